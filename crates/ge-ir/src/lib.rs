@@ -1,0 +1,1 @@
+//! Internal to ge-rs, with no stable interface: data types, tensors, graphs and diagnostics.

@@ -1,0 +1,1 @@
+//! Internal to ge-rs, with no stable interface: the built-in prototypes and their lowerings.

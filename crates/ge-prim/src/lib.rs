@@ -1,0 +1,1 @@
+//! Internal to ge-rs, with no stable interface: primitives, their shape rules, inference and the reference evaluator.

@@ -1,0 +1,1 @@
+//! Build, check, dump, save and run Graph Engine graphs on any CPU.
