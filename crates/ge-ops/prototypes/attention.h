@@ -1,0 +1,170 @@
+// Attention and rotary embedding.
+
+/**
+ * `softmax(scale_value * Q K^T + pse_shift) V` in the layout BSH, BSND, BNSD, NSD or SH. A true
+ * `atten_mask` hides a key. `sparse_mode` 0 applies a mask within the band from `pre_tokens`
+ * back to `next_tokens` ahead, and without a mask hides nothing; 1 is the mask alone; 2 and 3
+ * are causal from the top left and the bottom right; 4 is the band from the bottom right. Modes
+ * 2 to 4 do not read the mask. A query that sees no key, or lies past its length, gives zeros.
+ * Quantisation inputs are refused.
+ */
+REG_OP(PromptFlashAttention)
+    .INPUT(query, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16, DT_INT8}))
+    .INPUT(key, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16, DT_INT8}))
+    .INPUT(value, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16, DT_INT8}))
+    .OPTIONAL_INPUT(pse_shift, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OPTIONAL_INPUT(atten_mask, TensorType({DT_FLOAT16, DT_BOOL, DT_INT8, DT_UINT8}))
+    .OPTIONAL_INPUT(actual_seq_lengths, TensorType({DT_INT64}))
+    .OPTIONAL_INPUT(actual_seq_lengths_kv, TensorType({DT_INT64}))
+    .OPTIONAL_INPUT(deq_scale1, TensorType({DT_UINT64, DT_FLOAT}))
+    .OPTIONAL_INPUT(quant_scale1, TensorType({DT_FLOAT}))
+    .OPTIONAL_INPUT(deq_scale2, TensorType({DT_UINT64, DT_FLOAT}))
+    .OPTIONAL_INPUT(quant_scale2, TensorType({DT_FLOAT, DT_BF16}))
+    .OPTIONAL_INPUT(quant_offset2, TensorType({DT_FLOAT, DT_BF16}))
+    .OUTPUT(attention_out, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16, DT_INT8}))
+    .REQUIRED_ATTR(num_heads, Int)
+    .ATTR(scale_value, Float, 1.0)
+    .ATTR(pre_tokens, Int, 214748647)
+    .ATTR(next_tokens, Int, 0)
+    .ATTR(input_layout, String, "BSH")
+    .ATTR(num_key_value_heads, Int, 0)
+    .ATTR(sparse_mode, Int, 0)
+    .ATTR(inner_precise, Int, 1)
+    .OP_END_FACTORY_REG(PromptFlashAttention)
+
+/**
+ * Attention of one query position over a cache, of which `actual_seq_lengths` keys are valid.
+ * `key` and `value` hold one tensor, or one a batch entry. With `block_table` they are pages,
+ * `[pages, block_size, heads * depth]`. A true `atten_mask` hides a key. Quantisation inputs
+ * and `kv_padding_size` are refused.
+ */
+REG_OP(IncreFlashAttention)
+    .INPUT(query, TensorType({DT_FLOAT16, DT_BF16, DT_INT8}))
+    .DYNAMIC_INPUT(key, TensorType({DT_FLOAT16, DT_BF16, DT_INT8}))
+    .DYNAMIC_INPUT(value, TensorType({DT_FLOAT16, DT_BF16, DT_INT8}))
+    .OPTIONAL_INPUT(pse_shift, TensorType({DT_FLOAT16, DT_BF16}))
+    .OPTIONAL_INPUT(atten_mask, TensorType({DT_FLOAT16, DT_BOOL, DT_INT8, DT_UINT8}))
+    .OPTIONAL_INPUT(actual_seq_lengths, TensorType({DT_INT64}))
+    .OPTIONAL_INPUT(dequant_scale1, TensorType({DT_UINT64, DT_FLOAT}))
+    .OPTIONAL_INPUT(quant_scale1, TensorType({DT_FLOAT}))
+    .OPTIONAL_INPUT(dequant_scale2, TensorType({DT_UINT64, DT_FLOAT}))
+    .OPTIONAL_INPUT(quant_scale2, TensorType({DT_FLOAT, DT_BF16}))
+    .OPTIONAL_INPUT(quant_offset2, TensorType({DT_FLOAT, DT_BF16}))
+    .OPTIONAL_INPUT(antiquant_scale, TensorType({DT_FLOAT16, DT_BF16}))
+    .OPTIONAL_INPUT(antiquant_offset, TensorType({DT_FLOAT16, DT_BF16}))
+    .OPTIONAL_INPUT(block_table, TensorType({DT_INT32}))
+    .OPTIONAL_INPUT(kv_padding_size, TensorType({DT_INT64}))
+    .OUTPUT(attention_out, TensorType({DT_FLOAT16, DT_BF16, DT_INT8}))
+    .REQUIRED_ATTR(num_heads, Int)
+    .ATTR(scale_value, Float, 1.0)
+    .ATTR(input_layout, String, "BSH")
+    .ATTR(num_key_value_heads, Int, 1)
+    .ATTR(block_size, Int, 0)
+    .ATTR(inner_precise, Int, 1)
+    .OP_END_FACTORY_REG(IncreFlashAttention)
+
+/**
+ * PromptFlashAttention with the caches of IncreFlashAttention. `softmax_lse` is the float32
+ * log-sum-exp of the scores, `[batch, heads, queries, 1]`, if `softmax_lse_flag` is set, and
+ * otherwise a single zero. Quantisation and padding-size inputs are refused.
+ */
+REG_OP(FusedInferAttentionScore)
+    .INPUT(query, TensorType({DT_INT8, DT_FLOAT16, DT_BF16}))
+    .DYNAMIC_INPUT(key, TensorType({DT_INT8, DT_FLOAT16, DT_BF16}))
+    .DYNAMIC_INPUT(value, TensorType({DT_INT8, DT_FLOAT16, DT_BF16}))
+    .OPTIONAL_INPUT(pse_shift, TensorType({DT_FLOAT16, DT_BF16}))
+    .OPTIONAL_INPUT(atten_mask, TensorType({DT_FLOAT16, DT_BOOL, DT_UINT8, DT_INT8}))
+    .OPTIONAL_INPUT(actual_seq_lengths, TensorType({DT_INT64}))
+    .OPTIONAL_INPUT(actual_seq_lengths_kv, TensorType({DT_INT64}))
+    .OPTIONAL_INPUT(dequant_scale1, TensorType({DT_UINT64}))
+    .OPTIONAL_INPUT(quant_scale1, TensorType({DT_FLOAT}))
+    .OPTIONAL_INPUT(dequant_scale2, TensorType({DT_UINT64}))
+    .OPTIONAL_INPUT(quant_scale2, TensorType({DT_FLOAT, DT_BF16}))
+    .OPTIONAL_INPUT(quant_offset2, TensorType({DT_FLOAT, DT_BF16}))
+    .OPTIONAL_INPUT(antiquant_scale, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OPTIONAL_INPUT(antiquant_offset, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OPTIONAL_INPUT(block_table, TensorType({DT_INT32}))
+    .OPTIONAL_INPUT(query_padding_size, TensorType({DT_INT64}))
+    .OPTIONAL_INPUT(kv_padding_size, TensorType({DT_INT64}))
+    .OUTPUT(attention_out, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_BF16}))
+    .OUTPUT(softmax_lse, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .REQUIRED_ATTR(num_heads, Int)
+    .ATTR(scale, Float, 1.0)
+    .ATTR(pre_tokens, Int, 2147483647)
+    .ATTR(next_tokens, Int, 2147483647)
+    .ATTR(input_layout, String, "BSH")
+    .ATTR(num_key_value_heads, Int, 0)
+    .ATTR(sparse_mode, Int, 0)
+    .ATTR(inner_precise, Int, 1)
+    .ATTR(block_size, Int, 0)
+    .ATTR(antiquant_mode, Int, 0)
+    .ATTR(softmax_lse_flag, Bool, false)
+    .OP_END_FACTORY_REG(FusedInferAttentionScore)
+
+/**
+ * The training form of PromptFlashAttention, in the layout BSH, SBH, BSND or BNSD, with the key
+ * heads counted from the shapes. With `pse_type` 1 `real_shift` is added before scaling, and
+ * with 0 after. `softmax_max` and `softmax_sum` repeat each row's value 8 times, and
+ * `softmax_out` is empty. Dropout, `padding_mask`, `prefix` and packed sequences are refused.
+ */
+REG_OP(FlashAttentionScore)
+    .INPUT(query, TensorType({DT_FLOAT16, DT_BF16}))
+    .INPUT(key, TensorType({DT_FLOAT16, DT_BF16}))
+    .INPUT(value, TensorType({DT_FLOAT16, DT_BF16}))
+    .OPTIONAL_INPUT(real_shift, TensorType({DT_FLOAT16, DT_BF16}))
+    .OPTIONAL_INPUT(drop_mask, TensorType({DT_UINT8}))
+    .OPTIONAL_INPUT(padding_mask, TensorType({DT_FLOAT16, DT_BF16}))
+    .OPTIONAL_INPUT(atten_mask, TensorType({DT_BOOL, DT_UINT8}))
+    .OPTIONAL_INPUT(prefix, TensorType({DT_INT64}))
+    .OPTIONAL_INPUT(actual_seq_qlen, TensorType({DT_INT64}))
+    .OPTIONAL_INPUT(actual_seq_kvlen, TensorType({DT_INT64}))
+    .OPTIONAL_INPUT(q_start_idx, TensorType({DT_INT64}))
+    .OPTIONAL_INPUT(kv_start_idx, TensorType({DT_INT64}))
+    .OUTPUT(softmax_max, TensorType({DT_FLOAT}))
+    .OUTPUT(softmax_sum, TensorType({DT_FLOAT}))
+    .OUTPUT(softmax_out, TensorType({DT_FLOAT16, DT_BF16}))
+    .OUTPUT(attention_out, TensorType({DT_FLOAT16, DT_BF16}))
+    .ATTR(scale_value, Float, 1.0)
+    .ATTR(keep_prob, Float, 1.0)
+    .ATTR(pre_tockens, Int, 2147483647)
+    .ATTR(next_tockens, Int, 2147483647)
+    .REQUIRED_ATTR(head_num, Int)
+    .REQUIRED_ATTR(input_layout, String)
+    .ATTR(inner_precise, Int, 0)
+    .ATTR(sparse_mode, Int, 0)
+    .ATTR(pse_type, Int, 1)
+    .OP_END_FACTORY_REG(FlashAttentionScore)
+
+/**
+ * `x * r1 + concat(-b, a) * r2`, where a and b are the halves of the last axis of `x`, `r1` the
+ * cosines and `r2` the sines.
+ */
+REG_OP(RotaryMul)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .INPUT(r1, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .INPUT(r2, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OP_END_FACTORY_REG(RotaryMul)
+
+/** RotaryMul in `mode` 0. Mode 1 rotates pairs of neighbouring elements instead. */
+REG_OP(RotaryPositionEmbedding)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .INPUT(cos, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .INPUT(sin, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .ATTR(mode, Int, 0)
+    .OP_END_FACTORY_REG(RotaryPositionEmbedding)
+
+/**
+ * RotaryMul of `query` and of `key`, in place. `cos` and `sin` broadcast, and `layout` must be
+ * 1 (BSND).
+ */
+REG_OP(ApplyRotaryPosEmb)
+    .INPUT(query, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .INPUT(key, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .INPUT(cos, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .INPUT(sin, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OUTPUT(query, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OUTPUT(key, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .ATTR(layout, Int, 1)
+    .OP_END_FACTORY_REG(ApplyRotaryPosEmb)

@@ -1,0 +1,17 @@
+// The NPU's blocked layouts.
+
+/**
+ * Repacks a tensor between two plain layouts, or between a plain one and NC1HWC0, NDC1HWC0,
+ * FRACTAL_NZ, FRACTAL_Z or FRACTAL_Z_3D, in blocks of 16 (32 for one-byte types) padded with
+ * zeros. Unpacking takes the extents from the output descriptor. Without one it keeps the
+ * padding, which the two filter layouts cannot do. Groups and subformats are refused.
+ */
+REG_OP(TransData)
+    .INPUT(src, TensorType::BasicType())
+    .OUTPUT(dst, TensorType::BasicType())
+    .REQUIRED_ATTR(src_format, String)
+    .REQUIRED_ATTR(dst_format, String)
+    .ATTR(src_subformat, Int, 0)
+    .ATTR(dst_subformat, Int, 0)
+    .ATTR(groups, Int, 1)
+    .OP_END_FACTORY_REG(TransData)
