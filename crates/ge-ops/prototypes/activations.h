@@ -1,0 +1,184 @@
+/** `max(x, 0)`; NaN stays NaN. */
+REG_OP(Relu)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_DOUBLE, DT_INT8, DT_INT32, DT_INT16, DT_INT64,
+        DT_UINT8, DT_UINT16, DT_QINT8, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_DOUBLE, DT_INT8, DT_INT32, DT_INT16, DT_INT64,
+        DT_UINT8, DT_UINT16, DT_QINT8, DT_BF16}))
+    .OP_END_FACTORY_REG(Relu)
+
+/** `min(max(x, 0), 6)`. */
+REG_OP(Relu6)
+    .INPUT(x, TensorType::RealNumberType())
+    .OUTPUT(y, TensorType::RealNumberType())
+    .OP_END_FACTORY_REG(Relu6)
+
+/** `x` above zero, otherwise `negative_slope * x`. Note that the slope defaults to 0. */
+REG_OP(LeakyRelu)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_DOUBLE, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_DOUBLE, DT_BF16}))
+    .ATTR(negative_slope, Float, 0.0)
+    .OP_END_FACTORY_REG(LeakyRelu)
+
+/**
+ * `x` above zero, otherwise `weight * x`. `weight` is one value, a vector over axis 1, or a tensor
+ * of higher rank that broadcasts to `x`.
+ */
+REG_OP(PRelu)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .INPUT(weight, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .OP_END_FACTORY_REG(PRelu)
+
+/** `x` above `alpha`, otherwise 0. */
+REG_OP(ThresholdedRelu)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .ATTR(alpha, Float, 1.0)
+    .OP_END_FACTORY_REG(ThresholdedRelu)
+
+/** `scale * x` above zero, otherwise `scale * alpha * (exp(input_scale * x) - 1)`. */
+REG_OP(Elu)
+    .INPUT(x, TensorType({TensorType::FloatingDataType(), DT_BF16}))
+    .OUTPUT(y, TensorType({TensorType::FloatingDataType(), DT_BF16}))
+    .ATTR(alpha, Float, 1.0)
+    .ATTR(scale, Float, 1.0)
+    .ATTR(input_scale, Float, 1.0)
+    .OP_END_FACTORY_REG(Elu)
+
+/** `Elu` with the self-normalising constants: `alpha` 1.67326 and `scale` 1.05070. */
+REG_OP(Selu)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_BF16}))
+    .OP_END_FACTORY_REG(Selu)
+
+/** `x` above zero, otherwise `alpha * (exp(x / alpha) - 1)`. */
+REG_OP(CeluV2)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .ATTR(alpha, Float, 1.0)
+    .OP_END_FACTORY_REG(CeluV2)
+
+/** `input_x - bias` above `lambd`, `input_x + bias` below `-lambd`, and 0 between. */
+REG_OP(Shrink)
+    .INPUT(input_x, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(output_y, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .ATTR(lambd, Float, 0.5)
+    .ATTR(bias, Float, 0.0)
+    .OP_END_FACTORY_REG(Shrink)
+
+/** `1 / (1 + exp(-x))`. */
+REG_OP(Sigmoid)
+    .INPUT(x, TensorType::UnaryDataType())
+    .OUTPUT(y, TensorType::UnaryDataType())
+    .OP_END_FACTORY_REG(Sigmoid)
+
+/** `log(sigmoid(x))`, without overflow. */
+REG_OP(LogSigmoid)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OP_END_FACTORY_REG(LogSigmoid)
+
+/** `alpha * input_x + beta`, limited to the range 0 to 1. Integers give float32. */
+REG_OP(HardSigmoid)
+    .INPUT(input_x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32, DT_BF16}))
+    .OUTPUT(output_y, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .ATTR(alpha, Float, 0.16666666)
+    .ATTR(beta, Float, 0.5)
+    .OP_END_FACTORY_REG(HardSigmoid)
+
+/** The hyperbolic tangent of `x`. */
+REG_OP(Tanh)
+    .INPUT(x, TensorType::UnaryDataType())
+    .OUTPUT(y, TensorType::UnaryDataType())
+    .OP_END_FACTORY_REG(Tanh)
+
+/** `log(1 + exp(x))`, without overflow. */
+REG_OP(Softplus)
+    .INPUT(x, TensorType({TensorType::FloatingDataType(), DT_BF16}))
+    .OUTPUT(y, TensorType({TensorType::FloatingDataType(), DT_BF16}))
+    .OP_END_FACTORY_REG(Softplus)
+
+/** `x / (1 + |x|)`. */
+REG_OP(Softsign)
+    .INPUT(x, TensorType({TensorType::FloatingDataType(), DT_BF16}))
+    .OUTPUT(y, TensorType({TensorType::FloatingDataType(), DT_BF16}))
+    .OP_END_FACTORY_REG(Softsign)
+
+/** `x * sigmoid(scale * x)`, which is SiLU. */
+REG_OP(Swish)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .ATTR(scale, Float, 1.0)
+    .OP_END_FACTORY_REG(Swish)
+
+/** `x * relu6(x + 3) / 6`. */
+REG_OP(HardSwish)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OP_END_FACTORY_REG(HardSwish)
+
+/** `x * tanh(softplus(x))`. */
+REG_OP(Mish)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .OP_END_FACTORY_REG(Mish)
+
+/** `x * Phi(x)`, in the exact form that uses the error function. */
+REG_OP(Gelu)
+    .INPUT(x, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT}))
+    .OP_END_FACTORY_REG(Gelu)
+
+/** `x * sigmoid(1.702 * x)`. */
+REG_OP(FastGelu)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OP_END_FACTORY_REG(FastGelu)
+
+/** Halves `x` along `dim` into a and b, and gives `a * sigmoid(b)`. */
+REG_OP(GLU)
+    .INPUT(x, TensorType::FloatingDataType())
+    .OUTPUT(y, TensorType::FloatingDataType())
+    .ATTR(dim, Int, -1)
+    .OP_END_FACTORY_REG(GLU)
+
+/** Halves `x` along `dim` into a and b, and gives `silu(a) * b`. */
+REG_OP(SwiGlu)
+    .INPUT(x, "T")
+    .OUTPUT(y, "T")
+    .ATTR(dim, Int, -1)
+    .DATATYPE(T, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT}))
+    .OP_END_FACTORY_REG(SwiGlu)
+
+/**
+ * Halves `x` along `dim` into a and b, and gives `a * gelu(b)`, or `gelu(a) * b` with
+ * `activate_left`, and then the activated half. `approximate` is 1 for the tanh form and 0 for the
+ * exact one.
+ */
+REG_OP(GeGluV2)
+    .INPUT(x, "T")
+    .OUTPUT(y, "T")
+    .OUTPUT(gelu, "T")
+    .ATTR(dim, Int, -1)
+    .ATTR(approximate, Int, 1)
+    .ATTR(activate_left, Bool, false)
+    .DATATYPE(T, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT}))
+    .OP_END_FACTORY_REG(GeGluV2)
+
+/**
+ * `exp(x)` divided by its sum over `axes`, taken together. With `half_to_float`, a 16-bit `x` gives
+ * float32.
+ */
+REG_OP(SoftmaxV2)
+    .INPUT(x, TensorType({DT_DOUBLE, DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_DOUBLE, DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .ATTR(axes, ListInt, {-1})
+    .ATTR(half_to_float, Bool, false)
+    .OP_END_FACTORY_REG(SoftmaxV2)
+
+/** The logarithm of the softmax of `logits` over `axes`, taken together. */
+REG_OP(LogSoftmaxV2)
+    .INPUT(logits, TensorType({DT_DOUBLE, DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OUTPUT(logsoftmax, TensorType({DT_DOUBLE, DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .ATTR(axes, ListInt, {-1})
+    .OP_END_FACTORY_REG(LogSoftmaxV2)

@@ -1,0 +1,273 @@
+/** `x1 + x2`, broadcast as in NumPy. Integers wrap on overflow. */
+REG_OP(Add)
+    .INPUT(x1, TensorType({DT_BOOL, DT_FLOAT, DT_INT32, DT_INT64, DT_FLOAT16, DT_BF16, DT_INT16,
+        DT_INT8, DT_UINT8, DT_DOUBLE, DT_COMPLEX128, DT_COMPLEX64, DT_STRING, DT_COMPLEX32}))
+    .INPUT(x2, TensorType({DT_BOOL, DT_FLOAT, DT_INT32, DT_INT64, DT_FLOAT16, DT_BF16, DT_INT16,
+        DT_INT8, DT_UINT8, DT_DOUBLE, DT_COMPLEX128, DT_COMPLEX64, DT_STRING, DT_COMPLEX32}))
+    .OUTPUT(y, TensorType({DT_BOOL, DT_FLOAT, DT_INT32, DT_INT64, DT_FLOAT16, DT_BF16, DT_INT16,
+        DT_INT8, DT_UINT8, DT_DOUBLE, DT_COMPLEX128, DT_COMPLEX64, DT_STRING, DT_COMPLEX32}))
+    .OP_END_FACTORY_REG(Add)
+
+/** `x1 + x2`, as `Add`. */
+REG_OP(AddV2)
+    .INPUT(x1, TensorType({DT_FLOAT, DT_INT32, DT_INT64, DT_FLOAT16, DT_INT16, DT_INT8, DT_UINT8,
+        DT_DOUBLE, DT_COMPLEX64, DT_BF16, DT_COMPLEX128}))
+    .INPUT(x2, TensorType({DT_FLOAT, DT_INT32, DT_INT64, DT_FLOAT16, DT_INT16, DT_INT8, DT_UINT8,
+        DT_DOUBLE, DT_COMPLEX64, DT_BF16, DT_COMPLEX128}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_INT32, DT_INT64, DT_FLOAT16, DT_INT16, DT_INT8, DT_UINT8,
+        DT_DOUBLE, DT_COMPLEX64, DT_BF16, DT_COMPLEX128}))
+    .OP_END_FACTORY_REG(AddV2)
+
+/** `x1 - x2`, broadcast as in NumPy. Integers wrap on overflow. */
+REG_OP(Sub)
+    .INPUT(x1, TensorType({DT_FLOAT, DT_FLOAT16, DT_DOUBLE, DT_UINT8, DT_INT8, DT_UINT16, DT_INT16,
+        DT_INT32, DT_INT64, DT_BOOL, DT_COMPLEX64, DT_COMPLEX128, DT_BF16, DT_COMPLEX32}))
+    .INPUT(x2, TensorType({DT_FLOAT, DT_FLOAT16, DT_DOUBLE, DT_UINT8, DT_INT8, DT_UINT16, DT_INT16,
+        DT_INT32, DT_INT64, DT_BOOL, DT_COMPLEX64, DT_COMPLEX128, DT_BF16, DT_COMPLEX32}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_DOUBLE, DT_UINT8, DT_INT8, DT_UINT16, DT_INT16,
+        DT_INT32, DT_INT64, DT_BOOL, DT_COMPLEX64, DT_COMPLEX128, DT_BF16, DT_COMPLEX32}))
+    .OP_END_FACTORY_REG(Sub)
+
+/** `x1 * x2`, broadcast as in NumPy. Integers wrap on overflow. */
+REG_OP(Mul)
+    .INPUT(x1, "T1")
+    .INPUT(x2, "T2")
+    .OUTPUT(y, "T3")
+    .DATATYPE(T1, TensorType({DT_BOOL, DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_UINT8, DT_INT8,
+        DT_UINT16, DT_INT16, DT_INT32, DT_INT64, DT_BF16, DT_COMPLEX64, DT_COMPLEX128,
+        DT_COMPLEX32}))
+    .DATATYPE(T2, TensorType({DT_BOOL, DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_UINT8, DT_INT8,
+        DT_UINT16, DT_INT16, DT_INT32, DT_INT64, DT_BF16, DT_COMPLEX64, DT_COMPLEX128,
+        DT_COMPLEX32}))
+    .DATATYPE(T3, Promote({"T1", "T2"}))
+    .OP_END_FACTORY_REG(Mul)
+
+/** `x1 / x2`. Integers round toward zero, and give 0 for a zero divisor. */
+REG_OP(Div)
+    .INPUT(x1, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_UINT8, DT_INT32, DT_DOUBLE, DT_INT64,
+        DT_UINT16, DT_INT16, DT_COMPLEX64, DT_COMPLEX128, DT_BF16, DT_COMPLEX32}))
+    .INPUT(x2, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_UINT8, DT_INT32, DT_DOUBLE, DT_INT64,
+        DT_UINT16, DT_INT16, DT_COMPLEX64, DT_COMPLEX128, DT_BF16, DT_COMPLEX32}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_UINT8, DT_INT32, DT_DOUBLE, DT_INT64,
+        DT_UINT16, DT_INT16, DT_COMPLEX64, DT_COMPLEX128, DT_BF16, DT_COMPLEX32}))
+    .OP_END_FACTORY_REG(Div)
+
+/** `x1 / x2`. Integers round toward zero, and give 0 for a zero divisor; bools give float32. */
+REG_OP(RealDiv)
+    .INPUT(x1, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16, DT_DOUBLE, DT_UINT8, DT_INT8, DT_UINT16,
+        DT_INT16, DT_INT32, DT_INT64, DT_BOOL, DT_COMPLEX64, DT_COMPLEX128}))
+    .INPUT(x2, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16, DT_DOUBLE, DT_UINT8, DT_INT8, DT_UINT16,
+        DT_INT16, DT_INT32, DT_INT64, DT_BOOL, DT_COMPLEX64, DT_COMPLEX128}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16, DT_DOUBLE, DT_UINT8, DT_INT8, DT_UINT16,
+        DT_INT16, DT_INT32, DT_INT64, DT_COMPLEX64, DT_COMPLEX128}))
+    .OP_END_FACTORY_REG(RealDiv)
+
+/** `x1 / x2` rounded toward zero, on floats too. An integer zero divisor gives 0. */
+REG_OP(TruncateDiv)
+    .INPUT(x1, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16, DT_INT8, DT_UINT8, DT_INT32, DT_DOUBLE,
+        DT_UINT16, DT_INT16, DT_INT64, DT_COMPLEX64, DT_COMPLEX128}))
+    .INPUT(x2, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16, DT_INT8, DT_UINT8, DT_INT32, DT_DOUBLE,
+        DT_UINT16, DT_INT16, DT_INT64, DT_COMPLEX64, DT_COMPLEX128}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16, DT_INT8, DT_UINT8, DT_INT32, DT_DOUBLE,
+        DT_UINT16, DT_INT16, DT_INT64, DT_COMPLEX64, DT_COMPLEX128}))
+    .OP_END_FACTORY_REG(TruncateDiv)
+
+/** `x1 / x2` rounded down, on floats too. An integer zero divisor gives 0. */
+REG_OP(FloorDiv)
+    .INPUT(x1, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8, DT_INT64, DT_INT16,
+        DT_UINT16, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128, DT_BF16}))
+    .INPUT(x2, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8, DT_INT64, DT_INT16,
+        DT_UINT16, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8, DT_INT64, DT_INT16,
+        DT_UINT16, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128, DT_BF16}))
+    .OP_END_FACTORY_REG(FloorDiv)
+
+/** `x1 / x2`, but 0 wherever `x2` is 0. */
+REG_OP(DivNoNan)
+    .INPUT(x1, TensorType({DT_FLOAT, DT_UINT8, DT_INT8, DT_INT32, DT_FLOAT16, DT_DOUBLE, DT_BF16}))
+    .INPUT(x2, TensorType({DT_FLOAT, DT_UINT8, DT_INT8, DT_INT32, DT_FLOAT16, DT_DOUBLE, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_UINT8, DT_INT8, DT_INT32, DT_FLOAT16, DT_DOUBLE, DT_BF16}))
+    .OP_END_FACTORY_REG(DivNoNan)
+
+/**
+ * The remainder of `x1 / x2` with the sign of `x1`, as C's `fmod`. An integer zero divisor gives
+ * `x1`.
+ */
+REG_OP(Mod)
+    .INPUT(x1, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8, DT_INT64, DT_DOUBLE,
+        DT_BF16}))
+    .INPUT(x2, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8, DT_INT64, DT_DOUBLE,
+        DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8, DT_INT64, DT_DOUBLE,
+        DT_BF16}))
+    .OP_END_FACTORY_REG(Mod)
+
+/** The remainder of `x1 / x2` with the sign of `x1`, as `Mod`. */
+REG_OP(TruncateMod)
+    .INPUT(x1, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT64, DT_INT32}))
+    .INPUT(x2, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT64, DT_INT32}))
+    .OUTPUT(y, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT64, DT_INT32}))
+    .OP_END_FACTORY_REG(TruncateMod)
+
+/**
+ * The remainder of `x1 / x2` with the sign of `x2`, as Python's `%`. An integer zero divisor gives
+ * `x1`.
+ */
+REG_OP(FloorMod)
+    .INPUT(x1, TensorType({DT_INT32, DT_INT64, DT_FLOAT, DT_FLOAT16, DT_DOUBLE, DT_BF16}))
+    .INPUT(x2, TensorType({DT_INT32, DT_INT64, DT_FLOAT, DT_FLOAT16, DT_DOUBLE, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_INT32, DT_INT64, DT_FLOAT, DT_FLOAT16, DT_DOUBLE, DT_BF16}))
+    .OP_END_FACTORY_REG(FloorMod)
+
+/** `x1` to the power `x2`. An integer to a negative power is rounded toward zero. */
+REG_OP(Pow)
+    .INPUT(x1, "T1")
+    .INPUT(x2, "T2")
+    .OUTPUT(y, "T3")
+    .DATATYPE(T1, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT64, DT_INT8, DT_INT16,
+        DT_UINT8, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128}))
+    .DATATYPE(T2, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT64, DT_INT8, DT_INT16,
+        DT_UINT8, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128}))
+    .DATATYPE(T3, Promote({"T1", "T2"}))
+    .OP_END_FACTORY_REG(Pow)
+
+/** The larger of `x1` and `x2`; NaN if either is NaN. */
+REG_OP(Maximum)
+    .INPUT(x1, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64, DT_BF16}))
+    .INPUT(x2, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64, DT_BF16}))
+    .OP_END_FACTORY_REG(Maximum)
+
+/** The smaller of `x1` and `x2`; NaN if either is NaN. */
+REG_OP(Minimum)
+    .INPUT(x1, TensorType({DT_BF16, DT_FLOAT, DT_FLOAT16, DT_DOUBLE, DT_INT32, DT_INT64}))
+    .INPUT(x2, TensorType({DT_BF16, DT_FLOAT, DT_FLOAT16, DT_DOUBLE, DT_INT32, DT_INT64}))
+    .OUTPUT(y, TensorType({DT_BF16, DT_FLOAT, DT_FLOAT16, DT_DOUBLE, DT_INT32, DT_INT64}))
+    .OP_END_FACTORY_REG(Minimum)
+
+/** `(x1 - x2) ** 2`. */
+REG_OP(SquaredDifference)
+    .INPUT(x1, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64,
+        DT_COMPLEX64, DT_COMPLEX128}))
+    .INPUT(x2, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64,
+        DT_COMPLEX64, DT_COMPLEX128}))
+    .OUTPUT(y, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64,
+        DT_COMPLEX64, DT_COMPLEX128}))
+    .OP_END_FACTORY_REG(SquaredDifference)
+
+/** The angle of the point (`x2`, `x1`), in radians from -pi to pi. */
+REG_OP(Atan2)
+    .INPUT(x1, TensorType({TensorType::FloatingDataType(), DT_BF16}))
+    .INPUT(x2, TensorType({TensorType::FloatingDataType(), DT_BF16}))
+    .OUTPUT(y, TensorType({TensorType::FloatingDataType(), DT_BF16}))
+    .OP_END_FACTORY_REG(Atan2)
+
+/** The sum of the tensors of `x`, broadcast as in NumPy. */
+REG_OP(AddN)
+    .DYNAMIC_INPUT(x, TensorType({TensorType::NumberType(), DT_VARIANT}))
+    .OUTPUT(y, TensorType({TensorType::NumberType(), DT_VARIANT}))
+    .REQUIRED_ATTR(N, Int)
+    .OP_END_FACTORY_REG(AddN)
+
+/**
+ * `x + value`, in the type of `x`. Beside integers a fractional `value` is added first, and the sum
+ * rounded toward zero.
+ */
+REG_OP(Adds)
+    .INPUT(x, TensorType({DT_FLOAT, DT_INT16, DT_INT32, DT_FLOAT16, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_INT16, DT_INT32, DT_FLOAT16, DT_BF16}))
+    .REQUIRED_ATTR(value, Float)
+    .OP_END_FACTORY_REG(Adds)
+
+/**
+ * `x * value`, in the type of `x`. Beside integers a fractional `value` is multiplied first, and
+ * the product rounded toward zero.
+ */
+REG_OP(Muls)
+    .INPUT(x, TensorType({DT_FLOAT, DT_INT16, DT_INT32, DT_INT64, DT_FLOAT16, DT_BF16, DT_COMPLEX32,
+        DT_COMPLEX64}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_INT16, DT_INT32, DT_INT64, DT_FLOAT16, DT_BF16,
+        DT_COMPLEX32, DT_COMPLEX64}))
+    .REQUIRED_ATTR(value, Float)
+    .OP_END_FACTORY_REG(Muls)
+
+/**
+ * `x1 + alpha * x2`. Beside integers a fractional `alpha` is applied first, and the result rounded
+ * toward zero.
+ */
+REG_OP(Axpy)
+    .INPUT(x1, TensorType({DT_FLOAT, DT_INT32, DT_FLOAT16, DT_BF16}))
+    .INPUT(x2, TensorType({DT_FLOAT, DT_INT32, DT_FLOAT16, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_INT32, DT_FLOAT16, DT_BF16}))
+    .REQUIRED_ATTR(alpha, Float)
+    .OP_END_FACTORY_REG(Axpy)
+
+/** `x1 + alpha * x2`, with `alpha` as a tensor. */
+REG_OP(AxpyV2)
+    .INPUT(x1, "T1")
+    .INPUT(x2, "T2")
+    .INPUT(alpha, "T3")
+    .OUTPUT(y, "T4")
+    .DATATYPE(T1, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_BF16}))
+    .DATATYPE(T2, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_BF16}))
+    .DATATYPE(T3, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_BF16}))
+    .DATATYPE(T4, Promote({"T1", "T2", "T3"}))
+    .OP_END_FACTORY_REG(AxpyV2)
+
+/** `input_data + value * (x1 * x2)`. */
+REG_OP(Addcmul)
+    .INPUT(input_data, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8,
+        DT_DOUBLE, DT_INT64}))
+    .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8, DT_DOUBLE,
+        DT_INT64}))
+    .INPUT(x2, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8, DT_DOUBLE,
+        DT_INT64}))
+    .INPUT(value, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8, DT_DOUBLE,
+        DT_INT64}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8, DT_DOUBLE,
+        DT_INT64}))
+    .OP_END_FACTORY_REG(Addcmul)
+
+/** `input_data + value * (x1 / x2)`. */
+REG_OP(Addcdiv)
+    .INPUT(input_data, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT64}))
+    .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT64}))
+    .INPUT(x2, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT64}))
+    .INPUT(value, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT32, DT_DOUBLE, DT_INT64}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT64}))
+    .OP_END_FACTORY_REG(Addcdiv)
+
+/** `start + weight * (end - start)`. */
+REG_OP(Lerp)
+    .INPUT(start, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .INPUT(end, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .INPUT(weight, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OP_END_FACTORY_REG(Lerp)
+
+/**
+ * Adds the vector `bias` along the last axis of `x` (`NHWC`, `NDHWC`) or along axis 1 (`NCHW`,
+ * `NCDHW`).
+ */
+REG_OP(BiasAdd)
+    .INPUT(x, TensorType::NumberType())
+    .INPUT(bias, TensorType::NumberType())
+    .OUTPUT(y, TensorType::NumberType())
+    .ATTR(data_format, String, "NHWC")
+    .OP_END_FACTORY_REG(BiasAdd)
+
+/** Limits `x` to the given bounds. The upper bound wins where they cross, and NaN stays NaN. */
+REG_OP(ClipByValue)
+    .INPUT(x, TensorType::NumberType())
+    .INPUT(clip_value_min, TensorType::NumberType())
+    .INPUT(clip_value_max, TensorType::NumberType())
+    .OUTPUT(y, TensorType::NumberType())
+    .OP_END_FACTORY_REG(ClipByValue)
+
+/** Limits `x` to the given bounds, as `ClipByValue`. */
+REG_OP(ClipByValueV2)
+    .INPUT(x, TensorType::NumberType())
+    .INPUT(clip_value_min, TensorType::NumberType())
+    .INPUT(clip_value_max, TensorType::NumberType())
+    .OUTPUT(y, TensorType::NumberType())
+    .OP_END_FACTORY_REG(ClipByValueV2)

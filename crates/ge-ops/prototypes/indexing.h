@@ -1,0 +1,390 @@
+/**
+ * The block of `x` that starts at `offsets` and has the extents `size`. A negative size runs to the
+ * end.
+ */
+REG_OP(Slice)
+    .INPUT(x, TensorType::BasicType())
+    .INPUT(offsets, TensorType::IndexNumberType())
+    .INPUT(size, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::BasicType())
+    .OP_END_FACTORY_REG(Slice)
+
+/** `Slice` with the offsets and sizes as attributes. */
+REG_OP(SliceD)
+    .INPUT(x, TensorType::BasicType())
+    .OUTPUT(y, TensorType::BasicType())
+    .REQUIRED_ATTR(offsets, ListInt)
+    .REQUIRED_ATTR(size, ListInt)
+    .OP_END_FACTORY_REG(SliceD)
+
+/**
+ * Slices `x` as `x[begin:end:strides]` does in NumPy. Bit i of each mask refers to entry i of the
+ * three lists, as in TensorFlow.
+ */
+REG_OP(StridedSlice)
+    .INPUT(x, TensorType::BasicType())
+    .INPUT(begin, TensorType::IndexNumberType())
+    .INPUT(end, TensorType::IndexNumberType())
+    .INPUT(strides, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::BasicType())
+    .ATTR(begin_mask, Int, 0)
+    .ATTR(end_mask, Int, 0)
+    .ATTR(ellipsis_mask, Int, 0)
+    .ATTR(new_axis_mask, Int, 0)
+    .ATTR(shrink_axis_mask, Int, 0)
+    .OP_END_FACTORY_REG(StridedSlice)
+
+/** `StridedSlice` with the three lists as attributes. */
+REG_OP(StridedSliceD)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32, DT_INT64, DT_UINT8, DT_INT8, DT_BOOL,
+        DT_BF16, DT_COMPLEX32, DT_COMPLEX64}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32, DT_INT64, DT_UINT8, DT_INT8, DT_BOOL,
+        DT_BF16, DT_COMPLEX32, DT_COMPLEX64}))
+    .REQUIRED_ATTR(begin, ListInt)
+    .REQUIRED_ATTR(end, ListInt)
+    .REQUIRED_ATTR(strides, ListInt)
+    .ATTR(begin_mask, Int, 0)
+    .ATTR(end_mask, Int, 0)
+    .ATTR(ellipsis_mask, Int, 0)
+    .ATTR(new_axis_mask, Int, 0)
+    .ATTR(shrink_axis_mask, Int, 0)
+    .OP_END_FACTORY_REG(StridedSliceD)
+
+/**
+ * Slices `x` along `axes`, the leading ones by default, with bounds clamped as in NumPy. The masks
+ * are those of `StridedSlice`; `ellipsis_mask` and `new_axis_mask` cannot be combined with `axes`.
+ */
+REG_OP(StridedSliceV2)
+    .INPUT(x, TensorType({TensorType::BasicType(), DT_BOOL}))
+    .INPUT(begin, TensorType::IndexNumberType())
+    .INPUT(end, TensorType::IndexNumberType())
+    .OPTIONAL_INPUT(axes, TensorType::IndexNumberType())
+    .OPTIONAL_INPUT(strides, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::BasicType())
+    .ATTR(begin_mask, Int, 0)
+    .ATTR(end_mask, Int, 0)
+    .ATTR(ellipsis_mask, Int, 0)
+    .ATTR(new_axis_mask, Int, 0)
+    .ATTR(shrink_axis_mask, Int, 0)
+    .OP_END_FACTORY_REG(StridedSliceV2)
+
+/** Slices `x` along `axes`, the leading ones by default, with bounds clamped as in NumPy. */
+REG_OP(StridedSliceV3)
+    .INPUT(x, TensorType::BasicType())
+    .INPUT(begin, TensorType::IndexNumberType())
+    .INPUT(end, TensorType::IndexNumberType())
+    .OPTIONAL_INPUT(axes, TensorType::IndexNumberType())
+    .OPTIONAL_INPUT(strides, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::BasicType())
+    .OP_END_FACTORY_REG(StridedSliceV3)
+
+/** Reverses `x` along each axis listed in `axis`. */
+REG_OP(ReverseV2)
+    .INPUT(x, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32, DT_INT64, DT_BOOL,
+        DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128, DT_STRING, DT_BF16}))
+    .INPUT(axis, TensorType({DT_INT32, DT_INT64}))
+    .OUTPUT(y, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32, DT_INT64, DT_BOOL,
+        DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128, DT_STRING, DT_BF16}))
+    .OP_END_FACTORY_REG(ReverseV2)
+
+/** `ReverseV2` with the axes as an attribute. */
+REG_OP(ReverseV2D)
+    .INPUT(x, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32, DT_INT64, DT_BOOL,
+        DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128, DT_STRING}))
+    .OUTPUT(y, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32, DT_INT64, DT_BOOL,
+        DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128, DT_STRING}))
+    .REQUIRED_ATTR(axis, ListInt)
+    .OP_END_FACTORY_REG(ReverseV2D)
+
+/**
+ * Takes the slices `indices` of `x` along the first axis after the `batch_dims` shared ones. An
+ * index out of range is an error, and so is a negative one without `negative_index_support`.
+ */
+REG_OP(Gather)
+    .INPUT(x, TensorType::BasicType())
+    .INPUT(indices, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::BasicType())
+    .ATTR(validate_indices, Bool, true)
+    .ATTR(batch_dims, Int, 0)
+    .ATTR(is_preprocessed, Bool, false)
+    .ATTR(negative_index_support, Bool, false)
+    .OP_END_FACTORY_REG(Gather)
+
+/**
+ * Takes the slices `indices` of `x` along `axis`; the first `batch_dims` axes are shared. An index
+ * out of range is an error, and so is a negative one without `negative_index_support`.
+ */
+REG_OP(GatherV2)
+    .INPUT(x, TensorType::BasicType())
+    .INPUT(indices, TensorType::IndexNumberType())
+    .INPUT(axis, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::BasicType())
+    .ATTR(batch_dims, Int, 0)
+    .ATTR(is_preprocessed, Bool, false)
+    .ATTR(negative_index_support, Bool, false)
+    .OP_END_FACTORY_REG(GatherV2)
+
+/** `GatherV2` with the axis as an attribute. */
+REG_OP(GatherV2D)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32, DT_UINT32, DT_INT8, DT_UINT8, DT_INT16,
+        DT_UINT16, DT_INT64, DT_UINT64}))
+    .INPUT(indices, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32, DT_UINT32, DT_INT8, DT_UINT8, DT_INT16,
+        DT_UINT16, DT_INT64, DT_UINT64}))
+    .REQUIRED_ATTR(axis, Int)
+    .OP_END_FACTORY_REG(GatherV2D)
+
+/**
+ * Picks one element of `x` along `dim` for each element of `index`, whose shape the result has. A
+ * negative index counts from the end, and one out of range is an error.
+ */
+REG_OP(GatherElements)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT16, DT_INT32, DT_INT64,
+        DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL}))
+    .INPUT(index, TensorType({DT_INT32, DT_INT64}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT16, DT_INT32, DT_INT64,
+        DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL}))
+    .ATTR(dim, Int, 0)
+    .OP_END_FACTORY_REG(GatherElements)
+
+/**
+ * Takes the slices of `x` whose coordinates lie along the last axis of `indices`. A coordinate out
+ * of range is an error, and so is a negative one without `negative_index_support`.
+ */
+REG_OP(GatherNd)
+    .INPUT(x, TensorType::BasicType())
+    .INPUT(indices, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::BasicType())
+    .ATTR(negative_index_support, Bool, false)
+    .OP_END_FACTORY_REG(GatherNd)
+
+/**
+ * NumPy's indexing by integer arrays. `indices_mask` has a 1 for each indexed axis and a 0 for each
+ * skipped one; by default the leading axes are indexed.
+ */
+REG_OP(IndexByTensor)
+    .INPUT(x, TensorType::BasicType())
+    .DYNAMIC_INPUT(indices, TensorType({DT_INT64}))
+    .OUTPUT(y, TensorType::BasicType())
+    .ATTR(indices_mask, ListInt, {})
+    .OP_END_FACTORY_REG(IndexByTensor)
+
+/**
+ * Adds an `axis` of extent `depth` that holds `on_value` at each index of `x`, and `off_value`
+ * elsewhere. An index out of range, or negative, gives all `off_value`.
+ */
+REG_OP(OneHot)
+    .INPUT(x, TensorType({DT_UINT8, DT_INT32, DT_INT64}))
+    .INPUT(depth, TensorType({DT_INT32, DT_INT64}))
+    .INPUT(on_value, TensorType::BasicType())
+    .INPUT(off_value, TensorType::BasicType())
+    .OUTPUT(y, TensorType::BasicType())
+    .ATTR(axis, Int, -1)
+    .OP_END_FACTORY_REG(OneHot)
+
+/** `OneHot` with the depth as an attribute. */
+REG_OP(OneHotD)
+    .INPUT(x, TensorType({DT_UINT8, DT_INT32}))
+    .INPUT(on_value, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_UINT8, DT_INT8}))
+    .INPUT(off_value, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_UINT8, DT_INT8}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_UINT8, DT_INT8}))
+    .REQUIRED_ATTR(depth, Int)
+    .ATTR(axis, Int, -1)
+    .OP_END_FACTORY_REG(OneHotD)
+
+/** The int64 coordinates of the elements of `x` that are not zero, as `[count, rank]`. */
+REG_OP(Where)
+    .INPUT(x, TensorType({TensorType::BasicType(), DT_BOOL}))
+    .OUTPUT(y, TensorType({DT_INT64}))
+    .OP_END_FACTORY_REG(Where)
+
+/**
+ * The coordinates of the elements of `x` that are not zero: `[count, rank]`, or `[rank, count]`
+ * with `transpose`.
+ */
+REG_OP(NonZero)
+    .INPUT(x, TensorType({DT_DOUBLE, DT_FLOAT, DT_FLOAT16, DT_INT8, DT_UINT8, DT_INT16, DT_UINT16,
+        DT_INT32, DT_UINT32, DT_INT64, DT_UINT64, DT_BOOL, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_INT64, DT_INT32}))
+    .ATTR(transpose, Bool, false)
+    .ATTR(dtype, Type, DT_INT64)
+    .OP_END_FACTORY_REG(NonZero)
+
+/** Zeroes the elements above the `diagonal` of each matrix of `x`. */
+REG_OP(Tril)
+    .INPUT(x, TensorType::BasicType())
+    .OUTPUT(y, TensorType::BasicType())
+    .ATTR(diagonal, Int, 0)
+    .OP_END_FACTORY_REG(Tril)
+
+/** Zeroes the elements below the `diagonal` of each matrix of `x`. */
+REG_OP(Triu)
+    .INPUT(x, TensorType::BasicType())
+    .OUTPUT(y, TensorType::BasicType())
+    .ATTR(diagonal, Int, 0)
+    .OP_END_FACTORY_REG(Triu)
+
+/**
+ * `data`, with each element of `updates` written at its index along `axis`. `reduction` is `none`
+ * (the last write wins), `add`, `mul`, `max` or `min`. A negative index counts from the end.
+ */
+REG_OP(ScatterElements)
+    .INPUT(data, TensorType::NumberType())
+    .INPUT(indices, TensorType::IndexNumberType())
+    .INPUT(updates, TensorType::NumberType())
+    .OUTPUT(y, TensorType::NumberType())
+    .ATTR(axis, Int, 0)
+    .ATTR(reduction, String, "none")
+    .OP_END_FACTORY_REG(ScatterElements)
+
+/** Zeros of the given `shape`, with the slices of `x` added at the coordinates `indices`. */
+REG_OP(ScatterNd)
+    .INPUT(indices, TensorType::IndexNumberType())
+    .INPUT(x, TensorType::BasicType())
+    .INPUT(shape, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::BasicType())
+    .OP_END_FACTORY_REG(ScatterNd)
+
+/** `ScatterNd` with the shape as an attribute. */
+REG_OP(ScatterNdD)
+    .INPUT(indices, TensorType::IndexNumberType())
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8}))
+    .REQUIRED_ATTR(shape, ListInt)
+    .OP_END_FACTORY_REG(ScatterNdD)
+
+/**
+ * `x`, with the slices at the coordinates `indices` replaced by `updates`. The last write wins, and
+ * a negative coordinate counts from the end.
+ */
+REG_OP(TensorScatterUpdate)
+    .INPUT(x, TensorType({TensorType::BasicType(), DT_BOOL, DT_STRING}))
+    .INPUT(indices, TensorType::IndexNumberType())
+    .INPUT(updates, TensorType({TensorType::BasicType(), DT_BOOL, DT_STRING}))
+    .OUTPUT(y, TensorType({TensorType::BasicType(), DT_BOOL, DT_STRING}))
+    .OP_END_FACTORY_REG(TensorScatterUpdate)
+
+/**
+ * `x`, with `updates` added to the slices at the coordinates `indices`. A negative coordinate
+ * counts from the end.
+ */
+REG_OP(TensorScatterAdd)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8}))
+    .INPUT(indices, TensorType::IndexNumberType())
+    .INPUT(updates, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8}))
+    .OP_END_FACTORY_REG(TensorScatterAdd)
+
+/** `TensorScatterUpdate` in place. */
+REG_OP(ScatterNdUpdate)
+    .INPUT(var, TensorType::BasicType())
+    .INPUT(indices, TensorType::IndexNumberType())
+    .INPUT(updates, TensorType::BasicType())
+    .OUTPUT(var, TensorType::BasicType())
+    .ATTR(use_locking, Bool, false)
+    .OP_END_FACTORY_REG(ScatterNdUpdate)
+
+/**
+ * Replaces, in place, the slices `indices` of `var` along axis 0 by `updates`. The last write wins,
+ * and a negative index is an error.
+ */
+REG_OP(ScatterUpdate)
+    .INPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8, DT_BF16, DT_INT64}))
+    .INPUT(indices, TensorType::IndexNumberType())
+    .INPUT(updates, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8, DT_BF16,
+        DT_INT64}))
+    .OUTPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8, DT_BF16, DT_INT64}))
+    .ATTR(use_locking, Bool, false)
+    .OP_END_FACTORY_REG(ScatterUpdate)
+
+/**
+ * Adds `updates`, in place, to the slices `indices` of `var` along axis 0. A negative index is an
+ * error.
+ */
+REG_OP(ScatterAdd)
+    .INPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8}))
+    .INPUT(indices, TensorType::IndexNumberType())
+    .INPUT(updates, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8}))
+    .OUTPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8}))
+    .ATTR(use_locking, Bool, false)
+    .OP_END_FACTORY_REG(ScatterAdd)
+
+/**
+ * Writes, in place, `updates[b]` into `var[b]` along `axis` from the offset `indices[b]`, as a
+ * key-value cache needs. `reduce` must be `update`, and `axis` cannot be the batch axis.
+ */
+REG_OP(Scatter)
+    .INPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8, DT_BF16}))
+    .INPUT(indices, TensorType::IndexNumberType())
+    .INPUT(updates, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8, DT_BF16}))
+    .OUTPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8, DT_BF16}))
+    .REQUIRED_ATTR(reduce, String)
+    .ATTR(axis, Int, 0)
+    .OP_END_FACTORY_REG(Scatter)
+
+/** Pads `x` with zeros; `paddings` is `[rank, 2]`. A negative amount crops. */
+REG_OP(Pad)
+    .INPUT(x, TensorType::BasicType())
+    .INPUT(paddings, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::BasicType())
+    .OP_END_FACTORY_REG(Pad)
+
+/** `Pad` with the amounts as an attribute. */
+REG_OP(PadD)
+    .INPUT(x, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_INT32}))
+    .OUTPUT(y, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_INT32}))
+    .REQUIRED_ATTR(paddings, ListListInt)
+    .OP_END_FACTORY_REG(PadD)
+
+/** Pads `x` with `constant_values`; `paddings` is `[rank, 2]`. A negative amount crops. */
+REG_OP(PadV2)
+    .INPUT(x, TensorType::BasicType())
+    .INPUT(paddings, TensorType::IndexNumberType())
+    .INPUT(constant_values, TensorType::BasicType())
+    .OUTPUT(y, TensorType::BasicType())
+    .OP_END_FACTORY_REG(PadV2)
+
+/** `PadV2` with the amounts as an attribute. */
+REG_OP(PadV2D)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32}))
+    .INPUT(constant_values, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32}))
+    .REQUIRED_ATTR(paddings, ListListInt)
+    .OP_END_FACTORY_REG(PadV2D)
+
+/**
+ * Pads `x` in mode `constant`, `reflect`, `edge` or `circular`. `paddings` lists before and after
+ * for each axis in turn, or, without `paddings_contiguous`, all the befores and then all the
+ * afters. A negative amount crops.
+ */
+REG_OP(PadV3)
+    .INPUT(x, TensorType::BasicType())
+    .INPUT(paddings, TensorType::IndexNumberType())
+    .OPTIONAL_INPUT(constant_values, TensorType::BasicType())
+    .OUTPUT(y, TensorType::BasicType())
+    .ATTR(mode, String, "constant")
+    .ATTR(paddings_contiguous, Bool, true)
+    .OP_END_FACTORY_REG(PadV3)
+
+/** `PadV3` with the amounts and the fill as attributes. */
+REG_OP(PadV3D)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_UINT8}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_UINT8}))
+    .REQUIRED_ATTR(paddings, ListListInt)
+    .ATTR(constant_values, Int, 0)
+    .ATTR(mode, String, "constant")
+    .ATTR(paddings_contiguous, Bool, true)
+    .OP_END_FACTORY_REG(PadV3D)
+
+/**
+ * Pads `x` with its mirror image, which leaves the border out in mode `REFLECT` and repeats it in
+ * `SYMMETRIC`; `paddings` is `[rank, 2]`.
+ */
+REG_OP(MirrorPad)
+    .INPUT(x, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32, DT_INT64, DT_BF16,
+        DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BOOL, DT_COMPLEX64, DT_COMPLEX128}))
+    .INPUT(paddings, TensorType({DT_INT32, DT_INT64}))
+    .OUTPUT(y, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32, DT_INT64, DT_BF16,
+        DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BOOL, DT_COMPLEX64, DT_COMPLEX128}))
+    .REQUIRED_ATTR(mode, String)
+    .OP_END_FACTORY_REG(MirrorPad)

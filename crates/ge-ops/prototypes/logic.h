@@ -1,0 +1,172 @@
+/** `x1 == x2`, broadcast as in NumPy. */
+REG_OP(Equal)
+    .INPUT(x1, TensorType({DT_FLOAT, DT_BF16, DT_FLOAT16, DT_INT32, DT_INT8, DT_UINT8, DT_DOUBLE,
+        DT_INT16, DT_INT64, DT_COMPLEX64, DT_COMPLEX128, DT_QUINT8, DT_QINT8, DT_QINT32, DT_STRING,
+        DT_BOOL}))
+    .INPUT(x2, TensorType({DT_FLOAT, DT_BF16, DT_FLOAT16, DT_INT32, DT_INT8, DT_UINT8, DT_DOUBLE,
+        DT_INT16, DT_INT64, DT_COMPLEX64, DT_COMPLEX128, DT_QUINT8, DT_QINT8, DT_QINT32, DT_STRING,
+        DT_BOOL}))
+    .OUTPUT(y, TensorType({DT_BOOL}))
+    .OP_END_FACTORY_REG(Equal)
+
+/** `x1 != x2`, broadcast as in NumPy. */
+REG_OP(NotEqual)
+    .INPUT(x1, TensorType::RealNumberType())
+    .INPUT(x2, TensorType::RealNumberType())
+    .OUTPUT(y, TensorType({DT_BOOL}))
+    .OP_END_FACTORY_REG(NotEqual)
+
+/** `x1 < x2`, broadcast as in NumPy. */
+REG_OP(Less)
+    .INPUT(x1, TensorType::RealNumberType())
+    .INPUT(x2, TensorType::RealNumberType())
+    .OUTPUT(y, TensorType({DT_BOOL}))
+    .OP_END_FACTORY_REG(Less)
+
+/** `x1 <= x2`, broadcast as in NumPy. */
+REG_OP(LessEqual)
+    .INPUT(x1, TensorType::RealNumberType())
+    .INPUT(x2, TensorType::RealNumberType())
+    .OUTPUT(y, TensorType({DT_BOOL}))
+    .OP_END_FACTORY_REG(LessEqual)
+
+/** `x1 > x2`, broadcast as in NumPy. */
+REG_OP(Greater)
+    .INPUT(x1, TensorType::RealNumberType())
+    .INPUT(x2, TensorType::RealNumberType())
+    .OUTPUT(y, TensorType({DT_BOOL}))
+    .OP_END_FACTORY_REG(Greater)
+
+/** `x1 >= x2`, broadcast as in NumPy. */
+REG_OP(GreaterEqual)
+    .INPUT(x1, TensorType::RealNumberType())
+    .INPUT(x2, TensorType::RealNumberType())
+    .OUTPUT(y, TensorType({DT_BOOL}))
+    .OP_END_FACTORY_REG(GreaterEqual)
+
+/** True where `x` is NaN. */
+REG_OP(IsNan)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(y, TensorType({DT_BOOL}))
+    .OP_END_FACTORY_REG(IsNan)
+
+/** True where `x` is an infinity of either sign. */
+REG_OP(IsInf)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_BOOL}))
+    .OP_END_FACTORY_REG(IsInf)
+
+/** True where `x` is positive infinity. */
+REG_OP(IsPosInf)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_BOOL}))
+    .OP_END_FACTORY_REG(IsPosInf)
+
+/** True where `x` is negative infinity. */
+REG_OP(IsNegInf)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_BOOL}))
+    .OP_END_FACTORY_REG(IsNegInf)
+
+/** True where `x` is neither an infinity nor NaN. */
+REG_OP(IsFinite)
+    .INPUT(x, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(y, TensorType({DT_BOOL}))
+    .OP_END_FACTORY_REG(IsFinite)
+
+/** True where both `x1` and `x2` are. */
+REG_OP(LogicalAnd)
+    .INPUT(x1, TensorType({DT_BOOL}))
+    .INPUT(x2, TensorType({DT_BOOL}))
+    .OUTPUT(y, TensorType({DT_BOOL}))
+    .OP_END_FACTORY_REG(LogicalAnd)
+
+/** True where `x1` or `x2` is. */
+REG_OP(LogicalOr)
+    .INPUT(x1, TensorType({DT_BOOL}))
+    .INPUT(x2, TensorType({DT_BOOL}))
+    .OUTPUT(y, TensorType({DT_BOOL}))
+    .OP_END_FACTORY_REG(LogicalOr)
+
+/** True where `x` is false. */
+REG_OP(LogicalNot)
+    .INPUT(x, TensorType({DT_BOOL}))
+    .OUTPUT(y, TensorType({DT_BOOL}))
+    .OP_END_FACTORY_REG(LogicalNot)
+
+/** `x1 & x2`, on integers or bools. */
+REG_OP(BitwiseAnd)
+    .INPUT(x1, TensorType::IntegerDataType())
+    .INPUT(x2, TensorType::IntegerDataType())
+    .OUTPUT(y, TensorType::IntegerDataType())
+    .OP_END_FACTORY_REG(BitwiseAnd)
+
+/** `x1 | x2`, on integers or bools. */
+REG_OP(BitwiseOr)
+    .INPUT(x1, TensorType::IntegerDataType())
+    .INPUT(x2, TensorType::IntegerDataType())
+    .OUTPUT(y, TensorType::IntegerDataType())
+    .OP_END_FACTORY_REG(BitwiseOr)
+
+/** `x1 ^ x2`, on integers or bools. */
+REG_OP(BitwiseXor)
+    .INPUT(x1, TensorType::IntegerDataType())
+    .INPUT(x2, TensorType::IntegerDataType())
+    .OUTPUT(y, TensorType::IntegerDataType())
+    .OP_END_FACTORY_REG(BitwiseXor)
+
+/** `~x`, on integers or bools. */
+REG_OP(Invert)
+    .INPUT(x, TensorType::IntegerDataType())
+    .OUTPUT(y, TensorType::IntegerDataType())
+    .OP_END_FACTORY_REG(Invert)
+
+/** `x << y`. A count that is negative, or not below the width of the type, shifts every bit out. */
+REG_OP(LeftShift)
+    .INPUT(x, TensorType({DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32,
+        DT_UINT64}))
+    .INPUT(y, TensorType({DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32,
+        DT_UINT64}))
+    .OUTPUT(z, TensorType({DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32,
+        DT_UINT64}))
+    .OP_END_FACTORY_REG(LeftShift)
+
+/**
+ * `x >> y`, keeping the sign. A count that is negative, or not below the width of the type, shifts
+ * every bit out.
+ */
+REG_OP(RightShift)
+    .INPUT(x, TensorType({DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32,
+        DT_UINT64}))
+    .INPUT(y, TensorType({DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32,
+        DT_UINT64}))
+    .OUTPUT(z, TensorType({DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32,
+        DT_UINT64}))
+    .OP_END_FACTORY_REG(RightShift)
+
+/**
+ * `x1` where `condition` is true, otherwise `x2`. The two have one shape; `condition` has that
+ * shape too, or is a scalar, or a vector over axis 0.
+ */
+REG_OP(Select)
+    .INPUT(condition, TensorType({DT_BOOL}))
+    .INPUT(x1, TensorType({TensorType::BasicType(), DT_BOOL, DT_STRING}))
+    .INPUT(x2, TensorType({TensorType::BasicType(), DT_BOOL, DT_STRING}))
+    .OUTPUT(y, TensorType({TensorType::BasicType(), DT_BOOL, DT_STRING}))
+    .OP_END_FACTORY_REG(Select)
+
+/** `then` where `condition` is true, otherwise `else`; all three broadcast as in NumPy. */
+REG_OP(SelectV2)
+    .INPUT(condition, TensorType({DT_BOOL}))
+    .INPUT(then, TensorType::BasicType())
+    .INPUT(else, TensorType::BasicType())
+    .OUTPUT(result, TensorType::BasicType())
+    .OP_END_FACTORY_REG(SelectV2)
+
+/** `x`, with `value` wherever `mask` is true; all three broadcast as in NumPy. */
+REG_OP(MaskedFill)
+    .INPUT(x, TensorType({DT_FLOAT, DT_BF16, DT_FLOAT16, DT_INT8, DT_INT32, DT_INT64, DT_BOOL}))
+    .INPUT(mask, TensorType({DT_BOOL}))
+    .INPUT(value, TensorType({DT_FLOAT, DT_BF16, DT_FLOAT16, DT_INT8, DT_INT32, DT_INT64, DT_BOOL}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_BF16, DT_FLOAT16, DT_INT8, DT_INT32, DT_INT64, DT_BOOL}))
+    .OP_END_FACTORY_REG(MaskedFill)

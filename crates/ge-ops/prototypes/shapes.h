@@ -1,0 +1,352 @@
+/** The extents of `x`, as a vector of the integer type whose `DataType` number is `dtype`. */
+REG_OP(Shape)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32,
+        DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE, DT_STRING, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_INT32, DT_INT64}))
+    .ATTR(dtype, Int, 3)
+    .OP_END_FACTORY_REG(Shape)
+
+/** The extents of each tensor of `x`, as `Shape`. */
+REG_OP(ShapeN)
+    .DYNAMIC_INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8,
+        DT_INT32, DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE, DT_STRING}))
+    .DYNAMIC_OUTPUT(y, TensorType({DT_INT32, DT_INT64}))
+    .ATTR(dtype, Int, 3)
+    .OP_END_FACTORY_REG(ShapeN)
+
+/** The number of elements of `x`, in the integer type whose `DataType` number is `dtype`. */
+REG_OP(Size)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32,
+        DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE, DT_STRING}))
+    .OUTPUT(y, TensorType({DT_INT32, DT_INT64}))
+    .ATTR(dtype, Int, 3)
+    .OP_END_FACTORY_REG(Size)
+
+/** The number of axes of `x`, as an int32. */
+REG_OP(Rank)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32,
+        DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE, DT_STRING}))
+    .OUTPUT(y, TensorType({DT_INT32}))
+    .OP_END_FACTORY_REG(Rank)
+
+/**
+ * Gives `x` a new `shape`, in which one -1 is inferred. A 0 is a real zero if `x` is empty, and
+ * otherwise copies the extent of `x`. Only the `num_axes` axes from `axis` are replaced: all, by
+ * default.
+ */
+REG_OP(Reshape)
+    .INPUT(x, TensorType::ALL())
+    .INPUT(shape, TensorType({DT_INT32, DT_INT64}))
+    .OUTPUT(y, TensorType::ALL())
+    .ATTR(axis, Int, 0)
+    .ATTR(num_axes, Int, -1)
+    .OP_END_FACTORY_REG(Reshape)
+
+/** Makes `x` a matrix: the axes before `axis` become its rows, and the rest its columns. */
+REG_OP(Flatten)
+    .INPUT(x, TensorType({DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32,
+        DT_UINT64, DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32,
+        DT_UINT64, DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .ATTR(axis, Int, 1)
+    .OP_END_FACTORY_REG(Flatten)
+
+/** Merges the axes from `axis` through `end_axis` into one. */
+REG_OP(FlattenV2)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32,
+        DT_UINT32, DT_INT64, DT_UINT64}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32,
+        DT_UINT32, DT_INT64, DT_UINT64}))
+    .ATTR(axis, Int, 1)
+    .ATTR(end_axis, Int, -1)
+    .OP_END_FACTORY_REG(FlattenV2)
+
+/** Drops the axes `axis`, whose extents must be 1. An empty list drops every extent of 1. */
+REG_OP(Squeeze)
+    .INPUT(x, TensorType::ALL())
+    .OUTPUT(y, TensorType::ALL())
+    .ATTR(axis, ListInt, {})
+    .OP_END_FACTORY_REG(Squeeze)
+
+/** `Squeeze` with the axes as a tensor. */
+REG_OP(SqueezeV3)
+    .INPUT(x, TensorType::ALL())
+    .OPTIONAL_INPUT(axes, TensorType({DT_INT64}))
+    .OUTPUT(y, TensorType::ALL())
+    .OP_END_FACTORY_REG(SqueezeV3)
+
+/** Inserts extents of 1 at `axes`, which index the result. */
+REG_OP(Unsqueeze)
+    .INPUT(x, TensorType::ALL())
+    .OUTPUT(y, TensorType::ALL())
+    .ATTR(axes, ListInt, {})
+    .OP_END_FACTORY_REG(Unsqueeze)
+
+/** `Unsqueeze` with the axes as a tensor. */
+REG_OP(UnsqueezeV3)
+    .INPUT(x, TensorType::ALL())
+    .INPUT(axes, TensorType({DT_INT64}))
+    .OUTPUT(y, TensorType::ALL())
+    .OP_END_FACTORY_REG(UnsqueezeV3)
+
+/** Inserts an extent of 1 at `axis`, which indexes the result. */
+REG_OP(ExpandDims)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32,
+        DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE, DT_STRING, DT_BF16}))
+    .INPUT(axis, TensorType({DT_INT32, DT_INT64}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32,
+        DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE, DT_STRING, DT_BF16}))
+    .OP_END_FACTORY_REG(ExpandDims)
+
+/** Reorders the axes: axis i of the result is axis `perm[i]` of `x`. */
+REG_OP(Transpose)
+    .INPUT(x, TensorType::BasicType())
+    .INPUT(perm, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::BasicType())
+    .OP_END_FACTORY_REG(Transpose)
+
+/** `Transpose` with the permutation as an attribute. */
+REG_OP(TransposeD)
+    .INPUT(x, TensorType({DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32,
+        DT_UINT64, DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32,
+        DT_UINT64, DT_FLOAT16, DT_FLOAT}))
+    .REQUIRED_ATTR(perm, ListInt)
+    .OP_END_FACTORY_REG(TransposeD)
+
+/** Moves the axes listed in `order` to the front; any others follow in their own order. */
+REG_OP(Permute)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .ATTR(order, ListInt, {0})
+    .OP_END_FACTORY_REG(Permute)
+
+/** Broadcasts `x` to exactly `shape`. */
+REG_OP(BroadcastTo)
+    .INPUT(x, TensorType({TensorType::BasicType(), DT_BOOL, DT_STRING}))
+    .INPUT(shape, TensorType({DT_INT32, DT_INT64}))
+    .OUTPUT(y, TensorType({TensorType::BasicType(), DT_BOOL, DT_STRING}))
+    .OP_END_FACTORY_REG(BroadcastTo)
+
+/** `BroadcastTo` with the shape as an attribute. */
+REG_OP(BroadcastToD)
+    .INPUT(x, TensorType::BasicType())
+    .OUTPUT(y, TensorType::BasicType())
+    .REQUIRED_ATTR(shape, ListInt)
+    .OP_END_FACTORY_REG(BroadcastToD)
+
+/** Broadcasts `x` and `shape` against each other. A -1 keeps the extent of `x`. */
+REG_OP(Expand)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT64, DT_INT8, DT_UINT8, DT_BOOL,
+        DT_BF16}))
+    .INPUT(shape, TensorType({DT_INT16, DT_INT32, DT_INT64}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT64, DT_INT8, DT_UINT8, DT_BOOL,
+        DT_BF16}))
+    .OP_END_FACTORY_REG(Expand)
+
+/** `Expand` with the shape as an attribute. */
+REG_OP(ExpandD)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8, DT_BOOL}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8, DT_BOOL}))
+    .REQUIRED_ATTR(shape, ListInt)
+    .OP_END_FACTORY_REG(ExpandD)
+
+/**
+ * Repeats `x` `multiples[i]` times along axis i. The shorter of the two is padded with ones in
+ * front.
+ */
+REG_OP(Tile)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128, DT_INT8,
+        DT_UINT8, DT_INT16, DT_UINT16, DT_INT32, DT_UINT32, DT_INT64, DT_UINT64, DT_QINT8,
+        DT_QUINT8, DT_QINT16, DT_QUINT16, DT_QINT32, DT_BF16, DT_BOOL}))
+    .INPUT(multiples, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128, DT_INT8,
+        DT_UINT8, DT_INT16, DT_UINT16, DT_INT32, DT_UINT32, DT_INT64, DT_UINT64, DT_QINT8,
+        DT_QUINT8, DT_QINT16, DT_QUINT16, DT_QINT32, DT_BF16, DT_BOOL}))
+    .OP_END_FACTORY_REG(Tile)
+
+/** `Tile` with the multiples as an attribute. */
+REG_OP(TileD)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32, DT_BF16}))
+    .REQUIRED_ATTR(multiples, ListInt)
+    .OP_END_FACTORY_REG(TileD)
+
+/** A tensor of shape `dims` in which every element is `value`. */
+REG_OP(Fill)
+    .INPUT(dims, TensorType::IndexNumberType())
+    .INPUT(value, TensorType({DT_FLOAT, DT_DOUBLE, DT_INT32, DT_UINT8, DT_INT16, DT_INT8,
+        DT_COMPLEX64, DT_INT64, DT_BOOL, DT_QINT8, DT_QUINT8, DT_QINT32, DT_QINT16, DT_QUINT16,
+        DT_UINT16, DT_COMPLEX128, DT_FLOAT16, DT_BF16, DT_UINT32, DT_UINT64, DT_STRING}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_DOUBLE, DT_INT32, DT_UINT8, DT_INT16, DT_INT8, DT_COMPLEX64,
+        DT_INT64, DT_BOOL, DT_QINT8, DT_QUINT8, DT_QINT32, DT_QINT16, DT_QUINT16, DT_UINT16,
+        DT_COMPLEX128, DT_FLOAT16, DT_BF16, DT_UINT32, DT_UINT64, DT_STRING}))
+    .OP_END_FACTORY_REG(Fill)
+
+/** `Fill` with the shape as an attribute. */
+REG_OP(FillD)
+    .INPUT(value, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8,
+        DT_INT32, DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8,
+        DT_INT32, DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE}))
+    .REQUIRED_ATTR(dims, ListInt)
+    .OP_END_FACTORY_REG(FillD)
+
+/**
+ * The numbers from `start` up to, but not including, `limit`, in steps of `delta`, which must not
+ * be 0. The result is empty if `delta` points away from `limit`.
+ */
+REG_OP(Range)
+    .INPUT(start, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_DOUBLE, DT_INT64, DT_BF16}))
+    .INPUT(limit, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_DOUBLE, DT_INT64, DT_BF16}))
+    .INPUT(delta, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_DOUBLE, DT_INT64, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_DOUBLE, DT_INT64, DT_BF16}))
+    .OP_END_FACTORY_REG(Range)
+
+/**
+ * Reads the flattened `x` as a tensor of shape `size`, from `storage_offset` in steps of `stride`.
+ * A position outside `x` is an error.
+ */
+REG_OP(AsStrided)
+    .INPUT(x, TensorType::BasicType())
+    .INPUT(size, TensorType::IndexNumberType())
+    .INPUT(stride, TensorType::IndexNumberType())
+    .INPUT(storage_offset, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::BasicType())
+    .OP_END_FACTORY_REG(AsStrided)
+
+/** Joins the tensors of `x` along `concat_dim`. */
+REG_OP(ConcatV2)
+    .DYNAMIC_INPUT(x, TensorType({TensorType::BasicType(), DT_BOOL, DT_STRING}))
+    .INPUT(concat_dim, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType({TensorType::BasicType(), DT_BOOL, DT_STRING}))
+    .ATTR(N, Int, 1)
+    .OP_END_FACTORY_REG(ConcatV2)
+
+/** `ConcatV2` with the axis as an attribute. */
+REG_OP(ConcatV2D)
+    .DYNAMIC_INPUT(x, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_INT64,
+        DT_UINT64, DT_UINT32, DT_INT16, DT_UINT16, DT_UINT8}))
+    .OUTPUT(y, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_INT64, DT_UINT64,
+        DT_UINT32, DT_INT16, DT_UINT16, DT_UINT8}))
+    .REQUIRED_ATTR(concat_dim, Int)
+    .ATTR(N, Int, 1)
+    .OP_END_FACTORY_REG(ConcatV2D)
+
+/** Joins the tensors of `x` along `concat_dim`, which here comes first. */
+REG_OP(Concat)
+    .INPUT(concat_dim, TensorType::IndexNumberType())
+    .DYNAMIC_INPUT(x, TensorType::BasicType())
+    .OUTPUT(y, TensorType::BasicType())
+    .ATTR(N, Int, 1)
+    .OP_END_FACTORY_REG(Concat)
+
+/** `Concat` with the axis as an attribute. */
+REG_OP(ConcatD)
+    .DYNAMIC_INPUT(x, TensorType({DT_BF16, DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_INT32,
+        DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64}))
+    .OUTPUT(y, TensorType({DT_BF16, DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_INT32, DT_INT64,
+        DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64}))
+    .REQUIRED_ATTR(concat_dim, Int)
+    .ATTR(N, Int, 1)
+    .OP_END_FACTORY_REG(ConcatD)
+
+/** Stacks the tensors of `x`, which have one shape, along a new `axis`. */
+REG_OP(Pack)
+    .DYNAMIC_INPUT(x, TensorType({TensorType::BasicType(), DT_BOOL, DT_STRING}))
+    .OUTPUT(y, TensorType({TensorType::BasicType(), DT_BOOL, DT_STRING}))
+    .ATTR(axis, Int, 0)
+    .REQUIRED_ATTR(N, Int)
+    .OP_END_FACTORY_REG(Pack)
+
+/** Takes `x` apart along `axis`, whose extent must be `num`, and drops that axis. */
+REG_OP(Unpack)
+    .INPUT(x, TensorType::BasicType())
+    .DYNAMIC_OUTPUT(y, TensorType::BasicType())
+    .REQUIRED_ATTR(num, Int)
+    .ATTR(axis, Int, 0)
+    .OP_END_FACTORY_REG(Unpack)
+
+/** Cuts `x` along `split_dim` into `num_split` equal parts. */
+REG_OP(Split)
+    .INPUT(split_dim, TensorType({DT_INT32}))
+    .INPUT(x, TensorType({DT_COMPLEX128, DT_COMPLEX64, DT_DOUBLE, DT_FLOAT, DT_FLOAT16, DT_INT16,
+        DT_INT32, DT_INT64, DT_INT8, DT_QINT16, DT_QINT32, DT_QINT8, DT_QUINT16, DT_QUINT8,
+        DT_UINT16, DT_UINT32, DT_UINT64, DT_UINT8, DT_BF16, DT_BOOL}))
+    .DYNAMIC_OUTPUT(y, TensorType({DT_COMPLEX128, DT_COMPLEX64, DT_DOUBLE, DT_FLOAT, DT_FLOAT16,
+        DT_INT16, DT_INT32, DT_INT64, DT_INT8, DT_QINT16, DT_QINT32, DT_QINT8, DT_QUINT16,
+        DT_QUINT8, DT_UINT16, DT_UINT32, DT_UINT64, DT_UINT8, DT_BF16, DT_BOOL}))
+    .REQUIRED_ATTR(num_split, Int)
+    .OP_END_FACTORY_REG(Split)
+
+/** `Split` with the axis as an attribute. */
+REG_OP(SplitD)
+    .INPUT(x, TensorType({DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_BF16, DT_UINT16,
+        DT_UINT32, DT_UINT64, DT_FLOAT, DT_FLOAT16, DT_BOOL}))
+    .DYNAMIC_OUTPUT(y, TensorType({DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_BF16,
+        DT_UINT16, DT_UINT32, DT_UINT64, DT_FLOAT, DT_FLOAT16, DT_BOOL}))
+    .REQUIRED_ATTR(split_dim, Int)
+    .REQUIRED_ATTR(num_split, Int)
+    .OP_END_FACTORY_REG(SplitD)
+
+/**
+ * Cuts `x` along `split_dim` into parts of the sizes `size_splits`, of which one may be -1 for the
+ * rest.
+ */
+REG_OP(SplitV)
+    .INPUT(x, TensorType({DT_COMPLEX128, DT_COMPLEX64, DT_DOUBLE, DT_FLOAT, DT_FLOAT16, DT_INT16,
+        DT_INT32, DT_INT64, DT_INT8, DT_QINT16, DT_QINT32, DT_QINT8, DT_QUINT16, DT_QUINT8,
+        DT_UINT16, DT_UINT32, DT_UINT64, DT_UINT8, DT_BF16, DT_BOOL, DT_STRING}))
+    .INPUT(size_splits, TensorType::IndexNumberType())
+    .INPUT(split_dim, TensorType({DT_INT32, DT_INT64}))
+    .DYNAMIC_OUTPUT(y, TensorType({DT_COMPLEX128, DT_COMPLEX64, DT_DOUBLE, DT_FLOAT, DT_FLOAT16,
+        DT_INT16, DT_INT32, DT_INT64, DT_INT8, DT_QINT16, DT_QINT32, DT_QINT8, DT_QUINT16,
+        DT_QUINT8, DT_UINT16, DT_UINT32, DT_UINT64, DT_UINT8, DT_BF16, DT_BOOL, DT_STRING}))
+    .REQUIRED_ATTR(num_split, Int)
+    .OP_END_FACTORY_REG(SplitV)
+
+/** `SplitV` with the sizes and the axis as attributes. */
+REG_OP(SplitVD)
+    .INPUT(x, TensorType({DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_BF16, DT_UINT16,
+        DT_UINT32, DT_UINT64, DT_FLOAT, DT_FLOAT16, DT_BOOL}))
+    .DYNAMIC_OUTPUT(y, TensorType({DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_BF16,
+        DT_UINT16, DT_UINT32, DT_UINT64, DT_FLOAT, DT_FLOAT16, DT_BOOL}))
+    .REQUIRED_ATTR(size_splits, ListInt)
+    .REQUIRED_ATTR(split_dim, Int)
+    .REQUIRED_ATTR(num_split, Int)
+    .OP_END_FACTORY_REG(SplitVD)
+
+/** Moves each `block_size` square of an `NHWC` or `NCHW` image into the channels. */
+REG_OP(SpaceToDepth)
+    .INPUT(x, TensorType::BasicType())
+    .OUTPUT(y, TensorType::BasicType())
+    .REQUIRED_ATTR(block_size, Int)
+    .ATTR(data_format, String, "NHWC")
+    .OP_END_FACTORY_REG(SpaceToDepth)
+
+/**
+ * Spreads the channels of an `NHWC` or `NCHW` image over `block_size` squares. The channel varies
+ * fastest in mode `DCR`, and slowest in `CRD`.
+ */
+REG_OP(DepthToSpace)
+    .INPUT(x, TensorType::BasicType())
+    .OUTPUT(y, TensorType::BasicType())
+    .REQUIRED_ATTR(block_size, Int)
+    .ATTR(mode, String, "DCR")
+    .ATTR(data_format, String, "NHWC")
+    .OP_END_FACTORY_REG(DepthToSpace)
+
+/**
+ * Repacks `src` between `NCHW`, `NHWC` and `HWCN`, or between a plain layout and `NC1HWC0`,
+ * `FRACTAL_NZ` or `FRACTAL_Z`, for one group only. Unpacking takes the original extents from the
+ * output's descriptor.
+ */
+REG_OP(TransData)
+    .INPUT(src, TensorType::BasicType())
+    .OUTPUT(dst, TensorType::BasicType())
+    .REQUIRED_ATTR(src_format, String)
+    .REQUIRED_ATTR(dst_format, String)
+    .ATTR(src_subformat, Int, 0)
+    .ATTR(dst_subformat, Int, 0)
+    .ATTR(groups, Int, 1)
+    .OP_END_FACTORY_REG(TransData)

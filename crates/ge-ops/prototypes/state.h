@@ -1,0 +1,132 @@
+/** The graph input at position `index`. */
+REG_OP(Data)
+    .INPUT(x, TensorType::ALL())
+    .OUTPUT(y, TensorType::ALL())
+    .ATTR(index, Int, 0)
+    .OP_END_FACTORY_REG(Data)
+
+/** The graph input at position `index`, whose feed in-place operators overwrite. */
+REG_OP(RefData)
+    .INPUT(x, "T")
+    .OUTPUT(y, "T")
+    .ATTR(index, Int, 0)
+    .DATATYPE(T, TensorType::ALL())
+    .OP_END_FACTORY_REG(RefData)
+
+/** The graph input at position `index`. It behaves as `Data`: no image preprocessing is applied. */
+REG_OP(AippData)
+    .INPUT(data, TensorType::ALL())
+    .OUTPUT(out, TensorType::ALL())
+    .ATTR(index, Int, 0)
+    .OP_END_FACTORY_REG(AippData)
+
+/** The constant tensor `value`. */
+REG_OP(Const)
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16, DT_INT4, DT_INT8, DT_INT16, DT_UINT16,
+        DT_UINT8, DT_INT32, DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE}))
+    .ATTR(value, Tensor, Tensor())
+    .OP_END_FACTORY_REG(Const)
+
+/** The constant tensor `value`, as `Const`. */
+REG_OP(Constant)
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16, DT_INT4, DT_INT8, DT_INT16, DT_UINT16,
+        DT_UINT8, DT_INT32, DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE}))
+    .ATTR(value, Tensor, Tensor())
+    .OP_END_FACTORY_REG(Constant)
+
+/**
+ * A constant of the given `shape` and `dtype`, read from the raw little-endian file `file_path`.
+ */
+REG_OP(FileConstant)
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16, DT_INT4, DT_INT8, DT_INT16, DT_UINT16,
+        DT_UINT8, DT_INT32, DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE}))
+    .ATTR(file_path, String, "")
+    .ATTR(file_id, String, "")
+    .REQUIRED_ATTR(shape, ListInt)
+    .REQUIRED_ATTR(dtype, Type)
+    .OP_END_FACTORY_REG(FileConstant)
+
+/**
+ * Storage that the session owns and finds by the node's name, so that it lasts across runs. It
+ * starts as `value`; without one, a read before the first write is an error.
+ */
+REG_OP(Variable)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32,
+        DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32,
+        DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE}))
+    .ATTR(index, Int, 0)
+    .ATTR(value, Tensor, Tensor())
+    .ATTR(container, String, "")
+    .ATTR(shared_name, String, "")
+    .OP_END_FACTORY_REG(Variable)
+
+/** Writes `value` to the variable or `RefData` behind `ref`, and returns the new value. */
+REG_OP(Assign)
+    .INPUT(ref, TensorType({TensorType::BasicType(), DT_BOOL, DT_STRING}))
+    .INPUT(value, TensorType({TensorType::BasicType(), DT_BOOL, DT_STRING}))
+    .OUTPUT(ref, TensorType({TensorType::BasicType(), DT_BOOL, DT_STRING}))
+    .ATTR(validate_shape, Bool, true)
+    .ATTR(use_locking, Bool, false)
+    .OP_END_FACTORY_REG(Assign)
+
+/** Adds `value` to the variable or `RefData` behind `ref`, and returns the new value. */
+REG_OP(AssignAdd)
+    .INPUT(ref, TensorType::BasicType())
+    .INPUT(value, TensorType::BasicType())
+    .OUTPUT(ref, TensorType::BasicType())
+    .ATTR(use_locking, Bool, false)
+    .OP_END_FACTORY_REG(AssignAdd)
+
+/** Subtracts `value` from the variable or `RefData` behind `var`, and returns the new value. */
+REG_OP(AssignSub)
+    .INPUT(var, TensorType::NumberType())
+    .INPUT(value, TensorType::NumberType())
+    .OUTPUT(var, TensorType::NumberType())
+    .ATTR(use_locking, Bool, false)
+    .OP_END_FACTORY_REG(AssignSub)
+
+/** Returns `x`. */
+REG_OP(Identity)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32,
+        DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE, DT_STRING, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32,
+        DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE, DT_STRING, DT_BF16}))
+    .OP_END_FACTORY_REG(Identity)
+
+/** Returns each tensor of `x`. */
+REG_OP(IdentityN)
+    .DYNAMIC_INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8,
+        DT_INT32, DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE, DT_STRING}))
+    .DYNAMIC_OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8,
+        DT_INT32, DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE, DT_STRING}))
+    .OP_END_FACTORY_REG(IdentityN)
+
+/** Returns `x`. */
+REG_OP(StopGradient)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32,
+        DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE, DT_STRING}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32,
+        DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE, DT_STRING}))
+    .OP_END_FACTORY_REG(StopGradient)
+
+/** A copy of `x`, which an in-place operator can overwrite without touching the original. */
+REG_OP(TensorMove)
+    .INPUT(x, TensorType({DT_DOUBLE, DT_FLOAT16, DT_FLOAT, DT_INT32, DT_UINT32, DT_INT8, DT_UINT8,
+        DT_UINT64, DT_INT64, DT_BOOL, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_DOUBLE, DT_FLOAT16, DT_FLOAT, DT_INT32, DT_UINT32, DT_INT8, DT_UINT8,
+        DT_UINT64, DT_INT64, DT_BOOL, DT_BF16}))
+    .OP_END_FACTORY_REG(TensorMove)
+
+/** A tensor of the given `shape` and type `dtype`. It holds zeros whether or not `init` is set. */
+REG_OP(Empty)
+    .INPUT(shape, TensorType({DT_INT32}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32,
+        DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE}))
+    .ATTR(dtype, Int, 3)
+    .ATTR(init, Bool, false)
+    .OP_END_FACTORY_REG(Empty)
+
+/** Computes nothing; a place where control edges meet. */
+REG_OP(NoOp)
+    .OP_END_FACTORY_REG(NoOp)

@@ -1,0 +1,262 @@
+/**
+ * Converts `x` to the type whose `DataType` number is `dst_type`. Floats round toward zero and
+ * saturate in an integer type, with NaN as 0; integers wrap; anything but zero is true.
+ */
+REG_OP(Cast)
+    .INPUT(x, TensorType({DT_BOOL, DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT32, DT_UINT8,
+        DT_INT64, DT_UINT64, DT_INT16, DT_UINT16, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128, DT_QINT8,
+        DT_QUINT8, DT_QINT16, DT_QUINT16, DT_QINT32, DT_BF16, DT_UINT1}))
+    .OUTPUT(y, TensorType({DT_BOOL, DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT32, DT_UINT8,
+        DT_INT64, DT_UINT64, DT_INT16, DT_UINT16, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128, DT_QINT8,
+        DT_QUINT8, DT_QINT16, DT_QUINT16, DT_QINT32, DT_BF16, DT_COMPLEX32}))
+    .REQUIRED_ATTR(dst_type, Int)
+    .OP_END_FACTORY_REG(Cast)
+
+/** Converts `x` to the type of `target`, as `Cast`. */
+REG_OP(CastLike)
+    .INPUT(x, TensorType({TensorType::BasicType(), DT_BOOL, DT_STRING}))
+    .INPUT(target, TensorType({TensorType::BasicType(), DT_BOOL, DT_STRING}))
+    .OUTPUT(y, TensorType({TensorType::BasicType(), DT_BOOL, DT_STRING}))
+    .OP_END_FACTORY_REG(CastLike)
+
+/**
+ * Reads the bytes of `x` as `type`. A narrower type adds a last axis, and a wider one consumes it.
+ */
+REG_OP(Bitcast)
+    .INPUT(x, TensorType({DT_BOOL, DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT32, DT_UINT8,
+        DT_INT64, DT_UINT64, DT_INT16, DT_UINT16, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128, DT_QINT8,
+        DT_QUINT8, DT_QINT16, DT_QUINT16, DT_QINT32}))
+    .OUTPUT(y, TensorType({DT_BOOL, DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT32, DT_UINT8,
+        DT_INT64, DT_UINT64, DT_INT16, DT_UINT16, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128, DT_QINT8,
+        DT_QUINT8, DT_QINT16, DT_QUINT16, DT_QINT32}))
+    .REQUIRED_ATTR(type, Type)
+    .OP_END_FACTORY_REG(Bitcast)
+
+/** Zeros, in the shape and type of `x`. */
+REG_OP(ZerosLike)
+    .INPUT(x, TensorType({TensorType::BasicType(), DT_VARIANT}))
+    .OUTPUT(y, TensorType({TensorType::BasicType(), DT_VARIANT}))
+    .OP_END_FACTORY_REG(ZerosLike)
+
+/** Ones, in the shape and type of `x`. */
+REG_OP(OnesLike)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_UINT8, DT_INT16, DT_UINT16,
+        DT_INT32, DT_INT64, DT_COMPLEX128, DT_BOOL, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_UINT8, DT_INT16, DT_UINT16,
+        DT_INT32, DT_INT64, DT_COMPLEX128, DT_BOOL, DT_BF16}))
+    .OP_END_FACTORY_REG(OnesLike)
+
+/** `-x`. */
+REG_OP(Neg)
+    .INPUT(x, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64,
+        DT_COMPLEX64, DT_COMPLEX128}))
+    .OUTPUT(y, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64,
+        DT_COMPLEX64, DT_COMPLEX128}))
+    .OP_END_FACTORY_REG(Neg)
+
+/** The absolute value of `x`. */
+REG_OP(Abs)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32,
+        DT_INT64}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32,
+        DT_INT64}))
+    .OP_END_FACTORY_REG(Abs)
+
+/** -1, 0 or 1 by the sign of `x`; NaN stays NaN. */
+REG_OP(Sign)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64,
+        DT_COMPLEX64, DT_COMPLEX128}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64,
+        DT_COMPLEX64, DT_COMPLEX128}))
+    .OP_END_FACTORY_REG(Sign)
+
+/** `x * x`. */
+REG_OP(Square)
+    .INPUT(x, TensorType({DT_DOUBLE, DT_FLOAT16, DT_FLOAT, DT_BF16, DT_INT32, DT_INT64,
+        DT_COMPLEX64, DT_COMPLEX128}))
+    .OUTPUT(y, TensorType({DT_DOUBLE, DT_FLOAT16, DT_FLOAT, DT_BF16, DT_INT32, DT_INT64,
+        DT_COMPLEX64, DT_COMPLEX128}))
+    .OP_END_FACTORY_REG(Square)
+
+/** `1 / x`. Integers and bools give float32. */
+REG_OP(Reciprocal)
+    .INPUT(x, TensorType({DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64, DT_FLOAT16, DT_COMPLEX64,
+        DT_COMPLEX128, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64, DT_FLOAT16, DT_COMPLEX64,
+        DT_COMPLEX128, DT_BF16}))
+    .OP_END_FACTORY_REG(Reciprocal)
+
+/** The square root of `x`. */
+REG_OP(Sqrt)
+    .INPUT(x, TensorType({DT_BF16, DT_FLOAT, DT_FLOAT16, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128}))
+    .OUTPUT(y, TensorType({DT_BF16, DT_FLOAT, DT_FLOAT16, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128}))
+    .OP_END_FACTORY_REG(Sqrt)
+
+/** `1 / sqrt(x)`. */
+REG_OP(Rsqrt)
+    .INPUT(x, TensorType::UnaryDataType())
+    .OUTPUT(y, TensorType::UnaryDataType())
+    .OP_END_FACTORY_REG(Rsqrt)
+
+/** `(scale * x + shift) ** power`. */
+REG_OP(Power)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .ATTR(power, Float, 1.0)
+    .ATTR(scale, Float, 1.0)
+    .ATTR(shift, Float, 0.0)
+    .OP_END_FACTORY_REG(Power)
+
+/** `base ** (scale * x + shift)`, where a `base` of -1 means e. Any other must be positive. */
+REG_OP(Exp)
+    .INPUT(x, TensorType::UnaryDataType())
+    .OUTPUT(y, TensorType::UnaryDataType())
+    .ATTR(base, Float, -1.0)
+    .ATTR(scale, Float, 1.0)
+    .ATTR(shift, Float, 0.0)
+    .OP_END_FACTORY_REG(Exp)
+
+/** `exp(x) - 1`, accurate near zero. */
+REG_OP(Expm1)
+    .INPUT(x, TensorType::UnaryDataType())
+    .OUTPUT(y, TensorType::UnaryDataType())
+    .OP_END_FACTORY_REG(Expm1)
+
+/**
+ * The logarithm of `scale * x + shift` in `base`, where -1 means e. Any other must be positive.
+ * Integers give float32.
+ */
+REG_OP(Log)
+    .INPUT(x, TensorType({DT_UINT8, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_FLOAT, DT_DOUBLE,
+        DT_FLOAT16, DT_BF16, DT_BOOL, DT_COMPLEX64, DT_COMPLEX128}))
+    .OUTPUT(y, TensorType::UnaryDataType())
+    .ATTR(base, Float, -1.0)
+    .ATTR(scale, Float, 1.0)
+    .ATTR(shift, Float, 0.0)
+    .OP_END_FACTORY_REG(Log)
+
+/** `log(1 + x)`, accurate near zero. */
+REG_OP(Log1p)
+    .INPUT(x, TensorType::UnaryDataType())
+    .OUTPUT(y, TensorType::UnaryDataType())
+    .OP_END_FACTORY_REG(Log1p)
+
+/** The error function of `x`. */
+REG_OP(Erf)
+    .INPUT(x, TensorType({TensorType::FloatingDataType(), DT_BF16}))
+    .OUTPUT(y, TensorType({TensorType::FloatingDataType(), DT_BF16}))
+    .OP_END_FACTORY_REG(Erf)
+
+/** Rounds `x` down. */
+REG_OP(Floor)
+    .INPUT(x, TensorType({TensorType::FloatingDataType(), DT_BF16}))
+    .OUTPUT(y, TensorType({TensorType::FloatingDataType(), DT_BF16}))
+    .OP_END_FACTORY_REG(Floor)
+
+/** Rounds `x` up. */
+REG_OP(Ceil)
+    .INPUT(x, TensorType({TensorType::FloatingDataType(), DT_BF16}))
+    .OUTPUT(y, TensorType({TensorType::FloatingDataType(), DT_BF16}))
+    .OP_END_FACTORY_REG(Ceil)
+
+/** Rounds `input_x` toward zero. */
+REG_OP(Trunc)
+    .INPUT(input_x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
+    .OUTPUT(output_y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
+    .OP_END_FACTORY_REG(Trunc)
+
+/** Rounds `x` to `decimals` decimal places, with ties to even. */
+REG_OP(Round)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT32, DT_INT64, DT_DOUBLE,
+        DT_COMPLEX64, DT_COMPLEX128}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT32, DT_INT64, DT_DOUBLE,
+        DT_COMPLEX64, DT_COMPLEX128}))
+    .ATTR(decimals, Int, 0)
+    .OP_END_FACTORY_REG(Round)
+
+/** Rounds `x` to a whole number, with ties to even. */
+REG_OP(Rint)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BF16}))
+    .OP_END_FACTORY_REG(Rint)
+
+/** Replaces NaN and the two infinities by the given numbers. */
+REG_OP(NanToNum)
+    .INPUT(x, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT}))
+    .REQUIRED_ATTR(nan, Float)
+    .REQUIRED_ATTR(posinf, Float)
+    .REQUIRED_ATTR(neginf, Float)
+    .OP_END_FACTORY_REG(NanToNum)
+
+/** The sine of `x`, which is in radians. */
+REG_OP(Sin)
+    .INPUT(x, TensorType::UnaryDataType())
+    .OUTPUT(y, TensorType::UnaryDataType())
+    .OP_END_FACTORY_REG(Sin)
+
+/** The cosine of `x`, which is in radians. */
+REG_OP(Cos)
+    .INPUT(x, TensorType::UnaryDataType())
+    .OUTPUT(y, TensorType::UnaryDataType())
+    .OP_END_FACTORY_REG(Cos)
+
+/** The tangent of `x`, which is in radians. Integers give float32. */
+REG_OP(Tan)
+    .INPUT(x, TensorType({DT_FLOAT, DT_BF16, DT_FLOAT16, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128,
+        DT_INT32, DT_INT64}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_BF16, DT_FLOAT16, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128,
+        DT_INT32, DT_INT64}))
+    .OP_END_FACTORY_REG(Tan)
+
+/** The inverse sine of `x`. Integers give float32. */
+REG_OP(Asin)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16, DT_DOUBLE, DT_INT32, DT_INT64,
+        DT_COMPLEX64, DT_COMPLEX128}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16, DT_DOUBLE, DT_INT32, DT_INT64,
+        DT_COMPLEX64, DT_COMPLEX128}))
+    .OP_END_FACTORY_REG(Asin)
+
+/** The inverse cosine of `x`. Integers give float32. */
+REG_OP(Acos)
+    .INPUT(x, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64,
+        DT_COMPLEX64, DT_COMPLEX128}))
+    .OUTPUT(y, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64,
+        DT_COMPLEX64, DT_COMPLEX128}))
+    .OP_END_FACTORY_REG(Acos)
+
+/** The inverse tangent of `x`. */
+REG_OP(Atan)
+    .INPUT(x, TensorType::UnaryDataType())
+    .OUTPUT(y, TensorType::UnaryDataType())
+    .OP_END_FACTORY_REG(Atan)
+
+/** The hyperbolic sine of `x`. */
+REG_OP(Sinh)
+    .INPUT(x, TensorType::UnaryDataType())
+    .OUTPUT(y, TensorType::UnaryDataType())
+    .OP_END_FACTORY_REG(Sinh)
+
+/** The hyperbolic cosine of `x`. */
+REG_OP(Cosh)
+    .INPUT(x, TensorType::UnaryDataType())
+    .OUTPUT(y, TensorType::UnaryDataType())
+    .OP_END_FACTORY_REG(Cosh)
+
+/** The inverse hyperbolic sine of `x`. */
+REG_OP(Asinh)
+    .INPUT(x, TensorType::UnaryDataType())
+    .OUTPUT(y, TensorType::UnaryDataType())
+    .OP_END_FACTORY_REG(Asinh)
+
+/** The inverse hyperbolic cosine of `x`. */
+REG_OP(Acosh)
+    .INPUT(x, TensorType::UnaryDataType())
+    .OUTPUT(y, TensorType::UnaryDataType())
+    .OP_END_FACTORY_REG(Acosh)
+
+/** The inverse hyperbolic tangent of `x`. */
+REG_OP(Atanh)
+    .INPUT(x, TensorType::UnaryDataType())
+    .OUTPUT(y, TensorType::UnaryDataType())
+    .OP_END_FACTORY_REG(Atanh)
