@@ -1,1 +1,25 @@
 //! Internal to ge-rs, with no stable interface: data types, tensors, graphs and diagnostics.
+
+mod attr;
+mod data_type;
+mod diagnostic;
+mod format;
+mod graph;
+pub mod limits;
+mod node;
+mod opdef;
+mod order;
+mod shape;
+mod tensor;
+
+pub use attr::{AttrType, AttrValue, Attrs, NamedAttrs};
+pub use data_type::{DataType, TypeSet};
+pub use diagnostic::{Code, Diagnostic, Diagnostics, Operand, Origin, Result, Severity, Source};
+pub use format::Format;
+pub use graph::Graph;
+pub use half::{bf16, f16};
+pub use node::{Inlet, InputPort, Node, NodeId, Outlet, OutputPort, Port};
+pub use opdef::{AttrDef, OpDef, PortDef, PortKind, SubgraphDef, TypeSymbol};
+pub use shape::{Extent, Shape, TensorDesc};
+pub use smol_str::{SmolStr, format_smolstr};
+pub use tensor::{Element, Tensor, element_count, try_filled};
