@@ -1,0 +1,81 @@
+use std::arch::x86_64::*;
+
+use super::{Simd, intrinsics};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Avx2(());
+
+type V = __m256;
+
+impl Avx2 {
+    #[inline]
+    #[target_feature(enable = "avx2,fma")]
+    pub(crate) fn new() -> Self {
+        Avx2(())
+    }
+
+    intrinsics! {
+        fn first(count: usize) -> __m256i {
+            let lane = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+            _mm256_cmpgt_epi32(_mm256_set1_epi32(count as i32), lane)
+        }
+        fn power_of_two(n: __m256i) -> V {
+            let biased = _mm256_add_epi32(n, _mm256_set1_epi32(127));
+            _mm256_castsi256_ps(_mm256_slli_epi32::<23>(biased))
+        }
+    }
+}
+
+impl Simd for Avx2 {
+    type V = V;
+    const LANES: usize = 8;
+
+    intrinsics! {
+        fn splat(x: f32) -> V { _mm256_set1_ps(x) }
+        fn add(a: V, b: V) -> V { _mm256_add_ps(a, b) }
+        fn sub(a: V, b: V) -> V { _mm256_sub_ps(a, b) }
+        fn mul(a: V, b: V) -> V { _mm256_mul_ps(a, b) }
+        fn div(a: V, b: V) -> V { _mm256_div_ps(a, b) }
+        fn mul_add(a: V, b: V, c: V) -> V { _mm256_fmadd_ps(a, b, c) }
+        fn at_most(x: V, bound: V) -> V { _mm256_min_ps(bound, x) }
+        fn at_least(x: V, bound: V) -> V { _mm256_max_ps(bound, x) }
+        fn max(a: V, b: V) -> V {
+            _mm256_or_ps(_mm256_max_ps(a, b), _mm256_cmp_ps::<_CMP_UNORD_Q>(a, a))
+        }
+        fn abs(x: V) -> V { _mm256_andnot_ps(_mm256_set1_ps(-0.0), x) }
+        fn with_sign(magnitude: V, sign: V) -> V {
+            _mm256_or_ps(magnitude, _mm256_and_ps(sign, _mm256_set1_ps(-0.0)))
+        }
+        fn round(x: V) -> V { _mm256_round_ps::<_MM_FROUND_NO_EXC>(x) }
+        fn scale(x: V, n: V) -> V {
+            // Two factors, since 2^n alone may not be a float.
+            let (s, n) = (Avx2(()), _mm256_cvtps_epi32(n));
+            let half = _mm256_srai_epi32::<1>(n);
+            s.mul(s.mul(x, s.power_of_two(half)), s.power_of_two(_mm256_sub_epi32(n, half)))
+        }
+        fn if_less(a: V, b: V, yes: V, no: V) -> V {
+            _mm256_blendv_ps(no, yes, _mm256_cmp_ps::<_CMP_LT_OQ>(a, b))
+        }
+        fn interleave(a: V, b: V) -> (V, V) {
+            let (low, high) = (_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b));
+            (_mm256_permute2f128_ps::<0x20>(low, high), _mm256_permute2f128_ps::<0x31>(low, high))
+        }
+        fn sum_lanes(x: V) -> f32 {
+            let four = _mm_add_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps::<1>(x));
+            let two = _mm_add_ps(four, _mm_movehl_ps(four, four));
+            _mm_cvtss_f32(_mm_add_ss(two, _mm_movehdup_ps(two)))
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn read_first(self, from: *const f32, count: usize) -> V {
+        // SAFETY: masked lanes are not read.
+        unsafe { _mm256_maskload_ps(from, self.first(count)) }
+    }
+
+    #[inline(always)]
+    unsafe fn write_first(self, to: *mut f32, count: usize, x: V) {
+        // SAFETY: masked lanes are not written.
+        unsafe { _mm256_maskstore_ps(to, self.first(count), x) }
+    }
+}

@@ -1,0 +1,237 @@
+//! One vector interface over every instruction set, so that a kernel is written once.
+//!
+//! Declare a kernel with [`multiversion!`]. Whatever it calls with vectors must be
+//! `#[inline(always)]`, closures included: code that is not inlined loses the instruction set.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+#[cfg(target_arch = "aarch64")]
+mod neon;
+mod portable;
+
+#[cfg(target_arch = "x86_64")]
+pub(crate) use {avx2::Avx2, avx512::Avx512};
+
+#[cfg(target_arch = "aarch64")]
+pub(crate) use neon::Neon;
+pub(crate) use portable::Portable;
+
+/// The most lanes that any vector has.
+pub(crate) const MAX_LANES: usize = 16;
+
+/// Operations on vectors of `f32`. Holding a value proves that the processor has them.
+pub(crate) trait Simd: Copy {
+    type V: Copy;
+    const LANES: usize;
+
+    fn splat(self, x: f32) -> Self::V;
+    fn add(self, a: Self::V, b: Self::V) -> Self::V;
+    fn sub(self, a: Self::V, b: Self::V) -> Self::V;
+    fn mul(self, a: Self::V, b: Self::V) -> Self::V;
+    fn div(self, a: Self::V, b: Self::V) -> Self::V;
+    /// `a * b + c`, fused except in portable code.
+    fn mul_add(self, a: Self::V, b: Self::V, c: Self::V) -> Self::V;
+    /// The smaller lane. A NaN in `x` is kept; one in `bound` may be lost.
+    fn at_most(self, x: Self::V, bound: Self::V) -> Self::V;
+    /// The larger lane. A NaN in `x` is kept; one in `bound` may be lost.
+    fn at_least(self, x: Self::V, bound: Self::V) -> Self::V;
+    /// The larger lane, or NaN if either is.
+    fn max(self, a: Self::V, b: Self::V) -> Self::V;
+    fn abs(self, x: Self::V) -> Self::V;
+    /// `magnitude`, which is not negative, with the sign of `sign`.
+    fn with_sign(self, magnitude: Self::V, sign: Self::V) -> Self::V;
+    /// The nearest integer, ties to even.
+    fn round(self, x: Self::V) -> Self::V;
+    /// `x * 2^n` for a whole `n` within ±252.
+    fn scale(self, x: Self::V, n: Self::V) -> Self::V;
+    /// `if a < b { yes } else { no }` in each lane.
+    fn if_less(self, a: Self::V, b: Self::V, yes: Self::V, no: Self::V) -> Self::V;
+    /// `a0 b0 a1 b1 ...`, as two vectors.
+    fn interleave(self, a: Self::V, b: Self::V) -> (Self::V, Self::V);
+    fn sum_lanes(self, x: Self::V) -> f32;
+
+    /// Reads `count <= LANES` values; the other lanes are zero.
+    ///
+    /// # Safety
+    /// `from` is readable for `count` values.
+    #[inline(always)]
+    unsafe fn read_first(self, from: *const f32, count: usize) -> Self::V {
+        let mut lanes = [0.0; MAX_LANES];
+        for (i, lane) in lanes.iter_mut().enumerate().take(Self::LANES) {
+            if i < count {
+                // SAFETY: the caller's promise.
+                *lane = unsafe { *from.add(i) };
+            }
+        }
+        self.load(&lanes)
+    }
+
+    /// Writes the first `count <= LANES` lanes.
+    ///
+    /// # Safety
+    /// `to` is writable for `count` values.
+    #[inline(always)]
+    unsafe fn write_first(self, to: *mut f32, count: usize, x: Self::V) {
+        for (i, lane) in self.lanes(x).into_iter().enumerate().take(Self::LANES) {
+            if i < count {
+                // SAFETY: the caller's promise.
+                unsafe { *to.add(i) = lane };
+            }
+        }
+    }
+
+    /// # Safety
+    /// `from` is readable for `LANES` values.
+    #[inline(always)]
+    unsafe fn read(self, from: *const f32) -> Self::V {
+        // SAFETY: a vector is `LANES` plain floats.
+        unsafe { from.cast::<Self::V>().read_unaligned() }
+    }
+
+    /// # Safety
+    /// `to` is writable for `LANES` values.
+    #[inline(always)]
+    unsafe fn write(self, to: *mut f32, x: Self::V) {
+        // SAFETY: a vector is `LANES` plain floats.
+        unsafe { to.cast::<Self::V>().write_unaligned(x) }
+    }
+
+    /// The first `LANES` values of `from`; lanes past its end are zero.
+    #[inline(always)]
+    fn load_up_to(self, from: &[f32]) -> Self::V {
+        if from.len() >= Self::LANES {
+            return self.load(from);
+        }
+        // SAFETY: the count is the slice's length.
+        unsafe { self.read_first(from.as_ptr(), from.len()) }
+    }
+
+    /// Writes as many lanes as `to` has room for.
+    #[inline(always)]
+    fn store_up_to(self, to: &mut [f32], x: Self::V) {
+        if to.len() >= Self::LANES {
+            return self.store(to, x);
+        }
+        // SAFETY: the count is the slice's length.
+        unsafe { self.write_first(to.as_mut_ptr(), to.len(), x) }
+    }
+
+    #[inline(always)]
+    fn load(self, from: &[f32]) -> Self::V {
+        // SAFETY: the slicing checks the length.
+        unsafe { self.read(from[..Self::LANES].as_ptr()) }
+    }
+
+    #[inline(always)]
+    fn store(self, to: &mut [f32], x: Self::V) {
+        // SAFETY: the slicing checks the length.
+        unsafe { self.write(to[..Self::LANES].as_mut_ptr(), x) }
+    }
+
+    #[inline(always)]
+    fn zero(self) -> Self::V {
+        self.splat(0.0)
+    }
+
+    /// The lanes of `x`, followed by zeros.
+    #[inline(always)]
+    fn lanes(self, x: Self::V) -> [f32; MAX_LANES] {
+        let mut lanes = [0.0; MAX_LANES];
+        self.store(&mut lanes, x);
+        lanes
+    }
+
+    /// The largest lane. NaN may be lost.
+    #[inline(always)]
+    fn max_lane(self, mut x: Self::V) -> f32 {
+        for _ in 0..Self::LANES.ilog2() {
+            let (low, high) = self.interleave(x, x);
+            x = self.at_least(low, high);
+        }
+        self.lanes(x)[0]
+    }
+
+    /// Transposes the square held by the first `LANES` vectors.
+    #[inline(always)]
+    fn transpose(self, rows: &mut [Self::V; MAX_LANES]) {
+        let half = Self::LANES / 2;
+        for _ in 0..Self::LANES.ilog2() {
+            let old = *rows;
+            for i in 0..half {
+                (rows[2 * i], rows[2 * i + 1]) = self.interleave(old[i], old[i + half]);
+            }
+        }
+    }
+}
+
+/// Asks for the cache line at `address`, which need not be valid.
+#[inline(always)]
+pub(crate) fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}
+
+/// Declares a function that is compiled once for each instruction set and runs the active one.
+/// Callers leave out the first parameter. In the body it is the [`Simd`] value, of type `S`; plain
+/// loops there are vectorised for the same set.
+macro_rules! multiversion {
+    ($(#[$meta:meta])* $vis:vis fn $name:ident($s:ident: S $(, $arg:ident: $type:ty)* $(,)?)
+        $(-> $result:ty)? $body:block) => {
+        $(#[$meta])*
+        $vis fn $name($($arg: $type),*) $(-> $result)? {
+            #[inline(always)]
+            fn body<S: $crate::simd::Simd>($s: S, $($arg: $type),*) $(-> $result)? $body
+
+            #[cfg(target_arch = "x86_64")]
+            #[target_feature(enable = "avx2,fma,avx512f,avx512bw,avx512dq,avx512vl")]
+            fn avx512($($arg: $type),*) $(-> $result)? {
+                body($crate::simd::Avx512::new(), $($arg),*)
+            }
+
+            #[cfg(target_arch = "x86_64")]
+            #[target_feature(enable = "avx2,fma")]
+            fn avx2($($arg: $type),*) $(-> $result)? {
+                body($crate::simd::Avx2::new(), $($arg),*)
+            }
+
+            #[inline(never)]
+            fn portable($($arg: $type),*) $(-> $result)? {
+                body($crate::simd::Portable, $($arg),*)
+            }
+
+            match $crate::Isa::active() {
+                #[cfg(target_arch = "x86_64")]
+                // SAFETY: the active set is one that the processor has.
+                $crate::Isa::Avx512 | $crate::Isa::Avx512Vnni => unsafe { avx512($($arg),*) },
+                #[cfg(target_arch = "x86_64")]
+                // SAFETY: the active set is one that the processor has.
+                $crate::Isa::Avx2 => unsafe { avx2($($arg),*) },
+                #[cfg(target_arch = "aarch64")]
+                $crate::Isa::Neon => body($crate::simd::Neon, $($arg),*),
+                _ => portable($($arg),*),
+            }
+        }
+    };
+}
+pub(crate) use multiversion;
+
+/// Implements trait methods by expressions made of intrinsics.
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+macro_rules! intrinsics {
+    ($(fn $name:ident($($arg:ident: $type:ty),*) -> $result:ty $body:block)*) => {$(
+        #[inline(always)]
+        fn $name(self, $($arg: $type),*) -> $result {
+            // SAFETY: `self` proves that the processor has these instructions.
+            unsafe { $body }
+        }
+    )*};
+}
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+pub(crate) use intrinsics;

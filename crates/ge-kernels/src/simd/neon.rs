@@ -1,0 +1,46 @@
+use std::arch::aarch64::*;
+
+use super::{Simd, intrinsics};
+
+/// Every 64-bit Arm processor has NEON.
+#[derive(Clone, Copy)]
+pub(crate) struct Neon;
+
+type V = float32x4_t;
+
+impl Neon {
+    intrinsics! {
+        fn power_of_two(n: int32x4_t) -> V {
+            vreinterpretq_f32_s32(vshlq_n_s32::<23>(vaddq_s32(n, vdupq_n_s32(127))))
+        }
+    }
+}
+
+impl Simd for Neon {
+    type V = V;
+    const LANES: usize = 4;
+
+    intrinsics! {
+        fn splat(x: f32) -> V { vdupq_n_f32(x) }
+        fn add(a: V, b: V) -> V { vaddq_f32(a, b) }
+        fn sub(a: V, b: V) -> V { vsubq_f32(a, b) }
+        fn mul(a: V, b: V) -> V { vmulq_f32(a, b) }
+        fn div(a: V, b: V) -> V { vdivq_f32(a, b) }
+        fn mul_add(a: V, b: V, c: V) -> V { vfmaq_f32(c, a, b) }
+        fn at_most(x: V, bound: V) -> V { vminq_f32(x, bound) }
+        fn at_least(x: V, bound: V) -> V { vmaxq_f32(x, bound) }
+        fn max(a: V, b: V) -> V { vmaxq_f32(a, b) }
+        fn abs(x: V) -> V { vabsq_f32(x) }
+        fn with_sign(magnitude: V, sign: V) -> V { vbslq_f32(vdupq_n_u32(1 << 31), sign, magnitude) }
+        fn round(x: V) -> V { vrndnq_f32(x) }
+        fn scale(x: V, n: V) -> V {
+            // Two factors, since 2^n alone may not be a float.
+            let n = vcvtq_s32_f32(n);
+            let half = vshrq_n_s32::<1>(n);
+            vmulq_f32(vmulq_f32(x, Neon.power_of_two(half)), Neon.power_of_two(vsubq_s32(n, half)))
+        }
+        fn if_less(a: V, b: V, yes: V, no: V) -> V { vbslq_f32(vcltq_f32(a, b), yes, no) }
+        fn interleave(a: V, b: V) -> (V, V) { (vzip1q_f32(a, b), vzip2q_f32(a, b)) }
+        fn sum_lanes(x: V) -> f32 { vaddvq_f32(x) }
+    }
+}
