@@ -335,18 +335,3 @@ REG_OP(DepthToSpace)
     .ATTR(mode, String, "DCR")
     .ATTR(data_format, String, "NHWC")
     .OP_END_FACTORY_REG(DepthToSpace)
-
-/**
- * Repacks `src` between `NCHW`, `NHWC` and `HWCN`, or between a plain layout and `NC1HWC0`,
- * `FRACTAL_NZ` or `FRACTAL_Z`, for one group only. Unpacking takes the original extents from the
- * output's descriptor.
- */
-REG_OP(TransData)
-    .INPUT(src, TensorType::BasicType())
-    .OUTPUT(dst, TensorType::BasicType())
-    .REQUIRED_ATTR(src_format, String)
-    .REQUIRED_ATTR(dst_format, String)
-    .ATTR(src_subformat, Int, 0)
-    .ATTR(dst_subformat, Int, 0)
-    .ATTR(groups, Int, 1)
-    .OP_END_FACTORY_REG(TransData)

@@ -1,0 +1,69 @@
+"""Element types, seeded sample arrays, and the comparison of results."""
+
+import zlib
+
+import ml_dtypes
+import numpy as np
+
+from ge.graph import DataType
+
+f16, bf16, f32, f64 = map(np.dtype, (np.float16, ml_dtypes.bfloat16, np.float32, np.float64))
+i8, i16, i32, i64 = map(np.dtype, (np.int8, np.int16, np.int32, np.int64))
+u8, u16, u32, u64 = map(np.dtype, (np.uint8, np.uint16, np.uint32, np.uint64))
+boolean = np.dtype(np.bool_)
+
+FLOATS = (f32, f64, f16, bf16)
+SIGNED = (i8, i16, i32, i64)
+UNSIGNED = (u8, u16, u32, u64)
+INTEGERS = SIGNED + UNSIGNED
+NUMBERS = FLOATS + INTEGERS
+ALL_TYPES = (*NUMBERS, boolean)
+
+_SHORT = "f32 f64 f16 bf16 i8 i16 i32 i64 u8 u16 u32 u64 bool"
+_GE = "FLOAT DOUBLE FLOAT16 BF16 INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64 BOOL"
+SHORT_NAME = dict(zip(ALL_TYPES, _SHORT.split(), strict=True))
+GE_TYPE = {t: DataType[f"DT_{name}"] for t, name in zip(ALL_TYPES, _GE.split(), strict=True)}
+NUMPY_TYPE = {ge_type: t for t, ge_type in GE_TYPE.items()}
+TOLERANCE = {f64: 1e-11, f32: 2e-5, f16: 4e-3, bf16: 3e-2}
+
+
+def sample(shape, dtype=f32, low=None, high=None, seed=0):
+    """Values from `low` up to `high` (floats -2 to 2, integers -9 to 10), fixed by the arguments."""
+    dtype = np.dtype(dtype)
+    rng = np.random.default_rng(zlib.crc32(repr((shape, low, high, seed)).encode()))
+    if dtype == boolean:
+        return np.asarray(rng.random(shape) < 0.5)
+    if dtype in FLOATS:
+        values = rng.uniform(-2 if low is None else low, 2 if high is None else high, shape)
+    else:
+        low = max(-9 if low is None else int(np.ceil(low)), np.iinfo(dtype).min)
+        values = rng.integers(low, 10 if high is None else int(np.ceil(high)), shape)
+    return np.asarray(values).astype(dtype)
+
+
+def counting(shape, dtype=f32):
+    """0, 1, 2, ... in the given shape."""
+    return np.arange(np.prod(shape, dtype=int)).reshape(shape).astype(dtype)
+
+
+def describe(array):
+    values = f" {array.tolist()}" if array.size <= 12 else ""
+    return f"{SHORT_NAME.get(array.dtype, array.dtype)}{list(array.shape)}{values}"
+
+
+def difference(found, expected, rtol=None, atol=None):
+    """How `found` differs from `expected`, or None. Integers and bools must match exactly."""
+    if (found.dtype, found.shape) != (expected.dtype, expected.shape):
+        return f"got {describe(found)}, expected {describe(expected)}"
+    if expected.dtype in FLOATS:
+        default = TOLERANCE[expected.dtype]
+        rtol, atol = (default if given is None else given for given in (rtol, atol))
+        with np.errstate(invalid="ignore", over="ignore"):
+            same = np.isclose(found.astype(f64), expected.astype(f64), rtol, atol, equal_nan=True)
+    else:
+        same = found == expected
+    if np.all(same):
+        return None
+    at = tuple(map(int, np.argwhere(~np.asarray(same))[0]))
+    wrong = np.size(same) - np.count_nonzero(same)
+    return f"{wrong} of {found.size} differ; at {at} got {found[at]}, expected {expected[at]}"
