@@ -1,11 +1,18 @@
 //! Internal to ge-rs, with no stable interface: numerics on slices, and the thread pool.
 //!
-//! Every public function is safe: sizes that do not fit their slices are the caller's bug, and panic.
+//! Sizes that do not fit their slices are the caller's bug, and panic. Only maps and copies, whose
+//! strides may be negative, take raw pointers.
 #![allow(unsafe_code)]
 
+pub mod copy;
+mod element;
 mod isa;
+pub mod map;
 pub mod math;
+mod nest;
 pub mod pool;
+pub mod reduce;
 mod simd;
 
+pub use element::Element;
 pub use isa::Isa;
