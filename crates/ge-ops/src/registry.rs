@@ -1,0 +1,57 @@
+//! The built-in prototypes.
+
+use std::sync::{Arc, LazyLock};
+
+use ge_opdef::Registry;
+
+macro_rules! headers {
+    ($($name:literal,)*) => { [$(($name, include_str!(concat!("../prototypes/", $name))),)*] };
+}
+
+/// The built-in prototypes, parsed at first use.
+pub fn registry() -> &'static Arc<Registry> {
+    static BUILT_IN: LazyLock<Arc<Registry>> = LazyLock::new(|| {
+        let headers = headers![
+            "activations.h",
+            "arithmetic.h",
+            "attention.h",
+            "collective.h",
+            "control_flow.h",
+            "convolution.h",
+            "device_layout.h",
+            "image.h",
+            "indexing.h",
+            "logic.h",
+            "loss.h",
+            "matrix.h",
+            "normalization.h",
+            "pooling.h",
+            "quantization.h",
+            "random.h",
+            "recurrent.h",
+            "reductions.h",
+            "shapes.h",
+            "state.h",
+            "unary.h",
+        ];
+        Arc::new(Registry::parse(headers).unwrap_or_else(|problems| panic!("{problems}")))
+    });
+    &BUILT_IN
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_header_is_listed_and_clean() {
+        let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/prototypes");
+        let on_disk = Registry::load(&[folder]).unwrap_or_else(|problems| panic!("{problems}"));
+        for op in on_disk.iter() {
+            assert_eq!(registry().get(&op.op_type), Some(op), "list {}.h above", op.family);
+            assert!(!op.doc.is_empty(), "{} needs a comment", op.op_type);
+        }
+        let warnings: Vec<_> = registry().warnings().iter().map(|w| w.to_string()).collect();
+        assert!(warnings.is_empty(), "{}", warnings.join("\n"));
+    }
+}
