@@ -4,14 +4,20 @@
 //! strides may be negative, take raw pointers.
 #![allow(unsafe_code)]
 
+pub mod attention;
 pub mod copy;
 mod element;
+mod epilogue;
+pub mod gemm;
 mod isa;
 pub mod map;
 pub mod math;
+mod memory;
 mod nest;
 pub mod pool;
+pub mod pool;
 pub mod reduce;
+pub mod rows;
 mod simd;
 
 pub use element::Element;

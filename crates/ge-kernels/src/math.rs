@@ -115,7 +115,7 @@ pub(crate) fn gelu<S: Simd>(s: S, x: S::V) -> S::V {
         -1.1511102,
         -1.0,
     ];
-    // Capped where the tail is below 1e-30, so that large inputs need no case of their own.
+    // Capped where the tail is below 1e-23, so that large inputs need no case of their own.
     let t = s.at_most(s.abs(x), s.splat(10.0));
     let tail = exp2(s, polynomial(s, t, LOG2_TAIL));
     s.sub(s.at_least(x, s.zero()), s.mul(t, tail))

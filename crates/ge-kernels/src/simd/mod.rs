@@ -98,6 +98,28 @@ pub(crate) trait Simd: Copy {
         unsafe { to.cast::<Self::V>().write_unaligned(x) }
     }
 
+    /// [`read_first`](Self::read_first), without a mask when the vector is whole.
+    ///
+    /// # Safety
+    /// `from` is readable for `count` values.
+    #[inline(always)]
+    unsafe fn read_some(self, from: *const f32, count: usize) -> Self::V {
+        // SAFETY: the caller's promise.
+        unsafe { if count >= Self::LANES { self.read(from) } else { self.read_first(from, count) } }
+    }
+
+    /// [`write_first`](Self::write_first), without a mask when the vector is whole.
+    ///
+    /// # Safety
+    /// `to` is writable for `count` values.
+    #[inline(always)]
+    unsafe fn write_some(self, to: *mut f32, count: usize, x: Self::V) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if count >= Self::LANES { self.write(to, x) } else { self.write_first(to, count, x) }
+        }
+    }
+
     /// The first `LANES` values of `from`; lanes past its end are zero.
     #[inline(always)]
     fn load_up_to(self, from: &[f32]) -> Self::V {
@@ -173,6 +195,18 @@ pub(crate) fn prefetch<T>(address: *const T) {
     // SAFETY: a prefetch never faults.
     unsafe {
         std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}
+
+/// As [`prefetch`], but only into the second-level cache.
+#[inline(always)]
+pub(crate) fn prefetch_far<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address.cast());
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = address;

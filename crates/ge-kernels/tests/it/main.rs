@@ -1,7 +1,10 @@
 //! The kernels against plain arithmetic.
 
+mod gemm;
 mod math;
 mod pool;
+mod rows;
+mod support;
 
 use std::process::Command;
 

@@ -1,0 +1,152 @@
+//! The right side of a product as panels: a few vectors wide, with their rows one after another.
+
+use std::ops::Range;
+
+use super::{Kernels, Matrix};
+use crate::memory::Block;
+use crate::pool;
+use crate::simd::{MAX_LANES, multiversion, prefetch};
+
+/// A constant right side, laid out once for the active instruction set.
+pub struct Packed {
+    block: Block,
+    rows: usize,
+    cols: usize,
+}
+
+impl Packed {
+    pub fn new(matrix: Matrix) -> Packed {
+        Packed::side_by_side(&[matrix])
+    }
+
+    /// Packs the matrix whose columns are those of each part in turn.
+    pub fn side_by_side(parts: &[Matrix]) -> Packed {
+        let rows = parts.first().map_or(0, |part| part.rows);
+        parts.iter().for_each(|part| part.check(0));
+        assert!(parts.iter().all(|part| part.rows == rows));
+        let cols = parts.iter().map(|part| part.cols).sum();
+        let kernels = Kernels::active();
+        let length = Panels::length(rows, cols);
+        let mut block = Block::zeroed::<f32>(length);
+        let panels = &mut block.values_mut()[..length];
+        pool::for_chunks(panels, rows * kernels.width, length, |index, panel: &mut [f32]| {
+            let (first, width) = (index * kernels.width, panel.len() / rows);
+            let mut start = 0;
+            for part in parts {
+                let shared = first.max(start)..(first + width).min(start + part.cols);
+                if !shared.is_empty() {
+                    let source = part.part(0..rows, shared.start - start..shared.end - start);
+                    copy_matrix(source, &mut panel[shared.start - first..], width);
+                }
+                start += part.cols;
+            }
+        });
+        Packed { block, rows, cols }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    pub fn cols(&self) -> usize {
+        self.cols
+    }
+
+    #[inline]
+    pub(crate) fn panels(&self) -> Panels<'_> {
+        Panels { data: self.block.values(), rows: self.rows, cols: self.cols }
+    }
+}
+
+impl std::fmt::Debug for Packed {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "Packed[{}, {}]", self.rows, self.cols)
+    }
+}
+
+/// A packed matrix in borrowed memory. The last panel is padded to whole vectors only.
+#[derive(Clone, Copy)]
+pub(crate) struct Panels<'a> {
+    pub data: &'a [f32],
+    pub rows: usize,
+    pub cols: usize,
+}
+
+impl<'a> Panels<'a> {
+    pub(crate) fn length(rows: usize, cols: usize) -> usize {
+        rows * Kernels::active().padded(cols)
+    }
+
+    /// The columns of each panel.
+    pub(crate) fn columns(cols: usize) -> impl Iterator<Item = Range<usize>> {
+        let width = Kernels::active().width;
+        (0..cols).step_by(width).map(move |col| col..cols.min(col + width))
+    }
+
+    /// Packs on this thread.
+    pub(crate) fn fill(matrix: Matrix, data: &'a mut [f32]) -> Panels<'a> {
+        let Matrix { rows, cols, .. } = matrix;
+        for cols in Panels::columns(cols) {
+            fill_panel(matrix.part(0..rows, cols.clone()), &mut data[cols.start * rows..]);
+        }
+        Panels { data, rows, cols }
+    }
+}
+
+/// Copies at most a panel's columns, padding them with zeros: stale values could be slow subnormals.
+pub(super) fn fill_panel(matrix: Matrix, panel: &mut [f32]) {
+    let width = Kernels::active().padded(matrix.cols);
+    if width != matrix.cols {
+        panel[..matrix.rows * width].fill(0.0);
+    }
+    copy_matrix(matrix, panel, width);
+}
+
+multiversion! {
+    /// Copies `from` into rows that are `stride` apart.
+    pub(crate) fn copy_matrix(s: S, from: Matrix, to: &mut [f32], stride: usize) {
+        let Matrix { data, rows, cols, row_stride, col_stride } = from;
+        if rows == 0 || cols == 0 {
+            return;
+        }
+        from.check(0);
+        assert!((rows - 1) * stride + cols <= to.len());
+        let (from, to) = (data.as_ptr(), to.as_mut_ptr());
+        // SAFETY: both extents were checked, and every access is to a row and column within them.
+        unsafe {
+            if col_stride == 1 {
+                for row in 0..rows {
+                    for col in (0..cols).step_by(S::LANES) {
+                        prefetch(from.wrapping_add((row + 8) * row_stride + col));
+                        let x = s.read_some(from.add(row * row_stride + col), cols - col);
+                        s.write_some(to.add(row * stride + col), cols - col, x);
+                    }
+                }
+            } else if row_stride == 1 {
+                for col in (0..cols).step_by(S::LANES) {
+                    for row in (0..rows).step_by(S::LANES) {
+                        let mut square = [s.zero(); MAX_LANES];
+                        for (i, vector) in square.iter_mut().enumerate().take(S::LANES) {
+                            if col + i < cols {
+                                let source = from.add((col + i) * col_stride + row);
+                                *vector = s.read_some(source, rows - row);
+                            }
+                        }
+                        s.transpose(&mut square);
+                        for (i, &vector) in square.iter().enumerate().take(S::LANES) {
+                            if row + i < rows {
+                                s.write_some(to.add((row + i) * stride + col), cols - col, vector);
+                            }
+                        }
+                    }
+                }
+            } else {
+                for row in 0..rows {
+                    for col in 0..cols {
+                        *to.add(row * stride + col) = *from.add(row * row_stride + col * col_stride);
+                    }
+                }
+            }
+        }
+    }
+}

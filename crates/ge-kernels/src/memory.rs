@@ -1,0 +1,119 @@
+//! Cache-line-aligned memory: lasting blocks for packed weights, and scratch for each thread.
+
+use std::cell::RefCell;
+use std::sync::{Arc, Mutex, Weak};
+
+use bytemuck::{Pod, Zeroable};
+use memmap2::{MmapMut, MmapRaw};
+
+const LINE: usize = 64;
+const HUGE_PAGE: usize = 2 << 20;
+/// A multiple of every system's page size, so that a block can give back its own pages.
+const GRAIN: usize = 64 << 10;
+/// The address space that weights share. Only the pages in use take memory.
+const REGION: usize = 64 << 20;
+/// A thread frees scratch above this size when it is done with it.
+const KEPT_SCRATCH: usize = 16 << 20;
+
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+struct Line([u8; LINE]);
+
+// SAFETY: plain bytes with no padding.
+unsafe impl Zeroable for Line {}
+// SAFETY: plain bytes with no padding.
+unsafe impl Pod for Line {}
+
+fn lines(bytes: usize) -> Vec<Line> {
+    vec![Line::zeroed(); bytes.div_ceil(LINE)]
+}
+
+/// Zeroed memory for weights. Large blocks lie one after another on huge pages, which are faster
+/// to fault in and to stream, and let a layer's last panel prefetch the next layer's first.
+pub(crate) struct Block(Storage);
+
+enum Storage {
+    Heap(Vec<Line>),
+    Mapped { region: Arc<MmapRaw>, offset: usize, bytes: usize },
+}
+
+impl Block {
+    pub(crate) fn zeroed<T: Pod>(length: usize) -> Block {
+        let bytes = length * size_of::<T>();
+        let mapped = if bytes >= 2 * GRAIN { Block::map(bytes) } else { None };
+        Block(mapped.unwrap_or_else(|| Storage::Heap(lines(bytes))))
+    }
+
+    fn map(bytes: usize) -> Option<Storage> {
+        /// The region being filled, and where its free part starts.
+        static OPEN: Mutex<(Weak<MmapRaw>, usize)> = Mutex::new((Weak::new(), 0));
+        // Never waits: after a fork, the lock's holder may be gone.
+        let mut open = OPEN.try_lock().ok()?;
+        let bytes = bytes.next_multiple_of(GRAIN);
+        let (region, offset) = match open.0.upgrade() {
+            Some(region) if open.1 + bytes <= region.len() => (region, open.1),
+            _ => {
+                let region = MmapRaw::from(MmapMut::map_anon(bytes.max(REGION) + HUGE_PAGE).ok()?);
+                // Only advice: ordinary pages work too.
+                #[cfg(target_os = "linux")]
+                let _ = region.advise(memmap2::Advice::HugePage);
+                let offset = region.as_ptr().align_offset(HUGE_PAGE);
+                (Arc::new(region), offset)
+            }
+        };
+        *open = (Arc::downgrade(&region), offset + bytes);
+        Some(Storage::Mapped { region, offset, bytes })
+    }
+
+    /// The whole block, which may be longer than was asked for.
+    #[inline]
+    pub(crate) fn values<T: Pod>(&self) -> &[T] {
+        match &self.0 {
+            Storage::Heap(lines) => bytemuck::cast_slice(lines),
+            // SAFETY: this part of the region belongs to this block alone.
+            Storage::Mapped { region, offset, bytes } => bytemuck::cast_slice(unsafe {
+                std::slice::from_raw_parts(region.as_ptr().add(*offset), *bytes)
+            }),
+        }
+    }
+
+    pub(crate) fn values_mut<T: Pod>(&mut self) -> &mut [T] {
+        match &mut self.0 {
+            Storage::Heap(lines) => bytemuck::cast_slice_mut(lines),
+            // SAFETY: this part of the region belongs to this block alone.
+            Storage::Mapped { region, offset, bytes } => bytemuck::cast_slice_mut(unsafe {
+                std::slice::from_raw_parts_mut(region.as_mut_ptr().add(*offset), *bytes)
+            }),
+        }
+    }
+}
+
+#[cfg(unix)]
+impl Drop for Block {
+    fn drop(&mut self) {
+        if let Storage::Mapped { region, offset, bytes } = &self.0 {
+            let discard = memmap2::UncheckedAdvice::DontNeed;
+            // SAFETY: the pages are this block's alone, and are never handed out again.
+            let _ = unsafe { region.unchecked_advise_range(discard, *offset, *bytes) };
+        }
+    }
+}
+
+thread_local! {
+    static SPARE: RefCell<Vec<Vec<Line>>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Lends `length` values with arbitrary contents. Calls may nest; a warm thread allocates nothing.
+pub(crate) fn with_scratch<T: Pod, R>(length: usize, work: impl FnOnce(&mut [T]) -> R) -> R {
+    let bytes = length * size_of::<T>();
+    if bytes == 0 {
+        return work(&mut []);
+    }
+    let spare = SPARE.with_borrow_mut(Vec::pop).filter(|spare| spare.len() * LINE >= bytes);
+    let mut buffer = spare.unwrap_or_else(|| lines(bytes));
+    let result = work(&mut bytemuck::cast_slice_mut(&mut buffer)[..length]);
+    if bytes <= KEPT_SCRATCH {
+        SPARE.with_borrow_mut(|spare| spare.push(buffer));
+    }
+    result
+}

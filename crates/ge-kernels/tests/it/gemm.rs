@@ -1,0 +1,86 @@
+use ge_kernels::gemm::*;
+
+use crate::support::*;
+
+/// The same sizes stored by rows with gaps, by columns, or with no unit stride.
+fn stored(data: &[f32], rows: usize, cols: usize, layout: usize) -> Matrix<'_> {
+    let (row_stride, col_stride) = [(cols + 1, 1), (1, rows), (2 * cols, 2)][layout % 3];
+    Matrix { data, rows, cols, row_stride, col_stride }
+}
+
+fn dot(a: Matrix, b: Matrix, row: usize, col: usize) -> f64 {
+    (0..a.cols).map(|k| at(a, row, k) * at(b, k, col)).sum()
+}
+
+#[test]
+fn products_match_plain_sums_at_every_edge_of_a_tile_and_a_block() {
+    let small = (0..60).map(|i| (1 + i % 14, [0, 1, 3, 4, 21, 64, 37][i % 7], 1 + i * 7 % 135));
+    let large = [(1, 1100, 200), (2, 1030, 70), (3, 600, 129), (500, 9, 70), (150, 530, 33)];
+    for (case, (m, k, n)) in small.chain(large).chain([(16, 96, 384), (0, 3, 3)]).enumerate() {
+        let (a, b) = (noise(1, 2 * m * k + m), noise(2, 2 * k * n + k));
+        let (a, b) = (stored(&a, m, k, case / 3), stored(&b, k, n, case));
+        let stride = n + case % 2;
+        let (bias, residual) = (noise(3, n), noise(4, m * stride));
+        let epilogue = Epilogue {
+            scale: [1.0, -0.5][case % 2],
+            bias: (case % 4 != 1).then_some(&bias[..]),
+            residual: (case % 3 != 1).then_some(&residual[..]),
+            activation: ACTIVATIONS[case % 5],
+        };
+        let value = |index| match (index / stride, index % stride) {
+            (_, col) if col == n => f64::NAN,
+            (row, col) => {
+                let added = epilogue.bias.map_or(0.0, |bias| bias[col])
+                    + epilogue.residual.map_or(0.0, |residual| residual[index]);
+                let sum = f64::from(epilogue.scale) * dot(a, b, row, col) + f64::from(added);
+                activate(epilogue.activation, sum)
+            }
+        };
+        let expected: Vec<f64> = (0..m * stride).map(value).collect();
+        for b in [Rhs::Packed(&Packed::new(b)), Rhs::Plain(b)] {
+            let name = format!("case {case}, {m} x {k} x {n}");
+            check(&name, &expected, 1e-6 + 1e-7 * k as f64, |out| {
+                matmul(a, b, &epilogue, out, stride)
+            });
+        }
+    }
+}
+
+#[test]
+fn a_batch_broadcasts_and_writes_through_strides() {
+    let (m, k, n) = (20, 40, 50);
+    let (a, b) = (noise(1, 2 * m * k), noise(2, 3 * k * n));
+    // The result is [2, m, 3, n].
+    let axes = [
+        Axis { size: 2, strides: [m * k, 0, m * 3 * n] },
+        Axis { size: 3, strides: [0, k * n, n] },
+    ];
+    let value = |i: usize| {
+        let a = Matrix::new(&a[i / (m * 3 * n) * m * k..], m, k);
+        dot(a, Matrix::new(&b[i / n % 3 * k * n..], k, n), i / (3 * n) % m, i % n)
+    };
+    let expected: Vec<f64> = (0..6 * m * n).map(value).collect();
+    let (a, b) = (Matrix::new(&a, m, k), Rhs::Plain(Matrix::new(&b, k, n)));
+    check("batch", &expected, 1e-5, |out| batched(&axes, a, b, &Epilogue::default(), out, 3 * n));
+}
+
+#[test]
+fn weights_packed_side_by_side_give_each_product() {
+    let (a, b) = (noise(1, 7 * 300), noise(2, 300 * 200));
+    let a = Matrix::new(&a, 7, 300);
+    let parts = [stored(&b, 300, 70, 0), stored(&b, 300, 5, 1), stored(&b, 300, 90, 1)];
+    let row =
+        |row| parts.iter().flat_map(move |&b| (0..b.cols).map(move |col| dot(a, b, row, col)));
+    let expected: Vec<f64> = (0..7).flat_map(row).collect();
+    let packed = Packed::side_by_side(&parts);
+    check("merged", &expected, 3e-5, |out| {
+        matmul(a, Rhs::Packed(&packed), &Epilogue::default(), out, 165);
+    });
+}
+
+#[test]
+#[should_panic(expected = "reaches past its data")]
+fn a_short_operand_is_refused() {
+    let a = Matrix::new(&[0.0; 3], 2, 2);
+    matmul(a, Rhs::Plain(a), &Epilogue::default(), &mut [0.0; 4], 2);
+}
