@@ -15,7 +15,6 @@ pub mod math;
 mod memory;
 mod nest;
 pub mod pool;
-pub mod pool;
 pub mod reduce;
 pub mod rows;
 mod simd;
