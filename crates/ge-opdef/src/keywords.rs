@@ -1,5 +1,7 @@
 //! The languages that functions are generated in, and the names that each reserves.
 
+use std::sync::LazyLock;
+
 use ge_ir::{SmolStr, format_smolstr};
 use rustc_hash::FxHashSet;
 
@@ -33,7 +35,6 @@ const C: &str = "EOF I NULL alignas alignof and and_eq asm auto bitand bitor boo
 
 impl Language {
     pub fn is_keyword(self, name: &str) -> bool {
-        use std::sync::LazyLock;
         static WORDS: LazyLock<[FxHashSet<&str>; 3]> =
             LazyLock::new(|| [PYTHON, RUST, C].map(|words| words.split(' ').collect()));
         WORDS[self as usize].contains(name)

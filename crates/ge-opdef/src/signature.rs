@@ -67,7 +67,8 @@ pub fn counted(op: &OpDef, attr: &AttrDef) -> Option<Counted> {
 
 impl Signature {
     pub fn new(op: &OpDef, language: Language) -> Self {
-        let mut names = Names::new(language, &["owner_builder", "node_name"]);
+        let last_step = if language == Language::Rust { "build" } else { "" };
+        let mut names = Names::new(language, &["owner_builder", "node_name", last_step]);
         let mut params = Vec::new();
         let mut add = |name: &str, role, has_default| {
             params.push(Param { name: names.issue(name), role, has_default, keyword_only: false });
@@ -102,7 +103,14 @@ impl Signature {
             [_] => Returns::Tensor,
             several => {
                 let mut names = Names::new(language, &[]);
-                Returns::Fields(several.iter().map(|port| names.issue(&port.name)).collect())
+                // A named tuple's field cannot begin with an underscore.
+                let field = |port: &PortDef| match language == Language::Python
+                    && port.name.starts_with('_')
+                {
+                    true => names.issue(&format_smolstr!("output{}", port.name)),
+                    false => names.issue(&port.name),
+                };
+                Returns::Fields(several.iter().map(field).collect())
             }
         };
         Self { params, returns }

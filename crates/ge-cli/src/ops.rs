@@ -1,0 +1,68 @@
+//! `ge ops`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use ge_ir::OpDef;
+use ge_opdef::Registry;
+use ge_opdef::generate::python;
+
+use crate::Result;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// An operator type, such as Conv2D
+    name: Option<String>,
+    /// Look in this header or folder, in place of the built-in operators
+    #[arg(long, value_name = "PATH")]
+    header: Vec<PathBuf>,
+}
+
+pub fn run(args: Args, out: &mut dyn Write) -> Result {
+    let loaded = (!args.header.is_empty()).then(|| Registry::load(&args.header)).transpose()?;
+    let registry = loaded.as_ref().unwrap_or(ge_ops::registry());
+    registry.warnings().iter().for_each(|warning| eprintln!("{warning}"));
+    let Some(name) = args.name else { return list(registry, out) };
+    let op = registry.get(&name).ok_or_else(|| not_found(registry, &name))?;
+    writeln!(out, "{}\n", python::synopsis(op))?;
+    if !op.doc.is_empty() {
+        writeln!(out, "{}\n", op.doc.replace(|c: char| c.is_control() && c != '\n', " "))?;
+    }
+    writeln!(out, "{}\n", ge_opdef::print(op))?;
+    let verdict = if runs(op) {
+        "It runs here."
+    } else {
+        "It builds, dumps and saves, but does not run here."
+    };
+    Ok(writeln!(out, "{verdict}")?)
+}
+
+fn runs(op: &OpDef) -> bool {
+    ge_ops::registry().get(&op.op_type).is_some()
+}
+
+fn list(registry: &Registry, out: &mut dyn Write) -> Result {
+    let mut ops: Vec<_> = registry.iter().collect();
+    ops.sort_by_key(|op| &op.op_type);
+    for op in ops {
+        let remark = if runs(op) { "" } else { "  (does not run here)" };
+        writeln!(out, "{:32} {}{remark}", op.op_type.as_str(), op.family)?;
+    }
+    Ok(())
+}
+
+fn not_found(registry: &Registry, name: &str) -> String {
+    const MOST_SUGGESTED: usize = 8;
+    let wanted = name.to_lowercase().replace('_', "");
+    let mut similar: Vec<_> = registry.iter().map(|op| op.op_type.as_str()).collect();
+    similar.retain(|known| {
+        known.to_lowercase().contains(&wanted) || wanted.starts_with(&known.to_lowercase())
+    });
+    similar.sort_by_key(|known| known.len().abs_diff(wanted.len()));
+    similar.truncate(MOST_SUGGESTED);
+    let hint = match similar.as_slice() {
+        [] => "`ge ops` lists them".to_owned(),
+        _ => format!("similar names: {}", similar.join(", ")),
+    };
+    format!("there is no operator {name:?}; {hint}")
+}
