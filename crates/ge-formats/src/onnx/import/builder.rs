@@ -1,0 +1,400 @@
+//! Adds GE nodes to the graph being imported, or to the subgraph that is open within it.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use ge_ir::{
+    AttrValue, Attrs, Code, DataType, Diagnostic, Graph, Node, NodeId, OpDef, Outlet, Result,
+    SmolStr, Tensor, TensorDesc, format_smolstr,
+};
+use rustc_hash::FxHashMap;
+
+use super::{survey, unsupported};
+
+/// Adds one node and gives its first output, or returns the error: `ge!(b, Elu(x), alpha = 2.0)`.
+macro_rules! ge {
+    ($builder:expr, $op:ident($($input:expr),*) $(, $name:ident = $value:expr)* $(,)?) => {
+        $builder
+            .emit(
+                stringify!($op),
+                vec![$($crate::onnx::import::builder::Arg::from($input)),*],
+                vec![$((stringify!($name), ge_ir::AttrValue::from($value))),*],
+            )?
+            .output(0)
+    };
+}
+
+/// What an ONNX name stands for.
+#[derive(Clone)]
+pub enum Value {
+    /// An output in the graph that is `depth` subgraphs down.
+    Computed { depth: usize, outlet: Outlet },
+    /// Becomes a `Const` in each graph that reads it.
+    Constant(Rc<Constant>),
+    /// A sequence whose length is known while importing.
+    Sequence(Rc<[Value]>),
+    /// A tensor to be cut along `axis`: a sequence whose length only a run can tell.
+    Pieces(Rc<Pieces>),
+    /// An optional that holds nothing.
+    Nothing,
+}
+
+pub struct Constant {
+    pub name: SmolStr,
+    pub tensor: Tensor,
+}
+
+pub struct Pieces {
+    pub whole: Value,
+    pub axis: i64,
+    /// The length of each piece; none for single slices that drop the axis.
+    pub length: Option<i64>,
+}
+
+impl Value {
+    pub fn constant(name: &str, tensor: Tensor) -> Self {
+        Self::Constant(Rc::new(Constant { name: name.into(), tensor }))
+    }
+}
+
+/// What feeds one port of a prototype. Integers and their lists become int64 constants.
+pub enum Arg {
+    Outlets(Vec<Outlet>),
+    Literal(Tensor),
+}
+
+macro_rules! args {
+    ($($source:ty => |$x:ident| $arg:expr;)*) => {
+        $(impl From<$source> for Arg { fn from($x: $source) -> Self { $arg } })*
+    };
+}
+
+args! {
+    Outlet => |outlet| Self::Outlets(vec![outlet]);
+    Option<Outlet> => |outlet| Self::Outlets(outlet.into_iter().collect());
+    Vec<Outlet> => |outlets| Self::Outlets(outlets);
+    Tensor => |tensor| Self::Literal(tensor);
+    i64 => |value| Self::Literal(Tensor::scalar(value));
+    Vec<i64> => |values| Self::Literal(Tensor::vector(values));
+}
+
+impl<const N: usize> From<[i64; N]> for Arg {
+    fn from(values: [i64; N]) -> Self {
+        values.to_vec().into()
+    }
+}
+
+/// A graph under construction.
+#[derive(Default)]
+struct Frame {
+    graph: Graph,
+    parameters: usize,
+    /// The enclosing graph's tensors that this one reads, in the order of its last inputs.
+    captures: Vec<Outlet>,
+    captured: FxHashMap<Outlet, Outlet>,
+    /// By address. Holding the constant keeps another from taking that address.
+    constants: FxHashMap<*const Constant, (Rc<Constant>, Outlet)>,
+}
+
+impl Frame {
+    fn add(&mut self, name: &str, mut node: impl FnMut(SmolStr) -> Node) -> Result<NodeId> {
+        self.graph.add_node(node(self.graph.fresh_name(name)))
+    }
+
+    fn add_constant(&mut self, name: &str, tensor: &Tensor) -> Result<Outlet> {
+        let def = prototype("Const")?;
+        let id = self.add(name, |name| Node::from_def(name, def, &[], 0))?;
+        self.graph[id].attrs.set("value", tensor.clone());
+        Ok(id.output(0))
+    }
+
+    fn add_parameter(&mut self, name: &str, desc: Option<TensorDesc>) -> Result<Outlet> {
+        let def = prototype("Data")?;
+        let id = self.add(name, |name| Node::from_def(name, def, &[], 0))?;
+        self.graph[id].attrs.set("index", self.parameters as i64);
+        self.parameters += 1;
+        if let Some(port) = self.graph[id].output_mut(0) {
+            port.desc = desc.map(Box::new);
+        }
+        Ok(id.output(0))
+    }
+
+    fn capture(&mut self, outer: Outlet, name: &str) -> Result<Outlet> {
+        if let Some(&inner) = self.captured.get(&outer) {
+            return Ok(inner);
+        }
+        let inner = self.add_parameter(name, None)?;
+        self.captures.push(outer);
+        self.captured.insert(outer, inner);
+        Ok(inner)
+    }
+}
+
+/// A finished subgraph, whose last inputs are the enclosing graph's tensors `captures`.
+pub struct Subgraph {
+    pub graph: Graph,
+    pub captures: Vec<Outlet>,
+}
+
+impl Subgraph {
+    /// Adds inputs that nothing reads, until there are `count`.
+    pub fn pad_inputs(&mut self, count: usize) -> Result<()> {
+        let parameters = self.graph.inputs().len();
+        let mut frame =
+            Frame { graph: std::mem::take(&mut self.graph), parameters, ..Frame::default() };
+        (parameters..count).try_for_each(|_| frame.add_parameter("unused", None).map(drop))?;
+        self.graph = frame.graph;
+        Ok(())
+    }
+}
+
+pub fn prototype(op_type: &str) -> Result<&'static Arc<OpDef>> {
+    let missing = || Diagnostic::new(Code::Internal, format!("{op_type} has no prototype"));
+    ge_ops::registry().get(op_type).ok_or_else(missing)
+}
+
+/// Its methods take `&self`, so that calls can nest as the mathematics does.
+pub struct Builder(RefCell<State>);
+
+struct State {
+    /// The outermost graph, then each open subgraph.
+    frames: Vec<Frame>,
+    /// What the names of new nodes start with.
+    stem: SmolStr,
+    emitted: usize,
+}
+
+impl State {
+    fn frame(&mut self) -> &mut Frame {
+        self.frames.last_mut().expect("the outermost frame is never closed")
+    }
+}
+
+impl Builder {
+    pub fn new(name: &str) -> Self {
+        let frames = vec![Frame { graph: Graph::new(name), ..Frame::default() }];
+        Self(RefCell::new(State { frames, stem: SmolStr::default(), emitted: 0 }))
+    }
+
+    pub fn finish(self, outputs: Vec<Outlet>) -> Graph {
+        let mut graph = self.0.into_inner().frames.swap_remove(0).graph;
+        graph.outputs = outputs;
+        graph
+    }
+
+    /// Runs `build`, naming its nodes after `stem`. The one that gives the first result takes `stem` itself.
+    pub fn named(
+        &self,
+        stem: &str,
+        build: impl FnOnce() -> Result<Vec<Value>>,
+    ) -> Result<Vec<Value>> {
+        let outer = std::mem::replace(&mut self.0.borrow_mut().stem, stem.into());
+        let first_new = self.0.borrow_mut().frame().graph.id_bound();
+        let values = build()?;
+        let mut state = self.0.borrow_mut();
+        state.stem = outer;
+        if let Some(&Value::Computed { depth, outlet }) = values.first()
+            && depth + 1 == state.frames.len()
+            && outlet.node.index() >= first_new
+            && outlet.port == 0
+        {
+            let graph = &mut state.frame().graph;
+            graph.rename_node(outlet.node, graph.fresh_name(stem))?;
+        }
+        Ok(values)
+    }
+
+    /// Adds a node whose dynamic outputs, if it has any, have `members` members.
+    pub fn emit_dynamic(
+        &self,
+        op_type: &str,
+        args: Vec<Arg>,
+        attrs: Attrs,
+        members: usize,
+    ) -> Result<NodeId> {
+        let def = prototype(op_type)?;
+        let mut state = self.0.borrow_mut();
+        state.emitted += 1;
+        survey::check_size(state.emitted)?;
+        let name = format_smolstr!("{}/{op_type}", state.stem);
+        let frame = state.frame();
+        let sources = args.into_iter().zip(&def.inputs).map(|(arg, port)| match arg {
+            Arg::Outlets(outlets) => Ok(outlets),
+            Arg::Literal(tensor) => {
+                Ok(vec![frame.add_constant(&format!("{name}/{}", port.name), &tensor)?])
+            }
+        });
+        let sources = sources.collect::<Result<Vec<_>>>()?;
+        let sources: Vec<&[Outlet]> = sources.iter().map(Vec::as_slice).collect();
+        let id = frame.add(&name, |name| Node::from_def(name, def, &sources, members))?;
+        frame.graph[id].attrs = attrs;
+        Ok(id)
+    }
+
+    pub fn emit(&self, op: &str, args: Vec<Arg>, attrs: Vec<(&str, AttrValue)>) -> Result<NodeId> {
+        self.emit_dynamic(op, args, attrs.into_iter().collect(), 0)
+    }
+
+    /// Adds a node that runs `subgraphs`, given with their names in its prototype.
+    pub fn emit_owner(
+        &self,
+        op_type: &str,
+        args: Vec<Arg>,
+        subgraphs: [(&str, Graph); 2],
+        results: usize,
+    ) -> Result<Vec<Outlet>> {
+        let id = self.emit_dynamic(op_type, args, Attrs::default(), results)?;
+        let mut state = self.0.borrow_mut();
+        for (role, mut graph) in subgraphs {
+            let held = &mut state.frames[0].graph.subgraphs;
+            let name = format_smolstr!("{role}_{}", held.len());
+            graph.name = name.clone();
+            held.insert(name.clone(), graph);
+            state.frame().graph[id].subgraphs.push(name);
+        }
+        Ok((0..results).map(|port| id.output(port)).collect())
+    }
+
+    /// Builds a subgraph with `parameters` inputs, then one for each of `captures` and for whatever
+    /// else it reads from outside. `build` is given the parameters and returns the results.
+    pub fn subgraph(
+        &self,
+        parameters: usize,
+        captures: &[Outlet],
+        build: impl FnOnce(&[Outlet]) -> Result<Vec<Outlet>>,
+    ) -> Result<Subgraph> {
+        let mut frame = Frame::default();
+        let inputs = (0..parameters).map(|i| frame.add_parameter(&format!("input_{i}"), None));
+        let inputs = inputs.collect::<Result<Vec<_>>>()?;
+        for &outer in captures {
+            frame.capture(outer, self.0.borrow_mut().frame().graph[outer.node].name())?;
+        }
+        self.0.borrow_mut().frames.push(frame);
+        let outputs = build(&inputs)?;
+        let Frame { mut graph, captures, .. } =
+            self.0.borrow_mut().frames.pop().unwrap_or_default();
+        graph.outputs = outputs;
+        Ok(Subgraph { graph, captures })
+    }
+
+    pub fn parameter(&self, name: &str, desc: TensorDesc) -> Result<Outlet> {
+        self.0.borrow_mut().frame().add_parameter(name, Some(desc))
+    }
+
+    /// An output of the open graph, as a value that subgraphs can read too.
+    pub fn computed(&self, outlet: Outlet) -> Value {
+        Value::Computed { depth: self.0.borrow().frames.len() - 1, outlet }
+    }
+
+    /// A value as a tensor of the open graph.
+    pub fn outlet(&self, value: &Value) -> Result<Outlet> {
+        let mut state = self.0.borrow_mut();
+        match value {
+            &Value::Computed { depth, outlet } => {
+                let name = state.frames[depth].graph[outlet.node].name().clone();
+                let mut inner = state.frames[depth + 1..].iter_mut();
+                inner.try_fold(outlet, |outer, frame| frame.capture(outer, &name))
+            }
+            Value::Constant(constant) => {
+                let frame = state.frame();
+                if let Some(&(_, outlet)) = frame.constants.get(&Rc::as_ptr(constant)) {
+                    return Ok(outlet);
+                }
+                let outlet = frame.add_constant(&constant.name, &constant.tensor)?;
+                frame.constants.insert(Rc::as_ptr(constant), (constant.clone(), outlet));
+                Ok(outlet)
+            }
+            Value::Sequence(_) | Value::Pieces(_) => Err(unsupported(
+                "a sequence cannot leave the graph that makes it, or be used as a tensor",
+            )),
+            Value::Nothing => Err(unsupported("an empty optional cannot be used as a tensor")),
+        }
+    }
+
+    /// A value as the first output of a node called `name`, so that a run's results keep their names.
+    pub fn named_output(&self, name: &str, value: &Value) -> Result<Outlet> {
+        let outlet = self.outlet(value)?;
+        if outlet.port == 0 && self.0.borrow_mut().frame().graph.find(name) == Some(outlet.node) {
+            return Ok(outlet);
+        }
+        let copy = self.named(name, || Ok(vec![self.computed(ge!(self, Identity(outlet)))]))?;
+        self.outlet(&copy[0])
+    }
+
+    pub fn literal(&self, tensor: Tensor) -> Result<Outlet> {
+        let mut state = self.0.borrow_mut();
+        let name = format_smolstr!("{}/Const", state.stem);
+        state.frame().add_constant(&name, &tensor)
+    }
+
+    pub fn int(&self, value: i64) -> Result<Outlet> {
+        self.literal(Tensor::scalar(value))
+    }
+
+    pub fn ints(&self, values: &[i64]) -> Result<Outlet> {
+        self.literal(Tensor::vector(values.to_vec()))
+    }
+
+    pub fn bool(&self, value: bool) -> Result<Outlet> {
+        self.literal(Tensor::from_bools(&[], &[value])?)
+    }
+
+    /// A number in the type of `x`.
+    pub fn like(&self, x: Outlet, number: f64) -> Result<Outlet> {
+        Ok(ge!(self, CastLike(Tensor::scalar(number), x)))
+    }
+
+    pub fn cast(&self, x: Outlet, to: DataType) -> Result<Outlet> {
+        Ok(ge!(self, Cast(x), dst_type = to.api_number()))
+    }
+
+    /// `x` in float32, unless it is float64: multiplication promotes to the wider type.
+    pub fn widened(&self, x: Outlet) -> Result<Outlet> {
+        Ok(ge!(self, Mul(x, Tensor::scalar(1f32))))
+    }
+
+    pub fn shape(&self, x: Outlet) -> Result<Outlet> {
+        Ok(ge!(self, Shape(x), dtype = DataType::Int64.api_number()))
+    }
+
+    pub fn size(&self, x: Outlet) -> Result<Outlet> {
+        Ok(ge!(self, Size(x), dtype = DataType::Int64.api_number()))
+    }
+
+    pub fn rank(&self, x: Outlet) -> Result<Outlet> {
+        self.size(self.shape(x)?)
+    }
+
+    /// The slices `indices` of `x` along `axis`. A negative index counts from the end.
+    pub fn take(&self, x: Outlet, indices: impl Into<Arg>, axis: i64) -> Result<Outlet> {
+        Ok(ge!(self, GatherV2(x, indices.into(), axis), negative_index_support = true))
+    }
+
+    /// The length of one axis as a scalar, or of a list of axes as a vector.
+    pub fn dim(&self, x: Outlet, axis: impl Into<Arg>) -> Result<Outlet> {
+        self.take(self.shape(x)?, axis, 0)
+    }
+
+    /// The axes of `x` from `first` to its last.
+    pub fn axes_from(&self, x: Outlet, first: i64) -> Result<Outlet> {
+        match first {
+            -32..0 => self.ints(&(first..0).collect::<Vec<_>>()),
+            _ => Ok(ge!(self, Range(first, self.rank(x)?, 1))),
+        }
+    }
+
+    pub fn concat(&self, parts: Vec<Outlet>, axis: i64) -> Result<Outlet> {
+        let count = parts.len() as i64;
+        Ok(ge!(self, ConcatV2(parts, axis), N = count))
+    }
+
+    /// The single element of `x`, as a scalar.
+    pub fn scalar(&self, x: Outlet) -> Result<Outlet> {
+        Ok(ge!(self, Reshape(x, [])))
+    }
+
+    pub fn flat(&self, x: Outlet) -> Result<Outlet> {
+        Ok(ge!(self, Reshape(x, [-1])))
+    }
+}

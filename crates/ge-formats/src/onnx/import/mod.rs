@@ -1,0 +1,93 @@
+//! Reads an ONNX model as a graph of GE operators.
+//!
+//! [`survey`] refuses a model with unknown operators before any work is done. [`walk`] then visits
+//! the nodes, inlining functions, and [`ops`] says what each becomes.
+
+#[macro_use]
+mod builder;
+mod call;
+mod ops;
+mod order;
+mod survey;
+mod tensors;
+mod walk;
+
+use std::path::Path;
+
+use bytes::Bytes;
+use ge_ir::{Code, Diagnostic, Extent, Graph, Result, Shape, TensorDesc};
+use prost::Message;
+
+use self::builder::{Builder, Value};
+use self::tensors::TensorReader;
+use self::walk::{Importer, Scope};
+use super::proto::{Dimension, ModelProto, ValueInfoProto};
+use super::types::data_type;
+
+/// Imports a serialised model. `path` is its file, beside which any external data lies.
+///
+/// The graph's weights are views of `bytes` and of the external files.
+pub fn import(bytes: Bytes, path: Option<&Path>) -> Result<Graph> {
+    let model = ModelProto::decode(bytes).map_err(|error| {
+        let text = error.to_string();
+        let cause = text.rsplit(": ").next().unwrap_or_default();
+        malformed(format!("this is not an ONNX model, or it is damaged or cut short: {cause}"))
+    })?;
+    let proto = model.graph.as_ref().ok_or_else(|| malformed("the ONNX model has no graph"))?;
+    let functions = survey::survey(&model, proto)?;
+    let name = if proto.name.is_empty() { "graph" } else { &proto.name };
+    let importer =
+        Importer { builder: Builder::new(name), tensors: TensorReader::new(path), functions };
+
+    let mut scope = Scope::outermost(survey::opset(&model.opset_import)?);
+    importer.define_initializers(proto, &mut scope)?;
+    for input in &proto.input {
+        // An input with an initializer is a weight, which old exporters list among the inputs.
+        if !matches!(scope.get(&input.name), Some(Value::Constant(_))) {
+            let desc = declared(input).map_err(|error| about(error, "input", &input.name))?;
+            let outlet = importer.builder.parameter(&input.name, desc)?;
+            scope.define(&input.name, importer.builder.computed(outlet))?;
+        }
+    }
+    let values = importer.walk_graph(proto, &mut scope)?;
+    if values.is_empty() {
+        return Err(malformed("the ONNX graph has no outputs"));
+    }
+    let outputs = proto.output.iter().zip(&values).map(|(output, value)| {
+        let named = importer.builder.named_output(&output.name, value);
+        named.map_err(|error| about(error, "output", &output.name))
+    });
+    let outputs = outputs.collect::<Result<_>>()?;
+    Ok(importer.builder.finish(outputs))
+}
+
+/// The type and shape that a graph declares for one of its values.
+fn declared(info: &ValueInfoProto) -> Result<TensorDesc> {
+    let value_type = info.value_type.as_ref().ok_or_else(|| malformed("it has no type"))?;
+    let Some(tensor) = &value_type.tensor_type else {
+        return Err(unsupported("only tensors can be fed, not sequences, optionals or maps"));
+    };
+    let extent = |dim: &Dimension| match (dim.dim_value, dim.dim_param.as_deref()) {
+        (Some(length), _) => Extent::from(length),
+        (None, None | Some("" | "?" | "None")) => Extent::Unknown,
+        (None, Some(name)) => Extent::from(name),
+    };
+    let shape = match &tensor.shape {
+        Some(shape) => Shape::Ranked(shape.dim.iter().map(extent).collect()),
+        None => Shape::AnyRank,
+    };
+    Ok(TensorDesc::new(data_type(tensor.elem_type.into())?, shape))
+}
+
+fn about(mut error: Diagnostic, kind: &str, name: &str) -> Diagnostic {
+    error.message = format!("{kind} {name:?}: {}", error.message);
+    error
+}
+
+fn malformed(message: impl Into<String>) -> Diagnostic {
+    Diagnostic::new(Code::Parse, message)
+}
+
+fn unsupported(message: impl Into<String>) -> Diagnostic {
+    Diagnostic::new(Code::Unsupported, message)
+}

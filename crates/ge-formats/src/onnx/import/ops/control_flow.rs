@@ -1,0 +1,158 @@
+//! `If`, `Loop` and `Scan`. What a subgraph reads from outside becomes an input of its owner.
+
+use ge_ir::{DataType, Extent, Outlet, Result, Tensor};
+
+use crate::onnx::import::call::{Call, bad_attribute};
+use crate::onnx::import::{declared, malformed, unsupported};
+use crate::onnx::proto::{GraphProto, ValueInfoProto};
+
+pub fn branch(c: &Call) -> Result<Vec<Outlet>> {
+    // GE takes any tensor with elements to be true, unless it is a scalar.
+    let condition = c.scalar(c.input(0)?)?;
+    let mut then = c.subgraph(0, &[], |_| c.inline(c.required("then_branch")?, &[]))?;
+    let other = c.subgraph(0, &then.captures, |_| c.inline(c.required("else_branch")?, &[]))?;
+    then.pad_inputs(other.captures.len())?;
+    let (count, other_count) = (then.graph.outputs.len(), other.graph.outputs.len());
+    if count != other_count || count == 0 {
+        return Err(malformed(format!("its branches have {count} and {other_count} outputs")));
+    }
+    let branches = [("then_branch", then.graph), ("else_branch", other.graph)];
+    c.emit_owner("If", vec![condition.into(), other.captures.into()], branches, count)
+}
+
+/// Runs `step` on a counter and the carried values, at most `limit` times, and only while the first
+/// of those values is true.
+pub fn repeat(
+    c: &Call,
+    limit: Outlet,
+    carried: Vec<Outlet>,
+    step: impl FnOnce(Outlet, &[Outlet]) -> Result<Vec<Outlet>>,
+) -> Result<Vec<Outlet>> {
+    let count = carried.len();
+    let mut body = c.subgraph(2 + count, &[], |inputs| {
+        let counters = [ge!(c, Add(inputs[0], 1)), inputs[1]];
+        Ok([&counters[..], &step(inputs[0], &inputs[2..])?].concat())
+    })?;
+    let captured = body.graph.inputs().into_iter().skip(2 + count);
+    body.graph.outputs.extend(captured.map(|id| id.output(0)));
+    let inputs = [vec![c.int(0)?, limit], carried, body.captures].concat();
+    let total = inputs.len();
+    let test = c.subgraph(total, &[], |inputs| {
+        Ok(vec![ge!(c, LogicalAnd(ge!(c, Less(inputs[0], inputs[1])), inputs[2]))])
+    })?;
+    let subgraphs = [("cond", test.graph), ("body", body.graph)];
+    Ok(c.emit_owner("While", vec![inputs.into()], subgraphs, total)?[2..2 + count].to_vec())
+}
+
+/// A stack of no results yet, of the kind that the body declares.
+fn empty_stack(c: &Call, output: &ValueInfoProto) -> Result<Outlet> {
+    let desc = declared(output).unwrap_or_default();
+    let lengths = desc.shape.extents().unwrap_or_default().iter().map(Extent::fixed);
+    let shape: Vec<_> = [0].into_iter().chain(lengths.map(|length| length.unwrap_or(0))).collect();
+    let data_type = Some(desc.data_type).filter(|data_type| data_type.is_runnable());
+    c.literal(Tensor::from_bytes(data_type.unwrap_or(DataType::Float32), &shape, Vec::new().into())?)
+}
+
+fn pushed(c: &Call, stack: Outlet, item: Outlet) -> Result<Outlet> {
+    // An empty stack takes the type and shape of its first item.
+    let shape = c.concat(vec![c.dim(stack, [0])?, c.shape(item)?], 0)?;
+    let stack = ge!(c, Reshape(ge!(c, CastLike(stack, item)), shape));
+    c.concat(vec![stack, ge!(c, Unsqueeze(item), axes = [0])], 0)
+}
+
+/// Repeats `body`, whose outputs are a new `state` (but for its first `unreturned` values) and then
+/// items to stack. `run` gives the new state and the items. Returns the last state, then the stacks.
+fn stacking_loop(
+    c: &Call,
+    body: &GraphProto,
+    limit: Outlet,
+    (mut state, unreturned): (Vec<Outlet>, usize),
+    run: impl FnOnce(Outlet, &[Outlet]) -> Result<Vec<Outlet>>,
+) -> Result<Vec<Outlet>> {
+    let count = state.len();
+    let Some(stacked) = body.output.get(count - unreturned..) else {
+        let (has, needs) = (body.output.len(), count - unreturned);
+        return Err(malformed(format!("its body has {has} outputs, and needs at least {needs}")));
+    };
+    for output in stacked {
+        state.push(empty_stack(c, output)?);
+    }
+    let mut results = repeat(c, limit, state, |counter, state| {
+        let mut results = run(counter, &state[..count])?;
+        for (result, &stack) in results.iter_mut().zip(state).skip(count) {
+            *result = pushed(c, stack, *result)?;
+        }
+        Ok(results)
+    })?;
+    Ok(results.split_off(1))
+}
+
+pub fn counted_loop(c: &Call) -> Result<Vec<Outlet>> {
+    let body = c.required("body")?;
+    let limit = c.optional(0)?.map_or_else(|| c.int(i64::MAX), |limit| c.scalar(limit))?;
+    let going = c.optional(1)?.map_or_else(|| c.bool(true), |going| c.scalar(going))?;
+    let state = [vec![going], c.inputs_from(2)?].concat();
+    stacking_loop(c, body, limit, (state, 0), |counter, state| {
+        let mut results = c.inline(body, &[&[counter], state].concat())?;
+        results[0] = c.scalar(results[0])?;
+        Ok(results)
+    })
+}
+
+/// Moves the first axis of `x` to `axis`.
+fn first_axis_to(c: &Call, x: Outlet, axis: i64) -> Result<Outlet> {
+    let rank = c.rank(x)?;
+    let after = if axis < 0 { ge!(c, Add(rank, axis + 1)) } else { c.int(axis.saturating_add(1))? };
+    let parts = vec![ge!(c, Range(1, after, 1)), c.ints(&[0])?, ge!(c, Range(after, rank, 1))];
+    Ok(ge!(c, Transpose(x, c.concat(parts, 0)?)))
+}
+
+/// An attribute with one entry for each of `count` tensors, which are zeros by default.
+fn per_tensor(c: &Call, name: &str, count: usize) -> Result<Vec<i64>> {
+    let entries = c.attr_or(name, vec![0; count])?;
+    if entries.len() != count {
+        return Err(bad_attribute(format!("`{name}` needs {count} entries, got {entries:?}")));
+    }
+    Ok(entries)
+}
+
+pub fn scan(c: &Call) -> Result<Vec<Outlet>> {
+    if c.opset < 9 {
+        return Err(unsupported("the batched Scan of opset 8 is not supported"));
+    }
+    let (body, mut state) = (c.required::<&GraphProto>("body")?, c.variadic()?);
+    let (count, most) = (c.required::<i64>("num_scan_inputs")?, state.len());
+    if !(1..=most as i64).contains(&count) {
+        return Err(bad_attribute(format!("`num_scan_inputs` must be 1 to {most}, got {count}")));
+    }
+    let mut scanned = state.split_off(most - count as usize);
+    let axes = per_tensor(c, "scan_input_axes", scanned.len())?;
+    let directions = per_tensor(c, "scan_input_directions", scanned.len())?;
+    for ((x, &axis), direction) in scanned.iter_mut().zip(&axes).zip(directions) {
+        if direction != 0 {
+            *x = ge!(c, ReverseV2(*x, [axis]));
+        }
+    }
+    let (limit, carried) = (c.dim(scanned[0], axes[0])?, state.len());
+    let scanned: Vec<_> = scanned.into_iter().map(|x| c.computed(x)).collect();
+    state.insert(0, c.bool(true)?);
+    let mut results = stacking_loop(c, body, limit, (state, 1), |counter, state| {
+        let mut arguments = state[1..].to_vec();
+        for (x, &axis) in scanned.iter().zip(&axes) {
+            arguments.push(c.take(c.outlet(x)?, counter, axis)?);
+        }
+        Ok([vec![state[0]], c.inline(body, &arguments)?].concat())
+    })?;
+    let stacks = &mut results[carried..];
+    let axes = per_tensor(c, "scan_output_axes", stacks.len())?;
+    let directions = per_tensor(c, "scan_output_directions", stacks.len())?;
+    for ((stack, axis), direction) in stacks.iter_mut().zip(axes).zip(directions) {
+        if direction != 0 {
+            *stack = ge!(c, ReverseV2(*stack, [0]));
+        }
+        if axis != 0 {
+            *stack = first_axis_to(c, *stack, axis)?;
+        }
+    }
+    Ok(results)
+}

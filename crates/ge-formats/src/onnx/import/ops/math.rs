@@ -1,0 +1,156 @@
+//! Arithmetic, activations, conversions and matrix products.
+
+use std::f64::consts::FRAC_2_PI;
+
+use ge_ir::{DataType, Outlet, Result};
+
+use crate::onnx::import::call::Call;
+use crate::onnx::types::data_type;
+
+/// Combines any number of inputs, two at a time.
+pub fn fold(c: &Call, op_type: &str) -> Result<Outlet> {
+    c.inputs_from(1)?.into_iter().try_fold(c.input(0)?, |total, x| {
+        Ok(c.emit(op_type, vec![total.into(), x.into()], Vec::new())?.output(0))
+    })
+}
+
+pub fn mean(c: &Call) -> Result<Outlet> {
+    let sum = fold(c, "Add")?;
+    Ok(ge!(c, Div(sum, c.like(sum, c.inputs.len() as f64)?)))
+}
+
+/// The result has the base's type, whatever the exponent's.
+pub fn pow(c: &Call) -> Result<Outlet> {
+    let base = c.input(0)?;
+    Ok(ge!(c, CastLike(ge!(c, Pow(base, c.input(1)?)), base)))
+}
+
+pub fn bit_shift(c: &Call) -> Result<Vec<Outlet>> {
+    c.required::<&str>("direction")?;
+    let left = c.choice("direction", &["LEFT", "RIGHT"])? == "LEFT";
+    c.forward(if left { "LeftShift" } else { "RightShift" })
+}
+
+pub fn clip(c: &Call) -> Result<Outlet> {
+    let x = c.input(0)?;
+    let bound = |name, input| match c.attr::<f32>(name)? {
+        Some(number) => c.like(x, number.into()).map(Some),
+        None => c.optional(input),
+    };
+    Ok(match (bound("min", 1)?, bound("max", 2)?) {
+        (Some(low), Some(high)) => ge!(c, ClipByValueV2(x, low, high)),
+        (Some(low), None) => ge!(c, Maximum(x, low)),
+        (None, Some(high)) => ge!(c, Minimum(x, high)),
+        (None, None) => x,
+    })
+}
+
+pub fn is_inf(c: &Call) -> Result<Outlet> {
+    let x = c.input(0)?;
+    Ok(match (c.attr_or("detect_negative", true)?, c.attr_or("detect_positive", true)?) {
+        (true, true) => ge!(c, IsInf(x)),
+        (true, false) => ge!(c, IsNegInf(x)),
+        (false, true) => ge!(c, IsPosInf(x)),
+        (false, false) => ge!(c, Fill(c.shape(x)?, c.bool(false)?)),
+    })
+}
+
+/// These only steer conversions to 8-bit floats, which are refused.
+const FLOAT8_ATTRIBUTES: &[&str] = &["saturate", "round_mode"];
+
+pub fn cast(c: &Call) -> Result<Outlet> {
+    c.ignore(FLOAT8_ATTRIBUTES);
+    c.cast(c.input(0)?, data_type(c.required("to")?)?)
+}
+
+pub fn cast_like(c: &Call) -> Result<Outlet> {
+    c.ignore(FLOAT8_ATTRIBUTES);
+    Ok(ge!(c, CastLike(c.input(0)?, c.input(1)?)))
+}
+
+pub fn bit_cast(c: &Call) -> Result<Outlet> {
+    let to = data_type(c.required("to")?)?;
+    Ok(c.forward_with("Bitcast", vec![c.input(0)?.into()], vec![("type", to.into())])?[0])
+}
+
+pub fn leaky_relu(c: &Call) -> Result<Outlet> {
+    Ok(ge!(c, LeakyRelu(c.input(0)?), negative_slope = c.attr_or("alpha", 0.01f32)?))
+}
+
+pub fn hard_sigmoid(c: &Call) -> Result<Outlet> {
+    let (alpha, beta) = (c.attr_or("alpha", 0.2f32)?, c.attr_or("beta", 0.5f32)?);
+    Ok(ge!(c, HardSigmoid(c.input(0)?), alpha = alpha, beta = beta))
+}
+
+pub fn selu(c: &Call) -> Result<Outlet> {
+    let (alpha, gamma) = (c.attr_or("alpha", 1.673_263_2f32)?, c.attr_or("gamma", 1.050_701f32)?);
+    Ok(ge!(c, Elu(c.input(0)?), alpha = alpha, scale = gamma))
+}
+
+/// GE's `PRelu` lays a vector along axis 1, where ONNX's broadcasts it along the last.
+pub fn prelu(c: &Call) -> Result<Outlet> {
+    let (x, slope) = (c.input(0)?, c.input(1)?);
+    if c.constant(1).is_some_and(|slope| slope.shape().len() != 1 || slope.len() == 1) {
+        return Ok(ge!(c, PRelu(x, slope)));
+    }
+    Ok(ge!(c, SelectV2(ge!(c, Less(x, c.like(x, 0.0)?)), ge!(c, Mul(x, slope)), x)))
+}
+
+pub fn swish(c: &Call) -> Result<Outlet> {
+    Ok(ge!(c, Swish(c.input(0)?), scale = c.attr_or("alpha", 1f32)?))
+}
+
+pub fn gelu(c: &Call, x: Outlet) -> Result<Outlet> {
+    if c.choice("approximate", &["none", "tanh"])? == "none" {
+        return Ok(ge!(c, Gelu(x)));
+    }
+    let wide = c.widened(x)?;
+    let times = |a, number| -> Result<Outlet> { Ok(ge!(c, Mul(a, c.like(a, number)?))) };
+    let cube = ge!(c, Mul(ge!(c, Square(wide)), wide));
+    let inner = times(ge!(c, Add(wide, times(cube, 0.044715)?)), FRAC_2_PI.sqrt())?;
+    let gate = ge!(c, Adds(ge!(c, Tanh(inner))), value = 1f32);
+    Ok(ge!(c, CastLike(ge!(c, Mul(times(wide, 0.5)?, gate)), x)))
+}
+
+pub fn geglu(c: &Call) -> Result<Outlet> {
+    let gate = c.input(0)?;
+    Ok(ge!(c, CastLike(ge!(c, Mul(gelu(c, c.widened(gate)?)?, c.input(1)?)), gate)))
+}
+
+pub fn gemm(c: &Call) -> Result<Outlet> {
+    // Opset 6 asked before it broadcast `C`.
+    c.ignore(&["broadcast"]);
+    let (alpha, beta) = (c.attr_or("alpha", 1f32)?, c.attr_or("beta", 1f32)?);
+    let scaled = |x, factor: f32| -> Result<Outlet> {
+        Ok(if factor == 1.0 { x } else { ge!(c, Muls(x), value = factor) })
+    };
+    let a = c.input(0)?;
+    let product = ge!(
+        c,
+        MatMulV2(a, c.input(1)?),
+        transpose_x1 = c.attr_or("transA", false)?,
+        transpose_x2 = c.attr_or("transB", false)?,
+    );
+    let product = scaled(product, alpha)?;
+    Ok(match c.optional_value(2) {
+        Some(bias) if beta != 0.0 => ge!(c, Add(product, scaled(c.outlet(bias)?, beta)?)),
+        _ => product,
+    })
+}
+
+pub fn einsum(c: &Call) -> Result<Outlet> {
+    let (equation, count) = (c.required::<&str>("equation")?, c.inputs.len() as i64);
+    Ok(ge!(c, Einsum(c.variadic()?), equation = equation, N = count))
+}
+
+pub fn grouped_mat_mul(c: &Call) -> Result<Outlet> {
+    let (x, groups) = (c.input(0)?, c.cast(c.input(2)?, DataType::Int64)?);
+    let rows = ge!(c, Unsqueeze(x), axes = [1, 2]);
+    let weights = ge!(c, Gather(c.input(1)?, groups));
+    let products = ge!(c, BatchMatMulV2(rows, weights), adj_x2 = c.attr_or("transB", false)?);
+    let y = ge!(c, Squeeze(products), axis = [2]);
+    Ok(match c.optional(3)? {
+        Some(bias) => ge!(c, Add(y, ge!(c, Gather(bias, groups)))),
+        None => y,
+    })
+}

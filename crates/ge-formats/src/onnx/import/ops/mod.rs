@@ -1,0 +1,186 @@
+//! What each ONNX operator becomes.
+//!
+//! A rule adds the GE operator that means the same, or a few that do together. Where that would
+//! take knowing shapes, it adds one of the `Onnx` operators, whose lowering sees them.
+
+mod control_flow;
+mod convolution;
+mod indexing;
+mod math;
+mod normalization;
+mod quantized;
+mod random;
+mod reductions;
+mod sequences;
+mod shapes;
+
+use ge_ir::{Outlet, Result};
+
+use super::builder::Value;
+use super::call::Call;
+use super::survey::is_standard;
+
+pub enum Rule {
+    /// The operator with this name has the same inputs, outputs, attributes and defaults.
+    Same(&'static str),
+    One(fn(&Call) -> Result<Outlet>),
+    Many(fn(&Call) -> Result<Vec<Outlet>>),
+    /// The result may be a constant or a sequence.
+    Value(fn(&Call) -> Result<Value>),
+}
+
+/// Operators that GE also knows by ONNX's name.
+#[rustfmt::skip]
+const NAMESAKES: &[&str] = &[
+    "Abs", "Acos", "Acosh", "Add", "Asin", "Asinh", "Atan", "Atanh", "BitwiseAnd", "BitwiseOr",
+    "BitwiseXor", "Ceil", "Cos", "Cosh", "Div", "Elu", "Equal", "Erf", "Exp", "Expand", "Expm1",
+    "Flatten", "Floor", "GlobalAveragePool", "Greater", "HardSwish", "Less", "Log",
+    "Log1p", "Mish", "Mul", "Neg", "Reciprocal", "Relu", "Round", "ScatterElements", "Shrink",
+    "Sigmoid", "Sign", "Sin", "Sinh", "Softplus", "Softsign", "Sqrt", "Sub", "Tan", "Tanh",
+    "ThresholdedRelu", "Tile",
+];
+
+pub fn rule(domain: &str, op_type: &str) -> Option<Rule> {
+    match domain {
+        _ if is_standard(domain) => standard(op_type),
+        "com.microsoft" => quantized::contributed(op_type),
+        _ => None,
+    }
+}
+
+fn standard(op_type: &str) -> Option<Rule> {
+    use Rule::{Many, One, Same, Value};
+    Some(match op_type {
+        "And" => Same("LogicalAnd"),
+        "ArgMax" => One(|c| reductions::position(c, "ArgMaxV2")),
+        "ArgMin" => One(|c| reductions::position(c, "ArgMin")),
+        "AveragePool" => Many(convolution::average_pool),
+        "BatchNormalization" => Many(normalization::batch_norm),
+        "Bernoulli" => One(random::bernoulli),
+        "BitCast" => One(math::bit_cast),
+        "BitShift" => Many(math::bit_shift),
+        "BitwiseNot" => Same("Invert"),
+        "Cast" => One(math::cast),
+        "CastLike" => One(math::cast_like),
+        "Celu" => Same("CeluV2"),
+        "CenterCropPad" => One(indexing::center_crop_pad),
+        "Clip" => One(math::clip),
+        "Compress" => One(indexing::compress),
+        "Concat" => One(|c| c.concat(c.variadic()?, c.required("axis")?)),
+        "ConcatFromSequence" => One(sequences::concat),
+        "Constant" => Value(shapes::constant),
+        "ConstantOfShape" => One(shapes::constant_of_shape),
+        "Conv" => Many(convolution::conv),
+        "ConvInteger" => One(quantized::conv_integer),
+        "ConvTranspose" => Many(convolution::conv_transpose),
+        "CumProd" => Same("Cumprod"),
+        "CumSum" => Same("Cumsum"),
+        "DepthToSpace" => One(shapes::depth_to_space),
+        "DequantizeLinear" => Same("OnnxDequantizeLinear"),
+        "Dropout" => Many(random::dropout),
+        "DynamicQuantizeLinear" => Same("OnnxDynamicQuantizeLinear"),
+        "Einsum" => One(math::einsum),
+        "EyeLike" => One(indexing::eye_like),
+        "Gather" => One(|c| c.take(c.input(0)?, c.input(1)?, c.attr_or("axis", 0)?)),
+        "GatherElements" => One(indexing::gather_elements),
+        "GatherND" => Many(indexing::gather_nd),
+        "GeGLU" => One(math::geglu),
+        "Gelu" => One(|c| math::gelu(c, c.input(0)?)),
+        "Gemm" => One(math::gemm),
+        "GlobalLpPool" => One(reductions::global_lp_pool),
+        "GlobalMaxPool" => One(reductions::global_max_pool),
+        "GreaterOrEqual" => Same("GreaterEqual"),
+        "GridSample" => Many(convolution::grid_sample),
+        "GroupNormalization" => One(normalization::group_norm),
+        "GroupedMatMul" => One(math::grouped_mat_mul),
+        "GRU" => Many(|c| convolution::recurrent(c, "CommonGRU")),
+        "HardSigmoid" => One(math::hard_sigmoid),
+        "Hardmax" => One(normalization::hardmax),
+        "Identity" => Value(|c| c.value(0).cloned()),
+        "If" => Many(control_flow::branch),
+        "InstanceNormalization" => One(normalization::instance_norm),
+        "IsInf" => One(math::is_inf),
+        "IsNaN" => Same("IsNan"),
+        "LayerNormalization" => Many(normalization::layer_norm),
+        "LeakyRelu" => One(math::leaky_relu),
+        "LessOrEqual" => Same("LessEqual"),
+        "LogSoftmax" => One(|c| normalization::softmax(c, "LogSoftmaxV2")),
+        "Loop" => Many(control_flow::counted_loop),
+        "LpNormalization" => One(normalization::lp_norm),
+        "LpPool" => Same("OnnxLpPool"),
+        "LRN" => One(normalization::lrn),
+        "LSTM" => Many(|c| convolution::recurrent(c, "CommonLSTM")),
+        "MatMul" => One(|c| Ok(ge!(c, BatchMatMulV2(c.input(0)?, c.input(1)?)))),
+        "MatMulInteger" => Same("OnnxMatMulInteger"),
+        "Max" => One(|c| math::fold(c, "Maximum")),
+        "MaxPool" => Many(convolution::max_pool),
+        "Mean" => One(math::mean),
+        "MeanVarianceNormalization" => One(normalization::mean_variance_norm),
+        "Min" => One(|c| math::fold(c, "Minimum")),
+        "Mod" => Many(|c| c.forward(if c.attr_or("fmod", false)? { "Mod" } else { "FloorMod" })),
+        "Multinomial" => One(random::multinomial),
+        "NegativeLogLikelihoodLoss" => One(|c| normalization::likelihood_loss(c, c.input(0)?)),
+        "NonZero" => One(|c| Ok(ge!(c, NonZero(c.input(0)?), transpose = true))),
+        "Not" => Same("LogicalNot"),
+        "OneHot" => One(indexing::one_hot),
+        "Optional" => Value(sequences::optional),
+        "OptionalGetElement" => Value(|c| c.value(0).cloned()),
+        "OptionalHasElement" => One(|c| c.bool(c.optional_value(0).is_some())),
+        "Or" => Same("LogicalOr"),
+        "Pad" => One(indexing::pad),
+        "Pow" => One(math::pow),
+        "PRelu" => One(math::prelu),
+        "QLinearConv" => One(quantized::conv),
+        "QLinearMatMul" => One(quantized::mat_mul),
+        "QuantizeLinear" => Many(quantized::quantize),
+        "RandomNormal" => One(|c| random::normal(c, false)),
+        "RandomNormalLike" => One(|c| random::normal(c, true)),
+        "RandomUniform" => One(|c| random::uniform(c, false)),
+        "RandomUniformLike" => One(|c| random::uniform(c, true)),
+        "Range" => Many(shapes::range),
+        "ReduceL1" => One(reductions::l1),
+        "ReduceL2" => One(reductions::l2),
+        "ReduceLogSum" => One(reductions::log_sum),
+        "ReduceLogSumExp" => One(reductions::log_sum_exp),
+        "ReduceMax" => One(|c| reductions::plain(c, "ReduceMax")),
+        "ReduceMean" => One(|c| reductions::plain(c, "ReduceMean")),
+        "ReduceMin" => One(|c| reductions::plain(c, "ReduceMin")),
+        "ReduceProd" => One(|c| reductions::plain(c, "ReduceProd")),
+        "ReduceSum" => One(|c| reductions::plain(c, "ReduceSum")),
+        "ReduceSumSquare" => One(reductions::sum_square),
+        "Reshape" => One(shapes::reshape),
+        "Resize" => Many(convolution::resize),
+        "RMSNormalization" => One(normalization::rms_norm),
+        "Scan" => Many(control_flow::scan),
+        "Scatter" => Same("ScatterElements"),
+        "ScatterND" => Many(indexing::scatter_nd),
+        "Selu" => One(math::selu),
+        "SequenceAt" => Value(sequences::at),
+        "SequenceConstruct" => Value(sequences::construct),
+        "SequenceEmpty" => Value(sequences::empty),
+        "SequenceErase" => Value(sequences::erase),
+        "SequenceInsert" => Value(sequences::insert),
+        "SequenceLength" => Value(sequences::length),
+        "Shape" => One(shapes::shape),
+        "Size" => One(|c| c.size(c.input(0)?)),
+        "Slice" => One(indexing::slice),
+        "Softmax" => One(|c| normalization::softmax(c, "SoftmaxV2")),
+        "SoftmaxCrossEntropyLoss" => Many(normalization::cross_entropy_loss),
+        "SpaceToDepth" => One(shapes::space_to_depth),
+        "Split" => Many(shapes::split),
+        "SplitToSequence" => Value(sequences::split),
+        "Squeeze" => One(shapes::squeeze),
+        "Sum" => One(|c| math::fold(c, "Add")),
+        "SwiGLU" => One(|c| Ok(ge!(c, Mul(math::swish(c)?, c.input(1)?)))),
+        "Swish" => One(math::swish),
+        "TensorScatter" => One(indexing::tensor_scatter),
+        "TopK" => Many(reductions::top_k),
+        "Transpose" => One(shapes::transpose),
+        "Trilu" => One(indexing::trilu),
+        "Unsqueeze" => One(shapes::unsqueeze),
+        "Upsample" => Many(convolution::upsample),
+        "Where" => Same("SelectV2"),
+        "Xor" => Same("NotEqual"),
+        _ => Same(NAMESAKES.iter().find(|name| **name == op_type)?),
+    })
+}

@@ -1,0 +1,186 @@
+//! Softmax, normalisations and losses.
+
+use ge_ir::{DataType, Outlet, Result};
+
+use crate::onnx::import::call::Call;
+use crate::onnx::import::unsupported;
+
+/// Applies `along` to one axis or, before opset 13, to all the axes from it on.
+fn along_axis(c: &Call, x: Outlet, opset: i64, along: impl Fn(Outlet, i64) -> Result<Outlet>) -> Result<Outlet> {
+    let axis = c.attr_or("axis", if opset < 13 { 1 } else { -1i64 })?;
+    if opset >= 13 || axis == -1 {
+        return along(x, axis);
+    }
+    Ok(ge!(c, Reshape(along(ge!(c, Flatten(x), axis = axis), 1)?, c.shape(x)?)))
+}
+
+pub fn softmax(c: &Call, op_type: &str) -> Result<Outlet> {
+    softmax_of(c, op_type, c.input(0)?, c.opset)
+}
+
+pub fn softmax_of(c: &Call, op_type: &str, x: Outlet, opset: i64) -> Result<Outlet> {
+    along_axis(c, x, opset, |x, axis| {
+        Ok(c.emit(op_type, vec![x.into()], vec![("axes", [axis].into())])?.output(0))
+    })
+}
+
+pub fn hardmax(c: &Call) -> Result<Outlet> {
+    along_axis(c, c.input(0)?, c.opset, |x, axis| {
+        let (first, depth) = (ge!(c, ArgMaxV2(x, axis)), c.dim(x, axis)?);
+        Ok(ge!(c, OneHot(first, depth, c.like(x, 1.0)?, c.like(x, 0.0)?), axis = axis))
+    })
+}
+
+fn epsilon(c: &Call) -> Result<f32> {
+    c.attr_or("epsilon", 1e-5)
+}
+
+fn mean(c: &Call, x: Outlet, axes: Outlet) -> Result<Outlet> {
+    Ok(ge!(c, ReduceMean(x, axes), keep_dims = true))
+}
+
+pub fn batch_norm(c: &Call) -> Result<Vec<Outlet>> {
+    c.ignore(&["is_test"]);
+    if !c.attr_or("spatial", true)? {
+        return Err(unsupported("`spatial` = 0 is not supported"));
+    }
+    let (x, scale, offset) = (c.input(0)?, c.input(1)?, c.input(2)?);
+    let (old_mean, old_variance) = (c.input(3)?, c.input(4)?);
+    let (epsilon, momentum) = (epsilon(c)?, c.attr_or("momentum", 0.9f32)?);
+    if !c.attr_or("training_mode", false)? {
+        return Ok(vec![ge!(c, BNInfer(x, scale, offset, old_mean, old_variance), epsilon = epsilon)]);
+    }
+    let (wide, axes) = (c.widened(x)?, c.concat(vec![c.ints(&[0])?, c.axes_from(x, 2)?], 0)?);
+    let center = mean(c, wide, axes)?;
+    let variance = c.flat(mean(c, ge!(c, SquaredDifference(wide, center)), axes)?)?;
+    let center = c.flat(center)?;
+    let running = |old, new| -> Result<Outlet> {
+        let blend = ge!(c, Axpy(ge!(c, Muls(new), value = 1.0 - momentum), old), alpha = momentum);
+        Ok(ge!(c, CastLike(blend, old)))
+    };
+    let y = ge!(c, BNInfer(x, scale, offset, center, variance), epsilon = epsilon);
+    Ok(vec![y, running(old_mean, center)?, running(old_variance, variance)?])
+}
+
+pub fn instance_norm(c: &Call) -> Result<Outlet> {
+    let (x, scale, offset) = (c.input(0)?, c.input(1)?, c.input(2)?);
+    Ok(ge!(c, InstanceNorm(x, scale, offset), data_format = "NCHW", epsilon = epsilon(c)?))
+}
+
+pub fn group_norm(c: &Call) -> Result<Outlet> {
+    c.ignore(&["stash_type"]);
+    let (x, groups) = (c.input(0)?, c.required::<i64>("num_groups")?);
+    // Before opset 21 there is one scale and one offset a group.
+    let per_channel = |i| -> Result<Outlet> {
+        if c.opset >= 21 {
+            return c.input(i);
+        }
+        let channels = c.dim(x, 1)?;
+        let group = ge!(c, FloorDiv(ge!(c, Range(0, channels, 1)), ge!(c, FloorDiv(channels, groups))));
+        c.take(c.input(i)?, group, 0)
+    };
+    let (scale, offset, eps) = (per_channel(1)?, per_channel(2)?, epsilon(c)?);
+    Ok(ge!(c, GroupNorm(x, scale, offset), num_groups = groups, data_format = "NCHW", eps = eps))
+}
+
+/// Whether input `i` is known to hold one value for each position on the last axis.
+fn spans_last_axis(c: &Call, i: usize) -> bool {
+    c.constant(i).is_some_and(|weights| matches!(weights.shape(), [2..]))
+}
+
+/// The reciprocal root mean square of `x` over `axes`.
+fn inverse_rms(c: &Call, x: Outlet, axes: Outlet) -> Result<Outlet> {
+    Ok(ge!(c, Rsqrt(ge!(c, Adds(mean(c, ge!(c, Square(x)), axes)?), value = epsilon(c)?))))
+}
+
+pub fn layer_norm(c: &Call) -> Result<Vec<Outlet>> {
+    let (x, scale, axis) = (c.input(0)?, c.input(1)?, c.attr_or("axis", -1i64)?);
+    let stash = c.type_attr("stash_type")?.unwrap_or(DataType::Float32);
+    let wants_statistics = c.wants_output(1) || c.wants_output(2);
+    if axis == -1 && spans_last_axis(c, 1) && spans_last_axis(c, 2) && !wants_statistics {
+        return Ok(vec![ge!(
+            c,
+            LayerNormV3(x, scale, c.input(2)?),
+            begin_norm_axis = -1,
+            begin_params_axis = -1,
+            epsilon = epsilon(c)?,
+        )]);
+    }
+    let (wide, axes) = (c.widened(x)?, c.axes_from(x, axis)?);
+    let center = mean(c, wide, axes)?;
+    let deviation = ge!(c, Sub(wide, center));
+    let factor = inverse_rms(c, deviation, axes)?;
+    let mut y = ge!(c, Mul(ge!(c, CastLike(ge!(c, Mul(deviation, factor)), x)), scale));
+    if let Some(offset) = c.optional(2)? {
+        y = ge!(c, Add(y, offset));
+    }
+    if !wants_statistics {
+        return Ok(vec![y]);
+    }
+    Ok(vec![y, c.cast(center, stash)?, c.cast(factor, stash)?])
+}
+
+pub fn rms_norm(c: &Call) -> Result<Outlet> {
+    // The statistics are computed in float32 or wider, whatever this asks for.
+    c.ignore(&["stash_type"]);
+    let (x, scale, axis) = (c.input(0)?, c.input(1)?, c.attr_or("axis", -1i64)?);
+    let normalized = if axis == -1 && spans_last_axis(c, 1) {
+        ge!(c, RmsNorm(x, scale), epsilon = epsilon(c)?)
+    } else {
+        let wide = c.widened(x)?;
+        let factor = inverse_rms(c, wide, c.axes_from(x, axis)?)?;
+        ge!(c, Mul(ge!(c, CastLike(ge!(c, Mul(wide, factor)), x)), scale))
+    };
+    Ok(ge!(c, CastLike(normalized, scale)))
+}
+
+pub fn mean_variance_norm(c: &Call) -> Result<Outlet> {
+    let x = c.input(0)?;
+    let axes = c.attr_or("axes", vec![0i64, 2, 3])?;
+    let axes = if axes.is_empty() { c.axes_from(x, 0)? } else { c.ints(&axes)? };
+    let wide = c.widened(x)?;
+    let deviation = ge!(c, Sub(wide, mean(c, wide, axes)?));
+    let spread = ge!(c, Sqrt(mean(c, ge!(c, Square(deviation)), axes)?));
+    let spread = ge!(c, Adds(spread), value = c.attr_or("epsilon", 1e-9f32)?);
+    Ok(ge!(c, CastLike(ge!(c, Div(deviation, spread)), x)))
+}
+
+pub fn lp_norm(c: &Call) -> Result<Outlet> {
+    let (x, axis) = (c.input(0)?, c.attr_or("axis", -1i64)?);
+    let wide = c.widened(x)?;
+    let norm = match c.attr_or("p", 2i64)? {
+        1 => ge!(c, ReduceSum(ge!(c, Abs(wide)), [axis]), keep_dims = true),
+        2 => ge!(c, Sqrt(ge!(c, ReduceSum(ge!(c, Square(wide)), [axis]), keep_dims = true))),
+        p => return Err(unsupported(format!("`p` must be 1 or 2, got {p}"))),
+    };
+    Ok(ge!(c, CastLike(ge!(c, DivNoNan(wide, norm)), x)))
+}
+
+pub fn lrn(c: &Call) -> Result<Outlet> {
+    let size = c.required::<i64>("size")?;
+    if size % 2 != 1 {
+        return Err(unsupported(format!("`size` must be odd and positive, got {size}")));
+    }
+    Ok(ge!(
+        c,
+        LRN(c.input(0)?),
+        depth_radius = size / 2,
+        bias = c.attr_or("bias", 1f32)?,
+        alpha = c.attr_or("alpha", 1e-4f32)? / size as f32,
+        beta = c.attr_or("beta", 0.75f32)?,
+    ))
+}
+
+pub fn likelihood_loss(c: &Call, log_probabilities: Outlet) -> Result<Outlet> {
+    Ok(ge!(
+        c,
+        NLLLoss(log_probabilities, c.input(1)?, c.optional(2)?),
+        reduction = c.attr_or("reduction", "mean")?,
+        ignore_index = c.attr_or("ignore_index", i64::from(i32::MIN))?,
+    ))
+}
+
+pub fn cross_entropy_loss(c: &Call) -> Result<Vec<Outlet>> {
+    let log_probabilities = ge!(c, LogSoftmaxV2(c.input(0)?), axes = [1]);
+    Ok(vec![likelihood_loss(c, log_probabilities)?, log_probabilities])
+}

@@ -1,0 +1,76 @@
+//! Random numbers, and dropout. A seed makes runs repeat, but not as another engine's do.
+
+use ge_ir::{AttrValue, DataType, Outlet, Result};
+
+use crate::onnx::import::builder::Arg;
+use crate::onnx::import::call::Call;
+
+/// GE takes two zeros to mean no seed, so the second one says that there is a seed.
+fn seeds(seed: Option<i64>) -> Vec<(&'static str, AttrValue)> {
+    vec![("seed", seed.unwrap_or(0).into()), ("seed2", i64::from(seed.is_some()).into())]
+}
+
+fn float_seed(c: &Call) -> Result<Option<i64>> {
+    Ok(c.attr::<f32>("seed")?.map(|seed| seed.to_bits().into()))
+}
+
+fn draw(c: &Call, op_type: &str, shape: Outlet, seed: Option<i64>) -> Result<Outlet> {
+    let mut attrs = seeds(seed);
+    attrs.push(("dtype", DataType::Float32.into()));
+    Ok(c.emit(op_type, vec![shape.into()], attrs)?.output(0))
+}
+
+/// `y` in the type that `dtype` names, or else in that of the input, if the node has one.
+fn typed(c: &Call, y: Outlet, has_input: bool) -> Result<Outlet> {
+    match c.type_attr("dtype")? {
+        Some(data_type) => c.cast(y, data_type),
+        None if has_input => Ok(ge!(c, CastLike(y, c.input(0)?))),
+        None => Ok(y),
+    }
+}
+
+fn spread(c: &Call, op_type: &str, like: bool, scale: f32, shift: f32) -> Result<Outlet> {
+    let shape = if like { c.shape(c.input(0)?)? } else { c.ints(&c.required::<Vec<_>>("shape")?)? };
+    let unit = draw(c, op_type, shape, float_seed(c)?)?;
+    typed(c, ge!(c, Adds(ge!(c, Muls(unit), value = scale)), value = shift), like)
+}
+
+pub fn uniform(c: &Call, like: bool) -> Result<Outlet> {
+    let (low, high) = (c.attr_or("low", 0f32)?, c.attr_or("high", 1f32)?);
+    spread(c, "RandomUniform", like, high - low, low)
+}
+
+pub fn normal(c: &Call, like: bool) -> Result<Outlet> {
+    spread(c, "RandomStandardNormal", like, c.attr_or("scale", 1.0)?, c.attr_or("mean", 0.0)?)
+}
+
+pub fn bernoulli(c: &Call) -> Result<Outlet> {
+    let chances = c.input(0)?;
+    let unit = draw(c, "RandomUniform", c.shape(chances)?, float_seed(c)?)?;
+    typed(c, ge!(c, Less(unit, chances)), true)
+}
+
+pub fn multinomial(c: &Call) -> Result<Outlet> {
+    let mut attrs = seeds(float_seed(c)?);
+    attrs.push(("dtype", c.type_attr("dtype")?.unwrap_or(DataType::Int32).into()));
+    let args = vec![c.input(0)?.into(), Arg::from(c.attr_or("sample_size", 1i64)?)];
+    Ok(c.emit("Multinomial", args, attrs)?.output(0))
+}
+
+pub fn dropout(c: &Call) -> Result<Vec<Outlet>> {
+    // Before opset 12 a dropout never trains.
+    c.ignore(&["ratio", "is_test"]);
+    let (x, seed) = (c.input(0)?, c.attr::<i64>("seed")?);
+    if c.optional_value(2).is_none() || c.constant_int(2) == Some(0) {
+        if !c.wants_output(1) {
+            return Ok(vec![x]);
+        }
+        let kept = if c.opset < 10 { c.like(x, 1.0)? } else { c.bool(true)? };
+        return Ok(vec![x, ge!(c, Fill(c.shape(x)?, kept))]);
+    }
+    let ratio = c.optional(1)?.map_or_else(|| c.like(x, 0.5), Ok)?;
+    let ratio = ge!(c, SelectV2(c.input(2)?, ratio, c.like(ratio, 0.0)?));
+    let kept = ge!(c, GreaterEqual(draw(c, "RandomUniform", c.shape(x)?, seed)?, ratio));
+    let scaled = ge!(c, CastLike(ge!(c, Div(x, ge!(c, Sub(c.like(ratio, 1.0)?, ratio)))), x));
+    Ok(vec![ge!(c, SelectV2(kept, scaled, c.like(x, 0.0)?)), kept])
+}

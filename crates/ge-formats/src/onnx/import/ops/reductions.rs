@@ -1,0 +1,105 @@
+//! Reductions, positions of extremes and top-k.
+
+use ge_ir::{DataType, Outlet, Result};
+
+use crate::onnx::import::call::Call;
+
+/// The axes of a `Reduce` node. None, or an empty list, means all unless `noop_with_empty_axes`.
+fn axes(c: &Call) -> Result<Outlet> {
+    let (x, none_means_none) = (c.input(0)?, c.attr_or("noop_with_empty_axes", false)?);
+    let known = match (c.attr::<Vec<i64>>("axes")?, c.optional_value(1)) {
+        (None, Some(_)) => c.constant_ints(1),
+        (listed, _) => Some(listed.unwrap_or_default()),
+    };
+    match known {
+        Some(axes) if axes.is_empty() && !none_means_none => c.axes_from(x, 0),
+        Some(axes) => c.ints(&axes),
+        None if none_means_none => c.input(1),
+        None => {
+            let given = c.flat(c.input(1)?)?;
+            let is_empty = ge!(c, Sub(1, ge!(c, Minimum(c.size(given)?, 1))));
+            let all_or_none = ge!(c, Range(0, ge!(c, Mul(c.rank(x)?, is_empty)), 1));
+            c.concat(vec![given, all_or_none], 0)
+        }
+    }
+}
+
+fn reduce(c: &Call, op_type: &str, x: Outlet, axes: Outlet) -> Result<Outlet> {
+    let attrs = vec![("keep_dims", c.attr_or("keepdims", true)?.into())];
+    Ok(c.emit(op_type, vec![x.into(), axes.into()], attrs)?.output(0))
+}
+
+fn sum(c: &Call, x: Outlet) -> Result<Outlet> {
+    reduce(c, "ReduceSum", x, axes(c)?)
+}
+
+/// Computes `formula` of the input in float32 or wider, and rounds once.
+fn widely(c: &Call, formula: impl FnOnce(Outlet) -> Result<Outlet>) -> Result<Outlet> {
+    let x = c.input(0)?;
+    Ok(ge!(c, CastLike(formula(c.widened(x)?)?, x)))
+}
+
+pub fn plain(c: &Call, op_type: &str) -> Result<Outlet> {
+    reduce(c, op_type, c.input(0)?, axes(c)?)
+}
+
+pub fn l1(c: &Call) -> Result<Outlet> {
+    sum(c, ge!(c, Abs(c.input(0)?)))
+}
+
+pub fn sum_square(c: &Call) -> Result<Outlet> {
+    sum(c, ge!(c, Square(c.input(0)?)))
+}
+
+pub fn l2(c: &Call) -> Result<Outlet> {
+    widely(c, |x| Ok(ge!(c, Sqrt(sum(c, ge!(c, Square(x)))?))))
+}
+
+pub fn log_sum(c: &Call) -> Result<Outlet> {
+    widely(c, |x| Ok(ge!(c, Log(sum(c, x)?))))
+}
+
+pub fn log_sum_exp(c: &Call) -> Result<Outlet> {
+    widely(c, |x| {
+        let axes = axes(c)?;
+        let largest = ge!(c, ReduceMax(x, axes), keep_dims = true);
+        let shift = ge!(c, SelectV2(ge!(c, IsFinite(largest)), largest, c.like(x, 0.0)?));
+        let total = reduce(c, "ReduceSum", ge!(c, Exp(ge!(c, Sub(x, shift)))), axes)?;
+        Ok(ge!(c, Add(ge!(c, Log(total)), reduce(c, "ReduceSum", shift, axes)?)))
+    })
+}
+
+pub fn global_max_pool(c: &Call) -> Result<Outlet> {
+    let x = c.input(0)?;
+    Ok(ge!(c, ReduceMax(x, c.axes_from(x, 2)?), keep_dims = true))
+}
+
+pub fn global_lp_pool(c: &Call) -> Result<Outlet> {
+    let p = c.attr_or("p", 2i64)? as f64;
+    widely(c, |x| {
+        let powers = ge!(c, Pow(ge!(c, Abs(x)), c.like(x, p)?));
+        let total = ge!(c, ReduceSum(powers, c.axes_from(x, 2)?), keep_dims = true);
+        Ok(ge!(c, Pow(total, c.like(x, p.recip())?)))
+    })
+}
+
+/// `ArgMax` or `ArgMin`.
+pub fn position(c: &Call, op_type: &str) -> Result<Outlet> {
+    let (x, axis) = (c.input(0)?, c.attr_or("axis", 0i64)?);
+    let first = |x: Outlet| c.emit(op_type, vec![x.into(), axis.into()], Vec::new());
+    let position = if c.attr_or("select_last_index", false)? {
+        let from_the_end = first(ge!(c, ReverseV2(x, [axis])))?.output(0);
+        ge!(c, Sub(ge!(c, Sub(c.dim(x, axis)?, 1)), from_the_end))
+    } else {
+        first(x)?.output(0)
+    };
+    let keep = c.attr_or("keepdims", true)?;
+    Ok(if keep { ge!(c, Unsqueeze(position), axes = [axis]) } else { position })
+}
+
+pub fn top_k(c: &Call) -> Result<Vec<Outlet>> {
+    let k = c.attr("k")?.map_or_else(|| c.input(1), |k| c.int(k))?;
+    let attrs = vec![("dim", c.attr_or("axis", -1i64)?.into())];
+    let top = c.forward_with("TopKV2", vec![c.input(0)?.into(), k.into()], attrs)?;
+    Ok(vec![top[0], c.cast(top[1], DataType::Int64)?])
+}

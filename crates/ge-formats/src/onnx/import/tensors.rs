@@ -1,0 +1,132 @@
+//! Tensors in each of ONNX's encodings: raw, listed, external and sparse.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+
+use bytes::Bytes;
+use ge_ir::{Code, DataType, Diagnostic, Result, Tensor, element_count, try_filled};
+use rustc_hash::FxHashMap;
+
+use super::malformed;
+use crate::onnx::proto::{SparseTensorProto, TensorProto};
+use crate::onnx::types::data_type;
+
+const EXTERNAL: i32 = 1;
+
+pub struct TensorReader<'m> {
+    model_path: Option<&'m Path>,
+    files: RefCell<FxHashMap<String, Bytes>>,
+}
+
+fn lengths(dims: &[i64]) -> Result<Vec<usize>> {
+    let lengths: Result<Vec<usize>, _> = dims.iter().map(|&dim| dim.try_into()).collect();
+    lengths.map_err(|_| malformed(format!("the shape {dims:?} has a negative length")))
+}
+
+/// Types of under 32 bits are listed as integers that hold their bits.
+fn listed_bytes(proto: &TensorProto, data_type: DataType) -> Bytes {
+    let narrow = proto.int32_data.iter();
+    let tensor = match (data_type, data_type.size()) {
+        (DataType::Float32, _) => Tensor::vector(proto.float_data.clone()),
+        (DataType::Float64, _) => Tensor::vector(proto.double_data.clone()),
+        (DataType::Int64, _) => Tensor::vector(proto.int64_data.clone()),
+        (DataType::UInt64, _) => Tensor::vector(proto.uint64_data.clone()),
+        (DataType::UInt32, _) => {
+            Tensor::vector(proto.uint64_data.iter().map(|&x| x as u32).collect())
+        }
+        (DataType::Bool, _) => Tensor::vector(narrow.map(|&x| u8::from(x != 0)).collect()),
+        (_, 1) => Tensor::vector(narrow.map(|&x| x as u8).collect()),
+        (_, 2) => Tensor::vector(narrow.map(|&x| x as u16).collect()),
+        _ => Tensor::vector(proto.int32_data.clone()),
+    };
+    tensor.bytes().clone()
+}
+
+impl<'m> TensorReader<'m> {
+    pub fn new(model_path: Option<&'m Path>) -> Self {
+        Self { model_path, files: RefCell::default() }
+    }
+
+    pub fn dense(&self, proto: &TensorProto) -> Result<Tensor> {
+        let (data_type, shape) = (data_type(proto.data_type.into())?, lengths(&proto.dims)?);
+        let mut bytes = match &proto.raw_data {
+            _ if proto.data_location == EXTERNAL => {
+                self.external(proto, element_count(&shape)? * data_type.size())?
+            }
+            Some(raw) if !raw.is_empty() => raw.clone(),
+            _ => listed_bytes(proto, data_type),
+        };
+        if data_type == DataType::Bool && bytes.iter().any(|&byte| byte > 1) {
+            bytes = bytes.iter().map(|&byte| u8::from(byte != 0)).collect();
+        }
+        Tensor::from_bytes(data_type, &shape, bytes).map_err(|error| malformed(&error.message))
+    }
+
+    pub fn sparse(&self, proto: &SparseTensorProto) -> Result<Tensor> {
+        let (Some(values), Some(indices)) = (&proto.values, &proto.indices) else {
+            return Err(malformed("a sparse tensor needs values and indices"));
+        };
+        let (values, indices) = (self.dense(values)?, self.dense(indices)?);
+        let (shape, size) = (lengths(&proto.dims)?, values.data_type().size());
+        let count = element_count(&shape)?;
+        // An index is one position in the flattened tensor, or one coordinate an axis.
+        let bounds = if indices.shape().len() == 2 { shape.clone() } else { vec![count] };
+        let coordinates = (indices.to_i64s())
+            .filter(|all| !bounds.is_empty() && all.len() == values.len() * bounds.len())
+            .ok_or_else(|| malformed("a sparse tensor needs one integer index a value"))?;
+        let mut bytes = try_filled(0u8, count * size)?;
+        for (index, value) in coordinates.chunks(bounds.len()).zip(values.bytes().chunks(size)) {
+            let position = index.iter().zip(&bounds).try_fold(0, |position, (&i, &bound)| {
+                usize::try_from(i).ok().filter(|&i| i < bound).map(|i| position * bound + i)
+            });
+            let position = position
+                .ok_or_else(|| malformed(format!("the index {index:?} is outside {shape:?}")))?;
+            bytes[position * size..][..size].copy_from_slice(value);
+        }
+        Tensor::from_bytes(values.data_type(), &shape, bytes.into())
+    }
+
+    fn external(&self, proto: &TensorProto, needed: usize) -> Result<Bytes> {
+        let entry = |key| proto.external_data.iter().find(|e| e.key == key).map(|e| &*e.value);
+        let number = |key, default| {
+            entry(key).map_or(Ok(default), |text: &str| {
+                text.parse().map_err(|_| malformed(format!("its external {key} is {text:?}")))
+            })
+        };
+        let location = entry("location").ok_or_else(|| malformed("it has no external location"))?;
+        let (offset, length): (usize, usize) = (number("offset", 0)?, number("length", needed)?);
+        let mut files = self.files.borrow_mut();
+        if !files.contains_key(location) {
+            files.insert(location.to_owned(), crate::files::read(&self.locate(location)?)?);
+        }
+        let file = &files[location];
+        match offset.checked_add(length) {
+            Some(end) if end <= file.len() => Ok(file.slice(offset..end)),
+            _ => Err(Diagnostic::new(
+                Code::MissingWeights,
+                format!("it needs {length} bytes at {offset}, but {location:?} has {}", file.len()),
+            )),
+        }
+    }
+
+    /// The file that `location` names, which must lie in the model's folder once links are followed.
+    /// A model that is itself a link, as in Hugging Face's cache, has its target's folder too.
+    fn locate(&self, location: &str) -> Result<PathBuf> {
+        let missing = |reason: String| {
+            Diagnostic::new(Code::MissingWeights, format!("its data is in {location:?}, {reason}"))
+        };
+        let unreadable = |error| missing(format!("which cannot be read: {error}"));
+        let model =
+            self.model_path.ok_or_else(|| missing("so load the model by its path".to_owned()))?;
+        let folder = std::path::absolute(model).map_err(unreadable)?.with_file_name("");
+        let target = folder.join(location).canonicalize().map_err(unreadable)?;
+        let homes = [folder.canonicalize(), model.canonicalize().map(|m| m.with_file_name(""))];
+        if !homes.iter().flatten().any(|home| target.starts_with(home)) {
+            return Err(missing("which is outside the model's folder".to_owned()));
+        }
+        if !target.is_file() {
+            return Err(missing("which is not a file".to_owned()));
+        }
+        Ok(target)
+    }
+}
