@@ -1,3 +1,14 @@
 //! Internal to ge-rs, with no stable interface: GE's file formats, and ONNX import and export.
 
+pub mod disk;
+mod ir;
+mod load;
 pub mod onnx;
+mod onnx_text;
+mod protobuf;
+pub mod readable;
+mod save;
+mod weights;
+
+pub use load::{Prototypes, ReadOptions, load, read};
+pub use save::{Detail, FileFormat, Inferred, WriteOptions, save, write};

@@ -1,0 +1,21 @@
+//! Protobuf's text format, as a translation to and from the binary one.
+//!
+//! Text is never parsed into a tree: it is rewritten as wire bytes in one pass, and `prost` then decodes one node
+//! at a time. That keeps a dump of hundreds of megabytes within a small multiple of its size.
+
+mod lexer;
+mod parse;
+mod print;
+mod schema;
+mod wire;
+
+pub(crate) use parse::{first_field_names, text_to_wire};
+pub(crate) use print::{Printer, one_line};
+pub(crate) use schema::{Field, Kind, Schema, Typed, messages};
+pub(crate) use wire::{fields_except, locate_fault};
+
+/// How deep messages may nest. Real dumps reach about ten.
+const MAX_NESTING: usize = 64;
+
+#[cfg(test)]
+mod tests;
