@@ -67,3 +67,20 @@ def difference(found, expected, rtol=None, atol=None):
     at = tuple(map(int, np.argwhere(~np.asarray(same))[0]))
     wrong = np.size(same) - np.count_nonzero(same)
     return f"{wrong} of {found.size} differ; at {at} got {found[at]}, expected {expected[at]}"
+
+
+def ints(values, dtype=i64):
+    return np.array(values, dtype)
+
+
+def floats(values, dtype=f32):
+    return np.array(values, f64).astype(dtype)
+
+
+def extremes(dtype):
+    """The values of a type at which operators tend to go wrong."""
+    if dtype in FLOATS:
+        return floats([0, -0.0, 1, -1, 0.5, -2.5, 7, -100, 100, np.inf, -np.inf, np.nan], dtype)
+    least, most = np.iinfo(dtype).min, np.iinfo(dtype).max
+    small = [value for value in (-7, -2, -1, 0, 1, 2, 7) if value >= least]
+    return np.array([least, *small, most - 1, most], dtype)

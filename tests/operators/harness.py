@@ -27,6 +27,7 @@ from ge.es import all as es
 from ge.graph import Format
 
 from .arrays import GE_TYPE, NUMPY_TYPE, SHORT_NAME, describe, difference
+from .model import evaluate
 
 # How arrays enter the graph: as inputs with fixed, named or no sizes, or as constants.
 MODES = ("fixed", "named", "unshaped", "constant")
@@ -279,6 +280,16 @@ class Row:
 def case(*arguments, **keywords):
     operands = {name: _operand(value) for name, value in keywords.items()}
     return Case([_operand(argument) for argument in arguments], operands)
+
+
+def modelled(op, *arguments, static=True, **keywords):
+    """A case that must give what the NumPy model of `op` gives."""
+
+    def data(argument):
+        return argument.array if isinstance(argument, Operand) else argument
+
+    expected = evaluate(op, *map(data, arguments), **{k: data(v) for k, v in keywords.items()})
+    return case(*arguments, **keywords).gives(*expected, static=static)
 
 
 def cases(*ops):

@@ -1,0 +1,22 @@
+"""The operators written in NumPy, with the parameters of their functions in `ge.es.all`.
+
+Nothing here calls `ge`, so it is an outside opinion for the tables and for the random graphs.
+"""
+
+import numpy as np
+
+from . import elementwise, indexing, networks, reductions, shapes
+
+MODEL = {
+    name: function
+    for family in (elementwise, indexing, networks, reductions, shapes)
+    for name, function in vars(family).items()
+    if name[0].isupper() and callable(function)
+}
+
+
+def evaluate(op, *arguments, **attributes):
+    """The outputs of `op`, as a list of arrays."""
+    with np.errstate(all="ignore"):
+        result = MODEL[op](*arguments, **attributes)
+    return [np.asarray(y) for y in (result if isinstance(result, list | tuple) else [result])]

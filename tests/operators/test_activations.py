@@ -1,0 +1,89 @@
+import numpy as np
+
+from .arrays import FLOATS, NUMBERS, bf16, f16, floats, i32, sample
+from .harness import case, cases, const, modelled
+from .test_unary import on_each_element
+
+OPTIONS = {
+    "LeakyRelu": {"negative_slope": 0.25},
+    "ThresholdedRelu": {"alpha": 0.5},
+    "Elu": {"alpha": 0.5, "scale": 2.0, "input_scale": 1.5},
+    "CeluV2": {"alpha": 2.0},
+    "Shrink": {"lambd": 1.0, "bias": 0.25},
+    "HardSigmoid": {"alpha": 0.25, "beta": 0.375},
+    "Swish": {"scale": 1.5},
+}
+PLAIN = "Selu Sigmoid LogSigmoid Tanh Softplus Softsign HardSwish Mish Gelu FastGelu".split()
+
+
+@cases(*PLAIN, *OPTIONS)
+def test_activations(op):
+    yield from on_each_element(op, FLOATS)
+    if op in OPTIONS:
+        yield from on_each_element(op, FLOATS, **OPTIONS[op])
+    if op in ("Selu", "HardSigmoid"):
+        yield modelled(op, sample((9,), i32))
+    else:
+        yield case("i32[2]").fails("type-mismatch")
+
+
+@cases("Relu", "Relu6")
+def test_rectifiers(op):
+    yield from on_each_element(op, NUMBERS)
+
+
+@cases("CeluV2")
+def test_celu_divides_by_alpha(op):
+    yield case("f32[2]", alpha=0.0).fails("bad-attribute", "`alpha`")
+
+
+@cases("PRelu")
+def test_prelu(op):
+    for dtype in FLOATS:
+        yield modelled(op, sample((2, 3, 4), dtype), const(sample((3,), dtype)))
+    for x, weight in [((2, 3, 3), ()), ((2, 3), (1,)), ((5,), (5,)), ((), (1,)), ((2, 3, 4), (3, 1))]:
+        yield modelled(op, sample(x), sample(weight))
+    yield case("f32[n,3,h]", "f32[3]").infers("f32[n,3,h]")
+    yield case("f32[2,3,4]", "f32[4]").fails("shape-mismatch")
+    yield case("f32[2,1]", "f32[2,3]").fails("shape-mismatch")
+
+
+@cases("GLU", "SwiGlu", "GeGluV2")
+def test_gated(op):
+    outputs = 2 if op == "GeGluV2" else 1
+    for dtype in FLOATS:
+        yield modelled(op, sample((3, 8), dtype))
+    yield modelled(op, sample((4, 3)), dim=0)
+    yield modelled(op, sample((2, 0)))
+    yield case("f32[n,8]").infers(*["f32[n,4]"] * outputs)
+    yield case("f32[*]").infers(*["f32[*]"] * outputs)
+    yield case(sample((2, 3))).fails("shape-mismatch", "even")
+    yield case("f32[2,4]", dim=2).fails("bad-value", "`dim`")
+
+
+@cases("GeGluV2")
+def test_ge_glu_options(op):
+    yield modelled(op, sample((3, 8)), approximate=0, activate_left=True)
+    yield case("f32[4]", approximate=2).fails("bad-attribute", "`approximate`")
+
+
+@cases("SoftmaxV2", "LogSoftmaxV2")
+def test_softmax(op):
+    for dtype in FLOATS:
+        yield modelled(op, sample((3, 37), dtype))
+    for axes in ([0], [1], [0, 2], [-1, -2], []):
+        yield modelled(op, sample((2, 3, 4)), axes=axes)
+    yield modelled(op, floats([[1000, 1001, -1000], [-np.inf, 0, 0], [0, np.nan, 0]]))
+    yield modelled(op, sample((2, 0)))
+    yield modelled(op, sample((0, 2)))
+    yield case("f32[n,m]").infers("f32[n,m]")
+    yield case("f32[*]").infers("f32[*]")
+    yield case("f32[2,3]", axes=[2]).fails("bad-value", "`axes`")
+    yield case("i32[2,3]").fails("type-mismatch")
+
+
+@cases("SoftmaxV2")
+def test_half_to_float(op):
+    for dtype in (f16, bf16):
+        yield modelled(op, sample((2, 5), dtype), half_to_float=True)
+    yield case("f16[*]", half_to_float=True).infers("f32[*]")
