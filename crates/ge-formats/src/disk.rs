@@ -58,35 +58,55 @@ pub fn map_inside(folder: &Path, name: impl AsRef<Path>) -> Result<Bytes> {
     map().map(Bytes::from_owner).map_err(|error| io_error("read the weights in", &path, &error))
 }
 
-/// Replaces a file in one step, so that a failure or a crash leaves the old one whole.
+/// Replaces a file in one step, so that a failure or a crash leaves the old one whole. A link is
+/// followed, and a pipe or device is written to, rather than replaced.
 pub fn write_atomically(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
-    let fill = |file: &File| {
-        let mut out = BufWriter::with_capacity(1 << 16, file);
-        write(&mut out)?;
-        out.flush()
-    };
-    let replace = || {
-        // A link is followed, and a pipe or device is written to, rather than replaced.
-        let old = fs::metadata(path).ok();
-        if old.as_ref().is_some_and(|old| !old.is_file()) {
-            return fill(&File::options().write(true).open(path)?);
+    let written = match fs::metadata(path) {
+        Ok(old) if old.is_file() => {
+            path.canonicalize().and_then(|real| replace(&real, Some(old.permissions()), write))
         }
-        let target = if old.is_some() { path.canonicalize()? } else { path.to_owned() };
-        let new = tempfile::Builder::new()
-            .prefix(".ge-")
-            .make_in(folder_of(&target), |name| File::create_new(name))?;
-        if let Some(old) = old {
-            new.as_file().set_permissions(old.permissions())?;
-        }
-        fill(new.as_file())?;
-        new.as_file().sync_data()?;
-        new.persist(&target)?;
-        Ok(())
+        Ok(_) => File::options().write(true).open(path).and_then(|file| fill(&file, write)),
+        Err(_) => replace(path, None, write),
     };
-    replace().map_err(|error| io_error("write", path, &error))
+    written.map_err(|error| io_error("write", path, &error))
+}
+
+/// Replaces whatever is at `path`, in one step, with a file that only its owner can read.
+pub fn write_privately(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
+    #[cfg(unix)]
+    let permissions = Some(std::os::unix::fs::PermissionsExt::from_mode(0o600));
+    #[cfg(not(unix))]
+    let permissions = None;
+    replace(path, permissions, write).map_err(|error| io_error("write", path, &error))
+}
+
+fn fill(file: &File, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, file);
+    write(&mut out)?;
+    out.flush()
+}
+
+fn replace(
+    path: &Path,
+    permissions: Option<fs::Permissions>,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let new = tempfile::Builder::new()
+        .prefix(".ge-")
+        .make_in(folder_of(path), |name| File::create_new(name))?;
+    if let Some(permissions) = permissions {
+        new.as_file().set_permissions(permissions)?;
+    }
+    fill(new.as_file(), write)?;
+    new.as_file().sync_data()?;
+    new.persist(path)?;
+    Ok(())
 }
 
 #[cfg(test)]
