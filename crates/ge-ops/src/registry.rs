@@ -25,6 +25,7 @@ pub fn registry() -> &'static Arc<Registry> {
             "loss.h",
             "matrix.h",
             "normalization.h",
+            "onnx.h",
             "pooling.h",
             "quantization.h",
             "random.h",

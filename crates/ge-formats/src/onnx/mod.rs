@@ -1,3 +1,7 @@
 //! ONNX models.
 
+mod import;
 pub mod proto;
+pub mod types;
+
+pub use import::import;

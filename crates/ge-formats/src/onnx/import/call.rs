@@ -164,7 +164,9 @@ impl<'a> Call<'a> {
     pub fn choice(&self, name: &str, choices: &[&'a str]) -> Result<&'a str> {
         let chosen = self.attr_or(name, choices[0])?;
         if !choices.contains(&chosen) {
-            return Err(unsupported(format!("`{name}` must be one of {choices:?}, got {chosen:?}")));
+            return Err(unsupported(format!(
+                "`{name}` must be one of {choices:?}, got {chosen:?}"
+            )));
         }
         Ok(chosen)
     }
@@ -252,7 +254,10 @@ impl<'a> Call<'a> {
         }
         let read = self.inputs_read.get();
         if self.inputs.iter().skip(read).any(Option::is_some) {
-            return Err(malformed(format!("it has {} inputs, and takes {read}", self.inputs.len())));
+            return Err(malformed(format!(
+                "it has {} inputs, and takes {read}",
+                self.inputs.len()
+            )));
         }
         Ok(())
     }

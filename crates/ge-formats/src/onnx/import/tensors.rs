@@ -1,13 +1,14 @@
 //! Tensors in each of ONNX's encodings: raw, listed, external and sparse.
 
 use std::cell::RefCell;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use bytes::Bytes;
 use ge_ir::{Code, DataType, Diagnostic, Result, Tensor, element_count, try_filled};
 use rustc_hash::FxHashMap;
 
 use super::malformed;
+use crate::disk;
 use crate::onnx::proto::{SparseTensorProto, TensorProto};
 use crate::onnx::types::data_type;
 
@@ -97,7 +98,7 @@ impl<'m> TensorReader<'m> {
         let (offset, length): (usize, usize) = (number("offset", 0)?, number("length", needed)?);
         let mut files = self.files.borrow_mut();
         if !files.contains_key(location) {
-            files.insert(location.to_owned(), crate::files::read(&self.locate(location)?)?);
+            files.insert(location.to_owned(), self.map(location)?);
         }
         let file = &files[location];
         match offset.checked_add(length) {
@@ -109,24 +110,20 @@ impl<'m> TensorReader<'m> {
         }
     }
 
-    /// The file that `location` names, which must lie in the model's folder once links are followed.
-    /// A model that is itself a link, as in Hugging Face's cache, has its target's folder too.
-    fn locate(&self, location: &str) -> Result<PathBuf> {
-        let missing = |reason: String| {
-            Diagnostic::new(Code::MissingWeights, format!("its data is in {location:?}, {reason}"))
+    /// Maps a file that lies in the model's folder once links are followed. A model that is itself
+    /// a link, as in Hugging Face's cache, has its target's folder too.
+    fn map(&self, location: &str) -> Result<Bytes> {
+        let Some(model) = self.model_path else {
+            let message = format!("its data is in {location:?}, so load the model by its path");
+            return Err(Diagnostic::new(Code::MissingWeights, message));
         };
-        let unreadable = |error| missing(format!("which cannot be read: {error}"));
-        let model =
-            self.model_path.ok_or_else(|| missing("so load the model by its path".to_owned()))?;
-        let folder = std::path::absolute(model).map_err(unreadable)?.with_file_name("");
-        let target = folder.join(location).canonicalize().map_err(unreadable)?;
-        let homes = [folder.canonicalize(), model.canonicalize().map(|m| m.with_file_name(""))];
-        if !homes.iter().flatten().any(|home| target.starts_with(home)) {
-            return Err(missing("which is outside the model's folder".to_owned()));
-        }
-        if !target.is_file() {
-            return Err(missing("which is not a file".to_owned()));
-        }
-        Ok(target)
+        let folder = disk::folder_of(model);
+        disk::map_inside(folder, location).or_else(|error| {
+            let (Ok(real), Ok(data)) = (model.canonicalize(), folder.join(location).canonicalize())
+            else {
+                return Err(error);
+            };
+            disk::map_inside(disk::folder_of(&real), data).map_err(|_| error)
+        })
     }
 }

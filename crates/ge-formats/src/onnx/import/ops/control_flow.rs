@@ -50,7 +50,11 @@ fn empty_stack(c: &Call, output: &ValueInfoProto) -> Result<Outlet> {
     let lengths = desc.shape.extents().unwrap_or_default().iter().map(Extent::fixed);
     let shape: Vec<_> = [0].into_iter().chain(lengths.map(|length| length.unwrap_or(0))).collect();
     let data_type = Some(desc.data_type).filter(|data_type| data_type.is_runnable());
-    c.literal(Tensor::from_bytes(data_type.unwrap_or(DataType::Float32), &shape, Vec::new().into())?)
+    c.literal(Tensor::from_bytes(
+        data_type.unwrap_or(DataType::Float32),
+        &shape,
+        Vec::new().into(),
+    )?)
 }
 
 fn pushed(c: &Call, stack: Outlet, item: Outlet) -> Result<Outlet> {

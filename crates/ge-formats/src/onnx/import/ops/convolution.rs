@@ -30,7 +30,8 @@ impl Window {
     /// The filter's shape says the same as `kernel_shape`, so either will do.
     fn of_filter(c: &Call) -> Result<Option<Self>> {
         let lengths = |shape: &[usize]| shape.iter().skip(2).map(|&n| n as i64).collect();
-        let kernel = c.attr("kernel_shape")?.or(c.constant(1).map(|w| lengths(w.shape())));
+        let kernel =
+            c.attr::<Vec<i64>>("kernel_shape")?.or(c.constant(1).map(|w| lengths(w.shape())));
         Self::of(c, kernel.as_deref())
     }
 
@@ -123,9 +124,8 @@ pub fn upsample(c: &Call) -> Result<Vec<Outlet>> {
 /// With `layout` 1 the batch comes first, where GE's operators want the steps first.
 pub fn recurrent(c: &Call, op_type: &str) -> Result<Vec<Outlet>> {
     let batch_first = c.attr_or("layout", false)?;
-    let swapped = |x| -> Result<Outlet> {
-        Ok(if batch_first { ge!(c, Transpose(x, [1, 0, 2])) } else { x })
-    };
+    let swapped =
+        |x| -> Result<Outlet> { Ok(if batch_first { ge!(c, Transpose(x, [1, 0, 2])) } else { x }) };
     let args = prototype(op_type)?.inputs.iter().enumerate().map(|(i, port)| {
         Ok(match port.name.as_str() {
             "x" => swapped(c.input(i)?)?.into(),

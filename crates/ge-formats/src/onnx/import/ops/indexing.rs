@@ -6,7 +6,13 @@ use crate::onnx::import::builder::Arg;
 use crate::onnx::import::call::Call;
 
 /// One entry an axis of `x`: `values` at `axes`, and `elsewhere` at the rest.
-pub fn per_axis(c: &Call, x: Outlet, axes: Outlet, values: Outlet, elsewhere: f64) -> Result<Outlet> {
+pub fn per_axis(
+    c: &Call,
+    x: Outlet,
+    axes: Outlet,
+    values: Outlet,
+    elsewhere: f64,
+) -> Result<Outlet> {
     let blank = ge!(c, Fill(c.shape(c.shape(x)?)?, c.like(values, elsewhere)?));
     Ok(ge!(c, ScatterElements(blank, axes, values)))
 }

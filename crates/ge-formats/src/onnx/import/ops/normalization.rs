@@ -6,7 +6,12 @@ use crate::onnx::import::call::Call;
 use crate::onnx::import::unsupported;
 
 /// Applies `along` to one axis or, before opset 13, to all the axes from it on.
-fn along_axis(c: &Call, x: Outlet, opset: i64, along: impl Fn(Outlet, i64) -> Result<Outlet>) -> Result<Outlet> {
+fn along_axis(
+    c: &Call,
+    x: Outlet,
+    opset: i64,
+    along: impl Fn(Outlet, i64) -> Result<Outlet>,
+) -> Result<Outlet> {
     let axis = c.attr_or("axis", if opset < 13 { 1 } else { -1i64 })?;
     if opset >= 13 || axis == -1 {
         return along(x, axis);
@@ -48,7 +53,11 @@ pub fn batch_norm(c: &Call) -> Result<Vec<Outlet>> {
     let (old_mean, old_variance) = (c.input(3)?, c.input(4)?);
     let (epsilon, momentum) = (epsilon(c)?, c.attr_or("momentum", 0.9f32)?);
     if !c.attr_or("training_mode", false)? {
-        return Ok(vec![ge!(c, BNInfer(x, scale, offset, old_mean, old_variance), epsilon = epsilon)]);
+        return Ok(vec![ge!(
+            c,
+            BNInfer(x, scale, offset, old_mean, old_variance),
+            epsilon = epsilon
+        )]);
     }
     let (wide, axes) = (c.widened(x)?, c.concat(vec![c.ints(&[0])?, c.axes_from(x, 2)?], 0)?);
     let center = mean(c, wide, axes)?;
@@ -76,7 +85,8 @@ pub fn group_norm(c: &Call) -> Result<Outlet> {
             return c.input(i);
         }
         let channels = c.dim(x, 1)?;
-        let group = ge!(c, FloorDiv(ge!(c, Range(0, channels, 1)), ge!(c, FloorDiv(channels, groups))));
+        let group =
+            ge!(c, FloorDiv(ge!(c, Range(0, channels, 1)), ge!(c, FloorDiv(channels, groups))));
         c.take(c.input(i)?, group, 0)
     };
     let (scale, offset, eps) = (per_channel(1)?, per_channel(2)?, epsilon(c)?);
@@ -85,7 +95,7 @@ pub fn group_norm(c: &Call) -> Result<Outlet> {
 
 /// Whether input `i` is known to hold one value for each position on the last axis.
 fn spans_last_axis(c: &Call, i: usize) -> bool {
-    c.constant(i).is_some_and(|weights| matches!(weights.shape(), [2..]))
+    c.constant(i).is_some_and(|weights| weights.shape().len() == 1 && weights.len() > 1)
 }
 
 /// The reciprocal root mean square of `x` over `axes`.

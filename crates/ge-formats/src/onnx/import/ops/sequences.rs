@@ -14,7 +14,8 @@ const MAX_LENGTH: usize = 4096;
 
 fn sequence(items: Vec<Value>) -> Result<Value> {
     if items.len() > MAX_LENGTH {
-        let message = format!("a sequence has {} tensors, and the limit is {MAX_LENGTH}", items.len());
+        let message =
+            format!("a sequence has {} tensors, and the limit is {MAX_LENGTH}", items.len());
         return Err(Diagnostic::new(Code::Limit, message));
     }
     Ok(Value::Sequence(items.into()))
@@ -88,7 +89,8 @@ pub fn split(c: &Call) -> Result<Value> {
 }
 
 fn piece_count(c: &Call, pieces: &Pieces) -> Result<Outlet> {
-    let (total, length) = (c.dim(c.outlet(&pieces.whole)?, pieces.axis)?, pieces.length.unwrap_or(1));
+    let (total, length) =
+        (c.dim(c.outlet(&pieces.whole)?, pieces.axis)?, pieces.length.unwrap_or(1));
     Ok(ge!(c, FloorDiv(ge!(c, Add(total, length - 1)), length)))
 }
 

@@ -1,0 +1,169 @@
+// Operators of this project's own, for the parts of ONNX that no GE operator covers.
+// GE does not know them. Each follows the ONNX operator that it is named after.
+
+/**
+ * Convolution of `[n, c, ...]` with `[out, c / group, ...]` over any number of spatial axes.
+ * `pads` lists all the befores and then all the afters, unless `auto_pad` is VALID, SAME_UPPER or
+ * SAME_LOWER. 8-bit integers give int32, with the zero points (of `filter`, one or one an output
+ * channel) subtracted first.
+ */
+REG_OP(OnnxConv)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_UINT8}))
+    .INPUT(filter, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_UINT8}))
+    .OPTIONAL_INPUT(bias, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32}))
+    .OPTIONAL_INPUT(x_zero_point, TensorType({DT_INT8, DT_UINT8}))
+    .OPTIONAL_INPUT(filter_zero_point, TensorType({DT_INT8, DT_UINT8}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32}))
+    .ATTR(strides, ListInt, {})
+    .ATTR(pads, ListInt, {})
+    .ATTR(dilations, ListInt, {})
+    .ATTR(auto_pad, String, "NOTSET")
+    .ATTR(group, Int, 1)
+    .ATTR(kernel_shape, ListInt, {})
+    .OP_END_FACTORY_REG(OnnxConv)
+
+/**
+ * The transpose of OnnxConv, with a filter of `[c, out / group, ...]`. `output_shape`, if given,
+ * decides the padding.
+ */
+REG_OP(OnnxConvTranspose)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .INPUT(filter, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OPTIONAL_INPUT(bias, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .ATTR(strides, ListInt, {})
+    .ATTR(pads, ListInt, {})
+    .ATTR(dilations, ListInt, {})
+    .ATTR(auto_pad, String, "NOTSET")
+    .ATTR(group, Int, 1)
+    .ATTR(kernel_shape, ListInt, {})
+    .ATTR(output_padding, ListInt, {})
+    .ATTR(output_shape, ListInt, {})
+    .OP_END_FACTORY_REG(OnnxConvTranspose)
+
+/**
+ * The maximum of each window of `[n, c, ...]`, padded as in OnnxConv. With `ceil_mode`, a last
+ * partial window counts unless it starts in the padding.
+ */
+REG_OP(OnnxMaxPool)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_UINT8}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_UINT8}))
+    .REQUIRED_ATTR(kernel_shape, ListInt)
+    .ATTR(strides, ListInt, {})
+    .ATTR(pads, ListInt, {})
+    .ATTR(dilations, ListInt, {})
+    .ATTR(auto_pad, String, "NOTSET")
+    .ATTR(ceil_mode, Bool, false)
+    .OP_END_FACTORY_REG(OnnxMaxPool)
+
+/**
+ * OnnxMaxPool, and the position of each first maximum in the flattened `x`. With `storage_order`
+ * 1, the spatial axes are counted in column-major order.
+ */
+REG_OP(OnnxMaxPoolWithIndices)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_UINT8}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_UINT8}))
+    .OUTPUT(indices, TensorType({DT_INT64}))
+    .REQUIRED_ATTR(kernel_shape, ListInt)
+    .ATTR(strides, ListInt, {})
+    .ATTR(pads, ListInt, {})
+    .ATTR(dilations, ListInt, {})
+    .ATTR(auto_pad, String, "NOTSET")
+    .ATTR(ceil_mode, Bool, false)
+    .ATTR(storage_order, Int, 0)
+    .OP_END_FACTORY_REG(OnnxMaxPoolWithIndices)
+
+/** The mean of each window of OnnxMaxPool. `count_include_pad` counts the padding. */
+REG_OP(OnnxAveragePool)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .REQUIRED_ATTR(kernel_shape, ListInt)
+    .ATTR(strides, ListInt, {})
+    .ATTR(pads, ListInt, {})
+    .ATTR(dilations, ListInt, {})
+    .ATTR(auto_pad, String, "NOTSET")
+    .ATTR(ceil_mode, Bool, false)
+    .ATTR(count_include_pad, Bool, false)
+    .OP_END_FACTORY_REG(OnnxAveragePool)
+
+/** The `p`-norm of each window of OnnxMaxPool. */
+REG_OP(OnnxLpPool)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .REQUIRED_ATTR(kernel_shape, ListInt)
+    .ATTR(strides, ListInt, {})
+    .ATTR(pads, ListInt, {})
+    .ATTR(dilations, ListInt, {})
+    .ATTR(auto_pad, String, "NOTSET")
+    .ATTR(ceil_mode, Bool, false)
+    .ATTR(p, Int, 2)
+    .OP_END_FACTORY_REG(OnnxLpPool)
+
+/**
+ * `round(x / scale) + zero_point`, with ties to even, saturated to the type of `zero_point`, or
+ * else `output_dtype`. There is one scale, one for each position on `axis`, or one for each
+ * `block_size` positions. The division is in `precision`, and by default in the type of `scale`.
+ */
+REG_OP(OnnxQuantizeLinear)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32}))
+    .INPUT(scale, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OPTIONAL_INPUT(zero_point, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32}))
+    .OUTPUT(y, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32}))
+    .ATTR(axis, Int, 1)
+    .ATTR(block_size, Int, 0)
+    .ATTR(output_dtype, Type, DT_UINT8)
+    .ATTR(precision, Type, DT_UNDEFINED)
+    .OP_END_FACTORY_REG(OnnxQuantizeLinear)
+
+/**
+ * `(x - zero_point) * scale`, laid out as in OnnxQuantizeLinear. The result has the type of
+ * `scale`, unless `output_dtype` is set.
+ */
+REG_OP(OnnxDequantizeLinear)
+    .INPUT(x, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32}))
+    .INPUT(scale, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OPTIONAL_INPUT(zero_point, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .ATTR(axis, Int, 1)
+    .ATTR(block_size, Int, 0)
+    .ATTR(output_dtype, Type, DT_UNDEFINED)
+    .OP_END_FACTORY_REG(OnnxDequantizeLinear)
+
+/** Quantises `x` to uint8 with the scale and zero point that span its values and 0. */
+REG_OP(OnnxDynamicQuantizeLinear)
+    .INPUT(x, TensorType({DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_UINT8}))
+    .OUTPUT(scale, TensorType({DT_FLOAT}))
+    .OUTPUT(zero_point, TensorType({DT_UINT8}))
+    .OP_END_FACTORY_REG(OnnxDynamicQuantizeLinear)
+
+/**
+ * `(a - a_zero_point) @ (b - b_zero_point)` in int32, as `numpy.matmul`. A vector of zero points
+ * has one for each row of `a`, or each column of `b`.
+ */
+REG_OP(OnnxMatMulInteger)
+    .INPUT(a, TensorType({DT_INT8, DT_UINT8}))
+    .INPUT(b, TensorType({DT_INT8, DT_UINT8}))
+    .OPTIONAL_INPUT(a_zero_point, TensorType({DT_INT8, DT_UINT8}))
+    .OPTIONAL_INPUT(b_zero_point, TensorType({DT_INT8, DT_UINT8}))
+    .OUTPUT(y, TensorType({DT_INT32}))
+    .OP_END_FACTORY_REG(OnnxMatMulInteger)
+
+/**
+ * GatherNd with negative coordinates, where `x` and `indices` share their first `batch_dims` axes.
+ */
+REG_OP(OnnxGatherND)
+    .INPUT(x, TensorType::ALL())
+    .INPUT(indices, TensorType({DT_INT32, DT_INT64}))
+    .OUTPUT(y, TensorType::ALL())
+    .ATTR(batch_dims, Int, 0)
+    .OP_END_FACTORY_REG(OnnxGatherND)
+
+/** TensorScatterUpdate with a `reduction`: `none`, `add`, `mul`, `max` or `min`. */
+REG_OP(OnnxScatterND)
+    .INPUT(x, TensorType::ALL())
+    .INPUT(indices, TensorType({DT_INT32, DT_INT64}))
+    .INPUT(updates, TensorType::ALL())
+    .OUTPUT(y, TensorType::ALL())
+    .ATTR(reduction, String, "none")
+    .OP_END_FACTORY_REG(OnnxScatterND)
