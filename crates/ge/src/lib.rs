@@ -1,1 +1,34 @@
 //! Build, check, dump, save and run Graph Engine graphs on any CPU.
+
+pub mod es;
+mod graph;
+mod typed;
+
+pub use ge_ir::{
+    AttrType, AttrValue, Attrs, Code, DataType, Diagnostic, Element, Extent, Format, NamedAttrs,
+    OpDef, Severity, Shape, Source, Tensor, TensorDesc, bf16, f16,
+};
+pub use graph::{Graph, Node};
+
+/// Every problem that one call found. Its `Display` form is the report for people.
+pub type Error = ge_ir::Diagnostics;
+
+/// The result of a call that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+fn invalid(message: impl Into<String>) -> Error {
+    Diagnostic::new(Code::InvalidArgument, message).into()
+}
+
+fn wrong_type(message: impl Into<String>) -> Error {
+    Diagnostic::new(Code::WrongArgumentType, message).into()
+}
+
+fn misuse(message: impl Into<String>) -> Error {
+    Diagnostic::new(Code::Misuse, message).into()
+}
+
+/// Every edit checks before it writes, so the data behind a poisoned lock is whole.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -1,0 +1,155 @@
+//! Numbers written in a program, which get their type from where they are used.
+
+use std::fmt;
+
+use ge_ir::{DataType, Element, Tensor, TypeSet, bf16, element_count, f16, try_filled};
+
+use crate::{Result, invalid, wrong_type};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Number {
+    Bool(bool),
+    Int(i128),
+    Float(f64),
+}
+
+impl Number {
+    fn to_f64(self) -> f64 {
+        match self {
+            Self::Bool(value) => f64::from(u8::from(value)),
+            Self::Int(value) => value as f64,
+            Self::Float(value) => value,
+        }
+    }
+
+    fn to_integer(self) -> Option<i128> {
+        match self {
+            Self::Bool(value) => Some(value.into()),
+            Self::Int(value) => Some(value),
+            Self::Float(value) => (value.fract() == 0.0).then_some(value as i128),
+        }
+    }
+}
+
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Bool(value) => value.fmt(f),
+            Self::Int(value) => value.fmt(f),
+            Self::Float(value) => write!(f, "{value:?}"),
+        }
+    }
+}
+
+/// A number, or a nested list of numbers in row-major order.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Literal {
+    pub shape: Vec<usize>,
+    pub numbers: Vec<Number>,
+}
+
+impl From<Number> for Literal {
+    fn from(number: Number) -> Self {
+        Self { shape: Vec::new(), numbers: vec![number] }
+    }
+}
+
+impl Literal {
+    /// The type that the numbers have by themselves. An empty list counts as integers.
+    pub fn natural_type(&self) -> DataType {
+        if self.numbers.iter().any(|number| matches!(number, Number::Float(_))) {
+            DataType::Float32
+        } else if matches!(self.numbers[..], [Number::Bool(_), ..])
+            && self.numbers.iter().all(|number| matches!(number, Number::Bool(_)))
+        {
+            DataType::Bool
+        } else {
+            DataType::Int64
+        }
+    }
+
+    /// The type to take beside a tensor of type `peer`: the tensor's, unless that is a lesser kind.
+    pub(super) fn type_beside(&self, peer: DataType) -> DataType {
+        match self.natural_type() {
+            DataType::Float32 if !peer.is_float() => DataType::Float32,
+            DataType::Int64 if peer == DataType::Bool => DataType::Int64,
+            _ => peer,
+        }
+    }
+
+    /// The natural type, or the nearest that is `allowed` and loses no fraction.
+    pub(super) fn type_among(&self, allowed: TypeSet) -> DataType {
+        use DataType::*;
+        const FLOATS: [DataType; 4] = [Float32, Float64, Float16, BFloat16];
+        const INTEGERS: [DataType; 8] = [Int64, Int32, UInt64, UInt32, Int16, UInt16, Int8, UInt8];
+        let natural = self.natural_type();
+        let whole = self.numbers.iter().all(|number| number.to_integer().is_some());
+        let preferred: [&[DataType]; 3] = match natural {
+            Bool => [&[Bool], &INTEGERS, &FLOATS],
+            Int64 => [&INTEGERS, &FLOATS, &[Bool]],
+            _ if whole => [&FLOATS, &INTEGERS, &[]],
+            _ => [&FLOATS, &[], &[]],
+        };
+        preferred.into_iter().flatten().copied().find(|&t| allowed.contains(t)).unwrap_or(natural)
+    }
+
+    /// The same numbers under `shape`, which a single number fills and a list must fit.
+    pub fn with_shape(self, shape: &[usize]) -> Result<Self> {
+        let (needed, given) = (element_count(shape)?, self.numbers.len());
+        let numbers = match self.numbers[..] {
+            [number] if self.shape.is_empty() => try_filled(number, needed)?,
+            _ if given == needed => self.numbers,
+            _ => {
+                return Err(invalid(format!("shape {shape:?} needs {needed} values, got {given}")));
+            }
+        };
+        Ok(Self { shape: shape.into(), numbers })
+    }
+
+    /// Fails if a number is out of the type's range, or has a fraction that the type would drop.
+    pub fn to_tensor(&self, data_type: DataType) -> Result<Tensor> {
+        match data_type {
+            DataType::Float64 => self.floats(|x| x),
+            DataType::Float32 => {
+                let overflows = |x: f64| x.is_finite() && (x as f32).is_infinite();
+                match self.numbers.iter().find(|number| overflows(number.to_f64())) {
+                    Some(number) => Err(invalid(format!("{number} is out of range for float32"))),
+                    None => self.floats(|x| x as f32),
+                }
+            }
+            // Masks such as -1e9 are written for float32, and mean infinity in float16.
+            DataType::Float16 => self.floats(f16::from_f64),
+            DataType::BFloat16 => self.floats(bf16::from_f64),
+            DataType::Int8 => self.integers(data_type, |x| x as i8),
+            DataType::Int16 => self.integers(data_type, |x| x as i16),
+            DataType::Int32 => self.integers(data_type, |x| x as i32),
+            DataType::Int64 => self.integers(data_type, |x| x as i64),
+            DataType::UInt8 => self.integers(data_type, |x| x as u8),
+            DataType::UInt16 => self.integers(data_type, |x| x as u16),
+            DataType::UInt32 => self.integers(data_type, |x| x as u32),
+            DataType::UInt64 => self.integers(data_type, |x| x as u64),
+            DataType::Bool => {
+                let bytes = self.integers(data_type, |x| x as u8)?.bytes().clone();
+                Ok(Tensor::from_bytes(data_type, &self.shape, bytes)?)
+            }
+            _ => Err(wrong_type(format!("numbers cannot be converted to {data_type}"))),
+        }
+    }
+
+    fn floats<T: Element>(&self, round: fn(f64) -> T) -> Result<Tensor> {
+        let values = self.numbers.iter().map(|number| round(number.to_f64())).collect();
+        Ok(Tensor::new(&self.shape, values)?)
+    }
+
+    fn integers<T: Element>(&self, data_type: DataType, narrow: fn(i128) -> T) -> Result<Tensor> {
+        let (least, most) = data_type.integer_range().unwrap_or_default();
+        let convert = |number: &Number| match number.to_integer() {
+            Some(value) if (least..=most).contains(&value) => Ok(narrow(value)),
+            Some(_) => Err(invalid(format!(
+                "{number} is out of range for {data_type}, which holds {least} to {most}"
+            ))),
+            None => Err(wrong_type(format!("{data_type} holds only integers, got {number}"))),
+        };
+        Ok(Tensor::new(&self.shape, self.numbers.iter().map(convert).collect::<Result<_>>()?)?)
+    }
+}

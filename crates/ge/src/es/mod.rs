@@ -1,0 +1,22 @@
+//! The Eager-Style builder: a graph is written as calls of operator functions on tensors.
+
+mod builder;
+mod counts;
+mod draft;
+mod literal;
+mod node_spec;
+mod operand;
+mod scope;
+mod sources;
+mod tensor_holder;
+
+pub use builder::GraphBuilder;
+#[doc(hidden)]
+pub use literal::{Literal, Number};
+pub use node_spec::{NodeSpec, Outputs};
+pub use operand::Operand;
+#[doc(hidden)]
+pub use scope::{Locator, Scope, Site};
+pub use scope::{attr_scope, control_dependency_scope, name_scope};
+pub use sources::{InputSpec, InputType, VariableSpec};
+pub use tensor_holder::TensorHolder;
