@@ -45,7 +45,11 @@ impl<'a> GraphWriter<'a> {
         let results = graph.results();
         let has_sink = graph.nodes().any(|(_, node)| node.op_type == "NetOutput");
         let sink = (!has_sink && !results.is_empty()).then(|| {
-            let mut sink = Node::new(graph.fresh_name("Node_Output"), "NetOutput");
+            let mut name = "Node_Output".to_owned();
+            while graph.find(&name).is_some() {
+                name.push('_');
+            }
+            let mut sink = Node::new(name, "NetOutput");
             sink.attrs.set(key::OUTPUTS_SET, i64::from(!graph.outputs.is_empty()));
             for (member, &result) in results.iter().enumerate() {
                 sink.push_input(Port::member_of("input", member), Some(result));

@@ -78,7 +78,9 @@ impl<'a> Lexer<'a> {
             loop {
                 match self.text.get(self.offset) {
                     None => {
-                        return Err(self.fault("the file ends inside a string; it may be truncated"));
+                        return Err(
+                            self.fault("the file ends inside a string; it may be truncated")
+                        );
                     }
                     Some(b'\n') => return Err(self.fault("the line ends inside a string")),
                     Some(b'\\') => self.escape(out)?,
