@@ -121,7 +121,7 @@ multiversion! {
         // Each stage goes over all the rows, so that one row's latency hides behind the next.
         for (index, (row, max)) in scores.chunks_exact_mut(padded).zip(&mut *sums).enumerate() {
             if let Some(mask) = mask && (index == 0 || mask.row_stride != 0) {
-                copy_matrix(mask.part(index..index + 1, 0..keys), mask_row, padded);
+                copy_matrix(mask.part(index..index + 1, 0..keys).unaligned(), mask_row, padded);
             }
             if keys < padded {
                 let last = &mut row[padded - S::LANES..];

@@ -24,10 +24,6 @@ unsafe impl Zeroable for Line {}
 // SAFETY: plain bytes with no padding.
 unsafe impl Pod for Line {}
 
-fn lines(bytes: usize) -> Vec<Line> {
-    vec![Line::zeroed(); bytes.div_ceil(LINE)]
-}
-
 /// Zeroed memory for weights. Large blocks lie one after another on huge pages, which are faster
 /// to fault in and to stream, and let a layer's last panel prefetch the next layer's first.
 pub(crate) struct Block(Storage);
@@ -38,10 +34,12 @@ enum Storage {
 }
 
 impl Block {
-    pub(crate) fn zeroed<T: Pod>(length: usize) -> Block {
-        let bytes = length * size_of::<T>();
+    /// `None` if the system has no room.
+    pub(crate) fn zeroed<T: Pod>(length: usize) -> Option<Block> {
+        let bytes = isize::try_from(length.checked_mul(size_of::<T>())?).ok()? as usize;
         let mapped = if bytes >= 2 * GRAIN { Block::map(bytes) } else { None };
-        Block(mapped.unwrap_or_else(|| Storage::Heap(lines(bytes))))
+        let heap = || bytemuck::try_zeroed_vec(bytes.div_ceil(LINE)).ok().map(Storage::Heap);
+        mapped.or_else(heap).map(Block)
     }
 
     fn map(bytes: usize) -> Option<Storage> {
@@ -110,7 +108,7 @@ pub(crate) fn with_scratch<T: Pod, R>(length: usize, work: impl FnOnce(&mut [T])
         return work(&mut []);
     }
     let spare = SPARE.with_borrow_mut(Vec::pop).filter(|spare| spare.len() * LINE >= bytes);
-    let mut buffer = spare.unwrap_or_else(|| lines(bytes));
+    let mut buffer = spare.unwrap_or_else(|| vec![Line::zeroed(); bytes.div_ceil(LINE)]);
     let result = work(&mut bytemuck::cast_slice_mut(&mut buffer)[..length]);
     if bytes <= KEPT_SCRATCH {
         SPARE.with_borrow_mut(|spare| spare.push(buffer));

@@ -19,11 +19,13 @@ const MAX_DEPTH: usize = 512;
 /// The most values of the left side that one pass reads.
 const MAX_BLOCK: usize = 72 << 10;
 
-/// Rows given by their addresses. Each is made of runs of `run` values, at the offsets `runs`.
+/// Rows that are each made of `runs` runs of `run` values.
 #[derive(Clone, Copy)]
 pub(crate) struct Left<'a> {
-    pub rows: &'a [*const f32],
-    pub runs: &'a [usize],
+    /// The address of every row's first run, then of every row's second, and so on.
+    pub starts: &'a [*const f32],
+    pub rows: usize,
+    pub runs: usize,
     pub run: usize,
 }
 
@@ -40,26 +42,32 @@ struct Pass {
     within: Range<usize>,
 }
 
-impl Left<'_> {
+impl<'a> Left<'a> {
+    /// Rows that are in one piece.
+    #[inline]
+    pub(crate) fn whole(starts: &'a [*const f32], run: usize) -> Self {
+        Left { starts, rows: starts.len(), runs: 1, run }
+    }
+
     /// The number of passes, and how many of them share each run.
     #[inline]
     fn passes(&self) -> (usize, usize) {
-        if self.run * self.runs.len() <= MAX_DEPTH {
+        if self.run * self.runs <= MAX_DEPTH {
             (1, 1)
         } else if self.run > MAX_DEPTH {
             let pieces = self.run.div_ceil(MAX_DEPTH);
-            (pieces * self.runs.len(), pieces)
+            (pieces * self.runs, pieces)
         } else {
-            (self.runs.len().div_ceil(MAX_DEPTH / self.run), 1)
+            (self.runs.div_ceil(MAX_DEPTH / self.run), 1)
         }
     }
 
     #[inline]
     fn pass(&self, index: usize, (passes, pieces): (usize, usize)) -> Pass {
         if passes == 1 {
-            Pass { runs: 0..self.runs.len(), within: 0..self.run }
+            Pass { runs: 0..self.runs, within: 0..self.run }
         } else if pieces == 1 {
-            Pass { runs: share(self.runs.len(), passes, index), within: 0..self.run }
+            Pass { runs: share(self.runs, passes, index), within: 0..self.run }
         } else {
             let lines = share(self.run.div_ceil(16), pieces, index % pieces);
             let within = 16 * lines.start..self.run.min(16 * lines.end);
@@ -99,8 +107,9 @@ pub(crate) unsafe fn multiply(left: Left, right: Right, cols: Range<usize>, targ
             let end = cols.end.min(col + kernels.width);
             let width = kernels.padded(end - col);
             let tile = |panel: *const f32, panel_stride, ahead: *const f32| Tile {
-                rows: left.rows.as_ptr(),
-                runs: &left.runs[pass.runs.clone()],
+                starts: left.starts[pass.runs.start * left.rows..].as_ptr(),
+                starts_stride: left.rows,
+                runs: pass.runs.len(),
                 skip: pass.within.start,
                 run: pass.within.len(),
                 panel,
@@ -110,7 +119,7 @@ pub(crate) unsafe fn multiply(left: Left, right: Right, cols: Range<usize>, targ
                 target: target.at(0, col),
             };
             // SAFETY: the caller's promise, and each panel below has `depth` rows of `width`.
-            let sweep = |tile| unsafe { sweep(kernels, tile, left.rows.len(), end - col) };
+            let sweep = |tile| unsafe { sweep(kernels, tile, left.rows, end - col) };
             match right {
                 Right::Panels(panels, next) => {
                     let at = |col: usize, row: usize| {
@@ -127,7 +136,7 @@ pub(crate) unsafe fn multiply(left: Left, right: Right, cols: Range<usize>, targ
                 Right::Plain(matrix) => {
                     let part = matrix.part(depth.clone(), col..end);
                     let in_place = part.col_stride == 1 && width == part.cols;
-                    if in_place && (left.rows.len() <= 2 * ROWS || part.row_stride == width) {
+                    if in_place && (left.rows <= 2 * ROWS || part.row_stride == width) {
                         sweep(tile(part.data.as_ptr(), part.row_stride, std::ptr::null()));
                     } else {
                         with_scratch(part.rows * width, |panel| {
@@ -157,7 +166,7 @@ unsafe fn sweep(kernels: &Kernels, mut tile: Tile, rows: usize, cols: usize) {
     } else {
         let requests = if kernels.lanes == 16 { UNROLL } else { UNROLL / 2 };
         tile.ahead_step = (4 * kernels.width * UNROLL / requests).div_ceil(tiles).min(64);
-        ahead_per_tile = tile.ahead_step * requests * tile.runs.len() * (tile.run / UNROLL);
+        ahead_per_tile = tile.ahead_step * requests * tile.runs * (tile.run / UNROLL);
     }
     let whole = tile.target;
     let mut row = 0;
@@ -178,7 +187,7 @@ unsafe fn sweep(kernels: &Kernels, mut tile: Tile, rows: usize, cols: usize) {
             }
         }
         row += height;
-        tile.rows = tile.rows.wrapping_add(height);
+        tile.starts = tile.starts.wrapping_add(height);
         tile.ahead = tile.ahead.wrapping_add(ahead_per_tile);
     }
 }

@@ -20,18 +20,29 @@ use crate::simd::{multiversion, prefetch};
 
 /// A view of a matrix. Strides count values, and may be zero.
 #[derive(Clone, Copy, Debug)]
-pub struct Matrix<'a> {
-    pub data: &'a [f32],
+pub struct Matrix<'a, T = f32> {
+    pub data: &'a [T],
     pub rows: usize,
     pub cols: usize,
     pub row_stride: usize,
     pub col_stride: usize,
 }
 
+/// An `f32` at any address, as weights are in a mapped file.
+pub type Unaligned = [u8; 4];
+
 impl<'a> Matrix<'a> {
+    #[inline]
+    pub fn unaligned(self) -> Matrix<'a, Unaligned> {
+        let Matrix { data, rows, cols, row_stride, col_stride } = self;
+        Matrix { data: bytemuck::cast_slice(data), rows, cols, row_stride, col_stride }
+    }
+}
+
+impl<'a, T: Copy> Matrix<'a, T> {
     /// Rows stored one after another.
     #[inline]
-    pub fn new(data: &'a [f32], rows: usize, cols: usize) -> Self {
+    pub fn new(data: &'a [T], rows: usize, cols: usize) -> Self {
         Matrix { data, rows, cols, row_stride: cols, col_stride: 1 }
     }
 
@@ -178,7 +189,7 @@ pub(crate) unsafe fn serial(
 ) {
     if a.col_stride != 1 && a.cols > 1 {
         return with_scratch(a.rows * a.cols, |copy| {
-            copy_matrix(a, copy, a.cols);
+            copy_matrix(a.unaligned(), copy, a.cols);
             // SAFETY: the same product.
             unsafe { serial(Matrix::new(copy, a.rows, a.cols), right, cols, by_dots, target) }
         });
@@ -197,9 +208,7 @@ pub(crate) unsafe fn serial(
     with_rows(
         (0..a.rows).map(|row| a.data.as_ptr().wrapping_add(row * a.row_stride)),
         // SAFETY: the caller's promise.
-        |rows| unsafe {
-            block::multiply(Left { rows, runs: &[0], run: a.cols }, right, cols, target)
-        },
+        |rows| unsafe { block::multiply(Left::whole(rows, a.cols), right, cols, target) },
     );
 }
 

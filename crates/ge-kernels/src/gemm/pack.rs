@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Kernels, Matrix};
+use super::{Kernels, Matrix, Unaligned};
 use crate::memory::Block;
 use crate::pool;
 use crate::simd::{MAX_LANES, multiversion, prefetch};
@@ -15,19 +15,20 @@ pub struct Packed {
 }
 
 impl Packed {
-    pub fn new(matrix: Matrix) -> Packed {
-        Packed::side_by_side(&[matrix])
+    /// `None` if there is no memory for it.
+    pub fn new(matrix: Matrix) -> Option<Packed> {
+        Packed::side_by_side(&[matrix.unaligned()])
     }
 
     /// Packs the matrix whose columns are those of each part in turn.
-    pub fn side_by_side(parts: &[Matrix]) -> Packed {
+    pub fn side_by_side(parts: &[Matrix<Unaligned>]) -> Option<Packed> {
         let rows = parts.first().map_or(0, |part| part.rows);
         parts.iter().for_each(|part| part.check(0));
         assert!(parts.iter().all(|part| part.rows == rows));
         let cols = parts.iter().map(|part| part.cols).sum();
         let kernels = Kernels::active();
         let length = Panels::length(rows, cols);
-        let mut block = Block::zeroed::<f32>(length);
+        let mut block = Block::zeroed::<f32>(length)?;
         let panels = &mut block.values_mut()[..length];
         pool::for_chunks(panels, rows * kernels.width, length, |index, panel: &mut [f32]| {
             let (first, width) = (index * kernels.width, panel.len() / rows);
@@ -41,7 +42,7 @@ impl Packed {
                 start += part.cols;
             }
         });
-        Packed { block, rows, cols }
+        Some(Packed { block, rows, cols })
     }
 
     pub fn rows(&self) -> usize {
@@ -99,19 +100,19 @@ pub(super) fn fill_panel(matrix: Matrix, panel: &mut [f32]) {
     if width != matrix.cols {
         panel[..matrix.rows * width].fill(0.0);
     }
-    copy_matrix(matrix, panel, width);
+    copy_matrix(matrix.unaligned(), panel, width);
 }
 
 multiversion! {
     /// Copies `from` into rows that are `stride` apart.
-    pub(crate) fn copy_matrix(s: S, from: Matrix, to: &mut [f32], stride: usize) {
+    pub(crate) fn copy_matrix(s: S, from: Matrix<Unaligned>, to: &mut [f32], stride: usize) {
         let Matrix { data, rows, cols, row_stride, col_stride } = from;
         if rows == 0 || cols == 0 {
             return;
         }
         from.check(0);
         assert!((rows - 1) * stride + cols <= to.len());
-        let (from, to) = (data.as_ptr(), to.as_mut_ptr());
+        let (from, to) = (data.as_ptr().cast::<f32>(), to.as_mut_ptr());
         // SAFETY: both extents were checked, and every access is to a row and column within them.
         unsafe {
             if col_stride == 1 {
@@ -143,7 +144,8 @@ multiversion! {
             } else {
                 for row in 0..rows {
                     for col in 0..cols {
-                        *to.add(row * stride + col) = *from.add(row * row_stride + col * col_stride);
+                        let source = from.add(row * row_stride + col * col_stride);
+                        *to.add(row * stride + col) = source.read_unaligned();
                     }
                 }
             }

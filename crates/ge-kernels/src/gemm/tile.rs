@@ -1,6 +1,6 @@
 //! The micro-kernel: up to six rows times one panel of columns, summed in registers.
 //!
-//! The left side is never packed. Each row is a pointer, read in runs at shared offsets, which
+//! The left side is never packed. Each row is a few runs of values, given by their addresses, which
 //! covers a strided matrix and a convolution's windows alike.
 
 use crate::Isa;
@@ -14,11 +14,12 @@ pub(crate) const MAX_WIDTH: usize = 64;
 /// How many steps along the depth the loop takes at a time.
 pub(super) const UNROLL: usize = 4;
 
-pub(super) struct Tile<'a> {
-    /// The start of each row.
-    pub rows: *const *const f32,
-    /// Where each run of a row starts, after `skip` values. Each is `run` long.
-    pub runs: &'a [usize],
+pub(super) struct Tile {
+    /// The first run of each row. Those of the next run are listed `starts_stride` further on.
+    pub starts: *const *const f32,
+    pub starts_stride: usize,
+    pub runs: usize,
+    /// Of each run, `run` values are read after the first `skip`.
     pub skip: usize,
     pub run: usize,
     pub panel: *const f32,
@@ -114,10 +115,11 @@ unsafe fn multiply<S: Simd, const R: usize, const V: usize>(s: S, tile: &Tile) {
         let mut sums = [[s.zero(); V]; R];
         let (mut panel, mut ahead) = (tile.panel, tile.ahead);
         let (stride, ahead_step) = (tile.panel_stride, tile.ahead_step);
-        for &start in tile.runs {
-            let mut rows = tile.rows.cast::<[*const f32; R]>().read();
+        for run in 0..tile.runs {
+            let mut rows =
+                tile.starts.add(run * tile.starts_stride).cast::<[*const f32; R]>().read();
             for r in 0..R {
-                rows[r] = rows[r].wrapping_add(start + tile.skip);
+                rows[r] = rows[r].wrapping_add(tile.skip);
             }
             macro_rules! step {
                 ($k:expr) => {

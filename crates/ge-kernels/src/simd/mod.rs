@@ -62,7 +62,7 @@ pub(crate) trait Simd: Copy {
         for (i, lane) in lanes.iter_mut().enumerate().take(Self::LANES) {
             if i < count {
                 // SAFETY: the caller's promise.
-                *lane = unsafe { *from.add(i) };
+                *lane = unsafe { from.add(i).read_unaligned() };
             }
         }
         self.load(&lanes)

@@ -37,7 +37,7 @@ fn products_match_plain_sums_at_every_edge_of_a_tile_and_a_block() {
             }
         };
         let expected: Vec<f64> = (0..m * stride).map(value).collect();
-        for b in [Rhs::Packed(&Packed::new(b)), Rhs::Plain(b)] {
+        for b in [Rhs::Packed(&Packed::new(b).unwrap()), Rhs::Plain(b)] {
             let name = format!("case {case}, {m} x {k} x {n}");
             check(&name, &expected, 1e-6 + 1e-7 * k as f64, |out| {
                 matmul(a, b, &epilogue, out, stride)
@@ -72,7 +72,7 @@ fn weights_packed_side_by_side_give_each_product() {
     let row =
         |row| parts.iter().flat_map(move |&b| (0..b.cols).map(move |col| dot(a, b, row, col)));
     let expected: Vec<f64> = (0..7).flat_map(row).collect();
-    let packed = Packed::side_by_side(&parts);
+    let packed = Packed::side_by_side(&parts.map(Matrix::unaligned)).unwrap();
     check("merged", &expected, 3e-5, |out| {
         matmul(a, Rhs::Packed(&packed), &Epilogue::default(), out, 165);
     });

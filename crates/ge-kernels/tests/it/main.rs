@@ -1,5 +1,6 @@
 //! The kernels against plain arithmetic.
 
+mod conv;
 mod gemm;
 mod math;
 mod pool;

@@ -1,0 +1,95 @@
+//! Where each window lies in a batch of images.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+/// How a window moves along one spatial axis.
+#[derive(Clone, Copy, Debug)]
+pub struct Slide {
+    pub input: usize,
+    pub output: usize,
+    pub kernel: usize,
+    pub stride: usize,
+    pub dilation: usize,
+    /// The padding before the input. That after it follows from `output`.
+    pub pad: isize,
+}
+
+impl Slide {
+    /// The input position of a tap, which may lie in the padding.
+    #[inline(always)]
+    pub(super) fn position(&self, output: usize, tap: usize) -> isize {
+        (output * self.stride + tap * self.dilation) as isize - self.pad
+    }
+
+    /// The taps of an output that fall on the input.
+    #[inline]
+    pub(super) fn taps(&self, output: usize) -> Range<usize> {
+        self.within(self.position(output, 0), self.dilation, self.kernel)
+    }
+
+    /// The outputs whose taps all fall on the input.
+    pub(super) fn interior(&self) -> Range<usize> {
+        let by_tap = |tap| self.within(self.position(0, tap), self.stride, self.output);
+        let start = by_tap(0).start;
+        start..by_tap(self.kernel - 1).end.max(start)
+    }
+
+    /// Which of `count` positions, `step` apart from `first`, fall on the input.
+    #[inline]
+    fn within(&self, first: isize, step: usize, count: usize) -> Range<usize> {
+        let before = |limit: isize| {
+            let distance = (limit - first).max(0) as usize;
+            if step == 1 { distance } else { distance.div_ceil(step) }.min(count)
+        };
+        before(0)..before(self.input as isize)
+    }
+}
+
+/// Outputs are taken a line at a time: those that differ only along the last spatial axis.
+pub(super) struct Windows<'a> {
+    pub x: &'a [f32],
+    pub images: usize,
+    pub axes: &'a [Slide],
+    pub channels: usize,
+}
+
+/// For each line of the kernel that falls on the input: its number, and where its line of `x` starts.
+pub(super) type Lines = SmallVec<[(usize, usize); 16]>;
+
+impl<'a> Windows<'a> {
+    pub(super) fn new(x: &'a [f32], images: usize, axes: &'a [Slide], channels: usize) -> Self {
+        assert!(!axes.is_empty());
+        assert!(axes.iter().all(|axis| axis.kernel > 0 && axis.stride > 0 && axis.dilation > 0));
+        let pixels: usize = axes.iter().map(|axis| axis.input).product();
+        Windows { x: &x[..images * pixels * channels], images, axes, channels }
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.images * self.axes.iter().map(|axis| axis.output).product::<usize>()
+    }
+
+    pub(super) fn last(&self) -> &Slide {
+        &self.axes[self.axes.len() - 1]
+    }
+
+    /// The lines of input under that line of output, in the kernel's order.
+    pub(super) fn lines(&self, line: usize) -> Lines {
+        let outer = &self.axes[..self.axes.len() - 1];
+        let mut below: usize = outer.iter().map(|axis| axis.output).product();
+        let mut lines = Lines::from_slice(&[(0, line / below)]);
+        for axis in outer {
+            below /= axis.output;
+            let output = line / below % axis.output;
+            for (number, start) in std::mem::take(&mut lines) {
+                for tap in axis.taps(output) {
+                    let position = axis.position(output, tap) as usize;
+                    lines.push((number * axis.kernel + tap, start * axis.input + position));
+                }
+            }
+        }
+        lines.iter_mut().for_each(|(_, start)| *start *= self.last().input * self.channels);
+        lines
+    }
+}

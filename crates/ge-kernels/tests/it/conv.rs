@@ -1,0 +1,124 @@
+use ge_kernels::conv::*;
+use ge_kernels::gemm::Epilogue;
+
+use crate::support::*;
+
+fn slide([input, kernel, stride, dilation, before, after]: [usize; 6]) -> Slide {
+    let output = (input + before + after - (kernel - 1) * dilation - 1) / stride + 1;
+    Slide { input, output, kernel, stride, dilation, pad: before as isize }
+}
+
+/// For each window of each image, the input pixel under each tap, unless it is padding.
+fn windows(images: usize, axes: &[Slide]) -> Vec<Vec<Option<usize>>> {
+    let mut windows: Vec<_> = (0..images).map(|image| vec![Some(image)]).collect();
+    for axis in axes {
+        let widen = |window: &[Option<usize>], output: usize| {
+            let under = |pixel: Option<usize>, tap: usize| {
+                let at =
+                    (output * axis.stride + tap * axis.dilation).checked_sub(axis.pad as usize);
+                Some(pixel? * axis.input + at.filter(|at| *at < axis.input)?)
+            };
+            window.iter().flat_map(|&p| (0..axis.kernel).map(move |tap| under(p, tap))).collect()
+        };
+        windows = windows.iter().flat_map(|w| (0..axis.output).map(|o| widen(w, o))).collect();
+    }
+    windows
+}
+
+/// Each axis is input, kernel, stride, dilation, and padding before and after.
+const GEOMETRIES: [&[[usize; 6]]; 8] = [
+    &[[9, 3, 1, 1, 1, 1], [13, 3, 1, 1, 1, 1]],
+    &[[5, 1, 1, 1, 0, 0], [7, 1, 1, 1, 0, 0]],
+    &[[7, 1, 2, 1, 0, 0], [8, 1, 2, 1, 0, 0]],
+    &[[11, 5, 2, 1, 2, 2], [17, 4, 2, 1, 3, 1]],
+    &[[6, 2, 1, 3, 4, 0], [9, 3, 3, 2, 6, 7]],
+    &[[2, 3, 1, 1, 1, 1], [1, 3, 1, 1, 4, 1]],
+    &[[150, 3, 1, 1, 1, 0]],
+    &[[3, 2, 1, 1, 1, 0], [4, 3, 2, 1, 1, 1], [6, 2, 1, 1, 0, 1]],
+];
+
+fn check_convolution(case: usize, axes: &[Slide], sizes: [usize; 3], method: Option<Method>) {
+    let ([inputs, outputs, groups], images) = (sizes, 1 + case % 2);
+    let windows = windows(images, axes);
+    let (taps, channels) = (windows[0].len(), inputs / groups);
+    let x = noise(1, images * inputs * axes.iter().map(|a| a.input).product::<usize>());
+    let (w, scale) = (noise(2, outputs * channels * taps), noise(3, outputs));
+    let (bias, residual) = (noise(4, outputs), noise(5, windows.len() * outputs));
+    let activation = ACTIVATIONS[case % 5];
+    let value = |index: usize| {
+        let (window, output) = (&windows[index / outputs], index % outputs);
+        let mut sum = 0.0;
+        for (tap, pixel) in window.iter().enumerate().filter_map(|(tap, p)| Some((tap, (*p)?))) {
+            let x = &x[pixel * inputs + output / (outputs / groups) * channels..][..channels];
+            for (channel, &x) in x.iter().enumerate() {
+                sum += f64::from(x) * f64::from(w[(output * channels + channel) * taps + tap]);
+            }
+        }
+        activate(
+            activation,
+            sum * f64::from(scale[output]) + f64::from(bias[output] + residual[index]),
+        )
+    };
+    let expected: Vec<f64> = (0..windows.len() * outputs).map(value).collect();
+    let weights =
+        Weights { values: bytemuck::cast_slice(&w), outputs, inputs, groups, scale: Some(&scale) };
+    let filter =
+        Filter::new(&weights, method.unwrap_or(Method::choose(&weights, images, axes))).unwrap();
+    let epilogue =
+        Epilogue { scale: 1.0, bias: Some(&bias), residual: Some(&residual), activation };
+    let tolerance = 2e-6 * ((channels * taps) as f64).sqrt();
+    check(&format!("{filter:?} in {groups} over {axes:?}"), &expected, tolerance, |out| {
+        convolve(&x, images, axes, &filter, &epilogue, out);
+    });
+}
+
+#[test]
+fn convolutions_match_their_definition() {
+    let sizes =
+        [[3, 17, 1], [70, 9, 1], [12, 40, 4], [37, 37, 37], [1, 1, 1], [4, 8, 4], [80, 80, 80]];
+    for (row, geometry) in GEOMETRIES.iter().enumerate() {
+        let axes: Vec<Slide> = geometry.iter().copied().map(slide).collect();
+        for (col, sizes) in sizes.into_iter().enumerate() {
+            check_convolution(row + col, &axes, sizes, None);
+        }
+    }
+    check_convolution(0, &[slide([4, 2, 1, 1, 1, 0])], [600, 70, 1], None);
+}
+
+#[test]
+fn winograd_matches_on_ragged_tiles_and_channels() {
+    let cases = [(9, 1, [19, 70, 1]), (1, 1, [3, 2, 1]), (34, 0, [8, 5, 1]), (5, 3, [32, 16, 1])];
+    for method in [Method::Winograd2, Method::Winograd4] {
+        for (case, (side, pad, sizes)) in cases.into_iter().enumerate() {
+            let axes = [slide([side, 3, 1, 1, pad, pad]), slide([side + 3, 3, 1, 1, pad, 0])];
+            check_convolution(case, &axes, sizes, Some(method));
+        }
+    }
+}
+
+#[test]
+fn pooling_skips_padding_and_keeps_nan() {
+    for (geometry, channels) in GEOMETRIES.iter().flat_map(|g| [(g, 3), (g, 35)]) {
+        let axes: Vec<Slide> = geometry.iter().copied().map(slide).collect();
+        let mut x = noise(1, 2 * channels * axes.iter().map(|a| a.input).product::<usize>());
+        x[channels] = f32::NAN;
+        let max = |a: f64, b: f64| if a > b || a.is_nan() { a } else { b };
+        for pooling in [Pooling::Max, Pooling::Sum] {
+            let mut expected = Vec::new();
+            for window in windows(2, &axes) {
+                expected.extend((0..channels).map(|channel| {
+                    let values =
+                        window.iter().flatten().map(|p| f64::from(x[p * channels + channel]));
+                    if pooling == Pooling::Max {
+                        values.fold(f64::NEG_INFINITY, max)
+                    } else {
+                        values.sum()
+                    }
+                }));
+            }
+            check(&format!("{pooling:?} over {axes:?}"), &expected, 2e-6, |out| {
+                pool(&x, 2, &axes, channels, pooling, out);
+            });
+        }
+    }
+}
