@@ -1,1 +1,34 @@
-//! Internal to ge-rs, with no stable interface: primitives, their shape rules, inference and the reference evaluator.
+//! Internal to ge-rs, with no stable interface: primitives, their shape rules, inference and the
+//! reference evaluator.
+//!
+//! An operator's meaning is its [lowering](Lowering) to [primitives](Prim). Run without data, the
+//! lowerings give [`Inference`] and the program that is exported. Run with the sizes of a real call
+//! as hints, they give the [`Segment`]s that the engine executes.
+
+mod call;
+mod dim;
+pub mod eval;
+mod halt;
+mod inference;
+mod lowering;
+mod prim;
+mod program;
+mod rules;
+mod scalar;
+mod schedule;
+mod segment;
+mod symbols;
+mod text;
+mod verify;
+
+pub use call::{Block, Call, Collective, Exchange, Kernel, Region, Structured};
+pub use dim::{Dim, Symbol};
+pub use halt::{Halt, Result, fail};
+pub use inference::{Inference, Inferred, Lowered, check, lower_graph};
+pub use lowering::{FromAttr, Lower, Lowering, Outputs, Sketch};
+pub use prim::{Prim, Reduction, Span, Window};
+pub use program::{Program, Type, Value, ValueId};
+pub use scalar::Scalar;
+pub use schedule::Schedule;
+pub use segment::{Carried, Facts, Next, Request, Resume, Segment, Sink, Supply};
+pub use symbols::{Atom, Guard, Sizes, Symbols};

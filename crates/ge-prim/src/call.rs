@@ -1,0 +1,130 @@
+//! Work that is not a pure function of known shape. In a run it happens between two programs.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::ops::Range;
+use std::sync::Arc;
+
+use ge_ir::{Code, Diagnostic, Graph, SmolStr, Tensor, TensorDesc};
+
+use crate::{Reduction, ValueId};
+
+/// The user's own numerics.
+pub trait Kernel: Send + Sync {
+    fn run(&self, inputs: &[Tensor]) -> ge_ir::Result<Vec<Tensor>>;
+}
+
+/// A graph that a node runs.
+#[derive(Clone, Debug)]
+pub enum Region {
+    Subgraph(SmolStr),
+    /// The body of a composed operator, which holds its own subgraphs.
+    Body(Arc<Graph>),
+}
+
+impl Region {
+    /// The subgraph of that name.
+    pub fn find<'a>(root: &'a Graph, name: &str) -> ge_ir::Result<&'a Graph> {
+        let missing = || Diagnostic::new(Code::BadSubgraph, format!("there is no subgraph {name:?}"));
+        root.subgraphs.get(name).ok_or_else(missing)
+    }
+}
+
+/// What the ranks of a group do together.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Collective {
+    pub group: SmolStr,
+    /// The size that the operator claims for the group.
+    pub rank_size: Option<usize>,
+    pub exchange: Exchange,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Exchange {
+    AllReduce(Reduction),
+    AllGather,
+    ReduceScatter(Reduction),
+    Broadcast { root: usize },
+    AllToAll,
+    /// Of the data, then the counts and displacements to send, then those to receive.
+    AllToAllV,
+    Send { to: usize, tag: i64 },
+    Receive { from: usize, tag: i64, desc: TensorDesc },
+}
+
+#[derive(Clone)]
+pub enum Call {
+    /// Returns its operands, so that a lowering can see their data.
+    Inspect,
+    Run(Region),
+    While { condition: Region, body: Region },
+    /// The operands are the start, the limit, the step and then the carried values.
+    For { body: Region },
+    /// The int64 coordinates of the non-zero elements, as `[count, rank]`.
+    NonZero,
+    Kernel(Arc<dyn Kernel>),
+    Collective(Collective),
+}
+
+impl fmt::Debug for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Inspect => "inspect",
+            Self::Run(_) => "call",
+            Self::While { .. } => "while",
+            Self::For { .. } => "for",
+            Self::NonZero => "nonzero",
+            Self::Kernel(_) => "kernel",
+            Self::Collective(_) => "collective",
+        })
+    }
+}
+
+/// A subgraph lowered inside its owner's program. It may use any value that comes before it.
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    /// The indices of its values, those of nested blocks included.
+    pub values: Range<usize>,
+    pub params: Vec<ValueId>,
+    pub results: Vec<ValueId>,
+}
+
+/// What stands for a [`Call`] or a branch in a program lowered without a run.
+#[derive(Clone, Debug)]
+pub enum Structured {
+    /// Runs the block that the operand, an int64 scalar in range, numbers.
+    Branch(Vec<Block>),
+    /// The operands are the carried values, and the parameters of both blocks. The condition
+    /// gives a bool scalar.
+    While { condition: Block, body: Block },
+    /// The operands are as in [`Call::For`]. The body takes the counter and the carried values.
+    For { body: Block },
+    /// `NonZero`, a kernel or a collective.
+    Call(Call),
+}
+
+impl Structured {
+    pub fn blocks(&self) -> Vec<&Block> {
+        match self {
+            Self::Branch(blocks) => blocks.iter().collect(),
+            Self::While { condition, body } => vec![condition, body],
+            Self::For { body } => vec![body],
+            Self::Call(_) => Vec::new(),
+        }
+    }
+}
+
+/// No two are alike, so none is merged with another.
+impl PartialEq for Structured {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Structured {}
+
+impl Hash for Structured {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self, state);
+    }
+}

@@ -1,0 +1,183 @@
+//! Matching a node's ports to its lowering's prototype, and reading its inputs.
+
+use std::ops::Range;
+
+use ge_ir::{Code, DataType, Format, InputPort, Outlet, PortKind, TensorDesc, TypeSet};
+use smallvec::SmallVec;
+
+use super::{Lowering, Outputs};
+use crate::{Halt, Result, ValueId, fail};
+
+impl<'a> Lowering<'a> {
+    /// A required input.
+    pub fn input(&mut self, name: &str) -> Result<ValueId> {
+        let missing = || fail(Code::MissingInput, format!("the input `{name}` is not connected"));
+        self.optional_input(name)?.map_or_else(missing, Ok)
+    }
+
+    /// Several required inputs.
+    pub fn inputs<const N: usize>(&mut self, names: [&str; N]) -> Result<[ValueId; N]> {
+        let mut values = [ValueId::from_index(0); N];
+        for (value, name) in values.iter_mut().zip(names) {
+            *value = self.input(name)?;
+        }
+        Ok(values)
+    }
+
+    pub fn optional_input(&mut self, name: &str) -> Result<Option<ValueId>> {
+        self.source(name).map(|source| self.read(name, source)).transpose()
+    }
+
+    /// The members of a dynamic input.
+    pub fn dynamic_input(&mut self, name: &str) -> Result<Vec<ValueId>> {
+        self.ports(name)
+            .map(|port| match port.source() {
+                Some(source) => self.read(name, source),
+                None => fail(Code::MissingInput, format!("`{}` is not connected", port.full_name())),
+            })
+            .collect()
+    }
+
+    /// Every connected input, in order.
+    pub fn all_inputs(&mut self) -> Result<Vec<ValueId>> {
+        let connected = self.node.inputs().iter().filter_map(|port| Some((&port.name, port.source()?)));
+        connected.map(|(name, source)| self.read(name, source)).collect()
+    }
+
+    /// As [`input`](Self::input), but none for a variable that has no value yet.
+    pub fn target(&mut self, name: &str) -> Result<Option<ValueId>> {
+        match self.source(name).map(|source| &self.scope.graph[source.node]) {
+            Some(node) if node.is_variable() => Ok(self.trace.variable(self.scope, node)),
+            _ => self.input(name).map(Some),
+        }
+    }
+
+    /// The tensor that feeds an input.
+    pub fn source(&self, name: &str) -> Option<Outlet> {
+        self.ports(name).find_map(InputPort::source)
+    }
+
+    /// Refuses the inputs, by name, if they are connected.
+    pub fn require_absent(&self, names: &[&str]) -> Result<()> {
+        match names.iter().find(|name| self.source(name).is_some()) {
+            Some(name) => fail(Code::Unsupported, format!("the input `{name}` cannot be used here")),
+            None => Ok(()),
+        }
+    }
+
+    /// The layout that the input's descriptor declares or, failing that, its producer's. `ND` if neither does.
+    pub fn format(&self, name: &str) -> Format {
+        let Some(port) = self.ports(name).next() else { return Format::ND };
+        let Some(source) = port.source() else { return port.format() };
+        let producer = &self.scope.graph[source.node];
+        let stored = producer.attrs.tensor("value").map_or(Format::ND, |tensor| tensor.format());
+        let formats = [port.format(), producer.outputs()[source.port as usize].format(), stored];
+        formats.into_iter().find(|&format| format != Format::ND).unwrap_or(Format::ND)
+    }
+
+    /// The descriptor declared on an output, by position.
+    pub fn declared_output(&self, port: usize) -> Option<&'a TensorDesc> {
+        self.node.outputs().get(port)?.desc.as_deref()
+    }
+
+    /// The node's number of outputs, members of dynamic ones included.
+    pub fn output_count(&self) -> usize {
+        self.node.outputs().len()
+    }
+
+    fn read(&mut self, name: &str, source: Outlet) -> Result<ValueId> {
+        let value = self.frame.read(self.trace, self.scope, source)?;
+        let listed = self.def.input(name).map(|port| port.types.intersection(TypeSet::RUNNABLE));
+        match self.data_type(value) {
+            DataType::Undefined => Err(Halt::Unknown),
+            found if !found.is_runnable() => {
+                fail(Code::Unsupported, format!("`{name}` is {found}, which cannot be computed here"))
+            }
+            _ if listed.is_some_and(|types| !types.is_empty() && types.is_subset(TypeSet::FLOATS)) => {
+                self.require_type(value, TypeSet::FLOATS, name).map(|_| value)
+            }
+            _ => Ok(value),
+        }
+    }
+
+    /// Ports match by name or, where a file gave no names, by position.
+    fn ports<'n>(&self, name: &'n str) -> impl Iterator<Item = &'a InputPort> + use<'a, 'n> {
+        let inputs = self.node.inputs();
+        let named = inputs.first().is_some_and(|port| !port.name.is_empty());
+        let range = if named { 0..inputs.len() } else { self.positions_of(name) };
+        inputs.iter().take(range.end).skip(range.start).filter(move |port| !named || port.name == name)
+    }
+
+    fn positions_of(&self, name: &str) -> Range<usize> {
+        let dynamic = self.def.inputs.iter().filter(|port| port.kind == PortKind::Dynamic).count();
+        let members = (self.node.inputs().len() + dynamic).saturating_sub(self.def.inputs.len());
+        let mut start = 0;
+        for port in &self.def.inputs {
+            let width = if port.kind == PortKind::Dynamic { members / dynamic } else { 1 };
+            if port.name == name {
+                return start..start + width;
+            }
+            start += width;
+        }
+        0..0
+    }
+
+    /// A header may restate an operator with more than the lowering knows. Using that is refused.
+    pub(super) fn refuse_foreign_parts(&self) -> Result<()> {
+        let op_type = &self.def.op_type;
+        for port in self.node.inputs() {
+            if port.source().is_some() && !port.name.is_empty() && self.def.input(&port.name).is_none() {
+                let message = format!("the {op_type} that runs here has no input `{}`", port.name);
+                return fail(Code::Unsupported, message);
+            }
+        }
+        let restated = self.node.def.as_deref().filter(|&def| !std::ptr::eq(def, self.def));
+        for attr in restated.iter().flat_map(|def| &def.attrs) {
+            if self.def.attr(&attr.name).is_none() && self.node.attr(&attr.name) != attr.default.as_ref() {
+                let message = format!("the {op_type} that runs here has no attribute `{}`", attr.name);
+                return fail(Code::Unsupported, message);
+            }
+        }
+        Ok(())
+    }
+
+    /// The results in the order of the node's own outputs; none for an unused output that only a
+    /// restated prototype has.
+    pub(super) fn arrange(&self, Outputs(results): Outputs) -> Result<SmallVec<[Option<ValueId>; 4]>> {
+        let (ports, op_type) = (self.node.outputs(), &self.def.op_type);
+        if self.def.outputs.iter().any(|port| port.kind == PortKind::Dynamic) {
+            if ports.len() != results.len() {
+                let (given, taken) = (results.len(), ports.len());
+                let message = format!("{op_type} gives {given} results here, but the node has {taken} outputs");
+                return fail(Code::BadAttribute, message);
+            }
+            return Ok(results.into_iter().map(Some).collect());
+        }
+        let named = |name: &str| self.def.outputs.iter().position(|port| port.name == name);
+        let by_name = ports.iter().any(|port| named(&port.name).is_some());
+        let arranged = ports.iter().enumerate().map(|(i, port)| {
+            let position = if by_name { named(&port.name) } else { Some(i) };
+            match position.and_then(|position| results.get(position)) {
+                None if !port.consumers().is_empty() => {
+                    fail(Code::Unsupported, format!("the {op_type} that runs here has no output {i}, `{}`", port.name))
+                }
+                result => Ok(result.copied()),
+            }
+        });
+        arranged.collect()
+    }
+
+    /// The data type of an output whose rank is unknown.
+    pub(super) fn fallback_type(&mut self, output: usize) -> DataType {
+        if let Some(stated) = self.output_types.get(output).or(self.output_types.last()) {
+            return *stated;
+        }
+        let def = self.def;
+        let Some(port) = def.outputs.get(output).or(def.outputs.last()) else { return DataType::Undefined };
+        let candidates = def.inputs.iter().filter(|input| input.types == port.types).chain(&def.inputs);
+        let source = candidates.into_iter().find_map(|input| self.source(&input.name));
+        let like = source.and_then(|source| self.frame.read(self.trace, self.scope, source).ok());
+        let only = port.types.only().filter(|only| !only.is_float());
+        only.or(like.map(|value| self.data_type(value))).or(port.types.only()).unwrap_or(DataType::Undefined)
+    }
+}

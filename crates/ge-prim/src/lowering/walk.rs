@@ -1,0 +1,294 @@
+//! Visiting one node: deadness, sources, writes in place, and the report of a failure.
+
+use std::sync::Arc;
+
+use ge_ir::{Code, DataType, Diagnostic, Graph, Node, NodeId, OpDef, Operand, Outlet, Tensor};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::control::partly_fixed;
+use super::{Lower, Lowering, Outputs, Trace};
+use crate::schedule::Places;
+use crate::{Block, Facts, Halt, Result, Scalar, Schedule, Supply, ValueId, fail};
+
+/// The graph being lowered, and its surroundings.
+#[derive(Clone, Copy)]
+pub(crate) struct Scope<'a> {
+    /// The graph that holds the subgraphs.
+    pub root: &'a Graph,
+    pub graph: &'a Graph,
+    pub operators: &'a dyn Lower,
+    pub facts: Option<&'a dyn Facts>,
+    /// How many graphs around this one are being inlined.
+    pub depth: usize,
+}
+
+impl<'a> Scope<'a> {
+    pub fn without_run(graph: &'a Graph, operators: &'a dyn Lower) -> Self {
+        Self { root: graph, graph, operators, facts: None, depth: 0 }
+    }
+}
+
+/// What the visited nodes of one graph have given.
+#[derive(Default)]
+pub(crate) struct Frame {
+    pub values: FxHashMap<Outlet, ValueId>,
+    pub places: Arc<Places>,
+    pub feeds: FxHashMap<NodeId, usize>,
+    /// The `RefData` nodes that have been overwritten.
+    pub written_feeds: Vec<NodeId>,
+    /// In a run, what lies on the side of a `Switch` that was not taken.
+    pub dead: FxHashSet<Outlet>,
+    /// Without a run, the bool scalar on which it depends whether an outlet is alive.
+    conditions: FxHashMap<Outlet, ValueId>,
+}
+
+/// Stands for the start of a node's control edges.
+fn control(node: NodeId) -> Outlet {
+    Outlet { node, port: u32::MAX }
+}
+
+fn sources(node: &Node) -> impl Iterator<Item = Outlet> {
+    node.inputs().iter().filter_map(|port| port.source())
+}
+
+impl Frame {
+    pub fn new(schedule: &Schedule) -> Self {
+        Self { places: schedule.places.clone(), ..Self::default() }
+    }
+
+    /// The tensor as a consumer sees it now.
+    pub fn read(&mut self, trace: &mut Trace, scope: Scope, outlet: Outlet) -> Result<ValueId> {
+        let node = &scope.graph[outlet.node];
+        if node.is_variable() {
+            let message = || format!("variable {:?} is read before anything is written to it", node.name());
+            return trace.variable(scope, node).map_or_else(|| fail(Code::Uninitialized, message()), Ok);
+        }
+        if let Some(&value) = self.values.get(&outlet) {
+            return Ok(value);
+        }
+        let earlier = scope.facts.filter(|_| scope.depth == 0).and_then(|facts| facts.get(&Supply::Earlier(outlet)));
+        if let Some((tensor, fixed)) = earlier.filter(|_| node.op_type != "RefData") {
+            let desc = partly_fixed(&tensor, (0..u32::BITS).map(|axis| fixed >> axis & 1 == 1));
+            self.values.insert(outlet, trace.input(&desc, Some((Supply::Earlier(outlet), tensor))));
+        } else if node.is_input() || node.is_constant() {
+            // An earlier segment visited it, and it is cheaper to make again than to carry.
+            let origin = trace.origin.clone();
+            let produced = self.produce(trace, scope, outlet.node);
+            trace.origin = origin;
+            produced?;
+        }
+        let message = || format!("{:?} has no value", scope.graph.tensor_name(outlet));
+        self.values.get(&outlet).map_or_else(|| fail(Code::Unsupported, message()), |&value| Ok(value))
+    }
+
+    /// The tensor as one of the graph's outputs.
+    pub fn result(&mut self, trace: &mut Trace, scope: Scope, outlet: Outlet) -> Result<ValueId> {
+        let result = match self.dead.contains(&outlet) {
+            true => fail(Code::BadValue, "this output is on the side of a Switch that was not taken"),
+            false => self.read(trace, scope, outlet),
+        };
+        result.map_err(|halt| halt.into_diagnostic().at(&scope.graph[outlet.node]).into())
+    }
+
+    /// Lowers a node whose predecessors have been visited. Only a run can stop it.
+    pub fn visit(&mut self, trace: &mut Trace, scope: Scope, id: NodeId) -> Result<()> {
+        let node = &scope.graph[id];
+        if !self.dead.is_empty() && self.is_dead(node) {
+            self.dead.extend((0..node.outputs().len()).map(|port| id.output(port)).chain([control(id)]));
+            return Ok(());
+        }
+        let was_conditional = trace.is_conditional;
+        let produced = self.produce(trace, scope, id);
+        trace.is_conditional = was_conditional;
+        match produced {
+            Err(Halt::Failed(problem)) => {
+                let problem = self.locate(trace, scope, node, problem);
+                if trace.run.is_some() {
+                    return Err(problem.into());
+                }
+                trace.problems.push(problem);
+                self.leave_unknown(trace, node, id, Some(trace.problems.len() - 1), |_| DataType::Undefined);
+                Ok(())
+            }
+            other => other,
+        }
+    }
+
+    fn is_dead(&self, node: &Node) -> bool {
+        let is_dead = |outlet| self.dead.contains(&outlet);
+        if node.op_type == "Merge" {
+            return sources(node).all(is_dead);
+        }
+        sources(node).chain(node.control_inputs().iter().copied().map(control)).any(is_dead)
+    }
+
+    fn produce(&mut self, trace: &mut Trace, scope: Scope, id: NodeId) -> Result<()> {
+        let node = &scope.graph[id];
+        if node.is_variable() || node.op_type == "NetOutput" {
+            return Ok(());
+        }
+        trace.origin = Some(Arc::new(node.into()));
+        let prototype = if node.is_input() { Some(Arc::default()) } else { scope.operators.prototype(node) };
+        let Some(def) = prototype else {
+            return fail(Code::Unsupported, format!("the operator {} cannot run here: it has no implementation", node.op_type));
+        };
+        let def: &OpDef = &def;
+        let mut cx = Lowering { trace, frame: self, scope, node, def, output_types: SmallVec::new() };
+        let lowered = cx.inherit_condition(id).and_then(|()| match node.op_type.as_str() {
+            _ if node.is_input() => cx.feed(id),
+            "Switch" => cx.switch(id),
+            "Merge" => cx.merge(id),
+            _ => cx.refuse_foreign_parts().and_then(|()| scope.operators.lower(&mut cx)),
+        });
+        match lowered {
+            Err(Halt::Unknown) if !cx.is_running() => {
+                let inputs = sources(node).filter_map(|source| cx.frame.values.get(&source));
+                let cause = inputs.into_iter().find_map(|value| cx.trace.causes.get(value)).copied();
+                let types: Vec<_> = (0..node.outputs().len()).map(|port| cx.fallback_type(port)).collect();
+                let data_type = |port: usize| if cause.is_some() { DataType::Undefined } else { types[port] };
+                self.leave_unknown(trace, node, id, cause, data_type);
+                Ok(())
+            }
+            lowered => cx.keep(id, lowered?),
+        }
+    }
+
+    fn leave_unknown(
+        &mut self,
+        trace: &mut Trace,
+        node: &Node,
+        id: NodeId,
+        cause: Option<usize>,
+        data_type: impl Fn(usize) -> DataType,
+    ) {
+        for port in 0..node.outputs().len() {
+            let value = trace.unknown(data_type(port).into());
+            trace.causes.extend(cause.map(|cause| (value, cause)));
+            self.values.insert(id.output(port), value);
+        }
+    }
+
+    /// Adds the node and its operands to a problem that names no node yet.
+    fn locate(&self, trace: &Trace, scope: Scope, node: &Node, problem: Diagnostic) -> Diagnostic {
+        const MOST_SHOWN: usize = 16;
+        if problem.origin.is_some() {
+            return problem;
+        }
+        let operands = node.inputs().iter().filter_map(|port| {
+            let (source, program) = (port.source()?, &trace.program);
+            let producer = &scope.graph[source.node];
+            let variable = || trace.written_variables.get(producer.name()).or(trace.read_variables.get(producer.name()));
+            let ty = self.values.get(&source).or_else(variable).map(|&value| &program[value].ty);
+            let found = ty.filter(|ty| ty.data_type != DataType::Undefined).map_or("unknown".to_owned(), |ty| {
+                let shape = ty.dims().map_or("[*]".to_owned(), |dims| program.symbols.show_shape(dims));
+                format!("{}{shape}", ty.data_type)
+            });
+            Some(Operand { port: port.full_name(), found, producer: Some(producer.into()) })
+        });
+        problem.at(node).with_operands(operands.take(MOST_SHOWN).collect())
+    }
+}
+
+impl Lowering<'_> {
+    fn feed(&mut self, id: NodeId) -> Result<Outputs> {
+        if let Some(&argument) = self.frame.values.get(&id.output(0)) {
+            return Ok(argument.into());
+        }
+        let fed = self.scope.facts.and_then(|facts| {
+            let supply = Supply::Feed(*self.frame.feeds.get(&id)?);
+            facts.get(&supply).map(|(tensor, _)| (supply, tensor))
+        });
+        let desc = self.declared_output(0).cloned().unwrap_or_default();
+        let value = self.trace.input(&desc, fed);
+        crate::rules::within_limits(self, self.trace.program[value].shape())?;
+        Ok(value.into())
+    }
+
+    /// Records the results, and overwrites what they replace.
+    fn keep(&mut self, id: NodeId, outputs: Outputs) -> Result<()> {
+        for (port, value) in self.arrange(outputs)?.into_iter().enumerate() {
+            let Some(value) = value else { continue };
+            self.frame.values.insert(id.output(port), value);
+            let Some(&place) = self.frame.places.get(&id.output(port)).filter(|&&place| place != id) else {
+                continue;
+            };
+            let holder = &self.scope.graph[place];
+            let declared = holder.outputs().first().and_then(|port| port.desc.as_deref());
+            if holder.is_variable() {
+                if let Some(desc) = declared.filter(|_| self.node.attr("validate_shape") != Some(&false.into())) {
+                    self.require_fits(value, desc, &format!("variable {:?}", holder.name()))?;
+                }
+                self.trace.write_variable(holder.name(), value);
+            } else {
+                let fed = self.frame.read(self.trace, self.scope, place.output(0))?;
+                if let Ok(shape) = self.shape(fed) {
+                    self.require_shape(value, &shape, "a RefData feed cannot change its shape")?;
+                }
+                self.frame.values.insert(place.output(0), value);
+                self.frame.written_feeds.push(place);
+            }
+            self.trace.first_writer = self.trace.first_writer.take().or(self.trace.origin.clone());
+        }
+        Ok(())
+    }
+
+    fn set_condition(&mut self, id: NodeId, condition: ValueId) {
+        let outlets = (0..self.output_count()).map(|port| id.output(port)).chain([control(id)]);
+        self.frame.conditions.extend(outlets.map(|outlet| (outlet, condition)));
+    }
+
+    /// Without a run, a node is alive if all that it depends on is.
+    fn inherit_condition(&mut self, id: NodeId) -> Result<()> {
+        if self.frame.conditions.is_empty() || self.node.op_type == "Merge" {
+            return Ok(());
+        }
+        let mut condition = None;
+        for outlet in sources(self.node).chain(self.node.control_inputs().iter().copied().map(control)) {
+            if let Some(&alive) = self.frame.conditions.get(&outlet) {
+                condition = Some(self.both(condition, alive)?);
+            }
+        }
+        self.trace.is_conditional |= condition.is_some();
+        condition.into_iter().for_each(|condition| self.set_condition(id, condition));
+        Ok(())
+    }
+
+    fn switch(&mut self, id: NodeId) -> Result<Outputs> {
+        let [data, predicate] = self.inputs(["data", "pred"])?;
+        self.require_type(predicate, ge_ir::TypeSet::BOOL, "pred")?;
+        if self.is_running() {
+            let taken = self.known_int(predicate)?;
+            self.frame.dead.insert(id.output(usize::from(taken == 0)));
+        } else {
+            let (yes, outer) = (self.reshape(predicate, &[])?, self.frame.conditions.get(&control(id)).copied());
+            for (port, side) in [self.map(Scalar::Not, [yes])?, yes].into_iter().enumerate() {
+                let condition = self.both(outer, side)?;
+                self.frame.conditions.insert(id.output(port), condition);
+            }
+        }
+        Ok([data, data].into())
+    }
+
+    /// Of several live inputs, the first is taken.
+    fn merge(&mut self, id: NodeId) -> Result<Outputs> {
+        let mut live = sources(self.node).enumerate().filter(|(_, source)| !self.frame.dead.contains(source));
+        let Some((first, source)) = live.next() else { return fail(Code::MissingInput, "Merge has no input") };
+        if self.is_running() {
+            let value = self.frame.read(self.trace, self.scope, source)?;
+            return Ok([value, self.constant(Tensor::scalar(first as i32))].into());
+        }
+        let (values, always) = (self.all_inputs()?, self.scalar(1.0, DataType::Bool)?);
+        let (mut position, mut any_alive) = (self.size_scalar(0, DataType::Int64)?, None);
+        for (i, source) in sources(self.node).enumerate().collect::<Vec<_>>().into_iter().rev() {
+            let alive = self.frame.conditions.get(&source).copied().unwrap_or(always);
+            let this = self.size_scalar(i, DataType::Int64)?;
+            position = self.select(alive, this, position)?;
+            any_alive = Some(any_alive.map_or(Ok(alive), |other| self.map(Scalar::Or, [other, alive]))?);
+        }
+        any_alive.into_iter().for_each(|condition| self.set_condition(id, condition));
+        let blocks = values.into_iter().map(|value| Block { results: vec![value], ..Block::default() });
+        let merged = self.join_branches(position, blocks.collect())?[0];
+        Ok([merged, self.cast(position, DataType::Int32)?].into())
+    }
+}

@@ -1,0 +1,129 @@
+//! Which nodes of a graph run, and in what order. Control edges end here.
+
+use std::sync::Arc;
+
+use ge_ir::{Code, Diagnostic, Graph, Node, NodeId, Outlet, Result};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// For each tensor that can be overwritten, the variable or `RefData` that holds it.
+pub(crate) type Places = FxHashMap<Outlet, NodeId>;
+
+/// Records the places of a node's outputs, and says whether it writes to any.
+pub(crate) fn note_places(node: &Node, id: NodeId, places: &mut Places) -> bool {
+    if node.is_variable() || node.op_type == "RefData" {
+        places.insert(id.output(0), id);
+        return false;
+    }
+    let mut writes = false;
+    for input in node.inputs().iter().filter(|input| !input.name.is_empty()) {
+        let Some(&place) = input.source().and_then(|source| places.get(&source)) else { continue };
+        let twin = node.outputs().iter().position(|port| (&port.name, port.member) == (&input.name, input.member));
+        places.extend(twin.map(|port| (id.output(port), place)));
+        writes |= twin.is_some();
+    }
+    writes
+}
+
+#[derive(Debug)]
+pub struct Schedule {
+    pub order: Vec<NodeId>,
+    pub results: Vec<Outlet>,
+    /// Each input's position among the feeds.
+    pub feeds: FxHashMap<NodeId, usize>,
+    /// By node id: the last position in `order` that depends on the node.
+    last_uses: Vec<u32>,
+    pub(crate) places: Arc<Places>,
+}
+
+impl Schedule {
+    /// For an outermost graph: what `results` and the effects need.
+    pub fn new(graph: &Graph, results: Vec<Outlet>) -> Result<Self> {
+        Self::build(graph, graph, results, graph.inputs().into_iter().zip(0..).collect(), false)
+    }
+
+    /// For an outermost graph: every node.
+    pub(crate) fn of_all_nodes(graph: &Graph) -> Result<Self> {
+        Self::build(graph, graph, graph.results(), FxHashMap::default(), true)
+    }
+
+    /// For a graph that is called with that many arguments, which its inputs pick by `index`.
+    pub fn of_region(root: &Graph, graph: &Graph, arguments: usize) -> Result<Self> {
+        let feeds = graph.inputs().into_iter().enumerate().map(|(position, id)| {
+            let index = graph[id].attrs.int("index").map_or(position, |index| index as usize);
+            if index < arguments {
+                return Ok((id, index));
+            }
+            let message = format!("subgraph {:?} reads input {index}, but is given {arguments}", graph.name);
+            Err(Diagnostic::new(Code::BadSubgraph, message))
+        });
+        Self::build(root, graph, graph.results(), feeds.collect::<Result<_>>()?, false)
+    }
+
+    fn build(
+        root: &Graph,
+        graph: &Graph,
+        results: Vec<Outlet>,
+        feeds: FxHashMap<NodeId, usize>,
+        keeps_all: bool,
+    ) -> Result<Self> {
+        results.iter().try_for_each(|&result| graph.check_outlet(result))?;
+        let (mut places, mut effects) = (Places::default(), FxHashSet::default());
+        for id in graph.topological_order()? {
+            let node = &graph[id];
+            if note_places(node, id, &mut places) || acts(node) || subgraphs_act(root, node) {
+                effects.insert(id);
+            }
+        }
+        let rest = graph.nodes().map(|(id, _)| id).filter(|id| keeps_all || effects.contains(id));
+        let mut needed = graph.order_from(results.iter().map(|result| result.node).chain(rest))?;
+        needed.sort_unstable();
+        // Taking the accesses first keeps those that no edge orders in creation order. The rest
+        // comes as late as it can, so that little is carried across a cut.
+        let is_access = |id: &NodeId| {
+            let mut sources = graph[*id].inputs().iter().filter_map(|port| port.source());
+            let reads = |source: Outlet| places.get(&source) == Some(&source.node);
+            effects.contains(id) || !graph[*id].subgraphs.is_empty() || sources.any(reads)
+        };
+        let roots = needed.iter().copied().filter(is_access).chain(results.iter().map(|r| r.node));
+        let order = match keeps_all {
+            true => graph.order_from(needed.iter().copied())?,
+            false => graph.order_from(roots)?,
+        };
+        let mut last_uses = vec![0; graph.id_bound()];
+        for (&id, position) in order.iter().zip(0..) {
+            graph[id].predecessors().for_each(|before| last_uses[before.index()] = position);
+        }
+        results.iter().for_each(|result| last_uses[result.node.index()] = u32::MAX);
+        Ok(Self { order, results, feeds, last_uses, places: Arc::new(places) })
+    }
+
+    /// Whether anything from `position` on depends on the node.
+    pub(crate) fn is_needed(&self, node: NodeId, position: usize) -> bool {
+        self.last_uses[node.index()] as usize >= position
+    }
+
+    /// Whether the graph itself writes to the variable or `RefData`.
+    pub fn written_places(&self) -> impl Iterator<Item = NodeId> {
+        self.places.iter().filter(|(outlet, place)| outlet.node != **place).map(|(_, &place)| place)
+    }
+}
+
+/// Whether a node must run for a reason other than its results or a write in place.
+fn acts(node: &Node) -> bool {
+    node.op_type.starts_with("Hcom") || node.outputs().is_empty() && node.op_type != "NetOutput"
+}
+
+fn subgraphs_act(root: &Graph, owner: &Node) -> bool {
+    let (mut waiting, mut seen): (Vec<_>, _) = (owner.subgraphs.iter().collect(), FxHashSet::default());
+    while let Some(name) = waiting.pop() {
+        let Some(graph) = root.subgraphs.get(name).filter(|_| seen.insert(name)) else { continue };
+        let mut places = Places::default();
+        for id in graph.topological_order().unwrap_or_default() {
+            if note_places(&graph[id], id, &mut places) || acts(&graph[id]) {
+                return true;
+            }
+            waiting.extend(&graph[id].subgraphs);
+        }
+    }
+    false
+}
