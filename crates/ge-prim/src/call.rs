@@ -25,7 +25,8 @@ pub enum Region {
 impl Region {
     /// The subgraph of that name.
     pub fn find<'a>(root: &'a Graph, name: &str) -> ge_ir::Result<&'a Graph> {
-        let missing = || Diagnostic::new(Code::BadSubgraph, format!("there is no subgraph {name:?}"));
+        let missing =
+            || Diagnostic::new(Code::BadSubgraph, format!("there is no subgraph {name:?}"));
         root.subgraphs.get(name).ok_or_else(missing)
     }
 }
@@ -44,12 +45,21 @@ pub enum Exchange {
     AllReduce(Reduction),
     AllGather,
     ReduceScatter(Reduction),
-    Broadcast { root: usize },
+    Broadcast {
+        root: usize,
+    },
     AllToAll,
     /// Of the data, then the counts and displacements to send, then those to receive.
     AllToAllV,
-    Send { to: usize, tag: i64 },
-    Receive { from: usize, tag: i64, desc: TensorDesc },
+    Send {
+        to: usize,
+        tag: i64,
+    },
+    Receive {
+        from: usize,
+        tag: i64,
+        desc: TensorDesc,
+    },
 }
 
 #[derive(Clone)]
@@ -57,9 +67,14 @@ pub enum Call {
     /// Returns its operands, so that a lowering can see their data.
     Inspect,
     Run(Region),
-    While { condition: Region, body: Region },
+    While {
+        condition: Region,
+        body: Region,
+    },
     /// The operands are the start, the limit, the step and then the carried values.
-    For { body: Region },
+    For {
+        body: Region,
+    },
     /// The int64 coordinates of the non-zero elements, as `[count, rank]`.
     NonZero,
     Kernel(Arc<dyn Kernel>),

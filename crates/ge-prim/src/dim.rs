@@ -121,7 +121,9 @@ impl Dim {
         let leading = divisor.owned_terms().next()?;
         let (mut rest, mut quotient) = (self.clone(), Vec::new());
         for _ in 0..MOST_STEPS {
-            let Some(term) = rest.owned_terms().next() else { return Some(Self::collect(quotient)) };
+            let Some(term) = rest.owned_terms().next() else {
+                return Some(Self::collect(quotient));
+            };
             let step = term.over(&leading)?;
             rest = &rest - Self::collect(vec![step.clone()]) * divisor;
             quotient.push(step);
@@ -203,8 +205,15 @@ impl Dim {
         for (coefficient, factors) in self.terms() {
             let size = coefficient.unsigned_abs();
             let number = (size != 1 || factors.is_empty()).then(|| size.to_string());
-            let parts: Vec<_> = number.into_iter().chain(factors.iter().map(|&f| name(f))).collect();
-            text += if coefficient < 0 { "-" } else if text.is_empty() { "" } else { "+" };
+            let parts: Vec<_> =
+                number.into_iter().chain(factors.iter().map(|&f| name(f))).collect();
+            text += if coefficient < 0 {
+                "-"
+            } else if text.is_empty() {
+                ""
+            } else {
+                "+"
+            };
             text += &parts.join("*");
         }
         if text.is_empty() { "0".to_owned() } else { text }

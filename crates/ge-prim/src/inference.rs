@@ -3,7 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use ge_ir::{Code, DataType, Diagnostic, Diagnostics, Graph, NodeId, Origin, Outlet, Tensor, TensorDesc};
+use ge_ir::{
+    Code, DataType, Diagnostic, Diagnostics, Graph, NodeId, Origin, Outlet, Tensor, TensorDesc,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::lowering::{Frame, Scope, Trace};
@@ -36,7 +38,9 @@ impl Inference {
     pub fn infer(&mut self, graph: &Graph, operators: &dyn Lower, outlet: Outlet) -> Inferred {
         let value = match self.value(graph, operators, outlet) {
             Ok(value) => value,
-            Err(problem) if problem.code == Code::Uninitialized => return Inferred::Unknown(DataType::Undefined),
+            Err(problem) if problem.code == Code::Uninitialized => {
+                return Inferred::Unknown(DataType::Undefined);
+            }
             Err(problem) => return Inferred::Failed(problem),
         };
         let cause = self.trace.causes.get(&value).and_then(|&cause| self.trace.problems.get(cause));
@@ -48,7 +52,12 @@ impl Inference {
     }
 
     /// The tensor's data, if it is a constant or small and computed from constants and fixed sizes.
-    pub fn constant(&mut self, graph: &Graph, operators: &dyn Lower, outlet: Outlet) -> Option<Tensor> {
+    pub fn constant(
+        &mut self,
+        graph: &Graph,
+        operators: &dyn Lower,
+        outlet: Outlet,
+    ) -> Option<Tensor> {
         let value = self.value(graph, operators, outlet).ok()?;
         self.trace.program[value].constant().cloned()
     }
@@ -56,7 +65,11 @@ impl Inference {
     /// The errors and warnings of this node and its subgraphs.
     pub fn problems(&mut self, graph: &Graph, operators: &dyn Lower, node: NodeId) -> Diagnostics {
         match self.advance(Scope::without_run(graph, operators), node) {
-            Ok(()) => Diagnostics(self.visited.get(&node).map_or(Vec::new(), |own| self.trace.problems[own.clone()].to_vec())),
+            Ok(()) => Diagnostics(
+                self.visited
+                    .get(&node)
+                    .map_or(Vec::new(), |own| self.trace.problems[own.clone()].to_vec()),
+            ),
             Err(problem) => problem.into(),
         }
     }
@@ -70,7 +83,8 @@ impl Inference {
         let outlets = || (0..node.outputs().len()).map(|port| id.output(port));
         let mut consumers = node.outputs().iter().flat_map(|port| port.consumers());
         if consumers.any(|inlet| self.visited.contains_key(&inlet.node))
-            || outlets().any(|outlet| self.frame.places.get(&outlet).is_some_and(|&place| place != id))
+            || outlets()
+                .any(|outlet| self.frame.places.get(&outlet).is_some_and(|&place| place != id))
         {
             return *self = Self::default();
         }
@@ -79,7 +93,12 @@ impl Inference {
         self.frontier = self.frontier.min(id.index());
     }
 
-    fn value(&mut self, graph: &Graph, operators: &dyn Lower, outlet: Outlet) -> ge_ir::Result<ValueId> {
+    fn value(
+        &mut self,
+        graph: &Graph,
+        operators: &dyn Lower,
+        outlet: Outlet,
+    ) -> ge_ir::Result<ValueId> {
         let scope = Scope::without_run(graph, operators);
         graph.check_outlet(outlet)?;
         self.advance(scope, outlet.node)?;
@@ -125,7 +144,12 @@ fn visit_without_run(frame: &mut Frame, trace: &mut Trace, scope: Scope, id: Nod
 }
 
 /// Lowers the inputs and then the scheduled nodes, and makes the results the program's outputs.
-fn lower_scheduled(graph: &Graph, operators: &dyn Lower, schedule: &Schedule, mut trace: Trace) -> Trace {
+fn lower_scheduled(
+    graph: &Graph,
+    operators: &dyn Lower,
+    schedule: &Schedule,
+    mut trace: Trace,
+) -> Trace {
     let (scope, mut frame) = (Scope::without_run(graph, operators), Frame::new(schedule));
     let inputs = graph.inputs().into_iter();
     for id in inputs.chain(schedule.order.iter().copied().filter(|&id| !graph[id].is_input())) {
@@ -142,7 +166,8 @@ fn lower_scheduled(graph: &Graph, operators: &dyn Lower, schedule: &Schedule, mu
 
 /// Every error and warning: of all nodes, or only of those that run to give `results`.
 pub fn check(graph: &Graph, operators: &dyn Lower, results: Option<&[Outlet]>) -> Diagnostics {
-    let schedule = results.map_or_else(|| Schedule::of_all_nodes(graph), |r| Schedule::new(graph, r.to_vec()));
+    let schedule =
+        results.map_or_else(|| Schedule::of_all_nodes(graph), |r| Schedule::new(graph, r.to_vec()));
     let mut problems = match schedule {
         Ok(schedule) => lower_scheduled(graph, operators, &schedule, Trace::default()).problems,
         Err(problem) => vec![problem],
@@ -166,7 +191,8 @@ pub struct Lowered {
 pub fn lower_graph(graph: &Graph, operators: &dyn Lower) -> Result<Lowered, Diagnostics> {
     let (schedule, mut trace) = (Schedule::new(graph, graph.results())?, Trace::default());
     trace.freezes_variables = true;
-    let Trace { program, checks, first_writer, problems, .. } = lower_scheduled(graph, operators, &schedule, trace);
+    let Trace { program, checks, first_writer, problems, .. } =
+        lower_scheduled(graph, operators, &schedule, trace);
     Diagnostics(problems).into_result()?;
     Ok(Lowered { program, checks, first_writer })
 }

@@ -32,3 +32,16 @@ pub use scalar::Scalar;
 pub use schedule::Schedule;
 pub use segment::{Carried, Facts, Next, Request, Resume, Segment, Sink, Supply};
 pub use symbols::{Atom, Guard, Sizes, Symbols};
+
+/// The operators that are part of a graph's structure, and so need no lowering of their own.
+pub const STRUCTURAL_OPERATORS: &[&str] = &[
+    "Data",
+    "RefData",
+    "AippData",
+    "AnyData",
+    "Variable",
+    "VariableV2",
+    "NetOutput",
+    "Switch",
+    "Merge",
+];

@@ -80,18 +80,32 @@ pub enum Prim {
     Reduce(Reduction, Vec<usize>),
     /// The int64 position of the extreme along an axis, which stays with length 1. NaN is the
     /// extreme. A tie goes to the first position, unless `last`.
-    ArgReduce { axis: usize, largest: bool, last: bool },
+    ArgReduce {
+        axis: usize,
+        largest: bool,
+        last: bool,
+    },
     /// The running result along an axis, each element included.
     Scan(Reduction, usize),
     /// `[.., m, k]` by `[.., k, n]`; the leading axes broadcast.
     MatMul,
     /// Cross-correlates `[n, c, ..]` with `[out, c / groups, ..]`, padding with zeros.
-    Conv { window: Window, groups: usize },
+    Conv {
+        window: Window,
+        groups: usize,
+    },
     /// The transpose of `Conv`, of `[n, c, ..]` with `[c, out / groups, ..]`. Pads crop the
     /// result, and a negative pad extends it.
-    ConvTranspose { window: Window, groups: usize },
+    ConvTranspose {
+        window: Window,
+        groups: usize,
+    },
     /// Reduces each window of `[n, c, ..]`. Padding takes no part.
-    Pool { reduction: Reduction, kernel: Vec<usize>, window: Window },
+    Pool {
+        reduction: Reduction,
+        kernel: Vec<usize>,
+        window: Window,
+    },
     Reshape(Vec<Dim>),
     /// Axis `i` of the result is axis `order[i]` of the operand.
     Transpose(Vec<usize>),
@@ -103,7 +117,10 @@ pub enum Prim {
     Pad(Vec<[Dim; 2]>),
     /// Turns integers into int64 positions on an axis of that length, failing on any out of range.
     /// With `wrap`, negative ones count from the end.
-    Index { length: Dim, wrap: bool },
+    Index {
+        length: Dim,
+        wrap: bool,
+    },
     /// `numpy.take` along an axis, at int64 positions that should come from `Index`. Here and in
     /// the next two, one that is out of range is still an error.
     Gather(usize),
@@ -114,11 +131,18 @@ pub enum Prim {
     /// positions have the updates' rank, and broadcast to their shape.
     Scatter(usize, Option<Reduction>),
     /// The int64 positions that sort an axis. It is stable, and NaN is the greatest.
-    ArgSort { axis: usize, descending: bool },
+    ArgSort {
+        axis: usize,
+        descending: bool,
+    },
     /// The same bytes. A narrower type adds a last axis, and a wider one consumes it.
     Bitcast(DataType),
     /// Uniform numbers in [0, 1), decided by the operand: a uint64 key that is new in every run.
-    Random { shape: Vec<Dim>, data_type: DataType, seed: Option<u64> },
+    Random {
+        shape: Vec<Dim>,
+        data_type: DataType,
+        seed: Option<u64>,
+    },
     /// A true scalar, or this error unless every element of the bool operand is true.
     Check(Code, SmolStr),
     /// Only without a run: a value of which no more than the type is known.
@@ -135,14 +159,18 @@ impl Prim {
     /// The sizes that this primitive holds.
     pub fn dims_mut(&mut self) -> Vec<&mut Dim> {
         match self {
-            Self::Sizes(dims) | Self::Reshape(dims) | Self::Broadcast(dims) => dims.iter_mut().collect(),
+            Self::Sizes(dims) | Self::Reshape(dims) | Self::Broadcast(dims) => {
+                dims.iter_mut().collect()
+            }
             Self::Random { shape, .. } => shape.iter_mut().collect(),
             Self::Iota(length) | Self::Index { length, .. } => vec![length],
-            Self::Slice(spans) => spans.iter_mut().flat_map(|s| [&mut s.start, &mut s.length]).collect(),
-            Self::Pad(pads) => pads.iter_mut().flatten().collect(),
-            Self::Conv { window, .. } | Self::ConvTranspose { window, .. } | Self::Pool { window, .. } => {
-                window.pads.iter_mut().flatten().collect()
+            Self::Slice(spans) => {
+                spans.iter_mut().flat_map(|s| [&mut s.start, &mut s.length]).collect()
             }
+            Self::Pad(pads) => pads.iter_mut().flatten().collect(),
+            Self::Conv { window, .. }
+            | Self::ConvTranspose { window, .. }
+            | Self::Pool { window, .. } => window.pads.iter_mut().flatten().collect(),
             _ => Vec::new(),
         }
     }

@@ -26,7 +26,8 @@ pub(crate) fn within_limits(symbols: &Symbols, shape: &[Dim]) -> Result<()> {
     let count = shape.iter().filter_map(length).fold(1i64, |n, len| n.saturating_mul(len.max(1)));
     if count > MAX_ELEMENTS as i64 {
         let shape = symbols.show_shape(shape);
-        let message = format!("a tensor of shape {shape} is past the limit of {MAX_ELEMENTS} elements");
+        let message =
+            format!("a tensor of shape {shape} is past the limit of {MAX_ELEMENTS} elements");
         return fail(Code::Limit, message);
     }
     Ok(())
@@ -108,7 +109,9 @@ fn require_rank(found: usize, wanted: usize) -> Result<()> {
 fn with_axis(ty: &Type, axis: usize) -> Result<Vec<Dim>> {
     match ty.dims()? {
         dims if axis < dims.len() => Ok(dims.to_vec()),
-        dims => fail(Code::BadValue, format!("axis {axis} is out of range for rank {}", dims.len())),
+        dims => {
+            fail(Code::BadValue, format!("axis {axis} is out of range for rank {}", dims.len()))
+        }
     }
 }
 
@@ -121,7 +124,9 @@ fn lengths(symbols: &mut Symbols, shape: &[Dim]) -> Result<Vec<Dim>> {
 
 fn require_broadcasts_to(symbols: &mut Symbols, from: &[Dim], to: &[Dim]) -> Result<()> {
     let mut fits = |a: &Dim, b: &Dim| {
-        a.is_one() || symbols.is_equal(a, b).unwrap_or(true) || symbols.is_equal(a, 1).unwrap_or(true)
+        a.is_one()
+            || symbols.is_equal(a, b).unwrap_or(true)
+            || symbols.is_equal(a, 1).unwrap_or(true)
     };
     if from.len() <= to.len() && from.iter().rev().zip(to.iter().rev()).all(|(a, b)| fits(a, b)) {
         return Ok(());
@@ -147,7 +152,8 @@ fn shape(symbols: &mut Symbols, prim: &Prim, operands: &[&Type]) -> Result<Arc<[
         }
         Prim::Reduce(_, axes) => {
             let last = axes.iter().max();
-            let mut shape = last.map_or_else(|| Ok(dims(0)?.to_vec()), |&a| with_axis(operands[0], a))?;
+            let mut shape =
+                last.map_or_else(|| Ok(dims(0)?.to_vec()), |&a| with_axis(operands[0], a))?;
             axes.iter().for_each(|&axis| shape[axis] = Dim::ONE);
             shape
         }
@@ -226,7 +232,8 @@ fn reaches(symbols: &mut Symbols, x: &[Dim], kernel: &[Dim], window: &Window) ->
         return fail(Code::BadAttribute, message);
     }
     if !strides.iter().chain(dilations).all(|step| (1..=i32::MAX as usize).contains(step)) {
-        let message = format!("strides {strides:?} and dilations {dilations:?} must be from 1 to 2^31");
+        let message =
+            format!("strides {strides:?} and dilations {dilations:?} must be from 1 to 2^31");
         return fail(Code::BadAttribute, message);
     }
     for pad in pads.iter().flatten() {
@@ -235,7 +242,11 @@ fn reaches(symbols: &mut Symbols, x: &[Dim], kernel: &[Dim], window: &Window) ->
     for length in kernel {
         symbols.require_at_least(length, 1, "a window cannot be empty")?;
     }
-    Ok(kernel.iter().zip(dilations).map(|(length, &dilation)| (length - 1) * dilation + 1).collect())
+    Ok(kernel
+        .iter()
+        .zip(dilations)
+        .map(|(length, &dilation)| (length - 1) * dilation + 1)
+        .collect())
 }
 
 fn slide(symbols: &mut Symbols, x: &[Dim], kernel: &[Dim], window: &Window) -> Result<Vec<Dim>> {
@@ -282,7 +293,11 @@ fn conv_transpose(
 ) -> Result<Vec<Dim>> {
     require_filter(x, filter, groups)?;
     let reaches = reaches(symbols, x, &filter[2..], window)?;
-    symbols.require_equal(&x[1], &filter[0], "the input needs the channels that the filter takes")?;
+    symbols.require_equal(
+        &x[1],
+        &filter[0],
+        "the input needs the channels that the filter takes",
+    )?;
     symbols.require_multiple(&x[1], groups, "the groups must share the input channels")?;
     let mut shape = vec![x[0].clone(), &filter[1] * groups];
     for (axis, reach) in reaches.into_iter().enumerate() {
@@ -296,7 +311,8 @@ fn reshape(symbols: &mut Symbols, x: &Type, shape: &[Dim]) -> Result<Vec<Dim>> {
     within_limits(symbols, shape)?;
     let shape = lengths(symbols, shape)?;
     let Ok(old) = x.dims() else { return Ok(shape) };
-    if symbols.is_equal(old.iter().product::<Dim>(), shape.iter().product::<Dim>()).unwrap_or(true) {
+    if symbols.is_equal(old.iter().product::<Dim>(), shape.iter().product::<Dim>()).unwrap_or(true)
+    {
         return Ok(shape);
     }
     let (old, new) = (symbols.show_shape(old), symbols.show_shape(&shape));
@@ -317,10 +333,12 @@ fn slice(symbols: &mut Symbols, shape: &[Dim], spans: &[Span]) -> Result<Vec<Dim
         symbols.require_at_least(length, 0, "the length of a slice cannot be negative")?;
         let last = start + (length - 1) * *step;
         let (low, high) = if *step < 0 { (&last, start) } else { (start, &last) };
-        let fits = symbols.is_at_most(0, low).unwrap_or(true) && symbols.is_less(high, dim).unwrap_or(true);
+        let fits = symbols.is_at_most(0, low).unwrap_or(true)
+            && symbols.is_less(high, dim).unwrap_or(true);
         if !fits && !symbols.is_equal(length, 0).unwrap_or(true) {
             let [start, last, dim] = [start, &last, dim].map(|size| symbols.show(size));
-            let message = format!("positions {start} to {last} are outside an axis of length {dim}");
+            let message =
+                format!("positions {start} to {last} are outside an axis of length {dim}");
             return fail(Code::IndexOutOfRange, message);
         }
     }

@@ -17,7 +17,10 @@ pub(crate) fn note_places(node: &Node, id: NodeId, places: &mut Places) -> bool 
     let mut writes = false;
     for input in node.inputs().iter().filter(|input| !input.name.is_empty()) {
         let Some(&place) = input.source().and_then(|source| places.get(&source)) else { continue };
-        let twin = node.outputs().iter().position(|port| (&port.name, port.member) == (&input.name, input.member));
+        let twin = node
+            .outputs()
+            .iter()
+            .position(|port| (&port.name, port.member) == (&input.name, input.member));
         places.extend(twin.map(|port| (id.output(port), place)));
         writes |= twin.is_some();
     }
@@ -53,7 +56,8 @@ impl Schedule {
             if index < arguments {
                 return Ok((id, index));
             }
-            let message = format!("subgraph {:?} reads input {index}, but is given {arguments}", graph.name);
+            let message =
+                format!("subgraph {:?} reads input {index}, but is given {arguments}", graph.name);
             Err(Diagnostic::new(Code::BadSubgraph, message))
         });
         Self::build(root, graph, graph.results(), feeds.collect::<Result<_>>()?, false)
@@ -114,7 +118,8 @@ fn acts(node: &Node) -> bool {
 }
 
 fn subgraphs_act(root: &Graph, owner: &Node) -> bool {
-    let (mut waiting, mut seen): (Vec<_>, _) = (owner.subgraphs.iter().collect(), FxHashSet::default());
+    let (mut waiting, mut seen): (Vec<_>, _) =
+        (owner.subgraphs.iter().collect(), FxHashSet::default());
     while let Some(name) = waiting.pop() {
         let Some(graph) = root.subgraphs.get(name).filter(|_| seen.insert(name)) else { continue };
         let mut places = Places::default();

@@ -17,9 +17,15 @@ pub enum Supply {
     Feed(usize),
     Earlier(Outlet),
     /// A result of one of the calls that the segment's first node has made.
-    Returned { call: usize, result: usize },
+    Returned {
+        call: usize,
+        result: usize,
+    },
     Variable(SmolStr),
-    RandomKey { node: SmolStr, seed: Option<u64> },
+    RandomKey {
+        node: SmolStr,
+        seed: Option<u64>,
+    },
 }
 
 /// The run that a segment is lowered for.
@@ -96,7 +102,8 @@ impl Segment {
         let mut frame = Frame::new(schedule);
         frame.feeds.clone_from(&schedule.feeds);
         frame.dead.extend(&resume.dead);
-        let mut cutter = Cutter { scope, schedule, trace: Trace::for_run(stepwise), frame, stepwise };
+        let mut cutter =
+            Cutter { scope, schedule, trace: Trace::for_run(stepwise), frame, stepwise };
         cutter.lower_from(resume).map_err(Halt::into_diagnostic)
     }
 }
@@ -143,9 +150,12 @@ impl Cutter<'_> {
             for outlet in (0..graph[id].outputs().len()).map(|port| id.output(port)) {
                 let is_handed_on = self.stepwise || is_needed(&outlet) && !is_remade;
                 let is_alive = !self.frame.dead.contains(&outlet);
-                if let Some(&value) = self.frame.values.get(&outlet).filter(|_| is_handed_on && is_alive) {
+                if let Some(&value) =
+                    self.frame.values.get(&outlet).filter(|_| is_handed_on && is_alive)
+                {
                     let axes = self.trace.program[value].shape().iter().enumerate();
-                    let fixed = axes.map(|(axis, dim)| u32::from(dim.fixed().is_some()) << axis).sum();
+                    let fixed =
+                        axes.map(|(axis, dim)| u32::from(dim.fixed().is_some()) << axis).sum();
                     stores.push((Sink::Later(outlet, fixed), value));
                     released.push(outlet);
                 }
@@ -170,14 +180,25 @@ impl Cutter<'_> {
         self.finish(stores, released, Some(next))
     }
 
-    fn finish(&mut self, mut stores: Vec<(Sink, ValueId)>, released: Vec<Outlet>, next: Option<Next>) -> Segment {
-        let Trace { mut program, run, written_variables, checks, .. } = std::mem::take(&mut self.trace);
+    fn finish(
+        &mut self,
+        mut stores: Vec<(Sink, ValueId)>,
+        released: Vec<Outlet>,
+        next: Option<Next>,
+    ) -> Segment {
+        let Trace { mut program, run, written_variables, checks, .. } =
+            std::mem::take(&mut self.trace);
         let run = run.unwrap_or_default();
-        stores.extend(written_variables.into_iter().map(|(name, value)| (Sink::Variable(name), value)));
+        stores.extend(
+            written_variables.into_iter().map(|(name, value)| (Sink::Variable(name), value)),
+        );
         self.frame.written_feeds.sort_unstable();
         self.frame.written_feeds.dedup();
         for input in &self.frame.written_feeds {
-            stores.push((Sink::Feed(self.schedule.feeds[input]), self.frame.values[&input.output(0)]));
+            stores.push((
+                Sink::Feed(self.schedule.feeds[input]),
+                self.frame.values[&input.output(0)],
+            ));
         }
 
         let mut outputs = FxHashMap::default();
@@ -205,7 +226,8 @@ fn updates(supplies: &[Supply], sinks: &[(Sink, Carried)]) -> Vec<(usize, usize)
         Supply::Feed(position) => Some(Err(*position)),
         _ => None,
     };
-    let inputs = supplies.iter().enumerate().filter_map(|(input, supply)| Some((place(supply)?, input)));
+    let inputs =
+        supplies.iter().enumerate().filter_map(|(input, supply)| Some((place(supply)?, input)));
     let mut inputs: FxHashMap<_, _> = inputs.collect();
     for (_, carried) in sinks {
         if let Some(kept) = match carried {
@@ -216,8 +238,12 @@ fn updates(supplies: &[Supply], sinks: &[(Sink, Carried)]) -> Vec<(usize, usize)
         }
     }
     let update = |(sink, carried): &(Sink, Carried)| match (sink, carried) {
-        (Sink::Variable(name), Carried::Output(output)) => Some((*inputs.get(&Ok(name.clone()))?, *output)),
-        (Sink::Feed(position), Carried::Output(output)) => Some((*inputs.get(&Err(*position))?, *output)),
+        (Sink::Variable(name), Carried::Output(output)) => {
+            Some((*inputs.get(&Ok(name.clone()))?, *output))
+        }
+        (Sink::Feed(position), Carried::Output(output)) => {
+            Some((*inputs.get(&Err(*position))?, *output))
+        }
         _ => None,
     };
     sinks.iter().filter_map(update).collect()

@@ -382,7 +382,10 @@ impl Symbols {
         let quotient = self.floor_div(&total, &parts);
         if !self.is_equal(&quotient * &parts, &total).unwrap_or(true) {
             let (total, parts) = (self.show(&total), self.show(&parts));
-            return fail(Code::ShapeMismatch, format!("{rule}: {total} is not a multiple of {parts}"));
+            return fail(
+                Code::ShapeMismatch,
+                format!("{rule}: {total} is not a multiple of {parts}"),
+            );
         }
         Ok(quotient)
     }
@@ -415,7 +418,9 @@ impl Symbols {
             (Some(_), Some(_), _) => None,
             (Some(_), None, None) => Some(a),
             (None, Some(_), None) => Some(b),
-            (None, None, None) => Some(self.derived(Atom::Broadcast(a, b), (0, MAX_ELEMENTS as i64))),
+            (None, None, None) => {
+                Some(self.derived(Atom::Broadcast(a, b), (0, MAX_ELEMENTS as i64)))
+            }
             (.., Some(hints)) => {
                 let (kept, other, guarded) = match (a.eval(hints), b.eval(hints)) {
                     (x, y) if x == y && b.fixed().is_some() => (&b, &a, &b),
@@ -448,7 +453,9 @@ impl Symbols {
 
     /// In the user's names, and `s0`, `s1`, ... for the other symbols.
     pub fn text(&self, dim: &Dim) -> String {
-        dim.text(|symbol| self.name(symbol).map_or_else(|| format!("s{}", symbol.0), SmolStr::to_string))
+        dim.text(|symbol| {
+            self.name(symbol).map_or_else(|| format!("s{}", symbol.0), SmolStr::to_string)
+        })
     }
 }
 

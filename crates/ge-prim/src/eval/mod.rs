@@ -21,7 +21,8 @@ pub fn run(program: &Program, inputs: &[Tensor], sizes: &Sizes) -> Result<Vec<Te
         let tensor = if let Prim::Input(number) = value.prim {
             inputs[number].clone()
         } else {
-            let operands: SmallVec<[_; 4]> = value.operands.iter().flat_map(|v| &tensors[v.index()]).collect();
+            let operands: SmallVec<[_; 4]> =
+                value.operands.iter().flat_map(|v| &tensors[v.index()]).collect();
             apply(&value.prim, &operands, value.data_type(), &sizes.lengths(value.shape()), sizes)
                 .map_err(|problem| problem.at_origin(value.origin.as_deref()))?
         };
@@ -35,7 +36,13 @@ pub fn run(program: &Program, inputs: &[Tensor], sizes: &Sizes) -> Result<Vec<Te
 }
 
 /// Evaluates one primitive, whose result has that type and shape.
-pub fn apply(prim: &Prim, operands: &[&Tensor], data_type: DataType, shape: &[usize], sizes: &Sizes) -> Result<Tensor> {
+pub fn apply(
+    prim: &Prim,
+    operands: &[&Tensor],
+    data_type: DataType,
+    shape: &[usize],
+    sizes: &Sizes,
+) -> Result<Tensor> {
     let count = element_count(shape)?;
     let result = Layout { data_type, shape, count };
     match prim {
@@ -50,25 +57,37 @@ pub fn apply(prim: &Prim, operands: &[&Tensor], data_type: DataType, shape: &[us
         Prim::Pad(pads) => movement::pad(operands[0], operands[1], pads, sizes, result),
         Prim::Index { length, wrap } => movement::index(operands[0], length.length(sizes), *wrap),
         Prim::Gather(axis) => movement::gather(operands[0], operands[1], *axis, result),
-        Prim::GatherElements(axis) => movement::gather_elements(operands[0], operands[1], *axis, result),
+        Prim::GatherElements(axis) => {
+            movement::gather_elements(operands[0], operands[1], *axis, result)
+        }
         Prim::Map(Scalar::Select) => movement::select(operands, result),
         Prim::Map(Scalar::Cast(_)) if !operands[0].data_type().is_float() => {
             i128::store(result, i128::load(operands[0])?.into_iter())
         }
         Prim::Random { .. } => random(operands[0].words::<u64>()[0], result),
-        Prim::Check(code, message) if operands[0].bytes().contains(&0) => Err(Diagnostic::new(*code, message.as_str())),
+        Prim::Check(code, message) if operands[0].bytes().contains(&0) => {
+            Err(Diagnostic::new(*code, message.as_str()))
+        }
         Prim::Check(..) => Tensor::from_bools(&[], &[true]),
         Prim::Input(_) | Prim::Unknown | Prim::Param | Prim::Structured(_) | Prim::Result(_) => {
             Err(Diagnostic::new(Code::Internal, format!("{} cannot be evaluated", prim.name())))
         }
-        _ if operands[0].data_type().is_float() => numeric::apply::<f64>(prim, operands, sizes, result),
+        _ if operands[0].data_type().is_float() => {
+            numeric::apply::<f64>(prim, operands, sizes, result)
+        }
         _ => numeric::apply::<i128>(prim, operands, sizes, result),
     }
 }
 
 /// The tensor in another type, as [`Scalar::Cast`] gives it.
 pub fn cast(tensor: &Tensor, data_type: DataType) -> Result<Tensor> {
-    apply(&Prim::Map(Scalar::Cast(data_type)), &[tensor], data_type, tensor.shape(), &Sizes::default())
+    apply(
+        &Prim::Map(Scalar::Cast(data_type)),
+        &[tensor],
+        data_type,
+        tensor.shape(),
+        &Sizes::default(),
+    )
 }
 
 /// The int64 coordinates of the non-zero elements, as `[count, rank]`.
@@ -76,7 +95,9 @@ pub fn non_zero(tensor: &Tensor) -> Result<Tensor> {
     let (flags, shape) = (cast(tensor, DataType::Bool)?, tensor.shape());
     let found = || flags.bytes().iter().enumerate().filter(|(_, flag)| **flag != 0).map(|(i, _)| i);
     let (count, strides) = (found().count(), strides(shape));
-    let coordinates = |i: usize| strides.iter().zip(shape).map(move |(&stride, n)| (i / stride as usize % n) as i64);
+    let coordinates = |i: usize| {
+        strides.iter().zip(shape).map(move |(&stride, n)| (i / stride as usize % n) as i64)
+    };
     Tensor::new(&[count, shape.len()], collect(count * shape.len(), found().flat_map(coordinates))?)
 }
 
@@ -84,7 +105,9 @@ pub fn non_zero(tensor: &Tensor) -> Result<Tensor> {
 pub(crate) fn integer_at(tensor: &Tensor, index: usize) -> Option<i64> {
     let (data_type, mut bytes) = (tensor.data_type(), [0; 8]);
     let width = data_type.size();
-    bytes.get_mut(..width)?.copy_from_slice(tensor.bytes().get(index * width..(index + 1) * width)?);
+    bytes
+        .get_mut(..width)?
+        .copy_from_slice(tensor.bytes().get(index * width..(index + 1) * width)?);
     let (bits, spare) = (u64::from_le_bytes(bytes), 64 - 8 * width as u32);
     Some(match data_type {
         DataType::Bool => i64::from(bits != 0),
@@ -140,7 +163,8 @@ fn strides(shape: &[usize]) -> Strides {
 
 /// The strides that read a tensor of `shape` as if it were broadcast to that rank.
 fn stretched(shape: &[usize], rank: usize) -> Strides {
-    let own = strides(shape).into_iter().zip(shape).map(|(stride, &n)| if n == 1 { 0 } else { stride });
+    let own =
+        strides(shape).into_iter().zip(shape).map(|(stride, &n)| if n == 1 { 0 } else { stride });
     std::iter::repeat_n(0, rank - shape.len()).chain(own).collect()
 }
 
@@ -163,6 +187,9 @@ fn offsets(shape: &[usize], strides: Strides, start: isize) -> impl Iterator<Ite
 }
 
 /// The offsets that read a tensor of `shape` as if it were broadcast to `wide`.
-fn broadcast_offsets<'a>(shape: &[usize], wide: &'a [usize]) -> impl Iterator<Item = usize> + use<'a> {
+fn broadcast_offsets<'a>(
+    shape: &[usize],
+    wide: &'a [usize],
+) -> impl Iterator<Item = usize> + use<'a> {
     offsets(wide, stretched(shape, wide.len()), 0)
 }

@@ -13,19 +13,28 @@ struct Buffer<'a> {
 
 impl<'a> Buffer<'a> {
     fn new(layout: Layout<'a>) -> Result<Self> {
-        Ok(Self { words: try_filled(0, (layout.count * layout.data_type.size()).div_ceil(8))?, layout })
+        Ok(Self {
+            words: try_filled(0, (layout.count * layout.data_type.size()).div_ceil(8))?,
+            layout,
+        })
     }
 
     /// Copies one element for each pair of a target and a source offset.
     fn fill(&mut self, source: &Tensor, moves: &mut dyn Iterator<Item = (usize, usize)>) {
         let (width, source) = (self.layout.data_type.size(), &source.bytes()[..]);
         let target: &mut [u8] = bytemuck::cast_slice_mut(&mut self.words);
-        moves.for_each(|(to, from)| target[to * width..][..width].copy_from_slice(&source[from * width..][..width]));
+        moves.for_each(|(to, from)| {
+            target[to * width..][..width].copy_from_slice(&source[from * width..][..width])
+        });
     }
 
     fn finish(self) -> Result<Tensor> {
         let Layout { data_type, shape, count } = self.layout;
-        Tensor::from_bytes(data_type, shape, Tensor::vector(self.words).bytes().slice(..count * data_type.size()))
+        Tensor::from_bytes(
+            data_type,
+            shape,
+            Tensor::vector(self.words).bytes().slice(..count * data_type.size()),
+        )
     }
 }
 
@@ -72,9 +81,19 @@ pub(super) fn concat(parts: &[&Tensor], axis: usize, result: Layout) -> Result<T
     buffer.finish()
 }
 
-pub(super) fn pad(x: &Tensor, fill: &Tensor, pads: &[[Dim; 2]], sizes: &Sizes, result: Layout) -> Result<Tensor> {
+pub(super) fn pad(
+    x: &Tensor,
+    fill: &Tensor,
+    pads: &[[Dim; 2]],
+    sizes: &Sizes,
+    result: Layout,
+) -> Result<Tensor> {
     let (mut buffer, strides) = (Buffer::new(result)?, strides(result.shape));
-    let start = pads.iter().zip(&strides).map(|([before, _], stride)| before.eval(sizes) as isize * stride).sum();
+    let start = pads
+        .iter()
+        .zip(&strides)
+        .map(|([before, _], stride)| before.eval(sizes) as isize * stride)
+        .sum();
     buffer.fill(fill, &mut (0..result.count).map(|i| (i, 0)));
     buffer.fill(x, &mut offsets(x.shape(), strides, start).zip(0..));
     buffer.finish()
@@ -84,7 +103,10 @@ pub(super) fn select(operands: &[&Tensor], result: Layout) -> Result<Tensor> {
     let mut buffer = Buffer::new(result)?;
     let reads = |operand: usize| broadcast_offsets(operands[operand].shape(), result.shape);
     for (operand, wanted) in [(1, true), (2, false)] {
-        let chosen = reads(operand).enumerate().zip(reads(0)).filter(|(_, i)| (operands[0].bytes()[*i] != 0) == wanted);
+        let chosen = reads(operand)
+            .enumerate()
+            .zip(reads(0))
+            .filter(|(_, i)| (operands[0].bytes()[*i] != 0) == wanted);
         buffer.fill(operands[operand], &mut chosen.map(|(step, _)| step));
     }
     buffer.finish()
@@ -108,20 +130,34 @@ pub(super) fn gather(x: &Tensor, indices: &Tensor, axis: usize, result: Layout) 
     let (length, inner) = (x.shape()[axis], strides(x.shape())[axis] as usize);
     let positions = positions(indices, length, false)?;
     let source = |i: usize| {
-        let (outer, position) = (i / inner / positions.len(), positions[i / inner % positions.len()]);
+        let (outer, position) =
+            (i / inner / positions.len(), positions[i / inner % positions.len()]);
         (outer * length + position as usize) * inner + i % inner
     };
     pick(x, (0..result.count).map(source), result)
 }
 
 /// For each element of `picked`, its offset in `data` once its place on `axis` is taken from `indices`.
-pub(super) fn element_offsets(data: &[usize], indices: &Tensor, axis: usize, picked: &[usize]) -> Result<Vec<usize>> {
+pub(super) fn element_offsets(
+    data: &[usize],
+    indices: &Tensor,
+    axis: usize,
+    picked: &[usize],
+) -> Result<Vec<usize>> {
     let (positions, mut strides) = (positions(indices, data[axis], false)?, strides(data));
     let step = std::mem::take(&mut strides[axis]) as usize;
     let places = offsets(picked, strides, 0).zip(broadcast_offsets(indices.shape(), picked));
-    collect(picked.iter().product(), places.map(|(offset, i)| offset + positions[i] as usize * step))
+    collect(
+        picked.iter().product(),
+        places.map(|(offset, i)| offset + positions[i] as usize * step),
+    )
 }
 
-pub(super) fn gather_elements(x: &Tensor, indices: &Tensor, axis: usize, result: Layout) -> Result<Tensor> {
+pub(super) fn gather_elements(
+    x: &Tensor,
+    indices: &Tensor,
+    axis: usize,
+    result: Layout,
+) -> Result<Tensor> {
     pick(x, element_offsets(x.shape(), indices, axis, result.shape)?.into_iter(), result)
 }

@@ -25,7 +25,11 @@ fn widen<T: Element, N>(tensor: &Tensor, convert: impl Fn(T) -> N) -> Result<Vec
     collect(tensor.len(), tensor.words().iter().map(|&x| convert(x)))
 }
 
-fn narrow<N, T: Element>(result: Layout, numbers: &mut dyn Iterator<Item = N>, convert: impl Fn(N) -> T) -> Result<Tensor> {
+fn narrow<N, T: Element>(
+    result: Layout,
+    numbers: &mut dyn Iterator<Item = N>,
+    convert: impl Fn(N) -> T,
+) -> Result<Tensor> {
     let tensor = Tensor::new(result.shape, collect(result.count, numbers.map(convert))?)?;
     Tensor::from_bytes(result.data_type, result.shape, tensor.bytes().clone())
 }

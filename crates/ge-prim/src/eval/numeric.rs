@@ -8,7 +8,12 @@ use super::movement::element_offsets;
 use super::{Layout, Number, broadcast_offsets, collect, offsets, strides, windows};
 use crate::{Prim, Sizes};
 
-pub(super) fn apply<N: Number>(prim: &Prim, operands: &[&Tensor], sizes: &Sizes, result: Layout) -> Result<Tensor> {
+pub(super) fn apply<N: Number>(
+    prim: &Prim,
+    operands: &[&Tensor],
+    sizes: &Sizes,
+    result: Layout,
+) -> Result<Tensor> {
     let (source, data_type) = (operands[0].shape(), operands[0].data_type());
     let mut x = N::load(operands[0])?;
     let numbers = match prim {
@@ -18,7 +23,8 @@ pub(super) fn apply<N: Number>(prim: &Prim, operands: &[&Tensor], sizes: &Sizes,
         }
         Prim::Map(scalar) => {
             let y = N::load(operands[1])?;
-            let pairs = broadcast_offsets(source, result.shape).zip(broadcast_offsets(operands[1].shape(), result.shape));
+            let pairs = broadcast_offsets(source, result.shape)
+                .zip(broadcast_offsets(operands[1].shape(), result.shape));
             collect(result.count, pairs.map(|(i, j)| x[i].binary(*scalar, y[j], data_type)))?
         }
         Prim::Reduce(how, _) => {
@@ -36,7 +42,9 @@ pub(super) fn apply<N: Number>(prim: &Prim, operands: &[&Tensor], sizes: &Sizes,
             }
             x
         }
-        Prim::ArgReduce { axis, largest, last } => return arg_reduce(&x, source, *axis, (*largest, *last), result),
+        Prim::ArgReduce { axis, largest, last } => {
+            return arg_reduce(&x, source, *axis, (*largest, *last), result);
+        }
         Prim::ArgSort { axis, descending } => return arg_sort(&x, *axis, *descending, result),
         Prim::Scatter(axis, combine) => {
             let targets = element_offsets(source, operands[1], *axis, operands[2].shape())?;
@@ -45,20 +53,29 @@ pub(super) fn apply<N: Number>(prim: &Prim, operands: &[&Tensor], sizes: &Sizes,
             }
             x
         }
-        Prim::MatMul => matmul((&x, source), (&N::load(operands[1])?, operands[1].shape()), result)?,
+        Prim::MatMul => {
+            matmul((&x, source), (&N::load(operands[1])?, operands[1].shape()), result)?
+        }
         Prim::Conv { .. } | Prim::ConvTranspose { .. } | Prim::Pool { .. } => {
             windows::apply(prim, &x, operands, sizes, result)?
         }
-        _ => return Err(Diagnostic::new(Code::Internal, format!("{} is not numeric", prim.name()))),
+        _ => {
+            return Err(Diagnostic::new(Code::Internal, format!("{} is not numeric", prim.name())));
+        }
     };
     N::store(result, numbers.into_iter())
 }
 
 /// The offsets of each line of elements along an axis.
-fn lanes(shape: &[usize], axis: usize) -> impl Iterator<Item = impl DoubleEndedIterator<Item = usize> + ExactSizeIterator + Clone> {
+fn lanes(
+    shape: &[usize],
+    axis: usize,
+) -> impl Iterator<Item = impl DoubleEndedIterator<Item = usize> + ExactSizeIterator + Clone> {
     let (length, inner) = (shape[axis], strides(shape)[axis] as usize);
     let count = shape.iter().product::<usize>() / length.max(1);
-    (0..count).map(move |lane| (0..length).map(move |i| (lane / inner * length + i) * inner + lane % inner))
+    (0..count).map(move |lane| {
+        (0..length).map(move |i| (lane / inner * length + i) * inner + lane % inner)
+    })
 }
 
 /// NaN is the greatest.
@@ -66,8 +83,15 @@ fn order<N: Number>(a: N, b: N) -> Ordering {
     a.partial_cmp(&b).unwrap_or_else(|| a.is_nan().cmp(&b.is_nan()))
 }
 
-fn arg_reduce<N: Number>(x: &[N], shape: &[usize], axis: usize, (largest, last): (bool, bool), result: Layout) -> Result<Tensor> {
-    let extremity = |a: N, b: N| if largest || a.is_nan() || b.is_nan() { order(a, b) } else { order(b, a) };
+fn arg_reduce<N: Number>(
+    x: &[N],
+    shape: &[usize],
+    axis: usize,
+    (largest, last): (bool, bool),
+    result: Layout,
+) -> Result<Tensor> {
+    let extremity =
+        |a: N, b: N| if largest || a.is_nan() || b.is_nan() { order(a, b) } else { order(b, a) };
     let positions = lanes(shape, axis).map(|lane| {
         let best = lane.enumerate().reduce(|best, next| match extremity(x[next.1], x[best.1]) {
             Ordering::Greater => next,
@@ -91,7 +115,11 @@ fn arg_sort<N: Number>(x: &[N], axis: usize, descending: bool, result: Layout) -
     Tensor::new(result.shape, positions)
 }
 
-fn matmul<N: Number>((a, a_shape): (&[N], &[usize]), (b, b_shape): (&[N], &[usize]), result: Layout) -> Result<Vec<N>> {
+fn matmul<N: Number>(
+    (a, a_shape): (&[N], &[usize]),
+    (b, b_shape): (&[N], &[usize]),
+    result: Layout,
+) -> Result<Vec<N>> {
     let mut product = try_filled(N::ZERO, result.count)?;
     let (rows, columns) = result.shape.split_at(result.shape.len() - 1);
     let (depth, columns) = (a_shape[a_shape.len() - 1], columns[0]);
@@ -99,10 +127,18 @@ fn matmul<N: Number>((a, a_shape): (&[N], &[usize]), (b, b_shape): (&[N], &[usiz
         return Ok(product);
     }
     let left_rows = broadcast_offsets(&a_shape[..a_shape.len() - 1], rows);
-    let right_matrices = offsets(rows, super::stretched(&[&b_shape[..b_shape.len() - 2], &[1]].concat(), rows.len()), 0);
+    let right_matrices = offsets(
+        rows,
+        super::stretched(&[&b_shape[..b_shape.len() - 2], &[1]].concat(), rows.len()),
+        0,
+    );
     for (sums, (row, matrix)) in product.chunks_mut(columns).zip(left_rows.zip(right_matrices)) {
-        for (&factor, right) in a[row * depth..][..depth].iter().zip(b[matrix * depth * columns..].chunks(columns)) {
-            sums.iter_mut().zip(right).for_each(|(sum, &other)| *sum = sum.add_product(factor, other));
+        for (&factor, right) in
+            a[row * depth..][..depth].iter().zip(b[matrix * depth * columns..].chunks(columns))
+        {
+            sums.iter_mut()
+                .zip(right)
+                .for_each(|(sum, &other)| *sum = sum.add_product(factor, other));
         }
     }
     Ok(product)

@@ -20,7 +20,8 @@ fn for_each_tap(
             let reach = (tap / taps_after % kernel[axis] * window.dilations[axis]) as i128;
             let first = reach - i128::from(window.pads[axis][0].eval(sizes));
             let falls = (0..windows[axis]).filter_map(|w| {
-                let position = usize::try_from(first + w as i128 * window.strides[axis] as i128).ok()?;
+                let position =
+                    usize::try_from(first + w as i128 * window.strides[axis] as i128).ok()?;
                 (position < image[axis]).then_some((w, position))
             });
             let extended = pairs.iter().flat_map(|&(w, i)| {
@@ -33,10 +34,17 @@ fn for_each_tap(
     Ok(())
 }
 
-pub(super) fn apply<N: Number>(prim: &Prim, x: &[N], operands: &[&Tensor], sizes: &Sizes, result: Layout) -> Result<Vec<N>> {
+pub(super) fn apply<N: Number>(
+    prim: &Prim,
+    x: &[N],
+    operands: &[&Tensor],
+    sizes: &Sizes,
+    result: Layout,
+) -> Result<Vec<N>> {
     let (shape, data_type) = (operands[0].shape(), result.data_type);
     let (source, target) = (&shape[2..], &result.shape[2..]);
-    let [source_plane, target_plane] = [source, target].map(|spatial| spatial.iter().product::<usize>());
+    let [source_plane, target_plane] =
+        [source, target].map(|spatial| spatial.iter().product::<usize>());
     let start = match prim {
         Prim::Pool { reduction, .. } => N::identity(*reduction, data_type),
         _ => N::ZERO,
@@ -44,26 +52,36 @@ pub(super) fn apply<N: Number>(prim: &Prim, x: &[N], operands: &[&Tensor], sizes
     let mut y = try_filled(start, result.count)?;
     match prim {
         _ if x.is_empty() || y.is_empty() => {}
-        Prim::Pool { reduction, kernel, window } => for_each_tap((source, kernel, target), window, sizes, |_, pairs| {
-            for (y, x) in y.chunks_mut(target_plane).zip(x.chunks(source_plane)) {
-                pairs.iter().for_each(|&(w, i)| y[w] = y[w].binary(reduction.scalar(), x[i], data_type));
-            }
-        })?,
+        Prim::Pool { reduction, kernel, window } => {
+            for_each_tap((source, kernel, target), window, sizes, |_, pairs| {
+                for (y, x) in y.chunks_mut(target_plane).zip(x.chunks(source_plane)) {
+                    pairs.iter().for_each(|&(w, i)| {
+                        y[w] = y[w].binary(reduction.scalar(), x[i], data_type)
+                    });
+                }
+            })?
+        }
         Prim::Conv { window, groups } | Prim::ConvTranspose { window, groups } => {
             let (filter, kernel) = (N::load(operands[1])?, &operands[1].shape()[2..]);
             let (inputs, outputs) = (shape[1] / groups, result.shape[1] / groups);
-            let (taps, is_transposed) = (kernel.iter().product::<usize>(), matches!(prim, Prim::ConvTranspose { .. }));
-            let spaces = if is_transposed { (target, kernel, source) } else { (source, kernel, target) };
+            let (taps, is_transposed) =
+                (kernel.iter().product::<usize>(), matches!(prim, Prim::ConvTranspose { .. }));
+            let spaces =
+                if is_transposed { (target, kernel, source) } else { (source, kernel, target) };
             for_each_tap(spaces, window, sizes, |tap, pairs| {
                 for (plane, y) in y.chunks_mut(target_plane).enumerate() {
                     let (batch_group, output) = (plane / outputs, plane % outputs);
                     let group = batch_group % groups;
-                    for (input, x) in x.chunks(source_plane).skip(batch_group * inputs).take(inputs).enumerate() {
+                    for (input, x) in
+                        x.chunks(source_plane).skip(batch_group * inputs).take(inputs).enumerate()
+                    {
                         if is_transposed {
-                            let weight = filter[((group * inputs + input) * outputs + output) * taps + tap];
+                            let weight =
+                                filter[((group * inputs + input) * outputs + output) * taps + tap];
                             pairs.iter().for_each(|&(w, i)| y[i] = y[i].add_product(x[w], weight));
                         } else {
-                            let weight = filter[((group * outputs + output) * inputs + input) * taps + tap];
+                            let weight =
+                                filter[((group * outputs + output) * inputs + input) * taps + tap];
                             pairs.iter().for_each(|&(w, i)| y[w] = y[w].add_product(x[i], weight));
                         }
                     }

@@ -57,7 +57,9 @@ impl Lowering<'_> {
         let default = || self.def.attr(name)?.default.as_ref();
         let Some(value) = self.node.attr(name).or_else(default) else { return Ok(None) };
         match T::from_attr(value) {
-            None => fail(Code::BadAttribute, format!("`{name}` must be {}: got {value}", T::EXPECTED)),
+            None => {
+                fail(Code::BadAttribute, format!("`{name}` must be {}: got {value}", T::EXPECTED))
+            }
             read => Ok(read),
         }
     }
@@ -65,7 +67,9 @@ impl Lowering<'_> {
     /// What a string attribute selects, in any letter case. Any other mode is refused by name.
     pub fn choice<T: Clone>(&self, name: &str, modes: &[(&str, T)]) -> Result<T> {
         let chosen: String = self.attr(name)?;
-        if let Some((_, meaning)) = modes.iter().find(|(mode, _)| mode.eq_ignore_ascii_case(&chosen)) {
+        if let Some((_, meaning)) =
+            modes.iter().find(|(mode, _)| mode.eq_ignore_ascii_case(&chosen))
+        {
             return Ok(meaning.clone());
         }
         let known: Vec<_> = modes.iter().map(|(mode, _)| format!("{mode:?}")).collect();

@@ -53,7 +53,11 @@ impl Lowering<'_> {
         self.broadcast(value, shape)
     }
 
-    pub fn map<const N: usize>(&mut self, scalar: Scalar, operands: [ValueId; N]) -> Result<ValueId> {
+    pub fn map<const N: usize>(
+        &mut self,
+        scalar: Scalar,
+        operands: [ValueId; N],
+    ) -> Result<ValueId> {
         self.emit(Prim::Map(scalar), &operands)
     }
 
@@ -199,12 +203,23 @@ impl Lowering<'_> {
     }
 
     /// Integers as int64 positions on an axis of that length. One out of range fails the run.
-    pub fn positions(&mut self, indices: ValueId, length: impl Into<Dim>, wrap: bool) -> Result<ValueId> {
+    pub fn positions(
+        &mut self,
+        indices: ValueId,
+        length: impl Into<Dim>,
+        wrap: bool,
+    ) -> Result<ValueId> {
         self.emit(Prim::Index { length: length.into(), wrap }, &[indices])
     }
 
     /// `numpy.take`, with the indices checked.
-    pub fn gather(&mut self, x: ValueId, indices: ValueId, axis: usize, wrap: bool) -> Result<ValueId> {
+    pub fn gather(
+        &mut self,
+        x: ValueId,
+        indices: ValueId,
+        axis: usize,
+        wrap: bool,
+    ) -> Result<ValueId> {
         let positions = self.positions(indices, self.dim(x, axis)?, wrap)?;
         self.emit(Prim::Gather(axis), &[x, positions])
     }
@@ -217,7 +232,12 @@ impl Lowering<'_> {
 
     /// Uniform numbers in [0, 1) that differ from run to run. With a seed, every compiled graph
     /// gives the same series of runs.
-    pub fn uniform(&mut self, shape: &[Dim], data_type: DataType, seed: Option<u64>) -> Result<ValueId> {
+    pub fn uniform(
+        &mut self,
+        shape: &[Dim],
+        data_type: DataType,
+        seed: Option<u64>,
+    ) -> Result<ValueId> {
         let key = self.trace.random_key(seed);
         self.emit(Prim::Random { shape: shape.to_vec(), data_type, seed }, &[key])
     }
@@ -235,7 +255,8 @@ impl Lowering<'_> {
         match self.rank(condition) {
             Ok(0) => self.cast(condition, DataType::Bool),
             Ok(_) => {
-                let message = "the condition is not a scalar, so it is true whenever it has elements";
+                let message =
+                    "the condition is not a scalar, so it is true whenever it has elements";
                 self.report(Diagnostic::warning(Code::BadValue, message))?;
                 self.size_scalar(self.count(condition)?, DataType::Bool)
             }

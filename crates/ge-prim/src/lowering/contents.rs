@@ -4,7 +4,9 @@ use ge_ir::{Code, DataType, Tensor, TypeSet};
 
 use super::trace::has_fixed_sizes;
 use super::{Lowering, Trace};
-use crate::{Atom, Dim, Halt, Prim, Reduction, Result, Scalar, Sizes, Symbols, Type, ValueId, eval, fail};
+use crate::{
+    Atom, Dim, Halt, Prim, Reduction, Result, Scalar, Sizes, Symbols, Type, ValueId, eval, fail,
+};
 
 /// The largest tensor whose elements are followed through primitives.
 const MOST_FOLLOWED: usize = 128;
@@ -19,10 +21,16 @@ impl Lowering<'_> {
     pub fn ints(&mut self, value: ValueId) -> Result<Vec<Dim>> {
         let found = self.data_type(value);
         if !TypeSet::INTEGERS.union(TypeSet::BOOL).contains(found) {
-            return fail(Code::TypeMismatch, format!("sizes, axes and counts must be integers: got {found}"));
+            return fail(
+                Code::TypeMismatch,
+                format!("sizes, axes and counts must be integers: got {found}"),
+            );
         }
         let value = self.inspect(value, |trace| trace.elements(value, MOST_STEPS).is_some())?;
-        let elements = self.trace.elements(value, MOST_STEPS).map_or_else(|| self.trace.own_elements(value), Ok)?;
+        let elements = self
+            .trace
+            .elements(value, MOST_STEPS)
+            .map_or_else(|| self.trace.own_elements(value), Ok)?;
         Ok(elements.iter().map(|element| self.resolve(element)).collect())
     }
 
@@ -32,7 +40,8 @@ impl Lowering<'_> {
             let count = self.count(value)?;
             self.require_equal(count, 1, "the tensor must have one element")?;
         }
-        let scalar = if self.ty(value).fixed_count().is_some() { value } else { self.reshape(value, &[])? };
+        let scalar =
+            if self.ty(value).fixed_count().is_some() { value } else { self.reshape(value, &[])? };
         Ok(self.ints(scalar)?.swap_remove(0))
     }
 
@@ -70,11 +79,22 @@ impl Lowering<'_> {
 
 impl Trace {
     /// A tensor whose elements are these sizes.
-    pub fn sizes(&mut self, sizes: Vec<Dim>, data_type: DataType, shape: &[usize]) -> Result<ValueId> {
+    pub fn sizes(
+        &mut self,
+        sizes: Vec<Dim>,
+        data_type: DataType,
+        shape: &[usize],
+    ) -> Result<ValueId> {
         let is_fixed = sizes.iter().all(|size| size.fixed().is_some());
         let prim = Prim::Sizes(sizes);
         if is_fixed {
-            return Ok(self.constant(eval::apply(&prim, &[], data_type, shape, &Sizes::default())?));
+            return Ok(self.constant(eval::apply(
+                &prim,
+                &[],
+                data_type,
+                shape,
+                &Sizes::default(),
+            )?));
         }
         let shape: Vec<_> = shape.iter().map(|&length| Dim::from(length)).collect();
         Ok(self.push(prim, &[], Type::new(data_type, shape)))
@@ -92,7 +112,9 @@ impl Trace {
         let count: Dim = self.program[value].ty.dims()?.iter().product();
         let count = self.program.symbols.known(count)? as usize;
         if count > MOST_READ {
-            let message = format!("a tensor that decides shapes has {count} elements, and the limit is {MOST_READ}");
+            let message = format!(
+                "a tensor that decides shapes has {count} elements, and the limit is {MOST_READ}"
+            );
             return fail(Code::Limit, message);
         }
         let mut element = |index| {
@@ -116,7 +138,8 @@ impl Trace {
             }
             _ if self.contents.contains_key(&id) => self.contents[&id].clone(),
             _ => {
-                let (prim, operands, ty) = (value.prim.clone(), value.operands.clone(), value.ty.clone());
+                let (prim, operands, ty) =
+                    (value.prim.clone(), value.operands.clone(), value.ty.clone());
                 let elements = self.follow(&prim, &operands, &ty, steps - 1);
                 self.contents.insert(id, elements.clone());
                 elements
@@ -125,18 +148,33 @@ impl Trace {
     }
 
     /// The elements of a new value whose operands are all constants or sizes.
-    pub(super) fn fold_sizes(&mut self, prim: &Prim, operands: &[ValueId], ty: &Type) -> Option<Vec<Dim>> {
-        let is_plain = |&id: &ValueId| matches!(self.program[id].prim, Prim::Const(_) | Prim::Sizes(_));
+    pub(super) fn fold_sizes(
+        &mut self,
+        prim: &Prim,
+        operands: &[ValueId],
+        ty: &Type,
+    ) -> Option<Vec<Dim>> {
+        let is_plain =
+            |&id: &ValueId| matches!(self.program[id].prim, Prim::Const(_) | Prim::Sizes(_));
         operands.iter().all(is_plain).then(|| self.follow(prim, operands, ty, 0))?
     }
 
-    fn follow(&mut self, prim: &Prim, operands: &[ValueId], ty: &Type, steps: usize) -> Option<Vec<Dim>> {
+    fn follow(
+        &mut self,
+        prim: &Prim,
+        operands: &[ValueId],
+        ty: &Type,
+        steps: usize,
+    ) -> Option<Vec<Dim>> {
         let small_shape = |ty: &Type| {
             let fits = !ty.data_type.is_float() && ty.data_type != DataType::UInt64;
             (fits && ty.fixed_count()? <= MOST_FOLLOWED).then(|| ty.fixed_shape())?
         };
         let shape = small_shape(ty).filter(|_| has_fixed_sizes(prim))?;
-        let shapes = operands.iter().map(|&id| small_shape(&self.program[id].ty)).collect::<Option<Vec<_>>>()?;
+        let shapes = operands
+            .iter()
+            .map(|&id| small_shape(&self.program[id].ty))
+            .collect::<Option<Vec<_>>>()?;
         // Data is moved by evaluating the primitive on tensors of places in `pool`.
         let (mut pool, mut places) = (Vec::new(), Vec::new());
         for (&operand, shape) in operands.iter().zip(&shapes) {
@@ -145,28 +183,44 @@ impl Trace {
             places.push(Tensor::new(shape, (start..pool.len() as i64).collect()).ok()?);
         }
         let moved = |prim: &Prim, operands: &[&Tensor]| -> Option<Vec<Dim>> {
-            let result = eval::apply(prim, operands, DataType::Int64, &shape, &Sizes::default()).ok()?;
+            let result =
+                eval::apply(prim, operands, DataType::Int64, &shape, &Sizes::default()).ok()?;
             Some(result.to_i64s()?.into_iter().map(|place| pool[place as usize].clone()).collect())
         };
         let computed = match prim {
-            Prim::Reshape(_) | Prim::Transpose(_) | Prim::Broadcast(_) | Prim::Slice(_) | Prim::Concat(_) | Prim::Pad(_) => {
+            Prim::Reshape(_)
+            | Prim::Transpose(_)
+            | Prim::Broadcast(_)
+            | Prim::Slice(_)
+            | Prim::Concat(_)
+            | Prim::Pad(_) => {
                 return moved(prim, &places.iter().collect::<Vec<_>>());
             }
             Prim::Gather(_) | Prim::GatherElements(_) => {
                 return moved(prim, &[&places[0], self.program[operands[1]].constant()?]);
             }
-            Prim::Reduce(Reduction::Sum, _) if ty.fixed_count() == Some(1) => vec![pool.iter().sum()],
-            Prim::Reduce(Reduction::Prod, _) if ty.fixed_count() == Some(1) => vec![pool.iter().product()],
+            Prim::Reduce(Reduction::Sum, _) if ty.fixed_count() == Some(1) => {
+                vec![pool.iter().sum()]
+            }
+            Prim::Reduce(Reduction::Prod, _) if ty.fixed_count() == Some(1) => {
+                vec![pool.iter().product()]
+            }
             Prim::Map(scalar) => {
-                let stretched = places.iter().map(|tensor| moved(&Prim::Broadcast(Vec::new()), &[tensor]));
+                let stretched =
+                    places.iter().map(|tensor| moved(&Prim::Broadcast(Vec::new()), &[tensor]));
                 let columns = stretched.collect::<Option<Vec<_>>>()?;
                 let row = |i: usize| columns.iter().map(|column| &column[i]).collect::<Vec<_>>();
                 let symbols = &mut self.program.symbols;
-                (0..columns[0].len()).map(|i| map(symbols, *scalar, &row(i))).collect::<Option<_>>()?
+                (0..columns[0].len())
+                    .map(|i| map(symbols, *scalar, &row(i)))
+                    .collect::<Option<_>>()?
             }
             _ => return None,
         };
-        computed.iter().all(|size| is_exact(&mut self.program.symbols, size, ty.data_type)).then_some(computed)
+        computed
+            .iter()
+            .all(|size| is_exact(&mut self.program.symbols, size, ty.data_type))
+            .then_some(computed)
     }
 }
 
@@ -175,7 +229,8 @@ fn is_exact(symbols: &mut Symbols, size: &Dim, data_type: DataType) -> bool {
     const LARGEST: i64 = 1 << 62;
     const MOST_FACTORS: usize = 64;
     let (least, most) = data_type.integer_range().unwrap_or_default();
-    let [least, most] = [least, most].map(|end| end.clamp(-LARGEST as i128, LARGEST as i128) as i64);
+    let [least, most] =
+        [least, most].map(|end| end.clamp(-LARGEST as i128, LARGEST as i128) as i64);
     // Without a run, sizes are taken to be modest.
     let assumed = least < 0 && data_type.bits() >= 32 || data_type == DataType::Bool;
     size.symbols().count() <= MOST_FACTORS
@@ -190,7 +245,9 @@ fn map(symbols: &mut Symbols, scalar: Scalar, operands: &[&Dim]) -> Option<Dim> 
         let capped = symbols.min(size, 1);
         symbols.max(capped, 0)
     };
-    let is_not_zero = |symbols: &mut Symbols, size: Dim| is_positive(symbols, -&size) + is_positive(symbols, size);
+    let is_not_zero = |symbols: &mut Symbols, size: Dim| {
+        is_positive(symbols, -&size) + is_positive(symbols, size)
+    };
     let are_bits = operands.iter().all(|size| matches!(symbols.bounds(size), (0.., ..=1)));
     Some(match (scalar, operands) {
         (Scalar::Cast(DataType::Bool), &[a]) => is_not_zero(symbols, a.clone()),

@@ -4,7 +4,9 @@ use ge_ir::limits::MAX_NESTING;
 use ge_ir::{Code, DataType, Graph, Shape, Tensor, TensorDesc};
 
 use super::{Frame, Lowering, Scope, Sketch, Trace};
-use crate::{Block, Call, Halt, Prim, Region, Request, Result, Scalar, Schedule, Structured, Supply};
+use crate::{
+    Block, Call, Halt, Prim, Region, Request, Result, Scalar, Schedule, Structured, Supply,
+};
 use crate::{Type, ValueId, fail};
 
 /// The most nodes of subgraphs that one program may inline. Calls that nest can multiply them.
@@ -17,9 +19,16 @@ impl Lowering<'_> {
     }
 
     /// Makes a call between two programs. `results` says what is known of its results beforehand.
-    pub fn call(&mut self, call: Call, operands: &[ValueId], results: Vec<Sketch>) -> Result<Vec<ValueId>> {
+    pub fn call(
+        &mut self,
+        call: Call,
+        operands: &[ValueId],
+        results: Vec<Sketch>,
+    ) -> Result<Vec<ValueId>> {
         match self.next_call() {
-            Some(request) => self.answer(request, &results).unwrap_or_else(|| self.cut(request, call, operands)),
+            Some(request) => {
+                self.answer(request, &results).unwrap_or_else(|| self.cut(request, call, operands))
+            }
             None => Ok(self.structured(Structured::Call(call), operands, results)),
         }
     }
@@ -42,17 +51,27 @@ impl Lowering<'_> {
     }
 
     /// Runs the graph that `index`, an int64 scalar in range, numbers.
-    pub fn branch(&mut self, index: ValueId, regions: &[Region], arguments: &[ValueId]) -> Result<Vec<ValueId>> {
+    pub fn branch(
+        &mut self,
+        index: ValueId,
+        regions: &[Region],
+        arguments: &[ValueId],
+    ) -> Result<Vec<ValueId>> {
         if self.is_running() || self.as_constant(index).is_some() {
             let chosen = self.known_int(index)? as usize;
             return self.invoke(&regions[chosen], arguments);
         }
-        let blocks = regions.iter().map(|region| self.block(&[], |cx, _| cx.inline(region, arguments)));
+        let blocks =
+            regions.iter().map(|region| self.block(&[], |cx, _| cx.inline(region, arguments)));
         let blocks = blocks.collect::<Result<Vec<_>>>()?;
         self.join_branches(index, blocks)
     }
 
-    pub(super) fn join_branches(&mut self, index: ValueId, blocks: Vec<Block>) -> Result<Vec<ValueId>> {
+    pub(super) fn join_branches(
+        &mut self,
+        index: ValueId,
+        blocks: Vec<Block>,
+    ) -> Result<Vec<ValueId>> {
         let mut results = self.sketches(&blocks[0].results);
         for block in &blocks[1..] {
             self.relax(&mut results, &block.results, "the branches")?;
@@ -60,22 +79,36 @@ impl Lowering<'_> {
         Ok(self.structured(Structured::Branch(blocks), &[index], results))
     }
 
-    pub fn repeat_while(&mut self, condition: &Region, body: &Region, carried: &[ValueId]) -> Result<Vec<ValueId>> {
+    pub fn repeat_while(
+        &mut self,
+        condition: &Region,
+        body: &Region,
+        carried: &[ValueId],
+    ) -> Result<Vec<ValueId>> {
         if self.is_running() {
             let call = Call::While { condition: condition.clone(), body: body.clone() };
             return self.call(call, carried, vec![DataType::Undefined.into(); carried.len()]);
         }
         let (body, results) = self.loop_body(body, &[], carried)?;
-        let condition = self.block(&results, |cx, params| match cx.inline(condition, params)?[..] {
-            [verdict] if cx.data_type(verdict) == DataType::Undefined => Err(Halt::Unknown),
-            [verdict] => Ok(vec![cx.truth(verdict)?]),
-            ref many => fail(Code::BadSubgraph, format!("`cond` must have one output: it has {}", many.len())),
-        })?;
+        let condition =
+            self.block(&results, |cx, params| match cx.inline(condition, params)?[..] {
+                [verdict] if cx.data_type(verdict) == DataType::Undefined => Err(Halt::Unknown),
+                [verdict] => Ok(vec![cx.truth(verdict)?]),
+                ref many => fail(
+                    Code::BadSubgraph,
+                    format!("`cond` must have one output: it has {}", many.len()),
+                ),
+            })?;
         Ok(self.structured(Structured::While { condition, body }, carried, results))
     }
 
     /// `range` is the start, the limit and the step, as scalars of one integer type.
-    pub fn repeat_for(&mut self, range: [ValueId; 3], body: &Region, carried: &[ValueId]) -> Result<Vec<ValueId>> {
+    pub fn repeat_for(
+        &mut self,
+        range: [ValueId; 3],
+        body: &Region,
+        carried: &[ValueId],
+    ) -> Result<Vec<ValueId>> {
         let operands = [&range, carried].concat();
         if self.is_running() {
             let results = vec![DataType::Undefined.into(); carried.len()];
@@ -86,12 +119,21 @@ impl Lowering<'_> {
     }
 
     /// Lowers the body again, with more general types, until they survive a pass.
-    fn loop_body(&mut self, body: &Region, counters: &[ValueId], carried: &[ValueId]) -> Result<(Block, Vec<Sketch>)> {
+    fn loop_body(
+        &mut self,
+        body: &Region,
+        counters: &[ValueId],
+        carried: &[ValueId],
+    ) -> Result<(Block, Vec<Sketch>)> {
         let (mut types, problems) = (self.sketches(carried), self.trace.problems.len());
         loop {
             let params = [self.sketches(counters), types.clone()].concat();
             let block = self.block(&params, |cx, params| cx.inline(body, params))?;
-            if !self.relax(&mut types, &block.results, "the loop's inputs and its body's outputs")? {
+            if !self.relax(
+                &mut types,
+                &block.results,
+                "the loop's inputs and its body's outputs",
+            )? {
                 return Ok((block, types));
             }
             self.trace.problems.truncate(problems);
@@ -105,19 +147,26 @@ impl Lowering<'_> {
     /// Generalises `types` to cover `values` too, and says whether that changed them.
     fn relax(&self, types: &mut [Sketch], values: &[ValueId], sides: &str) -> Result<bool> {
         if types.len() != values.len() {
-            let message = format!("{sides} must agree in number: got {} and {}", types.len(), values.len());
+            let message =
+                format!("{sides} must agree in number: got {} and {}", types.len(), values.len());
             return fail(Code::BadSubgraph, message);
         }
         let before = types.to_vec();
         for (position, (sketch, other)) in types.iter_mut().zip(self.sketches(values)).enumerate() {
             let (a, b) = (sketch.data_type, other.data_type);
             if a != b && a != DataType::Undefined && b != DataType::Undefined {
-                let message = format!("{sides} must agree in type: got {a} and {b} at position {position}");
+                let message =
+                    format!("{sides} must agree in type: got {a} and {b} at position {position}");
                 return fail(Code::TypeMismatch, message);
             }
-            sketch.dims = sketch.dims.take().zip(other.dims).filter(|(a, b)| a.len() == b.len()).map(|(a, b)| {
-                a.into_iter().zip(b).map(|(a, b)| a.filter(|a| Some(a) == b.as_ref())).collect()
-            });
+            sketch.dims = sketch
+                .dims
+                .take()
+                .zip(other.dims)
+                .filter(|(a, b)| a.len() == b.len())
+                .map(|(a, b)| {
+                    a.into_iter().zip(b).map(|(a, b)| a.filter(|a| Some(a) == b.as_ref())).collect()
+                });
         }
         Ok(before != types)
     }
@@ -128,7 +177,8 @@ impl Lowering<'_> {
         lower: impl FnOnce(&mut Self, &[ValueId]) -> Result<Vec<ValueId>>,
     ) -> Result<Block> {
         let (start, mark) = (self.trace.program.values.len(), self.trace.mark());
-        let params: Vec<_> = params.iter().map(|ty| self.trace.sketched(Prim::Param, &[], ty.clone())).collect();
+        let params: Vec<_> =
+            params.iter().map(|ty| self.trace.sketched(Prim::Param, &[], ty.clone())).collect();
         let was_conditional = std::mem::replace(&mut self.trace.is_conditional, true);
         let results = lower(self, &params);
         self.trace.is_conditional = was_conditional;
@@ -137,9 +187,22 @@ impl Lowering<'_> {
         Ok(Block { values, params, results: results? })
     }
 
-    fn structured(&mut self, work: Structured, operands: &[ValueId], results: Vec<Sketch>) -> Vec<ValueId> {
-        let whole = self.trace.push(Prim::Structured(Box::new(work)), operands, Type::of_any_rank(DataType::Undefined));
-        results.into_iter().enumerate().map(|(i, ty)| self.trace.sketched(Prim::Result(i), &[whole], ty)).collect()
+    fn structured(
+        &mut self,
+        work: Structured,
+        operands: &[ValueId],
+        results: Vec<Sketch>,
+    ) -> Vec<ValueId> {
+        let whole = self.trace.push(
+            Prim::Structured(Box::new(work)),
+            operands,
+            Type::of_any_rank(DataType::Undefined),
+        );
+        results
+            .into_iter()
+            .enumerate()
+            .map(|(i, ty)| self.trace.sketched(Prim::Result(i), &[whole], ty))
+            .collect()
     }
 
     fn enter<'r>(&self, region: &'r Region) -> Result<Scope<'r>>
@@ -148,7 +211,9 @@ impl Lowering<'_> {
     {
         let depth = self.scope.depth + 1;
         if depth > MAX_NESTING {
-            let message = format!("subgraphs and composed operators nest deeper than the limit of {MAX_NESTING}");
+            let message = format!(
+                "subgraphs and composed operators nest deeper than the limit of {MAX_NESTING}"
+            );
             return fail(Code::Limit, message);
         }
         let (root, graph) = match region {
@@ -162,7 +227,8 @@ impl Lowering<'_> {
         let scope = self.enter(region)?;
         self.trace.nested_nodes += scope.graph.len().max(1);
         if self.trace.nested_nodes > MOST_NESTED_NODES {
-            let message = format!("the subgraphs expand to more than the limit of {MOST_NESTED_NODES} nodes");
+            let message =
+                format!("the subgraphs expand to more than the limit of {MOST_NESTED_NODES} nodes");
             return fail(Code::Limit, message);
         }
         let schedule = Schedule::of_region(scope.root, scope.graph, arguments.len())?;
@@ -179,25 +245,48 @@ impl Lowering<'_> {
     }
 
     /// An input of a subgraph takes its owner's type, unless it declares a shape.
-    fn require_declared_type(&mut self, graph: &Graph, input: ge_ir::NodeId, value: ValueId) -> Result<()> {
+    fn require_declared_type(
+        &mut self,
+        graph: &Graph,
+        input: ge_ir::NodeId,
+        value: ValueId,
+    ) -> Result<()> {
         let declared = graph[input].outputs().first().and_then(|port| port.desc.as_deref());
-        let Some(desc) = declared.filter(|desc| desc.shape != Shape::Omitted) else { return Ok(()) };
+        let Some(desc) = declared.filter(|desc| desc.shape != Shape::Omitted) else {
+            return Ok(());
+        };
         let holder = format!("input {:?} of subgraph {:?}", graph[input].name(), graph.name);
         self.require_fits(value, desc, &holder)
     }
 
     /// Fails unless the value can be what `holder` declares.
-    pub(super) fn require_fits(&mut self, value: ValueId, desc: &TensorDesc, holder: &str) -> Result<()> {
+    pub(super) fn require_fits(
+        &mut self,
+        value: ValueId,
+        desc: &TensorDesc,
+        holder: &str,
+    ) -> Result<()> {
         let found = self.data_type(value);
         if ![found, desc.data_type].contains(&DataType::Undefined) && found != desc.data_type {
-            return fail(Code::TypeMismatch, format!("{holder} is declared {}: got {found}", desc.data_type));
+            return fail(
+                Code::TypeMismatch,
+                format!("{holder} is declared {}: got {found}", desc.data_type),
+            );
         }
-        let (Some(extents), Ok(shape)) = (desc.shape.extents(), self.shape(value)) else { return Ok(()) };
-        let mut fixed = shape.iter().zip(extents).filter_map(|(dim, extent)| Some((dim, extent.fixed()?)));
-        if shape.len() == extents.len() && fixed.all(|(dim, length)| self.is_equal(dim, length).unwrap_or(true)) {
+        let (Some(extents), Ok(shape)) = (desc.shape.extents(), self.shape(value)) else {
+            return Ok(());
+        };
+        let mut fixed =
+            shape.iter().zip(extents).filter_map(|(dim, extent)| Some((dim, extent.fixed()?)));
+        if shape.len() == extents.len()
+            && fixed.all(|(dim, length)| self.is_equal(dim, length).unwrap_or(true))
+        {
             return Ok(());
         }
-        fail(Code::ShapeMismatch, format!("{holder} is declared {}: got {}", desc.shape, self.show_shape(&shape)))
+        fail(
+            Code::ShapeMismatch,
+            format!("{holder} is declared {}: got {}", desc.shape, self.show_shape(&shape)),
+        )
     }
 
     /// The number of the next call, in a run.
@@ -216,7 +305,11 @@ impl Lowering<'_> {
             let Some((tensor, _)) = facts.get(&supply) else {
                 return fail(Code::Internal, format!("a call gave only {result} results"));
             };
-            let fixed = sketch.dims.iter().flatten().map(|dim| dim.as_ref().is_some_and(|d| d.fixed().is_some()));
+            let fixed = sketch
+                .dims
+                .iter()
+                .flatten()
+                .map(|dim| dim.as_ref().is_some_and(|d| d.fixed().is_some()));
             let desc = partly_fixed(&tensor, fixed);
             Ok(self.trace.input(&desc, Some((supply, tensor))))
         });
@@ -231,7 +324,11 @@ impl Lowering<'_> {
     }
 
     /// In a run, a value like this one whose data is at hand, unless `suffices` finds another way.
-    pub(super) fn inspect(&mut self, value: ValueId, suffices: impl FnOnce(&mut Trace) -> bool) -> Result<ValueId> {
+    pub(super) fn inspect(
+        &mut self,
+        value: ValueId,
+        suffices: impl FnOnce(&mut Trace) -> bool,
+    ) -> Result<ValueId> {
         let Some(run) = &mut self.trace.run else { return Ok(value) };
         run.looks_taken += usize::from(self.scope.depth == 0);
         let (request, starts_segment) = (Request::Look(run.looks_taken), run.done.is_some());
@@ -254,6 +351,7 @@ impl Lowering<'_> {
 /// The tensor's type, with a length only for the axes that are `fixed`.
 pub(super) fn partly_fixed(tensor: &Tensor, fixed: impl Iterator<Item = bool>) -> TensorDesc {
     let axes = tensor.shape().iter().zip(fixed.chain(std::iter::repeat(false)));
-    let dims: Vec<_> = axes.map(|(&length, fixed)| if fixed { length as i64 } else { -1 }).collect();
+    let dims: Vec<_> =
+        axes.map(|(&length, fixed)| if fixed { length as i64 } else { -1 }).collect();
     TensorDesc::new(tensor.data_type(), Shape::from_dims(&dims))
 }

@@ -33,14 +33,17 @@ impl<'a> Lowering<'a> {
         self.ports(name)
             .map(|port| match port.source() {
                 Some(source) => self.read(name, source),
-                None => fail(Code::MissingInput, format!("`{}` is not connected", port.full_name())),
+                None => {
+                    fail(Code::MissingInput, format!("`{}` is not connected", port.full_name()))
+                }
             })
             .collect()
     }
 
     /// Every connected input, in order.
     pub fn all_inputs(&mut self) -> Result<Vec<ValueId>> {
-        let connected = self.node.inputs().iter().filter_map(|port| Some((&port.name, port.source()?)));
+        let connected =
+            self.node.inputs().iter().filter_map(|port| Some((&port.name, port.source()?)));
         connected.map(|(name, source)| self.read(name, source)).collect()
     }
 
@@ -60,7 +63,9 @@ impl<'a> Lowering<'a> {
     /// Refuses the inputs, by name, if they are connected.
     pub fn require_absent(&self, names: &[&str]) -> Result<()> {
         match names.iter().find(|name| self.source(name).is_some()) {
-            Some(name) => fail(Code::Unsupported, format!("the input `{name}` cannot be used here")),
+            Some(name) => {
+                fail(Code::Unsupported, format!("the input `{name}` cannot be used here"))
+            }
             None => Ok(()),
         }
     }
@@ -90,10 +95,13 @@ impl<'a> Lowering<'a> {
         let listed = self.def.input(name).map(|port| port.types.intersection(TypeSet::RUNNABLE));
         match self.data_type(value) {
             DataType::Undefined => Err(Halt::Unknown),
-            found if !found.is_runnable() => {
-                fail(Code::Unsupported, format!("`{name}` is {found}, which cannot be computed here"))
-            }
-            _ if listed.is_some_and(|types| !types.is_empty() && types.is_subset(TypeSet::FLOATS)) => {
+            found if !found.is_runnable() => fail(
+                Code::Unsupported,
+                format!("`{name}` is {found}, which cannot be computed here"),
+            ),
+            _ if listed
+                .is_some_and(|types| !types.is_empty() && types.is_subset(TypeSet::FLOATS)) =>
+            {
                 self.require_type(value, TypeSet::FLOATS, name).map(|_| value)
             }
             _ => Ok(value),
@@ -105,7 +113,11 @@ impl<'a> Lowering<'a> {
         let inputs = self.node.inputs();
         let named = inputs.first().is_some_and(|port| !port.name.is_empty());
         let range = if named { 0..inputs.len() } else { self.positions_of(name) };
-        inputs.iter().take(range.end).skip(range.start).filter(move |port| !named || port.name == name)
+        inputs
+            .iter()
+            .take(range.end)
+            .skip(range.start)
+            .filter(move |port| !named || port.name == name)
     }
 
     fn positions_of(&self, name: &str) -> Range<usize> {
@@ -126,15 +138,21 @@ impl<'a> Lowering<'a> {
     pub(super) fn refuse_foreign_parts(&self) -> Result<()> {
         let op_type = &self.def.op_type;
         for port in self.node.inputs() {
-            if port.source().is_some() && !port.name.is_empty() && self.def.input(&port.name).is_none() {
+            if port.source().is_some()
+                && !port.name.is_empty()
+                && self.def.input(&port.name).is_none()
+            {
                 let message = format!("the {op_type} that runs here has no input `{}`", port.name);
                 return fail(Code::Unsupported, message);
             }
         }
         let restated = self.node.def.as_deref().filter(|&def| !std::ptr::eq(def, self.def));
         for attr in restated.iter().flat_map(|def| &def.attrs) {
-            if self.def.attr(&attr.name).is_none() && self.node.attr(&attr.name) != attr.default.as_ref() {
-                let message = format!("the {op_type} that runs here has no attribute `{}`", attr.name);
+            if self.def.attr(&attr.name).is_none()
+                && self.node.attr(&attr.name) != attr.default.as_ref()
+            {
+                let message =
+                    format!("the {op_type} that runs here has no attribute `{}`", attr.name);
                 return fail(Code::Unsupported, message);
             }
         }
@@ -143,12 +161,17 @@ impl<'a> Lowering<'a> {
 
     /// The results in the order of the node's own outputs; none for an unused output that only a
     /// restated prototype has.
-    pub(super) fn arrange(&self, Outputs(results): Outputs) -> Result<SmallVec<[Option<ValueId>; 4]>> {
+    pub(super) fn arrange(
+        &self,
+        Outputs(results): Outputs,
+    ) -> Result<SmallVec<[Option<ValueId>; 4]>> {
         let (ports, op_type) = (self.node.outputs(), &self.def.op_type);
         if self.def.outputs.iter().any(|port| port.kind == PortKind::Dynamic) {
             if ports.len() != results.len() {
                 let (given, taken) = (results.len(), ports.len());
-                let message = format!("{op_type} gives {given} results here, but the node has {taken} outputs");
+                let message = format!(
+                    "{op_type} gives {given} results here, but the node has {taken} outputs"
+                );
                 return fail(Code::BadAttribute, message);
             }
             return Ok(results.into_iter().map(Some).collect());
@@ -158,9 +181,10 @@ impl<'a> Lowering<'a> {
         let arranged = ports.iter().enumerate().map(|(i, port)| {
             let position = if by_name { named(&port.name) } else { Some(i) };
             match position.and_then(|position| results.get(position)) {
-                None if !port.consumers().is_empty() => {
-                    fail(Code::Unsupported, format!("the {op_type} that runs here has no output {i}, `{}`", port.name))
-                }
+                None if !port.consumers().is_empty() => fail(
+                    Code::Unsupported,
+                    format!("the {op_type} that runs here has no output {i}, `{}`", port.name),
+                ),
                 result => Ok(result.copied()),
             }
         });
@@ -173,11 +197,16 @@ impl<'a> Lowering<'a> {
             return *stated;
         }
         let def = self.def;
-        let Some(port) = def.outputs.get(output).or(def.outputs.last()) else { return DataType::Undefined };
-        let candidates = def.inputs.iter().filter(|input| input.types == port.types).chain(&def.inputs);
+        let Some(port) = def.outputs.get(output).or(def.outputs.last()) else {
+            return DataType::Undefined;
+        };
+        let candidates =
+            def.inputs.iter().filter(|input| input.types == port.types).chain(&def.inputs);
         let source = candidates.into_iter().find_map(|input| self.source(&input.name));
         let like = source.and_then(|source| self.frame.read(self.trace, self.scope, source).ok());
         let only = port.types.only().filter(|only| !only.is_float());
-        only.or(like.map(|value| self.data_type(value))).or(port.types.only()).unwrap_or(DataType::Undefined)
+        only.or(like.map(|value| self.data_type(value)))
+            .or(port.types.only())
+            .unwrap_or(DataType::Undefined)
     }
 }

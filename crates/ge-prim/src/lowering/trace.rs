@@ -7,7 +7,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Scope;
-use crate::{Atom, Call, Dim, Prim, Program, Request, Result, Scalar, Supply, Symbols, Type, Value};
+use crate::{
+    Atom, Call, Dim, Prim, Program, Request, Result, Scalar, Supply, Symbols, Type, Value,
+};
 use crate::{Sizes, ValueId, eval};
 
 /// A type with gaps, each of which becomes a new symbol.
@@ -25,7 +27,10 @@ impl Sketch {
 
     /// Forgets the lengths that depend on symbols.
     fn only_fixed(mut self) -> Self {
-        self.dims.iter_mut().flatten().for_each(|dim| *dim = dim.take().filter(|d| d.fixed().is_some()));
+        self.dims
+            .iter_mut()
+            .flatten()
+            .for_each(|dim| *dim = dim.take().filter(|d| d.fixed().is_some()));
         self
     }
 }
@@ -105,7 +110,12 @@ impl Trace {
     }
 
     pub fn push(&mut self, prim: Prim, operands: &[ValueId], ty: Type) -> ValueId {
-        self.program.push(Value { prim, operands: operands.into(), ty, origin: self.origin.clone() })
+        self.program.push(Value {
+            prim,
+            operands: operands.into(),
+            ty,
+            origin: self.origin.clone(),
+        })
     }
 
     pub fn constant(&mut self, tensor: Tensor) -> ValueId {
@@ -135,12 +145,15 @@ impl Trace {
         let rank = lengths.map(<[_]>::len).or(declared.map(<[_]>::len));
         let mut dim = |axis: usize| {
             let (length, atom) = (lengths.map(|lengths| lengths[axis]), Atom::Axis(id, axis));
-            let mut leaf = |name| self.program.symbols.leaf(atom.clone(), name, length.unwrap_or(0) as i64);
+            let mut leaf =
+                |name| self.program.symbols.leaf(atom.clone(), name, length.unwrap_or(0) as i64);
             match declared.map(|extents| &extents[axis]) {
                 Some(Extent::Fixed(fixed)) => Dim::from(length.unwrap_or(*fixed)),
-                Some(Extent::Named(name)) => {
-                    self.named_dims.entry(name.clone()).or_insert_with(|| leaf(Some(name.clone()))).clone()
-                }
+                Some(Extent::Named(name)) => self
+                    .named_dims
+                    .entry(name.clone())
+                    .or_insert_with(|| leaf(Some(name.clone())))
+                    .clone(),
                 _ => leaf(None),
             }
         };
@@ -248,9 +261,9 @@ impl Trace {
                 Prim::Reshape(_) | Prim::Broadcast(_) => true,
                 Prim::Reduce(_, axes) => axes.is_empty(),
                 Prim::Transpose(order) => order.is_sorted(),
-                Prim::Slice(spans) => {
-                    result.dims().is_ok_and(|dims| spans.iter().zip(dims).all(|(s, d)| s.is_whole(d)))
-                }
+                Prim::Slice(spans) => result
+                    .dims()
+                    .is_ok_and(|dims| spans.iter().zip(dims).all(|(s, d)| s.is_whole(d))),
                 _ => false,
             }
     }
@@ -259,18 +272,28 @@ impl Trace {
     fn fold(&self, prim: &Prim, operands: &[ValueId], ty: &Type) -> Option<ge_ir::Result<Tensor>> {
         const MOST_ELEMENTS: usize = 1024;
         let constants = operands.iter().map(|&operand| self.program[operand].constant());
-        let (constants, shape) = (constants.collect::<Option<SmallVec<[_; 4]>>>()?, ty.fixed_shape()?);
+        let (constants, shape) =
+            (constants.collect::<Option<SmallVec<[_; 4]>>>()?, ty.fixed_shape()?);
         let is_cheap = match prim {
             Prim::Reshape(_) => true,
             Prim::Conv { .. } | Prim::ConvTranspose { .. } | Prim::Pool { .. } => false,
-            _ => constants.iter().map(|tensor| tensor.len()).chain(ty.fixed_count()).all(|n| n <= MOST_ELEMENTS),
+            _ => constants
+                .iter()
+                .map(|tensor| tensor.len())
+                .chain(ty.fixed_count())
+                .all(|n| n <= MOST_ELEMENTS),
         };
         (is_cheap && has_fixed_sizes(prim))
             .then(|| eval::apply(prim, &constants, ty.data_type, &shape, &Sizes::default()))
     }
 
     /// A guard may show a symbolic length to be 1 without rewriting it. Back ends look only for a literal 1.
-    fn make_stretched_axes_literal(&mut self, prim: &Prim, operands: &mut [ValueId], ty: &Type) -> Result<()> {
+    fn make_stretched_axes_literal(
+        &mut self,
+        prim: &Prim,
+        operands: &mut [ValueId],
+        ty: &Type,
+    ) -> Result<()> {
         if self.run.is_none() {
             return Ok(());
         }
@@ -286,9 +309,14 @@ impl Trace {
         for operand in stretched {
             let mut shape = self.program[*operand].shape().to_vec();
             let (symbols, mut changed) = (&mut self.program.symbols, false);
-            for (dim, wide) in shape.iter_mut().rev().zip(target.dims()?.iter().rev()).skip(kept_axes) {
+            for (dim, wide) in
+                shape.iter_mut().rev().zip(target.dims()?.iter().rev()).skip(kept_axes)
+            {
                 let simplest = symbols.resolve(dim);
-                if !simplest.is_one() && simplest != symbols.resolve(wide) && symbols.is_equal(simplest, 1)? {
+                if !simplest.is_one()
+                    && simplest != symbols.resolve(wide)
+                    && symbols.is_equal(simplest, 1)?
+                {
                     (*dim, changed) = (Dim::ONE, true);
                 }
             }

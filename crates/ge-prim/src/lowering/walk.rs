@@ -61,13 +61,19 @@ impl Frame {
     pub fn read(&mut self, trace: &mut Trace, scope: Scope, outlet: Outlet) -> Result<ValueId> {
         let node = &scope.graph[outlet.node];
         if node.is_variable() {
-            let message = || format!("variable {:?} is read before anything is written to it", node.name());
-            return trace.variable(scope, node).map_or_else(|| fail(Code::Uninitialized, message()), Ok);
+            let message =
+                || format!("variable {:?} is read before anything is written to it", node.name());
+            return trace
+                .variable(scope, node)
+                .map_or_else(|| fail(Code::Uninitialized, message()), Ok);
         }
         if let Some(&value) = self.values.get(&outlet) {
             return Ok(value);
         }
-        let earlier = scope.facts.filter(|_| scope.depth == 0).and_then(|facts| facts.get(&Supply::Earlier(outlet)));
+        let earlier = scope
+            .facts
+            .filter(|_| scope.depth == 0)
+            .and_then(|facts| facts.get(&Supply::Earlier(outlet)));
         if let Some((tensor, fixed)) = earlier.filter(|_| node.op_type != "RefData") {
             let desc = partly_fixed(&tensor, (0..u32::BITS).map(|axis| fixed >> axis & 1 == 1));
             self.values.insert(outlet, trace.input(&desc, Some((Supply::Earlier(outlet), tensor))));
@@ -79,13 +85,17 @@ impl Frame {
             produced?;
         }
         let message = || format!("{:?} has no value", scope.graph.tensor_name(outlet));
-        self.values.get(&outlet).map_or_else(|| fail(Code::Unsupported, message()), |&value| Ok(value))
+        self.values
+            .get(&outlet)
+            .map_or_else(|| fail(Code::Unsupported, message()), |&value| Ok(value))
     }
 
     /// The tensor as one of the graph's outputs.
     pub fn result(&mut self, trace: &mut Trace, scope: Scope, outlet: Outlet) -> Result<ValueId> {
         let result = match self.dead.contains(&outlet) {
-            true => fail(Code::BadValue, "this output is on the side of a Switch that was not taken"),
+            true => {
+                fail(Code::BadValue, "this output is on the side of a Switch that was not taken")
+            }
             false => self.read(trace, scope, outlet),
         };
         result.map_err(|halt| halt.into_diagnostic().at(&scope.graph[outlet.node]).into())
@@ -95,7 +105,8 @@ impl Frame {
     pub fn visit(&mut self, trace: &mut Trace, scope: Scope, id: NodeId) -> Result<()> {
         let node = &scope.graph[id];
         if !self.dead.is_empty() && self.is_dead(node) {
-            self.dead.extend((0..node.outputs().len()).map(|port| id.output(port)).chain([control(id)]));
+            self.dead
+                .extend((0..node.outputs().len()).map(|port| id.output(port)).chain([control(id)]));
             return Ok(());
         }
         let was_conditional = trace.is_conditional;
@@ -108,7 +119,9 @@ impl Frame {
                     return Err(problem.into());
                 }
                 trace.problems.push(problem);
-                self.leave_unknown(trace, node, id, Some(trace.problems.len() - 1), |_| DataType::Undefined);
+                self.leave_unknown(trace, node, id, Some(trace.problems.len() - 1), |_| {
+                    DataType::Undefined
+                });
                 Ok(())
             }
             other => other,
@@ -129,12 +142,17 @@ impl Frame {
             return Ok(());
         }
         trace.origin = Some(Arc::new(node.into()));
-        let prototype = if node.is_input() { Some(Arc::default()) } else { scope.operators.prototype(node) };
+        let prototype =
+            if node.is_input() { Some(Arc::default()) } else { scope.operators.prototype(node) };
         let Some(def) = prototype else {
-            return fail(Code::Unsupported, format!("the operator {} cannot run here: it has no implementation", node.op_type));
+            return fail(
+                Code::Unsupported,
+                format!("the operator {} cannot run here: it has no implementation", node.op_type),
+            );
         };
         let def: &OpDef = &def;
-        let mut cx = Lowering { trace, frame: self, scope, node, def, output_types: SmallVec::new() };
+        let mut cx =
+            Lowering { trace, frame: self, scope, node, def, output_types: SmallVec::new() };
         let lowered = cx.inherit_condition(id).and_then(|()| match node.op_type.as_str() {
             _ if node.is_input() => cx.feed(id),
             "Switch" => cx.switch(id),
@@ -144,9 +162,12 @@ impl Frame {
         match lowered {
             Err(Halt::Unknown) if !cx.is_running() => {
                 let inputs = sources(node).filter_map(|source| cx.frame.values.get(&source));
-                let cause = inputs.into_iter().find_map(|value| cx.trace.causes.get(value)).copied();
-                let types: Vec<_> = (0..node.outputs().len()).map(|port| cx.fallback_type(port)).collect();
-                let data_type = |port: usize| if cause.is_some() { DataType::Undefined } else { types[port] };
+                let cause =
+                    inputs.into_iter().find_map(|value| cx.trace.causes.get(value)).copied();
+                let types: Vec<_> =
+                    (0..node.outputs().len()).map(|port| cx.fallback_type(port)).collect();
+                let data_type =
+                    |port: usize| if cause.is_some() { DataType::Undefined } else { types[port] };
                 self.leave_unknown(trace, node, id, cause, data_type);
                 Ok(())
             }
@@ -178,12 +199,21 @@ impl Frame {
         let operands = node.inputs().iter().filter_map(|port| {
             let (source, program) = (port.source()?, &trace.program);
             let producer = &scope.graph[source.node];
-            let variable = || trace.written_variables.get(producer.name()).or(trace.read_variables.get(producer.name()));
+            let variable = || {
+                trace
+                    .written_variables
+                    .get(producer.name())
+                    .or(trace.read_variables.get(producer.name()))
+            };
             let ty = self.values.get(&source).or_else(variable).map(|&value| &program[value].ty);
-            let found = ty.filter(|ty| ty.data_type != DataType::Undefined).map_or("unknown".to_owned(), |ty| {
-                let shape = ty.dims().map_or("[*]".to_owned(), |dims| program.symbols.show_shape(dims));
-                format!("{}{shape}", ty.data_type)
-            });
+            let found = ty.filter(|ty| ty.data_type != DataType::Undefined).map_or(
+                "unknown".to_owned(),
+                |ty| {
+                    let shape =
+                        ty.dims().map_or("[*]".to_owned(), |dims| program.symbols.show_shape(dims));
+                    format!("{}{shape}", ty.data_type)
+                },
+            );
             Some(Operand { port: port.full_name(), found, producer: Some(producer.into()) })
         });
         problem.at(node).with_operands(operands.take(MOST_SHOWN).collect())
@@ -210,13 +240,17 @@ impl Lowering<'_> {
         for (port, value) in self.arrange(outputs)?.into_iter().enumerate() {
             let Some(value) = value else { continue };
             self.frame.values.insert(id.output(port), value);
-            let Some(&place) = self.frame.places.get(&id.output(port)).filter(|&&place| place != id) else {
+            let Some(&place) =
+                self.frame.places.get(&id.output(port)).filter(|&&place| place != id)
+            else {
                 continue;
             };
             let holder = &self.scope.graph[place];
             let declared = holder.outputs().first().and_then(|port| port.desc.as_deref());
             if holder.is_variable() {
-                if let Some(desc) = declared.filter(|_| self.node.attr("validate_shape") != Some(&false.into())) {
+                if let Some(desc) =
+                    declared.filter(|_| self.node.attr("validate_shape") != Some(&false.into()))
+                {
                     self.require_fits(value, desc, &format!("variable {:?}", holder.name()))?;
                 }
                 self.trace.write_variable(holder.name(), value);
@@ -244,7 +278,9 @@ impl Lowering<'_> {
             return Ok(());
         }
         let mut condition = None;
-        for outlet in sources(self.node).chain(self.node.control_inputs().iter().copied().map(control)) {
+        for outlet in
+            sources(self.node).chain(self.node.control_inputs().iter().copied().map(control))
+        {
             if let Some(&alive) = self.frame.conditions.get(&outlet) {
                 condition = Some(self.both(condition, alive)?);
             }
@@ -261,7 +297,8 @@ impl Lowering<'_> {
             let taken = self.known_int(predicate)?;
             self.frame.dead.insert(id.output(usize::from(taken == 0)));
         } else {
-            let (yes, outer) = (self.reshape(predicate, &[])?, self.frame.conditions.get(&control(id)).copied());
+            let (yes, outer) =
+                (self.reshape(predicate, &[])?, self.frame.conditions.get(&control(id)).copied());
             for (port, side) in [self.map(Scalar::Not, [yes])?, yes].into_iter().enumerate() {
                 let condition = self.both(outer, side)?;
                 self.frame.conditions.insert(id.output(port), condition);
@@ -272,8 +309,11 @@ impl Lowering<'_> {
 
     /// Of several live inputs, the first is taken.
     fn merge(&mut self, id: NodeId) -> Result<Outputs> {
-        let mut live = sources(self.node).enumerate().filter(|(_, source)| !self.frame.dead.contains(source));
-        let Some((first, source)) = live.next() else { return fail(Code::MissingInput, "Merge has no input") };
+        let mut live =
+            sources(self.node).enumerate().filter(|(_, source)| !self.frame.dead.contains(source));
+        let Some((first, source)) = live.next() else {
+            return fail(Code::MissingInput, "Merge has no input");
+        };
         if self.is_running() {
             let value = self.frame.read(self.trace, self.scope, source)?;
             return Ok([value, self.constant(Tensor::scalar(first as i32))].into());
@@ -284,10 +324,12 @@ impl Lowering<'_> {
             let alive = self.frame.conditions.get(&source).copied().unwrap_or(always);
             let this = self.size_scalar(i, DataType::Int64)?;
             position = self.select(alive, this, position)?;
-            any_alive = Some(any_alive.map_or(Ok(alive), |other| self.map(Scalar::Or, [other, alive]))?);
+            any_alive =
+                Some(any_alive.map_or(Ok(alive), |other| self.map(Scalar::Or, [other, alive]))?);
         }
         any_alive.into_iter().for_each(|condition| self.set_condition(id, condition));
-        let blocks = values.into_iter().map(|value| Block { results: vec![value], ..Block::default() });
+        let blocks =
+            values.into_iter().map(|value| Block { results: vec![value], ..Block::default() });
         let merged = self.join_branches(position, blocks.collect())?[0];
         Ok([merged, self.cast(position, DataType::Int32)?].into())
     }

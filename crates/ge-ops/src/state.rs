@@ -1,0 +1,112 @@
+//! Constants, copies, and writes to variables.
+
+use std::fs::File;
+use std::io::Read;
+
+use ge_ir::{Code, DataType, Diagnostic, Shape, Tensor, TensorDesc, element_count, try_filled};
+use ge_prim::{Lowering, Outputs, Result, Scalar, ValueId, fail};
+
+use crate::Table;
+
+pub(crate) const OPERATORS: Table = &[
+    ("Const", constant),
+    ("Constant", constant),
+    ("FileConstant", file_constant),
+    ("Assign", assign),
+    ("AssignAdd", |cx| accumulate(cx, "ref", Scalar::Add)),
+    ("AssignSub", |cx| accumulate(cx, "var", Scalar::Sub)),
+    ("Identity", identity),
+    ("StopGradient", identity),
+    ("TensorMove", identity),
+    ("IdentityN", |cx| Ok(cx.dynamic_input("x")?.into())),
+    ("Empty", empty),
+    ("NoOp", |_| Ok(Outputs::default())),
+];
+
+fn constant(cx: &mut Lowering) -> Result<Outputs> {
+    match cx.optional_attr("value")? {
+        Some(value) => Ok(cx.constant(value).into()),
+        None => missing_weights(cx, &cx.declared_output(0).cloned().unwrap_or_default()),
+    }
+}
+
+/// A dump may keep a constant's descriptor without its data. That is enough for inference.
+fn missing_weights(cx: &mut Lowering, desc: &TensorDesc) -> Result<Outputs> {
+    let message = "the weights are missing: this constant has no data";
+    cx.report(Diagnostic::new(Code::MissingWeights, message))?;
+    Ok(cx.unknown(desc).into())
+}
+
+fn file_constant(cx: &mut Lowering) -> Result<Outputs> {
+    let (path, shape, data_type): (String, Vec<usize>, DataType) =
+        (cx.attr("file_path")?, cx.attr("shape")?, cx.attr("dtype")?);
+    if path.is_empty() {
+        return missing_weights(cx, &TensorDesc::new(data_type, Shape::fixed(&shape)));
+    }
+    let needed = (element_count(&shape)? * data_type.bits()).div_ceil(8);
+    let unreadable = |error| Diagnostic::new(Code::Io, format!("cannot read {path:?}: {error}"));
+    let found = std::fs::metadata(&path).map_err(unreadable)?.len();
+    if found != needed as u64 {
+        let message =
+            format!("{path:?} has {found} bytes, but {data_type}{shape:?} needs {needed}");
+        return fail(Code::BadValue, message);
+    }
+    let mut bytes = try_filled(0, needed)?;
+    if needed > 0 {
+        File::open(&path).and_then(|mut file| file.read_exact(&mut bytes)).map_err(unreadable)?;
+    }
+    Ok(cx.constant(Tensor::from_bytes(data_type, &shape, bytes.into())?).into())
+}
+
+fn identity(cx: &mut Lowering) -> Result<Outputs> {
+    Ok(cx.input("x")?.into())
+}
+
+fn empty(cx: &mut Lowering) -> Result<Outputs> {
+    let data_type = cx.attr("dtype")?;
+    cx.output_types(&[data_type]);
+    let shape = cx.input("shape")?;
+    let shape = cx.ints(shape)?;
+    Ok(cx.full(0.0, data_type, &shape)?.into())
+}
+
+fn require_writable(cx: &Lowering, port: &str) -> Result<()> {
+    match cx.source(port) {
+        Some(source) if cx.graph()[source.node].is_constant() => fail(
+            Code::BadValue,
+            format!("`{port}` must be a variable or a RefData, not a constant"),
+        ),
+        _ => Ok(()),
+    }
+}
+
+fn require_type_of(cx: &Lowering, value: ValueId, old: ValueId) -> Result<()> {
+    match (cx.data_type(value), cx.data_type(old)) {
+        (found, held) if found != held && held != DataType::Undefined => fail(
+            Code::TypeMismatch,
+            format!("`value` must keep the target's type: got {found}, expected {held}"),
+        ),
+        _ => Ok(()),
+    }
+}
+
+fn assign(cx: &mut Lowering) -> Result<Outputs> {
+    require_writable(cx, "ref")?;
+    let value = cx.input("value")?;
+    if let Some(old) = cx.target("ref")? {
+        require_type_of(cx, value, old)?;
+        if let (Ok(shape), true) = (cx.shape(old), cx.attr("validate_shape")?) {
+            cx.require_shape(value, &shape, "`value` must keep the target's shape")?;
+        }
+    }
+    Ok(value.into())
+}
+
+fn accumulate(cx: &mut Lowering, target: &str, scalar: Scalar) -> Result<Outputs> {
+    require_writable(cx, target)?;
+    let [old, value] = cx.inputs([target, "value"])?;
+    require_type_of(cx, value, old)?;
+    let shape = cx.shape(old)?;
+    let value = cx.broadcast(value, &shape)?;
+    Ok(cx.map(scalar, [old, value])?.into())
+}
