@@ -141,4 +141,4 @@ def test_bias_add(op):
     yield case("f32[n,8]", "f32[3]").fails("shape-mismatch", "one value per channel")
     yield case("f32[n,8]", "f32[1,8]").fails("shape-mismatch")
     yield case("f32[]", "f32[1]").fails("shape-mismatch")
-    yield case(x, bias, data_format="CHWN").fails("bad-attribute", "CHWN")
+    yield case(x, bias, data_format="CHWN").fails("unsupported", "CHWN")

@@ -185,7 +185,7 @@ def test_scatter_elements(op):
     yield case("f32[n,4]", "i64[n,2]", "f32[n,2]", axis=1).infers("f32[n,4]")
     yield case(sample((2, 3)), indices, sample((2, 3))).fails_to_run("index-out-of-range")
     yield case(sample((3, 3)), indices, sample((1, 3))).fails("shape-mismatch")
-    yield case("f32[3]", "i64[1]", "f32[1]", reduction="mean").fails("bad-attribute", "mean")
+    yield case("f32[3]", "i64[1]", "f32[1]", reduction="mean").fails("unsupported", "mean")
 
 
 @cases("TensorScatterUpdate", "TensorScatterAdd", "ScatterNdUpdate")
@@ -232,7 +232,7 @@ def test_scatter_into_a_cache(op):
     new = sample((2, 2, 4))
     yield case(X, ints([0, 2]), new, "update", axis=1).fails_to_run("index-out-of-range")
     yield case(X, ints([0]), new, "update", axis=1).fails("shape-mismatch", "`indices`")
-    yield case(X, ints([0, 0]), new, "add", axis=1).fails("bad-attribute", "add")
+    yield case(X, ints([0, 0]), new, "add", axis=1).fails("unsupported", "add")
     yield case(X, ints([0, 0]), new, "update").fails("bad-attribute", "`axis`")
 
 
@@ -261,7 +261,7 @@ def test_padding_modes(op):
         yield modelled(op, X[:1], [2, 1, 2, 0, 0, 1], mode=mode, paddings_contiguous=False)
     yield case("f32[n,4]", [0, 0, 1, 1], mode="reflect").infers("f32[n,6]")
     yield case(X[:0], [1, 0, 0, 0, 0, 0], mode="edge").fails("bad-value", "empty")
-    yield case(X, [0] * 6, mode="mean").fails("bad-attribute", "mean")
+    yield case(X, [0] * 6, mode="mean").fails("unsupported", "mean")
 
 
 @cases("MirrorPad")
@@ -270,4 +270,4 @@ def test_mirror_pad(op):
     yield case(floats([1, 2, 3]), [[2, 1]], "SYMMETRIC").gives(floats([2, 1, 1, 2, 3, 3]))
     for mode in ("REFLECT", "SYMMETRIC"):
         yield modelled(op, X, const(ints([[1, 1], [0, 2], [3, 0]])), mode)
-    yield case(X, [[0, 0]] * 3, "EDGE").fails("bad-attribute", "EDGE")
+    yield case(X, [[0, 0]] * 3, "EDGE").fails("unsupported", "EDGE")

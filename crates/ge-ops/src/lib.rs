@@ -2,9 +2,22 @@
 //!
 //! Each family has a header in `prototypes/` and a module with a table of its `OPERATORS`.
 
+mod activations;
+mod arguments;
+mod arithmetic;
 mod control_flow;
+mod filling;
+mod gathering;
+mod joining;
+mod logic;
+mod padding;
+mod reductions;
 mod registry;
+mod scattering;
+mod shapes;
+mod slicing;
 mod state;
+mod unary;
 
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
@@ -20,8 +33,20 @@ type Table = &'static [(&'static str, Rule)];
 
 #[rustfmt::skip] // One family a line.
 const FAMILIES: &[Table] = &[
+    activations::OPERATORS,
+    arithmetic::OPERATORS,
     control_flow::OPERATORS,
+    filling::OPERATORS,
+    gathering::OPERATORS,
+    joining::OPERATORS,
+    logic::OPERATORS,
+    padding::OPERATORS,
+    reductions::OPERATORS,
+    scattering::OPERATORS,
+    shapes::OPERATORS,
+    slicing::OPERATORS,
     state::OPERATORS,
+    unary::OPERATORS,
 ];
 
 fn rule(op_type: &str) -> Option<Rule> {

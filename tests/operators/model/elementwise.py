@@ -238,6 +238,7 @@ def _elu(x, alpha=1.0, scale=1.0, input_scale=1.0):
     return scale * np.where(x > 0, x, alpha * np.expm1(input_scale * x))
 
 
+_SIXTH = float(np.float32(0.16666666))
 Relu = _arithmetic(lambda x: np.maximum(x, 0), lambda x: max(x, 0))
 Relu6 = _arithmetic(lambda x: np.clip(x, 0, 6), lambda x: min(max(x, 0), 6))
 LeakyRelu = _real(lambda x, negative_slope=0.0: np.where(x > 0, x, negative_slope * x))
@@ -251,7 +252,7 @@ LogSigmoid = _real(lambda x: -np.logaddexp(0, -x))
 Softsign = _real(lambda x: x / (1 + abs(x)))
 Swish = _real(lambda x, scale=1.0: x * _sigmoid(scale * x))
 FastGelu = _real(lambda x: x * _sigmoid(1.702 * x))
-HardSigmoid = _real(lambda x, alpha=1 / 6, beta=0.5: np.clip(alpha * x + beta, 0, 1))
+HardSigmoid = _real(lambda x, alpha=_SIXTH, beta=0.5: np.clip(alpha * x + beta, 0, 1))
 HardSwish = _real(lambda x: x * np.clip(x + 3, 0, 6) / 6)
 Mish = _real(lambda x: x * np.tanh(np.logaddexp(0, x)))
 Gelu = _real(_gelu)

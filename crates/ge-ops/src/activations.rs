@@ -1,0 +1,240 @@
+//! Activation functions, gates and softmax.
+
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
+
+use ge_ir::{Code, DataType};
+use ge_prim::{Lowering, Outputs, Reduction, Result, Scalar, Span, ValueId, fail};
+
+use crate::Table;
+use crate::arguments::{axes, axis, promoted};
+use crate::unary::{affine, in_floats, unary};
+
+pub(crate) const OPERATORS: Table = &[
+    ("Relu", relu),
+    ("Relu6", relu6),
+    ("LeakyRelu", |cx| in_floats(cx, "x", leaky_relu)),
+    ("PRelu", prelu),
+    ("ThresholdedRelu", |cx| in_floats(cx, "x", thresholded_relu)),
+    ("Elu", |cx| in_floats(cx, "x", elu)),
+    ("Selu", selu),
+    ("CeluV2", |cx| in_floats(cx, "x", celu)),
+    ("Shrink", |cx| in_floats(cx, "input_x", shrink)),
+    ("Sigmoid", |cx| unary(cx, Scalar::Sigmoid)),
+    ("LogSigmoid", |cx| in_floats(cx, "x", log_sigmoid)),
+    ("HardSigmoid", |cx| in_floats(cx, "input_x", hard_sigmoid)),
+    ("Tanh", |cx| unary(cx, Scalar::Tanh)),
+    ("Softplus", |cx| in_floats(cx, "x", softplus)),
+    ("Softsign", |cx| in_floats(cx, "x", softsign)),
+    ("Swish", |cx| in_floats(cx, "x", |cx, x| swish(cx, x, cx.attr::<f64>("scale")?))),
+    ("FastGelu", |cx| in_floats(cx, "x", |cx, x| swish(cx, x, 1.702))),
+    ("HardSwish", |cx| in_floats(cx, "x", hard_swish)),
+    ("Mish", |cx| in_floats(cx, "x", mish)),
+    ("Gelu", |cx| in_floats(cx, "x", |cx, x| gelu(cx, x, false))),
+    ("GLU", |cx| in_floats(cx, "x", glu)),
+    ("SwiGlu", |cx| in_floats(cx, "x", swi_glu)),
+    ("GeGluV2", ge_glu),
+    ("SoftmaxV2", softmax),
+    ("LogSoftmaxV2", |cx| in_floats(cx, "logits", log_softmax)),
+];
+
+fn clamp(cx: &mut Lowering, x: ValueId, low: f64, high: f64) -> Result<ValueId> {
+    let raised = cx.map_with(Scalar::Max, x, low)?;
+    cx.map_with(Scalar::Min, raised, high)
+}
+
+/// `yes` where `x` is above `threshold`, and otherwise `no`.
+fn above(
+    cx: &mut Lowering,
+    x: ValueId,
+    threshold: f64,
+    [yes, no]: [ValueId; 2],
+) -> Result<ValueId> {
+    let threshold = cx.scalar_like(threshold, x)?;
+    let is_above = cx.map(Scalar::Lt, [threshold, x])?;
+    cx.select(is_above, yes, no)
+}
+
+fn relu(cx: &mut Lowering) -> Result<Outputs> {
+    let x = cx.input("x")?;
+    Ok(cx.map_with(Scalar::Max, x, 0.0)?.into())
+}
+
+fn relu6(cx: &mut Lowering) -> Result<Outputs> {
+    let x = cx.input("x")?;
+    Ok(clamp(cx, x, 0.0, 6.0)?.into())
+}
+
+fn leaky_relu(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
+    let leak = cx.map_with(Scalar::Mul, x, cx.attr::<f64>("negative_slope")?)?;
+    above(cx, x, 0.0, [x, leak])
+}
+
+fn prelu(cx: &mut Lowering) -> Result<Outputs> {
+    let [x, mut weight] = promoted(cx, ["x", "weight"])?;
+    let shape = cx.shape(x)?;
+    if cx.rank(weight)? == 1 {
+        weight = match shape.len() {
+            0 => cx.reshape(weight, &[])?,
+            rank => cx.along(weight, usize::from(rank > 1), rank)?,
+        };
+    }
+    let weight = cx.broadcast(weight, &shape)?;
+    let leak = cx.mul(x, weight)?;
+    Ok(above(cx, x, 0.0, [x, leak])?.into())
+}
+
+fn thresholded_relu(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
+    let zero = cx.scalar_like(0.0, x)?;
+    above(cx, x, cx.attr::<f64>("alpha")?, [x, zero])
+}
+
+fn exponential_unit(cx: &mut Lowering, x: ValueId, constants: [f64; 3]) -> Result<ValueId> {
+    let [alpha, scale, input_scale] = constants;
+    let exponent = affine(cx, x, input_scale, 0.0)?;
+    let curve = cx.map(Scalar::Expm1, [exponent])?;
+    let curve = affine(cx, curve, alpha, 0.0)?;
+    let unit = above(cx, x, 0.0, [x, curve])?;
+    affine(cx, unit, scale, 0.0)
+}
+
+fn elu(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
+    let constants =
+        [cx.attr::<f64>("alpha")?, cx.attr::<f64>("scale")?, cx.attr::<f64>("input_scale")?];
+    exponential_unit(cx, x, constants)
+}
+
+fn selu(cx: &mut Lowering) -> Result<Outputs> {
+    const CONSTANTS: [f64; 3] = [1.673_263_242_354_377_2, 1.050_700_987_355_480_5, 1.0];
+    let (x, one) = (cx.input("x")?, cx.scalar(1.0, DataType::Float32)?);
+    let [wide, _] = cx.promote([x, one])?;
+    let y = exponential_unit(cx, wide, CONSTANTS)?;
+    Ok(cx.cast(y, cx.data_type(x))?.into())
+}
+
+fn celu(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
+    match cx.attr::<f64>("alpha")? {
+        0.0 => fail(Code::BadAttribute, "`alpha` cannot be 0"),
+        alpha => exponential_unit(cx, x, [alpha, 1.0, alpha.recip()]),
+    }
+}
+
+fn shrink(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
+    let (threshold, bias) = (cx.attr::<f64>("lambd")?, cx.attr::<f64>("bias")?);
+    let (lowered, raised) = (affine(cx, x, 1.0, -bias)?, affine(cx, x, 1.0, bias)?);
+    let zero = cx.scalar_like(0.0, x)?;
+    let upper = above(cx, x, threshold, [lowered, zero])?;
+    let is_below = cx.map_with(Scalar::Lt, x, -threshold)?;
+    cx.select(is_below, raised, upper)
+}
+
+/// As `max(x, 0) + log1p(exp(-|x|))`, which cannot overflow.
+fn softplus(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
+    let steps = [Scalar::Abs, Scalar::Neg, Scalar::Exp, Scalar::Log1p];
+    let excess = steps.into_iter().try_fold(x, |x, step| cx.map(step, [x]))?;
+    let ramp = cx.map_with(Scalar::Max, x, 0.0)?;
+    cx.add(ramp, excess)
+}
+
+fn log_sigmoid(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
+    let negated = cx.map(Scalar::Neg, [x])?;
+    let loss = softplus(cx, negated)?;
+    cx.map(Scalar::Neg, [loss])
+}
+
+fn hard_sigmoid(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
+    let line = affine(cx, x, cx.attr::<f64>("alpha")?, cx.attr::<f64>("beta")?)?;
+    clamp(cx, line, 0.0, 1.0)
+}
+
+fn softsign(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
+    let magnitude = cx.map(Scalar::Abs, [x])?;
+    let divisor = cx.map_with(Scalar::Add, magnitude, 1.0)?;
+    cx.div(x, divisor)
+}
+
+pub(crate) fn swish(cx: &mut Lowering, x: ValueId, scale: f64) -> Result<ValueId> {
+    let scaled = affine(cx, x, scale, 0.0)?;
+    let gate = cx.map(Scalar::Sigmoid, [scaled])?;
+    cx.mul(x, gate)
+}
+
+fn hard_swish(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
+    let line = affine(cx, x, 1.0 / 6.0, 0.5)?;
+    let gate = clamp(cx, line, 0.0, 1.0)?;
+    cx.mul(x, gate)
+}
+
+fn mish(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
+    let soft = softplus(cx, x)?;
+    let gate = cx.map(Scalar::Tanh, [soft])?;
+    cx.mul(x, gate)
+}
+
+pub(crate) fn gelu(cx: &mut Lowering, x: ValueId, tanh_form: bool) -> Result<ValueId> {
+    let curve = if tanh_form {
+        let square = cx.mul(x, x)?;
+        let cube = cx.mul(square, x)?;
+        let correction = cx.map_with(Scalar::Mul, cube, 0.044715)?;
+        let corrected = cx.add(x, correction)?;
+        let scaled = cx.map_with(Scalar::Mul, corrected, FRAC_2_SQRT_PI * FRAC_1_SQRT_2)?;
+        cx.map(Scalar::Tanh, [scaled])?
+    } else {
+        let scaled = cx.map_with(Scalar::Mul, x, FRAC_1_SQRT_2)?;
+        cx.map(Scalar::Erf, [scaled])?
+    };
+    let (half, gate) = (cx.map_with(Scalar::Mul, x, 0.5)?, cx.map_with(Scalar::Add, curve, 1.0)?);
+    cx.mul(half, gate)
+}
+
+fn halves(cx: &mut Lowering, x: ValueId) -> Result<[ValueId; 2]> {
+    let axis = axis(cx, "dim", cx.rank(x)?)?;
+    let length = cx.dim(x, axis)?;
+    let half = cx.require_multiple(length, 2, "`x` needs an even length along `dim`")?;
+    Ok([cx.slice(x, axis, Span::new(0, &half))?, cx.slice(x, axis, Span::new(&half, &half))?])
+}
+
+fn glu(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
+    let [a, b] = halves(cx, x)?;
+    let gate = cx.map(Scalar::Sigmoid, [b])?;
+    cx.mul(a, gate)
+}
+
+fn swi_glu(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
+    let [a, b] = halves(cx, x)?;
+    let gate = swish(cx, a, 1.0)?;
+    cx.mul(gate, b)
+}
+
+fn ge_glu(cx: &mut Lowering) -> Result<Outputs> {
+    let (x, approximate) = (cx.input("x")?, cx.attr::<i64>("approximate")?);
+    if !(0..=1).contains(&approximate) {
+        return fail(
+            Code::BadAttribute,
+            format!("`approximate` must be 0 or 1: got {approximate}"),
+        );
+    }
+    let wide = cx.widen(x)?;
+    let [a, b] = halves(cx, wide)?;
+    let (plain, activated) = if cx.attr("activate_left")? { (b, a) } else { (a, b) };
+    let gate = gelu(cx, activated, approximate == 1)?;
+    let (y, data_type) = (cx.mul(plain, gate)?, cx.data_type(x));
+    Ok([cx.cast(y, data_type)?, cx.cast(gate, data_type)?].into())
+}
+
+fn softmax(cx: &mut Lowering) -> Result<Outputs> {
+    let x = cx.input("x")?;
+    let x = if cx.attr("half_to_float")? { cx.widen(x)? } else { x };
+    cx.output_types(&[cx.data_type(x)]);
+    let axes = axes(cx, "axes", cx.rank(x)?)?;
+    Ok(cx.softmax(x, &axes)?.into())
+}
+
+fn log_softmax(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
+    let axes = axes(cx, "axes", cx.rank(x)?)?;
+    let peak = cx.reduce(Reduction::Max, x, &axes)?;
+    let shifted = cx.sub(x, peak)?;
+    let weights = cx.map(Scalar::Exp, [shifted])?;
+    let total = cx.reduce(Reduction::Sum, weights, &axes)?;
+    let log_total = cx.map(Scalar::Log, [total])?;
+    cx.sub(shifted, log_total)
+}

@@ -1,0 +1,176 @@
+//! Element-wise arithmetic on two or more tensors.
+
+use ge_ir::{Code, DataType, Tensor};
+use ge_prim::{Lowering, Outputs, Result, Scalar, ValueId, fail};
+
+use crate::Table;
+use crate::arguments::promoted;
+
+pub(crate) const OPERATORS: Table = &[
+    ("Add", |cx| binary(cx, Scalar::Add)),
+    ("AddV2", |cx| binary(cx, Scalar::Add)),
+    ("Sub", |cx| binary(cx, Scalar::Sub)),
+    ("Mul", |cx| binary(cx, Scalar::Mul)),
+    ("Div", |cx| binary(cx, Scalar::Div)),
+    ("RealDiv", real_div),
+    ("TruncateDiv", truncate_div),
+    ("FloorDiv", |cx| binary(cx, Scalar::FloorDiv)),
+    ("DivNoNan", div_no_nan),
+    ("Mod", |cx| binary(cx, Scalar::Rem)),
+    ("TruncateMod", |cx| binary(cx, Scalar::Rem)),
+    ("FloorMod", |cx| binary(cx, Scalar::FloorMod)),
+    ("Pow", |cx| binary(cx, Scalar::Pow)),
+    ("Maximum", |cx| binary(cx, Scalar::Max)),
+    ("Minimum", |cx| binary(cx, Scalar::Min)),
+    ("Atan2", |cx| binary(cx, Scalar::Atan2)),
+    ("SquaredDifference", squared_difference),
+    ("AddN", add_n),
+    ("Adds", |cx| with_number(cx, ["x"], "value", |cx, [x], value| cx.add(x, value))),
+    ("Muls", |cx| with_number(cx, ["x"], "value", |cx, [x], value| cx.mul(x, value))),
+    ("Axpy", |cx| with_number(cx, ["x1", "x2"], "alpha", add_scaled)),
+    ("AxpyV2", axpy_v2),
+    ("Addcmul", |cx| add_combined(cx, Scalar::Mul)),
+    ("Addcdiv", |cx| add_combined(cx, Scalar::Div)),
+    ("Lerp", lerp),
+    ("BiasAdd", bias_add),
+    ("ClipByValue", clip),
+    ("ClipByValueV2", clip),
+];
+
+pub(crate) fn binary(cx: &mut Lowering, scalar: Scalar) -> Result<Outputs> {
+    let [x1, x2] = promoted(cx, ["x1", "x2"])?;
+    // On bools, each of these is the truth of the result on 0 and 1.
+    let scalar = match (scalar, cx.data_type(x1)) {
+        (Scalar::Add, DataType::Bool) => Scalar::Or,
+        (Scalar::Sub, DataType::Bool) => Scalar::Xor,
+        (Scalar::Mul, DataType::Bool) => Scalar::And,
+        _ => scalar,
+    };
+    Ok(cx.map(scalar, [x1, x2])?.into())
+}
+
+fn real_div(cx: &mut Lowering) -> Result<Outputs> {
+    let [mut x1, x2] = promoted(cx, ["x1", "x2"])?;
+    if cx.data_type(x1) == DataType::Bool {
+        x1 = cx.cast(x1, DataType::Float32)?;
+    }
+    let operands = cx.promote([x1, x2])?;
+    Ok(cx.map(Scalar::Div, operands)?.into())
+}
+
+fn truncate_div(cx: &mut Lowering) -> Result<Outputs> {
+    let [x1, x2] = promoted(cx, ["x1", "x2"])?;
+    let quotient = cx.div(x1, x2)?;
+    let is_float = cx.data_type(quotient).is_float();
+    Ok(if is_float { cx.map(Scalar::Trunc, [quotient])? } else { quotient }.into())
+}
+
+fn div_no_nan(cx: &mut Lowering) -> Result<Outputs> {
+    let [x1, x2] = promoted(cx, ["x1", "x2"])?;
+    let (quotient, zero) = (cx.div(x1, x2)?, cx.scalar_like(0.0, x2)?);
+    let by_zero = cx.map(Scalar::Eq, [x2, zero])?;
+    Ok(cx.select(by_zero, zero, quotient)?.into())
+}
+
+/// Applies a formula of several steps to operands of one type, rounding 16-bit floats only once.
+fn formula<const N: usize>(
+    cx: &mut Lowering,
+    names: [&str; N],
+    steps: impl FnOnce(&mut Lowering, [ValueId; N]) -> Result<ValueId>,
+) -> Result<Outputs> {
+    let mut operands = promoted(cx, names)?;
+    let data_type = cx.data_type(operands[0]);
+    for operand in &mut operands {
+        *operand = cx.widen(*operand)?;
+    }
+    let y = steps(cx, operands)?;
+    Ok(cx.cast(y, data_type)?.into())
+}
+
+fn squared_difference(cx: &mut Lowering) -> Result<Outputs> {
+    formula(cx, ["x1", "x2"], |cx, [x1, x2]| {
+        let difference = cx.sub(x1, x2)?;
+        cx.mul(difference, difference)
+    })
+}
+
+fn add_n(cx: &mut Lowering) -> Result<Outputs> {
+    let terms = cx.dynamic_input("x")?;
+    let Some((&(mut sum), rest)) = terms.split_first() else {
+        return fail(Code::MissingInput, "`x` needs at least one tensor");
+    };
+    for &term in rest {
+        let operands = cx.promote([sum, term])?;
+        sum = cx.map(Scalar::Add, operands)?;
+    }
+    Ok(sum.into())
+}
+
+/// A formula with a `Float` attribute. Integers stay exact beside a whole number.
+fn with_number<const N: usize>(
+    cx: &mut Lowering,
+    names: [&str; N],
+    attribute: &str,
+    steps: fn(&mut Lowering, [ValueId; N], ValueId) -> Result<ValueId>,
+) -> Result<Outputs> {
+    let number = cx.attr::<f64>(attribute)?;
+    formula(cx, names, |cx, mut operands| {
+        let mut number_tensor = Tensor::scalar(number);
+        match cx.data_type(operands[0]) {
+            data_type if data_type.is_float() => {}
+            data_type if data_type.is_integer() && number.fract() == 0.0 => {
+                number_tensor = Tensor::scalar(number as i128 as i64);
+            }
+            _ => {
+                for operand in &mut operands {
+                    *operand = cx.cast(*operand, DataType::Float64)?;
+                }
+            }
+        }
+        let number = cx.constant(number_tensor);
+        let number = cx.cast(number, cx.data_type(operands[0]))?;
+        steps(cx, operands, number)
+    })
+}
+
+fn add_scaled(cx: &mut Lowering, [x1, x2]: [ValueId; 2], factor: ValueId) -> Result<ValueId> {
+    let scaled = cx.mul(x2, factor)?;
+    cx.add(x1, scaled)
+}
+
+fn axpy_v2(cx: &mut Lowering) -> Result<Outputs> {
+    formula(cx, ["x1", "x2", "alpha"], |cx, [x1, x2, alpha]| add_scaled(cx, [x1, x2], alpha))
+}
+
+fn add_combined(cx: &mut Lowering, combine: Scalar) -> Result<Outputs> {
+    formula(cx, ["input_data", "x1", "x2", "value"], |cx, [base, x1, x2, value]| {
+        let combined = cx.map(combine, [x1, x2])?;
+        add_scaled(cx, [base, combined], value)
+    })
+}
+
+fn lerp(cx: &mut Lowering) -> Result<Outputs> {
+    formula(cx, ["start", "end", "weight"], |cx, [start, end, weight]| {
+        let distance = cx.sub(end, start)?;
+        add_scaled(cx, [start, distance], weight)
+    })
+}
+
+fn bias_add(cx: &mut Lowering) -> Result<Outputs> {
+    let [x, bias] = promoted(cx, ["x", "bias"])?;
+    let layouts = [("NHWC", false), ("NDHWC", false), ("NCHW", true), ("NCDHW", true)];
+    let channels_first = cx.choice("data_format", &layouts)?;
+    let rank = cx.rank(x)?;
+    cx.require_at_least(rank, 1 + usize::from(channels_first), "the rank of `x` is too low")?;
+    let axis = if channels_first { 1 } else { rank - 1 };
+    let ([length], channels) = (cx.dims(bias, "bias")?, cx.dim(x, axis)?);
+    cx.require_equal(length, channels, "`bias` needs one value per channel of `x`")?;
+    let bias = cx.along(bias, axis, rank)?;
+    Ok(cx.add(x, bias)?.into())
+}
+
+fn clip(cx: &mut Lowering) -> Result<Outputs> {
+    let [x, low, high] = promoted(cx, ["x", "clip_value_min", "clip_value_max"])?;
+    let raised = cx.map(Scalar::Max, [x, low])?;
+    Ok(cx.map(Scalar::Min, [raised, high])?.into())
+}

@@ -1,0 +1,107 @@
+//! Operators that make a larger tensor by repeating or counting.
+
+use ge_ir::{Code, DataType};
+use ge_prim::{Dim, Lowering, Outputs, Result, Scalar, ValueId, fail};
+
+use crate::Table;
+use crate::arguments::{lengths, one_value, size, sizes};
+
+pub(crate) const OPERATORS: Table = &[
+    ("BroadcastTo", broadcast_to),
+    ("BroadcastToD", broadcast_to),
+    ("Expand", expand),
+    ("ExpandD", expand),
+    ("Tile", tile),
+    ("TileD", tile),
+    ("Fill", fill),
+    ("FillD", fill),
+    ("Range", range),
+];
+
+fn broadcast_to(cx: &mut Lowering) -> Result<Outputs> {
+    let (x, shape) = (cx.input("x")?, lengths(cx, "shape")?);
+    Ok(cx.broadcast(x, &shape)?.into())
+}
+
+fn expand(cx: &mut Lowering) -> Result<Outputs> {
+    let (x, mut wanted) = (cx.input("x")?, sizes(cx, "shape")?);
+    for entry in &mut wanted {
+        if cx.is_less(&*entry, -1).unwrap_or(false) {
+            return fail(
+                Code::BadValue,
+                format!("a size in `shape` must be -1 or more: got {}", cx.show(entry)),
+            );
+        }
+        // A -1 becomes 1, which keeps the extent of `x`.
+        *entry = if cx.is_at_most(0, &*entry).unwrap_or(false) {
+            entry.clone()
+        } else {
+            cx.max(&*entry, -&*entry)
+        };
+    }
+    let own = cx.shape(x)?;
+    let shape = cx.broadcast_shapes(&own, &wanted)?;
+    Ok(cx.broadcast(x, &shape)?.into())
+}
+
+fn tile(cx: &mut Lowering) -> Result<Outputs> {
+    let (mut x, multiples) = (cx.input("x")?, lengths(cx, "multiples")?);
+    let mut shape = cx.shape(x)?;
+    shape.splice(..0, vec![Dim::ONE; multiples.len().saturating_sub(shape.len())]);
+    x = cx.reshape(x, &shape)?;
+    let skipped = shape.len() - multiples.len();
+    for (axis, multiple) in (skipped..).zip(multiples).filter(|(_, multiple)| !multiple.is_one()) {
+        let mut copies = shape.clone();
+        copies.insert(axis, multiple.clone());
+        shape[axis] = multiple * &shape[axis];
+        x = cx.unsqueeze(x, axis)?;
+        x = cx.broadcast(x, &copies)?;
+        x = cx.reshape(x, &shape)?;
+    }
+    Ok(x.into())
+}
+
+fn fill(cx: &mut Lowering) -> Result<Outputs> {
+    let (value, shape) = (one_value(cx, "value")?, lengths(cx, "dims")?);
+    Ok(cx.broadcast(value, &shape)?.into())
+}
+
+fn range(cx: &mut Lowering) -> Result<Outputs> {
+    let bounds = [one_value(cx, "start")?, one_value(cx, "limit")?, one_value(cx, "delta")?];
+    let mut bounds = cx.promote(bounds)?;
+    let data_type = cx.data_type(bounds[0]);
+    cx.output_types(&[data_type]);
+    let wide = if data_type.is_float() { DataType::Float64 } else { DataType::Int64 };
+    for bound in &mut bounds {
+        *bound = cx.cast(*bound, wide)?;
+    }
+    let count = if data_type.is_float() { float_count(cx, bounds)? } else { integer_count(cx)? };
+    let count = cx.max(count, 0);
+    let steps = cx.iota(count)?;
+    let steps = cx.cast(steps, wide)?;
+    let offsets = cx.mul(steps, bounds[2])?;
+    let values = cx.add(offsets, bounds[0])?;
+    Ok(cx.cast(values, data_type)?.into())
+}
+
+const ZERO_STEP: &str = "`delta` cannot be 0";
+
+fn integer_count(cx: &mut Lowering) -> Result<Dim> {
+    let (start, limit, delta) = (size(cx, "start")?, size(cx, "limit")?, size(cx, "delta")?);
+    if cx.is_equal(&delta, 0).unwrap_or(false) {
+        return fail(Code::BadValue, ZERO_STEP);
+    }
+    Ok(-cx.floor_div(start - limit, delta))
+}
+
+fn float_count(cx: &mut Lowering, [start, limit, delta]: [ValueId; 3]) -> Result<Dim> {
+    let moves = cx.map_with(Scalar::Ne, delta, 0.0)?;
+    let distance = cx.sub(limit, start)?;
+    let steps = cx.div(distance, delta)?;
+    let is_number = cx.map(Scalar::Eq, [steps, steps])?;
+    cx.assert(moves, Code::BadValue, ZERO_STEP)?;
+    cx.assert(is_number, Code::BadValue, "the number of steps from `start` to `limit` is NaN")?;
+    let steps = cx.map(Scalar::Ceil, [steps])?;
+    let count = cx.cast(steps, DataType::Int64)?;
+    cx.int(count)
+}

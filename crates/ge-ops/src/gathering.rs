@@ -1,0 +1,190 @@
+//! Operators that read at positions which are data, or that turn positions into data.
+
+use ge_ir::{Code, DataType, Tensor, TypeSet};
+use ge_prim::{Dim, Lowering, Outputs, Prim, Result, Scalar, Span, ValueId, fail};
+
+use crate::Table;
+use crate::arguments::{
+    axis, index_type, is_given, one_value, require_not_negative, size, typed_input,
+};
+use crate::shapes::product;
+
+pub(crate) const OPERATORS: Table = &[
+    ("Gather", gather),
+    ("GatherV2", gather),
+    ("GatherV2D", gather_on_one_axis),
+    ("GatherElements", gather_elements),
+    ("GatherNd", gather_nd),
+    ("IndexByTensor", index_by_tensor),
+    ("OneHot", one_hot),
+    ("OneHotD", one_hot),
+    ("Where", where_true),
+    ("NonZero", non_zero),
+    ("Tril", |cx| triangle(cx, true)),
+    ("Triu", |cx| triangle(cx, false)),
+];
+
+fn gather_on_one_axis(cx: &mut Lowering) -> Result<Outputs> {
+    let (x, indices) = (cx.input("x")?, typed_input(cx, "indices", TypeSet::INTEGERS)?);
+    let axis = axis(cx, "axis", cx.rank(x)?)?;
+    Ok(cx.gather(x, indices, axis, false)?.into())
+}
+
+fn gather(cx: &mut Lowering) -> Result<Outputs> {
+    let (x, indices, wrap) = (
+        cx.input("x")?,
+        typed_input(cx, "indices", TypeSet::INTEGERS)?,
+        cx.attr("negative_index_support")?,
+    );
+    let (shape, picks, batch_dims) =
+        (cx.shape(x)?, cx.shape(indices)?, cx.attr::<i64>("batch_dims")?);
+    let shared = if batch_dims < 0 { batch_dims + picks.len() as i64 } else { batch_dims };
+    let axis = if is_given(cx, "axis") { axis(cx, "axis", shape.len())? } else { shared as usize };
+    if !(0..=picks.len().min(axis) as i64).contains(&shared) {
+        let rule = "`batch_dims` cannot pass the axis or the rank of `indices`";
+        return fail(Code::BadAttribute, format!("{rule}: got {batch_dims}"));
+    }
+    let (shared, length) = (shared as usize, cx.dim(x, axis)?);
+    if shared == 0 {
+        return Ok(cx.gather(x, indices, axis, wrap)?.into());
+    }
+    for (found, wanted) in picks[..shared].iter().zip(&shape) {
+        cx.require_equal(found, wanted, "`indices` and `x` must agree on their batch axes")?;
+    }
+    let [batch, between, count, inner] =
+        [&shape[..shared], &shape[shared..axis], &picks[shared..], &shape[axis + 1..]].map(product);
+    let positions = cx.positions(indices, &length, wrap)?;
+    let positions = cx.reshape(positions, &[batch.clone(), Dim::ONE, count.clone(), Dim::ONE])?;
+    let x = cx.reshape(x, &[batch.clone(), between.clone(), length, inner.clone()])?;
+    let positions = cx.broadcast(positions, &[batch, between, count, inner])?;
+    let y = cx.emit(Prim::GatherElements(2), &[x, positions])?;
+    Ok(cx.reshape(y, &[&shape[..axis], &picks[shared..], &shape[axis + 1..]].concat())?.into())
+}
+
+fn gather_elements(cx: &mut Lowering) -> Result<Outputs> {
+    let (x, index) = (cx.input("x")?, typed_input(cx, "index", TypeSet::INTEGERS)?);
+    let axis = axis(cx, "dim", cx.rank(x)?)?;
+    let positions = cx.positions(index, cx.dim(x, axis)?, true)?;
+    Ok(cx.emit(Prim::GatherElements(axis), &[x, positions])?.into())
+}
+
+/// Checks each coordinate against its length, and gives the row-major positions.
+fn flat_positions(
+    cx: &mut Lowering,
+    coordinates: &[ValueId],
+    lengths: &[Dim],
+    wrap: bool,
+) -> Result<ValueId> {
+    let mut flat = None;
+    for (&coordinate, length) in coordinates.iter().zip(lengths) {
+        let mut positions = cx.positions(coordinate, length, wrap)?;
+        if let Some(outer) = flat {
+            let length = cx.size_scalar(length, DataType::Int64)?;
+            let start = cx.mul(outer, length)?;
+            positions = cx.add(start, positions)?;
+        }
+        flat = Some(positions);
+    }
+    flat.map_or_else(|| cx.scalar(0.0, DataType::Int64), Ok)
+}
+
+/// For coordinates along the last axis of `indices`: `x` with the axes that they cover merged
+/// into one, and the positions on that axis.
+pub(crate) fn rows_at(
+    cx: &mut Lowering,
+    x: ValueId,
+    indices: ValueId,
+    wrap: bool,
+) -> Result<[ValueId; 2]> {
+    let (shape, mut picks) = (cx.shape(x)?, cx.shape(indices)?);
+    let Some(depth) = picks.pop() else {
+        return fail(Code::ShapeMismatch, "`indices` needs an axis that holds the coordinates");
+    };
+    cx.require_at_most(&depth, shape.len(), "`indices` has more coordinates than there are axes")?;
+    let depth = cx.known(depth)? as usize;
+    let mut coordinates = Vec::new();
+    for axis in 0..depth {
+        let column = cx.slice(indices, picks.len(), Span::new(axis, 1))?;
+        coordinates.push(cx.reshape(column, &picks)?);
+    }
+    let positions = flat_positions(cx, &coordinates, &shape, wrap)?;
+    let rows = cx.reshape(x, &[&[product(&shape[..depth])], &shape[depth..]].concat())?;
+    Ok([rows, cx.broadcast(positions, &picks)?])
+}
+
+fn gather_nd(cx: &mut Lowering) -> Result<Outputs> {
+    let (x, indices, wrap) = (
+        cx.input("x")?,
+        typed_input(cx, "indices", TypeSet::INTEGERS)?,
+        cx.attr("negative_index_support")?,
+    );
+    let operands = rows_at(cx, x, indices, wrap)?;
+    Ok(cx.emit(Prim::Gather(0), &operands)?.into())
+}
+
+fn index_by_tensor(cx: &mut Lowering) -> Result<Outputs> {
+    let (x, indices, mask) =
+        (cx.input("x")?, cx.dynamic_input("indices")?, cx.attr::<Vec<i64>>("indices_mask")?);
+    let mask = if mask.is_empty() { vec![1; indices.len()] } else { mask };
+    let shape = cx.shape(x)?;
+    cx.require_at_most(mask.len(), shape.len(), "more axes are indexed or skipped than `x` has")?;
+    let (indexed, mut order): (Vec<_>, Vec<_>) =
+        (0..shape.len()).partition(|&axis| mask.get(axis).is_some_and(|&on| on != 0));
+    if indexed.len() != indices.len() {
+        let (found, wanted) = (indexed.len(), indices.len());
+        return fail(
+            Code::BadAttribute,
+            format!("`indices_mask` marks {found} axes for {wanted} tensors"),
+        );
+    }
+    // As in NumPy, the new axes replace the indexed ones if those are neighbours, and otherwise lead.
+    let adjacent = indexed.windows(2).all(|pair| pair[0] + 1 == pair[1]);
+    let place = indexed.first().copied().filter(|_| adjacent).unwrap_or(0);
+    let [lengths, mut merged] =
+        [&indexed, &order].map(|axes| axes.iter().map(|&a| shape[a].clone()).collect::<Vec<_>>());
+    merged.insert(place, product(&lengths));
+    order.splice(place..place, indexed);
+    let x = cx.transpose(x, &order)?;
+    let operands = [cx.reshape(x, &merged)?, flat_positions(cx, &indices, &lengths, true)?];
+    Ok(cx.emit(Prim::Gather(place), &operands)?.into())
+}
+
+fn one_hot(cx: &mut Lowering) -> Result<Outputs> {
+    let values = [one_value(cx, "on_value")?, one_value(cx, "off_value")?];
+    let (x, [on, off]) = (typed_input(cx, "x", TypeSet::INTEGERS)?, cx.promote(values)?);
+    cx.output_types(&[cx.data_type(on)]);
+    let depth = size(cx, "depth")?;
+    require_not_negative(cx, "`depth`", &depth)?;
+    let rank = cx.rank(x)? + 1;
+    let (axis, classes) = (axis(cx, "axis", rank)?, cx.iota(depth)?);
+    let (x, classes) = (cx.cast(x, DataType::Int64)?, cx.along(classes, axis, rank)?);
+    let x = cx.unsqueeze(x, axis)?;
+    let hits = cx.map(Scalar::Eq, [x, classes])?;
+    Ok(cx.select(hits, on, off)?.into())
+}
+
+fn where_true(cx: &mut Lowering) -> Result<Outputs> {
+    let x = cx.input("x")?;
+    Ok(cx.non_zero(x)?.into())
+}
+
+fn non_zero(cx: &mut Lowering) -> Result<Outputs> {
+    let (x, data_type) = (cx.input("x")?, index_type(cx)?);
+    let rows = cx.non_zero(x)?;
+    let y = if cx.attr("transpose")? { cx.transpose(rows, &[1, 0])? } else { rows };
+    Ok(cx.cast(y, data_type)?.into())
+}
+
+fn triangle(cx: &mut Lowering, lower: bool) -> Result<Outputs> {
+    let (x, diagonal) = (cx.input("x")?, cx.attr::<i64>("diagonal")?);
+    let shape = cx.shape(x)?;
+    let [.., height, width] = &shape[..] else {
+        return fail(Code::ShapeMismatch, format!("`x` needs rank 2 or more: got {}", shape.len()));
+    };
+    let (rows, columns) = (cx.iota(height)?, cx.iota(width)?);
+    let rows = cx.unsqueeze(rows, 1)?;
+    let (offsets, diagonal) = (cx.sub(columns, rows)?, cx.constant(Tensor::scalar(diagonal)));
+    let kept = cx.map(Scalar::Le, if lower { [offsets, diagonal] } else { [diagonal, offsets] })?;
+    let zero = cx.scalar_like(0.0, x)?;
+    Ok(cx.select(kept, x, zero)?.into())
+}

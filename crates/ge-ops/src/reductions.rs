@@ -1,0 +1,132 @@
+//! Reductions, running totals and sorting.
+
+use ge_ir::{DataType, TypeSet};
+use ge_prim::{Dim, Lowering, Outputs, Prim, Reduction, Result, Span, ValueId};
+
+use crate::Table;
+use crate::arguments::{axes, axis, index_type, require_within, size, typed_input};
+
+pub(crate) const OPERATORS: Table = &[
+    ("ReduceSum", |cx| reduce(cx, Reduction::Sum)),
+    ("ReduceSumD", |cx| reduce(cx, Reduction::Sum)),
+    ("ReduceProd", |cx| reduce(cx, Reduction::Prod)),
+    ("ReduceProdD", |cx| reduce(cx, Reduction::Prod)),
+    ("ReduceMax", |cx| reduce(cx, Reduction::Max)),
+    ("ReduceMaxD", |cx| reduce(cx, Reduction::Max)),
+    ("ReduceMin", |cx| reduce(cx, Reduction::Min)),
+    ("ReduceMinD", |cx| reduce(cx, Reduction::Min)),
+    ("ReduceAll", |cx| reduce_bools(cx, Reduction::Min)),
+    ("ReduceAllD", |cx| reduce_bools(cx, Reduction::Min)),
+    ("ReduceAny", |cx| reduce_bools(cx, Reduction::Max)),
+    ("ReduceAnyD", |cx| reduce_bools(cx, Reduction::Max)),
+    ("ReduceMean", mean),
+    ("ReduceMeanD", mean),
+    ("ArgMaxV2", |cx| position(cx, true)),
+    ("ArgMaxD", |cx| position(cx, true)),
+    ("ArgMin", |cx| position(cx, false)),
+    ("ArgMinD", |cx| position(cx, false)),
+    ("ArgMaxWithValue", |cx| position_and_value(cx, true)),
+    ("ArgMinWithValue", |cx| position_and_value(cx, false)),
+    ("Cumsum", |cx| scan(cx, Reduction::Sum)),
+    ("CumsumD", |cx| scan(cx, Reduction::Sum)),
+    ("Cumprod", |cx| scan(cx, Reduction::Prod)),
+    ("CumprodD", |cx| scan(cx, Reduction::Prod)),
+    ("Sort", sort),
+    ("TopK", top_k),
+    ("TopKV2", top_k),
+];
+
+fn keep_or_drop(cx: &mut Lowering, y: ValueId, axes: &[usize]) -> Result<ValueId> {
+    if cx.attr("keep_dims")? { Ok(y) } else { cx.squeeze(y, axes) }
+}
+
+fn reduce(cx: &mut Lowering, how: Reduction) -> Result<Outputs> {
+    let x = cx.input("x")?;
+    let axes = axes(cx, "axes", cx.rank(x)?)?;
+    let y = cx.reduce(how, x, &axes)?;
+    Ok(keep_or_drop(cx, y, &axes)?.into())
+}
+
+fn reduce_bools(cx: &mut Lowering, how: Reduction) -> Result<Outputs> {
+    typed_input(cx, "x", TypeSet::BOOL)?;
+    reduce(cx, how)
+}
+
+fn mean(cx: &mut Lowering) -> Result<Outputs> {
+    let x = cx.input("x")?;
+    let rank = cx.rank(x)?;
+    let mut axes = axes(cx, "axes", rank)?;
+    if axes.is_empty() && !cx.attr("noop_with_empty_axes")? {
+        axes.extend(0..rank);
+    }
+    // The sum or the count may not fit in a narrow integer type, although the mean does.
+    let wide = match cx.data_type(x) {
+        narrow if narrow.is_unsigned() => cx.cast(x, DataType::UInt64)?,
+        narrow if narrow.is_integer() => cx.cast(x, DataType::Int64)?,
+        _ => x,
+    };
+    let y = cx.mean(wide, &axes)?;
+    let y = cx.cast(y, cx.data_type(x))?;
+    Ok(keep_or_drop(cx, y, &axes)?.into())
+}
+
+fn extreme(cx: &mut Lowering, x: ValueId, largest: bool) -> Result<(ValueId, usize)> {
+    let axis = axis(cx, "dimension", cx.rank(x)?)?;
+    Ok((cx.emit(Prim::ArgReduce { axis, largest, last: false }, &[x])?, axis))
+}
+
+fn position(cx: &mut Lowering, largest: bool) -> Result<Outputs> {
+    let (x, data_type) = (cx.input("x")?, index_type(cx)?);
+    let (position, axis) = extreme(cx, x, largest)?;
+    let position = cx.squeeze(position, &[axis])?;
+    Ok(cx.cast(position, data_type)?.into())
+}
+
+fn position_and_value(cx: &mut Lowering, largest: bool) -> Result<Outputs> {
+    let x = cx.input("x")?;
+    cx.output_types(&[DataType::Int32, cx.data_type(x)]);
+    let (position, axis) = extreme(cx, x, largest)?;
+    let [value, position] = picked(cx, x, position, axis)?;
+    Ok([keep_or_drop(cx, position, &[axis])?, keep_or_drop(cx, value, &[axis])?].into())
+}
+
+/// The elements at `positions`, and those positions as int32.
+fn picked(cx: &mut Lowering, x: ValueId, positions: ValueId, axis: usize) -> Result<[ValueId; 2]> {
+    let values = cx.emit(Prim::GatherElements(axis), &[x, positions])?;
+    Ok([values, cx.cast(positions, DataType::Int32)?])
+}
+
+fn scan(cx: &mut Lowering, how: Reduction) -> Result<Outputs> {
+    let mut x = cx.input("x")?;
+    let shape = cx.shape(x)?;
+    let (axis, reverse) = (axis(cx, "axis", shape.len())?, cx.attr("reverse")?);
+    if reverse {
+        x = cx.reverse(x, axis)?;
+    }
+    if cx.attr("exclusive")? {
+        let mut pads = vec![[Dim::ZERO, Dim::ZERO]; shape.len()];
+        pads[axis][0] = Dim::ONE;
+        let identity = cx.scalar_like(how.identity(), x)?;
+        let shifted = cx.emit(Prim::Pad(pads), &[x, identity])?;
+        x = cx.slice(shifted, axis, Span::new(0, &shape[axis]))?;
+    }
+    let y = cx.emit(Prim::Scan(how, axis), &[x])?;
+    Ok(if reverse { cx.reverse(y, axis)? } else { y }.into())
+}
+
+fn sort(cx: &mut Lowering) -> Result<Outputs> {
+    let x = cx.input("x")?;
+    let (axis, descending) = (axis(cx, "axis", cx.rank(x)?)?, cx.attr("descending")?);
+    let order = cx.emit(Prim::ArgSort { axis, descending }, &[x])?;
+    Ok(picked(cx, x, order, axis)?.into())
+}
+
+fn top_k(cx: &mut Lowering) -> Result<Outputs> {
+    let x = cx.input("x")?;
+    let (axis, descending) = (axis(cx, "dim", cx.rank(x)?)?, cx.attr("largest")?);
+    let (k, length) = (size(cx, "k")?, cx.dim(x, axis)?);
+    require_within(cx, "`k`", &k, &length)?;
+    let order = cx.emit(Prim::ArgSort { axis, descending }, &[x])?;
+    let order = cx.slice(order, axis, Span::new(0, k))?;
+    Ok(picked(cx, x, order, axis)?.into())
+}

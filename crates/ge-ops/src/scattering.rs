@@ -1,0 +1,112 @@
+//! Operators that write at positions which are data.
+
+use ge_ir::{Code, DataType, TypeSet};
+use ge_prim::{Dim, Lowering, Outputs, Prim, Reduction, Result, Span, ValueId, fail};
+
+use crate::Table;
+use crate::arguments::{axis, lengths, typed_input};
+use crate::gathering::rows_at;
+
+const ADD: Option<Reduction> = Some(Reduction::Sum);
+
+pub(crate) const OPERATORS: Table = &[
+    ("ScatterElements", scatter_elements),
+    ("ScatterNd", scatter_nd),
+    ("ScatterNdD", scatter_nd),
+    ("TensorScatterUpdate", |cx| at_coordinates(cx, "x", None)),
+    ("TensorScatterAdd", |cx| at_coordinates(cx, "x", ADD)),
+    ("ScatterNdUpdate", |cx| at_coordinates(cx, "var", None)),
+    ("ScatterUpdate", |cx| at_rows(cx, None)),
+    ("ScatterAdd", |cx| at_rows(cx, ADD)),
+    ("Scatter", at_offsets),
+];
+
+fn scatter_elements(cx: &mut Lowering) -> Result<Outputs> {
+    let (data, indices, updates) =
+        (cx.input("data")?, typed_input(cx, "indices", TypeSet::INTEGERS)?, cx.input("updates")?);
+    let modes = [
+        ("none", None),
+        ("add", ADD),
+        ("mul", Some(Reduction::Prod)),
+        ("max", Some(Reduction::Max)),
+        ("min", Some(Reduction::Min)),
+    ];
+    let combine = cx.choice("reduction", &modes)?;
+    let axis = axis(cx, "axis", cx.rank(data)?)?;
+    // As in PyTorch, `updates` may be longer than `indices`.
+    let (picks, available) = (cx.shape(indices)?, cx.shape(updates)?);
+    cx.require_equal(available.len(), picks.len(), "`updates` needs the rank of `indices`")?;
+    for (length, needed) in available.iter().zip(&picks) {
+        cx.require_at_least(length, needed, "`updates` is shorter than `indices`")?;
+    }
+    let spans = picks.into_iter().map(|length| Span::new(0, length)).collect();
+    let updates = cx.emit(Prim::Slice(spans), &[updates])?;
+    let positions = cx.positions(indices, cx.dim(data, axis)?, true)?;
+    Ok(cx.emit(Prim::Scatter(axis, combine), &[data, positions, updates])?.into())
+}
+
+/// Writes one slice of the input `name` to each of `positions` on axis 0 of `rows`.
+fn write_rows(
+    cx: &mut Lowering,
+    [rows, positions]: [ValueId; 2],
+    name: &str,
+    combine: Option<Reduction>,
+) -> Result<ValueId> {
+    let (updates, mut shape) = (cx.input(name)?, cx.shape(rows)?);
+    let wanted = [&cx.shape(positions)?, &shape[1..]].concat();
+    cx.require_shape(updates, &wanted, &format!("`{name}` needs one slice per index"))?;
+    shape[0] = cx.count(positions)?;
+    let (positions, updates) = (cx.along(positions, 0, shape.len())?, cx.reshape(updates, &shape)?);
+    cx.emit(Prim::Scatter(0, combine), &[rows, positions, updates])
+}
+
+fn write_at_coordinates(
+    cx: &mut Lowering,
+    x: ValueId,
+    updates: &str,
+    combine: Option<Reduction>,
+) -> Result<ValueId> {
+    let indices = typed_input(cx, "indices", TypeSet::INTEGERS)?;
+    let target = rows_at(cx, x, indices, true)?;
+    let rows = write_rows(cx, target, updates, combine)?;
+    cx.reshape(rows, &cx.shape(x)?)
+}
+
+fn at_coordinates(cx: &mut Lowering, name: &str, combine: Option<Reduction>) -> Result<Outputs> {
+    let x = cx.input(name)?;
+    Ok(write_at_coordinates(cx, x, "updates", combine)?.into())
+}
+
+fn scatter_nd(cx: &mut Lowering) -> Result<Outputs> {
+    let (updates, shape) = (cx.input("x")?, lengths(cx, "shape")?);
+    let zeros = cx.full(0.0, cx.data_type(updates), &shape)?;
+    Ok(write_at_coordinates(cx, zeros, "x", ADD)?.into())
+}
+
+fn at_rows(cx: &mut Lowering, combine: Option<Reduction>) -> Result<Outputs> {
+    let (var, indices) = (cx.input("var")?, typed_input(cx, "indices", TypeSet::INTEGERS)?);
+    let positions = cx.positions(indices, cx.dim(var, 0)?, false)?;
+    Ok(write_rows(cx, [var, positions], "updates", combine)?.into())
+}
+
+fn at_offsets(cx: &mut Lowering) -> Result<Outputs> {
+    let (var, indices, updates) =
+        (cx.input("var")?, typed_input(cx, "indices", TypeSet::INTEGERS)?, cx.input("updates")?);
+    cx.choice("reduce", &[("update", ())])?;
+    let shape = cx.shape(var)?;
+    let axis = axis(cx, "axis", shape.len())?;
+    if axis == 0 {
+        return fail(Code::BadAttribute, "`axis` cannot be 0, which is the batch axis");
+    }
+    let mut written: Vec<Dim> = shape.clone();
+    written[axis] = cx.dim(updates, axis)?;
+    cx.require_shape(updates, &written, "`updates` can differ from `var` only on `axis`")?;
+    let count = cx.count(indices)?;
+    cx.require_equal(count, &shape[0], "`indices` needs one offset per batch entry")?;
+    let (offsets, steps) = (cx.cast(indices, DataType::Int64)?, cx.iota(&written[axis])?);
+    let (offsets, steps) =
+        (cx.along(offsets, 0, shape.len())?, cx.along(steps, axis, shape.len())?);
+    let positions = cx.add(offsets, steps)?;
+    let positions = cx.positions(positions, &shape[axis], false)?;
+    Ok(cx.emit(Prim::Scatter(axis, None), &[var, positions, updates])?.into())
+}

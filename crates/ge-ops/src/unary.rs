@@ -1,0 +1,200 @@
+//! Conversions, and functions of each element of one tensor.
+
+use ge_ir::{Code, DataType, Tensor};
+use ge_prim::{Lowering, Outputs, Prim, Result, Scalar, ValueId, fail};
+
+use crate::Table;
+
+pub(crate) const OPERATORS: Table = &[
+    ("Cast", cast),
+    ("CastLike", cast_like),
+    ("Bitcast", bitcast),
+    ("ZerosLike", |cx| filled_like(cx, 0.0)),
+    ("OnesLike", |cx| filled_like(cx, 1.0)),
+    ("Neg", |cx| unary(cx, Scalar::Neg)),
+    ("Abs", |cx| unary(cx, Scalar::Abs)),
+    ("Sign", |cx| unary(cx, Scalar::Sign)),
+    ("Square", square),
+    ("Reciprocal", |cx| in_floats(cx, "x", reciprocal)),
+    ("Sqrt", |cx| unary(cx, Scalar::Sqrt)),
+    ("Rsqrt", |cx| in_floats(cx, "x", rsqrt)),
+    ("Power", |cx| in_floats(cx, "x", power)),
+    ("Exp", |cx| in_floats(cx, "x", exp)),
+    ("Expm1", |cx| unary(cx, Scalar::Expm1)),
+    ("Log", |cx| in_floats(cx, "x", log)),
+    ("Log1p", |cx| unary(cx, Scalar::Log1p)),
+    ("Erf", |cx| unary(cx, Scalar::Erf)),
+    ("Floor", |cx| unary(cx, Scalar::Floor)),
+    ("Ceil", |cx| unary(cx, Scalar::Ceil)),
+    ("Trunc", trunc),
+    ("Round", round),
+    ("Rint", |cx| unary(cx, Scalar::Round)),
+    ("NanToNum", nan_to_num),
+    ("Sin", |cx| unary(cx, Scalar::Sin)),
+    ("Cos", |cx| unary(cx, Scalar::Cos)),
+    ("Tan", |cx| in_floats(cx, "x", |cx, x| cx.map(Scalar::Tan, [x]))),
+    ("Asin", |cx| in_floats(cx, "x", |cx, x| cx.map(Scalar::Asin, [x]))),
+    ("Acos", |cx| in_floats(cx, "x", |cx, x| cx.map(Scalar::Acos, [x]))),
+    ("Atan", |cx| unary(cx, Scalar::Atan)),
+    ("Sinh", |cx| unary(cx, Scalar::Sinh)),
+    ("Cosh", |cx| unary(cx, Scalar::Cosh)),
+    ("Asinh", |cx| unary(cx, Scalar::Asinh)),
+    ("Acosh", |cx| unary(cx, Scalar::Acosh)),
+    ("Atanh", |cx| unary(cx, Scalar::Atanh)),
+];
+
+pub(crate) fn unary(cx: &mut Lowering, scalar: Scalar) -> Result<Outputs> {
+    let x = cx.input("x")?;
+    Ok(cx.map(scalar, [x])?.into())
+}
+
+/// Applies a formula in float32 or wider. Integers, where the port takes them, give float32.
+pub(crate) fn in_floats(
+    cx: &mut Lowering,
+    input: &str,
+    formula: impl FnOnce(&mut Lowering, ValueId) -> Result<ValueId>,
+) -> Result<Outputs> {
+    let x = cx.input(input)?;
+    let data_type = Some(cx.data_type(x)).filter(|t| t.is_float()).unwrap_or(DataType::Float32);
+    cx.output_types(&[data_type]);
+    let x = cx.cast(x, data_type)?;
+    let x = cx.widen(x)?;
+    let y = formula(cx, x)?;
+    Ok(cx.cast(y, data_type)?.into())
+}
+
+/// `scale * x + shift`, without the steps that change nothing.
+pub(crate) fn affine(cx: &mut Lowering, x: ValueId, scale: f64, shift: f64) -> Result<ValueId> {
+    let x = if scale == 1.0 { x } else { cx.map_with(Scalar::Mul, x, scale)? };
+    if shift == 0.0 { Ok(x) } else { cx.map_with(Scalar::Add, x, shift) }
+}
+
+fn cast(cx: &mut Lowering) -> Result<Outputs> {
+    let target = cx.attr("dst_type")?;
+    cx.output_types(&[target]);
+    let x = cx.input("x")?;
+    Ok(cx.cast(x, target)?.into())
+}
+
+fn cast_like(cx: &mut Lowering) -> Result<Outputs> {
+    let (x, target) = (cx.input("x")?, cx.input("target")?);
+    Ok(cx.cast(x, cx.data_type(target))?.into())
+}
+
+fn bitcast(cx: &mut Lowering) -> Result<Outputs> {
+    let (x, target) = (cx.input("x")?, cx.attr("type")?);
+    // A bool must hold 0 or 1, which arbitrary bytes do not.
+    let stored = if target == DataType::Bool { DataType::UInt8 } else { target };
+    let y = cx.emit(Prim::Bitcast(stored), &[x])?;
+    Ok(cx.cast(y, target)?.into())
+}
+
+fn filled_like(cx: &mut Lowering, value: f64) -> Result<Outputs> {
+    let x = cx.input("x")?;
+    let shape = cx.shape(x)?;
+    Ok(cx.full(value, cx.data_type(x), &shape)?.into())
+}
+
+fn square(cx: &mut Lowering) -> Result<Outputs> {
+    let x = cx.input("x")?;
+    Ok(cx.mul(x, x)?.into())
+}
+
+fn reciprocal(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
+    let one = cx.scalar_like(1.0, x)?;
+    cx.div(one, x)
+}
+
+fn rsqrt(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
+    let root = cx.map(Scalar::Sqrt, [x])?;
+    reciprocal(cx, root)
+}
+
+fn scaled_and_shifted(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
+    let (scale, shift) = (cx.attr::<f64>("scale")?, cx.attr::<f64>("shift")?);
+    affine(cx, x, scale, shift)
+}
+
+fn power(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
+    let (x, power) = (scaled_and_shifted(cx, x)?, cx.attr::<f64>("power")?);
+    cx.map_with(Scalar::Pow, x, power)
+}
+
+fn log_of_base(cx: &mut Lowering) -> Result<f64> {
+    match cx.attr::<f64>("base")? {
+        -1.0 => Ok(1.0),
+        base if base > 0.0 => Ok(base.ln()),
+        base => {
+            fail(Code::BadAttribute, format!("`base` must be positive, or -1 for e: got {base}"))
+        }
+    }
+}
+
+fn exp(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
+    let (x, factor) = (scaled_and_shifted(cx, x)?, log_of_base(cx)?);
+    let exponent = affine(cx, x, factor, 0.0)?;
+    cx.map(Scalar::Exp, [exponent])
+}
+
+fn log(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
+    let (x, divisor) = (scaled_and_shifted(cx, x)?, log_of_base(cx)?);
+    let natural = cx.map(Scalar::Log, [x])?;
+    affine(cx, natural, divisor.recip(), 0.0)
+}
+
+fn trunc(cx: &mut Lowering) -> Result<Outputs> {
+    let x = cx.input("input_x")?;
+    Ok(if cx.data_type(x).is_integer() { x } else { cx.map(Scalar::Trunc, [x])? }.into())
+}
+
+fn round(cx: &mut Lowering) -> Result<Outputs> {
+    let (x, decimals) = (cx.input("x")?, cx.attr::<i64>("decimals")?);
+    let places = decimals.unsigned_abs().min(f64::MAX_10_EXP as u64) as u32;
+    let y = match (cx.data_type(x).is_integer(), decimals) {
+        (true, 0..) => x,
+        (true, _) => round_integers(cx, x, places)?,
+        (false, 0) => cx.map(Scalar::Round, [x])?,
+        (false, _) => {
+            let (scale, unscale) =
+                if decimals > 0 { (Scalar::Mul, Scalar::Div) } else { (Scalar::Div, Scalar::Mul) };
+            let (wide, unit) = (cx.cast(x, DataType::Float64)?, 10f64.powi(places as i32));
+            let scaled = cx.map_with(scale, wide, unit)?;
+            let whole = cx.map(Scalar::Round, [scaled])?;
+            let rounded = cx.map_with(unscale, whole, unit)?;
+            // This also keeps a number whose scaling overflows.
+            let unchanged = cx.map(Scalar::Eq, [scaled, whole])?;
+            cx.select(unchanged, wide, rounded)?
+        }
+    };
+    Ok(cx.cast(y, cx.data_type(x))?.into())
+}
+
+/// To the nearest multiple of `10^places`, with ties to the even one.
+fn round_integers(cx: &mut Lowering, x: ValueId, places: u32) -> Result<ValueId> {
+    let Some(unit) = 10i64.checked_pow(places) else { return cx.map_with(Scalar::Mul, x, 0.0) };
+    let wide = if cx.data_type(x).is_unsigned() { DataType::UInt64 } else { DataType::Int64 };
+    let [unit, half] = [unit, unit / 2].map(|number| cx.constant(Tensor::scalar(number)));
+    let (x, unit, half) = (cx.cast(x, wide)?, cx.cast(unit, wide)?, cx.cast(half, wide)?);
+    let units = cx.map(Scalar::FloorDiv, [x, unit])?;
+    let rest = cx.map(Scalar::FloorMod, [x, unit])?;
+    let odd = cx.map_with(Scalar::And, units, 1.0)?;
+    let rest = cx.add(rest, odd)?;
+    let rounds_up = cx.map(Scalar::Lt, [half, rest])?;
+    let carry = cx.cast(rounds_up, wide)?;
+    let units = cx.add(units, carry)?;
+    cx.mul(units, unit)
+}
+
+fn nan_to_num(cx: &mut Lowering) -> Result<Outputs> {
+    let x = cx.input("x")?;
+    let mut y = x;
+    for (name, found) in [
+        ("nan", cx.map(Scalar::Ne, [x, x])?),
+        ("posinf", cx.map_with(Scalar::Eq, x, f64::INFINITY)?),
+        ("neginf", cx.map_with(Scalar::Eq, x, f64::NEG_INFINITY)?),
+    ] {
+        let replacement = cx.scalar_like(cx.attr::<f64>(name)?, x)?;
+        y = cx.select(found, replacement, y)?;
+    }
+    Ok(y.into())
+}
