@@ -1,1 +1,30 @@
 //! Internal to ge-rs, with no stable interface: the extension module of the Python package.
+
+mod arrays;
+mod attrs;
+mod builder;
+mod classes;
+mod error;
+mod graph;
+mod language;
+mod node;
+mod operands;
+mod operator;
+mod site;
+mod tensor_holder;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+fn _native(m: &Bound<'_, PyModule>) -> PyResult<()> {
+    m.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    m.add_class::<builder::Builder>()?;
+    m.add_class::<graph::Graph>()?;
+    m.add_class::<node::Node>()?;
+    m.add_class::<operator::Operator>()?;
+    m.add_class::<tensor_holder::TensorHolder>()?;
+    language::register(m)?;
+    operands::register(m)?;
+    site::register(m)?;
+    Ok(())
+}

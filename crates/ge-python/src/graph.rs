@@ -1,0 +1,127 @@
+//! `Graph`.
+
+use pyo3::prelude::*;
+
+use crate::error::Result;
+use crate::node::Node;
+use crate::{attrs, classes};
+
+/// A graph of operators, to inspect, edit, check, dump, save and run.
+#[pyclass(frozen, weakref, module = "ge.graph.graph")]
+pub struct Graph(pub ge::Graph);
+
+#[pymethods]
+impl Graph {
+    #[new]
+    #[pyo3(signature = (name=Some("graph")), text_signature = "(name='graph')")]
+    fn new(name: Option<&str>) -> Self {
+        Self(ge::Graph::new(name.unwrap_or("graph")))
+    }
+
+    /// The graph's name.
+    #[getter]
+    fn name(&self) -> String {
+        self.0.name()
+    }
+
+    /// The nodes in creation order, followed by those of the subgraphs at every depth.
+    fn get_all_nodes(&self) -> Vec<Node> {
+        self.0.all_nodes().into_iter().map(Node).collect()
+    }
+
+    /// The nodes in creation order, without those of subgraphs.
+    fn get_direct_nodes(&self) -> Vec<Node> {
+        self.0.nodes().into_iter().map(Node).collect()
+    }
+
+    /// The node of that name, here or failing that in a subgraph, or `None`.
+    fn find_node_by_name(&self, name: &str) -> Option<Node> {
+        self.0.find_node(name).map(Node)
+    }
+
+    /// An attribute of the graph. Raises `GeError` if it has none of that name.
+    fn get_attr<'py>(&self, py: Python<'py>, key: &str) -> Result<Bound<'py, PyAny>> {
+        attrs::required(py, self.0.attr(key), &self.0, key)
+    }
+
+    /// Sets an attribute of the graph.
+    fn set_attr(&self, key: &str, value: &Bound<'_, PyAny>) -> Result<()> {
+        Ok(self.0.set_attr(key, attrs::from_python(value, None)?)?)
+    }
+
+    /// Connects an output of `src` to an input of `dst` that has no edge.
+    fn add_data_edge(
+        &self,
+        src: &Node,
+        src_port: &Bound<'_, PyAny>,
+        dst: &Node,
+        dst_port: &Bound<'_, PyAny>,
+    ) -> Result<()> {
+        let output = classes::natural("`src_port`", src_port)?;
+        Ok(self.0.add_data_edge(
+            &src.0,
+            output,
+            &dst.0,
+            classes::natural("`dst_port`", dst_port)?,
+        )?)
+    }
+
+    /// Makes `src` run before `dst`.
+    fn add_control_edge(&self, src: &Node, dst: &Node) -> Result<()> {
+        Ok(self.0.add_control_edge(&src.0, &dst.0)?)
+    }
+
+    /// Removes a data edge or, if both ports are -1, a control edge.
+    fn remove_edge(
+        &self,
+        src: &Node,
+        src_port: &Bound<'_, PyAny>,
+        dst: &Node,
+        dst_port: &Bound<'_, PyAny>,
+    ) -> Result<()> {
+        if src_port.eq(-1)? && dst_port.eq(-1)? {
+            return Ok(self.0.remove_control_edge(&src.0, &dst.0)?);
+        }
+        let output = classes::natural("`src_port` of a data edge", src_port)?;
+        let input = classes::natural("`dst_port` of a data edge", dst_port)?;
+        Ok(self.0.remove_data_edge(&src.0, output, &dst.0, input)?)
+    }
+
+    /// Removes a node with its edges, its subgraphs and its places among the outputs.
+    fn remove_node(&self, node: &Node) -> Result<()> {
+        Ok(self.0.remove_node(&node.0)?)
+    }
+
+    /// The subgraphs at every depth. An edit of one changes this graph.
+    fn get_all_subgraphs(&self) -> Vec<Self> {
+        self.0.subgraphs().into_iter().map(Self).collect()
+    }
+
+    /// The subgraph of that name, or `None`. An edit of it changes this graph.
+    fn get_subgraph(&self, name: &str) -> Option<Self> {
+        self.0.subgraph(name).map(Self)
+    }
+
+    /// Adds a copy of `graph` as a subgraph. Nodes that used a removed one of its name now use it.
+    fn add_subgraph(&self, graph: &Self) -> Result<()> {
+        Ok(self.0.add_subgraph(&graph.0)?)
+    }
+
+    /// Removes a subgraph, with those nested in it.
+    fn remove_subgraph(&self, name: &str) -> Result<()> {
+        Ok(self.0.remove_subgraph(name)?)
+    }
+
+    fn __copy__(&self) -> Self {
+        Self(self.0.clone())
+    }
+
+    #[pyo3(signature = (_memo, /))]
+    fn __deepcopy__(&self, _memo: &Bound<'_, PyAny>) -> Self {
+        self.__copy__()
+    }
+
+    fn __repr__(&self) -> String {
+        format!("{:?}", self.0)
+    }
+}

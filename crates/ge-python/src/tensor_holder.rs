@@ -1,0 +1,222 @@
+//! `TensorHolder`, and the operators that it overloads.
+
+use ge::es::{NodeSpec, Operand};
+use pyo3::prelude::*;
+use pyo3::types::PyList;
+use pyo3::{PyTraverseError, PyVisit};
+
+use crate::classes;
+use crate::error::{Error, Result, catch_panic};
+use crate::operands::operand;
+
+/// A tensor of a graph that is being built: one output of one node.
+///
+/// Only a `GraphBuilder` and the operator functions make one, and it keeps its builder alive.
+/// `+`, `-`, `*`, `/`, `@`, `<`, `<=`, `>`, `>=` and unary `-` each add a node. The other operand may
+/// be a number, a list or an array.
+#[pyclass(frozen, weakref, module = "ge.es.tensor_holder")]
+pub struct TensorHolder {
+    pub inner: ge::es::TensorHolder,
+    /// The Python `GraphBuilder`.
+    pub owner: Py<PyAny>,
+}
+
+pub fn one(what: &str, object: &Bound<'_, PyAny>) -> Result<ge::es::TensorHolder> {
+    let holder = object.cast::<TensorHolder>();
+    Ok(holder.map_err(|_| Error::expected(what, "a TensorHolder", object))?.get().inner.clone())
+}
+
+pub fn list(what: &str, object: &Bound<'_, PyAny>) -> Result<Vec<ge::es::TensorHolder>> {
+    let each = format!("each of {what}");
+    classes::items(what, object)?.iter().map(|item| one(&each, item)).collect()
+}
+
+impl TensorHolder {
+    pub fn new(inner: ge::es::TensorHolder, owner: &Bound<'_, PyAny>) -> Self {
+        Self { inner, owner: owner.clone().unbind() }
+    }
+
+    fn add_node(&self, py: Python<'_>, spec: NodeSpec) -> Result<Self> {
+        Ok(Self::new(catch_panic(|| spec.add())?.tensor(0), self.owner.bind(py)))
+    }
+
+    fn binary(&self, py: Python<'_>, op_type: &str, left: Operand, right: Operand) -> Result<Self> {
+        self.add_node(py, NodeSpec::builtin(op_type)?.input(left).input(right))
+    }
+
+    fn with(&self, op_type: &str, right: &Bound<'_, PyAny>) -> Result<Self> {
+        self.binary(right.py(), op_type, (&self.inner).into(), operand(right)?)
+    }
+
+    fn after(&self, op_type: &str, left: &Bound<'_, PyAny>) -> Result<Self> {
+        self.binary(left.py(), op_type, operand(left)?, (&self.inner).into())
+    }
+}
+
+#[pymethods]
+impl TensorHolder {
+    /// Adds an `Add` node, as `self + other` does.
+    fn add(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.with("Add", other)
+    }
+
+    /// Adds a `Sub` node, as `self - other` does.
+    fn sub(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.with("Sub", other)
+    }
+
+    /// Adds a `Mul` node, as `self * other` does.
+    fn mul(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.with("Mul", other)
+    }
+
+    /// Adds a `Div` node, as `self / other` does. It truncates integers.
+    fn div(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.with("Div", other)
+    }
+
+    fn __add__(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.with("Add", other)
+    }
+
+    fn __sub__(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.with("Sub", other)
+    }
+
+    fn __mul__(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.with("Mul", other)
+    }
+
+    fn __truediv__(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.with("Div", other)
+    }
+
+    fn __matmul__(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.with("BatchMatMulV2", other)
+    }
+
+    fn __radd__(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.after("Add", other)
+    }
+
+    fn __rsub__(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.after("Sub", other)
+    }
+
+    fn __rmul__(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.after("Mul", other)
+    }
+
+    fn __rtruediv__(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.after("Div", other)
+    }
+
+    fn __rmatmul__(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.after("BatchMatMulV2", other)
+    }
+
+    fn __lt__(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.with("Less", other)
+    }
+
+    fn __le__(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.with("LessEqual", other)
+    }
+
+    fn __gt__(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.with("Greater", other)
+    }
+
+    fn __ge__(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.with("GreaterEqual", other)
+    }
+
+    fn __neg__(&self, py: Python<'_>) -> Result<Self> {
+        self.add_node(py, NodeSpec::builtin("Neg")?.input(&self.inner))
+    }
+
+    /// Makes `array * tensor` one node, not one for each element.
+    #[classattr]
+    fn __array_ufunc__() {}
+
+    fn __bool__(&self) -> Result<bool> {
+        Err(Error::wrong_type(
+            "a TensorHolder has no value while the graph is being built: \
+                 branch with `If` or `SelectV2`, and test for absence with `is None`",
+        ))
+    }
+
+    fn __hash__(&self) -> usize {
+        std::ptr::from_ref(self).addr() / align_of::<Self>()
+    }
+
+    fn __repr__(&self) -> String {
+        format!("{:?}", self.inner)
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> std::result::Result<(), PyTraverseError> {
+        visit.call(&self.owner)
+    }
+
+    /// The name of the node that produces this tensor.
+    #[getter]
+    fn name(&self) -> String {
+        self.inner.name()
+    }
+
+    /// The declared or inferred dimensions: each a size, a name or -1, or `[-2]` for an unknown rank.
+    ///
+    /// Raises `GeError` if this node, or one before it, is at fault.
+    #[getter]
+    fn shape<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyList>> {
+        classes::shape_to_python(py, &catch_panic(|| self.inner.shape())?)
+    }
+
+    /// The declared or inferred type, or `DT_UNDEFINED` if it cannot be told.
+    #[getter]
+    fn data_type<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
+        classes::data_type_to_python(py, catch_panic(|| self.inner.data_type())?)
+    }
+
+    #[getter]
+    fn _builder(&self, py: Python<'_>) -> Py<PyAny> {
+        self.owner.clone_ref(py)
+    }
+
+    #[getter]
+    fn _handle(this: Bound<'_, Self>) -> Bound<'_, Self> {
+        this
+    }
+
+    /// The `GraphBuilder` that made this tensor.
+    fn get_owner_builder(&self, py: Python<'_>) -> Py<PyAny> {
+        self.owner.clone_ref(py)
+    }
+
+    /// Declares the type, and returns this tensor. It converts nothing: `Cast` does.
+    fn set_data_type<'py>(
+        this: Bound<'py, Self>,
+        data_type: &Bound<'py, PyAny>,
+    ) -> Result<Bound<'py, Self>> {
+        this.get().inner.set_data_type(classes::data_type(data_type)?)?;
+        Ok(this)
+    }
+
+    /// Declares the layout, which convolution and pooling read, and returns this tensor.
+    fn set_format<'py>(
+        this: Bound<'py, Self>,
+        format: &Bound<'py, PyAny>,
+    ) -> Result<Bound<'py, Self>> {
+        this.get().inner.set_format(classes::format(format)?)?;
+        Ok(this)
+    }
+
+    /// Declares the shape, and returns this tensor. A constant with that many elements takes it on.
+    fn set_shape<'py>(
+        this: Bound<'py, Self>,
+        shape: &Bound<'py, PyAny>,
+    ) -> Result<Bound<'py, Self>> {
+        this.get().inner.set_shape(classes::shape(shape)?)?;
+        Ok(this)
+    }
+}

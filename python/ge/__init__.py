@@ -1,0 +1,5 @@
+"""Build, check, dump, save and run Graph Engine graphs on any CPU."""
+
+from ge._native import __version__
+
+__all__ = ["__version__"]
