@@ -26,6 +26,11 @@ impl Builder {
         Self(if strict { builder.strict() } else { builder })
     }
 
+    #[getter]
+    fn name(&self) -> &str {
+        self.0.name()
+    }
+
     #[expect(clippy::too_many_arguments, reason = "they are those of `create_input`")]
     fn create_input(
         &self,

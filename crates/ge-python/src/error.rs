@@ -94,6 +94,14 @@ impl From<ge::Error> for Error {
     }
 }
 
+/// Issues each as a `UserWarning`.
+pub fn warn(py: Python<'_>, warnings: &[Diagnostic]) -> Result<()> {
+    for warning in warnings {
+        py.import("warnings")?.call_method1("warn", (warning.to_string(),))?;
+    }
+    Ok(())
+}
+
 /// Runs `work` with the GIL released. A panic in it becomes a `GeError`.
 pub fn guard<T: Send>(py: Python<'_>, work: impl FnOnce() -> ge::Result<T> + Send) -> Result<T> {
     py.detach(|| catch_panic(work)).map_err(Into::into)

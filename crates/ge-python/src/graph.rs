@@ -1,10 +1,33 @@
 //! `Graph`.
 
+use std::path::PathBuf;
+
+use ge::DumpFormat;
 use pyo3::prelude::*;
 
-use crate::error::Result;
+use crate::error::{Error, Result, guard, warn};
 use crate::node::Node;
 use crate::{attrs, classes};
+
+pub fn register(m: &Bound<'_, PyModule>) -> PyResult<()> {
+    m.add_class::<Graph>()?;
+    m.add_function(wrap_pyfunction!(load, m)?)
+}
+
+/// Reads an `.air` file, a `ge_proto` or `ge_onnx` dump, or an ONNX model. The contents say which.
+#[pyfunction]
+fn load(py: Python<'_>, path: PathBuf) -> Result<Graph> {
+    guard(py, || ge::load(path)).map(Graph)
+}
+
+fn dump_format(number: i64) -> Result<DumpFormat> {
+    match number {
+        0 => Ok(DumpFormat::Onnx),
+        1 => Ok(DumpFormat::Txt),
+        2 => Ok(DumpFormat::Readable),
+        _ => Err(Error::invalid(format!("{number} is not a DumpFormat"))),
+    }
+}
 
 /// A graph of operators, to inspect, edit, check, dump, save and run.
 #[pyclass(frozen, weakref, module = "ge.graph.graph")]
@@ -110,6 +133,43 @@ impl Graph {
     /// Removes a subgraph, with those nested in it.
     fn remove_subgraph(&self, name: &str) -> Result<()> {
         Ok(self.0.remove_subgraph(name)?)
+    }
+
+    /// Raises one `GeError` that lists every problem that would stop the graph from running.
+    ///
+    /// What is merely suspect, such as a condition that is not a scalar, is a `UserWarning`.
+    fn check(&self, py: Python<'_>) -> Result<()> {
+        warn(py, &guard(py, || self.0.check())?)
+    }
+
+    /// Writes a dump to `DUMP_GRAPH_PATH` or the current folder, and returns its path.
+    ///
+    /// The file's name ends in `suffix` or, if that is empty, in the graph's name.
+    #[pyo3(signature = (format=2, suffix=""))]
+    fn dump_to_file(&self, py: Python<'_>, format: i64, suffix: &str) -> Result<PathBuf> {
+        let format = dump_format(format)?;
+        guard(py, || self.0.dump_to_file(format, suffix))
+    }
+
+    /// The text that `dump_to_file` writes.
+    #[pyo3(signature = (format=2))]
+    fn dump_to_stream(&self, py: Python<'_>, format: i64) -> Result<String> {
+        let format = dump_format(format)?;
+        guard(py, || self.0.dump_to_string(format))
+    }
+
+    /// Writes an `.air` file, replacing any old one in one step.
+    fn save_to_air(&self, py: Python<'_>, path: PathBuf) -> Result<()> {
+        guard(py, || self.0.save(path))
+    }
+
+    /// Becomes the graph in a file. Nodes taken from it before raise from then on.
+    fn load_from_air(&self, py: Python<'_>, path: PathBuf) -> Result<()> {
+        guard(py, || self.0.replace(&ge::load(path)?))
+    }
+
+    fn __str__(&self, py: Python<'_>) -> Result<String> {
+        guard(py, || self.0.dump_to_string(DumpFormat::Readable))
     }
 
     fn __copy__(&self) -> Self {

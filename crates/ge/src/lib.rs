@@ -1,9 +1,19 @@
 //! Build, check, dump, save and run Graph Engine graphs on any CPU.
 
+#[doc(hidden)]
+pub mod dump;
 pub mod es;
+#[doc(hidden)]
+pub mod files;
 mod graph;
+#[doc(hidden)]
+pub mod log;
+#[doc(hidden)]
+pub mod operators;
 mod typed;
 
+pub use dump::DumpFormat;
+pub use files::load;
 pub use ge_ir::{
     AttrType, AttrValue, Attrs, Code, DataType, Diagnostic, Element, Extent, Format, NamedAttrs,
     OpDef, Severity, Shape, Source, Tensor, TensorDesc, bf16, f16,

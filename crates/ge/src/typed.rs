@@ -2,12 +2,14 @@
 
 use std::sync::{Arc, Mutex};
 
-use ge_ir::{DataType, NodeId, Outlet, Shape, TensorDesc};
+use ge_ir::{Code, DataType, NodeId, Outlet, Shape, TensorDesc};
+use ge_prim::Inferred;
 
+use crate::operators::Operators;
 use crate::{Result, lock};
 
 #[derive(Default)]
-pub(crate) struct Inference;
+pub(crate) struct Inference(ge_prim::Inference);
 
 /// Snapshots share the graph until it is next written.
 #[derive(Default)]
@@ -45,7 +47,16 @@ impl TypedGraph {
 
     /// For a change to one node's attributes or descriptors.
     pub fn edit_node(&mut self, id: NodeId) -> &mut ge_ir::Node {
-        &mut self.edit()[id]
+        self.forget(id);
+        &mut self.grow()[id]
+    }
+
+    /// Call this before a node changes or is removed.
+    pub fn forget(&mut self, id: NodeId) {
+        self.edition += 1;
+        if let Some(inference) = &mut self.inference {
+            inference.0.forget(&self.graph, id);
+        }
     }
 }
 
@@ -77,22 +88,21 @@ pub(crate) fn infer<Owner: AsMut<TypedGraph>, T>(
 }
 
 impl Inference {
+    /// An operator that cannot run here is not at fault: nothing is known of its results.
     pub fn desc(&mut self, graph: &ge_ir::Graph, outlet: Outlet) -> Result<TensorDesc> {
-        let node = &graph[outlet.node];
-        match (
-            &node.outputs()[outlet.port as usize].desc,
-            node.inputs().first().and_then(|i| i.source()),
-        ) {
-            (Some(desc), _) => Ok((**desc).clone()),
-            (None, Some(source)) => {
-                Ok(TensorDesc::new(self.desc(graph, source)?.data_type, Shape::AnyRank))
+        match self.0.infer(graph, &Operators, outlet) {
+            Inferred::Known(desc) => Ok(desc),
+            Inferred::Unknown(data_type) => Ok(TensorDesc::new(data_type, Shape::AnyRank)),
+            Inferred::Failed(problem) if problem.code == Code::Unsupported => {
+                Ok(TensorDesc::new(DataType::Undefined, Shape::AnyRank))
             }
-            _ => Ok(TensorDesc::new(DataType::Undefined, Shape::AnyRank)),
+            Inferred::Failed(problem) => Err(problem.into()),
         }
     }
 
-    pub fn verify(&mut self, _graph: &ge_ir::Graph, _id: NodeId) -> Result<()> {
-        Ok(())
+    /// Fails with the errors of one node and its subgraphs.
+    pub fn verify(&mut self, graph: &ge_ir::Graph, id: NodeId) -> Result<()> {
+        self.0.problems(graph, &Operators, id).into_result().map(drop)
     }
 }
 

@@ -51,6 +51,12 @@ class GraphBuilder:
         self._name = "graph" if name is None else _string("name", name)
         self._handle = _native.Builder(self._name, bool(strict))
 
+    @classmethod
+    def _wrap(cls, handle: _native.Builder) -> GraphBuilder:
+        builder = cls.__new__(cls)
+        builder._name, builder._handle = handle.name, handle
+        return builder
+
     @property
     def name(self) -> str:
         """The name of the graph."""

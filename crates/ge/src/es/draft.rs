@@ -93,10 +93,11 @@ impl Draft {
 
     /// Takes out what was added between two checkpoints.
     pub fn roll_back(&mut self, from: &Checkpoint, to: &Checkpoint) {
-        let graph = self.graph.grow();
-        for index in (from.nodes..to.nodes).rev() {
-            graph.remove_node(NodeId::from_index(index)).ok();
+        for id in (from.nodes..to.nodes).rev().map(NodeId::from_index) {
+            self.graph.forget(id);
+            self.graph.grow().remove_node(id).ok();
         }
+        let graph = self.graph.grow();
         graph.subgraphs.drain(from.subgraphs..to.subgraphs.min(graph.subgraphs.len()));
         self.next_number = from.next_number;
     }

@@ -2,6 +2,7 @@
 
 mod builder;
 mod counts;
+mod custom;
 mod draft;
 mod literal;
 mod node_spec;
@@ -11,6 +12,9 @@ mod sources;
 mod tensor_holder;
 
 pub use builder::GraphBuilder;
+pub use custom::{Arguments, custom_kernel, custom_op};
+#[doc(hidden)]
+pub use custom::{define_composition, define_kernel};
 #[doc(hidden)]
 pub use literal::{Literal, Number};
 pub use node_spec::{NodeSpec, Outputs};

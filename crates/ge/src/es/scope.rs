@@ -96,6 +96,11 @@ fn within<T>(narrow: impl FnOnce(Scope) -> Scope, body: impl FnOnce() -> T) -> T
     body()
 }
 
+/// Runs `body` as if no scope were open.
+pub(super) fn outside<T>(body: impl FnOnce() -> T) -> T {
+    within(|_| Scope::default(), body)
+}
+
 /// Gives `attrs` to every node that this thread makes in `body`.
 ///
 /// An inner scope wins on the same name. An attribute that a node's prototype declares is left alone.

@@ -8,6 +8,7 @@ use ge_ir::{
     element_count, format_smolstr,
 };
 
+use super::custom::fits;
 use super::draft::Draft;
 use super::node_spec::builtin;
 use super::{GraphBuilder, Site, TensorHolder};
@@ -114,11 +115,7 @@ impl VariableSpec {
         require_within_limits(&self.desc.shape)?;
         let Some(value) = &self.value else { return Ok(self.desc.clone()) };
         let desc = crate::typed::overlay(Some(&self.desc), value.desc());
-        let fits = |(extent, &length): (&Extent, _)| extent.fixed().is_none_or(|n| n == length);
-        let shape_fits = desc.shape.extents().is_none_or(|extents| {
-            extents.len() == value.shape().len() && extents.iter().zip(value.shape()).all(fits)
-        });
-        if desc.data_type != value.data_type() || !shape_fits {
+        if desc.data_type != value.data_type() || !fits(value.shape(), &desc) {
             let found = value.desc();
             return Err(invalid(format!(
                 "the variable is declared {desc}, but its value is {found}"

@@ -7,13 +7,14 @@ mod subgraphs;
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
-use ge_ir::{AttrValue, NodeId, SmolStr};
+use ge_ir::{AttrValue, Diagnostic, NodeId, SmolStr};
 use rustc_hash::FxHashSet;
 
 pub(crate) use declarations::{coerce_attr, declare_output, set_node_attr};
 pub use node::Node;
-pub(crate) use subgraphs::adopt;
+pub(crate) use subgraphs::{adopt, detach};
 
+use crate::operators::Operators;
 use crate::typed::TypedGraph;
 use crate::{Result, invalid, lock, misuse};
 
@@ -102,7 +103,7 @@ impl Graph {
         let store = lock(&self.store);
         match (&self.part, store.part(self.part.as_ref())) {
             (None, _) => store.graph.snapshot(),
-            (_, Ok(subgraph)) => Arc::new(subgraphs::detach(&store.graph, subgraph)),
+            (_, Ok(subgraph)) => Arc::new(detach(&store.graph, subgraph)),
             (Some(part), Err(_)) => Arc::new(ge_ir::Graph::new(part.name.clone())),
         }
     }
@@ -119,6 +120,11 @@ impl Graph {
         store.generation += 1;
         store.replaced_at = store.generation;
         Ok(())
+    }
+
+    /// Fails with every problem that would stop the graph from running, and otherwise returns the warnings.
+    pub fn check(&self) -> Result<Vec<Diagnostic>> {
+        ge_prim::check(&self.ir(), &Operators, None).into_result()
     }
 
     /// The graph's name.

@@ -54,7 +54,7 @@ fn closure<'a>(root: &'a ge_ir::Graph, names: impl Iterator<Item = &'a SmolStr>)
 }
 
 /// A subgraph of `root` as a graph of its own.
-pub(super) fn detach(root: &ge_ir::Graph, subgraph: &ge_ir::Graph) -> ge_ir::Graph {
+pub(crate) fn detach(root: &ge_ir::Graph, subgraph: &ge_ir::Graph) -> ge_ir::Graph {
     let mut graph = subgraph.clone();
     for name in closure(root, used_by(subgraph)) {
         graph.subgraphs.insert(name.clone(), root.subgraphs[&name].clone());

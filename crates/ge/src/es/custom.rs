@@ -1,0 +1,302 @@
+//! Operators that a program defines: compositions of other operators, and kernels.
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use ge_ir::limits::MAX_NESTING;
+use ge_ir::{
+    AttrValue, Code, DataType, Diagnostic, Extent, Node, OpDef, PortKind, Tensor, TensorDesc,
+};
+use ge_prim::{Call, Halt, Lowering, Outputs, Region, Sketch, ValueId, fail};
+
+use super::{GraphBuilder, Locator, Site, TensorHolder, scope};
+use crate::{Result, invalid, operators};
+
+/// What a custom operator is called with: a `T` for each input, and the node's attributes.
+pub struct Arguments<'a, T> {
+    usage: &'a Usage,
+    values: &'a [T],
+}
+
+/// How one node uses its prototype.
+struct Usage {
+    def: Arc<OpDef>,
+    node: Node,
+    /// How many tensors each input of the prototype has.
+    sizes: Vec<usize>,
+}
+
+impl<'a, T> Arguments<'a, T> {
+    /// A required input.
+    pub fn input(&self, name: &str) -> Result<&'a T> {
+        let op = &self.usage.def.op_type;
+        self.optional_input(name).ok_or_else(|| invalid(format!("{op} has no input `{name}`")))
+    }
+
+    /// An input, if it was given.
+    pub fn optional_input(&self, name: &str) -> Option<&'a T> {
+        self.dynamic_input(name).first()
+    }
+
+    /// The members of a dynamic input.
+    pub fn dynamic_input(&self, name: &str) -> &'a [T] {
+        let Usage { def, sizes, .. } = self.usage;
+        let position = def.inputs.iter().position(|port| port.name == name);
+        position.map_or(&[], |i| &self.values[sizes[..i].iter().sum()..][..sizes[i]])
+    }
+
+    /// An attribute as set or, failing that, the prototype's default.
+    pub fn attr(&self, name: &str) -> Option<&'a AttrValue> {
+        let Usage { def, node, .. } = self.usage;
+        node.attr(name).or_else(|| def.attr(name)?.default.as_ref())
+    }
+
+    /// How many tensors an output stands for: one, unless it is dynamic.
+    pub fn output_count(&self, name: &str) -> usize {
+        self.usage.node.outputs().iter().filter(|port| port.name == name).count()
+    }
+
+    /// The operator's prototype.
+    pub fn prototype(&self) -> &'a OpDef {
+        &self.usage.def
+    }
+}
+
+impl Usage {
+    fn of(cx: &mut Lowering, def: &Arc<OpDef>) -> ge_prim::Result<(Self, Vec<ValueId>)> {
+        let (mut sizes, mut operands) = (Vec::new(), Vec::new());
+        for port in &def.inputs {
+            let members = match port.kind {
+                PortKind::Required => vec![cx.input(&port.name)?],
+                PortKind::Optional => Vec::from_iter(cx.optional_input(&port.name)?),
+                PortKind::Dynamic => cx.dynamic_input(&port.name)?,
+            };
+            for &member in &members {
+                if cx.data_type(member) == DataType::Undefined {
+                    return Err(Halt::Unknown);
+                } else if !port.types.is_empty() {
+                    cx.require_type(member, port.types, &port.name)?;
+                }
+            }
+            sizes.push(members.len());
+            operands.extend(members);
+        }
+        Ok((Self { def: def.clone(), node: cx.node().clone(), sizes }, operands))
+    }
+
+    fn with<'a, T>(&'a self, values: &'a [T]) -> Arguments<'a, T> {
+        Arguments { usage: self, values }
+    }
+
+    /// The results of the user's function, or its error laid at this node.
+    fn results<T>(&self, role: &str, results: Result<Vec<T>>) -> ge_ir::Result<Vec<T>> {
+        let (op, wanted) = (&self.def.op_type, self.node.outputs().len());
+        let results = results.map_err(|error| {
+            let unexplained = || Diagnostic::new(Code::Custom, "it gave no reason");
+            let mut problem = error.0.into_iter().next().unwrap_or_else(unexplained);
+            if problem.origin.is_none() && problem.code != Code::Interrupted {
+                problem.code = Code::Custom;
+                problem.message = format!("the {role} of {op} failed: {}", problem.message);
+            }
+            problem
+        })?;
+        if results.len() != wanted {
+            let found = results.len();
+            let message = format!("the {role} of {op} returned {found} results, expected {wanted}");
+            return Err(Diagnostic::new(Code::Custom, message));
+        }
+        Ok(results)
+    }
+}
+
+/// Before a run, a function that trips over a size that is not yet known is not at fault.
+fn excuse(problem: Diagnostic, cx: &Lowering, descs: &[TensorDesc]) -> Halt {
+    let is_open = descs.iter().any(|desc| desc.shape.lengths().is_none());
+    let is_excused = is_open && !cx.is_running() && problem.code != Code::Interrupted;
+    if is_excused { Halt::Unknown } else { problem.into() }
+}
+
+/// Defines the operator in the `REG_OP` text `prototype` as a composition of other operators.
+///
+/// `body` is called whenever the operator is inferred or compiled, with a builder of its own. What it
+/// builds is inlined, so it is inferred, folded and fused like a built-in operator.
+///
+/// ```
+/// use ge::es::{GraphBuilder, InputSpec, NodeSpec, custom_op};
+///
+/// let twice = custom_op(
+///     "REG_OP(Twice).INPUT(x, TensorType::ALL()).OUTPUT(y, TensorType::ALL()).OP_END_FACTORY_REG(Twice)",
+///     |_, arguments| Ok(vec![(arguments.input("x")? * 2)?]),
+/// )?;
+///
+/// let builder = GraphBuilder::new("g");
+/// let x = builder.create_input(0, InputSpec::named("x").shape([3]))?;
+/// let y = NodeSpec::new(&twice).input(&x).add()?.tensor(0);
+/// assert_eq!(y.shape()?.dims(), [3]);
+/// # Ok::<(), ge::Error>(())
+/// ```
+pub fn custom_op(
+    prototype: &str,
+    body: impl Fn(&GraphBuilder, &Arguments<TensorHolder>) -> Result<Vec<TensorHolder>>
+    + Send
+    + Sync
+    + 'static,
+) -> Result<Arc<OpDef>> {
+    let def = Arc::new(ge_opdef::parse_one(prototype)?);
+    define_composition(&def, Site::of_caller, Box::new(body))?;
+    Ok(def)
+}
+
+type Body =
+    dyn Fn(&GraphBuilder, &Arguments<TensorHolder>) -> Result<Vec<TensorHolder>> + Send + Sync;
+
+/// As [`custom_op`], for a body in another language.
+pub fn define_composition(def: &Arc<OpDef>, locator: Locator, body: Box<Body>) -> Result<()> {
+    let rule = move |cx: &mut Lowering, def: &Arc<OpDef>| {
+        let (usage, operands) = Usage::of(cx, def)?;
+        let descs: Vec<_> = operands.iter().map(|&operand| cx.desc(operand)).collect();
+        let _level = Level::enter()?;
+        let builder = GraphBuilder::with_locator(&def.op_type, locator);
+        let results = scope::outside(|| {
+            let inputs = descs.iter().enumerate().map(|(i, d)| builder.create_input(i, d.clone()));
+            body(&builder, &usage.with(&inputs.collect::<Result<Vec<_>>>()?))
+        });
+        let results =
+            usage.results("body", results).map_err(|problem| excuse(problem, cx, &descs))?;
+        let graph = builder.build_with_outputs(&results).map(|graph| graph.ir());
+        let graph = graph.map_err(|mut error| error.0.remove(0))?;
+        let mut results = cx.invoke(&Region::Body(graph), &operands)?;
+        results.truncate(cx.output_count());
+        Ok(results.into())
+    };
+    operators::define(def, Arc::new(rule))
+}
+
+/// One body being built. A body that asks for a type builds the bodies of the operators that it uses.
+struct Level;
+
+thread_local! {
+    static DEPTH: Cell<usize> = const { Cell::new(0) };
+}
+
+impl Level {
+    fn enter() -> ge_prim::Result<Self> {
+        if DEPTH.get() >= MAX_NESTING {
+            return fail(
+                Code::Limit,
+                format!("composed operators nest past the limit of {MAX_NESTING}"),
+            );
+        }
+        DEPTH.set(DEPTH.get() + 1);
+        Ok(Self)
+    }
+}
+
+impl Drop for Level {
+    fn drop(&mut self) {
+        DEPTH.set(DEPTH.get() - 1);
+    }
+}
+
+/// Defines the operator in the `REG_OP` text `prototype` by a function on tensors.
+///
+/// `infer` gives the outputs' types and shapes. It is called before a run, when a size may still be
+/// unknown, and at each run, whose results must then fit what it says.
+///
+/// ```
+/// use ge::Tensor;
+/// use ge::es::custom_kernel;
+///
+/// let reverse = custom_kernel(
+///     "REG_OP(Backwards)
+///          .INPUT(x, TensorType({DT_FLOAT}))
+///          .OUTPUT(y, TensorType({DT_FLOAT}))
+///          .OP_END_FACTORY_REG(Backwards)",
+///     |descs| Ok(vec![descs.input("x")?.clone()]),
+///     |tensors| {
+///         let x = tensors.input("x")?;
+///         let values = x.values::<f32>().unwrap_or_default();
+///         Ok(vec![Tensor::new(x.shape(), values.iter().rev().copied().collect())?])
+///     },
+/// )?;
+/// assert_eq!(reverse.op_type, "Backwards");
+/// # Ok::<(), ge::Error>(())
+/// ```
+pub fn custom_kernel(
+    prototype: &str,
+    infer: impl Fn(&Arguments<TensorDesc>) -> Result<Vec<TensorDesc>> + Send + Sync + 'static,
+    run: impl Fn(&Arguments<Tensor>) -> Result<Vec<Tensor>> + Send + Sync + 'static,
+) -> Result<Arc<OpDef>> {
+    let def = Arc::new(ge_opdef::parse_one(prototype)?);
+    define_kernel(&def, Arc::new(infer), Arc::new(run))?;
+    Ok(def)
+}
+
+type Function<T> = Arc<dyn Fn(&Arguments<T>) -> Result<Vec<T>> + Send + Sync>;
+
+/// As [`custom_kernel`], for a prototype that is already parsed.
+pub fn define_kernel(
+    def: &Arc<OpDef>,
+    infer: Function<TensorDesc>,
+    run: Function<Tensor>,
+) -> Result<()> {
+    let rule = move |cx: &mut Lowering, def: &Arc<OpDef>| {
+        let (usage, operands) = Usage::of(cx, def)?;
+        let kernel = Kernel { usage, infer: infer.clone(), run: run.clone() };
+        let mut results = vec![Sketch::from(DataType::Undefined); cx.output_count()];
+        if !cx.is_running() {
+            let descs: Vec<_> = operands.iter().map(|&operand| cx.desc(operand)).collect();
+            let promised = kernel.promise(&descs).map_err(|problem| excuse(problem, cx, &descs))?;
+            results = promised.iter().map(Sketch::from).collect();
+            // Without the ranks, only the types can be trusted.
+            if descs.iter().any(|desc| desc.shape.extents().is_none()) {
+                results.iter_mut().for_each(|result| result.dims = None);
+            }
+        }
+        Ok(Outputs::from(cx.call(Call::Kernel(Arc::new(kernel)), &operands, results)?))
+    };
+    operators::define(def, Arc::new(rule))
+}
+
+struct Kernel {
+    usage: Usage,
+    infer: Function<TensorDesc>,
+    run: Function<Tensor>,
+}
+
+impl Kernel {
+    fn promise(&self, inputs: &[TensorDesc]) -> ge_ir::Result<Vec<TensorDesc>> {
+        self.usage.results("shape function", (self.infer)(&self.usage.with(inputs)))
+    }
+}
+
+impl ge_prim::Kernel for Kernel {
+    fn run(&self, inputs: &[Tensor]) -> ge_ir::Result<Vec<Tensor>> {
+        let Usage { def, node, .. } = &self.usage;
+        let descs: Vec<_> = inputs.iter().map(Tensor::desc).collect();
+        let promised = self.promise(&descs).map_err(|problem| problem.at(node))?;
+        let results = self.usage.results("kernel", (self.run)(&self.usage.with(inputs)));
+        let results = results.map_err(|problem| problem.at(node))?;
+        for ((result, desc), port) in results.iter().zip(&promised).zip(node.outputs()) {
+            let code = match () {
+                () if result.data_type() != desc.data_type => Code::TypeMismatch,
+                () if !fits(result.shape(), desc) => Code::ShapeMismatch,
+                () => continue,
+            };
+            let (op, port, found) = (&def.op_type, port.full_name(), result.desc());
+            let message = format!(
+                "the kernel of {op} returned {found} for `{port}`, but its shape function says {desc}"
+            );
+            return Err(Diagnostic::new(code, message).at(node));
+        }
+        Ok(results)
+    }
+}
+
+/// Whether `desc` allows a tensor of these lengths.
+pub(super) fn fits(lengths: &[usize], desc: &TensorDesc) -> bool {
+    let allows = |(extent, &length): (&Extent, _)| extent.fixed().is_none_or(|n| n == length);
+    desc.shape.extents().is_none_or(|extents| {
+        extents.len() == lengths.len() && extents.iter().zip(lengths).all(allows)
+    })
+}

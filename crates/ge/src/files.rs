@@ -1,0 +1,77 @@
+//! Loading, saving and dumping a [`Graph`].
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use ge_formats::{Detail, FileFormat, ReadOptions, WriteOptions};
+
+use crate::dump::{Dump, DumpFormat};
+use crate::{Code, Diagnostic, Graph, Result};
+
+/// Reads an `.air` file, a `ge_proto` or `ge_onnx` dump, or an ONNX model. The contents say which.
+///
+/// Weights in files of their own are mapped, and only from inside the model's folder.
+pub fn load(path: impl AsRef<Path>) -> Result<Graph> {
+    load_with(path.as_ref(), true)
+}
+
+/// Unless it `needs_weights`, a model whose weight files cannot be read loads without them.
+pub fn load_with(path: &Path, needs_weights: bool) -> Result<Graph> {
+    crate::log::init();
+    let prototypes = &|op_type: &str| ge_ops::registry().get(op_type).cloned();
+    Ok(ge_formats::load(path, &ReadOptions { prototypes, needs_weights })?.into())
+}
+
+/// Gives `write` the options under which files show the types and shapes that can be inferred.
+pub fn with_options<T>(
+    _graph: &ge_ir::Graph,
+    detail: Detail,
+    write: impl FnOnce(&WriteOptions) -> T,
+) -> T {
+    write(&WriteOptions { detail, ..WriteOptions::default() })
+}
+
+impl Graph {
+    /// Writes an `.air` file, replacing any old one in one step. Weights that would pass protobuf's
+    /// 2 GiB go to the folder `<path>.weights`.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.save_as(path.as_ref(), FileFormat::Air)
+    }
+
+    #[doc(hidden)]
+    pub fn save_as(&self, path: &Path, format: FileFormat) -> Result<()> {
+        let graph = self.ir();
+        Ok(with_options(&graph, Detail::Everything, |options| {
+            ge_formats::save(&graph, path, format, options)
+        })?)
+    }
+
+    /// Writes a dump, weights included, to `DUMP_GRAPH_PATH` or the current folder, and returns its
+    /// path. The name ends in `suffix` or, if that is empty, in the graph's name.
+    pub fn dump_to_file(&self, format: DumpFormat, suffix: &str) -> Result<PathBuf> {
+        crate::log::init();
+        let graph = self.ir();
+        let stage = if suffix.is_empty() { &graph.name } else { suffix };
+        Dump { graph: &graph, stage, graph_id: 0, detail: Detail::Everything, digits: 5 }
+            .write(format)
+    }
+
+    /// The text that [`dump_to_file`](Self::dump_to_file) writes.
+    pub fn dump_to_string(&self, format: DumpFormat) -> Result<String> {
+        let (graph, mut text) = (self.ir(), Vec::new());
+        let failed =
+            |error: &dyn fmt::Display| Diagnostic::new(Code::Io, format!("cannot dump: {error}"));
+        with_options(&graph, Detail::Everything, |options| {
+            ge_formats::write(&graph, format.into(), options, &mut text)
+        })
+        .map_err(|error| failed(&error))?;
+        Ok(String::from_utf8(text).map_err(|error| failed(&error))?)
+    }
+}
+
+/// The readable text.
+impl fmt::Display for Graph {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.dump_to_string(DumpFormat::Readable).map_err(|_| fmt::Error)?.trim_end())
+    }
+}

@@ -1,0 +1,58 @@
+//! The operators that can run: the built-in ones, and those that the program has defined.
+
+use std::sync::{Arc, PoisonError, RwLock};
+
+use ge_ir::{Node, OpDef};
+use ge_ops::BuiltIn;
+use ge_prim::{Lower, Lowering, Outputs};
+
+use crate::{Result, invalid};
+
+/// The meaning that a program gave to a prototype.
+pub(crate) type Rule = dyn Fn(&mut Lowering, &Arc<OpDef>) -> ge_prim::Result<Outputs> + Send + Sync;
+
+/// In the order of definition. It is global so that a graph read from a file finds them by name.
+static CUSTOM: RwLock<Vec<(Arc<OpDef>, Arc<Rule>)>> = RwLock::new(Vec::new());
+
+/// Nodes already built from an earlier definition of the same type keep their meaning.
+pub(crate) fn define(def: &Arc<OpDef>, rule: Arc<Rule>) -> Result<()> {
+    let op = &def.op_type;
+    if ge_ops::runs(op) {
+        return Err(invalid(format!("{op} is a built-in operator: give yours another type")));
+    }
+    if !def.subgraphs.is_empty() {
+        return Err(invalid(format!("{op} has a subgraph, which a custom operator cannot")));
+    }
+    let mut custom = CUSTOM.write().unwrap_or_else(PoisonError::into_inner);
+    let is_unused =
+        |(old, _): &mut (Arc<OpDef>, _)| old.op_type == *op && Arc::strong_count(old) == 1;
+    // A rule may hold Python objects, whose finalisers must not run under the lock.
+    let unused: Vec<_> = custom.extract_if(.., is_unused).collect();
+    custom.push((def.clone(), rule));
+    drop((custom, unused));
+    Ok(())
+}
+
+fn find(node: &Node) -> Option<(Arc<OpDef>, Arc<Rule>)> {
+    let custom = CUSTOM.read().unwrap_or_else(PoisonError::into_inner);
+    let mut namesakes = custom.iter().rev().filter(|(def, _)| def.op_type == node.op_type);
+    let is_own =
+        |(def, _): &&(Arc<OpDef>, _)| node.def.as_ref().is_some_and(|d| Arc::ptr_eq(d, def));
+    namesakes.clone().find(is_own).or_else(|| namesakes.next()).cloned()
+}
+
+/// Every operator that has a lowering.
+pub struct Operators;
+
+impl Lower for Operators {
+    fn prototype(&self, node: &Node) -> Option<Arc<OpDef>> {
+        BuiltIn.prototype(node).or_else(|| Some(find(node)?.0))
+    }
+
+    fn lower(&self, cx: &mut Lowering) -> ge_prim::Result<Outputs> {
+        match find(cx.node()) {
+            Some((def, rule)) => rule(cx, &def),
+            None => BuiltIn.lower(cx),
+        }
+    }
+}
