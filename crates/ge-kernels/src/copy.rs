@@ -161,6 +161,67 @@ pub unsafe fn gather(
     });
 }
 
+/// The side of a copy on which positions stand in for the index of that axis.
+#[derive(Clone, Copy)]
+pub enum Indexed {
+    Source(usize),
+    Target(usize),
+}
+
+/// As [`strided`], but in row-major order and with one axis indexed by strided `positions`.
+///
+/// # Safety
+/// As for [`strided`], with every position in range on the indexed side.
+pub unsafe fn indexed(
+    width: usize,
+    sizes: &[usize],
+    side: Indexed,
+    (positions, position_strides): (&[i64], &[isize]),
+    (from, from_strides): (*const u8, &[isize]),
+    (to, to_strides): (*mut u8, &[isize]),
+) {
+    if sizes.contains(&0) {
+        return;
+    }
+    let strides = [from_strides, to_strides, position_strides];
+    let (operand, axis) = match side {
+        Indexed::Source(axis) => (0, axis),
+        Indexed::Target(axis) => (1, axis),
+    };
+    let nest =
+        Nest::new(sizes, 3, |k, a| if (k, a) == (operand, axis) { 0 } else { strides[k][a] });
+    let mut jumps = [0; 2];
+    jumps[operand] = strides[operand][axis];
+    // SAFETY: passed on to the caller.
+    unsafe { by_width!(width, picks(&nest, positions, jumps, from, to)) }
+}
+
+unsafe fn picks<T: Copy>(
+    nest: &Nest,
+    positions: &[i64],
+    jumps: [isize; 2],
+    from: *const u8,
+    to: *mut u8,
+) {
+    let (last, mut index) = (nest.last_axis(), nest.index(0));
+    let (length, steps) = (nest.sizes[last], [0, 1, 2].map(|k| nest.stride(k, last)));
+    // One position for a whole row, as in a key-value cache, moves the row at once.
+    let (runs, run) = if steps[2] == 0 { (1, length) } else { (length as isize, 1) };
+    for _ in 0..nest.count() / length {
+        let starts = [0, 1, 2].map(|k| nest.offset(k, &index));
+        for i in 0..runs {
+            let position = positions[(starts[2] + i * steps[2]) as usize] as isize;
+            let [source, target] = [0, 1].map(|k| starts[k] + i * steps[k] + position * jumps[k]);
+            // SAFETY: the offsets are the nest's, moved by a position that is in range.
+            unsafe {
+                let (from, to) = (from.cast::<T>().offset(source), to.cast::<T>().offset(target));
+                if run == 1 { *to = *from } else { row(run, from, steps[0], to, steps[1]) }
+            }
+        }
+        nest.advance(&mut index, length);
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

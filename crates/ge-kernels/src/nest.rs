@@ -14,7 +14,7 @@ pub(crate) type Index = SmallVec<[usize; 6]>;
 pub(crate) struct Nest {
     pub sizes: Index,
     /// In elements; all operands' strides on the first axis, then on the next.
-    strides: SmallVec<[isize; 32]>,
+    strides: SmallVec<[isize; 48]>,
     operands: usize,
 }
 

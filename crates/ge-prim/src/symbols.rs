@@ -163,7 +163,7 @@ impl Symbols {
     }
 
     /// Points the symbols at values that have moved.
-    pub(crate) fn renumber(&mut self, moved: impl Fn(ValueId) -> ValueId) {
+    pub fn renumber(&mut self, moved: impl Fn(ValueId) -> ValueId) {
         for entry in &mut self.entries {
             if let Atom::Axis(value, _) | Atom::Element(value, _) = &mut entry.atom {
                 *value = moved(*value);

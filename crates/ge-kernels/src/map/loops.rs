@@ -137,7 +137,7 @@ macro_rules! floats {
                 Op::FloorMod => each!(plain |a: $t, b: $t| -> $t {
                     match a % b {
                         rest if rest != 0.0 && (rest < 0.0) != (b < 0.0) => rest + b,
-                        rest => rest,
+                        rest => rest.copysign(b),
                     }
                 }),
                 Op::Pow => each!(plain |a: $t, b: $t| -> $t { a.powf(b) }),
@@ -274,7 +274,7 @@ pub(super) fn cast(from: Element, to: Element) -> Loop {
                 Element::U32 => each!(plain |x: $t| -> u32 { x as u32 }),
                 Element::U64 => each!(plain |x: $t| -> u64 { x as u64 }),
                 Element::F16 => each!(plain |x: $t| -> f16 { f16::from_f64(x as f64) }),
-                Element::Bf16 => each!(plain |x: $t| -> bf16 { bf16::from_f64(x as f64) }),
+                Element::Bf16 => each!(plain |x: $t| -> bf16 { bf16::from_f32(x as f32) }),
                 Element::F32 => each!(plain |x: $t| -> f32 { x as f32 }),
                 Element::F64 => each!(plain |x: $t| -> f64 { x as f64 }),
             }
@@ -288,7 +288,6 @@ pub(super) fn cast(from: Element, to: Element) -> Loop {
     }
     match from {
         Element::F32 if to == Element::F16 => over_slices!(narrow_halves, x: f32 => f16),
-        Element::F32 if to == Element::Bf16 => each!(plain |x: f32| -> bf16 { bf16::from_f32(x) }),
         Element::Bool => each!(plain |x: u8| -> i32 { i32::from(x != 0) }),
         Element::I8 => each!(plain |x: i8| -> i32 { x.into() }),
         Element::I16 => each!(plain |x: i16| -> i32 { x.into() }),

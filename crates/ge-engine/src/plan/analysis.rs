@@ -1,0 +1,170 @@
+//! Facts about a program's values, and the questions that patterns ask of them.
+
+use std::ops::Index;
+
+use ge_ir::DataType;
+use ge_prim::{Dim, Prim, Program, Scalar, Value, ValueId};
+
+/// Folding may make a constant larger than its operands up to this many elements.
+const MOST_GROWN: usize = 1 << 20;
+
+/// Whether values computed from constants count as constants.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Folding {
+    On,
+    /// For the plan that computes them.
+    Off,
+}
+
+/// What a value depends on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Kind {
+    /// Computed once, if a step asks for it.
+    Constant,
+    /// Computed in each run, from constants and sizes alone.
+    Sized,
+    Data,
+}
+
+pub(super) struct Analysis<'a> {
+    pub program: &'a Program,
+    kinds: Vec<Kind>,
+    uses: Vec<u32>,
+    returned: Vec<bool>,
+}
+
+impl<'a> Analysis<'a> {
+    pub fn new(program: &'a Program, folding: Folding) -> Self {
+        let count = program.values.len();
+        let mut this =
+            Self { program, kinds: Vec::new(), uses: vec![0; count], returned: vec![false; count] };
+        for value in &program.values {
+            let operands = value.operands.iter().map(|&operand| this.kind(operand)).max();
+            this.kinds.push(match (&value.prim, operands.unwrap_or(Kind::Constant)) {
+                (Prim::Const(_), _) => Kind::Constant,
+                (Prim::Input(_) | Prim::Random { .. }, _) => Kind::Data,
+                (_, Kind::Constant)
+                    if folding == Folding::On && is_worth_folding(program, value) =>
+                {
+                    Kind::Constant
+                }
+                (_, kind) => kind.max(Kind::Sized),
+            });
+            value.operands.iter().for_each(|operand| this.uses[operand.index()] += 1);
+        }
+        for output in &program.outputs {
+            this.uses[output.index()] += 1;
+            this.returned[output.index()] = true;
+        }
+        this
+    }
+
+    pub fn kind(&self, value: ValueId) -> Kind {
+        self.kinds[value.index()]
+    }
+
+    pub fn is_constant(&self, value: ValueId) -> bool {
+        self.kind(value) == Kind::Constant
+    }
+
+    /// How many operands and outputs are this value.
+    pub fn uses(&self, value: ValueId) -> usize {
+        self.uses[value.index()] as usize
+    }
+
+    pub fn is_returned(&self, value: ValueId) -> bool {
+        self.returned[value.index()]
+    }
+
+    pub fn shape(&self, value: ValueId) -> &'a [Dim] {
+        self.program[value].shape()
+    }
+
+    pub fn is_f32(&self, value: ValueId) -> bool {
+        self[value].data_type() == DataType::Float32
+    }
+
+    /// The operands of a value, if it is that primitive.
+    pub fn operands<const N: usize>(&self, value: ValueId, prim: &Prim) -> Option<[ValueId; N]> {
+        self[value].operands[..].try_into().ok().filter(|_| self[value].prim == *prim)
+    }
+
+    pub fn unary(&self, value: ValueId, scalar: Scalar) -> Option<ValueId> {
+        self.operands(value, &Prim::Map(scalar)).map(|[x]| x)
+    }
+
+    pub fn binary(&self, value: ValueId, scalar: Scalar) -> Option<[ValueId; 2]> {
+        self.operands(value, &Prim::Map(scalar))
+    }
+
+    /// The operands of a commutative operation, in both orders.
+    pub fn either(&self, value: ValueId, scalar: Scalar) -> impl Iterator<Item = [ValueId; 2]> {
+        self.binary(value, scalar).into_iter().flat_map(|[a, b]| [[a, b], [b, a]])
+    }
+
+    /// The element of a constant that has only one.
+    pub fn number(&self, value: ValueId) -> Option<f64> {
+        number(&self[value])
+    }
+
+    /// `x` and `c` of `scalar(x, c)`, or of `scalar(c, x)` if that is the same.
+    pub fn with_number(&self, value: ValueId, scalar: Scalar) -> Option<(ValueId, f64)> {
+        let commutes = matches!(scalar, Scalar::Add | Scalar::Mul | Scalar::Max | Scalar::Min);
+        let orders = self.either(value, scalar).take(1 + usize::from(commutes));
+        let mut same_shape = orders.filter(|&[x, _]| self.shape(x) == self.shape(value));
+        same_shape.find_map(|[x, c]| Some((x, self.number(c)?)))
+    }
+
+    /// `x` and the factor of `x * c` or `x / c`, if it is an ordinary `f32`.
+    pub fn scaled(&self, value: ValueId) -> Option<(ValueId, f32)> {
+        let divided = || self.with_number(value, Scalar::Div).map(|(x, c)| (x, 1.0 / c));
+        let (x, factor) = self.with_number(value, Scalar::Mul).or_else(divided)?;
+        Some((x, factor as f32)).filter(|(_, factor)| factor.is_normal())
+    }
+
+    /// The operand of a reshape that keeps that many of the last axes.
+    pub fn reshaped(&self, value: ValueId, kept: usize) -> Option<ValueId> {
+        let Prim::Reshape(shape) = &self[value].prim else { return None };
+        let (x, last) = (self[value].operands[0], &shape[shape.len().checked_sub(kept)?..]);
+        self.shape(x).ends_with(last).then_some(x)
+    }
+
+    /// The user's node, for a log.
+    pub fn place(&self, value: ValueId) -> String {
+        match &self[value].origin {
+            Some(origin) => format!("{} {:?}", origin.op_type, origin.name),
+            None => format!("{value:?}"),
+        }
+    }
+
+    /// Logs why a fusion was not made.
+    pub fn missed<T>(&self, fusion: &str, value: ValueId, reason: &str) -> Option<T> {
+        tracing::debug!("no {fusion} at {}: {reason}", self.place(value));
+        None
+    }
+}
+
+impl Index<ValueId> for Analysis<'_> {
+    type Output = Value;
+
+    fn index(&self, value: ValueId) -> &Value {
+        &self.program[value]
+    }
+}
+
+/// The element of a constant that has only one.
+pub(super) fn number(value: &Value) -> Option<f64> {
+    Some(value.constant().filter(|tensor| tensor.len() == 1)?.to_f64s()?[0])
+}
+
+/// Whether no symbol affects the primitive or its result.
+pub(super) fn is_fixed(value: &Value) -> bool {
+    value.ty.fixed_count().is_some()
+        && value.prim.clone().dims_mut().iter().all(|dim| dim.fixed().is_some())
+}
+
+fn is_worth_folding(program: &Program, value: &Value) -> bool {
+    let operands = value.operands.iter().filter_map(|&x| program[x].ty.fixed_count());
+    let most = operands.fold(MOST_GROWN, usize::saturating_add);
+    is_fixed(value) && value.ty.fixed_count().is_some_and(|count| count <= most)
+}

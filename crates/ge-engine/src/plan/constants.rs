@@ -1,0 +1,99 @@
+//! Large constants are folded only when a step asks for them, so that a weight which is cast,
+//! scaled and then packed is kept in its packed form alone.
+
+use std::any::Any;
+use std::hash::Hash;
+use std::sync::Arc;
+
+use ge_ir::{Result, Tensor};
+use ge_prim::{Prim, Program, Sizes, Value, ValueId};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::analysis::{Analysis, Folding};
+use super::cache::Identity;
+use super::{Cache, Plan};
+
+/// Constants of more bytes than this are known by their address, not by their contents.
+pub(super) const MOST_COMPARED: usize = 256;
+
+pub(super) struct Constants<'a> {
+    graph: &'a Analysis<'a>,
+    cache: &'a Arc<Cache>,
+    identities: Vec<Identity>,
+    /// Those that the plan reads as they are.
+    kept: FxHashMap<ValueId, Arc<Tensor>>,
+}
+
+impl<'a> Constants<'a> {
+    pub fn new(graph: &'a Analysis<'a>, cache: &'a Arc<Cache>) -> Self {
+        let mut identities: Vec<Identity> = Vec::with_capacity(graph.program.values.len());
+        for (id, value) in graph.program.iter() {
+            identities.push(match value.constant().map(Tensor::bytes) {
+                _ if !graph.is_constant(id) => Identity::default(),
+                Some(bytes) if bytes.len() > MOST_COMPARED => {
+                    Identity::of((bytes.as_ptr(), &value.ty))
+                }
+                _ => {
+                    let operands = value.operands.iter().map(|x| identities[x.index()]);
+                    Identity::of((&value.prim, &value.ty, operands.collect::<Vec<_>>()))
+                }
+            });
+        }
+        Self { graph, cache, identities, kept: FxHashMap::default() }
+    }
+
+    /// What `make` derives from the constants `values`, made once for all plans of a graph. `form`
+    /// holds all else that the result depends on.
+    pub fn share<T: Any + Send + Sync>(
+        &self,
+        form: impl Hash,
+        values: &[ValueId],
+        make: impl FnOnce() -> Result<T>,
+    ) -> Result<Arc<T>> {
+        let sources: Vec<_> = values.iter().map(|value| self.identities[value.index()]).collect();
+        self.cache.share(Identity::of((std::any::TypeId::of::<T>(), form, sources)), make)
+    }
+
+    /// The constant, to be read in each run. With `aligned`, it is copied if its address is odd.
+    pub fn keep(&mut self, value: ValueId, aligned: bool) -> Result<Arc<Tensor>> {
+        let tensor = self.share(aligned, &[value], || {
+            let tensor = self.evaluate(value)?;
+            if aligned { super::run::aligned(tensor) } else { Ok(tensor) }
+        })?;
+        self.kept.insert(value, tensor.clone());
+        Ok(tensor)
+    }
+
+    /// Computes a constant, with a plan of its own.
+    pub fn evaluate(&self, root: ValueId) -> Result<Tensor> {
+        let known = |value: ValueId| {
+            self.graph[value].constant().or_else(|| self.kept.get(&value).map(Arc::as_ref))
+        };
+        if let Some(tensor) = known(root) {
+            return Ok(tensor.clone());
+        }
+        let (mut needed, mut seen) = (vec![root], FxHashSet::default());
+        let mut next = 0;
+        while let Some(&value) = needed.get(next) {
+            if known(value).is_none() {
+                needed.extend(self.graph[value].operands.iter().filter(|&&x| seen.insert(x)));
+            }
+            next += 1;
+        }
+        needed.sort_unstable();
+        let mut program = Program::default();
+        for &id in &needed {
+            let mut value = self.graph[id].clone();
+            if let Some(tensor) = known(id) {
+                value =
+                    Value { prim: Prim::Const(tensor.clone()), operands: [][..].into(), ..value };
+            }
+            for operand in &mut value.operands {
+                *operand = ValueId::from_index(needed.partition_point(|other| other < operand));
+            }
+            program.outputs = vec![program.push(value)];
+        }
+        let plan = Plan::of_simplified(program, &Arc::default(), Folding::Off)?;
+        Ok(plan.run(&Sizes::default(), &mut [], None)?.swap_remove(0))
+    }
+}

@@ -1,0 +1,104 @@
+//! A step's operands in one run, as its kernel sees them.
+#![allow(unsafe_code)]
+
+use bytemuck::Pod;
+use ge_ir::Result;
+use ge_kernels::gemm::Matrix;
+use ge_prim::Sizes;
+
+use super::view::View;
+
+/// Fills the bytes of a step's result, which is not empty.
+pub(super) type Kernel = Box<dyn Fn(&Frame, &mut [u8]) -> Result<()> + Send + Sync>;
+
+/// The evaluated views of all steps, one after another.
+#[derive(Default)]
+pub(super) struct Geometry {
+    pub shapes: Vec<usize>,
+    pub strides: Vec<isize>,
+    /// Of each view: where its axes start in the lists above, and its offset in bytes.
+    pub views: Vec<(usize, isize)>,
+}
+
+pub(super) struct Frame<'a> {
+    /// For sizes that are in no operand's shape.
+    pub sizes: &'a Sizes,
+    pub(super) inputs: &'a [View],
+    pub(super) output: &'a View,
+    pub(super) geometry: &'a Geometry,
+    /// The place in the geometry of the first input. The result follows the last.
+    pub(super) first: usize,
+    /// Where each buffer starts.
+    pub(super) addresses: &'a [*mut u8],
+}
+
+/// Strides count elements.
+#[derive(Clone, Copy)]
+pub(super) struct Operand<'a> {
+    pub address: *const u8,
+    pub width: usize,
+    pub shape: &'a [usize],
+    pub strides: &'a [isize],
+}
+
+impl<'a> Frame<'a> {
+    #[inline]
+    pub fn input(&self, number: usize) -> Operand<'a> {
+        self.operand(number, &self.inputs[number])
+    }
+
+    pub fn inputs(&self) -> impl Iterator<Item = Operand<'a>> {
+        (0..self.inputs.len()).map(|number| self.input(number))
+    }
+
+    /// The layout of the result.
+    #[inline]
+    pub fn result(&self) -> Operand<'a> {
+        self.operand(self.inputs.len(), self.output)
+    }
+
+    #[inline]
+    fn operand(&self, number: usize, view: &View) -> Operand<'a> {
+        let (start, offset) = self.geometry.views[self.first + number];
+        Operand {
+            address: self.addresses[view.buffer].wrapping_offset(offset),
+            width: view.data_type.size(),
+            shape: &self.geometry.shapes[start..][..view.rank()],
+            strides: &self.geometry.strides[start..][..view.rank()],
+        }
+    }
+}
+
+impl<'a> Operand<'a> {
+    /// The stride of an axis that does not run backwards.
+    #[inline]
+    pub fn stride(&self, axis: usize) -> usize {
+        self.strides[axis].max(0) as usize
+    }
+
+    /// The memory from the first element to the last. No axis may run backwards.
+    #[inline]
+    pub fn values<T: Pod>(&self) -> &'a [T] {
+        if self.shape.contains(&0) {
+            return &[];
+        }
+        let steps =
+            self.shape.iter().enumerate().map(|(axis, size)| (size - 1) * self.stride(axis));
+        let bytes = (steps.sum::<usize>() + 1) * self.width;
+        // SAFETY: a view lies inside its buffer, which no step writes while this one reads it.
+        bytemuck::cast_slice(unsafe { std::slice::from_raw_parts(self.address, bytes) })
+    }
+
+    /// The last two axes, at the start of the others.
+    #[inline]
+    pub fn matrix(&self) -> Matrix<'a> {
+        let [rows, cols] = [2, 1].map(|back| self.shape.len() - back);
+        Matrix {
+            data: self.values(),
+            rows: self.shape[rows],
+            cols: self.shape[cols],
+            row_stride: self.stride(rows),
+            col_stride: if self.shape[cols] == 1 { 1 } else { self.stride(cols) },
+        }
+    }
+}

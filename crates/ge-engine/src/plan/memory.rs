@@ -1,0 +1,143 @@
+//! Gives every buffer its place. Those whose lives do not overlap share a slot of one arena.
+//!
+//! Who shares is decided once, by the sizes of the first run. A slot is as large as its largest
+//! buffer in each run, so the plan is right for all sizes.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use ge_ir::Tensor;
+use ge_prim::{Dim, Program};
+
+use super::schedule::Schedule;
+use super::view::{BufferId, magnitude};
+use super::{Source, Step};
+
+/// A buffer does not take a free slot that is this many times its size.
+const MOST_SLACK: u64 = 4;
+
+#[derive(Clone)]
+pub(super) enum Home {
+    Input(usize),
+    Constant(Arc<Tensor>),
+    Slot(usize),
+    /// The allocation of that number, which the caller gets.
+    Output(usize),
+}
+
+pub(super) struct Placed {
+    pub source: Source,
+    pub bytes: Dim,
+    pub home: Home,
+}
+
+/// Memory that leaves the plan.
+pub(super) struct Allocation {
+    pub buffer: BufferId,
+    /// The input whose memory is used, if nothing else holds it.
+    pub donor: Option<usize>,
+}
+
+pub(super) struct Memory {
+    pub buffers: Vec<Placed>,
+    pub slots: usize,
+    pub allocations: Vec<Allocation>,
+    /// The buffer of each output.
+    pub results: Vec<BufferId>,
+}
+
+impl Memory {
+    pub fn plan(program: &Program, schedule: Schedule) -> (Vec<Step>, Self) {
+        let Schedule { steps, buffers, results } = schedule;
+        let mut last_read = vec![0; buffers.len()];
+        for (number, step) in steps.iter().enumerate() {
+            for view in step.inputs.iter().chain([&step.output]) {
+                last_read[view.buffer] = number;
+            }
+        }
+        results.iter().for_each(|&buffer| last_read[buffer] = usize::MAX);
+
+        // A chain of steps that overwrite their input lives in the place of its first buffer.
+        let mut first: Vec<BufferId> = (0..buffers.len()).collect();
+        let mut donors = vec![None; buffers.len()];
+        let mut donated = vec![false; program.inputs.len()];
+        program.updates.iter().for_each(|&(input, _)| donated[input] = true);
+        for (number, step) in steps.iter().enumerate().filter(|(_, step)| step.overwrites) {
+            let (old, new) = (step.inputs[0].buffer, step.output.buffer);
+            match buffers[old].source {
+                _ if last_read[old] != number => {}
+                Source::Step(_) => first[new] = first[old],
+                Source::Input(input) if donated[input] => donors[new] = Some(input),
+                _ => {}
+            }
+        }
+        for buffer in 0..buffers.len() {
+            last_read[first[buffer]] = last_read[first[buffer]].max(last_read[buffer]);
+        }
+
+        let place = |buffer: super::schedule::Buffer| Placed {
+            source: buffer.source,
+            bytes: buffer.count * buffer.width,
+            home: match (buffer.source, buffer.constant) {
+                (Source::Input(number), _) => Home::Input(number),
+                (_, Some(tensor)) => Home::Constant(tensor),
+                _ => Home::Slot(0),
+            },
+        };
+        let mut buffers: Vec<Placed> = buffers.into_iter().map(place).collect();
+        let (mut slots, mut allocations) = (Slots::default(), Vec::new());
+        for (number, step) in steps.iter().enumerate() {
+            let buffer = step.output.buffer;
+            buffers[buffer].home = if first[buffer] != buffer {
+                buffers[first[buffer]].home.clone()
+            } else if last_read[buffer] == usize::MAX {
+                allocations.push(Allocation { buffer, donor: donors[buffer] });
+                Home::Output(allocations.len() - 1)
+            } else {
+                let (bytes, hints) = (&buffers[buffer].bytes, program.symbols.hints());
+                Home::Slot(slots.take(hints.map_or(magnitude(bytes), |h| bytes.length(h) as u64)))
+            };
+            for view in step.inputs.iter().chain([&step.output]) {
+                let buffer = first[view.buffer];
+                if let (Home::Slot(slot), true) =
+                    (&buffers[buffer].home, last_read[buffer] == number)
+                {
+                    slots.release(*slot);
+                }
+            }
+        }
+        (steps, Self { buffers, slots: slots.sizes.len(), allocations, results })
+    }
+}
+
+#[derive(Default)]
+struct Slots {
+    sizes: Vec<u64>,
+    taken: Vec<bool>,
+    /// By size. The last of each list was freed last, and is likeliest to be in a cache.
+    free: BTreeMap<u64, Vec<usize>>,
+}
+
+impl Slots {
+    fn take(&mut self, bytes: u64) -> usize {
+        let fitting = self.free.range(bytes..=bytes.saturating_mul(MOST_SLACK)).next();
+        let size = fitting.or_else(|| self.free.range(..bytes).next_back()).map(|(&size, _)| size);
+        let Some(mut list) = size.and_then(|size| self.free.remove(&size)) else {
+            self.sizes.push(bytes);
+            self.taken.push(true);
+            return self.sizes.len() - 1;
+        };
+        let slot = list.pop().expect("no list is empty");
+        if !list.is_empty() {
+            self.free.insert(self.sizes[slot], list);
+        }
+        (self.sizes[slot], self.taken[slot]) = (self.sizes[slot].max(bytes), true);
+        slot
+    }
+
+    fn release(&mut self, slot: usize) {
+        if std::mem::take(&mut self.taken[slot]) {
+            self.free.entry(self.sizes[slot]).or_default().push(slot);
+        }
+    }
+}

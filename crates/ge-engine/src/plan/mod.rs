@@ -1,0 +1,130 @@
+//! The optimising back end: from a pure program to kernel calls on planned memory.
+//!
+//! [`simplify`] rewrites the primitives, [`select`] covers them with fusions, [`schedule`] turns
+//! each into steps on strided views, and [`memory`] gives the steps' results their places. Every
+//! size stays symbolic until [`Plan::run`] binds it. Each stage is linear in the program's size.
+
+mod analysis;
+mod cache;
+mod constants;
+mod frame;
+mod memory;
+mod patterns;
+mod run;
+mod schedule;
+mod select;
+mod simplify;
+mod steps;
+#[cfg(test)]
+mod tests;
+mod view;
+
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+use ge_ir::{Origin, Result};
+use ge_prim::{Program, Type, ValueId};
+
+use analysis::{Analysis, Folding};
+pub use cache::Cache;
+use frame::Kernel;
+use memory::Memory;
+use run::Binding;
+use schedule::Scheduler;
+use view::View;
+
+/// Where an operand of a step, or a result of a plan, comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    Input(usize),
+    /// A value of [`Plan::program`] that was computed when the plan was made.
+    Constant(ValueId),
+    Step(usize),
+}
+
+/// One kernel call.
+pub struct Step {
+    /// What it does, such as `matmul+bias+gelu`.
+    pub name: String,
+    /// The user's nodes whose work it does. A failure is blamed on the last.
+    pub origins: Vec<Arc<Origin>>,
+    pub operands: Vec<Source>,
+    pub ty: Type,
+    kernel: Kernel,
+    inputs: Vec<View>,
+    /// It fills a buffer of its own.
+    output: View,
+    /// Whether the result may take the place of the first input.
+    overwrites: bool,
+}
+
+/// A program made ready to run, on any number of threads at once.
+pub struct Plan {
+    steps: Vec<Step>,
+    memory: Memory,
+    /// Those that no call is using.
+    bindings: Mutex<Vec<Binding>>,
+    cache: Arc<Cache>,
+    /// Dropped after the steps: the cache knows their weights by the addresses of its constants.
+    program: Program,
+}
+
+impl Plan {
+    /// Plans that share `cache` share their packed weights and their working memory.
+    pub fn new(program: &Program, cache: &Arc<Cache>) -> Result<Self> {
+        let plan = Self::of_simplified(simplify::simplify(program), cache, Folding::On)?;
+        tracing::debug!(
+            "planned {} primitives as {} steps",
+            program.values.len(),
+            plan.steps.len()
+        );
+        Ok(plan)
+    }
+
+    fn of_simplified(program: Program, cache: &Arc<Cache>, folding: Folding) -> Result<Self> {
+        let analysis = Analysis::new(&program, folding);
+        let schedule = Scheduler::new(&analysis, cache).schedule(select::select(&analysis))?;
+        let (steps, memory) = Memory::plan(&program, schedule);
+        Ok(Self { steps, memory, bindings: Mutex::default(), cache: cache.clone(), program })
+    }
+
+    /// The program after simplification.
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    /// In the order in which they run.
+    pub fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+
+    /// The source of each output.
+    pub fn results(&self) -> impl Iterator<Item = Source> {
+        self.memory.results.iter().map(|&buffer| self.memory.buffers[buffer].source)
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Input(number) => write!(f, "in{number}"),
+            Self::Constant(_) => write!(f, "const"),
+            Self::Step(number) => write!(f, "t{number}"),
+        }
+    }
+}
+
+/// One line a step.
+impl fmt::Display for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fn list(items: impl Iterator<Item = impl ToString>) -> String {
+            items.map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+        }
+        for (number, step) in self.steps.iter().enumerate() {
+            let dims = step.output.shape.iter().map(|dim| self.program.symbols.text(dim));
+            let (name, operands) = (&step.name, list(step.operands.iter()));
+            writeln!(f, "t{number} = {name}({operands}): {}[{}]", step.ty.data_type, list(dims))?;
+        }
+        write!(f, "return {}", list(self.results()))
+    }
+}

@@ -1,0 +1,201 @@
+//! `softmax(scale * q k + masks) v`, without the scores ever reaching memory.
+
+use bytemuck::cast_slice_mut;
+use ge_ir::{DataType, Result};
+use ge_kernels::attention as kernel;
+use ge_kernels::gemm::Axis;
+use ge_kernels::map::Op;
+use ge_prim::{Dim, Prim, Scalar, Type, ValueId};
+use smallvec::SmallVec;
+
+use super::{Fusion, rows};
+use crate::plan::analysis::Analysis;
+use crate::plan::schedule::Scheduler;
+use crate::plan::steps::map;
+use crate::plan::view::{View, row_major};
+
+/// How many values may lie between the first product and the softmax.
+const DEPTH: usize = 6;
+/// Adding this, or less, to a score gives what putting it in the score's place does.
+const ABSORBING: f64 = -1e30;
+
+#[derive(Clone, Copy)]
+enum Mask {
+    Add(ValueId),
+    /// `filler` takes the place of the scores where `condition` is not `keeps`.
+    Fill {
+        condition: ValueId,
+        keeps: bool,
+        filler: ValueId,
+    },
+}
+
+struct Scores {
+    q: ValueId,
+    /// Depth by keys.
+    k: ValueId,
+    scale: f32,
+    /// The `MatMul`.
+    product: ValueId,
+    /// In the order in which they are applied.
+    masks: Vec<Mask>,
+    /// The value whose leading axes the masks broadcast to.
+    masked: ValueId,
+}
+
+struct Attention {
+    scores: Scores,
+    v: ValueId,
+}
+
+fn weights(graph: &Analysis, value: ValueId) -> Option<rows::Softmax> {
+    let value = graph.reshaped(value, 2).unwrap_or(value);
+    rows::softmax(graph, value).filter(|softmax| softmax.first_axis + 1 == graph.shape(value).len())
+}
+
+pub(super) fn follows_softmax(graph: &Analysis, value: ValueId) -> bool {
+    weights(graph, value).is_some()
+}
+
+pub(super) fn recognise(graph: &Analysis, root: ValueId) -> Option<Box<dyn Fusion>> {
+    let [left, v] = graph.operands(root, &Prim::MatMul)?;
+    let Some(scores) = scores(graph, weights(graph, left)?.x, DEPTH) else {
+        return graph.missed("attention", root, "the scores are not a scaled and masked product");
+    };
+    if batch(graph, left) != batch(graph, root) {
+        return graph.missed("attention", root, "the weights are shared among several values");
+    }
+    Some(Box::new(Attention { scores, v }))
+}
+
+fn batch<'a>(graph: &Analysis<'a>, value: ValueId) -> &'a [Dim] {
+    &graph.shape(value)[..graph.shape(value).len() - 2]
+}
+
+fn scores(graph: &Analysis, value: ValueId, depth: usize) -> Option<Scores> {
+    if let Some([q, k]) = graph.operands(value, &Prim::MatMul) {
+        let unscaled = |x| graph.scaled(x).filter(|_| graph.uses(x) == 1).unwrap_or((x, 1.0));
+        let ((q, of_q), (k, of_k)) = (unscaled(q), unscaled(k));
+        let scores =
+            Scores { q, k, scale: of_q * of_k, product: value, masks: Vec::new(), masked: value };
+        return scores.scale.is_normal().then_some(scores);
+    }
+    let inner = |x| scores(graph, x, depth.checked_sub(1)?);
+    if let Some(x) = graph.reshaped(value, 2) {
+        return inner(x);
+    }
+    if let Some((x, factor)) = graph.scaled(value) {
+        let scores = inner(x).filter(|scores| scores.masks.is_empty())?;
+        return Some(Scores { scale: scores.scale * factor, ..scores });
+    }
+    let masked = |x, mask| {
+        let mut scores = (graph.shape(x) == graph.shape(value)).then(|| inner(x))??;
+        let same_axes = scores.masks.is_empty() || graph.shape(scores.masked) == graph.shape(value);
+        scores.masks.push(mask);
+        same_axes.then_some(Scores { masked: value, ..scores })
+    };
+    if let Some([condition, yes, no]) = graph.operands(value, &Prim::Map(Scalar::Select)) {
+        let absorbs = |filler| graph.number(filler).is_some_and(|number| number <= ABSORBING);
+        let (x, filler, keeps) = if absorbs(no) { (yes, no, true) } else { (no, yes, false) };
+        return masked(x, Mask::Fill { condition, keeps, filler }).filter(|_| absorbs(filler));
+    }
+    graph.either(value, Scalar::Add).find_map(|[x, mask]| masked(x, Mask::Add(mask)))
+}
+
+impl Scores {
+    fn mask_inputs(&self) -> Vec<ValueId> {
+        let parts = self.masks.iter().flat_map(|mask| match *mask {
+            Mask::Add(term) => vec![term],
+            Mask::Fill { condition, filler, .. } => vec![condition, filler],
+        });
+        parts.collect()
+    }
+
+    /// All masks as one term to add, no larger than its parts make it.
+    fn mask(&self, s: &mut Scheduler) -> Result<Option<View>> {
+        match self.masks[..] {
+            [] => return Ok(None),
+            [Mask::Add(term)] => return s.forward(term).map(Some),
+            _ => {}
+        }
+        let inputs: Vec<View> =
+            self.mask_inputs().into_iter().map(|x| s.view(x)).collect::<Result<_>>()?;
+        let full = s.graph.shape(self.masked);
+        let spread: Vec<View> = inputs.iter().map(|input| input.broadcast(full)).collect();
+        let varies = |axis: usize| spread.iter().any(|input| input.strides[axis] != Dim::ZERO);
+        let length = |(axis, dim): (usize, &Dim)| if varies(axis) { dim.clone() } else { Dim::ONE };
+        let ty =
+            Type::new(DataType::Float32, full.iter().enumerate().map(length).collect::<Vec<_>>());
+        Ok(Some(map::step(s, "mask", inputs, &ty, &row_major(full.len()), |b| {
+            let mut next = 0..;
+            let mut input = |b: &ge_kernels::map::Builder| b.input(next.next().unwrap_or_default());
+            let mut sum = None;
+            for mask in &self.masks {
+                let first = input(b);
+                sum = match (*mask, sum) {
+                    (Mask::Add(_), None) => Some(first),
+                    (Mask::Add(_), Some(sum)) => b.apply(Op::Add, &[sum, first]),
+                    (Mask::Fill { keeps, .. }, _) => {
+                        let filler = input(b);
+                        // Zero, even if the filler is infinite.
+                        let kept = sum.unwrap_or_else(|| {
+                            let never = b.apply(Op::Ne, &[filler, filler]).expect("floats compare");
+                            b.cast(never, ge_kernels::Element::F32)
+                        });
+                        b.apply(
+                            Op::Select,
+                            &if keeps { [first, kept, filler] } else { [first, filler, kept] },
+                        )
+                    }
+                };
+            }
+            sum.expect("there are masks")
+        })))
+    }
+}
+
+impl Fusion for Attention {
+    fn name(&self) -> String {
+        "attention".to_owned()
+    }
+
+    fn inputs(&self) -> Vec<ValueId> {
+        [vec![self.scores.q, self.scores.k, self.v], self.scores.mask_inputs()].concat()
+    }
+
+    fn schedule(&self, s: &mut Scheduler, root: ValueId) -> Result<View> {
+        let (graph, Scores { q, k, scale, product, masked, .. }) = (s.graph, &self.scores);
+        let heads = batch(graph, *masked);
+        let under = |lead: &[Dim], x| [lead, &graph.shape(x)[batch(graph, x).len()..]].concat();
+        let mut inputs = Vec::new();
+        for (x, product) in [(*q, *product), (*k, *product), (self.v, root)] {
+            let spread = s.forward(x)?.broadcast(&under(batch(graph, product), x));
+            inputs.push(s.reshape(spread, &under(heads, x))?);
+        }
+        inputs.extend(self.scores.mask(s)?.map(|mask| mask.broadcast(graph.shape(*masked))));
+
+        // Heads are almost always joined next, so each query's lie side by side.
+        let mut order = row_major(heads.len() + 2);
+        if heads.len() >= 2 && heads == batch(graph, root) && !graph.is_returned(root) {
+            order[1..=heads.len()].rotate_right(1);
+        }
+        let (ty, scale) = (Type::new(DataType::Float32, under(heads, root)), *scale);
+        let result = s.step_in(&order, self.name(), inputs, &ty, move |frame, result| {
+            let ([q, k, v], out) = ([0, 1, 2].map(|number| frame.input(number)), frame.result());
+            let mask = frame.inputs().nth(3);
+            let rows = out.shape.len() - 2;
+            let axis = |axis: usize| Axis {
+                size: out.shape[axis],
+                strides: [Some(q), Some(k), Some(v), mask, Some(out)]
+                    .map(|x| x.map_or(0, |x| x.stride(axis))),
+            };
+            let axes: SmallVec<[_; 4]> = (0..rows).map(axis).collect();
+            let (q, k, v, mask) =
+                (q.matrix(), k.matrix().transposed(), v.matrix(), mask.map(|m| m.matrix()));
+            let head = kernel::Attention { q, k, v, mask, scale };
+            kernel::attention(&axes, &head, cast_slice_mut(result), out.stride(rows).max(v.cols));
+            Ok(())
+        });
+        s.reshape(result, graph.shape(root))
+    }
+}

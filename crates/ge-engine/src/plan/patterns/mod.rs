@@ -1,0 +1,37 @@
+//! Work that one kernel does, recognised from its decomposed form.
+//!
+//! A pattern looks back from one value and names its inputs. The selector takes it unless a value
+//! in between is also needed elsewhere.
+
+mod activation;
+mod attention;
+mod product;
+mod rows;
+
+use std::any::Any;
+
+use ge_ir::Result;
+use ge_prim::ValueId;
+
+use super::analysis::Analysis;
+use super::schedule::Scheduler;
+use super::view::View;
+pub(super) use activation::activation;
+pub(super) use product::merge_products;
+
+/// Several primitives that run as one.
+pub(super) trait Fusion: Any {
+    fn name(&self) -> String;
+
+    /// The values that are computed first. A constant among them is folded only if it is asked for.
+    fn inputs(&self) -> Vec<ValueId>;
+
+    /// Adds the steps that compute `root`, and says where it lies.
+    fn schedule(&self, s: &mut Scheduler, root: ValueId) -> Result<View>;
+}
+
+type Pattern = fn(&Analysis, ValueId) -> Option<Box<dyn Fusion>>;
+
+/// In the order in which they are tried.
+pub(super) const PATTERNS: &[Pattern] =
+    &[attention::recognise, product::recognise, rows::recognise_softmax, rows::recognise_norm];

@@ -1,0 +1,246 @@
+//! Turns each choice into steps on views of buffers.
+
+use std::sync::Arc;
+
+use ge_ir::{Code, DataType, Diagnostic, Origin, Result, Tensor};
+use ge_prim::{Dim, Prim, Type, ValueId};
+use rustc_hash::FxHashMap;
+
+use super::analysis::Analysis;
+use super::constants::Constants;
+use super::frame::Frame;
+use super::select::Choice;
+use super::view::{BufferId, View, row_major};
+use super::{Cache, Source, Step, steps};
+
+pub(super) struct Buffer {
+    pub source: Source,
+    pub count: Dim,
+    pub width: usize,
+    pub constant: Option<Arc<Tensor>>,
+}
+
+pub(super) struct Schedule {
+    pub steps: Vec<Step>,
+    pub buffers: Vec<Buffer>,
+    /// Each output is all of one buffer, in row-major order.
+    pub results: Vec<BufferId>,
+}
+
+pub(super) struct Scheduler<'a> {
+    pub graph: &'a Analysis<'a>,
+    pub constants: Constants<'a>,
+    steps: Vec<Step>,
+    buffers: Vec<Buffer>,
+    views: Vec<Option<View>>,
+    copies: FxHashMap<(View, Vec<usize>), View>,
+    /// Of the choice at hand.
+    origins: Vec<Arc<Origin>>,
+}
+
+impl<'a> Scheduler<'a> {
+    pub fn new(graph: &'a Analysis<'a>, cache: &'a Arc<Cache>) -> Self {
+        Self {
+            graph,
+            constants: Constants::new(graph, cache),
+            steps: Vec::new(),
+            buffers: Vec::new(),
+            views: vec![None; graph.program.values.len()],
+            copies: FxHashMap::default(),
+            origins: Vec::new(),
+        }
+    }
+
+    pub fn schedule(mut self, choices: Vec<Choice>) -> Result<Schedule> {
+        let graph = self.graph;
+        for mut choice in choices {
+            self.origins = choice.origins(graph);
+            let root = choice.root;
+            let view = match choice.fusion {
+                Some(fusion) => {
+                    if choice.covered.len() > 1 {
+                        let (name, count) = (|| fusion.name(), choice.covered.len());
+                        tracing::debug!(
+                            "fused {count} primitives into {} at {}",
+                            name(),
+                            graph.place(root)
+                        );
+                    }
+                    fusion.schedule(&mut self, root)
+                }
+                None => self.primitive(root),
+            };
+            self.define(
+                root,
+                view.map_err(|error| error.at_origin(graph[root].origin.as_deref()))?,
+            );
+        }
+        let mut results = Vec::new();
+        for &output in &graph.program.outputs {
+            self.origins = graph[output].origin.iter().cloned().collect();
+            let view = self.unaligned_view(output)?;
+            let whole = self.is_whole(&view) && view.is_row_major();
+            let order = row_major(view.rank());
+            results.push(if whole { view } else { self.copy(view, &order)? }.buffer);
+        }
+        Ok(Schedule { steps: self.steps, buffers: self.buffers, results })
+    }
+
+    fn primitive(&mut self, id: ValueId) -> Result<View> {
+        let value = &self.graph.program[id];
+        Ok(match &value.prim {
+            Prim::Input(number) => self.buffer_like(id, Source::Input(*number)),
+            Prim::Reshape(_) => {
+                let x = self.view(value.operands[0])?;
+                self.reshape(x, value.shape())?
+            }
+            Prim::Transpose(order) => self.view(value.operands[0])?.transpose(order),
+            Prim::Broadcast(_) => self.view(value.operands[0])?.broadcast(value.shape()),
+            Prim::Slice(spans) => self.view(value.operands[0])?.slice(spans),
+            _ => steps::primitive(self, id)?,
+        })
+    }
+
+    pub fn define(&mut self, value: ValueId, view: View) {
+        self.views[value.index()] = Some(view);
+    }
+
+    /// Where a value lies: a constant, or one that was scheduled earlier.
+    pub fn view(&mut self, value: ValueId) -> Result<View> {
+        if self.views[value.index()].is_none() {
+            self.views[value.index()] = Some(self.constant_view(value, true)?);
+        }
+        self.unaligned_view(value)
+    }
+
+    /// As [`view`](Self::view), for a step that reads bytes. A constant stays in its file.
+    pub fn unaligned_view(&mut self, value: ValueId) -> Result<View> {
+        self.views[value.index()].clone().map_or_else(|| self.constant_view(value, false), Ok)
+    }
+
+    fn constant_view(&mut self, value: ValueId, aligned: bool) -> Result<View> {
+        assert!(self.graph.is_constant(value), "{value:?} is read before it is computed");
+        let view = self.buffer_like(value, Source::Constant(value));
+        self.buffers[view.buffer].constant = Some(self.constants.keep(value, aligned)?);
+        Ok(view)
+    }
+
+    /// The value with adjoining elements in row-major order.
+    pub fn dense(&mut self, value: ValueId) -> Result<View> {
+        let view = self.view(value)?;
+        let order = row_major(view.rank());
+        self.dense_in(view, &order)
+    }
+
+    /// The view, copied unless its elements adjoin with the axes nested in `order`.
+    pub fn dense_in(&mut self, view: View, order: &[usize]) -> Result<View> {
+        if view.is_dense_in(order) { Ok(view) } else { self.copy(view, order) }
+    }
+
+    /// The value with no negative stride, which is all that matrix kernels ask.
+    pub fn forward(&mut self, value: ValueId) -> Result<View> {
+        let view = self.view(value)?;
+        if view.reversed { self.dense(value) } else { Ok(view) }
+    }
+
+    /// The view under another shape, copied if strides cannot express that.
+    pub fn reshape(&mut self, view: View, shape: &[Dim]) -> Result<View> {
+        if let Some(reshaped) = view.reshape(shape) {
+            return Ok(reshaped);
+        }
+        let order = row_major(view.rank());
+        let copy = self.copy(view, &order)?;
+        Ok(View::dense(copy.buffer, copy.data_type, shape, &row_major(shape.len())))
+    }
+
+    fn copy(&mut self, view: View, order: &[usize]) -> Result<View> {
+        if !matches!(view.data_type.bits(), 8 | 16 | 32 | 64) {
+            let message =
+                format!("the elements of {} tensors cannot be moved here", view.data_type);
+            return Err(Diagnostic::new(Code::Unsupported, message));
+        }
+        let key = (view, order.to_vec());
+        if let Some(copy) = self.copies.get(&key) {
+            return Ok(copy.clone());
+        }
+        let copy = steps::movement::copy(self, key.0.clone(), order);
+        self.copies.insert(key, copy.clone());
+        Ok(copy)
+    }
+
+    fn is_whole(&self, view: &View) -> bool {
+        view.offset == Dim::ZERO && view.count() == self.buffers[view.buffer].count
+    }
+
+    fn buffer_like(&mut self, value: ValueId, source: Source) -> View {
+        let shape = self.graph.shape(value);
+        self.buffer(source, self.graph[value].data_type(), shape, &row_major(shape.len()))
+    }
+
+    fn buffer(
+        &mut self,
+        source: Source,
+        data_type: DataType,
+        shape: &[Dim],
+        order: &[usize],
+    ) -> View {
+        let view = View::dense(self.buffers.len(), data_type, shape, order);
+        self.buffers.push(Buffer {
+            source,
+            count: view.count(),
+            width: data_type.size(),
+            constant: None,
+        });
+        view
+    }
+
+    /// Adds a step with a row-major result. `kernel` is not called if the result is empty.
+    pub fn step(
+        &mut self,
+        name: impl Into<String>,
+        inputs: Vec<View>,
+        ty: &Type,
+        kernel: impl Fn(&Frame, &mut [u8]) -> Result<()> + Send + Sync + 'static,
+    ) -> View {
+        let order = row_major(ty.shape.as_deref().map_or(0, <[Dim]>::len));
+        self.step_in(&order, name, inputs, ty, kernel)
+    }
+
+    /// Adds a step whose result has its axes nested in `order`, such as channels last.
+    pub fn step_in(
+        &mut self,
+        order: &[usize],
+        name: impl Into<String>,
+        inputs: Vec<View>,
+        ty: &Type,
+        kernel: impl Fn(&Frame, &mut [u8]) -> Result<()> + Send + Sync + 'static,
+    ) -> View {
+        let shape = ty.shape.as_deref().unwrap_or_default();
+        let output = self.buffer(Source::Step(self.steps.len()), ty.data_type, shape, order);
+        self.steps.push(Step {
+            name: name.into(),
+            origins: self.origins.clone(),
+            operands: inputs.iter().map(|input| self.buffers[input.buffer].source).collect(),
+            ty: ty.clone(),
+            kernel: Box::new(kernel),
+            inputs,
+            output: output.clone(),
+            overwrites: false,
+        });
+        output
+    }
+
+    /// Lists constants that the last step's kernel holds in a form of its own among its operands.
+    pub fn note_weights(&mut self, weights: &[ValueId]) {
+        let step = self.steps.last_mut().expect("a step was just added");
+        step.operands.extend(weights.iter().map(|&weight| Source::Constant(weight)));
+    }
+
+    /// Lets the last step's result take the place of its first input, if nothing reads that later.
+    pub fn allow_overwriting(&mut self) {
+        let last = self.steps.len() - 1;
+        let (first, rest) = self.steps[last].inputs.split_first().expect("the step has inputs");
+        let apart = rest.iter().all(|other| other.buffer != first.buffer);
+        self.steps[last].overwrites = apart && self.is_whole(first) && first.is_row_major();
+    }
+}

@@ -1,0 +1,304 @@
+//! Rewrites primitives into fewer and plainer ones, in one walk.
+//!
+//! The walk offers each value to the rules, merges it with an equal one, keeps its origin and at
+//! the end drops what is dead. A rule sees operands that are already simplified, and only decides.
+
+use std::ops::Index;
+use std::sync::Arc;
+
+use ge_ir::{DataType, Origin, Tensor};
+use ge_prim::{Dim, Prim, Program, Reduction, Scalar, Sizes, Span, Type, Value, ValueId};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::analysis::{is_fixed, number};
+use super::constants::MOST_COMPARED;
+use super::steps::reference::evaluate;
+
+/// Constant work on more elements than this waits until a step asks for it.
+const MOST_FOLDED: usize = 64;
+
+type Rule = fn(&mut Rewriter, &Value) -> Option<ValueId>;
+
+const RULES: &[Rule] = &[
+    drop_idle,
+    fold_small,
+    merge_reshapes,
+    merge_transposes,
+    gather_as_slice,
+    broadcast_last,
+    transpose_last,
+    drop_neutral,
+    undo_widening,
+    expand_power,
+    widen,
+];
+
+#[derive(PartialEq, Eq, Hash)]
+enum Key {
+    Computed(Prim, SmallVec<[ValueId; 4]>, Type),
+    Stored(*const u8, Type),
+}
+
+#[derive(Default)]
+struct Rewriter {
+    program: Program,
+    known: FxHashMap<Key, ValueId>,
+    /// Whether each value is a convolution or a pooling, or a map of one.
+    windowed: Vec<bool>,
+    origin: Option<Arc<Origin>>,
+}
+
+pub(super) fn simplify(program: &Program) -> Program {
+    let mut rw = Rewriter::default();
+    let mut moved: Vec<ValueId> = Vec::with_capacity(program.values.len());
+    for value in &program.values {
+        rw.origin = value.origin.clone();
+        let operands: SmallVec<[_; 4]> = value.operands.iter().map(|x| moved[x.index()]).collect();
+        moved.push(rw.add(value.prim.clone(), &operands, value.ty.clone()));
+    }
+    let renumbered = |values: &[ValueId]| values.iter().map(|value| moved[value.index()]).collect();
+    let mut simple = Program {
+        symbols: program.symbols.clone(),
+        values: rw.program.values,
+        inputs: renumbered(&program.inputs),
+        outputs: renumbered(&program.outputs),
+        updates: program.updates.clone(),
+    };
+    simple.symbols.renumber(|value| moved[value.index()]);
+    simple.prune();
+    simple
+}
+
+impl Rewriter {
+    /// Takes the type as given, so that no rewrite can add a guard.
+    fn add(&mut self, prim: Prim, operands: &[ValueId], ty: Type) -> ValueId {
+        let value = Value { prim, operands: operands.into(), ty, origin: self.origin.clone() };
+        if let Some(simpler) = RULES.iter().find_map(|rule| rule(self, &value)) {
+            return simpler;
+        }
+        let key = match &value.prim {
+            Prim::Random { .. } => return self.push(value),
+            Prim::Const(tensor) if tensor.bytes().len() > MOST_COMPARED => {
+                Key::Stored(tensor.bytes().as_ptr(), value.ty.clone())
+            }
+            prim => Key::Computed(prim.clone(), value.operands.clone(), value.ty.clone()),
+        };
+        let next = ValueId::from_index(self.program.values.len());
+        match *self.known.entry(key).or_insert(next) {
+            known if known != next => known,
+            _ => self.push(value),
+        }
+    }
+
+    fn push(&mut self, value: Value) -> ValueId {
+        self.windowed.push(match value.prim {
+            Prim::Conv { .. } | Prim::ConvTranspose { .. } | Prim::Pool { .. } => true,
+            Prim::Map(_) => value.operands.iter().any(|x| self.windowed[x.index()]),
+            _ => false,
+        });
+        self.program.push(value)
+    }
+
+    fn view(&mut self, prim: Prim, x: ValueId, shape: &[Dim]) -> ValueId {
+        self.add(prim, &[x], Type::new(self[x].data_type(), shape))
+    }
+
+    fn reshape(&mut self, x: ValueId, shape: &[Dim]) -> ValueId {
+        self.view(Prim::Reshape(shape.to_vec()), x, shape)
+    }
+
+    fn transpose(&mut self, x: ValueId, order: &[usize]) -> ValueId {
+        let shape: Vec<Dim> = order.iter().map(|&axis| self[x].shape()[axis].clone()).collect();
+        self.view(Prim::Transpose(order.to_vec()), x, &shape)
+    }
+
+    fn cast(&mut self, x: ValueId, data_type: DataType) -> ValueId {
+        self.add(Prim::Map(Scalar::Cast(data_type)), &[x], Type { data_type, ..self[x].ty.clone() })
+    }
+
+    fn as_transpose(&self, value: ValueId) -> Option<(ValueId, &[usize])> {
+        let Prim::Transpose(order) = &self[value].prim else { return None };
+        Some((self[value].operands[0], order))
+    }
+}
+
+impl Index<ValueId> for Rewriter {
+    type Output = Value;
+
+    fn index(&self, value: ValueId) -> &Value {
+        &self.program[value]
+    }
+}
+
+/// Replaces a primitive that changes nothing by its operand.
+fn drop_idle(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
+    let x = *value.operands.first()?;
+    let idle = match &value.prim {
+        Prim::Reshape(_) | Prim::Broadcast(_) | Prim::Reduce(..) | Prim::Pad(_) => true,
+        Prim::Map(Scalar::Cast(_)) | Prim::Bitcast(_) => true,
+        Prim::Concat(_) => value.operands.len() == 1,
+        Prim::Transpose(order) => order.is_sorted(),
+        Prim::Slice(spans) => spans.iter().zip(rw[x].shape()).all(|(span, dim)| span.is_whole(dim)),
+        _ => false,
+    };
+    (idle && rw[x].ty == value.ty).then_some(x)
+}
+
+/// Computes a small value from small constants. What fails is left for the run to report.
+fn fold_small(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
+    let small = |&x: &ValueId| rw[x].constant().filter(|tensor| tensor.len() <= MOST_FOLDED);
+    if matches!(value.prim, Prim::Input(_) | Prim::Const(_) | Prim::Random { .. }) {
+        return None;
+    }
+    let operands: Vec<&Tensor> = value.operands.iter().map(small).collect::<Option<_>>()?;
+    // A broadcast is left as it is, so that the rules still see the one number in it.
+    let spreads = matches!(value.prim, Prim::Broadcast(_));
+    if spreads || !is_fixed(value) || value.ty.fixed_count()? > MOST_FOLDED {
+        return None;
+    }
+    let folded = evaluate(value, &operands, &Sizes::default()).ok()?;
+    Some(rw.add(Prim::Const(folded), &[], value.ty.clone()))
+}
+
+fn merge_reshapes(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
+    let Prim::Reshape(shape) = &value.prim else { return None };
+    let middle = &rw[value.operands[0]];
+    let source = matches!(middle.prim, Prim::Reshape(_)).then(|| middle.operands[0])?;
+    Some(rw.reshape(source, shape))
+}
+
+/// Replaces a transpose of a transpose by a single one, or by none.
+fn merge_transposes(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
+    let Prim::Transpose(outer) = &value.prim else { return None };
+    let (source, inner) = rw.as_transpose(value.operands[0])?;
+    let order: Vec<usize> = outer.iter().map(|&axis| inner[axis]).collect();
+    Some(rw.transpose(source, &order))
+}
+
+/// Takes one constant position as a slice, which moves nothing.
+fn gather_as_slice(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
+    let (&Prim::Gather(axis), &[x, position]) = (&value.prim, &value.operands[..]) else {
+        return None;
+    };
+    let (position, mut shape) = (number(&rw[position])? as i64, rw[x].shape().to_vec());
+    if !(0..shape[axis].fixed()?).contains(&position) {
+        return None;
+    }
+    let mut spans: Vec<Span> = shape.iter().map(|dim| Span::new(0, dim)).collect();
+    (spans[axis], shape[axis]) = (Span::new(position, 1), Dim::ONE);
+    let slice = rw.view(Prim::Slice(spans), x, &shape);
+    Some(rw.reshape(slice, value.shape()))
+}
+
+/// Maps the operands of broadcasts, and broadcasts the result if it is still too small.
+fn broadcast_last(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
+    let is_broadcast = |&x: &ValueId| matches!(rw[x].prim, Prim::Broadcast(_));
+    match value.prim {
+        Prim::Broadcast(_) if is_broadcast(&value.operands[0]) => {
+            let source = rw[value.operands[0]].operands[0];
+            return Some(rw.view(value.prim.clone(), source, value.shape()));
+        }
+        Prim::Map(_) if value.operands.iter().any(is_broadcast) => {}
+        _ => return None,
+    }
+    let source = |x: &ValueId| if is_broadcast(x) { rw[*x].operands[0] } else { *x };
+    let operands: Vec<ValueId> = value.operands.iter().map(source).collect();
+    let rank = operands.iter().map(|&x| rw[x].shape().len()).max()?;
+    let mut shape = vec![Dim::ONE; rank];
+    for &x in &operands {
+        let dims = rw[x].shape().iter().rev().zip(value.shape().iter().rev());
+        for (joint, (dim, full)) in shape.iter_mut().rev().zip(dims) {
+            if !dim.is_one() {
+                *joint = full.clone();
+            }
+        }
+    }
+    let small = rw.add(value.prim.clone(), &operands, Type::new(value.data_type(), shape));
+    Some(rw.view(Prim::Broadcast(value.shape().to_vec()), small, value.shape()))
+}
+
+/// Moves the transpose that follows a channels-last convolution past the maps after it, so that
+/// they can join the convolution and the transpose can cancel the next one's.
+fn transpose_last(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
+    let Prim::Map(_) = value.prim else { return None };
+    let rank = value.shape().len();
+    let mut transposes = value.operands.iter().filter_map(|&x| rw.as_transpose(x));
+    let (_, order) = transposes.find(|(x, order)| rw.windowed[x.index()] && order.len() == rank)?;
+    let order = order.to_vec();
+    let mut inverse = vec![0; rank];
+    order.iter().enumerate().for_each(|(axis, &from)| inverse[from] = axis);
+    let mut operands = value.operands.clone();
+    for x in &mut operands {
+        if rw[*x].ty.fixed_count() != Some(1) {
+            let shape = [&vec![Dim::ONE; rank - rw[*x].shape().len()], rw[*x].shape()].concat();
+            let ranked = rw.reshape(*x, &shape);
+            *x = rw.transpose(ranked, &inverse);
+        }
+    }
+    let shape: Vec<Dim> = inverse.iter().map(|&axis| value.shape()[axis].clone()).collect();
+    // Added as it is: an operand that was just transposed must not start this rule again.
+    let ty = Type::new(value.data_type(), shape);
+    let inner = rw.push(Value { operands, ty, ..value.clone() });
+    Some(rw.transpose(inner, &order))
+}
+
+/// Drops `* 1`, `/ 1`, `- 0` and a choice that is already made. A float `+ 0` turns -0 into 0.
+fn drop_neutral(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
+    let is = |x: ValueId, n: f64| number(&rw[x]).is_some_and(|x| x.to_bits() == n.to_bits());
+    let Prim::Map(scalar) = value.prim else { return None };
+    let whole = value.data_type().is_integer();
+    let kept = match (scalar, &value.operands[..]) {
+        (Scalar::Mul | Scalar::Div | Scalar::Pow, &[x, c]) if is(c, 1.0) => x,
+        (Scalar::Mul, &[c, x]) if is(c, 1.0) => x,
+        (Scalar::Sub, &[x, c]) if is(c, 0.0) => x,
+        (Scalar::Add, &[x, c] | &[c, x]) if whole && is(c, 0.0) => x,
+        (Scalar::Select, &[c, x, _]) if is(c, 1.0) => x,
+        (Scalar::Select, &[c, _, x]) if is(c, 0.0) => x,
+        _ => return None,
+    };
+    Some(rw.view(Prim::Broadcast(value.shape().to_vec()), kept, value.shape()))
+}
+
+/// Drops a cast to a wider float and back, which changes nothing.
+fn undo_widening(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
+    let Prim::Map(Scalar::Cast(narrow)) = value.prim else { return None };
+    let middle = &rw[value.operands[0]];
+    let Prim::Map(Scalar::Cast(wide)) = middle.prim else { return None };
+    let exact = narrow.is_float() && wide.is_float() && wide.size() > narrow.size();
+    Some(middle.operands[0]).filter(|&x| exact && rw[x].ty == value.ty)
+}
+
+/// Writes squares and cubes as products.
+fn expand_power(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
+    let (Prim::Map(Scalar::Pow), &[x, power]) = (&value.prim, &value.operands[..]) else {
+        return None;
+    };
+    let power = number(&rw[power]).filter(|_| rw[x].ty == value.ty)?;
+    let cube = power == 3.0 && value.data_type().size() >= 4;
+    let mut times_x = |y| rw.add(Prim::Map(Scalar::Mul), &[y, x], value.ty.clone());
+    let square = (power == 2.0 || cube).then(|| times_x(x))?;
+    Some(if cube { times_x(square) } else { square })
+}
+
+/// Computes sums of narrow types in a type that has kernels.
+fn widen(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
+    let narrow = value.data_type();
+    let half = matches!(narrow, DataType::Float16 | DataType::BFloat16);
+    let wide = match &value.prim {
+        Prim::MatMul | Prim::Conv { .. } | Prim::ConvTranspose { .. } if half => DataType::Float32,
+        Prim::Pool { .. } | Prim::Reduce(..) if half => DataType::Float32,
+        Prim::Reduce(how, axes) if !narrow.is_float() && narrow.size() < 8 => {
+            // The extreme of nothing depends on the type.
+            let shape = rw[value.operands[0]].shape();
+            let filled = axes.iter().all(|&axis| shape[axis].fixed().is_some_and(|n| n > 0));
+            (filled || matches!(how, Reduction::Sum | Reduction::Prod))
+                .then_some(DataType::Int64)?
+        }
+        _ => return None,
+    };
+    let operands: Vec<ValueId> = value.operands.iter().map(|&x| rw.cast(x, wide)).collect();
+    let result =
+        rw.add(value.prim.clone(), &operands, Type { data_type: wide, ..value.ty.clone() });
+    Some(rw.cast(result, narrow))
+}

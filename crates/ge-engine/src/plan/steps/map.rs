@@ -1,0 +1,190 @@
+//! Element-wise operations, fused into one pass over memory.
+#![allow(unsafe_code)]
+
+use ge_ir::{DataType, Result};
+use ge_kernels::Element;
+use ge_kernels::gemm::Activation;
+use ge_kernels::map::{self as kernel, Builder, Layout, MAX_VALUES, Op};
+use ge_prim::{Scalar, Type, ValueId};
+use smallvec::SmallVec;
+
+use crate::plan::analysis::Analysis;
+use crate::plan::frame::Operand;
+use crate::plan::patterns::{Fusion, activation};
+use crate::plan::schedule::Scheduler;
+use crate::plan::select::covered;
+use crate::plan::view::{View, row_major};
+
+/// A step's name lists no more operations than this.
+const MOST_NAMED: usize = 8;
+
+#[derive(Clone, Copy)]
+enum Function {
+    Apply(Op),
+    Cast(Element),
+}
+
+/// One instruction of a fused map.
+pub struct Operation {
+    function: Function,
+    pub operands: SmallVec<[ValueId; 4]>,
+}
+
+impl Operation {
+    /// How to compute the map `value`, and the values which that covers.
+    pub fn at(graph: &Analysis, value: ValueId, scalar: Scalar) -> (Self, Vec<ValueId>) {
+        let whole = activation(graph, value).and_then(|(activation, x)| {
+            let op = match activation {
+                Activation::Gelu => Op::Gelu,
+                Activation::GeluTanh => Op::GeluTanh,
+                Activation::Silu => Op::Silu,
+                _ => return None,
+            };
+            let operation = Self { function: Function::Apply(op), operands: [x][..].into() };
+            Some((operation, covered(graph, value, &[x]).ok()?))
+        });
+        let operands = graph[value].operands.clone();
+        whole.unwrap_or_else(|| (Self { function: function(scalar), operands }, vec![value]))
+    }
+}
+
+/// Maps of one shape, of which only the root is read from outside.
+pub struct FusedMap {
+    root: ValueId,
+    /// From the root backwards.
+    operations: Vec<(ValueId, Operation)>,
+    inputs: Vec<ValueId>,
+}
+
+impl FusedMap {
+    pub fn new(root: ValueId) -> Self {
+        Self { root, operations: Vec::new(), inputs: Vec::new() }
+    }
+
+    pub fn root(&self) -> ValueId {
+        self.root
+    }
+
+    /// A smaller value stays apart, or it would be computed anew wherever it is broadcast.
+    pub fn admits(&self, graph: &Analysis, value: ValueId) -> bool {
+        let has_room = self.operations.len() + self.inputs.len() + 3 <= MAX_VALUES;
+        let (part, whole) = (graph.shape(value), graph.shape(self.root));
+        has_room && whole.strip_suffix(part).is_some_and(|rest| rest.iter().all(|dim| dim.is_one()))
+    }
+
+    pub fn add(&mut self, value: ValueId, operation: Operation) {
+        self.inputs.retain(|&input| input != value);
+        for operand in &operation.operands {
+            if !self.inputs.contains(operand) {
+                self.inputs.push(*operand);
+            }
+        }
+        self.operations.push((value, operation));
+    }
+}
+
+impl Fusion for FusedMap {
+    fn name(&self) -> String {
+        let names = self.operations.iter().rev().map(|(_, operation)| match operation.function {
+            Function::Apply(op) => format!("{op:?}").to_lowercase(),
+            Function::Cast(_) => "cast".to_owned(),
+        });
+        match self.operations.len() {
+            ..=MOST_NAMED => names.collect::<Vec<_>>().join("+"),
+            count => format!("map of {count}"),
+        }
+    }
+
+    fn inputs(&self) -> Vec<ValueId> {
+        self.inputs.clone()
+    }
+
+    fn schedule(&self, s: &mut Scheduler, root: ValueId) -> Result<View> {
+        let mut known = self.inputs();
+        known.sort_unstable();
+        let shape = s.graph.shape(root);
+        let views = known.iter().map(|&input| Ok(s.view(input)?.broadcast(shape)));
+        let views: Vec<View> = views.collect::<Result<_>>()?;
+        // The result keeps the layout of its inputs, such as channels last, if they agree.
+        let mut orders = views.iter().filter(|view| !view.is_broadcast()).map(View::order);
+        let first = orders.next().filter(|_| !s.graph.is_returned(root));
+        let order = first.filter(|first| orders.all(|order| order == *first));
+        let order = order.unwrap_or_else(|| row_major(shape.len()));
+        Ok(step(s, self.name(), views, &s.graph.program[root].ty, &order, |builder| {
+            let mut values: Vec<_> = (0..known.len()).map(|input| builder.input(input)).collect();
+            for (value, Operation { function, operands }) in self.operations.iter().rev() {
+                let find = |x| known.iter().position(|known| known == x).map(|at| values[at]);
+                let operands: SmallVec<[_; 3]> = operands.iter().filter_map(find).collect();
+                values.push(match *function {
+                    Function::Apply(op) => {
+                        builder.apply(op, &operands).expect("types were checked")
+                    }
+                    Function::Cast(element) => builder.cast(operands[0], element),
+                });
+                known.push(*value);
+            }
+            values[values.len() - 1]
+        }))
+    }
+}
+
+/// Adds a step that runs what `build` makes of `inputs`, which broadcast to the shape of `ty`.
+pub fn step(
+    s: &mut Scheduler,
+    name: impl Into<String>,
+    inputs: Vec<View>,
+    ty: &Type,
+    order: &[usize],
+    build: impl FnOnce(&mut Builder) -> kernel::Value,
+) -> View {
+    let elements: Vec<Element> = inputs.iter().map(|input| element(input.data_type)).collect();
+    let mut builder = Builder::new(&elements);
+    let result = build(&mut builder);
+    let program = builder.finish(result);
+    let shape = ty.shape.as_deref().unwrap_or_default();
+    let inputs = inputs.iter().map(|input| input.broadcast(shape).transpose(order)).collect();
+    s.step_in(order, name, inputs, ty, move |frame, result| {
+        let inputs: SmallVec<[Operand; MAX_VALUES]> = frame.inputs().collect();
+        let layout = Layout::new(inputs[0].shape, inputs.len(), |k, axis| inputs[k].strides[axis]);
+        let addresses: SmallVec<[_; MAX_VALUES]> =
+            inputs.iter().map(|input| input.address).collect();
+        // SAFETY: each input is a view of the result's shape, in another buffer.
+        unsafe { program.run(&layout, &addresses, result.as_mut_ptr()) };
+        Ok(())
+    })
+}
+
+fn element(data_type: DataType) -> Element {
+    match data_type {
+        DataType::Bool => Element::Bool,
+        DataType::Int8 => Element::I8,
+        DataType::Int16 => Element::I16,
+        DataType::Int32 => Element::I32,
+        DataType::Int64 => Element::I64,
+        DataType::UInt8 => Element::U8,
+        DataType::UInt16 => Element::U16,
+        DataType::UInt32 => Element::U32,
+        DataType::UInt64 => Element::U64,
+        DataType::Float16 => Element::F16,
+        DataType::BFloat16 => Element::Bf16,
+        DataType::Float32 => Element::F32,
+        DataType::Float64 => Element::F64,
+        _ => unreachable!("no map takes {data_type}"),
+    }
+}
+
+fn function(scalar: Scalar) -> Function {
+    macro_rules! namesakes {
+        ($($name:ident)*) => {
+            match scalar {
+                Scalar::Cast(target) => Function::Cast(element(target)),
+                $(Scalar::$name => Function::Apply(Op::$name),)*
+            }
+        };
+    }
+    namesakes! {
+        Neg Abs Sign Not Floor Ceil Round Trunc Sqrt Exp Expm1 Log Log1p Sin Cos Tan Asin Acos Atan
+        Sinh Cosh Tanh Asinh Acosh Atanh Erf Sigmoid Add Sub Mul Div Rem FloorDiv FloorMod Pow Max
+        Min And Or Xor Shl Shr Atan2 Eq Ne Lt Le Select
+    }
+}

@@ -1,0 +1,35 @@
+//! The steps of primitives that no pattern took.
+
+mod indexing;
+pub(super) mod map;
+pub(super) mod movement;
+mod reduce;
+pub(super) mod reference;
+
+use ge_ir::{DataType, Result};
+use ge_prim::{Prim, ValueId};
+
+use super::schedule::Scheduler;
+use super::view::View;
+
+/// What has no tuned step runs on the reference evaluator.
+pub(super) fn primitive(s: &mut Scheduler, id: ValueId) -> Result<View> {
+    let value = &s.graph.program[id];
+    let operand_type = value.operands.first().map(|&x| s.graph[x].data_type());
+    let movable = value.data_type().is_runnable();
+    match &value.prim {
+        Prim::Reduce(how, axes) if reduce::has_kernel(value.data_type()) => {
+            reduce::reduce(s, value, *how, axes)
+        }
+        Prim::Concat(axis) => movement::concat(s, value, *axis),
+        Prim::Pad(pads) => movement::pad(s, value, pads),
+        Prim::Iota(_) => Ok(indexing::iota(s, value)),
+        Prim::Index { length, wrap } if operand_type != Some(DataType::UInt64) => {
+            indexing::index(s, value, length.clone(), *wrap)
+        }
+        Prim::Gather(axis) if movable => indexing::gather(s, value, *axis),
+        Prim::GatherElements(axis) if movable => indexing::gather_elements(s, value, *axis),
+        Prim::Scatter(axis, None) => indexing::scatter(s, value, *axis),
+        _ => reference::step(s, id),
+    }
+}

@@ -1,0 +1,81 @@
+//! Copies, concatenation and padding.
+#![allow(unsafe_code)]
+
+use ge_ir::Result;
+use ge_kernels::copy::strided;
+use ge_prim::{Dim, Type, Value};
+use smallvec::SmallVec;
+
+use crate::plan::frame::{Frame, Operand};
+use crate::plan::schedule::Scheduler;
+use crate::plan::view::{View, row_major};
+
+/// Copies `from` into the step's result, starting `offset` elements into it.
+///
+/// # Safety
+/// From there, the result is at least as long as `from` on every axis.
+pub(super) unsafe fn place(from: Operand, frame: &Frame, result: &mut [u8], offset: usize) {
+    let to = result.as_mut_ptr().wrapping_add(offset * from.width);
+    // SAFETY: the input is a view of another buffer, and the rest is the caller's promise.
+    unsafe {
+        strided(from.width, from.shape, (from.address, from.strides), (to, frame.result().strides))
+    }
+}
+
+pub fn copy(s: &mut Scheduler, view: View, order: &[usize]) -> View {
+    let ty = Type::new(view.data_type, &view.shape[..]);
+    s.step_in(order, "copy", vec![view], &ty, |frame, result| {
+        // SAFETY: the shapes are the same.
+        unsafe { place(frame.input(0), frame, result, 0) };
+        Ok(())
+    })
+}
+
+pub fn concat(s: &mut Scheduler, value: &Value, axis: usize) -> Result<View> {
+    let parts: Vec<View> = value.operands.iter().map(|&x| s.view(x)).collect::<Result<_>>()?;
+    let mut order = parts[0].order();
+    if !parts.iter().all(|part| part.is_dense_in(&order)) {
+        order = row_major(order.len());
+    }
+    Ok(s.step_in(&order, "concat", parts, &value.ty, move |frame, result| {
+        let (mut start, stride) = (0, frame.result().stride(axis));
+        for part in frame.inputs() {
+            // SAFETY: the parts' lengths add up to the result's, and the other axes agree.
+            unsafe { place(part, frame, result, start * stride) };
+            start += part.shape[axis];
+        }
+        Ok(())
+    }))
+}
+
+pub fn pad(s: &mut Scheduler, value: &Value, pads: &[[Dim; 2]]) -> Result<View> {
+    let x = s.view(value.operands[0])?;
+    let filler = s.view(value.operands[1])?.broadcast(value.shape());
+    let before: Vec<Dim> = pads.iter().map(|[before, _]| before.clone()).collect();
+    Ok(s.step_in(&x.order(), "pad", vec![x, filler], &value.ty, move |frame, result| {
+        let (x, filler, padded) = (frame.input(0), frame.input(1), frame.result());
+        // Each axis in turn fills its two margins, within the inner part of the axes before it.
+        let (mut shape, mut offset) = (SmallVec::<[usize; 6]>::from(padded.shape), 0);
+        for (axis, before) in before.iter().enumerate() {
+            let (before, stride) = (before.length(frame.sizes), padded.stride(axis));
+            let end = before + x.shape[axis];
+            for (start, length) in [(0, before), (end, padded.shape[axis] - end)] {
+                shape[axis] = length;
+                // SAFETY: the margin lies inside the result, and the filler's strides are zero.
+                unsafe {
+                    place(
+                        Operand { shape: &shape, ..filler },
+                        frame,
+                        result,
+                        offset + start * stride,
+                    )
+                };
+            }
+            shape[axis] = x.shape[axis];
+            offset += before * stride;
+        }
+        // SAFETY: this is what the margins leave.
+        unsafe { place(x, frame, result, offset) };
+        Ok(())
+    }))
+}
