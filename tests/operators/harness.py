@@ -32,6 +32,7 @@ from .model import evaluate
 # How arrays enter the graph: as inputs with fixed, named or no sizes, or as constants.
 MODES = ("fixed", "named", "unshaped", "constant")
 COVERED = set()
+TABLES = []
 
 _TYPE_NAMED = {name: dtype for dtype, name in SHORT_NAME.items()}
 _SIGNATURE = re.compile(rf"({'|'.join(_TYPE_NAMED)})\[(.*)\]")
@@ -102,7 +103,7 @@ def contradiction(dtype, shape, array, sizes):
     return f"inferred {signature(dtype, shape)} for {signature(array.dtype, array.shape)}"
 
 
-class _Trial:
+class Trial:
     """One case, built into a graph in one mode."""
 
     def __init__(self, op, row, mode):
@@ -189,7 +190,7 @@ class Case:
         """`check(*results)` asserts what must hold, where no exact result is known."""
 
         def attempt(op, mode):
-            trial = _Trial(op, self, mode)
+            trial = Trial(op, self, mode)
             inferred, graph = trial.inferred(), trial.graph()
             graph.check()
             for optimize in (False, True):
@@ -210,7 +211,7 @@ class Case:
         """One text an output, such as "f32[n,8]"."""
 
         def attempt(op, mode):
-            trial = _Trial(op, self, mode)
+            trial = Trial(op, self, mode)
             found = tuple(signature(*output) for output in trial.inferred())
             assert found == expected, f"inferred {found}, expected {expected}"
             trial.graph().check()
@@ -221,25 +222,27 @@ class Case:
         """`check()` refuses the node with `code`, and so does a run if the case has data."""
 
         def attempt(op, mode):
-            trial = _Trial(op, self, mode)
+            trial = Trial(op, self, mode)
             graph = trial.graph()
             if mode == "fixed":
                 _expect_refusal(graph.check, op, code, text)
             if all(operand.array is not None for operand in trial.inputs):
                 _expect_refused_runs(trial, graph, op, code, text)
 
-        has_data = all(operand.array is not None for operand in self._operands())
         modes = [mode for mode in ("fixed", "unshaped") if mode in self.modes]
-        return Row(self, modes if has_data else ("fixed",), attempt)
+        return Row(self, modes if self.has_data() else ("fixed",), attempt)
 
     def fails_to_run(self, code, text=""):
         """A fault that only the data shows, such as an index out of range."""
 
         def attempt(op, mode):
-            trial = _Trial(op, self, mode)
+            trial = Trial(op, self, mode)
             _expect_refused_runs(trial, trial.graph(), op, code, text)
 
         return Row(self, self.modes, attempt)
+
+    def has_data(self):
+        return all(operand.array is not None for operand in self._operands())
 
     def _operands(self):
         for argument in (*self.arguments, *self.keywords.values()):
@@ -297,6 +300,8 @@ def cases(*ops):
     COVERED.update(ops)
 
     def decorate(table):
+        TABLES.extend((op, table) for op in ops)
+
         @pytest.mark.parametrize("op", ops)
         def test(op):
             with np.errstate(all="ignore"):

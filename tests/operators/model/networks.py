@@ -101,7 +101,9 @@ def RotaryMul(x, r1, r2):
 
 @_in_float64
 def PromptFlashAttention(query, key, value, *, num_heads, scale_value, input_layout, sparse_mode):
-    assert (input_layout, num_heads) == ("BNSD", query.shape[1]) and sparse_mode in (0, 2)
+    assert input_layout == "BNSD" and sparse_mode in (0, 2)
+    if not 0 < num_heads == query.shape[1] == key.shape[1] == value.shape[1]:
+        raise ValueError("the heads differ")
     weights = np.exp(query @ key.swapaxes(2, 3) * scale_value)
     weights = np.tril(weights) if sparse_mode == 2 else weights
     return weights / weights.sum(-1, keepdims=True) @ value

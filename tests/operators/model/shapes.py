@@ -1,7 +1,6 @@
 """Operators that measure, reshape, repeat, join and cut tensors."""
 
 import math
-from fractions import Fraction
 
 import numpy as np
 
@@ -92,7 +91,7 @@ def Range(start, limit, delta):
         start, limit, delta = (single(x.astype(f64)) for x in (start, limit, delta))
         return (start + delta * np.arange(max(math.ceil((limit - start) / delta), 0))).astype(dtype)
     start, limit, delta = map(single, (start, limit, delta))
-    count = math.ceil(Fraction(limit - start, delta))
+    count = -((start - limit) // delta)
     return np.array([start + i * delta for i in range(count)], dtype)
 
 
