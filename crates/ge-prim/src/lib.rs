@@ -29,7 +29,7 @@ pub use lowering::{FromAttr, Lower, Lowering, Outputs, Sketch};
 pub use prim::{Prim, Reduction, Span, Window};
 pub use program::{Program, Type, Value, ValueId};
 pub use scalar::Scalar;
-pub use schedule::Schedule;
+pub use schedule::{Schedule, overwritten_output};
 pub use segment::{Carried, Facts, Next, Request, Resume, Segment, Sink, Supply};
 pub use symbols::{Atom, Guard, Sizes, Symbols};
 

@@ -8,6 +8,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// For each tensor that can be overwritten, the variable or `RefData` that holds it.
 pub(crate) type Places = FxHashMap<Outlet, NodeId>;
 
+/// The output that replaces the tensor at an input: the one that is named like it.
+pub fn overwritten_output(node: &Node, input: usize) -> Option<usize> {
+    let input = node.inputs().get(input).filter(|input| !input.name.is_empty())?;
+    node.outputs().iter().position(|port| (&port.name, port.member) == (&input.name, input.member))
+}
+
 /// Records the places of a node's outputs, and says whether it writes to any.
 pub(crate) fn note_places(node: &Node, id: NodeId, places: &mut Places) -> bool {
     if node.is_variable() || node.op_type == "RefData" {
@@ -15,12 +21,9 @@ pub(crate) fn note_places(node: &Node, id: NodeId, places: &mut Places) -> bool 
         return false;
     }
     let mut writes = false;
-    for input in node.inputs().iter().filter(|input| !input.name.is_empty()) {
+    for (position, input) in node.inputs().iter().enumerate() {
         let Some(&place) = input.source().and_then(|source| places.get(&source)) else { continue };
-        let twin = node
-            .outputs()
-            .iter()
-            .position(|port| (&port.name, port.member) == (&input.name, input.member));
+        let twin = overwritten_output(node, position);
         places.extend(twin.map(|port| (id.output(port), place)));
         writes |= twin.is_some();
     }
@@ -104,11 +107,6 @@ impl Schedule {
     /// Whether anything from `position` on depends on the node.
     pub(crate) fn is_needed(&self, node: NodeId, position: usize) -> bool {
         self.last_uses[node.index()] as usize >= position
-    }
-
-    /// Whether the graph itself writes to the variable or `RefData`.
-    pub fn written_places(&self) -> impl Iterator<Item = NodeId> {
-        self.places.iter().filter(|(outlet, place)| outlet.node != **place).map(|(_, &place)| place)
     }
 }
 

@@ -1,0 +1,117 @@
+//! Running a graph: segment by segment, with calls, loops and writes to variables in between.
+
+mod calls;
+mod feeds;
+mod routine;
+mod run;
+mod variables;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use ge_ir::{Code, Diagnostic, Graph, Node, Outlet, Result, SmolStr, Tensor};
+use ge_kernels::{Isa, pool};
+use ge_prim::{Lower, Schedule};
+use rustc_hash::FxHashMap;
+
+use crate::plan::{Cache, Plan, Step};
+use routine::Routine;
+use run::Run;
+use variables::Access;
+pub use variables::Variables;
+
+/// How a graph is compiled.
+pub struct Options {
+    /// The most threads that a run uses; all that the process may use if none.
+    pub threads: Option<usize>,
+    /// Without it, the reference evaluator runs the primitives as they were lowered.
+    pub optimize: bool,
+    /// Whether every node runs alone, so that [`Hooks::observer`] sees each output.
+    pub stepwise: bool,
+    pub on_plan: Option<PlanHook>,
+}
+
+/// Sees each plan as it is made.
+pub type PlanHook = Box<dyn Fn(&Plan) + Send + Sync>;
+/// Is told what each step of a plan took, as it ends.
+pub type StepTimer<'a> = &'a mut dyn FnMut(&Step, Duration);
+/// Sees, and may replace, an output of a node, given with its position. An error ends the run.
+pub type Observer<'a> = &'a mut dyn FnMut(&Node, usize, &mut Tensor) -> Result<()>;
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { threads: None, optimize: true, stepwise: false, on_plan: None }
+    }
+}
+
+/// What the caller of one run wants to hear of.
+#[derive(Default)]
+pub struct Hooks<'a> {
+    /// Asked on the calling thread, about 20 times a second, while a loop runs.
+    pub is_interrupted: Option<&'a dyn Fn() -> bool>,
+    pub timer: Option<StepTimer<'a>>,
+    /// Only with [`Options::stepwise`].
+    pub observer: Option<Observer<'a>>,
+}
+
+/// A graph that compiles as it runs. Any number of threads may run it at once.
+pub struct Executable {
+    top: Routine,
+    operators: Arc<dyn Lower>,
+    options: Options,
+    cache: Arc<Cache>,
+    variables: Arc<Variables>,
+    access: Access,
+    /// How many keys each random node has drawn.
+    draws: Mutex<FxHashMap<SmolStr, u64>>,
+}
+
+impl Executable {
+    /// Declares the graph's variables in `variables`. Nothing is lowered until the first run.
+    pub fn new(
+        graph: Arc<Graph>,
+        results: Vec<Outlet>,
+        operators: Arc<dyn Lower>,
+        variables: Arc<Variables>,
+        options: Options,
+    ) -> Result<Self> {
+        Isa::cap().map_err(|message| Diagnostic::new(Code::InvalidArgument, message))?;
+        if options.threads == Some(0) {
+            return Err(Diagnostic::new(Code::InvalidArgument, "`threads` must be at least 1"));
+        }
+        let schedule = Schedule::new(&graph, results)?;
+        let access = variables.declare(&graph)?;
+        let top = Routine::outermost(graph, schedule);
+        Ok(Self { top, operators, options, cache: Arc::default(), variables, access, draws: Mutex::default() })
+    }
+
+    pub fn graph(&self) -> &Graph {
+        self.top.graph()
+    }
+
+    pub fn results(&self) -> &[Outlet] {
+        &self.top.schedule.results
+    }
+
+    pub fn variables(&self) -> &Arc<Variables> {
+        &self.variables
+    }
+
+    /// A `RefData` feed that the graph writes is replaced by its new value.
+    ///
+    /// A result owns its memory if its bytes are unique; otherwise it shares them with a feed, a
+    /// constant, a variable or another result. Nothing keeps a feed's memory after the call.
+    pub fn run(&self, feeds: &mut [Tensor], hooks: Hooks) -> Result<Vec<Tensor>> {
+        self.top.signature.check_count(self.graph(), feeds.len())?;
+        let mut run = Run::new(self, self.variables.open(self.access)?, hooks);
+        match self.options.threads {
+            Some(threads) => pool::with_threads(threads, || run.routine(&self.top, feeds)),
+            None => run.routine(&self.top, feeds),
+        }
+    }
+}
+
+/// What these locks guard is whole between any two statements.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
