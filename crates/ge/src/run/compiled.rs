@@ -1,0 +1,164 @@
+//! One graph, ready to run.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use ge_engine::{Executable, Hooks, Options};
+use ge_ir::Diagnostics;
+
+use crate::operators::Operators;
+use crate::{Code, Graph, Result, Session, Tensor, dump};
+
+/// Compiles a snapshot of the graph, with a session of its own.
+///
+/// ```
+/// use ge::es::GraphBuilder;
+/// use ge::Tensor;
+///
+/// let builder = GraphBuilder::new("double");
+/// let x = builder.create_input(0)?;
+/// builder.set_graph_output(&(&x + &x)?, 0)?;
+/// let double = ge::compile(&builder.build_and_reset()?)?;
+/// assert_eq!(double.run(&[Tensor::vector(vec![1f32, 2.0])])?, [Tensor::vector(vec![2f32, 4.0])]);
+/// # Ok::<(), ge::Error>(())
+/// ```
+pub fn compile(graph: &Graph) -> Result<CompiledGraph> {
+    CompileOptions::new().compile(graph)
+}
+
+/// The choices with which a graph is compiled.
+#[derive(Clone, Default)]
+#[must_use]
+pub struct CompileOptions {
+    threads: Option<usize>,
+    unoptimized: bool,
+    stepwise: bool,
+    outputs: Option<Vec<String>>,
+    session: Option<Session>,
+}
+
+impl CompileOptions {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The most threads that a run uses. By default, all that the process may use.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads: Some(threads), ..self }
+    }
+
+    /// With `false`, the plain and slow reference evaluator runs the graph.
+    pub fn optimize(self, optimize: bool) -> Self {
+        Self { unoptimized: !optimize, ..self }
+    }
+
+    /// The tensors to return in place of the graph's outputs, each as `"node:0"` or `"node"`.
+    pub fn outputs(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+        Self { outputs: Some(names.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// The session whose variables the graph uses.
+    pub fn session(self, session: &Session) -> Self {
+        Self { session: Some(session.clone()), ..self }
+    }
+
+    /// Runs every node alone, for [`Hooks::observer`].
+    #[doc(hidden)]
+    pub fn stepwise(self) -> Self {
+        Self { stepwise: true, ..self }
+    }
+
+    /// Compiles a snapshot of the graph. The error lists every problem that shows without a run.
+    pub fn compile(&self, graph: &Graph) -> Result<CompiledGraph> {
+        let compiled = self.prepare(graph, 0)?;
+        compiled.check_once()?;
+        Ok(compiled)
+    }
+
+    pub(super) fn prepare(&self, graph: &Graph, graph_id: u32) -> Result<CompiledGraph> {
+        crate::log::init();
+        let graph = graph.ir();
+        dump::stage(&graph, dump::SUBMITTED, graph_id);
+        let results = match &self.outputs {
+            Some(names) => names.iter().map(|name| graph.find_tensor(name)).collect::<Result<_, _>>()?,
+            None => graph.results(),
+        };
+        let input_names = graph.inputs().into_iter().map(|id| graph[id].name().to_string()).collect();
+        let output_names = results.iter().map(|&result| graph.tensor_name(result)).collect();
+        let variables = self.session.as_ref().map(Session::variables).unwrap_or_default();
+        let options =
+            Options { threads: self.threads, optimize: !self.unoptimized, stepwise: self.stepwise, on_plan: None };
+        let executable = Executable::new(graph, results, Arc::new(Operators), variables, options)?;
+        Ok(CompiledGraph(Arc::new(Compiled { executable, input_names, output_names, is_checked: false.into() })))
+    }
+}
+
+struct Compiled {
+    executable: Executable,
+    input_names: Vec<String>,
+    output_names: Vec<String>,
+    is_checked: AtomicBool,
+}
+
+/// A graph that any number of threads can run. Its code is made at the first run, and serves
+/// inputs of other lengths too. A clone is another handle to the same graph.
+#[derive(Clone)]
+pub struct CompiledGraph(Arc<Compiled>);
+
+impl CompiledGraph {
+    /// Runs the graph on one tensor for each input, in index order. What it writes to a `RefData`
+    /// input is seen only with [`run_in_place`](Self::run_in_place).
+    pub fn run(&self, inputs: &[Tensor]) -> Result<Vec<Tensor>> {
+        self.run_in_place(&mut inputs.to_vec())
+    }
+
+    /// As [`run`](Self::run), and each `RefData` input is replaced by its new value.
+    pub fn run_in_place(&self, inputs: &mut [Tensor]) -> Result<Vec<Tensor>> {
+        self.run_with_hooks(inputs, Hooks::default())
+    }
+
+    #[doc(hidden)]
+    pub fn run_with_hooks(&self, inputs: &mut [Tensor], hooks: Hooks) -> Result<Vec<Tensor>> {
+        self.check_once()?;
+        Ok(self.0.executable.run(inputs, hooks)?)
+    }
+
+    /// The snapshot that was compiled.
+    #[doc(hidden)]
+    pub fn ir(&self) -> &ge_ir::Graph {
+        self.0.executable.graph()
+    }
+
+    /// The names of the input nodes, in index order.
+    pub fn input_names(&self) -> &[String] {
+        &self.0.input_names
+    }
+
+    /// The names of the results, each as `"node:0"`.
+    pub fn output_names(&self) -> &[String] {
+        &self.0.output_names
+    }
+
+    /// As [`Session::get_variables`], for this graph's session.
+    pub fn get_variables(&self, names: Option<&[&str]>) -> Result<BTreeMap<String, Tensor>> {
+        Ok(self.0.executable.variables().get(names)?)
+    }
+
+    /// As [`Session::set_variables`], for this graph's session.
+    pub fn set_variables(&self, values: &[(&str, &Tensor)]) -> Result<()> {
+        Ok(self.0.executable.variables().set(values)?)
+    }
+
+    fn check_once(&self) -> Result<()> {
+        if !self.0.is_checked.load(Relaxed) {
+            let Diagnostics(mut problems) = ge_prim::check(self.ir(), &Operators, Some(self.0.executable.results()));
+            // Another graph, or the program, may yet write the variable.
+            problems.retain(|problem| problem.code != Code::Uninitialized);
+            Diagnostics(problems).into_result()?.iter().for_each(|warning| tracing::warn!("{warning}"));
+            self.0.is_checked.store(true, Relaxed);
+        }
+        Ok(())
+    }
+}
