@@ -13,7 +13,12 @@ use crate::collective;
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 impl Run<'_, '_> {
-    pub(super) fn call(&mut self, call: &Call, callees: &[Arc<Routine>], mut operands: Vec<Tensor>) -> Result<Vec<Tensor>> {
+    pub(super) fn call(
+        &mut self,
+        call: &Call,
+        callees: &[Arc<Routine>],
+        mut operands: Vec<Tensor>,
+    ) -> Result<Vec<Tensor>> {
         match call {
             Call::Inspect => Ok(operands),
             Call::Run(_) => self.routine(&callees[0], &mut operands),
@@ -25,7 +30,12 @@ impl Run<'_, '_> {
         }
     }
 
-    fn repeat_while(&mut self, condition: &Routine, body: &Routine, mut carried: Vec<Tensor>) -> Result<Vec<Tensor>> {
+    fn repeat_while(
+        &mut self,
+        condition: &Routine,
+        body: &Routine,
+        mut carried: Vec<Tensor>,
+    ) -> Result<Vec<Tensor>> {
         while truth(&self.routine(condition, &mut carried.clone())?)? {
             carried = self.pass(body, carried, 0)?;
         }
@@ -34,10 +44,16 @@ impl Run<'_, '_> {
 
     fn repeat_for(&mut self, body: &Routine, mut range: Vec<Tensor>) -> Result<Vec<Tensor>> {
         let mut carried = range.split_off(3);
-        let [start, limit, step] = [0, 1, 2].map(|i| range[i].to_i64s().map_or(0, |scalar| scalar[0]));
+        let [start, limit, step] =
+            [0, 1, 2].map(|i| range[i].to_i64s().map_or(0, |scalar| scalar[0]));
         let passes = match (limit.abs_diff(start), step.unsigned_abs()) {
             (0, _) => 0,
-            (_, 0) => return Err(Diagnostic::new(Code::BadValue, "`delta` is 0, so the loop would never end")),
+            (_, 0) => {
+                return Err(Diagnostic::new(
+                    Code::BadValue,
+                    "`delta` is 0, so the loop would never end",
+                ));
+            }
             (distance, stride) => distance.div_ceil(stride),
         };
         for pass in 0..passes {
@@ -49,13 +65,24 @@ impl Run<'_, '_> {
     }
 
     /// Runs a loop's body once. The carried values follow `counters` other arguments.
-    fn pass(&mut self, body: &Routine, mut arguments: Vec<Tensor>, counters: usize) -> Result<Vec<Tensor>> {
+    fn pass(
+        &mut self,
+        body: &Routine,
+        mut arguments: Vec<Tensor>,
+        counters: usize,
+    ) -> Result<Vec<Tensor>> {
         self.poll()?;
         let results = self.routine(body, &mut arguments)?;
-        let types = |tensors: &[Tensor]| tensors.iter().map(|t| t.data_type().to_string()).collect::<Vec<_>>().join(", ");
+        let types = |tensors: &[Tensor]| {
+            tensors.iter().map(|t| t.data_type().to_string()).collect::<Vec<_>>().join(", ")
+        };
         let carried = &arguments[counters..];
         if !results.iter().map(Tensor::data_type).eq(carried.iter().map(Tensor::data_type)) {
-            let message = format!("the loop carries ({}), but its body returns ({})", types(carried), types(&results));
+            let message = format!(
+                "the loop carries ({}), but its body returns ({})",
+                types(carried),
+                types(&results)
+            );
             return Err(Diagnostic::new(Code::BadSubgraph, message));
         }
         Ok(results)
@@ -80,6 +107,9 @@ fn truth(verdict: &[Tensor]) -> Result<bool> {
         [tensor] if !tensor.shape().is_empty() => Ok(!tensor.is_empty()),
         [scalar] if scalar.data_type() == DataType::Bool => Ok(scalar.bytes()[0] != 0),
         [scalar] => Ok(scalar.to_f64s().is_some_and(|number| number[0] != 0.0)),
-        _ => Err(Diagnostic::new(Code::BadSubgraph, format!("`cond` must have one output: it has {}", verdict.len()))),
+        _ => Err(Diagnostic::new(
+            Code::BadSubgraph,
+            format!("`cond` must have one output: it has {}", verdict.len()),
+        )),
     }
 }

@@ -24,7 +24,10 @@ impl Signature {
         let mut first_axes = FxHashMap::default();
         let input = |node: NodeId| {
             let declared = graph[node].outputs().first().and_then(|port| port.desc.as_deref());
-            let desc = declared.filter(|desc| !is_subgraph || desc.shape != Shape::Omitted).cloned().unwrap_or_default();
+            let desc = declared
+                .filter(|desc| !is_subgraph || desc.shape != Shape::Omitted)
+                .cloned()
+                .unwrap_or_default();
             let (position, mut twins) = (feeds[&node], Vec::new());
             for (axis, extent) in desc.shape.extents().unwrap_or_default().iter().enumerate() {
                 if let Extent::Named(name) = extent {
@@ -41,8 +44,13 @@ impl Signature {
         if count == self.inputs.len() {
             return Ok(());
         }
-        let names: Vec<_> = self.inputs.iter().take(MOST_SHOWN).map(|input| graph[input.node].name()).collect();
-        let message = format!("graph {:?} takes {} inputs {names:?}: got {count}", graph.name, self.inputs.len());
+        let names: Vec<_> =
+            self.inputs.iter().take(MOST_SHOWN).map(|input| graph[input.node].name()).collect();
+        let message = format!(
+            "graph {:?} takes {} inputs {names:?}: got {count}",
+            graph.name,
+            self.inputs.len()
+        );
         Err(Diagnostic::new(Code::BadFeed, message))
     }
 
@@ -63,7 +71,9 @@ impl Signature {
                 let (found, earlier) = (feed.shape()[axis], feeds[other].shape()[other_axis]);
                 if found != earlier {
                     let name = &desc.shape.extents().unwrap_or_default()[axis];
-                    return refuse(format!("has {name} = {found} on axis {axis}, but {name} is {earlier} in input {other}"));
+                    return refuse(format!(
+                        "has {name} = {found} on axis {axis}, but {name} is {earlier} in input {other}"
+                    ));
                 }
             }
         }
@@ -75,6 +85,7 @@ impl Signature {
 pub(super) fn fits(declared: &Shape, lengths: &[usize]) -> bool {
     declared.extents().is_none_or(|extents| {
         let mut axes = extents.iter().zip(lengths);
-        extents.len() == lengths.len() && axes.all(|(extent, &n)| extent.fixed().is_none_or(|fixed| fixed == n))
+        extents.len() == lengths.len()
+            && axes.all(|(extent, &n)| extent.fixed().is_none_or(|fixed| fixed == n))
     })
 }

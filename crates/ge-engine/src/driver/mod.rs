@@ -82,7 +82,15 @@ impl Executable {
         let schedule = Schedule::new(&graph, results)?;
         let access = variables.declare(&graph)?;
         let top = Routine::outermost(graph, schedule);
-        Ok(Self { top, operators, options, cache: Arc::default(), variables, access, draws: Mutex::default() })
+        Ok(Self {
+            top,
+            operators,
+            options,
+            cache: Arc::default(),
+            variables,
+            access,
+            draws: Mutex::default(),
+        })
     }
 
     pub fn graph(&self) -> &Graph {

@@ -31,7 +31,10 @@ pub(super) struct Variant {
 pub(super) struct Variants(RwLock<VecDeque<Arc<Variant>>>);
 
 impl Variants {
-    pub fn find<T>(&self, mut bind: impl FnMut(&Variant) -> Option<T>) -> Option<(Arc<Variant>, T)> {
+    pub fn find<T>(
+        &self,
+        mut bind: impl FnMut(&Variant) -> Option<T>,
+    ) -> Option<(Arc<Variant>, T)> {
         let variants = self.0.read().unwrap_or_else(PoisonError::into_inner);
         variants.iter().find_map(|variant| bind(variant).map(|bound| (variant.clone(), bound)))
     }
@@ -62,7 +65,11 @@ impl Routine {
     }
 
     fn new(root: Arc<Graph>, subgraph: Option<usize>, depth: usize, schedule: Schedule) -> Self {
-        let signature = Signature::new(subgraph.map_or(&root, |i| &root.subgraphs[i]), &schedule.feeds, depth > 0);
+        let signature = Signature::new(
+            subgraph.map_or(&root, |i| &root.subgraphs[i]),
+            &schedule.feeds,
+            depth > 0,
+        );
         let (first, later, callees) = Default::default();
         Self { root, subgraph, depth, schedule, signature, first, later, callees }
     }
@@ -82,11 +89,22 @@ impl Routine {
         later.entry(resume.clone()).or_default().clone()
     }
 
-    pub fn compile(&self, executable: &Executable, facts: &dyn Facts, resume: &Resume) -> Result<Variant> {
+    pub fn compile(
+        &self,
+        executable: &Executable,
+        facts: &dyn Facts,
+        resume: &Resume,
+    ) -> Result<Variant> {
         let (graphs, options) = ((&*self.root, self.graph(), &self.schedule), &executable.options);
-        let segment = Segment::lower(graphs, &*executable.operators, facts, resume, options.stepwise)?;
+        let segment =
+            Segment::lower(graphs, &*executable.operators, facts, resume, options.stepwise)?;
         let program = &segment.program;
-        tracing::debug!("compiling {:?} from node {}: {} primitives", self.graph().name, resume.position, program.values.len());
+        tracing::debug!(
+            "compiling {:?} from node {}: {} primitives",
+            self.graph().name,
+            resume.position,
+            program.values.len()
+        );
         let is_planned = options.optimize && !program.outputs.is_empty();
         let plan = is_planned.then(|| Plan::new(program, &executable.cache)).transpose()?;
         plan.iter().zip(&options.on_plan).for_each(|(plan, hook)| hook(plan));
@@ -97,18 +115,25 @@ impl Routine {
         let operands = segment.sinks.iter().filter(|(sink, _)| *sink == Sink::Out).count();
         let callees = match call {
             Call::Run(region) => vec![self.callee(region, operands)],
-            Call::While { condition, body } => vec![self.callee(condition, operands), self.callee(body, operands)],
+            Call::While { condition, body } => {
+                vec![self.callee(condition, operands), self.callee(body, operands)]
+            }
             // The body takes a counter in place of the start, the limit and the step.
             Call::For { body } => vec![self.callee(body, operands - 2)],
             _ => Vec::new(),
         };
-        let callees = callees.into_iter().collect::<Result<_>>().map_err(|problem| problem.at_origin(Some(origin)))?;
+        let callees = callees
+            .into_iter()
+            .collect::<Result<_>>()
+            .map_err(|problem| problem.at_origin(Some(origin)))?;
         Ok(Variant { segment, plan, callees })
     }
 
     fn callee(&self, region: &Region, arguments: usize) -> Result<Arc<Self>> {
         if self.depth == MAX_NESTING {
-            let message = format!("subgraphs and composed operators nest deeper than the limit of {MAX_NESTING}");
+            let message = format!(
+                "subgraphs and composed operators nest deeper than the limit of {MAX_NESTING}"
+            );
             return Err(Diagnostic::new(Code::Limit, message));
         }
         let name = match region {
@@ -123,7 +148,12 @@ impl Routine {
             return Ok(callee.clone());
         }
         let schedule = Schedule::of_region(&self.root, Region::find(&self.root, name)?, arguments)?;
-        let callee = Self::new(self.root.clone(), self.root.subgraphs.get_index_of(name), self.depth + 1, schedule);
+        let callee = Self::new(
+            self.root.clone(),
+            self.root.subgraphs.get_index_of(name),
+            self.depth + 1,
+            schedule,
+        );
         Ok(callees.entry(key).or_insert(Arc::new(callee)).clone())
     }
 }

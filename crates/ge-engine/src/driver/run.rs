@@ -48,7 +48,11 @@ impl Supplies<'_> {
         for supply in &segment.supplies {
             inputs.push(self.get(supply)?.0);
         }
-        segment.absent.iter().all(|name| self.1.get(name).is_none()).then(|| segment.program.bind(inputs))?
+        segment
+            .absent
+            .iter()
+            .all(|name| self.1.get(name).is_none())
+            .then(|| segment.program.bind(inputs))?
     }
 }
 
@@ -67,7 +71,8 @@ impl<'a, 'h> Run<'a, 'h> {
     pub fn routine(&mut self, routine: &Routine, feeds: &mut [Tensor]) -> Result<Vec<Tensor>> {
         routine.signature.check(routine.graph(), feeds)?;
         let mut frame = Frame { feeds, earlier: FxHashMap::default(), returned: Vec::new() };
-        let (mut variant, mut out) = self.segment(routine, &routine.first, &Resume::default(), &mut frame)?;
+        let (mut variant, mut out) =
+            self.segment(routine, &routine.first, &Resume::default(), &mut frame)?;
         let mut position = 0;
         while let Some(next) = &variant.segment.next {
             if std::mem::replace(&mut position, next.resume.position) != position {
@@ -77,7 +82,12 @@ impl<'a, 'h> Run<'a, 'h> {
                 let returned = self.call(call, &variant.callees, out);
                 frame.returned.push(returned.map_err(|problem| problem.at_origin(Some(origin)))?);
             }
-            (variant, out) = self.segment(routine, &routine.variants_at(&next.resume), &next.resume, &mut frame)?;
+            (variant, out) = self.segment(
+                routine,
+                &routine.variants_at(&next.resume),
+                &next.resume,
+                &mut frame,
+            )?;
         }
         Ok(out)
     }
@@ -91,16 +101,22 @@ impl<'a, 'h> Run<'a, 'h> {
         frame: &mut Frame,
     ) -> Result<(Arc<Variant>, Vec<Tensor>)> {
         let (supplies, mut inputs) = (Supplies(frame, &self.store), Inputs::new());
-        let (variant, sizes) = match variants.find(|variant| supplies.bind(&variant.segment, &mut inputs)) {
-            Some(found) => found,
-            None => {
-                let variant = Arc::new(routine.compile(self.executable, &supplies, resume)?);
-                let sizes = supplies.bind(&variant.segment, &mut inputs);
-                let unfit = || Diagnostic::new(Code::Internal, "a program does not fit the run that it was made for");
-                variants.add(variant.clone());
-                (variant, sizes.ok_or_else(unfit)?)
-            }
-        };
+        let (variant, sizes) =
+            match variants.find(|variant| supplies.bind(&variant.segment, &mut inputs)) {
+                Some(found) => found,
+                None => {
+                    let variant = Arc::new(routine.compile(self.executable, &supplies, resume)?);
+                    let sizes = supplies.bind(&variant.segment, &mut inputs);
+                    let unfit = || {
+                        Diagnostic::new(
+                            Code::Internal,
+                            "a program does not fit the run that it was made for",
+                        )
+                    };
+                    variants.add(variant.clone());
+                    (variant, sizes.ok_or_else(unfit)?)
+                }
+            };
         let segment = &variant.segment;
         self.draw_keys(segment, &mut inputs);
         // A plan can update a tensor in place only while it is the sole holder.
@@ -121,13 +137,20 @@ impl<'a, 'h> Run<'a, 'h> {
         Ok((variant, out))
     }
 
-    fn execute(&mut self, variant: &Variant, sizes: &Sizes, inputs: &mut [Tensor]) -> Result<Vec<Tensor>> {
+    fn execute(
+        &mut self,
+        variant: &Variant,
+        sizes: &Sizes,
+        inputs: &mut [Tensor],
+    ) -> Result<Vec<Tensor>> {
         let program = &variant.segment.program;
         match (&variant.plan, &mut self.hooks.timer) {
             _ if program.outputs.is_empty() => Ok(Vec::new()),
             (None, _) => eval::run(program, inputs, sizes),
             (Some(plan), None) => plan.run(sizes, inputs, None),
-            (Some(plan), Some(timer)) => plan.run(sizes, inputs, Some(&mut |step, time| timer(&plan.steps()[step], time))),
+            (Some(plan), Some(timer)) => {
+                plan.run(sizes, inputs, Some(&mut |step, time| timer(&plan.steps()[step], time)))
+            }
         }
     }
 
@@ -145,7 +168,12 @@ impl<'a, 'h> Run<'a, 'h> {
     }
 
     /// Replaces the tensor in each place that the segment updates.
-    fn refill_updated(&mut self, segment: &Segment, frame: &mut Frame, tensor: impl Fn(usize) -> Tensor) -> Result<()> {
+    fn refill_updated(
+        &mut self,
+        segment: &Segment,
+        frame: &mut Frame,
+        tensor: impl Fn(usize) -> Tensor,
+    ) -> Result<()> {
         for &(input, _) in &segment.program.updates {
             match &segment.supplies[input] {
                 Supply::Variable(name) => self.store.slot_mut(name)?.value = Some(tensor(input)),
@@ -157,7 +185,13 @@ impl<'a, 'h> Run<'a, 'h> {
     }
 
     /// Puts one tensor in each of the segment's sinks, and returns those that go out.
-    fn hand_on(&mut self, routine: &Routine, segment: &Segment, tensors: Inputs, frame: &mut Frame) -> Result<Vec<Tensor>> {
+    fn hand_on(
+        &mut self,
+        routine: &Routine,
+        segment: &Segment,
+        tensors: Inputs,
+        frame: &mut Frame,
+    ) -> Result<Vec<Tensor>> {
         let (mut out, mut first_fault) = (Vec::new(), Ok(()));
         // Every sink is filled whatever fails, so that no variable is left lent out.
         for ((sink, _), mut tensor) in segment.sinks.iter().zip(tensors) {
@@ -172,8 +206,14 @@ impl<'a, 'h> Run<'a, 'h> {
                     });
                 }
                 Sink::Later(outlet, fixed) => {
-                    if let Some(observer) = self.hooks.observer.as_mut().filter(|_| first_fault.is_ok()) {
-                        outcome = observer(&routine.graph()[outlet.node], outlet.port as usize, &mut tensor);
+                    if let Some(observer) =
+                        self.hooks.observer.as_mut().filter(|_| first_fault.is_ok())
+                    {
+                        outcome = observer(
+                            &routine.graph()[outlet.node],
+                            outlet.port as usize,
+                            &mut tensor,
+                        );
                     }
                     frame.earlier.insert(*outlet, (tensor, *fixed));
                 }

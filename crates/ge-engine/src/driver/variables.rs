@@ -4,7 +4,9 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use ge_ir::{Code, DataType, Diagnostic, Graph, Node, Result, SmolStr, Tensor, TensorDesc, try_filled};
+use ge_ir::{
+    Code, DataType, Diagnostic, Graph, Node, Result, SmolStr, Tensor, TensorDesc, try_filled,
+};
 use ge_prim::overwritten_output;
 
 use super::feeds::fits;
@@ -92,11 +94,13 @@ impl Variables {
         let graphs = || std::iter::once(root).chain(root.subgraphs.values());
         let nodes = graphs().flat_map(|graph| graph.nodes().map(move |(_, node)| (graph, node)));
         let variables: Vec<_> = nodes.filter(|(_, node)| node.is_variable()).collect();
-        let mut store = self.open(if variables.is_empty() { Access::None } else { Access::Write })?;
+        let mut store =
+            self.open(if variables.is_empty() { Access::None } else { Access::Write })?;
         let Store::Writing(slots) = &mut store else { return Ok(Access::None) };
         for (_, node) in &variables {
             if let Some(held) = slots.get(node.name()).and_then(|slot| slot.value.as_ref()) {
-                require_fit(node.name(), &declared(node), held).map_err(|problem| problem.at(node))?;
+                require_fit(node.name(), &declared(node), held)
+                    .map_err(|problem| problem.at(node))?;
             }
         }
         let mut access = Access::Read;
@@ -107,7 +111,9 @@ impl Variables {
             }
             slot.value = slot.value.take().or_else(|| node.attrs.tensor("value").cloned());
             let mut readers = node.outputs().iter().flat_map(|port| port.consumers());
-            if readers.any(|inlet| overwritten_output(&graph[inlet.node], inlet.port as usize).is_some()) {
+            if readers
+                .any(|inlet| overwritten_output(&graph[inlet.node], inlet.port as usize).is_some())
+            {
                 access = Access::Write;
             }
         }
@@ -119,11 +125,16 @@ impl Variables {
         let store = self.open(Access::Read)?;
         let slots = store.slots().into_iter().flatten();
         let Some(names) = names else {
-            return Ok(slots.filter_map(|(name, slot)| Some((name.to_string(), slot.value.clone()?))).collect());
+            return Ok(slots
+                .filter_map(|(name, slot)| Some((name.to_string(), slot.value.clone()?)))
+                .collect());
         };
         let value = |name: &str| match store.slots().and_then(|slots| slots.get(name)) {
             Some(Slot { value: Some(value), .. }) => Ok((name.to_owned(), value.clone())),
-            Some(_) => Err(Diagnostic::new(Code::Uninitialized, format!("variable {name:?} has no value yet"))),
+            Some(_) => Err(Diagnostic::new(
+                Code::Uninitialized,
+                format!("variable {name:?} has no value yet"),
+            )),
             None => Err(unknown(name)),
         };
         names.iter().map(|name| value(name)).collect()
@@ -142,13 +153,18 @@ impl Variables {
             }
             copies.push((name, owned(value.clone())?));
         }
-        copies.into_iter().for_each(|(name, copy)| slots.entry(name.into()).or_default().value = Some(copy));
+        copies
+            .into_iter()
+            .for_each(|(name, copy)| slots.entry(name.into()).or_default().value = Some(copy));
         Ok(())
     }
 }
 
 fn unknown(name: &str) -> Diagnostic {
-    Diagnostic::new(Code::InvalidArgument, format!("no graph of this session has a variable {name:?}"))
+    Diagnostic::new(
+        Code::InvalidArgument,
+        format!("no graph of this session has a variable {name:?}"),
+    )
 }
 
 fn declared(variable: &Node) -> TensorDesc {
@@ -164,7 +180,10 @@ fn require_fit(name: &str, desc: &TensorDesc, value: &Tensor) -> Result<()> {
         _ if fits(&desc.shape, value.shape()) => return Ok(()),
         _ => Code::ShapeMismatch,
     };
-    Err(Diagnostic::new(code, format!("variable {name:?} is declared {desc}: got {}", value.desc())))
+    Err(Diagnostic::new(
+        code,
+        format!("variable {name:?} is declared {desc}: got {}", value.desc()),
+    ))
 }
 
 /// The tensor in memory of its own, which outlasts a feed's and which a later run can update in place.
