@@ -1,7 +1,9 @@
 //! ONNX models.
 
+mod export;
 mod import;
 pub mod proto;
 pub mod types;
 
+pub use export::export;
 pub use import::import;
