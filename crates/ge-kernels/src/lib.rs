@@ -10,6 +10,7 @@ pub mod copy;
 mod element;
 mod epilogue;
 pub mod gemm;
+pub mod int8;
 mod isa;
 pub mod map;
 pub mod math;

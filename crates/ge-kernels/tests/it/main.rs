@@ -2,6 +2,7 @@
 
 mod conv;
 mod gemm;
+mod int8;
 mod math;
 mod pool;
 mod rows;

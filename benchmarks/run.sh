@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# Installs a release build of ge-rs and its peers in target/benchmarks, and runs the benchmark.
+# Arguments go to `python -m benchmarks`.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+venv=target/benchmarks/venv
+[ -d "$venv" ] || python3 -m venv "$venv"
+"$venv/bin/pip" install --quiet . -r benchmarks/requirements.txt
+# Without its dependencies, which include a telemetry package.
+"$venv/bin/pip" install --quiet --no-deps openvino
+exec "$venv/bin/python" -m benchmarks "$@"
