@@ -5,6 +5,8 @@ use std::ops::Index;
 use ge_ir::DataType;
 use ge_prim::{Dim, Prim, Program, Scalar, Value, ValueId};
 
+use super::view::matrix_transpose;
+
 /// Folding may make a constant larger than its operands up to this many elements.
 const MOST_GROWN: usize = 1 << 20;
 
@@ -127,6 +129,12 @@ impl<'a> Analysis<'a> {
         let Prim::Reshape(shape) = &self[value].prim else { return None };
         let (x, last) = (self[value].operands[0], &shape[shape.len().checked_sub(kept)?..]);
         self.shape(x).ends_with(last).then_some(x)
+    }
+
+    /// The operand of a transpose that swaps the last two axes alone.
+    pub fn transposed(&self, value: ValueId) -> Option<ValueId> {
+        let order = matrix_transpose(self.shape(value).len())?;
+        self.operands(value, &Prim::Transpose(order)).map(|[x]| x)
     }
 
     /// The user's node, for a log.

@@ -14,6 +14,7 @@ use smallvec::SmallVec;
 use super::analysis::{is_fixed, number};
 use super::constants::MOST_COMPARED;
 use super::steps::reference::evaluate;
+use super::view::matrix_transpose;
 
 /// Constant work on more elements than this waits until a step asks for it.
 const MOST_FOLDED: usize = 64;
@@ -25,6 +26,7 @@ const RULES: &[Rule] = &[
     fold_small,
     merge_reshapes,
     merge_transposes,
+    reshape_first,
     gather_as_slice,
     broadcast_last,
     transpose_last,
@@ -174,6 +176,20 @@ fn merge_transposes(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
     let (source, inner) = rw.as_transpose(value.operands[0])?;
     let order: Vec<usize> = outer.iter().map(|&axis| inner[axis]).collect();
     Some(rw.transpose(source, &order))
+}
+
+/// Reshapes a batch of matrices before it is transposed, where an earlier reshape may cancel.
+fn reshape_first(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
+    let Prim::Reshape(shape) = &value.prim else { return None };
+    let (source, order) = rw.as_transpose(value.operands[0])?;
+    let swapped = matrix_transpose(shape.len())?;
+    let turned: Vec<Dim> = swapped.iter().map(|&axis| shape[axis].clone()).collect();
+    let same_matrices = rw[source].shape().ends_with(&turned[turned.len() - 2..]);
+    if !same_matrices || order != matrix_transpose(order.len())? {
+        return None;
+    }
+    let reshaped = rw.reshape(source, &turned);
+    Some(rw.transpose(reshaped, &swapped))
 }
 
 /// Takes one constant position as a slice, which moves nothing.

@@ -23,6 +23,11 @@ pub(super) fn row_major(rank: usize) -> Vec<usize> {
     (0..rank).collect()
 }
 
+/// The order that swaps the last two axes.
+pub(super) fn matrix_transpose(rank: usize) -> Option<Vec<usize>> {
+    Some((0..rank.checked_sub(2)?).chain([rank - 1, rank - 2]).collect())
+}
+
 /// A size's value if every symbol were moderately large: enough to rank strides and buffers.
 pub(super) fn magnitude(dim: &Dim) -> u64 {
     let term = |(coefficient, factors): (i64, &[_])| {

@@ -2,17 +2,18 @@
 
 use bytemuck::cast_slice_mut;
 use ge_ir::{DataType, Result};
-use ge_kernels::attention as kernel;
-use ge_kernels::gemm::Axis;
+use ge_kernels::gemm::{Axis, Matrix};
 use ge_kernels::map::Op;
+use ge_kernels::{Element, attention as kernel};
 use ge_prim::{Dim, Prim, Scalar, Type, ValueId};
 use smallvec::SmallVec;
 
 use super::{Fusion, rows};
 use crate::plan::analysis::Analysis;
+use crate::plan::frame::Frame;
 use crate::plan::schedule::Scheduler;
 use crate::plan::steps::map;
-use crate::plan::view::{View, row_major};
+use crate::plan::view::{View, matrix_transpose, row_major};
 
 /// How many values may lie between the first product and the softmax.
 const DEPTH: usize = 6;
@@ -46,6 +47,8 @@ struct Scores {
 struct Attention {
     scores: Scores,
     v: ValueId,
+    /// The keys, by depth, and the values before their head axes were merged.
+    grouped: Option<[ValueId; 2]>,
 }
 
 fn weights(graph: &Analysis, value: ValueId) -> Option<rows::Softmax> {
@@ -65,7 +68,19 @@ pub(super) fn recognise(graph: &Analysis, root: ValueId) -> Option<Box<dyn Fusio
     if batch(graph, left) != batch(graph, root) {
         return graph.missed("attention", root, "the weights are shared among several values");
     }
-    Some(Box::new(Attention { scores, v }))
+    let grouped = grouped(graph, scores.k, v).filter(|_| {
+        [scores.k, scores.product, v].iter().all(|&x| batch(graph, x) == batch(graph, root))
+            && batch(graph, scores.masked) == batch(graph, root)
+    });
+    Some(Box::new(Attention { scores, v, grouped }))
+}
+
+/// Sees through the reshape that follows the broadcast of shared heads, which would copy them.
+fn grouped(graph: &Analysis, k: ValueId, v: ValueId) -> Option<[ValueId; 2]> {
+    let merged = graph.transposed(k)?;
+    let parts = [graph.reshaped(merged, 2)?, graph.reshaped(v, 2)?];
+    let private = [k, merged, v].iter().all(|&x| graph.uses(x) == 1 && !graph.is_constant(x));
+    (private && batch(graph, parts[0]) == batch(graph, parts[1])).then_some(parts)
 }
 
 fn batch<'a>(graph: &Analysis<'a>, value: ValueId) -> &'a [Dim] {
@@ -126,21 +141,22 @@ impl Scores {
         let length = |(axis, dim): (usize, &Dim)| if varies(axis) { dim.clone() } else { Dim::ONE };
         let ty =
             Type::new(DataType::Float32, full.iter().enumerate().map(length).collect::<Vec<_>>());
+        let count = inputs.len();
         Ok(Some(map::step(s, "mask", inputs, &ty, &row_major(full.len()), |b| {
-            let mut next = 0..;
-            let mut input = |b: &ge_kernels::map::Builder| b.input(next.next().unwrap_or_default());
+            let mut inputs =
+                (0..count).map(|number| b.input(number)).collect::<Vec<_>>().into_iter();
             let mut sum = None;
             for mask in &self.masks {
-                let first = input(b);
+                let first = inputs.next().expect("one a part");
                 sum = match (*mask, sum) {
                     (Mask::Add(_), None) => Some(first),
                     (Mask::Add(_), Some(sum)) => b.apply(Op::Add, &[sum, first]),
                     (Mask::Fill { keeps, .. }, _) => {
-                        let filler = input(b);
+                        let filler = inputs.next().expect("one a part");
                         // Zero, even if the filler is infinite.
                         let kept = sum.unwrap_or_else(|| {
                             let never = b.apply(Op::Ne, &[filler, filler]).expect("floats compare");
-                            b.cast(never, ge_kernels::Element::F32)
+                            b.cast(never, Element::F32)
                         });
                         b.apply(
                             Op::Select,
@@ -160,42 +176,65 @@ impl Fusion for Attention {
     }
 
     fn inputs(&self) -> Vec<ValueId> {
-        [vec![self.scores.q, self.scores.k, self.v], self.scores.mask_inputs()].concat()
+        let [k, v] = self.grouped.unwrap_or([self.scores.k, self.v]);
+        [vec![self.scores.q, k, v], self.scores.mask_inputs()].concat()
     }
 
     fn schedule(&self, s: &mut Scheduler, root: ValueId) -> Result<View> {
         let (graph, Scores { q, k, scale, product, masked, .. }) = (s.graph, &self.scores);
-        let heads = batch(graph, *masked);
+        let heads = batch(graph, self.grouped.map_or(*masked, |[k, _]| k));
         let under = |lead: &[Dim], x| [lead, &graph.shape(x)[batch(graph, x).len()..]].concat();
-        let mut inputs = Vec::new();
-        for (x, product) in [(*q, *product), (*k, *product), (self.v, root)] {
-            let spread = s.forward(x)?.broadcast(&under(batch(graph, product), x));
-            inputs.push(s.reshape(spread, &under(heads, x))?);
+        // Broadcast as in the primitive that reads it, and then with the leading axes `heads`.
+        let spread = |s: &mut Scheduler, view: View, like, reader| {
+            s.reshape(view.broadcast(&under(batch(graph, reader), like)), &under(heads, like))
+        };
+        let operand =
+            |s: &mut Scheduler, x, reader| s.forward(x).and_then(|v| spread(s, v, x, reader));
+        let mut inputs = vec![operand(s, *q, *product)?];
+        inputs.extend(match self.grouped {
+            Some([k, v]) => [s.forward(k)?, s.forward(v)?],
+            None => {
+                let swapped = matrix_transpose(heads.len() + 2).expect("there are two axes");
+                [operand(s, *k, *product)?.transpose(&swapped), operand(s, self.v, root)?]
+            }
+        });
+        if let Some(mask) = self.scores.mask(s)? {
+            inputs.push(spread(s, mask, *masked, *masked)?);
         }
-        inputs.extend(self.scores.mask(s)?.map(|mask| mask.broadcast(graph.shape(*masked))));
 
         // Heads are almost always joined next, so each query's lie side by side.
         let mut order = row_major(heads.len() + 2);
-        if heads.len() >= 2 && heads == batch(graph, root) && !graph.is_returned(root) {
+        if batch(graph, root).len() >= 2 && heads.len() >= 2 && !graph.is_returned(root) {
             order[1..=heads.len()].rotate_right(1);
         }
         let (ty, scale) = (Type::new(DataType::Float32, under(heads, root)), *scale);
         let result = s.step_in(&order, self.name(), inputs, &ty, move |frame, result| {
-            let ([q, k, v], out) = ([0, 1, 2].map(|number| frame.input(number)), frame.result());
-            let mask = frame.inputs().nth(3);
-            let rows = out.shape.len() - 2;
-            let axis = |axis: usize| Axis {
-                size: out.shape[axis],
-                strides: [Some(q), Some(k), Some(v), mask, Some(out)]
-                    .map(|x| x.map_or(0, |x| x.stride(axis))),
-            };
-            let axes: SmallVec<[_; 4]> = (0..rows).map(axis).collect();
-            let (q, k, v, mask) =
-                (q.matrix(), k.matrix().transposed(), v.matrix(), mask.map(|m| m.matrix()));
-            let head = kernel::Attention { q, k, v, mask, scale };
-            kernel::attention(&axes, &head, cast_slice_mut(result), out.stride(rows).max(v.cols));
+            attend(frame, scale, cast_slice_mut(result));
             Ok(())
         });
         s.reshape(result, graph.shape(root))
     }
+}
+
+fn attend(frame: &Frame, scale: f32, result: &mut [f32]) {
+    let ([q, k, v], out) = ([0, 1, 2].map(|number| frame.input(number)), frame.result());
+    let mask = frame.inputs().nth(3);
+    let axis = |axis: usize| Axis {
+        size: out.shape[axis],
+        strides: [Some(q), Some(k), Some(v), mask, Some(out)]
+            .map(|x| x.map_or(0, |x| x.stride(axis))),
+    };
+    let mut axes: SmallVec<[_; 4]> = (0..out.shape.len() - 2).map(axis).collect();
+    let mut out_stride = out.stride(axes.len());
+    let (q, k, v, mask) = (q.matrix(), k.matrix(), v.matrix(), mask.map(|mask| mask.matrix()));
+    let mut head = kernel::Attention { q, k, v, mask, scale };
+    // Single queries of heads that share their keys become the rows of one head, which reads them once.
+    if let (1, Some(&Axis { size, strides: [of_q, 0, 0, of_mask, of_out] })) = (q.rows, axes.last())
+    {
+        head.q = Matrix { rows: size, row_stride: of_q, ..q };
+        head.mask = mask.map(|mask| Matrix { rows: size, row_stride: of_mask, ..mask });
+        out_stride = of_out;
+        axes.pop();
+    }
+    kernel::attention(&axes, &head, result, out_stride.max(v.cols));
 }

@@ -63,6 +63,7 @@ fn affine(graph: &Analysis, value: ValueId, depth: usize) -> Option<Product> {
             // Attention is worth more than an epilogue on its second product.
             1 if super::attention::follows_softmax(graph, product.operands[0]) => None,
             1 => Some(product),
+            _ if product.residual.is_some() => None,
             _ => graph.missed("epilogue", value, "the product is also used elsewhere"),
         }
     };
@@ -167,13 +168,8 @@ fn pack(s: &Scheduler, weights: &[ValueId]) -> Result<Arc<Packed>> {
     s.constants.share((), weights, || {
         let mut stored = Vec::new();
         for &weight in weights {
-            let rank = s.graph.shape(weight).len();
-            stored.push(match &s.graph[weight].prim {
-                Prim::Transpose(order) if order.ends_with(&[rank - 1, rank - 2]) => {
-                    (s.constants.evaluate(s.graph[weight].operands[0])?, true)
-                }
-                _ => (s.constants.evaluate(weight)?, false),
-            });
+            let source = s.graph.transposed(weight);
+            stored.push((s.constants.evaluate(source.unwrap_or(weight))?, source.is_some()));
         }
         let matrices = stored.iter().map(|(tensor, transposed)| {
             let sides = &tensor.shape()[tensor.shape().len() - 2..];

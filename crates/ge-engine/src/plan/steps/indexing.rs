@@ -1,8 +1,8 @@
-//! Positions, gathers and scatters.
+//! Sizes, checks, positions, gathers and scatters.
 #![allow(unsafe_code)]
 
 use bytemuck::cast_slice_mut;
-use ge_ir::{Code, DataType, Diagnostic, Result};
+use ge_ir::{Code, DataType, Diagnostic, Result, SmolStr};
 use ge_kernels::Element;
 use ge_kernels::copy::{self, Indexed};
 use ge_prim::{Dim, Type, Value};
@@ -25,6 +25,25 @@ pub fn iota(s: &mut Scheduler, value: &Value) -> View {
         cast_slice_mut(result).iter_mut().zip(0i64..).for_each(|(y, position)| *y = position);
         Ok(())
     })
+}
+
+pub fn sizes(s: &mut Scheduler, value: &Value, dims: &[Dim]) -> View {
+    let (dims, width) = (dims.to_vec(), value.data_type().size());
+    s.step("sizes", Vec::new(), &value.ty, move |frame, result| {
+        for (element, dim) in result.chunks_exact_mut(width).zip(&dims) {
+            element.copy_from_slice(&dim.eval(frame.sizes).to_le_bytes()[..width]);
+        }
+        Ok(())
+    })
+}
+
+pub fn require(s: &mut Scheduler, value: &Value, code: Code, message: SmolStr) -> Result<View> {
+    let inputs = vec![s.dense(value.operands[0])?];
+    Ok(s.step("check", inputs, &value.ty, move |frame, result| {
+        result.fill(1);
+        let fails = frame.input(0).values::<u8>().contains(&0);
+        if fails { Err(Diagnostic::new(code, message.as_str())) } else { Ok(()) }
+    }))
 }
 
 pub fn index(s: &mut Scheduler, value: &Value, length: Dim, wrap: bool) -> Result<View> {

@@ -23,6 +23,11 @@ pub(super) fn primitive(s: &mut Scheduler, id: ValueId) -> Result<View> {
         }
         Prim::Concat(axis) => movement::concat(s, value, *axis),
         Prim::Pad(pads) => movement::pad(s, value, pads),
+        Prim::ArgReduce { axis, largest, last } if operand_type == Some(DataType::Float32) => {
+            reduce::extreme_position(s, value, *axis, *largest, *last)
+        }
+        Prim::Sizes(dims) if value.data_type().is_integer() => Ok(indexing::sizes(s, value, dims)),
+        Prim::Check(code, message) => indexing::require(s, value, *code, message.clone()),
         Prim::Iota(_) => Ok(indexing::iota(s, value)),
         Prim::Index { length, wrap } if operand_type != Some(DataType::UInt64) => {
             indexing::index(s, value, length.clone(), *wrap)

@@ -61,3 +61,37 @@ pub fn reduce(s: &mut Scheduler, value: &Value, how: Reduction, axes: &[usize]) 
     }
     Ok(x)
 }
+
+/// The position of the largest or the least `f32` along an axis. NaN is both.
+pub fn extreme_position(
+    s: &mut Scheduler,
+    value: &Value,
+    axis: usize,
+    largest: bool,
+    last: bool,
+) -> Result<View> {
+    let x = s.view(value.operands[0])?;
+    let order: Vec<usize> = (0..x.rank()).filter(|&other| other != axis).chain([axis]).collect();
+    let inputs = vec![s.dense_in(x, &order)?];
+    let (how, name) = if largest {
+        (kernel::Reduction::Max, "argmax")
+    } else {
+        (kernel::Reduction::Min, "argmin")
+    };
+    Ok(s.step(name, inputs, &value.ty, move |frame, result| {
+        let x = frame.input(0);
+        let rows = x.values::<f32>().chunks_exact(x.shape[axis]);
+        for (row, position) in rows.zip(cast_slice_mut::<_, i64>(result)) {
+            let mut extreme = [0.0];
+            kernel::reduce(how, row, row.len(), 1, &mut extreme);
+            let is_extreme = |x: &f32| *x == extreme[0] || x.is_nan();
+            let found = if last {
+                row.iter().rposition(is_extreme)
+            } else {
+                row.iter().position(is_extreme)
+            };
+            *position = found.unwrap_or(0) as i64;
+        }
+        Ok(())
+    }))
+}

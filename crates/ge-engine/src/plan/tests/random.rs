@@ -133,6 +133,10 @@ impl Generator {
                 let (pads, filler) = (pads.collect(), self.leaf(data_type, &[])?);
                 self.add(Prim::Pad(pads), &[x, filler])
             }
+            14 if self.dice.below(4) == 0 => {
+                let [largest, last] = [0, 0].map(|_| self.dice.below(2) == 0);
+                self.add(Prim::ArgReduce { axis, largest, last }, &[x])
+            }
             14 => {
                 let how = self.dice.pick(&[Reduction::Sum, Reduction::Max, Reduction::Min]);
                 let axes = (0..rank).filter(|_| self.dice.below(2) == 0).collect();
