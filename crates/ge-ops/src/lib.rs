@@ -5,14 +5,31 @@
 mod activations;
 mod arguments;
 mod arithmetic;
+mod attention;
+mod checks;
+mod collective;
 mod control_flow;
+mod convolution;
+mod device_layout;
+mod einsum;
 mod filling;
 mod gathering;
+mod idioms;
+mod image;
 mod joining;
+mod layout;
 mod logic;
+mod loss;
+mod matrix;
+mod normalization;
 mod padding;
+mod pooling;
+mod quantization;
+mod random;
+mod recurrent;
 mod reductions;
 mod registry;
+mod rotary;
 mod scattering;
 mod shapes;
 mod slicing;
@@ -35,13 +52,26 @@ type Table = &'static [(&'static str, Rule)];
 const FAMILIES: &[Table] = &[
     activations::OPERATORS,
     arithmetic::OPERATORS,
+    attention::OPERATORS,
+    collective::OPERATORS,
     control_flow::OPERATORS,
+    convolution::OPERATORS,
+    device_layout::OPERATORS,
     filling::OPERATORS,
     gathering::OPERATORS,
+    image::OPERATORS,
     joining::OPERATORS,
     logic::OPERATORS,
+    loss::OPERATORS,
+    matrix::OPERATORS,
+    normalization::OPERATORS,
     padding::OPERATORS,
+    pooling::OPERATORS,
+    quantization::OPERATORS,
+    random::OPERATORS,
+    recurrent::OPERATORS,
     reductions::OPERATORS,
+    rotary::OPERATORS,
     scattering::OPERATORS,
     shapes::OPERATORS,
     slicing::OPERATORS,

@@ -1,0 +1,389 @@
+//! Resizing and sampling. A coordinate is a float that is whole at the centre of a pixel.
+
+use ge_ir::{Code, DataType, TypeSet};
+use ge_prim::Scalar::{self, Abs, Add, Ceil, Div, Eq, Floor, FloorMod, Max, Min, Mul, Round, Sub};
+use ge_prim::{Dim, Lowering, Outputs, Prim, Result, ValueId, fail};
+
+use crate::Table;
+use crate::arguments;
+use crate::checks::Checks;
+use crate::idioms::Idioms;
+use crate::layout::Channels;
+
+pub(crate) const OPERATORS: Table = &[
+    ("ResizeBilinearV2", |cx| tensorflow_resize(cx, true)),
+    ("ResizeBilinearV2D", |cx| tensorflow_resize(cx, true)),
+    ("ResizeNearestNeighborV2", |cx| tensorflow_resize(cx, false)),
+    ("ResizeNearestNeighborV2D", |cx| tensorflow_resize(cx, false)),
+    ("Resize", resize),
+    ("GridSample", grid_sample),
+];
+
+#[derive(Clone, Copy)]
+enum Filter {
+    /// Shifts a coordinate by this much, then rounds it.
+    Nearest(f64, Scalar),
+    Linear,
+    /// With this coefficient.
+    Cubic(f64),
+}
+
+/// The pixels that one term of an interpolation reads. A lone term has no weight.
+#[derive(Clone, Copy)]
+struct Tap {
+    pixel: ValueId,
+    weight: Option<ValueId>,
+}
+
+impl Filter {
+    fn taps(self, cx: &mut Lowering, at: ValueId) -> Result<Vec<Tap>> {
+        let offsets = match self {
+            Self::Nearest(shift, rounding) => {
+                let shifted = cx.map_with(Add, at, shift)?;
+                return Ok(vec![Tap { pixel: cx.map(rounding, [shifted])?, weight: None }]);
+            }
+            Self::Linear => 0..=1,
+            Self::Cubic(_) => -1..=2,
+        };
+        let below = cx.map(Floor, [at])?;
+        let tap = |offset: i32| {
+            let pixel = cx.map_with(Add, below, offset.into())?;
+            let distance = if offset > 0 { cx.sub(pixel, at)? } else { cx.sub(at, pixel)? };
+            let coefficients = match (self, offset) {
+                (Self::Cubic(a), 0 | 1) => vec![a + 2.0, -a - 3.0, 0.0, 1.0],
+                (Self::Cubic(a), _) => vec![a, -5.0 * a, 8.0 * a, -4.0 * a],
+                _ => vec![-1.0, 1.0],
+            };
+            let mut weight = cx.scalar_like(coefficients[0], at)?;
+            for &coefficient in &coefficients[1..] {
+                let raised = cx.mul(weight, distance)?;
+                weight = cx.map_with(Add, raised, coefficient)?;
+            }
+            Ok(Tap { pixel, weight: Some(weight) })
+        };
+        offsets.map(tap).collect()
+    }
+}
+
+/// The nearest positions on an axis of that length, and whether each pixel is on it.
+fn nearest_inside(cx: &mut Lowering, pixel: ValueId, length: &Dim) -> Result<[ValueId; 2]> {
+    let wanted = cx.cast(pixel, DataType::Int64)?;
+    let taken = cx.clamp_to_axis(wanted, length)?;
+    let back = cx.cast(taken, cx.data_type(pixel))?;
+    Ok([taken, cx.map(Eq, [back, pixel])?])
+}
+
+fn sum(cx: &mut Lowering, terms: &[ValueId]) -> Result<ValueId> {
+    terms[1..].iter().try_fold(terms[0], |sum, &term| cx.add(sum, term))
+}
+
+/// How a resize maps a position of its result to a coordinate.
+#[derive(Clone, Copy, PartialEq)]
+enum Mapping {
+    Asymmetric,
+    AlignCorners,
+    HalfPixel,
+    HalfPixelSymmetric,
+    PytorchHalfPixel,
+    /// Between these two fractions of the axis.
+    Crop(f64, f64),
+}
+
+/// The resizing of one axis.
+struct Stretch {
+    axis: usize,
+    length: Dim,
+    /// If it was given: it may differ from the ratio of the two lengths.
+    scale: Option<f64>,
+    mapping: Mapping,
+}
+
+impl Stretch {
+    fn coordinates(&self, cx: &mut Lowering, old: &Dim) -> Result<ValueId> {
+        let counter = cx.iota(&self.length)?;
+        let (i, old) =
+            (cx.cast(counter, DataType::Float64)?, cx.size_scalar(old, DataType::Float64)?);
+        let whole = cx.size_scalar(&self.length, DataType::Float64)?;
+        let new = self.scale.map_or(Ok(whole), |scale| cx.map_with(Mul, old, scale))?;
+        let one = cx.scalar_like(1.0, new)?;
+        let is_several = cx.map(Scalar::Lt, [one, new])?;
+        // Multiplying before dividing keeps a coordinate exact where it falls on a tie.
+        let scaled = |cx: &mut Lowering, i, numerator, denominator| {
+            let product = cx.mul(i, numerator)?;
+            cx.div(product, denominator)
+        };
+        let (start, end, lone) = match self.mapping {
+            Mapping::Asymmetric => return scaled(cx, i, old, new),
+            Mapping::AlignCorners => (0.0, 1.0, 0.0),
+            Mapping::Crop(start, end) => (start, end, start.midpoint(end)),
+            half_pixel => {
+                let mut centre = cx.map_with(Add, i, 0.5)?;
+                if half_pixel == Mapping::HalfPixelSymmetric {
+                    let lost = cx.sub(new, whole)?;
+                    let margin = cx.map_with(Mul, lost, 0.5)?;
+                    centre = cx.add(centre, margin)?;
+                }
+                let centre = scaled(cx, centre, old, new)?;
+                let at = cx.map_with(Sub, centre, 0.5)?;
+                let zeroes_lone = half_pixel == Mapping::PytorchHalfPixel;
+                return if zeroes_lone { cx.select_or(is_several, at, 0.0) } else { Ok(at) };
+            }
+        };
+        let (last, steps) = (cx.sub(old, one)?, cx.sub(new, one)?);
+        let [first, span, lone] =
+            [start, end - start, lone].map(|part| cx.map_with(Mul, last, part));
+        let offset = scaled(cx, i, span?, steps)?;
+        let at = cx.add(first?, offset)?;
+        cx.select(is_several, at, lone?)
+    }
+
+    /// With `excludes_outside`, the pixels inside share out the weight of those beyond the edge.
+    fn apply(
+        &self,
+        cx: &mut Lowering,
+        x: ValueId,
+        filter: Filter,
+        excludes_outside: bool,
+    ) -> Result<ValueId> {
+        let (old, rank) = (cx.dim(x, self.axis)?, cx.rank(x)?);
+        let is_whole =
+            !matches!(self.mapping, Mapping::Crop(start, end) if (start, end) != (0.0, 1.0));
+        let is_unscaled = is_whole && self.scale.is_none_or(|scale| scale == 1.0);
+        if is_unscaled && cx.is_equal(&old, &self.length).unwrap_or(false) {
+            return Ok(x);
+        }
+        let needed = cx.min(&self.length, 1);
+        cx.require_at_least(&old, needed, "an empty axis cannot be resized")?;
+        let at = self.coordinates(cx, &old)?;
+        let (mut terms, mut weights) = (Vec::new(), Vec::new());
+        for Tap { pixel, weight } in filter.taps(cx, at)? {
+            let [taken, is_inside] = nearest_inside(cx, pixel, &old)?;
+            let pixels = cx.emit(Prim::Gather(self.axis), &[x, taken])?;
+            let Some(mut weight) = weight else {
+                terms.push(pixels);
+                continue;
+            };
+            if excludes_outside {
+                weight = cx.select_or(is_inside, weight, 0.0)?;
+            }
+            let weight = cx.cast(weight, cx.data_type(x))?;
+            let weight = cx.along(weight, self.axis, rank)?;
+            weights.push(weight);
+            terms.push(cx.mul(pixels, weight)?);
+        }
+        let mut y = sum(cx, &terms)?;
+        if excludes_outside && let Some(total) = cx.combined(Add, weights)? {
+            y = cx.div(y, total)?;
+        }
+        if is_whole {
+            return Ok(y);
+        }
+        let last = cx.size_scalar(old - 1, DataType::Float64)?;
+        let clipped = cx.map_with(Max, at, 0.0)?;
+        let clipped = cx.map(Min, [clipped, last])?;
+        let is_inside = cx.map(Eq, [clipped, at])?;
+        let is_inside = cx.along(is_inside, self.axis, rank)?;
+        cx.select_or(is_inside, y, cx.attr("extrapolation_value")?)
+    }
+}
+
+/// `x` in a float type in which it can be interpolated.
+fn blendable(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
+    cx.require_type(x, TypeSet::NUMBERS, "x")?;
+    let is_double = cx.data_type(x) == DataType::Float64;
+    cx.cast(x, if is_double { DataType::Float64 } else { DataType::Float32 })
+}
+
+fn tensorflow_resize(cx: &mut Lowering, is_linear: bool) -> Result<Outputs> {
+    let (mapping, shift) = match (cx.attr("align_corners")?, cx.attr("half_pixel_centers")?) {
+        (false, false) => (Mapping::Asymmetric, 0.0),
+        (true, false) => (Mapping::AlignCorners, 0.5),
+        (false, true) => (Mapping::HalfPixel, 0.5),
+        _ => return fail(Code::BadAttribute, "`align_corners` excludes `half_pixel_centers`"),
+    };
+    let rows = Channels::described(cx, "x")?.unwrap_or(Channels::Last).spatial_start();
+    let x = cx.ranked_input("x", 4..=4)?;
+    let data_type = if is_linear {
+        cx.optional_attr("dtype")?.unwrap_or(DataType::Float32)
+    } else {
+        cx.data_type(x)
+    };
+    cx.output_types(&[data_type]);
+    let size = arguments::lengths(cx, "size")?;
+    cx.require_equal(size.len(), 2, "`size` must be a height and a width")?;
+    let (mut y, filter) = match is_linear {
+        true => (blendable(cx, x)?, Filter::Linear),
+        false => (x, Filter::Nearest(shift, Floor)),
+    };
+    for (axis, length) in (rows..).zip(size) {
+        y = Stretch { axis, length, scale: None, mapping }.apply(cx, y, filter, false)?;
+    }
+    Ok(cx.cast(y, data_type)?.into())
+}
+
+/// An input of `Resize` with `count` entries. An empty one counts as absent.
+fn listed(cx: &mut Lowering, port: &str, count: usize) -> Result<Option<ValueId>> {
+    let Some(list) = cx.optional_input(port)? else { return Ok(None) };
+    let found = cx.count(list)?;
+    if cx.is_equal(&found, 0)? {
+        return Ok(None);
+    }
+    cx.require_equal(found, count, &format!("`{port}` must cover every axis of `x`"))?;
+    Ok(Some(list))
+}
+
+fn numbers(cx: &mut Lowering, list: ValueId) -> Result<Vec<f64>> {
+    Ok(cx.data(list)?.to_f64s().unwrap_or_default())
+}
+
+/// `floor(length * scale)`. It stays symbolic for the usual scales, which are exact in binary.
+fn scaled_length(cx: &mut Lowering, length: &Dim, scale: f64) -> Result<Dim> {
+    if !(scale > 0.0 && scale.is_finite()) {
+        return fail(Code::BadValue, format!("`scales` must be positive: got {scale}"));
+    }
+    if let Some(denominator) =
+        (0..10).map(|bits| 1 << bits).find(|&d| (scale * f64::from(d)).fract() == 0.0)
+    {
+        return Ok(cx.floor_div(length * (scale * f64::from(denominator)) as i64, denominator));
+    }
+    // In float32, so that 10 * 0.7 is 7.
+    Ok(((cx.known(length)? as f32 * scale as f32) as i64).into())
+}
+
+fn resize(cx: &mut Lowering) -> Result<Outputs> {
+    let roundings = [
+        ("round_prefer_floor", Filter::Nearest(-0.5, Ceil)),
+        ("round_prefer_ceil", Filter::Nearest(0.5, Floor)),
+        ("floor", Filter::Nearest(0.0, Floor)),
+        ("ceil", Filter::Nearest(0.0, Ceil)),
+    ];
+    let (nearest, cubic) = (cx.choice("nearest_mode", &roundings)?, cx.attr("cubic_coeff_a")?);
+    let filters =
+        [("nearest", nearest), ("linear", Filter::Linear), ("cubic", Filter::Cubic(cubic))];
+    let mappings = [
+        ("half_pixel", Mapping::HalfPixel),
+        ("half_pixel_symmetric", Mapping::HalfPixelSymmetric),
+        ("pytorch_half_pixel", Mapping::PytorchHalfPixel),
+        ("align_corners", Mapping::AlignCorners),
+        ("asymmetric", Mapping::Asymmetric),
+        ("tf_crop_and_resize", Mapping::Crop(0.0, 1.0)),
+    ];
+    let filter = cx.choice("mode", &filters)?;
+    let mapping = cx.choice("coordinate_transformation_mode", &mappings)?;
+    let excludes_outside = cx.int_within("exclude_outside", 0..=1)? == 1;
+
+    let x = cx.input("x")?;
+    let (shape, rank) = (cx.shape(x)?, cx.rank(x)?);
+    let targets: Vec<_> = match (listed(cx, "scales", rank)?, listed(cx, "sizes", rank)?) {
+        (None, Some(sizes)) => cx.ints(sizes)?.into_iter().map(|length| (length, None)).collect(),
+        (Some(scales), None) => (numbers(cx, scales)?.into_iter().zip(&shape))
+            .map(|(scale, old)| Ok((scaled_length(cx, old, scale)?, Some(scale))))
+            .collect::<Result<_>>()?,
+        _ => return fail(Code::MissingInput, "exactly one of `scales` and `sizes` is needed"),
+    };
+    let roi = if let Mapping::Crop(..) = mapping { listed(cx, "roi", 2 * rank)? } else { None };
+    let roi = roi.map(|roi| numbers(cx, roi)).transpose()?;
+
+    let mut y = if let Filter::Nearest(..) = filter { x } else { blendable(cx, x)? };
+    for (axis, (length, scale)) in targets.into_iter().enumerate() {
+        let mapping =
+            roi.as_ref().map_or(mapping, |roi| Mapping::Crop(roi[axis], roi[rank + axis]));
+        y = Stretch { axis, length, scale, mapping }.apply(cx, y, filter, excludes_outside)?;
+    }
+    if cx.data_type(y).is_float() && !cx.data_type(x).is_float() {
+        y = cx.map(Round, [y])?;
+    }
+    cx.cast_all([y], x)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Beyond {
+    Zeros,
+    Border,
+    Reflection,
+}
+
+/// What a grid reads along one axis: positions, whether they count, and weights.
+type Reads = Vec<(ValueId, Option<ValueId>, Option<ValueId>)>;
+
+fn grid_reads(cx: &mut Lowering, unit: ValueId, length: &Dim, filter: Filter) -> Result<Reads> {
+    let modes =
+        [("zeros", Beyond::Zeros), ("border", Beyond::Border), ("reflection", Beyond::Reflection)];
+    let beyond = cx.choice("padding_mode", &modes)?;
+    // The grid's -1 is at `edge`, and its 1 is `span` further on.
+    let (edge, span) =
+        if cx.attr("align_corners")? { (0.0, length - 1) } else { (-0.5, length.clone()) };
+    let span = cx.size_scalar(span, cx.data_type(unit))?;
+    let reflected = |cx: &mut Lowering, at| {
+        if beyond != Beyond::Reflection {
+            return Ok(at);
+        }
+        let (offset, period) = (cx.map_with(Sub, at, edge)?, cx.add(span, span)?);
+        let phase = cx.map(FloorMod, [offset, period])?;
+        let past = cx.sub(phase, span)?;
+        let short = cx.map(Abs, [past])?;
+        let offset = cx.sub(span, short)?;
+        cx.map_with(Add, offset, edge)
+    };
+    let fraction = cx.steps(unit, [(Add, 1.0), (Div, 2.0)])?;
+    let offset = cx.mul(fraction, span)?;
+    let mut at = cx.map_with(Add, offset, edge)?;
+    if let Filter::Nearest(..) = filter {
+        at = reflected(cx, at)?;
+    }
+    let mut reads = Vec::new();
+    for Tap { pixel, weight } in filter.taps(cx, at)? {
+        let pixel = reflected(cx, pixel)?;
+        let [taken, is_inside] = nearest_inside(cx, pixel, length)?;
+        reads.push((taken, Some(is_inside).filter(|_| beyond == Beyond::Zeros), weight));
+    }
+    Ok(reads)
+}
+
+fn grid_sample(cx: &mut Lowering) -> Result<Outputs> {
+    let filters = [
+        ("bilinear", Filter::Linear),
+        ("nearest", Filter::Nearest(0.0, Round)),
+        ("bicubic", Filter::Cubic(-0.75)),
+    ];
+    let filter = cx.choice("interpolation_mode", &filters)?;
+    let channels = if cx.attr("channel_last")? { Channels::Last } else { Channels::First };
+    let x = cx.ranked_input("x", 3..=5)?;
+    let (x, rank) = (channels.to_front(cx, x)?, cx.rank(x)?);
+    let (grid, shape) = (cx.ranked_input("grid", rank..=rank)?, cx.shape(x)?);
+    let points = cx.shape(grid)?[1..rank - 1].to_vec();
+    cx.require_lengths(grid, &[&shape[..1], &points, &[(rank - 2).into()]].concat(), "grid")?;
+    let (wide, grid) = (cx.wide_float(x, "x")?, cx.wide_float(grid, "grid")?);
+    let (image, grid) = (cx.merge_axes(wide, 2..rank)?, cx.merge_axes(grid, 1..rank - 1)?);
+    let grid = cx.unsqueeze(grid, 1)?;
+
+    // Every combination of one read an axis. The grid lists the last axis first.
+    let mut corners: Reads = vec![(cx.index_scalar(0)?, None, None)];
+    for (axis, length) in shape.iter().enumerate().skip(2) {
+        cx.require_at_least(length, 1, "an empty image cannot be sampled")?;
+        let unit = cx.pick(grid, 3, rank - 1 - axis)?;
+        let (reads, length) = (grid_reads(cx, unit, length, filter)?, cx.index_scalar(length)?);
+        for (outer, counts, weight) in std::mem::take(&mut corners) {
+            let start = cx.mul(outer, length)?;
+            for &(inner, also_counts, also_weight) in &reads {
+                let counts = cx.combined(Scalar::And, counts.into_iter().chain(also_counts))?;
+                let weight = cx.combined(Mul, weight.into_iter().chain(also_weight))?;
+                corners.push((cx.add(start, inner)?, counts, weight));
+            }
+        }
+    }
+    let (flat, mut terms) = ([&shape[..2], &[points.iter().product()]].concat(), Vec::new());
+    for (positions, counts, weight) in corners {
+        let positions = cx.broadcast(positions, &flat)?;
+        let mut term = cx.emit(Prim::GatherElements(2), &[image, positions])?;
+        if let Some(weight) = weight {
+            let weight = cx.cast(weight, cx.data_type(term))?;
+            term = cx.mul(term, weight)?;
+        }
+        terms.push(counts.map_or(Ok(term), |counts| cx.select_or(counts, term, 0.0))?);
+    }
+    let y = sum(cx, &terms)?;
+    let y = cx.reshape(y, &[&shape[..2], &points].concat())?;
+    let y = channels.restore(cx, y)?;
+    cx.cast_all([y], x)
+}

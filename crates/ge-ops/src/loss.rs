@@ -1,0 +1,91 @@
+//! Losses.
+
+use ge_ir::{DataType, TypeSet};
+use ge_prim::{Lowering, Outputs, Prim, Reduction, Result, Scalar, ValueId};
+
+use crate::Table;
+use crate::arguments::one_value;
+use crate::checks::Checks;
+use crate::idioms::Idioms;
+
+pub(crate) const OPERATORS: Table = &[
+    ("MseLoss", mse_loss),
+    ("NLLLoss", nll_loss),
+    ("SoftmaxCrossEntropyWithLogits", softmax_cross_entropy),
+];
+
+fn total(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
+    let axes: Vec<_> = (0..cx.rank(x)?).collect();
+    let sum = cx.reduce(Reduction::Sum, x, &axes)?;
+    cx.reshape(sum, &[])
+}
+
+/// The losses combined as `reduction` says, where a mean divides by `weight`.
+fn reduced(cx: &mut Lowering, losses: ValueId, weight: ValueId) -> Result<ValueId> {
+    let modes = [("none", [false, false]), ("sum", [true, false]), ("mean", [true, true])];
+    let [sums, divides] = cx.choice("reduction", &modes)?;
+    let y = if sums { total(cx, losses)? } else { losses };
+    if divides { cx.div(y, weight) } else { Ok(y) }
+}
+
+fn mse_loss(cx: &mut Lowering) -> Result<Outputs> {
+    let (predict, label) = (cx.input("predict")?, cx.input("label")?);
+    let wide = cx.wide_float(predict, "predict")?;
+    let label = cx.float_like(label, "label", wide)?;
+    let errors = cx.sub(wide, label)?;
+    let squares = cx.mul(errors, errors)?;
+    let count = cx.size_scalar(cx.count(squares)?, cx.data_type(squares))?;
+    let y = reduced(cx, squares, count)?;
+    Ok(cx.cast(y, cx.data_type(predict))?.into())
+}
+
+fn nll_loss(cx: &mut Lowering) -> Result<Outputs> {
+    let (x, target) = (cx.ranked_input("x", 1..)?, cx.input("target")?);
+    let (wide, mut shape) = (cx.wide_float(x, "x")?, cx.shape(x)?);
+    let axis = usize::from(shape.len() > 1);
+    let classes = shape.remove(axis);
+    cx.require_type(target, TypeSet::INTEGERS, "target")?;
+    let target = if axis == 0 { one_value(cx, "target")? } else { target };
+    cx.require_lengths(target, &shape, "target")?;
+
+    let target = cx.cast(target, DataType::Int64)?;
+    let ignored = cx.index_scalar(cx.attr::<i64>("ignore_index")?)?;
+    let counts = cx.map(Scalar::Ne, [target, ignored])?;
+    let target = cx.select_or(counts, target, 0.0)?;
+    let target = cx.positions(target, &classes, false)?;
+    let weights = match cx.optional_input("weight")? {
+        Some(weight) => {
+            cx.require_lengths(weight, &[classes], "weight")?;
+            let weight = cx.float_like(weight, "weight", wide)?;
+            cx.emit(Prim::Gather(0), &[weight, target])?
+        }
+        None => cx.scalar_like(1.0, wide)?,
+    };
+    let positions = cx.unsqueeze(target, axis)?;
+    let picked = cx.emit(Prim::GatherElements(axis), &[wide, positions])?;
+    let picked = cx.squeeze(picked, &[axis])?;
+    let negated = cx.map(Scalar::Neg, [picked])?;
+    let losses = cx.mul(negated, weights)?;
+    let (losses, weights) =
+        (cx.select_or(counts, losses, 0.0)?, cx.select_or(counts, weights, 0.0)?);
+    let weight = total(cx, weights)?;
+    let y = reduced(cx, losses, weight)?;
+    cx.cast_all([y, weight], x)
+}
+
+fn softmax_cross_entropy(cx: &mut Lowering) -> Result<Outputs> {
+    let (features, labels) = (cx.ranked_input("features", 1..)?, cx.input("labels")?);
+    let (x, last) = (cx.wide_float(features, "features")?, [cx.rank(features)? - 1]);
+    cx.require_broadcast(labels, &cx.shape(x)?, "labels")?;
+    let labels = cx.float_like(labels, "labels", x)?;
+    let peak = cx.reduce(Reduction::Max, x, &last)?;
+    let shifted = cx.sub(x, peak)?;
+    let weights = cx.map(Scalar::Exp, [shifted])?;
+    let sum = cx.reduce(Reduction::Sum, weights, &last)?;
+    let log_sum = cx.map(Scalar::Log, [sum])?;
+    let surprise = cx.sub(log_sum, shifted)?;
+    let terms = cx.mul(labels, surprise)?;
+    let (loss, shares) = (cx.reduce(Reduction::Sum, terms, &last)?, cx.div(weights, sum)?);
+    let outputs = [cx.squeeze(loss, &last)?, cx.sub(shares, labels)?];
+    cx.cast_all(outputs, features)
+}

@@ -1,0 +1,207 @@
+//! Matrix products.
+
+use ge_ir::{Code, DataType, TypeSet};
+use ge_prim::{Dim, Lowering, Outputs, Result, Scalar, Span, ValueId, fail};
+
+use crate::Table;
+use crate::arguments::{self, one_value};
+use crate::checks::Checks;
+use crate::idioms::Idioms;
+
+pub(crate) const OPERATORS: Table = &[
+    ("MatMul", mat_mul),
+    ("MatMulV2", mat_mul),
+    ("BatchMatMul", batch_mat_mul),
+    ("BatchMatMulV2", batch_mat_mul),
+    ("GEMM", gemm),
+    ("FullyConnection", fully_connection),
+    ("GroupedMatmul", grouped_matmul),
+    ("Einsum", crate::einsum::einsum),
+];
+
+/// The type in which products of data and weights are summed, which is also that of the outputs.
+fn product_type(cx: &mut Lowering, factors: [ValueId; 2]) -> Result<DataType> {
+    let is_byte = |value| matches!(cx.data_type(value), DataType::Int8 | DataType::UInt8);
+    let data_type = if factors.into_iter().all(is_byte) {
+        DataType::Int32
+    } else {
+        let [promoted, _] = cx.promote(factors)?;
+        cx.data_type(promoted)
+    };
+    cx.output_types(&[data_type]);
+    Ok(data_type)
+}
+
+/// Data and weights in their [`product_type`], less the node's `offset_x`.
+pub(crate) fn factors(cx: &mut Lowering, x: ValueId, weights: ValueId) -> Result<[ValueId; 2]> {
+    cx.require_absent(&["offset_w"])?;
+    let data_type = product_type(cx, [x, weights])?;
+    let (x, weights) = (cx.cast(x, data_type)?, cx.cast(weights, data_type)?);
+    match cx.optional_attr::<i64>("offset_x")?.unwrap_or(0) {
+        0 => Ok([x, weights]),
+        _ if cx.data_type(x).is_float() => fail(Code::Unsupported, "`offset_x` needs integer data"),
+        offset => Ok([cx.map_with(Scalar::Sub, x, offset as f64)?, weights]),
+    }
+}
+
+/// `y + bias`, in the type and shape of `y`.
+pub(crate) fn biased(cx: &mut Lowering, y: ValueId, bias: ValueId, port: &str) -> Result<ValueId> {
+    cx.require_broadcast(bias, &cx.shape(y)?, port)?;
+    if cx.data_type(bias).is_float() && !cx.data_type(y).is_float() {
+        return fail(
+            Code::TypeMismatch,
+            format!("`{port}` must be an integer type, as the data is"),
+        );
+    }
+    let [wide, bias] = cx.promote([y, bias])?;
+    let sum = cx.add(wide, bias)?;
+    cx.cast(sum, cx.data_type(y))
+}
+
+fn with_optional_bias(cx: &mut Lowering, y: ValueId, port: &str) -> Result<ValueId> {
+    cx.optional_input(port)?.map_or(Ok(y), |bias| biased(cx, y, bias, port))
+}
+
+/// `x` with its last two axes swapped if the attribute `flag` is set. A vector has none to swap.
+pub(crate) fn flipped(cx: &mut Lowering, x: ValueId, flag: &str) -> Result<ValueId> {
+    match cx.attr::<bool>(flag)? && cx.rank(x)? >= 2 {
+        true => cx.swap_last_axes(x),
+        false => Ok(x),
+    }
+}
+
+fn matrix_product(cx: &mut Lowering, ports: [&str; 2]) -> Result<ValueId> {
+    let (a, b) = (cx.ranked_input(ports[0], 2..=2)?, cx.ranked_input(ports[1], 2..=2)?);
+    let [a, b] = factors(cx, a, b)?;
+    let a = flipped(cx, a, &format!("transpose_{}", ports[0]))?;
+    let b = flipped(cx, b, &format!("transpose_{}", ports[1]))?;
+    cx.matmul(a, b)
+}
+
+fn mat_mul(cx: &mut Lowering) -> Result<Outputs> {
+    let y = matrix_product(cx, ["x1", "x2"])?;
+    Ok(with_optional_bias(cx, y, "bias")?.into())
+}
+
+fn batch_mat_mul(cx: &mut Lowering) -> Result<Outputs> {
+    let (a, b) = (cx.ranked_input("x1", 1..)?, cx.ranked_input("x2", 1..)?);
+    let [a, b] = factors(cx, a, b)?;
+    let (a, b) = (flipped(cx, a, "adj_x1")?, flipped(cx, b, "adj_x2")?);
+    let (is_row, is_column) = (cx.rank(a)? == 1, cx.rank(b)? == 1);
+    let a = if is_row { cx.unsqueeze(a, 0)? } else { a };
+    let b = if is_column { cx.unsqueeze(b, 1)? } else { b };
+    let y = cx.matmul(a, b)?;
+    let rank = cx.rank(y)?;
+    let added = [is_row.then_some(rank - 2), is_column.then_some(rank - 1)];
+    let y = cx.squeeze(y, &added.into_iter().flatten().collect::<Vec<_>>())?;
+    Ok(with_optional_bias(cx, y, "bias")?.into())
+}
+
+fn gemm(cx: &mut Lowering) -> Result<Outputs> {
+    let (product, c) = (matrix_product(cx, ["a", "b"])?, cx.input("c")?);
+    cx.require_broadcast(c, &cx.shape(product)?, "c")?;
+    let (alpha, beta) = (one_value(cx, "alpha")?, one_value(cx, "beta")?);
+    let [product, addend, alpha, beta] = cx.promote([product, c, alpha, beta])?;
+    let (product, addend) = (cx.mul(product, alpha)?, cx.mul(addend, beta)?);
+    let y = cx.add(product, addend)?;
+    Ok(cx.cast(y, cx.data_type(c))?.into())
+}
+
+fn fully_connection(cx: &mut Lowering) -> Result<Outputs> {
+    let (x, w) = (cx.input("x")?, cx.ranked_input("w", 2..)?);
+    let [x, w] = factors(cx, x, w)?;
+    let mut shape = cx.shape(x)?;
+    let inputs: Dim = shape.split_off(arguments::axis(cx, "axis", shape.len())?).iter().product();
+    let x = cx.reshape(x, &[shape.iter().product(), inputs])?;
+    let stored = cx.shape(w)?;
+    let w = if cx.attr("transpose")? {
+        let (inputs, outputs) = stored.split_at(stored.len() - 1);
+        cx.reshape(w, &[inputs.iter().product(), outputs[0].clone()])?
+    } else {
+        let rows = cx.reshape(w, &[stored[0].clone(), stored[1..].iter().product()])?;
+        cx.swap_last_axes(rows)?
+    };
+    let (found, wanted) = (cx.dim(w, 1)?, cx.attr::<i64>("num_output")?);
+    shape.push(cx.require_equal(found, wanted, "`w` needs `num_output` outputs")?);
+    let y = cx.matmul(x, w)?;
+    let y = with_optional_bias(cx, y, "b")?;
+    Ok(cx.reshape(y, &shape)?.into())
+}
+
+/// One tensor of that rank a group, or none. A lone tensor with one more axis holds them all.
+fn per_group(cx: &mut Lowering, port: &str, rank: usize) -> Result<Vec<ValueId>> {
+    const MOST_GROUPS: i64 = 1 << 16;
+    match cx.dynamic_input(port)?[..] {
+        [stacked] if cx.rank(stacked)? == rank + 1 => {
+            let groups = cx.dim(stacked, 0)?;
+            cx.require_at_most(&groups, MOST_GROUPS, "there are too many groups")?;
+            (0..cx.known(groups)?).map(|group| cx.pick(stacked, 0, group)).collect()
+        }
+        // PyTorch's graphs pass an empty tensor for an absent list.
+        [only] if cx.count(only).is_ok_and(|count| count == Dim::ZERO) && rank == 1 => Ok(vec![]),
+        ref listed => Ok(listed.to_vec()),
+    }
+}
+
+fn rows_of_groups(cx: &mut Lowering, groups: usize) -> Result<Vec<ValueId>> {
+    let listed = cx.dynamic_input("x")?.into_iter().map(|x| flipped(cx, x, "transpose_x"));
+    let listed: Vec<_> = listed.collect::<Result<_>>()?;
+    let (&[x], Some(totals)) = (&listed[..], cx.optional_input("group_list")?) else {
+        if listed.len() == 1 && groups > 1 {
+            return fail(
+                Code::MissingInput,
+                "a single `x` needs `group_list` to cut it into groups",
+            );
+        }
+        return Ok(listed);
+    };
+    let (mut start, rows, mut parts) = (Dim::ZERO, cx.dim(x, 0)?, Vec::new());
+    for end in cx.ints(totals)? {
+        if !cx.is_at_most(&start, &end).unwrap_or(true) {
+            return fail(Code::BadValue, "`group_list` holds running totals, which cannot fall");
+        }
+        parts.push(cx.slice(x, 0, Span::new(&start, &end - &start))?);
+        start = end;
+    }
+    cx.require_equal(start, rows, "`group_list` must end at the number of rows of `x`")?;
+    Ok(parts)
+}
+
+fn grouped_matmul(cx: &mut Lowering) -> Result<Outputs> {
+    for port in ["scale", "offset"] {
+        if !per_group(cx, port, 1)?.is_empty() {
+            return fail(Code::Unsupported, format!("the input `{port}` is not supported"));
+        }
+    }
+    cx.supported_int("group_type", -1..=0)?;
+    let is_joined = cx.int_within("split_item", 0..=3)? >= 2;
+    let weights = per_group(cx, "weight", 2)?;
+    let xs = rows_of_groups(cx, weights.len())?;
+    cx.require_equal(xs.len(), weights.len(), "`x` needs one group for each `weight`")?;
+    let [biases, scales, offsets] = ["bias", "antiquant_scale", "antiquant_offset"].map(|port| {
+        let members = per_group(cx, port, 1)?;
+        if !members.is_empty() {
+            let rule = format!("`{port}` needs one member for each `weight`");
+            cx.require_equal(members.len(), weights.len(), &rule)?;
+        }
+        Ok::<_, ge_prim::Halt>(members)
+    });
+    let (biases, scales, offsets) = (biases?, scales?, offsets?);
+
+    let mut ys = Vec::new();
+    for (group, (x, weight)) in xs.into_iter().zip(weights).enumerate() {
+        let mut weight = flipped(cx, weight, "transpose_weight")?;
+        for (step, operands) in [(Scalar::Add, &offsets), (Scalar::Mul, &scales)] {
+            if let Some(&operand) = operands.get(group) {
+                cx.require_type(x, TypeSet::FLOATS, "x")?;
+                let operands =
+                    [cx.cast(weight, cx.data_type(x))?, cx.cast(operand, cx.data_type(x))?];
+                weight = cx.map(step, operands)?;
+            }
+        }
+        let [x, weight] = factors(cx, x, weight)?;
+        let y = cx.matmul(x, weight)?;
+        ys.push(biases.get(group).map_or(Ok(y), |&bias| biased(cx, y, bias, "bias"))?);
+    }
+    Ok(if is_joined { cx.concat(&ys, 0)?.into() } else { ys.into() })
+}

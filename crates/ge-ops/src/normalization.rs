@@ -1,0 +1,339 @@
+//! Normalisations. Each computes in at least float32 and rounds once, at its end.
+
+use ge_ir::{Code, DataType};
+use ge_prim::{Dim, Lowering, Outputs, Prim, Reduction, Result, Scalar, ValueId, Window, fail};
+
+use crate::Table;
+use crate::arguments;
+use crate::checks::Checks;
+use crate::idioms::Idioms;
+use crate::layout::{Channels, STEPS};
+
+pub(crate) const OPERATORS: Table = &[
+    ("BatchNorm", batch_norm),
+    ("BNInfer", bn_infer),
+    ("BNTrainingReduce", bn_training_reduce),
+    ("BNTrainingUpdate", bn_training_update),
+    ("LayerNorm", |cx| layer_norm(cx, Spread::Variance)),
+    ("LayerNormV3", |cx| layer_norm(cx, Spread::Rstd)),
+    ("LayerNormV4", layer_norm_v4),
+    ("RmsNorm", rms_norm),
+    ("AddRmsNorm", add_rms_norm),
+    ("GroupNorm", |cx| group_norm(cx, Spread::Variance)),
+    ("GroupNormV2", |cx| group_norm(cx, Spread::Rstd)),
+    ("InstanceNorm", instance_norm),
+    ("L2Normalize", l2_normalize),
+    ("LRN", local_response),
+];
+
+/// Which measure of spread an operator returns.
+#[derive(Clone, Copy)]
+enum Spread {
+    Variance,
+    Rstd,
+}
+
+/// `1 / sqrt(variance + epsilon)`.
+fn rstd(cx: &mut Lowering, variance: ValueId, epsilon: &str) -> Result<ValueId> {
+    let padded = cx.map_with(Scalar::Add, variance, cx.attr(epsilon)?)?;
+    let (one, root) = (cx.scalar_like(1.0, variance)?, cx.map(Scalar::Sqrt, [padded])?);
+    cx.div(one, root)
+}
+
+fn mean_square(cx: &mut Lowering, x: ValueId, axes: &[usize]) -> Result<ValueId> {
+    let squares = cx.mul(x, x)?;
+    cx.mean(squares, axes)
+}
+
+/// `x` at mean 0 and variance 1 over the axes, then its mean and its spread.
+fn standardize(
+    cx: &mut Lowering,
+    x: ValueId,
+    axes: &[usize],
+    epsilon: &str,
+    spread: Spread,
+) -> Result<[ValueId; 3]> {
+    let x = cx.wide_float(x, "x")?;
+    let mean = cx.mean(x, axes)?;
+    let centred = cx.sub(x, mean)?;
+    let variance = mean_square(cx, centred, axes)?;
+    let rstd = rstd(cx, variance, epsilon)?;
+    Ok([cx.mul(centred, rstd)?, mean, if let Spread::Rstd = spread { rstd } else { variance }])
+}
+
+/// `y * gamma + beta`, for those that are given. `fit` checks one and shapes it to broadcast.
+fn affine(
+    cx: &mut Lowering,
+    mut y: ValueId,
+    fit: impl Fn(&mut Lowering, ValueId, &str) -> Result<ValueId>,
+) -> Result<ValueId> {
+    for (port, step) in [("gamma", Scalar::Mul), ("beta", Scalar::Add)] {
+        if let Some(parameter) = cx.optional_input(port)? {
+            let parameter = fit(cx, parameter, port)?;
+            let parameter = cx.float_like(parameter, port, y)?;
+            y = cx.map(step, [y, parameter])?;
+        }
+    }
+    Ok(y)
+}
+
+fn described_channels(cx: &Lowering) -> Result<Channels> {
+    Ok(Channels::described(cx, "x")?.unwrap_or(Channels::First))
+}
+
+/// The input `x` of a batch norm. Statistics are shaped to broadcast along its channels.
+struct Batch {
+    data_type: DataType,
+    wide: ValueId,
+    channel_axis: usize,
+    other_axes: Vec<usize>,
+}
+
+impl Batch {
+    fn read(cx: &mut Lowering, channels: Channels) -> Result<Self> {
+        let x = cx.ranked_input("x", 2..)?;
+        let wide = cx.wide_float(x, "x")?;
+        cx.output_types(&[cx.data_type(x), cx.data_type(wide)]);
+        let channel_axis = channels.axis(cx.rank(x)?);
+        let other_axes = (0..cx.rank(x)?).filter(|&axis| axis != channel_axis).collect();
+        Ok(Self { data_type: cx.data_type(x), wide, channel_axis, other_axes })
+    }
+
+    fn statistics(&self, cx: &mut Lowering, ports: [&str; 2]) -> Result<[ValueId; 2]> {
+        let [first, second] = ports.map(|port| {
+            let vector = cx.input(port)?;
+            let vector = cx.float_like(vector, port, self.wide)?;
+            cx.per_channel(vector, port, self.wide, self.channel_axis)
+        });
+        Ok([first?, second?])
+    }
+
+    fn count(&self, cx: &mut Lowering) -> Result<Dim> {
+        let shape = cx.shape(self.wide)?;
+        Ok(self.other_axes.iter().map(|&axis| &shape[axis]).product())
+    }
+
+    /// `variance * n / (n - 1)`. One sample has a variance of 0, as in TensorFlow.
+    fn unbiased(&self, cx: &mut Lowering, variance: ValueId) -> Result<ValueId> {
+        let (count, data_type) = (self.count(cx)?, cx.data_type(variance));
+        let freedom = cx.max(&count - 1, 1);
+        let (count, freedom) =
+            (cx.size_scalar(count, data_type)?, cx.size_scalar(freedom, data_type)?);
+        let correction = cx.div(count, freedom)?;
+        cx.mul(variance, correction)
+    }
+
+    /// The inputs `mean` and `variance`, moved toward the batch's by `factor`.
+    fn running(&self, cx: &mut Lowering, batch: [ValueId; 2], factor: f64) -> Result<[ValueId; 2]> {
+        let mut running = self.statistics(cx, ["mean", "variance"])?;
+        for (old, new) in running.iter_mut().zip(batch) {
+            let kept = cx.map_with(Scalar::Mul, *old, 1.0 - factor)?;
+            let added = cx.map_with(Scalar::Mul, new, factor)?;
+            *old = cx.add(kept, added)?;
+        }
+        Ok(running)
+    }
+
+    fn normalized(&self, cx: &mut Lowering, [mean, variance]: [ValueId; 2]) -> Result<ValueId> {
+        let [scale, offset] = self.statistics(cx, ["scale", "offset"])?;
+        let rstd = rstd(cx, variance, "epsilon")?;
+        let (centred, gain) = (cx.sub(self.wide, mean)?, cx.mul(scale, rstd)?);
+        let scaled = cx.mul(centred, gain)?;
+        let y = cx.add(scaled, offset)?;
+        cx.cast(y, self.data_type)
+    }
+
+    fn vectors(&self, cx: &mut Lowering, pair: [ValueId; 2]) -> Result<[ValueId; 2]> {
+        Ok([cx.flatten(pair[0])?, cx.flatten(pair[1])?])
+    }
+}
+
+fn batch_norm(cx: &mut Lowering) -> Result<Outputs> {
+    let batch = Batch::read(cx, Channels::named(cx)?)?;
+    let (used, reported) = if cx.attr("is_training")? {
+        let mean = cx.mean(batch.wide, &batch.other_axes)?;
+        let centred = cx.sub(batch.wide, mean)?;
+        let variance = mean_square(cx, centred, &batch.other_axes)?;
+        let sample = [mean, batch.unbiased(cx, variance)?];
+        let factor: f64 = cx.attr("exponential_avg_factor")?;
+        ([mean, variance], if factor == 1.0 { sample } else { batch.running(cx, sample, factor)? })
+    } else {
+        let given = batch.statistics(cx, ["mean", "variance"])?;
+        (given, given)
+    };
+    let y = batch.normalized(cx, used)?;
+    let ([mean, variance], [m, v]) = (batch.vectors(cx, reported)?, batch.vectors(cx, used)?);
+    Ok([y, mean, variance, m, v, cx.full(0.0, cx.data_type(m), &[Dim::ONE])?].into())
+}
+
+fn bn_infer(cx: &mut Lowering) -> Result<Outputs> {
+    let batch = Batch::read(cx, described_channels(cx)?)?;
+    let given = batch.statistics(cx, ["mean", "variance"])?;
+    Ok(batch.normalized(cx, given)?.into())
+}
+
+fn bn_training_reduce(cx: &mut Lowering) -> Result<Outputs> {
+    let x = cx.input("x")?;
+    let wide = cx.widen(x)?;
+    let batch = Batch::read(cx, described_channels(cx)?);
+    cx.output_types(&[cx.data_type(wide)]);
+    let batch = batch?;
+    let squares = cx.mul(batch.wide, batch.wide)?;
+    let sum = cx.reduce(Reduction::Sum, batch.wide, &batch.other_axes)?;
+    let square_sum = cx.reduce(Reduction::Sum, squares, &batch.other_axes)?;
+    Ok(batch.vectors(cx, [sum, square_sum])?.into())
+}
+
+fn bn_training_update(cx: &mut Lowering) -> Result<Outputs> {
+    let batch = Batch::read(cx, described_channels(cx)?)?;
+    let [sum, square_sum] = batch.statistics(cx, ["sum", "square_sum"])?;
+    let count = batch.count(cx)?;
+    let count = cx.size_scalar(count, cx.data_type(sum))?;
+    let (mean, mean_square) = (cx.div(sum, count)?, cx.div(square_sum, count)?);
+    let squared_mean = cx.mul(mean, mean)?;
+    let variance = cx.sub(mean_square, squared_mean)?;
+    // Rounding can leave the difference just below zero.
+    let variance = cx.map_with(Scalar::Max, variance, 0.0)?;
+    let sample = [mean, batch.unbiased(cx, variance)?];
+    let mut running = batch.running(cx, sample, cx.attr("factor")?)?;
+    for (new, port) in running.iter_mut().zip(["mean", "variance"]) {
+        let old = cx.input(port)?;
+        let shaped = cx.reshape(*new, &cx.shape(old)?)?;
+        *new = cx.cast(shaped, cx.data_type(old))?;
+    }
+    let y = batch.normalized(cx, [mean, variance])?;
+    let [mean, variance] = batch.vectors(cx, [mean, variance])?;
+    Ok([y, running[0], running[1], mean, variance].into())
+}
+
+/// Normalises the axes from `first` on, with parameters that span those from `first_parameter` on.
+fn trailing_norm(
+    cx: &mut Lowering,
+    x: ValueId,
+    [first, first_parameter]: [usize; 2],
+    spread: Spread,
+) -> Result<Outputs> {
+    let shape = cx.shape(x)?;
+    let axes: Vec<_> = (first..shape.len()).collect();
+    let [y, mean, spread] = standardize(cx, x, &axes, "epsilon", spread)?;
+    let y = affine(cx, y, |cx, parameter, port| {
+        let ones = vec![Dim::ONE; first_parameter];
+        cx.require_broadcast(parameter, &[&ones, &shape[first_parameter..]].concat(), port)?;
+        Ok(parameter)
+    })?;
+    cx.cast_all([y, mean, spread], x)
+}
+
+fn layer_norm(cx: &mut Lowering, spread: Spread) -> Result<Outputs> {
+    let x = cx.input("x")?;
+    let rank = cx.rank(x)?;
+    let firsts = [
+        arguments::axis(cx, "begin_norm_axis", rank)?,
+        arguments::axis(cx, "begin_params_axis", rank)?,
+    ];
+    trailing_norm(cx, x, firsts, spread)
+}
+
+/// The first of the trailing axes of `x` that have the lengths `wanted`.
+fn trailing_axes(cx: &mut Lowering, x: ValueId, wanted: &[Dim], port: &str) -> Result<usize> {
+    let (shape, rule) = (cx.shape(x)?, format!("`{port}` must match the last axes of `x`"));
+    cx.require_at_most(wanted.len(), shape.len(), &format!("`{port}` has more axes than `x`"))?;
+    let first = shape.len() - wanted.len();
+    for (found, length) in wanted.iter().zip(&shape[first..]) {
+        cx.require_equal(found, length, &rule)?;
+    }
+    Ok(first)
+}
+
+fn layer_norm_v4(cx: &mut Lowering) -> Result<Outputs> {
+    let (x, lengths) = (cx.input("x")?, arguments::lengths(cx, "normalized_shape")?);
+    let first = trailing_axes(cx, x, &lengths, "normalized_shape")?;
+    trailing_norm(cx, x, [first; 2], Spread::Rstd)
+}
+
+fn root_mean_square(cx: &mut Lowering, x: ValueId) -> Result<[ValueId; 2]> {
+    let (wide, gamma) = (cx.wide_float(x, "x")?, cx.input("gamma")?);
+    cx.output_types(&[x, wide, x].map(|like| cx.data_type(like)));
+    let axes: Vec<_> = (trailing_axes(cx, x, &cx.shape(gamma)?, "gamma")?..cx.rank(x)?).collect();
+    let power = mean_square(cx, wide, &axes)?;
+    let (rstd, gamma) = (rstd(cx, power, "epsilon")?, cx.float_like(gamma, "gamma", wide)?);
+    let scaled = cx.mul(wide, rstd)?;
+    let y = cx.mul(scaled, gamma)?;
+    Ok([cx.cast(y, cx.data_type(x))?, rstd])
+}
+
+fn rms_norm(cx: &mut Lowering) -> Result<Outputs> {
+    let x = cx.input("x")?;
+    Ok(root_mean_square(cx, x)?.into())
+}
+
+fn add_rms_norm(cx: &mut Lowering) -> Result<Outputs> {
+    let terms = [cx.input("x1")?, cx.input("x2")?];
+    let [x1, x2] = cx.promote(terms)?;
+    let x = cx.add(x1, x2)?;
+    let [y, rstd] = root_mean_square(cx, x)?;
+    Ok([y, rstd, x].into())
+}
+
+fn group_norm(cx: &mut Lowering, spread: Spread) -> Result<Outputs> {
+    let (channels, groups) = (described_channels(cx)?, cx.int_within("num_groups", STEPS)?);
+    let x = cx.ranked_input("x", 2..)?;
+    let x = channels.to_front(cx, x)?;
+    let shape = cx.shape(x)?;
+    let members =
+        cx.require_multiple(&shape[1], groups, "`num_groups` must divide the channels")?;
+    let cells = members * shape[2..].iter().product::<Dim>();
+    let grouped = cx.reshape(x, &[shape[0].clone(), groups.into(), cells])?;
+    let [y, mean, spread] = standardize(cx, grouped, &[2], "eps", spread)?;
+    let y = cx.reshape(y, &shape)?;
+    let y = affine(cx, y, |cx, parameter, port| cx.per_channel(parameter, port, x, 1))?;
+    let outputs = [channels.restore(cx, y)?, cx.squeeze(mean, &[2])?, cx.squeeze(spread, &[2])?];
+    cx.cast_all(outputs, x)
+}
+
+fn instance_norm(cx: &mut Lowering) -> Result<Outputs> {
+    let (channels, x) = (Channels::named(cx)?, cx.ranked_input("x", 2..)?);
+    let axis = channels.axis(cx.rank(x)?);
+    let spatial: Vec<_> = (1..cx.rank(x)?).filter(|&other| other != axis).collect();
+    let [y, mean, variance] = standardize(cx, x, &spatial, "epsilon", Spread::Variance)?;
+    let y = affine(cx, y, |cx, parameter, port| cx.per_channel(parameter, port, x, axis))?;
+    cx.cast_all([y, mean, variance], x)
+}
+
+fn l2_normalize(cx: &mut Lowering) -> Result<Outputs> {
+    let x = cx.input("x")?;
+    let (wide, axes) = (cx.wide_float(x, "x")?, arguments::axes(cx, "axis", cx.rank(x)?)?);
+    let squares = cx.mul(wide, wide)?;
+    let sum = cx.reduce(Reduction::Sum, squares, &axes)?;
+    let sum = cx.map_with(Scalar::Max, sum, cx.attr("eps")?)?;
+    let norm = cx.map(Scalar::Sqrt, [sum])?;
+    let y = cx.div(wide, norm)?;
+    cx.cast_all([y], x)
+}
+
+fn local_response(cx: &mut Lowering) -> Result<Outputs> {
+    const WIDEST_RADIUS: i64 = 1 << 16;
+    let region = cx.attr::<String>("norm_region")?;
+    if !region.eq_ignore_ascii_case("ACROSS_CHANNELS") {
+        return fail(Code::Unsupported, format!("the `norm_region` {region:?} is not supported"));
+    }
+    let radius = cx.int_within("depth_radius", 0..=WIDEST_RADIUS)?;
+    let x = cx.ranked_input("x", 2..)?;
+    let (wide, shape) = (cx.wide_float(x, "x")?, cx.shape(x)?);
+
+    // The channels become the rows of a one-channel image, which a tall window pools.
+    let (before, rest) = shape.split_at(described_channels(cx)?.axis(shape.len()));
+    let image = [before.iter().product(), Dim::ONE, rest[0].clone(), rest[1..].iter().product()];
+    let squares = cx.mul(wide, wide)?;
+    let squares = cx.reshape(squares, &image)?;
+    let pads = vec![[radius.into(), radius.into()], [Dim::ZERO; 2]];
+    let window = Window { strides: vec![1; 2], dilations: vec![1; 2], pads };
+    let pool = Prim::Pool { reduction: Reduction::Sum, kernel: vec![2 * radius + 1, 1], window };
+    let sums = cx.emit(pool, &[squares])?;
+    let mut divisor = cx.reshape(sums, &shape)?;
+    for (step, name) in [(Scalar::Mul, "alpha"), (Scalar::Add, "bias"), (Scalar::Pow, "beta")] {
+        divisor = cx.map_with(step, divisor, cx.attr(name)?)?;
+    }
+    let y = cx.div(wide, divisor)?;
+    cx.cast_all([y], x)
+}

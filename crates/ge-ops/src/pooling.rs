@@ -1,0 +1,344 @@
+//! Pooling.
+
+use ge_ir::{Code, DataType};
+use ge_prim::{Dim, Lowering, Outputs, Prim, Reduction, Result, Scalar, ValueId, Window, fail};
+
+use crate::Table;
+use crate::arguments;
+use crate::checks::Checks;
+use crate::idioms::Idioms;
+use crate::layout::{Channels, STEPS, pads};
+
+pub(crate) const OPERATORS: Table = &[
+    ("MaxPool", |cx| plain(cx, Statistic::Max)),
+    ("AvgPool", |cx| plain(cx, Statistic::Mean(Divisor::Cells))),
+    ("MaxPoolV3", |cx| explicit(cx, Statistic::Max)),
+    ("AvgPoolV2", avg_pool_v2),
+    ("MaxPool3D", max_pool_3d),
+    ("AvgPool3D", avg_pool_3d),
+    ("MaxPoolWithArgmaxV1", max_pool_with_argmax),
+    ("Pooling", caffe_pooling),
+    ("AdaptiveAvgPool2d", adaptive_avg_pool),
+    ("GlobalAveragePool", global_average_pool),
+];
+
+#[derive(Clone, Copy)]
+enum Statistic {
+    Max,
+    Mean(Divisor),
+}
+
+/// What the sum of a window is divided by.
+#[derive(Clone, Copy)]
+enum Divisor {
+    Cells,
+    CellsAndPadding,
+    Fixed(i64),
+}
+
+impl Divisor {
+    fn read(cx: &Lowering, counts_padding: bool) -> Result<Self> {
+        Ok(match cx.attr("divisor_override")? {
+            0 if counts_padding => Self::CellsAndPadding,
+            0 => Self::Cells,
+            divisor => Self::Fixed(divisor),
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Padding {
+    Valid,
+    Same,
+    Listed,
+}
+
+impl Padding {
+    const NAMES: [(&str, Self); 3] =
+        [("VALID", Self::Valid), ("SAME", Self::Same), ("CALCULATED", Self::Listed)];
+}
+
+/// The windows of a pool over `x`, which has its channels on axis 1.
+struct Pool {
+    x: ValueId,
+    channels: Channels,
+    kernel: Vec<usize>,
+    window: Window,
+    /// How far the last window of each axis reaches past the padding, when sizes round up.
+    overhang: Vec<Dim>,
+}
+
+impl Pool {
+    /// Without padding or dilation.
+    fn new(
+        cx: &mut Lowering,
+        channels: Channels,
+        kernel: Vec<usize>,
+        strides: Vec<usize>,
+    ) -> Result<Self> {
+        let axes = kernel.len();
+        let x = cx.ranked_input("x", axes + 2..=axes + 2)?;
+        let pads = vec![[Dim::ZERO; 2]; axes];
+        let window = Window { strides, dilations: vec![1; axes], pads };
+        let x = channels.to_front(cx, x)?;
+        Ok(Self { x, channels, kernel, window, overhang: vec![Dim::ZERO; axes] })
+    }
+
+    /// From `ksize` and `strides`, which list every axis in `data_format`.
+    fn read(cx: &mut Lowering, axes: usize) -> Result<Self> {
+        let channels = Channels::named(cx)?;
+        let [kernel, strides] = ["ksize", "strides"].map(|name| {
+            Ok::<_, ge_prim::Halt>(match cx.attr::<Vec<i64>>(name)?.len() {
+                1 if axes == 3 => cx.entries(name, 1, STEPS)?.repeat(3),
+                3 if axes == 3 => cx.entries(name, 3, STEPS)?,
+                _ => channels.spatial_entries(cx, name, axes, STEPS)?,
+            })
+        });
+        Self::new(cx, channels, kernel?, strides?)
+    }
+
+    fn reach(&self, axis: usize) -> Dim {
+        Dim::from(self.kernel[axis] - 1) * self.window.dilations[axis] + 1
+    }
+
+    fn pad(&mut self, cx: &mut Lowering, padding: Padding, rounds_up: bool) -> Result<()> {
+        match padding {
+            Padding::Valid => Ok(()),
+            Padding::Listed => self.pad_with(cx, pads(cx, "pads", self.kernel.len())?, rounds_up),
+            Padding::Same => (0..self.kernel.len()).try_for_each(|axis| {
+                let (length, stride) = (cx.dim(self.x, axis + 2)?, self.window.strides[axis]);
+                let needed = (cx.ceil_div(&length, stride) - 1) * stride + self.reach(axis);
+                let total = cx.max(needed - length, 0);
+                let before = cx.floor_div(&total, 2);
+                self.window.pads[axis] = [before.clone(), total - before];
+                Ok(())
+            }),
+        }
+    }
+
+    fn pad_with(&mut self, cx: &mut Lowering, pads: Vec<[Dim; 2]>, rounds_up: bool) -> Result<()> {
+        for (axis, [before, after]) in pads.iter().enumerate() {
+            let (reach, stride) = (self.reach(axis), self.window.strides[axis]);
+            if !(cx.is_less(before, &reach)? && cx.is_less(after, &reach)?) {
+                return fail(Code::BadAttribute, "the pads must be smaller than the window");
+            }
+            if rounds_up {
+                let end = cx.dim(self.x, axis + 2)? + before;
+                let steps = cx.ceil_div(&end + after - &reach, stride);
+                let steps_from_data = cx.floor_div(&end - 1, stride);
+                let last_start = cx.min(steps, steps_from_data) * stride;
+                self.overhang[axis] = cx.max(last_start + reach - end - after, 0);
+            }
+        }
+        self.window.pads = pads;
+        Ok(())
+    }
+
+    fn reduce(&self, cx: &mut Lowering, how: Reduction, x: ValueId, pad: bool) -> Result<ValueId> {
+        let mut window = self.window.clone();
+        for (pads, overhang) in window.pads.iter_mut().zip(&self.overhang) {
+            let [before, after] = if pad { pads.clone() } else { [Dim::ZERO; 2] };
+            *pads = [before, after + overhang];
+        }
+        cx.emit(Prim::Pool { reduction: how, kernel: self.kernel.clone(), window }, &[x])
+    }
+
+    fn divisors(&self, cx: &mut Lowering, divisor: Divisor, like: ValueId) -> Result<ValueId> {
+        let counts_padding = match divisor {
+            Divisor::Fixed(count) => return cx.scalar_like(count as f64, like),
+            Divisor::Cells => false,
+            Divisor::CellsAndPadding => true,
+        };
+        let uncounted = self.window.pads.iter().flatten().filter(|_| !counts_padding);
+        if uncounted.chain(&self.overhang).all(|cells| *cells == Dim::ZERO) {
+            return cx.scalar_like(self.kernel.iter().map(|&k| k as f64).product(), like);
+        }
+        let mut shape = vec![Dim::ONE; 2];
+        for (length, [before, after]) in cx.shape(self.x)?[2..].iter().zip(&self.window.pads) {
+            shape.push(if counts_padding { length + before + after } else { length.clone() });
+        }
+        let ones = cx.full(1.0, cx.data_type(like), &shape)?;
+        self.reduce(cx, Reduction::Sum, ones, !counts_padding)
+    }
+
+    fn finish(&self, cx: &mut Lowering, statistic: Statistic) -> Result<Outputs> {
+        let y = match statistic {
+            Statistic::Max => self.reduce(cx, Reduction::Max, self.x, true)?,
+            Statistic::Mean(divisor) => {
+                let x = cx.wide_float(self.x, "x")?;
+                let sums = self.reduce(cx, Reduction::Sum, x, true)?;
+                let divisors = self.divisors(cx, divisor, x)?;
+                let means = cx.div(sums, divisors)?;
+                cx.cast(means, cx.data_type(self.x))?
+            }
+        };
+        Ok(self.channels.restore(cx, y)?.into())
+    }
+}
+
+/// One window that takes the whole of each image.
+fn global(cx: &mut Lowering, x: ValueId, channels: Channels, of: Statistic) -> Result<Outputs> {
+    let axes: Vec<_> = (channels.spatial_start()..).take(cx.rank(x)? - 2).collect();
+    let y = match of {
+        Statistic::Max => cx.reduce(Reduction::Max, x, &axes)?,
+        Statistic::Mean(divisor) => {
+            let wide = cx.wide_float(x, "x")?;
+            if let Divisor::Fixed(count) = divisor {
+                let sum = cx.reduce(Reduction::Sum, wide, &axes)?;
+                cx.map_with(Scalar::Div, sum, count as f64)?
+            } else {
+                cx.mean(wide, &axes)?
+            }
+        }
+    };
+    Ok(cx.cast(y, cx.data_type(x))?.into())
+}
+
+fn whole_image(cx: &mut Lowering, statistic: Statistic) -> Result<Outputs> {
+    let x = cx.ranked_input("x", 4..=4)?;
+    global(cx, x, Channels::named(cx)?, statistic)
+}
+
+fn plain(cx: &mut Lowering, statistic: Statistic) -> Result<Outputs> {
+    let mut pool = Pool::read(cx, 2)?;
+    pool.pad(cx, cx.choice("padding", &Padding::NAMES[..2])?, false)?;
+    pool.finish(cx, statistic)
+}
+
+fn explicit(cx: &mut Lowering, statistic: Statistic) -> Result<Outputs> {
+    if cx.attr("global_pooling")? {
+        return whole_image(cx, statistic);
+    }
+    let mut pool = Pool::read(cx, 2)?;
+    pool.pad(cx, cx.choice("padding_mode", &Padding::NAMES)?, cx.attr("ceil_mode")?)?;
+    pool.finish(cx, statistic)
+}
+
+fn avg_pool_v2(cx: &mut Lowering) -> Result<Outputs> {
+    let divisor = Divisor::read(cx, !cx.attr::<bool>("exclusive")?)?;
+    explicit(cx, Statistic::Mean(divisor))
+}
+
+fn max_pool_3d(cx: &mut Lowering) -> Result<Outputs> {
+    let mut pool = Pool::read(cx, 3)?;
+    pool.window.dilations = pool.channels.spatial_entries(cx, "dilation", 3, STEPS)?;
+    pool.pad(cx, cx.choice("padding", &Padding::NAMES)?, cx.int_within("ceil_mode", 0..=1)? == 1)?;
+    pool.finish(cx, Statistic::Max)
+}
+
+fn avg_pool_3d(cx: &mut Lowering) -> Result<Outputs> {
+    let mut pool = Pool::read(cx, 3)?;
+    pool.pad(cx, Padding::Listed, cx.attr("ceil_mode")?)?;
+    pool.finish(cx, Statistic::Mean(Divisor::read(cx, cx.attr("count_include_pad")?)?))
+}
+
+fn caffe_pooling(cx: &mut Lowering) -> Result<Outputs> {
+    let modes = [Statistic::Max, Statistic::Mean(Divisor::CellsAndPadding)];
+    let statistic = modes[cx.int_within("mode", 0..=1)?];
+    if cx.attr("global_pooling")? {
+        return whole_image(cx, statistic);
+    }
+    if cx.attr::<Vec<i64>>("dilation")?.iter().any(|&dilation| dilation != 1) {
+        return fail(Code::Unsupported, "a `dilation` other than 1 is not supported");
+    }
+    let (kernel, strides) = (cx.entries("window", 2, STEPS)?, cx.entries("stride", 2, STEPS)?);
+    let mut pool = Pool::new(cx, Channels::named(cx)?, kernel, strides)?;
+    pool.pad_with(cx, pads(cx, "pad", 2)?, cx.int_within("ceil_mode", 0..=1)? == 0)?;
+    pool.finish(cx, statistic)
+}
+
+/// The int64 matrix `starts[i] + j * step`, for `j` below `width`.
+fn runs(cx: &mut Lowering, starts: ValueId, width: Dim, step: usize) -> Result<ValueId> {
+    let (starts, counter) = (cx.unsqueeze(starts, 1)?, cx.iota(width)?);
+    let offsets = cx.map_with(Scalar::Mul, counter, step as f64)?;
+    cx.add(starts, offsets)
+}
+
+fn max_pool_with_argmax(cx: &mut Lowering) -> Result<Outputs> {
+    let index_type = arguments::index_type(cx)?;
+    let x = cx.input("x")?;
+    cx.output_types(&[cx.data_type(x), index_type]);
+    let entries = |cx: &Lowering, name| Channels::Last.spatial_entries(cx, name, 2, STEPS);
+    let mut pool = Pool::new(cx, Channels::First, entries(cx, "ksize")?, entries(cx, "strides")?)?;
+    pool.window.dilations = entries(cx, "dilation")?;
+    let pads = cx.entries("pads", 4, 0..=*STEPS.end())?;
+    let pads = pads[1..3].iter().map(|&pad| [pad.into(), pad.into()]).collect();
+    pool.pad_with(cx, pads, cx.attr("ceil_mode")?)?;
+    let y = pool.reduce(cx, Reduction::Max, pool.x, true)?;
+
+    // Each spatial axis becomes two: the window, and the cell within it.
+    let (mut cells, mut peaks) = (pool.x, y);
+    let (mut places, mut inside) = (cx.index_scalar(0)?, cx.scalar(1.0, DataType::Bool)?);
+    for axis in 0..2 {
+        let (length, windows) = (cx.dim(pool.x, axis + 2)?, cx.iota(cx.dim(y, axis + 2)?)?);
+        let starts = cx.map_with(Scalar::Mul, windows, pool.window.strides[axis] as f64)?;
+        let before = cx.index_scalar(&pool.window.pads[axis][0])?;
+        let starts = cx.sub(starts, before)?;
+        let wanted = runs(cx, starts, pool.kernel[axis].into(), pool.window.dilations[axis])?;
+        let taken = cx.clamp_to_axis(wanted, &length)?;
+        cells = cx.gather(cells, taken, 2 + 2 * axis, false)?;
+        peaks = cx.unsqueeze(peaks, 3 + 2 * axis)?;
+
+        let outer = [cx.shape(places)?, vec![Dim::ONE; 2]].concat();
+        let (rows, length) = (cx.reshape(places, &outer)?, cx.index_scalar(length)?);
+        let rows = cx.mul(rows, length)?;
+        places = cx.add(rows, taken)?;
+        let (outer, is_inside) =
+            (cx.reshape(inside, &outer)?, cx.map(Scalar::Eq, [wanted, taken])?);
+        inside = cx.map(Scalar::And, [outer, is_inside])?;
+    }
+    let (is_peak, is_nan) = (cx.map(Scalar::Eq, [cells, peaks])?, cx.map(Scalar::Ne, [cells; 2])?);
+    let wins = cx.map(Scalar::Or, [is_peak, is_nan])?;
+    let (wins, never) = (cx.map(Scalar::And, [wins, inside])?, cx.index_scalar(i32::MAX)?);
+    let candidates = cx.select(wins, places, never)?;
+    let first = cx.reduce(Reduction::Min, candidates, &[3, 5])?;
+    let first = cx.squeeze(first, &[3, 5])?;
+    Ok([y, cx.cast(first, index_type)?].into())
+}
+
+/// The means of `count` windows on one axis: from `floor(i * n / count)` to `ceil((i + 1) * n / count)`.
+fn shrink(cx: &mut Lowering, x: ValueId, axis: usize, count: usize) -> Result<ValueId> {
+    let mut shape = cx.shape(x)?;
+    let (length, width) = (shape[axis].clone(), cx.ceil_div(&shape[axis], count));
+    let means = if cx.is_equal(&width * count, &length).unwrap_or(false) {
+        shape.splice(axis..=axis, [count.into(), width]);
+        let windows = cx.reshape(x, &shape)?;
+        cx.mean(windows, &[axis + 1])?
+    } else {
+        let (counter, n) = (cx.iota(count)?, cx.index_scalar(&length)?);
+        let scaled = cx.mul(counter, n)?;
+        let starts = cx.map_with(Scalar::Div, scaled, count as f64)?;
+        let rounding = cx.index_scalar(&length + count - 1)?;
+        let ends = cx.add(scaled, rounding)?;
+        let ends = cx.map_with(Scalar::Div, ends, count as f64)?;
+        let (wanted, ends) = (runs(cx, starts, &width + 1, 1)?, cx.unsqueeze(ends, 1)?);
+        let inside = cx.map(Scalar::Lt, [wanted, ends])?;
+        let aligned = [cx.shape(inside)?, vec![Dim::ONE; shape.len() - axis - 1]].concat();
+        let (inside, taken) = (cx.reshape(inside, &aligned)?, cx.clamp_to_axis(wanted, &length)?);
+        let cells = cx.gather(x, taken, axis, false)?;
+        let (cells, ones) = (cx.select_or(inside, cells, 0.0)?, cx.cast(inside, cx.data_type(x))?);
+        let sums = cx.reduce(Reduction::Sum, cells, &[axis + 1])?;
+        let counts = cx.reduce(Reduction::Sum, ones, &[1])?;
+        cx.div(sums, counts)?
+    };
+    cx.squeeze(means, &[axis + 1])
+}
+
+fn adaptive_avg_pool(cx: &mut Lowering) -> Result<Outputs> {
+    let is_last = Channels::described(cx, "x")? == Some(Channels::Last);
+    let size = cx.entries("output_size", 2, STEPS)?;
+    let x = cx.ranked_input("x", 2 + usize::from(is_last)..)?;
+    let (rows, wide) = (cx.rank(x)? - 2 - usize::from(is_last), cx.wide_float(x, "x")?);
+    let y = if size == [1, 1] {
+        cx.mean(wide, &[rows, rows + 1])?
+    } else {
+        let shorter = shrink(cx, wide, rows, size[0])?;
+        shrink(cx, shorter, rows + 1, size[1])?
+    };
+    Ok(cx.cast(y, cx.data_type(x))?.into())
+}
+
+fn global_average_pool(cx: &mut Lowering) -> Result<Outputs> {
+    let x = cx.ranked_input("x", 2..)?;
+    global(cx, x, Channels::First, Statistic::Mean(Divisor::Cells))
+}
