@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, process};
 
 use ge_opdef::Registry;
-use ge_opdef::generate::{File, Prototypes::Embedded, python, rust};
+use ge_opdef::generate::{File, Prototypes::Embedded, c, cpp, python, rust};
 
 use crate::Result;
 
@@ -15,6 +15,10 @@ enum Language {
     Python,
     /// A module, es_NAME.rs
     Rust,
+    /// A header, es_NAME.h
+    C,
+    /// A header, es_NAME.hpp
+    Cpp,
 }
 
 #[derive(clap::Args)]
@@ -52,11 +56,12 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result {
         return Err("the headers hold no REG_OP prototype".into());
     }
     let name = args.name.map_or_else(|| name_from(&args.headers[0]), Ok)?;
+    let single = |extension, text| vec![File { path: format!("es_{name}.{extension}"), text }];
     let files = match args.lang {
         Language::Python => python::package(&registry, &name),
-        Language::Rust => {
-            vec![File { path: format!("es_{name}.rs"), text: rust::module(&registry, Embedded) }]
-        }
+        Language::Rust => single("rs", rust::module(&registry, Embedded)),
+        Language::C => single("h", c::header(&registry, Embedded)),
+        Language::Cpp => single("hpp", cpp::header(&registry, Embedded)),
     };
     let files: Vec<_> =
         files.into_iter().map(|file| (args.out.join(file.path), file.text)).collect();

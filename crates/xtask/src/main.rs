@@ -1,5 +1,6 @@
 //! `cargo xtask` rewrites every file that is generated from the built-in prototypes.
 
+mod enums;
 mod manual;
 
 use std::error::Error;
@@ -8,7 +9,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use ge_opdef::Registry;
-use ge_opdef::generate::{Prototypes::BuiltIn, python, rust};
+use ge_opdef::generate::{Prototypes::BuiltIn, c, cpp, python, rust};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
@@ -19,6 +20,10 @@ fn stale_files() -> Result<Vec<(&'static str, String)>, Box<dyn Error>> {
     let mut files = vec![
         ("python/ge/es/_builtin.py", python::module(&registry, BuiltIn)),
         ("crates/ge/src/es/all.rs", rust::module(&registry, BuiltIn)),
+        ("crates/ge-capi/include/ge/enums.h", enums::header()),
+        ("crates/ge-capi/include/ge/es_all.h", c::header(&registry, BuiltIn)),
+        ("crates/ge-capi/include/ge/es_all.hpp", cpp::header(&registry, BuiltIn)),
+        ("crates/ge-capi/include/ge/all_ops.h", cpp::classes(&registry, BuiltIn)),
         ("docs/operators.md", manual::page(&registry)),
     ];
     files.retain(|(path, text)| !fs::read_to_string(root.join(path)).is_ok_and(|old| old == *text));

@@ -3728,6 +3728,354 @@ def LRN(
     return _op_LRN(x, depth_radius, bias, alpha, beta, norm_region, owner_builder, node_name)
 
 
+_op_OnnxConv = Operator("OnnxConv")
+
+
+def OnnxConv(
+    x: TensorHolder | TensorLike,
+    filter: TensorHolder | TensorLike,
+    bias: TensorHolder | TensorLike | None = None,
+    x_zero_point: TensorHolder | TensorLike | None = None,
+    filter_zero_point: TensorHolder | TensorLike | None = None,
+    strides: Sequence[int] = [],
+    pads: Sequence[int] = [],
+    dilations: Sequence[int] = [],
+    auto_pad: str = "NOTSET",
+    group: int = 1,
+    kernel_shape: Sequence[int] = [],
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Convolution of `[n, c, ...]` with `[out, c / group, ...]` over any number of spatial axes.
+    `pads` lists all the befores and then all the afters, unless `auto_pad` is VALID, SAME_UPPER or
+    SAME_LOWER. 8-bit integers give int32, with the zero points (of `filter`, one or one an output
+    channel) subtracted first.
+    """
+    return _op_OnnxConv(
+        x,
+        filter,
+        bias,
+        x_zero_point,
+        filter_zero_point,
+        strides,
+        pads,
+        dilations,
+        auto_pad,
+        group,
+        kernel_shape,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_OnnxConvTranspose = Operator("OnnxConvTranspose")
+
+
+def OnnxConvTranspose(
+    x: TensorHolder | TensorLike,
+    filter: TensorHolder | TensorLike,
+    bias: TensorHolder | TensorLike | None = None,
+    strides: Sequence[int] = [],
+    pads: Sequence[int] = [],
+    dilations: Sequence[int] = [],
+    auto_pad: str = "NOTSET",
+    group: int = 1,
+    kernel_shape: Sequence[int] = [],
+    output_padding: Sequence[int] = [],
+    output_shape: Sequence[int] = [],
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """The transpose of OnnxConv, with a filter of `[c, out / group, ...]`. `output_shape`, if given,
+    decides the padding.
+    """
+    return _op_OnnxConvTranspose(
+        x,
+        filter,
+        bias,
+        strides,
+        pads,
+        dilations,
+        auto_pad,
+        group,
+        kernel_shape,
+        output_padding,
+        output_shape,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_OnnxMaxPool = Operator("OnnxMaxPool")
+
+
+def OnnxMaxPool(
+    x: TensorHolder | TensorLike,
+    kernel_shape: Sequence[int],
+    strides: Sequence[int] = [],
+    pads: Sequence[int] = [],
+    dilations: Sequence[int] = [],
+    auto_pad: str = "NOTSET",
+    ceil_mode: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """The maximum of each window of `[n, c, ...]`, padded as in OnnxConv. With `ceil_mode`, a last
+    partial window counts unless it starts in the padding.
+    """
+    return _op_OnnxMaxPool(
+        x,
+        kernel_shape,
+        strides,
+        pads,
+        dilations,
+        auto_pad,
+        ceil_mode,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_OnnxMaxPoolWithIndices = Operator("OnnxMaxPoolWithIndices")
+
+
+class OnnxMaxPoolWithIndicesOutput(NamedTuple):
+    """The outputs of `OnnxMaxPoolWithIndices`."""
+
+    y: TensorHolder
+    indices: TensorHolder
+
+
+def OnnxMaxPoolWithIndices(
+    x: TensorHolder | TensorLike,
+    kernel_shape: Sequence[int],
+    strides: Sequence[int] = [],
+    pads: Sequence[int] = [],
+    dilations: Sequence[int] = [],
+    auto_pad: str = "NOTSET",
+    ceil_mode: bool = False,
+    storage_order: int = 0,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> OnnxMaxPoolWithIndicesOutput:
+    """OnnxMaxPool, and the position of each first maximum in the flattened `x`. With `storage_order`
+    1, the spatial axes are counted in column-major order.
+    """
+    return OnnxMaxPoolWithIndicesOutput(*_op_OnnxMaxPoolWithIndices(
+        x,
+        kernel_shape,
+        strides,
+        pads,
+        dilations,
+        auto_pad,
+        ceil_mode,
+        storage_order,
+        owner_builder,
+        node_name,
+    ))
+
+
+_op_OnnxAveragePool = Operator("OnnxAveragePool")
+
+
+def OnnxAveragePool(
+    x: TensorHolder | TensorLike,
+    kernel_shape: Sequence[int],
+    strides: Sequence[int] = [],
+    pads: Sequence[int] = [],
+    dilations: Sequence[int] = [],
+    auto_pad: str = "NOTSET",
+    ceil_mode: bool = False,
+    count_include_pad: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """The mean of each window of OnnxMaxPool. `count_include_pad` counts the padding."""
+    return _op_OnnxAveragePool(
+        x,
+        kernel_shape,
+        strides,
+        pads,
+        dilations,
+        auto_pad,
+        ceil_mode,
+        count_include_pad,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_OnnxLpPool = Operator("OnnxLpPool")
+
+
+def OnnxLpPool(
+    x: TensorHolder | TensorLike,
+    kernel_shape: Sequence[int],
+    strides: Sequence[int] = [],
+    pads: Sequence[int] = [],
+    dilations: Sequence[int] = [],
+    auto_pad: str = "NOTSET",
+    ceil_mode: bool = False,
+    p: int = 2,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """The `p`-norm of each window of OnnxMaxPool."""
+    return _op_OnnxLpPool(
+        x,
+        kernel_shape,
+        strides,
+        pads,
+        dilations,
+        auto_pad,
+        ceil_mode,
+        p,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_OnnxQuantizeLinear = Operator("OnnxQuantizeLinear")
+
+
+def OnnxQuantizeLinear(
+    x: TensorHolder | TensorLike,
+    scale: TensorHolder | TensorLike,
+    zero_point: TensorHolder | TensorLike | None = None,
+    axis: int = 1,
+    block_size: int = 0,
+    output_dtype: DataType = DataType.DT_UINT8,
+    precision: DataType = DataType.DT_UNDEFINED,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`round(x / scale) + zero_point`, with ties to even, saturated to the type of `zero_point`, or
+    else `output_dtype`. There is one scale, one for each position on `axis`, or one for each
+    `block_size` positions. The division is in `precision`, and by default in the type of `scale`.
+    """
+    return _op_OnnxQuantizeLinear(
+        x,
+        scale,
+        zero_point,
+        axis,
+        block_size,
+        output_dtype,
+        precision,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_OnnxDequantizeLinear = Operator("OnnxDequantizeLinear")
+
+
+def OnnxDequantizeLinear(
+    x: TensorHolder | TensorLike,
+    scale: TensorHolder | TensorLike,
+    zero_point: TensorHolder | TensorLike | None = None,
+    axis: int = 1,
+    block_size: int = 0,
+    output_dtype: DataType = DataType.DT_UNDEFINED,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`(x - zero_point) * scale`, laid out as in OnnxQuantizeLinear. The result has the type of
+    `scale`, unless `output_dtype` is set.
+    """
+    return _op_OnnxDequantizeLinear(
+        x,
+        scale,
+        zero_point,
+        axis,
+        block_size,
+        output_dtype,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_OnnxDynamicQuantizeLinear = Operator("OnnxDynamicQuantizeLinear")
+
+
+class OnnxDynamicQuantizeLinearOutput(NamedTuple):
+    """The outputs of `OnnxDynamicQuantizeLinear`."""
+
+    y: TensorHolder
+    scale: TensorHolder
+    zero_point: TensorHolder
+
+
+def OnnxDynamicQuantizeLinear(
+    x: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> OnnxDynamicQuantizeLinearOutput:
+    """Quantises `x` to uint8 with the scale and zero point that span its values and 0."""
+    return OnnxDynamicQuantizeLinearOutput(*_op_OnnxDynamicQuantizeLinear(
+        x,
+        owner_builder,
+        node_name,
+    ))
+
+
+_op_OnnxMatMulInteger = Operator("OnnxMatMulInteger")
+
+
+def OnnxMatMulInteger(
+    a: TensorHolder | TensorLike,
+    b: TensorHolder | TensorLike,
+    a_zero_point: TensorHolder | TensorLike | None = None,
+    b_zero_point: TensorHolder | TensorLike | None = None,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`(a - a_zero_point) @ (b - b_zero_point)` in int32, as `numpy.matmul`. A vector of zero points
+    has one for each row of `a`, or each column of `b`.
+    """
+    return _op_OnnxMatMulInteger(a, b, a_zero_point, b_zero_point, owner_builder, node_name)
+
+
+_op_OnnxGatherND = Operator("OnnxGatherND")
+
+
+def OnnxGatherND(
+    x: TensorHolder | TensorLike,
+    indices: TensorHolder | TensorLike,
+    batch_dims: int = 0,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """GatherNd with negative coordinates, where `x` and `indices` share their first `batch_dims` axes."""
+    return _op_OnnxGatherND(x, indices, batch_dims, owner_builder, node_name)
+
+
+_op_OnnxScatterND = Operator("OnnxScatterND")
+
+
+def OnnxScatterND(
+    x: TensorHolder | TensorLike,
+    indices: TensorHolder | TensorLike,
+    updates: TensorHolder | TensorLike,
+    reduction: str = "none",
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """TensorScatterUpdate with a `reduction`: `none`, `add`, `mul`, `max` or `min`."""
+    return _op_OnnxScatterND(x, indices, updates, reduction, owner_builder, node_name)
+
+
 _op_MaxPool = Operator("MaxPool")
 
 
@@ -6335,6 +6683,20 @@ __all__ = [
     "InstanceNorm",
     "L2Normalize",
     "LRN",
+    "OnnxConv",
+    "OnnxConvTranspose",
+    "OnnxMaxPool",
+    "OnnxMaxPoolWithIndicesOutput",
+    "OnnxMaxPoolWithIndices",
+    "OnnxAveragePool",
+    "OnnxLpPool",
+    "OnnxQuantizeLinear",
+    "OnnxDequantizeLinear",
+    "OnnxDynamicQuantizeLinearOutput",
+    "OnnxDynamicQuantizeLinear",
+    "OnnxMatMulInteger",
+    "OnnxGatherND",
+    "OnnxScatterND",
     "MaxPool",
     "MaxPoolV3",
     "MaxPool3D",

@@ -9,6 +9,8 @@ macro_rules! emit {
     }};
 }
 
+pub mod c;
+pub mod cpp;
 pub mod python;
 pub mod rust;
 

@@ -4445,6 +4445,487 @@ impl LRNCall {
     }
 }
 
+/// Convolution of `[n, c, ...]` with `[out, c / group, ...]` over any number of spatial axes.
+/// `pads` lists all the befores and then all the afters, unless `auto_pad` is VALID, SAME_UPPER or
+/// SAME_LOWER. 8-bit integers give int32, with the zero points (of `filter`, one or one an output
+/// channel) subtracted first.
+#[inline]
+pub fn OnnxConv(x: impl Into<Operand>, filter: impl Into<Operand>) -> OnnxConvCall {
+    let call = Call::builtin("OnnxConv")
+        .inputs(0, [x])
+        .inputs(1, [filter]);
+    OnnxConvCall { call }
+}
+
+call_type!(OnnxConvCall -> TensorHolder, |out| out.tensor(0));
+
+impl OnnxConvCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn bias(self, bias: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(2, [bias]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn x_zero_point(self, x_zero_point: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(3, [x_zero_point]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn filter_zero_point(self, filter_zero_point: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(4, [filter_zero_point]) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn strides(self, strides: &[i64]) -> Self {
+        Self { call: self.call.attr("strides", strides.to_vec()) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn pads(self, pads: &[i64]) -> Self {
+        Self { call: self.call.attr("pads", pads.to_vec()) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn dilations(self, dilations: &[i64]) -> Self {
+        Self { call: self.call.attr("dilations", dilations.to_vec()) }
+    }
+    /// The default is `"NOTSET"`.
+    #[inline]
+    pub fn auto_pad(self, auto_pad: &str) -> Self {
+        Self { call: self.call.attr("auto_pad", auto_pad) }
+    }
+    /// The default is `1`.
+    #[inline]
+    pub fn group(self, group: i64) -> Self {
+        Self { call: self.call.attr("group", group) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn kernel_shape(self, kernel_shape: &[i64]) -> Self {
+        Self { call: self.call.attr("kernel_shape", kernel_shape.to_vec()) }
+    }
+}
+
+/// The transpose of OnnxConv, with a filter of `[c, out / group, ...]`. `output_shape`, if given,
+/// decides the padding.
+#[inline]
+pub fn OnnxConvTranspose(
+    x: impl Into<Operand>,
+    filter: impl Into<Operand>,
+) -> OnnxConvTransposeCall {
+    let call = Call::builtin("OnnxConvTranspose")
+        .inputs(0, [x])
+        .inputs(1, [filter]);
+    OnnxConvTransposeCall { call }
+}
+
+call_type!(OnnxConvTransposeCall -> TensorHolder, |out| out.tensor(0));
+
+impl OnnxConvTransposeCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn bias(self, bias: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(2, [bias]) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn strides(self, strides: &[i64]) -> Self {
+        Self { call: self.call.attr("strides", strides.to_vec()) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn pads(self, pads: &[i64]) -> Self {
+        Self { call: self.call.attr("pads", pads.to_vec()) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn dilations(self, dilations: &[i64]) -> Self {
+        Self { call: self.call.attr("dilations", dilations.to_vec()) }
+    }
+    /// The default is `"NOTSET"`.
+    #[inline]
+    pub fn auto_pad(self, auto_pad: &str) -> Self {
+        Self { call: self.call.attr("auto_pad", auto_pad) }
+    }
+    /// The default is `1`.
+    #[inline]
+    pub fn group(self, group: i64) -> Self {
+        Self { call: self.call.attr("group", group) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn kernel_shape(self, kernel_shape: &[i64]) -> Self {
+        Self { call: self.call.attr("kernel_shape", kernel_shape.to_vec()) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn output_padding(self, output_padding: &[i64]) -> Self {
+        Self { call: self.call.attr("output_padding", output_padding.to_vec()) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn output_shape(self, output_shape: &[i64]) -> Self {
+        Self { call: self.call.attr("output_shape", output_shape.to_vec()) }
+    }
+}
+
+/// The maximum of each window of `[n, c, ...]`, padded as in OnnxConv. With `ceil_mode`, a last
+/// partial window counts unless it starts in the padding.
+#[inline]
+pub fn OnnxMaxPool(x: impl Into<Operand>, kernel_shape: &[i64]) -> OnnxMaxPoolCall {
+    let call = Call::builtin("OnnxMaxPool")
+        .inputs(0, [x])
+        .attr("kernel_shape", kernel_shape.to_vec());
+    OnnxMaxPoolCall { call }
+}
+
+call_type!(OnnxMaxPoolCall -> TensorHolder, |out| out.tensor(0));
+
+impl OnnxMaxPoolCall {
+    /// The default is `[]`.
+    #[inline]
+    pub fn strides(self, strides: &[i64]) -> Self {
+        Self { call: self.call.attr("strides", strides.to_vec()) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn pads(self, pads: &[i64]) -> Self {
+        Self { call: self.call.attr("pads", pads.to_vec()) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn dilations(self, dilations: &[i64]) -> Self {
+        Self { call: self.call.attr("dilations", dilations.to_vec()) }
+    }
+    /// The default is `"NOTSET"`.
+    #[inline]
+    pub fn auto_pad(self, auto_pad: &str) -> Self {
+        Self { call: self.call.attr("auto_pad", auto_pad) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn ceil_mode(self, ceil_mode: bool) -> Self {
+        Self { call: self.call.attr("ceil_mode", ceil_mode) }
+    }
+}
+
+/// OnnxMaxPool, and the position of each first maximum in the flattened `x`. With `storage_order`
+/// 1, the spatial axes are counted in column-major order.
+#[inline]
+pub fn OnnxMaxPoolWithIndices(
+    x: impl Into<Operand>,
+    kernel_shape: &[i64],
+) -> OnnxMaxPoolWithIndicesCall {
+    let call = Call::builtin("OnnxMaxPoolWithIndices")
+        .inputs(0, [x])
+        .attr("kernel_shape", kernel_shape.to_vec());
+    OnnxMaxPoolWithIndicesCall { call }
+}
+
+/// The outputs of [`OnnxMaxPoolWithIndices`].
+#[derive(Clone, Debug)]
+pub struct OnnxMaxPoolWithIndicesOutput {
+    /// Output 0.
+    pub y: TensorHolder,
+    /// Output 1.
+    pub indices: TensorHolder,
+}
+
+call_type!(OnnxMaxPoolWithIndicesCall -> OnnxMaxPoolWithIndicesOutput, |out| OnnxMaxPoolWithIndicesOutput { y: out.tensor(0), indices: out.tensor(1) });
+
+impl OnnxMaxPoolWithIndicesCall {
+    /// The default is `[]`.
+    #[inline]
+    pub fn strides(self, strides: &[i64]) -> Self {
+        Self { call: self.call.attr("strides", strides.to_vec()) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn pads(self, pads: &[i64]) -> Self {
+        Self { call: self.call.attr("pads", pads.to_vec()) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn dilations(self, dilations: &[i64]) -> Self {
+        Self { call: self.call.attr("dilations", dilations.to_vec()) }
+    }
+    /// The default is `"NOTSET"`.
+    #[inline]
+    pub fn auto_pad(self, auto_pad: &str) -> Self {
+        Self { call: self.call.attr("auto_pad", auto_pad) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn ceil_mode(self, ceil_mode: bool) -> Self {
+        Self { call: self.call.attr("ceil_mode", ceil_mode) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn storage_order(self, storage_order: i64) -> Self {
+        Self { call: self.call.attr("storage_order", storage_order) }
+    }
+}
+
+/// The mean of each window of OnnxMaxPool. `count_include_pad` counts the padding.
+#[inline]
+pub fn OnnxAveragePool(x: impl Into<Operand>, kernel_shape: &[i64]) -> OnnxAveragePoolCall {
+    let call = Call::builtin("OnnxAveragePool")
+        .inputs(0, [x])
+        .attr("kernel_shape", kernel_shape.to_vec());
+    OnnxAveragePoolCall { call }
+}
+
+call_type!(OnnxAveragePoolCall -> TensorHolder, |out| out.tensor(0));
+
+impl OnnxAveragePoolCall {
+    /// The default is `[]`.
+    #[inline]
+    pub fn strides(self, strides: &[i64]) -> Self {
+        Self { call: self.call.attr("strides", strides.to_vec()) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn pads(self, pads: &[i64]) -> Self {
+        Self { call: self.call.attr("pads", pads.to_vec()) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn dilations(self, dilations: &[i64]) -> Self {
+        Self { call: self.call.attr("dilations", dilations.to_vec()) }
+    }
+    /// The default is `"NOTSET"`.
+    #[inline]
+    pub fn auto_pad(self, auto_pad: &str) -> Self {
+        Self { call: self.call.attr("auto_pad", auto_pad) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn ceil_mode(self, ceil_mode: bool) -> Self {
+        Self { call: self.call.attr("ceil_mode", ceil_mode) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn count_include_pad(self, count_include_pad: bool) -> Self {
+        Self { call: self.call.attr("count_include_pad", count_include_pad) }
+    }
+}
+
+/// The `p`-norm of each window of OnnxMaxPool.
+#[inline]
+pub fn OnnxLpPool(x: impl Into<Operand>, kernel_shape: &[i64]) -> OnnxLpPoolCall {
+    let call = Call::builtin("OnnxLpPool")
+        .inputs(0, [x])
+        .attr("kernel_shape", kernel_shape.to_vec());
+    OnnxLpPoolCall { call }
+}
+
+call_type!(OnnxLpPoolCall -> TensorHolder, |out| out.tensor(0));
+
+impl OnnxLpPoolCall {
+    /// The default is `[]`.
+    #[inline]
+    pub fn strides(self, strides: &[i64]) -> Self {
+        Self { call: self.call.attr("strides", strides.to_vec()) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn pads(self, pads: &[i64]) -> Self {
+        Self { call: self.call.attr("pads", pads.to_vec()) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn dilations(self, dilations: &[i64]) -> Self {
+        Self { call: self.call.attr("dilations", dilations.to_vec()) }
+    }
+    /// The default is `"NOTSET"`.
+    #[inline]
+    pub fn auto_pad(self, auto_pad: &str) -> Self {
+        Self { call: self.call.attr("auto_pad", auto_pad) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn ceil_mode(self, ceil_mode: bool) -> Self {
+        Self { call: self.call.attr("ceil_mode", ceil_mode) }
+    }
+    /// The default is `2`.
+    #[inline]
+    pub fn p(self, p: i64) -> Self {
+        Self { call: self.call.attr("p", p) }
+    }
+}
+
+/// `round(x / scale) + zero_point`, with ties to even, saturated to the type of `zero_point`, or
+/// else `output_dtype`. There is one scale, one for each position on `axis`, or one for each
+/// `block_size` positions. The division is in `precision`, and by default in the type of `scale`.
+#[inline]
+pub fn OnnxQuantizeLinear(
+    x: impl Into<Operand>,
+    scale: impl Into<Operand>,
+) -> OnnxQuantizeLinearCall {
+    let call = Call::builtin("OnnxQuantizeLinear")
+        .inputs(0, [x])
+        .inputs(1, [scale]);
+    OnnxQuantizeLinearCall { call }
+}
+
+call_type!(OnnxQuantizeLinearCall -> TensorHolder, |out| out.tensor(0));
+
+impl OnnxQuantizeLinearCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn zero_point(self, zero_point: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(2, [zero_point]) }
+    }
+    /// The default is `1`.
+    #[inline]
+    pub fn axis(self, axis: i64) -> Self {
+        Self { call: self.call.attr("axis", axis) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn block_size(self, block_size: i64) -> Self {
+        Self { call: self.call.attr("block_size", block_size) }
+    }
+    /// The default is `DT_UINT8`.
+    #[inline]
+    pub fn output_dtype(self, output_dtype: DataType) -> Self {
+        Self { call: self.call.attr("output_dtype", output_dtype) }
+    }
+    /// The default is `DT_UNDEFINED`.
+    #[inline]
+    pub fn precision(self, precision: DataType) -> Self {
+        Self { call: self.call.attr("precision", precision) }
+    }
+}
+
+/// `(x - zero_point) * scale`, laid out as in OnnxQuantizeLinear. The result has the type of
+/// `scale`, unless `output_dtype` is set.
+#[inline]
+pub fn OnnxDequantizeLinear(
+    x: impl Into<Operand>,
+    scale: impl Into<Operand>,
+) -> OnnxDequantizeLinearCall {
+    let call = Call::builtin("OnnxDequantizeLinear")
+        .inputs(0, [x])
+        .inputs(1, [scale]);
+    OnnxDequantizeLinearCall { call }
+}
+
+call_type!(OnnxDequantizeLinearCall -> TensorHolder, |out| out.tensor(0));
+
+impl OnnxDequantizeLinearCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn zero_point(self, zero_point: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(2, [zero_point]) }
+    }
+    /// The default is `1`.
+    #[inline]
+    pub fn axis(self, axis: i64) -> Self {
+        Self { call: self.call.attr("axis", axis) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn block_size(self, block_size: i64) -> Self {
+        Self { call: self.call.attr("block_size", block_size) }
+    }
+    /// The default is `DT_UNDEFINED`.
+    #[inline]
+    pub fn output_dtype(self, output_dtype: DataType) -> Self {
+        Self { call: self.call.attr("output_dtype", output_dtype) }
+    }
+}
+
+/// Quantises `x` to uint8 with the scale and zero point that span its values and 0.
+#[inline]
+pub fn OnnxDynamicQuantizeLinear(x: impl Into<Operand>) -> OnnxDynamicQuantizeLinearCall {
+    let call = Call::builtin("OnnxDynamicQuantizeLinear")
+        .inputs(0, [x]);
+    OnnxDynamicQuantizeLinearCall { call }
+}
+
+/// The outputs of [`OnnxDynamicQuantizeLinear`].
+#[derive(Clone, Debug)]
+pub struct OnnxDynamicQuantizeLinearOutput {
+    /// Output 0.
+    pub y: TensorHolder,
+    /// Output 1.
+    pub scale: TensorHolder,
+    /// Output 2.
+    pub zero_point: TensorHolder,
+}
+
+call_type!(OnnxDynamicQuantizeLinearCall -> OnnxDynamicQuantizeLinearOutput, |out| OnnxDynamicQuantizeLinearOutput { y: out.tensor(0), scale: out.tensor(1), zero_point: out.tensor(2) });
+
+/// `(a - a_zero_point) @ (b - b_zero_point)` in int32, as `numpy.matmul`. A vector of zero points
+/// has one for each row of `a`, or each column of `b`.
+#[inline]
+pub fn OnnxMatMulInteger(a: impl Into<Operand>, b: impl Into<Operand>) -> OnnxMatMulIntegerCall {
+    let call = Call::builtin("OnnxMatMulInteger")
+        .inputs(0, [a])
+        .inputs(1, [b]);
+    OnnxMatMulIntegerCall { call }
+}
+
+call_type!(OnnxMatMulIntegerCall -> TensorHolder, |out| out.tensor(0));
+
+impl OnnxMatMulIntegerCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn a_zero_point(self, a_zero_point: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(2, [a_zero_point]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn b_zero_point(self, b_zero_point: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(3, [b_zero_point]) }
+    }
+}
+
+/// GatherNd with negative coordinates, where `x` and `indices` share their first `batch_dims` axes.
+#[inline]
+pub fn OnnxGatherND(x: impl Into<Operand>, indices: impl Into<Operand>) -> OnnxGatherNDCall {
+    let call = Call::builtin("OnnxGatherND")
+        .inputs(0, [x])
+        .inputs(1, [indices]);
+    OnnxGatherNDCall { call }
+}
+
+call_type!(OnnxGatherNDCall -> TensorHolder, |out| out.tensor(0));
+
+impl OnnxGatherNDCall {
+    /// The default is `0`.
+    #[inline]
+    pub fn batch_dims(self, batch_dims: i64) -> Self {
+        Self { call: self.call.attr("batch_dims", batch_dims) }
+    }
+}
+
+/// TensorScatterUpdate with a `reduction`: `none`, `add`, `mul`, `max` or `min`.
+#[inline]
+pub fn OnnxScatterND(
+    x: impl Into<Operand>,
+    indices: impl Into<Operand>,
+    updates: impl Into<Operand>,
+) -> OnnxScatterNDCall {
+    let call = Call::builtin("OnnxScatterND")
+        .inputs(0, [x])
+        .inputs(1, [indices])
+        .inputs(2, [updates]);
+    OnnxScatterNDCall { call }
+}
+
+call_type!(OnnxScatterNDCall -> TensorHolder, |out| out.tensor(0));
+
+impl OnnxScatterNDCall {
+    /// The default is `"none"`.
+    #[inline]
+    pub fn reduction(self, reduction: &str) -> Self {
+        Self { call: self.call.attr("reduction", reduction) }
+    }
+}
+
 /// The maximum of each window. `ksize` and `strides` have four entries in `data_format`.
 /// `padding` is VALID, or SAME, which puts an odd cell at the end.
 #[inline]

@@ -1,6 +1,10 @@
 //! The Eager-Style builder: a graph is written as calls of operator functions on tensors.
 
+#[rustfmt::skip]
+pub mod all;
 mod builder;
+#[doc(hidden)]
+pub mod call;
 mod counts;
 mod custom;
 mod draft;

@@ -1,0 +1,82 @@
+//! Arguments from C. These types have no constructor, so only a C caller can vouch for one.
+
+use std::ffi::{CStr, c_char};
+use std::path::PathBuf;
+
+use ge::Result;
+
+use crate::error::{invalid, null_handle};
+
+pub fn required<T>(handle: Option<T>, name: &str) -> Result<T> {
+    handle.ok_or_else(|| null_handle(name))
+}
+
+/// A `const char*`.
+#[repr(transparent)]
+pub struct Text(*const c_char);
+
+impl Text {
+    pub fn optional(&self, name: &str) -> Result<Option<&str>> {
+        // SAFETY: the caller passes NULL, or characters that end in a zero.
+        let text = (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) }.to_str());
+        text.transpose().map_err(|_| invalid(format!("`{name}` is not UTF-8 text")))
+    }
+
+    pub fn get(&self, name: &str) -> Result<&str> {
+        self.optional(name)?.ok_or_else(|| invalid(format!("`{name}` is NULL")))
+    }
+
+    pub fn path(&self) -> Result<PathBuf> {
+        self.get("path").map(PathBuf::from)
+    }
+}
+
+/// The start of an array, whose count is passed beside it.
+#[repr(transparent)]
+pub struct Array<T>(*const T);
+
+impl<T> Array<T> {
+    pub fn is_null(&self) -> bool {
+        self.0.is_null()
+    }
+
+    /// `count` is the one that the caller gave for this array.
+    pub fn get(&self, count: usize, name: &str) -> Result<&[T]> {
+        if count == 0 {
+            return Ok(&[]);
+        }
+        if self.0.is_null()
+            || !self.0.is_aligned()
+            || count > ge_ir::limits::MAX_ALLOCATION / size_of::<T>()
+        {
+            return Err(invalid(format!(
+                "`{name}` cannot be an array of {count} items at {:?}",
+                self.0
+            )));
+        }
+        // SAFETY: the caller passes `count` items.
+        Ok(unsafe { std::slice::from_raw_parts(self.0, count) })
+    }
+
+    /// For a `void*`, whose type the caller states beside it.
+    pub fn of<U>(&self) -> Array<U> {
+        Array(self.0.cast())
+    }
+
+    pub fn as_text(&self) -> Text {
+        Text(self.0.cast())
+    }
+}
+
+/// A struct of an array and its count, such as `GeInts`.
+#[repr(C)]
+pub struct Counted<T> {
+    items: Array<T>,
+    count: usize,
+}
+
+impl<T> Counted<T> {
+    pub fn get(&self, name: &str) -> Result<&[T]> {
+        self.items.get(self.count, name)
+    }
+}
