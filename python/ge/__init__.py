@@ -1,5 +1,5 @@
 """Build, check, dump, save and run Graph Engine graphs on any CPU."""
 
-from ge._native import __version__, load
+from ge._native import CompiledGraph, __version__, compile, load
 
-__all__ = ["__version__", "load"]
+__all__ = ["CompiledGraph", "__version__", "compile", "load"]

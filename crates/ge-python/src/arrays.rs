@@ -2,7 +2,9 @@
 
 #![allow(unsafe_code)]
 
-use bytes::Bytes;
+use std::ptr::null_mut;
+
+use bytes::{Bytes, BytesMut};
 use ge::{DataType, Tensor};
 use numpy::npyffi::{NPY_ARRAY_WRITEABLE, NpyTypes, PY_ARRAY_API, get_type_object, npy_intp};
 use numpy::{PyArrayDescr, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
@@ -112,23 +114,70 @@ impl AsRef<[u8]> for Aligned {
     }
 }
 
+/// The tensor in aligned memory of its own.
+pub fn copied(tensor: &Tensor) -> Result<Tensor> {
+    let length = tensor.bytes().len();
+    let mut words = ge_ir::try_filled(0u64, length.div_ceil(8))?;
+    bytemuck::cast_slice_mut(&mut words)[..length].copy_from_slice(tensor.bytes());
+    let bytes = Bytes::from_owner(Aligned(words)).slice(..length);
+    Ok(Tensor::from_bytes(tensor.data_type(), tensor.shape(), bytes)?)
+}
+
 /// A copy of an array of any layout, or of whatever NumPy makes an array of.
 pub fn to_tensor(object: &Bound<'_, PyAny>) -> Result<Tensor> {
-    let lent = lend(object)?;
-    let length = lent.bytes().len();
-    let mut words = ge_ir::try_filled(0u64, length.div_ceil(8))?;
-    bytemuck::cast_slice_mut(&mut words)[..length].copy_from_slice(lent.bytes());
-    let bytes = Bytes::from_owner(Aligned(words)).slice(..length);
-    Ok(Tensor::from_bytes(lent.data_type(), lent.shape(), bytes)?)
+    copied(&lend(object)?)
 }
 
 /// A new array that holds a copy of `tensor`.
 pub fn to_array<'py>(py: Python<'py>, tensor: &Tensor) -> Result<Bound<'py, PyAny>> {
-    let dtype = numpy_type(py, tensor.data_type())?;
-    assert_eq!(dtype.itemsize() * tensor.len(), tensor.bytes().len());
-    let (shape, nothing) = (tensor.shape(), std::ptr::null_mut::<u8>());
-    // SAFETY: the lengths are within `MAX_ELEMENTS`, so they read the same as `npy_intp`, and NumPy
-    // only reads them. It allocates as many bytes as the tensor has, as was just asserted.
+    // SAFETY: without a pointer, NumPy allocates.
+    let array = unsafe { new_array(py, tensor.data_type(), tensor.shape(), null_mut())? };
+    // SAFETY: the array is new, so it is plain and nothing else refers to it.
+    unsafe { (*memory(&array)).copy_from_slice(tensor.bytes()) };
+    Ok(array.into_any())
+}
+
+/// The base object of an array that took over a tensor's memory.
+#[pyclass(frozen, module = "ge._native")]
+struct Memory(#[expect(dead_code, reason = "it is only kept")] BytesMut);
+
+/// A new array, which takes over the tensor's memory if that is large and has no other holder.
+pub fn into_array(py: Python<'_>, tensor: Tensor) -> Result<Bound<'_, PyAny>> {
+    const CHEAPER_TO_COPY: usize = 4096;
+    let (data_type, bytes) = (tensor.data_type(), tensor.bytes());
+    let is_aligned = || bytes.as_ptr().addr().is_multiple_of(data_type.size());
+    if bytes.len() <= CHEAPER_TO_COPY || !bytes.is_unique() || !is_aligned() {
+        return to_array(py, &tensor);
+    }
+    let (shape, bytes) = (tensor.shape().to_vec(), bytes.clone());
+    drop(tensor);
+    let mut bytes = BytesMut::from(bytes);
+    let start = bytes.as_mut_ptr();
+    let base = Bound::new(py, Memory(bytes))?;
+    // SAFETY: the bytes fill the shape, and as the array's base they last as long as it does.
+    // `PyArray_SetBaseObject` takes over the reference that it is given.
+    unsafe {
+        let array = new_array(py, data_type, &shape, start)?;
+        if PY_ARRAY_API.PyArray_SetBaseObject(py, array.as_array_ptr(), base.into_ptr()) != 0 {
+            return Err(PyErr::fetch(py).into());
+        }
+        Ok(array.into_any())
+    }
+}
+
+/// A plain, writable array.
+///
+/// # Safety
+/// `start` is null, or points at all the elements for as long as the array lasts.
+unsafe fn new_array<'py>(
+    py: Python<'py>,
+    data_type: DataType,
+    shape: &[usize],
+    start: *mut u8,
+) -> Result<Array<'py>> {
+    let dtype = numpy_type(py, data_type)?;
+    // SAFETY: a tensor's lengths are within `MAX_ELEMENTS`, so they read the same as `npy_intp`, and
+    // NumPy only reads them. The call takes over the reference to `dtype`, and returns an array.
     unsafe {
         let array = PY_ARRAY_API.PyArray_NewFromDescr(
             py,
@@ -136,13 +185,11 @@ pub fn to_array<'py>(py: Python<'py>, tensor: &Tensor) -> Result<Bound<'py, PyAn
             dtype.into_dtype_ptr(),
             shape.len() as _,
             shape.as_ptr().cast::<npy_intp>().cast_mut(),
-            nothing.cast(),
-            nothing.cast(),
-            0,
-            nothing.cast(),
+            null_mut(),
+            start.cast(),
+            if start.is_null() { 0 } else { NPY_ARRAY_WRITEABLE },
+            null_mut(),
         );
-        let array = Bound::from_owned_ptr_or_err(py, array)?;
-        (*memory(array.cast_unchecked())).copy_from_slice(tensor.bytes());
-        Ok(array)
+        Ok(Bound::from_owned_ptr_or_err(py, array)?.cast_into_unchecked())
     }
 }

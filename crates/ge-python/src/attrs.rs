@@ -18,14 +18,8 @@ pub fn from_python(object: &Bound<'_, PyAny>, declared: Option<AttrType>) -> Res
 
 /// The entries of a mapping from names to values.
 pub fn entries(mapping: &Bound<'_, PyAny>, depth: usize) -> Result<Vec<(String, AttrValue)>> {
-    let pairs = mapping.call_method0("items");
-    let pairs = pairs.map_err(|_| Error::expected("attributes", "a dict", mapping))?;
-    let entry = |pair: PyResult<Bound<'_, PyAny>>| {
-        let (key, value): (Bound<'_, PyAny>, Bound<'_, PyAny>) = pair?.extract()?;
-        let name = key.extract().map_err(|_| Error::expected("a name", "a string", &key))?;
-        Ok((name, convert(&value, None, depth)?))
-    };
-    pairs.try_iter()?.map(entry).collect()
+    let entries = classes::entries("attributes", mapping)?.into_iter();
+    entries.map(|(name, value)| Ok((name, convert(&value, None, depth)?))).collect()
 }
 
 fn convert(

@@ -64,6 +64,20 @@ pub fn items<'py>(what: &str, object: &Bound<'py, PyAny>) -> Result<Vec<Bound<'p
     }
 }
 
+/// The entries of a mapping whose keys are names.
+pub fn entries<'py>(
+    what: &str,
+    mapping: &Bound<'py, PyAny>,
+) -> Result<Vec<(String, Bound<'py, PyAny>)>> {
+    let pairs =
+        mapping.call_method0("items").map_err(|_| Error::expected(what, "a dict", mapping))?;
+    let entry = |pair: PyResult<Bound<'py, PyAny>>| {
+        let (key, value): (Bound<'py, PyAny>, _) = pair?.extract()?;
+        Ok((key.extract().map_err(|_| Error::expected("a name", "a string", &key))?, value))
+    };
+    pairs.try_iter()?.map(entry).collect()
+}
+
 /// A `DataType`, its number, or a NumPy type.
 pub fn data_type(object: &Bound<'_, PyAny>) -> Result<DataType> {
     let number = AS_DATA_TYPE.get(object.py())?.call1((object,))?.extract()?;

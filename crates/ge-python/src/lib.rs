@@ -6,11 +6,13 @@ mod builder;
 mod classes;
 mod custom;
 mod error;
+mod feeds;
 mod graph;
 mod language;
 mod node;
 mod operands;
 mod operator;
+mod run;
 mod site;
 mod tensor_holder;
 
@@ -27,6 +29,7 @@ fn _native(m: &Bound<'_, PyModule>) -> PyResult<()> {
     graph::register(m)?;
     language::register(m)?;
     operands::register(m)?;
+    run::register(m)?;
     site::register(m)?;
     Ok(())
 }

@@ -36,7 +36,7 @@ pub fn is_untyped(object: &Bound<'_, PyAny>) -> bool {
     object.is_instance_of::<PyFloat>() || object.is_instance_of::<PyInt>() || is_list(object)
 }
 
-fn is_array_like(object: &Bound<'_, PyAny>) -> PyResult<bool> {
+pub fn is_array_like(object: &Bound<'_, PyAny>) -> PyResult<bool> {
     object.hasattr(intern!(object.py(), "__array__"))
 }
 

@@ -10,6 +10,7 @@ mod graph;
 pub mod log;
 #[doc(hidden)]
 pub mod operators;
+mod run;
 mod typed;
 
 pub use dump::DumpFormat;
@@ -19,6 +20,7 @@ pub use ge_ir::{
     OpDef, Severity, Shape, Source, Tensor, TensorDesc, bf16, f16,
 };
 pub use graph::{Graph, Node};
+pub use run::{CompileOptions, CompiledGraph, Session, compile};
 
 /// Every problem that one call found. Its `Display` form is the report for people.
 pub type Error = ge_ir::Diagnostics;

@@ -140,6 +140,14 @@ impl Variables {
         names.iter().map(|name| value(name)).collect()
     }
 
+    /// The type that a variable is declared with or, failing that, has now.
+    pub fn data_type(&self, name: &str) -> Result<Option<DataType>> {
+        let store = self.open(Access::Read)?;
+        let declared = store.slots().and_then(|slots| Some(slots.get(name)?.desc.data_type));
+        let declared = declared.filter(|&data_type| data_type != DataType::Undefined);
+        Ok(declared.or_else(|| store.get(name).map(Tensor::data_type)))
+    }
+
     /// Sets all or none, to copies. Once any graph has declared a variable, an unknown name is refused.
     pub fn set(&self, values: &[(&str, &Tensor)]) -> Result<()> {
         let mut store = self.open(Access::Write)?;

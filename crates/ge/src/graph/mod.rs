@@ -7,14 +7,13 @@ mod subgraphs;
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
-use ge_ir::{AttrValue, Diagnostic, NodeId, SmolStr};
+use ge_ir::{AttrValue, NodeId, SmolStr};
 use rustc_hash::FxHashSet;
 
 pub(crate) use declarations::{coerce_attr, declare_output, set_node_attr};
 pub use node::Node;
 pub(crate) use subgraphs::{adopt, detach};
 
-use crate::operators::Operators;
 use crate::typed::TypedGraph;
 use crate::{Result, invalid, lock, misuse};
 
@@ -120,11 +119,6 @@ impl Graph {
         store.generation += 1;
         store.replaced_at = store.generation;
         Ok(())
-    }
-
-    /// Fails with every problem that would stop the graph from running, and otherwise returns the warnings.
-    pub fn check(&self) -> Result<Vec<Diagnostic>> {
-        ge_prim::check(&self.ir(), &Operators, None).into_result()
     }
 
     /// The graph's name.

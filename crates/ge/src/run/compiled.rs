@@ -13,11 +13,11 @@ use crate::{Code, Graph, Result, Session, Tensor, dump};
 /// Compiles a snapshot of the graph, with a session of its own.
 ///
 /// ```
-/// use ge::es::GraphBuilder;
+/// use ge::es::{GraphBuilder, InputSpec};
 /// use ge::Tensor;
 ///
 /// let builder = GraphBuilder::new("double");
-/// let x = builder.create_input(0)?;
+/// let x = builder.create_input(0, InputSpec::default())?;
 /// builder.set_graph_output(&(&x + &x)?, 0)?;
 /// let double = ge::compile(&builder.build_and_reset()?)?;
 /// assert_eq!(double.run(&[Tensor::vector(vec![1f32, 2.0])])?, [Tensor::vector(vec![2f32, 4.0])]);
@@ -82,16 +82,28 @@ impl CompileOptions {
         let graph = graph.ir();
         dump::stage(&graph, dump::SUBMITTED, graph_id);
         let results = match &self.outputs {
-            Some(names) => names.iter().map(|name| graph.find_tensor(name)).collect::<Result<_, _>>()?,
+            Some(names) => {
+                names.iter().map(|name| graph.find_tensor(name)).collect::<Result<_, _>>()?
+            }
             None => graph.results(),
         };
-        let input_names = graph.inputs().into_iter().map(|id| graph[id].name().to_string()).collect();
+        let input_names =
+            graph.inputs().into_iter().map(|id| graph[id].name().to_string()).collect();
         let output_names = results.iter().map(|&result| graph.tensor_name(result)).collect();
         let variables = self.session.as_ref().map(Session::variables).unwrap_or_default();
-        let options =
-            Options { threads: self.threads, optimize: !self.unoptimized, stepwise: self.stepwise, on_plan: None };
+        let options = Options {
+            threads: self.threads,
+            optimize: !self.unoptimized,
+            stepwise: self.stepwise,
+            on_plan: None,
+        };
         let executable = Executable::new(graph, results, Arc::new(Operators), variables, options)?;
-        Ok(CompiledGraph(Arc::new(Compiled { executable, input_names, output_names, is_checked: false.into() })))
+        Ok(CompiledGraph(Arc::new(Compiled {
+            executable,
+            input_names,
+            output_names,
+            is_checked: false.into(),
+        })))
     }
 }
 
@@ -141,6 +153,12 @@ impl CompiledGraph {
         &self.0.output_names
     }
 
+    /// A session that has this graph's variables, and no graphs.
+    #[doc(hidden)]
+    pub fn session(&self) -> Session {
+        Session::over(self.0.executable.variables().clone())
+    }
+
     /// As [`Session::get_variables`], for this graph's session.
     pub fn get_variables(&self, names: Option<&[&str]>) -> Result<BTreeMap<String, Tensor>> {
         Ok(self.0.executable.variables().get(names)?)
@@ -153,10 +171,14 @@ impl CompiledGraph {
 
     fn check_once(&self) -> Result<()> {
         if !self.0.is_checked.load(Relaxed) {
-            let Diagnostics(mut problems) = ge_prim::check(self.ir(), &Operators, Some(self.0.executable.results()));
+            let Diagnostics(mut problems) =
+                ge_prim::check(self.ir(), &Operators, Some(self.0.executable.results()));
             // Another graph, or the program, may yet write the variable.
             problems.retain(|problem| problem.code != Code::Uninitialized);
-            Diagnostics(problems).into_result()?.iter().for_each(|warning| tracing::warn!("{warning}"));
+            Diagnostics(problems)
+                .into_result()?
+                .iter()
+                .for_each(|warning| tracing::warn!("{warning}"));
             self.0.is_checked.store(true, Relaxed);
         }
         Ok(())

@@ -61,6 +61,16 @@ impl Session {
         Ok(self.variables.set(values)?)
     }
 
+    /// The type that a variable is declared with or, failing that, has now.
+    #[doc(hidden)]
+    pub fn variable_type(&self, name: &str) -> Result<Option<ge_ir::DataType>> {
+        Ok(self.variables.data_type(name)?)
+    }
+
+    pub(super) fn over(variables: Arc<Variables>) -> Self {
+        Self { graphs: Arc::default(), variables }
+    }
+
     pub(super) fn variables(&self) -> Arc<Variables> {
         self.variables.clone()
     }
