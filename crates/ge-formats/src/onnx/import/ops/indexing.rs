@@ -75,15 +75,29 @@ pub fn scatter_nd(c: &Call) -> Result<Vec<Outlet>> {
     })
 }
 
+/// `vector`, shaped to broadcast along `axis` of `x`.
+fn along(c: &Call, x: Outlet, vector: Outlet, axis: i64) -> Result<Outlet> {
+    Ok(ge!(c, Reshape(vector, per_axis(c, x, c.ints(&[axis])?, c.shape(vector)?, 1.0)?)))
+}
+
+fn positions_on(c: &Call, x: Outlet, axis: i64) -> Result<Outlet> {
+    along(c, x, ge!(c, Range(0, c.dim(x, axis)?, 1)), axis)
+}
+
+pub fn reverse_sequence(c: &Call) -> Result<Outlet> {
+    let (x, time) = (c.input(0)?, c.attr_or("time_axis", 0i64)?);
+    let lengths = along(c, x, c.input(1)?, c.attr_or("batch_axis", 1)?)?;
+    let steps = positions_on(c, x, time)?;
+    let mirrored = ge!(c, Sub(ge!(c, Sub(lengths, 1)), steps));
+    let sources = ge!(c, SelectV2(ge!(c, Less(steps, lengths)), mirrored, steps));
+    Ok(ge!(c, GatherElements(x, ge!(c, BroadcastTo(sources, c.shape(x)?))), dim = time))
+}
+
 pub fn tensor_scatter(c: &Call) -> Result<Outlet> {
     let (cache, update, axis) = (c.input(0)?, c.input(1)?, c.attr_or("axis", -2i64)?);
-    let along = |vector: Outlet, axis: i64| -> Result<Outlet> {
-        let shape = per_axis(c, update, c.ints(&[axis])?, c.shape(vector)?, 1.0)?;
-        Ok(ge!(c, Reshape(vector, shape)))
-    };
-    let mut positions = along(ge!(c, Range(0, c.dim(update, axis)?, 1)), axis)?;
+    let mut positions = positions_on(c, update, axis)?;
     if let Some(starts) = c.optional(2)? {
-        positions = ge!(c, Add(positions, along(starts, 0)?));
+        positions = ge!(c, Add(positions, along(c, update, starts, 0)?));
     }
     if c.choice("mode", &["linear", "circular"])? == "circular" {
         positions = ge!(c, FloorMod(positions, c.dim(cache, axis)?));

@@ -5,6 +5,7 @@
 
 mod control_flow;
 mod convolution;
+mod detection;
 mod indexing;
 mod math;
 mod normalization;
@@ -13,6 +14,9 @@ mod random;
 mod reductions;
 mod sequences;
 mod shapes;
+mod signal;
+mod state_space;
+mod unique;
 
 use ge_ir::{Outlet, Result};
 
@@ -51,20 +55,25 @@ pub fn rule(domain: &str, op_type: &str) -> Option<Rule> {
 fn standard(op_type: &str) -> Option<Rule> {
     use Rule::{Many, One, Same, Value};
     Some(match op_type {
+        "AffineGrid" => Same("OnnxAffineGrid"),
         "And" => Same("LogicalAnd"),
         "ArgMax" => One(|c| reductions::position(c, "ArgMaxV2")),
         "ArgMin" => One(|c| reductions::position(c, "ArgMin")),
+        "Attention" => Same("OnnxAttention"),
         "AveragePool" => Many(convolution::average_pool),
         "BatchNormalization" => Many(normalization::batch_norm),
         "Bernoulli" => One(random::bernoulli),
         "BitCast" => One(math::bit_cast),
         "BitShift" => Many(math::bit_shift),
         "BitwiseNot" => Same("Invert"),
+        "BlackmanWindow" => One(|c| signal::cosine_window(c, &[0.42, -0.5, 0.08])),
         "Cast" => One(math::cast),
         "CastLike" => One(math::cast_like),
+        "CausalConvWithState" => Same("OnnxCausalConvWithState"),
         "Celu" => Same("CeluV2"),
         "CenterCropPad" => One(indexing::center_crop_pad),
         "Clip" => One(math::clip),
+        "Col2Im" => Same("OnnxCol2Im"),
         "Compress" => One(indexing::compress),
         "Concat" => One(|c| c.concat(c.variadic()?, c.required("axis")?)),
         "ConcatFromSequence" => One(sequences::concat),
@@ -77,6 +86,8 @@ fn standard(op_type: &str) -> Option<Rule> {
         "CumSum" => Same("Cumsum"),
         "DepthToSpace" => One(shapes::depth_to_space),
         "DequantizeLinear" => Same("OnnxDequantizeLinear"),
+        "Det" => Same("OnnxDet"),
+        "DFT" => Many(signal::dft),
         "Dropout" => Many(random::dropout),
         "DynamicQuantizeLinear" => Same("OnnxDynamicQuantizeLinear"),
         "Einsum" => One(math::einsum),
@@ -91,11 +102,13 @@ fn standard(op_type: &str) -> Option<Rule> {
         "GlobalMaxPool" => One(reductions::global_max_pool),
         "GreaterOrEqual" => Same("GreaterEqual"),
         "GridSample" => Many(convolution::grid_sample),
-        "GroupNormalization" => One(normalization::group_norm),
         "GroupedMatMul" => One(math::grouped_mat_mul),
+        "GroupNormalization" => One(normalization::group_norm),
         "GRU" => Many(|c| convolution::recurrent(c, "CommonGRU")),
-        "HardSigmoid" => One(math::hard_sigmoid),
+        "HammingWindow" => One(signal::hamming_window),
+        "HannWindow" => One(|c| signal::cosine_window(c, &[0.5, -0.5])),
         "Hardmax" => One(normalization::hardmax),
+        "HardSigmoid" => One(math::hard_sigmoid),
         "Identity" => Value(|c| c.value(0).cloned()),
         "If" => Many(control_flow::branch),
         "InstanceNormalization" => One(normalization::instance_norm),
@@ -104,6 +117,8 @@ fn standard(op_type: &str) -> Option<Rule> {
         "LayerNormalization" => Many(normalization::layer_norm),
         "LeakyRelu" => One(math::leaky_relu),
         "LessOrEqual" => Same("LessEqual"),
+        "LinearAttention" => Many(state_space::linear_attention),
+        "LogCumSumExp" => Same("OnnxLogCumSumExp"),
         "LogSoftmax" => One(|c| normalization::softmax(c, "LogSoftmaxV2")),
         "Loop" => Many(control_flow::counted_loop),
         "LpNormalization" => One(normalization::lp_norm),
@@ -114,12 +129,15 @@ fn standard(op_type: &str) -> Option<Rule> {
         "MatMulInteger" => Same("OnnxMatMulInteger"),
         "Max" => One(|c| math::fold(c, "Maximum")),
         "MaxPool" => Many(convolution::max_pool),
+        "MaxUnpool" => Same("OnnxMaxUnpool"),
         "Mean" => One(math::mean),
         "MeanVarianceNormalization" => One(normalization::mean_variance_norm),
+        "MelWeightMatrix" => One(signal::mel_weight_matrix),
         "Min" => One(|c| math::fold(c, "Minimum")),
         "Mod" => Many(|c| c.forward(if c.attr_or("fmod", false)? { "Mod" } else { "FloorMod" })),
         "Multinomial" => One(random::multinomial),
         "NegativeLogLikelihoodLoss" => One(|c| normalization::likelihood_loss(c, c.input(0)?)),
+        "NonMaxSuppression" => One(detection::non_max_suppression),
         "NonZero" => One(|c| Ok(ge!(c, NonZero(c.input(0)?), transpose = true))),
         "Not" => Same("LogicalNot"),
         "OneHot" => One(indexing::one_hot),
@@ -150,7 +168,10 @@ fn standard(op_type: &str) -> Option<Rule> {
         "ReduceSumSquare" => One(reductions::sum_square),
         "Reshape" => One(shapes::reshape),
         "Resize" => Many(convolution::resize),
+        "ReverseSequence" => One(indexing::reverse_sequence),
         "RMSNormalization" => One(normalization::rms_norm),
+        "RoiAlign" => One(detection::roi_align),
+        "RotaryEmbedding" => Same("OnnxRotaryEmbedding"),
         "Scan" => Many(control_flow::scan),
         "Scatter" => Same("ScatterElements"),
         "ScatterND" => Many(indexing::scatter_nd),
@@ -170,6 +191,7 @@ fn standard(op_type: &str) -> Option<Rule> {
         "Split" => Many(shapes::split),
         "SplitToSequence" => Value(sequences::split),
         "Squeeze" => One(shapes::squeeze),
+        "STFT" => One(signal::stft),
         "Sum" => One(|c| math::fold(c, "Add")),
         "SwiGLU" => One(|c| Ok(ge!(c, Mul(math::swish(c)?, c.input(1)?)))),
         "Swish" => One(math::swish),
@@ -177,6 +199,7 @@ fn standard(op_type: &str) -> Option<Rule> {
         "TopK" => Many(reductions::top_k),
         "Transpose" => One(shapes::transpose),
         "Trilu" => One(indexing::trilu),
+        "Unique" => Many(unique::unique),
         "Unsqueeze" => One(shapes::unsqueeze),
         "Upsample" => Many(convolution::upsample),
         "Where" => Same("SelectV2"),

@@ -1,0 +1,173 @@
+//! Transforms, determinants and running sums.
+
+use std::f64::consts::TAU;
+
+use ge_ir::{Code, DataType, TypeSet};
+use ge_prim::{Dim, Lowering, Outputs, Prim, Result, Scalar, Span, ValueId, fail};
+
+/// Elimination takes a few primitives for each row.
+const MAX_DETERMINANT_ROWS: usize = 1024;
+
+fn float_input(cx: &mut Lowering, port: &str) -> Result<(ValueId, DataType)> {
+    let x = cx.input(port)?;
+    let data_type = cx.require_type(x, TypeSet::FLOATS, port)?;
+    Ok((cx.cast(x, DataType::Float64)?, data_type))
+}
+
+fn counting(cx: &mut Lowering, length: &Dim) -> Result<ValueId> {
+    let counter = cx.iota(length)?;
+    cx.cast(counter, DataType::Float64)
+}
+
+pub fn affine_grid(cx: &mut Lowering) -> Result<Outputs> {
+    let ((theta, data_type), size) = (float_input(cx, "theta")?, cx.input("size")?);
+    let size = cx.ints(size)?;
+    let image = super::window::spatial(&size, "size")?;
+    let (axes, corners) = (image.len(), cx.attr::<bool>("align_corners")?);
+    cx.require_shape(theta, &[size[0].clone(), axes.into(), (axes + 1).into()], "`theta` needs one matrix an image")?;
+    let points = [image, &[Dim::ONE]].concat();
+    let mut columns = Vec::new();
+    for (axis, length) in image.iter().enumerate().rev() {
+        let (counter, span) = (counting(cx, length)?, cx.max(length - i64::from(corners), 1));
+        let twice = cx.map_with(Scalar::Mul, counter, 2.0)?;
+        let twice = cx.map_with(Scalar::Add, twice, f64::from(!corners))?;
+        let span = cx.size_scalar(span, DataType::Float64)?;
+        let fraction = cx.div(twice, span)?;
+        let places = cx.map_with(Scalar::Sub, fraction, 1.0)?;
+        let places = cx.along(places, axis, axes + 1)?;
+        columns.push(cx.broadcast(places, &points)?);
+    }
+    columns.push(cx.full(1.0, DataType::Float64, &points)?);
+    let grid = cx.concat(&columns, axes)?;
+    let grid = cx.reshape(grid, &[image.iter().product(), (axes + 1).into()])?;
+    let theta = cx.transpose(theta, &[0, 2, 1])?;
+    let moved = cx.matmul(grid, theta)?;
+    let moved = cx.reshape(moved, &[&size[..1], image, &[axes.into()]].concat())?;
+    Ok(cx.cast(moved, data_type)?.into())
+}
+
+/// Gaussian elimination, with the largest entry of each column as its pivot.
+pub fn determinant(cx: &mut Lowering) -> Result<Outputs> {
+    let (x, data_type) = float_input(cx, "x")?;
+    let shape = cx.shape(x)?;
+    let [batch @ .., rows, columns] = &shape[..] else {
+        return fail(Code::ShapeMismatch, format!("`x` needs rank 2 or more: got {}", shape.len()));
+    };
+    let size = cx.require_equal(rows, columns, "the matrices must be square")?;
+    cx.require_at_most(&size, MAX_DETERMINANT_ROWS, "the matrices have too many rows")?;
+    let count: Dim = batch.iter().product();
+    let mut rest = cx.reshape(x, &[count.clone(), size.clone(), size.clone()])?;
+    let mut product = cx.full(1.0, DataType::Float64, &[count.clone(), Dim::ONE, Dim::ONE])?;
+    for left in (1..=cx.known(size)?).rev() {
+        let column = cx.slice(rest, 2, Span::new(0, 1))?;
+        let sizes = cx.map(Scalar::Abs, [column])?;
+        let best = cx.emit(Prim::ArgReduce { axis: 1, largest: true, last: false }, &[sizes])?;
+        // Swapping the best row with the first changes the sign.
+        let (first, places) = (cx.slice(rest, 1, Span::new(0, 1))?, cx.broadcast(best, &[count.clone(), Dim::ONE, left.into()])?);
+        let pivot_row = cx.emit(Prim::GatherElements(1), &[rest, places])?;
+        let others = cx.emit(Prim::Scatter(1, None), &[rest, places, first])?;
+        let others = cx.slice(others, 1, Span::new(1, left - 1))?;
+        let pivot = cx.slice(pivot_row, 2, Span::new(0, 1))?;
+        let (stays, negated) = (cx.map_with(Scalar::Eq, best, 0.0)?, cx.map(Scalar::Neg, [pivot])?);
+        let factor = cx.select(stays, pivot, negated)?;
+        product = cx.mul(product, factor)?;
+
+        // A pivot of 0 has only zeros below it.
+        let (is_zero, one) = (cx.map_with(Scalar::Eq, pivot, 0.0)?, cx.scalar_like(1.0, x)?);
+        let (divisor, below) = (cx.select(is_zero, one, pivot)?, cx.slice(others, 2, Span::new(0, 1))?);
+        let multiples = cx.div(below, divisor)?;
+        let removed = cx.mul(multiples, pivot_row)?;
+        let cleared = cx.sub(others, removed)?;
+        rest = cx.slice(cleared, 2, Span::new(1, left - 1))?;
+    }
+    let product = cx.reshape(product, batch)?;
+    Ok(cx.cast(product, data_type)?.into())
+}
+
+/// Each pass doubles the run of elements that a result covers.
+pub fn log_cum_sum_exp(cx: &mut Lowering) -> Result<Outputs> {
+    let (mut y, data_type) = float_input(cx, "x")?;
+    let axis = cx.axis(cx.attr("axis")?, cx.rank(y)?)?;
+    let (length, mut covered) = (cx.dim(y, axis)?, 1i64);
+    while cx.is_less(covered, &length)? {
+        let earlier = cx.slice(y, axis, Span::new(0, &length - covered))?;
+        let later = cx.slice(y, axis, Span::new(covered, &length - covered))?;
+        let (low, high) = (cx.map(Scalar::Min, [earlier, later])?, cx.map(Scalar::Max, [earlier, later])?);
+        // Equal infinities have no difference.
+        let (same, gap, zero) = (cx.map(Scalar::Eq, [low, high])?, cx.sub(low, high)?, cx.scalar_like(0.0, y)?);
+        let gap = cx.select(same, zero, gap)?;
+        let share = cx.map(Scalar::Exp, [gap])?;
+        let gain = cx.map(Scalar::Log1p, [share])?;
+        let parts = [cx.slice(y, axis, Span::new(0, covered))?, cx.add(high, gain)?];
+        (y, covered) = (cx.concat(&parts, axis)?, 2 * covered);
+    }
+    Ok(cx.cast(y, data_type)?.into())
+}
+
+/// `cos` and `sin` of `2 pi row column / period`, with the sines negated unless `inverse`.
+fn twiddles(cx: &mut Lowering, [rows, columns, period]: [&Dim; 3], inverse: bool) -> Result<[ValueId; 2]> {
+    let (rows, columns) = (counting(cx, rows)?, counting(cx, columns)?);
+    let (rows, period) = (cx.unsqueeze(rows, 1)?, cx.size_scalar(period, DataType::Float64)?);
+    let steps = cx.mul(rows, columns)?;
+    let steps = cx.map(Scalar::Rem, [steps, period])?;
+    let turns = cx.div(steps, period)?;
+    let angles = cx.map_with(Scalar::Mul, turns, if inverse { TAU } else { -TAU })?;
+    Ok([cx.map(Scalar::Cos, [angles])?, cx.map(Scalar::Sin, [angles])?])
+}
+
+/// The transform as one matrix product, in float64.
+pub fn fourier(cx: &mut Lowering) -> Result<Outputs> {
+    let ((x, data_type), axis) = (float_input(cx, "x")?, cx.input("axis")?);
+    let (inverse, one_sided) = (cx.attr::<bool>("inverse")?, cx.attr::<bool>("onesided")?);
+    let (rank, axis) = (cx.rank(x)?, cx.known_int(axis)?);
+    let axis = cx.axis(axis, rank)?;
+    cx.require_at_most(axis + 2, rank, "the last axis holds the real and imaginary parts")?;
+    let (given, parts, to_real) = (cx.dim(x, axis)?, cx.dim(x, rank - 1)?, inverse && one_sided);
+    let parts = cx.known(parts)?;
+    if !(1..=2).contains(&parts) || one_sided && inverse != (parts == 2) {
+        let rule = "the last axis must be 1 or 2, and with `onesided` 2 only if `inverse`";
+        return fail(Code::ShapeMismatch, format!("{rule}: got {parts}"));
+    }
+    let period = match cx.optional_input("dft_length")? {
+        Some(length) => cx.int(length)?,
+        None if to_real => (&given - 1) * 2,
+        None => given.clone(),
+    };
+    cx.require_at_least(&period, 1, "the transform needs a positive length")?;
+    let half = cx.floor_div(&period, 2) + 1;
+    let read = cx.min(given, if to_real { &half } else { &period });
+    let written = if one_sided && !inverse { &half } else { &period };
+
+    // The matrix has the axes: position read, its part, position written, its part.
+    let [cos, sin] = twiddles(cx, [&read, written, &period], inverse)?;
+    let entries = [cos, sin, cx.map(Scalar::Neg, [sin])?, cos].map(|entry| cx.unsqueeze(entry, 2));
+    let matrix = cx.concat(&entries.into_iter().collect::<Result<Vec<_>>>()?, 2)?;
+    let matrix = cx.reshape(matrix, &[read.clone(), written.clone(), 2.into(), 2.into()])?;
+    let (matrix, new_parts) = (cx.transpose(matrix, &[0, 2, 1, 3])?, if to_real { 1 } else { 2 });
+    let spans = [&read, &parts.into(), written, &new_parts.into()].map(|length| Span::new(0, length));
+    let mut matrix = cx.emit(Prim::Slice(spans.into()), &[matrix])?;
+    let length = cx.size_scalar(&period, DataType::Float64)?;
+    if to_real {
+        // Each bin stands for its mirror image too, unless it is its own.
+        let bins = counting(cx, &read)?;
+        let twice = cx.add(bins, bins)?;
+        let offset = cx.map(Scalar::Rem, [twice, length])?;
+        let mirrored = cx.map(Scalar::Sign, [offset])?;
+        let copies = cx.map_with(Scalar::Add, mirrored, 1.0)?;
+        let copies = cx.along(copies, 0, 4)?;
+        matrix = cx.mul(matrix, copies)?;
+    }
+    if inverse {
+        matrix = cx.div(matrix, length)?;
+    }
+
+    let x = cx.slice(x, axis, Span::new(0, &read))?;
+    let x = cx.move_axis(x, axis, rank - 2)?;
+    let others = cx.shape(x)?[..rank - 2].to_vec();
+    let signals = cx.reshape(x, &[others.iter().product(), &read * parts])?;
+    let matrix = cx.reshape(matrix, &[read * parts, written * new_parts])?;
+    let y = cx.matmul(signals, matrix)?;
+    let y = cx.reshape(y, &[others, vec![written.clone(), new_parts.into()]].concat())?;
+    let y = cx.move_axis(y, rank - 2, axis)?;
+    Ok(cx.cast(y, data_type)?.into())
+}

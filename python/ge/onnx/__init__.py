@@ -1,0 +1,31 @@
+"""ONNX models as graphs of GE operators."""
+
+import importlib
+import os
+from typing import TYPE_CHECKING
+
+from ge import _native
+from ge.graph import Graph
+
+if TYPE_CHECKING:
+    from ge.onnx import backend as backend
+
+__all__ = ["load"]
+
+
+def load(path_or_bytes: str | os.PathLike[str] | bytes | bytearray | memoryview) -> Graph:
+    """Imports an ONNX model from its file, or from that file's contents.
+
+    A model whose weights are in other files needs its path, and they must lie in its folder.
+    One `GeError` lists all the operators that cannot be imported.
+    """
+    if isinstance(path_or_bytes, bytes | bytearray | memoryview):
+        return _native.onnx_from_bytes(bytes(path_or_bytes))
+    return _native.onnx_from_file(os.fspath(path_or_bytes))
+
+
+def __getattr__(name: str) -> object:
+    # The backend alone needs the `onnx` package, so it is imported at first use.
+    if name == "backend":
+        return importlib.import_module("ge.onnx.backend")
+    raise AttributeError(f"module 'ge.onnx' has no attribute {name!r}")

@@ -1,0 +1,57 @@
+"""ONNX's own node tests: each passes, or is refused as unsupported and is on the list."""
+
+import warnings
+from pathlib import Path
+
+import onnx
+import pytest
+from onnx import numpy_helper
+from onnx.backend.test.case.node import collect_testcases
+from onnx.backend.test.runner import Runner
+
+from ge.error import GeError
+from ge.onnx import backend
+
+REFUSED = Path(__file__).with_name("onnx_refused_cases.txt")
+CASES = 2216
+ONNX_RUNTIME_PASSES = 1618
+
+
+@pytest.fixture(scope="module")
+def cases():
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        collected = collect_testcases(None)
+    # These expect the numbers of NumPy's generator, which the standard does not ask for.
+    random = ("test_bernoulli", "test_training_dropout")
+    kept = [case for case in collected if not case.name.startswith(random)]
+    assert len(kept) == CASES, f"the list of refusals is for onnx 1.24, not {onnx.__version__}"
+    return kept
+
+
+def run_case(case, optimize):
+    model = backend.prepare(case.model, optimize=optimize)
+    for inputs, outputs in case.data_sets:
+        expected = [
+            numpy_helper.to_array(x) if isinstance(x, onnx.TensorProto) else x for x in outputs
+        ]
+        Runner.assert_similar_outputs(expected, model.run(inputs), case.rtol, case.atol)
+
+
+@pytest.mark.parametrize("optimize", [False, True])
+def test_every_case_passes_or_is_a_listed_refusal(cases, optimize):
+    lines = REFUSED.read_text().splitlines()
+    listed = {line for line in lines if line and not line.startswith("#")}
+    problems = []
+    for case in cases:
+        try:
+            run_case(case, optimize)
+        except (GeError, AssertionError) as error:
+            if case.name not in listed or "error[unsupported]" not in str(error):
+                problems.append(f"{case.name}: {error}")
+        else:
+            if case.name in listed:
+                problems.append(f"{case.name} passes: take it off {REFUSED.name}")
+    assert not problems, "\n".join(problems)
+    assert listed <= {case.name for case in cases}
+    assert len(cases) - len(listed) > ONNX_RUNTIME_PASSES
