@@ -22,6 +22,7 @@ mod logic;
 mod loss;
 mod matrix;
 mod normalization;
+mod onnx;
 mod padding;
 mod pooling;
 mod quantization;
@@ -65,6 +66,7 @@ const FAMILIES: &[Table] = &[
     loss::OPERATORS,
     matrix::OPERATORS,
     normalization::OPERATORS,
+    onnx::OPERATORS,
     padding::OPERATORS,
     pooling::OPERATORS,
     quantization::OPERATORS,

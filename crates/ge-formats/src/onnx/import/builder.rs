@@ -8,6 +8,7 @@ use ge_ir::{
     AttrValue, Attrs, Code, DataType, Diagnostic, Graph, Node, NodeId, OpDef, Outlet, Result,
     SmolStr, Tensor, TensorDesc, format_smolstr,
 };
+use ge_prim::{Inference, Inferred};
 use rustc_hash::FxHashMap;
 
 use super::{survey, unsupported};
@@ -89,6 +90,7 @@ impl<const N: usize> From<[i64; N]> for Arg {
 #[derive(Default)]
 struct Frame {
     graph: Graph,
+    inference: Inference,
     parameters: usize,
     /// The enclosing graph's tensors that this one reads, in the order of its last inputs.
     captures: Vec<Outlet>,
@@ -320,6 +322,16 @@ impl Builder {
         }
         let copy = self.named(name, || Ok(vec![self.computed(ge!(self, Identity(outlet)))]))?;
         self.outlet(&copy[0])
+    }
+
+    /// The rank of `x`, if the declared shapes of the graph's inputs decide it.
+    pub fn known_rank(&self, x: Outlet) -> Option<usize> {
+        let mut state = self.0.borrow_mut();
+        let Frame { graph, inference, .. } = state.frame();
+        match inference.infer(graph, &ge_ops::BuiltIn, x) {
+            Inferred::Known(desc) => desc.shape.extents().map(<[_]>::len),
+            _ => None,
+        }
     }
 
     pub fn literal(&self, tensor: Tensor) -> Result<Outlet> {

@@ -1,6 +1,6 @@
 //! `If`, `Loop` and `Scan`. What a subgraph reads from outside becomes an input of its owner.
 
-use ge_ir::{DataType, Extent, Outlet, Result, Tensor};
+use ge_ir::{ Extent, Outlet, Result, Tensor};
 
 use crate::onnx::import::call::{Call, bad_attribute};
 use crate::onnx::import::{declared, malformed, unsupported};
@@ -44,51 +44,55 @@ pub fn repeat(
     Ok(c.emit_owner("While", vec![inputs.into()], subgraphs, total)?[2..2 + count].to_vec())
 }
 
-/// A stack of no results yet, of the kind that the body declares.
-fn empty_stack(c: &Call, output: &ValueInfoProto) -> Result<Outlet> {
-    let desc = declared(output).unwrap_or_default();
+/// A stack of no items yet, if the body declares enough about them: a type, and with `exact` a shape.
+fn declared_stack(output: &ValueInfoProto, exact: bool) -> Option<Tensor> {
+    let desc = declared(output).ok().filter(|desc| !exact || desc.shape.lengths().is_some())?;
     let lengths = desc.shape.extents().unwrap_or_default().iter().map(Extent::fixed);
     let shape: Vec<_> = [0].into_iter().chain(lengths.map(|length| length.unwrap_or(0))).collect();
-    let data_type = Some(desc.data_type).filter(|data_type| data_type.is_runnable());
-    c.literal(Tensor::from_bytes(
-        data_type.unwrap_or(DataType::Float32),
-        &shape,
-        Vec::new().into(),
-    )?)
+    Tensor::from_bytes(desc.data_type, &shape, Vec::new().into()).ok()
 }
 
-fn pushed(c: &Call, stack: Outlet, item: Outlet) -> Result<Outlet> {
-    // An empty stack takes the type and shape of its first item.
-    let shape = c.concat(vec![c.dim(stack, [0])?, c.shape(item)?], 0)?;
-    let stack = ge!(c, Reshape(ge!(c, CastLike(stack, item)), shape));
-    c.concat(vec![stack, ge!(c, Unsqueeze(item), axes = [0])], 0)
+/// The shape of `count` tensors like `item`, stacked.
+fn stacked_shape(c: &Call, count: Outlet, item: Outlet) -> Result<Outlet> {
+    c.concat(vec![count, c.shape(item)?], 0)
 }
 
-/// Repeats `body`, whose outputs are a new `state` (but for its first `unreturned` values) and then
-/// items to stack. `run` gives the new state and the items. Returns the last state, then the stacks.
+/// Repeats `step`, which gives a new `state` and then one item for each of the body's outputs
+/// `stacked`. Returns the last state without its first value, which ends the loop, then the stacks.
+///
+/// Where the items are not declared, a step without a counter shows what they are like. Its
+/// values are never used.
 fn stacking_loop(
     c: &Call,
-    body: &GraphProto,
-    limit: Outlet,
-    (mut state, unreturned): (Vec<Outlet>, usize),
-    run: impl FnOnce(Outlet, &[Outlet]) -> Result<Vec<Outlet>>,
+    (limit, mut state): (Outlet, Vec<Outlet>),
+    (stacked, exact): (&[ValueInfoProto], bool),
+    step: impl Fn(Option<Outlet>, &[Outlet]) -> Result<Vec<Outlet>>,
 ) -> Result<Vec<Outlet>> {
     let count = state.len();
-    let Some(stacked) = body.output.get(count - unreturned..) else {
-        let (has, needs) = (body.output.len(), count - unreturned);
-        return Err(malformed(format!("its body has {has} outputs, and needs at least {needs}")));
-    };
-    for output in stacked {
-        state.push(empty_stack(c, output)?);
+    let stacks: Option<Vec<_>> = stacked.iter().map(|info| declared_stack(info, exact)).collect();
+    if let Some(stacks) = stacks {
+        stacks.into_iter().try_for_each(|stack| c.literal(stack).map(|stack| state.push(stack)))?;
+    } else {
+        for &item in &step(None, &state)?[count..] {
+            state.push(ge!(c, Fill(stacked_shape(c, c.ints(&[0])?, item)?, c.like(item, 0.0)?)));
+        }
     }
     let mut results = repeat(c, limit, state, |counter, state| {
-        let mut results = run(counter, &state[..count])?;
-        for (result, &stack) in results.iter_mut().zip(state).skip(count) {
-            *result = pushed(c, stack, *result)?;
+        let mut results = step(Some(counter), &state[..count])?;
+        for (item, &stack) in results.iter_mut().zip(state).skip(count) {
+            // An empty stack takes the shape of its first item.
+            let stack = ge!(c, Reshape(stack, stacked_shape(c, c.dim(stack, [0])?, *item)?));
+            *item = c.concat(vec![stack, ge!(c, Unsqueeze(*item), axes = [0])], 0)?;
         }
         Ok(results)
     })?;
     Ok(results.split_off(1))
+}
+
+fn outputs_after(body: &GraphProto, count: usize) -> Result<&[ValueInfoProto]> {
+    let has = body.output.len();
+    let too_few = || malformed(format!("its body has {has} outputs, and needs at least {count}"));
+    body.output.get(count..).ok_or_else(too_few)
 }
 
 pub fn counted_loop(c: &Call) -> Result<Vec<Outlet>> {
@@ -96,7 +100,9 @@ pub fn counted_loop(c: &Call) -> Result<Vec<Outlet>> {
     let limit = c.optional(0)?.map_or_else(|| c.int(i64::MAX), |limit| c.scalar(limit))?;
     let going = c.optional(1)?.map_or_else(|| c.bool(true), |going| c.scalar(going))?;
     let state = [vec![going], c.inputs_from(2)?].concat();
-    stacking_loop(c, body, limit, (state, 0), |counter, state| {
+    let stacked = outputs_after(body, state.len())?;
+    stacking_loop(c, (limit, state), (stacked, false), |counter, state| {
+        let counter = counter.map_or_else(|| c.int(0), Ok)?;
         let mut results = c.inline(body, &[&[counter], state].concat())?;
         results[0] = c.scalar(results[0])?;
         Ok(results)
@@ -140,10 +146,15 @@ pub fn scan(c: &Call) -> Result<Vec<Outlet>> {
     let (limit, carried) = (c.dim(scanned[0], axes[0])?, state.len());
     let scanned: Vec<_> = scanned.into_iter().map(|x| c.computed(x)).collect();
     state.insert(0, c.bool(true)?);
-    let mut results = stacking_loop(c, body, limit, (state, 1), |counter, state| {
+    let stacked = outputs_after(body, carried)?;
+let mut results = stacking_loop(c, (limit, state), (stacked, true), |counter, state| {
         let mut arguments = state[1..].to_vec();
         for (x, &axis) in scanned.iter().zip(&axes) {
-            arguments.push(c.take(c.outlet(x)?, counter, axis)?);
+            arguments.push(match counter {
+Some(counter) => c.take(c.outlet(x)?, counter, axis)?,
+// This has the type and shape of a slice, even if there are none.
+None => ge!(c, ReduceMax(c.outlet(x)?, [axis])),
+});
         }
         Ok([vec![state[0]], c.inline(body, &arguments)?].concat())
     })?;

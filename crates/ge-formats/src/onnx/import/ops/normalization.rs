@@ -13,7 +13,7 @@ fn along_axis(
     along: impl Fn(Outlet, i64) -> Result<Outlet>,
 ) -> Result<Outlet> {
     let axis = c.attr_or("axis", if opset < 13 { 1 } else { -1i64 })?;
-    if opset >= 13 || axis == -1 {
+    if opset >= 13 || axis == -1 || c.known_rank(x).is_some_and(|rank| rank as i64 - 1 == axis) {
         return along(x, axis);
     }
     Ok(ge!(c, Reshape(along(ge!(c, Flatten(x), axis = axis), 1)?, c.shape(x)?)))
