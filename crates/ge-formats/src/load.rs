@@ -22,7 +22,12 @@ pub struct ReadOptions<'a> {
 }
 
 pub fn load(path: &Path, options: &ReadOptions) -> Result<Graph> {
-    read(disk::read(path)?, Some(disk::folder_of(path)), options).map_err(|mut fault| {
+    let file = disk::read(path)?;
+    let graph = match crate::onnx::is_model(&file) {
+        true => crate::onnx::import(file, Some(path)),
+        false => read(file, Some(disk::folder_of(path)), options),
+    };
+    graph.map_err(|mut fault| {
         fault.message = format!("{}: {}", path.display(), fault.message);
         fault
     })

@@ -10,6 +10,7 @@ mod feeds;
 mod graph;
 mod language;
 mod node;
+mod onnx;
 mod operands;
 mod operator;
 mod run;
@@ -28,6 +29,7 @@ fn _native(m: &Bound<'_, PyModule>) -> PyResult<()> {
     custom::register(m)?;
     graph::register(m)?;
     language::register(m)?;
+    onnx::register(m)?;
     operands::register(m)?;
     run::register(m)?;
     site::register(m)?;

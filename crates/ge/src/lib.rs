@@ -8,6 +8,7 @@ pub mod files;
 mod graph;
 #[doc(hidden)]
 pub mod log;
+pub mod onnx;
 #[doc(hidden)]
 pub mod operators;
 mod run;

@@ -6,4 +6,4 @@ pub mod proto;
 pub mod types;
 
 pub use export::export;
-pub use import::import;
+pub use import::{import, is_model, load};

@@ -13,7 +13,8 @@ fn by_head(cx: &mut Lowering, port: &str, count: &str) -> Result<ValueId> {
     };
     let heads: usize = cx.attr(count)?;
     cx.require_at_least(heads, 1, &format!("`{count}` must be set for an input of rank 3"))?;
-    let width = cx.require_multiple(width, heads, &format!("the heads must share the width of `{port}`"))?;
+    let width =
+        cx.require_multiple(width, heads, &format!("the heads must share the width of `{port}`"))?;
     let split = cx.reshape(x, &[batch, length, heads.into(), width])?;
     cx.transpose(split, &[0, 2, 1, 3])
 }
@@ -39,7 +40,8 @@ fn cached(cx: &mut Lowering, port: &str) -> Result<ValueId> {
 /// Repeats each head for the queries of its group.
 fn shared_among(cx: &mut Lowering, x: ValueId, query_heads: &Dim) -> Result<ValueId> {
     let [batch, heads, length, width] = cx.dims(x, "key")?;
-    let group = cx.require_multiple(query_heads, &heads, "the key heads must share the query heads")?;
+    let group =
+        cx.require_multiple(query_heads, &heads, "the key heads must share the query heads")?;
     let x = cx.widen(x)?;
     let x = cx.unsqueeze(x, 2)?;
     let x = cx.broadcast(x, &[batch.clone(), heads, group, length.clone(), width.clone()])?;
@@ -67,7 +69,9 @@ fn position_tests(cx: &mut Lowering, queries: &Dim, keys: &Dim) -> Result<Vec<Va
     let query_places = cx.add(counter, earlier)?;
     let ahead = if cx.attr("is_causal")? { 0 } else { cx.attr::<i64>("right_window_size")? };
     let behind = cx.attr::<i64>("left_window_size")?;
-    for (most, places) in [(ahead, [key_places, query_places]), (behind, [query_places, key_places])] {
+    for (most, places) in
+        [(ahead, [key_places, query_places]), (behind, [query_places, key_places])]
+    {
         if most >= 0 {
             let distance = cx.map(Scalar::Sub, places)?;
             tests.push(cx.map_with(Scalar::Le, distance, most as f64)?);
@@ -132,14 +136,19 @@ pub fn attention(cx: &mut Lowering) -> Result<Outputs> {
     let mut results = [cx.matmul(weights, v)?, weights];
     if let Some(bias) = bias {
         // A query that sees no key gives zeros. Doing this last leaves the plain pattern to be fused.
-        let bias = cx.reshape(bias, &[vec![Dim::ONE; 4 - cx.rank(bias)?], cx.shape(bias)?].concat())?;
+        let bias =
+            cx.reshape(bias, &[vec![Dim::ONE; 4 - cx.rank(bias)?], cx.shape(bias)?].concat())?;
         let best = cx.reduce(Reduction::Max, bias, &[3])?;
-        let (blind, zero) = (cx.map_with(Scalar::Eq, best, f64::NEG_INFINITY)?, cx.scalar_like(0.0, q)?);
+        let (blind, zero) =
+            (cx.map_with(Scalar::Eq, best, f64::NEG_INFINITY)?, cx.scalar_like(0.0, q)?);
         results = [cx.select(blind, zero, results[0])?, cx.select(blind, zero, results[1])?];
     }
     let stage: usize = cx.attr("qk_matmul_output_mode")?;
     let Some(&shown) = [scores, capped, masked, results[1]].get(stage) else {
-        return fail(Code::Unsupported, format!("`qk_matmul_output_mode` must be 0 to 3: got {stage}"));
+        return fail(
+            Code::Unsupported,
+            format!("`qk_matmul_output_mode` must be 0 to 3: got {stage}"),
+        );
     };
     Ok([as_given(cx, results[0], "query")?, keys, values, cx.cast(shown, data_type)?].into())
 }
@@ -167,7 +176,8 @@ pub fn rotary_embedding(cx: &mut Lowering) -> Result<Outputs> {
     let (second, step) = if interleaved { (Dim::ONE, 2) } else { (pairs.clone(), 1) };
     let a = cx.slice(x, 3, Span { start: Dim::ZERO, length: pairs.clone(), step })?;
     let b = cx.slice(x, 3, Span { start: second, length: pairs, step })?;
-    let [a_cos, a_sin, b_cos, b_sin] = [cx.mul(a, cos)?, cx.mul(a, sin)?, cx.mul(b, cos)?, cx.mul(b, sin)?];
+    let [a_cos, a_sin, b_cos, b_sin] =
+        [cx.mul(a, cos)?, cx.mul(a, sin)?, cx.mul(b, cos)?, cx.mul(b, sin)?];
     let (a, b, axis) = (cx.sub(a_cos, b_sin)?, cx.add(a_sin, b_cos)?, 3 + usize::from(interleaved));
     let halves = [cx.unsqueeze(a, axis)?, cx.unsqueeze(b, axis)?];
     let rotated = cx.concat(&halves, axis)?;

@@ -11,7 +11,8 @@ fn kernel(cx: &mut Lowering, filter: ValueId) -> Result<Vec<Dim>> {
     let shape = cx.shape(filter)?;
     let (kernel, stated) = (spatial(&shape, "filter")?, cx.attr::<Vec<usize>>("kernel_shape")?);
     if !stated.is_empty() {
-        let wanted: Vec<_> = shape[..2].iter().cloned().chain(stated.into_iter().map(Dim::from)).collect();
+        let wanted: Vec<_> =
+            shape[..2].iter().cloned().chain(stated.into_iter().map(Dim::from)).collect();
         cx.require_shape(filter, &wanted, "`filter` must agree with `kernel_shape`")?;
     }
     Ok(kernel.to_vec())
@@ -46,7 +47,8 @@ pub fn transposed(cx: &mut Lowering) -> Result<Outputs> {
     let (image, axes) = (spatial(&shape, "x")?, kernel.len());
     cx.require_equal(axes, image.len(), "`filter` needs the spatial axes of `x`")?;
     let (mut window, auto_pad) = (listed(cx, axes)?, AutoPad::read(cx)?);
-    let (extras, mut wanted) = (entries(cx, "output_padding", axes, 0)?, cx.attr::<Vec<usize>>("output_shape")?);
+    let (extras, mut wanted) =
+        (entries(cx, "output_padding", axes, 0)?, cx.attr::<Vec<usize>>("output_shape")?);
     if !wanted.is_empty() {
         // Some exporters list the batch and the channels too.
         wanted.drain(..if wanted.len() == axes + 2 { 2 } else { 0 });
@@ -54,7 +56,8 @@ pub fn transposed(cx: &mut Lowering) -> Result<Outputs> {
     }
     for (axis, length) in image.iter().enumerate() {
         let stride = window.strides[axis];
-        let full = (length - 1) * stride + reach(&kernel[axis], window.dilations[axis]) + extras[axis];
+        let full =
+            (length - 1) * stride + reach(&kernel[axis], window.dilations[axis]) + extras[axis];
         let [before, after] = match wanted.get(axis) {
             Some(&wanted) => {
                 // A result longer than the full one grows at its end.
@@ -81,14 +84,18 @@ pub fn causal(cx: &mut Lowering) -> Result<Outputs> {
     cx.require_at_least(dilation, 1, "`dilation` must be positive")?;
     let remembered = reach(taps, dilation) - 1;
     let state_shape = [batch, channels.clone(), remembered.clone()];
-    let past = cx.optional_input("past_state")?.map_or_else(|| cx.full(0.0, data_type, &state_shape), Ok)?;
+    let past = cx
+        .optional_input("past_state")?
+        .map_or_else(|| cx.full(0.0, data_type, &state_shape), Ok)?;
     cx.require_shape(past, &state_shape, "`past_state` needs the samples that the filter reaches")?;
     let history = cx.concat(&[past, x], 2)?;
     let state = cx.slice(history, 2, Span::new(&length, remembered))?;
 
     // One more sample at the end gives the filter room when `x` is empty.
-    let window = Window { strides: vec![1], dilations: vec![dilation], pads: vec![[Dim::ZERO, Dim::ONE]] };
-    let (groups, operands) = (cx.known(channels)? as usize, [cx.widen(history)?, cx.widen(filter)?]);
+    let window =
+        Window { strides: vec![1], dilations: vec![dilation], pads: vec![[Dim::ZERO, Dim::ONE]] };
+    let (groups, operands) =
+        (cx.known(channels)? as usize, [cx.widen(history)?, cx.widen(filter)?]);
     let y = cx.emit(Prim::Conv { window, groups }, &operands)?;
     let y = cx.slice(y, 2, Span::new(0, length))?;
     let mut y = with_bias(cx, y)?;
@@ -102,7 +109,8 @@ pub fn causal(cx: &mut Lowering) -> Result<Outputs> {
 /// Adds each element of each block at the pixel that it was taken from.
 pub fn columns_to_image(cx: &mut Lowering) -> Result<Outputs> {
     let [x, image, block] = cx.inputs(["x", "image_shape", "block_shape"])?;
-    let ([batch, rows, columns], image, block) = (cx.dims(x, "x")?, cx.ints(image)?, cx.ints(block)?);
+    let ([batch, rows, columns], image, block) =
+        (cx.dims(x, "x")?, cx.ints(image)?, cx.ints(block)?);
     let axes = image.len();
     cx.require_equal(block.len(), axes, "`block_shape` needs the axes of `image_shape`")?;
     let window = listed(cx, axes)?;
@@ -110,11 +118,14 @@ pub fn columns_to_image(cx: &mut Lowering) -> Result<Outputs> {
     let mut pixels = cx.scalar(0.0, DataType::Int64)?;
     for axis in 0..axes {
         let [before, after] = &window.pads[axis];
-        let (length, stride, dilation) = (&image[axis] + before + after, window.strides[axis], window.dilations[axis]);
+        let (length, stride, dilation) =
+            (&image[axis] + before + after, window.strides[axis], window.dilations[axis]);
         let count = cx.floor_div(&length - reach(&block[axis], dilation), stride) + 1;
         let size = cx.size_scalar(&length, DataType::Int64)?;
         pixels = cx.mul(pixels, size)?;
-        for (place, positions, step) in [(axis, &block[axis], dilation), (axes + axis, &count, stride)] {
+        for (place, positions, step) in
+            [(axis, &block[axis], dilation), (axes + axis, &count, stride)]
+        {
             let counter = cx.iota(positions)?;
             let offsets = cx.map_with(Scalar::Mul, counter, step as f64)?;
             let offsets = cx.along(offsets, place, 2 * axes)?;
@@ -129,7 +140,8 @@ pub fn columns_to_image(cx: &mut Lowering) -> Result<Outputs> {
     cx.require_equal(&columns, counts.iter().product::<Dim>(), "`x` needs one column a block")?;
     let (planes, total) = (&batch * &channels, cells * columns);
     let blank = cx.full(0.0, cx.data_type(x), &[planes.clone(), padded.iter().product()])?;
-    let operands = [blank, cx.reshape(pixels, &[Dim::ONE, total.clone()])?, cx.reshape(x, &[planes, total])?];
+    let operands =
+        [blank, cx.reshape(pixels, &[Dim::ONE, total.clone()])?, cx.reshape(x, &[planes, total])?];
     let sums = cx.emit(Prim::Scatter(1, Some(Reduction::Sum)), &operands)?;
     spans.splice(0..0, [Span::new(0, &batch), Span::new(0, &channels)]);
     let sums = cx.reshape(sums, &[vec![batch, channels], padded].concat())?;

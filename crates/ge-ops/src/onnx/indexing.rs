@@ -48,7 +48,13 @@ pub fn gather(cx: &mut Lowering) -> Result<Outputs> {
 
 pub fn scatter(cx: &mut Lowering) -> Result<Outputs> {
     use Reduction::{Max, Min, Prod, Sum};
-    let modes = [("none", None), ("add", Some(Sum)), ("mul", Some(Prod)), ("max", Some(Max)), ("min", Some(Min))];
+    let modes = [
+        ("none", None),
+        ("add", Some(Sum)),
+        ("mul", Some(Prod)),
+        ("max", Some(Max)),
+        ("min", Some(Min)),
+    ];
     let ([x, updates], how) = (cx.inputs(["x", "updates"])?, cx.choice("reduction", &modes)?);
     let Lookup { table, rows, shape } = look_up(cx, 0)?;
     cx.require_shape(updates, &shape, "`updates` needs one slice for each set of coordinates")?;

@@ -24,7 +24,11 @@ pub fn affine_grid(cx: &mut Lowering) -> Result<Outputs> {
     let size = cx.ints(size)?;
     let image = super::window::spatial(&size, "size")?;
     let (axes, corners) = (image.len(), cx.attr::<bool>("align_corners")?);
-    cx.require_shape(theta, &[size[0].clone(), axes.into(), (axes + 1).into()], "`theta` needs one matrix an image")?;
+    cx.require_shape(
+        theta,
+        &[size[0].clone(), axes.into(), (axes + 1).into()],
+        "`theta` needs one matrix an image",
+    )?;
     let points = [image, &[Dim::ONE]].concat();
     let mut columns = Vec::new();
     for (axis, length) in image.iter().enumerate().rev() {
@@ -63,7 +67,10 @@ pub fn determinant(cx: &mut Lowering) -> Result<Outputs> {
         let sizes = cx.map(Scalar::Abs, [column])?;
         let best = cx.emit(Prim::ArgReduce { axis: 1, largest: true, last: false }, &[sizes])?;
         // Swapping the best row with the first changes the sign.
-        let (first, places) = (cx.slice(rest, 1, Span::new(0, 1))?, cx.broadcast(best, &[count.clone(), Dim::ONE, left.into()])?);
+        let (first, places) = (
+            cx.slice(rest, 1, Span::new(0, 1))?,
+            cx.broadcast(best, &[count.clone(), Dim::ONE, left.into()])?,
+        );
         let pivot_row = cx.emit(Prim::GatherElements(1), &[rest, places])?;
         let others = cx.emit(Prim::Scatter(1, None), &[rest, places, first])?;
         let others = cx.slice(others, 1, Span::new(1, left - 1))?;
@@ -74,7 +81,8 @@ pub fn determinant(cx: &mut Lowering) -> Result<Outputs> {
 
         // A pivot of 0 has only zeros below it.
         let (is_zero, one) = (cx.map_with(Scalar::Eq, pivot, 0.0)?, cx.scalar_like(1.0, x)?);
-        let (divisor, below) = (cx.select(is_zero, one, pivot)?, cx.slice(others, 2, Span::new(0, 1))?);
+        let (divisor, below) =
+            (cx.select(is_zero, one, pivot)?, cx.slice(others, 2, Span::new(0, 1))?);
         let multiples = cx.div(below, divisor)?;
         let removed = cx.mul(multiples, pivot_row)?;
         let cleared = cx.sub(others, removed)?;
@@ -92,9 +100,11 @@ pub fn log_cum_sum_exp(cx: &mut Lowering) -> Result<Outputs> {
     while cx.is_less(covered, &length)? {
         let earlier = cx.slice(y, axis, Span::new(0, &length - covered))?;
         let later = cx.slice(y, axis, Span::new(covered, &length - covered))?;
-        let (low, high) = (cx.map(Scalar::Min, [earlier, later])?, cx.map(Scalar::Max, [earlier, later])?);
+        let (low, high) =
+            (cx.map(Scalar::Min, [earlier, later])?, cx.map(Scalar::Max, [earlier, later])?);
         // Equal infinities have no difference.
-        let (same, gap, zero) = (cx.map(Scalar::Eq, [low, high])?, cx.sub(low, high)?, cx.scalar_like(0.0, y)?);
+        let (same, gap, zero) =
+            (cx.map(Scalar::Eq, [low, high])?, cx.sub(low, high)?, cx.scalar_like(0.0, y)?);
         let gap = cx.select(same, zero, gap)?;
         let share = cx.map(Scalar::Exp, [gap])?;
         let gain = cx.map(Scalar::Log1p, [share])?;
@@ -105,7 +115,11 @@ pub fn log_cum_sum_exp(cx: &mut Lowering) -> Result<Outputs> {
 }
 
 /// `cos` and `sin` of `2 pi row column / period`, with the sines negated unless `inverse`.
-fn twiddles(cx: &mut Lowering, [rows, columns, period]: [&Dim; 3], inverse: bool) -> Result<[ValueId; 2]> {
+fn twiddles(
+    cx: &mut Lowering,
+    [rows, columns, period]: [&Dim; 3],
+    inverse: bool,
+) -> Result<[ValueId; 2]> {
     let (rows, columns) = (counting(cx, rows)?, counting(cx, columns)?);
     let (rows, period) = (cx.unsqueeze(rows, 1)?, cx.size_scalar(period, DataType::Float64)?);
     let steps = cx.mul(rows, columns)?;
@@ -144,7 +158,8 @@ pub fn fourier(cx: &mut Lowering) -> Result<Outputs> {
     let matrix = cx.concat(&entries.into_iter().collect::<Result<Vec<_>>>()?, 2)?;
     let matrix = cx.reshape(matrix, &[read.clone(), written.clone(), 2.into(), 2.into()])?;
     let (matrix, new_parts) = (cx.transpose(matrix, &[0, 2, 1, 3])?, if to_real { 1 } else { 2 });
-    let spans = [&read, &parts.into(), written, &new_parts.into()].map(|length| Span::new(0, length));
+    let spans =
+        [&read, &parts.into(), written, &new_parts.into()].map(|length| Span::new(0, length));
     let mut matrix = cx.emit(Prim::Slice(spans.into()), &[matrix])?;
     let length = cx.size_scalar(&period, DataType::Float64)?;
     if to_real {

@@ -29,7 +29,10 @@ impl Pool {
             for (axis, [before, after]) in window.pads.iter_mut().enumerate() {
                 let (data_end, stride) = (&image[axis] + &*before, asked.strides[axis]);
                 let reach = reach(kernel[axis], asked.dilations[axis]);
-                let steps = [cx.ceil_div(&data_end + &*after - &reach, stride), cx.floor_div(&data_end - 1, stride)];
+                let steps = [
+                    cx.ceil_div(&data_end + &*after - &reach, stride),
+                    cx.floor_div(&data_end - 1, stride),
+                ];
                 let window_end = cx.min(&steps[0], &steps[1]) * stride + reach;
                 *after = cx.max(window_end - data_end, &*after);
             }
@@ -96,7 +99,8 @@ fn flat_positions(cx: &mut Lowering, x: ValueId, column_major: bool) -> Result<V
     if column_major {
         order[2..].reverse();
     }
-    let stored = cx.reshape(counter, &order.iter().map(|&axis| shape[axis].clone()).collect::<Vec<_>>())?;
+    let stored =
+        cx.reshape(counter, &order.iter().map(|&axis| shape[axis].clone()).collect::<Vec<_>>())?;
     cx.transpose(stored, &order)
 }
 
@@ -131,7 +135,8 @@ pub fn unpool(cx: &mut Lowering) -> Result<Outputs> {
     let mut shape = cx.shape(x)?;
     cx.require_shape(indices, &shape, "`indices` needs the shape of `x`")?;
     let axes = spatial(&shape, "x")?.len();
-    let (kernel, strides) = (entries(cx, "kernel_shape", axes, 1)?, entries(cx, "strides", axes, 1)?);
+    let (kernel, strides) =
+        (entries(cx, "kernel_shape", axes, 1)?, entries(cx, "strides", axes, 1)?);
     for (axis, [before, after]) in listed_pads(cx, axes)?.into_iter().enumerate() {
         shape[axis + 2] = (&shape[axis + 2] - 1) * strides[axis] + kernel[axis] - before - after;
     }

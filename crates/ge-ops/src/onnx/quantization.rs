@@ -11,13 +11,23 @@ fn is_single(cx: &mut Lowering, value: ValueId) -> Result<bool> {
 }
 
 /// One number, or a vector of one for each position on `axis`, shaped to broadcast against `x`.
-fn per_position(cx: &mut Lowering, x: ValueId, value: ValueId, axis: i64, port: &str) -> Result<ValueId> {
+fn per_position(
+    cx: &mut Lowering,
+    x: ValueId,
+    value: ValueId,
+    axis: i64,
+    port: &str,
+) -> Result<ValueId> {
     if is_single(cx, value)? {
         return cx.reshape(value, &[]);
     }
     let rank = cx.rank(x)?;
     let axis = cx.axis(axis, rank)?;
-    cx.require_shape(value, &[cx.dim(x, axis)?], &format!("`{port}` needs one value, or one a position on axis {axis}"))?;
+    cx.require_shape(
+        value,
+        &[cx.dim(x, axis)?],
+        &format!("`{port}` needs one value, or one a position on axis {axis}"),
+    )?;
     cx.along(value, axis, rank)
 }
 
@@ -58,7 +68,12 @@ pub fn centered(cx: &mut Lowering, x: ValueId, port: &str, axis: Option<i64>) ->
 }
 
 /// Rounds `steps`, adds the zero point, and saturates, which a cast from a float does.
-fn saturated(cx: &mut Lowering, steps: ValueId, zero: Option<ValueId>, to: DataType) -> Result<ValueId> {
+fn saturated(
+    cx: &mut Lowering,
+    steps: ValueId,
+    zero: Option<ValueId>,
+    to: DataType,
+) -> Result<ValueId> {
     let steps = cx.widen(steps)?;
     let mut y = cx.map(Scalar::Round, [steps])?;
     if let Some(zero) = zero {
@@ -78,7 +93,9 @@ fn zero_point(cx: &mut Lowering, x: ValueId) -> Result<Option<ValueId>> {
 
 pub fn quantize(cx: &mut Lowering) -> Result<Outputs> {
     let [x, scale] = cx.inputs(["x", "scale"])?;
-    let to = cx.optional_input("zero_point")?.map_or(cx.attr("output_dtype"), |z| Ok(cx.data_type(z)))?;
+    let to = cx
+        .optional_input("zero_point")?
+        .map_or(cx.attr("output_dtype"), |z| Ok(cx.data_type(z)))?;
     if !to.is_integer() {
         return fail(Code::TypeMismatch, format!("the result must be an integer type: got {to}"));
     }
@@ -94,7 +111,11 @@ pub fn dequantize(cx: &mut Lowering) -> Result<Outputs> {
     let [x, scale] = cx.inputs(["x", "scale"])?;
     let to = type_or(cx, "output_dtype", cx.require_type(scale, TypeSet::FLOATS, "scale")?)?;
     cx.output_types(&[to]);
-    cx.require_type(x, BYTES.union(TypeSet::of(&[DataType::Int16, DataType::UInt16, DataType::Int32])), "x")?;
+    cx.require_type(
+        x,
+        BYTES.union(TypeSet::of(&[DataType::Int16, DataType::UInt16, DataType::Int32])),
+        "x",
+    )?;
     let (scale, zero) = (laid_out(cx, x, scale, "scale")?, zero_point(cx, x)?);
     let (steps, scale) = (less(cx, x, zero, "zero_point")?, cx.widen(scale)?);
     let steps = cx.cast(steps, cx.data_type(scale))?;
@@ -125,6 +146,7 @@ pub fn dynamic_quantize(cx: &mut Lowering) -> Result<Outputs> {
 
 pub fn mat_mul(cx: &mut Lowering) -> Result<Outputs> {
     let [a, b] = cx.inputs(["a", "b"])?;
-    let (a, b) = (centered(cx, a, "a_zero_point", Some(-2))?, centered(cx, b, "b_zero_point", Some(-1))?);
+    let (a, b) =
+        (centered(cx, a, "a_zero_point", Some(-2))?, centered(cx, b, "b_zero_point", Some(-1))?);
     Ok(cx.matmul(a, b)?.into())
 }

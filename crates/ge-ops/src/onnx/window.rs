@@ -57,7 +57,8 @@ pub fn listed_pads(cx: &Lowering, axes: usize) -> Result<Vec<[Dim; 2]>> {
 
 /// The window as `strides`, `dilations` and `pads` give it.
 pub fn listed(cx: &Lowering, axes: usize) -> Result<Window> {
-    let (strides, dilations) = (entries(cx, "strides", axes, 1)?, entries(cx, "dilations", axes, 1)?);
+    let (strides, dilations) =
+        (entries(cx, "strides", axes, 1)?, entries(cx, "dilations", axes, 1)?);
     Ok(Window { strides, dilations, pads: listed_pads(cx, axes)? })
 }
 
@@ -65,7 +66,9 @@ pub fn listed(cx: &Lowering, axes: usize) -> Result<Window> {
 pub fn spatial<'s>(shape: &'s [Dim], port: &str) -> Result<&'s [Dim]> {
     match shape {
         [_, _, rest @ ..] if !rest.is_empty() => Ok(rest),
-        _ => fail(Code::ShapeMismatch, format!("`{port}` needs rank 3 or more: got {}", shape.len())),
+        _ => {
+            fail(Code::ShapeMismatch, format!("`{port}` needs rank 3 or more: got {}", shape.len()))
+        }
     }
 }
 
@@ -84,7 +87,8 @@ pub fn sliding(cx: &mut Lowering, image: &[Dim], kernel: &[Dim]) -> Result<Windo
         } else if auto_pad.keeps_size() {
             let stride = window.strides[axis];
             let last_start = (cx.ceil_div(length, stride) - 1) * stride;
-            let total = cx.max(last_start + reach(&kernel[axis], window.dilations[axis]) - length, 0);
+            let total =
+                cx.max(last_start + reach(&kernel[axis], window.dilations[axis]) - length, 0);
             window.pads[axis] = auto_pad.split(cx, total);
         }
     }

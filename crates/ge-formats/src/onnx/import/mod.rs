@@ -24,6 +24,19 @@ use self::walk::{Importer, Scope};
 use super::proto::{Dimension, ModelProto, ValueInfoProto};
 use super::types::data_type;
 
+/// Whether a file starts as an ONNX model does, with its IR version. No GE format starts so.
+pub fn is_model(file: &[u8]) -> bool {
+    const VERSION_KEY: u8 = 1 << 3;
+    file.first() == Some(&VERSION_KEY)
+}
+
+pub fn load(path: &Path) -> Result<Graph> {
+    import(crate::disk::read(path)?, Some(path)).map_err(|mut error| {
+        error.message = format!("{}: {}", path.display(), error.message);
+        error
+    })
+}
+
 /// Imports a serialised model. `path` is its file, beside which any external data lies.
 ///
 /// The graph's weights are views of `bytes` and of the external files.

@@ -1,6 +1,6 @@
 //! `If`, `Loop` and `Scan`. What a subgraph reads from outside becomes an input of its owner.
 
-use ge_ir::{ Extent, Outlet, Result, Tensor};
+use ge_ir::{Extent, Outlet, Result, Tensor};
 
 use crate::onnx::import::call::{Call, bad_attribute};
 use crate::onnx::import::{declared, malformed, unsupported};
@@ -147,14 +147,14 @@ pub fn scan(c: &Call) -> Result<Vec<Outlet>> {
     let scanned: Vec<_> = scanned.into_iter().map(|x| c.computed(x)).collect();
     state.insert(0, c.bool(true)?);
     let stacked = outputs_after(body, carried)?;
-let mut results = stacking_loop(c, (limit, state), (stacked, true), |counter, state| {
+    let mut results = stacking_loop(c, (limit, state), (stacked, true), |counter, state| {
         let mut arguments = state[1..].to_vec();
         for (x, &axis) in scanned.iter().zip(&axes) {
             arguments.push(match counter {
-Some(counter) => c.take(c.outlet(x)?, counter, axis)?,
-// This has the type and shape of a slice, even if there are none.
-None => ge!(c, ReduceMax(c.outlet(x)?, [axis])),
-});
+                Some(counter) => c.take(c.outlet(x)?, counter, axis)?,
+                // This has the type and shape of a slice, even if there are none.
+                None => ge!(c, ReduceMax(c.outlet(x)?, [axis])),
+            });
         }
         Ok([vec![state[0]], c.inline(body, &arguments)?].concat())
     })?;

@@ -90,7 +90,8 @@ fn samples(c: &Call, axis: i64, bins: i64) -> Result<Samples> {
     let offsets = ge!(c, Add(ge!(c, Unsqueeze(ge!(c, Range(0, bins, 1))), axes = [1]), within));
     let place = ge!(c, Add(start, ge!(c, Mul(offsets, bin))));
     let length = c.dim(c.input(0)?, axis)?;
-    let inside = ge!(c, LogicalAnd(ge!(c, GreaterEqual(place, -1)), ge!(c, LessEqual(place, length))));
+    let inside =
+        ge!(c, LogicalAnd(ge!(c, GreaterEqual(place, -1)), ge!(c, LessEqual(place, length))));
     let last = ge!(c, Sub(length, 1));
     let place = ge!(c, Minimum(ge!(c, Relu(place)), last));
     let low = c.cast(place, DataType::Int64)?;

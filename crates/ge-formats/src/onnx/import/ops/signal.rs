@@ -61,17 +61,20 @@ pub fn stft(c: &Call) -> Result<Outlet> {
 pub fn mel_weight_matrix(c: &Call) -> Result<Outlet> {
     let (bands, length, rate) = (integer_input(c, 0)?, integer_input(c, 1)?, integer_input(c, 2)?);
     // A mel is proportional to `log(1 + hertz / 700)`, and the factor cancels.
-    let mel = |i| -> Result<Outlet> { Ok(ge!(c, Log1p(ge!(c, Div(double(c, c.input(i)?)?, 700))))) };
+    let mel =
+        |i| -> Result<Outlet> { Ok(ge!(c, Log1p(ge!(c, Div(double(c, c.input(i)?)?, 700))))) };
     let (lowest, corners) = (mel(3)?, ge!(c, Add(bands, 2)));
     let spacing = ge!(c, Div(ge!(c, Sub(mel(4)?, lowest)), corners));
     let mels = ge!(c, Add(ge!(c, Mul(ge!(c, Range(0, corners, 1)), spacing)), lowest));
     let hertz = ge!(c, Mul(ge!(c, Expm1(mels)), 700));
     let corners = ge!(c, FloorDiv(ge!(c, Mul(hertz, ge!(c, Add(length, 1)))), rate));
-    let corner = |first: i64| -> Result<Outlet> { Ok(ge!(c, Slice(corners, [first], c.flat(bands)?))) };
+    let corner =
+        |first: i64| -> Result<Outlet> { Ok(ge!(c, Slice(corners, [first], c.flat(bands)?))) };
     let (left, peak, right) = (corner(0)?, corner(1)?, corner(2)?);
     let bins = ge!(c, Range(0, ge!(c, Add(ge!(c, FloorDiv(length, 2)), 1)), 1));
     let bins = ge!(c, Unsqueeze(double(c, bins)?), axes = [1]);
     let foot = ge!(c, SelectV2(ge!(c, Less(bins, peak)), left, right));
-    let height = ge!(c, Maximum(ge!(c, DivNoNan(ge!(c, Sub(bins, foot)), ge!(c, Sub(peak, foot)))), 0));
+    let height =
+        ge!(c, Maximum(ge!(c, DivNoNan(ge!(c, Sub(bins, foot)), ge!(c, Sub(peak, foot)))), 0));
     in_output_type(c, ge!(c, SelectV2(ge!(c, Equal(bins, peak)), c.like(height, 1.0)?, height)))
 }

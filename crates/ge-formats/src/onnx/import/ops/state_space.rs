@@ -14,7 +14,8 @@ fn heads(c: &Call, x: Outlet, counts: [i64; 2]) -> Result<Outlet> {
 
 pub fn linear_attention(c: &Call) -> Result<Vec<Outlet>> {
     c.ignore(&["chunk_size"]);
-    let (query_heads, key_heads): (i64, i64) = (c.required("q_num_heads")?, c.required("kv_num_heads")?);
+    let (query_heads, key_heads): (i64, i64) =
+        (c.required("q_num_heads")?, c.required("kv_num_heads")?);
     let state_heads = Some(c.attr_or("v_num_heads", 0)?).filter(|&n| n != 0).unwrap_or(key_heads);
     let fits = |heads: i64| key_heads > 0 && heads > 0 && heads % key_heads == 0;
     if !(fits(query_heads) && fits(state_heads)) || key_heads != query_heads.min(state_heads) {
@@ -38,7 +39,8 @@ pub fn linear_attention(c: &Call) -> Result<Vec<Outlet>> {
         false => None,
     };
 
-    let zeros = |parts| -> Result<Outlet> { Ok(ge!(c, Fill(c.concat(parts, 0)?, Tensor::scalar(0f32)))) };
+    let zeros =
+        |parts| -> Result<Outlet> { Ok(ge!(c, Fill(c.concat(parts, 0)?, Tensor::scalar(0f32)))) };
     let past = c.optional(3)?;
     let start = match past {
         Some(past) => c.cast(past, DataType::Float32)?,
@@ -63,7 +65,9 @@ pub fn linear_attention(c: &Call) -> Result<Vec<Outlet>> {
         }
         state = ge!(c, Add(state, ge!(c, Mul(now(k_column)?, update))));
         let mut next = vec![carried[0], state];
-        for (&stack, item) in carried[2..].iter().zip([ge!(c, BatchMatMulV2(now(q)?, state)), state]) {
+        for (&stack, item) in
+            carried[2..].iter().zip([ge!(c, BatchMatMulV2(now(q)?, state)), state])
+        {
             next.push(c.concat(vec![stack, ge!(c, Unsqueeze(item), axes = [1])], 1)?);
         }
         Ok(next)
