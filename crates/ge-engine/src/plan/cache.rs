@@ -26,7 +26,7 @@ impl Identity {
 /// Folded and packed weights, each kept while a plan uses it, and idle working memory.
 #[derive(Default)]
 pub struct Cache {
-    weights: Mutex<FxHashMap<Identity, Weak<dyn Any + Send + Sync>>>,
+    pub(super) weights: Mutex<FxHashMap<Identity, Weak<dyn Any + Send + Sync>>>,
     pub(super) arenas: Mutex<Vec<Arena>>,
 }
 

@@ -1,9 +1,13 @@
 //! Every test also compares the plan's results with the reference evaluator's.
 
+mod fusion;
 mod random;
+mod running;
+mod simplifying;
 
 use std::sync::Arc;
 
+use expect_test::Expect;
 use ge_ir::{DataType, Tensor};
 use ge_prim::{Program, eval};
 
@@ -49,6 +53,32 @@ impl Dice {
 
 fn plan(program: &Program) -> Plan {
     Plan::new(program, &Arc::default()).unwrap()
+}
+
+/// Parses statements that are parted by lines or semicolons.
+fn parse(text: &str) -> Program {
+    Program::parse(&text.replace(';', "\n")).unwrap()
+}
+
+/// Plans a program, and runs that one plan at several sizes.
+#[track_caller]
+fn checked_plan(text: &str) -> Plan {
+    let program = parse(text);
+    let plan = plan(&program);
+    for symbols in [[2, 5, 3], [1, 1, 1], [3, 37, 18], [2, 0, 4]] {
+        assert_agrees(&program, &plan, Dice(1).inputs(&program, &symbols));
+    }
+    plan
+}
+
+#[track_caller]
+fn check_steps(text: &str, expected: Expect) {
+    expected.assert_eq(&checked_plan(text).to_string());
+}
+
+#[track_caller]
+fn step_names(text: &str) -> String {
+    checked_plan(text).steps().iter().map(|step| &step.name[..]).collect::<Vec<_>>().join(", ")
 }
 
 #[track_caller]

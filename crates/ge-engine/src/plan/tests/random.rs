@@ -3,7 +3,7 @@
 use ge_ir::{DataType, Tensor, TypeSet};
 use ge_prim::{Dim, Prim, Program, Reduction, Scalar, Span, Type, Value, ValueId};
 
-use super::{Dice, assert_agrees, plan};
+use super::{Dice, assert_agrees, parse, plan};
 
 struct Generator {
     program: Program,
@@ -133,7 +133,7 @@ impl Generator {
                 let (pads, filler) = (pads.collect(), self.leaf(data_type, &[])?);
                 self.add(Prim::Pad(pads), &[x, filler])
             }
-            14 if self.dice.below(4) == 0 => {
+            14 if shape[axis].fixed().is_some() && self.dice.below(3) == 0 => {
                 let [largest, last] = [0, 0].map(|_| self.dice.below(2) == 0);
                 self.add(Prim::ArgReduce { axis, largest, last }, &[x])
             }
@@ -162,7 +162,7 @@ impl Generator {
                 let (positions, updates) =
                     (self.positions(&picked, &length)?, self.leaf(data_type, &shape)?);
                 match self.dice.below(3) {
-                    0 => self.add(Prim::GatherElements(axis), &[x, positions]),
+                    0 if picked == shape => self.add(Prim::GatherElements(axis), &[x, positions]),
                     _ => self.add(Prim::Scatter(axis, None), &[x, positions, updates]),
                 }
             }
@@ -172,11 +172,10 @@ impl Generator {
 
 #[test]
 fn random_programs_agree_with_the_reference_at_every_size() {
-    for seed in 0..1500 {
-        let mut generator =
-            Generator { program: Program::default(), dice: Dice(seed), made: Vec::new() };
-        let x = generator.leaf(DataType::Float32, &[3.into(), 2.into(), 4.into()]).unwrap();
-        generator.made.push(x);
+    for seed in 0..900 {
+        let shape = ["3,2,4", "a,b,4", "a,6,b"][seed as usize % 3];
+        let program = parse(&format!("x = input f32[{shape}]"));
+        let mut generator = Generator { made: program.inputs.clone(), program, dice: Dice(seed) };
         while generator.made.len() < 12 {
             let next = generator.next();
             generator.made.extend(next);
@@ -185,7 +184,7 @@ fn random_programs_agree_with_the_reference_at_every_size() {
         let Generator { mut program, mut dice, .. } = generator;
         program.prune();
         let plan = plan(&program);
-        for symbols in [[3, 2]] {
+        for symbols in [[3, 2], [1, 7], [2, 0]] {
             assert_agrees(&program, &plan, dice.inputs(&program, &symbols));
         }
     }
