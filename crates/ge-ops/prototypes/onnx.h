@@ -291,3 +291,46 @@ REG_OP(OnnxDFT)
     .ATTR(inverse, Bool, false)
     .ATTR(onesided, Bool, false)
     .OP_END_FACTORY_REG(OnnxDFT)
+
+/**
+ * A plain recurrent layer, with the operands of CommonGRU and one gate, which is a tanh by
+ * default.
+ */
+REG_OP(OnnxRNN)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .INPUT(w, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .INPUT(r, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OPTIONAL_INPUT(b, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OPTIONAL_INPUT(sequence_lens, TensorType({DT_INT32}))
+    .OPTIONAL_INPUT(initial_h, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(y_h, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .ATTR(activation_alpha, ListFloat, {})
+    .ATTR(activation_beta, ListFloat, {})
+    .ATTR(activations, ListString, {})
+    .ATTR(clip, Float, -1.0)
+    .ATTR(direction, String, "forward")
+    .REQUIRED_ATTR(hidden_size, Int)
+    .OP_END_FACTORY_REG(OnnxRNN)
+
+/**
+ * Resize, where the lists may cover only `axes`. `antialias` widens the filter when shrinking.
+ * `keep_aspect_ratio_policy` is stretch, or not_larger or not_smaller for one scale that fits
+ * `sizes`.
+ */
+REG_OP(OnnxResize)
+    .INPUT(x, TensorType::ALL())
+    .OPTIONAL_INPUT(roi, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OPTIONAL_INPUT(scales, TensorType({DT_FLOAT}))
+    .OPTIONAL_INPUT(sizes, TensorType({DT_INT32, DT_INT64}))
+    .OUTPUT(y, TensorType::ALL())
+    .ATTR(coordinate_transformation_mode, String, "half_pixel")
+    .ATTR(cubic_coeff_a, Float, -0.75)
+    .ATTR(exclude_outside, Int, 0)
+    .ATTR(extrapolation_value, Float, 0.0)
+    .ATTR(mode, String, "nearest")
+    .ATTR(nearest_mode, String, "round_prefer_floor")
+    .ATTR(antialias, Bool, false)
+    .ATTR(axes, ListInt, {})
+    .ATTR(keep_aspect_ratio_policy, String, "stretch")
+    .OP_END_FACTORY_REG(OnnxResize)

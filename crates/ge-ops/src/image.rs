@@ -2,7 +2,7 @@
 
 use ge_ir::{Code, DataType, TypeSet};
 use ge_prim::Scalar::{self, Abs, Add, Ceil, Div, Eq, Floor, FloorMod, Max, Min, Mul, Round, Sub};
-use ge_prim::{Dim, Lowering, Outputs, Prim, Result, ValueId, fail};
+use ge_prim::{Dim, Lowering, Outputs, Prim, Reduction, Result, ValueId, fail};
 
 use crate::Table;
 use crate::arguments;
@@ -16,6 +16,7 @@ pub(crate) const OPERATORS: Table = &[
     ("ResizeNearestNeighborV2", |cx| tensorflow_resize(cx, false)),
     ("ResizeNearestNeighborV2D", |cx| tensorflow_resize(cx, false)),
     ("Resize", resize),
+    ("OnnxResize", resize),
     ("GridSample", grid_sample),
 ];
 
@@ -49,19 +50,24 @@ impl Filter {
         let tap = |offset: i32| {
             let pixel = cx.map_with(Add, below, offset.into())?;
             let distance = if offset > 0 { cx.sub(pixel, at)? } else { cx.sub(at, pixel)? };
-            let coefficients = match (self, offset) {
-                (Self::Cubic(a), 0 | 1) => vec![a + 2.0, -a - 3.0, 0.0, 1.0],
-                (Self::Cubic(a), _) => vec![a, -5.0 * a, 8.0 * a, -4.0 * a],
-                _ => vec![-1.0, 1.0],
-            };
-            let mut weight = cx.scalar_like(coefficients[0], at)?;
-            for &coefficient in &coefficients[1..] {
-                let raised = cx.mul(weight, distance)?;
-                weight = cx.map_with(Add, raised, coefficient)?;
-            }
-            Ok(Tap { pixel, weight: Some(weight) })
+            Ok(Tap { pixel, weight: Some(self.weight(cx, distance, matches!(offset, 0 | 1))?) })
         };
         offsets.map(tap).collect()
+    }
+
+    /// The weight of a pixel at that distance, which is at most 1 if `is_near`.
+    fn weight(self, cx: &mut Lowering, distance: ValueId, is_near: bool) -> Result<ValueId> {
+        let coefficients = match self {
+            Self::Cubic(a) if is_near => vec![a + 2.0, -a - 3.0, 0.0, 1.0],
+            Self::Cubic(a) => vec![a, -5.0 * a, 8.0 * a, -4.0 * a],
+            _ => vec![-1.0, 1.0],
+        };
+        let mut weight = cx.scalar_like(coefficients[0], distance)?;
+        for &coefficient in &coefficients[1..] {
+            let raised = cx.mul(weight, distance)?;
+            weight = cx.map_with(Add, raised, coefficient)?;
+        }
+        Ok(weight)
     }
 }
 
@@ -155,6 +161,32 @@ impl Stretch {
         let needed = cx.min(&self.length, 1);
         cx.require_at_least(&old, needed, "an empty axis cannot be resized")?;
         let at = self.coordinates(cx, &old)?;
+        let y = match (filter, cx.optional_attr("antialias")?) {
+            (Filter::Linear | Filter::Cubic(_), Some(true)) => {
+                self.blend_widely(cx, x, at, filter, excludes_outside)?
+            }
+            _ => self.blend(cx, x, at, filter, excludes_outside)?,
+        };
+        if is_whole {
+            return Ok(y);
+        }
+        let last = cx.size_scalar(old - 1, DataType::Float64)?;
+        let clipped = cx.map_with(Max, at, 0.0)?;
+        let clipped = cx.map(Min, [clipped, last])?;
+        let is_inside = cx.map(Eq, [clipped, at])?;
+        let is_inside = cx.along(is_inside, self.axis, rank)?;
+        cx.select_or(is_inside, y, cx.attr("extrapolation_value")?)
+    }
+
+    fn blend(
+        &self,
+        cx: &mut Lowering,
+        x: ValueId,
+        at: ValueId,
+        filter: Filter,
+        excludes_outside: bool,
+    ) -> Result<ValueId> {
+        let (old, rank) = (cx.dim(x, self.axis)?, cx.rank(x)?);
         let (mut terms, mut weights) = (Vec::new(), Vec::new());
         for Tap { pixel, weight } in filter.taps(cx, at)? {
             let [taken, is_inside] = nearest_inside(cx, pixel, &old)?;
@@ -175,15 +207,55 @@ impl Stretch {
         if excludes_outside && let Some(total) = cx.combined(Add, weights)? {
             y = cx.div(y, total)?;
         }
-        if is_whole {
-            return Ok(y);
+        Ok(y)
+    }
+
+    /// As [`blend`](Self::blend), with the filter widened by as much as the axis shrinks.
+    fn blend_widely(
+        &self,
+        cx: &mut Lowering,
+        x: ValueId,
+        at: ValueId,
+        filter: Filter,
+        excludes_outside: bool,
+    ) -> Result<ValueId> {
+        let (old, rank) = (cx.dim(x, self.axis)?, cx.rank(x)?);
+        let radius = if let Filter::Cubic(_) = filter { 2 } else { 1 };
+        let (new, some) =
+            (cx.size_scalar(&self.length, DataType::Float64)?, cx.max(&self.length, 1));
+        let scale = match self.scale {
+            Some(scale) => cx.scalar_like(scale, at)?,
+            None => cx.size_scalar(&old, DataType::Float64).and_then(|old| cx.div(new, old))?,
+        };
+        let (scale, reach) =
+            (cx.map_with(Min, scale, 1.0)?, (cx.floor_div(&old, some) + 1) * radius);
+        let (counter, first) = (cx.iota(&reach * 2)?, cx.index_scalar(reach - 1)?);
+        let offsets = cx.sub(counter, first)?;
+        let (offsets, at) = (cx.cast(offsets, DataType::Float64)?, cx.unsqueeze(at, 1)?);
+        let base = cx.map(Floor, [at])?;
+        let pixel = cx.add(base, offsets)?;
+        let distance = cx.sub(pixel, at)?;
+        let distance = cx.mul(distance, scale)?;
+        let distance = cx.map(Abs, [distance])?;
+        let mut weight = cx.scalar_like(0.0, at)?;
+        for ring in (0..radius).rev() {
+            let is_within = cx.map_with(Scalar::Lt, distance, (ring + 1) as f64)?;
+            let curve = filter.weight(cx, distance, ring == 0)?;
+            weight = cx.select(is_within, curve, weight)?;
         }
-        let last = cx.size_scalar(old - 1, DataType::Float64)?;
-        let clipped = cx.map_with(Max, at, 0.0)?;
-        let clipped = cx.map(Min, [clipped, last])?;
-        let is_inside = cx.map(Eq, [clipped, at])?;
-        let is_inside = cx.along(is_inside, self.axis, rank)?;
-        cx.select_or(is_inside, y, cx.attr("extrapolation_value")?)
+        let [taken, is_inside] = nearest_inside(cx, pixel, &old)?;
+        if excludes_outside {
+            weight = cx.select_or(is_inside, weight, 0.0)?;
+        }
+        let total = cx.reduce(Reduction::Sum, weight, &[1])?;
+        let weight = cx.div(weight, total)?;
+        let aligned = [cx.shape(weight)?, vec![Dim::ONE; rank - self.axis - 1]].concat();
+        let weight = cx.reshape(weight, &aligned)?;
+        let (pixels, weight) =
+            (cx.emit(Prim::Gather(self.axis), &[x, taken])?, cx.cast(weight, cx.data_type(x))?);
+        let terms = cx.mul(pixels, weight)?;
+        let y = cx.reduce(Reduction::Sum, terms, &[self.axis + 1])?;
+        cx.squeeze(y, &[self.axis + 1])
     }
 }
 
@@ -250,6 +322,22 @@ fn scaled_length(cx: &mut Lowering, length: &Dim, scale: f64) -> Result<Dim> {
     Ok(((cx.known(length)? as f32 * scale as f32) as i64).into())
 }
 
+/// The new lengths, each with its scale if `keep_aspect_ratio_policy` makes them all share one.
+fn fitted(cx: &mut Lowering, shape: &[Dim], sizes: ValueId) -> Result<Vec<(Dim, Option<f64>)>> {
+    const POLICY: &str = "keep_aspect_ratio_policy";
+    let policies: [(_, Option<fn(f64, f64) -> f64>); 3] =
+        [("stretch", None), ("not_larger", Some(f64::min)), ("not_smaller", Some(f64::max))];
+    let policy = cx.optional_attr::<String>(POLICY)?.map(|_| cx.choice(POLICY, &policies));
+    let Some(choose) = policy.transpose()?.flatten() else {
+        return Ok(cx.ints(sizes)?.into_iter().map(|length| (length, None)).collect());
+    };
+    let old =
+        shape.iter().map(|length| Ok(cx.known(length)? as f64)).collect::<Result<Vec<_>>>()?;
+    let scales = cx.known_ints(sizes)?.into_iter().zip(&old).map(|(new, old)| new as f64 / old);
+    let scale = scales.reduce(choose).unwrap_or(1.0);
+    Ok(old.iter().map(|old| (((old * scale + 0.5) as i64).into(), Some(scale))).collect())
+}
+
 fn resize(cx: &mut Lowering) -> Result<Outputs> {
     let roundings = [
         ("round_prefer_floor", Filter::Nearest(-0.5, Ceil)),
@@ -273,9 +361,14 @@ fn resize(cx: &mut Lowering) -> Result<Outputs> {
     let excludes_outside = cx.int_within("exclude_outside", 0..=1)? == 1;
 
     let x = cx.input("x")?;
-    let (shape, rank) = (cx.shape(x)?, cx.rank(x)?);
+    let axes = match cx.optional_attr::<Vec<i64>>("axes")?.filter(|axes| !axes.is_empty()) {
+        Some(axes) => cx.axes(&axes, cx.rank(x)?)?,
+        None => (0..cx.rank(x)?).collect(),
+    };
+    let (shape, rank) =
+        (axes.iter().map(|&axis| cx.dim(x, axis)).collect::<Result<Vec<_>>>()?, axes.len());
     let targets: Vec<_> = match (listed(cx, "scales", rank)?, listed(cx, "sizes", rank)?) {
-        (None, Some(sizes)) => cx.ints(sizes)?.into_iter().map(|length| (length, None)).collect(),
+        (None, Some(sizes)) => fitted(cx, &shape, sizes)?,
         (Some(scales), None) => (numbers(cx, scales)?.into_iter().zip(&shape))
             .map(|(scale, old)| Ok((scaled_length(cx, old, scale)?, Some(scale))))
             .collect::<Result<_>>()?,
@@ -285,9 +378,8 @@ fn resize(cx: &mut Lowering) -> Result<Outputs> {
     let roi = roi.map(|roi| numbers(cx, roi)).transpose()?;
 
     let mut y = if let Filter::Nearest(..) = filter { x } else { blendable(cx, x)? };
-    for (axis, (length, scale)) in targets.into_iter().enumerate() {
-        let mapping =
-            roi.as_ref().map_or(mapping, |roi| Mapping::Crop(roi[axis], roi[rank + axis]));
+    for (i, (axis, (length, scale))) in axes.into_iter().zip(targets).enumerate() {
+        let mapping = roi.as_ref().map_or(mapping, |roi| Mapping::Crop(roi[i], roi[rank + i]));
         y = Stretch { axis, length, scale, mapping }.apply(cx, y, filter, excludes_outside)?;
     }
     if cx.data_type(y).is_float() && !cx.data_type(x).is_float() {

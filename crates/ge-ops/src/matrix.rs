@@ -87,14 +87,19 @@ fn batch_mat_mul(cx: &mut Lowering) -> Result<Outputs> {
     let (a, b) = (cx.ranked_input("x1", 1..)?, cx.ranked_input("x2", 1..)?);
     let [a, b] = factors(cx, a, b)?;
     let (a, b) = (flipped(cx, a, "adj_x1")?, flipped(cx, b, "adj_x2")?);
+    let y = numpy_matmul(cx, a, b)?;
+    Ok(with_optional_bias(cx, y, "bias")?.into())
+}
+
+/// A product in which a vector counts as a row on the left, and as a column on the right.
+pub(crate) fn numpy_matmul(cx: &mut Lowering, a: ValueId, b: ValueId) -> Result<ValueId> {
     let (is_row, is_column) = (cx.rank(a)? == 1, cx.rank(b)? == 1);
     let a = if is_row { cx.unsqueeze(a, 0)? } else { a };
     let b = if is_column { cx.unsqueeze(b, 1)? } else { b };
     let y = cx.matmul(a, b)?;
     let rank = cx.rank(y)?;
     let added = [is_row.then_some(rank - 2), is_column.then_some(rank - 1)];
-    let y = cx.squeeze(y, &added.into_iter().flatten().collect::<Vec<_>>())?;
-    Ok(with_optional_bias(cx, y, "bias")?.into())
+    cx.squeeze(y, &added.into_iter().flatten().collect::<Vec<_>>())
 }
 
 fn gemm(cx: &mut Lowering) -> Result<Outputs> {

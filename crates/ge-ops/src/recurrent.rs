@@ -11,8 +11,11 @@ use crate::checks::Checks;
 use crate::idioms::Idioms;
 use crate::layout::STEPS;
 
-pub(crate) const OPERATORS: Table =
-    &[("CommonLSTM", |cx| layer(cx, &LSTM)), ("CommonGRU", |cx| layer(cx, &GRU))];
+pub(crate) const OPERATORS: Table = &[
+    ("CommonLSTM", |cx| layer(cx, &LSTM)),
+    ("CommonGRU", |cx| layer(cx, &GRU)),
+    ("OnnxRNN", |cx| layer(cx, &RNN)),
+];
 
 const MOST_STEPS: usize = 1 << 15;
 
@@ -33,6 +36,7 @@ const LSTM: Kind = Kind {
 };
 const GRU: Kind =
     Kind { gates: 3, activations: &["sigmoid", "tanh"], states: &["initial_h"], step: gru_step };
+const RNN: Kind = Kind { gates: 1, activations: &["tanh"], states: &["initial_h"], step: rnn_step };
 
 type Activation = (fn(&mut Lowering, ValueId, f64, f64) -> Result<ValueId>, [f64; 2]);
 
@@ -208,6 +212,17 @@ fn gru_step(
     let back = cx.sub(h, candidate)?;
     let kept = cx.mul(update, back)?;
     Ok(vec![cx.add(candidate, kept)?])
+}
+
+fn rnn_step(
+    cx: &mut Lowering,
+    cell: &Cell,
+    input: ValueId,
+    states: &[ValueId],
+) -> Result<Vec<ValueId>> {
+    let recurrent = cell.recur(cx, states[0], 0, 1)?;
+    let sum = cx.add(input, recurrent)?;
+    Ok(vec![cell.clip_and_activate(cx, 0, sum)?])
 }
 
 /// An input of that shape in the type of `x`, if it is given.

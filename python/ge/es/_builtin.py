@@ -4076,6 +4076,347 @@ def OnnxScatterND(
     return _op_OnnxScatterND(x, indices, updates, reduction, owner_builder, node_name)
 
 
+_op_OnnxMaxUnpool = Operator("OnnxMaxUnpool")
+
+
+def OnnxMaxUnpool(
+    x: TensorHolder | TensorLike,
+    indices: TensorHolder | TensorLike,
+    output_shape: TensorHolder | TensorLike | None = None,
+    *,
+    kernel_shape: Sequence[int],
+    strides: Sequence[int] = [],
+    pads: Sequence[int] = [],
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Writes `x` into zeros at `indices`, which are positions in the flattened result. Its shape is
+    `output_shape`, or else the least that pools to the shape of `x`.
+    """
+    return _op_OnnxMaxUnpool(
+        x,
+        indices,
+        output_shape,
+        kernel_shape,
+        strides,
+        pads,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_OnnxCol2Im = Operator("OnnxCol2Im")
+
+
+def OnnxCol2Im(
+    x: TensorHolder | TensorLike,
+    image_shape: TensorHolder | TensorLike,
+    block_shape: TensorHolder | TensorLike,
+    strides: Sequence[int] = [],
+    pads: Sequence[int] = [],
+    dilations: Sequence[int] = [],
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Sums sliding blocks, the columns of `[n, channels * block cells, blocks]`, back into images."""
+    return _op_OnnxCol2Im(
+        x,
+        image_shape,
+        block_shape,
+        strides,
+        pads,
+        dilations,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_OnnxCausalConvWithState = Operator("OnnxCausalConvWithState")
+
+
+class OnnxCausalConvWithStateOutput(NamedTuple):
+    """The outputs of `OnnxCausalConvWithState`."""
+
+    y: TensorHolder
+    present_state: TensorHolder
+
+
+def OnnxCausalConvWithState(
+    x: TensorHolder | TensorLike,
+    filter: TensorHolder | TensorLike,
+    bias: TensorHolder | TensorLike | None = None,
+    past_state: TensorHolder | TensorLike | None = None,
+    dilation: int = 1,
+    activation: str = "none",
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> OnnxCausalConvWithStateOutput:
+    """Filters each channel of `[n, c, length]` with its row of `[c, 1, taps]`, looking only back, into
+    `past_state` or zeros. `present_state` is the next call's. `activation` is none or silu.
+    """
+    return OnnxCausalConvWithStateOutput(*_op_OnnxCausalConvWithState(
+        x,
+        filter,
+        bias,
+        past_state,
+        dilation,
+        activation,
+        owner_builder,
+        node_name,
+    ))
+
+
+_op_OnnxAttention = Operator("OnnxAttention")
+
+
+class OnnxAttentionOutput(NamedTuple):
+    """The outputs of `OnnxAttention`."""
+
+    y: TensorHolder
+    present_key: TensorHolder
+    present_value: TensorHolder
+    qk_matmul_output: TensorHolder
+
+
+def OnnxAttention(
+    query: TensorHolder | TensorLike,
+    key: TensorHolder | TensorLike,
+    value: TensorHolder | TensorLike,
+    attn_mask: TensorHolder | TensorLike | None = None,
+    past_key: TensorHolder | TensorLike | None = None,
+    past_value: TensorHolder | TensorLike | None = None,
+    nonpad_kv_seqlen: TensorHolder | TensorLike | None = None,
+    is_causal: bool = False,
+    scale: float = 0.0,
+    softcap: float = 0.0,
+    q_num_heads: int = 0,
+    kv_num_heads: int = 0,
+    left_window_size: int = -1,
+    right_window_size: int = -1,
+    softmax_precision: DataType = DataType.DT_UNDEFINED,
+    qk_matmul_output_mode: int = 0,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> OnnxAttentionOutput:
+    """Scaled dot-product attention over `[batch, heads, length, width]`, or `[batch, length, heads *
+    width]` with the head counts given. `attn_mask` is added to the scores, or is true where a key
+    is seen. A query that sees no key gives zeros. A `scale` of 0 means `1 / sqrt(width)`. The last
+    output is the scores: scaled (mode 0), capped (1), masked (2) or normalised (3).
+    """
+    return OnnxAttentionOutput(*_op_OnnxAttention(
+        query,
+        key,
+        value,
+        attn_mask,
+        past_key,
+        past_value,
+        nonpad_kv_seqlen,
+        is_causal,
+        scale,
+        softcap,
+        q_num_heads,
+        kv_num_heads,
+        left_window_size,
+        right_window_size,
+        softmax_precision,
+        qk_matmul_output_mode,
+        owner_builder,
+        node_name,
+    ))
+
+
+_op_OnnxRotaryEmbedding = Operator("OnnxRotaryEmbedding")
+
+
+def OnnxRotaryEmbedding(
+    x: TensorHolder | TensorLike,
+    cos_cache: TensorHolder | TensorLike,
+    sin_cache: TensorHolder | TensorLike,
+    position_ids: TensorHolder | TensorLike | None = None,
+    num_heads: int = 0,
+    rotary_embedding_dim: int = 0,
+    interleaved: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Rotates pairs among the first `rotary_embedding_dim` elements (0 for all) of each head of `x`,
+    laid out as in OnnxAttention. The tables have one row a position, which `position_ids` picks if
+    given. A pair is two neighbours if `interleaved`, and otherwise one element of each half.
+    """
+    return _op_OnnxRotaryEmbedding(
+        x,
+        cos_cache,
+        sin_cache,
+        position_ids,
+        num_heads,
+        rotary_embedding_dim,
+        interleaved,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_OnnxAffineGrid = Operator("OnnxAffineGrid")
+
+
+def OnnxAffineGrid(
+    theta: TensorHolder | TensorLike,
+    size: TensorHolder | TensorLike,
+    align_corners: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """The grid for GridSample that moves images of `size` (`[n, c, ...]`) by the affine matrices
+    `theta`.
+    """
+    return _op_OnnxAffineGrid(theta, size, align_corners, owner_builder, node_name)
+
+
+_op_OnnxDet = Operator("OnnxDet")
+
+
+def OnnxDet(
+    x: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """The determinant of each matrix in the last two axes, which may have up to 1024 rows."""
+    return _op_OnnxDet(x, owner_builder, node_name)
+
+
+_op_OnnxLogCumSumExp = Operator("OnnxLogCumSumExp")
+
+
+def OnnxLogCumSumExp(
+    x: TensorHolder | TensorLike,
+    axis: int = 0,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`log(cumsum(exp(x)))` along `axis`, without overflow."""
+    return _op_OnnxLogCumSumExp(x, axis, owner_builder, node_name)
+
+
+_op_OnnxDFT = Operator("OnnxDFT")
+
+
+def OnnxDFT(
+    x: TensorHolder | TensorLike,
+    axis: TensorHolder | TensorLike,
+    dft_length: TensorHolder | TensorLike | None = None,
+    inverse: bool = False,
+    onesided: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """The discrete Fourier transform along `axis`, cut or padded to `dft_length`. The last axis holds
+    the real part and, if there is one, the imaginary part. `onesided` keeps half of the spectrum of
+    a real signal, or inverts such a half. It is a matrix product, so time and memory grow with the
+    square of the length.
+    """
+    return _op_OnnxDFT(x, axis, dft_length, inverse, onesided, owner_builder, node_name)
+
+
+_op_OnnxRNN = Operator("OnnxRNN")
+
+
+class OnnxRNNOutput(NamedTuple):
+    """The outputs of `OnnxRNN`."""
+
+    y: TensorHolder
+    y_h: TensorHolder
+
+
+def OnnxRNN(
+    x: TensorHolder | TensorLike,
+    w: TensorHolder | TensorLike,
+    r: TensorHolder | TensorLike,
+    b: TensorHolder | TensorLike | None = None,
+    sequence_lens: TensorHolder | TensorLike | None = None,
+    initial_h: TensorHolder | TensorLike | None = None,
+    activation_alpha: Sequence[float] = [],
+    activation_beta: Sequence[float] = [],
+    activations: Sequence[str] = [],
+    clip: float = -1.0,
+    direction: str = "forward",
+    *,
+    hidden_size: int,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> OnnxRNNOutput:
+    """A plain recurrent layer, with the operands of CommonGRU and one gate, which is a tanh by
+    default.
+    """
+    return OnnxRNNOutput(*_op_OnnxRNN(
+        x,
+        w,
+        r,
+        b,
+        sequence_lens,
+        initial_h,
+        activation_alpha,
+        activation_beta,
+        activations,
+        clip,
+        direction,
+        hidden_size,
+        owner_builder,
+        node_name,
+    ))
+
+
+_op_OnnxResize = Operator("OnnxResize")
+
+
+def OnnxResize(
+    x: TensorHolder | TensorLike,
+    roi: TensorHolder | TensorLike | None = None,
+    scales: TensorHolder | TensorLike | None = None,
+    sizes: TensorHolder | TensorLike | None = None,
+    coordinate_transformation_mode: str = "half_pixel",
+    cubic_coeff_a: float = -0.75,
+    exclude_outside: int = 0,
+    extrapolation_value: float = 0.0,
+    mode: str = "nearest",
+    nearest_mode: str = "round_prefer_floor",
+    antialias: bool = False,
+    axes: Sequence[int] = [],
+    keep_aspect_ratio_policy: str = "stretch",
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Resize, where the lists may cover only `axes`. `antialias` widens the filter when shrinking.
+    `keep_aspect_ratio_policy` is stretch, or not_larger or not_smaller for one scale that fits
+    `sizes`.
+    """
+    return _op_OnnxResize(
+        x,
+        roi,
+        scales,
+        sizes,
+        coordinate_transformation_mode,
+        cubic_coeff_a,
+        exclude_outside,
+        extrapolation_value,
+        mode,
+        nearest_mode,
+        antialias,
+        axes,
+        keep_aspect_ratio_policy,
+        owner_builder,
+        node_name,
+    )
+
+
 _op_MaxPool = Operator("MaxPool")
 
 
@@ -6697,6 +7038,20 @@ __all__ = [
     "OnnxMatMulInteger",
     "OnnxGatherND",
     "OnnxScatterND",
+    "OnnxMaxUnpool",
+    "OnnxCol2Im",
+    "OnnxCausalConvWithStateOutput",
+    "OnnxCausalConvWithState",
+    "OnnxAttentionOutput",
+    "OnnxAttention",
+    "OnnxRotaryEmbedding",
+    "OnnxAffineGrid",
+    "OnnxDet",
+    "OnnxLogCumSumExp",
+    "OnnxDFT",
+    "OnnxRNNOutput",
+    "OnnxRNN",
+    "OnnxResize",
     "MaxPool",
     "MaxPoolV3",
     "MaxPool3D",

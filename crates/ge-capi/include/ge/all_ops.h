@@ -2080,6 +2080,173 @@ REG_OP(OnnxScatterND)
     .OP_END_FACTORY_REG(OnnxScatterND)
 
 /**
+ * Writes `x` into zeros at `indices`, which are positions in the flattened result. Its shape is
+ * `output_shape`, or else the least that pools to the shape of `x`.
+ */
+REG_OP(OnnxMaxUnpool)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .INPUT(indices, TensorType({DT_INT64}))
+    .OPTIONAL_INPUT(output_shape, TensorType({DT_INT64}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .REQUIRED_ATTR(kernel_shape, ListInt)
+    .ATTR(strides, ListInt, {})
+    .ATTR(pads, ListInt, {})
+    .OP_END_FACTORY_REG(OnnxMaxUnpool)
+
+/** Sums sliding blocks, the columns of `[n, channels * block cells, blocks]`, back into images. */
+REG_OP(OnnxCol2Im)
+    .INPUT(x, TensorType::ALL())
+    .INPUT(image_shape, TensorType({DT_INT64}))
+    .INPUT(block_shape, TensorType({DT_INT64}))
+    .OUTPUT(y, TensorType::ALL())
+    .ATTR(strides, ListInt, {})
+    .ATTR(pads, ListInt, {})
+    .ATTR(dilations, ListInt, {})
+    .OP_END_FACTORY_REG(OnnxCol2Im)
+
+/**
+ * Filters each channel of `[n, c, length]` with its row of `[c, 1, taps]`, looking only back, into
+ * `past_state` or zeros. `present_state` is the next call's. `activation` is none or silu.
+ */
+REG_OP(OnnxCausalConvWithState)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .INPUT(filter, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OPTIONAL_INPUT(bias, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OPTIONAL_INPUT(past_state, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(present_state, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .ATTR(dilation, Int, 1)
+    .ATTR(activation, String, "none")
+    .OP_END_FACTORY_REG(OnnxCausalConvWithState)
+
+/**
+ * Scaled dot-product attention over `[batch, heads, length, width]`, or `[batch, length, heads *
+ * width]` with the head counts given. `attn_mask` is added to the scores, or is true where a key
+ * is seen. A query that sees no key gives zeros. A `scale` of 0 means `1 / sqrt(width)`. The last
+ * output is the scores: scaled (mode 0), capped (1), masked (2) or normalised (3).
+ */
+REG_OP(OnnxAttention)
+    .INPUT(query, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .INPUT(key, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .INPUT(value, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OPTIONAL_INPUT(attn_mask, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_BOOL}))
+    .OPTIONAL_INPUT(past_key, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OPTIONAL_INPUT(past_value, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OPTIONAL_INPUT(nonpad_kv_seqlen, TensorType({DT_INT64}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(present_key, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(present_value, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(qk_matmul_output, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .ATTR(is_causal, Bool, false)
+    .ATTR(scale, Float, 0.0f)
+    .ATTR(softcap, Float, 0.0f)
+    .ATTR(q_num_heads, Int, 0)
+    .ATTR(kv_num_heads, Int, 0)
+    .ATTR(left_window_size, Int, -1)
+    .ATTR(right_window_size, Int, -1)
+    .ATTR(softmax_precision, Type, DT_UNDEFINED)
+    .ATTR(qk_matmul_output_mode, Int, 0)
+    .OP_END_FACTORY_REG(OnnxAttention)
+
+/**
+ * Rotates pairs among the first `rotary_embedding_dim` elements (0 for all) of each head of `x`,
+ * laid out as in OnnxAttention. The tables have one row a position, which `position_ids` picks if
+ * given. A pair is two neighbours if `interleaved`, and otherwise one element of each half.
+ */
+REG_OP(OnnxRotaryEmbedding)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .INPUT(cos_cache, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .INPUT(sin_cache, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OPTIONAL_INPUT(position_ids, TensorType({DT_INT64}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .ATTR(num_heads, Int, 0)
+    .ATTR(rotary_embedding_dim, Int, 0)
+    .ATTR(interleaved, Bool, false)
+    .OP_END_FACTORY_REG(OnnxRotaryEmbedding)
+
+/**
+ * The grid for GridSample that moves images of `size` (`[n, c, ...]`) by the affine matrices
+ * `theta`.
+ */
+REG_OP(OnnxAffineGrid)
+    .INPUT(theta, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .INPUT(size, TensorType({DT_INT64}))
+    .OUTPUT(grid, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .ATTR(align_corners, Bool, false)
+    .OP_END_FACTORY_REG(OnnxAffineGrid)
+
+/** The determinant of each matrix in the last two axes, which may have up to 1024 rows. */
+REG_OP(OnnxDet)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OP_END_FACTORY_REG(OnnxDet)
+
+/** `log(cumsum(exp(x)))` along `axis`, without overflow. */
+REG_OP(OnnxLogCumSumExp)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .ATTR(axis, Int, 0)
+    .OP_END_FACTORY_REG(OnnxLogCumSumExp)
+
+/**
+ * The discrete Fourier transform along `axis`, cut or padded to `dft_length`. The last axis holds
+ * the real part and, if there is one, the imaginary part. `onesided` keeps half of the spectrum of
+ * a real signal, or inverts such a half. It is a matrix product, so time and memory grow with the
+ * square of the length.
+ */
+REG_OP(OnnxDFT)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .INPUT(axis, TensorType({DT_INT32, DT_INT64}))
+    .OPTIONAL_INPUT(dft_length, TensorType({DT_INT32, DT_INT64}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .ATTR(inverse, Bool, false)
+    .ATTR(onesided, Bool, false)
+    .OP_END_FACTORY_REG(OnnxDFT)
+
+/**
+ * A plain recurrent layer, with the operands of CommonGRU and one gate, which is a tanh by
+ * default.
+ */
+REG_OP(OnnxRNN)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .INPUT(w, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .INPUT(r, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OPTIONAL_INPUT(b, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OPTIONAL_INPUT(sequence_lens, TensorType({DT_INT32}))
+    .OPTIONAL_INPUT(initial_h, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(y_h, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .ATTR(activation_alpha, ListFloat, {})
+    .ATTR(activation_beta, ListFloat, {})
+    .ATTR(activations, ListString, {})
+    .ATTR(clip, Float, -1.0f)
+    .ATTR(direction, String, "forward")
+    .REQUIRED_ATTR(hidden_size, Int)
+    .OP_END_FACTORY_REG(OnnxRNN)
+
+/**
+ * Resize, where the lists may cover only `axes`. `antialias` widens the filter when shrinking.
+ * `keep_aspect_ratio_policy` is stretch, or not_larger or not_smaller for one scale that fits
+ * `sizes`.
+ */
+REG_OP(OnnxResize)
+    .INPUT(x, TensorType::ALL())
+    .OPTIONAL_INPUT(roi, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OPTIONAL_INPUT(scales, TensorType({DT_FLOAT}))
+    .OPTIONAL_INPUT(sizes, TensorType({DT_INT32, DT_INT64}))
+    .OUTPUT(y, TensorType::ALL())
+    .ATTR(coordinate_transformation_mode, String, "half_pixel")
+    .ATTR(cubic_coeff_a, Float, -0.75f)
+    .ATTR(exclude_outside, Int, 0)
+    .ATTR(extrapolation_value, Float, 0.0f)
+    .ATTR(mode, String, "nearest")
+    .ATTR(nearest_mode, String, "round_prefer_floor")
+    .ATTR(antialias, Bool, false)
+    .ATTR(axes, ListInt, {})
+    .ATTR(keep_aspect_ratio_policy, String, "stretch")
+    .OP_END_FACTORY_REG(OnnxResize)
+
+/**
  * The maximum of each window. `ksize` and `strides` have four entries in `data_format`.
  * `padding` is VALID, or SAME, which puts an odd cell at the end.
  */

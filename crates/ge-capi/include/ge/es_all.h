@@ -3007,6 +3007,265 @@ static inline EsCTensorHolder* EsOnnxScatterND(
 }
 
 /**
+ * Writes `x` into zeros at `indices`, which are positions in the flattened result. Its shape is
+ * `output_shape`, or else the least that pools to the shape of `x`.
+ */
+static inline EsCTensorHolder* EsOnnxMaxUnpool(
+    EsCTensorHolder* x,
+    EsCTensorHolder* indices,
+    EsCTensorHolder* output_shape,
+    const int64_t* kernel_shape, size_t kernel_shape_count,
+    const int64_t* strides, size_t strides_count,
+    const int64_t* pads, size_t pads_count
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&indices, 1}, {&output_shape, 1}};
+    const GeAttr attrs[] = {
+        {"kernel_shape", GE_ATTR_LIST_INT, kernel_shape, kernel_shape_count}, 
+        {"strides", GE_ATTR_LIST_INT, strides, strides_count}, 
+        {"pads", GE_ATTR_LIST_INT, pads, pads_count}};
+    const GeHolders* outputs = GeAddNode(NULL, "OnnxMaxUnpool", inputs, 3, NULL, 0, NULL, 0, attrs, 3);
+    return GeOutput(outputs, 0);
+}
+
+/** Sums sliding blocks, the columns of `[n, channels * block cells, blocks]`, back into images. */
+static inline EsCTensorHolder* EsOnnxCol2Im(
+    EsCTensorHolder* x,
+    EsCTensorHolder* image_shape,
+    EsCTensorHolder* block_shape,
+    const int64_t* strides, size_t strides_count,
+    const int64_t* pads, size_t pads_count,
+    const int64_t* dilations, size_t dilations_count
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&image_shape, 1}, {&block_shape, 1}};
+    const GeAttr attrs[] = {
+        {"strides", GE_ATTR_LIST_INT, strides, strides_count}, 
+        {"pads", GE_ATTR_LIST_INT, pads, pads_count}, 
+        {"dilations", GE_ATTR_LIST_INT, dilations, dilations_count}};
+    const GeHolders* outputs = GeAddNode(NULL, "OnnxCol2Im", inputs, 3, NULL, 0, NULL, 0, attrs, 3);
+    return GeOutput(outputs, 0);
+}
+
+typedef struct {
+    EsCTensorHolder* y;
+    EsCTensorHolder* present_state;
+} EsOnnxCausalConvWithStateOutput;
+
+/**
+ * Filters each channel of `[n, c, length]` with its row of `[c, 1, taps]`, looking only back, into
+ * `past_state` or zeros. `present_state` is the next call's. `activation` is none or silu.
+ */
+static inline EsOnnxCausalConvWithStateOutput EsOnnxCausalConvWithState(
+    EsCTensorHolder* x,
+    EsCTensorHolder* filter,
+    EsCTensorHolder* bias,
+    EsCTensorHolder* past_state,
+    int64_t dilation,
+    const char* activation
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&filter, 1}, {&bias, 1}, {&past_state, 1}};
+    const GeAttr attrs[] = {
+        {"dilation", GE_ATTR_INT, &dilation, 1}, 
+        {"activation", GE_ATTR_STRING, activation, 0}};
+    const GeHolders* outputs = GeAddNode(NULL, "OnnxCausalConvWithState", inputs, 4, NULL, 0, NULL, 0, attrs, 2);
+    EsOnnxCausalConvWithStateOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1)};
+    return result;
+}
+
+typedef struct {
+    EsCTensorHolder* y;
+    EsCTensorHolder* present_key;
+    EsCTensorHolder* present_value;
+    EsCTensorHolder* qk_matmul_output;
+} EsOnnxAttentionOutput;
+
+/**
+ * Scaled dot-product attention over `[batch, heads, length, width]`, or `[batch, length, heads *
+ * width]` with the head counts given. `attn_mask` is added to the scores, or is true where a key
+ * is seen. A query that sees no key gives zeros. A `scale` of 0 means `1 / sqrt(width)`. The last
+ * output is the scores: scaled (mode 0), capped (1), masked (2) or normalised (3).
+ */
+static inline EsOnnxAttentionOutput EsOnnxAttention(
+    EsCTensorHolder* query,
+    EsCTensorHolder* key,
+    EsCTensorHolder* value,
+    EsCTensorHolder* attn_mask,
+    EsCTensorHolder* past_key,
+    EsCTensorHolder* past_value,
+    EsCTensorHolder* nonpad_kv_seqlen,
+    bool is_causal,
+    float scale,
+    float softcap,
+    int64_t q_num_heads,
+    int64_t kv_num_heads,
+    int64_t left_window_size,
+    int64_t right_window_size,
+    GeDataType softmax_precision,
+    int64_t qk_matmul_output_mode
+) {
+    const GeHolders inputs[] = {{&query, 1}, {&key, 1}, {&value, 1}, {&attn_mask, 1}, {&past_key, 1}, {&past_value, 1}, {&nonpad_kv_seqlen, 1}};
+    const GeAttr attrs[] = {
+        {"is_causal", GE_ATTR_BOOL, &is_causal, 1}, 
+        {"scale", GE_ATTR_FLOAT, &scale, 1}, 
+        {"softcap", GE_ATTR_FLOAT, &softcap, 1}, 
+        {"q_num_heads", GE_ATTR_INT, &q_num_heads, 1}, 
+        {"kv_num_heads", GE_ATTR_INT, &kv_num_heads, 1}, 
+        {"left_window_size", GE_ATTR_INT, &left_window_size, 1}, 
+        {"right_window_size", GE_ATTR_INT, &right_window_size, 1}, 
+        {"softmax_precision", GE_ATTR_TYPE, &softmax_precision, 1}, 
+        {"qk_matmul_output_mode", GE_ATTR_INT, &qk_matmul_output_mode, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "OnnxAttention", inputs, 7, NULL, 0, NULL, 0, attrs, 9);
+    EsOnnxAttentionOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1), GeOutput(outputs, 2), GeOutput(outputs, 3)};
+    return result;
+}
+
+/**
+ * Rotates pairs among the first `rotary_embedding_dim` elements (0 for all) of each head of `x`,
+ * laid out as in OnnxAttention. The tables have one row a position, which `position_ids` picks if
+ * given. A pair is two neighbours if `interleaved`, and otherwise one element of each half.
+ */
+static inline EsCTensorHolder* EsOnnxRotaryEmbedding(
+    EsCTensorHolder* x,
+    EsCTensorHolder* cos_cache,
+    EsCTensorHolder* sin_cache,
+    EsCTensorHolder* position_ids,
+    int64_t num_heads,
+    int64_t rotary_embedding_dim,
+    bool interleaved
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&cos_cache, 1}, {&sin_cache, 1}, {&position_ids, 1}};
+    const GeAttr attrs[] = {
+        {"num_heads", GE_ATTR_INT, &num_heads, 1}, 
+        {"rotary_embedding_dim", GE_ATTR_INT, &rotary_embedding_dim, 1}, 
+        {"interleaved", GE_ATTR_BOOL, &interleaved, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "OnnxRotaryEmbedding", inputs, 4, NULL, 0, NULL, 0, attrs, 3);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * The grid for GridSample that moves images of `size` (`[n, c, ...]`) by the affine matrices
+ * `theta`.
+ */
+static inline EsCTensorHolder* EsOnnxAffineGrid(
+    EsCTensorHolder* theta,
+    EsCTensorHolder* size,
+    bool align_corners
+) {
+    const GeHolders inputs[] = {{&theta, 1}, {&size, 1}};
+    const GeAttr attrs[] = {
+        {"align_corners", GE_ATTR_BOOL, &align_corners, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "OnnxAffineGrid", inputs, 2, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** The determinant of each matrix in the last two axes, which may have up to 1024 rows. */
+static inline EsCTensorHolder* EsOnnxDet(EsCTensorHolder* x) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "OnnxDet", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/** `log(cumsum(exp(x)))` along `axis`, without overflow. */
+static inline EsCTensorHolder* EsOnnxLogCumSumExp(EsCTensorHolder* x, int64_t axis) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"axis", GE_ATTR_INT, &axis, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "OnnxLogCumSumExp", inputs, 1, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * The discrete Fourier transform along `axis`, cut or padded to `dft_length`. The last axis holds
+ * the real part and, if there is one, the imaginary part. `onesided` keeps half of the spectrum of
+ * a real signal, or inverts such a half. It is a matrix product, so time and memory grow with the
+ * square of the length.
+ */
+static inline EsCTensorHolder* EsOnnxDFT(
+    EsCTensorHolder* x,
+    EsCTensorHolder* axis,
+    EsCTensorHolder* dft_length,
+    bool inverse,
+    bool onesided
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&axis, 1}, {&dft_length, 1}};
+    const GeAttr attrs[] = {
+        {"inverse", GE_ATTR_BOOL, &inverse, 1}, 
+        {"onesided", GE_ATTR_BOOL, &onesided, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "OnnxDFT", inputs, 3, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
+typedef struct {
+    EsCTensorHolder* y;
+    EsCTensorHolder* y_h;
+} EsOnnxRNNOutput;
+
+/**
+ * A plain recurrent layer, with the operands of CommonGRU and one gate, which is a tanh by
+ * default.
+ */
+static inline EsOnnxRNNOutput EsOnnxRNN(
+    EsCTensorHolder* x,
+    EsCTensorHolder* w,
+    EsCTensorHolder* r,
+    EsCTensorHolder* b,
+    EsCTensorHolder* sequence_lens,
+    EsCTensorHolder* initial_h,
+    const float* activation_alpha, size_t activation_alpha_count,
+    const float* activation_beta, size_t activation_beta_count,
+    const char* const* activations, size_t activations_count,
+    float clip,
+    const char* direction,
+    int64_t hidden_size
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&w, 1}, {&r, 1}, {&b, 1}, {&sequence_lens, 1}, {&initial_h, 1}};
+    const GeAttr attrs[] = {
+        {"activation_alpha", GE_ATTR_LIST_FLOAT, activation_alpha, activation_alpha_count}, 
+        {"activation_beta", GE_ATTR_LIST_FLOAT, activation_beta, activation_beta_count}, 
+        {"activations", GE_ATTR_LIST_STRING, activations, activations_count}, 
+        {"clip", GE_ATTR_FLOAT, &clip, 1}, 
+        {"direction", GE_ATTR_STRING, direction, 0}, 
+        {"hidden_size", GE_ATTR_INT, &hidden_size, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "OnnxRNN", inputs, 6, NULL, 0, NULL, 0, attrs, 6);
+    EsOnnxRNNOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1)};
+    return result;
+}
+
+/**
+ * Resize, where the lists may cover only `axes`. `antialias` widens the filter when shrinking.
+ * `keep_aspect_ratio_policy` is stretch, or not_larger or not_smaller for one scale that fits
+ * `sizes`.
+ */
+static inline EsCTensorHolder* EsOnnxResize(
+    EsCTensorHolder* x,
+    EsCTensorHolder* roi,
+    EsCTensorHolder* scales,
+    EsCTensorHolder* sizes,
+    const char* coordinate_transformation_mode,
+    float cubic_coeff_a,
+    int64_t exclude_outside,
+    float extrapolation_value,
+    const char* mode,
+    const char* nearest_mode,
+    bool antialias,
+    const int64_t* axes, size_t axes_count,
+    const char* keep_aspect_ratio_policy
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&roi, 1}, {&scales, 1}, {&sizes, 1}};
+    const GeAttr attrs[] = {
+        {"coordinate_transformation_mode", GE_ATTR_STRING, coordinate_transformation_mode, 0}, 
+        {"cubic_coeff_a", GE_ATTR_FLOAT, &cubic_coeff_a, 1}, 
+        {"exclude_outside", GE_ATTR_INT, &exclude_outside, 1}, 
+        {"extrapolation_value", GE_ATTR_FLOAT, &extrapolation_value, 1}, 
+        {"mode", GE_ATTR_STRING, mode, 0}, 
+        {"nearest_mode", GE_ATTR_STRING, nearest_mode, 0}, 
+        {"antialias", GE_ATTR_BOOL, &antialias, 1}, 
+        {"axes", GE_ATTR_LIST_INT, axes, axes_count}, 
+        {"keep_aspect_ratio_policy", GE_ATTR_STRING, keep_aspect_ratio_policy, 0}};
+    const GeHolders* outputs = GeAddNode(NULL, "OnnxResize", inputs, 4, NULL, 0, NULL, 0, attrs, 9);
+    return GeOutput(outputs, 0);
+}
+
+/**
  * The maximum of each window. `ksize` and `strides` have four entries in `data_format`.
  * `padding` is VALID, or SAME, which puts an odd cell at the end.
  */

@@ -3654,6 +3654,303 @@ inline EsTensorHolder OnnxScatterND(
 }
 
 /**
+ * Writes `x` into zeros at `indices`, which are positions in the flattened result. Its shape is
+ * `output_shape`, or else the least that pools to the shape of `x`.
+ */
+inline EsTensorHolder OnnxMaxUnpool(
+    const EsTensorLike& x,
+    const EsTensorLike& indices,
+    const EsTensorLike& output_shape,
+    const std::vector<int64_t>& kernel_shape,
+    const std::vector<int64_t>& strides = {},
+    const std::vector<int64_t>& pads = {},
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(indices)
+        .Input(output_shape)
+        .Attr("kernel_shape", kernel_shape)
+        .Attr("strides", strides)
+        .Attr("pads", pads)
+        .Add("OnnxMaxUnpool");
+    return node.Output(0);
+}
+
+/** Sums sliding blocks, the columns of `[n, channels * block cells, blocks]`, back into images. */
+inline EsTensorHolder OnnxCol2Im(
+    const EsTensorLike& x,
+    const EsTensorLike& image_shape,
+    const EsTensorLike& block_shape,
+    const std::vector<int64_t>& strides = {},
+    const std::vector<int64_t>& pads = {},
+    const std::vector<int64_t>& dilations = {},
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(image_shape)
+        .Input(block_shape)
+        .Attr("strides", strides)
+        .Attr("pads", pads)
+        .Attr("dilations", dilations)
+        .Add("OnnxCol2Im");
+    return node.Output(0);
+}
+
+struct OnnxCausalConvWithStateOutput {
+    EsTensorHolder y;
+    EsTensorHolder present_state;
+};
+
+/**
+ * Filters each channel of `[n, c, length]` with its row of `[c, 1, taps]`, looking only back, into
+ * `past_state` or zeros. `present_state` is the next call's. `activation` is none or silu.
+ */
+inline OnnxCausalConvWithStateOutput OnnxCausalConvWithState(
+    const EsTensorLike& x,
+    const EsTensorLike& filter,
+    const EsTensorLike& bias = nullptr,
+    const EsTensorLike& past_state = nullptr,
+    int64_t dilation = 1,
+    const std::string& activation = "none",
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(filter)
+        .Input(bias)
+        .Input(past_state)
+        .Attr("dilation", dilation)
+        .Attr("activation", activation)
+        .Add("OnnxCausalConvWithState");
+    return {node.Output(0), node.Output(1)};
+}
+
+struct OnnxAttentionOutput {
+    EsTensorHolder y;
+    EsTensorHolder present_key;
+    EsTensorHolder present_value;
+    EsTensorHolder qk_matmul_output;
+};
+
+/**
+ * Scaled dot-product attention over `[batch, heads, length, width]`, or `[batch, length, heads *
+ * width]` with the head counts given. `attn_mask` is added to the scores, or is true where a key
+ * is seen. A query that sees no key gives zeros. A `scale` of 0 means `1 / sqrt(width)`. The last
+ * output is the scores: scaled (mode 0), capped (1), masked (2) or normalised (3).
+ */
+inline OnnxAttentionOutput OnnxAttention(
+    const EsTensorLike& query,
+    const EsTensorLike& key,
+    const EsTensorLike& value,
+    const EsTensorLike& attn_mask = nullptr,
+    const EsTensorLike& past_key = nullptr,
+    const EsTensorLike& past_value = nullptr,
+    const EsTensorLike& nonpad_kv_seqlen = nullptr,
+    bool is_causal = false,
+    float scale = 0.0f,
+    float softcap = 0.0f,
+    int64_t q_num_heads = 0,
+    int64_t kv_num_heads = 0,
+    int64_t left_window_size = -1,
+    int64_t right_window_size = -1,
+    ge::DataType softmax_precision = DT_UNDEFINED,
+    int64_t qk_matmul_output_mode = 0,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(query)
+        .Input(key)
+        .Input(value)
+        .Input(attn_mask)
+        .Input(past_key)
+        .Input(past_value)
+        .Input(nonpad_kv_seqlen)
+        .Attr("is_causal", is_causal)
+        .Attr("scale", scale)
+        .Attr("softcap", softcap)
+        .Attr("q_num_heads", q_num_heads)
+        .Attr("kv_num_heads", kv_num_heads)
+        .Attr("left_window_size", left_window_size)
+        .Attr("right_window_size", right_window_size)
+        .Attr("softmax_precision", softmax_precision)
+        .Attr("qk_matmul_output_mode", qk_matmul_output_mode)
+        .Add("OnnxAttention");
+    return {node.Output(0), node.Output(1), node.Output(2), node.Output(3)};
+}
+
+/**
+ * Rotates pairs among the first `rotary_embedding_dim` elements (0 for all) of each head of `x`,
+ * laid out as in OnnxAttention. The tables have one row a position, which `position_ids` picks if
+ * given. A pair is two neighbours if `interleaved`, and otherwise one element of each half.
+ */
+inline EsTensorHolder OnnxRotaryEmbedding(
+    const EsTensorLike& x,
+    const EsTensorLike& cos_cache,
+    const EsTensorLike& sin_cache,
+    const EsTensorLike& position_ids = nullptr,
+    int64_t num_heads = 0,
+    int64_t rotary_embedding_dim = 0,
+    bool interleaved = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(cos_cache)
+        .Input(sin_cache)
+        .Input(position_ids)
+        .Attr("num_heads", num_heads)
+        .Attr("rotary_embedding_dim", rotary_embedding_dim)
+        .Attr("interleaved", interleaved)
+        .Add("OnnxRotaryEmbedding");
+    return node.Output(0);
+}
+
+/**
+ * The grid for GridSample that moves images of `size` (`[n, c, ...]`) by the affine matrices
+ * `theta`.
+ */
+inline EsTensorHolder OnnxAffineGrid(
+    const EsTensorLike& theta,
+    const EsTensorLike& size,
+    bool align_corners = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(theta)
+        .Input(size)
+        .Attr("align_corners", align_corners)
+        .Add("OnnxAffineGrid");
+    return node.Output(0);
+}
+
+/** The determinant of each matrix in the last two axes, which may have up to 1024 rows. */
+inline EsTensorHolder OnnxDet(const EsTensorLike& x, const EsNodeOptions& options = {}) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Add("OnnxDet");
+    return node.Output(0);
+}
+
+/** `log(cumsum(exp(x)))` along `axis`, without overflow. */
+inline EsTensorHolder OnnxLogCumSumExp(
+    const EsTensorLike& x,
+    int64_t axis = 0,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("axis", axis)
+        .Add("OnnxLogCumSumExp");
+    return node.Output(0);
+}
+
+/**
+ * The discrete Fourier transform along `axis`, cut or padded to `dft_length`. The last axis holds
+ * the real part and, if there is one, the imaginary part. `onesided` keeps half of the spectrum of
+ * a real signal, or inverts such a half. It is a matrix product, so time and memory grow with the
+ * square of the length.
+ */
+inline EsTensorHolder OnnxDFT(
+    const EsTensorLike& x,
+    const EsTensorLike& axis,
+    const EsTensorLike& dft_length = nullptr,
+    bool inverse = false,
+    bool onesided = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(axis)
+        .Input(dft_length)
+        .Attr("inverse", inverse)
+        .Attr("onesided", onesided)
+        .Add("OnnxDFT");
+    return node.Output(0);
+}
+
+struct OnnxRNNOutput {
+    EsTensorHolder y;
+    EsTensorHolder y_h;
+};
+
+/**
+ * A plain recurrent layer, with the operands of CommonGRU and one gate, which is a tanh by
+ * default.
+ */
+inline OnnxRNNOutput OnnxRNN(
+    const EsTensorLike& x,
+    const EsTensorLike& w,
+    const EsTensorLike& r,
+    const EsTensorLike& b,
+    const EsTensorLike& sequence_lens,
+    const EsTensorLike& initial_h,
+    const std::vector<float>& activation_alpha,
+    const std::vector<float>& activation_beta,
+    const std::vector<std::string>& activations,
+    float clip,
+    const std::string& direction,
+    int64_t hidden_size,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(w)
+        .Input(r)
+        .Input(b)
+        .Input(sequence_lens)
+        .Input(initial_h)
+        .Attr("activation_alpha", activation_alpha)
+        .Attr("activation_beta", activation_beta)
+        .Attr("activations", activations)
+        .Attr("clip", clip)
+        .Attr("direction", direction)
+        .Attr("hidden_size", hidden_size)
+        .Add("OnnxRNN");
+    return {node.Output(0), node.Output(1)};
+}
+
+/**
+ * Resize, where the lists may cover only `axes`. `antialias` widens the filter when shrinking.
+ * `keep_aspect_ratio_policy` is stretch, or not_larger or not_smaller for one scale that fits
+ * `sizes`.
+ */
+inline EsTensorHolder OnnxResize(
+    const EsTensorLike& x,
+    const EsTensorLike& roi = nullptr,
+    const EsTensorLike& scales = nullptr,
+    const EsTensorLike& sizes = nullptr,
+    const std::string& coordinate_transformation_mode = "half_pixel",
+    float cubic_coeff_a = -0.75f,
+    int64_t exclude_outside = 0,
+    float extrapolation_value = 0.0f,
+    const std::string& mode = "nearest",
+    const std::string& nearest_mode = "round_prefer_floor",
+    bool antialias = false,
+    const std::vector<int64_t>& axes = {},
+    const std::string& keep_aspect_ratio_policy = "stretch",
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(roi)
+        .Input(scales)
+        .Input(sizes)
+        .Attr("coordinate_transformation_mode", coordinate_transformation_mode)
+        .Attr("cubic_coeff_a", cubic_coeff_a)
+        .Attr("exclude_outside", exclude_outside)
+        .Attr("extrapolation_value", extrapolation_value)
+        .Attr("mode", mode)
+        .Attr("nearest_mode", nearest_mode)
+        .Attr("antialias", antialias)
+        .Attr("axes", axes)
+        .Attr("keep_aspect_ratio_policy", keep_aspect_ratio_policy)
+        .Add("OnnxResize");
+    return node.Output(0);
+}
+
+/**
  * The maximum of each window. `ksize` and `strides` have four entries in `data_format`.
  * `padding` is VALID, or SAME, which puts an odd cell at the end.
  */

@@ -148,5 +148,5 @@ pub fn mat_mul(cx: &mut Lowering) -> Result<Outputs> {
     let [a, b] = cx.inputs(["a", "b"])?;
     let (a, b) =
         (centered(cx, a, "a_zero_point", Some(-2))?, centered(cx, b, "b_zero_point", Some(-1))?);
-    Ok(cx.matmul(a, b)?.into())
+    Ok(crate::matrix::numpy_matmul(cx, a, b)?.into())
 }

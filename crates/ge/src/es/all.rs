@@ -4926,6 +4926,489 @@ impl OnnxScatterNDCall {
     }
 }
 
+/// Writes `x` into zeros at `indices`, which are positions in the flattened result. Its shape is
+/// `output_shape`, or else the least that pools to the shape of `x`.
+#[inline]
+pub fn OnnxMaxUnpool(
+    x: impl Into<Operand>,
+    indices: impl Into<Operand>,
+    kernel_shape: &[i64],
+) -> OnnxMaxUnpoolCall {
+    let call = Call::builtin("OnnxMaxUnpool")
+        .inputs(0, [x])
+        .inputs(1, [indices])
+        .attr("kernel_shape", kernel_shape.to_vec());
+    OnnxMaxUnpoolCall { call }
+}
+
+call_type!(OnnxMaxUnpoolCall -> TensorHolder, |out| out.tensor(0));
+
+impl OnnxMaxUnpoolCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn output_shape(self, output_shape: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(2, [output_shape]) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn strides(self, strides: &[i64]) -> Self {
+        Self { call: self.call.attr("strides", strides.to_vec()) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn pads(self, pads: &[i64]) -> Self {
+        Self { call: self.call.attr("pads", pads.to_vec()) }
+    }
+}
+
+/// Sums sliding blocks, the columns of `[n, channels * block cells, blocks]`, back into images.
+#[inline]
+pub fn OnnxCol2Im(
+    x: impl Into<Operand>,
+    image_shape: impl Into<Operand>,
+    block_shape: impl Into<Operand>,
+) -> OnnxCol2ImCall {
+    let call = Call::builtin("OnnxCol2Im")
+        .inputs(0, [x])
+        .inputs(1, [image_shape])
+        .inputs(2, [block_shape]);
+    OnnxCol2ImCall { call }
+}
+
+call_type!(OnnxCol2ImCall -> TensorHolder, |out| out.tensor(0));
+
+impl OnnxCol2ImCall {
+    /// The default is `[]`.
+    #[inline]
+    pub fn strides(self, strides: &[i64]) -> Self {
+        Self { call: self.call.attr("strides", strides.to_vec()) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn pads(self, pads: &[i64]) -> Self {
+        Self { call: self.call.attr("pads", pads.to_vec()) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn dilations(self, dilations: &[i64]) -> Self {
+        Self { call: self.call.attr("dilations", dilations.to_vec()) }
+    }
+}
+
+/// Filters each channel of `[n, c, length]` with its row of `[c, 1, taps]`, looking only back, into
+/// `past_state` or zeros. `present_state` is the next call's. `activation` is none or silu.
+#[inline]
+pub fn OnnxCausalConvWithState(
+    x: impl Into<Operand>,
+    filter: impl Into<Operand>,
+) -> OnnxCausalConvWithStateCall {
+    let call = Call::builtin("OnnxCausalConvWithState")
+        .inputs(0, [x])
+        .inputs(1, [filter]);
+    OnnxCausalConvWithStateCall { call }
+}
+
+/// The outputs of [`OnnxCausalConvWithState`].
+#[derive(Clone, Debug)]
+pub struct OnnxCausalConvWithStateOutput {
+    /// Output 0.
+    pub y: TensorHolder,
+    /// Output 1.
+    pub present_state: TensorHolder,
+}
+
+call_type!(OnnxCausalConvWithStateCall -> OnnxCausalConvWithStateOutput, |out| OnnxCausalConvWithStateOutput { y: out.tensor(0), present_state: out.tensor(1) });
+
+impl OnnxCausalConvWithStateCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn bias(self, bias: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(2, [bias]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn past_state(self, past_state: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(3, [past_state]) }
+    }
+    /// The default is `1`.
+    #[inline]
+    pub fn dilation(self, dilation: i64) -> Self {
+        Self { call: self.call.attr("dilation", dilation) }
+    }
+    /// The default is `"none"`.
+    #[inline]
+    pub fn activation(self, activation: &str) -> Self {
+        Self { call: self.call.attr("activation", activation) }
+    }
+}
+
+/// Scaled dot-product attention over `[batch, heads, length, width]`, or `[batch, length, heads *
+/// width]` with the head counts given. `attn_mask` is added to the scores, or is true where a key
+/// is seen. A query that sees no key gives zeros. A `scale` of 0 means `1 / sqrt(width)`. The last
+/// output is the scores: scaled (mode 0), capped (1), masked (2) or normalised (3).
+#[inline]
+pub fn OnnxAttention(
+    query: impl Into<Operand>,
+    key: impl Into<Operand>,
+    value: impl Into<Operand>,
+) -> OnnxAttentionCall {
+    let call = Call::builtin("OnnxAttention")
+        .inputs(0, [query])
+        .inputs(1, [key])
+        .inputs(2, [value]);
+    OnnxAttentionCall { call }
+}
+
+/// The outputs of [`OnnxAttention`].
+#[derive(Clone, Debug)]
+pub struct OnnxAttentionOutput {
+    /// Output 0.
+    pub y: TensorHolder,
+    /// Output 1.
+    pub present_key: TensorHolder,
+    /// Output 2.
+    pub present_value: TensorHolder,
+    /// Output 3.
+    pub qk_matmul_output: TensorHolder,
+}
+
+call_type!(OnnxAttentionCall -> OnnxAttentionOutput, |out| OnnxAttentionOutput { y: out.tensor(0), present_key: out.tensor(1), present_value: out.tensor(2), qk_matmul_output: out.tensor(3) });
+
+impl OnnxAttentionCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn attn_mask(self, attn_mask: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(3, [attn_mask]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn past_key(self, past_key: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(4, [past_key]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn past_value(self, past_value: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(5, [past_value]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn nonpad_kv_seqlen(self, nonpad_kv_seqlen: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(6, [nonpad_kv_seqlen]) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn is_causal(self, is_causal: bool) -> Self {
+        Self { call: self.call.attr("is_causal", is_causal) }
+    }
+    /// The default is `0.0`.
+    #[inline]
+    pub fn scale(self, scale: f32) -> Self {
+        Self { call: self.call.attr("scale", scale) }
+    }
+    /// The default is `0.0`.
+    #[inline]
+    pub fn softcap(self, softcap: f32) -> Self {
+        Self { call: self.call.attr("softcap", softcap) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn q_num_heads(self, q_num_heads: i64) -> Self {
+        Self { call: self.call.attr("q_num_heads", q_num_heads) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn kv_num_heads(self, kv_num_heads: i64) -> Self {
+        Self { call: self.call.attr("kv_num_heads", kv_num_heads) }
+    }
+    /// The default is `-1`.
+    #[inline]
+    pub fn left_window_size(self, left_window_size: i64) -> Self {
+        Self { call: self.call.attr("left_window_size", left_window_size) }
+    }
+    /// The default is `-1`.
+    #[inline]
+    pub fn right_window_size(self, right_window_size: i64) -> Self {
+        Self { call: self.call.attr("right_window_size", right_window_size) }
+    }
+    /// The default is `DT_UNDEFINED`.
+    #[inline]
+    pub fn softmax_precision(self, softmax_precision: DataType) -> Self {
+        Self { call: self.call.attr("softmax_precision", softmax_precision) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn qk_matmul_output_mode(self, qk_matmul_output_mode: i64) -> Self {
+        Self { call: self.call.attr("qk_matmul_output_mode", qk_matmul_output_mode) }
+    }
+}
+
+/// Rotates pairs among the first `rotary_embedding_dim` elements (0 for all) of each head of `x`,
+/// laid out as in OnnxAttention. The tables have one row a position, which `position_ids` picks if
+/// given. A pair is two neighbours if `interleaved`, and otherwise one element of each half.
+#[inline]
+pub fn OnnxRotaryEmbedding(
+    x: impl Into<Operand>,
+    cos_cache: impl Into<Operand>,
+    sin_cache: impl Into<Operand>,
+) -> OnnxRotaryEmbeddingCall {
+    let call = Call::builtin("OnnxRotaryEmbedding")
+        .inputs(0, [x])
+        .inputs(1, [cos_cache])
+        .inputs(2, [sin_cache]);
+    OnnxRotaryEmbeddingCall { call }
+}
+
+call_type!(OnnxRotaryEmbeddingCall -> TensorHolder, |out| out.tensor(0));
+
+impl OnnxRotaryEmbeddingCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn position_ids(self, position_ids: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(3, [position_ids]) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn num_heads(self, num_heads: i64) -> Self {
+        Self { call: self.call.attr("num_heads", num_heads) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn rotary_embedding_dim(self, rotary_embedding_dim: i64) -> Self {
+        Self { call: self.call.attr("rotary_embedding_dim", rotary_embedding_dim) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn interleaved(self, interleaved: bool) -> Self {
+        Self { call: self.call.attr("interleaved", interleaved) }
+    }
+}
+
+/// The grid for GridSample that moves images of `size` (`[n, c, ...]`) by the affine matrices
+/// `theta`.
+#[inline]
+pub fn OnnxAffineGrid(theta: impl Into<Operand>, size: impl Into<Operand>) -> OnnxAffineGridCall {
+    let call = Call::builtin("OnnxAffineGrid")
+        .inputs(0, [theta])
+        .inputs(1, [size]);
+    OnnxAffineGridCall { call }
+}
+
+call_type!(OnnxAffineGridCall -> TensorHolder, |out| out.tensor(0));
+
+impl OnnxAffineGridCall {
+    /// The default is `false`.
+    #[inline]
+    pub fn align_corners(self, align_corners: bool) -> Self {
+        Self { call: self.call.attr("align_corners", align_corners) }
+    }
+}
+
+/// The determinant of each matrix in the last two axes, which may have up to 1024 rows.
+#[inline]
+pub fn OnnxDet(x: impl Into<Operand>) -> OnnxDetCall {
+    let call = Call::builtin("OnnxDet")
+        .inputs(0, [x]);
+    OnnxDetCall { call }
+}
+
+call_type!(OnnxDetCall -> TensorHolder, |out| out.tensor(0));
+
+/// `log(cumsum(exp(x)))` along `axis`, without overflow.
+#[inline]
+pub fn OnnxLogCumSumExp(x: impl Into<Operand>) -> OnnxLogCumSumExpCall {
+    let call = Call::builtin("OnnxLogCumSumExp")
+        .inputs(0, [x]);
+    OnnxLogCumSumExpCall { call }
+}
+
+call_type!(OnnxLogCumSumExpCall -> TensorHolder, |out| out.tensor(0));
+
+impl OnnxLogCumSumExpCall {
+    /// The default is `0`.
+    #[inline]
+    pub fn axis(self, axis: i64) -> Self {
+        Self { call: self.call.attr("axis", axis) }
+    }
+}
+
+/// The discrete Fourier transform along `axis`, cut or padded to `dft_length`. The last axis holds
+/// the real part and, if there is one, the imaginary part. `onesided` keeps half of the spectrum of
+/// a real signal, or inverts such a half. It is a matrix product, so time and memory grow with the
+/// square of the length.
+#[inline]
+pub fn OnnxDFT(x: impl Into<Operand>, axis: impl Into<Operand>) -> OnnxDFTCall {
+    let call = Call::builtin("OnnxDFT")
+        .inputs(0, [x])
+        .inputs(1, [axis]);
+    OnnxDFTCall { call }
+}
+
+call_type!(OnnxDFTCall -> TensorHolder, |out| out.tensor(0));
+
+impl OnnxDFTCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn dft_length(self, dft_length: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(2, [dft_length]) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn inverse(self, inverse: bool) -> Self {
+        Self { call: self.call.attr("inverse", inverse) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn onesided(self, onesided: bool) -> Self {
+        Self { call: self.call.attr("onesided", onesided) }
+    }
+}
+
+/// A plain recurrent layer, with the operands of CommonGRU and one gate, which is a tanh by
+/// default.
+#[inline]
+pub fn OnnxRNN(
+    x: impl Into<Operand>,
+    w: impl Into<Operand>,
+    r: impl Into<Operand>,
+    hidden_size: i64,
+) -> OnnxRNNCall {
+    let call = Call::builtin("OnnxRNN")
+        .inputs(0, [x])
+        .inputs(1, [w])
+        .inputs(2, [r])
+        .attr("hidden_size", hidden_size);
+    OnnxRNNCall { call }
+}
+
+/// The outputs of [`OnnxRNN`].
+#[derive(Clone, Debug)]
+pub struct OnnxRNNOutput {
+    /// Output 0.
+    pub y: TensorHolder,
+    /// Output 1.
+    pub y_h: TensorHolder,
+}
+
+call_type!(OnnxRNNCall -> OnnxRNNOutput, |out| OnnxRNNOutput { y: out.tensor(0), y_h: out.tensor(1) });
+
+impl OnnxRNNCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn b(self, b: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(3, [b]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn sequence_lens(self, sequence_lens: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(4, [sequence_lens]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn initial_h(self, initial_h: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(5, [initial_h]) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn activation_alpha(self, activation_alpha: &[f32]) -> Self {
+        Self { call: self.call.attr("activation_alpha", activation_alpha.to_vec()) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn activation_beta(self, activation_beta: &[f32]) -> Self {
+        Self { call: self.call.attr("activation_beta", activation_beta.to_vec()) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn activations(self, activations: &[&str]) -> Self {
+        Self { call: self.call.attr("activations", Call::owned(activations)) }
+    }
+    /// The default is `-1.0`.
+    #[inline]
+    pub fn clip(self, clip: f32) -> Self {
+        Self { call: self.call.attr("clip", clip) }
+    }
+    /// The default is `"forward"`.
+    #[inline]
+    pub fn direction(self, direction: &str) -> Self {
+        Self { call: self.call.attr("direction", direction) }
+    }
+}
+
+/// Resize, where the lists may cover only `axes`. `antialias` widens the filter when shrinking.
+/// `keep_aspect_ratio_policy` is stretch, or not_larger or not_smaller for one scale that fits
+/// `sizes`.
+#[inline]
+pub fn OnnxResize(x: impl Into<Operand>) -> OnnxResizeCall {
+    let call = Call::builtin("OnnxResize")
+        .inputs(0, [x]);
+    OnnxResizeCall { call }
+}
+
+call_type!(OnnxResizeCall -> TensorHolder, |out| out.tensor(0));
+
+impl OnnxResizeCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn roi(self, roi: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(1, [roi]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn scales(self, scales: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(2, [scales]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn sizes(self, sizes: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(3, [sizes]) }
+    }
+    /// The default is `"half_pixel"`.
+    #[inline]
+    pub fn coordinate_transformation_mode(self, coordinate_transformation_mode: &str) -> Self {
+        Self { call: self.call.attr("coordinate_transformation_mode", coordinate_transformation_mode) }
+    }
+    /// The default is `-0.75`.
+    #[inline]
+    pub fn cubic_coeff_a(self, cubic_coeff_a: f32) -> Self {
+        Self { call: self.call.attr("cubic_coeff_a", cubic_coeff_a) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn exclude_outside(self, exclude_outside: i64) -> Self {
+        Self { call: self.call.attr("exclude_outside", exclude_outside) }
+    }
+    /// The default is `0.0`.
+    #[inline]
+    pub fn extrapolation_value(self, extrapolation_value: f32) -> Self {
+        Self { call: self.call.attr("extrapolation_value", extrapolation_value) }
+    }
+    /// The default is `"nearest"`.
+    #[inline]
+    pub fn mode(self, mode: &str) -> Self {
+        Self { call: self.call.attr("mode", mode) }
+    }
+    /// The default is `"round_prefer_floor"`.
+    #[inline]
+    pub fn nearest_mode(self, nearest_mode: &str) -> Self {
+        Self { call: self.call.attr("nearest_mode", nearest_mode) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn antialias(self, antialias: bool) -> Self {
+        Self { call: self.call.attr("antialias", antialias) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn axes(self, axes: &[i64]) -> Self {
+        Self { call: self.call.attr("axes", axes.to_vec()) }
+    }
+    /// The default is `"stretch"`.
+    #[inline]
+    pub fn keep_aspect_ratio_policy(self, keep_aspect_ratio_policy: &str) -> Self {
+        Self { call: self.call.attr("keep_aspect_ratio_policy", keep_aspect_ratio_policy) }
+    }
+}
+
 /// The maximum of each window. `ksize` and `strides` have four entries in `data_format`.
 /// `padding` is VALID, or SAME, which puts an odd cell at the end.
 #[inline]

@@ -106,7 +106,10 @@ pub fn resize(c: &Call) -> Result<Vec<Outlet>> {
     if c.opset < 11 {
         return upsample(c);
     }
-    c.forward("Resize")
+    let is_plain = !c.attr_or("antialias", false)?
+        && c.raw_attr("axes").is_none()
+        && c.attr_or("keep_aspect_ratio_policy", "stretch")? == "stretch";
+    c.forward(if is_plain { "Resize" } else { "OnnxResize" })
 }
 
 pub fn upsample(c: &Call) -> Result<Vec<Outlet>> {

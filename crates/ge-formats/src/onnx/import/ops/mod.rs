@@ -170,6 +170,7 @@ fn standard(op_type: &str) -> Option<Rule> {
         "Resize" => Many(convolution::resize),
         "ReverseSequence" => One(indexing::reverse_sequence),
         "RMSNormalization" => One(normalization::rms_norm),
+        "RNN" => Many(|c| convolution::recurrent(c, "OnnxRNN")),
         "RoiAlign" => One(detection::roi_align),
         "RotaryEmbedding" => Same("OnnxRotaryEmbedding"),
         "Scan" => Many(control_flow::scan),
