@@ -9,6 +9,7 @@ use std::cell::Cell;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// The most threads that one job uses.
 pub const MAX_THREADS: usize = 256;
@@ -16,15 +17,24 @@ pub const MAX_THREADS: usize = 256;
 /// The least work, in nanoseconds on one core, that repays handing it to another thread.
 const SHARE_NANOS: usize = 4_000;
 
+static SHARERS: AtomicUsize = AtomicUsize::new(1);
+
 thread_local! {
     /// The calling thread's limit; zero stands for the default.
     static LIMIT: Cell<usize> = const { Cell::new(0) };
 }
 
-/// One thread for each processor that the affinity mask and the container's quota allow.
+/// One thread for each processor that the affinity mask and the container's quota allow,
+/// or this process's share of them.
 pub fn default_threads() -> usize {
     static COUNT: OnceLock<usize> = OnceLock::new();
-    *COUNT.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from))
+    let all = *COUNT.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from));
+    (all / SHARERS.load(Ordering::Relaxed)).max(1)
+}
+
+/// Says that `processes` in all, such as the ranks of one job, compute on these processors.
+pub fn share_processors(processes: usize) {
+    SHARERS.store(processes.max(1), Ordering::Relaxed);
 }
 
 /// How many threads a job started here may use, the caller included. It is 1 inside a task.
