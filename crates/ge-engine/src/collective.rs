@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::{Mutex, OnceLock};
 
 use ge_ir::{Code, Diagnostic, Result, SmolStr, Tensor, element_count, try_filled};
-pub use ge_prim::{Exchange, Reduction};
 use ge_prim::Collective;
+pub use ge_prim::{Exchange, Reduction};
 
 use crate::driver::lock;
 
@@ -36,7 +36,8 @@ pub struct Transfer<'a> {
 }
 
 static INSTALLED: OnceLock<Box<dyn Communicator>> = OnceLock::new();
-static ALONE: Alone = Alone { groups: Mutex::new(BTreeSet::new()), mail: Mutex::new(BTreeMap::new()) };
+static ALONE: Alone =
+    Alone { groups: Mutex::new(BTreeSet::new()), mail: Mutex::new(BTreeMap::new()) };
 
 /// Makes this process one rank of a job, in which `ranks_on_these_cores` share its processors.
 /// Only the first call counts.
@@ -83,7 +84,10 @@ fn runs(operands: &[Tensor], size: usize) -> Result<(Vec<Vec<usize>>, usize)> {
     for (port, operand) in ports.into_iter().zip(&operands[1..]) {
         let list = operand.to_i64s().unwrap_or_default();
         if list.len() != size {
-            return refuse(format!("`{port}` needs {size} entries, one a rank: got {}", list.len()));
+            return refuse(format!(
+                "`{port}` needs {size} entries, one a rank: got {}",
+                list.len()
+            ));
         }
         if let Some(negative) = list.iter().find(|&&entry| entry < 0) {
             return refuse(format!("an entry of `{port}` cannot be negative: got {negative}"));
@@ -98,7 +102,9 @@ fn runs(operands: &[Tensor], size: usize) -> Result<(Vec<Vec<usize>>, usize)> {
     });
     let length = operands[0].len();
     if let Some((_, end)) = sent.iter().find(|&&(_, end)| end > length) {
-        return refuse(format!("a run to send ends at {end}, and `send_data` has {length} elements"));
+        return refuse(format!(
+            "a run to send ends at {end}, and `send_data` has {length} elements"
+        ));
     }
     if let Some(pair) = received.windows(2).find(|pair| pair[0].1 > pair[1].0) {
         return refuse(format!("two runs to receive overlap at element {}", pair[1].0));
@@ -119,7 +125,9 @@ pub(crate) fn run(collective: &Collective, operands: &[Tensor]) -> Result<Vec<Te
         _ => rank_size.filter(|&claimed| claimed != size).map(|claimed| ("rank_size", claimed)),
     };
     if let Some((name, value)) = misfit {
-        return refuse(format!("`{name}` is {value}, but the group {group:?} has a size of {size}"));
+        return refuse(format!(
+            "`{name}` is {value}, but the group {group:?} has a size of {size}"
+        ));
     }
 
     let transfer = |sent: &Tensor, shape: Vec<usize>, runs| {
@@ -164,19 +172,25 @@ impl Communicator for Alone {
         if group == WORLD || lock(&self.groups).contains(group) {
             return Ok(1);
         }
-        refuse(format!("there is no group {group:?}: use {WORLD:?}, or ge.distributed.create_group"))
+        refuse(format!(
+            "there is no group {group:?}: use {WORLD:?}, or ge.distributed.create_group"
+        ))
     }
 
     fn agree(&self, _: &str, _: &str) -> Result<()> {
         Ok(())
     }
 
-    fn transfer(&self, Transfer { group, exchange, sent, shape, runs }: &Transfer) -> Result<Tensor> {
+    fn transfer(
+        &self,
+        Transfer { group, exchange, sent, shape, runs }: &Transfer,
+    ) -> Result<Tensor> {
         let data_type = sent.data_type();
         match **exchange {
             Exchange::Send { tag, .. } => {
                 // The sent tensor may be a feed, which its owner can change after the run.
-                let kept = Tensor::from_bytes(data_type, sent.shape(), sent.bytes().to_vec().into())?;
+                let kept =
+                    Tensor::from_bytes(data_type, sent.shape(), sent.bytes().to_vec().into())?;
                 lock(&self.mail).entry(((*group).into(), tag)).or_default().push_back(kept);
                 Tensor::from_bytes(data_type, shape, Default::default())
             }
@@ -184,14 +198,20 @@ impl Communicator for Alone {
                 let key = ((*group).into(), tag);
                 match lock(&self.mail).get_mut(&key).and_then(VecDeque::pop_front) {
                     Some(y) if (y.data_type(), y.shape()) == (data_type, shape) => Ok(y),
-                    Some(y) => refuse(format!("rank 0 sent {}, and {data_type}{shape:?} is expected", describe(&y))),
+                    Some(y) => refuse(format!(
+                        "rank 0 sent {}, and {data_type}{shape:?} is expected",
+                        describe(&y)
+                    )),
                     None => refuse(format!("rank 0 has sent itself nothing with the tag {tag}")),
                 }
             }
             Exchange::AllToAllV => {
-                let ([count, from, expected], width) = ([0, 1, 2].map(|list| runs[list][0]), data_type.size());
+                let ([count, from, expected], width) =
+                    ([0, 1, 2].map(|list| runs[list][0]), data_type.size());
                 if count != expected {
-                    return refuse(format!("rank 0 sends {count} elements to rank 0, which expects {expected}"));
+                    return refuse(format!(
+                        "rank 0 sends {count} elements to rank 0, which expects {expected}"
+                    ));
                 }
                 let mut bytes = try_filled(0, shape[0] * width)?;
                 if count > 0 {

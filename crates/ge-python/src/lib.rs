@@ -5,6 +5,7 @@ mod attrs;
 mod builder;
 mod classes;
 mod custom;
+mod distributed;
 mod error;
 mod feeds;
 mod graph;
@@ -27,6 +28,7 @@ fn _native(m: &Bound<'_, PyModule>) -> PyResult<()> {
     m.add_class::<operator::Operator>()?;
     m.add_class::<tensor_holder::TensorHolder>()?;
     custom::register(m)?;
+    distributed::register(m)?;
     graph::register(m)?;
     language::register(m)?;
     onnx::register(m)?;
