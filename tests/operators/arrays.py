@@ -18,6 +18,8 @@ UNSIGNED = (u8, u16, u32, u64)
 INTEGERS = SIGNED + UNSIGNED
 NUMBERS = FLOATS + INTEGERS
 ALL_TYPES = (*NUMBERS, boolean)
+# Their prototypes list only floats, although they could take any number.
+_ONLY_FLOATS_LISTED = ("Permute", "ReduceSumD", "ReduceMeanD", "ArgMaxD", "ArgMinD")
 
 _SHORT = "f32 f64 f16 bf16 i8 i16 i32 i64 u8 u16 u32 u64 bool"
 _GE = "FLOAT DOUBLE FLOAT16 BF16 INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64 BOOL"
@@ -39,6 +41,10 @@ def sample(shape, dtype=f32, low=None, high=None, seed=0):
         low = max(-9 if low is None else int(np.ceil(low)), np.iinfo(dtype).min)
         values = rng.integers(low, 10 if high is None else int(np.ceil(high)), shape)
     return np.asarray(values).astype(dtype)
+
+
+def types_of(op, types):
+    return FLOATS if op in _ONLY_FLOATS_LISTED else types
 
 
 def counting(shape, dtype=f32):

@@ -1,6 +1,6 @@
 import numpy as np
 
-from .arrays import FLOATS, NUMBERS, bf16, f16, floats, i32, sample
+from .arrays import FLOATS, NUMBERS, bf16, extremes, f16, floats, i32, sample
 from .harness import case, cases, const, modelled
 from .test_unary import on_each_element
 
@@ -13,7 +13,7 @@ OPTIONS = {
     "HardSigmoid": {"alpha": 0.25, "beta": 0.375},
     "Swish": {"scale": 1.5},
 }
-PLAIN = "Selu Sigmoid LogSigmoid Tanh Softplus Softsign HardSwish Mish Gelu FastGelu".split()
+PLAIN = "Selu Sigmoid LogSigmoid Tanh Softplus Softsign HardSwish Mish FastGelu".split()
 
 
 @cases(*PLAIN, *OPTIONS)
@@ -25,6 +25,20 @@ def test_activations(op):
         yield modelled(op, sample((9,), i32))
     else:
         yield case("i32[2]").fails("type-mismatch")
+
+
+@cases("Gelu")
+def test_gelu(op):
+    def is_nan_or_zero(y):
+        assert not abs(y.item()) > 1e-20
+
+    for dtype in FLOATS:
+        yield modelled(op, sample((3, 23), dtype, -6, 6))
+        yield modelled(op, extremes(dtype)[extremes(dtype) != -np.inf])
+        # The formula gives infinity times zero, and its limit is zero.
+        yield case(floats([-np.inf], dtype)).satisfies(is_nan_or_zero)
+    yield case("f16[n,3]").infers("f16[n,3]")
+    yield case("i32[2]").fails("type-mismatch")
 
 
 @cases("Relu", "Relu6")

@@ -2,7 +2,7 @@ import numpy as np
 
 from ge.graph import DataType
 
-from .arrays import ALL_TYPES, NUMBERS, boolean, extremes, f16, f32, floats, i8, ints, sample
+from .arrays import ALL_TYPES, NUMBERS, boolean, extremes, f16, f32, floats, i8, ints, sample, types_of
 from .harness import case, cases, const, modelled
 from .test_shapes import listing
 
@@ -18,7 +18,7 @@ def test_reductions(op):
     logical = op.startswith(("ReduceAll", "ReduceAny"))
     usual, name = (boolean, "bool") if logical else (f32, "f32")
     types = ALL_TYPES if op.startswith(("ReduceMax", "ReduceMin")) else NUMBERS
-    for dtype in [boolean] if logical else types:
+    for dtype in [boolean] if logical else types_of(op, types):
         yield modelled(op, sample((3, 5), dtype), [1])
         yield modelled(op, sample((0, 3), dtype), [0])
     for axes in ([0], [-1], [0, 2], [2, 1, 0], []):
@@ -38,8 +38,9 @@ def test_reductions(op):
 def test_mean(op):
     for noop in (False, True):
         yield modelled(op, sample((2, 3)), listing(op, []), noop_with_empty_axes=noop)
-    yield case(ints([100, 100, 101], i8), [0]).gives(ints(100, i8))
-    yield case(ints([-7, 0]), [0]).gives(ints(-3))
+    if op == "ReduceMean":
+        yield case(ints([100, 100, 101], i8), [0]).gives(ints(100, i8))
+        yield case(ints([-7, 0]), [0]).gives(ints(-3))
     yield case(np.full(70000, 3, f16), [0]).gives(floats(3, f16))
 
 
@@ -50,7 +51,7 @@ def test_halves_accumulate_in_float32(op):
 
 @cases("ArgMaxV2", "ArgMaxD", "ArgMin", "ArgMinD", "ArgMaxWithValue", "ArgMinWithValue")
 def test_positions(op):
-    for dtype in NUMBERS:
+    for dtype in types_of(op, NUMBERS):
         yield modelled(op, sample((3, 37), dtype), 1)
         yield modelled(op, extremes(dtype), 0)
     for axis in (0, -1):

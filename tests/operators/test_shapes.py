@@ -3,7 +3,7 @@ import numpy as np
 from ge.es import all as es
 from ge.graph import DataType
 
-from .arrays import ALL_TYPES, NUMBERS, counting, f32, floats, i8, i32, i64, ints, sample
+from .arrays import ALL_TYPES, NUMBERS, counting, f32, floats, i8, i32, i64, ints, sample, types_of
 from .harness import case, cases, const, modelled
 
 X = counting((2, 3, 4))
@@ -104,7 +104,7 @@ def test_unsqueeze(op):
 @cases("Transpose", "TransposeD", "Permute")
 def test_transpose(op):
     given = list if op == "Permute" else lambda order: listing(op, order)
-    for dtype in ALL_TYPES:
+    for dtype in types_of(op, ALL_TYPES):
         yield modelled(op, sample((19, 18), dtype), given([1, 0]))
     for order in ([0, 1, 2], [2, 0, 1], [1, 0, -1]):
         yield modelled(op, X, given(order))

@@ -79,7 +79,7 @@ FloorDiv = _arithmetic(lambda a, b: np.floor(a / b), lambda a, b: a // b if b el
 DivNoNan = _arithmetic(lambda a, b: np.where(b == 0, 0, a / b), _truncated)
 Mod = TruncateMod = _arithmetic(np.fmod, lambda a, b: a - b * _truncated(a, b))
 FloorMod = _arithmetic(np.mod, lambda a, b: a % b if b else a)
-Pow = _arithmetic(np.power, _integer_power)
+Pow = _arithmetic(np.float_power, _integer_power)
 Maximum = _arithmetic(np.maximum, max)
 Minimum = _arithmetic(np.minimum, min)
 SquaredDifference = _arithmetic(lambda a, b: (a - b) ** 2)
