@@ -22,7 +22,9 @@ def path(corpus: str, name: str) -> Path:
 
 def main() -> None:
     for header in (HERE.parent / "crates/ge-ops/prototypes").glob("*.h"):
-        for found in re.finditer(r"/\*\*.*?END_FACTORY_REG\((\w+)\)", header.read_text(), re.DOTALL):
+        for found in re.finditer(
+            r"/\*\*.*?END_FACTORY_REG\((\w+)\)", header.read_text(), re.DOTALL
+        ):
             path("prototypes", found[1]).write_text(found[0])
     for case in collect_testcases():
         model = case.model.SerializeToString()

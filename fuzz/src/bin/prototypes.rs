@@ -20,7 +20,9 @@ fn one_node(def: &Arc<OpDef>) -> ge::Result<Graph> {
 libfuzzer_sys::fuzz_target!(|header: &str| {
     match Registry::parse_text(header) {
         Ok(registry) => {
-            registry.iter().for_each(|def| ge_fuzz::examine(one_node(def).map(|g| (*g.ir()).clone())));
+            registry
+                .iter()
+                .for_each(|def| ge_fuzz::examine(one_node(def).map(|g| (*g.ir()).clone())));
         }
         Err(problems) => ge_fuzz::examine(Err(problems)),
     }

@@ -47,8 +47,10 @@ pub fn apply(
     let result = Layout { data_type, shape, count };
     match prim {
         Prim::Const(tensor) => Ok(tensor.clone()),
-        Prim::Sizes(dims) => i128::store(result, dims.iter().map(|dim| dim.eval(sizes).into())),
-        Prim::Iota(_) => i128::store(result, 0..count as i128),
+        Prim::Sizes(dims) => {
+            i128::store(result, &mut dims.iter().map(|dim| dim.eval(sizes).into()))
+        }
+        Prim::Iota(_) => i128::store(result, &mut (0..count as i128)),
         Prim::Reshape(_) | Prim::Bitcast(_) => movement::reinterpret(operands[0], result),
         Prim::Transpose(order) => movement::transpose(operands[0], order, result),
         Prim::Broadcast(_) => movement::broadcast(operands[0], result),
@@ -62,7 +64,7 @@ pub fn apply(
         }
         Prim::Map(Scalar::Select) => movement::select(operands, result),
         Prim::Map(Scalar::Cast(_)) if !operands[0].data_type().is_float() => {
-            i128::store(result, i128::load(operands[0])?.into_iter())
+            i128::store(result, &mut i128::load(operands[0])?.into_iter())
         }
         Prim::Random { .. } => random(operands[0].words::<u64>()[0], result),
         Prim::Check(code, message) if operands[0].bytes().contains(&0) => {
@@ -133,7 +135,7 @@ fn random(key: u64, result: Layout) -> Result<Tensor> {
         _ => 53,
     };
     let uniform = |i: u64| (mix(key, i) >> (64 - bits)) as f64 / (1u64 << bits) as f64;
-    f64::store(result, (0..result.count as u64).map(uniform))
+    f64::store(result, &mut (0..result.count as u64).map(uniform))
 }
 
 /// The type and shape of a result.

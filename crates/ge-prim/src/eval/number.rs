@@ -9,7 +9,7 @@ pub(super) trait Number: Copy + PartialOrd + 'static {
     const ZERO: Self;
 
     fn load(tensor: &Tensor) -> Result<Vec<Self>>;
-    fn store(result: Layout, numbers: impl Iterator<Item = Self>) -> Result<Tensor>;
+    fn store(result: Layout, numbers: &mut dyn Iterator<Item = Self>) -> Result<Tensor>;
     fn identity(reduction: Reduction, data_type: DataType) -> Self;
     fn unary(self, scalar: Scalar, data_type: DataType) -> Self;
     fn binary(self, scalar: Scalar, other: Self, data_type: DataType) -> Self;
@@ -36,7 +36,7 @@ fn narrow<N, T: Element>(
 
 macro_rules! store {
     ($result:expr, $numbers:expr) => {{
-        let (result, numbers) = ($result, &mut $numbers);
+        let (result, numbers) = ($result, $numbers);
         match result.data_type {
             DataType::Float16 => narrow(result, numbers, |x| f16::from_f64(x as f64)),
             DataType::BFloat16 => narrow(result, numbers, |x| bf16::from_f32(x as f32)),
@@ -76,7 +76,7 @@ impl Number for f64 {
         }
     }
 
-    fn store(result: Layout, mut numbers: impl Iterator<Item = Self>) -> Result<Tensor> {
+    fn store(result: Layout, numbers: &mut dyn Iterator<Item = Self>) -> Result<Tensor> {
         store!(result, numbers)
     }
 
@@ -160,7 +160,7 @@ impl Number for i128 {
         }
     }
 
-    fn store(result: Layout, mut numbers: impl Iterator<Item = Self>) -> Result<Tensor> {
+    fn store(result: Layout, numbers: &mut dyn Iterator<Item = Self>) -> Result<Tensor> {
         store!(result, numbers)
     }
 

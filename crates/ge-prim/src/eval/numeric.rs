@@ -63,7 +63,7 @@ pub(super) fn apply<N: Number>(
             return Err(Diagnostic::new(Code::Internal, format!("{} is not numeric", prim.name())));
         }
     };
-    N::store(result, numbers.into_iter())
+    N::store(result, &mut numbers.into_iter())
 }
 
 /// The offsets of each line of elements along an axis.
