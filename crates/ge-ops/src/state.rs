@@ -70,14 +70,22 @@ fn empty(cx: &mut Lowering) -> Result<Outputs> {
     Ok(cx.full(0.0, data_type, &shape)?.into())
 }
 
-fn require_writable(cx: &Lowering, port: &str) -> Result<()> {
-    match cx.source(port) {
-        Some(source) if cx.graph()[source.node].is_constant() => fail(
-            Code::BadValue,
-            format!("`{port}` must be a variable or a RefData, not a constant"),
-        ),
-        _ => Ok(()),
+/// A write that nothing could see is refused. A graph's own input, or a `TensorMove`, stands for a copy.
+fn require_writable(cx: &mut Lowering, port: &str) -> Result<()> {
+    let Some(target) = cx.source(port).map(|source| &cx.graph()[source.node]) else {
+        return Ok(());
+    };
+    if cx.is_writable(port)
+        || target.op_type == "TensorMove"
+        || target.is_input() && !cx.is_nested()
+    {
+        return Ok(());
     }
+    let message = format!("`{port}` must be a variable or a RefData: got a {}", target.op_type);
+    let problem = Diagnostic::new(Code::BadValue, message);
+    let note =
+        "a subgraph gets copies of its inputs; create the variable inside it, by the same name";
+    cx.report(if target.is_input() { problem.with_note(note) } else { problem })
 }
 
 fn require_type_of(cx: &Lowering, value: ValueId, old: ValueId) -> Result<()> {

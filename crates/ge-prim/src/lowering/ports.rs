@@ -55,6 +55,16 @@ impl<'a> Lowering<'a> {
         }
     }
 
+    /// Whether overwriting this input changes a variable or a `RefData`.
+    pub fn is_writable(&self, name: &str) -> bool {
+        self.source(name).is_some_and(|source| self.frame.places.contains_key(&source))
+    }
+
+    /// Whether the node is in a subgraph or a composed operator that is being inlined.
+    pub fn is_nested(&self) -> bool {
+        self.scope.depth > 0
+    }
+
     /// The tensor that feeds an input.
     pub fn source(&self, name: &str) -> Option<Outlet> {
         self.ports(name).find_map(InputPort::source)

@@ -254,6 +254,10 @@ impl Lowering<'_> {
                     self.require_fits(value, desc, &format!("variable {:?}", holder.name()))?;
                 }
                 self.trace.write_variable(holder.name(), value);
+            } else if self.is_nested() {
+                let message =
+                    "a subgraph gets copies of its inputs, so it cannot write to a RefData";
+                self.report(Diagnostic::new(Code::Unsupported, message))?;
             } else {
                 let fed = self.frame.read(self.trace, self.scope, place.output(0))?;
                 if let Ok(shape) = self.shape(fed) {
