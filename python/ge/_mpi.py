@@ -150,7 +150,10 @@ class Job:
         ) -> None:
             try:
                 report(kind, error, trace)
-                print(f"ge: rank {self.rank} raised {kind.__name__}; ending the job", file=sys.stderr)
+                cause = f"raised {kind.__name__}"
+                if kind is KeyboardInterrupt:
+                    cause = "was interrupted, by Ctrl-C or because another rank was killed"
+                print(f"ge: rank {self.rank} {cause}; ending the job", file=sys.stderr)
                 sys.stdout.flush()
                 sys.stderr.flush()
                 # The launcher drops output that it has not yet forwarded.
@@ -167,6 +170,8 @@ def _poll(is_done: Callable[[], object]) -> None:
     while not is_done():
         if time.monotonic() > alert_until:
             time.sleep(_NAP_SECONDS)
+        elif sys.platform != "win32":
+            os.sched_yield()
 
 
 class Group:
