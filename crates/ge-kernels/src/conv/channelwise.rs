@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::{Pooling, Windows};
 use crate::epilogue::Target;
 use crate::pool;
-use crate::simd::{Simd, multiversion};
+use crate::simd::{Simd, multiversion, prefetch};
 
 #[derive(Clone, Copy)]
 pub(super) enum Fold<'a> {
@@ -117,7 +117,13 @@ impl Span<'_> {
         lanes: usize,
     ) {
         let Span { taps, step, target, .. } = *self;
+        let newest = taps.last().map_or(std::ptr::null(), |tap| tap.0);
         for channel in channels.step_by(S::LANES) {
+            // The last tap is the first to meet each input.
+            for i in (0..N).map(|i| first + 4 + i) {
+                prefetch(newest.wrapping_add(i * step + channel));
+                prefetch(target.out.wrapping_add(i * self.channels + channel));
+            }
             let mut folded = [s.splat(if FOLD == MAX { f32::NEG_INFINITY } else { 0.0 }); N];
             // SAFETY: the caller's promise.
             unsafe {

@@ -2,9 +2,11 @@
 
 mod channelwise;
 mod direct;
+mod transposed;
 mod window;
 mod winograd;
 
+pub use transposed::add_windows;
 pub use window::Slide;
 use window::Windows;
 
@@ -24,7 +26,7 @@ pub struct Weights<'a> {
     pub scale: Option<&'a [f32]>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Method {
     /// One product, whose rows point into the image.
     Direct,
@@ -38,8 +40,7 @@ pub enum Method {
 
 impl Method {
     /// The fastest method for `images` images like these. Any other size works with it too.
-    pub fn choose(weights: &Weights, images: usize, axes: &[Slide]) -> Method {
-        let Weights { outputs, inputs, groups, .. } = *weights;
+    pub fn choose([outputs, inputs, groups]: [usize; 3], images: usize, axes: &[Slide]) -> Method {
         if groups == inputs && groups == outputs {
             return Method::Depthwise;
         }

@@ -279,6 +279,12 @@ fn spread_tile<S: Simd, const N: usize>(
     unsafe {
         for channel in (0..channels).step_by(S::LANES) {
             let lanes = S::LANES.min(channels - channel);
+            // The next tile's new pixels, in the rows that no tile above has read.
+            for i in 2..N {
+                for j in 2..N {
+                    prefetch(pixels[i][j].wrapping_add((N - 2) * channels + channel));
+                }
+            }
             macro_rules! spread {
                 ($lanes:expr) => {
                     both_axes!(s, transform_inputs, N => N,

@@ -3,6 +3,7 @@
 //! A block of rows stays in the second-level cache while panels pass over it. During each panel the
 //! next is prefetched, so cold weights cost no more than warm ones unless there are very few rows.
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use super::Matrix;
@@ -168,22 +169,27 @@ unsafe fn sweep(kernels: &Kernels, mut tile: Tile, rows: usize, cols: usize) {
         tile.ahead_step = (4 * kernels.width * UNROLL / requests).div_ceil(tiles).min(64);
         ahead_per_tile = tile.ahead_step * requests * tile.runs * (tile.run / UNROLL);
     }
-    let whole = tile.target;
+    let (whole, ragged) = (tile.target, cols != kernels.padded(cols));
+    // Ragged columns go through a buffer of whole vectors.
+    let mut sums = MaybeUninit::<[f32; ROWS * MAX_WIDTH]>::uninit();
+    let sums = sums.as_mut_ptr().cast::<f32>();
+    if ragged {
+        tile.target = Target::plain(sums, kernels.padded(cols));
+    }
     let mut row = 0;
     for index in 0..tiles {
         let height = short + usize::from(index < taller);
         let target = whole.at(row * whole.stride, 0);
-        // SAFETY: the caller's promise. Ragged columns go through a buffer of whole vectors.
+        // SAFETY: the caller's promise, and the kernel fills the part of `sums` that is read.
         unsafe {
-            if cols == kernels.padded(cols) {
-                tile.target = target;
+            if ragged {
                 by_rows[height - 1](&tile);
-                target.activation.finish(target.out, height, cols, target.stride);
+                let sums = std::slice::from_raw_parts(sums, height * tile.target.stride);
+                target.write_rows(sums, tile.target.stride, height, cols);
             } else {
-                let mut sums = [0.0; ROWS * MAX_WIDTH];
-                tile.target = Target::plain(sums.as_mut_ptr(), MAX_WIDTH);
+                (tile.target.out, tile.target.residual) = (target.out, target.residual);
                 by_rows[height - 1](&tile);
-                target.write_rows(&sums, MAX_WIDTH, height, cols);
+                whole.activation.finish(target.out, height, cols, whole.stride);
             }
         }
         row += height;
@@ -275,6 +281,10 @@ impl Grid {
         rows: &Range<usize>,
         cols: &Range<usize>,
     ) -> Right<'a> {
+        // Small weights stay in cache, and what lies after them is not the next layer's.
+        if panels.rows * panels.cols < 32 << 10 {
+            return Right::Panels(panels, std::ptr::null());
+        }
         let wraps = cols.end == self.cols && rows.end < self.rows;
         let next = if wraps { 0 } else { Panels::length(panels.rows, cols.end) };
         Right::Panels(panels, panels.data.as_ptr().wrapping_add(next))

@@ -130,6 +130,7 @@ multiversion! {
                         for (i, vector) in square.iter_mut().enumerate().take(S::LANES) {
                             if col + i < cols {
                                 let source = from.add((col + i) * col_stride + row);
+                                prefetch(source.wrapping_add(S::LANES * col_stride));
                                 *vector = s.read_some(source, rows - row);
                             }
                         }

@@ -126,6 +126,10 @@ unsafe fn multiply<S: Simd, const R: usize, const V: usize>(s: S, tile: &Tile) {
                     let mut b = [s.zero(); V];
                     for v in 0..V {
                         b[v] = s.read(panel.add(v * S::LANES));
+                        // A whole cache line at each load outruns the hardware's prefetcher.
+                        if S::LANES == 16 {
+                            prefetch(panel.wrapping_add((8 * V + v) * S::LANES));
+                        }
                     }
                     for r in 0..R {
                         let a = s.splat(*rows[r].add($k));

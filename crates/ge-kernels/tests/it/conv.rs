@@ -62,8 +62,11 @@ fn check_convolution(case: usize, axes: &[Slide], sizes: [usize; 3], method: Opt
     let expected: Vec<f64> = (0..windows.len() * outputs).map(value).collect();
     let weights =
         Weights { values: bytemuck::cast_slice(&w), outputs, inputs, groups, scale: Some(&scale) };
-    let filter =
-        Filter::new(&weights, method.unwrap_or(Method::choose(&weights, images, axes))).unwrap();
+    let filter = Filter::new(
+        &weights,
+        method.unwrap_or(Method::choose([outputs, inputs, groups], images, axes)),
+    )
+    .unwrap();
     let epilogue =
         Epilogue { scale: 1.0, bias: Some(&bias), residual: Some(&residual), activation };
     let tolerance = 2e-6 * ((channels * taps) as f64).sqrt();

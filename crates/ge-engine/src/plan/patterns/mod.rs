@@ -5,6 +5,10 @@
 
 mod activation;
 mod attention;
+mod conv;
+mod conv_transpose;
+mod int8;
+mod pool;
 mod product;
 mod rows;
 
@@ -33,5 +37,13 @@ pub(super) trait Fusion: Any {
 type Pattern = fn(&Analysis, ValueId) -> Option<Box<dyn Fusion>>;
 
 /// In the order in which they are tried.
-pub(super) const PATTERNS: &[Pattern] =
-    &[attention::recognise, product::recognise, rows::recognise_softmax, rows::recognise_norm];
+pub(super) const PATTERNS: &[Pattern] = &[
+    attention::recognise,
+    product::recognise,
+    conv::recognise,
+    conv_transpose::recognise,
+    pool::recognise,
+    int8::recognise,
+    rows::recognise_softmax,
+    rows::recognise_norm,
+];

@@ -4,6 +4,7 @@ mod fusion;
 mod random;
 mod running;
 mod simplifying;
+mod windows;
 
 use std::sync::Arc;
 

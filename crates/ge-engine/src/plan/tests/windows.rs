@@ -1,0 +1,82 @@
+use super::step_names;
+
+#[test]
+fn a_residual_block_stays_channels_last_with_its_batch_norms_folded() {
+    let names = step_names(
+        "x = input f32[n,6,9,w]; zero = const f32[] 0; mean = const f32[1,6,1,1]
+         gain = const f32[6,1,1]; shift = const f32[6,1,1]; four = const f32[] 4
+         w1 = const f32[6,6,3,3]; w2 = const f32[6,1,3,3]
+         a = conv x w1 1 [1,1] [1,1] [1:1,1:1]; b = sub a mean; c = mul gain b; d = add c shift
+         e = max d zero; f = conv e w2 6 [1,1] [2,1] [2:2,1:1]; g = div f four; h = add x g
+         i = add h shift; j = max i zero; k = pool j max [3,1] [2,1] [1,1] [1:1,0:0]
+         y = pool k sum [2,1] [1,1] [1,1] [0:1,0:0]; return y",
+    );
+    assert_eq!(
+        names,
+        "copy, conv+scale+bias+relu, depthwise conv+scale+bias+residual+relu, max pool, sum pool, copy"
+    );
+}
+
+#[test]
+fn what_cannot_be_folded_runs_after_the_convolution() {
+    let start = "x = input f32[n,4,7]; c = const f32[4,1]; w = const f32[4,2,2]
+                 a = conv x w 2 [1] [1] [1:0]";
+    for (rest, names) in [
+        ("b = add a x; y = mul b c", "copy, conv+residual, mul"),
+        ("y = sub c a", "copy, conv, sub"),
+        ("k = const f32[7]; y = add a k", "copy, conv, add"),
+        ("b = add a c; y = mul a b", "copy, conv, add+mul"),
+        ("k = input f32[4,1]; b = add a k; y = add b c", "copy, conv+bias, add"),
+        ("k = input f32[4,1]; b = add a c; y = add b k", "copy, conv+bias, add"),
+        ("b = sigmoid a; y = mul a b", "copy, conv+silu, copy"),
+    ] {
+        assert_eq!(step_names(&format!("{start}; {rest}; return y")), names, "{rest}");
+    }
+}
+
+#[test]
+fn a_filter_may_change_between_runs_and_be_empty() {
+    let text = "x = input f32[n,c,5,4]; w = input f32[m,c,3,2]; b = input f32[m,1,1]
+                a = conv x w 1 [2,1] [1,1] [1:0,0:1]; y = add a b; return y";
+    assert_eq!(step_names(text), "copy, conv+bias, copy");
+}
+
+#[test]
+fn winograd_is_chosen_by_the_number_of_tiles() {
+    for (side, method) in [(4, ""), (10, "winograd2 "), (18, "winograd4 ")] {
+        let text = format!(
+            "x = input f32[1,32,{side},{side}]; w = const f32[32,32,3,3]
+             y = conv x w 1 [1,1] [1,1] [1:1,1:1]; return y"
+        );
+        assert_eq!(step_names(&text), format!("copy, {method}conv, copy"));
+    }
+}
+
+#[test]
+fn byte_products_take_their_zero_points_and_their_scaling() {
+    for (a_zero, weights, b_zero) in [
+        ("input i32[]", "const i8[9,20]", "const i32[20]"),
+        ("input i32[m,1]", "const u8[9,20]", "const i32[]"),
+        ("input i32[n,m,1]", "input i8[1,9,20]", "input i32[1,20]"),
+    ] {
+        let sums = format!(
+            "x = input u8[n,m,9]; za = {a_zero}; w = {weights}; zb = {b_zero}; a = cast x i32
+             b = cast w i32; l = sub a za; r = sub b zb; sums = matmul l r"
+        );
+        let last = |text: String| step_names(&text).rsplit(", ").next().unwrap().to_owned();
+        assert_eq!(last(format!("{sums}; return sums")), "int8 matmul");
+        let scaled = "f = cast sums f32; s = input f32[]; k = const f32[20]; c = mul f s; d = mul k c
+                      e = add k d; z = input f32[n,m,20]; g = add e z; y = tanh g; return y";
+        assert_eq!(last(format!("{sums}; {scaled}")), "int8 matmul+scale+bias+residual+tanh");
+    }
+}
+
+#[test]
+fn a_transposed_convolution_is_a_product_and_a_sum_of_windows() {
+    for window in ["1 [2,2] [1,1] [1:1,0:1]", "2 [3,1] [1,2] [0:-2,-1:0]"] {
+        let text = format!(
+            "x = input f32[n,6,4,5]; w = const f32[6,3,2,3]; y = convtranspose x w {window}; return y"
+        );
+        assert_eq!(step_names(&text), "copy, copy, matmul, add windows, copy");
+    }
+}
