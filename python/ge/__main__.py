@@ -1,5 +1,6 @@
 """The `ge` command."""
 
+import os
 import signal
 import sys
 
@@ -9,6 +10,7 @@ from ge import _native
 def main() -> None:
     # Python's own handler would wait for the command to finish.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    os.environ.setdefault("GE_PYTHON", sys.executable)
     sys.exit(_native.command_line(["ge", *sys.argv[1:]]))
 
 

@@ -1,7 +1,18 @@
 //! The `ge` command. The wheel's console script reaches it through [`main`] too.
 
+mod check;
+mod convert;
+mod diff;
+mod feeds;
 mod generate;
+mod json;
+mod netron;
+mod npy;
 mod ops;
+mod progress;
+mod run;
+mod show;
+mod source;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -12,6 +23,16 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "ge", bin_name = "ge", version, arg_required_else_help = true)]
 enum Command {
+    /// Run a graph, on seeded random inputs where none are given; also profile and debug it
+    Run(run::Args),
+    /// Type-check a graph and list the operators that cannot run here; exit with 1 on a problem
+    Check(check::Args),
+    /// Print a graph or a part of it, summarise it, or view it in Netron
+    Show(show::Args),
+    /// Convert a graph or a part of it between .air, ge_proto text, ge_onnx text and ONNX
+    Convert(convert::Args),
+    /// List what changed between two graphs or two dump stages
+    Diff(diff::Args),
     /// List the operators, or show one with its signature and whether it runs
     Ops(ops::Args),
     /// Generate the Eager-Style functions of REG_OP headers
@@ -20,6 +41,11 @@ enum Command {
 
 /// A command's failure is printed, and gives the exit status 1.
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// As in "1 node" and "2 nodes".
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
 
 /// Runs a command line, whose first word is the program's name, and returns the exit status.
 pub fn main(words: Vec<OsString>) -> u8 {
@@ -30,8 +56,14 @@ pub fn main(words: Vec<OsString>) -> u8 {
             return if usage.use_stderr() { 2 } else { 0 };
         }
     };
-    let out = &mut io::stdout();
+    // Colours are dropped unless this is a terminal.
+    let out = &mut anstream::stdout();
     let outcome = match command {
+        Command::Run(args) => run::run(args, out),
+        Command::Check(args) => check::run(args, out),
+        Command::Show(args) => show::run(args, out),
+        Command::Convert(args) => convert::run(args),
+        Command::Diff(args) => diff::run(args, out),
         Command::Ops(args) => ops::run(args, out),
         Command::Gen(args) => generate::run(args, out),
     };

@@ -74,6 +74,11 @@ impl Inference {
         }
     }
 
+    /// The primitives of the nodes that have been asked about.
+    pub fn program(&self) -> &Program {
+        &self.trace.program
+    }
+
     /// Call this before a node changes or is removed.
     pub fn forget(&mut self, graph: &Graph, id: NodeId) {
         if self.visited.remove(&id).is_none() {

@@ -196,12 +196,16 @@ impl Program {
 
     /// A value's type as users see it.
     pub fn desc(&self, value: ValueId) -> TensorDesc {
+        self.describe(&self[value].ty)
+    }
+
+    pub fn describe(&self, ty: &Type) -> TensorDesc {
         let extent = |dim: &Dim| {
             let dim = self.symbols.resolve(dim);
             let name = dim.symbol().and_then(|symbol| self.symbols.name(symbol));
             name.map_or(dim.fixed().unwrap_or(-1).into(), |name| Extent::Named(name.clone()))
         };
-        let Type { data_type, shape } = &self[value].ty;
+        let Type { data_type, shape } = ty;
         let ranked = shape.as_ref().map(|dims| Shape::Ranked(dims.iter().map(extent).collect()));
         TensorDesc::new(*data_type, ranked.unwrap_or(Shape::AnyRank))
     }

@@ -172,6 +172,11 @@ impl Graph {
         guard(py, || self.0.dump_to_string(DumpFormat::Readable))
     }
 
+    /// The picture that a notebook shows, or `None` for a large graph.
+    fn _repr_svg_(&self, py: Python<'_>) -> Result<Option<String>> {
+        guard(py, || Ok(ge::tools::svg(&self.0.ir())))
+    }
+
     fn __copy__(&self) -> Self {
         Self(self.0.clone())
     }

@@ -6,6 +6,7 @@ mod builder;
 mod classes;
 mod custom;
 mod distributed;
+mod debug;
 mod error;
 mod feeds;
 mod graph;
@@ -29,6 +30,7 @@ fn _native(m: &Bound<'_, PyModule>) -> PyResult<()> {
     m.add_class::<tensor_holder::TensorHolder>()?;
     custom::register(m)?;
     distributed::register(m)?;
+    debug::register(m)?;
     graph::register(m)?;
     language::register(m)?;
     onnx::register(m)?;

@@ -3,11 +3,14 @@
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use ge_engine::plan::Plan;
 use ge_formats::{Detail, FileFormat, disk};
+use ge_ir::SmolStr;
 
 use crate::Result;
 use crate::files::with_options;
 use crate::log::{self, setting};
+use crate::tools::steps_as_graph;
 
 /// The stage at which a graph is as it was submitted.
 pub const SUBMITTED: &str = "PreRunBegin";
@@ -86,9 +89,13 @@ fn dumped_as(stage: &str) -> Option<&str> {
     }
 }
 
-/// Whether [`stage`] would write anything.
-pub fn wanted(stage: &str) -> bool {
-    dumped_as(stage).is_some()
+/// Dumps each plan as it is made, if the variables ask for that.
+pub(crate) fn plan_hook(name: SmolStr, graph_id: u32) -> Option<Box<dyn Fn(&Plan) + Send + Sync>> {
+    dumped_as(COMPILED)?;
+    Some(Box::new(move |plan| match steps_as_graph(&name, plan) {
+        Ok(graph) => stage(&graph, COMPILED, graph_id),
+        Err(problem) => tracing::error!("{problem}"),
+    }))
 }
 
 /// Dumps one stage of compiling, as the variables ask. A failure is logged, and the work goes on.

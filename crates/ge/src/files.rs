@@ -1,12 +1,15 @@
 //! Loading, saving and dumping a [`Graph`].
 
+use std::cell::RefCell;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use ge_formats::{Detail, FileFormat, ReadOptions, WriteOptions};
+use ge_prim::{Inference, Inferred};
 
 use crate::dump::{Dump, DumpFormat};
-use crate::{Code, Diagnostic, Graph, Result};
+use crate::operators::Operators;
+use crate::{Code, Diagnostic, Graph, Result, Shape, TensorDesc};
 
 /// Reads an `.air` file, a `ge_proto` or `ge_onnx` dump, or an ONNX model. The contents say which.
 ///
@@ -23,12 +26,19 @@ pub fn load_with(path: &Path, needs_weights: bool) -> Result<Graph> {
 }
 
 /// Gives `write` the options under which files show the types and shapes that can be inferred.
-pub fn with_options<T>(
-    _graph: &ge_ir::Graph,
-    detail: Detail,
-    write: impl FnOnce(&WriteOptions) -> T,
-) -> T {
-    write(&WriteOptions { detail, ..WriteOptions::default() })
+pub fn with_options<T>(main: &ge_ir::Graph, detail: Detail, write: impl FnOnce(&WriteOptions) -> T) -> T {
+    let is_acyclic = main.topological_order().is_ok();
+    let inference = RefCell::new(Inference::default());
+    // A subgraph's types depend on its caller, so only those that it declares are shown.
+    let inferred = |graph: &ge_ir::Graph, outlet| {
+        let graph = Some(graph).filter(|&graph| is_acyclic && std::ptr::eq(graph, main))?;
+        match inference.borrow_mut().infer(graph, &Operators, outlet) {
+            Inferred::Known(desc) => Some(desc),
+            Inferred::Unknown(data_type) => Some(TensorDesc::new(data_type, Shape::Omitted)),
+            Inferred::Failed(_) => None,
+        }
+    };
+    write(&WriteOptions { detail, inferred: &inferred, ..WriteOptions::default() })
 }
 
 impl Graph {

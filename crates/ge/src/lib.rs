@@ -1,5 +1,6 @@
 //! Build, check, dump, save and run Graph Engine graphs on any CPU.
 
+pub mod debug;
 #[doc(hidden)]
 pub mod dump;
 pub mod es;
@@ -12,6 +13,8 @@ pub mod onnx;
 #[doc(hidden)]
 pub mod operators;
 mod run;
+#[doc(hidden)]
+pub mod tools;
 mod typed;
 
 pub use dump::DumpFormat;

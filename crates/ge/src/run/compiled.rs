@@ -95,7 +95,7 @@ impl CompileOptions {
             threads: self.threads,
             optimize: !self.unoptimized,
             stepwise: self.stepwise,
-            on_plan: None,
+            on_plan: dump::plan_hook(graph.name.clone(), graph_id).filter(|_| !self.stepwise),
         };
         let executable = Executable::new(graph, results, Arc::new(Operators), variables, options)?;
         Ok(CompiledGraph(Arc::new(Compiled {

@@ -1,0 +1,113 @@
+//! Finding where a result goes wrong, and where the time goes.
+//!
+//! To fetch an intermediate tensor, name it in [`CompileOptions::outputs`].
+//!
+//! ```
+//! use ge::Tensor;
+//! use ge::debug::Debugger;
+//! use ge::es::GraphBuilder;
+//!
+//! let builder = GraphBuilder::new("ratio");
+//! let x = builder.create_input(0)?;
+//! let graph = builder.build_with_outputs([&(&x / &x)?])?;
+//! let found = Debugger::new(&graph, &[Tensor::vector(vec![2f32, 0.0])]).first_nonfinite()?;
+//! assert_eq!(found.map(|found| found.index), Some(vec![1]));
+//! # Ok::<(), ge::Error>(())
+//! ```
+
+mod nonfinite;
+mod profile;
+mod rehearsal;
+
+use std::fmt;
+
+use ge_engine::Hooks;
+use ge_formats::readable::Name;
+pub use ge_ir::Origin;
+use ge_ir::{Node, Outlet};
+pub use nonfinite::Nonfinite;
+pub use profile::{Profile, ProfileRow};
+pub use rehearsal::{Rehearsal, RehearsalRow};
+use rustc_hash::FxHashMap;
+
+use crate::{CompileOptions, Graph, Result, Tensor};
+
+/// A graph with the inputs to study it on. Each study has a session of its own, so variables start
+/// from their initial values.
+#[derive(Clone, Copy)]
+#[must_use]
+pub struct Debugger<'a> {
+    graph: &'a Graph,
+    inputs: &'a [Tensor],
+    threads: Option<usize>,
+    is_interrupted: Option<&'a dyn Fn() -> bool>,
+}
+
+impl<'a> Debugger<'a> {
+    /// `inputs` has one tensor for each input, in index order.
+    pub fn new(graph: &'a Graph, inputs: &'a [Tensor]) -> Self {
+        Self { graph, inputs, threads: None, is_interrupted: None }
+    }
+
+    /// The most threads that a run uses.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads: Some(threads), ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn interrupted_by(self, is_interrupted: &'a dyn Fn() -> bool) -> Self {
+        Self { is_interrupted: Some(is_interrupted), ..self }
+    }
+
+    fn options(&self) -> CompileOptions {
+        self.threads.into_iter().fold(CompileOptions::new(), CompileOptions::threads)
+    }
+
+    /// Runs each node alone, with nothing fused, and shows each output to `observer`.
+    fn step_through(
+        &self,
+        mut observer: impl FnMut(&Node, usize, &mut Tensor) -> ge_ir::Result<()>,
+    ) -> Result<Vec<Tensor>> {
+        let compiled = self.options().stepwise().compile(self.graph)?;
+        let is_interrupted = || self.is_interrupted.is_some_and(|ask| ask());
+        let hooks = Hooks { is_interrupted: Some(&is_interrupted), observer: Some(&mut observer), timer: None };
+        compiled.run_with_hooks(&mut self.inputs.to_vec(), hooks)
+    }
+}
+
+/// One output of a node, told apart from those of other subgraphs by the node's type and line.
+type Output = (Origin, usize);
+
+/// Each node of the graph and its subgraphs, with the graph that it is in.
+fn nodes_by_origin(main: &ge_ir::Graph) -> FxHashMap<Origin, (&ge_ir::Graph, &Node)> {
+    let graphs = main.subgraphs.values().chain([main]);
+    graphs.flat_map(|graph| graph.nodes().map(move |(_, node)| (node.into(), (graph, node)))).collect()
+}
+
+fn output(graph: &ge_ir::Graph, outlet: Outlet) -> Output {
+    ((&graph[outlet.node]).into(), outlet.port as usize)
+}
+
+fn place(origin: &Origin) -> String {
+    origin.source.as_ref().map(|source| source.to_string().replace(char::is_control, "?")).unwrap_or_default()
+}
+
+fn node_name(origin: &Origin) -> String {
+    Name(&origin.name).to_string()
+}
+
+/// Writes rows under a heading. The first `numbers` columns are aligned to the right.
+fn table(f: &mut fmt::Formatter<'_>, heading: &[&str], numbers: usize, rows: Vec<Vec<String>>) -> fmt::Result {
+    const MOST_SHOWN: usize = 20;
+    let hidden = rows.len().saturating_sub(MOST_SHOWN);
+    let heading = heading.iter().map(|&title| title.to_owned()).collect();
+    let rows: Vec<Vec<String>> = std::iter::once(heading).chain(rows.into_iter().take(MOST_SHOWN)).collect();
+    for row in &rows {
+        let cells = row.iter().enumerate().map(|(k, cell)| {
+            let width = rows.iter().map(|row| row[k].chars().count()).max().unwrap_or(0);
+            if k < numbers { format!("{cell:>width$}") } else { format!("{cell:<width$}") }
+        });
+        write!(f, "\n{}", cells.collect::<Vec<_>>().join("  ").trim_end())?;
+    }
+    if hidden > 0 { write!(f, "\nand {hidden} more") } else { Ok(()) }
+}
