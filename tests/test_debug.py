@@ -73,7 +73,10 @@ def test_a_profile_accounts_for_nodes_and_lines():
     nodes = {node.name: node.source for row in times.rows for node in row.nodes}
     assert set(nodes) == {"product", "act", "y"} and set(times.lines) == set(nodes.values())
     stepped = sum(row.seconds for row in times.rows)
-    assert sum(times.lines.values()) == pytest.approx(stepped, abs=1e-8) and 0 < stepped <= times.seconds
+    assert (
+        sum(times.lines.values()) == pytest.approx(stepped, abs=1e-8)
+        and 0 < stepped <= times.seconds
+    )
     events = json.loads(times.chrome_trace)["traceEvents"]
     assert sum(event["dur"] for event in events) == pytest.approx(stepped * 1e6)
     assert "graphs.py" in str(times)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from ge import _native
 from ge.graph import Graph
+from ge.graph.node import Source
 
 __all__ = [
     "NodeInfo",
@@ -34,8 +35,13 @@ class NodeInfo(NamedTuple):
 
     name: str
     type: str
-    source: tuple[str, int] | None
+    source: Source | None
     """The file and line that made it."""
+
+
+def _node(site: tuple[str, str, tuple[str, int] | None]) -> NodeInfo:
+    name, op_type, source = site
+    return NodeInfo(name, op_type, Source(*source) if source else None)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -98,7 +104,7 @@ class Profile(_Report):
 
     rows: list[ProfileRow]
     """The slowest first."""
-    lines: dict[tuple[str, int], float]
+    lines: dict[Source, float]
     """Seconds by file and line. The nodes of a fused step share its time equally."""
     seconds: float
     """The whole run, with the time between steps."""
@@ -115,7 +121,7 @@ def first_nonfinite(graph: Graph, inputs: _Inputs, *, nan_only: bool = False) ->
     if found is None:
         return None
     node, output, index, value, count, text = found
-    return Nonfinite(text, NodeInfo(*node), output, tuple(index), value, count)
+    return Nonfinite(text, _node(node), output, tuple(index), value, count)
 
 
 def rehearse_float16(graph: Graph, inputs: _Inputs) -> Rehearsal:
@@ -125,12 +131,12 @@ def rehearse_float16(graph: Graph, inputs: _Inputs) -> Rehearsal:
     device's `force_fp16` mode roughly would.
     """
     rows, outputs, errors, text = _native.rehearse_float16(graph, inputs)
-    ranked = [RehearsalRow(NodeInfo(*row[0]), *row[1:]) for row in rows]
+    ranked = [RehearsalRow(_node(row[0]), *row[1:]) for row in rows]
     return Rehearsal(text, ranked, outputs, errors)
 
 
 def profile(graph: Graph, inputs: _Inputs, *, threads: int | None = None) -> Profile:
     """Times the optimised graph step by step: the median of five runs, after one that compiles."""
     rows, lines, total, trace, text = _native.profile(graph, inputs, threads)
-    steps = [ProfileRow(row[0], [NodeInfo(*node) for node in row[1]], *row[2:]) for row in rows]
-    return Profile(text, steps, dict(lines), total, trace)
+    steps = [ProfileRow(row[0], [_node(node) for node in row[1]], *row[2:]) for row in rows]
+    return Profile(text, steps, {Source(*line): time for line, time in lines}, total, trace)

@@ -28,7 +28,9 @@ def as_json(*words, **options):
     return json.loads(command(*words, "--json", **options).stdout)
 
 
-@pytest.mark.parametrize("stored", [X, np.asfortranarray(X), X.astype(">f4")], ids=["C", "F", "big"])
+@pytest.mark.parametrize(
+    "stored", [X, np.asfortranarray(X), X.astype(">f4")], ids=["C", "F", "big"]
+)
 def test_run_feeds_and_saves_numpy_files(stored):
     np.save("a=b.npy", stored)
     done = command("run", "dense.air", "--input", "x=a=b.npy", "--output", "out.npz")
@@ -70,7 +72,9 @@ def test_check_lists_problems_and_operators_that_cannot_run():
         "REG_OP(Mystery).INPUT(x, TensorType::ALL()).OUTPUT(y, TensorType::ALL())"
         ".OP_END_FACTORY_REG(Mystery)"
     )
-    graph_of(lambda x: [foreign.Mystery(x), x + f32([1, 2, 3])], 1, shape=[2]).save_to_air("bad.air")
+    graph_of(lambda x: [foreign.Mystery(x), x + f32([1, 2, 3])], 1, shape=[2]).save_to_air(
+        "bad.air"
+    )
     text = command("check", "bad.air", status=1).stdout
     assert "test_commands.py" in text and "cannot run here:\n  Mystery (1 node)" in text
     report = as_json("check", "bad.air", status=1)
@@ -120,7 +124,9 @@ def test_diff_names_each_change():
     graph.add_data_edge(product, 0, y, 0)
     graph.find_node_by_name("w").set_attr("note", "edited")
     graph.save_to_air("edited.air")
-    assert command("diff", "dense.air", "edited.air", "--exit-code", status=1).stdout.splitlines() == [
+    assert command(
+        "diff", "dense.air", "edited.air", "--exit-code", status=1
+    ).stdout.splitlines() == [
         "- %act = Relu",
         "~ %w",
         '    attribute note: none -> "edited"',
@@ -128,7 +134,9 @@ def test_diff_names_each_change():
         "    input 0: %act -> %product",
         "nodes: 1 removed, 0 added, 2 changed",
     ]
-    assert as_json("diff", "edited.air", "dense.air")["graphs"][0]["added"] == [{"name": "act", "type": "Relu"}]
+    assert as_json("diff", "edited.air", "dense.air")["graphs"][0]["added"] == [
+        {"name": "act", "type": "Relu"}
+    ]
 
 
 def test_colour_is_only_for_a_terminal():
@@ -156,7 +164,11 @@ def test_the_debugging_flags():
 
     graph_of(faulty, 1, shape=[4]).save_to_air("faulty.air")
     found = as_json("run", "faulty.air", "--first-nonfinite", status=1)["first_nonfinite"]
-    assert (found["node"]["name"], found["node"]["file"], found["value"]) == ("log", __file__, "NaN")
+    assert (found["node"]["name"], found["node"]["file"], found["value"]) == (
+        "log",
+        __file__,
+        "NaN",
+    )
     assert "no node gives NaN" in command("run", "dense.air", "--first-nan").stdout
     rows = as_json("run", "faulty.air", "--rehearse-float16")["float16"]["rows"]
     assert (rows[0]["node"]["type"], rows[0]["growth"]) == ("Const", "inf")

@@ -42,7 +42,14 @@ def stages(*names, kinds=("ge_proto_N_{}.txt", "ge_onnx_N_graph_7_{}.pbtxt")):
         ("1", "", stages("PreRunBegin", "PreRunAfterBuild")),
         ("2", "3", stages("Build")),
         ("4", "2", stages("PreRunBegin", "PreRunAfterBuild", kinds=["ge_proto_N_{}.txt"])),
-        ("3", "1", stages("PreRunAfterBuild", *(f"PreRunBegin{end}" for end in ("", "_sub_graph_0", "_sub_graph_1")))),
+        (
+            "3",
+            "1",
+            stages(
+                "PreRunAfterBuild",
+                *(f"PreRunBegin{end}" for end in ("", "_sub_graph_0", "_sub_graph_1")),
+            ),
+        ),
     ],
 )
 def test_the_variables_choose_the_files(dump, level, expected, folder, monkeypatch):
@@ -88,16 +95,23 @@ def test_no_name_steers_a_dump_out_of_its_folder(folder):
     graph = graph_of(lambda x: -x, 1, "/../../escape" * 50)
     for path in (graph.dump_to_file(), graph.dump_to_file(DumpFormat.kTxt, "/../../up\n")):
         assert path.parent == folder and path.is_file()
-    assert re.fullmatch(r"ge_onnx_\d{5}_graph_0_mine\.pbtxt", graph.dump_to_file(DumpFormat.kOnnx, "mine").name)
+    assert re.fullmatch(
+        r"ge_onnx_\d{5}_graph_0_mine\.pbtxt", graph.dump_to_file(DumpFormat.kOnnx, "mine").name
+    )
 
 
 LINE = r"\[INFO\] GE\(\d+,[^)]+\):\d{4}-\d\d-\d\d-\d\d:\d\d:\d\d\.\d{3}\.\d{3} \[\S+:\d+\]\d+ \w+:"
 
 
-@pytest.mark.parametrize(("level", "to_stdout", "stream"), [("1", "", 1), ("0", "1", 0), ("", "1", None), ("4", "", None)])
+@pytest.mark.parametrize(
+    ("level", "to_stdout", "stream"),
+    [("1", "", 1), ("0", "1", 0), ("", "1", None), ("4", "", None)],
+)
 def test_log_lines_go_where_the_variables_say(level, to_stdout, stream, tmp_path):
     graphs.dense().save_to_air(tmp_path / "dense.air")
-    settings = environment(ASCEND_GLOBAL_LOG_LEVEL=level, ASCEND_SLOG_PRINT_TO_STDOUT=to_stdout, DUMP_GE_GRAPH="2")
+    settings = environment(
+        ASCEND_GLOBAL_LOG_LEVEL=level, ASCEND_SLOG_PRINT_TO_STDOUT=to_stdout, DUMP_GE_GRAPH="2"
+    )
     done = graphs.command("run", "dense.air", cwd=tmp_path, env=settings)
     logged = [bool(re.search(LINE + "dumped graph", text)) for text in (done.stdout, done.stderr)]
     assert logged == [stream == 0, stream == 1]

@@ -20,7 +20,10 @@ from .graphs import WEIGHTS, X
 from .schema import ModelDef
 
 REAL = ROOT.parent / "shared" / "real-dumps"
-BEFORE, AFTER = "hpa_ge_proto_00001_BeforeSummaryHandle.txt", "hpa_ge_proto_00008_after_infershape.txt"
+BEFORE, AFTER = (
+    "hpa_ge_proto_00001_BeforeSummaryHandle.txt",
+    "hpa_ge_proto_00008_after_infershape.txt",
+)
 VIEW = "hpa_ge_onnx_00001_graph_0_BeforeSummaryHandle.pbtxt"
 needs_real_dumps = pytest.mark.skipif(not REAL.is_dir(), reason=f"{REAL} is absent")
 RUNS = {
@@ -127,7 +130,9 @@ def recorded(name):
 
 
 @needs_real_dumps
-@pytest.mark.parametrize("name", [BEFORE, AFTER, VIEW, "unet_ge_proto_00002_AfterInsertEventNodes.txt"])
+@pytest.mark.parametrize(
+    "name", [BEFORE, AFTER, VIEW, "unet_ge_proto_00002_AfterInsertEventNodes.txt"]
+)
 def test_a_real_dump_opens_whole_and_survives_a_trip_through_air(name, tmp_path):
     if name == VIEW:
         nodes = text_format.Parse((REAL / name).read_text(), onnx.ModelProto()).graph.node
@@ -196,7 +201,9 @@ def test_a_truncated_file_is_refused_with_its_name_and_a_position(ending, tmp_pa
     whole, cut = tmp_path / f"whole.{ending}", tmp_path / f"cut.{ending}"
     graphs.command("convert", Path(__file__).parent / "release-0.1/dense.air", whole)
     cut.write_bytes(whole.read_bytes()[: whole.stat().st_size // 2])
-    with pytest.raises(GeError, match=rf"cut\.{ending}: .*(byte \d+|line \d+, column \d+): .*truncated"):
+    with pytest.raises(
+        GeError, match=rf"cut\.{ending}: .*(byte \d+|line \d+, column \d+): .*truncated"
+    ):
         ge.load(cut)
 
 
@@ -227,7 +234,9 @@ def test_a_full_disk_leaves_the_old_file_whole(tmp_path):
     graphs.dense().save_to_air(tmp_path / "in.air")
     (tmp_path / "out.txt").write_text("old")
     small_disk = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))  # noqa: E731
-    done = graphs.command("convert", "in.air", "out.txt", status=1, cwd=tmp_path, preexec_fn=small_disk)
+    done = graphs.command(
+        "convert", "in.air", "out.txt", status=1, cwd=tmp_path, preexec_fn=small_disk
+    )
     assert "cannot write out.txt" in done.stderr
     assert (tmp_path / "out.txt").read_text() == "old"
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in.air", "out.txt"]
@@ -244,6 +253,8 @@ def test_weights_past_two_gibibytes_go_beside_the_model(tmp_path):
 
     graph = graph_of(ends, 1, shape=[2], data_type=ge.graph.DataType.DT_INT64)
     graph.save_to_air(tmp_path / "big.air")
-    assert [op.type for op in ModelDef.FromString((tmp_path / "big.air").read_bytes()).graph[0].op][1] == "FileConstant"
+    assert [op.type for op in ModelDef.FromString((tmp_path / "big.air").read_bytes()).graph[0].op][
+        1
+    ] == "FileConstant"
     graph, index = ge.load(tmp_path / "big.air"), np.array([0, 2**31 + 7])
     assert lists(ge.compile(graph)(index)) == [[0, 7]]

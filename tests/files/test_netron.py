@@ -55,7 +55,9 @@ def browser():
 def served(graph, folder):
     graph.save_to_air(folder / "graph.air")
     words = [*graphs.GE, "show", folder / "graph.air", "--netron", "--no-browser"]
-    with subprocess.Popen(words, env=environment(), stdout=subprocess.PIPE, stderr=subprocess.PIPE) as server:
+    with subprocess.Popen(
+        words, env=environment(), stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as server:
         try:
             yield re.search(r"http://127\.0\.0\.1:\d+", server.stdout.readline().decode())[0]
         finally:
@@ -101,4 +103,9 @@ def test_awkward_names_and_numbers(browser, tmp_path):
     quoted, colon, lines, chinese = graphs.AWKWARD_NAMES
     with served(graphs.awkward(), tmp_path) as address:
         _, edges = drawn(browser, address)
-        assert edges == {(quoted, lines), (colon, lines), (lines, chinese), (chinese, "Node_Output")}
+        assert edges == {
+            (quoted, lines),
+            (colon, lines),
+            (lines, chinese),
+            (chinese, "Node_Output"),
+        }

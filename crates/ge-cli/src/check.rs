@@ -21,20 +21,36 @@ pub struct Args {
 
 pub fn run(args: Args, out: &mut dyn Write) -> crate::Result {
     let graph = source::open(&args.file, true, 2)?;
-    let problems = progress::stage((2, 2), "checking", || graph.check()).unwrap_or_else(|all| all.0);
+    let problems =
+        progress::stage((2, 2), "checking", || graph.check()).unwrap_or_else(|all| all.0);
     let errors = || problems.iter().filter(|problem| problem.severity == Severity::Error);
     let mut cannot_run = BTreeMap::<String, usize>::new();
     for problem in errors().filter(|problem| problem.code == Code::Unsupported) {
-        problem.origin.iter().for_each(|node| *cannot_run.entry(node.op_type.to_string()).or_default() += 1);
+        problem
+            .origin
+            .iter()
+            .for_each(|node| *cannot_run.entry(node.op_type.to_string()).or_default() += 1);
     }
     let error_count = errors().count();
-    let verdict = if error_count == 0 { Ok(()) } else { Err(format!("{} has {}", args.file.display(), crate::count(error_count, "problem")).into()) };
+    let verdict = if error_count == 0 {
+        Ok(())
+    } else {
+        Err(format!("{} has {}", args.file.display(), crate::count(error_count, "problem")).into())
+    };
     let printed = if args.json {
         let problems: Vec<_> = problems.iter().map(problem_as_json).collect();
-        json::print(out, &json!({ "ok": error_count == 0, "problems": problems, "cannot_run": cannot_run }))
+        json::print(
+            out,
+            &json!({ "ok": error_count == 0, "problems": problems, "cannot_run": cannot_run }),
+        )
     } else {
         print(out, problems, &cannot_run).and_then(|()| match error_count {
-            0 => Ok(writeln!(out, "{}: ok, {}", args.file.display(), crate::count(graph.all_nodes().len(), "node"))?),
+            0 => Ok(writeln!(
+                out,
+                "{}: ok, {}",
+                args.file.display(),
+                crate::count(graph.all_nodes().len(), "node")
+            )?),
             _ => Ok(()),
         })
     };
@@ -51,7 +67,11 @@ fn problem_as_json(problem: &Diagnostic) -> serde_json::Value {
     })
 }
 
-fn print(out: &mut dyn Write, problems: Vec<Diagnostic>, cannot_run: &BTreeMap<String, usize>) -> crate::Result {
+fn print(
+    out: &mut dyn Write,
+    problems: Vec<Diagnostic>,
+    cannot_run: &BTreeMap<String, usize>,
+) -> crate::Result {
     for line in ge_ir::Diagnostics(problems).to_string().lines() {
         let colour = match line.split_once('[') {
             Some(("error", _)) => AnsiColor::Red.on_default().bold(),

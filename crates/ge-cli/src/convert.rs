@@ -33,7 +33,9 @@ enum Format {
 fn format_of(path: &Path) -> Option<Format> {
     match path.extension()?.to_ascii_lowercase().to_str()? {
         "air" => Some(Format::Air),
-        "txt" if path.file_name()?.to_string_lossy().starts_with("ge_readable") => Some(Format::Readable),
+        "txt" if path.file_name()?.to_string_lossy().starts_with("ge_readable") => {
+            Some(Format::Readable)
+        }
         "txt" => Some(Format::GeProto),
         "pbtxt" => Some(Format::GeOnnx),
         "onnx" => Some(Format::Onnx),
@@ -44,7 +46,10 @@ fn format_of(path: &Path) -> Option<Format> {
 pub fn run(args: Args) -> crate::Result {
     let path = &args.output;
     let format = args.format.or_else(|| format_of(path)).ok_or_else(|| {
-        format!("{} names no format: end it in .air, .txt, .pbtxt or .onnx, or give --format", path.display())
+        format!(
+            "{} names no format: end it in .air, .txt, .pbtxt or .onnx, or give --format",
+            path.display()
+        )
     })?;
     let graph = args.cut.apply(source::open(&args.input, true, 2)?)?;
     Ok(progress::stage((2, 2), &format!("writing {}", path.display()), || match format {

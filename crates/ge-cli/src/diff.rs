@@ -26,7 +26,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &mut dyn Write) -> crate::Result {
-    let (before, after) = (source::open(&args.before, false, 2)?, source::open(&args.after, false, 2)?);
+    let (before, after) =
+        (source::open(&args.before, false, 2)?, source::open(&args.after, false, 2)?);
     let differences = ge::tools::diff(&before.ir(), &after.ir());
     let printed = if args.json {
         let graphs: Vec<_> = differences.iter().map(as_json).collect();
@@ -34,17 +35,28 @@ pub fn run(args: Args, out: &mut dyn Write) -> crate::Result {
     } else {
         print(&mut BufWriter::new(out), &differences)
     };
-    if args.exit_code && !differences.is_empty() { Err("the graphs differ".into()) } else { printed }
+    if args.exit_code && !differences.is_empty() {
+        Err("the graphs differ".into())
+    } else {
+        printed
+    }
 }
 
 fn as_json(difference: &Difference) -> Value {
     let nodes = |nodes: &[(SmolStr, SmolStr)]| {
-        Vec::from_iter(nodes.iter().map(|(name, op_type)| json!({ "name": &**name, "type": &**op_type })))
+        Vec::from_iter(
+            nodes.iter().map(|(name, op_type)| json!({ "name": &**name, "type": &**op_type })),
+        )
     };
     let changes = |changes: &[Change]| {
-        Vec::from_iter(changes.iter().map(|c| json!({ "what": c.what, "before": c.before, "after": c.after })))
+        Vec::from_iter(
+            changes.iter().map(|c| json!({ "what": c.what, "before": c.before, "after": c.after })),
+        )
     };
-    let changed = difference.changed.iter().map(|(name, own)| json!({ "name": &**name, "changes": changes(own) }));
+    let changed = difference
+        .changed
+        .iter()
+        .map(|(name, own)| json!({ "name": &**name, "changes": changes(own) }));
     json!({
         "subgraph": difference.subgraph.as_deref(), "changes": changes(&difference.own),
         "removed": nodes(&difference.removed), "added": nodes(&difference.added),
@@ -53,7 +65,8 @@ fn as_json(difference: &Difference) -> Value {
 }
 
 fn print(out: &mut dyn Write, differences: &[Difference]) -> crate::Result {
-    let [red, green, yellow] = [AnsiColor::Red, AnsiColor::Green, AnsiColor::Yellow].map(AnsiColor::on_default);
+    let [red, green, yellow] =
+        [AnsiColor::Red, AnsiColor::Green, AnsiColor::Yellow].map(AnsiColor::on_default);
     for Difference { subgraph, removed, added, changed, own } in differences {
         if let Some(name) = subgraph {
             writeln!(out, "in subgraph {name:?}:")?;
@@ -64,7 +77,9 @@ fn print(out: &mut dyn Write, differences: &[Difference]) -> crate::Result {
             }
         }
         let changed = changed.iter().map(|(name, changes)| (format!("%{}", Name(name)), changes));
-        for (subject, changes) in changed.chain((!own.is_empty()).then(|| ("the graph".into(), own))) {
+        for (subject, changes) in
+            changed.chain((!own.is_empty()).then(|| ("the graph".into(), own)))
+        {
             writeln!(out, "{yellow}~ {subject}{yellow:#}")?;
             for Change { what, before, after } in changes {
                 let [before, after] = [before, after].map(|side| side.as_deref().unwrap_or("none"));
@@ -73,7 +88,8 @@ fn print(out: &mut dyn Write, differences: &[Difference]) -> crate::Result {
         }
     }
     let total = |count: fn(&Difference) -> usize| differences.iter().map(count).sum::<usize>();
-    let (removed, added, changed) = (total(|d| d.removed.len()), total(|d| d.added.len()), total(|d| d.changed.len()));
+    let (removed, added, changed) =
+        (total(|d| d.removed.len()), total(|d| d.added.len()), total(|d| d.changed.len()));
     match differences {
         [] => writeln!(out, "no differences")?,
         _ => writeln!(out, "nodes: {removed} removed, {added} added, {changed} changed")?,

@@ -8,7 +8,7 @@ use crate::npy;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Inputs")]
-pub struct Args {
+pub struct Inputs {
     /// Feed an input from a NumPy file. The others get random floats in [0, 1), or integers 0 and 1
     #[arg(long, short, value_name = "NAME=FILE.npy")]
     input: Vec<String>,
@@ -24,13 +24,19 @@ pub struct Args {
 }
 
 /// Each of `names` with the value that an option gives it. Names and values may both hold `=`.
-fn assigned<'a>(option: &str, words: &'a [String], names: &[&str]) -> crate::Result<Vec<Option<&'a str>>> {
+fn assigned<'a>(
+    option: &str,
+    words: &'a [String],
+    names: &[&str],
+) -> crate::Result<Vec<Option<&'a str>>> {
     let mut values = vec![None; names.len()];
     for word in words {
         let value = |name: &str| word.strip_prefix(name)?.strip_prefix('=');
         let fitting = (0..names.len()).filter(|&k| value(names[k]).is_some());
         let k = fitting.max_by_key(|&k| names[k].len());
-        let k = k.ok_or_else(|| format!("{option} {word}: expected NAME=VALUE, with a name from {names:?}"))?;
+        let k = k.ok_or_else(|| {
+            format!("{option} {word}: expected NAME=VALUE, with a name from {names:?}")
+        })?;
         if values[k].replace(value(names[k]).unwrap_or_default()).is_some() {
             return Err(format!("{option} names {:?} twice", names[k]).into());
         }
@@ -42,13 +48,14 @@ fn length(text: &str) -> crate::Result<usize> {
     Ok(text.trim().parse().map_err(|_| format!("{text:?} is not a length"))?)
 }
 
-impl Args {
+impl Inputs {
     /// One tensor for each input, and the names of those that are random.
     pub fn feeds(&self, graph: &ge_ir::Graph) -> crate::Result<(Vec<Tensor>, Vec<String>)> {
         let inputs: Vec<_> = graph.inputs().into_iter().map(|id| &graph[id]).collect();
         let names: Vec<_> = inputs.iter().map(|node| node.name().as_str()).collect();
         let blank = TensorDesc::default();
-        let descs = inputs.iter().map(|node| node.outputs().first().and_then(|port| port.desc.as_deref()));
+        let descs =
+            inputs.iter().map(|node| node.outputs().first().and_then(|port| port.desc.as_deref()));
         let descs: Vec<_> = descs.map(|desc| desc.unwrap_or(&blank)).collect();
         let extents = |k: usize| descs[k].shape.extents().unwrap_or_default();
 
@@ -56,14 +63,21 @@ impl Args {
         let files = assigned("--input", &self.input, &names)?;
         for (file, shape) in files.into_iter().zip(assigned("--shape", &self.shape, &names)?) {
             let tensor = file.map(|file| npy::read(Path::new(file))).transpose()?;
-            let lengths = shape.map(|shape| shape.split([',', 'x']).filter(|n| !n.is_empty()).map(length).collect());
-            shapes.push(tensor.as_ref().map(|tensor| tensor.shape().to_vec()).or(lengths.transpose()?));
+            let lengths = shape.map(|shape| {
+                shape.split([',', 'x']).filter(|n| !n.is_empty()).map(length).collect()
+            });
+            shapes.push(
+                tensor.as_ref().map(|tensor| tensor.shape().to_vec()).or(lengths.transpose()?),
+            );
             given.push(tensor);
         }
-        let mut dims: Vec<_> = (0..inputs.len()).flat_map(extents).filter_map(|extent| match extent {
-            Extent::Named(name) => Some(name.as_str()),
-            _ => None,
-        }).collect();
+        let mut dims: Vec<_> = (0..inputs.len())
+            .flat_map(extents)
+            .filter_map(|extent| match extent {
+                Extent::Named(name) => Some(name.as_str()),
+                _ => None,
+            })
+            .collect();
         dims.sort_unstable();
         dims.dedup();
         let chosen = assigned("--dim", &self.dim, &dims)?;
@@ -71,9 +85,16 @@ impl Args {
             Extent::Fixed(length) => Ok(*length),
             Extent::Unknown => Ok(1),
             Extent::Named(name) => {
-                let mut known = shapes.iter().enumerate().flat_map(|(k, shape)| extents(k).iter().zip(shape.iter().flatten()));
-                let known = known.find(|(other, _)| *other == extent).map_or(1, |(_, &length)| length);
-                dims.binary_search(&name.as_str()).ok().and_then(|k| chosen[k]).map_or(Ok(known), length)
+                let mut known = shapes
+                    .iter()
+                    .enumerate()
+                    .flat_map(|(k, shape)| extents(k).iter().zip(shape.iter().flatten()));
+                let known =
+                    known.find(|(other, _)| *other == extent).map_or(1, |(_, &length)| length);
+                dims.binary_search(&name.as_str())
+                    .ok()
+                    .and_then(|k| chosen[k])
+                    .map_or(Ok(known), length)
             }
         };
 
@@ -83,8 +104,10 @@ impl Args {
                 feeds.push(tensor);
                 continue;
             }
-            let shape = shapes[k].clone().map_or_else(|| extents(k).iter().map(length_of).collect(), Ok)?;
-            let tensor = random(descs[k].data_type, &shape, self.seed.wrapping_add((k as u64) << 32));
+            let shape =
+                shapes[k].clone().map_or_else(|| extents(k).iter().map(length_of).collect(), Ok)?;
+            let tensor =
+                random(descs[k].data_type, &shape, self.seed.wrapping_add((k as u64) << 32));
             feeds.push(tensor.map_err(|fault| fault.at(inputs[k]))?);
             random_names.push(names[k].to_owned());
         }
@@ -98,8 +121,11 @@ fn random(data_type: DataType, shape: &[usize], seed: u64) -> ge_ir::Result<Tens
     let mut bytes = ge_ir::try_filled(0u8, ge_ir::element_count(shape)? * size)?;
     for element in bytes.chunks_exact_mut(size) {
         match data_type {
-            DataType::Float16 => element.copy_from_slice(&f16::from_f32(f32::from(generator.u8(..)) / 256.0).to_le_bytes()),
-            DataType::BFloat16 => element.copy_from_slice(&bf16::from_f32(f32::from(generator.u8(..)) / 256.0).to_le_bytes()),
+            DataType::Float16 => element
+                .copy_from_slice(&f16::from_f32(f32::from(generator.u8(..)) / 256.0).to_le_bytes()),
+            DataType::BFloat16 => element.copy_from_slice(
+                &bf16::from_f32(f32::from(generator.u8(..)) / 256.0).to_le_bytes(),
+            ),
             DataType::Float32 => element.copy_from_slice(&generator.f32().to_le_bytes()),
             DataType::Float64 => element.copy_from_slice(&generator.f64().to_le_bytes()),
             _ => element[0] = generator.bool().into(),

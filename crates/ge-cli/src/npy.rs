@@ -24,14 +24,17 @@ pub fn read(path: &Path) -> crate::Result<Tensor> {
     let file = disk::read(path)?;
     let parse = || -> crate::Result<Tensor> {
         let mut rest = &file[..];
-        let header = NpyHeader::from_reader(&mut rest).map_err(|e| format!("not a .npy file: {e}"))?;
+        let header =
+            NpyHeader::from_reader(&mut rest).map_err(|e| format!("not a .npy file: {e}"))?;
         let unsupported = || format!("arrays of type {} cannot be fed", header.dtype().descr());
         let DType::Plain(stored) = header.dtype() else { return Err(unsupported().into()) };
-        let is_stored = |&data_type: &DataType| code(data_type).is_some_and(|c| stored.to_string()[1..] == c);
+        let is_stored =
+            |&data_type: &DataType| code(data_type).is_some_and(|c| stored.to_string()[1..] == c);
         let data_type = DataType::ALL.iter().copied().find(is_stored).ok_or_else(unsupported)?;
         let shape: Vec<_> = header.shape().iter().map(|&length| length as usize).collect();
         // This checks the length, before anything is allocated for the shape.
-        let unordered = Tensor::from_bytes(data_type, &shape, file.slice_ref(rest)).map_err(|e| e.message.clone())?;
+        let unordered = Tensor::from_bytes(data_type, &shape, file.slice_ref(rest))
+            .map_err(|e| e.message.clone())?;
         let mut bytes = match header.order() {
             Order::C => rest.to_vec(),
             Order::Fortran => row_major(&unordered),
@@ -60,7 +63,8 @@ fn row_major(tensor: &Tensor) -> Vec<u8> {
 
 fn write_array(out: &mut dyn Write, tensor: &Tensor) -> io::Result<()> {
     let code = code(tensor.data_type());
-    let code = code.ok_or_else(|| io::Error::other(format!("NumPy has no {}", tensor.data_type())))?;
+    let code =
+        code.ok_or_else(|| io::Error::other(format!("NumPy has no {}", tensor.data_type())))?;
     let shape: String = tensor.shape().iter().map(|length| format!("{length},")).collect();
     let fields = format!("{{'descr': '<{code}', 'fortran_order': False, 'shape': ({shape})}}");
     // With the ten bytes before it, the header ends on a multiple of 64.
@@ -76,12 +80,16 @@ pub fn write(path: &Path, names: &[String], tensors: &[Tensor]) -> crate::Result
     let is_single = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"));
     Ok(disk::write_atomically(path, |out| match tensors {
         [only] if is_single => write_array(out, only),
-        _ if is_single => Err(io::Error::other(format!("{} outputs need an .npz file", tensors.len()))),
+        _ if is_single => {
+            Err(io::Error::other(format!("{} outputs need an .npz file", tensors.len())))
+        }
         _ => {
             let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
             let options = zip::write::SimpleFileOptions::default().large_file(true);
             let mut written = std::collections::HashSet::new();
-            for (name, tensor) in names.iter().zip(tensors).filter(|(name, _)| written.insert(*name)) {
+            for (name, tensor) in
+                names.iter().zip(tensors).filter(|(name, _)| written.insert(*name))
+            {
                 archive.start_file(format!("{name}.npy"), options)?;
                 write_array(&mut archive, tensor)?;
             }

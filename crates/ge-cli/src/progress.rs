@@ -15,7 +15,8 @@ pub fn stage<T>((number, stages): (u64, u64), message: &str, work: impl FnOnce()
         let bar = ProgressBar::with_draw_target(Some(stages), ProgressDrawTarget::stderr());
         if !bar.is_hidden() {
             scope.spawn(move || {
-                let style = ProgressStyle::with_template("{spinner} [{bar:20}] {elapsed} {wide_msg}");
+                let style =
+                    ProgressStyle::with_template("{spinner} [{bar:20}] {elapsed} {wide_msg}");
                 bar.set_style(style.expect("a valid template").progress_chars("=> "));
                 let mut pause = PATIENCE;
                 while wait.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {

@@ -23,7 +23,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    feeds: feeds::Args,
+    feeds: feeds::Inputs,
     #[command(flatten)]
     debug: Debugging,
 }
@@ -79,7 +79,8 @@ pub fn run(args: Args, out: &mut dyn Write) -> crate::Result {
     let graph = source::open(&args.file, true, 3)?;
     let (feeds, random) = args.feeds.feeds(&graph.ir())?;
     let (debug, mut report) = (&args.debug, Report { out, json: args.json.then(Default::default) });
-    let (mut options, mut debugger) = (CompileOptions::new().optimize(!debug.no_optimize), Debugger::new(&graph, &feeds));
+    let (mut options, mut debugger) =
+        (CompileOptions::new().optimize(!debug.no_optimize), Debugger::new(&graph, &feeds));
     if let Some(threads) = args.threads {
         (options, debugger) = (options.threads(threads.get()), debugger.threads(threads.get()));
     }
@@ -88,14 +89,21 @@ pub fn run(args: Args, out: &mut dyn Write) -> crate::Result {
     }
     let compiled = options.compile(&graph)?;
     let notes = compiled.input_names().iter().zip(&feeds).filter(|(name, _)| random.contains(name));
-    let notes: Vec<_> = notes.map(|(name, feed)| format!("{} {}", name.escape_debug(), feed.desc())).collect();
-    let note = if notes.is_empty() { String::new() } else { format!("random inputs: {}", notes.join(", ")) };
+    let notes: Vec<_> =
+        notes.map(|(name, feed)| format!("{} {}", name.escape_debug(), feed.desc())).collect();
+    let note = if notes.is_empty() {
+        String::new()
+    } else {
+        format!("random inputs: {}", notes.join(", "))
+    };
 
     // The search comes first, since a NaN may make the run itself fail.
     if debug.first_nonfinite || debug.first_nan {
-        let search = || if debug.first_nan { debugger.first_nan() } else { debugger.first_nonfinite() };
+        let search =
+            || if debug.first_nan { debugger.first_nan() } else { debugger.first_nonfinite() };
         let found = progress::stage((2, 3), "searching", search)?;
-        let none = if debug.first_nan { "no node gives NaN" } else { "no node gives NaN or infinity" };
+        let none =
+            if debug.first_nan { "no node gives NaN" } else { "no node gives NaN or infinity" };
         let text = found.as_ref().map_or(none.into(), Nonfinite::to_string);
         report.add("first_nonfinite", found.as_ref().map(nonfinite).into(), &text)?;
         if let Some(found) = found {
@@ -109,13 +117,18 @@ pub fn run(args: Args, out: &mut dyn Write) -> crate::Result {
         npy::write(path, compiled.output_names(), &results)?;
     }
     let is_timed = debug.profile || debug.trace.is_some();
-    let times = is_timed.then(|| progress::stage((3, 3), "profiling", || debugger.profile())).transpose()?;
+    let times = is_timed
+        .then(|| progress::stage((3, 3), "profiling", || debugger.profile()))
+        .transpose()?;
     if let Some((path, times)) = debug.trace.as_ref().zip(times.as_ref()) {
-        ge_formats::disk::write_atomically(path, |out| out.write_all(times.chrome_trace().as_bytes()))?;
+        ge_formats::disk::write_atomically(path, |out| {
+            out.write_all(times.chrome_trace().as_bytes())
+        })?;
     }
 
     report.add("random_inputs", json!(random), &note)?;
-    let (values, lines): (Vec<_>, Vec<_>) = compiled.output_names().iter().zip(&results).map(output).unzip();
+    let (values, lines): (Vec<_>, Vec<_>) =
+        compiled.output_names().iter().zip(&results).map(output).unzip();
     report.add("outputs", values.into(), &lines.join("\n"))?;
     if debug.rehearse_float16 {
         let outcome = progress::stage((3, 3), "rehearsing", || debugger.rehearse_float16())?;
@@ -130,14 +143,17 @@ pub fn run(args: Args, out: &mut dyn Write) -> crate::Result {
 /// A small tensor is shown whole, and any other by its range and mean.
 fn output((name, tensor): (&String, &Tensor)) -> (Value, String) {
     const MOST_SHOWN: usize = 16;
-    let (values, mut value) = (tensor.to_f64s().unwrap_or_default(), json::tensor(name, &tensor.desc()));
-    let [least, most] = [f64::min, f64::max].map(|pick| values.iter().copied().fold(f64::NAN, pick));
+    let (values, mut value) =
+        (tensor.to_f64s().unwrap_or_default(), json::tensor(name, &tensor.desc()));
+    let [least, most] =
+        [f64::min, f64::max].map(|pick| values.iter().copied().fold(f64::NAN, pick));
     let mean = values.iter().sum::<f64>() / values.len() as f64;
     [value["min"], value["max"], value["mean"]] = [least, most, mean].map(json::number);
     let mut line = format!("{} {tensor:?}", name.escape_debug());
     if values.len() <= MOST_SHOWN {
         let exact = tensor.to_i64s().filter(|_| tensor.data_type() != ge::DataType::UInt64);
-        value["values"] = exact.map_or_else(|| values.iter().map(|&x| json::number(x)).collect(), Value::from);
+        value["values"] =
+            exact.map_or_else(|| values.iter().map(|&x| json::number(x)).collect(), Value::from);
     } else {
         line += &format!(" from {:?} to {:?}, mean {:?}", least as f32, most as f32, mean as f32);
     }

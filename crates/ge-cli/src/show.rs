@@ -41,7 +41,11 @@ pub fn run(args: Args, out: &mut dyn Write) -> crate::Result {
         return netron::serve(&graph, args.port.unwrap_or(0), !args.no_browser, out);
     } else if args.summary || args.json {
         let summary = progress::stage((2, 2), "counting", || ge::tools::summarize(&graph.ir()));
-        return if args.json { json::print(out, &as_json(&graph, &summary)) } else { print(out, &graph, &summary) };
+        return if args.json {
+            json::print(out, &as_json(&graph, &summary))
+        } else {
+            print(out, &graph, &summary)
+        };
     }
     let (graph, mut out) = (graph.ir(), BufWriter::new(out));
     ge::files::with_options(&graph, Detail::Everything, |options| {
@@ -55,7 +59,9 @@ fn flops(summary: &Summary) -> u64 {
 }
 
 fn as_json(graph: &Graph, summary: &Summary) -> serde_json::Value {
-    let tensors = |side: &[(String, TensorDesc)]| Vec::from_iter(side.iter().map(|(n, d)| json::tensor(n, d)));
+    let tensors = |side: &[(String, TensorDesc)]| {
+        Vec::from_iter(side.iter().map(|(n, d)| json::tensor(n, d)))
+    };
     let operators = summary.operators.iter().map(|(op_type, (nodes, flops))| {
         (op_type.to_string(), json!({ "nodes": nodes, "flops": flops }))
     });
@@ -76,16 +82,30 @@ fn print(out: &mut dyn Write, graph: &Graph, summary: &Summary) -> crate::Result
         (summary.control_edges, "control edge"),
         (graph.subgraphs().len(), "subgraph"),
     ];
-    writeln!(out, "graph {:?}: {}", graph.name(), counts.map(|(n, noun)| crate::count(n, noun)).join(", "))?;
+    writeln!(
+        out,
+        "graph {:?}: {}",
+        graph.name(),
+        counts.map(|(n, noun)| crate::count(n, noun)).join(", ")
+    )?;
     for (side, tensors) in [("input", &summary.inputs), ("output", &summary.outputs)] {
         for (name, desc) in tensors {
             writeln!(out, "{side:<12}{} {}", name.escape_debug(), desc.to_string().escape_debug())?;
         }
     }
-    writeln!(out, "parameters  {} ({})", HumanCount(summary.parameters), HumanBytes(summary.parameter_bytes))?;
+    writeln!(
+        out,
+        "parameters  {} ({})",
+        HumanCount(summary.parameters),
+        HumanBytes(summary.parameter_bytes)
+    )?;
     let assumed = if summary.assumes_lengths { ", with each varying length as 1" } else { "" };
     let partial = if summary.is_partial { ", as far as can be told without a run" } else { "" };
-    writeln!(out, "FLOPs       {}{assumed}{partial}\n\n  nodes               FLOPs  operator", HumanCount(flops(summary)))?;
+    writeln!(
+        out,
+        "FLOPs       {}{assumed}{partial}\n\n  nodes               FLOPs  operator",
+        HumanCount(flops(summary))
+    )?;
     let mut operators = Vec::from_iter(&summary.operators);
     operators.sort_by_key(|&(_, &(nodes, flops))| std::cmp::Reverse((flops, nodes)));
     for (op_type, &(nodes, flops)) in operators {

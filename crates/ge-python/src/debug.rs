@@ -28,7 +28,9 @@ fn study<T: Send>(
     let signature = Signature::of(&graph.0.ir());
     let values = if inputs.hasattr("keys")? {
         signature.arrange(Values::new(), inputs)?
-    } else if inputs.is_instance_of::<pyo3::types::PyList>() || inputs.is_instance_of::<pyo3::types::PyTuple>() {
+    } else if inputs.is_instance_of::<pyo3::types::PyList>()
+        || inputs.is_instance_of::<pyo3::types::PyTuple>()
+    {
         inputs.try_iter()?.collect::<PyResult<_>>()?
     } else {
         return Err(Error::expected("`inputs`", "a list or a dict", inputs));
@@ -51,9 +53,21 @@ fn study<T: Send>(
 type Found = (Site, usize, Vec<usize>, f64, usize, String);
 
 #[pyfunction]
-fn first_nonfinite(graph: &Graph, inputs: &Bound<'_, PyAny>, nan_only: bool) -> Result<Option<Found>> {
-    let found = study(graph, inputs, None, |it| if nan_only { it.first_nan() } else { it.first_nonfinite() })?;
-    Ok(found.map(|it| (site(&it.node), it.output, it.index.clone(), it.value, it.count, it.to_string())))
+fn first_nonfinite(
+    graph: &Graph,
+    inputs: &Bound<'_, PyAny>,
+    nan_only: bool,
+) -> Result<Option<Found>> {
+    let found =
+        study(
+            graph,
+            inputs,
+            None,
+            |it| if nan_only { it.first_nan() } else { it.first_nonfinite() },
+        )?;
+    Ok(found.map(|it| {
+        (site(&it.node), it.output, it.index.clone(), it.value, it.count, it.to_string())
+    }))
 }
 
 type Rehearsed<'py> = (Vec<(Site, usize, f64, f64, f64)>, Vec<Bound<'py, PyAny>>, Vec<f64>, String);
@@ -61,21 +75,44 @@ type Rehearsed<'py> = (Vec<(Site, usize, f64, f64, f64)>, Vec<Bound<'py, PyAny>>
 #[pyfunction]
 fn rehearse_float16<'py>(graph: &Graph, inputs: &Bound<'py, PyAny>) -> Result<Rehearsed<'py>> {
     let outcome = study(graph, inputs, None, |it| it.rehearse_float16())?;
-    let rows = outcome.rows.iter().map(|row| (site(&row.node), row.output, row.error, row.growth, row.largest));
+    let rows = outcome
+        .rows
+        .iter()
+        .map(|row| (site(&row.node), row.output, row.error, row.growth, row.largest));
     let outputs = outcome.outputs.iter().map(|output| to_array(inputs.py(), output));
-    Ok((rows.collect(), outputs.collect::<Result<_>>()?, outcome.output_errors.clone(), outcome.to_string()))
+    Ok((
+        rows.collect(),
+        outputs.collect::<Result<_>>()?,
+        outcome.output_errors.clone(),
+        outcome.to_string(),
+    ))
 }
 
-type Profiled = (Vec<(String, Vec<Site>, usize, f64)>, Vec<((String, u32), f64)>, f64, String, String);
+type Profiled =
+    (Vec<(String, Vec<Site>, usize, f64)>, Vec<((String, u32), f64)>, f64, String, String);
 
 #[pyfunction]
 fn profile(graph: &Graph, inputs: &Bound<'_, PyAny>, threads: Option<usize>) -> Result<Profiled> {
     let times = study(graph, inputs, threads, |it| it.profile())?;
     let rows = times.rows.iter().map(|row| {
-        (row.kernel.clone(), row.nodes.iter().map(site).collect(), row.calls, row.time.as_secs_f64())
+        (
+            row.kernel.clone(),
+            row.nodes.iter().map(site).collect(),
+            row.calls,
+            row.time.as_secs_f64(),
+        )
     });
-    let lines = times.by_line().into_iter().map(|(at, time)| ((at.file.to_string(), at.line), time.as_secs_f64()));
-    Ok((rows.collect(), lines.collect(), times.total.as_secs_f64(), times.chrome_trace(), times.to_string()))
+    let lines = times
+        .by_line()
+        .into_iter()
+        .map(|(at, time)| ((at.file.to_string(), at.line), time.as_secs_f64()));
+    Ok((
+        rows.collect(),
+        lines.collect(),
+        times.total.as_secs_f64(),
+        times.chrome_trace(),
+        times.to_string(),
+    ))
 }
 
 pub fn register(m: &Bound<'_, PyModule>) -> PyResult<()> {

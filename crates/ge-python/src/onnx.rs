@@ -1,4 +1,4 @@
-//! ONNX import.
+//! ONNX import and export.
 
 use std::path::PathBuf;
 
@@ -18,7 +18,13 @@ fn onnx_from_bytes(py: Python<'_>, bytes: PyBackedBytes) -> Result<Graph> {
     guard(py, || ge::onnx::from_bytes(bytes)).map(Graph)
 }
 
+#[pyfunction]
+fn onnx_export(py: Python<'_>, graph: &Graph, path: PathBuf) -> Result<()> {
+    guard(py, || ge::onnx::export(&graph.0, path))
+}
+
 pub fn register(m: &Bound<'_, PyModule>) -> PyResult<()> {
+    m.add_function(wrap_pyfunction!(onnx_export, m)?)?;
     m.add_function(wrap_pyfunction!(onnx_from_file, m)?)?;
     m.add_function(wrap_pyfunction!(onnx_from_bytes, m)?)
 }

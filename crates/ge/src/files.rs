@@ -26,7 +26,11 @@ pub fn load_with(path: &Path, needs_weights: bool) -> Result<Graph> {
 }
 
 /// Gives `write` the options under which files show the types and shapes that can be inferred.
-pub fn with_options<T>(main: &ge_ir::Graph, detail: Detail, write: impl FnOnce(&WriteOptions) -> T) -> T {
+pub fn with_options<T>(
+    main: &ge_ir::Graph,
+    detail: Detail,
+    write: impl FnOnce(&WriteOptions) -> T,
+) -> T {
     let is_acyclic = main.topological_order().is_ok();
     let inference = RefCell::new(Inference::default());
     // A subgraph's types depend on its caller, so only those that it declares are shown.

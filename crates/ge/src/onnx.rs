@@ -15,3 +15,12 @@ pub fn load(path: impl AsRef<Path>) -> Result<Graph> {
 pub fn from_bytes(bytes: impl AsRef<[u8]> + Send + 'static) -> Result<Graph> {
     Ok(ge_formats::onnx::import(bytes::Bytes::from_owner(bytes), None)?.into())
 }
+
+/// Writes the graph as an ONNX model of opset 19, replacing any old file in one step.
+///
+/// Variables become constants of their initial values. What ONNX cannot say, such as a variable
+/// update, is refused with the node's name. Weights past 2 GiB go to the folder `<path>.weights`.
+pub fn export(graph: &Graph, path: impl AsRef<Path>) -> Result<()> {
+    let most_inline = ge_formats::WriteOptions::default().most_inline;
+    ge_formats::onnx::export(&graph.ir(), &crate::operators::Operators, path.as_ref(), most_inline)
+}

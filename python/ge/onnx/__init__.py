@@ -10,7 +10,7 @@ from ge.graph import Graph
 if TYPE_CHECKING:
     from ge.onnx import backend as backend
 
-__all__ = ["load"]
+__all__ = ["export", "load"]
 
 
 def load(path_or_bytes: str | os.PathLike[str] | bytes | bytearray | memoryview) -> Graph:
@@ -22,6 +22,16 @@ def load(path_or_bytes: str | os.PathLike[str] | bytes | bytearray | memoryview)
     if isinstance(path_or_bytes, bytes | bytearray | memoryview):
         return _native.onnx_from_bytes(bytes(path_or_bytes))
     return _native.onnx_from_file(os.fspath(path_or_bytes))
+
+
+def export(graph: Graph, path: str | os.PathLike[str]) -> None:
+    """Writes the graph as an ONNX model of opset 19, replacing any old file in one step.
+
+    Every input needs a `shape`, whose lengths may be names or -1. Variables become constants of
+    their initial values. What ONNX cannot say, such as a variable update, raises a `GeError` that
+    names the node.
+    """
+    _native.onnx_export(graph, os.fspath(path))
 
 
 def __getattr__(name: str) -> object:

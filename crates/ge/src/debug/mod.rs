@@ -70,7 +70,11 @@ impl<'a> Debugger<'a> {
     ) -> Result<Vec<Tensor>> {
         let compiled = self.options().stepwise().compile(self.graph)?;
         let is_interrupted = || self.is_interrupted.is_some_and(|ask| ask());
-        let hooks = Hooks { is_interrupted: Some(&is_interrupted), observer: Some(&mut observer), timer: None };
+        let hooks = Hooks {
+            is_interrupted: Some(&is_interrupted),
+            observer: Some(&mut observer),
+            timer: None,
+        };
         compiled.run_with_hooks(&mut self.inputs.to_vec(), hooks)
     }
 }
@@ -81,7 +85,9 @@ type Output = (Origin, usize);
 /// Each node of the graph and its subgraphs, with the graph that it is in.
 fn nodes_by_origin(main: &ge_ir::Graph) -> FxHashMap<Origin, (&ge_ir::Graph, &Node)> {
     let graphs = main.subgraphs.values().chain([main]);
-    graphs.flat_map(|graph| graph.nodes().map(move |(_, node)| (node.into(), (graph, node)))).collect()
+    graphs
+        .flat_map(|graph| graph.nodes().map(move |(_, node)| (node.into(), (graph, node))))
+        .collect()
 }
 
 fn output(graph: &ge_ir::Graph, outlet: Outlet) -> Output {
@@ -89,7 +95,11 @@ fn output(graph: &ge_ir::Graph, outlet: Outlet) -> Output {
 }
 
 fn place(origin: &Origin) -> String {
-    origin.source.as_ref().map(|source| source.to_string().replace(char::is_control, "?")).unwrap_or_default()
+    origin
+        .source
+        .as_ref()
+        .map(|source| source.to_string().replace(char::is_control, "?"))
+        .unwrap_or_default()
 }
 
 fn node_name(origin: &Origin) -> String {
@@ -97,11 +107,17 @@ fn node_name(origin: &Origin) -> String {
 }
 
 /// Writes rows under a heading. The first `numbers` columns are aligned to the right.
-fn table(f: &mut fmt::Formatter<'_>, heading: &[&str], numbers: usize, rows: Vec<Vec<String>>) -> fmt::Result {
+fn table(
+    f: &mut fmt::Formatter<'_>,
+    heading: &[&str],
+    numbers: usize,
+    rows: Vec<Vec<String>>,
+) -> fmt::Result {
     const MOST_SHOWN: usize = 20;
     let hidden = rows.len().saturating_sub(MOST_SHOWN);
     let heading = heading.iter().map(|&title| title.to_owned()).collect();
-    let rows: Vec<Vec<String>> = std::iter::once(heading).chain(rows.into_iter().take(MOST_SHOWN)).collect();
+    let rows: Vec<Vec<String>> =
+        std::iter::once(heading).chain(rows.into_iter().take(MOST_SHOWN)).collect();
     for row in &rows {
         let cells = row.iter().enumerate().map(|(k, cell)| {
             let width = rows.iter().map(|row| row[k].chars().count()).max().unwrap_or(0);

@@ -53,14 +53,17 @@ impl Debugger<'_> {
         let outcome = match found {
             Some(_) => Ok(Vec::new()),
             None => self.step_through(|node, port, tensor| {
-                found = found.take().or_else(|| search.look(node, port, tensor).filter(|_| !node.is_constant()));
+                found = found
+                    .take()
+                    .or_else(|| search.look(node, port, tensor).filter(|_| !node.is_constant()));
                 found.as_ref().map_or(Ok(()), |found| Err(found.report.clone()))
             }),
         };
         // A constant counts only where it is an output itself.
         if found.is_none() {
             let mut results = graph.results().into_iter().zip(outcome?);
-            found = results.find_map(|(o, tensor)| search.look(&graph[o.node], o.port as usize, &tensor));
+            found = results
+                .find_map(|(o, tensor)| search.look(&graph[o.node], o.port as usize, &tensor));
         }
         Ok(found.map(|mut found| {
             if let Some(&(graph, node)) = nodes_by_origin(&graph).get(&found.node) {
@@ -106,14 +109,24 @@ impl Search {
                 Some(range(value, &value.to_f64s()?))
             };
             let found = self.ranges.get(&output(graph, input.source()?)).cloned().or_else(stored);
-            Some(Operand { port: input.full_name(), found: found.unwrap_or_default(), producer: Some(producer.into()) })
+            Some(Operand {
+                port: input.full_name(),
+                found: found.unwrap_or_default(),
+                producer: Some(producer.into()),
+            })
         });
         operands.take(MOST_SHOWN).collect()
     }
 }
 
 fn range(tensor: &Tensor, values: &[f64]) -> String {
-    let show = |x: f64| if tensor.data_type().is_float() && tensor.data_type().bits() < 64 { format!("{:?}", x as f32) } else { format!("{x:?}") };
+    let show = |x: f64| {
+        if tensor.data_type().is_float() && tensor.data_type().bits() < 64 {
+            format!("{:?}", x as f32)
+        } else {
+            format!("{x:?}")
+        }
+    };
     let [least, most] = [f64::min, f64::max].map(|pick| values.iter().copied().reduce(pick));
     let range = least.zip(most).map(|(least, most)| format!(", {} to {}", show(least), show(most)));
     let nan = if values.iter().any(|x| x.is_nan()) { ", with NaN" } else { "" };

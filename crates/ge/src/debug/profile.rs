@@ -55,7 +55,12 @@ impl Debugger<'_> {
                 let began = start.elapsed().saturating_sub(time);
                 let row = *rows.entry(std::ptr::from_ref(step)).or_insert_with(|| {
                     let nodes = step.origins.iter().map(|origin| (**origin).clone()).collect();
-                    profile.rows.push(ProfileRow { kernel: step.name.clone(), nodes, calls: 0, time: Duration::ZERO });
+                    profile.rows.push(ProfileRow {
+                        kernel: step.name.clone(),
+                        nodes,
+                        calls: 0,
+                        time: Duration::ZERO,
+                    });
                     profile.rows.len() - 1
                 });
                 profile.rows[row].calls += 1;
@@ -64,7 +69,11 @@ impl Debugger<'_> {
                     profile.events.push((row, began, time));
                 }
             };
-            let hooks = Hooks { is_interrupted: Some(&is_interrupted), timer: Some(&mut timer), observer: None };
+            let hooks = Hooks {
+                is_interrupted: Some(&is_interrupted),
+                timer: Some(&mut timer),
+                observer: None,
+            };
             compiled.run_with_hooks(&mut inputs, hooks)?;
             runs.push(Profile { total: start.elapsed(), ..profile });
         }
@@ -139,10 +148,21 @@ impl fmt::Display for Profile {
         write!(f, "{} ms in {steps} steps", cells(self.total)[0])?;
         let row = |row: &ProfileRow| {
             let nodes = listed(row.nodes.iter().map(node_name).collect());
-            [cells(row.time), vec![row.calls.to_string(), row.kernel.clone(), nodes, listed(lines(row))]].concat()
+            [
+                cells(row.time),
+                vec![row.calls.to_string(), row.kernel.clone(), nodes, listed(lines(row))],
+            ]
+            .concat()
         };
-        table(f, &["ms", "share", "calls", "kernel", "nodes", "lines"], 3, self.rows.iter().map(row).collect())?;
-        let line = |(source, time): (Source, _)| [cells(time), vec![source.to_string().replace(char::is_control, "?")]].concat();
+        table(
+            f,
+            &["ms", "share", "calls", "kernel", "nodes", "lines"],
+            3,
+            self.rows.iter().map(row).collect(),
+        )?;
+        let line = |(source, time): (Source, _)| {
+            [cells(time), vec![source.to_string().replace(char::is_control, "?")]].concat()
+        };
         let lines: Vec<_> = self.by_line().into_iter().map(line).collect();
         if !lines.is_empty() {
             writeln!(f)?;

@@ -83,7 +83,8 @@ impl Debugger<'_> {
         })?;
 
         let pairs = exact_outputs.iter().zip(&outputs);
-        let output_errors = pairs.map(|(exact, rounded)| Sample::of(exact, SAMPLE_LENGTH).error(rounded)).collect();
+        let output_errors =
+            pairs.map(|(exact, rounded)| Sample::of(exact, SAMPLE_LENGTH).error(rounded)).collect();
         ledger.rows.sort_by(|a, b| b.growth.total_cmp(&a.growth));
         Ok(Rehearsal { rows: ledger.rows, outputs, output_errors })
     }
@@ -99,7 +100,9 @@ fn round(tensor: &Tensor) -> ge_ir::Result<Tensor> {
     let rounded = match tensor.data_type() {
         DataType::Float32 => Tensor::new(shape, rounded().map(f32::from).collect()),
         DataType::Float64 => Tensor::new(shape, rounded().map(f64::from).collect()),
-        DataType::BFloat16 => Tensor::new(shape, rounded().map(|x| bf16::from_f32(x.into())).collect()),
+        DataType::BFloat16 => {
+            Tensor::new(shape, rounded().map(|x| bf16::from_f32(x.into())).collect())
+        }
         _ => return Ok(tensor.clone()),
     };
     Ok(rounded?.with_format(tensor.format()))
@@ -184,14 +187,22 @@ impl Ledger<'_> {
             Some((graph, node)) if node.subgraphs.is_empty() => {
                 let sources = node.inputs().iter().filter_map(|input| input.source());
                 let entries = sources.map(|source| self.entries.get(&output(graph, source)));
-                entries.map(|entry| entry.map_or(self.worst_error, |entry| entry.1)).fold(0.0, f64::max)
+                entries
+                    .map(|entry| entry.map_or(self.worst_error, |entry| entry.1))
+                    .fold(0.0, f64::max)
             }
             _ => self.worst_error,
         };
         let growth = if error > inherited { error - inherited } else { 0.0 };
         self.worst_error = self.worst_error.max(error);
         let entry = self.entries.entry((origin.clone(), port)).or_insert_with(|| {
-            self.rows.push(RehearsalRow { node: origin, output: port, error, growth, largest: 0.0 });
+            self.rows.push(RehearsalRow {
+                node: origin,
+                output: port,
+                error,
+                growth,
+                largest: 0.0,
+            });
             (self.rows.len() - 1, error)
         });
         entry.1 = error;
@@ -203,12 +214,18 @@ impl Ledger<'_> {
 
 impl fmt::Display for Rehearsal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let errors: Vec<_> = self.output_errors.iter().map(|error| format!("{error:.1e}")).collect();
+        let errors: Vec<_> =
+            self.output_errors.iter().map(|error| format!("{error:.1e}")).collect();
         write!(f, "relative error of the outputs in float16: {}", errors.join(", "))?;
         let row = |row: &RehearsalRow| {
-            let mut cells = Vec::from([row.growth, row.error, row.largest].map(|x| format!("{x:.1e}")));
+            let mut cells =
+                Vec::from([row.growth, row.error, row.largest].map(|x| format!("{x:.1e}")));
             let port = if row.output > 0 { format!(":{}", row.output) } else { String::new() };
-            cells.extend([node_name(&row.node) + &port, row.node.op_type.escape_debug().to_string(), place(&row.node)]);
+            cells.extend([
+                node_name(&row.node) + &port,
+                row.node.op_type.escape_debug().to_string(),
+                place(&row.node),
+            ]);
             cells
         };
         let rows = self.rows.iter().filter(|row| row.growth > 0.0).map(row).collect();

@@ -14,7 +14,8 @@ pub fn cut(graph: &Graph, from: &[String], to: &[String]) -> Result<Graph> {
     let (starts, mut ends) = (tensors(graph, from)?, tensors(graph, to)?);
     let order = graph.topological_order()?;
     let is_start: FxHashSet<_> = starts.iter().copied().collect();
-    let (mut is_after, mut is_fixed) = (vec![from.is_empty(); graph.id_bound()], vec![false; graph.id_bound()]);
+    let (mut is_after, mut is_fixed) =
+        (vec![from.is_empty(); graph.id_bound()], vec![false; graph.id_bound()]);
     for &id in &order {
         let sources = || graph[id].inputs().iter().filter_map(|input| input.source());
         is_after[id.index()] |= sources().any(|source| is_start.contains(&source))
@@ -33,7 +34,8 @@ pub fn cut(graph: &Graph, from: &[String], to: &[String]) -> Result<Graph> {
     }
 
     let is_inside = |source: Outlet| {
-        (is_after[source.node.index()] || is_fixed[source.node.index()]) && !is_start.contains(&source)
+        (is_after[source.node.index()] || is_fixed[source.node.index()])
+            && !is_start.contains(&source)
     };
     let (mut is_kept, mut entries) = (vec![false; graph.id_bound()], FxHashSet::default());
     let mut need = |source: Outlet, is_kept: &mut [bool]| match is_inside(source) {
@@ -43,7 +45,11 @@ pub fn cut(graph: &Graph, from: &[String], to: &[String]) -> Result<Graph> {
     ends.iter().for_each(|&end| need(end, &mut is_kept));
     for &id in order.iter().rev() {
         if is_kept[id.index()] {
-            graph[id].inputs().iter().filter_map(|i| i.source()).for_each(|s| need(s, &mut is_kept));
+            graph[id]
+                .inputs()
+                .iter()
+                .filter_map(|i| i.source())
+                .for_each(|s| need(s, &mut is_kept));
             for before in graph[id].control_inputs() {
                 is_kept[before.index()] |= is_after[before.index()];
             }
@@ -70,7 +76,12 @@ fn tensors(graph: &Graph, names: &[String]) -> Result<Vec<Outlet>> {
     Ok(outlets)
 }
 
-fn copy_part(graph: &Graph, is_kept: &[bool], entries: &[Outlet], ends: &[Outlet]) -> Result<Graph> {
+fn copy_part(
+    graph: &Graph,
+    is_kept: &[bool],
+    entries: &[Outlet],
+    ends: &[Outlet],
+) -> Result<Graph> {
     let mut part = Graph::new(graph.name.clone());
     part.attrs = graph.attrs.clone();
     let mut fed = FxHashMap::default();
@@ -80,7 +91,11 @@ fn copy_part(graph: &Graph, is_kept: &[bool], entries: &[Outlet], ends: &[Outlet
     for ((index, &entry), desc) in (0i64..).zip(entries).zip(descs) {
         let node = &graph[entry.node];
         let is_free = node.outputs().len() == 1 && !is_kept[entry.node.index()];
-        let name = if is_free { node.name().clone() } else { graph.fresh_name(&format!("{}_{}", node.name(), entry.port)) };
+        let name = if is_free {
+            node.name().clone()
+        } else {
+            graph.fresh_name(&format!("{}_{}", node.name(), entry.port))
+        };
         let def = ge_ops::registry().get("Data").expect("Data is built in");
         let mut input = Node::from_def(name, def, &[], 0);
         input.attrs.set("index", index);
@@ -96,13 +111,16 @@ fn copy_part(graph: &Graph, is_kept: &[bool], entries: &[Outlet], ends: &[Outlet
     let mut copies: FxHashMap<NodeId, NodeId> = FxHashMap::default();
     for (id, node) in kept() {
         let mut copy = Node::new(node.name().clone(), node.op_type.clone());
-        (copy.def, copy.attrs, copy.source) = (node.def.clone(), node.attrs.clone(), node.source.clone());
+        (copy.def, copy.attrs, copy.source) =
+            (node.def.clone(), node.attrs.clone(), node.source.clone());
         copy.subgraphs = node.subgraphs.clone();
         node.inputs().iter().for_each(|input| copy.push_input((**input).clone(), None));
         node.outputs().iter().for_each(|output| copy.push_output((**output).clone()));
         copies.insert(id, part.add_node(copy)?);
     }
-    let moved = |old: Outlet| fed.get(&old).copied().unwrap_or_else(|| copies[&old.node].output(old.port as usize));
+    let moved = |old: Outlet| {
+        fed.get(&old).copied().unwrap_or_else(|| copies[&old.node].output(old.port as usize))
+    };
     for (id, node) in kept() {
         for (port, input) in node.inputs().iter().enumerate() {
             if let Some(source) = input.source() {

@@ -48,7 +48,10 @@ fn diff_graph(before: &Graph, after: &Graph) -> Difference {
     });
     let mut own = Changes::default();
     own.compare("name", [before, after].map(|graph| Some(format!("{:?}", graph.name))));
-    own.compare("outputs", [before, after].map(|g| list(g.results().iter().map(|&o| tensor_name(g, o)))));
+    own.compare(
+        "outputs",
+        [before, after].map(|g| list(g.results().iter().map(|&o| tensor_name(g, o)))),
+    );
     own.attrs("", [&before.attrs, &after.attrs]);
     let (removed, added) = (only_in(before, after), only_in(after, before));
     Difference { subgraph: None, removed, added, changed: changed.collect(), own: own.0 }
@@ -72,11 +75,15 @@ fn diff_node(graphs: [&Graph; 2], nodes: [&Node; 2]) -> Vec<Change> {
         changes.ports(&format!("output {k}"), nodes.map(|node| Some(&*node.outputs()[k])));
     }
     let control = |i: usize| {
-        let names = nodes[i].control_inputs().iter().map(|&id| format!("%{}", Name(graphs[i][id].name())));
+        let names =
+            nodes[i].control_inputs().iter().map(|&id| format!("%{}", Name(graphs[i][id].name())));
         list(names.collect::<BTreeSet<_>>().into_iter())
     };
     changes.compare("control inputs", [0, 1].map(control));
-    changes.compare("subgraphs", nodes.map(|n| list(n.subgraphs.iter().map(|g| format!("@{}", Name(g))))));
+    changes.compare(
+        "subgraphs",
+        nodes.map(|n| list(n.subgraphs.iter().map(|g| format!("@{}", Name(g))))),
+    );
     changes.attrs("", nodes.map(|node| &node.attrs));
     changes.0
 }
@@ -94,10 +101,20 @@ impl Changes {
     fn ports(&mut self, what: &str, ports: [Option<&Port>; 2]) {
         let blank = ge_ir::TensorDesc::default();
         let descs = ports.map(|port| port.and_then(|port| port.desc.as_deref()).unwrap_or(&blank));
-        let text = |desc: &ge_ir::TensorDesc| format!("{desc} {}", desc.format).escape_debug().to_string();
-        self.compare(&format!("{what} descriptor"), descs.map(|desc| (*desc != blank).then(|| text(desc))));
-        self.compare(&format!("{what} origin shape"), descs.map(|d| d.origin_shape.as_ref().map(Shape::to_string)));
-        self.compare(&format!("{what} origin format"), descs.map(|d| Some(d.origin_format?.to_string())));
+        let text =
+            |desc: &ge_ir::TensorDesc| format!("{desc} {}", desc.format).escape_debug().to_string();
+        self.compare(
+            &format!("{what} descriptor"),
+            descs.map(|desc| (*desc != blank).then(|| text(desc))),
+        );
+        self.compare(
+            &format!("{what} origin shape"),
+            descs.map(|d| d.origin_shape.as_ref().map(Shape::to_string)),
+        );
+        self.compare(
+            &format!("{what} origin format"),
+            descs.map(|d| Some(d.origin_format?.to_string())),
+        );
         self.attrs(&format!("{what} "), descs.map(|desc| &desc.attrs));
     }
 
@@ -110,7 +127,11 @@ impl Changes {
                 if before == after {
                     after = after.map(|text| format!("{text} with other contents"));
                 }
-                self.0.push(Change { what: format!("{owner}attribute {}", Name(name)), before, after });
+                self.0.push(Change {
+                    what: format!("{owner}attribute {}", Name(name)),
+                    before,
+                    after,
+                });
             }
         }
     }
@@ -120,7 +141,9 @@ impl Changes {
 fn is_same(values: [Option<&AttrValue>; 2]) -> bool {
     use AttrValue::{Float, ListFloat, ListListFloat};
     match values {
-        [Some(a @ (Float(_) | ListFloat(_) | ListListFloat(_))), Some(b)] => format!("{a:?}") == format!("{b:?}"),
+        [Some(a @ (Float(_) | ListFloat(_) | ListListFloat(_))), Some(b)] => {
+            format!("{a:?}") == format!("{b:?}")
+        }
         [a, b] => a == b,
     }
 }

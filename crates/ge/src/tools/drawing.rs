@@ -41,7 +41,8 @@ pub fn svg(graph: &Graph) -> Option<String> {
     let labels = labels(graph, &order);
     let slot_of = |id: NodeId| order.iter().position(|&other| other == id).unwrap_or(0);
     let slot = |(id, lines): (&NodeId, &[String; 3])| {
-        let letters = lines.iter().map(|line| line.chars().map(|c| c.len_utf8().min(2)).sum::<usize>());
+        let letters =
+            lines.iter().map(|line| line.chars().map(|c| c.len_utf8().min(2)).sum::<usize>());
         let width = letters.max().unwrap_or(0) as f32 * LETTER_WIDTH + GAP;
         Slot { layer: layers[id.index()], width, ..Slot::default() }
     };
@@ -73,7 +74,13 @@ pub fn svg(graph: &Graph) -> Option<String> {
     }
     let results = graph.results();
     for ((&id, lines), slot) in order.iter().zip(&labels).zip(&slots) {
-        draw_node(&mut svg, &graph[id], lines, slot, results.iter().any(|result| result.node == id));
+        draw_node(
+            &mut svg,
+            &graph[id],
+            lines,
+            slot,
+            results.iter().any(|result| result.node == id),
+        );
     }
     Some(svg + "</svg>")
 }
@@ -82,7 +89,8 @@ pub fn svg(graph: &Graph) -> Option<String> {
 fn layers(graph: &Graph, order: &[NodeId]) -> Vec<usize> {
     let mut layers = vec![0; graph.id_bound()];
     for &id in order {
-        layers[id.index()] = graph[id].predecessors().map(|p| layers[p.index()] + 1).max().unwrap_or(0);
+        layers[id.index()] =
+            graph[id].predecessors().map(|p| layers[p.index()] + 1).max().unwrap_or(0);
     }
     for &id in order.iter().filter(|&&id| graph[id].predecessors().next().is_none()) {
         let users = order.iter().filter(|&&user| graph[user].predecessors().any(|p| p == id));
@@ -95,10 +103,12 @@ fn labels(graph: &Graph, order: &[NodeId]) -> Vec<[String; 3]> {
     with_options(graph, Detail::Everything, |options| {
         let label = |&id: &NodeId| {
             let node = &graph[id];
-            let descs = (0..node.outputs().len().min(4)).map(|k| options.describe(graph, id.output(k)));
+            let descs =
+                (0..node.outputs().len().min(4)).map(|k| options.describe(graph, id.output(k)));
             let known = descs.filter(|desc| desc.data_type != DataType::Undefined);
             let types = known.map(|desc| desc.to_string()).collect::<Vec<_>>().join(", ");
-            [&*node.op_type, node.name(), &types].map(|line| line.chars().take(LONGEST_LABEL).collect())
+            [&*node.op_type, node.name(), &types]
+                .map(|line| line.chars().take(LONGEST_LABEL).collect())
         };
         order.iter().map(label).collect()
     })
@@ -129,7 +139,12 @@ fn place(slots: &mut [Slot]) -> f32 {
     slots.iter().map(|slot| slot.x + slot.width / 2.0).fold(0.0, f32::max) + GAP
 }
 
-fn draw_edge<'a>(svg: &mut String, path: impl Iterator<Item = &'a Slot>, end: (f32, f32), is_control: bool) {
+fn draw_edge<'a>(
+    svg: &mut String,
+    path: impl Iterator<Item = &'a Slot>,
+    end: (f32, f32),
+    is_control: bool,
+) {
     let (mut line, mut last) = (String::new(), None);
     let curve = |(x0, y0): (f32, f32), (x, y): (f32, f32)| {
         let middle = (y0 + y) / 2.0;
@@ -170,7 +185,8 @@ fn draw_node(svg: &mut String, node: &Node, lines: &[String; 3], slot: &Slot, is
     );
     let styles = ["font-weight='bold' fill='#111'", "fill='#111'", "fill='#666'"];
     for ((line, style), drop) in lines.iter().zip(styles).zip([16.0, 30.0, 44.0]) {
-        let _ = write!(svg, "<text x='{x:.0}' y='{:.0}' {style}>{}</text>", top + drop, escape(line));
+        let _ =
+            write!(svg, "<text x='{x:.0}' y='{:.0}' {style}>{}</text>", top + drop, escape(line));
     }
     *svg += "</g>";
 }

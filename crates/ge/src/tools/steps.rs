@@ -10,7 +10,8 @@ const ORIGINAL_NAMES: &str = "_datadump_original_op_names";
 
 /// One node for each input, constant and step. A step's type is its kernel's name.
 pub(crate) fn steps_as_graph(name: &str, plan: &Plan) -> Result<Graph> {
-    let mut builder = Builder { plan, graph: Graph::new(name), values: FxHashMap::default(), steps: Vec::new() };
+    let mut builder =
+        Builder { plan, graph: Graph::new(name), values: FxHashMap::default(), steps: Vec::new() };
     for (index, &input) in (0i64..).zip(&plan.program().inputs) {
         let added = builder.value(input, "Data")?;
         builder.graph[added.node].attrs.set("index", index);
@@ -20,11 +21,13 @@ pub(crate) fn steps_as_graph(name: &str, plan: &Plan) -> Result<Graph> {
         for (member, &operand) in step.operands.iter().enumerate() {
             node.push_input(Port::member_of("x", member), Some(builder.source(operand)?));
         }
-        node.attrs.set(ORIGINAL_NAMES, Vec::from_iter(step.origins.iter().map(|o| o.name.to_string())));
+        node.attrs
+            .set(ORIGINAL_NAMES, Vec::from_iter(step.origins.iter().map(|o| o.name.to_string())));
         let added = builder.add(node, plan.program().describe(&step.ty))?;
         builder.steps.push(added);
     }
-    builder.graph.outputs = plan.results().map(|result| builder.source(result)).collect::<Result<_>>()?;
+    builder.graph.outputs =
+        plan.results().map(|result| builder.source(result)).collect::<Result<_>>()?;
     Ok(builder.graph)
 }
 
@@ -37,7 +40,8 @@ struct Builder<'a> {
 
 impl Builder<'_> {
     fn node(&self, origin: Option<&Origin>, op_type: &str) -> Node {
-        let mut node = Node::new(self.graph.fresh_name(origin.map_or(op_type, |o| &o.name)), op_type);
+        let mut node =
+            Node::new(self.graph.fresh_name(origin.map_or(op_type, |o| &o.name)), op_type);
         node.source = origin.and_then(|origin| origin.source.clone());
         node
     }

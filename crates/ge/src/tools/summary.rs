@@ -32,17 +32,26 @@ pub fn summarize(main: &Graph) -> Summary {
     let mut summary = Summary::default();
     with_options(main, Detail::Everything, |options| {
         let described = |name, outlet: Outlet| (name, options.describe(main, outlet));
-        summary.inputs = main.inputs().iter().map(|&id| described(main[id].name().to_string(), id.output(0))).collect();
-        summary.outputs = main.results().iter().map(|&o| described(main.tensor_name(o), o)).collect();
+        summary.inputs = main
+            .inputs()
+            .iter()
+            .map(|&id| described(main[id].name().to_string(), id.output(0)))
+            .collect();
+        summary.outputs =
+            main.results().iter().map(|&o| described(main.tensor_name(o), o)).collect();
         for graph in std::iter::once(main).chain(main.subgraphs.values()) {
             for (id, node) in graph.nodes() {
                 summary.nodes += 1;
-                summary.data_edges += node.inputs().iter().filter(|input| input.source().is_some()).count();
+                summary.data_edges +=
+                    node.inputs().iter().filter(|input| input.source().is_some()).count();
                 summary.control_edges += node.control_inputs().len();
                 summary.operators.entry(node.op_type.clone()).or_default().0 += 1;
                 if (node.is_constant() || node.is_variable()) && !node.outputs().is_empty() {
                     let desc = options.describe(graph, id.output(0));
-                    let count = desc.shape.lengths().and_then(|lengths| ge_ir::element_count(&lengths).ok());
+                    let count = desc
+                        .shape
+                        .lengths()
+                        .and_then(|lengths| ge_ir::element_count(&lengths).ok());
                     let count = count.unwrap_or(0) as u64;
                     let bytes = (count * desc.data_type.bits() as u64).div_ceil(8);
                     summary.parameters = summary.parameters.saturating_add(count);
@@ -58,7 +67,9 @@ pub fn summarize(main: &Graph) -> Summary {
 fn count_operations(main: &Graph, summary: &mut Summary) {
     let mut graph = main.clone();
     for id in graph.inputs() {
-        if let Some(Shape::Ranked(extents)) = graph[id].output_mut(0).map(|port| &mut port.desc_mut().shape) {
+        if let Some(Shape::Ranked(extents)) =
+            graph[id].output_mut(0).map(|port| &mut port.desc_mut().shape)
+        {
             for extent in extents.iter_mut().filter(|extent| extent.fixed().is_none()) {
                 (*extent, summary.assumes_lengths) = (Extent::Fixed(1), true);
             }
@@ -72,7 +83,8 @@ fn count_operations(main: &Graph, summary: &mut Summary) {
     }
     let program = inference.program();
     for (_, value) in program.iter() {
-        let origin = value.origin.as_ref().and_then(|origin| summary.operators.get_mut(&origin.op_type));
+        let origin =
+            value.origin.as_ref().and_then(|origin| summary.operators.get_mut(&origin.op_type));
         match (operations(program, value), origin) {
             (Some(count), Some((_, total))) => *total = total.saturating_add(count),
             (count, _) => summary.is_partial |= count != Some(0),
@@ -83,7 +95,8 @@ fn count_operations(main: &Graph, summary: &mut Summary) {
 /// A multiplication and its addition count as two, and any function of one element as one.
 fn operations(program: &Program, value: &Value) -> Option<u64> {
     let shape = |k: usize| program[value.operands[k]].ty.fixed_shape();
-    let product = |lengths: &[usize]| lengths.iter().fold(1u64, |n, &length| n.saturating_mul(length as u64));
+    let product =
+        |lengths: &[usize]| lengths.iter().fold(1u64, |n, &length| n.saturating_mul(length as u64));
     let (places, each) = match &value.prim {
         Prim::Structured(_) => return None,
         Prim::Unknown => return value.ty.shape.as_ref().map(|_| 0),

@@ -47,18 +47,9 @@ impl Exporter<'_> {
             }
             Prim::Reduce(reduction, axes) => self.out.reduce(*reduction, &x[0], axes),
             &Prim::ArgReduce { axis, largest, last } => {
-                let keys = self.out.sort_keys(&x[0]);
-                let attributes = vec![int("axis", axis), int("select_last_index", last)];
-                self.out
-                    .op_with(if largest { "ArgMax" } else { "ArgMin" }, [&keys], attributes)
-                    .typed(Int64)
+                self.out.arg_reduce(&x[0], axis, largest, last)
             }
-            &Prim::ArgSort { axis, descending } => {
-                let (keys, count) =
-                    (self.out.sort_keys(&x[0]), self.out.lengths(&x[0], axis, axis + 1));
-                let attributes = vec![int("axis", axis), int("largest", descending)];
-                self.out.node("TopK", [&keys, &count], attributes, &[keys.ty, Int64]).remove(1)
-            }
+            &Prim::ArgSort { axis, descending } => self.out.arg_sort(&x[0], axis, descending),
             &Prim::Scan(reduction, axis) => self.out.scan(reduction, &x[0], axis)?,
             Prim::MatMul => self.out.matmul(&x[0], &x[1]),
             Prim::Conv { window, groups } => {
@@ -203,6 +194,46 @@ impl Builder {
     fn sort_keys(&mut self, x: &Wire) -> Wire {
         let wide = self.widen(x);
         self.flip(wide, x.ty)
+    }
+
+    /// ONNX does not say where NaN ranks, so it is looked for apart.
+    fn arg_reduce(&mut self, x: &Wire, axis: usize, largest: bool, last: bool) -> Wire {
+        let attributes = || vec![int("axis", axis), int("select_last_index", last)];
+        let (keys, name) = (self.sort_keys(x), if largest { "ArgMax" } else { "ArgMin" });
+        let extreme = self.op_with(name, [&keys], attributes()).typed(Int64);
+        if !x.ty.is_float() {
+            return extreme;
+        }
+        let marks = self.nan_marks(&keys);
+        let nan = self.op_with("ArgMax", [&marks], attributes()).typed(Int64);
+        let mark = self.op_with("GatherElements", [&marks, &nan], vec![int("axis", axis)]);
+        let has_nan = self.cast(&mark, Bool);
+        self.select(&has_nan, &nan, &extreme)
+    }
+
+    /// Floats are sorted with 0 for NaN, and then stably by whether they were NaN.
+    fn arg_sort(&mut self, x: &Wire, axis: usize, descending: bool) -> Wire {
+        let (keys, count) = (self.sort_keys(x), self.lengths(x, axis, axis + 1));
+        let sort = |this: &mut Self, keys: &Wire| {
+            let attributes = vec![int("axis", axis), int("largest", descending)];
+            this.node("TopK", [keys, &count], attributes, &[keys.ty, Int64]).remove(1)
+        };
+        if !x.ty.is_float() {
+            return sort(self, &keys);
+        }
+        let marks = self.nan_marks(&keys);
+        let is_nan = self.cast(&marks, Bool);
+        let numbers = self.replace(&is_nan, 0.0, &keys);
+        let by_number = sort(self, &numbers);
+        let marks = self.op_with("GatherElements", [&marks, &by_number], vec![int("axis", axis)]);
+        let by_mark = sort(self, &marks);
+        self.op_with("GatherElements", [&by_number, &by_mark], vec![int("axis", axis)])
+    }
+
+    /// 1 for NaN, and otherwise 0.
+    fn nan_marks(&mut self, x: &Wire) -> Wire {
+        let is_nan = self.op("IsNaN", [x]).typed(Bool);
+        self.cast(&is_nan, DataType::Int32)
     }
 
     pub fn reduce(&mut self, reduction: Reduction, x: &Wire, axes: &[usize]) -> Wire {

@@ -41,7 +41,11 @@ impl Builder {
     }
 
     fn unary(&mut self, scalar: Scalar, x: &Wire) -> Wire {
-        let x = &if matches!(scalar, Expm1 | Log1p) { self.widen_fully(x) } else { self.widen(x) };
+        let x = &if matches!(scalar, Expm1 | Log1p | Sign) {
+            self.widen_fully(x)
+        } else {
+            self.widen(x)
+        };
         match scalar {
             Trunc => {
                 let is_negative = self.test("Less", x, 0.0);

@@ -41,9 +41,10 @@ pub fn load(path: &Path) -> Result<Graph> {
 ///
 /// The graph's weights are views of `bytes` and of the external files.
 pub fn import(bytes: Bytes, path: Option<&Path>) -> Result<Graph> {
-    let model = ModelProto::decode(bytes).map_err(|error| {
+    let model = ModelProto::decode(bytes.clone()).map_err(|error| {
         let text = error.to_string();
         let cause = text.rsplit(": ").next().unwrap_or_default();
+        let cause = crate::protobuf::locate_fault(&bytes, &[]).unwrap_or(cause.into());
         malformed(format!("this is not an ONNX model, or it is damaged or cut short: {cause}"))
     })?;
     let proto = model.graph.as_ref().ok_or_else(|| malformed("the ONNX model has no graph"))?;
