@@ -110,7 +110,9 @@ pub(super) fn give_types(def: &OpDef, arguments: &mut [Argument]) -> Result<()> 
 fn peer_type(def: &OpDef, port: &PortDef, arguments: &[Argument]) -> Option<DataType> {
     // These pass a list of unrelated tensors through.
     let passes_through = matches!(def.op_type.as_str(), "IdentityN" | "ShapeN" | "Assert");
-    if passes_through || !def.subgraphs.is_empty() {
+    // Lists of bounds, sizes and axes need not share a width.
+    let holds_indices = port.types == TypeSet::of(&[DataType::Int32, DataType::Int64]);
+    if passes_through || holds_indices || !def.subgraphs.is_empty() {
         return None;
     }
     let has_floats = |types: TypeSet| !types.intersection(TypeSet::FLOATS).is_empty();
