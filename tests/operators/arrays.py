@@ -61,6 +61,8 @@ def difference(found, expected, rtol=None, atol=None):
     """How `found` differs from `expected`, or None. Integers and bools must match exactly."""
     if (found.dtype, found.shape) != (expected.dtype, expected.shape):
         return f"got {describe(found)}, expected {describe(expected)}"
+    if found.tobytes() == expected.tobytes():
+        return None
     if expected.dtype in FLOATS:
         default = TOLERANCE[expected.dtype]
         rtol, atol = (default if given is None else given for given in (rtol, atol))

@@ -55,7 +55,13 @@ def test_celu_divides_by_alpha(op):
 def test_prelu(op):
     for dtype in FLOATS:
         yield modelled(op, sample((2, 3, 4), dtype), const(sample((3,), dtype)))
-    for x, weight in [((2, 3, 3), ()), ((2, 3), (1,)), ((5,), (5,)), ((), (1,)), ((2, 3, 4), (3, 1))]:
+    for x, weight in [
+        ((2, 3, 3), ()),
+        ((2, 3), (1,)),
+        ((5,), (5,)),
+        ((), (1,)),
+        ((2, 3, 4), (3, 1)),
+    ]:
         yield modelled(op, sample(x), sample(weight))
     yield case("f32[n,3,h]", "f32[3]").infers("f32[n,3,h]")
     yield case("f32[2,3,4]", "f32[4]").fails("shape-mismatch")

@@ -20,7 +20,14 @@ from .arrays import (
 )
 from .harness import case, cases, const, modelled
 
-BROADCASTS = [((), ()), ((3,), ()), ((2, 1, 3), (4, 1)), ((0, 3), (3,)), ((1,), (0,)), ((70,), (1,))]
+BROADCASTS = [
+    ((), ()),
+    ((3,), ()),
+    ((2, 1, 3), (4, 1)),
+    ((0, 3), (3,)),
+    ((1,), (0,)),
+    ((70,), (1,)),
+]
 OF_MINUS_SEVEN_AND_TWO = {
     "Add": (-5, -5),
     "AddV2": (-5, -5),

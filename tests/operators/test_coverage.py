@@ -83,7 +83,9 @@ def test_spoiled_arguments_are_run_or_refused(tries):
             bound.apply_defaults()
             keywords = {name: value for name, value in bound.arguments.items() if value is not None}
             name, mode = rng.choice(list(keywords)), rng.choice(MODES)
-            case = replace(case, arguments=[], keywords=keywords | {name: spoiled(keywords[name], rng)})
+            case = replace(
+                case, arguments=[], keywords=keywords | {name: spoiled(keywords[name], rng)}
+            )
             if fault := outcome(op, case.then(lambda result: result), mode):
                 faults.append(f"{op}{case}\n  [{mode}] {fault}")
     if faults:

@@ -56,6 +56,7 @@ def test_slices_along_axes(op):
     yield case(X, 1, 3, -1).gives(X[..., 1:3])
     yield case(X, [3, 0], [0, 1], [2, 0], [-2, 1]).gives(X[:1, :, 3:0:-2])
     yield case(X, ints([1], i32), ints([9], i32), ints([1], i32)).gives(X[:, 1:])
+    yield case(X, ints([1], i32), [FAR]).gives(X[1:])
     yield case(X, [0, 0], [1, 1], [1, -2]).fails("bad-value", "`axes`")
     if op == "StridedSliceV2":
         yield case(X, [1], [2], [2], shrink_axis_mask=1).gives(X[..., 1])
@@ -192,7 +193,9 @@ def test_scatter_elements(op):
 def test_scatter_at_coordinates(op):
     target = in_place if op == "ScatterNdUpdate" else np.asarray
     for dtype in NUMBERS:
-        yield modelled(op, target(sample((3, 2), dtype)), ints([[2], [0], [2]]), sample((3, 2), dtype))
+        yield modelled(
+            op, target(sample((3, 2), dtype)), ints([[2], [0], [2]]), sample((3, 2), dtype)
+        )
     yield modelled(op, target(X), ints([[[1, -1]], [[0, 0]]], i32), sample((2, 1, 4)))
     yield modelled(op, target(X), ints([1, 2, 3]), sample(()))
     yield modelled(op, target(X), np.zeros((0, 1), int), sample((0, 3, 4)))

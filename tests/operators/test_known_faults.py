@@ -36,7 +36,9 @@ def run(request):
         operands = [
             builder.create_const(x)
             if constant
-            else builder.create_input(i, data_type=GE_TYPE[x.dtype.newbyteorder("=")], shape=x.shape)
+            else builder.create_input(
+                i, data_type=GE_TYPE[x.dtype.newbyteorder("=")], shape=x.shape
+            )
             for i, x in enumerate(arrays)
         ]
         compiled = ge.compile(builder.build_and_reset(function(*operands)), optimize=request.param)

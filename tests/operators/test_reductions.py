@@ -2,7 +2,19 @@ import numpy as np
 
 from ge.graph import DataType
 
-from .arrays import ALL_TYPES, NUMBERS, boolean, extremes, f16, f32, floats, i8, ints, sample, types_of
+from .arrays import (
+    ALL_TYPES,
+    NUMBERS,
+    boolean,
+    extremes,
+    f16,
+    f32,
+    floats,
+    i8,
+    ints,
+    sample,
+    types_of,
+)
 from .harness import case, cases, const, modelled
 from .test_shapes import listing
 

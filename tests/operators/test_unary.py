@@ -46,6 +46,12 @@ def test_functions_of_floats(op):
     yield case(ints([1, 2])).fails("type-mismatch", "int64")
 
 
+@cases("Acosh")
+def test_acosh_below_its_domain(op):
+    for dtype in FLOATS:
+        yield case(floats(-np.geomspace(1, 6e4, 200), dtype)).gives(np.full(200, np.nan, dtype))
+
+
 @cases("Neg", "Abs", "Sign", "Square", "Trunc", "Round")
 def test_functions_of_numbers(op):
     yield from on_each_element(op, NUMBERS)

@@ -1,0 +1,191 @@
+"""Runs a program in NumPy, and measures how far rounding may move each value.
+
+Beside a value that was rounded go a few shadows, into which noise of the size of a rounding error
+is put at every step. Their spread is the tolerance. Where they disagree on an integer or a shape,
+or spread widely, no implementation could be called wrong, and the run is `Unstable`.
+"""
+
+import functools
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+from operators.arrays import FLOATS, bf16, f16, f32, f64, i32
+from operators.model import MODEL, evaluate, indexing, shapes
+
+from .program import Ref, substitute
+
+SHADOWS = 4
+NOISE = {f64: 2.0**-49, f32: 2.0**-20, f16: 2.0**-10, bf16: 2.0**-7}
+LARGEST, WIDEST_SPREAD, MOST_ELEMENTS = 3e4, 0.05, 4000
+
+# Operators that only move, pick or compare values.
+_MOVING = {name for name in MODEL if name in vars(shapes) or name in vars(indexing)}
+EXACT = (_MOVING - {name for name in _MOVING if "Scatter" in name}) | set(
+    """Identity IdentityN TensorMove StopGradient Neg Abs Sign Floor Ceil Trunc Round Rint Maximum
+    Minimum Relu Relu6 ClipByValue ClipByValueV2 Select SelectV2 MaskedFill ZerosLike OnesLike
+    ReduceMax ReduceMaxD ReduceMin ReduceMinD ArgMaxWithValue ArgMinWithValue Sort TopK TopKV2
+    MaxPoolV3 TransData ResizeNearestNeighborV2 HcomAllReduce""".split()
+)
+# Operators that do not round while their operands and results have few digits.
+POLYNOMIAL = _MOVING | set(
+    """Add AddV2 AddN Adds Sub Mul Muls Axpy Square BiasAdd Cast CastLike ReduceSum ReduceSumD Cumsum
+    CumsumD MatMul MatMulV2 BatchMatMul BatchMatMulV2 Conv2D""".split()
+)
+WRITES = {
+    "Assign": None,
+    "AssignAdd": "Add",
+    "AssignSub": "Sub",
+    "ScatterUpdate": "ScatterUpdate",
+    "ScatterAdd": "ScatterAdd",
+    "ScatterNdUpdate": "ScatterNdUpdate",
+    "Scatter": "Scatter",
+}
+
+
+class Unstable(Exception):
+    """Rounding alone could change the outcome."""
+
+
+# What NumPy raises for operands that do not suit an operator.
+UNSUITABLE = (ValueError, IndexError, ZeroDivisionError, Unstable)
+
+
+@dataclass(frozen=True)
+class Value:
+    array: np.ndarray
+    shadows: tuple = ()
+
+    def version(self, shadow):
+        return self.shadows[shadow] if self.shadows and shadow is not None else self.array
+
+    @functools.cached_property
+    def spread(self):
+        """The furthest that a shadow strays from any element."""
+        if not self.shadows:
+            return 0
+        return _magnitude(np.array(self.shadows, f64) - self.array.astype(f64))
+
+
+def _has_few_digits(array):
+    grid, bound = (4, 8) if array.itemsize == 2 else (1024, 1024)
+    wide = array.astype(f64)
+    return np.all((wide * grid % 1 == 0) & (abs(wide) <= bound))
+
+
+def _magnitude(array):
+    return abs(array.astype(f64)).max(initial=0)
+
+
+class Interpreter:
+    """The values of one graph in one run. A dead value is None."""
+
+    def __init__(self, variables):
+        self.values, self.variables, self.bound = {}, variables, set()
+        self.rng = np.random.default_rng(0)
+
+    def read(self, ref):
+        return self.variables[ref] if ref in self.bound else self.values[ref]
+
+    def run(self, program, inputs):
+        inputs = iter(inputs)
+        for step in program.steps:
+            results = [next(inputs)] if step.op == "Data" else self.results_of(step)
+            self.store(step, results)
+        return [self.read(ref) for ref in program.outputs]
+
+    def store(self, step, results):
+        if step.op == "Variable":
+            self.variables.setdefault(step.results[0], results[0])
+            self.bound.add(step.results[0])
+        elif step.op in WRITES:
+            self.variables[step.arguments[0]] = results[0]
+        self.values.update(zip(step.results, results, strict=True))
+
+    def results_of(self, step):
+        if step.op in ("Const", "Variable"):
+            return [Value(step.arguments[0])]
+        arguments = substitute(list(step.arguments), Ref, self.read)
+        operands = [self.read(ref) for ref in step.operands()]
+        if step.op != "Merge" and any(value is None for value in operands):
+            return [None] * max(len(step.results), 1)
+        if control := getattr(self, f"_{step.op}", None):
+            return control(*arguments)
+        keywords = {key: substitute(value, Ref, self.read) for key, value in step.keywords.items()}
+        return self._compute(WRITES.get(step.op, step.op), arguments, keywords, operands)
+
+    def _compute(self, op, arguments, keywords, operands):
+        def version(shadow):
+            def pick(tree):
+                return substitute(tree, Value, lambda value: value.version(shadow))
+
+            return evaluate(op, *pick(arguments), **{k: pick(v) for k, v in keywords.items()})
+
+        arrays, shadowed = version(None), any(value.shadows for value in operands)
+        shadows = [version(shadow) if shadowed else arrays for shadow in range(SHADOWS)]
+        scale = max((_magnitude(v.array) for v in operands if v.array.dtype in FLOATS), default=0)
+        results = []
+        for array, versions in zip(arrays, zip(*shadows, strict=True), strict=True):
+            if array.size > MOST_ELEMENTS or any(v.shape != array.shape for v in versions):
+                raise Unstable
+            if array.dtype not in FLOATS:
+                if not all(np.array_equal(v, array) for v in versions):
+                    raise Unstable
+                results.append(Value(array))
+                continue
+            if not (magnitude := _magnitude(array)) <= LARGEST:
+                raise Unstable
+            if op not in EXACT and (shadowed or op not in POLYNOMIAL or not _has_few_digits(array)):
+                versions = self._noisy(versions, scale)
+            elif all(np.array_equal(v, array) for v in versions):
+                versions = ()
+            results.append(Value(array, versions))
+            if not results[-1].spread <= WIDEST_SPREAD * (1 + magnitude):
+                raise Unstable
+        return results
+
+    def _noisy(self, versions, scale):
+        """The first shadow always errs upward and the second downward; the others at random."""
+        wide, dtype = np.array(versions, f64), versions[0].dtype
+        signs = np.sign(self.rng.random(wide.shape) - 0.5)
+        signs[0], signs[1] = 1, -1
+        with np.errstate(all="ignore"):
+            noise = signs * NOISE[dtype] * np.maximum(abs(wide), max(min(scale, 8), 0.25))
+            return tuple(map(np.asarray, (wide + noise).astype(dtype)))
+
+    def _call(self, body, inputs):
+        inner = Interpreter(self.variables)
+        inner.rng = self.rng
+        return inner.run(body, inputs)
+
+    def _Assign(self, variable, value):
+        if variable.array.shape != value.array.shape:
+            raise ValueError("a variable keeps its shape")
+        return [value]
+
+    def _If(self, condition, inputs, _count, then, otherwise):
+        return self._call(then if condition.array else otherwise, inputs)
+
+    def _Case(self, index, inputs, _count, branches):
+        chosen = index.array.item()
+        return self._call(branches[chosen if 0 <= chosen < len(branches) else -1], inputs)
+
+    def _PartitionedCall(self, inputs, _count, body):
+        return self._call(body, inputs)
+
+    def _While(self, carried, _count, condition, body):
+        while self._call(condition, carried)[0].array:
+            carried = self._call(body, carried)
+        return carried
+
+    def _For(self, start, limit, delta, carried, _count, body):
+        for i in itertools.takewhile(lambda i: i * abs(delta) < abs(limit - start), range(99)):
+            carried = self._call(body, [Value(np.array(start + i * delta, i32)), *carried])
+        return carried
+
+    def _Switch(self, data, predicate):
+        return [None, data] if predicate.array else [data, None]
+
+    def _Merge(self, inputs):
+        (position,) = (i for i, value in enumerate(inputs) if value is not None)
+        return [inputs[position], Value(np.array(position, i32))]
