@@ -144,8 +144,11 @@ class Trial:
     def graph(self):
         return self.builder.build_and_reset(self.outputs)
 
+    def feeds(self):
+        return [operand.array.copy() for operand in self.inputs]
+
     def run(self, graph, optimize):
-        feeds = [operand.array.copy() for operand in self.inputs]
+        feeds = self.feeds()
         results = ge.compile(graph, optimize=optimize)(*feeds)
         for operand, feed in zip(self.inputs, feeds, strict=True):
             after = results[0] if operand.in_place else operand.array

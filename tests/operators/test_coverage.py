@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import ge
 from ge.error import GeError
 from ge.es import all as es
 
@@ -27,7 +28,8 @@ for module in HERE.glob("test_*.py"):
 def test_every_built_in_operator_has_cases():
     headers = (HERE.parents[1] / "crates/ge-ops/prototypes").glob("*.h")
     declared = {op for h in headers for op in re.findall(r"^REG_OP\((\w+)", h.read_text(), re.M)}
-    assert declared and sorted(declared - COVERED) == []
+    assert len(declared) >= 214
+    assert not declared - COVERED, sorted(declared - COVERED)
 
 
 def spoiled(argument, rng):
@@ -60,7 +62,7 @@ def outcome(op, case, mode):
     results = []
     for optimize in (False, True):
         try:
-            results.append(trial.run(graph, optimize))
+            results.append(ge.compile(graph, optimize=optimize)(*trial.feeds()))
         except GeError as error:
             if "error[internal]" in str(error):
                 return str(error)

@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+
+import ge
+from ge.error import GeError
+from ge.es import GraphBuilder, InputType, control_dependency_scope
+from ge.es import all as es
+from ge.graph import DataType, Tensor
+
+from .arrays import ALL_TYPES, GE_TYPE, NUMBERS, floats, i32, ints, sample
+from .harness import COVERED, case, cases, const, in_place
+from .model import evaluate
+
+COVERED.update(["Data", "RefData", "AippData", "FileConstant", "Variable", "NoOp", "Assert"])
+both_ways = pytest.mark.parametrize("optimize", [False, True])
+
+
+@cases("Identity", "StopGradient", "TensorMove")
+def test_copies(op):
+    for dtype in ALL_TYPES:
+        yield case(sample((2, 3), dtype)).gives(sample((2, 3), dtype))
+    yield case("f16[n,3]").infers("f16[n,3]")
+    yield case("f16[*]").infers("f16[*]")
+
+
+@cases("IdentityN")
+def test_identity_n(op):
+    yield case([floats([1, 2]), ints(3)]).gives(floats([1, 2]), ints(3))
+    yield case(["f32[n]", "i8[2,m]"]).infers("f32[n]", "i8[2,m]")
+
+
+@cases("Const", "Constant")
+def test_constants(op):
+    for dtype in ALL_TYPES:
+        yield case(Tensor(sample((2, 3), dtype))).gives(sample((2, 3), dtype))
+    yield case().fails("missing-weights")
+
+
+@cases("Empty")
+def test_empty(op):
+    yield case(const(ints([2, 3], i32))).gives(np.zeros((2, 3), i32))
+    for dtype in ALL_TYPES:
+        yield case([2], int(GE_TYPE[dtype])).gives(np.zeros(2, dtype))
+    yield case([2, 3], 0).infers("f32[2,3]")
+
+
+@cases("Assign", "AssignAdd", "AssignSub")
+def test_writes(op):
+    for dtype in NUMBERS:
+        old, new = sample((2, 3), dtype), sample((2, 3), dtype, seed=1)
+        written = [new] if op == "Assign" else evaluate(op.removeprefix("Assign"), old, new)
+        yield case(in_place(old), new).gives(*written)
+    yield case(in_place(floats([1, 2])), floats([1, 2, 3])).fails("shape-mismatch")
+
+
+@both_ways
+@pytest.mark.parametrize("kind", list(InputType))
+def test_only_ref_data_has_its_feed_written(kind, optimize):
+    builder = GraphBuilder("inputs")
+    x = builder.create_input(0, type_str=kind, shape=[2])
+    graph, feed = builder.build_and_reset([es.ScatterAdd(x, [1], [5.0])]), floats([1, 2])
+    assert ge.compile(graph, optimize=optimize)(feed)[0].tolist() == [1, 7]
+    assert feed.tolist() == ([1, 7] if kind == InputType.REF_DATA else [1, 2])
+
+
+@both_ways
+def test_a_file_constant_reads_exactly_its_file(tmp_path, optimize):
+    def run(shape):
+        builder = GraphBuilder("file")
+        y = es.FileConstant(str(path), shape=shape, dtype=DataType.DT_FLOAT, owner_builder=builder)
+        return ge.compile(builder.build_and_reset([y]), optimize=optimize)()[0]
+
+    path = tmp_path / "weights.bin"
+    floats([1, 2, 3, 4]).tofile(path)
+    assert run([2, 2]).tolist() == [[1, 2], [3, 4]]
+    with pytest.raises(GeError, match="16"):
+        run([5])
+
+
+@both_ways
+def test_a_variable_lasts_and_no_op_orders_its_read(optimize):
+    builder = GraphBuilder("counter")
+    total = builder.create_variable(0, "total", value=floats(10))
+    with control_dependency_scope([es.AssignAdd(total, 1.0)]):
+        done = es.NoOp(owner_builder=builder)
+    with control_dependency_scope([done]):
+        read = es.Identity(total)
+    compiled = ge.compile(builder.build_and_reset([read]), optimize=optimize)
+    assert [compiled()[0].item() for _ in range(3)] == [11, 12, 13]
+
+
+@both_ways
+def test_assert_stops_a_run_that_does_not_use_it(optimize):
+    builder = GraphBuilder("guarded")
+    x = builder.create_input(0, shape=[])
+    es.Assert(x > 0.0, [x], node_name="positive")
+    compiled = ge.compile(builder.build_and_reset([-x]), optimize=optimize)
+    assert compiled(floats(2))[0] == -2
+    with pytest.raises(GeError, match=r'(?s)assertion-failed.*"positive"'):
+        compiled(floats(-2))
