@@ -38,7 +38,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result {
 }
 
 fn runs(op: &OpDef) -> bool {
-    ge_ops::registry().get(&op.op_type).is_some()
+    ge_ops::runs(&op.op_type)
 }
 
 fn list(registry: &Registry, out: &mut dyn Write) -> Result {

@@ -167,10 +167,8 @@ fn default(op: &OpDef, param: &Param, data_type: &str) -> String {
     fn list<T>(items: &[T], item: impl Fn(&T) -> String) -> String {
         format!("[{}]", joined(items, item))
     }
-    let float = |value: &f32| match value.is_finite() {
-        true => format!("{value:?}"),
-        false => format!("float(\"{value}\")"),
-    };
+    // Without a call of `float`, which an operator may be named.
+    let float = |value: &f32| format!("{value:?}").replace("inf", "1e999").replace("NaN", "1e999 * 0");
     let boolean = |&value: &bool| if value { "True" } else { "False" }.to_owned();
     match value {
         AttrValue::Int(value) => value.to_string(),
