@@ -2,16 +2,16 @@
 # Builds the C library, and installs it with its headers, CMake package and pkg-config file.
 set -euo pipefail
 
-if [[ $# -lt 1 || $# -gt 2 || $1 == -* ]]; then
-    echo "usage: $0 PREFIX [CARGO_PROFILE]" >&2
+if [[ $# -lt 1 || $1 == -* ]]; then
+    echo "usage: $0 PREFIX [CARGO_OPTION...]   (default: --release)" >&2
     exit 2
 fi
 prefix=$1
-profile=${2:-release}
+shift
 crate=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 
 library=$(
-    cargo build --manifest-path "$crate/Cargo.toml" --profile "$profile" \
+    cargo build --manifest-path "$crate/Cargo.toml" "${@:---release}" \
         --message-format json-render-diagnostics |
         grep -oE '[^"]*/libge_capi\.(so|dylib)' | tail -n 1
 )

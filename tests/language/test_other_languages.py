@@ -1,8 +1,10 @@
 """The Rust, C and C++ interfaces, built and run as a user would."""
 
 import math
+import re
 import resource
 import shutil
+import sys
 
 import numpy as np
 import pytest
@@ -18,7 +20,7 @@ X = np.array([[1, -2, 3], [0.5, 4, -1]], np.float32)
 W = np.array([[1, 2], [-1, 0.5], [0.25, -3]], np.float32)
 EXPECTED = np.maximum(X @ W + 1, 0).T[::-1].ravel().tolist()
 TRAPS = PROGRAMS / "traps.h"
-SAMPLES = sorted(ROOT.glob("examples/*/cpp/run_sample.sh"))
+SAMPLES = sorted(ROOT.glob("examples/es/*/cpp/run_sample.sh"))
 
 
 def numbers(text):
@@ -123,3 +125,20 @@ def test_cpp_sample_builds_with_cmake_and_runs(script, tmp_path, prefix):
     done = run("bash", script, "-t", "sample_and_run", cwd=tmp_path, env=search)
     assert "[Success] sample executed successfully" in done.stdout
     assert list(tmp_path.glob("ge_onnx_*.pbtxt"))
+
+
+@pytest.mark.full
+def test_the_manual_s_programs_run(tmp_path, prefix):
+    page = (ROOT / "docs/c-and-cpp.md").read_text()
+    for name, text in re.findall(r'```\w+ title="(.+?)"\n(.*?)```', page, re.DOTALL):
+        (tmp_path / name).write_text(text)
+    for name, shown in ("functions.cpp", "0\n5\n"), ("classes.cpp", "LeakyRelu"), ("demo.c", "3\n"):
+        assert shown in run(compile_program(tmp_path / name, tmp_path, prefix)).stdout
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("script", SAMPLES, ids=lambda script: script.parts[-3])
+def test_python_sample_runs_through_cmake(script, tmp_path):
+    run("cmake", "-S", script.parents[1] / "python", "-B", tmp_path)
+    command = ["cmake", "--build", tmp_path, "--target", "sample_and_run_python"]
+    assert "[Success]" in run(*command, env={"PYTHON": sys.executable}).stdout

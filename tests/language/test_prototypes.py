@@ -60,7 +60,7 @@ def test_a_restated_operator_follows_its_header_and_runs():
 
 def test_names_and_text_survive():
     ops = load_prototypes(TRAPS)
-    assert ops.Quoted.__doc__.startswith('Quotes """ and \'\'\', a backslash \\N \\u, the end */')
+    assert ops.Quoted.__doc__.startswith("Quotes \"\"\" and ''', a backslash \\N \\u, the end */")
     assert defaults(ops.Quoted)["text"] == "\"); \\ */ ??/ \n\t{0} %s é'"
     assert defaults(ops.EveryType)["a_bytes"] == b'"\\'
     builder = GraphBuilder("g")
@@ -146,7 +146,7 @@ def test_a_broken_plugin_warns_and_the_others_load(tmp_path):
     advertise(tmp_path, "angry", "raise RuntimeError('no device')")
     advertise(tmp_path, "boastful", "__all__ = ['Missing']")
     done = run(sys.executable, "-c", USE_PLUGINS, python_path=[tmp_path])
-    assert done.stdout == "['blend'] Blend_0\n"
+    assert done.stdout == "['blend'] Blend_1\n"
     assert all(word in done.stderr for word in ["'absent'", "no device", "'boastful'"])
 
 

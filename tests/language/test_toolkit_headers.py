@@ -154,7 +154,9 @@ def test_every_function_has_its_defaults_and_builds_a_node(catalogue, headers):
         values = [[x] if port["kind"] == "dynamic" else x for port in op["inputs"]]
         values += [1 for port in op["outputs"] if port["kind"] == "dynamic"]
         values += [[subgraph] if graph["dynamic"] else subgraph for graph in op["subgraphs"]]
-        arguments = {parameter.name: value for parameter, value in zip(parameters, values, strict=False)}
+        arguments = {
+            parameter.name: value for parameter, value in zip(parameters, values, strict=False)
+        }
         for attr, parameter in zip(op["attrs"], parameters[len(values) :], strict=True):
             default, wanted = parameter.default, attr["default"]
             if default is parameter.empty:

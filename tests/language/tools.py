@@ -1,5 +1,6 @@
 """Runs the `ge` command and the compilers."""
 
+import json
 import os
 import shlex
 import subprocess
@@ -10,6 +11,8 @@ import ge
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = Path(__file__).with_name("programs")
+# The whole workspace, so that dependencies have the features that they were last built with.
+CARGO_OPTIONS = ["--profile=dev", "--workspace", "--lib"]
 STRICT = ["-Wall", "-Wextra", "-Werror"]
 COMPILERS = {".c": ["cc", "-std=c99", "-pedantic"], ".cpp": ["c++", "-std=c++17"]}
 
@@ -36,16 +39,12 @@ def compile_program(source, folder, prefix, *flags):
 
 
 def run_rust(source, folder):
-    """Runs a program that depends on crate `ge`, reusing this repository's compiled crates."""
-    manifest = folder / "Cargo.toml"
-    manifest.write_text(
-        '[package]\nname = "generated-check"\nedition = "2024"\n'
-        '[[bin]]\nname = "generated-check"\npath = "main.rs"\n'
-        f'[dependencies]\nge = {{ path = "{ROOT}/crates/ge" }}\n[workspace]\n'
-        + "[profile.dev]"
-        + (ROOT / "Cargo.toml").read_text().partition("[profile.dev]")[2]
-    )
-    (folder / "Cargo.lock").write_bytes((ROOT / "Cargo.lock").read_bytes())
+    """Builds and runs a program that uses crate `ge`."""
+    built = run("cargo", "build", *CARGO_OPTIONS, "--message-format=json", cwd=ROOT).stdout
+    files = [name for line in built.splitlines() for name in json.loads(line).get("filenames", [])]
+    library = next(Path(name) for name in files if name.endswith("/libge.rlib"))
     (folder / "main.rs").write_text(source)
-    target = os.environ.get("CARGO_TARGET_DIR", ROOT / "target")
-    return run("cargo", "run", "--manifest-path", manifest, "--target-dir", target, cwd=ROOT).stdout
+    links = ["--extern", f"ge={library}", "-L", f"dependency={library.parent / 'deps'}"]
+    options = ["--edition=2024", "-Dwarnings", *links, "-o", folder / "main"]
+    run("rustc", *options, folder / "main.rs", cwd=ROOT)
+    return run(folder / "main", cwd=folder).stdout

@@ -11,6 +11,7 @@ mod error;
 mod graph;
 mod node;
 mod pointers;
+mod session;
 mod tensor;
 
 /// No panic leaves the data behind these locks half changed.

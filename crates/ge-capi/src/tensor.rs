@@ -25,6 +25,15 @@ impl GeTensor {
     pub fn value(&self) -> Tensor {
         crate::lock(&self.value).clone()
     }
+
+    pub fn replace(&self, new: Tensor) -> Result<()> {
+        let mut old = crate::lock(&self.value);
+        if (new.data_type(), new.shape()) != (old.data_type(), old.shape()) {
+            return Err(invalid(format!("a feed of {} cannot hold {}", old.desc(), new.desc())));
+        }
+        *old = new;
+        Ok(())
+    }
 }
 
 /// `GeTensorDesc`, which C gives as an [`Array`] and gets as a pointer.
@@ -66,19 +75,20 @@ impl Desc {
     }
 }
 
+pub fn copied(desc: &TensorDesc, data: &[u8]) -> Result<Tensor> {
+    let unknown = || invalid(format!("a tensor needs every dimension, got {}", desc.shape));
+    let shape = desc.shape.lengths().ok_or_else(unknown)?;
+    let mut bytes = ge_ir::try_filled(0, data.len())?;
+    bytes.copy_from_slice(data);
+    if desc.data_type == DataType::Bool {
+        bytes.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
+    }
+    Ok(Tensor::from_bytes(desc.data_type, &shape, bytes.into())?.with_format(desc.format))
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn GeCreateTensor(desc: Desc, data: Array<u8>, size: usize) -> Option<Box<GeTensor>> {
-    created(|| {
-        let desc = desc.read()?;
-        let unknown = || invalid(format!("a tensor needs every dimension, got {}", desc.shape));
-        let shape = desc.shape.lengths().ok_or_else(unknown)?;
-        let data = data.get(size, "data")?;
-        let mut bytes = ge_ir::try_filled(0, size)?;
-        bytes.copy_from_slice(data);
-        Ok(GeTensor::new(
-            Tensor::from_bytes(desc.data_type, &shape, bytes.into())?.with_format(desc.format),
-        ))
-    })
+    created(|| copied(&desc.read()?, data.get(size, "data")?).map(GeTensor::new))
 }
 
 #[unsafe(no_mangle)]

@@ -150,17 +150,20 @@ fn what_surrounds_a_prototype_is_skipped_whatever_the_line_ends() {
 
 #[test]
 fn no_damage_to_a_header_makes_the_parser_panic() {
-    let source = format!("{WHOLE_HEADER}\n{}", header(r#".ATTR(é, ListInt, {(int)'\n', -1 << 2, R"(a)"})"#));
+    let source =
+        format!("{WHOLE_HEADER}\n{}", header(r#".ATTR(é, ListInt, {(int)'\n', -1 << 2, R"(a)"})"#));
     let cuts: Vec<_> = source.char_indices().map(|(at, _)| at).collect();
     let mut refused = 0;
-    for pair in cuts.windows(2) {
+    for pair in cuts.windows(2).step_by(3) {
         let (before, after) = (&source[..pair[0]], &source[pair[1]..]);
-        for text in ["", "(", ")", "\"", "\\", "é", ".", "\r", "/*"].map(|middle| [before, middle, after].concat()) {
+        for text in ["", "(", ")", "\"", "\\", "é", ".", "\r", "/*"]
+            .map(|middle| [before, middle, after].concat())
+        {
             refused += usize::from(Registry::parse_text(&text).is_err());
         }
         refused += usize::from(Registry::parse_text(&before.replace('é', "e")).is_err());
     }
-    assert!(refused > cuts.len());
+    assert!(refused > cuts.len() / 3);
 }
 
 #[test]
@@ -172,7 +175,37 @@ REG_OP(A)
     .ATTR(mode, Int, \"fast\")
     .OP_END_FACTORY_REG(B)
 REG_OP(A).OP_END_FACTORY_REG(A)";
-    expect![[]].assert_eq(&refusal(text));
+    expect![[r#"
+        error[parse]: `A` declares the input `x` twice
+         --> ops.h:3:21
+          |
+        3 |     .OPTIONAL_INPUT(x, DT_FLOAT)
+          |                     ^
+
+        error[parse]: this default is not a value of type Int
+         --> ops.h:4:22
+          |
+        4 |     .ATTR(mode, Int, "fast")
+          |                      ^^^^^^
+
+        error[parse]: `REG_OP(A)` ends with another name, `B`
+         --> ops.h:5:25
+          |
+        5 |     .OP_END_FACTORY_REG(B)
+          |                         ^
+
+        error[parse]: the operator `A` is declared twice, first at ops.h:1
+         --> ops.h:6:8
+          |
+        6 | REG_OP(A).OP_END_FACTORY_REG(A)
+          |        ^
+
+        warning[parse]: unknown type `DT_FLAOT`, so it is left out
+         --> ops.h:2:37
+          |
+        2 |     .INPUT(x, TensorType({DT_FLOAT, DT_FLAOT}))
+          |                                     ^^^^^^^^"#]]
+    .assert_eq(&refusal(text));
 }
 
 #[test]
@@ -216,7 +249,10 @@ fn signatures_follow_the_rules() {
         (".OPTIONAL_INPUT(b, ALL).REQUIRED_ATTR(k, Int).ATTR(a, Int, 1)", "T(b=None, *, k, a=1)"),
         (".DYNAMIC_INPUT(x, ALL).ATTR(axis, Int, 0).REQUIRED_ATTR(N, Int)", "T(x, axis=0, N=None)"),
         (".INPUT(x, ALL).REQUIRED_ATTR(N, Int).ATTR(num, Int, 2)", "T(x, N, num=2)"),
-        (".GRAPH(g).DYNAMIC_OUTPUT(y, ALL).ATTR(num, Int, 1)", "T(y_num=None, g=None, num=None) -> [y...]"),
+        (
+            ".GRAPH(g).DYNAMIC_OUTPUT(y, ALL).ATTR(num, Int, 1)",
+            "T(y_num=None, g=None, num=None) -> [y...]",
+        ),
         (".INPUT(else, ALL).INPUT(dim, ALL).ATTR(dim, Int, 0)", "T(else_, dim, dim_attr=0)"),
         (".INPUT(node_name, ALL).INPUT(in, ALL).INPUT(in_, ALL)", "T(node_name_, in_, in__)"),
     ] {

@@ -53,6 +53,8 @@ static void VariablesAndControlEdges() {
     auto assign = op::Assign().set_input_ref(total).set_input_value(Value<float>({5, 6}, {2}));
     auto read = op::Identity().set_input_x(total).AddControlInput(op::NoOp().AddControlInput(assign));
     EXPECT(FirstResult(Graph().SetOutputs({read}), {}) == (Floats{5, 6}));
+    auto preset = op::Variable("preset").set_attr_value(Tensor::Of<float>({7}, {1}));
+    EXPECT(FirstResult(Graph().SetOutputs({op::Neg().set_input_x(preset)}), {}) == Floats{-7});
 }
 
 static void Faults() {

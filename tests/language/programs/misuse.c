@@ -6,6 +6,8 @@
 
 #define FAILS(failed, reason) EXPECT((failed) && strstr(GeLastError(), reason))
 
+static float first(const GeTensor* tensor) { return *(const float*)GeGetTensorData(tensor); }
+
 static void null_handles(void) {
     const GeAttr attr = {"a", GE_ATTR_STRING, "text", 0};
     EXPECT(GeLastStatus() == GE_OK && strlen(GeLastError()) == 0);
@@ -59,7 +61,7 @@ int main(void) {
     EsDestroyGraphBuilder(other);
     FAILS(!EsRelu(EsRelu(EsCreateGraphInput(builder, 0, NULL, NULL, NULL))), "already taken");
     FAILS(!EsCreateGraphInput(builder, 1, "\xff", NULL, NULL), "not UTF-8");
-    FAILS(!EsAddN(NULL, 2, -1), "cannot be an array");
+    FAILS(!EsAddN(NULL, 2, -1, builder), "cannot be an array");
     FAILS(EsSplit(one, x, -7, -1).count == 0, "cannot have -7 outputs");
     FAILS(EsSetNodeAttr(x, &untyped), "not a GeAttrType");
     FAILS(!GeAddNode(builder, "Nope", NULL, 0, NULL, 0, NULL, 0, NULL, 0), "no built-in operator");
@@ -78,7 +80,6 @@ int main(void) {
 
     const float start = 4;
     GeTensor* feed = GeCreateTensor((GeTensorDesc){GE_DT_FLOAT, GE_FORMAT_ND, NULL, 0}, &start, 4);
-    const float* fed = (const float*)GeGetTensorData(feed);
     GeTensor *results[2] = {NULL, NULL}, *missing = NULL;
     GeSession* session = GeCreateSession();
     EXPECT(GeAddGraph(session, 3, graph) == GE_OK);
@@ -86,9 +87,9 @@ int main(void) {
     FAILS(GeRunGraph(session, 3, &missing, 1, results, 1), "`inputs` is NULL");
     FAILS(GeRunGraph(session, 3, &feed, 1, NULL, 1), "`outputs`");
     FAILS(GeRunGraph(session, 3, &feed, 1, results, 2), "1 outputs");
-    EXPECT(*fed == 4 && !results[0]);
+    EXPECT(first(feed) == 4 && !results[0]);
     EXPECT(GeRunGraph(session, 3, &feed, 1, results, 1) == GE_OK);
-    EXPECT(*fed == 5 && *(const float*)GeGetTensorData(results[0]) == 5);
+    EXPECT(first(feed) == 5 && first(results[0]) == 5);
     GeDestroyTensor(results[0]);
     GeDestroyTensor(feed);
     GeDestroyGraph(graph);

@@ -11,5 +11,5 @@ fn main() -> ge::Result<()> {
     let y = Quoted(Call(&x).build()?).node_name("quoted").build()?;
     let outputs = Keywords(&y, &y, 1.0).linux(&x).ref_num(2).type_(ge::DataType::Int8).build()?;
     let graph = builder.build_with_outputs([&outputs.ref_[1]])?;
-    graph.save(concat!(env!("CARGO_MANIFEST_DIR"), "/traps.air"))
+    graph.save("traps.air")
 }

@@ -95,7 +95,7 @@ typedef struct {
     size_t count;
 } GeInts;
 
-/* Building. One thread at a time may use a builder. */
+/* Building. One thread at a time may use a builder and its tensors. */
 
 typedef struct EsCGraphBuilder EsCGraphBuilder;
 /* An output of a node. It belongs to its builder, and goes with it. */
@@ -198,7 +198,7 @@ void GeDestroySession(GeSession* session);
 GeStatus GeAddGraph(GeSession* session, uint32_t graph_id, const EsCGraph* graph);
 GeStatus GeRemoveGraph(GeSession* session, uint32_t graph_id);
 /* Fills `outputs`, whose count is the graph's, with tensors for the caller to destroy. The feed
- * of a RefData input is overwritten. */
+ * of a RefData input takes its new value, so ask for its data again. */
 GeStatus GeRunGraph(GeSession* session, uint32_t graph_id, GeTensor* const* inputs,
                     size_t input_count, GeTensor** outputs, size_t output_count);
 

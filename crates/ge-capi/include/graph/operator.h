@@ -67,9 +67,12 @@ struct OpNode {
         return sources;
     }
 
-    [[noreturn]] void Fail(const std::string& reason) const {
-        Refuse(reason + "\n  " + line.file + ":" + std::to_string(line.number) + ", " + type + " \"" + name + "\"");
+    std::string Place() const {
+        const std::string file = line.file;
+        return "\n  " + file + ":" + std::to_string(line.number) + ", " + type + " \"" + name + "\"";
     }
+
+    [[noreturn]] void Fail(const std::string& reason) const { Refuse(reason + Place()); }
 
     Slot& Find(std::vector<Slot>& slots, const std::string& wanted) const {
         for (Slot& slot : slots) {
@@ -238,7 +241,18 @@ private:
         added_[&node] = {{node.outputs.at(0).name, input}};
     }
 
+    void AddVariable(const OpNode& node) {
+        if (node.name.empty()) node.Fail("a variable needs a name, by which a session finds it");
+        const Holder variable = builder_.CreateVariable(0, node.name, {}, node.line);
+        const TensorDesc declared = Declared(node);
+        const GeTensorDesc desc = declared.View();
+        Check(EsSetTensorDesc(variable.Handle(), &desc));
+        for (const auto& [name, value] : node.attrs) variable.SetAttrForNode(name, value);
+        added_[&node] = {{node.outputs.at(0).name, variable}};
+    }
+
     void Add(const OpNode& node) {
+        if (node.type == "Variable") return AddVariable(node);
         if (IsInput(node)) node.Fail("this input is used, but SetInputs was not given it");
         es::detail::Call call({builder_, node.name, node.line});
         for (const Slot& input : node.inputs) {
@@ -247,7 +261,7 @@ private:
                 if (!link.node && input.dynamic) node.Fail("a member of `" + input.name + "` is not set");
                 if (link.node) members.push_back(LaidOut(Resolve(link), input, node));
             }
-            members.empty() && !input.dynamic ? call.Input(nullptr) : call.Inputs(members);
+            call.Inputs(members);
         }
         for (const Slot& output : node.outputs) {
             if (output.dynamic) call.Count(output.count);
@@ -266,7 +280,11 @@ private:
         }
         for (const auto& [name, value] : node.attrs) call.Attr(name.c_str(), value);
         const std::string prototype = "REG_OP(" + node.type + ")" + node.clauses + ".OP_END_FACTORY_REG(" + node.type + ")";
-        Record(node, call.Add(prototype.c_str()));
+        try {
+            Record(node, call.Add(prototype.c_str()));
+        } catch (const Error& error) {
+            throw Error(error.status, error.what() + node.Place());
+        }
     }
 
     // Such an attribute is derived unless it is set.
@@ -288,10 +306,6 @@ private:
                 const std::string suffix = output.dynamic ? std::to_string(member++) : "";
                 tensors.emplace_back(output.name + suffix, LaidOut(tensor, output, node));
             }
-        }
-        if (node.type == "Variable" && node.outputs.at(0).desc) {
-            const GeTensorDesc desc = node.outputs[0].desc->View();
-            Check(EsSetTensorDesc(tensors[0].second.Handle(), &desc));
         }
     }
 

@@ -168,7 +168,8 @@ fn default(op: &OpDef, param: &Param, data_type: &str) -> String {
         format!("[{}]", joined(items, item))
     }
     // Without a call of `float`, which an operator may be named.
-    let float = |value: &f32| format!("{value:?}").replace("inf", "1e999").replace("NaN", "1e999 * 0");
+    let float =
+        |value: &f32| format!("{value:?}").replace("inf", "1e999").replace("NaN", "1e999 * 0");
     let boolean = |&value: &bool| if value { "True" } else { "False" }.to_owned();
     match value {
         AttrValue::Int(value) => value.to_string(),

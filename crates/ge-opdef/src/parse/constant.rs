@@ -220,7 +220,10 @@ fn named_constant(name: &str) -> Option<Value> {
         "UNKNOWN_DIM_NUM" => Value::Int(-2),
         "UNKNOWN_SHAPE" => Value::List(vec![Value::Int(-1)]),
         "UNKNOWN_RANK" => Value::List(vec![Value::Int(-2)]),
-        _ => match (DataType::from_name(types::intended(name)), Format::from_name(name)) {
+        _ => match (
+            DataType::from_name(types::intended(name)),
+            name.strip_prefix("FORMAT_").and_then(Format::from_name),
+        ) {
             (Some(data_type), _) => Value::Type(data_type),
             (_, Some(format)) => Value::Int(format.0.into()),
             _ => limit_macro()?,

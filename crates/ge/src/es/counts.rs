@@ -52,7 +52,8 @@ impl Call<'_> {
     }
 
     fn output_count_attr(&self) -> Option<&'static str> {
-        ["num_split", "num"].into_iter().find(|name| self.has_count_attr(name))
+        let n = self.lists().next().is_none().then_some("N");
+        ["num_split", "num"].into_iter().chain(n).find(|name| self.has_count_attr(name))
     }
 
     /// The name and size of each dynamic input.
