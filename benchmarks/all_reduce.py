@@ -20,7 +20,7 @@ CALLS_PER_BURST = 7
 
 def all_reduce(settings: Settings) -> Iterator[Result]:
     launcher = Path(sys.executable).with_name("mpiexec.gforker")
-    command = [launcher, "-n", "2", sys.executable, "-m", __name__, str(settings.rounds)]
+    command = [str(launcher), "-n", "2", sys.executable, "-m", __name__, str(settings.rounds)]
     shared_memory = os.environ | {"UCX_TLS": "self,sm", "MPIR_CVAR_CH4_NETMOD": "ucx"}
     printed = subprocess.check_output(command, env=shared_memory, cwd=Path(__file__).parents[1])
     yield Result("16 MB all-reduce on two ranks", json.loads(printed), 1 / 1.2)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from . import feeds, graphs
+from .all_reduce import all_reduce
 from .building import building
 from .engines import ENGINES, OURS, Call, Feeds
 from .timing import Result, Settings, race
@@ -163,6 +164,7 @@ ROWS: dict[str, Row] = {
     "add": model("one Add of four elements", graphs.add, lambda: [feeds.normal(x=(4,), y=(4,))], 3),
     "first-result": first_result,
     "building": building,
+    "all-reduce": all_reduce,
     "memory": memory,
     "memory-growth": memory_growth,
     "gemm": gemm,

@@ -10,6 +10,7 @@ python examples/smollm2.py "Why is the sky blue?"
 import argparse
 from collections.abc import Iterator
 
+import ml_dtypes  # noqa: F401 (It teaches NumPy the bfloat16 of the weights.)
 import numpy as np
 from huggingface_hub import hf_hub_download
 from safetensors.numpy import load_file
@@ -44,7 +45,9 @@ def smollm2(capacity: int) -> Graph:
     weights = load_file(hf_hub_download(MODEL, "model.safetensors"))
     builder = GraphBuilder("smollm2")
     tokens = builder.create_input(0, name="tokens", data_type=DataType.DT_INT64, shape=["new"])
-    positions = builder.create_input(1, name="positions", data_type=DataType.DT_INT64, shape=["new"])
+    positions = builder.create_input(
+        1, name="positions", data_type=DataType.DT_INT64, shape=["new"]
+    )
     start, end = Gather(positions, [0]), last_row(positions) + 1
 
     angles = np.outer(np.arange(capacity), ROTARY_BASE ** -(np.arange(0, DEPTH, 2) / DEPTH))

@@ -15,7 +15,9 @@ from ge import distributed
 
 ROOT = Path(__file__).parents[1]
 # This launcher of the `mpich` wheel forks its ranks, and these settings keep them to shared memory.
-LAUNCHER = shutil.which("mpiexec.gforker", path=f"{Path(sys.executable).parent}:{os.getenv('PATH')}")
+LAUNCHER = shutil.which(
+    "mpiexec.gforker", path=f"{Path(sys.executable).parent}:{os.getenv('PATH')}"
+)
 LOCAL = {"UCX_TLS": "self,sm", "MPIR_CVAR_CH4_NETMOD": "ucx"}
 # There may be more ranks than cores.
 YIELDING = {"MPIR_CVAR_ENABLE_HEAVY_YIELD": "1", "OPENBLAS_NUM_THREADS": "1"}

@@ -175,7 +175,7 @@ def _poll(is_done: Callable[[], object]) -> None:
 
 
 class Group:
-    """The ranks that one `group` attribute names. 
+    """The ranks that one `group` attribute names.
 
     The engine calls each transfer with views of its own buffers: `x` to send and `y` to fill.
     """

@@ -138,7 +138,10 @@ def test_flash_attention_score(op):
 
     for layout in ("BSH", "SBH", "BSND", "BNSD"):
         causal = case(
-            *(arranged(x, layout) for x in (Q, K, V)), head_num=4, input_layout=layout, sparse_mode=2
+            *(arranged(x, layout) for x in (Q, K, V)),
+            head_num=4,
+            input_layout=layout,
+            sparse_mode=2,
         )
         yield causal.satisfies(check(*attend(sees=lambda b, i, j: j <= i), layout))
     shift, plain = sample((2, 4, 3, 5)), {"head_num": 4, "input_layout": "BNSD"}

@@ -34,7 +34,9 @@ def test_tensorflow_resizes(op):
         yield resize(laid_out(X, "NCHW"), size, **flags).gives(y)
     row = np.array([10, 255], u8).reshape(1, 1, 2, 1)
     wider = np.array([10, 132.5, 255, 255], f32) if linear else np.array([10, 10, 255, 255], u8)
-    yield resize(row.astype(f16) if op == "ResizeBilinearV2D" else row, [1, 4]).gives(wider.reshape(1, 1, 4, 1))
+    yield resize(row.astype(f16) if op == "ResizeBilinearV2D" else row, [1, 4]).gives(
+        wider.reshape(1, 1, 4, 1)
+    )
     yield resize("f32[n,h,w,3]", [7, 9]).infers("f32[n,7,9,3]")
     both = {"align_corners": True, "half_pixel_centers": True}
     yield resize(X, [7, 9], **both).fails("bad-attribute", "align_corners")
@@ -55,7 +57,7 @@ def test_resize(op):
         if coordinates != "align_corners":
             y = onnx_runtime("Resize", X, None, scales, **modes)
             yield case(X, scales=const(scales), **modes).only("fixed", "unshaped").gives(y)
-    # ONNX aligns the corners of the length before it is rounded, here 2.4. ONNX Runtime rounds first.
+    # ONNX aligns the corners of the unrounded length, here 2.4. ONNX Runtime rounds it first.
     corners = {"mode": "linear", "coordinate_transformation_mode": "align_corners"}
     yield case(np.arange(4, dtype=f32), scales=[0.6], **corners).gives(np.float32([0, 3 / 1.4]))
     for modes in [
