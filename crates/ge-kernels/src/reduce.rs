@@ -83,8 +83,31 @@ fn part<T: Copy>(
     }
 }
 
+multiversion! {
+    /// The extreme of each row of 64 values or more. The compiler's own loop for this is slow.
+    fn extremes(s: S, x: &[f32], length: usize, largest: bool, y: &mut [f32]) {
+        let (sign, step) = (if largest { 1.0 } else { -1.0 }, 4 * S::LANES);
+        for (row, y) in x.chunks_exact(length).zip(y) {
+            let mut most = [s.splat(f32::NEG_INFINITY); 4];
+            for start in (0..length).step_by(step) {
+                // The last values overlap those before, which an extreme does not mind.
+                let values = &row[start.min(length - step)..][..step];
+                for (i, most) in most.iter_mut().enumerate() {
+                    *most = s.max(*most, s.mul(s.load(&values[i * S::LANES..]), s.splat(sign)));
+                }
+            }
+            let mut most = s.max(s.max(most[0], most[1]), s.max(most[2], most[3]));
+            for _ in 0..S::LANES.ilog2() {
+                let (low, high) = s.interleave(most, most);
+                most = s.max(low, high);
+            }
+            *y = sign * s.lanes(most)[0];
+        }
+    }
+}
+
 macro_rules! reducible {
-    ($t:ty, $least:expr, $most:expr, $add:expr, $multiply:expr, $is_nan:expr) => {
+    ($t:ty, $least:expr, $most:expr, $add:expr, $multiply:expr, $is_nan:expr $(, $extreme:ident)?) => {
         impl Reducible for $t {
             fn part(how: Reduction, x: &[$t], length: usize, inner: usize, y: &mut [$t]) {
                 multiversion! {
@@ -99,13 +122,24 @@ macro_rules! reducible {
                         }
                     }
                 }
+                $(if inner == 1 && length >= 64 && matches!(how, Reduction::Max | Reduction::Min) {
+                    return $extreme(x, length, how == Reduction::Max, y);
+                })?
                 run(how, x, [length, inner], y);
             }
         }
     };
 }
 
-reducible!(f32, f32::NEG_INFINITY, f32::INFINITY, |a, b| a + b, |a, b| a * b, f32::is_nan);
+reducible!(
+    f32,
+    f32::NEG_INFINITY,
+    f32::INFINITY,
+    |a, b| a + b,
+    |a, b| a * b,
+    f32::is_nan,
+    extremes
+);
 reducible!(f64, f64::NEG_INFINITY, f64::INFINITY, |a, b| a + b, |a, b| a * b, f64::is_nan);
 reducible!(i64, i64::MIN, i64::MAX, i64::wrapping_add, i64::wrapping_mul, |_| false);
 
@@ -162,6 +196,19 @@ mod tests {
                 let first = at / inner * length * inner + at % inner;
                 assert_eq!(y, (0..length).map(|i| x[first + i * inner]).sum());
             }
+        }
+    }
+
+    #[test]
+    fn an_extreme_or_nan_is_found_at_every_position() {
+        for (how, odd) in
+            [(Reduction::Max, 2.0), (Reduction::Min, -2.0), (Reduction::Min, f32::NAN)]
+        {
+            let x: Vec<f32> =
+                (0..150 * 150).map(|i| if i % 151 == 0 { odd } else { 1.0 }).collect();
+            let mut y = [0.0; 150];
+            reduce(how, &x, 150, 1, &mut y);
+            assert!(y.iter().all(|y| *y == odd || y.is_nan() && odd.is_nan()), "{y:?}");
         }
     }
 

@@ -93,7 +93,7 @@ pub(super) fn select(graph: &Analysis) -> Vec<Choice> {
 fn recognise(graph: &Analysis, root: ValueId) -> Option<(Box<dyn Fusion>, Vec<ValueId>)> {
     patterns::PATTERNS.iter().find_map(|pattern| {
         let fusion = pattern(graph, root)?;
-        match covered(graph, root, &fusion.inputs()) {
+        match covered(graph, root, &fusion.border()) {
             Ok(covered) => Some((fusion, covered)),
             Err(shared) => {
                 let reason = format!("a result of {} is also used elsewhere", graph.place(shared));

@@ -1,6 +1,7 @@
 //! Convolution and pooling on channels-last images, `[batch, spatial axes.., channels]`.
 
 mod channelwise;
+mod depthwise;
 mod direct;
 mod transposed;
 mod window;
@@ -171,6 +172,9 @@ pub fn convolve(
     unsafe {
         match filter.method {
             Method::Direct => direct::convolve(&windows, filter, &target),
+            Method::Depthwise if depthwise::applies(&windows) => {
+                depthwise::convolve(&windows, filter.block.values(), &target);
+            }
             Method::Depthwise => channelwise::run(
                 &windows,
                 channelwise::Fold::Weighted(filter.block.values()),

@@ -13,7 +13,7 @@ use crate::gemm::Matrix;
 use crate::gemm::block::nanos;
 use crate::memory::with_scratch;
 use crate::pool::{self, Shared, share};
-use crate::simd::{multiversion, prefetch};
+use crate::simd::{MAX_LANES, multiversion, prefetch};
 
 /// The most bytes of the left side that a task reads.
 const MAX_BLOCK: usize = 256 << 10;
@@ -37,7 +37,7 @@ impl Quantized<'_> {
 /// Writes `a b` to `out`, whose rows lie one after another.
 pub fn matmul(a: Quantized, b: &Packed, out: &mut [i32]) {
     let out = Shared::new(out);
-    products(a, b, &|_| {}, &|sums, rows, cols| {
+    products(a, b, &|sums, rows, cols| {
         for (sums, row) in sums.iter().zip(rows) {
             // SAFETY: each tile is given once.
             let out = unsafe { out.range(row * b.cols + cols.start..row * b.cols + cols.end) };
@@ -55,30 +55,19 @@ pub fn matmul_scaled(
     out: &mut [f32],
 ) {
     let target = Target::new(epilogue, out, b.cols, b.cols, a.values.rows * b.cols);
-    let at = |rows: &Range<usize>, cols: &Range<usize>| target.at(rows.start * b.cols, cols.start);
-    let prepare = |(rows, cols): (&Range<usize>, &Range<usize>)| {
-        let target = at(rows, cols);
-        for offset in
-            (0..rows.len()).flat_map(|r| (0..cols.len()).step_by(16).map(move |c| r * b.cols + c))
-        {
-            prefetch(target.out.wrapping_add(offset));
-        }
-    };
-    products(a, b, &prepare, &|sums, rows, cols| {
-        let mut floats = [[0.0; MAX_WIDTH]; MAX_ROWS];
-        to_floats(&sums[..rows.len()], factors.map(|factors| &factors[cols.clone()]), &mut floats);
+    products(a, b, &|sums, rows, cols| {
+        let target = target.at(rows.start * b.cols, cols.start);
+        let factors = factors.map(|factors| &factors[cols.clone()]);
+        write_floats(&sums[..rows.len()], cols.len(), factors, target);
         // SAFETY: each tile is given once, and the target covers them all.
-        unsafe {
-            at(&rows, &cols).write_rows(floats.as_flattened(), MAX_WIDTH, rows.len(), cols.len())
-        };
+        unsafe { target.activation.finish(target.out, rows.len(), cols.len(), b.cols) };
     });
 }
 
-type Prepare<'a> = &'a (dyn Fn((&Range<usize>, &Range<usize>)) + Sync);
 type Finish<'a> = &'a (dyn Fn(&Sums, Range<usize>, Range<usize>) + Sync);
 
-/// Calls `prepare` before each tile of the product, and `finish` with its sums.
-fn products(a: Quantized, b: &Packed, prepare: Prepare, finish: Finish) {
+/// Calls `finish` with the sums of each tile of the product.
+fn products(a: Quantized, b: &Packed, finish: Finish) {
     let Matrix { data, rows, cols: depth, row_stride, col_stride } = a.values;
     assert_eq!(depth, b.rows);
     a.values.check(0);
@@ -93,19 +82,14 @@ fn products(a: Quantized, b: &Packed, prepare: Prepare, finish: Finish) {
                 }
             });
             let values = Matrix { row_stride: 4 * quads, ..Matrix::new(copy, rows, depth) };
-            unsigned_products(
-                Quantized { values, signed: false, zeros: &zeros },
-                b,
-                prepare,
-                finish,
-            );
+            unsigned_products(Quantized { values, signed: false, zeros: &zeros }, b, finish);
         });
     }
-    unsigned_products(a, b, prepare, finish);
+    unsigned_products(a, b, finish);
 }
 
 /// The rows of `a` are contiguous, and readable up to a whole group of four.
-fn unsigned_products(a: Quantized, b: &Packed, prepare: Prepare, finish: Finish) {
+fn unsigned_products(a: Quantized, b: &Packed, finish: Finish) {
     let Matrix { data, rows, cols: depth, row_stride, .. } = a.values;
     let Kernels { width, by_rows, .. } = Kernels::active();
     let (quads, tiles, panels) = (depth.div_ceil(4), rows.div_ceil(by_rows.len()), b.panels.len());
@@ -135,7 +119,6 @@ fn unsigned_products(a: Quantized, b: &Packed, prepare: Prepare, finish: Finish)
                     extra_quads: &panel.extra_quads,
                     ahead: weights.wrapping_add(ahead),
                 };
-                prepare((&own, &cols));
                 // SAFETY: `a` was checked, and the panels are whole and aligned.
                 unsafe { by_rows[own.len() - 1](&tile, &mut sums) };
                 let zeros = b.zeros.get(cols.clone()).unwrap_or_default();
@@ -162,10 +145,23 @@ multiversion! {
 }
 
 multiversion! {
-    fn to_floats(_s: S, sums: &[[i32; MAX_WIDTH]], factors: Option<&[f32]>, floats: &mut [[f32; MAX_WIDTH]]) {
-        for (floats, sums) in floats.iter_mut().zip(sums) {
-            floats.iter_mut().zip(sums).for_each(|(float, &sum)| *float = sum as f32);
-            floats.iter_mut().zip(factors.unwrap_or_default()).for_each(|(float, factor)| *float *= factor);
+    fn write_floats(s: S, sums: &[[i32; MAX_WIDTH]], cols: usize, factors: Option<&[f32]>, target: Target) {
+        for col in (0..cols).step_by(S::LANES) {
+            let factor = match factors {
+                Some(factors) => s.load_up_to(&factors[col..]),
+                None => s.splat(1.0),
+            };
+            for (row, values) in sums.iter().enumerate() {
+                let mut floats = [0.0; MAX_LANES];
+                for (float, &sum) in floats.iter_mut().zip(&values[col..col + S::LANES]) {
+                    *float = sum as f32;
+                }
+                // The tile below comes next.
+                prefetch(target.out.wrapping_add((row + sums.len()) * target.stride + col));
+                let sum = s.mul(s.load(&floats), factor);
+                // SAFETY: the one caller's target covers this tile.
+                unsafe { target.write(s, row * target.stride, col, cols - col, sum) };
+            }
         }
     }
 }

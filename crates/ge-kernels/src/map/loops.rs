@@ -286,7 +286,20 @@ pub(super) fn cast(from: Element, to: Element) -> Loop {
     fn narrow_halves(x: &[f32], y: &mut [f16]) {
         half::slice::HalfFloatSliceExt::convert_from_f32_slice(y, x);
     }
+    /// What `as` does, in a form that the compiler turns into vectors.
+    #[inline(always)]
+    fn saturate(x: f32, low: f32, high: f32) -> i32 {
+        let x = if x.is_nan() { 0.0 } else { x };
+        // SAFETY: it is a number, and within the range of a byte.
+        unsafe { x.clamp(low, high).to_int_unchecked() }
+    }
     match from {
+        Element::F32 if to == Element::U8 => {
+            each!(plain |x: f32| -> u8 { saturate(x, 0.0, 255.0) as u8 })
+        }
+        Element::F32 if to == Element::I8 => {
+            each!(plain |x: f32| -> i8 { saturate(x, -128.0, 127.0) as i8 })
+        }
         Element::F32 if to == Element::F16 => over_slices!(narrow_halves, x: f32 => f16),
         Element::Bool => each!(plain |x: u8| -> i32 { i32::from(x != 0) }),
         Element::I8 => each!(plain |x: i8| -> i32 { x.into() }),

@@ -26,7 +26,8 @@ fn windows(images: usize, axes: &[Slide]) -> Vec<Vec<Option<usize>>> {
 }
 
 /// Each axis is input, kernel, stride, dilation, and padding before and after.
-const GEOMETRIES: [&[[usize; 6]]; 8] = [
+const GEOMETRIES: [&[[usize; 6]]; 9] = [
+    &[[8, 3, 2, 1, 1, 1], [19, 3, 2, 1, 1, 1]],
     &[[9, 3, 1, 1, 1, 1], [13, 3, 1, 1, 1, 1]],
     &[[5, 1, 1, 1, 0, 0], [7, 1, 1, 1, 0, 0]],
     &[[7, 1, 2, 1, 0, 0], [8, 1, 2, 1, 0, 0]],

@@ -21,6 +21,7 @@ const DEPTH: usize = 6;
 /// Bytes widened to int32, less their zero points.
 #[derive(Clone, Copy)]
 struct Side {
+    operand: ValueId,
     bytes: ValueId,
     signed: bool,
     zeros: Option<ValueId>,
@@ -57,7 +58,7 @@ fn side(graph: &Analysis, value: ValueId, summed: usize) -> Option<Side> {
     };
     let along = zeros.and_then(|zeros| graph.shape(zeros).iter().nth_back(summed));
     let fits = graph.shape(bytes) == graph.shape(value) && along.is_none_or(Dim::is_one);
-    fits.then_some(Side { bytes, signed, zeros })
+    fits.then_some(Side { operand: value, bytes, signed, zeros })
 }
 
 fn affine(graph: &Analysis, value: ValueId, depth: usize) -> Option<Product> {
@@ -152,6 +153,11 @@ impl Fusion for Product {
     fn inputs(&self) -> Vec<ValueId> {
         let terms = [self.scale, self.factors, self.bias, self.residual].into_iter().flatten();
         self.sides.iter().flat_map(Side::values).chain(terms).collect()
+    }
+
+    /// Queries, keys and values share their widened left side.
+    fn border(&self) -> Vec<ValueId> {
+        self.inputs().into_iter().chain(self.sides.map(|side| side.operand)).collect()
     }
 
     fn schedule(&self, s: &mut Scheduler, root: ValueId) -> Result<View> {

@@ -30,6 +30,12 @@ pub(super) trait Fusion: Any {
     /// The values that are computed first. A constant among them is folded only if it is asked for.
     fn inputs(&self) -> Vec<ValueId>;
 
+    /// Where the values end that nothing else may need. What lies between these and the inputs is
+    /// so cheap that several fusions may each repeat it.
+    fn border(&self) -> Vec<ValueId> {
+        self.inputs()
+    }
+
     /// Adds the steps that compute `root`, and says where it lies.
     fn schedule(&self, s: &mut Scheduler, root: ValueId) -> Result<View>;
 }

@@ -65,7 +65,8 @@ fn byte_products_take_their_zero_points_and_their_scaling() {
         );
         let last = |text: String| step_names(&text).rsplit(", ").next().unwrap().to_owned();
         assert_eq!(last(format!("{sums}; return sums")), "int8 matmul");
-        let scaled = "f = cast sums f32; s = input f32[]; k = const f32[20]; c = mul f s; d = mul k c
+        let scaled =
+            "f = cast sums f32; s = input f32[]; k = const f32[20]; c = mul f s; d = mul k c
                       e = add k d; z = input f32[n,m,20]; g = add e z; y = tanh g; return y";
         assert_eq!(last(format!("{sums}; {scaled}")), "int8 matmul+scale+bias+residual+tanh");
     }
@@ -79,4 +80,12 @@ fn a_transposed_convolution_is_a_product_and_a_sum_of_windows() {
         );
         assert_eq!(step_names(&text), "copy, copy, matmul, add windows, copy");
     }
+}
+
+#[test]
+fn byte_products_may_share_their_left_side() {
+    let text = "x = input u8[n,9]; z = input i32[]; a = cast x i32; l = sub a z
+                w = const i8[9,20]; b = cast w i32; q = matmul l b
+                v = const i8[9,30]; c = cast v i32; k = matmul l c; return q, k";
+    assert_eq!(step_names(text), "int8 matmul, int8 matmul");
 }
