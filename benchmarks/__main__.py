@@ -56,4 +56,5 @@ def main() -> None:
         report.write_page("\n".join(lines), results)
 
 
-main()
+if __name__ == "__main__":
+    main()

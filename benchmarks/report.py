@@ -17,6 +17,8 @@ HEADER = (
 
 
 def amount(value: float, unit: str) -> str:
+    if unit == "x":
+        return f"{value:.1f} times"
     if unit == "B":
         return f"{value / 1e6:.{0 if value > 1e7 else 1}f} MB"
     scale, name = (

@@ -14,6 +14,7 @@ from . import feeds, graphs
 from .all_reduce import all_reduce
 from .building import building
 from .engines import ENGINES, OURS, Call, Feeds
+from .sharing import sharing
 from .timing import Result, Settings, race
 
 Row = Callable[[Settings], Iterator[Result]]
@@ -167,5 +168,6 @@ ROWS: dict[str, Row] = {
     "all-reduce": all_reduce,
     "memory": memory,
     "memory-growth": memory_growth,
+    "sharing": sharing,
     "gemm": gemm,
 }
