@@ -8,12 +8,11 @@ import numpy as np
 import pytest
 
 import ge
+from files import graphs
 from ge.debug import first_nonfinite, profile, rehearse_float16
 from ge.error import GeError
 from ge.es import all as es
 from support import f32, graph_of, this_line
-
-from files import graphs
 
 X = np.linspace(1, 2, 4096, dtype=np.float32).reshape(64, 64)
 

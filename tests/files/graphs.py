@@ -1,10 +1,14 @@
 """Small graphs that between them use what a file can hold."""
 
+import os
 import subprocess
 import sys
+import tempfile
+from contextlib import contextmanager
 
 import numpy as np
 
+from ge import _native
 from ge.es import GraphBuilder, control_dependency_scope
 from ge.es import all as es
 from ge.graph import DataType
@@ -62,9 +66,28 @@ def awkward():
 GE = [sys.executable, "-m", "ge"]
 
 
+@contextmanager
+def captured(descriptor):
+    original = os.dup(descriptor)
+    with tempfile.TemporaryFile("w+", encoding="utf-8") as file:
+        os.dup2(file.fileno(), descriptor)
+        try:
+            yield file
+        finally:
+            os.dup2(original, descriptor)
+            os.close(original)
+
+
 def command(*words, status=0, **options):
-    """Runs `ge`, which must end with `status`."""
-    options = {"env": environment(), "capture_output": True, "text": True, "timeout": 600} | options
-    done = subprocess.run([*GE, *map(str, words)], **options)
+    """Runs `ge`, which must end with `status`. Given `options`, it has a process of its own."""
+    words = list(map(str, words))
+    if options:
+        options = {"env": environment(), "capture_output": True, "text": True} | options
+        done = subprocess.run([*GE, *words], timeout=600, **options)
+    else:
+        with captured(1) as out, captured(2) as errors:
+            ended = _native.command_line(["ge", *words])
+            out.seek(0), errors.seek(0)
+            done = subprocess.CompletedProcess(words, ended, out.read(), errors.read())
     assert done.returncode == status, done.stdout + done.stderr
     return done

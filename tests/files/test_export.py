@@ -10,7 +10,7 @@ from ge.error import GeError
 from ge.es import GraphBuilder, custom_kernel
 from ge.es import all as es
 from ge.graph import DataType
-from support import f32, graph_of, i32, lists
+from support import ROOT, f32, graph_of, i32, lists
 
 from . import graphs
 
@@ -126,7 +126,8 @@ def test_what_onnx_cannot_say_is_refused_by_name(graph, message, tmp_path):
 
 @pytest.mark.full
 @pytest.mark.parametrize("name", ["minilm", "resnet50"])
-def test_real_models_survive_onnx_to_air_to_onnx(name, tmp_path):
+def test_real_models_survive_onnx_to_air_to_onnx(name, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT)
     from benchmarks import feeds
     from benchmarks import graphs as models
 

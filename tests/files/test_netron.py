@@ -43,11 +43,13 @@ def browser():
 
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
-    for flag in [*OFFLINE, "--window-size=1000,720"] + ["--no-sandbox"] * (os.geteuid() == 0):
+    for flag in [*OFFLINE, "--window-size=520,440", "--force-device-scale-factor=2"] + [
+        "--no-sandbox"
+    ] * (os.geteuid() == 0):
         options.add_argument(flag)
     service = webdriver.ChromeService(shutil.which("chromedriver"))
     with webdriver.Chrome(options, service) as driver:
-        driver.implicitly_wait(60)
+        driver.implicitly_wait(30)
         yield driver
 
 
@@ -66,9 +68,11 @@ def served(graph, folder):
             server.stderr.read()
 
 
-def drawn(browser, address=None):
-    if address:
-        browser.get(address)
+def drawn(browser, address):
+    browser.get(address)
+    # On a first visit Netron asks about cookies. The browser can reach no host but this one.
+    if not browser.get_cookie("consent"):
+        browser.find_element("xpath", "//*[@id='message-button'][.='Accept']").click()
     browser.find_element("css selector", "body.default .graph-node")
     nodes, edges, paths = browser.execute_script(DRAWN)
     assert paths == len(edges)

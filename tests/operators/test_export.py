@@ -1,0 +1,75 @@
+"""Every case that has a result, exported to ONNX and run in ONNX Runtime."""
+
+import importlib
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+
+import ge
+from ge.error import GeError
+
+from .harness import TABLES, Trial
+
+for module in Path(__file__).parent.glob("test_*.py"):
+    importlib.import_module(f".{module.stem}", __package__)
+
+# ONNX Runtime raises to the power 0.5 in a way of its own, which differs at minus infinity.
+RUNTIMES_SHORTCUT = ("Pow", "f32[] 0.5)")
+
+
+class Untried(Exception):
+    """Export refuses the case, or ONNX Runtime has no kernel for its type."""
+
+
+def run_exported(graph, arrays, path):
+    try:
+        ge.onnx.export(graph, path)
+    except GeError as error:
+        if "cannot export to ONNX" in str(error):
+            raise Untried(str(error)) from error
+        raise
+    onnx.checker.check_model(path, full_check=True)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, 4
+    try:
+        session = onnxruntime.InferenceSession(path, options)
+    except onnxruntime.capi.onnxruntime_pybind11_state.NotImplemented as error:
+        if any(array.dtype == np.float64 for array in arrays):
+            raise Untried(str(error)) from error
+        raise
+    ends = session.get_inputs() + session.get_outputs()
+    if any("bfloat16" in end.type for end in ends):
+        raise Untried("ONNX Runtime takes no bfloat16 arrays")
+    return session.run(
+        None, {end.name: np.array(x, order="C") for end, x in zip(ends, arrays, strict=False)}
+    )
+
+
+@pytest.mark.parametrize("stride", [10, pytest.param(1, marks=pytest.mark.full)])
+@pytest.mark.parametrize("mode", ["fixed", "named"])
+def test_exported_cases_give_their_results(mode, stride, monkeypatch, tmp_path):
+    def run(trial, graph, optimize):
+        if not optimize:
+            arrays = [operand.array for operand in trial.inputs]
+            trial.results = run_exported(graph, arrays, tmp_path / "case.onnx")
+        return trial.results
+
+    monkeypatch.setattr(Trial, "run", run)
+    with np.errstate(all="ignore"):
+        rows = [(op, row) for op, table in TABLES for row in table(op) if mode in row.modes]
+    rows = [(op, row) for op, row in rows if "satisfies" in row.attempt.__qualname__][::stride]
+    faults, untried = [], []
+    for op, row in rows:
+        try:
+            if (op, str(row.case)[-10:]) != RUNTIMES_SHORTCUT:
+                row.attempt(op, mode)
+        except Untried as reason:
+            untried.append(f"{op}: {reason}")
+        except Exception as error:
+            faults.append(f"{op}{row.case}\n  {error}")
+    if faults:
+        pytest.fail("\n".join(faults), pytrace=False)
+    assert len(untried) < 0.2 * len(rows), untried
