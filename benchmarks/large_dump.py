@@ -1,7 +1,7 @@
 """`python -m benchmarks.large_dump` opens a 300 MB text dump here and with Google's protobuf.
 
-One dump is mostly nodes, like GE's without weights, and one mostly weights. Each reader has a fresh
-process. Google's parser takes minutes, so it reads a dump of the same kind at a thirtieth of the size.
+One dump is mostly nodes, like GE's without weights, and one mostly weights. Each reader has a
+fresh process. Google's parser takes minutes, so it reads the same kind at a thirtieth of the size.
 """
 
 import subprocess

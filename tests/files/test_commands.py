@@ -5,6 +5,7 @@ import os
 import pty
 import subprocess
 from functools import reduce
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -93,7 +94,7 @@ def test_show_prints_the_readable_text_or_a_summary():
 
 def test_conversions_in_a_ring_keep_the_result():
     ring = ["dense.air", "a.txt", "b.pbtxt", "c.onnx", "d.air"]
-    for source, target in zip(ring, ring[1:], strict=False):
+    for source, target in pairwise(ring):
         command("convert", source, target)
         assert lists(ge.compile(ge.load(target))(X)) == [graphs.dense_result(X).tolist()]
     assert command("diff", "dense.air", "b.pbtxt", "--exit-code").stdout == "no differences\n"

@@ -97,7 +97,8 @@ def test_subgraphs(browser, tmp_path):
         assert nodes >= {"choice", "negate", "square"}
         assert edges == {("flag", "choice"), ("x", "choice"), ("choice", "Node_Output")}
         inner = browser.execute_script(
-            "return window.__view__.activeTarget.nodes.filter((node) => node.type.name == 'subgraph')"
+            "return window.__view__.activeTarget.nodes"
+            ".filter((node) => node.type.name == 'subgraph')"
             ".map((node) => node.attributes[0].value.nodes.map((inner) => inner.type.name))"
         )
         assert inner == [["ge:Data", kind, "ge:NetOutput"] for kind in ("ge:Neg", "ge:Mul")]
