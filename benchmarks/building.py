@@ -43,4 +43,5 @@ def with_onnx_ir() -> object:
 
 def building(settings: Settings) -> Iterator[Result]:
     calls = {OURS: with_ge, "onnx.helper": with_helper, "onnx-ir": with_onnx_ir}
+    with_ge()  # Its first call imports the package.
     yield race("building a chain of Adds, a node", calls, settings, 4, per=NODES)

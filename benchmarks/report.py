@@ -38,7 +38,7 @@ def line(result: Result, gigaflops: float | None) -> str:
         amount(ours, result.unit),
         ", ".join(f"{name} {amount(value, result.unit)}" for name, value in result.peers.items()),
         f"**{result.ratio:.2f}**" if result.ratio else "",
-        f"{result.target:g}{', missed' if missed(result) else ''}" if result.target else "",
+        f"{result.target:.3g}{', missed' if missed(result) else ''}" if result.target else "",
         f"{result.flops / ours / gigaflops / 1e9:.0%}" if result.flops and gigaflops else "",
         "" if result.noise is None else f"{result.noise:.0%}",
     ]
