@@ -6,9 +6,11 @@ many calls it made, so they know whether it will ever come.
 """
 
 import atexit
+import ctypes
 import functools
 import hashlib
 import os
+import platform
 import sys
 import time
 from collections import Counter, defaultdict, deque
@@ -61,6 +63,18 @@ def _reducer(reduction: str, dtype: np.dtype[Any]) -> tuple[MPI.Op, MPI.Datatype
     return MPI.Op.Create(combine, commute=True), MPI.Datatype.fromcode(f"u{dtype.itemsize}")
 
 
+def _keep_freed_memory() -> None:
+    """Stops glibc from unmapping a result's pages, and MPI's scratch, after every collective.
+
+    Faulting them in again can take longer than the collective does.
+    """
+    trim_threshold, mmap_threshold = -1, -3
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(mmap_threshold, 32 << 20)
+        libc.mallopt(trim_threshold, 256 << 20)
+
+
 class Job:
     """This process's place among all the ranks."""
 
@@ -75,6 +89,7 @@ class Job:
         self._groups: dict[str, Group | None] = {world: self._world}
         self._abort_on_uncaught_exceptions()
         atexit.register(self._leave)
+        _keep_freed_memory()
 
     def create_group(self, name: str, members: list[int]) -> None:
         self._groups[name] = self._world.subgroup(name, members)
