@@ -27,12 +27,13 @@ needs_mpi = pytest.mark.skipif(
 )
 
 PRELUDE = """
-import os, signal, sys
+import os, signal, sys, time
 import numpy as np
 import ge
 from ge.distributed import WORLD, create_group, rank
 from ge.es import GraphBuilder
-from ge.es.all import *
+from ge.es.all import HcomAllGather, HcomAllReduce, HcomAllToAll, HcomAllToAllV
+from ge.es.all import HcomReceive, HcomSend
 from ge.graph import DataType
 
 def run(build, x=np.ones(4, np.float32)):
@@ -130,7 +131,10 @@ FAULTS = {
     "exits later": ("run(total); rank() or sys.exit(3); run(total)", "rank 0 exited"),
     "sender exits": ("rank() or sys.exit(); run(receive)", "rank 0 exited"),
     "receiver exits": ("rank() or sys.exit(); run(send, np.ones(1 << 20, 'f'))", "rank 0 exited"),
-    "killed": ("rank() or os.kill(os.getpid(), signal.SIGKILL); run(total)", "(?i)signal|kill"),
+    "killed": (
+        "run(total); rank() or (time.sleep(0.5), os.kill(os.getpid(), signal.SIGKILL)); run(total)",
+        "another rank was killed",
+    ),
 }
 
 

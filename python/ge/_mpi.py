@@ -164,11 +164,12 @@ class Job:
             kind: type[BaseException], error: BaseException, trace: TracebackType | None
         ) -> None:
             try:
-                report(kind, error, trace)
                 cause = f"raised {kind.__name__}"
                 if kind is KeyboardInterrupt:
                     cause = "was interrupted, by Ctrl-C or because another rank was killed"
-                print(f"ge: rank {self.rank} {cause}; ending the job", file=sys.stderr)
+                # First, as a launcher that interrupts a rank kills it soon after.
+                sys.stderr.write(f"ge: rank {self.rank} {cause}; ending the job\n")
+                report(kind, error, trace)
                 sys.stdout.flush()
                 sys.stderr.flush()
                 # The launcher drops output that it has not yet forwarded.

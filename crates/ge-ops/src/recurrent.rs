@@ -19,13 +19,15 @@ pub(crate) const OPERATORS: Table = &[
 
 const MOST_STEPS: usize = 1 << 15;
 
+/// From a step's share of the inputs and the states, to the next states.
+type Step = fn(&mut Lowering, &Cell, ValueId, &[ValueId]) -> Result<Vec<ValueId>>;
+
 struct Kind {
     gates: usize,
     activations: &'static [&'static str],
     /// The ports of the initial states. The first state is the output of a step.
     states: &'static [&'static str],
-    /// From a step's share of the inputs and the states, to the next states.
-    step: fn(&mut Lowering, &Cell, ValueId, &[ValueId]) -> Result<Vec<ValueId>>,
+    step: Step,
 }
 
 const LSTM: Kind = Kind {
