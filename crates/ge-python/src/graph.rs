@@ -177,6 +177,15 @@ impl Graph {
         guard(py, || Ok(ge::tools::svg(&self.0.ir())))
     }
 
+    #[staticmethod]
+    fn _decode(py: Python<'_>, bytes: &[u8]) -> Result<Self> {
+        guard(py, || ge::Graph::decode(bytes.to_vec())).map(Self)
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> Result<(Bound<'py, PyAny>, (Vec<u8>,))> {
+        Ok((py.get_type::<Self>().getattr("_decode")?, (guard(py, || self.0.encode())?,)))
+    }
+
     fn __copy__(&self) -> Self {
         Self(self.0.clone())
     }

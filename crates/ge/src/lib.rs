@@ -1,4 +1,21 @@
 //! Build, check, dump, save and run Graph Engine graphs on any CPU.
+//!
+//! ```
+//! use ge::Tensor;
+//! use ge::es::all::Relu;
+//! use ge::es::{GraphBuilder, InputSpec};
+//!
+//! let builder = GraphBuilder::new("shifted");
+//! let x = builder.create_input(0, InputSpec::named("x").shape(["n"]))?;
+//! let y = Relu((&x - 2.0)?).build()?;
+//! let graph = builder.build_with_outputs([&y])?;
+//!
+//! let outputs = ge::compile(&graph)?.run(&[Tensor::vector(vec![1f32, 5.0])])?;
+//! assert_eq!(outputs, [Tensor::vector(vec![0f32, 3.0])]);
+//! # Ok::<(), ge::Error>(())
+//! ```
+//!
+//! [`es`] builds a [`Graph`], [`load`] reads one, and [`compile`] or a [`Session`] runs it.
 
 pub mod debug;
 #[doc(hidden)]
@@ -25,6 +42,15 @@ pub use ge_ir::{
 };
 pub use graph::{Graph, Node};
 pub use run::{CompileOptions, CompiledGraph, Session, compile};
+
+/// The Rust blocks of the manual run as doctests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../../docs/tutorial.md")]
+    struct Tutorial;
+    #[doc = include_str!("../../../docs/custom-operators.md")]
+    struct CustomOperators;
+}
 
 /// Every problem that one call found. Its `Display` form is the report for people.
 pub type Error = ge_ir::Diagnostics;

@@ -155,12 +155,12 @@ pub fn define_composition(def: &Arc<OpDef>, locator: Locator, body: Box<Body>) -
     let rule = move |cx: &mut Lowering, def: &Arc<OpDef>| {
         let (usage, operands) = Usage::of(cx, def)?;
         let descs: Vec<_> = operands.iter().map(|&operand| cx.desc(operand)).collect();
-        let _level = Level::enter()?;
         let builder = GraphBuilder::with_locator(&def.op_type, locator);
-        let results = scope::outside(|| {
+        let build = || {
             let inputs = descs.iter().enumerate().map(|(i, d)| builder.create_input(i, d.clone()));
             body(&builder, &usage.with(&inputs.collect::<Result<Vec<_>>>()?))
-        });
+        };
+        let results = nested(|| scope::outside(build))?;
         let results =
             usage.results("body", results).map_err(|problem| excuse(problem, cx, &descs))?;
         let graph = builder.build_with_outputs(&results).map(|graph| graph.ir());
@@ -172,29 +172,28 @@ pub fn define_composition(def: &Arc<OpDef>, locator: Locator, body: Box<Body>) -
     operators::define(def, Arc::new(rule))
 }
 
-/// One body being built. A body that asks for a type builds the bodies of the operators that it uses.
-struct Level;
-
 thread_local! {
+    /// How many bodies are being built: one that asks for a type builds those of its operators.
     static DEPTH: Cell<usize> = const { Cell::new(0) };
+    /// Stays set until the outermost body ends, so that none of them tries again.
+    static TOO_DEEP: Cell<bool> = const { Cell::new(false) };
 }
 
-impl Level {
-    fn enter() -> ge_prim::Result<Self> {
-        if DEPTH.get() >= MAX_NESTING {
-            return fail(
-                Code::Limit,
-                format!("composed operators nest past the limit of {MAX_NESTING}"),
-            );
+/// Builds one body, unless bodies nest without end.
+fn nested<T>(build: impl FnOnce() -> T) -> ge_prim::Result<T> {
+    struct Level(usize);
+
+    impl Drop for Level {
+        fn drop(&mut self) {
+            DEPTH.set(self.0);
         }
-        DEPTH.set(DEPTH.get() + 1);
-        Ok(Self)
     }
-}
 
-impl Drop for Level {
-    fn drop(&mut self) {
-        DEPTH.set(DEPTH.get() - 1);
+    let outer = Level(DEPTH.replace(DEPTH.get() + 1));
+    TOO_DEEP.set(outer.0 >= MAX_NESTING || (outer.0 > 0 && TOO_DEEP.get()));
+    match (!TOO_DEEP.get()).then(build) {
+        Some(built) if !TOO_DEEP.get() => Ok(built),
+        _ => fail(Code::Limit, format!("composed operators nest past the limit of {MAX_NESTING}")),
     }
 }
 

@@ -1,6 +1,7 @@
 //! A finished graph, to inspect and edit.
 
 mod declarations;
+mod encoding;
 mod node;
 mod subgraphs;
 

@@ -1,0 +1,21 @@
+//! A graph as the bytes of an `.air` file, to send to another process.
+
+use ge_formats::{FileFormat, ReadOptions, WriteOptions};
+
+use crate::{Code, Diagnostic, Graph, Result};
+
+#[doc(hidden)]
+impl Graph {
+    pub fn encode(&self) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        ge_formats::write(&self.ir(), FileFormat::Air, &WriteOptions::default(), &mut bytes)
+            .map_err(|error| Diagnostic::new(Code::Io, format!("cannot encode: {error}")))?;
+        Ok(bytes)
+    }
+
+    pub fn decode(bytes: Vec<u8>) -> Result<Self> {
+        let prototypes = &|op_type: &str| ge_ops::registry().get(op_type).cloned();
+        let options = ReadOptions { prototypes, needs_weights: true };
+        Ok(ge_formats::read(bytes.into(), None, &options)?.into())
+    }
+}
