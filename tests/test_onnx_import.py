@@ -92,7 +92,7 @@ OLD_FORMS = {
     "dropout": (7, "y = Dropout<ratio = 0.5>(x)"),
     "upsample": (7, 'y = Upsample<mode = "linear", scales = [1.0, 1.0, 2.0, 1.5]>(x)'),
     "resize": (10, "s = Constant<value = float[4] {1, 1, 2, 3}>() y = Resize(x, s)"),
-    "shrink": (10, "s = Constant<value = float[4] {1, 1, 0.6, 0.6}>() y = Resize(x, s)"),
+    "shrink": (10, "s = Constant<value = float[4] {1, 1, 1.5, 0.6}>() y = Resize(x, s)"),
 }
 
 
@@ -100,6 +100,40 @@ OLD_FORMS = {
 def test_old_opsets(opset, body):
     proto = model(f"g (float[n, 3, 4, 5] x) => (float[] y) {{ {body} }}", opset)
     assert_matches_onnx_runtime(proto, [floats(2, 3, 4, 5)], [floats(1, 3, 4, 5)])
+
+
+def test_batch_norm_with_statistics_for_every_element():
+    text = """g (float[n, 2, 3] x, float[2, 3] s, float[2, 3] b, float[2, 3] m, float[2, 3] v)
+        => (float[] y) { y = BatchNormalization<spatial = 0>(x, s, b, m, v) }"""
+    p = floats(2, 3)
+    assert_matches_onnx_runtime(model(text, 7), [floats(4, 2, 3), p, p + 1, -p, p * p])
+
+
+def test_suppression_on_many_boxes():
+    text = """g (float[2, n, 4] boxes, float[2, 3, n] scores, int64[1] most) => (int64[] y)
+        <float[1] overlap = {0.2}, float[1] least = {0.3}> {
+        y = NonMaxSuppression(boxes, scores, most, overlap, least) }"""
+    runs = [
+        [floats(2, n, 4), floats(2, 3, n), [most]] for n, most in [(40, 5), (25, 2**62), (1, 0)]
+    ]
+    assert_matches_onnx_runtime(model(text), *runs)
+
+
+@pytest.mark.parametrize("mode", ["avg", "max"])
+def test_regions_of_any_size_and_over_the_edge(mode):
+    text = f"""g (float[2, 3, 9, 7] x, float[n, 4] regions, int64[n] images) => (float[] y) {{
+        y = RoiAlign<mode = "{mode}", output_height = 2, output_width = 3, spatial_scale = 0.5>
+            (x, regions, images) }}"""
+    regions = np.array([[1, 2, 13, 17], [-6, 3, 4, 25], [5, 5, 6, 7]], np.float32)
+    assert_matches_onnx_runtime(model(text), [floats(2, 3, 9, 7), regions, [1, 0, 1]])
+
+
+@pytest.mark.parametrize("attributes", ["sorted = 0", "axis = -1", "axis = 1, sorted = 0"])
+def test_unique(attributes):
+    text = f"""g (float[2, n, m] x) => (float[] y, int64[] first, int64[] where, int64[] counts) {{
+        y, first, where, counts = Unique<{attributes}>(x) }}"""
+    runs = [[np.sign(floats(2, n, m))] for n, m in [(30, 1), (2, 40), (1, 1)]]
+    assert_matches_onnx_runtime(model(text), *runs)
 
 
 def test_a_zero_in_reshape_copies_even_from_an_empty_tensor():
@@ -135,7 +169,9 @@ def test_a_loop_stops_at_its_count_or_its_condition_and_stacks_its_results():
         }>
     }"""
     x = np.array([1, -2], np.float32)
-    assert_matches_onnx_runtime(model(text), [3, True, x], [99, True, x], [0, True, x], [5, False, x])
+    assert_matches_onnx_runtime(
+        model(text), [3, True, x], [99, True, x], [0, True, x], [5, False, x]
+    )
 
 
 def test_scan_follows_its_axes_and_directions():
@@ -180,8 +216,9 @@ def test_functions_nest_and_take_attributes_and_optional_inputs():
             a = LeakyRelu<alpha: float = @alpha>(x)
             y = Clip(a, "", high)
         }}"""
-    (y,) = ge.compile(load(model(text)))(np.array([-4, 0.25, 2], np.float32))
-    assert y.tolist() == [-3, 0.25, 0.5]
+    compiled = ge.compile(load(model(text)), outputs=["a", "y"])
+    a, y = compiled(np.array([-4, 0.25, 2], np.float32))
+    assert (a.tolist(), y.tolist()) == ([-1, 0.25, 2], [-3, 0.25, 0.5])
 
 
 def test_functions_that_never_end_or_explode_are_refused():
@@ -249,11 +286,14 @@ def test_listed_elements(name):
 def test_sparse_weights(indices):
     def sparse(shape):
         values = numpy_helper.from_array(np.array([7, 9], np.float32), "w")
-        tensor = helper.make_sparse_tensor(values, numpy_helper.from_array(np.array(indices)), shape)
+        tensor = helper.make_sparse_tensor(
+            values, numpy_helper.from_array(np.array(indices)), shape
+        )
         return returning(sparse_initializer=[tensor])
 
     assert ge.compile(load(sparse([2, 3])))()[0].tolist() == [[0, 7, 0], [0, 0, 9]]
     assert "outside" in refusal(sparse([2, 2]), "parse")
+    assert "sparse" in refusal(sparse([2**16, 2**16]), "limit")
 
 
 def save_external(path, **entries):

@@ -14,7 +14,8 @@ from ge.onnx import backend
 
 REFUSED = Path(__file__).with_name("onnx_refused_cases.txt")
 CASES = 2216
-ONNX_RUNTIME_PASSES = 1618
+# Lower this as the list shrinks. ONNX Runtime 1.32 fails or refuses 598.
+MOST_REFUSED = 284
 
 
 @pytest.fixture(scope="module")
@@ -54,4 +55,4 @@ def test_every_case_passes_or_is_a_listed_refusal(cases, optimize):
                 problems.append(f"{case.name} passes: take it off {REFUSED.name}")
     assert not problems, "\n".join(problems)
     assert listed <= {case.name for case in cases}
-    assert len(cases) - len(listed) > ONNX_RUNTIME_PASSES
+    assert len(listed) <= MOST_REFUSED

@@ -1,5 +1,6 @@
 """Ranks sentences by how close their meaning is to a query's, with MiniLM imported from ONNX.
 
+pip install huggingface_hub "tokenizers>=1"
 python rank_sentences.py ["a query" ["a sentence" ...]]
 """
 
@@ -8,7 +9,7 @@ import sys
 import numpy as np
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
+from tokenizers import Padding, Tokenizer
 
 import ge
 import ge.onnx
@@ -28,10 +29,9 @@ def embed(texts: list[str]) -> NDArray[np.float32]:
     """One unit vector a text: the mean of its tokens' vectors."""
     model = ge.compile(ge.onnx.load(hf_hub_download(MODEL, "onnx/model.onnx")))
     tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
-    tokenizer.enable_padding()
-    tokenizer.enable_truncation(256)
+    tokenizer.padding = Padding()
 
-    encoded = tokenizer.encode_batch(texts)
+    encoded = tokenizer.compile().encode_batch(texts)
     ids = np.array([text.ids for text in encoded], np.int64)
     mask = np.array([text.attention_mask for text in encoded], np.int64)
     (tokens,) = model(input_ids=ids, attention_mask=mask, token_type_ids=np.zeros_like(ids))

@@ -13,6 +13,8 @@ from onnxruntime import quantization
 import ge
 import ge.onnx
 
+from .support import Calibration, noise
+
 HERE = Path(__file__).parent
 
 
@@ -52,10 +54,6 @@ def sentences(batch, length):
         "attention_mask": mask.astype(np.int64),
         "token_type_ids": rng.integers(0, 2, (batch, length)),
     }
-
-
-def noise(*shape):
-    return np.random.default_rng(shape).standard_normal(shape, np.float32)
 
 
 def test_minilm_at_any_batch_size_length_and_padding():
@@ -120,14 +118,6 @@ def assert_as_close_as_the_peer(original, quantized, feeds):
 def test_dynamically_quantized_minilm(tmp_path):
     quantization.quantize_dynamic(minilm(), tmp_path / "q.onnx", reduce_range=True)
     assert_as_close_as_the_peer(minilm(), tmp_path / "q.onnx", sentences(3, 40))
-
-
-class Calibration(quantization.CalibrationDataReader):
-    def __init__(self, feeds):
-        self.remaining = iter([feeds])
-
-    def get_next(self):
-        return next(self.remaining, None)
 
 
 @pytest.mark.full

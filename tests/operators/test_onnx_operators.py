@@ -78,7 +78,8 @@ def test_pools(op):
     for window in WINDOWS:
         yield as_in_onnx(op, x, **window)
         if op == "OnnxAveragePool":
-            yield as_in_onnx(op, x, count_include_pad=True, **window)
+            reference = "dilations" in window
+            yield as_in_onnx(op, x, count_include_pad=True, reference=reference, **window)
     yield case("f32[n,3,10]", kernel_shape=[3], strides=[2]).infers("f32[n,3,4]")
     yield case(x, kernel_shape=[2]).fails("bad-attribute", "`kernel_shape`")
 
@@ -175,7 +176,8 @@ def test_attention(op):
     mask = np.array([[1, 1, 0, 1, 1], [0, 0, 0, 0, 0], [1, 0, 1, 1, 1]], bool)
     options = {"outputs": 4, "opset": 25, "reference": True}
     yield as_in_onnx(op, q, k, v, mask, *past, is_causal=True, qk_matmul_output_mode=3, **options)
-    yield as_in_onnx(op, q, k, v, sample((3, 5)), *past, softcap=2.0, scale=0.5, **options)
+    capped = {"softcap": 2.0, "scale": 0.5, "qk_matmul_output_mode": 2}
+    yield as_in_onnx(op, q, k, v, sample((3, 5)), *past, **capped, **options)
     yield as_in_onnx(op, q, k, v, None, *past, left_window_size=1, **options)
     flat = "f32[b,n,32]", "f32[b,m,16]", "f32[b,m,12]"
     yield case(*flat, q_num_heads=4, kv_num_heads=2).then(lambda r: r.y).infers("f32[b,n,24]")

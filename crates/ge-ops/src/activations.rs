@@ -234,7 +234,13 @@ fn log_softmax(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
     let peak = cx.reduce(Reduction::Max, x, &axes)?;
     let shifted = cx.sub(x, peak)?;
     let weights = cx.map(Scalar::Exp, [shifted])?;
-    let total = cx.reduce(Reduction::Sum, weights, &axes)?;
-    let log_total = cx.map(Scalar::Log, [total])?;
+    // Keeping the peak's 1 out of the sum keeps the digits of a probability near 1.
+    let (is_peak, zero) = (cx.map_with(Scalar::Eq, shifted, 0.0)?, cx.scalar_like(0.0, x)?);
+    let (others, peaks) = (cx.select(is_peak, zero, weights)?, cx.cast(is_peak, cx.data_type(x))?);
+    let peaks = cx.reduce(Reduction::Sum, peaks, &axes)?;
+    let (others, ties) =
+        (cx.reduce(Reduction::Sum, others, &axes)?, cx.map_with(Scalar::Sub, peaks, 1.0)?);
+    let excess = cx.add(others, ties)?;
+    let log_total = cx.map(Scalar::Log1p, [excess])?;
     cx.sub(shifted, log_total)
 }

@@ -112,7 +112,7 @@ impl Stretch {
         let whole = cx.size_scalar(&self.length, DataType::Float64)?;
         let new = self.scale.map_or(Ok(whole), |scale| cx.map_with(Mul, old, scale))?;
         let one = cx.scalar_like(1.0, new)?;
-        let is_several = cx.map(Scalar::Lt, [one, new])?;
+        let is_several = cx.map(Scalar::Lt, [one, whole])?;
         // Multiplying before dividing keeps a coordinate exact where it falls on a tie.
         let scaled = |cx: &mut Lowering, i, numerator, denominator| {
             let product = cx.mul(i, numerator)?;
@@ -135,7 +135,7 @@ impl Stretch {
                 return if zeroes_lone { cx.select_or(is_several, at, 0.0) } else { Ok(at) };
             }
         };
-        let (last, steps) = (cx.sub(old, one)?, cx.sub(new, one)?);
+        let (last, steps) = (cx.sub(old, one)?, cx.sub(whole, one)?);
         let [first, span, lone] =
             [start, end - start, lone].map(|part| cx.map_with(Mul, last, part));
         let offset = scaled(cx, i, span?, steps)?;

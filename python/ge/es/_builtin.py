@@ -3895,7 +3895,9 @@ def OnnxAveragePool(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The mean of each window of OnnxMaxPool. `count_include_pad` counts the padding."""
+    """The mean of each window of OnnxMaxPool. `count_include_pad` counts the padding and, only if the
+    window is dilated, what `ceil_mode` adds to it.
+    """
     return _op_OnnxAveragePool(
         x,
         kernel_shape,

@@ -2857,7 +2857,10 @@ static inline EsOnnxMaxPoolWithIndicesOutput EsOnnxMaxPoolWithIndices(
     return result;
 }
 
-/** The mean of each window of OnnxMaxPool. `count_include_pad` counts the padding. */
+/**
+ * The mean of each window of OnnxMaxPool. `count_include_pad` counts the padding and, only if the
+ * window is dilated, what `ceil_mode` adds to it.
+ */
 static inline EsCTensorHolder* EsOnnxAveragePool(
     EsCTensorHolder* x,
     const int64_t* kernel_shape, size_t kernel_shape_count,

@@ -3483,7 +3483,10 @@ inline OnnxMaxPoolWithIndicesOutput OnnxMaxPoolWithIndices(
     return {node.Output(0), node.Output(1)};
 }
 
-/** The mean of each window of OnnxMaxPool. `count_include_pad` counts the padding. */
+/**
+ * The mean of each window of OnnxMaxPool. `count_include_pad` counts the padding and, only if the
+ * window is dilated, what `ceil_mode` adds to it.
+ */
 inline EsTensorHolder OnnxAveragePool(
     const EsTensorLike& x,
     const std::vector<int64_t>& kernel_shape,

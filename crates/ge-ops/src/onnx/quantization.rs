@@ -134,10 +134,10 @@ pub fn dynamic_quantize(cx: &mut Lowering) -> Result<Outputs> {
     };
     let (low, high) = (bound(Reduction::Min)?, bound(Reduction::Max)?);
     let range = cx.sub(high, low)?;
-    // A tensor of zeros has no range, and any scale would do.
+    // A tensor of zeros has no range, and gets the scale 1.
     let (is_flat, one) = (cx.map_with(Scalar::Eq, range, 0.0)?, cx.scalar_like(1.0, x)?);
-    let range = cx.select(is_flat, one, range)?;
-    let scale = cx.map_with(Scalar::Div, range, 255.0)?;
+    let step = cx.map_with(Scalar::Div, range, 255.0)?;
+    let scale = cx.select(is_flat, one, step)?;
     let depth = cx.map(Scalar::Neg, [low])?;
     let (depth, steps) = (cx.div(depth, scale)?, cx.div(x, scale)?);
     let zero = saturated(cx, depth, None, DataType::UInt8)?;

@@ -4667,7 +4667,8 @@ impl OnnxMaxPoolWithIndicesCall {
     }
 }
 
-/// The mean of each window of OnnxMaxPool. `count_include_pad` counts the padding.
+/// The mean of each window of OnnxMaxPool. `count_include_pad` counts the padding and, only if the
+/// window is dilated, what `ceil_mode` adds to it.
 #[inline]
 pub fn OnnxAveragePool(x: impl Into<Operand>, kernel_shape: &[i64]) -> OnnxAveragePoolCall {
     let call = Call::builtin("OnnxAveragePool")

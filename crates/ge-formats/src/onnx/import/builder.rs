@@ -186,9 +186,11 @@ impl Builder {
     }
 
     /// Runs `build`, naming its nodes after `stem`. The one that gives the first result takes `stem` itself.
+    /// Only if it `insists` does a node that has that name already give it up.
     pub fn named(
         &self,
         stem: &str,
+        insists: bool,
         build: impl FnOnce() -> Result<Vec<Value>>,
     ) -> Result<Vec<Value>> {
         let outer = std::mem::replace(&mut self.0.borrow_mut().stem, stem.into());
@@ -202,6 +204,9 @@ impl Builder {
             && outlet.port == 0
         {
             let graph = &mut state.frame().graph;
+            if let Some(holder) = graph.find(stem).filter(|&id| insists && !graph[id].is_input()) {
+                graph.rename_node(holder, graph.fresh_name(stem))?;
+            }
             graph.rename_node(outlet.node, graph.fresh_name(stem))?;
         }
         Ok(values)
@@ -320,7 +325,8 @@ impl Builder {
         if outlet.port == 0 && self.0.borrow_mut().frame().graph.find(name) == Some(outlet.node) {
             return Ok(outlet);
         }
-        let copy = self.named(name, || Ok(vec![self.computed(ge!(self, Identity(outlet)))]))?;
+        let copy =
+            self.named(name, true, || Ok(vec![self.computed(ge!(self, Identity(outlet)))]))?;
         self.outlet(&copy[0])
     }
 
@@ -332,6 +338,11 @@ impl Builder {
             Inferred::Known(desc) => desc.shape.extents().map(<[_]>::len),
             _ => None,
         }
+    }
+
+    /// The node that computes `x`, if it is of that type.
+    pub fn producer(&self, x: Outlet, op_type: &str) -> Option<Node> {
+        Some(&self.0.borrow_mut().frame().graph[x.node]).filter(|n| n.op_type == op_type).cloned()
     }
 
     pub fn literal(&self, tensor: Tensor) -> Result<Outlet> {

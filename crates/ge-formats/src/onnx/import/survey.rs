@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use ge_ir::limits::MAX_NESTING;
 use ge_ir::{Code, Diagnostic, Result};
+use prost::Message;
 use rustc_hash::FxHashMap;
 
 use super::{malformed, ops, unsupported};
@@ -13,6 +14,8 @@ use crate::onnx::proto::{FunctionProto, GraphProto, ModelProto, NodeProto, Opera
 const NEWEST_OPSET: i64 = 29;
 /// The most nodes that a model may have once its functions are inlined.
 const MAX_NODES: usize = 1 << 21;
+/// Each call copies a function, so this much of its text counts as one more node.
+const BYTES_PER_NODE: usize = 256;
 
 /// A domain, a name and an overload.
 pub type FunctionKey<'m> = (&'m str, &'m str, &'m str);
@@ -92,7 +95,8 @@ impl<'m> Survey<'m> {
                 }
                 (Some(function), None) => {
                     self.sizes.insert(key, None);
-                    let inlined = self.count(&function.node, depth + 1)?;
+                    let bulk = function.encoded_len() / BYTES_PER_NODE;
+                    let inlined = self.count(&function.node, depth + 1)? + bulk;
                     self.sizes.insert(key, Some(inlined));
                     size += inlined;
                 }

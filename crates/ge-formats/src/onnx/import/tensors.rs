@@ -1,6 +1,6 @@
 //! Tensors in each of ONNX's encodings: raw, listed, external and sparse.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::path::Path;
 
 use bytes::Bytes;
@@ -13,10 +13,13 @@ use crate::onnx::proto::{SparseTensorProto, TensorProto};
 use crate::onnx::types::data_type;
 
 const EXTERNAL: i32 = 1;
+/// The most bytes that a model's sparse tensors may take once their zeros are filled in.
+const MAX_FILLED: usize = 1 << 31;
 
 pub struct TensorReader<'m> {
     model_path: Option<&'m Path>,
     files: RefCell<FxHashMap<String, Bytes>>,
+    filled: Cell<usize>,
 }
 
 fn lengths(dims: &[i64]) -> Result<Vec<usize>> {
@@ -45,7 +48,7 @@ fn listed_bytes(proto: &TensorProto, data_type: DataType) -> Bytes {
 
 impl<'m> TensorReader<'m> {
     pub fn new(model_path: Option<&'m Path>) -> Self {
-        Self { model_path, files: RefCell::default() }
+        Self { model_path, files: RefCell::default(), filled: Cell::new(0) }
     }
 
     pub fn dense(&self, proto: &TensorProto) -> Result<Tensor> {
@@ -75,6 +78,12 @@ impl<'m> TensorReader<'m> {
         let coordinates = (indices.to_i64s())
             .filter(|all| !bounds.is_empty() && all.len() == values.len() * bounds.len())
             .ok_or_else(|| malformed("a sparse tensor needs one integer index a value"))?;
+        self.filled.set(self.filled.get() + count * size);
+        if self.filled.get() > MAX_FILLED {
+            let message =
+                format!("the sparse tensors fill more than the limit of {MAX_FILLED} bytes");
+            return Err(Diagnostic::new(Code::Limit, message));
+        }
         let mut bytes = try_filled(0u8, count * size)?;
         for (index, value) in coordinates.chunks(bounds.len()).zip(values.bytes().chunks(size)) {
             let position = index.iter().zip(&bounds).try_fold(0, |position, (&i, &bound)| {

@@ -106,7 +106,9 @@ impl Importer<'_> {
                 let op_type = node.op_type.as_str().into();
                 error.at_origin(Some(&Origin { name: name.into(), op_type, source: None }))
             };
-            let values = self.builder.named(stem, || self.convert(node, scope)).map_err(blame)?;
+            // The names inside a function may repeat those of the graph, which have the first claim.
+            let values = self.builder.named(stem, scope.nesting == 0, || self.convert(node, scope));
+            let values = values.map_err(blame)?;
             let mut values = values.into_iter();
             for name in &node.output {
                 match values.next() {

@@ -2,6 +2,7 @@
 
 use ge_ir::{Extent, Outlet, Result, Tensor};
 
+use crate::onnx::import::builder::Value;
 use crate::onnx::import::call::{Call, bad_attribute};
 use crate::onnx::import::{declared, malformed, unsupported};
 use crate::onnx::proto::{GraphProto, ValueInfoProto};
@@ -126,18 +127,39 @@ fn per_tensor(c: &Call, name: &str, count: usize) -> Result<Vec<i64>> {
     Ok(entries)
 }
 
-pub fn scan(c: &Call) -> Result<Vec<Outlet>> {
-    if c.opset < 9 {
-        return Err(unsupported("the batched Scan of opset 8 is not supported"));
+/// The slice of `x` at a counter. Without one, a tensor of the same type and shape.
+fn slice_at(c: &Call, x: &Value, counter: Option<Outlet>, axis: i64) -> Result<Outlet> {
+    match counter {
+        Some(counter) => c.take(c.outlet(x)?, counter, axis),
+        None => Ok(ge!(c, ReduceMax(c.outlet(x)?, [axis]))),
     }
-    let (body, mut state) = (c.required::<&GraphProto>("body")?, c.variadic()?);
+}
+
+pub fn scan(c: &Call) -> Result<Vec<Outlet>> {
+    if c.opset >= 9 {
+        return scan_over(c, c.variadic()?, "scan_input_directions");
+    }
+    // In opset 8 every tensor has a batch axis first.
+    if c.optional_value(0).is_some() {
+        return Err(unsupported("`sequence_lens` is not supported"));
+    }
+    let start = (c.dim(c.input(1)?, 0)?, vec![c.bool(true)?]);
+    let batches: Vec<_> = c.inputs_from(1)?.into_iter().map(|x| c.computed(x)).collect();
+    stacking_loop(c, start, (&[ValueInfoProto::default()], true), |counter, state| {
+        let inputs = batches.iter().map(|x| slice_at(c, x, counter, 0)).collect::<Result<_>>()?;
+        Ok([state, &scan_over(c, inputs, "directions")?].concat())
+    })
+}
+
+fn scan_over(c: &Call, mut state: Vec<Outlet>, directions: &str) -> Result<Vec<Outlet>> {
+    let body: &GraphProto = c.required("body")?;
     let (count, most) = (c.required::<i64>("num_scan_inputs")?, state.len());
     if !(1..=most as i64).contains(&count) {
         return Err(bad_attribute(format!("`num_scan_inputs` must be 1 to {most}, got {count}")));
     }
     let mut scanned = state.split_off(most - count as usize);
     let axes = per_tensor(c, "scan_input_axes", scanned.len())?;
-    let directions = per_tensor(c, "scan_input_directions", scanned.len())?;
+    let directions = per_tensor(c, directions, scanned.len())?;
     for ((x, &axis), direction) in scanned.iter_mut().zip(&axes).zip(directions) {
         if direction != 0 {
             *x = ge!(c, ReverseV2(*x, [axis]));
@@ -150,11 +172,7 @@ pub fn scan(c: &Call) -> Result<Vec<Outlet>> {
     let mut results = stacking_loop(c, (limit, state), (stacked, true), |counter, state| {
         let mut arguments = state[1..].to_vec();
         for (x, &axis) in scanned.iter().zip(&axes) {
-            arguments.push(match counter {
-                Some(counter) => c.take(c.outlet(x)?, counter, axis)?,
-                // This has the type and shape of a slice, even if there are none.
-                None => ge!(c, ReduceMax(c.outlet(x)?, [axis])),
-            });
+            arguments.push(slice_at(c, x, counter, axis)?);
         }
         Ok([vec![state[0]], c.inline(body, &arguments)?].concat())
     })?;

@@ -1,8 +1,8 @@
 //! Convolution, pooling, resampling and recurrent layers.
 
-use ge_ir::{AttrValue, Outlet, Result};
+use ge_ir::{AttrValue, Outlet, Result, Tensor};
 
-use crate::onnx::import::builder::{Arg, prototype};
+use crate::onnx::import::builder::prototype;
 use crate::onnx::import::call::Call;
 
 /// A two-dimensional window with explicit padding, in the form that GE's operators take for NCHW.
@@ -112,16 +112,21 @@ pub fn resize(c: &Call) -> Result<Vec<Outlet>> {
     c.forward(if is_plain { "Resize" } else { "OnnxResize" })
 }
 
+/// `Upsample`, and `Resize` before opset 11, whose nearest pixel is the next one when it shrinks.
 pub fn upsample(c: &Call) -> Result<Vec<Outlet>> {
-    let scales: Arg = match c.attr::<Vec<f32>>("scales")? {
-        Some(scales) => ge_ir::Tensor::vector(scales).into(),
-        None => c.input(1)?.into(),
+    let scaled = |x: Outlet, scales: Outlet, rounding: &str| {
+        let mapping = ("coordinate_transformation_mode", "asymmetric".into());
+        let attrs = vec![mapping, ("nearest_mode", rounding.into())];
+        c.forward_with("Resize", vec![x.into(), None.into(), scales.into()], attrs)
     };
-    let attrs = vec![
-        ("coordinate_transformation_mode", "asymmetric".into()),
-        ("nearest_mode", "floor".into()),
-    ];
-    c.forward_with("Resize", vec![c.input(0)?.into(), None.into(), scales], attrs)
+    let listed = c.attr::<Vec<f32>>("scales")?.map(Tensor::vector);
+    let known = listed.as_ref().or_else(|| c.constant(1)).and_then(Tensor::to_f64s);
+    let (x, scales) = (c.input(0)?, listed.map_or_else(|| c.input(1), |list| c.literal(list))?);
+    if known.is_some_and(|scales| scales.iter().all(|&scale| scale >= 1.0)) {
+        return scaled(x, scales, "floor");
+    }
+    let shrunk = scaled(x, ge!(c, Minimum(scales, 1)), "ceil")?[0];
+    scaled(shrunk, ge!(c, Maximum(scales, 1)), "floor")
 }
 
 /// With `layout` 1 the batch comes first, where GE's operators want the steps first.

@@ -31,7 +31,7 @@ pub fn slice(c: &Call) -> Result<Outlet> {
 }
 
 pub fn pad(c: &Call) -> Result<Outlet> {
-    let x = c.input(0)?;
+    let mut x = c.input(0)?;
     let mut pads = c.list_operand("pads", 1)?.map_or_else(|| c.input(1), Ok)?;
     if let Some(axes) = c.optional(3)? {
         pads = per_side(c, x, axes, pads, 0.0)?;
@@ -44,6 +44,11 @@ pub fn pad(c: &Call) -> Result<Outlet> {
         "wrap" => "circular",
         mode => mode,
     };
+    if mode != "constant" && c.constant_ints(1).is_none_or(|pads| pads.iter().any(|&n| n < 0)) {
+        // What a negative amount crops is gone before the other side copies from it.
+        x = ge!(c, PadV3(x, ge!(c, Minimum(pads, 0))), paddings_contiguous = false);
+        pads = ge!(c, Maximum(pads, 0));
+    }
     Ok(ge!(c, PadV3(x, pads, value), mode = mode, paddings_contiguous = false))
 }
 

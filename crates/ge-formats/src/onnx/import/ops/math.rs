@@ -124,13 +124,13 @@ pub fn gemm(c: &Call) -> Result<Outlet> {
     let scaled = |x, factor: f32| -> Result<Outlet> {
         Ok(if factor == 1.0 { x } else { ge!(c, Muls(x), value = factor) })
     };
-    let a = c.input(0)?;
-    let product = ge!(
-        c,
-        MatMulV2(a, c.input(1)?),
-        transpose_x1 = c.attr_or("transA", false)?,
-        transpose_x2 = c.attr_or("transB", false)?,
-    );
+    let (a, b) = (c.input(0)?, c.input(1)?);
+    let (flip_a, flip_b) = (c.attr_or("transA", false)?, c.attr_or("transB", false)?);
+    let product = if c.opset < 29 {
+        ge!(c, MatMulV2(a, b), transpose_x1 = flip_a, transpose_x2 = flip_b)
+    } else {
+        ge!(c, BatchMatMulV2(a, b), adj_x1 = flip_a, adj_x2 = flip_b)
+    };
     let product = scaled(product, alpha)?;
     Ok(match c.optional_value(2) {
         Some(bias) if beta != 0.0 => ge!(c, Add(product, scaled(c.outlet(bias)?, beta)?)),

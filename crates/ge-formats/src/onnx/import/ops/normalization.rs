@@ -19,13 +19,23 @@ fn along_axis(
     Ok(ge!(c, Reshape(along(ge!(c, Flatten(x), axis = axis), 1)?, c.shape(x)?)))
 }
 
-pub fn softmax(c: &Call, op_type: &str) -> Result<Outlet> {
-    softmax_of(c, op_type, c.input(0)?, c.opset)
+pub fn log_softmax(c: &Call) -> Result<Outlet> {
+    along_axis(c, c.input(0)?, c.opset, |x, axis| Ok(ge!(c, LogSoftmaxV2(x), axes = [axis])))
 }
 
-pub fn softmax_of(c: &Call, op_type: &str, x: Outlet, opset: i64) -> Result<Outlet> {
+pub fn softmax(c: &Call) -> Result<Outlet> {
+    softmax_of(c, c.input(0)?, c.opset)
+}
+
+pub fn softmax_of(c: &Call, x: Outlet, opset: i64) -> Result<Outlet> {
+    // A cast to float16 just before is how `softmax_precision` is spelt out: every step rounds.
+    let precision = c.producer(x, "Cast").and_then(|cast| cast.attrs.int("dst_type"));
     along_axis(c, x, opset, |x, axis| {
-        Ok(c.emit(op_type, vec![x.into()], vec![("axes", [axis].into())])?.output(0))
+        if precision != Some(DataType::Float16.api_number()) {
+            return Ok(ge!(c, SoftmaxV2(x), axes = [axis]));
+        }
+        let weights = ge!(c, Exp(ge!(c, Sub(x, ge!(c, ReduceMax(x, [axis]), keep_dims = true)))));
+        Ok(ge!(c, Div(weights, ge!(c, ReduceSum(weights, [axis]), keep_dims = true))))
     })
 }
 
@@ -46,12 +56,15 @@ fn mean(c: &Call, x: Outlet, axes: Outlet) -> Result<Outlet> {
 
 pub fn batch_norm(c: &Call) -> Result<Vec<Outlet>> {
     c.ignore(&["is_test"]);
-    if !c.attr_or("spatial", true)? {
-        return Err(unsupported("`spatial` = 0 is not supported"));
-    }
+
     let (x, scale, offset) = (c.input(0)?, c.input(1)?, c.input(2)?);
     let (old_mean, old_variance) = (c.input(3)?, c.input(4)?);
     let (epsilon, momentum) = (epsilon(c)?, c.attr_or("momentum", 0.9f32)?);
+    if !c.attr_or("spatial", true)? {
+        // There are statistics for every element of a sample.
+        let factor = ge!(c, Mul(scale, ge!(c, Rsqrt(ge!(c, Adds(old_variance), value = epsilon)))));
+        return Ok(vec![ge!(c, Add(ge!(c, Mul(ge!(c, Sub(x, old_mean)), factor)), offset))]);
+    }
     if !c.attr_or("training_mode", false)? {
         return Ok(vec![ge!(
             c,

@@ -74,12 +74,7 @@ pub fn contributed(op_type: &str) -> Option<Rule> {
         }),
         "QLinearSigmoid" => One(|c| quantized(c, ge!(c, Sigmoid(dequantized(c, 0)?)), 3, 0)),
         "QLinearSoftmax" => One(|c| {
-            let y = super::normalization::softmax_of(
-                c,
-                "SoftmaxV2",
-                dequantized(c, 0)?,
-                c.required("opset")?,
-            )?;
+            let y = super::normalization::softmax_of(c, dequantized(c, 0)?, c.required("opset")?)?;
             quantized(c, y, 3, 0)
         }),
         _ => return None,

@@ -59,14 +59,34 @@ pub fn log_sum(c: &Call) -> Result<Outlet> {
     widely(c, |x| Ok(ge!(c, Log(sum(c, x)?))))
 }
 
+/// `log(sum(exp(x)))`, which neither overflows nor loses small terms beside the largest.
+fn stable_log_sum_exp(c: &Call, given: Outlet, axes: Outlet, keep: bool) -> Result<Outlet> {
+    let total = |x| -> Result<Outlet> { Ok(ge!(c, ReduceSum(x, axes), keep_dims = keep)) };
+    let x = c.widened(given)?;
+    let (largest, zero) = (ge!(c, ReduceMax(x, axes), keep_dims = true), c.like(x, 0.0)?);
+    let shift = ge!(c, SelectV2(ge!(c, IsFinite(largest)), largest, zero));
+    let is_peak = ge!(c, Equal(x, shift));
+    let others = total(ge!(c, SelectV2(is_peak, zero, ge!(c, Exp(ge!(c, Sub(x, shift)))))))?;
+    let ties = ge!(c, Adds(total(ge!(c, CastLike(is_peak, x)))?), value = -1f32);
+    let y = ge!(c, Add(ge!(c, Log1p(ge!(c, Add(others, ties)))), total(shift)?));
+    Ok(ge!(c, CastLike(y, given)))
+}
+
 pub fn log_sum_exp(c: &Call) -> Result<Outlet> {
-    widely(c, |x| {
-        let axes = axes(c)?;
-        let largest = ge!(c, ReduceMax(x, axes), keep_dims = true);
-        let shift = ge!(c, SelectV2(ge!(c, IsFinite(largest)), largest, c.like(x, 0.0)?));
-        let total = reduce(c, "ReduceSum", ge!(c, Exp(ge!(c, Sub(x, shift)))), axes)?;
-        Ok(ge!(c, Add(ge!(c, Log(total)), reduce(c, "ReduceSum", shift, axes)?)))
-    })
+    stable_log_sum_exp(c, c.input(0)?, axes(c)?, c.attr_or("keepdims", true)?)
+}
+
+/// The logarithm of a sum of exponentials is taken in one stable step.
+pub fn log(c: &Call) -> Result<Outlet> {
+    let x = c.input(0)?;
+    let parts = c.producer(x, "ReduceSum").and_then(|sum| {
+        let exponents = c.producer(sum.inputs()[0].source()?, "Exp")?.inputs()[0].source()?;
+        Some((exponents, sum.inputs()[1].source()?, sum.attr("keep_dims")? == &true.into()))
+    });
+    match parts {
+        Some((exponents, axes, keep)) => stable_log_sum_exp(c, exponents, axes, keep),
+        None => Ok(ge!(c, Log(x))),
+    }
 }
 
 pub fn global_max_pool(c: &Call) -> Result<Outlet> {

@@ -5,6 +5,7 @@ use std::f64::consts::TAU;
 use ge_ir::{DataType, Outlet, Result, Tensor};
 
 use crate::onnx::import::call::Call;
+use crate::onnx::import::unsupported;
 
 fn double(c: &Call, x: Outlet) -> Result<Outlet> {
     c.cast(x, DataType::Float64)
@@ -34,6 +35,9 @@ pub fn hamming_window(c: &Call) -> Result<Outlet> {
 }
 
 pub fn dft(c: &Call) -> Result<Vec<Outlet>> {
+    if c.attr_or("inverse", false)? && !c.attr_or("onesided", false)? {
+        return Err(unsupported("`inverse` is only supported with `onesided`"));
+    }
     let default = c.attr_or("axis", if c.opset < 20 { 1 } else { -2i64 })?;
     let axis = c.optional(2)?.map_or_else(|| c.int(default), Ok)?;
     c.forward_with("OnnxDFT", vec![c.input(0)?.into(), axis.into(), c.optional(1)?.into()], vec![])
