@@ -19,6 +19,16 @@ impl Fault {
 
 pub(super) type Result<T> = std::result::Result<T, Fault>;
 
+const IS_IN_WORD: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte < 128 {
+        table[byte as usize] =
+            byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'+' | b'-'..=b'/');
+        byte += 1;
+    }
+    table
+};
+
 pub(super) struct Lexer<'a> {
     text: &'a [u8],
     pub offset: usize,
@@ -31,8 +41,21 @@ impl<'a> Lexer<'a> {
     }
 
     /// The first byte of the next token.
+    #[inline]
     pub fn peek(&mut self) -> Option<u8> {
+        match *self.text.get(self.offset)? {
+            b'\t'..=b'\r' | b' ' | b'#' => self.skip_blanks(),
+            byte => Some(byte),
+        }
+    }
+
+    fn skip_blanks(&mut self) -> Option<u8> {
         loop {
+            // Half of a dump is indentation, which is counted 16 bytes at a time.
+            if let Some(&chunk) = self.text[self.offset..].first_chunk() {
+                let others = u128::from_le_bytes(chunk) ^ u128::from_le_bytes([b' '; 16]);
+                self.offset += others.trailing_zeros() as usize / 8;
+            }
             match *self.text.get(self.offset)? {
                 b' ' | b'\t'..=b'\r' => self.offset += 1,
                 b'#' => drop(self.take_while(|byte| byte != b'\n' && byte != b'\r')),
@@ -41,6 +64,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    #[inline]
     pub fn eat(&mut self, punctuation: u8) -> bool {
         let found = self.peek() == Some(punctuation);
         self.offset += usize::from(found);
@@ -54,14 +78,18 @@ impl<'a> Lexer<'a> {
         &rest[..length]
     }
 
-    /// A name or a number.
-    pub fn word(&mut self, expected: &str) -> Result<&'a str> {
+    /// A name or a number, in ASCII.
+    #[inline]
+    pub fn word_bytes(&mut self, expected: &str) -> Result<&'a [u8]> {
         self.peek();
-        let word = self.take_while(|byte| byte.is_ascii_alphanumeric() || b"_-+./".contains(&byte));
-        match str::from_utf8(word) {
-            Ok(word) if !word.is_empty() => Ok(word),
-            _ => Err(self.expected(expected)),
+        match self.take_while(|byte| IS_IN_WORD[usize::from(byte)]) {
+            [] => Err(self.expected(expected)),
+            word => Ok(word),
         }
+    }
+
+    pub fn word(&mut self, expected: &str) -> Result<&'a str> {
+        Ok(str::from_utf8(self.word_bytes(expected)?).unwrap_or_default())
     }
 
     pub fn at_string(&mut self) -> bool {
@@ -76,6 +104,12 @@ impl<'a> Lexer<'a> {
         while let Some(quote @ (b'"' | b'\'')) = self.peek() {
             self.offset += 1;
             loop {
+                let plain = self.take_while(|byte| byte != quote && byte != b'\\' && byte != b'\n');
+                match plain {
+                    [] => {}
+                    [only] => out.push(*only),
+                    _ => out.extend_from_slice(plain),
+                }
                 match self.text.get(self.offset) {
                     None => {
                         return Err(
@@ -84,15 +118,10 @@ impl<'a> Lexer<'a> {
                     }
                     Some(b'\n') => return Err(self.fault("the line ends inside a string")),
                     Some(b'\\') => self.escape(out)?,
-                    Some(&byte) => {
-                        self.offset += 1;
-                        if byte == quote {
-                            break;
-                        }
-                        out.push(byte);
-                    }
+                    Some(_) => break,
                 }
             }
+            self.offset += 1;
         }
         Ok(())
     }
@@ -134,6 +163,7 @@ impl<'a> Lexer<'a> {
         Fault { offset: self.offset, message: message.into() }
     }
 
+    #[cold]
     pub fn expected(&mut self, wanted: &str) -> Fault {
         let message = match self.peek() {
             None => format!("expected {wanted}, but the file ends here; it may be truncated"),

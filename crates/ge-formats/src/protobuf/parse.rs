@@ -1,6 +1,6 @@
 //! Text to wire bytes.
 
-use prost::encoding::{WireType, encode_key, encode_varint};
+use prost::encoding::{WireType, encode_key, encode_varint, encoded_len_varint};
 
 use super::lexer::{Fault, Lexer, Result};
 use super::{Field, Kind, MAX_NESTING, Schema};
@@ -43,7 +43,7 @@ impl Parser<'_> {
     fn fields(&mut self, known: &[Field], end: Option<u8>) -> Result<()> {
         while self.lexer.peek() != end {
             let extension = self.lexer.eat(b'[');
-            let name = self.lexer.word(if end.is_some() {
+            let name = self.lexer.word_bytes(if end.is_some() {
                 "a field name or a closing bracket"
             } else {
                 "a field name"
@@ -51,8 +51,9 @@ impl Parser<'_> {
             if extension && !self.lexer.eat(b']') {
                 return Err(self.lexer.expected("`]`"));
             }
-            let field = known.iter().find(|field| field.name.eq_ignore_ascii_case(name));
+            let field = known.iter().find(|field| field.name.as_bytes().eq_ignore_ascii_case(name));
             if !self.lexer.eat(b':') && !matches!(self.lexer.peek(), Some(b'{' | b'<' | b'[')) {
+                let name = String::from_utf8_lossy(name);
                 return Err(self.lexer.expected(&format!("`:` or `{{` after `{name:.40}`")));
             }
             if self.lexer.eat(b'[') {
@@ -85,7 +86,9 @@ impl Parser<'_> {
             Kind::String | Kind::Bytes => {
                 let start = self.open(field);
                 self.lexer.string(&mut self.out)?;
-                if matches!(field.kind, Kind::String) && str::from_utf8(&self.out[start..]).is_err()
+                if matches!(field.kind, Kind::String)
+                    && !self.out[start..].is_ascii()
+                    && str::from_utf8(&self.out[start..]).is_err()
                 {
                     return Err(wrong("UTF-8 text", &String::from_utf8_lossy(&self.out[start..])));
                 }
@@ -168,9 +171,10 @@ impl Parser<'_> {
         if length < 0x80 {
             self.out[start - 1] = length as u8;
         } else {
-            let mut prefix = Vec::new();
-            encode_varint(length as u64, &mut prefix);
-            self.out.splice(start - 1..start, prefix);
+            let (end, width) = (self.out.len(), encoded_len_varint(length as u64));
+            self.out.resize(end + width - 1, 0);
+            self.out.copy_within(start..end, start + width - 1);
+            encode_varint(length as u64, &mut &mut self.out[start - 1..]);
         }
     }
 }
