@@ -12,6 +12,7 @@ import ge.onnx
 
 from .support import Calibration, noise
 
+# The mean is of an odd number of cells: an even one often lands on a tie between two steps.
 NETWORK = """<ir_version: 10, opset_import: ["": 17]>
 g (float[n, 3, 8, 8] x) => (float[n, 5] scores, float[n, 5] shares) {
     a = Conv<pads = [1, 1, 1, 1]>(x, filter, bias)
@@ -21,7 +22,7 @@ g (float[n, 3, 8, 8] x) => (float[n, 5] scores, float[n, 5] shares) {
     d = Mul(b, gate)
     e = Add(d, a)
     f = Concat<axis = 1>(e, b)
-    h = AveragePool<kernel_shape = [2, 2], strides = [2, 2]>(f)
+    h = AveragePool<kernel_shape = [3, 3], strides = [2, 2]>(f)
     i = MaxPool<kernel_shape = [2, 2]>(h)
     j = GlobalAveragePool(i)
     k = Flatten(j)
