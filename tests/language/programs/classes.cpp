@@ -51,7 +51,8 @@ static void VariablesAndControlEdges() {
     auto total = op::Variable("total");
     total.update_output_desc_y(TensorDesc({2}));
     auto assign = op::Assign().set_input_ref(total).set_input_value(Value<float>({5, 6}, {2}));
-    auto read = op::Identity().set_input_x(total).AddControlInput(op::NoOp().AddControlInput(assign));
+    auto read =
+        op::Identity().set_input_x(total).AddControlInput(op::NoOp().AddControlInput(assign));
     EXPECT(FirstResult(Graph().SetOutputs({read}), {}) == (Floats{5, 6}));
     auto preset = op::Variable("preset").set_attr_value(Tensor::Of<float>({7}, {1}));
     EXPECT(FirstResult(Graph().SetOutputs({op::Neg().set_input_x(preset)}), {}) == Floats{-7});
@@ -88,8 +89,12 @@ int main(int argc, char** argv) {
     auto x = op::Data("x");
     x.update_input_desc_x(TensorDesc({2, 3}, FORMAT_ND, DT_FLOAT));
     auto product = op::MatMul().set_input_x1(x).set_input_x2(Value(kW, {3, 2}));
-    auto y = op::Relu().set_input_x(op::Add().set_input_x1(product).set_input_x2(Value<float>({1})));
-    auto halves = op::Split().set_input_split_dim(Value<int32_t>({1})).set_input_x(y).create_dynamic_output_y(2);
+    auto y =
+        op::Relu().set_input_x(op::Add().set_input_x1(product).set_input_x2(Value<float>({1})));
+    auto halves = op::Split()
+                      .set_input_split_dim(Value<int32_t>({1}))
+                      .set_input_x(y)
+                      .create_dynamic_output_y(2);
     auto swapped = op::ConcatV2()
                        .create_dynamic_input_x(2)
                        .set_dynamic_input_x(0, halves, "y1")

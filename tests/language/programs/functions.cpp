@@ -16,7 +16,8 @@ static void SubgraphsAndOperators() {
     auto x = builder.CreateInput(0);
     auto picked = Case(1, {(10 - -x) / 2}, -1, {Scaled(2), Scaled(3)});
     auto top = TopKV2(Reshape(picked.at(0), {1, -1}), 2);
-    EXPECT(FirstResult(*builder.BuildAndReset({top.values}), {Tensor::Of<float>({2, 6, 4}, {3})}) == (Floats{24, 21}));
+    EXPECT(FirstResult(*builder.BuildAndReset({top.values}), {Tensor::Of<float>({2, 6, 4}, {3})}) ==
+           (Floats{24, 21}));
 }
 
 static void ATensorKeepsItsBuilderAlive() {

@@ -46,7 +46,8 @@ static void bad_tensors(void) {
     FAILS(!GeCreateTensor((GeTensorDesc){99, GE_FORMAT_ND, two, 1}, values, 8), "not a data type");
     FAILS(!GeCreateTensor((GeTensorDesc){GE_DT_FLOAT, -5, two, 1}, values, 8), "not a format");
     FAILS(!GeCreateTensor((GeTensorDesc){GE_DT_FLOAT, GE_FORMAT_ND, two, 99}, values, 8), "rank");
-    FAILS(!GeCreateTensor((GeTensorDesc){GE_DT_FLOAT, GE_FORMAT_ND, unknown, 1}, values, 8), "every");
+    FAILS(!GeCreateTensor((GeTensorDesc){GE_DT_FLOAT, GE_FORMAT_ND, unknown, 1}, values, 8),
+          "every");
 }
 
 int main(void) {

@@ -9,7 +9,8 @@ using Floats = std::vector<float>;
 inline Floats FirstResult(const ge::Graph& graph, const std::vector<ge::Tensor>& feeds) {
     ge::Session session;
     std::vector<ge::Tensor> results;
-    if (session.AddGraph(0, graph) != ge::SUCCESS || session.RunGraph(0, feeds, results) != ge::SUCCESS) {
+    if (session.AddGraph(0, graph) != ge::SUCCESS ||
+        session.RunGraph(0, feeds, results) != ge::SUCCESS) {
         throw ge::Error(GE_INVALID_GRAPH, ge::GEGetErrorMsg());
     }
     return results.at(0).Values<float>();

@@ -18,7 +18,8 @@ int main(void) {
     GeHolders halves = EsSplit(EsCreateScalarInt64(builder, 1), y, 2, -1);
     EXPECT(halves.count == 2);
     EsCTensorHolder* swapped[] = {halves.tensors[1], halves.tensors[0]};
-    EXPECT(EsSetGraphOutput(EsConcatV2(swapped, 2, EsCreateScalarInt64(builder, 0), -1), 0) == GE_OK);
+    EXPECT(EsSetGraphOutput(EsConcatV2(swapped, 2, EsCreateScalarInt64(builder, 0), -1), 0) ==
+           GE_OK);
     EsCGraph* graph = EsBuildGraphAndReset(builder);
     EsDestroyGraphBuilder(builder);
     GeDestroyTensor(weights);

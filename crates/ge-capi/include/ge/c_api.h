@@ -59,22 +59,22 @@ size_t GeGetTensorSize(const GeTensor* tensor);
 /* Each comment says what GeAttr.data points to. */
 typedef int32_t GeAttrType;
 enum {
-    GE_ATTR_INT = 0,              /* an int64_t */
-    GE_ATTR_FLOAT = 1,            /* a float */
-    GE_ATTR_BOOL = 2,             /* a bool */
-    GE_ATTR_TYPE = 3,             /* a GeDataType */
-    GE_ATTR_STRING = 4,           /* characters, up to a zero */
-    GE_ATTR_TENSOR = 5,           /* a GeTensor */
-    GE_ATTR_NAMED_ATTRS = 6,      /* a GeNamedAttrs */
-    GE_ATTR_BYTES = 7,            /* `count` of uint8_t */
-    GE_ATTR_LIST_INT = 8,         /* `count` of int64_t */
-    GE_ATTR_LIST_FLOAT = 9,       /* `count` of float */
-    GE_ATTR_LIST_BOOL = 10,       /* `count` of bool */
-    GE_ATTR_LIST_TYPE = 11,       /* `count` of GeDataType */
-    GE_ATTR_LIST_STRING = 12,     /* `count` of const char* */
-    GE_ATTR_LIST_TENSOR = 13,     /* `count` of GeTensor* */
+    GE_ATTR_INT = 0,               /* an int64_t */
+    GE_ATTR_FLOAT = 1,             /* a float */
+    GE_ATTR_BOOL = 2,              /* a bool */
+    GE_ATTR_TYPE = 3,              /* a GeDataType */
+    GE_ATTR_STRING = 4,            /* characters, up to a zero */
+    GE_ATTR_TENSOR = 5,            /* a GeTensor */
+    GE_ATTR_NAMED_ATTRS = 6,       /* a GeNamedAttrs */
+    GE_ATTR_BYTES = 7,             /* `count` of uint8_t */
+    GE_ATTR_LIST_INT = 8,          /* `count` of int64_t */
+    GE_ATTR_LIST_FLOAT = 9,        /* `count` of float */
+    GE_ATTR_LIST_BOOL = 10,        /* `count` of bool */
+    GE_ATTR_LIST_TYPE = 11,        /* `count` of GeDataType */
+    GE_ATTR_LIST_STRING = 12,      /* `count` of const char* */
+    GE_ATTR_LIST_TENSOR = 13,      /* `count` of GeTensor* */
     GE_ATTR_LIST_NAMED_ATTRS = 14, /* `count` of GeNamedAttrs */
-    GE_ATTR_LIST_LIST_INT = 15    /* `count` of GeInts */
+    GE_ATTR_LIST_LIST_INT = 15     /* `count` of GeInts */
 };
 
 typedef struct {

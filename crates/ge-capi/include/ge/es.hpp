@@ -17,7 +17,8 @@ class Added;
 
 // As a default argument, this is the caller's line.
 struct Line {
-    Line(const char* in = __builtin_FILE(), uint32_t at = __builtin_LINE()) : file(in), number(at) {}
+    Line(const char* in = __builtin_FILE(), uint32_t at = __builtin_LINE())
+        : file(in), number(at) {}
     void Mark() const { Check(EsLocateNextNode(file, number)); }
     const char* file;
     uint32_t number;
@@ -66,7 +67,8 @@ public:
         : handle_(detail::Check(EsCreateGraphBuilder(name.c_str())), EsDestroyGraphBuilder) {}
 
     EsTensorHolder CreateInput(size_t index, const std::string& name = "", DataType type = DT_FLOAT,
-                               Format format = FORMAT_ND, const std::vector<int64_t>& dims = UNKNOWN_RANK,
+                               Format format = FORMAT_ND,
+                               const std::vector<int64_t>& dims = UNKNOWN_RANK,
                                detail::Line line = {}) const {
         return CreateInput(index, name, "Data", TensorDesc(dims, format, type), line);
     }
@@ -107,7 +109,8 @@ public:
         detail::Check(EsSetGraphAttr(Handle(), &attr));
     }
     void SetOutput(const EsTensorHolder& tensor, size_t index) const {
-        if (tensor.builder_ != handle_) detail::Refuse("the output is not a tensor of this builder");
+        if (tensor.builder_ != handle_)
+            detail::Refuse("the output is not a tensor of this builder");
         detail::Check(EsSetGraphOutput(tensor.handle_, index));
     }
 
@@ -128,7 +131,8 @@ private:
 class EsTensorLike {
 public:
     EsTensorLike(std::nullptr_t) : absent_(true) {}
-    EsTensorLike(EsTensorHolder tensor, detail::Line at = {}) : line(at), tensor_(std::move(tensor)) {}
+    EsTensorLike(EsTensorHolder tensor, detail::Line at = {})
+        : line(at), tensor_(std::move(tensor)) {}
     template <typename T, std::enable_if_t<std::is_arithmetic_v<T>, int> = 0>
     EsTensorLike(T value, detail::Line at = {}) : line(at), numbers_(Tensor::Of<T>({value}, {})) {}
     template <typename T>
@@ -169,7 +173,8 @@ namespace detail {
 // The outputs of a node, by their position in the prototype.
 class Added {
 public:
-    Added(Builder builder, const GeHolders* outputs) : builder_(std::move(builder)), outputs_(Check(outputs)) {}
+    Added(Builder builder, const GeHolders* outputs)
+        : builder_(std::move(builder)), outputs_(Check(outputs)) {}
     EsTensorHolder Output(size_t index) const { return {builder_, GeOutput(outputs_, index)}; }
     std::vector<EsTensorHolder> Members(size_t index) const {
         std::vector<EsTensorHolder> members;
@@ -230,12 +235,13 @@ public:
         std::vector<GeHolders> inputs;
         for (const auto& members : inputs_) inputs.push_back({members.data(), members.size()});
         std::vector<GeGraphs> subgraphs;
-        for (const auto& members : subgraphs_) subgraphs.push_back({members.data(), members.size()});
+        for (const auto& members : subgraphs_)
+            subgraphs.push_back({members.data(), members.size()});
         if (!name_.empty()) Check(EsNameNextNode(name_.c_str()));
         line_.Mark();
-        return {builder_, GeAddNode(builder_.get(), op, inputs.data(), inputs.size(), counts_.data(),
-                                    counts_.size(), subgraphs.data(), subgraphs.size(),
-                                    attrs_.data(), attrs_.size())};
+        return {builder_, GeAddNode(builder_.get(), op, inputs.data(), inputs.size(),
+                                    counts_.data(), counts_.size(), subgraphs.data(),
+                                    subgraphs.size(), attrs_.data(), attrs_.size())};
     }
 
 private:
@@ -256,10 +262,20 @@ inline EsTensorHolder Binary(const char* op, const EsTensorLike& a, const EsTens
 
 }  // namespace detail
 
-inline EsTensorHolder operator+(const EsTensorLike& a, const EsTensorLike& b) { return detail::Binary("Add", a, b); }
-inline EsTensorHolder operator-(const EsTensorLike& a, const EsTensorLike& b) { return detail::Binary("Sub", a, b); }
-inline EsTensorHolder operator*(const EsTensorLike& a, const EsTensorLike& b) { return detail::Binary("Mul", a, b); }
-inline EsTensorHolder operator/(const EsTensorLike& a, const EsTensorLike& b) { return detail::Binary("Div", a, b); }
-inline EsTensorHolder operator-(const EsTensorLike& a) { return detail::Call(a.line).Input(a).Add("Neg").Output(0); }
+inline EsTensorHolder operator+(const EsTensorLike& a, const EsTensorLike& b) {
+    return detail::Binary("Add", a, b);
+}
+inline EsTensorHolder operator-(const EsTensorLike& a, const EsTensorLike& b) {
+    return detail::Binary("Sub", a, b);
+}
+inline EsTensorHolder operator*(const EsTensorLike& a, const EsTensorLike& b) {
+    return detail::Binary("Mul", a, b);
+}
+inline EsTensorHolder operator/(const EsTensorLike& a, const EsTensorLike& b) {
+    return detail::Binary("Div", a, b);
+}
+inline EsTensorHolder operator-(const EsTensorLike& a) {
+    return detail::Call(a.line).Input(a).Add("Neg").Output(0);
+}
 
 }  // namespace ge::es

@@ -63,7 +63,9 @@ private:
         std::function<EsCGraph*()> assemble;
     };
 
-    void Adopt(EsCGraph* owned) const { state_->handle.reset(detail::Check(owned), GeDestroyGraph); }
+    void Adopt(EsCGraph* owned) const {
+        state_->handle.reset(detail::Check(owned), GeDestroyGraph);
+    }
     detail::Recipe& EditRecipe();
 
     std::shared_ptr<State> state_;
@@ -78,7 +80,8 @@ inline Status GEFinalize() { return SUCCESS; }
 // Holds graphs and their variables. Threads may share one.
 class Session {
 public:
-    explicit Session(const Options& = {}) : handle_(detail::Check(GeCreateSession()), GeDestroySession) {}
+    explicit Session(const Options& = {})
+        : handle_(detail::Check(GeCreateSession()), GeDestroySession) {}
 
     Status AddGraph(uint32_t id, const Graph& graph, const Options& = {}) {
         return detail::StatusOf([&] {

@@ -134,7 +134,9 @@ public:
         const std::vector<int64_t> dims(desc.dims, desc.dims + desc.rank);
         return TensorDesc(dims, Format(desc.format), DataType(desc.data_type));
     }
-    const uint8_t* GetData() const { return static_cast<const uint8_t*>(GeGetTensorData(Handle())); }
+    const uint8_t* GetData() const {
+        return static_cast<const uint8_t*>(GeGetTensorData(Handle()));
+    }
     size_t GetSize() const { return GeGetTensorSize(Handle()); }
 
     // Throws unless T is the type of the elements.
@@ -160,7 +162,8 @@ class AttrValue {
 public:
     template <typename T, std::enable_if_t<std::is_integral_v<T>, int> = 0>
     AttrValue(T value) {
-        std::is_same_v<T, bool> ? Keep(GE_ATTR_BOOL, bool(value)) : Keep(GE_ATTR_INT, int64_t(value));
+        std::is_same_v<T, bool> ? Keep(GE_ATTR_BOOL, bool(value))
+                                : Keep(GE_ATTR_INT, int64_t(value));
     }
     AttrValue(double value) { Keep(GE_ATTR_FLOAT, float(value)); }
     AttrValue(DataType value) { Keep(GE_ATTR_TYPE, GeDataType(value)); }
@@ -180,7 +183,8 @@ public:
         Views(GE_ATTR_LIST_TENSOR, tensors, [](const Tensor& tensor) { return tensor.Handle(); });
     }
     AttrValue(const std::vector<std::vector<int64_t>>& rows) {
-        Views(GE_ATTR_LIST_LIST_INT, rows, [](auto& row) { return GeInts{row.data(), row.size()}; });
+        Views(GE_ATTR_LIST_LIST_INT, rows,
+              [](auto& row) { return GeInts{row.data(), row.size()}; });
     }
     AttrValue(const std::vector<NamedAttrs>& groups);
 
@@ -241,7 +245,8 @@ inline AttrValue::AttrValue(const std::vector<NamedAttrs>& groups) {
     });
 }
 
-inline AttrValue::AttrValue(const NamedAttrs& group) : AttrValue(std::vector<NamedAttrs>(1, group)) {
+inline AttrValue::AttrValue(const NamedAttrs& group)
+    : AttrValue(std::vector<NamedAttrs>(1, group)) {
     type_ = GE_ATTR_NAMED_ATTRS;
 }
 

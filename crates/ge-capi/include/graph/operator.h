@@ -69,7 +69,8 @@ struct OpNode {
 
     std::string Place() const {
         const std::string file = line.file;
-        return "\n  " + file + ":" + std::to_string(line.number) + ", " + type + " \"" + name + "\"";
+        return "\n  " + file + ":" + std::to_string(line.number) + ", " + type + " \"" + name +
+               "\"";
     }
 
     [[noreturn]] void Fail(const std::string& reason) const { Refuse(reason + Place()); }
@@ -100,7 +101,8 @@ public:
     Operator& SetInput(const std::string& input, const Operator& source, uint32_t output = 0) {
         return Connect(input, 0, {source.node_, output, ""});
     }
-    Operator& SetInput(const std::string& input, const Operator& source, const std::string& output) {
+    Operator& SetInput(const std::string& input, const Operator& source,
+                       const std::string& output) {
         return Connect(input, 0, {source.node_, 0, output});
     }
     Operator& AddControlInput(const Operator& source) {
@@ -123,7 +125,8 @@ public:
     }
 
 protected:
-    Operator(const char* type, std::string name, es::detail::Line line) : node_(std::make_shared<detail::OpNode>()) {
+    Operator(const char* type, std::string name, es::detail::Line line)
+        : node_(std::make_shared<detail::OpNode>()) {
         node_->type = type;
         node_->name = std::move(name);
         node_->line = line;
@@ -140,7 +143,8 @@ protected:
         return *this;
     }
     void SetSubgraph(const char* name, size_t member, SubgraphBuilder builder) {
-        node_->Member(node_->Find(node_->subgraphs, name).builders, name, member) = std::move(builder);
+        node_->Member(node_->Find(node_->subgraphs, name).builders, name, member) =
+            std::move(builder);
     }
     static detail::OpNodePtr NodeOf(const Operator& op) { return op.node_; }
 
@@ -236,7 +240,8 @@ private:
         if (given != node.attrs.end() && given->second.View("").type == GE_ATTR_INT) {
             index = size_t(*static_cast<const int64_t*>(given->second.View("").data));
         }
-        const Holder input = builder_.CreateInput(index, node.name, node.type, Declared(node), node.line);
+        const Holder input =
+            builder_.CreateInput(index, node.name, node.type, Declared(node), node.line);
         for (const auto& [name, value] : node.attrs) input.SetAttrForNode(name, value);
         added_[&node] = {{node.outputs.at(0).name, input}};
     }
@@ -258,7 +263,8 @@ private:
         for (const Slot& input : node.inputs) {
             std::vector<Holder> members;
             for (const Link& link : input.links) {
-                if (!link.node && input.dynamic) node.Fail("a member of `" + input.name + "` is not set");
+                if (!link.node && input.dynamic)
+                    node.Fail("a member of `" + input.name + "` is not set");
                 if (link.node) members.push_back(LaidOut(Resolve(link), input, node));
             }
             call.Inputs(members);
@@ -279,7 +285,8 @@ private:
             if (!node.attrs.count(name) && !IsCount(node, name)) call.Attr(name.c_str(), value);
         }
         for (const auto& [name, value] : node.attrs) call.Attr(name.c_str(), value);
-        const std::string prototype = "REG_OP(" + node.type + ")" + node.clauses + ".OP_END_FACTORY_REG(" + node.type + ")";
+        const std::string prototype =
+            "REG_OP(" + node.type + ")" + node.clauses + ".OP_END_FACTORY_REG(" + node.type + ")";
         try {
             Record(node, call.Add(prototype.c_str()));
         } catch (const Error& error) {
@@ -290,7 +297,8 @@ private:
     // Such an attribute is derived unless it is set.
     static bool IsCount(const OpNode& node, const std::string& name) {
         const auto any_dynamic = [](const std::vector<Slot>& slots) {
-            return std::any_of(slots.begin(), slots.end(), [](const Slot& slot) { return slot.dynamic; });
+            return std::any_of(slots.begin(), slots.end(),
+                               [](const Slot& slot) { return slot.dynamic; });
         };
         if (name == "N" && any_dynamic(node.inputs)) return true;
         return (name == "N" || name == "num" || name == "num_split") && any_dynamic(node.outputs);
@@ -324,7 +332,8 @@ private:
         for (const auto& [name, tensor] : tensors) {
             if (!link.name.empty() && name == link.name) return tensor;
         }
-        link.node->Fail("there is no output " + (link.name.empty() ? std::to_string(link.index) : link.name));
+        link.node->Fail("there is no output " +
+                        (link.name.empty() ? std::to_string(link.index) : link.name));
     }
 
     const Recipe& recipe_;
@@ -355,7 +364,8 @@ inline Graph& Graph::SetInputs(const std::vector<Operator>& inputs) {
     return *this;
 }
 
-inline Graph& Graph::SetOutputs(const std::vector<std::pair<Operator, std::vector<size_t>>>& outputs) {
+inline Graph& Graph::SetOutputs(
+    const std::vector<std::pair<Operator, std::vector<size_t>>>& outputs) {
     detail::Recipe& recipe = EditRecipe();
     recipe.outputs.clear();
     for (const auto& [op, indices] : outputs) {
