@@ -1,6 +1,8 @@
 """Runs many random graphs, and prints each fault, the counts and the operators reached."""
 
 import argparse
+import faulthandler
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -17,10 +19,12 @@ parser.add_argument("--faults", type=int, default=20, help="stop after this many
 parser.add_argument("--no-onnx", action="store_true", help="leave ONNX Runtime out")
 options = parser.parse_args()
 
+faulthandler.enable()
 deadline, faults = time.monotonic() + options.seconds, 0
 with tempfile.TemporaryDirectory() as folder:
     campaign = Campaign(Path(folder), onnx=not options.no_onnx)
     for seed in range(options.first, options.first + options.count):
+        print(f"seed {seed}", end="\r", file=sys.stderr)
         if report := campaign.attempt(seed):
             faults += 1
             print(report, end="\n\n", flush=True)

@@ -136,5 +136,7 @@ class Judge:
         except ort_errors.NotImplemented:
             return "skipped, it lacks a kernel"
         except ORT_ERRORS as error:
+            if "Only N can be zero" in str(error):
+                return "skipped, it pools no empty image"
             raise Fault("ONNX Runtime", str(error)) from error
         return "agreed"

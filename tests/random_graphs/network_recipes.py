@@ -88,7 +88,10 @@ def pooling(g, op):
 
 @recipe("ResizeNearestNeighborV2", 0.3)
 def resize(g, op):
-    g.add(op, _image(g), [g.one_of(1, 2, 4, 8), g.one_of(1, 2, 4)])
+    x = _image(g)
+    if 0 in g.shape(x)[1:3]:
+        raise ValueError("an empty axis cannot be resized")
+    g.add(op, x, [g.one_of(1, 2, 4, 8), g.one_of(1, 2, 4)])
 
 
 @recipe("TransData", 0.2)

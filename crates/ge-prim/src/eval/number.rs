@@ -108,6 +108,8 @@ impl Number for f64 {
             Scalar::Cosh => self.cosh(),
             Scalar::Tanh => self.tanh(),
             Scalar::Asinh => libm::asinh(self),
+            // Cancellation in libm gives some negative numbers a finite result.
+            Scalar::Acosh if self < 1.0 => f64::NAN,
             Scalar::Acosh => libm::acosh(self),
             Scalar::Atanh => libm::atanh(self),
             Scalar::Erf => libm::erf(self),

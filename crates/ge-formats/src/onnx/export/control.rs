@@ -28,11 +28,12 @@ impl Exporter<'_> {
             }
             Structured::For { body } => {
                 let [start, limit, step] = [0, 1, 2].map(|k| self.out.cast(&x[k], Int64));
-                let distance = self.out.op("Sub", [&start, &limit]);
-                let negated = self.out.integer_floor_division(&distance, &step, false).0;
-                let passes = self.out.op("Neg", [&negated]);
-                let (passes, always) =
-                    (self.out.op_number("Max", &passes, 0.0), self.out.number(1.0, Bool));
+                // Only magnitudes count: a step away from the limit still loops.
+                let difference = self.out.op("Sub", [&start, &limit]);
+                let [distance, stride] = [&difference, &step].map(|n| self.out.op("Abs", [n]));
+                let backward = self.out.op("Neg", [&distance]);
+                let negated = self.out.integer_floor_division(&backward, &stride, false).0;
+                let (passes, always) = (self.out.op("Neg", [&negated]), self.out.number(1.0, Bool));
                 self.repeat(&passes, &always, &x[3..], |this, params| {
                     let offset = this.out.op("Mul", [&params[0], &step]);
                     let counter = this.out.op("Add", [&start, &offset]);

@@ -261,16 +261,18 @@ impl Builder {
             let (wide, axis) = (self.widen_fully(x), self.number(axis as f64, Int64));
             return Ok(self.op("CumSum", [&wide, &axis]));
         }
-        // One more element in front keeps the scan from being empty, which runtimes refuse.
+        // Runtimes refuse or crash on an empty scan, so every axis gets one more element in front.
         let wide = if x.ty == UInt64 { x.clone() } else { self.widen_fully(x) };
         let identity = self.number(reduction.identity(), wide.ty);
-        let [second, end, axes] = [1, i64::MAX, axis as i64].map(|n| self.vector(&[n]));
-        let (before, after) =
-            (self.lengths(x, 0, axis), self.lengths(x, axis + 1, i32::MAX as usize));
-        let shape = self.concat(&[before, second.clone(), after], 0);
-        let front = self.op("Expand", [&identity, &shape]);
-        let (start, all) =
-            (self.op("Squeeze", [&front, &axes]), self.concat(&[front, wide.clone()], axis));
+        let shape = self.op("Shape", [x]).typed(Int64);
+        let rank = self.op("Shape", [&shape]);
+        let [zeros, ones, ends] = [0, 1, i64::MAX].map(|n| {
+            let entry = self.vector(&[n]);
+            self.op("Expand", [&entry, &rank])
+        });
+        let (pads, first) = (self.concat(&[ones.clone(), zeros], 0), self.number(0.0, Int64));
+        let all = self.op("Pad", [&wide, &pads, &identity]);
+        let start = self.op_with("Gather", [&all, &first], vec![int("axis", axis)]);
 
         let outer = self.open();
         let params = [self.fresh(wide.ty), self.fresh(wide.ty)];
@@ -280,7 +282,7 @@ impl Builder {
             ["scan_input_axes", "scan_output_axes"].map(|n| ints(n, &[axis]));
         let attributes = vec![body, int("num_scan_inputs", 1), along_input, along_output];
         let running = self.node("Scan", [&start, &all], attributes, &[wide.ty; 2]).remove(1);
-        Ok(self.op("Slice", [&running, &second, &end, &axes]))
+        Ok(self.op("Slice", [&running, &ones, &ends]))
     }
 
     fn scatter(&mut self, axis: usize, reduction: Option<Reduction>, x: &[Wire]) -> Wire {
