@@ -30,7 +30,7 @@ TOLERANCE = {f64: 1e-11, f32: 2e-5, f16: 4e-3, bf16: 3e-2}
 
 
 def sample(shape, dtype=f32, low=None, high=None, seed=0):
-    """Values from `low` up to `high` (floats -2 to 2, integers -9 to 10), fixed by the arguments."""
+    """Seeded values from `low` up to `high`: by default -2 to 2, or -9 to 10 for integers."""
     dtype = np.dtype(dtype)
     rng = np.random.default_rng(zlib.crc32(repr((shape, low, high, seed)).encode()))
     if dtype == boolean:

@@ -299,7 +299,7 @@ def modelled(op, *arguments, static=True, **keywords):
 
 
 def cases(*ops):
-    """Makes a test for each of `ops` from `table(op)`, which yields rows, and reports all that fail."""
+    """Makes a test for each of `ops` from the rows of `table(op)`. It reports all that fail."""
     COVERED.update(ops)
 
     def decorate(table):

@@ -13,10 +13,12 @@ OPTIONS = {
     "HardSigmoid": {"alpha": 0.25, "beta": 0.375},
     "Swish": {"scale": 1.5},
 }
-PLAIN = "Selu Sigmoid LogSigmoid Tanh Softplus Softsign HardSwish Mish FastGelu".split()
+PLAIN = """
+    Selu Sigmoid LogSigmoid Tanh Softplus Softsign HardSwish Mish FastGelu
+"""
 
 
-@cases(*PLAIN, *OPTIONS)
+@cases(*PLAIN.split(), *OPTIONS)
 def test_activations(op):
     yield from on_each_element(op, FLOATS)
     if op in OPTIONS:

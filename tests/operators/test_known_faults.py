@@ -138,7 +138,16 @@ def test_sums_of_nothing_are_zeros(run, dtype, constant):
 
 @pytest.mark.parametrize("dtype", INTEGERS)
 def test_integer_division_is_the_same_folded_or_fed(run, dtype):
-    ops = "Div RealDiv TruncateDiv FloorDiv DivNoNan Mod TruncateMod FloorMod".split()
+    ops = [
+        "Div",
+        "RealDiv",
+        "TruncateDiv",
+        "FloorDiv",
+        "DivNoNan",
+        "Mod",
+        "TruncateMod",
+        "FloorMod",
+    ]
     values = extremes(dtype)
 
     def outputs(dividends, divisor):

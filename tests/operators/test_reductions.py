@@ -25,7 +25,9 @@ def with_twins(*ops):
     return [name for op in ops for name in (op, f"{op}D")]
 
 
-@cases(*with_twins(*(f"Reduce{name}" for name in "Sum Mean Prod Max Min All Any".split())))
+@cases(
+    *with_twins(*(f"Reduce{name}" for name in ["Sum", "Mean", "Prod", "Max", "Min", "All", "Any"]))
+)
 def test_reductions(op):
     logical = op.startswith(("ReduceAll", "ReduceAny"))
     usual, name = (boolean, "bool") if logical else (f32, "f32")

@@ -25,8 +25,10 @@ from .arrays import (
 )
 from .harness import case, cases, modelled
 
-ONLY_ON_FLOATS = """Sqrt Rsqrt Power Exp Expm1 Log1p Erf Floor Ceil Rint Sin Cos Atan Sinh Cosh Asinh
-    Acosh Atanh""".split()
+ONLY_ON_FLOATS = """
+    Sqrt Rsqrt Power Exp Expm1 Log1p Erf Floor Ceil Rint Sin Cos Atan Sinh Cosh Asinh Acosh
+    Atanh
+"""
 
 
 def on_each_element(op, types, **attributes):
@@ -40,7 +42,7 @@ def on_each_element(op, types, **attributes):
     yield case("f16[*]", **attributes).infers("f16[*]")
 
 
-@cases(*ONLY_ON_FLOATS)
+@cases(*ONLY_ON_FLOATS.split())
 def test_functions_of_floats(op):
     yield from on_each_element(op, FLOATS)
     yield case(ints([1, 2])).fails("type-mismatch", "int64")

@@ -1,6 +1,7 @@
 """Recipes for variables, subgraphs and branches."""
 
 import numpy as np
+
 from operators.arrays import NUMBERS, boolean, i32
 
 from .generator import MOST_DEPTH

@@ -1,14 +1,18 @@
 """Grows a program step by step, keeping each step that NumPy can compute stably."""
 
+import math
 import random
 
 import numpy as np
+
 from operators.arrays import ALL_TYPES, FLOATS, UNSIGNED, boolean, f32, i32, i64
 
 from .interpreter import UNSUITABLE, Interpreter, Value
 from .program import RUNS, Input, Program, Ref, Step
 
 SIZES = [0, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 4, 4, 5, 6, 8, 17, 33]
+# One graph in twelve is large enough to cross the edges of tiles, and to be shared among threads.
+LARGE_SIZES = [1, 2, 2, 3, 7, 16, 24, 48, 64, 65, 130, 300]
 MOST_DEPTH = 2
 
 
@@ -22,7 +26,8 @@ class Generator:
         self.interpreter, self.steps, self.pool, self.count = Interpreter({}), [], [], 0
         # A few types and sizes recur within a graph, so that its values fit together.
         self.types = parent.types if parent else [f32, f32, *self.rng.choices(ALL_TYPES, k=2)]
-        self.named = {name: self.rng.choices(SIZES, k=RUNS) for name in "abc"}
+        self.sizes = parent.sizes if parent else LARGE_SIZES if self.chance(1 / 12) else SIZES
+        self.named = {name: self.rng.choices(self.sizes, k=RUNS) for name in "abc"}
         self.parameters = [
             self._append(Step("Data", (Input(value.array.dtype, None),)), [value])[0]
             for value in parameters
@@ -38,7 +43,7 @@ class Generator:
         return self.rng.choice(options)
 
     def size(self):
-        return self.rng.choice([*SIZES[::2], *(sizes[0] for sizes in self.named.values())])
+        return self.rng.choice([*self.sizes[::2], *(sizes[0] for sizes in self.named.values())])
 
     def array(self, ref):
         return self.interpreter.read(ref).array
@@ -58,6 +63,10 @@ class Generator:
         chosen = self.rng.sample(range(rank), self.between(min(rank, self.chance(0.9)), rank))
         return [axis - rank * self.chance(0.3) for axis in chosen]
 
+    def _limit(self, count, dtype):
+        if count > (40_000 if self.sizes is LARGE_SIZES and dtype in FLOATS else 2000):
+            raise ValueError("too large")
+
     def _append(self, step, results):
         refs = tuple(Ref(self.count + i) for i in range(len(results)))
         self.count += len(refs)
@@ -73,7 +82,10 @@ class Generator:
         if ordered and self.pool and self.chance(0.06):
             after = (self.rng.choice(self.pool),)
         step = Step(op, arguments, keywords, after=after)
-        refs = self._append(step, self.interpreter.results_of(step))
+        results = self.interpreter.results_of(step)
+        for value in filter(None, results):
+            self._limit(value.array.size // 2, value.array.dtype)
+        refs = self._append(step, results)
         return refs[0] if len(refs) == 1 else refs
 
     def sample(self, shape, dtype, low=None, high=None):
@@ -93,13 +105,13 @@ class Generator:
 
     def fresh(self, shape, dtype, low=None, high=None, constant=0.4):
         """A new constant, or an input whose sizes may be named, unknown or left out."""
-        if np.prod(shape) > 2000:
-            raise ValueError("too large")
+        self._limit(math.prod(shape), dtype)
         if self.depth or self.chance(constant):
             return self.add("Const", self.sample(shape, dtype, low, high))
         names = {sizes[0]: name for name, sizes in self.named.items()}
         declared = [names.get(size, size) for size in shape]
         shapes = [[self.named.get(n, [n] * RUNS)[run] for n in declared] for run in range(RUNS)]
+        self._limit(max(map(math.prod, shapes)) // 4, dtype)
         feeds = tuple(self.sample(tuple(shape), dtype, low, high) for shape in shapes)
         declared = tuple(-1 if self.chance(0.05) else size for size in declared)
         step = Step("Data", (Input(dtype, None if self.chance(0.1) else declared, feeds),))

@@ -10,6 +10,7 @@ import itertools
 from dataclasses import dataclass
 
 import numpy as np
+
 from operators.arrays import FLOATS, bf16, f16, f32, f64, i32
 from operators.model import MODEL, evaluate, indexing, shapes
 
@@ -17,20 +18,26 @@ from .program import Ref, substitute
 
 SHADOWS = 4
 NOISE = {f64: 2.0**-49, f32: 2.0**-20, f16: 2.0**-10, bf16: 2.0**-7}
-LARGEST, WIDEST_SPREAD, MOST_ELEMENTS = 3e4, 0.05, 4000
+LARGEST, WIDEST_SPREAD, MOST_ELEMENTS = 3e4, 0.05, 100_000
+
+
+def _names(text):
+    return set(text.split())
+
 
 # Operators that only move, pick or compare values.
 _MOVING = {name for name in MODEL if name in vars(shapes) or name in vars(indexing)}
-EXACT = (_MOVING - {name for name in _MOVING if "Scatter" in name}) | set(
-    """Identity IdentityN TensorMove StopGradient Neg Abs Sign Floor Ceil Trunc Round Rint Maximum
-    Minimum Relu Relu6 ClipByValue ClipByValueV2 Select SelectV2 MaskedFill ZerosLike OnesLike
-    ReduceMax ReduceMaxD ReduceMin ReduceMinD ArgMaxWithValue ArgMinWithValue Sort TopK TopKV2
-    MaxPoolV3 TransData ResizeNearestNeighborV2 HcomAllReduce""".split()
+EXACT = (_MOVING - {name for name in _MOVING if "Scatter" in name}) | _names(
+    """Identity IdentityN TensorMove StopGradient Neg Abs Sign Floor Ceil Trunc Round Rint
+    Maximum Minimum Relu Relu6 ClipByValue ClipByValueV2 Select SelectV2 MaskedFill
+    ZerosLike OnesLike ReduceMax ReduceMaxD ReduceMin ReduceMinD ArgMaxWithValue
+    ArgMinWithValue Sort TopK TopKV2 MaxPoolV3 TransData ResizeNearestNeighborV2
+    HcomAllReduce"""
 )
 # Operators that do not round while their operands and results have few digits.
-POLYNOMIAL = _MOVING | set(
-    """Add AddV2 AddN Adds Sub Mul Muls Axpy Square BiasAdd Cast CastLike ReduceSum ReduceSumD Cumsum
-    CumsumD MatMul MatMulV2 BatchMatMul BatchMatMulV2 Conv2D""".split()
+POLYNOMIAL = _MOVING | _names(
+    """Add AddV2 AddN Adds Sub Mul Muls Axpy Square BiasAdd Cast CastLike ReduceSum ReduceSumD
+    Cumsum CumsumD MatMul MatMulV2 BatchMatMul BatchMatMulV2 Conv2D"""
 )
 WRITES = {
     "Assign": None,

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import onnxruntime
 from onnxruntime.capi import onnxruntime_pybind11_state as ort_errors
-from operators.arrays import FLOATS, TOLERANCE, bf16, difference
-from operators.harness import contradiction
 
 import ge
 import ge.onnx
 from ge.error import GeError
+from operators.arrays import FLOATS, TOLERANCE, bf16, difference
+from operators.harness import contradiction
 
 from .interpreter import UNSUITABLE, WRITES, Interpreter, Value
 from .program import RUNS, build

@@ -1,6 +1,7 @@
 """Recipes for network layers, and for the spelled-out forms that the optimiser recognises."""
 
 import numpy as np
+
 from operators.arrays import FLOATS, f32, f64, i8
 
 from .recipes import recipe
@@ -51,7 +52,8 @@ def einsum(g, op):
 def _image(g):
     if g.chance(0.5):
         return g.pick(FLOATS, [4])
-    return g.fresh((g.between(1, 2), g.size() or 1, g.between(3, 8), g.between(3, 8)), f32)
+    side = g.one_of(8, 8, 20)
+    return g.fresh((g.between(1, 2), g.size() or 1, *(g.between(3, side) for _ in "hw")), f32)
 
 
 @recipe("Conv2D", 2)
@@ -59,7 +61,7 @@ def convolution(g, op):
     x = _image(g)
     channels = g.shape(x)[1]
     groups = g.one_of(1, 1, 1, channels, 2 - channels % 2)
-    features = groups * g.one_of(1, 1, 2, 3, 17)
+    features = groups * g.one_of(1, 1, 2, 3, 17, g.size() or 1)
     window = g.one_of((1, 1), (3, 3), (2, 3), (1, 2))
     operands = [x, _weight(g, x, features, channels // groups, *window)]
     operands += [_weight(g, x, features)] if g.chance(0.4) else []

@@ -4,11 +4,11 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 import numpy as np
-from operators.arrays import GE_TYPE, NUMPY_TYPE, describe
-from operators.harness import inferred_shape, signature
 
 from ge.es import GraphBuilder, TensorHolder, control_dependency_scope
 from ge.es import all as es
+from operators.arrays import GE_TYPE, NUMPY_TYPE, describe
+from operators.harness import inferred_shape, signature
 
 # Each graph runs twice in one session, with other feeds and other values of its named sizes.
 RUNS = 2
