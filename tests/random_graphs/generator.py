@@ -28,6 +28,8 @@ class Generator:
         self.types = parent.types if parent else [f32, f32, *self.rng.choices(ALL_TYPES, k=2)]
         self.sizes = parent.sizes if parent else LARGE_SIZES if self.chance(1 / 12) else SIZES
         self.named = {name: self.rng.choices(self.sizes, k=RUNS) for name in "abc"}
+        # An input without a shape cannot be exported, so most graphs have none.
+        self.unshaped = 0.5 * self.chance(0.12)
         self.parameters = [
             self._append(Step("Data", (Input(value.array.dtype, None),)), [value])[0]
             for value in parameters
@@ -114,7 +116,9 @@ class Generator:
         self._limit(max(map(math.prod, shapes)) // 4, dtype)
         feeds = tuple(self.sample(tuple(shape), dtype, low, high) for shape in shapes)
         declared = tuple(-1 if self.chance(0.05) else size for size in declared)
-        step = Step("Data", (Input(dtype, None if self.chance(0.1) else declared, feeds),))
+        step = Step(
+            "Data", (Input(dtype, None if self.chance(self.unshaped) else declared, feeds),)
+        )
         return self._append(step, [Value(feeds[0])])[0]
 
     def setting(self, values):

@@ -1,0 +1,42 @@
+"""The smallest graphs of the faults that the generator has found."""
+
+import numpy as np
+import pytest
+from operators.arrays import f32, floats, i32, ints
+
+from .judge import Judge
+from .program import RUNS, Input, Program, Ref, Step
+
+
+def program(*calls):
+    """Steps with one result each, numbered from 0. The last is the output."""
+    steps = (Step(op, tuple(rest), results=(Ref(i),)) for i, (op, *rest) in enumerate(calls))
+    return Program(tuple(steps), (Ref(len(calls) - 1),))
+
+
+def fed(array):
+    return "Data", Input(array.dtype, array.shape, (array,) * RUNS)
+
+
+ADD_ONE = program(("Data", Input(i32, None)), ("Data", Input(f32, None)), ("Adds", Ref(1), 1.0))
+CASES = {
+    "a For that steps upward, away from its limit": program(
+        fed(floats(0)), ("For", 1, -2, 2, [Ref(0)], 1, ADD_ONE)
+    ),
+    "a For that steps downward, away from its limit": program(
+        fed(floats(0)), ("For", -1, 3, -1, [Ref(0)], 1, ADD_ONE)
+    ),
+    "a running product across an empty axis": program(
+        fed(np.ones((0, 4, 1), f32)), ("Cumprod", Ref(0), 1)
+    ),
+    "an open end beside an int32 begin": program(
+        fed(floats([1, 2, 3])), fed(ints([1], i32)), ("StridedSliceV3", Ref(0), Ref(1), [2**63 - 1])
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_every_way_of_running_agrees(name, tmp_path):
+    judge = Judge(tmp_path)
+    assert judge.fault(CASES[name], [{}] * RUNS) is None
+    assert judge.tally["ONNX Runtime: agreed"] == 1
