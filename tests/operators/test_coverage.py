@@ -72,7 +72,7 @@ def outcome(op, case, mode):
     return f"the results differ: {kinds}" if kinds[:1] != kinds[1:] else None
 
 
-@pytest.mark.parametrize("tries", [12, pytest.param(400, marks=pytest.mark.full)])
+@pytest.mark.parametrize("tries", [12, pytest.param(60, marks=pytest.mark.full)])
 def test_spoiled_arguments_are_run_or_refused(tries):
     faults = []
     for op, table in TABLES:

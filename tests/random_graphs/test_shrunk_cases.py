@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from operators.arrays import f32, floats, i32, ints
 
 from .judge import Judge
