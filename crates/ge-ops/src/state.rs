@@ -24,10 +24,20 @@ pub(crate) const OPERATORS: Table = &[
 ];
 
 fn constant(cx: &mut Lowering) -> Result<Outputs> {
-    match cx.optional_attr("value")? {
-        Some(value) => Ok(cx.constant(value).into()),
-        None => missing_weights(cx, &cx.declared_output(0).cloned().unwrap_or_default()),
-    }
+    let declared = cx.declared_output(0).cloned().unwrap_or_default();
+    let Some(value): Option<Tensor> = cx.optional_attr("value")? else {
+        return missing_weights(cx, &declared);
+    };
+    // Files give a single element the shape [] or [1] as they please, so only the counts are compared.
+    let count = declared.shape.lengths().map(|lengths| element_count(&lengths)).transpose()?;
+    let code = if ![DataType::Undefined, value.data_type()].contains(&declared.data_type) {
+        Code::TypeMismatch
+    } else if count.is_some_and(|count| count != value.len()) {
+        Code::ShapeMismatch
+    } else {
+        return Ok(cx.constant(value).into());
+    };
+    fail(code, format!("the constant is declared {declared}, but its value is {}", value.desc()))
 }
 
 /// A dump may keep a constant's descriptor without its data. That is enough for inference.

@@ -37,5 +37,6 @@ fn _native(m: &Bound<'_, PyModule>) -> PyResult<()> {
     operands::register(m)?;
     run::register(m)?;
     site::register(m)?;
-    Ok(())
+    // PyO3 lists every name as exported, but the package chooses what is.
+    m.delattr("__all__")
 }

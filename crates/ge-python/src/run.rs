@@ -28,7 +28,7 @@ fn accept_options(options: Option<Object<'_, '_>>) -> Result<()> {
     ge::log::init();
     let Some(options) = options else { return Ok(()) };
     for (key, value) in classes::entries("the options", options)? {
-        tracing::info!("option {key}={value} is accepted, and has no effect on a CPU");
+        tracing::info!(target: "ge::options", "option {key}={value} is accepted, and has no effect on a CPU");
     }
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::panic::Location;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use ge_ir::{AttrValue, NodeId, Outlet, SmolStr};
+use ge_ir::{AttrValue, Extent, NodeId, Outlet, Shape, SmolStr};
 
 use super::draft::Draft;
 use super::{Locator, Site, TensorHolder};
@@ -35,6 +35,8 @@ struct Shared {
     serial: u64,
     locator: Locator,
     strict: AtomicBool,
+    /// Whether the program has been told of a shape with an unknown size or rank.
+    has_shown_unknown: AtomicBool,
     draft: Mutex<Draft>,
 }
 
@@ -52,8 +54,15 @@ impl GraphBuilder {
         let mut draft = Draft::default();
         draft.serial = serial;
         draft.graph = TypedGraph::new(Arc::new(ge_ir::Graph::new(name)));
-        let (strict, draft) = (AtomicBool::new(false), Mutex::new(draft));
-        Self(Arc::new(Shared { name: name.into(), serial, locator, strict, draft }))
+        let (strict, has_shown_unknown, draft) = (false.into(), false.into(), Mutex::new(draft));
+        Self(Arc::new(Shared {
+            name: name.into(),
+            serial,
+            locator,
+            strict,
+            has_shown_unknown,
+            draft,
+        }))
     }
 
     /// Makes a call fail if [`Graph::check`] would find fault with its node.
@@ -141,6 +150,16 @@ impl GraphBuilder {
         let mut draft = self.draft();
         draft.finish(outputs)?;
         Ok(Graph::built(draft.graph.snapshot()))
+    }
+
+    pub(super) fn note_shown(&self, shape: &Shape) {
+        if shape.extents().is_none_or(|extents| extents.contains(&Extent::Unknown)) {
+            self.0.has_shown_unknown.store(true, Ordering::Relaxed);
+        }
+    }
+
+    pub(super) fn has_shown_an_unknown_size(&self) -> bool {
+        self.0.has_shown_unknown.load(Ordering::Relaxed)
     }
 
     pub(super) fn serial(&self) -> u64 {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ge_ir::limits::MAX_NESTING;
 use ge_ir::{
-    AttrValue, Code, DataType, Diagnostic, Extent, Node, OpDef, PortKind, Tensor, TensorDesc,
+    AttrValue, Code, DataType, Diagnostic, Extent, Node, OpDef, PortKind, Shape, Tensor, TensorDesc,
 };
 use ge_prim::{Call, Halt, Lowering, Outputs, Region, Sketch, ValueId, fail};
 
@@ -109,11 +109,13 @@ impl Usage {
     }
 }
 
-/// Before a run, a function that trips over a size that is not yet known is not at fault.
-fn excuse(problem: Diagnostic, cx: &Lowering, descs: &[TensorDesc]) -> Halt {
-    let is_open = descs.iter().any(|desc| desc.shape.lengths().is_none());
-    let is_excused = is_open && !cx.is_running() && problem.code != Code::Interrupted;
-    if is_excused { Halt::Unknown } else { problem.into() }
+fn is_open(descs: &[TensorDesc]) -> bool {
+    descs.iter().any(|desc| desc.shape.lengths().is_none())
+}
+
+/// Whether the user's function failed, and was not merely interrupted.
+fn is_fault<T>(outcome: &Result<T>) -> bool {
+    outcome.as_ref().is_err_and(|error| error.code() != Some(Code::Interrupted))
 }
 
 /// Defines the operator in the `REG_OP` text `prototype` as a composition of other operators.
@@ -154,15 +156,26 @@ type Body =
 pub fn define_composition(def: &Arc<OpDef>, locator: Locator, body: Box<Body>) -> Result<()> {
     let rule = move |cx: &mut Lowering, def: &Arc<OpDef>| {
         let (usage, operands) = Usage::of(cx, def)?;
-        let descs: Vec<_> = operands.iter().map(|&operand| cx.desc(operand)).collect();
-        let builder = GraphBuilder::with_locator(&def.op_type, locator);
-        let build = || {
-            let inputs = descs.iter().enumerate().map(|(i, d)| builder.create_input(i, d.clone()));
-            body(&builder, &usage.with(&inputs.collect::<Result<Vec<_>>>()?))
+        let trace = |descs: &[TensorDesc]| {
+            let builder = GraphBuilder::with_locator(&def.op_type, locator);
+            let build = || {
+                let inputs =
+                    descs.iter().enumerate().map(|(i, d)| builder.create_input(i, d.clone()));
+                body(&builder, &usage.with(&inputs.collect::<Result<Vec<_>>>()?))
+            };
+            nested(|| scope::outside(build)).map(|results| (builder.clone(), results))
         };
-        let results = nested(|| scope::outside(build))?;
-        let results =
-            usage.results("body", results).map_err(|problem| excuse(problem, cx, &descs))?;
+        let mut descs: Vec<_> = operands.iter().map(|&operand| cx.desc(operand)).collect();
+        let (mut builder, mut results) = trace(&descs)?;
+        // A body that has seen -1 for a size, or tripped over a name, gets the sizes of the run.
+        if is_open(&descs) && (builder.has_shown_an_unknown_size() || is_fault(&results)) {
+            for (desc, &operand) in descs.iter_mut().zip(&operands) {
+                let sizes = cx.shape(operand)?.into_iter().map(|dim| cx.known(dim));
+                desc.shape = Shape::from_dims(&sizes.collect::<ge_prim::Result<Vec<_>>>()?);
+            }
+            (builder, results) = trace(&descs)?;
+        }
+        let results = usage.results("body", results)?;
         let graph = builder.build_with_outputs(&results).map(|graph| graph.ir());
         let graph = graph.map_err(|mut error| error.0.remove(0))?;
         let mut results = cx.invoke(&Region::Body(graph), &operands)?;
@@ -245,7 +258,12 @@ pub fn define_kernel(
         let mut results = vec![Sketch::from(DataType::Undefined); cx.output_count()];
         if !cx.is_running() {
             let descs: Vec<_> = operands.iter().map(|&operand| cx.desc(operand)).collect();
-            let promised = kernel.promise(&descs).map_err(|problem| excuse(problem, cx, &descs))?;
+            let promised = infer(&kernel.usage.with(&descs));
+            // A function that trips over a size that is not yet known is not at fault.
+            if is_open(&descs) && is_fault(&promised) {
+                return Err(Halt::Unknown);
+            }
+            let promised = kernel.usage.results("shape function", promised)?;
             results = promised.iter().map(Sketch::from).collect();
             // Without the ranks, only the types can be trusted.
             if descs.iter().any(|desc| desc.shape.extents().is_none()) {
@@ -263,17 +281,12 @@ struct Kernel {
     run: Function<Tensor>,
 }
 
-impl Kernel {
-    fn promise(&self, inputs: &[TensorDesc]) -> ge_ir::Result<Vec<TensorDesc>> {
-        self.usage.results("shape function", (self.infer)(&self.usage.with(inputs)))
-    }
-}
-
 impl ge_prim::Kernel for Kernel {
     fn run(&self, inputs: &[Tensor]) -> ge_ir::Result<Vec<Tensor>> {
         let Usage { def, node, .. } = &self.usage;
         let descs: Vec<_> = inputs.iter().map(Tensor::desc).collect();
-        let promised = self.promise(&descs).map_err(|problem| problem.at(node))?;
+        let promised = self.usage.results("shape function", (self.infer)(&self.usage.with(&descs)));
+        let promised = promised.map_err(|problem| problem.at(node))?;
         let results = self.usage.results("kernel", (self.run)(&self.usage.with(inputs)));
         let results = results.map_err(|problem| problem.at(node))?;
         for ((result, desc), port) in results.iter().zip(&promised).zip(node.outputs()) {

@@ -57,6 +57,10 @@ impl TensorHolder {
 
     /// What is declared or can be inferred. It fails if the node, or one before it, is at fault.
     pub fn desc(&self) -> Result<TensorDesc> {
+        self.known().inspect(|desc| self.builder.note_shown(&desc.shape))
+    }
+
+    fn known(&self) -> Result<TensorDesc> {
         let declared = {
             let draft = self.builder.draft();
             draft.graph.check_outlet(self.outlet)?;
@@ -77,7 +81,7 @@ impl TensorHolder {
 
     /// The type of [`desc`](Self::desc), which is `Undefined` if it cannot be told.
     pub fn data_type(&self) -> Result<DataType> {
-        Ok(self.desc()?.data_type)
+        Ok(self.known()?.data_type)
     }
 
     /// Declares the type. This converts nothing: `Cast` does.
@@ -116,7 +120,7 @@ impl TensorHolder {
 impl fmt::Debug for TensorHolder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = format!("{}:{}", self.name(), self.port());
-        match self.desc() {
+        match self.known() {
             Ok(desc) => write!(f, "TensorHolder({name:?}, {desc})"),
             Err(_) => write!(f, "TensorHolder({name:?})"),
         }
