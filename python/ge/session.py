@@ -44,7 +44,7 @@ class Session:
 
     def run_graph(self, graph_id: int, inputs: Sequence[TensorLike]) -> list[Tensor]:
         """Runs a graph on a `Tensor` or an array for each input, in index order."""
-        if not isinstance(inputs, list | tuple):
+        if not isinstance(inputs, (list, tuple)):
             raise TypeError(f"`inputs` must be a list, got {type(inputs).__name__}")
         compiled = self._graphs.get(graph_id) or self._handle.graph(graph_id)
         return [Tensor._wrap(array) for array in compiled(*inputs)]

@@ -147,7 +147,7 @@ pub fn tensor(value: &Bound<'_, PyAny>, data_type: DataType) -> Result<Tensor> {
     } else if declared.is_some() && NUMPY_SCALAR.is_class_of(value)? {
         Ok(operands::literal(value)?.to_tensor(data_type)?)
     } else if operands::is_array_like(value)? {
-        arrays::lend(value)
+        arrays::lend(&storage(value)?)
     } else {
         Err(Error::expected("a feed", "an array, a Tensor, a number or a list", value))
     }

@@ -14,7 +14,7 @@ use crate::error::{Error, Result, catch_panic};
 use crate::graph::Graph;
 use crate::operands::operand;
 use crate::tensor_holder::TensorHolder;
-use crate::{attrs, classes};
+use crate::{attrs, classes, site};
 
 /// Adds nodes of one prototype: the built-in `op_type`, or else the `REG_OP` text `prototype`.
 ///
@@ -60,6 +60,14 @@ impl Operator {
     #[pyo3(signature = (*arguments))]
     fn __call__<'py>(&self, arguments: &Bound<'py, PyTuple>) -> Result<Bound<'py, PyAny>> {
         let def = self.def()?;
+        let plain = match arguments.len() {
+            3 => plain_call::<1>(def, arguments),
+            4 => plain_call::<2>(def, arguments),
+            _ => None,
+        };
+        if let Some(added) = plain {
+            return Ok(added?.into_bound_py_any(arguments.py())?);
+        }
         let mut call = Call { def, arguments, taken: 0, owner: None };
         let spec = call.inputs(NodeSpec::new(def))?;
         let spec = call.counts_and_subgraphs(spec)?;
@@ -69,6 +77,23 @@ impl Operator {
         let py = arguments.py();
         results(def, &outputs, &call.owner.unwrap_or_else(|| py.None().into_bound(py)))
     }
+}
+
+/// Adds the node, if the arguments are `N` tensors with no `owner_builder` and no `node_name`.
+fn plain_call<const N: usize>(
+    def: &Arc<OpDef>,
+    arguments: &Bound<'_, PyTuple>,
+) -> Option<Result<TensorHolder>> {
+    let is_unset = |index| arguments.get_borrowed_item(index).is_ok_and(|item| item.is_none());
+    let items: [_; N] = std::array::from_fn(|index| {
+        arguments.get_borrowed_item(index).ok()?.cast_exact::<TensorHolder>().ok()
+    });
+    let first = items[0].as_ref()?.get();
+    if items.iter().any(Option::is_none) || !is_unset(N) || !is_unset(N + 1) {
+        return None;
+    }
+    let inputs = items.each_ref().map(|item| &item.as_ref().map_or(first, |item| item.get()).inner);
+    first.add_plain(arguments.py(), def, inputs, site::of_caller)
 }
 
 /// The arguments of one call, which are read in order.

@@ -2,9 +2,10 @@
 
 #![allow(unsafe_code)]
 
+use std::cell::RefCell;
 use std::panic::Location;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
 
 use ge::Source;
 use ge::es::Site;
@@ -16,6 +17,8 @@ use crate::classes::Import;
 use crate::error::Result;
 use crate::{attrs, tensor_holder};
 
+static FRAME: Import = Import::new("types", "FrameType");
+static GET_FRAME: Import = Import::new("sys", "_getframe");
 static OPEN_SCOPE: Import = Import::new("ge.es._scopes", "open_scope");
 /// Until a program opens a scope, none is looked for.
 static SCOPES_IN_USE: AtomicBool = AtomicBool::new(false);
@@ -59,7 +62,21 @@ impl Scope {
 
 /// The [`Locator`](ge::es::Locator) of every builder that Python makes.
 pub fn locate(_: &'static Location<'static>) -> Site {
-    Python::attach(|py| Site { source: user_line(py), scope: open_scope(py) })
+    Python::attach(here)
+}
+
+/// The site of the Python code that is running.
+pub fn here(py: Python<'_>) -> Site {
+    // SAFETY: the thread is attached, and the result is null or a borrowed reference to a frame.
+    let frame = unsafe { Bound::from_borrowed_ptr_or_opt(py, ffi::PyEval_GetFrame().cast()) };
+    Site { source: frame.and_then(user_line), scope: open_scope(py) }
+}
+
+/// As [`here`] from inside a generated function, for whose own frame it makes no object.
+pub fn of_caller(py: Python<'_>) -> Site {
+    let frame = GET_FRAME.get(py).and_then(|get_frame| get_frame.call1((1,))).ok();
+    let frame = frame.filter(|frame| FRAME.is_class_of(frame).unwrap_or(false));
+    Site { source: frame.and_then(user_line), scope: open_scope(py) }
 }
 
 fn open_scope(py: Python<'_>) -> Option<Arc<ge::es::Scope>> {
@@ -70,44 +87,46 @@ fn open_scope(py: Python<'_>) -> Option<Arc<ge::es::Scope>> {
     Some(scope.cast_exact::<Scope>().ok()?.get().0.clone())
 }
 
-/// The innermost frame that is neither in this package nor in a generated module.
-fn user_line(py: Python<'_>) -> Option<Source> {
-    // SAFETY: the thread is attached, and the result is null or a borrowed reference to a frame.
-    let mut frame = unsafe { Bound::from_borrowed_ptr_or_opt(py, ffi::PyEval_GetFrame().cast()) }?;
+/// The innermost line, from `frame` outwards, that is neither in this package nor generated.
+fn user_line(mut frame: Bound<'_, PyAny>) -> Option<Source> {
     while !frame.is_none() {
-        if let Some(file) = user_file(&frame) {
-            // SAFETY: `frame` is a frame, because it came from `PyEval_GetFrame` or from `f_back`.
-            let line = unsafe { ffi::PyFrame_GetLineNumber(frame.as_ptr().cast()) };
-            return Some(Source { file, line: line.max(0) as u32 });
+        if let Some(source) = line_of(&frame) {
+            return Some(source);
         }
-        frame = frame.getattr(intern!(py, "f_back")).ok()?;
+        frame = frame.getattr(intern!(frame.py(), "f_back")).ok()?;
     }
     None
 }
 
-/// The file of a frame's code, unless that is library code.
-fn user_file(frame: &Bound<'_, PyAny>) -> Option<Arc<str>> {
-    /// By the address of a code object, which the entry keeps from being reused.
-    type Files = FxHashMap<usize, (Py<PyAny>, Option<Arc<str>>)>;
-    static FILES: Mutex<Files> = Mutex::new(Files::with_hasher(rustc_hash::FxBuildHasher));
-    const MOST_KEPT: usize = 4096;
+/// By the address of a code object, which the entry keeps from being reused, and an offset in it.
+type Lines = FxHashMap<(usize, i64), (Py<PyAny>, Option<Source>)>;
 
-    let files = || FILES.lock().unwrap_or_else(PoisonError::into_inner);
-    // SAFETY: `frame` is a frame, and the result is a new reference that is never null.
-    let code = unsafe {
-        Bound::from_owned_ptr(frame.py(), ffi::PyFrame_GetCode(frame.as_ptr().cast()).cast())
-    };
-    let address = code.as_ptr() as usize;
-    if let Some((_, file)) = files().get(&address) {
-        return file.clone();
+thread_local! {
+    /// Python finds a line by reading its code's table from the start, so the answers are kept.
+    static LINES: RefCell<Lines> = RefCell::default();
+}
+
+/// The line that a frame is at, unless it is library code.
+fn line_of(frame: &Bound<'_, PyAny>) -> Option<Source> {
+    const MOST_KEPT: usize = 4096;
+    let py = frame.py();
+    // SAFETY: every caller passes a frame, and the result is a new reference that is never null.
+    let code =
+        unsafe { Bound::from_owned_ptr(py, ffi::PyFrame_GetCode(frame.as_ptr().cast()).cast()) };
+    let key = (code.as_ptr().addr(), frame.getattr(intern!(py, "f_lasti")).ok()?.extract().ok()?);
+    if let Some(source) = LINES.with_borrow(|lines| lines.get(&key).map(|(_, at)| at.clone())) {
+        return source;
     }
-    let is_library = is_library(frame).unwrap_or(false);
-    let file = code.getattr("co_filename").ok().filter(|_| !is_library);
-    let file: Option<Arc<str>> = file.map(|file| file.to_string().into());
-    // Dropping a code object may run Python, so it happens with the lock released.
-    let _evicted = (files().len() >= MOST_KEPT).then(|| std::mem::take(&mut *files()));
-    files().insert(address, (code.unbind(), file.clone()));
-    file
+    let file = code.getattr(intern!(py, "co_filename")).ok()?.to_string().into();
+    let line = frame.getattr(intern!(py, "f_lineno")).ok()?.extract().unwrap_or(0);
+    let source = (!is_library(frame).unwrap_or(false)).then_some(Source { file, line });
+    // Dropping a code object may run Python, so it happens once the table is no longer borrowed.
+    let _evicted = LINES.with_borrow_mut(|lines| {
+        let evicted = (lines.len() >= MOST_KEPT).then(|| std::mem::take(lines));
+        lines.insert(key, (code.unbind(), source.clone()));
+        evicted
+    });
+    source
 }
 
 fn is_library(frame: &Bound<'_, PyAny>) -> PyResult<bool> {

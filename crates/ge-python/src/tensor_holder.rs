@@ -1,13 +1,16 @@
 //! `TensorHolder`, and the operators that it overloads.
 
-use ge::es::{NodeSpec, Operand};
+use std::sync::Arc;
+
+use ge::OpDef;
+use ge::es::{NodeSpec, Operand, Site};
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 use pyo3::{PyTraverseError, PyVisit};
 
-use crate::classes;
 use crate::error::{Error, Result, catch_panic};
 use crate::operands::operand;
+use crate::{classes, site};
 
 /// A tensor of a graph that is being built: one output of one node.
 ///
@@ -36,6 +39,19 @@ impl TensorHolder {
         Self { inner, owner: owner.clone().unbind() }
     }
 
+    /// The short way to a node on tensors alone, if `def` allows it.
+    pub fn add_plain<const N: usize>(
+        &self,
+        py: Python<'_>,
+        def: &Arc<OpDef>,
+        inputs: [&ge::es::TensorHolder; N],
+        site: fn(Python<'_>) -> Site,
+    ) -> Option<Result<Self>> {
+        let add = || self.inner.builder().add_plain(def, inputs, || site(py)).transpose();
+        let added = catch_panic(add).transpose()?;
+        Some(added.map(|tensor| Self::new(tensor, self.owner.bind(py))).map_err(Into::into))
+    }
+
     fn add_node(&self, py: Python<'_>, spec: NodeSpec) -> Result<Self> {
         Ok(Self::new(catch_panic(|| spec.add())?.tensor(0), self.owner.bind(py)))
     }
@@ -45,7 +61,13 @@ impl TensorHolder {
     }
 
     fn with(&self, op_type: &str, right: &Bound<'_, PyAny>) -> Result<Self> {
-        self.binary(right.py(), op_type, (&self.inner).into(), operand(right)?)
+        let plain = || {
+            let (def, other) = (ge_ops::registry().get(op_type)?, right.cast_exact::<Self>().ok()?);
+            self.add_plain(right.py(), def, [&self.inner, &other.get().inner], site::here)
+        };
+        plain().unwrap_or_else(|| {
+            self.binary(right.py(), op_type, (&self.inner).into(), operand(right)?)
+        })
     }
 
     fn after(&self, op_type: &str, left: &Bound<'_, PyAny>) -> Result<Self> {

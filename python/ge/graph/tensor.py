@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import os
 from collections.abc import Iterable
@@ -49,7 +50,7 @@ class Tensor:
         else:
             array = np.zeros(dims or (), numpy_type(declared or DataType.DT_FLOAT))
         self._array = array
-        self._desc = TensorDesc(array.shape, format, as_data_type(array.dtype))
+        self._desc.set_format(format)
         self._placement = Placement(placement)
         self._is_blank = data is None and file_path is None
         if dims is not None:
@@ -60,7 +61,8 @@ class Tensor:
         """Takes `array` over without a copy."""
         tensor = cls.__new__(cls)
         tensor._array = array
-        tensor._desc = desc or TensorDesc(array.shape, data_type=as_data_type(array.dtype))
+        if desc is not None:
+            tensor._desc = desc
         tensor._placement = Placement.PLACEMENT_HOST
         tensor._is_blank = False
         return tensor
@@ -72,12 +74,17 @@ class Tensor:
             return cls._wrap(raw, desc)
         return cls._wrap(raw.view(numpy_type(desc.data_type)).reshape(desc.shape), desc)
 
+    @functools.cached_property
+    def _desc(self) -> TensorDesc:
+        """Made when first asked for, which for most results of a run is never."""
+        return TensorDesc(self._array.shape, data_type=as_data_type(self._array.dtype))
+
     def _storage(self) -> NDArray[Any]:
         return self._array
 
     def numpy(self) -> NDArray[Any]:
         """The elements as an array that shares the tensor's memory."""
-        if not has_numpy_type(self.data_type):
+        if self._array.dtype == np.uint8 and not has_numpy_type(self.data_type):
             raise TypeError(f"NumPy has no type for {self.data_type.name}")
         self._is_blank = False
         return self._array.view()

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use ge_ir::{Code, Diagnostic, Node, NodeId, Outlet, SmolStr, format_smolstr};
+use ge_ir::{Code, Diagnostic, Node, NodeId, Outlet, SmolStr};
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use super::Site;
 use crate::typed::TypedGraph;
@@ -57,7 +58,7 @@ impl Draft {
             return site.qualify(name);
         }
         loop {
-            let name = site.qualify(format_smolstr!("{op_type}_{}", self.next_number));
+            let name = site.qualify(numbered(op_type, self.next_number));
             self.next_number += 1;
             if self.graph.find(&name).is_none() {
                 return name;
@@ -161,6 +162,16 @@ impl Draft {
         self.built = true;
         Ok(())
     }
+}
+
+/// `<stem>_<number>`. Going through `format!` would be a tenth of the cost of adding a node.
+fn numbered(stem: &str, number: usize) -> SmolStr {
+    let mut name = SmallVec::<[u8; 64]>::from_slice(stem.as_bytes());
+    name.push(b'_');
+    let rests = std::iter::successors(Some(number), |rest| (*rest >= 10).then_some(rest / 10));
+    rests.for_each(|rest| name.push(b'0' + (rest % 10) as u8));
+    name[stem.len() + 1..].reverse();
+    SmolStr::new(std::str::from_utf8(&name).unwrap_or(stem))
 }
 
 fn require_no_gap<T>(what: &str, by_index: &BTreeMap<usize, T>) -> Result<()> {

@@ -290,3 +290,29 @@ impl Outputs {
         TensorHolder::new(&self.builder, self.node.output(port))
     }
 }
+
+impl GraphBuilder {
+    /// [`NodeSpec::add`] for the commonest call, where nothing is left to derive or convert. It
+    /// gives none unless `def` has only these inputs, one output and no attribute or subgraph.
+    #[doc(hidden)]
+    pub fn add_plain<const N: usize>(
+        &self,
+        def: &Arc<OpDef>,
+        inputs: [&TensorHolder; N],
+        site: impl FnOnce() -> Site,
+    ) -> Option<Result<TensorHolder>> {
+        let is_plain = (def.inputs.len(), def.outputs.len()) == (N, 1)
+            && (def.attrs.is_empty() && def.subgraphs.is_empty())
+            && def.inputs.iter().chain(&def.outputs).all(|port| port.kind == PortKind::Required)
+            && inputs.iter().all(|input| input.builder() == self);
+        is_plain.then(|| {
+            let (site, outlets) = (site(), inputs.map(TensorHolder::outlet));
+            let id = self.transact(|draft| {
+                let name = draft.name(None, &def.op_type, &site);
+                let sources = outlets.each_ref().map(std::slice::from_ref);
+                draft.insert(Node::from_def(name, def, &sources, 0), &site)
+            })?;
+            Ok(TensorHolder::new(self, id.output(0)))
+        })
+    }
+}
