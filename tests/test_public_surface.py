@@ -99,7 +99,9 @@ def c_surface():
             continue
         text = re.sub(r"(?s)/\*.*?\*/|//[^\n]*", "", header.read_text(encoding="utf-8"))
         declaration = r"(?m)^(?:#define \w+|(?:class|struct|enum|typedef) [^{;]*|  ?  ?\w+ = \d+)"
-        function = r"^ {0,4}(?!return|if|for|throw|while)[\w:<>,*& ]+[ *&][\w+*/=-]+\([^;{\\]*\)"
+        function = (
+            r"^ {0,4}(?! |:|return|if|for|throw|while)[\w:<>,*& ]+[ *&][\w+*/=-]+\([^;{\\]*\)"
+        )
         function += r"(?=;)" if header.name == "c_api.h" else r"(?= (?:const )?\{)"
         for found in re.findall(f"{declaration}|{function}", text):
             yield f"{header.name}: {' '.join(found.split())}"
