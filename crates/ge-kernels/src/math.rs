@@ -139,7 +139,14 @@ macro_rules! on_slices {
             #[doc = concat!("Writes `", stringify!($function), "(x)` to `y`, of the same length.")]
             pub fn $name(s: S, x: &[f32], y: &mut [f32]) {
                 assert_eq!(x.len(), y.len());
-                for (x, y) in x.chunks(S::LANES).zip(y.chunks_mut(S::LANES)) {
+                // Two at a time, since one polynomial alone waits on its own latency.
+                let whole = x.len() - x.len() % (2 * S::LANES);
+                for (x, y) in x.chunks_exact(2 * S::LANES).zip(y.chunks_exact_mut(2 * S::LANES)) {
+                    let (low, high) = ($function(s, s.load(x)), $function(s, s.load(&x[S::LANES..])));
+                    s.store(y, low);
+                    s.store(&mut y[S::LANES..], high);
+                }
+                for (x, y) in x[whole..].chunks(S::LANES).zip(y[whole..].chunks_mut(S::LANES)) {
                     s.store_up_to(y, $function(s, s.load_up_to(x)));
                 }
             }

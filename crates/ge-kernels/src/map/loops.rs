@@ -122,7 +122,7 @@ macro_rules! floats {
                 Op::Cosh => each!(plain |x: $t| -> $t { x.cosh() }),
                 Op::Tanh => each!(plain |x: $t| -> $t { x.tanh() }),
                 Op::Asinh => each!(plain |x: $t| -> $t { Math::asinh(x) }),
-                Op::Acosh => each!(plain |x: $t| -> $t { Math::acosh(x) }),
+                Op::Acosh => each!(plain |x: $t| -> $t { if x < 1.0 { <$t>::NAN } else { Math::acosh(x) } }),
                 Op::Atanh => each!(plain |x: $t| -> $t { Math::atanh(x) }),
                 Op::Erf => each!(plain |x: $t| -> $t { Math::erf(x) }),
                 Op::Sigmoid => each!(plain |x: $t| -> $t {

@@ -18,6 +18,8 @@ pub const MAX_VALUES: usize = 40;
 /// Each value holds one register at most; an operation on a narrow type borrows three more.
 const REGISTERS: usize = MAX_VALUES + 3;
 const TILE_BYTES: usize = 1024;
+/// The work in one thread's task.
+const PIECE_ADDITIONS: usize = 40_000;
 /// Rows shorter than this are gathered, several to a tile.
 const SHORT_ROW: usize = 32;
 /// Inputs with more elements than this are taken to come from memory, not from a cache.
@@ -111,7 +113,10 @@ impl Builder {
             instruction.result = if at == end {
                 output
             } else {
-                free.pop().unwrap_or_else(|| (registers, registers += 1).0)
+                free.pop().unwrap_or_else(|| {
+                    registers += 1;
+                    registers - 1
+                })
             };
             register.push(instruction.result);
             for operand in &mut instruction.operands {
@@ -131,7 +136,7 @@ impl Builder {
             instructions: self.instructions,
             registers: usize::from(registers),
             tile,
-            piece: (40_000 / self.cost.max(1)).next_multiple_of(tile),
+            piece: (PIECE_ADDITIONS / self.cost.max(1)).next_multiple_of(tile),
         }
     }
 }
@@ -198,8 +203,10 @@ impl Program {
     #[inline]
     pub unsafe fn run(&self, layout: &Layout, inputs: &[*const u8], output: *mut u8) {
         if layout.count > 0 {
+            // Large work takes fewer, longer tasks, each of which starts by filling its registers.
+            let piece = self.piece.max((layout.count / 128).next_multiple_of(self.tile));
             // SAFETY: the ranges are disjoint parts of the layout.
-            in_pieces(layout.count, self.piece, |start, end| unsafe {
+            in_pieces(layout.count, piece, |start, end| unsafe {
                 self.run_range(layout, inputs, output, start, end);
             });
         }
@@ -222,6 +229,14 @@ impl Program {
         let row = nest.sizes[last];
         let by_row = layout.strided && row >= SHORT_ROW;
         let mut index = if layout.strided { nest.index(at) } else { SmallVec::new() };
+        // The registers that point into memory, and how much of a tile each instruction fetches.
+        let mut streams = SmallVec::<[(usize, usize); MAX_VALUES]>::new();
+        if layout.count > STREAMED {
+            let share = |width: usize| (self.tile * width).div_ceil(self.instructions.len());
+            let dense = (0..inputs.len()).filter(|&k| layout.access[k] == Access::Dense);
+            streams.extend(dense.map(|k| (k, share(self.widths[k]))));
+            streams.push((inputs.len(), share(self.result_width)));
+        }
         // SAFETY: `count` elements fit a tile, and lie inside the range, which the caller's
         // pointers cover. Every register is written before it is read.
         unsafe {
@@ -241,9 +256,6 @@ impl Program {
                         Access::Uniform => {}
                         Access::Dense => {
                             registers[k] = input.add(at * width).cast_mut();
-                            if layout.count > STREAMED {
-                                fetch_ahead(registers[k], count * width);
-                            }
                         }
                         Access::Strided if by_row && nest.stride(k, last) == 1 => {
                             registers[k] = place(&index).cast_mut();
@@ -261,10 +273,10 @@ impl Program {
                     }
                 }
                 registers[inputs.len()] = output.add(at * self.result_width);
-                if layout.count > STREAMED {
-                    fetch_ahead(registers[inputs.len()], count * self.result_width);
-                }
-                for instruction in &self.instructions {
+                for (turn, instruction) in self.instructions.iter().enumerate() {
+                    for &(register, bytes) in &streams {
+                        fetch_ahead(registers[register], turn * bytes, bytes);
+                    }
                     let [a, b, c] = instruction.operands.map(|x| registers[usize::from(x)]);
                     (instruction.run)(count, a, b, c, registers[usize::from(instruction.result)]);
                 }
@@ -279,10 +291,14 @@ impl Program {
     }
 }
 
-/// Keeps memory busy with a later tile while the instructions work on this one.
+/// Asks for a part of a later tile. Asking for all of it at once would stall the instructions.
 #[inline]
-fn fetch_ahead(tile: *const u8, bytes: usize) {
-    (0..bytes).step_by(64).for_each(|line| prefetch(tile.wrapping_add(2 * TILE_BYTES + line)));
+fn fetch_ahead(tile: *const u8, start: usize, bytes: usize) {
+    let mut line = start.next_multiple_of(64);
+    while line < start + bytes {
+        prefetch(tile.wrapping_add(2 * TILE_BYTES + line));
+        line += 64;
+    }
 }
 
 #[cfg(test)]
@@ -304,7 +320,7 @@ mod tests {
 
     #[test]
     fn broadcast_and_transposed_inputs_match_plain_indexing() {
-        for (rows, columns) in [(1, 1), (700, 3), (5, 1000), (300, 301)] {
+        for (rows, columns) in [(1, 1), (700, 3), (5, 1000), (500, 301)] {
             let x: Vec<f32> = (0..rows * columns).map(|i| i as f32).collect();
             let mut builder = Builder::new(&[Element::F32; 4]);
             let [dense, turned, column, one] = [0, 1, 2, 3].map(|k| builder.input(k));
@@ -338,6 +354,12 @@ mod tests {
         ] {
             assert_eq!(binary(op, Element::I8, &a, &b), expected, "{op:?}");
         }
+    }
+
+    #[test]
+    fn acosh_is_nan_below_one() {
+        let x = [-100f32, -2.0, 0.5];
+        assert!(binary(Op::Acosh, Element::F32, &x, &x).iter().all(|y| y.is_nan()));
     }
 
     #[test]
