@@ -25,12 +25,14 @@ pub struct Attention<'a> {
     /// Queries by keys.
     pub mask: Option<Matrix<'a>>,
     pub scale: f32,
+    /// Whether a query whose weights are NaN, as when all keys are masked, gives zeros.
+    pub zero_if_nan: bool,
 }
 
 /// Runs `head` at each index of `axes`, whose strides are those of `q`, `k`, `v`, `mask` and `out`.
 /// The rows of `out` are `out_stride` apart.
 pub fn attention(axes: &[Axis<5>], head: &Attention, out: &mut [f32], out_stride: usize) {
-    let Attention { q, k, v, mask, scale } = *head;
+    let Attention { q, k, v, mask, .. } = *head;
     assert!(q.cols == k.cols && k.rows == v.rows);
     assert!(mask.is_none_or(|mask| (mask.rows, mask.cols) == (q.rows, k.rows)));
     let heads = Axis::count(axes);
@@ -50,7 +52,7 @@ pub fn attention(axes: &[Axis<5>], head: &Attention, out: &mut [f32], out_stride
     pool::run(heads * parts, nanos, &|task| {
         let [in_q, in_k, in_v, in_mask, in_out] = Axis::offsets(axes, task / parts);
         let mask = mask.map(|mask| mask.skip(in_mask));
-        let head = Attention { q: q.skip(in_q), k: k.skip(in_k), v: v.skip(in_v), mask, scale };
+        let head = Attention { q: q.skip(in_q), k: k.skip(in_k), v: v.skip(in_v), mask, ..*head };
         // SAFETY: every operand was checked, and the tasks' rows do not overlap.
         unsafe { head.run(share(q.rows, parts, task % parts), &target.at(in_out, 0)) };
     });
@@ -60,7 +62,7 @@ impl Attention<'_> {
     /// # Safety
     /// The operands lie within their data, and the rows `queries` of the target are this thread's.
     unsafe fn run(&self, queries: Range<usize>, target: &Target) {
-        let Attention { q, k, v, mask, scale } = *self;
+        let Attention { q, k, v, mask, scale, zero_if_nan } = *self;
         let (keys, few) = (k.rows, q.rows <= DOT_ROWS);
         let padded = Kernels::active().padded(keys);
         let [for_k, for_v] = match few {
@@ -101,7 +103,7 @@ impl Attention<'_> {
                     gemm::serial(weights, right_v, 0..v.cols, few, &out);
                 }
                 if keys > 0 {
-                    divide_rows(&out, v.cols, sums);
+                    divide_rows(&out, v.cols, sums, zero_if_nan);
                 }
             }
         });
@@ -142,11 +144,11 @@ multiversion! {
 }
 
 multiversion! {
-    fn divide_rows(s: S, target: &Target, cols: usize, sums: &[f32]) {
+    fn divide_rows(s: S, target: &Target, cols: usize, sums: &[f32], zero_if_nan: bool) {
         for (row, sum) in sums.iter().enumerate() {
             // SAFETY: the one caller has just written these rows.
             let row = unsafe { std::slice::from_raw_parts_mut(target.out.add(row * target.stride), cols) };
-            scale_row(s, row, 1.0 / sum);
+            if zero_if_nan && sum.is_nan() { row.fill(0.0) } else { scale_row(s, row, 1.0 / sum) }
         }
     }
 }

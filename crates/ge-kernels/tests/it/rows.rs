@@ -57,7 +57,14 @@ fn attention_matches_its_definition_on_interleaved_heads() {
                 let data = data[i].get(index * depth..).unwrap_or_default();
                 Matrix { row_stride: stride, ..Matrix::new(data, rows, depth) }
             });
-            Attention { q, k, v, mask: (case != 2).then_some(mask), scale: 0.25 }
+            Attention {
+                q,
+                k,
+                v,
+                mask: (case != 2).then_some(mask),
+                scale: 0.25,
+                zero_if_nan: false,
+            }
         };
         let mut expected = Vec::new();
         for (query, index) in (0..queries * heads).map(|i| (i / heads, i % heads)) {

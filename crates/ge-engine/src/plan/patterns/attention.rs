@@ -49,11 +49,20 @@ struct Attention {
     v: ValueId,
     /// The keys, by depth, and the values before their head axes were merged.
     grouped: Option<[ValueId; 2]>,
+    zero_if_nan: bool,
 }
 
-fn weights(graph: &Analysis, value: ValueId) -> Option<rows::Softmax> {
+/// The scores of a softmax over the last axis, and whether its NaNs are replaced by zeros, which
+/// PyTorch does for the queries that see no key.
+fn weights(graph: &Analysis, value: ValueId) -> Option<(ValueId, bool)> {
     let value = graph.reshaped(value, 2).unwrap_or(value);
-    rows::softmax(graph, value).filter(|softmax| softmax.first_axis + 1 == graph.shape(value).len())
+    let guarded = graph.operands(value, &Prim::Map(Scalar::Select)).filter(|&[is_nan, zero, x]| {
+        graph.binary(is_nan, Scalar::Ne) == Some([x, x]) && graph.number(zero) == Some(0.0)
+    });
+    let softmax = rows::softmax(graph, guarded.map_or(value, |[.., x]| x))?;
+    let along_keys = softmax.first_axis + 1 == graph.shape(value).len();
+    (along_keys && graph.shape(softmax.x) == graph.shape(value))
+        .then_some((softmax.x, guarded.is_some()))
 }
 
 pub(super) fn follows_softmax(graph: &Analysis, value: ValueId) -> bool {
@@ -62,7 +71,8 @@ pub(super) fn follows_softmax(graph: &Analysis, value: ValueId) -> bool {
 
 pub(super) fn recognise(graph: &Analysis, root: ValueId) -> Option<Box<dyn Fusion>> {
     let [left, v] = graph.operands(root, &Prim::MatMul)?;
-    let Some(scores) = scores(graph, weights(graph, left)?.x, DEPTH) else {
+    let (x, zero_if_nan) = weights(graph, left)?;
+    let Some(scores) = scores(graph, x, DEPTH) else {
         return graph.missed("attention", root, "the scores are not a scaled and masked product");
     };
     if batch(graph, left) != batch(graph, root) {
@@ -72,7 +82,7 @@ pub(super) fn recognise(graph: &Analysis, root: ValueId) -> Option<Box<dyn Fusio
         [scores.k, scores.product, v].iter().all(|&x| batch(graph, x) == batch(graph, root))
             && batch(graph, scores.masked) == batch(graph, root)
     });
-    Some(Box::new(Attention { scores, v, grouped }))
+    Some(Box::new(Attention { scores, v, grouped, zero_if_nan }))
 }
 
 /// Sees through the reshape that follows the broadcast of shared heads, which would copy them.
@@ -208,15 +218,16 @@ impl Fusion for Attention {
             order[1..=heads.len()].rotate_right(1);
         }
         let (ty, scale) = (Type::new(DataType::Float32, under(heads, root)), *scale);
+        let zero_if_nan = self.zero_if_nan;
         let result = s.step_in(&order, self.name(), inputs, &ty, move |frame, result| {
-            attend(frame, scale, cast_slice_mut(result));
+            attend(frame, scale, zero_if_nan, cast_slice_mut(result));
             Ok(())
         });
         s.reshape(result, graph.shape(root))
     }
 }
 
-fn attend(frame: &Frame, scale: f32, result: &mut [f32]) {
+fn attend(frame: &Frame, scale: f32, zero_if_nan: bool, result: &mut [f32]) {
     let ([q, k, v], out) = ([0, 1, 2].map(|number| frame.input(number)), frame.result());
     let mask = frame.inputs().nth(3);
     let axis = |axis: usize| Axis {
@@ -227,7 +238,7 @@ fn attend(frame: &Frame, scale: f32, result: &mut [f32]) {
     let mut axes: SmallVec<[_; 4]> = (0..out.shape.len() - 2).map(axis).collect();
     let mut out_stride = out.stride(axes.len());
     let (q, k, v, mask) = (q.matrix(), k.matrix(), v.matrix(), mask.map(|mask| mask.matrix()));
-    let mut head = kernel::Attention { q, k, v, mask, scale };
+    let mut head = kernel::Attention { q, k, v, mask, scale, zero_if_nan };
     // Single queries of heads that share their keys become the rows of one head, which reads them once.
     if let (1, Some(&Axis { size, strides: [of_q, 0, 0, of_mask, of_out] })) = (q.rows, axes.last())
     {

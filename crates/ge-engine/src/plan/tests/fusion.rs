@@ -105,6 +105,16 @@ fn masks_of_every_form_join_attention() {
 }
 
 #[test]
+fn queries_that_see_no_key_may_give_zeros() {
+    let text = format!(
+        "{HEADS}; seen = input bool[n,1]; none = const f32[] -inf; scores = select seen qk none
+         {SOFTMAX}; nan = ne p p; zero = const f32[] 0; safe = select nan zero p
+         y = matmul safe v; return y"
+    );
+    assert_eq!(step_names(&text), "mask, attention");
+}
+
+#[test]
 fn attention_whose_weights_are_returned_stays_apart() {
     let text = format!("{HEADS}; scores = abs qk; {SOFTMAX}; y = matmul p v; return y, p");
     assert_eq!(step_names(&text), "matmul, abs, softmax, matmul");

@@ -1,0 +1,72 @@
+"""The steps that whole models become, whether they were imported or built."""
+
+from collections import Counter
+
+import numpy as np
+from huggingface_hub import hf_hub_download
+
+import ge
+import ge.debug
+import ge.onnx
+from ge.es import GraphBuilder
+from ge.es import all as es
+
+ENCODER_LAYER = {
+    "3 merged matmuls+bias": 1,
+    "attention": 1,
+    "matmul+bias+residual": 2,
+    "matmul+bias+gelu": 1,
+    "layer norm": 2,
+}
+
+
+def steps(graph, feeds):
+    return Counter(row.kernel for row in ge.debug.profile(graph, feeds).rows)
+
+
+def noise(rng, *shape):
+    return rng.standard_normal(shape, np.float32) / np.float32(np.sqrt(shape[0]))
+
+
+def test_minilm_takes_seven_steps_a_layer():
+    graph = ge.onnx.load(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))
+    ids = np.arange(1000, 1008).reshape(2, 4)
+    found = steps(graph, [ids, np.ones_like(ids), np.zeros_like(ids)])
+    layers = Counter({name: 6 * count for name, count in ENCODER_LAYER.items()})
+    embedding = {"index": 3, "gather": 3, "add+add": 1, "layer norm": 1, "cast+sub+mul": 1}
+    assert found == layers + Counter(embedding)
+
+
+def test_a_built_layer_takes_the_same_steps():
+    rng, builder = np.random.default_rng(0), GraphBuilder("layer")
+    x = builder.create_input(0, shape=[1, "tokens", 32])
+
+    def dense(x, inputs=32, outputs=32):
+        return x @ noise(rng, inputs, outputs) + noise(rng, outputs)
+
+    def heads(x, order):
+        return es.Transpose(es.Reshape(dense(x), [1, -1, 4, 8]), order)
+
+    def norm(x):
+        return es.LayerNorm(x, noise(rng, 32), noise(rng, 32), -1, -1).y
+
+    scores = heads(x, [0, 2, 1, 3]) @ heads(x, [0, 2, 3, 1]) * 0.35
+    mixed = es.Transpose(es.SoftmaxV2(scores) @ heads(x, [0, 2, 1, 3]), [0, 2, 1, 3])
+    x = norm(x + dense(es.Reshape(mixed, [1, -1, 32])))
+    graph = builder.build_and_reset([norm(x + dense(es.Gelu(dense(x, 32, 64)), 64, 32))])
+
+    feed = noise(rng, 1, 9, 32)
+    found = steps(graph, [feed])
+    assert {name.replace("gelutanh", "gelu"): n for name, n in found.items()} == ENCODER_LAYER
+    (expected,) = ge.compile(graph, optimize=False)(feed)
+    np.testing.assert_allclose(ge.compile(graph)(feed)[0], expected, atol=1e-5)
+
+
+def test_the_attention_operator_reads_shared_keys_where_they_lie():
+    rng, builder = np.random.default_rng(0), GraphBuilder("grouped")
+    q, k, v = (builder.create_input(i, shape=[2, "n", w]) for i, w in enumerate([48, 16, 16]))
+    y = es.PromptFlashAttention(q, k, v, num_heads=6, num_key_value_heads=2)
+    feeds = [noise(rng, 2, 5, width) for width in (48, 16, 16)]
+    found = steps(builder.build_and_reset([y]), feeds)
+    assert found["attention"] == 1
+    assert "copy" not in found
