@@ -29,11 +29,11 @@ const RULES: &[Rule] = &[
     reshape_first,
     gather_as_slice,
     broadcast_last,
-    transpose_last,
     drop_neutral,
     undo_widening,
     expand_power,
     widen,
+    transpose_last,
 ];
 
 #[derive(PartialEq, Eq, Hash)]
@@ -42,12 +42,20 @@ enum Key {
     Stored(*const u8, Type),
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Lineage {
+    /// No input affects it.
+    Constant,
+    Data,
+    /// A convolution or a pooling, or a map of one.
+    Window,
+}
+
 #[derive(Default)]
 struct Rewriter {
     program: Program,
     known: FxHashMap<Key, ValueId>,
-    /// Whether each value is a convolution or a pooling, or a map of one.
-    windowed: Vec<bool>,
+    lineage: Vec<Lineage>,
     origin: Option<Arc<Origin>>,
 }
 
@@ -94,10 +102,13 @@ impl Rewriter {
     }
 
     fn push(&mut self, value: Value) -> ValueId {
-        self.windowed.push(match value.prim {
-            Prim::Conv { .. } | Prim::ConvTranspose { .. } | Prim::Pool { .. } => true,
-            Prim::Map(_) => value.operands.iter().any(|x| self.windowed[x.index()]),
-            _ => false,
+        let operands = value.operands.iter().map(|x| self.lineage[x.index()]);
+        let inherited = operands.max().unwrap_or(Lineage::Constant);
+        self.lineage.push(match value.prim {
+            Prim::Input(_) => Lineage::Data,
+            Prim::Conv { .. } | Prim::ConvTranspose { .. } | Prim::Pool { .. } => Lineage::Window,
+            Prim::Map(_) => inherited,
+            _ => inherited.min(Lineage::Data),
         });
         self.program.push(value)
     }
@@ -240,7 +251,15 @@ fn transpose_last(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
     let Prim::Map(_) = value.prim else { return None };
     let rank = value.shape().len();
     let mut transposes = value.operands.iter().filter_map(|&x| rw.as_transpose(x));
-    let (_, order) = transposes.find(|(x, order)| rw.windowed[x.index()] && order.len() == rank)?;
+    let (_, order) = transposes.find(|(x, _)| rw.lineage[x.index()] == Lineage::Window)?;
+    // Other data would be turned away from the layout that it has, as in a norm over the channels.
+    let follows = |&x: &ValueId| {
+        rw.lineage[x.index()] == Lineage::Constant
+            || rw.as_transpose(x).is_some_and(|t| t.1 == order)
+    };
+    if order.len() != rank || !value.operands.iter().all(follows) {
+        return None;
+    }
     let order = order.to_vec();
     let mut inverse = vec![0; rank];
     order.iter().enumerate().for_each(|(axis, &from)| inverse[from] = axis);

@@ -160,6 +160,16 @@ fn rms_norm_is_recognised_over_a_symbolic_axis() {
 }
 
 #[test]
+fn a_norm_over_the_channels_of_a_convolution_is_recognised() {
+    let text =
+        "in = input f32[n,4,3,3]; w = const f32[5,4,1,1]; a = conv in w 1 [1,1] [1,1] [0:0,0:0]
+                x = transpose a [0,2,3,1]; c = const f32[] 5; s = reduce x sum [3]; mean = div s c
+                d = sub x mean; sq = mul d d; ss = reduce sq sum [3]; var = div ss c
+                v = add var c; sd = sqrt v; y = div d sd; return y";
+    assert!(step_names(text).ends_with("conv, layer norm"));
+}
+
+#[test]
 fn maps_fuse_through_diamonds_but_not_into_broadcasts() {
     check_steps(
         "x = input f32[b,n]; row = input f32[n]; small = exp row; a = mul x small; b = neg a
