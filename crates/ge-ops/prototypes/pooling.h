@@ -106,7 +106,7 @@ REG_OP(AvgPool3D)
 
 /**
  * Caffe's pooling: `mode` 0 is the maximum and 1 the mean, which counts padding. `ceil_mode` 0
- * rounds the size up and 1 down. `pad` is top, bottom, left, right.
+ * rounds the size up and 1 down. `pad` is top, bottom, left, right. A `dilation` is refused.
  */
 REG_OP(Pooling)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8}))
