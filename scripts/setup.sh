@@ -10,3 +10,4 @@ export PYO3_PYTHON=$VIRTUAL_ENV/bin/python
 python -m pip install --quiet "pip>=25.1" "maturin>=1.9,<2"
 for group in "$@"; do python -m pip install --quiet --group "$group"; done
 maturin develop --release --locked
+python -m compileall -q python

@@ -4,13 +4,13 @@ import sys
 
 import numpy as np
 import pytest
-from support import f32, graph_of, i32, succeed
 
 import ge
 from ge.error import GeError
 from ge.es import GraphBuilder
 from ge.es.all import BroadcastTo, Fill, GatherV2, PartitionedCall, Reshape, Tile
 from ge.graph import DataType
+from support import f32, graph_of, i32, succeed
 
 both_ways = pytest.mark.parametrize("optimize", [False, True])
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-from support import f32, graph_of, i32
 
 import ge
 from ge.error import GeError
 from ge.es import GraphBuilder
 from ge.es import all as op
 from ge.graph import DataType
+from support import f32, graph_of, i32
 
 
 @pytest.fixture

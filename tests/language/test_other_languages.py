@@ -3,6 +3,7 @@
 import math
 import re
 import resource
+import shlex
 import shutil
 import sys
 
@@ -43,6 +44,14 @@ def test_rust_gives_the_same_numbers(tmp_path):
 def test_c_and_cpp_give_the_same_numbers(name, tmp_path, prefix):
     program = compile_program(PROGRAMS / name, tmp_path, prefix)
     assert numbers(run(program, cwd=tmp_path).stdout) == EXPECTED
+
+
+@pytest.mark.skipif(not shutil.which("pkg-config"), reason="pkg-config is not installed")
+def test_pkg_config_gives_flags_that_build(tmp_path, prefix):
+    search = {"PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")}
+    flags = shlex.split(run("pkg-config", "--cflags", "--libs", "ge", env=search).stdout)
+    run("cc", PROGRAMS / "same_graph.c", "-o", tmp_path / "program", *flags)
+    assert numbers(run(tmp_path / "program", cwd=tmp_path).stdout) == EXPECTED
 
 
 def test_c_refuses_misuse(tmp_path, prefix):

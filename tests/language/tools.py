@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -30,9 +29,8 @@ def ge_command(*words, **options):
 
 
 def compile_program(source, folder, prefix, *flags):
-    """Builds a C or C++ program with the flags that pkg-config gives."""
-    search = {"PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")}
-    library = shlex.split(run("pkg-config", "--cflags", "--libs", "ge", env=search).stdout)
+    """Builds a C or C++ program against the library installed in `prefix`."""
+    library = [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lge_capi"]
     program = folder / f"{source.stem}_{source.suffix[1:]}"
     run(*COMPILERS[source.suffix], *STRICT, *flags, f"-I{folder}", source, "-o", program, *library)
     return program

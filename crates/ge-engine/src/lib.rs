@@ -4,4 +4,4 @@ pub mod collective;
 mod driver;
 pub mod plan;
 
-pub use driver::{Executable, Hooks, Options, Variables};
+pub use driver::{Executable, Hooks, Options, PlanHook, Variables};

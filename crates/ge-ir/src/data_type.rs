@@ -20,6 +20,7 @@ macro_rules! data_types {
             }
 
             /// The number that a saved tensor descriptor uses.
+            #[doc(hidden)]
             pub const fn ir_number(self) -> i32 {
                 match self { $(Self::$variant => $ir,)* }
             }
@@ -86,6 +87,7 @@ impl DataType {
         Self::ALL.iter().copied().find(|t| t.api_number() == number)
     }
 
+    #[doc(hidden)]
     pub fn from_ir_number(number: i32) -> Option<Self> {
         Self::ALL.iter().copied().find(|t| t.ir_number() == number)
     }
@@ -113,11 +115,13 @@ impl DataType {
     }
 
     /// Whether graphs can compute in this type here.
+    #[doc(hidden)]
     pub const fn is_runnable(self) -> bool {
         TypeSet::RUNNABLE.contains(self)
     }
 
     /// The least and greatest value of an integer type or of bool.
+    #[doc(hidden)]
     pub const fn integer_range(self) -> Option<(i128, i128)> {
         match self {
             Self::Bool => Some((0, 1)),
@@ -130,6 +134,7 @@ impl DataType {
     }
 
     /// The common type of two operands, by PyTorch's rules. No type holds both uint64 and a signed integer.
+    #[doc(hidden)]
     pub fn promote(self, other: Self) -> Option<Self> {
         let wider = if self.bits() >= other.bits() { self } else { other };
         match (self, other) {

@@ -158,12 +158,14 @@ impl Diagnostic {
         }))
     }
 
+    #[doc(hidden)]
     pub fn warning(code: Code, message: impl Into<String>) -> Self {
         let mut warning = Self::new(code, message);
         warning.severity = Severity::Warning;
         warning
     }
 
+    #[doc(hidden)]
     pub fn out_of_memory(bytes: usize) -> Self {
         let reason = if bytes > MAX_ALLOCATION {
             format!("the limit for one tensor is {MAX_ALLOCATION}")
@@ -175,6 +177,7 @@ impl Diagnostic {
 
     /// Blames a node, unless one is blamed already.
     #[must_use]
+    #[doc(hidden)]
     pub fn at(mut self, node: &Node) -> Self {
         const LONGEST_SHOWN: usize = 60;
         if self.origin.is_none() {
@@ -188,12 +191,14 @@ impl Diagnostic {
 
     /// As [`at`](Self::at), where the node itself is not at hand.
     #[must_use]
+    #[doc(hidden)]
     pub fn at_origin(mut self, origin: Option<&Origin>) -> Self {
         self.origin = self.origin.take().or_else(|| origin.cloned());
         self
     }
 
     #[must_use]
+    #[doc(hidden)]
     pub fn with_operands(mut self, operands: Vec<Operand>) -> Self {
         self.operands = operands;
         self

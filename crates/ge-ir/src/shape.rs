@@ -88,6 +88,14 @@ impl Shape {
         }
     }
 
+    /// Whether a tensor of these lengths has the declared rank and every fixed extent.
+    pub fn allows(&self, lengths: &[usize]) -> bool {
+        let allows = |(extent, &length): (&Extent, _)| extent.fixed().is_none_or(|n| n == length);
+        self.extents().is_none_or(|extents| {
+            extents.len() == lengths.len() && extents.iter().zip(lengths).all(allows)
+        })
+    }
+
     /// The lengths, if all are fixed.
     pub fn lengths(&self) -> Option<Vec<usize>> {
         self.extents()?.iter().map(Extent::fixed).collect()

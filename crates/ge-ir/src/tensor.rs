@@ -166,6 +166,7 @@ impl Tensor {
     }
 
     /// The elements of an integer or bool tensor. A uint64 past `i64::MAX` saturates.
+    #[doc(hidden)]
     pub fn to_i64s(&self) -> Option<Vec<i64>> {
         Some(match self.data_type {
             DataType::Bool => self.converted(|x: u8| i64::from(x != 0)),

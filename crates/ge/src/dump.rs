@@ -90,7 +90,7 @@ fn dumped_as(stage: &str) -> Option<&str> {
 }
 
 /// Dumps each plan as it is made, if the variables ask for that.
-pub(crate) fn plan_hook(name: SmolStr, graph_id: u32) -> Option<Box<dyn Fn(&Plan) + Send + Sync>> {
+pub(crate) fn plan_hook(name: SmolStr, graph_id: u32) -> Option<ge_engine::PlanHook> {
     dumped_as(COMPILED)?;
     Some(Box::new(move |plan| match steps_as_graph(&name, plan) {
         Ok(graph) => stage(&graph, COMPILED, graph_id),

@@ -64,7 +64,7 @@ impl Signature {
             if desc.data_type != feed.data_type() && desc.data_type != DataType::Undefined {
                 return refuse(format!("must be {}: got {}", desc.data_type, feed.data_type()));
             }
-            if !fits(&desc.shape, feed.shape()) {
+            if !desc.shape.allows(feed.shape()) {
                 return refuse(format!("must have shape {}: got {:?}", desc.shape, feed.shape()));
             }
             for &(axis, (other, other_axis)) in twins {
@@ -79,13 +79,4 @@ impl Signature {
         }
         Ok(())
     }
-}
-
-/// Whether the lengths have the declared rank and every fixed extent.
-pub(super) fn fits(declared: &Shape, lengths: &[usize]) -> bool {
-    declared.extents().is_none_or(|extents| {
-        let mut axes = extents.iter().zip(lengths);
-        extents.len() == lengths.len()
-            && axes.all(|(extent, &n)| extent.fixed().is_none_or(|fixed| fixed == n))
-    })
 }

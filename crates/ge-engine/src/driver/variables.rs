@@ -9,8 +9,6 @@ use ge_ir::{
 };
 use ge_prim::overwritten_output;
 
-use super::feeds::fits;
-
 #[derive(Default)]
 pub(super) struct Slot {
     /// What the first graph to name the variable declared of it.
@@ -185,7 +183,7 @@ fn require_fit(name: &str, desc: &TensorDesc, value: &Tensor) -> Result<()> {
     let code = match desc.data_type {
         DataType::Undefined => return Ok(()),
         declared if declared != value.data_type() => Code::TypeMismatch,
-        _ if fits(&desc.shape, value.shape()) => return Ok(()),
+        _ if desc.shape.allows(value.shape()) => return Ok(()),
         _ => Code::ShapeMismatch,
     };
     Err(Diagnostic::new(

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ge_ir::limits::MAX_NESTING;
 use ge_ir::{
-    AttrValue, Code, DataType, Diagnostic, Extent, Node, OpDef, PortKind, Shape, Tensor, TensorDesc,
+    AttrValue, Code, DataType, Diagnostic, Node, OpDef, PortKind, Shape, Tensor, TensorDesc,
 };
 use ge_prim::{Call, Halt, Lowering, Outputs, Region, Sketch, ValueId, fail};
 
@@ -292,7 +292,7 @@ impl ge_prim::Kernel for Kernel {
         for ((result, desc), port) in results.iter().zip(&promised).zip(node.outputs()) {
             let code = match () {
                 () if result.data_type() != desc.data_type => Code::TypeMismatch,
-                () if !fits(result.shape(), desc) => Code::ShapeMismatch,
+                () if !desc.shape.allows(result.shape()) => Code::ShapeMismatch,
                 () => continue,
             };
             let (op, port, found) = (&def.op_type, port.full_name(), result.desc());
@@ -303,12 +303,4 @@ impl ge_prim::Kernel for Kernel {
         }
         Ok(results)
     }
-}
-
-/// Whether `desc` allows a tensor of these lengths.
-pub(super) fn fits(lengths: &[usize], desc: &TensorDesc) -> bool {
-    let allows = |(extent, &length): (&Extent, _)| extent.fixed().is_none_or(|n| n == length);
-    desc.shape.extents().is_none_or(|extents| {
-        extents.len() == lengths.len() && extents.iter().zip(lengths).all(allows)
-    })
 }

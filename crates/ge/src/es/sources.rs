@@ -8,7 +8,6 @@ use ge_ir::{
     element_count, format_smolstr,
 };
 
-use super::custom::fits;
 use super::draft::Draft;
 use super::node_spec::builtin;
 use super::{GraphBuilder, Site, TensorHolder};
@@ -115,7 +114,7 @@ impl VariableSpec {
         require_within_limits(&self.desc.shape)?;
         let Some(value) = &self.value else { return Ok(self.desc.clone()) };
         let desc = crate::typed::overlay(Some(&self.desc), value.desc());
-        if desc.data_type != value.data_type() || !fits(value.shape(), &desc) {
+        if desc.data_type != value.data_type() || !desc.shape.allows(value.shape()) {
             let found = value.desc();
             return Err(invalid(format!(
                 "the variable is declared {desc}, but its value is {found}"

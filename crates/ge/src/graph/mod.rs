@@ -50,11 +50,14 @@ struct Part {
     born: u64,
 }
 
+/// A port, by its subgraph, node, side and position.
+type PortKey = (Option<SmolStr>, NodeId, node::Side, usize);
+
 #[derive(Default)]
 struct Store {
     graph: TypedGraph,
     /// Files hold placeholders on computed nodes, so there only the descriptors listed here count.
-    updated_since_load: Option<FxHashSet<(Option<SmolStr>, NodeId, node::Side, usize)>>,
+    updated_since_load: Option<FxHashSet<PortKey>>,
     /// Rises whenever handles are outdated.
     generation: u64,
     replaced_at: u64,
