@@ -3135,7 +3135,8 @@ def BatchMatMul(
     node_name: str | None = None,
 ) -> TensorHolder:
     """The matrix product over the last two axes, which `adj_x1` and `adj_x2` swap first. The other
-    axes broadcast, and ranks may differ. 8-bit integers give int32.
+    axes broadcast, ranks may differ, and a vector is taken as `numpy.matmul` takes it. 8-bit
+    integers give int32.
     """
     return _op_BatchMatMul(x1, x2, adj_x1, adj_x2, owner_builder, node_name)
 
@@ -4647,7 +4648,7 @@ def Pooling(
     node_name: str | None = None,
 ) -> TensorHolder:
     """Caffe's pooling: `mode` 0 is the maximum and 1 the mean, which counts padding. `ceil_mode` 0
-    rounds the size up and 1 down. `pad` is top, bottom, left, right.
+    rounds the size up and 1 down. `pad` is top, bottom, left, right. A `dilation` is refused.
     """
     return _op_Pooling(
         x,
@@ -5017,7 +5018,8 @@ def CommonLSTM(
     node_name: str | None = None,
 ) -> CommonLSTMOutput:
     """ONNX's LSTM, with `x` as `[steps, batch, inputs]` and the gates in the order input, output,
-    forget, cell. A negative `clip` means none.
+    forget, cell. A negative `clip` means none. The steps are unrolled, so each new number of
+    them compiles a variant, and the limit is 32,768.
     """
     return CommonLSTMOutput(*_op_CommonLSTM(
         x,
@@ -5069,7 +5071,8 @@ def CommonGRU(
     node_name: str | None = None,
 ) -> CommonGRUOutput:
     """ONNX's GRU, with `x` as `[steps, batch, inputs]` and the gates in the order update, reset,
-    hidden. A negative `clip` means none.
+    hidden. A negative `clip` means none. The steps are unrolled, so each new number of
+    them compiles a variant, and the limit is 32,768.
     """
     return CommonGRUOutput(*_op_CommonGRU(
         x,

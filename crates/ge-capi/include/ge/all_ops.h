@@ -1612,7 +1612,8 @@ REG_OP(MatMulV2)
 
 /**
  * The matrix product over the last two axes, which `adj_x1` and `adj_x2` swap first. The other
- * axes broadcast, and ranks may differ. 8-bit integers give int32.
+ * axes broadcast, ranks may differ, and a vector is taken as `numpy.matmul` takes it. 8-bit
+ * integers give int32.
  */
 REG_OP(BatchMatMul)
     .INPUT(x1, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32, DT_BF16}))
@@ -2355,7 +2356,7 @@ REG_OP(AvgPool3D)
 
 /**
  * Caffe's pooling: `mode` 0 is the maximum and 1 the mean, which counts padding. `ceil_mode` 0
- * rounds the size up and 1 down. `pad` is top, bottom, left, right.
+ * rounds the size up and 1 down. `pad` is top, bottom, left, right. A `dilation` is refused.
  */
 REG_OP(Pooling)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8}))
@@ -2556,7 +2557,8 @@ REG_OP(DropOutDoMask)
 
 /**
  * ONNX's LSTM, with `x` as `[steps, batch, inputs]` and the gates in the order input, output,
- * forget, cell. A negative `clip` means none.
+ * forget, cell. A negative `clip` means none. The steps are unrolled, so each new number of
+ * them compiles a variant, and the limit is 32,768.
  */
 REG_OP(CommonLSTM)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -2581,7 +2583,8 @@ REG_OP(CommonLSTM)
 
 /**
  * ONNX's GRU, with `x` as `[steps, batch, inputs]` and the gates in the order update, reset,
- * hidden. A negative `clip` means none.
+ * hidden. A negative `clip` means none. The steps are unrolled, so each new number of
+ * them compiles a variant, and the limit is 32,768.
  */
 REG_OP(CommonGRU)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))

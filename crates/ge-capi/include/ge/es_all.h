@@ -2258,7 +2258,8 @@ static inline EsCTensorHolder* EsMatMulV2(
 
 /**
  * The matrix product over the last two axes, which `adj_x1` and `adj_x2` swap first. The other
- * axes broadcast, and ranks may differ. 8-bit integers give int32.
+ * axes broadcast, ranks may differ, and a vector is taken as `numpy.matmul` takes it. 8-bit
+ * integers give int32.
  */
 static inline EsCTensorHolder* EsBatchMatMul(
     EsCTensorHolder* x1,
@@ -3451,7 +3452,7 @@ static inline EsCTensorHolder* EsAvgPool3D(
 
 /**
  * Caffe's pooling: `mode` 0 is the maximum and 1 the mean, which counts padding. `ceil_mode` 0
- * rounds the size up and 1 down. `pad` is top, bottom, left, right.
+ * rounds the size up and 1 down. `pad` is top, bottom, left, right. A `dilation` is refused.
  */
 static inline EsCTensorHolder* EsPooling(
     EsCTensorHolder* x,
@@ -3771,7 +3772,8 @@ typedef struct {
 
 /**
  * ONNX's LSTM, with `x` as `[steps, batch, inputs]` and the gates in the order input, output,
- * forget, cell. A negative `clip` means none.
+ * forget, cell. A negative `clip` means none. The steps are unrolled, so each new number of
+ * them compiles a variant, and the limit is 32,768.
  */
 static inline EsCommonLSTMOutput EsCommonLSTM(
     EsCTensorHolder* x,
@@ -3811,7 +3813,8 @@ typedef struct {
 
 /**
  * ONNX's GRU, with `x` as `[steps, batch, inputs]` and the gates in the order update, reset,
- * hidden. A negative `clip` means none.
+ * hidden. A negative `clip` means none. The steps are unrolled, so each new number of
+ * them compiles a variant, and the limit is 32,768.
  */
 static inline EsCommonGRUOutput EsCommonGRU(
     EsCTensorHolder* x,

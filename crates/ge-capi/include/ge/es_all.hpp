@@ -2813,7 +2813,8 @@ inline EsTensorHolder MatMulV2(
 
 /**
  * The matrix product over the last two axes, which `adj_x1` and `adj_x2` swap first. The other
- * axes broadcast, and ranks may differ. 8-bit integers give int32.
+ * axes broadcast, ranks may differ, and a vector is taken as `numpy.matmul` takes it. 8-bit
+ * integers give int32.
  */
 inline EsTensorHolder BatchMatMul(
     const EsTensorLike& x1,
@@ -4142,7 +4143,7 @@ inline EsTensorHolder AvgPool3D(
 
 /**
  * Caffe's pooling: `mode` 0 is the maximum and 1 the mean, which counts padding. `ceil_mode` 0
- * rounds the size up and 1 down. `pad` is top, bottom, left, right.
+ * rounds the size up and 1 down. `pad` is top, bottom, left, right. A `dilation` is refused.
  */
 inline EsTensorHolder Pooling(
     const EsTensorLike& x,
@@ -4501,7 +4502,8 @@ struct CommonLSTMOutput {
 
 /**
  * ONNX's LSTM, with `x` as `[steps, batch, inputs]` and the gates in the order input, output,
- * forget, cell. A negative `clip` means none.
+ * forget, cell. A negative `clip` means none. The steps are unrolled, so each new number of
+ * them compiles a variant, and the limit is 32,768.
  */
 inline CommonLSTMOutput CommonLSTM(
     const EsTensorLike& x,
@@ -4548,7 +4550,8 @@ struct CommonGRUOutput {
 
 /**
  * ONNX's GRU, with `x` as `[steps, batch, inputs]` and the gates in the order update, reset,
- * hidden. A negative `clip` means none.
+ * hidden. A negative `clip` means none. The steps are unrolled, so each new number of
+ * them compiles a variant, and the limit is 32,768.
  */
 inline CommonGRUOutput CommonGRU(
     const EsTensorLike& x,

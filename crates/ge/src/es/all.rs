@@ -3663,7 +3663,8 @@ impl MatMulV2Call {
 }
 
 /// The matrix product over the last two axes, which `adj_x1` and `adj_x2` swap first. The other
-/// axes broadcast, and ranks may differ. 8-bit integers give int32.
+/// axes broadcast, ranks may differ, and a vector is taken as `numpy.matmul` takes it. 8-bit
+/// integers give int32.
 #[inline]
 pub fn BatchMatMul(x1: impl Into<Operand>, x2: impl Into<Operand>) -> BatchMatMulCall {
     let call = Call::builtin("BatchMatMul")
@@ -5687,7 +5688,7 @@ impl AvgPool3DCall {
 }
 
 /// Caffe's pooling: `mode` 0 is the maximum and 1 the mean, which counts padding. `ceil_mode` 0
-/// rounds the size up and 1 down. `pad` is top, bottom, left, right.
+/// rounds the size up and 1 down. `pad` is top, bottom, left, right. A `dilation` is refused.
 #[inline]
 pub fn Pooling(x: impl Into<Operand>) -> PoolingCall {
     let call = Call::builtin("Pooling")
@@ -6173,7 +6174,8 @@ pub fn DropOutDoMask(
 call_type!(DropOutDoMaskCall -> TensorHolder, |out| out.tensor(0));
 
 /// ONNX's LSTM, with `x` as `[steps, batch, inputs]` and the gates in the order input, output,
-/// forget, cell. A negative `clip` means none.
+/// forget, cell. A negative `clip` means none. The steps are unrolled, so each new number of
+/// them compiles a variant, and the limit is 32,768.
 #[inline]
 pub fn CommonLSTM(
     x: impl Into<Operand>,
@@ -6261,7 +6263,8 @@ impl CommonLSTMCall {
 }
 
 /// ONNX's GRU, with `x` as `[steps, batch, inputs]` and the gates in the order update, reset,
-/// hidden. A negative `clip` means none.
+/// hidden. A negative `clip` means none. The steps are unrolled, so each new number of
+/// them compiles a variant, and the limit is 32,768.
 #[inline]
 pub fn CommonGRU(
     x: impl Into<Operand>,
