@@ -120,5 +120,5 @@ def test_no_block_escapes(page):
 
 
 if __name__ == "__main__":
-    sys.path.insert(0, os.getcwd())
+    sys.path.append(os.getcwd())  # Last, or onnx.md would hide the package onnx.
     run_page(Path(sys.argv[1]), sys.argv[2] == "full")

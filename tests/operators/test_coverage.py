@@ -84,6 +84,8 @@ def test_spoiled_arguments_are_run_or_refused(tries):
             bound = signature.bind(*case.arguments, **case.keywords)
             bound.apply_defaults()
             keywords = {name: value for name, value in bound.arguments.items() if value is not None}
+            if not keywords:
+                continue
             name, mode = rng.choice(list(keywords)), rng.choice(MODES)
             case = replace(
                 case, arguments=[], keywords=keywords | {name: spoiled(keywords[name], rng)}

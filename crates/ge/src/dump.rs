@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use ge_engine::plan::Plan;
 use ge_formats::{Detail, FileFormat, disk};
 use ge_ir::SmolStr;
 
