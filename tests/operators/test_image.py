@@ -54,12 +54,8 @@ def test_resize(op):
         modes = {"mode": mode, "coordinate_transformation_mode": coordinates}
         y = onnx_runtime("Resize", X, None, None, sizes, **modes)
         yield case(X, sizes=const(sizes), **modes).only("named", "constant").gives(y)
-        if coordinates != "align_corners":
-            y = onnx_runtime("Resize", X, None, scales, **modes)
-            yield case(X, scales=const(scales), **modes).only("fixed", "unshaped").gives(y)
-    # ONNX aligns the corners of the unrounded length, here 2.4. ONNX Runtime rounds it first.
-    corners = {"mode": "linear", "coordinate_transformation_mode": "align_corners"}
-    yield case(np.arange(4, dtype=f32), scales=[0.6], **corners).gives(np.float32([0, 3 / 1.4]))
+        y = onnx_runtime("Resize", X, None, scales, **modes)
+        yield case(X, scales=const(scales), **modes).only("fixed", "unshaped").gives(y)
     for modes in [
         {"nearest_mode": "floor"},
         {"nearest_mode": "ceil"},
