@@ -23,7 +23,7 @@ FROM_SOURCE = {
 RUST_PROGRAM = """
 fn main() -> ge::Result<()> {
     let builder = ge::es::GraphBuilder::new("double");
-    let x = builder.create_input(0)?;
+    let x = builder.create_input(0, ge::es::InputSpec::named("x"))?;
     builder.set_graph_output(&(&x + &x)?, 0)?;
     let graph = builder.build_and_reset()?;
     graph.dump_to_file(ge::DumpFormat::Onnx, "")?;

@@ -45,6 +45,7 @@ pub use run::{CompileOptions, CompiledGraph, Session, compile};
 
 /// The Rust blocks of the manual run as doctests.
 #[cfg(doctest)]
+#[allow(rustdoc::invalid_codeblock_attributes, reason = "blocks in other languages have titles")]
 mod manual {
     #[doc = include_str!("../../../docs/tutorial.md")]
     struct Tutorial;

@@ -5,10 +5,10 @@
 //! ```
 //! use ge::Tensor;
 //! use ge::debug::Debugger;
-//! use ge::es::GraphBuilder;
+//! use ge::es::{GraphBuilder, InputSpec};
 //!
 //! let builder = GraphBuilder::new("ratio");
-//! let x = builder.create_input(0)?;
+//! let x = builder.create_input(0, InputSpec::named("x"))?;
 //! let graph = builder.build_with_outputs([&(&x / &x)?])?;
 //! let found = Debugger::new(&graph, &[Tensor::vector(vec![2f32, 0.0])]).first_nonfinite()?;
 //! assert_eq!(found.map(|found| found.index), Some(vec![1]));
