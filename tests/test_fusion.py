@@ -70,3 +70,10 @@ def test_the_attention_operator_reads_shared_keys_where_they_lie():
     found = steps(builder.build_and_reset([y]), feeds)
     assert found["attention"] == 1
     assert "copy" not in found
+
+
+def test_a_product_with_two_readers_is_computed_once():
+    rng, builder = np.random.default_rng(0), GraphBuilder("shared")
+    product = builder.create_input(0) @ noise(rng, 8, 8)
+    found = steps(builder.build_and_reset([product * 2.0, es.Relu(product)]), [noise(rng, 4, 8)])
+    assert found == Counter(["matmul", "mul", "max"])

@@ -2,7 +2,10 @@
 
 import re
 import resource
+import signal
 import struct
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +17,7 @@ import ge
 from ge.error import GeError
 from ge.es import all as es
 from ge.graph import DumpFormat, Graph
-from support import ROOT, f32, graph_of, lists, names
+from support import ROOT, environment, f32, graph_of, lists, names
 
 from . import graphs
 from .graphs import WEIGHTS, X
@@ -237,6 +240,26 @@ def test_a_full_disk_leaves_the_old_file_whole(tmp_path):
     assert "cannot write out.txt" in done.stderr
     assert (tmp_path / "out.txt").read_text() == "old"
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in.air", "out.txt"]
+
+
+KILLED_WHILE_SAVING = """
+import resource, signal
+import ge
+
+graph = ge.load("in.air")
+signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+graph.save_to_air("out.air")
+"""
+
+
+def test_a_killed_save_leaves_the_old_file_whole(tmp_path):
+    graphs.dense().save_to_air(tmp_path / "in.air")
+    (tmp_path / "out.air").write_text("old")
+    command = [sys.executable, "-c", KILLED_WHILE_SAVING]
+    assert subprocess.call(command, cwd=tmp_path, env=environment()) == -signal.SIGXFSZ
+    assert (tmp_path / "out.air").read_text() == "old"
 
 
 @pytest.mark.full
