@@ -103,16 +103,25 @@ unsafe fn transpose<T: Copy>(nest: &Nest, across: usize, from: *const u8, to: *m
     let mut outer: SmallVec<[usize; 6]> = nest.sizes[..last].into();
     outer[across] = 1;
     let outer = Nest::new(&outer, 2, |k, axis| nest.stride(k, axis));
-    let bands = height.div_ceil(BLOCK);
-    let piece = (PIECE / size_of::<T>()).div_ceil(BLOCK * length);
+    // Rows as short as an image's colours are filled a column at a time, in taller bands.
+    let is_narrow = length < BLOCK / 2;
+    let band_height = if is_narrow { BLOCK * BLOCK } else { BLOCK };
+    let bands = height.div_ceil(band_height);
+    let piece = (PIECE / size_of::<T>()).div_ceil(band_height * length);
     in_pieces(outer.count() * bands, piece, |start, end| {
         for band in start..end {
-            let (index, top) = (outer.index(band / bands), band % bands * BLOCK);
-            let rows = BLOCK.min(height - top) as isize;
+            let (index, top) = (outer.index(band / bands), band % bands * band_height);
+            let rows = band_height.min(height - top) as isize;
             // SAFETY: rows `top..top + rows` and columns `0..length` lie inside the nest.
             unsafe {
                 let from = from.cast::<T>().offset(outer.offset(0, &index)).add(top);
                 let to = to.cast::<T>().offset(outer.offset(1, &index) + top as isize * to_step);
+                if is_narrow {
+                    for j in 0..length as isize {
+                        row(rows as usize, from.offset(j * from_step), 1, to.offset(j), to_step);
+                    }
+                    continue;
+                }
                 for left in (0..length).step_by(BLOCK) {
                     let columns = left as isize..length.min(left + BLOCK) as isize;
                     for i in 0..rows {

@@ -17,7 +17,7 @@ pub use loops::Op;
 pub const MAX_VALUES: usize = 40;
 /// Each value holds one register at most; an operation on a narrow type borrows three more.
 const REGISTERS: usize = MAX_VALUES + 3;
-const TILE_BYTES: usize = 1024;
+const TILE_BYTES: usize = 2048;
 /// The work in one thread's task.
 const PIECE_ADDITIONS: usize = 40_000;
 /// Rows shorter than this are gathered, several to a tile.
@@ -291,12 +291,12 @@ impl Program {
     }
 }
 
-/// Asks for a part of a later tile. Asking for all of it at once would stall the instructions.
+/// Asks for a part of the next tile. Asking for all of it at once would stall the instructions.
 #[inline]
 fn fetch_ahead(tile: *const u8, start: usize, bytes: usize) {
     let mut line = start.next_multiple_of(64);
     while line < start + bytes {
-        prefetch(tile.wrapping_add(2 * TILE_BYTES + line));
+        prefetch(tile.wrapping_add(TILE_BYTES + line));
         line += 64;
     }
 }
