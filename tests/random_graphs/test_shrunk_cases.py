@@ -30,6 +30,9 @@ CASES = {
     "a running product across an empty axis": program(
         fed(np.ones((0, 4, 1), f32)), ("Cumprod", Ref(0), 1)
     ),
+    "a running product of what a loop returns": program(
+        fed(floats([2, 3])), ("For", 1, 3, 1, [Ref(0)], 1, ADD_ONE), ("Cumprod", Ref(1), -1)
+    ),
     "an open end beside an int32 begin": program(
         fed(floats([1, 2, 3])), fed(ints([1], i32)), ("StridedSliceV3", Ref(0), Ref(1), [2**63 - 1])
     ),

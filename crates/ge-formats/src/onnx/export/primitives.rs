@@ -5,7 +5,7 @@ use ge_ir::DataType::{self, Bool, Float32, Float64, Int64, UInt64};
 use ge_ir::{Result, Tensor};
 use ge_prim::{Dim, Prim, Reduction, Span, Value};
 
-use super::builder::{Builder, Wire, attribute, element_type, int, ints, text};
+use super::builder::{Builder, Wire, attribute, element_type, int, ints, text, value_info};
 use super::placement::is_empty;
 use super::{Exporter, refusal};
 use crate::onnx::proto::{AttributeProto, attribute_kind};
@@ -50,7 +50,9 @@ impl Exporter<'_> {
                 self.out.arg_reduce(&x[0], axis, largest, last)
             }
             &Prim::ArgSort { axis, descending } => self.out.arg_sort(&x[0], axis, descending),
-            &Prim::Scan(reduction, axis) => self.out.scan(reduction, &x[0], axis)?,
+            &Prim::Scan(reduction, axis) => {
+                self.out.scan(reduction, &x[0], axis, value.shape().len())?
+            }
             Prim::MatMul => self.out.matmul(&x[0], &x[1]),
             Prim::Conv { window, groups } => {
                 self.conv(&x[0], &x[1], operand(1), window, *groups)?
@@ -256,7 +258,7 @@ impl Builder {
         }
     }
 
-    fn scan(&mut self, reduction: Reduction, x: &Wire, axis: usize) -> Result<Wire> {
+    fn scan(&mut self, reduction: Reduction, x: &Wire, axis: usize, rank: usize) -> Result<Wire> {
         if reduction == Reduction::Sum {
             let (wide, axis) = (self.widen_fully(x), self.number(axis as f64, Int64));
             return Ok(self.op("CumSum", [&wide, &axis]));
@@ -264,12 +266,7 @@ impl Builder {
         // Runtimes refuse or crash on an empty scan, so every axis gets one more element in front.
         let wide = if x.ty == UInt64 { x.clone() } else { self.widen_fully(x) };
         let identity = self.number(reduction.identity(), wide.ty);
-        let shape = self.op("Shape", [x]).typed(Int64);
-        let rank = self.op("Shape", [&shape]);
-        let [zeros, ones, ends] = [0, 1, i64::MAX].map(|n| {
-            let entry = self.vector(&[n]);
-            self.op("Expand", [&entry, &rank])
-        });
+        let [zeros, ones, ends] = [0, 1, i64::MAX].map(|n| self.vector(&vec![n; rank]));
         let (pads, first) = (self.concat(&[ones.clone(), zeros], 0), self.number(0.0, Int64));
         let all = self.op("Pad", [&wide, &pads, &identity]);
         let start = self.op_with("Gather", [&all, &first], vec![int("axis", axis)]);
@@ -277,7 +274,11 @@ impl Builder {
         let outer = self.open();
         let params = [self.fresh(wide.ty), self.fresh(wide.ty)];
         let next = self.map(reduction.scalar(), &params, None);
-        let body = self.close(outer, "body", (&params, 0), &[next.clone(), next])?;
+        let mut body = self.close(outer, "body", (&params, 0), &[next.clone(), next])?;
+        // A runtime needs the rank of these, and cannot infer it for what a loop has returned.
+        for output in body.g.iter_mut().flat_map(|graph| &mut graph.output) {
+            *output = value_info(&output.name, wide.ty, Some(vec![Default::default(); rank - 1]))?;
+        }
         let [along_input, along_output] =
             ["scan_input_axes", "scan_output_axes"].map(|n| ints(n, &[axis]));
         let attributes = vec![body, int("num_scan_inputs", 1), along_input, along_output];
