@@ -16,8 +16,9 @@ from .harness import TABLES, Trial
 for module in Path(__file__).parent.glob("test_*.py"):
     importlib.import_module(f".{module.stem}", __package__)
 
-# ONNX Runtime raises to the power 0.5 in a way of its own, which differs at minus infinity.
-RUNTIMES_SHORTCUT = ("Pow", "f32[] 0.5)")
+# Where ONNX Runtime's own kernels mishandle minus infinity: its power of 0.5 takes a shortcut, and
+# its MaxPool starts from the least finite number.
+RUNTIMES_FAULTS = {"Pow": "f32[] 0.5)", "MaxPoolWithArgmaxV1": "[[[[-inf]]]]"}
 
 
 class Untried(Exception):
@@ -37,7 +38,9 @@ def run_exported(graph, arrays, path):
     try:
         session = onnxruntime.InferenceSession(path, options)
     except onnxruntime.capi.onnxruntime_pybind11_state.NotImplemented as error:
-        if any(array.dtype == np.float64 for array in arrays):
+        model = onnx.load(path).graph
+        types = {end.type.tensor_type.elem_type for end in [*model.input, *model.output]}
+        if onnx.TensorProto.DOUBLE in types:
             raise Untried(str(error)) from error
         raise
     ends = session.get_inputs() + session.get_outputs()
@@ -64,7 +67,7 @@ def test_exported_cases_give_their_results(mode, stride, monkeypatch, tmp_path):
     faults, untried = [], []
     for op, row in rows:
         try:
-            if (op, str(row.case)[-10:]) != RUNTIMES_SHORTCUT:
+            if op not in RUNTIMES_FAULTS or RUNTIMES_FAULTS[op] not in str(row.case):
                 row.attempt(op, mode)
         except Untried as reason:
             untried.append(f"{op}: {reason}")
