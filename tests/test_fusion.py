@@ -8,7 +8,7 @@ from huggingface_hub import hf_hub_download
 import ge
 import ge.debug
 import ge.onnx
-from ge.es import GraphBuilder
+from ge.es import GraphBuilder, custom_op
 from ge.es import all as es
 
 ENCODER_LAYER = {
@@ -77,3 +77,18 @@ def test_a_product_with_two_readers_is_computed_once():
     product = builder.create_input(0) @ noise(rng, 8, 8)
     found = steps(builder.build_and_reset([product * 2.0, es.Relu(product)]), [noise(rng, 4, 8)])
     assert found == Counter(["matmul", "mul", "max"])
+
+
+def test_a_composed_operator_takes_the_steps_of_its_body():
+    rng = np.random.default_rng(0)
+    weights, bias, feed = noise(rng, 8, 8), noise(rng, 8), noise(rng, 4, 8)
+
+    def body(x):
+        return es.Relu(x + bias)
+
+    ports = ".INPUT(x, TensorType::ALL()).OUTPUT(y, TensorType::ALL())"
+    composed = custom_op(f"REG_OP(BiasRelu){ports}.OP_END_FACTORY_REG(BiasRelu)")(body)
+    for finish in (body, composed):
+        builder = GraphBuilder("dense")
+        graph = builder.build_and_reset([finish(builder.create_input(0) @ weights)])
+        assert steps(graph, [feed]) == Counter(["matmul+bias+relu"])
