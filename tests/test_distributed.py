@@ -77,6 +77,7 @@ def output_of(ranks, *arguments):
 
 
 def numbers_in(text):
+    """Ranks interleave a line and its end, so each prints a space with its number."""
     return [float(number) for number in re.findall(r"-?\d+\.\d*(?:e-?\d+)?", text)]
 
 
@@ -153,7 +154,7 @@ def test_ranks_go_on_after_a_refused_run():
 try:
     run(total, np.ones(1 + rank(), np.float32))
 except ge.error.GeError:
-    print(run(total)[0].sum())
+    print(f'{run(total)[0].sum()} ')
 """
     assert numbers_in(output_of(2, "-c", PRELUDE + program)) == [8, 8]
 
@@ -167,7 +168,7 @@ def test_a_launch_without_the_extra_says_what_to_install():
 
 @needs_mpi
 def test_a_process_that_a_rank_starts_is_not_a_rank():
-    child = "import ge.distributed as d; print(float(d.size()))"
+    child = "import ge.distributed as d; print(f'{d.size():.1f} ')"
     program = f"import ge, subprocess, sys; subprocess.run([sys.executable, '-c', {child!r}])"
     assert numbers_in(output_of(2, "-c", program)) == [1, 1]
 
@@ -175,7 +176,7 @@ def test_a_process_that_a_rank_starts_is_not_a_rank():
 @needs_mpi
 @pytest.mark.skipif(not hasattr(os, "sched_getaffinity"), reason="needs processor affinity")
 def test_ranks_share_the_cores():
-    program = "import ge; print(float(ge._native.default_threads()))"
+    program = "import ge; print(f'{ge._native.default_threads():.1f} ')"
     (alone,) = numbers_in(output_of(1, "-c", program))
     assert numbers_in(output_of(2, "-c", program)) == [max(1, alone // 2)] * 2
 
