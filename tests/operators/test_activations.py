@@ -31,14 +31,9 @@ def test_activations(op):
 
 @cases("Gelu")
 def test_gelu(op):
-    def is_nan_or_zero(y):
-        assert not abs(y.item()) > 1e-20
-
     for dtype in FLOATS:
         yield modelled(op, sample((3, 23), dtype, -6, 6))
-        yield modelled(op, extremes(dtype)[extremes(dtype) != -np.inf])
-        # The formula gives infinity times zero, and its limit is zero.
-        yield case(floats([-np.inf], dtype)).satisfies(is_nan_or_zero)
+        yield modelled(op, extremes(dtype))
     yield case("f16[n,3]").infers("f16[n,3]")
     yield case("i32[2]").fails("type-mismatch")
 

@@ -13,7 +13,7 @@ pub mod gemm;
 pub mod int8;
 mod isa;
 pub mod map;
-pub mod math;
+mod math;
 mod memory;
 mod nest;
 pub mod pool;

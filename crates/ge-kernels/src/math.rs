@@ -4,7 +4,7 @@
 
 use std::f32::consts::LOG2_E;
 
-use crate::simd::{Simd, multiversion};
+use crate::simd::Simd;
 
 #[inline(always)]
 fn polynomial<S: Simd, const N: usize>(s: S, x: S::V, coefficients: [f32; N]) -> S::V {
@@ -23,10 +23,17 @@ pub(crate) fn clamp<S: Simd>(s: S, x: S::V, low: f32, high: f32) -> S::V {
 /// Relative error under 2e-7, down to the subnormals.
 #[inline(always)]
 pub(crate) fn exp<S: Simd>(s: S, x: S::V) -> S::V {
+    exp_below_overflow(s, s.at_most(x, s.splat(89.0)))
+}
+
+#[inline(always)]
+fn exp_below_overflow<S: Simd>(s: S, x: S::V) -> S::V {
+    // A float this large has no fraction, so adding it rounds.
+    const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
     // The first part of ln 2 has so few bits that its product with `n` is exact.
     const LN_2: [f32; 2] = [355.0 / 512.0, -2.1219444e-4];
-    let x = clamp(s, x, -105.0, 89.0);
-    let n = s.round(s.mul(x, s.splat(LOG2_E)));
+    let x = s.at_least(x, s.splat(-105.0));
+    let n = s.sub(s.mul_add(x, s.splat(LOG2_E), s.splat(ROUNDER)), s.splat(ROUNDER));
     let r = s.mul_add(n, s.splat(-LN_2[1]), s.mul_add(n, s.splat(-LN_2[0]), x));
     let fit = [0.0013843663, 0.008374166, 0.041668, 0.16666432, 0.49999994, 1.0, 1.0];
     s.scale(polynomial(s, r, fit), n)
@@ -90,7 +97,7 @@ pub(crate) fn tanh<S: Simd>(s: S, x: S::V) -> S::V {
 /// Relative error under 3e-7, down to the subnormals.
 #[inline(always)]
 pub(crate) fn sigmoid<S: Simd>(s: S, x: S::V) -> S::V {
-    let (decay, one) = (exp(s, s.sub(s.zero(), s.abs(x))), s.splat(1.0));
+    let (decay, one) = (exp_below_overflow(s, s.with_sign(s.abs(x), s.splat(-1.0))), s.splat(1.0));
     s.div(s.if_less(x, s.zero(), decay, one), s.add(one, decay))
 }
 
@@ -118,7 +125,9 @@ pub(crate) fn gelu<S: Simd>(s: S, x: S::V) -> S::V {
     // Capped where the tail is below 1e-23, so that large inputs need no case of their own.
     let t = s.at_most(s.abs(x), s.splat(10.0));
     let tail = exp2(s, polynomial(s, t, LOG2_TAIL));
-    s.sub(s.at_least(x, s.zero()), s.mul(t, tail))
+    // Unlike a maximum, this is NaN at minus infinity, as the defining formula is.
+    let positive = s.mul_add(x, s.splat(0.5), s.mul(s.abs(x), s.splat(0.5)));
+    s.mul_add(s.neg(t), tail, positive)
 }
 
 /// GELU's tanh approximation. Error under `2e-7 * |x|`.
@@ -129,37 +138,5 @@ pub(crate) fn gelu_tanh<S: Simd>(s: S, x: S::V) -> S::V {
     let power = s.mul(x, polynomial(s, s.mul(x, x), [0.044715 * RATE, RATE]));
     let limit = s.splat(100.0);
     let y = s.div(x, s.add(s.splat(1.0), exp2(s, clamp(s, power, -100.0, 100.0))));
-    s.if_less(limit, power, s.zero(), y)
+    s.if_less(limit, power, s.mul(x, s.zero()), y)
 }
-
-/// Declares the public form of each function, over slices.
-macro_rules! on_slices {
-    ($($name:ident = $function:ident),*) => {$(
-        multiversion! {
-            #[doc = concat!("Writes `", stringify!($function), "(x)` to `y`, of the same length.")]
-            pub fn $name(s: S, x: &[f32], y: &mut [f32]) {
-                assert_eq!(x.len(), y.len());
-                // Two at a time, since one polynomial alone waits on its own latency.
-                let whole = x.len() - x.len() % (2 * S::LANES);
-                for (x, y) in x.chunks_exact(2 * S::LANES).zip(y.chunks_exact_mut(2 * S::LANES)) {
-                    let (low, high) = ($function(s, s.load(x)), $function(s, s.load(&x[S::LANES..])));
-                    s.store(y, low);
-                    s.store(&mut y[S::LANES..], high);
-                }
-                for (x, y) in x[whole..].chunks(S::LANES).zip(y[whole..].chunks_mut(S::LANES)) {
-                    s.store_up_to(y, $function(s, s.load_up_to(x)));
-                }
-            }
-        }
-    )*};
-}
-
-on_slices!(
-    exp_slice = exp,
-    erf_slice = erf,
-    tanh_slice = tanh,
-    sigmoid_slice = sigmoid,
-    silu_slice = silu,
-    gelu_slice = gelu,
-    gelu_tanh_slice = gelu_tanh
-);

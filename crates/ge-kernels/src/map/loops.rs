@@ -4,8 +4,8 @@ use std::slice;
 
 use half::{bf16, f16};
 
+use crate::Element;
 use crate::simd::multiversion;
-use crate::{Element, math};
 
 /// Reads a count of elements from up to three operands, and writes as many apart from them.
 pub(super) type Loop = unsafe fn(usize, *const u8, *const u8, *const u8, *mut u8);
@@ -100,8 +100,8 @@ macro_rules! floats {
         fn $name(op: Op) -> Option<Loop> {
             type Math = libm::Libm<$t>;
             Some(match op {
-                Op::Neg => each!($how |x: $t| -> $t { -x }),
-                Op::Abs => each!($how |x: $t| -> $t { x.abs() }),
+                Op::Neg => each!(plain |x: $t| -> $t { -x }),
+                Op::Abs => each!(plain |x: $t| -> $t { x.abs() }),
                 Op::Sign => each!(plain |x: $t| -> $t { if x == 0.0 { x } else { x.signum() } }),
                 Op::Floor => each!($how |x: $t| -> $t { x.floor() }),
                 Op::Ceil => each!($how |x: $t| -> $t { x.ceil() }),
@@ -128,10 +128,10 @@ macro_rules! floats {
                 Op::Sigmoid => each!(plain |x: $t| -> $t {
                     if x < 0.0 { x.exp() / (1.0 + x.exp()) } else { 1.0 / (1.0 + (-x).exp()) }
                 }),
-                Op::Add => each!($how |a: $t, b: $t| -> $t { a + b }),
-                Op::Sub => each!($how |a: $t, b: $t| -> $t { a - b }),
-                Op::Mul => each!($how |a: $t, b: $t| -> $t { a * b }),
-                Op::Div => each!($how |a: $t, b: $t| -> $t { a / b }),
+                Op::Add => each!(plain |a: $t, b: $t| -> $t { a + b }),
+                Op::Sub => each!(plain |a: $t, b: $t| -> $t { a - b }),
+                Op::Mul => each!(plain |a: $t, b: $t| -> $t { a * b }),
+                Op::Div => each!(plain |a: $t, b: $t| -> $t { a / b }),
                 Op::Rem => each!(plain |a: $t, b: $t| -> $t { a % b }),
                 Op::FloorDiv => each!(plain |a: $t, b: $t| -> $t { (a / b).floor() }),
                 Op::FloorMod => each!(plain |a: $t, b: $t| -> $t {
@@ -142,8 +142,8 @@ macro_rules! floats {
                 }),
                 Op::Pow => each!(plain |a: $t, b: $t| -> $t { a.powf(b) }),
                 Op::Atan2 => each!(plain |a: $t, b: $t| -> $t { a.atan2(b) }),
-                Op::Max => each!($how |a: $t, b: $t| -> $t { if (a > b) | a.is_nan() { a } else { b } }),
-                Op::Min => each!($how |a: $t, b: $t| -> $t { if (a < b) | a.is_nan() { a } else { b } }),
+                Op::Max => each!(plain |a: $t, b: $t| -> $t { if (a > b) | a.is_nan() { a } else { b } }),
+                Op::Min => each!(plain |a: $t, b: $t| -> $t { if (a < b) | a.is_nan() { a } else { b } }),
                 _ => comparisons!(op, $how, $t),
             })
         }
@@ -233,13 +233,6 @@ pub(super) fn find(op: Op, element: Element) -> Option<Loop> {
         (Op::Not, Element::Bool) => each!(plain |x: u8| -> u8 { u8::from(x == 0) }),
         (Op::And, Element::Bool) => each!(plain |a: u8, b: u8| -> u8 { a.min(b).min(1) }),
         (Op::Or, Element::Bool) => each!(plain |a: u8, b: u8| -> u8 { a.max(b).min(1) }),
-        (Op::Exp, Element::F32) => over_slices!(math::exp_slice, x: f32 => f32),
-        (Op::Erf, Element::F32) => over_slices!(math::erf_slice, x: f32 => f32),
-        (Op::Tanh, Element::F32) => over_slices!(math::tanh_slice, x: f32 => f32),
-        (Op::Sigmoid, Element::F32) => over_slices!(math::sigmoid_slice, x: f32 => f32),
-        (Op::Silu, Element::F32) => over_slices!(math::silu_slice, x: f32 => f32),
-        (Op::Gelu, Element::F32) => over_slices!(math::gelu_slice, x: f32 => f32),
-        (Op::GeluTanh, Element::F32) => over_slices!(math::gelu_tanh_slice, x: f32 => f32),
         (_, Element::F32) => on_f32(op)?,
         (_, Element::F64) => on_f64(op)?,
         (_, Element::I32) => on_i32(op)?,

@@ -157,6 +157,17 @@ pub(crate) trait Simd: Copy {
         self.splat(0.0)
     }
 
+    #[inline(always)]
+    fn neg(self, x: Self::V) -> Self::V {
+        self.sub(self.splat(-0.0), x)
+    }
+
+    /// The smaller lane, or NaN if either is.
+    #[inline(always)]
+    fn min(self, a: Self::V, b: Self::V) -> Self::V {
+        self.neg(self.max(self.neg(a), self.neg(b)))
+    }
+
     /// The lanes of `x`, followed by zeros.
     #[inline(always)]
     fn lanes(self, x: Self::V) -> [f32; MAX_LANES] {

@@ -3,6 +3,7 @@
 mod conv;
 mod gemm;
 mod int8;
+mod map;
 mod math;
 mod pool;
 mod rows;

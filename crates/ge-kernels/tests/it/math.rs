@@ -1,12 +1,15 @@
-use ge_kernels::math::*;
+use ge_kernels::Element;
+use ge_kernels::map::Op;
+
+use crate::map::binary;
 
 /// Checks `function` on a grid and at tiny, huge and special values. `allowed` takes `x` and `y`.
-fn check(function: fn(&[f32], &mut [f32]), exact: fn(f64) -> f64, allowed: fn(f64, f64) -> f64) {
+fn check(function: Op, exact: fn(f64) -> f64, allowed: fn(f64, f64) -> f64) {
     let grid = (-40_000..=40_000).flat_map(|i| [i as f32 * 2.63e-3, i as f32 * 1.1e-4]);
     let powers = (-30..38).flat_map(|e| [1.7 * 10f32.powi(e), -1.3 * 10f32.powi(e)]);
-    let xs: Vec<f32> = grid.chain(powers).chain([f32::NAN, f32::INFINITY]).collect();
-    let mut ys = vec![0.0; xs.len()];
-    function(&xs, &mut ys);
+    let xs: Vec<f32> =
+        grid.chain(powers).chain([f32::NAN, f32::INFINITY, -f32::INFINITY]).collect();
+    let ys = binary(function, Element::F32, &xs, &xs);
     for (x, y) in xs.into_iter().zip(ys) {
         let wanted = exact(x.into());
         let close = (f64::from(y) - wanted).abs() <= allowed(x.into(), wanted).abs() + 2e-43;
@@ -17,24 +20,24 @@ fn check(function: fn(&[f32], &mut [f32]), exact: fn(f64) -> f64, allowed: fn(f6
 
 #[test]
 fn exp_erf_and_tanh_keep_their_stated_error() {
-    check(exp_slice, f64::exp, |_, y| 2e-7 * y);
-    check(erf_slice, libm::erf, |_, y| 3e-7 * y);
-    check(tanh_slice, f64::tanh, |_, y| 3e-7 * y);
+    check(Op::Exp, f64::exp, |_, y| 2e-7 * y);
+    check(Op::Erf, libm::erf, |_, y| 3e-7 * y);
+    check(Op::Tanh, f64::tanh, |_, y| 3e-7 * y);
 }
 
 #[test]
 fn sigmoid_and_silu_keep_their_stated_error() {
-    check(sigmoid_slice, |x| 1.0 / (1.0 + (-x).exp()), |_, y| 3e-7 * y);
-    check(silu_slice, |x| x / (1.0 + (-x).exp()), |_, y| 4e-7 * y);
+    check(Op::Sigmoid, |x| 1.0 / (1.0 + (-x).exp()), |_, y| 3e-7 * y);
+    check(Op::Silu, |x| x / (1.0 + (-x).exp()), |_, y| 4e-7 * y);
 }
 
 #[test]
 fn both_gelus_keep_their_stated_error() {
     let allowed = |x: f64, _| if x < -10.0 { 1e-22 } else { 2e-7 * x };
-    check(gelu_slice, |x| 0.5 * x * libm::erfc(-x / 2f64.sqrt()), allowed);
+    check(Op::Gelu, |x| 0.5 * x * libm::erfc(-x / 2f64.sqrt()), allowed);
     let by_tanh = |x: f64| {
         let inner = (2.0 / std::f64::consts::PI).sqrt() * (x + 0.044715 * x.powi(3));
         0.5 * x * (1.0 + inner.tanh())
     };
-    check(gelu_tanh_slice, by_tanh, allowed);
+    check(Op::GeluTanh, by_tanh, allowed);
 }

@@ -1,0 +1,196 @@
+//! From operations on values to instructions on registers.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::chain::{Action, Link};
+use super::loops::{self, Loop};
+use super::{Instruction, MAX_VALUES, Op, Program, REGISTERS, TILE_BYTES, Work};
+use crate::Element;
+
+/// The work in one thread's task.
+const PIECE_ADDITIONS: usize = 40_000;
+
+/// An input or a result inside a program that is being built.
+#[derive(Clone, Copy, Debug)]
+pub struct Value {
+    index: u8,
+    element: Element,
+}
+
+#[derive(Clone, Copy)]
+enum Function {
+    Loop(Loop),
+    Link(Action),
+}
+
+impl Function {
+    fn find(op: Op, element: Element) -> Option<Function> {
+        let action = Action::of(op).filter(|_| element == Element::F32);
+        action.map(Function::Link).or_else(|| loops::find(op, element).map(Function::Loop))
+    }
+}
+
+/// Operands that a function does not take repeat the first.
+type Operation = (Function, [u8; 3]);
+
+/// Builds a [`Program`] of at most [`MAX_VALUES`] inputs and operations.
+pub struct Builder {
+    inputs: usize,
+    /// The type of each input, then of each operation's result.
+    elements: Vec<Element>,
+    operations: Vec<Operation>,
+    cost: usize,
+}
+
+impl Builder {
+    pub fn new(inputs: &[Element]) -> Self {
+        let elements = inputs.to_vec();
+        Self { inputs: inputs.len(), elements, operations: Vec::new(), cost: inputs.len() }
+    }
+
+    pub fn input(&self, index: usize) -> Value {
+        Value { index: index as u8, element: self.elements[..self.inputs][index] }
+    }
+
+    /// Returns `None` if `op` has no meaning for the operands' type.
+    pub fn apply(&mut self, op: Op, operands: &[Value]) -> Option<Value> {
+        let element = operands.last()?.element;
+        let result = |element| if op.compares() { Element::Bool } else { element };
+        self.cost += op.cost();
+        if let Some(function) = Function::find(op, element) {
+            return Some(self.emit(function, operands, result(element)));
+        }
+        let wide = element.widened();
+        let function = Function::find(op, wide)?;
+        let operands: Vec<Value> = operands.iter().map(|&x| self.cast(x, wide)).collect();
+        let value = self.emit(function, &operands, result(wide));
+        Some(self.cast(value, result(element)))
+    }
+
+    /// Converts as Rust's `as` does; whatever is not zero is true.
+    pub fn cast(&mut self, mut x: Value, to: Element) -> Value {
+        if x.element == to {
+            return x;
+        }
+        for step in [x.element.widened(), to] {
+            if x.element != step {
+                self.cost += 1;
+                x = self.emit(Function::Loop(loops::cast(x.element, step)), &[x], step);
+            }
+        }
+        x
+    }
+
+    fn emit(&mut self, function: Function, operands: &[Value], element: Element) -> Value {
+        let index = u8::try_from(self.elements.len()).expect("a program has few values");
+        let operands = [0, 1, 2].map(|k| operands.get(k).unwrap_or(&operands[0]).index);
+        self.operations.push((function, operands));
+        self.elements.push(element);
+        Value { index, element }
+    }
+
+    pub fn finish(mut self, result: Value) -> Program {
+        if self.operations.is_empty() || usize::from(result.index) + 1 != self.elements.len() {
+            let copy = Function::Loop(loops::copy(result.element.width()));
+            self.emit(copy, &[result], result.element);
+        }
+        let mut instructions = self.instructions();
+        let registers = self.assign_registers(&mut instructions);
+        assert!(registers <= REGISTERS, "a program has at most {MAX_VALUES} values");
+        let widest = self.elements.iter().map(|element| element.width()).max().unwrap_or(1);
+        let tile = TILE_BYTES / widest;
+        Program {
+            widths: self.elements[..self.inputs].iter().map(|element| element.width()).collect(),
+            result_width: result.element.width(),
+            instructions,
+            registers,
+            tile,
+            piece: (PIECE_ADDITIONS / self.cost.max(1)).next_multiple_of(tile),
+        }
+    }
+
+    /// Joins an operation to the chain before it if it alone needs that chain's result.
+    fn instructions(&self) -> Vec<Instruction> {
+        let mut last_use = vec![0; self.elements.len()];
+        for (result, (_, operands)) in (self.inputs as u8..).zip(&self.operations) {
+            operands.iter().for_each(|&x| last_use[usize::from(x)] = result);
+        }
+        let mut instructions: Vec<Instruction> = Vec::new();
+        for (result, &(function, operands)) in (self.inputs as u8..).zip(&self.operations) {
+            let [a, b, _] = operands;
+            let work = match (function, instructions.last_mut()) {
+                (Function::Loop(run), _) => Work::Loop(run, operands),
+                (
+                    Function::Link(action),
+                    Some(Instruction { work: Work::Chain(first, links), result: running }),
+                ) if last_use[usize::from(*running)] == result
+                    && let Some(link) = link(action, [a, b], *running, *first) =>
+                {
+                    links.push(link);
+                    *running = result;
+                    continue;
+                }
+                (Function::Link(action), _) => {
+                    Work::Chain(a, smallvec![Link { action, operand: b }])
+                }
+            };
+            instructions.push(Instruction { work, result });
+        }
+        instructions
+    }
+
+    /// Replaces values by registers, and counts those. The inputs keep the first ones, and the
+    /// output is the one after them.
+    fn assign_registers(&self, instructions: &mut [Instruction]) -> usize {
+        let mut last_use = vec![0; self.elements.len()];
+        for (at, instruction) in instructions.iter_mut().enumerate() {
+            instruction.work.operands().into_iter().for_each(|x| last_use[usize::from(*x)] = at);
+        }
+        let output = self.inputs as u8;
+        let mut register: Vec<u8> = (0..=u8::MAX).collect();
+        let (mut free, mut registers) = (Vec::new(), output + 1);
+        let end = instructions.len() - 1;
+        for (at, Instruction { work, result }) in instructions.iter_mut().enumerate() {
+            // Taken before the operands' are freed, so that nothing reads what it writes.
+            let taken = if at == end { Some(output) } else { free.pop() };
+            let taken = taken.unwrap_or_else(|| {
+                registers += 1;
+                registers - 1
+            });
+            register[usize::from(*result)] = taken;
+            *result = taken;
+            for operand in work.operands() {
+                let value = usize::from(*operand);
+                *operand = register[value];
+                if value >= self.inputs && last_use[value] == at && !free.contains(operand) {
+                    free.push(*operand);
+                }
+            }
+        }
+        registers.into()
+    }
+}
+
+/// The link for an operation on `operands`, of which one is `running`. One with no other operand
+/// names `unused`.
+fn link(action: Action, operands: [u8; 2], running: u8, unused: u8) -> Option<Link> {
+    let (action, operand) = match (action, operands.map(|x| x == running)) {
+        (_, [true, false]) => (action, operands[1]),
+        (_, [false, true]) => (action.swapped(), operands[0]),
+        (Action::Mul, _) => (Action::Square, unused),
+        _ if action.is_unary() => (action, unused),
+        _ => return None,
+    };
+    Some(Link { action, operand })
+}
+
+impl Work {
+    fn operands(&mut self) -> SmallVec<[&mut u8; 8]> {
+        match self {
+            Work::Loop(_, operands) => operands.iter_mut().collect(),
+            Work::Chain(first, links) => {
+                links.iter_mut().map(|link| &mut link.operand).chain([first]).collect()
+            }
+        }
+    }
+}
