@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::Matrix;
 use super::pack::{Panels, fill_panel};
-use super::tile::{Kernels, MAX_WIDTH, ROWS, Tile, UNROLL};
+use super::tile::{Kernels, MAX_WIDTH, ROWS, Tile, UNROLL, most_ahead};
 use crate::epilogue::{Activation, Target};
 use crate::memory::with_scratch;
 use crate::pool::{self, share};
@@ -160,15 +160,15 @@ pub(crate) unsafe fn multiply(left: Left, right: Right, cols: Range<usize>, targ
 unsafe fn sweep(kernels: &Kernels, mut tile: Tile, rows: usize, cols: usize) {
     let tiles = rows.div_ceil(ROWS);
     let (short, taller) = if tiles == 1 { (rows, 0) } else { (rows / tiles, rows % tiles) };
-    let by_rows = kernels.for_cols(cols);
     let mut ahead_per_tile = 0;
     if tile.ahead.is_null() {
         tile.ahead = tile.panel.cast();
     } else {
-        let requests = if kernels.lanes == 16 { UNROLL } else { UNROLL / 2 };
-        tile.ahead_step = (4 * kernels.width * UNROLL / requests).div_ceil(tiles).min(64);
-        ahead_per_tile = tile.ahead_step * requests * tile.runs * (tile.run / UNROLL);
+        let per_turn = size_of::<f32>() * kernels.width * UNROLL;
+        tile.ahead_step = per_turn.div_ceil(tiles).min(most_ahead(kernels.lanes));
+        ahead_per_tile = tile.ahead_step * tile.runs * (tile.run / UNROLL);
     }
+    let by_rows = kernels.suited_to(&tile, cols);
     let (whole, ragged) = (tile.target, cols != kernels.padded(cols));
     // Ragged columns go through a buffer of whole vectors.
     let mut sums = MaybeUninit::<[f32; ROWS * MAX_WIDTH]>::uninit();
