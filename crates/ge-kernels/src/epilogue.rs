@@ -78,20 +78,30 @@ fn hard_swish<S: Simd>(s: S, x: S::V) -> S::V {
     s.mul(x, math::clamp(s, s.mul_add(x, s.splat(1.0 / 6.0), s.splat(0.5)), 0.0, 1.0))
 }
 
+/// What is added to each result.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Residual<'a> {
+    #[default]
+    None,
+    /// Laid out as the result is.
+    Apart(&'a [f32]),
+    /// What the result's memory holds beforehand.
+    InPlace,
+}
+
 /// `activation(scale * sum + bias + residual)`.
 #[derive(Clone, Copy, Debug)]
 pub struct Epilogue<'a> {
     pub scale: f32,
     /// One value for each column, or channel.
     pub bias: Option<&'a [f32]>,
-    /// Laid out as the result is.
-    pub residual: Option<&'a [f32]>,
+    pub residual: Residual<'a>,
     pub activation: Activation,
 }
 
 impl Default for Epilogue<'_> {
     fn default() -> Self {
-        Epilogue { scale: 1.0, bias: None, residual: None, activation: Activation::None }
+        Epilogue { scale: 1.0, bias: None, residual: Residual::None, activation: Activation::None }
     }
 }
 
@@ -119,15 +129,17 @@ impl Target {
         cols: usize,
         extent: usize,
     ) -> Target {
-        let start = |values: Option<&[f32]>, length| {
-            values.map_or(std::ptr::null(), |values| values[..length].as_ptr())
-        };
+        let out = out[..extent].as_mut_ptr();
         Target {
-            out: out[..extent].as_mut_ptr(),
+            out,
             stride,
             scale: epilogue.scale,
-            bias: start(epilogue.bias, cols),
-            residual: start(epilogue.residual, extent),
+            bias: epilogue.bias.map_or(std::ptr::null(), |bias| bias[..cols].as_ptr()),
+            residual: match epilogue.residual {
+                Residual::None => std::ptr::null(),
+                Residual::Apart(values) => values[..extent].as_ptr(),
+                Residual::InPlace => out,
+            },
             activation: epilogue.activation,
         }
     }

@@ -62,8 +62,8 @@ impl Memory {
         let mut donors = vec![None; buffers.len()];
         let mut donated = vec![false; program.inputs.len()];
         program.updates.iter().for_each(|&(input, _)| donated[input] = true);
-        for (number, step) in steps.iter().enumerate().filter(|(_, step)| step.overwrites) {
-            let (old, new) = (step.inputs[0].buffer, step.output.buffer);
+        for (number, step) in steps.iter().enumerate() {
+            let (Some(old), new) = (step.overwrites, step.output.buffer) else { continue };
             match buffers[old].source {
                 _ if last_read[old] != number => {}
                 Source::Step(_) => first[new] = first[old],

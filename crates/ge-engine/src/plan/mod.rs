@@ -31,7 +31,7 @@ use frame::Kernel;
 use memory::Memory;
 use run::Binding;
 use schedule::Scheduler;
-use view::View;
+use view::{BufferId, View};
 
 /// Where an operand of a step, or a result of a plan, comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,8 +54,8 @@ pub struct Step {
     inputs: Vec<View>,
     /// It fills a buffer of its own.
     output: View,
-    /// Whether the result may take the place of the first input.
-    overwrites: bool,
+    /// The buffer of an input whose place the result may take.
+    overwrites: Option<BufferId>,
 }
 
 /// A program made ready to run, on any number of threads at once.

@@ -225,7 +225,7 @@ impl<'a> Scheduler<'a> {
             kernel: Box::new(kernel),
             inputs,
             output: output.clone(),
-            overwrites: false,
+            overwrites: None,
         });
         output
     }
@@ -236,11 +236,28 @@ impl<'a> Scheduler<'a> {
         step.operands.extend(weights.iter().map(|&weight| Source::Constant(weight)));
     }
 
-    /// Lets the last step's result take the place of its first input, if nothing reads that later.
-    pub fn allow_overwriting(&mut self) {
+    /// Lets the last step's result take the place of that input, if nothing reads it later.
+    pub fn allow_overwriting(&mut self, input: usize) {
         let last = self.steps.len() - 1;
-        let (first, rest) = self.steps[last].inputs.split_first().expect("the step has inputs");
-        let apart = rest.iter().all(|other| other.buffer != first.buffer);
-        self.steps[last].overwrites = apart && self.is_whole(first) && first.is_row_major();
+        let Step { inputs, output, .. } = &self.steps[last];
+        let old = &inputs[input];
+        let apart = inputs.iter().filter(|other| other.buffer == old.buffer).count() == 1;
+        let alike = old.shape == output.shape && old.is_dense_in(&output.order());
+        self.steps[last].overwrites = (apart && alike && self.is_whole(old)).then_some(old.buffer);
     }
+
+    /// Lets the last step add to its residual where that lies, if an earlier step made it.
+    pub fn add_in_place(&mut self, residual: Option<usize>) {
+        let step = self.steps.last().expect("a step was just added");
+        if let Some(input) = residual.filter(|&at| matches!(step.operands[at], Source::Step(_))) {
+            self.allow_overwriting(input);
+        }
+    }
+}
+
+/// Appends a step's optional input, and gives its number.
+pub(super) fn append(inputs: &mut Vec<View>, view: Option<Result<View>>) -> Result<Option<usize>> {
+    let Some(view) = view else { return Ok(None) };
+    inputs.push(view?);
+    Ok(Some(inputs.len() - 1))
 }

@@ -87,14 +87,12 @@ impl Span<'_> {
         let whole = self.channels - self.channels % S::LANES;
         // SAFETY: the caller's promise.
         unsafe {
-            if count >= 4 {
-                // The last four may overlap those before: they are computed again, to the same values.
-                for first in (0..count).step_by(4) {
-                    self.block::<S, FOLD, 4>(s, first.min(count - 4), 0..whole, S::LANES);
-                }
+            let in_fours = count - count % 4;
+            for first in (0..in_fours).step_by(4) {
+                self.block::<S, FOLD, 4>(s, first, 0..whole, S::LANES);
             }
             for output in 0..count {
-                if count < 4 {
+                if output >= in_fours {
                     self.block::<S, FOLD, 1>(s, output, 0..whole, S::LANES);
                 }
                 if whole < self.channels {

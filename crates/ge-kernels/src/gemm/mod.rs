@@ -13,7 +13,7 @@ pub(crate) use pack::{Panels, copy_matrix};
 pub(crate) use tile::{Kernels, ROWS};
 
 use crate::epilogue::Target;
-pub use crate::epilogue::{Activation, Epilogue};
+pub use crate::epilogue::{Activation, Epilogue, Residual};
 use crate::memory::with_scratch;
 use crate::pool;
 use crate::simd::{multiversion, prefetch};

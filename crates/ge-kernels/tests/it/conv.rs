@@ -1,5 +1,5 @@
 use ge_kernels::conv::*;
-use ge_kernels::gemm::Epilogue;
+use ge_kernels::gemm::{Epilogue, Residual};
 
 use crate::support::*;
 
@@ -68,12 +68,16 @@ fn check_convolution(case: usize, axes: &[Slide], sizes: [usize; 3], method: Opt
         method.unwrap_or(Method::choose([outputs, inputs, groups], images, axes)),
     )
     .unwrap();
-    let epilogue =
-        Epilogue { scale: 1.0, bias: Some(&bias), residual: Some(&residual), activation };
     let tolerance = 2e-6 * ((channels * taps) as f64).sqrt();
-    check(&format!("{filter:?} in {groups} over {axes:?}"), &expected, tolerance, |out| {
-        convolve(&x, images, axes, &filter, &epilogue, out);
-    });
+    for place in [Residual::Apart(&residual), Residual::InPlace] {
+        let epilogue = Epilogue { scale: 1.0, bias: Some(&bias), residual: place, activation };
+        check(&format!("{filter:?} in {groups} over {axes:?}"), &expected, tolerance, |out| {
+            if let Residual::InPlace = place {
+                out.copy_from_slice(&residual);
+            }
+            convolve(&x, images, axes, &filter, &epilogue, out);
+        });
+    }
 }
 
 #[test]

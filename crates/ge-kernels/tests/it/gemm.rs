@@ -24,14 +24,14 @@ fn products_match_plain_sums_at_every_edge_of_a_tile_and_a_block() {
         let epilogue = Epilogue {
             scale: [1.0, -0.5][case % 2],
             bias: (case % 4 != 1).then_some(&bias[..]),
-            residual: (case % 3 != 1).then_some(&residual[..]),
+            residual: if case % 3 == 1 { Residual::None } else { Residual::Apart(&residual) },
             activation: ACTIVATIONS[case % 5],
         };
         let value = |index| match (index / stride, index % stride) {
             (_, col) if col == n => f64::NAN,
             (row, col) => {
                 let added = epilogue.bias.map_or(0.0, |bias| bias[col])
-                    + epilogue.residual.map_or(0.0, |residual| residual[index]);
+                    + if case % 3 == 1 { 0.0 } else { residual[index] };
                 let sum = f64::from(epilogue.scale) * dot(a, b, row, col) + f64::from(added);
                 activate(epilogue.activation, sum)
             }
@@ -42,6 +42,12 @@ fn products_match_plain_sums_at_every_edge_of_a_tile_and_a_block() {
             check(&name, &expected, 1e-6 + 1e-7 * k as f64, |out| {
                 matmul(a, b, &epilogue, out, stride)
             });
+            if case % 3 != 1 && stride == n {
+                check(&name, &expected, 1e-6 + 1e-7 * k as f64, |out| {
+                    out.copy_from_slice(&residual);
+                    matmul(a, b, &Epilogue { residual: Residual::InPlace, ..epilogue }, out, n)
+                });
+            }
         }
     }
 }

@@ -45,7 +45,8 @@ fn products_are_exact_for_every_signedness_and_zero_point() {
             )
         };
         let expected: Vec<f64> = expected.iter().enumerate().map(scaled).collect();
-        let epilogue = Epilogue { scale: 1e-6, bias: Some(&bias), residual: None, activation };
+        let epilogue =
+            Epilogue { scale: 1e-6, bias: Some(&bias), activation, ..Epilogue::default() };
         check(&format!("case {case}"), &expected, 2e-6, |out| {
             matmul_scaled(a, &packed, Some(&factors), &epilogue, out);
         });

@@ -29,16 +29,6 @@ pub fn activation(graph: &Analysis, root: ValueId) -> Option<(Activation, ValueI
     (graph.shape(found.1) == graph.shape(root)).then_some(found)
 }
 
-/// The activation as part of a step's name, with its plus sign.
-pub fn suffix(activation: Activation) -> String {
-    match activation {
-        Activation::None => String::new(),
-        Activation::Clamp(0.0, f32::INFINITY) => "+relu".to_owned(),
-        Activation::Clamp(..) => "+clamp".to_owned(),
-        _ => format!("+{activation:?}").to_lowercase(),
-    }
-}
-
 fn clamp(graph: &Analysis, root: ValueId) -> Option<(ValueId, f64, f64)> {
     let (mut x, mut low, mut high) = (root, None, None);
     for _ in 0..2 {

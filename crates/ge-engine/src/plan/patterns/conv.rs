@@ -9,11 +9,11 @@ use ge_kernels::conv::{self, Filter, Method, Weights};
 use ge_kernels::gemm::{self, Activation, Epilogue, Matrix, Rhs, Unaligned};
 use ge_prim::{Dim, Prim, Scalar, ValueId, Window};
 
-use super::Fusion;
-use super::activation::{activation, suffix};
+use super::activation::activation;
 use super::pool::{channels_last, slides};
+use super::{Fusion, name_with_epilogue};
 use crate::plan::analysis::Analysis;
-use crate::plan::schedule::Scheduler;
+use crate::plan::schedule::{Scheduler, append};
 use crate::plan::view::View;
 
 /// How many values may lie between a convolution and its activation.
@@ -155,13 +155,9 @@ impl Convolution {
 impl Fusion for Convolution {
     fn name(&self) -> String {
         let has = |scalars: [Scalar; 2]| self.affine.iter().any(|term| scalars.contains(&term.0));
-        let parts = [
-            (has([Scalar::Mul, Scalar::Div]), "+scale"),
-            (has([Scalar::Add, Scalar::Sub]) || self.bias.is_some(), "+bias"),
-            (self.residual.is_some(), "+residual"),
-        ];
-        let parts: String = parts.iter().filter(|part| part.0).map(|part| part.1).collect();
-        format!("conv{parts}{}", suffix(self.activation))
+        let biased = has([Scalar::Add, Scalar::Sub]) || self.bias.is_some();
+        let parts = [has([Scalar::Mul, Scalar::Div]), biased, self.residual.is_some()];
+        name_with_epilogue("conv", parts, self.activation)
     }
 
     fn inputs(&self) -> Vec<ValueId> {
@@ -180,14 +176,8 @@ impl Fusion for Convolution {
         if !constant {
             inputs.push(s.dense(w)?);
         }
-        let mut number = |view: Option<Result<View>>| -> Result<Option<usize>> {
-            Ok(view.transpose()?.map(|view| {
-                inputs.push(view);
-                inputs.len() - 1
-            }))
-        };
-        let bias = number(self.bias.map(|bias| s.dense(bias)))?;
-        let residual = number(self.residual.map(|residual| image(s, residual)))?;
+        let bias = append(&mut inputs, self.bias.map(|bias| s.dense(bias)))?;
+        let residual = append(&mut inputs, self.residual.map(|residual| image(s, residual)))?;
         let name = match &folded {
             Some(folded) if folded.filter.method() != Method::Direct => {
                 format!("{:?} {}", folded.filter.method(), self.name()).to_lowercase()
@@ -201,9 +191,9 @@ impl Fusion for Convolution {
             let kernel: smallvec::SmallVec<[usize; 3]> =
                 sides.iter().map(|side| side.length(frame.sizes)).collect();
             let axes = slides(&window, &kernel, x.shape, shape, |pad| pad.eval(frame.sizes));
-            let values = |input: Option<usize>| input.map(|number| frame.input(number).values());
-            let bias = values(bias).or(folded.as_ref().map(|folded| &folded.bias[..]));
-            let epilogue = Epilogue { scale: 1.0, bias, residual: values(residual), activation };
+            let bias = frame.values(bias).or(folded.as_ref().map(|folded| &folded.bias[..]));
+            let epilogue =
+                Epilogue { scale: 1.0, bias, residual: frame.residual(residual), activation };
             let mut run =
                 |filter| conv::convolve(x.values(), shape[0], &axes, filter, &epilogue, result);
             if let Some(folded) = &folded {
@@ -221,6 +211,7 @@ impl Fusion for Convolution {
             }
             Ok(())
         });
+        s.add_in_place(residual);
         if constant {
             s.note_weights(&self.inputs()[1..2 + self.affine.len()]);
         }

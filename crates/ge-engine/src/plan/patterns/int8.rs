@@ -8,11 +8,10 @@ use ge_kernels::gemm::{Activation, Epilogue, Matrix};
 use ge_kernels::int8::{self, Packed, Quantized};
 use ge_prim::{Dim, Prim, Scalar, ValueId};
 
-use super::Fusion;
-use super::activation::{activation, suffix};
+use super::activation::activation;
+use super::{Fusion, name_with_epilogue};
 use crate::plan::analysis::Analysis;
-use crate::plan::frame::Frame;
-use crate::plan::schedule::Scheduler;
+use crate::plan::schedule::{Scheduler, append};
 use crate::plan::view::View;
 
 /// How many values may lie between a product and its activation.
@@ -141,13 +140,8 @@ impl Side {
 
 impl Fusion for Product {
     fn name(&self) -> String {
-        let parts = [
-            (self.scale.or(self.factors), "+scale"),
-            (self.bias, "+bias"),
-            (self.residual, "+residual"),
-        ];
-        let parts: String = parts.iter().filter_map(|part| part.0.and(Some(part.1))).collect();
-        format!("int8 matmul{parts}{}", suffix(self.activation))
+        let parts = [self.scale.or(self.factors), self.bias, self.residual];
+        name_with_epilogue("int8 matmul", parts.map(|part| part.is_some()), self.activation)
     }
 
     fn inputs(&self) -> Vec<ValueId> {
@@ -165,14 +159,8 @@ impl Fusion for Product {
         let weights = b.weights(s)?;
         let held = if weights.is_some() { b.values() } else { Vec::new() };
         let mut inputs = vec![s.dense(a.bytes)?];
-        let mut number = |view: Option<View>| {
-            inputs.push(view?);
-            Some(inputs.len() - 1)
-        };
-        let a_zeros = number(a.row_zeros(s)?);
-        let mut dense = |value: Option<ValueId>| -> Result<Option<usize>> {
-            Ok(number(value.map(|value| s.dense(value)).transpose()?))
-        };
+        let a_zeros = append(&mut inputs, a.row_zeros(s).transpose())?;
+        let mut dense = |value: Option<_>| append(&mut inputs, value.map(|x| s.dense(x)));
         let unpacked = Some(b).filter(|_| weights.is_none());
         let (b_bytes, b_zeros) =
             (dense(unpacked.map(|b| b.bytes))?, dense(unpacked.and_then(|b| b.zeros))?);
@@ -181,7 +169,7 @@ impl Fusion for Product {
         let view = s.step(self.name(), inputs, &graph[root].ty, move |frame, result| {
             let fresh = b_bytes
                 .map(|number| frame.input(number))
-                .map(|bytes| pack(bytes.values(), bytes.shape, b.signed, values(frame, b_zeros)));
+                .map(|bytes| pack(bytes.values(), bytes.shape, b.signed, frame.values(b_zeros)));
             let fresh = fresh.transpose()?;
             let right = fresh.as_ref().or(weights.as_deref()).expect("one of them is packed");
             let bytes = frame.input(0);
@@ -189,16 +177,16 @@ impl Fusion for Product {
             let left = Quantized {
                 values: Matrix::new(bytes.values(), lead.iter().product(), depth[0]),
                 signed: a.signed,
-                zeros: values(frame, a_zeros).unwrap_or(&[0]),
+                zeros: frame.values(a_zeros).unwrap_or(&[0]),
             };
             if float {
-                let scale = values(frame, scale).map_or(1.0, |scale| scale[0]);
-                let (bias, residual) = (values(frame, bias), values(frame, residual));
+                let scale = frame.values(scale).map_or(1.0, |scale| scale[0]);
+                let (bias, residual) = (frame.values(bias), frame.residual(residual));
                 let epilogue = Epilogue { scale, bias, residual, activation };
                 int8::matmul_scaled(
                     left,
                     right,
-                    values(frame, factors),
+                    frame.values(factors),
                     &epilogue,
                     cast_slice_mut(result),
                 );
@@ -207,11 +195,8 @@ impl Fusion for Product {
             }
             Ok(())
         });
+        s.add_in_place(residual);
         s.note_weights(&held);
         Ok(view)
     }
-}
-
-fn values<'a, T: bytemuck::Pod>(frame: &Frame<'a>, input: Option<usize>) -> Option<&'a [T]> {
-    input.map(|number| frame.input(number).values())
 }

@@ -15,6 +15,7 @@ mod rows;
 use std::any::Any;
 
 use ge_ir::Result;
+use ge_kernels::gemm::Activation;
 use ge_prim::ValueId;
 
 use super::analysis::Analysis;
@@ -38,6 +39,19 @@ pub(super) trait Fusion: Any {
 
     /// Adds the steps that compute `root`, and says where it lies.
     fn schedule(&self, s: &mut Scheduler, root: ValueId) -> Result<View>;
+}
+
+/// A step's name, given whether it has a scale, a bias and a residual.
+fn name_with_epilogue(kernel: &str, has: [bool; 3], activation: Activation) -> String {
+    let parts = ["+scale", "+bias", "+residual"].into_iter().zip(has);
+    let parts: String = parts.filter_map(|(part, has)| has.then_some(part)).collect();
+    let activation = match activation {
+        Activation::None => String::new(),
+        Activation::Clamp(0.0, f32::INFINITY) => "+relu".to_owned(),
+        Activation::Clamp(..) => "+clamp".to_owned(),
+        _ => format!("+{activation:?}").to_lowercase(),
+    };
+    format!("{kernel}{parts}{activation}")
 }
 
 type Pattern = fn(&Analysis, ValueId) -> Option<Box<dyn Fusion>>;

@@ -10,10 +10,10 @@ use ge_prim::{Dim, Prim, Scalar, Span, Type, ValueId};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Fusion;
-use super::activation::{activation, suffix};
+use super::activation::activation;
+use super::{Fusion, name_with_epilogue};
 use crate::plan::analysis::Analysis;
-use crate::plan::schedule::Scheduler;
+use crate::plan::schedule::{Scheduler, append};
 use crate::plan::select::Choice;
 use crate::plan::view::View;
 
@@ -114,17 +114,12 @@ impl Product {
         right: Right,
         ty: &Type,
     ) -> Result<View> {
-        let mut operand = |value: Option<ValueId>| -> Result<Option<usize>> {
-            let Some(value) = value else { return Ok(None) };
-            inputs.push(s.dense(value)?);
-            Ok(Some(inputs.len() - 1))
-        };
+        let mut operand = |value: Option<_>| append(&mut inputs, value.map(|x| s.dense(x)));
         let (bias, residual) = (operand(self.bias)?, operand(self.residual)?);
         let Product { scale, activation, .. } = *self;
-        Ok(s.step(name, inputs, ty, move |frame, result| {
-            let values = |input: Option<usize>| input.map(|number| frame.input(number).values());
-            let mut epilogue =
-                Epilogue { scale, bias: values(bias), residual: values(residual), activation };
+        let view = s.step(name, inputs, ty, move |frame, result| {
+            let (bias, residual) = (frame.values(bias), frame.residual(residual));
+            let mut epilogue = Epilogue { scale, bias, residual, activation };
             let (a, result) = (frame.input(0), cast_slice_mut(result));
             match &right {
                 Right::Packed(weights, joined_bias) => {
@@ -153,7 +148,9 @@ impl Product {
                 }
             }
             Ok(())
-        }))
+        });
+        s.add_in_place(residual);
+        Ok(view)
     }
 }
 
@@ -184,14 +181,8 @@ fn pack(s: &Scheduler, weights: &[ValueId]) -> Result<Arc<Packed>> {
 
 impl Fusion for Product {
     fn name(&self) -> String {
-        let parts = [
-            (self.scale != 1.0, "+scale"),
-            (self.bias.is_some(), "+bias"),
-            (self.residual.is_some(), "+residual"),
-        ];
-        let parts: String =
-            parts.iter().filter(|(present, _)| *present).map(|(_, name)| *name).collect();
-        format!("matmul{parts}{}", suffix(self.activation))
+        let parts = [self.scale != 1.0, self.bias.is_some(), self.residual.is_some()];
+        name_with_epilogue("matmul", parts, self.activation)
     }
 
     fn inputs(&self) -> Vec<ValueId> {

@@ -114,6 +114,6 @@ pub fn scatter(s: &mut Scheduler, value: &Value, axis: usize) -> Result<View> {
             };
             Ok(())
         });
-    s.allow_overwriting();
+    s.allow_overwriting(0);
     Ok(view)
 }
