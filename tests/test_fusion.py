@@ -72,6 +72,20 @@ def test_the_attention_operator_reads_shared_keys_where_they_lie():
     assert "copy" not in found
 
 
+def test_fused_attention_ignores_a_hidden_key_that_is_nan():
+    rng, builder = np.random.default_rng(0), GraphBuilder("hidden")
+    q, k, v = (builder.create_input(i) for i in range(3))
+    visible = np.arange(5) < 4
+    scores = es.SelectV2(visible, es.BatchMatMul(q, k, adj_x2=True), np.float32(-np.inf))
+    graph = builder.build_and_reset([es.SoftmaxV2(scores) @ v])
+    q, k, v = feeds = [noise(rng, 1, 2, 5, 8) for _ in range(3)]
+    k[:, :, 4] = np.nan
+    weights = np.exp(q @ k[:, :, :4].swapaxes(2, 3))
+    assert steps(graph, feeds)["attention"] == 1
+    expected = weights / weights.sum(-1, keepdims=True) @ v[:, :, :4]
+    np.testing.assert_allclose(ge.compile(graph)(*feeds)[0], expected, atol=1e-5)
+
+
 def test_a_product_with_two_readers_is_computed_once():
     rng, builder = np.random.default_rng(0), GraphBuilder("shared")
     product = builder.create_input(0) @ noise(rng, 8, 8)

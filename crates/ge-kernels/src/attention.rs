@@ -13,6 +13,9 @@ use crate::simd::multiversion;
 /// How many queries are scored together.
 const QUERIES: usize = 4 * ROWS;
 
+/// Adding this, or less, to a finite score gives what putting it in the score's place does.
+pub const HIDING: f32 = -1e30;
+
 /// `softmax(scale * q k' + mask) v`, for one head.
 #[derive(Clone, Copy, Debug)]
 pub struct Attention<'a> {
@@ -24,6 +27,8 @@ pub struct Attention<'a> {
     pub v: Matrix<'a>,
     /// Queries by keys.
     pub mask: Option<Matrix<'a>>,
+    /// Whether a mask of [`HIDING`] or less takes the place of its score, even of a NaN.
+    pub hides: bool,
     pub scale: f32,
     /// Whether a query whose weights are NaN, as when all keys are masked, gives zeros.
     pub zero_if_nan: bool,
@@ -62,7 +67,7 @@ impl Attention<'_> {
     /// # Safety
     /// The operands lie within their data, and the rows `queries` of the target are this thread's.
     unsafe fn run(&self, queries: Range<usize>, target: &Target) {
-        let Attention { q, k, v, mask, scale, zero_if_nan } = *self;
+        let Attention { q, k, v, mask, hides, scale, zero_if_nan } = *self;
         let (keys, few) = (k.rows, q.rows <= DOT_ROWS);
         let padded = Kernels::active().padded(keys);
         let [for_k, for_v] = match few {
@@ -97,7 +102,7 @@ impl Attention<'_> {
                         &to_scores,
                     );
                     let mask = mask.map(|mask| mask.part(rows.clone(), 0..keys));
-                    weigh(scores, keys, mask, mask_row, sums);
+                    weigh(scores, keys, mask, hides, mask_row, sums);
                     let weights =
                         Matrix { row_stride: padded, ..Matrix::new(scores, rows.len(), keys) };
                     gemm::serial(weights, right_v, 0..v.cols, few, &out);
@@ -113,7 +118,7 @@ impl Attention<'_> {
 multiversion! {
     /// Turns rows of scores, each as long as `mask_row`, into weights that are yet to be divided
     /// by their `sums`.
-    fn weigh(s: S, scores: &mut [f32], keys: usize, mask: Option<Matrix>, mask_row: &mut [f32], sums: &mut [f32]) {
+    fn weigh(s: S, scores: &mut [f32], keys: usize, mask: Option<Matrix>, hides: bool, mask_row: &mut [f32], sums: &mut [f32]) {
         let padded = mask_row.len();
         if keys == 0 {
             return;
@@ -131,7 +136,11 @@ multiversion! {
             }
             let mut largest = s.splat(f32::NEG_INFINITY);
             for (x, mask) in row.chunks_exact_mut(S::LANES).zip(mask_row.chunks_exact(S::LANES)) {
-                let masked = s.add(s.load(x), s.load(mask));
+                let mask = s.load(mask);
+                let mut masked = s.add(s.load(x), mask);
+                if hides {
+                    masked = s.if_less(mask, s.splat(HIDING.next_up()), mask, masked);
+                }
                 s.store(x, masked);
                 largest = s.at_least(largest, masked);
             }

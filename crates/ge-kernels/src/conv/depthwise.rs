@@ -1,120 +1,129 @@
-//! Depthwise convolution with the common kernels, three taps wide. Four adjacent outputs share
-//! their inputs in registers.
+//! Depthwise convolution with the common kernel, 3 x 3. One vector of channels slides along a row
+//! with its weights in registers, and reads each column of inputs once.
 
 use std::ops::Range;
 
-use smallvec::SmallVec;
-
 use super::Windows;
 use crate::epilogue::Target;
-use crate::memory::with_scratch;
+use crate::math::clamp;
 use crate::pool;
-use crate::simd::{Simd, multiversion, prefetch};
+use crate::simd::{MAX_LANES, Simd, multiversion, prefetch_far};
 
-const OUTPUTS: usize = 4;
-/// The inputs under that many outputs, at a stride of two.
-const MOST_INPUTS: usize = 2 * OUTPUTS + 1;
-
-pub(super) fn applies(windows: &Windows) -> bool {
-    let last = windows.last();
+pub(super) fn applies(windows: &Windows, target: &Target) -> bool {
+    let [down, across] = windows.axes else { return false };
     let whole_vectors = windows.channels.is_multiple_of(crate::Isa::active().lanes());
-    whole_vectors && (last.kernel, last.dilation) == (3, 1) && last.stride <= 2
+    let plain = target.residual.is_null() && target.scale == 1.0;
+    let window = (down.kernel, across.kernel, across.dilation) == (3, 3, 1) && across.stride <= 2;
+    whole_vectors && plain && window
 }
 
 /// # Safety
 /// The target has a row of all the channels for each window, and the weights one for each tap.
 pub(super) unsafe fn convolve(windows: &Windows, weights: &[f32], target: &Target) {
-    let width = windows.last().output;
-    let blocks = windows.count() / width * width.div_ceil(OUTPUTS);
-    pool::for_ranges(blocks, windows.count() * windows.channels / 2, &|blocks| {
-        with_scratch(windows.channels, |zeros| {
-            zeros.fill(0.0);
-            run(windows, weights, zeros, blocks, *target);
-        });
-    });
+    let rows = windows.count() / windows.last().output;
+    let nanos = windows.count() * windows.channels / 2;
+    pool::for_ranges(rows, nanos, &|rows| run(windows, weights, rows, target));
 }
 
 multiversion! {
-    fn run(s: S, windows: &Windows, weights: &[f32], zeros: &[f32], blocks: Range<usize>, target: Target) {
-        match windows.last().stride {
-            1 => strided::<S, 1>(s, windows, weights, zeros, blocks, target),
-            _ => strided::<S, 2>(s, windows, weights, zeros, blocks, target),
+    fn run(s: S, windows: &Windows, weights: &[f32], rows: Range<usize>, target: &Target) {
+        let row_length = windows.last().output * windows.channels;
+        for row in rows {
+            let target = target.at(row * row_length, 0);
+            // SAFETY: the promise made to `convolve`.
+            unsafe {
+                match windows.last().stride {
+                    1 => output_row::<S, 1>(s, windows, weights, row, &target),
+                    _ => output_row::<S, 2>(s, windows, weights, row, &target),
+                }
+                target.activation.finish(target.out, 1, row_length, 0);
+            }
         }
     }
 }
 
-/// One line of the kernel: its weights, and the pixels under a block of outputs.
-struct Line {
-    weights: *const f32,
-    start: *const f32,
-    pixels: [*const f32; MOST_INPUTS],
-}
-
+/// # Safety
+/// The target points at that row of outputs, and the weights have a row for each tap.
 #[inline(always)]
 #[allow(clippy::needless_range_loop)] // Indices unroll into registers.
-fn strided<S: Simd, const STRIDE: usize>(
+unsafe fn output_row<S: Simd, const STRIDE: usize>(
     s: S,
     windows: &Windows,
     weights: &[f32],
-    zeros: &[f32],
-    blocks: Range<usize>,
-    target: Target,
+    row: usize,
+    target: &Target,
 ) {
-    let (last, channels) = (*windows.last(), windows.channels);
-    let (per_line, inputs) = (last.output.div_ceil(OUTPUTS), STRIDE * (OUTPUTS - 1) + 3);
-    let mut lines = SmallVec::<[Line; 9]>::new();
-    for row in blocks.start / per_line..blocks.end.div_ceil(per_line) {
-        lines.clear();
-        lines.extend(windows.lines(row).iter().map(|&(number, start)| Line {
-            weights: weights[3 * number * channels..][..3 * channels].as_ptr(),
-            start: windows.x[start..][..last.input * channels].as_ptr(),
-            pixels: [zeros.as_ptr(); MOST_INPUTS],
-        }));
-        let (lines, before) = (&mut lines[..], row * per_line);
-        for block in blocks.start.max(before)..blocks.end.min(before + per_line) {
-            let first = (block - before) * OUTPUTS;
-            for line in lines.iter_mut() {
-                for i in 0..inputs {
-                    // A negative position wraps to a huge one.
-                    let col = (last.position(first, 0) + i as isize) as usize;
-                    let inside = line.start.wrapping_add(col.wrapping_mul(channels));
-                    line.pixels[i] = if col < last.input { inside } else { zeros.as_ptr() };
-                }
+    static ZEROS: [f32; MAX_LANES] = [0.0; MAX_LANES];
+    let (down, across, channels) = (windows.axes[0], windows.axes[1], windows.channels);
+    let (image, pitch) = (row / down.output, across.input * channels);
+    // Each line's start, and a mask for offsets into it: all of a line of padding is one vector.
+    let mut lines = [(ZEROS.as_ptr(), 0); 3];
+    for tap in down.taps(row % down.output) {
+        let line = image * down.input + down.position(row % down.output, tap) as usize;
+        lines[tap] = (windows.x[line * pitch..][..pitch].as_ptr(), usize::MAX);
+    }
+    let (low, high) = target.activation.bounds().unwrap_or((f32::NEG_INFINITY, f32::INFINITY));
+    for channel in (0..channels).step_by(S::LANES) {
+        // Narrow vectors share a cache line, for which the first of them asks.
+        let asks = S::LANES == 16 || channel % 16 == 0;
+        let fetch = |address: *const f32| asks.then(|| prefetch_far(address));
+        // SAFETY: only pixels of the input are read, and the rest is the caller's promise.
+        unsafe {
+            let mut taps = [s.zero(); 9];
+            for tap in 0..9 {
+                taps[tap] = s.load(&weights[tap * channels + channel..]);
             }
-            let count = OUTPUTS.min(last.output - first);
-            let target = target.at((row * last.output + first) * channels, 0);
-            // The last line is the first to meet each input: fetch the next block's in order.
-            let next = (STRIDE * (first + OUTPUTS) + 1) * channels;
-            let ahead = lines.last().map_or(zeros.as_ptr(), |line| line.start.wrapping_add(next));
-            // SAFETY: each pixel and each tap has `channels` values, and `convolve`'s promise.
-            unsafe {
-                for channel in (0..channels).step_by(S::LANES) {
-                    for i in (0..STRIDE * OUTPUTS * S::LANES).step_by(16) {
-                        prefetch(ahead.wrapping_add(STRIDE * OUTPUTS * channel + i));
-                    }
-                    for i in (0..OUTPUTS * S::LANES).step_by(16) {
-                        prefetch(target.out.wrapping_add(OUTPUTS * (channels + channel) + i));
-                    }
-                    let mut sums = [s.zero(); OUTPUTS];
-                    for line in lines.iter() {
-                        let mut x = [s.zero(); MOST_INPUTS];
-                        for i in 0..inputs {
-                            x[i] = s.read(line.pixels[i].add(channel));
+            let bias =
+                if target.bias.is_null() { s.zero() } else { s.read(target.bias.add(channel)) };
+            // A negative offset wraps to a huge one.
+            let mut offset =
+                (across.position(0, 0) * channels as isize + channel as isize) as usize;
+            macro_rules! next_column {
+                () => {{
+                    let (at, mut x) = (offset, [s.zero(); 3]);
+                    offset = offset.wrapping_add(channels);
+                    if at < pitch {
+                        for line in 0..3 {
+                            x[line] = s.read(lines[line].0.add(at & lines[line].1));
                         }
-                        for tap in 0..3 {
-                            let weight = s.read(line.weights.add(tap * channels + channel));
-                            for i in 0..OUTPUTS {
-                                sums[i] = s.mul_add(x[STRIDE * i + tap], weight, sums[i]);
-                            }
+                        // What the next row of outputs reads first.
+                        for below in 1..=STRIDE {
+                            fetch(lines[2].0.wrapping_add(below * pitch).wrapping_add(at));
                         }
                     }
-                    for i in 0..OUTPUTS {
-                        if i < count {
-                            target.write(s, i * channels, channel, S::LANES, sums[i]);
-                        }
+                    x
+                }};
+            }
+            macro_rules! add {
+                ($sum:expr, $x:expr, $tap:literal) => {{
+                    let mut sum = $sum;
+                    for line in 0..3 {
+                        sum = s.mul_add($x[line], taps[3 * line + $tap], sum);
                     }
+                    sum
+                }};
+            }
+            // The sums of the outputs that have met one column so far, and two.
+            let x = next_column!();
+            let (mut one, mut two) = (add!(bias, x, 0), bias);
+            if STRIDE == 1 {
+                let x = next_column!();
+                (one, two) = (add!(bias, x, 0), add!(one, x, 1));
+            }
+            let mut out = target.out.add(channel);
+            for _ in 0..across.output {
+                if STRIDE == 2 {
+                    let x = next_column!();
+                    two = add!(one, x, 1);
                 }
-                target.activation.finish(target.out, 1, count * channels, 0);
+                let x = next_column!();
+                fetch(out.wrapping_add(across.output * channels));
+                s.write(out, clamp(s, add!(two, x, 2), low, high));
+                out = out.wrapping_add(channels);
+                if STRIDE == 1 {
+                    two = add!(one, x, 1);
+                }
+                one = add!(bias, x, 0);
             }
         }
     }

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::{Filter, Windows};
 use crate::epilogue::Target;
-use crate::gemm::Panels;
 use crate::gemm::block::{self, Grid, Left};
+use crate::gemm::{Panels, with_rows};
 use crate::memory::with_scratch;
 use crate::pool;
 
@@ -34,6 +34,14 @@ pub(super) unsafe fn convolve(windows: &Windows, filter: &Filter, target: &Targe
         let data = &filter.block.values()[group * Panels::length(depth, cols)..];
         let right = grid.right(Panels { data, rows: depth, cols }, &rows, &own);
         let target = target.at(rows.start * target.stride, group * cols);
+        if windows.are_pixels() {
+            let pixels = windows.x.as_ptr().wrapping_add(group * channels);
+            let starts = rows.map(|row| pixels.wrapping_add(row * windows.channels));
+            // SAFETY: each row lies in `x`, and the tasks' blocks do not overlap.
+            return with_rows(starts, |starts| unsafe {
+                block::multiply(Left::whole(starts, depth), right, own, &target);
+            });
+        }
         let spare = runs.length + if in_run > 1 { rows.len() * depth } else { 0 };
         with_scratch(runs.count * rows.len(), |starts: &mut [usize]| {
             with_scratch(spare, |spare| {
@@ -68,17 +76,19 @@ fn list(
     while row < rows.end {
         let first = row % last.output;
         let outputs = first..last.output.min(first + rows.end - row);
+        let [start, end] = [interior.start, interior.end].map(|at| at.clamp(first, outputs.end));
+        let inner = start..end;
         for (number, line) in windows.lines(row / last.output) {
             let line = windows.x.get(line + channel..).unwrap_or_default();
             for run in 0..per_line {
                 let listed =
                     &mut starts[(number * per_line + run) * rows.len() + row - rows.start..];
-                for (start, output) in listed.iter_mut().zip(outputs.clone()) {
-                    let at = |tap| last.position(output, tap) as usize * channels;
-                    if interior.contains(&output) {
-                        *start = line.as_ptr().wrapping_add(at(run));
-                        continue;
-                    }
+                let at = |output, tap| last.position(output, tap) as usize * channels;
+                for output in inner.clone() {
+                    listed[output - first] = line.as_ptr().wrapping_add(at(output, run));
+                }
+                for output in (outputs.start..inner.start).chain(inner.end..outputs.end) {
+                    let (start, at) = (&mut listed[output - first], |tap| at(output, tap));
                     let taps = last.taps(output);
                     if runs.taps == 1 && taps.contains(&run) {
                         *start = line.as_ptr().wrapping_add(at(run));

@@ -172,7 +172,7 @@ pub fn convolve(
     unsafe {
         match filter.method {
             Method::Direct => direct::convolve(&windows, filter, &target),
-            Method::Depthwise if depthwise::applies(&windows) => {
+            Method::Depthwise if depthwise::applies(&windows, &target) => {
                 depthwise::convolve(&windows, filter.block.values(), &target);
             }
             Method::Depthwise => channelwise::run(

@@ -70,6 +70,11 @@ impl<'a> Windows<'a> {
         self.images * self.axes.iter().map(|axis| axis.output).product::<usize>()
     }
 
+    /// Whether each window is the one pixel of the same number.
+    pub(super) fn are_pixels(&self) -> bool {
+        self.axes.iter().all(|a| (a.kernel, a.stride, a.pad, a.output) == (1, 1, 0, a.input))
+    }
+
     pub(super) fn last(&self) -> &Slide {
         &self.axes[self.axes.len() - 1]
     }

@@ -26,7 +26,9 @@ fn windows(images: usize, axes: &[Slide]) -> Vec<Vec<Option<usize>>> {
 }
 
 /// Each axis is input, kernel, stride, dilation, and padding before and after.
-const GEOMETRIES: [&[[usize; 6]]; 9] = [
+const GEOMETRIES: [&[[usize; 6]]; 11] = [
+    &[[7, 3, 2, 2, 3, 0], [6, 3, 2, 1, 0, 1]],
+    &[[4, 3, 1, 1, 0, 0], [5, 3, 1, 1, 0, 0]],
     &[[8, 3, 2, 1, 1, 1], [19, 3, 2, 1, 1, 1]],
     &[[9, 3, 1, 1, 1, 1], [13, 3, 1, 1, 1, 1]],
     &[[5, 1, 1, 1, 0, 0], [7, 1, 1, 1, 0, 0]],
@@ -46,7 +48,7 @@ fn check_convolution(case: usize, axes: &[Slide], sizes: [usize; 3], method: Opt
     let (w, scale) = (noise(2, outputs * channels * taps), noise(3, outputs));
     let (bias, residual) = (noise(4, outputs), noise(5, windows.len() * outputs));
     let activation = ACTIVATIONS[case % 5];
-    let value = |index: usize| {
+    let value = |index: usize, residual: f32| {
         let (window, output) = (&windows[index / outputs], index % outputs);
         let mut sum = 0.0;
         for (tap, pixel) in window.iter().enumerate().filter_map(|(tap, p)| Some((tap, (*p)?))) {
@@ -55,12 +57,8 @@ fn check_convolution(case: usize, axes: &[Slide], sizes: [usize; 3], method: Opt
                 sum += f64::from(x) * f64::from(w[(output * channels + channel) * taps + tap]);
             }
         }
-        activate(
-            activation,
-            sum * f64::from(scale[output]) + f64::from(bias[output] + residual[index]),
-        )
+        activate(activation, sum * f64::from(scale[output]) + f64::from(bias[output] + residual))
     };
-    let expected: Vec<f64> = (0..windows.len() * outputs).map(value).collect();
     let weights =
         Weights { values: bytemuck::cast_slice(&w), outputs, inputs, groups, scale: Some(&scale) };
     let filter = Filter::new(
@@ -69,7 +67,9 @@ fn check_convolution(case: usize, axes: &[Slide], sizes: [usize; 3], method: Opt
     )
     .unwrap();
     let tolerance = 2e-6 * ((channels * taps) as f64).sqrt();
-    for place in [Residual::Apart(&residual), Residual::InPlace] {
+    for place in [Residual::None, Residual::Apart(&residual), Residual::InPlace] {
+        let added = |index| if let Residual::None = place { 0.0 } else { residual[index] };
+        let expected: Vec<f64> = (0..residual.len()).map(|i| value(i, added(i))).collect();
         let epilogue = Epilogue { scale: 1.0, bias: Some(&bias), residual: place, activation };
         check(&format!("{filter:?} in {groups} over {axes:?}"), &expected, tolerance, |out| {
             if let Residual::InPlace = place {

@@ -63,6 +63,7 @@ fn attention_matches_its_definition_on_interleaved_heads() {
                 v,
                 mask: (case != 2).then_some(mask),
                 scale: 0.25,
+                hides: false,
                 zero_if_nan: false,
             }
         };

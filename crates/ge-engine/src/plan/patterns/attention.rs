@@ -17,8 +17,6 @@ use crate::plan::view::{View, matrix_transpose, row_major};
 
 /// How many values may lie between the first product and the softmax.
 const DEPTH: usize = 6;
-/// Adding this, or less, to a score gives what putting it in the score's place does.
-const ABSORBING: f64 = -1e30;
 
 #[derive(Clone, Copy)]
 enum Mask {
@@ -120,7 +118,8 @@ fn scores(graph: &Analysis, value: ValueId, depth: usize) -> Option<Scores> {
         same_axes.then_some(Scores { masked: value, ..scores })
     };
     if let Some([condition, yes, no]) = graph.operands(value, &Prim::Map(Scalar::Select)) {
-        let absorbs = |filler| graph.number(filler).is_some_and(|number| number <= ABSORBING);
+        let absorbs =
+            |filler| graph.number(filler).is_some_and(|number| number <= kernel::HIDING.into());
         let (x, filler, keeps) = if absorbs(no) { (yes, no, true) } else { (no, yes, false) };
         return masked(x, Mask::Fill { condition, keeps, filler }).filter(|_| absorbs(filler));
     }
@@ -219,15 +218,16 @@ impl Fusion for Attention {
         }
         let (ty, scale) = (Type::new(DataType::Float32, under(heads, root)), *scale);
         let zero_if_nan = self.zero_if_nan;
+        let hides = self.scores.masks.iter().any(|mask| matches!(mask, Mask::Fill { .. }));
         let result = s.step_in(&order, self.name(), inputs, &ty, move |frame, result| {
-            attend(frame, scale, zero_if_nan, cast_slice_mut(result));
+            attend(frame, scale, hides, zero_if_nan, cast_slice_mut(result));
             Ok(())
         });
         s.reshape(result, graph.shape(root))
     }
 }
 
-fn attend(frame: &Frame, scale: f32, zero_if_nan: bool, result: &mut [f32]) {
+fn attend(frame: &Frame, scale: f32, hides: bool, zero_if_nan: bool, result: &mut [f32]) {
     let ([q, k, v], out) = ([0, 1, 2].map(|number| frame.input(number)), frame.result());
     let mask = frame.inputs().nth(3);
     let axis = |axis: usize| Axis {
@@ -238,7 +238,7 @@ fn attend(frame: &Frame, scale: f32, zero_if_nan: bool, result: &mut [f32]) {
     let mut axes: SmallVec<[_; 4]> = (0..out.shape.len() - 2).map(axis).collect();
     let mut out_stride = out.stride(axes.len());
     let (q, k, v, mask) = (q.matrix(), k.matrix(), v.matrix(), mask.map(|mask| mask.matrix()));
-    let mut head = kernel::Attention { q, k, v, mask, scale, zero_if_nan };
+    let mut head = kernel::Attention { q, k, v, mask, hides, scale, zero_if_nan };
     // Single queries of heads that share their keys become the rows of one head, which reads them once.
     if let (1, Some(&Axis { size, strides: [of_q, 0, 0, of_mask, of_out] })) = (q.rows, axes.last())
     {
