@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from . import control_recipes, network_recipes  # noqa: F401 (they register their recipes)
+from . import control_recipes, special_recipes, window_recipes  # noqa: F401 (they register recipes)
 from .generator import generate
 from .judge import Judge
 from .recipes import RECIPES, WEIGHTS

@@ -2,6 +2,7 @@
 
 import math
 import random
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -64,6 +65,15 @@ class Generator:
         rank = self.array(ref).ndim
         chosen = self.rng.sample(range(rank), self.between(min(rank, self.chance(0.9)), rank))
         return [axis - rank * self.chance(0.3) for axis in chosen]
+
+    @contextmanager
+    def large(self):
+        """Lifts the limit on elements to that of a large graph."""
+        sizes, self.sizes = self.sizes, LARGE_SIZES
+        try:
+            yield
+        finally:
+            self.sizes = sizes
 
     def _limit(self, count, dtype):
         if count > (40_000 if self.sizes is LARGE_SIZES and dtype in FLOATS else 2000):

@@ -32,7 +32,9 @@ EXACT = (_MOVING - {name for name in _MOVING if "Scatter" in name}) | _names(
     Maximum Minimum Relu Relu6 ClipByValue ClipByValueV2 Select SelectV2 MaskedFill
     ZerosLike OnesLike ReduceMax ReduceMaxD ReduceMin ReduceMinD ArgMaxWithValue
     ArgMinWithValue Sort TopK TopKV2 MaxPoolV3 TransData ResizeNearestNeighborV2
-    HcomAllReduce"""
+    ResizeNearestNeighborV2D MaxPool MaxPool3D OnnxMaxPool MaxPoolWithArgmaxV1 RandomShuffle
+    RandomUniform RandomStandardNormal TruncatedNormal
+    HcomAllReduce HcomAllGather HcomAllToAll HcomBroadcast HcomReduceScatter"""
 )
 # Operators that do not round while their operands and results have few digits.
 POLYNOMIAL = _MOVING | _names(
@@ -84,6 +86,13 @@ def _magnitude(array):
     return abs(array.astype(f64)).max(initial=0)
 
 
+def _refuse_overflow(factors):
+    """A partial product may overflow in one order and not in another."""
+    bits = np.log2(abs(factors.astype(f64)).clip(1)).sum()
+    if bits > (100 if factors.dtype in FLOATS else 50):
+        raise Unstable
+
+
 class Interpreter:
     """The values of one graph in one run. A dead value is None."""
 
@@ -128,6 +137,8 @@ class Interpreter:
 
             return evaluate(op, *pick(arguments), **{k: pick(v) for k, v in keywords.items()})
 
+        if op.startswith("ReduceProd"):
+            _refuse_overflow(operands[0].array)
         arrays, shadowed = version(None), any(value.shadows for value in operands)
         shadows = [version(shadow) if shadowed else arrays for shadow in range(SHADOWS)]
         scale = max((_magnitude(v.array) for v in operands if v.array.dtype in FLOATS), default=0)

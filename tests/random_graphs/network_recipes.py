@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from operators.arrays import FLOATS, f32, f64, i8
+from operators.arrays import FLOATS, f32, f64
 
 from .recipes import recipe
 
@@ -13,7 +13,7 @@ def _number(g, x, value):
     return g.const(np.array(value, g.dtype(x)))
 
 
-def _weight(g, x, *shape):
+def weight(g, x, *shape):
     return g.shaped(shape, g.dtype(x), constant=0.75)
 
 
@@ -27,15 +27,15 @@ def product(g, op):
     for _ in range(g.one_of(1, 1, 1, 2, 3)):
         inner, columns = g.shape(x)[-1 - flags[0]], g.size()
         batch = g.shape(x)[g.between(0, 3) : -2]
-        operands = [x, _weight(g, x, *batch, *(inner, columns)[:: -1 if flags[1] else 1])]
+        operands = [x, weight(g, x, *batch, *(inner, columns)[:: -1 if flags[1] else 1])]
         if op != "BatchMatMul" and g.chance(0.3):
-            operands.append(_weight(g, x, columns))
-        _epilogue(g, g.add(op, *operands, **dict(zip(names, flags, strict=True))), (columns,))
+            operands.append(weight(g, x, columns))
+        epilogue(g, g.add(op, *operands, **dict(zip(names, flags, strict=True))), (columns,))
 
 
-def _epilogue(g, y, per_channel):
+def epilogue(g, y, per_channel):
     if g.chance(0.4):
-        y = g.add(g.one_of("Add", "Add", "Mul"), y, _weight(g, y, *per_channel))
+        y = g.add(g.one_of("Add", "Add", "Mul"), y, weight(g, y, *per_channel))
     if g.chance(0.2):
         y = g.add("Add", g.shaped(g.shape(y), g.dtype(y)), y)
     if g.chance(0.4):
@@ -45,31 +45,8 @@ def _epilogue(g, y, per_channel):
 @recipe("Einsum", 0.4)
 def einsum(g, op):
     x = g.pick(FLOATS, [3])
-    other = _weight(g, x, g.shape(x)[2], g.shape(x)[0])
+    other = weight(g, x, g.shape(x)[2], g.shape(x)[0])
     g.add(op, [x, other], equation=f"ijk,ki->{g.one_of('j', 'ij', 'kj', 'jik', '')}")
-
-
-def _image(g):
-    if g.chance(0.5):
-        return g.pick(FLOATS, [4])
-    side = g.one_of(8, 8, 20)
-    return g.fresh((g.between(1, 2), g.size() or 1, *(g.between(3, side) for _ in "hw")), f32)
-
-
-@recipe("Conv2D", 2)
-def convolution(g, op):
-    x = _image(g)
-    channels = g.shape(x)[1]
-    groups = g.one_of(1, 1, 1, channels, 2 - channels % 2)
-    features = groups * g.one_of(1, 1, 2, 3, 17, g.size() or 1)
-    window = g.one_of((1, 1), (3, 3), (2, 3), (1, 2))
-    operands = [x, _weight(g, x, features, channels // groups, *window)]
-    operands += [_weight(g, x, features)] if g.chance(0.4) else []
-    strides, dilations = ([1, 1, g.one_of(1, 1, 2), g.one_of(1, 1, 1, 2)] for _ in range(2))
-    pads = g.one_of([0] * 4, [1] * 4, [g.between(0, 2) for _ in range(4)])
-    options = {"strides": strides, "pads": pads, "dilations": dilations, "groups": groups}
-    y = g.add(op, *operands, **options, data_format="NCHW")
-    _epilogue(g, batch_norm(g, "BNInfer", y) if g.chance(0.3) else y, (features, 1, 1))
 
 
 @recipe("BNInfer", 0.4)
@@ -77,23 +54,7 @@ def batch_norm(g, op, x=None):
     x = x or g.pick(FLOATS, range(2, 5))
     channels = g.shape(x)[1]
     variance = g.const(g.sample((channels,), g.dtype(x), 0.5, 2))
-    return g.add(op, x, *(_weight(g, x, channels) for _ in range(3)), variance, epsilon=0.125)
-
-
-@recipe("MaxPoolV3 AvgPoolV2", 1)
-def pooling(g, op):
-    x, window = _image(g), [g.between(2, 3) for _ in range(2)]
-    strides, pads = [g.between(1, 2) for _ in range(2)], [g.between(0, 1) for _ in range(4)]
-    options = {"exclusive": g.chance(0.5)} if op == "AvgPoolV2" else {}
-    g.add(op, x, ksize=[1, 1, *window], strides=[1, 1, *strides], pads=pads, **options)
-
-
-@recipe("ResizeNearestNeighborV2", 0.3)
-def resize(g, op):
-    x = _image(g)
-    if 0 in g.shape(x)[1:3]:
-        raise ValueError("an empty axis cannot be resized")
-    g.add(op, x, [g.one_of(1, 2, 4, 8), g.one_of(1, 2, 4)])
+    return g.add(op, x, *(weight(g, x, channels) for _ in range(3)), variance, epsilon=0.125)
 
 
 @recipe("TransData", 0.2)
@@ -101,51 +62,96 @@ def device_layout(g, op):
     g.add(op, g.pick(ranks=[4]), "NCHW", "NC1HWC0")
 
 
-@recipe("LayerNormV3 RmsNorm", 1.2)
-def normalization(g, op):
+@recipe("GEMM FullyConnection", 0.4)
+def affine(g, op):
+    x, columns = g.pick(FLOATS, [2] if op == "GEMM" else range(2, 5)), g.size() or 1
+    depth, bias = int(np.prod(g.shape(x)[1:])), weight(g, x, columns)
+    if op == "GEMM":
+        g.add(op, x, weight(g, x, depth, columns), bias, *(weight(g, x) for _ in "ab"))
+    else:
+        g.add(op, x, weight(g, x, columns, depth), bias, num_output=columns)
+
+
+@recipe("OnnxDet", 0.1)
+def determinant(g, op):
+    side = g.between(1, 3)
+    g.add(op, g.shaped((g.size(), side, side), g.one_of(*WIDE)))
+
+
+@recipe("LayerNorm LayerNormV3 LayerNormV4 RmsNorm AddRmsNorm", 1.5)
+def row_norm(g, op):
     x = g.pick(WIDE, range(1, 5))
-    gamma, beta = (_weight(g, x, g.shape(x)[-1]) for _ in range(2))
-    if op == "RmsNorm":
-        g.add(op, x, gamma, epsilon=0.125)
+    gamma, beta = (weight(g, x, g.shape(x)[-1]) for _ in range(2))
+    if op.endswith("RmsNorm"):
+        added = [g.shaped(g.shape(x), g.dtype(x))] if op == "AddRmsNorm" else []
+        g.add(op, x, *added, gamma, epsilon=0.125)
+    elif op == "LayerNormV4":
+        g.add(op, x, [g.shape(x)[-1]], gamma, beta, epsilon=0.125)
     else:
         g.add(op, x, gamma, beta, begin_norm_axis=-1, begin_params_axis=-1, epsilon=0.125)
 
 
-@recipe("MseLoss", 0.3)
-def loss(g, op):
+@recipe("BatchNorm BNTrainingReduce InstanceNorm GroupNorm GroupNormV2 LRN", 0.8)
+def channel_norm(g, op):
+    x = g.pick((f32,), [4])
+    channels = g.shape(x)[1]
+    if op == "BNTrainingReduce":
+        g.add(op, x)
+    elif op == "LRN":
+        g.add(op, x, depth_radius=g.between(0, 2), alpha=0.25, beta=g.one_of(0.5, 0.75))
+    else:
+        options = {"data_format": "NCHW", "epsilon": 0.125}
+        if op.startswith("Group"):
+            options = {"num_groups": g.one_of(1, channels or 1, 2 - channels % 2), "eps": 0.125}
+        g.add(op, x, weight(g, x, channels), weight(g, x, channels), **options)
+
+
+@recipe("L2Normalize", 0.2)
+def unit_length(g, op):
     x = g.pick(FLOATS)
-    g.add(op, x, g.shaped(g.shape(x), g.dtype(x)), reduction=g.one_of("none", "sum", "mean"))
+    g.add(op, x, axis=g.axes(x), eps=0.125)
 
 
-@recipe("RotaryMul", 0.4)
+@recipe("MseLoss SoftmaxCrossEntropyWithLogits NLLLoss", 0.6)
+def loss(g, op):
+    reduction = {} if op.startswith("Softmax") else {"reduction": g.one_of("none", "sum", "mean")}
+    x = g.pick(FLOATS) if op == "MseLoss" else g.pick((f32,), [2])
+    if op == "NLLLoss":
+        rows, classes = g.shape(x)
+        targets = g.indices((rows,), classes), g.fresh((classes,), f32, 0.5, 2)
+    else:
+        targets = [g.shaped(g.shape(x), g.dtype(x))]
+    g.add(op, x, *targets, **reduction)
+
+
+@recipe("RotaryMul RotaryPositionEmbedding", 0.5)
 def rotary(g, op):
     x = g.pick(FLOATS, range(2, 5))
-    g.add(op, x, *(_weight(g, x, *g.shape(x)[-2:]) for _ in range(2)))
+    mode = {} if op == "RotaryMul" else {"mode": g.between(0, 1)}
+    g.add(op, x, *(weight(g, x, *g.shape(x)[-2:]) for _ in range(2)), **mode)
 
 
-@recipe("AscendQuant", 0.3)
-def quantize(g, op):
-    g.add(op, g.pick((f32,)), g.one_of(1.0, 4.0, 128.0), g.one_of(0.0, 3.0))
+@recipe("IncreFlashAttention", 0.2)
+def attention_over_a_cache(g, op):
+    batch, shared, width, length = g.between(1, 2), g.between(1, 2), g.size() or 1, g.size()
+    heads = shared * g.between(1, 3)
+    query = g.shaped((batch, heads, 1, width), f32)
+    key, value = ([g.shaped((batch, shared, length, width), f32)] for _ in range(2))
+    options = {"num_heads": heads, "num_key_value_heads": shared, "input_layout": "BNSD"}
+    g.add(op, query, key, value, scale_value=0.25, **options)
 
 
-@recipe("AscendAntiQuant", 0.2)
-def dequantize(g, op):
-    g.add(op, g.pick((i8,)), 0.25, g.one_of(0.0, 3.0))
-
-
-@recipe("HcomAllReduce", 0.1)
-def collective(g, op):
-    g.add(op, g.pick((f32,)), "sum", "hccl_world_group")
-
-
-@recipe("PromptFlashAttention BatchMatMul BatchMatMul", 1.5)
+@recipe("PromptFlashAttention FusedInferAttentionScore BatchMatMul BatchMatMul BatchMatMul", 1.7)
 def attention(g, op):
     query = g.pick((f32,), [4])
     (batch, heads, _, width), length = g.shape(query), g.size()
     key, value = (g.shaped((batch, heads, length, width), f32) for _ in range(2))
+    options = {"num_heads": heads, "input_layout": "BNSD", "sparse_mode": g.one_of(0, 2)}
     if op == "PromptFlashAttention":
-        options = {"input_layout": "BNSD", "sparse_mode": g.one_of(0, 2)}
-        g.add(op, query, key, value, num_heads=heads, scale_value=0.25, **options)
+        g.add(op, query, key, value, scale_value=0.25, **options)
+        return
+    if op == "FusedInferAttentionScore":
+        g.add(op, query, [key], [value], scale=0.25, **options)
         return
     scores = g.add(op, query, key, adj_x2=True)
     if g.chance(0.7):
@@ -170,7 +176,7 @@ def spelled_out_norm(g, op):
     scale, root = g.one_of(("Div", "Sqrt"), ("Mul", "Rsqrt"), ("Mul", "Sqrt"))
     y = g.add(scale, x, g.add(root, variance))
     for affine in ("Mul", "Add")[: g.between(0, 2)]:
-        y = g.add(affine, y, g.one_of(_weight(g, y, g.shape(y)[-1]), g.broadcasting(y)))
+        y = g.add(affine, y, g.one_of(weight(g, y, g.shape(y)[-1]), g.broadcasting(y)))
 
 
 @recipe("ReduceSum", 0.6)
