@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# Runs the int8 kernel tests on an Ice Lake that Bochs emulates, for machines without VNNI:
+#     test-vnni.sh LINUX_KERNEL
+# On Debian it needs bochs, bochs-term, bochsbios, vgabios, syslinux, mtools, cpio and busybox-static.
+set -euo pipefail
+kernel=$(realpath "$1")
+cd "$(dirname "$0")/.."
+tests=$(cargo test -p ge-kernels --test it --no-run 2>&1 | grep -o 'target/[^)]*')
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+mkdir "$work"/{root,disc}
+cp "$tests" "$work/root/tests"
+ldd "$tests" | grep -o '/[^ ]*' | xargs cp --parents --target-directory "$work/root"
+cd "$work"
+
+cp /bin/busybox root
+cat > root/init << 'END'
+#!/busybox sh
+GE_RS_ISA=avx512vnni /tests --test-threads 1 int8:: the_cap
+/busybox sleep 1
+/busybox poweroff -f
+END
+chmod +x root/init
+(cd root && find . | cpio --quiet -o -H newc) > disc/initrd
+cp "$kernel" disc/linux
+# Linux hangs or drops AVX if it believes what Bochs says of the features that are cleared here.
+echo 'default linux initrd=initrd console=ttyS0,115200 quiet mitigations=off' \
+    'clearcpuid=xsaves,xsavec,pku,fsrm cryptomgr.notests' > disc/syslinux.cfg
+mformat -C -i disc.img -t 128 -h 16 -s 63 ::
+mcopy -i disc.img disc/* ::
+syslinux disc.img
+
+cat > bochsrc << 'END'
+cpu: model=corei7_icelake_u, ips=50000000
+megs: 512
+ata0-master: type=disk, path=disc.img, cylinders=128, heads=16, spt=63
+boot: disk
+com1: enabled=1, mode=file, dev=console
+display_library: term
+speaker: enabled=0
+sound: driver=dummy
+log: log
+END
+echo continue > commands
+TERM=xterm timeout --signal KILL 1800 bochs -q -rc commands > /dev/null < /dev/null || true
+cat console
+grep -q 'test result: ok' console
