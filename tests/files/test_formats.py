@@ -175,12 +175,16 @@ def test_inference_gives_the_shapes_that_ge_recorded(name):
         ge.compile(graph)(np.zeros((1, 3, 512, 512), np.float32))
 
 
-def model_with_weight_file(folder, path, count=2):
+def model_with_weight_file(folder, path, count=2, decoy=None):
     model = ModelDef()
     graph = model.graph.add(name="g", output=["w:0"])
     op = graph.op.add(name="w", type="FileConstant", output_desc=[{}])
-    op.attr["file_path"].s, op.attr["dtype"].dt = str(path).encode(), 0
-    op.attr["shape"].list.i.append(count)
+    places = [(op.attr, path)] + (
+        [(op.attr["_ge_rs_value_file"].func.attr, decoy)] if decoy else []
+    )
+    for attrs, place in places:
+        attrs["file_path"].s, attrs["dtype"].dt = str(place).encode(), 0
+        attrs["shape"].list.i.append(count)
     (folder / "model.air").write_bytes(model.SerializeToString())
     return folder / "model.air"
 
@@ -194,10 +198,22 @@ def test_weight_files_are_read_only_from_the_models_folder(tmp_path):
     for path in ("own.bin", folder / "own.bin"):
         assert lists(ge.compile(ge.load(model_with_weight_file(folder, path)))()) == [[1.5, -2]]
     for path in ("../other.bin", tmp_path / "other.bin", "link.bin"):
-        with pytest.raises(GeError, match="outside the model's folder"):
-            ge.load(model_with_weight_file(folder, path))
+        for decoy in (None, "own.bin"):
+            with pytest.raises(GeError, match="outside the model's folder"):
+                ge.load(model_with_weight_file(folder, path, decoy=decoy))
     with pytest.raises(GeError, match="needs 4000000000000 bytes, got 8"):
         ge.load(model_with_weight_file(folder, "own.bin", 10**12))
+
+
+@pytest.mark.parametrize("reader", [0, 1])
+def test_an_added_net_output_that_something_reads_is_refused(reader, tmp_path):
+    model = decoded(graph_of(es.Relu, 1), tmp_path)
+    *_, relu, sink = model.graph[0].op
+    sink.output_desc.add()
+    (relu, sink)[reader].input[0] = f"{sink.name}:0"
+    (tmp_path / "odd.air").write_bytes(model.SerializeToString())
+    with pytest.raises(GeError, match="is a NetOutput, yet has outputs"):
+        ge.load(tmp_path / "odd.air")
 
 
 @pytest.mark.parametrize("ending", ["air", "txt", "pbtxt", "onnx"])

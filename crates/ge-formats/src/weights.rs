@@ -115,8 +115,8 @@ pub(crate) fn move_out<'a>(
 pub(crate) fn map_in(main: &mut Graph, folder: Option<&Path>, options: &ReadOptions) -> Result<()> {
     for_each_node(main, |node| {
         let mapped = match node.attrs.remove(VALUE_FILE) {
-            Some(AttrValue::NamedAttrs(mut group)) => take_file(&mut group.attrs, folder).1,
             _ if node.op_type == "FileConstant" => into_const(node, folder, options.prototypes),
+            Some(AttrValue::NamedAttrs(mut group)) => take_file(&mut group.attrs, folder).1,
             _ => return Ok(()),
         };
         match mapped {

@@ -257,6 +257,10 @@ fn set_outputs(graph: &mut Graph, listed: &[String]) -> Parsed<()> {
     };
     let sunk = graph.results();
     if let Some(were_set) = sink.attrs.int(key::OUTPUTS_SET) {
+        // Our writer added the node, so it goes again; whatever read from it would be left hanging.
+        if !sink.outputs().is_empty() {
+            return Err(format!("{:?} is a NetOutput, yet has outputs of its own", sink.name()));
+        }
         graph.remove_node(id).map_err(|fault| fault.message.clone())?;
         if were_set != 0 || graph.results() != sunk {
             graph.outputs = sunk;
