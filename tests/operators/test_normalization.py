@@ -172,5 +172,7 @@ def test_lrn(op):
     yield case(X, **attributes).gives(y)
     yield case(laid_out(nhwc(X), "NHWC"), **attributes).gives(nhwc(y))
     yield case(X).gives(X / np.sqrt(1 + (X * X).sum(1, keepdims=True)))
+    for empty in (X[:0], X[:, :0], X[..., :0]):
+        yield case(empty, **attributes).gives(empty)
     yield case(X, norm_region="WITHIN_CHANNEL").fails("unsupported", "WITHIN_CHANNEL")
     yield case(X, depth_radius=-1).fails("bad-attribute", "depth_radius")

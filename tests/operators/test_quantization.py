@@ -55,6 +55,8 @@ def test_quantize(op):
         yield case(x, SCALES, zeros, dtype=name).gives(
             onnx_runtime("QuantizeLinear", x, SCALES, zeros)
         )
+    shared = onnx_runtime("QuantizeLinear", x, SCALES[:1].repeat(3), zeros)
+    yield case(x, SCALES[:1], zeros, dtype=name).gives(shared)
     x, extremes = np.array([-1e12, 1.25, 1e12], f32), np.array([-(2**31), 2, 2**31 - 1], i32)
     yield case(x, SCALES[:1], dtype="torch.qint32").gives(extremes)
     yield case(x, SCALES, dtype="torch.qint8", axis=3).fails("bad-value", "axis")

@@ -12,6 +12,7 @@ from operators.arrays import (
     INTEGERS,
     NUMBERS,
     boolean,
+    f32,
     i32,
     i64,
     types_of,
@@ -418,3 +419,22 @@ def top_k(g, op):
     axis = g.axis(x)
     k = g.between(0, math.ceil(g.shape(x)[axis] / 2))
     g.add(op, x, k, dim=axis, largest=g.chance(0.5))
+
+
+@recipe("Acosh", 0.1)
+def above_one(g, op):
+    """Few values lie wholly in its domain by chance."""
+    g.add(op, g.add("Adds", g.add("Abs", g.pick(FLOATS)), 1.5))
+
+
+@recipe("Add", 0.4)
+def long_chain(g, op):
+    earlier = [g.pick((f32,))]
+    for _ in range(g.between(6, 20)):
+        y = earlier[-1]
+        if g.chance(0.4):
+            earlier.append(g.add(g.one_of("Tanh", "Sigmoid", "Neg", "Abs", "Relu"), y))
+            continue
+        operands = [y, g.rng.choice(earlier) if g.chance(0.6) else g.broadcasting(y)]
+        g.rng.shuffle(operands)
+        earlier.append(g.add(g.one_of(op, "Sub", "Mul", "Maximum", "Minimum"), *operands))

@@ -1,7 +1,9 @@
 //! Normalisations. Each computes in at least float32 and rounds once, at its end.
 
 use ge_ir::{Code, DataType};
-use ge_prim::{Dim, Lowering, Outputs, Prim, Reduction, Result, Scalar, ValueId, Window, fail};
+use ge_prim::{
+    Dim, Lowering, Outputs, Prim, Reduction, Result, Scalar, Span, ValueId, Window, fail,
+};
 
 use crate::Table;
 use crate::arguments;
@@ -321,15 +323,19 @@ fn local_response(cx: &mut Lowering) -> Result<Outputs> {
     let x = cx.ranked_input("x", 2..)?;
     let (wide, shape) = (cx.wide_float(x, "x")?, cx.shape(x)?);
 
-    // The channels become the rows of a one-channel image, which a tall window pools.
+    // The channels become the one spatial axis of a pooling. With one more pad after them, its
+    // window fits even if there are none.
     let (before, rest) = shape.split_at(described_channels(cx)?.axis(shape.len()));
-    let image = [before.iter().product(), Dim::ONE, rest[0].clone(), rest[1..].iter().product()];
+    let lines = [before.iter().product(), rest[0].clone(), rest[1..].iter().product()];
     let squares = cx.mul(wide, wide)?;
-    let squares = cx.reshape(squares, &image)?;
-    let pads = vec![[radius.into(), radius.into()], [Dim::ZERO; 2]];
-    let window = Window { strides: vec![1; 2], dilations: vec![1; 2], pads };
-    let pool = Prim::Pool { reduction: Reduction::Sum, kernel: vec![2 * radius + 1, 1], window };
+    let squares = cx.reshape(squares, &lines)?;
+    let squares = cx.transpose(squares, &[0, 2, 1])?;
+    let pads = vec![[radius.into(), (radius + 1).into()]];
+    let window = Window { strides: vec![1], dilations: vec![1], pads };
+    let pool = Prim::Pool { reduction: Reduction::Sum, kernel: vec![2 * radius + 1], window };
     let sums = cx.emit(pool, &[squares])?;
+    let sums = cx.slice(sums, 2, Span::new(0, &rest[0]))?;
+    let sums = cx.transpose(sums, &[0, 2, 1])?;
     let mut divisor = cx.reshape(sums, &shape)?;
     for (step, name) in [(Scalar::Mul, "alpha"), (Scalar::Add, "bias"), (Scalar::Pow, "beta")] {
         divisor = cx.map_with(step, divisor, cx.attr(name)?)?;

@@ -50,9 +50,11 @@ fn spread(
 ) -> Result<ValueId> {
     let values = cx.cast(values, cx.data_type(x))?;
     let count = cx.count(values)?;
-    match cx.is_equal(count, 1).unwrap_or(false) {
-        true => cx.reshape(values, &[]),
-        false => cx.per_channel(values, port, x, axis),
+    match cx.is_equal(count, 1) {
+        Ok(true) => cx.reshape(values, &[]),
+        Ok(false) => cx.per_channel(values, port, x, axis),
+        // Without a run it may be either, and both broadcast along the axis.
+        Err(_) => cx.along(values, axis, cx.rank(x)?),
     }
 }
 
@@ -115,13 +117,19 @@ fn quantize(cx: &mut Lowering) -> Result<Outputs> {
     let types = [("torch.qint8", Int8), ("torch.quint8", UInt8), ("torch.qint32", Int32)];
     let (data_type, x) = (cx.choice("dtype", &types)?, cx.input("x")?);
     cx.output_types(&[data_type]);
-    let (x, given) = (cx.wide_float(x, "x")?, cx.input("scales")?);
-    let count = cx.count(given)?;
-    let axis = if cx.is_equal(count, 1)? { 0 } else { arguments::axis(cx, "axis", cx.rank(x)?)? };
+    let (x, zeros) = (cx.wide_float(x, "x")?, cx.optional_input("zero_points")?);
+    // The axis need not exist unless something varies along it.
+    let mut axis = 0;
+    for values in [cx.input("scales")?].into_iter().chain(zeros) {
+        let count = cx.count(values)?;
+        if !cx.is_equal(count, 1)? {
+            axis = arguments::axis(cx, "axis", cx.rank(x)?)?;
+        }
+    }
     let scales = scales(cx, "scales", x, axis)?;
     let steps = cx.div(x, scales)?;
     let mut y = cx.map(Round, [steps])?;
-    if let Some(zeros) = cx.optional_input("zero_points")? {
+    if let Some(zeros) = zeros {
         let zeros = spread(cx, zeros, "zero_points", x, axis)?;
         y = cx.add(y, zeros)?;
     }

@@ -32,7 +32,7 @@ def OnnxQuantizeLinear(x, scale, zero_point):
 
 def Quantize(x, scales, zero_points, dtype):
     assert dtype == ("torch.qint8" if zero_points.dtype == i8 else "torch.quint8")
-    return OnnxQuantizeLinear(x, scales, zero_points)
+    return OnnxQuantizeLinear(x, scales.reshape(()), zero_points.reshape(()))
 
 
 def OnnxDequantizeLinear(x, scale, zero_point):
