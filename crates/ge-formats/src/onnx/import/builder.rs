@@ -5,12 +5,13 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use ge_ir::{
-    AttrValue, Attrs, Code, DataType, Diagnostic, Graph, Node, NodeId, OpDef, Outlet, Result,
-    SmolStr, Tensor, TensorDesc, format_smolstr,
+    AttrValue, Attrs, Code, Diagnostic, Graph, Node, NodeId, OpDef, Outlet, Result, SmolStr,
+    Tensor, TensorDesc, format_smolstr,
 };
 use ge_prim::{Inference, Inferred};
 use rustc_hash::FxHashMap;
 
+use super::value::{Arg, Constant, Value};
 use super::{survey, unsupported};
 
 /// Adds one node and gives its first output, or returns the error: `ge!(b, Elu(x), alpha = 2.0)`.
@@ -19,71 +20,11 @@ macro_rules! ge {
         $builder
             .emit(
                 stringify!($op),
-                vec![$($crate::onnx::import::builder::Arg::from($input)),*],
+                vec![$($crate::onnx::import::value::Arg::from($input)),*],
                 vec![$((stringify!($name), ge_ir::AttrValue::from($value))),*],
             )?
             .output(0)
     };
-}
-
-/// What an ONNX name stands for.
-#[derive(Clone)]
-pub enum Value {
-    /// An output in the graph that is `depth` subgraphs down.
-    Computed { depth: usize, outlet: Outlet },
-    /// Becomes a `Const` in each graph that reads it.
-    Constant(Rc<Constant>),
-    /// A sequence whose length is known while importing.
-    Sequence(Rc<[Value]>),
-    /// A tensor to be cut along `axis`: a sequence whose length only a run can tell.
-    Pieces(Rc<Pieces>),
-    /// An optional that holds nothing.
-    Nothing,
-}
-
-pub struct Constant {
-    pub name: SmolStr,
-    pub tensor: Tensor,
-}
-
-pub struct Pieces {
-    pub whole: Value,
-    pub axis: i64,
-    /// The length of each piece; none for single slices that drop the axis.
-    pub length: Option<i64>,
-}
-
-impl Value {
-    pub fn constant(name: &str, tensor: Tensor) -> Self {
-        Self::Constant(Rc::new(Constant { name: name.into(), tensor }))
-    }
-}
-
-/// What feeds one port of a prototype. Integers and their lists become int64 constants.
-pub enum Arg {
-    Outlets(Vec<Outlet>),
-    Literal(Tensor),
-}
-
-macro_rules! args {
-    ($($source:ty => |$x:ident| $arg:expr;)*) => {
-        $(impl From<$source> for Arg { fn from($x: $source) -> Self { $arg } })*
-    };
-}
-
-args! {
-    Outlet => |outlet| Self::Outlets(vec![outlet]);
-    Option<Outlet> => |outlet| Self::Outlets(outlet.into_iter().collect());
-    Vec<Outlet> => |outlets| Self::Outlets(outlets);
-    Tensor => |tensor| Self::Literal(tensor);
-    i64 => |value| Self::Literal(Tensor::scalar(value));
-    Vec<i64> => |values| Self::Literal(Tensor::vector(values));
-}
-
-impl<const N: usize> From<[i64; N]> for Arg {
-    fn from(values: [i64; N]) -> Self {
-        values.to_vec().into()
-    }
 }
 
 /// A graph under construction.
@@ -106,14 +47,14 @@ impl Frame {
 
     fn add_constant(&mut self, name: &str, tensor: &Tensor) -> Result<Outlet> {
         let def = prototype("Const")?;
-        let id = self.add(name, |name| Node::from_def(name, def, &[], 0))?;
+        let id = self.add(name, |name| Node::from_def(name, def, &[], &[]))?;
         self.graph[id].attrs.set("value", tensor.clone());
         Ok(id.output(0))
     }
 
     fn add_parameter(&mut self, name: &str, desc: Option<TensorDesc>) -> Result<Outlet> {
         let def = prototype("Data")?;
-        let id = self.add(name, |name| Node::from_def(name, def, &[], 0))?;
+        let id = self.add(name, |name| Node::from_def(name, def, &[], &[]))?;
         self.graph[id].attrs.set("index", self.parameters as i64);
         self.parameters += 1;
         if let Some(port) = self.graph[id].output_mut(0) {
@@ -212,7 +153,7 @@ impl Builder {
         Ok(values)
     }
 
-    /// Adds a node whose dynamic outputs, if it has any, have `members` members.
+    /// Adds a node whose dynamic output, if it has one, has `members` members.
     pub fn emit_dynamic(
         &self,
         op_type: &str,
@@ -234,7 +175,7 @@ impl Builder {
         });
         let sources = sources.collect::<Result<Vec<_>>>()?;
         let sources: Vec<&[Outlet]> = sources.iter().map(Vec::as_slice).collect();
-        let id = frame.add(&name, |name| Node::from_def(name, def, &sources, members))?;
+        let id = frame.add(&name, |name| Node::from_def(name, def, &sources, &[members]))?;
         frame.graph[id].attrs = attrs;
         Ok(id)
     }
@@ -349,75 +290,5 @@ impl Builder {
         let mut state = self.0.borrow_mut();
         let name = format_smolstr!("{}/Const", state.stem);
         state.frame().add_constant(&name, &tensor)
-    }
-
-    pub fn int(&self, value: i64) -> Result<Outlet> {
-        self.literal(Tensor::scalar(value))
-    }
-
-    pub fn ints(&self, values: &[i64]) -> Result<Outlet> {
-        self.literal(Tensor::vector(values.to_vec()))
-    }
-
-    pub fn bool(&self, value: bool) -> Result<Outlet> {
-        self.literal(Tensor::from_bools(&[], &[value])?)
-    }
-
-    /// A number in the type of `x`.
-    pub fn like(&self, x: Outlet, number: f64) -> Result<Outlet> {
-        Ok(ge!(self, CastLike(Tensor::scalar(number), x)))
-    }
-
-    pub fn cast(&self, x: Outlet, to: DataType) -> Result<Outlet> {
-        Ok(ge!(self, Cast(x), dst_type = to.api_number()))
-    }
-
-    /// `x` in float32, unless it is float64: multiplication promotes to the wider type.
-    pub fn widened(&self, x: Outlet) -> Result<Outlet> {
-        Ok(ge!(self, Mul(x, Tensor::scalar(1f32))))
-    }
-
-    pub fn shape(&self, x: Outlet) -> Result<Outlet> {
-        Ok(ge!(self, Shape(x), dtype = DataType::Int64.api_number()))
-    }
-
-    pub fn size(&self, x: Outlet) -> Result<Outlet> {
-        Ok(ge!(self, Size(x), dtype = DataType::Int64.api_number()))
-    }
-
-    pub fn rank(&self, x: Outlet) -> Result<Outlet> {
-        self.size(self.shape(x)?)
-    }
-
-    /// The slices `indices` of `x` along `axis`. A negative index counts from the end.
-    pub fn take(&self, x: Outlet, indices: impl Into<Arg>, axis: i64) -> Result<Outlet> {
-        Ok(ge!(self, GatherV2(x, indices.into(), axis), negative_index_support = true))
-    }
-
-    /// The length of one axis as a scalar, or of a list of axes as a vector.
-    pub fn dim(&self, x: Outlet, axis: impl Into<Arg>) -> Result<Outlet> {
-        self.take(self.shape(x)?, axis, 0)
-    }
-
-    /// The axes of `x` from `first` to its last.
-    pub fn axes_from(&self, x: Outlet, first: i64) -> Result<Outlet> {
-        match first {
-            -32..0 => self.ints(&(first..0).collect::<Vec<_>>()),
-            _ => Ok(ge!(self, Range(first, self.rank(x)?, 1))),
-        }
-    }
-
-    pub fn concat(&self, parts: Vec<Outlet>, axis: i64) -> Result<Outlet> {
-        let count = parts.len() as i64;
-        Ok(ge!(self, ConcatV2(parts, axis), N = count))
-    }
-
-    /// The single element of `x`, as a scalar.
-    pub fn scalar(&self, x: Outlet) -> Result<Outlet> {
-        Ok(ge!(self, Reshape(x, [])))
-    }
-
-    pub fn flat(&self, x: Outlet) -> Result<Outlet> {
-        Ok(ge!(self, Reshape(x, [-1])))
     }
 }

@@ -7,7 +7,8 @@ use ge_ir::{
     AttrType, AttrValue, Attrs, Code, DataType, Diagnostic, Outlet, PortKind, Result, Tensor,
 };
 
-use super::builder::{Arg, Builder, Value, prototype};
+use super::builder::{Builder, prototype};
+use super::value::{Arg, Value};
 use super::walk::{Importer, Scope};
 use super::{malformed, unsupported};
 use crate::onnx::proto::{AttributeProto, GraphProto, NodeProto, attribute_kind as kind};

@@ -6,10 +6,12 @@
 #[macro_use]
 mod builder;
 mod call;
+mod idioms;
 mod ops;
 mod order;
 mod survey;
 mod tensors;
+mod value;
 mod walk;
 
 use std::path::Path;
@@ -18,8 +20,9 @@ use bytes::Bytes;
 use ge_ir::{Code, Diagnostic, Extent, Graph, Result, Shape, TensorDesc};
 use prost::Message;
 
-use self::builder::{Builder, Value};
+use self::builder::Builder;
 use self::tensors::TensorReader;
+use self::value::Value;
 use self::walk::{Importer, Scope};
 use super::proto::{Dimension, ModelProto, ValueInfoProto};
 use super::types::data_type;

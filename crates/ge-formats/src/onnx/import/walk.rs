@@ -6,11 +6,12 @@ use ge_ir::limits::MAX_NESTING;
 use ge_ir::{Origin, Result};
 use rustc_hash::FxHashMap;
 
-use super::builder::{Builder, Value};
+use super::builder::Builder;
 use super::call::{Attribute, Call};
 use super::ops::{self, Rule};
 use super::survey::{self, Functions};
 use super::tensors::TensorReader;
+use super::value::Value;
 use super::{about, malformed, order, unsupported};
 use crate::onnx::proto::{AttributeProto, FunctionProto, GraphProto, NodeProto};
 

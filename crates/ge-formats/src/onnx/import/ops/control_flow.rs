@@ -2,8 +2,8 @@
 
 use ge_ir::{Extent, Outlet, Result, Tensor};
 
-use crate::onnx::import::builder::Value;
 use crate::onnx::import::call::{Call, bad_attribute};
+use crate::onnx::import::value::Value;
 use crate::onnx::import::{declared, malformed, unsupported};
 use crate::onnx::proto::{GraphProto, ValueInfoProto};
 

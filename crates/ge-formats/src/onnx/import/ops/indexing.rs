@@ -2,8 +2,8 @@
 
 use ge_ir::{DataType, Outlet, Result};
 
-use crate::onnx::import::builder::Arg;
 use crate::onnx::import::call::Call;
+use crate::onnx::import::value::Arg;
 
 /// One entry an axis of `x`: `values` at `axes`, and `elsewhere` at the rest.
 pub fn per_axis(

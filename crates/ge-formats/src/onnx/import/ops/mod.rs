@@ -20,9 +20,9 @@ mod unique;
 
 use ge_ir::{Outlet, Result};
 
-use super::builder::Value;
 use super::call::Call;
 use super::survey::is_standard;
+use super::value::Value;
 
 pub enum Rule {
     /// The operator with this name has the same inputs, outputs, attributes and defaults.

@@ -3,8 +3,8 @@
 use ge_ir::{DataType, Outlet, Result, Tensor};
 
 use super::Rule;
-use crate::onnx::import::builder::Arg;
 use crate::onnx::import::call::Call;
+use crate::onnx::import::value::Arg;
 use crate::onnx::import::{malformed, unsupported};
 
 pub fn quantize(c: &Call) -> Result<Vec<Outlet>> {

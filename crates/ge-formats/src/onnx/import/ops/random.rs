@@ -2,8 +2,8 @@
 
 use ge_ir::{AttrValue, DataType, Outlet, Result};
 
-use crate::onnx::import::builder::Arg;
 use crate::onnx::import::call::Call;
+use crate::onnx::import::value::Arg;
 
 /// GE takes two zeros to mean no seed, so the second one says that there is a seed.
 fn seeds(seed: Option<i64>) -> Vec<(&'static str, AttrValue)> {

@@ -5,9 +5,9 @@ use std::rc::Rc;
 use ge_ir::{Code, Diagnostic, Outlet, Result, Tensor};
 
 use super::shapes::split_by;
-use crate::onnx::import::builder::{Pieces, Value};
 use crate::onnx::import::call::Call;
 use crate::onnx::import::unsupported;
+use crate::onnx::import::value::{Pieces, Value};
 
 /// The most tensors in a sequence. Each edit copies the list, so this bounds the work.
 const MAX_LENGTH: usize = 4096;

@@ -2,9 +2,9 @@
 
 use ge_ir::{Outlet, Result, Tensor};
 
-use crate::onnx::import::builder::{Arg, Value};
 use crate::onnx::import::call::{Call, bad_attribute};
 use crate::onnx::import::unsupported;
+use crate::onnx::import::value::{Arg, Value};
 
 pub fn constant(c: &Call) -> Result<Value> {
     let name = c.attributes.first().map_or("value", |attribute| attribute.name);

@@ -1,87 +1,14 @@
-//! Resizing and sampling. A coordinate is a float that is whole at the centre of a pixel.
+//! Resizing, one axis at a time.
 
 use ge_ir::{Code, DataType, TypeSet};
-use ge_prim::Scalar::{self, Abs, Add, Ceil, Div, Eq, Floor, FloorMod, Max, Min, Mul, Round, Sub};
+use ge_prim::Scalar::{self, Abs, Add, Ceil, Eq, Floor, Max, Min, Mul, Round, Sub};
 use ge_prim::{Dim, Lowering, Outputs, Prim, Reduction, Result, ValueId, fail};
 
-use crate::Table;
+use super::filter::{Filter, Tap, nearest_inside, sum};
 use crate::arguments;
 use crate::checks::Checks;
 use crate::idioms::Idioms;
 use crate::layout::Channels;
-
-pub(crate) const OPERATORS: Table = &[
-    ("ResizeBilinearV2", |cx| tensorflow_resize(cx, true)),
-    ("ResizeBilinearV2D", |cx| tensorflow_resize(cx, true)),
-    ("ResizeNearestNeighborV2", |cx| tensorflow_resize(cx, false)),
-    ("ResizeNearestNeighborV2D", |cx| tensorflow_resize(cx, false)),
-    ("Resize", resize),
-    ("OnnxResize", resize),
-    ("GridSample", grid_sample),
-];
-
-#[derive(Clone, Copy)]
-enum Filter {
-    /// Shifts a coordinate by this much, then rounds it.
-    Nearest(f64, Scalar),
-    Linear,
-    /// With this coefficient.
-    Cubic(f64),
-}
-
-/// The pixels that one term of an interpolation reads. A lone term has no weight.
-#[derive(Clone, Copy)]
-struct Tap {
-    pixel: ValueId,
-    weight: Option<ValueId>,
-}
-
-impl Filter {
-    fn taps(self, cx: &mut Lowering, at: ValueId) -> Result<Vec<Tap>> {
-        let offsets = match self {
-            Self::Nearest(shift, rounding) => {
-                let shifted = cx.map_with(Add, at, shift)?;
-                return Ok(vec![Tap { pixel: cx.map(rounding, [shifted])?, weight: None }]);
-            }
-            Self::Linear => 0..=1,
-            Self::Cubic(_) => -1..=2,
-        };
-        let below = cx.map(Floor, [at])?;
-        let tap = |offset: i32| {
-            let pixel = cx.map_with(Add, below, offset.into())?;
-            let distance = if offset > 0 { cx.sub(pixel, at)? } else { cx.sub(at, pixel)? };
-            Ok(Tap { pixel, weight: Some(self.weight(cx, distance, matches!(offset, 0 | 1))?) })
-        };
-        offsets.map(tap).collect()
-    }
-
-    /// The weight of a pixel at that distance, which is at most 1 if `is_near`.
-    fn weight(self, cx: &mut Lowering, distance: ValueId, is_near: bool) -> Result<ValueId> {
-        let coefficients = match self {
-            Self::Cubic(a) if is_near => vec![a + 2.0, -a - 3.0, 0.0, 1.0],
-            Self::Cubic(a) => vec![a, -5.0 * a, 8.0 * a, -4.0 * a],
-            _ => vec![-1.0, 1.0],
-        };
-        let mut weight = cx.scalar_like(coefficients[0], distance)?;
-        for &coefficient in &coefficients[1..] {
-            let raised = cx.mul(weight, distance)?;
-            weight = cx.map_with(Add, raised, coefficient)?;
-        }
-        Ok(weight)
-    }
-}
-
-/// The nearest positions on an axis of that length, and whether each pixel is on it.
-fn nearest_inside(cx: &mut Lowering, pixel: ValueId, length: &Dim) -> Result<[ValueId; 2]> {
-    let wanted = cx.cast(pixel, DataType::Int64)?;
-    let taken = cx.clamp_to_axis(wanted, length)?;
-    let back = cx.cast(taken, cx.data_type(pixel))?;
-    Ok([taken, cx.map(Eq, [back, pixel])?])
-}
-
-fn sum(cx: &mut Lowering, terms: &[ValueId]) -> Result<ValueId> {
-    terms[1..].iter().try_fold(terms[0], |sum, &term| cx.add(sum, term))
-}
 
 /// How a resize maps a position of its result to a coordinate.
 #[derive(Clone, Copy, PartialEq)]
@@ -266,7 +193,7 @@ fn blendable(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
     cx.cast(x, if is_double { DataType::Float64 } else { DataType::Float32 })
 }
 
-fn tensorflow_resize(cx: &mut Lowering, is_linear: bool) -> Result<Outputs> {
+pub(super) fn tensorflow_resize(cx: &mut Lowering, is_linear: bool) -> Result<Outputs> {
     let (mapping, shift) = match (cx.attr("align_corners")?, cx.attr("half_pixel_centers")?) {
         (false, false) => (Mapping::Asymmetric, 0.0),
         (true, false) => (Mapping::AlignCorners, 0.5),
@@ -340,7 +267,7 @@ fn fitted(cx: &mut Lowering, shape: &[Dim], sizes: ValueId) -> Result<Vec<(Dim, 
     Ok(old.iter().map(|old| (((old * scale + 0.5) as i64).into(), Some(scale))).collect())
 }
 
-fn resize(cx: &mut Lowering) -> Result<Outputs> {
+pub(super) fn resize(cx: &mut Lowering) -> Result<Outputs> {
     let roundings = [
         ("round_prefer_floor", Filter::Nearest(-0.5, Ceil)),
         ("round_prefer_ceil", Filter::Nearest(0.5, Floor)),
@@ -387,97 +314,5 @@ fn resize(cx: &mut Lowering) -> Result<Outputs> {
     if cx.data_type(y).is_float() && !cx.data_type(x).is_float() {
         y = cx.map(Round, [y])?;
     }
-    cx.cast_all([y], x)
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Beyond {
-    Zeros,
-    Border,
-    Reflection,
-}
-
-/// What a grid reads along one axis: positions, whether they count, and weights.
-type Reads = Vec<(ValueId, Option<ValueId>, Option<ValueId>)>;
-
-fn grid_reads(cx: &mut Lowering, unit: ValueId, length: &Dim, filter: Filter) -> Result<Reads> {
-    let modes =
-        [("zeros", Beyond::Zeros), ("border", Beyond::Border), ("reflection", Beyond::Reflection)];
-    let beyond = cx.choice("padding_mode", &modes)?;
-    // The grid's -1 is at `edge`, and its 1 is `span` further on.
-    let (edge, span) =
-        if cx.attr("align_corners")? { (0.0, length - 1) } else { (-0.5, length.clone()) };
-    let span = cx.size_scalar(span, cx.data_type(unit))?;
-    let reflected = |cx: &mut Lowering, at| {
-        if beyond != Beyond::Reflection {
-            return Ok(at);
-        }
-        let (offset, period) = (cx.map_with(Sub, at, edge)?, cx.add(span, span)?);
-        let phase = cx.map(FloorMod, [offset, period])?;
-        let past = cx.sub(phase, span)?;
-        let short = cx.map(Abs, [past])?;
-        let offset = cx.sub(span, short)?;
-        cx.map_with(Add, offset, edge)
-    };
-    let fraction = cx.steps(unit, [(Add, 1.0), (Div, 2.0)])?;
-    let offset = cx.mul(fraction, span)?;
-    let mut at = cx.map_with(Add, offset, edge)?;
-    if let Filter::Nearest(..) = filter {
-        at = reflected(cx, at)?;
-    }
-    let mut reads = Vec::new();
-    for Tap { pixel, weight } in filter.taps(cx, at)? {
-        let pixel = reflected(cx, pixel)?;
-        let [taken, is_inside] = nearest_inside(cx, pixel, length)?;
-        reads.push((taken, Some(is_inside).filter(|_| beyond == Beyond::Zeros), weight));
-    }
-    Ok(reads)
-}
-
-fn grid_sample(cx: &mut Lowering) -> Result<Outputs> {
-    let filters = [
-        ("bilinear", Filter::Linear),
-        ("nearest", Filter::Nearest(0.0, Round)),
-        ("bicubic", Filter::Cubic(-0.75)),
-    ];
-    let filter = cx.choice("interpolation_mode", &filters)?;
-    let channels = if cx.attr("channel_last")? { Channels::Last } else { Channels::First };
-    let x = cx.ranked_input("x", 3..=5)?;
-    let (x, rank) = (channels.to_front(cx, x)?, cx.rank(x)?);
-    let (grid, shape) = (cx.ranked_input("grid", rank..=rank)?, cx.shape(x)?);
-    let points = cx.shape(grid)?[1..rank - 1].to_vec();
-    cx.require_lengths(grid, &[&shape[..1], &points, &[(rank - 2).into()]].concat(), "grid")?;
-    let (wide, grid) = (cx.wide_float(x, "x")?, cx.wide_float(grid, "grid")?);
-    let (image, grid) = (cx.merge_axes(wide, 2..rank)?, cx.merge_axes(grid, 1..rank - 1)?);
-    let grid = cx.unsqueeze(grid, 1)?;
-
-    // Every combination of one read an axis. The grid lists the last axis first.
-    let mut corners: Reads = vec![(cx.index_scalar(0)?, None, None)];
-    for (axis, length) in shape.iter().enumerate().skip(2) {
-        cx.require_at_least(length, 1, "an empty image cannot be sampled")?;
-        let unit = cx.pick(grid, 3, rank - 1 - axis)?;
-        let (reads, length) = (grid_reads(cx, unit, length, filter)?, cx.index_scalar(length)?);
-        for (outer, counts, weight) in std::mem::take(&mut corners) {
-            let start = cx.mul(outer, length)?;
-            for &(inner, also_counts, also_weight) in &reads {
-                let counts = cx.combined(Scalar::And, counts.into_iter().chain(also_counts))?;
-                let weight = cx.combined(Mul, weight.into_iter().chain(also_weight))?;
-                corners.push((cx.add(start, inner)?, counts, weight));
-            }
-        }
-    }
-    let (flat, mut terms) = ([&shape[..2], &[points.iter().product()]].concat(), Vec::new());
-    for (positions, counts, weight) in corners {
-        let positions = cx.broadcast(positions, &flat)?;
-        let mut term = cx.emit(Prim::GatherElements(2), &[image, positions])?;
-        if let Some(weight) = weight {
-            let weight = cx.cast(weight, cx.data_type(term))?;
-            term = cx.mul(term, weight)?;
-        }
-        terms.push(counts.map_or(Ok(term), |counts| cx.select_or(counts, term, 0.0))?);
-    }
-    let y = sum(cx, &terms)?;
-    let y = cx.reshape(y, &[&shape[..2], &points].concat())?;
-    let y = channels.restore(cx, y)?;
     cx.cast_all([y], x)
 }
