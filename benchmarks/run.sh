@@ -2,7 +2,7 @@
 # Installs a release build of ge-rs and its peers in target/benchmarks, and runs the benchmark.
 # Arguments go to `python -m benchmarks`.
 set -euo pipefail
-cd "$(dirname "$0")/.."
+cd -P "$(dirname "$0")/.."
 venv=target/benchmarks/venv
 [ -d "$venv" ] || python3 -m venv "$venv"
 "$venv/bin/pip" install --quiet . -r benchmarks/requirements.txt

@@ -6,6 +6,7 @@ result is compared with plain arithmetic.
 
 import argparse
 import json
+import os
 import resource
 import subprocess
 import sys
@@ -67,7 +68,8 @@ def stages(form: str, nodes: int, file: Path) -> Iterator[str]:
     yield "build"
     graph.check()
     yield "check"
-    graph.dump_to_stream(DumpFormat.kOnnx)
+    os.environ["DUMP_GRAPH_PATH"] = str(file.parent)
+    graph.dump_to_file(DumpFormat.kOnnx)
     yield "dump"
     graph.save_to_air(file)
     yield "save"

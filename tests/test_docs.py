@@ -5,7 +5,7 @@
 - A block with `title="NAME"` after its language is written to that file instead.
 - `rust` blocks are doctests of crate `ge`, and blocks in other languages only show something.
 - `<!-- test: full -->` on the line before a block leaves it to `-m full`, and
-  `<!-- test: skip REASON -->` is for what no test can run, such as an installation.
+  `<!-- test: elsewhere WHERE -->` is for the commands that start the tests.
 """
 
 import contextlib
@@ -26,7 +26,7 @@ from support import ROOT, succeed
 PAGES = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/**/*.md"))]
 SHOWN_ONLY = {"text", "rust", "mermaid", "json", "toml"}
 BLOCK = re.compile(
-    r"(?:^ *<!-- test: (?P<mark>full|skip)\b.*-->\n\s*)?"
+    r"(?:^ *<!-- test: (?P<mark>full|elsewhere)\b.*-->\n\s*)?"
     r"^ *```(?P<language>\S*)(?: title=\"(?P<title>[^\"]+)\")? *\n(?P<code>(?s:.*?))^ *``` *$",
     re.MULTILINE,
 )
@@ -77,7 +77,7 @@ def execute(block, page, namespace):
 def run_page(page, full):
     namespace, checker = {"__name__": "__main__"}, doctest.OutputChecker()
     for block in blocks_of(page):
-        if block.mark == "skip" or (block.mark == "full" and not full):
+        if block.mark == "elsewhere" or (block.mark == "full" and not full):
             continue
         printed = execute(block, page, namespace)
         if printed is not None and block.output is not None:
@@ -112,7 +112,7 @@ def test_the_code_of_a_page_runs(page, extent, tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_no_block_escapes(page):
-    blocks = [block for block in blocks_of(page) if not block.title and block.mark != "skip"]
+    blocks = [block for block in blocks_of(page) if not block.title and block.mark != "elsewhere"]
     languages = {block.language for block in blocks}
     assert languages <= {"python", "sh", *SHOWN_ONLY}
     if "rust" in languages:
