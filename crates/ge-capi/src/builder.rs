@@ -115,17 +115,7 @@ extern "C" fn EsCreateGraphInput(
     desc: Option<&Desc>,
 ) -> *const Holder {
     add_source(builder, |builder, next_name| {
-        let input_type = match input_type.optional("type")?.unwrap_or("Data") {
-            "Data" => InputType::Data,
-            "RefData" => InputType::RefData,
-            "AippData" => InputType::AippData,
-            "AnyData" => InputType::AnyData,
-            other => {
-                return Err(invalid(format!(
-                    "an input is a Data, RefData, AippData or AnyData, not {other:?}"
-                )));
-            }
-        };
+        let input_type = InputType::of_operator(input_type.optional("type")?.unwrap_or("Data"))?;
         let spec = desc.map(Desc::read).transpose()?.map(InputSpec::from).unwrap_or_default();
         let spec = name.optional("name")?.or(next_name).into_iter().fold(spec, InputSpec::name);
         builder.create_input(index, spec.input_type(input_type))

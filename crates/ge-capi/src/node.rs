@@ -26,8 +26,7 @@ struct Members {
 fn prototype(op: &str) -> Result<Arc<OpDef>> {
     static PARSED: Mutex<BTreeMap<String, Arc<OpDef>>> = Mutex::new(BTreeMap::new());
     if !op.contains('(') {
-        let unknown = || invalid(format!("there is no built-in operator {op:?}"));
-        return ge_ops::registry().get(op).cloned().ok_or_else(unknown);
+        return ge::operators::builtin(op).cloned();
     }
     let mut parsed = crate::lock(&PARSED);
     if !parsed.contains_key(op) {

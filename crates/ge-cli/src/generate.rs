@@ -1,9 +1,10 @@
 //! `ge gen`.
 
+use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::{fs, process};
 
+use ge_formats::disk;
 use ge_opdef::Registry;
 use ge_opdef::generate::{File, Prototypes::Embedded, c, cpp, python, rust};
 
@@ -73,8 +74,9 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result {
         .into());
     }
     for (path, text) in &files {
-        write_whole(path, text)
-            .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+        let folder = disk::folder_of(path);
+        fs::create_dir_all(folder).map_err(|error| disk::io_error("create", folder, &error))?;
+        disk::write_atomically(path, |file| file.write_all(text.as_bytes()))?;
     }
     files.iter().try_for_each(|(path, _)| Ok(writeln!(out, "wrote {}", path.display())?))
 }
@@ -83,13 +85,4 @@ fn is_handwritten(path: &Path) -> bool {
     let first_line = |text: &[u8]| String::from_utf8_lossy(text).lines().next().map(str::to_owned);
     fs::read(path)
         .is_ok_and(|text| first_line(&text).is_some_and(|line| !line.contains("@generated")))
-}
-
-/// A failure leaves any earlier file as it was.
-fn write_whole(path: &Path, text: &str) -> io::Result<()> {
-    path.parent().map(fs::create_dir_all).transpose()?;
-    let draft = path.with_added_extension(format!("{}.tmp", process::id()));
-    fs::write(&draft, text).and_then(|()| fs::rename(&draft, path)).inspect_err(|_| {
-        let _ = fs::remove_file(&draft);
-    })
 }

@@ -7,7 +7,7 @@ use ge_ir::{Code, Diagnostic, Result, SmolStr, Tensor, element_count, try_filled
 use ge_prim::Collective;
 pub use ge_prim::{Exchange, Reduction};
 
-use crate::driver::lock;
+use crate::lock;
 
 /// The group of all ranks.
 const WORLD: &str = "hccl_world_group";

@@ -157,12 +157,12 @@ impl Node {
     }
 
     /// A node with a prototype's ports. `inputs` gives the tensors of each input in turn: one, none for
-    /// an absent one, or the members of a dynamic one. Each dynamic output gets `members` members.
+    /// an absent one, or the members of a dynamic one. `members` sizes each dynamic output.
     pub fn from_def(
         name: impl Into<SmolStr>,
         def: &Arc<OpDef>,
         inputs: &[&[Outlet]],
-        members: usize,
+        members: &[usize],
     ) -> Self {
         let mut node = Self { def: Some(def.clone()), ..Self::new(name, def.op_type.clone()) };
         for (i, port) in def.inputs.iter().enumerate() {
@@ -175,11 +175,12 @@ impl Node {
                 node.push_input(Port::new(port.name.clone()), sources.first().copied());
             }
         }
+        let mut members = members.iter().copied();
         for port in &def.outputs {
             if port.kind == PortKind::Dynamic {
-                (0..members).for_each(|member| {
-                    node.push_output(Port::member_of(port.name.clone(), member))
-                });
+                for member in 0..members.next().unwrap_or(0) {
+                    node.push_output(Port::member_of(port.name.clone(), member));
+                }
             } else {
                 node.push_output(Port::new(port.name.clone()));
             }

@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
+use ge_ir::limits::MAX_NESTING;
 use ge_ir::{Code, Diagnostic, Graph, SmolStr, Tensor, TensorDesc};
 
 use crate::{Reduction, ValueId};
@@ -23,6 +24,16 @@ pub enum Region {
 }
 
 impl Region {
+    /// The depth of a region that a graph at `depth` calls.
+    pub fn depth_inside(depth: usize) -> ge_ir::Result<usize> {
+        if depth < MAX_NESTING {
+            return Ok(depth + 1);
+        }
+        let message =
+            format!("subgraphs and composed operators nest deeper than the limit of {MAX_NESTING}");
+        Err(Diagnostic::new(Code::Limit, message))
+    }
+
     /// The subgraph of that name.
     pub fn find<'a>(root: &'a Graph, name: &str) -> ge_ir::Result<&'a Graph> {
         let missing =

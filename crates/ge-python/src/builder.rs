@@ -42,12 +42,7 @@ impl Builder {
         format: Object<'_, '_>,
         shape: Option<Object<'_, '_>>,
     ) -> Result<TensorHolder> {
-        let input_type = match op_type {
-            "RefData" => InputType::RefData,
-            "AippData" => InputType::AippData,
-            "AnyData" => InputType::AnyData,
-            _ => InputType::Data,
-        };
+        let input_type = InputType::of_operator(op_type)?;
         let desc = TensorDesc::new(classes::data_type(data_type)?, optional_shape(shape)?);
         let spec = InputSpec::from(desc).format(classes::format(format)?).input_type(input_type);
         let spec = name.into_iter().fold(spec, InputSpec::name);

@@ -41,9 +41,7 @@ impl Operator {
         }
         let def = match &self.prototype {
             Some(text) => Arc::new(ge_opdef::parse_one(text)?),
-            None => ge_ops::registry().get(&self.op_type).cloned().ok_or_else(|| {
-                Error::invalid(format!("there is no built-in operator {:?}", self.op_type))
-            })?,
+            None => ge::operators::builtin(&self.op_type)?.clone(),
         };
         Ok(self.def.get_or_init(|| def))
     }

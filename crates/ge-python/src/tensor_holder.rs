@@ -62,7 +62,8 @@ impl TensorHolder {
 
     fn with(&self, op_type: &str, right: &Bound<'_, PyAny>) -> Result<Self> {
         let plain = || {
-            let (def, other) = (ge_ops::registry().get(op_type)?, right.cast_exact::<Self>().ok()?);
+            let (def, other) =
+                (ge::operators::builtin(op_type).ok()?, right.cast_exact::<Self>().ok()?);
             self.add_plain(right.py(), def, [&self.inner, &other.get().inner], site::here)
         };
         plain().unwrap_or_else(|| {

@@ -18,6 +18,7 @@ pub const COMPILED: &str = "PreRunAfterBuild";
 
 /// The text form of a dump. The numbers are GE's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum DumpFormat {
     /// `ge_onnx_*.pbtxt`, for viewers such as Netron.
     Onnx = 0,

@@ -21,8 +21,12 @@ pub fn load(path: impl AsRef<Path>) -> Result<Graph> {
 /// Unless it `needs_weights`, a model whose weight files cannot be read loads without them.
 pub fn load_with(path: &Path, needs_weights: bool) -> Result<Graph> {
     crate::log::init();
-    let prototypes = &|op_type: &str| ge_ops::registry().get(op_type).cloned();
-    Ok(ge_formats::load(path, &ReadOptions { prototypes, needs_weights })?.into())
+    Ok(ge_formats::load(path, &read_options(needs_weights))?.into())
+}
+
+/// Nodes are matched with the built-in prototypes.
+pub fn read_options(needs_weights: bool) -> ReadOptions<'static> {
+    ReadOptions { prototypes: &|op_type| ge_ops::registry().get(op_type).cloned(), needs_weights }
 }
 
 /// Gives `write` the options under which files show the types and shapes that can be inferred.

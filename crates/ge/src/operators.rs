@@ -14,6 +14,13 @@ pub(crate) type Rule = dyn Fn(&mut Lowering, &Arc<OpDef>) -> ge_prim::Result<Out
 /// In the order of definition. It is global so that a graph read from a file finds them by name.
 static CUSTOM: RwLock<Vec<(Arc<OpDef>, Arc<Rule>)>> = RwLock::new(Vec::new());
 
+/// The prototype of a built-in operator.
+pub fn builtin(op_type: &str) -> Result<&'static Arc<OpDef>> {
+    ge_ops::registry()
+        .get(op_type)
+        .ok_or_else(|| invalid(format!("there is no built-in operator {op_type:?}")))
+}
+
 /// Nodes already built from an earlier definition of the same type keep their meaning.
 pub(crate) fn define(def: &Arc<OpDef>, rule: Arc<Rule>) -> Result<()> {
     let op = &def.op_type;

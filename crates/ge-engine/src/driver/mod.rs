@@ -6,7 +6,7 @@ mod routine;
 mod run;
 mod variables;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use ge_ir::{Code, Diagnostic, Graph, Node, Outlet, Result, SmolStr, Tensor};
@@ -117,9 +117,4 @@ impl Executable {
             None => run.routine(&self.top, feeds),
         }
     }
-}
-
-/// What these locks guard is whole between any two statements.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

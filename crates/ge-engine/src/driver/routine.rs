@@ -3,13 +3,13 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
-use ge_ir::limits::MAX_NESTING;
-use ge_ir::{Code, Diagnostic, Graph, Result, SmolStr};
+use ge_ir::{Graph, Result, SmolStr};
 use ge_prim::{Call, Facts, Region, Resume, Schedule, Segment, Sink};
 use rustc_hash::FxHashMap;
 
+use super::Executable;
 use super::feeds::Signature;
-use super::{Executable, lock};
+use crate::lock;
 use crate::plan::Plan;
 
 /// The most variants that one segment keeps. The oldest makes way.
@@ -130,17 +130,12 @@ impl Routine {
     }
 
     fn callee(&self, region: &Region, arguments: usize) -> Result<Arc<Self>> {
-        if self.depth == MAX_NESTING {
-            let message = format!(
-                "subgraphs and composed operators nest deeper than the limit of {MAX_NESTING}"
-            );
-            return Err(Diagnostic::new(Code::Limit, message));
-        }
+        let depth = Region::depth_inside(self.depth)?;
         let name = match region {
             Region::Subgraph(name) => name,
             Region::Body(body) => {
                 let schedule = Schedule::of_region(body, body, arguments)?;
-                return Ok(Arc::new(Self::new(body.clone(), None, self.depth + 1, schedule)));
+                return Ok(Arc::new(Self::new(body.clone(), None, depth, schedule)));
             }
         };
         let (mut callees, key) = (lock(&self.callees), (name.clone(), arguments));
@@ -148,12 +143,8 @@ impl Routine {
             return Ok(callee.clone());
         }
         let schedule = Schedule::of_region(&self.root, Region::find(&self.root, name)?, arguments)?;
-        let callee = Self::new(
-            self.root.clone(),
-            self.root.subgraphs.get_index_of(name),
-            self.depth + 1,
-            schedule,
-        );
+        let callee =
+            Self::new(self.root.clone(), self.root.subgraphs.get_index_of(name), depth, schedule);
         Ok(callees.entry(key).or_insert(Arc::new(callee)).clone())
     }
 }

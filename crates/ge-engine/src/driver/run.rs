@@ -11,7 +11,8 @@ use smallvec::SmallVec;
 
 use super::routine::{Routine, Variant, Variants};
 use super::variables::{Store, owned};
-use super::{Executable, Hooks, lock};
+use super::{Executable, Hooks};
+use crate::lock;
 
 /// Stands in for a random key until it is drawn, and for a tensor that is lent to a plan.
 static PLACEHOLDER: LazyLock<Tensor> = LazyLock::new(|| Tensor::scalar(0u64));

@@ -2,12 +2,13 @@
 
 use std::any::Any;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use ge_ir::Result;
 use rustc_hash::FxHashMap;
 
 use super::run::Arena;
+use crate::lock;
 
 /// Names a constant by how it is computed. It is wide enough that two never collide.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -50,9 +51,4 @@ impl Cache {
         weights.insert(identity, Arc::<T>::downgrade(&made));
         Ok(made)
     }
-}
-
-/// The lists behind these locks are valid between any two of their operations.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -10,10 +10,10 @@ use ge_ir::{Diagnostic, Result, Tensor};
 use ge_prim::Sizes;
 use smallvec::SmallVec;
 
-use super::cache::lock;
 use super::frame::{Frame, Geometry};
 use super::memory::{Allocation, Home};
 use super::{Plan, Source};
+use crate::lock;
 
 /// Buffers start on cache lines.
 const LINE: usize = 64;

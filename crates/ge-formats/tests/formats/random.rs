@@ -132,7 +132,8 @@ impl Random {
             PortKind::Dynamic => self.some(|r| r.pick(tensors)),
         });
         let inputs: Vec<_> = inputs.collect();
-        let mut node = Node::from_def(name, def, &Vec::from_iter(inputs.iter().map(|i| &i[..])), 2);
+        let mut node =
+            Node::from_def(name, def, &Vec::from_iter(inputs.iter().map(|i| &i[..])), &[2; 4]);
         if node.is_constant() && depth == 0 {
             node.attrs.set("value", self.tensor());
         }

@@ -55,7 +55,7 @@ fn weighted(first: f32) -> Graph {
     let mut graph = Graph::new("weighted");
     for (name, op_type, count) in [("w", "Const", 1000), ("v", "Variable", 1000), ("s", "Const", 1)]
     {
-        let mut node = Node::from_def(name, &prototype(op_type).unwrap(), &[], 0);
+        let mut node = Node::from_def(name, &prototype(op_type).unwrap(), &[], &[]);
         node.attrs.set("value", Tensor::vector(vec![first; count]));
         let id = graph.add_node(node).unwrap();
         graph.outputs.push(id.output(0));

@@ -1,6 +1,5 @@
 //! Subgraphs, branches, loops, and the calls that cut a run into segments.
 
-use ge_ir::limits::MAX_NESTING;
 use ge_ir::{Code, DataType, Graph, Shape, Tensor, TensorDesc};
 
 use super::{Frame, Lowering, Scope, Sketch, Trace};
@@ -209,13 +208,7 @@ impl Lowering<'_> {
     where
         Self: 'r,
     {
-        let depth = self.scope.depth + 1;
-        if depth > MAX_NESTING {
-            let message = format!(
-                "subgraphs and composed operators nest deeper than the limit of {MAX_NESTING}"
-            );
-            return fail(Code::Limit, message);
-        }
+        let depth = Region::depth_inside(self.scope.depth)?;
         let (root, graph) = match region {
             Region::Body(body) => (&**body, &**body),
             Region::Subgraph(name) => (self.scope.root, Region::find(self.scope.root, name)?),

@@ -46,7 +46,7 @@ impl Call {
     }
 
     pub fn builtin(op_type: &str) -> Self {
-        Self::new(super::node_spec::builtin(op_type).cloned())
+        Self::new(crate::operators::builtin(op_type).cloned())
     }
 
     pub fn inputs(

@@ -3,21 +3,16 @@
 use std::sync::Arc;
 
 use ge_ir::limits::MAX_PORTS;
-use ge_ir::{AttrValue, Attrs, Node, NodeId, OpDef, Port, PortKind, SmolStr};
-use smallvec::SmallVec;
+use ge_ir::{AttrValue, Attrs, Node, NodeId, OpDef, PortKind, SmolStr};
+use smallvec::{SmallVec, smallvec};
 
 use super::counts::Call;
 use super::draft::Draft;
 use super::operand::{Argument, Value, give_types};
 use super::{GraphBuilder, Operand, Site, TensorHolder};
 use crate::graph::{adopt, coerce_attr};
+use crate::operators::builtin;
 use crate::{Graph, Result, invalid, wrong_type};
-
-pub(super) fn builtin(op_type: &str) -> Result<&'static Arc<OpDef>> {
-    ge_ops::registry()
-        .get(op_type)
-        .ok_or_else(|| invalid(format!("there is no built-in operator {op_type:?}")))
-}
 
 /// A node about to be added. Give its inputs, output counts and subgraphs in the prototype's order.
 ///
@@ -130,7 +125,7 @@ impl NodeSpec {
         complete_attrs(def, &mut attrs)?;
         give_types(def, &mut self.arguments)?;
         let sizes = output_sizes(def, &counts);
-        let node = builder.transact(|draft| self.insert(draft, attrs, &sizes, &site))?;
+        let node = builder.transact(|draft| self.insert(draft, attrs, &counts, &site))?;
         Ok(Outputs { builder, node, sizes })
     }
 
@@ -195,42 +190,26 @@ impl NodeSpec {
         self,
         draft: &mut Draft,
         attrs: Attrs,
-        sizes: &[usize],
+        counts: &[usize],
         site: &Site,
     ) -> Result<NodeId> {
         let def = self.def;
-        let mut sources = SmallVec::<[_; 4]>::new();
+        let mut sources: SmallVec<[SmallVec<[_; 1]>; 4]> = smallvec![smallvec![]; def.inputs.len()];
         for (position, value) in self.arguments {
             let outlet = match value {
                 Value::Holder(tensor) => tensor.outlet(),
                 Value::Constant(tensor) => draft.insert_const(*tensor, None, site)?.output(0),
                 Value::Numbers(_) => unreachable!("`give_types` leaves no numbers"),
             };
-            sources.push((position, outlet));
+            sources[position].push(outlet);
         }
-        let mut node = Node::new(draft.name(self.name, &def.op_type, site), def.op_type.clone());
-        let mut sources = sources.into_iter().peekable();
-        for (position, port) in def.inputs.iter().enumerate() {
-            let mut next = || sources.next_if(|(at, _)| *at == position).map(|(_, outlet)| outlet);
-            if port.kind == PortKind::Dynamic {
-                for (member, source) in std::iter::from_fn(next).enumerate() {
-                    node.push_input(Port::member_of(port.name.clone(), member), Some(source));
-                }
-            } else {
-                node.push_input(Port::new(port.name.clone()), next());
-            }
-        }
-        for (port, &size) in def.outputs.iter().zip(sizes) {
-            if port.kind == PortKind::Dynamic {
-                (0..size).for_each(|i| node.push_output(Port::member_of(port.name.clone(), i)));
-            } else {
-                node.push_output(Port::new(port.name.clone()));
-            }
-        }
+        let sources: SmallVec<[_; 4]> = sources.iter().map(SmallVec::as_slice).collect();
+        let name = draft.name(self.name, &def.op_type, site);
+        let mut node = Node::from_def(name, &def, &sources, counts);
         for subgraph in self.subgraphs.iter().flatten() {
             node.subgraphs.push(adopt(draft.graph.grow(), subgraph));
         }
-        (node.attrs, node.def) = (attrs, Some(def));
+        node.attrs = attrs;
         draft.insert(node, site)
     }
 }
@@ -310,7 +289,7 @@ impl GraphBuilder {
             let id = self.transact(|draft| {
                 let name = draft.name(None, &def.op_type, &site);
                 let sources = outlets.each_ref().map(std::slice::from_ref);
-                draft.insert(Node::from_def(name, def, &sources, 0), &site)
+                draft.insert(Node::from_def(name, def, &sources, &[]), &site)
             })?;
             Ok(TensorHolder::new(self, id.output(0)))
         })

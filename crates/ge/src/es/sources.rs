@@ -9,12 +9,13 @@ use ge_ir::{
 };
 
 use super::draft::Draft;
-use super::node_spec::builtin;
 use super::{GraphBuilder, Site, TensorHolder};
+use crate::operators::builtin;
 use crate::{Result, invalid};
 
 /// The operator behind a graph input.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum InputType {
     /// An ordinary input, whose feed never changes.
     #[default]
@@ -25,6 +26,16 @@ pub enum InputType {
     AippData,
     /// Behaves as `Data`.
     AnyData,
+}
+
+#[doc(hidden)]
+impl InputType {
+    pub fn of_operator(op_type: &str) -> Result<Self> {
+        let all = [Self::Data, Self::RefData, Self::AippData, Self::AnyData];
+        all.into_iter().find(|kind| format!("{kind:?}") == op_type).ok_or_else(|| {
+            invalid(format!("an input is a Data, RefData, AippData or AnyData, not {op_type:?}"))
+        })
+    }
 }
 
 /// Describes a graph input. By default it is float32 and takes a feed of any shape.
@@ -135,7 +146,7 @@ pub(super) fn require_within_limits(shape: &Shape) -> Result<()> {
 
 /// A node whose one output, and unconnected input if it has one, are described by `desc`.
 fn source_node(name: SmolStr, def: &Arc<OpDef>, desc: TensorDesc) -> Node {
-    let mut node = Node::from_def(name, def, &[], 0);
+    let mut node = Node::from_def(name, def, &[], &[]);
     if let Some(input) = node.input_mut(0) {
         *input.desc_mut() = desc.clone();
     }

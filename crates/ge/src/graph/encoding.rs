@@ -1,6 +1,6 @@
 //! A graph as the bytes of an `.air` file, to send to another process.
 
-use ge_formats::{FileFormat, ReadOptions, WriteOptions};
+use ge_formats::{FileFormat, WriteOptions};
 
 use crate::{Code, Diagnostic, Graph, Result};
 
@@ -14,8 +14,6 @@ impl Graph {
     }
 
     pub fn decode(bytes: Vec<u8>) -> Result<Self> {
-        let prototypes = &|op_type: &str| ge_ops::registry().get(op_type).cloned();
-        let options = ReadOptions { prototypes, needs_weights: true };
-        Ok(ge_formats::read(bytes.into(), None, &options)?.into())
+        Ok(ge_formats::read(bytes.into(), None, &crate::files::read_options(true))?.into())
     }
 }

@@ -97,7 +97,7 @@ fn copy_part(
             graph.fresh_name(&format!("{}_{}", node.name(), entry.port))
         };
         let def = ge_ops::registry().get("Data").expect("Data is built in");
-        let mut input = Node::from_def(name, def, &[], 0);
+        let mut input = Node::from_def(name, def, &[], &[]);
         input.attrs.set("index", index);
         input.source = node.source.clone();
         let format = node.outputs()[entry.port as usize].format();

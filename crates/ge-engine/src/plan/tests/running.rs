@@ -5,8 +5,8 @@ use ge_ir::{Code, Tensor};
 use ge_prim::Program;
 
 use super::{Dice, Plan, assert_agrees, parse, plan};
+use crate::lock;
 use crate::plan::Cache;
-use crate::plan::cache::lock;
 
 fn run(program: &Program, plan: &Plan, inputs: &mut [Tensor]) -> ge_ir::Result<Vec<Tensor>> {
     plan.run(&program.bind(inputs).unwrap(), inputs, None)
