@@ -2,7 +2,8 @@
 
 from collections import Counter
 
-from . import control_recipes, network_recipes  # noqa: F401 (they register their recipes)
+# These modules register their recipes.
+from . import control_recipes, kernel_recipes, layer_recipes, network_recipes  # noqa: F401
 from .generator import generate
 from .judge import Judge
 from .recipes import RECIPES, WEIGHTS

@@ -418,3 +418,10 @@ def top_k(g, op):
     axis = g.axis(x)
     k = g.between(0, math.ceil(g.shape(x)[axis] / 2))
     g.add(op, x, k, dim=axis, largest=g.chance(0.5))
+
+
+@recipe("Acosh", 0.1)
+def above_one(g, op):
+    """Few values lie wholly in its domain by chance."""
+    x = g.pick(FLOATS)
+    g.add(op, g.add("Adds", g.add("Abs", x), 1.5))

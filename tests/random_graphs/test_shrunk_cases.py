@@ -44,3 +44,9 @@ def test_every_way_of_running_agrees(name, tmp_path):
     judge = Judge(tmp_path)
     assert judge.fault(CASES[name], [{}] * RUNS) is None
     assert judge.tally["ONNX Runtime: agreed"] == 1
+
+
+@pytest.mark.xfail(strict=True, reason="LRN pools, and a window of 1 does not fit an empty axis")
+def test_lrn_of_an_empty_image_is_empty(tmp_path):
+    empty = program(fed(np.ones((2, 1, 0, 2), f32)), ("LRN", Ref(0)))
+    assert Judge(tmp_path, onnx=False).fault(empty, [{}] * RUNS) is None

@@ -5,11 +5,36 @@ Nothing here calls `ge`, so it is an outside opinion for the tables and for the 
 
 import numpy as np
 
-from . import elementwise, indexing, networks, reductions, shapes
+from . import (
+    draws,
+    elementwise,
+    images,
+    indexing,
+    networks,
+    normalization,
+    quantization,
+    recurrent,
+    reductions,
+    shapes,
+    windows,
+)
 
+FAMILIES = (
+    draws,
+    elementwise,
+    images,
+    indexing,
+    networks,
+    normalization,
+    quantization,
+    recurrent,
+    reductions,
+    shapes,
+    windows,
+)
 MODEL = {
     name: function
-    for family in (elementwise, indexing, networks, reductions, shapes)
+    for family in FAMILIES
     for name, function in vars(family).items()
     if name[0].isupper() and callable(function)
 }

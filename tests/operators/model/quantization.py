@@ -1,0 +1,48 @@
+"""Conversions to and from 8-bit integers, and their products."""
+
+import numpy as np
+
+from ..arrays import f32, f64, i8, i32
+
+
+def AscendQuant(x, scale, offset):
+    return np.clip(np.rint(x.astype(f64) * scale + offset), -128, 127).astype(i8)
+
+
+def AscendAntiQuant(x, scale, offset):
+    return ((x.astype(f64) + offset) * scale).astype(f32)
+
+
+def _saturated(x, dtype):
+    return np.clip(x, np.iinfo(dtype).min, np.iinfo(dtype).max).astype(dtype)
+
+
+def AscendDequant(x, deq_scale, relu_flag):
+    y = x * deq_scale.astype(f64)
+    return (y.clip(0) if relu_flag else y).astype(f32)
+
+
+def AscendRequant(x, req_scale, relu_flag):
+    return _saturated(np.rint(AscendDequant(x, req_scale, relu_flag)), i8)
+
+
+def OnnxQuantizeLinear(x, scale, zero_point):
+    return _saturated(np.rint(x.astype(f64) / scale) + zero_point, zero_point.dtype)
+
+
+def Quantize(x, scales, zero_points, dtype):
+    assert dtype == ("torch.qint8" if zero_points.dtype == i8 else "torch.quint8")
+    return OnnxQuantizeLinear(x, scales, zero_points)
+
+
+def OnnxDequantizeLinear(x, scale, zero_point):
+    return ((x.astype(f64) - zero_point) * scale).astype(scale.dtype)
+
+
+def OnnxMatMulInteger(a, b, a_zero_point=0, b_zero_point=0):
+    return (a.astype(i32) - a_zero_point) @ (b.astype(i32) - b_zero_point)
+
+
+def QuantBatchMatmulV3(x1, x2, scale, bias, dtype):
+    assert dtype == 1, "float16"
+    return ((OnnxMatMulInteger(x1, x2) + bias) * scale.astype(f64)).astype(np.float16)
