@@ -98,7 +98,7 @@ def runs():
 
 @pytest.mark.parametrize("page, extent", list(runs()))
 def test_the_code_of_a_page_runs(page, extent, tmp_path):
-    for name in ("benchmarks", "crates", "examples"):
+    for name in ("benchmarks", "crates", "docs", "examples"):
         (tmp_path / name).symlink_to(ROOT / name)
     command = tmp_path / ".bin" / "ge"
     command.parent.mkdir()
