@@ -1,5 +1,6 @@
 //! Writing a graph in any of GE's formats.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -94,7 +95,10 @@ pub fn save(graph: &Graph, path: &Path, format: FileFormat, options: &WriteOptio
         let original = graph.subgraphs.get(&part.name).filter(|_| !std::ptr::eq(part, &*stored));
         Some(options.describe(original.unwrap_or(graph), outlet))
     };
-    let options = WriteOptions { inferred: &inferred, ..*options };
+    let options = match stored {
+        Cow::Borrowed(_) => *options,
+        Cow::Owned(_) => WriteOptions { inferred: &inferred, ..*options },
+    };
     write_atomically(path, |out| write(&stored, format, &options, out))?;
     folder.remove_stale();
     Ok(())

@@ -80,11 +80,28 @@ fn graph_fields(writer: &GraphWriter) -> [Vec<u8>; 2] {
 }
 
 /// The key and length of a field whose contents follow.
-fn field_head(number: u32, length: usize) -> Bytes {
-    let mut head = Vec::new();
-    encode_key(number, WireType::LengthDelimited, &mut head);
-    encode_varint(length as u64, &mut head);
-    head.into()
+fn field_head(number: u32, length: usize, out: &mut Vec<u8>) {
+    encode_key(number, WireType::LengthDelimited, out);
+    encode_varint(length as u64, out);
+}
+
+/// A graph's message, in pieces: its length must be written before it. Small nodes share a piece,
+/// since keeping a block for each scatters the heap. Large ones are not copied.
+fn graph_pieces(writer: &GraphWriter) -> Vec<Bytes> {
+    const PIECE: usize = 1 << 16;
+    let [mut open, after] = graph_fields(writer);
+    let mut pieces = Vec::new();
+    for op in writer.encoded_ops() {
+        field_head(GRAPH_OP, op.len(), &mut open);
+        if open.len() + op.len() < PIECE {
+            open.extend_from_slice(&op);
+        } else {
+            pieces.extend([Bytes::copy_from_slice(&open), op]);
+            open.clear();
+        }
+    }
+    pieces.extend([open.into(), after.into()]);
+    pieces
 }
 
 pub(crate) fn write_binary(
@@ -96,11 +113,9 @@ pub(crate) fn write_binary(
     let [before, after] = model_fields(main);
     let mut file = vec![before.into()];
     for writer in graph_writers(main, options) {
-        let [before, after] = graph_fields(&writer);
-        let mut graph = vec![before.into()];
-        graph.extend(writer.encoded_ops().flat_map(|op| [field_head(GRAPH_OP, op.len()), op]));
-        graph.push(after.into());
-        file.push(field_head(MODEL_GRAPH, length(&graph)));
+        let (mut head, mut graph) = (Vec::new(), graph_pieces(&writer));
+        field_head(MODEL_GRAPH, length(&graph), &mut head);
+        file.push(head.into());
         file.append(&mut graph);
     }
     file.push(after.into());

@@ -2,7 +2,8 @@
 
 use bytes::Bytes;
 use ge_ir::{
-    AttrValue, Attrs, DataType, Format, Graph, Node, Outlet, Port, PortKind, Shape, TensorDesc,
+    AttrValue, Attrs, DataType, Format, Graph, Node, NodeId, Outlet, Port, PortKind, Shape,
+    TensorDesc,
 };
 use prost::Message;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -71,13 +72,15 @@ impl<'a> GraphWriter<'a> {
         }
     }
 
-    pub fn nodes(&self) -> impl Iterator<Item = &Node> {
-        self.graph.nodes().map(|(_, node)| node).chain(&self.sink)
+    /// The sink comes last, and has no id.
+    pub fn nodes(&self) -> impl Iterator<Item = (Option<NodeId>, &Node)> {
+        let sink = self.sink.iter().map(|sink| (None, sink));
+        self.graph.nodes().map(|(id, node)| (Some(id), node)).chain(sink)
     }
 
     pub(super) fn encoded_ops(&self) -> impl Iterator<Item = Bytes> {
-        self.nodes().map(|node| {
-            let (op, foreign) = (self.op(node), node.foreign_fields.as_deref());
+        self.nodes().map(|(id, node)| {
+            let (op, foreign) = (self.op(id, node), node.foreign_fields.as_deref());
             let foreign = foreign.map_or(&[][..], |fields| fields);
             let mut encoded = op.encode_to_vec();
             encoded.reserve_exact(foreign.len());
@@ -86,12 +89,11 @@ impl<'a> GraphWriter<'a> {
         })
     }
 
-    pub fn op(&self, node: &Node) -> OpDef {
+    pub fn op(&self, id: Option<NodeId>, node: &Node) -> OpDef {
         let mut attrs = node.attrs.clone();
         let is_stripped = self.options.detail != Detail::Everything
             && (node.is_constant() || node.is_variable())
             && attrs.remove("value").is_some();
-        let id = self.graph.find(node.name());
         let own = |port| id.map(|id| self.known(id.output(port)));
 
         let mut flags = Vec::new();

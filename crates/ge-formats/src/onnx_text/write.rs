@@ -1,6 +1,7 @@
 //! Writes the dump.
 
 use std::io::{self, Write};
+use std::ops::Range;
 
 use bytes::Bytes;
 use ge_ir::{DataType, Format, Graph, Outlet};
@@ -14,6 +15,9 @@ use crate::ir::{GraphWriter, graph_writers, layout_name};
 use crate::onnx::proto::attribute_kind as kind;
 use crate::protobuf::{Printer, one_line};
 use crate::{Detail, WriteOptions};
+
+/// More bytes than a node's attributes commonly take, weights aside.
+const LARGE: usize = 1 << 16;
 
 pub(crate) fn write_text(
     main: &Graph,
@@ -79,12 +83,13 @@ fn value_info(writer: &GraphWriter, outlet: Outlet) -> m::ValueInfo {
 }
 
 fn print_nodes(writer: &GraphWriter, detail: Detail, printer: &mut Printer) -> io::Result<()> {
-    let sunk: FxHashSet<_> = writer.results.iter().map(|&o| writer.graph.tensor_name(o)).collect();
-    for (id, node) in writer.nodes().enumerate() {
-        let mut op = writer.op(node);
+    let results: FxHashSet<_> = writer.results.iter().copied().collect();
+    let mut attributes = Attributes { list: Vec::new(), encoded: Vec::new(), detail };
+    for (number, (id, node)) in writer.nodes().enumerate() {
+        let mut op = writer.op(id, node);
         let outputs = node.outputs().iter().enumerate().filter_map(|(port, output)| {
-            let name = format!("{}:{port}", node.name());
-            (!output.consumers().is_empty() || sunk.contains(&name)).then_some(name)
+            let is_result = id.is_some_and(|id| results.contains(&id.output(port)));
+            (is_result || !output.consumers().is_empty()).then(|| format!("{}:{port}", node.name()))
         });
         let control = (!node.control_outputs().is_empty()).then(|| format!("{}:-1", node.name()));
         let message = m::Node {
@@ -92,12 +97,15 @@ fn print_nodes(writer: &GraphWriter, detail: Detail, printer: &mut Printer) -> i
             output: outputs.chain(control).collect(),
             name: node.name().to_string(),
             op_type: format!("{TYPE_PREFIX}{}", node.op_type),
-            attribute: match detail {
-                Detail::NodesOnly => Vec::new(),
-                _ => Attributes { list: Vec::new(), detail }.of(op, id as i64)?,
-            },
+            attribute: Vec::new(),
         };
-        printer.message("node", &message.encode_to_vec(), m::Node::schema())?;
+        printer.open("node");
+        printer.fields(&message.encode_to_vec(), m::Node::schema())?;
+        if detail != Detail::NodesOnly {
+            attributes.add_all(op, number as i64)?;
+            attributes.print_and_clear(printer)?;
+        }
+        printer.close();
     }
     Ok(())
 }
@@ -106,13 +114,16 @@ fn attribute(name: impl Into<String>, r#type: i32) -> Attribute {
     Attribute { name: name.into(), r#type, ..Attribute::default() }
 }
 
+/// One node's attributes. It has some sixty, so the buffers are kept from node to node.
 struct Attributes {
-    list: Vec<Attribute>,
+    /// Each attribute's name, and its place in `encoded`.
+    list: Vec<(String, Range<usize>)>,
+    encoded: Vec<u8>,
     detail: Detail,
 }
 
 impl Attributes {
-    fn of(mut self, op: OpDef, id: i64) -> io::Result<Vec<Attribute>> {
+    fn add_all(&mut self, op: OpDef, id: i64) -> io::Result<()> {
         let mut exact = OpDef { subgraph_name: op.subgraph_name, ..OpDef::default() };
         // These names lie in wait for the parts of a tensor attribute.
         let tensors = op.attr.iter().filter(|e| e.value.as_ref().is_some_and(|v| v.t.is_some()));
@@ -132,20 +143,38 @@ impl Attributes {
         if exact.encoded_len() > 0 {
             self.text(EXACT.into(), one_line(&exact.encode_to_vec(), OpDef::schema())?);
         }
-        self.list.sort_by(|a, b| a.name.cmp(&b.name));
-        Ok(self.list)
+        Ok(())
+    }
+
+    fn print_and_clear(&mut self, printer: &mut Printer) -> io::Result<()> {
+        self.list.sort_by(|(a, _), (b, _)| a.cmp(b));
+        for (_, place) in self.list.drain(..) {
+            printer.message("attribute", &self.encoded[place], Attribute::schema())?;
+        }
+        self.encoded.clear();
+        Ok(())
+    }
+
+    fn add(&mut self, attribute: Attribute) {
+        let start = self.encoded.len();
+        if attribute.s.len() > LARGE {
+            // Doubling would take a second tensor's worth of memory.
+            self.encoded.reserve_exact(attribute.s.len() + LARGE);
+        }
+        attribute.encode_raw(&mut self.encoded);
+        self.list.push((attribute.name, start..self.encoded.len()));
     }
 
     fn int(&mut self, name: String, i: i64) {
-        self.list.push(Attribute { i, ..attribute(name, kind::INT) });
+        self.add(Attribute { i, ..attribute(name, kind::INT) });
     }
 
     fn ints(&mut self, name: String, ints: Vec<i64>) {
-        self.list.push(Attribute { ints, ..attribute(name, kind::INTS) });
+        self.add(Attribute { ints, ..attribute(name, kind::INTS) });
     }
 
     fn text(&mut self, name: String, text: impl Into<Bytes>) {
-        self.list.push(Attribute { s: text.into(), ..attribute(name, kind::STRING) });
+        self.add(Attribute { s: text.into(), ..attribute(name, kind::STRING) });
     }
 
     /// Adds what GE would show of a value, and says whether that gives the value back.
@@ -155,7 +184,7 @@ impl Attributes {
         match value {
             AttrDef { i: Some(i), .. } => self.int(name, *i),
             AttrDef { f: Some(f), .. } => {
-                self.list.push(Attribute { f: *f, ..attribute(name, kind::FLOAT) });
+                self.add(Attribute { f: *f, ..attribute(name, kind::FLOAT) });
                 return f.to_bits() != (-0.0f32).to_bits();
             }
             AttrDef { b: Some(b), .. } => {
@@ -180,12 +209,10 @@ impl Attributes {
                 self.ints(name, list.i.clone())
             }
             AttrDef { list: Some(list), .. } if !list.f.is_empty() => {
-                self.list
-                    .push(Attribute { floats: list.f.clone(), ..attribute(name, kind::FLOATS) });
+                self.add(Attribute { floats: list.f.clone(), ..attribute(name, kind::FLOATS) });
             }
             AttrDef { list: Some(list), .. } if !list.s.is_empty() && has_strings => {
-                self.list
-                    .push(Attribute { strings: list.s.clone(), ..attribute(name, kind::STRINGS) });
+                self.add(Attribute { strings: list.s.clone(), ..attribute(name, kind::STRINGS) });
             }
             AttrDef { list: Some(list), .. } if !list.b.is_empty() => {
                 self.ints(name, list.b.iter().map(|&b| b.into()).collect());
@@ -201,7 +228,8 @@ impl Attributes {
         self.int(format!("{side}_desc_nums"), descs.len() as i64);
         let mut exact = Vec::new();
         for (port, desc) in descs.into_iter().enumerate() {
-            let name = |part: &str| format!("{side}_desc_{part}:{port}");
+            let port = port.to_string();
+            let name = |part: &str| [side, "_desc_", part, ":", &port].concat();
             let own = |key: &str| desc.attr.iter().find(|e| e.key == key)?.value.as_ref();
             let own_text = |key: &str| own(key)?.s.clone();
             let dims = desc.shape.clone().map(|shape| shape.dim);

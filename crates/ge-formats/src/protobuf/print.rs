@@ -10,10 +10,12 @@ use super::{Field, Kind};
 /// A message's text on one line.
 pub(crate) fn one_line(message: &[u8], known: &[Field]) -> io::Result<String> {
     let mut text = Vec::new();
-    let mut printer = Printer::new(&mut text);
+    let mut printer = Printer { indent: 0, ..Printer::new(&mut text) };
     printer.fields(message, known)?;
     printer.finish()?;
-    Ok(String::from_utf8_lossy(&text).lines().map(str::trim_start).collect::<Vec<_>>().join(" "))
+    text.pop();
+    text.iter_mut().filter(|byte| **byte == b'\n').for_each(|byte| *byte = b' ');
+    Ok(String::from_utf8_lossy(&text).into_owned())
 }
 
 const CHUNK: usize = 1 << 16;
@@ -22,11 +24,13 @@ pub(crate) struct Printer<'a> {
     out: &'a mut dyn Write,
     buffer: Vec<u8>,
     depth: usize,
+    /// Spaces for each level of depth.
+    indent: usize,
 }
 
 impl<'a> Printer<'a> {
     pub fn new(out: &'a mut dyn Write) -> Self {
-        Self { out, buffer: Vec::new(), depth: 0 }
+        Self { out, buffer: Vec::new(), depth: 0, indent: 2 }
     }
 
     pub fn finish(self) -> io::Result<()> {
@@ -102,7 +106,7 @@ impl<'a> Printer<'a> {
     }
 
     fn start_line(&mut self, parts: &[&str]) {
-        self.buffer.resize(self.buffer.len() + 2 * self.depth, b' ');
+        self.buffer.resize(self.buffer.len() + self.indent * self.depth, b' ');
         for part in parts {
             self.buffer.extend_from_slice(part.as_bytes());
         }
@@ -119,7 +123,10 @@ impl<'a> Printer<'a> {
 
 /// Names keep their UTF-8, so that people and Netron can read them; other bytes become octal escapes.
 fn escape(bytes: &[u8], is_text: bool, out: &mut Vec<u8>) {
-    for &byte in bytes {
+    let is_plain = |byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\'' | b'\\');
+    let (plain, rest) = bytes.split_at(bytes.iter().take_while(|&&byte| is_plain(byte)).count());
+    out.extend_from_slice(plain);
+    for &byte in rest {
         match byte {
             b'\n' => out.extend_from_slice(b"\\n"),
             b'\r' => out.extend_from_slice(b"\\r"),
