@@ -55,6 +55,13 @@ def test_for_counts_as_range_does(bounds):
     assert lists(run(graph, *bounds)) == [int("0" + "".join(map(str, range(*bounds))))]
 
 
+def test_for_counts_past_the_largest_int64():
+    bounds = (2**63 - 1, 2**63 + 4, 2)
+    body = graph_of(lambda i, _: i, 2, data_type=np.uint64)
+    graph = graph_of(lambda *b: es.For(*b, [b[2]], body=body), 3, data_type=np.uint64)
+    assert lists(run(graph, *np.array(bounds, np.uint64))) == [range(*bounds)[-1]]
+
+
 def collatz_steps(n):
     steps = 0
     while n > 1:

@@ -44,8 +44,7 @@ impl Run<'_, '_> {
 
     fn repeat_for(&mut self, body: &Routine, mut range: Vec<Tensor>) -> Result<Vec<Tensor>> {
         let mut carried = range.split_off(3);
-        let [start, limit, step] =
-            [0, 1, 2].map(|i| range[i].to_i64s().map_or(0, |scalar| scalar[0]));
+        let [start, limit, step] = [0, 1, 2].map(|i| integer(&range[i]));
         let passes = match (limit.abs_diff(start), step.unsigned_abs()) {
             (0, _) => 0,
             (_, 0) => {
@@ -57,7 +56,7 @@ impl Run<'_, '_> {
             (distance, stride) => distance.div_ceil(stride),
         };
         for pass in 0..passes {
-            let counter = Tensor::scalar(start.wrapping_add(step.wrapping_mul(pass as i64)));
+            let counter = Tensor::scalar((start + step * pass as i128) as i64);
             carried.insert(0, eval::cast(&counter, range[0].data_type())?);
             carried = self.pass(body, carried, 1)?;
         }
@@ -98,6 +97,14 @@ impl Run<'_, '_> {
             }
         }
         Ok(())
+    }
+}
+
+/// The value of a scalar of any integer type.
+fn integer(scalar: &Tensor) -> i128 {
+    match scalar.data_type() {
+        DataType::UInt64 => scalar.words::<u64>()[0].into(),
+        _ => scalar.to_i64s().map_or(0, |numbers| numbers[0].into()),
     }
 }
 
