@@ -162,6 +162,8 @@ def test_range(op):
         yield modelled(op, *np.array([1, 10, 4]).astype(dtype))
     for bounds in ([5, -3, -2], [3, 3, 1], [0, 5, -1], [0, 1, 7], [2**60, 2**60 + 3, 1]):
         yield modelled(op, *map(const, ints(bounds)))
+    for bounds in ([-(2**63), 2**63 - 1, 2**62], [2**62 + 5, -(2**62) - 5, -(2**62)]):
+        yield case(*map(const, ints(bounds, i64))).gives(ints(list(range(*bounds)), i64))
     yield modelled(op, *ints([-100, 100, 50], i8))
     yield modelled(op, *floats([1, -1, -0.375]))
     yield modelled(op, ints([0], i64), ints([3], i64), ints([1], i64))

@@ -91,6 +91,19 @@ fn integer_count(cx: &mut Lowering) -> Result<Dim> {
     if cx.is_equal(&delta, 0).unwrap_or(false) {
         return fail(Code::BadValue, ZERO_STEP);
     }
+    // Sizes saturate, so the distance between far ends is taken in 128 bits.
+    const FAR: i64 = 1 << 61;
+    let is_near = |end: &Dim| {
+        cx.is_at_most(-FAR, end).unwrap_or(true) && cx.is_at_most(end, FAR).unwrap_or(true)
+    };
+    if ![&start, &limit].into_iter().all(is_near)
+        && let [Ok(start), Ok(limit), Ok(delta)] =
+            [&start, &limit, &delta].map(|bound| cx.known(bound).map(i128::from))
+    {
+        let distance = ((limit - start) * delta.signum()).max(0).unsigned_abs();
+        let count = distance.div_ceil(delta.unsigned_abs());
+        return Ok(i64::try_from(count).unwrap_or(i64::MAX).into());
+    }
     Ok(-cx.floor_div(start - limit, delta))
 }
 
