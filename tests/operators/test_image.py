@@ -69,6 +69,10 @@ def test_resize(op):
     y = onnx_runtime("Resize", X, roi, None, sizes, mode="linear", **crop)
     yield case(X, const(roi), sizes=const(sizes), mode="linear", **crop).gives(y)
     yield case("f32[n,3,4,5]", scales=[1.0, 1.0, 2.0, 0.5]).infers("f32[n,3,8,2]")
+    # The weights are 0, 1/4, 3/4 and 1, and float32 holds none of the four results.
+    large = 2**24 + np.array([1, 9], i32)
+    yield case(large, sizes=[4], mode="linear").gives(2**24 + np.array([1, 3, 7, 9], i32))
+    yield case(X, sizes=[2, 3, -1, 5]).fails("bad-value", "`sizes`")
     yield case(X).fails("missing-input", "scales")
     yield case(X, scales=[1.0, 1.0, -1.0, 1.0]).fails("bad-value", "scales")
     yield case(X, sizes=const(sizes), mode="area").fails("unsupported", "area")

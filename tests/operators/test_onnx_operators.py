@@ -210,6 +210,8 @@ def test_resize(op):
     for policy in ("not_larger", "not_smaller"):
         options = {"keep_aspect_ratio_policy": policy, "axes": [2, 3], "reference": True}
         yield as_in_onnx(op, x, None, None, const(ints([5, 6])), mode="linear", **options)
+        negative = case(x, sizes=const(ints([5, -1])), keep_aspect_ratio_policy=policy, axes=[2, 3])
+        yield negative.fails("bad-value", "`sizes`")
     yield case(x, None, None, const(ints([5, 6])), axes=[1]).fails("shape-mismatch", "`sizes`")
 
 

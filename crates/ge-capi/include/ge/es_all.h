@@ -1381,8 +1381,8 @@ static inline EsCTensorHolder* EsResizeNearestNeighborV2D(
 }
 
 /**
- * ONNX's Resize, without antialiasing: `mode` is nearest, linear or cubic, and either `scales`
- * or `sizes` has an entry for every axis.
+ * ONNX's Resize: `mode` is nearest, linear or cubic, and either `scales` or `sizes` has an entry
+ * for every axis. Integers of 32 bits or more are blended in float64. OnnxResize adds `antialias`.
  */
 static inline EsCTensorHolder* EsResize(
     EsCTensorHolder* x,

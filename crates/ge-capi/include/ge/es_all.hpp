@@ -1710,8 +1710,8 @@ inline EsTensorHolder ResizeNearestNeighborV2D(
 }
 
 /**
- * ONNX's Resize, without antialiasing: `mode` is nearest, linear or cubic, and either `scales`
- * or `sizes` has an entry for every axis.
+ * ONNX's Resize: `mode` is nearest, linear or cubic, and either `scales` or `sizes` has an entry
+ * for every axis. Integers of 32 bits or more are blended in float64. OnnxResize adds `antialias`.
  */
 inline EsTensorHolder Resize(
     const EsTensorLike& x,

@@ -189,8 +189,9 @@ impl Stretch {
 /// `x` in a float type in which it can be interpolated.
 fn blendable(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
     cx.require_type(x, TypeSet::NUMBERS, "x")?;
-    let is_double = cx.data_type(x) == DataType::Float64;
-    cx.cast(x, if is_double { DataType::Float64 } else { DataType::Float32 })
+    let found = cx.data_type(x);
+    let needs_double = found == DataType::Float64 || found.is_integer() && found.bits() >= 32;
+    cx.cast(x, if needs_double { DataType::Float64 } else { DataType::Float32 })
 }
 
 pub(super) fn tensorflow_resize(cx: &mut Lowering, is_linear: bool) -> Result<Outputs> {
@@ -252,17 +253,19 @@ fn scaled_length(cx: &mut Lowering, length: &Dim, scale: f64) -> Result<Dim> {
 type Choice = fn(f64, f64) -> f64;
 
 /// The new lengths, each with its scale if `keep_aspect_ratio_policy` makes them all share one.
-fn fitted(cx: &mut Lowering, shape: &[Dim], sizes: ValueId) -> Result<Vec<(Dim, Option<f64>)>> {
+fn fitted(cx: &mut Lowering, shape: &[Dim]) -> Result<Vec<(Dim, Option<f64>)>> {
     const POLICY: &str = "keep_aspect_ratio_policy";
     let policies: [(_, Option<Choice>); 3] =
         [("stretch", None), ("not_larger", Some(f64::min)), ("not_smaller", Some(f64::max))];
+    let lengths = arguments::lengths(cx, "sizes")?;
     let policy = cx.optional_attr::<String>(POLICY)?.map(|_| cx.choice(POLICY, &policies));
     let Some(choose) = policy.transpose()?.flatten() else {
-        return Ok(cx.ints(sizes)?.into_iter().map(|length| (length, None)).collect());
+        return Ok(lengths.into_iter().map(|length| (length, None)).collect());
     };
     let old =
         shape.iter().map(|length| Ok(cx.known(length)? as f64)).collect::<Result<Vec<_>>>()?;
-    let scales = cx.known_ints(sizes)?.into_iter().zip(&old).map(|(new, old)| new as f64 / old);
+    let new = lengths.into_iter().map(|length| cx.known(length)).collect::<Result<Vec<_>>>()?;
+    let scales = new.into_iter().zip(&old).map(|(new, old)| new as f64 / old);
     let scale = scales.reduce(choose).unwrap_or(1.0);
     Ok(old.iter().map(|old| (((old * scale + 0.5) as i64).into(), Some(scale))).collect())
 }
@@ -297,7 +300,7 @@ pub(super) fn resize(cx: &mut Lowering) -> Result<Outputs> {
     let (shape, rank) =
         (axes.iter().map(|&axis| cx.dim(x, axis)).collect::<Result<Vec<_>>>()?, axes.len());
     let targets: Vec<_> = match (listed(cx, "scales", rank)?, listed(cx, "sizes", rank)?) {
-        (None, Some(sizes)) => fitted(cx, &shape, sizes)?,
+        (None, Some(_)) => fitted(cx, &shape)?,
         (Some(scales), None) => (numbers(cx, scales)?.into_iter().zip(&shape))
             .map(|(scale, old)| Ok((scaled_length(cx, old, scale)?, Some(scale))))
             .collect::<Result<_>>()?,
