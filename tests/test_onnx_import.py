@@ -282,6 +282,12 @@ def test_listed_elements(name):
     np.testing.assert_array_equal(ge.compile(load(proto))()[0], values, strict=True)
 
 
+def test_a_listed_element_that_its_type_cannot_hold_is_refused():
+    weight = TensorProto(name="w", data_type=TensorProto.UINT8, dims=[1], int32_data=[256])
+    with pytest.raises(GeError, match="a uint8 tensor lists the number 256"):
+        load(returning(initializer=[weight]))
+
+
 @pytest.mark.parametrize("indices", [[1, 5], [[0, 1], [1, 2]]])
 def test_sparse_weights(indices):
     def sparse(shape):

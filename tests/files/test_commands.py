@@ -54,6 +54,7 @@ def test_random_inputs_follow_the_seed_and_can_be_fetched():
         ("run dense.air --input z=x.npy", 'a name from ["x"]'),
         ("run dense.air --input x=dense.air", "dense.air: not a .npy file"),
         ("run dense.air --input x=wide.npy", "float64"),
+        ("run dense.air --input x=wide.npy --shape x=2,3", "an input that wide.npy feeds"),
         ("run dense.air --dim batch=many", '"many" is not a length'),
         ("run dense.air --dim batch=1000000000000000", "past the limit"),
         ("run dense.air --fetch ghost", 'no tensor "ghost"'),

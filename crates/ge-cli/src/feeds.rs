@@ -62,6 +62,9 @@ impl Inputs {
         let (mut given, mut shapes) = (Vec::new(), Vec::new());
         let files = assigned("--input", &self.input, &names)?;
         for (file, shape) in files.into_iter().zip(assigned("--shape", &self.shape, &names)?) {
+            if let (Some(file), Some(shape)) = (file, shape) {
+                return Err(format!("--shape {shape} is for an input that {file} feeds").into());
+            }
             let tensor = file.map(|file| npy::read(Path::new(file))).transpose()?;
             let lengths = shape.map(|shape| {
                 shape.split([',', 'x']).filter(|n| !n.is_empty()).map(length).collect()

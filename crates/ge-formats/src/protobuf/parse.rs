@@ -114,8 +114,8 @@ impl Parser<'_> {
                 let named = word
                     .split_at_checked(prefix.len())
                     .filter(|(start, _)| start.eq_ignore_ascii_case(prefix));
-                let value =
-                    named.and_then(|(_, name)| position(names, name)).or_else(|| integer(word));
+                let number = || integer(word).filter(|&number| i32::try_from(number).is_ok());
+                let value = named.and_then(|(_, name)| position(names, name)).or_else(number);
                 self.varint(
                     field,
                     value.ok_or_else(|| {

@@ -63,6 +63,7 @@ fn faults_have_a_position() {
         ("type: \"a", "line 1, column 9: the file ends inside a string"),
         ("type: '\\377'", "line 1, column 7: `type` takes UTF-8 text"),
         ("colour: BLUE", "line 1, column 9: `colour` takes a name such as C_RED, found `BLUE`"),
+        ("colour: 4294967297", "line 1, column 9: `colour` takes a name such as C_RED"),
         ("hello world", "line 1, column 7: expected `:` or `{` after `hello`, found `w`"),
         (&"x {".repeat(100), "line 1, column 195: messages nest deeper"),
     ] {

@@ -28,8 +28,16 @@ fn lengths(dims: &[i64]) -> Result<Vec<usize>> {
 }
 
 /// Types of under 32 bits are listed as integers that hold their bits.
-fn listed_bytes(proto: &TensorProto, data_type: DataType) -> Bytes {
+fn listed_bytes(proto: &TensorProto, data_type: DataType) -> Result<Bytes> {
     let narrow = proto.int32_data.iter();
+    if let size @ 1..=4 = data_type.size() {
+        let range = -(1 << (8 * size - 1))..1 << (8 * size);
+        let wide = proto.uint64_data.iter().map(|&x| i128::from(x));
+        let mut listed = narrow.clone().map(|&x| i128::from(x)).chain(wide);
+        if let Some(number) = listed.find(|number| !range.contains(number)) {
+            return Err(malformed(format!("a {data_type} tensor lists the number {number}")));
+        }
+    }
     let tensor = match (data_type, data_type.size()) {
         (DataType::Float32, _) => Tensor::vector(proto.float_data.clone()),
         (DataType::Float64, _) => Tensor::vector(proto.double_data.clone()),
@@ -43,7 +51,7 @@ fn listed_bytes(proto: &TensorProto, data_type: DataType) -> Bytes {
         (_, 2) => Tensor::vector(narrow.map(|&x| x as u16).collect()),
         _ => Tensor::vector(proto.int32_data.clone()),
     };
-    tensor.bytes().clone()
+    Ok(tensor.bytes().clone())
 }
 
 impl<'m> TensorReader<'m> {
@@ -58,7 +66,7 @@ impl<'m> TensorReader<'m> {
                 self.external(proto, element_count(&shape)? * data_type.size())?
             }
             Some(raw) if !raw.is_empty() => raw.clone(),
-            _ => listed_bytes(proto, data_type),
+            _ => listed_bytes(proto, data_type)?,
         };
         if data_type == DataType::Bool && bytes.iter().any(|&byte| byte > 1) {
             bytes = bytes.iter().map(|&byte| u8::from(byte != 0)).collect();
