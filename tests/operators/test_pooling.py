@@ -118,6 +118,7 @@ def test_adaptive_avg_pool_2d(op):
     yield case(x, [1, 2]).gives(np.array([[np.inf, 10 / 3]], f32))
     yield case("f32[n,c,h,w]", [2, 3]).infers("f32[n,c,2,3]")
     yield case(X, [2]).fails("bad-attribute", "output_size")
+    yield case(X[..., :0], [1, 3]).fails("shape-mismatch", "needs a pixel")
 
 
 @cases("GlobalAveragePool")

@@ -93,6 +93,18 @@ def _refuse_overflow(factors):
         raise Unstable
 
 
+def _rounds(op, operands, result):
+    """Whether exact operands may give an inexact result. Winograd's method has sixths in it."""
+    is_wide = op == "Conv2D" and max(operands[1].array.shape) >= 32
+    return op not in POLYNOMIAL or is_wide or not _has_few_digits(result)
+
+
+def _refuse_near_zero(value):
+    """Noise never lands on zero itself, so the shadows would all agree."""
+    if value.shadows and np.any(abs(value.array.astype(f64)) <= value.spread):
+        raise Unstable
+
+
 class Interpreter:
     """The values of one graph in one run. A dead value is None."""
 
@@ -139,6 +151,8 @@ class Interpreter:
 
         if op.startswith("ReduceProd"):
             _refuse_overflow(operands[0].array)
+        if op in ("Where", "NonZero"):
+            _refuse_near_zero(operands[0])
         arrays, shadowed = version(None), any(value.shadows for value in operands)
         shadows = [version(shadow) if shadowed else arrays for shadow in range(SHADOWS)]
         scale = max((_magnitude(v.array) for v in operands if v.array.dtype in FLOATS), default=0)
@@ -153,7 +167,7 @@ class Interpreter:
                 continue
             if not (magnitude := _magnitude(array)) <= LARGEST:
                 raise Unstable
-            if op not in EXACT and (shadowed or op not in POLYNOMIAL or not _has_few_digits(array)):
+            if op not in EXACT and (shadowed or _rounds(op, operands, array)):
                 versions = self._noisy(versions, scale)
             elif all(np.array_equal(v, array) for v in versions):
                 versions = ()

@@ -329,6 +329,10 @@ fn adaptive_avg_pool(cx: &mut Lowering) -> Result<Outputs> {
     let size = cx.entries("output_size", 2, STEPS)?;
     let x = cx.ranked_input("x", 2 + usize::from(is_last)..)?;
     let (rows, wide) = (cx.rank(x)? - 2 - usize::from(is_last), cx.wide_float(x, "x")?);
+    for axis in [rows, rows + 1] {
+        let length = cx.dim(x, axis)?;
+        cx.require_at_least(length, 1, "an image needs a pixel to average")?;
+    }
     let y = if size == [1, 1] {
         cx.mean(wide, &[rows, rows + 1])?
     } else {

@@ -90,10 +90,10 @@ def L2Normalize(x, axis, eps):
 
 
 @in_float64
-def LRN(x, depth_radius, alpha, beta):
+def LRN(x, depth_radius=5, bias=1.0, alpha=1.0, beta=0.5):
     channels = np.arange(x.shape[1])
     near = abs(channels[:, None] - channels) <= depth_radius
-    return x / (1 + alpha * np.einsum("nc...,cd->nd...", x * x, near)) ** beta
+    return x / (bias + alpha * np.einsum("nc...,cd->nd...", x * x, near)) ** beta
 
 
 def _reduced(losses, total, reduction):

@@ -187,6 +187,8 @@ def MaxPoolWithArgmaxV1(x, ksize, strides, pads):
 
 @in_float64
 def AdaptiveAvgPool2d(x, output_size):
+    if 0 in x.shape[-2:]:
+        raise ValueError("nothing to average")
     for axis, count in zip((-2, -1), output_size, strict=True):
         length = x.shape[axis]
         spans = [
