@@ -46,9 +46,13 @@ def run_exported(graph, arrays, path):
     ends = session.get_inputs() + session.get_outputs()
     if any("bfloat16" in end.type for end in ends):
         raise Untried("ONNX Runtime takes no bfloat16 arrays")
-    return session.run(
-        None, {end.name: np.array(x, order="C") for end, x in zip(ends, arrays, strict=False)}
-    )
+    feeds = {end.name: np.array(x, order="C") for end, x in zip(ends, arrays, strict=False)}
+    try:
+        return session.run(None, feeds)
+    except onnxruntime.capi.onnxruntime_pybind11_state.Fail as error:
+        if "Only N can be zero" in str(error):
+            raise Untried("ONNX Runtime pools no empty image") from error
+        raise
 
 
 @pytest.mark.parametrize("stride", [10, pytest.param(1, marks=pytest.mark.full)])

@@ -41,6 +41,10 @@ POLYNOMIAL = _MOVING | _names(
     """Add AddV2 AddN Adds Sub Mul Muls Axpy Square BiasAdd Cast CastLike ReduceSum ReduceSumD
     Cumsum CumsumD MatMul MatMulV2 BatchMatMul BatchMatMulV2 Conv2D"""
 )
+# Operators whose result jumps where their last operand is zero.
+JUMPS_AT_ZERO = _names(
+    "Where NonZero Div RealDiv TruncateDiv FloorDiv DivNoNan Mod TruncateMod FloorMod"
+)
 WRITES = {
     "Assign": None,
     "AssignAdd": "Add",
@@ -151,8 +155,8 @@ class Interpreter:
 
         if op.startswith("ReduceProd"):
             _refuse_overflow(operands[0].array)
-        if op in ("Where", "NonZero"):
-            _refuse_near_zero(operands[0])
+        if op in JUMPS_AT_ZERO:
+            _refuse_near_zero(operands[-1])
         arrays, shadowed = version(None), any(value.shadows for value in operands)
         shadows = [version(shadow) if shadowed else arrays for shadow in range(SHADOWS)]
         scale = max((_magnitude(v.array) for v in operands if v.array.dtype in FLOATS), default=0)

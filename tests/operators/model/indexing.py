@@ -115,7 +115,8 @@ def ScatterElements(data, indices, updates, axis=0, reduction="none"):
 def _scatter_slices(x, indices, updates, reduction):
     y = x.copy()
     for at in np.ndindex(indices.shape[:-1]):
-        y[tuple(indices[at])] = _COMBINE[reduction](y[tuple(indices[at])], updates[at])
+        target = (*indices[at], ...)
+        y[target] = _COMBINE[reduction](y[target], updates[at])
     return y
 
 
