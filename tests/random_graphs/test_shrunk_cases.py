@@ -36,6 +36,11 @@ CASES = {
     "an open end beside an int32 begin": program(
         fed(floats([1, 2, 3])), fed(ints([1], i32)), ("StridedSliceV3", Ref(0), Ref(1), [2**63 - 1])
     ),
+    "an open size of zero, divided by itself": program(
+        ("Data", Input(f32, (-1,), (floats([]),) * RUNS)),
+        ("Shape", Ref(0)),
+        ("Div", Ref(1), Ref(1)),
+    ),
     "a local norm of an empty image": program(
         fed(np.ones((3, 2, 0, 0), f32)), ("LRN", Ref(0), 1, 1.0, 0.25, 0.75)
     ),

@@ -273,10 +273,15 @@ fn map(symbols: &mut Symbols, scalar: Scalar, operands: &[&Dim]) -> Option<Dim> 
             let is_length = symbols.bounds(b).0 >= 0;
             let rounds_down = matches!(scalar, Scalar::FloorDiv | Scalar::FloorMod)
                 || symbols.is_at_most(0, a).unwrap_or(false);
-            if !rounds_down || !symbols.is_at_most(1, b).unwrap_or(is_length) {
+            let is_positive = symbols.is_at_most(1, b).ok();
+            if !rounds_down || !is_positive.unwrap_or(is_length) {
                 return None;
             }
             match scalar {
+                // A divisor that cancels may be zero, and then so is the quotient.
+                Scalar::Div | Scalar::FloorDiv if is_positive.is_none() => {
+                    symbols.floor_div(a, b) * symbols.min(b, 1)
+                }
                 Scalar::Div | Scalar::FloorDiv => symbols.floor_div(a, b),
                 _ => symbols.modulo(a, b),
             }
