@@ -118,21 +118,19 @@ impl Builder {
         let mut instructions: Vec<Instruction> = Vec::new();
         for (result, &(function, operands)) in (self.inputs as u8..).zip(&self.operations) {
             let [a, b, _] = operands;
-            let work = match (function, instructions.last_mut()) {
-                (Function::Loop(run), _) => Work::Loop(run, operands),
-                (
-                    Function::Link(action),
-                    Some(Instruction { work: Work::Chain(first, links), result: running }),
-                ) if last_use[usize::from(*running)] == result
-                    && let Some(link) = link(action, [a, b], *running, *first) =>
-                {
-                    links.push(link);
-                    *running = result;
-                    continue;
-                }
-                (Function::Link(action), _) => {
-                    Work::Chain(a, smallvec![Link { action, operand: b }])
-                }
+            if let Function::Link(action) = function
+                && let Some(Instruction { work: Work::Chain(first, links), result: running }) =
+                    instructions.last_mut()
+                && last_use[usize::from(*running)] == result
+                && let Some(link) = link(action, [a, b], *running, *first)
+            {
+                links.push(link);
+                *running = result;
+                continue;
+            }
+            let work = match function {
+                Function::Loop(run) => Work::Loop(run, operands),
+                Function::Link(action) => Work::Chain(a, smallvec![Link { action, operand: b }]),
             };
             instructions.push(Instruction { work, result });
         }
