@@ -52,9 +52,14 @@ def receive(x):
 """
 
 
+def segments():
+    return set(Path("/dev/shm").glob("mpich_shm_*"))
+
+
 def job(ranks, *arguments):
     """One rank needs no launcher."""
     launch = [LAUNCHER, "-n", str(ranks)] if ranks > 1 else []
+    before = segments()
     with subprocess.Popen(
         [*launch, sys.executable, *arguments],
         env=os.environ | LOCAL | YIELDING,
@@ -67,6 +72,10 @@ def job(ranks, *arguments):
             output, _ = process.communicate(timeout=180)
         finally:
             process.terminate()
+    if process.returncode:
+        # An aborted job leaves its segment, and the next launcher with its process id trips on it.
+        for segment in segments() - before:
+            segment.unlink(missing_ok=True)
     return process.returncode, output
 
 
