@@ -6,7 +6,16 @@ pub mod plan;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use ge_ir::{Diagnostic, Result};
+use ge_kernels::memory::{OutOfMemory, attempt};
+
 pub use driver::{Executable, Hooks, Options, PlanHook, Variables};
+
+/// Calls kernels, and reports it if they run out of memory.
+#[inline]
+fn with_kernels<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    attempt(work).unwrap_or_else(|OutOfMemory(bytes)| Err(Diagnostic::out_of_memory(bytes)))
+}
 
 /// What these locks guard is whole between any two statements.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -14,7 +14,7 @@ pub mod int8;
 mod isa;
 pub mod map;
 mod math;
-mod memory;
+pub mod memory;
 mod nest;
 pub mod pool;
 pub mod reduce;

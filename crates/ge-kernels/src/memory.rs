@@ -1,6 +1,11 @@
 //! Cache-line-aligned memory: lasting blocks for packed weights, and scratch for each thread.
+//!
+//! A kernel takes all memory that grows with its operands from [`with_scratch`], [`filled`] or
+//! [`reserve`]. Where `vec!` would abort the process, these unwind, out of the pool's tasks too, to
+//! the [`attempt`] that surrounds every step. So no kernel has an error to pass on.
 
 use std::cell::RefCell;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Mutex, Weak};
 
 use bytemuck::{Pod, Zeroable};
@@ -97,21 +102,64 @@ impl Drop for Block {
     }
 }
 
+/// The system refused a request for this many bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OutOfMemory(pub usize);
+
+/// Calls `work`, which ends early if a function of this module finds no memory.
+#[inline]
+pub fn attempt<R>(work: impl FnOnce() -> R) -> Result<R, OutOfMemory> {
+    catch_unwind(AssertUnwindSafe(work))
+        .map_err(|payload| *payload.downcast().unwrap_or_else(|panic| resume_unwind(panic)))
+}
+
+/// Makes room for `more` values, as [`Vec::reserve`] does.
+#[inline]
+pub fn reserve<T>(values: &mut Vec<T>, more: usize) {
+    if values.try_reserve(more).is_err() {
+        let bytes = values.len().saturating_add(more).saturating_mul(size_of::<T>());
+        // Unlike a panic, this prints nothing.
+        resume_unwind(Box::new(OutOfMemory(bytes)));
+    }
+}
+
+/// `vec![value; length]`.
+pub fn filled<T: Clone>(value: T, length: usize) -> Vec<T> {
+    let mut values = Vec::new();
+    reserve(&mut values, length);
+    values.resize(length, value);
+    values
+}
+
 thread_local! {
     static SPARE: RefCell<Vec<Vec<Line>>> = const { RefCell::new(Vec::new()) };
 }
 
 /// Lends `length` values with arbitrary contents. Calls may nest; a warm thread allocates nothing.
-pub(crate) fn with_scratch<T: Pod, R>(length: usize, work: impl FnOnce(&mut [T]) -> R) -> R {
-    let bytes = length * size_of::<T>();
+pub fn with_scratch<T: Pod, R>(length: usize, work: impl FnOnce(&mut [T]) -> R) -> R {
+    let bytes = length.saturating_mul(size_of::<T>());
     if bytes == 0 {
         return work(&mut []);
     }
     let spare = SPARE.with_borrow_mut(Vec::pop).filter(|spare| spare.len() * LINE >= bytes);
-    let mut buffer = spare.unwrap_or_else(|| vec![Line::zeroed(); bytes.div_ceil(LINE)]);
+    let mut buffer = spare.unwrap_or_else(|| filled(Line::zeroed(), bytes.div_ceil(LINE)));
     let result = work(&mut bytemuck::cast_slice_mut(&mut buffer)[..length]);
     if bytes <= KEPT_SCRATCH {
         SPARE.with_borrow_mut(|spare| spare.push(buffer));
     }
     result
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::pool;
+
+    #[test]
+    fn a_task_that_finds_no_memory_ends_the_attempt() {
+        let task =
+            |task: usize| with_scratch(if task == 5 { 1 << 60 } else { 8 }, |_: &mut [u8]| ());
+        let job = |tasks| pool::with_threads(2, || attempt(|| pool::run(tasks, 1 << 30, &task)));
+        assert_eq!([job(8), job(4)], [Err(OutOfMemory(1 << 60)), Ok(())]);
+    }
 }

@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::Executable;
 use super::feeds::Signature;
-use crate::lock;
 use crate::plan::Plan;
+use crate::{lock, with_kernels};
 
 /// The most variants that one segment keeps. The oldest makes way.
 const MOST_VARIANTS: usize = 32;
@@ -106,7 +106,9 @@ impl Routine {
             program.values.len()
         );
         let is_planned = options.optimize && !program.outputs.is_empty();
-        let plan = is_planned.then(|| Plan::new(program, &executable.cache)).transpose()?;
+        let plan = is_planned
+            .then(|| with_kernels(|| Plan::new(program, &executable.cache)))
+            .transpose()?;
         plan.iter().zip(&options.on_plan).for_each(|(plan, hook)| hook(plan));
 
         let Some((call, origin)) = segment.next.as_ref().and_then(|next| next.call.as_ref()) else {

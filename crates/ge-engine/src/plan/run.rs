@@ -230,7 +230,8 @@ impl Plan {
             let result = unsafe {
                 std::slice::from_raw_parts_mut(addresses[output.buffer], bytes[output.buffer])
             };
-            (step.kernel)(&frame, result).map_err(|error| self.blame(number, error))?;
+            crate::with_kernels(|| (step.kernel)(&frame, result))
+                .map_err(|error| self.blame(number, error))?;
             if let (Some(timer), Some(started)) = (&mut timer, started) {
                 timer(number, started.elapsed());
             }

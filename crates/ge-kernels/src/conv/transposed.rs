@@ -17,7 +17,7 @@ pub fn add_windows(
     let taps: usize = axes.iter().map(|axis| axis.kernel).product();
     // For each axis and position, the windows that cover it, and with which tap.
     let cover = |axis: &Slide| {
-        let mut cover = vec![SmallVec::<[(usize, usize); 2]>::new(); axis.input];
+        let mut cover = crate::memory::filled(SmallVec::<[(usize, usize); 2]>::new(), axis.input);
         for window in 0..axis.output {
             for tap in axis.taps(window) {
                 cover[axis.position(window, tap) as usize].push((window, tap));
