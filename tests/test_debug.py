@@ -81,6 +81,16 @@ def test_a_profile_accounts_for_nodes_and_lines():
     assert "graphs.py" in str(times)
 
 
+def test_a_profile_counts_tasks_whatever_the_threads():
+    def tasks(rows, threads):
+        times = profile(graphs.dense(), [np.ones((rows, 3), np.float32)], threads=threads)
+        return {row.kernel: row.tasks for row in times.rows}
+
+    assert set(tasks(2, threads=2).values()) == {1}
+    large = tasks(500_000, threads=1)
+    assert min(large.values()) >= 16 and large == tasks(500_000, threads=3)
+
+
 def test_any_tensor_can_be_fetched_by_name():
     (product,) = ge.compile(graphs.dense(), outputs=["product:0"])(graphs.X)
     np.testing.assert_array_equal(product, graphs.X @ graphs.WEIGHTS)

@@ -228,5 +228,9 @@ def rehearse_float16(
 def profile(
     graph: Graph, inputs: object, threads: int | None
 ) -> tuple[
-    list[tuple[str, list[_Site], int, float]], list[tuple[tuple[str, int], float]], float, str, str
+    list[tuple[str, list[_Site], int, float, int]],
+    list[tuple[tuple[str, int], float]],
+    float,
+    str,
+    str,
 ]: ...

@@ -96,6 +96,8 @@ class ProfileRow(NamedTuple):
     nodes: list[NodeInfo]
     calls: int
     seconds: float
+    tasks: int
+    """How many tasks its largest job offers to the thread pool, given threads enough."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -136,7 +138,7 @@ def rehearse_float16(graph: Graph, inputs: _Inputs) -> Rehearsal:
 
 
 def profile(graph: Graph, inputs: _Inputs, *, threads: int | None = None) -> Profile:
-    """Times the optimised graph step by step: the median of five runs, after one that compiles."""
+    """Times the optimised graph step by step: the median of five runs, after two that prepare."""
     rows, lines, total, trace, text = _native.profile(graph, inputs, threads)
     steps = [ProfileRow(row[0], [_node(node) for node in row[1]], *row[2:]) for row in rows]
     return Profile(text, steps, {Source(*line): time for line, time in lines}, total, trace)

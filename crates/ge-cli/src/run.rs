@@ -179,7 +179,10 @@ fn rehearsal(outcome: &Rehearsal) -> Value {
 fn profile(times: &Profile) -> Value {
     let rows = times.rows.iter().map(|row| {
         let nodes = Vec::from_iter(row.nodes.iter().map(json::node));
-        json!({ "kernel": row.kernel, "nodes": nodes, "calls": row.calls, "seconds": row.time.as_secs_f64() })
+        json!({
+            "kernel": row.kernel, "nodes": nodes, "calls": row.calls, "tasks": row.tasks,
+            "seconds": row.time.as_secs_f64(),
+        })
     });
     json!({ "seconds": times.total.as_secs_f64(), "rows": Vec::from_iter(rows) })
 }

@@ -10,6 +10,7 @@ use ge_ir::{Diagnostic, Result};
 use ge_kernels::memory::{OutOfMemory, attempt};
 
 pub use driver::{Executable, Hooks, Options, PlanHook, Variables};
+pub use ge_kernels::pool::{survey, take_offered_tasks};
 
 /// Calls kernels, and reports it if they run out of memory.
 #[inline]

@@ -89,7 +89,7 @@ fn rehearse_float16<'py>(graph: &Graph, inputs: &Bound<'py, PyAny>) -> Result<Re
 }
 
 type Profiled =
-    (Vec<(String, Vec<Site>, usize, f64)>, Vec<((String, u32), f64)>, f64, String, String);
+    (Vec<(String, Vec<Site>, usize, f64, usize)>, Vec<((String, u32), f64)>, f64, String, String);
 
 #[pyfunction]
 fn profile(graph: &Graph, inputs: &Bound<'_, PyAny>, threads: Option<usize>) -> Result<Profiled> {
@@ -100,6 +100,7 @@ fn profile(graph: &Graph, inputs: &Bound<'_, PyAny>, threads: Option<usize>) -> 
             row.nodes.iter().map(site).collect(),
             row.calls,
             row.time.as_secs_f64(),
+            row.tasks,
         )
     });
     let lines = times

@@ -3,6 +3,7 @@
 //! A job is a count of independent tasks. Which thread runs a task must not change its result, so
 //! split a sum by the size of the data, never by [`threads`].
 
+mod survey;
 mod workers;
 
 use std::cell::Cell;
@@ -10,6 +11,8 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
+
+pub use survey::{survey, take_offered_tasks};
 
 /// The most threads that one job uses.
 pub const MAX_THREADS: usize = 256;
@@ -41,6 +44,7 @@ pub fn share_processors(processes: usize) {
 #[inline]
 pub fn threads() -> usize {
     match LIMIT.get() {
+        _ if survey::is_on() => MAX_THREADS,
         0 => default_threads(),
         limit => limit,
     }
@@ -74,7 +78,9 @@ pub fn with_threads<R>(count: usize, work: impl FnOnce() -> R) -> R {
 #[inline]
 pub fn run(tasks: usize, nanos: usize, task: &(dyn Fn(usize) + Sync)) {
     let threads = if tasks < 2 { 1 } else { threads_for(nanos).min(tasks) };
-    if threads < 2 || !workers::try_run(threads, tasks, task) {
+    if survey::is_on() {
+        survey::run(tasks, nanos, threads > 1, task);
+    } else if threads < 2 || !workers::try_run(threads, tasks, task) {
         (0..tasks).for_each(task);
     }
 }

@@ -3,13 +3,13 @@
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use ge_engine::Hooks;
 use ge_engine::plan::Step;
+use ge_engine::{Hooks, survey, take_offered_tasks};
 use rustc_hash::FxHashMap;
 use serde_json::json;
 
 use super::{Debugger, Origin, node_name, place, table};
-use crate::{Result, Source};
+use crate::{Result, Source, Tensor};
 
 /// After the run that compiles, this many are timed, and the median one is kept.
 const RUNS: usize = 5;
@@ -27,6 +27,9 @@ pub struct ProfileRow {
     pub calls: usize,
     /// The time of all those calls.
     pub time: Duration,
+    /// How many tasks its largest job offers to the thread pool, given threads enough. Of several
+    /// calls, the one with the fewest counts.
+    pub tasks: usize,
 }
 
 /// The times of one run. Its `Display` form is a table by step and one by line.
@@ -42,13 +45,31 @@ pub struct Profile {
 }
 
 impl Debugger<'_> {
-    /// Times the optimised graph step by step. It is run six times: once to compile, and then five
-    /// times, of which the median is kept.
+    /// Times the optimised graph step by step. It is run seven times: once to compile, once to
+    /// count tasks, and then five times, of which the median is kept.
     pub fn profile(&self) -> Result<Profile> {
         let compiled = self.options().compile(self.graph)?;
         let is_interrupted = || self.is_interrupted.is_some_and(|ask| ask());
+        let run = |inputs: &mut [Tensor], timer: &mut dyn FnMut(&Step, Duration)| {
+            let mut timer = |step: &Step, time| timer(step, time);
+            let hooks = Hooks {
+                is_interrupted: Some(&is_interrupted),
+                timer: Some(&mut timer),
+                observer: None,
+            };
+            compiled.run_with_hooks(inputs, hooks).map(drop)
+        };
+        run(&mut self.inputs.to_vec(), &mut |_, _| ())?;
+
+        let mut offers = FxHashMap::<_, usize>::default();
+        let mut count = |step: &Step, _| {
+            let fewest = offers.entry(std::ptr::from_ref(step)).or_insert(usize::MAX);
+            *fewest = take_offered_tasks().min(*fewest);
+        };
+        survey(|| run(&mut self.inputs.to_vec(), &mut count))?;
+
         let mut runs = Vec::new();
-        for _ in 0..=RUNS {
+        for _ in 0..RUNS {
             let (mut profile, mut rows) = (Profile::default(), FxHashMap::default());
             let (mut inputs, start) = (self.inputs.to_vec(), Instant::now());
             let mut timer = |step: &Step, time: Duration| {
@@ -60,6 +81,7 @@ impl Debugger<'_> {
                         nodes,
                         calls: 0,
                         time: Duration::ZERO,
+                        tasks: offers.get(&std::ptr::from_ref(step)).copied().unwrap_or(1),
                     });
                     profile.rows.len() - 1
                 });
@@ -69,16 +91,11 @@ impl Debugger<'_> {
                     profile.events.push((row, began, time));
                 }
             };
-            let hooks = Hooks {
-                is_interrupted: Some(&is_interrupted),
-                timer: Some(&mut timer),
-                observer: None,
-            };
-            compiled.run_with_hooks(&mut inputs, hooks)?;
+            run(&mut inputs, &mut timer)?;
             runs.push(Profile { total: start.elapsed(), ..profile });
         }
-        runs[1..].sort_by_key(|run| run.total);
-        Ok(runs.swap_remove(1 + RUNS / 2).slowest_first())
+        runs.sort_by_key(|run| run.total);
+        Ok(runs.swap_remove(RUNS / 2).slowest_first())
     }
 }
 
@@ -150,14 +167,15 @@ impl fmt::Display for Profile {
             let nodes = listed(row.nodes.iter().map(node_name).collect());
             [
                 cells(row.time),
-                vec![row.calls.to_string(), row.kernel.clone(), nodes, listed(lines(row))],
+                vec![row.calls.to_string(), row.tasks.to_string()],
+                vec![row.kernel.clone(), nodes, listed(lines(row))],
             ]
             .concat()
         };
         table(
             f,
-            &["ms", "share", "calls", "kernel", "nodes", "lines"],
-            3,
+            &["ms", "share", "calls", "tasks", "kernel", "nodes", "lines"],
+            4,
             self.rows.iter().map(row).collect(),
         )?;
         let line = |(source, time): (Source, _)| {
