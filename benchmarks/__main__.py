@@ -1,20 +1,10 @@
 """Times ge-rs beside ONNX Runtime, OpenVINO and rten-gemm, and prints a Markdown table."""
 
 import argparse
-import platform
-import re
-from importlib.metadata import version
-from pathlib import Path
 
 from . import report
 from .rows import ROWS, run_gemm_benchmark
 from .timing import Settings
-
-
-def processor() -> str:
-    info = Path("/proc/cpuinfo")
-    names = re.findall(r"model name\s*: (.*)", info.read_text()) if info.exists() else []
-    return names[0] if names else platform.machine()
 
 
 def main() -> None:
@@ -37,14 +27,13 @@ def main() -> None:
         parser.error("--write replaces the whole table, so it takes no rows")
 
     settings = Settings(options.threads, options.rounds)
-    machine, gigaflops = f"{processor()}, {settings.threads} threads", None
+    machine, gigaflops = f"{report.processor()}, {settings.threads} threads", None
     if not options.no_peak:
         peak = run_gemm_benchmark(settings, [])[0]
         machine, gigaflops = f"{machine}, {peak['isa']}", peak["gigaflops"]
         if gigaflops:
             machine += f", with a measured FMA peak of {gigaflops:.0f} GFLOP/s"
-    peers = f"ONNX Runtime {version('onnxruntime')}, OpenVINO {version('openvino')}"
-    lines = [f"{machine}. {peers}; {settings.rounds} rounds.\n", report.HEADER]
+    lines = [f"{machine}. {report.peers()}; {settings.rounds} rounds.\n", report.HEADER]
     print(*lines, sep="\n", flush=True)
     results = []
     for name in options.rows or ROWS:

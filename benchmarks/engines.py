@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 Feeds = dict[str, NDArray[Any]]
@@ -13,6 +14,7 @@ Call = Callable[[], Sequence[NDArray[Any]]]
 Loaded = Callable[[Feeds], Call]
 
 OURS = "ge-rs"
+ORACLE = "ONNX Runtime"
 
 
 def ge_rs(model: Path | bytes, threads: int) -> Loaded:
@@ -43,4 +45,22 @@ def open_vino(model: Path | bytes, threads: int) -> Loaded:
     return lambda feeds: partial(request.infer, feeds, share_inputs=True, share_outputs=True)
 
 
-ENGINES = {OURS: ge_rs, "ONNX Runtime": onnx_runtime, "OpenVINO": open_vino}
+ENGINES = {OURS: ge_rs, ORACLE: onnx_runtime, "OpenVINO": open_vino}
+
+
+def disagreement(
+    outputs: Sequence[NDArray[Any]], expected: Sequence[NDArray[Any]], tolerance: float
+) -> str | None:
+    """Floats may be off by `tolerance` of their output's largest value; other types must match."""
+    for index, wanted in enumerate(expected):
+        found = outputs[index]
+        if found.shape != wanted.shape:
+            return f"output {index} has shape {found.shape}, not {wanted.shape}"
+        if np.array_equal(found, wanted):
+            continue
+        if wanted.dtype.kind != "f":
+            return f"output {index} differs in {np.count_nonzero(found != wanted)} places"
+        error = np.abs(found - wanted).max() / np.abs(wanted).max()
+        if not error <= tolerance:
+            return f"output {index} is off by {error:.1e}"
+    return None

@@ -1,9 +1,11 @@
 """The results as a Markdown table and a chart, and their place in the manual."""
 
 import math
+import platform
 import re
 from collections.abc import Sequence
 from html import escape
+from importlib.metadata import version
 from pathlib import Path
 
 from .engines import OURS
@@ -14,6 +16,25 @@ HEADER = (
     "| work | ge-rs | peers | best peer / ge-rs | target | share of peak | noise |\n"
     "|---|--:|---|--:|--:|--:|--:|"
 )
+
+
+def processor() -> str:
+    info = Path("/proc/cpuinfo")
+    names = re.findall(r"model name\s*: (.*)", info.read_text()) if info.exists() else []
+    return names[0] if names else platform.machine()
+
+
+def peers() -> str:
+    return f"ONNX Runtime {version('onnxruntime')}, OpenVINO {version('openvino')}"
+
+
+def table_row(*cells: str) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def failure(error: Exception) -> str:
+    """The start of a message, fit for a table's cell."""
+    return " ".join(str(error).replace("|", " ").split())[:100] or type(error).__name__
 
 
 def amount(value: float, unit: str) -> str:
@@ -42,7 +63,7 @@ def line(result: Result, gigaflops: float | None) -> str:
         f"{result.flops / ours / gigaflops / 1e9:.0%}" if result.flops and gigaflops else "",
         "" if result.noise is None else f"{result.noise:.0%}",
     ]
-    return f"| {' | '.join(cells)} |"
+    return table_row(*cells)
 
 
 def chart(results: Sequence[Result]) -> str:

@@ -13,7 +13,7 @@ import numpy as np
 from . import feeds, graphs
 from .all_reduce import all_reduce
 from .building import building
-from .engines import ENGINES, OURS, Call, Feeds
+from .engines import ENGINES, ORACLE, OURS, Call, Feeds, disagreement
 from .sharing import sharing
 from .timing import Result, Settings, race
 
@@ -33,14 +33,10 @@ GEMM_SHAPES = [
 
 
 def check_agreement(work: str, calls: dict[str, Call], tolerance: float) -> None:
-    """Compares each output with ONNX Runtime's, relative to that output's largest value."""
-    expected = calls["ONNX Runtime"]()
+    expected = calls[ORACLE]()
     for name, call in calls.items():
-        outputs = call()
-        for index, wanted in enumerate(expected):
-            error = np.abs(outputs[index] - wanted).max() / np.abs(wanted).max()
-            if outputs[index].shape != wanted.shape or not error <= tolerance:
-                sys.exit(f"{work}: output {index} of {name} is off by {error:.1e}")
+        if fault := disagreement(call(), expected, tolerance):
+            sys.exit(f"{work}, {name}: {fault}")
 
 
 def in_turn(calls: Sequence[Call]) -> Call:

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs a release build of ge-rs and its peers in target/benchmarks, and runs the benchmark.
-# Arguments go to `python -m benchmarks`.
+# Arguments go to `python -m benchmarks`, unless the first is `models`, `cliffs` or `primitives`.
 set -euo pipefail
 cd -P "$(dirname "$0")/.."
 venv=target/benchmarks/venv
@@ -8,4 +8,6 @@ venv=target/benchmarks/venv
 "$venv/bin/pip" install --quiet . -r benchmarks/requirements.txt
 # Without its dependencies, which include a telemetry package.
 "$venv/bin/pip" install --quiet --no-deps openvino
-exec "$venv/bin/python" -m benchmarks "$@"
+module=benchmarks
+case "${1:-}" in models | cliffs | primitives) module="benchmarks.$1" && shift ;; esac
+exec "$venv/bin/python" -m "$module" "$@"

@@ -1,0 +1,1 @@
+"""The models, written for PyTorch. This package runs in the environment that has it."""
