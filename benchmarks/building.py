@@ -11,13 +11,13 @@ from .timing import Result, Settings, race
 NODES = 2000
 
 
-def with_ge() -> object:
+def with_ge(nodes: int = NODES) -> object:
     from ge.es import GraphBuilder
     from ge.es.all import Add
 
     builder = GraphBuilder("chain")
     x = y = builder.create_input(0)
-    for _ in range(NODES):
+    for _ in range(nodes):
         y = Add(y, x)
     return builder.build_and_reset([y])
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import onnx
 from huggingface_hub import hf_hub_download
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
 
@@ -20,28 +20,34 @@ DECODER_LAYERS = 6
 class Writer:
     """Gathers nodes. An operand is a value's name, or an array that becomes an initializer."""
 
-    def __init__(self) -> None:
+    def __init__(self, prefix: str = "") -> None:
+        # It keeps the names of a subgraph apart from its owner's.
+        self.prefix = prefix
         self.nodes: list[onnx.NodeProto] = []
         self.inputs: list[onnx.ValueInfoProto] = []
         self.initializers: list[TensorProto] = []
         self.random = np.random.default_rng(0)
 
-    def input(self, name: str, shape: Sequence[int], kind: int = TensorProto.FLOAT) -> str:
+    def input(self, name: str, shape: Sequence[int | str], kind: int = TensorProto.FLOAT) -> str:
         self.inputs.append(helper.make_tensor_value_info(name, kind, shape))
         return name
 
     def constant(self, value: ArrayLike) -> str:
         array = np.asarray(value)
-        array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
-        self.initializers.append(numpy_helper.from_array(array, f"w{len(self.initializers)}"))
-        return self.initializers[-1].name
+        return self.exact(array.astype(np.float32 if array.dtype.kind == "f" else np.int64))
+
+    def exact(self, array: NDArray[Any]) -> str:
+        """A constant that keeps its type."""
+        name = f"{self.prefix}w{len(self.initializers)}"
+        self.initializers.append(numpy_helper.from_array(array, name))
+        return name
 
     def weights(self, *shape: int, fan_in: float = 1) -> str:
         return self.constant(self.random.standard_normal(shape, np.float32) / np.sqrt(fan_in))
 
     def several(self, op: str, count: int, *operands: ArrayLike, **attributes: Any) -> list[str]:
         names = [x if isinstance(x, str) else self.constant(x) for x in operands]
-        outputs = [f"{op}{len(self.nodes)}_{i}" for i in range(count)]
+        outputs = [f"{self.prefix}{op}{len(self.nodes)}_{i}" for i in range(count)]
         self.nodes.append(helper.make_node(op, names, outputs, outputs[0], **attributes))
         return outputs
 

@@ -15,9 +15,21 @@ FEEDS = {
 }
 
 
+def _status(field: str) -> int:
+    return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+
+
+def resident_bytes() -> int:
+    return _status("VmRSS")
+
+
 def peak_bytes() -> int:
     # `getrusage` would report the parent's peak, which a child inherits.
-    return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+    return _status("VmHWM")
+
+
+def forget_peak() -> None:
+    Path("/proc/self/clear_refs").write_text("5")
 
 
 def main(engine: str, model: str, inputs: str, threads: str, count: str) -> None:

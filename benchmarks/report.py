@@ -32,7 +32,7 @@ def table_row(*cells: str) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def failure(error: Exception) -> str:
+def failure(error: Exception | str) -> str:
     """The start of a message, fit for a table's cell."""
     return " ".join(str(error).replace("|", " ").split())[:100] or type(error).__name__
 

@@ -43,7 +43,6 @@ class Result:
 
 
 def _burst(call: Callable[[], object]) -> float:
-    time.sleep(PAUSE_SECONDS)
     samples: list[float] = []
     repeats, start = 1, time.perf_counter()
     while True:
@@ -71,9 +70,11 @@ def race(
     bursts: dict[str, list[float]] = {name: [] for name in calls}
     for _ in range(settings.rounds):
         for name, call in calls.items():
+            if settings.threads > 1:
+                time.sleep(PAUSE_SECONDS)
             bursts[name].append(_burst(call) / per)
     result = Result(work, {name: min(times) for name, times in bursts.items()}, target, flops=flops)
-    if settings.rounds > 1:
+    if settings.rounds > 1 and result.peers:
         times = bursts[min(result.peers, key=result.peers.__getitem__)]
         result.noise = max(min(times[::2]), min(times[1::2])) / min(times) - 1
     return result

@@ -1,0 +1,1 @@
+"""Work just off the tuned path. Run `python -m benchmarks.cliffs --help`."""
