@@ -13,12 +13,19 @@ use crate::simd::multiversion;
 /// How many queries are scored together.
 const QUERIES: usize = 4 * ROWS;
 
-/// Adding this, or less, to a finite score gives what putting it in the score's place does.
-pub const HIDING: f32 = -1e30;
-
-/// `softmax(scale * q k' + mask) v`, for one head.
+/// The keys that each query sees, and what takes the place of the others' scores.
 #[derive(Clone, Copy, Debug)]
-pub struct Attention<'a> {
+pub struct Visible<'a> {
+    /// Queries by keys, as bools.
+    pub flags: Matrix<'a, u8>,
+    pub filler: f32,
+    /// Whether the bias is added to the filler too.
+    pub before_bias: bool,
+}
+
+/// `softmax(scale * q k' + bias) v`, for one head.
+#[derive(Clone, Copy, Debug)]
+pub struct Head<'a> {
     /// Queries by depth.
     pub q: Matrix<'a>,
     /// Keys by depth.
@@ -26,48 +33,53 @@ pub struct Attention<'a> {
     /// Keys by the result's width.
     pub v: Matrix<'a>,
     /// Queries by keys.
-    pub mask: Option<Matrix<'a>>,
-    /// Whether a mask of [`HIDING`] or less takes the place of its score, even of a NaN.
-    pub hides: bool,
+    pub bias: Option<Matrix<'a>>,
+    pub visible: Option<Visible<'a>>,
     pub scale: f32,
     /// Whether a query whose weights are NaN, as when all keys are masked, gives zeros.
     pub zero_if_nan: bool,
 }
 
-/// Runs `head` at each index of `axes`, whose strides are those of `q`, `k`, `v`, `mask` and `out`.
-/// The rows of `out` are `out_stride` apart.
-pub fn attention(axes: &[Axis<5>], head: &Attention, out: &mut [f32], out_stride: usize) {
-    let Attention { q, k, v, mask, .. } = *head;
+/// Runs `head` at each index of `axes`, whose strides are those of `q`, `k`, `v`, the bias, the
+/// visible keys and `out`. The rows of `out` are `out_stride` apart.
+pub fn attention(axes: &[Axis<6>], head: &Head, out: &mut [f32], out_stride: usize) {
+    let Head { q, k, v, bias, visible, .. } = *head;
     assert!(q.cols == k.cols && k.rows == v.rows);
-    assert!(mask.is_none_or(|mask| (mask.rows, mask.cols) == (q.rows, k.rows)));
+    assert!(bias.is_none_or(|bias| (bias.rows, bias.cols) == (q.rows, k.rows)));
+    assert!(visible.is_none_or(|v| (v.flags.rows, v.flags.cols) == (q.rows, k.rows)));
     let heads = Axis::count(axes);
     if heads == 0 || q.rows == 0 || v.cols == 0 {
         return;
     }
     let reach = Axis::offsets(axes, heads - 1);
-    for (matrix, reach) in [Some(q), Some(k), Some(v), mask].into_iter().zip(reach) {
+    for (matrix, reach) in [Some(q), Some(k), Some(v), bias].into_iter().zip(reach) {
         matrix.inspect(|matrix| matrix.check(reach));
     }
+    visible.inspect(|visible| visible.flags.check(reach[4]));
     Axis::check_distinct(axes, q.rows, out_stride, v.cols);
-    let extent = reach[4] + (q.rows - 1) * out_stride + v.cols;
+    let extent = reach[5] + (q.rows - 1) * out_stride + v.cols;
     let target = Target::new(&Epilogue::default(), out, out_stride, v.cols, extent);
 
     let nanos = block::nanos(q.rows, q.cols + v.cols + 16, k.rows).saturating_mul(heads);
-    let parts = (2 * pool::threads_for(nanos)).div_ceil(heads).min(q.rows.div_ceil(QUERIES));
+    // Each part packs the keys and values again, so it must have enough queries to repay that.
+    let wanted = (2 * pool::threads_for(nanos)).max(16.min(heads * q.rows / (8 * QUERIES)));
+    let parts = wanted.div_ceil(heads).min(q.rows.div_ceil(QUERIES));
     pool::run(heads * parts, nanos, &|task| {
-        let [in_q, in_k, in_v, in_mask, in_out] = Axis::offsets(axes, task / parts);
-        let mask = mask.map(|mask| mask.skip(in_mask));
-        let head = Attention { q: q.skip(in_q), k: k.skip(in_k), v: v.skip(in_v), mask, ..*head };
+        let [in_q, in_k, in_v, in_bias, in_flags, in_out] = Axis::offsets(axes, task / parts);
+        let bias = bias.map(|bias| bias.skip(in_bias));
+        let visible = visible.map(|all| Visible { flags: all.flags.skip(in_flags), ..all });
+        let head =
+            Head { q: q.skip(in_q), k: k.skip(in_k), v: v.skip(in_v), bias, visible, ..*head };
         // SAFETY: every operand was checked, and the tasks' rows do not overlap.
         unsafe { head.run(share(q.rows, parts, task % parts), &target.at(in_out, 0)) };
     });
 }
 
-impl Attention<'_> {
+impl Head<'_> {
     /// # Safety
     /// The operands lie within their data, and the rows `queries` of the target are this thread's.
     unsafe fn run(&self, queries: Range<usize>, target: &Target) {
-        let Attention { q, k, v, mask, hides, scale, zero_if_nan } = *self;
+        let Head { q, k, v, scale, zero_if_nan, .. } = *self;
         let (keys, few) = (k.rows, q.rows <= DOT_ROWS);
         let padded = Kernels::active().padded(keys);
         let [for_k, for_v] = match few {
@@ -75,10 +87,10 @@ impl Attention<'_> {
             false => [Panels::length(k.cols, keys), Panels::length(keys, v.cols)],
         };
         let block = QUERIES.min(queries.len());
-        with_scratch(for_k + for_v + (block + 1) * padded, |scratch| {
+        with_scratch(for_k + for_v + (block + 2) * padded, |scratch| {
             let (packed_k, scratch) = scratch.split_at_mut(for_k);
             let (packed_v, scratch) = scratch.split_at_mut(for_v);
-            let (mask_row, scores) = scratch.split_at_mut(padded);
+            let (mask_rows, scores) = scratch.split_at_mut(2 * padded);
             let right = |matrix, room| match few {
                 true => Right::Plain(matrix),
                 false => Right::Panels(Panels::fill(matrix, room), std::ptr::null()),
@@ -101,8 +113,7 @@ impl Attention<'_> {
                         few,
                         &to_scores,
                     );
-                    let mask = mask.map(|mask| mask.part(rows.clone(), 0..keys));
-                    weigh(scores, keys, mask, hides, mask_row, sums);
+                    weigh(self, first, scores, mask_rows, sums);
                     let weights =
                         Matrix { row_stride: padded, ..Matrix::new(scores, rows.len(), keys) };
                     gemm::serial(weights, right_v, 0..v.cols, few, &out);
@@ -116,30 +127,44 @@ impl Attention<'_> {
 }
 
 multiversion! {
-    /// Turns rows of scores, each as long as `mask_row`, into weights that are yet to be divided
-    /// by their `sums`.
-    fn weigh(s: S, scores: &mut [f32], keys: usize, mask: Option<Matrix>, hides: bool, mask_row: &mut [f32], sums: &mut [f32]) {
-        let padded = mask_row.len();
+    /// Turns the scores of the queries from `first` on into weights that are yet to be divided by
+    /// their `sums`. `mask_rows` is as long as two rows of them.
+    fn weigh(s: S, head: &Head, first: usize, scores: &mut [f32], mask_rows: &mut [f32], sums: &mut [f32]) {
+        let (keys, padded) = (head.k.rows, mask_rows.len() / 2);
         if keys == 0 {
             return;
         }
-        mask_row[..keys].fill(0.0);
-        mask_row[keys..].fill(f32::NEG_INFINITY);
+        let (biases, flags) = mask_rows.split_at_mut(padded);
+        biases[..keys].fill(0.0);
+        biases[keys..].fill(f32::NEG_INFINITY);
+        flags[keys..].fill(1.0);
         // Each stage goes over all the rows, so that one row's latency hides behind the next.
         for (index, (row, max)) in scores.chunks_exact_mut(padded).zip(&mut *sums).enumerate() {
-            if let Some(mask) = mask && (index == 0 || mask.row_stride != 0) {
-                copy_matrix(mask.part(index..index + 1, 0..keys).unaligned(), mask_row, padded);
+            let query = first + index..first + index + 1;
+            if let Some(bias) = head.bias && (index == 0 || bias.row_stride != 0) {
+                copy_matrix(bias.part(query.clone(), 0..keys).unaligned(), biases, padded);
+            }
+            if let Some(visible) = head.visible && (index == 0 || visible.flags.row_stride != 0) {
+                let Matrix { data, col_stride, .. } = visible.flags.part(query, 0..keys);
+                if col_stride == 1 {
+                    for (flag, &byte) in flags.iter_mut().zip(&data[..keys]) {
+                        *flag = byte.into();
+                    }
+                } else {
+                    (0..keys).for_each(|key| flags[key] = data[key * col_stride].into());
+                }
             }
             if keys < padded {
                 let last = &mut row[padded - S::LANES..];
                 s.store(last, s.load_up_to(&last[..keys % S::LANES]));
             }
             let mut largest = s.splat(f32::NEG_INFINITY);
-            for (x, mask) in row.chunks_exact_mut(S::LANES).zip(mask_row.chunks_exact(S::LANES)) {
-                let mask = s.load(mask);
-                let mut masked = s.add(s.load(x), mask);
-                if hides {
-                    masked = s.if_less(mask, s.splat(HIDING.next_up()), mask, masked);
+            let masks = biases.chunks_exact(S::LANES).zip(flags.chunks_exact(S::LANES));
+            for (x, (bias, flags)) in row.chunks_exact_mut(S::LANES).zip(masks) {
+                let mut masked = s.add(s.load(x), s.load(bias));
+                if let Some(Visible { filler, before_bias, .. }) = head.visible {
+                    let hidden = if before_bias { s.add(s.splat(filler), s.load(bias)) } else { s.splat(filler) };
+                    masked = s.if_less(s.zero(), s.load(flags), masked, hidden);
                 }
                 s.store(x, masked);
                 largest = s.at_least(largest, masked);

@@ -68,14 +68,9 @@ multiversion! {
             Activation::Sigmoid => each!(math::sigmoid),
             Activation::Silu => each!(math::silu),
             Activation::Tanh => each!(math::tanh),
-            Activation::HardSwish => each!(hard_swish),
+            Activation::HardSwish => each!(math::hard_swish),
         }
     }
-}
-
-#[inline(always)]
-fn hard_swish<S: Simd>(s: S, x: S::V) -> S::V {
-    s.mul(x, math::clamp(s, s.mul_add(x, s.splat(1.0 / 6.0), s.splat(0.5)), 0.0, 1.0))
 }
 
 /// What is added to each result.

@@ -47,12 +47,19 @@ fn exp2<S: Simd>(s: S, x: S::V) -> S::V {
     s.scale(polynomial(s, s.sub(x, n), fit), n)
 }
 
-/// `exp(x)` for softmax, where `x <= 0`. Results under 1e-30 become zero: they cannot change the
-/// sum, and subnormal weights would slow the products that follow.
+/// [`exp`] where `x <= 0`. What a mask has hidden takes no slow path for underflow.
+#[inline(always)]
+pub(crate) fn exp_of_negative<S: Simd>(s: S, x: S::V) -> S::V {
+    let floor = s.splat(-104.0);
+    s.if_less(x, floor, s.zero(), exp_below_overflow(s, s.if_less(x, floor, s.zero(), x)))
+}
+
+/// `exp(x)` for attention, where `x <= 0`. Subnormal results become zero, since they would slow
+/// the product that follows.
 #[inline(always)]
 pub(crate) fn exp_weight<S: Simd>(s: S, x: S::V) -> S::V {
     let y = s.mul(x, s.splat(LOG2_E));
-    let floor = s.splat(-100.0);
+    let floor = s.splat(-126.0);
     s.if_less(y, floor, s.zero(), exp2(s, s.at_least(y, floor)))
 }
 
@@ -105,6 +112,11 @@ pub(crate) fn sigmoid<S: Simd>(s: S, x: S::V) -> S::V {
 #[inline(always)]
 pub(crate) fn silu<S: Simd>(s: S, x: S::V) -> S::V {
     s.mul(x, sigmoid(s, x))
+}
+
+#[inline(always)]
+pub(crate) fn hard_swish<S: Simd>(s: S, x: S::V) -> S::V {
+    s.mul(x, clamp(s, s.mul_add(x, s.splat(1.0 / 6.0), s.splat(0.5)), 0.0, 1.0))
 }
 
 /// GELU by erf. Error under `2e-7 * |x|`.

@@ -296,6 +296,22 @@ REG_OP(OnnxDFT)
     .OP_END_FACTORY_REG(OnnxDFT)
 
 /**
+ * Runs `body` at most `limit` times, and only while `cond` is true. The body takes the pass's
+ * number, `cond`, `carried` and `whole`. It gives the next `cond`, the next `carried`, and then items.
+ * The outputs are the last `carried`, and then each item stacked along a new first axis. `empty`
+ * are the stacks of no passes, which are needed only if data decides the items' shapes.
+ */
+REG_OP(OnnxLoop)
+    .INPUT(limit, TensorType({DT_INT64}))
+    .INPUT(cond, TensorType({DT_BOOL}))
+    .DYNAMIC_INPUT(carried, TensorType::ALL())
+    .DYNAMIC_INPUT(whole, TensorType::ALL())
+    .DYNAMIC_INPUT(empty, TensorType::ALL())
+    .DYNAMIC_OUTPUT(output, TensorType::ALL())
+    .GRAPH(body)
+    .OP_END_FACTORY_REG(OnnxLoop)
+
+/**
  * A plain recurrent layer, with the operands of CommonGRU and one gate, which is a tanh by
  * default.
  */

@@ -2,8 +2,7 @@
 
 /**
  * ONNX's LSTM, with `x` as `[steps, batch, inputs]` and the gates in the order input, output,
- * forget, cell. A negative `clip` means none. The steps are unrolled, so each new number of
- * them compiles a variant, and the limit is 32,768.
+ * forget, cell. A negative `clip` means none.
  */
 REG_OP(CommonLSTM)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -28,8 +27,7 @@ REG_OP(CommonLSTM)
 
 /**
  * ONNX's GRU, with `x` as `[steps, batch, inputs]` and the gates in the order update, reset,
- * hidden. A negative `clip` means none. The steps are unrolled, so each new number of
- * them compiles a variant, and the limit is 32,768.
+ * hidden. A negative `clip` means none.
  */
 REG_OP(CommonGRU)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))

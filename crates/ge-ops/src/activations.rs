@@ -1,9 +1,7 @@
 //! Activation functions, gates and softmax.
 
-use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
-
 use ge_ir::{Code, DataType};
-use ge_prim::{Lowering, Outputs, Reduction, Result, Scalar, Span, ValueId, fail};
+use ge_prim::{Gate, Lowering, Outputs, Result, Scalar, Span, ValueId, fail};
 
 use crate::Table;
 use crate::arguments::{axes, axis, promoted};
@@ -27,9 +25,9 @@ pub(crate) const OPERATORS: Table = &[
     ("Softsign", |cx| in_floats(cx, "x", softsign)),
     ("Swish", |cx| in_floats(cx, "x", |cx, x| swish(cx, x, cx.attr::<f64>("scale")?))),
     ("FastGelu", |cx| in_floats(cx, "x", |cx, x| swish(cx, x, 1.702))),
-    ("HardSwish", |cx| in_floats(cx, "x", hard_swish)),
+    ("HardSwish", |cx| in_floats(cx, "x", |cx, x| cx.gated(Gate::HardSwish, x))),
     ("Mish", |cx| in_floats(cx, "x", mish)),
-    ("Gelu", |cx| in_floats(cx, "x", |cx, x| gelu(cx, x, false))),
+    ("Gelu", |cx| in_floats(cx, "x", |cx, x| cx.gated(Gate::Gelu, x))),
     ("GLU", |cx| in_floats(cx, "x", glu)),
     ("SwiGlu", |cx| in_floats(cx, "x", swi_glu)),
     ("GeGluV2", ge_glu),
@@ -153,14 +151,11 @@ fn softsign(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
 }
 
 pub(crate) fn swish(cx: &mut Lowering, x: ValueId, scale: f64) -> Result<ValueId> {
+    if scale == 1.0 {
+        return cx.gated(Gate::Silu, x);
+    }
     let scaled = affine(cx, x, scale, 0.0)?;
     let gate = cx.map(Scalar::Sigmoid, [scaled])?;
-    cx.mul(x, gate)
-}
-
-fn hard_swish(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
-    let line = affine(cx, x, 1.0 / 6.0, 0.5)?;
-    let gate = clamp(cx, line, 0.0, 1.0)?;
     cx.mul(x, gate)
 }
 
@@ -171,19 +166,7 @@ fn mish(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
 }
 
 pub(crate) fn gelu(cx: &mut Lowering, x: ValueId, tanh_form: bool) -> Result<ValueId> {
-    let curve = if tanh_form {
-        let square = cx.mul(x, x)?;
-        let cube = cx.mul(square, x)?;
-        let correction = cx.map_with(Scalar::Mul, cube, 0.044715)?;
-        let corrected = cx.add(x, correction)?;
-        let scaled = cx.map_with(Scalar::Mul, corrected, FRAC_2_SQRT_PI * FRAC_1_SQRT_2)?;
-        cx.map(Scalar::Tanh, [scaled])?
-    } else {
-        let scaled = cx.map_with(Scalar::Mul, x, FRAC_1_SQRT_2)?;
-        cx.map(Scalar::Erf, [scaled])?
-    };
-    let (half, gate) = (cx.map_with(Scalar::Mul, x, 0.5)?, cx.map_with(Scalar::Add, curve, 1.0)?);
-    cx.mul(half, gate)
+    cx.gated(if tanh_form { Gate::GeluTanh } else { Gate::Gelu }, x)
 }
 
 fn halves(cx: &mut Lowering, x: ValueId) -> Result<[ValueId; 2]> {
@@ -231,16 +214,5 @@ fn softmax(cx: &mut Lowering) -> Result<Outputs> {
 
 fn log_softmax(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
     let axes = axes(cx, "axes", cx.rank(x)?)?;
-    let peak = cx.reduce(Reduction::Max, x, &axes)?;
-    let shifted = cx.sub(x, peak)?;
-    let weights = cx.map(Scalar::Exp, [shifted])?;
-    // Keeping the peak's 1 out of the sum keeps the digits of a probability near 1.
-    let (is_peak, zero) = (cx.map_with(Scalar::Eq, shifted, 0.0)?, cx.scalar_like(0.0, x)?);
-    let (others, peaks) = (cx.select(is_peak, zero, weights)?, cx.cast(is_peak, cx.data_type(x))?);
-    let peaks = cx.reduce(Reduction::Sum, peaks, &axes)?;
-    let (others, ties) =
-        (cx.reduce(Reduction::Sum, others, &axes)?, cx.map_with(Scalar::Sub, peaks, 1.0)?);
-    let excess = cx.add(others, ties)?;
-    let log_total = cx.map(Scalar::Log1p, [excess])?;
-    cx.sub(shifted, log_total)
+    cx.log_softmax(x, &axes)
 }

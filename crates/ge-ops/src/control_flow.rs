@@ -11,6 +11,7 @@ pub(crate) const OPERATORS: Table = &[
     ("While", while_loop),
     ("For", for_loop),
     ("PartitionedCall", partitioned_call),
+    ("OnnxLoop", stacking_loop),
     ("Assert", assert),
 ];
 
@@ -62,6 +63,16 @@ fn for_loop(cx: &mut Lowering) -> Result<Outputs> {
         [integer_scalar(cx, "start")?, integer_scalar(cx, "limit")?, integer_scalar(cx, "delta")?];
     let (range, carried) = (cx.promote(range)?, cx.dynamic_input("input")?);
     Ok(cx.repeat_for(range, &body, &carried)?.into())
+}
+
+fn stacking_loop(cx: &mut Lowering) -> Result<Outputs> {
+    let [body] = regions(cx)?;
+    let (limit, condition) = (integer_scalar(cx, "limit")?, cx.input("cond")?);
+    cx.require_type(condition, TypeSet::BOOL, "cond")?;
+    let state = [vec![cx.reshape(condition, &[])?], cx.dynamic_input("carried")?].concat();
+    let (whole, empty) = (cx.dynamic_input("whole")?, cx.dynamic_input("empty")?);
+    let limit = cx.cast(limit, DataType::Int64)?;
+    Ok(cx.repeat_stacking(limit, &body, [&state, &whole], empty)?.split_off(1).into())
 }
 
 fn partitioned_call(cx: &mut Lowering) -> Result<Outputs> {

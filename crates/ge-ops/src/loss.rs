@@ -78,14 +78,10 @@ fn softmax_cross_entropy(cx: &mut Lowering) -> Result<Outputs> {
     let (x, last) = (cx.wide_float(features, "features")?, [cx.rank(features)? - 1]);
     cx.require_broadcast(labels, &cx.shape(x)?, "labels")?;
     let labels = cx.float_like(labels, "labels", x)?;
-    let peak = cx.reduce(Reduction::Max, x, &last)?;
-    let shifted = cx.sub(x, peak)?;
-    let weights = cx.map(Scalar::Exp, [shifted])?;
-    let sum = cx.reduce(Reduction::Sum, weights, &last)?;
-    let log_sum = cx.map(Scalar::Log, [sum])?;
-    let surprise = cx.sub(log_sum, shifted)?;
+    let (log_shares, shares) = (cx.log_softmax(x, &last)?, cx.softmax(x, &last)?);
+    let surprise = cx.map(Scalar::Neg, [log_shares])?;
     let terms = cx.mul(labels, surprise)?;
-    let (loss, shares) = (cx.reduce(Reduction::Sum, terms, &last)?, cx.div(weights, sum)?);
+    let loss = cx.reduce(Reduction::Sum, terms, &last)?;
     let outputs = [cx.squeeze(loss, &last)?, cx.sub(shares, labels)?];
     cx.cast_all(outputs, features)
 }

@@ -1,8 +1,9 @@
 //! Normalisations. Each computes in at least float32 and rounds once, at its end.
 
-use ge_ir::{Code, DataType};
+use ge_ir::Code;
 use ge_prim::{
-    Dim, Lowering, Outputs, Prim, Reduction, Result, Scalar, Span, ValueId, Window, fail,
+    Composite, Dim, Lowering, Outputs, Prim, Reduction, Result, Scalar, Span, Statistic, ValueId,
+    Window, fail,
 };
 
 use crate::Table;
@@ -16,67 +17,36 @@ pub(crate) const OPERATORS: Table = &[
     ("BNInfer", bn_infer),
     ("BNTrainingReduce", bn_training_reduce),
     ("BNTrainingUpdate", bn_training_update),
-    ("LayerNorm", |cx| layer_norm(cx, Spread::Variance)),
-    ("LayerNormV3", |cx| layer_norm(cx, Spread::Rstd)),
+    ("LayerNorm", |cx| layer_norm(cx, Statistic::Variance)),
+    ("LayerNormV3", |cx| layer_norm(cx, Statistic::Rstd)),
     ("LayerNormV4", layer_norm_v4),
     ("RmsNorm", rms_norm),
     ("AddRmsNorm", add_rms_norm),
-    ("GroupNorm", |cx| group_norm(cx, Spread::Variance)),
-    ("GroupNormV2", |cx| group_norm(cx, Spread::Rstd)),
+    ("GroupNorm", |cx| group_norm(cx, Statistic::Variance)),
+    ("GroupNormV2", |cx| group_norm(cx, Statistic::Rstd)),
     ("InstanceNorm", instance_norm),
     ("L2Normalize", l2_normalize),
     ("LRN", local_response),
 ];
 
-/// Which measure of spread an operator returns.
-#[derive(Clone, Copy)]
-enum Spread {
-    Variance,
-    Rstd,
-}
-
-/// `1 / sqrt(variance + epsilon)`.
-fn rstd(cx: &mut Lowering, variance: ValueId, epsilon: &str) -> Result<ValueId> {
-    let padded = cx.map_with(Scalar::Add, variance, cx.attr(epsilon)?)?;
-    let (one, root) = (cx.scalar_like(1.0, variance)?, cx.map(Scalar::Sqrt, [padded])?);
-    cx.div(one, root)
-}
-
-fn mean_square(cx: &mut Lowering, x: ValueId, axes: &[usize]) -> Result<ValueId> {
-    let squares = cx.mul(x, x)?;
-    cx.mean(squares, axes)
-}
-
-/// `x` at mean 0 and variance 1 over the axes, then its mean and its spread.
-fn standardize(
-    cx: &mut Lowering,
-    x: ValueId,
-    axes: &[usize],
-    epsilon: &str,
-    spread: Spread,
-) -> Result<[ValueId; 3]> {
-    let x = cx.wide_float(x, "x")?;
-    let mean = cx.mean(x, axes)?;
-    let centred = cx.sub(x, mean)?;
-    let variance = mean_square(cx, centred, axes)?;
-    let rstd = rstd(cx, variance, epsilon)?;
-    Ok([cx.mul(centred, rstd)?, mean, if let Spread::Rstd = spread { rstd } else { variance }])
-}
-
-/// `y * gamma + beta`, for those that are given. `fit` checks one and shapes it to broadcast.
+/// `gamma` and `beta` in the type of `wide`, if they are given. `fit` checks one and shapes it.
 fn affine(
     cx: &mut Lowering,
-    mut y: ValueId,
+    wide: ValueId,
     fit: impl Fn(&mut Lowering, ValueId, &str) -> Result<ValueId>,
-) -> Result<ValueId> {
-    for (port, step) in [("gamma", Scalar::Mul), ("beta", Scalar::Add)] {
-        if let Some(parameter) = cx.optional_input(port)? {
-            let parameter = fit(cx, parameter, port)?;
-            let parameter = cx.float_like(parameter, port, y)?;
-            y = cx.map(step, [y, parameter])?;
-        }
-    }
-    Ok(y)
+) -> Result<[Option<ValueId>; 2]> {
+    let [gain, bias] = ["gamma", "beta"].map(|port| {
+        let Some(parameter) = cx.optional_input(port)? else { return Ok(None) };
+        let parameter = fit(cx, parameter, port)?;
+        cx.float_like(parameter, port, wide).map(Some)
+    });
+    Ok([gain?, bias?])
+}
+
+/// A norm's result, its mean and that measure of its spread, all in the type of the result.
+fn with_statistics(cx: &mut Lowering, y: ValueId, spread: Statistic) -> Result<Outputs> {
+    let outputs = [y, cx.statistic(y, Statistic::Mean)?, cx.statistic(y, spread)?];
+    cx.cast_all(outputs, y)
 }
 
 fn described_channels(cx: &Lowering) -> Result<Channels> {
@@ -85,7 +55,7 @@ fn described_channels(cx: &Lowering) -> Result<Channels> {
 
 /// The input `x` of a batch norm. Statistics are shaped to broadcast along its channels.
 struct Batch {
-    data_type: DataType,
+    x: ValueId,
     wide: ValueId,
     channel_axis: usize,
     other_axes: Vec<usize>,
@@ -98,7 +68,7 @@ impl Batch {
         cx.output_types(&[cx.data_type(x), cx.data_type(wide)]);
         let channel_axis = channels.axis(cx.rank(x)?);
         let other_axes = (0..cx.rank(x)?).filter(|&axis| axis != channel_axis).collect();
-        Ok(Self { data_type: cx.data_type(x), wide, channel_axis, other_axes })
+        Ok(Self { x, wide, channel_axis, other_axes })
     }
 
     fn statistics(&self, cx: &mut Lowering, ports: [&str; 2]) -> Result<[ValueId; 2]> {
@@ -137,12 +107,14 @@ impl Batch {
     }
 
     fn normalized(&self, cx: &mut Lowering, [mean, variance]: [ValueId; 2]) -> Result<ValueId> {
-        let [scale, offset] = self.statistics(cx, ["scale", "offset"])?;
-        let rstd = rstd(cx, variance, "epsilon")?;
-        let (centred, gain) = (cx.sub(self.wide, mean)?, cx.mul(scale, rstd)?);
-        let scaled = cx.mul(centred, gain)?;
-        let y = cx.add(scaled, offset)?;
-        cx.cast(y, self.data_type)
+        let parameters = self.statistics(cx, ["scale", "offset"])?;
+        let ([gain, bias], [mean, variance]) =
+            (self.vectors(cx, parameters)?, self.vectors(cx, [mean, variance])?);
+        let norm = Composite::BatchNorm {
+            axis: self.channel_axis,
+            epsilon: cx.attr::<f64>("epsilon")?.into(),
+        };
+        cx.emit(norm.into(), &[self.x, gain, bias, mean, variance])
     }
 
     fn vectors(&self, cx: &mut Lowering, pair: [ValueId; 2]) -> Result<[ValueId; 2]> {
@@ -152,18 +124,17 @@ impl Batch {
 
 fn batch_norm(cx: &mut Lowering) -> Result<Outputs> {
     let batch = Batch::read(cx, Channels::named(cx)?)?;
-    let (used, reported) = if cx.attr("is_training")? {
-        let mean = cx.mean(batch.wide, &batch.other_axes)?;
-        let centred = cx.sub(batch.wide, mean)?;
-        let variance = mean_square(cx, centred, &batch.other_axes)?;
-        let sample = [mean, batch.unbiased(cx, variance)?];
+    let (y, used, reported) = if cx.attr("is_training")? {
+        let parameters = batch.statistics(cx, ["scale", "offset"])?.map(Some);
+        let y = cx.norm(batch.x, &batch.other_axes, true, cx.attr("epsilon")?, parameters)?;
+        let used = [cx.statistic(y, Statistic::Mean)?, cx.statistic(y, Statistic::Variance)?];
+        let sample = [used[0], batch.unbiased(cx, used[1])?];
         let factor: f64 = cx.attr("exponential_avg_factor")?;
-        ([mean, variance], if factor == 1.0 { sample } else { batch.running(cx, sample, factor)? })
+        (y, used, if factor == 1.0 { sample } else { batch.running(cx, sample, factor)? })
     } else {
         let given = batch.statistics(cx, ["mean", "variance"])?;
-        (given, given)
+        (batch.normalized(cx, given)?, given, given)
     };
-    let y = batch.normalized(cx, used)?;
     let ([mean, variance], [m, v]) = (batch.vectors(cx, reported)?, batch.vectors(cx, used)?);
     Ok([y, mean, variance, m, v, cx.full(0.0, cx.data_type(m), &[Dim::ONE])?].into())
 }
@@ -213,20 +184,21 @@ fn trailing_norm(
     cx: &mut Lowering,
     x: ValueId,
     [first, first_parameter]: [usize; 2],
-    spread: Spread,
+    spread: Statistic,
 ) -> Result<Outputs> {
     let shape = cx.shape(x)?;
     let axes: Vec<_> = (first..shape.len()).collect();
-    let [y, mean, spread] = standardize(cx, x, &axes, "epsilon", spread)?;
-    let y = affine(cx, y, |cx, parameter, port| {
+    let wide = cx.wide_float(x, "x")?;
+    let parameters = affine(cx, wide, |cx, parameter, port| {
         let ones = vec![Dim::ONE; first_parameter];
         cx.require_broadcast(parameter, &[&ones, &shape[first_parameter..]].concat(), port)?;
         Ok(parameter)
     })?;
-    cx.cast_all([y, mean, spread], x)
+    let y = cx.norm(x, &axes, true, cx.attr("epsilon")?, parameters)?;
+    with_statistics(cx, y, spread)
 }
 
-fn layer_norm(cx: &mut Lowering, spread: Spread) -> Result<Outputs> {
+fn layer_norm(cx: &mut Lowering, spread: Statistic) -> Result<Outputs> {
     let x = cx.input("x")?;
     let rank = cx.rank(x)?;
     let firsts = [
@@ -250,18 +222,16 @@ fn trailing_axes(cx: &mut Lowering, x: ValueId, wanted: &[Dim], port: &str) -> R
 fn layer_norm_v4(cx: &mut Lowering) -> Result<Outputs> {
     let (x, lengths) = (cx.input("x")?, arguments::lengths(cx, "normalized_shape")?);
     let first = trailing_axes(cx, x, &lengths, "normalized_shape")?;
-    trailing_norm(cx, x, [first; 2], Spread::Rstd)
+    trailing_norm(cx, x, [first; 2], Statistic::Rstd)
 }
 
 fn root_mean_square(cx: &mut Lowering, x: ValueId) -> Result<[ValueId; 2]> {
     let (wide, gamma) = (cx.wide_float(x, "x")?, cx.input("gamma")?);
     cx.output_types(&[x, wide, x].map(|like| cx.data_type(like)));
     let axes: Vec<_> = (trailing_axes(cx, x, &cx.shape(gamma)?, "gamma")?..cx.rank(x)?).collect();
-    let power = mean_square(cx, wide, &axes)?;
-    let (rstd, gamma) = (rstd(cx, power, "epsilon")?, cx.float_like(gamma, "gamma", wide)?);
-    let scaled = cx.mul(wide, rstd)?;
-    let y = cx.mul(scaled, gamma)?;
-    Ok([cx.cast(y, cx.data_type(x))?, rstd])
+    let gamma = cx.float_like(gamma, "gamma", wide)?;
+    let y = cx.norm(x, &axes, false, cx.attr("epsilon")?, [Some(gamma), None])?;
+    Ok([y, cx.statistic(y, Statistic::Rstd)?])
 }
 
 fn rms_norm(cx: &mut Lowering) -> Result<Outputs> {
@@ -277,19 +247,28 @@ fn add_rms_norm(cx: &mut Lowering) -> Result<Outputs> {
     Ok([y, rstd, x].into())
 }
 
-fn group_norm(cx: &mut Lowering, spread: Spread) -> Result<Outputs> {
+fn group_norm(cx: &mut Lowering, spread: Statistic) -> Result<Outputs> {
     let (channels, groups) = (described_channels(cx)?, cx.int_within("num_groups", STEPS)?);
     let x = cx.ranked_input("x", 2..)?;
     let x = channels.to_front(cx, x)?;
     let shape = cx.shape(x)?;
     let members =
         cx.require_multiple(&shape[1], groups, "`num_groups` must divide the channels")?;
-    let cells = members * shape[2..].iter().product::<Dim>();
-    let grouped = cx.reshape(x, &[shape[0].clone(), groups.into(), cells])?;
-    let [y, mean, spread] = standardize(cx, grouped, &[2], "eps", spread)?;
-    let y = cx.reshape(y, &shape)?;
-    let y = affine(cx, y, |cx, parameter, port| cx.per_channel(parameter, port, x, 1))?;
-    let outputs = [channels.restore(cx, y)?, cx.squeeze(mean, &[2])?, cx.squeeze(spread, &[2])?];
+    let wide = cx.wide_float(x, "x")?;
+    let given = affine(cx, wide, |cx, parameter, port| {
+        let parameter = cx.per_channel(parameter, port, x, 1)?;
+        cx.flatten(parameter)
+    })?;
+    let [gain, bias] = [(given[0], 1.0), (given[1], 0.0)].map(|(given, neutral)| {
+        given.map_or_else(|| cx.full(neutral, cx.data_type(wide), &shape[1..2]), Ok)
+    });
+    let epsilon = cx.attr::<f64>("eps")?.into();
+    let y = cx.emit(
+        Composite::GroupNorm { groups: groups.into(), members, epsilon }.into(),
+        &[x, gain?, bias?],
+    )?;
+    let outputs =
+        [channels.restore(cx, y)?, cx.statistic(y, Statistic::Mean)?, cx.statistic(y, spread)?];
     cx.cast_all(outputs, x)
 }
 
@@ -297,9 +276,11 @@ fn instance_norm(cx: &mut Lowering) -> Result<Outputs> {
     let (channels, x) = (Channels::named(cx)?, cx.ranked_input("x", 2..)?);
     let axis = channels.axis(cx.rank(x)?);
     let spatial: Vec<_> = (1..cx.rank(x)?).filter(|&other| other != axis).collect();
-    let [y, mean, variance] = standardize(cx, x, &spatial, "epsilon", Spread::Variance)?;
-    let y = affine(cx, y, |cx, parameter, port| cx.per_channel(parameter, port, x, axis))?;
-    cx.cast_all([y, mean, variance], x)
+    let wide = cx.wide_float(x, "x")?;
+    let parameters =
+        affine(cx, wide, |cx, parameter, port| cx.per_channel(parameter, port, x, axis))?;
+    let y = cx.norm(x, &spatial, true, cx.attr("epsilon")?, parameters)?;
+    with_statistics(cx, y, Statistic::Variance)
 }
 
 fn l2_normalize(cx: &mut Lowering) -> Result<Outputs> {

@@ -1,10 +1,10 @@
-//! Recurrent layers. The steps are unrolled, after one product that takes all their inputs.
+//! Recurrent layers. The steps are one loop, after one product that takes all their inputs.
 
 use ge_ir::{Code, TypeSet};
 use ge_prim::Scalar::{
     self, Abs, Add, Exp, Expm1, Le, Log1p, Lt, Max, Min, Mul, Neg, Sigmoid, Tanh,
 };
-use ge_prim::{Dim, Halt, Lowering, Outputs, Result, Span, Type, ValueId, fail};
+use ge_prim::{Dim, Halt, Lowering, Outputs, Result, Span, ValueId, fail};
 
 use crate::Table;
 use crate::checks::Checks;
@@ -16,8 +16,6 @@ pub(crate) const OPERATORS: Table = &[
     ("CommonGRU", |cx| layer(cx, &GRU)),
     ("OnnxRNN", |cx| layer(cx, &RNN)),
 ];
-
-const MOST_STEPS: usize = 1 << 15;
 
 /// From a step's share of the inputs and the states, to the next states.
 type Step = fn(&mut Lowering, &Cell, ValueId, &[ValueId]) -> Result<Vec<ValueId>>;
@@ -247,36 +245,37 @@ fn sequence_lengths(cx: &mut Lowering, steps: &Dim, batch: &Dim) -> Result<Optio
     cx.unsqueeze(checked, 1).map(Some)
 }
 
-/// The outputs of all steps as `[steps * batch, hidden]`, then the last states.
-fn unroll(
+/// The outputs of all steps as `[steps, batch, hidden]`, then the last states.
+fn run_steps(
     cx: &mut Lowering,
     (kind, cell): (&Kind, &Cell),
     inputs: ValueId,
-    mut states: Vec<ValueId>,
+    states: &[ValueId],
     lengths: Option<ValueId>,
     is_reversed: bool,
 ) -> Result<Vec<ValueId>> {
-    let steps = cx.dim(inputs, 0)?;
-    let steps = cx.known(steps)? as usize;
-    let mut outputs = vec![states[0]; steps];
-    for count in 0..steps {
-        let time = if is_reversed { steps - 1 - count } else { count };
-        let input = cx.pick(inputs, 0, time)?;
-        let mut next = (kind.step)(cx, cell, input, &states)?;
-        outputs[time] = next[0];
-        if let Some(lengths) = lengths {
-            let has_ended = cx.map_with(Le, lengths, time as f64)?;
-            let zero = cx.scalar_like(0.0, next[0])?;
-            outputs[time] = cx.select(has_ended, zero, next[0])?;
-            for (new, &old) in next.iter_mut().zip(&states) {
-                *new = cx.select(has_ended, old, *new)?;
+    let (steps, mut sliced) = (cx.dim(inputs, 0)?, vec![inputs]);
+    if let Some(lengths) = lengths {
+        let times = cx.iota(&steps)?;
+        let times = cx.along(times, 0, 3)?;
+        sliced.push(cx.map(Lt, [times, lengths])?);
+    }
+    let in_order = |cx: &mut Lowering, x| if is_reversed { cx.reverse(x, 0) } else { Ok(x) };
+    let sliced: Vec<_> = sliced.into_iter().map(|x| in_order(cx, x)).collect::<Result<_>>()?;
+    let mut results = cx.repeat(steps, states, &sliced, |cx, states, now| {
+        let mut next = (kind.step)(cx, cell, now[0], states)?;
+        let mut output = next[0];
+        if let Some(&goes_on) = now.get(1) {
+            output = cx.select_or(goes_on, output, 0.0)?;
+            for (new, &old) in next.iter_mut().zip(states) {
+                *new = cx.select(goes_on, *new, old)?;
             }
         }
-        states = next;
-    }
-    let all =
-        if steps == 0 { cx.slice(states[0], 0, Span::new(0, 0))? } else { cx.concat(&outputs, 0)? };
-    Ok([vec![all], states].concat())
+        Ok([next, vec![output]].concat())
+    })?;
+    results.rotate_right(1);
+    results[0] = in_order(cx, results[0])?;
+    Ok(results)
 }
 
 fn layer(cx: &mut Lowering, kind: &Kind) -> Result<Outputs> {
@@ -287,9 +286,6 @@ fn layer(cx: &mut Lowering, kind: &Kind) -> Result<Outputs> {
     let given = cx.ranked_input("x", 3..=3)?;
     let x = cx.wide_float(given, "x")?;
     let (steps, batch, width) = (cx.dim(x, 0)?, cx.dim(x, 1)?, cx.dim(x, 2)?);
-    if !cx.is_at_most(&steps, MOST_STEPS).unwrap_or(true) {
-        return fail(Code::Limit, format!("a sequence may have at most {MOST_STEPS} steps"));
-    }
 
     let (directions, all_gates) = (Dim::from(ways.len()), Dim::from(kind.gates * hidden));
     let shape = |rest: &[Dim]| [std::slice::from_ref(&directions), rest].concat();
@@ -301,13 +297,6 @@ fn layer(cx: &mut Lowering, kind: &Kind) -> Result<Outputs> {
     let initial = kind.states.iter().map(|port| parameter_or_zeros(cx, port, &state_shape, x));
     let initial: Vec<_> = initial.collect::<Result<_>>()?;
     let lengths = sequence_lengths(cx, &steps, &batch)?;
-    if let Err(Halt::Unknown) = cx.known(&steps) {
-        let mut shapes = vec![[&[steps], &state_shape[..]].concat()];
-        shapes.resize(1 + initial.len(), state_shape);
-        let outputs =
-            shapes.into_iter().map(|shape| cx.unknown(Type::new(cx.data_type(given), shape)));
-        return Ok(outputs.collect::<Vec<_>>().into());
-    }
 
     let mut results = vec![Vec::new(); 1 + initial.len()];
     let per_direction = activations.chunks(kind.activations.len());
@@ -320,9 +309,9 @@ fn layer(cx: &mut Lowering, kind: &Kind) -> Result<Outputs> {
         let cell = Cell { hidden, recurrence, recurrence_bias, peepholes, activations, clip };
         let inputs = cx.matmul(x, w)?;
         let inputs = cx.add(inputs, input_bias)?;
-        let states = initial.iter().map(|&state| cx.pick(state, 0, way)).collect::<Result<_>>()?;
-        let mut outputs = unroll(cx, (kind, &cell), inputs, states, lengths, is_reversed)?;
-        outputs[0] = cx.reshape(outputs[0], &[steps.clone(), batch.clone(), hidden.into()])?;
+        let states: Vec<_> =
+            initial.iter().map(|&state| cx.pick(state, 0, way)).collect::<Result<_>>()?;
+        let outputs = run_steps(cx, (kind, &cell), inputs, &states, lengths, is_reversed)?;
         for (result, output) in results.iter_mut().zip(outputs) {
             result.push(cx.unsqueeze(output, cx.rank(output)? - 2)?);
         }

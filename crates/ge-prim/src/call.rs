@@ -86,6 +86,13 @@ pub enum Call {
     For {
         body: Region,
     },
+    /// The operands are the most passes, the carried values, of which the first ends the loop, the
+    /// values that every pass sees whole, and then the stacks of no passes, if they are known.
+    Stacking {
+        body: Region,
+        carried: usize,
+        whole: usize,
+    },
     /// The int64 coordinates of the non-zero elements, as `[count, rank]`.
     NonZero,
     Kernel(Arc<dyn Kernel>),
@@ -99,6 +106,7 @@ impl fmt::Debug for Call {
             Self::Run(_) => "call",
             Self::While { .. } => "while",
             Self::For { .. } => "for",
+            Self::Stacking { .. } => "stacking",
             Self::NonZero => "nonzero",
             Self::Kernel(_) => "kernel",
             Self::Collective(_) => "collective",
@@ -125,6 +133,9 @@ pub enum Structured {
     While { condition: Block, body: Block },
     /// The operands are as in [`Call::For`]. The body takes the counter and the carried values.
     For { body: Block },
+    /// The operands are the most passes and the carried values, as in ONNX's `Loop`. The body gives
+    /// those values, and then the items to stack.
+    Stacking { body: Block },
     /// `NonZero`, a kernel or a collective.
     Call(Call),
 }
@@ -134,7 +145,7 @@ impl Structured {
         match self {
             Self::Branch(blocks) => blocks.iter().collect(),
             Self::While { condition, body } => vec![condition, body],
-            Self::For { body } => vec![body],
+            Self::For { body } | Self::Stacking { body } => vec![body],
             Self::Call(_) => Vec::new(),
         }
     }

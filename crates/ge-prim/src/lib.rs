@@ -6,6 +6,7 @@
 //! as hints, they give the [`Segment`]s that the engine executes.
 
 mod call;
+mod composite;
 mod dim;
 pub mod eval;
 mod halt;
@@ -13,6 +14,7 @@ mod inference;
 mod lowering;
 mod prim;
 mod program;
+mod repeat;
 mod rules;
 mod scalar;
 mod schedule;
@@ -22,12 +24,14 @@ mod text;
 mod verify;
 
 pub use call::{Block, Call, Collective, Exchange, Kernel, Region, Structured};
+pub use composite::{Attention, Composite, Gate, Hiding, Norm, Real, Statistic, joint_shape};
 pub use dim::{Dim, Symbol};
 pub use halt::{Halt, Result, fail};
 pub use inference::{Inference, Inferred, Lowered, check, lower_graph};
 pub use lowering::{FromAttr, Lower, Lowering, Outputs, Sketch};
 pub use prim::{Prim, Reduction, Span, Window};
 pub use program::{Program, Type, Value, ValueId};
+pub use repeat::{Loop, Role};
 pub use scalar::Scalar;
 pub use schedule::{Schedule, overwritten_output};
 pub use segment::{Carried, Facts, Next, Request, Resume, Segment, Sink, Supply};

@@ -1,8 +1,11 @@
-//! The primitives. Each is a pure function with one result.
+//! The primitives. Each is a pure function. A value is the first result of its primitive, and
+//! [`Prim::Result`] picks any other.
+
+use std::sync::Arc;
 
 use ge_ir::{Code, DataType, SmolStr, Tensor};
 
-use crate::{Dim, Scalar, Structured};
+use crate::{Composite, Dim, Loop, Scalar, Structured};
 
 /// How elements combine. On bool, `Max` is "any" and `Min` is "all".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -145,14 +148,22 @@ pub enum Prim {
     },
     /// A true scalar, or this error unless every element of the bool operand is true.
     Check(Code, SmolStr),
+    Composite(Composite),
+    Loop(Arc<Loop>),
+    /// That result of the primitive of the operand.
+    Result(usize),
     /// Only without a run: a value of which no more than the type is known.
     Unknown,
-    /// Only without a run: a parameter of a [`Block`](crate::Block).
+    /// A parameter of a [`Block`](crate::Block), or of a loop's body while it is lowered.
     Param,
     /// Only without a run: work with any number of results. Its own type means nothing.
     Structured(Box<Structured>),
-    /// Only without a run: that result of the operand, which is `Structured`.
-    Result(usize),
+}
+
+impl From<Composite> for Prim {
+    fn from(composite: Composite) -> Self {
+        Self::Composite(composite)
+    }
 }
 
 impl Prim {
@@ -167,12 +178,28 @@ impl Prim {
             Self::Slice(spans) => {
                 spans.iter_mut().flat_map(|s| [&mut s.start, &mut s.length]).collect()
             }
+            Self::Composite(Composite::GroupNorm { groups, members, .. }) => vec![groups, members],
+            Self::Loop(work) => Arc::make_mut(work).dims_mut(),
             Self::Pad(pads) => pads.iter_mut().flatten().collect(),
             Self::Conv { window, .. }
             | Self::ConvTranspose { window, .. }
             | Self::Pool { window, .. } => window.pads.iter_mut().flatten().collect(),
             _ => Vec::new(),
         }
+    }
+
+    /// Whether [`Prim::Result`] may pick from it, so that no other value can stand in its place.
+    pub fn has_further_results(&self) -> bool {
+        use Composite::{GroupNorm, Norm};
+        matches!(
+            self,
+            Self::Composite(Norm(_) | GroupNorm { .. }) | Self::Loop(_) | Self::Structured(_)
+        )
+    }
+
+    /// Whether each element of the result depends only on the operands' elements in its place.
+    pub fn is_elementwise(&self) -> bool {
+        matches!(self, Self::Map(_) | Self::Composite(Composite::Gated(_)))
     }
 
     /// The name in lower case.
@@ -204,6 +231,8 @@ impl Prim {
             Self::Bitcast(_) => "bitcast",
             Self::Random { .. } => "random",
             Self::Check(..) => "check",
+            Self::Composite(composite) => composite.name(),
+            Self::Loop(_) => "loop",
             Self::Unknown => "unknown",
             Self::Param => "param",
             Self::Structured(_) => "structured",

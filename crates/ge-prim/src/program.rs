@@ -7,7 +7,7 @@ use std::sync::Arc;
 use ge_ir::{DataType, Extent, Origin, Shape, Tensor, TensorDesc};
 use smallvec::SmallVec;
 
-use crate::{Atom, Dim, Halt, Prim, Result, Sizes, Symbols, rules};
+use crate::{Atom, Composite, Dim, Halt, Prim, Result, Sizes, Symbols, rules};
 
 /// A value's place in its program.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -114,6 +114,19 @@ impl Program {
         ValueId::from_index(self.values.len() - 1)
     }
 
+    /// Appends the values of `body`, with `arguments` for its inputs, and returns its outputs.
+    pub fn append(&mut self, body: &Self, arguments: &[ValueId]) -> Vec<ValueId> {
+        let mut moved: Vec<ValueId> = Vec::with_capacity(body.values.len());
+        for value in &body.values {
+            let operands = value.operands.iter().map(|x| moved[x.index()]).collect();
+            moved.push(match value.prim {
+                Prim::Input(number) => arguments[number],
+                _ => self.push(Value { operands, ..value.clone() }),
+            });
+        }
+        body.outputs.iter().map(|output| moved[output.index()]).collect()
+    }
+
     /// Appends a primitive whose type follows from its operands.
     pub fn add(
         &mut self,
@@ -127,8 +140,29 @@ impl Program {
 
     /// What `prim` gives for these operands. With hints, this may add guards.
     pub fn result_type(&mut self, prim: &Prim, operands: &[ValueId]) -> Result<Type> {
+        if let (&Prim::Result(result), &[whole]) = (prim, operands) {
+            let ty = self.further_type(whole, result)?;
+            return rules::within_limits(&self.symbols, ty.dims().unwrap_or_default()).map(|()| ty);
+        }
         let types: SmallVec<[_; 4]> = operands.iter().map(|v| &self.values[v.index()].ty).collect();
         rules::result_type(&mut self.symbols, prim, &types)
+    }
+
+    fn further_type(&self, whole: ValueId, result: usize) -> Result<Type> {
+        let has_ranks = self[whole].operands.iter().all(|&x| self[x].ty.shape.is_some());
+        match &self[whole].prim {
+            Prim::Loop(work) if result < work.body.outputs.len() => Ok(work.result_type(result)),
+            Prim::Composite(composite) if has_ranks => {
+                let body = self.body_of(composite, &self[whole].operands);
+                body.outputs.get(result).map(|&output| body[output].ty.clone()).ok_or(Halt::Unknown)
+            }
+            _ => Err(Halt::Unknown),
+        }
+    }
+
+    /// The body of a composite of these operands.
+    pub fn body_of(&self, composite: &Composite, operands: &[ValueId]) -> Program {
+        composite.body(&operands.iter().map(|&x| &self[x].ty).collect::<SmallVec<[_; 5]>>())
     }
 
     /// The sizes of a run on `inputs`, if their types fit and every guard holds.

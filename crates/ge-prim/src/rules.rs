@@ -54,6 +54,8 @@ fn data_type(prim: &Prim, operands: &[&Type]) -> Result<DataType> {
         Prim::MatMul | Prim::Conv { .. } | Prim::ConvTranspose { .. } => 2,
         Prim::Pad(_) | Prim::Gather(_) | Prim::GatherElements(_) => 2,
         Prim::Scatter(..) => 3,
+        Prim::Composite(composite) => composite.arity(),
+        Prim::Loop(work) => work.roles.len(),
         _ => 1,
     };
     if operands.len() != arity {
@@ -89,6 +91,10 @@ fn data_type(prim: &Prim, operands: &[&Type]) -> Result<DataType> {
             common_type(&[operands[0], operands[2]], allowed)
         }
         Prim::Random { data_type, .. } if data_type.is_float() => Ok(*data_type),
+        Prim::Composite(composite) => {
+            composite.check_types(operands).map(|()| operands[0].data_type)
+        }
+        Prim::Loop(work) => Ok(work.result_type(0).data_type),
         Prim::Check(..) => common_type(operands, TypeSet::BOOL),
         Prim::Reshape(_) | Prim::Transpose(_) | Prim::Broadcast(_) | Prim::Slice(_) => {
             Ok(operands[0].data_type)
@@ -122,7 +128,7 @@ fn lengths(symbols: &mut Symbols, shape: &[Dim]) -> Result<Vec<Dim>> {
     Ok(shape.to_vec())
 }
 
-fn require_broadcasts_to(symbols: &mut Symbols, from: &[Dim], to: &[Dim]) -> Result<()> {
+pub(crate) fn require_broadcasts_to(symbols: &mut Symbols, from: &[Dim], to: &[Dim]) -> Result<()> {
     let mut fits = |a: &Dim, b: &Dim| {
         a.is_one()
             || symbols.is_equal(a, b).unwrap_or(true)
@@ -206,6 +212,8 @@ fn shape(symbols: &mut Symbols, prim: &Prim, operands: &[&Type]) -> Result<Arc<[
             require_broadcasts_to(symbols, dims(1)?, dims(2)?)?;
             data
         }
+        Prim::Composite(composite) => composite.shape(symbols, operands)?,
+        Prim::Loop(work) => work.result_type(0).dims()?.to_vec(),
         Prim::Bitcast(target) => bitcast(symbols, operands[0], *target)?,
         _ => Vec::new(),
     };

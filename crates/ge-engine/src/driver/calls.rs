@@ -24,6 +24,9 @@ impl Run<'_, '_> {
             Call::Run(_) => self.routine(&callees[0], &mut operands),
             Call::While { .. } => self.repeat_while(&callees[0], &callees[1], operands),
             Call::For { .. } => self.repeat_for(&callees[0], operands),
+            &Call::Stacking { carried, whole, .. } => {
+                self.repeat_stacking(&callees[0], operands, carried, whole)
+            }
             Call::NonZero => Ok(vec![eval::non_zero(&operands[0])?]),
             Call::Kernel(kernel) => kernel.run(&operands),
             Call::Collective(collective) => collective::run(collective, &operands),
@@ -87,7 +90,7 @@ impl Run<'_, '_> {
         Ok(results)
     }
 
-    fn poll(&mut self) -> Result<()> {
+    pub(super) fn poll(&mut self) -> Result<()> {
         let Some(is_interrupted) = self.hooks.is_interrupted else { return Ok(()) };
         let now = Instant::now();
         if now - *self.last_poll.get_or_insert(now) >= POLL_INTERVAL {
@@ -101,7 +104,7 @@ impl Run<'_, '_> {
 }
 
 /// The value of a scalar of any integer type.
-fn integer(scalar: &Tensor) -> i128 {
+pub(super) fn integer(scalar: &Tensor) -> i128 {
     match scalar.data_type() {
         DataType::UInt64 => scalar.words::<u64>()[0].into(),
         _ => scalar.to_i64s().map_or(0, |numbers| numbers[0].into()),
@@ -109,7 +112,7 @@ fn integer(scalar: &Tensor) -> i128 {
 }
 
 /// A scalar is true unless it is zero, and any other tensor is true if it has elements.
-fn truth(verdict: &[Tensor]) -> Result<bool> {
+pub(super) fn truth(verdict: &[Tensor]) -> Result<bool> {
     match verdict {
         [tensor] if !tensor.shape().is_empty() => Ok(!tensor.is_empty()),
         [scalar] if scalar.data_type() == DataType::Bool => Ok(scalar.bytes()[0] != 0),

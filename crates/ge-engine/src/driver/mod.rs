@@ -4,6 +4,7 @@ mod calls;
 mod feeds;
 mod routine;
 mod run;
+mod stacking;
 mod variables;
 
 use std::sync::{Arc, Mutex};

@@ -122,6 +122,7 @@ impl Routine {
             }
             // The body takes a counter in place of the start, the limit and the step.
             Call::For { body } => vec![self.callee(body, operands - 2)],
+            Call::Stacking { body, carried, whole } => vec![self.callee(body, 1 + carried + whole)],
             _ => Vec::new(),
         };
         let callees = callees

@@ -4,6 +4,7 @@ use std::ops::Index;
 
 use ge_ir::DataType;
 use ge_prim::{Dim, Prim, Program, Scalar, Value, ValueId};
+use rustc_hash::FxHashSet;
 
 use super::view::matrix_transpose;
 
@@ -33,18 +34,29 @@ pub(super) struct Analysis<'a> {
     kinds: Vec<Kind>,
     uses: Vec<u32>,
     returned: Vec<bool>,
+    last_readers: Vec<Option<ValueId>>,
+    /// The values of which a further result is read.
+    picked: FxHashSet<ValueId>,
 }
 
 impl<'a> Analysis<'a> {
     pub fn new(program: &'a Program, folding: Folding) -> Self {
         let count = program.values.len();
-        let mut this =
-            Self { program, kinds: Vec::new(), uses: vec![0; count], returned: vec![false; count] };
-        for value in &program.values {
+        let picks = program.values.iter().filter(|value| matches!(value.prim, Prim::Result(_)));
+        let mut this = Self {
+            program,
+            kinds: Vec::new(),
+            uses: vec![0; count],
+            returned: vec![false; count],
+            last_readers: vec![None; count],
+            picked: picks.map(|value| value.operands[0]).collect(),
+        };
+        for (id, value) in program.iter() {
             let operands = value.operands.iter().map(|&operand| this.kind(operand)).max();
             this.kinds.push(match (&value.prim, operands.unwrap_or(Kind::Constant)) {
                 (Prim::Const(_), _) => Kind::Constant,
-                (Prim::Input(_) | Prim::Random { .. }, _) => Kind::Data,
+                (Prim::Input(_) | Prim::Random { .. } | Prim::Loop(_), _) => Kind::Data,
+                _ if this.has_further_readers(id) => Kind::Data,
                 (_, Kind::Constant)
                     if folding == Folding::On && is_worth_folding(program, value) =>
                 {
@@ -52,7 +64,10 @@ impl<'a> Analysis<'a> {
                 }
                 (_, kind) => kind.max(Kind::Sized),
             });
-            value.operands.iter().for_each(|operand| this.uses[operand.index()] += 1);
+            for operand in &value.operands {
+                this.uses[operand.index()] += 1;
+                this.last_readers[operand.index()] = Some(id);
+            }
         }
         for output in &program.outputs {
             this.uses[output.index()] += 1;
@@ -72,6 +87,16 @@ impl<'a> Analysis<'a> {
     /// How many operands and outputs are this value.
     pub fn uses(&self, value: ValueId) -> usize {
         self.uses[value.index()] as usize
+    }
+
+    /// The value that reads this one, if nothing else does.
+    pub fn sole_reader(&self, value: ValueId) -> Option<ValueId> {
+        self.last_readers[value.index()].filter(|_| self.uses(value) == 1)
+    }
+
+    /// Whether a result of this value's primitive other than the first is read.
+    pub fn has_further_readers(&self, value: ValueId) -> bool {
+        self.picked.contains(&value)
     }
 
     pub fn is_returned(&self, value: ValueId) -> bool {
@@ -122,6 +147,20 @@ impl<'a> Analysis<'a> {
         let divided = || self.with_number(value, Scalar::Div).map(|(x, c)| (x, 1.0 / c));
         let (x, factor) = self.with_number(value, Scalar::Mul).or_else(divided)?;
         Some((x, factor as f32)).filter(|(_, factor)| factor.is_normal())
+    }
+
+    /// `x` and the bounds of a maximum or a minimum with a number, or of one of each.
+    pub fn clamped(&self, value: ValueId) -> Option<(ValueId, f64, f64)> {
+        let (mut x, mut low, mut high) = (value, None, None);
+        for _ in 0..2 {
+            for (scalar, bound) in [(Scalar::Max, &mut low), (Scalar::Min, &mut high)] {
+                if let (None, Some((inner, number))) = (&bound, self.with_number(x, scalar)) {
+                    (x, *bound) = (inner, Some(number));
+                }
+            }
+        }
+        let (low, high) = (low.unwrap_or(f64::NEG_INFINITY), high.unwrap_or(f64::INFINITY));
+        (x != value && low <= high).then_some((x, low, high))
     }
 
     /// The operand of a reshape that keeps that many of the last axes.

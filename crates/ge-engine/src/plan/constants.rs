@@ -64,36 +64,51 @@ impl<'a> Constants<'a> {
         Ok(tensor)
     }
 
+    pub fn cache(&self) -> &'a Arc<Cache> {
+        self.cache
+    }
+
     /// Computes a constant, with a plan of its own.
     pub fn evaluate(&self, root: ValueId) -> Result<Tensor> {
-        let known = |value: ValueId| {
-            self.graph[value].constant().or_else(|| self.kept.get(&value).map(Arc::as_ref))
-        };
-        if let Some(tensor) = known(root) {
+        if let Some(tensor) = self.known(root) {
             return Ok(tensor.clone());
         }
-        let (mut needed, mut seen) = (vec![root], FxHashSet::default());
+        let plan = Plan::of_simplified(self.recipe(&[root]), &Arc::default(), Folding::Off)?;
+        Ok(plan.run(&Sizes::default(), &mut [], None)?.swap_remove(0))
+    }
+
+    fn known(&self, value: ValueId) -> Option<&Tensor> {
+        self.graph[value].constant().or_else(|| self.kept.get(&value).map(Arc::as_ref))
+    }
+
+    /// A program without inputs whose outputs are these constants.
+    pub fn recipe(&self, roots: &[ValueId]) -> Program {
+        let mut seen = FxHashSet::default();
+        let mut needed: Vec<ValueId> = roots.iter().copied().filter(|&x| seen.insert(x)).collect();
         let mut next = 0;
         while let Some(&value) = needed.get(next) {
-            if known(value).is_none() {
+            if self.known(value).is_none() {
                 needed.extend(self.graph[value].operands.iter().filter(|&&x| seen.insert(x)));
             }
             next += 1;
         }
         needed.sort_unstable();
-        let mut program = Program::default();
+        let moved = |x: &ValueId| ValueId::from_index(needed.partition_point(|other| other < x));
+        let mut program =
+            Program { outputs: roots.iter().map(moved).collect(), ..Program::default() };
         for &id in &needed {
-            let mut value = self.graph[id].clone();
-            if let Some(tensor) = known(id) {
-                value =
-                    Value { prim: Prim::Const(tensor.clone()), operands: [][..].into(), ..value };
-            }
-            for operand in &mut value.operands {
-                *operand = ValueId::from_index(needed.partition_point(|other| other < operand));
-            }
-            program.outputs = vec![program.push(value)];
+            let value = &self.graph[id];
+            let (prim, operands) = match self.known(id) {
+                Some(tensor) => (Prim::Const(tensor.clone()), Default::default()),
+                None => (value.prim.clone(), value.operands.iter().map(moved).collect()),
+            };
+            program.push(Value {
+                prim,
+                operands,
+                ty: value.ty.clone(),
+                origin: value.origin.clone(),
+            });
         }
-        let plan = Plan::of_simplified(program, &Arc::default(), Folding::Off)?;
-        Ok(plan.run(&Sizes::default(), &mut [], None)?.swap_remove(0))
+        program
     }
 }

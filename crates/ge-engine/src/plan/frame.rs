@@ -5,11 +5,26 @@ use bytemuck::Pod;
 use ge_ir::Result;
 use ge_kernels::gemm::{Matrix, Residual};
 use ge_prim::Sizes;
+use smallvec::SmallVec;
 
-use super::view::View;
+use super::view::{BufferId, View};
 
 /// Fills the bytes of a step's result, which is not empty.
 pub(super) type Kernel = Box<dyn Fn(&Frame, &mut [u8]) -> Result<()> + Send + Sync>;
+
+/// The kernel of a step that fills the bytes of several results.
+pub(super) fn with_further(
+    kernel: impl Fn(&Frame, &mut [&mut [u8]]) -> Result<()>,
+) -> impl Fn(&Frame, &mut [u8]) -> Result<()> {
+    move |frame, first| {
+        let mut results: SmallVec<[&mut [u8]; 4]> = smallvec::smallvec![first];
+        // SAFETY: the memory plan keeps each result apart from every other live buffer.
+        results.extend(frame.further.iter().map(|&buffer| unsafe {
+            std::slice::from_raw_parts_mut(frame.addresses[buffer], frame.bytes[buffer])
+        }));
+        kernel(frame, &mut results)
+    }
+}
 
 /// The evaluated views of all steps, one after another.
 #[derive(Default)]
@@ -25,11 +40,13 @@ pub(super) struct Frame<'a> {
     pub sizes: &'a Sizes,
     pub(super) inputs: &'a [View],
     pub(super) output: &'a View,
+    pub(super) further: &'a [BufferId],
     pub(super) geometry: &'a Geometry,
     /// The place in the geometry of the first input. The result follows the last.
     pub(super) first: usize,
-    /// Where each buffer starts.
+    /// Where each buffer starts, and its length.
     pub(super) addresses: &'a [*mut u8],
+    pub(super) bytes: &'a [usize],
 }
 
 /// Strides count elements.
@@ -107,7 +124,7 @@ impl<'a> Operand<'a> {
 
     /// The last two axes, at the start of the others.
     #[inline]
-    pub fn matrix(&self) -> Matrix<'a> {
+    pub fn matrix<T: Pod>(&self) -> Matrix<'a, T> {
         let [rows, cols] = [2, 1].map(|back| self.shape.len() - back);
         Matrix {
             data: self.values(),

@@ -51,9 +51,7 @@ impl Memory {
         let Schedule { steps, buffers, results } = schedule;
         let mut last_read = vec![0; buffers.len()];
         for (number, step) in steps.iter().enumerate() {
-            for view in step.inputs.iter().chain([&step.output]) {
-                last_read[view.buffer] = number;
-            }
+            step.buffers().for_each(|buffer| last_read[buffer] = number);
         }
         results.iter().for_each(|&buffer| last_read[buffer] = usize::MAX);
 
@@ -87,18 +85,20 @@ impl Memory {
         let mut buffers: Vec<Placed> = buffers.into_iter().map(place).collect();
         let (mut slots, mut allocations) = (Slots::default(), Vec::new());
         for (number, step) in steps.iter().enumerate() {
-            let buffer = step.output.buffer;
-            buffers[buffer].home = if first[buffer] != buffer {
-                buffers[first[buffer]].home.clone()
-            } else if last_read[buffer] == usize::MAX {
-                allocations.push(Allocation { buffer, donor: donors[buffer] });
-                Home::Output(allocations.len() - 1)
-            } else {
-                let (bytes, hints) = (&buffers[buffer].bytes, program.symbols.hints());
-                Home::Slot(slots.take(hints.map_or(magnitude(bytes), |h| bytes.length(h) as u64)))
-            };
-            for view in step.inputs.iter().chain([&step.output]) {
-                let buffer = first[view.buffer];
+            for buffer in step.results() {
+                buffers[buffer].home = if first[buffer] != buffer {
+                    buffers[first[buffer]].home.clone()
+                } else if last_read[buffer] == usize::MAX {
+                    allocations.push(Allocation { buffer, donor: donors[buffer] });
+                    Home::Output(allocations.len() - 1)
+                } else {
+                    let (bytes, hints) = (&buffers[buffer].bytes, program.symbols.hints());
+                    Home::Slot(
+                        slots.take(hints.map_or(magnitude(bytes), |h| bytes.length(h) as u64)),
+                    )
+                };
+            }
+            for buffer in step.buffers().map(|buffer| first[buffer]) {
                 if let (Home::Slot(slot), true) =
                     (&buffers[buffer].home, last_read[buffer] == number)
                 {

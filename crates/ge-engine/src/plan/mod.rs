@@ -1,7 +1,7 @@
 //! The optimising back end: from a pure program to kernel calls on planned memory.
 //!
-//! [`simplify`] rewrites the primitives, [`select`] covers them with fusions, [`schedule`] turns
-//! each into steps on strided views, and [`memory`] gives the steps' results their places. Every
+//! [`simplify`] rewrites the primitives, [`raise`] finds composites among them, [`select`] covers
+//! them with fusions, [`schedule`] turns each into steps on strided views, and [`memory`] gives the steps' results their places. Every
 //! size stays symbolic until [`Plan::run`] binds it. Each stage is linear in the program's size.
 
 mod analysis;
@@ -10,6 +10,7 @@ mod constants;
 mod frame;
 mod memory;
 mod patterns;
+mod raise;
 mod run;
 mod schedule;
 mod select;
@@ -39,7 +40,14 @@ pub enum Source {
     Input(usize),
     /// A value of [`Plan::program`] that was computed when the plan was made.
     Constant(ValueId),
-    Step(usize),
+    Step(StepResult),
+}
+
+/// One of the results of a step, both by number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StepResult {
+    pub step: usize,
+    pub result: usize,
 }
 
 /// One kernel call.
@@ -49,13 +57,27 @@ pub struct Step {
     /// The user's nodes whose work it does. A failure is blamed on the last.
     pub origins: Vec<Arc<Origin>>,
     pub operands: Vec<Source>,
-    pub ty: Type,
+    /// Of each result.
+    pub types: Vec<Type>,
     kernel: Kernel,
     inputs: Vec<View>,
     /// It fills a buffer of its own.
     output: View,
+    /// The buffers of its other results, if it has several.
+    further: Vec<BufferId>,
     /// The buffer of an input whose place the result may take.
     overwrites: Option<BufferId>,
+}
+
+impl Step {
+    fn results(&self) -> impl Iterator<Item = BufferId> {
+        std::iter::once(self.output.buffer).chain(self.further.iter().copied())
+    }
+
+    /// The buffers that it reads or writes.
+    fn buffers(&self) -> impl Iterator<Item = BufferId> {
+        self.inputs.iter().map(|input| input.buffer).chain(self.results())
+    }
 }
 
 /// A program made ready to run, on any number of threads at once.
@@ -72,7 +94,8 @@ pub struct Plan {
 impl Plan {
     /// Plans that share `cache` share their packed weights and their working memory.
     pub fn new(program: &Program, cache: &Arc<Cache>) -> Result<Self> {
-        let plan = Self::of_simplified(simplify::simplify(program), cache, Folding::On)?;
+        let plan =
+            Self::of_simplified(raise::raise(simplify::simplify(program)), cache, Folding::On)?;
         tracing::debug!(
             "planned {} primitives as {} steps",
             program.values.len(),
@@ -109,7 +132,8 @@ impl fmt::Display for Source {
         match self {
             Self::Input(number) => write!(f, "in{number}"),
             Self::Constant(_) => write!(f, "const"),
-            Self::Step(number) => write!(f, "t{number}"),
+            Self::Step(StepResult { step, result: 0 }) => write!(f, "t{step}"),
+            Self::Step(StepResult { step, result }) => write!(f, "t{step}:{result}"),
         }
     }
 }
@@ -123,7 +147,12 @@ impl fmt::Display for Plan {
         for (number, step) in self.steps.iter().enumerate() {
             let dims = step.output.shape.iter().map(|dim| self.program.symbols.text(dim));
             let (name, operands) = (&step.name, list(step.operands.iter()));
-            writeln!(f, "t{number} = {name}({operands}): {}[{}]", step.ty.data_type, list(dims))?;
+            writeln!(
+                f,
+                "t{number} = {name}({operands}): {}[{}]",
+                step.output.data_type,
+                list(dims)
+            )?;
         }
         write!(f, "return {}", list(self.results()))
     }

@@ -117,10 +117,10 @@ impl Binding {
         self.offsets.clear();
         self.offsets.resize(plan.memory.slots + 1, 0);
         for (buffer, &bytes) in buffers.iter().zip(&self.bytes) {
-            if let Source::Step(step) = buffer.source
+            if let Source::Step(made) = buffer.source
                 && bytes > MAX_ALLOCATION
             {
-                return Err(plan.blame(step, Diagnostic::out_of_memory(bytes)));
+                return Err(plan.blame(made.step, Diagnostic::out_of_memory(bytes)));
             }
             if let Home::Slot(slot) = buffer.home {
                 self.offsets[slot + 1] = self.offsets[slot + 1].max(bytes.next_multiple_of(LINE));
@@ -218,10 +218,10 @@ impl Plan {
 
         let mut first = 0;
         for (number, step) in self.steps.iter().enumerate() {
-            let (inputs, output) = (&step.inputs[..], &step.output);
-            let frame = Frame { sizes, inputs, output, geometry, first, addresses };
+            let (inputs, output, further) = (&step.inputs[..], &step.output, &step.further[..]);
+            let frame = Frame { sizes, inputs, output, further, geometry, first, addresses, bytes };
             first += inputs.len() + 1;
-            if bytes[output.buffer] == 0 {
+            if step.results().all(|buffer| bytes[buffer] == 0) {
                 continue;
             }
             let started = timer.is_some().then(Instant::now);

@@ -8,10 +8,10 @@ use rustc_hash::FxHashMap;
 
 use super::analysis::Analysis;
 use super::constants::Constants;
-use super::frame::Frame;
+use super::frame::{Frame, with_further};
 use super::select::Choice;
 use super::view::{BufferId, View, row_major};
-use super::{Cache, Source, Step, steps};
+use super::{Cache, Source, Step, StepResult, steps};
 
 pub(super) struct Buffer {
     pub source: Source,
@@ -33,6 +33,8 @@ pub(super) struct Scheduler<'a> {
     steps: Vec<Step>,
     buffers: Vec<Buffer>,
     views: Vec<Option<View>>,
+    /// The results of each primitive that has several.
+    several: FxHashMap<ValueId, Vec<View>>,
     copies: FxHashMap<(View, Vec<usize>), View>,
     /// Of the choice at hand.
     origins: Vec<Arc<Origin>>,
@@ -46,6 +48,7 @@ impl<'a> Scheduler<'a> {
             steps: Vec::new(),
             buffers: Vec::new(),
             views: vec![None; graph.program.values.len()],
+            several: FxHashMap::default(),
             copies: FxHashMap::default(),
             origins: Vec::new(),
         }
@@ -90,6 +93,7 @@ impl<'a> Scheduler<'a> {
         let value = &self.graph.program[id];
         Ok(match &value.prim {
             Prim::Input(number) => self.buffer_like(id, Source::Input(*number)),
+            Prim::Result(result) => self.several[&value.operands[0]][*result].clone(),
             Prim::Reshape(_) => {
                 let x = self.view(value.operands[0])?;
                 self.reshape(x, value.shape())?
@@ -215,19 +219,46 @@ impl<'a> Scheduler<'a> {
         ty: &Type,
         kernel: impl Fn(&Frame, &mut [u8]) -> Result<()> + Send + Sync + 'static,
     ) -> View {
-        let shape = ty.shape.as_deref().unwrap_or_default();
-        let output = self.buffer(Source::Step(self.steps.len()), ty.data_type, shape, order);
+        let output = self.result_buffer(self.steps.len(), 0, ty, order);
         self.steps.push(Step {
             name: name.into(),
             origins: self.origins.clone(),
             operands: inputs.iter().map(|input| self.buffers[input.buffer].source).collect(),
-            ty: ty.clone(),
+            types: vec![ty.clone()],
             kernel: Box::new(kernel),
             inputs,
             output: output.clone(),
+            further: Vec::new(),
             overwrites: None,
         });
         output
+    }
+
+    /// Adds a step that gives the results of `value`'s primitive, each with its order of axes.
+    /// `kernel` is not called if all of them are empty.
+    pub fn step_with_results(
+        &mut self,
+        value: ValueId,
+        name: impl Into<String>,
+        inputs: Vec<View>,
+        results: &[(Type, Vec<usize>)],
+        kernel: impl Fn(&Frame, &mut [&mut [u8]]) -> Result<()> + Send + Sync + 'static,
+    ) -> View {
+        let (step, (ty, order)) = (self.steps.len(), &results[0]);
+        let first = self.step_in(order, name, inputs, ty, with_further(kernel));
+        let mut views = vec![first.clone()];
+        for (result, (ty, order)) in results.iter().enumerate().skip(1) {
+            views.push(self.result_buffer(step, result, ty, order));
+            self.steps[step].types.push(ty.clone());
+            self.steps[step].further.push(views[result].buffer);
+        }
+        self.several.insert(value, views);
+        first
+    }
+
+    fn result_buffer(&mut self, step: usize, result: usize, ty: &Type, order: &[usize]) -> View {
+        let shape = ty.shape.as_deref().unwrap_or_default();
+        self.buffer(Source::Step(StepResult { step, result }), ty.data_type, shape, order)
     }
 
     /// Lists constants that the last step's kernel holds in a form of its own among its operands.

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use ge_ir::Origin;
-use ge_prim::{Prim, ValueId};
+use ge_prim::ValueId;
 use smallvec::SmallVec;
 
 use super::analysis::{Analysis, Kind};
@@ -66,8 +66,7 @@ pub(super) fn select(graph: &Analysis) -> Vec<Choice> {
         if let Some((fusion, covered)) = recognise(graph, root) {
             read(&fusion.inputs(), Reader::Other);
             choices.push(Choice { root, fusion: Some(fusion), covered });
-        } else if let Prim::Map(scalar) = value.prim {
-            let (operation, covered) = Operation::at(graph, root, scalar);
+        } else if let Some(operation) = Operation::of(value) {
             let number = match reader {
                 Reader::Map(number) if maps[number].0.admits(graph, root) => number,
                 _ => {
@@ -77,7 +76,7 @@ pub(super) fn select(graph: &Analysis) -> Vec<Choice> {
             };
             read(&operation.operands, Reader::Map(number));
             maps[number].0.add(root, operation);
-            maps[number].1.extend(covered);
+            maps[number].1.push(root);
         } else {
             read(&value.operands, Reader::Other);
             choices.push(Choice { root, fusion: None, covered: vec![root] });

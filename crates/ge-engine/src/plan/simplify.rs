@@ -7,12 +7,16 @@ use std::ops::Index;
 use std::sync::Arc;
 
 use ge_ir::{DataType, Origin, Tensor};
-use ge_prim::{Dim, Prim, Program, Reduction, Scalar, Sizes, Span, Type, Value, ValueId};
+use ge_prim::{
+    Composite, Dim, Norm, Prim, Program, Reduction, Scalar, Sizes, Span, Type, Value, ValueId,
+    joint_shape,
+};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::analysis::{is_fixed, number};
 use super::constants::MOST_COMPARED;
+use super::raise::Replacement;
 use super::steps::reference::evaluate;
 use super::view::matrix_transpose;
 
@@ -31,6 +35,7 @@ const RULES: &[Rule] = &[
     broadcast_last,
     drop_neutral,
     undo_widening,
+    narrow_composite,
     expand_power,
     widen,
     transpose_last,
@@ -52,7 +57,7 @@ enum Lineage {
 }
 
 #[derive(Default)]
-struct Rewriter {
+pub(super) struct Rewriter {
     program: Program,
     known: FxHashMap<Key, ValueId>,
     lineage: Vec<Lineage>,
@@ -60,13 +65,16 @@ struct Rewriter {
 }
 
 pub(super) fn simplify(program: &Program) -> Program {
+    rewrite(program, &FxHashMap::default())
+}
+
+/// Simplifies a program in which some values are made anew.
+pub(super) fn rewrite(
+    program: &Program,
+    replacements: &FxHashMap<ValueId, Replacement>,
+) -> Program {
     let mut rw = Rewriter::default();
-    let mut moved: Vec<ValueId> = Vec::with_capacity(program.values.len());
-    for value in &program.values {
-        rw.origin = value.origin.clone();
-        let operands: SmallVec<[_; 4]> = value.operands.iter().map(|x| moved[x.index()]).collect();
-        moved.push(rw.add(value.prim.clone(), &operands, value.ty.clone()));
-    }
+    let moved = rw.walk(program, None, replacements);
     let renumbered = |values: &[ValueId]| values.iter().map(|value| moved[value.index()]).collect();
     let mut simple = Program {
         symbols: program.symbols.clone(),
@@ -77,12 +85,59 @@ pub(super) fn simplify(program: &Program) -> Program {
     };
     simple.symbols.renumber(|value| moved[value.index()]);
     simple.prune();
+    debug_assert_eq!(simple.verify().map_err(|fault| fault.to_string()), Ok(()));
     simple
 }
 
+/// Whether a composite of that type has a step. Any other is replaced by its body.
+fn has_step(composite: &Composite, data_type: DataType) -> bool {
+    match composite {
+        Composite::Gated(_) | Composite::Attention(_) => data_type == DataType::Float32,
+        Composite::Softmax { axes, .. } | Composite::Norm(Norm { axes, .. }) => {
+            data_type != DataType::Float64 && !axes.is_empty()
+        }
+        Composite::GroupNorm { .. } | Composite::BatchNorm { .. } => false,
+    }
+}
+
 impl Rewriter {
+    /// Adds a program, or a body on `arguments`, and says where each of its values went.
+    fn walk(
+        &mut self,
+        program: &Program,
+        arguments: Option<&[ValueId]>,
+        replacements: &FxHashMap<ValueId, Replacement>,
+    ) -> Vec<ValueId> {
+        let mut moved: Vec<ValueId> = Vec::with_capacity(program.values.len());
+        let mut inlined: FxHashMap<ValueId, Vec<ValueId>> = FxHashMap::default();
+        for (id, value) in program.iter() {
+            if arguments.is_none() {
+                self.origin = value.origin.clone();
+            }
+            let operands: SmallVec<[_; 4]> =
+                value.operands.iter().map(|x| moved[x.index()]).collect();
+            let new = match (&value.prim, arguments, replacements.get(&id)) {
+                (.., Some(replacement)) => replacement(self, &moved),
+                (Prim::Input(number), Some(arguments), _) => arguments[*number],
+                (Prim::Composite(kind), ..) if !has_step(kind, value.data_type()) => {
+                    let body = self.program.body_of(kind, &operands);
+                    let inner = self.walk(&body, Some(&operands), &FxHashMap::default());
+                    inlined
+                        .entry(id)
+                        .or_insert(body.outputs.iter().map(|x| inner[x.index()]).collect())[0]
+                }
+                (Prim::Result(result), ..) if inlined.contains_key(&value.operands[0]) => {
+                    inlined[&value.operands[0]][*result]
+                }
+                (prim, ..) => self.add(prim.clone(), &operands, value.ty.clone()),
+            };
+            moved.push(new);
+        }
+        moved
+    }
+
     /// Takes the type as given, so that no rewrite can add a guard.
-    fn add(&mut self, prim: Prim, operands: &[ValueId], ty: Type) -> ValueId {
+    pub fn add(&mut self, prim: Prim, operands: &[ValueId], ty: Type) -> ValueId {
         let value = Value { prim, operands: operands.into(), ty, origin: self.origin.clone() };
         if let Some(simpler) = RULES.iter().find_map(|rule| rule(self, &value)) {
             return simpler;
@@ -107,7 +162,7 @@ impl Rewriter {
         self.lineage.push(match value.prim {
             Prim::Input(_) => Lineage::Data,
             Prim::Conv { .. } | Prim::ConvTranspose { .. } | Prim::Pool { .. } => Lineage::Window,
-            Prim::Map(_) => inherited,
+            ref prim if prim.is_elementwise() => inherited,
             _ => inherited.min(Lineage::Data),
         });
         self.program.push(value)
@@ -117,11 +172,21 @@ impl Rewriter {
         self.add(prim, &[x], Type::new(self[x].data_type(), shape))
     }
 
-    fn reshape(&mut self, x: ValueId, shape: &[Dim]) -> ValueId {
+    pub fn broadcast(&mut self, x: ValueId, shape: &[Dim]) -> ValueId {
+        self.view(Prim::Broadcast(shape.to_vec()), x, shape)
+    }
+
+    /// A map whose result has the type of its operands.
+    pub fn map(&mut self, scalar: Scalar, operands: &[ValueId]) -> ValueId {
+        let shape = joint_shape(operands.iter().map(|&x| self[x].shape()));
+        self.add(Prim::Map(scalar), operands, Type::new(self[operands[0]].data_type(), shape))
+    }
+
+    pub fn reshape(&mut self, x: ValueId, shape: &[Dim]) -> ValueId {
         self.view(Prim::Reshape(shape.to_vec()), x, shape)
     }
 
-    fn transpose(&mut self, x: ValueId, order: &[usize]) -> ValueId {
+    pub fn transpose(&mut self, x: ValueId, order: &[usize]) -> ValueId {
         let shape: Vec<Dim> = order.iter().map(|&axis| self[x].shape()[axis].clone()).collect();
         self.view(Prim::Transpose(order.to_vec()), x, &shape)
     }
@@ -161,7 +226,9 @@ fn drop_idle(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
 /// Computes a small value from small constants. What fails is left for the run to report.
 fn fold_small(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
     let small = |&x: &ValueId| rw[x].constant().filter(|tensor| tensor.len() <= MOST_FOLDED);
-    if matches!(value.prim, Prim::Input(_) | Prim::Const(_) | Prim::Random { .. }) {
+    if matches!(value.prim, Prim::Input(_) | Prim::Const(_) | Prim::Random { .. })
+        || value.prim.has_further_results()
+    {
         return None;
     }
     let operands: Vec<&Tensor> = value.operands.iter().map(small).collect::<Option<_>>()?;
@@ -226,7 +293,7 @@ fn broadcast_last(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
             let source = rw[value.operands[0]].operands[0];
             return Some(rw.view(value.prim.clone(), source, value.shape()));
         }
-        Prim::Map(_) if value.operands.iter().any(is_broadcast) => {}
+        ref prim if prim.is_elementwise() && value.operands.iter().any(is_broadcast) => {}
         _ => return None,
     }
     let source = |x: &ValueId| if is_broadcast(x) { rw[*x].operands[0] } else { *x };
@@ -248,8 +315,7 @@ fn broadcast_last(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
 /// Moves the transpose that follows a channels-last convolution past the maps after it, so that
 /// they can join the convolution and the transpose can cancel the next one's.
 fn transpose_last(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
-    let Prim::Map(_) = value.prim else { return None };
-    let rank = value.shape().len();
+    let rank = value.prim.is_elementwise().then(|| value.shape().len())?;
     let mut transposes = value.operands.iter().filter_map(|&x| rw.as_transpose(x));
     let (_, order) = transposes.find(|(x, _)| rw.lineage[x.index()] == Lineage::Window)?;
     // Other data would be turned away from the layout that it has, as in a norm over the channels.
@@ -302,6 +368,18 @@ fn undo_widening(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
     let Prim::Map(Scalar::Cast(wide)) = middle.prim else { return None };
     let exact = narrow.is_float() && wide.is_float() && wide.size() > narrow.size();
     Some(middle.operands[0]).filter(|&x| exact && rw[x].ty == value.ty)
+}
+
+/// Lets a softmax or a norm read and write the 16-bit type that is cast to and from it.
+fn narrow_composite(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
+    let Prim::Map(Scalar::Cast(DataType::Float16 | DataType::BFloat16)) = value.prim else {
+        return None;
+    };
+    let Value { prim, mut operands, .. } = rw[value.operands[0]].clone();
+    let Prim::Composite(Composite::Softmax { .. } | Composite::Norm(_)) = prim else { return None };
+    let Prim::Map(Scalar::Cast(DataType::Float32)) = rw[operands[0]].prim else { return None };
+    operands[0] = Some(rw[operands[0]].operands[0]).filter(|&x| rw[x].ty == value.ty)?;
+    Some(rw.add(prim, &operands, value.ty.clone()))
 }
 
 /// Writes squares and cubes as products.

@@ -12,7 +12,7 @@ const VECTORS: usize = 8;
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 #[rustfmt::skip]
 pub(super) enum Action {
-    Neg, Abs, Square, Exp, Erf, Tanh, Sigmoid, Silu, Gelu, GeluTanh,
+    Neg, Abs, Square, Exp, Erf, Tanh, Sigmoid, Silu, Gelu, GeluTanh, HardSwish,
     Add, Mul, Sub, Div, Max, Min,
     /// The same, of `y` and `x`.
     SubFrom, DivInto, MaxOf, MinOf,
@@ -29,7 +29,7 @@ impl Action {
                 }
             };
         }
-        namesakes!(Neg Abs Exp Erf Tanh Sigmoid Silu Gelu GeluTanh Add Mul Sub Div Max Min)
+        namesakes!(Neg Abs Exp Erf Tanh Sigmoid Silu Gelu GeluTanh HardSwish Add Mul Sub Div Max Min)
     }
 
     pub(super) fn is_unary(self) -> bool {
@@ -132,6 +132,7 @@ unsafe fn block<S: Simd, const N: usize>(s: S, call: &Call, at: usize, lanes: us
                 Action::Silu => each!(|x, _| math::silu(s, x)),
                 Action::Gelu => each!(|x, _| math::gelu(s, x)),
                 Action::GeluTanh => each!(|x, _| math::gelu_tanh(s, x)),
+                Action::HardSwish => each!(|x, _| math::hard_swish(s, x)),
                 Action::Add => with_operand!(|x, y| s.add(x, y)),
                 Action::Mul => with_operand!(|x, y| s.mul(x, y)),
                 Action::Sub => with_operand!(|x, y| s.sub(x, y)),

@@ -19,7 +19,7 @@ pub(super) type Loop = unsafe fn(usize, *const u8, *const u8, *const u8, *mut u8
 pub enum Op {
     Neg, Abs, Sign, Not, Floor, Ceil, Round, Trunc, Sqrt, Exp, Expm1, Log, Log1p,
     Sin, Cos, Tan, Asin, Acos, Atan, Sinh, Cosh, Tanh, Asinh, Acosh, Atanh, Erf, Sigmoid,
-    Silu, Gelu, GeluTanh,
+    Silu, Gelu, GeluTanh, HardSwish,
     Add, Sub, Mul, Div, Rem, FloorDiv, FloorMod, Pow, Max, Min, And, Or, Xor, Shl, Shr, Atan2,
     Eq, Ne, Lt, Le,
     /// Takes a bool, the value where it is true, and the value where it is false.
@@ -37,7 +37,7 @@ impl Op {
         match self {
             Neg | Abs | Sign | Not | Floor | Ceil | Round | Trunc | Add | Sub | Mul | Max | Min
             | And | Or | Xor | Shl | Shr | Eq | Ne | Lt | Le | Select => 1,
-            Sqrt | Div | Exp | Tanh | Erf | Sigmoid | Silu | Gelu | GeluTanh => 5,
+            Sqrt | Div | Exp | Tanh | Erf | Sigmoid | Silu | Gelu | GeluTanh | HardSwish => 5,
             _ => 60,
         }
     }

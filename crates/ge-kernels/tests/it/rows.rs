@@ -1,5 +1,7 @@
-use ge_kernels::attention::{Attention, attention};
-use ge_kernels::gemm::{Axis, Matrix};
+use bytemuck::{cast_slice, cast_slice_mut};
+use ge_kernels::Element;
+use ge_kernels::attention::{Head, attention};
+use ge_kernels::gemm::{Activation, Axis, Matrix};
 use ge_kernels::rows::*;
 
 use crate::support::*;
@@ -18,7 +20,9 @@ fn softmax_handles_any_length_and_special_values() {
         x[3 * cols..4 * cols].fill(f32::MIN);
         let rows = x.chunks(cols).map(|row| exact_softmax(row.iter().map(|&x| x.into())));
         let expected: Vec<f64> = rows.flatten().collect();
-        check(&format!("{cols} columns"), &expected, 3e-7, |out| softmax(&x, cols, out));
+        check(&format!("{cols} columns"), &expected, 3e-7, |out| {
+            softmax(Element::F32, cast_slice(&x), Lines::rows(cols), false, cast_slice_mut(out));
+        });
     }
 }
 
@@ -36,9 +40,10 @@ fn norms_are_accurate_far_from_zero() {
                 (x - mean) / (variance + 1e-3).sqrt() * f64::from(gain[i]) + f64::from(bias[i])
             }));
         }
-        let norm = if centred { layer_norm } else { rms_norm };
+        let affine = Affine { gain: Some(&gain), bias: Some(&bias), repeat: 1 };
+        let norm = Normalizer { centred, epsilon: 1e-3, affine, activation: Activation::None };
         check(&format!("{cols} columns"), &expected, 3e-5, |out| {
-            norm(&x, cols, 1e-3, Some(&gain), Some(&bias), out);
+            norm.run(Element::F32, cast_slice(&x), Lines::rows(cols), cast_slice_mut(out), None);
         });
     }
 }
@@ -57,19 +62,19 @@ fn attention_matches_its_definition_on_interleaved_heads() {
                 let data = data[i].get(index * depth..).unwrap_or_default();
                 Matrix { row_stride: stride, ..Matrix::new(data, rows, depth) }
             });
-            Attention {
+            Head {
                 q,
                 k,
                 v,
-                mask: (case != 2).then_some(mask),
+                bias: (case != 2).then_some(mask),
                 scale: 0.25,
-                hides: false,
+                visible: None,
                 zero_if_nan: false,
             }
         };
         let mut expected = Vec::new();
         for (query, index) in (0..queries * heads).map(|i| (i / heads, i % heads)) {
-            let Attention { q, k, v, mask, .. } = head(index);
+            let Head { q, k, v, bias: mask, .. } = head(index);
             let weights = exact_softmax((0..keys).map(|key| {
                 let score: f64 = (0..depth).map(|i| at(q, query, i) * at(k, key, i)).sum();
                 0.25 * score + mask.map_or(0.0, |mask| at(mask, query, key))
@@ -77,7 +82,7 @@ fn attention_matches_its_definition_on_interleaved_heads() {
             let mix = |col| (0..keys).map(|key| weights[key] * at(v, key, col)).sum::<f64>();
             expected.extend((0..depth).map(mix));
         }
-        let axes = [Axis { size: heads, strides: [depth, depth, depth, 0, depth] }];
+        let axes = [Axis { size: heads, strides: [depth, depth, depth, 0, 0, depth] }];
         check(&format!("case {case}"), &expected, 2e-6, |out| {
             attention(&axes, &head(0), out, stride)
         });

@@ -1,11 +1,13 @@
 //! The reference evaluator: plain loops that define what each primitive computes.
 
+mod bodies;
 mod movement;
 mod number;
 mod numeric;
 mod windows;
 
 use ge_ir::{Code, DataType, Diagnostic, Result, Tensor, element_count};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::{Prim, Program, Scalar, Sizes};
@@ -17,25 +19,33 @@ pub fn run(program: &Program, inputs: &[Tensor], sizes: &Sizes) -> Result<Vec<Te
     let operands = program.values.iter().flat_map(|value| &value.operands);
     operands.chain(&program.outputs).for_each(|value| uses[value.index()] += 1);
     let mut tensors: Vec<Option<Tensor>> = Vec::with_capacity(uses.len());
-    for value in &program.values {
-        let tensor = if let Prim::Input(number) = value.prim {
-            inputs[number].clone()
-        } else {
-            let operands: SmallVec<[_; 4]> =
-                value.operands.iter().flat_map(|v| &tensors[v.index()]).collect();
-            apply(&value.prim, &operands, value.data_type(), &sizes.lengths(value.shape()), sizes)
-                .map_err(|problem| problem.at_origin(value.origin.as_deref()))?
+    let mut several = FxHashMap::<_, Vec<Tensor>>::default();
+    for (id, value) in program.iter() {
+        let operands: SmallVec<[_; 4]> =
+            value.operands.iter().flat_map(|v| &tensors[v.index()]).collect();
+        let mut first_of = |results: Vec<Tensor>| several.entry(id).or_insert(results)[0].clone();
+        let tensor = match &value.prim {
+            Prim::Input(number) => Ok(inputs[*number].clone()),
+            Prim::Loop(work) => bodies::repeat(work, &operands, sizes).map(&mut first_of),
+            Prim::Composite(kind) => bodies::composite(kind, &operands, sizes).map(&mut first_of),
+            Prim::Result(result) => Ok(several[&value.operands[0]][*result].clone()),
+            prim => apply(prim, &operands, value.data_type(), &sizes.lengths(value.shape()), sizes),
         };
+        let tensor = tensor.map_err(|problem| problem.at_origin(value.origin.as_deref()))?;
+        drop(operands);
         tensors.push(Some(tensor));
         for operand in &value.operands {
             uses[operand.index()] -= 1;
-            tensors[operand.index()].take_if(|_| uses[operand.index()] == 0);
+            if uses[operand.index()] == 0 {
+                tensors[operand.index()] = None;
+                several.remove(operand);
+            }
         }
     }
     Ok(program.outputs.iter().filter_map(|output| tensors[output.index()].clone()).collect())
 }
 
-/// Evaluates one primitive, whose result has that type and shape.
+/// Evaluates one primitive other than a loop, whose first result has that type and shape.
 pub fn apply(
     prim: &Prim,
     operands: &[&Tensor],
@@ -71,7 +81,13 @@ pub fn apply(
             Err(Diagnostic::new(*code, message.as_str()))
         }
         Prim::Check(..) => Tensor::from_bools(&[], &[true]),
-        Prim::Input(_) | Prim::Unknown | Prim::Param | Prim::Structured(_) | Prim::Result(_) => {
+        Prim::Composite(kind) => Ok(bodies::composite(kind, operands, sizes)?.swap_remove(0)),
+        Prim::Input(_)
+        | Prim::Loop(_)
+        | Prim::Result(_)
+        | Prim::Unknown
+        | Prim::Param
+        | Prim::Structured(_) => {
             Err(Diagnostic::new(Code::Internal, format!("{} cannot be evaluated", prim.name())))
         }
         _ if operands[0].data_type().is_float() => {

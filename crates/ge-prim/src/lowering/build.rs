@@ -119,17 +119,6 @@ impl Lowering<'_> {
         self.cast(mean, self.data_type(x))
     }
 
-    /// `exp(x - max) / sum`, jointly over the axes.
-    pub fn softmax(&mut self, x: ValueId, axes: &[usize]) -> Result<ValueId> {
-        let wide = self.widen(x)?;
-        let peak = self.reduce(Reduction::Max, wide, axes)?;
-        let shifted = self.sub(wide, peak)?;
-        let weights = self.map(Scalar::Exp, [shifted])?;
-        let total = self.reduce(Reduction::Sum, weights, axes)?;
-        let shares = self.div(weights, total)?;
-        self.cast(shares, self.data_type(x))
-    }
-
     pub fn matmul(&mut self, a: ValueId, b: ValueId) -> Result<ValueId> {
         self.emit(Prim::MatMul, &[a, b])
     }

@@ -170,7 +170,8 @@ impl Trace {
             let fits = !ty.data_type.is_float() && ty.data_type != DataType::UInt64;
             (fits && ty.fixed_count()? <= MOST_FOLLOWED).then(|| ty.fixed_shape())?
         };
-        let shape = small_shape(ty).filter(|_| has_fixed_sizes(prim))?;
+        let shape =
+            small_shape(ty).filter(|_| !prim.has_further_results() && has_fixed_sizes(prim))?;
         let shapes = operands
             .iter()
             .map(|&id| small_shape(&self.program[id].ty))

@@ -88,7 +88,7 @@ impl Lowering<'_> {
             let call = Call::While { condition: condition.clone(), body: body.clone() };
             return self.call(call, carried, vec![DataType::Undefined.into(); carried.len()]);
         }
-        let (body, results) = self.loop_body(body, &[], carried)?;
+        let (body, results) = self.loop_body(body, &[], [carried, &[]], 0)?;
         let condition =
             self.block(&results, |cx, params| match cx.inline(condition, params)?[..] {
                 [verdict] if cx.data_type(verdict) == DataType::Undefined => Err(Halt::Unknown),
@@ -101,36 +101,23 @@ impl Lowering<'_> {
         Ok(self.structured(Structured::While { condition, body }, carried, results))
     }
 
-    /// `range` is the start, the limit and the step, as scalars of one integer type.
-    pub fn repeat_for(
-        &mut self,
-        range: [ValueId; 3],
-        body: &Region,
-        carried: &[ValueId],
-    ) -> Result<Vec<ValueId>> {
-        let operands = [&range, carried].concat();
-        if self.is_running() {
-            let results = vec![DataType::Undefined.into(); carried.len()];
-            return self.call(Call::For { body: body.clone() }, &operands, results);
-        }
-        let (body, results) = self.loop_body(body, &range[..1], carried)?;
-        Ok(self.structured(Structured::For { body }, &operands, results))
-    }
-
-    /// Lowers the body again, with more general types, until they survive a pass.
-    fn loop_body(
+    /// Lowers the body again, with more general types, until they survive a pass. The body also
+    /// takes `whole`, and gives that many `items` after the carried values.
+    pub(super) fn loop_body(
         &mut self,
         body: &Region,
         counters: &[ValueId],
-        carried: &[ValueId],
+        [carried, whole]: [&[ValueId]; 2],
+        items: usize,
     ) -> Result<(Block, Vec<Sketch>)> {
         let (mut types, problems) = (self.sketches(carried), self.trace.problems.len());
         loop {
             let params = [self.sketches(counters), types.clone()].concat();
-            let block = self.block(&params, |cx, params| cx.inline(body, params))?;
+            let block =
+                self.block(&params, |cx, params| cx.inline(body, &[params, whole].concat()))?;
             if !self.relax(
                 &mut types,
-                &block.results,
+                &block.results[..block.results.len() - items],
                 "the loop's inputs and its body's outputs",
             )? {
                 return Ok((block, types));
@@ -186,7 +173,7 @@ impl Lowering<'_> {
         Ok(Block { values, params, results: results? })
     }
 
-    fn structured(
+    pub(super) fn structured(
         &mut self,
         work: Structured,
         operands: &[ValueId],
@@ -204,7 +191,7 @@ impl Lowering<'_> {
             .collect()
     }
 
-    fn enter<'r>(&self, region: &'r Region) -> Result<Scope<'r>>
+    pub(super) fn enter<'r>(&self, region: &'r Region) -> Result<Scope<'r>>
     where
         Self: 'r,
     {
@@ -216,7 +203,11 @@ impl Lowering<'_> {
         Ok(Scope { root, graph, depth, ..self.scope })
     }
 
-    fn inline(&mut self, region: &Region, arguments: &[ValueId]) -> Result<Vec<ValueId>> {
+    pub(super) fn inline(
+        &mut self,
+        region: &Region,
+        arguments: &[ValueId],
+    ) -> Result<Vec<ValueId>> {
         let scope = self.enter(region)?;
         self.trace.nested_nodes += scope.graph.len().max(1);
         if self.trace.nested_nodes > MOST_NESTED_NODES {
@@ -283,14 +274,18 @@ impl Lowering<'_> {
     }
 
     /// The number of the next call, in a run.
-    fn next_call(&mut self) -> Option<Request> {
+    pub(super) fn next_call(&mut self) -> Option<Request> {
         let run = self.trace.run.as_mut()?;
         run.calls_made += usize::from(self.scope.depth == 0);
         Some(Request::Call(run.calls_made))
     }
 
     /// The results of a request that an earlier attempt at this node made.
-    fn answer(&mut self, request: Request, results: &[Sketch]) -> Option<Result<Vec<ValueId>>> {
+    pub(super) fn answer(
+        &mut self,
+        request: Request,
+        results: &[Sketch],
+    ) -> Option<Result<Vec<ValueId>>> {
         let done = self.trace.run.as_ref()?.done.as_ref().filter(|_| self.scope.depth == 0)?;
         let (call, facts) = (done.iter().position(|&made| made == request)?, self.scope.facts?);
         let returned = results.iter().enumerate().map(|(result, sketch)| {
@@ -309,7 +304,12 @@ impl Lowering<'_> {
         Some(returned.collect())
     }
 
-    fn cut<T>(&mut self, request: Request, call: Call, operands: &[ValueId]) -> Result<T> {
+    pub(super) fn cut<T>(
+        &mut self,
+        request: Request,
+        call: Call,
+        operands: &[ValueId],
+    ) -> Result<T> {
         if let Some(run) = self.trace.run.as_mut().filter(|_| self.scope.depth == 0) {
             run.pending = Some((request, call, operands.to_vec()));
         }

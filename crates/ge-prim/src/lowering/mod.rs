@@ -2,8 +2,10 @@
 
 mod attrs;
 mod build;
+mod composites;
 mod contents;
 mod control;
+mod loops;
 mod ports;
 mod trace;
 mod walk;

@@ -8,7 +8,8 @@ use smallvec::SmallVec;
 
 use super::Scope;
 use crate::{
-    Atom, Call, Dim, Prim, Program, Request, Result, Scalar, Supply, Symbols, Type, Value,
+    Atom, Call, Composite, Dim, Prim, Program, Request, Result, Scalar, Supply, Symbols, Type,
+    Value,
 };
 use crate::{Sizes, ValueId, eval};
 
@@ -74,7 +75,7 @@ pub(crate) struct Run {
 }
 
 /// A point to which the effects of a trace can be undone.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Mark {
     writes: usize,
     checks: usize,
@@ -276,6 +277,7 @@ impl Trace {
             (constants.collect::<Option<SmallVec<[_; 4]>>>()?, ty.fixed_shape()?);
         let is_cheap = match prim {
             Prim::Reshape(_) => true,
+            _ if prim.has_further_results() => false,
             Prim::Conv { .. } | Prim::ConvTranspose { .. } | Prim::Pool { .. } => false,
             _ => constants
                 .iter()
@@ -299,6 +301,7 @@ impl Trace {
         }
         let (stretched, target, kept_axes) = match prim {
             Prim::Map(_) | Prim::Broadcast(_) => (operands, ty.clone(), 0),
+            Prim::Composite(Composite::Norm(_)) => (&mut operands[1..], ty.clone(), 0),
             Prim::MatMul => (operands, ty.clone(), 2),
             Prim::Scatter(..) => {
                 let updates = self.program[operands[2]].ty.clone();

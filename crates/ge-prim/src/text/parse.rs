@@ -8,12 +8,12 @@ use rustc_hash::FxHashMap;
 
 use super::short_name;
 use crate::{
-    Atom, Dim, Prim, Program, Reduction, Result, Scalar, Span, Type, Value, ValueId, Window, eval,
-    fail,
+    Atom, Composite, Dim, Norm, Prim, Program, Reduction, Result, Scalar, Span, Type, Value,
+    ValueId, Window, eval, fail,
 };
 
 impl Program {
-    /// Reads what `Display` writes, for the primitives that can run. A constant with one number
+    /// Reads what `Display` writes, for the primitives that passes are tested on. A constant with one number
     /// holds it everywhere, and one with none holds seeded numbers in [-1, 1).
     pub fn parse(text: &str) -> ge_ir::Result<Self> {
         let mut parser = Parser {
@@ -132,6 +132,24 @@ impl<'a> Parser<'a> {
                 last: self.literal()?,
             },
             "scan" => Prim::Scan(self.reduction()?, self.literal()?),
+            "result" => Prim::Result(self.literal()?),
+            "softmax" | "logsoftmax" => {
+                Composite::Softmax { axes: self.numbers()?, log: kind == "logsoftmax" }.into()
+            }
+            "layernorm" | "rmsnorm" => Composite::Norm(Norm {
+                axes: self.numbers()?,
+                centred: kind == "layernorm",
+                epsilon: self.literal::<f64>()?.into(),
+                has_gain: self.literal()?,
+                has_bias: self.literal()?,
+            })
+            .into(),
+            "groupnorm" => Composite::GroupNorm {
+                groups: self.next_dim()?,
+                members: self.next_dim()?,
+                epsilon: self.literal::<f64>()?.into(),
+            }
+            .into(),
             "matmul" => Prim::MatMul,
             "conv" => Prim::Conv { groups: self.literal()?, window: self.window()? },
             "convtranspose" => {

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::short_name;
-use crate::{Dim, Prim, Program, Reduction, Scalar, Span, ValueId, Window};
+use crate::{Composite, Dim, Prim, Program, Reduction, Scalar, Span, ValueId, Window};
 
 /// Larger constants are shown by type alone.
 const MOST_SHOWN: usize = 16;
@@ -44,6 +44,27 @@ impl Program {
         format!("{}:{}{step}", self.symbols.text(start), self.symbols.text(length))
     }
 
+    fn composite_text(&self, composite: &Composite) -> String {
+        match composite {
+            Composite::Gated(_) => String::new(),
+            Composite::Softmax { axes, .. } => numbers(axes),
+            Composite::Norm(norm) => {
+                format!(
+                    "{} {:?} {} {}",
+                    numbers(&norm.axes),
+                    norm.epsilon,
+                    norm.has_gain,
+                    norm.has_bias
+                )
+            }
+            Composite::GroupNorm { groups, members, epsilon } => {
+                format!("{} {} {epsilon:?}", self.symbols.text(groups), self.symbols.text(members))
+            }
+            Composite::BatchNorm { axis, epsilon } => format!("{axis} {epsilon:?}"),
+            Composite::Attention(attention) => format!("{attention:?}"),
+        }
+    }
+
     fn parameters_text(&self, id: ValueId) -> String {
         match &self[id].prim {
             Prim::Const(tensor) if tensor.len() <= MOST_SHOWN => {
@@ -78,6 +99,12 @@ impl Program {
             Prim::Scatter(axis, Some(how)) => format!("{axis} {}", reduction(how)),
             Prim::ArgSort { axis, descending } => format!("{axis} {descending}"),
             Prim::Check(_, message) => format!("{message:?}"),
+            Prim::Composite(composite) => self.composite_text(composite),
+            Prim::Loop(work) => {
+                let body = Program { symbols: self.symbols.clone(), ..work.body.clone() };
+                let (trips, body) = (self.symbols.text(&work.trips), body.to_string());
+                format!("{trips} {:?}\n    {}", work.roles, body.replace('\n', "\n    "))
+            }
             Prim::Structured(work) => format!("{work:?}"),
         }
     }

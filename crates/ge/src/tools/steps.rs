@@ -23,7 +23,7 @@ pub(crate) fn steps_as_graph(name: &str, plan: &Plan) -> Result<Graph> {
         }
         node.attrs
             .set(ORIGINAL_NAMES, Vec::from_iter(step.origins.iter().map(|o| o.name.to_string())));
-        let added = builder.add(node, plan.program().describe(&step.ty))?;
+        let added = builder.add(node, step.types.iter().map(|ty| plan.program().describe(ty)))?;
         builder.steps.push(added);
     }
     builder.graph.outputs =
@@ -46,8 +46,16 @@ impl Builder<'_> {
         node
     }
 
-    fn add(&mut self, mut node: Node, desc: TensorDesc) -> Result<Outlet> {
-        node.push_output(Port::new("y").with_desc(desc));
+    fn add(
+        &mut self,
+        mut node: Node,
+        descs: impl IntoIterator<Item = TensorDesc>,
+    ) -> Result<Outlet> {
+        for (result, desc) in descs.into_iter().enumerate() {
+            let port =
+                if result == 0 { Port::new("y") } else { Port::member_of("further", result - 1) };
+            node.push_output(port.with_desc(desc));
+        }
         Ok(self.graph.add_node(node)?.output(0))
     }
 
@@ -58,7 +66,7 @@ impl Builder<'_> {
         let value = &self.plan.program()[id];
         let mut node = self.node(value.origin.as_deref(), op_type);
         value.constant().into_iter().for_each(|tensor| node.attrs.set("value", tensor.clone()));
-        let added = self.add(node, self.plan.program().desc(id))?;
+        let added = self.add(node, [self.plan.program().desc(id)])?;
         self.values.insert(id, added);
         Ok(added)
     }
@@ -67,7 +75,7 @@ impl Builder<'_> {
         match source {
             Source::Input(number) => self.value(self.plan.program().inputs[number], "Data"),
             Source::Constant(id) => self.value(id, "Const"),
-            Source::Step(number) => Ok(self.steps[number]),
+            Source::Step(made) => Ok(self.steps[made.step].node.output(made.result)),
         }
     }
 }

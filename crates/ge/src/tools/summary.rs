@@ -99,6 +99,11 @@ fn operations(program: &Program, value: &Value) -> Option<u64> {
         |lengths: &[usize]| lengths.iter().fold(1u64, |n, &length| n.saturating_mul(length as u64));
     let (places, each) = match &value.prim {
         Prim::Structured(_) => return None,
+        Prim::Composite(kind) => {
+            value.ty.fixed_count()?;
+            return all_operations(&program.body_of(kind, &value.operands));
+        }
+        Prim::Loop(work) => (vec![work.trips.fixed()? as usize], all_operations(&work.body)?),
         Prim::Unknown => return value.ty.shape.as_ref().map(|_| 0),
         Prim::Map(Scalar::Cast(_)) => return Some(0),
         Prim::Map(_) => (value.ty.fixed_shape()?, 1),
@@ -110,4 +115,8 @@ fn operations(program: &Program, value: &Value) -> Option<u64> {
         _ => return Some(0),
     };
     Some(product(&places).saturating_mul(each))
+}
+
+fn all_operations(body: &Program) -> Option<u64> {
+    body.values.iter().try_fold(0u64, |n, value| Some(n.saturating_add(operations(body, value)?)))
 }

@@ -4,13 +4,12 @@
 //! in between is also needed elsewhere.
 
 mod activation;
-mod attention;
 mod conv;
 mod conv_transpose;
 mod int8;
+mod norm;
 mod pool;
 mod product;
-mod rows;
 
 use std::any::Any;
 
@@ -21,7 +20,6 @@ use ge_prim::ValueId;
 use super::analysis::Analysis;
 use super::schedule::Scheduler;
 use super::view::View;
-pub(super) use activation::activation;
 pub(super) use product::merge_products;
 
 /// Several primitives that run as one.
@@ -45,25 +43,27 @@ pub(super) trait Fusion: Any {
 fn name_with_epilogue(kernel: &str, has: [bool; 3], activation: Activation) -> String {
     let parts = ["+scale", "+bias", "+residual"].into_iter().zip(has);
     let parts: String = parts.filter_map(|(part, has)| has.then_some(part)).collect();
-    let activation = match activation {
+    format!("{kernel}{parts}{}", activation_suffix(activation))
+}
+
+/// How a step's name ends if it has that activation.
+pub(super) fn activation_suffix(activation: Activation) -> String {
+    match activation {
         Activation::None => String::new(),
         Activation::Clamp(0.0, f32::INFINITY) => "+relu".to_owned(),
         Activation::Clamp(..) => "+clamp".to_owned(),
         _ => format!("+{activation:?}").to_lowercase(),
-    };
-    format!("{kernel}{parts}{activation}")
+    }
 }
 
 type Pattern = fn(&Analysis, ValueId) -> Option<Box<dyn Fusion>>;
 
 /// In the order in which they are tried.
 pub(super) const PATTERNS: &[Pattern] = &[
-    attention::recognise,
     product::recognise,
     conv::recognise,
     conv_transpose::recognise,
     pool::recognise,
     int8::recognise,
-    rows::recognise_softmax,
-    rows::recognise_norm,
+    norm::recognise,
 ];

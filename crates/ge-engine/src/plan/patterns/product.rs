@@ -60,8 +60,6 @@ fn affine(graph: &Analysis, value: ValueId, depth: usize) -> Option<Product> {
     let inner = |x: ValueId| {
         let product = affine(graph, x, depth.checked_sub(1)?)?;
         match graph.uses(x) {
-            // Attention is worth more than an epilogue on its second product.
-            1 if super::attention::follows_softmax(graph, product.operands[0]) => None,
             1 => Some(product),
             _ if product.residual.is_some() => None,
             _ => graph.missed("epilogue", value, "the product is also used elsewhere"),

@@ -3,16 +3,14 @@
 
 use ge_ir::{DataType, Result};
 use ge_kernels::Element;
-use ge_kernels::gemm::Activation;
 use ge_kernels::map::{self as kernel, Builder, Layout, MAX_VALUES, Op};
-use ge_prim::{Scalar, Type, ValueId};
+use ge_prim::{Composite, Gate, Prim, Scalar, Type, Value, ValueId};
 use smallvec::SmallVec;
 
 use crate::plan::analysis::Analysis;
 use crate::plan::frame::Operand;
-use crate::plan::patterns::{Fusion, activation};
+use crate::plan::patterns::Fusion;
 use crate::plan::schedule::Scheduler;
-use crate::plan::select::covered;
 use crate::plan::view::{View, row_major};
 
 /// A step's name lists no more operations than this.
@@ -31,20 +29,19 @@ pub struct Operation {
 }
 
 impl Operation {
-    /// How to compute the map `value`, and the values which that covers.
-    pub fn at(graph: &Analysis, value: ValueId, scalar: Scalar) -> (Self, Vec<ValueId>) {
-        let whole = activation(graph, value).and_then(|(activation, x)| {
-            let op = match activation {
-                Activation::Gelu => Op::Gelu,
-                Activation::GeluTanh => Op::GeluTanh,
-                Activation::Silu => Op::Silu,
-                _ => return None,
-            };
-            let operation = Self { function: Function::Apply(op), operands: [x][..].into() };
-            Some((operation, covered(graph, value, &[x]).ok()?))
-        });
-        let operands = graph[value].operands.clone();
-        whole.unwrap_or_else(|| (Self { function: function(scalar), operands }, vec![value]))
+    /// How to compute a value, if it is element-wise.
+    pub fn of(value: &Value) -> Option<Self> {
+        let function = match value.prim {
+            Prim::Map(scalar) => function(scalar),
+            Prim::Composite(Composite::Gated(gate)) => Function::Apply(match gate {
+                Gate::Gelu => Op::Gelu,
+                Gate::GeluTanh => Op::GeluTanh,
+                Gate::Silu => Op::Silu,
+                Gate::HardSwish => Op::HardSwish,
+            }),
+            _ => return None,
+        };
+        Some(Self { function, operands: value.operands.clone() })
     }
 }
 
@@ -154,7 +151,7 @@ pub fn step(
     })
 }
 
-fn element(data_type: DataType) -> Element {
+pub(super) fn element(data_type: DataType) -> Element {
     match data_type {
         DataType::Bool => Element::Bool,
         DataType::Int8 => Element::I8,

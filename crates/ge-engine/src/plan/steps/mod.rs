@@ -1,13 +1,16 @@
 //! The steps of primitives that no pattern took.
 
+mod attention;
 mod indexing;
 pub(super) mod map;
 pub(super) mod movement;
 mod reduce;
 pub(super) mod reference;
+mod repeat;
+pub(super) mod rows;
 
 use ge_ir::{DataType, Result};
-use ge_prim::{Prim, ValueId};
+use ge_prim::{Composite, Prim, ValueId};
 
 use super::schedule::Scheduler;
 use super::view::View;
@@ -21,6 +24,10 @@ pub(super) fn primitive(s: &mut Scheduler, id: ValueId) -> Result<View> {
         Prim::Reduce(how, axes) if reduce::has_kernel(value.data_type()) => {
             reduce::reduce(s, value, *how, axes)
         }
+        Prim::Composite(Composite::Softmax { axes, log }) => rows::softmax(s, id, axes, *log),
+        Prim::Composite(Composite::Norm(_)) => rows::norm(s, id, Default::default()),
+        Prim::Composite(Composite::Attention(kind)) => attention::attention(s, id, *kind),
+        Prim::Loop(work) => repeat::repeat(s, id, work),
         Prim::Concat(axis) => movement::concat(s, value, *axis),
         Prim::Pad(pads) => movement::pad(s, value, pads),
         Prim::ArgReduce { axis, largest, last } if operand_type == Some(DataType::Float32) => {

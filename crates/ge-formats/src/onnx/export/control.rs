@@ -2,7 +2,7 @@
 
 use ge_ir::DataType::{Bool, Int64};
 use ge_ir::Result;
-use ge_prim::{Block, Call, Structured, ValueId};
+use ge_prim::{Block, Call, Loop, Role, Structured, ValueId};
 
 use super::builder::{Wire, ints};
 use super::{Exporter, refusal};
@@ -41,6 +41,22 @@ impl Exporter<'_> {
                     Ok([vec![params[1].clone()], this.block(body, &arguments)?].concat())
                 })
             }
+            Structured::Stacking { body } => {
+                let mut results = self.repeat(&x[0], &x[1], &x[1..], |this, params| {
+                    let next = this.block(body, &[&params[..1], &params[2..]].concat())?;
+                    Ok([&next[..1], &next].concat())
+                })?;
+                // Without a pass, a runtime does not know what the items would have been.
+                for (stack, &item) in results.iter_mut().zip(&body.results).skip(x.len() - 1) {
+                    if self.program[item].ty.fixed_shape().is_some() {
+                        let parts =
+                            [self.out.lengths(stack, 0, 1), self.sizes(self.program[item].shape())];
+                        let shape = self.out.concat(&parts, 0);
+                        *stack = self.out.reshape(stack, &shape);
+                    }
+                }
+                Ok(results)
+            }
             Structured::Call(Call::NonZero) => {
                 let is_set = self.out.cast(&x[0], Bool);
                 let columns = self.out.op("NonZero", [&is_set]).typed(Int64);
@@ -59,6 +75,35 @@ impl Exporter<'_> {
                 Err(refusal("a custom kernel is code, which a model cannot hold"))
             }
         }
+    }
+
+    pub(super) fn counted(&mut self, work: &Loop, operands: &[ValueId]) -> Result<Vec<Wire>> {
+        let x: Vec<_> = operands.iter().map(|&operand| self.wire(operand)).collect();
+        let shapes = work.body.values.iter().flat_map(|value| value.shape());
+        shapes.for_each(|dim| self.compute_symbols(dim));
+        let (trips, carried) = (self.sizes([&work.trips]), work.carried());
+        let (trips, always) = (self.out.reshape_to(&trips, &[]), self.out.number(1.0, Bool));
+        let mut results = self.repeat(&trips, &always, &x[..carried], |this, params| {
+            let mut arguments = params[2..].to_vec();
+            for (all, &role) in x.iter().zip(&work.roles).skip(carried) {
+                let is_sliced = role == Role::Sliced;
+                arguments.push(if is_sliced {
+                    this.out.op("Gather", [all, &params[0]])
+                } else {
+                    all.clone()
+                });
+            }
+            this.symbols.push(Default::default());
+            let next = this.inline(&work.body, &arguments)?;
+            this.symbols.pop();
+            Ok([&params[1..2], &next].concat())
+        })?;
+        // Without a pass, a runtime does not know what the items would have been.
+        for (result, stack) in results.iter_mut().enumerate().skip(carried) {
+            let shape = self.sizes(work.result_type(result).dims().unwrap_or_default());
+            *stack = self.out.reshape(stack, &shape);
+        }
+        Ok(results)
     }
 
     /// Writes a block into the current graph.
@@ -92,7 +137,8 @@ impl Exporter<'_> {
         Ok(self.out.node("If", [&is_low], sides, &types))
     }
 
-    /// `pass` takes the pass's number, the condition and the carried values, and gives the last two.
+    /// `pass` takes the pass's number, the condition and the carried values, and gives the last two
+    /// and then any items to stack.
     fn repeat(
         &mut self,
         most_passes: &Wire,
@@ -105,7 +151,7 @@ impl Exporter<'_> {
         let params: Vec<_> = inputs.iter().map(|input| self.out.fresh(input.ty)).collect();
         let results = pass(self, &params)?;
         let body = self.out.close(outer, "body", (&params, 2), &results)?;
-        let types: Vec<_> = carried.iter().map(|value| value.ty).collect();
+        let types: Vec<_> = results[1..].iter().map(|value| value.ty).collect();
         Ok(self.out.node("Loop", &inputs, vec![body], &types))
     }
 }

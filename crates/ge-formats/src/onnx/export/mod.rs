@@ -1,6 +1,7 @@
 //! ONNX export. It starts from the primitives, so it covers every operator that has a lowering.
 
 mod builder;
+mod composites;
 mod control;
 mod placement;
 mod primitives;
@@ -21,14 +22,14 @@ use super::proto::{Dimension, GraphProto, ModelProto, OperatorSetIdProto, String
 use crate::disk::write_atomically;
 use crate::weights::{LEAST_EXTERNAL, WeightFolder};
 
-const OPSET: i64 = 19;
-const IR_VERSION: i64 = 9;
+/// A model takes a later opset only if it needs an operator of one.
+const LEAST_OPSET: i64 = 19;
 
 struct Exporter<'a> {
     program: &'a Program,
     placement: &'a Placement<'a>,
     out: Builder,
-    /// The tensors of each value that has been written: one, unless it is `Structured`.
+    /// The tensors of each value that has been written: one for each result of its primitive.
     wires: Vec<Vec<Wire>>,
     /// The symbols computed so far, one map for each enclosing scope.
     symbols: Vec<FxHashMap<Symbol, Wire>>,
@@ -45,7 +46,7 @@ pub fn export(
     path: &Path,
     most_inline: usize,
 ) -> Result<(), Diagnostics> {
-    let mut main = main_graph(graph, operators)?;
+    let (mut main, opset) = main_graph(graph, operators)?;
     let mut folder = WeightFolder::beside(path);
     if main.encoded_len() > most_inline {
         for tensor in &mut main.initializer {
@@ -57,11 +58,12 @@ pub fn export(
         }
     }
     let model = ModelProto {
-        ir_version: IR_VERSION,
+        // The version of the format that came with the opset.
+        ir_version: (opset - 1) / 2,
         producer_name: "ge-rs".into(),
         producer_version: env!("CARGO_PKG_VERSION").into(),
         graph: Some(main),
-        opset_import: vec![OperatorSetIdProto { domain: String::new(), version: OPSET }],
+        opset_import: vec![OperatorSetIdProto { domain: String::new(), version: opset }],
         ..ModelProto::default()
     };
     let (length, mut encoded) = (model.encoded_len(), Vec::new());
@@ -75,7 +77,7 @@ pub fn export(
     Ok(())
 }
 
-fn main_graph(graph: &Graph, operators: &dyn Lower) -> Result<GraphProto, Diagnostics> {
+fn main_graph(graph: &Graph, operators: &dyn Lower) -> Result<(GraphProto, i64), Diagnostics> {
     let Lowered { program, checks, first_writer } = ge_prim::lower_graph(graph, operators)?;
     if let Some(writer) = first_writer {
         let message = format!("{} writes in place, and an ONNX model has no state", writer.op_type);
@@ -104,6 +106,8 @@ fn main_graph(graph: &Graph, operators: &dyn Lower) -> Result<GraphProto, Diagno
     let input = input.collect::<Result<_>>()?;
 
     let placement = Placement::new(&program)?;
+    let opset =
+        program.values.iter().filter_map(composites::least_opset).max().unwrap_or(LEAST_OPSET);
     let mut exporter = Exporter {
         program: &program,
         placement: &placement,
@@ -121,7 +125,7 @@ fn main_graph(graph: &Graph, operators: &dyn Lower) -> Result<GraphProto, Diagno
         exporter.out.identity(&exporter.wires[value.index()][0], name);
     }
     let name = if graph.name.is_empty() { "graph" } else { &graph.name }.to_owned();
-    Ok(GraphProto { name, input, output, ..exporter.out.finish() })
+    Ok((GraphProto { name, input, output, ..exporter.out.finish() }, opset))
 }
 
 /// An input or a node's only output is named after the node, and any other output `node:k`.
@@ -146,9 +150,10 @@ impl Exporter<'_> {
     fn values(&mut self, values: &[ValueId]) -> Result<()> {
         for &id in values {
             let value = &self.program[id];
-            self.out.stem = value.origin.as_ref().map(|o| o.name.clone()).unwrap_or_default();
-            let written =
-                self.value(value).map_err(|fault| fault.at_origin(value.origin.as_deref()));
+            if let Some(origin) = &value.origin {
+                self.out.stem = origin.name.clone();
+            }
+            let written = self.value(id).map_err(|fault| fault.at_origin(value.origin.as_deref()));
             self.wires[id.index()] = written?;
         }
         Ok(())

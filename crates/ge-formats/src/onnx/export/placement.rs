@@ -29,11 +29,15 @@ pub(super) struct Placement<'a> {
     /// For each value, the innermost scope around its uses so far.
     homes: Vec<Option<usize>>,
     used_symbols: FxHashSet<(Symbol, usize)>,
+    /// The further results that are read.
+    picked: FxHashSet<(ValueId, usize)>,
 }
 
 /// Whether a value is known to have no elements, so that it needs no operands.
 pub(super) fn is_empty(value: &Value) -> bool {
-    value.ty.fixed_count() == Some(0) && !matches!(value.prim, Prim::Input(_) | Prim::Param)
+    value.ty.fixed_count() == Some(0)
+        && !matches!(value.prim, Prim::Input(_) | Prim::Param)
+        && !value.prim.has_further_results()
 }
 
 /// The sizes that an atom is computed from.
@@ -46,14 +50,28 @@ pub(super) fn parts(atom: &Atom) -> Vec<&Dim> {
 }
 
 impl<'a> Placement<'a> {
-    pub fn new(program: &'a Program) -> Result<Self> {
-        let mut this = Self {
+    fn empty(program: &'a Program) -> Self {
+        Self {
             program,
             scopes: vec![Scope { parent: 0, depth: 0, own: None, values: Vec::new() }],
             scope_of_block: FxHashMap::default(),
             homes: vec![None; program.values.len()],
             used_symbols: FxHashSet::default(),
-        };
+            picked: FxHashSet::default(),
+        }
+    }
+
+    /// A body has no blocks, and nothing that it does not need.
+    pub fn of_body(body: &'a Program) -> Self {
+        let mut this = Self::empty(body);
+        for (id, _) in body.iter().filter(|(_, value)| !matches!(value.prim, Prim::Input(_))) {
+            this.put(id, 0);
+        }
+        this
+    }
+
+    pub fn new(program: &'a Program) -> Result<Self> {
+        let mut this = Self::empty(program);
         program.outputs.iter().for_each(|&output| this.use_value(output, 0));
         let mut first_unknown = None;
         for (id, value) in program.iter().rev() {
@@ -81,6 +99,17 @@ impl<'a> Placement<'a> {
         &self.scopes[self.scope_of_block[&std::ptr::from_ref(block)]].values
     }
 
+    pub fn is_picked(&self, value: ValueId, result: usize) -> bool {
+        self.picked.contains(&(value, result))
+    }
+
+    fn put(&mut self, id: ValueId, scope: usize) {
+        self.scopes[scope].values.push(id);
+        if let Prim::Result(result) = self.program[id].prim {
+            self.picked.insert((self.program[id].operands[0], result));
+        }
+    }
+
     fn place(&mut self, id: ValueId, value: &'a Value, mut home: usize) {
         let mut scope = home;
         while scope != 0 {
@@ -93,12 +122,16 @@ impl<'a> Placement<'a> {
         if matches!(value.prim, Prim::Input(_) | Prim::Param) {
             return;
         }
-        self.scopes[home].values.push(id);
+        self.put(id, home);
         if is_empty(value) {
             return;
         }
         if !matches!(value.prim, Prim::Random { .. } | Prim::Check(..)) {
             value.operands.iter().for_each(|&operand| self.use_value(operand, home));
+        }
+        if let Prim::Composite(_) = value.prim {
+            // Its body may count the elements of its operand.
+            self.use_symbols(value.shape().iter().flat_map(Dim::symbols).collect(), home);
         }
         let Prim::Structured(work) = &value.prim else {
             let mut prim = value.prim.clone();

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use ge_ir::DataType::{self, Bool, Float32, Float64, Int64, UInt64};
 use ge_ir::{Result, Tensor};
-use ge_prim::{Dim, Prim, Reduction, Span, Value};
+use ge_prim::{Dim, Prim, Reduction, Span, Value, ValueId};
 
 use super::builder::{Builder, Wire, attribute, element_type, int, ints, text, value_info};
 use super::placement::is_empty;
@@ -11,9 +11,12 @@ use super::{Exporter, refusal};
 use crate::onnx::proto::{AttributeProto, attribute_kind};
 
 impl Exporter<'_> {
-    pub(super) fn value(&mut self, value: &Value) -> Result<Vec<Wire>> {
+    pub(super) fn value(&mut self, id: ValueId) -> Result<Vec<Wire>> {
+        let value = &self.program[id];
         match &value.prim {
             Prim::Structured(work) => return self.structured(work, &value.operands),
+            Prim::Composite(kind) if !is_empty(value) => return self.composite(id, kind),
+            Prim::Loop(work) => return self.counted(work, &value.operands),
             _ => element_type(value.data_type())?,
         };
         let wire = match &value.prim {

@@ -39,14 +39,16 @@ impl Exporter<'_> {
         self.symbols.iter().rev().find_map(|scope| scope.get(&symbol))
     }
 
-    fn compute_symbols(&mut self, dim: &Dim) {
+    pub(super) fn compute_symbols(&mut self, dim: &Dim) {
         let mut waiting: Vec<_> = dim.symbols().collect();
         while let Some(&symbol) = waiting.last() {
-            let atom = self.program.symbols.atom(symbol);
-            let mut needed = parts(atom).into_iter().flat_map(Dim::symbols);
             if self.known(symbol).is_some() {
                 waiting.pop();
-            } else if let Some(part) = needed.find(|&part| self.known(part).is_none()) {
+                continue;
+            }
+            let atom = self.program.symbols.atom(symbol);
+            let mut needed = parts(atom).into_iter().flat_map(Dim::symbols);
+            if let Some(part) = needed.find(|&part| self.known(part).is_none()) {
                 waiting.push(part);
             } else {
                 let wire = self.atom(atom);

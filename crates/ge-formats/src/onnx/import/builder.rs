@@ -185,11 +185,11 @@ impl Builder {
     }
 
     /// Adds a node that runs `subgraphs`, given with their names in its prototype.
-    pub fn emit_owner(
+    pub fn emit_owner<const N: usize>(
         &self,
         op_type: &str,
         args: Vec<Arg>,
-        subgraphs: [(&str, Graph); 2],
+        subgraphs: [(&str, Graph); N],
         results: usize,
     ) -> Result<Vec<Outlet>> {
         let id = self.emit_dynamic(op_type, args, Attrs::default(), results)?;

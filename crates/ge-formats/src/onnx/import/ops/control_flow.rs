@@ -3,7 +3,6 @@
 use ge_ir::{Extent, Outlet, Result, Tensor};
 
 use crate::onnx::import::call::{Call, bad_attribute};
-use crate::onnx::import::value::Value;
 use crate::onnx::import::{declared, malformed, unsupported};
 use crate::onnx::proto::{GraphProto, ValueInfoProto};
 
@@ -45,49 +44,28 @@ pub fn repeat(
     Ok(c.emit_owner("While", vec![inputs.into()], subgraphs, total)?[2..2 + count].to_vec())
 }
 
-/// A stack of no items yet, if the body declares enough about them: a type, and with `exact` a shape.
-fn declared_stack(output: &ValueInfoProto, exact: bool) -> Option<Tensor> {
-    let desc = declared(output).ok().filter(|desc| !exact || desc.shape.lengths().is_some())?;
+/// A stack of no items, if the body declares their type. A length that it leaves open is 0.
+fn declared_stack(output: &ValueInfoProto) -> Option<Tensor> {
+    let desc = declared(output).ok()?;
     let lengths = desc.shape.extents().unwrap_or_default().iter().map(Extent::fixed);
     let shape: Vec<_> = [0].into_iter().chain(lengths.map(|length| length.unwrap_or(0))).collect();
     Tensor::from_bytes(desc.data_type, &shape, Vec::new().into()).ok()
 }
 
-/// The shape of `count` tensors like `item`, stacked.
-fn stacked_shape(c: &Call, count: Outlet, item: Outlet) -> Result<Outlet> {
-    c.concat(vec![count, c.shape(item)?], 0)
-}
-
-/// Repeats `step`, which gives a new `state` and then one item for each of the body's outputs
-/// `stacked`. Returns the last state without its first value, which ends the loop, then the stacks.
-///
-/// Where the items are not declared, a step without a counter shows what they are like. Its
-/// values are never used.
-fn stacking_loop(
+/// An `OnnxLoop` whose body is `step`, of the counter and `state`. The first of the state ends it.
+fn emit_loop(
     c: &Call,
-    (limit, mut state): (Outlet, Vec<Outlet>),
-    (stacked, exact): (&[ValueInfoProto], bool),
-    step: impl Fn(Option<Outlet>, &[Outlet]) -> Result<Vec<Outlet>>,
+    (limit, state): (Outlet, Vec<Outlet>),
+    stacked: &[ValueInfoProto],
+    step: impl FnOnce(Outlet, &[Outlet]) -> Result<Vec<Outlet>>,
 ) -> Result<Vec<Outlet>> {
-    let count = state.len();
-    let stacks: Option<Vec<_>> = stacked.iter().map(|info| declared_stack(info, exact)).collect();
-    if let Some(stacks) = stacks {
-        stacks.into_iter().try_for_each(|stack| c.literal(stack).map(|stack| state.push(stack)))?;
-    } else {
-        for &item in &step(None, &state)?[count..] {
-            state.push(ge!(c, Fill(stacked_shape(c, c.ints(&[0])?, item)?, c.like(item, 0.0)?)));
-        }
-    }
-    let mut results = repeat(c, limit, state, |counter, state| {
-        let mut results = step(Some(counter), &state[..count])?;
-        for (item, &stack) in results.iter_mut().zip(state).skip(count) {
-            // An empty stack takes the shape of its first item.
-            let stack = ge!(c, Reshape(stack, stacked_shape(c, c.dim(stack, [0])?, *item)?));
-            *item = c.concat(vec![stack, ge!(c, Unsqueeze(*item), axes = [0])], 0)?;
-        }
-        Ok(results)
-    })?;
-    Ok(results.split_off(1))
+    let body = c.subgraph(1 + state.len(), &[], |inputs| step(inputs[0], &inputs[1..]))?;
+    let empty: Option<Vec<_>> = stacked.iter().map(declared_stack).collect();
+    let empty = empty.into_iter().flatten().map(|stack| c.literal(stack));
+    let lists = [state[1..].to_vec(), body.captures, empty.collect::<Result<_>>()?];
+    let args = [limit.into(), state[0].into()].into_iter().chain(lists.map(Into::into)).collect();
+    let results = body.graph.outputs.len() - 1;
+    c.emit_owner("OnnxLoop", args, [("body", body.graph)], results)
 }
 
 fn outputs_after(body: &GraphProto, count: usize) -> Result<&[ValueInfoProto]> {
@@ -102,8 +80,7 @@ pub fn counted_loop(c: &Call) -> Result<Vec<Outlet>> {
     let going = c.optional(1)?.map_or_else(|| c.bool(true), |going| c.scalar(going))?;
     let state = [vec![going], c.inputs_from(2)?].concat();
     let stacked = outputs_after(body, state.len())?;
-    stacking_loop(c, (limit, state), (stacked, false), |counter, state| {
-        let counter = counter.map_or_else(|| c.int(0), Ok)?;
+    emit_loop(c, (limit, state), stacked, |counter, state| {
         let mut results = c.inline(body, &[&[counter], state].concat())?;
         results[0] = c.scalar(results[0])?;
         Ok(results)
@@ -127,14 +104,6 @@ fn per_tensor(c: &Call, name: &str, count: usize) -> Result<Vec<i64>> {
     Ok(entries)
 }
 
-/// The slice of `x` at a counter. Without one, a tensor of the same type and shape.
-fn slice_at(c: &Call, x: &Value, counter: Option<Outlet>, axis: i64) -> Result<Outlet> {
-    match counter {
-        Some(counter) => c.take(c.outlet(x)?, counter, axis),
-        None => Ok(ge!(c, ReduceMax(c.outlet(x)?, [axis]))),
-    }
-}
-
 pub fn scan(c: &Call) -> Result<Vec<Outlet>> {
     if c.opset >= 9 {
         return scan_over(c, c.variadic()?, "scan_input_directions");
@@ -145,8 +114,9 @@ pub fn scan(c: &Call) -> Result<Vec<Outlet>> {
     }
     let start = (c.dim(c.input(1)?, 0)?, vec![c.bool(true)?]);
     let batches: Vec<_> = c.inputs_from(1)?.into_iter().map(|x| c.computed(x)).collect();
-    stacking_loop(c, start, (&[ValueInfoProto::default()], true), |counter, state| {
-        let inputs = batches.iter().map(|x| slice_at(c, x, counter, 0)).collect::<Result<_>>()?;
+    emit_loop(c, start, &[], |counter, state| {
+        let inputs =
+            batches.iter().map(|x| c.take(c.outlet(x)?, counter, 0)).collect::<Result<_>>()?;
         Ok([state, &scan_over(c, inputs, "directions")?].concat())
     })
 }
@@ -169,10 +139,10 @@ fn scan_over(c: &Call, mut state: Vec<Outlet>, directions: &str) -> Result<Vec<O
     let scanned: Vec<_> = scanned.into_iter().map(|x| c.computed(x)).collect();
     state.insert(0, c.bool(true)?);
     let stacked = outputs_after(body, carried)?;
-    let mut results = stacking_loop(c, (limit, state), (stacked, true), |counter, state| {
+    let mut results = emit_loop(c, (limit, state), stacked, |counter, state| {
         let mut arguments = state[1..].to_vec();
         for (x, &axis) in scanned.iter().zip(&axes) {
-            arguments.push(slice_at(c, x, counter, axis)?);
+            arguments.push(c.take(c.outlet(x)?, counter, axis)?);
         }
         Ok([vec![state[0]], c.inline(body, &arguments)?].concat())
     })?;
