@@ -9,7 +9,7 @@ from .arrays import GE_TYPE, f32, floats, i32, ints
 from .harness import COVERED, case, cases
 
 # The loops are not in tables, because a spoiled bound could make them run for ever.
-COVERED.update(["While", "For"])
+COVERED.update(["While", "For", "OnnxLoop"])
 X = floats([1, 2, 3])
 
 

@@ -4328,6 +4328,39 @@ def OnnxDFT(
     return _op_OnnxDFT(x, axis, dft_length, inverse, onesided, owner_builder, node_name)
 
 
+_op_OnnxLoop = Operator("OnnxLoop")
+
+
+def OnnxLoop(
+    limit: TensorHolder | TensorLike,
+    cond: TensorHolder | TensorLike,
+    carried: Sequence[TensorHolder | TensorLike],
+    whole: Sequence[TensorHolder | TensorLike],
+    empty: Sequence[TensorHolder | TensorLike],
+    output_num: int | None = None,
+    body: Graph | None = None,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> list[TensorHolder]:
+    """Runs `body` at most `limit` times, and only while `cond` is true. The body takes the pass's
+    number, `cond`, `carried` and `whole`. It gives the next `cond`, the next `carried`, and then items.
+    The outputs are the last `carried`, and then each item stacked along a new first axis. `empty`
+    are the stacks of no passes, which are needed only if data decides the items' shapes.
+    """
+    return _op_OnnxLoop(
+        limit,
+        cond,
+        carried,
+        whole,
+        empty,
+        output_num,
+        body,
+        owner_builder,
+        node_name,
+    )
+
+
 _op_OnnxRNN = Operator("OnnxRNN")
 
 
@@ -5018,8 +5051,7 @@ def CommonLSTM(
     node_name: str | None = None,
 ) -> CommonLSTMOutput:
     """ONNX's LSTM, with `x` as `[steps, batch, inputs]` and the gates in the order input, output,
-    forget, cell. A negative `clip` means none. The steps are unrolled, so each new number of
-    them compiles a variant, and the limit is 32,768.
+    forget, cell. A negative `clip` means none.
     """
     return CommonLSTMOutput(*_op_CommonLSTM(
         x,
@@ -5071,8 +5103,7 @@ def CommonGRU(
     node_name: str | None = None,
 ) -> CommonGRUOutput:
     """ONNX's GRU, with `x` as `[steps, batch, inputs]` and the gates in the order update, reset,
-    hidden. A negative `clip` means none. The steps are unrolled, so each new number of
-    them compiles a variant, and the limit is 32,768.
+    hidden. A negative `clip` means none.
     """
     return CommonGRUOutput(*_op_CommonGRU(
         x,
@@ -7054,6 +7085,7 @@ __all__ = [
     "OnnxDet",
     "OnnxLogCumSumExp",
     "OnnxDFT",
+    "OnnxLoop",
     "OnnxRNNOutput",
     "OnnxRNN",
     "OnnxResize",

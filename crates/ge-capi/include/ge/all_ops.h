@@ -2208,6 +2208,22 @@ REG_OP(OnnxDFT)
     .OP_END_FACTORY_REG(OnnxDFT)
 
 /**
+ * Runs `body` at most `limit` times, and only while `cond` is true. The body takes the pass's
+ * number, `cond`, `carried` and `whole`. It gives the next `cond`, the next `carried`, and then items.
+ * The outputs are the last `carried`, and then each item stacked along a new first axis. `empty`
+ * are the stacks of no passes, which are needed only if data decides the items' shapes.
+ */
+REG_OP(OnnxLoop)
+    .INPUT(limit, TensorType({DT_INT64}))
+    .INPUT(cond, TensorType({DT_BOOL}))
+    .DYNAMIC_INPUT(carried, TensorType::ALL())
+    .DYNAMIC_INPUT(whole, TensorType::ALL())
+    .DYNAMIC_INPUT(empty, TensorType::ALL())
+    .DYNAMIC_OUTPUT(output, TensorType::ALL())
+    .GRAPH(body)
+    .OP_END_FACTORY_REG(OnnxLoop)
+
+/**
  * A plain recurrent layer, with the operands of CommonGRU and one gate, which is a tanh by
  * default.
  */
@@ -2557,8 +2573,7 @@ REG_OP(DropOutDoMask)
 
 /**
  * ONNX's LSTM, with `x` as `[steps, batch, inputs]` and the gates in the order input, output,
- * forget, cell. A negative `clip` means none. The steps are unrolled, so each new number of
- * them compiles a variant, and the limit is 32,768.
+ * forget, cell. A negative `clip` means none.
  */
 REG_OP(CommonLSTM)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -2583,8 +2598,7 @@ REG_OP(CommonLSTM)
 
 /**
  * ONNX's GRU, with `x` as `[steps, batch, inputs]` and the gates in the order update, reset,
- * hidden. A negative `clip` means none. The steps are unrolled, so each new number of
- * them compiles a variant, and the limit is 32,768.
+ * hidden. A negative `clip` means none.
  */
 REG_OP(CommonGRU)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))

@@ -3198,6 +3198,28 @@ static inline EsCTensorHolder* EsOnnxDFT(
     return GeOutput(outputs, 0);
 }
 
+/**
+ * Runs `body` at most `limit` times, and only while `cond` is true. The body takes the pass's
+ * number, `cond`, `carried` and `whole`. It gives the next `cond`, the next `carried`, and then items.
+ * The outputs are the last `carried`, and then each item stacked along a new first axis. `empty`
+ * are the stacks of no passes, which are needed only if data decides the items' shapes.
+ */
+static inline GeHolders EsOnnxLoop(
+    EsCTensorHolder* limit,
+    EsCTensorHolder* cond,
+    EsCTensorHolder* const* carried, size_t carried_count,
+    EsCTensorHolder* const* whole, size_t whole_count,
+    EsCTensorHolder* const* empty, size_t empty_count,
+    int64_t output_num,
+    EsCGraph* body
+) {
+    const GeHolders inputs[] = {{&limit, 1}, {&cond, 1}, {carried, carried_count}, {whole, whole_count}, {empty, empty_count}};
+    const int64_t counts[] = {output_num};
+    const GeGraphs subgraphs[] = {{&body, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "OnnxLoop", inputs, 5, counts, 1, subgraphs, 1, NULL, 0);
+    return GeMembers(outputs, 0);
+}
+
 typedef struct {
     EsCTensorHolder* y;
     EsCTensorHolder* y_h;
@@ -3772,8 +3794,7 @@ typedef struct {
 
 /**
  * ONNX's LSTM, with `x` as `[steps, batch, inputs]` and the gates in the order input, output,
- * forget, cell. A negative `clip` means none. The steps are unrolled, so each new number of
- * them compiles a variant, and the limit is 32,768.
+ * forget, cell. A negative `clip` means none.
  */
 static inline EsCommonLSTMOutput EsCommonLSTM(
     EsCTensorHolder* x,
@@ -3813,8 +3834,7 @@ typedef struct {
 
 /**
  * ONNX's GRU, with `x` as `[steps, batch, inputs]` and the gates in the order update, reset,
- * hidden. A negative `clip` means none. The steps are unrolled, so each new number of
- * them compiles a variant, and the limit is 32,768.
+ * hidden. A negative `clip` means none.
  */
 static inline EsCommonGRUOutput EsCommonGRU(
     EsCTensorHolder* x,

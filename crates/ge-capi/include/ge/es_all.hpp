@@ -3874,6 +3874,34 @@ inline EsTensorHolder OnnxDFT(
     return node.Output(0);
 }
 
+/**
+ * Runs `body` at most `limit` times, and only while `cond` is true. The body takes the pass's
+ * number, `cond`, `carried` and `whole`. It gives the next `cond`, the next `carried`, and then items.
+ * The outputs are the last `carried`, and then each item stacked along a new first axis. `empty`
+ * are the stacks of no passes, which are needed only if data decides the items' shapes.
+ */
+inline std::vector<EsTensorHolder> OnnxLoop(
+    const EsTensorLike& limit,
+    const EsTensorLike& cond,
+    const std::vector<EsTensorHolder>& carried,
+    const std::vector<EsTensorHolder>& whole,
+    const std::vector<EsTensorHolder>& empty,
+    int64_t output_num,
+    const ge::Graph& body,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(limit)
+        .Input(cond)
+        .Inputs(carried)
+        .Inputs(whole)
+        .Inputs(empty)
+        .Count(output_num)
+        .Subgraph(body)
+        .Add("OnnxLoop");
+    return node.Members(0);
+}
+
 struct OnnxRNNOutput {
     EsTensorHolder y;
     EsTensorHolder y_h;
@@ -4502,8 +4530,7 @@ struct CommonLSTMOutput {
 
 /**
  * ONNX's LSTM, with `x` as `[steps, batch, inputs]` and the gates in the order input, output,
- * forget, cell. A negative `clip` means none. The steps are unrolled, so each new number of
- * them compiles a variant, and the limit is 32,768.
+ * forget, cell. A negative `clip` means none.
  */
 inline CommonLSTMOutput CommonLSTM(
     const EsTensorLike& x,
@@ -4550,8 +4577,7 @@ struct CommonGRUOutput {
 
 /**
  * ONNX's GRU, with `x` as `[steps, batch, inputs]` and the gates in the order update, reset,
- * hidden. A negative `clip` means none. The steps are unrolled, so each new number of
- * them compiles a variant, and the limit is 32,768.
+ * hidden. A negative `clip` means none.
  */
 inline CommonGRUOutput CommonGRU(
     const EsTensorLike& x,

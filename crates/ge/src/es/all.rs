@@ -5265,6 +5265,39 @@ impl OnnxDFTCall {
     }
 }
 
+/// Runs `body` at most `limit` times, and only while `cond` is true. The body takes the pass's
+/// number, `cond`, `carried` and `whole`. It gives the next `cond`, the next `carried`, and then items.
+/// The outputs are the last `carried`, and then each item stacked along a new first axis. `empty`
+/// are the stacks of no passes, which are needed only if data decides the items' shapes.
+#[inline]
+pub fn OnnxLoop(
+    limit: impl Into<Operand>,
+    cond: impl Into<Operand>,
+    carried: impl IntoIterator<Item: Into<Operand>>,
+    whole: impl IntoIterator<Item: Into<Operand>>,
+    empty: impl IntoIterator<Item: Into<Operand>>,
+    body: &Graph,
+) -> OnnxLoopCall {
+    let call = Call::builtin("OnnxLoop")
+        .inputs(0, [limit])
+        .inputs(1, [cond])
+        .inputs(2, carried)
+        .inputs(3, whole)
+        .inputs(4, empty)
+        .subgraphs(0, &[body]);
+    OnnxLoopCall { call }
+}
+
+call_type!(OnnxLoopCall -> Vec<TensorHolder>, |out| out.tensors(0));
+
+impl OnnxLoopCall {
+    /// Derived from the other arguments where it can be.
+    #[inline]
+    pub fn output_num(self, output_num: usize) -> Self {
+        Self { call: self.call.output_count(0, output_num) }
+    }
+}
+
 /// A plain recurrent layer, with the operands of CommonGRU and one gate, which is a tanh by
 /// default.
 #[inline]
@@ -6174,8 +6207,7 @@ pub fn DropOutDoMask(
 call_type!(DropOutDoMaskCall -> TensorHolder, |out| out.tensor(0));
 
 /// ONNX's LSTM, with `x` as `[steps, batch, inputs]` and the gates in the order input, output,
-/// forget, cell. A negative `clip` means none. The steps are unrolled, so each new number of
-/// them compiles a variant, and the limit is 32,768.
+/// forget, cell. A negative `clip` means none.
 #[inline]
 pub fn CommonLSTM(
     x: impl Into<Operand>,
@@ -6263,8 +6295,7 @@ impl CommonLSTMCall {
 }
 
 /// ONNX's GRU, with `x` as `[steps, batch, inputs]` and the gates in the order update, reset,
-/// hidden. A negative `clip` means none. The steps are unrolled, so each new number of
-/// them compiles a variant, and the limit is 32,768.
+/// hidden. A negative `clip` means none.
 #[inline]
 pub fn CommonGRU(
     x: impl Into<Operand>,

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use bytes::Bytes;
-use ge_ir::{DataType, Result, Tensor};
+use ge_ir::{Code, DataType, Result, Tensor};
 use ge_prim::{Loop, Prim, Role, Value, ValueId};
 
 use crate::plan::Plan;
@@ -36,8 +36,12 @@ pub fn repeat(s: &mut Scheduler, id: ValueId, work: &Loop) -> Result<View> {
     // Nothing reads a symbol from the body's values: the sizes are bound outside.
     program.symbols.renumber(|_| ValueId::from_index(0));
     program.updates = (0..carried).map(|k| (k, k)).collect();
+    let plan = match Plan::new(&program, s.constants.cache()) {
+        Err(fault) if fault.code != Code::IndexOutOfRange => return Err(fault),
+        plan => plan,
+    };
     let body = Body {
-        plan: Plan::new(&program, s.constants.cache())?,
+        plan,
         inputs: fed.iter().map(|&(x, role)| (graph[x].data_type(), role)).collect(),
         carried,
     };
@@ -46,7 +50,8 @@ pub fn repeat(s: &mut Scheduler, id: ValueId, work: &Loop) -> Result<View> {
     let types = (0..work.body.outputs.len()).map(|result| work.result_type(result));
     let dense = |ty: ge_prim::Type| (ty.clone(), row_major(ty.dims().map_or(0, <[_]>::len)));
     let (results, trips) = (types.map(dense).collect::<Vec<_>>(), work.trips.clone());
-    let steps: Vec<&str> = body.plan.steps().iter().map(|step| &step.name[..]).collect();
+    let steps: Vec<&str> =
+        body.plan.iter().flat_map(Plan::steps).map(|step| &step.name[..]).collect();
     let name = match steps.len() {
         ..=4 => format!("loop({})", steps.join(", ")),
         count => format!("loop of {count} steps"),
@@ -59,7 +64,8 @@ pub fn repeat(s: &mut Scheduler, id: ValueId, work: &Loop) -> Result<View> {
 }
 
 struct Body {
-    plan: Plan,
+    /// A fault in the body's constants is one only if there is a pass.
+    plan: Result<Plan>,
     inputs: Vec<(DataType, Role)>,
     carried: usize,
 }
@@ -88,7 +94,8 @@ impl Body {
             {
                 inputs[number] = lend(number, trip)?;
             }
-            let mut outputs = self.plan.run(frame.sizes, &mut inputs, None)?.into_iter();
+            let plan = self.plan.as_ref().map_err(Clone::clone)?;
+            let mut outputs = plan.run(frame.sizes, &mut inputs, None)?.into_iter();
             inputs
                 .iter_mut()
                 .zip(outputs.by_ref().take(self.carried))

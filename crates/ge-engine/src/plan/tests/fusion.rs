@@ -95,9 +95,14 @@ fn masks_of_every_form_join_attention() {
                  none = const f32[] -inf; mild = const f32[] -3";
     for (scores, steps) in [
         ("scores = add term qk", "attention"),
-        ("scores = select seen qk none", "mask, attention"),
-        ("a = select seen low qk; scores = add a term", "mask, attention"),
-        ("scores = select seen qk mild", "matmul, select, softmax, matmul"),
+        ("scores = select seen qk none", "attention"),
+        ("a = select seen low qk; scores = add a term", "not, attention"),
+        ("scores = select seen qk mild", "attention"),
+        ("a = add qk term; b = add term a; scores = select seen b mild", "add, attention"),
+        (
+            "a = add qk term; b = select seen a mild; scores = add b term",
+            "matmul, add+select+add, softmax, matmul",
+        ),
     ] {
         let text = format!("{HEADS}; {parts}; {scores}; {SOFTMAX}; y = matmul p v; return y");
         assert_eq!(step_names(&text), steps, "{scores}");
@@ -111,7 +116,7 @@ fn queries_that_see_no_key_may_give_zeros() {
          {SOFTMAX}; nan = ne p p; zero = const f32[] 0; safe = select nan zero p
          y = matmul safe v; return y"
     );
-    assert_eq!(step_names(&text), "mask, attention");
+    assert_eq!(step_names(&text), "attention");
 }
 
 #[test]
@@ -191,4 +196,50 @@ fn half_weights_are_widened_once_and_packed() {
             t2 = cast(t1): float16[n, 9]
             return t2"#]],
     );
+}
+
+#[test]
+fn a_softmax_is_one_step_over_any_axes_in_any_layout() {
+    for (order, axes, steps) in [
+        ("[0,1,2,3]", "[3]", "softmax"),
+        ("[0,1,2,3]", "[1]", "softmax"),
+        ("[0,1,2,3]", "[1,2]", "softmax"),
+        ("[0,1,2,3]", "[0,2]", "copy, softmax, copy"),
+        ("[0,3,1,2]", "[1]", "softmax, copy"),
+    ] {
+        for kind in ["softmax", "logsoftmax"] {
+            let text = format!(
+                "a = input f32[b,n,m,3]; x = transpose a {order}; y = {kind} x {axes}; return y"
+            );
+            assert_eq!(step_names(&text).replace("log ", ""), steps, "{kind} {order} {axes}");
+        }
+    }
+}
+
+#[test]
+fn a_norm_gives_its_statistics_in_the_same_step() {
+    for (data_type, axes, gain) in [
+        ("f32", "[2]", "m"),
+        ("f16", "[2]", "m"),
+        ("bf16", "[1,2]", "n,m"),
+        ("f32", "[1]", "n,1"),
+        ("f32", "[2]", "n,1"),
+        ("f32", "[0]", "m"),
+    ] {
+        let text = format!(
+            "x = input {data_type}[b,n,m]; gain = input f32[{gain}]; bias = input f32[{gain}]
+             y = layernorm x gain bias {axes} 0.01 true true
+             mean = result y 1; variance = result y 2; rstd = result y 3
+             return y, mean, variance, rstd"
+        );
+        assert_eq!(step_names(&text), "layer norm", "{data_type} {axes}");
+    }
+}
+
+#[test]
+fn a_group_norm_keeps_channels_last_and_takes_its_activation() {
+    let text = "a = input f32[b,n,m,12]; x = transpose a [0,3,1,2]; gain = const f32[12]
+                bias = const f32[12]; z = groupnorm x gain bias 4 3 0.01; gate = sigmoid z
+                y = mul z gate; back = transpose y [0,2,3,1]; return back";
+    assert_eq!(step_names(text), "layer norm+silu");
 }

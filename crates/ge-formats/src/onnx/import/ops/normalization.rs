@@ -120,27 +120,21 @@ pub fn layer_norm(c: &Call) -> Result<Vec<Outlet>> {
     let (x, scale, axis) = (c.input(0)?, c.input(1)?, c.attr_or("axis", -1i64)?);
     let stash = c.type_attr("stash_type")?.unwrap_or(DataType::Float32);
     let wants_statistics = c.wants_output(1) || c.wants_output(2);
-    if axis == -1 && spans_last_axis(c, 1) && spans_last_axis(c, 2) && !wants_statistics {
-        return Ok(vec![ge!(
-            c,
-            LayerNormV3(x, scale, c.input(2)?),
-            begin_norm_axis = -1,
-            begin_params_axis = -1,
-            epsilon = epsilon(c)?,
-        )]);
-    }
-    let (wide, axes) = (c.widened(x)?, c.axes_from(x, axis)?);
-    let center = mean(c, wide, axes)?;
-    let deviation = ge!(c, Sub(wide, center));
-    let factor = inverse_rms(c, deviation, axes)?;
-    let mut y = ge!(c, Mul(ge!(c, CastLike(ge!(c, Mul(deviation, factor)), x)), scale));
-    if let Some(offset) = c.optional(2)? {
-        y = ge!(c, Add(y, offset));
-    }
+    let offset = c.optional(2)?.map_or_else(|| Ok(ge!(c, ZerosLike(scale))), Ok)?;
+    // GE rounds the statistics to the type of its input.
+    let given = if wants_statistics { c.widened(x)? } else { x };
+    let y = ge!(
+        c,
+        LayerNormV3(given, scale, offset),
+        begin_norm_axis = axis,
+        begin_params_axis = if spans_last_axis(c, 1) && spans_last_axis(c, 2) { -1 } else { 0 },
+        epsilon = epsilon(c)?,
+    );
     if !wants_statistics {
         return Ok(vec![y]);
     }
-    Ok(vec![y, c.cast(center, stash)?, c.cast(factor, stash)?])
+    let [mean, rstd] = [1, 2].map(|port| c.cast(y.node.output(port), stash));
+    Ok(vec![ge!(c, CastLike(y, x)), mean?, rstd?])
 }
 
 pub fn rms_norm(c: &Call) -> Result<Outlet> {
