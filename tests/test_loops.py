@@ -15,12 +15,14 @@ from support import f32, graph_of, i32, lists, run
 from test_onnx_import import assert_matches_onnx_runtime, floats, load, model
 
 SCAN = """scan (float[3] first, float[n, 3] rows) => (last, sums) {
-    last, sums = Scan<num_scan_inputs = 1, body = step (float[3] sum, float[3] row) => (next, item) {
+    last, sums = Scan<num_scan_inputs = 1,
+            body = step (float[3] sum, float[3] row) => (next, item) {
         next = Add(sum, row)
         item = Tanh(next)
     }>(first, rows)
 }"""
-LSTM = """lstm (float[n, 2, 3] x, float[2, 16, 3] w, float[2, 16, 4] r, int32[2] lengths) => (y, h, c) {
+LSTM = """lstm (float[n, 2, 3] x, float[2, 16, 3] w, float[2, 16, 4] r, int32[2] lengths)
+        => (y, h, c) {
     y, h, c = LSTM<hidden_size = 4, direction = "bidirectional">(x, w, r, "", lengths)
 }"""
 
@@ -53,7 +55,8 @@ def test_a_scan_is_one_step_at_any_length(tmp_path):
 
 def test_a_loop_that_data_ends_stacks_what_it_has():
     text = """halve (int64 most, bool starts, float[2] x) => (last, all) {
-        last, all = Loop<body = step (int64 i, bool on, float[2] v) => (bool more, float[2] next, float[2] item) {
+        last, all = Loop<body = step (int64 i, bool on, float[2] v)
+                => (bool more, float[2] next, float[2] item) {
             half = Constant<value = float {0.5}>()
             next = Mul(v, half)
             top = ReduceMax<keepdims = 0>(next)
