@@ -1,5 +1,7 @@
 """`custom_op` and `custom_kernel`."""
 
+import pickle
+import sys
 import traceback
 
 import numpy as np
@@ -10,7 +12,7 @@ from ge.error import GeError
 from ge.es import GraphBuilder, custom_kernel, custom_op, parse_prototypes
 from ge.es import all as es
 from ge.graph import DataType, TensorDesc
-from support import f32, graph_of, lists, run, this_line
+from support import f32, graph_of, lists, run, succeed, this_line
 
 
 def prototype(name, clauses=".INPUT(x, ANY).OUTPUT(y, ANY)"):
@@ -183,7 +185,7 @@ def test_the_types_of_the_prototype_are_enforced():
 @pytest.mark.parametrize(
     "text, message",
     [
-        (prototype("Relu"), "built-in"),
+        (prototype("Variable"), "structure"),
         (prototype("A") + prototype("B"), "one prototype, got 2"),
         (prototype("Owner", ".GRAPH(body)"), "subgraph"),
     ],
@@ -191,3 +193,23 @@ def test_the_types_of_the_prototype_are_enforced():
 def test_prototypes_that_cannot_be_custom(text, message):
     with pytest.raises(ValueError, match=message):
         custom_op(text)(lambda x: x)
+
+
+@pytest.mark.parametrize(
+    "define",
+    [
+        lambda: custom_op(prototype("Softsign"))(lambda x: es.Softsign(x) + 1),
+        lambda: custom_op(es.Softsign)(lambda x: es.Softsign(x) + 1),
+        lambda: custom_kernel(prototype("Softsign"), infer=lambda x: x)(lambda x: x / 4 + 1),
+    ],
+)
+def test_a_definition_wins_over_a_built_in_for_the_nodes_that_it_builds(define, tmp_path):
+    mine = define()
+    graph = graph_of(lambda x: [mine(x), es.Softsign(x)], 1)
+    graph.save_to_air(tmp_path / "both.air")
+    ge.load(tmp_path / "both.air").save_to_air(tmp_path / "both.air")
+    for each in (graph, ge.load(tmp_path / "both.air"), pickle.loads(pickle.dumps(graph))):
+        assert lists(run(each, 3.0)) == [1.75, 0.75]
+    # Without the definition, the built-in does not stand in for it.
+    with pytest.raises(AssertionError, match="Softsign cannot run here"):
+        succeed([sys.executable, "-m", "ge", "run", "both.air"], tmp_path)

@@ -56,13 +56,13 @@ def segments():
     return set(Path("/dev/shm").glob("mpich_shm_*"))
 
 
-def job(ranks, *arguments):
+def job(ranks, *arguments, **settings):
     """One rank needs no launcher."""
     launch = [LAUNCHER, "-n", str(ranks)] if ranks > 1 else []
     before = segments()
     with subprocess.Popen(
         [*launch, sys.executable, *arguments],
-        env=os.environ | LOCAL | YIELDING,
+        env=os.environ | LOCAL | YIELDING | settings,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -79,8 +79,8 @@ def job(ranks, *arguments):
     return process.returncode, output
 
 
-def output_of(ranks, *arguments):
-    status, output = job(ranks, *arguments)
+def output_of(ranks, *arguments, **settings):
+    status, output = job(ranks, *arguments, **settings)
     assert status == 0, output
     return output
 
@@ -138,6 +138,8 @@ FAULTS = {
     ),
     "raises": ("1 / rank(); run(total)", "rank 0 raised ZeroDivisionError"),
     "exits": ("rank() or sys.exit(); run(total)", "rank 0 exited while rank 1 was waiting"),
+    "exits at once": ("os.environ['PMI_RANK'] == '0' and sys.exit(); run(total)", "rank 0 exited"),
+    "raises at once": ("1 / int(os.environ['PMI_RANK']); run(total)", "rank 0 raised ZeroDiv"),
     "exits later": ("run(total); rank() or sys.exit(3); run(total)", "rank 0 exited"),
     "sender exits": ("rank() or sys.exit(); run(receive)", "rank 0 exited"),
     "receiver exits": ("rank() or sys.exit(); run(send, np.ones(1 << 20, 'f'))", "rank 0 exited"),
@@ -196,3 +198,84 @@ def test_ranks_share_the_cores():
 def test_a_bad_group_is_refused(name, members):
     with pytest.raises(ValueError, match=name):
         distributed.create_group(name, members)
+
+
+@needs_mpi
+@pytest.mark.parametrize("first", ["from mpi4py import MPI", ""])
+def test_one_rank_of_an_mpi4py_program_may_use_ge_alone(first):
+    program = f"""
+import os
+{first}
+if os.environ["PMI_RANK"] == "0":
+    import ge
+from mpi4py import MPI
+if MPI.COMM_WORLD.rank == 0:
+    assert (ge.distributed.rank(), ge.distributed.size()) == (0, 2)
+print(f"{{MPI.COMM_WORLD.allreduce(1.5)}} ")
+"""
+    assert numbers_in(output_of(2, "-c", program)) == [3, 3]
+
+
+@needs_mpi
+def test_after_joining_two_ranks_of_an_mpi4py_program_can_talk_without_the_third():
+    program = """
+from mpi4py import MPI
+ge.distributed.join()
+if rank() < 2:
+    run([send, receive][rank()])
+MPI.COMM_WORLD.Barrier()
+print(f'{run(total)[0][0]} ')
+"""
+    assert numbers_in(output_of(3, "-c", PRELUDE + program)) == [3, 3, 3]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"PMIX_RANK": "0"},
+        {"MV2_COMM_WORLD_SIZE": "2"},
+        {"RANK_SIZE": "8"},
+        {"WORLD_SIZE": "2", "RANK": "1"},
+        {"SLURM_STEP_NUM_TASKS": "2"},
+    ],
+)
+def test_a_rank_that_cannot_join_its_job_raises_at_the_first_collective(settings):
+    program = "print(run(lambda x: x + x)[0][0]); run(total)"
+    status, output = job(1, "-c", PRELUDE + program, **settings)
+    assert status != 0 and "2.0" in output
+    assert re.search(r"(?s)one of several ranks.*HcomAllReduce", output), output
+
+
+@needs_mpi
+def test_a_launcher_that_gives_only_a_rank_is_joined():
+    # MPI itself needs the size, so it is hidden only while `ge` looks.
+    program = (
+        "import os; size = os.environ.pop('PMI_SIZE'); import ge; os.environ['PMI_SIZE'] = size"
+    )
+    program += PRELUDE + "print(f'{run(total)[0][0]} ')"
+    assert numbers_in(output_of(2, "-c", program)) == [2, 2]
+
+
+@needs_mpi
+def test_long_messages_travel_in_pieces():
+    program = f"""
+import runpy, ge._mpi.group
+ge._mpi.group._PIECE = 4096
+runpy.run_path({str(ROOT / "tests/ranks/collectives.py")!r})
+"""
+    assert output_of(2, "-c", program).count("of 2 agrees") == 2
+
+
+@needs_mpi
+@pytest.mark.parametrize(
+    ("waiting", "node"),
+    [
+        ("run(receive)", "HcomReceive"),
+        ("run(lambda x: HcomAllReduce(x, 'sum', ['both', WORLD][rank()]))", "HcomAllReduce"),
+    ],
+)
+def test_ranks_that_wait_for_each_other_time_out(waiting, node):
+    program = f"create_group('both', [0, 1]); os.environ['HCCL_EXEC_TIMEOUT'] = '1'; {waiting}"
+    status, output = job(2, "-c", PRELUDE + program)
+    assert status != 0
+    assert re.search(f'(?s)timed out after 1 seconds.*{node} "{node}_', output), output

@@ -4,58 +4,33 @@ Without a launcher there is one rank, and nothing more needs installing.
 """
 
 import operator
-import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from ge import _native
-from ge.error import GeError
+from ge._mpi import launch
 
-if TYPE_CHECKING:
-    from ge._mpi import Job
+__all__ = ["WORLD", "create_group", "join", "rank", "size"]
 
-__all__ = ["WORLD", "create_group", "rank", "size"]
+WORLD = launch.WORLD
 
-WORLD = "hccl_world_group"
-
-# A process that a rank starts inherits the launcher's variables, but is not a rank itself.
-_JOINED = "_GE_RS_JOINED_MPI"
-
-
-def _join_launched_job() -> "Job | None":
-    """Runs as `ge` is imported, so that even a rank that fails at once ends the whole job."""
-    variables = ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE"]
-    if "PMIX_RANK" in os.environ:
-        variables.append("SLURM_STEP_NUM_TASKS")
-    launched = next((os.environ[name] for name in variables if name in os.environ), "1")
-    if not launched.isdecimal() or int(launched) < 2 or _JOINED in os.environ:
-        return None
-    try:
-        from ge._mpi import Job
-    except (ImportError, RuntimeError) as error:
-        raise GeError(
-            f"this is one of {launched} ranks, but MPI cannot be loaded: "
-            "run `pip install 'ge-rs[mpi]'`, or install mpi4py for the system's MPI"
-        ) from error
-    job = Job(WORLD)
-    if job.size != int(launched):
-        raise GeError(
-            f"{launched} ranks were started, but MPI counts {job.size}: "
-            "use the mpiexec of the MPI library that mpi4py loads"
-        )
-    os.environ[_JOINED] = "1"
-    _native.join_job(job, job.ranks_on_these_cores())
-    return job
-
-
-_job = _join_launched_job()
+_launch = launch.detect()
 _names = {WORLD}
 
 
 def _place(group: str) -> tuple[int, int]:
     if group not in _names:
         raise ValueError(f"there is no group {group!r}")
-    return (_job.group(group).rank, _job.group(group).size) if _job else (0, 1)
+    return _launch.place(group) if _launch else (0, 1)
+
+
+def join() -> None:
+    """Waits until every rank has joined the job, as each otherwise does at its first collective.
+
+    A program that uses `mpi4py` itself calls this on every rank if its first `Hcom` operator runs
+    on only some of them.
+    """
+    if _launch:
+        _launch.join()
 
 
 def rank(group: str = WORLD) -> int:
@@ -80,8 +55,8 @@ def create_group(name: str, ranks: Iterable[int]) -> None:
         raise ValueError(
             f"the group {name!r} needs distinct ranks from 0 to {size() - 1}, got {members}"
         )
-    if _job:
-        _job.create_group(name, members)
+    if _launch:
+        _launch.join().create_group(name, members)
     else:
         _native.add_lone_group(name)
     _names.add(name)

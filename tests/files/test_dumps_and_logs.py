@@ -122,3 +122,29 @@ def test_a_dump_that_fails_is_logged_and_the_run_goes_on(tmp_path):
     settings = environment(DUMP_GE_GRAPH="2", DUMP_GRAPH_PATH="dense.air/dumps")
     done = graphs.command("run", "dense.air", cwd=tmp_path, env=settings)
     assert "[ERROR]" in done.stderr and "cannot create dense.air/dumps" in done.stderr
+
+
+def folding_away(x):
+    return es.Exp(x.get_owner_builder().create_const(f32([0, 0])))
+
+
+@pytest.mark.parametrize("optimize", [False, True])
+@pytest.mark.parametrize(
+    "build", [es.Relu, folding_away, lambda x: x, lambda x: es.Relu(es.Sigmoid(x) @ x) + 1.0]
+)
+def test_every_graph_has_both_stages(build, optimize, folder, monkeypatch, capfd):
+    monkeypatch.setenv("DUMP_GE_GRAPH", "2")
+    (result,) = ge.compile(graph_of(build, 1, shape=[2]), optimize=optimize)(f32([1, 2]))
+    assert len(dumped(folder)) == 4 and not capfd.readouterr().err
+    compiled = str(ge.load(dumped(folder)["ge_proto_N_PreRunAfterBuild.txt"]))
+    assert f"float32{list(result.shape)}" in compiled and "return %" in compiled
+
+
+def test_a_second_process_adds_to_the_dumps_of_the_first(tmp_path):
+    graphs.dense().save_to_air(tmp_path / "dense.air")
+    settings, seen = environment(DUMP_GE_GRAPH="2", DUMP_GRAPH_PATH="dumps"), set()
+    for count in (4, 8):
+        graphs.command("run", "dense.air", cwd=tmp_path, env=settings)
+        files = {(path.name, path.stat().st_ino) for path in (tmp_path / "dumps").iterdir()}
+        assert len(files) == count and seen < files
+        seen = files

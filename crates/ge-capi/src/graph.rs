@@ -4,7 +4,7 @@ use std::ffi::{CString, c_char};
 
 use ge::{DumpFormat, Graph, Result};
 
-use crate::error::{Status, c_text, created, invalid, or_null, status};
+use crate::error::{Status, created, invalid, or_null, status};
 use crate::pointers::{Text, required};
 
 fn dump_format(number: i32) -> Result<DumpFormat> {
@@ -40,7 +40,10 @@ extern "C" fn GeDumpGraphToFile(graph: Option<&Graph>, format: i32, suffix: Text
 #[unsafe(no_mangle)]
 extern "C" fn GeDumpGraphToString(graph: Option<&Graph>, format: i32) -> *mut c_char {
     or_null(|| {
-        Ok(c_text(&required(graph, "graph")?.dump_to_string(dump_format(format)?)?).into_raw())
+        // It is not copied, since there may be no memory for that. Text escapes any zero byte.
+        let mut text = required(graph, "graph")?.dump_to_string(dump_format(format)?)?;
+        text.try_reserve_exact(1).map_err(|_| ge::Diagnostic::out_of_memory(text.len()))?;
+        Ok(CString::new(text).map_err(|error| invalid(error.to_string()))?.into_raw())
     })
 }
 

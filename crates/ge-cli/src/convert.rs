@@ -51,7 +51,8 @@ pub fn run(args: Args) -> crate::Result {
             path.display()
         )
     })?;
-    let graph = args.cut.apply(source::open(&args.input, true, 2)?)?;
+    let graph =
+        args.cut.apply(source::open_to_write(&args.input, |_| Ok(Vec::new()), &[path], 2)?)?;
     Ok(progress::stage((2, 2), &format!("writing {}", path.display()), || match format {
         Format::Air => graph.save(path),
         Format::GeProto => graph.save_as(path, FileFormat::ProtoText),

@@ -1,6 +1,6 @@
 //! The inputs of `ge run`: from files, and otherwise seeded random numbers.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ge::{DataType, Extent, Tensor, TensorDesc, bf16, f16};
 
@@ -49,6 +49,16 @@ fn length(text: &str) -> crate::Result<usize> {
 }
 
 impl Inputs {
+    /// The files that feed the graph.
+    pub fn files(&self, graph: &ge_ir::Graph) -> crate::Result<Vec<PathBuf>> {
+        let names = Vec::from_iter(graph.inputs().into_iter().map(|id| graph[id].name().as_str()));
+        Ok(assigned("--input", &self.input, &names)?
+            .into_iter()
+            .flatten()
+            .map(Into::into)
+            .collect())
+    }
+
     /// One tensor for each input, and the names of those that are random.
     pub fn feeds(&self, graph: &ge_ir::Graph) -> crate::Result<(Vec<Tensor>, Vec<String>)> {
         let inputs: Vec<_> = graph.inputs().into_iter().map(|id| &graph[id]).collect();

@@ -75,6 +75,15 @@ fn write_array(out: &mut dyn Write, tensor: &Tensor) -> io::Result<()> {
     out.write_all(tensor.bytes())
 }
 
+/// Enough for the archive, so that running out of memory is an error.
+fn room_for(names: &[String], tensors: &[Tensor]) -> io::Result<Vec<u8>> {
+    const HEADERS: usize = 2048;
+    let sizes = names.iter().zip(tensors).map(|(n, t)| HEADERS + 2 * n.len() + t.bytes().len());
+    let mut room = Vec::new();
+    room.try_reserve_exact(sizes.sum())?;
+    Ok(room)
+}
+
 /// Writes an `.npz` archive or, to a path that ends in `.npy`, the only tensor.
 pub fn write(path: &Path, names: &[String], tensors: &[Tensor]) -> crate::Result {
     let is_single = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"));
@@ -84,7 +93,7 @@ pub fn write(path: &Path, names: &[String], tensors: &[Tensor]) -> crate::Result
             Err(io::Error::other(format!("{} outputs need an .npz file", tensors.len())))
         }
         _ => {
-            let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+            let mut archive = zip::ZipWriter::new(Cursor::new(room_for(names, tensors)?));
             let options = zip::write::SimpleFileOptions::default().large_file(true);
             let mut written = std::collections::HashSet::new();
             for (name, tensor) in

@@ -76,7 +76,8 @@ impl Report<'_> {
 }
 
 pub fn run(args: Args, out: &mut dyn Write) -> crate::Result {
-    let graph = source::open(&args.file, true, 3)?;
+    let outputs = Vec::from_iter(args.output.iter().chain(&args.debug.trace).map(PathBuf::as_path));
+    let graph = source::open_to_write(&args.file, |g| args.feeds.files(&g.ir()), &outputs, 3)?;
     let (feeds, random) = args.feeds.feeds(&graph.ir())?;
     let (debug, mut report) = (&args.debug, Report { out, json: args.json.then(Default::default) });
     let (mut options, mut debugger) =

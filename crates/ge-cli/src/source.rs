@@ -1,18 +1,47 @@
 //! The graph that a command works on.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ge::Graph;
+use ge_formats::WeightFiles;
+use ge_formats::disk::is_same_file;
 
 use crate::progress;
 
 pub const FORMATS: &str = "An .air file, a ge_proto or ge_onnx dump, or an ONNX model";
 
-/// Reads a file as the first of `stages`. Unless the command `needs_weights`, a model whose weight
-/// files are missing still opens.
+/// Reads a file as the first of `stages`. Unless the command `needs_weights`, they are only mapped,
+/// and a model whose weight files are missing still opens.
 pub fn open(path: &Path, needs_weights: bool, stages: u64) -> ge::Result<Graph> {
+    read(path, &WeightFiles::beside(path, !needs_weights), needs_weights, stages)
+}
+
+/// As [`open`], for a command that also reads `inputs` and then writes `outputs`. It refuses an
+/// output that would replace the model, its weights, an input or another output.
+pub fn open_to_write(
+    path: &Path,
+    inputs: impl FnOnce(&Graph) -> crate::Result<Vec<PathBuf>>,
+    outputs: &[&Path],
+    stages: u64,
+) -> crate::Result<Graph> {
+    let files = WeightFiles::beside(path, false);
+    let graph = read(path, &files, true, stages)?;
+    let mut used = [vec![path.to_owned()], files.paths(), inputs(&graph)?].concat();
+    for &output in outputs {
+        if let Some(file) = used.iter().find(|file| is_same_file(file, output)) {
+            let (output, file) = (output.display(), file.display());
+            let message =
+                format!("writing {output} would overwrite {file}, which this command uses");
+            return Err(format!("{message}; choose another name").into());
+        }
+        used.push(output.to_owned());
+    }
+    Ok(graph)
+}
+
+fn read(path: &Path, files: &WeightFiles, needs_weights: bool, stages: u64) -> ge::Result<Graph> {
     let message = format!("reading {}", path.display());
-    progress::stage((1, stages), &message, || ge::files::load_with(path, needs_weights))
+    progress::stage((1, stages), &message, || ge::files::load_with(path, files, needs_weights))
 }
 
 #[derive(clap::Args)]

@@ -12,3 +12,4 @@ mod weights;
 
 pub use load::{Prototypes, ReadOptions, load, read};
 pub use save::{Detail, FileFormat, Inferred, WriteOptions, save, write};
+pub use weights::{WeightFiles, embed_files, embed_readable_files};

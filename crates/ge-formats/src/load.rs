@@ -9,7 +9,7 @@ use ge_ir::{Code, Diagnostic, Graph, OpDef, Result};
 use crate::ir::Parsed;
 use crate::ir::messages::{GraphDef, ModelDef};
 use crate::protobuf::{first_field_names, locate_fault, text_to_wire};
-use crate::{disk, ir, onnx_text, weights};
+use crate::{WeightFiles, disk, ir, onnx_text, weights};
 
 /// Finds an operator's prototype. A node of any other type is kept as the file has it.
 pub type Prototypes<'a> = &'a dyn Fn(&str) -> Option<Arc<OpDef>>;
@@ -21,11 +21,11 @@ pub struct ReadOptions<'a> {
     pub needs_weights: bool,
 }
 
-pub fn load(path: &Path, options: &ReadOptions) -> Result<Graph> {
+pub fn load(path: &Path, files: &WeightFiles, options: &ReadOptions) -> Result<Graph> {
     let file = disk::read(path)?;
     let graph = match crate::onnx::is_model(&file) {
-        true => crate::onnx::import(file, Some(path)),
-        false => read(file, Some(disk::folder_of(path)), options),
+        true => crate::onnx::import(file, files),
+        false => read(file, files, options),
     };
     graph.map_err(|mut fault| {
         fault.message = format!("{}: {}", path.display(), fault.message);
@@ -33,8 +33,8 @@ pub fn load(path: &Path, options: &ReadOptions) -> Result<Graph> {
     })
 }
 
-/// Reads a file's contents. Weights in other files are looked for in `folder` alone.
-pub fn read(file: Bytes, folder: Option<&Path>, options: &ReadOptions) -> Result<Graph> {
+/// Reads a file's contents.
+pub fn read(file: Bytes, files: &WeightFiles, options: &ReadOptions) -> Result<Graph> {
     let is_text = is_text(&file);
     let parsed = match &file[..] {
         [] => Err("the file is empty".into()),
@@ -52,7 +52,7 @@ pub fn read(file: Bytes, folder: Option<&Path>, options: &ReadOptions) -> Result
     };
     let mut graph = parsed.map_err(|message| Diagnostic::new(Code::Parse, message))?;
     let options = ReadOptions { needs_weights: options.needs_weights && !is_text, ..*options };
-    weights::map_in(&mut graph, folder, &options)?;
+    weights::read_in(&mut graph, files, &options)?;
     Ok(graph)
 }
 

@@ -99,6 +99,8 @@ fn write_node(
     write!(out, " = {}({})", Name(&node.op_type), inputs.collect::<Vec<_>>().join(", "))?;
 
     let mut attrs = node.attrs.clone();
+    attrs.remove(ge_ir::marks::CUSTOM);
+    attrs.remove(ge_ir::marks::NUMBER);
     if options.detail != Detail::Everything {
         attrs.remove("value");
     }

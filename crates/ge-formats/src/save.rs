@@ -4,9 +4,8 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 use std::path::Path;
 
-use ge_ir::{DataType, Graph, Outlet, Result, Shape, TensorDesc};
+use ge_ir::{DataType, Graph, Node, Outlet, Result, Shape, TensorDesc};
 
-use crate::disk::write_atomically;
 use crate::weights::{self, WeightFolder};
 use crate::{ir, onnx_text, readable};
 
@@ -38,6 +37,8 @@ pub struct WriteOptions<'a> {
     pub inferred: Inferred<'a>,
     /// Past this many bytes, the weights of a binary model go to files beside it.
     pub most_inline: usize,
+    /// Whether a node has a meaning that the program defined.
+    pub is_custom: fn(&Node) -> bool,
 }
 
 impl Default for WriteOptions<'_> {
@@ -46,6 +47,7 @@ impl Default for WriteOptions<'_> {
             detail: Detail::Everything,
             inferred: &|_, _| None,
             most_inline: weights::MOST_INLINE,
+            is_custom: |_| false,
         }
     }
 }
@@ -70,36 +72,53 @@ impl WriteOptions<'_> {
     }
 }
 
+/// Writes the graph alone, so text that has weights has those of its `FileConstant`s too.
 pub fn write(
     graph: &Graph,
     format: FileFormat,
     options: &WriteOptions,
     out: &mut dyn Write,
 ) -> io::Result<()> {
+    let stored = match (format, options.detail) {
+        (FileFormat::ProtoText | FileFormat::OnnxText, Detail::Everything) => {
+            weights::embed_readable_files(graph)
+        }
+        _ => Cow::Borrowed(graph),
+    };
+    write_in_place_of(graph, &stored, format, options, out)
+}
+
+/// Writes `stored`, which differs from `graph` only in where its weights are.
+fn write_in_place_of(
+    graph: &Graph,
+    stored: &Graph,
+    format: FileFormat,
+    options: &WriteOptions,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let inferred = |part: &Graph, outlet| {
+        let original = graph.subgraphs.get(&part.name).filter(|_| !std::ptr::eq(part, stored));
+        Some(options.describe(original.unwrap_or(graph), outlet))
+    };
+    let options = &match std::ptr::eq(graph, stored) {
+        true => *options,
+        false => WriteOptions { inferred: &inferred, ..*options },
+    };
     match format {
-        FileFormat::Air => ir::write_binary(graph, options, out),
-        FileFormat::ProtoText => ir::write_text(graph, options, out),
-        FileFormat::OnnxText => onnx_text::write_text(graph, options, out),
-        FileFormat::Readable => readable::write_text(graph, options, out),
+        FileFormat::Air => ir::write_binary(stored, options, out),
+        FileFormat::ProtoText => ir::write_text(stored, options, out),
+        FileFormat::OnnxText => onnx_text::write_text(stored, options, out),
+        FileFormat::Readable => readable::write_text(stored, options, out),
     }
 }
 
 /// Replaces `path` in one step.
 pub fn save(graph: &Graph, path: &Path, format: FileFormat, options: &WriteOptions) -> Result<()> {
-    if format != FileFormat::Air {
-        return write_atomically(path, |out| write(graph, format, options, out));
-    }
     let mut folder = WeightFolder::beside(path);
-    let stored = weights::move_out(graph, options.most_inline, &mut folder)?;
-    let inferred = |part: &Graph, outlet| {
-        let original = graph.subgraphs.get(&part.name).filter(|_| !std::ptr::eq(part, &*stored));
-        Some(options.describe(original.unwrap_or(graph), outlet))
-    };
-    let options = match stored {
-        Cow::Borrowed(_) => *options,
-        Cow::Owned(_) => WriteOptions { inferred: &inferred, ..*options },
-    };
-    write_atomically(path, |out| write(&stored, format, &options, out))?;
-    folder.remove_stale();
-    Ok(())
+    if format != FileFormat::Air {
+        return folder.save(|out| write(graph, format, options, out));
+    }
+    let stored = weights::gather_files(graph, path)?;
+    let stored = weights::move_out(stored, options.most_inline, &mut folder)?;
+    folder.save(|out| write_in_place_of(graph, &stored, format, options, out))
 }

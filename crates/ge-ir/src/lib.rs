@@ -6,6 +6,7 @@ mod diagnostic;
 mod format;
 mod graph;
 pub mod limits;
+pub mod marks;
 mod node;
 mod opdef;
 mod order;

@@ -44,6 +44,7 @@ use ge_ir::{Code, Node, OpDef};
 use ge_prim::{Lower, Lowering, Outputs, Result, fail};
 
 pub use registry::registry;
+pub use state::read_raw_tensor;
 
 /// An operator's meaning.
 type Rule = fn(&mut Lowering) -> Result<Outputs>;

@@ -53,19 +53,24 @@ fn file_constant(cx: &mut Lowering) -> Result<Outputs> {
     if path.is_empty() {
         return missing_weights(cx, &TensorDesc::new(data_type, Shape::fixed(&shape)));
     }
-    let needed = (element_count(&shape)? * data_type.bits()).div_ceil(8);
+    Ok(cx.constant(read_raw_tensor(&path, data_type, &shape)?).into())
+}
+
+/// The tensor of a `FileConstant`, which must fill its file exactly.
+pub fn read_raw_tensor(path: &str, data_type: DataType, shape: &[usize]) -> ge_ir::Result<Tensor> {
+    let needed = (element_count(shape)? * data_type.bits()).div_ceil(8);
     let unreadable = |error| Diagnostic::new(Code::Io, format!("cannot read {path:?}: {error}"));
-    let found = std::fs::metadata(&path).map_err(unreadable)?.len();
+    let found = std::fs::metadata(path).map_err(unreadable)?.len();
     if found != needed as u64 {
         let message =
             format!("{path:?} has {found} bytes, but {data_type}{shape:?} needs {needed}");
-        return fail(Code::BadValue, message);
+        return Err(Diagnostic::new(Code::BadValue, message));
     }
     let mut bytes = try_filled(0, needed)?;
     if needed > 0 {
-        File::open(&path).and_then(|mut file| file.read_exact(&mut bytes)).map_err(unreadable)?;
+        File::open(path).and_then(|mut file| file.read_exact(&mut bytes)).map_err(unreadable)?;
     }
-    Ok(cx.constant(Tensor::from_bytes(data_type, &shape, bytes.into())?).into())
+    Tensor::from_bytes(data_type, shape, bytes.into())
 }
 
 fn identity(cx: &mut Lowering) -> Result<Outputs> {

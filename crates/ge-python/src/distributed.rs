@@ -1,4 +1,4 @@
-//! The engine's communicator, over the job object of `ge._mpi`.
+//! The engine's communicator, over `ge._mpi.launch.Launch`.
 
 #![allow(unsafe_code)]
 
@@ -117,6 +117,11 @@ fn join_job(job: Py<PyAny>, ranks_on_these_cores: usize) {
 }
 
 #[pyfunction]
+fn share_processors(ranks: usize) {
+    ge_kernels::pool::share_processors(ranks);
+}
+
+#[pyfunction]
 fn add_lone_group(name: &str) {
     collective::add_lone_group(name);
 }
@@ -128,6 +133,7 @@ fn default_threads() -> usize {
 
 pub fn register(m: &Bound<'_, PyModule>) -> PyResult<()> {
     m.add_function(wrap_pyfunction!(join_job, m)?)?;
+    m.add_function(wrap_pyfunction!(share_processors, m)?)?;
     m.add_function(wrap_pyfunction!(add_lone_group, m)?)?;
     m.add_function(wrap_pyfunction!(default_threads, m)?)
 }

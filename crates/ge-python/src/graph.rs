@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
-use ge::DumpFormat;
+use ge::{Diagnostic, DumpFormat};
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::{PyBytes, PyString};
 
 use crate::error::{Error, Result, guard, warn};
 use crate::node::Node;
@@ -15,9 +17,24 @@ pub fn register(m: &Bound<'_, PyModule>) -> PyResult<()> {
 }
 
 /// Reads an `.air` file, a `ge_proto` or `ge_onnx` dump, or an ONNX model. The contents say which.
+///
+/// The graph does not depend on its files afterwards, unless `mmap` is true: weights in files of
+/// their own are then mapped, and nothing may write into those files while the graph is in use.
 #[pyfunction]
-fn load(py: Python<'_>, path: PathBuf) -> Result<Graph> {
-    guard(py, || ge::load(path)).map(Graph)
+#[pyo3(signature = (path, *, mmap=false))]
+fn load(py: Python<'_>, path: PathBuf, mmap: bool) -> Result<Graph> {
+    guard(py, || if mmap { ge::load_mapped(path) } else { ge::load(path) }).map(Graph)
+}
+
+/// PyO3's own conversion panics when memory runs out.
+fn text<'py>(
+    py: Python<'py>,
+    graph: &ge::Graph,
+    format: DumpFormat,
+) -> Result<Bound<'py, PyString>> {
+    let text = guard(py, || graph.dump_to_string(format))?;
+    Ok(PyString::from_bytes(py, text.as_bytes())
+        .map_err(|_| Diagnostic::out_of_memory(text.len()))?)
 }
 
 fn dump_format(number: i64) -> Result<DumpFormat> {
@@ -153,9 +170,8 @@ impl Graph {
 
     /// The text that `dump_to_file` writes.
     #[pyo3(signature = (format=2))]
-    fn dump_to_stream(&self, py: Python<'_>, format: i64) -> Result<String> {
-        let format = dump_format(format)?;
-        guard(py, || self.0.dump_to_string(format))
+    fn dump_to_stream<'py>(&self, py: Python<'py>, format: i64) -> Result<Bound<'py, PyString>> {
+        text(py, &self.0, dump_format(format)?)
     }
 
     /// Writes an `.air` file, replacing any old one in one step.
@@ -168,8 +184,8 @@ impl Graph {
         guard(py, || self.0.replace(&ge::load(path)?))
     }
 
-    fn __str__(&self, py: Python<'_>) -> Result<String> {
-        guard(py, || self.0.dump_to_string(DumpFormat::Readable))
+    fn __str__<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyString>> {
+        text(py, &self.0, DumpFormat::Readable)
     }
 
     /// The picture that a notebook shows, or `None` for a large graph.
@@ -178,12 +194,21 @@ impl Graph {
     }
 
     #[staticmethod]
-    fn _decode(py: Python<'_>, bytes: &[u8]) -> Result<Self> {
-        guard(py, || ge::Graph::decode(bytes.to_vec())).map(Self)
+    fn _decode(py: Python<'_>, bytes: PyBackedBytes) -> Result<Self> {
+        guard(py, || ge::Graph::decode(bytes)).map(Self)
     }
 
-    fn __reduce__<'py>(&self, py: Python<'py>) -> Result<(Bound<'py, PyAny>, (Vec<u8>,))> {
-        Ok((py.get_type::<Self>().getattr("_decode")?, (guard(py, || self.0.encode())?,)))
+    fn __reduce__<'py>(
+        &self,
+        py: Python<'py>,
+    ) -> Result<(Bound<'py, PyAny>, (Bound<'py, PyBytes>,))> {
+        let encoded = guard(py, || self.0.encode())?;
+        let bytes = PyBytes::new_with(py, encoded.len(), |bytes| {
+            bytes.copy_from_slice(&encoded);
+            Ok(())
+        });
+        let bytes = bytes.map_err(|_| Diagnostic::out_of_memory(encoded.len()))?;
+        Ok((py.get_type::<Self>().getattr("_decode")?, (bytes,)))
     }
 
     fn __copy__(&self) -> Self {

@@ -4,6 +4,7 @@ mod arrays;
 mod attrs;
 mod builder;
 mod classes;
+mod comparison;
 mod custom;
 mod debug;
 mod distributed;

@@ -7,6 +7,7 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyRange, PyTuple};
 
+use crate::comparison::RefusedComparison;
 use crate::error::{Error, Result};
 use crate::tensor_holder::TensorHolder;
 use crate::{arrays, classes};
@@ -48,6 +49,7 @@ pub fn operand(object: &Bound<'_, PyAny>) -> Result<Operand> {
     } else if is_array_like(object)? {
         Ok(tensor(object, None)?.into())
     } else {
+        RefusedComparison::reject(object)?;
         Err(Error::expected("an input", "a TensorHolder, a number, a list or an array", object))
     }
 }

@@ -55,6 +55,13 @@ impl Operator {
         Self { op_type, prototype, def: OnceLock::new() }
     }
 
+    /// The `REG_OP` text of a built-in operator, and `None` for any other.
+    fn builtin_text(&self) -> Result<Option<String>> {
+        let def = self.def()?;
+        let is_builtin = ge::operators::builtin(&def.op_type).is_ok_and(|b| Arc::ptr_eq(b, def));
+        Ok(is_builtin.then(|| ge_opdef::print(def)))
+    }
+
     #[pyo3(signature = (*arguments))]
     fn __call__<'py>(&self, arguments: &Bound<'py, PyTuple>) -> Result<Bound<'py, PyAny>> {
         let def = self.def()?;

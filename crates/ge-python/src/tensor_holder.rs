@@ -8,6 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyList;
 use pyo3::{PyTraverseError, PyVisit};
 
+use crate::comparison::{RefusedComparison, Verdict, compare};
 use crate::error::{Error, Result, catch_panic};
 use crate::operands::operand;
 use crate::{classes, site};
@@ -15,16 +16,19 @@ use crate::{classes, site};
 /// A tensor of a graph that is being built: one output of one node.
 ///
 /// Only a `GraphBuilder` and the operator functions make one, and it keeps its builder alive.
-/// `+`, `-`, `*`, `/`, `@`, `<`, `<=`, `>`, `>=` and unary `-` each add a node. The other operand may
-/// be a number, a list or an array.
+/// `+`, `-`, `*`, `/`, `@`, the six comparisons and unary `-` each add a node. The other operand may
+/// be a number, a list or an array. Lists, sets and dictionaries find a tensor by identity.
 #[pyclass(frozen, weakref, module = "ge.es.tensor_holder")]
 pub struct TensorHolder {
     pub inner: ge::es::TensorHolder,
     /// The Python `GraphBuilder`.
     pub owner: Py<PyAny>,
+    /// Only of the result of `==` or `!=`.
+    pub verdict: Option<Box<Verdict>>,
 }
 
 pub fn one(what: &str, object: &Bound<'_, PyAny>) -> Result<ge::es::TensorHolder> {
+    RefusedComparison::reject(object)?;
     let holder = object.cast::<TensorHolder>();
     Ok(holder.map_err(|_| Error::expected(what, "a TensorHolder", object))?.get().inner.clone())
 }
@@ -36,7 +40,7 @@ pub fn list(what: &str, object: &Bound<'_, PyAny>) -> Result<Vec<ge::es::TensorH
 
 impl TensorHolder {
     pub fn new(inner: ge::es::TensorHolder, owner: &Bound<'_, PyAny>) -> Self {
-        Self { inner, owner: owner.clone().unbind() }
+        Self { inner, owner: owner.clone().unbind(), verdict: None }
     }
 
     /// The short way to a node on tensors alone, if `def` allows it.
@@ -60,7 +64,7 @@ impl TensorHolder {
         self.add_node(py, NodeSpec::builtin(op_type)?.input(left).input(right))
     }
 
-    fn with(&self, op_type: &str, right: &Bound<'_, PyAny>) -> Result<Self> {
+    pub fn with(&self, op_type: &str, right: &Bound<'_, PyAny>) -> Result<Self> {
         let plain = || {
             let (def, other) =
                 (ge::operators::builtin(op_type).ok()?, right.cast_exact::<Self>().ok()?);
@@ -138,6 +142,14 @@ impl TensorHolder {
         self.after("BatchMatMulV2", other)
     }
 
+    fn __eq__(this: &Bound<'_, Self>, other: &Bound<'_, PyAny>) -> Result<Py<PyAny>> {
+        compare(this, other, true)
+    }
+
+    fn __ne__(this: &Bound<'_, Self>, other: &Bound<'_, PyAny>) -> Result<Py<PyAny>> {
+        compare(this, other, false)
+    }
+
     fn __lt__(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
         self.with("Less", other)
     }
@@ -163,6 +175,9 @@ impl TensorHolder {
     fn __array_ufunc__() {}
 
     fn __bool__(&self) -> Result<bool> {
+        if let Some(verdict) = &self.verdict {
+            return Ok(verdict.truth());
+        }
         Err(Error::wrong_type(
             "a TensorHolder has no value while the graph is being built: \
                  branch with `If` or `SelectV2`, and test for absence with `is None`",

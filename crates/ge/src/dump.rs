@@ -54,15 +54,18 @@ impl Dump<'_> {
         let folder = std::env::var_os("DUMP_GRAPH_PATH").map(PathBuf::from).unwrap_or_default();
         std::fs::create_dir_all(&folder)
             .map_err(|error| disk::io_error("create", &folder, &error))?;
-        let number = COUNTERS[format as usize].fetch_add(1, Relaxed);
         let (stage, id, digits) = (within_file_name(self.stage), self.graph_id, self.digits);
-        let path = folder.join(match format {
-            DumpFormat::Onnx => format!("ge_onnx_{number:0digits$}_graph_{id}_{stage}.pbtxt"),
-            DumpFormat::Txt => format!("ge_proto_{number:0digits$}_{stage}.txt"),
-            DumpFormat::Readable => format!("ge_readable_{number:0digits$}_{stage}.txt"),
-        });
-        with_options(self.graph, self.detail, |options| {
-            disk::write_privately(&path, |out| {
+        // A number that another process has taken is passed over.
+        let next_name = || {
+            let number = COUNTERS[format as usize].fetch_add(1, Relaxed);
+            match format {
+                DumpFormat::Onnx => format!("ge_onnx_{number:0digits$}_graph_{id}_{stage}.pbtxt"),
+                DumpFormat::Txt => format!("ge_proto_{number:0digits$}_{stage}.txt"),
+                DumpFormat::Readable => format!("ge_readable_{number:0digits$}_{stage}.txt"),
+            }
+        };
+        let path = with_options(self.graph, self.detail, |options| {
+            disk::write_privately(&folder, next_name, |out| {
                 ge_formats::write(self.graph, format.into(), options, out)
             })
         })?;
@@ -89,10 +92,10 @@ fn dumped_as(stage: &str) -> Option<&str> {
     }
 }
 
-/// Dumps each plan as it is made, if the variables ask for that.
+/// Dumps each segment as it is compiled, if the variables ask for that.
 pub(crate) fn plan_hook(name: SmolStr, graph_id: u32) -> Option<ge_engine::PlanHook> {
     dumped_as(COMPILED)?;
-    Some(Box::new(move |plan| match steps_as_graph(&name, plan) {
+    Some(Box::new(move |segment, plan| match steps_as_graph(&name, segment, plan) {
         Ok(graph) => stage(&graph, COMPILED, graph_id),
         Err(problem) => tracing::error!("{problem}"),
     }))

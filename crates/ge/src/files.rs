@@ -1,27 +1,37 @@
 //! Loading, saving and dumping a [`Graph`].
 
 use std::cell::RefCell;
-use std::fmt;
 use std::path::{Path, PathBuf};
+use std::{fmt, io};
 
-use ge_formats::{Detail, FileFormat, ReadOptions, WriteOptions};
+use ge_formats::disk::{InMemory, failure};
+use ge_formats::{Detail, FileFormat, ReadOptions, WeightFiles, WriteOptions};
 use ge_prim::{Inference, Inferred};
 
 use crate::dump::{Dump, DumpFormat};
-use crate::operators::Operators;
-use crate::{Code, Diagnostic, Graph, Result, Shape, TensorDesc};
+use crate::operators::{Operators, is_custom};
+use crate::{Graph, Result, Shape, TensorDesc};
 
 /// Reads an `.air` file, a `ge_proto` or `ge_onnx` dump, or an ONNX model. The contents say which.
 ///
-/// Weights in files of their own are mapped, and only from inside the model's folder.
+/// Weights in files of their own are read only from inside the model's folder. The graph does not
+/// depend on any of its files afterwards.
 pub fn load(path: impl AsRef<Path>) -> Result<Graph> {
-    load_with(path.as_ref(), true)
+    load_with(path.as_ref(), &WeightFiles::beside(path.as_ref(), false), true)
+}
+
+/// As [`load`], but weights in files of their own are mapped rather than read.
+///
+/// While the graph, or anything compiled from it, is alive, writing into such a file changes its
+/// results, and truncating one kills the process. Saving over the model is safe.
+pub fn load_mapped(path: impl AsRef<Path>) -> Result<Graph> {
+    load_with(path.as_ref(), &WeightFiles::beside(path.as_ref(), true), true)
 }
 
 /// Unless it `needs_weights`, a model whose weight files cannot be read loads without them.
-pub fn load_with(path: &Path, needs_weights: bool) -> Result<Graph> {
+pub fn load_with(path: &Path, files: &WeightFiles, needs_weights: bool) -> Result<Graph> {
     crate::log::init();
-    Ok(ge_formats::load(path, &read_options(needs_weights))?.into())
+    Ok(ge_formats::load(path, files, &read_options(needs_weights))?.into())
 }
 
 /// Nodes are matched with the built-in prototypes.
@@ -46,7 +56,7 @@ pub fn with_options<T>(
             Inferred::Failed(_) => None,
         }
     };
-    write(&WriteOptions { detail, inferred: &inferred, ..WriteOptions::default() })
+    write(&WriteOptions { detail, inferred: &inferred, is_custom, ..WriteOptions::default() })
 }
 
 impl Graph {
@@ -76,14 +86,12 @@ impl Graph {
 
     /// The text that [`dump_to_file`](Self::dump_to_file) writes.
     pub fn dump_to_string(&self, format: DumpFormat) -> Result<String> {
-        let (graph, mut text) = (self.ir(), Vec::new());
-        let failed =
-            |error: &dyn fmt::Display| Diagnostic::new(Code::Io, format!("cannot dump: {error}"));
-        with_options(&graph, Detail::Everything, |options| {
+        let (graph, mut text) = (self.ir(), InMemory::default());
+        let written = with_options(&graph, Detail::Everything, |options| {
             ge_formats::write(&graph, format.into(), options, &mut text)
-        })
-        .map_err(|error| failed(&error))?;
-        Ok(String::from_utf8(text).map_err(|error| failed(&error))?)
+        });
+        let text = written.and_then(|()| String::from_utf8(text.0).map_err(io::Error::other));
+        Ok(text.map_err(|error| failure("dump the graph", &error))?)
     }
 }
 

@@ -35,7 +35,7 @@ pub mod tools;
 mod typed;
 
 pub use dump::DumpFormat;
-pub use files::load;
+pub use files::{load, load_mapped};
 pub use ge_ir::{
     AttrType, AttrValue, Attrs, Code, DataType, Diagnostic, Element, Extent, Format, NamedAttrs,
     OpDef, Severity, Shape, Source, Tensor, TensorDesc, bf16, f16,

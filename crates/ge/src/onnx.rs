@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use ge_formats::WeightFiles;
+
 use crate::{Graph, Result};
 
-/// Imports a model's file. Weights in other files are mapped, and only from inside its folder.
+/// Imports a model's file. Weights in other files are read only from inside its folder.
 ///
 /// One error lists all the operators that cannot be imported.
 pub fn load(path: impl AsRef<Path>) -> Result<Graph> {
@@ -13,7 +15,7 @@ pub fn load(path: impl AsRef<Path>) -> Result<Graph> {
 
 /// Imports a model from the contents of its file. The graph keeps them as its weights, uncopied.
 pub fn from_bytes(bytes: impl AsRef<[u8]> + Send + 'static) -> Result<Graph> {
-    Ok(ge_formats::onnx::import(bytes::Bytes::from_owner(bytes), None)?.into())
+    Ok(ge_formats::onnx::import(bytes::Bytes::from_owner(bytes), &WeightFiles::default())?.into())
 }
 
 /// Writes the graph as an ONNX model of opset 19, replacing any old file in one step.

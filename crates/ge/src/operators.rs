@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, PoisonError, RwLock};
 
-use ge_ir::{Node, OpDef};
+use ge_ir::{Node, OpDef, marks};
 use ge_ops::BuiltIn;
 use ge_prim::{Lower, Lowering, Outputs};
 
@@ -21,11 +21,15 @@ pub fn builtin(op_type: &str) -> Result<&'static Arc<OpDef>> {
         .ok_or_else(|| invalid(format!("there is no built-in operator {op_type:?}")))
 }
 
-/// Nodes already built from an earlier definition of the same type keep their meaning.
+/// Nodes built from a built-in or an earlier definition of the same type keep their meaning.
 pub(crate) fn define(def: &Arc<OpDef>, rule: Arc<Rule>) -> Result<()> {
     let op = &def.op_type;
-    if ge_ops::runs(op) {
-        return Err(invalid(format!("{op} is a built-in operator: give yours another type")));
+    if ge_prim::STRUCTURAL_OPERATORS.contains(&op.as_str())
+        || Node::new("", op.clone()).is_constant()
+    {
+        return Err(invalid(format!(
+            "{op} is part of a graph's structure: give yours another type"
+        )));
     }
     if !def.subgraphs.is_empty() {
         return Err(invalid(format!("{op} has a subgraph, which a custom operator cannot")));
@@ -45,7 +49,12 @@ fn find(node: &Node) -> Option<(Arc<OpDef>, Arc<Rule>)> {
     let mut namesakes = custom.iter().rev().filter(|(def, _)| def.op_type == node.op_type);
     let is_own =
         |(def, _): &&(Arc<OpDef>, _)| node.def.as_ref().is_some_and(|d| Arc::ptr_eq(d, def));
-    namesakes.clone().find(is_own).or_else(|| namesakes.next()).cloned()
+    let takes_latest = || node.attrs.contains(marks::CUSTOM) || !ge_ops::runs(&node.op_type);
+    namesakes.clone().find(is_own).or_else(|| namesakes.next().filter(|_| takes_latest())).cloned()
+}
+
+pub(crate) fn is_custom(node: &Node) -> bool {
+    find(node).is_some()
 }
 
 /// Every operator that has a lowering.
@@ -53,10 +62,15 @@ pub struct Operators;
 
 impl Lower for Operators {
     fn prototype(&self, node: &Node) -> Option<Arc<OpDef>> {
-        BuiltIn.prototype(node).or_else(|| Some(find(node)?.0))
+        match find(node) {
+            Some((def, _)) => Some(def),
+            None if node.attrs.contains(marks::CUSTOM) => None,
+            None => BuiltIn.prototype(node),
+        }
     }
 
     fn lower(&self, cx: &mut Lowering) -> ge_prim::Result<Outputs> {
+        crate::es::retype_numbers(cx)?;
         match find(cx.node()) {
             Some((def, rule)) => rule(cx, &def),
             None => BuiltIn.lower(cx),

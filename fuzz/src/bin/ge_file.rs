@@ -3,5 +3,5 @@
 
 libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     let options = ge::files::read_options(false);
-    ge_fuzz::examine(ge_formats::read(file.to_vec().into(), None, &options));
+    ge_fuzz::examine(ge_formats::read(file.to_vec().into(), &Default::default(), &options));
 });

@@ -69,7 +69,9 @@ def _resolve(prototype: str | Function) -> tuple[Function, _native.Operator]:
     operator = _operator_of(prototype)
     if operator is None or not callable(prototype):
         raise TypeError(f"`prototype` must be REG_OP text or a generated function: {prototype!r}")
-    return prototype, operator
+    # A built-in's own function must keep its meaning, so the definition gets a copy.
+    text = operator.builtin_text()
+    return _resolve(text) if text else (prototype, operator)
 
 
 def _operator_of(function: object) -> _native.Operator | None:

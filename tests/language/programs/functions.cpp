@@ -20,6 +20,13 @@ static void SubgraphsAndOperators() {
            (Floats{24, 21}));
 }
 
+static void ANumberInASubgraphTakesTheOwnersType() {
+    EsGraphBuilder half("half"), builder;
+    auto branch = half.BuildAndReset({half.CreateInput(0) / 2});
+    auto halved = Case(0, {builder.CreateScalar(int32_t{7})}, -1, {*branch}).at(0);
+    EXPECT(FirstResult(*builder.BuildAndReset({halved * 1.0}), {}) == Floats{3});
+}
+
 static void ATensorKeepsItsBuilderAlive() {
     auto x = EsGraphBuilder("gone").CreateInput(0);
     EXPECT(Relu(x, "named").SetAttrForNode("stage", 2).Handle());
@@ -43,6 +50,7 @@ static void ErrorsNameTheLine() {
 
 int main() {
     SubgraphsAndOperators();
+    ANumberInASubgraphTakesTheOwnersType();
     ATensorKeepsItsBuilderAlive();
     ErrorsNameTheLine();
 

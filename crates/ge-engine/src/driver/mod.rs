@@ -32,8 +32,8 @@ pub struct Options {
     pub on_plan: Option<PlanHook>,
 }
 
-/// Sees each plan as it is made.
-pub type PlanHook = Box<dyn Fn(&Plan) + Send + Sync>;
+/// Sees each segment that computes or that ends the graph, with its plan if it has one.
+pub type PlanHook = Box<dyn Fn(&ge_prim::Segment, Option<&Plan>) + Send + Sync>;
 /// Is told what each step of a plan took, as it ends.
 pub type StepTimer<'a> = &'a mut dyn FnMut(&Step, Duration);
 /// Sees, and may replace, an output of a node, given with its position. An error ends the run.

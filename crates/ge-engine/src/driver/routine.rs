@@ -109,7 +109,9 @@ impl Routine {
         let plan = is_planned
             .then(|| with_kernels(|| Plan::new(program, &executable.cache)))
             .transpose()?;
-        plan.iter().zip(&options.on_plan).for_each(|(plan, hook)| hook(plan));
+        if !program.outputs.is_empty() || (self.depth == 0 && segment.next.is_none()) {
+            options.on_plan.iter().for_each(|hook| hook(&segment, plan.as_ref()));
+        }
 
         let Some((call, origin)) = segment.next.as_ref().and_then(|next| next.call.as_ref()) else {
             return Ok(Variant { segment, plan, callees: Vec::new() });

@@ -95,6 +95,7 @@ messages! {
         19 cmps_size: i64, (int64);
         20 cmps_tab: Bytes, (bytes = "bytes");
         21 cmps_tab_offset: i64, (int64);
+        536870911 unknown_fields: Bytes, (bytes = "bytes");
     }
 
     ShapeDef {
@@ -133,6 +134,7 @@ messages! {
         15 dt: Option<i64>, (int64, optional);
         16 list_list_float: Option<ListListFloat>, (message, optional);
         17 expression: Option<Bytes>, (bytes = "bytes", optional);
+        536870911 unknown_fields: Bytes, (bytes = "bytes");
     }
 
     ListValue {
@@ -147,6 +149,7 @@ messages! {
         11 na: Vec<NamedAttrs>, (message, repeated);
         12 dt: Vec<i64>, (int64, repeated);
         20 val_type: i32, (int32) as Kind::Enum("VT_LIST_", list_type::NAMES);
+        536870911 unknown_fields: Bytes, (bytes = "bytes");
     }
 
     ListListInt {

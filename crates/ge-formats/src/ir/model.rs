@@ -11,6 +11,7 @@ use super::messages::{ForeignFields, GraphDef, ModelDef, OpDef};
 use super::read::read_graph_def;
 use super::values::write_attrs;
 use super::{GraphWriter, Parsed, assemble, graph_writers};
+use crate::disk::InMemory;
 use crate::protobuf::{Printer, fields_except};
 use crate::{Prototypes, WriteOptions};
 
@@ -87,21 +88,24 @@ fn field_head(number: u32, length: usize, out: &mut Vec<u8>) {
 
 /// A graph's message, in pieces: its length must be written before it. Small nodes share a piece,
 /// since keeping a block for each scatters the heap. Large ones are not copied.
-fn graph_pieces(writer: &GraphWriter) -> Vec<Bytes> {
+fn graph_pieces(writer: &GraphWriter) -> io::Result<Vec<Bytes>> {
     const PIECE: usize = 1 << 16;
     let [mut open, after] = graph_fields(writer);
     let mut pieces = Vec::new();
     for op in writer.encoded_ops() {
+        let op = op?;
         field_head(GRAPH_OP, op.len(), &mut open);
         if open.len() + op.len() < PIECE {
             open.extend_from_slice(&op);
         } else {
-            pieces.extend([Bytes::copy_from_slice(&open), op]);
+            let mut piece = InMemory::default();
+            piece.write_all(&open)?;
+            pieces.extend([piece.0.into(), op]);
             open.clear();
         }
     }
     pieces.extend([open.into(), after.into()]);
-    pieces
+    Ok(pieces)
 }
 
 pub(crate) fn write_binary(
@@ -113,7 +117,7 @@ pub(crate) fn write_binary(
     let [before, after] = model_fields(main);
     let mut file = vec![before.into()];
     for writer in graph_writers(main, options) {
-        let (mut head, mut graph) = (Vec::new(), graph_pieces(&writer));
+        let (mut head, mut graph) = (Vec::new(), graph_pieces(&writer)?);
         field_head(MODEL_GRAPH, length(&graph), &mut head);
         file.push(head.into());
         file.append(&mut graph);
@@ -137,7 +141,7 @@ pub(crate) fn write_text(
         let [before, after] = graph_fields(&writer);
         printer.open("graph");
         printer.fields(&before, GraphDef::schema())?;
-        writer.encoded_ops().try_for_each(|op| printer.message("op", &op, OpDef::schema()))?;
+        writer.encoded_ops().try_for_each(|op| printer.message("op", &op?, OpDef::schema()))?;
         printer.fields(&after, GraphDef::schema())?;
         printer.close();
     }

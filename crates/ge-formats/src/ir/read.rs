@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use ge_ir::limits::MAX_PORTS;
+use ge_ir::marks;
 use ge_ir::{
     AttrType, AttrValue, Attrs, DataType, Graph, Node, NodeId, Outlet, Port, Shape, SmolStr, Source,
 };
@@ -14,7 +15,7 @@ use super::messages::{GraphDef, OpDef, TensorDescriptor};
 use super::values::{read_attrs, read_tensor};
 use super::{Boundary, Parsed, filled, key, ports};
 use crate::Prototypes;
-use crate::protobuf::fields_except;
+use crate::protobuf::{fields_except, stow_unknown};
 
 /// The fields of `OpDef` that a `Node` holds in other ways.
 const UNDERSTOOD: &[u32] = &[1, 2, 5, 10, 33, 34, 35];
@@ -23,6 +24,7 @@ pub(super) fn read_graph_def(mut message: GraphDef, prototypes: Prototypes) -> P
     let mut reader = GraphReader::new(prototypes);
     for encoded in std::mem::take(&mut message.op) {
         let foreign = fields_except(&encoded, UNDERSTOOD);
+        let encoded = stow_unknown(&encoded, OpDef::schema()).map_or(encoded, Into::into);
         let id = reader.add(OpDef::decode(encoded).map_err(|fault| fault.to_string())?)?;
         reader.graph[id].foreign_fields = (!foreign.is_empty()).then(|| Box::new(foreign.into()));
     }
@@ -55,7 +57,9 @@ impl<'a> GraphReader<'a> {
             return Err("an earlier node has the same name".into());
         }
         let mut node = Node::new(op.name.as_str(), op.r#type.as_str());
-        node.def = (self.prototypes)(&node.op_type);
+        if !op.attr.iter().any(|entry| entry.key == marks::CUSTOM) {
+            node.def = (self.prototypes)(&node.op_type);
+        }
         node.subgraphs = op.subgraph_name.iter().map(SmolStr::new).collect();
         if node.is_constant() || node.is_variable() {
             self.drop_hollow_value(&mut op)?;
@@ -198,7 +202,9 @@ fn restore_ports<'a>(ports: impl Iterator<Item = &'a mut Port>, attrs: &mut Attr
     let dynamic = &dynamic[..dynamic.len().min(256)];
     for (port, flags) in ports.zip(flags) {
         ports::split_member(port, dynamic.iter().map(String::as_str));
-        if flags & filled::ALL != 0 {
+        // Another tool may have added to a descriptor that was only filled in.
+        let is_bare = |attrs: &Attrs| attrs.iter().all(|(name, _)| name == key::PARENT_INDEX);
+        if flags & filled::ALL != 0 && port.desc.as_ref().is_some_and(|desc| is_bare(&desc.attrs)) {
             port.desc = None;
         }
         if let Some(desc) = &mut port.desc {

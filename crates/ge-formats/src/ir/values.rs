@@ -6,6 +6,7 @@ use prost::Message;
 
 use super::descriptor::{read_descriptor, write_descriptor};
 use super::messages::{self as m, AttrDef, AttrEntry, ListValue, list_type};
+use super::write::with_foreign_fields;
 use super::{GraphWriter, Parsed, assemble, key, read};
 use crate::{Prototypes, WriteOptions};
 
@@ -82,7 +83,8 @@ fn write_group(group: &NamedAttrs) -> m::NamedAttrs {
 fn write_graph(graph: &Graph) -> m::GraphDef {
     let options = WriteOptions::default();
     let writer = GraphWriter::new(graph, None, &options);
-    let mut message = m::GraphDef { op: writer.encoded_ops().collect(), ..writer.header() };
+    let encode = |(id, node)| with_foreign_fields(writer.op(id, node).encode_to_vec(), node);
+    let mut message = m::GraphDef { op: writer.nodes().map(encode).collect(), ..writer.header() };
     if !graph.subgraphs.is_empty() {
         let subgraphs = AttrValue::ListGraph(graph.subgraphs.values().cloned().collect());
         message.attr.push(AttrEntry::new(key::SUBGRAPHS, write_value(&subgraphs)));
@@ -146,7 +148,10 @@ fn read_list(list: &ListValue, prototypes: Prototypes) -> Parsed<Option<AttrValu
     {
         items.into_iter().collect::<Option<Vec<T>>>().map(Into::into)
     }
-    let ListValue { s, i, f, b, bt, td, t, g, na, dt, val_type } = list;
+    let ListValue { s, i, f, b, bt, td, t, g, na, dt, val_type, unknown_fields } = list;
+    if !unknown_fields.is_empty() {
+        return Ok(None);
+    }
     // In the order of `val_type`, which GE and torchair often leave out.
     let lengths = [
         s.len(),

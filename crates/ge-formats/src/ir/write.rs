@@ -1,17 +1,19 @@
 //! Lays a graph out as GE does, one node at a time.
 
+use std::io;
+
 use bytes::Bytes;
 use ge_ir::{
     AttrValue, Attrs, DataType, Format, Graph, Node, NodeId, Outlet, Port, PortKind, Shape,
-    TensorDesc,
+    TensorDesc, marks,
 };
-use prost::Message;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::descriptor::write_descriptor;
 use super::messages::{GraphDef, OpDef, TensorDescriptor};
 use super::values::write_attrs;
 use super::{Boundary, filled, key};
+use crate::protobuf::{release_unknown, try_encode};
 use crate::{Detail, WriteOptions};
 
 /// Writers for the main graph and then for each subgraph.
@@ -78,14 +80,10 @@ impl<'a> GraphWriter<'a> {
         self.graph.nodes().map(|(id, node)| (Some(id), node)).chain(sink)
     }
 
-    pub(super) fn encoded_ops(&self) -> impl Iterator<Item = Bytes> {
+    pub(super) fn encoded_ops(&self) -> impl Iterator<Item = io::Result<Bytes>> {
         self.nodes().map(|(id, node)| {
-            let (op, foreign) = (self.op(id, node), node.foreign_fields.as_deref());
-            let foreign = foreign.map_or(&[][..], |fields| fields);
-            let mut encoded = op.encode_to_vec();
-            encoded.reserve_exact(foreign.len());
-            encoded.extend_from_slice(foreign);
-            encoded.into()
+            let foreign = node.foreign_fields.as_ref().map_or(0, |fields| fields.len());
+            Ok(with_foreign_fields(try_encode(&self.op(id, node), foreign)?, node))
         })
     }
 
@@ -94,6 +92,9 @@ impl<'a> GraphWriter<'a> {
         let is_stripped = self.options.detail != Detail::Everything
             && (node.is_constant() || node.is_variable())
             && attrs.remove("value").is_some();
+        if is_stripped {
+            attrs.remove(marks::NUMBER);
+        }
         let own = |port| id.map(|id| self.known(id.output(port)));
 
         let mut flags = Vec::new();
@@ -152,6 +153,9 @@ impl<'a> GraphWriter<'a> {
     }
 
     fn add_bookkeeping(&self, node: &Node, attrs: &mut Attrs) {
+        if (self.options.is_custom)(node) {
+            attrs.set(marks::CUSTOM, 1i64);
+        }
         if let Some(source) = &node.source {
             attrs.set(key::SOURCE, format!("{}:{}", source.file, source.line));
         }
@@ -173,6 +177,12 @@ impl<'a> GraphWriter<'a> {
             attrs.set(key::PARENT_INDEX, boundary.owner_input(index));
         }
     }
+}
+
+/// An encoded node, with all that its file had and that has no meaning here.
+pub(super) fn with_foreign_fields(mut encoded: Vec<u8>, node: &Node) -> Bytes {
+    encoded.extend_from_slice(node.foreign_fields.as_deref().map_or(&[][..], |fields| fields));
+    release_unknown(&encoded, OpDef::schema()).unwrap_or(encoded).into()
 }
 
 /// A port's descriptor with its gaps filled from what is `known`, and the flags that say which were.

@@ -1,5 +1,6 @@
 //! Writes the dump.
 
+use std::collections::TryReserveError;
 use std::io::{self, Write};
 use std::ops::Range;
 
@@ -13,7 +14,7 @@ use super::{EXACT, SUBGRAPH, TENSOR_PARTS, TYPE_PREFIX, is_reserved};
 use crate::ir::messages::{AttrDef, AttrEntry, GraphDef, OpDef, TensorDescriptor};
 use crate::ir::{GraphWriter, graph_writers, layout_name};
 use crate::onnx::proto::attribute_kind as kind;
-use crate::protobuf::{Printer, one_line};
+use crate::protobuf::{Printer, one_line, try_encode};
 use crate::{Detail, WriteOptions};
 
 /// More bytes than a node's attributes commonly take, weights aside.
@@ -84,7 +85,7 @@ fn value_info(writer: &GraphWriter, outlet: Outlet) -> m::ValueInfo {
 
 fn print_nodes(writer: &GraphWriter, detail: Detail, printer: &mut Printer) -> io::Result<()> {
     let results: FxHashSet<_> = writer.results.iter().copied().collect();
-    let mut attributes = Attributes { list: Vec::new(), encoded: Vec::new(), detail };
+    let mut attributes = Attributes { list: Vec::new(), encoded: Vec::new(), room: Ok(()), detail };
     for (number, (id, node)) in writer.nodes().enumerate() {
         let mut op = writer.op(id, node);
         let outputs = node.outputs().iter().enumerate().filter_map(|(port, output)| {
@@ -119,6 +120,8 @@ struct Attributes {
     /// Each attribute's name, and its place in `encoded`.
     list: Vec<(String, Range<usize>)>,
     encoded: Vec<u8>,
+    /// Whether there was memory for them all.
+    room: Result<(), TryReserveError>,
     detail: Detail,
 }
 
@@ -141,12 +144,13 @@ impl Attributes {
         self.int("id".into(), id);
         self.int("stream_id".into(), 0);
         if exact.encoded_len() > 0 {
-            self.text(EXACT.into(), one_line(&exact.encode_to_vec(), OpDef::schema())?);
+            self.text(EXACT.into(), one_line(&try_encode(&exact, 0)?, OpDef::schema())?);
         }
         Ok(())
     }
 
     fn print_and_clear(&mut self, printer: &mut Printer) -> io::Result<()> {
+        self.room.clone()?;
         self.list.sort_by(|(a, _), (b, _)| a.cmp(b));
         for (_, place) in self.list.drain(..) {
             printer.message("attribute", &self.encoded[place], Attribute::schema())?;
@@ -159,7 +163,10 @@ impl Attributes {
         let start = self.encoded.len();
         if attribute.s.len() > LARGE {
             // Doubling would take a second tensor's worth of memory.
-            self.encoded.reserve_exact(attribute.s.len() + LARGE);
+            if let Err(error) = self.encoded.try_reserve_exact(attribute.s.len() + LARGE) {
+                self.room = Err(error);
+                return;
+            }
         }
         attribute.encode_raw(&mut self.encoded);
         self.list.push((attribute.name, start..self.encoded.len()));

@@ -105,6 +105,7 @@ impl<'a> Lexer<'a> {
             self.offset += 1;
             loop {
                 let plain = self.take_while(|byte| byte != quote && byte != b'\\' && byte != b'\n');
+                self.make_room(out, plain.len())?;
                 match plain {
                     [] => {}
                     [only] => out.push(*only),
@@ -124,6 +125,12 @@ impl<'a> Lexer<'a> {
             self.offset += 1;
         }
         Ok(())
+    }
+
+    /// Reserves `bytes`, and a little for what follows, so that running out of memory is a fault.
+    pub fn make_room(&self, out: &mut Vec<u8>, bytes: usize) -> Result<()> {
+        const SPARE: usize = 512;
+        out.try_reserve(bytes + SPARE).map_err(|_| self.fault("out of memory"))
     }
 
     fn escape(&mut self, out: &mut Vec<u8>) -> Result<()> {

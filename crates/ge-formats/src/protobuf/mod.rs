@@ -7,12 +7,14 @@ mod lexer;
 mod parse;
 mod print;
 mod schema;
+mod unknown;
 mod wire;
 
 pub(crate) use parse::{first_field_names, text_to_wire};
 pub(crate) use print::{Printer, one_line};
 pub(crate) use schema::{Field, Kind, Schema, Typed, messages};
-pub(crate) use wire::{fields_except, locate_fault};
+pub(crate) use unknown::{release_unknown, stow_unknown};
+pub(crate) use wire::{fields_except, locate_fault, try_encode};
 
 /// How deep messages may nest. Real dumps reach about ten.
 const MAX_NESTING: usize = 64;

@@ -71,6 +71,7 @@ impl Parser<'_> {
 
     fn value(&mut self, field: Option<&Field>) -> Result<()> {
         let Some(field) = field else { return self.skip_value() };
+        self.lexer.make_room(&mut self.out, 0)?;
         self.lexer.peek();
         let offset = self.lexer.offset;
         let wrong = |wanted: &str, found: &str| Fault {

@@ -6,16 +6,18 @@ use prost::encoding::decode_varint;
 
 use super::wire::{Value, next_field};
 use super::{Field, Kind};
+use crate::disk::InMemory;
 
 /// A message's text on one line.
 pub(crate) fn one_line(message: &[u8], known: &[Field]) -> io::Result<String> {
-    let mut text = Vec::new();
+    let mut text = InMemory::default();
     let mut printer = Printer { indent: 0, ..Printer::new(&mut text) };
     printer.fields(message, known)?;
     printer.finish()?;
+    let InMemory(mut text) = text;
     text.pop();
     text.iter_mut().filter(|byte| **byte == b'\n').for_each(|byte| *byte = b' ');
-    Ok(String::from_utf8_lossy(&text).into_owned())
+    String::from_utf8(text).map_err(io::Error::other)
 }
 
 const CHUNK: usize = 1 << 16;

@@ -10,6 +10,14 @@ pub(super) enum Value<'a> {
     Delimited(&'a [u8]),
 }
 
+/// `encode_to_vec` with `spare` room left, but an error where that would abort the process.
+pub(crate) fn try_encode(message: &impl prost::Message, spare: usize) -> std::io::Result<Vec<u8>> {
+    let mut encoded = Vec::new();
+    encoded.try_reserve_exact(message.encoded_len() + spare)?;
+    message.encode_raw(&mut encoded);
+    Ok(encoded)
+}
+
 /// Takes one field off the front of `bytes`.
 pub(super) fn next_field<'a>(bytes: &mut &'a [u8]) -> Result<(u32, Value<'a>), String> {
     let not_protobuf = || "this is not a protobuf field".to_string();

@@ -1,12 +1,10 @@
 //! What is written here is read back.
 
-use std::fs;
-
 use ge_formats::{Detail, FileFormat, WriteOptions};
-use ge_ir::{Code, DataType, Graph, Node, Shape, Tensor, TensorDesc};
+use ge_ir::{DataType, Graph, Node, Shape, Tensor, TensorDesc};
 
 use crate::random::Random;
-use crate::{READ, READABLE_BACK, prototype, read, write};
+use crate::{READABLE_BACK, prototype, read, write};
 
 fn sources(graph: &Graph) -> Vec<String> {
     graph.nodes().map(|(_, node)| format!("{} {:?}", node.name(), node.source)).collect()
@@ -51,7 +49,7 @@ fn damaged_files_are_read_or_refused_without_a_panic() {
 }
 
 /// A constant and a variable of 1,000 elements each, and a scalar.
-fn weighted(first: f32) -> Graph {
+pub fn weighted(first: f32) -> Graph {
     let mut graph = Graph::new("weighted");
     for (name, op_type, count) in [("w", "Const", 1000), ("v", "Variable", 1000), ("s", "Const", 1)]
     {
@@ -61,28 +59,6 @@ fn weighted(first: f32) -> Graph {
         graph.outputs.push(id.output(0));
     }
     graph
-}
-
-#[test]
-fn large_weights_go_beside_the_model_and_move_with_it() {
-    let root = tempfile::tempdir().unwrap();
-    let (old, new) = (root.path().join("old"), root.path().join("new"));
-    fs::create_dir(&old).unwrap();
-    let options = WriteOptions { most_inline: 5000, ..WriteOptions::default() };
-    ge_formats::save(&weighted(1.0), &old.join("m.air"), FileFormat::Air, &options).unwrap();
-    assert!(fs::metadata(old.join("m.air")).unwrap().len() < 2000);
-    fs::rename(&old, &new).unwrap();
-    let (model, weights) = (new.join("m.air"), new.join("m.air.weights"));
-    let first = ge_formats::load(&model, &READ).unwrap();
-
-    ge_formats::save(&weighted(2.0), &model, FileFormat::Air, &options).unwrap();
-    assert!(first == weighted(1.0), "mapped weights outlive their files");
-    assert!(ge_formats::load(&model, &READ).unwrap() == weighted(2.0));
-    assert_eq!(fs::read_dir(&weights).unwrap().count(), 2);
-
-    fs::remove_dir_all(&weights).unwrap();
-    let fault = ge_formats::load(&model, &READ).unwrap_err();
-    assert!(fault.code == Code::Io && fault.message.contains("m.air.weights/weight-0"), "{fault}");
 }
 
 #[test]

@@ -90,6 +90,23 @@ impl<'a> Lowering<'a> {
         formats.into_iter().find(|&format| format != Format::ND).unwrap_or(Format::ND)
     }
 
+    /// The prototype by which the node is read.
+    pub fn prototype(&self) -> &'a ge_ir::OpDef {
+        self.def
+    }
+
+    /// The type of a tensor that the node reads; `Undefined` if it has no value.
+    pub fn data_type_at(&mut self, source: Outlet) -> DataType {
+        let value = self.frame.read(self.trace, self.scope, source);
+        value.map_or(DataType::Undefined, |value| self.data_type(value))
+    }
+
+    /// Gives a constant that the node reads another value.
+    pub fn replace_constant(&mut self, source: Outlet, tensor: ge_ir::Tensor) {
+        let value = self.constant(tensor);
+        self.frame.values.insert(source, value);
+    }
+
     /// The descriptor declared on an output, by position.
     pub fn declared_output(&self, port: usize) -> Option<&'a TensorDesc> {
         self.node.outputs().get(port)?.desc.as_deref()

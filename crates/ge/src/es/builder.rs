@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use ge_ir::{AttrValue, Extent, NodeId, Outlet, Shape, SmolStr};
 
-use super::draft::Draft;
+use super::draft::{Checkpoint, Draft};
 use super::{Locator, Site, TensorHolder};
 use crate::typed::{self, Inference, TypedGraph};
 use crate::{Graph, Result, invalid, lock};
@@ -152,6 +152,14 @@ impl GraphBuilder {
         Ok(Graph::built(draft.graph.snapshot()))
     }
 
+    /// Runs `add`, and returns with its result the means to take back the nodes that it added.
+    #[doc(hidden)]
+    pub fn tentatively<T>(&self, add: impl FnOnce() -> T) -> (T, Tentative) {
+        let from = self.draft().checkpoint();
+        let result = add();
+        (result, Tentative { builder: self.clone(), from, to: self.draft().checkpoint() })
+    }
+
     pub(super) fn note_shown(&self, shape: &Shape) {
         if shape.extents().is_none_or(|extents| extents.contains(&Extent::Unknown)) {
             self.0.has_shown_unknown.store(true, Ordering::Relaxed);
@@ -216,6 +224,20 @@ impl GraphBuilder {
             Ok(id)
         });
         checked.inspect_err(|_| self.draft().roll_back(&before, &after))
+    }
+}
+
+/// Nodes that may turn out not to have been meant.
+pub struct Tentative {
+    builder: GraphBuilder,
+    from: Checkpoint,
+    to: Checkpoint,
+}
+
+impl Tentative {
+    /// Takes the nodes out, unless anything uses them. No tensor of theirs may be left.
+    pub fn withdraw(&self) {
+        self.builder.draft().withdraw(&self.from, &self.to);
     }
 }
 

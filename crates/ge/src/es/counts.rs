@@ -103,6 +103,7 @@ impl Call<'_> {
             let shape = match &self.arguments.get(position)?.1 {
                 Value::Holder(tensor) => tensor.shape().ok()?,
                 Value::Constant(tensor) => tensor.desc().shape,
+                Value::Provisional(tensors) => tensors[0].desc().shape,
                 Value::Numbers(literal) => ge_ir::Shape::fixed(&literal.shape),
             };
             let extents = shape.extents()?;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ge_ir::{Code, Diagnostic, Node, NodeId, Outlet, SmolStr};
+use ge_ir::{Code, DataType, Diagnostic, Node, NodeId, Outlet, Shape, SmolStr};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -18,6 +18,8 @@ pub(super) struct Draft {
     pub graph: TypedGraph,
     pub serial: u64,
     pub built: bool,
+    /// Whether some tensor's type is decided only outside this graph, by an owner or a session.
+    pub has_open_types: bool,
     pub inputs: BTreeMap<usize, NodeId>,
     pub outputs: BTreeMap<usize, Outlet>,
     /// The `n` of the next `<Type>_<n>`.
@@ -72,6 +74,12 @@ impl Draft {
             return Err(crate::invalid("a node's name cannot be empty"));
         }
         node.source.clone_from(&site.source);
+        if let [output] = node.outputs()
+            && let Some(desc) = &output.desc
+        {
+            self.has_open_types |= node.is_input() && desc.shape == Shape::Omitted
+                || node.is_variable() && desc.data_type == DataType::Undefined;
+        }
         let graph = self.graph.grow();
         let Some(scope) = &site.scope else { return Ok(graph.add_node(node)?) };
         for (name, value) in scope.attrs.iter() {
@@ -100,7 +108,21 @@ impl Draft {
         }
         let graph = self.graph.grow();
         graph.subgraphs.drain(from.subgraphs..to.subgraphs.min(graph.subgraphs.len()));
-        self.next_number = from.next_number;
+        self.next_number = self.next_number.min(from.next_number);
+    }
+
+    /// Takes out what was added between two checkpoints, unless anything has come to use it.
+    pub fn withdraw(&mut self, from: &Checkpoint, to: &Checkpoint) {
+        let is_added = |id: NodeId| (from.nodes..to.nodes).contains(&id.index());
+        let is_unused = |node: &Node| {
+            let mut readers = node.outputs().iter().flat_map(|output| output.consumers());
+            node.control_outputs().is_empty() && readers.all(|inlet| is_added(inlet.node))
+        };
+        let mut added =
+            (from.nodes..to.nodes).filter_map(|i| self.graph.node(NodeId::from_index(i)));
+        if !self.built && added.all(is_unused) && !self.outputs.values().any(|y| is_added(y.node)) {
+            self.roll_back(from, to);
+        }
     }
 
     /// Adds all the edges, or none if they would close a cycle.

@@ -136,6 +136,31 @@ impl Literal {
         }
     }
 
+    /// The numbers as bool, int64, uint64 or float64: whichever keeps their kind and their values.
+    pub(super) fn to_exact_tensor(&self) -> Result<Tensor> {
+        match self.natural_type() {
+            DataType::Float32 => self.to_tensor(DataType::Float64),
+            natural => self
+                .to_tensor(natural)
+                .or_else(|_| self.to_tensor(DataType::UInt64))
+                .or_else(|_| self.to_tensor(DataType::Float64)),
+        }
+    }
+
+    /// Undoes [`to_exact_tensor`](Self::to_exact_tensor).
+    pub(super) fn from_exact_tensor(tensor: &Tensor) -> Option<Self> {
+        fn each<T: Element>(tensor: &Tensor, number: fn(T) -> Number) -> Option<Vec<Number>> {
+            Some(tensor.values()?.iter().copied().map(number).collect())
+        }
+        let numbers = match tensor.data_type() {
+            DataType::Bool => each(tensor, |x: u8| Number::Bool(x != 0)),
+            DataType::Int64 => each(tensor, |x: i64| Number::Int(x.into())),
+            DataType::UInt64 => each(tensor, |x: u64| Number::Int(x.into())),
+            _ => each(tensor, Number::Float),
+        };
+        Some(Self { shape: tensor.shape().into(), numbers: numbers? })
+    }
+
     fn floats<T: Element>(&self, round: fn(f64) -> T) -> Result<Tensor> {
         let values = self.numbers.iter().map(|number| round(number.to_f64())).collect();
         Ok(Tensor::new(&self.shape, values)?)

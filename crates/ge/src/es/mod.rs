@@ -10,18 +10,22 @@ mod custom;
 mod draft;
 mod literal;
 mod node_spec;
+mod numbers;
 mod operand;
 mod scope;
 mod sources;
 mod tensor_holder;
 
 pub use builder::GraphBuilder;
+#[doc(hidden)]
+pub use builder::Tentative;
 pub use custom::{Arguments, custom_kernel, custom_op};
 #[doc(hidden)]
 pub use custom::{define_composition, define_kernel};
 #[doc(hidden)]
 pub use literal::{Literal, Number};
 pub use node_spec::{NodeSpec, Outputs};
+pub(crate) use numbers::retype_numbers;
 pub use operand::Operand;
 #[doc(hidden)]
 pub use scope::{Locator, Scope, Site};

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use ge_ir::limits::MAX_PORTS;
-use ge_ir::{AttrValue, Attrs, Node, NodeId, OpDef, PortKind, SmolStr};
+use ge_ir::{AttrValue, Attrs, Node, NodeId, OpDef, PortKind, SmolStr, marks};
 use smallvec::{SmallVec, smallvec};
 
 use super::counts::Call;
 use super::draft::Draft;
-use super::operand::{Argument, Value, give_types};
+use super::numbers::give_types;
+use super::operand::{Argument, Value};
 use super::{GraphBuilder, Operand, Site, TensorHolder};
 use crate::graph::{adopt, coerce_attr};
 use crate::operators::builtin;
@@ -199,6 +200,12 @@ impl NodeSpec {
             let outlet = match value {
                 Value::Holder(tensor) => tensor.outlet(),
                 Value::Constant(tensor) => draft.insert_const(*tensor, None, site)?.output(0),
+                Value::Provisional(tensors) => {
+                    let [constant, written] = *tensors;
+                    let id = draft.insert_const(constant, None, site)?;
+                    draft.graph.grow()[id].attrs.set(marks::NUMBER, written);
+                    id.output(0)
+                }
                 Value::Numbers(_) => unreachable!("`give_types` leaves no numbers"),
             };
             sources[position].push(outlet);

@@ -1,15 +1,26 @@
-//! What an operator takes as an input, and how numbers become constants.
+//! What an operator takes as an input.
 
-use ge_ir::{DataType, OpDef, PortDef, Tensor, TypeSet};
+use ge_ir::Tensor;
 
 use super::{Literal, Number, TensorHolder};
-use crate::Result;
 
 /// An input of an operator: a [`TensorHolder`], or a value that becomes a constant.
 ///
 /// A [`Tensor`] keeps its type. Numbers, and arrays, slices and vectors of them, take the type of a
 /// tensor that they must agree with, and are otherwise int64 or float32, or the nearest type that
-/// the port allows.
+/// the port allows. In a subgraph that is the type which the tensor gets from the owner.
+///
+/// ```
+/// use ge::Tensor;
+/// use ge::es::{GraphBuilder, InputSpec, all::PartitionedCall};
+///
+/// let inner = GraphBuilder::new("half");
+/// let half = inner.build_with_outputs([&(inner.create_input(0, InputSpec::default())? / 2)?])?;
+/// let outer = GraphBuilder::new("main");
+/// PartitionedCall([outer.create_scalar(7i32)?], &half).build()?;
+/// assert_eq!(ge::compile(&outer.build_and_reset()?)?.run(&[])?, [Tensor::scalar(3i32)]);
+/// # Ok::<(), ge::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Operand(pub(super) Value);
 
@@ -18,6 +29,8 @@ pub(super) enum Value {
     Holder(TensorHolder),
     Constant(Box<Tensor>),
     Numbers(Box<Literal>),
+    /// Numbers as a constant of the type that fits for now, and as they were written.
+    Provisional(Box<[Tensor; 2]>),
 }
 
 impl From<TensorHolder> for Operand {
@@ -77,67 +90,3 @@ numbers_as_operands!(bool => Bool, i32 => Int, i64 => Int, f32 => Float, f64 => 
 
 /// An operand, and the position of its port in the prototype.
 pub(super) type Argument = (usize, Value);
-
-/// Turns every number among `arguments` into a constant of the right type.
-pub(super) fn give_types(def: &OpDef, arguments: &mut [Argument]) -> Result<()> {
-    let mut known_peer = None;
-    for i in 0..arguments.len() {
-        let (position, Value::Numbers(literal)) = &arguments[i] else { continue };
-        let port = &def.inputs[*position];
-        let peer = match known_peer {
-            Some((known, peer)) if known == *position => peer,
-            _ => peer_type(def, port, arguments),
-        };
-        known_peer = Some((*position, peer));
-        let data_type = match peer {
-            Some(peer) => literal.type_beside(peer),
-            None => literal.type_among(port.types),
-        };
-        let constant = literal.to_tensor(data_type).map_err(|mut error| {
-            for problem in &mut error.0 {
-                problem.message =
-                    format!("`{}` of {}: {}", port.name, def.op_type, problem.message);
-            }
-            error
-        })?;
-        arguments[i].1 = Value::Constant(Box::new(constant));
-    }
-    Ok(())
-}
-
-/// The type that `port` must agree with: that of the first tensor at a like port or, where all
-/// such operands are numbers, float32 if any is a float.
-fn peer_type(def: &OpDef, port: &PortDef, arguments: &[Argument]) -> Option<DataType> {
-    // These pass a list of unrelated tensors through.
-    let passes_through = matches!(def.op_type.as_str(), "IdentityN" | "ShapeN" | "Assert");
-    // Lists of bounds, sizes and axes need not share a width.
-    let holds_indices = port.types == TypeSet::of(&[DataType::Int32, DataType::Int64]);
-    if passes_through || holds_indices || !def.subgraphs.is_empty() {
-        return None;
-    }
-    let has_floats = |types: TypeSet| !types.intersection(TypeSet::FLOATS).is_empty();
-    let promotes = def.type_symbols.iter().any(|symbol| symbol.promotes);
-    let mut fallback = None;
-    for (position, value) in arguments {
-        let other = def.inputs[*position].types;
-        if other != port.types && !(has_floats(other) && has_floats(port.types)) {
-            continue;
-        }
-        let found = match value {
-            Value::Holder(tensor) => tensor.data_type().unwrap_or(DataType::Undefined),
-            Value::Constant(tensor) => tensor.data_type(),
-            Value::Numbers(literal) => {
-                if other == port.types && literal.natural_type() == DataType::Float32 {
-                    fallback = Some(literal.type_among(other));
-                }
-                continue;
-            }
-        };
-        // A type list is a minimum, so a tensor outside its own list says nothing against this one.
-        let admitted = promotes || port.types.contains(found) || !other.contains(found);
-        if found.is_runnable() && admitted {
-            return Some(found);
-        }
-    }
-    fallback
-}

@@ -1,6 +1,6 @@
 //! Setting a node's attributes and descriptors, for the builder and for edits alike.
 
-use ge_ir::{AttrType, AttrValue, DataType, Node, NodeId, OpDef, TensorDesc};
+use ge_ir::{AttrType, AttrValue, DataType, Node, NodeId, OpDef, TensorDesc, marks};
 
 use crate::typed::TypedGraph;
 use crate::{Result, wrong_type};
@@ -71,6 +71,7 @@ pub(super) fn set_attr(node: &mut Node, name: &str, value: AttrValue) -> Result<
     {
         let desc = output.desc_mut();
         (desc.data_type, desc.shape) = (tensor.data_type(), tensor.desc().shape);
+        node.attrs.remove(marks::NUMBER);
     }
     node.attrs.set(name, value);
     Ok(())
@@ -83,6 +84,7 @@ pub(crate) fn declare_output(node: &mut Node, port: usize, desc: TensorDesc) {
         && let Ok(value) = value.reshaped(&lengths)
     {
         node.attrs.set("value", value.with_format(desc.format));
+        node.attrs.remove(marks::NUMBER);
     }
     if (node.is_input() || node.is_variable())
         && let Some(input) = node.input_mut(0)

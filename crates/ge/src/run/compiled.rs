@@ -1,5 +1,6 @@
 //! One graph, ready to run.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -81,6 +82,12 @@ impl CompileOptions {
         crate::log::init();
         let graph = graph.ir();
         dump::stage(&graph, dump::SUBMITTED, graph_id);
+        // Every variant would otherwise read them again. One that fails is reported if it is needed.
+        let embedded = match ge_formats::embed_readable_files(&graph) {
+            Cow::Owned(embedded) => Some(Arc::new(embedded)),
+            Cow::Borrowed(_) => None,
+        };
+        let graph = embedded.unwrap_or(graph);
         let results = match &self.outputs {
             Some(names) => {
                 names.iter().map(|name| graph.find_tensor(name)).collect::<Result<_, _>>()?

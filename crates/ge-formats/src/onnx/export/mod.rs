@@ -19,7 +19,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::builder::{Builder, Wire, value_info};
 use self::placement::Placement;
 use super::proto::{Dimension, GraphProto, ModelProto, OperatorSetIdProto, StringStringEntryProto};
-use crate::disk::write_atomically;
 use crate::weights::{LEAST_EXTERNAL, WeightFolder};
 
 /// A model takes a later opset only if it needs an operator of one.
@@ -72,9 +71,7 @@ pub fn export(
     }
     encoded.try_reserve_exact(length).map_err(|_| Diagnostic::out_of_memory(length))?;
     model.encode_raw(&mut encoded);
-    write_atomically(path, |out| out.write_all(&encoded))?;
-    folder.remove_stale();
-    Ok(())
+    Ok(folder.save(|out| out.write_all(&encoded))?)
 }
 
 fn main_graph(graph: &Graph, operators: &dyn Lower) -> Result<(GraphProto, i64), Diagnostics> {

@@ -26,6 +26,7 @@ use self::value::Value;
 use self::walk::{Importer, Scope};
 use super::proto::{Dimension, ModelProto, ValueInfoProto};
 use super::types::data_type;
+use crate::WeightFiles;
 
 /// Whether a file starts as an ONNX model does, with its IR version. No GE format starts so.
 pub fn is_model(file: &[u8]) -> bool {
@@ -34,16 +35,14 @@ pub fn is_model(file: &[u8]) -> bool {
 }
 
 pub fn load(path: &Path) -> Result<Graph> {
-    import(crate::disk::read(path)?, Some(path)).map_err(|mut error| {
+    import(crate::disk::read(path)?, &WeightFiles::beside(path, false)).map_err(|mut error| {
         error.message = format!("{}: {}", path.display(), error.message);
         error
     })
 }
 
-/// Imports a serialised model. `path` is its file, beside which any external data lies.
-///
-/// The graph's weights are views of `bytes` and of the external files.
-pub fn import(bytes: Bytes, path: Option<&Path>) -> Result<Graph> {
+/// Imports a serialised model. The graph's weights are views of `bytes` and of its external `files`.
+pub fn import(bytes: Bytes, files: &WeightFiles) -> Result<Graph> {
     let model = ModelProto::decode(bytes.clone()).map_err(|error| {
         let text = error.to_string();
         let cause = text.rsplit(": ").next().unwrap_or_default();
@@ -54,7 +53,7 @@ pub fn import(bytes: Bytes, path: Option<&Path>) -> Result<Graph> {
     let functions = survey::survey(&model, proto)?;
     let name = if proto.name.is_empty() { "graph" } else { &proto.name };
     let importer =
-        Importer { builder: Builder::new(name), tensors: TensorReader::new(path), functions };
+        Importer { builder: Builder::new(name), tensors: TensorReader::new(files), functions };
 
     let mut scope = Scope::outermost(survey::opset(&model.opset_import)?);
     importer.define_initializers(proto, &mut scope)?;

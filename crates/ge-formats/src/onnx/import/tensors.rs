@@ -1,14 +1,12 @@
 //! Tensors in each of ONNX's encodings: raw, listed, external and sparse.
 
-use std::cell::{Cell, RefCell};
-use std::path::Path;
+use std::cell::Cell;
 
 use bytes::Bytes;
 use ge_ir::{Code, DataType, Diagnostic, Result, Tensor, element_count, try_filled};
-use rustc_hash::FxHashMap;
 
 use super::malformed;
-use crate::disk;
+use crate::WeightFiles;
 use crate::onnx::proto::{SparseTensorProto, TensorProto};
 use crate::onnx::types::data_type;
 
@@ -17,8 +15,7 @@ const EXTERNAL: i32 = 1;
 const MAX_FILLED: usize = 1 << 31;
 
 pub struct TensorReader<'m> {
-    model_path: Option<&'m Path>,
-    files: RefCell<FxHashMap<String, Bytes>>,
+    files: &'m WeightFiles,
     filled: Cell<usize>,
 }
 
@@ -55,8 +52,8 @@ fn listed_bytes(proto: &TensorProto, data_type: DataType) -> Result<Bytes> {
 }
 
 impl<'m> TensorReader<'m> {
-    pub fn new(model_path: Option<&'m Path>) -> Self {
-        Self { model_path, files: RefCell::default(), filled: Cell::new(0) }
+    pub fn new(files: &'m WeightFiles) -> Self {
+        Self { files, filled: Cell::new(0) }
     }
 
     pub fn dense(&self, proto: &TensorProto) -> Result<Tensor> {
@@ -113,11 +110,7 @@ impl<'m> TensorReader<'m> {
         };
         let location = entry("location").ok_or_else(|| malformed("it has no external location"))?;
         let (offset, length): (usize, usize) = (number("offset", 0)?, number("length", needed)?);
-        let mut files = self.files.borrow_mut();
-        if !files.contains_key(location) {
-            files.insert(location.to_owned(), self.map(location)?);
-        }
-        let file = &files[location];
+        let file = self.files.read(location)?;
         match offset.checked_add(length) {
             Some(end) if end <= file.len() => Ok(file.slice(offset..end)),
             _ => Err(Diagnostic::new(
@@ -125,22 +118,5 @@ impl<'m> TensorReader<'m> {
                 format!("it needs {length} bytes at {offset}, but {location:?} has {}", file.len()),
             )),
         }
-    }
-
-    /// Maps a file that lies in the model's folder once links are followed. A model that is itself
-    /// a link, as in Hugging Face's cache, has its target's folder too.
-    fn map(&self, location: &str) -> Result<Bytes> {
-        let Some(model) = self.model_path else {
-            let message = format!("its data is in {location:?}, so load the model by its path");
-            return Err(Diagnostic::new(Code::MissingWeights, message));
-        };
-        let folder = disk::folder_of(model);
-        disk::map_inside(folder, location).or_else(|error| {
-            let (Ok(real), Ok(data)) = (model.canonicalize(), folder.join(location).canonicalize())
-            else {
-                return Err(error);
-            };
-            disk::map_inside(disk::folder_of(&real), data).map_err(|_| error)
-        })
     }
 }

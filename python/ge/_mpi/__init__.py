@@ -1,0 +1,1 @@
+"""The collectives on MPI. Only `launch` can be imported without `mpi4py`."""
