@@ -379,3 +379,10 @@ def test_the_backend_interface():
     np.testing.assert_array_equal(backend.run_node(node, [x, np.float32(0)])[0], np.minimum(x, 0))
     with pytest.raises(ValueError, match="CUDA"):
         backend.prepare(model(DENSE), "CUDA")
+
+
+@pytest.mark.parametrize("optimize", [False, True])
+def test_a_softmax_after_a_cast_to_float16_is_rounded_once(optimize):
+    text = "g (float[n] x) => (float16[n] y) { half = Cast<to = 10>(x) y = Softmax(half) }"
+    (y,) = ge.compile(load(model(text)), optimize=optimize)(np.zeros(70_000, np.float32))
+    np.testing.assert_array_equal(y, np.full(70_000, 1 / 70_000, np.float16), strict=True)

@@ -2,6 +2,7 @@ import numpy as np
 
 from .arrays import FLOATS, NUMBERS, bf16, extremes, f16, floats, i32, sample
 from .harness import case, cases, const, modelled
+from .model import evaluate
 from .test_unary import on_each_element
 
 OPTIONS = {
@@ -104,3 +105,12 @@ def test_half_to_float(op):
     for dtype in (f16, bf16):
         yield modelled(op, sample((2, 5), dtype), half_to_float=True)
     yield case("f16[*]", half_to_float=True).infers("f32[*]")
+
+
+@cases("GeluV2")
+def test_gelu_in_either_form(op):
+    x = sample((3, 23), np.float64, -6, 6)
+    yield case(x).gives(*evaluate("Gelu", x))
+    curve = np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3))
+    yield case(x, "tanh").gives(x / 2 * (1 + curve))
+    yield case(x, "sigmoid").fails("unsupported", "`approximate`")

@@ -171,7 +171,7 @@ def test_rotary_embedding(op):
         pairs_turned = (Q.view(np.complex64) * TURNS.astype(np.complex64)).view(f32)
         cos, sin = np.cos(ANGLES).repeat(2, 1), np.sin(ANGLES).repeat(2, 1)
         yield case(Q, cos, sin, mode=1).gives(pairs_turned)
-        yield case(Q, cos, sin, mode=2).fails("unsupported", "mode")
+        yield case(Q, cos, sin, mode=4).fails("unsupported", "mode")
 
 
 @cases("ApplyRotaryPosEmb")
@@ -180,4 +180,4 @@ def test_apply_rotary_pos_emb(op):
     turned = [arranged(halves_turned(x), "BSND") for x in (q, k)]
     q, k, cos, sin = arranged(q, "BSND"), arranged(k, "BSND"), COS[:, None], SIN[:, None]
     yield case(in_place(q), k, cos, sin).gives(*turned)
-    yield case(q, k, cos, sin, layout=2).fails("unsupported", "layout")
+    yield case(q, k, cos, sin, layout=5).fails("unsupported", "layout")

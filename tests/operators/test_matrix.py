@@ -111,7 +111,7 @@ def test_grouped_matmul(op):
     yield grouped([x], [w], group_list=backwards, split_item=3).fails("bad-value", "group_list")
     yield grouped([x], [w], split_item=3).fails("missing-input", "group_list")
     yield grouped([x], [w[0]], group_type=2).fails("unsupported", "group_type")
-    yield grouped([x], [w[0]], scale=[np.ones(2, np.uint64)]).fails("unsupported", "scale")
+    yield grouped([x], [w[0]], scale=[np.ones(2, np.uint64)]).fails("type-mismatch", "`x`")
 
 
 @cases("Einsum")

@@ -78,8 +78,7 @@ def test_pools(op):
     for window in WINDOWS:
         yield as_in_onnx(op, x, **window)
         if op == "OnnxAveragePool":
-            reference = "dilations" in window
-            yield as_in_onnx(op, x, count_include_pad=True, reference=reference, **window)
+            yield as_in_onnx(op, x, count_include_pad=True, **window)
     yield case("f32[n,3,10]", kernel_shape=[3], strides=[2]).infers("f32[n,3,4]")
     yield case(x, kernel_shape=[2]).fails("bad-attribute", "`kernel_shape`")
 

@@ -1,5 +1,6 @@
 """A graph as plain data, which can be built with `ge`, printed, interpreted and shrunk."""
 
+import inspect
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from ge.es import GraphBuilder, TensorHolder, control_dependency_scope
 from ge.es import all as es
+from ge.graph import Format
 from operators.arrays import GE_TYPE, NUMPY_TYPE, describe
 from operators.harness import inferred_shape, signature
 
@@ -90,6 +92,33 @@ def substitute(value, kind, replacement):
     return replacement(value) if isinstance(value, kind) else value
 
 
+# The layouts of the operators that have a channel axis and no `data_format` that they read.
+USUAL_LAYOUTS = {
+    "NCHW": ("PRelu", "BN", "LRN", "GroupNorm", "Adaptive", "Global", "MaxPoolWith", "GridSample"),
+    "NHWC": ("ResizeBilinear", "ResizeNearest", "AscendDequant", "AscendRequant"),
+}
+
+
+def labelled(step, arguments):
+    """The arguments, with an image and its filter labelled as the model of the step reads them."""
+    parameters = inspect.signature(getattr(es, step.op)).parameters
+    layout = next((k for k, stems in USUAL_LAYOUTS.items() if step.op.startswith(stems)), None)
+    if layout is None and "data_format" in parameters:
+        given = dict(zip(parameters, step.arguments, strict=False)) | step.keywords
+        layout = given.get("data_format", parameters["data_format"].default)
+    if layout is None:
+        return arguments
+    is_first = layout.startswith("NC") and step.op != "DepthwiseConv2D"
+    filters = layout if is_first else "DHWCN" if "3D" in step.op else "HWCN"
+    layouts = {"x": layout, "out_backprop": layout, "filter": filters}
+    return [
+        es.Identity(x).set_format(Format[f"FORMAT_{layouts[name]}"])
+        if name in layouts and isinstance(x, TensorHolder)
+        else x
+        for name, x in zip(parameters, arguments, strict=False)
+    ]
+
+
 def build(program, name="random"):
     """The graph, and the inferred type and shape of each output."""
     builder, holders, inputs = GraphBuilder(name), {}, 0
@@ -112,8 +141,8 @@ def build(program, name="random"):
                 result = builder.create_variable(0, repr(step.results[0]), value=first)
             else:
                 keywords = {key: lift(value) for key, value in step.keywords.items()}
-                operator = getattr(es, step.op)
-                result = operator(*map(lift, step.arguments), **keywords, owner_builder=builder)
+                arguments = labelled(step, [*map(lift, step.arguments)])
+                result = getattr(es, step.op)(*arguments, **keywords, owner_builder=builder)
         results = [result] if isinstance(result, TensorHolder) else result
         holders.update(zip(step.results, results, strict=True))
     outputs = [holders[ref] for ref in program.outputs]

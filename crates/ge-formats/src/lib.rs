@@ -8,6 +8,7 @@ mod onnx_text;
 mod protobuf;
 pub mod readable;
 mod save;
+mod torchair;
 mod weights;
 
 pub use load::{Prototypes, ReadOptions, load, read};

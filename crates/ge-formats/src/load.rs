@@ -51,6 +51,7 @@ pub fn read(file: Bytes, files: &WeightFiles, options: &ReadOptions) -> Result<G
         },
     };
     let mut graph = parsed.map_err(|message| Diagnostic::new(Code::Parse, message))?;
+    crate::torchair::spell_out(&mut graph, options.prototypes);
     let options = ReadOptions { needs_weights: options.needs_weights && !is_text, ..*options };
     weights::read_in(&mut graph, files, &options)?;
     Ok(graph)

@@ -129,7 +129,8 @@ fn type_text(graph: &Graph, outlet: Outlet, options: &WriteOptions) -> String {
     };
     let text = text.replace(char::is_control, "?");
     match graph[outlet.node].outputs()[outlet.port as usize].format() {
-        Format::ND => text,
+        Format::ND if desc.format == Format::ND => text,
+        Format::ND => format!("{text} {}", desc.format),
         format => format!("{text} {format}"),
     }
 }

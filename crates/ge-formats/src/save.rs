@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 use std::path::Path;
 
-use ge_ir::{DataType, Graph, Node, Outlet, Result, Shape, TensorDesc};
+use ge_ir::{DataType, Format, Graph, Node, Outlet, Result, Shape, TensorDesc};
+use ge_prim::Layouts;
 
 use crate::weights::{self, WeightFolder};
 use crate::{ir, onnx_text, readable};
@@ -35,6 +36,8 @@ pub type Inferred<'a> = &'a dyn Fn(&Graph, Outlet) -> Option<TensorDesc>;
 pub struct WriteOptions<'a> {
     pub detail: Detail,
     pub inferred: Inferred<'a>,
+    /// Those of the graph that is written, for the ports that declare none.
+    pub layouts: Option<&'a Layouts>,
     /// Past this many bytes, the weights of a binary model go to files beside it.
     pub most_inline: usize,
     /// Whether a node has a meaning that the program defined.
@@ -46,6 +49,7 @@ impl Default for WriteOptions<'_> {
         Self {
             detail: Detail::Everything,
             inferred: &|_, _| None,
+            layouts: None,
             most_inline: weights::MOST_INLINE,
             is_custom: |_| false,
         }
@@ -53,7 +57,7 @@ impl Default for WriteOptions<'_> {
 }
 
 impl WriteOptions<'_> {
-    /// A tensor's type and shape: as inferred or, where that says nothing, as stored in the graph.
+    /// A tensor's type, shape and layout: as inferred or, where that says nothing, as stored in the graph.
     pub fn describe(&self, graph: &Graph, outlet: Outlet) -> TensorDesc {
         let node = &graph[outlet.node];
         let mut known = (self.inferred)(graph, outlet).unwrap_or_default();
@@ -68,6 +72,9 @@ impl WriteOptions<'_> {
                 known.shape = stored.shape.clone();
             }
         }
+        known.format = self.layouts.map_or(Format::ND, |layouts| {
+            layouts.of_output(graph, outlet, known.shape.extents().map(<[_]>::len))
+        });
         known
     }
 }

@@ -78,6 +78,35 @@ impl Format {
         (self.0 >> 8) & 0xffff
     }
 
+    /// Whether it says anything of a tensor's axes.
+    pub fn is_label(self) -> bool {
+        !matches!(self, Self::ND | Self::RESERVED | Self::ALL | Self::NULL)
+    }
+
+    /// Whether it has a batch axis, a channel axis, and spatial axes on one side of the channels.
+    pub fn is_image(self) -> bool {
+        matches!(self, Self::NCL | Self::NCHW | Self::NCDHW | Self::NHWC | Self::NDHWC)
+    }
+
+    /// An image's layout with the channels on the same side at that rank, if one has a name.
+    /// Any other format stays as it is.
+    pub fn with_rank(self, rank: usize) -> Option<Self> {
+        let is_last = matches!(self, Self::NHWC | Self::NDHWC);
+        match rank {
+            _ if !self.is_image() => Some(self),
+            3 if self == Self::NCL => Some(self),
+            4 => Some(if is_last { Self::NHWC } else { Self::NCHW }),
+            5 => Some(if is_last { Self::NDHWC } else { Self::NCDHW }),
+            _ => None,
+        }
+    }
+
+    /// Whether it is a plain layout with a letter for each of that many axes.
+    pub fn fits(self, rank: usize) -> bool {
+        let is_plain = |name: &str| name.chars().all(|letter| "NCDHWL".contains(letter));
+        self.name().is_some_and(|name| name.len() == rank && is_plain(name))
+    }
+
     /// The name of the primary format, less the prefix `FORMAT_`.
     pub fn name(self) -> Option<&'static str> {
         Self::NAMED.iter().find(|(format, _)| *format == self.primary()).map(|&(_, name)| name)

@@ -20,8 +20,9 @@ REG_OP(LeakyRelu)
     .OP_END_FACTORY_REG(LeakyRelu)
 
 /**
- * `x` above zero, otherwise `weight * x`. `weight` is one value, a vector over axis 1, or a tensor
- * of higher rank that broadcasts to `x`.
+ * `x` above zero, otherwise `weight * x`. `weight` is one value, a vector over the channels
+ * (axis 1, unless the layout of `x` puts them last), or a tensor of higher rank that broadcasts
+ * to `x`.
  */
 REG_OP(PRelu)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
@@ -128,6 +129,13 @@ REG_OP(Gelu)
     .INPUT(x, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT}))
     .OUTPUT(y, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT}))
     .OP_END_FACTORY_REG(Gelu)
+
+/** Gelu if `approximate` is none, and its tanh form if that is tanh. */
+REG_OP(GeluV2)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .ATTR(approximate, String, "none")
+    .OP_END_FACTORY_REG(GeluV2)
 
 /** `x * sigmoid(1.702 * x)`. */
 REG_OP(FastGelu)

@@ -146,7 +146,11 @@ REG_OP(RotaryMul)
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
     .OP_END_FACTORY_REG(RotaryMul)
 
-/** RotaryMul in `mode` 0. Mode 1 rotates pairs of neighbouring elements instead. */
+/**
+ * RotaryMul in `mode` 0. Mode 1 rotates pairs of neighbours, 2 the halves of each half, and 3
+ * parts neighbours into halves first. A file's input `rotate` replaces the mode by `x @
+ * rotate`.
+ */
 REG_OP(RotaryPositionEmbedding)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
     .INPUT(cos, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -156,8 +160,9 @@ REG_OP(RotaryPositionEmbedding)
     .OP_END_FACTORY_REG(RotaryPositionEmbedding)
 
 /**
- * RotaryMul of `query` and of `key`, in place. `cos` and `sin` broadcast, and `layout` must be
- * 1 (BSND).
+ * RotaryMul of `query` and of `key`, in place. `cos` and `sin` broadcast in any `layout`; if
+ * they are narrower, only the start of each row is rotated. A file's `rotary_mode` is half,
+ * interleave or quarter.
  */
 REG_OP(ApplyRotaryPosEmb)
     .INPUT(query, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))

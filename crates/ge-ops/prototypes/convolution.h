@@ -2,10 +2,11 @@
 
 /**
  * 2-D convolution. `strides` and `dilations` have four entries in the layout of `x`, and `pads`
- * is top, bottom, left, right. `x` is in its tensor's format, or in `data_format` if that is
- * ND. The filter is in its own format (NCHW, NHWC or HWCN), or if that is ND, in NCHW beside an
+ * is top, bottom, left, right. `x` is in the layout that reaches it, or else in `data_format`.
+ * The filter is in its own format (NCHW, NHWC or HWCN), or if it has none, in NCHW beside an
  * NCHW `x` and HWCN otherwise. 8-bit integers give int32, with `offset_x` subtracted from `x`
- * first. `offset_w` is refused.
+ * first. `offset_w` is refused. On any convolution from a file, `padding` (SAME or VALID) or
+ * `auto_pad` overrides `pads`.
  */
 REG_OP(Conv2D)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_BF16}))

@@ -88,8 +88,10 @@ REG_OP(FullyConnection)
  * One product `x[i] @ weight[i] + bias[i]` a group. A single `x` is cut into groups of rows at
  * the running totals in `group_list`, and a single 3-D `weight` holds one matrix a group.
  * `split_item` 0 or 1 gives an output a group, and 2 or 3 joins their rows in one. Weights of
- * int8 are read as `(weight + antiquant_offset) * antiquant_scale`. The packed `scale`,
- * `offset` and grouping along any axis but the rows are refused.
+ * int8 are read as `(weight + antiquant_offset) * antiquant_scale`. With a `scale`, integer
+ * sums are scaled to float16, or bfloat16 or float32 for `dtype` 1 or 3. A file's
+ * `group_list_type`, `per_token_scale` and `act_type` apply. `offset` and grouping along any
+ * axis but the rows are refused.
  */
 REG_OP(GroupedMatmul)
     .DYNAMIC_INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_INT8, DT_FLOAT}))

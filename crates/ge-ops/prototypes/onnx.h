@@ -74,8 +74,8 @@ REG_OP(OnnxMaxPoolWithIndices)
     .OP_END_FACTORY_REG(OnnxMaxPoolWithIndices)
 
 /**
- * The mean of each window of OnnxMaxPool. `count_include_pad` counts the padding and, only if the
- * window is dilated, what `ceil_mode` adds to it.
+ * The mean of each window of OnnxMaxPool. `count_include_pad` counts the padding, but not what
+ * `ceil_mode` adds to it.
  */
 REG_OP(OnnxAveragePool)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))

@@ -44,9 +44,9 @@ REG_OP(MaxPool3D)
     .OP_END_FACTORY_REG(MaxPool3D)
 
 /**
- * Max pooling of NCHW data, although all four lists are `[1, height, width, 1]`. `argmax` is
- * `row * width + column` of each first maximum, as in PyTorch, in the int32 or int64 that
- * `dtype` names.
+ * Max pooling of data that is NCHW unless its layout says otherwise; all four lists are `[1,
+ * height, width, 1]`. `argmax` is `row * width + column` of each first maximum, as in PyTorch,
+ * in the int32 or int64 that `dtype` names.
  */
 REG_OP(MaxPoolWithArgmaxV1)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -131,7 +131,10 @@ REG_OP(AdaptiveAvgPool2d)
     .REQUIRED_ATTR(output_size, ListInt)
     .OP_END_FACTORY_REG(AdaptiveAvgPool2d)
 
-/** The mean over every axis after the first two, each kept with length 1. */
+/**
+ * The mean over the spatial axes, each kept with length 1. The channels are on axis 1 unless
+ * the layout of `x` puts them last.
+ */
 REG_OP(GlobalAveragePool)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))

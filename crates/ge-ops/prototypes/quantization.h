@@ -61,7 +61,8 @@ REG_OP(Quantize)
 
 /**
  * Quantises each row of `x * smooth_scales` to int8, with `scale` its largest magnitude over
- * 127.
+ * 127. With a file's `group_index`, which holds running totals of rows, `smooth_scales` has a
+ * row a group. A `dst_type` other than int8 is refused.
  */
 REG_OP(DynamicQuant)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16}))

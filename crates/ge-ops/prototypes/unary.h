@@ -20,7 +20,8 @@ REG_OP(CastLike)
     .OP_END_FACTORY_REG(CastLike)
 
 /**
- * Reads the bytes of `x` as `type`. A narrower type adds a last axis, and a wider one consumes it.
+ * Reads the bytes of `x` as `type`. A narrower type adds a last axis, and a wider one consumes
+ * it. With a file's `keep_dim`, the last axis is rescaled instead.
  */
 REG_OP(Bitcast)
     .INPUT(x, TensorType({DT_BOOL, DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT32, DT_UINT8,

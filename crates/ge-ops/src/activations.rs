@@ -1,38 +1,41 @@
 //! Activation functions, gates and softmax.
 
-use ge_ir::{Code, DataType};
+use ge_ir::{Code, DataType, Format};
 use ge_prim::{Gate, Lowering, Outputs, Result, Scalar, Span, ValueId, fail};
 
-use crate::Table;
 use crate::arguments::{axes, axis, promoted};
+use crate::layout::Channels;
 use crate::unary::{affine, in_floats, unary};
+use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    ("Relu", relu),
-    ("Relu6", relu6),
-    ("LeakyRelu", |cx| in_floats(cx, "x", leaky_relu)),
-    ("PRelu", prelu),
-    ("ThresholdedRelu", |cx| in_floats(cx, "x", thresholded_relu)),
-    ("Elu", |cx| in_floats(cx, "x", elu)),
-    ("Selu", selu),
-    ("CeluV2", |cx| in_floats(cx, "x", celu)),
-    ("Shrink", |cx| in_floats(cx, "input_x", shrink)),
-    ("Sigmoid", |cx| unary(cx, Scalar::Sigmoid)),
-    ("LogSigmoid", |cx| in_floats(cx, "x", log_sigmoid)),
-    ("HardSigmoid", |cx| in_floats(cx, "input_x", hard_sigmoid)),
-    ("Tanh", |cx| unary(cx, Scalar::Tanh)),
-    ("Softplus", |cx| in_floats(cx, "x", softplus)),
-    ("Softsign", |cx| in_floats(cx, "x", softsign)),
-    ("Swish", |cx| in_floats(cx, "x", |cx, x| swish(cx, x, cx.attr::<f64>("scale")?))),
-    ("FastGelu", |cx| in_floats(cx, "x", |cx, x| swish(cx, x, 1.702))),
-    ("HardSwish", |cx| in_floats(cx, "x", |cx, x| cx.gated(Gate::HardSwish, x))),
-    ("Mish", |cx| in_floats(cx, "x", mish)),
-    ("Gelu", |cx| in_floats(cx, "x", |cx, x| cx.gated(Gate::Gelu, x))),
-    ("GLU", |cx| in_floats(cx, "x", glu)),
-    ("SwiGlu", |cx| in_floats(cx, "x", swi_glu)),
-    ("GeGluV2", ge_glu),
-    ("SoftmaxV2", softmax),
-    ("LogSoftmaxV2", |cx| in_floats(cx, "logits", log_softmax)),
+    op("Relu", relu).elementwise(),
+    op("Relu6", relu6).elementwise(),
+    op("LeakyRelu", |cx| in_floats(cx, "x", leaky_relu)).elementwise(),
+    op("PRelu", prelu).image(Format::NCHW),
+    op("ThresholdedRelu", |cx| in_floats(cx, "x", thresholded_relu)).elementwise(),
+    op("Elu", |cx| in_floats(cx, "x", elu)).elementwise(),
+    op("Selu", selu).elementwise(),
+    op("CeluV2", |cx| in_floats(cx, "x", celu)).elementwise(),
+    op("Shrink", |cx| in_floats(cx, "input_x", shrink)).elementwise(),
+    op("Sigmoid", |cx| unary(cx, Scalar::Sigmoid)).elementwise(),
+    op("LogSigmoid", |cx| in_floats(cx, "x", log_sigmoid)).elementwise(),
+    op("HardSigmoid", |cx| in_floats(cx, "input_x", hard_sigmoid)).elementwise(),
+    op("Tanh", |cx| unary(cx, Scalar::Tanh)).elementwise(),
+    op("Softplus", |cx| in_floats(cx, "x", softplus)).elementwise(),
+    op("Softsign", |cx| in_floats(cx, "x", softsign)).elementwise(),
+    op("Swish", |cx| in_floats(cx, "x", |cx, x| swish(cx, x, cx.attr::<f64>("scale")?)))
+        .elementwise(),
+    op("FastGelu", |cx| in_floats(cx, "x", |cx, x| swish(cx, x, 1.702))).elementwise(),
+    op("HardSwish", |cx| in_floats(cx, "x", |cx, x| cx.gated(Gate::HardSwish, x))).elementwise(),
+    op("Mish", |cx| in_floats(cx, "x", mish)).elementwise(),
+    op("Gelu", |cx| in_floats(cx, "x", |cx, x| cx.gated(Gate::Gelu, x))).elementwise(),
+    op("GeluV2", |cx| in_floats(cx, "x", chosen_gelu)).elementwise(),
+    op("GLU", |cx| in_floats(cx, "x", glu)).elementwise(),
+    op("SwiGlu", |cx| in_floats(cx, "x", swi_glu)).elementwise(),
+    op("GeGluV2", ge_glu).keeps(&["x"]),
+    op("SoftmaxV2", softmax).elementwise(),
+    op("LogSoftmaxV2", |cx| in_floats(cx, "logits", log_softmax)).elementwise(),
 ];
 
 fn clamp(cx: &mut Lowering, x: ValueId, low: f64, high: f64) -> Result<ValueId> {
@@ -73,7 +76,10 @@ fn prelu(cx: &mut Lowering) -> Result<Outputs> {
     if cx.rank(weight)? == 1 {
         weight = match shape.len() {
             0 => cx.reshape(weight, &[])?,
-            rank => cx.along(weight, usize::from(rank > 1), rank)?,
+            rank => {
+                let axis = Channels::of(cx)?.axis(rank).min(rank - 1);
+                cx.along(weight, axis, rank)?
+            }
         };
     }
     let weight = cx.broadcast(weight, &shape)?;
@@ -167,6 +173,10 @@ fn mish(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
 
 pub(crate) fn gelu(cx: &mut Lowering, x: ValueId, tanh_form: bool) -> Result<ValueId> {
     cx.gated(if tanh_form { Gate::GeluTanh } else { Gate::Gelu }, x)
+}
+
+fn chosen_gelu(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
+    cx.gated(cx.choice("approximate", &[("none", Gate::Gelu), ("tanh", Gate::GeluTanh)])?, x)
 }
 
 fn halves(cx: &mut Lowering, x: ValueId) -> Result<[ValueId; 2]> {

@@ -4,14 +4,14 @@
 use ge_ir::{AttrType, Code, DataType, TypeSet};
 use ge_prim::{Dim, Lowering, Result, ValueId, fail};
 
-use crate::registry;
+use crate::prototype;
 
 fn attr_type(cx: &Lowering, name: &str) -> Option<AttrType> {
-    Some(registry().get(&cx.node().op_type)?.attr(name)?.attr_type)
+    Some(prototype(&cx.node().op_type)?.attr(name)?.attr_type)
 }
 
 pub(crate) fn is_given(cx: &Lowering, name: &str) -> bool {
-    cx.source(name).is_some() || attr_type(cx, name).is_some()
+    cx.has_input(name) || attr_type(cx, name).is_some()
 }
 
 /// The integers in row-major order, whatever their shape.

@@ -1,41 +1,48 @@
 //! Element-wise arithmetic on two or more tensors.
 
 use ge_ir::{Code, DataType, Tensor};
-use ge_prim::{Lowering, Outputs, Result, Scalar, ValueId, fail};
+use ge_prim::{Basis, Image, Lowering, Outputs, Result, Scalar, ValueId, fail};
 
-use crate::Table;
 use crate::arguments::promoted;
+use crate::layout::Channels;
+use crate::operator::FORMATTED;
+use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    ("Add", |cx| binary(cx, Scalar::Add)),
-    ("AddV2", |cx| binary(cx, Scalar::Add)),
-    ("Sub", |cx| binary(cx, Scalar::Sub)),
-    ("Mul", |cx| binary(cx, Scalar::Mul)),
-    ("Div", |cx| binary(cx, Scalar::Div)),
-    ("RealDiv", real_div),
-    ("TruncateDiv", truncate_div),
-    ("FloorDiv", |cx| binary(cx, Scalar::FloorDiv)),
-    ("DivNoNan", div_no_nan),
-    ("Mod", |cx| binary(cx, Scalar::Rem)),
-    ("TruncateMod", |cx| binary(cx, Scalar::Rem)),
-    ("FloorMod", |cx| binary(cx, Scalar::FloorMod)),
-    ("Pow", |cx| binary(cx, Scalar::Pow)),
-    ("Maximum", |cx| binary(cx, Scalar::Max)),
-    ("Minimum", |cx| binary(cx, Scalar::Min)),
-    ("Atan2", |cx| binary(cx, Scalar::Atan2)),
-    ("SquaredDifference", squared_difference),
-    ("AddN", add_n),
-    ("Adds", |cx| with_number(cx, ["x"], "value", |cx, [x], value| cx.add(x, value))),
-    ("Muls", |cx| with_number(cx, ["x"], "value", |cx, [x], value| cx.mul(x, value))),
-    ("Axpy", |cx| with_number(cx, ["x1", "x2"], "alpha", add_scaled)),
-    ("AxpyV2", axpy_v2),
-    ("Addcmul", |cx| add_combined(cx, Scalar::Mul)),
-    ("Addcdiv", |cx| add_combined(cx, Scalar::Div)),
-    ("Lerp", lerp),
-    ("BiasAdd", bias_add),
-    ("ClipByValue", clip),
-    ("ClipByValueV2", clip),
+    op("Add", |cx| binary(cx, Scalar::Add)).elementwise(),
+    op("AddV2", |cx| binary(cx, Scalar::Add)).elementwise(),
+    op("Sub", |cx| binary(cx, Scalar::Sub)).elementwise(),
+    op("Mul", |cx| binary(cx, Scalar::Mul)).elementwise(),
+    op("Div", |cx| binary(cx, Scalar::Div)).elementwise(),
+    op("RealDiv", real_div).elementwise(),
+    op("TruncateDiv", truncate_div).elementwise(),
+    op("FloorDiv", |cx| binary(cx, Scalar::FloorDiv)).elementwise(),
+    op("DivNoNan", div_no_nan).elementwise(),
+    op("Mod", |cx| binary(cx, Scalar::Rem)).elementwise(),
+    op("TruncateMod", |cx| binary(cx, Scalar::Rem)).elementwise(),
+    op("FloorMod", |cx| binary(cx, Scalar::FloorMod)).elementwise(),
+    op("Pow", |cx| binary(cx, Scalar::Pow)).elementwise(),
+    op("Maximum", |cx| binary(cx, Scalar::Max)).elementwise(),
+    op("Minimum", |cx| binary(cx, Scalar::Min)).elementwise(),
+    op("Atan2", |cx| binary(cx, Scalar::Atan2)).elementwise(),
+    op("SquaredDifference", squared_difference).elementwise(),
+    op("AddN", add_n).elementwise(),
+    op("Adds", |cx| with_number(cx, ["x"], "value", |cx, [x], value| cx.add(x, value)))
+        .elementwise(),
+    op("Muls", |cx| with_number(cx, ["x"], "value", |cx, [x], value| cx.mul(x, value)))
+        .elementwise(),
+    op("Axpy", |cx| with_number(cx, ["x1", "x2"], "alpha", add_scaled)).elementwise(),
+    op("AxpyV2", axpy_v2).elementwise(),
+    op("Addcmul", |cx| add_combined(cx, Scalar::Mul)).elementwise(),
+    op("Addcdiv", |cx| add_combined(cx, Scalar::Div)).elementwise(),
+    op("Lerp", lerp).elementwise(),
+    op("BiasAdd", bias_add).formatted_as(ANY_TENSOR),
+    op("ClipByValue", clip).elementwise(),
+    op("ClipByValueV2", clip).elementwise(),
 ];
+
+/// A bias is added to much that is no image, so its default `data_format` is not passed on.
+const ANY_TENSOR: Image = Image { basis: Basis::Convention, ..FORMATTED };
 
 pub(crate) fn binary(cx: &mut Lowering, scalar: Scalar) -> Result<Outputs> {
     let [x1, x2] = promoted(cx, ["x1", "x2"])?;
@@ -158,8 +165,7 @@ fn lerp(cx: &mut Lowering) -> Result<Outputs> {
 
 fn bias_add(cx: &mut Lowering) -> Result<Outputs> {
     let [x, bias] = promoted(cx, ["x", "bias"])?;
-    let layouts = [("NHWC", false), ("NDHWC", false), ("NCHW", true), ("NCDHW", true)];
-    let channels_first = cx.choice("data_format", &layouts)?;
+    let channels_first = Channels::of(cx)? == Channels::First;
     let rank = cx.rank(x)?;
     cx.require_at_least(rank, 1 + usize::from(channels_first), "the rank of `x` is too low")?;
     let axis = if channels_first { 1 } else { rank - 1 };

@@ -3,16 +3,16 @@
 use ge_ir::{Code, DataType, TypeSet};
 use ge_prim::{Dim, Halt, Lowering, Outputs, Reduction, Result, Scalar, Span, ValueId, fail};
 
-use crate::Table;
 use crate::checks::Checks;
 use crate::idioms::Idioms;
 use crate::layout::{STEPS, relaid};
+use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    ("PromptFlashAttention", prompt),
-    ("IncreFlashAttention", incremental),
-    ("FusedInferAttentionScore", fused),
-    ("FlashAttentionScore", training),
+    op("PromptFlashAttention", prompt),
+    op("IncreFlashAttention", incremental),
+    op("FusedInferAttentionScore", fused),
+    op("FlashAttentionScore", training),
 ];
 
 #[rustfmt::skip]
@@ -20,7 +20,9 @@ const UNSUPPORTED_INPUTS: &[&str] = &[
     "deq_scale1", "deq_scale2", "dequant_scale1", "dequant_scale2", "quant_scale1", "quant_scale2",
     "quant_offset2", "antiquant_scale", "antiquant_offset", "query_padding_size", "kv_padding_size",
     "drop_mask", "padding_mask", "prefix", "actual_seq_qlen", "actual_seq_kvlen", "q_start_idx",
-    "kv_start_idx",
+    "kv_start_idx", "key_antiquant_scale", "key_antiquant_offset", "value_antiquant_scale",
+    "value_antiquant_offset", "key_shared_prefix", "value_shared_prefix", "query_rope", "key_rope",
+    "actual_shared_prefix_len", "key_rope_antiquant_scale", "dequant_scale_query", "learnable_sink",
 ];
 
 /// The axes of `input_layout`: Batch, Sequence, Number of heads, Depth, and H for N and D merged.
@@ -404,6 +406,7 @@ fn incremental(cx: &mut Lowering) -> Result<Outputs> {
 fn fused(cx: &mut Lowering) -> Result<Outputs> {
     let query = cx.input("query")?;
     cx.output_types(&[cx.data_type(query), DataType::Float32]);
+    cx.require_defaults(&["pse_type", "out_dtype"])?;
     let [y, scores] = over_prompt(cx, "scale")?;
     if !cx.attr::<bool>("softmax_lse_flag")? {
         return Ok([y, cx.full(0.0, DataType::Float32, &[Dim::ONE])?].into());

@@ -2,23 +2,29 @@
 
 use ge_ir::{Code, DataType, Shape, TensorDesc, TypeSet};
 use ge_prim::{
-    Call, Collective, Dim, Exchange, Lowering, Outputs, Reduction, Result, Sketch, ValueId, fail,
+    Axes, Call, Collective, Dim, Exchange, Lowering, Outputs, Reduction, Result, Sketch, ValueId,
+    fail,
 };
 
-use crate::Table;
 use crate::arguments::typed_input;
 use crate::checks::Checks;
+use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    ("HcomAllReduce", all_reduce),
-    ("HcomAllGather", all_gather),
-    ("HcomReduceScatter", reduce_scatter),
-    ("HcomBroadcast", broadcast),
-    ("HcomAllToAll", |cx| same_shape(cx, Exchange::AllToAll)),
-    ("HcomAllToAllV", all_to_all_v),
-    ("HcomSend", send),
-    ("HcomReceive", receive),
+    op("HcomAllReduce", all_reduce).with_effect().keeps(&["x"]),
+    op("HcomAllGather", all_gather).with_effect().keeps(&["x"]),
+    op("HcomReduceScatter", reduce_scatter).with_effect().keeps(&["x"]),
+    op("HcomBroadcast", broadcast).with_effect().with_axes(Axes::Paired),
+    op("HcomAllToAll", |cx| same_shape(cx, Exchange::AllToAll)).with_effect().keeps(&["x"]),
+    op("HcomAllToAllV", all_to_all_v).with_effect(),
+    op("HcomSend", send).with_effect(),
+    op("HcomReceive", receive).with_effect(),
 ];
+
+/// Whether GE's operator of that name is a collective, be it built in or not.
+pub(crate) fn is_one(op_type: &str) -> bool {
+    op_type.starts_with("Hcom")
+}
 
 const MOST_RANKS: i64 = i32::MAX as i64;
 

@@ -1,18 +1,18 @@
 //! Operators that run subgraphs, and assertions.
 
 use ge_ir::{Code, DataType, TypeSet};
-use ge_prim::{Lowering, Outputs, Region, Result, Scalar, ValueId, fail};
+use ge_prim::{Axes, Lowering, Outputs, Region, Result, Scalar, ValueId, fail};
 
-use crate::Table;
+use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    ("If", if_else),
-    ("Case", case),
-    ("While", while_loop),
-    ("For", for_loop),
-    ("PartitionedCall", partitioned_call),
-    ("OnnxLoop", stacking_loop),
-    ("Assert", assert),
+    op("If", if_else).with_axes(Axes::Passed { skipped: 1 }),
+    op("Case", case).with_axes(Axes::Passed { skipped: 1 }),
+    op("While", while_loop).with_axes(Axes::Carried { skipped: 0, counters: 0 }),
+    op("For", for_loop).with_axes(Axes::Carried { skipped: 3, counters: 1 }),
+    op("PartitionedCall", partitioned_call).with_axes(Axes::Passed { skipped: 0 }),
+    op("OnnxLoop", stacking_loop),
+    op("Assert", assert),
 ];
 
 fn regions<const N: usize>(cx: &mut Lowering) -> Result<[Region; N]> {

@@ -1,14 +1,19 @@
 //! The NPU's blocked layouts.
 
-use ge_ir::Code;
-use ge_prim::{Dim, Lowering, Outputs, Result, Span, ValueId, fail};
+use ge_ir::{Code, Format, Node};
+use ge_prim::{Axes, Dim, Lowering, Outputs, Result, Span, ValueId, fail};
 
-use crate::Table;
 use crate::checks::Checks;
 use crate::idioms::Idioms;
 use crate::layout::relaid;
+use crate::{Table, op};
 
-pub(crate) const OPERATORS: Table = &[("TransData", trans_data)];
+pub(crate) const OPERATORS: Table = &[op("TransData", trans_data).with_axes_of(repacked)];
+
+fn repacked(node: &Node) -> Axes {
+    let format = |name| node.attrs.string(name).and_then(Format::from_name).unwrap_or_default();
+    Axes::Repacked { from: format("src_format"), to: format("dst_format") }
+}
 
 const PLAIN: [&str; 8] = ["NCHW", "NHWC", "HWCN", "CHWN", "NCDHW", "NDHWC", "DHWCN", "DHWNC"];
 

@@ -1,21 +1,17 @@
 //! Operators that make a larger tensor by repeating or counting.
 
 use ge_ir::{Code, DataType};
-use ge_prim::{Dim, Lowering, Outputs, Result, Scalar, ValueId, fail};
+use ge_prim::{Axes, Dim, Lowering, Outputs, Result, Scalar, ValueId, fail};
 
-use crate::Table;
 use crate::arguments::{lengths, one_value, size, sizes};
+use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    ("BroadcastTo", broadcast_to),
-    ("BroadcastToD", broadcast_to),
-    ("Expand", expand),
-    ("ExpandD", expand),
-    ("Tile", tile),
-    ("TileD", tile),
-    ("Fill", fill),
-    ("FillD", fill),
-    ("Range", range),
+    op("BroadcastTo", broadcast_to).twin("BroadcastToD").with_axes(Axes::Broadcast(&["x"])),
+    op("Expand", expand).twin("ExpandD").with_axes(Axes::Broadcast(&["x"])),
+    op("Tile", tile).twin("TileD").with_axes(Axes::Broadcast(&["x"])),
+    op("Fill", fill).twin("FillD"),
+    op("Range", range),
 ];
 
 fn broadcast_to(cx: &mut Lowering) -> Result<Outputs> {

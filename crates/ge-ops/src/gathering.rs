@@ -3,25 +3,24 @@
 use ge_ir::{Code, DataType, Tensor, TypeSet};
 use ge_prim::{Dim, Lowering, Outputs, Prim, Result, Scalar, Span, ValueId, fail};
 
-use crate::Table;
 use crate::arguments::{
     axis, index_type, is_given, one_value, require_not_negative, size, typed_input,
 };
 use crate::shapes::product;
+use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    ("Gather", gather),
-    ("GatherV2", gather),
-    ("GatherV2D", gather_on_one_axis),
-    ("GatherElements", gather_elements),
-    ("GatherNd", gather_nd),
-    ("IndexByTensor", index_by_tensor),
-    ("OneHot", one_hot),
-    ("OneHotD", one_hot),
-    ("Where", where_true),
-    ("NonZero", non_zero),
-    ("Tril", |cx| triangle(cx, true)),
-    ("Triu", |cx| triangle(cx, false)),
+    op("Gather", gather),
+    op("GatherV2", gather),
+    op("GatherV2D", gather_on_one_axis),
+    op("GatherElements", gather_elements).keeps(&["x"]),
+    op("GatherNd", gather_nd),
+    op("IndexByTensor", index_by_tensor),
+    op("OneHot", one_hot).twin("OneHotD"),
+    op("Where", where_true),
+    op("NonZero", non_zero),
+    op("Tril", |cx| triangle(cx, true)).keeps(&["x"]),
+    op("Triu", |cx| triangle(cx, false)).keeps(&["x"]),
 ];
 
 fn gather_on_one_axis(cx: &mut Lowering) -> Result<Outputs> {

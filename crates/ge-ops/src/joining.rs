@@ -3,20 +3,16 @@
 use ge_ir::Code;
 use ge_prim::{Dim, Lowering, Outputs, Result, Span, ValueId, fail};
 
-use crate::Table;
 use crate::arguments::{axis, require_not_negative, sizes};
+use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    ("Concat", concat),
-    ("ConcatD", concat),
-    ("ConcatV2", concat),
-    ("ConcatV2D", concat),
-    ("Pack", pack),
-    ("Unpack", unpack),
-    ("Split", split),
-    ("SplitD", split),
-    ("SplitV", split_v),
-    ("SplitVD", split_v),
+    op("Concat", concat).twin("ConcatD").keeps(&["x"]),
+    op("ConcatV2", concat).twin("ConcatV2D").keeps(&["x"]),
+    op("Pack", pack),
+    op("Unpack", unpack),
+    op("Split", split).twin("SplitD").keeps(&["x"]),
+    op("SplitV", split_v).twin("SplitVD").keeps(&["x"]),
 ];
 
 /// The tensors of `x`, and the shape of the first.

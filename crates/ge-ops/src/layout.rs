@@ -3,9 +3,10 @@
 use std::ops::RangeInclusive;
 
 use ge_ir::{Code, Format};
-use ge_prim::{Dim, Lowering, Result, ValueId, fail};
+use ge_prim::{Basis, Dim, Lowering, Outputs, Result, ValueId, fail};
 
 use crate::checks::Checks;
+use crate::operator::Rule;
 
 /// The values allowed for a window's length, stride or dilation.
 pub(crate) const STEPS: RangeInclusive<i64> = 1..=i32::MAX as i64;
@@ -18,22 +19,36 @@ pub(crate) enum Channels {
 }
 
 impl Channels {
-    /// As the attribute `data_format` says.
-    pub(crate) fn named(cx: &Lowering) -> Result<Self> {
-        let (first, last) = (Self::First, Self::Last);
-        cx.choice(
-            "data_format",
-            &[("NCHW", first), ("NHWC", last), ("NCDHW", first), ("NDHWC", last)],
-        )
+    /// Of the node's data. A `data_format` that was set against its label is refused.
+    pub(crate) fn of(cx: &mut Lowering) -> Result<Self> {
+        let (channels, image) = (Self::labelled(cx)?, cx.image()?);
+        if image.basis == Basis::Chosen && Self::in_format(cx, image.own)? != channels {
+            let (port, label, own) = (image.ports[0], cx.layout()?, image.own);
+            let message = format!("`{port}` is labelled {label}, but `data_format` is {own}");
+            return fail(Code::BadAttribute, message);
+        }
+        Ok(channels)
     }
 
-    /// As the descriptor of an input says, unless its format is ND.
-    pub(crate) fn described(cx: &Lowering, port: &str) -> Result<Option<Self>> {
-        match cx.format(port) {
-            Format::ND => Ok(None),
-            Format::NCHW | Format::NCDHW | Format::NCL => Ok(Some(Self::First)),
-            Format::NHWC | Format::NDHWC => Ok(Some(Self::Last)),
-            other => fail(Code::Unsupported, format!("`{port}` cannot be in the format {other}")),
+    /// Of the node's data, whatever `data_format` says against its label.
+    pub(crate) fn labelled(cx: &mut Lowering) -> Result<Self> {
+        let format = cx.layout()?;
+        Self::in_format(cx, format)
+    }
+
+    fn in_format(cx: &Lowering, format: Format) -> Result<Self> {
+        let (first, last) = (Self::First, Self::Last);
+        match format {
+            Format::NCHW | Format::NCDHW | Format::NCL => Ok(first),
+            Format::NHWC | Format::NDHWC => Ok(last),
+            Format::ND => cx.choice(
+                "data_format",
+                &[("NCHW", first), ("NHWC", last), ("NCDHW", first), ("NDHWC", last)],
+            ),
+            other => {
+                let port = cx.image()?.ports[0];
+                fail(Code::Unsupported, format!("`{port}` cannot be in the format {other}"))
+            }
         }
     }
 
@@ -78,6 +93,19 @@ impl Channels {
         }
         Ok(list)
     }
+}
+
+/// Runs a rule that wants the channels of `x` on axis 1, and that puts those of its results there.
+pub(crate) fn channels_first(cx: &mut Lowering, rule: Rule) -> Result<Outputs> {
+    let channels = Channels::of(cx)?;
+    if channels == Channels::First {
+        return rule(cx);
+    }
+    let x = cx.ranked_input("x", 2..)?;
+    // Without a rank the rule still states its outputs' types.
+    let x = if cx.rank(x).is_ok() { channels.to_front(cx, x)? } else { x };
+    let outputs = cx.lower_with(&[("x", x)], rule)?;
+    Ok(outputs.iter().map(|&y| channels.restore(cx, y)).collect::<Result<Vec<_>>>()?.into())
 }
 
 /// An attribute that lists the padding before and after each spatial axis in turn.

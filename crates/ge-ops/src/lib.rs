@@ -14,6 +14,7 @@ mod device_layout;
 mod einsum;
 mod filling;
 mod gathering;
+mod grouped_matmul;
 mod idioms;
 mod image;
 mod joining;
@@ -23,6 +24,7 @@ mod loss;
 mod matrix;
 mod normalization;
 mod onnx;
+mod operator;
 mod padding;
 mod pooling;
 mod quantization;
@@ -36,19 +38,22 @@ mod shapes;
 mod slicing;
 mod state;
 mod unary;
+mod undeclared;
+mod window;
 
-use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
 use ge_ir::{Code, Node, OpDef};
-use ge_prim::{Lower, Lowering, Outputs, Result, fail};
+use ge_prim::{Axes, Lower, Lowering, Outputs, Result, fail};
+use rustc_hash::FxHashMap;
 
+use operator::{Operator, op};
+use registry::prototype;
 pub use registry::registry;
 pub use state::read_raw_tensor;
+pub use undeclared::{reads_attribute, undeclared_attributes};
 
-/// An operator's meaning.
-type Rule = fn(&mut Lowering) -> Result<Outputs>;
-type Table = &'static [(&'static str, Rule)];
+type Table = &'static [Operator];
 
 #[rustfmt::skip] // One family a line.
 const FAMILIES: &[Table] = &[
@@ -82,15 +87,17 @@ const FAMILIES: &[Table] = &[
     unary::OPERATORS,
 ];
 
-fn rule(op_type: &str) -> Option<Rule> {
-    static RULES: LazyLock<HashMap<&str, Rule>> =
-        LazyLock::new(|| FAMILIES.iter().copied().flatten().copied().collect());
-    RULES.get(op_type).copied()
+fn row(op_type: &str) -> Option<&'static Operator> {
+    static ROWS: LazyLock<FxHashMap<&str, &Operator>> = LazyLock::new(|| {
+        let named = |row: &'static Operator| [row.name].into_iter().chain(row.twin).zip([row; 2]);
+        FAMILIES.iter().copied().flatten().flat_map(named).collect()
+    });
+    ROWS.get(op_type).copied()
 }
 
 /// Whether a built-in operator of that name can run.
 pub fn runs(op_type: &str) -> bool {
-    rule(op_type).is_some() || ge_prim::STRUCTURAL_OPERATORS.contains(&op_type)
+    row(op_type).is_some() || ge_prim::STRUCTURAL_OPERATORS.contains(&op_type)
 }
 
 /// The built-in operators.
@@ -98,13 +105,27 @@ pub struct BuiltIn;
 
 impl Lower for BuiltIn {
     fn prototype(&self, node: &Node) -> Option<Arc<OpDef>> {
-        registry().get(&node.op_type).filter(|_| runs(&node.op_type)).cloned()
+        prototype(&node.op_type).filter(|_| runs(&node.op_type)).cloned()
     }
 
     fn lower(&self, cx: &mut Lowering) -> Result<Outputs> {
-        match rule(&cx.node().op_type) {
-            Some(rule) => rule(cx),
+        match row(&cx.node().op_type) {
+            Some(row) => (row.rule)(cx),
             None => fail(Code::Unsupported, format!("{} has no lowering", cx.node().op_type)),
+        }
+    }
+
+    fn has_effect(&self, node: &Node) -> bool {
+        // A collective that cannot run here is refused, for the other ranks would wait for it.
+        row(&node.op_type).map_or_else(|| collective::is_one(&node.op_type), |row| row.has_effect)
+    }
+
+    fn axes(&self, node: &Node) -> Axes {
+        match (row(&node.op_type), node.op_type.as_str()) {
+            (Some(row), _) => row.axes(node),
+            (_, "Switch") => Axes::Kept(&["data", "output_true"]),
+            (_, "Merge") => Axes::Kept(&["x"]),
+            _ => Axes::Changed,
         }
     }
 }

@@ -3,35 +3,35 @@
 use ge_ir::TypeSet;
 use ge_prim::{Lowering, Outputs, Prim, Result, Scalar};
 
-use crate::Table;
 use crate::arguments::{promoted, typed_input};
 use crate::arithmetic::binary;
 use crate::unary::unary;
+use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    ("Equal", |cx| binary(cx, Scalar::Eq)),
-    ("NotEqual", |cx| binary(cx, Scalar::Ne)),
-    ("Less", |cx| binary(cx, Scalar::Lt)),
-    ("LessEqual", |cx| binary(cx, Scalar::Le)),
-    ("Greater", |cx| of_inputs(cx, Scalar::Lt, ["x2", "x1"])),
-    ("GreaterEqual", |cx| of_inputs(cx, Scalar::Le, ["x2", "x1"])),
-    ("IsNan", |cx| of_inputs(cx, Scalar::Ne, ["x", "x"])),
-    ("IsInf", |cx| magnitude_against_infinity(cx, Scalar::Eq)),
-    ("IsFinite", |cx| magnitude_against_infinity(cx, Scalar::Lt)),
-    ("IsPosInf", |cx| equals(cx, f64::INFINITY)),
-    ("IsNegInf", |cx| equals(cx, f64::NEG_INFINITY)),
-    ("LogicalAnd", |cx| on_bools(cx, Scalar::And, ["x1", "x2"])),
-    ("LogicalOr", |cx| on_bools(cx, Scalar::Or, ["x1", "x2"])),
-    ("LogicalNot", |cx| on_bools(cx, Scalar::Not, ["x"])),
-    ("BitwiseAnd", |cx| binary(cx, Scalar::And)),
-    ("BitwiseOr", |cx| binary(cx, Scalar::Or)),
-    ("BitwiseXor", |cx| binary(cx, Scalar::Xor)),
-    ("Invert", |cx| unary(cx, Scalar::Not)),
-    ("LeftShift", |cx| of_inputs(cx, Scalar::Shl, ["x", "y"])),
-    ("RightShift", |cx| of_inputs(cx, Scalar::Shr, ["x", "y"])),
-    ("Select", select),
-    ("SelectV2", select_v2),
-    ("MaskedFill", masked_fill),
+    op("Equal", |cx| binary(cx, Scalar::Eq)).elementwise(),
+    op("NotEqual", |cx| binary(cx, Scalar::Ne)).elementwise(),
+    op("Less", |cx| binary(cx, Scalar::Lt)).elementwise(),
+    op("LessEqual", |cx| binary(cx, Scalar::Le)).elementwise(),
+    op("Greater", |cx| of_inputs(cx, Scalar::Lt, ["x2", "x1"])).elementwise(),
+    op("GreaterEqual", |cx| of_inputs(cx, Scalar::Le, ["x2", "x1"])).elementwise(),
+    op("IsNan", |cx| of_inputs(cx, Scalar::Ne, ["x", "x"])).elementwise(),
+    op("IsInf", |cx| magnitude_against_infinity(cx, Scalar::Eq)).elementwise(),
+    op("IsFinite", |cx| magnitude_against_infinity(cx, Scalar::Lt)).elementwise(),
+    op("IsPosInf", |cx| equals(cx, f64::INFINITY)).elementwise(),
+    op("IsNegInf", |cx| equals(cx, f64::NEG_INFINITY)).elementwise(),
+    op("LogicalAnd", |cx| on_bools(cx, Scalar::And, ["x1", "x2"])).elementwise(),
+    op("LogicalOr", |cx| on_bools(cx, Scalar::Or, ["x1", "x2"])).elementwise(),
+    op("LogicalNot", |cx| on_bools(cx, Scalar::Not, ["x"])).elementwise(),
+    op("BitwiseAnd", |cx| binary(cx, Scalar::And)).elementwise(),
+    op("BitwiseOr", |cx| binary(cx, Scalar::Or)).elementwise(),
+    op("BitwiseXor", |cx| binary(cx, Scalar::Xor)).elementwise(),
+    op("Invert", |cx| unary(cx, Scalar::Not)).elementwise(),
+    op("LeftShift", |cx| of_inputs(cx, Scalar::Shl, ["x", "y"])).elementwise(),
+    op("RightShift", |cx| of_inputs(cx, Scalar::Shr, ["x", "y"])).elementwise(),
+    op("Select", select).elementwise(),
+    op("SelectV2", select_v2).elementwise(),
+    op("MaskedFill", masked_fill).elementwise(),
 ];
 
 fn of_inputs(cx: &mut Lowering, scalar: Scalar, names: [&str; 2]) -> Result<Outputs> {

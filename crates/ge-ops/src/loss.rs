@@ -3,15 +3,15 @@
 use ge_ir::{DataType, TypeSet};
 use ge_prim::{Lowering, Outputs, Prim, Reduction, Result, Scalar, ValueId};
 
-use crate::Table;
 use crate::arguments::one_value;
 use crate::checks::Checks;
 use crate::idioms::Idioms;
+use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    ("MseLoss", mse_loss),
-    ("NLLLoss", nll_loss),
-    ("SoftmaxCrossEntropyWithLogits", softmax_cross_entropy),
+    op("MseLoss", mse_loss),
+    op("NLLLoss", nll_loss),
+    op("SoftmaxCrossEntropyWithLogits", softmax_cross_entropy),
 ];
 
 fn total(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {

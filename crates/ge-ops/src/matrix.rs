@@ -1,22 +1,22 @@
 //! Matrix products.
 
-use ge_ir::{Code, DataType, TypeSet};
-use ge_prim::{Dim, Lowering, Outputs, Result, Scalar, Span, ValueId, fail};
+use ge_ir::{Code, DataType};
+use ge_prim::{Dim, Lowering, Outputs, Result, Scalar, ValueId, fail};
 
-use crate::Table;
 use crate::arguments::{self, one_value};
 use crate::checks::Checks;
 use crate::idioms::Idioms;
+use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    ("MatMul", mat_mul),
-    ("MatMulV2", mat_mul),
-    ("BatchMatMul", batch_mat_mul),
-    ("BatchMatMulV2", batch_mat_mul),
-    ("GEMM", gemm),
-    ("FullyConnection", fully_connection),
-    ("GroupedMatmul", grouped_matmul),
-    ("Einsum", crate::einsum::einsum),
+    op("MatMul", mat_mul),
+    op("MatMulV2", mat_mul),
+    op("BatchMatMul", batch_mat_mul),
+    op("BatchMatMulV2", batch_mat_mul),
+    op("GEMM", gemm),
+    op("FullyConnection", fully_connection),
+    op("GroupedMatmul", crate::grouped_matmul::grouped_matmul),
+    op("Einsum", crate::einsum::einsum),
 ];
 
 /// The type in which products of data and weights are summed, which is also that of the outputs.
@@ -131,82 +131,4 @@ fn fully_connection(cx: &mut Lowering) -> Result<Outputs> {
     let y = cx.matmul(x, w)?;
     let y = with_optional_bias(cx, y, "b")?;
     Ok(cx.reshape(y, &shape)?.into())
-}
-
-/// One tensor of that rank a group, or none. A lone tensor with one more axis holds them all.
-fn per_group(cx: &mut Lowering, port: &str, rank: usize) -> Result<Vec<ValueId>> {
-    const MOST_GROUPS: i64 = 1 << 16;
-    match cx.dynamic_input(port)?[..] {
-        [stacked] if cx.rank(stacked)? == rank + 1 => {
-            let groups = cx.dim(stacked, 0)?;
-            cx.require_at_most(&groups, MOST_GROUPS, "there are too many groups")?;
-            (0..cx.known(groups)?).map(|group| cx.pick(stacked, 0, group)).collect()
-        }
-        // PyTorch's graphs pass an empty tensor for an absent list.
-        [only] if cx.count(only).is_ok_and(|count| count == Dim::ZERO) && rank == 1 => Ok(vec![]),
-        ref listed => Ok(listed.to_vec()),
-    }
-}
-
-fn rows_of_groups(cx: &mut Lowering, groups: usize) -> Result<Vec<ValueId>> {
-    let listed = cx.dynamic_input("x")?.into_iter().map(|x| flipped(cx, x, "transpose_x"));
-    let listed: Vec<_> = listed.collect::<Result<_>>()?;
-    let (&[x], Some(totals)) = (&listed[..], cx.optional_input("group_list")?) else {
-        if listed.len() == 1 && groups > 1 {
-            return fail(
-                Code::MissingInput,
-                "a single `x` needs `group_list` to cut it into groups",
-            );
-        }
-        return Ok(listed);
-    };
-    let (mut start, rows, mut parts) = (Dim::ZERO, cx.dim(x, 0)?, Vec::new());
-    for end in cx.ints(totals)? {
-        if !cx.is_at_most(&start, &end).unwrap_or(true) {
-            return fail(Code::BadValue, "`group_list` holds running totals, which cannot fall");
-        }
-        parts.push(cx.slice(x, 0, Span::new(&start, &end - &start))?);
-        start = end;
-    }
-    cx.require_equal(start, rows, "`group_list` must end at the number of rows of `x`")?;
-    Ok(parts)
-}
-
-fn grouped_matmul(cx: &mut Lowering) -> Result<Outputs> {
-    for port in ["scale", "offset"] {
-        if !per_group(cx, port, 1)?.is_empty() {
-            return fail(Code::Unsupported, format!("the input `{port}` is not supported"));
-        }
-    }
-    cx.supported_int("group_type", -1..=0)?;
-    let is_joined = cx.int_within("split_item", 0..=3)? >= 2;
-    let weights = per_group(cx, "weight", 2)?;
-    let xs = rows_of_groups(cx, weights.len())?;
-    cx.require_equal(xs.len(), weights.len(), "`x` needs one group for each `weight`")?;
-    let [biases, scales, offsets] = ["bias", "antiquant_scale", "antiquant_offset"].map(|port| {
-        let members = per_group(cx, port, 1)?;
-        if !members.is_empty() {
-            let rule = format!("`{port}` needs one member for each `weight`");
-            cx.require_equal(members.len(), weights.len(), &rule)?;
-        }
-        Ok::<_, ge_prim::Halt>(members)
-    });
-    let (biases, scales, offsets) = (biases?, scales?, offsets?);
-
-    let mut ys = Vec::new();
-    for (group, (x, weight)) in xs.into_iter().zip(weights).enumerate() {
-        let mut weight = flipped(cx, weight, "transpose_weight")?;
-        for (step, operands) in [(Scalar::Add, &offsets), (Scalar::Mul, &scales)] {
-            if let Some(&operand) = operands.get(group) {
-                cx.require_type(x, TypeSet::FLOATS, "x")?;
-                let operands =
-                    [cx.cast(weight, cx.data_type(x))?, cx.cast(operand, cx.data_type(x))?];
-                weight = cx.map(step, operands)?;
-            }
-        }
-        let [x, weight] = factors(cx, x, weight)?;
-        let y = cx.matmul(x, weight)?;
-        ys.push(biases.get(group).map_or(Ok(y), |&bias| biased(cx, y, bias, "bias"))?);
-    }
-    Ok(if is_joined { cx.concat(&ys, 0)?.into() } else { ys.into() })
 }

@@ -1,33 +1,37 @@
 //! Normalisations. Each computes in at least float32 and rounds once, at its end.
 
-use ge_ir::Code;
+use ge_ir::{Code, Format};
 use ge_prim::{
-    Composite, Dim, Lowering, Outputs, Prim, Reduction, Result, Scalar, Span, Statistic, ValueId,
-    Window, fail,
+    Axes, Basis, Composite, Dim, Image, Lowering, Outputs, Prim, Reduction, Result, Scalar, Span,
+    Statistic, ValueId, Window, fail,
 };
 
-use crate::Table;
 use crate::arguments;
 use crate::checks::Checks;
 use crate::idioms::Idioms;
 use crate::layout::{Channels, STEPS};
+use crate::operator::FORMATTED;
+use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    ("BatchNorm", batch_norm),
-    ("BNInfer", bn_infer),
-    ("BNTrainingReduce", bn_training_reduce),
-    ("BNTrainingUpdate", bn_training_update),
-    ("LayerNorm", |cx| layer_norm(cx, Statistic::Variance)),
-    ("LayerNormV3", |cx| layer_norm(cx, Statistic::Rstd)),
-    ("LayerNormV4", layer_norm_v4),
-    ("RmsNorm", rms_norm),
-    ("AddRmsNorm", add_rms_norm),
-    ("GroupNorm", |cx| group_norm(cx, Statistic::Variance)),
-    ("GroupNormV2", |cx| group_norm(cx, Statistic::Rstd)),
-    ("InstanceNorm", instance_norm),
-    ("L2Normalize", l2_normalize),
-    ("LRN", local_response),
+    op("BatchNorm", batch_norm).formatted(),
+    op("BNInfer", bn_infer).image(Format::NCHW),
+    op("BNTrainingReduce", bn_training_reduce).image(Format::NCHW),
+    op("BNTrainingUpdate", bn_training_update).image(Format::NCHW),
+    op("LayerNorm", |cx| layer_norm(cx, Statistic::Variance)).keeps(&["x"]),
+    op("LayerNormV3", |cx| layer_norm(cx, Statistic::Rstd)).keeps(&["x"]),
+    op("LayerNormV4", layer_norm_v4).keeps(&["x"]),
+    op("RmsNorm", rms_norm).keeps(&["x"]),
+    op("AddRmsNorm", add_rms_norm).with_axes(Axes::Broadcast(&["x1", "x2", "x"])),
+    op("GroupNorm", |cx| group_norm(cx, Statistic::Variance)).formatted_as(GROUPED),
+    op("GroupNormV2", |cx| group_norm(cx, Statistic::Rstd)).formatted_as(GROUPED),
+    op("InstanceNorm", instance_norm).formatted(),
+    op("L2Normalize", l2_normalize).keeps(&["x"]),
+    op("LRN", local_response).image(Format::NCHW),
 ];
+
+/// PyTorch's graphs leave `data_format` at NHWC over NCHW data, so that default says nothing.
+const GROUPED: Image = Image { own: Format::NCHW, basis: Basis::Convention, ..FORMATTED };
 
 /// `gamma` and `beta` in the type of `wide`, if they are given. `fit` checks one and shapes it.
 fn affine(
@@ -49,10 +53,6 @@ fn with_statistics(cx: &mut Lowering, y: ValueId, spread: Statistic) -> Result<O
     cx.cast_all(outputs, y)
 }
 
-fn described_channels(cx: &Lowering) -> Result<Channels> {
-    Ok(Channels::described(cx, "x")?.unwrap_or(Channels::First))
-}
-
 /// The input `x` of a batch norm. Statistics are shaped to broadcast along its channels.
 struct Batch {
     x: ValueId,
@@ -62,11 +62,11 @@ struct Batch {
 }
 
 impl Batch {
-    fn read(cx: &mut Lowering, channels: Channels) -> Result<Self> {
+    fn read(cx: &mut Lowering) -> Result<Self> {
         let x = cx.ranked_input("x", 2..)?;
         let wide = cx.wide_float(x, "x")?;
         cx.output_types(&[cx.data_type(x), cx.data_type(wide)]);
-        let channel_axis = channels.axis(cx.rank(x)?);
+        let channel_axis = Channels::of(cx)?.axis(cx.rank(x)?);
         let other_axes = (0..cx.rank(x)?).filter(|&axis| axis != channel_axis).collect();
         Ok(Self { x, wide, channel_axis, other_axes })
     }
@@ -123,7 +123,7 @@ impl Batch {
 }
 
 fn batch_norm(cx: &mut Lowering) -> Result<Outputs> {
-    let batch = Batch::read(cx, Channels::named(cx)?)?;
+    let batch = Batch::read(cx)?;
     let (y, used, reported) = if cx.attr("is_training")? {
         let parameters = batch.statistics(cx, ["scale", "offset"])?.map(Some);
         let y = cx.norm(batch.x, &batch.other_axes, true, cx.attr("epsilon")?, parameters)?;
@@ -140,7 +140,7 @@ fn batch_norm(cx: &mut Lowering) -> Result<Outputs> {
 }
 
 fn bn_infer(cx: &mut Lowering) -> Result<Outputs> {
-    let batch = Batch::read(cx, described_channels(cx)?)?;
+    let batch = Batch::read(cx)?;
     let given = batch.statistics(cx, ["mean", "variance"])?;
     Ok(batch.normalized(cx, given)?.into())
 }
@@ -148,7 +148,7 @@ fn bn_infer(cx: &mut Lowering) -> Result<Outputs> {
 fn bn_training_reduce(cx: &mut Lowering) -> Result<Outputs> {
     let x = cx.input("x")?;
     let wide = cx.widen(x)?;
-    let batch = Batch::read(cx, described_channels(cx)?);
+    let batch = Batch::read(cx);
     cx.output_types(&[cx.data_type(wide)]);
     let batch = batch?;
     let squares = cx.mul(batch.wide, batch.wide)?;
@@ -158,7 +158,7 @@ fn bn_training_reduce(cx: &mut Lowering) -> Result<Outputs> {
 }
 
 fn bn_training_update(cx: &mut Lowering) -> Result<Outputs> {
-    let batch = Batch::read(cx, described_channels(cx)?)?;
+    let batch = Batch::read(cx)?;
     let [sum, square_sum] = batch.statistics(cx, ["sum", "square_sum"])?;
     let count = batch.count(cx)?;
     let count = cx.size_scalar(count, cx.data_type(sum))?;
@@ -248,7 +248,7 @@ fn add_rms_norm(cx: &mut Lowering) -> Result<Outputs> {
 }
 
 fn group_norm(cx: &mut Lowering, spread: Statistic) -> Result<Outputs> {
-    let (channels, groups) = (described_channels(cx)?, cx.int_within("num_groups", STEPS)?);
+    let (channels, groups) = (Channels::of(cx)?, cx.int_within("num_groups", STEPS)?);
     let x = cx.ranked_input("x", 2..)?;
     let x = channels.to_front(cx, x)?;
     let shape = cx.shape(x)?;
@@ -273,7 +273,7 @@ fn group_norm(cx: &mut Lowering, spread: Statistic) -> Result<Outputs> {
 }
 
 fn instance_norm(cx: &mut Lowering) -> Result<Outputs> {
-    let (channels, x) = (Channels::named(cx)?, cx.ranked_input("x", 2..)?);
+    let (channels, x) = (Channels::of(cx)?, cx.ranked_input("x", 2..)?);
     let axis = channels.axis(cx.rank(x)?);
     let spatial: Vec<_> = (1..cx.rank(x)?).filter(|&other| other != axis).collect();
     let wide = cx.wide_float(x, "x")?;
@@ -306,7 +306,7 @@ fn local_response(cx: &mut Lowering) -> Result<Outputs> {
 
     // The channels become the one spatial axis of a pooling. With one more pad after them, its
     // window fits even if there are none.
-    let (before, rest) = shape.split_at(described_channels(cx)?.axis(shape.len()));
+    let (before, rest) = shape.split_at(Channels::of(cx)?.axis(shape.len()));
     let lines = [before.iter().product(), rest[0].clone(), rest[1..].iter().product()];
     let squares = cx.mul(wide, wide)?;
     let squares = cx.reshape(squares, &lines)?;

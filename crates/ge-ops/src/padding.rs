@@ -4,17 +4,14 @@ use ge_ir::limits::MAX_ELEMENTS;
 use ge_ir::{Code, DataType, Tensor};
 use ge_prim::{Dim, Lowering, Outputs, Prim, Result, Scalar, Span, ValueId, fail};
 
-use crate::Table;
 use crate::arguments::{is_given, one_value, require_not_negative, sizes};
+use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    ("Pad", |cx| pad(cx, None, true)),
-    ("PadD", |cx| pad(cx, None, true)),
-    ("PadV2", |cx| pad(cx, None, true)),
-    ("PadV2D", |cx| pad(cx, None, true)),
-    ("PadV3", pad_v3),
-    ("PadV3D", pad_v3),
-    ("MirrorPad", mirror_pad),
+    op("Pad", |cx| pad(cx, None, true)).twin("PadD").keeps(&["x"]),
+    op("PadV2", |cx| pad(cx, None, true)).twin("PadV2D").keeps(&["x"]),
+    op("PadV3", pad_v3).twin("PadV3D").keeps(&["x"]),
+    op("MirrorPad", mirror_pad).keeps(&["x"]),
 ];
 
 /// Where on the axis the new elements come from.

@@ -1,25 +1,26 @@
 //! Pooling.
 
-use ge_ir::{Code, DataType};
+use ge_ir::{Code, DataType, Format};
 use ge_prim::{Dim, Lowering, Outputs, Prim, Reduction, Result, Scalar, ValueId, Window, fail};
 
-use crate::Table;
 use crate::arguments;
 use crate::checks::Checks;
 use crate::idioms::Idioms;
-use crate::layout::{Channels, STEPS, pads};
+use crate::layout::{Channels, STEPS, channels_first, pads};
+use crate::window::{Padding, reach};
+use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    ("MaxPool", |cx| plain(cx, Statistic::Max)),
-    ("AvgPool", |cx| plain(cx, Statistic::Mean(Divisor::Cells))),
-    ("MaxPoolV3", |cx| explicit(cx, Statistic::Max)),
-    ("AvgPoolV2", avg_pool_v2),
-    ("MaxPool3D", max_pool_3d),
-    ("AvgPool3D", avg_pool_3d),
-    ("MaxPoolWithArgmaxV1", max_pool_with_argmax),
-    ("Pooling", caffe_pooling),
-    ("AdaptiveAvgPool2d", adaptive_avg_pool),
-    ("GlobalAveragePool", global_average_pool),
+    op("MaxPool", |cx| plain(cx, Statistic::Max)).formatted(),
+    op("AvgPool", |cx| plain(cx, Statistic::Mean(Divisor::Cells))).formatted(),
+    op("MaxPoolV3", |cx| explicit(cx, Statistic::Max)).formatted(),
+    op("AvgPoolV2", avg_pool_v2).formatted(),
+    op("MaxPool3D", max_pool_3d).formatted(),
+    op("AvgPool3D", avg_pool_3d).formatted(),
+    op("MaxPoolWithArgmaxV1", |cx| channels_first(cx, max_pool_with_argmax)).image(Format::NCHW),
+    op("Pooling", caffe_pooling).formatted(),
+    op("AdaptiveAvgPool2d", adaptive_avg_pool).image(Format::NCHW),
+    op("GlobalAveragePool", global_average_pool).image(Format::NCHW),
 ];
 
 #[derive(Clone, Copy)]
@@ -46,17 +47,8 @@ impl Divisor {
     }
 }
 
-#[derive(Clone, Copy)]
-enum Padding {
-    Valid,
-    Same,
-    Listed,
-}
-
-impl Padding {
-    const NAMES: [(&str, Self); 3] =
-        [("VALID", Self::Valid), ("SAME", Self::Same), ("CALCULATED", Self::Listed)];
-}
+const PADDINGS: [(&str, Padding); 3] =
+    [("VALID", Padding::Valid), ("SAME", Padding::SameUpper), ("CALCULATED", Padding::Listed)];
 
 /// The windows of a pool over `x`, which has its channels on axis 1.
 struct Pool {
@@ -86,7 +78,7 @@ impl Pool {
 
     /// From `ksize` and `strides`, which list every axis in `data_format`.
     fn read(cx: &mut Lowering, axes: usize) -> Result<Self> {
-        let channels = Channels::named(cx)?;
+        let channels = Channels::of(cx)?;
         let [kernel, strides] = ["ksize", "strides"].map(|name| {
             Ok::<_, ge_prim::Halt>(match cx.attr::<Vec<i64>>(name)?.len() {
                 1 if axes == 3 => cx.entries(name, 1, STEPS)?.repeat(3),
@@ -98,22 +90,16 @@ impl Pool {
     }
 
     fn reach(&self, axis: usize) -> Dim {
-        Dim::from(self.kernel[axis] - 1) * self.window.dilations[axis] + 1
+        reach(self.kernel[axis], self.window.dilations[axis])
     }
 
     fn pad(&mut self, cx: &mut Lowering, padding: Padding, rounds_up: bool) -> Result<()> {
-        match padding {
-            Padding::Valid => Ok(()),
-            Padding::Listed => self.pad_with(cx, pads(cx, "pads", self.kernel.len())?, rounds_up),
-            Padding::Same => (0..self.kernel.len()).try_for_each(|axis| {
-                let (length, stride) = (cx.dim(self.x, axis + 2)?, self.window.strides[axis]);
-                let needed = (cx.ceil_div(&length, stride) - 1) * stride + self.reach(axis);
-                let total = cx.max(needed - length, 0);
-                let before = cx.floor_div(&total, 2);
-                self.window.pads[axis] = [before.clone(), total - before];
-                Ok(())
-            }),
+        if padding == Padding::Listed {
+            return self.pad_with(cx, pads(cx, "pads", self.kernel.len())?, rounds_up);
         }
+        let kernel: Vec<Dim> = self.kernel.iter().map(|&length| length.into()).collect();
+        padding.apply(cx, &mut self.window, &cx.shape(self.x)?[2..], &kernel);
+        Ok(())
     }
 
     fn pad_with(&mut self, cx: &mut Lowering, pads: Vec<[Dim; 2]>, rounds_up: bool) -> Result<()> {
@@ -195,13 +181,13 @@ fn global(cx: &mut Lowering, x: ValueId, channels: Channels, of: Statistic) -> R
 }
 
 fn whole_image(cx: &mut Lowering, statistic: Statistic) -> Result<Outputs> {
-    let x = cx.ranked_input("x", 4..=4)?;
-    global(cx, x, Channels::named(cx)?, statistic)
+    let (x, channels) = (cx.ranked_input("x", 4..=4)?, Channels::of(cx)?);
+    global(cx, x, channels, statistic)
 }
 
 fn plain(cx: &mut Lowering, statistic: Statistic) -> Result<Outputs> {
     let mut pool = Pool::read(cx, 2)?;
-    pool.pad(cx, cx.choice("padding", &Padding::NAMES[..2])?, false)?;
+    pool.pad(cx, cx.choice("padding", &PADDINGS[..2])?, false)?;
     pool.finish(cx, statistic)
 }
 
@@ -210,7 +196,7 @@ fn explicit(cx: &mut Lowering, statistic: Statistic) -> Result<Outputs> {
         return whole_image(cx, statistic);
     }
     let mut pool = Pool::read(cx, 2)?;
-    pool.pad(cx, cx.choice("padding_mode", &Padding::NAMES)?, cx.attr("ceil_mode")?)?;
+    pool.pad(cx, cx.choice("padding_mode", &PADDINGS)?, cx.attr("ceil_mode")?)?;
     pool.finish(cx, statistic)
 }
 
@@ -222,13 +208,13 @@ fn avg_pool_v2(cx: &mut Lowering) -> Result<Outputs> {
 fn max_pool_3d(cx: &mut Lowering) -> Result<Outputs> {
     let mut pool = Pool::read(cx, 3)?;
     pool.window.dilations = pool.channels.spatial_entries(cx, "dilation", 3, STEPS)?;
-    pool.pad(cx, cx.choice("padding", &Padding::NAMES)?, cx.int_within("ceil_mode", 0..=1)? == 1)?;
+    pool.pad(cx, cx.choice("padding", &PADDINGS)?, cx.int_within("ceil_mode", 0..=1)? == 1)?;
     pool.finish(cx, Statistic::Max)
 }
 
 fn avg_pool_3d(cx: &mut Lowering) -> Result<Outputs> {
     let mut pool = Pool::read(cx, 3)?;
-    pool.pad(cx, Padding::Listed, cx.attr("ceil_mode")?)?;
+    pool.pad(cx, Padding::overriding(cx)?, cx.attr("ceil_mode")?)?;
     pool.finish(cx, Statistic::Mean(Divisor::read(cx, cx.attr("count_include_pad")?)?))
 }
 
@@ -242,7 +228,8 @@ fn caffe_pooling(cx: &mut Lowering) -> Result<Outputs> {
         return fail(Code::Unsupported, "a `dilation` other than 1 is not supported");
     }
     let (kernel, strides) = (cx.entries("window", 2, STEPS)?, cx.entries("stride", 2, STEPS)?);
-    let mut pool = Pool::new(cx, Channels::named(cx)?, kernel, strides)?;
+    let channels = Channels::of(cx)?;
+    let mut pool = Pool::new(cx, channels, kernel, strides)?;
     pool.pad_with(cx, pads(cx, "pad", 2)?, cx.int_within("ceil_mode", 0..=1)? == 0)?;
     pool.finish(cx, statistic)
 }
@@ -325,7 +312,7 @@ fn shrink(cx: &mut Lowering, x: ValueId, axis: usize, count: usize) -> Result<Va
 }
 
 fn adaptive_avg_pool(cx: &mut Lowering) -> Result<Outputs> {
-    let is_last = Channels::described(cx, "x")? == Some(Channels::Last);
+    let is_last = Channels::of(cx)? == Channels::Last;
     let size = cx.entries("output_size", 2, STEPS)?;
     let x = cx.ranked_input("x", 2 + usize::from(is_last)..)?;
     let (rows, wide) = (cx.rank(x)? - 2 - usize::from(is_last), cx.wide_float(x, "x")?);
@@ -343,6 +330,6 @@ fn adaptive_avg_pool(cx: &mut Lowering) -> Result<Outputs> {
 }
 
 fn global_average_pool(cx: &mut Lowering) -> Result<Outputs> {
-    let x = cx.ranked_input("x", 2..)?;
-    global(cx, x, Channels::First, Statistic::Mean(Divisor::Cells))
+    let (x, channels) = (cx.ranked_input("x", 2..)?, Channels::of(cx)?);
+    global(cx, x, channels, Statistic::Mean(Divisor::Cells))
 }

@@ -1,25 +1,25 @@
 //! Quantisation. A cast to an integer type saturates, so none of these clips.
 
-use ge_ir::DataType::{self, Float32, Int8, Int32, UInt8, UInt32};
-use ge_ir::TypeSet;
+use ge_ir::DataType::{self, Float32, Int8, Int32, Int64, UInt8, UInt32};
+use ge_ir::{Format, TypeSet};
 use ge_prim::Scalar::{self, Add, Max, Mul, Round};
-use ge_prim::{Lowering, Outputs, Prim, Reduction, Result, ValueId};
+use ge_prim::{Dim, Lowering, Outputs, Prim, Reduction, Result, ValueId};
 
-use crate::Table;
 use crate::arguments;
 use crate::checks::Checks;
 use crate::idioms::Idioms;
 use crate::layout::Channels;
 use crate::matrix::{biased, flipped};
+use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    ("AscendQuant", ascend_quant),
-    ("AscendAntiQuant", ascend_anti_quant),
-    ("AscendDequant", ascend_dequant),
-    ("AscendRequant", ascend_requant),
-    ("Quantize", quantize),
-    ("DynamicQuant", dynamic_quant),
-    ("QuantBatchMatmulV3", quant_batch_matmul),
+    op("AscendQuant", ascend_quant).keeps(&["x"]),
+    op("AscendAntiQuant", ascend_anti_quant).keeps(&["x"]),
+    op("AscendDequant", ascend_dequant).image(Format::NHWC),
+    op("AscendRequant", ascend_requant).image(Format::NHWC),
+    op("Quantize", quantize).keeps(&["x"]),
+    op("DynamicQuant", dynamic_quant).keeps(&["x"]),
+    op("QuantBatchMatmulV3", quant_batch_matmul),
 ];
 
 /// `x` in that type, rounded to the nearest if it is an integer type.
@@ -58,14 +58,23 @@ fn spread(
     }
 }
 
-/// As [`spread`], where a 64-bit integer holds a float32 in its low half.
-fn scales(cx: &mut Lowering, port: &str, x: ValueId, axis: usize) -> Result<ValueId> {
-    let mut scales = cx.input(port)?;
+/// Scales as floats. A 64-bit integer holds a float32 in its low half.
+pub(crate) fn unpacked_scales(
+    cx: &mut Lowering,
+    mut scales: ValueId,
+    port: &str,
+) -> Result<ValueId> {
     if let DataType::UInt64 | DataType::Int64 = cx.data_type(scales) {
         let low = cx.cast(scales, UInt32)?;
         scales = cx.emit(Prim::Bitcast(Float32), &[low])?;
     }
-    cx.require_type(scales, TypeSet::FLOATS, port)?;
+    cx.require_type(scales, TypeSet::FLOATS, port).map(|_| scales)
+}
+
+/// As [`spread`], for an input of scales.
+fn scales(cx: &mut Lowering, port: &str, x: ValueId, axis: usize) -> Result<ValueId> {
+    let scales = cx.input(port)?;
+    let scales = unpacked_scales(cx, scales, port)?;
     spread(cx, scales, port, x, axis)
 }
 
@@ -97,7 +106,7 @@ fn ascend_anti_quant(cx: &mut Lowering) -> Result<Outputs> {
 
 fn rescaled(cx: &mut Lowering, port: &str, data_type: DataType) -> Result<Outputs> {
     let x = integers_as_floats(cx)?;
-    let axis = Channels::described(cx, "x")?.unwrap_or(Channels::Last).axis(cx.rank(x)?);
+    let axis = Channels::of(cx)?.axis(cx.rank(x)?);
     let scale = scales(cx, port, x, axis)?;
     let y = scaled(cx, x, scale)?;
     let y = if cx.attr("relu_flag")? { cx.map_with(Max, y, 0.0)? } else { y };
@@ -136,11 +145,30 @@ fn quantize(cx: &mut Lowering) -> Result<Outputs> {
     Ok(cx.cast(y, data_type)?.into())
 }
 
+/// For each row of `x`, the row of `smooth_scales` of its group. `totals` are running totals of rows.
+fn smoothing_by_group(cx: &mut Lowering, x: ValueId, totals: ValueId) -> Result<ValueId> {
+    let (table, mut rows) = (cx.input("smooth_scales")?, cx.shape(x)?);
+    let ([groups], width) = (cx.dims(totals, "group_index")?, rows.pop().unwrap_or(1.into()));
+    cx.require_lengths(table, &[groups, width], "smooth_scales")?;
+    cx.require_type(totals, TypeSet::INTEGERS, "group_index")?;
+    let (counter, totals) = (cx.iota(rows.iter().product::<Dim>())?, cx.cast(totals, Int64)?);
+    let counter = cx.unsqueeze(counter, 1)?;
+    let is_past = cx.map(Scalar::Le, [totals, counter])?;
+    let is_past = cx.cast(is_past, Int64)?;
+    let group = cx.reduce(Reduction::Sum, is_past, &[1])?;
+    let (group, table) = (cx.reshape(group, &rows)?, cx.cast(table, cx.data_type(x))?);
+    cx.gather(table, group, 0, false)
+}
+
 fn dynamic_quant(cx: &mut Lowering) -> Result<Outputs> {
+    cx.type_attr("dst_type", TypeSet::of(&[Int8]))?;
     cx.output_types(&[Int8, Float32]);
     let x = cx.ranked_input("x", 1..)?;
     let (mut x, last) = (cx.wide_float(x, "x")?, cx.rank(x)? - 1);
-    if cx.optional_input("smooth_scales")?.is_some() {
+    if let Some(totals) = cx.optional_input("group_index")? {
+        let smoothing = smoothing_by_group(cx, x, totals)?;
+        x = cx.mul(x, smoothing)?;
+    } else if cx.has_input("smooth_scales") {
         let smoothing = scales(cx, "smooth_scales", x, last)?;
         x = cx.mul(x, smoothing)?;
     }

@@ -7,20 +7,20 @@ use ge_ir::{Code, TypeSet};
 use ge_prim::Scalar::{self, Add, Mul, Shl, Shr, Sub};
 use ge_prim::{Dim, Lowering, Outputs, Prim, Reduction, Result, Span, ValueId};
 
-use crate::Table;
 use crate::arguments::{self, one_value};
 use crate::checks::Checks;
 use crate::idioms::Idioms;
+use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    ("RandomUniform", random_uniform),
-    ("RandomUniformInt", random_uniform_int),
-    ("RandomStandardNormal", standard_normal),
-    ("TruncatedNormal", truncated_normal),
-    ("RandomShuffle", shuffle),
-    ("Multinomial", multinomial),
-    ("DropOutGenMask", drop_out_gen_mask),
-    ("DropOutDoMask", drop_out_do_mask),
+    op("RandomUniform", random_uniform),
+    op("RandomUniformInt", random_uniform_int),
+    op("RandomStandardNormal", standard_normal),
+    op("TruncatedNormal", truncated_normal),
+    op("RandomShuffle", shuffle).keeps(&["x"]),
+    op("Multinomial", multinomial),
+    op("DropOutGenMask", drop_out_gen_mask),
+    op("DropOutDoMask", drop_out_do_mask).keeps(&["x"]),
 ];
 
 fn uniform(cx: &mut Lowering, shape: &[Dim], data_type: DataType) -> Result<ValueId> {

@@ -6,15 +6,15 @@ use ge_prim::Scalar::{
 };
 use ge_prim::{Dim, Halt, Lowering, Outputs, Result, Span, ValueId, fail};
 
-use crate::Table;
 use crate::checks::Checks;
 use crate::idioms::Idioms;
 use crate::layout::STEPS;
+use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    ("CommonLSTM", |cx| layer(cx, &LSTM)),
-    ("CommonGRU", |cx| layer(cx, &GRU)),
-    ("OnnxRNN", |cx| layer(cx, &RNN)),
+    op("CommonLSTM", |cx| layer(cx, &LSTM)),
+    op("CommonGRU", |cx| layer(cx, &GRU)),
+    op("OnnxRNN", |cx| layer(cx, &RNN)),
 ];
 
 /// From a step's share of the inputs and the states, to the next states.

@@ -1,40 +1,36 @@
 //! Reductions, running totals and sorting.
 
-use ge_ir::{DataType, TypeSet};
-use ge_prim::{Dim, Lowering, Outputs, Prim, Reduction, Result, Span, ValueId};
+use ge_ir::{DataType, Node, TypeSet};
+use ge_prim::{Axes, Dim, FromAttr, Lowering, Outputs, Prim, Reduction, Result, Span, ValueId};
 
-use crate::Table;
 use crate::arguments::{axes, axis, index_type, require_within, size, typed_input};
+use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    ("ReduceSum", |cx| reduce(cx, Reduction::Sum)),
-    ("ReduceSumD", |cx| reduce(cx, Reduction::Sum)),
-    ("ReduceProd", |cx| reduce(cx, Reduction::Prod)),
-    ("ReduceProdD", |cx| reduce(cx, Reduction::Prod)),
-    ("ReduceMax", |cx| reduce(cx, Reduction::Max)),
-    ("ReduceMaxD", |cx| reduce(cx, Reduction::Max)),
-    ("ReduceMin", |cx| reduce(cx, Reduction::Min)),
-    ("ReduceMinD", |cx| reduce(cx, Reduction::Min)),
-    ("ReduceAll", |cx| reduce_bools(cx, Reduction::Min)),
-    ("ReduceAllD", |cx| reduce_bools(cx, Reduction::Min)),
-    ("ReduceAny", |cx| reduce_bools(cx, Reduction::Max)),
-    ("ReduceAnyD", |cx| reduce_bools(cx, Reduction::Max)),
-    ("ReduceMean", mean),
-    ("ReduceMeanD", mean),
-    ("ArgMaxV2", |cx| position(cx, true)),
-    ("ArgMaxD", |cx| position(cx, true)),
-    ("ArgMin", |cx| position(cx, false)),
-    ("ArgMinD", |cx| position(cx, false)),
-    ("ArgMaxWithValue", |cx| position_and_value(cx, true)),
-    ("ArgMinWithValue", |cx| position_and_value(cx, false)),
-    ("Cumsum", |cx| scan(cx, Reduction::Sum)),
-    ("CumsumD", |cx| scan(cx, Reduction::Sum)),
-    ("Cumprod", |cx| scan(cx, Reduction::Prod)),
-    ("CumprodD", |cx| scan(cx, Reduction::Prod)),
-    ("Sort", sort),
-    ("TopK", top_k),
-    ("TopKV2", top_k),
+    op("ReduceSum", |cx| reduce(cx, Reduction::Sum)).twin("ReduceSumD").with_axes_of(reduced),
+    op("ReduceProd", |cx| reduce(cx, Reduction::Prod)).twin("ReduceProdD").with_axes_of(reduced),
+    op("ReduceMax", |cx| reduce(cx, Reduction::Max)).twin("ReduceMaxD").with_axes_of(reduced),
+    op("ReduceMin", |cx| reduce(cx, Reduction::Min)).twin("ReduceMinD").with_axes_of(reduced),
+    op("ReduceAll", |cx| reduce_bools(cx, Reduction::Min)).twin("ReduceAllD").with_axes_of(reduced),
+    op("ReduceAny", |cx| reduce_bools(cx, Reduction::Max)).twin("ReduceAnyD").with_axes_of(reduced),
+    op("ReduceMean", mean).twin("ReduceMeanD").with_axes_of(reduced),
+    op("ArgMaxV2", |cx| position(cx, true)).twin("ArgMaxD"),
+    op("ArgMin", |cx| position(cx, false)).twin("ArgMinD"),
+    op("ArgMaxWithValue", |cx| position_and_value(cx, true)).with_axes_of(reduced),
+    op("ArgMinWithValue", |cx| position_and_value(cx, false)).with_axes_of(reduced),
+    op("Cumsum", |cx| scan(cx, Reduction::Sum)).twin("CumsumD").keeps(&["x"]),
+    op("Cumprod", |cx| scan(cx, Reduction::Prod)).twin("CumprodD").keeps(&["x"]),
+    op("Sort", sort).keeps(&["x", "y2"]),
+    op("TopK", top_k).keeps(&["x", "indices"]),
+    op("TopKV2", top_k).keeps(&["x", "indices"]),
 ];
+
+fn reduced(node: &Node) -> Axes {
+    match node.attr("keep_dims").and_then(bool::from_attr) {
+        Some(true) => Axes::Kept(&["x", "values"]),
+        _ => Axes::Changed,
+    }
+}
 
 fn keep_or_drop(cx: &mut Lowering, y: ValueId, axes: &[usize]) -> Result<ValueId> {
     if cx.attr("keep_dims")? { Ok(y) } else { cx.squeeze(y, axes) }

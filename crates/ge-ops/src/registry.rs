@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
+use ge_ir::OpDef;
 use ge_opdef::Registry;
 
 macro_rules! headers {
@@ -38,6 +39,22 @@ pub fn registry() -> &'static Arc<Registry> {
         Arc::new(Registry::parse(headers).unwrap_or_else(|problems| panic!("{problems}")))
     });
     &BUILT_IN
+}
+
+/// The prototype by which a lowering reads its node: the built-in one, and what GE has added since.
+pub(crate) fn prototype(op_type: &str) -> Option<&'static Arc<OpDef>> {
+    static GROWN: LazyLock<Vec<Arc<OpDef>>> = LazyLock::new(|| {
+        let additions = Registry::parse([("additions.h", include_str!("../additions.h"))]);
+        let additions = additions.unwrap_or_else(|problems| panic!("{problems}"));
+        let grown = additions.iter().filter_map(|added| {
+            let mut def = OpDef::clone(registry().get(&added.op_type)?);
+            def.inputs.extend(added.inputs.iter().cloned());
+            def.attrs.extend(added.attrs.iter().cloned());
+            Some(Arc::new(def))
+        });
+        grown.collect()
+    });
+    GROWN.iter().find(|def| def.op_type == op_type).or_else(|| registry().get(op_type))
 }
 
 #[cfg(test)]

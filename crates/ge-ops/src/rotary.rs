@@ -1,50 +1,132 @@
-//! Rotary position embedding.
+//! Rotary position embedding: `x * cos + turn(x) * sin` along the last axis.
 
-use ge_prim::{Lowering, Outputs, Result, Scalar, Span, ValueId};
+use ge_prim::{Dim, Lowering, Outputs, Result, Scalar, Span, ValueId};
 
-use crate::Table;
 use crate::checks::Checks;
+use crate::idioms::Idioms;
+use crate::matrix::numpy_matmul;
+use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    ("RotaryMul", |cx| Ok(rotated(cx, ["x", "r1", "r2"], false)?.into())),
-    ("RotaryPositionEmbedding", rotary_position_embedding),
-    ("ApplyRotaryPosEmb", apply_rotary_pos_emb),
+    op("RotaryMul", rotary_mul).keeps(&["x"]),
+    op("RotaryPositionEmbedding", rotary_position_embedding).keeps(&["x"]),
+    op("ApplyRotaryPosEmb", apply_rotary_pos_emb),
 ];
 
-/// Turns pairs on the last axis: `neighbours`, or else one element from each half.
-fn rotated(cx: &mut Lowering, [data, cos, sin]: [&str; 3], neighbours: bool) -> Result<ValueId> {
-    let x = cx.ranked_input(data, 1..)?;
-    let (wide, shape) = (cx.wide_float(x, data)?, cx.shape(x)?);
-    let last = shape.len() - 1;
-    let half = cx.require_multiple(&shape[last], 2, "the last axis must have an even length")?;
-    let (pairs, axis, length) = match neighbours {
-        true => {
-            (cx.reshape(wide, &[&shape[..last], &[half, 2.into()]].concat())?, last + 1, 1.into())
+/// Which elements make a pair `(a, b)`, whose turn is `(-b, a)`.
+#[derive(Clone, Copy)]
+pub(crate) enum Pairs {
+    Halves,
+    Neighbours,
+    /// The halves of each half.
+    Quarters,
+}
+
+impl Pairs {
+    fn turn(self, cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
+        let shape = cx.shape(x)?;
+        let (last, mut apart) = (shape.len() - 1, shape.clone());
+        let half =
+            cx.require_multiple(&shape[last], 2, "the last axis must have an even length")?;
+        let (runs, length) = match self {
+            Self::Halves => (None, half),
+            Self::Neighbours => (Some(half), Dim::ONE),
+            Self::Quarters => (
+                Some(2.into()),
+                cx.require_multiple(&shape[last], 4, "4 must divide the last axis")?,
+            ),
+        };
+        apart.splice(last.., runs.into_iter().chain([&length * 2]));
+        let (pairs, axis) = (cx.reshape(x, &apart)?, apart.len() - 1);
+        let first = cx.slice(pairs, axis, Span::new(0, &length))?;
+        let second = cx.slice(pairs, axis, Span::new(&length, &length))?;
+        let negated = cx.map(Scalar::Neg, [second])?;
+        let turned = cx.concat(&[negated, first], axis)?;
+        cx.reshape(turned, &shape)
+    }
+
+    /// Rotates the first `width` elements of each row of `x`.
+    pub fn rotate(
+        self,
+        cx: &mut Lowering,
+        x: ValueId,
+        width: &Dim,
+        tables: Tables,
+    ) -> Result<ValueId> {
+        let last = cx.rank(x)? - 1;
+        let (leading, rest) = (cx.slice(x, last, Span::new(0, width))?, cx.dim(x, last)? - width);
+        let wide = cx.widen(leading)?;
+        let turned = self.turn(cx, wide)?;
+        let y = blend(cx, [wide, turned], tables)?;
+        let y = cx.cast(y, cx.data_type(x))?;
+        if rest == Dim::ZERO {
+            return Ok(y);
         }
-        false => (wide, last, half),
-    };
-    let first = cx.slice(pairs, axis, Span::new(0, &length))?;
-    let second = cx.slice(pairs, axis, Span::new(&length, &length))?;
-    let negated = cx.map(Scalar::Neg, [second])?;
-    let turned = cx.concat(&[negated, first], axis)?;
-    let turned = cx.reshape(turned, &shape)?;
-    let [straight, across] = [(wide, cos), (turned, sin)].map(|(part, port)| {
-        let factor = cx.input(port)?;
-        cx.require_broadcast(factor, &shape, port)?;
-        let factor = cx.float_like(factor, port, wide)?;
-        cx.mul(part, factor)
+        let rest = cx.slice(x, last, Span::new(width, rest))?;
+        cx.concat(&[y, rest], last)
+    }
+}
+
+/// The cosines and the sines, each with the name of its port.
+pub(crate) type Tables = [(&'static str, ValueId); 2];
+
+fn tables(cx: &mut Lowering, [cos, sin]: [&'static str; 2]) -> Result<Tables> {
+    Ok([(cos, cx.input(cos)?), (sin, cx.input(sin)?)])
+}
+
+fn blend(cx: &mut Lowering, parts: [ValueId; 2], tables: Tables) -> Result<ValueId> {
+    let [straight, across] = [0, 1].map(|i| {
+        let (port, factor) = tables[i];
+        cx.require_broadcast(factor, &cx.shape(parts[i])?, port)?;
+        let factor = cx.float_like(factor, port, parts[i])?;
+        cx.mul(parts[i], factor)
     });
-    let y = cx.add(straight?, across?)?;
-    cx.cast(y, cx.data_type(x))
+    cx.add(straight?, across?)
+}
+
+fn last_length(cx: &Lowering, x: ValueId) -> Result<Dim> {
+    Ok(cx.shape(x)?.pop().unwrap_or(Dim::ONE))
+}
+
+fn rotary_mul(cx: &mut Lowering) -> Result<Outputs> {
+    let (x, tables) = (cx.ranked_input("x", 1..)?, tables(cx, ["r1", "r2"])?);
+    Ok(Pairs::Halves.rotate(cx, x, &last_length(cx, x)?, tables)?.into())
 }
 
 fn rotary_position_embedding(cx: &mut Lowering) -> Result<Outputs> {
-    let neighbours = cx.supported_int("mode", 0..=1)? == 1;
-    Ok(rotated(cx, ["x", "cos", "sin"], neighbours)?.into())
+    let mode = cx.supported_int("mode", 0..=3)? as usize;
+    let (mut x, tables) = (cx.ranked_input("x", 1..)?, tables(cx, ["cos", "sin"])?);
+    let (width, last) = (last_length(cx, x)?, cx.rank(x)? - 1);
+    if let Some(matrix) = cx.optional_input("rotate")? {
+        cx.require_lengths(matrix, &[width.clone(), width], "rotate")?;
+        let wide = cx.widen(x)?;
+        let matrix = cx.float_like(matrix, "rotate", wide)?;
+        let turned = numpy_matmul(cx, wide, matrix)?;
+        let y = blend(cx, [wide, turned], tables)?;
+        return cx.cast_all([y], x);
+    }
+    if mode == 3 {
+        // Neighbours are first parted into the two halves.
+        let length = cx.require_multiple(&width, 2, "the last axis must have an even length")?;
+        let span = |start: usize| Span { start: start.into(), length: length.clone(), step: 2 };
+        let halves = [cx.slice(x, last, span(0))?, cx.slice(x, last, span(1))?];
+        x = cx.concat(&halves, last)?;
+    }
+    let pairs = [Pairs::Halves, Pairs::Neighbours, Pairs::Quarters, Pairs::Halves][mode];
+    Ok(pairs.rotate(cx, x, &width, tables)?.into())
 }
 
 fn apply_rotary_pos_emb(cx: &mut Lowering) -> Result<Outputs> {
-    cx.supported_int("layout", 1..=1)?;
-    let [query, key] = ["query", "key"].map(|port| rotated(cx, [port, "cos", "sin"], false));
+    // The tables have the layout of the data with one head, so broadcasting serves every layout.
+    cx.supported_int("layout", 1..=4)?;
+    let modes =
+        [("half", Pairs::Halves), ("interleave", Pairs::Neighbours), ("quarter", Pairs::Quarters)];
+    let (pairs, tables) = (cx.choice("rotary_mode", &modes)?, tables(cx, ["cos", "sin"])?);
+    let [query, key] = ["query", "key"].map(|port| {
+        let x = cx.ranked_input(port, 1..)?;
+        let (whole, narrow) = (last_length(cx, x)?, last_length(cx, tables[0].1)?);
+        let is_partial = !cx.is_equal(&narrow, 1)? && cx.is_less(&narrow, &whole)?;
+        pairs.rotate(cx, x, if is_partial { &narrow } else { &whole }, tables)
+    });
     Ok([query?, key?].into())
 }

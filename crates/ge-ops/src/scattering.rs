@@ -3,22 +3,21 @@
 use ge_ir::{Code, DataType, TypeSet};
 use ge_prim::{Dim, Lowering, Outputs, Prim, Reduction, Result, Span, ValueId, fail};
 
-use crate::Table;
 use crate::arguments::{axis, lengths, typed_input};
 use crate::gathering::rows_at;
+use crate::{Table, op};
 
 const ADD: Option<Reduction> = Some(Reduction::Sum);
 
 pub(crate) const OPERATORS: Table = &[
-    ("ScatterElements", scatter_elements),
-    ("ScatterNd", scatter_nd),
-    ("ScatterNdD", scatter_nd),
-    ("TensorScatterUpdate", |cx| at_coordinates(cx, "x", None)),
-    ("TensorScatterAdd", |cx| at_coordinates(cx, "x", ADD)),
-    ("ScatterNdUpdate", |cx| at_coordinates(cx, "var", None)),
-    ("ScatterUpdate", |cx| at_rows(cx, None)),
-    ("ScatterAdd", |cx| at_rows(cx, ADD)),
-    ("Scatter", at_offsets),
+    op("ScatterElements", scatter_elements).keeps(&["data"]),
+    op("ScatterNd", scatter_nd).twin("ScatterNdD"),
+    op("TensorScatterUpdate", |cx| at_coordinates(cx, "x", None)).keeps(&["x"]),
+    op("TensorScatterAdd", |cx| at_coordinates(cx, "x", ADD)).keeps(&["x"]),
+    op("ScatterNdUpdate", |cx| at_coordinates(cx, "var", None)).keeps(&["var"]),
+    op("ScatterUpdate", |cx| at_rows(cx, None)).keeps(&["var"]),
+    op("ScatterAdd", |cx| at_rows(cx, ADD)).keeps(&["var"]),
+    op("Scatter", at_offsets).keeps(&["var"]),
 ];
 
 fn scatter_elements(cx: &mut Lowering) -> Result<Outputs> {

@@ -4,27 +4,27 @@ use ge_ir::limits::MAX_RANK;
 use ge_ir::{Code, DataType};
 use ge_prim::{Dim, Halt, Lowering, Outputs, Result, Sketch, ValueId, fail};
 
-use crate::Table;
 use crate::arguments::{axes, axis, if_negative, index_type, integers, is_given, sizes};
+use crate::layout::Channels;
+use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    ("Shape", shape),
-    ("ShapeN", shape),
-    ("Size", size),
-    ("Rank", rank),
-    ("Reshape", reshape),
-    ("Flatten", flatten),
-    ("FlattenV2", flatten_v2),
-    ("Squeeze", |cx| squeeze(cx, "axis")),
-    ("SqueezeV3", |cx| squeeze(cx, "axes")),
-    ("Unsqueeze", |cx| unsqueeze(cx, "axes")),
-    ("UnsqueezeV3", |cx| unsqueeze(cx, "axes")),
-    ("ExpandDims", |cx| unsqueeze(cx, "axis")),
-    ("Transpose", transpose),
-    ("TransposeD", transpose),
-    ("Permute", permute),
-    ("SpaceToDepth", space_to_depth),
-    ("DepthToSpace", depth_to_space),
+    op("Shape", shape),
+    op("ShapeN", shape),
+    op("Size", size),
+    op("Rank", rank),
+    op("Reshape", reshape),
+    op("Flatten", flatten),
+    op("FlattenV2", flatten_v2),
+    op("Squeeze", |cx| squeeze(cx, "axis")),
+    op("SqueezeV3", |cx| squeeze(cx, "axes")),
+    op("Unsqueeze", |cx| unsqueeze(cx, "axes")),
+    op("UnsqueezeV3", |cx| unsqueeze(cx, "axes")),
+    op("ExpandDims", |cx| unsqueeze(cx, "axis")),
+    op("Transpose", transpose).twin("TransposeD"),
+    op("Permute", permute),
+    op("SpaceToDepth", space_to_depth).formatted(),
+    op("DepthToSpace", depth_to_space).formatted(),
 ];
 
 pub(crate) fn product(dims: &[Dim]) -> Dim {
@@ -134,7 +134,7 @@ fn reshape_any_rank(cx: &mut Lowering, x: ValueId, wanted: Vec<Dim>) -> Result<O
 /// A 0 copies the old extent, unless the tensor is empty. An imported model may ask for the copy
 /// always.
 fn with_zero_resolved(cx: &mut Lowering, size: Dim, old: &[Dim], axis: usize) -> Result<Dim> {
-    let (count, always_copies) = (product(old), cx.node().attrs.int("allowzero") == Some(0));
+    let (count, always_copies) = (product(old), !cx.attr::<bool>("allowzero")?);
     let zero_means_empty = size.fixed().is_none() && count.exact_div(&size).is_some();
     if old.get(axis) == Some(&size)
         || zero_means_empty && !(always_copies && cx.is_running())
@@ -224,7 +224,7 @@ fn in_blocks(
     rearrange: impl FnOnce(&mut Lowering, ValueId, [Dim; 4], Dim) -> Result<ValueId>,
 ) -> Result<Outputs> {
     let (x, block) = (cx.input("x")?, cx.attr::<i64>("block_size")?);
-    let channel_axis = cx.choice("data_format", &[("NHWC", 3), ("NCHW", 1)])?;
+    let channel_axis = Channels::of(cx)?.axis(4);
     if block < 1 {
         return fail(Code::BadAttribute, format!("`block_size` must be at least 1: got {block}"));
     }

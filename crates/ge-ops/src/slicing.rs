@@ -1,25 +1,34 @@
 //! Operators that take evenly spaced positions.
 
 use ge_ir::limits::MAX_ELEMENTS;
-use ge_ir::{Code, DataType};
-use ge_prim::{Dim, Lowering, Outputs, Prim, Result, Span, fail};
+use ge_ir::{Code, DataType, Node};
+use ge_prim::{Axes, Dim, Lowering, Outputs, Prim, Result, Span, fail};
 
-use crate::Table;
 use crate::arguments::{
     axes, if_negative, integers, is_given, lengths, require_within, size, sizes,
 };
+use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    ("Slice", slice),
-    ("SliceD", slice),
-    ("StridedSlice", |cx| Masks::read(cx).and_then(|masks| strided_slice(cx, masks))),
-    ("StridedSliceD", |cx| Masks::read(cx).and_then(|masks| strided_slice(cx, masks))),
-    ("StridedSliceV2", |cx| Masks::read(cx).and_then(|masks| strided_slice(cx, masks))),
-    ("StridedSliceV3", |cx| strided_slice(cx, Masks::default())),
-    ("ReverseV2", reverse),
-    ("ReverseV2D", reverse),
-    ("AsStrided", as_strided),
+    op("Slice", slice).twin("SliceD").keeps(&["x"]),
+    op("StridedSlice", |cx| Masks::read(cx).and_then(|masks| strided_slice(cx, masks)))
+        .twin("StridedSliceD")
+        .with_axes_of(sliced),
+    op("StridedSliceV2", |cx| Masks::read(cx).and_then(|masks| strided_slice(cx, masks)))
+        .with_axes_of(sliced),
+    op("StridedSliceV3", |cx| strided_slice(cx, Masks::default())).keeps(&["x"]),
+    op("ReverseV2", reverse).twin("ReverseV2D").keeps(&["x"]),
+    op("AsStrided", as_strided),
 ];
+
+fn sliced(node: &Node) -> Axes {
+    let is_set = |mask| node.attrs.int(mask).is_some_and(|bits| bits != 0);
+    if is_set("new_axis_mask") || is_set("shrink_axis_mask") {
+        Axes::Changed
+    } else {
+        Axes::Kept(&["x"])
+    }
+}
 
 /// Beyond every axis, yet far from overflow.
 const FAR: i64 = 2 * MAX_ELEMENTS as i64;

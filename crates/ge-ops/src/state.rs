@@ -4,23 +4,23 @@ use std::fs::File;
 use std::io::Read;
 
 use ge_ir::{Code, DataType, Diagnostic, Shape, Tensor, TensorDesc, element_count, try_filled};
-use ge_prim::{Lowering, Outputs, Result, Scalar, ValueId, fail};
+use ge_prim::{Axes, Lowering, Outputs, Result, Scalar, ValueId, fail};
 
-use crate::Table;
+use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    ("Const", constant),
-    ("Constant", constant),
-    ("FileConstant", file_constant),
-    ("Assign", assign),
-    ("AssignAdd", |cx| accumulate(cx, "ref", Scalar::Add)),
-    ("AssignSub", |cx| accumulate(cx, "var", Scalar::Sub)),
-    ("Identity", identity),
-    ("StopGradient", identity),
-    ("TensorMove", identity),
-    ("IdentityN", |cx| Ok(cx.dynamic_input("x")?.into())),
-    ("Empty", empty),
-    ("NoOp", |_| Ok(Outputs::default())),
+    op("Const", constant),
+    op("Constant", constant),
+    op("FileConstant", file_constant),
+    op("Assign", assign).keeps(&["ref", "value"]),
+    op("AssignAdd", |cx| accumulate(cx, "ref", Scalar::Add)).elementwise(),
+    op("AssignSub", |cx| accumulate(cx, "var", Scalar::Sub)).elementwise(),
+    op("Identity", identity).keeps(&["x"]),
+    op("StopGradient", identity).keeps(&["x"]),
+    op("TensorMove", identity).keeps(&["x"]),
+    op("IdentityN", |cx| Ok(cx.dynamic_input("x")?.into())).with_axes(Axes::Paired),
+    op("Empty", empty),
+    op("NoOp", |_| Ok(Outputs::default())),
 ];
 
 fn constant(cx: &mut Lowering) -> Result<Outputs> {

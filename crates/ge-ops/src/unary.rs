@@ -3,44 +3,46 @@
 use ge_ir::{Code, DataType, Tensor};
 use ge_prim::{Lowering, Outputs, Prim, Result, Scalar, ValueId, fail};
 
-use crate::Table;
+use crate::checks::Checks;
+use crate::idioms::Idioms;
+use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    ("Cast", cast),
-    ("CastLike", cast_like),
-    ("Bitcast", bitcast),
-    ("ZerosLike", |cx| filled_like(cx, 0.0)),
-    ("OnesLike", |cx| filled_like(cx, 1.0)),
-    ("Neg", |cx| unary(cx, Scalar::Neg)),
-    ("Abs", |cx| unary(cx, Scalar::Abs)),
-    ("Sign", |cx| unary(cx, Scalar::Sign)),
-    ("Square", square),
-    ("Reciprocal", |cx| in_floats(cx, "x", reciprocal)),
-    ("Sqrt", |cx| unary(cx, Scalar::Sqrt)),
-    ("Rsqrt", |cx| in_floats(cx, "x", rsqrt)),
-    ("Power", |cx| in_floats(cx, "x", power)),
-    ("Exp", |cx| in_floats(cx, "x", exp)),
-    ("Expm1", |cx| unary(cx, Scalar::Expm1)),
-    ("Log", |cx| in_floats(cx, "x", log)),
-    ("Log1p", |cx| unary(cx, Scalar::Log1p)),
-    ("Erf", |cx| unary(cx, Scalar::Erf)),
-    ("Floor", |cx| unary(cx, Scalar::Floor)),
-    ("Ceil", |cx| unary(cx, Scalar::Ceil)),
-    ("Trunc", trunc),
-    ("Round", round),
-    ("Rint", |cx| unary(cx, Scalar::Round)),
-    ("NanToNum", nan_to_num),
-    ("Sin", |cx| unary(cx, Scalar::Sin)),
-    ("Cos", |cx| unary(cx, Scalar::Cos)),
-    ("Tan", |cx| in_floats(cx, "x", |cx, x| cx.map(Scalar::Tan, [x]))),
-    ("Asin", |cx| in_floats(cx, "x", |cx, x| cx.map(Scalar::Asin, [x]))),
-    ("Acos", |cx| in_floats(cx, "x", |cx, x| cx.map(Scalar::Acos, [x]))),
-    ("Atan", |cx| unary(cx, Scalar::Atan)),
-    ("Sinh", |cx| unary(cx, Scalar::Sinh)),
-    ("Cosh", |cx| unary(cx, Scalar::Cosh)),
-    ("Asinh", |cx| unary(cx, Scalar::Asinh)),
-    ("Acosh", |cx| unary(cx, Scalar::Acosh)),
-    ("Atanh", |cx| unary(cx, Scalar::Atanh)),
+    op("Cast", cast).elementwise(),
+    op("CastLike", cast_like).keeps(&["x"]),
+    op("Bitcast", bitcast),
+    op("ZerosLike", |cx| filled_like(cx, 0.0)).elementwise(),
+    op("OnesLike", |cx| filled_like(cx, 1.0)).elementwise(),
+    op("Neg", |cx| unary(cx, Scalar::Neg)).elementwise(),
+    op("Abs", |cx| unary(cx, Scalar::Abs)).elementwise(),
+    op("Sign", |cx| unary(cx, Scalar::Sign)).elementwise(),
+    op("Square", square).elementwise(),
+    op("Reciprocal", |cx| in_floats(cx, "x", reciprocal)).elementwise(),
+    op("Sqrt", |cx| unary(cx, Scalar::Sqrt)).elementwise(),
+    op("Rsqrt", |cx| in_floats(cx, "x", rsqrt)).elementwise(),
+    op("Power", |cx| in_floats(cx, "x", power)).elementwise(),
+    op("Exp", |cx| in_floats(cx, "x", exp)).elementwise(),
+    op("Expm1", |cx| unary(cx, Scalar::Expm1)).elementwise(),
+    op("Log", |cx| in_floats(cx, "x", log)).elementwise(),
+    op("Log1p", |cx| unary(cx, Scalar::Log1p)).elementwise(),
+    op("Erf", |cx| unary(cx, Scalar::Erf)).elementwise(),
+    op("Floor", |cx| unary(cx, Scalar::Floor)).elementwise(),
+    op("Ceil", |cx| unary(cx, Scalar::Ceil)).elementwise(),
+    op("Trunc", trunc).elementwise(),
+    op("Round", round).elementwise(),
+    op("Rint", |cx| unary(cx, Scalar::Round)).elementwise(),
+    op("NanToNum", nan_to_num).elementwise(),
+    op("Sin", |cx| unary(cx, Scalar::Sin)).elementwise(),
+    op("Cos", |cx| unary(cx, Scalar::Cos)).elementwise(),
+    op("Tan", |cx| in_floats(cx, "x", |cx, x| cx.map(Scalar::Tan, [x]))).elementwise(),
+    op("Asin", |cx| in_floats(cx, "x", |cx, x| cx.map(Scalar::Asin, [x]))).elementwise(),
+    op("Acos", |cx| in_floats(cx, "x", |cx, x| cx.map(Scalar::Acos, [x]))).elementwise(),
+    op("Atan", |cx| unary(cx, Scalar::Atan)).elementwise(),
+    op("Sinh", |cx| unary(cx, Scalar::Sinh)).elementwise(),
+    op("Cosh", |cx| unary(cx, Scalar::Cosh)).elementwise(),
+    op("Asinh", |cx| unary(cx, Scalar::Asinh)).elementwise(),
+    op("Acosh", |cx| unary(cx, Scalar::Acosh)).elementwise(),
+    op("Atanh", |cx| unary(cx, Scalar::Atanh)).elementwise(),
 ];
 
 pub(crate) fn unary(cx: &mut Lowering, scalar: Scalar) -> Result<Outputs> {
@@ -82,10 +84,27 @@ fn cast_like(cx: &mut Lowering) -> Result<Outputs> {
 }
 
 fn bitcast(cx: &mut Lowering) -> Result<Outputs> {
-    let (x, target) = (cx.input("x")?, cx.attr("type")?);
+    let (mut x, target) = (cx.input("x")?, cx.attr("type")?);
     // A bool must hold 0 or 1, which arbitrary bytes do not.
     let stored = if target == DataType::Bool { DataType::UInt8 } else { target };
-    let y = cx.emit(Prim::Bitcast(stored), &[x])?;
+    let (from, to) = (cx.data_type(x).bits(), stored.bits());
+    let keeps_rank = cx.attr::<bool>("keep_dim")? && from != to;
+    if keeps_rank {
+        cx.output_types(&[target]);
+        cx.ranked_input("x", 1..)?;
+    }
+    if keeps_rank && from < to {
+        let mut shape = cx.shape(x)?;
+        let (last, rule) = (shape.len() - 1, "the last axis must hold whole elements of `type`");
+        shape[last] = cx.require_multiple(&shape[last], to / from, rule)?;
+        shape.push((to / from).into());
+        x = cx.reshape(x, &shape)?;
+    }
+    let mut y = cx.emit(Prim::Bitcast(stored), &[x])?;
+    if keeps_rank && from > to {
+        let rank = cx.rank(y)?;
+        y = cx.merge_axes(y, rank - 2..rank)?;
+    }
     Ok(cx.cast(y, target)?.into())
 }
 

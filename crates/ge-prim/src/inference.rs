@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::lowering::{Frame, Scope, Trace};
 use crate::schedule::note_places;
-use crate::{Lower, Program, Schedule, ValueId};
+use crate::{Layouts, Lower, Program, Schedule, ValueId};
 
 /// What can be said of a tensor before a run.
 #[derive(Clone, Debug)]
@@ -32,6 +32,7 @@ pub struct Inference {
     visited: FxHashMap<NodeId, Range<usize>>,
     /// Every node before this one has been visited.
     frontier: usize,
+    layouts: Arc<Layouts>,
 }
 
 impl Inference {
@@ -64,7 +65,8 @@ impl Inference {
 
     /// The errors and warnings of this node and its subgraphs.
     pub fn problems(&mut self, graph: &Graph, operators: &dyn Lower, node: NodeId) -> Diagnostics {
-        match self.advance(Scope::without_run(graph, operators), node) {
+        let layouts = self.layouts(graph, operators).clone();
+        match self.advance(Scope::without_run(graph, operators, &layouts), node) {
             Ok(()) => Diagnostics(
                 self.visited
                     .get(&node)
@@ -74,6 +76,22 @@ impl Inference {
         }
     }
 
+    /// A new node's layout may spread back to older nodes, whose types are then worked out again.
+    pub fn layouts(&mut self, graph: &Graph, operators: &dyn Lower) -> &Arc<Layouts> {
+        if self.layouts_mut().follow(graph, operators) {
+            self.forget_types();
+        }
+        &self.layouts
+    }
+
+    fn layouts_mut(&mut self) -> &mut Layouts {
+        Arc::get_mut(&mut self.layouts).expect("they are shared only during a lowering")
+    }
+
+    fn forget_types(&mut self) {
+        *self = Self { layouts: std::mem::take(&mut self.layouts), ..Self::default() };
+    }
+
     /// The primitives of the nodes that have been asked about.
     pub fn program(&self) -> &Program {
         &self.trace.program
@@ -81,17 +99,18 @@ impl Inference {
 
     /// Call this before a node changes or is removed.
     pub fn forget(&mut self, graph: &Graph, id: NodeId) {
+        self.layouts_mut().forget(id);
         if self.visited.remove(&id).is_none() {
             return;
         }
-        let Some(node) = graph.node(id) else { return *self = Self::default() };
+        let Some(node) = graph.node(id) else { return self.forget_types() };
         let outlets = || (0..node.outputs().len()).map(|port| id.output(port));
         let mut consumers = node.outputs().iter().flat_map(|port| port.consumers());
         if consumers.any(|inlet| self.visited.contains_key(&inlet.node))
             || outlets()
                 .any(|outlet| self.frame.places.get(&outlet).is_some_and(|&place| place != id))
         {
-            return *self = Self::default();
+            return self.forget_types();
         }
         outlets().for_each(|outlet| _ = self.frame.values.remove(&outlet));
         self.trace.read_variables.remove(node.name());
@@ -104,7 +123,8 @@ impl Inference {
         operators: &dyn Lower,
         outlet: Outlet,
     ) -> ge_ir::Result<ValueId> {
-        let scope = Scope::without_run(graph, operators);
+        let layouts = self.layouts(graph, operators).clone();
+        let scope = Scope::without_run(graph, operators, &layouts);
         graph.check_outlet(outlet)?;
         self.advance(scope, outlet.node)?;
         self.frame.read(&mut self.trace, scope, outlet).map_err(crate::Halt::into_diagnostic)
@@ -155,7 +175,8 @@ fn lower_scheduled(
     schedule: &Schedule,
     mut trace: Trace,
 ) -> Trace {
-    let (scope, mut frame) = (Scope::without_run(graph, operators), Frame::new(schedule));
+    let (scope, mut frame) =
+        (Scope::without_run(graph, operators, &schedule.layouts), Frame::new(schedule));
     let inputs = graph.inputs().into_iter();
     for id in inputs.chain(schedule.order.iter().copied().filter(|&id| !graph[id].is_input())) {
         visit_without_run(&mut frame, &mut trace, scope, id);
@@ -171,8 +192,10 @@ fn lower_scheduled(
 
 /// Every error and warning: of all nodes, or only of those that run to give `results`.
 pub fn check(graph: &Graph, operators: &dyn Lower, results: Option<&[Outlet]>) -> Diagnostics {
-    let schedule =
-        results.map_or_else(|| Schedule::of_all_nodes(graph), |r| Schedule::new(graph, r.to_vec()));
+    let schedule = results.map_or_else(
+        || Schedule::of_all_nodes(graph, operators),
+        |r| Schedule::new(graph, r.to_vec(), operators),
+    );
     let mut problems = match schedule {
         Ok(schedule) => lower_scheduled(graph, operators, &schedule, Trace::default()).problems,
         Err(problem) => vec![problem],
@@ -194,7 +217,8 @@ pub struct Lowered {
 }
 
 pub fn lower_graph(graph: &Graph, operators: &dyn Lower) -> Result<Lowered, Diagnostics> {
-    let (schedule, mut trace) = (Schedule::new(graph, graph.results())?, Trace::default());
+    let (schedule, mut trace) =
+        (Schedule::new(graph, graph.results(), operators)?, Trace::default());
     trace.freezes_variables = true;
     let Trace { program, checks, first_writer, problems, .. } =
         lower_scheduled(graph, operators, &schedule, trace);

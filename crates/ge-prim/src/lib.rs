@@ -11,6 +11,7 @@ mod dim;
 pub mod eval;
 mod halt;
 mod inference;
+mod layouts;
 mod lowering;
 mod prim;
 mod program;
@@ -28,6 +29,7 @@ pub use composite::{Attention, Composite, Gate, Hiding, Norm, Real, Statistic, j
 pub use dim::{Dim, Symbol};
 pub use halt::{Halt, Result, fail};
 pub use inference::{Inference, Inferred, Lowered, check, lower_graph};
+pub use layouts::{Axes, Basis, Image, Layouts, PortNames};
 pub use lowering::{FromAttr, Lower, Lowering, Outputs, Sketch};
 pub use prim::{Prim, Reduction, Span, Window};
 pub use program::{Program, Type, Value, ValueId};

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use ge_ir::{Code, Diagnostic, Graph, Node, NodeId, Outlet, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::{Layouts, Lower};
+
 /// For each tensor that can be overwritten, the variable or `RefData` that holds it.
 pub(crate) type Places = FxHashMap<Outlet, NodeId>;
 
@@ -30,7 +32,6 @@ pub(crate) fn note_places(node: &Node, id: NodeId, places: &mut Places) -> bool 
     writes
 }
 
-#[derive(Debug)]
 pub struct Schedule {
     pub order: Vec<NodeId>,
     pub results: Vec<Outlet>,
@@ -39,21 +40,31 @@ pub struct Schedule {
     /// By node id: the last position in `order` that depends on the node.
     last_uses: Vec<u32>,
     pub(crate) places: Arc<Places>,
+    /// Those of the outermost graph and all its subgraphs.
+    pub layouts: Arc<Layouts>,
 }
 
 impl Schedule {
     /// For an outermost graph: what `results` and the effects need.
-    pub fn new(graph: &Graph, results: Vec<Outlet>) -> Result<Self> {
-        Self::build(graph, graph, results, graph.inputs().into_iter().zip(0..).collect(), false)
+    pub fn new(graph: &Graph, results: Vec<Outlet>, operators: &dyn Lower) -> Result<Self> {
+        let feeds = graph.inputs().into_iter().zip(0..).collect();
+        Self::build([graph; 2], operators, None, results, feeds, false)
     }
 
     /// For an outermost graph: every node.
-    pub(crate) fn of_all_nodes(graph: &Graph) -> Result<Self> {
-        Self::build(graph, graph, graph.results(), FxHashMap::default(), true)
+    pub(crate) fn of_all_nodes(graph: &Graph, operators: &dyn Lower) -> Result<Self> {
+        Self::build([graph; 2], operators, None, graph.results(), FxHashMap::default(), true)
     }
 
     /// For a graph that is called with that many arguments, which its inputs pick by `index`.
-    pub fn of_region(root: &Graph, graph: &Graph, arguments: usize) -> Result<Self> {
+    /// `layouts` are those of `root`, if they have been worked out.
+    pub fn of_region(
+        root: &Graph,
+        graph: &Graph,
+        arguments: usize,
+        operators: &dyn Lower,
+        layouts: Option<&Arc<Layouts>>,
+    ) -> Result<Self> {
         let feeds = graph.inputs().into_iter().enumerate().map(|(position, id)| {
             let index = graph[id].attrs.int("index").map_or(position, |index| index as usize);
             if index < arguments {
@@ -63,12 +74,20 @@ impl Schedule {
                 format!("subgraph {:?} reads input {index}, but is given {arguments}", graph.name);
             Err(Diagnostic::new(Code::BadSubgraph, message))
         });
-        Self::build(root, graph, graph.results(), feeds.collect::<Result<_>>()?, false)
+        Self::build(
+            [root, graph],
+            operators,
+            layouts,
+            graph.results(),
+            feeds.collect::<Result<_>>()?,
+            false,
+        )
     }
 
     fn build(
-        root: &Graph,
-        graph: &Graph,
+        [root, graph]: [&Graph; 2],
+        operators: &dyn Lower,
+        layouts: Option<&Arc<Layouts>>,
         results: Vec<Outlet>,
         feeds: FxHashMap<NodeId, usize>,
         keeps_all: bool,
@@ -77,7 +96,10 @@ impl Schedule {
         let (mut places, mut effects) = (Places::default(), FxHashSet::default());
         for id in graph.topological_order()? {
             let node = &graph[id];
-            if note_places(node, id, &mut places) || acts(node) || subgraphs_act(root, node) {
+            if note_places(node, id, &mut places)
+                || acts(node, operators)
+                || subgraphs_act(root, node, operators)
+            {
                 effects.insert(id);
             }
         }
@@ -101,7 +123,8 @@ impl Schedule {
             graph[id].predecessors().for_each(|before| last_uses[before.index()] = position);
         }
         results.iter().for_each(|result| last_uses[result.node.index()] = u32::MAX);
-        Ok(Self { order, results, feeds, last_uses, places: Arc::new(places) })
+        let layouts = layouts.cloned().unwrap_or_else(|| Arc::new(Layouts::of(root, operators)));
+        Ok(Self { order, results, feeds, last_uses, places: Arc::new(places), layouts })
     }
 
     /// Whether anything from `position` on depends on the node.
@@ -111,18 +134,18 @@ impl Schedule {
 }
 
 /// Whether a node must run for a reason other than its results or a write in place.
-fn acts(node: &Node) -> bool {
-    node.op_type.starts_with("Hcom") || node.outputs().is_empty() && node.op_type != "NetOutput"
+fn acts(node: &Node, operators: &dyn Lower) -> bool {
+    operators.has_effect(node) || node.outputs().is_empty() && node.op_type != "NetOutput"
 }
 
-fn subgraphs_act(root: &Graph, owner: &Node) -> bool {
+fn subgraphs_act(root: &Graph, owner: &Node, operators: &dyn Lower) -> bool {
     let (mut waiting, mut seen): (Vec<_>, _) =
         (owner.subgraphs.iter().collect(), FxHashSet::default());
     while let Some(name) = waiting.pop() {
         let Some(graph) = root.subgraphs.get(name).filter(|_| seen.insert(name)) else { continue };
         let mut places = Places::default();
         for id in graph.topological_order().unwrap_or_default() {
-            if note_places(&graph[id], id, &mut places) || acts(&graph[id]) {
+            if note_places(&graph[id], id, &mut places) || acts(&graph[id], operators) {
                 return true;
             }
             waiting.extend(&graph[id].subgraphs);

@@ -98,7 +98,8 @@ impl Segment {
         resume: &Resume,
         stepwise: bool,
     ) -> ge_ir::Result<Self> {
-        let scope = Scope { root, graph, operators, facts: Some(facts), depth: 0 };
+        let layouts = &schedule.layouts;
+        let scope = Scope { root, graph, operators, layouts, facts: Some(facts), depth: 0 };
         let mut frame = Frame::new(schedule);
         frame.feeds.clone_from(&schedule.feeds);
         frame.dead.extend(&resume.dead);

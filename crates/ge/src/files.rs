@@ -6,7 +6,7 @@ use std::{fmt, io};
 
 use ge_formats::disk::{InMemory, failure};
 use ge_formats::{Detail, FileFormat, ReadOptions, WeightFiles, WriteOptions};
-use ge_prim::{Inference, Inferred};
+use ge_prim::{Inference, Inferred, Layouts};
 
 use crate::dump::{Dump, DumpFormat};
 use crate::operators::{Operators, is_custom};
@@ -56,7 +56,14 @@ pub fn with_options<T>(
             Inferred::Failed(_) => None,
         }
     };
-    write(&WriteOptions { detail, inferred: &inferred, is_custom, ..WriteOptions::default() })
+    let layouts = Layouts::of(main, &Operators);
+    write(&WriteOptions {
+        detail,
+        is_custom,
+        inferred: &inferred,
+        layouts: Some(&layouts),
+        ..WriteOptions::default()
+    })
 }
 
 impl Graph {

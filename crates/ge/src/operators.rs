@@ -4,7 +4,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use ge_ir::{Node, OpDef, marks};
 use ge_ops::BuiltIn;
-use ge_prim::{Lower, Lowering, Outputs};
+use ge_prim::{Axes, Lower, Lowering, Outputs};
 
 use crate::{Result, invalid};
 
@@ -75,5 +75,13 @@ impl Lower for Operators {
             Some((def, rule)) => rule(cx, &def),
             None => BuiltIn.lower(cx),
         }
+    }
+
+    fn has_effect(&self, node: &Node) -> bool {
+        BuiltIn.has_effect(node)
+    }
+
+    fn axes(&self, node: &Node) -> Axes {
+        if find(node).is_some() { Axes::Changed } else { BuiltIn.axes(node) }
     }
 }

@@ -100,6 +100,10 @@ impl Inference {
         }
     }
 
+    pub fn layouts(&mut self, root: &ge_ir::Graph) -> &ge_prim::Layouts {
+        self.0.layouts(root, &Operators)
+    }
+
     /// Fails with the errors of one node and its subgraphs.
     pub fn verify(&mut self, graph: &ge_ir::Graph, id: NodeId) -> Result<()> {
         self.0.problems(graph, &Operators, id).into_result().map(drop)

@@ -70,8 +70,9 @@ def PRelu(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x` above zero, otherwise `weight * x`. `weight` is one value, a vector over axis 1, or a tensor
-    of higher rank that broadcasts to `x`.
+    """`x` above zero, otherwise `weight * x`. `weight` is one value, a vector over the channels
+    (axis 1, unless the layout of `x` puts them last), or a tensor of higher rank that broadcasts
+    to `x`.
     """
     return _op_PRelu(x, weight, owner_builder, node_name)
 
@@ -279,6 +280,20 @@ def Gelu(
 ) -> TensorHolder:
     """`x * Phi(x)`, in the exact form that uses the error function."""
     return _op_Gelu(x, owner_builder, node_name)
+
+
+_op_GeluV2 = Operator("GeluV2")
+
+
+def GeluV2(
+    x: TensorHolder | TensorLike,
+    approximate: str = "none",
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Gelu if `approximate` is none, and its tanh form if that is tanh."""
+    return _op_GeluV2(x, approximate, owner_builder, node_name)
 
 
 _op_FastGelu = Operator("FastGelu")
@@ -1095,7 +1110,10 @@ def RotaryPositionEmbedding(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """RotaryMul in `mode` 0. Mode 1 rotates pairs of neighbouring elements instead."""
+    """RotaryMul in `mode` 0. Mode 1 rotates pairs of neighbours, 2 the halves of each half, and 3
+    parts neighbours into halves first. A file's input `rotate` replaces the mode by `x @
+    rotate`.
+    """
     return _op_RotaryPositionEmbedding(x, cos, sin, mode, owner_builder, node_name)
 
 
@@ -1119,8 +1137,9 @@ def ApplyRotaryPosEmb(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> ApplyRotaryPosEmbOutput:
-    """RotaryMul of `query` and of `key`, in place. `cos` and `sin` broadcast, and `layout` must be
-    1 (BSND).
+    """RotaryMul of `query` and of `key`, in place. `cos` and `sin` broadcast in any `layout`; if
+    they are narrower, only the start of each row is rotated. A file's `rotary_mode` is half,
+    interleave or quarter.
     """
     return ApplyRotaryPosEmbOutput(*_op_ApplyRotaryPosEmb(
         query,
@@ -1482,10 +1501,11 @@ def Conv2D(
     node_name: str | None = None,
 ) -> TensorHolder:
     """2-D convolution. `strides` and `dilations` have four entries in the layout of `x`, and `pads`
-    is top, bottom, left, right. `x` is in its tensor's format, or in `data_format` if that is
-    ND. The filter is in its own format (NCHW, NHWC or HWCN), or if that is ND, in NCHW beside an
+    is top, bottom, left, right. `x` is in the layout that reaches it, or else in `data_format`.
+    The filter is in its own format (NCHW, NHWC or HWCN), or if it has none, in NCHW beside an
     NCHW `x` and HWCN otherwise. 8-bit integers give int32, with `offset_x` subtracted from `x`
-    first. `offset_w` is refused.
+    first. `offset_w` is refused. On any convolution from a file, `padding` (SAME or VALID) or
+    `auto_pad` overrides `pads`.
     """
     return _op_Conv2D(
         x,
@@ -3251,8 +3271,10 @@ def GroupedMatmul(
     """One product `x[i] @ weight[i] + bias[i]` a group. A single `x` is cut into groups of rows at
     the running totals in `group_list`, and a single 3-D `weight` holds one matrix a group.
     `split_item` 0 or 1 gives an output a group, and 2 or 3 joins their rows in one. Weights of
-    int8 are read as `(weight + antiquant_offset) * antiquant_scale`. The packed `scale`,
-    `offset` and grouping along any axis but the rows are refused.
+    int8 are read as `(weight + antiquant_offset) * antiquant_scale`. With a `scale`, integer
+    sums are scaled to float16, or bfloat16 or float32 for `dtype` 1 or 3. A file's
+    `group_list_type`, `per_token_scale` and `act_type` apply. `offset` and grouping along any
+    axis but the rows are refused.
     """
     return _op_GroupedMatmul(
         x,
@@ -3896,8 +3918,8 @@ def OnnxAveragePool(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The mean of each window of OnnxMaxPool. `count_include_pad` counts the padding and, only if the
-    window is dilated, what `ceil_mode` adds to it.
+    """The mean of each window of OnnxMaxPool. `count_include_pad` counts the padding, but not what
+    `ceil_mode` adds to it.
     """
     return _op_OnnxAveragePool(
         x,
@@ -4559,9 +4581,9 @@ def MaxPoolWithArgmaxV1(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> MaxPoolWithArgmaxV1Output:
-    """Max pooling of NCHW data, although all four lists are `[1, height, width, 1]`. `argmax` is
-    `row * width + column` of each first maximum, as in PyTorch, in the int32 or int64 that
-    `dtype` names.
+    """Max pooling of data that is NCHW unless its layout says otherwise; all four lists are `[1,
+    height, width, 1]`. `argmax` is `row * width + column` of each first maximum, as in PyTorch,
+    in the int32 or int64 that `dtype` names.
     """
     return MaxPoolWithArgmaxV1Output(*_op_MaxPoolWithArgmaxV1(
         x,
@@ -4723,7 +4745,9 @@ def GlobalAveragePool(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The mean over every axis after the first two, each kept with length 1."""
+    """The mean over the spatial axes, each kept with length 1. The channels are on axis 1 unless
+    the layout of `x` puts them last.
+    """
     return _op_GlobalAveragePool(x, owner_builder, node_name)
 
 
@@ -4845,7 +4869,8 @@ def DynamicQuant(
     node_name: str | None = None,
 ) -> DynamicQuantOutput:
     """Quantises each row of `x * smooth_scales` to int8, with `scale` its largest magnitude over
-    127.
+    127. With a file's `group_index`, which holds running totals of rows, `smooth_scales` has a
+    row a group. A `dst_type` other than int8 is refused.
     """
     return DynamicQuantOutput(*_op_DynamicQuant(x, smooth_scales, owner_builder, node_name))
 
@@ -6429,7 +6454,9 @@ def Bitcast(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Reads the bytes of `x` as `type`. A narrower type adds a last axis, and a wider one consumes it."""
+    """Reads the bytes of `x` as `type`. A narrower type adds a last axis, and a wider one consumes
+    it. With a file's `keep_dim`, the last axis is rescaled instead.
+    """
     return _op_Bitcast(x, type, owner_builder, node_name)
 
 
@@ -6884,6 +6911,7 @@ __all__ = [
     "HardSwish",
     "Mish",
     "Gelu",
+    "GeluV2",
     "FastGelu",
     "GLU",
     "SwiGlu",

@@ -25,8 +25,9 @@ REG_OP(LeakyRelu)
     .OP_END_FACTORY_REG(LeakyRelu)
 
 /**
- * `x` above zero, otherwise `weight * x`. `weight` is one value, a vector over axis 1, or a tensor
- * of higher rank that broadcasts to `x`.
+ * `x` above zero, otherwise `weight * x`. `weight` is one value, a vector over the channels
+ * (axis 1, unless the layout of `x` puts them last), or a tensor of higher rank that broadcasts
+ * to `x`.
  */
 REG_OP(PRelu)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
@@ -133,6 +134,13 @@ REG_OP(Gelu)
     .INPUT(x, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT}))
     .OUTPUT(y, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT}))
     .OP_END_FACTORY_REG(Gelu)
+
+/** Gelu if `approximate` is none, and its tanh form if that is tanh. */
+REG_OP(GeluV2)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .ATTR(approximate, String, "none")
+    .OP_END_FACTORY_REG(GeluV2)
 
 /** `x * sigmoid(1.702 * x)`. */
 REG_OP(FastGelu)
@@ -568,7 +576,11 @@ REG_OP(RotaryMul)
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
     .OP_END_FACTORY_REG(RotaryMul)
 
-/** RotaryMul in `mode` 0. Mode 1 rotates pairs of neighbouring elements instead. */
+/**
+ * RotaryMul in `mode` 0. Mode 1 rotates pairs of neighbours, 2 the halves of each half, and 3
+ * parts neighbours into halves first. A file's input `rotate` replaces the mode by `x @
+ * rotate`.
+ */
 REG_OP(RotaryPositionEmbedding)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
     .INPUT(cos, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -578,8 +590,9 @@ REG_OP(RotaryPositionEmbedding)
     .OP_END_FACTORY_REG(RotaryPositionEmbedding)
 
 /**
- * RotaryMul of `query` and of `key`, in place. `cos` and `sin` broadcast, and `layout` must be
- * 1 (BSND).
+ * RotaryMul of `query` and of `key`, in place. `cos` and `sin` broadcast in any `layout`; if
+ * they are narrower, only the start of each row is rotated. A file's `rotary_mode` is half,
+ * interleave or quarter.
  */
 REG_OP(ApplyRotaryPosEmb)
     .INPUT(query, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -763,10 +776,11 @@ REG_OP(Assert)
 
 /**
  * 2-D convolution. `strides` and `dilations` have four entries in the layout of `x`, and `pads`
- * is top, bottom, left, right. `x` is in its tensor's format, or in `data_format` if that is
- * ND. The filter is in its own format (NCHW, NHWC or HWCN), or if that is ND, in NCHW beside an
+ * is top, bottom, left, right. `x` is in the layout that reaches it, or else in `data_format`.
+ * The filter is in its own format (NCHW, NHWC or HWCN), or if it has none, in NCHW beside an
  * NCHW `x` and HWCN otherwise. 8-bit integers give int32, with `offset_x` subtracted from `x`
- * first. `offset_w` is refused.
+ * first. `offset_w` is refused. On any convolution from a file, `padding` (SAME or VALID) or
+ * `auto_pad` overrides `pads`.
  */
 REG_OP(Conv2D)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_BF16}))
@@ -1673,8 +1687,10 @@ REG_OP(FullyConnection)
  * One product `x[i] @ weight[i] + bias[i]` a group. A single `x` is cut into groups of rows at
  * the running totals in `group_list`, and a single 3-D `weight` holds one matrix a group.
  * `split_item` 0 or 1 gives an output a group, and 2 or 3 joins their rows in one. Weights of
- * int8 are read as `(weight + antiquant_offset) * antiquant_scale`. The packed `scale`,
- * `offset` and grouping along any axis but the rows are refused.
+ * int8 are read as `(weight + antiquant_offset) * antiquant_scale`. With a `scale`, integer
+ * sums are scaled to float16, or bfloat16 or float32 for `dtype` 1 or 3. A file's
+ * `group_list_type`, `per_token_scale` and `act_type` apply. `offset` and grouping along any
+ * axis but the rows are refused.
  */
 REG_OP(GroupedMatmul)
     .DYNAMIC_INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_INT8, DT_FLOAT}))
@@ -1988,8 +2004,8 @@ REG_OP(OnnxMaxPoolWithIndices)
     .OP_END_FACTORY_REG(OnnxMaxPoolWithIndices)
 
 /**
- * The mean of each window of OnnxMaxPool. `count_include_pad` counts the padding and, only if the
- * window is dilated, what `ceil_mode` adds to it.
+ * The mean of each window of OnnxMaxPool. `count_include_pad` counts the padding, but not what
+ * `ceil_mode` adds to it.
  */
 REG_OP(OnnxAveragePool)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
@@ -2310,9 +2326,9 @@ REG_OP(MaxPool3D)
     .OP_END_FACTORY_REG(MaxPool3D)
 
 /**
- * Max pooling of NCHW data, although all four lists are `[1, height, width, 1]`. `argmax` is
- * `row * width + column` of each first maximum, as in PyTorch, in the int32 or int64 that
- * `dtype` names.
+ * Max pooling of data that is NCHW unless its layout says otherwise; all four lists are `[1,
+ * height, width, 1]`. `argmax` is `row * width + column` of each first maximum, as in PyTorch,
+ * in the int32 or int64 that `dtype` names.
  */
 REG_OP(MaxPoolWithArgmaxV1)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -2397,7 +2413,10 @@ REG_OP(AdaptiveAvgPool2d)
     .REQUIRED_ATTR(output_size, ListInt)
     .OP_END_FACTORY_REG(AdaptiveAvgPool2d)
 
-/** The mean over every axis after the first two, each kept with length 1. */
+/**
+ * The mean over the spatial axes, each kept with length 1. The channels are on axis 1 unless
+ * the layout of `x` puts them last.
+ */
 REG_OP(GlobalAveragePool)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
@@ -2464,7 +2483,8 @@ REG_OP(Quantize)
 
 /**
  * Quantises each row of `x * smooth_scales` to int8, with `scale` its largest magnitude over
- * 127.
+ * 127. With a file's `group_index`, which holds running totals of rows, `smooth_scales` has a
+ * row a group. A `dst_type` other than int8 is refused.
  */
 REG_OP(DynamicQuant)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16}))
@@ -3306,7 +3326,10 @@ REG_OP(CastLike)
     .OUTPUT(y, TensorType({BasicType, DT_BOOL, DT_STRING}))
     .OP_END_FACTORY_REG(CastLike)
 
-/** Reads the bytes of `x` as `type`. A narrower type adds a last axis, and a wider one consumes it. */
+/**
+ * Reads the bytes of `x` as `type`. A narrower type adds a last axis, and a wider one consumes
+ * it. With a file's `keep_dim`, the last axis is rescaled instead.
+ */
 REG_OP(Bitcast)
     .INPUT(x, TensorType({DT_BOOL, DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT32, DT_UINT8, DT_INT64, DT_UINT64, DT_INT16, DT_UINT16, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128, DT_QINT8, DT_QUINT8, DT_QINT16, DT_QUINT16, DT_QINT32}))
     .OUTPUT(y, TensorType({DT_BOOL, DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT32, DT_UINT8, DT_INT64, DT_UINT64, DT_INT16, DT_UINT16, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128, DT_QINT8, DT_QUINT8, DT_QINT16, DT_QUINT16, DT_QINT32}))

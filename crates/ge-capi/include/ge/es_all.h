@@ -27,8 +27,9 @@ static inline EsCTensorHolder* EsLeakyRelu(EsCTensorHolder* x, float negative_sl
 }
 
 /**
- * `x` above zero, otherwise `weight * x`. `weight` is one value, a vector over axis 1, or a tensor
- * of higher rank that broadcasts to `x`.
+ * `x` above zero, otherwise `weight * x`. `weight` is one value, a vector over the channels
+ * (axis 1, unless the layout of `x` puts them last), or a tensor of higher rank that broadcasts
+ * to `x`.
  */
 static inline EsCTensorHolder* EsPRelu(EsCTensorHolder* x, EsCTensorHolder* weight) {
     const GeHolders inputs[] = {{&x, 1}, {&weight, 1}};
@@ -159,6 +160,15 @@ static inline EsCTensorHolder* EsMish(EsCTensorHolder* x) {
 static inline EsCTensorHolder* EsGelu(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Gelu", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/** Gelu if `approximate` is none, and its tanh form if that is tanh. */
+static inline EsCTensorHolder* EsGeluV2(EsCTensorHolder* x, const char* approximate) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"approximate", GE_ATTR_STRING, approximate, 0}};
+    const GeHolders* outputs = GeAddNode(NULL, "GeluV2", inputs, 1, NULL, 0, NULL, 0, attrs, 1);
     return GeOutput(outputs, 0);
 }
 
@@ -709,7 +719,11 @@ static inline EsCTensorHolder* EsRotaryMul(
     return GeOutput(outputs, 0);
 }
 
-/** RotaryMul in `mode` 0. Mode 1 rotates pairs of neighbouring elements instead. */
+/**
+ * RotaryMul in `mode` 0. Mode 1 rotates pairs of neighbours, 2 the halves of each half, and 3
+ * parts neighbours into halves first. A file's input `rotate` replaces the mode by `x @
+ * rotate`.
+ */
 static inline EsCTensorHolder* EsRotaryPositionEmbedding(
     EsCTensorHolder* x,
     EsCTensorHolder* cos,
@@ -729,8 +743,9 @@ typedef struct {
 } EsApplyRotaryPosEmbOutput;
 
 /**
- * RotaryMul of `query` and of `key`, in place. `cos` and `sin` broadcast, and `layout` must be
- * 1 (BSND).
+ * RotaryMul of `query` and of `key`, in place. `cos` and `sin` broadcast in any `layout`; if
+ * they are narrower, only the start of each row is rotated. A file's `rotary_mode` is half,
+ * interleave or quarter.
  */
 static inline EsApplyRotaryPosEmbOutput EsApplyRotaryPosEmb(
     EsCTensorHolder* query,
@@ -1037,10 +1052,11 @@ static inline EsCTensorHolder* EsAssert(
 
 /**
  * 2-D convolution. `strides` and `dilations` have four entries in the layout of `x`, and `pads`
- * is top, bottom, left, right. `x` is in its tensor's format, or in `data_format` if that is
- * ND. The filter is in its own format (NCHW, NHWC or HWCN), or if that is ND, in NCHW beside an
+ * is top, bottom, left, right. `x` is in the layout that reaches it, or else in `data_format`.
+ * The filter is in its own format (NCHW, NHWC or HWCN), or if it has none, in NCHW beside an
  * NCHW `x` and HWCN otherwise. 8-bit integers give int32, with `offset_x` subtracted from `x`
- * first. `offset_w` is refused.
+ * first. `offset_w` is refused. On any convolution from a file, `padding` (SAME or VALID) or
+ * `auto_pad` overrides `pads`.
  */
 static inline EsCTensorHolder* EsConv2D(
     EsCTensorHolder* x,
@@ -2346,8 +2362,10 @@ static inline EsCTensorHolder* EsFullyConnection(
  * One product `x[i] @ weight[i] + bias[i]` a group. A single `x` is cut into groups of rows at
  * the running totals in `group_list`, and a single 3-D `weight` holds one matrix a group.
  * `split_item` 0 or 1 gives an output a group, and 2 or 3 joins their rows in one. Weights of
- * int8 are read as `(weight + antiquant_offset) * antiquant_scale`. The packed `scale`,
- * `offset` and grouping along any axis but the rows are refused.
+ * int8 are read as `(weight + antiquant_offset) * antiquant_scale`. With a `scale`, integer
+ * sums are scaled to float16, or bfloat16 or float32 for `dtype` 1 or 3. A file's
+ * `group_list_type`, `per_token_scale` and `act_type` apply. `offset` and grouping along any
+ * axis but the rows are refused.
  */
 static inline GeHolders EsGroupedMatmul(
     EsCTensorHolder* const* x, size_t x_count,
@@ -2859,8 +2877,8 @@ static inline EsOnnxMaxPoolWithIndicesOutput EsOnnxMaxPoolWithIndices(
 }
 
 /**
- * The mean of each window of OnnxMaxPool. `count_include_pad` counts the padding and, only if the
- * window is dilated, what `ceil_mode` adds to it.
+ * The mean of each window of OnnxMaxPool. `count_include_pad` counts the padding, but not what
+ * `ceil_mode` adds to it.
  */
 static inline EsCTensorHolder* EsOnnxAveragePool(
     EsCTensorHolder* x,
@@ -3370,9 +3388,9 @@ typedef struct {
 } EsMaxPoolWithArgmaxV1Output;
 
 /**
- * Max pooling of NCHW data, although all four lists are `[1, height, width, 1]`. `argmax` is
- * `row * width + column` of each first maximum, as in PyTorch, in the int32 or int64 that
- * `dtype` names.
+ * Max pooling of data that is NCHW unless its layout says otherwise; all four lists are `[1,
+ * height, width, 1]`. `argmax` is `row * width + column` of each first maximum, as in PyTorch,
+ * in the int32 or int64 that `dtype` names.
  */
 static inline EsMaxPoolWithArgmaxV1Output EsMaxPoolWithArgmaxV1(
     EsCTensorHolder* x,
@@ -3516,7 +3534,10 @@ static inline EsCTensorHolder* EsAdaptiveAvgPool2d(
     return GeOutput(outputs, 0);
 }
 
-/** The mean over every axis after the first two, each kept with length 1. */
+/**
+ * The mean over the spatial axes, each kept with length 1. The channels are on axis 1 unless
+ * the layout of `x` puts them last.
+ */
 static inline EsCTensorHolder* EsGlobalAveragePool(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "GlobalAveragePool", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
@@ -3624,7 +3645,8 @@ typedef struct {
 
 /**
  * Quantises each row of `x * smooth_scales` to int8, with `scale` its largest magnitude over
- * 127.
+ * 127. With a file's `group_index`, which holds running totals of rows, `smooth_scales` has a
+ * row a group. A `dst_type` other than int8 is refused.
  */
 static inline EsDynamicQuantOutput EsDynamicQuant(
     EsCTensorHolder* x,
@@ -4928,7 +4950,10 @@ static inline EsCTensorHolder* EsCastLike(EsCTensorHolder* x, EsCTensorHolder* t
     return GeOutput(outputs, 0);
 }
 
-/** Reads the bytes of `x` as `type`. A narrower type adds a last axis, and a wider one consumes it. */
+/**
+ * Reads the bytes of `x` as `type`. A narrower type adds a last axis, and a wider one consumes
+ * it. With a file's `keep_dim`, the last axis is rescaled instead.
+ */
 static inline EsCTensorHolder* EsBitcast(EsCTensorHolder* x, GeDataType type) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {

@@ -35,8 +35,9 @@ inline EsTensorHolder LeakyRelu(
 }
 
 /**
- * `x` above zero, otherwise `weight * x`. `weight` is one value, a vector over axis 1, or a tensor
- * of higher rank that broadcasts to `x`.
+ * `x` above zero, otherwise `weight * x`. `weight` is one value, a vector over the channels
+ * (axis 1, unless the layout of `x` puts them last), or a tensor of higher rank that broadcasts
+ * to `x`.
  */
 inline EsTensorHolder PRelu(
     const EsTensorLike& x,
@@ -205,6 +206,19 @@ inline EsTensorHolder Gelu(const EsTensorLike& x, const EsNodeOptions& options =
     auto node = detail::Call(options)
         .Input(x)
         .Add("Gelu");
+    return node.Output(0);
+}
+
+/** Gelu if `approximate` is none, and its tanh form if that is tanh. */
+inline EsTensorHolder GeluV2(
+    const EsTensorLike& x,
+    const std::string& approximate = "none",
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("approximate", approximate)
+        .Add("GeluV2");
     return node.Output(0);
 }
 
@@ -960,7 +974,11 @@ inline EsTensorHolder RotaryMul(
     return node.Output(0);
 }
 
-/** RotaryMul in `mode` 0. Mode 1 rotates pairs of neighbouring elements instead. */
+/**
+ * RotaryMul in `mode` 0. Mode 1 rotates pairs of neighbours, 2 the halves of each half, and 3
+ * parts neighbours into halves first. A file's input `rotate` replaces the mode by `x @
+ * rotate`.
+ */
 inline EsTensorHolder RotaryPositionEmbedding(
     const EsTensorLike& x,
     const EsTensorLike& cos,
@@ -983,8 +1001,9 @@ struct ApplyRotaryPosEmbOutput {
 };
 
 /**
- * RotaryMul of `query` and of `key`, in place. `cos` and `sin` broadcast, and `layout` must be
- * 1 (BSND).
+ * RotaryMul of `query` and of `key`, in place. `cos` and `sin` broadcast in any `layout`; if
+ * they are narrower, only the start of each row is rotated. A file's `rotary_mode` is half,
+ * interleave or quarter.
  */
 inline ApplyRotaryPosEmbOutput ApplyRotaryPosEmb(
     const EsTensorLike& query,
@@ -1324,10 +1343,11 @@ inline EsTensorHolder Assert(
 
 /**
  * 2-D convolution. `strides` and `dilations` have four entries in the layout of `x`, and `pads`
- * is top, bottom, left, right. `x` is in its tensor's format, or in `data_format` if that is
- * ND. The filter is in its own format (NCHW, NHWC or HWCN), or if that is ND, in NCHW beside an
+ * is top, bottom, left, right. `x` is in the layout that reaches it, or else in `data_format`.
+ * The filter is in its own format (NCHW, NHWC or HWCN), or if it has none, in NCHW beside an
  * NCHW `x` and HWCN otherwise. 8-bit integers give int32, with `offset_x` subtracted from `x`
- * first. `offset_w` is refused.
+ * first. `offset_w` is refused. On any convolution from a file, `padding` (SAME or VALID) or
+ * `auto_pad` overrides `pads`.
  */
 inline EsTensorHolder Conv2D(
     const EsTensorLike& x,
@@ -2916,8 +2936,10 @@ inline EsTensorHolder FullyConnection(
  * One product `x[i] @ weight[i] + bias[i]` a group. A single `x` is cut into groups of rows at
  * the running totals in `group_list`, and a single 3-D `weight` holds one matrix a group.
  * `split_item` 0 or 1 gives an output a group, and 2 or 3 joins their rows in one. Weights of
- * int8 are read as `(weight + antiquant_offset) * antiquant_scale`. The packed `scale`,
- * `offset` and grouping along any axis but the rows are refused.
+ * int8 are read as `(weight + antiquant_offset) * antiquant_scale`. With a `scale`, integer
+ * sums are scaled to float16, or bfloat16 or float32 for `dtype` 1 or 3. A file's
+ * `group_list_type`, `per_token_scale` and `act_type` apply. `offset` and grouping along any
+ * axis but the rows are refused.
  */
 inline std::vector<EsTensorHolder> GroupedMatmul(
     const std::vector<EsTensorHolder>& x,
@@ -3485,8 +3507,8 @@ inline OnnxMaxPoolWithIndicesOutput OnnxMaxPoolWithIndices(
 }
 
 /**
- * The mean of each window of OnnxMaxPool. `count_include_pad` counts the padding and, only if the
- * window is dilated, what `ceil_mode` adds to it.
+ * The mean of each window of OnnxMaxPool. `count_include_pad` counts the padding, but not what
+ * `ceil_mode` adds to it.
  */
 inline EsTensorHolder OnnxAveragePool(
     const EsTensorLike& x,
@@ -4064,9 +4086,9 @@ struct MaxPoolWithArgmaxV1Output {
 };
 
 /**
- * Max pooling of NCHW data, although all four lists are `[1, height, width, 1]`. `argmax` is
- * `row * width + column` of each first maximum, as in PyTorch, in the int32 or int64 that
- * `dtype` names.
+ * Max pooling of data that is NCHW unless its layout says otherwise; all four lists are `[1,
+ * height, width, 1]`. `argmax` is `row * width + column` of each first maximum, as in PyTorch,
+ * in the int32 or int64 that `dtype` names.
  */
 inline MaxPoolWithArgmaxV1Output MaxPoolWithArgmaxV1(
     const EsTensorLike& x,
@@ -4215,7 +4237,10 @@ inline EsTensorHolder AdaptiveAvgPool2d(
     return node.Output(0);
 }
 
-/** The mean over every axis after the first two, each kept with length 1. */
+/**
+ * The mean over the spatial axes, each kept with length 1. The channels are on axis 1 unless
+ * the layout of `x` puts them last.
+ */
 inline EsTensorHolder GlobalAveragePool(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -4333,7 +4358,8 @@ struct DynamicQuantOutput {
 
 /**
  * Quantises each row of `x * smooth_scales` to int8, with `scale` its largest magnitude over
- * 127.
+ * 127. With a file's `group_index`, which holds running totals of rows, `smooth_scales` has a
+ * row a group. A `dst_type` other than int8 is refused.
  */
 inline DynamicQuantOutput DynamicQuant(
     const EsTensorLike& x,
@@ -5867,7 +5893,10 @@ inline EsTensorHolder CastLike(
     return node.Output(0);
 }
 
-/** Reads the bytes of `x` as `type`. A narrower type adds a last axis, and a wider one consumes it. */
+/**
+ * Reads the bytes of `x` as `type`. A narrower type adds a last axis, and a wider one consumes
+ * it. With a file's `keep_dim`, the last axis is rescaled instead.
+ */
 inline EsTensorHolder Bitcast(
     const EsTensorLike& x,
     ge::DataType type,

@@ -80,7 +80,7 @@ impl Executable {
         if options.threads == Some(0) {
             return Err(Diagnostic::new(Code::InvalidArgument, "`threads` must be at least 1"));
         }
-        let schedule = Schedule::new(&graph, results)?;
+        let schedule = Schedule::new(&graph, results, &*operators)?;
         let access = variables.declare(&graph)?;
         let top = Routine::outermost(graph, schedule);
         Ok(Self {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use ge_ir::{Graph, Result, SmolStr};
-use ge_prim::{Call, Facts, Region, Resume, Schedule, Segment, Sink};
+use ge_prim::{Call, Facts, Lower, Region, Resume, Schedule, Segment, Sink};
 use rustc_hash::FxHashMap;
 
 use super::Executable;
@@ -117,14 +117,15 @@ impl Routine {
             return Ok(Variant { segment, plan, callees: Vec::new() });
         };
         let operands = segment.sinks.iter().filter(|(sink, _)| *sink == Sink::Out).count();
+        let callee = |region, arguments| self.callee(region, arguments, &*executable.operators);
         let callees = match call {
-            Call::Run(region) => vec![self.callee(region, operands)],
+            Call::Run(region) => vec![callee(region, operands)],
             Call::While { condition, body } => {
-                vec![self.callee(condition, operands), self.callee(body, operands)]
+                vec![callee(condition, operands), callee(body, operands)]
             }
             // The body takes a counter in place of the start, the limit and the step.
-            Call::For { body } => vec![self.callee(body, operands - 2)],
-            Call::Stacking { body, carried, whole } => vec![self.callee(body, 1 + carried + whole)],
+            Call::For { body } => vec![callee(body, operands - 2)],
+            Call::Stacking { body, carried, whole } => vec![callee(body, 1 + carried + whole)],
             _ => Vec::new(),
         };
         let callees = callees
@@ -134,12 +135,17 @@ impl Routine {
         Ok(Variant { segment, plan, callees })
     }
 
-    fn callee(&self, region: &Region, arguments: usize) -> Result<Arc<Self>> {
+    fn callee(
+        &self,
+        region: &Region,
+        arguments: usize,
+        operators: &dyn Lower,
+    ) -> Result<Arc<Self>> {
         let depth = Region::depth_inside(self.depth)?;
         let name = match region {
             Region::Subgraph(name) => name,
             Region::Body(body) => {
-                let schedule = Schedule::of_region(body, body, arguments)?;
+                let schedule = Schedule::of_region(body, body, arguments, operators, None)?;
                 return Ok(Arc::new(Self::new(body.clone(), None, depth, schedule)));
             }
         };
@@ -147,7 +153,8 @@ impl Routine {
         if let Some(callee) = callees.get(&key) {
             return Ok(callee.clone());
         }
-        let schedule = Schedule::of_region(&self.root, Region::find(&self.root, name)?, arguments)?;
+        let (graph, layouts) = (Region::find(&self.root, name)?, Some(&self.schedule.layouts));
+        let schedule = Schedule::of_region(&self.root, graph, arguments, operators, layouts)?;
         let callee =
             Self::new(self.root.clone(), self.root.subgraphs.get_index_of(name), depth, schedule);
         Ok(callees.entry(key).or_insert(Arc::new(callee)).clone())

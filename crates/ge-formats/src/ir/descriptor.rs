@@ -120,6 +120,10 @@ pub(super) fn read_descriptor(
         _ => DataType::from_ir_number(message.dtype),
     };
     let data_type = data_type.ok_or_else(|| format!("{} is not a data type", message.dtype))?;
+    let dims = message.shape.as_ref().map_or(&[][..], |shape| &shape.dim);
+    if dims != [-2] && dims.iter().any(|&length| length < -1) {
+        return Err(format!("{dims:?} is not a shape: a length is -1 if it is unknown"));
+    }
     let shape = message.shape.take().map(|shape| read_shape(&shape.dim, DIM_NAMES, &mut attrs));
     let format = take_format_number("format_for_int", &mut attrs);
     let format = format.unwrap_or_else(|| parse_layout(&message.layout));

@@ -39,6 +39,7 @@ mod filled {
     pub const TYPE: i64 = 1;
     pub const SHAPE: i64 = 2;
     pub const ALL: i64 = 4;
+    pub const FORMAT: i64 = 8;
 }
 
 /// The owner's input that feeds a subgraph's `Data` node, or that node's `index` given the input.

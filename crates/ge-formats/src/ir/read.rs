@@ -5,7 +5,8 @@ use std::sync::Arc;
 use ge_ir::limits::MAX_PORTS;
 use ge_ir::marks;
 use ge_ir::{
-    AttrType, AttrValue, Attrs, DataType, Graph, Node, NodeId, Outlet, Port, Shape, SmolStr, Source,
+    AttrType, AttrValue, Attrs, DataType, Format, Graph, Node, NodeId, Outlet, Port, Shape,
+    SmolStr, Source,
 };
 use prost::Message;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -62,7 +63,7 @@ impl<'a> GraphReader<'a> {
         }
         node.subgraphs = op.subgraph_name.iter().map(SmolStr::new).collect();
         if node.is_constant() || node.is_variable() {
-            self.drop_hollow_value(&mut op)?;
+            self.drop_hollow_value(&mut op, node.is_variable())?;
         }
         node.attrs = read_attrs(op.attr, self.prototypes)?;
         node.source = self.take_source(&mut node.attrs);
@@ -101,21 +102,30 @@ impl<'a> GraphReader<'a> {
         self.graph.add_node(node).map_err(|fault| fault.message.clone())
     }
 
-    /// A `value` with no elements marks a dump without weights. Its descriptor is the node's.
-    fn drop_hollow_value(&self, op: &mut OpDef) -> Parsed<()> {
+    /// A `value` with no data marks a dump without weights, and its descriptor is the node's.
+    /// But TensorFlow's variables have a blank one, beside a port that says what they hold.
+    fn drop_hollow_value(&self, op: &mut OpDef, is_variable: bool) -> Parsed<()> {
         let Some(index) = op.attr.iter().position(|entry| entry.key == "value") else {
             return Ok(());
         };
         let tensor = op.attr[index].value.as_ref().and_then(|value| value.t.as_deref());
-        if let Some(tensor) = tensor.filter(|tensor| tensor.data.is_empty())
-            && read_tensor(tensor, self.prototypes)?.is_none()
-        {
-            if let (Some(desc), [output]) = (&tensor.desc, &mut op.output_desc[..])
-                && desc.dtype != 0
-            {
-                (output.dtype, output.shape) =
-                    (desc.dtype, Some(desc.shape.clone().unwrap_or_default()));
+        let Some(tensor) = tensor.filter(|tensor| tensor.data.is_empty()) else { return Ok(()) };
+        let value = read_tensor(tensor, self.prototypes)?;
+        let mut is_hollow = value.is_none();
+        if let (Some(desc), [output]) = (&tensor.desc, &mut op.output_desc[..]) {
+            let port = read_descriptor(output.clone(), self.prototypes)?;
+            let is_blank =
+                desc.shape.as_ref().is_none_or(|shape| matches!(shape.dim[..], [] | [0]));
+            if is_variable && is_blank && port.data_type != DataType::Undefined {
+                is_hollow = value.is_none_or(|empty| {
+                    empty.data_type() != port.data_type || !port.shape.allows(empty.shape())
+                });
+            } else if is_hollow && desc.dtype != 0 {
+                output.dtype = desc.dtype;
+                output.shape = Some(desc.shape.clone().unwrap_or_default());
             }
+        }
+        if is_hollow {
             op.attr.remove(index);
         }
         Ok(())
@@ -210,6 +220,9 @@ fn restore_ports<'a>(ports: impl Iterator<Item = &'a mut Port>, attrs: &mut Attr
         if let Some(desc) = &mut port.desc {
             if flags & filled::TYPE != 0 {
                 desc.data_type = DataType::Undefined;
+            }
+            if flags & filled::FORMAT != 0 {
+                desc.format = Format::ND;
             }
             if flags & filled::SHAPE != 0 {
                 desc.shape = Shape::Omitted;

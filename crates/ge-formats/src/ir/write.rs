@@ -100,11 +100,17 @@ impl<'a> GraphWriter<'a> {
         let mut flags = Vec::new();
         let mut input_desc = Vec::new();
         for (slot, input) in node.inputs().iter().enumerate() {
-            let known = match input.source() {
+            let mut known = match input.source() {
                 Some(source) => Some(self.known(source)),
                 None if node.is_input() || node.is_variable() => own(0),
                 None => None,
             };
+            if let (Some(known), Some(id), Some(layouts), Some(_)) =
+                (&mut known, id, self.options.layouts, input.source())
+            {
+                let rank = known.shape.extents().map(<[_]>::len);
+                known.format = layouts.of_input(self.graph, id.input(slot), rank);
+            }
             let (mut desc, flag) = fill(input, known);
             if node.op_type == "NetOutput" && self.returns_to_owner() {
                 let slot = desc.attrs.int(key::PARENT_INDEX).unwrap_or(slot as i64);
@@ -118,7 +124,7 @@ impl<'a> GraphWriter<'a> {
             let (desc, flag) = fill(output, own(port));
             output_desc.push(named(output, &desc));
             // Without its value, the descriptor is all that says what a constant is.
-            flags.push(if is_stripped { 0 } else { flag });
+            flags.push(if is_stripped { flag & filled::FORMAT } else { flag });
         }
         attrs.set(key::FILLED, flags);
         self.add_bookkeeping(node, &mut attrs);
@@ -203,6 +209,10 @@ fn fill(port: &Port, known: Option<TensorDesc>) -> (TensorDesc, i64) {
     if desc.shape == Shape::Omitted && known.shape != Shape::Omitted {
         desc.shape = Shape::from_dims(&known.shape.dims());
         flags |= filled::SHAPE;
+    }
+    if desc.format == Format::ND && known.format != Format::ND {
+        desc.format = known.format;
+        flags |= filled::FORMAT;
     }
     (desc, flags)
 }

@@ -59,7 +59,7 @@ pub(super) fn grid_sample(cx: &mut Lowering) -> Result<Outputs> {
         ("bicubic", Filter::Cubic(-0.75)),
     ];
     let filter = cx.choice("interpolation_mode", &filters)?;
-    let channels = if cx.attr("channel_last")? { Channels::Last } else { Channels::First };
+    let channels = Channels::labelled(cx)?;
     let x = cx.ranked_input("x", 3..=5)?;
     let (x, rank) = (channels.to_front(cx, x)?, cx.rank(x)?);
     let (grid, shape) = (cx.ranked_input("grid", rank..=rank)?, cx.shape(x)?);

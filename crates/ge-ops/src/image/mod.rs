@@ -4,16 +4,29 @@ mod filter;
 mod grid;
 mod resize;
 
-use crate::Table;
+use ge_ir::{Format, Node};
+use ge_prim::{Axes, Basis, FromAttr, Image};
+
+use crate::{Table, op};
 use grid::grid_sample;
 use resize::{resize, tensorflow_resize};
 
 pub(crate) const OPERATORS: Table = &[
-    ("ResizeBilinearV2", |cx| tensorflow_resize(cx, true)),
-    ("ResizeBilinearV2D", |cx| tensorflow_resize(cx, true)),
-    ("ResizeNearestNeighborV2", |cx| tensorflow_resize(cx, false)),
-    ("ResizeNearestNeighborV2D", |cx| tensorflow_resize(cx, false)),
-    ("Resize", resize),
-    ("OnnxResize", resize),
-    ("GridSample", grid_sample),
+    op("ResizeBilinearV2", |cx| tensorflow_resize(cx, true))
+        .twin("ResizeBilinearV2D")
+        .image(Format::NHWC),
+    op("ResizeNearestNeighborV2", |cx| tensorflow_resize(cx, false))
+        .twin("ResizeNearestNeighborV2D")
+        .image(Format::NHWC),
+    op("Resize", resize).keeps(&["x"]),
+    op("OnnxResize", resize).keeps(&["x"]),
+    op("GridSample", grid_sample).with_axes_of(sampled),
 ];
+
+fn sampled(node: &Node) -> Axes {
+    let (own, basis) = match node.attr("channel_last").and_then(bool::from_attr) {
+        Some(true) => (Format::NHWC, Basis::Chosen),
+        _ => (Format::NCHW, Basis::Convention),
+    };
+    Axes::Image(Image { ports: &["x"], own, basis, filter: None })
+}

@@ -201,7 +201,7 @@ pub(super) fn tensorflow_resize(cx: &mut Lowering, is_linear: bool) -> Result<Ou
         (false, true) => (Mapping::HalfPixel, 0.5),
         _ => return fail(Code::BadAttribute, "`align_corners` excludes `half_pixel_centers`"),
     };
-    let rows = Channels::described(cx, "x")?.unwrap_or(Channels::Last).spatial_start();
+    let rows = Channels::of(cx)?.spatial_start();
     let x = cx.ranked_input("x", 4..=4)?;
     let data_type = if is_linear {
         cx.optional_attr("dtype")?.unwrap_or(DataType::Float32)

@@ -4,7 +4,8 @@ use ge_ir::{DataType, TypeSet};
 use ge_prim::{Dim, Lowering, Outputs, Prim, Reduction, Result, Scalar, Span, ValueId, Window};
 
 use super::quantization::centered;
-use super::window::{AutoPad, entries, listed, reach, sliding, spatial};
+use super::window::{entries, listed, sliding, spatial};
+use crate::window::{Padding, reach, spread};
 
 /// The spatial lengths of `filter`, which `kernel_shape` may repeat.
 fn kernel(cx: &mut Lowering, filter: ValueId) -> Result<Vec<Dim>> {
@@ -46,30 +47,21 @@ pub fn transposed(cx: &mut Lowering) -> Result<Outputs> {
     let (shape, kernel) = (cx.shape(x)?, kernel(cx, filter)?);
     let (image, axes) = (spatial(&shape, "x")?, kernel.len());
     cx.require_equal(axes, image.len(), "`filter` needs the spatial axes of `x`")?;
-    let (mut window, auto_pad) = (listed(cx, axes)?, AutoPad::read(cx)?);
+    let (mut window, auto_pad) = (listed(cx, axes)?, Padding::automatic(cx)?);
     let (extras, mut wanted) =
         (entries(cx, "output_padding", axes, 0)?, cx.attr::<Vec<usize>>("output_shape")?);
+    auto_pad.apply_transposed(cx, &mut window, [image, &kernel], &extras);
     if !wanted.is_empty() {
         // Some exporters list the batch and the channels too.
         wanted.drain(..if wanted.len() == axes + 2 { 2 } else { 0 });
         cx.require_equal(wanted.len(), axes, "`output_shape` needs one entry a spatial axis")?;
     }
-    for (axis, length) in image.iter().enumerate() {
-        let stride = window.strides[axis];
-        let full =
-            (length - 1) * stride + reach(&kernel[axis], window.dilations[axis]) + extras[axis];
-        let [before, after] = match wanted.get(axis) {
-            Some(&wanted) => {
-                // A result longer than the full one grows at its end.
-                let cropped = cx.max(&full - wanted, 0);
-                let [before, _] = auto_pad.split(cx, cropped);
-                [before.clone(), full - wanted - before]
-            }
-            None if auto_pad.keeps_size() => auto_pad.split(cx, full - length * stride),
-            None if auto_pad == AutoPad::Valid => [Dim::ZERO; 2],
-            None => window.pads[axis].clone(),
-        };
-        window.pads[axis] = [before, after - extras[axis]];
+    for (axis, wanted) in wanted.into_iter().enumerate() {
+        let excess = spread(&window, axis, &image[axis], &kernel[axis]) - wanted;
+        // A result longer than the full one grows at its end.
+        let cropped = cx.max(&excess + extras[axis], 0);
+        let [before, _] = auto_pad.split(cx, cropped);
+        window.pads[axis] = [before.clone(), excess - before];
     }
     let y = cx.emit(Prim::ConvTranspose { window, groups: cx.attr("group")? }, &[x, filter])?;
     Ok(with_bias(cx, y)?.into())

@@ -8,28 +8,31 @@ mod pooling;
 mod quantization;
 mod window;
 
-use crate::Table;
+use ge_ir::Format;
+
+use crate::layout::channels_first;
+use crate::{Table, op};
 
 pub const OPERATORS: Table = &[
-    ("OnnxAffineGrid", math::affine_grid),
-    ("OnnxAttention", attention::attention),
-    ("OnnxAveragePool", pooling::average),
-    ("OnnxCausalConvWithState", convolution::causal),
-    ("OnnxCol2Im", convolution::columns_to_image),
-    ("OnnxConv", convolution::conv),
-    ("OnnxConvTranspose", convolution::transposed),
-    ("OnnxDequantizeLinear", quantization::dequantize),
-    ("OnnxDet", math::determinant),
-    ("OnnxDFT", math::fourier),
-    ("OnnxDynamicQuantizeLinear", quantization::dynamic_quantize),
-    ("OnnxGatherND", indexing::gather),
-    ("OnnxLogCumSumExp", math::log_cum_sum_exp),
-    ("OnnxLpPool", pooling::norm),
-    ("OnnxMatMulInteger", quantization::mat_mul),
-    ("OnnxMaxPool", pooling::max),
-    ("OnnxMaxPoolWithIndices", pooling::max_with_indices),
-    ("OnnxMaxUnpool", pooling::unpool),
-    ("OnnxQuantizeLinear", quantization::quantize),
-    ("OnnxRotaryEmbedding", attention::rotary_embedding),
-    ("OnnxScatterND", indexing::scatter),
+    op("OnnxAffineGrid", math::affine_grid),
+    op("OnnxAttention", attention::attention),
+    op("OnnxAveragePool", |cx| channels_first(cx, pooling::average)).image(Format::NCHW),
+    op("OnnxCausalConvWithState", convolution::causal),
+    op("OnnxCol2Im", convolution::columns_to_image),
+    op("OnnxConv", |cx| channels_first(cx, convolution::conv)).image(Format::NCHW),
+    op("OnnxConvTranspose", |cx| channels_first(cx, convolution::transposed)).image(Format::NCHW),
+    op("OnnxDequantizeLinear", quantization::dequantize).keeps(&["x"]),
+    op("OnnxDet", math::determinant),
+    op("OnnxDFT", math::fourier),
+    op("OnnxDynamicQuantizeLinear", quantization::dynamic_quantize).keeps(&["x"]),
+    op("OnnxGatherND", indexing::gather),
+    op("OnnxLogCumSumExp", math::log_cum_sum_exp).keeps(&["x"]),
+    op("OnnxLpPool", |cx| channels_first(cx, pooling::norm)).image(Format::NCHW),
+    op("OnnxMatMulInteger", quantization::mat_mul),
+    op("OnnxMaxPool", |cx| channels_first(cx, pooling::max)).image(Format::NCHW),
+    op("OnnxMaxPoolWithIndices", pooling::max_with_indices).keeps(&["x", "indices"]),
+    op("OnnxMaxUnpool", pooling::unpool).keeps(&["x"]),
+    op("OnnxQuantizeLinear", quantization::quantize).keeps(&["x"]),
+    op("OnnxRotaryEmbedding", attention::rotary_embedding),
+    op("OnnxScatterND", indexing::scatter).keeps(&["x"]),
 ];

@@ -3,7 +3,8 @@
 use ge_ir::{DataType, TypeSet};
 use ge_prim::{Dim, Lowering, Outputs, Prim, Reduction, Result, Scalar, Span, ValueId, Window};
 
-use super::window::{entries, listed_pads, reach, sliding, spatial};
+use super::window::{entries, listed_pads, sliding, spatial};
+use crate::window::reach;
 
 /// Finding the positions of maxima takes a few primitives for each cell of the window.
 const MAX_SEARCHED_CELLS: usize = 4096;
@@ -70,11 +71,6 @@ pub fn average(cx: &mut Lowering) -> Result<Outputs> {
     let mut counted = cx.shape(x)?;
     counted[..2].fill(Dim::ONE);
     if cx.attr("count_include_pad")? {
-        // ONNX's tests count the overhang of a dilated window. PyTorch, which exports only the
-        // other kind, leaves it out.
-        if pool.asked.dilations.iter().any(|&dilation| dilation > 1) {
-            pool.asked = pool.window.clone();
-        }
         for (axis, [before, after]) in pool.asked.pads.iter().enumerate() {
             counted[axis + 2] = &counted[axis + 2] + before + after;
             pool.window.pads[axis] = [Dim::ZERO, &pool.window.pads[axis][1] - after];

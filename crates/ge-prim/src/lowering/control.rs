@@ -215,7 +215,15 @@ impl Lowering<'_> {
                 format!("the subgraphs expand to more than the limit of {MOST_NESTED_NODES} nodes");
             return fail(Code::Limit, message);
         }
-        let schedule = Schedule::of_region(scope.root, scope.graph, arguments.len())?;
+        let layouts = matches!(region, Region::Subgraph(_)).then_some(scope.layouts);
+        let schedule = Schedule::of_region(
+            scope.root,
+            scope.graph,
+            arguments.len(),
+            scope.operators,
+            layouts,
+        )?;
+        let scope = Scope { layouts: &schedule.layouts, ..scope };
         let mut frame = Frame::new(&schedule);
         for (&input, &position) in &schedule.feeds {
             self.require_declared_type(scope.graph, input, arguments[position])?;

@@ -6,6 +6,7 @@ mod composites;
 mod contents;
 mod control;
 mod loops;
+mod nested;
 mod ports;
 mod trace;
 mod walk;
@@ -13,7 +14,9 @@ mod walk;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
-use ge_ir::{Code, DataType, Diagnostic, Graph, Node, OpDef, Severity, TensorDesc, TypeSet};
+use ge_ir::{
+    Code, DataType, Diagnostic, Graph, Node, NodeId, OpDef, Severity, TensorDesc, TypeSet,
+};
 use smallvec::SmallVec;
 
 pub use attrs::FromAttr;
@@ -21,7 +24,7 @@ pub use trace::Sketch;
 pub(crate) use trace::Trace;
 pub(crate) use walk::{Frame, Scope};
 
-use crate::{Dim, Result, Symbols, Type, ValueId, fail};
+use crate::{Axes, Dim, Result, Symbols, Type, ValueId, fail};
 
 /// The operators that can run.
 pub trait Lower: Send + Sync {
@@ -29,12 +32,25 @@ pub trait Lower: Send + Sync {
     fn prototype(&self, node: &Node) -> Option<Arc<OpDef>>;
 
     fn lower(&self, cx: &mut Lowering) -> Result<Outputs>;
+
+    /// Whether the node must run even if nothing reads its results.
+    fn has_effect(&self, node: &Node) -> bool;
+
+    fn axes(&self, node: &Node) -> Axes;
 }
 
 /// A node's results, in its prototype's order. One whose port is named like an input overwrites
 /// the variable or `RefData` behind that input.
 #[derive(Clone, Debug, Default)]
 pub struct Outputs(SmallVec<[ValueId; 4]>);
+
+impl Deref for Outputs {
+    type Target = [ValueId];
+
+    fn deref(&self) -> &[ValueId] {
+        &self.0
+    }
+}
 
 impl From<ValueId> for Outputs {
     fn from(value: ValueId) -> Self {
@@ -63,8 +79,12 @@ pub struct Lowering<'a> {
     trace: &'a mut Trace,
     frame: &'a mut Frame,
     scope: Scope<'a>,
+    /// None for a node that another's lowering has made.
+    id: Option<NodeId>,
     node: &'a Node,
     def: &'a OpDef,
+    /// Values that stand in for inputs.
+    given: &'a [(&'a str, ValueId)],
     output_types: SmallVec<[DataType; 8]>,
 }
 

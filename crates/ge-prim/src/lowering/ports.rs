@@ -5,8 +5,9 @@ use std::ops::Range;
 use ge_ir::{Code, DataType, Format, InputPort, Outlet, PortKind, TensorDesc, TypeSet};
 use smallvec::SmallVec;
 
-use super::{Lowering, Outputs};
-use crate::{Halt, Result, ValueId, fail};
+use super::{Lowering, Outputs, Scope};
+use crate::layouts::Reading;
+use crate::{Axes, Halt, Image, Result, ValueId, fail};
 
 impl<'a> Lowering<'a> {
     /// A required input.
@@ -25,11 +26,25 @@ impl<'a> Lowering<'a> {
     }
 
     pub fn optional_input(&mut self, name: &str) -> Result<Option<ValueId>> {
+        if let Some(value) = self.given(name).next() {
+            return self.admit(name, value).map(Some);
+        }
         self.source(name).map(|source| self.read(name, source)).transpose()
+    }
+
+    pub fn has_input(&self, name: &str) -> bool {
+        self.given(name).next().is_some() || self.source(name).is_some()
+    }
+
+    fn given(&self, name: &str) -> impl Iterator<Item = ValueId> {
+        self.given.iter().filter(move |(port, _)| *port == name).map(|&(_, value)| value)
     }
 
     /// The members of a dynamic input.
     pub fn dynamic_input(&mut self, name: &str) -> Result<Vec<ValueId>> {
+        if self.id.is_none() || self.given(name).next().is_some() {
+            return self.given(name).map(|value| self.admit(name, value)).collect();
+        }
         self.ports(name)
             .map(|port| match port.source() {
                 Some(source) => self.read(name, source),
@@ -72,7 +87,7 @@ impl<'a> Lowering<'a> {
 
     /// Refuses the inputs, by name, if they are connected.
     pub fn require_absent(&self, names: &[&str]) -> Result<()> {
-        match names.iter().find(|name| self.source(name).is_some()) {
+        match names.iter().find(|name| self.has_input(name)) {
             Some(name) => {
                 fail(Code::Unsupported, format!("the input `{name}` cannot be used here"))
             }
@@ -80,14 +95,45 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// The layout that the input's descriptor declares or, failing that, its producer's. `ND` if neither does.
-    pub fn format(&self, name: &str) -> Format {
-        let Some(port) = self.ports(name).next() else { return Format::ND };
-        let Some(source) = port.source() else { return port.format() };
-        let producer = &self.scope.graph[source.node];
-        let stored = producer.attrs.tensor("value").map_or(Format::ND, |tensor| tensor.format());
-        let formats = [port.format(), producer.outputs()[source.port as usize].format(), stored];
-        formats.into_iter().find(|&format| format != Format::ND).unwrap_or(Format::ND)
+    /// The layout in which an operator with a channel axis reads its data.
+    pub fn layout(&mut self) -> Result<Format> {
+        let (image, reading) = self.reading()?;
+        let mut rank = None;
+        if reading.is_doubtful() {
+            let data = self.input(image.ports[0])?;
+            rank = Some(self.rank(data)?);
+        }
+        Ok(reading.data(image, rank)?)
+    }
+
+    /// The layout of a convolution's `filter`.
+    pub fn filter_layout(&mut self) -> Result<Format> {
+        let ((image, reading), data) = (self.reading()?, self.layout()?);
+        Ok(reading.filter(image, data)?)
+    }
+
+    /// The layout that reaches each connected input, given their values, or `ND`.
+    pub fn input_layouts(&self, values: &[ValueId]) -> Vec<Format> {
+        let ports =
+            self.node.inputs().iter().enumerate().filter(|(_, port)| port.source().is_some());
+        let layout = |((port, _), &value)| {
+            let (Scope { layouts, graph, .. }, rank) = (self.scope, self.rank(value).ok());
+            self.id.map_or(Format::ND, |id| layouts.of_input(graph, id.input(port), rank))
+        };
+        ports.zip(values).map(layout).collect()
+    }
+
+    /// What the node's operator says of its channel axis.
+    pub fn image(&self) -> Result<Image> {
+        match self.scope.operators.axes(self.node) {
+            Axes::Image(image) => Ok(image),
+            _ => fail(Code::Internal, format!("{} declares no channel axis", self.def.op_type)),
+        }
+    }
+
+    fn reading(&self) -> Result<(Image, Reading)> {
+        let reading = self.id.map(|id| self.scope.layouts.reading(self.scope.graph, id));
+        Ok((self.image()?, reading.unwrap_or_default()))
     }
 
     /// The prototype by which the node is read.
@@ -119,6 +165,10 @@ impl<'a> Lowering<'a> {
 
     fn read(&mut self, name: &str, source: Outlet) -> Result<ValueId> {
         let value = self.frame.read(self.trace, self.scope, source)?;
+        self.admit(name, value)
+    }
+
+    fn admit(&self, name: &str, value: ValueId) -> Result<ValueId> {
         let listed = self.def.input(name).map(|port| port.types.intersection(TypeSet::RUNNABLE));
         match self.data_type(value) {
             DataType::Undefined => Err(Halt::Unknown),

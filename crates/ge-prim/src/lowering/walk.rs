@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::control::partly_fixed;
 use super::{Lower, Lowering, Outputs, Trace};
 use crate::schedule::Places;
-use crate::{Block, Facts, Halt, Result, Scalar, Schedule, Supply, ValueId, fail};
+use crate::{Block, Facts, Halt, Layouts, Result, Scalar, Schedule, Supply, ValueId, fail};
 
 /// The graph being lowered, and its surroundings.
 #[derive(Clone, Copy)]
@@ -18,14 +18,20 @@ pub(crate) struct Scope<'a> {
     pub root: &'a Graph,
     pub graph: &'a Graph,
     pub operators: &'a dyn Lower,
+    /// Those of `root`.
+    pub layouts: &'a Arc<Layouts>,
     pub facts: Option<&'a dyn Facts>,
     /// How many graphs around this one are being inlined.
     pub depth: usize,
 }
 
 impl<'a> Scope<'a> {
-    pub fn without_run(graph: &'a Graph, operators: &'a dyn Lower) -> Self {
-        Self { root: graph, graph, operators, facts: None, depth: 0 }
+    pub fn without_run(
+        graph: &'a Graph,
+        operators: &'a dyn Lower,
+        layouts: &'a Arc<Layouts>,
+    ) -> Self {
+        Self { root: graph, graph, operators, layouts, facts: None, depth: 0 }
     }
 }
 
@@ -151,8 +157,9 @@ impl Frame {
             );
         };
         let def: &OpDef = &def;
+        let (given, output_types) = (&[], SmallVec::new());
         let mut cx =
-            Lowering { trace, frame: self, scope, node, def, output_types: SmallVec::new() };
+            Lowering { trace, frame: self, scope, id: Some(id), node, def, given, output_types };
         let lowered = cx.inherit_condition(id).and_then(|()| match node.op_type.as_str() {
             _ if node.is_input() => cx.feed(id),
             "Switch" => cx.switch(id),

@@ -49,8 +49,9 @@ impl LeakyReluCall {
     }
 }
 
-/// `x` above zero, otherwise `weight * x`. `weight` is one value, a vector over axis 1, or a tensor
-/// of higher rank that broadcasts to `x`.
+/// `x` above zero, otherwise `weight * x`. `weight` is one value, a vector over the channels
+/// (axis 1, unless the layout of `x` puts them last), or a tensor of higher rank that broadcasts
+/// to `x`.
 #[inline]
 pub fn PRelu(x: impl Into<Operand>, weight: impl Into<Operand>) -> PReluCall {
     let call = Call::builtin("PRelu")
@@ -278,6 +279,24 @@ pub fn Gelu(x: impl Into<Operand>) -> GeluCall {
 }
 
 call_type!(GeluCall -> TensorHolder, |out| out.tensor(0));
+
+/// Gelu if `approximate` is none, and its tanh form if that is tanh.
+#[inline]
+pub fn GeluV2(x: impl Into<Operand>) -> GeluV2Call {
+    let call = Call::builtin("GeluV2")
+        .inputs(0, [x]);
+    GeluV2Call { call }
+}
+
+call_type!(GeluV2Call -> TensorHolder, |out| out.tensor(0));
+
+impl GeluV2Call {
+    /// The default is `"none"`.
+    #[inline]
+    pub fn approximate(self, approximate: &str) -> Self {
+        Self { call: self.call.attr("approximate", approximate) }
+    }
+}
 
 /// `x * sigmoid(1.702 * x)`.
 #[inline]
@@ -1273,7 +1292,9 @@ pub fn RotaryMul(
 
 call_type!(RotaryMulCall -> TensorHolder, |out| out.tensor(0));
 
-/// RotaryMul in `mode` 0. Mode 1 rotates pairs of neighbouring elements instead.
+/// RotaryMul in `mode` 0. Mode 1 rotates pairs of neighbours, 2 the halves of each half, and 3
+/// parts neighbours into halves first. A file's input `rotate` replaces the mode by `x @
+/// rotate`.
 #[inline]
 pub fn RotaryPositionEmbedding(
     x: impl Into<Operand>,
@@ -1297,8 +1318,9 @@ impl RotaryPositionEmbeddingCall {
     }
 }
 
-/// RotaryMul of `query` and of `key`, in place. `cos` and `sin` broadcast, and `layout` must be
-/// 1 (BSND).
+/// RotaryMul of `query` and of `key`, in place. `cos` and `sin` broadcast in any `layout`; if
+/// they are narrower, only the start of each row is rotated. A file's `rotary_mode` is half,
+/// interleave or quarter.
 #[inline]
 pub fn ApplyRotaryPosEmb(
     query: impl Into<Operand>,
@@ -1729,10 +1751,11 @@ impl AssertCall {
 }
 
 /// 2-D convolution. `strides` and `dilations` have four entries in the layout of `x`, and `pads`
-/// is top, bottom, left, right. `x` is in its tensor's format, or in `data_format` if that is
-/// ND. The filter is in its own format (NCHW, NHWC or HWCN), or if that is ND, in NCHW beside an
+/// is top, bottom, left, right. `x` is in the layout that reaches it, or else in `data_format`.
+/// The filter is in its own format (NCHW, NHWC or HWCN), or if it has none, in NCHW beside an
 /// NCHW `x` and HWCN otherwise. 8-bit integers give int32, with `offset_x` subtracted from `x`
-/// first. `offset_w` is refused.
+/// first. `offset_w` is refused. On any convolution from a file, `padding` (SAME or VALID) or
+/// `auto_pad` overrides `pads`.
 #[inline]
 pub fn Conv2D(
     x: impl Into<Operand>,
@@ -3810,8 +3833,10 @@ impl FullyConnectionCall {
 /// One product `x[i] @ weight[i] + bias[i]` a group. A single `x` is cut into groups of rows at
 /// the running totals in `group_list`, and a single 3-D `weight` holds one matrix a group.
 /// `split_item` 0 or 1 gives an output a group, and 2 or 3 joins their rows in one. Weights of
-/// int8 are read as `(weight + antiquant_offset) * antiquant_scale`. The packed `scale`,
-/// `offset` and grouping along any axis but the rows are refused.
+/// int8 are read as `(weight + antiquant_offset) * antiquant_scale`. With a `scale`, integer
+/// sums are scaled to float16, or bfloat16 or float32 for `dtype` 1 or 3. A file's
+/// `group_list_type`, `per_token_scale` and `act_type` apply. `offset` and grouping along any
+/// axis but the rows are refused.
 #[inline]
 pub fn GroupedMatmul(
     x: impl IntoIterator<Item: Into<Operand>>,
@@ -4668,8 +4693,8 @@ impl OnnxMaxPoolWithIndicesCall {
     }
 }
 
-/// The mean of each window of OnnxMaxPool. `count_include_pad` counts the padding and, only if the
-/// window is dilated, what `ceil_mode` adds to it.
+/// The mean of each window of OnnxMaxPool. `count_include_pad` counts the padding, but not what
+/// `ceil_mode` adds to it.
 #[inline]
 pub fn OnnxAveragePool(x: impl Into<Operand>, kernel_shape: &[i64]) -> OnnxAveragePoolCall {
     let call = Call::builtin("OnnxAveragePool")
@@ -5554,9 +5579,9 @@ impl MaxPool3DCall {
     }
 }
 
-/// Max pooling of NCHW data, although all four lists are `[1, height, width, 1]`. `argmax` is
-/// `row * width + column` of each first maximum, as in PyTorch, in the int32 or int64 that
-/// `dtype` names.
+/// Max pooling of data that is NCHW unless its layout says otherwise; all four lists are `[1,
+/// height, width, 1]`. `argmax` is `row * width + column` of each first maximum, as in PyTorch,
+/// in the int32 or int64 that `dtype` names.
 #[inline]
 pub fn MaxPoolWithArgmaxV1(
     x: impl Into<Operand>,
@@ -5786,7 +5811,8 @@ pub fn AdaptiveAvgPool2d(x: impl Into<Operand>, output_size: &[i64]) -> Adaptive
 
 call_type!(AdaptiveAvgPool2dCall -> TensorHolder, |out| out.tensor(0));
 
-/// The mean over every axis after the first two, each kept with length 1.
+/// The mean over the spatial axes, each kept with length 1. The channels are on axis 1 unless
+/// the layout of `x` puts them last.
 #[inline]
 pub fn GlobalAveragePool(x: impl Into<Operand>) -> GlobalAveragePoolCall {
     let call = Call::builtin("GlobalAveragePool")
@@ -5929,7 +5955,8 @@ impl QuantizeCall {
 }
 
 /// Quantises each row of `x * smooth_scales` to int8, with `scale` its largest magnitude over
-/// 127.
+/// 127. With a file's `group_index`, which holds running totals of rows, `smooth_scales` has a
+/// row a group. A `dst_type` other than int8 is refused.
 #[inline]
 pub fn DynamicQuant(x: impl Into<Operand>) -> DynamicQuantCall {
     let call = Call::builtin("DynamicQuant")
@@ -7963,7 +7990,8 @@ pub fn CastLike(x: impl Into<Operand>, target: impl Into<Operand>) -> CastLikeCa
 
 call_type!(CastLikeCall -> TensorHolder, |out| out.tensor(0));
 
-/// Reads the bytes of `x` as `type`. A narrower type adds a last axis, and a wider one consumes it.
+/// Reads the bytes of `x` as `type`. A narrower type adds a last axis, and a wider one consumes
+/// it. With a file's `keep_dim`, the last axis is rescaled instead.
 #[inline]
 pub fn Bitcast(x: impl Into<Operand>, type_: DataType) -> BitcastCall {
     let call = Call::builtin("Bitcast")

@@ -165,7 +165,9 @@ pub fn define_composition(def: &Arc<OpDef>, locator: Locator, body: Box<Body>) -
             };
             nested(|| scope::outside(build)).map(|results| (builder.clone(), results))
         };
-        let mut descs: Vec<_> = operands.iter().map(|&operand| cx.desc(operand)).collect();
+        let laid_out = operands.iter().zip(cx.input_layouts(&operands));
+        let mut descs: Vec<_> =
+            laid_out.map(|(&x, format)| cx.desc(x).with_format(format)).collect();
         let (mut builder, mut results) = trace(&descs)?;
         // A body that has seen -1 for a size, or tripped over a name, gets the sizes of the run.
         if is_open(&descs) && (builder.has_shown_an_unknown_size() || is_fault(&results)) {

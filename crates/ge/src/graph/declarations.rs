@@ -58,7 +58,8 @@ pub(crate) fn set_node_attr(
     value: AttrValue,
 ) -> Result<()> {
     let def = graph[id].def.as_deref();
-    let may_change_types = def.is_none_or(|def| def.attr(name).is_some());
+    let may_change_types =
+        def.is_none_or(|def| def.attr(name).is_some()) || ge_ops::reads_attribute(&graph[id], name);
     let node = if may_change_types { graph.edit_node(id) } else { &mut graph.grow()[id] };
     set_attr(node, name, value)
 }

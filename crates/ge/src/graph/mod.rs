@@ -233,6 +233,10 @@ impl Graph {
         Ok(())
     }
 
+    pub(crate) fn was_loaded(&self) -> bool {
+        lock(&self.store).updated_since_load.is_some()
+    }
+
     fn handle(&self) -> Self {
         Self { store: self.store.clone(), part: self.part.clone() }
     }

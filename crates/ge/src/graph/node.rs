@@ -4,7 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use ge_ir::{AttrValue, DataType, NodeId, Port, Shape, Source, TensorDesc};
+use ge_ir::{AttrValue, DataType, Format, NodeId, Port, Shape, Source, TensorDesc};
 
 use super::{Graph, Store, declarations};
 use crate::typed::{self, overlay};
@@ -122,14 +122,15 @@ impl Node {
     /// What is declared of an input, completed from the output that feeds it.
     pub fn input_desc(&self, input: usize) -> Result<TensorDesc> {
         let fed = self.producer(input)?.map(|(node, output)| node.output_desc(output));
-        self.completed(Side::Input, input, fed.transpose()?.unwrap_or_default())
+        let desc = self.completed(Side::Input, input, fed.transpose()?.unwrap_or_default())?;
+        self.laid_out(Side::Input, input, desc)
     }
 
     /// What is declared of an output, completed by inference as far as that succeeds.
     pub fn output_desc(&self, output: usize) -> Result<TensorDesc> {
         let declared = self.declared(Side::Output, output)?;
         if self.read(|node| Ok(node.is_input() || node.is_constant()))? {
-            return Ok(declared.unwrap_or_default());
+            return self.laid_out(Side::Output, output, declared.unwrap_or_default());
         }
         let outlet = self.id.output(output);
         let inferred = match self.graph.part {
@@ -137,7 +138,26 @@ impl Node {
             Some(_) => typed::Inference::default().desc(&self.graph.ir(), outlet),
         };
         let unknown = TensorDesc::new(DataType::Undefined, Shape::AnyRank);
-        self.completed(Side::Output, output, inferred.unwrap_or(unknown))
+        let desc = self.completed(Side::Output, output, inferred.unwrap_or(unknown))?;
+        self.laid_out(Side::Output, output, desc)
+    }
+
+    /// `desc` with the layout that reaches its port, unless it has one.
+    fn laid_out(&self, side: Side, index: usize, desc: TensorDesc) -> Result<TensorDesc> {
+        if self.declared(side, index)?.is_some_and(|own| own.format != Format::ND) {
+            return Ok(desc);
+        }
+        let rank = desc.shape.extents().map(<[_]>::len);
+        let format = typed::infer(&self.graph.store, |types, root| {
+            let graph = self.graph.part_name().map_or(Some(root), |name| root.subgraphs.get(name));
+            let graph = graph.filter(|graph| graph.node(self.id).is_some())?;
+            Some(match side {
+                Side::Input => types.layouts(root).of_input(graph, self.id.input(index), rank),
+                Side::Output => types.layouts(root).of_output(graph, self.id.output(index), rank),
+            })
+        });
+        let format = format.filter(|&format| format != Format::ND).unwrap_or(desc.format);
+        Ok(desc.with_format(format))
     }
 
     /// Declares an input's type, shape and layout. Its attributes stay.

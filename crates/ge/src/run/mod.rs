@@ -12,6 +12,11 @@ use crate::{Diagnostic, Graph, Result};
 impl Graph {
     /// Type-checks every node. The error lists every problem; success gives the warnings.
     pub fn check(&self) -> Result<Vec<Diagnostic>> {
-        ge_prim::check(&self.ir(), &Operators, None).into_result()
+        let graph = self.ir();
+        let mut problems = ge_prim::check(&graph, &Operators, None);
+        if self.was_loaded() {
+            problems.0.extend(ge_ops::undeclared_attributes(&graph));
+        }
+        problems.into_result()
     }
 }

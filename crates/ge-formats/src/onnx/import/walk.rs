@@ -141,7 +141,8 @@ impl Importer<'_> {
         let inputs_read = Cell::new(0);
         let call = Call { importer: self, scope, node, opset, inputs, attributes, inputs_read };
         let computed = |outlets: Vec<_>| outlets.into_iter().map(|o| call.computed(o)).collect();
-        let values = match ops::rule(&node.domain, &node.op_type) {
+        call.ignore(ops::hints(opset));
+        let values = match ops::rule_in(opset, &node.domain, &node.op_type) {
             Some(Rule::Same(op_type)) => computed(call.forward(op_type)?),
             Some(Rule::One(convert)) => computed(vec![convert(&call)?]),
             Some(Rule::Many(convert)) => computed(convert(&call)?),

@@ -33,11 +33,13 @@ pub fn bit_shift(c: &Call) -> Result<Vec<Outlet>> {
 
 pub fn clip(c: &Call) -> Result<Outlet> {
     let x = c.input(0)?;
-    let bound = |name, input| match c.attr::<f32>(name)? {
+    // While the bounds were attributes, they were by default the ends of float32.
+    let default = |end| (6..11).contains(&c.opset).then_some(end);
+    let bound = |name, input, end| match c.attr::<f32>(name)?.or(default(end)) {
         Some(number) => c.like(x, number.into()).map(Some),
         None => c.optional(input),
     };
-    Ok(match (bound("min", 1)?, bound("max", 2)?) {
+    Ok(match (bound("min", 1, f32::MIN)?, bound("max", 2, f32::MAX)?) {
         (Some(low), Some(high)) => ge!(c, ClipByValueV2(x, low, high)),
         (Some(low), None) => ge!(c, Maximum(x, low)),
         (None, Some(high)) => ge!(c, Minimum(x, high)),

@@ -7,6 +7,7 @@ mod control_flow;
 mod convolution;
 mod detection;
 mod indexing;
+mod legacy;
 mod math;
 mod normalization;
 mod quantized;
@@ -19,6 +20,8 @@ mod state_space;
 mod unique;
 
 use ge_ir::{Outlet, Result};
+
+pub use legacy::hints;
 
 use super::call::Call;
 use super::survey::is_standard;
@@ -52,6 +55,11 @@ pub fn rule(domain: &str, op_type: &str) -> Option<Rule> {
     }
 }
 
+/// As [`rule`], for a node of that opset.
+pub fn rule_in(opset: i64, domain: &str, op_type: &str) -> Option<Rule> {
+    legacy::rule(op_type, opset).filter(|_| is_standard(domain)).or_else(|| rule(domain, op_type))
+}
+
 fn standard(op_type: &str) -> Option<Rule> {
     use Rule::{Many, One, Same, Value};
     Some(match op_type {
@@ -61,7 +69,9 @@ fn standard(op_type: &str) -> Option<Rule> {
         "ArgMin" => One(|c| reductions::position(c, "ArgMin")),
         "Attention" => Same("OnnxAttention"),
         "AveragePool" => Many(convolution::average_pool),
-        "BatchNormalization" => Many(normalization::batch_norm),
+        "BatchNormalization" => {
+            Many(|c| normalization::batch_norm_in(c, c.attr_or("training_mode", false)?))
+        }
         "Bernoulli" => One(random::bernoulli),
         "BitCast" => One(math::bit_cast),
         "BitShift" => Many(math::bit_shift),

@@ -28,15 +28,7 @@ pub fn softmax(c: &Call) -> Result<Outlet> {
 }
 
 pub fn softmax_of(c: &Call, x: Outlet, opset: i64) -> Result<Outlet> {
-    // A cast to float16 just before is how `softmax_precision` is spelt out: every step rounds.
-    let precision = c.producer(x, "Cast").and_then(|cast| cast.attrs.int("dst_type"));
-    along_axis(c, x, opset, |x, axis| {
-        if precision != Some(DataType::Float16.api_number()) {
-            return Ok(ge!(c, SoftmaxV2(x), axes = [axis]));
-        }
-        let weights = ge!(c, Exp(ge!(c, Sub(x, ge!(c, ReduceMax(x, [axis]), keep_dims = true)))));
-        Ok(ge!(c, Div(weights, ge!(c, ReduceSum(weights, [axis]), keep_dims = true))))
-    })
+    along_axis(c, x, opset, |x, axis| Ok(ge!(c, SoftmaxV2(x), axes = [axis])))
 }
 
 pub fn hardmax(c: &Call) -> Result<Outlet> {
@@ -54,18 +46,19 @@ fn mean(c: &Call, x: Outlet, axes: Outlet) -> Result<Outlet> {
     Ok(ge!(c, ReduceMean(x, axes), keep_dims = true))
 }
 
-pub fn batch_norm(c: &Call) -> Result<Vec<Outlet>> {
-    c.ignore(&["is_test"]);
-
+pub fn batch_norm_in(c: &Call, is_training: bool) -> Result<Vec<Outlet>> {
     let (x, scale, offset) = (c.input(0)?, c.input(1)?, c.input(2)?);
     let (old_mean, old_variance) = (c.input(3)?, c.input(4)?);
     let (epsilon, momentum) = (epsilon(c)?, c.attr_or("momentum", 0.9f32)?);
     if !c.attr_or("spatial", true)? {
+        if is_training {
+            return Err(unsupported("training without `spatial` is not supported"));
+        }
         // There are statistics for every element of a sample.
         let factor = ge!(c, Mul(scale, ge!(c, Rsqrt(ge!(c, Adds(old_variance), value = epsilon)))));
         return Ok(vec![ge!(c, Add(ge!(c, Mul(ge!(c, Sub(x, old_mean)), factor)), offset))]);
     }
-    if !c.attr_or("training_mode", false)? {
+    if !is_training {
         return Ok(vec![ge!(
             c,
             BNInfer(x, scale, offset, old_mean, old_variance),

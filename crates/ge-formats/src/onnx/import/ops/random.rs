@@ -58,8 +58,8 @@ pub fn multinomial(c: &Call) -> Result<Outlet> {
 }
 
 pub fn dropout(c: &Call) -> Result<Vec<Outlet>> {
-    // Before opset 12 a dropout never trains.
-    c.ignore(&["ratio", "is_test"]);
+    // From opset 7 to 11 a dropout never trains.
+    c.ignore(&["ratio"]);
     let (x, seed) = (c.input(0)?, c.attr::<i64>("seed")?);
     if c.optional_value(2).is_none() || c.constant_int(2) == Some(0) {
         if !c.wants_output(1) {
@@ -70,7 +70,12 @@ pub fn dropout(c: &Call) -> Result<Vec<Outlet>> {
     }
     let ratio = c.optional(1)?.map_or_else(|| c.like(x, 0.5), Ok)?;
     let ratio = ge!(c, SelectV2(c.input(2)?, ratio, c.like(ratio, 0.0)?));
+    Ok(dropped(c, x, ratio, seed)?.into())
+}
+
+/// `x` with a share `ratio` of its elements dropped, and whether each was kept.
+pub fn dropped(c: &Call, x: Outlet, ratio: Outlet, seed: Option<i64>) -> Result<[Outlet; 2]> {
     let kept = ge!(c, GreaterEqual(draw(c, "RandomUniform", c.shape(x)?, seed)?, ratio));
     let scaled = ge!(c, CastLike(ge!(c, Div(x, ge!(c, Sub(c.like(ratio, 1.0)?, ratio)))), x));
-    Ok(vec![ge!(c, SelectV2(kept, scaled, c.like(x, 0.0)?)), kept])
+    Ok([ge!(c, SelectV2(kept, scaled, c.like(x, 0.0)?)), kept])
 }

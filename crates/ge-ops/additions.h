@@ -1,0 +1,102 @@
+// What later releases of GE, and its parsers, add to operators that are built in. The operators'
+// functions do not take these, but a node from a file or from a restated prototype may have them.
+
+REG_OP(ApplyRotaryPosEmb)
+    .ATTR(rotary_mode, String, "half")
+    .OP_END_FACTORY_REG(ApplyRotaryPosEmb)
+
+REG_OP(RotaryPositionEmbedding)
+    .OPTIONAL_INPUT(rotate, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OP_END_FACTORY_REG(RotaryPositionEmbedding)
+
+REG_OP(Bitcast)
+    .ATTR(keep_dim, Bool, false)
+    .OP_END_FACTORY_REG(Bitcast)
+
+REG_OP(Reshape)
+    .ATTR(allowzero, Int, 1)
+    .OP_END_FACTORY_REG(Reshape)
+
+REG_OP(DynamicQuant)
+    .OPTIONAL_INPUT(group_index, TensorType({DT_INT32}))
+    .ATTR(dst_type, Int, 2)
+    .OP_END_FACTORY_REG(DynamicQuant)
+
+REG_OP(GroupedMatmul)
+    .OPTIONAL_INPUT(per_token_scale, TensorType({DT_FLOAT}))
+    .ATTR(group_list_type, Int, 0)
+    .ATTR(act_type, Int, 0)
+    .ATTR(tuning_config, ListInt, {0})
+    .OP_END_FACTORY_REG(GroupedMatmul)
+
+REG_OP(FusedInferAttentionScore)
+    .OPTIONAL_INPUT(key_antiquant_scale, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OPTIONAL_INPUT(key_antiquant_offset, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OPTIONAL_INPUT(value_antiquant_scale, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OPTIONAL_INPUT(value_antiquant_offset, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OPTIONAL_INPUT(key_shared_prefix, TensorType({DT_INT8, DT_FLOAT16, DT_BF16}))
+    .OPTIONAL_INPUT(value_shared_prefix, TensorType({DT_INT8, DT_FLOAT16, DT_BF16}))
+    .OPTIONAL_INPUT(actual_shared_prefix_len, TensorType({DT_INT64}))
+    .OPTIONAL_INPUT(query_rope, TensorType({DT_INT8, DT_FLOAT16, DT_BF16}))
+    .OPTIONAL_INPUT(key_rope, TensorType({DT_INT8, DT_FLOAT16, DT_BF16}))
+    .OPTIONAL_INPUT(key_rope_antiquant_scale, TensorType({DT_INT8, DT_FLOAT16, DT_BF16}))
+    .OPTIONAL_INPUT(dequant_scale_query, TensorType({DT_FLOAT}))
+    .OPTIONAL_INPUT(learnable_sink, TensorType({DT_BF16}))
+    .OPTIONAL_INPUT(q_start_idx, TensorType({DT_INT64}))
+    .OPTIONAL_INPUT(kv_start_idx, TensorType({DT_INT64}))
+    .ATTR(key_antiquant_mode, Int, 0)
+    .ATTR(value_antiquant_mode, Int, 0)
+    .ATTR(query_quant_mode, Int, 0)
+    .ATTR(pse_type, Int, 0)
+    .ATTR(out_dtype, Int, 0)
+    .OP_END_FACTORY_REG(FusedInferAttentionScore)
+
+REG_OP(Conv2D)
+    .ATTR(padding, String, "")
+    .ATTR(auto_pad, String, "NOTSET")
+    .OP_END_FACTORY_REG(Conv2D)
+
+REG_OP(Conv3D)
+    .ATTR(padding, String, "")
+    .ATTR(auto_pad, String, "NOTSET")
+    .OP_END_FACTORY_REG(Conv3D)
+
+REG_OP(DepthwiseConv2D)
+    .ATTR(padding, String, "")
+    .ATTR(auto_pad, String, "NOTSET")
+    .OP_END_FACTORY_REG(DepthwiseConv2D)
+
+REG_OP(Conv2DTranspose)
+    .ATTR(padding, String, "")
+    .ATTR(auto_pad, String, "NOTSET")
+    .OP_END_FACTORY_REG(Conv2DTranspose)
+
+REG_OP(Conv2DTransposeD)
+    .ATTR(padding, String, "")
+    .ATTR(auto_pad, String, "NOTSET")
+    .OP_END_FACTORY_REG(Conv2DTransposeD)
+
+REG_OP(Conv3DTranspose)
+    .ATTR(padding, String, "")
+    .ATTR(auto_pad, String, "NOTSET")
+    .OP_END_FACTORY_REG(Conv3DTranspose)
+
+REG_OP(Conv2DBackpropInput)
+    .ATTR(padding, String, "")
+    .ATTR(auto_pad, String, "NOTSET")
+    .OP_END_FACTORY_REG(Conv2DBackpropInput)
+
+REG_OP(Conv2DBackpropInputD)
+    .ATTR(padding, String, "")
+    .ATTR(auto_pad, String, "NOTSET")
+    .OP_END_FACTORY_REG(Conv2DBackpropInputD)
+
+REG_OP(Deconvolution)
+    .ATTR(padding, String, "")
+    .ATTR(auto_pad, String, "NOTSET")
+    .OP_END_FACTORY_REG(Deconvolution)
+
+REG_OP(AvgPool3D)
+    .ATTR(padding, String, "")
+    .ATTR(auto_pad, String, "NOTSET")
+    .OP_END_FACTORY_REG(AvgPool3D)
