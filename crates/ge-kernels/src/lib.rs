@@ -20,6 +20,7 @@ pub mod pool;
 pub mod reduce;
 pub mod rows;
 mod simd;
+pub mod sparse;
 
 pub use element::Element;
 pub use isa::Isa;

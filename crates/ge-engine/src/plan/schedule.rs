@@ -9,6 +9,8 @@ use rustc_hash::FxHashMap;
 use super::analysis::Analysis;
 use super::constants::Constants;
 use super::frame::{Frame, with_further};
+use super::layout::bound_for_windows;
+use super::patterns::channels_last;
 use super::select::Choice;
 use super::view::{BufferId, View, row_major};
 use super::{Cache, Source, Step, StepResult, steps};
@@ -35,6 +37,7 @@ pub(super) struct Scheduler<'a> {
     views: Vec<Option<View>>,
     /// The results of each primitive that has several.
     several: FxHashMap<ValueId, Vec<View>>,
+    is_bound_for_window: Vec<bool>,
     copies: FxHashMap<(View, Vec<usize>), View>,
     /// Of the choice at hand.
     origins: Vec<Arc<Origin>>,
@@ -49,6 +52,7 @@ impl<'a> Scheduler<'a> {
             buffers: Vec::new(),
             views: vec![None; graph.program.values.len()],
             several: FxHashMap::default(),
+            is_bound_for_window: bound_for_windows(graph),
             copies: FxHashMap::default(),
             origins: Vec::new(),
         }
@@ -96,7 +100,7 @@ impl<'a> Scheduler<'a> {
             Prim::Result(result) => self.several[&value.operands[0]][*result].clone(),
             Prim::Reshape(_) => {
                 let x = self.view(value.operands[0])?;
-                self.reshape(x, value.shape())?
+                self.reshape_in(x, value.shape(), &self.wanted_order(id))?
             }
             Prim::Transpose(order) => self.view(value.operands[0])?.transpose(order),
             Prim::Broadcast(_) => self.view(value.operands[0])?.broadcast(value.shape()),
@@ -149,12 +153,30 @@ impl<'a> Scheduler<'a> {
 
     /// The view under another shape, copied if strides cannot express that.
     pub fn reshape(&mut self, view: View, shape: &[Dim]) -> Result<View> {
+        self.reshape_in(view, shape, &row_major(shape.len()))
+    }
+
+    /// A copy has its axes nested in `wanted`, unless that parts axes which the reshape relates.
+    fn reshape_in(&mut self, view: View, shape: &[Dim], wanted: &[usize]) -> Result<View> {
         if let Some(reshaped) = view.reshape(shape) {
             return Ok(reshaped);
         }
-        let order = row_major(view.rank());
-        let copy = self.copy(view, &order)?;
-        Ok(View::dense(copy.buffer, copy.data_type, shape, &row_major(shape.len())))
+        let plain = (row_major(view.rank()), row_major(shape.len()));
+        let target = View::dense(view.buffer, view.data_type, shape, wanted).reshape(&view.shape);
+        let (before, after) = match target.filter(|_| !wanted.is_sorted()) {
+            Some(target) if target.is_dense_in(&target.order()) => {
+                (target.order(), wanted.to_vec())
+            }
+            _ => plain,
+        };
+        let copy = self.copy(view, &before)?;
+        Ok(View::dense(copy.buffer, copy.data_type, shape, &after))
+    }
+
+    /// The nesting of its axes that suits a value's readers, for a step that has the choice.
+    pub fn wanted_order(&self, value: ValueId) -> Vec<usize> {
+        let rank = self.graph.shape(value).len();
+        if self.is_bound_for_window[value.index()] { channels_last(rank) } else { row_major(rank) }
     }
 
     fn copy(&mut self, view: View, order: &[usize]) -> Result<View> {

@@ -3,6 +3,8 @@
 //! The walk offers each value to the rules, merges it with an equal one, keeps its origin and at
 //! the end drops what is dead. A rule sees operands that are already simplified, and only decides.
 
+mod indexing;
+
 use std::ops::Index;
 use std::sync::Arc;
 
@@ -32,6 +34,9 @@ const RULES: &[Rule] = &[
     merge_transposes,
     reshape_first,
     gather_as_slice,
+    indexing::index_first,
+    indexing::gather_slices,
+    indexing::scatter_slices,
     broadcast_last,
     drop_neutral,
     undo_widening,

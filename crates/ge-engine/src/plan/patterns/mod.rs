@@ -10,6 +10,7 @@ mod int8;
 mod norm;
 mod pool;
 mod product;
+mod sparse;
 
 use std::any::Any;
 
@@ -20,6 +21,7 @@ use ge_prim::ValueId;
 use super::analysis::Analysis;
 use super::schedule::Scheduler;
 use super::view::View;
+pub(super) use pool::channels_last;
 pub(super) use product::merge_products;
 
 /// Several primitives that run as one.
@@ -66,4 +68,5 @@ pub(super) const PATTERNS: &[Pattern] = &[
     pool::recognise,
     int8::recognise,
     norm::recognise,
+    sparse::recognise,
 ];

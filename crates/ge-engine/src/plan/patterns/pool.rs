@@ -12,7 +12,7 @@ use crate::plan::schedule::Scheduler;
 use crate::plan::view::View;
 
 /// The order in memory of the axes of `[n, c, ..]`.
-pub(super) fn channels_last(rank: usize) -> Vec<usize> {
+pub fn channels_last(rank: usize) -> Vec<usize> {
     [0].into_iter().chain(2..rank).chain([1]).collect()
 }
 

@@ -11,6 +11,7 @@ use ge_prim::{Prim, Program, ValueId};
 use rustc_hash::FxHashMap;
 
 use super::analysis::{Analysis, Folding};
+use super::reorder;
 use super::simplify::{Rewriter, rewrite};
 
 /// Adds the value that takes a root's place, given the new ids of the values before it.
@@ -19,8 +20,10 @@ pub(super) type Replacement<'a> = Box<dyn Fn(&mut Rewriter, &[ValueId]) -> Value
 type Recogniser = for<'a> fn(&Analysis<'a>, ValueId) -> Option<Replacement<'a>>;
 
 /// Attention comes last, since it is found around a softmax that only it reads.
-const ROUNDS: [&[Recogniser]; 2] =
-    [&[gates::recognise, rows::softmax, rows::log_softmax, rows::norm], &[attention::recognise]];
+const ROUNDS: [&[Recogniser]; 2] = [
+    &[gates::recognise, rows::softmax, rows::log_softmax, rows::norm],
+    &[attention::recognise, reorder::pool_first],
+];
 
 pub(super) fn raise(mut program: Program) -> Program {
     for recognisers in ROUNDS {

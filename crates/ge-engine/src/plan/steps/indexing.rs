@@ -12,7 +12,7 @@ use crate::plan::schedule::Scheduler;
 use crate::plan::view::{View, row_major};
 
 /// Fails unless every index is in `least..length`.
-fn check(indices: &[i64], least: i64, length: i64) -> Result<()> {
+pub fn check(indices: &[i64], least: i64, length: i64) -> Result<()> {
     let Some(index) = indices.iter().find(|index| !(least..length).contains(index)) else {
         return Ok(());
     };

@@ -11,7 +11,7 @@ use crate::plan::analysis::Analysis;
 use crate::plan::frame::Operand;
 use crate::plan::patterns::Fusion;
 use crate::plan::schedule::Scheduler;
-use crate::plan::view::{View, row_major};
+use crate::plan::view::View;
 
 /// A step's name lists no more operations than this.
 const MOST_NAMED: usize = 8;
@@ -106,7 +106,7 @@ impl Fusion for FusedMap {
         let mut orders = views.iter().filter(|view| !view.is_broadcast()).map(View::order);
         let first = orders.next().filter(|_| !s.graph.is_returned(root));
         let order = first.filter(|first| orders.all(|order| order == *first));
-        let order = order.unwrap_or_else(|| row_major(shape.len()));
+        let order = order.unwrap_or_else(|| s.wanted_order(root));
         Ok(step(s, self.name(), views, &s.graph.program[root].ty, &order, |builder| {
             let mut values: Vec<_> = (0..known.len()).map(|input| builder.input(input)).collect();
             for (value, Operation { function, operands }) in self.operations.iter().rev() {

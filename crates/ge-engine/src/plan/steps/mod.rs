@@ -1,7 +1,7 @@
 //! The steps of primitives that no pattern took.
 
 mod attention;
-mod indexing;
+pub(super) mod indexing;
 pub(super) mod map;
 pub(super) mod movement;
 mod reduce;
@@ -28,7 +28,7 @@ pub(super) fn primitive(s: &mut Scheduler, id: ValueId) -> Result<View> {
         Prim::Composite(Composite::Norm(_)) => rows::norm(s, id, Default::default()),
         Prim::Composite(Composite::Attention(kind)) => attention::attention(s, id, *kind),
         Prim::Loop(work) => repeat::repeat(s, id, work),
-        Prim::Concat(axis) => movement::concat(s, value, *axis),
+        Prim::Concat(axis) => movement::concat(s, id, *axis),
         Prim::Pad(pads) => movement::pad(s, value, pads),
         Prim::ArgReduce { axis, largest, last } if operand_type == Some(DataType::Float32) => {
             reduce::extreme_position(s, value, *axis, *largest, *last)

@@ -3,18 +3,18 @@
 
 use ge_ir::Result;
 use ge_kernels::copy::strided;
-use ge_prim::{Dim, Type, Value};
+use ge_prim::{Dim, Type, Value, ValueId};
 use smallvec::SmallVec;
 
 use crate::plan::frame::{Frame, Operand};
 use crate::plan::schedule::Scheduler;
-use crate::plan::view::{View, row_major};
+use crate::plan::view::View;
 
 /// Copies `from` into the step's result, starting `offset` elements into it.
 ///
 /// # Safety
 /// From there, the result is at least as long as `from` on every axis.
-pub(super) unsafe fn place(from: Operand, frame: &Frame, result: &mut [u8], offset: usize) {
+pub unsafe fn place(from: Operand, frame: &Frame, result: &mut [u8], offset: usize) {
     let to = result.as_mut_ptr().wrapping_add(offset * from.width);
     // SAFETY: the input is a view of another buffer, and the rest is the caller's promise.
     unsafe {
@@ -31,11 +31,12 @@ pub fn copy(s: &mut Scheduler, view: View, order: &[usize]) -> View {
     })
 }
 
-pub fn concat(s: &mut Scheduler, value: &Value, axis: usize) -> Result<View> {
+pub fn concat(s: &mut Scheduler, id: ValueId, axis: usize) -> Result<View> {
+    let value = &s.graph.program[id];
     let parts: Vec<View> = value.operands.iter().map(|&x| s.view(x)).collect::<Result<_>>()?;
     let mut order = parts[0].order();
     if !parts.iter().all(|part| part.is_dense_in(&order)) {
-        order = row_major(order.len());
+        order = s.wanted_order(id);
     }
     Ok(s.step_in(&order, "concat", parts, &value.ty, move |frame, result| {
         let (mut start, stride) = (0, frame.result().stride(axis));

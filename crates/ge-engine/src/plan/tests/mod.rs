@@ -1,6 +1,8 @@
 //! Every test also compares the plan's results with the reference evaluator's.
 
 mod fusion;
+mod gathering;
+mod layouts;
 mod random;
 mod running;
 mod simplifying;
