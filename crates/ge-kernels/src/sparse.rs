@@ -1,19 +1,19 @@
 //! Sums of rows picked from a table, which are never gathered first: embedding bags, and the
 //! messages of a graph network.
 
+use std::ops::Range;
+
 use crate::gemm::Unaligned;
 use crate::memory::filled;
 use crate::pool::{self, Shared};
-use crate::simd::{multiversion, prefetch};
+use crate::simd::{Simd, multiversion, prefetch};
 
 /// Long sums are made of blocks of this many terms, added up in double precision.
 const BLOCK: usize = 256;
 /// A row is asked for this many terms before it is needed.
-const AHEAD: usize = 8;
+const AHEAD: usize = 12;
 /// The elements in a cache line.
 const LINE: usize = 16;
-/// The processor finds the rest of a longer row by itself.
-const MOST_PREFETCHED: usize = 8 * LINE;
 
 /// Term `i` is row `picks[i]` of the table, times its weights.
 pub struct Terms<'a> {
@@ -117,26 +117,67 @@ multiversion! {
         if length == 0 {
             return;
         }
-        let (count, term_at) = (terms.picks.len(), |at: usize| order.map_or(at, |order| order[at]));
-        let parts = terms.weights.map_or(1, |weights| weights.len() / count);
+        let parts = terms.weights.map_or(1, |weights| weights.len() / terms.picks.len());
         let span = sum.len() / parts;
-        for at in start..start + length {
-            if at + AHEAD < count {
-                let later = terms.row(term_at(at + AHEAD));
-                later.iter().take(MOST_PREFETCHED).step_by(LINE).for_each(|x| prefetch(x));
-            }
-            let term = term_at(at);
-            let row = terms.row(term);
-            for part in 0..parts {
-                let weight = s.splat(terms.weights.map_or(1.0, |all| all[term * parts + part]));
-                let columns = part * span..(part + 1) * span;
-                let (sum, row) = (&mut sum[columns.clone()], &row[columns]);
-                for (sum, row) in sum.chunks_mut(S::LANES).zip(row.chunks(S::LANES)) {
-                    // SAFETY: the count is the chunk's length, and the read needs no alignment.
-                    let x = unsafe { s.read_some(row.as_ptr().cast(), row.len()) };
-                    s.store_up_to(sum, s.mul_add(x, weight, s.load_up_to(sum)));
-                }
+        for part in 0..parts {
+            let mut strip = Strip { terms, order, range: start..start + length, parts, part, at: 0 };
+            let (mut column, end) = (part * span, (part + 1) * span);
+            while column < end {
+                strip.at = column;
+                let sum = &mut sum[column..end];
+                column += match sum.len() / S::LANES {
+                    8.. => strip.add::<S, 8>(s, sum),
+                    4.. => strip.add::<S, 4>(s, sum),
+                    2.. => strip.add::<S, 2>(s, sum),
+                    _ => strip.add::<S, 1>(s, sum),
+                };
             }
         }
+    }
+}
+
+/// Some columns of a run of terms, from column `at` on, within one `part` of the row.
+struct Strip<'a> {
+    terms: &'a Terms<'a>,
+    order: Option<&'a [usize]>,
+    range: Range<usize>,
+    parts: usize,
+    part: usize,
+    at: usize,
+}
+
+impl Strip<'_> {
+    /// Adds to the first `N` vectors of `sum`, which stay in registers, and says how many columns
+    /// that was. Only a lone vector may be short.
+    #[inline(always)]
+    fn add<S: Simd, const N: usize>(&self, s: S, sum: &mut [f32]) -> usize {
+        let Terms { picks, weights, .. } = *self.terms;
+        let lanes = if N == 1 { sum.len().min(S::LANES) } else { S::LANES };
+        let mut totals = [s.zero(); N];
+        for (i, total) in totals.iter_mut().enumerate() {
+            *total = s.load_up_to(&sum[i * lanes..][..lanes]);
+        }
+        let term_at = |at: usize| self.order.map_or(at, |order| order[at]);
+        for at in self.range.clone() {
+            if at + AHEAD < picks.len() {
+                let later = self.terms.row(term_at(at + AHEAD))[self.at..].as_ptr();
+                // One more line, since a row need not start on one.
+                for line in 0..=(N * S::LANES).div_ceil(LINE) {
+                    prefetch(later.wrapping_add((line * LINE).min(N * lanes - 1)));
+                }
+            }
+            let term = term_at(at);
+            let row = &self.terms.row(term)[self.at..][..N * lanes];
+            let weight = s.splat(weights.map_or(1.0, |all| all[term * self.parts + self.part]));
+            for (i, total) in totals.iter_mut().enumerate() {
+                // SAFETY: the row holds `N * lanes` values, and the read needs no alignment.
+                let x = unsafe { s.read_some(row.as_ptr().add(i * lanes).cast(), lanes) };
+                *total = s.mul_add(x, weight, *total);
+            }
+        }
+        for (i, total) in totals.into_iter().enumerate() {
+            s.store_up_to(&mut sum[i * lanes..][..lanes], total);
+        }
+        N * lanes
     }
 }

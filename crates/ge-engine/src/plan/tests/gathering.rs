@@ -30,7 +30,7 @@ fn an_index_that_is_expanded_to_nothing_is_not_checked() {
 fn a_bag_is_summed_without_being_gathered() {
     for bag in ["m", "700"] {
         let start = format!(
-            "t = input f32[9,21]; raw = input i64[n,{bag}]; i = index raw 9 true; g = gather t i 0"
+            "t = input f32[9,251]; raw = input i64[n,{bag}]; i = index raw 9 true; g = gather t i 0"
         );
         for (rest, names) in [
             ("y = reduce g sum [1]".to_owned(), "index, gather+sum"),
