@@ -126,3 +126,84 @@ def test_worker_processes(method):
     assert work_in_a_process(dense()), "the parent's thread pool is now running"
     with multiprocessing.get_context(method).Pool(2) as pool:
         assert pool.map_async(work_in_a_process, [dense()] * 2).get(timeout=120) == [True, True]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("optimize", [False, True])
+@pytest.mark.parametrize("pause", [None, "kernel", "body"])
+def test_a_child_forked_during_runs_has_whole_variables_and_can_run(pause, optimize):
+    ports = ".INPUT(x, TensorType::ALL()).OUTPUT(y, TensorType::ALL())"
+
+    def dawdle(x):
+        time.sleep(0.002)
+        return x
+
+    b = GraphBuilder()
+    x = b.create_input(0)
+    count = es.AssignAdd(b.create_variable(0, "count", value=0.0), 1.0)
+    rows = b.create_variable(1, "rows", value=np.zeros((64, 64), np.float32))
+    first = es.ScatterUpdate(rows, [0], es.BroadcastTo(count, [1, 64]))
+    busy = es.ReduceSum(es.Relu(x @ WEIGHTS[:64, :64]) @ first, [0, 1]) * 0.0
+    if pause == "kernel":
+        prototype = f"REG_OP(Dawdle){ports}.OP_END_FACTORY_REG(Dawdle)"
+        busy = custom_kernel(prototype, infer=lambda x: x)(dawdle)(busy)
+    elif pause == "body":
+        # It looks at the size, so each new one calls Python again while the graph compiles.
+        loiter = custom_op(f"REG_OP(Loiter){ports}.OP_END_FACTORY_REG(Loiter)")
+        busy = busy + es.ReduceSum(loiter(lambda x: dawdle(x) * x.shape[0])(x), [0, 1]) * 0.0
+    es.ScatterUpdate(rows, [1], es.BroadcastTo(count + busy, [1, 64]))
+    compiled, stop = ge.compile(b.build_and_reset([count]), optimize=optimize), threading.Event()
+
+    def run_on(seed):
+        lengths = np.random.default_rng(seed)
+        while not stop.is_set():
+            compiled(np.ones((lengths.integers(1, 100), 64), np.float32))
+
+    def is_sound():
+        held = compiled.get_variables()
+        after = compiled(np.ones((3, 64), np.float32))[0]
+        return (held["rows"][:2] == held["count"]).all() and after == held["count"] + 1
+
+    with ThreadPoolExecutor(2) as pool:
+        runners = [pool.submit(run_on, seed) for seed in range(2)]
+        try:
+            for _ in range(12):
+                time.sleep(0.005)
+                if not (child := os.fork()):
+                    try:
+                        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+                        signal.alarm(60)
+                        os._exit(0 if is_sound() else 1)
+                    finally:
+                        os._exit(2)
+                assert os.waitpid(child, 0)[1] == 0
+        finally:
+            stop.set()
+    assert [runner.result() for runner in runners] == [None, None]
+    assert is_sound()
+
+
+@pytest.mark.parametrize("optimize", [False, True])
+@pytest.mark.parametrize("kind", ["steps", "counted loop"])
+def test_ctrl_c_stops_a_graph_between_its_steps(kind, optimize):
+    def square(x):
+        return es.Tanh(x @ x)
+
+    b = GraphBuilder()
+    x = b.create_input(0)
+    if kind == "steps":
+        for _ in range(1000):
+            x = square(x)
+    else:
+        (x,) = es.For(0, 10**9, 1, [x], body=graph_of(lambda _, x: square(x), 2))
+    es.Assign(b.create_variable(0, "finished", value=0), 1)
+    compiled = ge.compile(b.build_and_reset([x]), optimize=optimize)
+    if kind == "steps":
+        compiled(np.ones((2, 2), np.float32))
+        compiled.set_variables({"finished": 0})
+    # Left alone, either would take minutes.
+    size = 2000 if optimize else 200
+    threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        compiled(np.ones((size, size), np.float32))
+    assert compiled.get_variables() == {"finished": 0}

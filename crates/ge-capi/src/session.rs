@@ -53,12 +53,17 @@ unsafe extern "C" fn GeRunGraph(
                 "the graph has {needed} outputs, and `outputs` has room for {room}"
             )));
         }
-        let mut feeds: Vec<_> = inputs.iter().map(|input| input.value()).collect();
-        let results =
-            graph.run_in_place(&mut feeds)?.into_iter().map(aligned).collect::<Result<Vec<_>>>()?;
-        for (input, feed) in inputs.iter().zip(feeds) {
-            input.replace(aligned(feed)?)?;
-        }
+        let results = GeTensor::lend(
+            &inputs,
+            |position| graph.is_ref_data(position),
+            |feeds| {
+                let results = graph.run_in_place(feeds)?;
+                for feed in feeds {
+                    *feed = aligned(feed.clone())?;
+                }
+                results.into_iter().map(aligned).collect::<Result<Vec<_>>>()
+            },
+        )?;
         for (i, result) in results.into_iter().take(needed).enumerate() {
             // SAFETY: the caller passes room for `output_count` pointers, which is `needed`.
             unsafe { outputs.add(i).write(Box::new(GeTensor::new(result))) };

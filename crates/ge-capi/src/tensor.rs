@@ -1,7 +1,7 @@
 //! `GeTensor` and `GeTensorDesc`.
 
 use std::ffi::c_void;
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 
 use ge::{DataType, Format, Result, Shape, Tensor, TensorDesc};
 use ge_ir::limits::MAX_RANK;
@@ -26,13 +26,43 @@ impl GeTensor {
         crate::lock(&self.value).clone()
     }
 
-    pub fn replace(&self, new: Tensor) -> Result<()> {
-        let mut old = crate::lock(&self.value);
-        if (new.data_type(), new.shape()) != (old.data_type(), old.shape()) {
-            return Err(invalid(format!("a feed of {} cannot hold {}", old.desc(), new.desc())));
+    /// Calls `run` on the tensors' values. Those that are `written` are moved out meanwhile, so that
+    /// it can update them in place, and other threads wait for them.
+    pub fn lend<T>(
+        tensors: &[&Self],
+        is_written: impl Fn(usize) -> bool,
+        run: impl FnOnce(&mut [Tensor]) -> Result<T>,
+    ) -> Result<T> {
+        let address = |&position: &usize| std::ptr::from_ref(tensors[position]);
+        let mut written: Vec<_> = (0..tensors.len()).filter(|&at| is_written(at)).collect();
+        // In one order, so that two runs never wait for each other.
+        written.sort_by_key(address);
+        if let Some(pair) = written.windows(2).find(|pair| address(&pair[0]) == address(&pair[1])) {
+            let (a, b) = (pair[0], pair[1]);
+            return Err(invalid(format!("one tensor cannot feed both RefData inputs {a} and {b}")));
         }
-        *old = new;
-        Ok(())
+        let mut lent =
+            Lent { values: tensors.iter().map(|t| t.value()).collect(), homes: Vec::new() };
+        for position in written {
+            let mut home = crate::lock(&tensors[position].value);
+            lent.values[position] = std::mem::replace(&mut home, Tensor::NOTHING);
+            lent.homes.push((position, home));
+        }
+        run(&mut lent.values)
+    }
+}
+
+/// Puts each value that was moved out back, however the run ends.
+struct Lent<'a> {
+    values: Vec<Tensor>,
+    homes: Vec<(usize, MutexGuard<'a, Tensor>)>,
+}
+
+impl Drop for Lent<'_> {
+    fn drop(&mut self) {
+        for (position, home) in &mut self.homes {
+            std::mem::swap(&mut **home, &mut self.values[*position]);
+        }
     }
 }
 

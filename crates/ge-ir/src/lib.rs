@@ -5,12 +5,14 @@ mod data_type;
 mod diagnostic;
 mod format;
 mod graph;
+mod headroom;
 pub mod limits;
 pub mod marks;
 mod node;
 mod opdef;
 mod order;
 mod shape;
+mod storage;
 mod tensor;
 
 pub use attr::{AttrType, AttrValue, Attrs, NamedAttrs};
@@ -19,8 +21,10 @@ pub use diagnostic::{Code, Diagnostic, Diagnostics, Operand, Origin, Result, Sev
 pub use format::Format;
 pub use graph::Graph;
 pub use half::{bf16, f16};
+pub use headroom::{Headroom, require_memory};
 pub use node::{Inlet, InputPort, Node, NodeId, Outlet, OutputPort, Port};
 pub use opdef::{AttrDef, OpDef, PortDef, PortKind, SubgraphDef, TypeSymbol};
 pub use shape::{Extent, Shape, TensorDesc};
 pub use smol_str::{SmolStr, format_smolstr};
+pub use storage::Storage;
 pub use tensor::{Element, Tensor, element_count, try_filled};

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::sync::Arc;
 
 use bytemuck::Pod;
 use bytes::Bytes;
@@ -9,6 +10,7 @@ use half::{bf16, f16};
 use smallvec::SmallVec;
 
 use crate::limits::{MAX_ALLOCATION, MAX_ELEMENTS, MAX_RANK};
+use crate::storage::{Backing, SharedStorage, Storage};
 use crate::{Code, DataType, Diagnostic, Format, Result, Shape, TensorDesc};
 
 /// A Rust type that is stored in tensors. Bools are stored as `u8`.
@@ -59,7 +61,11 @@ pub struct Tensor {
     format: Format,
     shape: SmallVec<[usize; 4]>,
     bytes: Bytes,
+    backing: Backing,
 }
+
+/// A vector of fewer bytes is cheaper to copy than to count the holders of.
+const LEAST_UPDATED_IN_PLACE: usize = 256;
 
 struct Owned<T>(Vec<T>);
 
@@ -70,6 +76,16 @@ impl<T: Pod> AsRef<[u8]> for Owned<T> {
 }
 
 impl Tensor {
+    /// What is left where a tensor has been taken away.
+    #[doc(hidden)]
+    pub const NOTHING: Self = Self {
+        data_type: DataType::Undefined,
+        format: Format::ND,
+        shape: SmallVec::new_const(),
+        bytes: Bytes::new(),
+        backing: Backing(None),
+    };
+
     /// Fails unless there are exactly as many bytes as the type and shape need.
     pub fn from_bytes(data_type: DataType, shape: &[usize], bytes: Bytes) -> Result<Self> {
         let needed = (element_count(shape)? * data_type.bits()).div_ceil(8);
@@ -78,7 +94,41 @@ impl Tensor {
                 format!("a {data_type}{shape:?} tensor needs {needed} bytes, got {}", bytes.len());
             return Err(Diagnostic::new(Code::InvalidArgument, message));
         }
-        Ok(Self { data_type, format: Format::ND, shape: shape.into(), bytes })
+        Ok(Self { data_type, shape: shape.into(), bytes, ..Self::NOTHING })
+    }
+
+    /// A tensor at the start of `storage`, which a run may update in place.
+    #[doc(hidden)]
+    pub fn over(storage: Arc<dyn Storage>, data_type: DataType, shape: &[usize]) -> Result<Self> {
+        let storage = SharedStorage(storage);
+        let bytes = storage.start((element_count(shape)? * data_type.bits()).div_ceil(8));
+        Ok(Self { backing: Backing(Some(storage)), ..Self::from_bytes(data_type, shape, bytes)? })
+    }
+
+    /// Another tensor at the start of the same memory, which must hold it.
+    #[doc(hidden)]
+    pub fn resized(&self, data_type: DataType, shape: &[usize]) -> Result<Self> {
+        match &self.backing.0 {
+            Some(storage) => Self::over(storage.0.clone(), data_type, shape),
+            None => Self::from_bytes(data_type, shape, self.bytes.clone()),
+        }
+    }
+
+    /// If nothing else holds this tensor's memory, how many bytes it has room for.
+    #[doc(hidden)]
+    pub fn claim(&mut self) -> Option<usize> {
+        match &mut self.backing.0 {
+            Some(storage) => {
+                storage.is_held_only_by(&mut self.bytes).then(|| storage.as_ref().len())
+            }
+            None => self.bytes.is_unique().then_some(self.bytes.len()),
+        }
+    }
+
+    /// False only if the tensor is known to keep its contents for as long as it lives.
+    #[doc(hidden)]
+    pub fn may_be_borrowed(&self) -> bool {
+        self.backing.0.as_ref().map_or(!self.bytes.is_unique(), |storage| storage.0.is_borrowed())
     }
 
     /// Fails unless `values` fills `shape` exactly.
@@ -97,13 +147,14 @@ impl Tensor {
     }
 
     pub fn vector<T: Element>(values: Vec<T>) -> Self {
-        let shape = [values.len()][..].into();
-        Self {
-            data_type: T::DATA_TYPE,
-            format: Format::ND,
-            shape,
-            bytes: Bytes::from_owner(Owned(values)),
-        }
+        let (shape, length) = ([values.len()][..].into(), size_of_val(&values[..]));
+        let (bytes, backing) = if length < LEAST_UPDATED_IN_PLACE {
+            (Bytes::from_owner(Owned(values)), Backing(None))
+        } else {
+            let storage = SharedStorage(Arc::new(values));
+            (storage.start(length), Backing(Some(storage)))
+        };
+        Self { data_type: T::DATA_TYPE, format: Format::ND, shape, bytes, backing }
     }
 
     pub fn scalar<T: Element>(value: T) -> Self {
@@ -146,7 +197,8 @@ impl Tensor {
 
     /// The same bytes under another shape.
     pub fn reshaped(&self, shape: &[usize]) -> Result<Self> {
-        Self::from_bytes(self.data_type, shape, self.bytes.clone())
+        let reshaped = Self::from_bytes(self.data_type, shape, self.bytes.clone())?;
+        Ok(Self { backing: self.backing.clone(), ..reshaped })
     }
 
     /// The elements, if they are of type `T`. They are copied only if unaligned.

@@ -5,10 +5,12 @@
 #![allow(unsafe_code)]
 
 pub mod attention;
+pub mod clock;
 pub mod conv;
 pub mod copy;
 mod element;
 mod epilogue;
+pub mod fork;
 pub mod gemm;
 pub mod int8;
 mod isa;

@@ -53,12 +53,13 @@ fn part_count(cx: &mut Lowering, name: &str) -> Result<usize> {
 }
 
 fn cut(cx: &mut Lowering, x: ValueId, axis: usize, lengths: Vec<Dim>) -> Result<Vec<ValueId>> {
+    const MOST_TERMS: usize = 8;
     let mut start = Dim::ZERO;
-    let mut next = |length: Dim| {
-        let end = &start + &length;
-        Span::new(std::mem::replace(&mut start, end), length)
+    let next = |length: Dim| {
+        let end = cx.abbreviate(&(&start + &length), MOST_TERMS);
+        cx.slice(x, axis, Span::new(std::mem::replace(&mut start, end), length))
     };
-    lengths.into_iter().map(|length| cx.slice(x, axis, next(length))).collect()
+    lengths.into_iter().map(next).collect()
 }
 
 fn unpack(cx: &mut Lowering) -> Result<Outputs> {

@@ -162,10 +162,11 @@ impl Inference {
     }
 }
 
-fn visit_without_run(frame: &mut Frame, trace: &mut Trace, scope: Scope, id: NodeId) {
-    if let Err(halt) = frame.visit(trace, scope, id) {
-        trace.problems.push(halt.into_diagnostic().at(&scope.graph[id]));
-    }
+/// Says whether there is the memory to go on.
+fn visit_without_run(frame: &mut Frame, trace: &mut Trace, scope: Scope, id: NodeId) -> bool {
+    let Err(halt) = frame.visit(trace, scope, id) else { return true };
+    trace.problems.push(halt.into_diagnostic().at(&scope.graph[id]));
+    false
 }
 
 /// Lowers the inputs and then the scheduled nodes, and makes the results the program's outputs.
@@ -179,7 +180,9 @@ fn lower_scheduled(
         (Scope::without_run(graph, operators, &schedule.layouts), Frame::new(schedule));
     let inputs = graph.inputs().into_iter();
     for id in inputs.chain(schedule.order.iter().copied().filter(|&id| !graph[id].is_input())) {
-        visit_without_run(&mut frame, &mut trace, scope, id);
+        if !visit_without_run(&mut frame, &mut trace, scope, id) {
+            return trace;
+        }
     }
     for &result in &schedule.results {
         match frame.result(&mut trace, scope, result) {

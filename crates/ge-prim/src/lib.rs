@@ -36,7 +36,7 @@ pub use program::{Program, Type, Value, ValueId};
 pub use repeat::{Loop, Role};
 pub use scalar::Scalar;
 pub use schedule::{Schedule, overwritten_output};
-pub use segment::{Carried, Facts, Next, Request, Resume, Segment, Sink, Supply};
+pub use segment::{Carried, Facts, Fate, FixedAxes, Next, Request, Resume, Segment, Sink, Supply};
 pub use symbols::{Atom, Guard, Sizes, Symbols};
 
 /// The operators that are part of a graph's structure, and so need no lowering of their own.

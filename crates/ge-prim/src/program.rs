@@ -99,8 +99,6 @@ pub struct Program {
     pub values: Vec<Value>,
     pub inputs: Vec<ValueId>,
     pub outputs: Vec<ValueId>,
-    /// Pairs of an input and the output that replaces it, by position. Nothing needs the input afterwards.
-    pub updates: Vec<(usize, usize)>,
 }
 
 impl Program {

@@ -128,7 +128,7 @@ impl Schedule {
     }
 
     /// Whether anything from `position` on depends on the node.
-    pub(crate) fn is_needed(&self, node: NodeId, position: usize) -> bool {
+    pub fn is_needed(&self, node: NodeId, position: usize) -> bool {
         self.last_uses[node.index()] as usize >= position
     }
 }

@@ -5,14 +5,36 @@
 
 use std::sync::Arc;
 
-use ge_ir::{Graph, Origin, Outlet, SmolStr, Tensor};
-use rustc_hash::FxHashMap;
+use ge_ir::{Graph, NodeId, Origin, Outlet, SmolStr, Tensor};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::lowering::{Frame, Scope, Trace};
 use crate::{Call, Halt, Lower, Prim, Program, Schedule, ValueId};
 
+/// Where one of these makes a call, what that returns is its outputs.
+const CALLERS: [&str; 5] = ["If", "Case", "While", "For", "PartitionedCall"];
+
+/// The axes of a tensor whose lengths are the same in every run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FixedAxes(u32);
+
+impl FixedAxes {
+    pub const NONE: Self = Self(0);
+
+    pub fn contains(self, axis: usize) -> bool {
+        self.0 >> axis & 1 == 1
+    }
+}
+
+/// From whether each axis is fixed.
+impl FromIterator<bool> for FixedAxes {
+    fn from_iter<I: IntoIterator<Item = bool>>(axes: I) -> Self {
+        Self(axes.into_iter().zip(0..u32::BITS).map(|(fixed, axis)| u32::from(fixed) << axis).sum())
+    }
+}
+
 /// Where an input of a segment's program comes from.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Supply {
     Feed(usize),
     Earlier(Outlet),
@@ -28,17 +50,27 @@ pub enum Supply {
     },
 }
 
+/// What becomes of a supply when its segment has run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    /// Its present value may be read again.
+    Kept,
+    /// A variable or a `RefData` that takes a new value.
+    Replaced,
+    /// The graph has no more use for it.
+    Released,
+}
+
 /// The run that a segment is lowered for.
 pub trait Facts {
-    /// The tensor, and a bit for each axis whose length is the same in every run.
-    fn get(&self, supply: &Supply) -> Option<(Tensor, u32)>;
+    fn get(&self, supply: &Supply) -> Option<(Tensor, FixedAxes)>;
 }
 
 /// Where a tensor goes when a segment has run.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Sink {
-    /// To later segments, with a bit for each axis of fixed length.
-    Later(Outlet, u32),
+    /// To later segments.
+    Later(Outlet, FixedAxes),
     Variable(SmolStr),
     Feed(usize),
     /// The next operand of the call or, in the last segment, the next result of the graph.
@@ -72,6 +104,9 @@ pub struct Resume {
 #[derive(Clone, Debug)]
 pub struct Next {
     pub call: Option<(Call, Arc<Origin>)>,
+    /// The node whose outputs are what the call returns. It is not lowered again, so nothing holds
+    /// on to the call's operands.
+    pub finishes: Option<NodeId>,
     pub resume: Resume,
 }
 
@@ -80,11 +115,12 @@ pub struct Segment {
     pub program: Program,
     /// One for each input of the program.
     pub supplies: Vec<Supply>,
+    pub fates: Vec<Fate>,
     /// Variables that must have no value.
     pub absent: Vec<SmolStr>,
     pub sinks: Vec<(Sink, Carried)>,
     /// Tensors that no later segment needs.
-    pub released: Vec<Outlet>,
+    pub released: Vec<Supply>,
     /// None in the last segment.
     pub next: Option<Next>,
 }
@@ -138,13 +174,24 @@ impl Cutter<'_> {
         for &result in &self.schedule.results {
             stores.push((Sink::Out, self.frame.result(&mut self.trace, self.scope, result)?));
         }
-        Ok(self.finish(stores, Vec::new(), None))
+        let supplies = self.trace.run.iter().flat_map(|run| &run.supplies);
+        let released = supplies
+            .filter(|supply| !matches!(supply, Supply::Variable(_) | Supply::RandomKey { .. }));
+        let released = released.cloned().collect();
+        Ok(self.finish(stores, released, None))
     }
 
     /// Ends the segment before the node at `position`.
     fn cut(&mut self, start: &Resume, position: usize) -> Segment {
         let Self { scope: Scope { graph, .. }, schedule, .. } = *self;
-        let is_needed = |outlet: &Outlet| schedule.is_needed(outlet.node, position);
+        let pending = self.trace.run.as_mut().and_then(|run| run.pending.take());
+        let finishes = pending.as_ref().and_then(|(_, call, _)| {
+            let is_last = matches!(call, Call::Run(_) | Call::While { .. } | Call::For { .. });
+            let id = schedule.order[position];
+            (is_last && !self.stepwise && CALLERS.contains(&&*graph[id].op_type)).then_some(id)
+        });
+        let resumed = position + usize::from(finishes.is_some());
+        let is_needed = |outlet: &Outlet| schedule.is_needed(outlet.node, resumed);
         let (mut stores, mut released) = (Vec::new(), Vec::new());
         for &id in &schedule.order[start.position..position] {
             let is_remade = graph[id].is_input() || graph[id].is_constant();
@@ -154,37 +201,40 @@ impl Cutter<'_> {
                 if let Some(&value) =
                     self.frame.values.get(&outlet).filter(|_| is_handed_on && is_alive)
                 {
-                    let axes = self.trace.program[value].shape().iter().enumerate();
-                    let fixed =
-                        axes.map(|(axis, dim)| u32::from(dim.fixed().is_some()) << axis).sum();
+                    let shape = self.trace.program[value].shape();
+                    let fixed = shape.iter().map(|dim| dim.fixed().is_some()).collect();
                     stores.push((Sink::Later(outlet, fixed), value));
-                    released.push(outlet);
+                    released.push(Supply::Earlier(outlet));
                 }
             }
         }
         let mut dead: Vec<_> = self.frame.dead.iter().copied().filter(is_needed).collect();
         dead.sort_unstable();
-        let done = if position == start.position { start.done.clone() } else { Vec::new() };
-        let mut next = Next { call: None, resume: Resume { position, done, dead } };
-        if let Some(run) = &mut self.trace.run {
-            released.extend(run.supplies.iter().filter_map(|supply| match supply {
-                Supply::Earlier(outlet) => Some(*outlet),
-                _ => None,
-            }));
-            if let Some((request, call, operands)) = run.pending.take() {
-                stores.extend(operands.into_iter().map(|operand| (Sink::Out, operand)));
-                next.resume.done.push(request);
-                next.call = Some((call, Arc::new((&graph[schedule.order[position]]).into())));
-            }
+        let done = if resumed == start.position { start.done.clone() } else { Vec::new() };
+        let resume = Resume { position: resumed, done, dead };
+        let mut next = Next { call: None, finishes, resume };
+        if let Some((request, call, operands)) = pending {
+            stores.extend(operands.into_iter().map(|operand| (Sink::Out, operand)));
+            next.resume.done.extend(finishes.is_none().then_some(request));
+            next.call = Some((call, Arc::new((&graph[schedule.order[position]]).into())));
         }
-        released.retain(|outlet| !is_needed(outlet));
+
+        let feeds = schedule.feeds.iter().filter(|(input, _)| is_needed(&input.output(0)));
+        let needed_feeds: FxHashSet<_> = feeds.map(|(_, position)| position).collect();
+        released.extend(self.trace.run.iter().flat_map(|run| &run.supplies).cloned());
+        released.retain(|supply| match supply {
+            Supply::Earlier(outlet) => !is_needed(outlet),
+            Supply::Feed(position) => !needed_feeds.contains(position),
+            Supply::Returned { .. } => resumed != start.position,
+            Supply::Variable(_) | Supply::RandomKey { .. } => false,
+        });
         self.finish(stores, released, Some(next))
     }
 
     fn finish(
         &mut self,
         mut stores: Vec<(Sink, ValueId)>,
-        released: Vec<Outlet>,
+        mut released: Vec<Supply>,
         next: Option<Next>,
     ) -> Segment {
         let Trace { mut program, run, written_variables, checks, .. } =
@@ -213,39 +263,35 @@ impl Cutter<'_> {
         };
         let sinks: Vec<_> = stores.into_iter().map(|(sink, value)| (sink, carry(value))).collect();
         checks.into_iter().for_each(|check| drop(carry(check)));
-        program.updates = updates(&run.supplies, &sinks);
+        let fates = fates(&run.supplies, &sinks, &released);
+        // After the last segment, everything goes at once.
+        released.retain(|_| next.is_some());
         program.prune();
         program.resolve_sizes();
-        Segment { program, supplies: run.supplies, absent: run.absent, sinks, released, next }
+        Segment {
+            program,
+            supplies: run.supplies,
+            fates,
+            absent: run.absent,
+            sinks,
+            released,
+            next,
+        }
     }
 }
 
-/// The inputs that an output replaces, and that are not handed on themselves.
-fn updates(supplies: &[Supply], sinks: &[(Sink, Carried)]) -> Vec<(usize, usize)> {
-    let place = |supply: &Supply| match supply {
-        Supply::Variable(name) => Some(Ok(name.clone())),
-        Supply::Feed(position) => Some(Err(*position)),
-        _ => None,
-    };
-    let inputs =
-        supplies.iter().enumerate().filter_map(|(input, supply)| Some((place(supply)?, input)));
-    let mut inputs: FxHashMap<_, _> = inputs.collect();
+fn fates(supplies: &[Supply], sinks: &[(Sink, Carried)], released: &[Supply]) -> Vec<Fate> {
+    let mut known: FxHashMap<_, _> =
+        released.iter().map(|supply| (supply.clone(), Fate::Released)).collect();
+    known.extend(sinks.iter().filter_map(|(sink, _)| match sink {
+        Sink::Variable(name) => Some((Supply::Variable(name.clone()), Fate::Replaced)),
+        Sink::Feed(position) => Some((Supply::Feed(*position), Fate::Replaced)),
+        Sink::Later(..) | Sink::Out => None,
+    }));
     for (_, carried) in sinks {
-        if let Some(kept) = match carried {
-            Carried::Input(input) => place(&supplies[*input]),
-            _ => None,
-        } {
-            inputs.remove(&kept);
+        if let Carried::Input(input) = carried {
+            known.remove(&supplies[*input]);
         }
     }
-    let update = |(sink, carried): &(Sink, Carried)| match (sink, carried) {
-        (Sink::Variable(name), Carried::Output(output)) => {
-            Some((*inputs.get(&Ok(name.clone()))?, *output))
-        }
-        (Sink::Feed(position), Carried::Output(output)) => {
-            Some((*inputs.get(&Err(*position))?, *output))
-        }
-        _ => None,
-    };
-    sinks.iter().filter_map(update).collect()
+    supplies.iter().map(|supply| known.get(supply).copied().unwrap_or(Fate::Kept)).collect()
 }

@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 use std::ptr::null_mut;
+use std::sync::Arc;
 
 use bytes::{Bytes, BytesMut};
 use ge::{DataType, Tensor};
@@ -86,8 +87,26 @@ struct Lent {
     _array: Py<PyUntypedArray>,
 }
 
-// SAFETY: the memory is only read, and `Py` may be dropped on any thread.
+impl Lent {
+    fn of(array: &Array<'_>) -> Self {
+        Self { memory: memory(array), _array: array.clone().unbind() }
+    }
+}
+
+// SAFETY: only a sole holder writes the memory, and `Py` may be dropped on any thread.
 unsafe impl Send for Lent {}
+// SAFETY: as above.
+unsafe impl Sync for Lent {}
+
+impl ge_ir::Storage for Lent {
+    fn memory(&self) -> &[u8] {
+        self.as_ref()
+    }
+
+    fn is_borrowed(&self) -> bool {
+        true
+    }
+}
 
 impl AsRef<[u8]> for Lent {
     fn as_ref(&self) -> &[u8] {
@@ -101,8 +120,12 @@ impl AsRef<[u8]> for Lent {
 pub fn lend(object: &Bound<'_, PyAny>) -> Result<Tensor> {
     let array = plain(object)?;
     let data_type = data_type_of(&array)?;
-    let lent = Lent { memory: memory(&array), _array: array.clone().unbind() };
-    Ok(Tensor::from_bytes(data_type, array.shape(), Bytes::from_owner(lent))?)
+    Ok(Tensor::from_bytes(data_type, array.shape(), Bytes::from_owner(Lent::of(&array)))?)
+}
+
+/// As [`lend`], of a plain and writable array that the run may update in place.
+pub fn lend_for_writing(array: &Array<'_>) -> Result<Tensor> {
+    Ok(Tensor::over(Arc::new(Lent::of(array)), data_type_of(array)?, array.shape())?)
 }
 
 /// Whole words, so that the bytes are aligned for every type.

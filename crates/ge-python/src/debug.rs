@@ -1,12 +1,10 @@
 //! The studies of `ge.debug`, as plain tuples. Each ends with its report as text.
 
-use std::cell::Cell;
-
 use ge::debug::{Debugger, Origin};
 use pyo3::prelude::*;
 
 use crate::arrays::to_array;
-use crate::error::{Error, Result, catch_panic};
+use crate::error::{Error, Result};
 use crate::feeds::{Signature, Values};
 use crate::graph::Graph;
 
@@ -37,17 +35,10 @@ fn study<T: Send>(
     };
     let feeds = signature.feed(&values)?;
     let tensors = &feeds.tensors[..];
-    let (outcome, interrupt) = inputs.py().detach(|| {
-        let interrupt = Cell::new(None);
-        let is_interrupted = || {
-            let signal = Python::attach(|py| py.check_signals());
-            signal.map_err(|raised| interrupt.set(Some(raised))).is_err()
-        };
-        let debugger = Debugger::new(&graph.0, tensors).interrupted_by(&is_interrupted);
-        let debugger = threads.into_iter().fold(debugger, Debugger::threads);
-        (catch_panic(|| work(debugger)), interrupt.take())
-    });
-    interrupt.map_or_else(|| Ok(outcome?), |raised| Err(raised.into()))
+    crate::gil::interruptible(inputs.py(), |is_interrupted| {
+        let debugger = Debugger::new(&graph.0, tensors).interrupted_by(is_interrupted);
+        work(threads.into_iter().fold(debugger, Debugger::threads))
+    })
 }
 
 type Found = (Site, usize, Vec<usize>, f64, usize, String);

@@ -39,7 +39,7 @@ struct Job(Py<PyAny>);
 
 impl Job {
     fn call<T>(&self, work: impl FnOnce(&Bound<'_, PyAny>) -> PyResult<T>) -> ge_ir::Result<T> {
-        Python::attach(|py| {
+        crate::gil::attach(|py| {
             work(self.0.bind(py)).map_err(|error| {
                 let problem = Diagnostic::new(Code::Collective, error.value(py).to_string());
                 if error.is_instance_of::<GeError>(py) {

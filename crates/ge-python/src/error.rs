@@ -68,7 +68,7 @@ impl From<Diagnostic> for Error {
 
 impl From<ge::Error> for Error {
     fn from(error: ge::Error) -> Self {
-        Python::attach(|py| {
+        crate::gil::attach(|py| {
             let mut causes = error.0.iter().filter_map(|problem| problem.cause.as_deref());
             let cause = causes.find_map(|c| c.downcast_ref::<PyErr>()).map(|c| c.clone_ref(py));
             let exception = match (&error.0[..], cause) {

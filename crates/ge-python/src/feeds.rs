@@ -93,10 +93,14 @@ impl Signature {
                 continue;
             };
             let named = |error: Error| error.within(value.py(), &format!("input {:?}", input.name));
-            if input.is_written {
-                feeds.targets.push((position, input.target(value)?));
-            }
-            feeds.tensors.push(tensor(value, input.data_type).map_err(named)?);
+            let tensor = if input.is_written {
+                let array = input.target(value)?;
+                feeds.targets.push((position, array.clone()));
+                arrays::lend_for_writing(&array)
+            } else {
+                tensor(value, input.data_type)
+            };
+            feeds.tensors.push(tensor.map_err(named)?);
         }
         for &(position, _) in &feeds.targets {
             let overlaps = |other: &usize| {
@@ -162,7 +166,7 @@ pub struct Feeds<'py> {
 
 impl Feeds<'_> {
     /// Copies each `RefData` that the run replaced into its array. No result may still be a view of one.
-    pub fn write_back(self) -> Result<()> {
+    pub fn write_back(&mut self) -> Result<()> {
         let mut changes = Vec::new();
         for (position, array) in &self.targets {
             let (new, old) = (&self.tensors[*position], arrays::lend(array)?);
@@ -178,7 +182,7 @@ impl Feeds<'_> {
             let is_own = new.bytes().is_unique();
             changes.push((array, if is_own { new.clone() } else { arrays::copied(new)? }));
         }
-        drop(self.tensors);
+        self.tensors.clear();
         for (array, new) in changes {
             // SAFETY: the array is plain and writable, and `new` is in other memory.
             unsafe { (*arrays::memory(array)).copy_from_slice(new.bytes()) };

@@ -10,6 +10,7 @@ mod debug;
 mod distributed;
 mod error;
 mod feeds;
+mod gil;
 mod graph;
 mod language;
 mod node;

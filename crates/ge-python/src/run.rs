@@ -1,6 +1,5 @@
 //! `compile`, `CompiledGraph`, and the handle inside a Python `Session`.
 
-use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use ge::{CompileOptions, DataType, Tensor};
@@ -8,10 +7,10 @@ use ge_engine::Hooks;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyTuple};
 
-use crate::error::{Error, Result, catch_panic, guard};
+use crate::error::{Error, Result, guard};
 use crate::feeds::{self, Signature};
 use crate::graph::Graph;
-use crate::{arrays, classes};
+use crate::{arrays, classes, gil};
 
 type Object<'a, 'py> = &'a Bound<'py, PyAny>;
 
@@ -87,20 +86,14 @@ impl CompiledGraph {
     ) -> Result<Bound<'py, PyList>> {
         let mut feeds = self.signature.feed(values)?;
         let tensors = &mut feeds.tensors[..];
-        let (results, interrupt) = py.detach(|| {
-            let interrupt = Cell::new(None);
-            let is_interrupted = || {
-                let signal = Python::attach(|py| py.check_signals());
-                signal.map_err(|raised| interrupt.set(Some(raised))).is_err()
-            };
-            let hooks = Hooks { is_interrupted: Some(&is_interrupted), ..Hooks::default() };
-            (catch_panic(|| self.inner.run_with_hooks(tensors, hooks)), interrupt.take())
+        let results = gil::interruptible(py, |is_interrupted| {
+            let is_interrupted = Some(is_interrupted);
+            let hooks = Hooks { is_interrupted, copies_shared_tensors: true, ..Hooks::default() };
+            self.inner.run_with_hooks(tensors, hooks)
         });
-        if let Some(raised) = interrupt {
-            return Err(raised.into());
-        }
+        let results = results.inspect_err(|_| _ = feeds.write_back())?;
         let outputs = PyList::empty(py);
-        for result in results? {
+        for result in results {
             outputs.append(arrays::into_array(py, result)?)?;
         }
         feeds.write_back()?;

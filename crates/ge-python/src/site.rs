@@ -62,7 +62,7 @@ impl Scope {
 
 /// The [`Locator`](ge::es::Locator) of every builder that Python makes.
 pub fn locate(_: &'static Location<'static>) -> Site {
-    Python::attach(here)
+    crate::gil::attach(here)
 }
 
 /// The site of the Python code that is running.

@@ -198,7 +198,8 @@ void GeDestroySession(GeSession* session);
 GeStatus GeAddGraph(GeSession* session, uint32_t graph_id, const EsCGraph* graph);
 GeStatus GeRemoveGraph(GeSession* session, uint32_t graph_id);
 /* Fills `outputs`, whose count is the graph's, with tensors for the caller to destroy. The feed
- * of a RefData input takes its new value, so ask for its data again. */
+ * of a RefData input takes its new value, unless the run fails. A scatter writes it in place, but
+ * other writes may move it, so ask for its data again. */
 GeStatus GeRunGraph(GeSession* session, uint32_t graph_id, GeTensor* const* inputs,
                     size_t input_count, GeTensor** outputs, size_t output_count);
 

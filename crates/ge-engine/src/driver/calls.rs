@@ -1,16 +1,16 @@
 //! What happens between two segments: subgraphs, loops, kernels and collectives.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
+use bytes::Bytes;
 use ge_ir::{Code, DataType, Diagnostic, Result, Tensor};
+use ge_kernels::fork;
 use ge_prim::{Call, eval};
+use smallvec::SmallVec;
 
 use super::routine::Routine;
 use super::run::Run;
 use crate::collective;
-
-const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 impl Run<'_, '_> {
     pub(super) fn call(
@@ -21,15 +21,17 @@ impl Run<'_, '_> {
     ) -> Result<Vec<Tensor>> {
         match call {
             Call::Inspect => Ok(operands),
-            Call::Run(_) => self.routine(&callees[0], &mut operands),
+            Call::Run(_) => self.routine(&callees[0], Some(&mut operands)),
             Call::While { .. } => self.repeat_while(&callees[0], &callees[1], operands),
             Call::For { .. } => self.repeat_for(&callees[0], operands),
             &Call::Stacking { carried, whole, .. } => {
                 self.repeat_stacking(&callees[0], operands, carried, whole)
             }
             Call::NonZero => Ok(vec![eval::non_zero(&operands[0])?]),
-            Call::Kernel(kernel) => kernel.run(&operands),
-            Call::Collective(collective) => collective::run(collective, &operands),
+            Call::Kernel(kernel) => fork::allowed(|| kernel.run(&operands)),
+            Call::Collective(collective) => {
+                fork::allowed(|| collective::run(collective, &operands))
+            }
         }
     }
 
@@ -39,10 +41,16 @@ impl Run<'_, '_> {
         body: &Routine,
         mut carried: Vec<Tensor>,
     ) -> Result<Vec<Tensor>> {
-        while truth(&self.routine(condition, &mut carried.clone())?)? {
+        let mut copies = Vec::with_capacity(carried.len());
+        loop {
+            copies.extend_from_slice(&carried);
+            if !truth(&self.routine(condition, Some(&mut copies))?)? {
+                return Ok(carried);
+            }
+            // The body can update in place only what it alone holds.
+            copies.clear();
             carried = self.pass(body, carried, 0)?;
         }
-        Ok(carried)
     }
 
     fn repeat_for(&mut self, body: &Routine, mut range: Vec<Tensor>) -> Result<Vec<Tensor>> {
@@ -59,8 +67,10 @@ impl Run<'_, '_> {
             (distance, stride) => distance.div_ceil(stride),
         };
         for pass in 0..passes {
-            let counter = Tensor::scalar((start + step * pass as i128) as i64);
-            carried.insert(0, eval::cast(&counter, range[0].data_type())?);
+            let (counter, data_type) =
+                ((start + step * pass as i128).to_le_bytes(), range[0].data_type());
+            let counter = Bytes::copy_from_slice(&counter[..data_type.size()]);
+            carried.insert(0, Tensor::from_bytes(data_type, &[], counter)?);
             carried = self.pass(body, carried, 1)?;
         }
         Ok(carried)
@@ -73,34 +83,23 @@ impl Run<'_, '_> {
         mut arguments: Vec<Tensor>,
         counters: usize,
     ) -> Result<Vec<Tensor>> {
-        self.poll()?;
-        let results = self.routine(body, &mut arguments)?;
-        let types = |tensors: &[Tensor]| {
-            tensors.iter().map(|t| t.data_type().to_string()).collect::<Vec<_>>().join(", ")
-        };
-        let carried = &arguments[counters..];
-        if !results.iter().map(Tensor::data_type).eq(carried.iter().map(Tensor::data_type)) {
-            let message = format!(
-                "the loop carries ({}), but its body returns ({})",
-                types(carried),
-                types(&results)
-            );
+        self.interrupts.pause()?;
+        let carried: SmallVec<[_; 16]> =
+            arguments[counters..].iter().map(Tensor::data_type).collect();
+        let results = self.routine(body, Some(&mut arguments))?;
+        let returned = || results.iter().map(Tensor::data_type);
+        if !returned().eq(carried.iter().copied()) {
+            let (carried, returned) = (list(carried.into_iter()), list(returned()));
+            let message =
+                format!("the loop carries ({carried}), but its body returns ({returned})");
             return Err(Diagnostic::new(Code::BadSubgraph, message));
         }
         Ok(results)
     }
+}
 
-    pub(super) fn poll(&mut self) -> Result<()> {
-        let Some(is_interrupted) = self.hooks.is_interrupted else { return Ok(()) };
-        let now = Instant::now();
-        if now - *self.last_poll.get_or_insert(now) >= POLL_INTERVAL {
-            self.last_poll = Some(now);
-            if is_interrupted() {
-                return Err(Diagnostic::new(Code::Interrupted, "the run was interrupted"));
-            }
-        }
-        Ok(())
-    }
+fn list(types: impl Iterator<Item = DataType>) -> String {
+    types.map(|data_type| data_type.to_string()).collect::<Vec<_>>().join(", ")
 }
 
 /// The value of a scalar of any integer type.

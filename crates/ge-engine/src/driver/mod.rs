@@ -1,10 +1,13 @@
 //! Running a graph: segment by segment, with calls, loops and writes to variables in between.
 
+mod backup;
 mod calls;
 mod feeds;
+mod interrupts;
 mod routine;
 mod run;
 mod stacking;
+mod state;
 mod variables;
 
 use std::sync::{Arc, Mutex};
@@ -18,6 +21,7 @@ use rustc_hash::FxHashMap;
 use crate::plan::{Cache, Plan, Step};
 use routine::Routine;
 use run::Run;
+use state::State;
 use variables::Access;
 pub use variables::Variables;
 
@@ -48,11 +52,14 @@ impl Default for Options {
 /// What the caller of one run wants to hear of.
 #[derive(Default)]
 pub struct Hooks<'a> {
-    /// Asked on the calling thread, about 20 times a second, while a loop runs.
+    /// Asked on the calling thread, about 20 times a second, between steps.
     pub is_interrupted: Option<&'a dyn Fn() -> bool>,
     pub timer: Option<StepTimer<'a>>,
     /// Only with [`Options::stepwise`].
     pub observer: Option<Observer<'a>>,
+    /// Whether the caller copies each result and new `RefData` value that shares its memory. A run
+    /// that writes then does so itself, since running out of memory must undo the writes.
+    pub copies_shared_tensors: bool,
 }
 
 /// A graph that compiles as it runs. Any number of threads may run it at once.
@@ -106,16 +113,20 @@ impl Executable {
         &self.variables
     }
 
-    /// A `RefData` feed that the graph writes is replaced by its new value.
+    /// A `RefData` feed that the graph writes is updated where it lies, if nothing else holds its
+    /// memory, or else replaced. A run that fails leaves feeds and variables as they were.
     ///
     /// A result owns its memory if its bytes are unique; otherwise it shares them with a feed, a
     /// constant, a variable or another result. Nothing keeps a feed's memory after the call.
     pub fn run(&self, feeds: &mut [Tensor], hooks: Hooks) -> Result<Vec<Tensor>> {
         self.top.signature.check_count(self.graph(), feeds.len())?;
-        let mut run = Run::new(self, self.variables.open(self.access)?, hooks);
-        match self.options.threads {
-            Some(threads) => pool::with_threads(threads, || run.routine(&self.top, feeds)),
-            None => run.routine(&self.top, feeds),
-        }
+        self.variables.in_turn(self.access, || {
+            self.cache.count_run();
+            let mut run = Run::new(self, State::new(&self.variables, self.access, feeds), hooks);
+            match self.options.threads {
+                Some(threads) => pool::with_threads(threads, || run.complete()),
+                None => run.complete(),
+            }
+        })
     }
 }

@@ -1,21 +1,24 @@
 //! A graph or subgraph, with the variants that have been compiled for each of its segments.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, RwLock};
 
-use ge_ir::{Graph, Result, SmolStr};
+use ge_ir::{Graph, Result, SmolStr, require_memory};
 use ge_prim::{Call, Facts, Lower, Region, Resume, Schedule, Segment, Sink};
 use rustc_hash::FxHashMap;
 
 use super::Executable;
 use super::feeds::Signature;
 use crate::plan::Plan;
-use crate::{lock, with_kernels};
+use crate::{lock, read, with_kernels, write};
 
 /// The most variants that one segment keeps. The oldest makes way.
 const MOST_VARIANTS: usize = 32;
 /// The most segments that a routine keeps for each of its nodes. Switches can multiply them.
 const MOST_SEGMENTS_A_NODE: usize = 64;
+
+/// At least what the passes before scheduling take for each value of a program.
+const BYTES_A_VALUE: usize = 1536;
 
 /// One segment, compiled for the runs that pass its guards.
 pub(super) struct Variant {
@@ -35,12 +38,12 @@ impl Variants {
         &self,
         mut bind: impl FnMut(&Variant) -> Option<T>,
     ) -> Option<(Arc<Variant>, T)> {
-        let variants = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        let variants = read(&self.0);
         variants.iter().find_map(|variant| bind(variant).map(|bound| (variant.clone(), bound)))
     }
 
     pub fn add(&self, variant: Arc<Variant>) {
-        let mut variants = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        let mut variants = write(&self.0);
         variants.truncate(MOST_VARIANTS - 1);
         variants.push_front(variant);
     }
@@ -105,6 +108,7 @@ impl Routine {
             resume.position,
             program.values.len()
         );
+        require_memory(program.values.len() * BYTES_A_VALUE)?;
         let is_planned = options.optimize && !program.outputs.is_empty();
         let plan = is_planned
             .then(|| with_kernels(|| Plan::new(program, &executable.cache)))

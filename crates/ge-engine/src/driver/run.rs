@@ -2,48 +2,76 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, LazyLock};
-use std::time::Instant;
 
-use ge_ir::{Code, Diagnostic, Outlet, Result, Tensor};
-use ge_prim::{Carried, Facts, Resume, Segment, Sink, Sizes, Supply, eval};
+use ge_ir::{Code, Diagnostic, NodeId, Outlet, Result, Tensor};
+use ge_kernels::fork;
+use ge_prim::{Carried, Facts, Fate, FixedAxes, Resume, Segment, Sink, Sizes, Supply, eval};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::interrupts::Interrupts;
 use super::routine::{Routine, Variant, Variants};
-use super::variables::{Store, owned};
+use super::state::State;
 use super::{Executable, Hooks};
 use crate::lock;
+use crate::plan::{Caller, Loan};
 
-/// Stands in for a random key until it is drawn, and for a tensor that is lent to a plan.
-static PLACEHOLDER: LazyLock<Tensor> = LazyLock::new(|| Tensor::scalar(0u64));
+/// Stands in for a random key until it is drawn.
+static UNDRAWN_KEY: LazyLock<Tensor> = LazyLock::new(|| Tensor::scalar(0u64));
 
 type Inputs = SmallVec<[Tensor; 4]>;
+type Loans = SmallVec<[Loan; 2]>;
 
 /// The tensors of one call of a routine.
-struct Frame<'a> {
-    feeds: &'a mut [Tensor],
-    earlier: FxHashMap<Outlet, (Tensor, u32)>,
+#[derive(Default)]
+struct Locals<'a> {
+    /// The routine may use them up. None in the outermost graph, whose feeds are the caller's.
+    arguments: Option<&'a mut [Tensor]>,
+    earlier: FxHashMap<Outlet, (Tensor, FixedAxes)>,
     /// The results of each call that the current node has made.
     returned: Vec<Vec<Tensor>>,
 }
 
-struct Supplies<'a>(&'a Frame<'a>, &'a Store<'a>);
+impl Locals<'_> {
+    fn holder(&mut self, supply: &Supply) -> Option<&mut Tensor> {
+        match supply {
+            Supply::Feed(position) => self.arguments.as_mut()?.get_mut(*position),
+            Supply::Earlier(outlet) => Some(&mut self.earlier.get_mut(outlet)?.0),
+            Supply::Returned { call, result } => self.returned.get_mut(*call)?.get_mut(*result),
+            Supply::Variable(_) | Supply::RandomKey { .. } => None,
+        }
+    }
+
+    fn release(&mut self, supply: &Supply) {
+        if let Supply::Earlier(outlet) = supply {
+            self.earlier.remove(outlet);
+        } else if let Some(holder) = self.holder(supply) {
+            *holder = Tensor::NOTHING;
+        }
+    }
+}
+
+struct Supplies<'a>(&'a Locals<'a>, &'a State<'a>);
 
 impl Facts for Supplies<'_> {
-    fn get(&self, supply: &Supply) -> Option<(Tensor, u32)> {
-        let Self(frame, store) = self;
+    fn get(&self, supply: &Supply) -> Option<(Tensor, FixedAxes)> {
+        let Self(locals, state) = self;
         let tensor = match supply {
-            Supply::Earlier(outlet) => return frame.earlier.get(outlet).cloned(),
-            Supply::Feed(position) => frame.feeds.get(*position)?,
-            Supply::Returned { call, result } => frame.returned.get(*call)?.get(*result)?,
-            Supply::Variable(name) => store.get(name)?,
-            Supply::RandomKey { .. } => &PLACEHOLDER,
+            Supply::Earlier(outlet) => return locals.earlier.get(outlet).cloned(),
+            Supply::Feed(position) => self.feeds().get(*position)?.clone(),
+            Supply::Returned { call, result } => locals.returned.get(*call)?.get(*result)?.clone(),
+            Supply::Variable(name) => state.variable(name)?,
+            Supply::RandomKey { .. } => UNDRAWN_KEY.clone(),
         };
-        Some((tensor.clone(), 0))
+        Some((tensor, FixedAxes::NONE))
     }
 }
 
 impl Supplies<'_> {
+    fn feeds(&self) -> &[Tensor] {
+        self.0.arguments.as_deref().unwrap_or(self.1.feeds())
+    }
+
     fn bind(&self, segment: &Segment, inputs: &mut Inputs) -> Option<Sizes> {
         inputs.clear();
         for supply in &segment.supplies {
@@ -52,43 +80,64 @@ impl Supplies<'_> {
         segment
             .absent
             .iter()
-            .all(|name| self.1.get(name).is_none())
+            .all(|name| self.1.variable(name).is_none())
             .then(|| segment.program.bind(inputs))?
     }
 }
 
 pub(super) struct Run<'a, 'h> {
     executable: &'a Executable,
-    store: Store<'a>,
-    pub hooks: Hooks<'h>,
-    pub last_poll: Option<Instant>,
+    state: State<'a>,
+    hooks: Hooks<'h>,
+    pub interrupts: Interrupts<'h>,
 }
 
 impl<'a, 'h> Run<'a, 'h> {
-    pub fn new(executable: &'a Executable, store: Store<'a>, hooks: Hooks<'h>) -> Self {
-        Self { executable, store, hooks, last_poll: None }
+    pub fn new(executable: &'a Executable, state: State<'a>, hooks: Hooks<'h>) -> Self {
+        Self { executable, state, interrupts: Interrupts::new(hooks.is_interrupted), hooks }
     }
 
-    pub fn routine(&mut self, routine: &Routine, feeds: &mut [Tensor]) -> Result<Vec<Tensor>> {
-        routine.signature.check(routine.graph(), feeds)?;
-        let mut frame = Frame { feeds, earlier: FxHashMap::default(), returned: Vec::new() };
+    /// Runs the outermost graph, and keeps its writes if nothing fails.
+    pub fn complete(&mut self) -> Result<Vec<Tensor>> {
+        let mut results = self.routine(&self.executable.top, None)?;
+        if self.state.has_writes() {
+            if self.hooks.copies_shared_tensors {
+                self.state.unshare(&mut results)?;
+            }
+            self.interrupts.pause()?;
+            self.state.commit()?;
+        }
+        Ok(results)
+    }
+
+    pub fn routine(
+        &mut self,
+        routine: &Routine,
+        arguments: Option<&mut [Tensor]>,
+    ) -> Result<Vec<Tensor>> {
+        let mut locals = Locals { arguments, ..Locals::default() };
+        routine.signature.check(routine.graph(), Supplies(&locals, &self.state).feeds())?;
         let (mut variant, mut out) =
-            self.segment(routine, &routine.first, &Resume::default(), &mut frame)?;
+            self.segment(routine, &routine.first, &Resume::default(), &mut locals)?;
         let mut position = 0;
         while let Some(next) = &variant.segment.next {
+            self.interrupts.pause()?;
             if std::mem::replace(&mut position, next.resume.position) != position {
-                frame.returned.clear();
+                locals.returned.clear();
             }
             if let Some((call, origin)) = &next.call {
                 let returned = self.call(call, &variant.callees, out);
-                frame.returned.push(returned.map_err(|problem| problem.at_origin(Some(origin)))?);
+                let kept = returned.and_then(|returned| match next.finishes {
+                    Some(node) => keep_as_outputs(routine, node, position, returned, &mut locals),
+                    None => {
+                        locals.returned.push(returned);
+                        Ok(())
+                    }
+                });
+                kept.map_err(|problem| problem.at_origin(Some(origin)))?;
             }
-            (variant, out) = self.segment(
-                routine,
-                &routine.variants_at(&next.resume),
-                &next.resume,
-                &mut frame,
-            )?;
+            let variants = routine.variants_at(&next.resume);
+            (variant, out) = self.segment(routine, &variants, &next.resume, &mut locals)?;
         }
         Ok(out)
     }
@@ -99,13 +148,14 @@ impl<'a, 'h> Run<'a, 'h> {
         routine: &Routine,
         variants: &Variants,
         resume: &Resume,
-        frame: &mut Frame,
+        locals: &mut Locals,
     ) -> Result<(Arc<Variant>, Vec<Tensor>)> {
-        let (supplies, mut inputs) = (Supplies(frame, &self.store), Inputs::new());
+        let (supplies, mut inputs) = (Supplies(locals, &self.state), Inputs::new());
         let (variant, sizes) =
             match variants.find(|variant| supplies.bind(&variant.segment, &mut inputs)) {
                 Some(found) => found,
                 None => {
+                    self.interrupts.pause()?;
                     let variant = Arc::new(routine.compile(self.executable, &supplies, resume)?);
                     let sizes = supplies.bind(&variant.segment, &mut inputs);
                     let unfit = || {
@@ -120,22 +170,56 @@ impl<'a, 'h> Run<'a, 'h> {
             };
         let segment = &variant.segment;
         self.draw_keys(segment, &mut inputs);
-        // A plan can update a tensor in place only while it is the sole holder.
-        self.refill_updated(segment, frame, |_| PLACEHOLDER.clone())?;
-        let outputs = self.execute(&variant, &sizes, &mut inputs);
-        let outputs = outputs.or_else(|problem| {
-            self.refill_updated(segment, frame, |input| inputs[input].clone()).and(Err(problem))
-        })?;
+        let loans = self.lend(&variant, locals, &mut inputs);
+        let outputs = self.execute(&variant, &sizes, &mut inputs, &loans)?;
 
-        let carried = segment.sinks.iter().map(|(_, carried)| match carried {
-            Carried::Output(output) => outputs[*output].clone(),
-            Carried::Input(input) => inputs[*input].clone(),
-            Carried::Constant(tensor) => tensor.clone(),
-        });
-        let tensors = carried.collect();
-        drop((inputs, outputs));
-        let out = self.hand_on(routine, segment, tensors, frame)?;
+        let mut out = Vec::with_capacity(segment.sinks.len());
+        for (sink, carried) in &segment.sinks {
+            let mut tensor = match carried {
+                Carried::Output(output) => &outputs[*output],
+                Carried::Input(input) => &inputs[*input],
+                Carried::Constant(tensor) => tensor,
+            }
+            .clone();
+            match (sink, &mut locals.arguments) {
+                (Sink::Out, _) => out.push(tensor),
+                (Sink::Feed(position), Some(arguments)) => arguments[*position] = tensor,
+                (Sink::Feed(position), None) => self.state.write_feed(*position, tensor),
+                (Sink::Variable(name), _) => self.state.write_variable(name, tensor)?,
+                (Sink::Later(outlet, fixed), _) => {
+                    if let Some(observer) = &mut self.hooks.observer {
+                        let node = &routine.graph()[outlet.node];
+                        fork::allowed(|| observer(node, outlet.port as usize, &mut tensor))?;
+                    }
+                    locals.earlier.insert(*outlet, (tensor, *fixed));
+                }
+            }
+        }
+        segment.released.iter().for_each(|supply| locals.release(supply));
         Ok((variant, out))
+    }
+
+    /// Offers the plan the memory of those inputs that nothing needs after it.
+    fn lend(&mut self, variant: &Variant, locals: &mut Locals, inputs: &mut [Tensor]) -> Loans {
+        let (segment, mut loans) = (&variant.segment, Loans::new());
+        for input in variant.plan.iter().flat_map(|plan| plan.donors()) {
+            let (supply, fate) = (&segment.supplies[input], segment.fates[input]);
+            if fate == Fate::Kept {
+                continue;
+            }
+            // The holder must be the only one.
+            inputs[input] = Tensor::NOTHING;
+            loans.extend(match (supply, locals.holder(supply)) {
+                (_, Some(holder)) => Loan::new(input, holder, matches!(supply, Supply::Feed(_))),
+                (Supply::Variable(name), _) => self.state.lend_variable(name, input),
+                (Supply::Feed(position), _) if fate == Fate::Replaced => {
+                    self.state.lend_feed(*position, input)
+                }
+                _ => None,
+            });
+            inputs[input] = Supplies(locals, &self.state).get(supply).expect("it was bound").0;
+        }
+        loans
     }
 
     fn execute(
@@ -143,14 +227,18 @@ impl<'a, 'h> Run<'a, 'h> {
         variant: &Variant,
         sizes: &Sizes,
         inputs: &mut [Tensor],
+        loans: &[Loan],
     ) -> Result<Vec<Tensor>> {
-        let program = &variant.segment.program;
+        let (program, pause) = (&variant.segment.program, || self.interrupts.pause());
+        let caller = Caller { loans, pause: Some(&pause), timer: None };
         match (&variant.plan, &mut self.hooks.timer) {
             _ if program.outputs.is_empty() => Ok(Vec::new()),
-            (None, _) => eval::run(program, inputs, sizes),
-            (Some(plan), None) => plan.run(sizes, inputs, None),
+            // It takes no lock, and one primitive may keep it for minutes.
+            (None, _) => fork::allowed(|| eval::run_with_pauses(program, inputs, sizes, &pause)),
+            (Some(plan), None) => plan.run(sizes, inputs, caller),
             (Some(plan), Some(timer)) => {
-                plan.run(sizes, inputs, Some(&mut |step, time| timer(&plan.steps()[step], time)))
+                let mut timer = |step: usize, time| timer(&plan.steps()[step], time);
+                plan.run(sizes, inputs, Caller { timer: Some(&mut timer), ..caller })
             }
         }
     }
@@ -167,61 +255,25 @@ impl<'a, 'h> Run<'a, 'h> {
             }
         }
     }
+}
 
-    /// Replaces the tensor in each place that the segment updates.
-    fn refill_updated(
-        &mut self,
-        segment: &Segment,
-        frame: &mut Frame,
-        tensor: impl Fn(usize) -> Tensor,
-    ) -> Result<()> {
-        for &(input, _) in &segment.program.updates {
-            match &segment.supplies[input] {
-                Supply::Variable(name) => self.store.slot_mut(name)?.value = Some(tensor(input)),
-                Supply::Feed(position) => frame.feeds[*position] = tensor(input),
-                _ => {}
-            }
-        }
-        Ok(())
+/// Keeps what a call returned as the outputs of its node, for the nodes from `position` on.
+fn keep_as_outputs(
+    routine: &Routine,
+    node: NodeId,
+    position: usize,
+    returned: Vec<Tensor>,
+    locals: &mut Locals,
+) -> Result<()> {
+    let (given, taken) = (returned.len(), routine.graph()[node].outputs().len());
+    if given != taken {
+        let message =
+            format!("the subgraph gives {given} results, but the node has {taken} outputs");
+        return Err(Diagnostic::new(Code::BadAttribute, message));
     }
-
-    /// Puts one tensor in each of the segment's sinks, and returns those that go out.
-    fn hand_on(
-        &mut self,
-        routine: &Routine,
-        segment: &Segment,
-        tensors: Inputs,
-        frame: &mut Frame,
-    ) -> Result<Vec<Tensor>> {
-        let (mut out, mut first_fault) = (Vec::new(), Ok(()));
-        // Every sink is filled whatever fails, so that no variable is left lent out.
-        for ((sink, _), mut tensor) in segment.sinks.iter().zip(tensors) {
-            let mut outcome = Ok(());
-            match sink {
-                Sink::Out => out.push(tensor),
-                Sink::Feed(position) => frame.feeds[*position] = tensor,
-                Sink::Variable(name) => {
-                    outcome = self.store.slot_mut(name).and_then(|slot| {
-                        slot.value = Some(owned(tensor)?);
-                        Ok(())
-                    });
-                }
-                Sink::Later(outlet, fixed) => {
-                    if let Some(observer) =
-                        self.hooks.observer.as_mut().filter(|_| first_fault.is_ok())
-                    {
-                        outcome = observer(
-                            &routine.graph()[outlet.node],
-                            outlet.port as usize,
-                            &mut tensor,
-                        );
-                    }
-                    frame.earlier.insert(*outlet, (tensor, *fixed));
-                }
-            }
-            first_fault = first_fault.and(outcome);
-        }
-        segment.released.iter().for_each(|outlet| _ = frame.earlier.remove(outlet));
-        first_fault.map(|()| out)
+    if routine.schedule.is_needed(node, position) {
+        let outputs = returned.into_iter().enumerate();
+        locals.earlier.extend(outputs.map(|(port, t)| (node.output(port), (t, FixedAxes::NONE))));
     }
+    Ok(())
 }

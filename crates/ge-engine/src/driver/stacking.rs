@@ -19,10 +19,10 @@ impl Run<'_, '_> {
         let (whole, limit) = (state.split_off(1 + carried), integer(&state.remove(0)));
         let (mut stacks, mut passes) = (Vec::<Stack>::new(), 0i64);
         while i128::from(passes) < limit && truth(&state[..1])? {
-            self.poll()?;
+            self.interrupts.pause()?;
             let mut arguments = vec![Tensor::scalar(passes)];
             arguments.extend(state.into_iter().chain(whole.iter().cloned()));
-            state = self.routine(body, &mut arguments)?;
+            state = self.routine(body, Some(&mut arguments))?;
             for (position, item) in state.drain(carried..).enumerate() {
                 if passes == 0 {
                     stacks.push(Stack::like(&item));

@@ -2,24 +2,45 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{Arc, Mutex, RwLock};
 
-use ge_ir::{
-    Code, DataType, Diagnostic, Graph, Node, Result, SmolStr, Tensor, TensorDesc, try_filled,
-};
+use ge_ir::{Code, DataType, Diagnostic, Graph, Node, Result, SmolStr, Tensor, TensorDesc};
+use ge_kernels::fork;
 use ge_prim::overwritten_output;
+use rustc_hash::FxHashMap;
+
+use super::backup::Backup;
+use crate::plan::copy_of;
+use crate::{lock, read, write};
 
 #[derive(Default)]
-pub(super) struct Slot {
+struct Slot {
     /// What the first graph to name the variable declared of it.
     desc: TensorDesc,
-    pub value: Option<Tensor>,
+    value: Option<Tensor>,
 }
 
-type Slots = BTreeMap<SmolStr, Slot>;
+#[derive(Default)]
+struct Store {
+    slots: FxHashMap<SmolStr, Slot>,
+    /// Of the variables that the run in progress has written. They are here, and not with the run,
+    /// because a child that is forked meanwhile must undo those writes.
+    backups: FxHashMap<SmolStr, Backup>,
+}
+
+/// The lock at which the threads of one process wait for their turn.
+#[derive(Default)]
+struct Turns {
+    lock: Arc<RwLock<()>>,
+    generation: u64,
+}
 
 #[derive(Default)]
-pub struct Variables(RwLock<Slots>);
+pub struct Variables {
+    /// Never locked for long, nor across a fork.
+    store: RwLock<Store>,
+    turns: Mutex<Turns>,
+}
 
 /// What a graph does with variables.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,61 +51,90 @@ pub(super) enum Access {
 }
 
 thread_local! {
-    /// The stores that this thread holds. A custom kernel that came back for one would wait for ever.
+    /// Those at which it is this thread's turn. A custom kernel that asked again would wait for ever.
     static HELD: RefCell<Vec<*const Variables>> = const { RefCell::new(Vec::new()) };
 }
 
-/// The variables, for the length of one run.
-pub(super) enum Store<'a> {
-    Unused,
-    Reading(RwLockReadGuard<'a, Slots>),
-    Writing(RwLockWriteGuard<'a, Slots>),
-}
+struct Held;
 
-impl Store<'_> {
-    pub fn get(&self, name: &str) -> Option<&Tensor> {
-        self.slots()?.get(name)?.value.as_ref()
-    }
-
-    pub fn slot_mut(&mut self, name: &str) -> Result<&mut Slot> {
-        let slot = if let Self::Writing(slots) = self { slots.get_mut(name) } else { None };
-        slot.ok_or_else(|| {
-            let message = format!("variable {name:?} can be written only by the graph's own nodes");
-            Diagnostic::new(Code::Unsupported, message)
-        })
-    }
-
-    fn slots(&self) -> Option<&Slots> {
-        match self {
-            Self::Unused => None,
-            Self::Reading(slots) => Some(slots),
-            Self::Writing(slots) => Some(slots),
-        }
-    }
-}
-
-impl Drop for Store<'_> {
+impl Drop for Held {
     fn drop(&mut self) {
-        if self.slots().is_some() {
-            HELD.with_borrow_mut(Vec::pop);
-        }
+        HELD.with_borrow_mut(Vec::pop);
     }
 }
 
 impl Variables {
-    pub(super) fn open(&self, access: Access) -> Result<Store<'_>> {
-        if access == Access::None {
-            return Ok(Store::Unused);
-        }
-        if HELD.with_borrow(|held| held.contains(&std::ptr::from_ref(self))) {
-            let message = "a session's variables cannot be used from inside one of its own runs";
-            return Err(Diagnostic::new(Code::Misuse, message));
-        }
-        HELD.with_borrow_mut(|held| held.push(self));
-        Ok(match access {
-            Access::Write => Store::Writing(self.0.write().unwrap_or_else(PoisonError::into_inner)),
-            _ => Store::Reading(self.0.read().unwrap_or_else(PoisonError::into_inner)),
+    /// Calls `work` once no other thread's access conflicts with this one. Forks wait for it.
+    pub(super) fn in_turn<T>(&self, access: Access, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        fork::deferred(|| {
+            if access == Access::None {
+                return work();
+            } else if self.is_held() {
+                let message =
+                    "a session's variables cannot be used from inside one of its own runs";
+                return Err(Diagnostic::new(Code::Misuse, message));
+            }
+            let turns = self.turns();
+            let _turn = fork::allowed(|| match access {
+                Access::Write => (None, Some(write(&turns))),
+                _ => (Some(read(&turns)), None),
+            });
+            HELD.with_borrow_mut(|held| held.push(self));
+            let _held = Held;
+            work()
         })
+    }
+
+    fn is_held(&self) -> bool {
+        HELD.with_borrow(|held| held.contains(&std::ptr::from_ref(self)))
+    }
+
+    /// In a forked child, a turn that another thread had never ends, and its run has failed.
+    fn turns(&self) -> Arc<RwLock<()>> {
+        let mut turns = lock(&self.turns);
+        if turns.generation != fork::generation() {
+            *turns = Turns { lock: Arc::default(), generation: fork::generation() };
+            self.roll_back();
+        }
+        turns.lock.clone()
+    }
+
+    /// The value that the run in progress sees.
+    pub(super) fn current(&self, name: &str) -> Option<Tensor> {
+        read(&self.store).slots.get(name)?.value.clone()
+    }
+
+    /// None if there is no such variable.
+    pub(super) fn change<T>(
+        &self,
+        name: &SmolStr,
+        change: impl FnOnce(&mut Option<Tensor>, &mut Backup) -> T,
+    ) -> Option<T> {
+        let Store { slots, backups } = &mut *write(&self.store);
+        Some(change(&mut slots.get_mut(name)?.value, backups.entry(name.clone()).or_default()))
+    }
+
+    /// Keeps the changes, each in memory that outlasts the run's feeds.
+    pub(super) fn commit(&self) -> Result<()> {
+        let Store { slots, backups } = &mut *write(&self.store);
+        for (name, _) in backups.iter().filter(|(_, backup)| backup.is_replaced()) {
+            let value = slots.get_mut(name).and_then(|slot| slot.value.as_mut());
+            if let Some(value) = value.filter(|value| value.may_be_borrowed()) {
+                *value = copy_of(value)?;
+            }
+        }
+        backups.clear();
+        Ok(())
+    }
+
+    pub(super) fn roll_back(&self) {
+        let Store { slots, backups } = &mut *write(&self.store);
+        for (name, backup) in backups.iter_mut() {
+            backup.restore_memory(&mut slots.entry(name.clone()).or_default().value);
+        }
+        for (name, backup) in backups.drain() {
+            backup.restore_contents(&mut slots.entry(name).or_default().value);
+        }
     }
 
     /// Makes the graph's variables known. Those that have no value yet take their initial one.
@@ -92,77 +142,84 @@ impl Variables {
         let graphs = || std::iter::once(root).chain(root.subgraphs.values());
         let nodes = graphs().flat_map(|graph| graph.nodes().map(move |(_, node)| (graph, node)));
         let variables: Vec<_> = nodes.filter(|(_, node)| node.is_variable()).collect();
-        let mut store =
-            self.open(if variables.is_empty() { Access::None } else { Access::Write })?;
-        let Store::Writing(slots) = &mut store else { return Ok(Access::None) };
-        for (_, node) in &variables {
-            if let Some(held) = slots.get(node.name()).and_then(|slot| slot.value.as_ref()) {
-                require_fit(node.name(), &declared(node), held)
-                    .map_err(|problem| problem.at(node))?;
-            }
+        if variables.is_empty() {
+            return Ok(Access::None);
         }
-        let mut access = Access::Read;
-        for (graph, node) in variables {
-            let slot = slots.entry(node.name().clone()).or_default();
-            if slot.desc.data_type == DataType::Undefined {
-                slot.desc = declared(node);
+        self.in_turn(Access::Write, || {
+            let slots = &mut write(&self.store).slots;
+            for (_, node) in &variables {
+                if let Some(held) = slots.get(node.name()).and_then(|slot| slot.value.as_ref()) {
+                    require_fit(node.name(), &declared(node), held)
+                        .map_err(|problem| problem.at(node))?;
+                }
             }
-            slot.value = slot.value.take().or_else(|| node.attrs.tensor("value").cloned());
+            for (_, node) in &variables {
+                let slot = slots.entry(node.name().clone()).or_default();
+                if slot.desc.data_type == DataType::Undefined {
+                    slot.desc = declared(node);
+                }
+                slot.value = slot.value.take().or_else(|| node.attrs.tensor("value").cloned());
+            }
+            Ok(())
+        })?;
+        let is_written = |&(graph, node): &(&Graph, &Node)| {
             let mut readers = node.outputs().iter().flat_map(|port| port.consumers());
-            if readers
+            readers
                 .any(|inlet| overwritten_output(&graph[inlet.node], inlet.port as usize).is_some())
-            {
-                access = Access::Write;
-            }
-        }
-        Ok(access)
+        };
+        Ok(if variables.iter().any(is_written) { Access::Write } else { Access::Read })
     }
 
-    /// The values of these variables or, with no names, of all that have one.
+    /// The values of these variables or, with no names, of all that have one. A signal handler or a
+    /// custom kernel that asks during a run gets those from before it.
     pub fn get(&self, names: Option<&[&str]>) -> Result<BTreeMap<String, Tensor>> {
-        let store = self.open(Access::Read)?;
-        let slots = store.slots().into_iter().flatten();
-        let Some(names) = names else {
-            return Ok(slots
-                .filter_map(|(name, slot)| Some((name.to_string(), slot.value.clone()?)))
-                .collect());
-        };
-        let value = |name: &str| match store.slots().and_then(|slots| slots.get(name)) {
-            Some(Slot { value: Some(value), .. }) => Ok((name.to_owned(), value.clone())),
-            Some(_) => Err(Diagnostic::new(
-                Code::Uninitialized,
-                format!("variable {name:?} has no value yet"),
-            )),
-            None => Err(unknown(name)),
-        };
-        names.iter().map(|name| value(name)).collect()
+        self.in_turn(if self.is_held() { Access::None } else { Access::Read }, || {
+            let Store { slots, backups } = &*read(&self.store);
+            let all = || slots.keys().map(SmolStr::as_str).collect();
+            let mut values = BTreeMap::new();
+            for name in names.map_or_else(all, <[_]>::to_vec) {
+                let held = slots.get(name).ok_or_else(|| unknown(name))?.value.as_ref();
+                match backups.get(name).map_or(Ok(held.cloned()), |b| b.first_value(held))? {
+                    Some(value) => _ = values.insert(name.to_owned(), value),
+                    None if names.is_none() => {}
+                    None => {
+                        let message = format!("variable {name:?} has no value yet");
+                        return Err(Diagnostic::new(Code::Uninitialized, message));
+                    }
+                }
+            }
+            Ok(values)
+        })
     }
 
     /// The type that a variable is declared with or, failing that, has now.
     pub fn data_type(&self, name: &str) -> Result<Option<DataType>> {
-        let store = self.open(Access::Read)?;
-        let declared = store.slots().and_then(|slots| Some(slots.get(name)?.desc.data_type));
-        let declared = declared.filter(|&data_type| data_type != DataType::Undefined);
-        Ok(declared.or_else(|| store.get(name).map(Tensor::data_type)))
+        self.in_turn(Access::Read, || {
+            Ok(read(&self.store).slots.get(name).and_then(|slot| match slot.desc.data_type {
+                DataType::Undefined => slot.value.as_ref().map(Tensor::data_type),
+                declared => Some(declared),
+            }))
+        })
     }
 
     /// Sets all or none, to copies. Once any graph has declared a variable, an unknown name is refused.
     pub fn set(&self, values: &[(&str, &Tensor)]) -> Result<()> {
-        let mut store = self.open(Access::Write)?;
-        let Store::Writing(slots) = &mut store else { return Ok(()) };
-        let mut copies = Vec::new();
-        for &(name, value) in values {
-            match slots.get(name) {
-                Some(slot) => require_fit(name, &slot.desc, value)?,
-                None if slots.is_empty() => {}
-                None => return Err(unknown(name)),
+        self.in_turn(Access::Write, || {
+            let slots = &mut write(&self.store).slots;
+            let mut copies = Vec::new();
+            for &(name, value) in values {
+                match slots.get(name) {
+                    Some(slot) => require_fit(name, &slot.desc, value)?,
+                    None if slots.is_empty() => {}
+                    None => return Err(unknown(name)),
+                }
+                copies.push((name, copy_of(value)?));
             }
-            copies.push((name, owned(value.clone())?));
-        }
-        copies
-            .into_iter()
-            .for_each(|(name, copy)| slots.entry(name.into()).or_default().value = Some(copy));
-        Ok(())
+            for (name, copy) in copies {
+                slots.entry(name.into()).or_default().value = Some(copy);
+            }
+            Ok(())
+        })
     }
 }
 
@@ -190,17 +247,4 @@ fn require_fit(name: &str, desc: &TensorDesc, value: &Tensor) -> Result<()> {
         code,
         format!("variable {name:?} is declared {desc}: got {}", value.desc()),
     ))
-}
-
-/// The tensor in memory of its own, which outlasts a feed's and which a later run can update in place.
-pub(super) fn owned(tensor: Tensor) -> Result<Tensor> {
-    const ALIGNMENT: usize = 64;
-    if tensor.bytes().is_unique() {
-        return Ok(tensor);
-    }
-    let mut copy = try_filled(0u8, tensor.bytes().len() + ALIGNMENT)?;
-    let start = copy.as_ptr().align_offset(ALIGNMENT).min(ALIGNMENT);
-    let range = start..start + tensor.bytes().len();
-    copy[range.clone()].copy_from_slice(tensor.bytes());
-    Tensor::from_bytes(tensor.data_type(), tensor.shape(), bytes::Bytes::from(copy).slice(range))
 }

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
 
 use ge_ir::Result;
@@ -9,6 +10,9 @@ use rustc_hash::FxHashMap;
 
 use super::run::Arena;
 use crate::lock;
+
+/// An arena is freed once this many runs in a row have had little use for it.
+const RUNS_A_REVIEW: u32 = 64;
 
 /// Names a constant by how it is computed. It is wide enough that two never collide.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -29,9 +33,20 @@ impl Identity {
 pub struct Cache {
     pub(super) weights: Mutex<FxHashMap<Identity, Weak<dyn Any + Send + Sync>>>,
     pub(super) arenas: Mutex<Vec<Arena>>,
+    runs: AtomicU32,
 }
 
 impl Cache {
+    /// Notes that the graph runs once more. A plan may run any number of times within that.
+    pub(crate) fn count_run(&self) {
+        // A run that another thread's count hides only puts the review off.
+        let runs = (self.runs.load(Relaxed) + 1) % RUNS_A_REVIEW;
+        self.runs.store(runs, Relaxed);
+        if runs == 0 {
+            lock(&self.arenas).retain_mut(|arena| !arena.is_wasted());
+        }
+    }
+
     pub(super) fn share<T: Any + Send + Sync>(
         &self,
         identity: Identity,

@@ -2,6 +2,8 @@
 //! scaled and then packed is kept in its packed form alone.
 
 use std::any::Any;
+use std::cell::RefCell;
+use std::collections::hash_map::Entry;
 use std::hash::Hash;
 use std::sync::Arc;
 
@@ -11,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::analysis::{Analysis, Folding};
 use super::cache::Identity;
-use super::{Cache, Plan};
+use super::{Cache, Caller, Plan};
 
 /// Constants of more bytes than this are known by their address, not by their contents.
 pub(super) const MOST_COMPARED: usize = 256;
@@ -22,6 +24,13 @@ pub(super) struct Constants<'a> {
     identities: Vec<Identity>,
     /// Those that the plan reads as they are.
     kept: FxHashMap<ValueId, Arc<Tensor>>,
+    shared: RefCell<FxHashMap<ValueId, SharedConstant>>,
+}
+
+/// A constant that several others are yet to be computed from, such as a stack of weights.
+struct SharedConstant {
+    tensor: Tensor,
+    readers: usize,
 }
 
 impl<'a> Constants<'a> {
@@ -39,7 +48,7 @@ impl<'a> Constants<'a> {
                 }
             });
         }
-        Self { graph, cache, identities, kept: FxHashMap::default() }
+        Self { graph, cache, identities, kept: FxHashMap::default(), shared: RefCell::default() }
     }
 
     /// What `make` derives from the constants `values`, made once for all plans of a graph. `form`
@@ -70,11 +79,44 @@ impl<'a> Constants<'a> {
 
     /// Computes a constant, with a plan of its own.
     pub fn evaluate(&self, root: ValueId) -> Result<Tensor> {
-        if let Some(tensor) = self.known(root) {
+        let mut shared = self.shared.borrow_mut();
+        let known = |value| self.known(value).or_else(|| Some(&shared.get(&value)?.tensor));
+        if let Some(tensor) = known(root) {
             return Ok(tensor.clone());
         }
-        let plan = Plan::of_simplified(self.recipe(&[root]), &Arc::default(), Folding::Off)?;
-        Ok(plan.run(&Sizes::default(), &mut [], None)?.swap_remove(0))
+        let needed = self.needed(&[root], known);
+        // How many operands of this recipe each value is, and which take more than a view to make.
+        let (mut reads, mut computed) = (FxHashMap::<ValueId, usize>::default(), Vec::new());
+        for &id in needed.iter().filter(|&&id| known(id).is_none()) {
+            let Value { prim, operands, .. } = &self.graph[id];
+            operands.iter().for_each(|&operand| *reads.entry(operand).or_default() += 1);
+            let is_view = matches!(prim, Prim::Reshape(_) | Prim::Transpose(_) | Prim::Slice(_));
+            if !is_view || computed.binary_search(&operands[0]).is_ok() {
+                computed.push(id);
+            }
+        }
+        let readers_left = |id: ValueId| self.graph.uses(id) - reads.get(&id).unwrap_or(&0);
+        computed.retain(|&id| {
+            id != root && readers_left(id) > 1 && !self.graph[id].prim.has_further_results()
+        });
+        let program = self.program_of(&needed, &[&computed[..], &[root]].concat(), known);
+        let plan = Plan::of_simplified(program, &Arc::default(), Folding::Off)?;
+        for step in plan.steps() {
+            tracing::debug!("folding {} for {}", step.name, self.graph.place(root));
+        }
+        let mut tensors = plan.run(&Sizes::default(), &mut [], Caller::default())?.into_iter();
+        for (id, count) in &reads {
+            if let Entry::Occupied(mut entry) = shared.entry(*id) {
+                entry.get_mut().readers = entry.get().readers.saturating_sub(*count);
+                if entry.get().readers == 0 {
+                    entry.remove();
+                }
+            }
+        }
+        for (id, tensor) in computed.into_iter().zip(&mut tensors) {
+            shared.insert(id, SharedConstant { tensor, readers: readers_left(id) });
+        }
+        Ok(tensors.next().expect("the root comes last"))
     }
 
     fn known(&self, value: ValueId) -> Option<&Tensor> {
@@ -83,22 +125,41 @@ impl<'a> Constants<'a> {
 
     /// A program without inputs whose outputs are these constants.
     pub fn recipe(&self, roots: &[ValueId]) -> Program {
+        let known = |value| self.known(value);
+        self.program_of(&self.needed(roots, known), roots, known)
+    }
+
+    /// The values from those that are `known` up to `roots`, in order.
+    fn needed<'t>(
+        &self,
+        roots: &[ValueId],
+        known: impl Fn(ValueId) -> Option<&'t Tensor>,
+    ) -> Vec<ValueId> {
         let mut seen = FxHashSet::default();
         let mut needed: Vec<ValueId> = roots.iter().copied().filter(|&x| seen.insert(x)).collect();
         let mut next = 0;
         while let Some(&value) = needed.get(next) {
-            if self.known(value).is_none() {
+            if known(value).is_none() {
                 needed.extend(self.graph[value].operands.iter().filter(|&&x| seen.insert(x)));
             }
             next += 1;
         }
         needed.sort_unstable();
+        needed
+    }
+
+    fn program_of<'t>(
+        &self,
+        needed: &[ValueId],
+        roots: &[ValueId],
+        known: impl Fn(ValueId) -> Option<&'t Tensor>,
+    ) -> Program {
         let moved = |x: &ValueId| ValueId::from_index(needed.partition_point(|other| other < x));
         let mut program =
             Program { outputs: roots.iter().map(moved).collect(), ..Program::default() };
-        for &id in &needed {
+        for &id in needed {
             let value = &self.graph[id];
-            let (prim, operands) = match self.known(id) {
+            let (prim, operands) = match known(id) {
                 Some(tensor) => (Prim::Const(tensor.clone()), Default::default()),
                 None => (value.prim.clone(), value.operands.iter().map(moved).collect()),
             };

@@ -12,6 +12,9 @@ use super::view::{BufferId, View};
 /// Fills the bytes of a step's result, which is not empty.
 pub(super) type Kernel = Box<dyn Fn(&Frame, &mut [u8]) -> Result<()> + Send + Sync>;
 
+/// Called between steps. Its error ends the run.
+pub(super) type Pause<'a> = Option<&'a dyn Fn() -> Result<()>>;
+
 /// The kernel of a step that fills the bytes of several results.
 pub(super) fn with_further(
     kernel: impl Fn(&Frame, &mut [&mut [u8]]) -> Result<()>,
@@ -47,6 +50,8 @@ pub(super) struct Frame<'a> {
     /// Where each buffer starts, and its length.
     pub(super) addresses: &'a [*mut u8],
     pub(super) bytes: &'a [usize],
+    /// For a kernel that runs steps of its own.
+    pub pause: Pause<'a>,
 }
 
 /// Strides count elements.

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use ge_ir::Tensor;
 use ge_prim::{Dim, Program};
 
+use super::loan::{Change, Donor};
 use super::schedule::Schedule;
 use super::view::{BufferId, magnitude};
 use super::{Source, Step};
@@ -34,8 +35,7 @@ pub(super) struct Placed {
 /// Memory that leaves the plan.
 pub(super) struct Allocation {
     pub buffer: BufferId,
-    /// The input whose memory is used, if nothing else holds it.
-    pub donor: Option<usize>,
+    pub donor: Option<Donor>,
 }
 
 pub(super) struct Memory {
@@ -57,15 +57,16 @@ impl Memory {
 
         // A chain of steps that overwrite their input lives in the place of its first buffer.
         let mut first: Vec<BufferId> = (0..buffers.len()).collect();
-        let mut donors = vec![None; buffers.len()];
-        let mut donated = vec![false; program.inputs.len()];
-        program.updates.iter().for_each(|&(input, _)| donated[input] = true);
+        let mut donors: Vec<Option<Donor>> = vec![None; buffers.len()];
         for (number, step) in steps.iter().enumerate() {
             let (Some(old), new) = (step.overwrites, step.output.buffer) else { continue };
             match buffers[old].source {
                 _ if last_read[old] != number => {}
-                Source::Step(_) => first[new] = first[old],
-                Source::Input(input) if donated[input] => donors[new] = Some(input),
+                Source::Input(input) => donors[new] = Some(Donor { input, change: step.change }),
+                Source::Step(_) if step.change != Change::Appends => {
+                    first[new] = first[old];
+                    donors[first[new]].iter_mut().for_each(|donor| donor.add(step.change));
+                }
                 _ => {}
             }
         }

@@ -9,6 +9,7 @@ mod cache;
 mod constants;
 mod frame;
 mod layout;
+mod loan;
 mod memory;
 mod patterns;
 mod raise;
@@ -31,8 +32,13 @@ use ge_prim::{Program, Type, ValueId};
 use analysis::{Analysis, Folding};
 pub use cache::Cache;
 use frame::Kernel;
+use loan::Change;
+pub use loan::Loan;
+pub(crate) use loan::Undo;
 use memory::Memory;
 use run::Binding;
+pub use run::Caller;
+pub(crate) use run::copy_of;
 use schedule::Scheduler;
 use view::{BufferId, View};
 
@@ -69,6 +75,8 @@ pub struct Step {
     further: Vec<BufferId>,
     /// The buffer of an input whose place the result may take.
     overwrites: Option<BufferId>,
+    /// What it then does there.
+    change: Change,
 }
 
 impl Step {
@@ -121,6 +129,11 @@ impl Plan {
     /// In the order in which they run.
     pub fn steps(&self) -> &[Step] {
         &self.steps
+    }
+
+    /// The inputs that the plan could make use of a [`Loan`] of.
+    pub fn donors(&self) -> impl Iterator<Item = usize> {
+        self.memory.allocations.iter().filter_map(|allocation| Some(allocation.donor?.input))
     }
 
     /// The source of each output.

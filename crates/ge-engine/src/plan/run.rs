@@ -6,61 +6,79 @@ use std::time::{Duration, Instant};
 
 use bytes::{Buf, Bytes};
 use ge_ir::limits::MAX_ALLOCATION;
-use ge_ir::{Diagnostic, Result, Tensor};
+use ge_ir::{DataType, Diagnostic, Result, Tensor, require_memory};
 use ge_prim::Sizes;
 use smallvec::SmallVec;
 
-use super::frame::{Frame, Geometry};
+use super::frame::{Frame, Geometry, Pause};
+use super::loan::{Change, Loan, record_scatter};
 use super::memory::{Allocation, Home};
 use super::{Plan, Source};
 use crate::lock;
 
 /// Buffers start on cache lines.
 const LINE: usize = 64;
+/// At least what it takes to hand one result to the user, apart from its elements.
+const BYTES_A_RESULT: usize = 640;
 
 /// Memory that steps fill before anything reads it.
 #[derive(Default)]
-pub(super) struct Arena(Vec<u8>);
+pub(super) struct Arena {
+    memory: Vec<u8>,
+    /// The most bytes that were reserved since [`is_wasted`](Self::is_wasted) was last asked.
+    most_used: usize,
+}
 
 impl Arena {
+    /// Whether it is large, and has been more than half empty since it was last asked.
+    pub(super) fn is_wasted(&mut self) -> bool {
+        const NEGLIGIBLE: usize = 1 << 20;
+        self.memory.capacity() > NEGLIGIBLE.max(2 * std::mem::take(&mut self.most_used))
+    }
+
     fn reserve(&mut self, bytes: usize) -> Result<*mut u8> {
-        if self.0.capacity() < bytes.saturating_add(LINE) {
-            self.0 = Vec::new();
-            if bytes > MAX_ALLOCATION || self.0.try_reserve_exact(bytes + LINE).is_err() {
+        self.most_used = self.most_used.max(bytes);
+        if self.memory.capacity() < bytes.saturating_add(LINE) {
+            self.memory = Vec::new();
+            if bytes > MAX_ALLOCATION || self.memory.try_reserve_exact(bytes + LINE).is_err() {
                 return Err(Diagnostic::out_of_memory(bytes));
             }
             #[cfg(target_os = "linux")]
             self.ask_for_huge_pages();
         }
-        Ok(self.0.as_mut_ptr().wrapping_add(self.padding()))
+        Ok(self.memory.as_mut_ptr().wrapping_add(self.padding()))
     }
 
     /// They are faster to fault in and to stream. This is only advice, and may be refused.
     #[cfg(target_os = "linux")]
     fn ask_for_huge_pages(&mut self) {
         const HUGE_PAGE: usize = 2 << 20;
-        let skipped = self.0.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
-        let bytes = self.0.capacity().saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+        let skipped = self.memory.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
+        let bytes = self.memory.capacity().saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
         if bytes > 0 {
             // SAFETY: the range lies inside the allocation, and advice changes no contents.
             unsafe {
-                libc::madvise(self.0.as_mut_ptr().add(skipped).cast(), bytes, libc::MADV_HUGEPAGE)
+                libc::madvise(
+                    self.memory.as_mut_ptr().add(skipped).cast(),
+                    bytes,
+                    libc::MADV_HUGEPAGE,
+                )
             };
         }
     }
 
     fn padding(&self) -> usize {
-        self.0.as_ptr().addr().wrapping_neg() % LINE
+        self.memory.as_ptr().addr().wrapping_neg() % LINE
     }
 
     /// # Safety
     /// `bytes` were reserved, and all of them written.
     unsafe fn into_bytes(mut self, bytes: usize) -> Bytes {
         let padding = self.padding();
-        self.0.spare_capacity_mut()[..padding].fill(MaybeUninit::new(0));
+        self.memory.spare_capacity_mut()[..padding].fill(MaybeUninit::new(0));
         // SAFETY: the padding was just written, and the rest by the caller.
-        unsafe { self.0.set_len(padding + bytes) };
-        let mut bytes = Bytes::from(self.0);
+        unsafe { self.memory.set_len(padding + bytes) };
+        let mut bytes = Bytes::from(self.memory);
         bytes.advance(padding);
         bytes
     }
@@ -73,10 +91,13 @@ fn is_aligned(tensor: &Tensor) -> bool {
 
 /// The tensor, copied if its elements cannot be read where they are.
 pub(super) fn aligned(tensor: Tensor) -> Result<Tensor> {
-    if is_aligned(&tensor) {
-        return Ok(tensor);
-    }
-    Tensor::from_bytes(tensor.data_type(), tensor.shape(), copied(tensor.bytes())?)
+    if is_aligned(&tensor) { Ok(tensor) } else { copy_of(&tensor) }
+}
+
+/// The tensor in aligned memory of its own.
+pub(crate) fn copy_of(tensor: &Tensor) -> Result<Tensor> {
+    let copy = Tensor::from_bytes(tensor.data_type(), tensor.shape(), copied(tensor.bytes())?)?;
+    Ok(copy.with_format(tensor.format()))
 }
 
 pub(super) fn copied(from: &[u8]) -> Result<Bytes> {
@@ -151,27 +172,31 @@ impl Binding {
 /// The memory of an output while the steps fill it.
 enum Pending {
     Fresh(Arena),
-    Filled(Bytes),
+    Lent(Tensor),
+}
+
+/// What the caller of a plan offers it, and wants to hear of.
+#[derive(Default)]
+pub struct Caller<'a> {
+    pub loans: &'a [Loan],
+    pub pause: Pause<'a>,
+    /// Is told each step's number and time.
+    pub timer: Option<&'a mut dyn FnMut(usize, Duration)>,
 }
 
 impl Plan {
-    /// Runs the program on `inputs`, to which `sizes` were bound. `timer` is told each step's time.
+    /// Runs the program on `inputs`, to which `sizes` were bound.
     ///
-    /// An input that the program updates is overwritten if nothing else holds its bytes. Outputs
-    /// share their bytes with the input, constant or other output that they equal.
-    pub fn run(
-        &self,
-        sizes: &Sizes,
-        inputs: &mut [Tensor],
-        timer: Option<&mut dyn FnMut(usize, Duration)>,
-    ) -> Result<Vec<Tensor>> {
+    /// Outputs share their bytes with the input, constant or other output that they equal, and with
+    /// a lent input whose place they took.
+    pub fn run(&self, sizes: &Sizes, inputs: &mut [Tensor], caller: Caller) -> Result<Vec<Tensor>> {
         for input in inputs.iter_mut().filter(|input| !is_aligned(input)) {
             *input = aligned(input.clone())?;
         }
         let mut binding = lock(&self.bindings).pop().unwrap_or_default();
         let mut arena =
             (self.memory.slots > 0).then(|| lock(&self.cache.arenas).pop().unwrap_or_default());
-        let outputs = self.run_on(&mut binding, arena.as_mut(), sizes, inputs, timer);
+        let outputs = self.run_on(&mut binding, arena.as_mut(), sizes, inputs, caller);
         lock(&self.bindings).push(binding);
         if let Some(arena) = arena {
             lock(&self.cache.arenas).push(arena);
@@ -185,24 +210,27 @@ impl Plan {
         arena: Option<&mut Arena>,
         sizes: &Sizes,
         inputs: &[Tensor],
-        mut timer: Option<&mut dyn FnMut(usize, Duration)>,
+        Caller { loans, pause, mut timer }: Caller,
     ) -> Result<Vec<Tensor>> {
+        let bookkeeping = self.memory.results.len() * BYTES_A_RESULT;
+        require_memory(bookkeeping)?;
         binding.bind(self, sizes)?;
         let Binding { geometry, bytes, addresses, offsets, .. } = binding;
         let arena =
             arena.map_or(Ok(std::ptr::null_mut()), |a| a.reserve(offsets[self.memory.slots]))?;
-        let mut pending: SmallVec<[(*mut u8, Pending); 4]> = SmallVec::new();
+        let mut pending: SmallVec<[(*mut u8, Pending); 4]> =
+            SmallVec::with_capacity(self.memory.allocations.len());
         for allocation in &self.memory.allocations {
-            pending.push(match allocation.donor.map(|input| inputs[input].bytes()) {
-                Some(donor) if donor.is_unique() => {
-                    (donor.as_ptr().cast_mut(), Pending::Filled(donor.clone()))
-                }
-                _ => {
+            let bytes = bytes[allocation.buffer];
+            pending.push(match allocation.donor.and_then(|d| d.memory(bytes, inputs, loans)) {
+                Some(lent) => (lent.bytes().as_ptr().cast_mut(), Pending::Lent(lent)),
+                None => {
                     let mut fresh = Arena::default();
-                    (fresh.reserve(bytes[allocation.buffer])?, Pending::Fresh(fresh))
+                    (fresh.reserve(bytes)?, Pending::Fresh(fresh))
                 }
             });
         }
+        require_memory(bookkeeping)?;
         for (id, buffer) in self.memory.buffers.iter().enumerate() {
             addresses[id] = match &buffer.home {
                 Home::Input(number) => {
@@ -216,13 +244,20 @@ impl Plan {
             };
         }
 
-        let mut first = 0;
+        let (mut first, between_steps) = (0, pause.filter(|_| self.steps.len() > 1));
         for (number, step) in self.steps.iter().enumerate() {
             let (inputs, output, further) = (&step.inputs[..], &step.output, &step.further[..]);
-            let frame = Frame { sizes, inputs, output, further, geometry, first, addresses, bytes };
+            let frame =
+                Frame { sizes, inputs, output, further, geometry, first, addresses, bytes, pause };
             first += inputs.len() + 1;
             if step.results().all(|buffer| bytes[buffer] == 0) {
                 continue;
+            }
+            between_steps.map_or(Ok(()), |pause| pause())?;
+            if let Change::Scatters(axis) = step.change {
+                let (result, positions) = (frame.result(), frame.input(inputs.len() - 1));
+                record_scatter(loans, result, positions, axis)
+                    .map_err(|e| self.blame(number, e))?;
             }
             let started = timer.is_some().then(Instant::now);
             // SAFETY: the memory plan keeps a result apart from every buffer that is still to be
@@ -238,24 +273,27 @@ impl Plan {
         }
 
         let finish = |((_, memory), allocation): ((_, Pending), &Allocation)| match memory {
-            // SAFETY: a step has filled it.
-            Pending::Fresh(fresh) => unsafe { fresh.into_bytes(bytes[allocation.buffer]) },
-            Pending::Filled(donated) => donated,
+            Pending::Fresh(fresh) => {
+                let bytes = bytes[allocation.buffer];
+                // SAFETY: a step has filled it.
+                Tensor::from_bytes(DataType::UInt8, &[bytes], unsafe { fresh.into_bytes(bytes) })
+            }
+            Pending::Lent(lent) => Ok(lent),
         };
-        let filled: SmallVec<[Bytes; 4]> =
-            pending.into_iter().zip(&self.memory.allocations).map(finish).collect();
+        let filled = pending.into_iter().zip(&self.memory.allocations).map(finish);
+        let filled: SmallVec<[Tensor; 2]> = filled.collect::<Result<_>>()?;
         let mut outputs = Vec::with_capacity(self.memory.results.len());
         for (&buffer, &output) in self.memory.results.iter().zip(&self.program.outputs) {
-            let bytes = match &self.memory.buffers[buffer].home {
-                Home::Input(number) => inputs[*number].bytes(),
-                Home::Constant(tensor) => tensor.bytes(),
+            let memory = match &self.memory.buffers[buffer].home {
+                Home::Input(number) => &inputs[*number],
+                Home::Constant(tensor) => tensor,
                 Home::Output(number) => &filled[*number],
                 Home::Slot(_) => unreachable!("no output lives in the arena"),
             };
             let value = &self.program[output];
             let shape: SmallVec<[_; 6]> =
                 value.shape().iter().map(|dim| dim.length(sizes)).collect();
-            outputs.push(Tensor::from_bytes(value.data_type(), &shape, bytes.clone())?);
+            outputs.push(memory.resized(value.data_type(), &shape)?);
         }
         Ok(outputs)
     }

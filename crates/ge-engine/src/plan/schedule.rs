@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ge_ir::{Code, DataType, Diagnostic, Origin, Result, Tensor};
+use ge_ir::{Code, DataType, Diagnostic, Headroom, Origin, Result, Tensor};
 use ge_prim::{Dim, Prim, Type, ValueId};
 use rustc_hash::FxHashMap;
 
@@ -13,7 +13,7 @@ use super::layout::bound_for_windows;
 use super::patterns::channels_last;
 use super::select::Choice;
 use super::view::{BufferId, View, row_major};
-use super::{Cache, Source, Step, StepResult, steps};
+use super::{Cache, Change, Source, Step, StepResult, steps};
 
 pub(super) struct Buffer {
     pub source: Source,
@@ -60,7 +60,9 @@ impl<'a> Scheduler<'a> {
 
     pub fn schedule(mut self, choices: Vec<Choice>) -> Result<Schedule> {
         let graph = self.graph;
-        for mut choice in choices {
+        let mut headroom = Headroom::default();
+        for (done, mut choice) in choices.into_iter().enumerate() {
+            headroom.require(done + self.steps.len(), 1)?;
             self.origins = choice.origins(graph);
             let root = choice.root;
             let view = match choice.fusion {
@@ -83,7 +85,9 @@ impl<'a> Scheduler<'a> {
             );
         }
         let mut results = Vec::new();
+        let mut headroom = Headroom::default();
         for &output in &graph.program.outputs {
+            headroom.require(results.len() + self.steps.len(), 1)?;
             self.origins = graph[output].origin.iter().cloned().collect();
             let view = self.unaligned_view(output)?;
             let whole = self.is_whole(&view) && view.is_row_major();
@@ -105,8 +109,41 @@ impl<'a> Scheduler<'a> {
             Prim::Transpose(order) => self.view(value.operands[0])?.transpose(order),
             Prim::Broadcast(_) => self.view(value.operands[0])?.broadcast(value.shape()),
             Prim::Slice(spans) => self.view(value.operands[0])?.slice(spans),
-            _ => steps::primitive(self, id)?,
+            _ => {
+                let result = steps::primitive(self, id)?;
+                if self.steps.last().is_some_and(|step| step.output == result) {
+                    self.note_change(id)?;
+                }
+                result
+            }
         })
+    }
+
+    /// Records how little of its first operand the last step would change, if it computes `id`.
+    fn note_change(&mut self, id: ValueId) -> Result<()> {
+        let (value, last) = (&self.graph.program[id], self.steps.len() - 1);
+        match value.prim {
+            Prim::Scatter(axis, _) if self.steps[last].overwrites.is_some() => {
+                let updates = self.graph.shape(value.operands[2]);
+                let positions = self.view(value.operands[1])?.broadcast(updates);
+                if !positions.reversed {
+                    self.steps[last].inputs.push(positions);
+                    self.steps[last].change = Change::Scatters(axis);
+                }
+            }
+            Prim::Concat(axis) if value.shape()[..axis].iter().all(Dim::is_one) => {
+                let Step { inputs, output, .. } = &self.steps[last];
+                let [first, rest @ ..] = &inputs[..] else { return Ok(()) };
+                let is_apart = rest.iter().all(|part| part.buffer != first.buffer);
+                if is_apart && self.is_whole(first) && first.is_row_major() && output.is_row_major()
+                {
+                    self.steps[last].overwrites = Some(first.buffer);
+                    self.steps[last].change = Change::Appends;
+                }
+            }
+            _ => {}
+        }
+        Ok(())
     }
 
     pub fn define(&mut self, value: ValueId, view: View) {
@@ -252,6 +289,7 @@ impl<'a> Scheduler<'a> {
             output: output.clone(),
             further: Vec::new(),
             overwrites: None,
+            change: Change::Overwrites,
         });
         output
     }

@@ -86,7 +86,6 @@ pub(super) fn rewrite(
         values: rw.program.values,
         inputs: renumbered(&program.inputs),
         outputs: renumbered(&program.outputs),
-        updates: program.updates.clone(),
     };
     simple.symbols.renumber(|value| moved[value.index()]);
     simple.prune();

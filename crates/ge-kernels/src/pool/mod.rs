@@ -13,6 +13,8 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub use survey::{survey, take_offered_tasks};
+#[cfg(unix)]
+pub(crate) use workers::forget_workers;
 
 /// The most threads that one job uses.
 pub const MAX_THREADS: usize = 256;

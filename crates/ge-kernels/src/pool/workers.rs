@@ -89,7 +89,7 @@ pub(super) fn try_run(threads: usize, tasks: usize, task: Task) -> bool {
 impl Pool {
     fn get() -> &'static Pool {
         if POOL.load(Acquire).is_null() {
-            forget_pool_on_fork();
+            crate::fork::watch();
             let fresh = Box::into_raw(Box::new(Pool {
                 crew: Padded::default(),
                 seats: std::array::from_fn(|_| Padded::default()),
@@ -183,13 +183,7 @@ fn wait(limit: Duration, ready: impl Fn() -> bool) -> bool {
 }
 
 /// A forked child has none of the workers, and may have the locks held: it starts a new pool.
-fn forget_pool_on_fork() {
-    #[cfg(unix)]
-    {
-        extern "C" fn forget() {
-            POOL.store(null_mut(), Release);
-        }
-        // SAFETY: the handler only stores to an atomic, which is allowed after a fork.
-        unsafe { libc::pthread_atfork(None, None, Some(forget)) };
-    }
+#[cfg(unix)]
+pub(crate) fn forget_workers() {
+    POOL.store(null_mut(), Release);
 }

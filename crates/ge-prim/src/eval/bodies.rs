@@ -2,7 +2,7 @@
 
 use ge_ir::{Diagnostic, Result, Tensor, element_count};
 
-use super::run;
+use super::{run, run_with_pauses};
 use crate::{Composite, Loop, Role, Sizes, Type};
 
 pub(super) fn composite(
@@ -15,7 +15,12 @@ pub(super) fn composite(
     run(&composite.body(&types.iter().collect::<Vec<_>>()), &inputs, sizes)
 }
 
-pub(super) fn repeat(work: &Loop, operands: &[&Tensor], sizes: &Sizes) -> Result<Vec<Tensor>> {
+pub(super) fn repeat(
+    work: &Loop,
+    operands: &[&Tensor],
+    sizes: &Sizes,
+    pause: &dyn Fn() -> Result<()>,
+) -> Result<Vec<Tensor>> {
     let (trips, carried) = (work.trips.length(sizes), work.carried());
     let mut stacks = Vec::new();
     for ty in (carried..work.body.outputs.len()).map(|result| work.result_type(result)) {
@@ -33,7 +38,7 @@ pub(super) fn repeat(work: &Loop, operands: &[&Tensor], sizes: &Sizes) -> Result
                 inputs[input] = Tensor::from_bytes(all.data_type(), &all.shape()[1..], bytes)?;
             }
         }
-        let mut outputs = run(&work.body, &inputs, sizes)?;
+        let mut outputs = run_with_pauses(&work.body, &inputs, sizes, pause)?;
         for ((.., bytes), item) in stacks.iter_mut().zip(outputs.drain(carried..)) {
             bytes.extend_from_slice(item.bytes());
         }

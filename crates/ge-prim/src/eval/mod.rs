@@ -6,7 +6,7 @@ mod number;
 mod numeric;
 mod windows;
 
-use ge_ir::{Code, DataType, Diagnostic, Result, Tensor, element_count};
+use ge_ir::{Code, DataType, Diagnostic, Result, Tensor, element_count, require_memory};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -15,18 +15,31 @@ use number::Number;
 
 /// Runs a program for which [`Program::bind`] gave `sizes`.
 pub fn run(program: &Program, inputs: &[Tensor], sizes: &Sizes) -> Result<Vec<Tensor>> {
+    run_with_pauses(program, inputs, sizes, &|| Ok(()))
+}
+
+/// As [`run`]. `pause` is called before each primitive, and its error ends the run.
+pub fn run_with_pauses(
+    program: &Program,
+    inputs: &[Tensor],
+    sizes: &Sizes,
+    pause: &dyn Fn() -> Result<()>,
+) -> Result<Vec<Tensor>> {
+    // For the header and the smallest allocations of each value's tensor.
+    require_memory(program.values.len() * 4 * size_of::<Tensor>())?;
     let mut uses = vec![0usize; program.values.len()];
     let operands = program.values.iter().flat_map(|value| &value.operands);
     operands.chain(&program.outputs).for_each(|value| uses[value.index()] += 1);
     let mut tensors: Vec<Option<Tensor>> = Vec::with_capacity(uses.len());
     let mut several = FxHashMap::<_, Vec<Tensor>>::default();
     for (id, value) in program.iter() {
+        pause()?;
         let operands: SmallVec<[_; 4]> =
             value.operands.iter().flat_map(|v| &tensors[v.index()]).collect();
         let mut first_of = |results: Vec<Tensor>| several.entry(id).or_insert(results)[0].clone();
         let tensor = match &value.prim {
             Prim::Input(number) => Ok(inputs[*number].clone()),
-            Prim::Loop(work) => bodies::repeat(work, &operands, sizes).map(&mut first_of),
+            Prim::Loop(work) => bodies::repeat(work, &operands, sizes, pause).map(&mut first_of),
             Prim::Composite(kind) => bodies::composite(kind, &operands, sizes).map(&mut first_of),
             Prim::Result(result) => Ok(several[&value.operands[0]][*result].clone()),
             prim => apply(prim, &operands, value.data_type(), &sizes.lengths(value.shape()), sizes),

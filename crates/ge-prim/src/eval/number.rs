@@ -22,7 +22,8 @@ pub(super) trait Number: Copy + PartialOrd + 'static {
 }
 
 fn widen<T: Element, N>(tensor: &Tensor, convert: impl Fn(T) -> N) -> Result<Vec<N>> {
-    collect(tensor.len(), tensor.words().iter().map(|&x| convert(x)))
+    let elements = tensor.bytes().chunks_exact(size_of::<T>());
+    collect(tensor.len(), elements.map(|bytes| convert(bytemuck::pod_read_unaligned(bytes))))
 }
 
 fn narrow<N, T: Element>(

@@ -129,6 +129,7 @@ impl Trace {
         let value = &self.program[id];
         match &value.prim {
             _ if value.data_type().is_float() => None,
+            Prim::Const(tensor) if tensor.len() > MOST_READ => None,
             Prim::Const(tensor) => Some(tensor.to_i64s()?.into_iter().map(Dim::from).collect()),
             Prim::Sizes(sizes) => Some(sizes.clone()),
             _ if steps == 0 => None,

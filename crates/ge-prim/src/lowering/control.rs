@@ -6,10 +6,12 @@ use super::{Frame, Lowering, Scope, Sketch, Trace};
 use crate::{
     Block, Call, Halt, Prim, Region, Request, Result, Scalar, Schedule, Structured, Supply,
 };
-use crate::{Type, ValueId, fail};
+use crate::{FixedAxes, Type, ValueId, fail};
 
 /// The most nodes of subgraphs that one program may inline. Calls that nest can multiply them.
 const MOST_NESTED_NODES: usize = 1 << 22;
+/// The most combinations of branches that one segment is compiled for.
+const MOST_PATHS: usize = 4;
 
 impl Lowering<'_> {
     /// The node's subgraphs, in its prototype's order.
@@ -57,13 +59,28 @@ impl Lowering<'_> {
         arguments: &[ValueId],
     ) -> Result<Vec<ValueId>> {
         if self.is_running() || self.as_constant(index).is_some() {
-            let chosen = self.known_int(index)? as usize;
+            let chosen = self.choose(index, regions.len())? as usize;
             return self.invoke(&regions[chosen], arguments);
         }
         let blocks =
             regions.iter().map(|region| self.block(&[], |cx, _| cx.inline(region, arguments)));
         let blocks = blocks.collect::<Result<Vec<_>>>()?;
         self.join_branches(index, blocks)
+    }
+
+    /// Which of that many ways this run takes. Each combination of choices in a segment is a
+    /// variant, so one that would make too many ends the segment instead.
+    pub(super) fn choose(&mut self, index: ValueId, ways: usize) -> Result<i64> {
+        let index = self.int(index)?;
+        if let Some(run) = self.trace.run.as_mut().filter(|_| index.fixed().is_none()) {
+            let paths = run.paths.unwrap_or(1).saturating_mul(ways);
+            let starts_segment = run.done.is_some() && self.scope.depth == 0;
+            if paths > MOST_PATHS && run.paths.is_some() && !starts_segment {
+                return Err(Halt::Cut);
+            }
+            run.paths = Some(paths);
+        }
+        self.known(index)
     }
 
     pub(super) fn join_branches(
@@ -110,17 +127,46 @@ impl Lowering<'_> {
         [carried, whole]: [&[ValueId]; 2],
         items: usize,
     ) -> Result<(Block, Vec<Sketch>)> {
-        let (mut types, problems) = (self.sketches(carried), self.trace.problems.len());
+        let key = match body {
+            Region::Subgraph(name) => (name.clone(), self.scope.depth),
+            Region::Body(graph) => (graph.name.as_str().into(), self.scope.depth),
+        };
+        // An outer loop's next attempt has only more general types, so an inner loop goes on from
+        // where it was. Starting afresh would double the work at each level.
+        let (mut types, is_outermost) = (self.sketches(carried), self.trace.loop_types.is_none());
+        for (ty, earlier) in types
+            .iter_mut()
+            .zip(self.trace.loop_types.get_or_insert_default().get(&key).into_iter().flatten())
+        {
+            ty.take_gaps_of(earlier);
+        }
+        let block = self.generalise(body, counters, &mut types, whole, items);
+        self.trace.loop_types.take_if(|_| is_outermost);
+        if let Some(known) = &mut self.trace.loop_types {
+            known.insert(key, types.clone());
+        }
+        Ok((block?, types))
+    }
+
+    fn generalise(
+        &mut self,
+        body: &Region,
+        counters: &[ValueId],
+        types: &mut [Sketch],
+        whole: &[ValueId],
+        items: usize,
+    ) -> Result<Block> {
+        let problems = self.trace.problems.len();
         loop {
-            let params = [self.sketches(counters), types.clone()].concat();
+            let params = [self.sketches(counters), types.to_vec()].concat();
             let block =
                 self.block(&params, |cx, params| cx.inline(body, &[params, whole].concat()))?;
             if !self.relax(
-                &mut types,
+                types,
                 &block.results[..block.results.len() - items],
                 "the loop's inputs and its body's outputs",
             )? {
-                return Ok((block, types));
+                return Ok(block);
             }
             self.trace.problems.truncate(problems);
         }
@@ -306,7 +352,7 @@ impl Lowering<'_> {
                 .iter()
                 .flatten()
                 .map(|dim| dim.as_ref().is_some_and(|d| d.fixed().is_some()));
-            let desc = partly_fixed(&tensor, fixed);
+            let desc = partly_fixed(&tensor, fixed.collect());
             Ok(self.trace.input(&desc, Some((supply, tensor))))
         });
         Some(returned.collect())
@@ -350,9 +396,9 @@ impl Lowering<'_> {
 }
 
 /// The tensor's type, with a length only for the axes that are `fixed`.
-pub(super) fn partly_fixed(tensor: &Tensor, fixed: impl Iterator<Item = bool>) -> TensorDesc {
-    let axes = tensor.shape().iter().zip(fixed.chain(std::iter::repeat(false)));
+pub(super) fn partly_fixed(tensor: &Tensor, fixed: FixedAxes) -> TensorDesc {
+    let axes = tensor.shape().iter().enumerate();
     let dims: Vec<_> =
-        axes.map(|(&length, fixed)| if fixed { length as i64 } else { -1 }).collect();
+        axes.map(|(axis, &length)| if fixed.contains(axis) { length as i64 } else { -1 }).collect();
     TensorDesc::new(tensor.data_type(), Shape::from_dims(&dims))
 }

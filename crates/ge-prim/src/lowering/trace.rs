@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
-use ge_ir::{DataType, Diagnostic, Extent, Node, Origin, SmolStr, Tensor, TensorDesc};
+use ge_ir::{
+    DataType, Diagnostic, Extent, Headroom, Node, Origin, Shape, SmolStr, Tensor, TensorDesc,
+};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Scope;
+use crate::symbols::is_unwieldy;
 use crate::{
     Atom, Call, Composite, Dim, Prim, Program, Request, Result, Scalar, Supply, Symbols, Type,
     Value,
@@ -24,6 +27,19 @@ pub struct Sketch {
 impl Sketch {
     pub fn of_rank(data_type: DataType, rank: usize) -> Self {
         Self { data_type, dims: Some(vec![None; rank]) }
+    }
+
+    /// Forgets the rank or the lengths that `other` lacks.
+    pub(super) fn take_gaps_of(&mut self, other: &Self) {
+        match (&mut self.dims, &other.dims) {
+            (Some(dims), Some(others)) if dims.len() == others.len() => {
+                for (dim, other) in dims.iter_mut().zip(others) {
+                    dim.take_if(|_| other.is_none());
+                }
+            }
+            (_, None) => self.dims = None,
+            _ => {}
+        }
     }
 
     /// Forgets the lengths that depend on symbols.
@@ -68,6 +84,8 @@ pub(crate) struct Run {
     pub stepwise: bool,
     /// The requests that earlier attempts at the current node made, if the segment starts with it.
     pub done: Option<Vec<Request>>,
+    /// The product of the numbers of ways of the branches that guards have chosen between.
+    pub paths: Option<usize>,
     pub calls_made: usize,
     pub looks_taken: usize,
     /// The call that cut the segment.
@@ -102,12 +120,21 @@ pub(crate) struct Trace {
     /// Whether the current node may never run, so that a fault in its data is not yet a fault.
     pub is_conditional: bool,
     pub nested_nodes: usize,
+    /// While a loop's types are being generalised: those that each loop inside it has come to, by
+    /// the name and the depth of its body.
+    pub loop_types: Option<FxHashMap<(SmolStr, usize), Vec<Sketch>>>,
+    headroom: Headroom,
 }
 
 impl Trace {
     pub fn for_run(stepwise: bool) -> Self {
         let program = Program { symbols: Symbols::with_hints(), ..Program::default() };
         Self { program, run: Some(Run { stepwise, ..Run::default() }), ..Self::default() }
+    }
+
+    /// Fails unless there is memory for `more` values.
+    pub fn make_room(&mut self, more: usize) -> Result<()> {
+        Ok(self.headroom.require(self.program.values.len(), more)?)
     }
 
     pub fn push(&mut self, prim: Prim, operands: &[ValueId], ty: Type) -> ValueId {
@@ -149,7 +176,8 @@ impl Trace {
             let mut leaf =
                 |name| self.program.symbols.leaf(atom.clone(), name, length.unwrap_or(0) as i64);
             match declared.map(|extents| &extents[axis]) {
-                Some(Extent::Fixed(fixed)) => Dim::from(length.unwrap_or(*fixed)),
+                // A variable that has outgrown its declaration is likely to go on.
+                Some(&Extent::Fixed(fixed)) if length.is_none_or(|n| n == fixed) => fixed.into(),
                 Some(Extent::Named(name)) => self
                     .named_dims
                     .entry(name.clone())
@@ -185,7 +213,10 @@ impl Trace {
         }
         let initial = node.attrs.tensor("value");
         let declared = node.outputs().first().and_then(|port| port.desc.as_deref());
-        let desc = initial.map(Tensor::desc).or(declared.cloned()).unwrap_or_default();
+        let open = declared
+            .filter(|desc| desc.shape.extents().is_some() && desc.shape.lengths().is_none());
+        let desc =
+            open.cloned().or(initial.map(Tensor::desc)).or(declared.cloned()).unwrap_or_default();
         let value = match (scope.facts, &mut self.run, initial) {
             (Some(facts), Some(run), _) => {
                 let supply = Supply::Variable(name.clone());
@@ -193,7 +224,10 @@ impl Trace {
                     run.absent.push(name.clone());
                     return None;
                 };
-                self.input(&desc, Some((supply, tensor)))
+                // Nothing holds its lengths to those of the inputs that have the same names.
+                let ranked = desc.shape.extents().map(|_| Shape::from_dims(&desc.shape.dims()));
+                let shape = ranked.unwrap_or(Shape::AnyRank);
+                self.input(&TensorDesc::new(desc.data_type, shape), Some((supply, tensor)))
             }
             (.., Some(initial)) if self.freezes_variables => self.constant(initial.clone()),
             _ if desc.data_type == DataType::Undefined => return None,
@@ -237,8 +271,9 @@ impl Trace {
         }
     }
 
-    pub fn emit(&mut self, prim: Prim, operands: &[ValueId]) -> Result<ValueId> {
-        let ty = self.program.result_type(&prim, operands)?;
+    pub fn emit(&mut self, mut prim: Prim, operands: &[ValueId]) -> Result<ValueId> {
+        self.make_room(1)?;
+        let ty = self.concise_type(&mut prim, operands)?;
         if matches!(operands, &[only] if self.changes_nothing(&prim, only, &ty)) {
             return Ok(operands[0]);
         }
@@ -253,6 +288,21 @@ impl Trace {
         let mut operands = SmallVec::<[_; 4]>::from(operands);
         self.make_stretched_axes_literal(&prim, &mut operands, &ty)?;
         Ok(self.push(prim, &operands, ty))
+    }
+
+    /// The type of the result, in sizes that stay short however many primitives add to them.
+    fn concise_type(&mut self, prim: &mut Prim, operands: &[ValueId]) -> Result<Type> {
+        let symbols = &mut self.program.symbols;
+        match prim {
+            Prim::Reshape(shape) | Prim::Broadcast(shape) => symbols.abbreviate_shape(shape),
+            Prim::Slice(spans) => symbols.abbreviate_shape(spans.iter_mut().map(|s| &mut s.length)),
+            _ => {}
+        }
+        let mut ty = self.program.result_type(prim, operands)?;
+        if let Some(shape) = ty.shape.as_mut().filter(|shape| is_unwieldy(shape.iter())) {
+            self.program.symbols.abbreviate_shape(Arc::make_mut(shape));
+        }
+        Ok(ty)
     }
 
     fn changes_nothing(&self, prim: &Prim, operand: ValueId, result: &Type) -> bool {

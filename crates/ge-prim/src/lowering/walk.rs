@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use ge_ir::{Code, DataType, Diagnostic, Graph, Node, NodeId, OpDef, Operand, Outlet, Tensor};
+use ge_ir::{Shape, TensorDesc};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -81,7 +82,7 @@ impl Frame {
             .filter(|_| scope.depth == 0)
             .and_then(|facts| facts.get(&Supply::Earlier(outlet)));
         if let Some((tensor, fixed)) = earlier.filter(|_| node.op_type != "RefData") {
-            let desc = partly_fixed(&tensor, (0..u32::BITS).map(|axis| fixed >> axis & 1 == 1));
+            let desc = partly_fixed(&tensor, fixed);
             self.values.insert(outlet, trace.input(&desc, Some((Supply::Earlier(outlet), tensor))));
         } else if node.is_input() || node.is_constant() {
             // An earlier segment visited it, and it is cheaper to make again than to carry.
@@ -107,7 +108,8 @@ impl Frame {
         result.map_err(|halt| halt.into_diagnostic().at(&scope.graph[outlet.node]).into())
     }
 
-    /// Lowers a node whose predecessors have been visited. Only a run can stop it.
+    /// Lowers a node whose predecessors have been visited. Only a run, or a lack of
+    /// memory, can stop it.
     pub fn visit(&mut self, trace: &mut Trace, scope: Scope, id: NodeId) -> Result<()> {
         let node = &scope.graph[id];
         if !self.dead.is_empty() && self.is_dead(node) {
@@ -115,13 +117,15 @@ impl Frame {
                 .extend((0..node.outputs().len()).map(|port| id.output(port)).chain([control(id)]));
             return Ok(());
         }
+        let ports = node.inputs().len() + node.outputs().len();
+        trace.make_room(ports).map_err(|halt| halt.into_diagnostic().at(node))?;
         let was_conditional = trace.is_conditional;
         let produced = self.produce(trace, scope, id);
         trace.is_conditional = was_conditional;
         match produced {
             Err(Halt::Failed(problem)) => {
                 let problem = self.locate(trace, scope, node, problem);
-                if trace.run.is_some() {
+                if trace.run.is_some() || trace.make_room(ports).is_err() {
                     return Err(problem.into());
                 }
                 trace.problems.push(problem);
@@ -267,6 +271,8 @@ impl Lowering<'_> {
                 self.report(Diagnostic::new(Code::Unsupported, message))?;
             } else {
                 let fed = self.frame.read(self.trace, self.scope, place.output(0))?;
+                let desc = TensorDesc::new(self.data_type(fed), Shape::AnyRank);
+                self.require_fits(value, &desc, &format!("RefData {:?}", holder.name()))?;
                 if let Ok(shape) = self.shape(fed) {
                     self.require_shape(value, &shape, "a RefData feed cannot change its shape")?;
                 }
@@ -305,7 +311,7 @@ impl Lowering<'_> {
         let [data, predicate] = self.inputs(["data", "pred"])?;
         self.require_type(predicate, ge_ir::TypeSet::BOOL, "pred")?;
         if self.is_running() {
-            let taken = self.known_int(predicate)?;
+            let taken = self.choose(predicate, 2)?;
             self.frame.dead.insert(id.output(usize::from(taken == 0)));
         } else {
             let (yes, outer) =

@@ -19,6 +19,8 @@ pub enum Atom {
     Mod(Dim, Dim),
     Min(Dim, Dim),
     Max(Dim, Dim),
+    /// A polynomial with too many terms to multiply out.
+    Abbreviation(Dim),
     /// The second where the first is 1, and otherwise the first. Only made without a run.
     Broadcast(Dim, Dim),
 }
@@ -39,6 +41,7 @@ impl Atom {
             }
             Self::Min(a, b) => a.eval(sizes).min(b.eval(sizes)),
             Self::Max(a, b) => a.eval(sizes).max(b.eval(sizes)),
+            Self::Abbreviation(dim) => dim.eval(sizes),
             Self::Broadcast(a, b) => if a.eval(sizes) == 1 { b } else { a }.eval(sizes),
         })
     }

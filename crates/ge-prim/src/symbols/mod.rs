@@ -7,6 +7,7 @@ use ge_ir::SmolStr;
 use ge_ir::limits::MAX_ELEMENTS;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 
 use crate::{Dim, Halt, Result, Symbol, ValueId};
 pub use atoms::{Atom, Guard, Sizes};
@@ -14,6 +15,13 @@ pub use atoms::{Atom, Guard, Sizes};
 /// The least and the greatest value.
 type Bounds = (i64, i64);
 const UNBOUNDED: Bounds = (i64::MIN, i64::MAX);
+
+/// Whether the product of these lengths has too many terms to work with.
+pub(crate) fn is_unwieldy<'d>(shape: impl IntoIterator<Item = &'d Dim>) -> bool {
+    const MOST_TERMS: usize = 64;
+    let terms = shape.into_iter().map(|dim| dim.terms().count().max(1));
+    terms.fold(1, usize::saturating_mul) > MOST_TERMS
+}
 
 #[derive(Clone, Debug)]
 struct Entry {
@@ -126,6 +134,22 @@ impl Symbols {
         })
     }
 
+    /// The same size with at most `terms` terms. What cancels in the long form no longer does.
+    pub fn abbreviate(&mut self, dim: &Dim, terms: usize) -> Dim {
+        match dim.terms().nth(terms) {
+            Some(_) => self.derived(Atom::Abbreviation(dim.clone()), self.bounds(dim)),
+            None => dim.clone(),
+        }
+    }
+
+    /// Gives each length one term, if counts and strides would otherwise have too many.
+    pub(crate) fn abbreviate_shape<'d>(&mut self, shape: impl IntoIterator<Item = &'d mut Dim>) {
+        let shape: SmallVec<[_; 8]> = shape.into_iter().collect();
+        if is_unwieldy(shape.iter().map(|dim| &**dim)) {
+            shape.into_iter().for_each(|dim| *dim = self.abbreviate(dim, 1));
+        }
+    }
+
     /// Division that rounds down.
     pub fn floor_div(&mut self, a: impl Into<Dim>, b: impl Into<Dim>) -> Dim {
         let (a, b) = (self.resolve(&a.into()), self.resolve(&b.into()));
@@ -218,7 +242,10 @@ impl Symbols {
         let mut holding = zero.terms().filter(|(_, factors)| factors.contains(&newest));
         if let (Some((coefficient, [_])), None) = (holding.next(), holding.next()) {
             let rest = Dim::from(newest) * coefficient - zero;
-            self.entries[newest.index()].replacement = rest.exact_div(&coefficient.into());
+            // Or the long form would come back.
+            if !matches!(self.atom(newest), Atom::Abbreviation(_)) || rest.terms().count() <= 1 {
+                self.entries[newest.index()].replacement = rest.exact_div(&coefficient.into());
+            }
         }
     }
 

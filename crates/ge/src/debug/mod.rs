@@ -73,7 +73,7 @@ impl<'a> Debugger<'a> {
         let hooks = Hooks {
             is_interrupted: Some(&is_interrupted),
             observer: Some(&mut observer),
-            timer: None,
+            ..Hooks::default()
         };
         compiled.run_with_hooks(&mut self.inputs.to_vec(), hooks)
     }

@@ -55,7 +55,7 @@ impl Debugger<'_> {
             let hooks = Hooks {
                 is_interrupted: Some(&is_interrupted),
                 timer: Some(&mut timer),
-                observer: None,
+                ..Hooks::default()
             };
             compiled.run_with_hooks(inputs, hooks).map(drop)
         };

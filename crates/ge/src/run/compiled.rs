@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use ge_engine::{Executable, Hooks, Options};
+use ge_engine::{Executable, Hooks, Options, fork};
 use ge_ir::Diagnostics;
 
 use crate::operators::Operators;
@@ -96,6 +96,8 @@ impl CompileOptions {
         };
         let input_names =
             graph.inputs().into_iter().map(|id| graph[id].name().to_string()).collect();
+        let is_ref_data =
+            graph.inputs().into_iter().map(|id| graph[id].op_type == "RefData").collect();
         let output_names = results.iter().map(|&result| graph.tensor_name(result)).collect();
         let variables = self.session.as_ref().map(Session::variables).unwrap_or_default();
         let options = Options {
@@ -109,6 +111,7 @@ impl CompileOptions {
             executable,
             input_names,
             output_names,
+            is_ref_data,
             is_checked: false.into(),
         })))
     }
@@ -118,6 +121,7 @@ struct Compiled {
     executable: Executable,
     input_names: Vec<String>,
     output_names: Vec<String>,
+    is_ref_data: Vec<bool>,
     is_checked: AtomicBool,
 }
 
@@ -133,7 +137,24 @@ impl CompiledGraph {
         self.run_in_place(&mut inputs.to_vec())
     }
 
-    /// As [`run`](Self::run), and each `RefData` input is replaced by its new value.
+    /// As [`run`](Self::run), and each `RefData` input takes its new value unless the run fails. A
+    /// scatter writes into the tensor's own memory, if no clone shares that.
+    ///
+    /// ```
+    /// use ge::es::{GraphBuilder, InputSpec, InputType, all::ScatterUpdate};
+    /// use ge::Tensor;
+    ///
+    /// let builder = GraphBuilder::new("write");
+    /// let cache = builder.create_input(0, InputSpec::default().input_type(InputType::RefData))?;
+    /// builder.set_graph_output(&ScatterUpdate(&cache, [3], [9f32]).build()?, 0)?;
+    /// let write = ge::compile(&builder.build_and_reset()?)?;
+    ///
+    /// let mut inputs = [Tensor::vector(vec![0f32; 1000])];
+    /// let address = inputs[0].bytes().as_ptr();
+    /// write.run_in_place(&mut inputs)?;
+    /// assert_eq!((inputs[0].values::<f32>().unwrap()[3], inputs[0].bytes().as_ptr()), (9.0, address));
+    /// # Ok::<(), ge::Error>(())
+    /// ```
     pub fn run_in_place(&self, inputs: &mut [Tensor]) -> Result<Vec<Tensor>> {
         self.run_with_hooks(inputs, Hooks::default())
     }
@@ -153,6 +174,12 @@ impl CompiledGraph {
     /// The names of the input nodes, in index order.
     pub fn input_names(&self) -> &[String] {
         &self.0.input_names
+    }
+
+    /// Whether there is an input of that index which a run may write.
+    #[doc(hidden)]
+    pub fn is_ref_data(&self, index: usize) -> bool {
+        self.0.is_ref_data.get(index) == Some(&true)
     }
 
     /// The names of the results, each as `"node:0"`.
@@ -178,8 +205,9 @@ impl CompiledGraph {
 
     fn check_once(&self) -> Result<()> {
         if !self.0.is_checked.load(Relaxed) {
-            let Diagnostics(mut problems) =
-                ge_prim::check(self.ir(), &Operators, Some(self.0.executable.results()));
+            let Diagnostics(mut problems) = fork::deferred(|| {
+                ge_prim::check(self.ir(), &Operators, Some(self.0.executable.results()))
+            });
             // Another graph, or the program, may yet write the variable.
             problems.retain(|problem| problem.code != Code::Uninitialized);
             Diagnostics(problems)

@@ -1,9 +1,10 @@
 //! Graphs by number, and the variables that they share.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::sync::{Arc, Mutex};
 
-use ge_engine::Variables;
+use ge_engine::{Variables, fork};
 
 use crate::{CompileOptions, CompiledGraph, Error, Graph, Result, Tensor, lock, misuse};
 
@@ -23,21 +24,24 @@ impl Session {
     /// Takes a snapshot of the graph. Its problems are reported when it first runs.
     pub fn add_graph(&self, graph_id: u32, graph: &Graph) -> Result<()> {
         let taken = || misuse(format!("the session already has a graph {graph_id}"));
-        if lock(&self.graphs).contains_key(&graph_id) {
+        if self.with_graphs(|graphs| graphs.contains_key(&graph_id)) {
             return Err(taken());
         }
         let compiled = CompileOptions::new().session(self).prepare(graph, graph_id)?;
-        let mut graphs = lock(&self.graphs);
-        if graphs.contains_key(&graph_id) {
-            return Err(taken());
-        }
-        graphs.insert(graph_id, compiled);
-        Ok(())
+        self.with_graphs(|graphs| match graphs.entry(graph_id) {
+            Entry::Vacant(place) => {
+                place.insert(compiled);
+                Ok(())
+            }
+            Entry::Occupied(_) => Err(taken()),
+        })
     }
 
     /// Forgets a graph. Its variables stay.
     pub fn remove_graph(&self, graph_id: u32) -> Result<()> {
-        lock(&self.graphs).remove(&graph_id).map(drop).ok_or_else(|| missing(graph_id))
+        self.with_graphs(|graphs| graphs.remove(&graph_id))
+            .map(drop)
+            .ok_or_else(|| missing(graph_id))
     }
 
     /// Runs a graph on one tensor for each input, in index order.
@@ -47,7 +51,7 @@ impl Session {
 
     /// The graph that was added under that number.
     pub fn graph(&self, graph_id: u32) -> Result<CompiledGraph> {
-        lock(&self.graphs).get(&graph_id).cloned().ok_or_else(|| missing(graph_id))
+        self.with_graphs(|graphs| graphs.get(&graph_id).cloned()).ok_or_else(|| missing(graph_id))
     }
 
     /// The values of these variables or, with no names, of all that have one.
@@ -65,6 +69,10 @@ impl Session {
     #[doc(hidden)]
     pub fn variable_type(&self, name: &str) -> Result<Option<ge_ir::DataType>> {
         Ok(self.variables.data_type(name)?)
+    }
+
+    fn with_graphs<T>(&self, work: impl FnOnce(&mut BTreeMap<u32, CompiledGraph>) -> T) -> T {
+        fork::deferred(|| work(&mut lock(&self.graphs)))
     }
 
     pub(super) fn over(variables: Arc<Variables>) -> Self {

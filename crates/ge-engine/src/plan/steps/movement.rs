@@ -41,8 +41,11 @@ pub fn concat(s: &mut Scheduler, id: ValueId, axis: usize) -> Result<View> {
     Ok(s.step_in(&order, "concat", parts, &value.ty, move |frame, result| {
         let (mut start, stride) = (0, frame.result().stride(axis));
         for part in frame.inputs() {
-            // SAFETY: the parts' lengths add up to the result's, and the other axes agree.
-            unsafe { place(part, frame, result, start * stride) };
+            // The result may be the first part, grown where it lies.
+            if part.address != result.as_ptr() {
+                // SAFETY: the parts' lengths add up to the result's, and the other axes agree.
+                unsafe { place(part, frame, result, start * stride) };
+            }
             start += part.shape[axis];
         }
         Ok(())

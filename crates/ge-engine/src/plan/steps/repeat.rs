@@ -4,11 +4,12 @@
 use bytes::Bytes;
 use ge_ir::{Code, DataType, Result, Tensor};
 use ge_prim::{Loop, Prim, Role, Value, ValueId};
+use smallvec::SmallVec;
 
-use crate::plan::Plan;
 use crate::plan::frame::{Frame, Operand};
 use crate::plan::schedule::Scheduler;
 use crate::plan::view::{View, row_major};
+use crate::plan::{Caller, Loan, Plan};
 
 pub fn repeat(s: &mut Scheduler, id: ValueId, work: &Loop) -> Result<View> {
     let (graph, carried) = (s.graph, work.carried());
@@ -35,7 +36,6 @@ pub fn repeat(s: &mut Scheduler, id: ValueId, work: &Loop) -> Result<View> {
     program.symbols = graph.program.symbols.clone();
     // Nothing reads a symbol from the body's values: the sizes are bound outside.
     program.symbols.renumber(|_| ValueId::from_index(0));
-    program.updates = (0..carried).map(|k| (k, k)).collect();
     let plan = match Plan::new(&program, s.constants.cache()) {
         Err(fault) if fault.code != Code::IndexOutOfRange => return Err(fault),
         plan => plan,
@@ -95,7 +95,12 @@ impl Body {
                 inputs[number] = lend(number, trip)?;
             }
             let plan = self.plan.as_ref().map_err(Clone::clone)?;
-            let mut outputs = plan.run(frame.sizes, &mut inputs, None)?.into_iter();
+            frame.pause.map_or(Ok(()), |pause| pause())?;
+            let carried = plan.donors().filter(|&input| input < self.carried);
+            let loans: SmallVec<[_; 2]> =
+                carried.filter_map(|input| Loan::new(input, &mut inputs[input], true)).collect();
+            let caller = Caller { loans: &loans, pause: frame.pause, timer: None };
+            let mut outputs = plan.run(frame.sizes, &mut inputs, caller)?.into_iter();
             inputs
                 .iter_mut()
                 .zip(outputs.by_ref().take(self.carried))

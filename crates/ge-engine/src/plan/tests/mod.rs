@@ -87,12 +87,14 @@ fn step_names(text: &str) -> String {
 #[track_caller]
 fn assert_agrees(program: &Program, plan: &Plan, mut inputs: Vec<Tensor>) {
     let sizes = program.bind(&inputs).expect("the inputs fit");
-    let (expected, found) =
-        match (eval::run(program, &inputs, &sizes), plan.run(&sizes, &mut inputs, None)) {
-            (Ok(expected), Ok(found)) => (expected, found),
-            (Err(expected), Err(found)) => return assert_eq!(found.code, expected.code),
-            (expected, found) => panic!("expected {expected:?}, got {found:?}\n{plan}"),
-        };
+    let (expected, found) = match (
+        eval::run(program, &inputs, &sizes),
+        plan.run(&sizes, &mut inputs, Default::default()),
+    ) {
+        (Ok(expected), Ok(found)) => (expected, found),
+        (Err(expected), Err(found)) => return assert_eq!(found.code, expected.code),
+        (expected, found) => panic!("expected {expected:?}, got {found:?}\n{plan}"),
+    };
     assert_eq!(found.len(), expected.len());
     for (number, (expected, found)) in expected.iter().zip(&found).enumerate() {
         assert_eq!((found.data_type(), found.shape()), (expected.data_type(), expected.shape()));

@@ -6,24 +6,26 @@ use ge_prim::Program;
 
 use super::{Dice, Plan, assert_agrees, parse, plan};
 use crate::lock;
-use crate::plan::Cache;
+use crate::plan::{Cache, Caller, Loan};
 
 fn run(program: &Program, plan: &Plan, inputs: &mut [Tensor]) -> ge_ir::Result<Vec<Tensor>> {
-    plan.run(&program.bind(inputs).unwrap(), inputs, None)
+    plan.run(&program.bind(inputs).unwrap(), inputs, Caller::default())
 }
 
 #[test]
 fn a_cache_is_updated_in_place_only_while_nothing_else_holds_it() {
-    let mut program = parse(
+    let program = parse(
         "cache = input f32[3,2]; at = input i64[1,1]; row = input f32[1,2]
          new = scatter cache at row 0; total = reduce new sum [0]; return new, total",
     );
-    program.updates = vec![(0, 0)];
     let plan = plan(&program);
-    let step = |cache: Tensor, at: i64| {
+    let step = |mut cache: Tensor, at: i64| {
+        let loans = Vec::from_iter(Loan::new(0, &mut cache, true));
         let row = Tensor::new(&[1, 2], vec![at as f32 + 1.0; 2]).unwrap();
         let mut inputs = [cache, Tensor::new(&[1, 1], vec![at]).unwrap(), row];
-        run(&program, &plan, &mut inputs).unwrap().swap_remove(0)
+        let (sizes, caller) =
+            (program.bind(&inputs).unwrap(), Caller { loans: &loans, ..Caller::default() });
+        plan.run(&sizes, &mut inputs, caller).unwrap().swap_remove(0)
     };
     let first = step(Tensor::new(&[3, 2], vec![0f32; 6]).unwrap(), 0);
     let address = first.bytes().as_ptr();

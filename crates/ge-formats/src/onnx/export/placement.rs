@@ -46,6 +46,7 @@ pub(super) fn parts(atom: &Atom) -> Vec<&Dim> {
         Atom::Axis(..) | Atom::Element(..) => Vec::new(),
         Atom::FloorDiv(a, b) | Atom::Mod(a, b) | Atom::Broadcast(a, b) => vec![a, b],
         Atom::Min(a, b) | Atom::Max(a, b) => vec![a, b],
+        Atom::Abbreviation(dim) => vec![dim],
     }
 }
 

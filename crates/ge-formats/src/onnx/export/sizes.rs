@@ -92,6 +92,7 @@ impl Exporter<'_> {
                 let multiple = self.out.op("Sub", [&x[0], &rest]);
                 self.out.integer_quotient(&multiple, &x[1], divisor.fixed().is_some_and(|d| d > 0))
             }
+            Atom::Abbreviation(_) => x[0].clone(),
             Atom::Min(..) => self.out.op("Min", [&x[0], &x[1]]),
             Atom::Max(..) => self.out.op("Max", [&x[0], &x[1]]),
             Atom::Broadcast(..) => {

@@ -1,0 +1,158 @@
+"""The memory that runs take and keep, and what happens when there is none."""
+
+import sys
+
+import pytest
+
+from support import succeed
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
+
+PRELUDE = """
+import resource, sys
+import numpy as np
+import ge
+from ge.es import GraphBuilder, InputType
+from ge.es import all as es
+from ge.graph import DataType
+
+MB = 1 << 20
+
+def mapped():
+    return int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+
+def allowed(more, work):
+    '''What `work` gives with `more` bytes to spare, or None if it runs out of memory.'''
+    _, hard = resource.getrlimit(resource.RLIMIT_AS)
+    resource.setrlimit(resource.RLIMIT_AS, (mapped() + more, hard))
+    try:
+        return work()
+    except MemoryError:
+        return None
+    except ge.error.GeError as error:
+        assert "out of memory" in str(error), error
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, (hard, hard))
+
+def graph_of(function, count):
+    b = GraphBuilder()
+    return b.build_and_reset(function(*[b.create_input(i) for i in range(count)]))
+"""
+
+
+@pytest.fixture
+def script(tmp_path):
+    def run(text, *arguments):
+        command = [sys.executable, "-c", PRELUDE + text, *map(str, arguments)]
+        # With one heap, what is mapped is what is used.
+        return succeed(command, tmp_path, 280, MALLOC_ARENA_MAX="1").split()
+
+    return run
+
+
+def test_scratch_that_does_not_fit_is_an_error(script):
+    text = """
+def attend(q, k):
+    return [es.SoftmaxV2(q @ es.Transpose(k, [1, 0]), axes=[-1]) @ k]
+
+compiled = ge.compile(graph_of(attend, 2), threads=2)
+q, k = np.ones((64, 2), np.float32), np.ones((1 << 21, 2), np.float32)
+compiled(q, k[:4096])
+for more in range(0, 64 * MB, 16 * MB):
+    result = allowed(more, lambda: compiled(q, k))
+    assert result is None or np.allclose(result[0], 1, rtol=1e-2)
+print(round(compiled(q, k[:4096])[0].mean()))
+"""
+    assert script(text) == ["1"]
+
+
+MANY_PARTS = """
+count, optimize, kind = int(sys.argv[1]), sys.argv[2] == "True", sys.argv[3]
+
+def parts(x):
+    if kind == "split":
+        return es.Split(0, x, count, num_split=count)
+    for _ in range(count // 4):
+        x = es.Cumsum(x, 1)
+    return [x]
+
+graph = graph_of(parts, 1)
+x = np.ones((count if kind == "split" else 1, 1, 1), np.float32)
+failures = 0
+while not (result := allowed(
+    int(MB * 1.4**failures), lambda: ge.compile(graph, optimize=optimize, threads=1)(x)
+)):
+    failures += 1
+print(failures > 0, result[-1].item())
+"""
+
+
+@pytest.mark.parametrize("optimize", [False, True])
+@pytest.mark.parametrize(
+    ("kind", "count"),
+    [("split", 2**14), ("chain", 2**15), pytest.param("split", 2**20, marks=pytest.mark.full)],
+)
+def test_a_large_graph_fails_cleanly_under_every_cap(script, kind, count, optimize):
+    assert script(MANY_PARTS, count, optimize, kind) == ["True", "1.0"]
+
+
+def test_a_token_is_written_into_the_callers_own_cache(script):
+    text = """
+b = GraphBuilder()
+cache = b.create_input(0, type_str=InputType.REF_DATA)
+at, token = b.create_input(1, data_type=DataType.DT_INT32), b.create_input(2)
+written = es.Scatter(cache, at, token, reduce="update", axis=2)
+compiled = ge.compile(b.build_and_reset([es.GatherV2(written, at, 2)]), threads=1)
+cache, token = np.zeros((1, 32, 4096, 128), np.float32), np.ones((1, 32, 1, 128), np.float32)
+for position in range(3):
+    assert allowed(8 * MB, lambda: compiled(cache, [position], token))
+print(cache[0, 5, :4, 7].sum(), cache.sum())
+"""
+    assert script(text) == ["3.0", str(3.0 * 32 * 128)]
+
+
+def test_the_working_memory_of_one_large_request_is_given_back(script):
+    text = """
+compiled = ge.compile(graph_of(lambda x: [es.ReduceSum(es.Cumsum(x + 1.0, 0), [0])], 1), threads=1)
+small, large = np.zeros(8, np.float32), np.zeros(9 * MB, np.float32)
+compiled(small)
+before = mapped()
+compiled(large)
+kept = mapped() - before
+for _ in range(200):
+    compiled(small)
+print(kept >= 16 * MB, mapped() - before < kept / 2)
+"""
+    assert script(text) == ["True", "True"]
+
+
+LOOP = """
+ROWS, WIDTH = 32, 1 << 19
+typed = lambda x: es.Cast(x, dst_type=DataType.DT_INT32)
+
+def fill(i, table):
+    row = es.BroadcastTo(es.Cast(i, dst_type=0), [1, WIDTH])
+    return es.TensorScatterUpdate(table, es.Reshape(typed(i), [1, 1]), row)
+
+def loop(body, start, passes, table):
+    cond = graph_of(lambda i, _: [es.Less(i, passes)], 2)
+    step = graph_of(lambda i, table: [i + 1.0, body(i, table)], 2)
+    return es.While([start, table], cond=cond, body=step)[1]
+
+def nested(i, table):
+    return loop(fill, i * 0.0, 4.0, fill(i, table))
+
+def whole(zero):
+    table = es.BroadcastTo(zero, [ROWS, WIDTH])
+    table = loop({"flat": fill, "nested": nested}[sys.argv[1]], zero, float(ROWS), table)
+    return [es.Slice(table, [0, 0], [ROWS, 1])]
+
+compiled = ge.compile(graph_of(whole, 1), threads=1)
+# There is room for the table, but not for a second one.
+print(allowed(96 * MB, lambda: compiled(0.0))[0].ravel().tolist() == list(range(ROWS)))
+"""
+
+
+@pytest.mark.parametrize("kind", ["flat", "nested"])
+def test_a_loop_writes_rows_of_what_it_carries_in_place(script, kind):
+    assert script(LOOP, kind) == ["True"]
