@@ -76,14 +76,16 @@ def parts(x):
         x = es.Cumsum(x, 1)
     return [x]
 
-graph = graph_of(parts, 1)
+def until_it_fits(work):
+    failures = 0
+    while not (result := allowed(int(MB * 1.3**failures), work)):
+        failures += 1
+    return failures > 0, result
+
+graph = until_it_fits(lambda: graph_of(parts, 1))[1] if kind == "split" else graph_of(parts, 1)
 x = np.ones((count if kind == "split" else 1, 1, 1), np.float32)
-failures = 0
-while not (result := allowed(
-    int(MB * 1.4**failures), lambda: ge.compile(graph, optimize=optimize, threads=1)(x)
-)):
-    failures += 1
-print(failures > 0, result[-1].item())
+failed, result = until_it_fits(lambda: ge.compile(graph, optimize=optimize, threads=1)(x))
+print(failed, result[-1].item())
 """
 
 

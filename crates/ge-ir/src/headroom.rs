@@ -36,7 +36,7 @@ impl Headroom {
             let ahead = FREE_ITEMS + length / 128;
             // The items so far count too: their tables may be about to double.
             require_memory((length + more) * USUAL_ITEM + ahead * LARGEST_ITEM)?;
-            self.affordable = length + more + ahead;
+            self.affordable = length + ahead;
         }
         Ok(())
     }

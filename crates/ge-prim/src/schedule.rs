@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ge_ir::{Code, Diagnostic, Graph, Node, NodeId, Outlet, Result};
+use ge_ir::{Code, Diagnostic, Graph, Node, NodeId, Outlet, Result, require_memory};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Layouts, Lower};
@@ -92,6 +92,8 @@ impl Schedule {
         feeds: FxHashMap<NodeId, usize>,
         keeps_all: bool,
     ) -> Result<Self> {
+        const BYTES_A_NODE: usize = 128;
+        require_memory(graph.id_bound() * BYTES_A_NODE)?;
         results.iter().try_for_each(|&result| graph.check_outlet(result))?;
         let (mut places, mut effects) = (Places::default(), FxHashSet::default());
         for id in graph.topological_order()? {

@@ -5,10 +5,10 @@
 
 use std::sync::Arc;
 
-use ge_ir::{Graph, NodeId, Origin, Outlet, SmolStr, Tensor};
+use ge_ir::{Graph, NodeId, Origin, Outlet, SmolStr, Tensor, require_memory};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::lowering::{Frame, Scope, Trace};
+use crate::lowering::{Frame, Run, Scope, Trace};
 use crate::{Call, Halt, Lower, Prim, Program, Schedule, ValueId};
 
 /// Where one of these makes a call, what that returns is its outputs.
@@ -164,9 +164,9 @@ impl Cutter<'_> {
             match self.frame.visit(&mut self.trace, self.scope, id) {
                 Err(Halt::Cut) => {
                     self.trace.undo(mark);
-                    return Ok(self.cut(start, position));
+                    return self.cut(start, position);
                 }
-                Ok(()) if self.stepwise => return Ok(self.cut(start, position + 1)),
+                Ok(()) if self.stepwise => return self.cut(start, position + 1),
                 visited => visited?,
             }
         }
@@ -178,11 +178,11 @@ impl Cutter<'_> {
         let released = supplies
             .filter(|supply| !matches!(supply, Supply::Variable(_) | Supply::RandomKey { .. }));
         let released = released.cloned().collect();
-        Ok(self.finish(stores, released, None))
+        self.finish(stores, released, None)
     }
 
     /// Ends the segment before the node at `position`.
-    fn cut(&mut self, start: &Resume, position: usize) -> Segment {
+    fn cut(&mut self, start: &Resume, position: usize) -> crate::Result<Segment> {
         let Self { scope: Scope { graph, .. }, schedule, .. } = *self;
         let pending = self.trace.run.as_mut().and_then(|run| run.pending.take());
         let finishes = pending.as_ref().and_then(|(_, call, _)| {
@@ -236,7 +236,9 @@ impl Cutter<'_> {
         mut stores: Vec<(Sink, ValueId)>,
         mut released: Vec<Supply>,
         next: Option<Next>,
-    ) -> Segment {
+    ) -> crate::Result<Segment> {
+        const BYTES_A_SINK: usize = 768;
+        require_memory((stores.len() + released.len()) * BYTES_A_SINK)?;
         let Trace { mut program, run, written_variables, checks, .. } =
             std::mem::take(&mut self.trace);
         let run = run.unwrap_or_default();
@@ -268,15 +270,8 @@ impl Cutter<'_> {
         released.retain(|_| next.is_some());
         program.prune();
         program.resolve_sizes();
-        Segment {
-            program,
-            supplies: run.supplies,
-            fates,
-            absent: run.absent,
-            sinks,
-            released,
-            next,
-        }
+        let Run { supplies, absent, .. } = run;
+        Ok(Segment { program, supplies, fates, absent, sinks, released, next })
     }
 }
 

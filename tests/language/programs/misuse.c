@@ -50,8 +50,42 @@ static void bad_tensors(void) {
           "every");
 }
 
+/* A run writes one element where it lies, and a run that fails writes none. */
+static void failed_writes(void) {
+    EsCGraphBuilder* builder = EsCreateGraphBuilder("write");
+    EsCTensorHolder* cache = EsCreateGraphInput(builder, 0, "cache", "RefData", NULL);
+    EsCTensorHolder* value = EsCreateGraphInput(builder, 1, "value", NULL, NULL);
+    EsCTensorHolder* zero = EsCast(EsCreateScalarFloat(builder, 0), GE_DT_INT32);
+    EsCTensorHolder* written = EsScatterUpdate(cache, zero, value, false);
+    EsCTensorHolder* index = EsCast(value, GE_DT_INT32);
+    EXPECT(EsSetGraphOutput(EsGatherV2(written, index, zero, 0, false, false), 0) == GE_OK);
+    EsCGraph* graph = EsBuildGraphAndReset(builder);
+    GeSession* session = GeCreateSession();
+    EXPECT(GeAddGraph(session, 0, graph) == GE_OK);
+
+    static const float zeros[100] = {0}, values[] = {7, 100};
+    const int64_t length[] = {100};
+    const GeTensorDesc vector = {GE_DT_FLOAT, GE_FORMAT_ND, length, 1};
+    const GeTensorDesc scalar = {GE_DT_FLOAT, GE_FORMAT_ND, NULL, 0};
+    GeTensor* feeds[2] = {GeCreateTensor(vector, zeros, sizeof zeros), NULL};
+    const void* data = GeGetTensorData(feeds[0]);
+    for (int fails = 0; fails < 2; fails++) {
+        GeTensor* result = NULL;
+        feeds[1] = GeCreateTensor(scalar, &values[fails], 4);
+        EXPECT((GeRunGraph(session, 0, feeds, 2, &result, 1) != GE_OK) == fails);
+        EXPECT(GeGetTensorData(feeds[0]) == data && first(feeds[0]) == 7);
+        GeDestroyTensor(result);
+        GeDestroyTensor(feeds[1]);
+    }
+    GeDestroyTensor(feeds[0]);
+    GeDestroySession(session);
+    GeDestroyGraph(graph);
+    EsDestroyGraphBuilder(builder);
+}
+
 int main(void) {
     null_handles();
+    failed_writes();
     bad_tensors();
 
     EsCGraphBuilder *builder = EsCreateGraphBuilder("a"), *other = EsCreateGraphBuilder("b");

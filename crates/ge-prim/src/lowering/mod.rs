@@ -21,7 +21,7 @@ use smallvec::SmallVec;
 
 pub use attrs::FromAttr;
 pub use trace::Sketch;
-pub(crate) use trace::Trace;
+pub(crate) use trace::{Run, Trace};
 pub(crate) use walk::{Frame, Scope};
 
 use crate::{Axes, Dim, Result, Symbols, Type, ValueId, fail};

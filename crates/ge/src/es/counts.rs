@@ -15,6 +15,9 @@ pub(super) struct Call<'a> {
     pub subgraph_results: Option<usize>,
 }
 
+/// At least what a port takes, with its handle.
+const BYTES_A_PORT: usize = 320;
+
 impl Call<'_> {
     /// Sets the attributes that count ports, and returns the size of each dynamic output.
     pub fn resolve_counts(&mut self, given: &[Option<usize>]) -> Result<Vec<usize>> {
@@ -39,6 +42,7 @@ impl Call<'_> {
                 let message = format!("`{parameter}` is {count}, and the limit is {MAX_PORTS}");
                 return Err(invalid(message));
             }
+            ge_ir::require_memory(count * BYTES_A_PORT)?;
             if let Some(name) = self.output_count_attr() {
                 self.attrs.set(name, count as i64);
             }

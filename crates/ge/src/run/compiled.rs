@@ -11,6 +11,9 @@ use ge_ir::Diagnostics;
 use crate::operators::Operators;
 use crate::{Code, Graph, Result, Session, Tensor, dump};
 
+/// At least what it takes to list and to name one output.
+const BYTES_AN_OUTPUT: usize = 160;
+
 /// Compiles a snapshot of the graph, with a session of its own.
 ///
 /// ```
@@ -81,6 +84,8 @@ impl CompileOptions {
     pub(super) fn prepare(&self, graph: &Graph, graph_id: u32) -> Result<CompiledGraph> {
         crate::log::init();
         let graph = graph.ir();
+        let outputs: usize = graph.nodes().map(|(_, node)| node.outputs().len()).sum();
+        ge_ir::require_memory(outputs * BYTES_AN_OUTPUT)?;
         dump::stage(&graph, dump::SUBMITTED, graph_id);
         // Every variant would otherwise read them again. One that fails is reported if it is needed.
         let embedded = match ge_formats::embed_readable_files(&graph) {
