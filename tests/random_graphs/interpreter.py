@@ -97,10 +97,9 @@ def _refuse_overflow(factors):
         raise Unstable
 
 
-def _rounds(op, operands, result):
-    """Whether exact operands may give an inexact result. Winograd's method has sixths in it."""
-    is_wide = op == "Conv2D" and max(operands[1].array.shape) >= 32
-    return op not in POLYNOMIAL or is_wide or not _has_few_digits(result)
+def _rounds(op, result):
+    """Whether exact operands may give an inexact result."""
+    return op not in POLYNOMIAL or not _has_few_digits(result)
 
 
 def _refuse_near_zero(value):
@@ -171,7 +170,7 @@ class Interpreter:
                 continue
             if not (magnitude := _magnitude(array)) <= LARGEST:
                 raise Unstable
-            if op not in EXACT and (shadowed or _rounds(op, operands, array)):
+            if op not in EXACT and (shadowed or _rounds(op, array)):
                 versions = self._noisy(versions, scale)
             elif all(np.array_equal(v, array) for v in versions):
                 versions = ()

@@ -1,7 +1,7 @@
 //! What a product or a convolution does to its sums before they leave the core.
 
 use crate::math;
-use crate::simd::{Simd, multiversion};
+use crate::simd::{Simd, multiversion, prefetch};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Activation {
@@ -31,22 +31,22 @@ impl Activation {
     /// Applies what [`bounds`](Self::bounds) leaves, to a tile that was just written.
     ///
     /// # Safety
-    /// `tile` is valid for `rows` rows of `cols` values, `stride` apart.
+    /// `cols` values are valid at each offset `rows` from `tile`.
     #[inline]
-    pub(crate) unsafe fn finish(self, tile: *mut f32, rows: usize, cols: usize, stride: usize) {
+    pub(crate) unsafe fn finish(self, tile: *mut f32, rows: &[usize], cols: usize) {
         if !matches!(self, Activation::None | Activation::Clamp(..)) {
-            activate(self, tile, rows, cols, stride);
+            activate(self, tile, rows, cols);
         }
     }
 }
 
 multiversion! {
-    fn activate(s: S, kind: Activation, tile: *mut f32, rows: usize, cols: usize, stride: usize) {
+    fn activate(s: S, kind: Activation, tile: *mut f32, rows: &[usize], cols: usize) {
         macro_rules! each {
             ($function:expr) => {
-                for row in 0..rows {
+                for &row in rows {
                     // SAFETY: the promise made to `finish`.
-                    let row = unsafe { std::slice::from_raw_parts_mut(tile.add(row * stride), cols) };
+                    let row = unsafe { std::slice::from_raw_parts_mut(tile.add(row), cols) };
                     // Two at a time, since one polynomial alone waits on its own latency.
                     let mut pairs = row.chunks_exact_mut(2 * S::LANES);
                     for pair in &mut pairs {
@@ -73,138 +73,223 @@ multiversion! {
     }
 }
 
-/// What is added to each result.
-#[derive(Clone, Copy, Debug, Default)]
-pub enum Residual<'a> {
-    #[default]
-    None,
-    /// Laid out as the result is.
-    Apart(&'a [f32]),
-    /// What the result's memory holds beforehand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arithmetic {
+    Add,
+    Sub,
+    Mul,
+    Div,
+}
+
+/// The right operand of a [`Term`].
+#[derive(Clone, Copy, Debug)]
+pub enum Spread<'a> {
+    /// One value for all results.
+    One(f32),
+    /// One for each column, or channel.
+    Columns(&'a [f32]),
+    /// Laid out as the results are.
+    Results(&'a [f32]),
+    /// What the results' memory holds beforehand.
     InPlace,
 }
 
-/// `activation(scale * sum + bias + residual)`.
 #[derive(Clone, Copy, Debug)]
+pub struct Term<'a>(pub Arithmetic, pub Spread<'a>);
+
+/// Each whole sum meets the terms in order, and then the activation. No term is merged with another
+/// or folded into the weights, so each rounds and overflows as it would in a step of its own.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Epilogue<'a> {
-    pub scale: f32,
-    /// One value for each column, or channel.
-    pub bias: Option<&'a [f32]>,
-    pub residual: Residual<'a>,
+    pub terms: &'a [Term<'a>],
     pub activation: Activation,
 }
 
-impl Default for Epilogue<'_> {
-    fn default() -> Self {
-        Epilogue { scale: 1.0, bias: None, residual: Residual::None, activation: Activation::None }
-    }
-}
-
-/// Where a block of results goes, and its epilogue. Absent operands are null.
+/// Where a block of results goes, and its epilogue.
 #[derive(Clone, Copy)]
-pub(crate) struct Target {
+pub(crate) struct Target<'a> {
     pub out: *mut f32,
     pub stride: usize,
-    pub scale: f32,
-    pub bias: *const f32,
-    pub residual: *const f32,
-    pub activation: Activation,
+    pub epilogue: Epilogue<'a>,
+    /// How far `out` is from the first result, and its column.
+    offset: usize,
+    col: usize,
 }
 
 // SAFETY: writing through it is unsafe, and tasks keep to their own blocks.
-unsafe impl Sync for Target {}
+unsafe impl Sync for Target<'_> {}
 
-impl Target {
+impl<'a> Target<'a> {
     /// Checks that everything covers `cols` columns and `extent` results.
     #[inline]
     pub(crate) fn new(
-        epilogue: &Epilogue,
+        epilogue: &Epilogue<'a>,
         out: &mut [f32],
         stride: usize,
         cols: usize,
         extent: usize,
-    ) -> Target {
-        let out = out[..extent].as_mut_ptr();
-        Target {
-            out,
-            stride,
-            scale: epilogue.scale,
-            bias: epilogue.bias.map_or(std::ptr::null(), |bias| bias[..cols].as_ptr()),
-            residual: match epilogue.residual {
-                Residual::None => std::ptr::null(),
-                Residual::Apart(values) => values[..extent].as_ptr(),
-                Residual::InPlace => out,
-            },
-            activation: epilogue.activation,
+    ) -> Self {
+        for term in epilogue.terms {
+            match term.1 {
+                Spread::Columns(values) => assert!(values.len() >= cols),
+                Spread::Results(values) => assert!(values.len() >= extent),
+                Spread::One(_) | Spread::InPlace => {}
+            }
         }
+        Target { epilogue: *epilogue, ..Target::plain(out[..extent].as_mut_ptr(), stride) }
     }
 
     /// Sums alone, into rows `stride` apart.
     #[inline]
-    pub(crate) fn plain(out: *mut f32, stride: usize) -> Target {
-        let (bias, residual) = (std::ptr::null(), std::ptr::null());
-        Target { out, stride, scale: 1.0, bias, residual, activation: Activation::None }
+    pub(crate) fn plain(out: *mut f32, stride: usize) -> Self {
+        Target { out, stride, epilogue: Epilogue::default(), offset: 0, col: 0 }
+    }
+
+    /// Sums that meet `terms`, which the caller has checked.
+    #[inline]
+    pub(crate) fn with_terms(self, terms: &'a [Term<'a>]) -> Self {
+        Target { epilogue: Epilogue { terms, ..self.epilogue }, ..self }
     }
 
     /// The same target, from `offset` results further on and then `col` columns to the right.
     #[inline(always)]
-    pub(crate) fn at(&self, offset: usize, col: usize) -> Target {
-        let skip = |p: *const f32, count| if p.is_null() { p } else { p.wrapping_add(count) };
+    pub(crate) fn at(&self, offset: usize, col: usize) -> Self {
         Target {
             out: self.out.wrapping_add(offset + col),
-            bias: skip(self.bias, col),
-            residual: skip(self.residual, offset + col),
+            offset: self.offset + offset + col,
+            col: self.col + col,
             ..*self
         }
     }
 
-    /// Writes the first `count` lanes of `sum`, where [`at`](Self::at) would point. The
-    /// activation's [`finish`](Activation::finish) is left to the caller.
-    ///
-    /// # Safety
-    /// Those results and their operands exist, and `count <= LANES`.
+    /// Asks for the memory that [`write`](Self::write) will touch.
     #[inline(always)]
-    pub(crate) unsafe fn write<S: Simd>(
-        &self,
-        s: S,
-        offset: usize,
-        col: usize,
-        count: usize,
-        sum: S::V,
-    ) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            let bias =
-                if self.bias.is_null() { s.zero() } else { s.read_some(self.bias.add(col), count) };
-            let mut y = s.mul_add(sum, s.splat(self.scale), bias);
-            if !self.residual.is_null() {
-                y = s.add(y, s.read_some(self.residual.add(offset + col), count));
+    pub(crate) fn prefetch<const R: usize>(&self, rows: &[usize; R], cols: usize) {
+        let fetch = |start: *const f32| {
+            for &row in rows {
+                for line in 0..cols.div_ceil(16) {
+                    prefetch(start.wrapping_add(row + 16 * line));
+                }
             }
-            if let Some((low, high)) = self.activation.bounds() {
-                y = math::clamp(s, y, low, high);
+        };
+        fetch(self.out);
+        for term in self.epilogue.terms {
+            if let Spread::Results(values) = term.1 {
+                fetch(values.as_ptr().wrapping_add(self.offset));
             }
-            s.write_some(self.out.add(offset + col), count, y);
         }
     }
 
-    /// Applies the whole epilogue to rows of `cols` sums, `stride` apart.
+    /// Writes the first `count` rows of sums at their offsets `rows`, from column `col`. Each
+    /// vector has `lanes` values. [`finish`](Self::finish) is left to the caller.
     ///
     /// # Safety
-    /// The target covers `rows` by `cols`.
-    pub(crate) unsafe fn write_rows(&self, sums: &[f32], stride: usize, rows: usize, cols: usize) {
+    /// Results exist at all of `rows`, and only a lone vector has fewer than all its lanes.
+    #[inline(always)]
+    #[allow(clippy::needless_range_loop)] // Indices unroll into registers.
+    pub(crate) unsafe fn write<S: Simd, const R: usize, const V: usize>(
+        &self,
+        s: S,
+        (rows, count): (&[usize; R], usize),
+        (col, lanes): (usize, usize),
+        mut sums: [[S::V; V]; R],
+    ) {
+        let out = self.out.wrapping_add(col);
+        macro_rules! each {
+            (|$r:ident, $v:ident| $new:expr) => {
+                for $v in 0..V {
+                    for $r in 0..R {
+                        sums[$r][$v] = $new;
+                    }
+                }
+            };
+            ($arithmetic:expr, |$r:ident, $v:ident| $y:expr) => {
+                match $arithmetic {
+                    Arithmetic::Add => each!(|$r, $v| s.add(sums[$r][$v], $y)),
+                    Arithmetic::Sub => each!(|$r, $v| s.sub(sums[$r][$v], $y)),
+                    Arithmetic::Mul => each!(|$r, $v| s.mul(sums[$r][$v], $y)),
+                    Arithmetic::Div => each!(|$r, $v| s.div(sums[$r][$v], $y)),
+                }
+            };
+        }
+        // SAFETY: the caller's promise, and `new` checked the terms.
+        unsafe {
+            for &Term(arithmetic, spread) in self.epilogue.terms {
+                let from = match spread {
+                    Spread::One(y) => {
+                        each!(arithmetic, |r, v| s.splat(y));
+                        continue;
+                    }
+                    Spread::Columns(values) => {
+                        let from = values.as_ptr().add(self.col + col);
+                        each!(arithmetic, |r, v| s.read_some(from.add(v * S::LANES), lanes));
+                        continue;
+                    }
+                    Spread::Results(values) => values.as_ptr().add(self.offset + col),
+                    Spread::InPlace => out.cast_const(),
+                };
+                each!(arithmetic, |r, v| s.read_some(from.add(rows[r] + v * S::LANES), lanes));
+            }
+            if let Some((low, high)) = self.epilogue.activation.bounds() {
+                each!(|r, v| s.at_least(sums[r][v], s.splat(low)));
+                if high < f32::INFINITY {
+                    each!(|r, v| s.at_most(sums[r][v], s.splat(high)));
+                }
+            }
+            for r in 0..R {
+                if r < count {
+                    for v in 0..V {
+                        s.write_some(out.add(rows[r] + v * S::LANES), lanes, sums[r][v]);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Completes the epilogue of `cols` results at each offset `rows`.
+    ///
+    /// # Safety
+    /// They were just written.
+    #[inline]
+    pub(crate) unsafe fn finish(&self, rows: &[usize], cols: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { self.epilogue.activation.finish(self.out, rows, cols) }
+    }
+
+    /// Applies the whole epilogue to rows of `cols` sums, `stride` apart, and writes them at `rows`.
+    ///
+    /// # Safety
+    /// The target has `cols` results at each of those offsets.
+    pub(crate) unsafe fn write_rows(
+        &self,
+        sums: &[f32],
+        stride: usize,
+        rows: &[usize],
+        cols: usize,
+    ) {
         write_rows(self, sums, stride, rows, cols);
         // SAFETY: the caller's promise.
-        unsafe { self.activation.finish(self.out, rows, cols, self.stride) };
+        unsafe { self.finish(rows, cols) };
     }
 }
 
 multiversion! {
-    fn write_rows(s: S, target: &Target, sums: &[f32], stride: usize, rows: usize, cols: usize) {
-        for row in 0..rows {
-            for (i, sums) in sums[row * stride..][..cols].chunks(S::LANES).enumerate() {
-                let sum = s.load_up_to(sums);
-                // SAFETY: the promise made to `Target::write_rows`.
-                unsafe { target.write(s, row * target.stride, i * S::LANES, sums.len(), sum) };
+    fn write_rows(s: S, target: &Target, sums: &[f32], stride: usize, rows: &[usize], cols: usize) {
+        let in_fours = cols - cols % (4 * S::LANES);
+        for (index, &row) in rows.iter().enumerate() {
+            let (sums, row) = (&sums[index * stride..][..cols], (&[row], 1));
+            // SAFETY: the promise made to `Target::write_rows`.
+            unsafe {
+                for col in (0..in_fours).step_by(4 * S::LANES) {
+                    let mut four = [s.zero(); 4];
+                    for (v, sum) in four.iter_mut().enumerate() {
+                        *sum = s.load(&sums[col + v * S::LANES..]);
+                    }
+                    target.write(s, row, (col, S::LANES), [four]);
+                }
+                for col in (in_fours..cols).step_by(S::LANES) {
+                    target.write(s, row, (col, cols - col), [[s.load_up_to(&sums[col..])]]);
+                }
             }
         }
     }

@@ -39,12 +39,15 @@ enum Storage {
 }
 
 impl Block {
-    /// `None` if the system has no room.
-    pub(crate) fn zeroed<T: Pod>(length: usize) -> Option<Block> {
-        let bytes = isize::try_from(length.checked_mul(size_of::<T>())?).ok()? as usize;
-        let mapped = if bytes >= 2 * GRAIN { Block::map(bytes) } else { None };
-        let heap = || bytemuck::try_zeroed_vec(bytes.div_ceil(LINE)).ok().map(Storage::Heap);
-        mapped.or_else(heap).map(Block)
+    pub(crate) fn zeroed<T: Pod>(length: usize) -> Block {
+        let bytes = length.saturating_mul(size_of::<T>());
+        let mapped =
+            (2 * GRAIN..isize::MAX as usize / 2).contains(&bytes).then(|| Block::map(bytes));
+        Block(
+            mapped
+                .flatten()
+                .unwrap_or_else(|| Storage::Heap(filled(Line::zeroed(), bytes.div_ceil(LINE)))),
+        )
     }
 
     fn map(bytes: usize) -> Option<Storage> {

@@ -142,13 +142,6 @@ impl<'a> Analysis<'a> {
         same_shape.find_map(|[x, c]| Some((x, self.number(c)?)))
     }
 
-    /// `x` and the factor of `x * c` or `x / c`, if it is an ordinary `f32`.
-    pub fn scaled(&self, value: ValueId) -> Option<(ValueId, f32)> {
-        let divided = || self.with_number(value, Scalar::Div).map(|(x, c)| (x, 1.0 / c));
-        let (x, factor) = self.with_number(value, Scalar::Mul).or_else(divided)?;
-        Some((x, factor as f32)).filter(|(_, factor)| factor.is_normal())
-    }
-
     /// `x` and the bounds of a maximum or a minimum with a number, or of one of each.
     pub fn clamped(&self, value: ValueId) -> Option<(ValueId, f64, f64)> {
         let (mut x, mut low, mut high) = (value, None, None);

@@ -3,7 +3,7 @@
 
 use bytemuck::Pod;
 use ge_ir::Result;
-use ge_kernels::gemm::{Matrix, Residual};
+use ge_kernels::gemm::Matrix;
 use ge_prim::Sizes;
 use smallvec::SmallVec;
 
@@ -77,16 +77,6 @@ impl<'a> Frame<'a> {
     #[inline]
     pub fn values<T: Pod>(&self, number: Option<usize>) -> Option<&'a [T]> {
         number.map(|number| self.input(number).values())
-    }
-
-    /// An optional input whose place the result may have taken.
-    #[inline]
-    pub fn residual(&self, number: Option<usize>) -> Residual<'a> {
-        match number.map(|number| self.input(number)) {
-            None => Residual::None,
-            Some(input) if input.address == self.result().address => Residual::InPlace,
-            Some(input) => Residual::Apart(input.values()),
-        }
     }
 
     /// The layout of the result.

@@ -10,8 +10,8 @@ use super::analysis::Analysis;
 use super::constants::Constants;
 use super::frame::{Frame, with_further};
 use super::layout::bound_for_windows;
-use super::patterns::channels_last;
 use super::select::Choice;
+use super::steps::windows::channels_last;
 use super::view::{BufferId, View, row_major};
 use super::{Cache, Change, Source, Step, StepResult, steps};
 
@@ -231,6 +231,11 @@ impl<'a> Scheduler<'a> {
         Ok(copy)
     }
 
+    /// Where a view's buffer comes from.
+    pub fn source(&self, view: &View) -> Source {
+        self.buffers[view.buffer].source
+    }
+
     fn is_whole(&self, view: &View) -> bool {
         view.offset == Dim::ZERO && view.count() == self.buffers[view.buffer].count
     }
@@ -282,7 +287,7 @@ impl<'a> Scheduler<'a> {
         self.steps.push(Step {
             name: name.into(),
             origins: self.origins.clone(),
-            operands: inputs.iter().map(|input| self.buffers[input.buffer].source).collect(),
+            operands: inputs.iter().map(|input| self.source(input)).collect(),
             types: vec![ty.clone()],
             kernel: Box::new(kernel),
             inputs,
@@ -335,14 +340,6 @@ impl<'a> Scheduler<'a> {
         let apart = inputs.iter().filter(|other| other.buffer == old.buffer).count() == 1;
         let alike = old.shape == output.shape && old.is_dense_in(&output.order());
         self.steps[last].overwrites = (apart && alike && self.is_whole(old)).then_some(old.buffer);
-    }
-
-    /// Lets the last step add to its residual where that lies, if an earlier step made it.
-    pub fn add_in_place(&mut self, residual: Option<usize>) {
-        let step = self.steps.last().expect("a step was just added");
-        if let Some(input) = residual.filter(|&at| matches!(step.operands[at], Source::Step(_))) {
-            self.allow_overwriting(input);
-        }
     }
 }
 

@@ -403,8 +403,7 @@ fn widen(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
     let narrow = value.data_type();
     let half = matches!(narrow, DataType::Float16 | DataType::BFloat16);
     let wide = match &value.prim {
-        Prim::MatMul | Prim::Conv { .. } | Prim::ConvTranspose { .. } if half => DataType::Float32,
-        Prim::Pool { .. } | Prim::Reduce(..) if half => DataType::Float32,
+        Prim::Reduce(..) if half => DataType::Float32,
         Prim::Reduce(how, axes) if !narrow.is_float() && narrow.size() < 8 => {
             // The extreme of nothing depends on the type.
             let shape = rw[value.operands[0]].shape();

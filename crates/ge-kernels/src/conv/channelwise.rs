@@ -1,147 +1,183 @@
-//! Windows that keep to their channel: depthwise convolution and pooling.
+//! Windows that keep to their channel: depthwise convolution and small pools.
+//!
+//! A few outputs of a line are summed together, one vector of channels at a time. A few taps stay
+//! in registers while the inputs under them pass, so each input is read once for all those taps.
 
 use std::ops::Range;
 
-use smallvec::SmallVec;
-
-use super::{Pooling, Windows};
+use super::window::Lines;
+use super::{Slide, Windows};
 use crate::epilogue::Target;
 use crate::pool;
-use crate::simd::{Simd, multiversion, prefetch};
+use crate::simd::{MAX_LANES, Simd, multiversion, prefetch};
+
+/// How many outputs are summed together.
+const OUTPUTS: usize = 8;
+/// The most taps that are summed in float32.
+const MAX_TAPS: usize = 512;
 
 #[derive(Clone, Copy)]
 pub(super) enum Fold<'a> {
     /// By weights with a row for each tap, padded to whole vectors.
     Weighted(&'a [f32]),
-    Plain(Pooling),
-}
-
-/// Where a tap's input is for the first of some outputs, and where its weights are.
-type Tap = (*const f32, *const f32);
-
-/// # Safety
-/// The target has a row of all the channels for each window, and any weights cover the kernel.
-pub(super) unsafe fn run(windows: &Windows, fold: Fold, target: &Target) {
-    let taps: usize = windows.axes.iter().map(|axis| axis.kernel.min(axis.input)).product();
-    let nanos = (windows.count() * windows.channels).saturating_mul(taps + 4) / 16;
-    pool::for_ranges(windows.count(), nanos, &|rows| fold_windows(windows, fold, rows, target));
-}
-
-multiversion! {
-    fn fold_windows(s: S, windows: &Windows, fold: Fold, rows: Range<usize>, target: &Target) {
-        let (last, channels) = (windows.last(), windows.channels);
-        let (interior, step) = (last.interior(), last.stride * channels);
-        let weights = if let Fold::Weighted(weights) = fold { weights } else { &[] };
-        let mut taps = SmallVec::<[Tap; 32]>::new();
-        let mut row = rows.start;
-        while row < rows.end {
-            let lines = windows.lines(row / last.output);
-            let mut output = row % last.output;
-            let end = last.output.min(output + rows.end - row);
-            while output < end {
-                // Interior outputs share one list of taps. Each of the others has its own.
-                let count = if interior.contains(&output) { interior.end.min(end) - output } else { 1 };
-                taps.clear();
-                let inside = last.taps(output);
-                for &(number, line) in &lines {
-                    for tap in inside.clone() {
-                        let input = line + last.position(output, tap) as usize * channels;
-                        let weight = (number * last.kernel + tap) * channels.next_multiple_of(S::LANES);
-                        taps.push((windows.x[input..].as_ptr(), weights.as_ptr().wrapping_add(weight)));
-                    }
-                }
-                let span = Span { taps: &taps, step, channels, target: target.at(row * channels, 0) };
-                // SAFETY: the taps of all `count` outputs fall on the input, and `run`'s promise.
-                unsafe {
-                    match fold {
-                        Fold::Weighted(_) => span.fold::<S, WEIGHTED>(s, count),
-                        Fold::Plain(Pooling::Max) => span.fold::<S, MAX>(s, count),
-                        Fold::Plain(Pooling::Sum) => span.fold::<S, SUM>(s, count),
-                    }
-                    target.activation.finish(span.target.out, 1, count * channels, 0);
-                }
-                output += count;
-                row += count;
-            }
-        }
-    }
+    Max,
+    Sum,
 }
 
 const WEIGHTED: u8 = 0;
 const MAX: u8 = 1;
 const SUM: u8 = 2;
 
-/// Consecutive outputs whose inputs are `step` values apart.
-struct Span<'a> {
-    taps: &'a [Tap],
-    step: usize,
-    channels: usize,
-    target: Target,
+/// # Safety
+/// The target has a row of all the channels at each window's place, and any weights cover the kernel.
+pub(super) unsafe fn run(windows: &Windows, fold: Fold, target: &Target) {
+    let taps: usize = windows.axes.iter().map(|axis| axis.kernel.min(axis.input)).product();
+    let nanos = (windows.count() * windows.channels.max(8)).saturating_mul(taps + 8) / 32;
+    let (lines, blocks) =
+        (windows.count() / windows.last().output, windows.last().output.div_ceil(OUTPUTS));
+    // A small image with many channels is shared out by channel too.
+    let slices = (32 / (lines * blocks)).clamp(1, windows.channels.div_ceil(64));
+    pool::for_ranges(slices * lines * blocks, nanos, &|own| {
+        let mut next = own.start;
+        while next < own.end {
+            let (line, first) = (next / blocks, next % blocks);
+            let count = (blocks - first).min(own.end - next);
+            let outputs = first * OUTPUTS..windows.last().output.min((first + count) * OUTPUTS);
+            let sixteens = pool::share(windows.channels.div_ceil(16), slices, line / lines);
+            let channels = 16 * sixteens.start..windows.channels.min(16 * sixteens.end);
+            fold_line(windows, fold, line % lines, outputs, channels, target);
+            next += count;
+        }
+    });
 }
 
-impl Span<'_> {
-    /// # Safety
-    /// The taps and the target cover `count` outputs.
-    #[inline(always)]
-    unsafe fn fold<S: Simd, const FOLD: u8>(&self, s: S, count: usize) {
-        let whole = self.channels - self.channels % S::LANES;
-        // SAFETY: the caller's promise.
-        unsafe {
-            let in_fours = count - count % 4;
-            for first in (0..in_fours).step_by(4) {
-                self.block::<S, FOLD, 4>(s, first, 0..whole, S::LANES);
-            }
-            for output in 0..count {
-                if output >= in_fours {
-                    self.block::<S, FOLD, 1>(s, output, 0..whole, S::LANES);
+multiversion! {
+    fn fold_line(s: S, windows: &Windows, fold: Fold, line: usize, outputs: Range<usize>, channels: Range<usize>, target: &Target) {
+        let weights = if let Fold::Weighted(weights) = fold { weights } else { &[] };
+        let (axis, (pixel, step)) = (*windows.last(), windows.place(line));
+        let line = Line { x: windows.x, channels: windows.channels, axis, lines: windows.lines(line), weights };
+        for first in outputs.clone().step_by(OUTPUTS) {
+            let count = OUTPUTS.min(outputs.end - first);
+            let places = std::array::from_fn(|i| (pixel + (first + i.min(count - 1)) * step) * line.channels);
+            // The taps that fall on the input for any of these outputs.
+            let taps = axis.taps(first + count - 1).start..axis.taps(first).end;
+            for channel in channels.clone().step_by(S::LANES) {
+                macro_rules! fold {
+                    ($lanes:expr) => {{
+                        let (at, taps) = ((first, channel, $lanes), taps.clone());
+                        let folded = match fold {
+                            Fold::Weighted(_) => line.fold::<S, WEIGHTED>(s, at, taps),
+                            Fold::Max => line.fold::<S, MAX>(s, at, taps),
+                            Fold::Sum => line.fold::<S, SUM>(s, at, taps),
+                        };
+                        // SAFETY: the promise made to `run`.
+                        unsafe { target.write(s, (&places, count), (channel, $lanes), folded) };
+                    }};
                 }
-                if whole < self.channels {
-                    self.block::<S, FOLD, 1>(s, output, whole..whole + 1, self.channels - whole);
+                for place in places {
+                    prefetch(target.out.wrapping_add(place + OUTPUTS * line.channels + channel));
                 }
+                let lanes = channels.end - channel;
+                if lanes >= S::LANES { fold!(S::LANES) } else { fold!(lanes) }
             }
+            // SAFETY: they were just written.
+            unsafe { target.at(0, channels.start).finish(&places[..count], channels.len()) };
         }
     }
+}
 
-    /// `N` outputs, at each vector of `lanes` channels that starts within `channels`.
-    ///
-    /// # Safety
-    /// As for [`fold`](Self::fold).
+/// What lies under one line of outputs.
+struct Line<'a> {
+    x: &'a [f32],
+    channels: usize,
+    axis: Slide,
+    lines: Lines,
+    weights: &'a [f32],
+}
+
+impl Line<'_> {
+    /// Folds `taps` of each line, for the outputs from `first` and `lanes` channels from `channel`.
     #[inline(always)]
-    unsafe fn block<S: Simd, const FOLD: u8, const N: usize>(
+    #[allow(clippy::needless_range_loop)] // Indices unroll into registers.
+    fn fold<S: Simd, const FOLD: u8>(
         &self,
         s: S,
-        first: usize,
-        channels: Range<usize>,
-        lanes: usize,
-    ) {
-        let Span { taps, step, target, .. } = *self;
-        let newest = taps.last().map_or(std::ptr::null(), |tap| tap.0);
-        for channel in channels.step_by(S::LANES) {
-            // The last tap is the first to meet each input.
-            for i in (0..N).map(|i| first + 4 + i) {
-                prefetch(newest.wrapping_add(i * step + channel));
-                prefetch(target.out.wrapping_add(i * self.channels + channel));
-            }
-            let mut folded = [s.splat(if FOLD == MAX { f32::NEG_INFINITY } else { 0.0 }); N];
-            // SAFETY: the caller's promise.
-            unsafe {
-                for &(input, weights) in taps {
-                    let input = input.add(first * step + channel);
-                    let weight =
-                        if FOLD == WEIGHTED { s.read(weights.add(channel)) } else { s.zero() };
-                    for (i, folded) in folded.iter_mut().enumerate() {
-                        let x = s.read_some(input.add(i * step), lanes);
-                        *folded = match FOLD {
-                            WEIGHTED => s.mul_add(x, weight, *folded),
-                            MAX => s.max(*folded, x),
-                            _ => s.add(*folded, x),
-                        };
-                    }
+        (first, channel, lanes): (usize, usize, usize),
+        taps: Range<usize>,
+    ) -> [[S::V; 1]; OUTPUTS] {
+        let Line { channels, axis, .. } = *self;
+        let start = s.splat(if FOLD == MAX { f32::NEG_INFINITY } else { 0.0 });
+        let (mut folded, mut summed) = ([[start]; OUTPUTS], 0);
+        let mut totals: Option<[[f64; MAX_LANES]; OUTPUTS]> = None;
+        let (pitch, width) = (axis.input * channels, channels.next_multiple_of(S::LANES));
+        for &(number, line) in &self.lines {
+            let line = self.x.as_ptr().wrapping_add(line + channel);
+            let mut tap = taps.start;
+            while tap < taps.end {
+                let weights = self
+                    .weights
+                    .as_ptr()
+                    .wrapping_add((number * axis.kernel + tap) * width + channel);
+                // A negative offset wraps to a huge one.
+                let mut offset = (axis.position(first, tap) as usize).wrapping_mul(channels);
+                // Output `i` meets input `j` with tap `j - i * $stride`. Inputs are `$step` pixels apart.
+                macro_rules! slide {
+                    ($taps:literal, $stride:literal, $step:expr; $($j:literal)*) => {{
+                        let mut w = [s.zero(); $taps];
+                        for t in 0..if FOLD == WEIGHTED { $taps } else { 0 } {
+                            // SAFETY: the weights have a padded row for each tap.
+                            w[t] = unsafe { s.read(weights.add(t * width)) };
+                        }
+                        $(if $j < (OUTPUTS - 1) * $stride + $taps && offset < pitch {
+                            // SAFETY: the pixel lies in its line.
+                            let x = unsafe { s.read_some(line.add(offset), lanes) };
+                            for i in 0..OUTPUTS {
+                                if let Some(&w) = w.get(usize::wrapping_sub($j, i * $stride)) {
+                                    folded[i][0] = match FOLD {
+                                        WEIGHTED => s.mul_add(x, w, folded[i][0]),
+                                        MAX => s.max(folded[i][0], x),
+                                        _ => s.add(folded[i][0], x),
+                                    };
+                                }
+                            }
+                        }
+                        offset = offset.wrapping_add($step * channels);)*
+                        let _ = offset;
+                        $taps
+                    }};
                 }
-                for (i, folded) in folded.into_iter().enumerate() {
-                    target.write(s, (first + i) * self.channels, channel, lanes, folded);
+                let many = FOLD == WEIGHTED && lanes == S::LANES;
+                let taken = match (axis.stride, axis.dilation, taps.end - tap) {
+                    (1, 1, 7 | 10..) if many => slide!(7, 1, 1; 0 1 2 3 4 5 6 7 8 9 10 11 12 13),
+                    (1, 1, 5 | 8..) if many => slide!(5, 1, 1; 0 1 2 3 4 5 6 7 8 9 10 11),
+                    (1, 1, 3..) => slide!(3, 1, 1; 0 1 2 3 4 5 6 7 8 9),
+                    (2, 1, 5 | 8..) if many => {
+                        slide!(5, 2, 1; 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18)
+                    }
+                    (2, 1, 3..) => slide!(3, 2, 1; 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16),
+                    _ => slide!(1, 1, axis.stride; 0 1 2 3 4 5 6 7),
+                };
+                (tap, summed) = (tap + taken, summed + taken);
+                if FOLD != MAX && summed >= MAX_TAPS {
+                    let totals = totals.get_or_insert([[0.0; MAX_LANES]; OUTPUTS]);
+                    for i in 0..OUTPUTS {
+                        add_lanes(&mut totals[i], &s.lanes(folded[i][0]));
+                    }
+                    (folded, summed) = ([[start]; OUTPUTS], 0);
                 }
             }
         }
+        if let Some(totals) = &mut totals {
+            for i in 0..OUTPUTS {
+                add_lanes(&mut totals[i], &s.lanes(folded[i][0]));
+                folded[i][0] = s.load(&totals[i].map(|total| total as f32));
+            }
+        }
+        folded
     }
+}
+
+#[inline(never)]
+fn add_lanes(totals: &mut [f64; MAX_LANES], lanes: &[f32; MAX_LANES]) {
+    totals.iter_mut().zip(lanes).for_each(|(total, &lane)| *total += f64::from(lane));
 }

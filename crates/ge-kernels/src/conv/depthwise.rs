@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::Windows;
-use crate::epilogue::Target;
+use crate::epilogue::{Arithmetic, Spread, Target, Term};
 use crate::math::clamp;
 use crate::pool;
 use crate::simd::{MAX_LANES, Simd, multiversion, prefetch_far};
@@ -12,7 +12,8 @@ use crate::simd::{MAX_LANES, Simd, multiversion, prefetch_far};
 pub(super) fn applies(windows: &Windows, target: &Target) -> bool {
     let [down, across] = windows.axes else { return false };
     let whole_vectors = windows.channels.is_multiple_of(crate::Isa::active().lanes());
-    let plain = target.residual.is_null() && target.scale == 1.0;
+    let biased = matches!(target.epilogue.terms, [] | [Term(Arithmetic::Add, Spread::Columns(_))]);
+    let plain = biased && windows.spacings.is_empty();
     let window = (down.kernel, across.kernel, across.dilation) == (3, 3, 1) && across.stride <= 2;
     whole_vectors && plain && window
 }
@@ -36,7 +37,7 @@ multiversion! {
                     1 => output_row::<S, 1>(s, windows, weights, row, &target),
                     _ => output_row::<S, 2>(s, windows, weights, row, &target),
                 }
-                target.activation.finish(target.out, 1, row_length, 0);
+                target.finish(&[0], row_length);
             }
         }
     }
@@ -62,7 +63,8 @@ unsafe fn output_row<S: Simd, const STRIDE: usize>(
         let line = image * down.input + down.position(row % down.output, tap) as usize;
         lines[tap] = (windows.x[line * pitch..][..pitch].as_ptr(), usize::MAX);
     }
-    let (low, high) = target.activation.bounds().unwrap_or((f32::NEG_INFINITY, f32::INFINITY));
+    let (low, high) =
+        target.epilogue.activation.bounds().unwrap_or((f32::NEG_INFINITY, f32::INFINITY));
     for channel in (0..channels).step_by(S::LANES) {
         // Narrow vectors share a cache line, for which the first of them asks.
         let asks = S::LANES == 16 || channel % 16 == 0;
@@ -73,8 +75,10 @@ unsafe fn output_row<S: Simd, const STRIDE: usize>(
             for tap in 0..9 {
                 taps[tap] = s.load(&weights[tap * channels + channel..]);
             }
-            let bias =
-                if target.bias.is_null() { s.zero() } else { s.read(target.bias.add(channel)) };
+            let bias = match target.epilogue.terms {
+                [Term(_, Spread::Columns(bias))] => s.load(&bias[channel..]),
+                _ => s.zero(),
+            };
             // A negative offset wraps to a huge one.
             let mut offset =
                 (across.position(0, 0) * channels as isize + channel as isize) as usize;

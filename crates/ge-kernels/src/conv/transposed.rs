@@ -1,58 +1,186 @@
-//! The second half of a transposed convolution. The first is a matrix product.
+//! Transposed convolution, as ordinary ones.
+//!
+//! Outputs that are a stride apart meet the same taps. Each such *phase* is a convolution of the
+//! input with those taps reversed, whose results are written that stride apart.
 
 use smallvec::SmallVec;
 
-use super::Slide;
+use super::window::Spacing;
+use super::{Filter, Slide, Taps, Weights, Windows, convolve_windows};
+use crate::epilogue::{Epilogue, Target};
+use crate::memory::{filled, reserve, with_scratch};
 use crate::pool;
 
-/// Adds overlapping windows, `[images, outputs.., groups, taps.., channels]`, into the images that
-/// they slide over, `[images, inputs.., groups, channels]`.
-pub fn add_windows(
-    windows: &[f32],
+/// How the taps of one axis fall into phases: those of a phase are `period` apart.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Comb {
+    kernel: usize,
+    period: usize,
+}
+
+impl Comb {
+    pub(super) fn new(kernel: usize, stride: usize, dilation: usize) -> Comb {
+        let (mut divisor, mut rest) = (stride, dilation);
+        while rest > 0 {
+            (divisor, rest) = (rest, divisor % rest);
+        }
+        Comb { kernel, period: stride / divisor }
+    }
+
+    /// How many phases have taps. Each is known by its first tap.
+    fn phases(&self) -> usize {
+        self.period.min(self.kernel)
+    }
+
+    fn taps(&self, phase: usize) -> usize {
+        (self.kernel - phase).div_ceil(self.period)
+    }
+}
+
+type PerAxis<T> = SmallVec<[T; 3]>;
+
+/// The digits of `number`, of which the last counts fastest.
+fn digits(mut number: usize, bases: impl DoubleEndedIterator<Item = usize>) -> PerAxis<usize> {
+    let next = |base| {
+        let digit = number % base;
+        number /= base;
+        digit
+    };
+    bases.rev().map(next).collect::<PerAxis<_>>().into_iter().rev().collect()
+}
+
+/// Calls `work` with the ordinary filter of the phase of that number.
+pub(super) fn with_phase<T: bytemuck::Pod + Send + Sync, R>(
+    weights: &Weights<T>,
+    combs: &[Comb],
+    number: usize,
+    work: impl FnOnce(Weights<T>) -> R,
+) -> R {
+    let (shape, firsts) = (weights.shape(), digits(number, combs.iter().map(Comb::phases)));
+    let kernel: PerAxis<_> =
+        combs.iter().zip(&firsts).map(|(comb, &first)| comb.taps(first)).collect();
+    let mut taps = filled(0, kernel.iter().product());
+    for (index, tap) in taps.iter_mut().enumerate() {
+        for (axis, step) in digits(index, kernel.iter().copied()).into_iter().enumerate() {
+            let Comb { kernel: length, period } = combs[axis];
+            *tap = *tap * length + firsts[axis] + (kernel[axis] - 1 - step) * period;
+        }
+    }
+    let (channels, cols) = (shape.inputs / shape.groups, shape.outputs / shape.groups);
+    with_scratch(shape.outputs * channels * taps.len(), |values: &mut [T]| {
+        let nanos = 2 * values.len();
+        pool::for_chunks(values, channels * taps.len(), nanos, |output, values| {
+            for (channel, values) in values.chunks_exact_mut(taps.len()).enumerate() {
+                let input = output / cols * channels + channel;
+                let stored = &weights.values[(input * cols + output % cols) * shape.taps..];
+                values.iter_mut().zip(&taps).for_each(|(value, &tap)| *value = stored[tap]);
+            }
+        });
+        work(Weights { values, kernel: &kernel, ..*weights })
+    })
+}
+
+/// Calls `work` with the windows of each phase that has outputs, and its number if it has taps.
+/// The `axes` are those of the convolution that this one transposes.
+pub(super) fn for_phases<T>(
+    x: &[T],
+    images: usize,
     axes: &[Slide],
-    groups: usize,
     channels: usize,
+    mut work: impl FnMut(&Windows<T>, Option<usize>),
+) {
+    let starts = || axes.iter().map(|axis| axis.stride.min(axis.input));
+    for index in 0..starts().product() {
+        let (mut slides, mut spacings, mut number) = (PerAxis::new(), PerAxis::new(), Some(0));
+        for (axis, first) in axes.iter().zip(digits(index, starts())) {
+            let comb = Comb::new(axis.kernel, axis.stride, axis.dilation);
+            // The input that a tap brings to the first output, times the stride.
+            let source = |tap: usize| first as isize + axis.pad - (tap * axis.dilation) as isize;
+            let phase = (0..comb.phases()).find(|&tap| source(tap) % axis.stride as isize == 0);
+            number = number.zip(phase).map(|(number, phase)| number * comb.phases() + phase);
+            let phase = phase.unwrap_or(0);
+            let kernel = comb.taps(phase);
+            slides.push(Slide {
+                input: axis.output,
+                output: (axis.input - first).div_ceil(axis.stride),
+                kernel,
+                stride: 1,
+                dilation: axis.dilation * comb.period / axis.stride,
+                pad: -source(phase + (kernel - 1) * comb.period) / axis.stride as isize,
+            });
+            spacings.push(Spacing { first, step: axis.stride, length: axis.input });
+        }
+        let adjoin = axes.iter().all(|axis| axis.stride == 1);
+        let spacings = if adjoin { &[][..] } else { &spacings };
+        work(&Windows { spacings, ..Windows::new(x, images, &slides, channels) }, number);
+    }
+}
+
+pub(super) fn combs(axes: &[Slide]) -> PerAxis<Comb> {
+    axes.iter().map(|axis| Comb::new(axis.kernel, axis.stride, axis.dilation)).collect()
+}
+
+/// The filters of all phases, laid out once.
+pub struct TransposedFilter {
+    combs: PerAxis<Comb>,
+    phases: Vec<Filter>,
+}
+
+impl TransposedFilter {
+    pub fn new(weights: &Weights, strides: &[usize], dilations: &[usize]) -> TransposedFilter {
+        let comb = |axis: usize| Comb::new(weights.kernel[axis], strides[axis], dilations[axis]);
+        let combs: PerAxis<_> = (0..strides.len()).map(comb).collect();
+        let (count, mut phases) = (combs.iter().map(Comb::phases).product(), Vec::new());
+        reserve(&mut phases, count);
+        phases.extend(
+            (0..count).map(|number| with_phase(weights, &combs, number, |w| Filter::new(&w))),
+        );
+        TransposedFilter { combs, phases }
+    }
+}
+
+/// The transpose of [`convolve`](super::convolve) over `axes`: `x` has their outputs' sizes, and
+/// `out` their inputs'.
+pub fn convolve_transposed(
+    x: &[f32],
+    images: usize,
+    axes: &[Slide],
+    taps: Taps<TransposedFilter>,
+    epilogue: &Epilogue,
     out: &mut [f32],
 ) {
-    let taps: usize = axes.iter().map(|axis| axis.kernel).product();
-    // For each axis and position, the windows that cover it, and with which tap.
-    let cover = |axis: &Slide| {
-        let mut cover = crate::memory::filled(SmallVec::<[(usize, usize); 2]>::new(), axis.input);
-        for window in 0..axis.output {
-            for tap in axis.taps(window) {
-                cover[axis.position(window, tap) as usize].push((window, tap));
-            }
-        }
-        cover
+    let (combs, shape) = match &taps {
+        Taps::Prepared(filter) => (filter.combs.clone(), filter.phases[0].shape),
+        Taps::Stored(weights) => (combs(axes), weights.shape()),
     };
-    let covers: Vec<_> = axes.iter().map(cover).collect();
-    let pixels: usize = axes.iter().map(|axis| axis.input).product();
-    let nanos = windows.len() / 4 + out.len();
-    pool::for_chunks(out, 64 * groups * channels, nanos, |chunk, out| {
-        let (mut terms, mut wider) = (Vec::new(), Vec::new());
-        for (pixel, out) in (64 * chunk..).zip(out.chunks_exact_mut(groups * channels)) {
-            terms.clear();
-            terms.push((pixel / pixels, 0));
-            let mut below = pixels;
-            for (axis, cover) in axes.iter().zip(&covers) {
-                below /= axis.input;
-                let cover = &cover[pixel / below % axis.input];
-                wider.clear();
-                for &(window, tap) in &terms {
-                    wider.extend(
-                        cover
-                            .iter()
-                            .map(|(w, t)| (window * axis.output + w, tap * axis.kernel + t)),
-                    );
-                }
-                std::mem::swap(&mut terms, &mut wider);
+    assert!(combs == self::combs(axes));
+    let length = images * axes.iter().map(|axis| axis.input).product::<usize>() * shape.outputs;
+    if length == 0 {
+        return;
+    }
+    let target = Target::new(epilogue, out, shape.outputs, shape.outputs, length);
+    // SAFETY: each pixel of the target is in one phase.
+    for_phases(x, images, axes, shape.inputs, |windows, number| unsafe {
+        match (number, &taps) {
+            (Some(number), Taps::Prepared(filter)) => {
+                convolve_windows(windows, Taps::Prepared(&filter.phases[number]), &target);
             }
-            out.fill(0.0);
-            for &(window, tap) in &terms {
-                for (group, out) in out.chunks_exact_mut(channels).enumerate() {
-                    let term = &windows[((window * groups + group) * taps + tap) * channels..];
-                    out.iter_mut().zip(term).for_each(|(sum, term)| *sum += term);
-                }
+            (Some(number), Taps::Stored(weights)) => {
+                with_phase(weights, &combs, number, |weights| {
+                    convolve_windows(windows, Taps::Stored(weights), &target);
+                })
+            }
+            (None, _) => {
+                let zeros = filled(0.0, shape.outputs);
+                pool::for_ranges(
+                    windows.count(),
+                    windows.count() * (8 + zeros.len() / 4),
+                    &|rows| {
+                        for pixel in windows.places(rows) {
+                            target.write_rows(&zeros, 0, &[pixel * zeros.len()], zeros.len());
+                        }
+                    },
+                );
             }
         }
     });

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use crate::memory::reserve;
+
 /// How a window moves along one spatial axis.
 #[derive(Clone, Copy, Debug)]
 pub struct Slide {
@@ -47,23 +49,33 @@ impl Slide {
     }
 }
 
+/// Where the outputs along one axis go: `step` apart from `first`, on an axis of `length`.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Spacing {
+    pub first: usize,
+    pub step: usize,
+    pub length: usize,
+}
+
 /// Outputs are taken a line at a time: those that differ only along the last spatial axis.
-pub(super) struct Windows<'a> {
-    pub x: &'a [f32],
+pub(super) struct Windows<'a, T = f32> {
+    pub x: &'a [T],
     pub images: usize,
     pub axes: &'a [Slide],
     pub channels: usize,
+    /// Empty if the outputs adjoin.
+    pub spacings: &'a [Spacing],
 }
 
 /// For each line of the kernel that falls on the input: its number, and where its line of `x` starts.
 pub(super) type Lines = SmallVec<[(usize, usize); 16]>;
 
-impl<'a> Windows<'a> {
-    pub(super) fn new(x: &'a [f32], images: usize, axes: &'a [Slide], channels: usize) -> Self {
+impl<'a, T> Windows<'a, T> {
+    pub(super) fn new(x: &'a [T], images: usize, axes: &'a [Slide], channels: usize) -> Self {
         assert!(!axes.is_empty());
         assert!(axes.iter().all(|axis| axis.kernel > 0 && axis.stride > 0 && axis.dilation > 0));
         let pixels: usize = axes.iter().map(|axis| axis.input).product();
-        Windows { x: &x[..images * pixels * channels], images, axes, channels }
+        Windows { x: &x[..images * pixels * channels], images, axes, channels, spacings: &[] }
     }
 
     pub(super) fn count(&self) -> usize {
@@ -73,6 +85,44 @@ impl<'a> Windows<'a> {
     /// Whether each window is the one pixel of the same number.
     pub(super) fn are_pixels(&self) -> bool {
         self.axes.iter().all(|a| (a.kernel, a.stride, a.pad, a.output) == (1, 1, 0, a.input))
+    }
+
+    /// Whether any tap falls in the padding.
+    pub(super) fn are_padded(&self) -> bool {
+        self.axes.iter().any(|axis| axis.interior().len() < axis.output)
+    }
+
+    /// Cuts a range of windows into parts of lines: each line's number, and its outputs.
+    pub(super) fn by_line(
+        &self,
+        rows: Range<usize>,
+    ) -> impl Iterator<Item = (usize, Range<usize>)> + use<T> {
+        let length = self.last().output;
+        (rows.start / length..rows.end.div_ceil(length)).map(move |line| {
+            let start = line * length;
+            (line, rows.start.saturating_sub(start)..length.min(rows.end - start))
+        })
+    }
+
+    /// The pixel that takes a line's first output, and the step to the next.
+    pub(super) fn place(&self, mut line: usize) -> (usize, usize) {
+        let Some((last, outer)) = self.spacings.split_last() else {
+            return (line * self.last().output, 1);
+        };
+        let (mut pixel, mut below) = (last.first, last.length);
+        for (spacing, axis) in outer.iter().zip(self.axes).rev() {
+            pixel += (spacing.first + line % axis.output * spacing.step) * below;
+            (line, below) = (line / axis.output, below * spacing.length);
+        }
+        (pixel + line * below, last.step)
+    }
+
+    /// The pixel that takes each of those outputs.
+    pub(super) fn places(&self, rows: Range<usize>) -> impl Iterator<Item = usize> {
+        self.by_line(rows).flat_map(|(line, outputs)| {
+            let (first, step) = self.place(line);
+            outputs.map(move |output| first + output * step)
+        })
     }
 
     pub(super) fn last(&self) -> &Slide {
@@ -87,8 +137,14 @@ impl<'a> Windows<'a> {
         for axis in outer {
             below /= axis.output;
             let output = line / below % axis.output;
-            for (number, start) in std::mem::take(&mut lines) {
-                for tap in axis.taps(output) {
+            let (above, taps) = (std::mem::take(&mut lines), axis.taps(output));
+            if above.len() * taps.len() > lines.inline_size() {
+                let mut room = Vec::new();
+                reserve(&mut room, above.len() * taps.len());
+                lines = Lines::from_vec(room);
+            }
+            for (number, start) in above {
+                for tap in taps.clone() {
                     let position = axis.position(output, tap) as usize;
                     lines.push((number * axis.kernel + tap, start * axis.input + position));
                 }

@@ -1,33 +1,47 @@
-//! One thread's share of a product, and how a product is shared out.
+//! One thread's share of a product.
 //!
 //! A block of rows stays in the second-level cache while panels pass over it. During each panel the
 //! next is prefetched, so cold weights cost no more than warm ones unless there are very few rows.
+//!
+//! A long sum is made in three levels, so that its error does not grow with its length: a pass in
+//! registers, a few passes in a float32 carry, and the carries in float64.
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use super::Matrix;
-use super::pack::{Panels, fill_panel};
+use super::pack::{Panels, SLAB};
 use super::tile::{Kernels, MAX_WIDTH, ROWS, Tile, UNROLL, most_ahead};
-use crate::epilogue::{Activation, Target};
+use crate::epilogue::Target;
 use crate::memory::with_scratch;
-use crate::pool::{self, share};
+use crate::pool::share;
 
 /// The most rows in a block.
 pub(crate) const MAX_ROWS: usize = 240;
 /// The most values of a row that are summed in one pass. It fixes the order of the additions.
-const MAX_DEPTH: usize = 512;
-/// The most values of the left side that one pass reads.
-const MAX_BLOCK: usize = 72 << 10;
+pub(super) const MAX_DEPTH: usize = 512;
+/// The same for a large right side that is read in place, each of whose rows is a stream.
+const STREAMS: usize = 32;
+/// The most passes that one carry sums.
+const MAX_CARRIED: usize = 64;
+/// About the most sums that are carried at once.
+const MAX_CARRY: usize = 32 << 10;
 
 /// Rows that are each made of `runs` runs of `run` values.
 #[derive(Clone, Copy)]
 pub(crate) struct Left<'a> {
     /// The address of every row's first run, then of every row's second, and so on.
     pub starts: &'a [*const f32],
-    pub rows: usize,
+    /// Where each row's results go in the target.
+    pub places: &'a [usize],
     pub runs: usize,
     pub run: usize,
+    /// How far from those addresses the runs start.
+    pub skip: usize,
+    /// The address of zeros. A tile leaves out a run that starts there in all its rows.
+    pub padding: *const f32,
+    /// Whether every such run must be left out, because some weights are not finite.
+    pub apart: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -37,34 +51,42 @@ pub(crate) enum Right<'a> {
     Plain(Matrix<'a>),
 }
 
+// SAFETY: the address is only prefetched.
+unsafe impl Sync for Right<'_> {}
+
 /// The part of the depth that one pass sums: a few whole runs, or a piece of a long one.
-struct Pass {
-    runs: Range<usize>,
-    within: Range<usize>,
+pub(super) struct Pass {
+    pub runs: Range<usize>,
+    pub within: Range<usize>,
 }
 
 impl<'a> Left<'a> {
     /// Rows that are in one piece.
     #[inline]
-    pub(crate) fn whole(starts: &'a [*const f32], run: usize) -> Self {
-        Left { starts, rows: starts.len(), runs: 1, run }
+    pub(crate) fn whole(starts: &'a [*const f32], places: &'a [usize], run: usize) -> Self {
+        Left { starts, places, runs: 1, run, skip: 0, padding: std::ptr::null(), apart: false }
     }
 
-    /// The number of passes, and how many of them share each run.
     #[inline]
-    fn passes(&self) -> (usize, usize) {
-        if self.run * self.runs <= MAX_DEPTH {
+    pub(super) fn rows(&self) -> usize {
+        self.places.len()
+    }
+
+    /// The number of passes of at most `most` values, and how many of them share each run.
+    #[inline]
+    pub(super) fn passes(&self, most: usize) -> (usize, usize) {
+        if self.run * self.runs <= most {
             (1, 1)
-        } else if self.run > MAX_DEPTH {
-            let pieces = self.run.div_ceil(MAX_DEPTH);
+        } else if self.run > most {
+            let pieces = self.run.div_ceil(most);
             (pieces * self.runs, pieces)
         } else {
-            (self.runs.div_ceil(MAX_DEPTH / self.run), 1)
+            (self.runs.div_ceil(most / self.run), 1)
         }
     }
 
     #[inline]
-    fn pass(&self, index: usize, (passes, pieces): (usize, usize)) -> Pass {
+    pub(super) fn pass(&self, index: usize, (passes, pieces): (usize, usize)) -> Pass {
         if passes == 1 {
             Pass { runs: 0..self.runs, within: 0..self.run }
         } else if pieces == 1 {
@@ -84,209 +106,218 @@ impl<'a> Left<'a> {
     }
 }
 
-/// Multiplies `left` by columns `cols` of `right`, which start at a panel's edge. `target` points
-/// at the first of the rows, in column zero.
+/// Multiplies `left` by columns `cols` of `right`, which start at a panel's edge. `target` is in
+/// column zero. If the whole product has `few` rows, a plain right side is read where it lies.
 ///
 /// # Safety
 /// Every run of every row is readable, `right` has as many rows as the runs have values, and the
 /// target's block is this thread's to write.
-pub(crate) unsafe fn multiply(left: Left, right: Right, cols: Range<usize>, target: &Target) {
+pub(crate) unsafe fn multiply(
+    left: Left,
+    right: Right,
+    cols: Range<usize>,
+    few: bool,
+    target: &Target,
+) {
     let kernels = Kernels::active();
-    let passes = left.passes();
-    for index in 0..passes.0 {
-        let pass = left.pass(index, passes);
-        let depth = left.depth(&pass);
-        let mut target = *target;
-        if index > 0 {
-            (target.bias, target.residual) = (std::ptr::null(), target.out);
-        }
-        if index + 1 < passes.0 {
-            target.activation = Activation::None;
-        }
-        let mut col = cols.start;
-        while col < cols.end {
-            let end = cols.end.min(col + kernels.width);
-            let width = kernels.padded(end - col);
-            let tile = |panel: *const f32, panel_stride, ahead: *const f32| Tile {
-                starts: left.starts[pass.runs.start * left.rows..].as_ptr(),
-                starts_stride: left.rows,
-                runs: pass.runs.len(),
-                skip: pass.within.start,
-                run: pass.within.len(),
-                panel,
-                panel_stride,
-                ahead: ahead.cast(),
-                ahead_step: 0,
-                target: target.at(0, col),
-            };
-            // SAFETY: the caller's promise, and each panel below has `depth` rows of `width`.
-            let sweep = |tile| unsafe { sweep(kernels, tile, left.rows, end - col) };
-            match right {
-                Right::Panels(panels, next) => {
-                    let at = |col: usize, row: usize| {
-                        let width = kernels.padded(kernels.width.min(panels.cols - col));
-                        panels.data.as_ptr().wrapping_add(col * panels.rows + row * width)
-                    };
-                    let ahead = match () {
-                        () if end < cols.end => at(end, depth.start),
-                        () if index + 1 < passes.0 => at(cols.start, depth.end),
-                        () => next,
-                    };
-                    sweep(tile(at(col, depth.start), width, ahead));
-                }
-                Right::Plain(matrix) => {
-                    let part = matrix.part(depth.clone(), col..end);
-                    let in_place = part.col_stride == 1 && width == part.cols;
-                    if in_place && (left.rows <= 2 * ROWS || part.row_stride == width) {
-                        sweep(tile(part.data.as_ptr(), part.row_stride, std::ptr::null()));
-                    } else {
-                        with_scratch(part.rows * width, |panel| {
-                            fill_panel(part, panel);
-                            sweep(tile(panel.as_ptr(), width, std::ptr::null()));
-                        });
+    let (in_place, large) = match right {
+        Right::Plain(b) if b.col_stride == 1 => (
+            few || b.row_stride <= kernels.width,
+            b.row_stride >= 256 && b.rows * b.cols >= 64 << 10,
+        ),
+        _ => (false, false),
+    };
+    let passes = left.passes(if in_place && large { STREAMS } else { MAX_DEPTH });
+    let block = Block { kernels, left, right, in_place, passes, target };
+    if passes.0 == 1 {
+        // SAFETY: the caller's promise, and one pass carries nothing.
+        return unsafe { block.pass(0, cols.clone(), cols.end, std::ptr::null_mut()) };
+    }
+    let at_once = (MAX_CARRY / left.rows()).next_multiple_of(2 * MAX_WIDTH);
+    for first in cols.clone().step_by(at_once) {
+        let own = first..cols.end.min(first + at_once);
+        let length = left.rows() * kernels.padded(own.len());
+        with_scratch(length, |carry: &mut [f32]| {
+            with_scratch(
+                if passes.0 > MAX_CARRIED { length } else { 0 },
+                |totals: &mut [f64]| {
+                    totals.fill(0.0);
+                    for index in 0..passes.0 {
+                        let is_last = index + 1 == passes.0;
+                        if index > 0 && (index % MAX_CARRIED == 0 || is_last) {
+                            for (total, carry) in totals.iter_mut().zip(&mut *carry) {
+                                *total += f64::from(*carry);
+                                *carry = if is_last { *total as f32 } else { 0.0 };
+                            }
+                        }
+                        // SAFETY: the caller's promise, and the carry has room for these columns.
+                        unsafe { block.pass(index, own.clone(), cols.end, carry.as_mut_ptr()) };
                     }
-                }
-            }
-            col = end;
-        }
+                },
+            );
+        });
     }
 }
 
-/// Runs one panel down all the rows, in tiles of nearly equal height.
-///
-/// # Safety
-/// The tile's operands cover `rows` by `cols`, and its panel whole vectors.
-#[inline]
-unsafe fn sweep(kernels: &Kernels, mut tile: Tile, rows: usize, cols: usize) {
-    let tiles = rows.div_ceil(ROWS);
-    let (short, taller) = if tiles == 1 { (rows, 0) } else { (rows / tiles, rows % tiles) };
-    let mut ahead_per_tile = 0;
-    if tile.ahead.is_null() {
-        tile.ahead = tile.panel.cast();
-    } else {
-        let per_turn = size_of::<f32>() * kernels.width * UNROLL;
-        tile.ahead_step = per_turn.div_ceil(tiles).min(most_ahead(kernels.lanes));
-        ahead_per_tile = tile.ahead_step * tile.runs * (tile.run / UNROLL);
-    }
-    let by_rows = kernels.suited_to(&tile, cols);
-    let (whole, ragged) = (tile.target, cols != kernels.padded(cols));
-    // Ragged columns go through a buffer of whole vectors.
-    let mut sums = MaybeUninit::<[f32; ROWS * MAX_WIDTH]>::uninit();
-    let sums = sums.as_mut_ptr().cast::<f32>();
-    if ragged {
-        tile.target = Target::plain(sums, kernels.padded(cols));
-    }
-    let mut row = 0;
-    for index in 0..tiles {
-        let height = short + usize::from(index < taller);
-        let target = whole.at(row * whole.stride, 0);
-        // SAFETY: the caller's promise, and the kernel fills the part of `sums` that is read.
-        unsafe {
-            if ragged {
-                by_rows[height - 1](&tile);
-                let sums = std::slice::from_raw_parts(sums, height * tile.target.stride);
-                target.write_rows(sums, tile.target.stride, height, cols);
-            } else {
-                (tile.target.out, tile.target.residual) = (target.out, target.residual);
-                by_rows[height - 1](&tile);
-                whole.activation.finish(target.out, height, cols, whole.stride);
+struct Block<'a> {
+    kernels: &'static Kernels,
+    left: Left<'a>,
+    right: Right<'a>,
+    in_place: bool,
+    passes: (usize, usize),
+    target: &'a Target<'a>,
+}
+
+impl Block<'_> {
+    /// Sums one pass of `cols`. The task's columns go on to `limit`.
+    ///
+    /// # Safety
+    /// As for [`multiply`], and `carry` has whole vectors for all rows of those columns.
+    unsafe fn pass(&self, index: usize, cols: Range<usize>, limit: usize, carry: *mut f32) {
+        let Block { kernels, left, .. } = *self;
+        let pass = left.pass(index, self.passes);
+        let (depth, rows) = (left.depth(&pass), left.rows());
+        let finishes = index + 1 == self.passes.0;
+        // Runs whole `panels`, whose first column is `first`, from their row `row`.
+        let sweep_panels = |panels: Panels, row, first, own: Range<usize>, next: *const f32| {
+            let at = |col: usize| {
+                let width = kernels.padded(kernels.width.min(panels.cols + first - col));
+                (
+                    panels.data.as_ptr().wrapping_add((col - first) * panels.rows + row * width),
+                    width,
+                )
+            };
+            for part in self.spans(own.clone()) {
+                let ahead = if part.end < own.end { at(part.end).0 } else { next };
+                let (panel, panel_stride) = at(part.start);
+                let carry = carry.wrapping_add((part.start - cols.start) * rows);
+                let tile = self.tile(&pass, index, part.start, carry);
+                let panel_gap = kernels.width * panels.rows;
+                let tile = Tile { panel, panel_stride, panel_gap, ahead: ahead.cast(), ..tile };
+                // SAFETY: the caller's promise, and the panel has the rows of this pass.
+                unsafe { self.sweep(tile, part.len()) };
             }
+        };
+        let matrix = match self.right {
+            Right::Plain(matrix) => matrix,
+            Right::Panels(panels, next) => {
+                let at = |offset| panels.data.as_ptr().wrapping_add(offset);
+                let width = kernels.padded(kernels.width.min(panels.cols - cols.start));
+                let next = match () {
+                    () if !finishes => at(cols.start * panels.rows + depth.end * width),
+                    () if cols.end < limit => at(cols.end * panels.rows),
+                    () => next,
+                };
+                return sweep_panels(panels, depth.start, 0, cols.clone(), next);
+            }
+        };
+        let direct = if self.in_place { cols.len() / kernels.width * kernels.width } else { 0 };
+        for part in self.spans(cols.start..cols.start + direct) {
+            let panel = matrix.part(depth.clone(), part.clone()).data.as_ptr();
+            let ahead = panel.wrapping_add(depth.len().min(STREAMS) * matrix.row_stride).cast();
+            let carry = carry.wrapping_add((part.start - cols.start) * rows);
+            let tile = self.tile(&pass, index, part.start, carry);
+            let (panel_stride, panel_gap) = (matrix.row_stride, kernels.width);
+            // SAFETY: the caller's promise, and the part is of whole vectors.
+            unsafe {
+                self.sweep(Tile { panel, panel_stride, panel_gap, ahead, ..tile }, part.len())
+            };
         }
-        row += height;
-        tile.starts = tile.starts.wrapping_add(height);
-        tile.ahead = tile.ahead.wrapping_add(ahead_per_tile);
+        for first in (cols.start + direct..cols.end).step_by(SLAB) {
+            let own = first..cols.end.min(first + SLAB);
+            with_scratch(Panels::length(depth.len(), own.len()), |room| {
+                let panels = Panels::fill(matrix.part(depth.clone(), own.clone()), room);
+                sweep_panels(panels, 0, first, own, std::ptr::null());
+            });
+        }
+    }
+
+    /// The columns that each sweep takes.
+    #[inline]
+    fn spans(&self, cols: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        let (span, width) = (self.kernels.span(self.left.rows()), self.kernels.width);
+        let (mut col, wide) = (cols.start, !self.left.apart);
+        std::iter::from_fn(move || {
+            let start = col;
+            col = cols.end.min(col + if wide && col + span <= cols.end { span } else { width });
+            (start < col).then_some(start..col)
+        })
+    }
+
+    /// The first tile of a sweep from column `col`, still without its panel.
+    #[inline]
+    fn tile(&self, pass: &Pass, index: usize, col: usize, carry: *mut f32) -> Tile<'_> {
+        let left = &self.left;
+        Tile {
+            starts: left.starts[pass.runs.start * left.rows()..].as_ptr(),
+            starts_stride: left.rows(),
+            runs: pass.runs.len(),
+            skip: left.skip + pass.within.start,
+            run: pass.within.len(),
+            padding: left.padding,
+            panel: std::ptr::null(),
+            panel_stride: 0,
+            panel_gap: 0,
+            ahead: std::ptr::null(),
+            ahead_step: 0,
+            carry,
+            resumes: index > 0,
+            finishes: index + 1 == self.passes.0,
+            places: left.places.as_ptr(),
+            target: self.target.at(0, col),
+        }
+    }
+
+    /// Runs one panel down all the rows, in tiles of nearly equal height.
+    ///
+    /// # Safety
+    /// The tile's operands cover the rows by `cols`, and its panel whole vectors.
+    #[inline]
+    unsafe fn sweep(&self, mut tile: Tile, cols: usize) {
+        let (kernels, rows) = (self.kernels, self.left.rows());
+        let tiles = if self.left.apart { rows } else { rows.div_ceil(ROWS) };
+        let (short, taller) = if tiles == 1 { (rows, 0) } else { (rows / tiles, rows % tiles) };
+        let (width, mut ahead_per_tile) = (kernels.padded(cols), 0);
+        if tile.ahead.is_null() {
+            tile.ahead = tile.panel.cast();
+        } else if tile.panel_stride == width {
+            let per_turn = size_of::<f32>() * kernels.width * UNROLL;
+            tile.ahead_step = per_turn.div_ceil(tiles).min(most_ahead(kernels.lanes));
+            ahead_per_tile = tile.ahead_step * tile.runs * (tile.run / UNROLL);
+        }
+        let by_rows = kernels.suited_to(&tile, cols);
+        let (target, finishes) = (tile.target, tile.finishes);
+        // Ragged columns leave their sums in a carry, which has whole vectors.
+        let ragged = finishes && cols != width;
+        let mut spare = MaybeUninit::<[f32; ROWS * MAX_WIDTH]>::uninit();
+        tile.finishes &= !ragged;
+        let mut places = self.left.places;
+        for index in 0..tiles {
+            let (own, below) = places.split_at(short + usize::from(index < taller));
+            if ragged && !tile.resumes {
+                tile.carry = spare.as_mut_ptr().cast();
+            }
+            tile.places = own.as_ptr();
+            // SAFETY: the caller's promise, and the kernel fills the part of the carry that is read.
+            unsafe {
+                by_rows[own.len() - 1](&tile);
+                if ragged {
+                    let sums = std::slice::from_raw_parts(tile.carry, own.len() * width);
+                    target.write_rows(sums, width, own, cols);
+                } else if finishes {
+                    target.finish(own, cols);
+                }
+            }
+            places = below;
+            tile.starts = tile.starts.wrapping_add(own.len());
+            tile.carry = tile.carry.wrapping_add(own.len() * width);
+            tile.ahead = tile.ahead.wrapping_add(ahead_per_tile);
+        }
     }
 }
 
 /// About how long one core takes over a product.
 #[inline]
 pub(crate) fn nanos(rows: usize, depth: usize, cols: usize) -> usize {
-    (rows + 4).saturating_mul(depth + 8).saturating_mul(cols) / 64
-}
-
-/// A product cut into blocks of rows and groups of panels. The cut never changes a result.
-#[derive(Clone, Copy)]
-pub(crate) struct Grid {
-    rows: usize,
-    cols: usize,
-    row_blocks: usize,
-    col_groups: usize,
-}
-
-impl Grid {
-    pub(crate) fn new(rows: usize, depth: usize, cols: usize, threads: usize) -> Grid {
-        if threads == 1 && rows <= MAX_BLOCK / MAX_DEPTH {
-            return Grid { rows, cols, row_blocks: 1, col_groups: 1 };
-        }
-        let panels = cols.div_ceil(Kernels::active().width);
-        let tallest = (MAX_BLOCK / depth.clamp(1, MAX_DEPTH)).min(MAX_ROWS) / ROWS;
-        let tiles = rows.div_ceil(ROWS);
-        let mut row_blocks = tiles.div_ceil(tallest);
-        if threads == 1 {
-            return Grid { rows, cols, row_blocks, col_groups: 1 };
-        }
-        // Threads keep to their own rows if there are enough: the next step finds them in cache.
-        if tiles >= 16 * threads {
-            row_blocks = row_blocks.next_multiple_of(threads);
-        }
-        // Groups are small enough to even out the threads' finishing times, and large enough to
-        // reuse the rows of a pass.
-        let least = if depth > MAX_DEPTH { 128 } else { 64 };
-        let wanted = (16 * threads).div_ceil(row_blocks).min(cols.div_ceil(least));
-        let divides = |groups: &usize| (groups * row_blocks).is_multiple_of(threads);
-        let col_groups = (wanted..=panels).find(divides).unwrap_or(panels);
-        if panels * row_blocks < 8 * threads {
-            let even = |blocks: &usize| (blocks * col_groups).is_multiple_of(threads);
-            let equal_groups = panels.is_multiple_of(col_groups) && even(&row_blocks);
-            if !equal_groups {
-                row_blocks = row_blocks.next_multiple_of(threads).min(tiles);
-            }
-        }
-        Grid { rows, cols, row_blocks, col_groups }
-    }
-
-    /// As [`new`](Self::new), with as many threads as `copies` such products are worth.
-    pub(crate) fn shared(copies: usize, rows: usize, depth: usize, cols: usize) -> (Grid, usize) {
-        let nanos = nanos(rows, depth, cols).saturating_mul(copies);
-        let threads = pool::threads_for(nanos);
-        let each = if copies >= 4 * threads { 1 } else { threads };
-        (Grid::new(rows, depth, cols, each), nanos)
-    }
-
-    #[inline]
-    pub(crate) fn tasks(&self) -> usize {
-        self.row_blocks * self.col_groups
-    }
-
-    /// The rows and columns of a task.
-    #[inline]
-    pub(crate) fn task(&self, index: usize) -> (Range<usize>, Range<usize>) {
-        if self.tasks() == 1 {
-            return (0..self.rows, 0..self.cols);
-        }
-        let width = Kernels::active().width;
-        let tiles = share(self.rows.div_ceil(ROWS), self.row_blocks, index / self.col_groups);
-        let panels = share(self.cols.div_ceil(width), self.col_groups, index % self.col_groups);
-        (
-            ROWS * tiles.start..self.rows.min(ROWS * tiles.end),
-            width * panels.start..self.cols.min(width * panels.end),
-        )
-    }
-
-    /// `panels` for a task, with what the following task reads first.
-    #[inline]
-    pub(crate) fn right<'a>(
-        &self,
-        panels: Panels<'a>,
-        rows: &Range<usize>,
-        cols: &Range<usize>,
-    ) -> Right<'a> {
-        // Small weights stay in cache, and what lies after them is not the next layer's.
-        if panels.rows * panels.cols < 32 << 10 {
-            return Right::Panels(panels, std::ptr::null());
-        }
-        let wraps = cols.end == self.cols && rows.end < self.rows;
-        let next = if wraps { 0 } else { Panels::length(panels.rows, cols.end) };
-        Right::Panels(panels, panels.data.as_ptr().wrapping_add(next))
-    }
+    (rows + 4).saturating_mul(depth + 8).saturating_mul(cols.max(8)) / 64
 }

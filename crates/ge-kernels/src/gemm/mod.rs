@@ -1,22 +1,30 @@
-//! Matrix products in `f32`.
+//! Matrix products. Those in other types than `f32` are in [`typed`].
 
 pub(crate) mod block;
+pub(crate) mod dots;
+mod grid;
+pub(crate) mod numbers;
 mod pack;
 mod tile;
+pub(crate) mod typed;
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use block::{Grid, Left, MAX_ROWS, Right};
+use smallvec::SmallVec;
+
+use block::{Left, MAX_ROWS, Right};
+pub(crate) use grid::Grid;
+pub use numbers::widen;
 pub use pack::Packed;
 pub(crate) use pack::{Panels, copy_matrix};
 pub(crate) use tile::{Kernels, ROWS};
+pub use typed::batched_typed;
 
 use crate::epilogue::Target;
-pub use crate::epilogue::{Activation, Epilogue, Residual};
+pub use crate::epilogue::{Activation, Arithmetic, Epilogue, Spread, Term};
 use crate::memory::with_scratch;
-use crate::pool;
-use crate::simd::{multiversion, prefetch};
+use crate::pool::{self, share};
 
 /// A view of a matrix. Strides count values, and may be zero.
 #[derive(Clone, Copy, Debug)]
@@ -34,8 +42,7 @@ pub type Unaligned = [u8; 4];
 impl<'a> Matrix<'a> {
     #[inline]
     pub fn unaligned(self) -> Matrix<'a, Unaligned> {
-        let Matrix { data, rows, cols, row_stride, col_stride } = self;
-        Matrix { data: bytemuck::cast_slice(data), rows, cols, row_stride, col_stride }
+        self.over(bytemuck::cast_slice(self.data))
     }
 }
 
@@ -44,6 +51,13 @@ impl<'a, T: Copy> Matrix<'a, T> {
     #[inline]
     pub fn new(data: &'a [T], rows: usize, cols: usize) -> Self {
         Matrix { data, rows, cols, row_stride: cols, col_stride: 1 }
+    }
+
+    /// The same sizes and strides in other data.
+    #[inline]
+    pub fn over<U>(self, data: &[U]) -> Matrix<'_, U> {
+        let Matrix { rows, cols, row_stride, col_stride, .. } = self;
+        Matrix { data, rows, cols, row_stride, col_stride }
     }
 
     #[inline]
@@ -110,7 +124,7 @@ impl<const N: usize> Axis<N> {
     /// Panics if two results would share an address. The result is the last operand.
     pub(crate) fn check_distinct(axes: &[Self], rows: usize, row_stride: usize, cols: usize) {
         let batch = axes.iter().map(|axis| (axis.strides[N - 1], axis.size));
-        let mut steps: smallvec::SmallVec<[_; 8]> = batch.chain([(row_stride, rows)]).collect();
+        let mut steps: SmallVec<[_; 8]> = batch.chain([(row_stride, rows)]).collect();
         steps.sort_unstable();
         let mut extent = cols;
         for (stride, size) in steps {
@@ -155,28 +169,112 @@ pub fn batched(
     let extent = reach[2] + (a.rows - 1) * out_stride + cols;
     let target = Target::new(epilogue, out, out_stride, cols, extent);
 
+    let mut right = match b {
+        Rhs::Packed(b) => b.right(),
+        Rhs::Plain(b) => Right::Plain(b),
+    };
+    let (mut a, mut target, mut cols) = (a, target, cols);
+    let mut axes: SmallVec<[Axis<3>; 4]> = axes.into();
+    if let Rhs::Packed(_) = b {
+        axes.iter_mut().for_each(|axis| axis.strides[1] = 0);
+    }
+    // A transposed matrix times a vector is the vector times the matrix, which needs no copy.
+    if let Right::Plain(b) = right
+        && (cols, out_stride, a.row_stride) == (1, 1, 1)
+        && a.col_stride > 1
+        && !epilogue.terms.iter().any(|term| matches!(term.1, Spread::Columns(_)))
+    {
+        (right, cols, target.stride) = (Right::Plain(a.transposed()), a.rows, a.rows);
+        a = b.transposed();
+        axes.iter_mut().for_each(|axis| axis.strides.swap(0, 1));
+    }
+    // SAFETY: every operand was checked.
+    unsafe {
+        match right {
+            Right::Plain(b) if count == 1 && depth >= DEEP.max(a.rows * cols) => {
+                by_depth(a, b, &target);
+            }
+            _ => by_blocks(&axes, a, right, cols, &target),
+        }
+    }
+}
+
+/// Up to this many rows, attention does not pack its keys and values.
+pub(crate) const DOT_ROWS: usize = 3;
+/// Up to this many rows, a right side is not worth packing for one product.
+const FEW_ROWS: usize = 3 * ROWS;
+/// Up to this many columns, vectors run along the depth.
+pub(crate) const NARROW: usize = 6;
+/// From this depth, a product with few results is shared out along its depth.
+const DEEP: usize = 8 << 10;
+
+/// Shares out blocks of the results.
+///
+/// # Safety
+/// At each index of `axes`, both sides lie within their data and the results within the target.
+unsafe fn by_blocks(axes: &[Axis<3>], a: Matrix, right: Right, cols: usize, target: &Target) {
+    let (count, depth) = (Axis::count(axes), a.cols);
     let (grid, nanos) = Grid::shared(count, a.rows, depth, cols);
+    if let Right::Plain(b) = right
+        && count == 1
+        && cols > NARROW
+        && grid.repeats_weights()
+    {
+        return with_scratch(Panels::length(depth, cols), |room| {
+            let right = Right::Panels(Panels::fill_shared(b, room), std::ptr::null());
+            // SAFETY: the same product.
+            unsafe { by_blocks(axes, a, right, cols, target) }
+        });
+    }
+    let grid = if let Right::Plain(_) = right { grid.by_columns() } else { grid };
     pool::run(count * grid.tasks(), nanos, &|task| {
         let (item, task) =
             if count == 1 { (0, task) } else { (task / grid.tasks(), task % grid.tasks()) };
         let [in_a, in_b, in_out] = Axis::offsets(axes, item);
         let (rows, cols) = grid.task(task);
-        let right = match b {
-            Rhs::Packed(b) => grid.right(b.panels(), &rows, &cols),
-            Rhs::Plain(b) => Right::Plain(b.skip(in_b)),
+        let right = match right {
+            Right::Panels(panels, _) => grid.right(panels, &rows, &cols),
+            Right::Plain(b) => Right::Plain(b.skip(in_b)),
         };
-        let target = target.at(in_out + rows.start * out_stride, 0);
+        let target = target.at(in_out + rows.start * target.stride, 0);
         // Decided for the whole product, since it sums in another order.
-        let by_dots = a.rows <= DOT_ROWS;
-        // SAFETY: every operand was checked, and the tasks' blocks do not overlap.
-        unsafe { serial(a.skip(in_a).part(rows, 0..depth), right, cols, by_dots, &target) };
+        let few = a.rows <= FEW_ROWS;
+        // SAFETY: the caller's promise, and the tasks' blocks do not overlap.
+        unsafe { serial(a.skip(in_a).part(rows, 0..depth), right, cols, few, &target) };
     });
 }
 
-/// Up to this many rows, a transposed right side is not worth packing.
-pub(crate) const DOT_ROWS: usize = 3;
+/// Shares out pieces of the depth, and adds their products up in float64.
+///
+/// # Safety
+/// As for [`by_blocks`].
+unsafe fn by_depth(a: Matrix, b: Matrix, target: &Target) {
+    let (depth, results) = (a.cols, a.rows * b.cols);
+    let pieces = depth.div_ceil(DEEP).max(16).min(depth / 512).min(256);
+    with_scratch(pieces * results, |sums: &mut [f32]| {
+        pool::for_chunks(sums, results, block::nanos(a.rows, depth, b.cols), |index, sums| {
+            let piece = share(depth, pieces, index);
+            let (a, b) = (a.part(0..a.rows, piece.clone()), b.part(piece, 0..b.cols));
+            let target = Target::plain(sums.as_mut_ptr(), b.cols);
+            // SAFETY: parts of both sides, and room for all their results.
+            pool::with_threads(1, || unsafe {
+                by_blocks(&[], a, Right::Plain(b), b.cols, &target)
+            });
+        });
+        for row in 0..a.rows {
+            let sums = &mut sums[row * b.cols..];
+            for col in 0..b.cols {
+                let parts = sums[col..].iter().step_by(results);
+                sums[col] = parts.map(|&part| f64::from(part)).sum::<f64>() as f32;
+            }
+            // SAFETY: the caller's promise.
+            unsafe { target.write_rows(sums, 0, &[row * target.stride], b.cols) };
+        }
+    });
+}
 
-/// [`block::multiply`] for at most [`MAX_ROWS`] rows of a matrix.
+/// Multiplies at most [`MAX_ROWS`] rows of a matrix on this thread. If the whole product has `few`
+/// rows, a plain right side is read where it lies.
 ///
 /// # Safety
 /// Both sides lie within their data and agree in depth, and the target's block is this thread's.
@@ -184,37 +282,38 @@ pub(crate) unsafe fn serial(
     a: Matrix,
     right: Right,
     cols: Range<usize>,
-    by_dots: bool,
+    few: bool,
     target: &Target,
 ) {
     if a.col_stride != 1 && a.cols > 1 {
         return with_scratch(a.rows * a.cols, |copy| {
             copy_matrix(a.unaligned(), copy, a.cols);
             // SAFETY: the same product.
-            unsafe { serial(Matrix::new(copy, a.rows, a.cols), right, cols, by_dots, target) }
+            unsafe { serial(Matrix::new(copy, a.rows, a.cols), right, cols, few, target) }
         });
     }
-    if let Right::Plain(b) = right
-        && by_dots
-        && b.row_stride == 1
-        && b.rows >= 16
-    {
-        return with_scratch(a.rows * cols.len(), |sums| {
-            dots(a, b.part(0..b.rows, cols.clone()), sums);
+    let starts = (0..a.rows).map(|row| a.data.as_ptr().wrapping_add(row * a.row_stride));
+    with_rows(starts, |starts| {
+        with_rows((0..a.rows).map(|row| row * target.stride), |places| {
+            let left = Left::whole(starts, places, a.cols);
             // SAFETY: the caller's promise.
-            unsafe { target.at(0, cols.start).write_rows(sums, cols.len(), a.rows, cols.len()) }
+            unsafe {
+                match right {
+                    Right::Plain(b)
+                        if b.row_stride == 1 && b.rows >= 16 && (few || b.cols <= NARROW) =>
+                    {
+                        dots::multiply(left, b, cols, target);
+                    }
+                    _ => block::multiply(left, right, cols, few, target),
+                }
+            }
         });
-    }
-    with_rows(
-        (0..a.rows).map(|row| a.data.as_ptr().wrapping_add(row * a.row_stride)),
-        // SAFETY: the caller's promise.
-        |rows| unsafe { block::multiply(Left::whole(rows, a.cols), right, cols, target) },
-    );
+    });
 }
 
-/// Lists at most [`MAX_ROWS`] addresses on the stack.
+/// Lists something for each of at most [`MAX_ROWS`] rows, on the stack.
 #[inline]
-pub(crate) fn with_rows(rows: impl Iterator<Item = *const f32>, work: impl FnOnce(&[*const f32])) {
+pub(crate) fn with_rows<T: Copy>(rows: impl Iterator<Item = T>, work: impl FnOnce(&[T])) {
     let mut list = [MaybeUninit::uninit(); MAX_ROWS];
     let mut count = 0;
     for row in rows {
@@ -223,36 +322,4 @@ pub(crate) fn with_rows(rows: impl Iterator<Item = *const f32>, work: impl FnOnc
     }
     // SAFETY: the first `count` were written.
     work(unsafe { std::slice::from_raw_parts(list.as_ptr().cast(), count) });
-}
-
-multiversion! {
-    /// The product of rows and columns that are both contiguous.
-    fn dots(s: S, a: Matrix, b: Matrix, sums: &mut [f32]) {
-        let depth = a.cols;
-        let whole = depth - depth % S::LANES;
-        for first in (0..b.cols).step_by(4) {
-            let column = |i: usize| &b.data[(first + i).min(b.cols - 1) * b.col_stride..][..depth];
-            let columns = [column(0), column(1), column(2), column(3)];
-            for row in 0..a.rows {
-                let x = &a.data[row * a.row_stride..][..depth];
-                let mut four = [s.zero(); 4];
-                for k in (0..whole).step_by(S::LANES) {
-                    for (sum, column) in four.iter_mut().zip(columns) {
-                        prefetch(column.as_ptr().wrapping_add(4 * b.col_stride + k));
-                        // SAFETY: a whole vector lies at `k` in both.
-                        let (x, y) = unsafe { (s.read(x.as_ptr().add(k)), s.read(column.as_ptr().add(k))) };
-                        *sum = s.mul_add(x, y, *sum);
-                    }
-                }
-                for (i, (mut sum, column)) in four.into_iter().zip(columns).enumerate() {
-                    if whole < depth {
-                        sum = s.mul_add(s.load_up_to(&x[whole..]), s.load_up_to(&column[whole..]), sum);
-                    }
-                    if first + i < b.cols {
-                        sums[row * b.cols + first + i] = s.sum_lanes(sum);
-                    }
-                }
-            }
-        }
-    }
 }

@@ -2,12 +2,17 @@
 
 use std::ops::Range;
 
-use super::{Kernels, Matrix, Unaligned};
+use super::block::Right;
+use super::{Kernels, Matrix, NARROW, Unaligned};
 use crate::memory::Block;
 use crate::pool;
 use crate::simd::{MAX_LANES, multiversion, prefetch};
 
-/// A constant right side, laid out once for the active instruction set.
+/// How many columns are packed together: whole panels, and several cache lines of each row.
+pub(super) const SLAB: usize = 64;
+
+/// A lasting right side, laid out once for the active instruction set. One of very few columns
+/// is kept column by column, since panels would be mostly padding.
 pub struct Packed {
     block: Block,
     rows: usize,
@@ -15,23 +20,24 @@ pub struct Packed {
 }
 
 impl Packed {
-    /// `None` if there is no memory for it.
-    pub fn new(matrix: Matrix) -> Option<Packed> {
+    pub fn new(matrix: Matrix) -> Packed {
         Packed::side_by_side(&[matrix.unaligned()])
     }
 
     /// Packs the matrix whose columns are those of each part in turn.
-    pub fn side_by_side(parts: &[Matrix<Unaligned>]) -> Option<Packed> {
+    pub fn side_by_side(parts: &[Matrix<Unaligned>]) -> Packed {
         let rows = parts.first().map_or(0, |part| part.rows);
         parts.iter().for_each(|part| part.check(0));
         assert!(parts.iter().all(|part| part.rows == rows));
         let cols = parts.iter().map(|part| part.cols).sum();
-        let kernels = Kernels::active();
-        let length = Panels::length(rows, cols);
-        let mut block = Block::zeroed::<f32>(length)?;
+        let (whole, length) = match cols <= NARROW {
+            true => (1, rows * cols),
+            false => (Kernels::active().width, Panels::length(rows, cols)),
+        };
+        let mut block = Block::zeroed::<f32>(length);
         let panels = &mut block.values_mut()[..length];
-        pool::for_chunks(panels, rows * kernels.width, length, |index, panel: &mut [f32]| {
-            let (first, width) = (index * kernels.width, panel.len() / rows);
+        pool::for_chunks(panels, rows * whole, length, |index, panel: &mut [f32]| {
+            let (first, width) = (index * whole, panel.len() / rows);
             let mut start = 0;
             for part in parts {
                 let shared = first.max(start)..(first + width).min(start + part.cols);
@@ -42,7 +48,7 @@ impl Packed {
                 start += part.cols;
             }
         });
-        Some(Packed { block, rows, cols })
+        Packed { block, rows, cols }
     }
 
     pub fn rows(&self) -> usize {
@@ -54,8 +60,12 @@ impl Packed {
     }
 
     #[inline]
-    pub(crate) fn panels(&self) -> Panels<'_> {
-        Panels { data: self.block.values(), rows: self.rows, cols: self.cols }
+    pub(super) fn right(&self) -> Right<'_> {
+        let (data, rows, cols) = (self.block.values(), self.rows, self.cols);
+        match cols <= NARROW {
+            true => Right::Plain(Matrix::new(data, cols, rows).transposed()),
+            false => Right::Panels(Panels { data, rows, cols }, std::ptr::null()),
+        }
     }
 }
 
@@ -84,18 +94,32 @@ impl<'a> Panels<'a> {
         (0..cols).step_by(width).map(move |col| col..cols.min(col + width))
     }
 
+    /// Packs on the pool.
+    pub(super) fn fill_shared(matrix: Matrix, data: &'a mut [f32]) -> Panels<'a> {
+        let Matrix { rows, cols, .. } = matrix;
+        pool::for_chunks(data, rows * SLAB, rows * cols / 2, |slab, data| {
+            Panels::fill(matrix.part(0..rows, slab * SLAB..cols.min((slab + 1) * SLAB)), data);
+        });
+        Panels { data, rows, cols }
+    }
+
     /// Packs on this thread.
     pub(crate) fn fill(matrix: Matrix, data: &'a mut [f32]) -> Panels<'a> {
         let Matrix { rows, cols, .. } = matrix;
-        for cols in Panels::columns(cols) {
-            fill_panel(matrix.part(0..rows, cols.clone()), &mut data[cols.start * rows..]);
+        // The source is read in its own order: by panels, or a few rows of all panels at a time.
+        let at_once = if matrix.col_stride == 1 { 16 } else { rows.max(1) };
+        for first in (0..rows).step_by(at_once) {
+            for cols in Panels::columns(cols) {
+                let start = cols.start * rows + first * Kernels::active().padded(cols.len());
+                fill_panel(matrix.part(first..rows.min(first + at_once), cols), &mut data[start..]);
+            }
         }
         Panels { data, rows, cols }
     }
 }
 
 /// Copies at most a panel's columns, padding them with zeros: stale values could be slow subnormals.
-pub(super) fn fill_panel(matrix: Matrix, panel: &mut [f32]) {
+fn fill_panel(matrix: Matrix, panel: &mut [f32]) {
     let width = Kernels::active().padded(matrix.cols);
     if width != matrix.cols {
         panel[..matrix.rows * width].fill(0.0);

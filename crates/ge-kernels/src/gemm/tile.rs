@@ -23,7 +23,7 @@ pub(super) const fn most_ahead(lanes: usize) -> usize {
     if lanes == 16 { 4 * LINE } else { 2 * LINE }
 }
 
-pub(super) struct Tile {
+pub(super) struct Tile<'a> {
     /// The first run of each row. Those of the next run are listed `starts_stride` further on.
     pub starts: *const *const f32,
     pub starts_stride: usize,
@@ -31,12 +31,23 @@ pub(super) struct Tile {
     /// Of each run, `run` values are read after the first `skip`.
     pub skip: usize,
     pub run: usize,
+    /// A run that starts here in every row is left out.
+    pub padding: *const f32,
     pub panel: *const f32,
     pub panel_stride: usize,
+    /// How far the next panel is, for a kernel that spans several.
+    pub panel_gap: usize,
     /// Weights to bring in for later, and how many bytes of them in each turn.
     pub ahead: *const u8,
     pub ahead_step: usize,
-    pub target: Target,
+    /// The tile's vectors, one after another. They are added if it `resumes`, and take the sums
+    /// unless it `finishes`.
+    pub carry: *mut f32,
+    pub resumes: bool,
+    pub finishes: bool,
+    /// Each row's offset in the target.
+    pub places: *const usize,
+    pub target: Target<'a>,
 }
 
 pub(super) type Kernel = unsafe fn(&Tile);
@@ -47,7 +58,10 @@ pub(crate) struct Kernels {
     /// The columns of a whole panel.
     pub width: usize,
     /// By the count of vectors less one, by form, and by the count of rows less one.
-    by_size: &'static [[[Kernel; ROWS]; 3]],
+    by_size: &'static [[[Kernel; ROWS]; FORMS]],
+    /// For one row and for two, which have too few sums in one panel to hide their latency: eight
+    /// vectors in all, packed and in place.
+    wide: [[Kernel; 2]; 2],
 }
 
 // The forms of the loop. Another thread on the same core leaves few slots to issue instructions
@@ -57,28 +71,41 @@ const GENERAL: usize = 0;
 const PACKED: usize = 1;
 /// The same, on a panel that is in the first-level cache.
 const CACHED: usize = 2;
+/// On part of a matrix that is not packed. Each of its rows asks for what lies as far from it as
+/// `ahead` does from the first.
+const IN_PLACE: usize = 3;
+const FORMS: usize = 4;
 
 macro_rules! kernels {
     ($(#[$features:meta])? $type:ty = $simd:expr, $($vectors:literal)*) => {{
         $(#[$features])?
         unsafe fn kernel<const R: usize, const V: usize, const FORM: usize>(tile: &Tile) {
             // SAFETY: the caller's promise.
-            unsafe { multiply::<$type, R, V, FORM>($simd, tile) }
+            unsafe { multiply::<$type, R, V, VECTORS, FORM>($simd, tile) }
         }
-        /// Short tiles are rare, and keep to the general form.
-        const fn by_rows<const V: usize, const FORM: usize>() -> [Kernel; ROWS] {
+        /// Short tiles are rare, and have fewer forms.
+        const fn by_rows<const V: usize, const SHORT: usize, const FORM: usize>() -> [Kernel; ROWS] {
             [
-                kernel::<1, V, GENERAL>, kernel::<2, V, GENERAL>, kernel::<3, V, GENERAL>,
-                kernel::<4, V, GENERAL>, kernel::<5, V, FORM>, kernel::<6, V, FORM>,
+                kernel::<1, V, SHORT>, kernel::<2, V, SHORT>, kernel::<3, V, SHORT>,
+                kernel::<4, V, SHORT>, kernel::<5, V, FORM>, kernel::<6, V, FORM>,
             ]
         }
-        const BY_SIZE: &[[[Kernel; ROWS]; 3]] = &[$([
-            by_rows::<$vectors, GENERAL>(),
-            by_rows::<$vectors, PACKED>(),
-            by_rows::<$vectors, { if LANES == 16 { CACHED } else { PACKED } }>(),
-        ]),*];
+        const BY_SIZE: &[[[Kernel; ROWS]; FORMS]] = &[$({
+            const UNPACKED: usize = if $vectors == VECTORS { IN_PLACE } else { GENERAL };
+            [
+                by_rows::<$vectors, GENERAL, GENERAL>(),
+                by_rows::<$vectors, GENERAL, PACKED>(),
+                by_rows::<$vectors, GENERAL, { if LANES == 16 { CACHED } else { PACKED } }>(),
+                by_rows::<$vectors, UNPACKED, UNPACKED>(),
+            ]
+        }),*];
+        const WIDE: [[Kernel; 2]; 2] = [
+            [kernel::<1, 8, PACKED>, kernel::<1, 8, IN_PLACE>],
+            [kernel::<2, 4, PACKED>, kernel::<2, 4, IN_PLACE>],
+        ];
         const LANES: usize = <$type>::LANES;
-        &const { Kernels { lanes: LANES, width: LANES * BY_SIZE.len(), by_size: BY_SIZE } }
+        const VECTORS: usize = [$($vectors),*].len();
+        &Kernels { lanes: LANES, width: LANES * VECTORS, by_size: BY_SIZE, wide: WIDE }
     }};
 }
 
@@ -103,15 +130,31 @@ impl Kernels {
         }
     }
 
-    /// The kernels for such a tile of `cols` columns, rounded up to whole vectors.
+    /// The kernels for such a tile of `cols` columns, rounded up to whole vectors. They are at most
+    /// a panel's, or else the [`span`](Self::span) of the tile's rows.
     #[inline]
-    pub(super) fn suited_to(&self, tile: &Tile, cols: usize) -> &[Kernel; ROWS] {
-        let form = match tile.panel_stride == self.padded(cols) && tile.ahead_step <= LINE {
-            true if tile.runs * tile.run * tile.panel_stride <= CACHED_VALUES => CACHED,
-            true => PACKED,
-            false => GENERAL,
+    pub(super) fn suited_to(&self, tile: &Tile, cols: usize) -> [Kernel; ROWS] {
+        let in_place = tile.panel_stride != self.padded(cols.min(self.width));
+        if cols > self.width {
+            return [self.wide[usize::from(cols < self.span(1))][usize::from(in_place)]; ROWS];
+        }
+        let form = match () {
+            () if in_place => IN_PLACE,
+            () if tile.ahead_step > LINE => GENERAL,
+            () if tile.runs * tile.run * tile.panel_stride <= CACHED_VALUES => CACHED,
+            () => PACKED,
         };
-        &self.by_size[(cols - 1) >> self.lanes.trailing_zeros()][form]
+        self.by_size[(cols - 1) >> self.lanes.trailing_zeros()][form]
+    }
+
+    /// The most columns that one kernel takes for that many rows.
+    #[inline]
+    pub(super) fn span(&self, rows: usize) -> usize {
+        match rows {
+            1 => 8 * self.lanes,
+            2 => 4 * self.lanes,
+            _ => self.width,
+        }
     }
 
     /// `cols` rounded up to whole vectors.
@@ -122,63 +165,39 @@ impl Kernels {
 }
 
 /// # Safety
-/// The tile's operands cover `R` rows and `V` whole vectors.
+/// The tile's operands cover `R` rows and `V` whole vectors. A whole panel has `PANEL` of them.
 #[inline(always)]
 #[allow(clippy::needless_range_loop)] // Indices unroll into registers.
-unsafe fn multiply<S: Simd, const R: usize, const V: usize, const FORM: usize>(s: S, tile: &Tile) {
-    let target = &tile.target;
-    let lines = (V * S::LANES).div_ceil(16);
-    for r in 0..R {
-        for line in 0..lines {
-            prefetch(target.out.wrapping_add(r * target.stride + 16 * line));
-        }
-    }
-    if !target.residual.is_null() && target.residual != target.out {
-        for r in 0..R {
-            for line in 0..lines {
-                prefetch(target.residual.wrapping_add(r * target.stride + 16 * line));
-            }
-        }
-    }
+unsafe fn multiply<
+    S: Simd,
+    const R: usize,
+    const V: usize,
+    const PANEL: usize,
+    const FORM: usize,
+>(
+    s: S,
+    tile: &Tile,
+) {
     // SAFETY: the caller's promise.
     unsafe {
-        let mut sums = sum::<S, R, V, FORM>(s, tile);
-        let scale = s.splat(target.scale);
-        for v in 0..V {
-            let bias = if target.bias.is_null() {
-                s.zero()
-            } else {
-                s.read(target.bias.add(v * S::LANES))
-            };
-            for r in 0..R {
-                sums[r][v] = s.mul_add(sums[r][v], scale, bias);
-            }
+        let places = &*tile.places.cast::<[usize; R]>();
+        if tile.finishes {
+            tile.target.prefetch(places, V * S::LANES);
         }
-        let (out, residual, stride) = (target.out, target.residual, target.stride);
-        if !residual.is_null() {
+        let mut sums = sum::<S, R, V, PANEL, FORM>(s, tile);
+        if tile.resumes {
             for r in 0..R {
                 for v in 0..V {
-                    sums[r][v] = s.add(sums[r][v], s.read(residual.add(r * stride + v * S::LANES)));
+                    sums[r][v] = s.add(sums[r][v], s.read(tile.carry.add((r * V + v) * S::LANES)));
                 }
             }
         }
-        if let Some((low, high)) = target.activation.bounds() {
-            for r in 0..R {
-                for v in 0..V {
-                    sums[r][v] = s.at_least(sums[r][v], s.splat(low));
-                }
-            }
-            if high < f32::INFINITY {
-                for r in 0..R {
-                    for v in 0..V {
-                        sums[r][v] = s.at_most(sums[r][v], s.splat(high));
-                    }
-                }
-            }
+        if tile.finishes {
+            return tile.target.write(s, (places, R), (0, S::LANES), sums);
         }
         for r in 0..R {
             for v in 0..V {
-                s.write(out.add(r * stride + v * S::LANES), sums[r][v]);
+                s.write(tile.carry.add((r * V + v) * S::LANES), sums[r][v]);
             }
         }
     }
@@ -188,20 +207,26 @@ unsafe fn multiply<S: Simd, const R: usize, const V: usize, const FORM: usize>(s
 /// As for [`multiply`].
 #[inline(always)]
 #[allow(clippy::needless_range_loop)] // Indices unroll into registers.
-unsafe fn sum<S: Simd, const R: usize, const V: usize, const FORM: usize>(
+unsafe fn sum<S: Simd, const R: usize, const V: usize, const PANEL: usize, const FORM: usize>(
     s: S,
     tile: &Tile,
 ) -> [[S::V; V]; R] {
     let mut sums = [[s.zero(); V]; R];
     let (mut panel, mut ahead) = (tile.panel, tile.ahead);
-    let stride = if FORM == GENERAL { tile.panel_stride } else { V * S::LANES };
+    let packed = FORM == PACKED || FORM == CACHED;
+    let stride = if packed { V.min(PANEL) * S::LANES } else { tile.panel_stride };
+    let gap = if FORM == IN_PLACE { PANEL * S::LANES } else { tile.panel_gap };
     let requests = if FORM == GENERAL { most_ahead(S::LANES) / LINE } else { 1 };
-    let ahead_step = tile.ahead_step;
+    let (ahead_step, distance) = (tile.ahead_step, ahead.addr().wrapping_sub(panel.addr()));
     // SAFETY: the caller's promise.
     unsafe {
         for run in 0..tile.runs {
             let mut rows =
                 tile.starts.add(run * tile.starts_stride).cast::<[*const f32; R]>().read();
+            if rows.iter().all(|&row| row == tile.padding) {
+                panel = panel.wrapping_add(tile.run * stride);
+                continue;
+            }
             for r in 0..R {
                 rows[r] = rows[r].wrapping_add(tile.skip);
             }
@@ -209,10 +234,15 @@ unsafe fn sum<S: Simd, const R: usize, const V: usize, const FORM: usize>(
                 ($k:expr) => {
                     let mut b = [s.zero(); V];
                     for v in 0..V {
-                        b[v] = s.read(panel.add(v * S::LANES));
-                        // A whole cache line at each load outruns the hardware's prefetcher.
-                        if S::LANES == 16 && FORM != CACHED {
-                            prefetch(panel.wrapping_add((8 * V + v) * S::LANES));
+                        let from = panel.add(v / PANEL * gap + v % PANEL * S::LANES);
+                        b[v] = s.read(from);
+                        if FORM == IN_PLACE {
+                            if v * S::LANES % 16 == 0 {
+                                prefetch_far(from.wrapping_byte_add(distance));
+                            }
+                        } else if S::LANES == 16 && FORM != CACHED {
+                            // A whole cache line at each load outruns the hardware's prefetcher.
+                            prefetch(from.wrapping_add(8 * V.min(PANEL) * S::LANES));
                         }
                     }
                     for r in 0..R {
@@ -228,7 +258,7 @@ unsafe fn sum<S: Simd, const R: usize, const V: usize, const FORM: usize>(
             }
             macro_rules! turn {
                 ($k:ident + $($i:literal)*) => {$(
-                    if $i % (UNROLL / requests) == 0 {
+                    if FORM != IN_PLACE && V <= PANEL && $i % (UNROLL / requests) == 0 {
                         prefetch_far(ahead.wrapping_add($i / (UNROLL / requests) * LINE));
                     }
                     step!($k + $i);

@@ -9,11 +9,11 @@ pub use pack::Packed;
 use tile::{Kernels, MAX_ROWS, MAX_WIDTH, Sums, Tile};
 
 use crate::epilogue::{Epilogue, Target};
-use crate::gemm::Matrix;
 use crate::gemm::block::nanos;
-use crate::memory::with_scratch;
+use crate::gemm::{Grid, Matrix};
+use crate::memory::{filled, with_scratch};
 use crate::pool::{self, Shared, share};
-use crate::simd::{MAX_LANES, multiversion, prefetch};
+use crate::simd::{MAX_LANES, multiversion};
 
 /// The most bytes of the left side that a task reads.
 const MAX_BLOCK: usize = 256 << 10;
@@ -46,21 +46,15 @@ pub fn matmul(a: Quantized, b: &Packed, out: &mut [i32]) {
     });
 }
 
-/// Writes `epilogue(a b * factors)` to `out`. The factors are one a column.
-pub fn matmul_scaled(
-    a: Quantized,
-    b: &Packed,
-    factors: Option<&[f32]>,
-    epilogue: &Epilogue,
-    out: &mut [f32],
-) {
+/// Writes `epilogue(a b)` to `out`, with the sums as floats.
+pub fn matmul_scaled(a: Quantized, b: &Packed, epilogue: &Epilogue, out: &mut [f32]) {
     let target = Target::new(epilogue, out, b.cols, b.cols, a.values.rows * b.cols);
     products(a, b, &|sums, rows, cols| {
         let target = target.at(rows.start * b.cols, cols.start);
-        let factors = factors.map(|factors| &factors[cols.clone()]);
-        write_floats(&sums[..rows.len()], cols.len(), factors, target);
+        let places = std::array::from_fn(|row| row.min(rows.len() - 1) * b.cols);
+        write_floats(sums, &places, rows.len(), cols.len(), &target);
         // SAFETY: each tile is given once, and the target covers them all.
-        unsafe { target.activation.finish(target.out, rows.len(), cols.len(), b.cols) };
+        unsafe { target.finish(&places[..rows.len()], cols.len()) };
     });
 }
 
@@ -74,7 +68,8 @@ fn products(a: Quantized, b: &Packed, finish: Finish) {
     let quads = depth.div_ceil(4);
     if a.signed || col_stride != 1 || depth != 4 * quads {
         let flip = if a.signed { 0x80 } else { 0 };
-        let zeros: Vec<i32> = a.zeros.iter().map(|zero| zero + i32::from(flip)).collect();
+        let mut zeros = filled(i32::from(flip), a.zeros.len());
+        zeros.iter_mut().zip(a.zeros).for_each(|(flip, zero)| *flip = zero.wrapping_add(*flip));
         return with_scratch(rows * 4 * quads, |copy: &mut [u8]| {
             pool::for_chunks(copy, 4 * quads, rows * depth / 2, |row, copy| {
                 for (col, value) in copy[..depth].iter_mut().enumerate() {
@@ -94,7 +89,7 @@ fn unsigned_products(a: Quantized, b: &Packed, finish: Finish) {
     let Kernels { width, by_rows, .. } = Kernels::active();
     let (quads, tiles, panels) = (depth.div_ceil(4), rows.div_ceil(by_rows.len()), b.panels.len());
     let nanos = nanos(rows, depth, b.cols) / 2;
-    let for_threads = (4 * pool::threads_for(nanos)).div_ceil(panels.max(1));
+    let for_threads = Grid::tasks_for(nanos).div_ceil(panels.max(1));
     let blocks = (rows * depth).div_ceil(MAX_BLOCK).max(for_threads).min(tiles);
     with_scratch(if b.zeros.is_empty() { 0 } else { rows }, |row_sums: &mut [i32]| {
         pool::for_chunks(row_sums, 1, rows * depth / 8, |row, sum| {
@@ -145,23 +140,20 @@ multiversion! {
 }
 
 multiversion! {
-    fn write_floats(s: S, sums: &[[i32; MAX_WIDTH]], cols: usize, factors: Option<&[f32]>, target: Target) {
+    fn write_floats(s: S, sums: &Sums, places: &[usize; MAX_ROWS], rows: usize, cols: usize, target: &Target) {
+        // The tile below comes next.
+        target.at(rows * target.stride, 0).prefetch(places, cols);
         for col in (0..cols).step_by(S::LANES) {
-            let factor = match factors {
-                Some(factors) => s.load_up_to(&factors[col..]),
-                None => s.splat(1.0),
-            };
-            for (row, values) in sums.iter().enumerate() {
+            let mut column = [[s.zero()]; MAX_ROWS];
+            for (vector, values) in column.iter_mut().zip(sums) {
                 let mut floats = [0.0; MAX_LANES];
                 for (float, &sum) in floats.iter_mut().zip(&values[col..col + S::LANES]) {
                     *float = sum as f32;
                 }
-                // The tile below comes next.
-                prefetch(target.out.wrapping_add((row + sums.len()) * target.stride + col));
-                let sum = s.mul(s.load(&floats), factor);
-                // SAFETY: the one caller's target covers this tile.
-                unsafe { target.write(s, row * target.stride, col, cols - col, sum) };
+                *vector = [s.load(&floats)];
             }
+            // SAFETY: the one caller's target covers this tile.
+            unsafe { target.write(s, (places, rows), (col, cols - col), column) };
         }
     }
 }

@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use super::Quantized;
 use super::tile::{Kernels, MAX_WIDTH};
 use crate::gemm::Matrix;
-use crate::memory::Block;
+use crate::memory::{Block, filled, reserve};
 use crate::pool;
 
 /// A constant 8-bit right side, laid out once for the active instruction set.
@@ -36,18 +36,23 @@ impl std::fmt::Debug for Packed {
 }
 
 impl Packed {
-    /// `None` if there is no memory for it. The zero points are one for all, or one a column.
-    pub fn new(weights: Quantized) -> Option<Packed> {
+    /// The zero points are one for all, or one a column.
+    pub fn new(weights: Quantized) -> Packed {
         let Matrix { data, rows, cols, row_stride, col_stride } = weights.values;
         weights.values.check(0);
         let Kernels { width, saturates, .. } = Kernels::active();
         let flip = if weights.signed { 0 } else { 0x80 };
-        let mut zeros: Vec<i32> =
-            (0..cols).map(|col| weights.zero(col) - i32::from(flip)).collect();
+        let mut zeros = filled(0, cols);
+        zeros
+            .iter_mut()
+            .enumerate()
+            .for_each(|(col, zero)| *zero = weights.zero(col).wrapping_sub(i32::from(flip)));
         // A panel of no rows still needs its task.
         let (count, length) = (cols.div_ceil(width), rows.div_ceil(4).max(1) * width);
-        let mut block = Block::zeroed::<i32>(count * length)?;
-        let panels: Vec<_> = (0..count).map(|_| OnceLock::new()).collect();
+        let mut block = Block::zeroed::<i32>(count * length);
+        let mut panels = Vec::new();
+        reserve(&mut panels, count);
+        panels.resize_with(count, OnceLock::new);
         let quads = &mut block.values_mut::<[i8; 4]>()[..count * length];
         pool::for_chunks(quads, length, rows * cols, |index, panel| {
             let (first, mut sums) = (index * width, [0i32; MAX_WIDTH]);
@@ -62,16 +67,15 @@ impl Packed {
             }
             let (extra, extra_quads) =
                 if saturates { split(panel, width) } else { Default::default() };
-            if let Some(mut block) = Block::zeroed::<i32>(extra.len()) {
-                block.values_mut()[..extra.len()].copy_from_slice(&extra);
-                panels[index].get_or_init(|| Panel { sums, extra: block, extra_quads });
-            }
+            let mut block = Block::zeroed::<i32>(extra.len());
+            block.values_mut()[..extra.len()].copy_from_slice(&extra);
+            panels[index].get_or_init(|| Panel { sums, extra: block, extra_quads });
         });
         if zeros.iter().all(|&zero| zero == 0) {
             zeros = Vec::new();
         }
-        let panels = panels.into_iter().map(OnceLock::into_inner).collect::<Option<_>>()?;
-        Some(Packed { block, rows, cols, panels, zeros })
+        let panels = panels.into_iter().filter_map(OnceLock::into_inner).collect();
+        Packed { block, rows, cols, panels, zeros }
     }
 
     pub fn cols(&self) -> usize {
@@ -86,6 +90,8 @@ fn split(panel: &mut [[i8; 4]], width: usize) -> (Vec<[i8; 4]>, Vec<u32>) {
     let (mut extra, mut quads) = (Vec::new(), Vec::new());
     for (quad, row) in (0..).zip(panel.chunks_exact_mut(width)) {
         if row.iter().fold(false, |any, w| any | large(w[0], w[1]) | large(w[2], w[3])) {
+            reserve(&mut quads, 1);
+            reserve(&mut extra, width);
             quads.push(quad);
             extra.extend(row.iter().map(|w| [0, w[1], 0, w[3]]));
             row.iter_mut().for_each(|w| *w = [w[0], 0, w[2], 0]);

@@ -79,7 +79,7 @@ impl Normalizer<'_> {
             Some(cols) => for_rows(element, x, cols, out, &|first, x, out| {
                 normalize_rows(&job, first, x, cols, out);
                 // SAFETY: this is all of `out`.
-                unsafe { self.activation.finish(out.as_mut_ptr(), 1, out.len(), 0) };
+                unsafe { self.activation.finish(out.as_mut_ptr(), &[0], out.len()) };
             }),
             None => job.columns(cast_slice(x), lines, cast_slice_mut(out)),
         }
@@ -161,7 +161,9 @@ impl Job<'_> {
             pool::run(runs, 2 * nanos, &|run| {
                 normalize_columns(self.norm, x, [start(run), rows(run), stride], standard, out);
                 // SAFETY: these rows of these columns are this task's.
-                unsafe { self.norm.activation.finish(out.at(start(run)), rows(run), cols, stride) };
+                (0..rows(run)).for_each(|row| unsafe {
+                    self.norm.activation.finish(out.at(start(run)), &[row * stride], cols)
+                });
             });
         });
     }

@@ -1,5 +1,5 @@
 use ge_kernels::conv::*;
-use ge_kernels::gemm::{Epilogue, Residual};
+use ge_kernels::gemm::{Epilogue, Spread};
 
 use crate::support::*;
 
@@ -40,7 +40,7 @@ const GEOMETRIES: [&[[usize; 6]]; 11] = [
     &[[3, 2, 1, 1, 1, 0], [4, 3, 2, 1, 1, 1], [6, 2, 1, 1, 0, 1]],
 ];
 
-fn check_convolution(case: usize, axes: &[Slide], sizes: [usize; 3], method: Option<Method>) {
+fn check_convolution(case: usize, axes: &[Slide], sizes: [usize; 3]) {
     let ([inputs, outputs, groups], images) = (sizes, 1 + case % 2);
     let windows = windows(images, axes);
     let (taps, channels) = (windows[0].len(), inputs / groups);
@@ -59,48 +59,55 @@ fn check_convolution(case: usize, axes: &[Slide], sizes: [usize; 3], method: Opt
         }
         activate(activation, sum * f64::from(scale[output]) + f64::from(bias[output] + residual))
     };
+    let kernel: Vec<usize> = axes.iter().map(|axis| axis.kernel).collect();
     let weights =
-        Weights { values: bytemuck::cast_slice(&w), outputs, inputs, groups, scale: Some(&scale) };
-    let filter = Filter::new(
-        &weights,
-        method.unwrap_or(Method::choose([outputs, inputs, groups], images, axes)),
-    )
-    .unwrap();
-    let tolerance = 2e-6 * ((channels * taps) as f64).sqrt();
-    for place in [Residual::None, Residual::Apart(&residual), Residual::InPlace] {
-        let added = |index| if let Residual::None = place { 0.0 } else { residual[index] };
+        Weights { values: bytemuck::cast_slice(&w), outputs, inputs, groups, kernel: &kernel };
+    let (filter, tolerance) = (Filter::new(&weights), 2e-6 * ((channels * taps) as f64).sqrt());
+    for (place, prepared) in
+        [(Spread::One(0.0), true), (Spread::Results(&residual), false), (Spread::InPlace, true)]
+    {
+        let added = |index| if let Spread::One(_) = place { 0.0 } else { residual[index] };
         let expected: Vec<f64> = (0..residual.len()).map(|i| value(i, added(i))).collect();
-        let epilogue = Epilogue { scale: 1.0, bias: Some(&bias), residual: place, activation };
-        check(&format!("{filter:?} in {groups} over {axes:?}"), &expected, tolerance, |out| {
-            if let Residual::InPlace = place {
+        let epilogue =
+            Epilogue { terms: &terms(Spread::Columns(&scale), &bias, place), activation };
+        check(&format!("{sizes:?} over {axes:?}"), &expected, tolerance, |out| {
+            if let Spread::InPlace = place {
                 out.copy_from_slice(&residual);
             }
-            convolve(&x, images, axes, &filter, &epilogue, out);
+            let taps = if prepared { Taps::Prepared(&filter) } else { Taps::Stored(weights) };
+            convolve(&x, images, axes, taps, &epilogue, out);
         });
     }
 }
 
 #[test]
 fn convolutions_match_their_definition() {
-    let sizes =
-        [[3, 17, 1], [70, 9, 1], [12, 40, 4], [37, 37, 37], [1, 1, 1], [4, 8, 4], [80, 80, 80]];
+    let sizes = [
+        [3, 17, 1],
+        [70, 9, 1],
+        [12, 40, 4],
+        [37, 37, 37],
+        [1, 1, 1],
+        [9, 3, 1],
+        [4, 8, 4],
+        [80, 80, 80],
+    ];
     for (row, geometry) in GEOMETRIES.iter().enumerate() {
         let axes: Vec<Slide> = geometry.iter().copied().map(slide).collect();
         for (col, sizes) in sizes.into_iter().enumerate() {
-            check_convolution(row + col, &axes, sizes, None);
+            check_convolution(row + col, &axes, sizes);
         }
     }
-    check_convolution(0, &[slide([4, 2, 1, 1, 1, 0])], [600, 70, 1], None);
+    check_convolution(0, &[slide([4, 2, 1, 1, 1, 0])], [600, 70, 1]);
 }
 
 #[test]
 fn winograd_matches_on_ragged_tiles_and_channels() {
-    let cases = [(9, 1, [19, 70, 1]), (1, 1, [3, 2, 1]), (34, 0, [8, 5, 1]), (5, 3, [32, 16, 1])];
-    for method in [Method::Winograd2, Method::Winograd4] {
-        for (case, (side, pad, sizes)) in cases.into_iter().enumerate() {
-            let axes = [slide([side, 3, 1, 1, pad, pad]), slide([side + 3, 3, 1, 1, pad, 0])];
-            check_convolution(case, &axes, sizes, Some(method));
-        }
+    let cases =
+        [(10, 1, [35, 70, 1]), (7, 1, [32, 32, 1]), (30, 0, [33, 37, 1]), (11, 3, [32, 48, 1])];
+    for (case, (side, pad, sizes)) in cases.into_iter().enumerate() {
+        let axes = [slide([side, 3, 1, 1, pad, pad]), slide([side + 3, 3, 1, 1, pad, 0])];
+        check_convolution(case, &axes, sizes);
     }
 }
 
@@ -125,7 +132,7 @@ fn pooling_skips_padding_and_keeps_nan() {
                 }));
             }
             check(&format!("{pooling:?} over {axes:?}"), &expected, 2e-6, |out| {
-                pool(&x, 2, &axes, channels, pooling, out);
+                pool(&x, 2, &axes, channels, pooling, &Epilogue::default(), out);
             });
         }
     }

@@ -15,37 +15,37 @@ fn dot(a: Matrix, b: Matrix, row: usize, col: usize) -> f64 {
 #[test]
 fn products_match_plain_sums_at_every_edge_of_a_tile_and_a_block() {
     let small = (0..60).map(|i| (1 + i % 14, [0, 1, 3, 4, 21, 64, 37][i % 7], 1 + i * 7 % 135));
+    let deep =
+        [(2, 9000, 7), (20, 9000, 20), (40, 50, 1), (1, 300, 600), (9, 300, 300), (2, 260, 400)];
     let large = [(1, 1100, 200), (2, 1030, 70), (3, 600, 129), (500, 9, 70), (150, 530, 33)];
-    for (case, (m, k, n)) in small.chain(large).chain([(16, 96, 384), (0, 3, 3)]).enumerate() {
+    for (case, (m, k, n)) in
+        small.chain(large).chain(deep).chain([(16, 96, 384), (0, 3, 3)]).enumerate()
+    {
         let (a, b) = (noise(1, 2 * m * k + m), noise(2, 2 * k * n + k));
         let (a, b) = (stored(&a, m, k, case / 3), stored(&b, k, n, case));
         let stride = n + case % 2;
         let (bias, residual) = (noise(3, n), noise(4, m * stride));
-        let epilogue = Epilogue {
-            scale: [1.0, -0.5][case % 2],
-            bias: (case % 4 != 1).then_some(&bias[..]),
-            residual: if case % 3 == 1 { Residual::None } else { Residual::Apart(&residual) },
-            activation: ACTIVATIONS[case % 5],
-        };
+        let (scale, count, activation) =
+            ([1.0, -0.5][case % 2], 1 + case % 3, ACTIVATIONS[case % 5]);
         let value = |index| match (index / stride, index % stride) {
             (_, col) if col == n => f64::NAN,
             (row, col) => {
-                let added = epilogue.bias.map_or(0.0, |bias| bias[col])
-                    + if case % 3 == 1 { 0.0 } else { residual[index] };
-                let sum = f64::from(epilogue.scale) * dot(a, b, row, col) + f64::from(added);
-                activate(epilogue.activation, sum)
+                let added: f32 = [bias[col], residual[index]][..count - 1].iter().sum();
+                activate(activation, f64::from(scale) * dot(a, b, row, col) + f64::from(added))
             }
         };
         let expected: Vec<f64> = (0..m * stride).map(value).collect();
-        for b in [Rhs::Packed(&Packed::new(b).unwrap()), Rhs::Plain(b)] {
+        for b in [Rhs::Packed(&Packed::new(b)), Rhs::Plain(b)] {
             let name = format!("case {case}, {m} x {k} x {n}");
-            check(&name, &expected, 1e-6 + 1e-7 * k as f64, |out| {
-                matmul(a, b, &epilogue, out, stride)
-            });
-            if case % 3 != 1 && stride == n {
+            for place in
+                [Spread::Results(&residual), Spread::InPlace].into_iter().take(2 - case % 2)
+            {
+                let terms = &terms(Spread::One(scale), &bias, place)[..count];
                 check(&name, &expected, 1e-6 + 1e-7 * k as f64, |out| {
-                    out.copy_from_slice(&residual);
-                    matmul(a, b, &Epilogue { residual: Residual::InPlace, ..epilogue }, out, n)
+                    if let Spread::InPlace = place {
+                        out.copy_from_slice(&residual);
+                    }
+                    matmul(a, b, &Epilogue { terms, activation }, out, stride)
                 });
             }
         }
@@ -78,7 +78,7 @@ fn weights_packed_side_by_side_give_each_product() {
     let row =
         |row| parts.iter().flat_map(move |&b| (0..b.cols).map(move |col| dot(a, b, row, col)));
     let expected: Vec<f64> = (0..7).flat_map(row).collect();
-    let packed = Packed::side_by_side(&parts.map(Matrix::unaligned)).unwrap();
+    let packed = Packed::side_by_side(&parts.map(Matrix::unaligned));
     check("merged", &expected, 3e-5, |out| {
         matmul(a, Rhs::Packed(&packed), &Epilogue::default(), out, 165);
     });

@@ -1,4 +1,4 @@
-use ge_kernels::gemm::{Activation, Matrix};
+use ge_kernels::gemm::{Activation, Arithmetic, Matrix, Spread, Term};
 use ge_kernels::pool;
 
 /// Repeatable values in -1..1.
@@ -32,6 +32,12 @@ pub fn activate(activation: Activation, x: f64) -> f64 {
         Activation::HardSwish => x * (x + 3.0).clamp(0.0, 6.0) / 6.0,
         other => panic!("no reference for {other:?}"),
     }
+}
+
+/// `* scale + bias + residual`.
+pub fn terms<'a>(scale: Spread<'a>, bias: &'a [f32], residual: Spread<'a>) -> [Term<'a>; 3] {
+    let add = |spread| Term(Arithmetic::Add, spread);
+    [Term(Arithmetic::Mul, scale), add(Spread::Columns(bias)), add(residual)]
 }
 
 /// Checks what `kernel` writes over NaN, and that other thread counts give the very same bits.

@@ -4,12 +4,10 @@
 //! in between is also needed elsewhere.
 
 mod activation;
-mod conv;
-mod conv_transpose;
+mod epilogue;
 mod int8;
+mod merge;
 mod norm;
-mod pool;
-mod product;
 mod sparse;
 
 use std::any::Any;
@@ -21,8 +19,7 @@ use ge_prim::ValueId;
 use super::analysis::Analysis;
 use super::schedule::Scheduler;
 use super::view::View;
-pub(super) use pool::channels_last;
-pub(super) use product::merge_products;
+pub(super) use merge::merge_products;
 
 /// Several primitives that run as one.
 pub(super) trait Fusion: Any {
@@ -41,13 +38,6 @@ pub(super) trait Fusion: Any {
     fn schedule(&self, s: &mut Scheduler, root: ValueId) -> Result<View>;
 }
 
-/// A step's name, given whether it has a scale, a bias and a residual.
-fn name_with_epilogue(kernel: &str, has: [bool; 3], activation: Activation) -> String {
-    let parts = ["+scale", "+bias", "+residual"].into_iter().zip(has);
-    let parts: String = parts.filter_map(|(part, has)| has.then_some(part)).collect();
-    format!("{kernel}{parts}{}", activation_suffix(activation))
-}
-
 /// How a step's name ends if it has that activation.
 pub(super) fn activation_suffix(activation: Activation) -> String {
     match activation {
@@ -61,12 +51,4 @@ pub(super) fn activation_suffix(activation: Activation) -> String {
 type Pattern = fn(&Analysis, ValueId) -> Option<Box<dyn Fusion>>;
 
 /// In the order in which they are tried.
-pub(super) const PATTERNS: &[Pattern] = &[
-    product::recognise,
-    conv::recognise,
-    conv_transpose::recognise,
-    pool::recognise,
-    int8::recognise,
-    norm::recognise,
-    sparse::recognise,
-];
+pub(super) const PATTERNS: &[Pattern] = &[epilogue::recognise, norm::recognise, sparse::recognise];

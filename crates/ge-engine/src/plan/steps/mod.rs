@@ -2,12 +2,17 @@
 
 mod attention;
 pub(super) mod indexing;
+pub(super) mod int8;
 pub(super) mod map;
 pub(super) mod movement;
+pub(super) mod product;
 mod reduce;
 pub(super) mod reference;
 mod repeat;
 pub(super) mod rows;
+pub(super) mod tail;
+mod weights;
+pub(super) mod windows;
 
 use ge_ir::{DataType, Result};
 use ge_prim::{Composite, Prim, ValueId};
@@ -28,6 +33,10 @@ pub(super) fn primitive(s: &mut Scheduler, id: ValueId) -> Result<View> {
         Prim::Composite(Composite::Norm(_)) => rows::norm(s, id, Default::default()),
         Prim::Composite(Composite::Attention(kind)) => attention::attention(s, id, *kind),
         Prim::Loop(work) => repeat::repeat(s, id, work),
+        Prim::MatMul => product::step(s, id),
+        Prim::Conv { .. } | Prim::ConvTranspose { .. } | Prim::Pool { .. } => {
+            windows::step(s, id, &Default::default())
+        }
         Prim::Concat(axis) => movement::concat(s, id, *axis),
         Prim::Pad(pads) => movement::pad(s, value, pads),
         Prim::ArgReduce { axis, largest, last } if operand_type == Some(DataType::Float32) => {

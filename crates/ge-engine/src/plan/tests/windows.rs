@@ -1,7 +1,7 @@
 use super::step_names;
 
 #[test]
-fn a_residual_block_stays_channels_last_with_its_batch_norms_folded() {
+fn a_residual_block_stays_channels_last_with_its_batch_norms_fused() {
     let names = step_names(
         "x = input f32[n,6,9,w]; zero = const f32[] 0; mean = const f32[1,6,1,1]
          gain = const f32[6,1,1]; shift = const f32[6,1,1]; four = const f32[] 4
@@ -18,16 +18,16 @@ fn a_residual_block_stays_channels_last_with_its_batch_norms_folded() {
 }
 
 #[test]
-fn what_cannot_be_folded_runs_after_the_convolution() {
+fn what_fits_no_epilogue_runs_after_the_convolution() {
     let start = "x = input f32[n,4,7]; c = const f32[4,1]; w = const f32[4,2,2]
                  a = conv x w 2 [1] [1] [1:0]";
     for (rest, names) in [
-        ("b = add a x; y = mul b c", "copy, conv+residual, mul"),
+        ("b = add a x; y = mul b c", "copy, conv+scale+residual, copy"),
         ("y = sub c a", "copy, conv, sub"),
         ("k = const f32[7]; y = add a k", "copy, conv, add"),
         ("b = add a c; y = mul a b", "copy, conv, add+mul"),
-        ("k = input f32[4,1]; b = add a k; y = add b c", "copy, conv+bias, add"),
-        ("k = input f32[4,1]; b = add a c; y = add b k", "copy, conv+bias, add"),
+        ("k = input f32[4,1]; b = add a k; y = add b c", "copy, conv+bias, copy"),
+        ("y = div a x", "copy, conv+gate, copy"),
         ("b = sigmoid a; y = mul a b", "copy, conv+silu, copy"),
     ] {
         assert_eq!(step_names(&format!("{start}; {rest}; return y")), names, "{rest}");
@@ -42,13 +42,20 @@ fn a_filter_may_change_between_runs_and_be_empty() {
 }
 
 #[test]
-fn winograd_is_chosen_by_the_number_of_tiles() {
-    for (side, method) in [(4, ""), (10, "winograd2 "), (18, "winograd4 ")] {
-        let text = format!(
-            "x = input f32[1,32,{side},{side}]; w = const f32[32,32,3,3]
-             y = conv x w 1 [1,1] [1,1] [1:1,1:1]; return y"
-        );
-        assert_eq!(step_names(&text), format!("copy, {method}conv, copy"));
+fn every_type_has_its_steps() {
+    for ty in ["f64", "f16", "bf16", "i8", "i16", "i32", "i64", "u8", "u32", "u64"] {
+        let start =
+            format!("x = input {ty}[n,4,a,5]; w = const {ty}[4,2,1,3]; m = const {ty}[5,7]");
+        let window = "[2,1] [1,2] [1:1,0:1]";
+        let pools = ["max", "min", "sum", "prod"].map(|how| format!("pool x {how} [2,2] {window}"));
+        let sums = [
+            format!("conv x w 2 {window}"),
+            "convtranspose x w 2 [2,3] [1,2] [0:-1,0:1]".to_owned(),
+        ];
+        for work in pools.into_iter().chain(sums).chain(["matmul x m".to_owned()]) {
+            let names = step_names(&format!("{start}; y = {work}; return y"));
+            assert!(!names.contains("reference"), "{work} of {ty}: {names}");
+        }
     }
 }
 
@@ -73,12 +80,13 @@ fn byte_products_take_their_zero_points_and_their_scaling() {
 }
 
 #[test]
-fn a_transposed_convolution_is_a_product_and_a_sum_of_windows() {
+fn a_transposed_convolution_is_one_step_with_its_epilogue() {
     for window in ["1 [2,2] [1,1] [1:1,0:1]", "2 [3,1] [1,2] [0:-2,-1:0]"] {
         let text = format!(
-            "x = input f32[n,6,4,5]; w = const f32[6,3,2,3]; y = convtranspose x w {window}; return y"
+            "x = input f32[n,6,4,5]; w = const f32[6,3,2,3]; a = convtranspose x w {window}
+             c = const f32[] 3; b = add a c; y = tanh b; return y"
         );
-        assert_eq!(step_names(&text), "copy, copy, matmul, add windows, copy");
+        assert_eq!(step_names(&text), "copy, conv transpose+bias+tanh, copy");
     }
 }
 

@@ -1,0 +1,100 @@
+//! A filter's weights at each position of a tile, and their part in the test of a tile.
+
+use super::transforms::{both_axes, transform_weights};
+use super::{HEADROOM, positions};
+use crate::gemm::{Kernels, Panels};
+use crate::pool::{self, Shared};
+use crate::simd::{Simd, multiversion};
+
+/// How many times a window's magnitudes its tile's may be, each weighted by its channel's largest
+/// tap. Even data gives 4.
+const MOST_BY_LARGEST: f32 = 64.0;
+/// The same, with the window's weighted by the smallest taps.
+const MOST_BY_SMALLEST: f32 = 2048.0;
+
+/// Whether tiles are likely to pass the test, and should: a filter of few digits gives exact sums
+/// on data of few digits, which the transforms would round.
+pub(in crate::conv) fn suits(weights: &[[u8; 4]]) -> bool {
+    const SAMPLES: usize = 256;
+    let (kernels, _) = weights.as_chunks::<9>();
+    let (mut largest, mut allowed, mut peak, mut quantum) = (0.0, 0.0, 0.0, f32::INFINITY);
+    for kernel in kernels.iter().step_by((kernels.len() / SAMPLES) | 1) {
+        let taps = kernel.map(|bytes| f32::from_ne_bytes(bytes).abs());
+        let most = taps.into_iter().fold(0.0, f32::max);
+        let least = taps.into_iter().fold(most, f32::min);
+        largest += most;
+        allowed += (MOST_BY_LARGEST * most).min(MOST_BY_SMALLEST * least);
+        peak = most.max(peak);
+        for tap in taps.into_iter().filter(|tap| tap.is_normal()) {
+            let power = f32::from_bits(tap.to_bits() & 0xff << 23);
+            let zeros = tap.to_bits().trailing_zeros().min(23);
+            quantum = quantum.min(power / (1 << (23 - zeros)) as f32);
+        }
+    }
+    allowed > 0.25 * MOST_BY_LARGEST * largest && peak > 65536.0 * quantum
+}
+
+/// Transforms a filter's panels, whose rows go by tap and then by channel, into a matrix for each
+/// position.
+pub(in crate::conv) fn transform(side: usize, filter: Panels, to: &mut [f32]) {
+    const CHANNELS: usize = 16;
+    let (kernels, channels) = (Kernels::active(), filter.rows / 9);
+    let stride = Panels::length(channels, filter.cols);
+    assert!(to.len() >= positions(side) * stride);
+    let (to, parts) = (Shared::new(to), channels.div_ceil(CHANNELS));
+    pool::run(filter.cols.div_ceil(kernels.width) * parts, positions(side) * stride / 2, &|task| {
+        let (col, first) = (task / parts * kernels.width, task % parts * CHANNELS);
+        let width = kernels.padded(kernels.width.min(filter.cols - col));
+        let from = &filter.data[col * filter.rows + first * width..];
+        let count = CHANNELS.min(channels - first) * width;
+        // These rows of this panel, at each position, are this task's alone.
+        transform_rows(
+            side,
+            from,
+            channels * width,
+            count,
+            to.at(col * channels + first * width),
+            stride,
+        );
+    });
+}
+
+multiversion! {
+    /// `count` values for each tap, `gap` apart, become as many at each position, `stride` apart.
+    fn transform_rows(s: S, side: usize, from: &[f32], gap: usize, count: usize, to: *mut f32, stride: usize) {
+        for at in (0..count).step_by(S::LANES) {
+            let mut taps = [s.zero(); 9];
+            for (tap, value) in taps.iter_mut().enumerate() {
+                *value = s.load(&from[tap * gap + at..]);
+            }
+            // SAFETY: the one caller owns those values at each position.
+            unsafe {
+                match side {
+                    6 => spread::<S, 6>(s, taps, to.add(at), stride),
+                    _ => spread::<S, 4>(s, taps, to.add(at), stride),
+                }
+            }
+        }
+    }
+}
+
+/// # Safety
+/// A vector is writable at `to` for each position, `stride` apart.
+#[inline(always)]
+unsafe fn spread<S: Simd, const N: usize>(s: S, taps: [S::V; 9], to: *mut f32, stride: usize) {
+    let (mut most, mut least) = (s.abs(taps[0]), s.abs(taps[0]));
+    for &tap in &taps[1..] {
+        (most, least) = (s.max(most, s.abs(tap)), s.at_most(least, s.abs(tap)));
+    }
+    let allowed = s.at_most(
+        s.mul(most, s.splat(HEADROOM * MOST_BY_LARGEST)),
+        s.mul(least, s.splat(HEADROOM * MOST_BY_SMALLEST)),
+    );
+    // SAFETY: the caller's promise.
+    unsafe {
+        both_axes!(s, transform_weights, 3 => N, |i, j| taps[3 * i + j],
+            |value| s.write(to.add((N * i + j) * stride), value));
+        s.write(to.add(N * N * stride), s.mul(most, s.splat(HEADROOM)));
+        s.write(to.add((N * N + 1) * stride), allowed);
+    }
+}
