@@ -166,3 +166,29 @@ def test_nested_switches():
 
     graph = graph_of(sign, 1)
     assert [run(graph, x)[0] for x in (-4.0, 0.0, 4.0)] == [-1, 7, 1]
+
+
+@pytest.mark.parametrize("optimize", [False, True])
+def test_a_loop_that_writes_in_place_spoils_no_other_holder(optimize):
+    """The body writes to and extends tensors that it also hands on, and that others still read."""
+
+    def step(i, table, old, log):
+        at = es.Reshape(es.Cast(i, dst_type=3), [1, 1])
+        new = es.TensorScatterUpdate(table, at, es.BroadcastTo(i + 1.0, [1, 600]))
+        return [i + 1.0, new, table, es.ConcatV2([log, es.ReduceSum(old, [0], keep_dims=True)], 0)]
+
+    def looped(x):
+        start = x * 1.0 + 0.5
+        cond = graph_of(lambda i, *_: es.Less(i, 5.0), 4)
+        zero = es.ReduceMin(x, [0, 1])
+        return [*es.While([zero, start, start, start], cond=cond, body=graph_of(step, 4)), start]
+
+    x = np.zeros((5, 600), np.float32)
+    table = old = log = x + 0.5
+    for i in range(5):
+        log, old, table = np.vstack([log, old.sum(0)]), table, table.copy()
+        table[i] = i + 1
+    results = ge.compile(graph_of(looped, 1), optimize=optimize)(x)
+    for found, expected in zip(results, [5, table, old, log, x + 0.5], strict=True):
+        np.testing.assert_array_equal(found, expected)
+    assert not x.any()

@@ -87,6 +87,12 @@ WRITES = {
         lambda cache, one: es.ScatterAdd(cache, i32([1, 0]), es.BroadcastTo(one, list(SHAPE))),
         lambda old: old + 1,
     ),
+    "gathered rows": (
+        lambda cache, one: es.ScatterAdd(
+            cache, i32([1]), es.GatherV2(es.BroadcastTo(one, list(SHAPE)), i32([0]), 0)
+        ),
+        lambda old: old + f32([0, 1]).reshape(2, 1, 1, 1),
+    ),
     "whole": (es.AssignAdd, lambda old: old + 1),
     "pure": (pure_then_cleared, np.ones_like),
 }

@@ -144,9 +144,26 @@ def loop(body, start, passes, table):
 def nested(i, table):
     return loop(fill, i * 0.0, 4.0, fill(i, table))
 
+def shift(i, table):
+    # The row that is written is a view of the table.
+    table = fill(i, table)
+    at = es.Reshape(typed(i), [1])
+    row = es.Slice(table, es.ConcatV2([at, np.zeros(1, np.int32)], 0), [1, WIDTH])
+    return es.TensorScatterUpdate(table, es.Reshape(at, [1, 1]), row)
+
 def whole(zero):
     table = es.BroadcastTo(zero, [ROWS, WIDTH])
-    table = loop({"flat": fill, "nested": nested}[sys.argv[1]], zero, float(ROWS), table)
+    if sys.argv[1] == "late reader":
+        cond = graph_of(lambda i, *_: [es.Less(i, float(ROWS))], 4)
+        first = lambda table: es.Slice(table, [0, 0], [1, 2])
+        step = lambda i, table, total, _: [
+            i + 1.0, fill(i, table), total + es.Gather(table, typed(i)), first(table)
+        ]
+        state = [zero, table, zero, first(es.BroadcastTo(zero, [1, 2]))]
+        table = es.While(state, cond=cond, body=graph_of(step, 4))[1]
+    else:
+        body = {"flat": fill, "nested": nested, "own row": shift}[sys.argv[1]]
+        table = loop(body, zero, float(ROWS), table)
     return [es.Slice(table, [0, 0], [ROWS, 1])]
 
 compiled = ge.compile(graph_of(whole, 1), threads=1)
@@ -155,6 +172,25 @@ print(allowed(96 * MB, lambda: compiled(0.0))[0].ravel().tolist() == list(range(
 """
 
 
-@pytest.mark.parametrize("kind", ["flat", "nested"])
+@pytest.mark.parametrize("kind", ["flat", "nested", "own row", "late reader"])
 def test_a_loop_writes_rows_of_what_it_carries_in_place(script, kind):
     assert script(LOOP, kind) == ["True"]
+
+
+def test_a_loop_that_appends_copies_what_it_has_only_now_and_then(script):
+    text = """
+PASSES, WIDTH = 256, 1 << 14
+cond = graph_of(lambda i, _: [es.Less(i, float(PASSES))], 2)
+step = graph_of(lambda i, rows: [i + 1.0, es.ConcatV2([rows, es.BroadcastTo(i, [1, WIDTH])], 0)], 2)
+compiled = ge.compile(graph_of(lambda *state: es.While(list(state), cond=cond, body=step), 2))
+# Each large block is then new pages, and without huge ones their faults count the bytes written.
+libc = __import__("ctypes").CDLL(None)
+M_MMAP_THRESHOLD, PR_SET_THP_DISABLE = -3, 41
+libc.mallopt(M_MMAP_THRESHOLD, 1 << 17), libc.prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0)
+faults = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+before = faults()
+rows = compiled(0.0, np.zeros((0, WIDTH), np.float32))[1]
+written = (faults() - before) * resource.getpagesize()
+print((rows.T == np.arange(PASSES)).all(), written < 6 * rows.nbytes)
+"""
+    assert script(text) == ["True", "True"]

@@ -55,13 +55,22 @@ pub fn try_filled<T: Clone>(value: T, count: usize) -> Result<Vec<T>> {
 }
 
 /// Row-major, little-endian elements. The bytes may be a slice of a file, and so unaligned.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq, Hash)]
 pub struct Tensor {
     data_type: DataType,
     format: Format,
     shape: SmallVec<[usize; 4]>,
     bytes: Bytes,
     backing: Backing,
+}
+
+/// A run clones tensors often, and `SmallVec`'s own `clone` goes element by element.
+impl Clone for Tensor {
+    #[inline]
+    fn clone(&self) -> Self {
+        let (bytes, backing) = (self.bytes.clone(), self.backing.clone());
+        Self { shape: SmallVec::from_slice(&self.shape), bytes, backing, ..*self }
+    }
 }
 
 /// A vector of fewer bytes is cheaper to copy than to count the holders of.
@@ -94,7 +103,8 @@ impl Tensor {
                 format!("a {data_type}{shape:?} tensor needs {needed} bytes, got {}", bytes.len());
             return Err(Diagnostic::new(Code::InvalidArgument, message));
         }
-        Ok(Self { data_type, shape: shape.into(), bytes, ..Self::NOTHING })
+        let shape = SmallVec::from_slice(shape);
+        Ok(Self { data_type, format: Format::ND, shape, bytes, backing: Backing(None) })
     }
 
     /// A tensor at the start of `storage`, which a run may update in place.

@@ -8,6 +8,7 @@ use ge_kernels::fork;
 use ge_prim::{Call, eval};
 use smallvec::SmallVec;
 
+use super::repeated::{ArgumentUse, Repeated};
 use super::routine::Routine;
 use super::run::Run;
 use crate::collective;
@@ -21,7 +22,7 @@ impl Run<'_, '_> {
     ) -> Result<Vec<Tensor>> {
         match call {
             Call::Inspect => Ok(operands),
-            Call::Run(_) => self.routine(&callees[0], Some(&mut operands)),
+            Call::Run(_) => Ok(self.routine(&callees[0], Some(&mut operands))?.1),
             Call::While { .. } => self.repeat_while(&callees[0], &callees[1], operands),
             Call::For { .. } => self.repeat_for(&callees[0], operands),
             &Call::Stacking { carried, whole, .. } => {
@@ -41,20 +42,15 @@ impl Run<'_, '_> {
         body: &Routine,
         mut carried: Vec<Tensor>,
     ) -> Result<Vec<Tensor>> {
-        let mut copies = Vec::with_capacity(carried.len());
-        loop {
-            copies.extend_from_slice(&carried);
-            if !truth(&self.routine(condition, Some(&mut copies))?)? {
-                return Ok(carried);
-            }
-            // The body can update in place only what it alone holds.
-            copies.clear();
-            carried = self.pass(body, carried, 0)?;
+        let (mut condition, mut body) = (Repeated::new(condition), Repeated::new(body));
+        while truth(&condition.call(self, &mut carried, ArgumentUse::Read)?)? {
+            carried = self.pass(&mut body, carried, 0)?;
         }
+        Ok(carried)
     }
 
     fn repeat_for(&mut self, body: &Routine, mut range: Vec<Tensor>) -> Result<Vec<Tensor>> {
-        let mut carried = range.split_off(3);
+        let (mut body, mut carried) = (Repeated::new(body), range.split_off(3));
         let [start, limit, step] = [0, 1, 2].map(|i| integer(&range[i]));
         let passes = match (limit.abs_diff(start), step.unsigned_abs()) {
             (0, _) => 0,
@@ -71,7 +67,7 @@ impl Run<'_, '_> {
                 ((start + step * pass as i128).to_le_bytes(), range[0].data_type());
             let counter = Bytes::copy_from_slice(&counter[..data_type.size()]);
             carried.insert(0, Tensor::from_bytes(data_type, &[], counter)?);
-            carried = self.pass(body, carried, 1)?;
+            carried = self.pass(&mut body, carried, 1)?;
         }
         Ok(carried)
     }
@@ -79,14 +75,14 @@ impl Run<'_, '_> {
     /// Runs a loop's body once. The carried values follow `counters` other arguments.
     fn pass(
         &mut self,
-        body: &Routine,
+        body: &mut Repeated,
         mut arguments: Vec<Tensor>,
         counters: usize,
     ) -> Result<Vec<Tensor>> {
         self.interrupts.pause()?;
         let carried: SmallVec<[_; 16]> =
             arguments[counters..].iter().map(Tensor::data_type).collect();
-        let results = self.routine(body, Some(&mut arguments))?;
+        let results = body.call(self, &mut arguments, ArgumentUse::UsedUp)?;
         let returned = || results.iter().map(Tensor::data_type);
         if !returned().eq(carried.iter().copied()) {
             let (carried, returned) = (list(carried.into_iter()), list(returned()));

@@ -4,6 +4,7 @@ mod backup;
 mod calls;
 mod feeds;
 mod interrupts;
+mod repeated;
 mod routine;
 mod run;
 mod stacking;

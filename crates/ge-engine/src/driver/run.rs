@@ -20,7 +20,7 @@ use crate::plan::{Caller, Loan};
 static UNDRAWN_KEY: LazyLock<Tensor> = LazyLock::new(|| Tensor::scalar(0u64));
 
 type Inputs = SmallVec<[Tensor; 4]>;
-type Loans = SmallVec<[Loan; 2]>;
+pub(super) type Loans = SmallVec<[Loan; 2]>;
 
 /// The tensors of one call of a routine.
 #[derive(Default)]
@@ -99,7 +99,7 @@ impl<'a, 'h> Run<'a, 'h> {
 
     /// Runs the outermost graph, and keeps its writes if nothing fails.
     pub fn complete(&mut self) -> Result<Vec<Tensor>> {
-        let mut results = self.routine(&self.executable.top, None)?;
+        let mut results = self.routine(&self.executable.top, None)?.1;
         if self.state.has_writes() {
             if self.hooks.copies_shared_tensors {
                 self.state.unshare(&mut results)?;
@@ -110,11 +110,12 @@ impl<'a, 'h> Run<'a, 'h> {
         Ok(results)
     }
 
+    /// Returns the variant of the last segment, and the results.
     pub fn routine(
         &mut self,
         routine: &Routine,
         arguments: Option<&mut [Tensor]>,
-    ) -> Result<Vec<Tensor>> {
+    ) -> Result<(Arc<Variant>, Vec<Tensor>)> {
         let mut locals = Locals { arguments, ..Locals::default() };
         routine.signature.check(routine.graph(), Supplies(&locals, &self.state).feeds())?;
         let (mut variant, mut out) =
@@ -139,7 +140,7 @@ impl<'a, 'h> Run<'a, 'h> {
             let variants = routine.variants_at(&next.resume);
             (variant, out) = self.segment(routine, &variants, &next.resume, &mut locals)?;
         }
-        Ok(out)
+        Ok((variant, out))
     }
 
     /// Runs one segment, and returns its variant and what it sends out.
@@ -222,7 +223,7 @@ impl<'a, 'h> Run<'a, 'h> {
         loans
     }
 
-    fn execute(
+    pub fn execute(
         &mut self,
         variant: &Variant,
         sizes: &Sizes,

@@ -3,6 +3,7 @@
 use ge_ir::{Code, DataType, Diagnostic, Result, Tensor};
 
 use super::calls::{integer, truth};
+use super::repeated::{ArgumentUse, Repeated};
 use super::routine::Routine;
 use super::run::Run;
 
@@ -18,11 +19,12 @@ impl Run<'_, '_> {
         let empty = state.split_off(1 + carried + whole);
         let (whole, limit) = (state.split_off(1 + carried), integer(&state.remove(0)));
         let (mut stacks, mut passes) = (Vec::<Stack>::new(), 0i64);
+        let mut pass = Repeated::new(body);
         while i128::from(passes) < limit && truth(&state[..1])? {
             self.interrupts.pause()?;
             let mut arguments = vec![Tensor::scalar(passes)];
             arguments.extend(state.into_iter().chain(whole.iter().cloned()));
-            state = self.routine(body, Some(&mut arguments))?;
+            state = pass.call(self, &mut arguments, ArgumentUse::UsedUp)?;
             for (position, item) in state.drain(carried..).enumerate() {
                 if passes == 0 {
                     stacks.push(Stack::like(&item));

@@ -11,6 +11,7 @@ mod frame;
 mod layout;
 mod loan;
 mod memory;
+mod order;
 mod patterns;
 mod raise;
 mod reorder;
@@ -104,8 +105,8 @@ pub struct Plan {
 impl Plan {
     /// Plans that share `cache` share their packed weights and their working memory.
     pub fn new(program: &Program, cache: &Arc<Cache>) -> Result<Self> {
-        let plan =
-            Self::of_simplified(raise::raise(simplify::simplify(program)), cache, Folding::On)?;
+        let simplified = order::writes_last(raise::raise(simplify::simplify(program)));
+        let plan = Self::of_simplified(simplified, cache, Folding::On)?;
         tracing::debug!(
             "planned {} primitives as {} steps",
             program.values.len(),

@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 
 use bytes::{Buf, Bytes};
 use ge_ir::limits::MAX_ALLOCATION;
-use ge_ir::{DataType, Diagnostic, Result, Tensor, require_memory};
+use ge_ir::{Diagnostic, Result, Tensor, require_memory};
 use ge_prim::Sizes;
 use smallvec::SmallVec;
 
 use super::frame::{Frame, Geometry, Pause};
 use super::loan::{Change, Loan, record_scatter};
-use super::memory::{Allocation, Home};
+use super::memory::Home;
 use super::{Plan, Source};
 use crate::lock;
 
@@ -173,6 +173,8 @@ impl Binding {
 enum Pending {
     Fresh(Arena),
     Lent(Tensor),
+    /// It has become the output of that number.
+    Returned(usize),
 }
 
 /// What the caller of a plan offers it, and wants to hear of.
@@ -272,28 +274,26 @@ impl Plan {
             }
         }
 
-        let finish = |((_, memory), allocation): ((_, Pending), &Allocation)| match memory {
-            Pending::Fresh(fresh) => {
-                let bytes = bytes[allocation.buffer];
-                // SAFETY: a step has filled it.
-                Tensor::from_bytes(DataType::UInt8, &[bytes], unsafe { fresh.into_bytes(bytes) })
-            }
-            Pending::Lent(lent) => Ok(lent),
-        };
-        let filled = pending.into_iter().zip(&self.memory.allocations).map(finish);
-        let filled: SmallVec<[Tensor; 2]> = filled.collect::<Result<_>>()?;
-        let mut outputs = Vec::with_capacity(self.memory.results.len());
+        let mut outputs: Vec<Tensor> = Vec::with_capacity(self.memory.results.len());
         for (&buffer, &output) in self.memory.results.iter().zip(&self.program.outputs) {
-            let memory = match &self.memory.buffers[buffer].home {
-                Home::Input(number) => &inputs[*number],
-                Home::Constant(tensor) => tensor,
-                Home::Output(number) => &filled[*number],
+            let (value, mut shape) = (&self.program[output], SmallVec::<[_; 6]>::new());
+            value.shape().iter().for_each(|dim| shape.push(dim.length(sizes)));
+            let (data_type, returned) = (value.data_type(), Pending::Returned(outputs.len()));
+            outputs.push(match &self.memory.buffers[buffer].home {
+                Home::Input(number) => inputs[*number].resized(data_type, &shape),
+                Home::Constant(tensor) => tensor.resized(data_type, &shape),
+                Home::Output(number) => {
+                    match std::mem::replace(&mut pending[*number].1, returned) {
+                        // SAFETY: a step has filled it.
+                        Pending::Fresh(fresh) => Tensor::from_bytes(data_type, &shape, unsafe {
+                            fresh.into_bytes(bytes[self.memory.allocations[*number].buffer])
+                        }),
+                        Pending::Lent(lent) => lent.resized(data_type, &shape),
+                        Pending::Returned(earlier) => outputs[earlier].resized(data_type, &shape),
+                    }
+                }
                 Home::Slot(_) => unreachable!("no output lives in the arena"),
-            };
-            let value = &self.program[output];
-            let shape: SmallVec<[_; 6]> =
-                value.shape().iter().map(|dim| dim.length(sizes)).collect();
-            outputs.push(memory.resized(value.data_type(), &shape)?);
+            }?);
         }
         Ok(outputs)
     }

@@ -64,7 +64,7 @@ impl<'a> Scheduler<'a> {
         for (done, mut choice) in choices.into_iter().enumerate() {
             headroom.require(done + self.steps.len(), 1)?;
             self.origins = choice.origins(graph);
-            let root = choice.root;
+            let (root, steps_before) = (choice.root, self.steps.len());
             let view = match choice.fusion {
                 Some(fusion) => {
                     if choice.covered.len() > 1 {
@@ -79,10 +79,18 @@ impl<'a> Scheduler<'a> {
                 }
                 None => self.primitive(root),
             };
-            self.define(
-                root,
-                view.map_err(|error| error.at_origin(graph[root].origin.as_deref()))?,
-            );
+            let view = view.map_err(|error| error.at_origin(graph[root].origin.as_deref()))?;
+            if self.steps.len() > steps_before
+                && self.steps.last().is_some_and(|step| step.output == view)
+            {
+                self.note_change(root)?;
+            }
+            // A part of an input is copied out now, in case a later step overwrites that input.
+            let is_input = matches!(self.buffers[view.buffer].source, Source::Input(_));
+            if is_input && graph.is_returned(root) && !self.is_whole(&view) {
+                self.copy(view.clone(), &row_major(view.rank()))?;
+            }
+            self.define(root, view);
         }
         let mut results = Vec::new();
         let mut headroom = Headroom::default();
@@ -110,20 +118,36 @@ impl<'a> Scheduler<'a> {
             Prim::Broadcast(_) => self.view(value.operands[0])?.broadcast(value.shape()),
             Prim::Slice(spans) => self.view(value.operands[0])?.slice(spans),
             _ => {
-                let result = steps::primitive(self, id)?;
-                if self.steps.last().is_some_and(|step| step.output == result) {
-                    self.note_change(id)?;
+                if let (Prim::Scatter(..), &[data, _, updates]) = (&value.prim, &value.operands[..])
+                {
+                    self.keep_apart(updates, data)?;
                 }
-                result
+                steps::primitive(self, id)?
             }
         })
+    }
+
+    /// Copies `part` if it lies in the buffer of `whole`, so that a step may overwrite that.
+    fn keep_apart(&mut self, part: ValueId, whole: ValueId) -> Result<()> {
+        if let [Some(view), Some(other)] = [part, whole].map(|x| &self.views[x.index()])
+            && view.buffer == other.buffer
+        {
+            let copy = self.copy(view.clone(), &row_major(view.rank()))?;
+            self.define(part, copy);
+        }
+        Ok(())
     }
 
     /// Records how little of its first operand the last step would change, if it computes `id`.
     fn note_change(&mut self, id: ValueId) -> Result<()> {
         let (value, last) = (&self.graph.program[id], self.steps.len() - 1);
+        // A fusion may have covered an operand.
+        let is_at_hand = |operand: usize| {
+            let x = value.operands[operand];
+            self.views[x.index()].is_some() || self.graph.is_constant(x)
+        };
         match value.prim {
-            Prim::Scatter(axis, _) if self.steps[last].overwrites.is_some() => {
+            Prim::Scatter(axis, _) if self.steps[last].overwrites.is_some() && is_at_hand(1) => {
                 let updates = self.graph.shape(value.operands[2]);
                 let positions = self.view(value.operands[1])?.broadcast(updates);
                 if !positions.reversed {
@@ -131,7 +155,9 @@ impl<'a> Scheduler<'a> {
                     self.steps[last].change = Change::Scatters(axis);
                 }
             }
-            Prim::Concat(axis) if value.shape()[..axis].iter().all(Dim::is_one) => {
+            Prim::Concat(axis)
+                if value.shape()[..axis].iter().all(Dim::is_one) && is_at_hand(0) =>
+            {
                 let Step { inputs, output, .. } = &self.steps[last];
                 let [first, rest @ ..] = &inputs[..] else { return Ok(()) };
                 let is_apart = rest.iter().all(|part| part.buffer != first.buffer);
