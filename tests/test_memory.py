@@ -58,12 +58,10 @@ def attend(q, k):
 compiled = ge.compile(graph_of(attend, 2), threads=2)
 q, k = np.ones((64, 2), np.float32), np.ones((1 << 21, 2), np.float32)
 compiled(q, k[:4096])
-for more in range(0, 64 * MB, 16 * MB):
-    result = allowed(more, lambda: compiled(q, k))
-    assert result is None or np.allclose(result[0], 1, rtol=1e-2)
-print(round(compiled(q, k[:4096])[0].mean()))
+results = [allowed(more * MB, lambda: compiled(q, k)) for more in (1, 16, 32, 2048)]
+print(results[0], *[np.allclose(result[0], 1, rtol=1e-2) for result in results if result][-1:])
 """
-    assert script(text) == ["1"]
+    assert script(text) == ["None", "True"]
 
 
 MANY_PARTS = """

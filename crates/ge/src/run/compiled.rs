@@ -76,7 +76,7 @@ impl CompileOptions {
 
     /// Compiles a snapshot of the graph. The error lists every problem that shows without a run.
     pub fn compile(&self, graph: &Graph) -> Result<CompiledGraph> {
-        let compiled = self.prepare(graph, 0)?;
+        let compiled = fork::deferred(|| self.prepare(graph, 0))?;
         compiled.check_once()?;
         Ok(compiled)
     }

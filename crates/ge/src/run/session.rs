@@ -27,7 +27,8 @@ impl Session {
         if self.with_graphs(|graphs| graphs.contains_key(&graph_id)) {
             return Err(taken());
         }
-        let compiled = CompileOptions::new().session(self).prepare(graph, graph_id)?;
+        let compiled =
+            fork::deferred(|| CompileOptions::new().session(self).prepare(graph, graph_id))?;
         self.with_graphs(|graphs| match graphs.entry(graph_id) {
             Entry::Vacant(place) => {
                 place.insert(compiled);
