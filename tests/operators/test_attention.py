@@ -78,7 +78,7 @@ def test_attention_over_a_prompt(op):
 
     q, k = "f32[b,n,24]", "f32[b,m,12]"
     yield prompt(q, k, k, input_layout="BSH").infers(q)
-    yield prompt(q, k, k, input_layout="TND").fails("unsupported", "TND")
+    yield prompt(q, k, k, input_layout="DNT").fails("unsupported", "DNT")
     yield prompt(num_heads=3).fails("bad-attribute", "num_key_value_heads")
     yield prompt(num_heads=0).fails("bad-attribute", "num_heads")
     yield prompt(num_heads=2).fails("shape-mismatch", "heads")

@@ -64,9 +64,13 @@ REG_OP(IncreFlashAttention)
     .OP_END_FACTORY_REG(IncreFlashAttention)
 
 /**
- * PromptFlashAttention with the caches of IncreFlashAttention. `softmax_lse` is the float32
- * log-sum-exp of the scores, `[batch, heads, queries, 1]`, if `softmax_lse_flag` is set, and
- * otherwise a single zero. Quantisation and padding-size inputs are refused.
+ * PromptFlashAttention with the caches of IncreFlashAttention. A layout `A_B` gives the output
+ * in B. In TND and NTD the sequences lie end to end, and the lengths are running totals. Pages
+ * may also be `[pages, heads, block_size, depth]`, or of rank 5. With one query position there
+ * is no band. An integer cache stands for `(cache + offset) * scale`. A file's rope inputs,
+ * shared prefix and `learnable_sink` apply. `softmax_lse` is the float32 log-sum-exp of the
+ * scores, `[batch, heads, queries, 1]`, if `softmax_lse_flag` is set, and otherwise a single
+ * zero. Integer queries and outputs, and padding sizes, are refused.
  */
 REG_OP(FusedInferAttentionScore)
     .INPUT(query, TensorType({DT_INT8, DT_FLOAT16, DT_BF16}))
@@ -102,10 +106,11 @@ REG_OP(FusedInferAttentionScore)
     .OP_END_FACTORY_REG(FusedInferAttentionScore)
 
 /**
- * The training form of PromptFlashAttention, in the layout BSH, SBH, BSND or BNSD, with the key
- * heads counted from the shapes. With `pse_type` 1 `real_shift` is added before scaling, and
- * with 0 after. `softmax_max` and `softmax_sum` repeat each row's value 8 times, and
- * `softmax_out` is empty. Dropout, `padding_mask`, `prefix` and packed sequences are refused.
+ * The training form of PromptFlashAttention, in the layout BSH, SBH, BSND, BNSD or TND (whose
+ * sequences end at `actual_seq_qlen` and `actual_seq_kvlen`), with the key heads counted from
+ * the shapes. With `pse_type` 1 `real_shift` is added before scaling, and with 0 after.
+ * `softmax_max` and `softmax_sum` repeat each row's value 8 times, and `softmax_out` is empty.
+ * Dropout, `padding_mask` and `prefix` are refused.
  */
 REG_OP(FlashAttentionScore)
     .INPUT(query, TensorType({DT_FLOAT16, DT_BF16}))

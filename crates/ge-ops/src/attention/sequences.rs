@@ -1,0 +1,208 @@
+//! A batch of sequences, and which of their keys each query sees.
+
+use ge_ir::Code;
+use ge_prim::{Dim, Halt, Lowering, Result, Scalar, Span, ValueId, fail};
+
+use super::lengths_input;
+use super::scores::{Attended, Scoring, positions, within_band};
+use crate::checks::Checks;
+use crate::idioms::Idioms;
+
+/// How far before and after its own position a query sees.
+#[derive(Clone, Copy)]
+pub(super) struct Band {
+    pub before: Option<i64>,
+    pub after: i64,
+    /// Whether the last query faces the last key, rather than the first the first.
+    pub from_end: bool,
+}
+
+/// The three tensors are `[batch, heads, positions, depth]`.
+#[derive(Clone, Copy)]
+pub(super) struct Sequences {
+    pub query: ValueId,
+    pub key: ValueId,
+    pub value: ValueId,
+    /// The valid lengths, as `[batch, 1, 1, 1]`.
+    pub query_lengths: Option<ValueId>,
+    pub key_lengths: Option<ValueId>,
+    pub mask: Option<ValueId>,
+    pub band: Option<Band>,
+}
+
+impl Sequences {
+    pub fn limit_queries(&mut self, cx: &mut Lowering, port: &str) -> Result<()> {
+        if let Some(lengths) = lengths_input(cx, port, &cx.dim(self.query, 0)?)? {
+            self.query_lengths = Some(valid_lengths(cx, lengths, self.query)?);
+        }
+        Ok(())
+    }
+
+    pub fn limit_keys(&mut self, cx: &mut Lowering, port: &str) -> Result<()> {
+        let Some(given) = lengths_input(cx, port, &cx.dim(self.key, 0)?)? else { return Ok(()) };
+        // One length for all cuts the cache short, so the work follows the length in use.
+        if self.key_lengths.is_none() && cx.count(given)?.is_one() {
+            match cx.ints(given) {
+                Ok(length) => return self.slice_keys(cx, 2, Span::new(0, &length[0])),
+                Err(Halt::Unknown) => {}
+                Err(halt) => return Err(halt),
+            }
+        }
+        let mut lengths = valid_lengths(cx, given, self.key)?;
+        if let Some(stored) = self.key_lengths {
+            lengths = cx.map(Scalar::Min, [lengths, stored])?;
+        }
+        self.key_lengths = Some(lengths);
+        // The rest of a cache may hold NaN, which a weight of zero would not hide.
+        let rows = positions(cx, self.key, 2)?;
+        let is_valid = cx.map(Scalar::Lt, [rows, lengths])?;
+        self.key = cx.select_or(is_valid, self.key, 0.0)?;
+        self.value = cx.select_or(is_valid, self.value, 0.0)?;
+        Ok(())
+    }
+
+    fn slice_keys(&mut self, cx: &mut Lowering, axis: usize, span: Span) -> Result<()> {
+        self.key = cx.slice(self.key, axis, span.clone())?;
+        self.value = cx.slice(self.value, axis, span)?;
+        Ok(())
+    }
+
+    /// Puts keys and values with a batch of 1 in front of every entry's own.
+    pub fn prepend(&mut self, cx: &mut Lowering, prefixes: [ValueId; 2]) -> Result<()> {
+        let length = cx.dim(prefixes[0], 2)?;
+        let sides =
+            [(&mut self.key, "key_shared_prefix"), (&mut self.value, "value_shared_prefix")];
+        for ((own, port), prefix) in sides.into_iter().zip(prefixes) {
+            let mut shape = cx.shape(*own)?;
+            shape[2] = length.clone();
+            cx.require_lengths(prefix, &[&[Dim::ONE], &shape[1..]].concat(), port)?;
+            let for_each = cx.broadcast(prefix, &shape)?;
+            *own = cx.concat(&[for_each, *own], 2)?;
+        }
+        let added = cx.index_scalar(length)?;
+        self.key_lengths = self.key_lengths.map(|lengths| cx.add(lengths, added)).transpose()?;
+        Ok(())
+    }
+
+    /// The sequences that lie end to end in this one, by the two inputs of running totals.
+    /// From pages, the keys come a sequence an entry, and their input holds plain lengths.
+    pub fn unpacked(self, cx: &mut Lowering, ports: [&str; 2]) -> Result<Vec<Self>> {
+        let is_paged = cx.has_input("block_table");
+        if self.mask.is_some() {
+            return fail(Code::Unsupported, "packed sequences cannot have a mask of their own");
+        }
+        let [query_ends, key_ends] = cx.inputs(ports)?.map(|totals| cx.ints(totals));
+        let (query_ends, key_ends) = (query_ends?, key_ends?);
+        let rule = format!("`{}` needs an entry for each sequence", ports[1]);
+        cx.require_equal(key_ends.len(), query_ends.len(), &rule)?;
+        let (mut parts, mut starts) = (Vec::new(), [Dim::ZERO; 2]);
+        for (entry, ends) in query_ends.into_iter().zip(key_ends).map(<[_; 2]>::from).enumerate() {
+            for (side, port) in ports.iter().enumerate() {
+                let most = cx.dim([self.query, self.key][side], 2)?;
+                let rule = format!("`{port}` must rise, and stay within its tensor");
+                cx.require_at_least(&ends[side], &starts[side], &rule)?;
+                cx.require_at_most(&ends[side], most, &rule)?;
+            }
+            let [queries, keys] = [0, 1].map(|i| Span::new(&starts[i], &ends[i] - &starts[i]));
+            let mut part = Self { query: cx.slice(self.query, 2, queries)?, ..self };
+            if is_paged {
+                part.slice_keys(cx, 0, Span::new(entry, 1))?;
+            }
+            part.slice_keys(cx, 2, keys)?;
+            parts.push(part);
+            let [query_end, key_end] = ends;
+            starts = [query_end, if is_paged { Dim::ZERO } else { key_end }];
+        }
+        let (rows, rule) = (cx.dim(self.query, 2)?, format!("`{}` must end at T", ports[0]));
+        cx.require_equal(&starts[0], rows, &rule)?;
+        Ok(parts)
+    }
+
+    /// Which keys each query sees, unless all see all.
+    fn visible(&self, cx: &mut Lowering, scores: &[Dim]) -> Result<Option<ValueId>> {
+        let (rows, columns) = (positions(cx, self.query, 2)?, positions(cx, self.key, 3)?);
+        let mut conditions = Vec::new();
+        for (places, lengths) in [(rows, self.query_lengths), (columns, self.key_lengths)] {
+            conditions.extend(lengths.map(|n| cx.map(Scalar::Lt, [places, n])).transpose()?);
+        }
+        if let Some(mask) = self.mask {
+            let mask = cropped(cx, mask, "atten_mask", scores)?;
+            conditions.push(cx.map_with(Scalar::Eq, mask, 0.0)?);
+        }
+        if let Some(Band { before, after, from_end }) = self.band {
+            let mut own = rows;
+            if from_end {
+                let sides = [(self.query_lengths, self.query), (self.key_lengths, self.key)];
+                let [queries, keys] = sides
+                    .map(|(valid, all)| valid.map_or_else(|| cx.index_scalar(cx.dim(all, 2)?), Ok));
+                let earlier = cx.sub(keys?, queries?)?;
+                own = cx.add(rows, earlier)?;
+            }
+            conditions.extend(within_band(cx, [own, columns], [before, Some(after)])?);
+        }
+        cx.combined(Scalar::And, conditions)
+    }
+
+    /// Whether every query is sure to see a key, if there are any.
+    fn is_never_blind(&self, cx: &mut Lowering) -> Result<bool> {
+        let (queries, keys) = (cx.dim(self.query, 2)?, cx.dim(self.key, 2)?);
+        Ok(match (self.mask.or(self.query_lengths).or(self.key_lengths), self.band) {
+            (None, Some(Band { before: None, from_end, .. })) => {
+                !from_end || cx.is_at_most(queries, keys).unwrap_or(false)
+            }
+            _ => false,
+        })
+    }
+
+    /// The input `shift`, times `shift_scale`, is added to the scaled scores.
+    pub fn attend(
+        &self,
+        cx: &mut Lowering,
+        scale: f64,
+        (port, shift_scale): (&str, f64),
+    ) -> Result<Attended> {
+        let ([batch, heads, queries, depth], [_, key_heads, keys, _]) =
+            (cx.dims(self.query, "query")?, cx.dims(self.key, "key")?);
+        let shape = |depth| [batch.clone(), key_heads.clone(), keys.clone(), depth];
+        cx.require_lengths(self.key, &shape(depth), "key")?;
+        cx.require_lengths(self.value, &shape(cx.dim(self.value, 3)?), "value")?;
+        let (scores, mut shift) = ([batch, heads, queries, keys], None);
+        if let Some(given) = cx.optional_input(port)? {
+            let given = cropped(cx, given, port, &scores)?;
+            let given = cx.float_like(given, port, self.query)?;
+            shift = Some(cx.map_with(Scalar::Mul, given, shift_scale)?);
+        }
+        let visible = self.visible(cx, &scores)?;
+        let in_sight = if visible.is_some() && self.is_never_blind(cx)? { None } else { visible };
+        let scoring = Scoring { scale, shift, visible, in_sight, ..Scoring::default() };
+        scoring.attend(cx, [self.query, self.key, self.value])
+    }
+}
+
+fn valid_lengths(cx: &mut Lowering, lengths: ValueId, of: ValueId) -> Result<ValueId> {
+    let checked = cx.positions(lengths, cx.dim(of, 2)? + 1, false)?;
+    cx.along(checked, 0, 4)
+}
+
+/// A mask or shift as rank 4, without the rows and columns that it has beyond those of the scores.
+fn cropped(cx: &mut Lowering, x: ValueId, port: &str, wanted: &[Dim]) -> Result<ValueId> {
+    let one = || Dim::ONE;
+    let shape = match cx.shape(x)?[..] {
+        // With one query, a matrix holds a row for each batch entry.
+        [ref rows, ref keys] if cx.is_equal(&wanted[2], 1)? && cx.is_equal(rows, &wanted[0])? => {
+            vec![rows.clone(), one(), one(), keys.clone()]
+        }
+        [ref rows, ref keys] => vec![one(), one(), rows.clone(), keys.clone()],
+        [ref batch, ref rows, ref keys] => vec![batch.clone(), one(), rows.clone(), keys.clone()],
+        ref all if all.len() == 4 => all.to_vec(),
+        _ => return fail(Code::ShapeMismatch, format!("`{port}` must have rank 2, 3 or 4")),
+    };
+    let mut x = cx.reshape(x, &shape)?;
+    for axis in 2..4 {
+        if cx.is_at_most(&wanted[axis], &shape[axis]).unwrap_or(!shape[axis].is_one()) {
+            x = cx.slice(x, axis, Span::new(0, &wanted[axis]))?;
+        }
+    }
+    cx.require_broadcast(x, wanted, port)?;
+    Ok(x)
+}
