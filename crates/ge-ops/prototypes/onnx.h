@@ -172,6 +172,74 @@ REG_OP(OnnxScatterND)
     .OP_END_FACTORY_REG(OnnxScatterND)
 
 /**
+ * What Scatter would leave in `var`, which stays as it is. The offsets are 0 by default, and in
+ * `mode` circular the positions wrap.
+ */
+REG_OP(OnnxTensorScatter)
+    .INPUT(var, TensorType::ALL())
+    .INPUT(updates, TensorType::ALL())
+    .OPTIONAL_INPUT(indices, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::ALL())
+    .ATTR(axis, Int, -2)
+    .ATTR(mode, String, "linear")
+    .OP_END_FACTORY_REG(OnnxTensorScatter)
+
+/**
+ * Crops `x`, or pads it with zeros, equally at both ends, until its `axes` (by default all)
+ * have the lengths `shape`.
+ */
+REG_OP(OnnxCenterCropPad)
+    .INPUT(x, TensorType::ALL())
+    .INPUT(shape, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::ALL())
+    .ATTR(axes, ListInt, {})
+    .OP_END_FACTORY_REG(OnnxCenterCropPad)
+
+/** Triu, or without `upper` Tril, with the diagonal as a tensor. */
+REG_OP(OnnxTrilu)
+    .INPUT(x, TensorType::ALL())
+    .INPUT(k, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::ALL())
+    .ATTR(upper, Bool, true)
+    .OP_END_FACTORY_REG(OnnxTrilu)
+
+/** Ones on diagonal `k` of a matrix with the shape of `x`, and by default its type. */
+REG_OP(OnnxEyeLike)
+    .INPUT(x, TensorType::ALL())
+    .OUTPUT(y, TensorType::ALL())
+    .ATTR(k, Int, 0)
+    .ATTR(dtype, Type, DT_UNDEFINED)
+    .OP_END_FACTORY_REG(OnnxEyeLike)
+
+/**
+ * `y[i, j] = x[i] @ weights[groups[i, j]] + bias[groups[i, j]]`. `transB` transposes each
+ * matrix.
+ */
+REG_OP(OnnxGroupedMatMul)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BF16}))
+    .INPUT(weights, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BF16}))
+    .INPUT(groups, TensorType::IndexNumberType())
+    .OPTIONAL_INPUT(bias, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BF16}))
+    .ATTR(transB, Bool, false)
+    .OP_END_FACTORY_REG(OnnxGroupedMatMul)
+
+/**
+ * In `training_mode`, zeroes each element with probability `ratio` (by default a half) and
+ * divides the rest by `1 - ratio`. `mask` is true where one is kept. It is seeded as
+ * RandomUniform is.
+ */
+REG_OP(OnnxDropout)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BF16}))
+    .INPUT(training_mode, TensorType({DT_BOOL}))
+    .OPTIONAL_INPUT(ratio, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BF16}))
+    .OUTPUT(mask, TensorType({DT_BOOL}))
+    .ATTR(seed, Int, 0)
+    .ATTR(seed2, Int, 0)
+    .OP_END_FACTORY_REG(OnnxDropout)
+
+/**
  * Writes `x` into zeros at `indices`, which are positions in the flattened result. Its shape is
  * `output_shape`, or else the least that pools to the shape of `x`.
  */

@@ -113,13 +113,17 @@ impl Operands {
 
     /// Applies the primitive, adds the bias and goes back to the layout of the data.
     fn finish(self, cx: &mut Lowering, prim: Prim) -> Result<Outputs> {
-        let mut y = cx.emit(prim, &[self.x, self.filter])?;
-        if let Some(bias) = cx.optional_input("bias")? {
-            let bias = cx.per_channel(bias, "bias", y, 1)?;
-            y = biased(cx, y, bias, "bias")?;
-        }
+        let y = cx.emit(prim, &[self.x, self.filter])?;
+        let y = with_bias(cx, y)?;
         Ok(self.channels.restore(cx, y)?.into())
     }
+}
+
+/// `y`, whose channels are on axis 1, plus the input `bias` if there is one.
+pub(crate) fn with_bias(cx: &mut Lowering, y: ValueId) -> Result<ValueId> {
+    let Some(bias) = cx.optional_input("bias")? else { return Ok(y) };
+    let bias = cx.per_channel(bias, "bias", y, 1)?;
+    biased(cx, y, bias, "bias")
 }
 
 fn groups(cx: &Lowering) -> Result<usize> {

@@ -19,6 +19,7 @@ pub(crate) const OPERATORS: Table = &[
     op("OneHot", one_hot).twin("OneHotD"),
     op("Where", where_true),
     op("NonZero", non_zero),
+    op("ReverseSequence", reverse_sequence).keeps(&["x"]),
     op("Tril", |cx| triangle(cx, true)).keeps(&["x"]),
     op("Triu", |cx| triangle(cx, false)).keeps(&["x"]),
 ];
@@ -174,16 +175,45 @@ fn non_zero(cx: &mut Lowering) -> Result<Outputs> {
     Ok(cx.cast(y, data_type)?.into())
 }
 
-fn triangle(cx: &mut Lowering, lower: bool) -> Result<Outputs> {
-    let (x, diagonal) = (cx.input("x")?, cx.attr::<i64>("diagonal")?);
+/// The number of the diagonal on which each element of a matrix of `x` lies.
+pub(crate) fn diagonals(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
     let shape = cx.shape(x)?;
     let [.., height, width] = &shape[..] else {
         return fail(Code::ShapeMismatch, format!("`x` needs rank 2 or more: got {}", shape.len()));
     };
     let (rows, columns) = (cx.iota(height)?, cx.iota(width)?);
     let rows = cx.unsqueeze(rows, 1)?;
-    let (offsets, diagonal) = (cx.sub(columns, rows)?, cx.constant(Tensor::scalar(diagonal)));
+    cx.sub(columns, rows)
+}
+
+pub(crate) fn keep_triangle(cx: &mut Lowering, diagonal: ValueId, lower: bool) -> Result<Outputs> {
+    let x = cx.input("x")?;
+    let offsets = diagonals(cx, x)?;
     let kept = cx.map(Scalar::Le, if lower { [offsets, diagonal] } else { [diagonal, offsets] })?;
     let zero = cx.scalar_like(0.0, x)?;
     Ok(cx.select(kept, x, zero)?.into())
+}
+
+fn triangle(cx: &mut Lowering, lower: bool) -> Result<Outputs> {
+    let diagonal = cx.constant(Tensor::scalar(cx.attr::<i64>("diagonal")?));
+    keep_triangle(cx, diagonal, lower)
+}
+
+fn reverse_sequence(cx: &mut Lowering) -> Result<Outputs> {
+    let (x, lengths) = (cx.input("x")?, typed_input(cx, "seq_lengths", TypeSet::INTEGERS)?);
+    let shape = cx.shape(x)?;
+    let (time, batch) = (axis(cx, "seq_dim", shape.len())?, axis(cx, "batch_dim", shape.len())?);
+    if time == batch {
+        return fail(Code::BadAttribute, "`seq_dim` and `batch_dim` must differ");
+    }
+    cx.require_shape(lengths, &shape[batch..=batch], "`seq_lengths` needs one length an entry")?;
+    let (lengths, steps) =
+        (cx.positions(lengths, &shape[time] + 1, false)?, cx.iota(&shape[time])?);
+    let (lengths, steps) =
+        (cx.along(lengths, batch, shape.len())?, cx.along(steps, time, shape.len())?);
+    let last = cx.map_with(Scalar::Sub, lengths, 1.0)?;
+    let (mirrored, is_inside) = (cx.sub(last, steps)?, cx.map(Scalar::Lt, [steps, lengths])?);
+    let sources = cx.select(is_inside, mirrored, steps)?;
+    let sources = cx.broadcast(sources, &shape)?;
+    Ok(cx.emit(Prim::GatherElements(time), &[x, sources])?.into())
 }

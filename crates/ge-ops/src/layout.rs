@@ -67,6 +67,10 @@ impl Channels {
         }
     }
 
+    pub(crate) fn spatial_axes(self, rank: usize) -> Vec<usize> {
+        (self.spatial_start()..).take(rank.saturating_sub(2)).collect()
+    }
+
     /// `x` with its channels on axis 1.
     pub(crate) fn to_front(self, cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
         cx.move_axis(x, self.axis(cx.rank(x)?), 1)

@@ -22,6 +22,7 @@ mod layout;
 mod logic;
 mod loss;
 mod matrix;
+mod measures;
 mod normalization;
 mod onnx;
 mod operator;
@@ -71,6 +72,7 @@ const FAMILIES: &[Table] = &[
     logic::OPERATORS,
     loss::OPERATORS,
     matrix::OPERATORS,
+    measures::OPERATORS,
     normalization::OPERATORS,
     onnx::OPERATORS,
     padding::OPERATORS,

@@ -164,7 +164,7 @@ impl Pool {
 
 /// One window that takes the whole of each image.
 fn global(cx: &mut Lowering, x: ValueId, channels: Channels, of: Statistic) -> Result<Outputs> {
-    let axes: Vec<_> = (channels.spatial_start()..).take(cx.rank(x)? - 2).collect();
+    let axes = channels.spatial_axes(cx.rank(x)?);
     let y = match of {
         Statistic::Max => cx.reduce(Reduction::Max, x, &axes)?,
         Statistic::Mean(divisor) => {

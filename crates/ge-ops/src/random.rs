@@ -21,6 +21,7 @@ pub(crate) const OPERATORS: Table = &[
     op("Multinomial", multinomial),
     op("DropOutGenMask", drop_out_gen_mask),
     op("DropOutDoMask", drop_out_do_mask).keeps(&["x"]),
+    op("OnnxDropout", dropout).keeps(&["x", "mask"]),
 ];
 
 fn uniform(cx: &mut Lowering, shape: &[Dim], data_type: DataType) -> Result<ValueId> {
@@ -175,4 +176,20 @@ fn drop_out_do_mask(cx: &mut Lowering) -> Result<Outputs> {
     let scaled = cx.div(wide, keep_prob)?;
     let y = cx.select_or(is_kept, scaled, 0.0)?;
     cx.cast_all([y], x)
+}
+
+fn dropout(cx: &mut Lowering) -> Result<Outputs> {
+    let (x, is_training) = (cx.input("x")?, one_value(cx, "training_mode")?);
+    cx.output_types(&[cx.data_type(x), DataType::Bool]);
+    cx.require_type(is_training, TypeSet::BOOL, "training_mode")?;
+    let wide = cx.wide_float(x, "x")?;
+    let ratio =
+        if cx.has_input("ratio") { one_value(cx, "ratio")? } else { cx.scalar(0.5, Float32)? };
+    let ratio = cx.cast(ratio, cx.data_type(wide))?;
+    let (ratio, one) = (cx.select_or(is_training, ratio, 0.0)?, cx.scalar_like(1.0, wide)?);
+    let draws = uniform(cx, &cx.shape(x)?, cx.data_type(wide))?;
+    let (is_kept, share) = (cx.map(Scalar::Le, [ratio, draws])?, cx.sub(one, ratio)?);
+    let scaled = cx.div(wide, share)?;
+    let y = cx.select_or(is_kept, scaled, 0.0)?;
+    Ok([cx.cast(y, cx.data_type(x))?, is_kept].into())
 }

@@ -1,7 +1,9 @@
 //! Reductions, running totals and sorting.
 
 use ge_ir::{DataType, Node, TypeSet};
-use ge_prim::{Axes, Dim, FromAttr, Lowering, Outputs, Prim, Reduction, Result, Span, ValueId};
+use ge_prim::{
+    Axes, Dim, FromAttr, Lowering, Outputs, Prim, Reduction, Result, Scalar, Span, ValueId,
+};
 
 use crate::arguments::{axes, axis, index_type, require_within, size, typed_input};
 use crate::{Table, op};
@@ -18,6 +20,7 @@ pub(crate) const OPERATORS: Table = &[
     op("ArgMin", |cx| position(cx, false)).twin("ArgMinD"),
     op("ArgMaxWithValue", |cx| position_and_value(cx, true)).with_axes_of(reduced),
     op("ArgMinWithValue", |cx| position_and_value(cx, false)).with_axes_of(reduced),
+    op("HardMax", hard_max).keeps(&["x"]),
     op("Cumsum", |cx| scan(cx, Reduction::Sum)).twin("CumsumD").keeps(&["x"]),
     op("Cumprod", |cx| scan(cx, Reduction::Prod)).twin("CumprodD").keeps(&["x"]),
     op("Sort", sort).keeps(&["x", "y2"]),
@@ -25,14 +28,14 @@ pub(crate) const OPERATORS: Table = &[
     op("TopKV2", top_k).keeps(&["x", "indices"]),
 ];
 
-fn reduced(node: &Node) -> Axes {
+pub(crate) fn reduced(node: &Node) -> Axes {
     match node.attr("keep_dims").and_then(bool::from_attr) {
         Some(true) => Axes::Kept(&["x", "values"]),
         _ => Axes::Changed,
     }
 }
 
-fn keep_or_drop(cx: &mut Lowering, y: ValueId, axes: &[usize]) -> Result<ValueId> {
+pub(crate) fn keep_or_drop(cx: &mut Lowering, y: ValueId, axes: &[usize]) -> Result<ValueId> {
     if cx.attr("keep_dims")? { Ok(y) } else { cx.squeeze(y, axes) }
 }
 
@@ -84,6 +87,17 @@ fn position_and_value(cx: &mut Lowering, largest: bool) -> Result<Outputs> {
     let (position, axis) = extreme(cx, x, largest)?;
     let [value, position] = picked(cx, x, position, axis)?;
     Ok([keep_or_drop(cx, position, &[axis])?, keep_or_drop(cx, value, &[axis])?].into())
+}
+
+fn hard_max(cx: &mut Lowering) -> Result<Outputs> {
+    let x = cx.input("x")?;
+    let rank = cx.rank(x)?;
+    let axis = axis(cx, "axis", rank)?;
+    let first = cx.emit(Prim::ArgReduce { axis, largest: true, last: false }, &[x])?;
+    let counter = cx.iota(cx.dim(x, axis)?)?;
+    let counter = cx.along(counter, axis, rank)?;
+    let is_first = cx.map(Scalar::Eq, [counter, first])?;
+    Ok(cx.cast(is_first, cx.data_type(x))?.into())
 }
 
 /// The elements at `positions`, and those positions as int32.

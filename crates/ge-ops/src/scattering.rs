@@ -1,7 +1,7 @@
 //! Operators that write at positions which are data.
 
 use ge_ir::{Code, DataType, TypeSet};
-use ge_prim::{Dim, Lowering, Outputs, Prim, Reduction, Result, Span, ValueId, fail};
+use ge_prim::{Dim, Lowering, Outputs, Prim, Reduction, Result, Scalar, Span, ValueId, fail};
 
 use crate::arguments::{axis, lengths, typed_input};
 use crate::gathering::rows_at;
@@ -20,9 +20,8 @@ pub(crate) const OPERATORS: Table = &[
     op("Scatter", at_offsets).keeps(&["var"]),
 ];
 
-fn scatter_elements(cx: &mut Lowering) -> Result<Outputs> {
-    let (data, indices, updates) =
-        (cx.input("data")?, typed_input(cx, "indices", TypeSet::INTEGERS)?, cx.input("updates")?);
+/// How the attribute `reduction` combines an update with what is there.
+pub(crate) fn reduction(cx: &Lowering) -> Result<Option<Reduction>> {
     let modes = [
         ("none", None),
         ("add", ADD),
@@ -30,7 +29,13 @@ fn scatter_elements(cx: &mut Lowering) -> Result<Outputs> {
         ("max", Some(Reduction::Max)),
         ("min", Some(Reduction::Min)),
     ];
-    let combine = cx.choice("reduction", &modes)?;
+    cx.choice("reduction", &modes)
+}
+
+fn scatter_elements(cx: &mut Lowering) -> Result<Outputs> {
+    let (data, indices, updates) =
+        (cx.input("data")?, typed_input(cx, "indices", TypeSet::INTEGERS)?, cx.input("updates")?);
+    let combine = reduction(cx)?;
     let axis = axis(cx, "axis", cx.rank(data)?)?;
     // As in PyTorch, `updates` may be longer than `indices`.
     let (picks, available) = (cx.shape(indices)?, cx.shape(updates)?);
@@ -71,7 +76,11 @@ fn write_at_coordinates(
     cx.reshape(rows, &cx.shape(x)?)
 }
 
-fn at_coordinates(cx: &mut Lowering, name: &str, combine: Option<Reduction>) -> Result<Outputs> {
+pub(crate) fn at_coordinates(
+    cx: &mut Lowering,
+    name: &str,
+    combine: Option<Reduction>,
+) -> Result<Outputs> {
     let x = cx.input(name)?;
     Ok(write_at_coordinates(cx, x, "updates", combine)?.into())
 }
@@ -89,9 +98,20 @@ fn at_rows(cx: &mut Lowering, combine: Option<Reduction>) -> Result<Outputs> {
 }
 
 fn at_offsets(cx: &mut Lowering) -> Result<Outputs> {
-    let (var, indices, updates) =
-        (cx.input("var")?, typed_input(cx, "indices", TypeSet::INTEGERS)?, cx.input("updates")?);
     cx.choice("reduce", &[("update", ())])?;
+    let [var, indices] = cx.inputs(["var", "indices"])?;
+    write_from_offsets(cx, var, indices, false)
+}
+
+/// Writes each batch entry of `updates` along `axis`, from its own offset.
+pub(crate) fn write_from_offsets(
+    cx: &mut Lowering,
+    var: ValueId,
+    indices: ValueId,
+    wraps: bool,
+) -> Result<Outputs> {
+    cx.require_type(indices, TypeSet::INTEGERS, "indices")?;
+    let updates = cx.input("updates")?;
     let shape = cx.shape(var)?;
     let axis = axis(cx, "axis", shape.len())?;
     if axis == 0 {
@@ -105,7 +125,11 @@ fn at_offsets(cx: &mut Lowering) -> Result<Outputs> {
     let (offsets, steps) = (cx.cast(indices, DataType::Int64)?, cx.iota(&written[axis])?);
     let (offsets, steps) =
         (cx.along(offsets, 0, shape.len())?, cx.along(steps, axis, shape.len())?);
-    let positions = cx.add(offsets, steps)?;
+    let mut positions = cx.add(offsets, steps)?;
+    if wraps {
+        let length = cx.size_scalar(&shape[axis], DataType::Int64)?;
+        positions = cx.map(Scalar::FloorMod, [positions, length])?;
+    }
     let positions = cx.positions(positions, &shape[axis], false)?;
     Ok(cx.emit(Prim::Scatter(axis, None), &[var, positions, updates])?.into())
 }

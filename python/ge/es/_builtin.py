@@ -973,9 +973,13 @@ def FusedInferAttentionScore(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> FusedInferAttentionScoreOutput:
-    """PromptFlashAttention with the caches of IncreFlashAttention. `softmax_lse` is the float32
-    log-sum-exp of the scores, `[batch, heads, queries, 1]`, if `softmax_lse_flag` is set, and
-    otherwise a single zero. Quantisation and padding-size inputs are refused.
+    """PromptFlashAttention with the caches of IncreFlashAttention. A layout `A_B` gives the output
+    in B. In TND and NTD the sequences lie end to end, and the lengths are running totals. Pages
+    may also be `[pages, heads, block_size, depth]`, or of rank 5. With one query position there
+    is no band. An integer cache stands for `(cache + offset) * scale`. A file's rope inputs,
+    shared prefix and `learnable_sink` apply. `softmax_lse` is the float32 log-sum-exp of the
+    scores, `[batch, heads, queries, 1]`, if `softmax_lse_flag` is set, and otherwise a single
+    zero. Integer queries and outputs, and padding sizes, are refused.
     """
     return FusedInferAttentionScoreOutput(*_op_FusedInferAttentionScore(
         query,
@@ -1049,10 +1053,11 @@ def FlashAttentionScore(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> FlashAttentionScoreOutput:
-    """The training form of PromptFlashAttention, in the layout BSH, SBH, BSND or BNSD, with the key
-    heads counted from the shapes. With `pse_type` 1 `real_shift` is added before scaling, and
-    with 0 after. `softmax_max` and `softmax_sum` repeat each row's value 8 times, and
-    `softmax_out` is empty. Dropout, `padding_mask`, `prefix` and packed sequences are refused.
+    """The training form of PromptFlashAttention, in the layout BSH, SBH, BSND, BNSD or TND (whose
+    sequences end at `actual_seq_qlen` and `actual_seq_kvlen`), with the key heads counted from
+    the shapes. With `pse_type` 1 `real_shift` is added before scaling, and with 0 after.
+    `softmax_max` and `softmax_sum` repeat each row's value 8 times, and `softmax_out` is empty.
+    Dropout, `padding_mask` and `prefix` are refused.
     """
     return FlashAttentionScoreOutput(*_op_FlashAttentionScore(
         query,
@@ -2694,6 +2699,24 @@ def MirrorPad(
     return _op_MirrorPad(x, paddings, mode, owner_builder, node_name)
 
 
+_op_ReverseSequence = Operator("ReverseSequence")
+
+
+def ReverseSequence(
+    x: TensorHolder | TensorLike,
+    seq_lengths: TensorHolder | TensorLike,
+    seq_dim: int,
+    batch_dim: int = 0,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Reverses the first `seq_lengths[b]` elements along `seq_dim`, for each position b on
+    `batch_dim`.
+    """
+    return _op_ReverseSequence(x, seq_lengths, seq_dim, batch_dim, owner_builder, node_name)
+
+
 _op_Equal = Operator("Equal")
 
 
@@ -3751,6 +3774,21 @@ def LRN(
     return _op_LRN(x, depth_radius, bias, alpha, beta, norm_region, owner_builder, node_name)
 
 
+_op_MVNV2 = Operator("MVNV2")
+
+
+def MVNV2(
+    x: TensorHolder | TensorLike,
+    eps: float = 1e-9,
+    axes: Sequence[int] = [0, 2, 3],
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`(x - mean) / (sqrt(variance) + eps)` over `axes`. An empty list stands for all."""
+    return _op_MVNV2(x, eps, axes, owner_builder, node_name)
+
+
 _op_OnnxConv = Operator("OnnxConv")
 
 
@@ -4099,6 +4137,126 @@ def OnnxScatterND(
 ) -> TensorHolder:
     """TensorScatterUpdate with a `reduction`: `none`, `add`, `mul`, `max` or `min`."""
     return _op_OnnxScatterND(x, indices, updates, reduction, owner_builder, node_name)
+
+
+_op_OnnxTensorScatter = Operator("OnnxTensorScatter")
+
+
+def OnnxTensorScatter(
+    var: TensorHolder | TensorLike,
+    updates: TensorHolder | TensorLike,
+    indices: TensorHolder | TensorLike | None = None,
+    axis: int = -2,
+    mode: str = "linear",
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """What Scatter would leave in `var`, which stays as it is. The offsets are 0 by default, and in
+    `mode` circular the positions wrap.
+    """
+    return _op_OnnxTensorScatter(var, updates, indices, axis, mode, owner_builder, node_name)
+
+
+_op_OnnxCenterCropPad = Operator("OnnxCenterCropPad")
+
+
+def OnnxCenterCropPad(
+    x: TensorHolder | TensorLike,
+    shape: TensorHolder | TensorLike,
+    axes: Sequence[int] = [],
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Crops `x`, or pads it with zeros, equally at both ends, until its `axes` (by default all)
+    have the lengths `shape`.
+    """
+    return _op_OnnxCenterCropPad(x, shape, axes, owner_builder, node_name)
+
+
+_op_OnnxTrilu = Operator("OnnxTrilu")
+
+
+def OnnxTrilu(
+    x: TensorHolder | TensorLike,
+    k: TensorHolder | TensorLike,
+    upper: bool = True,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Triu, or without `upper` Tril, with the diagonal as a tensor."""
+    return _op_OnnxTrilu(x, k, upper, owner_builder, node_name)
+
+
+_op_OnnxEyeLike = Operator("OnnxEyeLike")
+
+
+def OnnxEyeLike(
+    x: TensorHolder | TensorLike,
+    k: int = 0,
+    dtype: DataType = DataType.DT_UNDEFINED,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Ones on diagonal `k` of a matrix with the shape of `x`, and by default its type."""
+    return _op_OnnxEyeLike(x, k, dtype, owner_builder, node_name)
+
+
+_op_OnnxGroupedMatMul = Operator("OnnxGroupedMatMul")
+
+
+def OnnxGroupedMatMul(
+    x: TensorHolder | TensorLike,
+    weights: TensorHolder | TensorLike,
+    groups: TensorHolder | TensorLike,
+    bias: TensorHolder | TensorLike | None = None,
+    transB: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`y[i, j] = x[i] @ weights[groups[i, j]] + bias[groups[i, j]]`. `transB` transposes each
+    matrix.
+    """
+    return _op_OnnxGroupedMatMul(x, weights, groups, bias, transB, owner_builder, node_name)
+
+
+_op_OnnxDropout = Operator("OnnxDropout")
+
+
+class OnnxDropoutOutput(NamedTuple):
+    """The outputs of `OnnxDropout`."""
+
+    y: TensorHolder
+    mask: TensorHolder
+
+
+def OnnxDropout(
+    x: TensorHolder | TensorLike,
+    training_mode: TensorHolder | TensorLike,
+    ratio: TensorHolder | TensorLike | None = None,
+    seed: int = 0,
+    seed2: int = 0,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> OnnxDropoutOutput:
+    """In `training_mode`, zeroes each element with probability `ratio` (by default a half) and
+    divides the rest by `1 - ratio`. `mask` is true where one is kept. It is seeded as
+    RandomUniform is.
+    """
+    return OnnxDropoutOutput(*_op_OnnxDropout(
+        x,
+        training_mode,
+        ratio,
+        seed,
+        seed2,
+        owner_builder,
+        node_name,
+    ))
 
 
 _op_OnnxMaxUnpool = Operator("OnnxMaxUnpool")
@@ -4749,6 +4907,20 @@ def GlobalAveragePool(
     the layout of `x` puts them last.
     """
     return _op_GlobalAveragePool(x, owner_builder, node_name)
+
+
+_op_GlobalLpPool = Operator("GlobalLpPool")
+
+
+def GlobalLpPool(
+    x: TensorHolder | TensorLike,
+    p: float = 2.0,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """As GlobalAveragePool, with the `p`-norm in place of the mean."""
+    return _op_GlobalLpPool(x, p, owner_builder, node_name)
 
 
 _op_AscendQuant = Operator("AscendQuant")
@@ -5626,6 +5798,65 @@ def TopK(
 ) -> TopKOutput:
     """The `k` largest or smallest values along `dim`, and their int32 positions, as `TopKV2`."""
     return TopKOutput(*_op_TopK(x, k, sorted, largest, dim, owner_builder, node_name))
+
+
+_op_EuclideanNorm = Operator("EuclideanNorm")
+
+
+def EuclideanNorm(
+    x: TensorHolder | TensorLike,
+    axes: TensorHolder | TensorLike,
+    keep_dims: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`sqrt(sum(x * x))` over `axes`. An empty list reduces nothing."""
+    return _op_EuclideanNorm(x, axes, keep_dims, owner_builder, node_name)
+
+
+_op_ReduceLogSum = Operator("ReduceLogSum")
+
+
+def ReduceLogSum(
+    x: TensorHolder | TensorLike,
+    axes: TensorHolder | TensorLike,
+    keep_dims: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`log(sum(x))` over `axes`. An empty list reduces nothing."""
+    return _op_ReduceLogSum(x, axes, keep_dims, owner_builder, node_name)
+
+
+_op_ReduceLogSumExp = Operator("ReduceLogSumExp")
+
+
+def ReduceLogSumExp(
+    x: TensorHolder | TensorLike,
+    axes: TensorHolder | TensorLike,
+    keep_dims: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`log(sum(exp(x)))` over `axes`, without overflow. An empty list reduces nothing."""
+    return _op_ReduceLogSumExp(x, axes, keep_dims, owner_builder, node_name)
+
+
+_op_HardMax = Operator("HardMax")
+
+
+def HardMax(
+    x: TensorHolder | TensorLike,
+    axis: int = -1,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """1 at the first largest value along `axis`, and 0 elsewhere."""
+    return _op_HardMax(x, axis, owner_builder, node_name)
 
 
 _op_Shape = Operator("Shape")
@@ -7027,6 +7258,7 @@ __all__ = [
     "PadV3",
     "PadV3D",
     "MirrorPad",
+    "ReverseSequence",
     "Equal",
     "NotEqual",
     "Less",
@@ -7088,6 +7320,7 @@ __all__ = [
     "InstanceNorm",
     "L2Normalize",
     "LRN",
+    "MVNV2",
     "OnnxConv",
     "OnnxConvTranspose",
     "OnnxMaxPool",
@@ -7102,6 +7335,13 @@ __all__ = [
     "OnnxMatMulInteger",
     "OnnxGatherND",
     "OnnxScatterND",
+    "OnnxTensorScatter",
+    "OnnxCenterCropPad",
+    "OnnxTrilu",
+    "OnnxEyeLike",
+    "OnnxGroupedMatMul",
+    "OnnxDropoutOutput",
+    "OnnxDropout",
     "OnnxMaxUnpool",
     "OnnxCol2Im",
     "OnnxCausalConvWithStateOutput",
@@ -7128,6 +7368,7 @@ __all__ = [
     "Pooling",
     "AdaptiveAvgPool2d",
     "GlobalAveragePool",
+    "GlobalLpPool",
     "AscendQuant",
     "AscendAntiQuant",
     "AscendDequant",
@@ -7180,6 +7421,10 @@ __all__ = [
     "TopKV2",
     "TopKOutput",
     "TopK",
+    "EuclideanNorm",
+    "ReduceLogSum",
+    "ReduceLogSumExp",
+    "HardMax",
     "Shape",
     "ShapeN",
     "Size",

@@ -494,9 +494,13 @@ REG_OP(IncreFlashAttention)
     .OP_END_FACTORY_REG(IncreFlashAttention)
 
 /**
- * PromptFlashAttention with the caches of IncreFlashAttention. `softmax_lse` is the float32
- * log-sum-exp of the scores, `[batch, heads, queries, 1]`, if `softmax_lse_flag` is set, and
- * otherwise a single zero. Quantisation and padding-size inputs are refused.
+ * PromptFlashAttention with the caches of IncreFlashAttention. A layout `A_B` gives the output
+ * in B. In TND and NTD the sequences lie end to end, and the lengths are running totals. Pages
+ * may also be `[pages, heads, block_size, depth]`, or of rank 5. With one query position there
+ * is no band. An integer cache stands for `(cache + offset) * scale`. A file's rope inputs,
+ * shared prefix and `learnable_sink` apply. `softmax_lse` is the float32 log-sum-exp of the
+ * scores, `[batch, heads, queries, 1]`, if `softmax_lse_flag` is set, and otherwise a single
+ * zero. Integer queries and outputs, and padding sizes, are refused.
  */
 REG_OP(FusedInferAttentionScore)
     .INPUT(query, TensorType({DT_INT8, DT_FLOAT16, DT_BF16}))
@@ -532,10 +536,11 @@ REG_OP(FusedInferAttentionScore)
     .OP_END_FACTORY_REG(FusedInferAttentionScore)
 
 /**
- * The training form of PromptFlashAttention, in the layout BSH, SBH, BSND or BNSD, with the key
- * heads counted from the shapes. With `pse_type` 1 `real_shift` is added before scaling, and
- * with 0 after. `softmax_max` and `softmax_sum` repeat each row's value 8 times, and
- * `softmax_out` is empty. Dropout, `padding_mask`, `prefix` and packed sequences are refused.
+ * The training form of PromptFlashAttention, in the layout BSH, SBH, BSND, BNSD or TND (whose
+ * sequences end at `actual_seq_qlen` and `actual_seq_kvlen`), with the key heads counted from
+ * the shapes. With `pse_type` 1 `real_shift` is added before scaling, and with 0 after.
+ * `softmax_max` and `softmax_sum` repeat each row's value 8 times, and `softmax_out` is empty.
+ * Dropout, `padding_mask` and `prefix` are refused.
  */
 REG_OP(FlashAttentionScore)
     .INPUT(query, TensorType({DT_FLOAT16, DT_BF16}))
@@ -1402,6 +1407,18 @@ REG_OP(MirrorPad)
     .REQUIRED_ATTR(mode, String)
     .OP_END_FACTORY_REG(MirrorPad)
 
+/**
+ * Reverses the first `seq_lengths[b]` elements along `seq_dim`, for each position b on
+ * `batch_dim`.
+ */
+REG_OP(ReverseSequence)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32, DT_INT64, DT_BOOL, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128}))
+    .INPUT(seq_lengths, TensorType({DT_INT32, DT_INT64}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32, DT_INT64, DT_BOOL, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128}))
+    .REQUIRED_ATTR(seq_dim, Int)
+    .ATTR(batch_dim, Int, 0)
+    .OP_END_FACTORY_REG(ReverseSequence)
+
 /** `x1 == x2`, broadcast as in NumPy. */
 REG_OP(Equal)
     .INPUT(x1, TensorType({DT_FLOAT, DT_BF16, DT_FLOAT16, DT_INT32, DT_INT8, DT_UINT8, DT_DOUBLE, DT_INT16, DT_INT64, DT_COMPLEX64, DT_COMPLEX128, DT_QUINT8, DT_QINT8, DT_QINT32, DT_STRING, DT_BOOL}))
@@ -1931,6 +1948,14 @@ REG_OP(LRN)
     .ATTR(norm_region, String, "ACROSS_CHANNELS")
     .OP_END_FACTORY_REG(LRN)
 
+/** `(x - mean) / (sqrt(variance) + eps)` over `axes`. An empty list stands for all. */
+REG_OP(MVNV2)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16}))
+    .ATTR(eps, Float, 1e-9f)
+    .ATTR(axes, ListInt, {0, 2, 3})
+    .OP_END_FACTORY_REG(MVNV2)
+
 /**
  * Convolution of `[n, c, ...]` with `[out, c / group, ...]` over any number of spatial axes.
  * `pads` lists all the befores and then all the afters, unless `auto_pad` is VALID, SAME_UPPER or
@@ -2098,6 +2123,74 @@ REG_OP(OnnxScatterND)
     .OUTPUT(y, TensorType::ALL())
     .ATTR(reduction, String, "none")
     .OP_END_FACTORY_REG(OnnxScatterND)
+
+/**
+ * What Scatter would leave in `var`, which stays as it is. The offsets are 0 by default, and in
+ * `mode` circular the positions wrap.
+ */
+REG_OP(OnnxTensorScatter)
+    .INPUT(var, TensorType::ALL())
+    .INPUT(updates, TensorType::ALL())
+    .OPTIONAL_INPUT(indices, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::ALL())
+    .ATTR(axis, Int, -2)
+    .ATTR(mode, String, "linear")
+    .OP_END_FACTORY_REG(OnnxTensorScatter)
+
+/**
+ * Crops `x`, or pads it with zeros, equally at both ends, until its `axes` (by default all)
+ * have the lengths `shape`.
+ */
+REG_OP(OnnxCenterCropPad)
+    .INPUT(x, TensorType::ALL())
+    .INPUT(shape, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::ALL())
+    .ATTR(axes, ListInt, {})
+    .OP_END_FACTORY_REG(OnnxCenterCropPad)
+
+/** Triu, or without `upper` Tril, with the diagonal as a tensor. */
+REG_OP(OnnxTrilu)
+    .INPUT(x, TensorType::ALL())
+    .INPUT(k, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::ALL())
+    .ATTR(upper, Bool, true)
+    .OP_END_FACTORY_REG(OnnxTrilu)
+
+/** Ones on diagonal `k` of a matrix with the shape of `x`, and by default its type. */
+REG_OP(OnnxEyeLike)
+    .INPUT(x, TensorType::ALL())
+    .OUTPUT(y, TensorType::ALL())
+    .ATTR(k, Int, 0)
+    .ATTR(dtype, Type, DT_UNDEFINED)
+    .OP_END_FACTORY_REG(OnnxEyeLike)
+
+/**
+ * `y[i, j] = x[i] @ weights[groups[i, j]] + bias[groups[i, j]]`. `transB` transposes each
+ * matrix.
+ */
+REG_OP(OnnxGroupedMatMul)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BF16}))
+    .INPUT(weights, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BF16}))
+    .INPUT(groups, TensorType::IndexNumberType())
+    .OPTIONAL_INPUT(bias, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BF16}))
+    .ATTR(transB, Bool, false)
+    .OP_END_FACTORY_REG(OnnxGroupedMatMul)
+
+/**
+ * In `training_mode`, zeroes each element with probability `ratio` (by default a half) and
+ * divides the rest by `1 - ratio`. `mask` is true where one is kept. It is seeded as
+ * RandomUniform is.
+ */
+REG_OP(OnnxDropout)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BF16}))
+    .INPUT(training_mode, TensorType({DT_BOOL}))
+    .OPTIONAL_INPUT(ratio, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BF16}))
+    .OUTPUT(mask, TensorType({DT_BOOL}))
+    .ATTR(seed, Int, 0)
+    .ATTR(seed2, Int, 0)
+    .OP_END_FACTORY_REG(OnnxDropout)
 
 /**
  * Writes `x` into zeros at `indices`, which are positions in the flattened result. Its shape is
@@ -2421,6 +2514,13 @@ REG_OP(GlobalAveragePool)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
     .OP_END_FACTORY_REG(GlobalAveragePool)
+
+/** As GlobalAveragePool, with the `p`-norm in place of the mean. */
+REG_OP(GlobalLpPool)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .ATTR(p, Float, 2.0f)
+    .OP_END_FACTORY_REG(GlobalLpPool)
 
 /**
  * `round(x * scale + offset)`, saturated to `dst_type`. `sqrt_mode` multiplies by `scale`
@@ -2893,6 +2993,37 @@ REG_OP(TopK)
     .ATTR(largest, Bool, true)
     .ATTR(dim, Int, -1)
     .OP_END_FACTORY_REG(TopK)
+
+/** `sqrt(sum(x * x))` over `axes`. An empty list reduces nothing. */
+REG_OP(EuclideanNorm)
+    .INPUT(x, TensorType::NumberType())
+    .INPUT(axes, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::NumberType())
+    .ATTR(keep_dims, Bool, false)
+    .OP_END_FACTORY_REG(EuclideanNorm)
+
+/** `log(sum(x))` over `axes`. An empty list reduces nothing. */
+REG_OP(ReduceLogSum)
+    .INPUT(x, TensorType::NumberType())
+    .INPUT(axes, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::NumberType())
+    .ATTR(keep_dims, Bool, false)
+    .OP_END_FACTORY_REG(ReduceLogSum)
+
+/** `log(sum(exp(x)))` over `axes`, without overflow. An empty list reduces nothing. */
+REG_OP(ReduceLogSumExp)
+    .INPUT(x, TensorType::NumberType())
+    .INPUT(axes, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::NumberType())
+    .ATTR(keep_dims, Bool, false)
+    .OP_END_FACTORY_REG(ReduceLogSumExp)
+
+/** 1 at the first largest value along `axis`, and 0 elsewhere. */
+REG_OP(HardMax)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .ATTR(axis, Int, -1)
+    .OP_END_FACTORY_REG(HardMax)
 
 /** The extents of `x`, as a vector of the integer type whose `DataType` number is `dtype`. */
 REG_OP(Shape)

@@ -601,9 +601,13 @@ typedef struct {
 } EsFusedInferAttentionScoreOutput;
 
 /**
- * PromptFlashAttention with the caches of IncreFlashAttention. `softmax_lse` is the float32
- * log-sum-exp of the scores, `[batch, heads, queries, 1]`, if `softmax_lse_flag` is set, and
- * otherwise a single zero. Quantisation and padding-size inputs are refused.
+ * PromptFlashAttention with the caches of IncreFlashAttention. A layout `A_B` gives the output
+ * in B. In TND and NTD the sequences lie end to end, and the lengths are running totals. Pages
+ * may also be `[pages, heads, block_size, depth]`, or of rank 5. With one query position there
+ * is no band. An integer cache stands for `(cache + offset) * scale`. A file's rope inputs,
+ * shared prefix and `learnable_sink` apply. `softmax_lse` is the float32 log-sum-exp of the
+ * scores, `[batch, heads, queries, 1]`, if `softmax_lse_flag` is set, and otherwise a single
+ * zero. Integer queries and outputs, and padding sizes, are refused.
  */
 static inline EsFusedInferAttentionScoreOutput EsFusedInferAttentionScore(
     EsCTensorHolder* query,
@@ -661,10 +665,11 @@ typedef struct {
 } EsFlashAttentionScoreOutput;
 
 /**
- * The training form of PromptFlashAttention, in the layout BSH, SBH, BSND or BNSD, with the key
- * heads counted from the shapes. With `pse_type` 1 `real_shift` is added before scaling, and
- * with 0 after. `softmax_max` and `softmax_sum` repeat each row's value 8 times, and
- * `softmax_out` is empty. Dropout, `padding_mask`, `prefix` and packed sequences are refused.
+ * The training form of PromptFlashAttention, in the layout BSH, SBH, BSND, BNSD or TND (whose
+ * sequences end at `actual_seq_qlen` and `actual_seq_kvlen`), with the key heads counted from
+ * the shapes. With `pse_type` 1 `real_shift` is added before scaling, and with 0 after.
+ * `softmax_max` and `softmax_sum` repeat each row's value 8 times, and `softmax_out` is empty.
+ * Dropout, `padding_mask` and `prefix` are refused.
  */
 static inline EsFlashAttentionScoreOutput EsFlashAttentionScore(
     EsCTensorHolder* query,
@@ -1997,6 +2002,24 @@ static inline EsCTensorHolder* EsMirrorPad(
     return GeOutput(outputs, 0);
 }
 
+/**
+ * Reverses the first `seq_lengths[b]` elements along `seq_dim`, for each position b on
+ * `batch_dim`.
+ */
+static inline EsCTensorHolder* EsReverseSequence(
+    EsCTensorHolder* x,
+    EsCTensorHolder* seq_lengths,
+    int64_t seq_dim,
+    int64_t batch_dim
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&seq_lengths, 1}};
+    const GeAttr attrs[] = {
+        {"seq_dim", GE_ATTR_INT, &seq_dim, 1}, 
+        {"batch_dim", GE_ATTR_INT, &batch_dim, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "ReverseSequence", inputs, 2, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
 /** `x1 == x2`, broadcast as in NumPy. */
 static inline EsCTensorHolder* EsEqual(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
@@ -2756,6 +2779,20 @@ static inline EsCTensorHolder* EsLRN(
     return GeOutput(outputs, 0);
 }
 
+/** `(x - mean) / (sqrt(variance) + eps)` over `axes`. An empty list stands for all. */
+static inline EsCTensorHolder* EsMVNV2(
+    EsCTensorHolder* x,
+    float eps,
+    const int64_t* axes, size_t axes_count
+) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"eps", GE_ATTR_FLOAT, &eps, 1}, 
+        {"axes", GE_ATTR_LIST_INT, axes, axes_count}};
+    const GeHolders* outputs = GeAddNode(NULL, "MVNV2", inputs, 1, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
 /**
  * Convolution of `[n, c, ...]` with `[out, c / group, ...]` over any number of spatial axes.
  * `pads` lists all the befores and then all the afters, unless `auto_pad` is VALID, SAME_UPPER or
@@ -3026,6 +3063,104 @@ static inline EsCTensorHolder* EsOnnxScatterND(
         {"reduction", GE_ATTR_STRING, reduction, 0}};
     const GeHolders* outputs = GeAddNode(NULL, "OnnxScatterND", inputs, 3, NULL, 0, NULL, 0, attrs, 1);
     return GeOutput(outputs, 0);
+}
+
+/**
+ * What Scatter would leave in `var`, which stays as it is. The offsets are 0 by default, and in
+ * `mode` circular the positions wrap.
+ */
+static inline EsCTensorHolder* EsOnnxTensorScatter(
+    EsCTensorHolder* var,
+    EsCTensorHolder* updates,
+    EsCTensorHolder* indices,
+    int64_t axis,
+    const char* mode
+) {
+    const GeHolders inputs[] = {{&var, 1}, {&updates, 1}, {&indices, 1}};
+    const GeAttr attrs[] = {
+        {"axis", GE_ATTR_INT, &axis, 1}, 
+        {"mode", GE_ATTR_STRING, mode, 0}};
+    const GeHolders* outputs = GeAddNode(NULL, "OnnxTensorScatter", inputs, 3, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * Crops `x`, or pads it with zeros, equally at both ends, until its `axes` (by default all)
+ * have the lengths `shape`.
+ */
+static inline EsCTensorHolder* EsOnnxCenterCropPad(
+    EsCTensorHolder* x,
+    EsCTensorHolder* shape,
+    const int64_t* axes, size_t axes_count
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&shape, 1}};
+    const GeAttr attrs[] = {
+        {"axes", GE_ATTR_LIST_INT, axes, axes_count}};
+    const GeHolders* outputs = GeAddNode(NULL, "OnnxCenterCropPad", inputs, 2, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** Triu, or without `upper` Tril, with the diagonal as a tensor. */
+static inline EsCTensorHolder* EsOnnxTrilu(EsCTensorHolder* x, EsCTensorHolder* k, bool upper) {
+    const GeHolders inputs[] = {{&x, 1}, {&k, 1}};
+    const GeAttr attrs[] = {
+        {"upper", GE_ATTR_BOOL, &upper, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "OnnxTrilu", inputs, 2, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** Ones on diagonal `k` of a matrix with the shape of `x`, and by default its type. */
+static inline EsCTensorHolder* EsOnnxEyeLike(EsCTensorHolder* x, int64_t k, GeDataType dtype) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"k", GE_ATTR_INT, &k, 1}, 
+        {"dtype", GE_ATTR_TYPE, &dtype, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "OnnxEyeLike", inputs, 1, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * `y[i, j] = x[i] @ weights[groups[i, j]] + bias[groups[i, j]]`. `transB` transposes each
+ * matrix.
+ */
+static inline EsCTensorHolder* EsOnnxGroupedMatMul(
+    EsCTensorHolder* x,
+    EsCTensorHolder* weights,
+    EsCTensorHolder* groups,
+    EsCTensorHolder* bias,
+    bool transB
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&weights, 1}, {&groups, 1}, {&bias, 1}};
+    const GeAttr attrs[] = {
+        {"transB", GE_ATTR_BOOL, &transB, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "OnnxGroupedMatMul", inputs, 4, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+typedef struct {
+    EsCTensorHolder* y;
+    EsCTensorHolder* mask;
+} EsOnnxDropoutOutput;
+
+/**
+ * In `training_mode`, zeroes each element with probability `ratio` (by default a half) and
+ * divides the rest by `1 - ratio`. `mask` is true where one is kept. It is seeded as
+ * RandomUniform is.
+ */
+static inline EsOnnxDropoutOutput EsOnnxDropout(
+    EsCTensorHolder* x,
+    EsCTensorHolder* training_mode,
+    EsCTensorHolder* ratio,
+    int64_t seed,
+    int64_t seed2
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&training_mode, 1}, {&ratio, 1}};
+    const GeAttr attrs[] = {
+        {"seed", GE_ATTR_INT, &seed, 1}, 
+        {"seed2", GE_ATTR_INT, &seed2, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "OnnxDropout", inputs, 3, NULL, 0, NULL, 0, attrs, 2);
+    EsOnnxDropoutOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1)};
+    return result;
 }
 
 /**
@@ -3541,6 +3676,15 @@ static inline EsCTensorHolder* EsAdaptiveAvgPool2d(
 static inline EsCTensorHolder* EsGlobalAveragePool(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "GlobalAveragePool", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/** As GlobalAveragePool, with the `p`-norm in place of the mean. */
+static inline EsCTensorHolder* EsGlobalLpPool(EsCTensorHolder* x, float p) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"p", GE_ATTR_FLOAT, &p, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "GlobalLpPool", inputs, 1, NULL, 0, NULL, 0, attrs, 1);
     return GeOutput(outputs, 0);
 }
 
@@ -4313,6 +4457,54 @@ static inline EsTopKOutput EsTopK(
     const GeHolders* outputs = GeAddNode(NULL, "TopK", inputs, 2, NULL, 0, NULL, 0, attrs, 3);
     EsTopKOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1)};
     return result;
+}
+
+/** `sqrt(sum(x * x))` over `axes`. An empty list reduces nothing. */
+static inline EsCTensorHolder* EsEuclideanNorm(
+    EsCTensorHolder* x,
+    EsCTensorHolder* axes,
+    bool keep_dims
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&axes, 1}};
+    const GeAttr attrs[] = {
+        {"keep_dims", GE_ATTR_BOOL, &keep_dims, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "EuclideanNorm", inputs, 2, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** `log(sum(x))` over `axes`. An empty list reduces nothing. */
+static inline EsCTensorHolder* EsReduceLogSum(
+    EsCTensorHolder* x,
+    EsCTensorHolder* axes,
+    bool keep_dims
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&axes, 1}};
+    const GeAttr attrs[] = {
+        {"keep_dims", GE_ATTR_BOOL, &keep_dims, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "ReduceLogSum", inputs, 2, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** `log(sum(exp(x)))` over `axes`, without overflow. An empty list reduces nothing. */
+static inline EsCTensorHolder* EsReduceLogSumExp(
+    EsCTensorHolder* x,
+    EsCTensorHolder* axes,
+    bool keep_dims
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&axes, 1}};
+    const GeAttr attrs[] = {
+        {"keep_dims", GE_ATTR_BOOL, &keep_dims, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "ReduceLogSumExp", inputs, 2, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** 1 at the first largest value along `axis`, and 0 elsewhere. */
+static inline EsCTensorHolder* EsHardMax(EsCTensorHolder* x, int64_t axis) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"axis", GE_ATTR_INT, &axis, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "HardMax", inputs, 1, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
 }
 
 /** The extents of `x`, as a vector of the integer type whose `DataType` number is `dtype`. */

@@ -825,9 +825,13 @@ struct FusedInferAttentionScoreOutput {
 };
 
 /**
- * PromptFlashAttention with the caches of IncreFlashAttention. `softmax_lse` is the float32
- * log-sum-exp of the scores, `[batch, heads, queries, 1]`, if `softmax_lse_flag` is set, and
- * otherwise a single zero. Quantisation and padding-size inputs are refused.
+ * PromptFlashAttention with the caches of IncreFlashAttention. A layout `A_B` gives the output
+ * in B. In TND and NTD the sequences lie end to end, and the lengths are running totals. Pages
+ * may also be `[pages, heads, block_size, depth]`, or of rank 5. With one query position there
+ * is no band. An integer cache stands for `(cache + offset) * scale`. A file's rope inputs,
+ * shared prefix and `learnable_sink` apply. `softmax_lse` is the float32 log-sum-exp of the
+ * scores, `[batch, heads, queries, 1]`, if `softmax_lse_flag` is set, and otherwise a single
+ * zero. Integer queries and outputs, and padding sizes, are refused.
  */
 inline FusedInferAttentionScoreOutput FusedInferAttentionScore(
     const EsTensorLike& query,
@@ -901,10 +905,11 @@ struct FlashAttentionScoreOutput {
 };
 
 /**
- * The training form of PromptFlashAttention, in the layout BSH, SBH, BSND or BNSD, with the key
- * heads counted from the shapes. With `pse_type` 1 `real_shift` is added before scaling, and
- * with 0 after. `softmax_max` and `softmax_sum` repeat each row's value 8 times, and
- * `softmax_out` is empty. Dropout, `padding_mask`, `prefix` and packed sequences are refused.
+ * The training form of PromptFlashAttention, in the layout BSH, SBH, BSND, BNSD or TND (whose
+ * sequences end at `actual_seq_qlen` and `actual_seq_kvlen`), with the key heads counted from
+ * the shapes. With `pse_type` 1 `real_shift` is added before scaling, and with 0 after.
+ * `softmax_max` and `softmax_sum` repeat each row's value 8 times, and `softmax_out` is empty.
+ * Dropout, `padding_mask` and `prefix` are refused.
  */
 inline FlashAttentionScoreOutput FlashAttentionScore(
     const EsTensorLike& query,
@@ -2446,6 +2451,26 @@ inline EsTensorHolder MirrorPad(
     return node.Output(0);
 }
 
+/**
+ * Reverses the first `seq_lengths[b]` elements along `seq_dim`, for each position b on
+ * `batch_dim`.
+ */
+inline EsTensorHolder ReverseSequence(
+    const EsTensorLike& x,
+    const EsTensorLike& seq_lengths,
+    int64_t seq_dim,
+    int64_t batch_dim = 0,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(seq_lengths)
+        .Attr("seq_dim", seq_dim)
+        .Attr("batch_dim", batch_dim)
+        .Add("ReverseSequence");
+    return node.Output(0);
+}
+
 /** `x1 == x2`, broadcast as in NumPy. */
 inline EsTensorHolder Equal(
     const EsTensorLike& x1,
@@ -3377,6 +3402,21 @@ inline EsTensorHolder LRN(
     return node.Output(0);
 }
 
+/** `(x - mean) / (sqrt(variance) + eps)` over `axes`. An empty list stands for all. */
+inline EsTensorHolder MVNV2(
+    const EsTensorLike& x,
+    float eps = 1e-9f,
+    const std::vector<int64_t>& axes = {0, 2, 3},
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("eps", eps)
+        .Attr("axes", axes)
+        .Add("MVNV2");
+    return node.Output(0);
+}
+
 /**
  * Convolution of `[n, c, ...]` with `[out, c / group, ...]` over any number of spatial axes.
  * `pads` lists all the befores and then all the afters, unless `auto_pad` is VALID, SAME_UPPER or
@@ -3677,6 +3717,126 @@ inline EsTensorHolder OnnxScatterND(
         .Attr("reduction", reduction)
         .Add("OnnxScatterND");
     return node.Output(0);
+}
+
+/**
+ * What Scatter would leave in `var`, which stays as it is. The offsets are 0 by default, and in
+ * `mode` circular the positions wrap.
+ */
+inline EsTensorHolder OnnxTensorScatter(
+    const EsTensorLike& var,
+    const EsTensorLike& updates,
+    const EsTensorLike& indices = nullptr,
+    int64_t axis = -2,
+    const std::string& mode = "linear",
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(var)
+        .Input(updates)
+        .Input(indices)
+        .Attr("axis", axis)
+        .Attr("mode", mode)
+        .Add("OnnxTensorScatter");
+    return node.Output(0);
+}
+
+/**
+ * Crops `x`, or pads it with zeros, equally at both ends, until its `axes` (by default all)
+ * have the lengths `shape`.
+ */
+inline EsTensorHolder OnnxCenterCropPad(
+    const EsTensorLike& x,
+    const EsTensorLike& shape,
+    const std::vector<int64_t>& axes = {},
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(shape)
+        .Attr("axes", axes)
+        .Add("OnnxCenterCropPad");
+    return node.Output(0);
+}
+
+/** Triu, or without `upper` Tril, with the diagonal as a tensor. */
+inline EsTensorHolder OnnxTrilu(
+    const EsTensorLike& x,
+    const EsTensorLike& k,
+    bool upper = true,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(k)
+        .Attr("upper", upper)
+        .Add("OnnxTrilu");
+    return node.Output(0);
+}
+
+/** Ones on diagonal `k` of a matrix with the shape of `x`, and by default its type. */
+inline EsTensorHolder OnnxEyeLike(
+    const EsTensorLike& x,
+    int64_t k = 0,
+    ge::DataType dtype = DT_UNDEFINED,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("k", k)
+        .Attr("dtype", dtype)
+        .Add("OnnxEyeLike");
+    return node.Output(0);
+}
+
+/**
+ * `y[i, j] = x[i] @ weights[groups[i, j]] + bias[groups[i, j]]`. `transB` transposes each
+ * matrix.
+ */
+inline EsTensorHolder OnnxGroupedMatMul(
+    const EsTensorLike& x,
+    const EsTensorLike& weights,
+    const EsTensorLike& groups,
+    const EsTensorLike& bias = nullptr,
+    bool transB = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(weights)
+        .Input(groups)
+        .Input(bias)
+        .Attr("transB", transB)
+        .Add("OnnxGroupedMatMul");
+    return node.Output(0);
+}
+
+struct OnnxDropoutOutput {
+    EsTensorHolder y;
+    EsTensorHolder mask;
+};
+
+/**
+ * In `training_mode`, zeroes each element with probability `ratio` (by default a half) and
+ * divides the rest by `1 - ratio`. `mask` is true where one is kept. It is seeded as
+ * RandomUniform is.
+ */
+inline OnnxDropoutOutput OnnxDropout(
+    const EsTensorLike& x,
+    const EsTensorLike& training_mode,
+    const EsTensorLike& ratio = nullptr,
+    int64_t seed = 0,
+    int64_t seed2 = 0,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(training_mode)
+        .Input(ratio)
+        .Attr("seed", seed)
+        .Attr("seed2", seed2)
+        .Add("OnnxDropout");
+    return {node.Output(0), node.Output(1)};
 }
 
 /**
@@ -4245,6 +4405,19 @@ inline EsTensorHolder GlobalAveragePool(const EsTensorLike& x, const EsNodeOptio
     auto node = detail::Call(options)
         .Input(x)
         .Add("GlobalAveragePool");
+    return node.Output(0);
+}
+
+/** As GlobalAveragePool, with the `p`-norm in place of the mean. */
+inline EsTensorHolder GlobalLpPool(
+    const EsTensorLike& x,
+    float p = 2.0f,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("p", p)
+        .Add("GlobalLpPool");
     return node.Output(0);
 }
 
@@ -5113,6 +5286,64 @@ inline TopKOutput TopK(
         .Attr("dim", dim)
         .Add("TopK");
     return {node.Output(0), node.Output(1)};
+}
+
+/** `sqrt(sum(x * x))` over `axes`. An empty list reduces nothing. */
+inline EsTensorHolder EuclideanNorm(
+    const EsTensorLike& x,
+    const EsTensorLike& axes,
+    bool keep_dims = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(axes)
+        .Attr("keep_dims", keep_dims)
+        .Add("EuclideanNorm");
+    return node.Output(0);
+}
+
+/** `log(sum(x))` over `axes`. An empty list reduces nothing. */
+inline EsTensorHolder ReduceLogSum(
+    const EsTensorLike& x,
+    const EsTensorLike& axes,
+    bool keep_dims = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(axes)
+        .Attr("keep_dims", keep_dims)
+        .Add("ReduceLogSum");
+    return node.Output(0);
+}
+
+/** `log(sum(exp(x)))` over `axes`, without overflow. An empty list reduces nothing. */
+inline EsTensorHolder ReduceLogSumExp(
+    const EsTensorLike& x,
+    const EsTensorLike& axes,
+    bool keep_dims = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(axes)
+        .Attr("keep_dims", keep_dims)
+        .Add("ReduceLogSumExp");
+    return node.Output(0);
+}
+
+/** 1 at the first largest value along `axis`, and 0 elsewhere. */
+inline EsTensorHolder HardMax(
+    const EsTensorLike& x,
+    int64_t axis = -1,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("axis", axis)
+        .Add("HardMax");
+    return node.Output(0);
 }
 
 /** The extents of `x`, as a vector of the integer type whose `DataType` number is `dtype`. */

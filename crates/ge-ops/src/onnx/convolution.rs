@@ -5,6 +5,8 @@ use ge_prim::{Dim, Lowering, Outputs, Prim, Reduction, Result, Scalar, Span, Val
 
 use super::quantization::centered;
 use super::window::{entries, listed, sliding, spatial};
+use crate::convolution::with_bias;
+use crate::operator::Apply;
 use crate::window::{Padding, reach, spread};
 
 /// The spatial lengths of `filter`, which `kernel_shape` may repeat.
@@ -17,14 +19,6 @@ fn kernel(cx: &mut Lowering, filter: ValueId) -> Result<Vec<Dim>> {
         cx.require_shape(filter, &wanted, "`filter` must agree with `kernel_shape`")?;
     }
     Ok(kernel.to_vec())
-}
-
-fn with_bias(cx: &mut Lowering, y: ValueId) -> Result<ValueId> {
-    let Some(bias) = cx.optional_input("bias")? else { return Ok(y) };
-    cx.require_shape(bias, &[cx.dim(y, 1)?], "`bias` needs one value an output channel")?;
-    let bias = cx.along(bias, 1, cx.rank(y)?)?;
-    let [y, bias] = cx.promote([y, bias])?;
-    cx.add(y, bias)
 }
 
 pub fn conv(cx: &mut Lowering) -> Result<Outputs> {
@@ -92,8 +86,7 @@ pub fn causal(cx: &mut Lowering) -> Result<Outputs> {
     let y = cx.slice(y, 2, Span::new(0, length))?;
     let mut y = with_bias(cx, y)?;
     if gated {
-        let gate = cx.map(Scalar::Sigmoid, [y])?;
-        y = cx.mul(y, gate)?;
+        y = cx.apply("Swish", &[("x", y)], &[])?[0];
     }
     Ok([cx.cast(y, data_type)?, state].into())
 }

@@ -1004,9 +1004,13 @@ impl IncreFlashAttentionCall {
     }
 }
 
-/// PromptFlashAttention with the caches of IncreFlashAttention. `softmax_lse` is the float32
-/// log-sum-exp of the scores, `[batch, heads, queries, 1]`, if `softmax_lse_flag` is set, and
-/// otherwise a single zero. Quantisation and padding-size inputs are refused.
+/// PromptFlashAttention with the caches of IncreFlashAttention. A layout `A_B` gives the output
+/// in B. In TND and NTD the sequences lie end to end, and the lengths are running totals. Pages
+/// may also be `[pages, heads, block_size, depth]`, or of rank 5. With one query position there
+/// is no band. An integer cache stands for `(cache + offset) * scale`. A file's rope inputs,
+/// shared prefix and `learnable_sink` apply. `softmax_lse` is the float32 log-sum-exp of the
+/// scores, `[batch, heads, queries, 1]`, if `softmax_lse_flag` is set, and otherwise a single
+/// zero. Integer queries and outputs, and padding sizes, are refused.
 #[inline]
 pub fn FusedInferAttentionScore(
     query: impl Into<Operand>,
@@ -1156,10 +1160,11 @@ impl FusedInferAttentionScoreCall {
     }
 }
 
-/// The training form of PromptFlashAttention, in the layout BSH, SBH, BSND or BNSD, with the key
-/// heads counted from the shapes. With `pse_type` 1 `real_shift` is added before scaling, and
-/// with 0 after. `softmax_max` and `softmax_sum` repeat each row's value 8 times, and
-/// `softmax_out` is empty. Dropout, `padding_mask`, `prefix` and packed sequences are refused.
+/// The training form of PromptFlashAttention, in the layout BSH, SBH, BSND, BNSD or TND (whose
+/// sequences end at `actual_seq_qlen` and `actual_seq_kvlen`), with the key heads counted from
+/// the shapes. With `pse_type` 1 `real_shift` is added before scaling, and with 0 after.
+/// `softmax_max` and `softmax_sum` repeat each row's value 8 times, and `softmax_out` is empty.
+/// Dropout, `padding_mask` and `prefix` are refused.
 #[inline]
 pub fn FlashAttentionScore(
     query: impl Into<Operand>,
@@ -3270,6 +3275,31 @@ pub fn MirrorPad(x: impl Into<Operand>, paddings: impl Into<Operand>, mode: &str
 
 call_type!(MirrorPadCall -> TensorHolder, |out| out.tensor(0));
 
+/// Reverses the first `seq_lengths[b]` elements along `seq_dim`, for each position b on
+/// `batch_dim`.
+#[inline]
+pub fn ReverseSequence(
+    x: impl Into<Operand>,
+    seq_lengths: impl Into<Operand>,
+    seq_dim: i64,
+) -> ReverseSequenceCall {
+    let call = Call::builtin("ReverseSequence")
+        .inputs(0, [x])
+        .inputs(1, [seq_lengths])
+        .attr("seq_dim", seq_dim);
+    ReverseSequenceCall { call }
+}
+
+call_type!(ReverseSequenceCall -> TensorHolder, |out| out.tensor(0));
+
+impl ReverseSequenceCall {
+    /// The default is `0`.
+    #[inline]
+    pub fn batch_dim(self, batch_dim: i64) -> Self {
+        Self { call: self.call.attr("batch_dim", batch_dim) }
+    }
+}
+
 /// `x1 == x2`, broadcast as in NumPy.
 #[inline]
 pub fn Equal(x1: impl Into<Operand>, x2: impl Into<Operand>) -> EqualCall {
@@ -4471,6 +4501,29 @@ impl LRNCall {
     }
 }
 
+/// `(x - mean) / (sqrt(variance) + eps)` over `axes`. An empty list stands for all.
+#[inline]
+pub fn MVNV2(x: impl Into<Operand>) -> MVNV2Call {
+    let call = Call::builtin("MVNV2")
+        .inputs(0, [x]);
+    MVNV2Call { call }
+}
+
+call_type!(MVNV2Call -> TensorHolder, |out| out.tensor(0));
+
+impl MVNV2Call {
+    /// The default is `1e-9`.
+    #[inline]
+    pub fn eps(self, eps: f32) -> Self {
+        Self { call: self.call.attr("eps", eps) }
+    }
+    /// The default is `[0, 2, 3]`.
+    #[inline]
+    pub fn axes(self, axes: &[i64]) -> Self {
+        Self { call: self.call.attr("axes", axes.to_vec()) }
+    }
+}
+
 /// Convolution of `[n, c, ...]` with `[out, c / group, ...]` over any number of spatial axes.
 /// `pads` lists all the befores and then all the afters, unless `auto_pad` is VALID, SAME_UPPER or
 /// SAME_LOWER. 8-bit integers give int32, with the zero points (of `filter`, one or one an output
@@ -4950,6 +5003,174 @@ impl OnnxScatterNDCall {
     #[inline]
     pub fn reduction(self, reduction: &str) -> Self {
         Self { call: self.call.attr("reduction", reduction) }
+    }
+}
+
+/// What Scatter would leave in `var`, which stays as it is. The offsets are 0 by default, and in
+/// `mode` circular the positions wrap.
+#[inline]
+pub fn OnnxTensorScatter(
+    var: impl Into<Operand>,
+    updates: impl Into<Operand>,
+) -> OnnxTensorScatterCall {
+    let call = Call::builtin("OnnxTensorScatter")
+        .inputs(0, [var])
+        .inputs(1, [updates]);
+    OnnxTensorScatterCall { call }
+}
+
+call_type!(OnnxTensorScatterCall -> TensorHolder, |out| out.tensor(0));
+
+impl OnnxTensorScatterCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn indices(self, indices: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(2, [indices]) }
+    }
+    /// The default is `-2`.
+    #[inline]
+    pub fn axis(self, axis: i64) -> Self {
+        Self { call: self.call.attr("axis", axis) }
+    }
+    /// The default is `"linear"`.
+    #[inline]
+    pub fn mode(self, mode: &str) -> Self {
+        Self { call: self.call.attr("mode", mode) }
+    }
+}
+
+/// Crops `x`, or pads it with zeros, equally at both ends, until its `axes` (by default all)
+/// have the lengths `shape`.
+#[inline]
+pub fn OnnxCenterCropPad(
+    x: impl Into<Operand>,
+    shape: impl Into<Operand>,
+) -> OnnxCenterCropPadCall {
+    let call = Call::builtin("OnnxCenterCropPad")
+        .inputs(0, [x])
+        .inputs(1, [shape]);
+    OnnxCenterCropPadCall { call }
+}
+
+call_type!(OnnxCenterCropPadCall -> TensorHolder, |out| out.tensor(0));
+
+impl OnnxCenterCropPadCall {
+    /// The default is `[]`.
+    #[inline]
+    pub fn axes(self, axes: &[i64]) -> Self {
+        Self { call: self.call.attr("axes", axes.to_vec()) }
+    }
+}
+
+/// Triu, or without `upper` Tril, with the diagonal as a tensor.
+#[inline]
+pub fn OnnxTrilu(x: impl Into<Operand>, k: impl Into<Operand>) -> OnnxTriluCall {
+    let call = Call::builtin("OnnxTrilu")
+        .inputs(0, [x])
+        .inputs(1, [k]);
+    OnnxTriluCall { call }
+}
+
+call_type!(OnnxTriluCall -> TensorHolder, |out| out.tensor(0));
+
+impl OnnxTriluCall {
+    /// The default is `true`.
+    #[inline]
+    pub fn upper(self, upper: bool) -> Self {
+        Self { call: self.call.attr("upper", upper) }
+    }
+}
+
+/// Ones on diagonal `k` of a matrix with the shape of `x`, and by default its type.
+#[inline]
+pub fn OnnxEyeLike(x: impl Into<Operand>) -> OnnxEyeLikeCall {
+    let call = Call::builtin("OnnxEyeLike")
+        .inputs(0, [x]);
+    OnnxEyeLikeCall { call }
+}
+
+call_type!(OnnxEyeLikeCall -> TensorHolder, |out| out.tensor(0));
+
+impl OnnxEyeLikeCall {
+    /// The default is `0`.
+    #[inline]
+    pub fn k(self, k: i64) -> Self {
+        Self { call: self.call.attr("k", k) }
+    }
+    /// The default is `DT_UNDEFINED`.
+    #[inline]
+    pub fn dtype(self, dtype: DataType) -> Self {
+        Self { call: self.call.attr("dtype", dtype) }
+    }
+}
+
+/// `y[i, j] = x[i] @ weights[groups[i, j]] + bias[groups[i, j]]`. `transB` transposes each
+/// matrix.
+#[inline]
+pub fn OnnxGroupedMatMul(
+    x: impl Into<Operand>,
+    weights: impl Into<Operand>,
+    groups: impl Into<Operand>,
+) -> OnnxGroupedMatMulCall {
+    let call = Call::builtin("OnnxGroupedMatMul")
+        .inputs(0, [x])
+        .inputs(1, [weights])
+        .inputs(2, [groups]);
+    OnnxGroupedMatMulCall { call }
+}
+
+call_type!(OnnxGroupedMatMulCall -> TensorHolder, |out| out.tensor(0));
+
+impl OnnxGroupedMatMulCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn bias(self, bias: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(3, [bias]) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn transB(self, transB: bool) -> Self {
+        Self { call: self.call.attr("transB", transB) }
+    }
+}
+
+/// In `training_mode`, zeroes each element with probability `ratio` (by default a half) and
+/// divides the rest by `1 - ratio`. `mask` is true where one is kept. It is seeded as
+/// RandomUniform is.
+#[inline]
+pub fn OnnxDropout(x: impl Into<Operand>, training_mode: impl Into<Operand>) -> OnnxDropoutCall {
+    let call = Call::builtin("OnnxDropout")
+        .inputs(0, [x])
+        .inputs(1, [training_mode]);
+    OnnxDropoutCall { call }
+}
+
+/// The outputs of [`OnnxDropout`].
+#[derive(Clone, Debug)]
+pub struct OnnxDropoutOutput {
+    /// Output 0.
+    pub y: TensorHolder,
+    /// Output 1.
+    pub mask: TensorHolder,
+}
+
+call_type!(OnnxDropoutCall -> OnnxDropoutOutput, |out| OnnxDropoutOutput { y: out.tensor(0), mask: out.tensor(1) });
+
+impl OnnxDropoutCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn ratio(self, ratio: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(2, [ratio]) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn seed(self, seed: i64) -> Self {
+        Self { call: self.call.attr("seed", seed) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn seed2(self, seed2: i64) -> Self {
+        Self { call: self.call.attr("seed2", seed2) }
     }
 }
 
@@ -5821,6 +6042,24 @@ pub fn GlobalAveragePool(x: impl Into<Operand>) -> GlobalAveragePoolCall {
 }
 
 call_type!(GlobalAveragePoolCall -> TensorHolder, |out| out.tensor(0));
+
+/// As GlobalAveragePool, with the `p`-norm in place of the mean.
+#[inline]
+pub fn GlobalLpPool(x: impl Into<Operand>) -> GlobalLpPoolCall {
+    let call = Call::builtin("GlobalLpPool")
+        .inputs(0, [x]);
+    GlobalLpPoolCall { call }
+}
+
+call_type!(GlobalLpPoolCall -> TensorHolder, |out| out.tensor(0));
+
+impl GlobalLpPoolCall {
+    /// The default is `2.0`.
+    #[inline]
+    pub fn p(self, p: f32) -> Self {
+        Self { call: self.call.attr("p", p) }
+    }
+}
 
 /// `round(x * scale + offset)`, saturated to `dst_type`. `sqrt_mode` multiplies by `scale`
 /// twice. `round_mode` is Round (ties to even), Floor, Ceil or Trunc.
@@ -7019,6 +7258,81 @@ impl TopKCall {
     #[inline]
     pub fn dim(self, dim: i64) -> Self {
         Self { call: self.call.attr("dim", dim) }
+    }
+}
+
+/// `sqrt(sum(x * x))` over `axes`. An empty list reduces nothing.
+#[inline]
+pub fn EuclideanNorm(x: impl Into<Operand>, axes: impl Into<Operand>) -> EuclideanNormCall {
+    let call = Call::builtin("EuclideanNorm")
+        .inputs(0, [x])
+        .inputs(1, [axes]);
+    EuclideanNormCall { call }
+}
+
+call_type!(EuclideanNormCall -> TensorHolder, |out| out.tensor(0));
+
+impl EuclideanNormCall {
+    /// The default is `false`.
+    #[inline]
+    pub fn keep_dims(self, keep_dims: bool) -> Self {
+        Self { call: self.call.attr("keep_dims", keep_dims) }
+    }
+}
+
+/// `log(sum(x))` over `axes`. An empty list reduces nothing.
+#[inline]
+pub fn ReduceLogSum(x: impl Into<Operand>, axes: impl Into<Operand>) -> ReduceLogSumCall {
+    let call = Call::builtin("ReduceLogSum")
+        .inputs(0, [x])
+        .inputs(1, [axes]);
+    ReduceLogSumCall { call }
+}
+
+call_type!(ReduceLogSumCall -> TensorHolder, |out| out.tensor(0));
+
+impl ReduceLogSumCall {
+    /// The default is `false`.
+    #[inline]
+    pub fn keep_dims(self, keep_dims: bool) -> Self {
+        Self { call: self.call.attr("keep_dims", keep_dims) }
+    }
+}
+
+/// `log(sum(exp(x)))` over `axes`, without overflow. An empty list reduces nothing.
+#[inline]
+pub fn ReduceLogSumExp(x: impl Into<Operand>, axes: impl Into<Operand>) -> ReduceLogSumExpCall {
+    let call = Call::builtin("ReduceLogSumExp")
+        .inputs(0, [x])
+        .inputs(1, [axes]);
+    ReduceLogSumExpCall { call }
+}
+
+call_type!(ReduceLogSumExpCall -> TensorHolder, |out| out.tensor(0));
+
+impl ReduceLogSumExpCall {
+    /// The default is `false`.
+    #[inline]
+    pub fn keep_dims(self, keep_dims: bool) -> Self {
+        Self { call: self.call.attr("keep_dims", keep_dims) }
+    }
+}
+
+/// 1 at the first largest value along `axis`, and 0 elsewhere.
+#[inline]
+pub fn HardMax(x: impl Into<Operand>) -> HardMaxCall {
+    let call = Call::builtin("HardMax")
+        .inputs(0, [x]);
+    HardMaxCall { call }
+}
+
+call_type!(HardMaxCall -> TensorHolder, |out| out.tensor(0));
+
+impl HardMaxCall {
+    /// The default is `-1`.
+    #[inline]
+    pub fn axis(self, axis: i64) -> Self {
+        Self { call: self.call.attr("axis", axis) }
     }
 }
 

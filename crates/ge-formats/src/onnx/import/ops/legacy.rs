@@ -1,6 +1,6 @@
 //! The operators whose meaning, or whose form, changed by opset 7.
 
-use ge_ir::{Outlet, Result};
+use ge_ir::{Outlet, Result, Tensor};
 
 use super::{Rule, normalization, random};
 use crate::onnx::import::call::{Call, bad_attribute};
@@ -63,8 +63,8 @@ fn dropout(c: &Call) -> Result<Vec<Outlet>> {
         return random::dropout(c);
     }
     let x = c.input(0)?;
-    let ratio = c.like(x, c.attr_or("ratio", 0.5f32)?.into())?;
-    let [y, kept] = random::dropped(c, x, ratio, None)?;
+    let ratio = c.literal(Tensor::scalar(c.attr_or("ratio", 0.5f32)?))?;
+    let [y, kept] = random::dropped(c, [x, c.bool(true)?], Some(ratio), None)?;
     Ok(vec![y, ge!(c, CastLike(kept, x))])
 }
 

@@ -1,8 +1,6 @@
 //! Arithmetic, activations, conversions and matrix products.
 
-use std::f64::consts::FRAC_2_PI;
-
-use ge_ir::{DataType, Outlet, Result};
+use ge_ir::{Outlet, Result};
 
 use crate::onnx::import::call::Call;
 use crate::onnx::types::data_type;
@@ -103,15 +101,10 @@ pub fn swish(c: &Call) -> Result<Outlet> {
 }
 
 pub fn gelu(c: &Call, x: Outlet) -> Result<Outlet> {
-    if c.choice("approximate", &["none", "tanh"])? == "none" {
-        return Ok(ge!(c, Gelu(x)));
-    }
-    let wide = c.widened(x)?;
-    let times = |a, number| -> Result<Outlet> { Ok(ge!(c, Mul(a, c.like(a, number)?))) };
-    let cube = ge!(c, Mul(ge!(c, Square(wide)), wide));
-    let inner = times(ge!(c, Add(wide, times(cube, 0.044715)?)), FRAC_2_PI.sqrt())?;
-    let gate = ge!(c, Adds(ge!(c, Tanh(inner))), value = 1f32);
-    Ok(ge!(c, CastLike(ge!(c, Mul(times(wide, 0.5)?, gate)), x)))
+    Ok(match c.choice("approximate", &["none", "tanh"])? {
+        "none" => ge!(c, Gelu(x)),
+        form => ge!(c, GeluV2(x), approximate = form),
+    })
 }
 
 pub fn geglu(c: &Call) -> Result<Outlet> {
@@ -143,16 +136,4 @@ pub fn gemm(c: &Call) -> Result<Outlet> {
 pub fn einsum(c: &Call) -> Result<Outlet> {
     let (equation, count) = (c.required::<&str>("equation")?, c.inputs.len() as i64);
     Ok(ge!(c, Einsum(c.variadic()?), equation = equation, N = count))
-}
-
-pub fn grouped_mat_mul(c: &Call) -> Result<Outlet> {
-    let (x, groups) = (c.input(0)?, c.cast(c.input(2)?, DataType::Int64)?);
-    let rows = ge!(c, Unsqueeze(x), axes = [1, 2]);
-    let weights = ge!(c, Gather(c.input(1)?, groups));
-    let products = ge!(c, BatchMatMulV2(rows, weights), adj_x2 = c.attr_or("transB", false)?);
-    let y = ge!(c, Squeeze(products), axis = [2]);
-    Ok(match c.optional(3)? {
-        Some(bias) => ge!(c, Add(y, ge!(c, Gather(bias, groups)))),
-        None => y,
-    })
 }

@@ -32,49 +32,36 @@ pub fn softmax_of(c: &Call, x: Outlet, opset: i64) -> Result<Outlet> {
 }
 
 pub fn hardmax(c: &Call) -> Result<Outlet> {
-    along_axis(c, c.input(0)?, c.opset, |x, axis| {
-        let (first, depth) = (ge!(c, ArgMaxV2(x, axis)), c.dim(x, axis)?);
-        Ok(ge!(c, OneHot(first, depth, c.like(x, 1.0)?, c.like(x, 0.0)?), axis = axis))
-    })
+    along_axis(c, c.input(0)?, c.opset, |x, axis| Ok(ge!(c, HardMax(x), axis = axis)))
 }
 
 fn epsilon(c: &Call) -> Result<f32> {
     c.attr_or("epsilon", 1e-5)
 }
 
-fn mean(c: &Call, x: Outlet, axes: Outlet) -> Result<Outlet> {
-    Ok(ge!(c, ReduceMean(x, axes), keep_dims = true))
-}
-
 pub fn batch_norm_in(c: &Call, is_training: bool) -> Result<Vec<Outlet>> {
     let (x, scale, offset) = (c.input(0)?, c.input(1)?, c.input(2)?);
     let (old_mean, old_variance) = (c.input(3)?, c.input(4)?);
     let (epsilon, momentum) = (epsilon(c)?, c.attr_or("momentum", 0.9f32)?);
-    if !c.attr_or("spatial", true)? {
-        if is_training {
-            return Err(unsupported("training without `spatial` is not supported"));
-        }
-        // There are statistics for every element of a sample.
-        let factor = ge!(c, Mul(scale, ge!(c, Rsqrt(ge!(c, Adds(old_variance), value = epsilon)))));
-        return Ok(vec![ge!(c, Add(ge!(c, Mul(ge!(c, Sub(x, old_mean)), factor)), offset))]);
-    }
-    if !is_training {
-        return Ok(vec![ge!(
-            c,
-            BNInfer(x, scale, offset, old_mean, old_variance),
-            epsilon = epsilon
-        )]);
-    }
-    let (wide, axes) = (c.widened(x)?, c.concat(vec![c.ints(&[0])?, c.axes_from(x, 2)?], 0)?);
-    let center = mean(c, wide, axes)?;
-    let variance = c.flat(mean(c, ge!(c, SquaredDifference(wide, center)), axes)?)?;
-    let center = c.flat(center)?;
-    let running = |old, new| -> Result<Outlet> {
-        let blend = ge!(c, Axpy(ge!(c, Muls(new), value = 1.0 - momentum), old), alpha = momentum);
-        Ok(ge!(c, CastLike(blend, old)))
+    let is_spatial = c.attr_or("spatial", true)?;
+    let infer = |x: Outlet| -> Result<Outlet> {
+        Ok(ge!(c, BNInfer(x, scale, offset, old_mean, old_variance), epsilon = epsilon))
     };
-    let y = ge!(c, BNInfer(x, scale, offset, center, variance), epsilon = epsilon);
-    Ok(vec![y, running(old_mean, center)?, running(old_variance, variance)?])
+    match (is_training, is_spatial) {
+        (false, true) => Ok(vec![infer(x)?]),
+        // Every element of a sample is a channel.
+        (false, false) => Ok(vec![ge!(c, Reshape(infer(ge!(c, Flatten(x)))?, c.shape(x)?))]),
+        (true, false) => Err(unsupported("training without `spatial` is not supported")),
+        (true, true) => {
+            let y = ge!(c, BatchNorm(x, scale, offset), epsilon = epsilon, data_format = "NCHW");
+            // The reserve outputs hold the batch's mean and its biased variance.
+            let running = |old, port| -> Result<Outlet> {
+                let new = ge!(c, Muls(y.node.output(port)), value = 1.0 - momentum);
+                Ok(ge!(c, CastLike(ge!(c, Axpy(new, old), alpha = momentum), old)))
+            };
+            Ok(vec![y, running(old_mean, 3)?, running(old_variance, 4)?])
+        }
+    }
 }
 
 pub fn instance_norm(c: &Call) -> Result<Outlet> {
@@ -102,11 +89,6 @@ pub fn group_norm(c: &Call) -> Result<Outlet> {
 /// Whether input `i` is known to hold one value for each position on the last axis.
 fn spans_last_axis(c: &Call, i: usize) -> bool {
     c.constant(i).is_some_and(|weights| weights.shape().len() == 1 && weights.len() > 1)
-}
-
-/// The reciprocal root mean square of `x` over `axes`.
-fn inverse_rms(c: &Call, x: Outlet, axes: Outlet) -> Result<Outlet> {
-    Ok(ge!(c, Rsqrt(ge!(c, Adds(mean(c, ge!(c, Square(x)), axes)?), value = epsilon(c)?))))
 }
 
 pub fn layer_norm(c: &Call) -> Result<Vec<Outlet>> {
@@ -137,22 +119,15 @@ pub fn rms_norm(c: &Call) -> Result<Outlet> {
     let normalized = if axis == -1 && spans_last_axis(c, 1) {
         ge!(c, RmsNorm(x, scale), epsilon = epsilon(c)?)
     } else {
-        let wide = c.widened(x)?;
-        let factor = inverse_rms(c, wide, c.axes_from(x, axis)?)?;
-        ge!(c, Mul(ge!(c, CastLike(ge!(c, Mul(wide, factor)), x)), scale))
+        let ones = ge!(c, Fill(c.dim(x, c.axes_from(x, axis)?)?, c.like(x, 1.0)?));
+        ge!(c, Mul(ge!(c, RmsNorm(x, ones), epsilon = epsilon(c)?), scale))
     };
     Ok(ge!(c, CastLike(normalized, scale)))
 }
 
 pub fn mean_variance_norm(c: &Call) -> Result<Outlet> {
-    let x = c.input(0)?;
-    let axes = c.attr_or("axes", vec![0i64, 2, 3])?;
-    let axes = if axes.is_empty() { c.axes_from(x, 0)? } else { c.ints(&axes)? };
-    let wide = c.widened(x)?;
-    let deviation = ge!(c, Sub(wide, mean(c, wide, axes)?));
-    let spread = ge!(c, Sqrt(mean(c, ge!(c, Square(deviation)), axes)?));
-    let spread = ge!(c, Adds(spread), value = c.attr_or("epsilon", 1e-9f32)?);
-    Ok(ge!(c, CastLike(ge!(c, Div(deviation, spread)), x)))
+    let (axes, eps) = (c.attr_or("axes", vec![0i64, 2, 3])?, c.attr_or("epsilon", 1e-9f32)?);
+    Ok(ge!(c, MVNV2(c.input(0)?), axes = axes, eps = eps))
 }
 
 pub fn lp_norm(c: &Call) -> Result<Outlet> {
@@ -160,7 +135,7 @@ pub fn lp_norm(c: &Call) -> Result<Outlet> {
     let wide = c.widened(x)?;
     let norm = match c.attr_or("p", 2i64)? {
         1 => ge!(c, ReduceSum(ge!(c, Abs(wide)), [axis]), keep_dims = true),
-        2 => ge!(c, Sqrt(ge!(c, ReduceSum(ge!(c, Square(wide)), [axis]), keep_dims = true))),
+        2 => ge!(c, EuclideanNorm(wide, [axis]), keep_dims = true),
         p => return Err(unsupported(format!("`p` must be 1 or 2, got {p}"))),
     };
     Ok(ge!(c, CastLike(ge!(c, DivNoNan(wide, norm)), x)))

@@ -68,14 +68,17 @@ pub fn dropout(c: &Call) -> Result<Vec<Outlet>> {
         let kept = if c.opset < 10 { c.like(x, 1.0)? } else { c.bool(true)? };
         return Ok(vec![x, ge!(c, Fill(c.shape(x)?, kept))]);
     }
-    let ratio = c.optional(1)?.map_or_else(|| c.like(x, 0.5), Ok)?;
-    let ratio = ge!(c, SelectV2(c.input(2)?, ratio, c.like(ratio, 0.0)?));
-    Ok(dropped(c, x, ratio, seed)?.into())
+    Ok(dropped(c, [x, c.input(2)?], c.optional(1)?, seed)?.into())
 }
 
-/// `x` with a share `ratio` of its elements dropped, and whether each was kept.
-pub fn dropped(c: &Call, x: Outlet, ratio: Outlet, seed: Option<i64>) -> Result<[Outlet; 2]> {
-    let kept = ge!(c, GreaterEqual(draw(c, "RandomUniform", c.shape(x)?, seed)?, ratio));
-    let scaled = ge!(c, CastLike(ge!(c, Div(x, ge!(c, Sub(c.like(ratio, 1.0)?, ratio)))), x));
-    Ok([ge!(c, SelectV2(kept, scaled, c.like(x, 0.0)?)), kept])
+/// `x` with a share `ratio` of its elements dropped in training, and whether each was kept.
+pub fn dropped(
+    c: &Call,
+    [x, is_training]: [Outlet; 2],
+    ratio: Option<Outlet>,
+    seed: Option<i64>,
+) -> Result<[Outlet; 2]> {
+    let node =
+        c.emit("OnnxDropout", vec![x.into(), is_training.into(), ratio.into()], seeds(seed))?;
+    Ok([0, 1].map(|port| node.output(port)))
 }

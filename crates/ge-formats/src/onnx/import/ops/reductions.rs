@@ -33,12 +33,6 @@ fn sum(c: &Call, x: Outlet) -> Result<Outlet> {
     reduce(c, "ReduceSum", x, axes(c)?)
 }
 
-/// Computes `formula` of the input in float32 or wider, and rounds once.
-fn widely(c: &Call, formula: impl FnOnce(Outlet) -> Result<Outlet>) -> Result<Outlet> {
-    let x = c.input(0)?;
-    Ok(ge!(c, CastLike(formula(c.widened(x)?)?, x)))
-}
-
 pub fn plain(c: &Call, op_type: &str) -> Result<Outlet> {
     reduce(c, op_type, c.input(0)?, axes(c)?)
 }
@@ -51,31 +45,6 @@ pub fn sum_square(c: &Call) -> Result<Outlet> {
     sum(c, ge!(c, Square(c.input(0)?)))
 }
 
-pub fn l2(c: &Call) -> Result<Outlet> {
-    widely(c, |x| Ok(ge!(c, Sqrt(sum(c, ge!(c, Square(x)))?))))
-}
-
-pub fn log_sum(c: &Call) -> Result<Outlet> {
-    widely(c, |x| Ok(ge!(c, Log(sum(c, x)?))))
-}
-
-/// `log(sum(exp(x)))`, which neither overflows nor loses small terms beside the largest.
-fn stable_log_sum_exp(c: &Call, given: Outlet, axes: Outlet, keep: bool) -> Result<Outlet> {
-    let total = |x| -> Result<Outlet> { Ok(ge!(c, ReduceSum(x, axes), keep_dims = keep)) };
-    let x = c.widened(given)?;
-    let (largest, zero) = (ge!(c, ReduceMax(x, axes), keep_dims = true), c.like(x, 0.0)?);
-    let shift = ge!(c, SelectV2(ge!(c, IsFinite(largest)), largest, zero));
-    let is_peak = ge!(c, Equal(x, shift));
-    let others = total(ge!(c, SelectV2(is_peak, zero, ge!(c, Exp(ge!(c, Sub(x, shift)))))))?;
-    let ties = ge!(c, Adds(total(ge!(c, CastLike(is_peak, x)))?), value = -1f32);
-    let y = ge!(c, Add(ge!(c, Log1p(ge!(c, Add(others, ties)))), total(shift)?));
-    Ok(ge!(c, CastLike(y, given)))
-}
-
-pub fn log_sum_exp(c: &Call) -> Result<Outlet> {
-    stable_log_sum_exp(c, c.input(0)?, axes(c)?, c.attr_or("keepdims", true)?)
-}
-
 /// The logarithm of a sum of exponentials is taken in one stable step.
 pub fn log(c: &Call) -> Result<Outlet> {
     let x = c.input(0)?;
@@ -84,7 +53,9 @@ pub fn log(c: &Call) -> Result<Outlet> {
         Some((exponents, sum.inputs()[1].source()?, sum.attr("keep_dims")? == &true.into()))
     });
     match parts {
-        Some((exponents, axes, keep)) => stable_log_sum_exp(c, exponents, axes, keep),
+        Some((exponents, axes, keep)) => {
+            Ok(ge!(c, ReduceLogSumExp(exponents, axes), keep_dims = keep))
+        }
         None => Ok(ge!(c, Log(x))),
     }
 }
@@ -95,12 +66,7 @@ pub fn global_max_pool(c: &Call) -> Result<Outlet> {
 }
 
 pub fn global_lp_pool(c: &Call) -> Result<Outlet> {
-    let p = c.attr_or("p", 2i64)? as f64;
-    widely(c, |x| {
-        let powers = ge!(c, Pow(ge!(c, Abs(x)), c.like(x, p)?));
-        let total = ge!(c, ReduceSum(powers, c.axes_from(x, 2)?), keep_dims = true);
-        Ok(ge!(c, Pow(total, c.like(x, p.recip())?)))
-    })
+    Ok(ge!(c, GlobalLpPool(c.input(0)?), p = c.attr_or("p", 2i64)? as f32))
 }
 
 /// `ArgMax` or `ArgMin`.
