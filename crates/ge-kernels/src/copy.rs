@@ -1,28 +1,22 @@
-//! Data movement by element width: strided copies, transposes and gathers.
+//! Data movement by element width: strided copies and transposes.
 
-use std::ptr;
+use std::mem::MaybeUninit;
+use std::slice::{from_raw_parts, from_raw_parts_mut};
 
 use smallvec::SmallVec;
 
+use crate::element::by_width;
 use crate::nest::{Index, Nest, in_pieces};
+use crate::simd::{MAX_LANES, multiversion, prefetch, vectorised};
 
 /// Bytes that one task moves.
 const PIECE: usize = 32 << 10;
 /// The side of the squares in which a transpose works.
 const BLOCK: usize = 16;
-
-/// Calls a function that is generic over the unsigned integer of `$width` bytes.
-macro_rules! by_width {
-    ($width:expr, $function:ident($($argument:expr),*)) => {
-        match $width {
-            1 => $function::<u8>($($argument),*),
-            2 => $function::<u16>($($argument),*),
-            4 => $function::<u32>($($argument),*),
-            8 => $function::<u64>($($argument),*),
-            width => unreachable!("no element is {width} bytes wide"),
-        }
-    };
-}
+/// The columns of a transpose that one task takes at most.
+const STRETCH: usize = 32 * BLOCK;
+/// A shorter row does not repay a call.
+const SHORT_ROW: usize = 8;
 
 /// Copies an array of `sizes` between two layouts, whose strides count elements of `width` bytes.
 ///
@@ -48,29 +42,58 @@ pub unsafe fn strided(
     unsafe {
         match across {
             Some(axis) if nest.stride(0, last).abs() > 1 && nest.stride(1, last) == 1 => {
-                by_width!(width, transpose(&nest, axis, from, to))
+                by_width!(width, T => transpose::<T>(&nest, axis, from, to))
             }
-            _ => by_width!(width, rows(&nest, from, to)),
+            _ => by_width!(width, T => rows::<T>(&nest, from, to)),
         }
     }
+}
+
+/// Calls `copy` with each number below `parts`, for copies of `bytes` in all, of which the largest has
+/// `most`. Many small ones are shared among the threads, and a large one shares itself.
+///
+/// # Safety
+/// `copy` can be called from several threads at once.
+pub unsafe fn several(parts: usize, [bytes, most]: [usize; 2], copy: &dyn Fn(usize)) {
+    let is_even = most.saturating_mul(8) <= bytes && most < 16 * PIECE;
+    let piece = if is_even { PIECE.div_ceil((bytes / parts.max(1)).max(1)) } else { parts };
+    in_pieces(parts, piece, |start, end| (start..end).for_each(copy));
 }
 
 /// Copies `count` elements that lie `stride` apart into adjoining places.
 #[inline]
 pub(crate) unsafe fn pack(width: usize, count: usize, from: *const u8, stride: isize, to: *mut u8) {
     // SAFETY: passed on to the caller.
-    unsafe { by_width!(width, row(count, from.cast(), stride, to.cast(), 1)) }
+    unsafe { by_width!(width, T => row::<T>(count, from.cast(), stride, to.cast(), 1)) }
+}
+
+vectorised! {
+    /// `from` reaches from the lowest element to the highest. With a step that is known when
+    /// compiling, it is read in whole vectors.
+    fn pack_near<T: Copy>(from: &[T], step: isize, to: &mut [MaybeUninit<T>]) {
+        match step {
+            0 => to.fill(MaybeUninit::new(from[0])),
+            -1 => to.iter_mut().zip(from.iter().rev()).for_each(|(y, &x)| *y = MaybeUninit::new(x)),
+            _ => {
+                let (pairs, last) = from.as_chunks::<2>();
+                to.iter_mut().zip(pairs).for_each(|(y, x)| *y = MaybeUninit::new(x[0]));
+                to[pairs.len()].write(last[0]);
+            }
+        }
+    }
 }
 
 #[inline]
 unsafe fn row<T: Copy>(count: usize, from: *const T, step: isize, to: *mut T, to_step: isize) {
-    // SAFETY: the caller vouches for `count` elements on both sides.
+    // SAFETY: the caller vouches for `count` elements on both sides, and what lies between those of
+    // `from` is in the same buffer.
     unsafe {
         match (step, to_step) {
-            (1, 1) => ptr::copy_nonoverlapping(from, to, count),
-            (0, 1) => {
-                let value = *from;
-                (0..count).for_each(|i| to.add(i).write(value));
+            (1, 1) if count >= SHORT_ROW => to.copy_from_nonoverlapping(from, count),
+            (-1 | 0 | 2, 1) if count >= SHORT_ROW => {
+                let reach = (count - 1) as isize * step;
+                let from = from_raw_parts(from.offset(reach.min(0)), reach.unsigned_abs() + 1);
+                pack_near(from, step, from_raw_parts_mut(to.cast(), count));
             }
             _ => (0..count as isize).for_each(|i| *to.offset(i * to_step) = *from.offset(i * step)),
         }
@@ -78,21 +101,63 @@ unsafe fn row<T: Copy>(count: usize, from: *const T, step: isize, to: *mut T, to
 }
 
 unsafe fn rows<T: Copy>(nest: &Nest, from: *const u8, to: *mut u8) {
-    let last = nest.last_axis();
-    in_pieces(nest.count(), PIECE / size_of::<T>(), |mut at, end| {
-        let mut index = nest.index(at);
-        while at < end {
-            let count = (end - at).min(nest.sizes[last] - index[last]);
-            // SAFETY: `count` stops at the end of the row, so all offsets are the nest's.
+    let [from_steps, to_steps] = [0, 1].map(|k| nest.block_strides(k));
+    let piece = if matches!(from_steps[1], 0 | 1) { PIECE / size_of::<T>() } else { PIECE / 4 };
+    in_pieces(nest.count(), piece, |start, end| {
+        nest.for_blocks(start, end, |index, block| {
+            // The longer side of a narrow block is the inner loop.
+            let [outer, inner] = if block[1] < SHORT_ROW.min(block[0]) { [1, 0] } else { [0, 1] };
+            // SAFETY: the block lies inside the nest.
             unsafe {
-                let from = from.cast::<T>().offset(nest.offset(0, &index));
-                let to = to.cast::<T>().offset(nest.offset(1, &index));
-                row(count, from, nest.stride(0, last), to, nest.stride(1, last));
+                let from = from.cast::<T>().offset(nest.offset(0, index));
+                let to = to.cast::<T>().offset(nest.offset(1, index));
+                for i in 0..block[outer] as isize {
+                    let (from, to) =
+                        (from.offset(i * from_steps[outer]), to.offset(i * to_steps[outer]));
+                    row(block[inner], from, from_steps[inner], to, to_steps[inner]);
+                }
             }
-            nest.advance(&mut index, count);
-            at += count;
-        }
+        });
     });
+}
+
+/// Fills `BLOCK` columns of some rows of the target, and asks for the source of a later block.
+#[inline(always)]
+unsafe fn transpose_block<T: Copy>(rows: isize, from: *const T, to: *mut T, steps: [isize; 2]) {
+    for i in 0..rows {
+        let later = from.wrapping_offset((2 * BLOCK as isize + i) * steps[0]);
+        prefetch(later.wrapping_add(BLOCK / 2));
+        prefetch(later.wrapping_add(BLOCK - 1));
+        // SAFETY: the caller vouches for the block on both sides.
+        unsafe {
+            let line: [T; BLOCK] = std::array::from_fn(|j| *from.offset(j as isize * steps[0] + i));
+            to.offset(i * steps[1]).cast::<[T; BLOCK]>().write(line);
+        }
+    }
+}
+
+/// Transposes `squares` of `BLOCK` x `BLOCK` that lie side by side in the target, in registers.
+unsafe fn transpose_words(squares: usize, from: *const f32, to: *mut f32, steps: [isize; 2]) {
+    multiversion! {
+        fn run(s: S, squares: usize, from: *const f32, to: *mut f32, steps: [isize; 2]) {
+            for left in (0..squares * BLOCK).step_by(S::LANES) {
+                for top in (0..BLOCK).step_by(S::LANES) {
+                    let mut square = [s.zero(); MAX_LANES];
+                    // SAFETY: the promise made to the outer function.
+                    unsafe {
+                        for (j, line) in square[..S::LANES].iter_mut().enumerate() {
+                            *line = s.read(from.offset((left + j) as isize * steps[0]).add(top));
+                        }
+                        s.transpose(&mut square);
+                        for (i, &line) in square[..S::LANES].iter().enumerate() {
+                            s.write(to.offset((top + i) as isize * steps[1]).add(left), line);
+                        }
+                    }
+                }
+            }
+        }
+    }
+    run(squares, from, to, steps);
 }
 
 /// The source is contiguous along `across`, and the target along the last axis.
@@ -106,24 +171,42 @@ unsafe fn transpose<T: Copy>(nest: &Nest, across: usize, from: *const u8, to: *m
     // Rows as short as an image's colours are filled a column at a time, in taller bands.
     let is_narrow = length < BLOCK / 2;
     let band_height = if is_narrow { BLOCK * BLOCK } else { BLOCK };
-    let bands = height.div_ceil(band_height);
-    let piece = (PIECE / size_of::<T>()).div_ceil(band_height * length);
-    in_pieces(outer.count() * bands, piece, |start, end| {
-        for band in start..end {
+    let (bands, stretches) = (height.div_ceil(band_height), length.div_ceil(STRETCH));
+    let piece = (PIECE / 4).div_ceil(band_height.min(height) * length.min(STRETCH));
+    in_pieces(outer.count() * bands * stretches, piece, |start, end| {
+        for at in start..end {
+            let (band, first) = (at / stretches, at % stretches * STRETCH);
             let (index, top) = (outer.index(band / bands), band % bands * band_height);
-            let rows = band_height.min(height - top) as isize;
-            // SAFETY: rows `top..top + rows` and columns `0..length` lie inside the nest.
+            let (rows, length) =
+                (band_height.min(height - top) as isize, STRETCH.min(length - first));
+            // SAFETY: those rows and columns lie inside the nest.
             unsafe {
-                let from = from.cast::<T>().offset(outer.offset(0, &index)).add(top);
-                let to = to.cast::<T>().offset(outer.offset(1, &index) + top as isize * to_step);
+                let from = from
+                    .cast::<T>()
+                    .offset(outer.offset(0, &index) + first as isize * from_step)
+                    .add(top);
+                let to = to
+                    .cast::<T>()
+                    .offset(outer.offset(1, &index) + top as isize * to_step)
+                    .add(first);
                 if is_narrow {
                     for j in 0..length as isize {
                         row(rows as usize, from.offset(j * from_step), 1, to.offset(j), to_step);
                     }
                     continue;
                 }
-                for left in (0..length).step_by(BLOCK) {
+                let mut done = 0;
+                if size_of::<T>() == size_of::<f32>() && rows == BLOCK as isize {
+                    transpose_words(length / BLOCK, from.cast(), to.cast(), [from_step, to_step]);
+                    done = length / BLOCK * BLOCK;
+                }
+                for left in (done..length).step_by(BLOCK) {
                     let columns = left as isize..length.min(left + BLOCK) as isize;
+                    if columns.len() == BLOCK {
+                        let (from, to) = (from.offset(columns.start * from_step), to.add(left));
+                        transpose_block(rows, from, to, [from_step, to_step]);
+                        continue;
+                    }
                     for i in 0..rows {
                         for j in columns.clone() {
                             *to.offset(i * to_step + j) = *from.offset(j * from_step + i);
@@ -133,102 +216,6 @@ unsafe fn transpose<T: Copy>(nest: &Nest, across: usize, from: *const u8, to: *m
             }
         }
     });
-}
-
-/// Picks rows of `row_bytes` from each of `outer` tables of `length` rows.
-///
-/// # Safety
-/// `from` holds `outer * length` rows and `to` has room for `outer * indices.len()`, apart from
-/// it. Every index is in `0..length`.
-pub unsafe fn gather(
-    [outer, length, row_bytes]: [usize; 3],
-    from: *const u8,
-    indices: &[i64],
-    to: *mut u8,
-) {
-    if row_bytes == 0 || indices.is_empty() {
-        return;
-    }
-    in_pieces(outer * indices.len(), PIECE.div_ceil(row_bytes), |start, end| {
-        let (mut table, mut pick) = (start / indices.len(), start % indices.len());
-        for at in start..end {
-            // SAFETY: the index is in range, and each `at` is one row of the target.
-            unsafe {
-                let from = from.add((table * length + indices[pick] as usize) * row_bytes);
-                let to = to.add(at * row_bytes);
-                match row_bytes {
-                    4 => ptr::copy_nonoverlapping(from, to, 4),
-                    8 => ptr::copy_nonoverlapping(from, to, 8),
-                    _ => ptr::copy_nonoverlapping(from, to, row_bytes),
-                }
-            }
-            pick += 1;
-            if pick == indices.len() {
-                (table, pick) = (table + 1, 0);
-            }
-        }
-    });
-}
-
-/// The side of a copy on which positions stand in for the index of that axis.
-#[derive(Clone, Copy)]
-pub enum Indexed {
-    Source(usize),
-    Target(usize),
-}
-
-/// As [`strided`], but in row-major order and with one axis indexed by strided `positions`.
-///
-/// # Safety
-/// As for [`strided`], with every position in range on the indexed side.
-pub unsafe fn indexed(
-    width: usize,
-    sizes: &[usize],
-    side: Indexed,
-    (positions, position_strides): (&[i64], &[isize]),
-    (from, from_strides): (*const u8, &[isize]),
-    (to, to_strides): (*mut u8, &[isize]),
-) {
-    if sizes.contains(&0) {
-        return;
-    }
-    let strides = [from_strides, to_strides, position_strides];
-    let (operand, axis) = match side {
-        Indexed::Source(axis) => (0, axis),
-        Indexed::Target(axis) => (1, axis),
-    };
-    let nest =
-        Nest::new(sizes, 3, |k, a| if (k, a) == (operand, axis) { 0 } else { strides[k][a] });
-    let mut jumps = [0; 2];
-    jumps[operand] = strides[operand][axis];
-    // SAFETY: passed on to the caller.
-    unsafe { by_width!(width, picks(&nest, positions, jumps, from, to)) }
-}
-
-unsafe fn picks<T: Copy>(
-    nest: &Nest,
-    positions: &[i64],
-    jumps: [isize; 2],
-    from: *const u8,
-    to: *mut u8,
-) {
-    let (last, mut index) = (nest.last_axis(), nest.index(0));
-    let (length, steps) = (nest.sizes[last], [0, 1, 2].map(|k| nest.stride(k, last)));
-    // One position for a whole row, as in a key-value cache, moves the row at once.
-    let (runs, run) = if steps[2] == 0 { (1, length) } else { (length as isize, 1) };
-    for _ in 0..nest.count() / length {
-        let starts = [0, 1, 2].map(|k| nest.offset(k, &index));
-        for i in 0..runs {
-            let position = positions[(starts[2] + i * steps[2]) as usize] as isize;
-            let [source, target] = [0, 1].map(|k| starts[k] + i * steps[k] + position * jumps[k]);
-            // SAFETY: the offsets are the nest's, moved by a position that is in range.
-            unsafe {
-                let (from, to) = (from.cast::<T>().offset(source), to.cast::<T>().offset(target));
-                if run == 1 { *to = *from } else { row(run, from, steps[0], to, steps[1]) }
-            }
-        }
-        nest.advance(&mut index, length);
-    }
 }
 
 #[cfg(test)]
@@ -251,13 +238,5 @@ mod tests {
                 assert_eq!(value, offset as u32, "order {order:?} at {at}");
             }
         }
-    }
-
-    #[test]
-    fn gather_picks_from_each_table() {
-        let (from, mut to) = ([0u16, 1, 2, 3, 4, 5], [9u16; 4]);
-        // SAFETY: two tables of three rows in, two of two out.
-        unsafe { gather([2, 3, 2], from.as_ptr().cast(), &[2, 0], to.as_mut_ptr().cast()) };
-        assert_eq!(to, [2, 0, 5, 3]);
     }
 }

@@ -1,4 +1,4 @@
-//! Loop nests over strided operands, shared by maps and copies.
+//! Loop nests over strided operands, shared by maps, copies and indexing.
 
 use smallvec::SmallVec;
 
@@ -71,6 +71,39 @@ impl Nest {
             (*i, flat) = (flat % size, flat / size);
         }
         index
+    }
+
+    /// The strides on the last two axes. A nest of one axis has one row.
+    #[inline]
+    pub fn block_strides(&self, operand: usize) -> [isize; 2] {
+        let last = self.last_axis();
+        [
+            last.checked_sub(1).map_or(0, |axis| self.stride(operand, axis)),
+            self.stride(operand, last),
+        ]
+    }
+
+    /// Covers the elements `at..end` in order, by blocks of `[rows, columns]` on the last two axes.
+    #[inline]
+    pub fn for_blocks(
+        &self,
+        mut at: usize,
+        end: usize,
+        mut work: impl FnMut(&[usize], [usize; 2]),
+    ) {
+        let last = self.last_axis();
+        while at < end {
+            let index = self.index(at);
+            let columns = (end - at).min(self.sizes[last] - index[last]);
+            let rows = match last.checked_sub(1) {
+                Some(axis) if columns == self.sizes[last] => {
+                    ((end - at) / columns).min(self.sizes[axis] - index[axis])
+                }
+                _ => 1,
+            };
+            work(&index, [rows, columns]);
+            at += rows * columns;
+        }
     }
 
     /// Moves on by `count` elements, which must not pass the end of the row.

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::repeated::{ArgumentUse, Repeated};
 use super::routine::Routine;
 use super::run::Run;
-use crate::collective;
+use crate::{collective, plan};
 
 impl Run<'_, '_> {
     pub(super) fn call(
@@ -28,6 +28,7 @@ impl Run<'_, '_> {
             &Call::Stacking { carried, whole, .. } => {
                 self.repeat_stacking(&callees[0], operands, carried, whole)
             }
+            Call::NonZero if self.is_optimised() => Ok(vec![plan::non_zero(&operands[0])?]),
             Call::NonZero => Ok(vec![eval::non_zero(&operands[0])?]),
             Call::Kernel(kernel) => fork::allowed(|| kernel.run(&operands)),
             Call::Collective(collective) => {

@@ -111,6 +111,10 @@ impl<'a, 'h> Run<'a, 'h> {
     }
 
     /// Returns the variant of the last segment, and the results.
+    pub fn is_optimised(&self) -> bool {
+        self.executable.options.optimize
+    }
+
     pub fn routine(
         &mut self,
         routine: &Routine,

@@ -41,6 +41,7 @@ use run::Binding;
 pub use run::Caller;
 pub(crate) use run::copy_of;
 use schedule::Scheduler;
+pub(crate) use steps::non_zero;
 use view::{BufferId, View};
 
 /// Where an operand of a step, or a result of a plan, comes from.

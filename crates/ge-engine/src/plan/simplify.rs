@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use ge_ir::{DataType, Origin, Tensor};
 use ge_prim::{
-    Composite, Dim, Norm, Prim, Program, Reduction, Scalar, Sizes, Span, Type, Value, ValueId,
+    Composite, Dim, Norm, Prim, Program, Scalar, Sizes, Span, Type, Value, ValueId, eval,
     joint_shape,
 };
 use rustc_hash::FxHashMap;
@@ -19,7 +19,6 @@ use smallvec::SmallVec;
 use super::analysis::{is_fixed, number};
 use super::constants::MOST_COMPARED;
 use super::raise::Replacement;
-use super::steps::reference::evaluate;
 use super::view::matrix_transpose;
 
 /// Constant work on more elements than this waits until a step asks for it.
@@ -42,7 +41,6 @@ const RULES: &[Rule] = &[
     undo_widening,
     narrow_composite,
     expand_power,
-    widen,
     transpose_last,
 ];
 
@@ -195,10 +193,6 @@ impl Rewriter {
         self.view(Prim::Transpose(order.to_vec()), x, &shape)
     }
 
-    fn cast(&mut self, x: ValueId, data_type: DataType) -> ValueId {
-        self.add(Prim::Map(Scalar::Cast(data_type)), &[x], Type { data_type, ..self[x].ty.clone() })
-    }
-
     fn as_transpose(&self, value: ValueId) -> Option<(ValueId, &[usize])> {
         let Prim::Transpose(order) = &self[value].prim else { return None };
         Some((self[value].operands[0], order))
@@ -241,7 +235,9 @@ fn fold_small(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
     if spreads || !is_fixed(value) || value.ty.fixed_count()? > MOST_FOLDED {
         return None;
     }
-    let folded = evaluate(value, &operands, &Sizes::default()).ok()?;
+    let shape = value.ty.fixed_shape()?;
+    let folded =
+        eval::apply(&value.prim, &operands, value.data_type(), &shape, &Sizes::default()).ok()?;
     Some(rw.add(Prim::Const(folded), &[], value.ty.clone()))
 }
 
@@ -396,25 +392,4 @@ fn expand_power(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
     let mut times_x = |y| rw.add(Prim::Map(Scalar::Mul), &[y, x], value.ty.clone());
     let square = (power == 2.0 || cube).then(|| times_x(x))?;
     Some(if cube { times_x(square) } else { square })
-}
-
-/// Computes sums of narrow types in a type that has kernels.
-fn widen(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
-    let narrow = value.data_type();
-    let half = matches!(narrow, DataType::Float16 | DataType::BFloat16);
-    let wide = match &value.prim {
-        Prim::Reduce(..) if half => DataType::Float32,
-        Prim::Reduce(how, axes) if !narrow.is_float() && narrow.size() < 8 => {
-            // The extreme of nothing depends on the type.
-            let shape = rw[value.operands[0]].shape();
-            let filled = axes.iter().all(|&axis| shape[axis].fixed().is_some_and(|n| n > 0));
-            (filled || matches!(how, Reduction::Sum | Reduction::Prod))
-                .then_some(DataType::Int64)?
-        }
-        _ => return None,
-    };
-    let operands: Vec<ValueId> = value.operands.iter().map(|&x| rw.cast(x, wide)).collect();
-    let result =
-        rw.add(value.prim.clone(), &operands, Type { data_type: wide, ..value.ty.clone() });
-    Some(rw.cast(result, narrow))
 }

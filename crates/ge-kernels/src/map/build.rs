@@ -4,7 +4,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::chain::{Action, Link};
 use super::loops::{self, Loop};
-use super::{Instruction, MAX_VALUES, Op, Program, REGISTERS, TILE_BYTES, Work};
+use super::{Instruction, MAX_VALUES, Op, Program, REGISTERS, TILE_BYTES, Work, casts};
 use crate::Element;
 
 /// The work in one thread's task.
@@ -69,14 +69,13 @@ impl Builder {
 
     /// Converts as Rust's `as` does; whatever is not zero is true.
     pub fn cast(&mut self, mut x: Value, to: Element) -> Value {
-        if x.element == to {
-            return x;
-        }
-        for step in [x.element.widened(), to] {
-            if x.element != step {
-                self.cost += 1;
-                x = self.emit(Function::Loop(loops::cast(x.element, step)), &[x], step);
-            }
+        while x.element != to {
+            let (element, run) = casts::hop(x.element, to);
+            self.cost += 1;
+            x = match run {
+                Some(run) => self.emit(Function::Loop(run), &[x], element),
+                None => Value { element, ..x },
+            };
         }
         x
     }

@@ -2,8 +2,13 @@
 //! instruction is one vector loop, or a chain of `f32` operations that share one.
 
 mod build;
+mod casts;
 mod chain;
+mod elementary;
+mod floats;
+mod integers;
 mod loops;
+mod real;
 
 use std::mem::MaybeUninit;
 
@@ -13,6 +18,7 @@ use crate::copy;
 use crate::nest::{Nest, in_pieces};
 use crate::simd::prefetch;
 pub use build::{Builder, Value};
+pub(crate) use casts::Conversion;
 use chain::Link;
 use loops::Loop;
 pub use loops::Op;
@@ -128,7 +134,16 @@ impl Program {
         let mut index = if layout.strided { nest.index(at) } else { SmallVec::new() };
         // The registers that point into memory, and their widths.
         let mut streamed = SmallVec::<[(usize, usize); MAX_VALUES]>::new();
-        if layout.count > STREAMED {
+        // One instruction that reads its operands where they lie needs no tiles, nor help in fetching.
+        let lies_in_place = |k: usize| match layout.access[k] {
+            Access::Dense => true,
+            Access::Uniform => false,
+            Access::Strided => by_row && nest.stride(k, last) == 1,
+        };
+        let is_single = self.instructions.len() == 1;
+        let longest =
+            if is_single && (0..inputs.len()).all(lies_in_place) { end } else { self.tile };
+        if layout.count > STREAMED && !is_single {
             let dense = (0..inputs.len()).filter(|&k| layout.access[k] == Access::Dense);
             streamed.extend(dense.map(|k| (k, self.widths[k])));
             streamed.push((inputs.len(), self.result_width));
@@ -136,7 +151,7 @@ impl Program {
         let mut streams = Streams::default();
         let share = |width: usize| (16 * width).div_ceil(self.instructions.len());
         streams.shares.extend(streamed.iter().map(|&(_, width)| (std::ptr::null(), share(width))));
-        // SAFETY: `count` elements fit a tile, and lie inside the range, which the caller's
+        // SAFETY: `count` elements fit every tile in use, and lie inside the range, which the caller's
         // pointers cover. Every register is written before it is read.
         unsafe {
             for (k, &input) in inputs.iter().enumerate() {
@@ -145,7 +160,7 @@ impl Program {
                 }
             }
             while at < end {
-                let most = if by_row { self.tile.min(row - index[last]) } else { self.tile };
+                let most = if by_row { longest.min(row - index[last]) } else { longest };
                 let count = most.min(end - at);
                 for (k, &input) in inputs.iter().enumerate() {
                     let width = self.widths[k];

@@ -2,6 +2,8 @@
 //!
 //! Declare a kernel with [`multiversion!`]. Whatever it calls with vectors must be
 //! `#[inline(always)]`, closures included: code that is not inlined loses the instruction set.
+//! Work in other types than `f32` is written as loops without branches, under either that macro or
+//! [`vectorised!`], and the compiler gives each type its vectors.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
@@ -25,6 +27,8 @@ pub(crate) const MAX_LANES: usize = 16;
 pub(crate) trait Simd: Copy {
     type V: Copy;
     const LANES: usize;
+    /// Whether the processor multiplies and adds with one rounding.
+    const IS_FUSED: bool = true;
 
     fn splat(self, x: f32) -> Self::V;
     fn add(self, a: Self::V, b: Self::V) -> Self::V;
@@ -266,6 +270,35 @@ macro_rules! multiversion {
     };
 }
 pub(crate) use multiversion;
+
+/// Declares a function of plain loops, in any element type, which the compiler vectorises for AVX2
+/// and for the target's baseline. It is for work that waits on memory, and would gain nothing from a
+/// third copy for AVX-512.
+macro_rules! vectorised {
+    ($(#[$meta:meta])* $vis:vis fn $name:ident $(<$generic:ident: $bound:path>)?
+        ($($arg:ident: $type:ty),* $(,)?) $(-> $result:ty)? $body:block) => {
+        $(#[$meta])*
+        #[inline(never)]
+        $vis fn $name $(<$generic: $bound>)? ($($arg: $type),*) $(-> $result)? {
+            #[inline(always)]
+            fn body $(<$generic: $bound>)? ($($arg: $type),*) $(-> $result)? $body
+
+            #[cfg(target_arch = "x86_64")]
+            #[target_feature(enable = "avx2,fma")]
+            fn avx2 $(<$generic: $bound>)? ($($arg: $type),*) $(-> $result)? {
+                body $(::<$generic>)? ($($arg),*)
+            }
+
+            #[cfg(target_arch = "x86_64")]
+            if $crate::Isa::active() >= $crate::Isa::Avx2 {
+                // SAFETY: the active set is one that the processor has.
+                return unsafe { avx2 $(::<$generic>)? ($($arg),*) };
+            }
+            body $(::<$generic>)? ($($arg),*)
+        }
+    };
+}
+pub(crate) use vectorised;
 
 /// Implements trait methods by expressions made of intrinsics.
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]

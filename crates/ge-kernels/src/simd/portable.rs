@@ -26,6 +26,7 @@ fn power_of_two(n: i32) -> f32 {
 impl Simd for Portable {
     type V = V;
     const LANES: usize = 4;
+    const IS_FUSED: bool = false;
 
     lanewise! {
         fn add(a, b) { a + b }

@@ -5,9 +5,11 @@
 
 mod activation;
 mod epilogue;
+mod gather;
 mod int8;
 mod merge;
 mod norm;
+mod reduce;
 mod sparse;
 
 use std::any::Any;
@@ -51,4 +53,10 @@ pub(super) fn activation_suffix(activation: Activation) -> String {
 type Pattern = fn(&Analysis, ValueId) -> Option<Box<dyn Fusion>>;
 
 /// In the order in which they are tried.
-pub(super) const PATTERNS: &[Pattern] = &[epilogue::recognise, norm::recognise, sparse::recognise];
+pub(super) const PATTERNS: &[Pattern] = &[
+    epilogue::recognise,
+    norm::recognise,
+    sparse::recognise,
+    reduce::recognise,
+    gather::recognise,
+];

@@ -68,7 +68,7 @@ fn terms(graph: &Analysis, value: ValueId) -> Option<GatheredSum> {
 /// The step's first two inputs, and its weights.
 fn checked_terms<'a>(frame: &Frame<'a>, weights: Option<usize>) -> Result<Terms<'a>> {
     let (table, picks) = (frame.input(0), frame.input(1).values());
-    indexing::check(picks, 0, table.shape[0] as i64)?;
+    indexing::check(picks, table.shape[0] as i64)?;
     let width = table.shape[1..].iter().product();
     Ok(Terms { table: table.values(), width, picks, weights: frame.values(weights) })
 }
@@ -108,7 +108,7 @@ impl Fusion for GatheredSum {
         let view = s.step(self.name(), inputs, ty, move |frame, result| {
             let (data, targets) = (frame.input(at), frame.input(at + 1).values());
             let terms = checked_terms(frame, weights)?;
-            indexing::check(targets, 0, data.shape[0] as i64)?;
+            indexing::check(targets, data.shape[0] as i64)?;
             if data.address != result.as_ptr() {
                 // SAFETY: the shapes are the same.
                 unsafe { movement::place(data, frame, result, 0) };

@@ -1,41 +1,22 @@
-//! Sizes, checks, positions, gathers and scatters.
+//! Checks, positions, gathers and scatters.
+//!
+//! Positions are checked by a step of their own, so a scatter that has begun to write cannot fail.
 #![allow(unsafe_code)]
 
 use bytemuck::cast_slice_mut;
-use ge_ir::{Code, DataType, Diagnostic, Result, SmolStr};
-use ge_kernels::Element;
-use ge_kernels::copy::{self, Indexed};
-use ge_prim::{Dim, Type, Value};
+use ge_ir::{Code, DataType, Diagnostic, Result, SmolStr, Tensor};
+use ge_kernels::indexing::{self as kernel, Target, Walk};
+use ge_prim::{Dim, Prim, Reduction, Type, Value, ValueId};
+use smallvec::SmallVec;
 
-use super::{map, movement};
+use super::map::element;
+use super::movement;
+use super::reduce::reduction;
+use crate::plan::analysis::Analysis;
+use crate::plan::frame::Operand;
+use crate::plan::run::aligned;
 use crate::plan::schedule::Scheduler;
 use crate::plan::view::{View, row_major};
-
-/// Fails unless every index is in `least..length`.
-pub fn check(indices: &[i64], least: i64, length: i64) -> Result<()> {
-    let Some(index) = indices.iter().find(|index| !(least..length).contains(index)) else {
-        return Ok(());
-    };
-    let message = format!("index {index} is out of range for an axis of length {length}");
-    Err(Diagnostic::new(Code::IndexOutOfRange, message))
-}
-
-pub fn iota(s: &mut Scheduler, value: &Value) -> View {
-    s.step("iota", Vec::new(), &value.ty, |_, result| {
-        cast_slice_mut(result).iter_mut().zip(0i64..).for_each(|(y, position)| *y = position);
-        Ok(())
-    })
-}
-
-pub fn sizes(s: &mut Scheduler, value: &Value, dims: &[Dim]) -> View {
-    let (dims, width) = (dims.to_vec(), value.data_type().size());
-    s.step("sizes", Vec::new(), &value.ty, move |frame, result| {
-        for (element, dim) in result.chunks_exact_mut(width).zip(&dims) {
-            element.copy_from_slice(&dim.eval(frame.sizes).to_le_bytes()[..width]);
-        }
-        Ok(())
-    })
-}
 
 pub fn require(s: &mut Scheduler, value: &Value, code: Code, message: SmolStr) -> Result<View> {
     let inputs = vec![s.dense(value.operands[0])?];
@@ -46,74 +27,161 @@ pub fn require(s: &mut Scheduler, value: &Value, code: Code, message: SmolStr) -
     }))
 }
 
-pub fn index(s: &mut Scheduler, value: &Value, length: Dim, wrap: bool) -> Result<View> {
-    let mut indices = s.dense(value.operands[0])?;
-    if indices.data_type != DataType::Int64 {
-        let (ty, order) = (Type::new(DataType::Int64, value.shape()), row_major(indices.rank()));
-        indices =
-            map::step(s, "cast", vec![indices], &ty, &order, |b| b.cast(b.input(0), Element::I64));
-    }
-    Ok(s.step("index", vec![indices], &value.ty, move |frame, result| {
-        let (indices, length) = (frame.input(0).values(), length.eval(frame.sizes));
-        check(indices, if wrap { -length } else { 0 }, length)?;
-        for (position, &index) in cast_slice_mut::<_, i64>(result).iter_mut().zip(indices) {
-            *position = if index < 0 { index + length } else { index };
+fn out_of_range(index: i128, length: i64) -> Diagnostic {
+    let message = format!("index {index} is out of range for an axis of length {length}");
+    Diagnostic::new(Code::IndexOutOfRange, message)
+}
+
+/// Fails unless every position is on an axis of that length.
+pub fn check(positions: &[i64], length: i64) -> Result<()> {
+    kernel::check(positions, length, false).map_err(|index| out_of_range(index, length))
+}
+
+/// Adds a step that looks once at each index, however it is broadcast, and may name one that is out
+/// of range. Gives the indices as the step reads them, and its result.
+fn index_step(
+    s: &mut Scheduler,
+    all: &View,
+    length: &Dim,
+    result: impl FnOnce(&[Dim]) -> Type,
+    kernel: impl Fn(Operand, i64, &mut [u8]) -> Result<(), i128> + Send + Sync + 'static,
+) -> Result<[View; 2]> {
+    let mut distinct = all.clone();
+    for (dim, stride) in distinct.shape.iter_mut().zip(&all.strides) {
+        if *stride == Dim::ZERO {
+            *dim = Dim::ONE;
         }
-        Ok(())
-    }))
+    }
+    let distinct = s.dense_in(distinct, &row_major(all.rank()))?;
+    let (ty, count, length) = (result(&distinct.shape), all.count(), length.clone());
+    let result = s.step("index", vec![distinct.clone()], &ty, move |frame, result| {
+        let length = length.eval(frame.sizes);
+        match kernel(frame.input(0), length, result) {
+            Err(index) if count.eval(frame.sizes) > 0 => Err(out_of_range(index, length)),
+            _ => Ok(()),
+        }
+    });
+    Ok([distinct, result])
 }
 
-pub fn gather(s: &mut Scheduler, value: &Value, axis: usize) -> Result<View> {
-    let table = s.unaligned_view(value.operands[0])?;
-    let order = row_major(table.rank());
-    let inputs = vec![s.dense_in(table, &order)?, s.dense(value.operands[1])?];
-    Ok(s.step("gather", inputs, &value.ty, move |frame, result| {
-        let (table, positions) = (frame.input(0), frame.input(1).values());
-        check(positions, 0, table.shape[axis] as i64)?;
-        let row: usize = table.shape[axis + 1..].iter().product();
-        let sizes = [table.shape[..axis].iter().product(), table.shape[axis], row * table.width];
-        // SAFETY: the table is dense, the positions were checked, and the result has a row for each.
-        unsafe { copy::gather(sizes, table.address, positions, result.as_mut_ptr()) };
-        Ok(())
-    }))
+/// Indices that are broadcast give positions that are, so a scatter still sees whole rows.
+pub fn index(s: &mut Scheduler, indices: ValueId, length: &Dim, wrap: bool) -> Result<View> {
+    let all = s.view(indices)?;
+    let (element, ty) = (element(all.data_type), |shape: &[Dim]| Type::new(DataType::Int64, shape));
+    let [_, positions] = index_step(s, &all, length, ty, move |indices, length, result| {
+        kernel::positions(element, indices.values(), length, wrap, cast_slice_mut(result))
+    })?;
+    Ok(positions.broadcast(&all.shape))
 }
 
-pub fn gather_elements(s: &mut Scheduler, value: &Value, axis: usize) -> Result<View> {
-    let inputs = vec![s.view(value.operands[0])?, s.dense(value.operands[1])?];
-    Ok(s.step("gather elements", inputs, &value.ty, move |frame, result| {
-        let (data, positions) = (frame.input(0), frame.input(1));
-        check(positions.values(), 0, data.shape[axis] as i64)?;
-        let (from, to) =
-            ((data.address, data.strides), (result.as_mut_ptr(), frame.result().strides));
-        let picks = (positions.values(), positions.strides);
-        // SAFETY: the positions were checked, and are no longer than the data on the other axes.
+/// As [`index`] of int64 indices, for a gather: they stay as they are, negative ones too.
+pub fn checked(s: &mut Scheduler, indices: ValueId, length: &Dim, wrap: bool) -> Result<View> {
+    let (all, ty) = (s.view(indices)?, |_: &[Dim]| Type::new(DataType::Bool, []));
+    let [indices, _] = index_step(s, &all, length, ty, move |indices, length, result| {
+        result.fill(1);
+        kernel::check(indices.values(), length, wrap)
+    })?;
+    Ok(indices.broadcast(&all.shape))
+}
+
+/// Whether the step that made `positions` has kept them below `length`.
+fn are_within(graph: &Analysis, mut positions: ValueId, length: &Dim) -> bool {
+    loop {
+        let value = &graph[positions];
+        match &value.prim {
+            Prim::Index { length: checked, .. } => return checked == length,
+            Prim::ArgSort { axis, .. } => {
+                return graph.shape(value.operands[0])[*axis] == *length;
+            }
+            Prim::Reshape(_) | Prim::Transpose(_) | Prim::Broadcast(_) | Prim::Slice(_) => {
+                positions = value.operands[0];
+            }
+            _ => return false,
+        }
+    }
+}
+
+/// The second operand, whose elements are in range on that axis of the first.
+pub fn positions(s: &mut Scheduler, value: &Value, axis: usize) -> Result<View> {
+    let (positions, length) = (value.operands[1], &s.graph.shape(value.operands[0])[axis]);
+    if are_within(s.graph, positions, length) {
+        s.view(positions)
+    } else {
+        index(s, positions, length, false)
+    }
+}
+
+fn walk(x: Operand) -> Walk {
+    Walk { start: x.address, strides: x.strides, jump: 0 }
+}
+
+/// Either gather, at `positions`.
+pub fn gather(s: &mut Scheduler, value: &Value, axis: usize, mut positions: View) -> Result<View> {
+    if !matches!(value.data_type().bits(), 8 | 16 | 32 | 64 | 128) {
+        let message = format!("the elements of {} tensors cannot be moved here", value.data_type());
+        return Err(Diagnostic::new(Code::Unsupported, message));
+    }
+    // The positions get the result's axes, of which `picked` stand for `axis`.
+    let (mut name, mut picked) = ("gather elements", 1);
+    if let Prim::Gather(_) = value.prim {
+        (name, picked) = ("gather", positions.rank());
+        positions.shape.resize(value.shape().len() - axis, Dim::ONE);
+        positions.strides.resize(value.shape().len() - axis, Dim::ZERO);
+    }
+    let inputs = vec![s.unaligned_view(value.operands[0])?, positions.broadcast(value.shape())];
+    Ok(s.step(name, inputs, &value.ty, move |frame, result| {
+        let (data, positions, to) = (frame.input(0), frame.input(1), frame.result());
+        let mut strides = SmallVec::<[isize; 8]>::from(&data.strides[..axis]);
+        strides.resize(axis + picked, 0);
+        strides.extend_from_slice(&data.strides[axis + 1..]);
+        let from = Walk { start: data.address, strides: &strides, jump: data.strides[axis] };
+        let target = Walk { start: result.as_mut_ptr(), ..walk(to) };
+        // SAFETY: the positions are in range, and the result is no longer than the data on other axes.
         unsafe {
-            copy::indexed(data.width, positions.shape, Indexed::Source(axis), picks, from, to)
+            kernel::gather(data.width, to.shape, (from, data.shape[axis]), walk(positions), target)
         };
         Ok(())
     }))
 }
 
-pub fn scatter(s: &mut Scheduler, value: &Value, axis: usize) -> Result<View> {
+pub fn scatter(
+    s: &mut Scheduler,
+    value: &Value,
+    axis: usize,
+    how: Option<Reduction>,
+) -> Result<View> {
     let (data, updates) = (s.view(value.operands[0])?, s.view(value.operands[2])?);
-    let positions = s.dense(value.operands[1])?.broadcast(&updates.shape);
-    let view =
-        s.step("scatter", vec![data, positions, updates], &value.ty, move |frame, result| {
-            let [data, positions, updates] = [0, 1, 2].map(|number| frame.input(number));
-            check(positions.values(), 0, data.shape[axis] as i64)?;
-            if data.address != result.as_ptr() {
-                // SAFETY: the shapes are the same.
-                unsafe { movement::place(data, frame, result, 0) };
-            }
-            let (from, to) =
-                ((updates.address, updates.strides), (result.as_mut_ptr(), frame.result().strides));
-            let picks = (positions.values(), positions.strides);
-            // SAFETY: the positions were checked, and the updates fit the data on the other axes.
-            unsafe {
-                copy::indexed(data.width, updates.shape, Indexed::Target(axis), picks, from, to)
-            };
-            Ok(())
-        });
+    let positions = positions(s, value, axis)?.broadcast(&updates.shape);
+    let (how, name) = how.map(reduction).unzip();
+    let name = name.map_or("scatter".to_owned(), |name| format!("scatter {name}"));
+    let element = element(value.data_type());
+    let view = s.step(name, vec![data, positions, updates], &value.ty, move |frame, result| {
+        let [data, positions, updates] = [0, 1, 2].map(|number| frame.input(number));
+        if data.address != result.as_ptr() {
+            // SAFETY: the shapes are the same.
+            unsafe { movement::place(data, frame, result, 0) };
+        }
+        let target = Target { start: result.as_mut_ptr(), shape: data.shape, axis };
+        // SAFETY: the positions are in range, and the updates fit the data on the other axes.
+        unsafe {
+            kernel::scatter((element, how), updates.shape, walk(updates), walk(positions), target)
+        };
+        Ok(())
+    });
     s.allow_overwriting(0);
     Ok(view)
+}
+
+/// The int64 coordinates of the non-zero elements, as `[count, rank]`.
+pub fn non_zero(x: &Tensor) -> Result<Tensor> {
+    if !x.data_type().is_runnable() {
+        let message = format!("{} tensors cannot be computed here", x.data_type());
+        return Err(Diagnostic::new(Code::Unsupported, message));
+    }
+    let x = aligned(x.clone())?;
+    crate::with_kernels(|| {
+        let (count, coordinates) =
+            ge_kernels::non_zero::non_zero(element(x.data_type()), x.bytes(), x.shape());
+        Tensor::new(&[count, x.shape().len()], coordinates)
+    })
 }

@@ -1,34 +1,48 @@
 //! The steps of primitives that no pattern took.
 
 mod attention;
+mod generate;
 pub(super) mod indexing;
 pub(super) mod int8;
 pub(super) mod map;
 pub(super) mod movement;
 pub(super) mod product;
-mod reduce;
-pub(super) mod reference;
+pub(super) mod reduce;
 mod repeat;
 pub(super) mod rows;
 pub(super) mod tail;
 mod weights;
 pub(super) mod windows;
 
-use ge_ir::{DataType, Result};
+use ge_ir::{Code, Diagnostic, Result};
 use ge_prim::{Composite, Prim, ValueId};
 
 use super::schedule::Scheduler;
 use super::view::View;
+pub(crate) use indexing::non_zero;
 
-/// What has no tuned step runs on the reference evaluator.
 pub(super) fn primitive(s: &mut Scheduler, id: ValueId) -> Result<View> {
     let value = &s.graph.program[id];
-    let operand_type = value.operands.first().map(|&x| s.graph[x].data_type());
-    let movable = value.data_type().is_runnable();
     match &value.prim {
-        Prim::Reduce(how, axes) if reduce::has_kernel(value.data_type()) => {
-            reduce::reduce(s, value, *how, axes)
+        Prim::Sizes(dims) => Ok(generate::sizes(s, value, dims)),
+        Prim::Iota(_) => Ok(generate::iota(s, value)),
+        Prim::Random { .. } => generate::random(s, value),
+        Prim::Reduce(how, axes) => reduce::reduce(s, value, value.operands[0], *how, axes),
+        Prim::ArgReduce { axis, largest, last } => {
+            reduce::extreme_position(s, value, *axis, *largest, *last)
         }
+        Prim::Scan(how, axis) => reduce::scan(s, value, *how, *axis),
+        Prim::ArgSort { axis, descending } => reduce::arg_sort(s, value, *axis, *descending),
+        Prim::Concat(axis) => movement::concat(s, id, *axis),
+        Prim::Pad(pads) => movement::pad(s, value, pads),
+        Prim::Bitcast(_) => movement::bitcast(s, value),
+        Prim::Check(code, message) => indexing::require(s, value, *code, message.clone()),
+        Prim::Index { length, wrap } => indexing::index(s, value.operands[0], length, *wrap),
+        Prim::Gather(axis) | Prim::GatherElements(axis) => {
+            let positions = indexing::positions(s, value, *axis)?;
+            indexing::gather(s, value, *axis, positions)
+        }
+        Prim::Scatter(axis, how) => indexing::scatter(s, value, *axis, *how),
         Prim::Composite(Composite::Softmax { axes, log }) => rows::softmax(s, id, axes, *log),
         Prim::Composite(Composite::Norm(_)) => rows::norm(s, id, Default::default()),
         Prim::Composite(Composite::Attention(kind)) => attention::attention(s, id, *kind),
@@ -37,20 +51,23 @@ pub(super) fn primitive(s: &mut Scheduler, id: ValueId) -> Result<View> {
         Prim::Conv { .. } | Prim::ConvTranspose { .. } | Prim::Pool { .. } => {
             windows::step(s, id, &Default::default())
         }
-        Prim::Concat(axis) => movement::concat(s, id, *axis),
-        Prim::Pad(pads) => movement::pad(s, value, pads),
-        Prim::ArgReduce { axis, largest, last } if operand_type == Some(DataType::Float32) => {
-            reduce::extreme_position(s, value, *axis, *largest, *last)
-        }
-        Prim::Sizes(dims) if value.data_type().is_integer() => Ok(indexing::sizes(s, value, dims)),
-        Prim::Check(code, message) => indexing::require(s, value, *code, message.clone()),
-        Prim::Iota(_) => Ok(indexing::iota(s, value)),
-        Prim::Index { length, wrap } if operand_type != Some(DataType::UInt64) => {
-            indexing::index(s, value, length.clone(), *wrap)
-        }
-        Prim::Gather(axis) if movable => indexing::gather(s, value, *axis),
-        Prim::GatherElements(axis) if movable => indexing::gather_elements(s, value, *axis),
-        Prim::Scatter(axis, None) => indexing::scatter(s, value, *axis),
-        _ => reference::step(s, id),
+        // Views and constants need no step, maps are always fused, and other composites are inlined.
+        Prim::Input(_)
+        | Prim::Const(_)
+        | Prim::Result(_)
+        | Prim::Reshape(_)
+        | Prim::Transpose(_)
+        | Prim::Broadcast(_)
+        | Prim::Slice(_)
+        | Prim::Map(_)
+        | Prim::Composite(
+            Composite::Gated(_) | Composite::GroupNorm { .. } | Composite::BatchNorm { .. },
+        )
+        | Prim::Unknown
+        | Prim::Param
+        | Prim::Structured(_) => Err(Diagnostic::new(
+            Code::Internal,
+            format!("{} is no step of a plan", value.prim.name()),
+        )),
     }
 }

@@ -1,11 +1,13 @@
-//! Copies, concatenation and padding.
+//! Copies, concatenation, padding and reinterpretation.
 #![allow(unsafe_code)]
 
-use ge_ir::Result;
-use ge_kernels::copy::strided;
+use ge_ir::{DataType, Result};
+use ge_kernels::Element;
+use ge_kernels::copy::{several, strided};
 use ge_prim::{Dim, Type, Value, ValueId};
 use smallvec::SmallVec;
 
+use super::map;
 use crate::plan::frame::{Frame, Operand};
 use crate::plan::schedule::Scheduler;
 use crate::plan::view::View;
@@ -39,14 +41,27 @@ pub fn concat(s: &mut Scheduler, id: ValueId, axis: usize) -> Result<View> {
         order = s.wanted_order(id);
     }
     Ok(s.step_in(&order, "concat", parts, &value.ty, move |frame, result| {
-        let (mut start, stride) = (0, frame.result().stride(axis));
+        let (whole, bytes, to) = (frame.result(), result.len(), result.as_mut_ptr());
+        let (mut starts, mut end, mut longest) = (SmallVec::<[usize; 16]>::new(), 0, 0);
         for part in frame.inputs() {
-            // The result may be the first part, grown where it lies.
-            if part.address != result.as_ptr() {
-                // SAFETY: the parts' lengths add up to the result's, and the other axes agree.
-                unsafe { place(part, frame, result, start * stride) };
-            }
-            start += part.shape[axis];
+            starts.push(end * whole.stride(axis) * whole.width);
+            (end, longest) = (end + part.shape[axis], longest.max(part.shape[axis]));
+        }
+        // SAFETY: the parts' lengths add up to the result's and the other axes agree, so each has a
+        // place of its own.
+        unsafe {
+            several(starts.len(), [bytes, bytes / end * longest], &|number| {
+                let (part, to) = (frame.input(number), to.wrapping_add(starts[number]));
+                // The result may be the first part, grown where it lies.
+                if number > 0 || part.address != to {
+                    strided(
+                        part.width,
+                        part.shape,
+                        (part.address, part.strides),
+                        (to, whole.strides),
+                    );
+                }
+            });
         }
         Ok(())
     }))
@@ -82,4 +97,32 @@ pub fn pad(s: &mut Scheduler, value: &Value, pads: &[[Dim; 2]]) -> Result<View> 
         unsafe { place(x, frame, result, offset) };
         Ok(())
     }))
+}
+
+/// Between types of one width, only the view changes.
+pub fn bitcast(s: &mut Scheduler, value: &Value) -> Result<View> {
+    let x = s.view(value.operands[0])?;
+    let data_type = match value.data_type() {
+        DataType::Bool => DataType::UInt8,
+        other => other,
+    };
+    let view = if x.data_type.size() == data_type.size() {
+        View { data_type, ..x }
+    } else {
+        s.step("bitcast", vec![x], &Type::new(data_type, value.shape()), |frame, result| {
+            let x = frame.input(0);
+            let stride = |axis: usize| x.shape[axis + 1..].iter().product::<usize>() as isize;
+            let strides: SmallVec<[isize; 6]> = (0..x.shape.len()).map(stride).collect();
+            // SAFETY: the result has as many bytes as `x`, and starts on a cache line.
+            unsafe {
+                strided(x.width, x.shape, (x.address, x.strides), (result.as_mut_ptr(), &strides))
+            };
+            Ok(())
+        })
+    };
+    if data_type == value.data_type() {
+        return Ok(view);
+    }
+    let order = view.order();
+    Ok(map::step(s, "cast", vec![view], &value.ty, &order, |b| b.cast(b.input(0), Element::Bool)))
 }

@@ -1,68 +1,90 @@
-//! Reductions, one run of adjoining axes at a time.
+//! Work along axes: reductions, the positions of extremes, scans and sorts. All but the sorts keep the
+//! layout that their operand has.
 
-use bytemuck::{Pod, cast_slice_mut};
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use bytemuck::cast_slice_mut;
 use ge_ir::{DataType, Result};
-use ge_kernels::reduce::{self as kernel, Reducible};
-use ge_prim::{Dim, Reduction, Type, Value};
+use ge_kernels::reduce::{ExtremeFinder, Reducer, Scanner, total_type};
+use ge_kernels::{Element, sort};
+use ge_prim::{Dim, Reduction, Type, Value, ValueId};
 
+use super::map::element;
 use crate::plan::frame::Operand;
 use crate::plan::schedule::Scheduler;
-use crate::plan::view::View;
+use crate::plan::view::{View, magnitude, row_major};
 
-pub fn has_kernel(data_type: DataType) -> bool {
-    matches!(data_type, DataType::Float32 | DataType::Float64 | DataType::Int64)
+/// Fewer columns than this do not fill the vectors of a search.
+const FEWEST_COLUMNS: u64 = 16;
+
+/// The kernels' name for it, and the steps'.
+pub(super) fn reduction(how: Reduction) -> (ge_kernels::Reduction, &'static str) {
+    match how {
+        Reduction::Sum => (ge_kernels::Reduction::Sum, "sum"),
+        Reduction::Prod => (ge_kernels::Reduction::Product, "product"),
+        Reduction::Max => (ge_kernels::Reduction::Max, "max"),
+        Reduction::Min => (ge_kernels::Reduction::Min, "min"),
+    }
 }
 
-pub fn reduce(s: &mut Scheduler, value: &Value, how: Reduction, axes: &[usize]) -> Result<View> {
-    fn run<T: Reducible + Pod>(
-        how: kernel::Reduction,
-        x: Operand,
-        sizes: [usize; 2],
-        y: &mut [u8],
-    ) {
-        kernel::reduce::<T>(how, x.values(), sizes[0], sizes[1], cast_slice_mut(y));
-    }
-    let (how, name) = match how {
-        Reduction::Sum => (kernel::Reduction::Sum, "reduce sum"),
-        Reduction::Prod => (kernel::Reduction::Product, "reduce product"),
-        Reduction::Max => (kernel::Reduction::Max, "reduce max"),
-        Reduction::Min => (kernel::Reduction::Min, "reduce min"),
-    };
-    let run = match value.data_type() {
-        DataType::Float32 => run::<f32>,
-        DataType::Float64 => run::<f64>,
-        _ => run::<i64>,
-    };
-    let x = s.view(value.operands[0])?;
-    let order = x.order();
+/// The length of a run of axes, and the count of the elements inside each of its positions.
+fn length_and_inner(x: Operand, run: &Range<usize>) -> [usize; 2] {
+    [&x.shape[run.clone()], &x.shape[run.end..]].map(|axes| axes.iter().product())
+}
+
+/// The run that an axis is, once the axes are in `order`.
+fn run_of(order: &[usize], axis: usize) -> Range<usize> {
+    let place = order.iter().take_while(|&&other| other != axis).count();
+    place..place + 1
+}
+
+fn with_last(order: Vec<usize>, axis: usize) -> Vec<usize> {
+    order.into_iter().filter(|&other| other != axis).chain([axis]).collect()
+}
+
+/// Reduces `source`, cast to the type of `value`, one run of adjoining axes at a time.
+pub fn reduce(
+    s: &mut Scheduler,
+    value: &Value,
+    source: ValueId,
+    how: Reduction,
+    axes: &[usize],
+) -> Result<View> {
+    let x = s.view(source)?;
+    let ((how, name), order) = (reduction(how), x.order());
     let mut x = s.dense_in(x, &order)?;
-    let long: Vec<usize> = order.iter().copied().filter(|&axis| !x.shape[axis].is_one()).collect();
-    let mut end = 0;
-    for group in long.chunk_by(|a, b| axes.contains(a) == axes.contains(b)) {
-        end += group.len();
-        if axes.contains(&group[0]) {
-            let mut shape = x.shape.clone();
-            group.iter().for_each(|&axis| shape[axis] = Dim::ONE);
-            let parts = [group.to_vec(), long[end..].to_vec()];
-            x = s.step_in(
-                &order,
-                name,
-                vec![x],
-                &Type::new(value.data_type(), shape),
-                move |frame, y| {
-                    let x = frame.input(0);
-                    let count =
-                        |axes: &Vec<usize>| axes.iter().map(|&axis| x.shape[axis]).product();
-                    run(how, x, parts.each_ref().map(count), y);
-                    Ok(())
-                },
-            );
-        }
+    let long: Vec<usize> = (0..x.rank()).filter(|&at| !x.shape[order[at]].is_one()).collect();
+    let is_reduced = |at: usize| axes.contains(&order[at]);
+    let runs =
+        long.chunk_by(|&a, &b| is_reduced(a) == is_reduced(b)).filter(|run| is_reduced(run[0]));
+    let mut runs: Vec<Range<usize>> = runs.map(|run| run[0]..run[run.len() - 1] + 1).collect();
+    // The longest goes first, which leaves the fewest totals.
+    let length =
+        |run: &Range<usize>| order[run.clone()].iter().map(|&axis| &x.shape[axis]).product();
+    runs.sort_by_key(|run| Reverse(magnitude(&length(run))));
+    runs.resize(runs.len().max(1), 0..0);
+    let total = match total_type(how, element(value.data_type())) {
+        Element::F64 => DataType::Float64,
+        Element::F32 => DataType::Float32,
+        _ => value.data_type(),
+    };
+    for (number, run) in runs.iter().cloned().enumerate() {
+        let computed = if number == 0 { value.data_type() } else { total };
+        let result = if number + 1 == runs.len() { value.data_type() } else { total };
+        let reducer = Reducer::new(how, [x.data_type, computed, result].map(element));
+        let mut shape = x.shape.clone();
+        order[run.clone()].iter().for_each(|&axis| shape[axis] = Dim::ONE);
+        let (inputs, ty) = (vec![x.transpose(&order)], Type::new(result, shape));
+        x = s.step_in(&order, format!("reduce {name}"), inputs, &ty, move |frame, result| {
+            let x = frame.input(0);
+            reducer.run(x.values(), length_and_inner(x, &run), result);
+            Ok(())
+        });
     }
     Ok(x)
 }
 
-/// The position of the largest or the least `f32` along an axis. NaN is both.
 pub fn extreme_position(
     s: &mut Scheduler,
     value: &Value,
@@ -71,27 +93,42 @@ pub fn extreme_position(
     last: bool,
 ) -> Result<View> {
     let x = s.view(value.operands[0])?;
-    let order: Vec<usize> = (0..x.rank()).filter(|&other| other != axis).chain([axis]).collect();
-    let inputs = vec![s.dense_in(x, &order)?];
-    let (how, name) = if largest {
-        (kernel::Reduction::Max, "argmax")
-    } else {
-        (kernel::Reduction::Min, "argmin")
-    };
-    Ok(s.step(name, inputs, &value.ty, move |frame, result| {
+    let mut order = x.order();
+    let columns: Dim =
+        order[run_of(&order, axis).end..].iter().map(|&axis| &x.shape[axis]).product();
+    if magnitude(&columns) < FEWEST_COLUMNS {
+        order = with_last(order, axis);
+    }
+    let (finder, run) =
+        (ExtremeFinder::new(element(x.data_type), largest, last), run_of(&order, axis));
+    let inputs = vec![s.dense_in(x, &order)?.transpose(&order)];
+    let name = if largest { "argmax" } else { "argmin" };
+    Ok(s.step_in(&order, name, inputs, &value.ty, move |frame, result| {
         let x = frame.input(0);
-        let rows = x.values::<f32>().chunks_exact(x.shape[axis]);
-        for (row, position) in rows.zip(cast_slice_mut::<_, i64>(result)) {
-            let mut extreme = [0.0];
-            kernel::reduce(how, row, row.len(), 1, &mut extreme);
-            let is_extreme = |x: &f32| *x == extreme[0] || x.is_nan();
-            let found = if last {
-                row.iter().rposition(is_extreme)
-            } else {
-                row.iter().position(is_extreme)
-            };
-            *position = found.unwrap_or(0) as i64;
-        }
+        finder.run(x.values(), length_and_inner(x, &run), cast_slice_mut(result));
+        Ok(())
+    }))
+}
+
+pub fn scan(s: &mut Scheduler, value: &Value, how: Reduction, axis: usize) -> Result<View> {
+    let x = s.view(value.operands[0])?;
+    let ((how, name), order) = (reduction(how), x.order());
+    let (scanner, run) = (Scanner::new(how, element(x.data_type)), run_of(&order, axis));
+    let inputs = vec![s.dense_in(x, &order)?.transpose(&order)];
+    Ok(s.step_in(&order, format!("scan {name}"), inputs, &value.ty, move |frame, result| {
+        let x = frame.input(0);
+        scanner.run(x.values(), length_and_inner(x, &run), result);
+        Ok(())
+    }))
+}
+
+pub fn arg_sort(s: &mut Scheduler, value: &Value, axis: usize, descending: bool) -> Result<View> {
+    let x = s.view(value.operands[0])?;
+    let (element, order) = (element(x.data_type), with_last(row_major(x.rank()), axis));
+    let inputs = vec![s.dense_in(x, &order)?];
+    Ok(s.step_in(&order, "argsort", inputs, &value.ty, move |frame, result| {
+        let x = frame.input(0);
+        sort::arg_sort(element, descending, x.values(), x.shape[axis], cast_slice_mut(result));
         Ok(())
     }))
 }

@@ -3,6 +3,7 @@
 mod fusion;
 mod gathering;
 mod layouts;
+mod primitives;
 mod random;
 mod running;
 mod simplifying;
