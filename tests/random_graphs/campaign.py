@@ -1,8 +1,15 @@
 """Tries a range of seeds, and keeps count of what they reached."""
 
 from collections import Counter
+from functools import partial
 
-from . import control_recipes, special_recipes, window_recipes  # noqa: F401 (they register recipes)
+from . import (  # noqa: F401 (they register recipes)
+    control_recipes,
+    layout_recipes,
+    precision_recipes,
+    special_recipes,
+    window_recipes,
+)
 from .generator import generate
 from .judge import Judge
 from .recipes import RECIPES, WEIGHTS
@@ -19,7 +26,8 @@ class Campaign:
         program, sizes, first = generate(seed, (RECIPES, WEIGHTS))
         self.reached.update(program.operators())
         self.graphs += 1
-        if fault := self.judge.fault(program, sizes, first):
-            program, fault = shrink(program, fault, lambda p: self.shrinking_judge.fault(p, sizes))
+        if fault := self.judge.fault(program, sizes, first, dumps=seed % 4 == 0):
+            judge = partial(self.shrinking_judge.fault, sizes=sizes, dumps=fault.stage == "dumped")
+            program, fault = shrink(program, fault, judge)
             return f"seed {seed}, {fault}\nsizes {sizes}\n{program}"
         return None

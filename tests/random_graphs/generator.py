@@ -3,12 +3,13 @@
 import math
 import random
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 
 from operators.arrays import ALL_TYPES, FLOATS, UNSIGNED, boolean, f32, i32, i64
 
-from .interpreter import UNSUITABLE, Interpreter, Value
+from .interpreter import UNSUITABLE, WRITES, Interpreter, Value
 from .program import RUNS, Input, Program, Ref, Step
 
 SIZES = [0, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 4, 4, 5, 6, 8, 17, 33]
@@ -25,6 +26,8 @@ class Generator:
         self.data = np.random.default_rng(self.rng.getrandbits(32))
         self.depth = parent.depth + 1 if parent else 0
         self.interpreter, self.steps, self.pool, self.count = Interpreter({}), [], [], 0
+        # Outputs that no other step may read.
+        self.kept = []
         # A few types and sizes recur within a graph, so that its values fit together.
         self.types = parent.types if parent else [f32, f32, *self.rng.choices(ALL_TYPES, k=2)]
         self.sizes = parent.sizes if parent else LARGE_SIZES if self.chance(1 / 12) else SIZES
@@ -82,25 +85,60 @@ class Generator:
     def _append(self, step, results):
         refs = tuple(Ref(self.count + i) for i in range(len(results)))
         self.count += len(refs)
-        step = Step(step.op, step.arguments, step.keywords, refs, step.after)
+        step = replace(step, results=refs)
         self.interpreter.store(step, results)
         self.steps.append(step)
         self.pool.extend(ref for ref, value in zip(refs, results, strict=True) if value)
         return refs
 
-    def add(self, op, *arguments, ordered=True, **keywords):
+    def add(self, op, *arguments, ordered=True, declares=None, inherits=None, **keywords):
         """Adds a node, and gives its result, or a tuple of them."""
         after = ()
         if ordered and self.pool and self.chance(0.06):
             after = (self.rng.choice(self.pool),)
-        step = Step(op, arguments, keywords, after=after)
+        if op not in WRITES and self.chance(0.1):
+            arguments = tuple(map(self._perhaps_copied, arguments))
+        step = Step(op, arguments, keywords, after=after, declares=declares, inherits=inherits)
         results = self.interpreter.results_of(step)
         for value in filter(None, results):
             self._limit(value.array.size // 2, value.array.dtype)
         refs = self._append(step, results)
         return refs[0] if len(refs) == 1 else refs
 
+    def _perhaps_copied(self, argument):
+        """An `Identity` must change nothing."""
+        if not isinstance(argument, Ref) or self.chance(0.5):
+            return argument
+        pool = list(self.pool)
+        copy = self._append(Step("Identity", (argument,)), [self.interpreter.read(argument)])[0]
+        self.pool = pool
+        return copy
+
+    def keep(self, ref):
+        """Makes a value of the outer graph an output, which nothing else reads."""
+        if self.depth:
+            raise ValueError("a subgraph's outputs are fixed")
+        self.pool.remove(ref)
+        self.kept.append(ref)
+
     def sample(self, shape, dtype, low=None, high=None):
+        """Mostly even, but also constant, sparse or, where no range is given, wide-ranging."""
+        array, texture = self._even(shape, dtype, low, high), self.rng.random()
+        if texture < 0.05 and array.size:
+            return np.full(shape, array.flat[0])
+        if texture < 0.15 and (low is None or low <= 0 <= high):
+            return np.where(self.data.random(shape) < 0.2, array, np.zeros((), dtype))
+        if texture < 0.22 and low is None and dtype in FLOATS:
+            return np.asarray(array * 2.0 ** self.data.integers(-6, 5, shape)).astype(dtype)
+        return array
+
+    def filter(self, shape):
+        """Often with all the digits of float32, as trained weights have."""
+        if self.chance(0.4):
+            return self.const(self.sample(shape, f32) / 8)
+        return self.const(self.data.normal(0, 0.125, shape).astype(f32))
+
+    def _even(self, shape, dtype, low, high):
         if dtype in FLOATS:
             low, high = (-2 if low is None else low), (2 if high is None else high)
             return np.asarray(self.data.integers(low * 8, high * 8 + 1, shape) / 8).astype(dtype)
@@ -115,29 +153,38 @@ class Generator:
         self.pool.pop()
         return ref
 
-    def fresh(self, shape, dtype, low=None, high=None, constant=0.4):
+    def fresh(self, shape, dtype, low=None, high=None, constant=0.4, *, alter=None, declares=None):
         """A new constant, or an input whose sizes may be named, unknown or left out."""
+
+        def sample(shape):
+            array = self.sample(tuple(shape), dtype, low, high)
+            return alter(array) if alter else array
+
         self._limit(math.prod(shape), dtype)
         if self.depth or self.chance(constant):
-            return self.add("Const", self.sample(shape, dtype, low, high))
+            return self.add("Const", sample(shape), declares=declares)
         names = {sizes[0]: name for name, sizes in self.named.items()}
         declared = [names.get(size, size) for size in shape]
         shapes = [[self.named.get(n, [n] * RUNS)[run] for n in declared] for run in range(RUNS)]
         self._limit(max(map(math.prod, shapes)) // 4, dtype)
-        feeds = tuple(self.sample(tuple(shape), dtype, low, high) for shape in shapes)
+        feeds = tuple(map(sample, shapes))
         declared = tuple(-1 if self.chance(0.05) else size for size in declared)
-        step = Step(
-            "Data", (Input(dtype, None if self.chance(self.unshaped) else declared, feeds),)
+        return self.input(
+            Input(dtype, None if self.chance(self.unshaped) else declared, feeds), declares
         )
-        return self._append(step, [Value(feeds[0])])[0]
+
+    def input(self, declared, declares=None):
+        if self.depth:
+            raise ValueError("a subgraph's inputs are fixed")
+        step = Step("Data", (declared,), declares=declares)
+        return self._append(step, [Value(declared.feeds[0])])[0]
 
     def setting(self, values):
         """Axes or sizes: usually written in the call, and sometimes fed."""
         if self.depth or (self.chance(0.9) and np.size(values)):
             return values if np.size(values) else self.const(np.array(values, i64))
         array = np.array(values, self.one_of(i32, i64) if np.all(np.abs(values) < 99) else i64)
-        step = Step("Data", (Input(array.dtype, array.shape, (array,) * RUNS),))
-        return self._append(step, [Value(array)])[0]
+        return self.input(Input(array.dtype, array.shape, (array,) * RUNS))
 
     def _existing(self, suits):
         found = [ref for ref in self.pool if suits(self.array(ref))]
@@ -185,13 +232,13 @@ class Generator:
         """Applies `count` recipes. One that NumPy refuses leaves nothing behind."""
         recipes, weights = self.recipes
         for _ in range(count * 4):
-            steps, pool = len(self.steps), list(self.pool)
+            steps, pool, kept = len(self.steps), list(self.pool), len(self.kept)
             variables = dict(self.interpreter.variables)
             try:
                 self.rng.choices(recipes, weights)[0](self)
                 count -= 1
             except UNSUITABLE:
-                del self.steps[steps:]
+                del self.steps[steps:], self.kept[kept:]
                 self.pool, self.interpreter.variables = pool, variables
             if count == 0:
                 break
@@ -209,6 +256,6 @@ def generate(seed, recipes):
     outputs = [ref for ref in g.pool if g.chance(0.06 if ref in used else 0.85)] or g.pool[-1:]
     # What a variable holds when it is itself an output is not specified.
     outputs = [g.add("Identity", y) if y in g.interpreter.bound else y for y in outputs]
-    outputs += outputs[:1] * g.chance(0.05)
+    outputs += g.kept + outputs[:1] * g.chance(0.05)
     sizes = [{name: values[run] for name, values in g.named.items()} for run in range(RUNS)]
     return g.program(outputs), sizes, g.interpreter

@@ -3,6 +3,9 @@
 Beside a value that was rounded go a few shadows, into which noise of the size of a rounding error
 is put at every step. Their spread is the tolerance. Where they disagree on an integer or a shape,
 or spread widely, no implementation could be called wrong, and the run is `Unstable`.
+
+A sum or a softmax of exact operands is held to more: each element has a bound of its own, from the
+terms that it is made of.
 """
 
 import functools
@@ -12,9 +15,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from operators.arrays import FLOATS, bf16, f16, f32, f64, i32
-from operators.model import MODEL, evaluate, indexing, shapes
+from operators.model import MODEL, indexing, shapes
 
-from .program import Ref, substitute
+from .layouts import evaluate_in
+from .program import Number, Ref, substitute
 
 SHADOWS = 4
 NOISE = {f64: 2.0**-49, f32: 2.0**-20, f16: 2.0**-10, bf16: 2.0**-7}
@@ -41,6 +45,12 @@ POLYNOMIAL = _MOVING | _names(
     """Add AddV2 AddN Adds Sub Mul Muls Axpy Square BiasAdd Cast CastLike ReduceSum ReduceSumD
     Cumsum CumsumD MatMul MatMulV2 BatchMatMul BatchMatMulV2 Conv2D"""
 )
+# Sums of products. Given the magnitudes of their operands, they give those of their terms.
+SUMS = _names(
+    """MatMul MatMulV2 BatchMatMul BatchMatMulV2 GEMM FullyConnection Conv2D Conv3D DepthwiseConv2D
+    OnnxConv OnnxConvTranspose Conv2DTranspose Conv2DTransposeD Deconvolution ReduceSum ReduceSumD
+    ReduceMean ReduceMeanD Cumsum CumsumD AvgPool AvgPoolV2 AvgPool3D GlobalAveragePool"""
+)
 # Operators whose result jumps where their last operand is zero.
 JUMPS_AT_ZERO = _names(
     "Where NonZero Div RealDiv TruncateDiv FloorDiv DivNoNan Mod TruncateMod FloorMod"
@@ -61,16 +71,17 @@ class Unstable(Exception):
 
 
 # What NumPy raises for operands that do not suit an operator.
-UNSUITABLE = (ValueError, IndexError, ZeroDivisionError, Unstable)
+UNSUITABLE = (ValueError, IndexError, OverflowError, ZeroDivisionError, Unstable)
 
 
 @dataclass(frozen=True)
 class Value:
     array: np.ndarray
     shadows: tuple = ()
+    bounds: np.ndarray | None = None  # Of each element's rounding error.
 
     def version(self, shadow):
-        return self.shadows[shadow] if self.shadows and shadow is not None else self.array
+        return self.shadows[shadow] if self.shadows else self.array
 
     @functools.cached_property
     def spread(self):
@@ -97,9 +108,23 @@ def _refuse_overflow(factors):
         raise Unstable
 
 
-def _rounds(op, result):
-    """Whether exact operands may give an inexact result."""
+def _rounds(op, operands, result, terms):
+    """Whether exact operands may give an inexact result. `terms` are the magnitudes of a sum's."""
+    if op in ("Div", "RealDiv") and result.itemsize > 2:
+        dividend, divisor = (value.array.astype(f64) for value in operands)
+        return not (_has_few_digits(result) and np.all(result * divisor == dividend))
+    if terms is not None and result.itemsize > 2 and _magnitude(terms) > 2**13:
+        return True
     return op not in POLYNOMIAL or not _has_few_digits(result)
+
+
+def _beside(tensor, number):
+    """A written number takes the tensor's type, unless that is a lesser kind."""
+    dtype = tensor.dtype
+    if isinstance(number, float) and dtype not in FLOATS:
+        dtype = f32
+    with np.errstate(over="ignore"):
+        return Value(np.array(number, dtype))
 
 
 def _refuse_near_zero(value):
@@ -113,7 +138,10 @@ class Interpreter:
 
     def __init__(self, variables):
         self.values, self.variables, self.bound = {}, variables, set()
-        self.rng = np.random.default_rng(0)
+
+    @functools.cached_property
+    def rng(self):
+        return np.random.default_rng(0)
 
     def read(self, ref):
         return self.variables[ref] if ref in self.bound else self.values[ref]
@@ -126,7 +154,10 @@ class Interpreter:
         return [self.read(ref) for ref in program.outputs]
 
     def store(self, step, results):
-        if step.op == "Variable":
+        if step.op == "Data" and step.arguments[0].is_written:
+            self.variables[step.results[0]] = results[0]
+            self.bound.add(step.results[0])
+        elif step.op == "Variable":
             self.variables.setdefault(step.results[0], results[0])
             self.bound.add(step.results[0])
         elif step.op in WRITES:
@@ -140,52 +171,73 @@ class Interpreter:
         operands = [self.read(ref) for ref in step.operands()]
         if step.op != "Merge" and any(value is None for value in operands):
             return [None] * max(len(step.results), 1)
+        if any(isinstance(argument, Number) for argument in step.arguments):
+            arguments = substitute(arguments, Number, lambda n: _beside(operands[0].array, n.value))
+            operands = [value for value in arguments if isinstance(value, Value)]
         if control := getattr(self, f"_{step.op}", None):
             return control(*arguments)
         keywords = {key: substitute(value, Ref, self.read) for key, value in step.keywords.items()}
-        return self._compute(WRITES.get(step.op, step.op), arguments, keywords, operands)
+        op = WRITES.get(step.op, step.op)
+        return self._compute(op, step.inherits, arguments, keywords, operands)
 
-    def _compute(self, op, arguments, keywords, operands):
-        def version(shadow):
-            def pick(tree):
-                return substitute(tree, Value, lambda value: value.version(shadow))
+    def _compute(self, op, layout, arguments, keywords, operands):
+        def apply(to_array):
+            named = {key: substitute(tree, Value, to_array) for key, tree in keywords.items()}
+            return evaluate_in(layout, op, *substitute(arguments, Value, to_array), **named)
 
-            return evaluate(op, *pick(arguments), **{k: pick(v) for k, v in keywords.items()})
+        def magnitudes(value):
+            return abs(value.array.astype(f64)) if value.array.dtype in FLOATS else value.array
 
         if op.startswith("ReduceProd"):
             _refuse_overflow(operands[0].array)
         if op in JUMPS_AT_ZERO:
             _refuse_near_zero(operands[-1])
-        arrays, shadowed = version(None), any(value.shadows for value in operands)
-        shadows = [version(shadow) if shadowed else arrays for shadow in range(SHADOWS)]
-        scale = max((_magnitude(v.array) for v in operands if v.array.dtype in FLOATS), default=0)
+        arrays, shadowed = apply(lambda value: value.array), any(v.shadows for v in operands)
+        shadows = [arrays] * SHADOWS
+        if shadowed:
+            shadows = [apply(lambda value, k=k: value.version(k)) for k in range(SHADOWS)]
+        is_sum = op in SUMS and not shadowed and arrays[0].dtype in FLOATS
+        terms = apply(magnitudes)[0] if is_sum else None
         results = []
         for array, versions in zip(arrays, zip(*shadows, strict=True), strict=True):
             if array.size > MOST_ELEMENTS or any(v.shape != array.shape for v in versions):
                 raise Unstable
-            if array.dtype not in FLOATS:
-                if not all(np.array_equal(v, array) for v in versions):
-                    raise Unstable
+            if array.dtype in FLOATS:
+                results.append(self._rounded(op, operands, array, versions, terms))
+            elif not shadowed or all(np.array_equal(v, array) for v in versions):
                 results.append(Value(array))
-                continue
-            if not (magnitude := _magnitude(array)) <= LARGEST:
-                raise Unstable
-            if op not in EXACT and (shadowed or _rounds(op, array)):
-                versions = self._noisy(versions, scale)
-            elif all(np.array_equal(v, array) for v in versions):
-                versions = ()
-            results.append(Value(array, versions))
-            if not results[-1].spread <= WIDEST_SPREAD * (1 + magnitude):
+            else:
                 raise Unstable
         return results
 
-    def _noisy(self, versions, scale):
+    def _rounded(self, op, operands, array, versions, terms):
+        shadowed, is_wide = any(value.shadows for value in operands), array.itemsize > 2
+        magnitude, bounds = _magnitude(array), None
+        if not magnitude <= (LARGEST if terms is None or not is_wide else 1e30):
+            raise Unstable
+        if op not in EXACT and (shadowed or _rounds(op, operands, array, terms)):
+            floats = (value.array for value in operands if value.array.dtype in FLOATS)
+            scale = max(map(_magnitude, floats), default=0)
+            floor = max(min(scale, 8), 0.25)
+            if terms is not None:
+                bounds, floor = terms, np.maximum(terms, floor)
+            elif op == "SoftmaxV2" and is_wide and not shadowed:
+                bounds = floor = array.astype(f64) * (1 + scale) + np.finfo(f32).tiny / NOISE[f32]
+            versions = self._noisy(versions, floor)
+        elif not shadowed or all(np.array_equal(v, array) for v in versions):
+            versions = ()
+        value = Value(array, versions, None if bounds is None else NOISE[array.dtype] * bounds)
+        if not value.spread <= WIDEST_SPREAD * (1 + magnitude):
+            raise Unstable
+        return value
+
+    def _noisy(self, versions, floor):
         """The first shadow always errs upward and the second downward; the others at random."""
         wide, dtype = np.array(versions, f64), versions[0].dtype
         signs = np.sign(self.rng.random(wide.shape) - 0.5)
         signs[0], signs[1] = 1, -1
         with np.errstate(all="ignore"):
-            noise = signs * NOISE[dtype] * np.maximum(abs(wide), max(min(scale, 8), 0.25))
+            noise = signs * NOISE[dtype] * np.maximum(abs(wide), floor)
             return tuple(map(np.asarray, (wide + noise).astype(dtype)))
 
     def _call(self, body, inputs):
@@ -197,6 +249,11 @@ class Interpreter:
         if variable.array.shape != value.array.shape:
             raise ValueError("a variable keeps its shape")
         return [value]
+
+    def _Assert(self, condition, _data):
+        if not condition.array:
+            raise ValueError("it fails")
+        return []
 
     def _If(self, condition, inputs, _count, then, otherwise):
         return self._call(then if condition.array else otherwise, inputs)
@@ -214,6 +271,7 @@ class Interpreter:
         return carried
 
     def _For(self, start, limit, delta, carried, _count, body):
+        start, limit = (n.array.item() if isinstance(n, Value) else n for n in (start, limit))
         for i in itertools.takewhile(lambda i: i * abs(delta) < abs(limit - start), range(99)):
             carried = self._call(body, [Value(np.array(start + i * delta, i32)), *carried])
         return carried

@@ -1,16 +1,17 @@
 """A graph as plain data, which can be built with `ge`, printed, interpreted and shrunk."""
 
-import inspect
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from ge.es import GraphBuilder, TensorHolder, control_dependency_scope
+from ge.es import GraphBuilder, InputType, TensorHolder, control_dependency_scope
 from ge.es import all as es
 from ge.graph import Format
 from operators.arrays import GE_TYPE, NUMPY_TYPE, describe
 from operators.harness import inferred_shape, signature
+
+from .layouts import labelled
 
 # Each graph runs twice in one session, with other feeds and other values of its named sizes.
 RUNS = 2
@@ -25,13 +26,27 @@ class Ref:
 
 
 @dataclass(frozen=True)
+class Number:
+    """Written as it is in the call, so that it takes the type of the tensor beside it."""
+
+    value: int | float
+
+    def __repr__(self):
+        return repr(self.value)
+
+
+@dataclass(frozen=True)
 class Input:
     dtype: np.dtype
     shape: tuple | None
     feeds: tuple = ()  # One a run. A subgraph's inputs have none.
+    is_written: bool = False  # Whether it is a `RefData`.
+    failing: np.ndarray | None = None  # A feed that makes the first run fail part-way.
 
     def __repr__(self):
-        return ", ".join([signature(self.dtype, self.shape), *map(describe, self.feeds)])
+        notes = ["written in place"] * self.is_written
+        notes += [] if self.failing is None else [f"failing with {describe(self.failing)}"]
+        return ", ".join([signature(self.dtype, self.shape), *map(describe, self.feeds), *notes])
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +58,10 @@ class Step:
     keywords: dict = field(default_factory=dict)
     results: tuple = ()
     after: tuple = ()
+    declares: str | None = None  # The layout that its result is labelled with.
+    inherits: str | None = (
+        None  # The layout that reaches it from upstream, and that it is not told.
+    )
 
     def operands(self):
         return list(leaves([*self.arguments, *self.keywords.values()], Ref))
@@ -54,7 +73,9 @@ class Step:
         keywords = [f"{name}={text(value)}" for name, value in self.keywords.items()]
         call = f"{self.op}({', '.join([*map(text, self.arguments), *keywords])})"
         after = f" after {list(self.after)}" if self.after else ""
-        return f"{', '.join(map(repr, self.results))} = {call}{after}"
+        layouts = [f" {key} {getattr(self, key)}" for key in ("declares", "inherits")]
+        layouts = "".join(text for text in layouts if "None" not in text)
+        return f"{', '.join(map(repr, self.results))} = {call}{after}{layouts}"
 
 
 @dataclass(frozen=True)
@@ -66,7 +87,14 @@ class Program:
         return [step.arguments[0] for step in self.steps if step.op == "Data"]
 
     def feeds(self, run):
-        return [declared.feeds[run] for declared in self.inputs()]
+        return [declared.feeds[run].copy() for declared in self.inputs()]
+
+    def failing_feeds(self):
+        """None unless the first run can be made to fail."""
+        if all(declared.failing is None for declared in self.inputs()):
+            return None
+        pairs = zip(self.inputs(), self.feeds(0), strict=True)
+        return [feed if declared.failing is None else declared.failing for declared, feed in pairs]
 
     def operators(self):
         bodies = leaves([list(step.arguments) for step in self.steps], Program)
@@ -92,39 +120,26 @@ def substitute(value, kind, replacement):
     return replacement(value) if isinstance(value, kind) else value
 
 
-# The layouts of the operators that have a channel axis and no `data_format` that they read.
-USUAL_LAYOUTS = {
-    "NCHW": ("PRelu", "BN", "LRN", "GroupNorm", "Adaptive", "Global", "MaxPoolWith", "GridSample"),
-    "NHWC": ("ResizeBilinear", "ResizeNearest", "AscendDequant", "AscendRequant"),
-}
+def _create_input(builder, index, declared):
+    if not declared.feeds:
+        return builder.create_input(index)
+    kind = InputType.REF_DATA if declared.is_written else InputType.DATA
+    shape = None if declared.shape is None else list(declared.shape)
+    return builder.create_input(
+        index, type_str=kind, data_type=GE_TYPE[declared.dtype], shape=shape
+    )
 
 
-def labelled(step, arguments):
-    """The arguments, with an image and its filter labelled as the model of the step reads them."""
-    parameters = inspect.signature(getattr(es, step.op)).parameters
-    layout = next((k for k, stems in USUAL_LAYOUTS.items() if step.op.startswith(stems)), None)
-    if layout is None and "data_format" in parameters:
-        given = dict(zip(parameters, step.arguments, strict=False)) | step.keywords
-        layout = given.get("data_format", parameters["data_format"].default)
-    if layout is None:
-        return arguments
-    is_first = layout.startswith("NC") and step.op != "DepthwiseConv2D"
-    filters = layout if is_first else "DHWCN" if "3D" in step.op else "HWCN"
-    layouts = {"x": layout, "out_backprop": layout, "filter": filters}
-    return [
-        es.Identity(x).set_format(Format[f"FORMAT_{layouts[name]}"])
-        if name in layouts and isinstance(x, TensorHolder)
-        else x
-        for name, x in zip(parameters, arguments, strict=False)
-    ]
-
-
-def build(program, name="random"):
-    """The graph, and the inferred type and shape of each output."""
+def _build(program, name):
+    """The builder, and the tensor of each output."""
     builder, holders, inputs = GraphBuilder(name), {}, 0
 
+    def subgraph(body):
+        inner, outputs = _build(body, "body")
+        return inner.build_and_reset(outputs)
+
     def lift(value):
-        value = substitute(value, Program, lambda body: build(body, "body")[0])
+        value = substitute(substitute(value, Program, subgraph), Number, lambda n: n.value)
         return substitute(value, Ref, holders.get)
 
     for step in program.steps:
@@ -132,8 +147,7 @@ def build(program, name="random"):
         after = [holders[ref] for ref in step.after]
         with control_dependency_scope(after) if after else nullcontext():
             if step.op == "Data":
-                shape = None if first.shape is None else list(first.shape)
-                result = builder.create_input(inputs, data_type=GE_TYPE[first.dtype], shape=shape)
+                result = _create_input(builder, inputs, first)
                 inputs += 1
             elif step.op == "Const":
                 result = builder.create_const(first)
@@ -141,11 +155,23 @@ def build(program, name="random"):
                 result = builder.create_variable(0, repr(step.results[0]), value=first)
             else:
                 keywords = {key: lift(value) for key, value in step.keywords.items()}
-                arguments = labelled(step, [*map(lift, step.arguments)])
+                arguments = [*map(lift, step.arguments)]
+                if step.inherits:
+                    keywords.pop("data_format", None)
+                else:
+                    arguments = labelled(step, arguments)
                 result = getattr(es, step.op)(*arguments, **keywords, owner_builder=builder)
-        results = [result] if isinstance(result, TensorHolder) else result
-        holders.update(zip(step.results, results, strict=True))
-    outputs = [holders[ref] for ref in program.outputs]
+        if step.declares:
+            result.set_format(Format[f"FORMAT_{step.declares}"])
+        if step.op != "Assert":
+            results = [result] if isinstance(result, TensorHolder) else result
+            holders.update(zip(step.results, results, strict=True))
+    return builder, [holders[ref] for ref in program.outputs]
+
+
+def build(program):
+    """The graph, and the inferred type and shape of each output."""
+    builder, outputs = _build(program, "random")
     # An input without a shape reports [], but takes any.
     unshaped = [
         s.results[0] for s in program.steps if s.op == "Data" and s.arguments[0].shape is None

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from .interpreter import UNSUITABLE, Interpreter, Value
+from .interpreter import UNSUITABLE, WRITES, Interpreter, Value
 from .judge import expectations
 from .program import RUNS, Input, Program, Step
 
@@ -25,6 +25,8 @@ def _without(program, index):
 
 def _fed_instead(program):
     """Replaces each step in turn by inputs that hold its results."""
+    if any(step.inherits for step in program.steps):
+        return  # The inputs would lack the label.
     variables, runs = {}, []
     for run in range(RUNS):
         interpreter = Interpreter(variables)
@@ -78,5 +80,16 @@ def _is_valid(program):
         runs = expectations(program)
     except (KeyError, AttributeError):  # A variable was replaced, or a dead value was read.
         return False
+    wires = {
+        step.results[0]
+        for step in program.steps
+        if step.op == "Data" and step.arguments[0].failing is not None
+    }
+    is_needed = {*program.outputs}.issuperset
+    for step in program.steps:
+        if wires.intersection(step.operands()) and (step.op in WRITES or is_needed(step.results)):
+            wires = set()
+    if wires:
+        return False  # Nothing would fail.
     regions = [sum(step.op == op for step in program.steps) for op in ("Switch", "Merge")]
-    return bool(runs) and regions[0] == regions[1] and all(map(all, runs))
+    return bool(runs) and regions[0] == regions[1] and all(all(run.outputs) for run in runs)

@@ -13,6 +13,8 @@ def test_every_way_of_running_agrees(count, tmp_path):
         pytest.fail("\n\n".join(reports), pytrace=False)
     assert campaign.judge.tally["ONNX Runtime: agreed"] > count / 4
     assert campaign.judge.tally["runs compared: 2"] > count / 4
+    assert campaign.judge.tally["failed runs compared"] > count / 40
+    assert campaign.judge.tally["dumps compared"] == count / 4
     assert len(MODEL.keys() - campaign.reached.keys()) <= (0 if count > 300 else len(MODEL) / 10)
 
 

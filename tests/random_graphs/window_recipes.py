@@ -60,14 +60,14 @@ def convolution(g, op):
     epilogue(g, y, [features] + [1] * rank * (not last))
 
 
-@recipe("Conv2D", 0.15)
+@recipe("Conv2D", 0.3)
 def convolution_with_a_kernel_of_its_own(g, op):
-    """Whole vectors of channels under a 3 x 3 window: depthwise, or by Winograd's method."""
+    """Whole vectors of channels under a 3 x 3 window: depthwise, or dense."""
     channels, depthwise = g.one_of(32, 48), g.chance(0.5)
     shape = (1, channels, *(g.between(3, 12) if depthwise else g.between(9, 20) for _ in "hw"))
     with g.large():
         x = g.fresh(shape, f32, -1, 1, constant=0)
-        w = g.const(g.sample((channels, 1 if depthwise else channels, 3, 3), f32) / 8)
+        w = g.filter((channels, 1 if depthwise else channels, 3, 3))
         strides = [g.between(1, 1 + depthwise)] * 2
         window = _attributes(strides, [1, 1], [g.between(0, 1) for _ in range(4)], last=False)
         y = g.add(op, x, w, **window, groups=channels if depthwise else 1)
