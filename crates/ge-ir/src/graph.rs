@@ -1,13 +1,12 @@
 //! The graph: an arena of nodes, with edges recorded at both ends.
 
-use std::collections::hash_map::Entry;
-use std::ops::{Index, IndexMut};
+use std::ops::{Index, IndexMut, Range};
 
 use bytes::Bytes;
 use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
 use smol_str::{SmolStr, format_smolstr};
 
+use crate::names::NameIndex;
 use crate::{Attrs, Code, Diagnostic, Inlet, Node, NodeId, Outlet, Result};
 
 /// Id order is creation order, which need not be topological. A failed edit changes nothing.
@@ -22,7 +21,7 @@ pub struct Graph {
     /// Encoded fields of a loaded file that have no meaning here, kept so that saving loses nothing.
     pub foreign_fields: Option<Box<Bytes>>,
     nodes: Vec<Option<Node>>,
-    ids: FxHashMap<SmolStr, NodeId>,
+    ids: NameIndex,
 }
 
 fn misuse(message: String) -> Diagnostic {
@@ -48,12 +47,18 @@ impl Graph {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.ids.is_empty()
+        self.len() == 0
     }
 
     /// One more than the greatest id ever given out: the length of a side table.
     pub fn id_bound(&self) -> usize {
         self.nodes.len()
+    }
+
+    /// The addresses that the nodes have room in, which change as the graph grows.
+    pub fn arena(&self) -> Range<usize> {
+        let start = self.nodes.as_ptr().addr();
+        start..start + self.nodes.capacity() * size_of::<Option<Node>>()
     }
 
     pub fn node(&self, id: NodeId) -> Option<&Node> {
@@ -73,7 +78,7 @@ impl Graph {
     }
 
     pub fn find(&self, name: &str) -> Option<NodeId> {
-        self.ids.get(name).copied()
+        self.ids.get(name, |id| self[id].name == name)
     }
 
     /// The tensor called `node:k`, or `node` for its first output.
@@ -95,7 +100,7 @@ impl Graph {
     pub fn fresh_name(&self, stem: &str) -> SmolStr {
         let mut name = SmolStr::new(stem);
         let mut number = self.nodes.len();
-        while self.ids.contains_key(&name) {
+        while self.find(&name).is_some() {
             name = format_smolstr!("{stem}_{number}");
             number += 1;
         }
@@ -109,10 +114,10 @@ impl Graph {
             .filter_map(|input| input.source)
             .try_for_each(|source| self.check_outlet(source))?;
         let id = NodeId::from_index(self.nodes.len());
-        match self.ids.entry(node.name.clone()) {
-            Entry::Occupied(_) => return Err(self.name_clash(&node.name)),
-            Entry::Vacant(entry) => entry.insert(id),
-        };
+        if self.find(&node.name).is_some() {
+            return Err(self.name_clash(&node.name));
+        }
+        self.ids.insert(&node.name, id);
         node.control_inputs.clear();
         node.control_outputs.clear();
         node.outputs.iter_mut().for_each(|output| output.consumers.clear());
@@ -154,7 +159,7 @@ impl Graph {
             return Err(self.name_clash(&name));
         }
         self.ids.remove(&old);
-        self.ids.insert(name.clone(), id);
+        self.ids.insert(&name, id);
         self[id].name = name;
         Ok(())
     }

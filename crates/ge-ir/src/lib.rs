@@ -8,6 +8,7 @@ mod graph;
 mod headroom;
 pub mod limits;
 pub mod marks;
+mod names;
 mod node;
 mod opdef;
 mod order;

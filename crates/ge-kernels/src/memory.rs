@@ -20,6 +20,20 @@ const REGION: usize = 64 << 20;
 /// A thread frees scratch above this size when it is done with it.
 const KEPT_SCRATCH: usize = 16 << 20;
 
+/// Asks for large memory that is about to be filled to be faulted in a huge page at a time.
+pub fn prefer_huge_pages(addresses: std::ops::Range<usize>) {
+    if addresses.len() < 2 * HUGE_PAGE {
+        return;
+    }
+    // SAFETY: `sysconf` has no precondition, and this advice changes no memory's contents. It covers
+    // whole pages, since `realloc` could not move a mapping that it had split.
+    #[cfg(target_os = "linux")]
+    unsafe {
+        let start = addresses.start - addresses.start % libc::sysconf(libc::_SC_PAGESIZE) as usize;
+        libc::madvise(start as *mut _, addresses.end - start, libc::MADV_HUGEPAGE);
+    }
+}
+
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
 struct Line([u8; LINE]);

@@ -81,14 +81,14 @@ impl Draft {
                 || node.is_variable() && desc.data_type == DataType::Undefined;
         }
         let graph = self.graph.grow();
-        let Some(scope) = &site.scope else { return Ok(graph.add_node(node)?) };
+        let Some(scope) = &site.scope else { return add_node(graph, node) };
         for (name, value) in scope.attrs.iter() {
             let declared = node.def.as_ref().is_some_and(|def| def.attr(name).is_some());
             if !declared && !node.attrs.contains(name) {
                 node.attrs.set(name.clone(), value.clone());
             }
         }
-        let id = graph.add_node(node)?;
+        let id = add_node(graph, node)?;
         for &(_, before) in scope.dependencies.iter().filter(|(of, _)| *of == self.serial) {
             graph.add_control_edge(before, id)?;
         }
@@ -184,6 +184,16 @@ impl Draft {
         self.built = true;
         Ok(())
     }
+}
+
+/// Faulting in small pages for a large graph's nodes would be a fifth of the cost of adding them.
+fn add_node(graph: &mut ge_ir::Graph, node: Node) -> Result<NodeId> {
+    let arena = graph.arena();
+    let id = graph.add_node(node)?;
+    if graph.arena() != arena {
+        ge_kernels::memory::prefer_huge_pages(graph.arena());
+    }
+    Ok(id)
 }
 
 /// `<stem>_<number>`. Going through `format!` would be a tenth of the cost of adding a node.
