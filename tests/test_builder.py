@@ -4,6 +4,7 @@ import copy
 import gc
 import inspect
 import pickle
+import sys
 import weakref
 
 import numpy as np
@@ -13,7 +14,7 @@ from ge.error import GeError
 from ge.es import GraphBuilder, InputType, TensorHolder, parse_prototypes
 from ge.es import all as es
 from ge.graph import DataType, Format
-from support import f32, graph_of, lists, names, run, this_line
+from support import f32, graph_of, lists, names, run, succeed, this_line
 
 
 @pytest.fixture
@@ -386,3 +387,9 @@ def test_counts_are_derived(b):
     joined, (values, indices) = es.ConcatV2([x, x, x], 0), es.TopKV2(x, 2)
     assert (values.shape, indices.data_type) == ([2, 2], DataType.DT_INT32)
     assert b.build_and_reset().find_node_by_name(joined.name).get_attr("N") == 3
+
+
+def test_only_the_families_in_use_are_imported(tmp_path):
+    program = "import sys; from ge.es.all import Relu; print(*sys.modules)"
+    modules = succeed([sys.executable, "-c", program], tmp_path).split()
+    assert [name for name in modules if "._families." in name] == ["ge.es._families.activations"]

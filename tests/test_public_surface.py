@@ -84,7 +84,7 @@ def rust_surface():
         for head, body in rust_items(path) if not is_shadowed else []:
             subject = re.search(r"(?:fn|struct|enum|trait|type|for|^impl(?:<.*?>)?) &?(\w+)", head)
             owner = re.search(r" for &?(\w+)", head) or subject
-            if owner and (owner[1] in exported or path.name == "all.rs"):
+            if owner and (owner[1] in exported or path.parent.name == "all"):
                 members = re.findall(r"(?m)^    (pub (?:const )?fn [^{]*|pub [^(].*)", body)
                 members += re.findall(r"(?m)^    (\w+)", body) if " enum " in head else []
                 if not head.startswith("impl") or " for " in head:
@@ -95,7 +95,7 @@ def rust_surface():
 def c_surface():
     """The declarations of the C and C++ headers. The generated functions follow Python's."""
     for header in sorted((ROOT / "crates/ge-capi/include").rglob("*.h*")):
-        if "all" in header.stem:
+        if "all" in header.stem or header.parent.name in ("es", "ops"):
             continue
         text = re.sub(r"(?s)/\*.*?\*/|//[^\n]*", "", header.read_text(encoding="utf-8"))
         declaration = r"(?m)^(?:#define \w+|(?:class|struct|enum|typedef) [^{;]*|  ?  ?\w+ = \d+)"

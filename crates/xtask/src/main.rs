@@ -1,41 +1,52 @@
 //! `cargo xtask` rewrites every file that is generated from the built-in prototypes.
 
 mod enums;
+mod families;
 mod manual;
 
 use std::error::Error;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use ge_opdef::Registry;
-use ge_opdef::generate::{Prototypes::BuiltIn, c, cpp, python, rust};
+use ge_opdef::generate::File;
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
-/// The generated files that differ from those on disk, each as its path and its right text.
-fn stale_files() -> Result<Vec<(&'static str, String)>, Box<dyn Error>> {
+/// How the files on disk differ from what they should be.
+struct Stale {
+    outdated: Vec<File>,
+    /// Of families that are gone.
+    left_over: Vec<PathBuf>,
+}
+
+fn stale_files() -> Result<Stale, Box<dyn Error>> {
     let root = Path::new(ROOT);
     let registry = Registry::load(&[root.join("crates/ge-ops/prototypes")])?;
-    let mut files = vec![
-        ("python/ge/es/_builtin.py", python::module(&registry, BuiltIn)),
-        ("crates/ge/src/es/all.rs", rust::module(&registry, BuiltIn)),
-        ("crates/ge-capi/include/ge/enums.h", enums::header()),
-        ("crates/ge-capi/include/ge/es_all.h", c::header(&registry, BuiltIn)),
-        ("crates/ge-capi/include/ge/es_all.hpp", cpp::header(&registry, BuiltIn)),
-        ("crates/ge-capi/include/ge/all_ops.h", cpp::classes(&registry, BuiltIn)),
-        ("docs/operators.md", manual::page(&registry)),
-    ];
-    files.retain(|(path, text)| !fs::read_to_string(root.join(path)).is_ok_and(|old| old == *text));
-    Ok(files)
+    let mut files = families::files(&families::split(&registry));
+    files.push(File { path: "crates/ge-capi/include/ge/enums.h".into(), text: enums::header() });
+    let folders = families::FOLDERS.iter().flat_map(|folder| fs::read_dir(root.join(folder)));
+    let is_left_over = |path: &PathBuf| {
+        files.iter().all(|file| root.join(&file.path) != *path)
+            && fs::read_to_string(path).is_ok_and(|text| text.contains("@generated"))
+    };
+    let left_over = folders.flatten().flatten().map(|e| e.path()).filter(is_left_over).collect();
+    files.retain(|file| !fs::read_to_string(root.join(&file.path)).is_ok_and(|t| t == file.text));
+    Ok(Stale { outdated: files, left_over })
 }
 
 fn regenerate() -> Result<(), Box<dyn Error>> {
-    for (path, text) in stale_files()? {
-        let target = Path::new(ROOT).join(path);
+    let Stale { outdated, left_over } = stale_files()?;
+    for File { path, text } in outdated {
+        let target = Path::new(ROOT).join(&path);
         target.parent().map(fs::create_dir_all).transpose()?;
         fs::write(target, text)?;
         println!("wrote {path}");
+    }
+    for path in left_over {
+        fs::remove_file(&path)?;
+        println!("removed {}", path.display());
     }
     Ok(())
 }
@@ -48,6 +59,7 @@ fn main() -> ExitCode {
 
 #[test]
 fn generated_files_are_fresh() {
-    let stale: Vec<_> = stale_files().unwrap().into_iter().map(|(path, _)| path).collect();
+    let Stale { outdated, left_over: mut stale } = stale_files().unwrap();
+    stale.extend(outdated.into_iter().map(|file| file.path.into()));
     assert!(stale.is_empty(), "run `cargo xtask` to rewrite {stale:?}");
 }

@@ -2,15 +2,23 @@
 
 from typing import TYPE_CHECKING
 
-from ge.es import _builtin, _plugin_loader
-from ge.es._builtin import *  # noqa: F403
+if TYPE_CHECKING:
+    from ge.es._builtin import *  # noqa: F403
+else:
+    from importlib import import_module as _import_module
 
-# Finding plugins reads every installed package's metadata, so it waits for a name that needs it.
-if not TYPE_CHECKING:
+    from ge.es import _builtin, _plugin_loader
 
+    _FAMILY = {name: family for family, names in _builtin.NAMES.items() for name in names.split()}
+
+    # A family is imported at the first use of one of its names. Finding plugins reads every
+    # installed package's metadata, so that too waits for a name that needs it.
     def __getattr__(name: str) -> object:
+        if name in _FAMILY:
+            globals()[name] = getattr(_import_module(f"ge.es._families.{_FAMILY[name]}"), name)
+            return globals()[name]
         if name == "__all__":
-            return list(dict.fromkeys([*_builtin.__all__, *_plugin_loader.exports()]))
+            return list(dict.fromkeys([*_FAMILY, *_plugin_loader.exports()]))
         if not name.startswith("__") and name in _plugin_loader.exports():
             return _plugin_loader.exports()[name]
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

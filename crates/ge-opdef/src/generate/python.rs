@@ -40,6 +40,15 @@ package-data = {{ es_{name} = ["py.typed"] }}
 }
 
 pub fn module(registry: &Registry, prototypes: Prototypes) -> String {
+    source_and_exports(registry, prototypes).0
+}
+
+/// The `__all__` of [`module`].
+pub fn exports(registry: &Registry) -> Vec<SmolStr> {
+    source_and_exports(registry, Prototypes::BuiltIn).1
+}
+
+fn source_and_exports(registry: &Registry, prototypes: Prototypes) -> (String, Vec<SmolStr>) {
     let mut names = Names::new(Language::Python, &[]);
     let functions = functions(registry, &mut names);
     let mut out = format!(
@@ -111,7 +120,7 @@ pub fn module(registry: &Registry, prototypes: Prototypes) -> String {
     }
     emit!(out, "\n\n__all__ = [");
     exported.iter().for_each(|name| emit!(out, "    \"{name}\","));
-    out + "]\n"
+    (out + "]\n", exported)
 }
 
 /// The call as a manual shows it, such as `TopKV2(x, k, sorted=True) -> (values, indices)`.

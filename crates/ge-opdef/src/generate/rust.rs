@@ -8,7 +8,8 @@ use crate::keywords::Names;
 use crate::print::print_compactly;
 use crate::{Language, Param, Registry, Returns, Role, Signature, counted};
 
-const HEAD: &str = "
+/// The comment and the lints of a module of these functions.
+pub const HEAD: &str = "
 //! One function for each operator.
 //!
 //! A function takes what its operator requires. Methods of its result set optional inputs, counts,
@@ -19,8 +20,10 @@ const HEAD: &str = "
 
 pub fn module(registry: &Registry, prototypes: Prototypes) -> String {
     let mut names = Names::new(Language::Rust, &[]);
-    let root = if prototypes == Prototypes::BuiltIn { "crate" } else { "::ge" };
-    let mut out = format!("// {}\n{HEAD}\n", prototypes.banner());
+    // The built-in families share one head, in the module that gathers them.
+    let (root, head) =
+        if prototypes == Prototypes::BuiltIn { ("crate", "") } else { ("::ge", HEAD) };
+    let mut out = format!("// {}\n{head}\n", prototypes.banner());
     emit!(out, "use {root}::es::call::{{Call, Prototype, call_type}};");
     emit!(out, "use {root}::es::{{Operand, TensorHolder}};");
     emit!(out, "use {root}::{{DataType, Graph, NamedAttrs, Tensor}};");
