@@ -207,3 +207,33 @@ def test_a_run_that_is_asked_for_its_variables_gives_those_from_before(optimize)
     compiled = ge.compile(b.build_and_reset([Peek(total)]), optimize=optimize)
     assert [compiled(f32([n]))[0] for n in (1, 2, 3)] == [1, 2, 3]
     assert seen == [[0, 0], [0, 1], [0, 2]]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_scatters_of_any_shape_are_undone(seed, optimize):
+    rng = np.random.default_rng(seed)
+    shape = rng.permutation([40, *rng.integers(1, 7, rng.integers(0, 4))]).tolist()
+    start = rng.integers(0, 50, shape).astype(rng.choice(["f2", "f4", "f8", "i1", "i8"]))
+    b = GraphBuilder()
+    cache = b.create_input(0, type_str=InputType.REF_DATA, data_type=start.dtype)
+    value, expected = cache, start.copy()
+    for _ in range(rng.integers(1, 4)):
+        axis = int(rng.integers(len(shape)))
+        lengths = [int(rng.choice([1, n, rng.integers(1, min(n, 4) + 1)])) for n in shape]
+        lengths[axis] = 1
+        picks = rng.integers(0, shape[axis], [rng.choice([1, n]) for n in lengths])
+        updates = rng.integers(50, 100, lengths).astype(start.dtype)
+        spread = es.BroadcastTo(b.create_const(picks), lengths)
+        value = es.ScatterElements(value, spread, updates, axis=axis)
+        places = list(np.indices(lengths))
+        places[axis] = np.broadcast_to(picks, lengths)
+        expected[tuple(places)] = updates
+    flat = es.Reshape(es.Assign(cache, value), [-1])
+    late = es.Cast(es.GatherV2(flat, 0, 0) * 0, dst_type=DataType.DT_INT32)
+    picked = es.GatherV2(flat, late + b.create_input(1, data_type=DataType.DT_INT32), 0)
+    compiled, array = ge.compile(b.build_and_reset([picked]), optimize=optimize), start.copy()
+    with pytest.raises(GeError, match="out of range"):
+        compiled(array, start.size)
+    np.testing.assert_array_equal(array, start)
+    compiled(array, 0)
+    np.testing.assert_array_equal(array, expected)

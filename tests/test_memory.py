@@ -192,3 +192,13 @@ written = (faults() - before) * resource.getpagesize()
 print((rows.T == np.arange(PASSES)).all(), written < 6 * rows.nbytes)
 """
     assert script(text) == ["True", "True"]
+
+
+def test_the_sizes_of_thousands_of_fed_parts_take_little_memory(script):
+    text = """
+b = GraphBuilder()
+x, sizes = b.create_input(0), b.create_input(1, data_type=DataType.DT_INT32)
+split = ge.compile(b.build_and_reset(es.SplitV(x, sizes, 0, 2000, num_split=2000)), threads=1)
+print(len(allowed(32 * MB, lambda: split(np.zeros(4000, np.float32), [2] * 2000))))
+"""
+    assert script(text) == ["2000"]

@@ -174,6 +174,10 @@ impl<'a, 'h> Run<'a, 'h> {
                 }
             };
         let segment = &variant.segment;
+        if segment.sinks.iter().any(|(sink, _)| matches!(sink, Sink::Variable(_) | Sink::Feed(_))) {
+            // Starts the clock, so that Ctrl-C during even a single step is noticed before the commit.
+            self.interrupts.pause()?;
+        }
         self.draw_keys(segment, &mut inputs);
         let loans = self.lend(&variant, locals, &mut inputs);
         let outputs = self.execute(&variant, &sizes, &mut inputs, &loans)?;
