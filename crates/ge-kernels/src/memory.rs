@@ -160,7 +160,8 @@ pub fn with_scratch<T: Pod, R>(length: usize, work: impl FnOnce(&mut [T]) -> R) 
     }
     let spare = SPARE.with_borrow_mut(Vec::pop).filter(|spare| spare.len() * LINE >= bytes);
     let mut buffer = spare.unwrap_or_else(|| filled(Line::zeroed(), bytes.div_ceil(LINE)));
-    let result = work(&mut bytemuck::cast_slice_mut(&mut buffer)[..length]);
+    let lent = &mut bytemuck::cast_slice_mut::<_, u8>(&mut buffer)[..bytes];
+    let result = work(bytemuck::cast_slice_mut(lent));
     if bytes <= KEPT_SCRATCH {
         SPARE.with_borrow_mut(|spare| spare.push(buffer));
     }
@@ -171,6 +172,12 @@ pub fn with_scratch<T: Pod, R>(length: usize, work: impl FnOnce(&mut [T]) -> R) 
 mod tests {
     use super::*;
     use crate::pool;
+
+    #[test]
+    fn scratch_is_lent_again_in_values_that_do_not_divide_it() {
+        with_scratch(5 * LINE, |_: &mut [u8]| ());
+        assert_eq!(with_scratch(2, |values: &mut [[u8; 2 * LINE]]| values.len()), 2);
+    }
 
     #[test]
     fn a_task_that_finds_no_memory_ends_the_attempt() {
