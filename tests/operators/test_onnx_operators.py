@@ -250,3 +250,22 @@ def test_dft(op):
         back = parts(np.fft.irfft(z, n, 1))[..., :1]
         yield case(x, axis, length, onesided=True, inverse=True).gives(back, **close)
     yield case(x, const(ints(-1))).fails("shape-mismatch", "last axis")
+
+
+@cases("OnnxLinearAttention")
+def test_linear_attention(op):
+    heads = {"q_num_heads": 4, "kv_num_heads": 2}
+    qkv = sample((2, 5, 12)), sample((2, 5, 6)) / 2, sample((2, 5, 8))
+    past, decay, beta = sample((2, 2, 3, 4)), sample((2, 5, 6), high=0), sample((2, 5, 2), low=0)
+    for rule, rest in [
+        ("linear", []),
+        ("gated", [past, decay]),
+        ("delta", [None, None, beta[..., :1]]),
+        ("gated_delta", [past, decay[..., :2], beta]),
+    ]:
+        options = {"update_rule": rule, **heads}
+        newest = {"opset": onnx.defs.onnx_opset_version(), "reference": True}
+        y, state = onnx_results("LinearAttention", [*qkv, *rest], 2, **newest, **options)
+        yield case(*qkv, *rest, **options).gives(y, state, None, rtol=1e-4, atol=1e-4)
+    yield case(*qkv, **heads).fails("missing-input", "decay")
+    yield case(*qkv, q_num_heads=3, kv_num_heads=2).fails("bad-attribute", "groups")

@@ -4,6 +4,7 @@
 //! whose strides may be negative, take raw pointers.
 #![allow(unsafe_code)]
 
+pub mod algorithms;
 pub mod attention;
 pub mod clock;
 mod combine;

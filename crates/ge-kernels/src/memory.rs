@@ -134,10 +134,13 @@ pub fn attempt<R>(work: impl FnOnce() -> R) -> Result<R, OutOfMemory> {
 #[inline]
 pub fn reserve<T>(values: &mut Vec<T>, more: usize) {
     if values.try_reserve(more).is_err() {
-        let bytes = values.len().saturating_add(more).saturating_mul(size_of::<T>());
-        // Unlike a panic, this prints nothing.
-        resume_unwind(Box::new(OutOfMemory(bytes)));
+        out_of_memory(values.len().saturating_add(more).saturating_mul(size_of::<T>()));
     }
+}
+
+/// Ends the [`attempt`]. Unlike a panic, this prints nothing.
+pub(crate) fn out_of_memory(bytes: usize) -> ! {
+    resume_unwind(Box::new(OutOfMemory(bytes)))
 }
 
 /// `vec![value; length]`.

@@ -40,6 +40,7 @@ mod slicing;
 mod state;
 mod unary;
 mod undeclared;
+mod unique;
 mod window;
 
 use std::sync::{Arc, LazyLock};
@@ -87,6 +88,7 @@ const FAMILIES: &[Table] = &[
     slicing::OPERATORS,
     state::OPERATORS,
     unary::OPERATORS,
+    unique::OPERATORS,
 ];
 
 fn row(op_type: &str) -> Option<&'static Operator> {

@@ -1,11 +1,14 @@
 //! Pooling.
 
-use ge_ir::{Code, DataType, Format};
-use ge_prim::{Dim, Lowering, Outputs, Prim, Reduction, Result, Scalar, ValueId, Window, fail};
+use ge_ir::{Code, Format};
+use ge_prim::{
+    Algorithm, Dim, Filter, Lowering, Mapping, Outputs, Prim, Reduction, Resampling, Result,
+    Scalar, ValueId, Window, fail,
+};
 
 use crate::arguments;
 use crate::checks::Checks;
-use crate::idioms::Idioms;
+use crate::image::resampled;
 use crate::layout::{Channels, STEPS, channels_first, pads};
 use crate::window::{Padding, reach};
 use crate::{Table, op};
@@ -120,12 +123,18 @@ impl Pool {
         Ok(())
     }
 
-    fn reduce(&self, cx: &mut Lowering, how: Reduction, x: ValueId, pad: bool) -> Result<ValueId> {
+    /// The window, with the overhang as padding. Without `pad`, that is all its padding.
+    fn overhanging(&self, pad: bool) -> Window {
         let mut window = self.window.clone();
         for (pads, overhang) in window.pads.iter_mut().zip(&self.overhang) {
             let [before, after] = if pad { pads.clone() } else { [Dim::ZERO; 2] };
             *pads = [before, after + overhang];
         }
+        window
+    }
+
+    fn reduce(&self, cx: &mut Lowering, how: Reduction, x: ValueId, pad: bool) -> Result<ValueId> {
+        let window = self.overhanging(pad);
         cx.emit(Prim::Pool { reduction: how, kernel: self.kernel.clone(), window }, &[x])
     }
 
@@ -234,13 +243,6 @@ fn caffe_pooling(cx: &mut Lowering) -> Result<Outputs> {
     pool.finish(cx, statistic)
 }
 
-/// The int64 matrix `starts[i] + j * step`, for `j` below `width`.
-fn runs(cx: &mut Lowering, starts: ValueId, width: Dim, step: usize) -> Result<ValueId> {
-    let (starts, counter) = (cx.unsqueeze(starts, 1)?, cx.iota(width)?);
-    let offsets = cx.map_with(Scalar::Mul, counter, step as f64)?;
-    cx.add(starts, offsets)
-}
-
 fn max_pool_with_argmax(cx: &mut Lowering) -> Result<Outputs> {
     let index_type = arguments::index_type(cx)?;
     let x = cx.input("x")?;
@@ -252,63 +254,9 @@ fn max_pool_with_argmax(cx: &mut Lowering) -> Result<Outputs> {
     let pads = pads[1..3].iter().map(|&pad| [pad.into(), pad.into()]).collect();
     pool.pad_with(cx, pads, cx.attr("ceil_mode")?)?;
     let y = pool.reduce(cx, Reduction::Max, pool.x, true)?;
-
-    // Each spatial axis becomes two: the window, and the cell within it.
-    let (mut cells, mut peaks) = (pool.x, y);
-    let (mut places, mut inside) = (cx.index_scalar(0)?, cx.scalar(1.0, DataType::Bool)?);
-    for axis in 0..2 {
-        let (length, windows) = (cx.dim(pool.x, axis + 2)?, cx.iota(cx.dim(y, axis + 2)?)?);
-        let starts = cx.map_with(Scalar::Mul, windows, pool.window.strides[axis] as f64)?;
-        let before = cx.index_scalar(&pool.window.pads[axis][0])?;
-        let starts = cx.sub(starts, before)?;
-        let wanted = runs(cx, starts, pool.kernel[axis].into(), pool.window.dilations[axis])?;
-        let taken = cx.clamp_to_axis(wanted, &length)?;
-        cells = cx.gather(cells, taken, 2 + 2 * axis, false)?;
-        peaks = cx.unsqueeze(peaks, 3 + 2 * axis)?;
-
-        let outer = [cx.shape(places)?, vec![Dim::ONE; 2]].concat();
-        let (rows, length) = (cx.reshape(places, &outer)?, cx.index_scalar(length)?);
-        let rows = cx.mul(rows, length)?;
-        places = cx.add(rows, taken)?;
-        let (outer, is_inside) =
-            (cx.reshape(inside, &outer)?, cx.map(Scalar::Eq, [wanted, taken])?);
-        inside = cx.map(Scalar::And, [outer, is_inside])?;
-    }
-    let (is_peak, is_nan) = (cx.map(Scalar::Eq, [cells, peaks])?, cx.map(Scalar::Ne, [cells; 2])?);
-    let wins = cx.map(Scalar::Or, [is_peak, is_nan])?;
-    let (wins, never) = (cx.map(Scalar::And, [wins, inside])?, cx.index_scalar(i32::MAX)?);
-    let candidates = cx.select(wins, places, never)?;
-    let first = cx.reduce(Reduction::Min, candidates, &[3, 5])?;
-    let first = cx.squeeze(first, &[3, 5])?;
+    let (kernel, window) = (pool.kernel.clone(), pool.overhanging(true));
+    let first = cx.emit(Prim::Algorithm(Algorithm::ArgPool { kernel, window }), &[pool.x])?;
     Ok([y, cx.cast(first, index_type)?].into())
-}
-
-/// The means of `count` windows on one axis: from `floor(i * n / count)` to `ceil((i + 1) * n / count)`.
-fn shrink(cx: &mut Lowering, x: ValueId, axis: usize, count: usize) -> Result<ValueId> {
-    let mut shape = cx.shape(x)?;
-    let (length, width) = (shape[axis].clone(), cx.ceil_div(&shape[axis], count));
-    let means = if cx.is_equal(&width * count, &length).unwrap_or(false) {
-        shape.splice(axis..=axis, [count.into(), width]);
-        let windows = cx.reshape(x, &shape)?;
-        cx.mean(windows, &[axis + 1])?
-    } else {
-        let (counter, n) = (cx.iota(count)?, cx.index_scalar(&length)?);
-        let scaled = cx.mul(counter, n)?;
-        let starts = cx.map_with(Scalar::Div, scaled, count as f64)?;
-        let rounding = cx.index_scalar(&length + count - 1)?;
-        let ends = cx.add(scaled, rounding)?;
-        let ends = cx.map_with(Scalar::Div, ends, count as f64)?;
-        let (wanted, ends) = (runs(cx, starts, &width + 1, 1)?, cx.unsqueeze(ends, 1)?);
-        let inside = cx.map(Scalar::Lt, [wanted, ends])?;
-        let aligned = [cx.shape(inside)?, vec![Dim::ONE; shape.len() - axis - 1]].concat();
-        let (inside, taken) = (cx.reshape(inside, &aligned)?, cx.clamp_to_axis(wanted, &length)?);
-        let cells = cx.gather(x, taken, axis, false)?;
-        let (cells, ones) = (cx.select_or(inside, cells, 0.0)?, cx.cast(inside, cx.data_type(x))?);
-        let sums = cx.reduce(Reduction::Sum, cells, &[axis + 1])?;
-        let counts = cx.reduce(Reduction::Sum, ones, &[1])?;
-        cx.div(sums, counts)?
-    };
-    cx.squeeze(means, &[axis + 1])
 }
 
 fn adaptive_avg_pool(cx: &mut Lowering) -> Result<Outputs> {
@@ -323,8 +271,9 @@ fn adaptive_avg_pool(cx: &mut Lowering) -> Result<Outputs> {
     let y = if size == [1, 1] {
         cx.mean(wide, &[rows, rows + 1])?
     } else {
-        let shorter = shrink(cx, wide, rows, size[0])?;
-        shrink(cx, shorter, rows + 1, size[1])?
+        let lengths = size.into_iter().map(Dim::from).collect();
+        let means = Resampling::to_lengths(rows, lengths, Mapping::Asymmetric, Filter::Mean);
+        resampled(cx, wide, means)?
     };
     Ok(cx.cast(y, cx.data_type(x))?.into())
 }

@@ -2,7 +2,8 @@
 
 use ge_ir::{DataType, Node, TypeSet};
 use ge_prim::{
-    Axes, Dim, FromAttr, Lowering, Outputs, Prim, Reduction, Result, Scalar, Span, ValueId,
+    Algorithm, Axes, Dim, FromAttr, Lowering, Outputs, Prim, Reduction, Result, Scalar, Span,
+    ValueId,
 };
 
 use crate::arguments::{axes, axis, index_type, require_within, size, typed_input};
@@ -136,7 +137,6 @@ fn top_k(cx: &mut Lowering) -> Result<Outputs> {
     let (axis, descending) = (axis(cx, "dim", cx.rank(x)?)?, cx.attr("largest")?);
     let (k, length) = (size(cx, "k")?, cx.dim(x, axis)?);
     require_within(cx, "`k`", &k, &length)?;
-    let order = cx.emit(Prim::ArgSort { axis, descending }, &[x])?;
-    let order = cx.slice(order, axis, Span::new(0, k))?;
+    let order = cx.emit(Prim::Algorithm(Algorithm::TopK { axis, count: k, descending }), &[x])?;
     Ok(picked(cx, x, order, axis)?.into())
 }

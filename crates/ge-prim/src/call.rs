@@ -8,7 +8,7 @@ use std::sync::Arc;
 use ge_ir::limits::MAX_NESTING;
 use ge_ir::{Code, Diagnostic, Graph, SmolStr, Tensor, TensorDesc};
 
-use crate::{Reduction, ValueId};
+use crate::{Reduction, Selection, ValueId};
 
 /// The user's own numerics.
 pub trait Kernel: Send + Sync {
@@ -95,6 +95,7 @@ pub enum Call {
     },
     /// The int64 coordinates of the non-zero elements, as `[count, rank]`.
     NonZero,
+    Select(Selection),
     Kernel(Arc<dyn Kernel>),
     Collective(Collective),
 }
@@ -108,6 +109,8 @@ impl fmt::Debug for Call {
             Self::For { .. } => "for",
             Self::Stacking { .. } => "stacking",
             Self::NonZero => "nonzero",
+            Self::Select(Selection::Suppress { .. }) => "suppress",
+            Self::Select(Selection::Unique { .. }) => "unique",
             Self::Kernel(_) => "kernel",
             Self::Collective(_) => "collective",
         })
@@ -136,7 +139,7 @@ pub enum Structured {
     /// The operands are the most passes and the carried values, as in ONNX's `Loop`. The body gives
     /// those values, and then the items to stack.
     Stacking { body: Block },
-    /// `NonZero`, a kernel or a collective.
+    /// `NonZero`, a selection, a kernel or a collective.
     Call(Call),
 }
 

@@ -5,6 +5,7 @@
 //! lowerings give [`Inference`] and the program that is exported. Run with the sizes of a real call
 //! as hints, they give the [`Segment`]s that the engine executes.
 
+mod algorithm;
 mod call;
 mod composite;
 mod dim;
@@ -24,6 +25,10 @@ mod symbols;
 mod text;
 mod verify;
 
+pub use algorithm::{
+    Algorithm, Beyond, Filter, GridSampling, Interpolation, Mapping, RegionPooling, Resampling,
+    RoiAlign, Rounding, Selection, Stretch, Taps,
+};
 pub use call::{Block, Call, Collective, Exchange, Kernel, Region, Structured};
 pub use composite::{Attention, Composite, Gate, Hiding, Norm, Real, Statistic, joint_shape};
 pub use dim::{Dim, Symbol};

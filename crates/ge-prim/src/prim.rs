@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ge_ir::{Code, DataType, SmolStr, Tensor};
 
-use crate::{Composite, Dim, Loop, Scalar, Structured};
+use crate::{Algorithm, Composite, Dim, Loop, Scalar, Structured};
 
 /// How elements combine. On bool, `Max` is "any" and `Min` is "all".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -138,6 +138,7 @@ pub enum Prim {
         axis: usize,
         descending: bool,
     },
+    Algorithm(Algorithm),
     /// The same bytes. A narrower type adds a last axis, and a wider one consumes it.
     Bitcast(DataType),
     /// Uniform numbers in [0, 1), decided by the operand: a uint64 key that is new in every run.
@@ -180,6 +181,7 @@ impl Prim {
             }
             Self::Composite(Composite::GroupNorm { groups, members, .. }) => vec![groups, members],
             Self::Loop(work) => Arc::make_mut(work).dims_mut(),
+            Self::Algorithm(algorithm) => algorithm.dims_mut(),
             Self::Pad(pads) => pads.iter_mut().flatten().collect(),
             Self::Conv { window, .. }
             | Self::ConvTranspose { window, .. }
@@ -228,6 +230,7 @@ impl Prim {
             Self::GatherElements(_) => "gatherelements",
             Self::Scatter(..) => "scatter",
             Self::ArgSort { .. } => "argsort",
+            Self::Algorithm(algorithm) => algorithm.name(),
             Self::Bitcast(_) => "bitcast",
             Self::Random { .. } => "random",
             Self::Check(..) => "check",

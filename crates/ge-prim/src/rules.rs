@@ -1,5 +1,7 @@
 //! The type and shape that each primitive gives, and the operands that it refuses.
 
+mod algorithms;
+
 use std::sync::Arc;
 
 use ge_ir::limits::{MAX_ELEMENTS, MAX_RANK};
@@ -56,6 +58,7 @@ fn data_type(prim: &Prim, operands: &[&Type]) -> Result<DataType> {
         Prim::Scatter(..) => 3,
         Prim::Composite(composite) => composite.arity(),
         Prim::Loop(work) => work.roles.len(),
+        Prim::Algorithm(algorithm) => algorithm.arity(),
         _ => 1,
     };
     if operands.len() != arity {
@@ -90,6 +93,7 @@ fn data_type(prim: &Prim, operands: &[&Type]) -> Result<DataType> {
             let allowed = combine.map_or(TypeSet::RUNNABLE, |how| how.scalar().operand_types());
             common_type(&[operands[0], operands[2]], allowed)
         }
+        Prim::Algorithm(algorithm) => algorithms::data_type(algorithm, operands),
         Prim::Random { data_type, .. } if data_type.is_float() => Ok(*data_type),
         Prim::Composite(composite) => {
             composite.check_types(operands).map(|()| operands[0].data_type)
@@ -214,6 +218,7 @@ fn shape(symbols: &mut Symbols, prim: &Prim, operands: &[&Type]) -> Result<Arc<[
         }
         Prim::Composite(composite) => composite.shape(symbols, operands)?,
         Prim::Loop(work) => work.result_type(0).dims()?.to_vec(),
+        Prim::Algorithm(algorithm) => algorithms::shape(symbols, algorithm, operands)?,
         Prim::Bitcast(target) => bitcast(symbols, operands[0], *target)?,
         _ => Vec::new(),
     };

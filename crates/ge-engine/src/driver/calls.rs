@@ -30,6 +30,10 @@ impl Run<'_, '_> {
             }
             Call::NonZero if self.is_optimised() => Ok(vec![plan::non_zero(&operands[0])?]),
             Call::NonZero => Ok(vec![eval::non_zero(&operands[0])?]),
+            Call::Select(selection) if self.is_optimised() => {
+                plan::run_selection(*selection, operands)
+            }
+            Call::Select(selection) => eval::select(*selection, &operands),
             Call::Kernel(kernel) => fork::allowed(|| kernel.run(&operands)),
             Call::Collective(collective) => {
                 fork::allowed(|| collective::run(collective, &operands))

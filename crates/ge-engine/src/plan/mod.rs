@@ -18,6 +18,7 @@ mod reorder;
 mod run;
 mod schedule;
 mod select;
+mod selection;
 mod simplify;
 mod steps;
 #[cfg(test)]
@@ -41,6 +42,7 @@ use run::Binding;
 pub use run::Caller;
 pub(crate) use run::copy_of;
 use schedule::Scheduler;
+pub(crate) use selection::run_selection;
 pub(crate) use steps::non_zero;
 use view::{BufferId, View};
 

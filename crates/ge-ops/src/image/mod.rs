@@ -1,6 +1,6 @@
-//! Resizing and sampling. A coordinate is a float that is whole at the centre of a pixel.
+//! Resizing, sampling and detection.
 
-mod filter;
+mod detection;
 mod grid;
 mod resize;
 
@@ -9,6 +9,7 @@ use ge_prim::{Axes, Basis, FromAttr, Image};
 
 use crate::{Table, op};
 use grid::grid_sample;
+pub(crate) use resize::resampled;
 use resize::{resize, tensorflow_resize};
 
 pub(crate) const OPERATORS: Table = &[
@@ -21,7 +22,13 @@ pub(crate) const OPERATORS: Table = &[
     op("Resize", resize).keeps(&["x"]),
     op("OnnxResize", resize).keeps(&["x"]),
     op("GridSample", grid_sample).with_axes_of(sampled),
+    op("NonMaxSuppressionV6", detection::non_max_suppression),
+    op("ROIAlign", detection::roi_align).with_axes(Axes::Image(FEATURES)),
+    op("OnnxRoiAlign", detection::onnx_roi_align).image(Format::NCHW),
 ];
+
+const FEATURES: Image =
+    Image { ports: &["features"], own: Format::NCHW, basis: Basis::Convention, filter: None };
 
 fn sampled(node: &Node) -> Axes {
     let (own, basis) = match node.attr("channel_last").and_then(bool::from_attr) {

@@ -1,6 +1,4 @@
-//! Transforms, determinants and running sums.
-
-use std::f64::consts::TAU;
+//! Grids, determinants and running sums.
 
 use ge_ir::{Code, DataType, TypeSet};
 use ge_prim::{Dim, Lowering, Outputs, Prim, Result, Scalar, Span, ValueId, fail};
@@ -14,7 +12,7 @@ fn float_input(cx: &mut Lowering, port: &str) -> Result<(ValueId, DataType)> {
     Ok((cx.cast(x, DataType::Float64)?, data_type))
 }
 
-fn counting(cx: &mut Lowering, length: &Dim) -> Result<ValueId> {
+pub(super) fn counting(cx: &mut Lowering, length: &Dim) -> Result<ValueId> {
     let counter = cx.iota(length)?;
     cx.cast(counter, DataType::Float64)
 }
@@ -111,78 +109,5 @@ pub fn log_cum_sum_exp(cx: &mut Lowering) -> Result<Outputs> {
         let parts = [cx.slice(y, axis, Span::new(0, covered))?, cx.add(high, gain)?];
         (y, covered) = (cx.concat(&parts, axis)?, 2 * covered);
     }
-    Ok(cx.cast(y, data_type)?.into())
-}
-
-/// `cos` and `sin` of `2 pi row column / period`, with the sines negated unless `inverse`.
-fn twiddles(
-    cx: &mut Lowering,
-    [rows, columns, period]: [&Dim; 3],
-    inverse: bool,
-) -> Result<[ValueId; 2]> {
-    let (rows, columns) = (counting(cx, rows)?, counting(cx, columns)?);
-    let (rows, period) = (cx.unsqueeze(rows, 1)?, cx.size_scalar(period, DataType::Float64)?);
-    let steps = cx.mul(rows, columns)?;
-    let steps = cx.map(Scalar::Rem, [steps, period])?;
-    let turns = cx.div(steps, period)?;
-    let angles = cx.map_with(Scalar::Mul, turns, if inverse { TAU } else { -TAU })?;
-    Ok([cx.map(Scalar::Cos, [angles])?, cx.map(Scalar::Sin, [angles])?])
-}
-
-/// The transform as one matrix product, in float64.
-pub fn fourier(cx: &mut Lowering) -> Result<Outputs> {
-    let ((x, data_type), axis) = (float_input(cx, "x")?, cx.input("axis")?);
-    let (inverse, one_sided) = (cx.attr::<bool>("inverse")?, cx.attr::<bool>("onesided")?);
-    let (rank, axis) = (cx.rank(x)?, cx.known_int(axis)?);
-    let axis = cx.axis(axis, rank)?;
-    cx.require_at_most(axis + 2, rank, "the last axis holds the real and imaginary parts")?;
-    let (given, parts, to_real) = (cx.dim(x, axis)?, cx.dim(x, rank - 1)?, inverse && one_sided);
-    let parts = cx.known(parts)?;
-    if !(1..=2).contains(&parts) || one_sided && inverse != (parts == 2) {
-        let rule = "the last axis must be 1 or 2, and with `onesided` 2 only if `inverse`";
-        return fail(Code::ShapeMismatch, format!("{rule}: got {parts}"));
-    }
-    let period = match cx.optional_input("dft_length")? {
-        Some(length) => cx.int(length)?,
-        None if to_real => (&given - 1) * 2,
-        None => given.clone(),
-    };
-    cx.require_at_least(&period, 1, "the transform needs a positive length")?;
-    let half = cx.floor_div(&period, 2) + 1;
-    let read = cx.min(given, if to_real { &half } else { &period });
-    let written = if one_sided && !inverse { &half } else { &period };
-
-    // The matrix has the axes: position read, its part, position written, its part.
-    let [cos, sin] = twiddles(cx, [&read, written, &period], inverse)?;
-    let entries = [cos, sin, cx.map(Scalar::Neg, [sin])?, cos].map(|entry| cx.unsqueeze(entry, 2));
-    let matrix = cx.concat(&entries.into_iter().collect::<Result<Vec<_>>>()?, 2)?;
-    let matrix = cx.reshape(matrix, &[read.clone(), written.clone(), 2.into(), 2.into()])?;
-    let (matrix, new_parts) = (cx.transpose(matrix, &[0, 2, 1, 3])?, if to_real { 1 } else { 2 });
-    let spans =
-        [&read, &parts.into(), written, &new_parts.into()].map(|length| Span::new(0, length));
-    let mut matrix = cx.emit(Prim::Slice(spans.into()), &[matrix])?;
-    let length = cx.size_scalar(&period, DataType::Float64)?;
-    if to_real {
-        // Each bin stands for its mirror image too, unless it is its own.
-        let bins = counting(cx, &read)?;
-        let twice = cx.add(bins, bins)?;
-        let offset = cx.map(Scalar::Rem, [twice, length])?;
-        let mirrored = cx.map(Scalar::Sign, [offset])?;
-        let copies = cx.map_with(Scalar::Add, mirrored, 1.0)?;
-        let copies = cx.along(copies, 0, 4)?;
-        matrix = cx.mul(matrix, copies)?;
-    }
-    if inverse {
-        matrix = cx.div(matrix, length)?;
-    }
-
-    let x = cx.slice(x, axis, Span::new(0, &read))?;
-    let x = cx.move_axis(x, axis, rank - 2)?;
-    let others = cx.shape(x)?[..rank - 2].to_vec();
-    let signals = cx.reshape(x, &[others.iter().product(), &read * parts])?;
-    let matrix = cx.reshape(matrix, &[read * parts, written * new_parts])?;
-    let y = cx.matmul(signals, matrix)?;
-    let y = cx.reshape(y, &[others, vec![written.clone(), new_parts.into()]].concat())?;
-    let y = cx.move_axis(y, rank - 2, axis)?;
     Ok(cx.cast(y, data_type)?.into())
 }

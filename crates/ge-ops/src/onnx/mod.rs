@@ -3,9 +3,11 @@
 mod attention;
 mod convolution;
 mod indexing;
+mod linear_attention;
 mod math;
 mod pooling;
 mod quantization;
+mod signal;
 mod window;
 
 use ge_ir::Format;
@@ -22,22 +24,26 @@ pub const OPERATORS: Table = &[
     op("OnnxCol2Im", convolution::columns_to_image),
     op("OnnxConv", |cx| channels_first(cx, convolution::conv)).image(Format::NCHW),
     op("OnnxConvTranspose", |cx| channels_first(cx, convolution::transposed)).image(Format::NCHW),
+    op("OnnxCosineWindow", signal::cosine_window),
     op("OnnxDequantizeLinear", quantization::dequantize).keeps(&["x"]),
     op("OnnxDet", math::determinant),
-    op("OnnxDFT", math::fourier),
+    op("OnnxDFT", signal::fourier),
     op("OnnxDynamicQuantizeLinear", quantization::dynamic_quantize).keeps(&["x"]),
     op("OnnxEyeLike", indexing::eye_like),
     op("OnnxGatherND", indexing::gather),
     op("OnnxGroupedMatMul", indexing::grouped_mat_mul),
+    op("OnnxLinearAttention", linear_attention::linear_attention),
     op("OnnxLogCumSumExp", math::log_cum_sum_exp).keeps(&["x"]),
     op("OnnxLpPool", |cx| channels_first(cx, pooling::norm)).image(Format::NCHW),
     op("OnnxMatMulInteger", quantization::mat_mul),
     op("OnnxMaxPool", |cx| channels_first(cx, pooling::max)).image(Format::NCHW),
     op("OnnxMaxPoolWithIndices", pooling::max_with_indices).keeps(&["x", "indices"]),
     op("OnnxMaxUnpool", pooling::unpool).keeps(&["x"]),
+    op("OnnxMelWeightMatrix", signal::mel_weight_matrix),
     op("OnnxQuantizeLinear", quantization::quantize).keeps(&["x"]),
     op("OnnxRotaryEmbedding", attention::rotary_embedding),
     op("OnnxScatterND", indexing::scatter).keeps(&["x"]),
     op("OnnxTensorScatter", indexing::tensor_scatter).keeps(&["var"]),
     op("OnnxTrilu", indexing::trilu).keeps(&["x"]),
+    op("OnnxSTFT", signal::short_fourier),
 ];

@@ -1,13 +1,13 @@
 //! Pooling over any number of spatial axes.
 
-use ge_ir::{DataType, TypeSet};
-use ge_prim::{Dim, Lowering, Outputs, Prim, Reduction, Result, Scalar, Span, ValueId, Window};
+use ge_ir::TypeSet;
+use ge_prim::{
+    Algorithm, Dim, Lowering, Outputs, Prim, Reduction, Result, Scalar, ValueId, Window,
+};
 
 use super::window::{entries, listed_pads, sliding, spatial};
+use crate::idioms::Idioms;
 use crate::window::reach;
-
-/// Finding the positions of maxima takes a few primitives for each cell of the window.
-const MAX_SEARCHED_CELLS: usize = 4096;
 
 struct Pool {
     x: ValueId,
@@ -50,13 +50,6 @@ impl Pool {
         cx.require_type(self.x, TypeSet::FLOATS, "x")?;
         cx.widen(self.x)
     }
-
-    /// `x` with `value` in the padding.
-    fn padded(&self, cx: &mut Lowering, x: ValueId, value: f64) -> Result<ValueId> {
-        let pads = [vec![[Dim::ZERO; 2]; 2], self.window.pads.clone()].concat();
-        let value = cx.scalar_like(value, x)?;
-        cx.emit(Prim::Pad(pads), &[x, value])
-    }
 }
 
 pub fn max(cx: &mut Lowering) -> Result<Outputs> {
@@ -93,42 +86,34 @@ pub fn norm(cx: &mut Lowering) -> Result<Outputs> {
     Ok(cx.cast(norms, cx.data_type(pool.x))?.into())
 }
 
-/// Each element's position in the flattened `x`.
-fn flat_positions(cx: &mut Lowering, x: ValueId, column_major: bool) -> Result<ValueId> {
-    let (shape, counter) = (cx.shape(x)?, cx.iota(cx.count(x)?)?);
-    let mut order: Vec<_> = (0..shape.len()).collect();
-    if column_major {
-        order[2..].reverse();
+/// Turns positions in an image of `x` into positions in all of it. A negative one stays.
+fn flat_positions(cx: &mut Lowering, x: ValueId, pixels: ValueId) -> Result<ValueId> {
+    let shape = cx.shape(x)?;
+    let (mut places, plane) = (pixels, shape[2..].iter().product::<Dim>());
+    if cx.attr("storage_order")? {
+        let mut rest = pixels;
+        places = cx.index_scalar(0)?;
+        for (axis, length) in shape.iter().enumerate().skip(2).rev() {
+            let step: Dim = shape[2..axis].iter().product();
+            let (length, step) = (cx.index_scalar(length)?, cx.index_scalar(step)?);
+            let coordinate = cx.map(Scalar::Rem, [rest, length])?;
+            let offset = cx.mul(coordinate, step)?;
+            (places, rest) = (cx.add(places, offset)?, cx.div(rest, length)?);
+        }
     }
-    let stored =
-        cx.reshape(counter, &order.iter().map(|&axis| shape[axis].clone()).collect::<Vec<_>>())?;
-    cx.transpose(stored, &order)
+    let (images, plane) = (cx.iota(&shape[0] * &shape[1])?, cx.index_scalar(plane)?);
+    let starts = cx.mul(images, plane)?;
+    let starts = cx.reshape(starts, &[&shape[..2], &vec![Dim::ONE; shape.len() - 2]].concat())?;
+    let (places, is_none) = (cx.add(starts, places)?, cx.map_with(Scalar::Lt, pixels, 0.0)?);
+    cx.select(is_none, pixels, places)
 }
 
 pub fn max_with_indices(cx: &mut Lowering) -> Result<Outputs> {
     let pool = Pool::read(cx)?;
     let peaks = pool.reduce(cx, Reduction::Max, pool.x)?;
-    let cells = pool.kernel.iter().fold(1usize, |cells, &k| cells.saturating_mul(k)).min(1 << 62);
-    cx.require_at_most(cells, MAX_SEARCHED_CELLS, "the window has too many cells to search")?;
-    let positions = flat_positions(cx, pool.x, cx.attr("storage_order")?)?;
-    let (values, positions) = (pool.padded(cx, pool.x, 0.0)?, pool.padded(cx, positions, -1.0)?);
-    let mut found = cx.scalar(-1.0, DataType::Int64)?;
-    // Backwards, so that the first of equal cells is the one that stays.
-    for mut cell in (0..cells).rev() {
-        let mut spans: Vec<_> = cx.shape(peaks)?.into_iter().map(|n| Span::new(0, n)).collect();
-        for (axis, span) in spans[2..].iter_mut().enumerate().rev() {
-            span.start = (cell % pool.kernel[axis] * pool.window.dilations[axis]).into();
-            span.step = pool.window.strides[axis] as i64;
-            cell /= pool.kernel[axis];
-        }
-        let value = cx.emit(Prim::Slice(spans.clone()), &[values])?;
-        let position = cx.emit(Prim::Slice(spans), &[positions])?;
-        let hits = [cx.map(Scalar::Eq, [value, peaks])?, cx.map(Scalar::Ne, [value, value])?];
-        let tests = [cx.map(Scalar::Or, hits)?, cx.map_with(Scalar::Ne, position, -1.0)?];
-        let wins = cx.map(Scalar::And, tests)?;
-        found = cx.select(wins, position, found)?;
-    }
-    Ok([peaks, found].into())
+    let search = Algorithm::ArgPool { kernel: pool.kernel, window: pool.window };
+    let pixels = cx.emit(Prim::Algorithm(search), &[pool.x])?;
+    Ok([peaks, flat_positions(cx, pool.x, pixels)?].into())
 }
 
 pub fn unpool(cx: &mut Lowering) -> Result<Outputs> {

@@ -1,5 +1,6 @@
 //! The reference evaluator: plain loops that define what each primitive computes.
 
+mod algorithms;
 mod bodies;
 mod movement;
 mod number;
@@ -11,6 +12,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::{Prim, Program, Scalar, Sizes};
+pub use algorithms::select;
 use number::Number;
 
 /// Runs a program for which [`Program::bind`] gave `sizes`.
@@ -89,6 +91,7 @@ pub fn apply(
         Prim::Map(Scalar::Cast(_)) if !operands[0].data_type().is_float() => {
             i128::store(result, &mut i128::load(operands[0])?.into_iter())
         }
+        Prim::Algorithm(algorithm) => algorithms::apply(algorithm, operands, sizes, result),
         Prim::Random { .. } => random(operands[0].words::<u64>()[0], result),
         Prim::Check(code, message) if operands[0].bytes().contains(&0) => {
             Err(Diagnostic::new(*code, message.as_str()))

@@ -67,7 +67,7 @@ pub(super) fn apply<N: Number>(
 }
 
 /// The offsets of each line of elements along an axis.
-fn lanes(
+pub(super) fn lanes(
     shape: &[usize],
     axis: usize,
 ) -> impl Iterator<Item = impl DoubleEndedIterator<Item = usize> + ExactSizeIterator + Clone> {
@@ -79,7 +79,7 @@ fn lanes(
 }
 
 /// NaN is the greatest.
-fn order<N: Number>(a: N, b: N) -> Ordering {
+pub(super) fn order<N: Number>(a: N, b: N) -> Ordering {
     a.partial_cmp(&b).unwrap_or_else(|| a.is_nan().cmp(&b.is_nan()))
 }
 

@@ -7,7 +7,7 @@ use crate::{Prim, Sizes, Window};
 
 /// Calls `visit(tap, pairs)` for each tap of the kernel. A pair holds the offset of a window
 /// among `windows`, and the offset in `image` on which that window's tap falls.
-fn for_each_tap(
+pub(super) fn for_each_tap(
     (image, kernel, windows): (&[usize], &[usize], &[usize]),
     window: &Window,
     sizes: &Sizes,

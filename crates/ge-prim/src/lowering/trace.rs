@@ -11,8 +11,8 @@ use smallvec::SmallVec;
 use super::Scope;
 use crate::symbols::is_unwieldy;
 use crate::{
-    Atom, Call, Composite, Dim, Prim, Program, Request, Result, Scalar, Supply, Symbols, Type,
-    Value,
+    Algorithm, Atom, Call, Composite, Dim, Prim, Program, Request, Result, Scalar, Supply, Symbols,
+    Type, Value,
 };
 use crate::{Sizes, ValueId, eval};
 
@@ -328,6 +328,7 @@ impl Trace {
         let is_cheap = match prim {
             Prim::Reshape(_) => true,
             _ if prim.has_further_results() => false,
+            Prim::Algorithm(algorithm) if !matches!(algorithm, Algorithm::TopK { .. }) => false,
             Prim::Conv { .. } | Prim::ConvTranspose { .. } | Prim::Pool { .. } => false,
             _ => constants
                 .iter()

@@ -1,5 +1,7 @@
 //! Parsing a program. Values may have any names; sizes are polynomials in the inputs' names.
 
+mod algorithms;
+
 use std::iter::Peekable;
 use std::str::{FromStr, SplitWhitespace};
 
@@ -120,6 +122,9 @@ impl<'a> Parser<'a> {
     }
 
     fn prim(&mut self, kind: &str) -> Result<Prim> {
+        if let Some(algorithm) = self.algorithm(kind)? {
+            return Ok(Prim::Algorithm(algorithm));
+        }
         Ok(match kind {
             "const" => Prim::Const(self.tensor()?),
             "iota" => Prim::Iota(self.next_dim()?),

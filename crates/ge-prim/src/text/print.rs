@@ -1,5 +1,7 @@
 //! Printing a program.
 
+mod algorithms;
+
 use std::fmt;
 
 use super::short_name;
@@ -98,6 +100,7 @@ impl Program {
             Prim::Scatter(axis, None) | Prim::Result(axis) => axis.to_string(),
             Prim::Scatter(axis, Some(how)) => format!("{axis} {}", reduction(how)),
             Prim::ArgSort { axis, descending } => format!("{axis} {descending}"),
+            Prim::Algorithm(algorithm) => self.algorithm_text(algorithm),
             Prim::Check(_, message) => format!("{message:?}"),
             Prim::Composite(composite) => self.composite_text(composite),
             Prim::Loop(work) => {

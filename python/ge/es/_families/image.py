@@ -185,6 +185,76 @@ def GridSample(
     )
 
 
+_op_ROIAlign = Operator("ROIAlign")
+
+
+def ROIAlign(
+    features: TensorHolder | TensorLike,
+    rois: TensorHolder | TensorLike,
+    rois_n: TensorHolder | TensorLike | None = None,
+    *,
+    spatial_scale: float,
+    pooled_height: int,
+    pooled_width: int,
+    sample_num: int = 2,
+    roi_end_mode: int = 1,
+    pool_mode: str = "avg",
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Pools regions of `features`, which are NCHW unless their format is NHWC, to `pooled_height` by
+    `pooled_width` bins of bilinear samples. A row of `rois` is (image, x1, y1, x2, y2), and `rois_n`
+    is not used. `sample_num` is the samples on a bin's side, at most 1024, or 0 for one a pixel.
+    `roi_end_mode` 0 makes a region's sides at least one pixel, and 1 adds 1 to x2 and y2 before
+    scaling. `pool_mode` is avg or max.
+    """
+    return _op_ROIAlign(
+        features,
+        rois,
+        rois_n,
+        spatial_scale,
+        pooled_height,
+        pooled_width,
+        sample_num,
+        roi_end_mode,
+        pool_mode,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_NonMaxSuppressionV6 = Operator("NonMaxSuppressionV6")
+
+
+def NonMaxSuppressionV6(
+    boxes: TensorHolder | TensorLike,
+    scores: TensorHolder | TensorLike,
+    max_output_size: TensorHolder | TensorLike | None = None,
+    iou_threshold: TensorHolder | TensorLike | None = None,
+    score_threshold: TensorHolder | TensorLike | None = None,
+    center_point_box: int = 0,
+    max_boxes_size: int = 0,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """ONNX's NonMaxSuppression, of `[images, n, 4]` boxes and `[images, classes, n]` scores. It keeps up
+    to `max_output_size` boxes of each class, best first, and gives rows of (image, class, box). A box
+    is two corners or, with `center_point_box`, its centre and sides. `max_boxes_size` must be 0.
+    """
+    return _op_NonMaxSuppressionV6(
+        boxes,
+        scores,
+        max_output_size,
+        iou_threshold,
+        score_threshold,
+        center_point_box,
+        max_boxes_size,
+        owner_builder,
+        node_name,
+    )
+
+
 __all__ = [
     "ResizeBilinearV2",
     "ResizeBilinearV2D",
@@ -192,4 +262,6 @@ __all__ = [
     "ResizeNearestNeighborV2D",
     "Resize",
     "GridSample",
+    "ROIAlign",
+    "NonMaxSuppressionV6",
 ]

@@ -720,6 +720,66 @@ def ReverseSequence(
     return _op_ReverseSequence(x, seq_lengths, seq_dim, batch_dim, owner_builder, node_name)
 
 
+_op_Unique = Operator("Unique")
+
+
+class UniqueOutput(NamedTuple):
+    """The outputs of `Unique`."""
+
+    y: TensorHolder
+    idx: TensorHolder
+
+
+def Unique(
+    x: TensorHolder | TensorLike,
+    out_idx: DataType = DataType.DT_INT32,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> UniqueOutput:
+    """The distinct elements of a vector, in the order in which they appear, and each element's place
+    among them. Every NaN is distinct.
+    """
+    return UniqueOutput(*_op_Unique(x, out_idx, owner_builder, node_name))
+
+
+_op_UniqueWithCountsExt2 = Operator("UniqueWithCountsExt2")
+
+
+class UniqueWithCountsExt2Output(NamedTuple):
+    """The outputs of `UniqueWithCountsExt2`."""
+
+    y: TensorHolder
+    idx: TensorHolder
+    count: TensorHolder
+    inverse_idx: TensorHolder
+
+
+def UniqueWithCountsExt2(
+    x: TensorHolder | TensorLike,
+    axis: TensorHolder | TensorLike,
+    out_idx: DataType = DataType.DT_INT64,
+    sorted: bool = False,
+    return_inverse: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> UniqueWithCountsExt2Output:
+    """The distinct slices along `axis`: ascending if `sorted`, and otherwise as they appear. `idx` is
+    where each first appears and `count` how often; `inverse_idx`, which is always filled, is each
+    slice's place in `y`. Every NaN is distinct, and sorts last.
+    """
+    return UniqueWithCountsExt2Output(*_op_UniqueWithCountsExt2(
+        x,
+        axis,
+        out_idx,
+        sorted,
+        return_inverse,
+        owner_builder,
+        node_name,
+    ))
+
+
 __all__ = [
     "Slice",
     "SliceD",
@@ -758,4 +818,8 @@ __all__ = [
     "PadV3D",
     "MirrorPad",
     "ReverseSequence",
+    "UniqueOutput",
+    "Unique",
+    "UniqueWithCountsExt2Output",
+    "UniqueWithCountsExt2",
 ]

@@ -733,10 +733,170 @@ def OnnxDFT(
 ) -> TensorHolder:
     """The discrete Fourier transform along `axis`, cut or padded to `dft_length`. The last axis holds
     the real part and, if there is one, the imaginary part. `onesided` keeps half of the spectrum of
-    a real signal, or inverts such a half. It is a matrix product, so time and memory grow with the
-    square of the length.
+    a real signal, or inverts such a half. It is computed in float64, at any length up to 2^30.
     """
     return _op_OnnxDFT(x, axis, dft_length, inverse, onesided, owner_builder, node_name)
+
+
+_op_OnnxSTFT = Operator("OnnxSTFT")
+
+
+def OnnxSTFT(
+    signal: TensorHolder | TensorLike,
+    frame_step: TensorHolder | TensorLike,
+    window: TensorHolder | TensorLike | None = None,
+    frame_length: TensorHolder | TensorLike | None = None,
+    onesided: bool = True,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """OnnxDFT of each frame of `[batch, samples, 1 or 2]`, times `window`, as `[batch, frames, bins, 2]`.
+    A real signal may lack the last axis. A frame is as long as the window, or else the signal.
+    """
+    return _op_OnnxSTFT(
+        signal,
+        frame_step,
+        window,
+        frame_length,
+        onesided,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_OnnxCosineWindow = Operator("OnnxCosineWindow")
+
+
+def OnnxCosineWindow(
+    size: TensorHolder | TensorLike,
+    weights: TensorHolder | TensorLike,
+    periodic: bool = True,
+    output_datatype: DataType = DataType.DT_FLOAT,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """The sum of `weights[k] * cos(k * angle)`, where the angle makes one turn in `size` steps, or one
+    fewer unless `periodic`. Hann's window has the weights 0.5 and -0.5.
+    """
+    return _op_OnnxCosineWindow(size, weights, periodic, output_datatype, owner_builder, node_name)
+
+
+_op_OnnxMelWeightMatrix = Operator("OnnxMelWeightMatrix")
+
+
+def OnnxMelWeightMatrix(
+    num_mel_bins: TensorHolder | TensorLike,
+    dft_length: TensorHolder | TensorLike,
+    sample_rate: TensorHolder | TensorLike,
+    lower_edge_hertz: TensorHolder | TensorLike,
+    upper_edge_hertz: TensorHolder | TensorLike,
+    output_datatype: DataType = DataType.DT_FLOAT,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`[dft_length / 2 + 1, num_mel_bins]`: triangles whose corners are equally spaced in mels, and then
+    rounded down to a bin.
+    """
+    return _op_OnnxMelWeightMatrix(
+        num_mel_bins,
+        dft_length,
+        sample_rate,
+        lower_edge_hertz,
+        upper_edge_hertz,
+        output_datatype,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_OnnxRoiAlign = Operator("OnnxRoiAlign")
+
+
+def OnnxRoiAlign(
+    x: TensorHolder | TensorLike,
+    rois: TensorHolder | TensorLike,
+    batch_indices: TensorHolder | TensorLike,
+    coordinate_transformation_mode: str = "half_pixel",
+    mode: str = "avg",
+    output_height: int = 1,
+    output_width: int = 1,
+    sampling_ratio: int = 0,
+    spatial_scale: float = 1.0,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """ROIAlign with each region's image in `batch_indices`. `half_pixel` takes half a pixel off the
+    scaled boxes, and `output_half_pixel` makes their sides at least one pixel. `mode` max takes the
+    largest of the four weighted pixels of any sample, as ONNX does.
+    """
+    return _op_OnnxRoiAlign(
+        x,
+        rois,
+        batch_indices,
+        coordinate_transformation_mode,
+        mode,
+        output_height,
+        output_width,
+        sampling_ratio,
+        spatial_scale,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_OnnxLinearAttention = Operator("OnnxLinearAttention")
+
+
+class OnnxLinearAttentionOutput(NamedTuple):
+    """The outputs of `OnnxLinearAttention`."""
+
+    y: TensorHolder
+    present_state: TensorHolder
+    states: TensorHolder
+
+
+def OnnxLinearAttention(
+    query: TensorHolder | TensorLike,
+    key: TensorHolder | TensorLike,
+    value: TensorHolder | TensorLike,
+    past_state: TensorHolder | TensorLike | None = None,
+    decay: TensorHolder | TensorLike | None = None,
+    beta: TensorHolder | TensorLike | None = None,
+    *,
+    q_num_heads: int,
+    kv_num_heads: int,
+    v_num_heads: int = 0,
+    update_rule: str = "gated_delta",
+    scale: float = 0.0,
+    output_states: bool = False,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> OnnxLinearAttentionOutput:
+    """Attention over `[batch, steps, heads * width]` through a float32 state `[batch, heads, key width,
+    value width]`. Each step adds its key times its value. The gated rules first multiply the state by
+    `exp(decay)`, and the delta rules add `beta` times what the state gets wrong of the value. A `scale`
+    of 0 means `1 / sqrt(key width)`. `states` has every step's state if `output_states`, or else none.
+    """
+    return OnnxLinearAttentionOutput(*_op_OnnxLinearAttention(
+        query,
+        key,
+        value,
+        past_state,
+        decay,
+        beta,
+        q_num_heads,
+        kv_num_heads,
+        v_num_heads,
+        update_rule,
+        scale,
+        output_states,
+        owner_builder,
+        node_name,
+    ))
 
 
 _op_OnnxLoop = Operator("OnnxLoop")
@@ -897,6 +1057,12 @@ __all__ = [
     "OnnxDet",
     "OnnxLogCumSumExp",
     "OnnxDFT",
+    "OnnxSTFT",
+    "OnnxCosineWindow",
+    "OnnxMelWeightMatrix",
+    "OnnxRoiAlign",
+    "OnnxLinearAttentionOutput",
+    "OnnxLinearAttention",
     "OnnxLoop",
     "OnnxRNNOutput",
     "OnnxRNN",

@@ -123,3 +123,55 @@ static inline EsCTensorHolder* EsGridSample(
     const GeHolders* outputs = GeAddNode(NULL, "GridSample", inputs, 2, NULL, 0, NULL, 0, attrs, 4);
     return GeOutput(outputs, 0);
 }
+
+/**
+ * Pools regions of `features`, which are NCHW unless their format is NHWC, to `pooled_height` by
+ * `pooled_width` bins of bilinear samples. A row of `rois` is (image, x1, y1, x2, y2), and `rois_n`
+ * is not used. `sample_num` is the samples on a bin's side, at most 1024, or 0 for one a pixel.
+ * `roi_end_mode` 0 makes a region's sides at least one pixel, and 1 adds 1 to x2 and y2 before
+ * scaling. `pool_mode` is avg or max.
+ */
+static inline EsCTensorHolder* EsROIAlign(
+    EsCTensorHolder* features,
+    EsCTensorHolder* rois,
+    EsCTensorHolder* rois_n,
+    float spatial_scale,
+    int64_t pooled_height,
+    int64_t pooled_width,
+    int64_t sample_num,
+    int64_t roi_end_mode,
+    const char* pool_mode
+) {
+    const GeHolders inputs[] = {{&features, 1}, {&rois, 1}, {&rois_n, 1}};
+    const GeAttr attrs[] = {
+        {"spatial_scale", GE_ATTR_FLOAT, &spatial_scale, 1}, 
+        {"pooled_height", GE_ATTR_INT, &pooled_height, 1}, 
+        {"pooled_width", GE_ATTR_INT, &pooled_width, 1}, 
+        {"sample_num", GE_ATTR_INT, &sample_num, 1}, 
+        {"roi_end_mode", GE_ATTR_INT, &roi_end_mode, 1}, 
+        {"pool_mode", GE_ATTR_STRING, pool_mode, 0}};
+    const GeHolders* outputs = GeAddNode(NULL, "ROIAlign", inputs, 3, NULL, 0, NULL, 0, attrs, 6);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * ONNX's NonMaxSuppression, of `[images, n, 4]` boxes and `[images, classes, n]` scores. It keeps up
+ * to `max_output_size` boxes of each class, best first, and gives rows of (image, class, box). A box
+ * is two corners or, with `center_point_box`, its centre and sides. `max_boxes_size` must be 0.
+ */
+static inline EsCTensorHolder* EsNonMaxSuppressionV6(
+    EsCTensorHolder* boxes,
+    EsCTensorHolder* scores,
+    EsCTensorHolder* max_output_size,
+    EsCTensorHolder* iou_threshold,
+    EsCTensorHolder* score_threshold,
+    int64_t center_point_box,
+    int64_t max_boxes_size
+) {
+    const GeHolders inputs[] = {{&boxes, 1}, {&scores, 1}, {&max_output_size, 1}, {&iou_threshold, 1}, {&score_threshold, 1}};
+    const GeAttr attrs[] = {
+        {"center_point_box", GE_ATTR_INT, &center_point_box, 1}, 
+        {"max_boxes_size", GE_ATTR_INT, &max_boxes_size, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "NonMaxSuppressionV6", inputs, 5, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}

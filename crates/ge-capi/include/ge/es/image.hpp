@@ -138,4 +138,64 @@ inline EsTensorHolder GridSample(
     return node.Output(0);
 }
 
+/**
+ * Pools regions of `features`, which are NCHW unless their format is NHWC, to `pooled_height` by
+ * `pooled_width` bins of bilinear samples. A row of `rois` is (image, x1, y1, x2, y2), and `rois_n`
+ * is not used. `sample_num` is the samples on a bin's side, at most 1024, or 0 for one a pixel.
+ * `roi_end_mode` 0 makes a region's sides at least one pixel, and 1 adds 1 to x2 and y2 before
+ * scaling. `pool_mode` is avg or max.
+ */
+inline EsTensorHolder ROIAlign(
+    const EsTensorLike& features,
+    const EsTensorLike& rois,
+    const EsTensorLike& rois_n,
+    float spatial_scale,
+    int64_t pooled_height,
+    int64_t pooled_width,
+    int64_t sample_num = 2,
+    int64_t roi_end_mode = 1,
+    const std::string& pool_mode = "avg",
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(features)
+        .Input(rois)
+        .Input(rois_n)
+        .Attr("spatial_scale", spatial_scale)
+        .Attr("pooled_height", pooled_height)
+        .Attr("pooled_width", pooled_width)
+        .Attr("sample_num", sample_num)
+        .Attr("roi_end_mode", roi_end_mode)
+        .Attr("pool_mode", pool_mode)
+        .Add("ROIAlign");
+    return node.Output(0);
+}
+
+/**
+ * ONNX's NonMaxSuppression, of `[images, n, 4]` boxes and `[images, classes, n]` scores. It keeps up
+ * to `max_output_size` boxes of each class, best first, and gives rows of (image, class, box). A box
+ * is two corners or, with `center_point_box`, its centre and sides. `max_boxes_size` must be 0.
+ */
+inline EsTensorHolder NonMaxSuppressionV6(
+    const EsTensorLike& boxes,
+    const EsTensorLike& scores,
+    const EsTensorLike& max_output_size = nullptr,
+    const EsTensorLike& iou_threshold = nullptr,
+    const EsTensorLike& score_threshold = nullptr,
+    int64_t center_point_box = 0,
+    int64_t max_boxes_size = 0,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(boxes)
+        .Input(scores)
+        .Input(max_output_size)
+        .Input(iou_threshold)
+        .Input(score_threshold)
+        .Attr("center_point_box", center_point_box)
+        .Attr("max_boxes_size", max_boxes_size)
+        .Add("NonMaxSuppressionV6");
+    return node.Output(0);
+}
+
 }  // namespace ge::es

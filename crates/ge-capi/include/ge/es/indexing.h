@@ -570,3 +570,50 @@ static inline EsCTensorHolder* EsReverseSequence(
     const GeHolders* outputs = GeAddNode(NULL, "ReverseSequence", inputs, 2, NULL, 0, NULL, 0, attrs, 2);
     return GeOutput(outputs, 0);
 }
+
+typedef struct {
+    EsCTensorHolder* y;
+    EsCTensorHolder* idx;
+} EsUniqueOutput;
+
+/**
+ * The distinct elements of a vector, in the order in which they appear, and each element's place
+ * among them. Every NaN is distinct.
+ */
+static inline EsUniqueOutput EsUnique(EsCTensorHolder* x, GeDataType out_idx) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"out_idx", GE_ATTR_TYPE, &out_idx, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "Unique", inputs, 1, NULL, 0, NULL, 0, attrs, 1);
+    EsUniqueOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1)};
+    return result;
+}
+
+typedef struct {
+    EsCTensorHolder* y;
+    EsCTensorHolder* idx;
+    EsCTensorHolder* count;
+    EsCTensorHolder* inverse_idx;
+} EsUniqueWithCountsExt2Output;
+
+/**
+ * The distinct slices along `axis`: ascending if `sorted`, and otherwise as they appear. `idx` is
+ * where each first appears and `count` how often; `inverse_idx`, which is always filled, is each
+ * slice's place in `y`. Every NaN is distinct, and sorts last.
+ */
+static inline EsUniqueWithCountsExt2Output EsUniqueWithCountsExt2(
+    EsCTensorHolder* x,
+    EsCTensorHolder* axis,
+    GeDataType out_idx,
+    bool sorted,
+    bool return_inverse
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&axis, 1}};
+    const GeAttr attrs[] = {
+        {"out_idx", GE_ATTR_TYPE, &out_idx, 1}, 
+        {"sorted", GE_ATTR_BOOL, &sorted, 1}, 
+        {"return_inverse", GE_ATTR_BOOL, &return_inverse, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "UniqueWithCountsExt2", inputs, 2, NULL, 0, NULL, 0, attrs, 3);
+    EsUniqueWithCountsExt2Output result = {GeOutput(outputs, 0), GeOutput(outputs, 1), GeOutput(outputs, 2), GeOutput(outputs, 3)};
+    return result;
+}

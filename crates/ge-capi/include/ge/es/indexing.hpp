@@ -685,4 +685,55 @@ inline EsTensorHolder ReverseSequence(
     return node.Output(0);
 }
 
+struct UniqueOutput {
+    EsTensorHolder y;
+    EsTensorHolder idx;
+};
+
+/**
+ * The distinct elements of a vector, in the order in which they appear, and each element's place
+ * among them. Every NaN is distinct.
+ */
+inline UniqueOutput Unique(
+    const EsTensorLike& x,
+    ge::DataType out_idx = DT_INT32,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("out_idx", out_idx)
+        .Add("Unique");
+    return {node.Output(0), node.Output(1)};
+}
+
+struct UniqueWithCountsExt2Output {
+    EsTensorHolder y;
+    EsTensorHolder idx;
+    EsTensorHolder count;
+    EsTensorHolder inverse_idx;
+};
+
+/**
+ * The distinct slices along `axis`: ascending if `sorted`, and otherwise as they appear. `idx` is
+ * where each first appears and `count` how often; `inverse_idx`, which is always filled, is each
+ * slice's place in `y`. Every NaN is distinct, and sorts last.
+ */
+inline UniqueWithCountsExt2Output UniqueWithCountsExt2(
+    const EsTensorLike& x,
+    const EsTensorLike& axis,
+    ge::DataType out_idx = DT_INT64,
+    bool sorted = false,
+    bool return_inverse = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(axis)
+        .Attr("out_idx", out_idx)
+        .Attr("sorted", sorted)
+        .Attr("return_inverse", return_inverse)
+        .Add("UniqueWithCountsExt2");
+    return {node.Output(0), node.Output(1), node.Output(2), node.Output(3)};
+}
+
 }  // namespace ge::es

@@ -543,8 +543,7 @@ static inline EsCTensorHolder* EsOnnxLogCumSumExp(EsCTensorHolder* x, int64_t ax
 /**
  * The discrete Fourier transform along `axis`, cut or padded to `dft_length`. The last axis holds
  * the real part and, if there is one, the imaginary part. `onesided` keeps half of the spectrum of
- * a real signal, or inverts such a half. It is a matrix product, so time and memory grow with the
- * square of the length.
+ * a real signal, or inverts such a half. It is computed in float64, at any length up to 2^30.
  */
 static inline EsCTensorHolder* EsOnnxDFT(
     EsCTensorHolder* x,
@@ -559,6 +558,128 @@ static inline EsCTensorHolder* EsOnnxDFT(
         {"onesided", GE_ATTR_BOOL, &onesided, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "OnnxDFT", inputs, 3, NULL, 0, NULL, 0, attrs, 2);
     return GeOutput(outputs, 0);
+}
+
+/**
+ * OnnxDFT of each frame of `[batch, samples, 1 or 2]`, times `window`, as `[batch, frames, bins, 2]`.
+ * A real signal may lack the last axis. A frame is as long as the window, or else the signal.
+ */
+static inline EsCTensorHolder* EsOnnxSTFT(
+    EsCTensorHolder* signal,
+    EsCTensorHolder* frame_step,
+    EsCTensorHolder* window,
+    EsCTensorHolder* frame_length,
+    bool onesided
+) {
+    const GeHolders inputs[] = {{&signal, 1}, {&frame_step, 1}, {&window, 1}, {&frame_length, 1}};
+    const GeAttr attrs[] = {
+        {"onesided", GE_ATTR_BOOL, &onesided, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "OnnxSTFT", inputs, 4, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * The sum of `weights[k] * cos(k * angle)`, where the angle makes one turn in `size` steps, or one
+ * fewer unless `periodic`. Hann's window has the weights 0.5 and -0.5.
+ */
+static inline EsCTensorHolder* EsOnnxCosineWindow(
+    EsCTensorHolder* size,
+    EsCTensorHolder* weights,
+    bool periodic,
+    GeDataType output_datatype
+) {
+    const GeHolders inputs[] = {{&size, 1}, {&weights, 1}};
+    const GeAttr attrs[] = {
+        {"periodic", GE_ATTR_BOOL, &periodic, 1}, 
+        {"output_datatype", GE_ATTR_TYPE, &output_datatype, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "OnnxCosineWindow", inputs, 2, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * `[dft_length / 2 + 1, num_mel_bins]`: triangles whose corners are equally spaced in mels, and then
+ * rounded down to a bin.
+ */
+static inline EsCTensorHolder* EsOnnxMelWeightMatrix(
+    EsCTensorHolder* num_mel_bins,
+    EsCTensorHolder* dft_length,
+    EsCTensorHolder* sample_rate,
+    EsCTensorHolder* lower_edge_hertz,
+    EsCTensorHolder* upper_edge_hertz,
+    GeDataType output_datatype
+) {
+    const GeHolders inputs[] = {{&num_mel_bins, 1}, {&dft_length, 1}, {&sample_rate, 1}, {&lower_edge_hertz, 1}, {&upper_edge_hertz, 1}};
+    const GeAttr attrs[] = {
+        {"output_datatype", GE_ATTR_TYPE, &output_datatype, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "OnnxMelWeightMatrix", inputs, 5, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * ROIAlign with each region's image in `batch_indices`. `half_pixel` takes half a pixel off the
+ * scaled boxes, and `output_half_pixel` makes their sides at least one pixel. `mode` max takes the
+ * largest of the four weighted pixels of any sample, as ONNX does.
+ */
+static inline EsCTensorHolder* EsOnnxRoiAlign(
+    EsCTensorHolder* x,
+    EsCTensorHolder* rois,
+    EsCTensorHolder* batch_indices,
+    const char* coordinate_transformation_mode,
+    const char* mode,
+    int64_t output_height,
+    int64_t output_width,
+    int64_t sampling_ratio,
+    float spatial_scale
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&rois, 1}, {&batch_indices, 1}};
+    const GeAttr attrs[] = {
+        {"coordinate_transformation_mode", GE_ATTR_STRING, coordinate_transformation_mode, 0}, 
+        {"mode", GE_ATTR_STRING, mode, 0}, 
+        {"output_height", GE_ATTR_INT, &output_height, 1}, 
+        {"output_width", GE_ATTR_INT, &output_width, 1}, 
+        {"sampling_ratio", GE_ATTR_INT, &sampling_ratio, 1}, 
+        {"spatial_scale", GE_ATTR_FLOAT, &spatial_scale, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "OnnxRoiAlign", inputs, 3, NULL, 0, NULL, 0, attrs, 6);
+    return GeOutput(outputs, 0);
+}
+
+typedef struct {
+    EsCTensorHolder* y;
+    EsCTensorHolder* present_state;
+    EsCTensorHolder* states;
+} EsOnnxLinearAttentionOutput;
+
+/**
+ * Attention over `[batch, steps, heads * width]` through a float32 state `[batch, heads, key width,
+ * value width]`. Each step adds its key times its value. The gated rules first multiply the state by
+ * `exp(decay)`, and the delta rules add `beta` times what the state gets wrong of the value. A `scale`
+ * of 0 means `1 / sqrt(key width)`. `states` has every step's state if `output_states`, or else none.
+ */
+static inline EsOnnxLinearAttentionOutput EsOnnxLinearAttention(
+    EsCTensorHolder* query,
+    EsCTensorHolder* key,
+    EsCTensorHolder* value,
+    EsCTensorHolder* past_state,
+    EsCTensorHolder* decay,
+    EsCTensorHolder* beta,
+    int64_t q_num_heads,
+    int64_t kv_num_heads,
+    int64_t v_num_heads,
+    const char* update_rule,
+    float scale,
+    bool output_states
+) {
+    const GeHolders inputs[] = {{&query, 1}, {&key, 1}, {&value, 1}, {&past_state, 1}, {&decay, 1}, {&beta, 1}};
+    const GeAttr attrs[] = {
+        {"q_num_heads", GE_ATTR_INT, &q_num_heads, 1}, 
+        {"kv_num_heads", GE_ATTR_INT, &kv_num_heads, 1}, 
+        {"v_num_heads", GE_ATTR_INT, &v_num_heads, 1}, 
+        {"update_rule", GE_ATTR_STRING, update_rule, 0}, 
+        {"scale", GE_ATTR_FLOAT, &scale, 1}, 
+        {"output_states", GE_ATTR_BOOL, &output_states, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "OnnxLinearAttention", inputs, 6, NULL, 0, NULL, 0, attrs, 6);
+    EsOnnxLinearAttentionOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1), GeOutput(outputs, 2)};
+    return result;
 }
 
 /**

@@ -623,8 +623,7 @@ inline EsTensorHolder OnnxLogCumSumExp(
 /**
  * The discrete Fourier transform along `axis`, cut or padded to `dft_length`. The last axis holds
  * the real part and, if there is one, the imaginary part. `onesided` keeps half of the spectrum of
- * a real signal, or inverts such a half. It is a matrix product, so time and memory grow with the
- * square of the length.
+ * a real signal, or inverts such a half. It is computed in float64, at any length up to 2^30.
  */
 inline EsTensorHolder OnnxDFT(
     const EsTensorLike& x,
@@ -642,6 +641,147 @@ inline EsTensorHolder OnnxDFT(
         .Attr("onesided", onesided)
         .Add("OnnxDFT");
     return node.Output(0);
+}
+
+/**
+ * OnnxDFT of each frame of `[batch, samples, 1 or 2]`, times `window`, as `[batch, frames, bins, 2]`.
+ * A real signal may lack the last axis. A frame is as long as the window, or else the signal.
+ */
+inline EsTensorHolder OnnxSTFT(
+    const EsTensorLike& signal,
+    const EsTensorLike& frame_step,
+    const EsTensorLike& window = nullptr,
+    const EsTensorLike& frame_length = nullptr,
+    bool onesided = true,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(signal)
+        .Input(frame_step)
+        .Input(window)
+        .Input(frame_length)
+        .Attr("onesided", onesided)
+        .Add("OnnxSTFT");
+    return node.Output(0);
+}
+
+/**
+ * The sum of `weights[k] * cos(k * angle)`, where the angle makes one turn in `size` steps, or one
+ * fewer unless `periodic`. Hann's window has the weights 0.5 and -0.5.
+ */
+inline EsTensorHolder OnnxCosineWindow(
+    const EsTensorLike& size,
+    const EsTensorLike& weights,
+    bool periodic = true,
+    ge::DataType output_datatype = DT_FLOAT,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(size)
+        .Input(weights)
+        .Attr("periodic", periodic)
+        .Attr("output_datatype", output_datatype)
+        .Add("OnnxCosineWindow");
+    return node.Output(0);
+}
+
+/**
+ * `[dft_length / 2 + 1, num_mel_bins]`: triangles whose corners are equally spaced in mels, and then
+ * rounded down to a bin.
+ */
+inline EsTensorHolder OnnxMelWeightMatrix(
+    const EsTensorLike& num_mel_bins,
+    const EsTensorLike& dft_length,
+    const EsTensorLike& sample_rate,
+    const EsTensorLike& lower_edge_hertz,
+    const EsTensorLike& upper_edge_hertz,
+    ge::DataType output_datatype = DT_FLOAT,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(num_mel_bins)
+        .Input(dft_length)
+        .Input(sample_rate)
+        .Input(lower_edge_hertz)
+        .Input(upper_edge_hertz)
+        .Attr("output_datatype", output_datatype)
+        .Add("OnnxMelWeightMatrix");
+    return node.Output(0);
+}
+
+/**
+ * ROIAlign with each region's image in `batch_indices`. `half_pixel` takes half a pixel off the
+ * scaled boxes, and `output_half_pixel` makes their sides at least one pixel. `mode` max takes the
+ * largest of the four weighted pixels of any sample, as ONNX does.
+ */
+inline EsTensorHolder OnnxRoiAlign(
+    const EsTensorLike& x,
+    const EsTensorLike& rois,
+    const EsTensorLike& batch_indices,
+    const std::string& coordinate_transformation_mode = "half_pixel",
+    const std::string& mode = "avg",
+    int64_t output_height = 1,
+    int64_t output_width = 1,
+    int64_t sampling_ratio = 0,
+    float spatial_scale = 1.0f,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(rois)
+        .Input(batch_indices)
+        .Attr("coordinate_transformation_mode", coordinate_transformation_mode)
+        .Attr("mode", mode)
+        .Attr("output_height", output_height)
+        .Attr("output_width", output_width)
+        .Attr("sampling_ratio", sampling_ratio)
+        .Attr("spatial_scale", spatial_scale)
+        .Add("OnnxRoiAlign");
+    return node.Output(0);
+}
+
+struct OnnxLinearAttentionOutput {
+    EsTensorHolder y;
+    EsTensorHolder present_state;
+    EsTensorHolder states;
+};
+
+/**
+ * Attention over `[batch, steps, heads * width]` through a float32 state `[batch, heads, key width,
+ * value width]`. Each step adds its key times its value. The gated rules first multiply the state by
+ * `exp(decay)`, and the delta rules add `beta` times what the state gets wrong of the value. A `scale`
+ * of 0 means `1 / sqrt(key width)`. `states` has every step's state if `output_states`, or else none.
+ */
+inline OnnxLinearAttentionOutput OnnxLinearAttention(
+    const EsTensorLike& query,
+    const EsTensorLike& key,
+    const EsTensorLike& value,
+    const EsTensorLike& past_state,
+    const EsTensorLike& decay,
+    const EsTensorLike& beta,
+    int64_t q_num_heads,
+    int64_t kv_num_heads,
+    int64_t v_num_heads = 0,
+    const std::string& update_rule = "gated_delta",
+    float scale = 0.0f,
+    bool output_states = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(query)
+        .Input(key)
+        .Input(value)
+        .Input(past_state)
+        .Input(decay)
+        .Input(beta)
+        .Attr("q_num_heads", q_num_heads)
+        .Attr("kv_num_heads", kv_num_heads)
+        .Attr("v_num_heads", v_num_heads)
+        .Attr("update_rule", update_rule)
+        .Attr("scale", scale)
+        .Attr("output_states", output_states)
+        .Add("OnnxLinearAttention");
+    return {node.Output(0), node.Output(1), node.Output(2)};
 }
 
 /**

@@ -81,4 +81,40 @@ REG_OP(GridSample)
     .ATTR(channel_last, Bool, false)
     .OP_END_FACTORY_REG(GridSample)
 
+/**
+ * Pools regions of `features`, which are NCHW unless their format is NHWC, to `pooled_height` by
+ * `pooled_width` bins of bilinear samples. A row of `rois` is (image, x1, y1, x2, y2), and `rois_n`
+ * is not used. `sample_num` is the samples on a bin's side, at most 1024, or 0 for one a pixel.
+ * `roi_end_mode` 0 makes a region's sides at least one pixel, and 1 adds 1 to x2 and y2 before
+ * scaling. `pool_mode` is avg or max.
+ */
+REG_OP(ROIAlign)
+    .INPUT(features, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .INPUT(rois, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .OPTIONAL_INPUT(rois_n, TensorType({DT_INT32}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .REQUIRED_ATTR(spatial_scale, Float)
+    .REQUIRED_ATTR(pooled_height, Int)
+    .REQUIRED_ATTR(pooled_width, Int)
+    .ATTR(sample_num, Int, 2)
+    .ATTR(roi_end_mode, Int, 1)
+    .ATTR(pool_mode, String, "avg")
+    .OP_END_FACTORY_REG(ROIAlign)
+
+/**
+ * ONNX's NonMaxSuppression, of `[images, n, 4]` boxes and `[images, classes, n]` scores. It keeps up
+ * to `max_output_size` boxes of each class, best first, and gives rows of (image, class, box). A box
+ * is two corners or, with `center_point_box`, its centre and sides. `max_boxes_size` must be 0.
+ */
+REG_OP(NonMaxSuppressionV6)
+    .INPUT(boxes, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .INPUT(scores, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .OPTIONAL_INPUT(max_output_size, TensorType({DT_INT32}))
+    .OPTIONAL_INPUT(iou_threshold, TensorType({DT_FLOAT}))
+    .OPTIONAL_INPUT(score_threshold, TensorType({DT_FLOAT}))
+    .OUTPUT(selected_indices, TensorType({DT_INT32}))
+    .ATTR(center_point_box, Int, 0)
+    .ATTR(max_boxes_size, Int, 0)
+    .OP_END_FACTORY_REG(NonMaxSuppressionV6)
+
 }  // namespace ge

@@ -394,4 +394,32 @@ REG_OP(ReverseSequence)
     .ATTR(batch_dim, Int, 0)
     .OP_END_FACTORY_REG(ReverseSequence)
 
+/**
+ * The distinct elements of a vector, in the order in which they appear, and each element's place
+ * among them. Every NaN is distinct.
+ */
+REG_OP(Unique)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32, DT_INT64, DT_DOUBLE}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32, DT_INT64, DT_DOUBLE}))
+    .OUTPUT(idx, TensorType({DT_INT32, DT_INT64}))
+    .ATTR(out_idx, Type, DT_INT32)
+    .OP_END_FACTORY_REG(Unique)
+
+/**
+ * The distinct slices along `axis`: ascending if `sorted`, and otherwise as they appear. `idx` is
+ * where each first appears and `count` how often; `inverse_idx`, which is always filled, is each
+ * slice's place in `y`. Every NaN is distinct, and sorts last.
+ */
+REG_OP(UniqueWithCountsExt2)
+    .INPUT(x, TensorType({DT_FLOAT, DT_DOUBLE, DT_INT32, DT_UINT8, DT_INT16, DT_INT8, DT_COMPLEX64, DT_INT64, DT_QINT8, DT_QUINT8, DT_QINT32, DT_QINT16, DT_QUINT16, DT_UINT16, DT_COMPLEX128, DT_FLOAT16, DT_UINT32, DT_UINT64, DT_BOOL, DT_BF16}))
+    .INPUT(axis, TensorType({DT_INT32, DT_INT64}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_DOUBLE, DT_INT32, DT_UINT8, DT_INT16, DT_INT8, DT_COMPLEX64, DT_INT64, DT_QINT8, DT_QUINT8, DT_QINT32, DT_QINT16, DT_QUINT16, DT_UINT16, DT_COMPLEX128, DT_FLOAT16, DT_UINT32, DT_UINT64, DT_BOOL, DT_BF16}))
+    .OUTPUT(idx, TensorType({DT_INT32, DT_INT64}))
+    .OUTPUT(count, TensorType({DT_INT32, DT_INT64}))
+    .OUTPUT(inverse_idx, TensorType({DT_INT32, DT_INT64}))
+    .ATTR(out_idx, Type, DT_INT64)
+    .ATTR(sorted, Bool, false)
+    .ATTR(return_inverse, Bool, false)
+    .OP_END_FACTORY_REG(UniqueWithCountsExt2)
+
 }  // namespace ge

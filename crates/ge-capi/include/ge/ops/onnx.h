@@ -353,8 +353,7 @@ REG_OP(OnnxLogCumSumExp)
 /**
  * The discrete Fourier transform along `axis`, cut or padded to `dft_length`. The last axis holds
  * the real part and, if there is one, the imaginary part. `onesided` keeps half of the spectrum of
- * a real signal, or inverts such a half. It is a matrix product, so time and memory grow with the
- * square of the length.
+ * a real signal, or inverts such a half. It is computed in float64, at any length up to 2^30.
  */
 REG_OP(OnnxDFT)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
@@ -364,6 +363,87 @@ REG_OP(OnnxDFT)
     .ATTR(inverse, Bool, false)
     .ATTR(onesided, Bool, false)
     .OP_END_FACTORY_REG(OnnxDFT)
+
+/**
+ * OnnxDFT of each frame of `[batch, samples, 1 or 2]`, times `window`, as `[batch, frames, bins, 2]`.
+ * A real signal may lack the last axis. A frame is as long as the window, or else the signal.
+ */
+REG_OP(OnnxSTFT)
+    .INPUT(signal, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .INPUT(frame_step, TensorType({DT_INT32, DT_INT64}))
+    .OPTIONAL_INPUT(window, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OPTIONAL_INPUT(frame_length, TensorType({DT_INT32, DT_INT64}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .ATTR(onesided, Bool, true)
+    .OP_END_FACTORY_REG(OnnxSTFT)
+
+/**
+ * The sum of `weights[k] * cos(k * angle)`, where the angle makes one turn in `size` steps, or one
+ * fewer unless `periodic`. Hann's window has the weights 0.5 and -0.5.
+ */
+REG_OP(OnnxCosineWindow)
+    .INPUT(size, TensorType({DT_INT32, DT_INT64}))
+    .INPUT(weights, TensorType({DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(y, TensorType::NumberType())
+    .ATTR(periodic, Bool, true)
+    .ATTR(output_datatype, Type, DT_FLOAT)
+    .OP_END_FACTORY_REG(OnnxCosineWindow)
+
+/**
+ * `[dft_length / 2 + 1, num_mel_bins]`: triangles whose corners are equally spaced in mels, and then
+ * rounded down to a bin.
+ */
+REG_OP(OnnxMelWeightMatrix)
+    .INPUT(num_mel_bins, TensorType({DT_INT32, DT_INT64}))
+    .INPUT(dft_length, TensorType({DT_INT32, DT_INT64}))
+    .INPUT(sample_rate, TensorType({DT_INT32, DT_INT64}))
+    .INPUT(lower_edge_hertz, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .INPUT(upper_edge_hertz, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(y, TensorType::NumberType())
+    .ATTR(output_datatype, Type, DT_FLOAT)
+    .OP_END_FACTORY_REG(OnnxMelWeightMatrix)
+
+/**
+ * ROIAlign with each region's image in `batch_indices`. `half_pixel` takes half a pixel off the
+ * scaled boxes, and `output_half_pixel` makes their sides at least one pixel. `mode` max takes the
+ * largest of the four weighted pixels of any sample, as ONNX does.
+ */
+REG_OP(OnnxRoiAlign)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .INPUT(rois, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .INPUT(batch_indices, TensorType({DT_INT32, DT_INT64}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .ATTR(coordinate_transformation_mode, String, "half_pixel")
+    .ATTR(mode, String, "avg")
+    .ATTR(output_height, Int, 1)
+    .ATTR(output_width, Int, 1)
+    .ATTR(sampling_ratio, Int, 0)
+    .ATTR(spatial_scale, Float, 1.0f)
+    .OP_END_FACTORY_REG(OnnxRoiAlign)
+
+/**
+ * Attention over `[batch, steps, heads * width]` through a float32 state `[batch, heads, key width,
+ * value width]`. Each step adds its key times its value. The gated rules first multiply the state by
+ * `exp(decay)`, and the delta rules add `beta` times what the state gets wrong of the value. A `scale`
+ * of 0 means `1 / sqrt(key width)`. `states` has every step's state if `output_states`, or else none.
+ */
+REG_OP(OnnxLinearAttention)
+    .INPUT(query, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .INPUT(key, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .INPUT(value, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OPTIONAL_INPUT(past_state, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OPTIONAL_INPUT(decay, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OPTIONAL_INPUT(beta, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(present_state, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(states, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .REQUIRED_ATTR(q_num_heads, Int)
+    .REQUIRED_ATTR(kv_num_heads, Int)
+    .ATTR(v_num_heads, Int, 0)
+    .ATTR(update_rule, String, "gated_delta")
+    .ATTR(scale, Float, 0.0f)
+    .ATTR(output_states, Bool, false)
+    .OP_END_FACTORY_REG(OnnxLinearAttention)
 
 /**
  * Runs `body` at most `limit` times, and only while `cond` is true. The body takes the pass's

@@ -151,7 +151,7 @@ pub fn step(
     })
 }
 
-pub(super) fn element(data_type: DataType) -> Element {
+pub fn element(data_type: DataType) -> Element {
     match data_type {
         DataType::Bool => Element::Bool,
         DataType::Int8 => Element::I8,

@@ -1,5 +1,6 @@
 //! The steps of primitives that no pattern took.
 
+mod algorithms;
 mod attention;
 mod generate;
 pub(super) mod indexing;
@@ -9,6 +10,7 @@ pub(super) mod movement;
 pub(super) mod product;
 pub(super) mod reduce;
 mod repeat;
+mod resample;
 pub(super) mod rows;
 pub(super) mod tail;
 mod weights;
@@ -33,6 +35,7 @@ pub(super) fn primitive(s: &mut Scheduler, id: ValueId) -> Result<View> {
         }
         Prim::Scan(how, axis) => reduce::scan(s, value, *how, *axis),
         Prim::ArgSort { axis, descending } => reduce::arg_sort(s, value, *axis, *descending),
+        Prim::Algorithm(algorithm) => algorithms::algorithm(s, value, algorithm),
         Prim::Concat(axis) => movement::concat(s, id, *axis),
         Prim::Pad(pads) => movement::pad(s, value, pads),
         Prim::Bitcast(_) => movement::bitcast(s, value),

@@ -61,6 +61,10 @@ pub(super) fn int(name: &str, value: impl TryInto<i64>) -> AttributeProto {
     AttributeProto { i: value.try_into().ok(), ..attribute(name, kind::INT) }
 }
 
+pub(super) fn float(name: &str, value: f64) -> AttributeProto {
+    AttributeProto { f: Some(value as f32), ..attribute(name, kind::FLOAT) }
+}
+
 pub(super) fn ints(name: &str, values: &[usize]) -> AttributeProto {
     AttributeProto {
         ints: values.iter().map(|&v| v as i64).collect(),

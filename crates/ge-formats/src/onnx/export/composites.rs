@@ -2,7 +2,7 @@
 
 use ge_ir::DataType::{Float32, Float64};
 use ge_ir::Result;
-use ge_prim::{Composite, Dim, Norm, Prim, Program, Real, Statistic, Value, ValueId};
+use ge_prim::{Algorithm, Composite, Dim, Norm, Prim, Program, Real, Statistic, Value, ValueId};
 
 use super::Exporter;
 use super::builder::{Wire, attribute, int, ints};
@@ -12,6 +12,7 @@ use crate::onnx::proto::{AttributeProto, attribute_kind};
 /// The first opset that has the operator which a value is written as, if that is a late one.
 pub(super) fn least_opset(value: &Value) -> Option<i64> {
     match &value.prim {
+        Prim::Algorithm(Algorithm::Fourier { .. } | Algorithm::GridSample(_)) => Some(20),
         _ if value.data_type() == Float64 => None,
         Prim::Composite(Composite::GroupNorm { .. }) => Some(21),
         Prim::Composite(Composite::Norm(Norm { centred: false, .. })) => Some(23),

@@ -68,6 +68,9 @@ impl Exporter<'_> {
                 }
                 Ok(vec![rows])
             }
+            Structured::Call(Call::Select(selection)) => {
+                self.out.selection(*selection, &x, &self.program[operands[0]])
+            }
             Structured::Call(Call::Collective(_)) => {
                 Err(refusal("ONNX has no collective operators"))
             }

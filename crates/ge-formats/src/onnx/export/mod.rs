@@ -1,10 +1,12 @@
 //! ONNX export. It starts from the primitives, so it covers every operator that has a lowering.
 
+mod algorithms;
 mod builder;
 mod composites;
 mod control;
 mod placement;
 mod primitives;
+mod resampling;
 mod scalars;
 mod sizes;
 mod windows;

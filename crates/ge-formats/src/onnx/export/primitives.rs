@@ -56,6 +56,7 @@ impl Exporter<'_> {
             &Prim::Scan(reduction, axis) => {
                 self.out.scan(reduction, &x[0], axis, value.shape().len())?
             }
+            Prim::Algorithm(algorithm) => self.algorithm(algorithm, value, &x)?,
             Prim::MatMul => self.out.matmul(&x[0], &x[1]),
             Prim::Conv { window, groups } => {
                 self.conv(&x[0], &x[1], operand(1), window, *groups)?
@@ -196,7 +197,7 @@ impl Builder {
         if ty == UInt64 { self.op_number("BitwiseXor", &x, f64::MIN) } else { x }
     }
 
-    fn sort_keys(&mut self, x: &Wire) -> Wire {
+    pub fn sort_keys(&mut self, x: &Wire) -> Wire {
         let wide = self.widen(x);
         self.flip(wide, x.ty)
     }
@@ -216,23 +217,33 @@ impl Builder {
         self.select(&has_nan, &nan, &extreme)
     }
 
-    /// Floats are sorted with 0 for NaN, and then stably by whether they were NaN.
     fn arg_sort(&mut self, x: &Wire, axis: usize, descending: bool) -> Wire {
-        let (keys, count) = (self.sort_keys(x), self.lengths(x, axis, axis + 1));
+        let count = self.lengths(x, axis, axis + 1);
+        self.top_k(x, axis, &count, descending)
+    }
+
+    /// ONNX does not say where NaN ranks. So it is ranked as infinity, and a second search orders
+    /// the places that those two take.
+    pub fn top_k(&mut self, x: &Wire, axis: usize, count: &Wire, descending: bool) -> Wire {
+        let keys = self.sort_keys(x);
         let sort = |this: &mut Self, keys: &Wire| {
             let attributes = vec![int("axis", axis), int("largest", descending)];
-            this.node("TopK", [keys, &count], attributes, &[keys.ty, Int64]).remove(1)
+            this.node("TopK", [keys, count], attributes, &[keys.ty, Int64]).remove(1)
         };
         if !x.ty.is_float() {
             return sort(self, &keys);
         }
         let marks = self.nan_marks(&keys);
         let is_nan = self.cast(&marks, Bool);
-        let numbers = self.replace(&is_nan, 0.0, &keys);
+        let numbers = self.replace(&is_nan, f64::INFINITY, &keys);
         let by_number = sort(self, &numbers);
-        let marks = self.op_with("GatherElements", [&marks, &by_number], vec![int("axis", axis)]);
+        let is_last = self.test("Equal", &numbers, f64::INFINITY);
+        let lasts = self.cast(&is_last, marks.ty);
+        let marks = self.op("Add", [&marks, &lasts]);
         let by_mark = sort(self, &marks);
-        self.op_with("GatherElements", [&by_number, &by_mark], vec![int("axis", axis)])
+        let is_last =
+            self.op_with("GatherElements", [&is_last, &by_number], vec![int("axis", axis)]);
+        self.select(&is_last, &by_mark, &by_number)
     }
 
     /// 1 for NaN, and otherwise 0.

@@ -207,3 +207,94 @@ impl GridSampleCall {
         Self { call: self.call.attr("channel_last", channel_last) }
     }
 }
+
+/// Pools regions of `features`, which are NCHW unless their format is NHWC, to `pooled_height` by
+/// `pooled_width` bins of bilinear samples. A row of `rois` is (image, x1, y1, x2, y2), and `rois_n`
+/// is not used. `sample_num` is the samples on a bin's side, at most 1024, or 0 for one a pixel.
+/// `roi_end_mode` 0 makes a region's sides at least one pixel, and 1 adds 1 to x2 and y2 before
+/// scaling. `pool_mode` is avg or max.
+#[inline]
+pub fn ROIAlign(
+    features: impl Into<Operand>,
+    rois: impl Into<Operand>,
+    spatial_scale: f32,
+    pooled_height: i64,
+    pooled_width: i64,
+) -> ROIAlignCall {
+    let call = Call::builtin("ROIAlign")
+        .inputs(0, [features])
+        .inputs(1, [rois])
+        .attr("spatial_scale", spatial_scale)
+        .attr("pooled_height", pooled_height)
+        .attr("pooled_width", pooled_width);
+    ROIAlignCall { call }
+}
+
+call_type!(ROIAlignCall -> TensorHolder, |out| out.tensor(0));
+
+impl ROIAlignCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn rois_n(self, rois_n: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(2, [rois_n]) }
+    }
+    /// The default is `2`.
+    #[inline]
+    pub fn sample_num(self, sample_num: i64) -> Self {
+        Self { call: self.call.attr("sample_num", sample_num) }
+    }
+    /// The default is `1`.
+    #[inline]
+    pub fn roi_end_mode(self, roi_end_mode: i64) -> Self {
+        Self { call: self.call.attr("roi_end_mode", roi_end_mode) }
+    }
+    /// The default is `"avg"`.
+    #[inline]
+    pub fn pool_mode(self, pool_mode: &str) -> Self {
+        Self { call: self.call.attr("pool_mode", pool_mode) }
+    }
+}
+
+/// ONNX's NonMaxSuppression, of `[images, n, 4]` boxes and `[images, classes, n]` scores. It keeps up
+/// to `max_output_size` boxes of each class, best first, and gives rows of (image, class, box). A box
+/// is two corners or, with `center_point_box`, its centre and sides. `max_boxes_size` must be 0.
+#[inline]
+pub fn NonMaxSuppressionV6(
+    boxes: impl Into<Operand>,
+    scores: impl Into<Operand>,
+) -> NonMaxSuppressionV6Call {
+    let call = Call::builtin("NonMaxSuppressionV6")
+        .inputs(0, [boxes])
+        .inputs(1, [scores]);
+    NonMaxSuppressionV6Call { call }
+}
+
+call_type!(NonMaxSuppressionV6Call -> TensorHolder, |out| out.tensor(0));
+
+impl NonMaxSuppressionV6Call {
+    /// Connects this optional input.
+    #[inline]
+    pub fn max_output_size(self, max_output_size: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(2, [max_output_size]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn iou_threshold(self, iou_threshold: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(3, [iou_threshold]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn score_threshold(self, score_threshold: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(4, [score_threshold]) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn center_point_box(self, center_point_box: i64) -> Self {
+        Self { call: self.call.attr("center_point_box", center_point_box) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn max_boxes_size(self, max_boxes_size: i64) -> Self {
+        Self { call: self.call.attr("max_boxes_size", max_boxes_size) }
+    }
+}

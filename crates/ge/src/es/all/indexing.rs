@@ -848,3 +848,78 @@ impl ReverseSequenceCall {
         Self { call: self.call.attr("batch_dim", batch_dim) }
     }
 }
+
+/// The distinct elements of a vector, in the order in which they appear, and each element's place
+/// among them. Every NaN is distinct.
+#[inline]
+pub fn Unique(x: impl Into<Operand>) -> UniqueCall {
+    let call = Call::builtin("Unique")
+        .inputs(0, [x]);
+    UniqueCall { call }
+}
+
+/// The outputs of [`Unique`].
+#[derive(Clone, Debug)]
+pub struct UniqueOutput {
+    /// Output 0.
+    pub y: TensorHolder,
+    /// Output 1.
+    pub idx: TensorHolder,
+}
+
+call_type!(UniqueCall -> UniqueOutput, |out| UniqueOutput { y: out.tensor(0), idx: out.tensor(1) });
+
+impl UniqueCall {
+    /// The default is `DT_INT32`.
+    #[inline]
+    pub fn out_idx(self, out_idx: DataType) -> Self {
+        Self { call: self.call.attr("out_idx", out_idx) }
+    }
+}
+
+/// The distinct slices along `axis`: ascending if `sorted`, and otherwise as they appear. `idx` is
+/// where each first appears and `count` how often; `inverse_idx`, which is always filled, is each
+/// slice's place in `y`. Every NaN is distinct, and sorts last.
+#[inline]
+pub fn UniqueWithCountsExt2(
+    x: impl Into<Operand>,
+    axis: impl Into<Operand>,
+) -> UniqueWithCountsExt2Call {
+    let call = Call::builtin("UniqueWithCountsExt2")
+        .inputs(0, [x])
+        .inputs(1, [axis]);
+    UniqueWithCountsExt2Call { call }
+}
+
+/// The outputs of [`UniqueWithCountsExt2`].
+#[derive(Clone, Debug)]
+pub struct UniqueWithCountsExt2Output {
+    /// Output 0.
+    pub y: TensorHolder,
+    /// Output 1.
+    pub idx: TensorHolder,
+    /// Output 2.
+    pub count: TensorHolder,
+    /// Output 3.
+    pub inverse_idx: TensorHolder,
+}
+
+call_type!(UniqueWithCountsExt2Call -> UniqueWithCountsExt2Output, |out| UniqueWithCountsExt2Output { y: out.tensor(0), idx: out.tensor(1), count: out.tensor(2), inverse_idx: out.tensor(3) });
+
+impl UniqueWithCountsExt2Call {
+    /// The default is `DT_INT64`.
+    #[inline]
+    pub fn out_idx(self, out_idx: DataType) -> Self {
+        Self { call: self.call.attr("out_idx", out_idx) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn sorted(self, sorted: bool) -> Self {
+        Self { call: self.call.attr("sorted", sorted) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn return_inverse(self, return_inverse: bool) -> Self {
+        Self { call: self.call.attr("return_inverse", return_inverse) }
+    }
+}

@@ -961,8 +961,7 @@ impl OnnxLogCumSumExpCall {
 
 /// The discrete Fourier transform along `axis`, cut or padded to `dft_length`. The last axis holds
 /// the real part and, if there is one, the imaginary part. `onesided` keeps half of the spectrum of
-/// a real signal, or inverts such a half. It is a matrix product, so time and memory grow with the
-/// square of the length.
+/// a real signal, or inverts such a half. It is computed in float64, at any length up to 2^30.
 #[inline]
 pub fn OnnxDFT(x: impl Into<Operand>, axis: impl Into<Operand>) -> OnnxDFTCall {
     let call = Call::builtin("OnnxDFT")
@@ -988,6 +987,216 @@ impl OnnxDFTCall {
     #[inline]
     pub fn onesided(self, onesided: bool) -> Self {
         Self { call: self.call.attr("onesided", onesided) }
+    }
+}
+
+/// OnnxDFT of each frame of `[batch, samples, 1 or 2]`, times `window`, as `[batch, frames, bins, 2]`.
+/// A real signal may lack the last axis. A frame is as long as the window, or else the signal.
+#[inline]
+pub fn OnnxSTFT(signal: impl Into<Operand>, frame_step: impl Into<Operand>) -> OnnxSTFTCall {
+    let call = Call::builtin("OnnxSTFT")
+        .inputs(0, [signal])
+        .inputs(1, [frame_step]);
+    OnnxSTFTCall { call }
+}
+
+call_type!(OnnxSTFTCall -> TensorHolder, |out| out.tensor(0));
+
+impl OnnxSTFTCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn window(self, window: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(2, [window]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn frame_length(self, frame_length: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(3, [frame_length]) }
+    }
+    /// The default is `true`.
+    #[inline]
+    pub fn onesided(self, onesided: bool) -> Self {
+        Self { call: self.call.attr("onesided", onesided) }
+    }
+}
+
+/// The sum of `weights[k] * cos(k * angle)`, where the angle makes one turn in `size` steps, or one
+/// fewer unless `periodic`. Hann's window has the weights 0.5 and -0.5.
+#[inline]
+pub fn OnnxCosineWindow(
+    size: impl Into<Operand>,
+    weights: impl Into<Operand>,
+) -> OnnxCosineWindowCall {
+    let call = Call::builtin("OnnxCosineWindow")
+        .inputs(0, [size])
+        .inputs(1, [weights]);
+    OnnxCosineWindowCall { call }
+}
+
+call_type!(OnnxCosineWindowCall -> TensorHolder, |out| out.tensor(0));
+
+impl OnnxCosineWindowCall {
+    /// The default is `true`.
+    #[inline]
+    pub fn periodic(self, periodic: bool) -> Self {
+        Self { call: self.call.attr("periodic", periodic) }
+    }
+    /// The default is `DT_FLOAT`.
+    #[inline]
+    pub fn output_datatype(self, output_datatype: DataType) -> Self {
+        Self { call: self.call.attr("output_datatype", output_datatype) }
+    }
+}
+
+/// `[dft_length / 2 + 1, num_mel_bins]`: triangles whose corners are equally spaced in mels, and then
+/// rounded down to a bin.
+#[inline]
+pub fn OnnxMelWeightMatrix(
+    num_mel_bins: impl Into<Operand>,
+    dft_length: impl Into<Operand>,
+    sample_rate: impl Into<Operand>,
+    lower_edge_hertz: impl Into<Operand>,
+    upper_edge_hertz: impl Into<Operand>,
+) -> OnnxMelWeightMatrixCall {
+    let call = Call::builtin("OnnxMelWeightMatrix")
+        .inputs(0, [num_mel_bins])
+        .inputs(1, [dft_length])
+        .inputs(2, [sample_rate])
+        .inputs(3, [lower_edge_hertz])
+        .inputs(4, [upper_edge_hertz]);
+    OnnxMelWeightMatrixCall { call }
+}
+
+call_type!(OnnxMelWeightMatrixCall -> TensorHolder, |out| out.tensor(0));
+
+impl OnnxMelWeightMatrixCall {
+    /// The default is `DT_FLOAT`.
+    #[inline]
+    pub fn output_datatype(self, output_datatype: DataType) -> Self {
+        Self { call: self.call.attr("output_datatype", output_datatype) }
+    }
+}
+
+/// ROIAlign with each region's image in `batch_indices`. `half_pixel` takes half a pixel off the
+/// scaled boxes, and `output_half_pixel` makes their sides at least one pixel. `mode` max takes the
+/// largest of the four weighted pixels of any sample, as ONNX does.
+#[inline]
+pub fn OnnxRoiAlign(
+    x: impl Into<Operand>,
+    rois: impl Into<Operand>,
+    batch_indices: impl Into<Operand>,
+) -> OnnxRoiAlignCall {
+    let call = Call::builtin("OnnxRoiAlign")
+        .inputs(0, [x])
+        .inputs(1, [rois])
+        .inputs(2, [batch_indices]);
+    OnnxRoiAlignCall { call }
+}
+
+call_type!(OnnxRoiAlignCall -> TensorHolder, |out| out.tensor(0));
+
+impl OnnxRoiAlignCall {
+    /// The default is `"half_pixel"`.
+    #[inline]
+    pub fn coordinate_transformation_mode(self, coordinate_transformation_mode: &str) -> Self {
+        Self { call: self.call.attr("coordinate_transformation_mode", coordinate_transformation_mode) }
+    }
+    /// The default is `"avg"`.
+    #[inline]
+    pub fn mode(self, mode: &str) -> Self {
+        Self { call: self.call.attr("mode", mode) }
+    }
+    /// The default is `1`.
+    #[inline]
+    pub fn output_height(self, output_height: i64) -> Self {
+        Self { call: self.call.attr("output_height", output_height) }
+    }
+    /// The default is `1`.
+    #[inline]
+    pub fn output_width(self, output_width: i64) -> Self {
+        Self { call: self.call.attr("output_width", output_width) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn sampling_ratio(self, sampling_ratio: i64) -> Self {
+        Self { call: self.call.attr("sampling_ratio", sampling_ratio) }
+    }
+    /// The default is `1.0`.
+    #[inline]
+    pub fn spatial_scale(self, spatial_scale: f32) -> Self {
+        Self { call: self.call.attr("spatial_scale", spatial_scale) }
+    }
+}
+
+/// Attention over `[batch, steps, heads * width]` through a float32 state `[batch, heads, key width,
+/// value width]`. Each step adds its key times its value. The gated rules first multiply the state by
+/// `exp(decay)`, and the delta rules add `beta` times what the state gets wrong of the value. A `scale`
+/// of 0 means `1 / sqrt(key width)`. `states` has every step's state if `output_states`, or else none.
+#[inline]
+pub fn OnnxLinearAttention(
+    query: impl Into<Operand>,
+    key: impl Into<Operand>,
+    value: impl Into<Operand>,
+    q_num_heads: i64,
+    kv_num_heads: i64,
+) -> OnnxLinearAttentionCall {
+    let call = Call::builtin("OnnxLinearAttention")
+        .inputs(0, [query])
+        .inputs(1, [key])
+        .inputs(2, [value])
+        .attr("q_num_heads", q_num_heads)
+        .attr("kv_num_heads", kv_num_heads);
+    OnnxLinearAttentionCall { call }
+}
+
+/// The outputs of [`OnnxLinearAttention`].
+#[derive(Clone, Debug)]
+pub struct OnnxLinearAttentionOutput {
+    /// Output 0.
+    pub y: TensorHolder,
+    /// Output 1.
+    pub present_state: TensorHolder,
+    /// Output 2.
+    pub states: TensorHolder,
+}
+
+call_type!(OnnxLinearAttentionCall -> OnnxLinearAttentionOutput, |out| OnnxLinearAttentionOutput { y: out.tensor(0), present_state: out.tensor(1), states: out.tensor(2) });
+
+impl OnnxLinearAttentionCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn past_state(self, past_state: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(3, [past_state]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn decay(self, decay: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(4, [decay]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn beta(self, beta: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(5, [beta]) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn v_num_heads(self, v_num_heads: i64) -> Self {
+        Self { call: self.call.attr("v_num_heads", v_num_heads) }
+    }
+    /// The default is `"gated_delta"`.
+    #[inline]
+    pub fn update_rule(self, update_rule: &str) -> Self {
+        Self { call: self.call.attr("update_rule", update_rule) }
+    }
+    /// The default is `0.0`.
+    #[inline]
+    pub fn scale(self, scale: f32) -> Self {
+        Self { call: self.call.attr("scale", scale) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn output_states(self, output_states: bool) -> Self {
+        Self { call: self.call.attr("output_states", output_states) }
     }
 }
 

@@ -20,30 +20,6 @@ pub fn branch(c: &Call) -> Result<Vec<Outlet>> {
     c.emit_owner("If", vec![condition.into(), other.captures.into()], branches, count)
 }
 
-/// Runs `step` on a counter and the carried values, at most `limit` times, and only while the first
-/// of those values is true.
-pub fn repeat(
-    c: &Call,
-    limit: Outlet,
-    carried: Vec<Outlet>,
-    step: impl FnOnce(Outlet, &[Outlet]) -> Result<Vec<Outlet>>,
-) -> Result<Vec<Outlet>> {
-    let count = carried.len();
-    let mut body = c.subgraph(2 + count, &[], |inputs| {
-        let counters = [ge!(c, Add(inputs[0], 1)), inputs[1]];
-        Ok([&counters[..], &step(inputs[0], &inputs[2..])?].concat())
-    })?;
-    let captured = body.graph.inputs().into_iter().skip(2 + count);
-    body.graph.outputs.extend(captured.map(|id| id.output(0)));
-    let inputs = [vec![c.int(0)?, limit], carried, body.captures].concat();
-    let total = inputs.len();
-    let test = c.subgraph(total, &[], |inputs| {
-        Ok(vec![ge!(c, LogicalAnd(ge!(c, Less(inputs[0], inputs[1])), inputs[2]))])
-    })?;
-    let subgraphs = [("cond", test.graph), ("body", body.graph)];
-    Ok(c.emit_owner("While", vec![inputs.into()], subgraphs, total)?[2..2 + count].to_vec())
-}
-
 /// A stack of no items, if the body declares their type. A length that it leaves open is 0.
 fn declared_stack(output: &ValueInfoProto) -> Option<Tensor> {
     let desc = declared(output).ok()?;
