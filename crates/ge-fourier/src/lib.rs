@@ -10,9 +10,9 @@ pub use num_complex::Complex64;
 use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
 use rustfft::{Fft, FftPlanner};
 
-/// None of them scales its result.
+/// What a transform takes and gives. None scales its result.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum Domains {
     /// Forward, and in place.
     Complex,
     /// Forward, to `length / 2 + 1` bins.
@@ -31,11 +31,11 @@ pub enum Planned {
 
 impl Planned {
     #[inline(never)]
-    pub fn new(kind: Kind, length: usize) -> Self {
+    pub fn new(kind: Domains, length: usize) -> Self {
         match kind {
-            Kind::Complex => Self::Complex(FftPlanner::new().plan_fft_forward(length)),
-            Kind::FromReal => Self::FromReal(RealFftPlanner::new().plan_fft_forward(length)),
-            Kind::ToReal => Self::ToReal(RealFftPlanner::new().plan_fft_inverse(length)),
+            Domains::Complex => Self::Complex(FftPlanner::new().plan_fft_forward(length)),
+            Domains::FromReal => Self::FromReal(RealFftPlanner::new().plan_fft_forward(length)),
+            Domains::ToReal => Self::ToReal(RealFftPlanner::new().plan_fft_inverse(length)),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use ge_ir::{Code, Format};
 use ge_prim::{
-    Algorithm, Dim, Filter, Lowering, Mapping, Outputs, Prim, Reduction, Resampling, Result,
+    Algorithm, Dim, Lowering, Mapping, Outputs, Prim, Reduction, Resampling, ResizeFilter, Result,
     Scalar, ValueId, Window, fail,
 };
 
@@ -272,7 +272,7 @@ fn adaptive_avg_pool(cx: &mut Lowering) -> Result<Outputs> {
         cx.mean(wide, &[rows, rows + 1])?
     } else {
         let lengths = size.into_iter().map(Dim::from).collect();
-        let means = Resampling::to_lengths(rows, lengths, Mapping::Asymmetric, Filter::Mean);
+        let means = Resampling::to_lengths(rows, lengths, Mapping::Asymmetric, ResizeFilter::Mean);
         resampled(cx, wide, means)?
     };
     Ok(cx.cast(y, cx.data_type(x))?.into())

@@ -26,8 +26,8 @@ mod text;
 mod verify;
 
 pub use algorithm::{
-    Algorithm, Beyond, Filter, GridSampling, Interpolation, Mapping, RegionPooling, Resampling,
-    RoiAlign, Rounding, Selection, Stretch, Taps,
+    Algorithm, AxisTaps, Beyond, GridSampling, Interpolation, Mapping, RegionPooling, Resampling,
+    ResizeFilter, RoiAlign, Rounding, Selection, Stretch,
 };
 pub use call::{Block, Call, Collective, Exchange, Kernel, Region, Structured};
 pub use composite::{Attention, Composite, Gate, Hiding, Norm, Real, Statistic, joint_shape};

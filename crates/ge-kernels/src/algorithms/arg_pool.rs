@@ -103,7 +103,7 @@ fn first_peaks<T: Ranked, const N: usize>(
     channels: usize,
     channel: usize,
 ) -> [i64; N] {
-    let mut peaks = [T::Key::zeroed(); N];
+    let mut peaks = [T::Rank::zeroed(); N];
     let mut places = [cells.first().map_or(-1, |&cell| cell as i64); N];
     for &cell in cells {
         let x = &image[cell * channels + channel..][..N];

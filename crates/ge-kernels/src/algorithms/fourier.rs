@@ -4,7 +4,7 @@
 use std::cell::RefCell;
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use ge_fourier::{Complex64, Kind, Planned};
+use ge_fourier::{Complex64, Domains, Planned};
 
 use super::{Float, for_float, vectorised};
 use crate::memory::{reserve, with_scratch};
@@ -41,9 +41,9 @@ pub fn fourier(element: Element, how: Transform, signals: Signals, y: &mut [u8])
     for_float!(element, rows(how, signals, cast_slice_mut(y)));
 }
 
-fn planned(kind: Kind, length: usize) -> Planned {
+fn planned(kind: Domains, length: usize) -> Planned {
     thread_local! {
-        static KEPT: RefCell<Vec<(Kind, usize, Planned)>> = const { RefCell::new(Vec::new()) };
+        static KEPT: RefCell<Vec<(Domains, usize, Planned)>> = const { RefCell::new(Vec::new()) };
     }
     KEPT.with_borrow_mut(|kept| {
         if let Some((.., plan)) = kept.iter().find(|(k, n, _)| (*k, *n) == (kind, length)) {
@@ -69,10 +69,10 @@ fn rows<T: Float>(how: Transform, signals: Signals, y: &mut [T]) {
     let half = length / 2 + 1;
     // Of one row, in floats.
     let (kind, read, computed, written) = match (parts, one_sided) {
-        (1, true) => (Kind::FromReal, length, 2 * half, 2 * half),
-        (1, false) => (Kind::FromReal, length, 2 * half, 2 * length),
-        (_, true) => (Kind::ToReal, 2 * half, length, length),
-        (_, false) => (Kind::Complex, 2 * length, 2 * length, 2 * length),
+        (1, true) => (Domains::FromReal, length, 2 * half, 2 * half),
+        (1, false) => (Domains::FromReal, length, 2 * half, 2 * length),
+        (_, true) => (Domains::ToReal, 2 * half, length, length),
+        (_, false) => (Domains::Complex, 2 * length, 2 * length, 2 * length),
     };
     let plan = planned(kind, length);
     // An inverse is the conjugate of the transform of the conjugate.
@@ -81,7 +81,7 @@ fn rows<T: Float>(how: Transform, signals: Signals, y: &mut [T]) {
     let count = y.len() / written;
     let (together, nanos) = (count / 64 + 1, count * length * (length.ilog2() as usize + 4) / 3);
     pool::for_chunks(y, together * written, nanos, |task, y| {
-        let apart = if kind == Kind::Complex { 0 } else { computed };
+        let apart = if kind == Domains::Complex { 0 } else { computed };
         let sizes = [read, apart, 2 * plan.scratch_length()].map(|n| n.next_multiple_of(8));
         with_scratch(sizes.iter().sum(), |room: &mut [f64]| {
             let (input, room) = room.split_at_mut(sizes[0]);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
-use super::sampling::{Images, Terms, sample};
+use super::sampling::{Images, PointReads, sample};
 use super::{Float, for_float, vectorised};
 use crate::memory::reserve;
 
@@ -39,7 +39,7 @@ pub fn grid_sample(images: Images, grid: &[u8], points: usize, mode: GridMode, y
 
 /// An axis on which the grid's -1 is at `edge`, and its 1 is `span` further on.
 #[derive(Clone, Copy)]
-struct Axis {
+struct GridAxis {
     last: f64,
     edge: f64,
     span: f64,
@@ -48,7 +48,7 @@ struct Axis {
     beyond: Beyond,
 }
 
-impl Axis {
+impl GridAxis {
     #[inline(always)]
     fn coordinate<T: Float>(&self, unit: T) -> f64 {
         ((unit + T::of(1.0)) * T::of(0.5) * T::of(self.span) + T::of(self.edge)).into()
@@ -98,10 +98,10 @@ fn at_points<T: Float>(images: Images, grid: &[T], points: usize, mode: GridMode
     for &length in images.shape.iter().rev() {
         let last = length as f64 - 1.0;
         let (edge, span) = if mode.aligns_corners { (0.0, last) } else { (-0.5, last + 1.0) };
-        axes.push(Axis { last, edge, span, step, beyond: mode.beyond });
+        axes.push(GridAxis { last, edge, span, step, beyond: mode.beyond });
         step *= length;
     }
-    let list = |image: usize, run: Range<usize>, list: &mut Terms<T>| {
+    let list = |image: usize, run: Range<usize>, list: &mut PointReads<T>| {
         let grid = &grid[(image * points + run.start) * axes.len()..][..run.len() * axes.len()];
         vectorised(
             #[inline(always)]
@@ -117,8 +117,8 @@ fn at_points<T: Float>(images: Images, grid: &[T], points: usize, mode: GridMode
 }
 
 #[inline(always)]
-fn list_terms<T: Float, const N: usize>(axes: &[Axis], grid: &[T], list: &mut Terms<T>) {
-    let Terms { terms, ends } = list;
+fn list_terms<T: Float, const N: usize>(axes: &[GridAxis], grid: &[T], list: &mut PointReads<T>) {
+    let PointReads { terms, ends } = list;
     reserve(terms, (grid.len() / axes.len()).saturating_mul(N.saturating_pow(axes.len() as u32)));
     if let [across, down] = axes {
         for &[x, y] in grid.as_chunks().0 {

@@ -5,20 +5,20 @@ use std::ops::{BitXor, Not};
 use bytemuck::Pod;
 use half::{bf16, f16};
 
-pub(super) trait Key:
+pub(super) trait Rank:
     Pod + Ord + Send + Sync + Into<u64> + Not<Output = Self> + BitXor<Output = Self>
 {
     /// A key and a position in one integer, which is greater for the earlier of equal keys.
-    type Entry: Pod + Ord + Send + Sync;
+    type Placed: Pod + Ord + Send + Sync;
 
-    fn entry(self, position: usize) -> Self::Entry;
-    fn parts(entry: Self::Entry) -> (Self, usize);
+    fn entry(self, position: usize) -> Self::Placed;
+    fn parts(entry: Self::Placed) -> (Self, usize);
 }
 
 macro_rules! keys {
     ($($key:ty => $entry:ty),*) => {$(
-        impl Key for $key {
-            type Entry = $entry;
+        impl Rank for $key {
+            type Placed = $entry;
 
             #[inline(always)]
             fn entry(self, position: usize) -> $entry {
@@ -36,17 +36,17 @@ macro_rules! keys {
 keys!(u32 => u64, u64 => u128);
 
 pub(super) trait Ranked: Pod + Send + Sync {
-    type Key: Key;
+    type Rank: Rank;
     /// Whether the greatest key stands for NaN.
     const IS_FLOAT: bool = false;
 
-    fn key(self) -> Self::Key;
+    fn key(self) -> Self::Rank;
 }
 
 macro_rules! integers {
     ($($type:ty => $key:ty),*) => {$(
         impl Ranked for $type {
-            type Key = $key;
+            type Rank = $key;
 
             #[inline(always)]
             fn key(self) -> $key {
@@ -61,7 +61,7 @@ integers!(i8 => u32, i16 => u32, i32 => u32, i64 => u64, u8 => u32, u16 => u32, 
 macro_rules! floats {
     ($($type:ty => $key:ty),*) => {$(
         impl Ranked for $type {
-            type Key = $key;
+            type Rank = $key;
             const IS_FLOAT: bool = true;
 
             #[inline(always)]
@@ -83,18 +83,11 @@ macro_rules! for_element {
     ($element:expr, $function:ident($($argument:expr),*)) => {{
         use $crate::Element as E;
         match $element {
-            E::Bool | E::U8 => $function::<u8>($($argument),*),
-            E::U16 => $function::<u16>($($argument),*),
-            E::U32 => $function::<u32>($($argument),*),
-            E::U64 => $function::<u64>($($argument),*),
-            E::I8 => $function::<i8>($($argument),*),
-            E::I16 => $function::<i16>($($argument),*),
-            E::I32 => $function::<i32>($($argument),*),
-            E::I64 => $function::<i64>($($argument),*),
             E::F16 => $function::<half::f16>($($argument),*),
             E::Bf16 => $function::<half::bf16>($($argument),*),
             E::F32 => $function::<f32>($($argument),*),
             E::F64 => $function::<f64>($($argument),*),
+            integer => $crate::element::by_integer!(integer, T => $function::<T>($($argument),*)),
         }
     }};
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use super::{Float, TapLists, for_float, vectorised};
+use crate::element::by_width;
 use crate::memory::{filled, with_scratch};
 use crate::{Element, pool};
 
@@ -63,13 +64,7 @@ fn common_count(taps: TapLists) -> Option<usize> {
 
 /// Copies the one pixel that each position reads. `fill` is one element.
 pub fn nearest(x: &[u8], how: Stretches, fill: &[u8], y: &mut [u8]) {
-    let run = match fill.len() {
-        1 => copy_rows::<u8>,
-        2 => copy_rows::<u16>,
-        4 => copy_rows::<u32>,
-        _ => copy_rows::<u64>,
-    };
-    run(x, how, fill, y);
+    by_width!(fill.len(), T => copy_rows::<T>(x, how, fill, y));
 }
 
 fn copy_rows<T: Pod + Send + Sync>(x: &[u8], how: Stretches, fill: &[u8], y: &mut [u8]) {

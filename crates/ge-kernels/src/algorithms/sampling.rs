@@ -24,7 +24,7 @@ pub struct Images<'a> {
 }
 
 /// What a run of points reads from one image.
-pub(super) struct Terms<T> {
+pub(super) struct PointReads<T> {
     /// Each is a pixel of the flattened image, and its weight.
     pub terms: Vec<(usize, T)>,
     /// Where each point's terms end.
@@ -38,7 +38,7 @@ pub(super) fn sample<T: Float>(
     images: Images,
     points: usize,
     largest_of: Option<usize>,
-    list: &(dyn Fn(usize, Range<usize>, &mut Terms<T>) -> usize + Sync),
+    list: &(dyn Fn(usize, Range<usize>, &mut PointReads<T>) -> usize + Sync),
     y: &mut [T],
 ) {
     let Images { channels, channels_last, .. } = images;
@@ -47,7 +47,7 @@ pub(super) fn sample<T: Float>(
     let together = (groups * points).div_ceil(32).min(MOST_POINTS).min(points);
     let (runs, y) = (points.div_ceil(together), Shared::new(y));
     pool::for_ranges(groups * runs, nanos, &|tasks| {
-        let mut terms = Terms { terms: Vec::new(), ends: Vec::with_capacity(together) };
+        let mut terms = PointReads { terms: Vec::new(), ends: Vec::with_capacity(together) };
         for task in tasks {
             let (group, first) = (task / runs, task % runs * together);
             terms.terms.clear();
@@ -59,7 +59,8 @@ pub(super) fn sample<T: Float>(
             assert!(terms.terms.iter().fold(0, |most, term| term.0.max(most)) < pixels);
             let start =
                 group * points * channels + first * if channels_last { channels } else { 1 };
-            let pass = Pass { terms: &terms, largest_of, x: image.as_ptr(), y: y.at(start) };
+            let pass =
+                ChannelSweep { terms: &terms, largest_of, x: image.as_ptr(), y: y.at(start) };
             vectorised(
                 #[inline(always)]
                 // SAFETY: the terms were checked to lie in the image, and the run is this task's own.
@@ -82,14 +83,14 @@ pub(super) fn sample<T: Float>(
     });
 }
 
-struct Pass<'a, T> {
-    terms: &'a Terms<T>,
+struct ChannelSweep<'a, T> {
+    terms: &'a PointReads<T>,
     largest_of: Option<usize>,
     x: *const T,
     y: *mut T,
 }
 
-impl<T: Float> Pass<'_, T> {
+impl<T: Float> ChannelSweep<'_, T> {
     /// Computes the channels `N` at a time, and gives the first that is left. `steps` lead to the next
     /// pixel and to the next channel: of `x`, and of `y`.
     ///
@@ -186,18 +187,20 @@ fn regions<T: Float>(
 ) {
     let [rows, columns] = [down, across].map(|taps| taps.ends.len() / owners.len());
     let (width, side) = (images.shape[1], largest_of.unwrap_or(1));
-    let list = |region: usize, bins: Range<usize>, list: &mut Terms<T>| {
+    let list = |region: usize, bins: Range<usize>, list: &mut PointReads<T>| {
         for bin in bins {
             let ys = down.entries(region * rows + bin / columns);
             let xs = across.entries(region * columns + bin % columns);
             reserve(&mut list.terms, ys.len() * xs.len());
-            for first in ys.step_by(side) {
+            let mut first = ys.start;
+            while first < ys.end {
                 for j in xs.clone() {
-                    list.terms.extend((first..first + side).map(|i| {
+                    for i in first..first + side {
                         let weight = T::of(down.weights[i] * across.weights[j]);
-                        (down.pixels[i] * width + across.pixels[j], weight)
-                    }));
+                        list.terms.push((down.pixels[i] * width + across.pixels[j], weight));
+                    }
                 }
+                first += side;
             }
             list.ends.push(list.terms.len());
         }

@@ -4,7 +4,7 @@ use std::collections::BinaryHeap;
 
 use bytemuck::cast_slice;
 
-use super::keys::Key;
+use super::keys::Rank;
 use super::{Float, for_float, vectorised};
 use crate::memory::{filled, reserve};
 use crate::{Element, pool};
@@ -71,7 +71,7 @@ fn class<T: Float>(boxes: &[[T; 4]], scores: &[T], how: Suppression, kept: &mut 
     let mut groups: Vec<[[T; GROUP]; 5]> = Vec::new();
     let overlap = T::of(how.overlap);
     'candidates: while let Some(entry) = candidates.pop().filter(|_| kept.len() < how.most) {
-        let number = T::Key::parts(entry).1;
+        let number = T::Rank::parts(entry).1;
         let next = extent(boxes[number], how.centred);
         for group in &groups {
             if overlaps(group, next, overlap) {

@@ -5,7 +5,7 @@
 
 use bytemuck::{Zeroable, cast_slice};
 
-use super::keys::{Key, Ranked, for_element};
+use super::keys::{Rank, Ranked, for_element};
 use super::vectorised;
 use crate::memory::with_scratch;
 use crate::{Element, pool};
@@ -13,7 +13,7 @@ use crate::{Element, pool};
 /// A block is a whole number of these.
 const GROUP: usize = 16;
 
-type Entry<T> = <<T as Ranked>::Key as Key>::Entry;
+type Placed<T> = <<T as Ranked>::Rank as Rank>::Placed;
 
 /// Fills each row of `positions`, of `count`, with those that would start a stable sort of that
 /// row of `x`. NaN is the greatest. `length` is at most `u32::MAX`.
@@ -28,7 +28,7 @@ pub fn top_k(
 }
 
 fn rows<T: Ranked>(x: &[T], [length, count]: [usize; 2], descending: bool, positions: &mut [i64]) {
-    let flip = if descending { T::Key::zeroed() } else { !T::Key::zeroed() };
+    let flip = if descending { T::Rank::zeroed() } else { !T::Rank::zeroed() };
     // The maxima and the candidates then take about the same time.
     let block = GROUP * ((length / count).isqrt() * 2 / GROUP).max(1);
     let has_blocks = length >= count * GROUP * 3 / 2;
@@ -37,7 +37,7 @@ fn rows<T: Ranked>(x: &[T], [length, count]: [usize; 2], descending: bool, posit
     // A few long rows take turns, and each shares out its blocks.
     let together = if rows < 16 && has_blocks && length >= 1 << 16 { rows } else { rows / 64 + 1 };
     pool::for_chunks(positions, together * count, nanos, |task, positions| {
-        with_scratch(room, |entries: &mut [Entry<T>]| {
+        with_scratch(room, |entries: &mut [Placed<T>]| {
             let rows = x[task * together * length..].chunks_exact(length);
             for (row, positions) in rows.zip(positions.chunks_exact_mut(count)) {
                 let entries = if has_blocks {
@@ -47,7 +47,7 @@ fn rows<T: Ranked>(x: &[T], [length, count]: [usize; 2], descending: bool, posit
                     all.for_each(|(i, (entry, x))| *entry = (x.key() ^ flip).entry(i));
                     &mut *entries
                 };
-                write_best::<T::Key>(entries, positions);
+                write_best::<T::Rank>(entries, positions);
             }
         });
     });
@@ -62,7 +62,7 @@ fn greatest<E: Ord>(entries: &mut [E], count: usize) -> &mut [E] {
 }
 
 #[inline(never)]
-fn write_best<K: Key>(entries: &mut [K::Entry], positions: &mut [i64]) {
+fn write_best<K: Rank>(entries: &mut [K::Placed], positions: &mut [i64]) {
     match positions.len() {
         ..=2 => return write_few::<K, 2>(entries, positions),
         3..=4 => return write_few::<K, 4>(entries, positions),
@@ -78,8 +78,8 @@ fn write_best<K: Key>(entries: &mut [K::Entry], positions: &mut [i64]) {
 }
 
 /// Passes each entry down a sorted list, with no branch to mispredict.
-fn write_few<K: Key, const N: usize>(entries: &[K::Entry], positions: &mut [i64]) {
-    let mut best = [K::Entry::zeroed(); N];
+fn write_few<K: Rank, const N: usize>(entries: &[K::Placed], positions: &mut [i64]) {
+    let mut best = [K::Placed::zeroed(); N];
     for mut entry in entries.iter().copied() {
         for held in &mut best {
             (*held, entry) = (entry.max(*held), entry.min(*held));
@@ -94,11 +94,11 @@ fn write_few<K: Key, const N: usize>(entries: &[K::Entry], positions: &mut [i64]
 /// Entries among which are the row's `count` greatest.
 fn candidates<'a, T: Ranked>(
     row: &[T],
-    flip: T::Key,
+    flip: T::Rank,
     block: usize,
     count: usize,
-    room: &'a mut [Entry<T>],
-) -> &'a mut [Entry<T>] {
+    room: &'a mut [Placed<T>],
+) -> &'a mut [Placed<T>] {
     let (maxima, found) = room.split_at_mut(row.len().div_ceil(block));
     let together = (1usize << 12).div_ceil(block);
     pool::for_chunks(maxima, together, row.len() / 4, |task, maxima| {
@@ -115,9 +115,9 @@ fn candidates<'a, T: Ranked>(
         );
     });
     let best = greatest(maxima, count);
-    let (bar, mut taken) = (T::Key::parts(best[0]).0, 0);
+    let (bar, mut taken) = (T::Rank::parts(best[0]).0, 0);
     for &maximum in &*best {
-        let start = T::Key::parts(maximum).1 * block;
+        let start = T::Rank::parts(maximum).1 * block;
         for (i, x) in row[start..].iter().take(block).enumerate() {
             let key = x.key() ^ flip;
             found[taken] = key.entry(start + i);
@@ -128,14 +128,14 @@ fn candidates<'a, T: Ranked>(
 }
 
 #[inline(always)]
-fn peak<T: Ranked>(x: &[T], flip: T::Key) -> T::Key {
+fn peak<T: Ranked>(x: &[T], flip: T::Rank) -> T::Rank {
     let (groups, rest) = x.as_chunks::<GROUP>();
-    let mut lanes = [T::Key::zeroed(); GROUP];
+    let mut lanes = [T::Rank::zeroed(); GROUP];
     for group in groups {
         for (lane, x) in lanes.iter_mut().zip(group) {
             *lane = (*lane).max(x.key() ^ flip);
         }
     }
-    let peak = lanes.into_iter().fold(T::Key::zeroed(), Ord::max);
+    let peak = lanes.into_iter().fold(T::Rank::zeroed(), Ord::max);
     rest.iter().fold(peak, |peak, x| peak.max(x.key() ^ flip))
 }

@@ -30,7 +30,7 @@ fn keys<T: Ranked>(x: &[u8]) -> (Vec<u64>, Option<u64>) {
     let (x, mut keys) = (cast_slice::<_, T>(x), Vec::new());
     reserve(&mut keys, x.len());
     keys.extend(x.iter().map(|x| Into::<u64>::into(x.key())));
-    (keys, T::IS_FLOAT.then(|| (!T::Key::zeroed()).into()))
+    (keys, T::IS_FLOAT.then(|| (!T::Rank::zeroed()).into()))
 }
 
 fn distinct<K: Copy + Hash + Ord>(

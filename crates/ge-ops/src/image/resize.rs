@@ -2,8 +2,8 @@
 
 use ge_ir::{Code, DataType, TypeSet};
 use ge_prim::{
-    Algorithm, Dim, Filter, Lowering, Mapping, Outputs, Prim, Real, Resampling, Result, Rounding,
-    Scalar, Stretch, ValueId, fail,
+    Algorithm, Dim, Lowering, Mapping, Outputs, Prim, Real, Resampling, ResizeFilter, Result,
+    Rounding, Scalar, Stretch, ValueId, fail,
 };
 
 use crate::arguments;
@@ -53,8 +53,8 @@ pub(super) fn tensorflow_resize(cx: &mut Lowering, is_linear: bool) -> Result<Ou
     let size = arguments::lengths(cx, "size")?;
     cx.require_equal(size.len(), 2, "`size` must be a height and a width")?;
     let (y, filter) = match is_linear {
-        true => (blendable(cx, x)?, Filter::Linear),
-        false => (x, Filter::Nearest(rounding)),
+        true => (blendable(cx, x)?, ResizeFilter::Linear),
+        false => (x, ResizeFilter::Nearest(rounding)),
     };
     let y = resampled(cx, y, Resampling::to_lengths(rows, size, mapping, filter))?;
     Ok(cx.cast(y, data_type)?.into())
@@ -111,15 +111,18 @@ fn fitted(cx: &mut Lowering, shape: &[Dim]) -> Result<Vec<(Dim, Option<f64>)>> {
 
 pub(super) fn resize(cx: &mut Lowering) -> Result<Outputs> {
     let roundings = [
-        ("round_prefer_floor", Filter::Nearest(Rounding::HalfDown)),
-        ("round_prefer_ceil", Filter::Nearest(Rounding::HalfUp)),
-        ("floor", Filter::Nearest(Rounding::Down)),
-        ("ceil", Filter::Nearest(Rounding::Up)),
+        ("round_prefer_floor", ResizeFilter::Nearest(Rounding::HalfDown)),
+        ("round_prefer_ceil", ResizeFilter::Nearest(Rounding::HalfUp)),
+        ("floor", ResizeFilter::Nearest(Rounding::Down)),
+        ("ceil", ResizeFilter::Nearest(Rounding::Up)),
     ];
     let (nearest, cubic) =
         (cx.choice("nearest_mode", &roundings)?, cx.attr::<f64>("cubic_coeff_a")?);
-    let filters =
-        [("nearest", nearest), ("linear", Filter::Linear), ("cubic", Filter::Cubic(cubic.into()))];
+    let filters = [
+        ("nearest", nearest),
+        ("linear", ResizeFilter::Linear),
+        ("cubic", ResizeFilter::Cubic(cubic.into())),
+    ];
     let mappings = [
         ("half_pixel", Mapping::HalfPixel),
         ("half_pixel_symmetric", Mapping::HalfPixelSymmetric),
@@ -162,7 +165,7 @@ pub(super) fn resize(cx: &mut Lowering) -> Result<Outputs> {
         excludes_outside,
         fill: cx.attr::<f64>("extrapolation_value")?.into(),
     };
-    let pixels = if let Filter::Nearest(_) = filter { x } else { blendable(cx, x)? };
+    let pixels = if let ResizeFilter::Nearest(_) = filter { x } else { blendable(cx, x)? };
     let mut y = resampled(cx, pixels, how)?;
     if cx.data_type(y).is_float() && !cx.data_type(x).is_float() {
         y = cx.map(Scalar::Round, [y])?;

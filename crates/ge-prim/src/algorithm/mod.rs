@@ -6,8 +6,8 @@ mod taps;
 
 use crate::{Dim, Window};
 pub use regions::{RegionPooling, RoiAlign};
-pub use resampling::{Filter, Mapping, Resampling, Rounding, Stretch};
-pub use taps::Taps;
+pub use resampling::{Mapping, Resampling, ResizeFilter, Rounding, Stretch};
+pub use taps::AxisTaps;
 
 /// Those that compute with floats take float32 and float64. A complex number is a last axis of
 /// length 2, and where either may be given, a real one is a last axis of length 1.

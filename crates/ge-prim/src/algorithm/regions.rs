@@ -2,7 +2,7 @@
 
 use ge_ir::{DataType, Result};
 
-use super::Taps;
+use super::AxisTaps;
 use crate::Real;
 
 /// Each bin pools a grid of bilinear samples. One that is more than a pixel outside the image is 0.
@@ -32,11 +32,16 @@ pub enum RegionPooling {
 impl RoiAlign {
     /// The taps of all boxes' bins down the image, and across it. For a maximum, each sample has two
     /// of its own. Places are computed in `data_type`, since that decides how many samples there are.
-    pub fn taps(&self, boxes: &[f64], data_type: DataType, image: [usize; 2]) -> Result<[Taps; 2]> {
+    pub fn taps(
+        &self,
+        boxes: &[f64],
+        data_type: DataType,
+        image: [usize; 2],
+    ) -> Result<[AxisTaps; 2]> {
         let round = |x: f64| if data_type == DataType::Float32 { f64::from(x as f32) } else { x };
         let pixel =
             |edge: f64| round(round(edge * self.scale.get()) - f64::from(self.shifts) / 2.0);
-        let mut both = [Taps::default(), Taps::default()];
+        let mut both = [AxisTaps::default(), AxisTaps::default()];
         for (axis, taps) in both.iter_mut().enumerate() {
             let (bins, length) = (self.bins[axis], image[axis] as f64);
             for corners in boxes.chunks_exact(4) {
@@ -66,7 +71,7 @@ impl RoiAlign {
     /// `places` are those of the bin's `count` samples that are not outside the image.
     fn add_bin(
         &self,
-        taps: &mut Taps,
+        taps: &mut AxisTaps,
         places: impl Iterator<Item = f64>,
         count: f64,
         last: usize,

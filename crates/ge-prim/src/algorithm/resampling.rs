@@ -2,14 +2,14 @@
 
 use ge_ir::Result;
 
-use super::Taps;
+use super::AxisTaps;
 use crate::{Dim, Real};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Resampling {
     /// In the order of their axes.
     pub stretches: Vec<Stretch>,
-    pub filter: Filter,
+    pub filter: ResizeFilter,
     /// Widens a linear or cubic filter by as much as an axis shrinks.
     pub antialias: bool,
     /// Whether the pixels inside share out the weight of those beyond the edge, which otherwise
@@ -42,7 +42,7 @@ pub enum Mapping {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Filter {
+pub enum ResizeFilter {
     Nearest(Rounding),
     Linear,
     /// With this coefficient.
@@ -59,7 +59,7 @@ pub enum Rounding {
     HalfUp,
 }
 
-impl Filter {
+impl ResizeFilter {
     /// The weight as a polynomial in the distance, highest power first: below 1, and from 1 to 2.
     pub fn pieces(self) -> Vec<Vec<f64>> {
         match self {
@@ -100,15 +100,20 @@ impl Stretch {
 
 impl Resampling {
     /// Takes the axes from `first` on to those lengths, with no further option.
-    pub fn to_lengths(first: usize, lengths: Vec<Dim>, mapping: Mapping, filter: Filter) -> Self {
+    pub fn to_lengths(
+        first: usize,
+        lengths: Vec<Dim>,
+        mapping: Mapping,
+        filter: ResizeFilter,
+    ) -> Self {
         let stretch = |(axis, length)| Stretch { axis, length, scale: None, mapping };
         let stretches = (first..).zip(lengths).map(stretch).collect();
         Self { stretches, filter, antialias: false, excludes_outside: false, fill: 0.0.into() }
     }
 
     /// What takes an axis from `old` pixels to `new`. A position without any takes the fill.
-    pub fn taps(&self, stretch: &Stretch, old: usize, new: usize) -> Result<Taps> {
-        let (mut taps, pieces) = (Taps::default(), self.filter.pieces());
+    pub fn taps(&self, stretch: &Stretch, old: usize, new: usize) -> Result<AxisTaps> {
+        let (mut taps, pieces) = (AxisTaps::default(), self.filter.pieces());
         let scale = stretch.scale.map_or(new as f64 / old as f64, Real::get);
         let narrowing = if self.antialias { scale.min(1.0) } else { 1.0 };
         let reach = (pieces.len() as f64 / narrowing).ceil() as i64;
@@ -118,13 +123,13 @@ impl Resampling {
             let at = stretch.coordinate(i as f64, old as f64, new as f64);
             match self.filter {
                 _ if crops && !(0.0..=old as f64 - 1.0).contains(&at) => {}
-                Filter::Mean => {
+                ResizeFilter::Mean => {
                     let [start, end] = [i, i + 1].map(|edge| edge as u128 * old as u128);
                     let cells = start / new as u128..end.div_ceil(new as u128);
                     cells.into_iter().try_for_each(|pixel| taps.add(pixel as usize, 1.0))?;
                     taps.normalise();
                 }
-                Filter::Nearest(rounding) => {
+                ResizeFilter::Nearest(rounding) => {
                     let pixel = match rounding {
                         Rounding::Down => at.floor(),
                         Rounding::Up => at.ceil(),
@@ -133,10 +138,11 @@ impl Resampling {
                     };
                     taps.add(inside(pixel as i64), 1.0)?;
                 }
-                Filter::Linear | Filter::Cubic(_) => {
+                ResizeFilter::Linear | ResizeFilter::Cubic(_) => {
                     let below = at.floor() as i64;
                     for pixel in below + 1 - reach..=below + reach {
-                        let weight = Filter::weight(&pieces, (pixel as f64 - at).abs() * narrowing);
+                        let weight =
+                            ResizeFilter::weight(&pieces, (pixel as f64 - at).abs() * narrowing);
                         let is_excluded = self.excludes_outside && inside(pixel) as i64 != pixel;
                         if narrowing == 1.0 {
                             taps.add(inside(pixel), if is_excluded { 0.0 } else { weight })?;

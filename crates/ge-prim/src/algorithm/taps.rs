@@ -4,7 +4,7 @@ use ge_ir::{Diagnostic, Result};
 
 /// For each position of a result, the pixels that it reads and their weights.
 #[derive(Debug, Default)]
-pub struct Taps {
+pub struct AxisTaps {
     /// Where each position's entries end in the two lists.
     pub ends: Vec<usize>,
     pub pixels: Vec<usize>,
@@ -19,7 +19,7 @@ fn push<T>(list: &mut Vec<T>, item: T) -> Result<()> {
     Ok(())
 }
 
-impl Taps {
+impl AxisTaps {
     pub fn at(&self, position: usize) -> (&[usize], &[f64]) {
         let start = position.checked_sub(1).map_or(0, |before| self.ends[before]);
         let end = self.ends[position];

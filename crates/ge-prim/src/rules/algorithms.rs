@@ -3,7 +3,7 @@
 use ge_ir::{Code, DataType, TypeSet};
 
 use super::{common_type, lengths, require_rank, slide, with_axis};
-use crate::{Algorithm, Dim, Filter, Result, Symbols, Type, fail};
+use crate::{Algorithm, Dim, ResizeFilter, Result, Symbols, Type, fail};
 
 /// The longest Fourier transform. Its tables alone take 16 bytes a point.
 const MAX_FOURIER_LENGTH: usize = 1 << 30;
@@ -14,7 +14,7 @@ pub(super) fn data_type(algorithm: &Algorithm, operands: &[&Type]) -> Result<Dat
         Algorithm::TopK { .. } | Algorithm::ArgPool { .. } => {
             common_type(operands, TypeSet::RUNNABLE).map(|_| DataType::Int64)
         }
-        Algorithm::Resample(how) if matches!(how.filter, Filter::Nearest(_)) => {
+        Algorithm::Resample(how) if matches!(how.filter, ResizeFilter::Nearest(_)) => {
             common_type(operands, TypeSet::RUNNABLE)
         }
         Algorithm::RoiAlign(_) => {

@@ -2,7 +2,7 @@
 
 use ge_ir::{Result, Tensor};
 use ge_kernels::algorithms::{self as kernel, Stretches, TapLists};
-use ge_prim::{Filter, Resampling, Stretch, Taps, Type, Value, eval};
+use ge_prim::{AxisTaps, Resampling, ResizeFilter, Stretch, Type, Value, eval};
 use smallvec::SmallVec;
 
 use super::map::element;
@@ -12,7 +12,7 @@ use crate::plan::view::View;
 /// The taps of fixed lengths up to this are kept with the plan.
 const MOST_KEPT: usize = 1 << 16;
 
-pub fn tap_lists(taps: &Taps) -> TapLists<'_> {
+pub fn tap_lists(taps: &AxisTaps) -> TapLists<'_> {
     TapLists { ends: &taps.ends, pixels: &taps.pixels, weights: &taps.weights }
 }
 
@@ -46,7 +46,7 @@ fn pass(s: &mut Scheduler, x: View, order: &[usize], how: Resampling) -> Result<
     let ty = Type::new(x.data_type, shape);
     Ok(s.step_in(order, "resample", vec![x], &ty, move |frame, result| {
         let (x, shape) = (frame.input(0), frame.result().shape);
-        let mut fresh = [Taps::default(), Taps::default()];
+        let mut fresh = [AxisTaps::default(), AxisTaps::default()];
         let mut axes = SmallVec::<[_; 2]>::new();
         for ((stretch, kept), fresh) in how.stretches.iter().zip(&kept).zip(&mut fresh) {
             let old = x.shape[stretch.axis];
@@ -57,7 +57,9 @@ fn pass(s: &mut Scheduler, x: View, order: &[usize], how: Resampling) -> Result<
         }
         let stretches = Stretches::new(&axes, inside.iter().map(|&axis| shape[axis]).product());
         match how.filter {
-            Filter::Nearest(_) => kernel::nearest(x.values(), stretches, fill.bytes(), result),
+            ResizeFilter::Nearest(_) => {
+                kernel::nearest(x.values(), stretches, fill.bytes(), result)
+            }
             _ => kernel::blend(element, x.values(), stretches, how.fill.get(), result),
         }
         Ok(())

@@ -1,7 +1,7 @@
 //! Resampling: one `Resize` where runtimes compute the same, and otherwise gathers, an axis at a time.
 
 use ge_ir::DataType::{self, Float32, Float64, Int64};
-use ge_prim::{Dim, Filter, Mapping, Reduction, Resampling, Rounding, Stretch};
+use ge_prim::{Dim, Mapping, Reduction, Resampling, ResizeFilter, Rounding, Stretch};
 
 use super::Exporter;
 use super::builder::{Builder, Wire, float, int, ints, text};
@@ -29,11 +29,11 @@ fn is_resize(ty: DataType, shape: &[Dim], how: &Resampling) -> bool {
     let all = |test: &dyn Fn(&Stretch) -> bool| how.stretches.iter().all(test);
     let is_spatial = all(&|s| s.axis >= 2);
     let suits_filter = match how.filter {
-        Filter::Nearest(_) => all(&|s| is_whole(s) && s.mapping != Mapping::AlignCorners),
-        Filter::Linear if shape.len() == 4 => is_spatial || all(&|s| matches!(s.axis, 1 | 2)),
-        Filter::Linear => shape.len() == 5 && is_spatial,
-        Filter::Cubic(_) => shape.len() == 4 && is_spatial,
-        Filter::Mean => false,
+        ResizeFilter::Nearest(_) => all(&|s| is_whole(s) && s.mapping != Mapping::AlignCorners),
+        ResizeFilter::Linear if shape.len() == 4 => is_spatial || all(&|s| matches!(s.axis, 1 | 2)),
+        ResizeFilter::Linear => shape.len() == 5 && is_spatial,
+        ResizeFilter::Cubic(_) => shape.len() == 4 && is_spatial,
+        ResizeFilter::Mean => false,
     };
     ty == Float32 && suits_filter && all(&|s| is_ratio(s) && s.mapping == how.stretches[0].mapping)
 }
@@ -49,11 +49,15 @@ impl Exporter<'_> {
         let mut attributes =
             vec![text("coordinate_transformation_mode", mapping), ints("axes", &axes)];
         attributes.extend(match how.filter {
-            Filter::Nearest(Rounding::Down) => vec![text("nearest_mode", "floor")],
-            Filter::Nearest(Rounding::Up) => vec![text("nearest_mode", "ceil")],
-            Filter::Nearest(Rounding::HalfDown) => vec![text("nearest_mode", "round_prefer_floor")],
-            Filter::Nearest(Rounding::HalfUp) => vec![text("nearest_mode", "round_prefer_ceil")],
-            Filter::Cubic(a) => vec![
+            ResizeFilter::Nearest(Rounding::Down) => vec![text("nearest_mode", "floor")],
+            ResizeFilter::Nearest(Rounding::Up) => vec![text("nearest_mode", "ceil")],
+            ResizeFilter::Nearest(Rounding::HalfDown) => {
+                vec![text("nearest_mode", "round_prefer_floor")]
+            }
+            ResizeFilter::Nearest(Rounding::HalfUp) => {
+                vec![text("nearest_mode", "round_prefer_ceil")]
+            }
+            ResizeFilter::Cubic(a) => vec![
                 text("mode", "cubic"),
                 float("cubic_coeff_a", a.get()),
                 int("antialias", how.antialias),
@@ -80,7 +84,7 @@ impl Exporter<'_> {
         let [i, old, new] = [&counter, &old, &new].map(|number| out.cast(number, Float64));
         let at = out.coordinates(stretch, &i, &old, &new);
         let (pixels, weights) = match how.filter {
-            Filter::Nearest(rounding) => {
+            ResizeFilter::Nearest(rounding) => {
                 let (shift, name) = match rounding {
                     Rounding::Down => (0.0, "Floor"),
                     Rounding::Up => (0.0, "Ceil"),
@@ -90,7 +94,7 @@ impl Exporter<'_> {
                 let shifted = out.op_number("Add", &at, shift);
                 (out.op(name, [&shifted]), None)
             }
-            Filter::Mean => out.mean_taps(&i, &old, &new),
+            ResizeFilter::Mean => out.mean_taps(&i, &old, &new),
             _ => out.filter_taps(how, stretch, &at, &old, &new),
         };
         let last = out.op_number("Sub", &old, 1.0);
@@ -112,7 +116,7 @@ impl Exporter<'_> {
             let weights = out.cast(&weights, x.ty);
             let weights = aligned(out, &weights);
             let mut terms = out.op("Mul", [&y, &weights]);
-            if how.antialias || how.filter == Filter::Mean {
+            if how.antialias || how.filter == ResizeFilter::Mean {
                 // The taps that pad a short run must not bring their pixels' NaN.
                 let is_padding = out.test("Equal", &weights, 0.0);
                 terms = out.replace(&is_padding, 0.0, &terms);

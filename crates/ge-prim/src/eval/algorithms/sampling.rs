@@ -5,7 +5,7 @@ use ge_ir::{Code, Diagnostic, Result, Tensor, element_count, try_filled};
 use super::rounding;
 use crate::eval::{Layout, Number, collect};
 use crate::{
-    Beyond, Filter, GridSampling, Interpolation, Real, RegionPooling, Resampling, RoiAlign,
+    Beyond, GridSampling, Interpolation, Real, RegionPooling, Resampling, ResizeFilter, RoiAlign,
 };
 
 pub(super) fn resample(x: &Tensor, how: &Resampling, result: Layout) -> Result<Tensor> {
@@ -56,18 +56,18 @@ fn reads(how: GridSampling, unit: f64, length: usize, round: fn(f64) -> f64) -> 
         Beyond::Reflection => span - ((at - edge).rem_euclid(2.0 * span) - span).abs() + edge,
         _ => at,
     };
-    let weighted = |filter: Filter| {
+    let weighted = |filter: ResizeFilter| {
         let (pieces, below) = (filter.pieces(), at.floor());
         let reach = pieces.len() as i32;
         let tap = |offset: f64| {
-            (reflected(below + offset), Filter::weight(&pieces, (at - below - offset).abs()))
+            (reflected(below + offset), ResizeFilter::weight(&pieces, (at - below - offset).abs()))
         };
         (1 - reach..=reach).map(f64::from).map(tap).collect()
     };
     let taps: Vec<(f64, f64)> = match how.interpolation {
         Interpolation::Nearest => vec![(reflected(at).round_ties_even(), 1.0)],
-        Interpolation::Linear => weighted(Filter::Linear),
-        Interpolation::Cubic => weighted(Filter::Cubic(Real::from(-0.75))),
+        Interpolation::Linear => weighted(ResizeFilter::Linear),
+        Interpolation::Cubic => weighted(ResizeFilter::Cubic(Real::from(-0.75))),
     };
     let counts = |pixel: &f64| how.beyond != Beyond::Zeros || (0.0..=last).contains(pixel);
     let counted = taps.into_iter().filter(|(pixel, _)| counts(pixel));

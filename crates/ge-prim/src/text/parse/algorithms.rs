@@ -4,8 +4,8 @@ use std::fmt::Debug;
 
 use super::{Parser, expect, items, literal};
 use crate::{
-    Algorithm, Beyond, Filter, GridSampling, Interpolation, Mapping, Real, RegionPooling,
-    Resampling, Result, RoiAlign, Rounding, Stretch,
+    Algorithm, Beyond, GridSampling, Interpolation, Mapping, Real, RegionPooling, Resampling,
+    ResizeFilter, Result, RoiAlign, Rounding, Stretch,
 };
 
 fn mode<T: Debug, const N: usize>(word: &str, all: [T; N]) -> Result<T> {
@@ -17,14 +17,14 @@ fn real(word: &str) -> Result<Real> {
     literal::<f64>(word).map(Real::from)
 }
 
-fn filter(word: &str) -> Result<Filter> {
+fn filter(word: &str) -> Result<ResizeFilter> {
     use Rounding::{Down, HalfDown, HalfUp, Up};
     match word.split_once(':') {
         Some(("nearest", rounding)) => {
-            mode(rounding, [Down, Up, HalfDown, HalfUp]).map(Filter::Nearest)
+            mode(rounding, [Down, Up, HalfDown, HalfUp]).map(ResizeFilter::Nearest)
         }
-        Some(("cubic", coefficient)) => real(coefficient).map(Filter::Cubic),
-        _ => mode(word, [Filter::Linear, Filter::Mean]),
+        Some(("cubic", coefficient)) => real(coefficient).map(ResizeFilter::Cubic),
+        _ => mode(word, [ResizeFilter::Linear, ResizeFilter::Mean]),
     }
 }
 
