@@ -40,6 +40,7 @@ const RULES: &[Rule] = &[
     drop_neutral,
     undo_widening,
     narrow_composite,
+    drop_neutral_affine,
     expand_power,
     transpose_last,
 ];
@@ -122,11 +123,7 @@ impl Rewriter {
                 (.., Some(replacement)) => replacement(self, &moved),
                 (Prim::Input(number), Some(arguments), _) => arguments[*number],
                 (Prim::Composite(kind), ..) if !has_step(kind, value.data_type()) => {
-                    let body = self.program.body_of(kind, &operands);
-                    let inner = self.walk(&body, Some(&operands), &FxHashMap::default());
-                    inlined
-                        .entry(id)
-                        .or_insert(body.outputs.iter().map(|x| inner[x.index()]).collect())[0]
+                    inlined.entry(id).or_insert(self.inline(kind, &operands))[0]
                 }
                 (Prim::Result(result), ..) if inlined.contains_key(&value.operands[0]) => {
                     inlined[&value.operands[0]][*result]
@@ -136,6 +133,13 @@ impl Rewriter {
             moved.push(new);
         }
         moved
+    }
+
+    /// Adds a composite's body, and gives its results.
+    pub fn inline(&mut self, composite: &Composite, operands: &[ValueId]) -> Vec<ValueId> {
+        let body = self.program.body_of(composite, operands);
+        let moved = self.walk(&body, Some(operands), &FxHashMap::default());
+        body.outputs.iter().map(|output| moved[output.index()]).collect()
     }
 
     /// Takes the type as given, so that no rewrite can add a guard.
@@ -380,6 +384,23 @@ fn narrow_composite(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
     let Prim::Map(Scalar::Cast(DataType::Float32)) = rw[operands[0]].prim else { return None };
     operands[0] = Some(rw[operands[0]].operands[0]).filter(|&x| rw[x].ty == value.ty)?;
     Some(rw.add(prim, &operands, value.ty.clone()))
+}
+
+/// Drops a gain of ones and a bias of zeros, with which PyTorch writes a group norm.
+fn drop_neutral_affine(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
+    let (Prim::Composite(Composite::Norm(norm)), &[x, gain, bias]) =
+        (&value.prim, &value.operands[..])
+    else {
+        return None;
+    };
+    let is_all = |parameter: ValueId, number: f64| {
+        rw[parameter]
+            .constant()
+            .and_then(Tensor::to_f64s)
+            .is_some_and(|all| all.iter().all(|&x| x == number))
+    };
+    let bare = || Composite::Norm(Norm { has_gain: false, has_bias: false, ..norm.clone() });
+    (is_all(gain, 1.0) && is_all(bias, 0.0)).then(|| rw.add(bare().into(), &[x], value.ty.clone()))
 }
 
 /// Writes squares and cubes as products.

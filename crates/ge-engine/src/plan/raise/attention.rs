@@ -10,7 +10,7 @@ use crate::plan::simplify::Rewriter;
 use crate::plan::view::matrix_transpose;
 
 /// How many values may lie between the first product and the softmax.
-const DEPTH: usize = 6;
+const DEPTH: usize = 8;
 
 struct Scores {
     q: ValueId,
@@ -19,13 +19,19 @@ struct Scores {
     scale: f64,
     /// The `MatMul`.
     product: ValueId,
-    /// What is added.
-    terms: Vec<ValueId>,
+    terms: Vec<Mask>,
     /// The conditions, each with the value that it has where a score stays.
-    conditions: Vec<(ValueId, bool)>,
+    conditions: Vec<(Mask, bool)>,
     hiding: Option<Hiding>,
-    /// The value whose leading axes the masks broadcast to.
+    /// The last value that a mask gives, or else the product.
     masked: ValueId,
+}
+
+#[derive(Clone, Copy)]
+struct Mask {
+    value: ValueId,
+    /// The scores that it broadcasts to.
+    scores: ValueId,
 }
 
 pub(super) fn recognise<'a>(graph: &Analysis<'a>, root: ValueId) -> Option<Replacement<'a>> {
@@ -39,6 +45,7 @@ pub(super) fn recognise<'a>(graph: &Analysis<'a>, root: ValueId) -> Option<Repla
         return missed("the weights are shared among several values");
     }
     let masks = scores.terms.iter().copied().chain(scores.conditions.iter().map(|mask| mask.0));
+    let masks = masks.map(|mask| mask.value);
     if covered(graph, root, &masks.chain([scores.q, scores.k, v]).collect::<Vec<_>>()).is_err() {
         return missed("the scores or the weights are also used elsewhere");
     }
@@ -48,8 +55,8 @@ pub(super) fn recognise<'a>(graph: &Analysis<'a>, root: ValueId) -> Option<Repla
             .all(|&x| batch(graph, x) == batch(graph, root))
     });
     let heads = batch(graph, grouped.map_or(scores.masked, |[k, _]| k));
-    let [of_product, of_masks, of_root] =
-        [scores.product, scores.masked, root].map(|x| batch(graph, x));
+    let ([of_product, of_root], program) =
+        ([scores.product, root].map(|x| batch(graph, x)), graph.program);
     let shape = graph.shape(root);
     Some(Box::new(move |rw, moved| {
         let new = |x: ValueId| moved[x.index()];
@@ -62,15 +69,17 @@ pub(super) fn recognise<'a>(graph: &Analysis<'a>, root: ValueId) -> Option<Repla
             },
             |parts| parts.map(new),
         ));
-        let terms = scores.terms.iter().map(|&term| new(term)).collect();
-        let flags = scores.conditions.iter().map(|&(condition, stays)| match stays {
-            true => new(condition),
-            false => rw.map(Scalar::Not, &[new(condition)]),
+        let spread_mask = |rw: &mut Rewriter, Mask { value, scores }| {
+            let full = program[scores].shape();
+            spread_mask(rw, new(value), &full[..full.len() - 2], heads)
+        };
+        let terms: Vec<_> = scores.terms.iter().map(|&term| spread_mask(rw, term)).collect();
+        let flags = scores.conditions.iter().map(|&(condition, stays)| {
+            let condition = spread_mask(rw, condition);
+            if stays { condition } else { rw.map(Scalar::Not, &[condition]) }
         });
-        for (parts, how) in [(terms, Scalar::Add), (flags.collect::<Vec<_>>(), Scalar::And)] {
-            if let Some(mask) = parts.into_iter().reduce(|all, next| rw.map(how, &[all, next])) {
-                operands.push(spread_mask(rw, mask, of_masks, heads));
-            }
+        for (parts, how) in [(terms, Scalar::Add), (flags.collect(), Scalar::And)] {
+            operands.extend(parts.into_iter().reduce(|all, next| rw.map(how, &[all, next])));
         }
         let Scores { scale, hiding, ref terms, .. } = scores;
         let attention =
@@ -91,13 +100,15 @@ fn spread(rw: &mut Rewriter, x: ValueId, from: &[Dim], heads: &[Dim]) -> ValueId
     rw.reshape(whole, &[heads, &sides].concat())
 }
 
+/// As [`spread`], but a mask that varies only along the axes which both end with stays small.
 fn spread_mask(rw: &mut Rewriter, mask: ValueId, from: &[Dim], heads: &[Dim]) -> ValueId {
     let shape = rw[mask].shape().to_vec();
-    let (lead, sides) = shape.split_at(shape.len().saturating_sub(2));
-    if lead.iter().all(Dim::is_one) {
-        rw.reshape(mask, sides)
-    } else {
-        spread(rw, mask, from, heads)
+    let shared = from.iter().rev().zip(heads.iter().rev()).take_while(|(a, b)| a == b).count();
+    let (lead, rest) = shape.split_at(shape.len().saturating_sub(shared + 2));
+    match lead {
+        [] => mask,
+        _ if lead.iter().all(Dim::is_one) => rw.reshape(mask, rest),
+        _ => spread(rw, mask, from, heads),
     }
 }
 
@@ -147,8 +158,7 @@ fn scores(graph: &Analysis, value: ValueId, depth: usize) -> Option<Scores> {
     }
     let unmasked = |x| {
         let scores = (graph.shape(x) == graph.shape(value)).then(|| inner(x))??;
-        let same_axes = is_plain(&scores) || graph.shape(scores.masked) == graph.shape(value);
-        same_axes.then_some(Scores { masked: value, ..scores })
+        Some(Scores { masked: value, ..scores })
     };
     // All that is added must come before all that hides, or after it.
     if let Some([condition, yes, no]) = graph.operands(value, &Prim::Map(Scalar::Select)) {
@@ -156,13 +166,13 @@ fn scores(graph: &Analysis, value: ValueId, depth: usize) -> Option<Scores> {
         let (x, filler) = if stays { (yes, no) } else { (no, yes) };
         let (filler, mut scores) = (graph.number(filler)?.into(), unmasked(x)?);
         let hiding = Hiding { filler, before_bias: scores.terms.is_empty() };
-        scores.conditions.push((condition, stays));
+        scores.conditions.push((Mask { value: condition, scores: value }, stays));
         return (*scores.hiding.get_or_insert(hiding) == hiding).then_some(scores);
     }
     graph.either(value, Scalar::Add).find_map(|[x, term]| {
         let mut scores =
             unmasked(x).filter(|s| s.hiding.is_none_or(|hiding| hiding.before_bias))?;
-        scores.terms.push(term);
+        scores.terms.push(Mask { value: term, scores: value });
         Some(scores)
     })
 }

@@ -19,10 +19,10 @@ pub(super) type Replacement<'a> = Box<dyn Fn(&mut Rewriter, &[ValueId]) -> Value
 
 type Recogniser = for<'a> fn(&Analysis<'a>, ValueId) -> Option<Replacement<'a>>;
 
-/// Attention comes last, since it is found around a softmax that only it reads.
+/// The second round looks around composites that the first may have found.
 const ROUNDS: [&[Recogniser]; 2] = [
     &[gates::recognise, rows::softmax, rows::log_softmax, rows::norm],
-    &[attention::recognise, reorder::pool_first],
+    &[rows::group_norm, attention::recognise, reorder::pool_first],
 ];
 
 pub(super) fn raise(mut program: Program) -> Program {

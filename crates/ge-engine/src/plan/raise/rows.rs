@@ -151,3 +151,43 @@ pub(super) fn norm<'a>(graph: &Analysis<'a>, root: ValueId) -> Option<Replacemen
     let (norm, operands) = affine_norm(graph, root, 2)?;
     Some(by(graph, root, Composite::Norm(norm).into(), operands))
 }
+
+/// A bare norm of `[n, groups, ..]` between two reshapes, then a gain and a bias for each channel.
+pub(super) fn group_norm<'a>(graph: &Analysis<'a>, root: ValueId) -> Option<Replacement<'a>> {
+    let shape = graph.shape(root);
+    let is_per_channel = |x: ValueId| {
+        let mut long = graph
+            .shape(x)
+            .iter()
+            .rev()
+            .zip((0..shape.len()).rev())
+            .filter(|(dim, _)| !dim.is_one());
+        long.next() == Some((&shape[1], 1)) && long.next().is_none()
+    };
+    let split = |value, scalar| {
+        let mut orders = graph.either(value, scalar).filter(|_| shape.len() > 2);
+        orders.find(|&[x, parameter]| {
+            graph.uses(x) == 1 && graph.shape(x) == shape && is_per_channel(parameter)
+        })
+    };
+    let [gained, bias] = split(root, Scalar::Add)?;
+    let [spread, gain] = split(gained, Scalar::Mul)?;
+    let normalised = graph.reshaped(spread, 0).filter(|&x| graph.uses(x) == 1)?;
+    let (Prim::Composite(Composite::Norm(norm)), &[grouped]) =
+        (&graph[normalised].prim, &graph[normalised].operands[..])
+    else {
+        return None;
+    };
+    let [batch, groups, rest @ ..] = graph.shape(grouped) else { return None };
+    if !norm.centred || *batch != shape[0] || !norm.axes.iter().copied().eq(2..2 + rest.len()) {
+        return None;
+    }
+    let (channels, count) = (shape[1].fixed()?, groups.fixed()?);
+    let members = channels.checked_div(count).filter(|members| members * count == channels)?.into();
+    let kind = Composite::GroupNorm { groups: groups.clone(), members, epsilon: norm.epsilon };
+    Some(Box::new(move |rw, moved| {
+        let parts = [(grouped, shape), (gain, &shape[1..2]), (bias, &shape[1..2])];
+        let operands = parts.map(|(x, shape)| rw.reshape(moved[x.index()], shape));
+        rw.inline(&kind, &operands)[0]
+    }))
+}

@@ -243,3 +243,25 @@ fn a_group_norm_keeps_channels_last_and_takes_its_activation() {
                 y = mul z gate; back = transpose y [0,2,3,1]; return back";
     assert_eq!(step_names(text), "layer norm+silu");
 }
+
+#[test]
+fn a_group_norm_that_pytorch_wrote_is_one_step() {
+    let text = "a = input f32[b,n,m,12]; x = transpose a [0,3,1,2]; rows = reshape x [b,4,3*n*m]
+                one = const f32[4,1] 1; zero = const f32[4,1] 0
+                z = layernorm rows one zero [2] 0.01 true true; spread = reshape z [b,12,n,m]
+                gain = const f32[12,1,1]; bias = const f32[12,1,1]; g = mul spread gain
+                y = add g bias; back = transpose y [0,2,3,1]; return back";
+    assert_eq!(step_names(text), "layer norm");
+}
+
+#[test]
+fn masks_may_see_the_heads_under_different_axes() {
+    let text = format!(
+        "first = input f32[b]; q = input f32[3*b,2,n,8]; k = input f32[3*b,2,8,m]
+         v = input f32[3*b,2,m,8]; shifts = input f32[1,3,1,n,m]
+         places = input f32[1,2,n,m]; qk = matmul q k
+         placed = add qk places; windows = reshape placed [b,3,2,n,m]; shifted = add windows shifts
+         scores = reshape shifted [3*b,2,n,m]; {SOFTMAX}; y = matmul p v; return y"
+    );
+    assert_eq!(step_names(&text), "add, attention");
+}
