@@ -245,37 +245,61 @@ fn sequence_lengths(cx: &mut Lowering, steps: &Dim, batch: &Dim) -> Result<Optio
     cx.unsqueeze(checked, 1).map(Some)
 }
 
-/// The outputs of all steps as `[steps, batch, hidden]`, then the last states.
+struct Direction<'a> {
+    cell: Cell<'a>,
+    is_reversed: bool,
+    /// What the inputs add to the gates, as `[steps, batch, gates * hidden]`.
+    inputs: ValueId,
+    states: Vec<ValueId>,
+}
+
+impl Direction<'_> {
+    fn in_order(&self, cx: &mut Lowering, steps: ValueId) -> Result<ValueId> {
+        if self.is_reversed { cx.reverse(steps, 0) } else { Ok(steps) }
+    }
+}
+
+/// For each direction, the outputs of all steps as `[steps, batch, hidden]`, then the last states.
+/// The directions share one loop, in which they can run side by side.
 fn run_steps(
     cx: &mut Lowering,
-    (kind, cell): (&Kind, &Cell),
-    inputs: ValueId,
-    states: &[ValueId],
+    kind: &Kind,
+    directions: &[Direction],
     lengths: Option<ValueId>,
-    is_reversed: bool,
-) -> Result<Vec<ValueId>> {
-    let (steps, mut sliced) = (cx.dim(inputs, 0)?, vec![inputs]);
-    if let Some(lengths) = lengths {
+) -> Result<Vec<Vec<ValueId>>> {
+    let (steps, states) = (cx.dim(directions[0].inputs, 0)?, kind.states.len());
+    let goes_on = lengths.map(|lengths| {
         let times = cx.iota(&steps)?;
         let times = cx.along(times, 0, 3)?;
-        sliced.push(cx.map(Lt, [times, lengths])?);
-    }
-    let in_order = |cx: &mut Lowering, x| if is_reversed { cx.reverse(x, 0) } else { Ok(x) };
-    let sliced: Vec<_> = sliced.into_iter().map(|x| in_order(cx, x)).collect::<Result<_>>()?;
-    let mut results = cx.repeat(steps, states, &sliced, |cx, states, now| {
-        let mut next = (kind.step)(cx, cell, now[0], states)?;
-        let mut output = next[0];
-        if let Some(&goes_on) = now.get(1) {
-            output = cx.select_or(goes_on, output, 0.0)?;
-            for (new, &old) in next.iter_mut().zip(states) {
-                *new = cx.select(goes_on, *new, old)?;
-            }
+        cx.map(Lt, [times, lengths])
+    });
+    let (goes_on, mut sliced) = (goes_on.transpose()?, Vec::new());
+    for direction in directions {
+        for all in [Some(direction.inputs), goes_on].into_iter().flatten() {
+            sliced.push(direction.in_order(cx, all)?);
         }
-        Ok([next, vec![output]].concat())
+    }
+    let initial: Vec<_> = directions.iter().flat_map(|way| way.states.iter().copied()).collect();
+    let results = cx.repeat(steps, &initial, &sliced, |cx, carried, now| {
+        let (mut all_next, mut outputs) = (Vec::new(), Vec::new());
+        let shares = carried.chunks(states).zip(now.chunks(now.len() / directions.len()));
+        for (direction, (old, now)) in directions.iter().zip(shares) {
+            let mut next = (kind.step)(cx, &direction.cell, now[0], old)?;
+            outputs.push(
+                now.get(1).map_or(Ok(next[0]), |&goes_on| cx.select_or(goes_on, next[0], 0.0))?,
+            );
+            if let Some(&goes_on) = now.get(1) {
+                for (new, &old) in next.iter_mut().zip(old) {
+                    *new = cx.select(goes_on, *new, old)?;
+                }
+            }
+            all_next.extend(next);
+        }
+        Ok([all_next, outputs].concat())
     })?;
-    results.rotate_right(1);
-    results[0] = in_order(cx, results[0])?;
-    Ok(results)
+    let (last, stacks) = results.split_at(initial.len());
+    let each = directions.iter().zip(stacks).zip(last.chunks(states));
+    each.map(|((way, &stack), last)| Ok([&[way.in_order(cx, stack)?], last].concat())).collect()
 }
 
 fn layer(cx: &mut Lowering, kind: &Kind) -> Result<Outputs> {
@@ -298,7 +322,7 @@ fn layer(cx: &mut Lowering, kind: &Kind) -> Result<Outputs> {
     let initial: Vec<_> = initial.collect::<Result<_>>()?;
     let lengths = sequence_lengths(cx, &steps, &batch)?;
 
-    let mut results = vec![Vec::new(); 1 + initial.len()];
+    let mut directions = Vec::new();
     let per_direction = activations.chunks(kind.activations.len());
     for (way, (&is_reversed, activations)) in ways.iter().zip(per_direction).enumerate() {
         let (w, r, b) = (cx.pick(w, 0, way)?, cx.pick(r, 0, way)?, cx.pick(b, 0, way)?);
@@ -309,9 +333,11 @@ fn layer(cx: &mut Lowering, kind: &Kind) -> Result<Outputs> {
         let cell = Cell { hidden, recurrence, recurrence_bias, peepholes, activations, clip };
         let inputs = cx.matmul(x, w)?;
         let inputs = cx.add(inputs, input_bias)?;
-        let states: Vec<_> =
-            initial.iter().map(|&state| cx.pick(state, 0, way)).collect::<Result<_>>()?;
-        let outputs = run_steps(cx, (kind, &cell), inputs, &states, lengths, is_reversed)?;
+        let states = initial.iter().map(|&state| cx.pick(state, 0, way)).collect::<Result<_>>()?;
+        directions.push(Direction { cell, is_reversed, inputs, states });
+    }
+    let mut results = vec![Vec::new(); 1 + initial.len()];
+    for outputs in run_steps(cx, kind, &directions, lengths)? {
         for (result, output) in results.iter_mut().zip(outputs) {
             result.push(cx.unsqueeze(output, cx.rank(output)? - 2)?);
         }
