@@ -1,7 +1,7 @@
 //! The arithmetic that every attention operator shares, on `[batch, heads, positions, depth]`.
 
 use ge_ir::DataType;
-use ge_prim::{Dim, Lowering, Reduction, Result, Scalar, ValueId};
+use ge_prim::{Attention, Composite, Dim, Hiding, Lowering, Reduction, Result, Scalar, ValueId};
 
 use crate::idioms::Idioms;
 
@@ -31,7 +31,8 @@ pub(crate) struct Attended {
 
 impl Scoring {
     /// The query is a float of at least 32 bits. One that sees no key gives zeros.
-    pub fn attend(&self, cx: &mut Lowering, [query, key, value]: [ValueId; 3]) -> Result<Attended> {
+    pub fn attend(&self, cx: &mut Lowering, operands: [ValueId; 3]) -> Result<Attended> {
+        let [query, key, value] = operands;
         let (key, value) = (shared(cx, key, query)?, shared(cx, value, query)?);
         let key = cx.swap_last_axes(key)?;
         let products = cx.matmul(query, key)?;
@@ -50,12 +51,59 @@ impl Scoring {
         let weights = cx.softmax(logits, &[3])?;
         let mut weights = cx.cast(weights, cx.data_type(query))?;
         let mut y = cx.matmul(weights, value)?;
-        // Doing this last leaves the plain pattern to be fused.
+        if self.cap.is_none() && logits == masked {
+            y = self.at_once(cx, operands, &cx.shape(masked)?)?.unwrap_or(y);
+        }
         if let Some(in_sight) = self.in_sight {
             let sees_any = cx.reduce(Reduction::Max, in_sight, &[3])?;
             (y, weights) = (cx.select_or(sees_any, y, 0.0)?, cx.select_or(sees_any, weights, 0.0)?);
         }
         Ok(Attended { y, scaled, capped, masked, weights })
+    }
+
+    /// The result as one composite, whose heads are `[batch, key heads, group]`. None if it is not
+    /// known whether a mask has heads.
+    fn at_once(
+        &self,
+        cx: &mut Lowering,
+        [query, key, value]: [ValueId; 3],
+        scores: &[Dim],
+    ) -> Result<Option<ValueId>> {
+        let (heads, key_heads) = (&scores[1], cx.dim(key, 1)?);
+        let group =
+            cx.require_multiple(heads, &key_heads, "the key heads must divide the heads")?;
+        let mut operands = Vec::new();
+        for (number, x) in
+            [Some(query), Some(key), Some(value), self.shift, self.visible].into_iter().enumerate()
+        {
+            let Some(x) = x else { continue };
+            let (mut shape, is_mask) = (cx.shape(x)?, number > 2);
+            for (dim, whole) in shape.iter_mut().zip(scores).take(if is_mask { 4 } else { 1 }) {
+                if dim != whole && cx.is_equal(&*dim, 1).unwrap_or(false) {
+                    *dim = Dim::ONE;
+                }
+            }
+            let split = match &shape[1] {
+                own if own.is_one() || matches!(number, 1 | 2) => [own.clone(), Dim::ONE],
+                own if cx.is_equal(own, heads).unwrap_or(false) => {
+                    [key_heads.clone(), group.clone()]
+                }
+                _ => return Ok(None),
+            };
+            shape.splice(1..2, split);
+            let x = if is_mask { x } else { cx.cast(x, cx.data_type(query))? };
+            operands.push(cx.reshape(x, &shape)?);
+        }
+        let hiding =
+            self.visible.map(|_| Hiding { filler: f64::NEG_INFINITY.into(), before_bias: false });
+        let kind = Attention {
+            scale: self.scale.into(),
+            has_bias: self.shift.is_some(),
+            hiding,
+            zero_if_nan: false,
+        };
+        let y = cx.emit(Composite::Attention(kind).into(), &operands)?;
+        cx.merge_axes(y, 1..3).map(Some)
     }
 }
 

@@ -12,6 +12,7 @@ pub(super) mod reduce;
 mod repeat;
 mod resample;
 pub(super) mod rows;
+mod strands;
 pub(super) mod tail;
 mod weights;
 pub(super) mod windows;

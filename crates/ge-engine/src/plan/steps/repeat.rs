@@ -1,29 +1,70 @@
 //! A loop, whose body is planned once and run for each pass.
 #![allow(unsafe_code)]
 
+use std::ops::Range;
+
 use bytes::Bytes;
 use ge_ir::{Code, DataType, Result, Tensor};
-use ge_prim::{Loop, Prim, Role, Value, ValueId};
+use ge_kernels::pool;
+use ge_prim::{Dim, Loop, Prim, Program, Role, Sizes, Type, Value, ValueId};
 use smallvec::SmallVec;
 
-use crate::plan::frame::{Frame, Operand};
+use super::strands::strands;
+use crate::plan::frame::{Frame, Pause};
 use crate::plan::schedule::Scheduler;
 use crate::plan::view::{View, row_major};
 use crate::plan::{Caller, Loan, Plan};
 
+/// A pass of fewer operations than this has no use for more than one thread.
+const SMALL_PASS: usize = 1 << 22;
+/// Strands that run side by side stop for Ctrl-C after about this many.
+const BETWEEN_PAUSES: usize = 1 << 29;
+
 pub fn repeat(s: &mut Scheduler, id: ValueId, work: &Loop) -> Result<View> {
-    let (graph, carried) = (s.graph, work.carried());
+    let graph = s.graph;
     let operands = graph[id].operands.iter().copied().zip(work.roles.iter().copied());
     let is_weight = |&(x, role): &(ValueId, Role)| role == Role::Whole && graph.is_constant(x);
     let (weights, fed): (Vec<_>, Vec<_>) = operands.clone().partition(is_weight);
     let weights: Vec<ValueId> = weights.into_iter().map(|(weight, _)| weight).collect();
+    let program = with_weights(s, work, &weights, operands.map(|operand| is_weight(&operand)));
+    let mut body = Body {
+        strands: Vec::new(),
+        inputs: fed.iter().map(|&(x, role)| (graph[x].data_type(), role)).collect(),
+        trips: work.trips.clone(),
+    };
+    for (results, operations) in strands(work) {
+        let outputs = results.iter().map(|&result| program.outputs[result]).collect();
+        let plan = match Plan::new(&Program { outputs, ..program.clone() }, s.constants.cache()) {
+            Err(fault) if fault.code != Code::IndexOutOfRange => return Err(fault),
+            plan => plan,
+        };
+        let carried = results.partition_point(|&result| result < work.carried());
+        body.strands.push(Strand { plan, results, carried, operations });
+    }
 
-    // The weights join the body as they are computed, so that it packs them as any plan would.
-    let mut program = s.constants.recipe(&weights);
+    let inputs = fed.iter().map(|&(x, _)| s.dense(x)).collect::<Result<_>>()?;
+    let dense = |ty: Type| (ty.clone(), row_major(ty.dims().map_or(0, <[_]>::len)));
+    let results: Vec<_> =
+        (0..work.body.outputs.len()).map(|k| dense(work.result_type(k))).collect();
+    let view = s.step_with_results(id, body.name(), inputs, &results, move |frame, results| {
+        body.run(frame, results)
+    });
+    s.note_weights(&weights);
+    Ok(view)
+}
+
+/// The body with its constant inputs as they are computed, so that it packs them as any plan would.
+fn with_weights(
+    s: &Scheduler,
+    work: &Loop,
+    weights: &[ValueId],
+    is_weight: impl Iterator<Item = bool>,
+) -> Program {
+    let mut program = s.constants.recipe(weights);
     let mut recipes = std::mem::take(&mut program.outputs).into_iter();
     let mut arguments = Vec::new();
-    for (operand, &input) in operands.zip(&work.body.inputs) {
-        arguments.push(if is_weight(&operand) {
+    for (is_weight, &input) in is_weight.zip(&work.body.inputs) {
+        arguments.push(if is_weight {
             recipes.next().expect("one for each weight")
         } else {
             let prim = Prim::Input(program.inputs.len());
@@ -33,86 +74,126 @@ pub fn repeat(s: &mut Scheduler, id: ValueId, work: &Loop) -> Result<View> {
         });
     }
     program.outputs = program.append(&work.body, &arguments);
-    program.symbols = graph.program.symbols.clone();
+    program.symbols = s.graph.program.symbols.clone();
     // Nothing reads a symbol from the body's values: the sizes are bound outside.
     program.symbols.renumber(|_| ValueId::from_index(0));
-    let plan = match Plan::new(&program, s.constants.cache()) {
-        Err(fault) if fault.code != Code::IndexOutOfRange => return Err(fault),
-        plan => plan,
-    };
-    let body = Body {
-        plan,
-        inputs: fed.iter().map(|&(x, role)| (graph[x].data_type(), role)).collect(),
-        carried,
-    };
-
-    let inputs = fed.iter().map(|&(x, _)| s.dense(x)).collect::<Result<_>>()?;
-    let types = (0..work.body.outputs.len()).map(|result| work.result_type(result));
-    let dense = |ty: ge_prim::Type| (ty.clone(), row_major(ty.dims().map_or(0, <[_]>::len)));
-    let (results, trips) = (types.map(dense).collect::<Vec<_>>(), work.trips.clone());
-    let steps: Vec<&str> =
-        body.plan.iter().flat_map(Plan::steps).map(|step| &step.name[..]).collect();
-    let name = match steps.len() {
-        ..=4 => format!("loop({})", steps.join(", ")),
-        count => format!("loop of {count} steps"),
-    };
-    let view = s.step_with_results(id, name, inputs, &results, move |frame, results| {
-        body.run(frame, trips.length(frame.sizes), results)
-    });
-    s.note_weights(&weights);
-    Ok(view)
+    program
 }
 
 struct Body {
-    /// A fault in the body's constants is one only if there is a pass.
-    plan: Result<Plan>,
+    strands: Vec<Strand>,
     inputs: Vec<(DataType, Role)>,
+    trips: Dim,
+}
+
+/// A part of the body that needs nothing from the others.
+struct Strand {
+    /// A fault in its constants is one only if there is a pass.
+    plan: Result<Plan>,
+    /// The loop's results that its outputs are. The first `carried` are also numbers of inputs.
+    results: Vec<usize>,
     carried: usize,
+    operations: Dim,
+}
+
+/// A strand in one run.
+struct Progress<'a> {
+    strand: &'a Strand,
+    inputs: Vec<Tensor>,
+    results: Vec<&'a mut [u8]>,
+    outcome: Result<()>,
 }
 
 impl Body {
-    fn run(&self, frame: &Frame, trips: usize, results: &mut [&mut [u8]]) -> Result<()> {
-        let lend = |number: usize, trip: usize| {
-            let (Operand { shape, .. }, (data_type, role)) =
-                (frame.input(number), self.inputs[number]);
-            let (mut shape, mut bytes) = (shape, frame.input(number).values::<u8>());
-            if role == Role::Sliced && trips > 0 {
-                let length = bytes.len() / trips;
-                (shape, bytes) = (&shape[1..], &bytes[trip * length..][..length]);
-            }
-            // SAFETY: the operand outlives this call, and every tensor that is made here ends with
-            // it. Such bytes never count as unique, so no pass writes to them.
-            let bytes: &'static [u8] =
-                unsafe { std::slice::from_raw_parts(bytes.as_ptr(), bytes.len()) };
-            Tensor::from_bytes(data_type, shape, Bytes::from_static(bytes))
+    fn name(&self) -> String {
+        let plans = self.strands.iter().flat_map(|strand| &strand.plan);
+        let steps: Vec<&str> = plans.flat_map(Plan::steps).map(|step| &step.name[..]).collect();
+        match steps.len() {
+            ..=4 => format!("loop({})", steps.join(", ")),
+            count => format!("loop of {count} steps"),
+        }
+    }
+
+    fn run(&self, frame: &Frame, results: &mut [&mut [u8]]) -> Result<()> {
+        let (sizes, trips) = (frame.sizes, self.trips.length(frame.sizes));
+        let mut operands = Vec::new();
+        for (operand, &(data_type, _)) in frame.inputs().zip(&self.inputs) {
+            // SAFETY: the operand outlives this call, and every tensor that is made from it ends
+            // with the call. Such bytes never count as unique, so no pass writes to them.
+            let bytes: &'static [u8] = unsafe { &*std::ptr::from_ref(operand.values::<u8>()) };
+            operands.push(Tensor::from_bytes(data_type, operand.shape, Bytes::from_static(bytes))?);
+        }
+        let sliced = operands.iter().enumerate().filter(|(k, _)| self.inputs[*k].1 == Role::Sliced);
+        let sliced: Vec<(usize, &Tensor)> = sliced.collect();
+        let start = |strand: &'_ Strand| -> Vec<&mut [u8]> {
+            strand.results.iter().map(|&result| std::mem::take(&mut results[result])).collect()
         };
-        let mut inputs = (0..self.inputs.len()).map(|k| lend(k, 0)).collect::<Result<Vec<_>>>()?;
-        let (last, stacks) = results.split_at_mut(self.carried);
-        for trip in 0..trips {
-            for number in
-                (0..inputs.len()).filter(|&k| trip > 0 && self.inputs[k].1 == Role::Sliced)
-            {
-                inputs[number] = lend(number, trip)?;
+        let mut all: Vec<Progress> = (self.strands.iter().map(start).zip(&self.strands))
+            .map(|(results, strand)| Progress {
+                strand,
+                inputs: operands.clone(),
+                results,
+                outcome: Ok(()),
+            })
+            .collect();
+
+        let work = self.strands.iter().map(|strand| strand.operations.length(sizes));
+        let (least, most) = (work.clone().min().unwrap_or(0), work.max().unwrap_or(0));
+        let fills_the_threads =
+            most < SMALL_PASS || pool::threads() <= all.len() && most <= 2 * least;
+        if all.len() > 1 && fills_the_threads {
+            let batch = BETWEEN_PAUSES.div_ceil(most.max(1 << 16));
+            for first in (0..trips).step_by(batch) {
+                frame.pause.map_or(Ok(()), |pause| pause())?;
+                let passes = first..trips.min(first + batch);
+                let nanos = passes.len() * all.len() * (500 + most / 16);
+                pool::for_chunks(&mut all, 1, nanos, |_, one| {
+                    one[0].outcome = one[0].advance(passes.clone(), &sliced, sizes, None);
+                });
+                all.iter().try_for_each(|one| one.outcome.clone())?;
             }
-            let plan = self.plan.as_ref().map_err(Clone::clone)?;
-            frame.pause.map_or(Ok(()), |pause| pause())?;
-            let carried = plan.donors().filter(|&input| input < self.carried);
-            let loans: SmallVec<[_; 2]> =
-                carried.filter_map(|input| Loan::new(input, &mut inputs[input], true)).collect();
-            let caller = Caller { loans: &loans, pause: frame.pause, timer: None };
-            let mut outputs = plan.run(frame.sizes, &mut inputs, caller)?.into_iter();
-            inputs
-                .iter_mut()
-                .zip(outputs.by_ref().take(self.carried))
-                .for_each(|(old, new)| *old = new);
-            for (stack, item) in stacks.iter_mut().zip(outputs) {
-                let item = item.bytes();
-                stack[trip * item.len()..][..item.len()].copy_from_slice(item);
+        } else {
+            all.iter_mut()
+                .try_for_each(|one| one.advance(0..trips, &sliced, sizes, frame.pause))?;
+        }
+        for Progress { strand, inputs, results, .. } in all {
+            for (result, &input) in results.into_iter().zip(&strand.results[..strand.carried]) {
+                result.copy_from_slice(inputs[input].bytes());
             }
         }
-        last.iter_mut()
-            .zip(&inputs)
-            .for_each(|(result, value)| result.copy_from_slice(value.bytes()));
+        Ok(())
+    }
+}
+
+impl Progress<'_> {
+    fn advance(
+        &mut self,
+        passes: Range<usize>,
+        sliced: &[(usize, &Tensor)],
+        sizes: &Sizes,
+        pause: Pause,
+    ) -> Result<()> {
+        let Self { strand, inputs, results, .. } = self;
+        let carried = &strand.results[..strand.carried];
+        for pass in passes {
+            let plan = strand.plan.as_ref().map_err(Clone::clone)?;
+            pause.map_or(Ok(()), |pause| pause())?;
+            for &(number, all) in sliced {
+                let length = all.bytes().len() / all.shape()[0];
+                let bytes = all.bytes().slice(pass * length..(pass + 1) * length);
+                inputs[number] = Tensor::from_bytes(all.data_type(), &all.shape()[1..], bytes)?;
+            }
+            let donors = plan.donors().filter(|input| carried.contains(input));
+            let loans: SmallVec<[_; 2]> =
+                donors.filter_map(|input| Loan::new(input, &mut inputs[input], true)).collect();
+            let caller = Caller { loans: &loans, pause, timer: None };
+            let mut outputs = plan.run(sizes, inputs, caller)?.into_iter();
+            carried.iter().zip(outputs.by_ref()).for_each(|(&input, new)| inputs[input] = new);
+            for (stack, item) in results[carried.len()..].iter_mut().zip(outputs) {
+                let item = item.bytes();
+                stack[pass * item.len()..][..item.len()].copy_from_slice(item);
+            }
+        }
         Ok(())
     }
 }
