@@ -69,6 +69,8 @@ def test_resize(op):
     y = onnx_runtime("Resize", X, roi, None, sizes, mode="linear", **crop)
     yield case(X, const(roi), sizes=const(sizes), mode="linear", **crop).gives(y)
     yield case("f32[n,3,4,5]", scales=[1.0, 1.0, 2.0, 0.5]).infers("f32[n,3,8,2]")
+    vast = np.full(2, 2**53 + 1)
+    yield case(vast, sizes=[4], mode="linear").fails_to_run("bad-value", "2^53")
     # The weights are 0, 1/4, 3/4 and 1, and float32 holds none of the four results.
     large = 2**24 + np.array([1, 9], i32)
     yield case(large, sizes=[4], mode="linear").gives(2**24 + np.array([1, 3, 7, 9], i32))

@@ -27,6 +27,7 @@ mod normalization;
 mod onnx;
 mod operator;
 mod padding;
+mod pool;
 mod pooling;
 mod quantization;
 mod random;

@@ -1,13 +1,12 @@
 //! Reductions that are a formula around a sum. Each computes in at least float32, and rounds once.
 
-use ge_ir::{Code, DataType, Format, TypeSet};
+use ge_ir::{Code, DataType, TypeSet};
 use ge_prim::Scalar::{Abs, Add, Eq, Exp, Log, Log1p, Lt, Pow, Sqrt, Sub};
 use ge_prim::{Lowering, Outputs, Reduction, Result, ValueId, fail};
 
 use crate::arguments::{axes, typed_input};
 use crate::checks::Checks;
 use crate::idioms::Idioms;
-use crate::layout::Channels;
 use crate::reductions::{keep_or_drop, reduced};
 use crate::{Table, op};
 
@@ -15,7 +14,6 @@ pub(crate) const OPERATORS: Table = &[
     op("EuclideanNorm", |cx| measure(cx, euclidean_norm)).with_axes_of(reduced),
     op("ReduceLogSum", |cx| measure(cx, log_sum)).with_axes_of(reduced),
     op("ReduceLogSumExp", |cx| measure(cx, log_sum_exp)).with_axes_of(reduced),
-    op("GlobalLpPool", global_lp_pool).image(Format::NCHW),
     op("MVNV2", mean_variance_norm).keeps(&["x"]),
 ];
 
@@ -73,13 +71,6 @@ pub(crate) fn p_norm(
     let powers = cx.map_with(Pow, sizes, p)?;
     let sums = sum(cx, powers)?;
     cx.map_with(Pow, sums, p.recip())
-}
-
-fn global_lp_pool(cx: &mut Lowering) -> Result<Outputs> {
-    let (x, channels) = (cx.ranked_input("x", 2..)?, Channels::of(cx)?);
-    let (wide, axes) = (cx.wide_float(x, "x")?, channels.spatial_axes(cx.rank(x)?));
-    let y = p_norm(cx, wide, cx.attr("p")?, |cx, powers| cx.reduce(Reduction::Sum, powers, &axes))?;
-    cx.cast_all([y], x)
 }
 
 fn mean_variance_norm(cx: &mut Lowering) -> Result<Outputs> {

@@ -35,6 +35,17 @@ fn blendable(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
     cx.cast(x, if needs_double { DataType::Float64 } else { DataType::Float32 })
 }
 
+/// As [`blendable`], for a result in the type of `x`. A run fails on an integer that would be rounded.
+fn exactly_blendable(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
+    let (wide, found) = (blendable(cx, x)?, cx.data_type(x));
+    if cx.is_running() && found.is_integer() && found.bits() == 64 {
+        let size = cx.map(Scalar::Abs, [wide])?;
+        let fits = cx.map_with(Scalar::Lt, size, 2f64.powi(f64::MANTISSA_DIGITS as i32))?;
+        cx.assert(fits, Code::BadValue, "integers of 2^53 or more cannot be interpolated exactly")?;
+    }
+    Ok(wide)
+}
+
 pub(super) fn tensorflow_resize(cx: &mut Lowering, is_linear: bool) -> Result<Outputs> {
     let (mapping, rounding) = match (cx.attr("align_corners")?, cx.attr("half_pixel_centers")?) {
         (false, false) => (Mapping::Asymmetric, Rounding::Down),
@@ -165,7 +176,7 @@ pub(super) fn resize(cx: &mut Lowering) -> Result<Outputs> {
         excludes_outside,
         fill: cx.attr::<f64>("extrapolation_value")?.into(),
     };
-    let pixels = if let ResizeFilter::Nearest(_) = filter { x } else { blendable(cx, x)? };
+    let pixels = if let ResizeFilter::Nearest(_) = filter { x } else { exactly_blendable(cx, x)? };
     let mut y = resampled(cx, pixels, how)?;
     if cx.data_type(y).is_float() && !cx.data_type(x).is_float() {
         y = cx.map(Scalar::Round, [y])?;

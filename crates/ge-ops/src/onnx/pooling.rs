@@ -1,89 +1,52 @@
 //! Pooling over any number of spatial axes.
 
-use ge_ir::TypeSet;
-use ge_prim::{
-    Algorithm, Dim, Lowering, Outputs, Prim, Reduction, Result, Scalar, ValueId, Window,
-};
+use ge_ir::Code;
+use ge_prim::{Dim, Lowering, Outputs, Prim, Result, Scalar, ValueId, fail};
 
 use super::window::{entries, listed_pads, sliding, spatial};
 use crate::idioms::Idioms;
-use crate::window::reach;
+use crate::layout::Channels;
+use crate::pool::{Divisor, Pool, Summary};
 
-struct Pool {
-    x: ValueId,
-    kernel: Vec<usize>,
-    /// With the padding that the node asks for.
-    asked: Window,
-    /// With more at the end, where `ceil_mode` lets a last window hang over.
-    window: Window,
+/// The windows that ONNX's attributes describe.
+fn read(cx: &mut Lowering, channels: Channels) -> Result<Pool> {
+    let x = cx.input("x")?;
+    let axes = spatial(&cx.shape(x)?, "x")?.len();
+    let kernel = entries(cx, "kernel_shape", axes, 1)?;
+    let lengths: Vec<Dim> = kernel.iter().map(|&length| length.into()).collect();
+    let mut pool = Pool::new(cx, channels, kernel, vec![1; axes])?;
+    pool.window = sliding(cx, &cx.shape(pool.x)?[2..], &lengths)?;
+    if cx.attr("ceil_mode")? {
+        pool.round_up(cx)?;
+    }
+    Ok(pool)
 }
 
-impl Pool {
-    fn read(cx: &mut Lowering) -> Result<Self> {
-        let x = cx.input("x")?;
-        let shape = cx.shape(x)?;
-        let image = spatial(&shape, "x")?;
-        let kernel = entries(cx, "kernel_shape", image.len(), 1)?;
-        let asked = sliding(cx, image, &kernel.iter().map(|&k| k.into()).collect::<Vec<_>>())?;
-        let mut window = asked.clone();
-        if cx.attr("ceil_mode")? {
-            for (axis, [before, after]) in window.pads.iter_mut().enumerate() {
-                let (data_end, stride) = (&image[axis] + &*before, asked.strides[axis]);
-                let reach = reach(kernel[axis], asked.dilations[axis]);
-                let steps = [
-                    cx.ceil_div(&data_end + &*after - &reach, stride),
-                    cx.floor_div(&data_end - 1, stride),
-                ];
-                let window_end = cx.min(&steps[0], &steps[1]) * stride + reach;
-                *after = cx.max(window_end - data_end, &*after);
-            }
-        }
-        Ok(Self { x, kernel, asked, window })
-    }
-
-    fn reduce(&self, cx: &mut Lowering, reduction: Reduction, x: ValueId) -> Result<ValueId> {
-        let (kernel, window) = (self.kernel.clone(), self.window.clone());
-        cx.emit(Prim::Pool { reduction, kernel, window }, &[x])
-    }
-
-    fn wide_input(&self, cx: &mut Lowering) -> Result<ValueId> {
-        cx.require_type(self.x, TypeSet::FLOATS, "x")?;
-        cx.widen(self.x)
-    }
+fn summarized(cx: &mut Lowering, summary: Summary) -> Result<Outputs> {
+    let channels = Channels::of(cx)?;
+    read(cx, channels)?.finish(cx, summary)
 }
 
 pub fn max(cx: &mut Lowering) -> Result<Outputs> {
-    let pool = Pool::read(cx)?;
-    Ok(pool.reduce(cx, Reduction::Max, pool.x)?.into())
+    summarized(cx, Summary::Max)
 }
 
 pub fn average(cx: &mut Lowering) -> Result<Outputs> {
-    let mut pool = Pool::read(cx)?;
-    let x = pool.wide_input(cx)?;
-    let sums = pool.reduce(cx, Reduction::Sum, x)?;
-    let mut counted = cx.shape(x)?;
-    counted[..2].fill(Dim::ONE);
-    if cx.attr("count_include_pad")? {
-        for (axis, [before, after]) in pool.asked.pads.iter().enumerate() {
-            counted[axis + 2] = &counted[axis + 2] + before + after;
-            pool.window.pads[axis] = [Dim::ZERO, &pool.window.pads[axis][1] - after];
-        }
-    }
-    let ones = cx.full(1.0, cx.data_type(x), &counted)?;
-    let counts = pool.reduce(cx, Reduction::Sum, ones)?;
-    let means = cx.div(sums, counts)?;
-    Ok(cx.cast(means, cx.data_type(pool.x))?.into())
+    let divisor =
+        if cx.attr("count_include_pad")? { Divisor::CellsAndPadding } else { Divisor::Cells };
+    summarized(cx, Summary::Mean(divisor))
 }
 
 pub fn norm(cx: &mut Lowering) -> Result<Outputs> {
-    let (pool, p) = (Pool::read(cx)?, cx.attr::<usize>("p")?);
-    cx.require_at_least(p, 1, "`p` must be positive")?;
-    let x = pool.wide_input(cx)?;
-    let sizes = cx.map(Scalar::Abs, [x])?;
-    let powers = cx.map_with(Scalar::Pow, sizes, p as f64)?;
-    let sums = pool.reduce(cx, Reduction::Sum, powers)?;
-    let norms = cx.map_with(Scalar::Pow, sums, 1.0 / p as f64)?;
-    Ok(cx.cast(norms, cx.data_type(pool.x))?.into())
+    summarized(cx, Summary::Norm(cx.attr("p")?))
+}
+
+/// ONNX counts positions with the channels first, and says nothing of any other layout.
+fn require_channels_first(cx: &mut Lowering) -> Result<()> {
+    match Channels::of(cx)? {
+        Channels::First => Ok(()),
+        Channels::Last => fail(Code::Unsupported, "`x` cannot have its channels last"),
+    }
 }
 
 /// Turns positions in an image of `x` into positions in all of it. A negative one stays.
@@ -109,14 +72,14 @@ fn flat_positions(cx: &mut Lowering, x: ValueId, pixels: ValueId) -> Result<Valu
 }
 
 pub fn max_with_indices(cx: &mut Lowering) -> Result<Outputs> {
-    let pool = Pool::read(cx)?;
-    let peaks = pool.reduce(cx, Reduction::Max, pool.x)?;
-    let search = Algorithm::ArgPool { kernel: pool.kernel, window: pool.window };
-    let pixels = cx.emit(Prim::Algorithm(search), &[pool.x])?;
+    require_channels_first(cx)?;
+    let pool = read(cx, Channels::First)?;
+    let [peaks, pixels] = pool.maxima(cx)?;
     Ok([peaks, flat_positions(cx, pool.x, pixels)?].into())
 }
 
 pub fn unpool(cx: &mut Lowering) -> Result<Outputs> {
+    require_channels_first(cx)?;
     let [x, indices] = cx.inputs(["x", "indices"])?;
     let mut shape = cx.shape(x)?;
     cx.require_shape(indices, &shape, "`indices` needs the shape of `x`")?;

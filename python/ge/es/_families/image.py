@@ -136,8 +136,9 @@ def Resize(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """ONNX's Resize: `mode` is nearest, linear or cubic, and either `scales` or `sizes` has an entry
-    for every axis. Integers of 32 bits or more are blended in float64. OnnxResize adds `antialias`.
+    """ONNX's Resize: `mode` is nearest, linear or cubic, and either `scales` or `sizes` has an
+    entry for every axis. Blending an integer of 2^53 or more is an error. OnnxResize adds
+    `antialias`.
     """
     return _op_Resize(
         x,

@@ -49,8 +49,9 @@ REG_OP(ResizeNearestNeighborV2D)
     .OP_END_FACTORY_REG(ResizeNearestNeighborV2D)
 
 /**
- * ONNX's Resize: `mode` is nearest, linear or cubic, and either `scales` or `sizes` has an entry
- * for every axis. Integers of 32 bits or more are blended in float64. OnnxResize adds `antialias`.
+ * ONNX's Resize: `mode` is nearest, linear or cubic, and either `scales` or `sizes` has an
+ * entry for every axis. Blending an integer of 2^53 or more is an error. OnnxResize adds
+ * `antialias`.
  */
 REG_OP(Resize)
     .INPUT(x, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32, DT_INT64, DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))

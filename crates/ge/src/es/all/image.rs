@@ -113,8 +113,9 @@ impl ResizeNearestNeighborV2DCall {
     }
 }
 
-/// ONNX's Resize: `mode` is nearest, linear or cubic, and either `scales` or `sizes` has an entry
-/// for every axis. Integers of 32 bits or more are blended in float64. OnnxResize adds `antialias`.
+/// ONNX's Resize: `mode` is nearest, linear or cubic, and either `scales` or `sizes` has an
+/// entry for every axis. Blending an integer of 2^53 or more is an error. OnnxResize adds
+/// `antialias`.
 #[inline]
 pub fn Resize(x: impl Into<Operand>) -> ResizeCall {
     let call = Call::builtin("Resize")
