@@ -76,7 +76,8 @@ def deberta_v3() -> Recipe:
     )
     inputs = {"ids": _ids(128), "mask": (torch.arange(128) < 120).long()[None]}
     model = transformers.DebertaV2Model(config)
-    return Recipe(model, inputs, _states, free_axes=dict.fromkeys(inputs, FREE))
+    # OpenVINO cannot run the `If`s that the TorchScript exporter writes for it.
+    return Recipe(model, inputs, _states, dynamo=True)
 
 
 def t5() -> Recipe:
