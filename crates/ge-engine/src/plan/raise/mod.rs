@@ -22,7 +22,7 @@ type Recogniser = for<'a> fn(&Analysis<'a>, ValueId) -> Option<Replacement<'a>>;
 /// The second round looks around composites that the first may have found.
 const ROUNDS: [&[Recogniser]; 2] = [
     &[gates::recognise, rows::softmax, rows::log_softmax, rows::norm],
-    &[rows::group_norm, attention::recognise, reorder::pool_first],
+    &[rows::group_norm, attention::recognise, reorder::pool_first, reorder::resample_last],
 ];
 
 pub(super) fn raise(mut program: Program) -> Program {

@@ -1,4 +1,6 @@
-use super::step_names;
+use ge_prim::Prim;
+
+use super::{checked_plan, step_names};
 
 const MIX: &str = "1 [1,1] [1,1] [0:0,0:0]";
 
@@ -41,4 +43,27 @@ fn channels_are_mixed_after_a_sum_pool_has_shrunk_the_image() {
             format!("{start}; y = pool a {how} [2,3] [2,2] [1,1] [1:0,0:1]; return {results}");
         assert_eq!(step_names(&text), names);
     }
+}
+
+#[test]
+fn channels_are_mixed_before_an_image_is_enlarged() {
+    let convolved = |stretches: &str, rest: &str| {
+        let text = format!(
+            "x = input f32[n,64,3,2]; r = resample x [{stretches}] linear false false 9.0
+             {rest}; return y"
+        );
+        let plan = checked_plan(&text);
+        let convs = plan.program().values.iter().filter(|it| matches!(it.prim, Prim::Conv { .. }));
+        convs.map(|conv| conv.shape()[2].fixed().unwrap()).collect::<Vec<_>>()
+    };
+    let (larger, cropped) = ("2:6::halfpixel,3:5::aligncorners", "2:6::crop:-0.5:1.0,3:5::halfpixel");
+    let alone = format!("w = const f32[7,64,1,1]; y = conv r w {MIX}");
+    assert_eq!(convolved(larger, &alone), [3]);
+    assert_eq!(convolved(cropped, &alone), [6]);
+    assert_eq!(convolved("2:2::halfpixel", &alone), [2]);
+    let joined = format!(
+        "a = input f32[n,2,6,5]; b = input f32[n,3,6,5]; c = concat a r b 1
+         w = const f32[7,69,1,1]; y = conv c w {MIX}"
+    );
+    assert_eq!(convolved(larger, &joined), [3, 6]);
 }
