@@ -1,6 +1,6 @@
 //! Finds the values that are best written with their channels last, for steps that have the choice.
 
-use ge_prim::Prim;
+use ge_prim::{Algorithm, Prim};
 
 use super::analysis::Analysis;
 
@@ -14,6 +14,9 @@ pub(super) fn bound_for_windows(graph: &Analysis) -> Vec<bool> {
                 &value.operands[..1]
             }
             Prim::Slice(_) | Prim::Concat(_) | Prim::Pad(_) if passes_on => &value.operands[..],
+            Prim::Gather(2..) | Prim::Algorithm(Algorithm::Resample(_)) if passes_on => {
+                &value.operands[..1]
+            }
             prim if prim.is_elementwise() && passes_on => &value.operands[..],
             _ => &[],
         };

@@ -41,6 +41,6 @@ impl Fusion for IndexedGather {
         let graph = s.graph;
         let indices =
             indexing::checked(s, self.indices, &graph.shape(self.data)[self.axis], self.wrap)?;
-        indexing::gather(s, &graph.program[root], self.axis, indices)
+        indexing::gather(s, root, self.axis, indices)
     }
 }

@@ -116,7 +116,8 @@ fn walk(x: Operand) -> Walk {
 }
 
 /// Either gather, at `positions`.
-pub fn gather(s: &mut Scheduler, value: &Value, axis: usize, mut positions: View) -> Result<View> {
+pub fn gather(s: &mut Scheduler, id: ValueId, axis: usize, mut positions: View) -> Result<View> {
+    let value = &s.graph.program[id];
     if !matches!(value.data_type().bits(), 8 | 16 | 32 | 64 | 128) {
         let message = format!("the elements of {} tensors cannot be moved here", value.data_type());
         return Err(Diagnostic::new(Code::Unsupported, message));
@@ -129,17 +130,22 @@ pub fn gather(s: &mut Scheduler, value: &Value, axis: usize, mut positions: View
         positions.strides.resize(value.shape().len() - axis, Dim::ZERO);
     }
     let inputs = vec![s.unaligned_view(value.operands[0])?, positions.broadcast(value.shape())];
-    Ok(s.step(name, inputs, &value.ty, move |frame, result| {
+    // An image that is padded between convolutions keeps its channels last.
+    let wanted = s.wanted_order(id);
+    let order = if inputs[0].order() == wanted { wanted } else { row_major(wanted.len()) };
+    Ok(s.step_in(&order.clone(), name, inputs, &value.ty, move |frame, result| {
         let (data, positions, to) = (frame.input(0), frame.input(1), frame.result());
         let mut strides = SmallVec::<[isize; 8]>::from(&data.strides[..axis]);
         strides.resize(axis + picked, 0);
         strides.extend_from_slice(&data.strides[axis + 1..]);
-        let from = Walk { start: data.address, strides: &strides, jump: data.strides[axis] };
-        let target = Walk { start: result.as_mut_ptr(), ..walk(to) };
+        let sizes: SmallVec<[usize; 8]> = order.iter().map(|&axis| to.shape[axis]).collect();
+        let [from, picks, target] = [&strides[..], positions.strides, to.strides]
+            .map(|strides| order.iter().map(|&axis| strides[axis]).collect::<SmallVec<[_; 8]>>());
+        let from = Walk { start: data.address, strides: &from, jump: data.strides[axis] };
+        let picks = Walk { strides: &picks, ..walk(positions) };
+        let target = Walk { start: result.as_mut_ptr(), strides: &target, ..walk(to) };
         // SAFETY: the positions are in range, and the result is no longer than the data on other axes.
-        unsafe {
-            kernel::gather(data.width, to.shape, (from, data.shape[axis]), walk(positions), target)
-        };
+        unsafe { kernel::gather(data.width, &sizes, (from, data.shape[axis]), picks, target) };
         Ok(())
     }))
 }

@@ -44,7 +44,7 @@ pub(super) fn primitive(s: &mut Scheduler, id: ValueId) -> Result<View> {
         Prim::Index { length, wrap } => indexing::index(s, value.operands[0], length, *wrap),
         Prim::Gather(axis) | Prim::GatherElements(axis) => {
             let positions = indexing::positions(s, value, *axis)?;
-            indexing::gather(s, value, *axis, positions)
+            indexing::gather(s, id, *axis, positions)
         }
         Prim::Scatter(axis, how) => indexing::scatter(s, value, *axis, *how),
         Prim::Composite(Composite::Softmax { axes, log }) => rows::softmax(s, id, axes, *log),

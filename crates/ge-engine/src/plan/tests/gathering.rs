@@ -52,14 +52,14 @@ fn messages_are_added_without_being_gathered() {
         ("u = reshape g [n,3,5]; d = input f32[900,3,5]", "d", "gather+scatter"),
         ("w = input f32[n,1,1]; u = mul g w", "t", "gather+mul+scatter"),
         ("w = input f32[n,3,1]; u = mul w g; d = neg t", "d", "gather+mul+scatter"),
-        ("w = input f32[n,3,5]; u = mul g w", "t", "scatter"),
+        ("w = input f32[n,3,5]; u = mul g w", "t", "scatter sum"),
     ] {
         let text = format!(
             "{PICKS}; {terms}; at = reshape j [n,1,1]; y = scatter {target} at u 0 sum; return y"
         );
         for count in ["n", "5000"] {
             let found = step_names(&text.replace("[n", &format!("[{count}")));
-            assert_eq!(found.rsplit([' ', ',']).next(), Some(names), "{terms}");
+            assert_eq!(found.rsplit(", ").next(), Some(names), "{terms}");
         }
     }
 }

@@ -11,6 +11,12 @@ fn what_a_convolution_reads_is_written_with_channels_last() {
         // A channel shuffle.
         ("s = reshape a [n,2,4,3,5]; t = transpose s [0,2,1,3,4]; b = reshape t [n,8,3,5]", "copy"),
         ("b = max a x", "max"),
+        // Reflection padding.
+        (
+            "i = const i64[5] 1 0 1 2 1; j = const i64[7] 1 0 1 2 3 4 3
+             p = gather a i 2; b = gather p j 3",
+            "index, gather, index, gather",
+        ),
         (
             "p = slice a [0:n,0:3,0:3,0:5]; q = slice x [0:n,0:5,0:3,0:5]; b = concat p q 1",
             "concat",
@@ -56,7 +62,8 @@ fn channels_are_mixed_before_an_image_is_enlarged() {
         let convs = plan.program().values.iter().filter(|it| matches!(it.prim, Prim::Conv { .. }));
         convs.map(|conv| conv.shape()[2].fixed().unwrap()).collect::<Vec<_>>()
     };
-    let (larger, cropped) = ("2:6::halfpixel,3:5::aligncorners", "2:6::crop:-0.5:1.0,3:5::halfpixel");
+    let (larger, cropped) =
+        ("2:6::halfpixel,3:5::aligncorners", "2:6::crop:-0.5:1.0,3:5::halfpixel");
     let alone = format!("w = const f32[7,64,1,1]; y = conv r w {MIX}");
     assert_eq!(convolved(larger, &alone), [3]);
     assert_eq!(convolved(cropped, &alone), [6]);
