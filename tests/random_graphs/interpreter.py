@@ -186,16 +186,30 @@ class Interpreter:
             return evaluate_in(layout, op, *substitute(arguments, Value, to_array), **named)
 
         def magnitudes(value):
-            return abs(value.array.astype(f64)) if value.array.dtype in FLOATS else value.array
+            if value.array.dtype not in FLOATS:
+                return value.array
+            sizes = abs(value.array.astype(f64))
+            if op in ("Conv2D", "OnnxConv") and value is arguments[1] and sizes.ndim == 4:
+                # What is promised is a bound by the pixels of an output's window, whichever tap
+                # each meets.
+                taps = (0, 1) if keywords.get("data_format") == "NHWC" else (2, 3)
+                return np.broadcast_to(sizes.max(taps, keepdims=True), sizes.shape)
+            return sizes
 
         if op.startswith("ReduceProd"):
             _refuse_overflow(operands[0].array)
         if op in JUMPS_AT_ZERO:
             _refuse_near_zero(operands[-1])
+        elif op in ("Equal", "NotEqual") and any(value.shadows for value in operands):
+            a, b = operands
+            if np.any(abs(a.array.astype(f64) - b.array.astype(f64)) <= a.spread + b.spread):
+                raise Unstable
         arrays, shadowed = apply(lambda value: value.array), any(v.shadows for v in operands)
         shadows = [arrays] * SHADOWS
         if shadowed:
             shadows = [apply(lambda value, k=k: value.version(k)) for k in range(SHADOWS)]
+        if op.startswith("Cast") and arrays[0].dtype == bool:
+            _refuse_near_zero(operands[0])
         is_sum = op in SUMS and not shadowed and arrays[0].dtype in FLOATS
         terms = apply(magnitudes)[0] if is_sum else None
         results = []

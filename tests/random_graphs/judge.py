@@ -230,5 +230,7 @@ class Judge:
         except ORT_ERRORS as error:
             if "Only N can be zero" in str(error):
                 return "skipped, it pools no empty image"
+            if "Missing Input: Cast" in str(error):
+                return "skipped, it removes a pair of casts that a subgraph reads"
             raise Fault("ONNX Runtime", str(error)) from error
         return "agreed"

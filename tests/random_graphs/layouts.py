@@ -11,7 +11,20 @@ from operators.peer import relaid
 
 # The layouts of the operators that have a channel axis and no `data_format` that they read.
 USUAL_LAYOUTS = {
-    "NCHW": ("PRelu", "BN", "LRN", "GroupNorm", "Adaptive", "Global", "MaxPoolWith", "GridSample"),
+    "NCHW": (
+        "PRelu",
+        "BN",
+        "LRN",
+        "GroupNorm",
+        "Adaptive",
+        "Global",
+        "MaxPoolWith",
+        "GridSample",
+        "OnnxConv",
+        "OnnxMaxPool",
+        "OnnxAveragePool",
+        "OnnxLpPool",
+    ),
     "NHWC": ("ResizeBilinear", "ResizeNearest", "AscendDequant", "AscendRequant"),
 }
 

@@ -22,7 +22,7 @@ const KEPT_SCRATCH: usize = 16 << 20;
 
 /// Asks for large memory that is about to be filled to be faulted in a huge page at a time.
 pub fn prefer_huge_pages(addresses: std::ops::Range<usize>) {
-    if addresses.len() < 2 * HUGE_PAGE {
+    if addresses.len() < HUGE_PAGE {
         return;
     }
     // SAFETY: `sysconf` has no precondition, and this advice changes no memory's contents. It covers

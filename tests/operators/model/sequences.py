@@ -65,6 +65,8 @@ def IncreFlashAttention(query, key, value, *, num_key_value_heads, **attributes)
 
 
 def FusedInferAttentionScore(query, key, value, *, scale, **attributes):
+    if query.shape[2] == 1:
+        attributes["sparse_mode"] = 0  # One query position has no band.
     (y,) = PromptFlashAttention(query, *key, *value, scale_value=scale, **attributes)
     return y, np.zeros(1, np.float32)
 

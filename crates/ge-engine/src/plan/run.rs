@@ -43,28 +43,10 @@ impl Arena {
             if bytes > MAX_ALLOCATION || self.memory.try_reserve_exact(bytes + LINE).is_err() {
                 return Err(Diagnostic::out_of_memory(bytes));
             }
-            #[cfg(target_os = "linux")]
-            self.ask_for_huge_pages();
+            let start = self.memory.as_ptr().addr();
+            ge_kernels::memory::prefer_huge_pages(start..start + self.memory.capacity());
         }
         Ok(self.memory.as_mut_ptr().wrapping_add(self.padding()))
-    }
-
-    /// They are faster to fault in and to stream. This is only advice, and may be refused.
-    #[cfg(target_os = "linux")]
-    fn ask_for_huge_pages(&mut self) {
-        const HUGE_PAGE: usize = 2 << 20;
-        let skipped = self.memory.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
-        let bytes = self.memory.capacity().saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
-        if bytes > 0 {
-            // SAFETY: the range lies inside the allocation, and advice changes no contents.
-            unsafe {
-                libc::madvise(
-                    self.memory.as_mut_ptr().add(skipped).cast(),
-                    bytes,
-                    libc::MADV_HUGEPAGE,
-                )
-            };
-        }
     }
 
     fn padding(&self) -> usize {
