@@ -9,8 +9,10 @@ from onnx import helper, numpy_helper
 
 import ge
 import ge.onnx
+from ge.es import GraphBuilder
 from ge.es import all as es
 from ge.graph import Tensor
+from ge.session import Session
 from support import f32, graph_of
 
 both = pytest.mark.parametrize("optimize", [False, True], ids=["reference", "plan"])
@@ -155,6 +157,10 @@ CONVOLUTIONS = [
     ((1, 4, 4, 5, 6), (9, 4, 3, 3, 3), {"pads": [1] * 6}),
     ((1, 70, 3, 3), (33, 70, 1, 1), {}),
     ((1, 32, 30, 30), (32, 32, 3, 3), {}),
+    ((2, 17, 3, 14, 15), (18, 17, 3, 3, 3), {"pads": [1] * 6}),
+    ((1, 16, 5, 18, 18), (16, 16, 2, 3, 3), {"pads": [3, 0, 1, 0, 1, 0], "strides": [2, 1, 1]}),
+    ((1, 24, 7, 19), (32, 6, 3, 5), {"pads": [1, 2] * 2, "group": 4, "strides": [1, 2]}),
+    ((1, 8, 30), (16, 1, 4), {"pads": [3, 0], "group": 8}),
     ((1, 10, 5, 6), (10, 17, 4, 4), {"kind": "ConvTranspose", "strides": [2, 2], "pads": [1] * 4}),
     (
         (2, 16, 4, 3),
@@ -298,3 +304,58 @@ def test_products_of_every_type_and_layout(dtype):
         np.testing.assert_array_equal(found, a @ b, strict=True)
     a, b = whole(2, 1, 7, 5), whole(3, 5, 9)
     np.testing.assert_array_equal(computed(lambda a, b: a @ b, a, b, optimize=True), a @ b)
+
+
+@both
+@pytest.mark.parametrize("stride", [1, 2])
+def test_a_depthwise_convolution_with_its_batch_norm(stride, optimize):
+    x, w, (bias, mean, gain, shift) = noise(1, 16, 9, 8), noise(16, 1, 3, 3), noise(4, 16)
+
+    def block(x):
+        y = es.Conv2D(
+            x, w.transpose(2, 3, 1, 0), strides=[1, stride, stride, 1], pads=[1] * 4, groups=16
+        )
+        return (y + bias - mean) * gain + shift
+
+    y = definition(x, w, group=16, strides=[stride] * 2, pads=[1] * 4).transpose(0, 2, 3, 1)
+    found = computed(block, x.transpose(0, 2, 3, 1), optimize=optimize)
+    np.testing.assert_allclose(found, (y + bias - mean) * gain + shift, atol=1e-5)
+
+
+WEIGHTED = {
+    "product": lambda x, w: x @ w,
+    "transposed": lambda x, w: es.MatMul(x, w, transpose_x2=True),
+    "halves": lambda x, w: es.Sub(*[x @ half for half in es.Split(1, w, 2, num_split=2)]),
+    "convolution": lambda x, w: es.Conv2D(
+        es.Reshape(x, [1, 3, 4, 6]), es.Reshape(w, [2, 3, 6, 16]), strides=[1] * 4, pads=[1] * 4
+    ),
+}
+
+
+@pytest.mark.parametrize("use", WEIGHTED)
+@pytest.mark.parametrize("dtype", [np.float32, np.float16])
+def test_packed_weights_follow_every_write(use, dtype):
+    x, w = np.round(noise(3, 24)).astype(dtype), np.round(noise(24, 24)).astype(dtype)
+    session = Session()
+
+    def compiled(function):
+        builder = GraphBuilder("graph")
+        fed = builder.create_input(0, data_type=Tensor(x).data_type)
+        result = function(fed, builder.create_variable(0, "w", value=w))
+        return ge.compile(builder.build_and_reset([result]), session=session)
+
+    reader = compiled(WEIGHTED[use])
+    writer = compiled(lambda rows, w: es.ScatterAdd(w, [0, 7, 20], rows))
+    fed = ge.compile(graph_of(WEIGHTED[use], 2, data_type=Tensor(x).data_type))
+    same_memory = w.copy()
+    for write in (
+        lambda: None,
+        lambda: writer(x),
+        lambda: writer(x),
+        lambda: session.set_variables({"w": -w}),
+    ):
+        write()
+        same_memory[...] = session.get_variables()["w"]
+        expected = computed(WEIGHTED[use], x, same_memory, optimize=False)
+        for found in (reader(x), reader(x), fed(x, same_memory)):
+            np.testing.assert_array_equal(found[0], expected)

@@ -1,7 +1,7 @@
 //! What a product or a convolution does to its sums before they leave the core.
 
 use crate::math;
-use crate::simd::{Simd, multiversion, prefetch};
+use crate::simd::{Several, Simd, multiversion, prefetch};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Activation {
@@ -42,24 +42,32 @@ impl Activation {
 
 multiversion! {
     fn activate(s: S, kind: Activation, tile: *mut f32, rows: &[usize], cols: usize) {
+        let whole = cols - cols % (2 * S::LANES);
         macro_rules! each {
-            ($function:expr) => {
-                for &row in rows {
-                    // SAFETY: the promise made to `finish`.
-                    let row = unsafe { std::slice::from_raw_parts_mut(tile.add(row), cols) };
-                    // Two at a time, since one polynomial alone waits on its own latency.
-                    let mut pairs = row.chunks_exact_mut(2 * S::LANES);
-                    for pair in &mut pairs {
-                        let (low, high) = pair.split_at_mut(S::LANES);
-                        let (x, y) = ($function(s, s.load(low)), $function(s, s.load(high)));
-                        s.store(low, x);
-                        s.store(high, y);
+            ($function:expr) => {{
+                // Four vectors at a time, since one polynomial alone waits on its own latency.
+                let mut starts = rows.iter().flat_map(|&row| (row..row + whole).step_by(2 * S::LANES));
+                // SAFETY: the promise made to `finish`.
+                unsafe {
+                    while let Some(first) = starts.next() {
+                        let [a, b] = [first, starts.next().unwrap_or(first)].map(|at| tile.add(at));
+                        let places = [a, a.add(S::LANES), b, b.add(S::LANES)];
+                        let mut four = [s.zero(); 4];
+                        for (x, place) in four.iter_mut().zip(places) {
+                            *x = s.read(place);
+                        }
+                        for (x, place) in $function(Several(s), four).into_iter().zip(places) {
+                            s.write(place, x);
+                        }
                     }
-                    for rest in pairs.into_remainder().chunks_mut(S::LANES) {
-                        s.store_up_to(rest, $function(s, s.load_up_to(rest)));
+                    for col in (whole..cols).step_by(S::LANES) {
+                        for &row in rows {
+                            let place = tile.add(row + col);
+                            s.write_some(place, cols - col, $function(s, s.read_some(place, cols - col)));
+                        }
                     }
                 }
-            };
+            }};
         }
         match kind {
             Activation::None | Activation::Clamp(..) => {}

@@ -44,7 +44,7 @@ fn exp_below_overflow<S: Simd>(s: S, x: S::V) -> S::V {
 fn exp2<S: Simd>(s: S, x: S::V) -> S::V {
     let n = s.round(x);
     let fit = [0.001326475, 0.00967152, 0.055507336, 0.24022242, std::f32::consts::LN_2, 1.0];
-    s.scale(polynomial(s, s.sub(x, n), fit), n)
+    s.scale_near(polynomial(s, s.sub(x, n), fit), n)
 }
 
 /// [`exp`] where `x <= 0`. What a mask has hidden takes no slow path for underflow.

@@ -239,7 +239,13 @@ impl<'a, 'h> Run<'a, 'h> {
         loans: &[Loan],
     ) -> Result<Vec<Tensor>> {
         let (program, pause) = (&variant.segment.program, || self.interrupts.pause());
-        let caller = Caller { loans, pause: Some(&pause), timer: None };
+        let forms = |input: usize| match &variant.segment.supplies[input] {
+            Supply::Variable(name) if variant.segment.fates[input] == Fate::Kept => {
+                self.state.forms(name)
+            }
+            _ => None,
+        };
+        let caller = Caller { loans, pause: Some(&pause), forms: Some(&forms), timer: None };
         match (&variant.plan, &mut self.hooks.timer) {
             _ if program.outputs.is_empty() => Ok(Vec::new()),
             // It takes no lock, and one primitive may keep it for minutes.

@@ -1,12 +1,13 @@
 //! The writes of one run to variables and `RefData`. They last only if the whole run succeeds.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use ge_ir::{Code, Diagnostic, Result, SmolStr, Tensor};
 
 use super::backup::Backup;
 use super::variables::{Access, Variables};
-use crate::plan::{Loan, copy_of};
+use crate::plan::{Forms, Loan, copy_of};
 
 /// A caller may be trusted to find the memory for a copy of this many bytes.
 const SMALL: usize = 4096;
@@ -34,6 +35,10 @@ impl<'a> State<'a> {
 
     pub fn variable(&self, name: &str) -> Option<Tensor> {
         (self.access != Access::None).then(|| self.variables.current(name))?
+    }
+
+    pub fn forms(&self, name: &str) -> Option<Arc<Forms>> {
+        self.variables.forms(name)
     }
 
     pub fn lend_feed(&mut self, position: usize, input: usize) -> Option<Loan> {

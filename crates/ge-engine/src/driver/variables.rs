@@ -10,7 +10,7 @@ use ge_prim::overwritten_output;
 use rustc_hash::FxHashMap;
 
 use super::backup::Backup;
-use crate::plan::copy_of;
+use crate::plan::{Forms, copy_of};
 use crate::{lock, read, write};
 
 #[derive(Default)]
@@ -18,6 +18,15 @@ struct Slot {
     /// What the first graph to name the variable declared of it.
     desc: TensorDesc,
     value: Option<Tensor>,
+    /// What plans have derived from the value since it was written.
+    forms: Option<Arc<Forms>>,
+}
+
+impl Slot {
+    fn value_mut(&mut self) -> &mut Option<Tensor> {
+        self.forms = None;
+        &mut self.value
+    }
 }
 
 #[derive(Default)]
@@ -104,6 +113,13 @@ impl Variables {
         read(&self.store).slots.get(name)?.value.clone()
     }
 
+    /// None if the run in progress has written the variable, and so is likely to again.
+    pub(super) fn forms(&self, name: &str) -> Option<Arc<Forms>> {
+        let Store { slots, backups } = &mut *write(&self.store);
+        let slot = slots.get_mut(name).filter(|_| !backups.contains_key(name))?;
+        Some(slot.forms.get_or_insert_default().clone())
+    }
+
     /// None if there is no such variable.
     pub(super) fn change<T>(
         &self,
@@ -111,7 +127,7 @@ impl Variables {
         change: impl FnOnce(&mut Option<Tensor>, &mut Backup) -> T,
     ) -> Option<T> {
         let Store { slots, backups } = &mut *write(&self.store);
-        Some(change(&mut slots.get_mut(name)?.value, backups.entry(name.clone()).or_default()))
+        Some(change(slots.get_mut(name)?.value_mut(), backups.entry(name.clone()).or_default()))
     }
 
     /// Keeps the changes, each in memory that outlasts the run's feeds.
@@ -216,7 +232,7 @@ impl Variables {
                 copies.push((name, copy_of(value)?));
             }
             for (name, copy) in copies {
-                slots.entry(name.into()).or_default().value = Some(copy);
+                *slots.entry(name.into()).or_default().value_mut() = Some(copy);
             }
             Ok(())
         })

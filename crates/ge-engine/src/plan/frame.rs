@@ -1,12 +1,18 @@
 //! A step's operands in one run, as its kernel sees them.
 #![allow(unsafe_code)]
 
+use std::any::Any;
+use std::hash::Hash;
+use std::sync::Arc;
+
 use bytemuck::Pod;
 use ge_ir::Result;
 use ge_kernels::gemm::Matrix;
 use ge_prim::Sizes;
 use smallvec::SmallVec;
 
+use super::Source;
+use super::forms::FormsOf;
 use super::view::{BufferId, View};
 
 /// Fills the bytes of a step's result, which is not empty.
@@ -52,6 +58,7 @@ pub(super) struct Frame<'a> {
     pub(super) bytes: &'a [usize],
     /// For a kernel that runs steps of its own.
     pub pause: Pause<'a>,
+    pub forms: FormsOf<'a>,
 }
 
 /// Strides count elements.
@@ -77,6 +84,24 @@ impl<'a> Frame<'a> {
     #[inline]
     pub fn values<T: Pod>(&self, number: Option<usize>) -> Option<&'a [T]> {
         number.map(|number| self.input(number).values())
+    }
+
+    /// What `make` derives from an operand, kept for later runs, if its `source` is an input that
+    /// lasts. `form` holds all else that it depends on.
+    pub fn lasting<T: Any + Send + Sync>(
+        &self,
+        number: usize,
+        source: Source,
+        form: impl Hash,
+        make: impl FnOnce() -> T,
+    ) -> Option<Arc<T>> {
+        let Source::Input(input) = source else { return None };
+        let (forms, Operand { shape, strides, width, .. }) =
+            (self.forms?(input)?, self.input(number));
+        let offset = self.geometry.views[self.first + number].1;
+        let elements = [shape.iter().product(), self.bytes[self.inputs[number].buffer] / width];
+        let key = (offset, self.inputs[number].data_type, shape, strides, form);
+        (1..=elements[1]).contains(&elements[0]).then(|| forms.get(key, elements, make))
     }
 
     /// The layout of the result.

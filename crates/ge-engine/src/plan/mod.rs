@@ -7,6 +7,7 @@
 mod analysis;
 mod cache;
 mod constants;
+mod forms;
 mod frame;
 mod layout;
 mod loan;
@@ -33,6 +34,7 @@ use ge_prim::{Program, Type, ValueId};
 
 use analysis::{Analysis, Folding};
 pub use cache::Cache;
+pub use forms::Forms;
 use frame::Kernel;
 use loan::Change;
 pub use loan::Loan;

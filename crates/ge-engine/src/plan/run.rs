@@ -10,6 +10,7 @@ use ge_ir::{Diagnostic, Result, Tensor, require_memory};
 use ge_prim::Sizes;
 use smallvec::SmallVec;
 
+use super::forms::FormsOf;
 use super::frame::{Frame, Geometry, Pause};
 use super::loan::{Change, Loan, record_scatter};
 use super::memory::Home;
@@ -164,6 +165,7 @@ enum Pending {
 pub struct Caller<'a> {
     pub loans: &'a [Loan],
     pub pause: Pause<'a>,
+    pub forms: FormsOf<'a>,
     /// Is told each step's number and time.
     pub timer: Option<&'a mut dyn FnMut(usize, Duration)>,
 }
@@ -194,7 +196,7 @@ impl Plan {
         arena: Option<&mut Arena>,
         sizes: &Sizes,
         inputs: &[Tensor],
-        Caller { loans, pause, mut timer }: Caller,
+        Caller { loans, pause, forms, mut timer }: Caller,
     ) -> Result<Vec<Tensor>> {
         let bookkeeping = self.memory.results.len() * BYTES_A_RESULT;
         require_memory(bookkeeping)?;
@@ -231,8 +233,18 @@ impl Plan {
         let (mut first, between_steps) = (0, pause.filter(|_| self.steps.len() > 1));
         for (number, step) in self.steps.iter().enumerate() {
             let (inputs, output, further) = (&step.inputs[..], &step.output, &step.further[..]);
-            let frame =
-                Frame { sizes, inputs, output, further, geometry, first, addresses, bytes, pause };
+            let frame = Frame {
+                sizes,
+                inputs,
+                output,
+                further,
+                geometry,
+                first,
+                addresses,
+                bytes,
+                pause,
+                forms,
+            };
             first += inputs.len() + 1;
             if step.results().all(|buffer| bytes[buffer] == 0) {
                 continue;

@@ -1,4 +1,4 @@
-//! Windows that keep to their channel: depthwise convolution and small pools.
+//! Windows that keep to their channel, or to a small group: depthwise convolution and pooling.
 //!
 //! A few outputs of a line are summed together, one vector of channels at a time. A few taps stay
 //! in registers while the inputs under them pass, so each input is read once for all those taps.
@@ -13,72 +13,84 @@ use crate::simd::{MAX_LANES, Simd, multiversion, prefetch};
 
 /// How many outputs are summed together.
 const OUTPUTS: usize = 8;
-/// The most taps that are summed in float32.
-const MAX_TAPS: usize = 512;
+/// The most terms that are summed in float32.
+const MAX_TERMS: usize = 512;
 
 #[derive(Clone, Copy)]
 pub(super) enum Fold<'a> {
-    /// By weights with a row for each tap, padded to whole vectors.
-    Weighted(&'a [f32]),
+    /// By weights in [`Rows`](super::filter::Layout::Rows), of that many groups.
+    Weighted(&'a [f32], usize),
     Max,
     Sum,
 }
 
-const WEIGHTED: u8 = 0;
-const MAX: u8 = 1;
-const SUM: u8 = 2;
+// The forms of the loop. The first three take a vector of adjoining channels, or part of one.
+const MAX: usize = 10;
+const SUM: usize = 11;
+const RAGGED: usize = 12;
+/// The same for a whole vector. A larger form is the number of groups that a vector of outputs spans.
+const DEPTHWISE: usize = 0;
 
 /// # Safety
-/// The target has a row of all the channels at each window's place, and any weights cover the kernel.
+/// The target has a row of all the outputs at each window's place, and any weights cover the kernel.
 pub(super) unsafe fn run(windows: &Windows, fold: Fold, target: &Target) {
+    let (axis, outputs) = (windows.last(), target.stride);
     let taps: usize = windows.axes.iter().map(|axis| axis.kernel.min(axis.input)).product();
-    let nanos = (windows.count() * windows.channels.max(8)).saturating_mul(taps + 8) / 32;
-    let (lines, blocks) =
-        (windows.count() / windows.last().output, windows.last().output.div_ceil(OUTPUTS));
-    // A small image with many channels is shared out by channel too.
-    let slices = (32 / (lines * blocks)).clamp(1, windows.channels.div_ceil(64));
+    let members = if let Fold::Weighted(_, groups) = fold { windows.channels / groups } else { 1 };
+    let nanos = (windows.count() * outputs.max(8)).saturating_mul(taps * members + 8) / 32;
+    let (lines, blocks) = (windows.count() / axis.output, axis.output.div_ceil(OUTPUTS));
+    // Slices of the channels keep a few lines of input in the first-level cache.
+    let slices =
+        outputs.div_ceil(if members > 1 || taps > 9 || lines * blocks < 32 { 64 } else { outputs });
     pool::for_ranges(slices * lines * blocks, nanos, &|own| {
         let mut next = own.start;
         while next < own.end {
             let (line, first) = (next / blocks, next % blocks);
             let count = (blocks - first).min(own.end - next);
-            let outputs = first * OUTPUTS..windows.last().output.min((first + count) * OUTPUTS);
-            let sixteens = pool::share(windows.channels.div_ceil(16), slices, line / lines);
-            let channels = 16 * sixteens.start..windows.channels.min(16 * sixteens.end);
-            fold_line(windows, fold, line % lines, outputs, channels, target);
+            let pixels = first * OUTPUTS..axis.output.min((first + count) * OUTPUTS);
+            let sixteens = pool::share(outputs.div_ceil(16), slices, line / lines);
+            let channels = 16 * sixteens.start..outputs.min(16 * sixteens.end);
+            fold_line(windows, fold, line % lines, pixels, channels, target);
             next += count;
         }
     });
 }
 
 multiversion! {
-    fn fold_line(s: S, windows: &Windows, fold: Fold, line: usize, outputs: Range<usize>, channels: Range<usize>, target: &Target) {
-        let weights = if let Fold::Weighted(weights) = fold { weights } else { &[] };
-        let (axis, (pixel, step)) = (*windows.last(), windows.place(line));
-        let line = Line { x: windows.x, channels: windows.channels, axis, lines: windows.lines(line), weights };
-        for first in outputs.clone().step_by(OUTPUTS) {
-            let count = OUTPUTS.min(outputs.end - first);
-            let places = std::array::from_fn(|i| (pixel + (first + i.min(count - 1)) * step) * line.channels);
+    fn fold_line(s: S, windows: &Windows, fold: Fold, line: usize, pixels: Range<usize>, channels: Range<usize>, target: &Target) {
+        let (x, inputs, outputs) = (windows.x, windows.channels, target.stride);
+        let (weights, groups) = if let Fold::Weighted(weights, groups) = fold { (weights, groups) } else { (&[][..], inputs) };
+        let (axis, (pixel, step), cols) = (*windows.last(), windows.place(line), outputs / groups);
+        let (members, width) = (inputs / groups, outputs.next_multiple_of(S::LANES));
+        let line = Line { x, inputs, members, axis, lines: windows.lines(line), weights, width };
+        for first in pixels.clone().step_by(OUTPUTS) {
+            let count = OUTPUTS.min(pixels.end - first);
+            let places = std::array::from_fn(|i| (pixel + (first + i.min(count - 1)) * step) * outputs);
             // The taps that fall on the input for any of these outputs.
             let taps = axis.taps(first + count - 1).start..axis.taps(first).end;
             for channel in channels.clone().step_by(S::LANES) {
-                macro_rules! fold {
-                    ($lanes:expr) => {{
-                        let (at, taps) = ((first, channel, $lanes), taps.clone());
-                        let folded = match fold {
-                            Fold::Weighted(_) => line.fold::<S, WEIGHTED>(s, at, taps),
-                            Fold::Max => line.fold::<S, MAX>(s, at, taps),
-                            Fold::Sum => line.fold::<S, SUM>(s, at, taps),
-                        };
-                        // SAFETY: the promise made to `run`.
-                        unsafe { target.write(s, (&places, count), (channel, $lanes), folded) };
-                    }};
-                }
                 for place in places {
-                    prefetch(target.out.wrapping_add(place + OUTPUTS * line.channels + channel));
+                    prefetch(target.out.wrapping_add(place + OUTPUTS * outputs + channel));
                 }
-                let lanes = channels.end - channel;
-                if lanes >= S::LANES { fold!(S::LANES) } else { fold!(lanes) }
+                let lanes = S::LANES.min(channels.end - channel);
+                let input = (channel >> cols.trailing_zeros()) * members;
+                let block = Block { first, taps: taps.clone(), input, channel, lanes };
+                let folded = match fold {
+                    Fold::Max => line.fold::<S, MAX>(s, block),
+                    Fold::Sum => line.fold::<S, SUM>(s, block),
+                    _ if lanes < S::LANES => line.fold::<S, RAGGED>(s, block),
+                    _ if cols == 1 && members == 1 => line.fold::<S, DEPTHWISE>(s, block),
+                    _ if cols >= S::LANES => line.fold::<S, 1>(s, block),
+                    _ if 2 * cols == S::LANES => line.fold::<S, 2>(s, block),
+                    _ => line.fold::<S, 4>(s, block),
+                };
+                // SAFETY: the promise made to `run`.
+                unsafe {
+                    match lanes == S::LANES {
+                        true => target.write(s, (&places, count), (channel, S::LANES), folded),
+                        false => target.write(s, (&places, count), (channel, lanes), folded),
+                    }
+                }
             }
             // SAFETY: they were just written.
             unsafe { target.at(0, channels.start).finish(&places[..count], channels.len()) };
@@ -89,95 +101,156 @@ multiversion! {
 /// What lies under one line of outputs.
 struct Line<'a> {
     x: &'a [f32],
-    channels: usize,
+    /// The channels of a pixel, and of one group.
+    inputs: usize,
+    members: usize,
     axis: Slide,
     lines: Lines,
     weights: &'a [f32],
+    width: usize,
+}
+
+/// The outputs from `first` of a line, in `lanes` channels from `channel`, whose groups' inputs
+/// start at channel `input`.
+struct Block {
+    first: usize,
+    taps: Range<usize>,
+    input: usize,
+    channel: usize,
+    lanes: usize,
 }
 
 impl Line<'_> {
-    /// Folds `taps` of each line, for the outputs from `first` and `lanes` channels from `channel`.
+    /// The input that each lane meets.
+    ///
+    /// # Safety
+    /// `from` is the first group's channel, in a pixel that has those of the other lanes.
     #[inline(always)]
-    #[allow(clippy::needless_range_loop)] // Indices unroll into registers.
-    fn fold<S: Simd, const FOLD: u8>(
+    unsafe fn read<S: Simd, const FORM: usize>(
         &self,
         s: S,
-        (first, channel, lanes): (usize, usize, usize),
-        taps: Range<usize>,
-    ) -> [[S::V; 1]; OUTPUTS] {
-        let Line { channels, axis, .. } = *self;
-        let start = s.splat(if FOLD == MAX { f32::NEG_INFINITY } else { 0.0 });
-        let (mut folded, mut summed) = ([[start]; OUTPUTS], 0);
+        from: *const f32,
+        lanes: usize,
+    ) -> S::V {
+        const NUMBERS: [f32; MAX_LANES] =
+            [0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12., 13., 14., 15.];
+        // SAFETY: the caller's promise.
+        unsafe {
+            if FORM == DEPTHWISE {
+                return s.read(from);
+            } else if FORM >= MAX {
+                return s.read_some(from, lanes);
+            }
+            let mut x = s.splat(*from);
+            for group in 1..FORM {
+                let start = s.splat((group * S::LANES / FORM) as f32);
+                x = s.if_less(s.load(&NUMBERS), start, x, s.splat(*from.add(group * self.members)));
+            }
+            x
+        }
+    }
+
+    #[inline(always)]
+    #[allow(clippy::needless_range_loop)] // Indices unroll into registers.
+    fn fold<S: Simd, const FORM: usize>(&self, s: S, block: Block) -> [[S::V; 1]; OUTPUTS] {
+        let Line { inputs, axis, width, .. } = *self;
+        let Block { first, taps, input, channel, lanes } = block;
+        let members = if FORM == DEPTHWISE || FORM >= MAX { 1 } else { self.members };
+        let start = s.splat(if FORM == MAX { f32::NEG_INFINITY } else { 0.0 });
+        let (mut folded, mut summed, pitch) = ([[start]; OUTPUTS], 0, axis.input * inputs);
         let mut totals: Option<[[f64; MAX_LANES]; OUTPUTS]> = None;
-        let (pitch, width) = (axis.input * channels, channels.next_multiple_of(S::LANES));
         for &(number, line) in &self.lines {
-            let line = self.x.as_ptr().wrapping_add(line + channel);
+            let line = self.x.as_ptr().wrapping_add(line + input);
             let mut tap = taps.start;
             while tap < taps.end {
-                let weights = self
-                    .weights
-                    .as_ptr()
-                    .wrapping_add((number * axis.kernel + tap) * width + channel);
+                let row = (number * axis.kernel + tap) * members;
+                let weights = self.weights.as_ptr().wrapping_add(row * width + channel);
                 // A negative offset wraps to a huge one.
-                let mut offset = (axis.position(first, tap) as usize).wrapping_mul(channels);
+                let leftmost = (axis.position(first, tap) as usize).wrapping_mul(inputs);
                 // Output `i` meets input `j` with tap `j - i * $stride`. Inputs are `$step` pixels apart.
                 macro_rules! slide {
                     ($taps:literal, $stride:literal, $step:expr; $($j:literal)*) => {{
-                        let mut w = [s.zero(); $taps];
-                        for t in 0..if FOLD == WEIGHTED { $taps } else { 0 } {
-                            // SAFETY: the weights have a padded row for each tap.
-                            w[t] = unsafe { s.read(weights.add(t * width)) };
-                        }
-                        $(if $j < (OUTPUTS - 1) * $stride + $taps && offset < pitch {
-                            // SAFETY: the pixel lies in its line.
-                            let x = unsafe { s.read_some(line.add(offset), lanes) };
-                            for i in 0..OUTPUTS {
-                                if let Some(&w) = w.get(usize::wrapping_sub($j, i * $stride)) {
-                                    folded[i][0] = match FOLD {
-                                        WEIGHTED => s.mul_add(x, w, folded[i][0]),
-                                        MAX => s.max(folded[i][0], x),
-                                        _ => s.add(folded[i][0], x),
-                                    };
+                        for member in 0..members {
+                            let (mut w, mut offset) = ([s.zero(); $taps], leftmost);
+                            if FORM != MAX && FORM != SUM {
+                                for t in 0..$taps {
+                                    // SAFETY: the weights have a padded row for each tap and member.
+                                    w[t] = unsafe { s.read(weights.add((t * members + member) * width)) };
                                 }
                             }
+                            $(if offset < pitch {
+                                // SAFETY: the pixel lies in its line.
+                                let x = unsafe { self.read::<S, FORM>(s, line.add(offset + member), lanes) };
+                                meet::<S, FORM, $taps, $stride, $j>(s, x, &w, &mut folded);
+                            }
+                            offset = offset.wrapping_add($step * inputs);)*
+                            let _ = offset;
                         }
-                        offset = offset.wrapping_add($step * channels);)*
-                        let _ = offset;
                         $taps
                     }};
                 }
-                let many = FOLD == WEIGHTED && lanes == S::LANES;
-                let taken = match (axis.stride, axis.dilation, taps.end - tap) {
-                    (1, 1, 7 | 10..) if many => slide!(7, 1, 1; 0 1 2 3 4 5 6 7 8 9 10 11 12 13),
-                    (1, 1, 5 | 8..) if many => slide!(5, 1, 1; 0 1 2 3 4 5 6 7 8 9 10 11),
-                    (1, 1, 3..) => slide!(3, 1, 1; 0 1 2 3 4 5 6 7 8 9),
-                    (2, 1, 5 | 8..) if many => {
-                        slide!(5, 2, 1; 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18)
-                    }
-                    (2, 1, 3..) => slide!(3, 2, 1; 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16),
-                    _ => slide!(1, 1, axis.stride; 0 1 2 3 4 5 6 7),
+                let (left, adjoin) = (taps.end - tap, axis.dilation == 1);
+                let (by_ones, by_twos) = (adjoin && axis.stride == 1, adjoin && axis.stride == 2);
+                let fives = left == 5 || left >= 8;
+                let taken = if const { FORM == DEPTHWISE } && by_ones && (left == 7 || left >= 10) {
+                    slide!(7, 1, 1; 0 1 2 3 4 5 6 7 8 9 10 11 12 13)
+                } else if const { FORM == DEPTHWISE } && by_ones && fives {
+                    slide!(5, 1, 1; 0 1 2 3 4 5 6 7 8 9 10 11)
+                } else if const { FORM == DEPTHWISE } && by_twos && fives {
+                    slide!(5, 2, 1; 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18)
+                } else if const { FORM < SUM } && by_ones && left >= 3 {
+                    slide!(3, 1, 1; 0 1 2 3 4 5 6 7 8 9)
+                } else if const { FORM == DEPTHWISE } && by_twos && left >= 3 {
+                    slide!(3, 2, 1; 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16)
+                } else {
+                    slide!(1, 1, axis.stride; 0 1 2 3 4 5 6 7)
                 };
-                (tap, summed) = (tap + taken, summed + taken);
-                if FOLD != MAX && summed >= MAX_TAPS {
-                    let totals = totals.get_or_insert([[0.0; MAX_LANES]; OUTPUTS]);
-                    for i in 0..OUTPUTS {
-                        add_lanes(&mut totals[i], &s.lanes(folded[i][0]));
-                    }
+                (tap, summed) = (tap + taken, summed + taken * members);
+                if FORM != MAX && summed >= MAX_TERMS {
+                    carry::<S>(&mut totals, folded);
                     (folded, summed) = ([[start]; OUTPUTS], 0);
                 }
             }
         }
-        if let Some(totals) = &mut totals {
-            for i in 0..OUTPUTS {
-                add_lanes(&mut totals[i], &s.lanes(folded[i][0]));
-                folded[i][0] = s.load(&totals[i].map(|total| total as f32));
-            }
-        }
-        folded
+        if totals.is_some() { carry::<S>(&mut totals, folded) } else { folded }
     }
 }
 
+/// Joins input `J` to each output that has it under one of the taps.
+#[inline(always)]
+#[allow(clippy::needless_range_loop)] // Indices unroll into registers.
+fn meet<S: Simd, const FORM: usize, const TAPS: usize, const STRIDE: usize, const J: usize>(
+    s: S,
+    x: S::V,
+    weights: &[S::V; TAPS],
+    folded: &mut [[S::V; 1]; OUTPUTS],
+) {
+    let mut i = const { (J + 1).saturating_sub(TAPS).div_ceil(STRIDE) };
+    while i < const { if J / STRIDE < OUTPUTS { J / STRIDE + 1 } else { OUTPUTS } } {
+        folded[i][0] = match FORM {
+            MAX => s.max(folded[i][0], x),
+            SUM => s.add(folded[i][0], x),
+            _ => s.mul_add(x, weights[J - i * STRIDE], folded[i][0]),
+        };
+        i += 1;
+    }
+}
+
+/// Adds sums to their totals, and gives the totals.
+#[cold]
 #[inline(never)]
-fn add_lanes(totals: &mut [f64; MAX_LANES], lanes: &[f32; MAX_LANES]) {
-    totals.iter_mut().zip(lanes).for_each(|(total, &lane)| *total += f64::from(lane));
+fn carry<S: Simd>(
+    totals: &mut Option<[[f64; MAX_LANES]; OUTPUTS]>,
+    mut sums: [[S::V; 1]; OUTPUTS],
+) -> [[S::V; 1]; OUTPUTS] {
+    for (totals, sums) in totals.get_or_insert_default().iter_mut().zip(&mut sums) {
+        // SAFETY: a vector is `LANES` plain floats.
+        let lanes =
+            unsafe { std::slice::from_raw_parts_mut(sums.as_mut_ptr().cast::<f32>(), S::LANES) };
+        for (total, lane) in totals.iter_mut().zip(lanes) {
+            *total += f64::from(*lane);
+            *lane = *total as f32;
+        }
+    }
+    sums
 }

@@ -9,11 +9,26 @@ use crate::math::clamp;
 use crate::pool;
 use crate::simd::{MAX_LANES, Simd, multiversion, prefetch_far};
 
+/// The operands of `(sum + bias - mean) * gain + shift`, if the terms are some of those.
+fn batch_norm<'a>(target: &Target<'a>) -> Option<[Option<&'a [f32]>; 4]> {
+    let mut terms = target.epilogue.terms;
+    let operands =
+        [Arithmetic::Add, Arithmetic::Sub, Arithmetic::Mul, Arithmetic::Add].map(|wanted| {
+            match terms {
+                [Term(arithmetic, Spread::Columns(values)), rest @ ..] if *arithmetic == wanted => {
+                    terms = rest;
+                    Some(*values)
+                }
+                _ => None,
+            }
+        });
+    terms.is_empty().then_some(operands)
+}
+
 pub(super) fn applies(windows: &Windows, target: &Target) -> bool {
     let [down, across] = windows.axes else { return false };
     let whole_vectors = windows.channels.is_multiple_of(crate::Isa::active().lanes());
-    let biased = matches!(target.epilogue.terms, [] | [Term(Arithmetic::Add, Spread::Columns(_))]);
-    let plain = biased && windows.spacings.is_empty();
+    let plain = batch_norm(target).is_some() && windows.spacings.is_empty();
     let window = (down.kernel, across.kernel, across.dilation) == (3, 3, 1) && across.stride <= 2;
     whole_vectors && plain && window
 }
@@ -29,13 +44,17 @@ pub(super) unsafe fn convolve(windows: &Windows, weights: &[f32], target: &Targe
 multiversion! {
     fn run(s: S, windows: &Windows, weights: &[f32], rows: Range<usize>, target: &Target) {
         let row_length = windows.last().output * windows.channels;
+        let terms = batch_norm(target).expect("the kernel applies");
+        let normalises = terms[1..].iter().any(Option::is_some);
         for row in rows {
             let target = target.at(row * row_length, 0);
             // SAFETY: the promise made to `convolve`.
             unsafe {
-                match windows.last().stride {
-                    1 => output_row::<S, 1>(s, windows, weights, row, &target),
-                    _ => output_row::<S, 2>(s, windows, weights, row, &target),
+                match (windows.last().stride, normalises) {
+                    (1, false) => output_row::<S, 1, false>(s, windows, weights, terms, row, &target),
+                    (1, true) => output_row::<S, 1, true>(s, windows, weights, terms, row, &target),
+                    (_, false) => output_row::<S, 2, false>(s, windows, weights, terms, row, &target),
+                    (_, true) => output_row::<S, 2, true>(s, windows, weights, terms, row, &target),
                 }
                 target.finish(&[0], row_length);
             }
@@ -47,10 +66,11 @@ multiversion! {
 /// The target points at that row of outputs, and the weights have a row for each tap.
 #[inline(always)]
 #[allow(clippy::needless_range_loop)] // Indices unroll into registers.
-unsafe fn output_row<S: Simd, const STRIDE: usize>(
+unsafe fn output_row<S: Simd, const STRIDE: usize, const NORMALISES: bool>(
     s: S,
     windows: &Windows,
     weights: &[f32],
+    terms: [Option<&[f32]>; 4],
     row: usize,
     target: &Target,
 ) {
@@ -75,10 +95,13 @@ unsafe fn output_row<S: Simd, const STRIDE: usize>(
             for tap in 0..9 {
                 taps[tap] = s.load(&weights[tap * channels + channel..]);
             }
-            let bias = match target.epilogue.terms {
-                [Term(_, Spread::Columns(bias))] => s.load(&bias[channel..]),
-                _ => s.zero(),
-            };
+            let mut operands = [s.zero(), s.zero(), s.splat(1.0), s.splat(-0.0)];
+            for (operand, values) in operands.iter_mut().zip(terms) {
+                if let Some(values) = values {
+                    *operand = s.load(&values[channel..]);
+                }
+            }
+            let ([bias, mean, gain, shift], zero) = (operands, s.zero());
             // A negative offset wraps to a huge one.
             let mut offset =
                 (across.position(0, 0) * channels as isize + channel as isize) as usize;
@@ -109,10 +132,10 @@ unsafe fn output_row<S: Simd, const STRIDE: usize>(
             }
             // The sums of the outputs that have met one column so far, and two.
             let x = next_column!();
-            let (mut one, mut two) = (add!(bias, x, 0), bias);
+            let (mut one, mut two) = (add!(zero, x, 0), zero);
             if STRIDE == 1 {
                 let x = next_column!();
-                (one, two) = (add!(bias, x, 0), add!(one, x, 1));
+                (one, two) = (add!(zero, x, 0), add!(one, x, 1));
             }
             let mut out = target.out.add(channel);
             for _ in 0..across.output {
@@ -122,12 +145,16 @@ unsafe fn output_row<S: Simd, const STRIDE: usize>(
                 }
                 let x = next_column!();
                 fetch(out.wrapping_add(across.output * channels));
-                s.write(out, clamp(s, add!(two, x, 2), low, high));
+                let mut y = s.add(add!(two, x, 2), bias);
+                if NORMALISES {
+                    y = s.add(s.mul(s.sub(y, mean), gain), shift);
+                }
+                s.write(out, clamp(s, y, low, high));
                 out = out.wrapping_add(channels);
                 if STRIDE == 1 {
                     two = add!(one, x, 1);
                 }
-                one = add!(bias, x, 0);
+                one = add!(zero, x, 0);
             }
         }
     }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::direct::Laid;
 use super::winograd;
-use crate::gemm::{Kernels, Matrix, NARROW, Panels, Unaligned, copy_matrix};
+use crate::gemm::{Kernels, Matrix, Panels, Unaligned, copy_matrix, is_narrow};
 use crate::memory::{Block, with_scratch};
 use crate::pool::{self, Shared};
 use crate::simd::multiversion;
@@ -20,6 +20,8 @@ pub struct Weights<'a, T = Unaligned> {
     pub inputs: usize,
     pub groups: usize,
     pub kernel: &'a [usize],
+    /// The steps along the first two axes, and from one tap to the next.
+    pub strides: [usize; 3],
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -38,8 +40,9 @@ pub(super) enum Layout {
     Panels,
     /// The same matrices column by column, where a group has too few outputs to fill a vector.
     Columns,
-    /// A row of channels for each tap, padded to whole vectors, where each group has one of them.
-    Depthwise,
+    /// A row of all the outputs, padded to whole vectors, for each tap and channel of a group. It
+    /// serves groups so small that a product for each would be mostly overhead.
+    Rows,
 }
 
 impl Shape {
@@ -48,13 +51,22 @@ impl Shape {
         self.inputs / self.groups * self.taps
     }
 
+    pub(super) fn is_depthwise(&self) -> bool {
+        self.groups == self.inputs && self.groups == self.outputs
+    }
+
     pub(super) fn layout(&self) -> Layout {
         let run =
             if self.groups == 1 { self.inputs * self.line } else { self.inputs / self.groups };
-        if self.outputs / self.groups <= NARROW && run >= 8 {
+        let (cols, lanes) = (self.outputs / self.groups, Kernels::active().lanes);
+        let fills_vectors = self.outputs.is_multiple_of(lanes) && lanes <= 4 * cols;
+        let is_small = cols.is_power_of_two() && cols <= lanes && run <= 16 && self.taps > 1;
+        if self.groups > 1 && is_small && fills_vectors {
+            Layout::Rows
+        } else if is_narrow(self.depth(), cols) && run >= 8 {
             Layout::Columns
-        } else if self.groups == self.inputs && self.groups == self.outputs {
-            Layout::Depthwise
+        } else if self.is_depthwise() {
+            Layout::Rows
         } else {
             Layout::Panels
         }
@@ -67,7 +79,7 @@ impl Shape {
                 self.groups * Panels::length(self.depth(), self.outputs / self.groups)
             }
             Layout::Columns => self.outputs * self.depth(),
-            Layout::Depthwise => Panels::length(self.taps, self.outputs),
+            Layout::Rows => Panels::length(self.depth(), self.outputs),
         }
     }
 
@@ -79,16 +91,30 @@ impl Shape {
 
 impl<T> Weights<'_, T> {
     pub(super) fn shape(&self) -> Shape {
-        let Weights { values, outputs, inputs, groups, kernel } = *self;
+        let Weights { outputs, inputs, groups, kernel, .. } = *self;
         let (taps, line) = (kernel.iter().product(), kernel[kernel.len() - 1]);
         let shape = Shape { outputs, inputs, groups, taps, line };
         assert!(inputs.is_multiple_of(groups) && outputs.is_multiple_of(groups));
-        assert!(!values.is_empty() && values.len() == outputs * shape.depth());
+        assert!(outputs > 0 && shape.depth() > 0);
         shape
     }
 }
 
+/// The axes of a convolution's weights.
+const OUTPUTS: usize = 0;
+const CHANNELS: usize = 1;
+const TAPS: usize = 2;
+
 impl Weights<'_> {
+    /// The weights at that index of one axis, with the other two as rows and columns.
+    fn matrix(&self, index: usize, axes: [usize; 2]) -> Matrix<'_, Unaligned> {
+        let sizes = [self.outputs, self.inputs / self.groups, self.kernel.iter().product()];
+        let ([rows, cols], [row_stride, col_stride]) =
+            (axes.map(|axis| sizes[axis]), axes.map(|axis| self.strides[axis]));
+        let data = &self.values[index * self.strides[3 - axes[0] - axes[1]]..];
+        Matrix { data, rows, cols, row_stride, col_stride }
+    }
+
     /// Fills `to` in the layout of the shape, and says whether all weights are finite.
     pub(super) fn lay_out(&self, to: &mut [f32]) -> bool {
         let shape = self.shape();
@@ -107,16 +133,19 @@ impl Weights<'_> {
                         .fetch_and(self.lay_panel(first..first + count, panel), Ordering::Relaxed);
                 });
             }
-            Layout::Columns => pool::for_chunks(to, depth, self.values.len(), |output, column| {
-                let by_channel =
-                    Matrix::new(&self.values[output * depth..], depth / shape.taps, shape.taps);
-                copy_matrix(by_channel.transposed(), column, depth / shape.taps);
-                finite.fetch_and(is_finite(column), Ordering::Relaxed);
-            }),
-            Layout::Depthwise => {
+            Layout::Columns => {
+                pool::for_chunks(to, depth, self.outputs * depth, |output, column| {
+                    copy_matrix(self.matrix(output, [TAPS, CHANNELS]), column, depth / shape.taps);
+                    finite.fetch_and(is_finite(column), Ordering::Relaxed);
+                })
+            }
+            Layout::Rows => {
                 to.fill(0.0);
-                let by_tap = Matrix::new(self.values, self.outputs, shape.taps).transposed();
-                copy_matrix(by_tap, to, kernels.padded(self.outputs));
+                let (width, channels) = (kernels.padded(self.outputs), depth / shape.taps);
+                for channel in 0..channels {
+                    let taps = self.matrix(channel, [TAPS, OUTPUTS]);
+                    copy_matrix(taps, &mut to[channel * width..], channels * width);
+                }
                 return is_finite(to);
             }
         }
@@ -125,30 +154,34 @@ impl Weights<'_> {
 
     /// Fills the panel of those outputs, and says whether it is finite.
     pub(super) fn lay_panel(&self, outputs: Range<usize>, panel: &mut [f32]) -> bool {
-        const CHANNELS: usize = 16;
-        let shape = self.shape();
-        let (taps, channels) = (shape.taps, self.inputs / self.groups);
+        const AT_ONCE: usize = 16;
+        let (taps, channels) = (self.shape().taps, self.inputs / self.groups);
         let width = Kernels::active().padded(outputs.len());
-        let source = Matrix::new(self.values, self.outputs, shape.depth()).transposed();
-        let copy = |rows, to: &mut [f32]| {
+        let copy = |source: Matrix<Unaligned>, rows: Range<usize>, to: &mut [f32]| {
+            let to = &mut to[..rows.len() * width];
             if width != outputs.len() {
                 to.fill(0.0);
             }
             copy_matrix(source.part(rows, outputs.clone()), to, width);
+            is_finite(to)
         };
-        if taps == 1 || channels == 1 {
-            copy(0..shape.depth(), panel);
-            return is_finite(panel);
-        }
         let mut finite = true;
-        for first in (0..channels).step_by(CHANNELS) {
-            let rows = first * taps..channels.min(first + CHANNELS) * taps;
-            with_scratch(rows.len() * width, |part: &mut [f32]| {
-                copy(rows, part);
-                finite &= is_finite(part);
-                order_by_tap(part, taps, width, &mut panel[first * width..], channels * width);
-            });
+        if taps == 1 || self.strides[TAPS] != 1 || channels > 1 && self.strides[CHANNELS] != taps {
+            for (tap, rows) in panel.chunks_mut(channels * width).enumerate().take(taps) {
+                finite &= copy(self.matrix(tap, [CHANNELS, OUTPUTS]), 0..channels, rows);
+            }
+            return finite;
         }
+        // Each output's weights adjoin: they are transposed as they lie, and then ordered.
+        let source = Matrix { rows: channels * taps, ..self.matrix(0, [TAPS, OUTPUTS]) };
+        with_scratch(AT_ONCE.min(channels) * taps * width, |part: &mut [f32]| {
+            for first in (0..channels).step_by(AT_ONCE) {
+                let rows = first * taps..channels.min(first + AT_ONCE) * taps;
+                finite &= copy(source, rows.clone(), part);
+                let (part, to) = (&part[..rows.len() * width], &mut panel[first * width..]);
+                order_by_tap(part, taps, width, to, channels * width);
+            }
+        });
         finite
     }
 }
@@ -162,11 +195,13 @@ multiversion! {
 multiversion! {
     /// Moves rows of `width` that go by channel and then by tap, so that the taps are `gap` apart.
     fn order_by_tap(s: S, from: &[f32], taps: usize, width: usize, to: &mut [f32], gap: usize) {
-        for (channel, rows) in from.chunks_exact(taps * width).enumerate() {
-            for (tap, row) in rows.chunks_exact(width).enumerate() {
-                let to = &mut to[tap * gap + channel * width..][..width];
-                for (to, from) in to.chunks_exact_mut(S::LANES).zip(row.chunks_exact(S::LANES)) {
-                    s.store(to, s.load(from));
+        let channels = from.len() / (taps * width);
+        for tap in 0..taps {
+            let (from, to) = (from[tap * width..].as_ptr(), to[tap * gap..][..channels * width].as_mut_ptr());
+            for col in (0..width).step_by(S::LANES) {
+                for channel in 0..channels {
+                    // SAFETY: both have a row of whole vectors for this tap of each channel.
+                    unsafe { s.write(to.add(channel * width + col), s.read(from.add(channel * taps * width + col))) };
                 }
             }
         }
@@ -188,7 +223,7 @@ impl Filter {
         let shape = weights.shape();
         let mut block = Block::zeroed::<f32>(shape.length());
         let finite = weights.lay_out(block.values_mut());
-        let suits = weights.kernel == [3, 3] && winograd::suits(weights.values);
+        let suits = weights.kernel.ends_with(&[3, 3]) && winograd::suits(weights);
         Filter { shape, block, finite, transformed: suits.then(Default::default) }
     }
 
@@ -200,9 +235,9 @@ impl Filter {
         let cell = &self.transformed.as_ref()?[usize::from(side == 6)];
         // Made outside the cell, so that nothing waits: after a fork, the maker may be gone.
         if cell.get().is_none() {
-            let length = Panels::length(self.shape.inputs, self.shape.outputs);
+            let length = Panels::length(self.shape.depth() / 9, self.shape.outputs);
             let mut block = Block::zeroed::<f32>(winograd::positions(side) * length);
-            winograd::transform(side, self.laid().panels(0), block.values_mut());
+            winograd::transform(side, self.shape.inputs, self.laid().panels(0), block.values_mut());
             let _ = cell.set(block);
         }
         cell.get().map(Block::values)

@@ -69,13 +69,17 @@ unsafe fn convolve_windows(windows: &Windows, taps: Taps<Filter>, target: &Targe
     let run = |laid: Laid, tiled: Option<(usize, &[f32])>| unsafe {
         match tiled {
             Some((side, weights)) => winograd::convolve(windows, side, weights, laid, target),
-            None if laid.layout != Layout::Depthwise => {
+            None if laid.layout != Layout::Rows => {
                 direct::convolve(windows, laid, shape.groups, target);
             }
-            None if laid.finite && depthwise::applies(windows, target) => {
+            None if shape.is_depthwise() && laid.finite && depthwise::applies(windows, target) => {
                 depthwise::convolve(windows, laid.data, target);
             }
-            None => channelwise::run(windows, channelwise::Fold::Weighted(laid.data), target),
+            None => channelwise::run(
+                windows,
+                channelwise::Fold::Weighted(laid.data, shape.groups),
+                target,
+            ),
         }
     };
     let weights = match taps {
@@ -87,7 +91,7 @@ unsafe fn convolve_windows(windows: &Windows, taps: Taps<Filter>, target: &Targe
         }
         Taps::Stored(weights) => weights,
     };
-    let side = side.filter(|_| winograd::suits(weights.values));
+    let side = side.filter(|_| winograd::suits(&weights));
     if side.is_none() && direct::packs_in_tasks(windows, &shape) {
         // SAFETY: the caller's promise.
         return unsafe { direct::convolve_unpacked(windows, &weights, target) };
@@ -96,9 +100,9 @@ unsafe fn convolve_windows(windows: &Windows, taps: Taps<Filter>, target: &Targe
         let finite = weights.lay_out(data);
         let laid = shape.laid(data, finite);
         let Some(side) = side else { return run(laid, None) };
-        let length = winograd::positions(side) * Panels::length(shape.inputs, shape.outputs);
+        let length = winograd::positions(side) * Panels::length(shape.depth() / 9, shape.outputs);
         with_scratch(length, |transformed| {
-            winograd::transform(side, laid.panels(0), transformed);
+            winograd::transform(side, shape.inputs, laid.panels(0), transformed);
             run(laid, Some((side, transformed)));
         });
     });

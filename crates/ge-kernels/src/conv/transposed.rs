@@ -67,16 +67,21 @@ pub(super) fn with_phase<T: bytemuck::Pod + Send + Sync, R>(
         }
     }
     let (channels, cols) = (shape.inputs / shape.groups, shape.outputs / shape.groups);
+    let [per_input, per_output, per_tap] = weights.strides;
     with_scratch(shape.outputs * channels * taps.len(), |values: &mut [T]| {
         let nanos = 2 * values.len();
         pool::for_chunks(values, channels * taps.len(), nanos, |output, values| {
             for (channel, values) in values.chunks_exact_mut(taps.len()).enumerate() {
                 let input = output / cols * channels + channel;
-                let stored = &weights.values[(input * cols + output % cols) * shape.taps..];
-                values.iter_mut().zip(&taps).for_each(|(value, &tap)| *value = stored[tap]);
+                let stored = &weights.values[input * per_input + output % cols * per_output..];
+                values
+                    .iter_mut()
+                    .zip(&taps)
+                    .for_each(|(value, &tap)| *value = stored[tap * per_tap]);
             }
         });
-        work(Weights { values, kernel: &kernel, ..*weights })
+        let strides = [channels * taps.len(), taps.len(), 1];
+        work(Weights { values, kernel: &kernel, strides, ..*weights })
     })
 }
 

@@ -34,14 +34,15 @@ fn run<T: Stored>(
     transposed: bool,
     out: &mut [u8],
 ) {
-    let Weights { values, outputs, inputs, groups, kernel } = *weights;
+    let Weights { values, outputs, inputs, groups, kernel, strides } = *weights;
     if transposed || x.is_empty() {
         out.fill(0);
     }
     if x.is_empty() || out.is_empty() {
         return;
     }
-    let weights = Weights::<T> { values: cast_slice(values), outputs, inputs, groups, kernel };
+    let weights =
+        Weights::<T> { values: cast_slice(values), outputs, inputs, groups, kernel, strides };
     let (x, out) = (cast_slice(x), Shared::new(cast_slice_mut(out)));
     if !transposed {
         return convolve(&Windows::new(x, images, axes, inputs), &weights, &out);
@@ -56,11 +57,12 @@ fn run<T: Stored>(
 fn convolve<T: Stored>(windows: &Windows<T>, weights: &Weights<T>, out: &Shared<T>) {
     let (shape, groups) = (weights.shape(), weights.groups);
     let (channels, cols, depth) = (shape.inputs / groups, shape.outputs / groups, shape.depth());
-    with_scratch(weights.values.len(), |by_tap: &mut [T]| {
+    let [per_output, per_channel, per_tap] = weights.strides;
+    with_scratch(shape.outputs * depth, |by_tap: &mut [T]| {
         // Rows that go by tap and then by channel, with a column for each output.
-        pool::for_chunks(by_tap, shape.outputs, weights.values.len(), |row, to| {
-            let stored = &weights.values[row % channels * shape.taps + row / channels..];
-            to.iter_mut().enumerate().for_each(|(output, to)| *to = stored[output * depth]);
+        pool::for_chunks(by_tap, shape.outputs, shape.outputs * depth, |row, to| {
+            let stored = &weights.values[row % channels * per_channel + row / channels * per_tap..];
+            to.iter_mut().enumerate().for_each(|(output, to)| *to = stored[output * per_output]);
         });
         if (channels, cols) == (1, 1) && groups > 1 {
             return depthwise(windows, by_tap, out);

@@ -19,6 +19,10 @@ pub struct Slide {
 }
 
 impl Slide {
+    /// An axis of length 1.
+    pub const UNIT: Slide =
+        Slide { input: 1, output: 1, kernel: 1, stride: 1, dilation: 1, pad: 0 };
+
     /// The input position of a tap, which may lie in the padding.
     #[inline(always)]
     pub(super) fn position(&self, output: usize, tap: usize) -> isize {

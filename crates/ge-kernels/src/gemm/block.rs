@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use super::Matrix;
 use super::pack::{Panels, SLAB};
-use super::tile::{Kernels, MAX_WIDTH, ROWS, Tile, UNROLL, most_ahead};
+use super::tile::{Ahead, Kernels, MAX_WIDTH, ROWS, Tile};
 use crate::epilogue::Target;
 use crate::memory::with_scratch;
 use crate::pool::share;
@@ -178,56 +178,82 @@ impl Block<'_> {
         let pass = left.pass(index, self.passes);
         let (depth, rows) = (left.depth(&pass), left.rows());
         let finishes = index + 1 == self.passes.0;
-        // Runs whole `panels`, whose first column is `first`, from their row `row`.
-        let sweep_panels = |panels: Panels, row, first, own: Range<usize>, next: *const f32| {
-            let at = |col: usize| {
-                let width = kernels.padded(kernels.width.min(panels.cols + first - col));
-                (
-                    panels.data.as_ptr().wrapping_add((col - first) * panels.rows + row * width),
-                    width,
-                )
-            };
-            for part in self.spans(own.clone()) {
-                let ahead = if part.end < own.end { at(part.end).0 } else { next };
-                let (panel, panel_stride) = at(part.start);
-                let carry = carry.wrapping_add((part.start - cols.start) * rows);
-                let tile = self.tile(&pass, index, part.start, carry);
-                let panel_gap = kernels.width * panels.rows;
-                let tile = Tile { panel, panel_stride, panel_gap, ahead: ahead.cast(), ..tile };
-                // SAFETY: the caller's promise, and the panel has the rows of this pass.
-                unsafe { self.sweep(tile, part.len()) };
-            }
+        let tile = |col: usize| {
+            self.tile(&pass, index, col, carry.wrapping_add((col - cols.start) * rows))
         };
         let matrix = match self.right {
             Right::Plain(matrix) => matrix,
             Right::Panels(panels, next) => {
-                let at = |offset| panels.data.as_ptr().wrapping_add(offset);
-                let width = kernels.padded(kernels.width.min(panels.cols - cols.start));
-                let next = match () {
-                    () if !finishes => at(cols.start * panels.rows + depth.end * width),
-                    () if cols.end < limit => at(cols.end * panels.rows),
-                    () => next,
+                let at = |col: usize, row: usize| {
+                    let width = kernels.padded(kernels.width.min(panels.cols - col));
+                    (panels.data.as_ptr().wrapping_add(col * panels.rows + row * width), width)
                 };
-                return sweep_panels(panels, depth.start, 0, cols.clone(), next);
+                for part in self.spans(cols.clone()) {
+                    let next = match () {
+                        () if part.end < cols.end => at(part.end, depth.start).0,
+                        () if !finishes => at(cols.start, depth.end).0,
+                        () if cols.end < limit => at(cols.end, 0).0,
+                        () => next,
+                    };
+                    let (panel, panel_stride) = at(part.start, depth.start);
+                    let tile = Tile {
+                        panel,
+                        panel_stride,
+                        panel_gap: kernels.width * panels.rows,
+                        ..tile(part.start)
+                    };
+                    // SAFETY: the caller's promise, and the panel has the rows of this pass.
+                    unsafe {
+                        self.sweep(tile, part.len(), Ahead::of_panel(next, rows, depth.len()))
+                    };
+                }
+                return;
             }
         };
         let direct = if self.in_place { cols.len() / kernels.width * kernels.width } else { 0 };
         for part in self.spans(cols.start..cols.start + direct) {
             let panel = matrix.part(depth.clone(), part.clone()).data.as_ptr();
-            let ahead = panel.wrapping_add(depth.len().min(STREAMS) * matrix.row_stride).cast();
-            let carry = carry.wrapping_add((part.start - cols.start) * rows);
-            let tile = self.tile(&pass, index, part.start, carry);
-            let (panel_stride, panel_gap) = (matrix.row_stride, kernels.width);
-            // SAFETY: the caller's promise, and the part is of whole vectors.
-            unsafe {
-                self.sweep(Tile { panel, panel_stride, panel_gap, ahead, ..tile }, part.len())
+            let tile = Tile {
+                panel,
+                panel_stride: matrix.row_stride,
+                panel_gap: kernels.width,
+                ..tile(part.start)
             };
+            let ahead = Ahead { start: panel.wrapping_add(3 * kernels.width), ..Ahead::NOTHING };
+            // SAFETY: the caller's promise, and the part is of whole vectors.
+            unsafe { self.sweep(tile, part.len(), ahead) };
         }
         for first in (cols.start + direct..cols.end).step_by(SLAB) {
             let own = first..cols.end.min(first + SLAB);
             with_scratch(Panels::length(depth.len(), own.len()), |room| {
                 let panels = Panels::fill(matrix.part(depth.clone(), own.clone()), room);
-                sweep_panels(panels, 0, first, own, std::ptr::null());
+                let (row, col) = if own.end < cols.end || finishes {
+                    (depth.start, own.end)
+                } else {
+                    (depth.end, cols.start)
+                };
+                let next = matrix
+                    .data
+                    .as_ptr()
+                    .wrapping_add(row * matrix.row_stride + col * matrix.col_stride);
+                for part in self.spans(own) {
+                    let (panel, panel_stride) = (
+                        panels.data[(part.start - first) * panels.rows..].as_ptr(),
+                        kernels.padded(part.len().min(kernels.width)),
+                    );
+                    let tile = Tile {
+                        panel,
+                        panel_stride,
+                        panel_gap: kernels.width * panels.rows,
+                        ..tile(part.start)
+                    };
+                    // Each sweep asks for its own part of the source of the next slab.
+                    let source = next.wrapping_add((part.start - first) * matrix.col_stride);
+                    // SAFETY: the caller's promise, and the panel has the rows of this pass.
+                    unsafe {
+                        self.sweep(tile, part.len(), Ahead::of_matrix(source, matrix, depth.len()))
+                    };
+                }
             });
         }
     }
@@ -273,19 +299,14 @@ impl Block<'_> {
     /// # Safety
     /// The tile's operands cover the rows by `cols`, and its panel whole vectors.
     #[inline]
-    unsafe fn sweep(&self, mut tile: Tile, cols: usize) {
+    unsafe fn sweep(&self, mut tile: Tile, cols: usize, ahead: Ahead) {
         let (kernels, rows) = (self.kernels, self.left.rows());
         let tiles = if self.left.apart { rows } else { rows.div_ceil(ROWS) };
         let (short, taller) = if tiles == 1 { (rows, 0) } else { (rows / tiles, rows % tiles) };
-        let (width, mut ahead_per_tile) = (kernels.padded(cols), 0);
-        if tile.ahead.is_null() {
-            tile.ahead = tile.panel.cast();
-        } else if tile.panel_stride == width {
-            let per_turn = size_of::<f32>() * kernels.width * UNROLL;
-            tile.ahead_step = per_turn.div_ceil(tiles).min(most_ahead(kernels.lanes));
-            ahead_per_tile = tile.ahead_step * tile.runs * (tile.run / UNROLL);
-        }
-        let by_rows = kernels.suited_to(&tile, cols);
+        let width = kernels.padded(cols);
+        tile.ahead = if ahead.start.is_null() { tile.panel } else { ahead.start }.cast();
+        tile.ahead_step = ahead.per_turn;
+        let by_rows = kernels.suited_to(&tile, cols, ahead.is_dense);
         let (target, finishes) = (tile.target, tile.finishes);
         // Ragged columns leave their sums in a carry, which has whole vectors.
         let ragged = finishes && cols != width;
@@ -311,7 +332,10 @@ impl Block<'_> {
             places = below;
             tile.starts = tile.starts.wrapping_add(own.len());
             tile.carry = tile.carry.wrapping_add(own.len() * width);
-            tile.ahead = tile.ahead.wrapping_add(ahead_per_tile);
+            tile.ahead = tile.ahead.wrapping_add(ahead.per_tile);
+            if index + 1 == ahead.tiles {
+                (tile.ahead, tile.ahead_step) = (tile.panel.cast(), 0);
+            }
         }
     }
 }

@@ -5,6 +5,7 @@ pub(crate) mod dots;
 mod grid;
 pub(crate) mod numbers;
 mod pack;
+mod streams;
 mod tile;
 pub(crate) mod typed;
 
@@ -191,7 +192,9 @@ pub fn batched(
     // SAFETY: every operand was checked.
     unsafe {
         match right {
-            Right::Plain(b) if count == 1 && depth >= DEEP.max(a.rows * cols) => {
+            Right::Plain(b)
+                if count == 1 && (depth >= DEEP.max(a.rows * cols) || is_streamed(a, b)) =>
+            {
                 by_depth(a, b, &target);
             }
             _ => by_blocks(&axes, a, right, cols, &target),
@@ -203,10 +206,15 @@ pub fn batched(
 pub(crate) const DOT_ROWS: usize = 3;
 /// Up to this many rows, a right side is not worth packing for one product.
 const FEW_ROWS: usize = 3 * ROWS;
-/// Up to this many columns, vectors run along the depth.
-pub(crate) const NARROW: usize = 6;
+/// Up to this many columns, a panel would be mostly padding.
+const NARROW: usize = 6;
 /// From this depth, a product with few results is shared out along its depth.
 const DEEP: usize = 8 << 10;
+
+/// Whether vectors should run along the depth, which must then repay adding up their lanes.
+pub(crate) fn is_narrow(depth: usize, cols: usize) -> bool {
+    cols <= NARROW && depth >= 16 * cols
+}
 
 /// Shares out blocks of the results.
 ///
@@ -244,29 +252,39 @@ unsafe fn by_blocks(axes: &[Axis<3>], a: Matrix, right: Right, cols: usize, targ
     });
 }
 
-/// Shares out pieces of the depth, and adds their products up in float64.
+fn is_streamed(a: Matrix, b: Matrix) -> bool {
+    a.rows <= streams::MAX_ROWS && b.col_stride == 1 && b.cols >= 256 && b.rows >= 128
+}
+
+/// Shares out pieces of the depth, and adds their products up.
 ///
 /// # Safety
 /// As for [`by_blocks`].
 unsafe fn by_depth(a: Matrix, b: Matrix, target: &Target) {
-    let (depth, results) = (a.cols, a.rows * b.cols);
-    let pieces = depth.div_ceil(DEEP).max(16).min(depth / 512).min(256);
+    let (depth, results, streamed) = (a.cols, a.rows * b.cols, is_streamed(a, b));
+    let pieces = if streamed { depth.div_ceil(1024) } else { depth.div_ceil(DEEP).min(256) };
+    let pieces = pieces.max(16).min(depth / 32);
     with_scratch(pieces * results, |sums: &mut [f32]| {
         pool::for_chunks(sums, results, block::nanos(a.rows, depth, b.cols), |index, sums| {
             let piece = share(depth, pieces, index);
             let (a, b) = (a.part(0..a.rows, piece.clone()), b.part(piece, 0..b.cols));
+            if streamed {
+                return streams::multiply(a, b, sums);
+            }
             let target = Target::plain(sums.as_mut_ptr(), b.cols);
             // SAFETY: parts of both sides, and room for all their results.
             pool::with_threads(1, || unsafe {
                 by_blocks(&[], a, Right::Plain(b), b.cols, &target)
             });
         });
-        for row in 0..a.rows {
-            let sums = &mut sums[row * b.cols..];
-            for col in 0..b.cols {
-                let parts = sums[col..].iter().step_by(results);
-                sums[col] = parts.map(|&part| f64::from(part)).sum::<f64>() as f32;
-            }
+        // In pairs, so that the error does not grow with the count.
+        let mut sums = sums;
+        while sums.len() > results {
+            let (kept, added) = sums.split_at_mut((sums.len() / results).div_ceil(2) * results);
+            kept.iter_mut().zip(added).for_each(|(sum, part)| *sum += *part);
+            sums = kept;
+        }
+        for (row, sums) in sums.chunks_exact(b.cols).enumerate() {
             // SAFETY: the caller's promise.
             unsafe { target.write_rows(sums, 0, &[row * target.stride], b.cols) };
         }
@@ -300,7 +318,9 @@ pub(crate) unsafe fn serial(
             unsafe {
                 match right {
                     Right::Plain(b)
-                        if b.row_stride == 1 && b.rows >= 16 && (few || b.cols <= NARROW) =>
+                        if b.row_stride == 1
+                            && b.rows >= 16
+                            && (few || is_narrow(b.rows, b.cols)) =>
                     {
                         dots::multiply(left, b, cols, target);
                     }

@@ -5,6 +5,7 @@
 
 use std::sync::atomic::{Ordering, compiler_fence};
 
+use super::Matrix;
 use crate::Isa;
 use crate::epilogue::Target;
 use crate::simd::{self, Simd, prefetch, prefetch_far};
@@ -13,14 +14,70 @@ pub(crate) const ROWS: usize = 6;
 /// The widest panel of any instruction set.
 pub(crate) const MAX_WIDTH: usize = 64;
 /// How many steps along the depth the loop takes in a turn.
-pub(super) const UNROLL: usize = 4;
+const UNROLL: usize = 4;
 const LINE: usize = 64;
 /// A panel of this many values stays in the first-level cache from one tile to the next.
 const CACHED_VALUES: usize = 5 << 10;
 
 /// The most bytes that a turn asks ahead for.
-pub(super) const fn most_ahead(lanes: usize) -> usize {
+const fn most_ahead(lanes: usize) -> usize {
     if lanes == 16 { 4 * LINE } else { 2 * LINE }
+}
+
+/// The weights that the tiles of one sweep ask for between them. Steps count bytes.
+#[derive(Clone, Copy)]
+pub(super) struct Ahead {
+    pub start: *const f32,
+    pub per_turn: usize,
+    pub per_tile: usize,
+    /// How many tiles take part.
+    pub tiles: usize,
+    /// Whether a turn asks for several adjoining lines.
+    pub is_dense: bool,
+}
+
+impl Ahead {
+    pub(super) const NOTHING: Ahead = Ahead {
+        start: std::ptr::null(),
+        per_turn: 0,
+        per_tile: 0,
+        tiles: usize::MAX,
+        is_dense: false,
+    };
+
+    /// A panel of that depth, if there is one, during a sweep down `rows`.
+    #[inline]
+    pub(super) fn of_panel(start: *const f32, rows: usize, depth: usize) -> Ahead {
+        if start.is_null() {
+            return Ahead::NOTHING;
+        }
+        let Kernels { lanes, width, .. } = *Kernels::active();
+        let per_turn = (size_of::<f32>() * width * UNROLL)
+            .div_ceil(rows.div_ceil(ROWS))
+            .min(most_ahead(lanes));
+        Ahead {
+            start,
+            per_turn,
+            per_tile: per_turn * (depth / UNROLL),
+            is_dense: per_turn > LINE,
+            ..Ahead::NOTHING
+        }
+    }
+
+    /// The part of a matrix from which a panel of that depth will be packed.
+    #[inline]
+    pub(super) fn of_matrix(start: *const f32, matrix: Matrix, depth: usize) -> Ahead {
+        let (size, width) = (size_of::<f32>(), Kernels::active().width);
+        let (start, per_turn, per_tile, tiles) = match (matrix.row_stride, matrix.col_stride) {
+            // The first line of each row, which the rows may straddle, came with the last panel.
+            (stride, 1) if width <= 16 => {
+                (start.wrapping_add(15), size * stride, size * stride * (depth / UNROLL), UNROLL)
+            }
+            (1, stride) => (start, size * UNROLL, size * stride, width),
+            _ => return Ahead::NOTHING,
+        };
+        Ahead { start, per_turn, per_tile, tiles, is_dense: false }
+    }
 }
 
 pub(super) struct Tile<'a> {
@@ -133,14 +190,14 @@ impl Kernels {
     /// The kernels for such a tile of `cols` columns, rounded up to whole vectors. They are at most
     /// a panel's, or else the [`span`](Self::span) of the tile's rows.
     #[inline]
-    pub(super) fn suited_to(&self, tile: &Tile, cols: usize) -> [Kernel; ROWS] {
+    pub(super) fn suited_to(&self, tile: &Tile, cols: usize, dense: bool) -> [Kernel; ROWS] {
         let in_place = tile.panel_stride != self.padded(cols.min(self.width));
         if cols > self.width {
             return [self.wide[usize::from(cols < self.span(1))][usize::from(in_place)]; ROWS];
         }
         let form = match () {
             () if in_place => IN_PLACE,
-            () if tile.ahead_step > LINE => GENERAL,
+            () if dense => GENERAL,
             () if tile.runs * tile.run * tile.panel_stride <= CACHED_VALUES => CACHED,
             () => PACKED,
         };
@@ -264,15 +321,16 @@ unsafe fn sum<S: Simd, const R: usize, const V: usize, const PANEL: usize, const
                     step!($k + $i);
                 )*};
             }
-            let (mut k, whole) = (0, tile.run / UNROLL * UNROLL);
-            while k < whole {
+            // The odd steps come first, so that the long loop needs no more registers than its own.
+            let odd = tile.run % UNROLL;
+            for k in 0..odd {
+                step!(k);
+            }
+            let mut k = odd;
+            while k < tile.run {
                 turn!(k + 0 1 2 3);
                 ahead = ahead.wrapping_add(ahead_step);
                 k += UNROLL;
-            }
-            while k < tile.run {
-                step!(k);
-                k += 1;
             }
         }
     }

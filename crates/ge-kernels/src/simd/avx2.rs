@@ -26,6 +26,16 @@ impl Avx2 {
     }
 }
 
+#[inline]
+#[target_feature(enable = "avx2")]
+fn pinned(mut x: V) -> V {
+    // SAFETY: it has no instructions.
+    unsafe {
+        std::arch::asm!("/* {0} */", inout(ymm_reg) x, options(nomem, nostack, preserves_flags))
+    };
+    x
+}
+
 impl Simd for Avx2 {
     type V = V;
     const LANES: usize = 8;
@@ -53,6 +63,8 @@ impl Simd for Avx2 {
             let half = _mm256_srai_epi32::<1>(n);
             s.mul(s.mul(x, s.power_of_two(half)), s.power_of_two(_mm256_sub_epi32(n, half)))
         }
+        fn scale_near(x: V, n: V) -> V { _mm256_mul_ps(x, Avx2(()).power_of_two(_mm256_cvtps_epi32(n))) }
+        fn pinned(x: V) -> V { pinned(x) }
         fn if_less(a: V, b: V, yes: V, no: V) -> V {
             _mm256_blendv_ps(no, yes, _mm256_cmp_ps::<_CMP_LT_OQ>(a, b))
         }

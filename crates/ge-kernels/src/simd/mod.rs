@@ -12,6 +12,7 @@ mod avx512;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod portable;
+mod several;
 
 #[cfg(target_arch = "x86_64")]
 pub(crate) use {avx2::Avx2, avx512::Avx512};
@@ -19,6 +20,7 @@ pub(crate) use {avx2::Avx2, avx512::Avx512};
 #[cfg(target_arch = "aarch64")]
 pub(crate) use neon::Neon;
 pub(crate) use portable::Portable;
+pub(crate) use several::Several;
 
 /// The most lanes that any vector has.
 pub(crate) const MAX_LANES: usize = 16;
@@ -55,6 +57,18 @@ pub(crate) trait Simd: Copy {
     /// `a0 b0 a1 b1 ...`, as two vectors.
     fn interleave(self, a: Self::V, b: Self::V) -> (Self::V, Self::V);
     fn sum_lanes(self, x: Self::V) -> f32;
+
+    /// [`scale`](Self::scale) for `n` within ±126.
+    #[inline(always)]
+    fn scale_near(self, x: Self::V, n: Self::V) -> Self::V {
+        self.scale(x, n)
+    }
+
+    /// `x`, at a point that the compiler keeps in order with the other such points.
+    #[inline(always)]
+    fn pinned(self, x: Self::V) -> Self::V {
+        x
+    }
 
     /// Reads `count <= LANES` values; the other lanes are zero.
     ///

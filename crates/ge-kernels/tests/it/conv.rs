@@ -60,8 +60,14 @@ fn check_convolution(case: usize, axes: &[Slide], sizes: [usize; 3]) {
         activate(activation, sum * f64::from(scale[output]) + f64::from(bias[output] + residual))
     };
     let kernel: Vec<usize> = axes.iter().map(|axis| axis.kernel).collect();
-    let weights =
-        Weights { values: bytemuck::cast_slice(&w), outputs, inputs, groups, kernel: &kernel };
+    let weights = Weights {
+        values: bytemuck::cast_slice(&w),
+        outputs,
+        inputs,
+        groups,
+        kernel: &kernel,
+        strides: [channels * taps, taps, 1],
+    };
     let (filter, tolerance) = (Filter::new(&weights), 2e-6 * ((channels * taps) as f64).sqrt());
     for (place, prepared) in
         [(Spread::One(0.0), true), (Spread::Results(&residual), false), (Spread::InPlace, true)]

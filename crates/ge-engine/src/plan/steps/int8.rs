@@ -9,6 +9,7 @@ use ge_kernels::int8::{self, Packed, Quantized};
 use ge_prim::{Dim, ValueId};
 
 use super::tail::{Reads, Tail};
+use crate::plan::Source;
 use crate::plan::frame::Frame;
 use crate::plan::schedule::{Scheduler, append};
 use crate::plan::view::{View, row_major};
@@ -69,6 +70,7 @@ struct Operands {
     zeros: [Option<usize>; 2],
     /// Absent if the right side is the second input.
     weights: Option<Arc<Packed>>,
+    source: Option<Source>,
 }
 
 impl Operands {
@@ -78,7 +80,9 @@ impl Operands {
         let values = Matrix::new(a.values(), lead.iter().product(), depth[0]);
         let right = self.weights.clone().unwrap_or_else(|| {
             let b = frame.input(1);
-            Arc::new(pack(b.values(), b.shape, self.signed[1], b_zeros))
+            let pack = || pack(b.values(), b.shape, self.signed[1], b_zeros);
+            let lasting = self.source.and_then(|source| frame.lasting(1, source, b_zeros, pack));
+            lasting.unwrap_or_else(|| Arc::new(pack()))
         });
         (Quantized { values, signed: self.signed[0], zeros: a_zeros.unwrap_or(&[0]) }, right)
     }
@@ -99,9 +103,10 @@ impl ByteProduct {
             inputs.push(s.dense(b.bytes)?);
             b_zeros = append(&mut inputs, b.zeros.map(|zeros| s.dense(zeros)))?;
         }
+        let source = inputs.get(1).map(|bytes| s.source(bytes));
         let a_zeros = append(&mut inputs, a.row_zeros(s).transpose())?;
         let operands =
-            Operands { signed: [a.signed, b.signed], zeros: [a_zeros, b_zeros], weights };
+            Operands { signed: [a.signed, b.signed], zeros: [a_zeros, b_zeros], weights, source };
         let (ty, order) = (&graph[root].ty, row_major(graph.shape(root).len()));
         if graph.is_f32(root) {
             let reads = Reads { inputs, held };

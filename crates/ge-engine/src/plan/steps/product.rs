@@ -88,10 +88,26 @@ impl Product {
                 Ok(())
             }));
         }
-        let reads = Reads { inputs, held: Vec::new() };
+        let (source, reads) = (s.source(&inputs[1]), Reads { inputs, held: Vec::new() });
         tail.step(s, "matmul", reads, (ty, &order), move |frame, epilogue, result| {
             let (a, b) = (frame.input(0), frame.input(1));
             let (axes, layout) = (batch_axes(&a, &b, result.len()), b.matrix::<u8>());
+            let pack = || {
+                with_floats(stored, layout.data, |values| {
+                    Packed::side_by_side(&[layout.over(values)])
+                })
+            };
+            if let Some(weights) =
+                axes.is_empty().then(|| frame.lasting(1, source, (), pack)).flatten()
+            {
+                return gemm::matmul(
+                    a.matrix(),
+                    Rhs::Packed(&weights),
+                    epilogue,
+                    result,
+                    layout.cols,
+                );
+            }
             with_floats(stored, layout.data, |values| {
                 let right = layout.over(if values.is_empty() { &[] } else { cast_slice(values) });
                 gemm::batched(&axes, a.matrix(), Rhs::Plain(right), epilogue, result, right.cols);

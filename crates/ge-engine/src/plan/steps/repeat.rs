@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use ge_ir::{Code, DataType, Result, Tensor};
@@ -13,12 +14,14 @@ use super::strands::strands;
 use crate::plan::frame::{Frame, Pause};
 use crate::plan::schedule::Scheduler;
 use crate::plan::view::{View, row_major};
-use crate::plan::{Caller, Loan, Plan};
+use crate::plan::{Caller, Forms, Loan, Plan};
 
 /// A pass of fewer operations than this has no use for more than one thread.
 const SMALL_PASS: usize = 1 << 22;
 /// Strands that run side by side stop for Ctrl-C after about this many.
 const BETWEEN_PAUSES: usize = 1 << 29;
+/// The fewest passes that repay packing fed weights.
+const WORTH_PACKING: usize = 8;
 
 pub fn repeat(s: &mut Scheduler, id: ValueId, work: &Loop) -> Result<View> {
     let graph = s.graph;
@@ -30,6 +33,10 @@ pub fn repeat(s: &mut Scheduler, id: ValueId, work: &Loop) -> Result<View> {
     let mut body = Body {
         strands: Vec::new(),
         inputs: fed.iter().map(|&(x, role)| (graph[x].data_type(), role)).collect(),
+        outer: fed
+            .iter()
+            .map(|&(x, _)| if let Prim::Input(input) = graph[x].prim { Some(input) } else { None })
+            .collect(),
         trips: work.trips.clone(),
     };
     for (results, operations) in strands(work) {
@@ -83,6 +90,8 @@ fn with_weights(
 struct Body {
     strands: Vec<Strand>,
     inputs: Vec<(DataType, Role)>,
+    /// For each of them, the input of the enclosing plan that it is.
+    outer: Vec<Option<usize>>,
     trips: Dim,
 }
 
@@ -100,6 +109,7 @@ struct Strand {
 struct Progress<'a> {
     strand: &'a Strand,
     inputs: Vec<Tensor>,
+    forms: &'a [Option<Arc<Forms>>],
     results: Vec<&'a mut [u8]>,
     outcome: Result<()>,
 }
@@ -125,6 +135,13 @@ impl Body {
         }
         let sliced = operands.iter().enumerate().filter(|(k, _)| self.inputs[*k].1 == Role::Sliced);
         let sliced: Vec<(usize, &Tensor)> = sliced.collect();
+        // Weights are packed once for all passes, or for all runs if they are a variable.
+        let lasting = |(&(_, role), &input): (&(_, Role), &Option<usize>)| {
+            let outer = || input.zip(frame.forms).and_then(|(input, forms)| forms(input));
+            let own = || (trips >= WORTH_PACKING).then(Arc::default);
+            if role == Role::Whole { outer().or_else(own) } else { None }
+        };
+        let forms: Vec<_> = self.inputs.iter().zip(&self.outer).map(lasting).collect();
         let start = |strand: &'_ Strand| -> Vec<&mut [u8]> {
             strand.results.iter().map(|&result| std::mem::take(&mut results[result])).collect()
         };
@@ -132,6 +149,7 @@ impl Body {
             .map(|(results, strand)| Progress {
                 strand,
                 inputs: operands.clone(),
+                forms: &forms,
                 results,
                 outcome: Ok(()),
             })
@@ -173,7 +191,8 @@ impl Progress<'_> {
         sizes: &Sizes,
         pause: Pause,
     ) -> Result<()> {
-        let Self { strand, inputs, results, .. } = self;
+        let Self { strand, inputs, forms, results, .. } = self;
+        let forms = |input: usize| forms[input].clone();
         let carried = &strand.results[..strand.carried];
         for pass in passes {
             let plan = strand.plan.as_ref().map_err(Clone::clone)?;
@@ -186,7 +205,7 @@ impl Progress<'_> {
             let donors = plan.donors().filter(|input| carried.contains(input));
             let loans: SmallVec<[_; 2]> =
                 donors.filter_map(|input| Loan::new(input, &mut inputs[input], true)).collect();
-            let caller = Caller { loans: &loans, pause, timer: None };
+            let caller = Caller { loans: &loans, pause, forms: Some(&forms), timer: None };
             let mut outputs = plan.run(sizes, inputs, caller)?.into_iter();
             carried.iter().zip(outputs.by_ref()).for_each(|(&input, new)| inputs[input] = new);
             for (stack, item) in results[carried.len()..].iter_mut().zip(outputs) {

@@ -1,12 +1,10 @@
 //! Convolutions, their transposes and pools, all channels last.
 
-use std::sync::Arc;
-
 use bytemuck::cast_slice_mut;
 use ge_ir::{DataType, Result};
 use ge_kernels::Element;
 use ge_kernels::conv::{self, Filter, Pooling, Slide, Taps, TransposedFilter, Weights};
-use ge_kernels::gemm::{self, Epilogue, Matrix, Rhs, Unaligned};
+use ge_kernels::gemm::{self, Epilogue, Matrix, Rhs};
 use ge_prim::{Dim, Prim, Reduction, Sizes, Value, ValueId, Window};
 use smallvec::SmallVec;
 
@@ -14,7 +12,7 @@ use super::map::element;
 use super::tail::{Reads, Tail, sums_in_f32, widened};
 use super::weights::{prepared, with_floats};
 use crate::plan::analysis::Analysis;
-use crate::plan::frame::Frame;
+use crate::plan::frame::{Frame, Operand};
 use crate::plan::schedule::Scheduler;
 use crate::plan::view::View;
 
@@ -39,8 +37,7 @@ pub fn slides(
         dilation: window.dilations[axis],
         pad: window.pads[axis][0].eval(sizes) as isize,
     };
-    let unit = Slide { input: 1, output: 1, kernel: 1, stride: 1, dilation: 1, pad: 0 };
-    (0..kernel.len()).map(slide).chain(kernel.is_empty().then_some(unit)).collect()
+    (0..kernel.len()).map(slide).chain(kernel.is_empty().then_some(Slide::UNIT)).collect()
 }
 
 /// Whether the value is one of these primitives, with a kernel that has an epilogue.
@@ -86,10 +83,10 @@ pub fn step(s: &mut Scheduler, id: ValueId, tail: &Tail) -> Result<View> {
     let kernel = s.graph.shape(w)[2..].to_vec();
     let (conv, data_type) = (Convolution { window, kernel, groups, transposed }, value.data_type());
     if !sums_in_f32(data_type) {
-        let inputs = vec![x, s.dense(w)?];
+        let inputs = vec![x, by_taps(s, w)?];
         return Ok(s.step_in(&order, name, inputs, &value.ty, move |frame, result| {
-            let (x, w, axes) = (frame.input(0), frame.input(1), conv.axes(frame));
-            let weights = conv.weights(w.values(), w.shape);
+            let (x, w, kernel) = (frame.input(0), frame.input(1), conv.kernel(frame.sizes));
+            let (axes, weights) = (conv.axes(frame), conv.stored(w.values(), &w, &kernel));
             conv::convolve_typed(
                 element(data_type),
                 x.values(),
@@ -102,14 +99,29 @@ pub fn step(s: &mut Scheduler, id: ValueId, tail: &Tail) -> Result<View> {
             Ok(())
         }));
     }
-    let constant = prepared(s, w, conv.form(), |values, shape| conv.prepare(values, shape))?;
+    let constant = prepared(s, w, conv.form(), |values, shape| {
+        let (kernel, taps) = (conv.kernel(&Sizes::default()), shape[2..].iter().product());
+        conv.prepare(&conv.weights(values, shape, [shape[1] * taps, taps, 1], &kernel))
+    })?;
     let reads = match constant {
         Some(_) => Reads { inputs: vec![x], held: vec![w] },
-        None => Reads { inputs: vec![x, s.dense(w)?], held: Vec::new() },
+        None => Reads { inputs: vec![x, by_taps(s, w)?], held: Vec::new() },
     };
+    let source = reads.inputs.get(1).map(|weights| s.source(weights));
     tail.step(s, name, reads, (&value.ty, &order), move |frame, epilogue, result| {
-        conv.run(frame, constant.as_ref(), data_type, epilogue, result);
+        let lasting = source.and_then(|source| {
+            let prepare = || conv.with_stored(frame, data_type, |weights| conv.prepare(&weights));
+            frame.lasting(1, source, (conv.form(), conv.kernel(frame.sizes)), prepare)
+        });
+        conv.run(frame, constant.as_deref().or(lasting.as_deref()), data_type, epilogue, result);
     })
+}
+
+/// A filter with all its taps on one axis. The usual layouts need no copy for that.
+fn by_taps(s: &mut Scheduler, filter: ValueId) -> Result<View> {
+    let view = s.forward(filter)?;
+    let shape = [view.shape[0].clone(), view.shape[1].clone(), view.shape[2..].iter().product()];
+    s.reshape(view, &shape)
 }
 
 struct Convolution {
@@ -125,19 +137,47 @@ enum Prepared {
 }
 
 impl Convolution {
-    fn axes(&self, frame: &Frame) -> SmallVec<[Slide; 3]> {
-        let kernel: SmallVec<[_; 3]> =
-            self.kernel.iter().map(|side| side.length(frame.sizes)).collect();
-        let (x, y) = (frame.input(0).shape, frame.result().shape);
-        let (input, output) = if self.transposed { (y, x) } else { (x, y) };
-        slides(&self.window, &kernel, input, output, frame.sizes)
+    fn kernel(&self, sizes: &Sizes) -> SmallVec<[usize; 3]> {
+        self.kernel.iter().map(|side| side.length(sizes)).collect()
     }
 
-    fn weights<'a, T>(&self, values: &'a [T], shape: &'a [usize]) -> Weights<'a, T> {
+    fn axes(&self, frame: &Frame) -> SmallVec<[Slide; 3]> {
+        let (x, y) = (frame.input(0).shape, frame.result().shape);
+        let (input, output) = if self.transposed { (y, x) } else { (x, y) };
+        slides(&self.window, &self.kernel(frame.sizes), input, output, frame.sizes)
+    }
+
+    fn weights<'a, T>(
+        &self,
+        values: &'a [T],
+        shape: &[usize],
+        strides: [usize; 3],
+        kernel: &'a [usize],
+    ) -> Weights<'a, T> {
         let (first, second) = (shape[0], shape[1] * self.groups);
         let (outputs, inputs) = if self.transposed { (second, first) } else { (first, second) };
-        let kernel = if shape.len() > 2 { &shape[2..] } else { &[1] };
-        Weights { values, outputs, inputs, groups: self.groups, kernel }
+        let kernel = if kernel.is_empty() { &[1] } else { kernel };
+        Weights { values, outputs, inputs, groups: self.groups, kernel, strides }
+    }
+
+    fn stored<'a, T>(
+        &self,
+        values: &'a [T],
+        layout: &Operand,
+        kernel: &'a [usize],
+    ) -> Weights<'a, T> {
+        self.weights(values, layout.shape, [0, 1, 2].map(|axis| layout.stride(axis)), kernel)
+    }
+
+    /// Calls `work` with the step's second input, whose floats have that type.
+    fn with_stored<R>(
+        &self,
+        frame: &Frame,
+        data_type: DataType,
+        work: impl FnOnce(Weights) -> R,
+    ) -> R {
+        let (w, kernel) = (frame.input(1), self.kernel(frame.sizes));
+        with_floats(data_type, w.values(), |values| work(self.stored(values, &w, &kernel)))
     }
 
     /// All that [`prepare`](Self::prepare) depends on, besides the weights.
@@ -147,12 +187,11 @@ impl Convolution {
         (self.groups, self.transposed.then_some(steps))
     }
 
-    fn prepare(&self, values: &[Unaligned], shape: &[usize]) -> Prepared {
-        let weights = self.weights(values, shape);
+    fn prepare(&self, weights: &Weights) -> Prepared {
         match self.form().1 {
-            None => Prepared::Plain(Filter::new(&weights)),
+            None => Prepared::Plain(Filter::new(weights)),
             Some([strides, dilations]) => {
-                Prepared::Transposed(TransposedFilter::new(&weights, strides, dilations))
+                Prepared::Transposed(TransposedFilter::new(weights, strides, dilations))
             }
         }
     }
@@ -160,14 +199,14 @@ impl Convolution {
     fn run(
         &self,
         frame: &Frame,
-        constant: Option<&Arc<Prepared>>,
+        prepared: Option<&Prepared>,
         stored: DataType,
         epilogue: &Epilogue,
         result: &mut [f32],
     ) {
         let (x, axes) = (frame.input(0), self.axes(frame));
         let (x, images, channels) = (x.values(), x.shape[0], frame.result().shape[1]);
-        match constant.map(Arc::as_ref) {
+        match prepared {
             Some(Prepared::Plain(filter)) => {
                 conv::convolve(x, images, &axes, Taps::Prepared(filter), epilogue, result)
             }
@@ -187,21 +226,16 @@ impl Convolution {
                     (Matrix::new(&[], result.len() / channels, 0), Matrix::new(&[], 0, channels));
                 gemm::matmul(a, Rhs::Plain(b), epilogue, result, channels);
             }
-            None => with_floats(stored, frame.input(1).values(), |values| {
-                let weights = self.weights(values, frame.input(1).shape);
-                match self.transposed {
-                    false => {
-                        conv::convolve(x, images, &axes, Taps::Stored(weights), epilogue, result)
-                    }
-                    true => conv::convolve_transposed(
-                        x,
-                        images,
-                        &axes,
-                        Taps::Stored(weights),
-                        epilogue,
-                        result,
-                    ),
-                }
+            None => self.with_stored(frame, stored, |weights| match self.transposed {
+                false => conv::convolve(x, images, &axes, Taps::Stored(weights), epilogue, result),
+                true => conv::convolve_transposed(
+                    x,
+                    images,
+                    &axes,
+                    Taps::Stored(weights),
+                    epilogue,
+                    result,
+                ),
             }),
         }
     }

@@ -2,6 +2,7 @@
 
 use super::transforms::{both_axes, transform_weights};
 use super::{HEADROOM, positions};
+use crate::conv::Weights;
 use crate::gemm::{Kernels, Panels};
 use crate::pool::{self, Shared};
 use crate::simd::{Simd, multiversion};
@@ -14,19 +15,26 @@ const MOST_BY_SMALLEST: f32 = 2048.0;
 
 /// Whether tiles are likely to pass the test, and should: a filter of few digits gives exact sums
 /// on data of few digits, which the transforms would round.
-pub(in crate::conv) fn suits(weights: &[[u8; 4]]) -> bool {
+pub(in crate::conv) fn suits(weights: &Weights) -> bool {
     const SAMPLES: usize = 256;
-    let (kernels, _) = weights.as_chunks::<9>();
+    let (shape, [per_output, per_channel, per_tap]) = (weights.shape(), weights.strides);
+    let (layers, channels) = (shape.taps / 9, shape.inputs / shape.groups);
+    let count = shape.outputs * channels * layers;
     let (mut largest, mut allowed, mut peak, mut quantum) = (0.0, 0.0, 0.0, f32::INFINITY);
-    for kernel in kernels.iter().step_by((kernels.len() / SAMPLES) | 1) {
-        let taps = kernel.map(|bytes| f32::from_ne_bytes(bytes).abs());
+    for index in (0..count).step_by((count / SAMPLES) | 1) {
+        let (output, channel, layer) =
+            (index / layers / channels, index / layers % channels, index % layers);
+        let kernel =
+            &weights.values[output * per_output + channel * per_channel + 9 * layer * per_tap..];
+        let taps: [f32; 9] =
+            std::array::from_fn(|tap| f32::from_ne_bytes(kernel[tap * per_tap]).abs());
         let most = taps.into_iter().fold(0.0, f32::max);
         let least = taps.into_iter().fold(most, f32::min);
         largest += most;
         allowed += (MOST_BY_LARGEST * most).min(MOST_BY_SMALLEST * least);
         peak = most.max(peak);
         for tap in taps.into_iter().filter(|tap| tap.is_normal()) {
-            let power = f32::from_bits(tap.to_bits() & 0xff << 23);
+            let power = f32::from_bits(tap.to_bits() & (0xff << 23));
             let zeros = tap.to_bits().trailing_zeros().min(23);
             quantum = quantum.min(power / (1 << (23 - zeros)) as f32);
         }
@@ -35,27 +43,24 @@ pub(in crate::conv) fn suits(weights: &[[u8; 4]]) -> bool {
 }
 
 /// Transforms a filter's panels, whose rows go by tap and then by channel, into a matrix for each
-/// position.
-pub(in crate::conv) fn transform(side: usize, filter: Panels, to: &mut [f32]) {
+/// position, whose rows go by layer and then by channel.
+pub(in crate::conv) fn transform(side: usize, channels: usize, filter: Panels, to: &mut [f32]) {
     const CHANNELS: usize = 16;
-    let (kernels, channels) = (Kernels::active(), filter.rows / 9);
-    let stride = Panels::length(channels, filter.cols);
+    let (kernels, depth) = (Kernels::active(), filter.rows / 9);
+    let stride = Panels::length(depth, filter.cols);
     assert!(to.len() >= positions(side) * stride);
     let (to, parts) = (Shared::new(to), channels.div_ceil(CHANNELS));
-    pool::run(filter.cols.div_ceil(kernels.width) * parts, positions(side) * stride / 2, &|task| {
+    let tasks = filter.cols.div_ceil(kernels.width) * parts;
+    pool::run(tasks, positions(side) * stride / 2, &|task| {
         let (col, first) = (task / parts * kernels.width, task % parts * CHANNELS);
         let width = kernels.padded(kernels.width.min(filter.cols - col));
-        let from = &filter.data[col * filter.rows + first * width..];
         let count = CHANNELS.min(channels - first) * width;
-        // These rows of this panel, at each position, are this task's alone.
-        transform_rows(
-            side,
-            from,
-            channels * width,
-            count,
-            to.at(col * channels + first * width),
-            stride,
-        );
+        for layer in (0..depth).step_by(channels) {
+            let from = &filter.data[col * filter.rows + (9 * layer + first) * width..];
+            // These rows of this panel, at each position, are this task's alone.
+            let to = to.at(col * depth + (layer + first) * width);
+            transform_rows(side, from, channels * width, count, to, stride);
+        }
     });
 }
 
