@@ -41,7 +41,7 @@ def measure(name: str, scale: int, rounds: int) -> dict[str, Any]:
         held[engine] = max(memory.resident_bytes() - before, 0)
         peaks[engine] = max(memory.peak_bytes() - before, 0)
     ours = outputs.pop(OURS)
-    for expected in outputs.values():
+    for expected in [contest.oracle()] if contest.oracle else outputs.values():
         if fault := disagreement(ours, expected, TOLERANCE):
             raise ValueError(fault)
     record = {"work": contest.work, "peak": peaks[OURS]}

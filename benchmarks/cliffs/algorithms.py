@@ -59,7 +59,11 @@ def roi_align(scale: int) -> Contest:
 
 
 def dft(points: int, scale: int) -> Contest:
-    return _one_node(f"DFT of {points:,} points", "DFT", normal(x=(1, points * scale, 2)), axis=1)
+    feeds = normal(x=(1, points * scale, 2))
+    contest = _one_node(f"DFT of {points:,} points", "DFT", feeds, axis=1)
+    # ONNX Runtime is off by 1% and more at long lengths that are no power of two.
+    contest.oracle = lambda: [np.fft.fft(feeds["x"].view(np.complex64), axis=1).view(np.float32)]
+    return contest
 
 
 def top_k(scale: int) -> Contest:

@@ -25,6 +25,8 @@ class Contest:
     calls: Mapping[str, Call]
     # The figure is the memory that the call leaves held, not its time.
     is_memory: bool = False
+    # Gives the outputs to check ours against, where the peer's will not do.
+    oracle: Call | None = None
 
 
 # Given 1 or 10, a row sets up its work at that many times its size.
