@@ -47,6 +47,8 @@ class Case:
     numpy: Callable[..., Any]
     # NumPy rounds after each addition, so its float64 result is the one to expect.
     sums: bool = False
+    # The result of the primitive, where the operator makes its own results from that.
+    inner_bytes: int = 0
     agrees: Callable[[Array], bool] | None = None
 
     def feeds(self, strided: bool) -> list[Array]:
@@ -129,35 +131,41 @@ def maps(shape: tuple[int, int]) -> Iterator[Case]:
             yield Case(f"{op} {t}", operands, getattr(es, op), numpy)
 
     wide, unit, small, positive = (-50, 50), (-0.99, 0.99), (-8, 8), (1, 50)
-    for op, numpy in dict(Neg=np.negative, Abs=np.abs, Sign=np.sign).items():
+    for op, numpy in {"Neg": np.negative, "Abs": np.abs, "Sign": np.sign}.items():
         yield from each(op, numpy, NUMBERS, wide)
     for limits, functions in [
-        (wide, dict(Floor=np.floor, Ceil=np.ceil, Rint=np.rint, Trunc=np.trunc, Sin=np.sin)),
-        (wide, dict(Cos=np.cos, Tan=np.tan, Atan=np.arctan, Asinh=np.arcsinh)),
-        (small, dict(Exp=np.exp, Expm1=np.expm1, Sinh=np.sinh, Cosh=np.cosh, Tanh=np.tanh)),
-        (small, dict(Erf=lambda x: scipy.special.erf(x).astype(x.dtype, copy=False))),
-        (small, dict(Sigmoid=lambda x: np.reciprocal(np.exp(-x) + x.dtype.type(1)))),
-        (positive, dict(Sqrt=np.sqrt, Log=np.log, Log1p=np.log1p, Acosh=np.arccosh)),
-        (unit, dict(Asin=np.arcsin, Acos=np.arccos, Atanh=np.arctanh)),
+        (
+            wide,
+            {"Floor": np.floor, "Ceil": np.ceil, "Rint": np.rint, "Trunc": np.trunc, "Sin": np.sin},
+        ),
+        (wide, {"Cos": np.cos, "Tan": np.tan, "Atan": np.arctan, "Asinh": np.arcsinh}),
+        (
+            small,
+            {"Exp": np.exp, "Expm1": np.expm1, "Sinh": np.sinh, "Cosh": np.cosh, "Tanh": np.tanh},
+        ),
+        (small, {"Erf": lambda x: scipy.special.erf(x).astype(x.dtype, copy=False)}),
+        (small, {"Sigmoid": lambda x: np.reciprocal(np.exp(-x) + x.dtype.type(1))}),
+        (positive, {"Sqrt": np.sqrt, "Log": np.log, "Log1p": np.log1p, "Acosh": np.arccosh}),
+        (unit, {"Asin": np.arcsin, "Acos": np.arccos, "Atanh": np.arctanh}),
     ]:
         for op, numpy in functions.items():
             yield from each(op, numpy, FLOATS, limits)
     for types, functions in [
-        (NUMBERS, dict(Add=np.add, Sub=np.subtract, Mul=np.multiply)),
-        (NUMBERS, dict(Maximum=np.maximum, Minimum=np.minimum)),
-        (NUMBERS, dict(Less=np.less, LessEqual=np.less_equal)),
-        (TYPES, dict(Equal=np.equal, NotEqual=np.not_equal)),
-        (INTEGERS, dict(BitwiseAnd=np.bitwise_and, BitwiseOr=np.bitwise_or)),
-        (INTEGERS, dict(BitwiseXor=np.bitwise_xor)),
-        ([BOOL], dict(LogicalAnd=np.logical_and, LogicalOr=np.logical_or)),
-        (FLOATS, dict(Atan2=np.arctan2)),
+        (NUMBERS, {"Add": np.add, "Sub": np.subtract, "Mul": np.multiply}),
+        (NUMBERS, {"Maximum": np.maximum, "Minimum": np.minimum}),
+        (NUMBERS, {"Less": np.less, "LessEqual": np.less_equal}),
+        (TYPES, {"Equal": np.equal, "NotEqual": np.not_equal}),
+        (INTEGERS, {"BitwiseAnd": np.bitwise_and, "BitwiseOr": np.bitwise_or}),
+        (INTEGERS, {"BitwiseXor": np.bitwise_xor}),
+        ([BOOL], {"LogicalAnd": np.logical_and, "LogicalOr": np.logical_or}),
+        (FLOATS, {"Atan2": np.arctan2}),
     ]:
         for op, numpy in functions.items():
             yield from each(op, numpy, types, wide, wide)
     for types, functions in [
-        (FLOATS, dict(Div=np.divide, FloorDiv=_floored_quotient)),
-        (INTEGERS, dict(TruncateDiv=_truncating_divide, FloorDiv=np.floor_divide)),
-        (NUMBERS, dict(Mod=np.fmod, FloorMod=np.mod)),
+        (FLOATS, {"Div": np.divide, "FloorDiv": _floored_quotient}),
+        (INTEGERS, {"TruncateDiv": _truncating_divide, "FloorDiv": np.floor_divide}),
+        (NUMBERS, {"Mod": np.fmod, "FloorMod": np.mod}),
     ]:
         for op, numpy in functions.items():
             yield from each(op, numpy, types, wide, (1, 9))
@@ -220,7 +228,9 @@ def along_axes(shape: tuple[int, int]) -> Iterator[Case]:
                 ("Sort", x, partial(_sort, axis), False),
             ]
         for op, operand, numpy, sums in rows:
-            yield Case(f"{op} {t} {form}", [operand], partial(_with_axis, op, axis), numpy, sums)
+            positions = INT64.itemsize * shape[0] * shape[1] if op == "Sort" else 0
+            ours = partial(_with_axis, op, axis)
+            yield Case(f"{op} {t} {form}", [operand], ours, numpy, sums, positions)
 
 
 def _with_axis(op: str, axis: int, x: TensorHolder) -> Any:
@@ -254,13 +264,19 @@ def indexing(shape: tuple[int, int]) -> Iterator[Case]:
             yield Case(f"Gather {t} {form}", operands, ours, numpy)
         ours, numpy = partial(es.GatherElements, dim=1), partial(np.take_along_axis, axis=1)
         yield Case(f"GatherElements {t}", [x, Operand(INT64, shape, 0, columns)], ours, numpy)
-        ways = dict(none=None, add=np.add, mul=np.multiply, max=np.maximum, min=np.minimum)
+        ways = {
+            "none": None,
+            "add": np.add,
+            "mul": np.multiply,
+            "max": np.maximum,
+            "min": np.minimum,
+        }
         for name, how in ways.items() if t != BOOL else [("none", None)]:
             factors = Operand(t, (count,), 0, 2)
             ours = partial(es.ScatterElements, reduction=name)
             operands = [flat, of_flat, factors]
             yield Case(f"Scatter {t} {name}", operands, ours, partial(_scatter, how), sums=True)
-        for name, op in dict(none=es.TensorScatterUpdate, add=es.TensorScatterAdd).items():
+        for name, op in {"none": es.TensorScatterUpdate, "add": es.TensorScatterAdd}.items():
             if t != BOOL or name == "none":
                 ours, numpy = partial(_by_rows, op), partial(_scatter, ways[name])
                 yield Case(f"Scatter {t} {name} rows", [x, of_rows, x], ours, numpy, sums=True)

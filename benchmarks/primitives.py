@@ -31,7 +31,7 @@ MOST_TIME, MOST_MEMORY = 2.0, 3.0
 # Each side is called until it has used this long, and again if the row seems to miss its target.
 BURST_SECONDS = 0.006
 RETRIES = 4
-M_ARENA_MAX = -8
+M_ARENA_MAX, PR_SET_THP_DISABLE = -8, 41
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Row:
     family: str
     ours: float
     numpy: float
-    # The peak, over the size of the operands and the results. It is 0 where the system does not tell.
+    # The peak, over the size of the operands and the results. 0 if the system does not tell.
     memory: float
     is_right: bool
 
@@ -83,11 +83,14 @@ def peak_growth(call: Callable[[], object]) -> int | None:
 
     def measure() -> int:
         libc.malloc_trim(0)
+        # Huge pages would round each buffer up by as much as a whole operand.
+        libc.prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0)
         Path("/proc/self/clear_refs").write_text("5")
         before = peak()
         held = call()
         growth = peak() - before
         del held
+        libc.prctl(PR_SET_THP_DISABLE, 0, 0, 0, 0)
         return growth
 
     with ThreadPoolExecutor(1) as thread:
@@ -100,6 +103,7 @@ def measure(case: Case, name: str, family: str, strided: bool) -> Row:
     growth = peak_growth(lambda: compiled(*feeds))
     results = compiled(*feeds)
     operand_bytes, result_bytes = (sum(x.nbytes for x in group) for group in (views, results))
+    result_bytes += case.inner_bytes
     memory = 0 if growth is None else (operand_bytes + growth) / (operand_bytes + result_bytes)
     is_right = case.is_right(results, strided)
     del results

@@ -1,6 +1,7 @@
 """The steps of single primitives against NumPy: every type, accuracy and long sums."""
 
 import runpy
+from functools import partial
 
 import ml_dtypes
 import numpy as np
@@ -12,7 +13,7 @@ from ge.es import GraphBuilder
 from ge.es import all as es
 from support import ROOT
 
-FAMILIES = runpy.run_path(str(ROOT / "benchmarks/primitive_cases.py"))["FAMILIES"]
+SWEEP = runpy.run_path(str(ROOT / "benchmarks/primitive_cases.py"))
 
 
 def apply(function, *feeds):
@@ -22,7 +23,7 @@ def apply(function, *feeds):
 
 
 @pytest.mark.parametrize("optimize", [False, True], ids=["reference", "optimised"])
-@pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.__name__)
+@pytest.mark.parametrize("family", SWEEP["FAMILIES"], ids=lambda family: family.__name__)
 def test_the_benchmarks_cases_agree_with_numpy_at_an_odd_size(family, optimize):
     wrong = []
     for case in family((19, 71)):
@@ -51,12 +52,28 @@ def everywhere(dtype, seed):
     return rng.permutation(np.concatenate([x, -x]))
 
 
-FUNCTIONS = dict(
-    Exp=np.exp, Expm1=np.expm1, Log=np.log, Log1p=np.log1p, Sin=np.sin, Cos=np.cos, Tan=np.tan,
-    Asin=np.arcsin, Acos=np.arccos, Atan=np.arctan, Sinh=np.sinh, Cosh=np.cosh, Tanh=np.tanh,
-    Asinh=np.arcsinh, Acosh=np.arccosh, Atanh=np.arctanh, Atan2=np.arctan2, Pow=np.power,
-    Mod=np.fmod, FloorMod=np.mod,
-)  # fmt: skip
+FUNCTIONS = {
+    "Exp": np.exp,
+    "Expm1": np.expm1,
+    "Log": np.log,
+    "Log1p": np.log1p,
+    "Sin": np.sin,
+    "Cos": np.cos,
+    "Tan": np.tan,
+    "Asin": np.arcsin,
+    "Acos": np.arccos,
+    "Atan": np.arctan,
+    "Sinh": np.sinh,
+    "Cosh": np.cosh,
+    "Tanh": np.tanh,
+    "Asinh": np.arcsinh,
+    "Acosh": np.arccosh,
+    "Atanh": np.arctanh,
+    "Atan2": np.arctan2,
+    "Pow": np.power,
+    "Mod": np.fmod,
+    "FloorMod": np.mod,
+}
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -83,15 +100,31 @@ def test_powers_that_a_float_can_hold_are_exact():
     np.testing.assert_array_equal(apply(es.Pow, base, exponent), base.astype(float) ** exponent)
 
 
-@pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.int16, np.uint16, np.int32, np.uint32])
-def test_integer_division_is_exact_beside_a_multiple(dtype):
-    info, rng = np.iinfo(dtype), np.random.default_rng(0)
-    b = rng.integers(info.min, info.max, 30_000) >> rng.integers(0, info.bits, 30_000)
+@pytest.mark.parametrize(
+    ("dtype", "bits"),
+    [(f"{sign}int{bits}", bits) for sign in ("", "u") for bits in (8, 16, 32)]
+    + [(f"{sign}int64", bits) for sign in ("", "u") for bits in (50, 51, 62)],
+)
+def test_integer_division_is_exact_beside_a_multiple(dtype, bits):
+    low = 0 if dtype[0] == "u" else -(2 ** (bits - 1))
+    high, rng = low + 2**bits - 1, np.random.default_rng(0)
+    b = rng.integers(low, high, 30_000) >> rng.integers(0, bits, 30_000)
     b[b == 0] = 1
-    a = rng.integers(info.min, info.max, 30_000) // b * b + rng.integers(-1, 2, 30_000)
-    a, b = a.clip(info.min + 1, info.max).astype(dtype), b.astype(dtype)
+    a = rng.integers(low, high, 30_000) // b * b + rng.integers(-1, 2, 30_000)
+    a, b = a.clip(low + 1, high).astype(dtype), b.astype(dtype)
     for ours, numpy in [(es.FloorDiv, np.floor_divide), (es.FloorMod, np.mod), (es.Mod, np.fmod)]:
         np.testing.assert_array_equal(apply(ours, a, b), numpy(a, b), strict=True)
+
+
+@pytest.mark.parametrize("bits", [3, 30, 50, 54, 62])
+@pytest.mark.parametrize("whole", [np.int64, np.uint64])
+@pytest.mark.parametrize("real", [np.float32, np.float64])
+def test_casts_of_64_bit_integers_are_exact_at_every_size(real, whole, bits):
+    rng, ge_type = np.random.default_rng(0), SWEEP["GE_TYPE"]
+    x = rng.integers(0 if whole == np.uint64 else -(2**bits), 2**bits, 3001, whole)
+    for source, target in [(x, real), ((x * 0.99).astype(real), whole)]:
+        found = apply(partial(es.Cast, dst_type=ge_type[np.dtype(target)]), source)
+        np.testing.assert_array_equal(found, source.astype(target), strict=True)
 
 
 @pytest.mark.parametrize("shape", [(20_000_000, 1), (10_000_000, 2), (200_000, 100)])

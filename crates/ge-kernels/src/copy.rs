@@ -15,6 +15,8 @@ const PIECE: usize = 32 << 10;
 const BLOCK: usize = 16;
 /// The columns of a transpose that one task takes at most.
 const STRETCH: usize = 32 * BLOCK;
+/// How many bytes ahead a strided read asks for memory.
+const FETCHED_AHEAD: usize = 4 << 10;
 /// A shorter row does not repay a call.
 const SHORT_ROW: usize = 8;
 
@@ -67,6 +69,25 @@ pub(crate) unsafe fn pack(width: usize, count: usize, from: *const u8, stride: i
     unsafe { by_width!(width, T => row::<T>(count, from.cast(), stride, to.cast(), 1)) }
 }
 
+/// Copies `count` elements of a nest of one operand, from `first` on, into adjoining places.
+pub(crate) unsafe fn pack_range(
+    width: usize,
+    nest: &Nest,
+    [first, count]: [usize; 2],
+    from: *const u8,
+    mut to: *mut u8,
+) {
+    nest.for_blocks(first, first + count, |index, sizes| {
+        let steps = [nest.block_strides(0), [sizes[1] as isize, 1]];
+        // SAFETY: passed on to the caller.
+        unsafe {
+            let from = from.offset(nest.offset(0, index) * width as isize);
+            by_width!(width, T => block::<T>(sizes, from.cast(), to.cast(), steps));
+            to = to.add(sizes[0] * sizes[1] * width);
+        }
+    });
+}
+
 vectorised! {
     /// `from` reaches from the lowest element to the highest. With a step that is known when
     /// compiling, it is read in whole vectors.
@@ -76,8 +97,17 @@ vectorised! {
             -1 => to.iter_mut().zip(from.iter().rev()).for_each(|(y, &x)| *y = MaybeUninit::new(x)),
             _ => {
                 let (pairs, last) = from.as_chunks::<2>();
-                to.iter_mut().zip(pairs).for_each(|(y, x)| *y = MaybeUninit::new(x[0]));
-                to[pairs.len()].write(last[0]);
+                let ((pairs, other_pairs), (whole, rest)) = (pairs.as_chunks::<32>(), to.as_chunks_mut::<32>());
+                let (packed, short) = whole.split_at_mut(pairs.len());
+                for (y, x) in packed.iter_mut().zip(pairs) {
+                    // Callers come for a short run at a time, which the processor does not foresee.
+                    let later = x.as_ptr().cast::<u8>().wrapping_add(FETCHED_AHEAD);
+                    (0..size_of_val(x)).step_by(64).for_each(|at| prefetch(later.wrapping_add(at)));
+                    *y = std::array::from_fn(|i| MaybeUninit::new(x[i][0]));
+                }
+                let rest = short.first_mut().map_or(rest, |short| &mut short[..]);
+                rest.iter_mut().zip(other_pairs).for_each(|(y, x)| *y = MaybeUninit::new(x[0]));
+                rest[other_pairs.len()].write(last[0]);
             }
         }
     }
@@ -100,23 +130,28 @@ unsafe fn row<T: Copy>(count: usize, from: *const T, step: isize, to: *mut T, to
     }
 }
 
+/// Copies `[rows, columns]`, with those steps in the source and in the target.
+#[inline(never)]
+unsafe fn block<T: Copy>(sizes: [usize; 2], from: *const T, to: *mut T, steps: [[isize; 2]; 2]) {
+    // The longer side of a narrow block is the inner loop.
+    let [outer, inner] = if sizes[1] < SHORT_ROW.min(sizes[0]) { [1, 0] } else { [0, 1] };
+    for i in 0..sizes[outer] as isize {
+        // SAFETY: passed on to the caller.
+        unsafe {
+            let (from, to) = (from.offset(i * steps[0][outer]), to.offset(i * steps[1][outer]));
+            row(sizes[inner], from, steps[0][inner], to, steps[1][inner]);
+        }
+    }
+}
+
 unsafe fn rows<T: Copy>(nest: &Nest, from: *const u8, to: *mut u8) {
-    let [from_steps, to_steps] = [0, 1].map(|k| nest.block_strides(k));
-    let piece = if matches!(from_steps[1], 0 | 1) { PIECE / size_of::<T>() } else { PIECE / 4 };
+    let steps = [0, 1].map(|k| nest.block_strides(k));
+    let piece = if matches!(steps[0][1], 0 | 1) { PIECE / size_of::<T>() } else { PIECE / 4 };
     in_pieces(nest.count(), piece, |start, end| {
-        nest.for_blocks(start, end, |index, block| {
-            // The longer side of a narrow block is the inner loop.
-            let [outer, inner] = if block[1] < SHORT_ROW.min(block[0]) { [1, 0] } else { [0, 1] };
-            // SAFETY: the block lies inside the nest.
-            unsafe {
-                let from = from.cast::<T>().offset(nest.offset(0, index));
-                let to = to.cast::<T>().offset(nest.offset(1, index));
-                for i in 0..block[outer] as isize {
-                    let (from, to) =
-                        (from.offset(i * from_steps[outer]), to.offset(i * to_steps[outer]));
-                    row(block[inner], from, from_steps[inner], to, to_steps[inner]);
-                }
-            }
+        // SAFETY: each block lies inside the nest.
+        nest.for_blocks(start, end, |index, sizes| unsafe {
+            let from = from.cast::<T>().offset(nest.offset(0, index));
+            block(sizes, from, to.cast::<T>().offset(nest.offset(1, index)), steps);
         });
     });
 }

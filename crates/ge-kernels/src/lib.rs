@@ -28,8 +28,10 @@ pub mod reduce;
 pub mod rows;
 mod simd;
 pub mod sort;
+mod source;
 pub mod sparse;
 
 pub use combine::Reduction;
 pub use element::Element;
 pub use isa::Isa;
+pub use source::Source;

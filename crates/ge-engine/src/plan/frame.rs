@@ -142,6 +142,13 @@ impl<'a> Operand<'a> {
         bytemuck::cast_slice(unsafe { std::slice::from_raw_parts(self.address, bytes) })
     }
 
+    /// The elements in row-major order.
+    #[inline]
+    pub fn source(&self) -> ge_kernels::Source<'a> {
+        // SAFETY: a view lies inside its aligned buffer, which no step writes while this one reads it.
+        unsafe { ge_kernels::Source::strided(self.address, self.width, self.shape, self.strides) }
+    }
+
     /// The last two axes, at the start of the others.
     #[inline]
     pub fn matrix<T: Pod>(&self) -> Matrix<'a, T> {

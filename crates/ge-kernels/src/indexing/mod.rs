@@ -4,19 +4,24 @@
 
 mod transfer;
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::mem::MaybeUninit;
+use std::ops::Range;
+use std::slice::from_raw_parts;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::map::Conversion;
 use crate::memory::{reserve, with_scratch};
 use crate::nest::{Index, Nest, in_pieces};
 use crate::pool::{Shared, share};
 use crate::simd::vectorised;
-use crate::{Element, Reduction};
+use crate::{Element, Reduction, Source};
 use transfer::{Block, Loop, Side};
 
 /// What one task moves: bytes of whole rows, or single elements.
-const PIECE_BYTES: usize = 16 << 10;
+const PIECE_BYTES: usize = 32 << 10;
 const PIECE_ELEMENTS: usize = 4096;
+/// The indices that are checked at once.
+const TILE: usize = 1024;
 /// The most tasks of a scatter.
 const PARTS: usize = 32;
 /// The fewest elements of a row that are worth a task's visit.
@@ -50,55 +55,68 @@ vectorised! {
     }
 }
 
-/// As [`positions`], without writing them.
-pub fn check(indices: &[i64], length: i64, wrap: bool) -> Result<(), i128> {
-    let (least, all_fit) = (if wrap { -length } else { 0 }, AtomicBool::new(true));
-    in_pieces(indices.len(), 4 * PIECE_ELEMENTS, |start, end| {
-        if !are_within(&indices[start..end], least, length - 1) {
-            all_fit.store(false, Relaxed);
+/// As [`positions`] of `i64` indices, without writing them.
+pub fn check(indices: &Source, length: i64, wrap: bool) -> Result<(), i128> {
+    let (least, load) = (if wrap { -length } else { 0 }, Conversion::through(&[Element::I64]));
+    let first_bad = AtomicUsize::new(usize::MAX);
+    in_pieces(indices.count(), 4 * PIECE_ELEMENTS, |start, end| {
+        let mut tile = MaybeUninit::<[i64; TILE]>::uninit();
+        for first in (start..end).step_by(TILE) {
+            let count = TILE.min(end - first);
+            // SAFETY: the run is among the indices, and fits the tile.
+            let part = unsafe {
+                from_raw_parts(
+                    indices.view(&load, [first, count], tile.as_mut_ptr().cast()).cast(),
+                    count,
+                )
+            };
+            if !are_within(part, least, length - 1) {
+                first_bad.fetch_min(first + count_within(part, least..length), Relaxed);
+            }
         }
     });
-    let suspects = if all_fit.into_inner() { &[] } else { indices };
-    suspects
-        .iter()
-        .find(|index| !(least..length).contains(index))
-        .map_or(Ok(()), |&index| Err(index.into()))
+    verdict(Element::I64, indices, first_bad.into_inner())
 }
 
 /// Turns integers into positions on an axis of that length. With `wrap`, negative ones count from the
 /// end. The error is the first that is out of range.
 pub fn positions(
     element: Element,
-    indices: &[u8],
+    indices: &Source,
     length: i64,
     wrap: bool,
     positions: &mut [i64],
 ) -> Result<(), i128> {
-    let (count, width) = (positions.len(), element.width());
-    assert!(
-        indices.len() == count * width
-            && (count == 0 || indices.as_ptr().addr().is_multiple_of(width))
-    );
+    assert_eq!(indices.count(), positions.len());
     let (load, positions) = (Conversion::through(&[element, Element::I64]), Shared::new(positions));
     let turn = if wrap && element.is_signed() { length } else { 0 };
-    let first_bad = AtomicUsize::new(count);
-    in_pieces(count, PIECE_ELEMENTS, |start, end| {
-        // SAFETY: the range is this task's own, and `indices` is as long.
+    let first_bad = AtomicUsize::new(usize::MAX);
+    in_pieces(indices.count(), PIECE_ELEMENTS, |start, end| {
+        // SAFETY: the range is this task's own.
         let part = unsafe {
-            load.run(end - start, indices[start * width..].as_ptr(), positions.at(start).cast());
+            indices.read(&load, [start, end - start], positions.at(start).cast());
             positions.range(start..end)
         };
         if !wrap_around(part, length, turn) {
-            let good = part.iter().take_while(|position| (0..length).contains(position)).count();
-            first_bad.fetch_min(start + good, Relaxed);
+            first_bad.fetch_min(start + count_within(part, 0..length), Relaxed);
         }
     });
-    let Some(bytes) = indices.chunks_exact(width).nth(first_bad.into_inner()) else {
+    verdict(element, indices, first_bad.into_inner())
+}
+
+/// How many come before the first that is outside `range`, or else before the last.
+fn count_within(indices: &[i64], range: Range<i64>) -> usize {
+    indices.iter().position(|index| !range.contains(index)).unwrap_or(indices.len() - 1)
+}
+
+/// The index at `first_bad`, if there is one.
+fn verdict(element: Element, indices: &Source, first_bad: usize) -> Result<(), i128> {
+    if first_bad >= indices.count() {
         return Ok(());
-    };
-    let mut index = 0i64;
-    // SAFETY: one element on each side.
-    unsafe { load.run(1, bytes.as_ptr(), (&raw mut index).cast()) };
+    }
+    let (load, mut index) = (Conversion::through(&[element, Element::I64]), 0i64);
+    // SAFETY: there is room for one.
+    unsafe { indices.read(&load, [first_bad, 1], (&raw mut index).cast()) };
     Err(if element.is_signed() { index.into() } else { index.cast_unsigned().into() })
 }
 

@@ -74,9 +74,8 @@ fn fetch(start: *const u8, bytes: usize) {
 unsafe fn transfer<T: Transfer>(block: &Block) {
     let Block { sizes: [count, columns], rows, length, from, to, positions } = *block;
     let row = |turn: usize| rows.map_or(turn, |rows| rows[turn] as usize) as isize;
-    let is_by_row = positions.steps[1] == 0 && [from.steps[1], to.steps[1]] == [1; 2];
-    let is_plain_gather = length.is_some()
-        && [from.steps[1], from.jump, to.steps[1], positions.steps[1]] == [0, 1, 1, 1];
+    let is_by_row = positions.steps[1] == 0;
+    let is_plain_gather = length.is_some() && !is_by_row && [from.steps[1], to.steps[1]] == [0, 1];
     // SAFETY: the contract of a `Loop`.
     unsafe {
         let end = length.unwrap_or(1);
@@ -92,10 +91,11 @@ unsafe fn transfer<T: Transfer>(block: &Block) {
             let i = row(turn);
             if T::GATHERS && is_plain_gather {
                 let (table, to) = (from.at::<T::From>(i, 0, 0), to.at::<T::To>(i, 0, 0));
-                for (j, &index) in
-                    from_raw_parts(positions.at::<i64>(i, 0, 0), columns).iter().enumerate()
-                {
-                    T::one(*table.offset(counted(index)), to.add(j));
+                for j in 0..columns as isize {
+                    T::one(
+                        *table.offset(counted(*positions.at(i, j, 0)) * from.jump),
+                        to.offset(j),
+                    );
                 }
                 continue;
             }
@@ -103,6 +103,14 @@ unsafe fn transfer<T: Transfer>(block: &Block) {
                 for j in 0..columns as isize {
                     let at = position(i, j);
                     T::one(*from.at(i, j, at), to.at(i, j, at));
+                }
+                continue;
+            }
+            if [from.steps[1], to.steps[1]] != [1; 2] {
+                let at = position(i, 0);
+                let (source, target) = (from.at::<T::From>(i, 0, at), to.at::<T::To>(i, 0, at));
+                for j in 0..columns as isize {
+                    T::one(*source.offset(j * from.steps[1]), target.offset(j * to.steps[1]));
                 }
                 continue;
             }

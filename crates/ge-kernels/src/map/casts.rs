@@ -7,7 +7,10 @@ use half::f16;
 use half::slice::HalfFloatSliceExt;
 use smallvec::SmallVec;
 
-use super::loops::{Loop, each, over_slices};
+use super::loops::{
+    Loop, SMALL, each, guarded, is_small_i64, is_small_u64, over_slices, small_from_float,
+    small_to_float,
+};
 use super::{TILE_BYTES, Tile};
 use crate::Element::{self, *};
 use crate::element::by_width;
@@ -62,18 +65,26 @@ fn resize(from: Element, width: usize) -> Loop {
 
 fn to_float(from: Element, to: Element) -> Loop {
     macro_rules! from {
-        ($how:ident, $t:ty) => {
+        ($t:ty) => {
             match to {
-                F32 => each!($how |x: $t| -> f32 { x as f32 }),
-                _ => each!($how |x: $t| -> f64 { x as f64 }),
+                F32 => each!(vector |x: $t| -> f32 { x as f32 }),
+                _ => each!(vector |x: $t| -> f64 { x as f64 }),
+            }
+        };
+    }
+    macro_rules! from_wide {
+        ($t:ty, $is_small:ident) => {
+            match to {
+                F32 => guarded!(|x: $t| -> f32, if $is_small(x) => small_to_float(x as i64) as f32, else x as f32),
+                _ => guarded!(|x: $t| -> f64, if $is_small(x) => small_to_float(x as i64), else x as f64),
             }
         };
     }
     match from {
-        I32 => from!(vector, i32),
-        U32 => from!(vector, u32),
-        I64 => from!(plain, i64),
-        _ => from!(vector, u64),
+        I32 => from!(i32),
+        U32 => from!(u32),
+        I64 => from_wide!(i64, is_small_i64),
+        _ => from_wide!(u64, is_small_u64),
     }
 }
 
@@ -103,8 +114,10 @@ fn from_float(from: Element, to: Element) -> Loop {
                     // SAFETY: it is a number, and within the range of the type.
                     unsafe { moved.to_int_unchecked::<i32>() }.cast_unsigned() ^ (1 << 31)
                 }),
-                I64 => each!(plain |x: $t| -> i64 { x as i64 }),
-                _ => each!(plain |x: $t| -> u64 { x as u64 }),
+                I64 => guarded!(|x: $t| -> i64, if x.abs() < SMALL as $t =>
+                    small_from_float(x.trunc().into()), else x as i64),
+                _ => guarded!(|x: $t| -> u64, if (x > -1.0) & (x < SMALL as $t) =>
+                    small_from_float(x.trunc().into()) as u64, else x as u64),
             }
         }};
     }
@@ -201,19 +214,5 @@ impl Conversion {
                 last(count, x, x, x, to.add(start * self.to_width));
             }
         }
-    }
-
-    /// The converted elements: where they are if nothing changes, and otherwise in `buffer`.
-    ///
-    /// # Safety
-    /// As for [`run`](Self::run).
-    #[inline]
-    pub unsafe fn view(&self, count: usize, from: *const u8, buffer: *mut u8) -> *const u8 {
-        if self.is_idle() {
-            return from;
-        }
-        // SAFETY: the caller's promise.
-        unsafe { self.run(count, from, buffer) };
-        buffer
     }
 }

@@ -1,6 +1,8 @@
 //! Loops over integers and bools. Where the sign makes no difference, one serves both types of a width.
 
-use super::loops::{Loop, Op, each};
+use super::loops::{
+    Loop, Op, each, guarded, is_small_i64, is_small_u64, small_from_float, small_to_float,
+};
 use crate::Element;
 use crate::element::{by_integer, by_width};
 
@@ -57,8 +59,8 @@ fn on_values(op: Op, element: Element) -> Option<Loop> {
             result
         }
         match op {
-            Op::Abs => each!(plain |x: T| -> T { if x < 0 { x.wrapping_neg() } else { x } }),
-            Op::Sign => each!(plain |x: T| -> T { if x < 0 { !0 } else { T::from(x != 0) } }),
+            Op::Abs => each!(vector |x: T| -> T { if x < 0 { x.wrapping_neg() } else { x } }),
+            Op::Sign => each!(vector |x: T| -> T { if x < 0 { !0 } else { T::from(x != 0) } }),
             Op::Pow => each!(plain |a: T, b: T| -> T { power(a, b) }),
             Op::Max => each!(vector |a: T, b: T| -> T { a.max(b) }),
             Op::Min => each!(vector |a: T, b: T| -> T { a.min(b) }),
@@ -72,19 +74,19 @@ fn on_values(op: Op, element: Element) -> Option<Loop> {
     }))
 }
 
-/// No processor divides vectors of integers. A float with 8 bits to spare does it exactly: its
+/// No processor divides vectors of integers. A float that holds them with bits to spare does it exactly: its
 /// quotient is never rounded onto or past a whole number.
 #[allow(unused_comparisons, clippy::absurd_extreme_comparisons, reason = "unsigned too")]
 fn division(op: Op, element: Element) -> Loop {
     macro_rules! loops {
-        ($how:ident, $t:ty, $truncated:ident, $floored:ident) => {
+        ($t:ty, $truncated:ident, $floored:ident) => {
             match op {
-                Op::Div => each!($how |a: $t, b: $t| -> $t { $truncated(a, b) }),
-                Op::FloorDiv => each!($how |a: $t, b: $t| -> $t { $floored(a, b) }),
-                Op::Rem => each!($how |a: $t, b: $t| -> $t {
+                Op::Div => each!(vector |a: $t, b: $t| -> $t { $truncated(a, b) }),
+                Op::FloorDiv => each!(vector |a: $t, b: $t| -> $t { $floored(a, b) }),
+                Op::Rem => each!(vector |a: $t, b: $t| -> $t {
                     a.wrapping_sub($truncated(a, b).wrapping_mul(b))
                 }),
-                _ => each!($how |a: $t, b: $t| -> $t { a.wrapping_sub($floored(a, b).wrapping_mul(b)) }),
+                _ => each!(vector |a: $t, b: $t| -> $t { a.wrapping_sub($floored(a, b).wrapping_mul(b)) }),
             }
         };
     }
@@ -104,11 +106,11 @@ fn division(op: Op, element: Element) -> Loop {
             fn floored(a: $t, b: $t) -> $t {
                 whole((<$float>::from(a) / <$float>::from(b)).floor(), b)
             }
-            loops!(vector, $t, truncated, floored)
+            loops!($t, truncated, floored)
         }};
     }
-    macro_rules! one_by_one {
-        ($t:ty) => {{
+    macro_rules! wide {
+        ($t:ty, $is_small:ident) => {{
             #[inline(always)]
             fn truncated(a: $t, b: $t) -> $t {
                 // By sizes, so that the short way for small operands does not hang on their signs.
@@ -121,7 +123,24 @@ fn division(op: Op, element: Element) -> Loop {
                 let is_inexact = (b != 0) & (quotient.wrapping_mul(b) != a);
                 quotient - <$t>::from(is_inexact & ((a ^ b) < 0))
             }
-            loops!(plain, $t, truncated, floored)
+            #[inline(always)]
+            fn quick(a: $t, b: $t, round: impl Fn(f64) -> f64) -> $t {
+                let quotient = round(small_to_float(a as i64) / small_to_float(b as i64));
+                if b == 0 { 0 } else { small_from_float(quotient) as $t }
+            }
+            macro_rules! finished {
+                ($round:path, $exact:ident, |$a:ident, $b:ident, $quotient:ident| $finish:expr) => {
+                    guarded!(|$a: $t, $b: $t| -> $t, if $is_small($a) & $is_small($b) =>
+                        { let $quotient = quick($a, $b, $round); $finish },
+                        else { let $quotient = $exact($a, $b); $finish })
+                };
+            }
+            match op {
+                Op::Div => finished!(f64::trunc, truncated, |a, b, q| q),
+                Op::FloorDiv => finished!(f64::floor, floored, |a, b, q| q),
+                Op::Rem => finished!(f64::trunc, truncated, |a, b, q| a.wrapping_sub(q.wrapping_mul(b))),
+                _ => finished!(f64::floor, floored, |a, b, q| a.wrapping_sub(q.wrapping_mul(b))),
+            }
         }};
     }
     match element {
@@ -131,7 +150,7 @@ fn division(op: Op, element: Element) -> Loop {
         Element::U16 => in_floats!(u16, f32),
         Element::I32 => in_floats!(i32, f64),
         Element::U32 => in_floats!(u32, f64),
-        Element::I64 => one_by_one!(i64),
-        _ => one_by_one!(u64),
+        Element::I64 => wide!(i64, is_small_i64),
+        _ => wide!(u64, is_small_u64),
     }
 }

@@ -83,6 +83,62 @@ macro_rules! each {
 }
 pub(super) use each;
 
+/// A [`Loop`] for 64-bit integers, which AVX2 can neither divide nor convert. It computes `$fast` in
+/// vectors, by way of `f64`, and starts again with `$slow` unless every element `$fits`.
+macro_rules! guarded {
+    (|$($x:ident: $type:ty),+| -> $result:ty, if $fits:expr => $fast:expr, else $slow:expr) => {{
+        $crate::simd::vectorised! {
+            fn attempt($($x: &[$type],)+ y: &mut [$result]) -> bool {
+                $(let $x = &$x[..y.len()];)+
+                let mut misses = 0u64;
+                for i in 0..y.len() {
+                    $(let $x = $x[i];)+
+                    misses |= if $fits { 0 } else { !0 };
+                    y[i] = $fast;
+                }
+                misses == 0
+            }
+        }
+        fn apply($($x: &[$type],)+ y: &mut [$result]) {
+            // The first elements foretell the others, so that large numbers are seldom done twice.
+            let is_promising = (0..y.len().min(4)).all(|i| {
+                $(let $x = $x[i];)+
+                $fits
+            });
+            if !(is_promising && attempt($($x,)+ y)) {
+                each!(@body y, $($x),+ => $slow)
+            }
+        }
+        $crate::map::loops::over_slices!(apply, $($x: $type),+ => $result)
+    }};
+}
+pub(super) use guarded;
+
+/// Integers of less than this size go to and from `f64` through the low bits of [`ROUNDER`].
+pub(super) const SMALL: u64 = 1 << 50;
+const ROUNDER: f64 = 1.5 / f64::EPSILON;
+
+#[inline(always)]
+pub(super) fn small_to_float(x: i64) -> f64 {
+    f64::from_bits(ROUNDER.to_bits().wrapping_add_signed(x)) - ROUNDER
+}
+
+/// `x` is whole.
+#[inline(always)]
+pub(super) fn small_from_float(x: f64) -> i64 {
+    (x + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()).cast_signed()
+}
+
+#[inline(always)]
+pub(super) fn is_small_i64(x: i64) -> bool {
+    x.cast_unsigned().wrapping_add(SMALL) < 2 * SMALL
+}
+
+#[inline(always)]
+pub(super) fn is_small_u64(x: u64) -> bool {
+    x < SMALL
+}
+
 /// The loop for `op` on operands of type `element`, if that type has one of its own.
 pub(super) fn find(op: Op, element: Element) -> Option<Loop> {
     match op {

@@ -13,7 +13,7 @@ use std::mem::MaybeUninit;
 use crate::map::Conversion;
 use crate::memory::with_scratch;
 use crate::nest::in_pieces;
-use crate::{Element, Reduction};
+use crate::{Element, Reduction, Source};
 use loops::Loops;
 pub use position::ExtremeFinder;
 pub use scan::Scanner;
@@ -94,9 +94,9 @@ impl Reducer {
     }
 
     /// Reduces `x` to `y`, which is `[tables, inner]`.
-    pub fn run(&self, x: &[u8], [length, inner]: [usize; 2], y: &mut [u8]) {
+    pub fn run(&self, x: &Source, [length, inner]: [usize; 2], y: &mut [u8]) {
         let count = y.len() / self.store.to_width;
-        assert_holds(x, count * length, self.load.from_width);
+        assert_eq!(x.count(), count * length);
         assert_holds(y, count, self.store.to_width);
         if count == 0 {
             return;
@@ -108,22 +108,28 @@ impl Reducer {
         let sizes = [count / inner, length, inner];
         if length <= leaf {
             // SAFETY: the sizes were checked.
-            return unsafe { self.leaves(x.as_ptr(), sizes, leaf, &self.store, y.as_mut_ptr()) };
+            return unsafe { self.leaves(x, sizes, leaf, &self.store, y.as_mut_ptr()) };
         }
         self.with_leaves(x, sizes, leaf, |totals| {
             let rest = Self::new(self.how, [self.total, self.total, self.result]);
-            rest.run(totals, [length.div_ceil(leaf), inner], y);
+            rest.run(&Source::dense(totals, self.total.width()), [length.div_ceil(leaf), inner], y);
         });
     }
 
     /// Lends the totals of the leaves, as `[tables, leaves, inner]`. No size is zero.
-    fn with_leaves(&self, x: &[u8], sizes: [usize; 3], leaf: usize, work: impl FnOnce(&mut [u8])) {
+    fn with_leaves(
+        &self,
+        x: &Source,
+        sizes: [usize; 3],
+        leaf: usize,
+        work: impl FnOnce(&mut [u8]),
+    ) {
         let [tables, length, inner] = sizes;
-        assert_holds(x, tables * length * inner, self.load.from_width);
+        assert_eq!(x.count(), tables * length * inner);
         with_scratch(tables * length.div_ceil(leaf) * inner * self.total.width(), |totals| {
             let keep = Conversion::through(&[self.total]);
             // SAFETY: `x` was checked, and the scratch is aligned and has room for every leaf.
-            unsafe { self.leaves(x.as_ptr(), sizes, leaf, &keep, totals.as_mut_ptr()) };
+            unsafe { self.leaves(x, sizes, leaf, &keep, totals.as_mut_ptr()) };
             work(totals);
         });
     }
@@ -133,7 +139,7 @@ impl Reducer {
     /// The leaf of a row fits in a batch.
     unsafe fn leaves(
         &self,
-        x: *const u8,
+        x: &Source,
         sizes: [usize; 3],
         leaf: usize,
         store: &Conversion,
@@ -154,7 +160,7 @@ impl Reducer {
 
     unsafe fn row_leaves(
         &self,
-        x: *const u8,
+        x: &Source,
         [rows, length]: [usize; 2],
         leaf: usize,
         store: &Conversion,
@@ -171,12 +177,8 @@ impl Reducer {
                 let count = (batch * leaf).min(length - first * leaf);
                 // SAFETY: the batch lies in its row and fits the rooms, and its results are its own.
                 unsafe {
-                    let x = x.add((row * length + first * leaf) * self.load.from_width);
-                    (self.loops.rows)(
-                        self.load.view(count, x, items.start()),
-                        [count, leaf],
-                        totals.start(),
-                    );
+                    let x = x.view(&self.load, [row * length + first * leaf, count], items.start());
+                    (self.loops.rows)(x, [count, leaf], totals.start());
                     let y = y.add((row * leaves + first) * store.to_width);
                     store.run(count.div_ceil(leaf), totals.start(), y);
                 }
@@ -186,13 +188,13 @@ impl Reducer {
 
     unsafe fn column_leaves(
         &self,
-        x: *const u8,
+        x: &Source,
         [tables, length, inner]: [usize; 3],
         leaf: usize,
         store: &Conversion,
         y: *mut u8,
     ) {
-        let (leaves, width) = (length.div_ceil(leaf).max(1), self.load.from_width);
+        let leaves = length.div_ceil(leaf).max(1);
         let band = band(tables * leaves, inner, store.from_width);
         let bands = inner.div_ceil(band);
         let bytes = leaf.min(length).max(1) * band * self.load.to_width;
@@ -203,10 +205,10 @@ impl Reducer {
                 let (line, left) = (at / bands, at % bands * band);
                 let (table, top) = (line / leaves, line % leaves * leaf);
                 let (rows, columns) = (leaf.min(length - top), band.min(inner - left));
-                let x = x.wrapping_add(((table * length + top) * inner + left) * width);
+                let first = (table * length + top) * inner + left;
                 // SAFETY: the block lies in its table, and its results fit the room and are its own.
                 unsafe {
-                    in_batches(&self.load, x, [rows, inner, columns], |top, x, block| {
+                    in_batches(&self.load, (x, first), [rows, inner, columns], |top, x, block| {
                         (self.loops.columns)(x, block, totals.start(), top == 0);
                     });
                     store.run(
@@ -229,18 +231,18 @@ fn band(lines: usize, inner: usize, total_width: usize) -> usize {
 }
 
 /// Calls `work(top, items, block)` at least once, on successive rows of the block
-/// `[rows, stride, columns]` as `load` converts them.
+/// `[rows, stride, columns]` that starts at `first`, as `load` converts them.
 ///
 /// # Safety
 /// The block is readable, and one converted row fits in a batch.
 #[inline]
 unsafe fn in_batches(
     load: &Conversion,
-    x: *const u8,
+    (x, first): (&Source, usize),
     [rows, stride, columns]: [usize; 3],
     mut work: impl FnMut(usize, *const u8, [usize; 3]),
 ) {
-    if load.is_idle() || rows == 0 {
+    if let Some(x) = x.in_place(load, first).or((rows == 0).then(std::ptr::null)) {
         return work(0, x, [rows, stride, columns]);
     }
     let (mut items, row_bytes) = (Room::<BATCH_BYTES>::new(), columns * load.to_width);
@@ -251,11 +253,7 @@ unsafe fn in_batches(
         for i in 0..runs {
             // SAFETY: the run lies in the block, and the batch fits the room.
             unsafe {
-                load.run(
-                    run,
-                    x.add((top + i) * stride * load.from_width),
-                    items.start().add(i * row_bytes),
-                );
+                x.read(load, [first + (top + i) * stride, run], items.start().add(i * row_bytes));
             }
         }
         work(top, items.start(), [rows, columns, columns]);

@@ -3,14 +3,12 @@
 
 use std::slice::from_raw_parts;
 
-use super::{
-    BATCH_BYTES, PIECE_BATCHES, Reducer, Room, TOTALS_BYTES, assert_holds, band, in_batches,
-};
+use super::{BATCH_BYTES, PIECE_BATCHES, Reducer, Room, TOTALS_BYTES, band, in_batches};
 use crate::element::by_width;
 use crate::nest::in_pieces;
 use crate::pool::Shared;
 use crate::simd::vectorised;
-use crate::{Element, Reduction};
+use crate::{Element, Reduction, Source};
 
 /// The items that a search compares before it asks whether one matched.
 const GLANCE: usize = 32;
@@ -123,8 +121,8 @@ impl ExtremeFinder {
     }
 
     /// `positions` is `[tables, inner]`, and `length` is not zero.
-    pub fn run(&self, x: &[u8], [length, inner]: [usize; 2], positions: &mut [i64]) {
-        assert_holds(x, positions.len() * length, self.reducer.load.from_width);
+    pub fn run(&self, x: &Source, [length, inner]: [usize; 2], positions: &mut [i64]) {
+        assert_eq!(x.count(), positions.len() * length);
         assert!(length > 0 && positions.len().is_multiple_of(inner));
         match inner {
             _ if positions.is_empty() => {}
@@ -134,12 +132,12 @@ impl ExtremeFinder {
     }
 
     /// Only the leaf with the most extreme total is read a second time.
-    fn in_long_rows(&self, x: &[u8], length: usize, positions: &mut [i64]) {
+    fn in_long_rows(&self, x: &Source, length: usize, positions: &mut [i64]) {
         let Reducer { how, load, total, leaf, .. } = &self.reducer;
         let (leaves, rows) = (length.div_ceil(*leaf), positions.len());
         self.reducer.with_leaves(x, [rows, length, 1], *leaf, |extremes| {
             Self::new(*total, *how == Reduction::Max, self.last).run(
-                extremes,
+                &Source::dense(extremes, total.width()),
                 [leaves, 1],
                 positions,
             );
@@ -153,11 +151,8 @@ impl ExtremeFinder {
                         let best = position[0] as usize;
                         let (top, extreme) =
                             (best * leaf, &extremes[(row * leaves + best) * total.width()..]);
-                        let (x, count) = (
-                            &x[(row * length + top) * load.from_width..],
-                            (length - top).min(*leaf),
-                        );
-                        let items = load.view(count, x.as_ptr(), items.start());
+                        let count = (length - top).min(*leaf);
+                        let items = x.view(load, [row * length + top, count], items.start());
                         position[0] = (top
                             + (self.search.row)(items, count, extreme.as_ptr(), self.last))
                             as i64;
@@ -167,7 +162,7 @@ impl ExtremeFinder {
         });
     }
 
-    fn in_bands(&self, x: &[u8], [length, inner]: [usize; 2], positions: &mut [i64]) {
+    fn in_bands(&self, x: &Source, [length, inner]: [usize; 2], positions: &mut [i64]) {
         let Reducer { loops, load, .. } = &self.reducer;
         let tables = positions.len() / inner;
         let band = band(tables, inner, size_of::<i64>());
@@ -182,30 +177,35 @@ impl ExtremeFinder {
                 let (table, left) =
                     if bands == 1 { (at, 0) } else { (at / bands, at % bands * band) };
                 let columns = band.min(inner - left);
-                let x = x[(table * length * inner + left) * load.from_width..].as_ptr();
+                let first = table * length * inner + left;
                 // SAFETY: the band lies in its table and is this task's own. A short row fits a room.
                 unsafe {
                     let positions =
                         positions.range(table * inner + left..table * inner + left + columns);
                     if inner == 1 {
-                        let items = load.view(length, x, items.start());
+                        let items = x.view(load, [first, length], items.start());
                         (loops.rows)(items, [length; 2], extremes);
                         positions[0] = (self.search.row)(items, length, extremes, self.last) as i64;
                         continue;
                     }
-                    in_batches(load, x, [length, inner, columns], |top, x, block| {
+                    in_batches(load, (x, first), [length, inner, columns], |top, x, block| {
                         (loops.columns)(x, block, extremes, top == 0);
                     });
                     positions.fill(-1);
-                    in_batches(load, x, [length, inner, columns], |top, x, [rows, stride, _]| {
-                        (self.search.columns)(
-                            x,
-                            [rows, stride, top],
-                            extremes,
-                            self.last,
-                            positions,
-                        );
-                    });
+                    in_batches(
+                        load,
+                        (x, first),
+                        [length, inner, columns],
+                        |top, x, [rows, stride, _]| {
+                            (self.search.columns)(
+                                x,
+                                [rows, stride, top],
+                                extremes,
+                                self.last,
+                                positions,
+                            );
+                        },
+                    );
                 }
             }
         });

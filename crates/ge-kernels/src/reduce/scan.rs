@@ -4,7 +4,7 @@ use super::{BATCH_BYTES, Reducer, Room, TOTALS_BYTES, assert_holds, band, in_bat
 use crate::map::Conversion;
 use crate::memory::with_scratch;
 use crate::nest::in_pieces;
-use crate::{Element, Reduction};
+use crate::{Element, Reduction, Source};
 
 /// The elements in one task.
 const PIECE: usize = 2048;
@@ -29,10 +29,9 @@ impl Scanner {
         }
     }
 
-    pub fn run(&self, x: &[u8], [length, inner]: [usize; 2], y: &mut [u8]) {
+    pub fn run(&self, x: &Source, [length, inner]: [usize; 2], y: &mut [u8]) {
         let width = self.store.to_width;
-        let count = x.len() / width;
-        assert_holds(x, count, width);
+        let count = x.count();
         assert_holds(y, count, width);
         if count == 0 {
             return;
@@ -48,42 +47,43 @@ impl Scanner {
             let mut totals = Room::<TOTALS_BYTES>::new();
             for at in start..end {
                 let (table, left) = (at / bands, at % bands * band);
-                let (first, block) = (
-                    (table * length * inner + left) * width,
-                    [length, inner, band.min(inner - left)],
-                );
+                let (first, block) =
+                    (table * length * inner + left, [length, inner, band.min(inner - left)]);
                 // SAFETY: the band lies in its table, is this task's own, and its totals fit the room.
                 unsafe {
-                    self.block(x.as_ptr().add(first), block, totals.start(), true, y.add(first))
+                    self.block((x, first), block, totals.start(), true, y.add(first * width))
                 };
             }
         });
     }
 
     /// Sums each block of a few long rows, and then scans each from the sum of those before it.
-    fn in_blocks(&self, x: &[u8], [rows, length]: [usize; 2], y: &mut [u8]) {
+    fn in_blocks(&self, x: &Source, [rows, length]: [usize; 2], y: &mut [u8]) {
         let (total, width) = (self.reducer.total, self.store.to_width);
         let (blocks, y) = (length.div_ceil(PIECE), y.as_mut_ptr());
         self.reducer.with_leaves(x, [rows, length, 1], PIECE, |sums| {
             with_scratch(sums.len(), |carries: &mut [u8]| {
-                Self::new(Reduction::Sum, total).run(sums, [blocks, 1], carries);
+                Self::new(Reduction::Sum, total).run(
+                    &Source::dense(sums, total.width()),
+                    [blocks, 1],
+                    carries,
+                );
                 in_pieces(rows * blocks, 1, |start, end| {
                     for at in start..end {
                         let (row, top, mut carry) =
                             (at / blocks, at % blocks * PIECE, Room::<8>::new());
-                        let (first, block) =
-                            ((row * length + top) * width, [PIECE.min(length - top), 1, 1]);
+                        let (first, block) = (row * length + top, [PIECE.min(length - top), 1, 1]);
                         let before =
                             &carries[at.saturating_sub(1) * total.width()..][..total.width()];
                         // SAFETY: a total fits the room, and the block is this task's own part of a row.
                         unsafe {
                             carry.start().copy_from_nonoverlapping(before.as_ptr(), before.len());
                             self.block(
-                                x.as_ptr().add(first),
+                                (x, first),
                                 block,
                                 carry.start(),
                                 top == 0,
-                                y.add(first),
+                                y.add(first * width),
                             );
                         }
                     }
@@ -96,7 +96,7 @@ impl Scanner {
     /// `x` and `y` are `[rows, stride, columns]`, and `totals` has room for one row.
     unsafe fn block(
         &self,
-        x: *const u8,
+        x: (&Source, usize),
         block: [usize; 3],
         totals: *mut u8,
         is_fresh: bool,
@@ -105,7 +105,7 @@ impl Scanner {
         let (scan, stride) = (self.reducer.loops.scan, block[1]);
         // SAFETY: the caller's promise, and a batch of results is as large as one of items.
         unsafe {
-            if self.store.is_idle() {
+            if let Some(x) = x.0.in_place(&self.reducer.load, x.1) {
                 return scan(x, block, totals, is_fresh, y);
             }
             let mut results = Room::<BATCH_BYTES>::new();

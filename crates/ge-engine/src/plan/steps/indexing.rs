@@ -3,8 +3,9 @@
 //! Positions are checked by a step of their own, so a scatter that has begun to write cannot fail.
 #![allow(unsafe_code)]
 
-use bytemuck::cast_slice_mut;
+use bytemuck::{cast_slice, cast_slice_mut};
 use ge_ir::{Code, DataType, Diagnostic, Result, SmolStr, Tensor};
+use ge_kernels::Source;
 use ge_kernels::indexing::{self as kernel, Target, Walk};
 use ge_prim::{Dim, Prim, Reduction, Type, Value, ValueId};
 use smallvec::SmallVec;
@@ -16,7 +17,7 @@ use crate::plan::analysis::Analysis;
 use crate::plan::frame::Operand;
 use crate::plan::run::aligned;
 use crate::plan::schedule::Scheduler;
-use crate::plan::view::{View, row_major};
+use crate::plan::view::View;
 
 pub fn require(s: &mut Scheduler, value: &Value, code: Code, message: SmolStr) -> Result<View> {
     let inputs = vec![s.dense(value.operands[0])?];
@@ -34,54 +35,54 @@ fn out_of_range(index: i128, length: i64) -> Diagnostic {
 
 /// Fails unless every position is on an axis of that length.
 pub fn check(positions: &[i64], length: i64) -> Result<()> {
-    kernel::check(positions, length, false).map_err(|index| out_of_range(index, length))
+    kernel::check(&Source::dense(cast_slice(positions), size_of::<i64>()), length, false)
+        .map_err(|index| out_of_range(index, length))
 }
 
 /// Adds a step that looks once at each index, however it is broadcast, and may name one that is out
-/// of range. Gives the indices as the step reads them, and its result.
+/// of range.
 fn index_step(
     s: &mut Scheduler,
     all: &View,
     length: &Dim,
     result: impl FnOnce(&[Dim]) -> Type,
-    kernel: impl Fn(Operand, i64, &mut [u8]) -> Result<(), i128> + Send + Sync + 'static,
-) -> Result<[View; 2]> {
+    kernel: impl Fn(&Source, i64, &mut [u8]) -> Result<(), i128> + Send + Sync + 'static,
+) -> View {
     let mut distinct = all.clone();
     for (dim, stride) in distinct.shape.iter_mut().zip(&all.strides) {
         if *stride == Dim::ZERO {
             *dim = Dim::ONE;
         }
     }
-    let distinct = s.dense_in(distinct, &row_major(all.rank()))?;
+
     let (ty, count, length) = (result(&distinct.shape), all.count(), length.clone());
-    let result = s.step("index", vec![distinct.clone()], &ty, move |frame, result| {
+    s.step("index", vec![distinct], &ty, move |frame, result| {
         let length = length.eval(frame.sizes);
-        match kernel(frame.input(0), length, result) {
+        match kernel(&frame.input(0).source(), length, result) {
             Err(index) if count.eval(frame.sizes) > 0 => Err(out_of_range(index, length)),
             _ => Ok(()),
         }
-    });
-    Ok([distinct, result])
+    })
 }
 
 /// Indices that are broadcast give positions that are, so a scatter still sees whole rows.
 pub fn index(s: &mut Scheduler, indices: ValueId, length: &Dim, wrap: bool) -> Result<View> {
     let all = s.view(indices)?;
     let (element, ty) = (element(all.data_type), |shape: &[Dim]| Type::new(DataType::Int64, shape));
-    let [_, positions] = index_step(s, &all, length, ty, move |indices, length, result| {
-        kernel::positions(element, indices.values(), length, wrap, cast_slice_mut(result))
-    })?;
+    let positions = index_step(s, &all, length, ty, move |indices, length, result| {
+        kernel::positions(element, indices, length, wrap, cast_slice_mut(result))
+    });
     Ok(positions.broadcast(&all.shape))
 }
 
 /// As [`index`] of int64 indices, for a gather: they stay as they are, negative ones too.
 pub fn checked(s: &mut Scheduler, indices: ValueId, length: &Dim, wrap: bool) -> Result<View> {
     let (all, ty) = (s.view(indices)?, |_: &[Dim]| Type::new(DataType::Bool, []));
-    let [indices, _] = index_step(s, &all, length, ty, move |indices, length, result| {
+    index_step(s, &all, length, ty, move |indices, length, result| {
         result.fill(1);
-        kernel::check(indices.values(), length, wrap)
-    })?;
-    Ok(indices.broadcast(&all.shape))
+        kernel::check(indices, length, wrap)
+    });
+    Ok(all)
 }
 
 /// Whether the step that made `positions` has kept them below `length`.

@@ -1,5 +1,5 @@
-//! Work along axes: reductions, the positions of extremes, scans and sorts. All but the sorts keep the
-//! layout that their operand has.
+//! Work along axes: reductions, the positions of extremes, scans and sorts. All but the sorts read any
+//! strides, and keep the layout that their operand has.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -51,9 +51,9 @@ pub fn reduce(
     how: Reduction,
     axes: &[usize],
 ) -> Result<View> {
-    let x = s.view(source)?;
+    let mut x = s.view(source)?;
     let ((how, name), order) = (reduction(how), x.order());
-    let mut x = s.dense_in(x, &order)?;
+
     let long: Vec<usize> = (0..x.rank()).filter(|&at| !x.shape[order[at]].is_one()).collect();
     let is_reduced = |at: usize| axes.contains(&order[at]);
     let runs =
@@ -78,7 +78,7 @@ pub fn reduce(
         let (inputs, ty) = (vec![x.transpose(&order)], Type::new(result, shape));
         x = s.step_in(&order, format!("reduce {name}"), inputs, &ty, move |frame, result| {
             let x = frame.input(0);
-            reducer.run(x.values(), length_and_inner(x, &run), result);
+            reducer.run(&x.source(), length_and_inner(x, &run), result);
             Ok(())
         });
     }
@@ -101,11 +101,11 @@ pub fn extreme_position(
     }
     let (finder, run) =
         (ExtremeFinder::new(element(x.data_type), largest, last), run_of(&order, axis));
-    let inputs = vec![s.dense_in(x, &order)?.transpose(&order)];
+    let inputs = vec![x.transpose(&order)];
     let name = if largest { "argmax" } else { "argmin" };
     Ok(s.step_in(&order, name, inputs, &value.ty, move |frame, result| {
         let x = frame.input(0);
-        finder.run(x.values(), length_and_inner(x, &run), cast_slice_mut(result));
+        finder.run(&x.source(), length_and_inner(x, &run), cast_slice_mut(result));
         Ok(())
     }))
 }
@@ -114,10 +114,10 @@ pub fn scan(s: &mut Scheduler, value: &Value, how: Reduction, axis: usize) -> Re
     let x = s.view(value.operands[0])?;
     let ((how, name), order) = (reduction(how), x.order());
     let (scanner, run) = (Scanner::new(how, element(x.data_type)), run_of(&order, axis));
-    let inputs = vec![s.dense_in(x, &order)?.transpose(&order)];
+    let inputs = vec![x.transpose(&order)];
     Ok(s.step_in(&order, format!("scan {name}"), inputs, &value.ty, move |frame, result| {
         let x = frame.input(0);
-        scanner.run(x.values(), length_and_inner(x, &run), result);
+        scanner.run(&x.source(), length_and_inner(x, &run), result);
         Ok(())
     }))
 }
