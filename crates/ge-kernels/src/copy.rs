@@ -95,6 +95,11 @@ vectorised! {
         match step {
             0 => to.fill(MaybeUninit::new(from[0])),
             -1 => to.iter_mut().zip(from.iter().rev()).for_each(|(y, &x)| *y = MaybeUninit::new(x)),
+            _ if size_of::<T>() == 8 => {
+                let (pairs, last) = from.as_chunks::<2>();
+                to.iter_mut().zip(pairs).for_each(|(y, x)| *y = MaybeUninit::new(x[0]));
+                to[pairs.len()].write(last[0]);
+            }
             _ => {
                 let (pairs, last) = from.as_chunks::<2>();
                 let ((pairs, other_pairs), (whole, rest)) = (pairs.as_chunks::<32>(), to.as_chunks_mut::<32>());

@@ -17,7 +17,7 @@ use crate::plan::analysis::Analysis;
 use crate::plan::frame::Operand;
 use crate::plan::run::aligned;
 use crate::plan::schedule::Scheduler;
-use crate::plan::view::View;
+use crate::plan::view::{View, row_major};
 
 pub fn require(s: &mut Scheduler, value: &Value, code: Code, message: SmolStr) -> Result<View> {
     let inputs = vec![s.dense(value.operands[0])?];

@@ -1,5 +1,5 @@
-//! Work along axes: reductions, the positions of extremes, scans and sorts. All but the sorts read any
-//! strides, and keep the layout that their operand has.
+//! Work along axes: reductions, the positions of extremes, scans and sorts. All but the sorts keep
+//! the layout that their operand has.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -92,12 +92,15 @@ pub fn extreme_position(
     largest: bool,
     last: bool,
 ) -> Result<View> {
-    let x = s.view(value.operands[0])?;
+    let mut x = s.view(value.operands[0])?;
     let mut order = x.order();
     let columns: Dim =
         order[run_of(&order, axis).end..].iter().map(|&axis| &x.shape[axis]).product();
     if magnitude(&columns) < FEWEST_COLUMNS {
         order = with_last(order, axis);
+    } else {
+        // Columns are read twice, in narrow bands.
+        x = s.dense_in(x, &order)?;
     }
     let (finder, run) =
         (ExtremeFinder::new(element(x.data_type), largest, last), run_of(&order, axis));
