@@ -26,6 +26,12 @@ ORT_ERRORS = (
     ort_errors.InvalidGraph,
     ort_errors.RuntimeException,
 )
+# How it refuses some valid models.
+ORT_LIMITS = {
+    "Only N can be zero": "it pools no empty image",
+    "Size of X.shape[axis:] must be at least 1": "it normalises no empty row",
+    "Missing Input: Cast": "it removes a pair of casts that a subgraph reads",
+}
 
 
 @dataclass
@@ -228,9 +234,8 @@ class Judge:
         except ort_errors.NotImplemented:
             return "skipped, it lacks a kernel"
         except ORT_ERRORS as error:
-            if "Only N can be zero" in str(error):
-                return "skipped, it pools no empty image"
-            if "Missing Input: Cast" in str(error):
-                return "skipped, it removes a pair of casts that a subgraph reads"
+            for words, reason in ORT_LIMITS.items():
+                if words in str(error):
+                    return f"skipped, {reason}"
             raise Fault("ONNX Runtime", str(error)) from error
         return "agreed"

@@ -184,7 +184,8 @@ class Launch:
             kind: type[BaseException], error: BaseException, trace: TracebackType | None
         ) -> None:
             if os.getpid() != self._process:
-                return report(kind, error, trace)
+                report(kind, error, trace)
+                return
             try:
                 cause = f"raised {kind.__name__}"
                 if kind is KeyboardInterrupt:
