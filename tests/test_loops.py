@@ -1,5 +1,7 @@
 """Counted loops, scans and recurrent layers, whose body is planned once."""
 
+import operator
+
 import numpy as np
 import onnxruntime
 import pytest
@@ -144,3 +146,18 @@ def test_each_pass_draws_new_numbers():
 
     old, new = ge.compile(counted(body, f32([0] * 8), f32([0] * 8)))(i32(2))
     assert old.any() and (old != new).any()
+
+
+@pytest.mark.parametrize("compare", [operator.lt, operator.le])
+@pytest.mark.parametrize("step", [1, 3, 100])
+def test_a_while_that_counts_makes_the_same_passes(compare, step):
+    cond = graph_of(lambda i, limit, total: compare(i, limit), 3, "cond")
+    body = graph_of(lambda i, limit, total: [i + step, limit, total + i], 3, "body")
+    graph = graph_of(lambda *state: es.While(list(state), cond=cond, body=body), 3, data_type=np.int8)
+    assert any(name.startswith("loop") for name in kernels(graph, *np.int8([0, 9, 0])))
+    # In the last, a step of 100 wraps around before it passes the limit.
+    for start, limit in [(0, 9), (9, 9), (5, -3), (-128, 0), (0, 110)]:
+        i, total = np.int8([start]), np.int8([0])
+        while compare(i[0], limit):
+            i, total = i + np.int8(step), total + i
+        assert lists(run(graph, *np.int8([start, limit, 0]))) == [i[0], limit, total[0]]

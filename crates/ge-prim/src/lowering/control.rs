@@ -101,9 +101,14 @@ impl Lowering<'_> {
         body: &Region,
         carried: &[ValueId],
     ) -> Result<Vec<ValueId>> {
-        if self.is_running() {
+        if let Some(request) = self.next_call() {
+            let results = vec![DataType::Undefined.into(); carried.len()];
+            if let Some(answer) = self.answer(request, &results) {
+                return answer;
+            }
             let call = Call::While { condition: condition.clone(), body: body.clone() };
-            return self.call(call, carried, vec![DataType::Undefined.into(); carried.len()]);
+            let counted = self.counted_while(condition, body, carried)?;
+            return counted.map_or_else(|| self.cut(request, call, carried), Ok);
         }
         let (body, results) = self.loop_body(body, &[], [carried, &[]], 0)?;
         let condition =

@@ -76,6 +76,66 @@ impl Lowering<'_> {
         self.cut(request, Call::For { body: body.clone() }, &operands)
     }
 
+    /// The results of a `While` as a [`Loop`], if it only counts up to a limit.
+    pub(super) fn counted_while(
+        &mut self,
+        condition: &Region,
+        body: &Region,
+        carried: &[ValueId],
+    ) -> Result<Option<Vec<ValueId>>> {
+        let mut verdict = Vec::new();
+        let pass = self.pure_pass(carried, |cx, state| {
+            verdict = cx.inline(condition, state)?;
+            // Most other loops are ruled out before their body is lowered.
+            match verdict[..] {
+                [test] if cx.comparison(test, state).is_some() => cx.inline(body, state),
+                _ => Err(Halt::Unknown),
+            }
+        });
+        let Some(pass) = pass.filter(|pass| pass.results.len() == carried.len()) else {
+            return Ok(None);
+        };
+        let Some((counter, limit, step, reaches)) = self.counting(verdict[0], carried, &pass) else {
+            return Ok(None);
+        };
+        let most = self.data_type(limit).integer_range().unwrap_or_default().1;
+        let (start, end) = (self.int(carried[counter])?, self.int(limit)? + i64::from(reaches));
+        // The counter must not wrap on its way past the limit.
+        let farthest = most.min(FARTHEST.into()) as i64;
+        if !self.is_at_most(&end, farthest - step)? || !self.is_at_most(-FARTHEST, &start)? {
+            return Ok(None);
+        }
+        let trips = if self.is_at_most(&end, &start)? { Dim::ZERO } else { self.ceil_div(end - start, step) };
+        self.close(trips, carried, &[], pass).map(Some)
+    }
+
+    /// Of `i < limit` or `i <= limit` between integer scalars: which of `state` is `i`, the limit,
+    /// and whether `i` may reach it.
+    fn comparison(&self, test: ValueId, state: &[ValueId]) -> Option<(usize, ValueId, bool)> {
+        let value = &self.trace.program[test];
+        let (Prim::Map(how @ (Scalar::Lt | Scalar::Le)), &[counter, limit]) = (&value.prim, &value.operands[..]) else {
+            return None;
+        };
+        let position = state.iter().position(|&x| x == counter)?;
+        let is_plain = value.shape().is_empty() && self.data_type(limit).is_integer();
+        is_plain.then_some((position, limit, *how == Scalar::Le))
+    }
+
+    /// As [`comparison`](Self::comparison) with the counter's step, if that is a positive constant and
+    /// no pass changes the limit.
+    fn counting(&self, test: ValueId, carried: &[ValueId], pass: &Pass) -> Option<(usize, ValueId, i64, bool)> {
+        let (program, (counter, limit, reaches)) = (&self.trace.program, self.comparison(test, &pass.params)?);
+        let limit = match pass.params.iter().position(|&param| param == limit) {
+            Some(k) => (pass.results[k] == limit).then_some(carried[k])?,
+            None => matches!(program[limit].prim, Prim::Const(_) | Prim::Sizes(_)).then_some(limit)?,
+        };
+        let next = &program[pass.results[counter]];
+        let (Prim::Map(Scalar::Add), &[a, b]) = (&next.prim, &next.operands[..]) else { return None };
+        let [_, step] = [[a, b], [b, a]].into_iter().find(|[x, _]| *x == pass.params[counter])?;
+        let step = *self.as_constant(step)?.to_i64s()?.first()?;
+        (1..FARTHEST).contains(&step).then_some((counter, limit, step, reaches))
+    }
+
     /// ONNX's loop. `state` is a bool scalar that ends it, and then the other carried values. The body
     /// takes the pass's number, the state and `whole`, and gives the next state and then items.
     ///
