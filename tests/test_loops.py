@@ -153,7 +153,9 @@ def test_each_pass_draws_new_numbers():
 def test_a_while_that_counts_makes_the_same_passes(compare, step):
     cond = graph_of(lambda i, limit, total: compare(i, limit), 3, "cond")
     body = graph_of(lambda i, limit, total: [i + step, limit, total + i], 3, "body")
-    graph = graph_of(lambda *state: es.While(list(state), cond=cond, body=body), 3, data_type=np.int8)
+    graph = graph_of(
+        lambda *state: es.While(list(state), cond=cond, body=body), 3, data_type=np.int8
+    )
     assert any(name.startswith("loop") for name in kernels(graph, *np.int8([0, 9, 0])))
     # In the last, a step of 100 wraps around before it passes the limit.
     for start, limit in [(0, 9), (9, 9), (5, -3), (-128, 0), (0, 110)]:

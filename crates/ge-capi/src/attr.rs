@@ -4,7 +4,7 @@ use ge::{AttrValue, NamedAttrs, Result};
 use ge_ir::limits::MAX_NESTING;
 
 use crate::error::invalid;
-use crate::pointers::{Array, Counted, Text, required};
+use crate::pointers::{CArray, CountedArray, Text, required};
 use crate::tensor::{GeTensor, data_type};
 
 /// The tags of `GeAttrType`, from here on, are those of arrays.
@@ -14,14 +14,14 @@ const FIRST_LIST: i32 = 7;
 pub struct GeAttr {
     name: Text,
     tag: i32,
-    data: Array<u8>,
+    data: CArray<u8>,
     count: usize,
 }
 
 #[repr(C)]
 struct Group {
     name: Text,
-    attrs: Counted<GeAttr>,
+    attrs: CountedArray<GeAttr>,
 }
 
 impl Group {
@@ -84,7 +84,7 @@ impl GeAttr {
                 self.list(|&tensor: &Option<&GeTensor>| Ok(required(tensor, name)?.value()))?.into()
             }
             14 => self.list(group)?.into(),
-            15 => self.list(|row: &Counted<i64>| Ok(row.get(name)?.to_vec()))?.into(),
+            15 => self.list(|row: &CountedArray<i64>| Ok(row.get(name)?.to_vec()))?.into(),
             tag => {
                 return Err(invalid(format!("the type of `{name}`, {tag}, is not a GeAttrType")));
             }

@@ -11,24 +11,24 @@ use ge::{DataType, Graph, Result, Source, Tensor};
 
 use crate::attr::GeAttr;
 use crate::error::{Status, created, invalid, or_null, status};
-use crate::pointers::{Array, Text, required};
+use crate::pointers::{CArray, Text, required};
 use crate::tensor::{Desc, GeTensor, format};
 
-pub struct Builder {
+pub struct BuilderHandle {
     pub inner: GraphBuilder,
     /// Whatever C holds a pointer to, for as long as the builder lives.
     lent: RefCell<Vec<Rc<dyn Any>>>,
 }
 
-pub type Handle<'a> = Option<&'a Rc<Builder>>;
+pub type Handle<'a> = Option<&'a Rc<BuilderHandle>>;
 
 pub struct Holder {
-    builder: Weak<Builder>,
+    builder: Weak<BuilderHandle>,
     /// Numbers are not a tensor until a node takes them.
     value: std::result::Result<TensorHolder, Literal>,
 }
 
-impl Builder {
+impl BuilderHandle {
     pub fn lend<T: 'static>(&self, value: T) -> Rc<T> {
         let value = Rc::new(value);
         self.lent.borrow_mut().push(value.clone());
@@ -41,7 +41,7 @@ impl Builder {
 }
 
 impl Holder {
-    pub fn builder(&self) -> Option<Rc<Builder>> {
+    pub fn builder(&self) -> Option<Rc<BuilderHandle>> {
         self.builder.upgrade()
     }
 
@@ -94,17 +94,17 @@ extern "C" fn EsLocateNextNode(file: Text, line: u32) -> Status {
 
 #[unsafe(no_mangle)]
 #[allow(clippy::redundant_allocation, reason = "the box is the handle that C owns")]
-extern "C" fn EsCreateGraphBuilder(name: Text) -> Option<Box<Rc<Builder>>> {
+extern "C" fn EsCreateGraphBuilder(name: Text) -> Option<Box<Rc<BuilderHandle>>> {
     created(|| {
         let locator = |_| Site { source: NEXT_SOURCE.with_borrow(Clone::clone), scope: None };
         let inner = GraphBuilder::with_locator(name.get("name")?, locator);
-        Ok(Rc::new(Builder { inner, lent: RefCell::default() }))
+        Ok(Rc::new(BuilderHandle { inner, lent: RefCell::default() }))
     })
 }
 
 #[unsafe(no_mangle)]
 #[allow(clippy::redundant_allocation, reason = "the box is the handle that C owns")]
-extern "C" fn EsDestroyGraphBuilder(_builder: Option<Box<Rc<Builder>>>) {}
+extern "C" fn EsDestroyGraphBuilder(_builder: Option<Box<Rc<BuilderHandle>>>) {}
 
 #[unsafe(no_mangle)]
 extern "C" fn EsCreateGraphInput(
@@ -212,7 +212,7 @@ extern "C" fn EsSetGraphAttr(builder: Handle, attr: Option<&GeAttr>) -> Status {
 #[unsafe(no_mangle)]
 extern "C" fn EsAddControlEdge(
     target: Option<&Holder>,
-    sources: Array<Option<&Holder>>,
+    sources: CArray<Option<&Holder>>,
     count: usize,
 ) -> Status {
     status(|| {

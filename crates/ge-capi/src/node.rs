@@ -9,9 +9,9 @@ use ge::{AttrValue, Graph, OpDef, Result};
 use ge_ir::PortKind;
 
 use crate::attr::GeAttr;
-use crate::builder::{Builder, Handle, Holder, adding};
+use crate::builder::{BuilderHandle, Handle, Holder, adding};
 use crate::error::invalid;
-use crate::pointers::{Array, Counted, Text, required};
+use crate::pointers::{CArray, CountedArray, Text, required};
 
 /// The count that asks to be derived.
 const DERIVED: i64 = -1;
@@ -49,7 +49,7 @@ fn with_attr(spec: NodeSpec, def: &OpDef, attr: &GeAttr) -> Result<NodeSpec> {
     })
 }
 
-fn lend_outputs(builder: &Rc<Builder>, def: &OpDef, outputs: &Outputs) -> *const Members {
+fn lend_outputs(builder: &Rc<BuilderHandle>, def: &OpDef, outputs: &Outputs) -> *const Members {
     let lists = (0..def.outputs.len().max(1)).map(|i| {
         let tensors =
             if def.outputs.is_empty() { vec![outputs.tensor(0)] } else { outputs.tensors(i) };
@@ -64,13 +64,13 @@ fn lend_outputs(builder: &Rc<Builder>, def: &OpDef, outputs: &Outputs) -> *const
 extern "C" fn GeAddNode(
     builder: Handle,
     op: Text,
-    inputs: Array<Counted<Option<&Holder>>>,
+    inputs: CArray<CountedArray<Option<&Holder>>>,
     input_count: usize,
-    output_counts: Array<i64>,
+    output_counts: CArray<i64>,
     count_count: usize,
-    subgraphs: Array<Counted<Option<&Graph>>>,
+    subgraphs: CArray<CountedArray<Option<&Graph>>>,
     subgraph_count: usize,
-    attrs: Array<GeAttr>,
+    attrs: CArray<GeAttr>,
     attr_count: usize,
 ) -> *const Members {
     adding(|name| {

@@ -33,9 +33,9 @@ impl Text {
 
 /// The start of an array, whose count is passed beside it.
 #[repr(transparent)]
-pub struct Array<T>(*const T);
+pub struct CArray<T>(*const T);
 
-impl<T> Array<T> {
+impl<T> CArray<T> {
     pub fn is_null(&self) -> bool {
         self.0.is_null()
     }
@@ -59,8 +59,8 @@ impl<T> Array<T> {
     }
 
     /// For a `void*`, whose type the caller states beside it.
-    pub fn of<U>(&self) -> Array<U> {
-        Array(self.0.cast())
+    pub fn of<U>(&self) -> CArray<U> {
+        CArray(self.0.cast())
     }
 
     pub fn as_text(&self) -> Text {
@@ -70,12 +70,12 @@ impl<T> Array<T> {
 
 /// A struct of an array and its count, such as `GeInts`.
 #[repr(C)]
-pub struct Counted<T> {
-    items: Array<T>,
+pub struct CountedArray<T> {
+    items: CArray<T>,
     count: usize,
 }
 
-impl<T> Counted<T> {
+impl<T> CountedArray<T> {
     pub fn get(&self, name: &str) -> Result<&[T]> {
         self.items.get(self.count, name)
     }

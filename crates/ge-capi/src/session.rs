@@ -3,7 +3,7 @@
 use ge::{Graph, Result, Session, Tensor};
 
 use crate::error::{Status, created, invalid, status};
-use crate::pointers::{Array, required};
+use crate::pointers::{CArray, required};
 use crate::tensor::GeTensor;
 
 #[unsafe(no_mangle)]
@@ -36,7 +36,7 @@ fn aligned(tensor: Tensor) -> Result<Tensor> {
 unsafe extern "C" fn GeRunGraph(
     session: Option<&Session>,
     id: u32,
-    inputs: Array<Option<&GeTensor>>,
+    inputs: CArray<Option<&GeTensor>>,
     input_count: usize,
     outputs: *mut Box<GeTensor>,
     output_count: usize,

@@ -7,7 +7,7 @@ use ge::{DataType, Format, Result, Shape, Tensor, TensorDesc};
 use ge_ir::limits::MAX_RANK;
 
 use crate::error::{attempt, created, invalid, or_null};
-use crate::pointers::{Array, required};
+use crate::pointers::{CArray, required};
 
 const ANY_RANK: i64 = -1;
 
@@ -42,7 +42,7 @@ impl GeTensor {
             return Err(invalid(format!("one tensor cannot feed both RefData inputs {a} and {b}")));
         }
         let mut lent =
-            Lent { values: tensors.iter().map(|t| t.value()).collect(), homes: Vec::new() };
+            MovedFeeds { values: tensors.iter().map(|t| t.value()).collect(), homes: Vec::new() };
         for position in written {
             let mut home = crate::lock(&tensors[position].value);
             lent.values[position] = std::mem::replace(&mut home, Tensor::NOTHING);
@@ -53,12 +53,12 @@ impl GeTensor {
 }
 
 /// Puts each value that was moved out back, however the run ends.
-struct Lent<'a> {
+struct MovedFeeds<'a> {
     values: Vec<Tensor>,
     homes: Vec<(usize, MutexGuard<'a, Tensor>)>,
 }
 
-impl Drop for Lent<'_> {
+impl Drop for MovedFeeds<'_> {
     fn drop(&mut self) {
         for (position, home) in &mut self.homes {
             std::mem::swap(&mut **home, &mut self.values[*position]);
@@ -66,9 +66,9 @@ impl Drop for Lent<'_> {
     }
 }
 
-/// `GeTensorDesc`, which C gives as an [`Array`] and gets as a pointer.
+/// `GeTensorDesc`, which C gives as an [`CArray`] and gets as a pointer.
 #[repr(C)]
-pub struct Desc<Dims = Array<i64>> {
+pub struct Desc<Dims = CArray<i64>> {
     data_type: i32,
     format: i32,
     dims: Dims,
@@ -117,7 +117,7 @@ pub fn copied(desc: &TensorDesc, data: &[u8]) -> Result<Tensor> {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn GeCreateTensor(desc: Desc, data: Array<u8>, size: usize) -> Option<Box<GeTensor>> {
+extern "C" fn GeCreateTensor(desc: Desc, data: CArray<u8>, size: usize) -> Option<Box<GeTensor>> {
     created(|| copied(&desc.read()?, data.get(size, "data")?).map(GeTensor::new))
 }
 

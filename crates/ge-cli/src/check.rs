@@ -11,7 +11,7 @@ use serde_json::json;
 use crate::{json, progress, source};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct CheckArgs {
     #[arg(help = source::FORMATS)]
     file: PathBuf,
     /// Print the findings as JSON
@@ -19,7 +19,7 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: Args, out: &mut dyn Write) -> crate::Result {
+pub fn run(args: CheckArgs, out: &mut dyn Write) -> crate::Result {
     let graph = source::open(&args.file, true, 2)?;
     let problems =
         progress::stage((2, 2), "checking", || graph.check()).unwrap_or_else(|all| all.0);

@@ -7,20 +7,20 @@ use ge_formats::FileFormat;
 use crate::{progress, source};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ConvertArgs {
     #[arg(help = source::FORMATS)]
     input: PathBuf,
     /// The file to write: .air, .txt (ge_proto), .pbtxt (ge_onnx) or .onnx
     output: PathBuf,
     /// The format to write, whatever the output's name
     #[arg(long)]
-    format: Option<Format>,
+    format: Option<FormatArg>,
     #[command(flatten)]
     cut: source::Cut,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
+enum FormatArg {
     Air,
     #[value(alias = "ge_proto")]
     GeProto,
@@ -30,20 +30,20 @@ enum Format {
     Onnx,
 }
 
-fn format_of(path: &Path) -> Option<Format> {
+fn format_of(path: &Path) -> Option<FormatArg> {
     match path.extension()?.to_ascii_lowercase().to_str()? {
-        "air" => Some(Format::Air),
+        "air" => Some(FormatArg::Air),
         "txt" if path.file_name()?.to_string_lossy().starts_with("ge_readable") => {
-            Some(Format::Readable)
+            Some(FormatArg::Readable)
         }
-        "txt" => Some(Format::GeProto),
-        "pbtxt" => Some(Format::GeOnnx),
-        "onnx" => Some(Format::Onnx),
+        "txt" => Some(FormatArg::GeProto),
+        "pbtxt" => Some(FormatArg::GeOnnx),
+        "onnx" => Some(FormatArg::Onnx),
         _ => None,
     }
 }
 
-pub fn run(args: Args) -> crate::Result {
+pub fn run(args: ConvertArgs) -> crate::Result {
     let path = &args.output;
     let format = args.format.or_else(|| format_of(path)).ok_or_else(|| {
         format!(
@@ -54,10 +54,10 @@ pub fn run(args: Args) -> crate::Result {
     let graph =
         args.cut.apply(source::open_to_write(&args.input, |_| Ok(Vec::new()), &[path], 2)?)?;
     Ok(progress::stage((2, 2), &format!("writing {}", path.display()), || match format {
-        Format::Air => graph.save(path),
-        Format::GeProto => graph.save_as(path, FileFormat::ProtoText),
-        Format::GeOnnx => graph.save_as(path, FileFormat::OnnxText),
-        Format::Readable => graph.save_as(path, FileFormat::Readable),
-        Format::Onnx => ge::onnx::export(&graph, path),
+        FormatArg::Air => graph.save(path),
+        FormatArg::GeProto => graph.save_as(path, FileFormat::ProtoText),
+        FormatArg::GeOnnx => graph.save_as(path, FileFormat::OnnxText),
+        FormatArg::Readable => graph.save_as(path, FileFormat::Readable),
+        FormatArg::Onnx => ge::onnx::export(&graph, path),
     })?)
 }

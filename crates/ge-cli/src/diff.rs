@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::{json, source};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct DiffArgs {
     #[arg(help = source::FORMATS)]
     before: PathBuf,
     /// Another, in any of those formats
@@ -25,7 +25,7 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: Args, out: &mut dyn Write) -> crate::Result {
+pub fn run(args: DiffArgs, out: &mut dyn Write) -> crate::Result {
     let (before, after) =
         (source::open(&args.before, false, 2)?, source::open(&args.after, false, 2)?);
     let differences = ge::tools::diff(&before.ir(), &after.ir());

@@ -8,7 +8,7 @@ use crate::npy;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Inputs")]
-pub struct Inputs {
+pub struct FeedArgs {
     /// Feed an input from a NumPy file. The others get random floats in [0, 1), or integers 0 and 1
     #[arg(long, short, value_name = "NAME=FILE.npy")]
     input: Vec<String>,
@@ -48,7 +48,7 @@ fn length(text: &str) -> crate::Result<usize> {
     Ok(text.trim().parse().map_err(|_| format!("{text:?} is not a length"))?)
 }
 
-impl Inputs {
+impl FeedArgs {
     /// The files that feed the graph.
     pub fn files(&self, graph: &ge_ir::Graph) -> crate::Result<Vec<PathBuf>> {
         let names = Vec::from_iter(graph.inputs().into_iter().map(|id| graph[id].name().as_str()));

@@ -11,7 +11,7 @@ use ge_opdef::generate::{File, Prototypes::Embedded, c, cpp, python, rust};
 use crate::Result;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Language {
+enum LanguageArg {
     /// A package to install with pip, after which ge.es.all has its functions
     Python,
     /// A module, es_NAME.rs
@@ -23,13 +23,13 @@ enum Language {
 }
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct GenerateArgs {
     /// Header files, or folders of them
     #[arg(required = true)]
     headers: Vec<PathBuf>,
     /// The language to write
     #[arg(long, ignore_case = true)]
-    lang: Language,
+    lang: LanguageArg,
     /// The folder to write into
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
@@ -50,7 +50,7 @@ fn name_from(header: &Path) -> io::Result<String> {
     Ok(Some(name.trim_matches('_')).filter(|name| !name.is_empty()).unwrap_or("custom").to_owned())
 }
 
-pub fn run(args: Args, out: &mut dyn Write) -> Result {
+pub fn run(args: GenerateArgs, out: &mut dyn Write) -> Result {
     let registry = Registry::load(&args.headers)?;
     registry.warnings().iter().for_each(|warning| eprintln!("{warning}"));
     if registry.is_empty() {
@@ -59,10 +59,10 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result {
     let name = args.name.map_or_else(|| name_from(&args.headers[0]), Ok)?;
     let single = |extension, text| vec![File { path: format!("es_{name}.{extension}"), text }];
     let files = match args.lang {
-        Language::Python => python::package(&registry, &name),
-        Language::Rust => single("rs", rust::module(&registry, Embedded)),
-        Language::C => single("h", c::header(&registry, Embedded)),
-        Language::Cpp => single("hpp", cpp::header(&registry, Embedded)),
+        LanguageArg::Python => python::package(&registry, &name),
+        LanguageArg::Rust => single("rs", rust::module(&registry, Embedded)),
+        LanguageArg::C => single("h", c::header(&registry, Embedded)),
+        LanguageArg::Cpp => single("hpp", cpp::header(&registry, Embedded)),
     };
     let files: Vec<_> =
         files.into_iter().map(|file| (args.out.join(file.path), file.text)).collect();

@@ -24,19 +24,19 @@ use clap::Parser;
 #[command(name = "ge", bin_name = "ge", version, arg_required_else_help = true)]
 enum Command {
     /// Run a graph, on seeded random inputs where none are given; also profile and debug it
-    Run(run::Args),
+    Run(run::RunArgs),
     /// Type-check a graph and list the operators that cannot run here; exit with 1 on a problem
-    Check(check::Args),
+    Check(check::CheckArgs),
     /// Print a graph or a part of it, summarise it, or view it in Netron
-    Show(show::Args),
+    Show(show::ShowArgs),
     /// Convert a graph or a part of it between .air, ge_proto text, ge_onnx text and ONNX
-    Convert(convert::Args),
+    Convert(convert::ConvertArgs),
     /// List what changed between two graphs or two dump stages
-    Diff(diff::Args),
+    Diff(diff::DiffArgs),
     /// List the operators, or show one with its signature and whether it runs
-    Ops(ops::Args),
+    Ops(ops::OpsArgs),
     /// Generate the Eager-Style functions of REG_OP headers
-    Gen(generate::Args),
+    Gen(generate::GenerateArgs),
 }
 
 /// A command's failure is printed, and gives the exit status 1.

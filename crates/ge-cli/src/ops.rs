@@ -10,7 +10,7 @@ use ge_opdef::generate::python;
 use crate::Result;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct OpsArgs {
     /// An operator type, such as Conv2D
     name: Option<String>,
     /// Look in this header or folder, in place of the built-in operators
@@ -18,7 +18,7 @@ pub struct Args {
     header: Vec<PathBuf>,
 }
 
-pub fn run(args: Args, out: &mut dyn Write) -> Result {
+pub fn run(args: OpsArgs, out: &mut dyn Write) -> Result {
     let loaded = (!args.header.is_empty()).then(|| Registry::load(&args.header)).transpose()?;
     let registry = loaded.as_ref().unwrap_or(ge_ops::registry());
     registry.warnings().iter().for_each(|warning| eprintln!("{warning}"));

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::{feeds, json, npy, progress, source};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct RunArgs {
     #[arg(help = source::FORMATS)]
     file: PathBuf,
     /// Save the outputs, each under its name
@@ -23,7 +23,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    feeds: feeds::Inputs,
+    feeds: feeds::FeedArgs,
     #[command(flatten)]
     debug: Debugging,
 }
@@ -75,7 +75,7 @@ impl Report<'_> {
     }
 }
 
-pub fn run(args: Args, out: &mut dyn Write) -> crate::Result {
+pub fn run(args: RunArgs, out: &mut dyn Write) -> crate::Result {
     let outputs = Vec::from_iter(args.output.iter().chain(&args.debug.trace).map(PathBuf::as_path));
     let graph = source::open_to_write(&args.file, |g| args.feeds.files(&g.ir()), &outputs, 3)?;
     let (feeds, random) = args.feeds.feeds(&graph.ir())?;

@@ -13,7 +13,7 @@ use serde_json::json;
 use crate::{json, netron, progress, source};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ShowArgs {
     #[arg(help = source::FORMATS)]
     file: PathBuf,
     /// Print counts, sizes and FLOPs instead of the nodes
@@ -35,7 +35,7 @@ pub struct Args {
     cut: source::Cut,
 }
 
-pub fn run(args: Args, out: &mut dyn Write) -> crate::Result {
+pub fn run(args: ShowArgs, out: &mut dyn Write) -> crate::Result {
     let graph = args.cut.apply(source::open(&args.file, false, 2)?)?;
     if args.netron {
         return netron::serve(&graph, args.port.unwrap_or(0), !args.no_browser, out);

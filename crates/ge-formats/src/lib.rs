@@ -11,6 +11,6 @@ mod save;
 mod torchair;
 mod weights;
 
-pub use load::{Prototypes, ReadOptions, load, read};
-pub use save::{Detail, FileFormat, Inferred, WriteOptions, save, write};
+pub use load::{PrototypeLookup, ReadOptions, load, read};
+pub use save::{Detail, FileFormat, InferredTypes, WriteOptions, save, write};
 pub use weights::{WeightFiles, embed_files, embed_readable_files};

@@ -6,17 +6,17 @@ use std::sync::Arc;
 use bytes::Bytes;
 use ge_ir::{Code, Diagnostic, Graph, OpDef, Result};
 
-use crate::ir::Parsed;
+use crate::ir::Decoded;
 use crate::ir::messages::{GraphDef, ModelDef};
 use crate::protobuf::{first_field_names, locate_fault, text_to_wire};
 use crate::{WeightFiles, disk, ir, onnx_text, weights};
 
 /// Finds an operator's prototype. A node of any other type is kept as the file has it.
-pub type Prototypes<'a> = &'a dyn Fn(&str) -> Option<Arc<OpDef>>;
+pub type PrototypeLookup<'a> = &'a dyn Fn(&str) -> Option<Arc<OpDef>>;
 
 #[derive(Clone, Copy)]
 pub struct ReadOptions<'a> {
-    pub prototypes: Prototypes<'a>,
+    pub prototypes: PrototypeLookup<'a>,
     /// Whether an `.air` file whose weight files cannot be read is refused. A dump never is.
     pub needs_weights: bool,
 }
@@ -62,7 +62,7 @@ fn is_text(file: &[u8]) -> bool {
     !file.iter().take(1024).any(|byte| matches!(byte, 0..=8 | 14..=31))
 }
 
-fn read_text(text: Bytes, prototypes: Prototypes) -> Parsed<Graph> {
+fn read_text(text: Bytes, prototypes: PrototypeLookup) -> Decoded<Graph> {
     if text.starts_with(b"graph \"") {
         return Err("line 1: this is readable text, which is only for people; \
                     open a ge_proto or ge_onnx dump, or an .air file"
@@ -70,8 +70,8 @@ fn read_text(text: Bytes, prototypes: Prototypes) -> Parsed<Graph> {
     }
     let names = first_field_names(&text);
     let first = |wanted: &[&str]| names.iter().position(|name| wanted.contains(&name.as_str()));
-    type Reader = fn(&Bytes, Prototypes) -> Parsed<Graph>;
-    let (schema, read): (fn() -> _, Reader) = match (first(&["graph"]), first(&["op"])) {
+    type FormatReader = fn(&Bytes, PrototypeLookup) -> Decoded<Graph>;
+    let (schema, read): (fn() -> _, FormatReader) = match (first(&["graph"]), first(&["op"])) {
         _ if first(&["ir_version", "node"]).is_some() => {
             (onnx_text::Model::schema, onnx_text::read_model)
         }

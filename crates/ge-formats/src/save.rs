@@ -30,12 +30,12 @@ pub enum Detail {
 }
 
 /// The inferred type and shape of a tensor of the main graph or of a subgraph.
-pub type Inferred<'a> = &'a dyn Fn(&Graph, Outlet) -> Option<TensorDesc>;
+pub type InferredTypes<'a> = &'a dyn Fn(&Graph, Outlet) -> Option<TensorDesc>;
 
 #[derive(Clone, Copy)]
 pub struct WriteOptions<'a> {
     pub detail: Detail,
-    pub inferred: Inferred<'a>,
+    pub inferred: InferredTypes<'a>,
     /// Those of the graph that is written, for the ports that declare none.
     pub layouts: Option<&'a Layouts>,
     /// Past this many bytes, the weights of a binary model go to files beside it.

@@ -3,10 +3,10 @@
 use ge_ir::{AttrValue, Graph, NodeId};
 use ge_prim::overwritten_output;
 
-use crate::Prototypes;
+use crate::PrototypeLookup;
 
 /// Says in GE's own terms what torchair leaves unsaid. Any other graph stays as it is.
-pub(crate) fn spell_out(graph: &mut Graph, prototypes: Prototypes) {
+pub(crate) fn spell_out(graph: &mut Graph, prototypes: PrototypeLookup) {
     if !["_executor_type", "_input_placements"].iter().any(|key| graph.attrs.contains(key)) {
         return;
     }

@@ -3,7 +3,7 @@
 use crate::{Code, Diagnostic, Graph, NodeId, Result};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Mark {
+enum Colour {
     Unseen,
     OnPath,
     Done,
@@ -17,25 +17,25 @@ impl Graph {
 
     /// The `roots` in turn, each preceded by whatever it depends on that has not yet appeared.
     pub fn order_from(&self, roots: impl IntoIterator<Item = NodeId>) -> Result<Vec<NodeId>> {
-        let mut marks = vec![Mark::Unseen; self.id_bound()];
+        let mut marks = vec![Colour::Unseen; self.id_bound()];
         let (mut order, mut path) = (Vec::new(), Vec::new());
         for root in roots {
-            if marks[root.index()] == Mark::Unseen {
-                marks[root.index()] = Mark::OnPath;
+            if marks[root.index()] == Colour::Unseen {
+                marks[root.index()] = Colour::OnPath;
                 path.push((root, self[root].predecessors()));
             }
             while let Some((id, predecessors)) = path.last_mut() {
-                match predecessors.find(|before| marks[before.index()] != Mark::Done) {
+                match predecessors.find(|before| marks[before.index()] != Colour::Done) {
                     None => {
-                        marks[id.index()] = Mark::Done;
+                        marks[id.index()] = Colour::Done;
                         order.push(*id);
                         path.pop();
                     }
-                    Some(before) if marks[before.index()] == Mark::OnPath => {
+                    Some(before) if marks[before.index()] == Colour::OnPath => {
                         return Err(self.cycle(before, path.iter().rev().map(|(id, _)| *id)));
                     }
                     Some(before) => {
-                        marks[before.index()] = Mark::OnPath;
+                        marks[before.index()] = Colour::OnPath;
                         path.push((before, self[before].predecessors()));
                     }
                 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::epilogue::{Arithmetic, Epilogue, Spread, Target, Term};
+use crate::epilogue::{Arithmetic, Epilogue, EpilogueTerm, Spread, Target};
 use crate::gemm::block::{self, Right};
 use crate::gemm::{self, Axis, DOT_ROWS, Kernels, Matrix, Panels, ROWS, copy_matrix};
 use crate::memory::with_scratch;
@@ -100,7 +100,7 @@ impl Head<'_> {
             let scored = if few { keys } else { padded };
             for first in queries.clone().step_by(QUERIES) {
                 let rows = first..queries.end.min(first + QUERIES);
-                let scaled = [Term(Arithmetic::Mul, Spread::One(scale))];
+                let scaled = [EpilogueTerm(Arithmetic::Mul, Spread::One(scale))];
                 let to_scores = Target::plain(scores.as_mut_ptr(), padded).with_terms(&scaled);
                 let mut sums = [0.0; QUERIES];
                 let sums = &mut sums[..rows.len()];

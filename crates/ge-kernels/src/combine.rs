@@ -30,8 +30,8 @@ pub(crate) trait Combine {
     fn join(a: Self::Total, b: Self::Total) -> Self::Total;
 }
 
-pub(crate) struct Sum<T>(PhantomData<T>);
-pub(crate) struct Product<T>(PhantomData<T>);
+pub(crate) struct Adding<T>(PhantomData<T>);
+pub(crate) struct Multiplying<T>(PhantomData<T>);
 pub(crate) struct Max<T>(PhantomData<T>);
 pub(crate) struct Min<T>(PhantomData<T>);
 
@@ -66,8 +66,8 @@ macro_rules! combine {
 
 macro_rules! integers {
     ($($unsigned:ty, $signed:ty;)*) => {$(
-        combine!(Sum<$unsigned> in $unsigned, true, 0, |a, b| a.wrapping_add(b));
-        combine!(Product<$unsigned> in $unsigned, true, 1, |a, b| a.wrapping_mul(b));
+        combine!(Adding<$unsigned> in $unsigned, true, 0, |a, b| a.wrapping_add(b));
+        combine!(Multiplying<$unsigned> in $unsigned, true, 1, |a, b| a.wrapping_mul(b));
         combine!(Max<$unsigned> in $unsigned, true, 0, |a, b| a.max(b));
         combine!(Min<$unsigned> in $unsigned, true, !0, |a, b| a.min(b));
         combine!(Max<$signed> in $signed, true, <$signed>::MIN, |a, b| a.max(b));
@@ -77,8 +77,8 @@ macro_rules! integers {
 
 macro_rules! floats {
     ($($t:ident)*) => {$(
-        combine!(Sum<$t> in f64, false, 0.0, neutral -0.0, |a, b| a + b);
-        combine!(Product<$t> in f64, false, 1.0, |a, b| a * b);
+        combine!(Adding<$t> in f64, false, 0.0, neutral -0.0, |a, b| a + b);
+        combine!(Multiplying<$t> in f64, false, 1.0, |a, b| a * b);
         // All ones is a NaN. This form is three vector instructions, none of them a blend.
         combine!(Max<$t> in $t, false, $t::NEG_INFINITY, |a, b| {
             $t::from_bits((if b > a { b } else { a }).to_bits() | if b.is_nan() { !0 } else { 0 })
@@ -96,16 +96,16 @@ floats!(f32 f64);
 /// float is `f32`'s, and that of a `Bool` is `u8`'s.
 macro_rules! by_combiner {
     ($how:expr, $element:expr, $function:ident) => {{
-        use $crate::Element::{Bf16, F16, F32, F64};
-        use $crate::combine::{Max, Min, Product, Reduction, Sum};
+        use $crate::ElementType::{Bf16, F16, F32, F64};
+        use $crate::combine::{Max, Min, Multiplying, Reduction, Adding};
         use $crate::element::{by_integer, by_width};
         match ($how, $element) {
-            (Reduction::Sum, F16 | Bf16 | F32) => $function::<Sum<f32>>(),
-            (Reduction::Sum, F64) => $function::<Sum<f64>>(),
-            (Reduction::Sum, other) => by_width!(other.width(), T => $function::<Sum<T>>()),
-            (Reduction::Product, F16 | Bf16 | F32) => $function::<Product<f32>>(),
-            (Reduction::Product, F64) => $function::<Product<f64>>(),
-            (Reduction::Product, other) => by_width!(other.width(), T => $function::<Product<T>>()),
+            (Reduction::Sum, F16 | Bf16 | F32) => $function::<Adding<f32>>(),
+            (Reduction::Sum, F64) => $function::<Adding<f64>>(),
+            (Reduction::Sum, other) => by_width!(other.width(), T => $function::<Adding<T>>()),
+            (Reduction::Product, F16 | Bf16 | F32) => $function::<Multiplying<f32>>(),
+            (Reduction::Product, F64) => $function::<Multiplying<f64>>(),
+            (Reduction::Product, other) => by_width!(other.width(), T => $function::<Multiplying<T>>()),
             (Reduction::Max, F16 | Bf16 | F32) => $function::<Max<f32>>(),
             (Reduction::Max, F64) => $function::<Max<f64>>(),
             (Reduction::Max, other) => by_integer!(other, T => $function::<Max<T>>()),

@@ -2,7 +2,7 @@
 
 /// How the bytes of one element are read. A `Bool` is one byte, 0 or 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Element {
+pub enum ElementType {
     Bool,
     I8,
     I16,
@@ -18,7 +18,7 @@ pub enum Element {
     F64,
 }
 
-impl Element {
+impl ElementType {
     /// Bytes an element.
     pub const fn width(self) -> usize {
         match self {
@@ -76,10 +76,10 @@ pub(crate) use by_width;
 macro_rules! by_integer {
     ($element:expr, $type:ident => $value:expr) => {
         match $element {
-            $crate::Element::I8 => $crate::element::by_width!(@ i8, $type, $value),
-            $crate::Element::I16 => $crate::element::by_width!(@ i16, $type, $value),
-            $crate::Element::I32 => $crate::element::by_width!(@ i32, $type, $value),
-            $crate::Element::I64 => $crate::element::by_width!(@ i64, $type, $value),
+            $crate::ElementType::I8 => $crate::element::by_width!(@ i8, $type, $value),
+            $crate::ElementType::I16 => $crate::element::by_width!(@ i16, $type, $value),
+            $crate::ElementType::I32 => $crate::element::by_width!(@ i32, $type, $value),
+            $crate::ElementType::I64 => $crate::element::by_width!(@ i64, $type, $value),
             unsigned => $crate::element::by_width!(unsigned.width(), $type => $value),
         }
     };

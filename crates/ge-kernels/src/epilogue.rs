@@ -89,7 +89,7 @@ pub enum Arithmetic {
     Div,
 }
 
-/// The right operand of a [`Term`].
+/// The right operand of a [`EpilogueTerm`].
 #[derive(Clone, Copy, Debug)]
 pub enum Spread<'a> {
     /// One value for all results.
@@ -103,13 +103,13 @@ pub enum Spread<'a> {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Term<'a>(pub Arithmetic, pub Spread<'a>);
+pub struct EpilogueTerm<'a>(pub Arithmetic, pub Spread<'a>);
 
 /// Each whole sum meets the terms in order, and then the activation. No term is merged with another
 /// or folded into the weights, so each rounds and overflows as it would in a step of its own.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Epilogue<'a> {
-    pub terms: &'a [Term<'a>],
+    pub terms: &'a [EpilogueTerm<'a>],
     pub activation: Activation,
 }
 
@@ -155,7 +155,7 @@ impl<'a> Target<'a> {
 
     /// Sums that meet `terms`, which the caller has checked.
     #[inline]
-    pub(crate) fn with_terms(self, terms: &'a [Term<'a>]) -> Self {
+    pub(crate) fn with_terms(self, terms: &'a [EpilogueTerm<'a>]) -> Self {
         Target { epilogue: Epilogue { terms, ..self.epilogue }, ..self }
     }
 
@@ -222,7 +222,7 @@ impl<'a> Target<'a> {
         }
         // SAFETY: the caller's promise, and `new` checked the terms.
         unsafe {
-            for &Term(arithmetic, spread) in self.epilogue.terms {
+            for &EpilogueTerm(arithmetic, spread) in self.epilogue.terms {
                 let from = match spread {
                     Spread::One(y) => {
                         each!(arithmetic, |r, v| s.splat(y));

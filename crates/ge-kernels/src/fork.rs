@@ -28,7 +28,7 @@ pub fn generation() -> u64 {
 /// Calls `work`, during which no other thread forks.
 #[inline]
 pub fn deferred<R>(work: impl FnOnce() -> R) -> R {
-    let _restore = Restore(defer(true));
+    let _restore = RestoreFlag(defer(true));
     work()
 }
 
@@ -36,7 +36,7 @@ pub fn deferred<R>(work: impl FnOnce() -> R) -> R {
 /// The caller holds no lock that a child could need.
 #[inline]
 pub fn allowed<R>(work: impl FnOnce() -> R) -> R {
-    let _restore = Restore(defer(false));
+    let _restore = RestoreFlag(defer(false));
     work()
 }
 
@@ -48,9 +48,9 @@ pub fn checkpoint() {
     }
 }
 
-struct Restore(bool);
+struct RestoreFlag(bool);
 
-impl Drop for Restore {
+impl Drop for RestoreFlag {
     #[inline]
     fn drop(&mut self) {
         defer(self.0);

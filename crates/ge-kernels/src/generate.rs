@@ -3,7 +3,7 @@
 use bytemuck::cast_slice_mut;
 
 use crate::map::Conversion;
-use crate::{Element, pool};
+use crate::{ElementType, pool};
 
 /// The elements in one task.
 const PIECE: usize = 4096;
@@ -39,12 +39,12 @@ fn draw_f32(key: u64, first: usize, bits: u32, y: &mut [f32]) {
 }
 
 /// Floats in [0, 1) that `key` decides. Each has no more bits than its type, so none rounds up to 1.
-pub fn uniform(element: Element, key: u64, y: &mut [u8]) {
+pub fn uniform(element: ElementType, key: u64, y: &mut [u8]) {
     let width = element.width();
     pool::for_chunks(y, PIECE * width, y.len() / width, |number, y| {
         let first = number * PIECE;
         match element {
-            Element::F64 => {
+            ElementType::F64 => {
                 let pairs = cast_slice_mut::<_, f64>(y).iter_mut().zip(draws(
                     key,
                     first,
@@ -52,14 +52,14 @@ pub fn uniform(element: Element, key: u64, y: &mut [u8]) {
                 ));
                 pairs.for_each(|(y, draw)| *y = draw as f64 * (f64::EPSILON / 2.0));
             }
-            Element::F32 => draw_f32(key, first, f32::MANTISSA_DIGITS, cast_slice_mut(y)),
+            ElementType::F32 => draw_f32(key, first, f32::MANTISSA_DIGITS, cast_slice_mut(y)),
             _ => {
                 let bits = match element {
-                    Element::F16 => half::f16::MANTISSA_DIGITS,
+                    ElementType::F16 => half::f16::MANTISSA_DIGITS,
                     _ => half::bf16::MANTISSA_DIGITS,
                 };
                 let (store, mut wide) =
-                    (Conversion::through(&[Element::F32, element]), [0.0; TILE]);
+                    (Conversion::through(&[ElementType::F32, element]), [0.0; TILE]);
                 for (y, first) in
                     cast_slice_mut::<_, u16>(y).chunks_mut(TILE).zip((first..).step_by(TILE))
                 {

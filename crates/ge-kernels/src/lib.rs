@@ -32,6 +32,6 @@ mod source;
 pub mod sparse;
 
 pub use combine::Reduction;
-pub use element::Element;
+pub use element::ElementType;
 pub use isa::Isa;
 pub use source::Source;

@@ -36,35 +36,33 @@ pub fn prefer_huge_pages(addresses: std::ops::Range<usize>) {
 
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
-struct Line([u8; LINE]);
+struct CacheLine([u8; LINE]);
 
 // SAFETY: plain bytes with no padding.
-unsafe impl Zeroable for Line {}
+unsafe impl Zeroable for CacheLine {}
 // SAFETY: plain bytes with no padding.
-unsafe impl Pod for Line {}
+unsafe impl Pod for CacheLine {}
 
 /// Zeroed memory for weights. Large blocks lie one after another on huge pages, which are faster
 /// to fault in and to stream, and let a layer's last panel prefetch the next layer's first.
-pub(crate) struct Block(Storage);
+pub(crate) struct WeightMemory(WeightStorage);
 
-enum Storage {
-    Heap(Vec<Line>),
+enum WeightStorage {
+    Heap(Vec<CacheLine>),
     Mapped { region: Arc<MmapRaw>, offset: usize, bytes: usize },
 }
 
-impl Block {
-    pub(crate) fn zeroed<T: Pod>(length: usize) -> Block {
+impl WeightMemory {
+    pub(crate) fn zeroed<T: Pod>(length: usize) -> WeightMemory {
         let bytes = length.saturating_mul(size_of::<T>());
         let mapped =
-            (2 * GRAIN..isize::MAX as usize / 2).contains(&bytes).then(|| Block::map(bytes));
-        Block(
-            mapped
-                .flatten()
-                .unwrap_or_else(|| Storage::Heap(filled(Line::zeroed(), bytes.div_ceil(LINE)))),
-        )
+            (2 * GRAIN..isize::MAX as usize / 2).contains(&bytes).then(|| WeightMemory::map(bytes));
+        WeightMemory(mapped.flatten().unwrap_or_else(|| {
+            WeightStorage::Heap(filled(CacheLine::zeroed(), bytes.div_ceil(LINE)))
+        }))
     }
 
-    fn map(bytes: usize) -> Option<Storage> {
+    fn map(bytes: usize) -> Option<WeightStorage> {
         /// The region being filled, and where its free part starts.
         static OPEN: Mutex<(Weak<MmapRaw>, usize)> = Mutex::new((Weak::new(), 0));
         // Never waits: after a fork, the lock's holder may be gone.
@@ -82,16 +80,16 @@ impl Block {
             }
         };
         *open = (Arc::downgrade(&region), offset + bytes);
-        Some(Storage::Mapped { region, offset, bytes })
+        Some(WeightStorage::Mapped { region, offset, bytes })
     }
 
     /// The whole block, which may be longer than was asked for.
     #[inline]
     pub(crate) fn values<T: Pod>(&self) -> &[T] {
         match &self.0 {
-            Storage::Heap(lines) => bytemuck::cast_slice(lines),
+            WeightStorage::Heap(lines) => bytemuck::cast_slice(lines),
             // SAFETY: this part of the region belongs to this block alone.
-            Storage::Mapped { region, offset, bytes } => bytemuck::cast_slice(unsafe {
+            WeightStorage::Mapped { region, offset, bytes } => bytemuck::cast_slice(unsafe {
                 std::slice::from_raw_parts(region.as_ptr().add(*offset), *bytes)
             }),
         }
@@ -99,9 +97,9 @@ impl Block {
 
     pub(crate) fn values_mut<T: Pod>(&mut self) -> &mut [T] {
         match &mut self.0 {
-            Storage::Heap(lines) => bytemuck::cast_slice_mut(lines),
+            WeightStorage::Heap(lines) => bytemuck::cast_slice_mut(lines),
             // SAFETY: this part of the region belongs to this block alone.
-            Storage::Mapped { region, offset, bytes } => bytemuck::cast_slice_mut(unsafe {
+            WeightStorage::Mapped { region, offset, bytes } => bytemuck::cast_slice_mut(unsafe {
                 std::slice::from_raw_parts_mut(region.as_mut_ptr().add(*offset), *bytes)
             }),
         }
@@ -109,9 +107,9 @@ impl Block {
 }
 
 #[cfg(unix)]
-impl Drop for Block {
+impl Drop for WeightMemory {
     fn drop(&mut self) {
-        if let Storage::Mapped { region, offset, bytes } = &self.0 {
+        if let WeightStorage::Mapped { region, offset, bytes } = &self.0 {
             let discard = memmap2::UncheckedAdvice::DontNeed;
             // SAFETY: the pages are this block's alone, and are never handed out again.
             let _ = unsafe { region.unchecked_advise_range(discard, *offset, *bytes) };
@@ -152,7 +150,7 @@ pub fn filled<T: Clone>(value: T, length: usize) -> Vec<T> {
 }
 
 thread_local! {
-    static SPARE: RefCell<Vec<Vec<Line>>> = const { RefCell::new(Vec::new()) };
+    static SPARE: RefCell<Vec<Vec<CacheLine>>> = const { RefCell::new(Vec::new()) };
 }
 
 /// Lends `length` values with arbitrary contents. Calls may nest; a warm thread allocates nothing.
@@ -162,7 +160,7 @@ pub fn with_scratch<T: Pod, R>(length: usize, work: impl FnOnce(&mut [T]) -> R) 
         return work(&mut []);
     }
     let spare = SPARE.with_borrow_mut(Vec::pop).filter(|spare| spare.len() * LINE >= bytes);
-    let mut buffer = spare.unwrap_or_else(|| filled(Line::zeroed(), bytes.div_ceil(LINE)));
+    let mut buffer = spare.unwrap_or_else(|| filled(CacheLine::zeroed(), bytes.div_ceil(LINE)));
     let lent = &mut bytemuck::cast_slice_mut::<_, u8>(&mut buffer)[..bytes];
     let result = work(bytemuck::cast_slice_mut(lent));
     if bytes <= KEPT_SCRATCH {

@@ -120,12 +120,12 @@ impl Nest {
 }
 
 /// Lets the pool's threads see raw pointers.
-struct Shared<T>(T);
+struct SyncPointers<T>(T);
 
 // SAFETY: every user hands its tasks disjoint parts of the output and only reads the rest.
-unsafe impl<T> Sync for Shared<T> {}
+unsafe impl<T> Sync for SyncPointers<T> {}
 
-impl<T> Shared<T> {
+impl<T> SyncPointers<T> {
     fn get(&self) -> &T {
         &self.0
     }
@@ -138,7 +138,7 @@ pub(crate) fn in_pieces(count: usize, piece: usize, work: impl Fn(usize, usize))
     if count <= piece {
         return work(0, count);
     }
-    let work = Shared(work);
+    let work = SyncPointers(work);
     let pieces = count.div_ceil(piece);
     pool::run(pieces, pieces * PIECE_NANOS, &|task| {
         work.get()(task * piece, count.min((task + 1) * piece));

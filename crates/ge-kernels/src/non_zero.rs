@@ -1,6 +1,6 @@
 //! The coordinates of the elements that are not zero.
 
-use crate::Element;
+use crate::ElementType;
 use crate::map::Conversion;
 use crate::memory::reserve;
 use crate::nest::{Index, in_pieces};
@@ -38,12 +38,12 @@ fn for_words(
 }
 
 /// How many elements of `x` are not zero, and their coordinates one after another.
-pub fn non_zero(element: Element, x: &[u8], shape: &[usize]) -> (usize, Vec<i64>) {
+pub fn non_zero(element: ElementType, x: &[u8], shape: &[usize]) -> (usize, Vec<i64>) {
     let (count, rank) = (shape.iter().product::<usize>(), shape.len());
     assert_eq!(x.len(), count * element.width());
     assert!(count == 0 || x.as_ptr().addr().is_multiple_of(element.width()));
-    let source = if element == Element::Bool { Element::U8 } else { element };
-    let truth = Conversion::through(&[source, Element::Bool]);
+    let source = if element == ElementType::Bool { ElementType::U8 } else { element };
+    let truth = Conversion::through(&[source, ElementType::Bool]);
     let piece = count.div_ceil(MOST_TASKS).max(PIECE);
     let mut starts = [0; MOST_TASKS + 1];
     let counts = Shared::new(&mut starts[1..]);

@@ -6,7 +6,7 @@
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
-use crate::Element;
+use crate::ElementType;
 use crate::element::by_width;
 use crate::memory::with_scratch;
 use crate::nest::in_pieces;
@@ -31,13 +31,13 @@ struct Keying {
 }
 
 impl Keying {
-    fn new(element: Element, descending: bool) -> Self {
+    fn new(element: ElementType, descending: bool) -> Self {
         let sign = 1 << (8 * element.width() - 1);
         let infinity = match element {
-            Element::F16 => Some(half::f16::INFINITY.to_bits().into()),
-            Element::Bf16 => Some(half::bf16::INFINITY.to_bits().into()),
-            Element::F32 => Some(f32::INFINITY.to_bits().into()),
-            Element::F64 => Some(f64::INFINITY.to_bits()),
+            ElementType::F16 => Some(half::f16::INFINITY.to_bits().into()),
+            ElementType::Bf16 => Some(half::bf16::INFINITY.to_bits().into()),
+            ElementType::F32 => Some(f32::INFINITY.to_bits().into()),
+            ElementType::F64 => Some(f64::INFINITY.to_bits()),
             _ => None,
         };
         let reversal = if descending { sign | (sign - 1) } else { 0 };
@@ -57,7 +57,7 @@ impl Keying {
 
 /// Fills each row of `positions`, which are `length` long, for that row of `x`.
 pub fn arg_sort(
-    element: Element,
+    element: ElementType,
     descending: bool,
     x: &[u8],
     length: usize,
@@ -78,20 +78,20 @@ pub fn arg_sort(
                 // SAFETY: the row is this task's own.
                 let words = unsafe { words.range(range.clone()) };
                 by_width!(element.width(), T => {
-                    Row::<T> { x: &cast_slice(x)[range], keying, chunks }.sort(words, spare, true);
+                    SortedRow::<T> { x: &cast_slice(x)[range], keying, chunks }.sort(words, spare, true);
                 });
             }
         });
     });
 }
 
-struct Row<'a, T> {
+struct SortedRow<'a, T> {
     x: &'a [T],
     keying: Keying,
     chunks: usize,
 }
 
-impl<T: Pod + Into<u64> + Sync> Row<'_, T> {
+impl<T: Pod + Into<u64> + Sync> SortedRow<'_, T> {
     /// Sorts ascending positions by their elements. `is_whole` stands for all positions.
     fn sort(&self, words: &mut [u64], spare: &mut [u64], is_whole: bool) {
         let (x, keying) = (self.x, self.keying);

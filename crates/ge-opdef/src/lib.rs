@@ -10,4 +10,4 @@ mod signature;
 pub use keywords::Language;
 pub use print::print;
 pub use registry::{Registry, parse_one};
-pub use signature::{Counted, Param, Returns, Role, Signature, counted};
+pub use signature::{Counted, Param, ParameterRole, Returns, Signature, counted};

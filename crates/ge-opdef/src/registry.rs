@@ -9,7 +9,7 @@ use std::sync::Arc;
 use ge_ir::{Code, Diagnostic, Diagnostics, OpDef, SmolStr};
 use rustc_hash::FxHashMap;
 
-use crate::parse::{self, Lines, Problem};
+use crate::parse::{self, LineStarts, Problem};
 
 /// The largest header that is read. A toolkit's largest is below 1 MB.
 const MAX_HEADER_BYTES: u64 = 64 << 20;
@@ -37,7 +37,7 @@ impl Registry {
             let text = text.trim_start_matches('\u{FEFF}');
             let family = Path::new(path).file_stem().unwrap_or_default().to_string_lossy();
             let (prototypes, mut problems) = parse::header(text);
-            let lines = Lines::new(text);
+            let lines = LineStarts::new(text);
             for (mut op, name) in prototypes {
                 if let Some(&first) = registry.positions.get(&op.op_type) {
                     let ((file, line), op_type) = (places[first], op.op_type);

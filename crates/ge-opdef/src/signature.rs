@@ -8,7 +8,7 @@ use crate::keywords::Names;
 
 /// What a parameter supplies, by its position in the [`OpDef`]'s list of that kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum ParameterRole {
     Input(usize),
     /// The number of members of a dynamic output.
     OutputCount(usize),
@@ -20,7 +20,7 @@ pub enum Role {
 pub struct Param {
     /// Legal in the language, and distinct from the other parameters.
     pub name: SmolStr,
-    pub role: Role,
+    pub role: ParameterRole,
     /// Whether a Python call may leave it out.
     pub has_default: bool,
     pub keyword_only: bool,
@@ -75,21 +75,21 @@ impl Signature {
         };
         let needed = op.inputs.iter().rposition(|port| port.kind != PortKind::Optional);
         for (i, port) in op.inputs.iter().enumerate() {
-            add(&port.name, Role::Input(i), needed.is_none_or(|last| i > last));
+            add(&port.name, ParameterRole::Input(i), needed.is_none_or(|last| i > last));
         }
         for (i, port) in op.outputs.iter().enumerate() {
             if port.kind == PortKind::Dynamic {
-                add(&format_smolstr!("{}_num", port.name), Role::OutputCount(i), true);
+                add(&format_smolstr!("{}_num", port.name), ParameterRole::OutputCount(i), true);
             }
         }
         for (i, subgraph) in op.subgraphs.iter().enumerate() {
-            add(&subgraph.name, Role::Subgraph(i), true);
+            add(&subgraph.name, ParameterRole::Subgraph(i), true);
         }
         let inputs: FxHashSet<_> = op.inputs.iter().map(|port| &port.name).collect();
         for (i, attr) in op.attrs.iter().enumerate() {
             let suffix = if inputs.contains(&attr.name) { "_attr" } else { "" };
             let has_default = !attr.required || counted(op, attr).is_some();
-            add(&format_smolstr!("{}{suffix}", attr.name), Role::Attr(i), has_default);
+            add(&format_smolstr!("{}{suffix}", attr.name), ParameterRole::Attr(i), has_default);
         }
 
         let out_of_order = params.iter_mut().skip_while(|param| !param.has_default);

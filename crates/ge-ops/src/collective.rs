@@ -2,8 +2,8 @@
 
 use ge_ir::{Code, DataType, Shape, TensorDesc, TypeSet};
 use ge_prim::{
-    Axes, Call, Collective, Dim, Exchange, Lowering, Outputs, Reduction, Result, Sketch, ValueId,
-    fail,
+    Axes, Collective, Dim, Exchange, HostCall, Lowering, Outputs, Reduction, Result, Sketch,
+    ValueId, fail,
 };
 
 use crate::arguments::typed_input;
@@ -36,7 +36,7 @@ fn call(
 ) -> Result<Outputs> {
     let group = cx.attr::<String>("group")?.into();
     let collective = Collective { group, rank_size: cx.optional_attr("rank_size")?, exchange };
-    Ok(cx.call(Call::Collective(collective), operands, results)?.into())
+    Ok(cx.call(HostCall::Collective(collective), operands, results)?.into())
 }
 
 fn like(cx: &Lowering, x: ValueId) -> Sketch {

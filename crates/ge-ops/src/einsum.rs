@@ -9,18 +9,18 @@ use crate::idioms::Idioms;
 
 /// Labels sort as an implicit output lists them.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Label {
+enum Subscript {
     /// One of the axes that `...` stands for; -1 is the last.
     Batch(isize),
     Letter(char),
 }
 
-type Lengths = BTreeMap<Label, Dim>;
+type Lengths = BTreeMap<Subscript, Dim>;
 
 /// A tensor with a label on each axis.
-struct Term {
+struct Labelled {
     value: ValueId,
-    labels: Vec<Label>,
+    labels: Vec<Subscript>,
 }
 
 fn bad_equation<T>(reason: impl std::fmt::Display) -> Result<T> {
@@ -28,20 +28,26 @@ fn bad_equation<T>(reason: impl std::fmt::Display) -> Result<T> {
 }
 
 /// `batch` gives the number of axes for `...`, from the number of letters.
-fn parse(text: &str, batch: impl Fn(usize) -> usize) -> Result<Vec<Label>> {
+fn parse(text: &str, batch: impl Fn(usize) -> usize) -> Result<Vec<Subscript>> {
     let dots = text.split_once("...");
     let (before, after) = dots.unwrap_or((text, ""));
     if let Some(stray) = before.chars().chain(after.chars()).find(|c| !c.is_ascii_alphabetic()) {
         return bad_equation(format_args!("has a stray {stray:?}"));
     }
     let batch = dots.map_or(0, |_| batch(before.len() + after.len())) as isize;
-    let (before, after) = (before.chars().map(Label::Letter), after.chars().map(Label::Letter));
-    Ok(before.chain((-batch..0).map(Label::Batch)).chain(after).collect())
+    let (before, after) =
+        (before.chars().map(Subscript::Letter), after.chars().map(Subscript::Letter));
+    Ok(before.chain((-batch..0).map(Subscript::Batch)).chain(after).collect())
 }
 
-fn output_labels(text: Option<&str>, inputs: &[Label], lengths: &Lengths) -> Result<Vec<Label>> {
-    let is_batch = |label: &Label| matches!(label, Label::Batch(_));
-    let count = |labels: &[Label], label: &Label| labels.iter().filter(|&l| l == label).count();
+fn output_labels(
+    text: Option<&str>,
+    inputs: &[Subscript],
+    lengths: &Lengths,
+) -> Result<Vec<Subscript>> {
+    let is_batch = |label: &Subscript| matches!(label, Subscript::Batch(_));
+    let count =
+        |labels: &[Subscript], label: &Subscript| labels.iter().filter(|&l| l == label).count();
     let Some(text) = text else {
         return Ok(lengths
             .keys()
@@ -56,8 +62,8 @@ fn output_labels(text: Option<&str>, inputs: &[Label], lengths: &Lengths) -> Res
     Ok(labels)
 }
 
-impl Term {
-    fn axes(&self, labels: &[Label]) -> Vec<usize> {
+impl Labelled {
+    fn axes(&self, labels: &[Subscript]) -> Vec<usize> {
         labels.iter().filter_map(|label| self.labels.iter().position(|l| l == label)).collect()
     }
 
@@ -82,7 +88,7 @@ impl Term {
     }
 
     /// Sums over the axes whose labels are not `kept`.
-    fn summed(mut self, cx: &mut Lowering, kept: impl Fn(&Label) -> bool) -> Result<Self> {
+    fn summed(mut self, cx: &mut Lowering, kept: impl Fn(&Subscript) -> bool) -> Result<Self> {
         let axes: Vec<_> = (0..self.labels.len()).filter(|&i| !kept(&self.labels[i])).collect();
         if !axes.is_empty() {
             let sum = cx.reduce(Reduction::Sum, self.value, &axes)?;
@@ -93,8 +99,8 @@ impl Term {
     }
 
     /// The tensor as `[batch.., rows, columns]`.
-    fn matrices(&self, cx: &mut Lowering, groups: [&[Label]; 3]) -> Result<ValueId> {
-        let [batch, rows, columns] = groups.map(<[Label]>::len);
+    fn matrices(&self, cx: &mut Lowering, groups: [&[Subscript]; 3]) -> Result<ValueId> {
+        let [batch, rows, columns] = groups.map(<[Subscript]>::len);
         let ordered = cx.transpose(self.value, &self.axes(&groups.concat()))?;
         let merged = cx.merge_axes(ordered, batch + rows..batch + rows + columns)?;
         cx.merge_axes(merged, batch..batch + rows)
@@ -104,7 +110,7 @@ impl Term {
         self,
         cx: &mut Lowering,
         other: Self,
-        needed: impl Fn(&Label) -> bool,
+        needed: impl Fn(&Subscript) -> bool,
         lengths: &Lengths,
     ) -> Result<Self> {
         let a = self.summed(cx, |label| needed(label) || other.labels.contains(label))?;
@@ -124,7 +130,7 @@ impl Term {
     }
 }
 
-fn shape_of(labels: &[Label], lengths: &Lengths) -> Vec<Dim> {
+fn shape_of(labels: &[Subscript], lengths: &Lengths) -> Vec<Dim> {
     labels.iter().map(|label| lengths[label].clone()).collect()
 }
 
@@ -151,12 +157,12 @@ pub(crate) fn einsum(cx: &mut Lowering) -> Result<Outputs> {
             &format!("the operand `{text}` needs an axis a letter"),
         )?;
         all_labels.extend(&labels);
-        let term = Term { value, labels }.diagonal(cx)?;
+        let term = Labelled { value, labels }.diagonal(cx)?;
         for (label, length) in term.labels.iter().zip(cx.shape(term.value)?) {
             let known = lengths.entry(*label).or_insert(Dim::ONE);
             let pair = [known.clone(), length];
             *known = match (cx.broadcast_shapes(&pair[..1], &pair[1..]), label) {
-                (Err(ge_prim::Halt::Failed(_)), Label::Letter(letter)) => cx.require_equal(
+                (Err(ge_prim::Halt::Failed(_)), Subscript::Letter(letter)) => cx.require_equal(
                     &pair[1],
                     &pair[0],
                     &format!("`{letter}` must have one length"),
@@ -175,7 +181,7 @@ pub(crate) fn einsum(cx: &mut Lowering) -> Result<Outputs> {
     }
     let mut product = terms.remove(0);
     for (number, term) in (1..).zip(terms) {
-        let needed = |label: &Label| output.contains(label) || last_use[label] > number;
+        let needed = |label: &Subscript| output.contains(label) || last_use[label] > number;
         product = product.times(cx, term, needed, &lengths)?;
     }
     let result = product.summed(cx, |label| output.contains(label))?;

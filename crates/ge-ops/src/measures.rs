@@ -17,9 +17,9 @@ pub(crate) const OPERATORS: Table = &[
     op("MVNV2", mean_variance_norm).keeps(&["x"]),
 ];
 
-type Formula = fn(&mut Lowering, ValueId, &[usize]) -> Result<ValueId>;
+type Measure = fn(&mut Lowering, ValueId, &[usize]) -> Result<ValueId>;
 
-fn measure(cx: &mut Lowering, formula: Formula) -> Result<Outputs> {
+fn measure(cx: &mut Lowering, formula: Measure) -> Result<Outputs> {
     let x = typed_input(cx, "x", TypeSet::NUMBERS)?;
     let axes = axes(cx, "axes", cx.rank(x)?)?;
     let is_float = cx.data_type(x).is_float();

@@ -9,7 +9,7 @@ use crate::measures::p_norm;
 use crate::window::{Padding, reach};
 
 #[derive(Clone, Copy)]
-pub(crate) enum Summary {
+pub(crate) enum PoolKind {
     Max,
     Mean(Divisor),
     Norm(f64),
@@ -155,16 +155,16 @@ impl Pool {
         Ok([peaks, cx.emit(Prim::Algorithm(search), &[self.x])?])
     }
 
-    pub fn finish(&self, cx: &mut Lowering, summary: Summary) -> Result<Outputs> {
+    pub fn finish(&self, cx: &mut Lowering, summary: PoolKind) -> Result<Outputs> {
         let y = match summary {
-            Summary::Max => self.reduce(cx, Reduction::Max, self.x, true)?,
-            Summary::Norm(p) => {
+            PoolKind::Max => self.reduce(cx, Reduction::Max, self.x, true)?,
+            PoolKind::Norm(p) => {
                 let x = cx.wide_float(self.x, "x")?;
                 let norms =
                     p_norm(cx, x, p, |cx, powers| self.reduce(cx, Reduction::Sum, powers, true))?;
                 cx.cast(norms, cx.data_type(self.x))?
             }
-            Summary::Mean(divisor) => {
+            PoolKind::Mean(divisor) => {
                 let x = cx.wide_float(self.x, "x")?;
                 let sums = self.reduce(cx, Reduction::Sum, x, true)?;
                 let divisors = self.divisors(cx, divisor, x)?;

@@ -11,37 +11,37 @@ use crate::checks::Checks;
 use crate::image::resampled;
 use crate::layout::{Channels, STEPS, channels_first, pads};
 use crate::measures::p_norm;
-use crate::pool::{Divisor, Pool, Summary};
+use crate::pool::{Divisor, Pool, PoolKind};
 use crate::window::Padding;
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    op("MaxPool", |cx| plain(cx, Summary::Max)).formatted(),
-    op("AvgPool", |cx| plain(cx, Summary::Mean(Divisor::Cells))).formatted(),
-    op("MaxPoolV3", |cx| explicit(cx, Summary::Max)).formatted(),
+    op("MaxPool", |cx| plain(cx, PoolKind::Max)).formatted(),
+    op("AvgPool", |cx| plain(cx, PoolKind::Mean(Divisor::Cells))).formatted(),
+    op("MaxPoolV3", |cx| explicit(cx, PoolKind::Max)).formatted(),
     op("AvgPoolV2", avg_pool_v2).formatted(),
     op("MaxPool3D", max_pool_3d).formatted(),
     op("AvgPool3D", avg_pool_3d).formatted(),
     op("MaxPoolWithArgmaxV1", |cx| channels_first(cx, max_pool_with_argmax)).image(Format::NCHW),
     op("Pooling", caffe_pooling).formatted(),
     op("AdaptiveAvgPool2d", adaptive_avg_pool).image(Format::NCHW),
-    op("GlobalAveragePool", |cx| any_image(cx, Summary::Mean(Divisor::Cells))).image(Format::NCHW),
-    op("GlobalLpPool", |cx| any_image(cx, Summary::Norm(cx.attr("p")?))).image(Format::NCHW),
+    op("GlobalAveragePool", |cx| any_image(cx, PoolKind::Mean(Divisor::Cells))).image(Format::NCHW),
+    op("GlobalLpPool", |cx| any_image(cx, PoolKind::Norm(cx.attr("p")?))).image(Format::NCHW),
 ];
 
 const PADDINGS: [(&str, Padding); 3] =
     [("VALID", Padding::Valid), ("SAME", Padding::SameUpper), ("CALCULATED", Padding::Listed)];
 
 /// One window that takes the whole of each image.
-fn global(cx: &mut Lowering, x: ValueId, channels: Channels, of: Summary) -> Result<Outputs> {
+fn global(cx: &mut Lowering, x: ValueId, channels: Channels, of: PoolKind) -> Result<Outputs> {
     let axes = channels.spatial_axes(cx.rank(x)?);
     let y = match of {
-        Summary::Max => cx.reduce(Reduction::Max, x, &axes)?,
-        Summary::Norm(p) => {
+        PoolKind::Max => cx.reduce(Reduction::Max, x, &axes)?,
+        PoolKind::Norm(p) => {
             let wide = cx.wide_float(x, "x")?;
             p_norm(cx, wide, p, |cx, powers| cx.reduce(Reduction::Sum, powers, &axes))?
         }
-        Summary::Mean(divisor) => {
+        PoolKind::Mean(divisor) => {
             let wide = cx.wide_float(x, "x")?;
             if let Divisor::Fixed(count) = divisor {
                 let sum = cx.reduce(Reduction::Sum, wide, &axes)?;
@@ -54,18 +54,18 @@ fn global(cx: &mut Lowering, x: ValueId, channels: Channels, of: Summary) -> Res
     Ok(cx.cast(y, cx.data_type(x))?.into())
 }
 
-fn whole_image(cx: &mut Lowering, summary: Summary) -> Result<Outputs> {
+fn whole_image(cx: &mut Lowering, summary: PoolKind) -> Result<Outputs> {
     let (x, channels) = (cx.ranked_input("x", 4..=4)?, Channels::of(cx)?);
     global(cx, x, channels, summary)
 }
 
-fn plain(cx: &mut Lowering, summary: Summary) -> Result<Outputs> {
+fn plain(cx: &mut Lowering, summary: PoolKind) -> Result<Outputs> {
     let mut pool = Pool::read(cx, 2)?;
     pool.pad(cx, cx.choice("padding", &PADDINGS[..2])?, false)?;
     pool.finish(cx, summary)
 }
 
-fn explicit(cx: &mut Lowering, summary: Summary) -> Result<Outputs> {
+fn explicit(cx: &mut Lowering, summary: PoolKind) -> Result<Outputs> {
     if cx.attr("global_pooling")? {
         return whole_image(cx, summary);
     }
@@ -76,24 +76,24 @@ fn explicit(cx: &mut Lowering, summary: Summary) -> Result<Outputs> {
 
 fn avg_pool_v2(cx: &mut Lowering) -> Result<Outputs> {
     let divisor = Divisor::read(cx, !cx.attr::<bool>("exclusive")?)?;
-    explicit(cx, Summary::Mean(divisor))
+    explicit(cx, PoolKind::Mean(divisor))
 }
 
 fn max_pool_3d(cx: &mut Lowering) -> Result<Outputs> {
     let mut pool = Pool::read(cx, 3)?;
     pool.window.dilations = pool.channels.spatial_entries(cx, "dilation", 3, STEPS)?;
     pool.pad(cx, cx.choice("padding", &PADDINGS)?, cx.int_within("ceil_mode", 0..=1)? == 1)?;
-    pool.finish(cx, Summary::Max)
+    pool.finish(cx, PoolKind::Max)
 }
 
 fn avg_pool_3d(cx: &mut Lowering) -> Result<Outputs> {
     let mut pool = Pool::read(cx, 3)?;
     pool.pad(cx, Padding::overriding(cx)?, cx.attr("ceil_mode")?)?;
-    pool.finish(cx, Summary::Mean(Divisor::read(cx, cx.attr("count_include_pad")?)?))
+    pool.finish(cx, PoolKind::Mean(Divisor::read(cx, cx.attr("count_include_pad")?)?))
 }
 
 fn caffe_pooling(cx: &mut Lowering) -> Result<Outputs> {
-    let modes = [Summary::Max, Summary::Mean(Divisor::CellsAndPadding)];
+    let modes = [PoolKind::Max, PoolKind::Mean(Divisor::CellsAndPadding)];
     let summary = modes[cx.int_within("mode", 0..=1)?];
     if cx.attr("global_pooling")? {
         return whole_image(cx, summary);
@@ -141,7 +141,7 @@ fn adaptive_avg_pool(cx: &mut Lowering) -> Result<Outputs> {
     Ok(cx.cast(y, cx.data_type(x))?.into())
 }
 
-fn any_image(cx: &mut Lowering, summary: Summary) -> Result<Outputs> {
+fn any_image(cx: &mut Lowering, summary: PoolKind) -> Result<Outputs> {
     let (x, channels) = (cx.ranked_input("x", 2..)?, Channels::of(cx)?);
     global(cx, x, channels, summary)
 }

@@ -18,33 +18,41 @@ pub(crate) const OPERATORS: Table = &[
 ];
 
 /// From a step's share of the inputs and the states, to the next states.
-type Step = fn(&mut Lowering, &Cell, ValueId, &[ValueId]) -> Result<Vec<ValueId>>;
+type CellStep = fn(&mut Lowering, &Cell, ValueId, &[ValueId]) -> Result<Vec<ValueId>>;
 
-struct Kind {
+struct CellKind {
     gates: usize,
     activations: &'static [&'static str],
     /// The ports of the initial states. The first state is the output of a step.
     states: &'static [&'static str],
-    step: Step,
+    step: CellStep,
 }
 
-const LSTM: Kind = Kind {
+const LSTM: CellKind = CellKind {
     gates: 4,
     activations: &["sigmoid", "tanh", "tanh"],
     states: &["initial_h", "initial_c"],
     step: lstm_step,
 };
-const GRU: Kind =
-    Kind { gates: 3, activations: &["sigmoid", "tanh"], states: &["initial_h"], step: gru_step };
-const RNN: Kind = Kind { gates: 1, activations: &["tanh"], states: &["initial_h"], step: rnn_step };
+const GRU: CellKind = CellKind {
+    gates: 3,
+    activations: &["sigmoid", "tanh"],
+    states: &["initial_h"],
+    step: gru_step,
+};
+const RNN: CellKind =
+    CellKind { gates: 1, activations: &["tanh"], states: &["initial_h"], step: rnn_step };
 
-type Activation = (fn(&mut Lowering, ValueId, f64, f64) -> Result<ValueId>, [f64; 2]);
+type CellActivation = (fn(&mut Lowering, ValueId, f64, f64) -> Result<ValueId>, [f64; 2]);
 
 /// A function of `x`, alpha and beta, with the defaults of the parameters that it takes.
-fn activation(name: &str) -> Result<(Activation, usize)> {
+fn activation(name: &str) -> Result<(CellActivation, usize)> {
     let with = |function, defaults: &[f64]| {
         let parameter = |i| defaults.get(i).copied().unwrap_or_default();
-        Ok::<(Activation, usize), Halt>(((function, [parameter(0), parameter(1)]), defaults.len()))
+        Ok::<(CellActivation, usize), Halt>((
+            (function, [parameter(0), parameter(1)]),
+            defaults.len(),
+        ))
     };
     match &*name.to_ascii_lowercase() {
         "sigmoid" => with(|cx, x, _, _| cx.map(Sigmoid, [x]), &[]),
@@ -100,7 +108,7 @@ fn softplus(cx: &mut Lowering, x: ValueId, _: f64, _: f64) -> Result<ValueId> {
 }
 
 /// Those of each direction in turn. Each takes from the two lists only the parameters it has.
-fn activations(cx: &Lowering, kind: &Kind, directions: usize) -> Result<Vec<Activation>> {
+fn activations(cx: &Lowering, kind: &CellKind, directions: usize) -> Result<Vec<CellActivation>> {
     let usual = kind.activations.repeat(directions);
     let given: Vec<String> = cx.attr("activations")?;
     let given: Vec<_> = given.iter().map(String::as_str).collect();
@@ -128,7 +136,7 @@ struct Cell<'a> {
     recurrence: ValueId,
     recurrence_bias: ValueId,
     peepholes: Option<ValueId>,
-    activations: &'a [Activation],
+    activations: &'a [CellActivation],
     clip: f64,
 }
 
@@ -263,7 +271,7 @@ impl Direction<'_> {
 /// The directions share one loop, in which they can run side by side.
 fn run_steps(
     cx: &mut Lowering,
-    kind: &Kind,
+    kind: &CellKind,
     directions: &[Direction],
     lengths: Option<ValueId>,
 ) -> Result<Vec<Vec<ValueId>>> {
@@ -302,7 +310,7 @@ fn run_steps(
     each.map(|((way, &stack), last)| Ok([&[way.in_order(cx, stack)?], last].concat())).collect()
 }
 
-fn layer(cx: &mut Lowering, kind: &Kind) -> Result<Outputs> {
+fn layer(cx: &mut Lowering, kind: &CellKind) -> Result<Outputs> {
     let ways: [(_, &[bool]); 3] =
         [("forward", &[false]), ("reverse", &[true]), ("bidirectional", &[false, true])];
     let (ways, hidden) = (cx.choice("direction", &ways)?, cx.int_within("hidden_size", STEPS)?);

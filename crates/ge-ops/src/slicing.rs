@@ -74,16 +74,16 @@ impl Masks {
 
 /// What stands between two commas in NumPy's `x[..]`.
 #[derive(Clone)]
-enum Entry {
+enum SliceEntry {
     Ellipsis,
     NewAxis,
     Index(Dim),
     Range { begin: Option<Dim>, end: Option<Dim>, step: i64 },
 }
 
-const WHOLE: Entry = Entry::Range { begin: None, end: None, step: 1 };
+const WHOLE: SliceEntry = SliceEntry::Range { begin: None, end: None, step: 1 };
 
-fn entries(cx: &mut Lowering, masks: Masks) -> Result<Vec<Entry>> {
+fn entries(cx: &mut Lowering, masks: Masks) -> Result<Vec<SliceEntry>> {
     let (begin, end) = (sizes(cx, "begin")?, sizes(cx, "end")?);
     let steps =
         if is_given(cx, "strides") { integers(cx, "strides")? } else { vec![1; begin.len()] };
@@ -92,11 +92,11 @@ fn entries(cx: &mut Lowering, masks: Masks) -> Result<Vec<Entry>> {
     let entry = |(i, ((begin, end), step)): (usize, ((Dim, Dim), i64))| {
         let on = |mask: u64| i < 64 && mask >> i & 1 == 1;
         Ok(match () {
-            _ if on(masks.ellipsis) => Entry::Ellipsis,
-            _ if on(masks.new_axis) => Entry::NewAxis,
-            _ if on(masks.shrink) => Entry::Index(begin),
+            _ if on(masks.ellipsis) => SliceEntry::Ellipsis,
+            _ if on(masks.new_axis) => SliceEntry::NewAxis,
+            _ if on(masks.shrink) => SliceEntry::Index(begin),
             _ if step == 0 => return fail(Code::BadValue, "`strides` cannot hold 0"),
-            _ => Entry::Range {
+            _ => SliceEntry::Range {
                 begin: (!on(masks.begin)).then_some(begin),
                 end: (!on(masks.end)).then_some(end),
                 step: step.clamp(-FAR, FAR),
@@ -107,9 +107,11 @@ fn entries(cx: &mut Lowering, masks: Masks) -> Result<Vec<Entry>> {
 }
 
 /// Gives every axis an entry, and removes the ellipsis.
-fn spread(cx: &mut Lowering, mut entries: Vec<Entry>, rank: usize) -> Result<Vec<Entry>> {
-    let used =
-        entries.iter().filter(|e| matches!(e, Entry::Index(_) | Entry::Range { .. })).count();
+fn spread(cx: &mut Lowering, mut entries: Vec<SliceEntry>, rank: usize) -> Result<Vec<SliceEntry>> {
+    let used = entries
+        .iter()
+        .filter(|e| matches!(e, SliceEntry::Index(_) | SliceEntry::Range { .. }))
+        .count();
     if is_given(cx, "axes") {
         if used != entries.len() {
             return fail(Code::BadAttribute, "`axes` cannot go with an ellipsis or a new axis");
@@ -121,7 +123,7 @@ fn spread(cx: &mut Lowering, mut entries: Vec<Entry>, rank: usize) -> Result<Vec
     }
     cx.require_at_most(used, rank, "`begin` has more entries than `x` has axes")?;
     let ellipses: Vec<_> =
-        (0..entries.len()).filter(|&i| matches!(entries[i], Entry::Ellipsis)).collect();
+        (0..entries.len()).filter(|&i| matches!(entries[i], SliceEntry::Ellipsis)).collect();
     let gap = match ellipses[..] {
         [] => entries.len()..entries.len(),
         [place] => place..place + 1,
@@ -163,9 +165,9 @@ fn strided_slice(cx: &mut Lowering, masks: Masks) -> Result<Outputs> {
     let (mut spans, mut shape) = (Vec::new(), Vec::new());
     for entry in spread(cx, entries, old.len())? {
         match entry {
-            Entry::Ellipsis | Entry::NewAxis => shape.push(Dim::ONE),
-            Entry::Index(index) => spans.push(single(cx, &index, &old[spans.len()])?),
-            Entry::Range { begin, end, step } => {
+            SliceEntry::Ellipsis | SliceEntry::NewAxis => shape.push(Dim::ONE),
+            SliceEntry::Index(index) => spans.push(single(cx, &index, &old[spans.len()])?),
+            SliceEntry::Range { begin, end, step } => {
                 let span = range(cx, [begin, end], step, &old[spans.len()]);
                 shape.push(span.length.clone());
                 spans.push(span);

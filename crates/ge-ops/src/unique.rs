@@ -1,7 +1,7 @@
 //! The distinct elements or slices of a tensor.
 
 use ge_ir::{Code, DataType, TypeSet};
-use ge_prim::{Call, Lowering, Outputs, Prim, Result, Selection, Sketch, ValueId, fail};
+use ge_prim::{HostCall, Lowering, Outputs, Prim, Result, Selection, Sketch, ValueId, fail};
 
 use crate::checks::Checks;
 use crate::idioms::Idioms;
@@ -22,7 +22,7 @@ fn distinct(cx: &mut Lowering, x: ValueId, axis: usize, sorted: bool) -> Result<
     let rows = cx.merge_axes(slices, 1..cx.rank(x)?)?;
     let some = Sketch::of_rank(DataType::Int64, 1);
     let each = Sketch { dims: Some(vec![Some(cx.dim(x, axis)?)]), ..some.clone() };
-    let call = Call::Select(Selection::Unique { sorted });
+    let call = HostCall::Select(Selection::Unique { sorted });
     let found = cx.call(call, &[rows], vec![some.clone(), each, some])?;
     let counts = cx.reshape(found[2], &cx.shape(found[0])?)?;
     Ok([cx.emit(Prim::Gather(axis), &[x, found[0]])?, found[0], counts, found[1]])

@@ -74,7 +74,7 @@ pub enum Exchange {
 }
 
 #[derive(Clone)]
-pub enum Call {
+pub enum HostCall {
     /// Returns its operands, so that a lowering can see their data.
     Inspect,
     Run(Region),
@@ -100,7 +100,7 @@ pub enum Call {
     Collective(Collective),
 }
 
-impl fmt::Debug for Call {
+impl fmt::Debug for HostCall {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Inspect => "inspect",
@@ -126,7 +126,7 @@ pub struct Block {
     pub results: Vec<ValueId>,
 }
 
-/// What stands for a [`Call`] or a branch in a program lowered without a run.
+/// What stands for a [`HostCall`] or a branch in a program lowered without a run.
 #[derive(Clone, Debug)]
 pub enum Structured {
     /// Runs the block that the operand, an int64 scalar in range, numbers.
@@ -134,13 +134,13 @@ pub enum Structured {
     /// The operands are the carried values, and the parameters of both blocks. The condition
     /// gives a bool scalar.
     While { condition: Block, body: Block },
-    /// The operands are as in [`Call::For`]. The body takes the counter and the carried values.
+    /// The operands are as in [`HostCall::For`]. The body takes the counter and the carried values.
     For { body: Block },
     /// The operands are the most passes and the carried values, as in ONNX's `Loop`. The body gives
     /// those values, and then the items to stack.
     Stacking { body: Block },
     /// `NonZero`, a selection, a kernel or a collective.
-    Call(Call),
+    Call(HostCall),
 }
 
 impl Structured {

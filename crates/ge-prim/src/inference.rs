@@ -8,7 +8,7 @@ use ge_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::lowering::{Frame, Scope, Trace};
+use crate::lowering::{Surroundings, Trace, Visited};
 use crate::schedule::note_places;
 use crate::{Layouts, Lower, Program, Schedule, ValueId};
 
@@ -27,7 +27,7 @@ pub enum Inferred {
 #[derive(Default)]
 pub struct Inference {
     trace: Trace,
-    frame: Frame,
+    frame: Visited,
     /// The visited nodes, each with its problems.
     visited: FxHashMap<NodeId, Range<usize>>,
     /// Every node before this one has been visited.
@@ -66,7 +66,7 @@ impl Inference {
     /// The errors and warnings of this node and its subgraphs.
     pub fn problems(&mut self, graph: &Graph, operators: &dyn Lower, node: NodeId) -> Diagnostics {
         let layouts = self.layouts(graph, operators).clone();
-        match self.advance(Scope::without_run(graph, operators, &layouts), node) {
+        match self.advance(Surroundings::without_run(graph, operators, &layouts), node) {
             Ok(()) => Diagnostics(
                 self.visited
                     .get(&node)
@@ -124,14 +124,14 @@ impl Inference {
         outlet: Outlet,
     ) -> ge_ir::Result<ValueId> {
         let layouts = self.layouts(graph, operators).clone();
-        let scope = Scope::without_run(graph, operators, &layouts);
+        let scope = Surroundings::without_run(graph, operators, &layouts);
         graph.check_outlet(outlet)?;
         self.advance(scope, outlet.node)?;
         self.frame.read(&mut self.trace, scope, outlet).map_err(crate::Halt::into_diagnostic)
     }
 
     /// Visits the nodes up to `last` in creation order, since any of them may write a variable.
-    fn advance(&mut self, scope: Scope, last: NodeId) -> ge_ir::Result<()> {
+    fn advance(&mut self, scope: Surroundings, last: NodeId) -> ge_ir::Result<()> {
         let (graph, mut entered) = (scope.graph, FxHashSet::default());
         while self.frontier <= last.index() {
             let root = NodeId::from_index(self.frontier);
@@ -154,7 +154,7 @@ impl Inference {
         Ok(())
     }
 
-    fn visit(&mut self, scope: Scope, id: NodeId) {
+    fn visit(&mut self, scope: Surroundings, id: NodeId) {
         let start = self.trace.problems.len();
         note_places(&scope.graph[id], id, Arc::make_mut(&mut self.frame.places));
         visit_without_run(&mut self.frame, &mut self.trace, scope, id);
@@ -163,7 +163,12 @@ impl Inference {
 }
 
 /// Says whether there is the memory to go on.
-fn visit_without_run(frame: &mut Frame, trace: &mut Trace, scope: Scope, id: NodeId) -> bool {
+fn visit_without_run(
+    frame: &mut Visited,
+    trace: &mut Trace,
+    scope: Surroundings,
+    id: NodeId,
+) -> bool {
     let Err(halt) = frame.visit(trace, scope, id) else { return true };
     trace.problems.push(halt.into_diagnostic().at(&scope.graph[id]));
     false
@@ -177,7 +182,7 @@ fn lower_scheduled(
     mut trace: Trace,
 ) -> Trace {
     let (scope, mut frame) =
-        (Scope::without_run(graph, operators, &schedule.layouts), Frame::new(schedule));
+        (Surroundings::without_run(graph, operators, &schedule.layouts), Visited::new(schedule));
     let inputs = graph.inputs().into_iter();
     for id in inputs.chain(schedule.order.iter().copied().filter(|&id| !graph[id].is_input())) {
         if !visit_without_run(&mut frame, &mut trace, scope, id) {

@@ -29,7 +29,7 @@ pub use algorithm::{
     Algorithm, AxisTaps, Beyond, GridSampling, Interpolation, Mapping, RegionPooling, Resampling,
     ResizeFilter, RoiAlign, Rounding, Selection, Stretch,
 };
-pub use call::{Block, Call, Collective, Exchange, Kernel, Region, Structured};
+pub use call::{Block, Collective, Exchange, HostCall, Kernel, Region, Structured};
 pub use composite::{Attention, Composite, Gate, Hiding, Norm, Real, Statistic, joint_shape};
 pub use dim::{Dim, Symbol};
 pub use halt::{Halt, Result, fail};

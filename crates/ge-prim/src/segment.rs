@@ -8,8 +8,8 @@ use std::sync::Arc;
 use ge_ir::{Graph, NodeId, Origin, Outlet, SmolStr, Tensor, require_memory};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::lowering::{Frame, Run, Scope, Trace};
-use crate::{Call, Halt, Lower, Prim, Program, Schedule, ValueId};
+use crate::lowering::{RunFacts, Surroundings, Trace, Visited};
+use crate::{Halt, HostCall, Lower, Prim, Program, Schedule, ValueId};
 
 /// Where one of these makes a call, what that returns is its outputs.
 const CALLERS: [&str; 5] = ["If", "Case", "While", "For", "PartitionedCall"];
@@ -103,7 +103,7 @@ pub struct Resume {
 
 #[derive(Clone, Debug)]
 pub struct Next {
-    pub call: Option<(Call, Arc<Origin>)>,
+    pub call: Option<(HostCall, Arc<Origin>)>,
     /// The node whose outputs are what the call returns. It is not lowered again, so nothing holds
     /// on to the call's operands.
     pub finishes: Option<NodeId>,
@@ -135,8 +135,8 @@ impl Segment {
         stepwise: bool,
     ) -> ge_ir::Result<Self> {
         let layouts = &schedule.layouts;
-        let scope = Scope { root, graph, operators, layouts, facts: Some(facts), depth: 0 };
-        let mut frame = Frame::new(schedule);
+        let scope = Surroundings { root, graph, operators, layouts, facts: Some(facts), depth: 0 };
+        let mut frame = Visited::new(schedule);
         frame.feeds.clone_from(&schedule.feeds);
         frame.dead.extend(&resume.dead);
         let mut cutter =
@@ -146,10 +146,10 @@ impl Segment {
 }
 
 struct Cutter<'a> {
-    scope: Scope<'a>,
+    scope: Surroundings<'a>,
     schedule: &'a Schedule,
     trace: Trace,
-    frame: Frame,
+    frame: Visited,
     stepwise: bool,
 }
 
@@ -183,10 +183,11 @@ impl Cutter<'_> {
 
     /// Ends the segment before the node at `position`.
     fn cut(&mut self, start: &Resume, position: usize) -> crate::Result<Segment> {
-        let Self { scope: Scope { graph, .. }, schedule, .. } = *self;
+        let Self { scope: Surroundings { graph, .. }, schedule, .. } = *self;
         let pending = self.trace.run.as_mut().and_then(|run| run.pending.take());
         let finishes = pending.as_ref().and_then(|(_, call, _)| {
-            let is_last = matches!(call, Call::Run(_) | Call::While { .. } | Call::For { .. });
+            let is_last =
+                matches!(call, HostCall::Run(_) | HostCall::While { .. } | HostCall::For { .. });
             let id = schedule.order[position];
             (is_last && !self.stepwise && CALLERS.contains(&&*graph[id].op_type)).then_some(id)
         });
@@ -270,7 +271,7 @@ impl Cutter<'_> {
         released.retain(|_| next.is_some());
         program.prune();
         program.resolve_sizes();
-        let Run { supplies, absent, .. } = run;
+        let RunFacts { supplies, absent, .. } = run;
         Ok(Segment { program, supplies, fates, absent, sinks, released, next })
     }
 }

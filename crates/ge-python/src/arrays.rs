@@ -162,7 +162,7 @@ pub fn to_array<'py>(py: Python<'py>, tensor: &Tensor) -> Result<Bound<'py, PyAn
 
 /// The base object of an array that took over a tensor's memory.
 #[pyclass(frozen, module = "ge._native")]
-struct Memory(#[expect(dead_code, reason = "it is only kept")] BytesMut);
+struct ResultMemory(#[expect(dead_code, reason = "it is only kept")] BytesMut);
 
 /// A new array, which takes over the tensor's memory if that is large and has no other holder.
 pub fn into_array(py: Python<'_>, tensor: Tensor) -> Result<Bound<'_, PyAny>> {
@@ -176,7 +176,7 @@ pub fn into_array(py: Python<'_>, tensor: Tensor) -> Result<Bound<'_, PyAny>> {
     drop(tensor);
     let mut bytes = BytesMut::from(bytes);
     let start = bytes.as_mut_ptr();
-    let base = Bound::new(py, Memory(bytes))?;
+    let base = Bound::new(py, ResultMemory(bytes))?;
     // SAFETY: the bytes fill the shape, and as the array's base they last as long as it does.
     // `PyArray_SetBaseObject` takes over the reference that it is given.
     unsafe {

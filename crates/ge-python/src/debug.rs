@@ -5,13 +5,13 @@ use pyo3::prelude::*;
 
 use crate::arrays::to_array;
 use crate::error::{Error, Result};
-use crate::feeds::{Signature, Values};
+use crate::feeds::{FeedSpecs, Values};
 use crate::graph::Graph;
 
 /// A node's name, type, and file and line.
-type Site = (String, String, Option<(String, u32)>);
+type NodePlace = (String, String, Option<(String, u32)>);
 
-fn site(node: &Origin) -> Site {
+fn site(node: &Origin) -> NodePlace {
     let source = node.source.as_ref().map(|source| (source.file.to_string(), source.line));
     (node.name.to_string(), node.op_type.to_string(), source)
 }
@@ -23,7 +23,7 @@ fn study<T: Send>(
     threads: Option<usize>,
     work: impl FnOnce(Debugger) -> ge::Result<T> + Send,
 ) -> Result<T> {
-    let signature = Signature::of(&graph.0.ir());
+    let signature = FeedSpecs::of(&graph.0.ir());
     let values = if inputs.hasattr("keys")? {
         signature.arrange(Values::new(), inputs)?
     } else if inputs.is_instance_of::<pyo3::types::PyList>()
@@ -41,7 +41,7 @@ fn study<T: Send>(
     })
 }
 
-type Found = (Site, usize, Vec<usize>, f64, usize, String);
+type Found = (NodePlace, usize, Vec<usize>, f64, usize, String);
 
 #[pyfunction]
 fn first_nonfinite(
@@ -61,7 +61,8 @@ fn first_nonfinite(
     }))
 }
 
-type Rehearsed<'py> = (Vec<(Site, usize, f64, f64, f64)>, Vec<Bound<'py, PyAny>>, Vec<f64>, String);
+type Rehearsed<'py> =
+    (Vec<(NodePlace, usize, f64, f64, f64)>, Vec<Bound<'py, PyAny>>, Vec<f64>, String);
 
 #[pyfunction]
 fn rehearse_float16<'py>(graph: &Graph, inputs: &Bound<'py, PyAny>) -> Result<Rehearsed<'py>> {
@@ -79,8 +80,13 @@ fn rehearse_float16<'py>(graph: &Graph, inputs: &Bound<'py, PyAny>) -> Result<Re
     ))
 }
 
-type Profiled =
-    (Vec<(String, Vec<Site>, usize, f64, usize)>, Vec<((String, u32), f64)>, f64, String, String);
+type Profiled = (
+    Vec<(String, Vec<NodePlace>, usize, f64, usize)>,
+    Vec<((String, u32), f64)>,
+    f64,
+    String,
+    String,
+);
 
 #[pyfunction]
 fn profile(graph: &Graph, inputs: &Bound<'_, PyAny>, threads: Option<usize>) -> Result<Profiled> {

@@ -12,7 +12,7 @@ use crate::error::GeError;
 
 /// Bytes that NumPy can view in place. Each view keeps this object, and so the bytes, alive.
 #[pyclass(module = "ge._native")]
-struct Memory {
+struct ExchangeBuffer {
     /// What is sent, or else room in `received` for `length` bytes.
     sent: Option<Tensor>,
     received: Vec<u8>,
@@ -20,7 +20,7 @@ struct Memory {
 }
 
 #[pymethods]
-impl Memory {
+impl ExchangeBuffer {
     #[getter(__array_interface__)]
     fn array_interface<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         let start = self
@@ -72,12 +72,12 @@ impl Communicator for Job {
         }
         let bytes = self.call(|job| {
             let py = job.py();
-            let x = Memory {
+            let x = ExchangeBuffer {
                 sent: Some((*sent).clone()),
                 received: Vec::new(),
                 length: sent.bytes().len(),
             };
-            let y = Bound::new(py, Memory { sent: None, received, length })?;
+            let y = Bound::new(py, ExchangeBuffer { sent: None, received, length })?;
             let (data_type, group) =
                 (sent.data_type().api_number(), job.call_method1("group", (group,))?);
             let x = job.call_method1("view", (x, data_type, sent.shape()))?;

@@ -18,25 +18,25 @@ static NUMPY_SCALAR: Import = Import::new("numpy", "generic");
 
 pub type Values<'py> = SmallVec<[Bound<'py, PyAny>; 4]>;
 
-struct Input {
+struct FeedSpec {
     name: String,
     data_type: DataType,
     is_written: bool,
 }
 
 /// A graph's inputs, in index order.
-pub struct Signature(Vec<Input>);
+pub struct FeedSpecs(Vec<FeedSpec>);
 
 fn bad_feed(message: String) -> Error {
     Diagnostic::new(Code::BadFeed, message).into()
 }
 
-impl Signature {
+impl FeedSpecs {
     pub fn of(graph: &ge_ir::Graph) -> Self {
         let input = |node: &ge_ir::Node| {
             let desc = node.outputs().first().and_then(|port| port.desc.as_deref());
             let data_type = desc.map_or(DataType::Undefined, |desc| desc.data_type);
-            Input {
+            FeedSpec {
                 name: node.name().to_string(),
                 data_type,
                 is_written: node.op_type == "RefData",
@@ -117,7 +117,7 @@ impl Signature {
     }
 }
 
-impl Input {
+impl FeedSpec {
     /// The array that a `RefData` is written to.
     fn target<'py>(&self, value: &Bound<'py, PyAny>) -> Result<Array<'py>> {
         let fault = match storage(value)?.cast_into::<PyUntypedArray>() {

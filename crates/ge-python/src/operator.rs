@@ -73,7 +73,7 @@ impl Operator {
         if let Some(added) = plain {
             return Ok(added?.into_bound_py_any(arguments.py())?);
         }
-        let mut call = Call { def, arguments, taken: 0, owner: None };
+        let mut call = CallArguments { def, arguments, taken: 0, owner: None };
         let spec = call.inputs(NodeSpec::new(def))?;
         let spec = call.counts_and_subgraphs(spec)?;
         let spec = call.attrs(spec)?;
@@ -102,7 +102,7 @@ fn plain_call<const N: usize>(
 }
 
 /// The arguments of one call, which are read in order.
-struct Call<'a, 'py> {
+struct CallArguments<'a, 'py> {
     def: &'a OpDef,
     arguments: &'a Bound<'py, PyTuple>,
     taken: usize,
@@ -110,7 +110,7 @@ struct Call<'a, 'py> {
     owner: Option<Bound<'py, PyAny>>,
 }
 
-impl<'py> Call<'_, 'py> {
+impl<'py> CallArguments<'_, 'py> {
     /// Converts the next argument unless it is `None`, and names it in any error.
     fn next<T>(
         &mut self,

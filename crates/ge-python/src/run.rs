@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyTuple};
 
 use crate::error::{Error, Result, guard};
-use crate::feeds::{self, Signature};
+use crate::feeds::{self, FeedSpecs};
 use crate::graph::Graph;
 use crate::{arrays, classes, gil};
 
@@ -69,12 +69,12 @@ fn compile(
 #[pyclass(frozen, weakref, module = "ge")]
 pub struct CompiledGraph {
     pub inner: ge::CompiledGraph,
-    pub signature: Signature,
+    pub signature: FeedSpecs,
 }
 
 impl From<ge::CompiledGraph> for CompiledGraph {
     fn from(inner: ge::CompiledGraph) -> Self {
-        Self { signature: Signature::of(inner.ir()), inner }
+        Self { signature: FeedSpecs::of(inner.ir()), inner }
     }
 }
 

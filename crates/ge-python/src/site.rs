@@ -99,11 +99,11 @@ fn user_line(mut frame: Bound<'_, PyAny>) -> Option<Source> {
 }
 
 /// By the address of a code object, which the entry keeps from being reused, and an offset in it.
-type Lines = FxHashMap<(usize, i64), (Py<PyAny>, Option<Source>)>;
+type KnownLines = FxHashMap<(usize, i64), (Py<PyAny>, Option<Source>)>;
 
 thread_local! {
     /// Python finds a line by reading its code's table from the start, so the answers are kept.
-    static LINES: RefCell<Lines> = RefCell::default();
+    static LINES: RefCell<KnownLines> = RefCell::default();
 }
 
 /// The line that a frame is at, unless it is library code.

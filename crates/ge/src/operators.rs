@@ -9,10 +9,11 @@ use ge_prim::{Axes, Lower, Lowering, Outputs};
 use crate::{Result, invalid};
 
 /// The meaning that a program gave to a prototype.
-pub(crate) type Rule = dyn Fn(&mut Lowering, &Arc<OpDef>) -> ge_prim::Result<Outputs> + Send + Sync;
+pub(crate) type CustomRule =
+    dyn Fn(&mut Lowering, &Arc<OpDef>) -> ge_prim::Result<Outputs> + Send + Sync;
 
 /// In the order of definition. It is global so that a graph read from a file finds them by name.
-static CUSTOM: RwLock<Vec<(Arc<OpDef>, Arc<Rule>)>> = RwLock::new(Vec::new());
+static CUSTOM: RwLock<Vec<(Arc<OpDef>, Arc<CustomRule>)>> = RwLock::new(Vec::new());
 
 /// The prototype of a built-in operator.
 pub fn builtin(op_type: &str) -> Result<&'static Arc<OpDef>> {
@@ -22,7 +23,7 @@ pub fn builtin(op_type: &str) -> Result<&'static Arc<OpDef>> {
 }
 
 /// Nodes built from a built-in or an earlier definition of the same type keep their meaning.
-pub(crate) fn define(def: &Arc<OpDef>, rule: Arc<Rule>) -> Result<()> {
+pub(crate) fn define(def: &Arc<OpDef>, rule: Arc<CustomRule>) -> Result<()> {
     let op = &def.op_type;
     if ge_prim::STRUCTURAL_OPERATORS.contains(&op.as_str())
         || Node::new("", op.clone()).is_constant()
@@ -44,7 +45,7 @@ pub(crate) fn define(def: &Arc<OpDef>, rule: Arc<Rule>) -> Result<()> {
     Ok(())
 }
 
-fn find(node: &Node) -> Option<(Arc<OpDef>, Arc<Rule>)> {
+fn find(node: &Node) -> Option<(Arc<OpDef>, Arc<CustomRule>)> {
     let custom = CUSTOM.read().unwrap_or_else(PoisonError::into_inner);
     let mut namesakes = custom.iter().rev().filter(|(def, _)| def.op_type == node.op_type);
     let is_own =

@@ -9,13 +9,13 @@ use crate::operators::Operators;
 use crate::{Result, lock};
 
 #[derive(Default)]
-pub(crate) struct Inference(ge_prim::Inference);
+pub(crate) struct GraphInference(ge_prim::Inference);
 
 /// Snapshots share the graph until it is next written.
 #[derive(Default)]
 pub(crate) struct TypedGraph {
     graph: Arc<ge_ir::Graph>,
-    inference: Option<Box<Inference>>,
+    inference: Option<Box<GraphInference>>,
     /// Counts the edits that outdate what was inferred.
     edition: u64,
 }
@@ -71,7 +71,7 @@ impl std::ops::Deref for TypedGraph {
 /// Inference may call a custom operator, which is the user's code, so no lock is held meanwhile.
 pub(crate) fn infer<Owner: AsMut<TypedGraph>, T>(
     owner: &Mutex<Owner>,
-    ask: impl FnOnce(&mut Inference, &ge_ir::Graph) -> T,
+    ask: impl FnOnce(&mut GraphInference, &ge_ir::Graph) -> T,
 ) -> T {
     let (graph, inference, edition) = {
         let mut owner = lock(owner);
@@ -87,7 +87,7 @@ pub(crate) fn infer<Owner: AsMut<TypedGraph>, T>(
     answer
 }
 
-impl Inference {
+impl GraphInference {
     /// An operator that cannot run here is not at fault: nothing is known of its results.
     pub fn desc(&mut self, graph: &ge_ir::Graph, outlet: Outlet) -> Result<TensorDesc> {
         match self.0.infer(graph, &Operators, outlet) {

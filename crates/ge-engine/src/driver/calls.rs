@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use ge_ir::{Code, DataType, Diagnostic, Result, Tensor};
 use ge_kernels::fork;
-use ge_prim::{Call, eval};
+use ge_prim::{HostCall, eval};
 use smallvec::SmallVec;
 
 use super::repeated::{ArgumentUse, Repeated};
@@ -16,26 +16,26 @@ use crate::{collective, plan};
 impl Run<'_, '_> {
     pub(super) fn call(
         &mut self,
-        call: &Call,
+        call: &HostCall,
         callees: &[Arc<Routine>],
         mut operands: Vec<Tensor>,
     ) -> Result<Vec<Tensor>> {
         match call {
-            Call::Inspect => Ok(operands),
-            Call::Run(_) => Ok(self.routine(&callees[0], Some(&mut operands))?.1),
-            Call::While { .. } => self.repeat_while(&callees[0], &callees[1], operands),
-            Call::For { .. } => self.repeat_for(&callees[0], operands),
-            &Call::Stacking { carried, whole, .. } => {
+            HostCall::Inspect => Ok(operands),
+            HostCall::Run(_) => Ok(self.routine(&callees[0], Some(&mut operands))?.1),
+            HostCall::While { .. } => self.repeat_while(&callees[0], &callees[1], operands),
+            HostCall::For { .. } => self.repeat_for(&callees[0], operands),
+            &HostCall::Stacking { carried, whole, .. } => {
                 self.repeat_stacking(&callees[0], operands, carried, whole)
             }
-            Call::NonZero if self.is_optimised() => Ok(vec![plan::non_zero(&operands[0])?]),
-            Call::NonZero => Ok(vec![eval::non_zero(&operands[0])?]),
-            Call::Select(selection) if self.is_optimised() => {
+            HostCall::NonZero if self.is_optimised() => Ok(vec![plan::non_zero(&operands[0])?]),
+            HostCall::NonZero => Ok(vec![eval::non_zero(&operands[0])?]),
+            HostCall::Select(selection) if self.is_optimised() => {
                 plan::run_selection(*selection, operands)
             }
-            Call::Select(selection) => eval::select(*selection, &operands),
-            Call::Kernel(kernel) => fork::allowed(|| kernel.run(&operands)),
-            Call::Collective(collective) => {
+            HostCall::Select(selection) => eval::select(*selection, &operands),
+            HostCall::Kernel(kernel) => fork::allowed(|| kernel.run(&operands)),
+            HostCall::Collective(collective) => {
                 fork::allowed(|| collective::run(collective, &operands))
             }
         }

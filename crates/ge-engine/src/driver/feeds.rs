@@ -4,21 +4,21 @@ use ge_ir::{Code, DataType, Diagnostic, Extent, Graph, NodeId, Result, Shape, Te
 use rustc_hash::FxHashMap;
 
 /// One axis of one feed.
-type Axis = (usize, usize);
+type FeedAxis = (usize, usize);
 
-struct Input {
+struct DeclaredFeed {
     node: NodeId,
     position: usize,
     desc: TensorDesc,
     /// Named axes of this input, each with the first axis of that name.
-    twins: Vec<(usize, Axis)>,
+    twins: Vec<(usize, FeedAxis)>,
 }
 
-pub(super) struct Signature {
-    inputs: Vec<Input>,
+pub(super) struct FeedRules {
+    inputs: Vec<DeclaredFeed>,
 }
 
-impl Signature {
+impl FeedRules {
     /// In a subgraph, an input that declares no shape takes any type as well.
     pub fn new(graph: &Graph, feeds: &FxHashMap<NodeId, usize>, is_subgraph: bool) -> Self {
         let mut first_axes = FxHashMap::default();
@@ -34,7 +34,7 @@ impl Signature {
                     twins.push((axis, *first_axes.entry(name.clone()).or_insert((position, axis))));
                 }
             }
-            Input { node, position, desc, twins }
+            DeclaredFeed { node, position, desc, twins }
         };
         Self { inputs: graph.inputs().into_iter().map(input).collect() }
     }
@@ -55,7 +55,7 @@ impl Signature {
     }
 
     pub fn check(&self, graph: &Graph, feeds: &[Tensor]) -> Result<()> {
-        for Input { node, position, desc, twins } in &self.inputs {
+        for DeclaredFeed { node, position, desc, twins } in &self.inputs {
             let feed = &feeds[*position];
             let refuse = |problem: String| {
                 let message = format!("input {:?} {problem}", graph[*node].name());

@@ -22,7 +22,7 @@ use rustc_hash::FxHashMap;
 use crate::plan::{Cache, Plan, Step};
 use routine::Routine;
 use run::Run;
-use state::State;
+use state::RunState;
 use variables::Access;
 pub use variables::Variables;
 
@@ -123,7 +123,7 @@ impl Executable {
         self.top.signature.check_count(self.graph(), feeds.len())?;
         self.variables.in_turn(self.access, || {
             self.cache.count_run();
-            let mut run = Run::new(self, State::new(&self.variables, self.access, feeds), hooks);
+            let mut run = Run::new(self, RunState::new(&self.variables, self.access, feeds), hooks);
             match self.options.threads {
                 Some(threads) => pool::with_threads(threads, || run.complete()),
                 None => run.complete(),

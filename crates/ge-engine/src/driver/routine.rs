@@ -4,11 +4,11 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, RwLock};
 
 use ge_ir::{Graph, Result, SmolStr, require_memory};
-use ge_prim::{Call, Facts, Lower, Region, Resume, Schedule, Segment, Sink};
+use ge_prim::{Facts, HostCall, Lower, Region, Resume, Schedule, Segment, Sink};
 use rustc_hash::FxHashMap;
 
 use super::Executable;
-use super::feeds::Signature;
+use super::feeds::FeedRules;
 use crate::plan::Plan;
 use crate::{lock, read, with_kernels, write};
 
@@ -55,7 +55,7 @@ pub(super) struct Routine {
     subgraph: Option<usize>,
     depth: usize,
     pub schedule: Schedule,
-    pub signature: Signature,
+    pub signature: FeedRules,
     pub first: Variants,
     later: Mutex<FxHashMap<Resume, Arc<Variants>>>,
     /// By name and number of arguments.
@@ -68,7 +68,7 @@ impl Routine {
     }
 
     fn new(root: Arc<Graph>, subgraph: Option<usize>, depth: usize, schedule: Schedule) -> Self {
-        let signature = Signature::new(
+        let signature = FeedRules::new(
             subgraph.map_or(&root, |i| &root.subgraphs[i]),
             &schedule.feeds,
             depth > 0,
@@ -123,13 +123,13 @@ impl Routine {
         let operands = segment.sinks.iter().filter(|(sink, _)| *sink == Sink::Out).count();
         let callee = |region, arguments| self.callee(region, arguments, &*executable.operators);
         let callees = match call {
-            Call::Run(region) => vec![callee(region, operands)],
-            Call::While { condition, body } => {
+            HostCall::Run(region) => vec![callee(region, operands)],
+            HostCall::While { condition, body } => {
                 vec![callee(condition, operands), callee(body, operands)]
             }
             // The body takes a counter in place of the start, the limit and the step.
-            Call::For { body } => vec![callee(body, operands - 2)],
-            Call::Stacking { body, carried, whole } => vec![callee(body, 1 + carried + whole)],
+            HostCall::For { body } => vec![callee(body, operands - 2)],
+            HostCall::Stacking { body, carried, whole } => vec![callee(body, 1 + carried + whole)],
             _ => Vec::new(),
         };
         let callees = callees

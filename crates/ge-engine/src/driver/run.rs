@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::interrupts::Interrupts;
 use super::routine::{Routine, Variant, Variants};
-use super::state::State;
+use super::state::RunState;
 use super::{Executable, Hooks};
 use crate::lock;
 use crate::plan::{Caller, Loan};
@@ -19,7 +19,7 @@ use crate::plan::{Caller, Loan};
 /// Stands in for a random key until it is drawn.
 static UNDRAWN_KEY: LazyLock<Tensor> = LazyLock::new(|| Tensor::scalar(0u64));
 
-type Inputs = SmallVec<[Tensor; 4]>;
+type SegmentInputs = SmallVec<[Tensor; 4]>;
 pub(super) type Loans = SmallVec<[Loan; 2]>;
 
 /// The tensors of one call of a routine.
@@ -51,7 +51,7 @@ impl Locals<'_> {
     }
 }
 
-struct Supplies<'a>(&'a Locals<'a>, &'a State<'a>);
+struct Supplies<'a>(&'a Locals<'a>, &'a RunState<'a>);
 
 impl Facts for Supplies<'_> {
     fn get(&self, supply: &Supply) -> Option<(Tensor, FixedAxes)> {
@@ -72,7 +72,7 @@ impl Supplies<'_> {
         self.0.arguments.as_deref().unwrap_or(self.1.feeds())
     }
 
-    fn bind(&self, segment: &Segment, inputs: &mut Inputs) -> Option<Sizes> {
+    fn bind(&self, segment: &Segment, inputs: &mut SegmentInputs) -> Option<Sizes> {
         inputs.clear();
         for supply in &segment.supplies {
             inputs.push(self.get(supply)?.0);
@@ -87,13 +87,13 @@ impl Supplies<'_> {
 
 pub(super) struct Run<'a, 'h> {
     executable: &'a Executable,
-    state: State<'a>,
+    state: RunState<'a>,
     hooks: Hooks<'h>,
     pub interrupts: Interrupts<'h>,
 }
 
 impl<'a, 'h> Run<'a, 'h> {
-    pub fn new(executable: &'a Executable, state: State<'a>, hooks: Hooks<'h>) -> Self {
+    pub fn new(executable: &'a Executable, state: RunState<'a>, hooks: Hooks<'h>) -> Self {
         Self { executable, state, interrupts: Interrupts::new(hooks.is_interrupted), hooks }
     }
 
@@ -155,7 +155,7 @@ impl<'a, 'h> Run<'a, 'h> {
         resume: &Resume,
         locals: &mut Locals,
     ) -> Result<(Arc<Variant>, Vec<Tensor>)> {
-        let (supplies, mut inputs) = (Supplies(locals, &self.state), Inputs::new());
+        let (supplies, mut inputs) = (Supplies(locals, &self.state), SegmentInputs::new());
         let (variant, sizes) =
             match variants.find(|variant| supplies.bind(&variant.segment, &mut inputs)) {
                 Some(found) => found,

@@ -13,7 +13,7 @@ use crate::plan::{Forms, Loan, copy_of};
 const SMALL: usize = 4096;
 
 /// Dropping it undoes whatever has not been committed.
-pub(super) struct State<'a> {
+pub(super) struct RunState<'a> {
     variables: &'a Variables,
     access: Access,
     /// Those of the outermost graph.
@@ -23,7 +23,7 @@ pub(super) struct State<'a> {
     has_written_variables: bool,
 }
 
-impl<'a> State<'a> {
+impl<'a> RunState<'a> {
     /// It must be this thread's turn at the variables.
     pub fn new(variables: &'a Variables, access: Access, feeds: &'a mut [Tensor]) -> Self {
         Self { variables, access, feeds, ref_data: BTreeMap::new(), has_written_variables: false }
@@ -98,7 +98,7 @@ impl<'a> State<'a> {
     }
 }
 
-impl Drop for State<'_> {
+impl Drop for RunState<'_> {
     fn drop(&mut self) {
         if !self.has_writes() {
             return;

@@ -14,7 +14,7 @@ use crate::plan::{Forms, copy_of};
 use crate::{lock, read, write};
 
 #[derive(Default)]
-struct Slot {
+struct VariableSlot {
     /// What the first graph to name the variable declared of it.
     desc: TensorDesc,
     value: Option<Tensor>,
@@ -22,7 +22,7 @@ struct Slot {
     forms: Option<Arc<Forms>>,
 }
 
-impl Slot {
+impl VariableSlot {
     fn value_mut(&mut self) -> &mut Option<Tensor> {
         self.forms = None;
         &mut self.value
@@ -30,8 +30,8 @@ impl Slot {
 }
 
 #[derive(Default)]
-struct Store {
-    slots: FxHashMap<SmolStr, Slot>,
+struct VariableStore {
+    slots: FxHashMap<SmolStr, VariableSlot>,
     /// Of the variables that the run in progress has written. They are here, and not with the run,
     /// because a child that is forked meanwhile must undo those writes.
     backups: FxHashMap<SmolStr, Backup>,
@@ -47,7 +47,7 @@ struct Turns {
 #[derive(Default)]
 pub struct Variables {
     /// Never locked for long, nor across a fork.
-    store: RwLock<Store>,
+    store: RwLock<VariableStore>,
     turns: Mutex<Turns>,
 }
 
@@ -115,7 +115,7 @@ impl Variables {
 
     /// None if the run in progress has written the variable, and so is likely to again.
     pub(super) fn forms(&self, name: &str) -> Option<Arc<Forms>> {
-        let Store { slots, backups } = &mut *write(&self.store);
+        let VariableStore { slots, backups } = &mut *write(&self.store);
         let slot = slots.get_mut(name).filter(|_| !backups.contains_key(name))?;
         Some(slot.forms.get_or_insert_default().clone())
     }
@@ -126,13 +126,13 @@ impl Variables {
         name: &SmolStr,
         change: impl FnOnce(&mut Option<Tensor>, &mut Backup) -> T,
     ) -> Option<T> {
-        let Store { slots, backups } = &mut *write(&self.store);
+        let VariableStore { slots, backups } = &mut *write(&self.store);
         Some(change(slots.get_mut(name)?.value_mut(), backups.entry(name.clone()).or_default()))
     }
 
     /// Keeps the changes, each in memory that outlasts the run's feeds.
     pub(super) fn commit(&self) -> Result<()> {
-        let Store { slots, backups } = &mut *write(&self.store);
+        let VariableStore { slots, backups } = &mut *write(&self.store);
         for (name, _) in backups.iter().filter(|(_, backup)| backup.is_replaced()) {
             let value = slots.get_mut(name).and_then(|slot| slot.value.as_mut());
             if let Some(value) = value.filter(|value| value.may_be_borrowed()) {
@@ -144,7 +144,7 @@ impl Variables {
     }
 
     pub(super) fn roll_back(&self) {
-        let Store { slots, backups } = &mut *write(&self.store);
+        let VariableStore { slots, backups } = &mut *write(&self.store);
         for (name, backup) in backups.iter_mut() {
             backup.restore_memory(&mut slots.entry(name.clone()).or_default().value);
         }
@@ -190,7 +190,7 @@ impl Variables {
     /// custom kernel that asks during a run gets those from before it.
     pub fn get(&self, names: Option<&[&str]>) -> Result<BTreeMap<String, Tensor>> {
         self.in_turn(if self.is_held() { Access::None } else { Access::Read }, || {
-            let Store { slots, backups } = &*read(&self.store);
+            let VariableStore { slots, backups } = &*read(&self.store);
             let all = || slots.keys().map(SmolStr::as_str).collect();
             let mut values = BTreeMap::new();
             for name in names.map_or_else(all, <[_]>::to_vec) {

@@ -21,7 +21,7 @@ pub(super) enum Folding {
 
 /// What a value depends on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Kind {
+pub(super) enum Dependence {
     /// Computed once, if a step asks for it.
     Constant,
     /// Computed in each run, from constants and sizes alone.
@@ -31,7 +31,7 @@ pub(super) enum Kind {
 
 pub(super) struct Analysis<'a> {
     pub program: &'a Program,
-    kinds: Vec<Kind>,
+    kinds: Vec<Dependence>,
     uses: Vec<u32>,
     returned: Vec<bool>,
     last_readers: Vec<Option<ValueId>>,
@@ -53,16 +53,16 @@ impl<'a> Analysis<'a> {
         };
         for (id, value) in program.iter() {
             let operands = value.operands.iter().map(|&operand| this.kind(operand)).max();
-            this.kinds.push(match (&value.prim, operands.unwrap_or(Kind::Constant)) {
-                (Prim::Const(_), _) => Kind::Constant,
-                (Prim::Input(_) | Prim::Random { .. } | Prim::Loop(_), _) => Kind::Data,
-                _ if this.has_further_readers(id) => Kind::Data,
-                (_, Kind::Constant)
+            this.kinds.push(match (&value.prim, operands.unwrap_or(Dependence::Constant)) {
+                (Prim::Const(_), _) => Dependence::Constant,
+                (Prim::Input(_) | Prim::Random { .. } | Prim::Loop(_), _) => Dependence::Data,
+                _ if this.has_further_readers(id) => Dependence::Data,
+                (_, Dependence::Constant)
                     if folding == Folding::On && is_worth_folding(program, value) =>
                 {
-                    Kind::Constant
+                    Dependence::Constant
                 }
-                (_, kind) => kind.max(Kind::Sized),
+                (_, kind) => kind.max(Dependence::Sized),
             });
             for operand in &value.operands {
                 this.uses[operand.index()] += 1;
@@ -76,12 +76,12 @@ impl<'a> Analysis<'a> {
         this
     }
 
-    pub fn kind(&self, value: ValueId) -> Kind {
+    pub fn kind(&self, value: ValueId) -> Dependence {
         self.kinds[value.index()]
     }
 
     pub fn is_constant(&self, value: ValueId) -> bool {
-        self.kind(value) == Kind::Constant
+        self.kind(value) == Dependence::Constant
     }
 
     /// How many operands and outputs are this value.

@@ -11,12 +11,12 @@ use ge_kernels::gemm::Matrix;
 use ge_prim::Sizes;
 use smallvec::SmallVec;
 
-use super::Source;
+use super::Provenance;
 use super::forms::FormsOf;
 use super::view::{BufferId, View};
 
 /// Fills the bytes of a step's result, which is not empty.
-pub(super) type Kernel = Box<dyn Fn(&Frame, &mut [u8]) -> Result<()> + Send + Sync>;
+pub(super) type StepKernel = Box<dyn Fn(&Frame, &mut [u8]) -> Result<()> + Send + Sync>;
 
 /// Called between steps. Its error ends the run.
 pub(super) type Pause<'a> = Option<&'a dyn Fn() -> Result<()>>;
@@ -63,7 +63,7 @@ pub(super) struct Frame<'a> {
 
 /// Strides count elements.
 #[derive(Clone, Copy)]
-pub(super) struct Operand<'a> {
+pub(super) struct BoundView<'a> {
     pub address: *const u8,
     pub width: usize,
     pub shape: &'a [usize],
@@ -72,11 +72,11 @@ pub(super) struct Operand<'a> {
 
 impl<'a> Frame<'a> {
     #[inline]
-    pub fn input(&self, number: usize) -> Operand<'a> {
+    pub fn input(&self, number: usize) -> BoundView<'a> {
         self.operand(number, &self.inputs[number])
     }
 
-    pub fn inputs(&self) -> impl Iterator<Item = Operand<'a>> {
+    pub fn inputs(&self) -> impl Iterator<Item = BoundView<'a>> {
         (0..self.inputs.len()).map(|number| self.input(number))
     }
 
@@ -91,12 +91,12 @@ impl<'a> Frame<'a> {
     pub fn lasting<T: Any + Send + Sync>(
         &self,
         number: usize,
-        source: Source,
+        source: Provenance,
         form: impl Hash,
         make: impl FnOnce() -> T,
     ) -> Option<Arc<T>> {
-        let Source::Input(input) = source else { return None };
-        let (forms, Operand { shape, strides, width, .. }) =
+        let Provenance::Input(input) = source else { return None };
+        let (forms, BoundView { shape, strides, width, .. }) =
             (self.forms?(input)?, self.input(number));
         let offset = self.geometry.views[self.first + number].1;
         let elements = [shape.iter().product(), self.bytes[self.inputs[number].buffer] / width];
@@ -106,14 +106,14 @@ impl<'a> Frame<'a> {
 
     /// The layout of the result.
     #[inline]
-    pub fn result(&self) -> Operand<'a> {
+    pub fn result(&self) -> BoundView<'a> {
         self.operand(self.inputs.len(), self.output)
     }
 
     #[inline]
-    fn operand(&self, number: usize, view: &View) -> Operand<'a> {
+    fn operand(&self, number: usize, view: &View) -> BoundView<'a> {
         let (start, offset) = self.geometry.views[self.first + number];
-        Operand {
+        BoundView {
             address: self.addresses[view.buffer].wrapping_offset(offset),
             width: view.data_type.size(),
             shape: &self.geometry.shapes[start..][..view.rank()],
@@ -122,7 +122,7 @@ impl<'a> Frame<'a> {
     }
 }
 
-impl<'a> Operand<'a> {
+impl<'a> BoundView<'a> {
     /// The stride of an axis that does not run backwards.
     #[inline]
     pub fn stride(&self, axis: usize) -> usize {

@@ -8,7 +8,7 @@ use ge_ir::{DataType, Result, Tensor};
 use ge_kernels::memory::{filled, reserve};
 use smallvec::SmallVec;
 
-use super::frame::Operand;
+use super::frame::BoundView;
 use super::run::copy_of;
 use crate::{lock, with_kernels};
 
@@ -17,7 +17,7 @@ const LEAST_GROWN: usize = 4096;
 
 /// What a step does to an input whose place its result takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Change {
+pub(super) enum InPlaceWrite {
     /// It may write any element.
     Overwrites,
     /// It writes at the positions on that axis which are its last input.
@@ -57,21 +57,22 @@ impl Loan {
 pub(super) struct Donor {
     pub input: usize,
     /// Of all the steps that write there.
-    pub change: Change,
+    pub change: InPlaceWrite,
 }
 
 impl Donor {
     /// Takes in a later step that writes to the same place.
-    pub fn add(&mut self, change: Change) {
-        if !matches!((self.change, change), (Change::Scatters(_), Change::Scatters(_))) {
-            self.change = Change::Overwrites;
+    pub fn add(&mut self, change: InPlaceWrite) {
+        if !matches!((self.change, change), (InPlaceWrite::Scatters(_), InPlaceWrite::Scatters(_)))
+        {
+            self.change = InPlaceWrite::Overwrites;
         }
     }
 
     /// The memory for a result of that many bytes, if the loans allow for any.
     pub fn memory(self, bytes: usize, inputs: &[Tensor], loans: &[Loan]) -> Option<Tensor> {
         let (old, loan) = (&inputs[self.input], loans.iter().find(|l| l.input == self.input)?);
-        let is_allowed = loan.undo.is_none() || self.change != Change::Overwrites;
+        let is_allowed = loan.undo.is_none() || self.change != InPlaceWrite::Overwrites;
         if !is_allowed || loan.address != old.bytes().as_ptr().addr() {
             return None;
         } else if bytes <= loan.room {
@@ -87,8 +88,8 @@ impl Donor {
 /// Before a scatter writes to `result`, records what it will overwrite if that is a loan's to keep.
 pub(super) fn record_scatter(
     loans: &[Loan],
-    result: Operand,
-    positions: Operand,
+    result: BoundView,
+    positions: BoundView,
     axis: usize,
 ) -> Result<()> {
     let lent = loans.iter().find(|loan| loan.address == result.address.addr());
@@ -134,7 +135,7 @@ impl Patches {
     }
 
     /// `data` is dense, and `positions` has the shape of the updates.
-    fn record(&mut self, data: Operand, positions: Operand, axis: usize) {
+    fn record(&mut self, data: BoundView, positions: BoundView, axis: usize) {
         let memory: &[u8] = data.values();
         if self.places.first() == Some(&(0..memory.len())) || positions.shape.contains(&0) {
             return;

@@ -9,10 +9,10 @@ use std::sync::Arc;
 use ge_ir::Tensor;
 use ge_prim::{Dim, Program};
 
-use super::loan::{Change, Donor};
-use super::schedule::Schedule;
+use super::loan::{Donor, InPlaceWrite};
+use super::schedule::StepList;
 use super::view::{BufferId, magnitude};
-use super::{Source, Step};
+use super::{Provenance, Step};
 
 /// A buffer does not take a free slot that is this many times its size.
 const MOST_SLACK: u64 = 4;
@@ -26,8 +26,8 @@ pub(super) enum Home {
     Output(usize),
 }
 
-pub(super) struct Placed {
-    pub source: Source,
+pub(super) struct PlacedBuffer {
+    pub source: Provenance,
     pub bytes: Dim,
     pub home: Home,
 }
@@ -39,7 +39,7 @@ pub(super) struct Allocation {
 }
 
 pub(super) struct Memory {
-    pub buffers: Vec<Placed>,
+    pub buffers: Vec<PlacedBuffer>,
     pub slots: usize,
     pub allocations: Vec<Allocation>,
     /// The buffer of each output.
@@ -47,8 +47,8 @@ pub(super) struct Memory {
 }
 
 impl Memory {
-    pub fn plan(program: &Program, schedule: Schedule) -> (Vec<Step>, Self) {
-        let Schedule { steps, buffers, results } = schedule;
+    pub fn plan(program: &Program, schedule: StepList) -> (Vec<Step>, Self) {
+        let StepList { steps, buffers, results } = schedule;
         let mut last_read = vec![0; buffers.len()];
         for (number, step) in steps.iter().enumerate() {
             step.buffers().for_each(|buffer| last_read[buffer] = number);
@@ -62,8 +62,10 @@ impl Memory {
             let (Some(old), new) = (step.overwrites, step.output.buffer) else { continue };
             match buffers[old].source {
                 _ if last_read[old] != number => {}
-                Source::Input(input) => donors[new] = Some(Donor { input, change: step.change }),
-                Source::Step(_) if step.change != Change::Appends => {
+                Provenance::Input(input) => {
+                    donors[new] = Some(Donor { input, change: step.change })
+                }
+                Provenance::Step(_) if step.change != InPlaceWrite::Appends => {
                     first[new] = first[old];
                     donors[first[new]].iter_mut().for_each(|donor| donor.add(step.change));
                 }
@@ -74,16 +76,16 @@ impl Memory {
             last_read[first[buffer]] = last_read[first[buffer]].max(last_read[buffer]);
         }
 
-        let place = |buffer: super::schedule::Buffer| Placed {
+        let place = |buffer: super::schedule::Buffer| PlacedBuffer {
             source: buffer.source,
             bytes: buffer.count * buffer.width,
             home: match (buffer.source, buffer.constant) {
-                (Source::Input(number), _) => Home::Input(number),
+                (Provenance::Input(number), _) => Home::Input(number),
                 (_, Some(tensor)) => Home::Constant(tensor),
                 _ => Home::Slot(0),
             },
         };
-        let mut buffers: Vec<Placed> = buffers.into_iter().map(place).collect();
+        let mut buffers: Vec<PlacedBuffer> = buffers.into_iter().map(place).collect();
         let (mut slots, mut allocations) = (Slots::default(), Vec::new());
         for (number, step) in steps.iter().enumerate() {
             for buffer in step.results() {

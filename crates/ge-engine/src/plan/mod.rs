@@ -35,8 +35,8 @@ use ge_prim::{Program, Type, ValueId};
 use analysis::{Analysis, Folding};
 pub use cache::Cache;
 pub use forms::Forms;
-use frame::Kernel;
-use loan::Change;
+use frame::StepKernel;
+use loan::InPlaceWrite;
 pub use loan::Loan;
 pub(crate) use loan::Undo;
 use memory::Memory;
@@ -50,7 +50,7 @@ use view::{BufferId, View};
 
 /// Where an operand of a step, or a result of a plan, comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source {
+pub enum Provenance {
     Input(usize),
     /// A value of [`Plan::program`] that was computed when the plan was made.
     Constant(ValueId),
@@ -70,10 +70,10 @@ pub struct Step {
     pub name: String,
     /// The user's nodes whose work it does. A failure is blamed on the last.
     pub origins: Vec<Arc<Origin>>,
-    pub operands: Vec<Source>,
+    pub operands: Vec<Provenance>,
     /// Of each result.
     pub types: Vec<Type>,
-    kernel: Kernel,
+    kernel: StepKernel,
     inputs: Vec<View>,
     /// It fills a buffer of its own.
     output: View,
@@ -82,7 +82,7 @@ pub struct Step {
     /// The buffer of an input whose place the result may take.
     overwrites: Option<BufferId>,
     /// What it then does there.
-    change: Change,
+    change: InPlaceWrite,
 }
 
 impl Step {
@@ -143,12 +143,12 @@ impl Plan {
     }
 
     /// The source of each output.
-    pub fn results(&self) -> impl Iterator<Item = Source> {
+    pub fn results(&self) -> impl Iterator<Item = Provenance> {
         self.memory.results.iter().map(|&buffer| self.memory.buffers[buffer].source)
     }
 }
 
-impl fmt::Display for Source {
+impl fmt::Display for Provenance {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Input(number) => write!(f, "in{number}"),

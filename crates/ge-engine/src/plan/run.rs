@@ -12,9 +12,9 @@ use smallvec::SmallVec;
 
 use super::forms::FormsOf;
 use super::frame::{Frame, Geometry, Pause};
-use super::loan::{Change, Loan, record_scatter};
+use super::loan::{InPlaceWrite, Loan, record_scatter};
 use super::memory::Home;
-use super::{Plan, Source};
+use super::{Plan, Provenance};
 use crate::lock;
 
 /// Buffers start on cache lines.
@@ -121,7 +121,7 @@ impl Binding {
         self.offsets.clear();
         self.offsets.resize(plan.memory.slots + 1, 0);
         for (buffer, &bytes) in buffers.iter().zip(&self.bytes) {
-            if let Source::Step(made) = buffer.source
+            if let Provenance::Step(made) = buffer.source
                 && bytes > MAX_ALLOCATION
             {
                 return Err(plan.blame(made.step, Diagnostic::out_of_memory(bytes)));
@@ -250,7 +250,7 @@ impl Plan {
                 continue;
             }
             between_steps.map_or(Ok(()), |pause| pause())?;
-            if let Change::Scatters(axis) = step.change {
+            if let InPlaceWrite::Scatters(axis) = step.change {
                 let (result, positions) = (frame.result(), frame.input(inputs.len() - 1));
                 record_scatter(loans, result, positions, axis)
                     .map_err(|e| self.blame(number, e))?;

@@ -13,16 +13,16 @@ use super::layout::bound_for_windows;
 use super::select::Choice;
 use super::steps::windows::channels_last;
 use super::view::{BufferId, View, row_major};
-use super::{Cache, Change, Source, Step, StepResult, steps};
+use super::{Cache, InPlaceWrite, Provenance, Step, StepResult, steps};
 
 pub(super) struct Buffer {
-    pub source: Source,
+    pub source: Provenance,
     pub count: Dim,
     pub width: usize,
     pub constant: Option<Arc<Tensor>>,
 }
 
-pub(super) struct Schedule {
+pub(super) struct StepList {
     pub steps: Vec<Step>,
     pub buffers: Vec<Buffer>,
     /// Each output is all of one buffer, in row-major order.
@@ -58,7 +58,7 @@ impl<'a> Scheduler<'a> {
         }
     }
 
-    pub fn schedule(mut self, choices: Vec<Choice>) -> Result<Schedule> {
+    pub fn schedule(mut self, choices: Vec<Choice>) -> Result<StepList> {
         let graph = self.graph;
         let mut headroom = Headroom::default();
         for (done, mut choice) in choices.into_iter().enumerate() {
@@ -86,7 +86,7 @@ impl<'a> Scheduler<'a> {
                 self.note_change(root)?;
             }
             // A part of an input is copied out now, in case a later step overwrites that input.
-            let is_input = matches!(self.buffers[view.buffer].source, Source::Input(_));
+            let is_input = matches!(self.buffers[view.buffer].source, Provenance::Input(_));
             if is_input && graph.is_returned(root) && !self.is_whole(&view) {
                 self.copy(view.clone(), &row_major(view.rank()))?;
             }
@@ -102,13 +102,13 @@ impl<'a> Scheduler<'a> {
             let order = row_major(view.rank());
             results.push(if whole { view } else { self.copy(view, &order)? }.buffer);
         }
-        Ok(Schedule { steps: self.steps, buffers: self.buffers, results })
+        Ok(StepList { steps: self.steps, buffers: self.buffers, results })
     }
 
     fn primitive(&mut self, id: ValueId) -> Result<View> {
         let value = &self.graph.program[id];
         Ok(match &value.prim {
-            Prim::Input(number) => self.buffer_like(id, Source::Input(*number)),
+            Prim::Input(number) => self.buffer_like(id, Provenance::Input(*number)),
             Prim::Result(result) => self.several[&value.operands[0]][*result].clone(),
             Prim::Reshape(_) => {
                 let x = self.view(value.operands[0])?;
@@ -152,7 +152,7 @@ impl<'a> Scheduler<'a> {
                 let positions = self.view(value.operands[1])?.broadcast(updates);
                 if !positions.reversed {
                     self.steps[last].inputs.push(positions);
-                    self.steps[last].change = Change::Scatters(axis);
+                    self.steps[last].change = InPlaceWrite::Scatters(axis);
                 }
             }
             Prim::Concat(axis)
@@ -164,7 +164,7 @@ impl<'a> Scheduler<'a> {
                 if is_apart && self.is_whole(first) && first.is_row_major() && output.is_row_major()
                 {
                     self.steps[last].overwrites = Some(first.buffer);
-                    self.steps[last].change = Change::Appends;
+                    self.steps[last].change = InPlaceWrite::Appends;
                 }
             }
             _ => {}
@@ -191,7 +191,7 @@ impl<'a> Scheduler<'a> {
 
     fn constant_view(&mut self, value: ValueId, aligned: bool) -> Result<View> {
         assert!(self.graph.is_constant(value), "{value:?} is read before it is computed");
-        let view = self.buffer_like(value, Source::Constant(value));
+        let view = self.buffer_like(value, Provenance::Constant(value));
         self.buffers[view.buffer].constant = Some(self.constants.keep(value, aligned)?);
         Ok(view)
     }
@@ -258,7 +258,7 @@ impl<'a> Scheduler<'a> {
     }
 
     /// Where a view's buffer comes from.
-    pub fn source(&self, view: &View) -> Source {
+    pub fn source(&self, view: &View) -> Provenance {
         self.buffers[view.buffer].source
     }
 
@@ -266,14 +266,14 @@ impl<'a> Scheduler<'a> {
         view.offset == Dim::ZERO && view.count() == self.buffers[view.buffer].count
     }
 
-    fn buffer_like(&mut self, value: ValueId, source: Source) -> View {
+    fn buffer_like(&mut self, value: ValueId, source: Provenance) -> View {
         let shape = self.graph.shape(value);
         self.buffer(source, self.graph[value].data_type(), shape, &row_major(shape.len()))
     }
 
     fn buffer(
         &mut self,
-        source: Source,
+        source: Provenance,
         data_type: DataType,
         shape: &[Dim],
         order: &[usize],
@@ -320,7 +320,7 @@ impl<'a> Scheduler<'a> {
             output: output.clone(),
             further: Vec::new(),
             overwrites: None,
-            change: Change::Overwrites,
+            change: InPlaceWrite::Overwrites,
         });
         output
     }
@@ -349,13 +349,13 @@ impl<'a> Scheduler<'a> {
 
     fn result_buffer(&mut self, step: usize, result: usize, ty: &Type, order: &[usize]) -> View {
         let shape = ty.shape.as_deref().unwrap_or_default();
-        self.buffer(Source::Step(StepResult { step, result }), ty.data_type, shape, order)
+        self.buffer(Provenance::Step(StepResult { step, result }), ty.data_type, shape, order)
     }
 
     /// Lists constants that the last step's kernel holds in a form of its own among its operands.
     pub fn note_weights(&mut self, weights: &[ValueId]) {
         let step = self.steps.last_mut().expect("a step was just added");
-        step.operands.extend(weights.iter().map(|&weight| Source::Constant(weight)));
+        step.operands.extend(weights.iter().map(|&weight| Provenance::Constant(weight)));
     }
 
     /// Lets the last step's result take the place of that input, if nothing reads it later.

@@ -9,7 +9,7 @@ use ge_ir::Origin;
 use ge_prim::ValueId;
 use smallvec::SmallVec;
 
-use super::analysis::{Analysis, Kind};
+use super::analysis::{Analysis, Dependence};
 use super::patterns::{self, Fusion};
 use super::steps::map::{FusedMap, Operation};
 
@@ -39,7 +39,7 @@ impl Choice {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Reader {
+enum ReadBy {
     None,
     /// Only the fused map of that number.
     Map(usize),
@@ -48,37 +48,37 @@ enum Reader {
 
 /// The choices in an order in which they can run. Constants need none.
 pub(super) fn select(graph: &Analysis) -> Vec<Choice> {
-    let mut readers = vec![Reader::None; graph.program.values.len()];
-    graph.program.outputs.iter().for_each(|output| readers[output.index()] = Reader::Other);
+    let mut readers = vec![ReadBy::None; graph.program.values.len()];
+    graph.program.outputs.iter().for_each(|output| readers[output.index()] = ReadBy::Other);
     let mut choices = Vec::new();
     let mut maps: Vec<(FusedMap, Vec<ValueId>)> = Vec::new();
     for (root, value) in graph.program.iter().rev() {
         let reader = readers[root.index()];
-        if reader == Reader::None || graph.is_constant(root) {
+        if reader == ReadBy::None || graph.is_constant(root) {
             continue;
         }
-        let mut read = |inputs: &[ValueId], by: Reader| {
+        let mut read = |inputs: &[ValueId], by: ReadBy| {
             for input in inputs {
                 let reader = &mut readers[input.index()];
-                *reader = if *reader == Reader::None || *reader == by { by } else { Reader::Other };
+                *reader = if *reader == ReadBy::None || *reader == by { by } else { ReadBy::Other };
             }
         };
         if let Some((fusion, covered)) = recognise(graph, root) {
-            read(&fusion.inputs(), Reader::Other);
+            read(&fusion.inputs(), ReadBy::Other);
             choices.push(Choice { root, fusion: Some(fusion), covered });
         } else if let Some(operation) = Operation::of(value) {
             let number = match reader {
-                Reader::Map(number) if maps[number].0.admits(graph, root) => number,
+                ReadBy::Map(number) if maps[number].0.admits(graph, root) => number,
                 _ => {
                     maps.push((FusedMap::new(root), Vec::new()));
                     maps.len() - 1
                 }
             };
-            read(&operation.operands, Reader::Map(number));
+            read(&operation.operands, ReadBy::Map(number));
             maps[number].0.add(root, operation);
             maps[number].1.push(root);
         } else {
-            read(&value.operands, Reader::Other);
+            read(&value.operands, ReadBy::Other);
             choices.push(Choice { root, fusion: None, covered: vec![root] });
         }
     }
@@ -113,7 +113,7 @@ pub(super) fn covered(
     let mut next = 0;
     while let Some(&(value, _)) = inner.get(next) {
         for &operand in &graph[value].operands {
-            if inputs.contains(&operand) || graph.kind(operand) != Kind::Data {
+            if inputs.contains(&operand) || graph.kind(operand) != Dependence::Data {
                 continue;
             }
             let full = inner.len() == MOST_COVERED;

@@ -24,9 +24,9 @@ use super::view::matrix_transpose;
 /// Constant work on more elements than this waits until a step asks for it.
 const MOST_FOLDED: usize = 64;
 
-type Rule = fn(&mut Rewriter, &Value) -> Option<ValueId>;
+type Simplification = fn(&mut Rewriter, &Value) -> Option<ValueId>;
 
-const RULES: &[Rule] = &[
+const RULES: &[Simplification] = &[
     drop_idle,
     fold_small,
     merge_reshapes,

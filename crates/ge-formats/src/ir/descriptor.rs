@@ -4,10 +4,10 @@ use bytes::Bytes;
 use ge_ir::{AttrValue, Attrs, DataType, Extent, Format, Shape, TensorDesc};
 use prost::Message;
 
-use super::Parsed;
+use super::Decoded;
 use super::messages::{ShapeDef, TensorDescriptor};
 use super::values::{read_attrs, write_attrs};
-use crate::Prototypes;
+use crate::PrototypeLookup;
 
 pub(crate) const DEVICE: &str = "NPU";
 
@@ -111,8 +111,8 @@ pub(super) fn write_descriptor(desc: &TensorDesc) -> TensorDescriptor {
 /// The descriptor's name is the port's, and is not read here.
 pub(super) fn read_descriptor(
     mut message: TensorDescriptor,
-    prototypes: Prototypes,
-) -> Parsed<TensorDesc> {
+    prototypes: PrototypeLookup,
+) -> Decoded<TensorDesc> {
     let mut attrs = read_attrs(std::mem::take(&mut message.attr), prototypes)?;
     let data_type = match attrs.remove("__tensor_desc_data_type__") {
         Some(AttrValue::Int(13)) => Some(DataType::Dual),

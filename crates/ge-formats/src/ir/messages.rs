@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 
-use crate::protobuf::{Kind, Typed, messages};
+use crate::protobuf::{FieldKind, Typed, messages};
 
 /// The data types in the order of their numbers in a descriptor, which are not the API's numbers.
 #[rustfmt::skip]
@@ -78,7 +78,7 @@ messages! {
     /// Fields from 9 on are a compiler's state, which is only carried along.
     TensorDescriptor {
         1 name: String, (string);
-        2 dtype: i32, (int32) as Kind::Enum("DT_", DESCRIPTOR_TYPES);
+        2 dtype: i32, (int32) as FieldKind::Enum("DT_", DESCRIPTOR_TYPES);
         3 shape: Option<ShapeDef>, (message, optional);
         4 layout: String, (string);
         5 attr: Vec<AttrEntry>, (message, repeated);
@@ -148,7 +148,7 @@ messages! {
         10 g: Vec<GraphDef>, (message, repeated);
         11 na: Vec<NamedAttrs>, (message, repeated);
         12 dt: Vec<i64>, (int64, repeated);
-        20 val_type: i32, (int32) as Kind::Enum("VT_LIST_", list_type::NAMES);
+        20 val_type: i32, (int32) as FieldKind::Enum("VT_LIST_", list_type::NAMES);
         536870911 unknown_fields: Bytes, (bytes = "bytes");
     }
 

@@ -14,7 +14,7 @@ pub(crate) use read::{GraphReader, assemble};
 pub(crate) use write::{GraphWriter, graph_writers};
 
 /// What is wrong with a file. The caller adds the file's name.
-pub(crate) type Parsed<T> = Result<T, String>;
+pub(crate) type Decoded<T> = Result<T, String>;
 
 /// Bookkeeping attributes. Those that start with `_ge_rs_` hold what GE's format has no field for.
 mod key {

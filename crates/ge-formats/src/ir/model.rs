@@ -10,16 +10,16 @@ use prost::encoding::{WireType, encode_key, encode_varint};
 use super::messages::{ForeignFields, GraphDef, ModelDef, OpDef};
 use super::read::read_graph_def;
 use super::values::write_attrs;
-use super::{GraphWriter, Parsed, assemble, graph_writers};
+use super::{Decoded, GraphWriter, assemble, graph_writers};
 use crate::disk::InMemory;
 use crate::protobuf::{Printer, fields_except};
-use crate::{Prototypes, WriteOptions};
+use crate::{PrototypeLookup, WriteOptions};
 
 const MODEL_GRAPH: u32 = 7;
 const GRAPH_OP: u32 = 6;
 
 /// `encoded` is known to be well formed, and not to nest too deeply.
-pub(crate) fn read_model(encoded: &Bytes, prototypes: Prototypes) -> Parsed<Graph> {
+pub(crate) fn read_model(encoded: &Bytes, prototypes: PrototypeLookup) -> Decoded<Graph> {
     let model = ModelDef::decode(encoded.clone()).map_err(|fault| fault.to_string())?;
     let (main, subgraphs) = model
         .graph
@@ -29,15 +29,19 @@ pub(crate) fn read_model(encoded: &Bytes, prototypes: Prototypes) -> Parsed<Grap
     let subgraphs = subgraphs.iter().zip(1..).map(|(graph, number)| {
         read_graph(graph, prototypes).map_err(|fault| format!("graph {number}, {fault}"))
     });
-    assemble(main, subgraphs.collect::<Parsed<_>>()?)
+    assemble(main, subgraphs.collect::<Decoded<_>>()?)
 }
 
 /// Reads one `GraphDef`.
-pub(crate) fn read_graph(encoded: &Bytes, prototypes: Prototypes) -> Parsed<Graph> {
+pub(crate) fn read_graph(encoded: &Bytes, prototypes: PrototypeLookup) -> Decoded<Graph> {
     read_with(encoded, None, prototypes)
 }
 
-fn read_with(encoded: &Bytes, of_model: Option<Bytes>, prototypes: Prototypes) -> Parsed<Graph> {
+fn read_with(
+    encoded: &Bytes,
+    of_model: Option<Bytes>,
+    prototypes: PrototypeLookup,
+) -> Decoded<Graph> {
     let message = GraphDef::decode(encoded.clone()).map_err(|fault| fault.to_string())?;
     let mut graph = read_graph_def(message, prototypes)?;
     let of_graph = fields_except(encoded, &[1, 4, 5, GRAPH_OP, 11]).into();

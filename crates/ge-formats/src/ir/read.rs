@@ -14,14 +14,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::descriptor::read_descriptor;
 use super::messages::{GraphDef, OpDef, TensorDescriptor};
 use super::values::{read_attrs, read_tensor};
-use super::{Boundary, Parsed, filled, key, ports};
-use crate::Prototypes;
+use super::{Boundary, Decoded, filled, key, ports};
+use crate::PrototypeLookup;
 use crate::protobuf::{fields_except, stow_unknown};
 
 /// The fields of `OpDef` that a `Node` holds in other ways.
 const UNDERSTOOD: &[u32] = &[1, 2, 5, 10, 33, 34, 35];
 
-pub(super) fn read_graph_def(mut message: GraphDef, prototypes: Prototypes) -> Parsed<Graph> {
+pub(super) fn read_graph_def(mut message: GraphDef, prototypes: PrototypeLookup) -> Decoded<Graph> {
     let mut reader = GraphReader::new(prototypes);
     for encoded in std::mem::take(&mut message.op) {
         let foreign = fields_except(&encoded, UNDERSTOOD);
@@ -34,23 +34,23 @@ pub(super) fn read_graph_def(mut message: GraphDef, prototypes: Prototypes) -> P
 
 pub(crate) struct GraphReader<'a> {
     graph: Graph,
-    prototypes: Prototypes<'a>,
+    prototypes: PrototypeLookup<'a>,
     /// Each edge's consumer, its slot (none for a control edge) and its producer, which may come later.
     edges: Vec<(NodeId, Option<usize>, String)>,
     files: FxHashSet<Arc<str>>,
 }
 
 impl<'a> GraphReader<'a> {
-    pub fn new(prototypes: Prototypes<'a>) -> Self {
+    pub fn new(prototypes: PrototypeLookup<'a>) -> Self {
         Self { graph: Graph::default(), prototypes, edges: Vec::new(), files: FxHashSet::default() }
     }
 
-    pub fn add(&mut self, op: OpDef) -> Parsed<NodeId> {
+    pub fn add(&mut self, op: OpDef) -> Decoded<NodeId> {
         let (name, number) = (SmolStr::new(&op.name), self.graph.len());
         self.add_node(op).map_err(|fault| format!("node {number}, {name:?}: {fault}"))
     }
 
-    fn add_node(&mut self, mut op: OpDef) -> Parsed<NodeId> {
+    fn add_node(&mut self, mut op: OpDef) -> Decoded<NodeId> {
         if op.r#type.is_empty() {
             return Err("it has no type".into());
         }
@@ -104,7 +104,7 @@ impl<'a> GraphReader<'a> {
 
     /// A `value` with no data marks a dump without weights, and its descriptor is the node's.
     /// But TensorFlow's variables have a blank one, beside a port that says what they hold.
-    fn drop_hollow_value(&self, op: &mut OpDef, is_variable: bool) -> Parsed<()> {
+    fn drop_hollow_value(&self, op: &mut OpDef, is_variable: bool) -> Decoded<()> {
         let Some(index) = op.attr.iter().position(|entry| entry.key == "value") else {
             return Ok(());
         };
@@ -147,7 +147,7 @@ impl<'a> GraphReader<'a> {
         least: usize,
         side: &str,
         attrs: &mut Attrs,
-    ) -> Parsed<Vec<Port>> {
+    ) -> Decoded<Vec<Port>> {
         let count = descs.len().max(least);
         if count > MAX_PORTS {
             return Err(format!("it has {count} {side}s, and the limit is {MAX_PORTS}"));
@@ -177,7 +177,7 @@ impl<'a> GraphReader<'a> {
     }
 
     /// Joins the nodes, and takes the name, attributes and outputs from `header`.
-    pub fn finish(self, header: GraphDef) -> Parsed<Graph> {
+    pub fn finish(self, header: GraphDef) -> Decoded<Graph> {
         let Self { mut graph, prototypes, edges, .. } = self;
         graph.name = header.name.into();
         graph.attrs = read_attrs(header.attr, prototypes)?;
@@ -255,11 +255,11 @@ fn retype_attrs(attrs: &mut Attrs, def: &ge_ir::OpDef) {
     }
 }
 
-fn find_node(graph: &Graph, name: &str) -> Parsed<NodeId> {
+fn find_node(graph: &Graph, name: &str) -> Decoded<NodeId> {
     graph.find(name).ok_or_else(|| format!("graph {:?} has no node {name:?}", graph.name))
 }
 
-fn find_output(graph: &Graph, tensor: &str) -> Parsed<Outlet> {
+fn find_output(graph: &Graph, tensor: &str) -> Decoded<Outlet> {
     let parts = tensor.rsplit_once(':').and_then(|(node, port)| Some((node, port.parse().ok()?)));
     let (node, port) = parts.ok_or_else(|| format!("{tensor:?} is not of the form \"node:0\""))?;
     let outlet = Outlet { node: find_node(graph, node)?, port };
@@ -267,11 +267,11 @@ fn find_output(graph: &Graph, tensor: &str) -> Parsed<Outlet> {
     Ok(outlet)
 }
 
-fn set_outputs(graph: &mut Graph, listed: &[String]) -> Parsed<()> {
+fn set_outputs(graph: &mut Graph, listed: &[String]) -> Decoded<()> {
     let sink = graph.nodes().find(|(_, node)| node.op_type == "NetOutput");
     let Some((id, sink)) = sink else {
         graph.outputs =
-            listed.iter().map(|name| find_output(graph, name)).collect::<Parsed<_>>()?;
+            listed.iter().map(|name| find_output(graph, name)).collect::<Decoded<_>>()?;
         return Ok(());
     };
     let sunk = graph.results();
@@ -299,7 +299,7 @@ fn set_outputs(graph: &mut Graph, listed: &[String]) -> Parsed<()> {
 }
 
 /// Puts the subgraphs of every depth into the main graph.
-pub(crate) fn assemble(mut main: Graph, subgraphs: Vec<Graph>) -> Parsed<Graph> {
+pub(crate) fn assemble(mut main: Graph, subgraphs: Vec<Graph>) -> Decoded<Graph> {
     let mut boundaries = FxHashMap::default();
     let names: FxHashSet<_> = subgraphs.iter().map(|graph| &graph.name).collect();
     for (_, owner) in std::iter::once(&main).chain(&subgraphs).flat_map(Graph::nodes) {

@@ -7,8 +7,8 @@ use prost::Message;
 use super::descriptor::{read_descriptor, write_descriptor};
 use super::messages::{self as m, AttrDef, AttrEntry, ListValue, list_type};
 use super::write::with_foreign_fields;
-use super::{GraphWriter, Parsed, assemble, key, read};
-use crate::{Prototypes, WriteOptions};
+use super::{Decoded, GraphWriter, assemble, key, read};
+use crate::{PrototypeLookup, WriteOptions};
 
 /// Names the group that carries a value with no counterpart here, such as a symbolic expression.
 const ENCODED: &str = "_ge_rs_encoded";
@@ -92,7 +92,7 @@ fn write_graph(graph: &Graph) -> m::GraphDef {
     message
 }
 
-pub(super) fn read_attrs(entries: Vec<AttrEntry>, prototypes: Prototypes) -> Parsed<Attrs> {
+pub(super) fn read_attrs(entries: Vec<AttrEntry>, prototypes: PrototypeLookup) -> Decoded<Attrs> {
     let read = |AttrEntry { key, value }| {
         let value = value.unwrap_or_default();
         match read_value(&value, prototypes) {
@@ -113,7 +113,7 @@ fn text(bytes: &Bytes) -> Option<String> {
 }
 
 /// None for a value that has no counterpart here.
-fn read_value(value: &AttrDef, prototypes: Prototypes) -> Parsed<Option<AttrValue>> {
+fn read_value(value: &AttrDef, prototypes: PrototypeLookup) -> Decoded<Option<AttrValue>> {
     Ok(match value {
         AttrDef { i: Some(value), .. } => Some((*value).into()),
         AttrDef { f: Some(value), .. } => Some((*value).into()),
@@ -138,8 +138,8 @@ fn read_value(value: &AttrDef, prototypes: Prototypes) -> Parsed<Option<AttrValu
     })
 }
 
-fn read_list(list: &ListValue, prototypes: Prototypes) -> Parsed<Option<AttrValue>> {
-    fn each<T, U>(items: &[T], read: impl Fn(&T) -> Parsed<U>) -> Parsed<Vec<U>> {
+fn read_list(list: &ListValue, prototypes: PrototypeLookup) -> Decoded<Option<AttrValue>> {
+    fn each<T, U>(items: &[T], read: impl Fn(&T) -> Decoded<U>) -> Decoded<Vec<U>> {
         items.iter().map(read).collect()
     }
     fn all<T>(items: impl IntoIterator<Item = Option<T>>) -> Option<AttrValue>
@@ -184,7 +184,10 @@ fn read_list(list: &ListValue, prototypes: Prototypes) -> Parsed<Option<AttrValu
 }
 
 /// None for a tensor that has a descriptor but no elements.
-pub(super) fn read_tensor(tensor: &m::TensorDef, prototypes: Prototypes) -> Parsed<Option<Tensor>> {
+pub(super) fn read_tensor(
+    tensor: &m::TensorDef,
+    prototypes: PrototypeLookup,
+) -> Decoded<Option<Tensor>> {
     let desc = read_descriptor(tensor.desc.clone().unwrap_or_default(), prototypes)?;
     let lengths =
         if desc.shape == Shape::Omitted { Some(Vec::new()) } else { desc.shape.lengths() };
@@ -197,12 +200,12 @@ pub(super) fn read_tensor(tensor: &m::TensorDef, prototypes: Prototypes) -> Pars
     Ok(Some(tensor.map_err(|fault| fault.message.clone())?.with_format(desc.format)))
 }
 
-fn read_group(group: &m::NamedAttrs, prototypes: Prototypes) -> Parsed<NamedAttrs> {
+fn read_group(group: &m::NamedAttrs, prototypes: PrototypeLookup) -> Decoded<NamedAttrs> {
     let attrs = read_attrs(group.attr.clone(), prototypes)?;
     Ok(NamedAttrs { name: group.name.as_str().into(), attrs })
 }
 
-fn read_graph(message: &m::GraphDef, prototypes: Prototypes) -> Parsed<Graph> {
+fn read_graph(message: &m::GraphDef, prototypes: PrototypeLookup) -> Decoded<Graph> {
     let mut graph = read::read_graph_def(message.clone(), prototypes)?;
     match graph.attrs.remove(key::SUBGRAPHS) {
         Some(AttrValue::ListGraph(subgraphs)) => assemble(graph, subgraphs),

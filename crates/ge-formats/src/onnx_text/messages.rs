@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 
-use crate::protobuf::{Kind, Typed, messages};
+use crate::protobuf::{FieldKind, Typed, messages};
 
 const ATTRIBUTE_TYPES: &[&str] = &[
     "UNDEFINED",
@@ -50,7 +50,7 @@ messages! {
         7 floats: Vec<f32>, (float, repeated);
         8 ints: Vec<i64>, (int64, repeated);
         9 strings: Vec<Bytes>, (bytes = "bytes", repeated);
-        20 r#type: i32, (int32) as Kind::Enum("", ATTRIBUTE_TYPES);
+        20 r#type: i32, (int32) as FieldKind::Enum("", ATTRIBUTE_TYPES);
     }
 
     ValueInfo {

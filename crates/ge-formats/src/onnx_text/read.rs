@@ -8,39 +8,39 @@ use rustc_hash::FxHashMap;
 
 use super::messages::{self as m, Attribute};
 use super::{EXACT, SUBGRAPH, TENSOR_PARTS, TYPE_PREFIX};
-use crate::Prototypes;
+use crate::PrototypeLookup;
 use crate::ir::messages::{
     AttrDef, AttrEntry, GraphDef, ListValue, OpDef, ShapeDef, TensorDef, TensorDescriptor,
     list_type,
 };
-use crate::ir::{GraphReader, Parsed, assemble};
+use crate::ir::{Decoded, GraphReader, assemble};
 use crate::onnx::proto::attribute_kind as kind;
 use crate::protobuf::{Schema, text_to_wire};
 
 /// `encoded` is known to be well formed, and not to nest too deeply.
-pub(crate) fn read_model(encoded: &Bytes, prototypes: Prototypes) -> Parsed<Graph> {
+pub(crate) fn read_model(encoded: &Bytes, prototypes: PrototypeLookup) -> Decoded<Graph> {
     let model = m::Model::decode(encoded.clone()).map_err(|fault| fault.to_string())?;
     let main = model.graph.ok_or("it holds no graph; it may be truncated")?;
     let spare_ports = MAX_PORTS + encoded.len() / 8;
-    let mut reader = Reader { prototypes, subgraphs: Vec::new(), spare_ports };
+    let mut reader = OnnxTextReader { prototypes, subgraphs: Vec::new(), spare_ports };
     let main = reader.graph(main)?;
     assemble(main, reader.subgraphs)
 }
 
-struct Reader<'a> {
-    prototypes: Prototypes<'a>,
+struct OnnxTextReader<'a> {
+    prototypes: PrototypeLookup<'a>,
     subgraphs: Vec<Graph>,
     /// A count of ports costs a file a few bytes, so their total is bounded.
     spare_ports: usize,
 }
 
-fn parse_exact<M: Message + Default>(text: &[u8], schema: Schema) -> Parsed<M> {
+fn parse_exact<M: Message + Default>(text: &[u8], schema: Schema) -> Decoded<M> {
     let wire = text_to_wire(text, schema).map_err(|fault| format!("in {EXACT}, {fault}"))?;
     M::decode(Bytes::from(wire)).map_err(|fault| fault.to_string())
 }
 
-impl Reader<'_> {
-    fn graph(&mut self, message: m::Graph) -> Parsed<Graph> {
+impl OnnxTextReader<'_> {
+    fn graph(&mut self, message: m::Graph) -> Decoded<Graph> {
         let mut reader = GraphReader::new(self.prototypes);
         for (number, encoded) in message.node.into_iter().enumerate() {
             let node = m::Node::decode(encoded).map_err(|fault| fault.to_string())?;
@@ -65,7 +65,7 @@ impl Reader<'_> {
         reader.finish(GraphDef { name: message.name, ..header })
     }
 
-    fn op(&mut self, node: m::Node) -> Parsed<OpDef> {
+    fn op(&mut self, node: m::Node) -> Decoded<OpDef> {
         let r#type = node.op_type.strip_prefix(TYPE_PREFIX).ok_or_else(|| {
             format!(
                 "its type {:?} does not start with {TYPE_PREFIX:?}, so this is not a dump of GE's; \
@@ -147,7 +147,7 @@ fn describe(
     part: &str,
     attribute: Attribute,
     is_ours: bool,
-) -> Parsed<()> {
+) -> Decoded<()> {
     let mut keep = |key: &str, attribute| desc.attr.push(AttrEntry::new(key, value(attribute)));
     match part {
         "dtype" => desc.dtype = type_number(&attribute)?,
@@ -167,7 +167,7 @@ fn text(attribute: &Attribute) -> String {
     String::from_utf8_lossy(&attribute.s).into_owned()
 }
 
-fn type_number(attribute: &Attribute) -> Parsed<i32> {
+fn type_number(attribute: &Attribute) -> Decoded<i32> {
     let name = text(attribute);
     match DataType::from_name(&name.to_ascii_uppercase()) {
         Some(data_type) => Ok(data_type.ir_number()),

@@ -12,7 +12,7 @@ mod wire;
 
 pub(crate) use parse::{first_field_names, text_to_wire};
 pub(crate) use print::{Printer, one_line};
-pub(crate) use schema::{Field, Kind, Schema, Typed, messages};
+pub(crate) use schema::{Field, FieldKind, Schema, Typed, messages};
 pub(crate) use unknown::{release_unknown, stow_unknown};
 pub(crate) use wire::{fields_except, locate_fault, try_encode};
 

@@ -3,12 +3,12 @@
 use prost::encoding::{WireType, encode_key, encode_varint, encoded_len_varint};
 
 use super::lexer::{Fault, Lexer, Result};
-use super::{Field, Kind, MAX_NESTING, Schema};
+use super::{Field, FieldKind, MAX_NESTING, Schema};
 
 /// Rewrites a message in text form as wire bytes, without the fields that `schema` lacks.
 /// An error begins with its line and column.
 pub(crate) fn text_to_wire(text: &[u8], schema: Schema) -> std::result::Result<Vec<u8>, String> {
-    let mut parser = Parser { lexer: Lexer::new(text), out: Vec::new(), depth: 0 };
+    let mut parser = MessageParser { lexer: Lexer::new(text), out: Vec::new(), depth: 0 };
     match parser.fields(schema(), None) {
         Ok(()) => Ok(parser.out),
         Err(fault) => Err(fault.in_text(text)),
@@ -32,13 +32,13 @@ pub(crate) fn first_field_names(text: &[u8]) -> Vec<String> {
     names
 }
 
-struct Parser<'a> {
+struct MessageParser<'a> {
     lexer: Lexer<'a>,
     out: Vec<u8>,
     depth: usize,
 }
 
-impl Parser<'_> {
+impl MessageParser<'_> {
     /// Reads fields up to the bracket `end`, or to the end of the text.
     fn fields(&mut self, known: &[Field], end: Option<u8>) -> Result<()> {
         while self.lexer.peek() != end {
@@ -79,15 +79,15 @@ impl Parser<'_> {
             message: format!("`{}` takes {wanted}, found `{found:.40}`", field.name),
         };
         match field.kind {
-            Kind::Message(schema) => {
+            FieldKind::Message(schema) => {
                 let start = self.open(field);
                 self.message(schema())?;
                 self.close(start);
             }
-            Kind::String | Kind::Bytes => {
+            FieldKind::String | FieldKind::Bytes => {
                 let start = self.open(field);
                 self.lexer.string(&mut self.out)?;
-                if matches!(field.kind, Kind::String)
+                if matches!(field.kind, FieldKind::String)
                     && !self.out[start..].is_ascii()
                     && str::from_utf8(&self.out[start..]).is_err()
                 {
@@ -95,22 +95,22 @@ impl Parser<'_> {
                 }
                 self.close(start);
             }
-            Kind::Float => {
+            FieldKind::Float => {
                 let word = self.lexer.word("a number")?;
                 let value = float(word).ok_or_else(|| wrong("a number", word))?;
                 encode_key(field.number, WireType::ThirtyTwoBit, &mut self.out);
                 self.out.extend_from_slice(&value.to_le_bytes());
             }
-            Kind::Int => {
+            FieldKind::Int => {
                 let word = self.lexer.word("an integer")?;
                 self.varint(field, integer(word).ok_or_else(|| wrong("a 64-bit integer", word))?);
             }
-            Kind::Bool => {
+            FieldKind::Bool => {
                 let word = self.lexer.word("`true` or `false`")?;
                 let index = position(&["false", "true", "f", "t", "0", "1"], word);
                 self.varint(field, index.ok_or_else(|| wrong("`true` or `false`", word))? % 2);
             }
-            Kind::Enum(prefix, names) => {
+            FieldKind::Enum(prefix, names) => {
                 let word = self.lexer.word("a name")?;
                 let named = word
                     .split_at_checked(prefix.len())

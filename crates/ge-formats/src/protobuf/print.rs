@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use prost::encoding::decode_varint;
 
-use super::wire::{Value, next_field};
-use super::{Field, Kind};
+use super::wire::{WireValue, next_field};
+use super::{Field, FieldKind};
 use crate::disk::InMemory;
 
 /// A message's text on one line.
@@ -67,40 +67,42 @@ impl<'a> Printer<'a> {
         Ok(())
     }
 
-    fn field(&mut self, field: &Field, value: Value) -> io::Result<()> {
+    fn field(&mut self, field: &Field, value: WireValue) -> io::Result<()> {
         match (field.kind, value) {
-            (Kind::Message(schema), Value::Delimited(inner)) => {
+            (FieldKind::Message(schema), WireValue::Delimited(inner)) => {
                 self.message(field.name, inner, schema())?;
             }
-            (Kind::String | Kind::Bytes, Value::Delimited(bytes)) => {
+            (FieldKind::String | FieldKind::Bytes, WireValue::Delimited(bytes)) => {
                 self.start_line(&[field.name, ": \""]);
                 for chunk in bytes.chunks(CHUNK) {
-                    escape(chunk, matches!(field.kind, Kind::String), &mut self.buffer);
+                    escape(chunk, matches!(field.kind, FieldKind::String), &mut self.buffer);
                     self.drain()?;
                 }
                 self.buffer.extend_from_slice(b"\"\n");
             }
-            (Kind::Float, Value::Delimited(bytes) | Value::Fixed(bytes)) => {
+            (FieldKind::Float, WireValue::Delimited(bytes) | WireValue::Fixed(bytes)) => {
                 for &bytes in bytes.as_chunks().0 {
                     self.start_line(&[field.name, ": ", &float(f32::from_le_bytes(bytes)), "\n"]);
                 }
             }
-            (_, Value::Delimited(mut packed)) => {
+            (_, WireValue::Delimited(mut packed)) => {
                 while !packed.is_empty() {
-                    self.field(field, Value::Varint(decode_varint(&mut packed)?))?;
+                    self.field(field, WireValue::Varint(decode_varint(&mut packed)?))?;
                 }
             }
-            (Kind::Bool, Value::Varint(value)) => {
+            (FieldKind::Bool, WireValue::Varint(value)) => {
                 self.start_line(&[field.name, if value == 0 { ": false\n" } else { ": true\n" }]);
             }
-            (Kind::Enum(prefix, names), Value::Varint(value)) if value < names.len() as u64 => {
+            (FieldKind::Enum(prefix, names), WireValue::Varint(value))
+                if value < names.len() as u64 =>
+            {
                 self.start_line(&[field.name, ": ", prefix, names[value as usize], "\n"]);
             }
-            (_, Value::Varint(value)) => {
+            (_, WireValue::Varint(value)) => {
                 self.start_line(&[field.name, ": "]);
                 writeln!(self.buffer, "{}", value as i64)?;
             }
-            (_, Value::Fixed(_)) => {
+            (_, WireValue::Fixed(_)) => {
                 return Err(io::Error::other(format!("`{}` is not a float", field.name)));
             }
         }

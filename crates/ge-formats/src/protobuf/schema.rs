@@ -8,11 +8,11 @@ pub(crate) type Schema = fn() -> &'static [Field];
 pub(crate) struct Field {
     pub number: u32,
     pub name: &'static str,
-    pub kind: Kind,
+    pub kind: FieldKind,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Kind {
+pub(crate) enum FieldKind {
     Int,
     Float,
     Bool,
@@ -25,26 +25,26 @@ pub(crate) enum Kind {
 
 /// A Rust type that stands for a protobuf type.
 pub(crate) trait Typed {
-    const KIND: Kind;
+    const KIND: FieldKind;
 }
 
 macro_rules! scalars {
     ($($type:ty => $kind:ident),*) => {$(
         impl Typed for $type {
-            const KIND: Kind = Kind::$kind;
+            const KIND: FieldKind = FieldKind::$kind;
         }
     )*};
 }
 scalars!(i32 => Int, i64 => Int, f32 => Float, bool => Bool, String => String, Bytes => Bytes);
 
 impl<T: Typed> Typed for Vec<T> {
-    const KIND: Kind = T::KIND;
+    const KIND: FieldKind = T::KIND;
 }
 impl<T: Typed> Typed for Option<T> {
-    const KIND: Kind = T::KIND;
+    const KIND: FieldKind = T::KIND;
 }
 impl<T: Typed> Typed for Box<T> {
-    const KIND: Kind = T::KIND;
+    const KIND: FieldKind = T::KIND;
 }
 
 /// Declares messages as `number name: Type, (prost options);`. A trailing `as kind` overrides how the field reads as
@@ -71,14 +71,14 @@ macro_rules! messages {
         }
 
         impl $crate::protobuf::Typed for $message {
-            const KIND: $crate::protobuf::Kind = $crate::protobuf::Kind::Message(Self::schema);
+            const KIND: $crate::protobuf::FieldKind = $crate::protobuf::FieldKind::Message(Self::schema);
         }
     )*};
 }
 pub(crate) use messages;
 
 impl Field {
-    pub(crate) const fn new(number: u32, identifier: &'static str, kind: Kind) -> Self {
+    pub(crate) const fn new(number: u32, identifier: &'static str, kind: FieldKind) -> Self {
         let name = match identifier.as_bytes() {
             [b'r', b'#', ..] => identifier.split_at(2).1,
             _ => identifier,

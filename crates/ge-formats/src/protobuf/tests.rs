@@ -10,7 +10,7 @@ messages! {
         3 ints: Vec<i64>, (int64, repeated);
         4 floats: Vec<f32>, (float, repeated);
         5 flag: Option<bool>, (bool, optional);
-        6 colour: i32, (int32) as Kind::Enum("C_", &["NONE", "RED"]);
+        6 colour: i32, (int32) as FieldKind::Enum("C_", &["NONE", "RED"]);
         7 child: Vec<Sample>, (message, repeated);
     }
 }

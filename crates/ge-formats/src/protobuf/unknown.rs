@@ -5,8 +5,8 @@
 
 use prost::encoding::{WireType, encode_key, encode_varint};
 
-use super::wire::{Value, next_field};
-use super::{Field, Kind};
+use super::wire::{WireValue, next_field};
+use super::{Field, FieldKind};
 
 /// The greatest field number, which no real schema has.
 const HOLDER: u32 = (1 << 29) - 1;
@@ -35,7 +35,7 @@ fn rewrite(message: &[u8], known: &[Field], stows: bool) -> Option<Vec<u8>> {
         let place = message.len() - before.len()..message.len() - rest.len();
         let kind = known.iter().find(|field| field.number == number).map(|field| field.kind);
         let inner = match (kind, value) {
-            (Some(Kind::Message(schema)), Value::Delimited(inner)) => {
+            (Some(FieldKind::Message(schema)), WireValue::Delimited(inner)) => {
                 let Some(inner) = rewrite(inner, schema(), stows) else { continue };
                 Some(inner)
             }
@@ -43,7 +43,7 @@ fn rewrite(message: &[u8], known: &[Field], stows: bool) -> Option<Vec<u8>> {
                 unknown.extend_from_slice(&message[place.clone()]);
                 None
             }
-            (Some(_), Value::Delimited(held)) if number == HOLDER && !stows => {
+            (Some(_), WireValue::Delimited(held)) if number == HOLDER && !stows => {
                 unknown.extend_from_slice(held);
                 None
             }

@@ -2,9 +2,9 @@
 
 use prost::encoding::{WireType, decode_key, decode_varint};
 
-use super::{Field, Kind, MAX_NESTING};
+use super::{Field, FieldKind, MAX_NESTING};
 
-pub(super) enum Value<'a> {
+pub(super) enum WireValue<'a> {
     Varint(u64),
     Fixed(&'a [u8]),
     Delimited(&'a [u8]),
@@ -19,7 +19,7 @@ pub(crate) fn try_encode(message: &impl prost::Message, spare: usize) -> std::io
 }
 
 /// Takes one field off the front of `bytes`.
-pub(super) fn next_field<'a>(bytes: &mut &'a [u8]) -> Result<(u32, Value<'a>), String> {
+pub(super) fn next_field<'a>(bytes: &mut &'a [u8]) -> Result<(u32, WireValue<'a>), String> {
     let not_protobuf = || "this is not a protobuf field".to_string();
     let varint = |bytes: &mut &[u8]| {
         decode_varint(bytes).map_err(|_| "a number is cut short; the file may be truncated")
@@ -31,12 +31,12 @@ pub(super) fn next_field<'a>(bytes: &mut &'a [u8]) -> Result<(u32, Value<'a>), S
     };
     let (number, wire_type) = decode_key(bytes).map_err(|_| not_protobuf())?;
     let value = match wire_type {
-        WireType::Varint => Value::Varint(varint(bytes)?),
-        WireType::ThirtyTwoBit => Value::Fixed(take(bytes, 4)?),
-        WireType::SixtyFourBit => Value::Fixed(take(bytes, 8)?),
+        WireType::Varint => WireValue::Varint(varint(bytes)?),
+        WireType::ThirtyTwoBit => WireValue::Fixed(take(bytes, 4)?),
+        WireType::SixtyFourBit => WireValue::Fixed(take(bytes, 8)?),
         WireType::LengthDelimited => {
             let length = varint(bytes)?;
-            Value::Delimited(take(bytes, length)?)
+            WireValue::Delimited(take(bytes, length)?)
         }
         WireType::StartGroup | WireType::EndGroup => return Err(not_protobuf()),
     };
@@ -74,14 +74,16 @@ fn walk(
         let (number, value) = next_field(&mut rest).map_err(|message| (offset, message))?;
         let Some(field) = known.iter().find(|field| field.number == number) else { continue };
         let fits = match (field.kind, value) {
-            (Kind::Message(schema), Value::Delimited(inner)) => {
+            (FieldKind::Message(schema), WireValue::Delimited(inner)) => {
                 walk(inner, start + message.len() - rest.len() - inner.len(), schema(), depth + 1)?;
                 true
             }
-            (Kind::String, Value::Delimited(text)) => str::from_utf8(text).is_ok(),
-            (Kind::Float, Value::Fixed(bytes)) => bytes.len() == 4,
-            (_, Value::Delimited(_))
-            | (Kind::Int | Kind::Bool | Kind::Enum(..), Value::Varint(_)) => true,
+            (FieldKind::String, WireValue::Delimited(text)) => str::from_utf8(text).is_ok(),
+            (FieldKind::Float, WireValue::Fixed(bytes)) => bytes.len() == 4,
+            (_, WireValue::Delimited(_))
+            | (FieldKind::Int | FieldKind::Bool | FieldKind::Enum(..), WireValue::Varint(_)) => {
+                true
+            }
             _ => false,
         };
         if !fits {

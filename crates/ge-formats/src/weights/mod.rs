@@ -14,7 +14,7 @@ use ge_ir::{
 pub use self::files::WeightFiles;
 pub(crate) use self::folder::WeightFolder;
 use crate::disk::{folder_of, link_target};
-use crate::{Prototypes, ReadOptions};
+use crate::{PrototypeLookup, ReadOptions};
 
 /// The most bytes of weights that stay inside a model, leaving room under protobuf's 2 GiB.
 pub(crate) const MOST_INLINE: usize = 1848 << 20;
@@ -161,7 +161,7 @@ pub(crate) fn read_in(main: &mut Graph, files: &WeightFiles, options: &ReadOptio
     })
 }
 
-fn become_const(node: &mut Node, prototypes: Prototypes) {
+fn become_const(node: &mut Node, prototypes: PrototypeLookup) {
     (node.op_type, node.def) = ("Const".into(), prototypes("Const"));
     for name in ["file_path", "shape", "dtype", "_ge_rs_format"] {
         node.attrs.remove(name);

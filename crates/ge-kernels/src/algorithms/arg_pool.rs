@@ -7,7 +7,7 @@ use bytemuck::{Zeroable, cast_slice};
 use super::keys::{Ranked, for_element};
 use super::vectorised;
 use crate::memory::reserve;
-use crate::{Element, pool};
+use crate::{ElementType, pool};
 
 /// How a window moves along one axis.
 #[derive(Clone, Copy)]
@@ -38,7 +38,13 @@ impl WindowAxis {
 
 /// For each window and channel of images whose channels come last, the pixel of the first maximum,
 /// or -1 if there is only padding. NaN is the greatest.
-pub fn arg_pool(element: Element, x: &[u8], axes: &[WindowAxis], channels: usize, y: &mut [i64]) {
+pub fn arg_pool(
+    element: ElementType,
+    x: &[u8],
+    axes: &[WindowAxis],
+    channels: usize,
+    y: &mut [i64],
+) {
     for_element!(element, images(cast_slice(x), axes, channels, y));
 }
 

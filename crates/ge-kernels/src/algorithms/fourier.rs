@@ -8,7 +8,7 @@ use ge_fourier::{Complex64, Domains, Planned};
 
 use super::{Float, for_float, vectorised};
 use crate::memory::{reserve, with_scratch};
-use crate::{Element, pool};
+use crate::{ElementType, pool};
 
 /// A thread keeps its latest plans, while they have no more points than this in all.
 const KEPT_POINTS: usize = 1 << 21;
@@ -37,7 +37,7 @@ pub struct Signals<'a> {
 }
 
 /// Transforms each row, cut or padded with zeros to the transform's length.
-pub fn fourier(element: Element, how: Transform, signals: Signals, y: &mut [u8]) {
+pub fn fourier(element: ElementType, how: Transform, signals: Signals, y: &mut [u8]) {
     for_float!(element, rows(how, signals, cast_slice_mut(y)));
 }
 

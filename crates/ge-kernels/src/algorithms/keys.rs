@@ -81,7 +81,7 @@ floats!(f16 => u32, bf16 => u32, f32 => u32, f64 => u64);
 /// Calls the function's instance for an element type.
 macro_rules! for_element {
     ($element:expr, $function:ident($($argument:expr),*)) => {{
-        use $crate::Element as E;
+        use $crate::ElementType as E;
         match $element {
             E::F16 => $function::<half::f16>($($argument),*),
             E::Bf16 => $function::<half::bf16>($($argument),*),

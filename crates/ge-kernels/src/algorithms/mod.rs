@@ -73,8 +73,8 @@ impl Float for f64 {
 macro_rules! for_float {
     ($element:expr, $function:ident($($argument:expr),*)) => {
         match $element {
-            $crate::Element::F32 => $function::<f32>($($argument),*),
-            $crate::Element::F64 => $function::<f64>($($argument),*),
+            $crate::ElementType::F32 => $function::<f32>($($argument),*),
+            $crate::ElementType::F64 => $function::<f64>($($argument),*),
             other => panic!("{other:?} is not a wide float"),
         }
     };

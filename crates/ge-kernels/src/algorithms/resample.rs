@@ -7,7 +7,7 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use super::{Float, TapLists, for_float, vectorised};
 use crate::element::by_width;
 use crate::memory::{filled, with_scratch};
-use crate::{Element, pool};
+use crate::{ElementType, pool};
 
 /// From this many adjoining elements, a pixel is worth a loop over vectors.
 const WIDE: usize = 8;
@@ -112,7 +112,7 @@ fn copy_rows<T: Pod + Send + Sync>(x: &[u8], how: Stretches, fill: &[u8], y: &mu
 }
 
 /// Sums the weighted pixels that each position reads.
-pub fn blend(element: Element, x: &[u8], how: Stretches, fill: f64, y: &mut [u8]) {
+pub fn blend(element: ElementType, x: &[u8], how: Stretches, fill: f64, y: &mut [u8]) {
     for_float!(element, blend_rows(cast_slice(x), how, fill, cast_slice_mut(y)));
 }
 

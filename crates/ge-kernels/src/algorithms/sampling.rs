@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::{Float, TapLists, for_float, vectorised};
-use crate::Element;
+use crate::ElementType;
 use crate::memory::reserve;
 use crate::pool::{self, Shared};
 
@@ -15,7 +15,7 @@ const MOST_POINTS: usize = 256;
 /// A dense batch. A result has its channels on the same side.
 #[derive(Clone, Copy)]
 pub struct Images<'a> {
-    pub element: Element,
+    pub element: ElementType,
     pub data: &'a [u8],
     pub channels: usize,
     /// The lengths of the spatial axes.
@@ -31,6 +31,8 @@ pub(super) struct PointReads<T> {
     pub ends: Vec<usize>,
 }
 
+type ListReads<'a, T> = &'a (dyn Fn(usize, Range<usize>, &mut PointReads<T>) -> usize + Sync);
+
 /// Fills `y`, which has `points` for each of its groups. `list` adds the terms of some points of a
 /// group, and gives the group's image. With `largest_of`, a point's terms are summed that many at a
 /// time, and the largest sum is its result.
@@ -38,7 +40,7 @@ pub(super) fn sample<T: Float>(
     images: Images,
     points: usize,
     largest_of: Option<usize>,
-    list: &(dyn Fn(usize, Range<usize>, &mut PointReads<T>) -> usize + Sync),
+    list: ListReads<T>,
     y: &mut [T],
 ) {
     let Images { channels, channels_last, .. } = images;

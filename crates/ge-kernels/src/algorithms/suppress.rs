@@ -7,7 +7,7 @@ use bytemuck::cast_slice;
 use super::keys::Rank;
 use super::{Float, for_float, vectorised};
 use crate::memory::{filled, reserve};
-use crate::{Element, pool};
+use crate::{ElementType, pool};
 
 /// Kept boxes are compared this many at a time.
 const GROUP: usize = 8;
@@ -27,7 +27,7 @@ pub struct Suppression {
 }
 
 /// The image, class and number of each box that is kept. `count` is at most `u32::MAX`.
-pub fn suppress(element: Element, boxes: &[u8], scores: &[u8], how: Suppression) -> Vec<i64> {
+pub fn suppress(element: ElementType, boxes: &[u8], scores: &[u8], how: Suppression) -> Vec<i64> {
     for_float!(element, classes(cast_slice(boxes), cast_slice(scores), how))
 }
 

@@ -8,7 +8,7 @@ use bytemuck::{Zeroable, cast_slice};
 use super::keys::{Rank, Ranked, for_element};
 use super::vectorised;
 use crate::memory::with_scratch;
-use crate::{Element, pool};
+use crate::{ElementType, pool};
 
 /// A block is a whole number of these.
 const GROUP: usize = 16;
@@ -18,7 +18,7 @@ type Placed<T> = <<T as Ranked>::Rank as Rank>::Placed;
 /// Fills each row of `positions`, of `count`, with those that would start a stable sort of that
 /// row of `x`. NaN is the greatest. `length` is at most `u32::MAX`.
 pub fn top_k(
-    element: Element,
+    element: ElementType,
     x: &[u8],
     [length, count]: [usize; 2],
     descending: bool,

@@ -6,13 +6,13 @@ use bytemuck::{Zeroable, cast_slice};
 use rustc_hash::FxHashMap;
 
 use super::keys::{Ranked, for_element};
-use crate::Element;
+use crate::ElementType;
 use crate::memory::{filled, out_of_memory, reserve};
 
 /// Where each distinct row first appears, which of those each row is, and how often each appears.
 /// NaN differs from itself, and sorts last.
 pub fn unique(
-    element: Element,
+    element: ElementType,
     x: &[u8],
     [rows, width]: [usize; 2],
     sorted: bool,

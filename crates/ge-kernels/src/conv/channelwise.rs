@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::window::Lines;
+use super::window::KernelLines;
 use super::{Slide, Windows};
 use crate::epilogue::Target;
 use crate::pool;
@@ -62,7 +62,7 @@ multiversion! {
         let (weights, groups) = if let Fold::Weighted(weights, groups) = fold { (weights, groups) } else { (&[][..], inputs) };
         let (axis, (pixel, step), cols) = (*windows.last(), windows.place(line), outputs / groups);
         let (members, width) = (inputs / groups, outputs.next_multiple_of(S::LANES));
-        let line = Line { x, inputs, members, axis, lines: windows.lines(line), weights, width };
+        let line = OutputLine { x, inputs, members, axis, lines: windows.lines(line), weights, width };
         for first in pixels.clone().step_by(OUTPUTS) {
             let count = OUTPUTS.min(pixels.end - first);
             let places = std::array::from_fn(|i| (pixel + (first + i.min(count - 1)) * step) * outputs);
@@ -99,13 +99,13 @@ multiversion! {
 }
 
 /// What lies under one line of outputs.
-struct Line<'a> {
+struct OutputLine<'a> {
     x: &'a [f32],
     /// The channels of a pixel, and of one group.
     inputs: usize,
     members: usize,
     axis: Slide,
-    lines: Lines,
+    lines: KernelLines,
     weights: &'a [f32],
     width: usize,
 }
@@ -120,7 +120,7 @@ struct Block {
     lanes: usize,
 }
 
-impl Line<'_> {
+impl OutputLine<'_> {
     /// The input that each lane meets.
     ///
     /// # Safety
@@ -153,7 +153,7 @@ impl Line<'_> {
     #[inline(always)]
     #[allow(clippy::needless_range_loop)] // Indices unroll into registers.
     fn fold<S: Simd, const FORM: usize>(&self, s: S, block: Block) -> [[S::V; 1]; OUTPUTS] {
-        let Line { inputs, axis, width, .. } = *self;
+        let OutputLine { inputs, axis, width, .. } = *self;
         let Block { first, taps, input, channel, lanes } = block;
         let members = if FORM == DEPTHWISE || FORM >= MAX { 1 } else { self.members };
         let start = s.splat(if FORM == MAX { f32::NEG_INFINITY } else { 0.0 });

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::Windows;
-use crate::epilogue::{Arithmetic, Spread, Target, Term};
+use crate::epilogue::{Arithmetic, EpilogueTerm, Spread, Target};
 use crate::math::clamp;
 use crate::pool;
 use crate::simd::{MAX_LANES, Simd, multiversion, prefetch_far};
@@ -15,7 +15,9 @@ fn batch_norm<'a>(target: &Target<'a>) -> Option<[Option<&'a [f32]>; 4]> {
     let operands =
         [Arithmetic::Add, Arithmetic::Sub, Arithmetic::Mul, Arithmetic::Add].map(|wanted| {
             match terms {
-                [Term(arithmetic, Spread::Columns(values)), rest @ ..] if *arithmetic == wanted => {
+                [EpilogueTerm(arithmetic, Spread::Columns(values)), rest @ ..]
+                    if *arithmetic == wanted =>
+                {
                     terms = rest;
                     Some(*values)
                 }

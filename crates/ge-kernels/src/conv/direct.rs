@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Windows;
-use super::filter::{Layout, Shape, Weights};
+use super::filter::{FilterLayout, FilterShape, Weights};
 use crate::epilogue::Target;
 use crate::gemm::block::{self, Left, Right};
 use crate::gemm::{Grid, Kernels, Matrix, Panels, dots, with_rows};
@@ -17,7 +17,7 @@ const MAX_LISTED: usize = 1 << 20;
 #[derive(Clone, Copy)]
 pub(super) struct Laid<'a> {
     pub data: &'a [f32],
-    pub layout: Layout,
+    pub layout: FilterLayout,
     /// Of one group.
     pub depth: usize,
     pub cols: usize,
@@ -54,7 +54,7 @@ pub(super) unsafe fn convolve(windows: &Windows, filter: Laid, groups: usize, ta
                 let target = target.at(0, group * filter.cols);
                 // SAFETY: each run lies in `x` or in scratch, and the tasks' blocks do not overlap.
                 unsafe {
-                    if filter.layout == Layout::Columns {
+                    if filter.layout == FilterLayout::Columns {
                         let data = &filter.data[group * filter.depth * filter.cols..];
                         let right = Matrix::new(data, filter.cols, filter.depth).transposed();
                         dots::multiply(left, right, cols.clone(), &target);
@@ -69,9 +69,9 @@ pub(super) unsafe fn convolve(windows: &Windows, filter: Laid, groups: usize, ta
 }
 
 /// Whether each task should lay out its own weights, which then never leave the cache.
-pub(super) fn packs_in_tasks(windows: &Windows, shape: &Shape) -> bool {
+pub(super) fn packs_in_tasks(windows: &Windows, shape: &FilterShape) -> bool {
     let (grid, _) = Grid::shared(1, windows.count(), shape.depth(), shape.outputs);
-    shape.groups == 1 && shape.layout() == Layout::Panels && !grid.repeats_weights()
+    shape.groups == 1 && shape.layout() == FilterLayout::Panels && !grid.repeats_weights()
 }
 
 /// # Safety
@@ -85,7 +85,7 @@ pub(super) unsafe fn convolve_unpacked(windows: &Windows, weights: &Weights, tar
         with_scratch(Panels::length(shape.depth(), own.len()), |data| {
             let finite = weights.lay_panel(own.clone(), data);
             let (depth, cols) = (shape.depth(), own.len());
-            let filter = Laid { data, layout: Layout::Panels, depth, cols, finite };
+            let filter = Laid { data, layout: FilterLayout::Panels, depth, cols, finite };
             let target = target.at(0, own.start);
             // SAFETY: the caller's promise, and each panel is one task's.
             unsafe { block(windows, std::slice::from_ref(&rows), filter, 0..cols, &target) };
@@ -124,7 +124,7 @@ fn with_left(
     let taps: usize = windows.axes.iter().map(|axis| axis.kernel).product();
     let channels = filter.depth / taps;
     let apart = !filter.finite && windows.are_padded();
-    let few = channels < 32 || filter.layout == Layout::Columns;
+    let few = channels < 32 || filter.layout == FilterLayout::Columns;
     let merged = few && channels == windows.channels && last.dilation == 1 && !apart;
     let in_run = if merged { last.kernel } else { 1 };
     let runs = Runs { count: taps / in_run, length: in_run * channels, taps: in_run };

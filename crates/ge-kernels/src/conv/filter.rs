@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use super::direct::Laid;
 use super::winograd;
 use crate::gemm::{Kernels, Matrix, Panels, Unaligned, copy_matrix, is_narrow};
-use crate::memory::{Block, with_scratch};
+use crate::memory::{WeightMemory, with_scratch};
 use crate::pool::{self, Shared};
 use crate::simd::multiversion;
 
@@ -25,7 +25,7 @@ pub struct Weights<'a, T = Unaligned> {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Shape {
+pub(super) struct FilterShape {
     pub outputs: usize,
     pub inputs: usize,
     pub groups: usize,
@@ -35,7 +35,7 @@ pub(super) struct Shape {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Layout {
+pub(super) enum FilterLayout {
     /// For each group, a packed matrix whose rows go by tap and then by channel.
     Panels,
     /// The same matrices column by column, where a group has too few outputs to fill a vector.
@@ -45,7 +45,7 @@ pub(super) enum Layout {
     Rows,
 }
 
-impl Shape {
+impl FilterShape {
     /// The weights of one output.
     pub(super) fn depth(&self) -> usize {
         self.inputs / self.groups * self.taps
@@ -55,31 +55,31 @@ impl Shape {
         self.groups == self.inputs && self.groups == self.outputs
     }
 
-    pub(super) fn layout(&self) -> Layout {
+    pub(super) fn layout(&self) -> FilterLayout {
         let run =
             if self.groups == 1 { self.inputs * self.line } else { self.inputs / self.groups };
         let (cols, lanes) = (self.outputs / self.groups, Kernels::active().lanes);
         let fills_vectors = self.outputs.is_multiple_of(lanes) && lanes <= 4 * cols;
         let is_small = cols.is_power_of_two() && cols <= lanes && run <= 16 && self.taps > 1;
         if self.groups > 1 && is_small && fills_vectors {
-            Layout::Rows
+            FilterLayout::Rows
         } else if is_narrow(self.depth(), cols) && run >= 8 {
-            Layout::Columns
+            FilterLayout::Columns
         } else if self.is_depthwise() {
-            Layout::Rows
+            FilterLayout::Rows
         } else {
-            Layout::Panels
+            FilterLayout::Panels
         }
     }
 
     /// The values that the layout takes.
     pub(super) fn length(&self) -> usize {
         match self.layout() {
-            Layout::Panels => {
+            FilterLayout::Panels => {
                 self.groups * Panels::length(self.depth(), self.outputs / self.groups)
             }
-            Layout::Columns => self.outputs * self.depth(),
-            Layout::Rows => Panels::length(self.depth(), self.outputs),
+            FilterLayout::Columns => self.outputs * self.depth(),
+            FilterLayout::Rows => Panels::length(self.depth(), self.outputs),
         }
     }
 
@@ -90,10 +90,10 @@ impl Shape {
 }
 
 impl<T> Weights<'_, T> {
-    pub(super) fn shape(&self) -> Shape {
+    pub(super) fn shape(&self) -> FilterShape {
         let Weights { outputs, inputs, groups, kernel, .. } = *self;
         let (taps, line) = (kernel.iter().product(), kernel[kernel.len() - 1]);
-        let shape = Shape { outputs, inputs, groups, taps, line };
+        let shape = FilterShape { outputs, inputs, groups, taps, line };
         assert!(inputs.is_multiple_of(groups) && outputs.is_multiple_of(groups));
         assert!(outputs > 0 && shape.depth() > 0);
         shape
@@ -121,7 +121,7 @@ impl Weights<'_> {
         let (depth, cols, kernels) = (shape.depth(), self.outputs / self.groups, Kernels::active());
         let (to, finite) = (&mut to[..shape.length()], AtomicBool::new(true));
         match shape.layout() {
-            Layout::Panels => {
+            FilterLayout::Panels => {
                 let (panels, nanos, to) = (cols.div_ceil(kernels.width), to.len(), Shared::new(to));
                 pool::run(self.groups * panels, nanos, &|task| {
                     let (group, col) = (task / panels, task % panels * kernels.width);
@@ -133,13 +133,13 @@ impl Weights<'_> {
                         .fetch_and(self.lay_panel(first..first + count, panel), Ordering::Relaxed);
                 });
             }
-            Layout::Columns => {
+            FilterLayout::Columns => {
                 pool::for_chunks(to, depth, self.outputs * depth, |output, column| {
                     copy_matrix(self.matrix(output, [TAPS, CHANNELS]), column, depth / shape.taps);
                     finite.fetch_and(is_finite(column), Ordering::Relaxed);
                 })
             }
-            Layout::Rows => {
+            FilterLayout::Rows => {
                 to.fill(0.0);
                 let (width, channels) = (kernels.padded(self.outputs), depth / shape.taps);
                 for channel in 0..channels {
@@ -210,18 +210,18 @@ multiversion! {
 
 /// Weights laid out once, for images of any size.
 pub struct Filter {
-    pub(super) shape: Shape,
-    block: Block,
+    pub(super) shape: FilterShape,
+    block: WeightMemory,
     finite: bool,
     /// For Winograd's two sizes of tile, made when an image first calls for one. Absent if the
     /// weights do not suit the method.
-    transformed: Option<[OnceLock<Block>; 2]>,
+    transformed: Option<[OnceLock<WeightMemory>; 2]>,
 }
 
 impl Filter {
     pub fn new(weights: &Weights) -> Filter {
         let shape = weights.shape();
-        let mut block = Block::zeroed::<f32>(shape.length());
+        let mut block = WeightMemory::zeroed::<f32>(shape.length());
         let finite = weights.lay_out(block.values_mut());
         let suits = weights.kernel.ends_with(&[3, 3]) && winograd::suits(weights);
         Filter { shape, block, finite, transformed: suits.then(Default::default) }
@@ -236,10 +236,10 @@ impl Filter {
         // Made outside the cell, so that nothing waits: after a fork, the maker may be gone.
         if cell.get().is_none() {
             let length = Panels::length(self.shape.depth() / 9, self.shape.outputs);
-            let mut block = Block::zeroed::<f32>(winograd::positions(side) * length);
+            let mut block = WeightMemory::zeroed::<f32>(winograd::positions(side) * length);
             winograd::transform(side, self.shape.inputs, self.laid().panels(0), block.values_mut());
             let _ = cell.set(block);
         }
-        cell.get().map(Block::values)
+        cell.get().map(WeightMemory::values)
     }
 }

@@ -11,7 +11,7 @@ mod window;
 mod winograd;
 
 use direct::Laid;
-use filter::Layout;
+use filter::FilterLayout;
 pub use filter::{Filter, Weights};
 pub use pooling::{Pooling, pool, pool_typed};
 pub use transposed::{TransposedFilter, convolve_transposed};
@@ -69,7 +69,7 @@ unsafe fn convolve_windows(windows: &Windows, taps: Taps<Filter>, target: &Targe
     let run = |laid: Laid, tiled: Option<(usize, &[f32])>| unsafe {
         match tiled {
             Some((side, weights)) => winograd::convolve(windows, side, weights, laid, target),
-            None if laid.layout != Layout::Rows => {
+            None if laid.layout != FilterLayout::Rows => {
                 direct::convolve(windows, laid, shape.groups, target);
             }
             None if shape.is_depthwise() && laid.finite && depthwise::applies(windows, target) => {

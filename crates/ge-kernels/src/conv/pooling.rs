@@ -4,7 +4,7 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use super::channelwise::{self, Fold};
 use super::{Slide, Windows};
-use crate::Element;
+use crate::ElementType;
 use crate::epilogue::{Epilogue, Target};
 use crate::memory::with_scratch;
 use crate::pool;
@@ -74,7 +74,7 @@ fn by_axes<T: Pod>(windows: &Windows<T>, out: &mut [T], along: AlongAxis<T>) {
 
 /// [`pool`] for any reduction of any type but the 16-bit floats.
 pub fn pool_typed(
-    element: Element,
+    element: ElementType,
     x: &[u8],
     images: usize,
     axes: &[Slide],
@@ -125,20 +125,20 @@ pub fn pool_typed(
         };
     }
     match element {
-        Element::Bool | Element::U8 => {
-            let most = if element == Element::Bool { 1 } else { u8::MAX };
+        ElementType::Bool | ElementType::U8 => {
+            let most = if element == ElementType::Bool { 1 } else { u8::MAX };
             run!(u8, most);
         }
-        Element::I8 => run!(i8, i8::MAX),
-        Element::I16 => run!(i16, i16::MAX),
-        Element::I32 => run!(i32, i32::MAX),
-        Element::I64 => run!(i64, i64::MAX),
-        Element::U16 => run!(u16, u16::MAX),
-        Element::U32 => run!(u32, u32::MAX),
-        Element::U64 => run!(u64, u64::MAX),
-        Element::F32 => run!(float f32),
-        Element::F64 => run!(float f64),
-        Element::F16 | Element::Bf16 => panic!("{element:?} is pooled as float32"),
+        ElementType::I8 => run!(i8, i8::MAX),
+        ElementType::I16 => run!(i16, i16::MAX),
+        ElementType::I32 => run!(i32, i32::MAX),
+        ElementType::I64 => run!(i64, i64::MAX),
+        ElementType::U16 => run!(u16, u16::MAX),
+        ElementType::U32 => run!(u32, u32::MAX),
+        ElementType::U64 => run!(u64, u64::MAX),
+        ElementType::F32 => run!(float f32),
+        ElementType::F64 => run!(float f64),
+        ElementType::F16 | ElementType::Bf16 => panic!("{element:?} is pooled as float32"),
     }
 }
 

@@ -6,7 +6,7 @@ use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 
 use super::transposed::{combs, for_phases, with_phase};
 use super::{Slide, Weights, Windows};
-use crate::Element;
+use crate::ElementType;
 use crate::gemm::Matrix;
 use crate::gemm::numbers::{Stored, Sum, by_element, copy_line, line};
 use crate::gemm::typed::{Blocks, multiply, narrow};
@@ -15,7 +15,7 @@ use crate::pool::{self, Shared};
 
 /// [`convolve`](super::convolve) or [`convolve_transposed`](super::convolve_transposed), on bytes.
 pub fn convolve_typed(
-    element: Element,
+    element: ElementType,
     x: &[u8],
     images: usize,
     axes: &[Slide],

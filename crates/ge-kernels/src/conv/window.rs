@@ -72,7 +72,7 @@ pub(super) struct Windows<'a, T = f32> {
 }
 
 /// For each line of the kernel that falls on the input: its number, and where its line of `x` starts.
-pub(super) type Lines = SmallVec<[(usize, usize); 16]>;
+pub(super) type KernelLines = SmallVec<[(usize, usize); 16]>;
 
 impl<'a, T> Windows<'a, T> {
     pub(super) fn new(x: &'a [T], images: usize, axes: &'a [Slide], channels: usize) -> Self {
@@ -134,10 +134,10 @@ impl<'a, T> Windows<'a, T> {
     }
 
     /// The lines of input under that line of output, in the kernel's order.
-    pub(super) fn lines(&self, line: usize) -> Lines {
+    pub(super) fn lines(&self, line: usize) -> KernelLines {
         let outer = &self.axes[..self.axes.len() - 1];
         let mut below: usize = outer.iter().map(|axis| axis.output).product();
-        let mut lines = Lines::from_slice(&[(0, line / below)]);
+        let mut lines = KernelLines::from_slice(&[(0, line / below)]);
         for axis in outer {
             below /= axis.output;
             let output = line / below % axis.output;
@@ -145,7 +145,7 @@ impl<'a, T> Windows<'a, T> {
             if above.len() * taps.len() > lines.inline_size() {
                 let mut room = Vec::new();
                 reserve(&mut room, above.len() * taps.len());
-                lines = Lines::from_vec(room);
+                lines = KernelLines::from_vec(room);
             }
             for (number, start) in above {
                 for tap in taps.clone() {

@@ -55,7 +55,7 @@ pub(crate) enum Right<'a> {
 unsafe impl Sync for Right<'_> {}
 
 /// The part of the depth that one pass sums: a few whole runs, or a piece of a long one.
-pub(super) struct Pass {
+pub(super) struct DepthPass {
     pub runs: Range<usize>,
     pub within: Range<usize>,
 }
@@ -86,21 +86,21 @@ impl<'a> Left<'a> {
     }
 
     #[inline]
-    pub(super) fn pass(&self, index: usize, (passes, pieces): (usize, usize)) -> Pass {
+    pub(super) fn pass(&self, index: usize, (passes, pieces): (usize, usize)) -> DepthPass {
         if passes == 1 {
-            Pass { runs: 0..self.runs, within: 0..self.run }
+            DepthPass { runs: 0..self.runs, within: 0..self.run }
         } else if pieces == 1 {
-            Pass { runs: share(self.runs, passes, index), within: 0..self.run }
+            DepthPass { runs: share(self.runs, passes, index), within: 0..self.run }
         } else {
             let lines = share(self.run.div_ceil(16), pieces, index % pieces);
             let within = 16 * lines.start..self.run.min(16 * lines.end);
-            Pass { runs: index / pieces..index / pieces + 1, within }
+            DepthPass { runs: index / pieces..index / pieces + 1, within }
         }
     }
 
     /// The rows of the right side that a pass meets.
     #[inline]
-    fn depth(&self, pass: &Pass) -> Range<usize> {
+    fn depth(&self, pass: &DepthPass) -> Range<usize> {
         let start = pass.runs.start * self.run + pass.within.start;
         start..start + pass.runs.len() * pass.within.len()
     }
@@ -128,7 +128,7 @@ pub(crate) unsafe fn multiply(
         _ => (false, false),
     };
     let passes = left.passes(if in_place && large { STREAMS } else { MAX_DEPTH });
-    let block = Block { kernels, left, right, in_place, passes, target };
+    let block = ProductBlock { kernels, left, right, in_place, passes, target };
     if passes.0 == 1 {
         // SAFETY: the caller's promise, and one pass carries nothing.
         return unsafe { block.pass(0, cols.clone(), cols.end, std::ptr::null_mut()) };
@@ -159,7 +159,7 @@ pub(crate) unsafe fn multiply(
     }
 }
 
-struct Block<'a> {
+struct ProductBlock<'a> {
     kernels: &'static Kernels,
     left: Left<'a>,
     right: Right<'a>,
@@ -168,13 +168,13 @@ struct Block<'a> {
     target: &'a Target<'a>,
 }
 
-impl Block<'_> {
+impl ProductBlock<'_> {
     /// Sums one pass of `cols`. The task's columns go on to `limit`.
     ///
     /// # Safety
     /// As for [`multiply`], and `carry` has whole vectors for all rows of those columns.
     unsafe fn pass(&self, index: usize, cols: Range<usize>, limit: usize, carry: *mut f32) {
-        let Block { kernels, left, .. } = *self;
+        let ProductBlock { kernels, left, .. } = *self;
         let pass = left.pass(index, self.passes);
         let (depth, rows) = (left.depth(&pass), left.rows());
         let finishes = index + 1 == self.passes.0;
@@ -272,7 +272,7 @@ impl Block<'_> {
 
     /// The first tile of a sweep from column `col`, still without its panel.
     #[inline]
-    fn tile(&self, pass: &Pass, index: usize, col: usize, carry: *mut f32) -> Tile<'_> {
+    fn tile(&self, pass: &DepthPass, index: usize, col: usize, carry: *mut f32) -> Tile<'_> {
         let left = &self.left;
         Tile {
             starts: left.starts[pass.runs.start * left.rows()..].as_ptr(),

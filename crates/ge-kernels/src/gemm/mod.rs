@@ -23,7 +23,7 @@ pub(crate) use tile::{Kernels, ROWS};
 pub use typed::batched_typed;
 
 use crate::epilogue::Target;
-pub use crate::epilogue::{Activation, Arithmetic, Epilogue, Spread, Term};
+pub use crate::epilogue::{Activation, Arithmetic, Epilogue, EpilogueTerm, Spread};
 use crate::memory::with_scratch;
 use crate::pool::{self, share};
 

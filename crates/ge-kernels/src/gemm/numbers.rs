@@ -9,7 +9,7 @@ use half::{bf16, f16};
 use super::ROWS;
 use crate::memory::with_scratch;
 use crate::simd::multiversion;
-use crate::{Element, Isa, pool};
+use crate::{ElementType, Isa, pool};
 
 /// A type in which products are summed.
 pub(crate) trait Sum: Pod + Send + Sync {
@@ -143,11 +143,11 @@ stored!(f64 => f64, u64 => u64, u32 => u32, u16 => u32, u8 => u32);
 macro_rules! by_element {
     ($element:expr, $function:ident $arguments:tt) => {
         match $element {
-            Element::F64 => $function::<f64> $arguments,
-            Element::I64 | Element::U64 => $function::<u64> $arguments,
-            Element::I32 | Element::U32 => $function::<u32> $arguments,
-            Element::I16 | Element::U16 => $function::<u16> $arguments,
-            Element::I8 | Element::U8 => $function::<u8> $arguments,
+            ElementType::F64 => $function::<f64> $arguments,
+            ElementType::I64 | ElementType::U64 => $function::<u64> $arguments,
+            ElementType::I32 | ElementType::U32 => $function::<u32> $arguments,
+            ElementType::I16 | ElementType::U16 => $function::<u16> $arguments,
+            ElementType::I8 | ElementType::U8 => $function::<u8> $arguments,
             other => panic!("{other:?} has no typed product"),
         }
     };
@@ -177,13 +177,13 @@ pub(crate) fn copy_line<T: Stored>(values: &[T], step: usize, to: &mut [T::Sum])
 }
 
 /// Converts the bytes of 16-bit floats, at any address.
-pub fn widen(element: Element, from: &[u8], to: &mut [f32]) {
+pub fn widen(element: ElementType, from: &[u8], to: &mut [f32]) {
     const CHUNK: usize = 16 << 10;
     pool::for_chunks(to, CHUNK, from.len() / 8, |index, to| {
         with_scratch(to.len(), |bits: &mut [u16]| {
             cast_slice_mut(bits).copy_from_slice(&from[2 * CHUNK * index..][..2 * to.len()]);
             match element {
-                Element::F16 => bits.reinterpret_cast::<f16>().convert_to_f32_slice(to),
+                ElementType::F16 => bits.reinterpret_cast::<f16>().convert_to_f32_slice(to),
                 _ => bits.reinterpret_cast::<bf16>().convert_to_f32_slice(to),
             }
         });

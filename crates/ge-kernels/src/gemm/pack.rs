@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::block::Right;
 use super::{Kernels, Matrix, NARROW, Unaligned};
-use crate::memory::Block;
+use crate::memory::WeightMemory;
 use crate::pool;
 use crate::simd::{MAX_LANES, multiversion, prefetch};
 
@@ -14,7 +14,7 @@ pub(super) const SLAB: usize = 64;
 /// A lasting right side, laid out once for the active instruction set. One of very few columns
 /// is kept column by column, since panels would be mostly padding.
 pub struct Packed {
-    block: Block,
+    block: WeightMemory,
     rows: usize,
     cols: usize,
 }
@@ -34,7 +34,7 @@ impl Packed {
             true => (1, rows * cols),
             false => (Kernels::active().width, Panels::length(rows, cols)),
         };
-        let mut block = Block::zeroed::<f32>(length);
+        let mut block = WeightMemory::zeroed::<f32>(length);
         let panels = &mut block.values_mut()[..length];
         pool::for_chunks(panels, rows * whole, length, |index, panel: &mut [f32]| {
             let (first, width) = (index * whole, panel.len() / rows);

@@ -107,7 +107,7 @@ pub(super) struct Tile<'a> {
     pub target: Target<'a>,
 }
 
-pub(super) type Kernel = unsafe fn(&Tile);
+pub(super) type MicroKernel = unsafe fn(&Tile);
 
 /// The micro-kernels of one instruction set.
 pub(crate) struct Kernels {
@@ -115,10 +115,10 @@ pub(crate) struct Kernels {
     /// The columns of a whole panel.
     pub width: usize,
     /// By the count of vectors less one, by form, and by the count of rows less one.
-    by_size: &'static [[[Kernel; ROWS]; FORMS]],
+    by_size: &'static [[[MicroKernel; ROWS]; FORMS]],
     /// For one row and for two, which have too few sums in one panel to hide their latency: eight
     /// vectors in all, packed and in place.
-    wide: [[Kernel; 2]; 2],
+    wide: [[MicroKernel; 2]; 2],
 }
 
 // The forms of the loop. Another thread on the same core leaves few slots to issue instructions
@@ -141,13 +141,13 @@ macro_rules! kernels {
             unsafe { multiply::<$type, R, V, VECTORS, FORM>($simd, tile) }
         }
         /// Short tiles are rare, and have fewer forms.
-        const fn by_rows<const V: usize, const SHORT: usize, const FORM: usize>() -> [Kernel; ROWS] {
+        const fn by_rows<const V: usize, const SHORT: usize, const FORM: usize>() -> [MicroKernel; ROWS] {
             [
                 kernel::<1, V, SHORT>, kernel::<2, V, SHORT>, kernel::<3, V, SHORT>,
                 kernel::<4, V, SHORT>, kernel::<5, V, FORM>, kernel::<6, V, FORM>,
             ]
         }
-        const BY_SIZE: &[[[Kernel; ROWS]; FORMS]] = &[$({
+        const BY_SIZE: &[[[MicroKernel; ROWS]; FORMS]] = &[$({
             const UNPACKED: usize = if $vectors == VECTORS { IN_PLACE } else { GENERAL };
             [
                 by_rows::<$vectors, GENERAL, GENERAL>(),
@@ -156,7 +156,7 @@ macro_rules! kernels {
                 by_rows::<$vectors, UNPACKED, UNPACKED>(),
             ]
         }),*];
-        const WIDE: [[Kernel; 2]; 2] = [
+        const WIDE: [[MicroKernel; 2]; 2] = [
             [kernel::<1, 8, PACKED>, kernel::<1, 8, IN_PLACE>],
             [kernel::<2, 4, PACKED>, kernel::<2, 4, IN_PLACE>],
         ];
@@ -190,7 +190,7 @@ impl Kernels {
     /// The kernels for such a tile of `cols` columns, rounded up to whole vectors. They are at most
     /// a panel's, or else the [`span`](Self::span) of the tile's rows.
     #[inline]
-    pub(super) fn suited_to(&self, tile: &Tile, cols: usize, dense: bool) -> [Kernel; ROWS] {
+    pub(super) fn suited_to(&self, tile: &Tile, cols: usize, dense: bool) -> [MicroKernel; ROWS] {
         let in_place = tile.panel_stride != self.padded(cols.min(self.width));
         if cols > self.width {
             return [self.wide[usize::from(cols < self.span(1))][usize::from(in_place)]; ROWS];

@@ -7,7 +7,7 @@ use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 use super::block::nanos;
 use super::numbers::{Stored, Sum, by_element, copy_line, line};
 use super::{Axis, Grid, Matrix, ROWS};
-use crate::Element;
+use crate::ElementType;
 use crate::memory::with_scratch;
 use crate::pool::{self, Shared, share};
 use crate::simd::prefetch;
@@ -92,7 +92,7 @@ pub(crate) fn multiply<T: Stored>(
 /// [`batched`](super::batched) on the bytes of float64 or integer matrices, whose strides count
 /// elements. The rows of each result adjoin.
 pub fn batched_typed(
-    element: Element,
+    element: ElementType,
     axes: &[Axis<3>],
     a: Matrix<u8>,
     b: Matrix<u8>,

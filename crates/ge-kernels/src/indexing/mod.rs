@@ -14,8 +14,8 @@ use crate::memory::{reserve, with_scratch};
 use crate::nest::{Index, Nest, in_pieces};
 use crate::pool::{Shared, share};
 use crate::simd::vectorised;
-use crate::{Element, Reduction, Source};
-use transfer::{Block, Loop, Side};
+use crate::{ElementType, Reduction, Source};
+use transfer::{TransferBlock, TransferLoop, TransferSide};
 
 /// What one task moves: bytes of whole rows, or single elements.
 const PIECE_BYTES: usize = 32 << 10;
@@ -57,7 +57,7 @@ vectorised! {
 
 /// As [`positions`] of `i64` indices, without writing them.
 pub fn check(indices: &Source, length: i64, wrap: bool) -> Result<(), i128> {
-    let (least, load) = (if wrap { -length } else { 0 }, Conversion::through(&[Element::I64]));
+    let (least, load) = (if wrap { -length } else { 0 }, Conversion::through(&[ElementType::I64]));
     let first_bad = AtomicUsize::new(usize::MAX);
     in_pieces(indices.count(), 4 * PIECE_ELEMENTS, |start, end| {
         let mut tile = MaybeUninit::<[i64; TILE]>::uninit();
@@ -75,20 +75,21 @@ pub fn check(indices: &Source, length: i64, wrap: bool) -> Result<(), i128> {
             }
         }
     });
-    verdict(Element::I64, indices, first_bad.into_inner())
+    verdict(ElementType::I64, indices, first_bad.into_inner())
 }
 
 /// Turns integers into positions on an axis of that length. With `wrap`, negative ones count from the
 /// end. The error is the first that is out of range.
 pub fn positions(
-    element: Element,
+    element: ElementType,
     indices: &Source,
     length: i64,
     wrap: bool,
     positions: &mut [i64],
 ) -> Result<(), i128> {
     assert_eq!(indices.count(), positions.len());
-    let (load, positions) = (Conversion::through(&[element, Element::I64]), Shared::new(positions));
+    let (load, positions) =
+        (Conversion::through(&[element, ElementType::I64]), Shared::new(positions));
     let turn = if wrap && element.is_signed() { length } else { 0 };
     let first_bad = AtomicUsize::new(usize::MAX);
     in_pieces(indices.count(), PIECE_ELEMENTS, |start, end| {
@@ -110,11 +111,11 @@ fn count_within(indices: &[i64], range: Range<i64>) -> usize {
 }
 
 /// The index at `first_bad`, if there is one.
-fn verdict(element: Element, indices: &Source, first_bad: usize) -> Result<(), i128> {
+fn verdict(element: ElementType, indices: &Source, first_bad: usize) -> Result<(), i128> {
     if first_bad >= indices.count() {
         return Ok(());
     }
-    let (load, mut index) = (Conversion::through(&[element, Element::I64]), 0i64);
+    let (load, mut index) = (Conversion::through(&[element, ElementType::I64]), 0i64);
     // SAFETY: there is room for one.
     unsafe { indices.read(&load, [first_bad, 1], (&raw mut index).cast()) };
     Err(if element.is_signed() { index.into() } else { index.cast_unsigned().into() })
@@ -127,19 +128,24 @@ fn nest_of(sizes: &[usize], walks: &Walks) -> Nest {
     Nest::new(sizes, 3, |k, axis| walks[k].strides[axis])
 }
 
-fn block_at<'a>(nest: &Nest, walks: &Walks, offsets: [isize; 3], sizes: [usize; 2]) -> Block<'a> {
-    let [from, to, positions] = [0, 1, 2].map(|k| Side {
+fn block_at<'a>(
+    nest: &Nest,
+    walks: &Walks,
+    offsets: [isize; 3],
+    sizes: [usize; 2],
+) -> TransferBlock<'a> {
+    let [from, to, positions] = [0, 1, 2].map(|k| TransferSide {
         start: walks[k].start.cast_mut(),
         offset: offsets[k],
         steps: nest.block_strides(k),
         jump: walks[k].jump,
     });
-    Block { sizes, rows: None, length: None, from, to, positions }
+    TransferBlock { sizes, rows: None, length: None, from, to, positions }
 }
 
 /// Visits the elements `start..end` of a nest that begins at `offsets`.
 fn visit(
-    run: &dyn Fn(Block),
+    run: &dyn Fn(TransferBlock),
     nest: &Nest,
     walks: &Walks,
     offsets: [isize; 3],
@@ -173,7 +179,8 @@ pub unsafe fn gather(
     let (run, walks) = (transfer::replace(width), [from, to, positions]);
     let nest = nest_of(sizes, &walks);
     // SAFETY: each task has its own part of the target.
-    let run = |block: Block| unsafe { run(&Block { length: Some(length), ..block }) };
+    let run =
+        |block: TransferBlock| unsafe { run(&TransferBlock { length: Some(length), ..block }) };
     in_pieces(nest.count(), piece(&nest, width), |start, end| {
         visit(&run, &nest, &walks, [0; 3], [start, end]);
     });
@@ -181,7 +188,7 @@ pub unsafe fn gather(
 
 /// Where a scatter's updates go.
 #[derive(Clone, Copy)]
-pub struct Target<'a> {
+pub struct Destination<'a> {
     pub start: *mut u8,
     /// It is dense and row-major.
     pub shape: &'a [usize],
@@ -195,11 +202,11 @@ pub struct Target<'a> {
 /// Every place that the walks reach is valid and aligned, and apart from the target. The positions are
 /// `i64` and in range, and `sizes` fit the target on its other axes.
 pub unsafe fn scatter(
-    (element, how): (Element, Option<Reduction>),
+    (element, how): (ElementType, Option<Reduction>),
     sizes: &[usize],
     updates: Walk,
     positions: Walk,
-    target: Target,
+    target: Destination,
 ) {
     if sizes.contains(&0) {
         return;
@@ -208,7 +215,7 @@ pub unsafe fn scatter(
     let mut strides: smallvec::SmallVec<[isize; 6]> = (0..sizes.len()).map(stride).collect();
     let jump = std::mem::take(&mut strides[target.axis]);
     let to = Walk { start: target.start, strides: &strides, jump };
-    let share = |passes: &[(Loop, Walks)]| {
+    let share = |passes: &[(TransferLoop, Walks)]| {
         // SAFETY: the caller's promise. The totals lie as the target does, and each is set first.
         unsafe { share_scatter(element.width(), sizes, target, passes) }
     };
@@ -232,7 +239,12 @@ pub unsafe fn scatter(
 
 /// Gives each task targets of its own, on which it makes the passes in turn. The second pass, or the
 /// only one, reads the updates.
-unsafe fn share_scatter(width: usize, sizes: &[usize], target: Target, passes: &[(Loop, Walks)]) {
+unsafe fn share_scatter(
+    width: usize,
+    sizes: &[usize],
+    target: Destination,
+    passes: &[(TransferLoop, Walks)],
+) {
     let main = nest_of(sizes, &passes[passes.len() / 2].1);
     let tasks = main.count().div_ceil(piece(&main, width)).min(PARTS);
     if tasks > 1
@@ -264,12 +276,12 @@ unsafe fn share_scatter(width: usize, sizes: &[usize], target: Target, passes: &
 }
 
 /// For whole rows: each task takes those that go to its stretch of an axis of that length.
-unsafe fn share_by_position(sizes: &[usize], length: usize, passes: &[(Loop, Walks)]) {
+unsafe fn share_by_position(sizes: &[usize], length: usize, passes: &[(TransferLoop, Walks)]) {
     let block_of = |walks: &Walks| {
         let nest = nest_of(sizes, walks);
         block_at(&nest, walks, [0; 3], [nest.sizes[0], nest.sizes[1]])
     };
-    let Block { sizes: [count, columns], positions, .. } = block_of(&passes[0].1);
+    let TransferBlock { sizes: [count, columns], positions, .. } = block_of(&passes[0].1);
     let shift = length.div_ceil(PARTS).next_power_of_two().ilog2();
     // SAFETY: each row has a position.
     let part_of =
@@ -289,7 +301,7 @@ unsafe fn share_by_position(sizes: &[usize], length: usize, passes: &[(Loop, Wal
             for (run, walks) in passes {
                 // SAFETY: the rows are the walks', and no other task has their positions.
                 unsafe {
-                    run(&Block {
+                    run(&TransferBlock {
                         sizes: [rows.len(), columns],
                         rows: Some(rows),
                         ..block_of(walks)

@@ -8,7 +8,7 @@ use half::{bf16, f16};
 
 use crate::combine::{Combine, by_combiner};
 use crate::simd::prefetch;
-use crate::{Element, Reduction};
+use crate::{ElementType, Reduction};
 
 /// How many rows ahead the loop asks for memory, and for how much of each.
 const AHEAD: usize = 6;
@@ -16,14 +16,14 @@ const FETCHED_BYTES: usize = 512;
 
 /// One side of a block. Its element `[i, j]` is `i * steps[0] + j * steps[1] + position * jump` on.
 #[derive(Clone, Copy)]
-pub(super) struct Side {
+pub(super) struct TransferSide {
     pub start: *mut u8,
     pub offset: isize,
     pub steps: [isize; 2],
     pub jump: isize,
 }
 
-impl Side {
+impl TransferSide {
     #[inline(always)]
     pub fn at<T>(&self, row: isize, column: isize, position: isize) -> *mut T {
         let within = row * self.steps[0] + column * self.steps[1] + position * self.jump;
@@ -33,21 +33,21 @@ impl Side {
 
 /// Elements on two axes, which are visited in row-major order.
 #[derive(Clone, Copy)]
-pub(super) struct Block<'a> {
+pub(super) struct TransferBlock<'a> {
     pub sizes: [usize; 2],
     /// The numbers of the rows, unless they count from zero.
     pub rows: Option<&'a [u32]>,
     /// Of the axis on which the positions lie, if they may be negative.
     pub length: Option<usize>,
-    pub from: Side,
-    pub to: Side,
-    pub positions: Side,
+    pub from: TransferSide,
+    pub to: TransferSide,
+    pub positions: TransferSide,
 }
 
 /// Every element that the block reaches is valid, and no source is a target.
-pub(super) type Loop = unsafe fn(&Block);
+pub(super) type TransferLoop = unsafe fn(&TransferBlock);
 
-trait Transfer {
+trait ElementTransfer {
     type From: Copy;
     type To: Copy;
     /// Whether gathers use it.
@@ -71,12 +71,12 @@ fn fetch(start: *const u8, bytes: usize) {
     (0..bytes.min(FETCHED_BYTES)).step_by(64).for_each(|at| prefetch(start.wrapping_add(at)));
 }
 
-unsafe fn transfer<T: Transfer>(block: &Block) {
-    let Block { sizes: [count, columns], rows, length, from, to, positions } = *block;
+unsafe fn transfer<T: ElementTransfer>(block: &TransferBlock) {
+    let TransferBlock { sizes: [count, columns], rows, length, from, to, positions } = *block;
     let row = |turn: usize| rows.map_or(turn, |rows| rows[turn] as usize) as isize;
     let is_by_row = positions.steps[1] == 0;
     let is_plain_gather = length.is_some() && !is_by_row && [from.steps[1], to.steps[1]] == [0, 1];
-    // SAFETY: the contract of a `Loop`.
+    // SAFETY: the contract of a `TransferLoop`.
     unsafe {
         let end = length.unwrap_or(1);
         // Capped, since these may be the caller's own array, which another thread can change.
@@ -132,7 +132,7 @@ unsafe fn transfer<T: Transfer>(block: &Block) {
 /// Bytes need no alignment, so a table can stay where its file was read.
 struct Replace<const WIDTH: usize>;
 
-impl<const WIDTH: usize> Transfer for Replace<WIDTH> {
+impl<const WIDTH: usize> ElementTransfer for Replace<WIDTH> {
     type From = [u8; WIDTH];
     type To = [u8; WIDTH];
     const GATHERS: bool = true;
@@ -152,7 +152,7 @@ impl<const WIDTH: usize> Transfer for Replace<WIDTH> {
 
 struct Join<C>(PhantomData<C>);
 
-impl<C: Combine> Transfer for Join<C> {
+impl<C: Combine> ElementTransfer for Join<C> {
     type From = C::Item;
     type To = C::Item;
 
@@ -170,7 +170,7 @@ struct JoinWide<H, C>(PhantomData<(H, C)>);
 
 macro_rules! halves {
     ($($half:ty)*) => {$(
-        impl Transfer for Widen<$half> {
+        impl ElementTransfer for Widen<$half> {
             type From = $half;
             type To = f32;
 
@@ -187,7 +187,7 @@ macro_rules! halves {
             }
         }
 
-        impl Transfer for Narrow<$half> {
+        impl ElementTransfer for Narrow<$half> {
             type From = f32;
             type To = $half;
 
@@ -208,9 +208,9 @@ macro_rules! halves {
 
 halves!(f16 bf16);
 
-impl<H: Copy, C: Combine<Item = f32>> Transfer for JoinWide<H, C>
+impl<H: Copy, C: Combine<Item = f32>> ElementTransfer for JoinWide<H, C>
 where
-    Widen<H>: Transfer<From = H, To = f32>,
+    Widen<H>: ElementTransfer<From = H, To = f32>,
 {
     type From = H;
     type To = f32;
@@ -239,7 +239,7 @@ where
     }
 }
 
-pub(super) fn replace(width: usize) -> Loop {
+pub(super) fn replace(width: usize) -> TransferLoop {
     match width {
         1 => transfer::<Replace<1>>,
         2 => transfer::<Replace<2>>,
@@ -251,26 +251,26 @@ pub(super) fn replace(width: usize) -> Loop {
 }
 
 /// For any type but the 16-bit floats.
-pub(super) fn join(how: Reduction, element: Element) -> Loop {
-    fn of<C: Combine>() -> Loop {
+pub(super) fn join(how: Reduction, element: ElementType) -> TransferLoop {
+    fn of<C: Combine>() -> TransferLoop {
         transfer::<Join<C>>
     }
     by_combiner!(how, element, of)
 }
 
 /// For a 16-bit float: the loops that widen the targets, join the updates, and narrow the totals.
-pub(super) fn join_wide(how: Reduction, element: Element) -> [Loop; 3] {
-    use crate::combine::{Max, Min, Product, Sum};
+pub(super) fn join_wide(how: Reduction, element: ElementType) -> [TransferLoop; 3] {
+    use crate::combine::{Adding, Max, Min, Multiplying};
     macro_rules! loops {
         ($half:ty) => {{
-            let join: Loop = match how {
-                Reduction::Sum => transfer::<JoinWide<$half, Sum<f32>>>,
-                Reduction::Product => transfer::<JoinWide<$half, Product<f32>>>,
+            let join: TransferLoop = match how {
+                Reduction::Sum => transfer::<JoinWide<$half, Adding<f32>>>,
+                Reduction::Product => transfer::<JoinWide<$half, Multiplying<f32>>>,
                 Reduction::Max => transfer::<JoinWide<$half, Max<f32>>>,
                 Reduction::Min => transfer::<JoinWide<$half, Min<f32>>>,
             };
             [transfer::<Widen<$half>>, join, transfer::<Narrow<$half>>]
         }};
     }
-    if element == Element::F16 { loops!(f16) } else { loops!(bf16) }
+    if element == ElementType::F16 { loops!(f16) } else { loops!(bf16) }
 }

@@ -5,8 +5,8 @@ mod tile;
 
 use std::ops::Range;
 
-pub use pack::Packed;
-use tile::{Kernels, MAX_ROWS, MAX_WIDTH, Sums, Tile};
+pub use pack::PackedBytes;
+use tile::{ByteKernels, ByteTile, MAX_ROWS, MAX_WIDTH, Sums};
 
 use crate::epilogue::{Epilogue, Target};
 use crate::gemm::block::nanos;
@@ -35,7 +35,7 @@ impl Quantized<'_> {
 }
 
 /// Writes `a b` to `out`, whose rows lie one after another.
-pub fn matmul(a: Quantized, b: &Packed, out: &mut [i32]) {
+pub fn matmul(a: Quantized, b: &PackedBytes, out: &mut [i32]) {
     let out = Shared::new(out);
     products(a, b, &|sums, rows, cols| {
         for (sums, row) in sums.iter().zip(rows) {
@@ -47,7 +47,7 @@ pub fn matmul(a: Quantized, b: &Packed, out: &mut [i32]) {
 }
 
 /// Writes `epilogue(a b)` to `out`, with the sums as floats.
-pub fn matmul_scaled(a: Quantized, b: &Packed, epilogue: &Epilogue, out: &mut [f32]) {
+pub fn matmul_scaled(a: Quantized, b: &PackedBytes, epilogue: &Epilogue, out: &mut [f32]) {
     let target = Target::new(epilogue, out, b.cols, b.cols, a.values.rows * b.cols);
     products(a, b, &|sums, rows, cols| {
         let target = target.at(rows.start * b.cols, cols.start);
@@ -61,7 +61,7 @@ pub fn matmul_scaled(a: Quantized, b: &Packed, epilogue: &Epilogue, out: &mut [f
 type Finish<'a> = &'a (dyn Fn(&Sums, Range<usize>, Range<usize>) + Sync);
 
 /// Calls `finish` with the sums of each tile of the product.
-fn products(a: Quantized, b: &Packed, finish: Finish) {
+fn products(a: Quantized, b: &PackedBytes, finish: Finish) {
     let Matrix { data, rows, cols: depth, row_stride, col_stride } = a.values;
     assert_eq!(depth, b.rows);
     a.values.check(0);
@@ -84,9 +84,9 @@ fn products(a: Quantized, b: &Packed, finish: Finish) {
 }
 
 /// The rows of `a` are contiguous, and readable up to a whole group of four.
-fn unsigned_products(a: Quantized, b: &Packed, finish: Finish) {
+fn unsigned_products(a: Quantized, b: &PackedBytes, finish: Finish) {
     let Matrix { data, rows, cols: depth, row_stride, .. } = a.values;
-    let Kernels { width, by_rows, .. } = Kernels::active();
+    let ByteKernels { width, by_rows, .. } = ByteKernels::active();
     let (quads, tiles, panels) = (depth.div_ceil(4), rows.div_ceil(by_rows.len()), b.panels.len());
     let nanos = nanos(rows, depth, b.cols) / 2;
     let for_threads = Grid::tasks_for(nanos).div_ceil(panels.max(1));
@@ -105,7 +105,7 @@ fn unsigned_products(a: Quantized, b: &Packed, finish: Finish) {
                 let own = share(rows, tiles, tile);
                 // The first tiles fetch the next panel between them.
                 let ahead = if 16 * index < width { (width + 16 * index) * quads } else { 0 };
-                let tile = Tile {
+                let tile = ByteTile {
                     left: data.as_ptr().wrapping_add(own.start * row_stride),
                     left_stride: row_stride,
                     panel: weights,

@@ -7,14 +7,14 @@
 use std::sync::OnceLock;
 
 use super::Quantized;
-use super::tile::{Kernels, MAX_WIDTH};
+use super::tile::{ByteKernels, MAX_WIDTH};
 use crate::gemm::Matrix;
-use crate::memory::{Block, filled, reserve};
+use crate::memory::{WeightMemory, filled, reserve};
 use crate::pool;
 
 /// A constant 8-bit right side, laid out once for the active instruction set.
-pub struct Packed {
-    pub(super) block: Block,
+pub struct PackedBytes {
+    pub(super) block: WeightMemory,
     pub(super) rows: usize,
     pub(super) cols: usize,
     pub(super) panels: Vec<Panel>,
@@ -25,22 +25,22 @@ pub struct Packed {
 pub(super) struct Panel {
     /// Of each column, less its zero point.
     pub sums: [i32; MAX_WIDTH],
-    pub extra: Block,
+    pub extra: WeightMemory,
     pub extra_quads: Vec<u32>,
 }
 
-impl std::fmt::Debug for Packed {
+impl std::fmt::Debug for PackedBytes {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(f, "Packed8[{}, {}]", self.rows, self.cols)
     }
 }
 
-impl Packed {
+impl PackedBytes {
     /// The zero points are one for all, or one a column.
-    pub fn new(weights: Quantized) -> Packed {
+    pub fn new(weights: Quantized) -> PackedBytes {
         let Matrix { data, rows, cols, row_stride, col_stride } = weights.values;
         weights.values.check(0);
-        let Kernels { width, saturates, .. } = Kernels::active();
+        let ByteKernels { width, saturates, .. } = ByteKernels::active();
         let flip = if weights.signed { 0 } else { 0x80 };
         let mut zeros = filled(0, cols);
         zeros
@@ -49,7 +49,7 @@ impl Packed {
             .for_each(|(col, zero)| *zero = weights.zero(col).wrapping_sub(i32::from(flip)));
         // A panel of no rows still needs its task.
         let (count, length) = (cols.div_ceil(width), rows.div_ceil(4).max(1) * width);
-        let mut block = Block::zeroed::<i32>(count * length);
+        let mut block = WeightMemory::zeroed::<i32>(count * length);
         let mut panels = Vec::new();
         reserve(&mut panels, count);
         panels.resize_with(count, OnceLock::new);
@@ -67,7 +67,7 @@ impl Packed {
             }
             let (extra, extra_quads) =
                 if saturates { split(panel, width) } else { Default::default() };
-            let mut block = Block::zeroed::<i32>(extra.len());
+            let mut block = WeightMemory::zeroed::<i32>(extra.len());
             block.values_mut()[..extra.len()].copy_from_slice(&extra);
             panels[index].get_or_init(|| Panel { sums, extra: block, extra_quads });
         });
@@ -75,7 +75,7 @@ impl Packed {
             zeros = Vec::new();
         }
         let panels = panels.into_iter().filter_map(OnceLock::into_inner).collect();
-        Packed { block, rows, cols, panels, zeros }
+        PackedBytes { block, rows, cols, panels, zeros }
     }
 
     pub fn cols(&self) -> usize {

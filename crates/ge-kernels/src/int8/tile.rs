@@ -6,7 +6,7 @@ use crate::simd::prefetch_far;
 pub(super) const MAX_ROWS: usize = 6;
 pub(super) const MAX_WIDTH: usize = 64;
 
-pub(super) struct Tile<'a> {
+pub(super) struct ByteTile<'a> {
     pub left: *const u8,
     pub left_stride: usize,
     /// A row of the panel's width for each of the `quads` groups of four values along the depth.
@@ -20,14 +20,14 @@ pub(super) struct Tile<'a> {
 }
 
 pub(super) type Sums = [[i32; MAX_WIDTH]; MAX_ROWS];
-type Kernel = unsafe fn(&Tile, &mut Sums);
+type ByteKernel = unsafe fn(&ByteTile, &mut Sums);
 
-pub(super) struct Kernels {
+pub(super) struct ByteKernels {
     pub width: usize,
     /// Whether two adjacent products are first added in 16 bits, which they must not overflow.
     pub saturates: bool,
     /// By the count of rows, less one.
-    pub by_rows: &'static [Kernel],
+    pub by_rows: &'static [ByteKernel],
 }
 
 /// Declares the kernels whose rows hold `$vectors` of `$vector`, from what they do to one.
@@ -36,7 +36,7 @@ macro_rules! kernels {
         splat: $splat:expr, dot: |$sum:ident, $a:ident, $b:ident| $dot:expr) => {{
         $(#[$features])?
         #[allow(clippy::needless_range_loop)] // Indices unroll into registers.
-        unsafe fn kernel<const R: usize>(tile: &Tile, out: &mut Sums) {
+        unsafe fn kernel<const R: usize>(tile: &ByteTile, out: &mut Sums) {
             type Row = [$vector; $vectors];
             let mut sums: [Row; R] = [[$splat(0); $vectors]; R];
             // SAFETY: the caller's promise that the tile's operands cover `R` rows.
@@ -67,12 +67,12 @@ macro_rules! kernels {
             }
         }
         let width = $vectors * size_of::<$vector>() / 4;
-        Kernels { width, saturates: $saturates, by_rows: &[$(kernel::<$rows>),*] }
+        ByteKernels { width, saturates: $saturates, by_rows: &[$(kernel::<$rows>),*] }
     }};
 }
 
-impl Kernels {
-    pub(super) fn active() -> Kernels {
+impl ByteKernels {
+    pub(super) fn active() -> ByteKernels {
         #[cfg(target_arch = "aarch64")]
         use std::arch::aarch64::*;
         #[cfg(target_arch = "x86_64")]

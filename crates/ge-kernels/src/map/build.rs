@@ -3,92 +3,97 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::chain::{Action, Link};
-use super::loops::{self, Loop};
-use super::{Instruction, MAX_VALUES, Op, Program, REGISTERS, TILE_BYTES, Work, casts};
-use crate::Element;
+use super::loops::{self, MapLoop};
+use super::{Instruction, MAX_VALUES, MapProgram, Op, REGISTERS, TILE_BYTES, Work, casts};
+use crate::ElementType;
 
 /// The work in one thread's task.
 const PIECE_ADDITIONS: usize = 40_000;
 
 /// An input or a result inside a program that is being built.
 #[derive(Clone, Copy, Debug)]
-pub struct Value {
+pub struct MapValue {
     index: u8,
-    element: Element,
+    element: ElementType,
 }
 
 #[derive(Clone, Copy)]
 enum Function {
-    Loop(Loop),
+    Loop(MapLoop),
     Link(Action),
 }
 
 impl Function {
-    fn find(op: Op, element: Element) -> Option<Function> {
-        let action = Action::of(op).filter(|_| element == Element::F32);
+    fn find(op: Op, element: ElementType) -> Option<Function> {
+        let action = Action::of(op).filter(|_| element == ElementType::F32);
         action.map(Function::Link).or_else(|| loops::find(op, element).map(Function::Loop))
     }
 }
 
 /// Operands that a function does not take repeat the first.
-type Operation = (Function, [u8; 3]);
+type Computation = (Function, [u8; 3]);
 
-/// Builds a [`Program`] of at most [`MAX_VALUES`] inputs and operations.
-pub struct Builder {
+/// Builds a [`MapProgram`] of at most [`MAX_VALUES`] inputs and operations.
+pub struct MapBuilder {
     inputs: usize,
     /// The type of each input, then of each operation's result.
-    elements: Vec<Element>,
-    operations: Vec<Operation>,
+    elements: Vec<ElementType>,
+    operations: Vec<Computation>,
     cost: usize,
 }
 
-impl Builder {
-    pub fn new(inputs: &[Element]) -> Self {
+impl MapBuilder {
+    pub fn new(inputs: &[ElementType]) -> Self {
         let elements = inputs.to_vec();
         Self { inputs: inputs.len(), elements, operations: Vec::new(), cost: inputs.len() }
     }
 
-    pub fn input(&self, index: usize) -> Value {
-        Value { index: index as u8, element: self.elements[..self.inputs][index] }
+    pub fn input(&self, index: usize) -> MapValue {
+        MapValue { index: index as u8, element: self.elements[..self.inputs][index] }
     }
 
     /// Returns `None` if `op` has no meaning for the operands' type.
-    pub fn apply(&mut self, op: Op, operands: &[Value]) -> Option<Value> {
+    pub fn apply(&mut self, op: Op, operands: &[MapValue]) -> Option<MapValue> {
         let element = operands.last()?.element;
-        let result = |element| if op.compares() { Element::Bool } else { element };
+        let result = |element| if op.compares() { ElementType::Bool } else { element };
         self.cost += op.cost();
         if let Some(function) = Function::find(op, element) {
             return Some(self.emit(function, operands, result(element)));
         }
         let wide = element.widened();
         let function = Function::find(op, wide)?;
-        let operands: Vec<Value> = operands.iter().map(|&x| self.cast(x, wide)).collect();
+        let operands: Vec<MapValue> = operands.iter().map(|&x| self.cast(x, wide)).collect();
         let value = self.emit(function, &operands, result(wide));
         Some(self.cast(value, result(element)))
     }
 
     /// Converts as Rust's `as` does; whatever is not zero is true.
-    pub fn cast(&mut self, mut x: Value, to: Element) -> Value {
+    pub fn cast(&mut self, mut x: MapValue, to: ElementType) -> MapValue {
         while x.element != to {
             let (element, run) = casts::hop(x.element, to);
             self.cost += 1;
             x = match run {
                 Some(run) => self.emit(Function::Loop(run), &[x], element),
-                None => Value { element, ..x },
+                None => MapValue { element, ..x },
             };
         }
         x
     }
 
-    fn emit(&mut self, function: Function, operands: &[Value], element: Element) -> Value {
+    fn emit(
+        &mut self,
+        function: Function,
+        operands: &[MapValue],
+        element: ElementType,
+    ) -> MapValue {
         let index = u8::try_from(self.elements.len()).expect("a program has few values");
         let operands = [0, 1, 2].map(|k| operands.get(k).unwrap_or(&operands[0]).index);
         self.operations.push((function, operands));
         self.elements.push(element);
-        Value { index, element }
+        MapValue { index, element }
     }
 
-    pub fn finish(mut self, result: Value) -> Program {
+    pub fn finish(mut self, result: MapValue) -> MapProgram {
         if self.operations.is_empty() || usize::from(result.index) + 1 != self.elements.len() {
             let copy = Function::Loop(loops::copy(result.element.width()));
             self.emit(copy, &[result], result.element);
@@ -98,7 +103,7 @@ impl Builder {
         assert!(registers <= REGISTERS, "a program has at most {MAX_VALUES} values");
         let widest = self.elements.iter().map(|element| element.width()).max().unwrap_or(1);
         let tile = TILE_BYTES / widest;
-        Program {
+        MapProgram {
             widths: self.elements[..self.inputs].iter().map(|element| element.width()).collect(),
             result_width: result.element.width(),
             instructions,

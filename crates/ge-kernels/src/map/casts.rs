@@ -8,15 +8,15 @@ use half::slice::HalfFloatSliceExt;
 use smallvec::SmallVec;
 
 use super::loops::{
-    Loop, SMALL, each, guarded, is_small_i64, is_small_u64, over_slices, small_from_float,
+    MapLoop, SMALL, each, guarded, is_small_i64, is_small_u64, over_slices, small_from_float,
     small_to_float,
 };
-use super::{TILE_BYTES, Tile};
-use crate::Element::{self, *};
+use super::{MapTile, TILE_BYTES};
+use crate::ElementType::{self, *};
 use crate::element::by_width;
 
 /// The next type on the way from one to another, and its loop unless the bits stay as they are.
-pub(super) fn hop(from: Element, to: Element) -> (Element, Option<Loop>) {
+pub(super) fn hop(from: ElementType, to: ElementType) -> (ElementType, Option<MapLoop>) {
     let next = match (from, to) {
         (_, Bool) => Bool,
         (Bool, _) => U8,
@@ -35,7 +35,7 @@ pub(super) fn hop(from: Element, to: Element) -> (Element, Option<Loop>) {
     (next, Some(run))
 }
 
-fn truth(from: Element) -> Loop {
+fn truth(from: ElementType) -> MapLoop {
     match from {
         F16 | Bf16 => each!(vector |x: u16| -> u8 { u8::from(x << 1 != 0) }),
         F32 => each!(vector |x: f32| -> u8 { u8::from(x != 0.0) }),
@@ -44,7 +44,7 @@ fn truth(from: Element) -> Loop {
     }
 }
 
-fn resize(from: Element, width: usize) -> Loop {
+fn resize(from: ElementType, width: usize) -> MapLoop {
     macro_rules! table {
         ($($from:pat, $width:literal: $source:ty => $target:ty;)*) => {
             match (from, width) {
@@ -63,7 +63,7 @@ fn resize(from: Element, width: usize) -> Loop {
     }
 }
 
-fn to_float(from: Element, to: Element) -> Loop {
+fn to_float(from: ElementType, to: ElementType) -> MapLoop {
     macro_rules! from {
         ($t:ty) => {
             match to {
@@ -88,7 +88,7 @@ fn to_float(from: Element, to: Element) -> Loop {
     }
 }
 
-fn from_float(from: Element, to: Element) -> Loop {
+fn from_float(from: ElementType, to: ElementType) -> MapLoop {
     macro_rules! to_integer {
         ($t:ty) => {{
             /// What `as` does, in a form that the compiler turns into vectors.
@@ -169,14 +169,14 @@ half_conversion!(narrow_to_f16, f32 => f16, _mm256_cvtps_ph::<_MM_FROUND_TO_NEAR
 
 /// Casts for the kernels that read or write one type and compute in another.
 pub(crate) struct Conversion {
-    hops: SmallVec<[Loop; 4]>,
+    hops: SmallVec<[MapLoop; 4]>,
     pub from_width: usize,
     pub to_width: usize,
 }
 
 impl Conversion {
     /// From the first of `types` to the last, by way of the others.
-    pub fn through(types: &[Element]) -> Self {
+    pub fn through(types: &[ElementType]) -> Self {
         let (mut hops, mut element) = (SmallVec::new(), types[0]);
         for &target in types {
             while element != target {
@@ -196,8 +196,8 @@ impl Conversion {
     /// # Safety
     /// Both sides are aligned, have `count` elements and do not overlap.
     pub unsafe fn run(&self, count: usize, from: *const u8, to: *mut u8) {
-        let mut tiles = MaybeUninit::<[Tile; 2]>::uninit();
-        let tiles = tiles.as_mut_ptr().cast::<Tile>();
+        let mut tiles = MaybeUninit::<[MapTile; 2]>::uninit();
+        let tiles = tiles.as_mut_ptr().cast::<MapTile>();
         // SAFETY: the caller's promise, and a tile holds `part` elements of any type.
         unsafe {
             let Some((last, earlier)) = self.hops.split_last() else {

@@ -56,7 +56,7 @@ pub(super) struct Link {
 }
 
 /// One chain on one tile.
-pub(super) struct Call<'a> {
+pub(super) struct ChainRun<'a> {
     pub count: usize,
     pub first: *const f32,
     pub links: &'a [Link],
@@ -67,9 +67,9 @@ pub(super) struct Call<'a> {
 /// # Safety
 /// The first operand, the result and the register of each link have `count` values.
 #[inline]
-pub(super) unsafe fn run(call: &Call, streams: &Streams) {
+pub(super) unsafe fn run(call: &ChainRun, streams: &Streams) {
     multiversion! {
-        fn run(s: S, call: &Call, streams: &Streams) {
+        fn run(s: S, call: &ChainRun, streams: &Streams) {
             let (mut at, step) = (0, VECTORS * S::LANES);
             // SAFETY: the promise made to the outer function.
             unsafe {
@@ -93,7 +93,7 @@ pub(super) unsafe fn run(call: &Call, streams: &Streams) {
 /// # Safety
 /// As for [`run`], and those values are among the `count`.
 #[inline(always)]
-unsafe fn block<S: Simd, const N: usize>(s: S, call: &Call, at: usize, lanes: usize) {
+unsafe fn block<S: Simd, const N: usize>(s: S, call: &ChainRun, at: usize, lanes: usize) {
     let mut running = [s.zero(); VECTORS];
     // Spelled out, since a loop that was not unrolled would put the values in memory.
     macro_rules! each {

@@ -1,11 +1,11 @@
 //! Loops over floats, for the operations that are no links of a chain.
 
 use super::elementary as fast;
-use super::loops::{Loop, Op, each, over_slices};
-use crate::Element;
+use super::loops::{MapLoop, Op, each, over_slices};
+use crate::ElementType;
 use crate::simd::multiversion;
 
-/// A [`Loop`] that computes `$fast` in vectors, and then `$exact` wherever that gave NaN. So
+/// A [`MapLoop`] that computes `$fast` in vectors, and then `$exact` wherever that gave NaN. So
 /// infinities, huge angles and the other rare arguments mean what they do in the C library.
 macro_rules! patched {
     ($t:ty, $fast:path, |$($x:ident),+| $exact:expr) => {{
@@ -73,20 +73,20 @@ macro_rules! in_both_widths {
     }};
 }
 
-pub(super) fn find(op: Op, element: Element) -> Option<Loop> {
+pub(super) fn find(op: Op, element: ElementType) -> Option<MapLoop> {
     Some(match (element, op) {
-        (Element::F32, Op::Pow) => {
+        (ElementType::F32, Op::Pow) => {
             patched!(f32, fast::pow, |a, b| f64::from(a).powf(b.into()) as f32)
         }
-        (Element::F32, _) => in_both_widths!(op, f32),
-        (Element::F64, _) => on_f64(op)?,
+        (ElementType::F32, _) => in_both_widths!(op, f32),
+        (ElementType::F64, _) => on_f64(op)?,
         (_, Op::Neg) => each!(plain |x: u16| -> u16 { x ^ 0x8000 }),
         (_, Op::Abs) => each!(plain |x: u16| -> u16 { x & 0x7fff }),
         _ => return None,
     })
 }
 
-fn on_f64(op: Op) -> Option<Loop> {
+fn on_f64(op: Op) -> Option<MapLoop> {
     Some(match op {
         Op::Neg => each!(plain |x: f64| -> f64 { -x }),
         Op::Abs => each!(plain |x: f64| -> f64 { x.abs() }),

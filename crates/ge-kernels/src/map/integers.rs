@@ -1,12 +1,12 @@
 //! Loops over integers and bools. Where the sign makes no difference, one serves both types of a width.
 
 use super::loops::{
-    Loop, Op, each, guarded, is_small_i64, is_small_u64, small_from_float, small_to_float,
+    MapLoop, Op, each, guarded, is_small_i64, is_small_u64, small_from_float, small_to_float,
 };
-use crate::Element;
+use crate::ElementType;
 use crate::element::{by_integer, by_width};
 
-pub(super) fn logical(op: Op) -> Option<Loop> {
+pub(super) fn logical(op: Op) -> Option<MapLoop> {
     Some(match op {
         Op::Not => each!(vector |x: u8| -> u8 { u8::from(x == 0) }),
         Op::And | Op::Min => each!(vector |a: u8, b: u8| -> u8 { a.min(b).min(1) }),
@@ -19,14 +19,14 @@ pub(super) fn logical(op: Op) -> Option<Loop> {
     })
 }
 
-pub(super) fn find(op: Op, element: Element) -> Option<Loop> {
+pub(super) fn find(op: Op, element: ElementType) -> Option<MapLoop> {
     match op {
         Op::Div | Op::Rem | Op::FloorDiv | Op::FloorMod => Some(division(op, element)),
         _ => on_bits(op, element.width()).or_else(|| on_values(op, element)),
     }
 }
 
-fn on_bits(op: Op, width: usize) -> Option<Loop> {
+fn on_bits(op: Op, width: usize) -> Option<MapLoop> {
     Some(by_width!(width, T => match op {
         Op::Neg => each!(plain |x: T| -> T { x.wrapping_neg() }),
         Op::Not => each!(plain |x: T| -> T { !x }),
@@ -44,7 +44,7 @@ fn on_bits(op: Op, width: usize) -> Option<Loop> {
 }
 
 #[allow(unused_comparisons, clippy::absurd_extreme_comparisons, reason = "unsigned too")]
-fn on_values(op: Op, element: Element) -> Option<Loop> {
+fn on_values(op: Op, element: ElementType) -> Option<MapLoop> {
     Some(by_integer!(element, T => {
         const BITS: T = T::BITS as T;
         fn power(mut base: T, mut exponent: T) -> T {
@@ -77,7 +77,7 @@ fn on_values(op: Op, element: Element) -> Option<Loop> {
 /// No processor divides vectors of integers. A float that holds them with bits to spare does it exactly: its
 /// quotient is never rounded onto or past a whole number.
 #[allow(unused_comparisons, clippy::absurd_extreme_comparisons, reason = "unsigned too")]
-fn division(op: Op, element: Element) -> Loop {
+fn division(op: Op, element: ElementType) -> MapLoop {
     macro_rules! loops {
         ($t:ty, $truncated:ident, $floored:ident) => {
             match op {
@@ -144,13 +144,13 @@ fn division(op: Op, element: Element) -> Loop {
         }};
     }
     match element {
-        Element::I8 => in_floats!(i8, f32),
-        Element::U8 => in_floats!(u8, f32),
-        Element::I16 => in_floats!(i16, f32),
-        Element::U16 => in_floats!(u16, f32),
-        Element::I32 => in_floats!(i32, f64),
-        Element::U32 => in_floats!(u32, f64),
-        Element::I64 => wide!(i64, is_small_i64),
+        ElementType::I8 => in_floats!(i8, f32),
+        ElementType::U8 => in_floats!(u8, f32),
+        ElementType::I16 => in_floats!(i16, f32),
+        ElementType::U16 => in_floats!(u16, f32),
+        ElementType::I32 => in_floats!(i32, f64),
+        ElementType::U32 => in_floats!(u32, f64),
+        ElementType::I64 => wide!(i64, is_small_i64),
         _ => wide!(u64, is_small_u64),
     }
 }

@@ -1,11 +1,11 @@
 //! The operations, and how each finds its loop for a type.
 
 use super::{floats, integers};
-use crate::Element;
+use crate::ElementType;
 use crate::element::by_width;
 
 /// Reads a count of elements from up to three operands, and writes as many apart from them.
-pub(super) type Loop = unsafe fn(usize, *const u8, *const u8, *const u8, *mut u8);
+pub(super) type MapLoop = unsafe fn(usize, *const u8, *const u8, *const u8, *mut u8);
 
 /// An operation on elements of one type.
 ///
@@ -41,23 +41,23 @@ impl Op {
     }
 }
 
-/// A [`Loop`] around a function of slices.
+/// A [`MapLoop`] around a function of slices.
 macro_rules! over_slices {
     ($function:path, $($x:ident: $type:ty),+ => $result:ty) => {{
         unsafe fn run(count: usize, a: *const u8, b: *const u8, c: *const u8, y: *mut u8) {
             let [$($x),+, ..] = [a, b, c];
-            // SAFETY: the contract of a `Loop`.
+            // SAFETY: the contract of a `MapLoop`.
             unsafe {
                 $(let $x = std::slice::from_raw_parts($x.cast::<$type>(), count);)+
                 $function($($x),+, std::slice::from_raw_parts_mut(y.cast::<$result>(), count));
             }
         }
-        run as $crate::map::loops::Loop
+        run as $crate::map::loops::MapLoop
     }};
 }
 pub(super) use over_slices;
 
-/// A [`Loop`] around an expression. With `vector`, it is also compiled for AVX2.
+/// A [`MapLoop`] around an expression. With `vector`, it is also compiled for AVX2.
 macro_rules! each {
     (vector |$($x:ident: $type:ty),+| -> $result:ty { $($value:tt)* }) => {{
         $crate::simd::vectorised! {
@@ -83,7 +83,7 @@ macro_rules! each {
 }
 pub(super) use each;
 
-/// A [`Loop`] for 64-bit integers, which AVX2 can neither divide nor convert. It computes `$fast` in
+/// A [`MapLoop`] for 64-bit integers, which AVX2 can neither divide nor convert. It computes `$fast` in
 /// vectors, by way of `f64`, and starts again with `$slow` unless every element `$fits`.
 macro_rules! guarded {
     (|$($x:ident: $type:ty),+| -> $result:ty, if $fits:expr => $fast:expr, else $slow:expr) => {{
@@ -140,17 +140,17 @@ pub(super) fn is_small_u64(x: u64) -> bool {
 }
 
 /// The loop for `op` on operands of type `element`, if that type has one of its own.
-pub(super) fn find(op: Op, element: Element) -> Option<Loop> {
+pub(super) fn find(op: Op, element: ElementType) -> Option<MapLoop> {
     match op {
         Op::Select => Some(by_width!(element.width(), T => {
             each!(vector |c: u8, a: T, b: T| -> T { b ^ ((a ^ b) & T::from(c != 0).wrapping_neg()) })
         })),
-        _ if element == Element::Bool => integers::logical(op),
+        _ if element == ElementType::Bool => integers::logical(op),
         _ if element.is_float() => floats::find(op, element),
         _ => integers::find(op, element),
     }
 }
 
-pub(super) fn copy(width: usize) -> Loop {
+pub(super) fn copy(width: usize) -> MapLoop {
     by_width!(width, T => each!(plain |x: T| -> T { x }))
 }

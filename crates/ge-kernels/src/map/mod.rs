@@ -17,10 +17,10 @@ use smallvec::SmallVec;
 use crate::copy;
 use crate::nest::{Nest, in_pieces};
 use crate::simd::prefetch;
-pub use build::{Builder, Value};
+pub use build::{MapBuilder, MapValue};
 pub(crate) use casts::Conversion;
 use chain::Link;
-use loops::Loop;
+use loops::MapLoop;
 pub use loops::Op;
 
 /// The most inputs and operations, together, that one program may have.
@@ -40,12 +40,12 @@ struct Instruction {
 
 /// With the registers that it reads.
 enum Work {
-    Loop(Loop, [u8; 3]),
+    Loop(MapLoop, [u8; 3]),
     Chain(u8, SmallVec<[Link; 8]>),
 }
 
 /// Element-wise operations with one result.
-pub struct Program {
+pub struct MapProgram {
     widths: SmallVec<[usize; 4]>,
     result_width: usize,
     instructions: Vec<Instruction>,
@@ -57,7 +57,7 @@ pub struct Program {
 
 /// How an input's elements lie along a tile.
 #[derive(Clone, Copy, PartialEq)]
-enum Access {
+enum InputAccess {
     /// As the output's do.
     Dense,
     /// One element stands for all.
@@ -66,14 +66,14 @@ enum Access {
 }
 
 /// The loops of one program over inputs of given sizes and strides.
-pub struct Layout {
+pub struct MapLayout {
     nest: Nest,
     count: usize,
-    access: SmallVec<[Access; 16]>,
+    access: SmallVec<[InputAccess; 16]>,
     strided: bool,
 }
 
-impl Layout {
+impl MapLayout {
     /// `stride(input, axis)` counts elements, and is zero where the input is broadcast.
     pub fn new(sizes: &[usize], inputs: usize, stride: impl Fn(usize, usize) -> isize) -> Self {
         let nest = Nest::new(sizes, inputs, stride);
@@ -84,27 +84,27 @@ impl Layout {
                     (nest.stride(k, axis) == step).then(|| step * nest.sizes[axis] as isize)
                 });
                 match dense {
-                    Some(_) => Access::Dense,
-                    None if axes.all(|axis| nest.stride(k, axis) == 0) => Access::Uniform,
-                    None => Access::Strided,
+                    Some(_) => InputAccess::Dense,
+                    None if axes.all(|axis| nest.stride(k, axis) == 0) => InputAccess::Uniform,
+                    None => InputAccess::Strided,
                 }
             })
             .collect();
-        Self { count: nest.count(), strided: access.contains(&Access::Strided), nest, access }
+        Self { count: nest.count(), strided: access.contains(&InputAccess::Strided), nest, access }
     }
 }
 
 #[repr(align(64))]
-struct Tile(#[expect(dead_code, reason = "reached through pointers")] [u8; TILE_BYTES]);
+struct MapTile(#[expect(dead_code, reason = "reached through pointers")] [u8; TILE_BYTES]);
 
-impl Program {
+impl MapProgram {
     /// Writes the result, in row-major order, to `output`.
     ///
     /// # Safety
     /// There is one pointer an input, aligned and valid at every offset that `layout` reaches.
     /// `output` is aligned, has room for the whole result and overlaps no input.
     #[inline]
-    pub unsafe fn run(&self, layout: &Layout, inputs: &[*const u8], output: *mut u8) {
+    pub unsafe fn run(&self, layout: &MapLayout, inputs: &[*const u8], output: *mut u8) {
         if layout.count > 0 {
             // Large work takes fewer, longer tasks, each of which starts by filling its registers.
             let piece = self.piece.max((layout.count / 128).next_multiple_of(self.tile));
@@ -117,14 +117,14 @@ impl Program {
 
     unsafe fn run_range(
         &self,
-        layout: &Layout,
+        layout: &MapLayout,
         inputs: &[*const u8],
         output: *mut u8,
         mut at: usize,
         end: usize,
     ) {
-        let mut tiles = MaybeUninit::<[Tile; REGISTERS]>::uninit();
-        let tiles = tiles.as_mut_ptr().cast::<Tile>();
+        let mut tiles = MaybeUninit::<[MapTile; REGISTERS]>::uninit();
+        let tiles = tiles.as_mut_ptr().cast::<MapTile>();
         let tile = |register: usize| tiles.wrapping_add(register).cast::<u8>();
         let mut registers = [std::ptr::null_mut(); REGISTERS];
         (0..self.registers).for_each(|register| registers[register] = tile(register));
@@ -136,15 +136,15 @@ impl Program {
         let mut streamed = SmallVec::<[(usize, usize); MAX_VALUES]>::new();
         // One instruction that reads its operands where they lie needs no tiles, nor help in fetching.
         let lies_in_place = |k: usize| match layout.access[k] {
-            Access::Dense => true,
-            Access::Uniform => false,
-            Access::Strided => by_row && nest.stride(k, last) == 1,
+            InputAccess::Dense => true,
+            InputAccess::Uniform => false,
+            InputAccess::Strided => by_row && nest.stride(k, last) == 1,
         };
         let is_single = self.instructions.len() == 1;
         let longest =
             if is_single && (0..inputs.len()).all(lies_in_place) { end } else { self.tile };
         if layout.count > STREAMED && !is_single {
-            let dense = (0..inputs.len()).filter(|&k| layout.access[k] == Access::Dense);
+            let dense = (0..inputs.len()).filter(|&k| layout.access[k] == InputAccess::Dense);
             streamed.extend(dense.map(|k| (k, self.widths[k])));
             streamed.push((inputs.len(), self.result_width));
         }
@@ -155,7 +155,7 @@ impl Program {
         // pointers cover. Every register is written before it is read.
         unsafe {
             for (k, &input) in inputs.iter().enumerate() {
-                if layout.access[k] == Access::Uniform {
+                if layout.access[k] == InputAccess::Uniform {
                     copy::pack(self.widths[k], self.tile.min(end - at), input, 0, tile(k));
                 }
             }
@@ -167,14 +167,14 @@ impl Program {
                     let place =
                         |index: &[usize]| input.offset(nest.offset(k, index) * width as isize);
                     match layout.access[k] {
-                        Access::Uniform => {}
-                        Access::Dense => {
+                        InputAccess::Uniform => {}
+                        InputAccess::Dense => {
                             registers[k] = input.add(at * width).cast_mut();
                         }
-                        Access::Strided if by_row && nest.stride(k, last) == 1 => {
+                        InputAccess::Strided if by_row && nest.stride(k, last) == 1 => {
                             registers[k] = place(&index).cast_mut();
                         }
-                        Access::Strided => {
+                        InputAccess::Strided => {
                             let (mut index, mut done) = (index.clone(), 0);
                             while done < count {
                                 let run = (count - done).min(row - index[last]);
@@ -222,7 +222,10 @@ impl Instruction {
                 }
                 Work::Chain(first, links) => {
                     let (first, result) = (register(*first).cast(), result.cast());
-                    chain::run(&chain::Call { count, first, links, registers, result }, streams);
+                    chain::run(
+                        &chain::ChainRun { count, first, links, registers, result },
+                        streams,
+                    );
                 }
             }
         }

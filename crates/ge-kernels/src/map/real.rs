@@ -4,7 +4,7 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 
 /// The polynomials are Chebyshev fits to within half a unit in the last place of the function that
 /// they serve, listed from the highest power down.
-pub(super) trait Real:
+pub(super) trait WideFloat:
     Copy
     + 'static
     + PartialOrd
@@ -83,7 +83,7 @@ macro_rules! methods {
 }
 
 #[rustfmt::skip]
-impl Real for f32 {
+impl WideFloat for f32 {
     const LARGEST_LOG: f32 = 88.0;
     const LARGEST_ANGLE: f32 = 65536.0;
     const LN_2: [f32; 2] = [std::f32::consts::LN_2, -1.9046542e-9];
@@ -100,7 +100,7 @@ impl Real for f32 {
 
 #[rustfmt::skip]
 #[allow(clippy::unnecessary_cast, reason = "the methods serve both types")]
-impl Real for f64 {
+impl WideFloat for f64 {
     const LARGEST_LOG: f64 = 709.0;
     const LARGEST_ANGLE: f64 = 1e12;
     const LN_2: [f64; 2] = [std::f64::consts::LN_2, 2.3190468138462996e-17];

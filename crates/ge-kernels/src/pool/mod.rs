@@ -62,13 +62,13 @@ pub fn threads_for(nanos: usize) -> usize {
 /// Calls `work` with its jobs limited to `count` threads; zero stands for the default.
 #[inline]
 pub fn with_threads<R>(count: usize, work: impl FnOnce() -> R) -> R {
-    struct Restore(usize);
-    impl Drop for Restore {
+    struct RestoreLimit(usize);
+    impl Drop for RestoreLimit {
         fn drop(&mut self) {
             LIMIT.set(self.0);
         }
     }
-    let _restore = Restore(LIMIT.replace(count));
+    let _restore = RestoreLimit(LIMIT.replace(count));
     work()
 }
 

@@ -43,12 +43,12 @@ pub(super) fn run(tasks: usize, nanos: usize, is_shared: bool, task: &(dyn Fn(us
 }
 
 fn with_largest<R>(largest: Option<Largest>, work: impl FnOnce() -> R) -> R {
-    struct Restore(Option<Largest>);
-    impl Drop for Restore {
+    struct RestoreLargest(Option<Largest>);
+    impl Drop for RestoreLargest {
         fn drop(&mut self) {
             LARGEST.set(self.0);
         }
     }
-    let _restore = Restore(LARGEST.replace(largest));
+    let _restore = RestoreLargest(LARGEST.replace(largest));
     work()
 }

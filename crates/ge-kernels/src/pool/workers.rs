@@ -44,7 +44,7 @@ struct Crew {
     jobs: u64,
 }
 
-struct Pool {
+struct Workers {
     /// Locked by the caller whose job is running.
     crew: Padded<Mutex<Crew>>,
     seats: [Padded<Seat>; MAX_THREADS],
@@ -53,14 +53,14 @@ struct Pool {
     panic: Mutex<Option<Box<dyn Any + Send>>>,
 }
 
-static POOL: AtomicPtr<Pool> = AtomicPtr::new(null_mut());
+static POOL: AtomicPtr<Workers> = AtomicPtr::new(null_mut());
 
 /// Runs the job on `threads` threads, or returns false at once if the pool cannot take it.
 pub(super) fn try_run(threads: usize, tasks: usize, task: Task) -> bool {
     if tasks as u64 > TASK_MASK {
         return false;
     }
-    let pool = Pool::get();
+    let pool = Workers::get();
     let Ok(mut crew) = pool.crew.0.try_lock() else { return false };
     pool.hire(&mut crew, threads - 1);
     crew.jobs += 1;
@@ -86,11 +86,11 @@ pub(super) fn try_run(threads: usize, tasks: usize, task: Task) -> bool {
     true
 }
 
-impl Pool {
-    fn get() -> &'static Pool {
+impl Workers {
+    fn get() -> &'static Workers {
         if POOL.load(Acquire).is_null() {
             crate::fork::watch();
-            let fresh = Box::into_raw(Box::new(Pool {
+            let fresh = Box::into_raw(Box::new(Workers {
                 crew: Padded::default(),
                 seats: std::array::from_fn(|_| Padded::default()),
                 task: AtomicPtr::default(),

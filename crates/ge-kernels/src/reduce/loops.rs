@@ -4,7 +4,7 @@ use std::slice::{from_raw_parts, from_raw_parts_mut};
 
 use crate::combine::{Combine, Max, Min, by_combiner};
 use crate::simd::vectorised;
-use crate::{Element, Reduction};
+use crate::{ElementType, Reduction};
 
 /// Independent running results in a row of floats, which the compiler keeps in vectors.
 const LANES: usize = 32;
@@ -22,11 +22,11 @@ pub(super) struct Loops {
 }
 
 impl Loops {
-    pub fn new(how: Reduction, element: Element) -> Self {
+    pub fn new(how: Reduction, element: ElementType) -> Self {
         let loops = by_combiner!(how, element, loops_of);
         match (element, how) {
-            (Element::Bool, Reduction::Max) => Self { rows: decide::<true>, ..loops },
-            (Element::Bool, _) => Self { rows: decide::<false>, ..loops },
+            (ElementType::Bool, Reduction::Max) => Self { rows: decide::<true>, ..loops },
+            (ElementType::Bool, _) => Self { rows: decide::<false>, ..loops },
             _ => loops,
         }
     }

@@ -13,7 +13,7 @@ use std::mem::MaybeUninit;
 use crate::map::Conversion;
 use crate::memory::with_scratch;
 use crate::nest::in_pieces;
-use crate::{Element, Reduction, Source};
+use crate::{ElementType, Reduction, Source};
 use loops::Loops;
 pub use position::ExtremeFinder;
 pub use scan::Scanner;
@@ -45,14 +45,14 @@ impl<const BYTES: usize> Room<BYTES> {
 }
 
 /// The type of the items that the loops take.
-fn item_type(element: Element) -> Element {
-    if element.is_half() { Element::F32 } else { element }
+fn item_type(element: ElementType) -> ElementType {
+    if element.is_half() { ElementType::F32 } else { element }
 }
 
 /// The type in which a reduction keeps its totals. Results that are reduced further should have it.
-pub fn total_type(how: Reduction, element: Element) -> Element {
+pub fn total_type(how: Reduction, element: ElementType) -> ElementType {
     match how {
-        Reduction::Sum | Reduction::Product if element.is_float() => Element::F64,
+        Reduction::Sum | Reduction::Product if element.is_float() => ElementType::F64,
         _ => item_type(element),
     }
 }
@@ -69,19 +69,19 @@ pub struct Reducer {
     loops: Loops,
     load: Conversion,
     store: Conversion,
-    total: Element,
-    result: Element,
+    total: ElementType,
+    result: ElementType,
     /// The items in a leaf of a row.
     leaf: usize,
 }
 
 impl Reducer {
     /// Reads `source`, casts that to `element`, and gives the totals as `result`.
-    pub fn new(how: Reduction, [source, element, result]: [Element; 3]) -> Self {
+    pub fn new(how: Reduction, [source, element, result]: [ElementType; 3]) -> Self {
         let (item, total) = (item_type(element), total_type(how, element));
-        let rounds = how == Reduction::Sum && element == Element::F64;
+        let rounds = how == Reduction::Sum && element == ElementType::F64;
         // The loops over bools are those over bytes, whose least of nothing is 255.
-        let stored = if total == Element::Bool { Element::U8 } else { total };
+        let stored = if total == ElementType::Bool { ElementType::U8 } else { total };
         Self {
             how,
             loops: Loops::new(how, element),

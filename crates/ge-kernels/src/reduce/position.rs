@@ -8,7 +8,7 @@ use crate::element::by_width;
 use crate::nest::in_pieces;
 use crate::pool::Shared;
 use crate::simd::vectorised;
-use crate::{Element, Reduction, Source};
+use crate::{ElementType, Reduction, Source};
 
 /// The items that a search compares before it asks whether one matched.
 const GLANCE: usize = 32;
@@ -42,20 +42,20 @@ sought! {
 
 /// Every pointer is aligned, and valid for the counts that come with it. The flag asks for the last
 /// match.
-struct Search {
+struct PositionSearch {
     /// Of items, their count and their extreme.
     row: unsafe fn(*const u8, usize, *const u8, bool) -> usize,
     /// Of items, `[rows, stride, number of the first row]` and the extreme of each column.
     columns: unsafe fn(*const u8, [usize; 3], *const u8, bool, &mut [i64]),
 }
 
-fn search<T: Sought>() -> Search {
-    Search {
-        // SAFETY: the contract of a `Search`.
+fn search<T: Sought>() -> PositionSearch {
+    PositionSearch {
+        // SAFETY: the contract of a `PositionSearch`.
         row: |x, count, extreme, last| unsafe {
             search_row::<T>(from_raw_parts(x.cast(), count), *extreme.cast(), last)
         },
-        // SAFETY: the contract of a `Search`.
+        // SAFETY: the contract of a `PositionSearch`.
         columns: |x, [rows, stride, top], extremes, last, positions| unsafe {
             let x = from_raw_parts(x.cast(), (rows - 1) * stride + positions.len());
             let extremes = from_raw_parts(extremes.cast(), positions.len());
@@ -103,18 +103,18 @@ vectorised! {
 /// Finds the largest or the least element. NaN is both.
 pub struct ExtremeFinder {
     reducer: Reducer,
-    search: Search,
+    search: PositionSearch,
     last: bool,
 }
 
 impl ExtremeFinder {
     /// A tie goes to the first position, unless `last`.
-    pub fn new(element: Element, largest: bool, last: bool) -> Self {
+    pub fn new(element: ElementType, largest: bool, last: bool) -> Self {
         let how = if largest { Reduction::Max } else { Reduction::Min };
         let search = match element {
-            Element::Bool => search::<Flag>(),
-            Element::F16 | Element::Bf16 | Element::F32 => search::<f32>(),
-            Element::F64 => search::<f64>(),
+            ElementType::Bool => search::<Flag>(),
+            ElementType::F16 | ElementType::Bf16 | ElementType::F32 => search::<f32>(),
+            ElementType::F64 => search::<f64>(),
             _ => by_width!(element.width(), T => search::<T>()),
         };
         Self { reducer: Reducer::new(how, [element; 3]), search, last }

@@ -4,7 +4,7 @@ use super::{BATCH_BYTES, Reducer, Room, TOTALS_BYTES, assert_holds, band, in_bat
 use crate::map::Conversion;
 use crate::memory::with_scratch;
 use crate::nest::in_pieces;
-use crate::{Element, Reduction, Source};
+use crate::{ElementType, Reduction, Source};
 
 /// The elements in one task.
 const PIECE: usize = 2048;
@@ -21,11 +21,11 @@ pub struct Scanner {
 }
 
 impl Scanner {
-    pub fn new(how: Reduction, element: Element) -> Self {
+    pub fn new(how: Reduction, element: ElementType) -> Self {
         Self {
             reducer: Reducer::new(how, [element; 3]),
             store: Conversion::through(&[item_type(element), element]),
-            is_divisible: how == Reduction::Sum && element != Element::F64,
+            is_divisible: how == Reduction::Sum && element != ElementType::F64,
         }
     }
 

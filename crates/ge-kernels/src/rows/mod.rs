@@ -8,7 +8,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use half::slice::HalfFloatSliceExt;
 use half::{bf16, f16};
 
-use crate::Element;
+use crate::ElementType;
 use crate::memory::with_scratch;
 use crate::pool::{self, Shared};
 use crate::simd::Simd;
@@ -47,7 +47,7 @@ impl Lines {
 type RowTask<'a> = &'a (dyn Fn(usize, &[f32], &mut [f32]) + Sync);
 
 /// Calls `task` on matching runs of whole rows in `f32`, with the number of the first.
-fn for_rows(element: Element, x: &[u8], cols: usize, out: &mut [u8], task: RowTask) {
+fn for_rows(element: ElementType, x: &[u8], cols: usize, out: &mut [u8], task: RowTask) {
     assert_eq!(x.len(), out.len());
     if x.is_empty() {
         return;
@@ -61,8 +61,8 @@ fn for_rows(element: Element, x: &[u8], cols: usize, out: &mut [u8], task: RowTa
             // SAFETY: the tasks' rows are disjoint.
             let (x, out) = (&x[bytes.clone()], unsafe { out.range(bytes) });
             match element {
-                Element::F16 => widened::<f16>(x, out, |x, out| task(first, x, out)),
-                Element::Bf16 => widened::<bf16>(x, out, |x, out| task(first, x, out)),
+                ElementType::F16 => widened::<f16>(x, out, |x, out| task(first, x, out)),
+                ElementType::Bf16 => widened::<bf16>(x, out, |x, out| task(first, x, out)),
                 _ => task(first, cast_slice(x), cast_slice_mut(out)),
             }
         }

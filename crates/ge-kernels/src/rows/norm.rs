@@ -8,7 +8,7 @@ use std::ops::Range;
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::{BLOCK, Lines, for_rows, load_padded};
-use crate::Element;
+use crate::ElementType;
 use crate::epilogue::Activation;
 use crate::math::clamp;
 use crate::memory::with_scratch;
@@ -51,7 +51,7 @@ struct Standard<T> {
 }
 
 /// A norm at work.
-struct Job<'a> {
+struct Normalizing<'a> {
     norm: &'a Normalizer<'a>,
     statistics: Option<[Shared<'a, f32>; 3]>,
 }
@@ -59,7 +59,7 @@ struct Job<'a> {
 impl Normalizer<'_> {
     pub fn run(
         &self,
-        element: Element,
+        element: ElementType,
         x: &[u8],
         lines: Lines,
         out: &mut [u8],
@@ -74,7 +74,7 @@ impl Normalizer<'_> {
         let count = x.len() / element.width() / (lines.length * lines.members);
         assert!(statistics.iter().flatten().all(|statistic| statistic.len() == count));
         let statistics = statistics.as_mut().map(|all| all.each_mut().map(|one| Shared::new(one)));
-        let job = Job { norm: self, statistics };
+        let job = Normalizing { norm: self, statistics };
         match lines.row_length() {
             Some(cols) => for_rows(element, x, cols, out, &|first, x, out| {
                 normalize_rows(&job, first, x, cols, out);
@@ -86,7 +86,7 @@ impl Normalizer<'_> {
     }
 }
 
-impl Job<'_> {
+impl Normalizing<'_> {
     /// Of a line with that rough mean, given the sums of the deviations from it and of their squares.
     #[inline(always)]
     fn standard(&self, line: usize, mean: f32, sums: [f64; 2], share: f64) -> Standard<f32> {
@@ -202,20 +202,20 @@ fn sums<S: Simd, const SQUARES: bool>(s: S, x: &[f32], centre: f32) -> [f64; 2] 
 }
 
 /// One number for a whole run of elements, or one for each.
-trait Spread: Copy {
+trait PerElement: Copy {
     /// # Safety
     /// There are `count` elements from `at` on.
     unsafe fn vector<S: Simd>(self, s: S, at: usize, count: usize) -> S::V;
 }
 
-impl Spread for f32 {
+impl PerElement for f32 {
     #[inline(always)]
     unsafe fn vector<S: Simd>(self, s: S, _: usize, _: usize) -> S::V {
         s.splat(self)
     }
 }
 
-impl Spread for &[f32] {
+impl PerElement for &[f32] {
     #[inline(always)]
     unsafe fn vector<S: Simd>(self, s: S, at: usize, count: usize) -> S::V {
         // SAFETY: the caller's promise.
@@ -232,8 +232,8 @@ unsafe fn map_run<S: Simd>(
     s: S,
     (x, out): (&[f32], &mut [f32]),
     columns: Range<usize>,
-    Standard { mean, rest, rstd }: Standard<impl Spread>,
-    [gain, bias]: [Option<impl Spread>; 2],
+    Standard { mean, rest, rstd }: Standard<impl PerElement>,
+    [gain, bias]: [Option<impl PerElement>; 2],
     bounds: Option<(f32, f32)>,
 ) {
     assert!(columns.end <= x.len().min(out.len()));
@@ -269,7 +269,7 @@ unsafe fn map_row<S: Simd>(
     norm: &Normalizer,
     position: usize,
     (x, out): (&[f32], &mut [f32]),
-    standard: Standard<impl Spread>,
+    standard: Standard<impl PerElement>,
 ) {
     let (Affine { gain, bias, repeat }, bounds) = (norm.affine, norm.activation.bounds());
     let (period, repeat) = gain.or(bias).map_or((1, usize::MAX), |values| (values.len(), repeat));
@@ -299,7 +299,7 @@ unsafe fn map_row<S: Simd>(
 }
 
 multiversion! {
-    fn normalize_rows(s: S, job: &Job, first: usize, x: &[f32], cols: usize, out: &mut [f32]) {
+    fn normalize_rows(s: S, job: &Normalizing, first: usize, x: &[f32], cols: usize, out: &mut [f32]) {
         /// Each stage goes over this many rows, so that one row's latency hides behind the next.
         const TOGETHER: usize = 4;
         let (share, batch) = (1.0 / cols as f64, TOGETHER * cols);

@@ -3,7 +3,7 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::{BLOCK, Lines, for_rows, load_padded, scale_row};
-use crate::Element;
+use crate::ElementType;
 use crate::math::{exp_of_negative, exp_weight};
 use crate::pool::{self, Shared};
 use crate::simd::{MAX_LANES, Simd, multiversion};
@@ -12,7 +12,7 @@ use crate::simd::{MAX_LANES, Simd, multiversion};
 const COLUMNS: usize = MAX_LANES;
 
 /// `lines` has no members.
-pub fn softmax(element: Element, x: &[u8], lines: Lines, log: bool, out: &mut [u8]) {
+pub fn softmax(element: ElementType, x: &[u8], lines: Lines, log: bool, out: &mut [u8]) {
     assert!(lines.members == 1 && x.len() == out.len());
     if let Some(cols) = lines.row_length() {
         return for_rows(element, x, cols, out, &|_, x, out| match log {

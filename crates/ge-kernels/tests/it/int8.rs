@@ -1,4 +1,4 @@
-use ge_kernels::gemm::{Arithmetic, Epilogue, Matrix, Spread, Term};
+use ge_kernels::gemm::{Arithmetic, Epilogue, EpilogueTerm, Matrix, Spread};
 use ge_kernels::int8::*;
 
 use crate::support::*;
@@ -33,7 +33,7 @@ fn products_are_exact_for_every_signedness_and_zero_point() {
         let dot = |row, col| (0..k).map(|i| value(a, row, i, row) * value(b, i, col, col)).sum();
         let expected: Vec<i32> = (0..m * n).map(|i| dot(i / n, i % n)).collect();
 
-        let (packed, mut out) = (Packed::new(b), vec![-1; m * n]);
+        let (packed, mut out) = (PackedBytes::new(b), vec![-1; m * n]);
         matmul(a, &packed, &mut out);
         assert_eq!(out, expected, "case {case}");
 
@@ -46,7 +46,7 @@ fn products_are_exact_for_every_signedness_and_zero_point() {
         };
         let expected: Vec<f64> = expected.iter().enumerate().map(scaled).collect();
         let [scale, bias, _] = terms(Spread::Columns(&factors), &bias, Spread::InPlace);
-        let terms = &[Term(Arithmetic::Mul, Spread::One(1e-6)), scale, bias];
+        let terms = &[EpilogueTerm(Arithmetic::Mul, Spread::One(1e-6)), scale, bias];
         let epilogue = Epilogue { terms, activation };
         check(&format!("case {case}"), &expected, 2e-6, |out| {
             matmul_scaled(a, &packed, &epilogue, out);

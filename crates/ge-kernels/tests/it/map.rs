@@ -1,16 +1,16 @@
 #![allow(unsafe_code)]
 
 use bytemuck::Pod;
-use ge_kernels::Element;
+use ge_kernels::ElementType;
 use ge_kernels::map::*;
 
 use crate::support::noise;
 
-pub fn binary<T: Pod>(op: Op, element: Element, a: &[T], b: &[T]) -> Vec<T> {
-    let mut builder = Builder::new(&[element; 2]);
+pub fn binary<T: Pod>(op: Op, element: ElementType, a: &[T], b: &[T]) -> Vec<T> {
+    let mut builder = MapBuilder::new(&[element; 2]);
     let result = builder.apply(op, &[builder.input(0), builder.input(1)]).unwrap();
     let mut y = vec![T::zeroed(); a.len()];
-    let layout = Layout::new(&[a.len()], 2, |_, _| 1);
+    let layout = MapLayout::new(&[a.len()], 2, |_, _| 1);
     let inputs = [a.as_ptr().cast(), b.as_ptr().cast()];
     // SAFETY: all three are dense vectors of one length.
     unsafe { builder.finish(result).run(&layout, &inputs, y.as_mut_ptr().cast()) };
@@ -21,13 +21,13 @@ pub fn binary<T: Pod>(op: Op, element: Element, a: &[T], b: &[T]) -> Vec<T> {
 fn broadcast_and_transposed_inputs_match_plain_indexing() {
     for (rows, columns) in [(1, 1), (700, 3), (5, 1000), (500, 301)] {
         let x: Vec<f32> = (0..rows * columns).map(|i| i as f32).collect();
-        let mut builder = Builder::new(&[Element::F32; 4]);
+        let mut builder = MapBuilder::new(&[ElementType::F32; 4]);
         let [dense, turned, column, one] = [0, 1, 2, 3].map(|k| builder.input(k));
         let sum = builder.apply(Op::Add, &[dense, turned]).unwrap();
         let product = builder.apply(Op::Mul, &[column, one]).unwrap();
         let result = builder.apply(Op::Sub, &[sum, product]).unwrap();
         let strides = [[columns, 1], [1, rows], [1, 0], [0, 0]];
-        let layout = Layout::new(&[rows, columns], 4, |k, axis| strides[k][axis] as isize);
+        let layout = MapLayout::new(&[rows, columns], 4, |k, axis| strides[k][axis] as isize);
         let (mut y, from) = (vec![0f32; x.len()], x.as_ptr().cast());
         let inputs = [from, from, from, std::ptr::from_ref(&3f32).cast()];
         // SAFETY: every layout stays inside `x`.
@@ -51,14 +51,14 @@ fn narrow_integers_wrap_and_never_trap() {
         (Op::Shl, [-28, 0, 5, 0]),
         (Op::Shr, [-2, -1, 5, 0]),
     ] {
-        assert_eq!(binary(op, Element::I8, &a, &b), expected, "{op:?}");
+        assert_eq!(binary(op, ElementType::I8, &a, &b), expected, "{op:?}");
     }
 }
 
 #[test]
 fn acosh_is_nan_below_one() {
     let x = [-100f32, -2.0, 0.5];
-    assert!(binary(Op::Acosh, Element::F32, &x, &x).iter().all(|y| y.is_nan()));
+    assert!(binary(Op::Acosh, ElementType::F32, &x, &x).iter().all(|y| y.is_nan()));
 }
 
 #[test]
@@ -67,7 +67,7 @@ fn max_and_min_keep_nan_in_every_lane() {
         for at in 0..length {
             let (mut a, b) = (vec![1f32; length], vec![2f32; length]);
             a[at] = f32::NAN;
-            for y in [binary(op, Element::F32, &a, &b), binary(op, Element::F32, &b, &a)] {
+            for y in [binary(op, ElementType::F32, &a, &b), binary(op, ElementType::F32, &b, &a)] {
                 assert!(y.iter().enumerate().all(|(i, y)| y.is_nan() == (i == at)));
             }
         }
@@ -92,7 +92,7 @@ fn random_programs_match_plain_arithmetic_however_their_operations_chain() {
         let mut draws = noise(2 * seed, 100).into_iter();
         let mut below = |end: usize| ((draws.next().unwrap() + 1.0) / 2.0 * end as f32) as usize;
         let length = if seed == 0 { 200_003 } else { 1 + below(700) };
-        let mut builder = Builder::new(&[Element::F32; 3]);
+        let mut builder = MapBuilder::new(&[ElementType::F32; 3]);
         let mut values: Vec<_> =
             (0..3).map(|k| (builder.input(k), noise(3 * k as u64 + 7, length))).collect();
         for _ in 0..=below(20) {
@@ -106,7 +106,7 @@ fn random_programs_match_plain_arithmetic_however_their_operations_chain() {
         }
         let (result, expected) = values.last().unwrap();
         let inputs = [0, 1, 2].map(|k| values[k].1.as_ptr().cast());
-        let (mut y, layout) = (vec![0f32; length], Layout::new(&[length], 3, |_, _| 1));
+        let (mut y, layout) = (vec![0f32; length], MapLayout::new(&[length], 3, |_, _| 1));
         // SAFETY: all are dense vectors of one length.
         unsafe { builder.finish(*result).run(&layout, &inputs, y.as_mut_ptr().cast()) };
         // Which zero Max and Min give is open, and a division turns that into an infinity's sign.

@@ -1,4 +1,4 @@
-use ge_kernels::Element;
+use ge_kernels::ElementType;
 use ge_kernels::map::Op;
 
 use crate::map::binary;
@@ -9,7 +9,7 @@ fn check(function: Op, exact: fn(f64) -> f64, allowed: fn(f64, f64) -> f64) {
     let powers = (-30..38).flat_map(|e| [1.7 * 10f32.powi(e), -1.3 * 10f32.powi(e)]);
     let xs: Vec<f32> =
         grid.chain(powers).chain([f32::NAN, f32::INFINITY, -f32::INFINITY]).collect();
-    let ys = binary(function, Element::F32, &xs, &xs);
+    let ys = binary(function, ElementType::F32, &xs, &xs);
     for (x, y) in xs.into_iter().zip(ys) {
         let wanted = exact(x.into());
         let close = (f64::from(y) - wanted).abs() <= allowed(x.into(), wanted).abs() + 2e-43;

@@ -1,5 +1,5 @@
 use bytemuck::{cast_slice, cast_slice_mut};
-use ge_kernels::Element;
+use ge_kernels::ElementType;
 use ge_kernels::attention::{Head, attention};
 use ge_kernels::gemm::{Activation, Axis, Matrix};
 use ge_kernels::rows::*;
@@ -21,7 +21,13 @@ fn softmax_handles_any_length_and_special_values() {
         let rows = x.chunks(cols).map(|row| exact_softmax(row.iter().map(|&x| x.into())));
         let expected: Vec<f64> = rows.flatten().collect();
         check(&format!("{cols} columns"), &expected, 3e-7, |out| {
-            softmax(Element::F32, cast_slice(&x), Lines::rows(cols), false, cast_slice_mut(out));
+            softmax(
+                ElementType::F32,
+                cast_slice(&x),
+                Lines::rows(cols),
+                false,
+                cast_slice_mut(out),
+            );
         });
     }
 }
@@ -43,7 +49,13 @@ fn norms_are_accurate_far_from_zero() {
         let affine = Affine { gain: Some(&gain), bias: Some(&bias), repeat: 1 };
         let norm = Normalizer { centred, epsilon: 1e-3, affine, activation: Activation::None };
         check(&format!("{cols} columns"), &expected, 3e-5, |out| {
-            norm.run(Element::F32, cast_slice(&x), Lines::rows(cols), cast_slice_mut(out), None);
+            norm.run(
+                ElementType::F32,
+                cast_slice(&x),
+                Lines::rows(cols),
+                cast_slice_mut(out),
+                None,
+            );
         });
     }
 }

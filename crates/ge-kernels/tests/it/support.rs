@@ -1,4 +1,4 @@
-use ge_kernels::gemm::{Activation, Arithmetic, Matrix, Spread, Term};
+use ge_kernels::gemm::{Activation, Arithmetic, EpilogueTerm, Matrix, Spread};
 use ge_kernels::pool;
 
 /// Repeatable values in -1..1.
@@ -35,9 +35,13 @@ pub fn activate(activation: Activation, x: f64) -> f64 {
 }
 
 /// `* scale + bias + residual`.
-pub fn terms<'a>(scale: Spread<'a>, bias: &'a [f32], residual: Spread<'a>) -> [Term<'a>; 3] {
-    let add = |spread| Term(Arithmetic::Add, spread);
-    [Term(Arithmetic::Mul, scale), add(Spread::Columns(bias)), add(residual)]
+pub fn terms<'a>(
+    scale: Spread<'a>,
+    bias: &'a [f32],
+    residual: Spread<'a>,
+) -> [EpilogueTerm<'a>; 3] {
+    let add = |spread| EpilogueTerm(Arithmetic::Add, spread);
+    [EpilogueTerm(Arithmetic::Mul, scale), add(Spread::Columns(bias)), add(residual)]
 }
 
 /// Checks what `kernel` writes over NaN, and that other thread counts give the very same bits.

@@ -5,7 +5,7 @@ use ge_ir::{AttrType, OpDef, PortKind, format_smolstr};
 use super::{Prototypes, doc_lines, wrapped};
 use crate::keywords::Names;
 use crate::print::{c_string, print_compactly};
-use crate::{Language, Registry, Returns, Role, Signature};
+use crate::{Language, ParameterRole, Registry, Returns, Signature};
 
 /// The names in `ge/c_api.h` that `Es` and an operator's type could make.
 const TAKEN: &str = "EsCGraphBuilder EsCTensorHolder EsCGraph EsCreateGraphBuilder \
@@ -20,7 +20,7 @@ pub fn header(registry: &Registry, prototypes: Prototypes) -> String {
     let mut out = format!("/* {} */\n#pragma once\n\n#include <ge/c_api.h>\n", prototypes.banner());
     for (op, name) in registry.iter().zip(functions) {
         let signature = Signature::new(op, Language::C);
-        let mut body = Body::new(op, &signature);
+        let mut body = CFunction::new(op, &signature);
         let outputs = body.locals.issue("outputs");
         let member = |i: usize| match op.outputs.get(i).map(|port| port.kind) {
             Some(PortKind::Dynamic) => ("GeHolders", format!("GeMembers({outputs}, {i})")),
@@ -90,7 +90,7 @@ pub(super) fn comment(op: &OpDef) -> String {
 }
 
 /// A function's parameters, and the items of each array that it hands to `GeAddNode`.
-struct Body {
+struct CFunction {
     locals: Names,
     parameters: Vec<String>,
     builder: &'static str,
@@ -100,7 +100,7 @@ struct Body {
     attrs: Vec<String>,
 }
 
-impl Body {
+impl CFunction {
     fn new(op: &OpDef, signature: &Signature) -> Self {
         let taken: Vec<_> = signature.params.iter().map(|param| param.name.as_str()).collect();
         let mut locals = Names::new(Language::C, &taken);
@@ -125,21 +125,21 @@ impl Body {
                 }
             };
             match param.role {
-                Role::Input(i) => inputs.push(match op.inputs[i].kind {
+                ParameterRole::Input(i) => inputs.push(match op.inputs[i].kind {
                     PortKind::Dynamic => {
                         format!("{{{}}}", declare("EsCTensorHolder* const*", Passing::Array))
                     }
                     _ => format!("{{{}}}", declare("EsCTensorHolder*", Passing::Value)),
                 }),
-                Role::OutputCount(_) => {
+                ParameterRole::OutputCount(_) => {
                     declare("int64_t", Passing::Value);
                     counts.push(name.to_string());
                 }
-                Role::Subgraph(i) => subgraphs.push(match op.subgraphs[i].dynamic {
+                ParameterRole::Subgraph(i) => subgraphs.push(match op.subgraphs[i].dynamic {
                     true => format!("{{{}}}", declare("EsCGraph* const*", Passing::Array)),
                     false => format!("{{{}}}", declare("EsCGraph*", Passing::Value)),
                 }),
-                Role::Attr(i) => {
+                ParameterRole::Attr(i) => {
                     let (tag, declared, passing) = attr_type(op.attrs[i].attr_type);
                     let value = declare(declared, passing);
                     attrs.push(format!(

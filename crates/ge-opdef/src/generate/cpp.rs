@@ -6,7 +6,7 @@ use super::c::{comment, operator};
 use super::{Prototypes, functions, wrapped};
 use crate::keywords::Names;
 use crate::print::{c_literal, print};
-use crate::{Language, Registry, Returns, Role, Signature, counted};
+use crate::{Language, ParameterRole, Registry, Returns, Signature, counted};
 
 /// A header that defines the class `ge::op::<Type>` of each operator.
 pub fn classes(registry: &Registry, prototypes: Prototypes) -> String {
@@ -71,19 +71,19 @@ pub fn header(registry: &Registry, prototypes: Prototypes) -> String {
 }
 
 /// A parameter's type, its default, and the start of the method call that takes it.
-fn parameter(op: &OpDef, role: Role) -> (&'static str, Option<String>, String) {
+fn parameter(op: &OpDef, role: ParameterRole) -> (&'static str, Option<String>, String) {
     match role {
-        Role::Input(i) => match op.inputs[i].kind {
+        ParameterRole::Input(i) => match op.inputs[i].kind {
             PortKind::Required => ("const EsTensorLike&", None, "Input(".into()),
             PortKind::Optional => ("const EsTensorLike&", Some("nullptr".into()), "Input(".into()),
             PortKind::Dynamic => ("const std::vector<EsTensorHolder>&", None, "Inputs(".into()),
         },
-        Role::OutputCount(_) => ("int64_t", Some("-1".into()), "Count(".into()),
-        Role::Subgraph(i) if op.subgraphs[i].dynamic => {
+        ParameterRole::OutputCount(_) => ("int64_t", Some("-1".into()), "Count(".into()),
+        ParameterRole::Subgraph(i) if op.subgraphs[i].dynamic => {
             ("const std::vector<ge::Graph>&", None, "Subgraphs(".into())
         }
-        Role::Subgraph(_) => ("const ge::Graph&", None, "Subgraph(".into()),
-        Role::Attr(i) => {
+        ParameterRole::Subgraph(_) => ("const ge::Graph&", None, "Subgraph(".into()),
+        ParameterRole::Attr(i) => {
             let attr = &op.attrs[i];
             (attr_type(attr.attr_type), default(op, attr), format!("Attr(\"{}\", ", attr.name))
         }

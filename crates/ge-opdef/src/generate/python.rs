@@ -5,7 +5,7 @@ use ge_ir::{AttrType, AttrValue, OpDef, PortKind, SmolStr};
 use super::{File, Prototypes, doc_lines, functions, wrapped};
 use crate::keywords::Names;
 use crate::print::{joined, print_compactly};
-use crate::{Language, Param, Registry, Returns, Role, Signature, counted};
+use crate::{Language, Param, ParameterRole, Registry, Returns, Signature, counted};
 
 /// A package that pip installs, and that `ge.es.all` then finds as the plugin `name`.
 pub fn package(registry: &Registry, name: &str) -> Vec<File> {
@@ -168,7 +168,7 @@ fn parameters(op: &OpDef, signature: &Signature, imports: Option<&Imports>) -> V
 }
 
 fn default(op: &OpDef, param: &Param, data_type: &str) -> String {
-    let Role::Attr(i) = param.role else { return "None".into() };
+    let ParameterRole::Attr(i) = param.role else { return "None".into() };
     let Some(value) = op.attrs[i].default.as_ref().filter(|_| counted(op, &op.attrs[i]).is_none())
     else {
         return "None".into();
@@ -248,14 +248,18 @@ impl Imports {
     fn annotation(&self, op: &OpDef, param: &Param, default: Option<&str>) -> String {
         let Self { holder, like, graph, sequence, .. } = self;
         let (annotation, optional) = match param.role {
-            Role::Input(i) => match op.inputs[i].kind {
+            ParameterRole::Input(i) => match op.inputs[i].kind {
                 PortKind::Dynamic => (format!("{sequence}[{holder} | {like}]"), false),
                 kind => (format!("{holder} | {like}"), kind == PortKind::Optional),
             },
-            Role::OutputCount(_) => ("int".into(), true),
-            Role::Subgraph(i) if op.subgraphs[i].dynamic => (format!("{sequence}[{graph}]"), true),
-            Role::Subgraph(_) => (graph.to_string(), true),
-            Role::Attr(i) => (self.attr_type(op.attrs[i].attr_type), default == Some("None")),
+            ParameterRole::OutputCount(_) => ("int".into(), true),
+            ParameterRole::Subgraph(i) if op.subgraphs[i].dynamic => {
+                (format!("{sequence}[{graph}]"), true)
+            }
+            ParameterRole::Subgraph(_) => (graph.to_string(), true),
+            ParameterRole::Attr(i) => {
+                (self.attr_type(op.attrs[i].attr_type), default == Some("None"))
+            }
         };
         annotation + if optional { " | None" } else { "" }
     }

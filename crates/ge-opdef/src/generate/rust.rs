@@ -6,7 +6,7 @@ use ge_ir::{AttrType, OpDef, PortKind};
 use super::{Prototypes, doc_lines, functions, wrapped};
 use crate::keywords::Names;
 use crate::print::print_compactly;
-use crate::{Language, Param, Registry, Returns, Role, Signature, counted};
+use crate::{Language, Param, ParameterRole, Registry, Returns, Signature, counted};
 
 /// The comment and the lints of a module of these functions.
 pub const HEAD: &str = "
@@ -112,7 +112,7 @@ struct Parameter<'a> {
 impl<'a> Parameter<'a> {
     fn new(op: &OpDef, Param { name, role, .. }: &'a Param) -> Self {
         let (required, declared, step) = match *role {
-            Role::Input(i) => match op.inputs[i].kind {
+            ParameterRole::Input(i) => match op.inputs[i].kind {
                 PortKind::Dynamic => {
                     (true, "impl IntoIterator<Item: Into<Operand>>", format!("inputs({i}, {name})"))
                 }
@@ -122,12 +122,12 @@ impl<'a> Parameter<'a> {
                     format!("inputs({i}, [{name}])"),
                 ),
             },
-            Role::OutputCount(i) => (false, "usize", format!("output_count({i}, {name})")),
-            Role::Subgraph(i) => match op.subgraphs[i].dynamic {
+            ParameterRole::OutputCount(i) => (false, "usize", format!("output_count({i}, {name})")),
+            ParameterRole::Subgraph(i) => match op.subgraphs[i].dynamic {
                 true => (true, "&[&Graph]", format!("subgraphs({i}, {name})")),
                 false => (true, "&Graph", format!("subgraphs({i}, &[{name}])")),
             },
-            Role::Attr(i) => {
+            ParameterRole::Attr(i) => {
                 let attr = &op.attrs[i];
                 let (declared, conversion) = attr_type(attr.attr_type);
                 let required = attr.required && counted(op, attr).is_none();
@@ -139,11 +139,13 @@ impl<'a> Parameter<'a> {
             }
         };
         let about = match *role {
-            Role::Input(_) => "Connects this optional input.".to_owned(),
-            Role::Attr(i) if counted(op, &op.attrs[i]).is_none() => match &op.attrs[i].default {
-                Some(default) => format!("The default is `{default}`."),
-                None => "Empty by default.".to_owned(),
-            },
+            ParameterRole::Input(_) => "Connects this optional input.".to_owned(),
+            ParameterRole::Attr(i) if counted(op, &op.attrs[i]).is_none() => {
+                match &op.attrs[i].default {
+                    Some(default) => format!("The default is `{default}`."),
+                    None => "Empty by default.".to_owned(),
+                }
+            }
             _ => "Derived from the other arguments where it can be.".to_owned(),
         };
         Self { name, required, declared, step, about }

@@ -3,22 +3,22 @@
 use ge_ir::limits::MAX_NESTING;
 use ge_ir::{AttrType, AttrValue, DataType, Format, NamedAttrs};
 
-use super::lexer::{Kind, Token};
+use super::lexer::{Token, TokenKind};
 use super::{Parsed, Problem, types};
 
 #[derive(Clone)]
-enum Value {
+enum Evaluated {
     Int(i128),
     Float(f64),
     Type(DataType),
     Text(Vec<u8>),
-    List(Vec<Value>),
+    List(Vec<Evaluated>),
 }
 
 /// The value of `tokens` as an attribute. An empty `Tensor()` has none.
 pub(super) fn default(tokens: &[Token], attr_type: AttrType) -> Parsed<Option<AttrValue>> {
     let last = &tokens[tokens.len() - 1];
-    let mut reader = Reader { tokens, last, depth: 0 };
+    let mut reader = ExpressionReader { tokens, last, depth: 0 };
     let value = reader.binary(0)?;
     if let Some(extra) = reader.tokens.first() {
         return Err(Problem::expected("`)`", extra));
@@ -31,7 +31,7 @@ pub(super) fn default(tokens: &[Token], attr_type: AttrType) -> Parsed<Option<At
     converted.ok_or_else(|| Problem::error(tokens[0].start..last.span().end, message()))
 }
 
-impl Value {
+impl Evaluated {
     fn is_empty(&self) -> bool {
         matches!(self, Self::List(items) if items.is_empty())
     }
@@ -128,10 +128,10 @@ impl Value {
 /// The operators by how tightly they bind, loosest first.
 const LEVELS: [&[&str]; 6] = [&["|"], &["^"], &["&"], &["<<", ">>"], &["+", "-"], &["*", "/", "%"]];
 
-fn apply(operator: &str, left: &Value, right: &Value) -> Option<Value> {
-    if matches!(left, Value::Float(_)) || matches!(right, Value::Float(_)) {
+fn apply(operator: &str, left: &Evaluated, right: &Evaluated) -> Option<Evaluated> {
+    if matches!(left, Evaluated::Float(_)) || matches!(right, Evaluated::Float(_)) {
         let (a, b) = (left.real()?, right.real()?);
-        return Some(Value::Float(match operator {
+        return Some(Evaluated::Float(match operator {
             "+" => a + b,
             "-" => a - b,
             "*" => a * b,
@@ -141,7 +141,7 @@ fn apply(operator: &str, left: &Value, right: &Value) -> Option<Value> {
     }
     let (a, b) = (left.integer()?, right.integer()?);
     let shift = || u32::try_from(b).ok().filter(|&bits| bits < 64);
-    Some(Value::Int(match operator {
+    Some(Evaluated::Int(match operator {
         "+" => a.checked_add(b)?,
         "-" => a.checked_sub(b)?,
         "*" => a.checked_mul(b)?,
@@ -168,35 +168,37 @@ fn arithmetic_type(name: &str) -> Option<DataType> {
     }
 }
 
-fn cast(value: &Value, to: DataType) -> Option<Value> {
+fn cast(value: &Evaluated, to: DataType) -> Option<Evaluated> {
     Some(match to {
-        DataType::Bool => Value::Int(value.bool()?.into()),
-        DataType::Float32 => Value::Float(value.float()?.into()),
-        DataType::Float64 => Value::Float(value.real()?),
+        DataType::Bool => Evaluated::Int(value.bool()?.into()),
+        DataType::Float32 => Evaluated::Float(value.float()?.into()),
+        DataType::Float64 => Evaluated::Float(value.real()?),
         _ => {
             let (least, most) = to.integer_range()?;
-            Value::Int(value.integer()?.checked_sub(least)?.rem_euclid(most - least + 1) + least)
+            Evaluated::Int(
+                value.integer()?.checked_sub(least)?.rem_euclid(most - least + 1) + least,
+            )
         }
     })
 }
 
 /// A member of `std::numeric_limits`.
-fn limit(of: DataType, member: &str) -> Option<Value> {
+fn limit(of: DataType, member: &str) -> Option<Evaluated> {
     let pick = |single: f32, double| if of == DataType::Float32 { single.into() } else { double };
     Some(match (member, of.integer_range()) {
-        ("max", Some((_, most))) => Value::Int(most),
-        ("min" | "lowest", Some((least, _))) => Value::Int(least),
-        ("max", None) => Value::Float(pick(f32::MAX, f64::MAX)),
-        ("min", None) => Value::Float(pick(f32::MIN_POSITIVE, f64::MIN_POSITIVE)),
-        ("lowest", None) => Value::Float(pick(f32::MIN, f64::MIN)),
-        ("epsilon", None) => Value::Float(pick(f32::EPSILON, f64::EPSILON)),
-        ("infinity", None) => Value::Float(f64::INFINITY),
-        ("quiet_NaN", None) => Value::Float(f64::NAN),
+        ("max", Some((_, most))) => Evaluated::Int(most),
+        ("min" | "lowest", Some((least, _))) => Evaluated::Int(least),
+        ("max", None) => Evaluated::Float(pick(f32::MAX, f64::MAX)),
+        ("min", None) => Evaluated::Float(pick(f32::MIN_POSITIVE, f64::MIN_POSITIVE)),
+        ("lowest", None) => Evaluated::Float(pick(f32::MIN, f64::MIN)),
+        ("epsilon", None) => Evaluated::Float(pick(f32::EPSILON, f64::EPSILON)),
+        ("infinity", None) => Evaluated::Float(f64::INFINITY),
+        ("quiet_NaN", None) => Evaluated::Float(f64::NAN),
         _ => return None,
     })
 }
 
-fn named_constant(name: &str) -> Option<Value> {
+fn named_constant(name: &str) -> Option<Evaluated> {
     let limit_macro = || {
         let (of, member) = name.rsplit_once('_')?;
         let of = match of {
@@ -210,44 +212,44 @@ fn named_constant(name: &str) -> Option<Value> {
         limit(of, &member.to_lowercase())
     };
     Some(match name {
-        "true" => Value::Int(1),
-        "false" => Value::Int(0),
-        "INFINITY" | "HUGE_VALF" => Value::Float(f64::INFINITY),
-        "NAN" => Value::Float(f64::NAN),
-        "M_PI" => Value::Float(std::f64::consts::PI),
-        "M_E" => Value::Float(std::f64::consts::E),
-        "UNKNOWN_DIM" => Value::Int(-1),
-        "UNKNOWN_DIM_NUM" => Value::Int(-2),
-        "UNKNOWN_SHAPE" => Value::List(vec![Value::Int(-1)]),
-        "UNKNOWN_RANK" => Value::List(vec![Value::Int(-2)]),
+        "true" => Evaluated::Int(1),
+        "false" => Evaluated::Int(0),
+        "INFINITY" | "HUGE_VALF" => Evaluated::Float(f64::INFINITY),
+        "NAN" => Evaluated::Float(f64::NAN),
+        "M_PI" => Evaluated::Float(std::f64::consts::PI),
+        "M_E" => Evaluated::Float(std::f64::consts::E),
+        "UNKNOWN_DIM" => Evaluated::Int(-1),
+        "UNKNOWN_DIM_NUM" => Evaluated::Int(-2),
+        "UNKNOWN_SHAPE" => Evaluated::List(vec![Evaluated::Int(-1)]),
+        "UNKNOWN_RANK" => Evaluated::List(vec![Evaluated::Int(-2)]),
         _ => match (
             DataType::from_name(types::intended(name)),
             name.strip_prefix("FORMAT_").and_then(Format::from_name),
         ) {
-            (Some(data_type), _) => Value::Type(data_type),
-            (_, Some(format)) => Value::Int(format.0.into()),
+            (Some(data_type), _) => Evaluated::Type(data_type),
+            (_, Some(format)) => Evaluated::Int(format.0.into()),
             _ => limit_macro()?,
         },
     })
 }
 
-fn number(text: &str) -> Option<Value> {
+fn number(text: &str) -> Option<Evaluated> {
     let text = text.replace('\'', "").to_ascii_lowercase();
     let whole = text.trim_end_matches(['u', 'l']);
     let (digits, radix) = match whole.split_at_checked(2) {
         Some(("0x", digits)) => (digits, 16),
         Some(("0b", digits)) => (digits, 2),
         _ if text.contains(['.', 'e', 'f']) => {
-            return text.trim_end_matches(['f', 'l']).parse().ok().map(Value::Float);
+            return text.trim_end_matches(['f', 'l']).parse().ok().map(Evaluated::Float);
         }
         _ => (whole, if whole.starts_with('0') { 8 } else { 10 }),
     };
-    u64::from_str_radix(digits, radix).ok().map(|value| Value::Int(value.into()))
+    u64::from_str_radix(digits, radix).ok().map(|value| Evaluated::Int(value.into()))
 }
 
 /// The bytes that a string or character literal stands for.
 fn literal_bytes(token: &Token) -> Option<Vec<u8>> {
-    if token.kind == Kind::RawText {
+    if token.kind == TokenKind::RawText {
         let body = &token.text[token.text.find('(')? + 1..token.text.rfind(')')?];
         return Some(body.replace("\r\n", "\n").into_bytes());
     }
@@ -279,13 +281,13 @@ fn literal_bytes(token: &Token) -> Option<Vec<u8>> {
     Some(bytes)
 }
 
-struct Reader<'a> {
+struct ExpressionReader<'a> {
     tokens: &'a [Token<'a>],
     last: &'a Token<'a>,
     depth: usize,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> ExpressionReader<'a> {
     fn next(&mut self) -> Parsed<&'a Token<'a>> {
         let unfinished =
             || Problem::error(self.last.span(), "the default is unfinished after this");
@@ -310,7 +312,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn binary(&mut self, level: usize) -> Parsed<Value> {
+    fn binary(&mut self, level: usize) -> Parsed<Evaluated> {
         let Some(operators) = LEVELS.get(level) else { return self.operand() };
         let mut left = self.binary(level + 1)?;
         while let Some(operator) = self.take_if(|token| operators.contains(&token.text)) {
@@ -320,7 +322,7 @@ impl<'a> Reader<'a> {
         Ok(left)
     }
 
-    fn operand(&mut self) -> Parsed<Value> {
+    fn operand(&mut self) -> Parsed<Evaluated> {
         let token = self.next()?;
         self.depth += 1;
         if self.depth > MAX_NESTING {
@@ -328,23 +330,26 @@ impl<'a> Reader<'a> {
             return Err(Problem::error(token.span(), message));
         }
         let value = match (token.kind, token.text) {
-            (Kind::Number, text) => number(text),
-            (Kind::Text | Kind::RawText, _) => {
-                let is_text = |token: &Token| matches!(token.kind, Kind::Text | Kind::RawText);
+            (TokenKind::Number, text) => number(text),
+            (TokenKind::Text | TokenKind::RawText, _) => {
+                let is_text =
+                    |token: &Token| matches!(token.kind, TokenKind::Text | TokenKind::RawText);
                 let pieces =
                     std::iter::once(token).chain(std::iter::from_fn(|| self.take_if(is_text)));
                 pieces
                     .map(literal_bytes)
                     .collect::<Option<Vec<_>>>()
-                    .map(|all| Value::Text(all.concat()))
+                    .map(|all| Evaluated::Text(all.concat()))
             }
-            (Kind::Character, _) => literal_bytes(token).map(|bytes| Value::Int(bytes[0].into())),
-            (Kind::Name, _) => Some(self.named(token)?),
+            (TokenKind::Character, _) => {
+                literal_bytes(token).map(|bytes| Evaluated::Int(bytes[0].into()))
+            }
+            (TokenKind::Name, _) => Some(self.named(token)?),
             (_, "+" | "::") => Some(self.operand()?),
-            (_, "-") => apply("*", &Value::Int(-1), &self.operand()?),
-            (_, "~") => apply("^", &Value::Int(-1), &self.operand()?),
-            (_, "!") => self.operand()?.bool().map(|truth| Value::Int((!truth).into())),
-            (_, "{") => Some(Value::List(self.items("}")?)),
+            (_, "-") => apply("*", &Evaluated::Int(-1), &self.operand()?),
+            (_, "~") => apply("^", &Evaluated::Int(-1), &self.operand()?),
+            (_, "!") => self.operand()?.bool().map(|truth| Evaluated::Int((!truth).into())),
+            (_, "{") => Some(Evaluated::List(self.items("}")?)),
             (_, "(") => match self.tokens {
                 [name, close, rest @ ..]
                     if close.text == ")" && arithmetic_type(name.text).is_some() =>
@@ -361,11 +366,11 @@ impl<'a> Reader<'a> {
         evaluated(value, token)
     }
 
-    fn items(&mut self, close: &str) -> Parsed<Vec<Value>> {
+    fn items(&mut self, close: &str) -> Parsed<Vec<Evaluated>> {
         let mut items = Vec::new();
         while !self.take(close) {
             items.push(self.binary(0)?);
-            if self.take_if(|token| token.kind == Kind::Comma).is_none() {
+            if self.take_if(|token| token.kind == TokenKind::Comma).is_none() {
                 self.expect(close)?;
                 break;
             }
@@ -388,14 +393,14 @@ impl<'a> Reader<'a> {
     }
 
     /// A constant, a cast or a constructor call, in any namespace.
-    fn named(&mut self, mut name: &'a Token<'a>) -> Parsed<Value> {
+    fn named(&mut self, mut name: &'a Token<'a>) -> Parsed<Evaluated> {
         let mut argument = self.template_argument()?;
         while self.take("::") {
             name = self.next()?;
             argument = self.template_argument()?.or(argument);
         }
         let items = if self.take("{") {
-            vec![Value::List(self.items("}")?)]
+            vec![Evaluated::List(self.items("}")?)]
         } else if self.take("(") {
             self.items(")")?
         } else {
@@ -403,15 +408,18 @@ impl<'a> Reader<'a> {
             return named_constant(name.text).ok_or_else(|| Problem::error(name.span(), message()));
         };
         let only = match items.as_slice() {
-            [] => Some(Value::List(Vec::new())),
+            [] => Some(Evaluated::List(Vec::new())),
             [only] => Some(only.clone()),
             _ => None,
         };
         let value = match (name.text, items.as_slice()) {
             (
                 "vector",
-                [Value::Int(count @ 0..=1024), item @ (Value::Int(_) | Value::Float(_))],
-            ) => Some(Value::List(vec![item.clone(); *count as usize])),
+                [
+                    Evaluated::Int(count @ 0..=1024),
+                    item @ (Evaluated::Int(_) | Evaluated::Float(_)),
+                ],
+            ) => Some(Evaluated::List(vec![item.clone(); *count as usize])),
             (
                 "vector" | "string" | "AscendString" | "Tensor" | "Buffer" | "NamedAttrs"
                 | "DataType",
@@ -427,6 +435,6 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn evaluated(value: Option<Value>, at: &Token) -> Parsed<Value> {
+fn evaluated(value: Option<Evaluated>, at: &Token) -> Parsed<Evaluated> {
     value.ok_or_else(|| Problem::error(at.span(), "this part of the default cannot be evaluated"))
 }

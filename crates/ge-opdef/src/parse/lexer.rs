@@ -8,7 +8,7 @@ use super::Problem;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"([ \t\r\n\f\x0B\u{A0}\u{3000}\u{FEFF}]|\\[ \t]*[\r\n])+")]
-pub(super) enum Kind {
+pub(super) enum TokenKind {
     #[regex(r"[A-Za-z_][A-Za-z0-9_]*")]
     Name,
     #[regex(r"\.?[0-9]([0-9A-Za-z_.]|'[0-9]|[eE][+-])*")]
@@ -46,12 +46,12 @@ fn line_length(text: &str) -> usize {
     text.len()
 }
 
-fn rest_of_line(lexer: &mut Lexer<Kind>) {
+fn rest_of_line(lexer: &mut Lexer<TokenKind>) {
     lexer.bump(line_length(lexer.remainder()));
 }
 
 /// Stops before a comment, which may run on past the directive's line.
-fn directive(lexer: &mut Lexer<Kind>) {
+fn directive(lexer: &mut Lexer<TokenKind>) {
     let line = &lexer.remainder()[..line_length(lexer.remainder())];
     let code = &line[..line.find("//").unwrap_or(line.len())];
     lexer.bump(
@@ -61,12 +61,12 @@ fn directive(lexer: &mut Lexer<Kind>) {
     );
 }
 
-fn block_comment(lexer: &mut Lexer<Kind>) {
+fn block_comment(lexer: &mut Lexer<TokenKind>) {
     let rest = lexer.remainder();
     lexer.bump(rest.find("*/").map_or(rest.len(), |at| at + 2));
 }
 
-fn raw_text(lexer: &mut Lexer<Kind>) -> Option<()> {
+fn raw_text(lexer: &mut Lexer<TokenKind>) -> Option<()> {
     let rest = lexer.remainder();
     // C++ allows a delimiter of 16 characters.
     let open = rest.bytes().take(17).position(|byte| byte == b'(')?;
@@ -77,7 +77,7 @@ fn raw_text(lexer: &mut Lexer<Kind>) -> Option<()> {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Token<'a> {
-    pub kind: Kind,
+    pub kind: TokenKind,
     pub text: &'a str,
     pub start: usize,
     /// The comments directly above the token, with their markers.
@@ -140,15 +140,15 @@ pub(super) fn tokenize<'a>(source: &'a str, problems: &mut Vec<Problem>) -> Vec<
     let mut tokens = Vec::with_capacity(source.len() / 6);
     let mut conditionals = Conditionals::default();
     let mut after_conditional = false;
-    let mut comments: Option<(Kind, Range<usize>)> = None;
+    let mut comments: Option<(TokenKind, Range<usize>)> = None;
     let mut code_end = None;
-    for (kind, span) in Kind::lexer(source).spanned() {
-        let (kind, text) = (kind.unwrap_or(Kind::Other), &source[span.clone()]);
+    for (kind, span) in TokenKind::lexer(source).spanned() {
+        let (kind, text) = (kind.unwrap_or(TokenKind::Other), &source[span.clone()]);
         let above =
             comments.take().filter(|(_, above)| line_breaks(&source[above.end..span.start]) < 2);
         match kind {
-            Kind::LineComment | Kind::BlockComment => {
-                if kind == Kind::BlockComment && (text.len() < 4 || !text.ends_with("*/")) {
+            TokenKind::LineComment | TokenKind::BlockComment => {
+                if kind == TokenKind::BlockComment && (text.len() < 4 || !text.ends_with("*/")) {
                     problems.push(Problem::error(
                         span.start..span.start + 2,
                         "this comment is never closed",
@@ -156,7 +156,7 @@ pub(super) fn tokenize<'a>(source: &'a str, problems: &mut Vec<Problem>) -> Vec<
                 }
                 if code_end.take().is_none_or(|end| line_breaks(&source[end..span.start]) > 0) {
                     let start = match above {
-                        Some((Kind::LineComment, above)) if kind == Kind::LineComment => {
+                        Some((TokenKind::LineComment, above)) if kind == TokenKind::LineComment => {
                             above.start
                         }
                         _ => span.start,
@@ -165,7 +165,7 @@ pub(super) fn tokenize<'a>(source: &'a str, problems: &mut Vec<Problem>) -> Vec<
                 }
                 continue;
             }
-            Kind::Directive => after_conditional |= conditionals.follow(text),
+            TokenKind::Directive => after_conditional |= conditionals.follow(text),
             _ if conditionals.hiding > 0 => {}
             _ => {
                 let comments = above.map_or("", |(_, above)| &source[above]);

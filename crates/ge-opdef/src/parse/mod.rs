@@ -10,8 +10,8 @@ use std::ops::Range;
 use ge_ir::{AttrDef, AttrType, OpDef, PortDef, PortKind, SmolStr, SubgraphDef, TypeSymbol};
 use rustc_hash::FxHashSet;
 
-use lexer::{Kind, Token};
-pub(crate) use problem::{Lines, Problem, render};
+use lexer::{Token, TokenKind};
+pub(crate) use problem::{LineStarts, Problem, render};
 
 type Parsed<T> = Result<T, Problem>;
 
@@ -52,7 +52,7 @@ pub(crate) fn header(text: &str) -> (Vec<(OpDef, Range<usize>)>, Vec<Problem>) {
     // Each run of tokens starts at a `REG_OP`, so no fault reaches past its own prototype.
     for run in tokens.chunk_by(|_, next| next.text != "REG_OP") {
         let rest = if run[0].text == "REG_OP" {
-            let mut parser = Parser::new(run, &mut problems);
+            let mut parser = HeaderParser::new(run, &mut problems);
             let (name, rest) = parser.prototype();
             prototypes.extend(name.map(|name| (parser.op, name)));
             rest
@@ -78,12 +78,12 @@ impl<'a> Clause<'a> {
     /// Takes a name and the comma after it, if there is one.
     fn name(&mut self, wanted: &str) -> Parsed<&'a Token<'a>> {
         let (name, rest) = self.arguments.split_first().unwrap_or((self.close, &[]));
-        if name.kind != Kind::Name {
+        if name.kind != TokenKind::Name {
             return Err(Problem::expected(wanted, name));
         }
         self.arguments = match rest {
             [] => rest,
-            [comma, rest @ ..] if comma.kind == Kind::Comma => rest,
+            [comma, rest @ ..] if comma.kind == TokenKind::Comma => rest,
             [other, ..] => return Err(Problem::expected("`,` or `)`", other)),
         };
         Ok(name)
@@ -103,10 +103,10 @@ impl<'a> Clause<'a> {
 }
 
 fn starts_clause(tokens: &[Token]) -> bool {
-    matches!(tokens, [dot, name, ..] if dot.text == "." && name.kind == Kind::Name)
+    matches!(tokens, [dot, name, ..] if dot.text == "." && name.kind == TokenKind::Name)
 }
 
-struct Parser<'a, 'p> {
+struct HeaderParser<'a, 'p> {
     tokens: &'a [Token<'a>],
     op: OpDef,
     names: FxHashSet<(&'static str, &'a str)>,
@@ -114,7 +114,7 @@ struct Parser<'a, 'p> {
     problems: &'p mut Vec<Problem>,
 }
 
-impl<'a, 'p> Parser<'a, 'p> {
+impl<'a, 'p> HeaderParser<'a, 'p> {
     fn new(tokens: &'a [Token<'a>], problems: &'p mut Vec<Problem>) -> Self {
         let op = OpDef { doc: lexer::comment_text(tokens[0].comments), ..OpDef::default() };
         Self { tokens, op, names: FxHashSet::default(), types: types::Lists::default(), problems }

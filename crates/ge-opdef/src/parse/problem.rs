@@ -32,9 +32,9 @@ impl Problem {
 }
 
 /// The offsets at which lines start, whichever line ends the text has.
-pub(crate) struct Lines(Vec<usize>);
+pub(crate) struct LineStarts(Vec<usize>);
 
-impl Lines {
+impl LineStarts {
     pub fn new(text: &str) -> Self {
         let ends =
             text.match_indices(['\r', '\n']).filter(|(at, _)| !text[*at..].starts_with("\r\n"));
@@ -50,7 +50,7 @@ impl Lines {
 pub(crate) fn render(
     path: &str,
     text: &str,
-    lines: &Lines,
+    lines: &LineStarts,
     mut problems: Vec<Problem>,
 ) -> Vec<Diagnostic> {
     problems.sort_by_key(|problem| (!problem.is_error, problem.span.start));

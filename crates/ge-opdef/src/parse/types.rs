@@ -5,7 +5,7 @@ use ge_ir::{OpDef, SmolStr, TypeSet};
 use rustc_hash::FxHashMap;
 
 use super::Problem;
-use super::lexer::{Kind, Token};
+use super::lexer::{Token, TokenKind};
 
 const COMPLEX: TypeSet = TypeSet::of(&[Complex64, Complex128]);
 const QUANTIZED: TypeSet = TypeSet::of(&[QInt8, QInt16, QInt32, QUInt8, QUInt16]);
@@ -82,7 +82,8 @@ fn read(
     problems: &mut Vec<Problem>,
 ) -> (Vec<SmolStr>, TypeSet) {
     let (mut names, mut types) = (Vec::<SmolStr>::new(), TypeSet::EMPTY);
-    for token in list.iter().filter(|token| matches!(token.kind, Kind::Name | Kind::Text)) {
+    for token in list.iter().filter(|token| matches!(token.kind, TokenKind::Name | TokenKind::Text))
+    {
         let written = token.text.trim_matches('"');
         if matches!(written, "ge" | "DataType" | "TensorType" | "ListTensorType" | "Promote") {
             continue;
@@ -91,7 +92,7 @@ fn read(
         let name = if symbol.is_some() { written } else { intended(written) };
         let Some(found) = symbol.or_else(|| members(name)) else {
             let message = match token.kind {
-                Kind::Text => format!("no DATATYPE clause defines the type symbol `{name}`"),
+                TokenKind::Text => format!("no DATATYPE clause defines the type symbol `{name}`"),
                 _ => format!("unknown type `{name}`"),
             };
             problems.push(Problem::warning(token.span(), format!("{message}, so it is left out")));

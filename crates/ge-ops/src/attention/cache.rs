@@ -8,7 +8,7 @@ use crate::checks::Checks;
 use crate::idioms::Idioms;
 
 /// What the key's and the value's tensors have in common.
-pub(super) struct Cache {
+pub(super) struct KeyValueCache {
     pub layout: HeadLayout,
     pub heads: Dim,
     /// The input that holds the valid length of each batch entry.
@@ -16,7 +16,7 @@ pub(super) struct Cache {
     pub data_type: DataType,
 }
 
-impl Cache {
+impl KeyValueCache {
     /// A tensor as `[batch, heads, positions, depth]`, and its lengths if it came one tensor an entry.
     pub fn read(&self, cx: &mut Lowering, port: &str) -> Result<(ValueId, Option<ValueId>)> {
         let members = cx.dynamic_input(port)?;

@@ -8,7 +8,7 @@ mod sequences;
 use ge_ir::{Code, DataType, TypeSet};
 use ge_prim::{Dim, Lowering, Outputs, Reduction, Result, Scalar, Span, ValueId, fail};
 
-use self::cache::Cache;
+use self::cache::KeyValueCache;
 use self::heads::HeadLayout;
 use self::scores::Attended;
 use self::sequences::{Band, Sequences};
@@ -66,10 +66,10 @@ fn read(
     layout: HeadLayout,
     [heads, key_heads]: [Dim; 2],
     lengths: &'static str,
-) -> Result<(Sequences, Cache)> {
+) -> Result<(Sequences, KeyValueCache)> {
     cx.require_absent(UNSUPPORTED_INPUTS)?;
     let query = unpacked_floats(cx, layout, "query", &heads)?;
-    let cache = Cache { layout, heads: key_heads, lengths, data_type: cx.data_type(query) };
+    let cache = KeyValueCache { layout, heads: key_heads, lengths, data_type: cx.data_type(query) };
     let ((key, key_lengths), (value, _)) = (cache.read(cx, "key")?, cache.read(cx, "value")?);
     let mask = cx.optional_input("atten_mask")?;
     Ok((Sequences { query, key, value, query_lengths: None, key_lengths, mask, band: None }, cache))
@@ -150,7 +150,7 @@ fn incremental(cx: &mut Lowering) -> Result<Outputs> {
 }
 
 /// `query_rope` and `key_rope` add their product to the scores, as more depth does.
-fn deepen(cx: &mut Lowering, sequences: &mut Sequences, cache: &Cache) -> Result<()> {
+fn deepen(cx: &mut Lowering, sequences: &mut Sequences, cache: &KeyValueCache) -> Result<()> {
     cx.inputs(["query_rope", "key_rope"])?;
     let query = unpacked_floats(cx, cache.layout, "query_rope", &cx.dim(sequences.query, 1)?)?;
     let (query, key) = (cx.cast(query, cache.data_type)?, cache.read(cx, "key_rope")?.0);
@@ -159,7 +159,7 @@ fn deepen(cx: &mut Lowering, sequences: &mut Sequences, cache: &Cache) -> Result
     Ok(())
 }
 
-fn shared_prefix(cx: &mut Lowering, cache: &Cache, port: &str) -> Result<ValueId> {
+fn shared_prefix(cx: &mut Lowering, cache: &KeyValueCache, port: &str) -> Result<ValueId> {
     const LENGTH: &str = "actual_shared_prefix_len";
     let given = cx.input(port)?;
     let given = cache.layout.unpack(cx, given, port, &cache.heads)?;

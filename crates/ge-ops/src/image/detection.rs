@@ -2,7 +2,7 @@
 
 use ge_ir::{DataType, Tensor, TypeSet};
 use ge_prim::{
-    Algorithm, Call, Lowering, Outputs, Prim, Real, RegionPooling, Result, RoiAlign, Scalar,
+    Algorithm, HostCall, Lowering, Outputs, Prim, Real, RegionPooling, Result, RoiAlign, Scalar,
     Selection, Sketch, Span, ValueId,
 };
 
@@ -40,7 +40,8 @@ pub(super) fn non_max_suppression(cx: &mut Lowering) -> Result<Outputs> {
         }
     }
     let rows = Sketch { data_type: DataType::Int64, dims: Some(vec![None, Some(3.into())]) };
-    let kept = cx.call(Call::Select(Selection::Suppress { centred }), &operands, vec![rows])?[0];
+    let kept =
+        cx.call(HostCall::Select(Selection::Suppress { centred }), &operands, vec![rows])?[0];
     Ok(cx.cast(kept, DataType::Int32)?.into())
 }
 

@@ -100,12 +100,12 @@ fn scaled_length(cx: &mut Lowering, length: &Dim, scale: f64) -> Result<Dim> {
     Ok(((cx.known(length)? as f32 * scale as f32) as i64).into())
 }
 
-type Choice = fn(f64, f64) -> f64;
+type NearestRule = fn(f64, f64) -> f64;
 
 /// The new lengths, each with its scale if `keep_aspect_ratio_policy` makes them all share one.
 fn fitted(cx: &mut Lowering, shape: &[Dim]) -> Result<Vec<(Dim, Option<f64>)>> {
     const POLICY: &str = "keep_aspect_ratio_policy";
-    let policies: [(_, Option<Choice>); 3] =
+    let policies: [(_, Option<NearestRule>); 3] =
         [("stretch", None), ("not_larger", Some(f64::min)), ("not_smaller", Some(f64::max))];
     let lengths = arguments::lengths(cx, "sizes")?;
     let policy = cx.optional_attr::<String>(POLICY)?.map(|_| cx.choice(POLICY, &policies));

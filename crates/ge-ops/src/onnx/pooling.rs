@@ -6,7 +6,7 @@ use ge_prim::{Dim, Lowering, Outputs, Prim, Result, Scalar, ValueId, fail};
 use super::window::{entries, listed_pads, sliding, spatial};
 use crate::idioms::Idioms;
 use crate::layout::Channels;
-use crate::pool::{Divisor, Pool, Summary};
+use crate::pool::{Divisor, Pool, PoolKind};
 
 /// The windows that ONNX's attributes describe.
 fn read(cx: &mut Lowering, channels: Channels) -> Result<Pool> {
@@ -22,23 +22,23 @@ fn read(cx: &mut Lowering, channels: Channels) -> Result<Pool> {
     Ok(pool)
 }
 
-fn summarized(cx: &mut Lowering, summary: Summary) -> Result<Outputs> {
+fn summarized(cx: &mut Lowering, summary: PoolKind) -> Result<Outputs> {
     let channels = Channels::of(cx)?;
     read(cx, channels)?.finish(cx, summary)
 }
 
 pub fn max(cx: &mut Lowering) -> Result<Outputs> {
-    summarized(cx, Summary::Max)
+    summarized(cx, PoolKind::Max)
 }
 
 pub fn average(cx: &mut Lowering) -> Result<Outputs> {
     let divisor =
         if cx.attr("count_include_pad")? { Divisor::CellsAndPadding } else { Divisor::Cells };
-    summarized(cx, Summary::Mean(divisor))
+    summarized(cx, PoolKind::Mean(divisor))
 }
 
 pub fn norm(cx: &mut Lowering) -> Result<Outputs> {
-    summarized(cx, Summary::Norm(cx.attr("p")?))
+    summarized(cx, PoolKind::Norm(cx.attr("p")?))
 }
 
 /// ONNX counts positions with the channels first, and says nothing of any other layout.

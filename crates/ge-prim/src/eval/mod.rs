@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 
 use crate::{Prim, Program, Scalar, Sizes};
 pub use algorithms::select;
-use number::Number;
+use number::WideNumber;
 
 /// Runs a program for which [`Program::bind`] gave `sizes`.
 pub fn run(program: &Program, inputs: &[Tensor], sizes: &Sizes) -> Result<Vec<Tensor>> {
@@ -69,7 +69,7 @@ pub fn apply(
     sizes: &Sizes,
 ) -> Result<Tensor> {
     let count = element_count(shape)?;
-    let result = Layout { data_type, shape, count };
+    let result = ResultType { data_type, shape, count };
     match prim {
         Prim::Const(tensor) => Ok(tensor.clone()),
         Prim::Sizes(dims) => {
@@ -158,7 +158,7 @@ pub fn mix(state: u64, position: u64) -> u64 {
     z ^ (z >> 31)
 }
 
-fn random(key: u64, result: Layout) -> Result<Tensor> {
+fn random(key: u64, result: ResultType) -> Result<Tensor> {
     // No more bits than the type holds, so that nothing rounds up to 1.
     let bits = match result.data_type {
         DataType::BFloat16 => 8,
@@ -172,7 +172,7 @@ fn random(key: u64, result: Layout) -> Result<Tensor> {
 
 /// The type and shape of a result.
 #[derive(Clone, Copy)]
-struct Layout<'a> {
+struct ResultType<'a> {
     data_type: DataType,
     shape: &'a [usize],
     count: usize,

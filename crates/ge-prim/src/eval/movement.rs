@@ -2,17 +2,17 @@
 
 use ge_ir::{Code, DataType, Diagnostic, Result, Tensor, try_filled};
 
-use super::{Layout, Number, broadcast_offsets, collect, offsets, strides};
+use super::{ResultType, WideNumber, broadcast_offsets, collect, offsets, strides};
 use crate::{Dim, Sizes, Span};
 
 /// The result's bytes, in a buffer that is aligned for any element.
-struct Buffer<'a> {
+struct ResultBytes<'a> {
     words: Vec<u64>,
-    layout: Layout<'a>,
+    layout: ResultType<'a>,
 }
 
-impl<'a> Buffer<'a> {
-    fn new(layout: Layout<'a>) -> Result<Self> {
+impl<'a> ResultBytes<'a> {
+    fn new(layout: ResultType<'a>) -> Result<Self> {
         Ok(Self {
             words: try_filled(0, (layout.count * layout.data_type.size()).div_ceil(8))?,
             layout,
@@ -29,7 +29,7 @@ impl<'a> Buffer<'a> {
     }
 
     fn finish(self) -> Result<Tensor> {
-        let Layout { data_type, shape, count } = self.layout;
+        let ResultType { data_type, shape, count } = self.layout;
         Tensor::from_bytes(
             data_type,
             shape,
@@ -38,13 +38,17 @@ impl<'a> Buffer<'a> {
     }
 }
 
-fn pick(source: &Tensor, offsets: impl Iterator<Item = usize>, result: Layout) -> Result<Tensor> {
-    let mut buffer = Buffer::new(result)?;
+fn pick(
+    source: &Tensor,
+    offsets: impl Iterator<Item = usize>,
+    result: ResultType,
+) -> Result<Tensor> {
+    let mut buffer = ResultBytes::new(result)?;
     buffer.fill(source, &mut offsets.enumerate());
     buffer.finish()
 }
 
-pub(super) fn reinterpret(x: &Tensor, result: Layout) -> Result<Tensor> {
+pub(super) fn reinterpret(x: &Tensor, result: ResultType) -> Result<Tensor> {
     let tensor = Tensor::from_bytes(result.data_type, result.shape, x.bytes().clone())?;
     if result.data_type == DataType::Bool && x.data_type() != DataType::Bool {
         return super::cast(&tensor, DataType::Bool);
@@ -52,18 +56,23 @@ pub(super) fn reinterpret(x: &Tensor, result: Layout) -> Result<Tensor> {
     Ok(tensor)
 }
 
-pub(super) fn transpose(x: &Tensor, order: &[usize], result: Layout) -> Result<Tensor> {
+pub(super) fn transpose(x: &Tensor, order: &[usize], result: ResultType) -> Result<Tensor> {
     let own = strides(x.shape());
     pick(x, offsets(result.shape, order.iter().map(|&axis| own[axis]).collect(), 0), result)
 }
 
-pub(super) fn broadcast(x: &Tensor, result: Layout) -> Result<Tensor> {
+pub(super) fn broadcast(x: &Tensor, result: ResultType) -> Result<Tensor> {
     pick(x, broadcast_offsets(x.shape(), result.shape), result)
 }
 
-pub(super) fn slice(x: &Tensor, spans: &[Span], sizes: &Sizes, result: Layout) -> Result<Tensor> {
+pub(super) fn slice(
+    x: &Tensor,
+    spans: &[Span],
+    sizes: &Sizes,
+    result: ResultType,
+) -> Result<Tensor> {
     if result.count == 0 {
-        return Buffer::new(result)?.finish();
+        return ResultBytes::new(result)?.finish();
     }
     let axes = || spans.iter().zip(strides(x.shape()));
     let start = axes().map(|(span, stride)| span.start.eval(sizes) as isize * stride).sum();
@@ -72,8 +81,8 @@ pub(super) fn slice(x: &Tensor, spans: &[Span], sizes: &Sizes, result: Layout) -
     pick(x, offsets(result.shape, steps, start), result)
 }
 
-pub(super) fn concat(parts: &[&Tensor], axis: usize, result: Layout) -> Result<Tensor> {
-    let (mut buffer, mut start, strides) = (Buffer::new(result)?, 0, strides(result.shape));
+pub(super) fn concat(parts: &[&Tensor], axis: usize, result: ResultType) -> Result<Tensor> {
+    let (mut buffer, mut start, strides) = (ResultBytes::new(result)?, 0, strides(result.shape));
     for part in parts {
         buffer.fill(part, &mut offsets(part.shape(), strides.clone(), start).zip(0..));
         start += part.shape()[axis] as isize * strides[axis];
@@ -86,9 +95,9 @@ pub(super) fn pad(
     fill: &Tensor,
     pads: &[[Dim; 2]],
     sizes: &Sizes,
-    result: Layout,
+    result: ResultType,
 ) -> Result<Tensor> {
-    let (mut buffer, strides) = (Buffer::new(result)?, strides(result.shape));
+    let (mut buffer, strides) = (ResultBytes::new(result)?, strides(result.shape));
     let start = pads
         .iter()
         .zip(&strides)
@@ -99,8 +108,8 @@ pub(super) fn pad(
     buffer.finish()
 }
 
-pub(super) fn select(operands: &[&Tensor], result: Layout) -> Result<Tensor> {
-    let mut buffer = Buffer::new(result)?;
+pub(super) fn select(operands: &[&Tensor], result: ResultType) -> Result<Tensor> {
+    let mut buffer = ResultBytes::new(result)?;
     let reads = |operand: usize| broadcast_offsets(operands[operand].shape(), result.shape);
     for (operand, wanted) in [(1, true), (2, false)] {
         let chosen = reads(operand)
@@ -126,7 +135,12 @@ pub(super) fn index(indices: &Tensor, length: usize, wrap: bool) -> Result<Tenso
     Tensor::new(indices.shape(), positions(indices, length, wrap)?)
 }
 
-pub(super) fn gather(x: &Tensor, indices: &Tensor, axis: usize, result: Layout) -> Result<Tensor> {
+pub(super) fn gather(
+    x: &Tensor,
+    indices: &Tensor,
+    axis: usize,
+    result: ResultType,
+) -> Result<Tensor> {
     let (length, inner) = (x.shape()[axis], strides(x.shape())[axis] as usize);
     let positions = positions(indices, length, false)?;
     let source = |i: usize| {
@@ -157,7 +171,7 @@ pub(super) fn gather_elements(
     x: &Tensor,
     indices: &Tensor,
     axis: usize,
-    result: Layout,
+    result: ResultType,
 ) -> Result<Tensor> {
     pick(x, element_offsets(x.shape(), indices, axis, result.shape)?.into_iter(), result)
 }

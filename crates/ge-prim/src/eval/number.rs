@@ -2,14 +2,14 @@
 
 use ge_ir::{DataType, Element, Result, Tensor, bf16, f16};
 
-use super::{Layout, collect};
+use super::{ResultType, collect};
 use crate::{Reduction, Scalar};
 
-pub(super) trait Number: Copy + PartialOrd + 'static {
+pub(super) trait WideNumber: Copy + PartialOrd + 'static {
     const ZERO: Self;
 
     fn load(tensor: &Tensor) -> Result<Vec<Self>>;
-    fn store(result: Layout, numbers: &mut dyn Iterator<Item = Self>) -> Result<Tensor>;
+    fn store(result: ResultType, numbers: &mut dyn Iterator<Item = Self>) -> Result<Tensor>;
     fn identity(reduction: Reduction, data_type: DataType) -> Self;
     fn unary(self, scalar: Scalar, data_type: DataType) -> Self;
     fn binary(self, scalar: Scalar, other: Self, data_type: DataType) -> Self;
@@ -27,7 +27,7 @@ fn widen<T: Element, N>(tensor: &Tensor, convert: impl Fn(T) -> N) -> Result<Vec
 }
 
 fn narrow<N, T: Element>(
-    result: Layout,
+    result: ResultType,
     numbers: &mut dyn Iterator<Item = N>,
     convert: impl Fn(N) -> T,
 ) -> Result<Tensor> {
@@ -65,7 +65,7 @@ fn compare<N: PartialOrd>(scalar: Scalar, a: N, b: N) -> u8 {
     })
 }
 
-impl Number for f64 {
+impl WideNumber for f64 {
     const ZERO: Self = 0.0;
 
     fn load(tensor: &Tensor) -> Result<Vec<Self>> {
@@ -77,7 +77,7 @@ impl Number for f64 {
         }
     }
 
-    fn store(result: Layout, numbers: &mut dyn Iterator<Item = Self>) -> Result<Tensor> {
+    fn store(result: ResultType, numbers: &mut dyn Iterator<Item = Self>) -> Result<Tensor> {
         store!(result, numbers)
     }
 
@@ -146,7 +146,7 @@ impl Number for f64 {
     }
 }
 
-impl Number for i128 {
+impl WideNumber for i128 {
     const ZERO: Self = 0;
 
     fn load(tensor: &Tensor) -> Result<Vec<Self>> {
@@ -163,7 +163,7 @@ impl Number for i128 {
         }
     }
 
-    fn store(result: Layout, numbers: &mut dyn Iterator<Item = Self>) -> Result<Tensor> {
+    fn store(result: ResultType, numbers: &mut dyn Iterator<Item = Self>) -> Result<Tensor> {
         store!(result, numbers)
     }
 

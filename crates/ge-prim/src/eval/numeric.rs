@@ -5,14 +5,14 @@ use std::cmp::Ordering;
 use ge_ir::{Code, Diagnostic, Result, Tensor, try_filled};
 
 use super::movement::element_offsets;
-use super::{Layout, Number, broadcast_offsets, collect, offsets, strides, windows};
+use super::{ResultType, WideNumber, broadcast_offsets, collect, offsets, strides, windows};
 use crate::{Prim, Sizes};
 
-pub(super) fn apply<N: Number>(
+pub(super) fn apply<N: WideNumber>(
     prim: &Prim,
     operands: &[&Tensor],
     sizes: &Sizes,
-    result: Layout,
+    result: ResultType,
 ) -> Result<Tensor> {
     let (source, data_type) = (operands[0].shape(), operands[0].data_type());
     let mut x = N::load(operands[0])?;
@@ -79,16 +79,16 @@ pub(super) fn lanes(
 }
 
 /// NaN is the greatest.
-pub(super) fn order<N: Number>(a: N, b: N) -> Ordering {
+pub(super) fn order<N: WideNumber>(a: N, b: N) -> Ordering {
     a.partial_cmp(&b).unwrap_or_else(|| a.is_nan().cmp(&b.is_nan()))
 }
 
-fn arg_reduce<N: Number>(
+fn arg_reduce<N: WideNumber>(
     x: &[N],
     shape: &[usize],
     axis: usize,
     (largest, last): (bool, bool),
-    result: Layout,
+    result: ResultType,
 ) -> Result<Tensor> {
     let extremity =
         |a: N, b: N| if largest || a.is_nan() || b.is_nan() { order(a, b) } else { order(b, a) };
@@ -103,7 +103,12 @@ fn arg_reduce<N: Number>(
     Tensor::new(result.shape, collect(result.count, positions)?)
 }
 
-fn arg_sort<N: Number>(x: &[N], axis: usize, descending: bool, result: Layout) -> Result<Tensor> {
+fn arg_sort<N: WideNumber>(
+    x: &[N],
+    axis: usize,
+    descending: bool,
+    result: ResultType,
+) -> Result<Tensor> {
     let mut positions = try_filled(0i64, result.count)?;
     for lane in lanes(result.shape, axis) {
         let mut sorted = collect(lane.len(), lane.clone().map(|i| x[i]).zip(0i64..))?;
@@ -115,10 +120,10 @@ fn arg_sort<N: Number>(x: &[N], axis: usize, descending: bool, result: Layout) -
     Tensor::new(result.shape, positions)
 }
 
-fn matmul<N: Number>(
+fn matmul<N: WideNumber>(
     (a, a_shape): (&[N], &[usize]),
     (b, b_shape): (&[N], &[usize]),
-    result: Layout,
+    result: ResultType,
 ) -> Result<Vec<N>> {
     let mut product = try_filled(N::ZERO, result.count)?;
     let (rows, columns) = result.shape.split_at(result.shape.len() - 1);

@@ -2,7 +2,7 @@
 
 use ge_ir::{Result, Tensor, try_filled};
 
-use super::{Layout, Number, collect};
+use super::{ResultType, WideNumber, collect};
 use crate::{Prim, Sizes, Window};
 
 /// Calls `visit(tap, pairs)` for each tap of the kernel. A pair holds the offset of a window
@@ -34,12 +34,12 @@ pub(super) fn for_each_tap(
     Ok(())
 }
 
-pub(super) fn apply<N: Number>(
+pub(super) fn apply<N: WideNumber>(
     prim: &Prim,
     x: &[N],
     operands: &[&Tensor],
     sizes: &Sizes,
-    result: Layout,
+    result: ResultType,
 ) -> Result<Vec<N>> {
     let (shape, data_type) = (operands[0].shape(), result.data_type);
     let (source, target) = (&shape[2..], &result.shape[2..]);

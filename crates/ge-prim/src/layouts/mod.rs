@@ -12,12 +12,12 @@ use ge_ir::{Code, Diagnostic, Format, Graph, Inlet, Node, NodeId, Outlet, SmolSt
 use rustc_hash::FxHashMap;
 
 pub use axes::{Axes, Basis, Image, PortNames};
-use network::{Checkpoint, Label, Network, SlotId, Strength};
+use network::{Label, Network, NetworkCheckpoint, SlotId, Strength};
 
 use crate::Lower;
 
 /// A node, and the subgraph that it is in.
-type Site = (Option<SmolStr>, NodeId);
+type NodeSite = (Option<SmolStr>, NodeId);
 
 /// A node's slots: the one for the axes that its ports share, then its inputs', then its outputs'.
 #[derive(Clone, Copy)]
@@ -89,17 +89,17 @@ fn undisputed(label: Option<Label>, subject: &str) -> ge_ir::Result<Option<Forma
 #[derive(Default)]
 pub struct Layouts {
     network: Network,
-    nodes: FxHashMap<Site, Wired>,
+    nodes: FxHashMap<NodeSite, Wired>,
     /// Each node's first slot, in rising order.
-    order: Vec<(SlotId, Site)>,
+    order: Vec<(SlotId, NodeSite)>,
     /// The first variable of each name.
-    variables: FxHashMap<SmolStr, Site>,
+    variables: FxHashMap<SmolStr, NodeSite>,
     has_subgraphs: bool,
     /// Before each id of the outermost graph: the network, and the length of `order`.
-    checkpoints: Vec<(Checkpoint, usize)>,
+    checkpoints: Vec<(NetworkCheckpoint, usize)>,
     /// How many nodes, from the first, have nothing to do with layouts. Most graphs need no network.
     plain: usize,
-    outcomes: FxHashMap<Site, [Option<Format>; 3]>,
+    outcomes: FxHashMap<NodeSite, [Option<Format>; 3]>,
 }
 
 impl Layouts {
@@ -200,7 +200,7 @@ impl Layouts {
         (!label.is_doubtful || label.format.fits(rank?)).then_some(label.format)
     }
 
-    fn site(&self, graph: &Graph, id: NodeId) -> Site {
+    fn site(&self, graph: &Graph, id: NodeId) -> NodeSite {
         // Only the outermost graph holds subgraphs.
         let is_subgraph = self.has_subgraphs && graph.subgraphs.is_empty();
         (is_subgraph.then(|| graph.name.clone()), id)

@@ -46,7 +46,7 @@ impl Label {
     }
 
     /// What arrives at the other end of a link.
-    fn over(self, Link { kind, is_backward, .. }: Link) -> Option<Self> {
+    fn over(self, LayoutLink { kind, is_backward, .. }: LayoutLink) -> Option<Self> {
         use Strength as S;
         let strength = match self.strength {
             S::NeighboursDefault | S::OwnDefault => S::NeighboursDefault,
@@ -56,7 +56,7 @@ impl Label {
             S::ChosenUpstream | S::Chosen => S::ChosenUpstream,
             S::DeclaredUpstream | S::Declared => S::DeclaredUpstream,
         };
-        let broadcasts = kind == Kind::Broadcast;
+        let broadcasts = kind == LinkKind::Broadcast;
         // A tensor of low rank that two images share must not carry one's layout to the other.
         let stops = if is_backward { self.rival.is_some() } else { broadcasts && self.is_doubtful };
         let is_doubtful = self.is_doubtful || broadcasts && is_backward;
@@ -87,41 +87,41 @@ impl SlotId {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum LinkKind {
     SameAxes,
     Broadcast,
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Link {
+struct LayoutLink {
     to: SlotId,
-    kind: Kind,
+    kind: LinkKind,
     is_backward: bool,
 }
 
 #[derive(Debug, Default)]
-struct Slot {
+struct LayoutSlot {
     label: Option<Label>,
-    links: SmallVec<[Link; 2]>,
+    links: SmallVec<[LayoutLink; 2]>,
 }
 
 #[derive(Debug)]
-enum Change {
+enum NetworkChange {
     Linked(SlotId),
     Relabelled(SlotId, Option<Label>),
 }
 
 /// A state to which the network can return.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Checkpoint {
+pub(super) struct NetworkCheckpoint {
     slots: usize,
     changes: usize,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Network {
-    slots: Vec<Slot>,
-    journal: Vec<Change>,
+    slots: Vec<LayoutSlot>,
+    journal: Vec<NetworkChange>,
     /// The slots whose neighbours have yet to hear of their labels: the strongest, then the oldest.
     waiting: BinaryHeap<((Strength, bool), Reverse<SlotId>)>,
     /// The slots whose labels have changed, until the owner takes them.
@@ -132,7 +132,7 @@ impl Network {
     /// Adds a run of slots, and returns the first.
     pub fn add(&mut self, count: usize) -> SlotId {
         let first = self.slots.len();
-        self.slots.resize_with(first + count, Slot::default);
+        self.slots.resize_with(first + count, LayoutSlot::default);
         SlotId(first as u32)
     }
 
@@ -141,11 +141,11 @@ impl Network {
     }
 
     /// Joins two slots. Data flows from the first to the second.
-    pub fn link(&mut self, from: SlotId, to: SlotId, kind: Kind) {
+    pub fn link(&mut self, from: SlotId, to: SlotId, kind: LinkKind) {
         for (start, to, is_backward) in [(from, to, false), (to, from, true)] {
-            let link = Link { to, kind, is_backward };
+            let link = LayoutLink { to, kind, is_backward };
             self.slots[start.0 as usize].links.push(link);
-            self.journal.push(Change::Linked(start));
+            self.journal.push(NetworkChange::Linked(start));
             self.send(start, link);
         }
     }
@@ -155,13 +155,13 @@ impl Network {
         let label = held.map_or(offered, |held| held.meeting(offered));
         if held != Some(label) {
             self.slots[slot.0 as usize].label = Some(label);
-            self.journal.push(Change::Relabelled(slot, held));
+            self.journal.push(NetworkChange::Relabelled(slot, held));
             self.waiting.push((label.priority(), Reverse(slot)));
             self.relabelled.push(slot);
         }
     }
 
-    fn send(&mut self, from: SlotId, link: Link) {
+    fn send(&mut self, from: SlotId, link: LayoutLink) {
         if let Some(label) = self.label(from).and_then(|label| label.over(link)) {
             self.offer(link.to, label);
         }
@@ -175,15 +175,15 @@ impl Network {
         }
     }
 
-    pub fn checkpoint(&self) -> Checkpoint {
-        Checkpoint { slots: self.slots.len(), changes: self.journal.len() }
+    pub fn checkpoint(&self) -> NetworkCheckpoint {
+        NetworkCheckpoint { slots: self.slots.len(), changes: self.journal.len() }
     }
 
-    pub fn restore(&mut self, checkpoint: Checkpoint) {
+    pub fn restore(&mut self, checkpoint: NetworkCheckpoint) {
         for change in self.journal.drain(checkpoint.changes..).rev() {
             match change {
-                Change::Linked(slot) => _ = self.slots[slot.0 as usize].links.pop(),
-                Change::Relabelled(slot, label) => {
+                NetworkChange::Linked(slot) => _ = self.slots[slot.0 as usize].links.pop(),
+                NetworkChange::Relabelled(slot, label) => {
                     self.slots[slot.0 as usize].label = label;
                     self.relabelled.push(slot);
                 }

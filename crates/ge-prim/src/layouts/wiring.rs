@@ -3,7 +3,7 @@
 use ge_ir::{Format, Graph, Node, NodeId, Port};
 
 use super::axes::{Axes, Basis, Image, PortNames};
-use super::network::{Kind, Label, SlotId, Strength};
+use super::network::{Label, LinkKind, SlotId, Strength};
 use super::{Layouts, Wired};
 use crate::Lower;
 
@@ -78,8 +78,8 @@ impl Layouts {
             let namesake = self.variables.get(node.name()).and_then(|site| self.nodes.get(site));
             match namesake.map(|first| first.output(0)).filter(|&slot| slot != wired.output(0)) {
                 Some(first) => {
-                    self.network.link(first, wired.output(0), Kind::SameAxes);
-                    self.network.link(wired.output(0), first, Kind::SameAxes);
+                    self.network.link(first, wired.output(0), LinkKind::SameAxes);
+                    self.network.link(wired.output(0), first, LinkKind::SameAxes);
                 }
                 None => _ = self.variables.insert(node.name().clone(), site),
             }
@@ -103,7 +103,7 @@ impl Layouts {
         let is_parameter = matches!(to.axes, Axes::Image(image) if to.filter != Some(input)
             && !shares_input(image.ports, &graph[inlet.node].inputs()[input]));
         if !is_parameter && !gives_no_image(&graph[source.node]) && output < from.outputs {
-            self.network.link(from.output(output), to.input(input), Kind::SameAxes);
+            self.network.link(from.output(output), to.input(input), LinkKind::SameAxes);
         }
     }
 
@@ -111,8 +111,8 @@ impl Layouts {
         let Some(wired) = self.wired(graph, id) else { return };
         match wired.axes {
             Axes::Changed => {}
-            Axes::Kept(names) => self.share(graph, id, wired, names, Kind::SameAxes),
-            Axes::Broadcast(names) => self.share(graph, id, wired, names, Kind::Broadcast),
+            Axes::Kept(names) => self.share(graph, id, wired, names, LinkKind::SameAxes),
+            Axes::Broadcast(names) => self.share(graph, id, wired, names, LinkKind::Broadcast),
             Axes::Image(Image { ports, own, basis, .. }) => {
                 let strength = match basis {
                     Basis::Chosen => Some(Strength::Chosen),
@@ -123,11 +123,11 @@ impl Layouts {
                     self.network.offer(wired.shared, Label::new(own, strength));
                 }
                 self.network.relabelled.push(wired.shared);
-                self.share(graph, id, wired, ports, Kind::SameAxes);
+                self.share(graph, id, wired, ports, LinkKind::SameAxes);
             }
             Axes::Paired => {
                 for i in 0..wired.inputs.min(wired.outputs) {
-                    self.network.link(wired.input(i), wired.output(i), Kind::SameAxes);
+                    self.network.link(wired.input(i), wired.output(i), LinkKind::SameAxes);
                 }
             }
             Axes::Repacked { from, to } => {
@@ -143,7 +143,7 @@ impl Layouts {
         }
     }
 
-    fn share(&mut self, graph: &Graph, id: NodeId, wired: Wired, names: PortNames, kind: Kind) {
+    fn share(&mut self, graph: &Graph, id: NodeId, wired: Wired, names: PortNames, kind: LinkKind) {
         let node = &graph[id];
         let may_be_image = |port: &ge_ir::InputPort| {
             port.source().is_some_and(|source| !gives_no_image(&graph[source.node]))
@@ -151,13 +151,13 @@ impl Layouts {
         let inputs = node.inputs().iter().enumerate();
         let inputs = inputs.filter(|(_, port)| shares_input(names, port) && may_be_image(port));
         // Beside scalars and vectors alone, an operand has every axis of the result.
-        let kind = if inputs.clone().count() == 1 { Kind::SameAxes } else { kind };
+        let kind = if inputs.clone().count() == 1 { LinkKind::SameAxes } else { kind };
         for (i, _) in inputs {
             self.network.link(wired.input(i), wired.shared, kind);
         }
         for (i, port) in node.outputs().iter().enumerate() {
             if shares_output(names, node, port) {
-                self.network.link(wired.shared, wired.output(i), Kind::SameAxes);
+                self.network.link(wired.shared, wired.output(i), LinkKind::SameAxes);
             }
         }
     }
@@ -174,7 +174,7 @@ impl Layouts {
         let passed = wired.inputs.saturating_sub(skipped);
         let is_loop = counters.is_some();
         for i in (0..passed.min(wired.outputs)).filter(|_| is_loop) {
-            self.network.link(wired.input(skipped + i), wired.output(i), Kind::SameAxes);
+            self.network.link(wired.input(skipped + i), wired.output(i), LinkKind::SameAxes);
         }
         for (number, name) in owner.subgraphs.iter().enumerate() {
             let Some(graph) = root.subgraphs.get(name) else { continue };
@@ -186,7 +186,7 @@ impl Layouts {
                 // A loop's output stands for all that its variable ever holds.
                 let is_carried = is_loop && i < wired.outputs;
                 let outer = if is_carried { wired.output(i) } else { wired.input(skipped + i) };
-                self.network.link(outer, inner.output(0), Kind::SameAxes);
+                self.network.link(outer, inner.output(0), LinkKind::SameAxes);
             }
             if is_loop && number + 1 < owner.subgraphs.len() {
                 continue;
@@ -194,7 +194,7 @@ impl Layouts {
             for (i, result) in graph.results().into_iter().take(wired.outputs).enumerate() {
                 let port = result.port as usize;
                 if let Some(inner) = self.wired(graph, result.node).filter(|w| port < w.outputs) {
-                    self.network.link(inner.output(port), wired.output(i), Kind::SameAxes);
+                    self.network.link(inner.output(port), wired.output(i), LinkKind::SameAxes);
                 }
             }
         }

@@ -3,7 +3,7 @@
 use ge_ir::{Code, DataType, Diagnostic, Tensor};
 
 use super::Lowering;
-use crate::{Call, Dim, Prim, Reduction, Result, Scalar, Sketch, Span, Type, ValueId, fail};
+use crate::{Dim, HostCall, Prim, Reduction, Result, Scalar, Sketch, Span, Type, ValueId, fail};
 
 macro_rules! binary {
     ($($method:ident $scalar:ident),*) => {$(
@@ -216,7 +216,8 @@ impl Lowering<'_> {
     /// The int64 coordinates of the non-zero elements, as `[count, rank]`.
     pub fn non_zero(&mut self, x: ValueId) -> Result<ValueId> {
         let dims = Some(vec![None, self.rank(x).ok().map(Dim::from)]);
-        Ok(self.call(Call::NonZero, &[x], vec![Sketch { data_type: DataType::Int64, dims }])?[0])
+        Ok(self.call(HostCall::NonZero, &[x], vec![Sketch { data_type: DataType::Int64, dims }])?
+            [0])
     }
 
     /// Uniform numbers in [0, 1) that differ from run to run. With a seed, every compiled graph

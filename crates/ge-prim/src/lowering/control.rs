@@ -2,9 +2,9 @@
 
 use ge_ir::{Code, DataType, Graph, Shape, Tensor, TensorDesc};
 
-use super::{Frame, Lowering, Scope, Sketch, Trace};
+use super::{Lowering, Sketch, Surroundings, Trace, Visited};
 use crate::{
-    Block, Call, Halt, Prim, Region, Request, Result, Scalar, Schedule, Structured, Supply,
+    Block, Halt, HostCall, Prim, Region, Request, Result, Scalar, Schedule, Structured, Supply,
 };
 use crate::{FixedAxes, Type, ValueId, fail};
 
@@ -22,7 +22,7 @@ impl Lowering<'_> {
     /// Makes a call between two programs. `results` says what is known of its results beforehand.
     pub fn call(
         &mut self,
-        call: Call,
+        call: HostCall,
         operands: &[ValueId],
         results: Vec<Sketch>,
     ) -> Result<Vec<ValueId>> {
@@ -48,7 +48,7 @@ impl Lowering<'_> {
                 inlined => return inlined,
             };
         }
-        self.cut(request, Call::Run(region.clone()), arguments)
+        self.cut(request, HostCall::Run(region.clone()), arguments)
     }
 
     /// Runs the graph that `index`, an int64 scalar in range, numbers.
@@ -106,7 +106,7 @@ impl Lowering<'_> {
             if let Some(answer) = self.answer(request, &results) {
                 return answer;
             }
-            let call = Call::While { condition: condition.clone(), body: body.clone() };
+            let call = HostCall::While { condition: condition.clone(), body: body.clone() };
             let counted = self.counted_while(condition, body, carried)?;
             return counted.map_or_else(|| self.cut(request, call, carried), Ok);
         }
@@ -242,7 +242,7 @@ impl Lowering<'_> {
             .collect()
     }
 
-    pub(super) fn enter<'r>(&self, region: &'r Region) -> Result<Scope<'r>>
+    pub(super) fn enter<'r>(&self, region: &'r Region) -> Result<Surroundings<'r>>
     where
         Self: 'r,
     {
@@ -251,7 +251,7 @@ impl Lowering<'_> {
             Region::Body(body) => (&**body, &**body),
             Region::Subgraph(name) => (self.scope.root, Region::find(self.scope.root, name)?),
         };
-        Ok(Scope { root, graph, depth, ..self.scope })
+        Ok(Surroundings { root, graph, depth, ..self.scope })
     }
 
     pub(super) fn inline(
@@ -274,8 +274,8 @@ impl Lowering<'_> {
             scope.operators,
             layouts,
         )?;
-        let scope = Scope { layouts: &schedule.layouts, ..scope };
-        let mut frame = Frame::new(&schedule);
+        let scope = Surroundings { layouts: &schedule.layouts, ..scope };
+        let mut frame = Visited::new(&schedule);
         for (&input, &position) in &schedule.feeds {
             self.require_declared_type(scope.graph, input, arguments[position])?;
             frame.values.insert(input.output(0), arguments[position]);
@@ -366,7 +366,7 @@ impl Lowering<'_> {
     pub(super) fn cut<T>(
         &mut self,
         request: Request,
-        call: Call,
+        call: HostCall,
         operands: &[ValueId],
     ) -> Result<T> {
         if let Some(run) = self.trace.run.as_mut().filter(|_| self.scope.depth == 0) {
@@ -391,7 +391,7 @@ impl Lowering<'_> {
             return Ok(value);
         }
         // Cutting before the node turns its operands into inputs, which is usually enough.
-        if starts_segment { self.cut(request, Call::Inspect, &[value]) } else { Err(Halt::Cut) }
+        if starts_segment { self.cut(request, HostCall::Inspect, &[value]) } else { Err(Halt::Cut) }
     }
 
     /// Whether both bool scalars, where given, are true.

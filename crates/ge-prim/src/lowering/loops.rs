@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Lowering, Sketch};
 use crate::{
-    Call, Dim, Halt, Loop, Prim, Program, Region, Result, Role, Scalar, Structured, Type, Value,
-    ValueId, fail,
+    Dim, Halt, HostCall, Loop, Prim, Program, Region, Result, Role, Scalar, Structured, Type,
+    Value, ValueId, fail,
 };
 
 /// The ends of a range that a loop counts over by sizes are within this, so that nothing overflows.
@@ -73,7 +73,7 @@ impl Lowering<'_> {
                 return Ok(self.close(trips, &state, &[], pass)?.split_off(1));
             }
         }
-        self.cut(request, Call::For { body: body.clone() }, &operands)
+        self.cut(request, HostCall::For { body: body.clone() }, &operands)
     }
 
     /// The results of a `While` as a [`Loop`], if it only counts up to a limit.
@@ -95,7 +95,8 @@ impl Lowering<'_> {
         let Some(pass) = pass.filter(|pass| pass.results.len() == carried.len()) else {
             return Ok(None);
         };
-        let Some((counter, limit, step, reaches)) = self.counting(verdict[0], carried, &pass) else {
+        let Some((counter, limit, step, reaches)) = self.counting(verdict[0], carried, &pass)
+        else {
             return Ok(None);
         };
         let most = self.data_type(limit).integer_range().unwrap_or_default().1;
@@ -105,7 +106,11 @@ impl Lowering<'_> {
         if !self.is_at_most(&end, farthest - step)? || !self.is_at_most(-FARTHEST, &start)? {
             return Ok(None);
         }
-        let trips = if self.is_at_most(&end, &start)? { Dim::ZERO } else { self.ceil_div(end - start, step) };
+        let trips = if self.is_at_most(&end, &start)? {
+            Dim::ZERO
+        } else {
+            self.ceil_div(end - start, step)
+        };
         self.close(trips, carried, &[], pass).map(Some)
     }
 
@@ -113,7 +118,9 @@ impl Lowering<'_> {
     /// and whether `i` may reach it.
     fn comparison(&self, test: ValueId, state: &[ValueId]) -> Option<(usize, ValueId, bool)> {
         let value = &self.trace.program[test];
-        let (Prim::Map(how @ (Scalar::Lt | Scalar::Le)), &[counter, limit]) = (&value.prim, &value.operands[..]) else {
+        let (Prim::Map(how @ (Scalar::Lt | Scalar::Le)), &[counter, limit]) =
+            (&value.prim, &value.operands[..])
+        else {
             return None;
         };
         let position = state.iter().position(|&x| x == counter)?;
@@ -123,14 +130,24 @@ impl Lowering<'_> {
 
     /// As [`comparison`](Self::comparison) with the counter's step, if that is a positive constant and
     /// no pass changes the limit.
-    fn counting(&self, test: ValueId, carried: &[ValueId], pass: &Pass) -> Option<(usize, ValueId, i64, bool)> {
-        let (program, (counter, limit, reaches)) = (&self.trace.program, self.comparison(test, &pass.params)?);
+    fn counting(
+        &self,
+        test: ValueId,
+        carried: &[ValueId],
+        pass: &Pass,
+    ) -> Option<(usize, ValueId, i64, bool)> {
+        let (program, (counter, limit, reaches)) =
+            (&self.trace.program, self.comparison(test, &pass.params)?);
         let limit = match pass.params.iter().position(|&param| param == limit) {
             Some(k) => (pass.results[k] == limit).then_some(carried[k])?,
-            None => matches!(program[limit].prim, Prim::Const(_) | Prim::Sizes(_)).then_some(limit)?,
+            None => {
+                matches!(program[limit].prim, Prim::Const(_) | Prim::Sizes(_)).then_some(limit)?
+            }
         };
         let next = &program[pass.results[counter]];
-        let (Prim::Map(Scalar::Add), &[a, b]) = (&next.prim, &next.operands[..]) else { return None };
+        let (Prim::Map(Scalar::Add), &[a, b]) = (&next.prim, &next.operands[..]) else {
+            return None;
+        };
         let [_, step] = [[a, b], [b, a]].into_iter().find(|[x, _]| *x == pass.params[counter])?;
         let step = *self.as_constant(step)?.to_i64s()?.first()?;
         (1..FARTHEST).contains(&step).then_some((counter, limit, step, reaches))
@@ -180,7 +197,8 @@ impl Lowering<'_> {
                 empty.push(self.full(0.0, self.data_type(item), &shape)?);
             }
         }
-        let call = Call::Stacking { body: body.clone(), carried: state.len(), whole: whole.len() };
+        let call =
+            HostCall::Stacking { body: body.clone(), carried: state.len(), whole: whole.len() };
         self.cut(request, call, &[&[limit], state, whole, &empty].concat())
     }
 

@@ -21,8 +21,8 @@ use smallvec::SmallVec;
 
 pub use attrs::FromAttr;
 pub use trace::Sketch;
-pub(crate) use trace::{Run, Trace};
-pub(crate) use walk::{Frame, Scope};
+pub(crate) use trace::{RunFacts, Trace};
+pub(crate) use walk::{Surroundings, Visited};
 
 use crate::{Axes, Dim, Result, Symbols, Type, ValueId, fail};
 
@@ -77,8 +77,8 @@ impl From<Vec<ValueId>> for Outputs {
 /// node's outputs with a data type and no rank. A lowering may be repeated, so it must be pure.
 pub struct Lowering<'a> {
     trace: &'a mut Trace,
-    frame: &'a mut Frame,
-    scope: Scope<'a>,
+    frame: &'a mut Visited,
+    scope: Surroundings<'a>,
     /// None for a node that another's lowering has made.
     id: Option<NodeId>,
     node: &'a Node,

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ge_ir::{Code, DataType, Format, InputPort, Outlet, PortKind, TensorDesc, TypeSet};
 use smallvec::SmallVec;
 
-use super::{Lowering, Outputs, Scope};
+use super::{Lowering, Outputs, Surroundings};
 use crate::layouts::Reading;
 use crate::{Axes, Halt, Image, Result, ValueId, fail};
 
@@ -117,7 +117,7 @@ impl<'a> Lowering<'a> {
         let ports =
             self.node.inputs().iter().enumerate().filter(|(_, port)| port.source().is_some());
         let layout = |((port, _), &value)| {
-            let (Scope { layouts, graph, .. }, rank) = (self.scope, self.rank(value).ok());
+            let (Surroundings { layouts, graph, .. }, rank) = (self.scope, self.rank(value).ok());
             self.id.map_or(Format::ND, |id| layouts.of_input(graph, id.input(port), rank))
         };
         ports.zip(values).map(layout).collect()

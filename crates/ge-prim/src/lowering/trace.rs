@@ -8,11 +8,11 @@ use ge_ir::{
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Scope;
+use super::Surroundings;
 use crate::symbols::is_unwieldy;
 use crate::{
-    Algorithm, Atom, Call, Composite, Dim, Prim, Program, Request, Result, Scalar, Supply, Symbols,
-    Type, Value,
+    Algorithm, Atom, Composite, Dim, HostCall, Prim, Program, Request, Result, Scalar, Supply,
+    Symbols, Type, Value,
 };
 use crate::{Sizes, ValueId, eval};
 
@@ -74,7 +74,7 @@ impl From<&TensorDesc> for Sketch {
 
 /// What only a lowering for a run has.
 #[derive(Default)]
-pub(crate) struct Run {
+pub(crate) struct RunFacts {
     /// Where each input of the program comes from, and what it is in this run.
     pub supplies: Vec<Supply>,
     pub tensors: Vec<Tensor>,
@@ -89,7 +89,7 @@ pub(crate) struct Run {
     pub calls_made: usize,
     pub looks_taken: usize,
     /// The call that cut the segment.
-    pub pending: Option<(Request, Call, Vec<ValueId>)>,
+    pub pending: Option<(Request, HostCall, Vec<ValueId>)>,
 }
 
 /// A point to which the effects of a trace can be undone.
@@ -102,7 +102,7 @@ pub(crate) struct Mark {
 #[derive(Default)]
 pub(crate) struct Trace {
     pub program: Program,
-    pub run: Option<Run>,
+    pub run: Option<RunFacts>,
     pub origin: Option<Arc<Origin>>,
     pub problems: Vec<Diagnostic>,
     /// For a value that has no type, the problem that is to blame.
@@ -129,7 +129,7 @@ pub(crate) struct Trace {
 impl Trace {
     pub fn for_run(stepwise: bool) -> Self {
         let program = Program { symbols: Symbols::with_hints(), ..Program::default() };
-        Self { program, run: Some(Run { stepwise, ..Run::default() }), ..Self::default() }
+        Self { program, run: Some(RunFacts { stepwise, ..RunFacts::default() }), ..Self::default() }
     }
 
     /// Fails unless there is memory for `more` values.
@@ -206,7 +206,7 @@ impl Trace {
     }
 
     /// What a variable holds at this point, if anything.
-    pub fn variable(&mut self, scope: Scope, node: &Node) -> Option<ValueId> {
+    pub fn variable(&mut self, scope: Surroundings, node: &Node) -> Option<ValueId> {
         let name = node.name();
         if let Some(&value) = self.written_variables.get(name).or(self.read_variables.get(name)) {
             return Some(value);

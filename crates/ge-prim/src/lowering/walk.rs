@@ -14,7 +14,7 @@ use crate::{Block, Facts, Halt, Layouts, Result, Scalar, Schedule, Supply, Value
 
 /// The graph being lowered, and its surroundings.
 #[derive(Clone, Copy)]
-pub(crate) struct Scope<'a> {
+pub(crate) struct Surroundings<'a> {
     /// The graph that holds the subgraphs.
     pub root: &'a Graph,
     pub graph: &'a Graph,
@@ -26,7 +26,7 @@ pub(crate) struct Scope<'a> {
     pub depth: usize,
 }
 
-impl<'a> Scope<'a> {
+impl<'a> Surroundings<'a> {
     pub fn without_run(
         graph: &'a Graph,
         operators: &'a dyn Lower,
@@ -38,7 +38,7 @@ impl<'a> Scope<'a> {
 
 /// What the visited nodes of one graph have given.
 #[derive(Default)]
-pub(crate) struct Frame {
+pub(crate) struct Visited {
     pub values: FxHashMap<Outlet, ValueId>,
     pub places: Arc<Places>,
     pub feeds: FxHashMap<NodeId, usize>,
@@ -59,13 +59,18 @@ fn sources(node: &Node) -> impl Iterator<Item = Outlet> {
     node.inputs().iter().filter_map(|port| port.source())
 }
 
-impl Frame {
+impl Visited {
     pub fn new(schedule: &Schedule) -> Self {
         Self { places: schedule.places.clone(), ..Self::default() }
     }
 
     /// The tensor as a consumer sees it now.
-    pub fn read(&mut self, trace: &mut Trace, scope: Scope, outlet: Outlet) -> Result<ValueId> {
+    pub fn read(
+        &mut self,
+        trace: &mut Trace,
+        scope: Surroundings,
+        outlet: Outlet,
+    ) -> Result<ValueId> {
         let node = &scope.graph[outlet.node];
         if node.is_variable() {
             let message =
@@ -98,7 +103,12 @@ impl Frame {
     }
 
     /// The tensor as one of the graph's outputs.
-    pub fn result(&mut self, trace: &mut Trace, scope: Scope, outlet: Outlet) -> Result<ValueId> {
+    pub fn result(
+        &mut self,
+        trace: &mut Trace,
+        scope: Surroundings,
+        outlet: Outlet,
+    ) -> Result<ValueId> {
         let result = match self.dead.contains(&outlet) {
             true => {
                 fail(Code::BadValue, "this output is on the side of a Switch that was not taken")
@@ -110,7 +120,7 @@ impl Frame {
 
     /// Lowers a node whose predecessors have been visited. Only a run, or a lack of
     /// memory, can stop it.
-    pub fn visit(&mut self, trace: &mut Trace, scope: Scope, id: NodeId) -> Result<()> {
+    pub fn visit(&mut self, trace: &mut Trace, scope: Surroundings, id: NodeId) -> Result<()> {
         let node = &scope.graph[id];
         if !self.dead.is_empty() && self.is_dead(node) {
             self.dead
@@ -146,7 +156,7 @@ impl Frame {
         sources(node).chain(node.control_inputs().iter().copied().map(control)).any(is_dead)
     }
 
-    fn produce(&mut self, trace: &mut Trace, scope: Scope, id: NodeId) -> Result<()> {
+    fn produce(&mut self, trace: &mut Trace, scope: Surroundings, id: NodeId) -> Result<()> {
         let node = &scope.graph[id];
         if node.is_variable() || node.op_type == "NetOutput" {
             return Ok(());
@@ -202,7 +212,13 @@ impl Frame {
     }
 
     /// Adds the node and its operands to a problem that names no node yet.
-    fn locate(&self, trace: &Trace, scope: Scope, node: &Node, problem: Diagnostic) -> Diagnostic {
+    fn locate(
+        &self,
+        trace: &Trace,
+        scope: Surroundings,
+        node: &Node,
+        problem: Diagnostic,
+    ) -> Diagnostic {
         const MOST_SHOWN: usize = 16;
         if problem.origin.is_some() {
             return problem;

@@ -18,7 +18,7 @@ impl Program {
     /// Reads what `Display` writes, for the primitives that passes are tested on. A constant with one number
     /// holds it everywhere, and one with none holds seeded numbers in [-1, 1).
     pub fn parse(text: &str) -> ge_ir::Result<Self> {
-        let mut parser = Parser {
+        let mut parser = ProgramParser {
             program: Self::default(),
             values: FxHashMap::default(),
             sizes: FxHashMap::default(),
@@ -35,7 +35,7 @@ impl Program {
     }
 }
 
-struct Parser<'a> {
+struct ProgramParser<'a> {
     program: Program,
     values: FxHashMap<&'a str, ValueId>,
     sizes: FxHashMap<&'a str, Dim>,
@@ -58,7 +58,7 @@ fn items(list: &str) -> impl Iterator<Item = &str> {
     list.trim_matches(['[', ']']).split_terminator(',')
 }
 
-impl<'a> Parser<'a> {
+impl<'a> ProgramParser<'a> {
     fn word(&mut self) -> &'a str {
         self.words.next().unwrap_or_default()
     }

@@ -9,7 +9,7 @@ use ge_ir::{AttrValue, Extent, NodeId, Outlet, Shape, SmolStr};
 
 use super::draft::{Checkpoint, Draft};
 use super::{Locator, Site, TensorHolder};
-use crate::typed::{self, Inference, TypedGraph};
+use crate::typed::{self, GraphInference, TypedGraph};
 use crate::{Graph, Result, invalid, lock};
 
 /// Builds one graph. A clone is another handle to the same builder.
@@ -28,9 +28,9 @@ use crate::{Graph, Result, invalid, lock};
 /// # Ok::<(), ge::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct GraphBuilder(Arc<Shared>);
+pub struct GraphBuilder(Arc<SharedBuilder>);
 
-struct Shared {
+struct SharedBuilder {
     name: SmolStr,
     serial: u64,
     locator: Locator,
@@ -55,7 +55,7 @@ impl GraphBuilder {
         draft.serial = serial;
         draft.graph = TypedGraph::new(Arc::new(ge_ir::Graph::new(name)));
         let (strict, has_shown_unknown, draft) = (false.into(), false.into(), Mutex::new(draft));
-        Self(Arc::new(Shared {
+        Self(Arc::new(SharedBuilder {
             name: name.into(),
             serial,
             locator,
@@ -189,7 +189,7 @@ impl GraphBuilder {
         Ok(draft)
     }
 
-    pub(super) fn infer<T>(&self, ask: impl FnOnce(&mut Inference, &ge_ir::Graph) -> T) -> T {
+    pub(super) fn infer<T>(&self, ask: impl FnOnce(&mut GraphInference, &ge_ir::Graph) -> T) -> T {
         typed::infer(&self.0.draft, ask)
     }
 

@@ -3,11 +3,11 @@
 use ge_ir::limits::MAX_PORTS;
 use ge_ir::{AttrType, AttrValue, Attrs, Extent, OpDef, PortKind};
 
-use super::operand::{Argument, Value};
+use super::operand::{Argument, OperandValue};
 use crate::{Result, invalid};
 
 /// A node's operands and attributes, as the caller gave them.
-pub(super) struct Call<'a> {
+pub(super) struct GivenArguments<'a> {
     pub def: &'a OpDef,
     pub arguments: &'a [Argument],
     pub attrs: &'a mut Attrs,
@@ -18,7 +18,7 @@ pub(super) struct Call<'a> {
 /// At least what a port takes, with its handle.
 const BYTES_A_PORT: usize = 320;
 
-impl Call<'_> {
+impl GivenArguments<'_> {
     /// Sets the attributes that count ports, and returns the size of each dynamic output.
     pub fn resolve_counts(&mut self, given: &[Option<usize>]) -> Result<Vec<usize>> {
         self.count_inputs()?;
@@ -105,10 +105,10 @@ impl Call<'_> {
     fn likely_outputs(&self) -> Option<usize> {
         let extent = |position: usize, axis: i64| {
             let shape = match &self.arguments.get(position)?.1 {
-                Value::Holder(tensor) => tensor.shape().ok()?,
-                Value::Constant(tensor) => tensor.desc().shape,
-                Value::Provisional(tensors) => tensors[0].desc().shape,
-                Value::Numbers(literal) => ge_ir::Shape::fixed(&literal.shape),
+                OperandValue::Holder(tensor) => tensor.shape().ok()?,
+                OperandValue::Constant(tensor) => tensor.desc().shape,
+                OperandValue::Provisional(tensors) => tensors[0].desc().shape,
+                OperandValue::Numbers(literal) => ge_ir::Shape::fixed(&literal.shape),
             };
             let extents = shape.extents()?;
             let axis = if axis < 0 { axis + extents.len() as i64 } else { axis };

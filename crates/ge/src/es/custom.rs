@@ -7,7 +7,7 @@ use ge_ir::limits::MAX_NESTING;
 use ge_ir::{
     AttrValue, Code, DataType, Diagnostic, Node, OpDef, PortKind, Shape, Tensor, TensorDesc,
 };
-use ge_prim::{Call, Halt, Lowering, Outputs, Region, Sketch, ValueId, fail};
+use ge_prim::{Halt, HostCall, Lowering, Outputs, Region, Sketch, ValueId, fail};
 
 use super::{GraphBuilder, Locator, Site, TensorHolder, scope};
 use crate::{Result, invalid, operators};
@@ -149,11 +149,15 @@ pub fn custom_op(
     Ok(def)
 }
 
-type Body =
+type ComposedBodies =
     dyn Fn(&GraphBuilder, &Arguments<TensorHolder>) -> Result<Vec<TensorHolder>> + Send + Sync;
 
 /// As [`custom_op`], for a body in another language.
-pub fn define_composition(def: &Arc<OpDef>, locator: Locator, body: Box<Body>) -> Result<()> {
+pub fn define_composition(
+    def: &Arc<OpDef>,
+    locator: Locator,
+    body: Box<ComposedBodies>,
+) -> Result<()> {
     let rule = move |cx: &mut Lowering, def: &Arc<OpDef>| {
         let (usage, operands) = Usage::of(cx, def)?;
         let trace = |descs: &[TensorDesc]| {
@@ -246,17 +250,17 @@ pub fn custom_kernel(
     Ok(def)
 }
 
-type Function<T> = Arc<dyn Fn(&Arguments<T>) -> Result<Vec<T>> + Send + Sync>;
+type UserFunction<T> = Arc<dyn Fn(&Arguments<T>) -> Result<Vec<T>> + Send + Sync>;
 
 /// As [`custom_kernel`], for a prototype that is already parsed.
 pub fn define_kernel(
     def: &Arc<OpDef>,
-    infer: Function<TensorDesc>,
-    run: Function<Tensor>,
+    infer: UserFunction<TensorDesc>,
+    run: UserFunction<Tensor>,
 ) -> Result<()> {
     let rule = move |cx: &mut Lowering, def: &Arc<OpDef>| {
         let (usage, operands) = Usage::of(cx, def)?;
-        let kernel = Kernel { usage, infer: infer.clone(), run: run.clone() };
+        let kernel = UserKernel { usage, infer: infer.clone(), run: run.clone() };
         let mut results = vec![Sketch::from(DataType::Undefined); cx.output_count()];
         if !cx.is_running() {
             let descs: Vec<_> = operands.iter().map(|&operand| cx.desc(operand)).collect();
@@ -272,18 +276,18 @@ pub fn define_kernel(
                 results.iter_mut().for_each(|result| result.dims = None);
             }
         }
-        Ok(Outputs::from(cx.call(Call::Kernel(Arc::new(kernel)), &operands, results)?))
+        Ok(Outputs::from(cx.call(HostCall::Kernel(Arc::new(kernel)), &operands, results)?))
     };
     operators::define(def, Arc::new(rule))
 }
 
-struct Kernel {
+struct UserKernel {
     usage: Usage,
-    infer: Function<TensorDesc>,
-    run: Function<Tensor>,
+    infer: UserFunction<TensorDesc>,
+    run: UserFunction<Tensor>,
 }
 
-impl ge_prim::Kernel for Kernel {
+impl ge_prim::Kernel for UserKernel {
     fn run(&self, inputs: &[Tensor]) -> ge_ir::Result<Vec<Tensor>> {
         let Usage { def, node, .. } = &self.usage;
         let descs: Vec<_> = inputs.iter().map(Tensor::desc).collect();

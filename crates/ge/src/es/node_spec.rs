@@ -6,10 +6,10 @@ use ge_ir::limits::MAX_PORTS;
 use ge_ir::{AttrValue, Attrs, Node, NodeId, OpDef, PortKind, SmolStr, marks};
 use smallvec::{SmallVec, smallvec};
 
-use super::counts::Call;
+use super::counts::GivenArguments;
 use super::draft::Draft;
 use super::numbers::give_types;
-use super::operand::{Argument, Value};
+use super::operand::{Argument, OperandValue};
 use super::{GraphBuilder, Operand, Site, TensorHolder};
 use crate::graph::{adopt, coerce_attr};
 use crate::operators::builtin;
@@ -121,7 +121,7 @@ impl NodeSpec {
         let mut attrs = self.given_attrs()?;
         let subgraph_results = self.subgraphs.iter().flatten().last().map(|g| g.results().len());
         let (def, arguments) = (&*self.def, &self.arguments[..]);
-        let counts = Call { def, arguments, attrs: &mut attrs, subgraph_results }
+        let counts = GivenArguments { def, arguments, attrs: &mut attrs, subgraph_results }
             .resolve_counts(&self.counts)?;
         complete_attrs(def, &mut attrs)?;
         give_types(def, &mut self.arguments)?;
@@ -132,7 +132,7 @@ impl NodeSpec {
 
     fn owner(&mut self) -> Result<GraphBuilder> {
         let holders = self.arguments.iter().filter_map(|(_, value)| match value {
-            Value::Holder(tensor) => Some(tensor),
+            OperandValue::Holder(tensor) => Some(tensor),
             _ => None,
         });
         let first = || holders.clone().next().map(|tensor| tensor.builder().clone());
@@ -198,15 +198,17 @@ impl NodeSpec {
         let mut sources: SmallVec<[SmallVec<[_; 1]>; 4]> = smallvec![smallvec![]; def.inputs.len()];
         for (position, value) in self.arguments {
             let outlet = match value {
-                Value::Holder(tensor) => tensor.outlet(),
-                Value::Constant(tensor) => draft.insert_const(*tensor, None, site)?.output(0),
-                Value::Provisional(tensors) => {
+                OperandValue::Holder(tensor) => tensor.outlet(),
+                OperandValue::Constant(tensor) => {
+                    draft.insert_const(*tensor, None, site)?.output(0)
+                }
+                OperandValue::Provisional(tensors) => {
                     let [constant, written] = *tensors;
                     let id = draft.insert_const(constant, None, site)?;
                     draft.graph.grow()[id].attrs.set(marks::NUMBER, written);
                     id.output(0)
                 }
-                Value::Numbers(_) => unreachable!("`give_types` leaves no numbers"),
+                OperandValue::Numbers(_) => unreachable!("`give_types` leaves no numbers"),
             };
             sources[position].push(outlet);
         }

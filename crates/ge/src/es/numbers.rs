@@ -8,7 +8,7 @@ use ge_ir::{Code, DataType, OpDef, PortDef, Tensor, TypeSet, marks};
 use ge_prim::Lowering;
 
 use super::Literal;
-use super::operand::{Argument, Value};
+use super::operand::{Argument, OperandValue};
 use crate::Result;
 
 /// What one operand, at a port with these types, tells the numbers beside it.
@@ -81,7 +81,7 @@ fn to_constant(
 pub(super) fn give_types(def: &OpDef, arguments: &mut [Argument]) -> Result<()> {
     let mut known = None;
     for i in 0..arguments.len() {
-        let (position, Value::Numbers(literal)) = &arguments[i] else { continue };
+        let (position, OperandValue::Numbers(literal)) = &arguments[i] else { continue };
         let port = &def.inputs[*position];
         let (peer, is_final) = match known {
             Some((at, found)) if at == *position => found,
@@ -90,8 +90,8 @@ pub(super) fn give_types(def: &OpDef, arguments: &mut [Argument]) -> Result<()> 
         known = Some((*position, (peer, is_final)));
         let constant = to_constant(def, port, literal, peer)?;
         arguments[i].1 = match is_final {
-            true => Value::Constant(Box::new(constant)),
-            false => Value::Provisional(Box::new([constant, literal.to_exact_tensor()?])),
+            true => OperandValue::Constant(Box::new(constant)),
+            false => OperandValue::Provisional(Box::new([constant, literal.to_exact_tensor()?])),
         };
     }
     Ok(())
@@ -104,15 +104,15 @@ fn survey(def: &OpDef, port: &PortDef, arguments: &[Argument]) -> (Option<DataTy
     let neighbours = like.filter_map(|(position, value)| {
         let other = &def.inputs[*position];
         let found = match value {
-            Value::Holder(tensor) => {
+            OperandValue::Holder(tensor) => {
                 let found = tensor.data_type().unwrap_or(DataType::Undefined);
                 is_final &=
                     found != DataType::Undefined && !tensor.builder().draft().has_open_types;
                 found
             }
-            Value::Constant(tensor) => tensor.data_type(),
-            Value::Provisional(tensors) => tensors[0].data_type(),
-            Value::Numbers(literal) => return Neighbour::of_numbers(other, literal),
+            OperandValue::Constant(tensor) => tensor.data_type(),
+            OperandValue::Provisional(tensors) => tensors[0].data_type(),
+            OperandValue::Numbers(literal) => return Neighbour::of_numbers(other, literal),
         };
         Some(Neighbour::Tensor(other.types, found))
     });

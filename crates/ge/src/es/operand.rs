@@ -22,10 +22,10 @@ use super::{Literal, Number, TensorHolder};
 /// # Ok::<(), ge::Error>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Operand(pub(super) Value);
+pub struct Operand(pub(super) OperandValue);
 
 #[derive(Clone, Debug)]
-pub(super) enum Value {
+pub(super) enum OperandValue {
     Holder(TensorHolder),
     Constant(Box<Tensor>),
     Numbers(Box<Literal>),
@@ -35,7 +35,7 @@ pub(super) enum Value {
 
 impl From<TensorHolder> for Operand {
     fn from(tensor: TensorHolder) -> Self {
-        Self(Value::Holder(tensor))
+        Self(OperandValue::Holder(tensor))
     }
 }
 
@@ -47,13 +47,13 @@ impl From<&TensorHolder> for Operand {
 
 impl From<Tensor> for Operand {
     fn from(tensor: Tensor) -> Self {
-        Self(Value::Constant(Box::new(tensor)))
+        Self(OperandValue::Constant(Box::new(tensor)))
     }
 }
 
 impl From<Literal> for Operand {
     fn from(literal: Literal) -> Self {
-        Self(Value::Numbers(Box::new(literal)))
+        Self(OperandValue::Numbers(Box::new(literal)))
     }
 }
 
@@ -89,4 +89,4 @@ macro_rules! numbers_as_operands {
 numbers_as_operands!(bool => Bool, i32 => Int, i64 => Int, f32 => Float, f64 => Float);
 
 /// An operand, and the position of its port in the prototype.
-pub(super) type Argument = (usize, Value);
+pub(super) type Argument = (usize, OperandValue);

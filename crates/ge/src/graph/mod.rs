@@ -40,11 +40,11 @@ use crate::{Result, invalid, lock, misuse};
 pub struct Graph {
     store: Arc<Mutex<Store>>,
     /// The subgraph that this is a handle to, if it is not the outermost graph.
-    part: Option<Part>,
+    part: Option<GraphPart>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Part {
+struct GraphPart {
     name: SmolStr,
     /// The store's `generation` when the handle was made.
     born: u64,
@@ -71,15 +71,15 @@ impl AsMut<TypedGraph> for Store {
 }
 
 impl Store {
-    fn part(&self, part: Option<&Part>) -> Result<&ge_ir::Graph> {
-        let Some(Part { name, born }) = part else { return Ok(&self.graph) };
+    fn part(&self, part: Option<&GraphPart>) -> Result<&ge_ir::Graph> {
+        let Some(GraphPart { name, born }) = part else { return Ok(&self.graph) };
         let removed_at = self.subgraphs_removed_at.get(name).copied().unwrap_or(0);
         let current = *born >= removed_at.max(self.replaced_at);
         let subgraph = self.graph.subgraphs.get(name).filter(|_| current);
         subgraph.ok_or_else(|| misuse(format!("subgraph {name:?} has been removed from its graph")))
     }
 
-    fn part_mut(&mut self, part: Option<&Part>) -> Result<&mut ge_ir::Graph> {
+    fn part_mut(&mut self, part: Option<&GraphPart>) -> Result<&mut ge_ir::Graph> {
         self.part(part)?;
         let root = self.graph.edit();
         Ok(match part {

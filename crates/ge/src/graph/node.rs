@@ -135,7 +135,7 @@ impl Node {
         let outlet = self.id.output(output);
         let inferred = match self.graph.part {
             None => typed::infer(&self.graph.store, |types, graph| types.desc(graph, outlet)),
-            Some(_) => typed::Inference::default().desc(&self.graph.ir(), outlet),
+            Some(_) => typed::GraphInference::default().desc(&self.graph.ir(), outlet),
         };
         let unknown = TensorDesc::new(DataType::Undefined, Shape::AnyRank);
         let desc = self.completed(Side::Output, output, inferred.unwrap_or(unknown))?;

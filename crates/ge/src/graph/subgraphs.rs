@@ -3,7 +3,7 @@
 use ge_ir::{NodeId, SmolStr, format_smolstr};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Graph, Part, Store};
+use super::{Graph, GraphPart, Store};
 use crate::{Result, invalid, lock, misuse};
 
 /// Copies `subgraph` and those nested in it into `owner`, renamed where names clash.
@@ -126,6 +126,6 @@ impl Graph {
     }
 
     fn part_handle(&self, name: SmolStr, store: &Store) -> Self {
-        Self { store: self.store.clone(), part: Some(Part { name, born: store.generation }) }
+        Self { store: self.store.clone(), part: Some(GraphPart { name, born: store.generation }) }
     }
 }

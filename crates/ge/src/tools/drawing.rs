@@ -17,14 +17,14 @@ const LAYER_PITCH: f32 = HEIGHT + 30.0;
 
 /// A place in a layer: for a node, or for an edge that passes through.
 #[derive(Default)]
-struct Slot {
+struct DrawnSlot {
     layer: usize,
     width: f32,
     x: f32,
     above: Vec<usize>,
 }
 
-impl Slot {
+impl DrawnSlot {
     fn top(&self) -> f32 {
         GAP + self.layer as f32 * LAYER_PITCH
     }
@@ -44,7 +44,7 @@ pub fn svg(graph: &Graph) -> Option<String> {
         let letters =
             lines.iter().map(|line| line.chars().map(|c| c.len_utf8().min(2)).sum::<usize>());
         let width = letters.max().unwrap_or(0) as f32 * LETTER_WIDTH + GAP;
-        Slot { layer: layers[id.index()], width, ..Slot::default() }
+        DrawnSlot { layer: layers[id.index()], width, ..DrawnSlot::default() }
     };
     let mut slots: Vec<_> = order.iter().zip(&labels).map(slot).collect();
     let mut edges = Vec::new();
@@ -53,7 +53,11 @@ pub fn svg(graph: &Graph) -> Option<String> {
         for (k, before) in graph[id].predecessors().enumerate() {
             let mut path = vec![slot_of(before)];
             for layer in layers[before.index()] + 1..layers[id.index()] {
-                slots.push(Slot { layer, above: vec![path[path.len() - 1]], ..Slot::default() });
+                slots.push(DrawnSlot {
+                    layer,
+                    above: vec![path[path.len() - 1]],
+                    ..DrawnSlot::default()
+                });
                 path.push(slots.len() - 1);
             }
             slots[target].above.push(path[path.len() - 1]);
@@ -61,7 +65,7 @@ pub fn svg(graph: &Graph) -> Option<String> {
         }
     }
     let width = place(&mut slots);
-    let height = slots.iter().map(Slot::top).fold(0.0, f32::max) + HEIGHT + GAP;
+    let height = slots.iter().map(DrawnSlot::top).fold(0.0, f32::max) + HEIGHT + GAP;
 
     let mut svg = format!(
         "<svg xmlns='http://www.w3.org/2000/svg' width='{width:.0}' height='{height:.0}' \
@@ -115,9 +119,9 @@ fn labels(graph: &Graph, order: &[NodeId]) -> Vec<[String; 3]> {
 }
 
 /// Puts each slot as nearly below those above it as its neighbours allow, and returns the width.
-fn place(slots: &mut [Slot]) -> f32 {
+fn place(slots: &mut [DrawnSlot]) -> f32 {
     for layer in 0..=slots.iter().map(|slot| slot.layer).max().unwrap_or(0) {
-        let wish = |slot: &Slot| {
+        let wish = |slot: &DrawnSlot| {
             let xs = slot.above.iter().map(|&above| slots[above].x);
             (!slot.above.is_empty()).then(|| xs.sum::<f32>() / slot.above.len() as f32)
         };
@@ -141,7 +145,7 @@ fn place(slots: &mut [Slot]) -> f32 {
 
 fn draw_edge<'a>(
     svg: &mut String,
-    path: impl Iterator<Item = &'a Slot>,
+    path: impl Iterator<Item = &'a DrawnSlot>,
     end: (f32, f32),
     is_control: bool,
 ) {
@@ -167,7 +171,13 @@ fn draw_edge<'a>(
     );
 }
 
-fn draw_node(svg: &mut String, node: &Node, lines: &[String; 3], slot: &Slot, is_result: bool) {
+fn draw_node(
+    svg: &mut String,
+    node: &Node,
+    lines: &[String; 3],
+    slot: &DrawnSlot,
+    is_result: bool,
+) {
     let fill = match node {
         _ if node.is_input() => "#dcecfb",
         _ if node.is_constant() => "#f0f0f0",

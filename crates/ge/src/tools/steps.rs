@@ -1,6 +1,6 @@
 //! A compiled segment as a graph, in which a user can see what was folded and fused.
 
-use ge_engine::plan::{Plan, Source};
+use ge_engine::plan::{Plan, Provenance};
 use ge_ir::{Graph, Node, Origin, Outlet, Port, Result, Tensor, TensorDesc};
 use ge_prim::{Carried, Program, Segment, ValueId};
 use rustc_hash::FxHashMap;
@@ -12,7 +12,7 @@ const ORIGINAL_NAMES: &str = "_datadump_original_op_names";
 /// each primitive is a step.
 pub(crate) fn steps_as_graph(name: &str, segment: &Segment, plan: Option<&Plan>) -> Result<Graph> {
     let program = plan.map_or(&segment.program, Plan::program);
-    let mut builder = Builder { program, graph: Graph::new(name), values: FxHashMap::default() };
+    let mut builder = PlanGraph { program, graph: Graph::new(name), values: FxHashMap::default() };
     let mut inputs = Vec::new();
     for (index, &input) in (0i64..).zip(&program.inputs) {
         let added = builder.value(input, "Data")?;
@@ -34,13 +34,13 @@ pub(crate) fn steps_as_graph(name: &str, segment: &Segment, plan: Option<&Plan>)
     Ok(builder.graph)
 }
 
-struct Builder<'a> {
+struct PlanGraph<'a> {
     program: &'a Program,
     graph: Graph,
     values: FxHashMap<ValueId, Outlet>,
 }
 
-impl Builder<'_> {
+impl PlanGraph<'_> {
     /// The node takes its name from the last of `origins`.
     fn add(
         &mut self,
@@ -107,9 +107,9 @@ impl Builder<'_> {
     /// Adds every step, and returns the plan's results.
     fn steps(&mut self, plan: &Plan, inputs: &[Outlet]) -> Result<Vec<Outlet>> {
         let find = |this: &mut Self, steps: &[Outlet], source| match source {
-            Source::Input(number) => Ok(inputs[number]),
-            Source::Constant(id) => this.value(id, "Const"),
-            Source::Step(made) => Ok(steps[made.step].node.output(made.result)),
+            Provenance::Input(number) => Ok(inputs[number]),
+            Provenance::Constant(id) => this.value(id, "Const"),
+            Provenance::Step(made) => Ok(steps[made.step].node.output(made.result)),
         };
         let mut steps = Vec::new();
         for step in plan.steps() {

@@ -4,7 +4,7 @@ use ge_ir::DataType;
 use ge_prim::{Dim, Prim, Scalar, ValueId};
 
 use crate::plan::analysis::Analysis;
-use crate::plan::steps::int8::{ByteProduct, Side};
+use crate::plan::steps::int8::{ByteProduct, ByteSide};
 
 /// The product that `value` is, or is a cast of to float32.
 pub(super) fn product(graph: &Analysis, value: ValueId) -> Option<ByteProduct> {
@@ -21,7 +21,7 @@ pub(super) fn product(graph: &Analysis, value: ValueId) -> Option<ByteProduct> {
 }
 
 /// The zero points must not vary along the summed axis, which is that far from the last.
-fn side(graph: &Analysis, value: ValueId, summed: usize) -> Option<Side> {
+fn side(graph: &Analysis, value: ValueId, summed: usize) -> Option<ByteSide> {
     let (wide, zeros) =
         graph.binary(value, Scalar::Sub).map_or((value, None), |[x, z]| (x, Some(z)));
     let bytes = graph.unary(wide, Scalar::Cast(DataType::Int32))?;
@@ -32,5 +32,5 @@ fn side(graph: &Analysis, value: ValueId, summed: usize) -> Option<Side> {
     };
     let along = zeros.and_then(|zeros| graph.shape(zeros).iter().nth_back(summed));
     let fits = graph.shape(bytes) == graph.shape(value) && along.is_none_or(Dim::is_one);
-    fits.then_some(Side { operand: value, bytes, signed, zeros })
+    fits.then_some(ByteSide { operand: value, bytes, signed, zeros })
 }

@@ -12,16 +12,16 @@ use super::epilogue::{Core, Tailed};
 use crate::plan::analysis::Analysis;
 use crate::plan::schedule::Scheduler;
 use crate::plan::select::Choice;
-use crate::plan::steps::product::{self, Part};
+use crate::plan::steps::product::{self, MergedPart};
 use crate::plan::steps::tail::{Reach, TailTerm};
 use crate::plan::view::View;
 
 /// The most products that share one step.
 const MOST_MERGED: usize = 8;
 
-struct Merged(Vec<Part>);
+struct Merged(Vec<MergedPart>);
 
-fn part(graph: &Analysis, choice: &Choice) -> Option<Part> {
+fn part(graph: &Analysis, choice: &Choice) -> Option<MergedPart> {
     let found: &Tailed = (choice.fusion.as_deref()? as &dyn Any).downcast_ref()?;
     let Core::Product(product) = found.core else { return None };
     let bias = match found.tail.terms[..] {
@@ -33,13 +33,13 @@ fn part(graph: &Analysis, choice: &Choice) -> Option<Part> {
     // A result that is returned would have to be copied out again.
     let fits =
         constant && found.tail.activation == Activation::None && !graph.is_returned(choice.root);
-    fits.then_some(Part { root: choice.root, product, bias })
+    fits.then_some(MergedPart { root: choice.root, product, bias })
 }
 
 /// Gives the first of such products the work of the others.
 pub fn merge_products(graph: &Analysis, choices: Vec<Choice>) -> Vec<Choice> {
     let mut kept: Vec<Choice> = Vec::with_capacity(choices.len());
-    let mut groups: FxHashMap<ValueId, (usize, Vec<Part>)> = FxHashMap::default();
+    let mut groups: FxHashMap<ValueId, (usize, Vec<MergedPart>)> = FxHashMap::default();
     for choice in choices {
         if let Some(part) = part(graph, &choice) {
             let (first, parts) =

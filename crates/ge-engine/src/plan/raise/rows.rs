@@ -87,10 +87,10 @@ fn over_root(graph: &Analysis, value: ValueId) -> Option<(ValueId, ValueId)> {
 }
 
 /// A norm and its operands.
-type Found = (Norm, Vec<ValueId>);
+type FoundNorm = (Norm, Vec<ValueId>);
 
 /// `d / sqrt(mean(d * d) + epsilon)`, where `d` is `x` or `x - mean(x)`.
-fn bare_norm(graph: &Analysis, root: ValueId) -> Option<Found> {
+fn bare_norm(graph: &Analysis, root: ValueId) -> Option<FoundNorm> {
     let (d, spread) =
         over_root(graph, root).filter(|&(d, _)| graph.shape(d) == graph.shape(root))?;
     let (variance, epsilon) = graph.with_number(spread, Scalar::Add).unwrap_or((spread, 0.0));
@@ -109,7 +109,7 @@ fn bare_norm(graph: &Analysis, root: ValueId) -> Option<Found> {
 }
 
 /// A norm, or the gain or the bias after one that nothing else reads.
-fn affine_norm(graph: &Analysis, value: ValueId, depth: usize) -> Option<Found> {
+fn affine_norm(graph: &Analysis, value: ValueId, depth: usize) -> Option<FoundNorm> {
     let scalar = match &graph[value].prim {
         Prim::Composite(Composite::Norm(norm)) => {
             return Some((norm.clone(), graph[value].operands.to_vec()));

@@ -3,7 +3,7 @@
 use bytemuck::cast_slice_mut;
 use ge_ir::{DataType, Result};
 use ge_kernels::algorithms::{self as kernel, Images, Signals, Transform, WindowAxis};
-use ge_kernels::{Element, memory};
+use ge_kernels::{ElementType, memory};
 use ge_prim::{
     Algorithm, Beyond, Dim, GridSampling, Interpolation, RegionPooling, RoiAlign, Value, Window,
 };
@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::indexing::check;
 use super::map::element;
 use super::resample::{resample, tap_lists};
-use crate::plan::frame::Operand;
+use crate::plan::frame::BoundView;
 use crate::plan::schedule::Scheduler;
 use crate::plan::view::{View, row_major};
 
@@ -70,7 +70,7 @@ fn arg_pool(s: &mut Scheduler, value: &Value, lengths: Vec<usize>, window: Windo
 }
 
 /// The rows of `[.., samples, parts]`, each taken once.
-fn signals(x: Operand) -> Signals {
+fn signals(x: BoundView) -> Signals {
     let [samples, parts] = [2, 1].map(|back| x.shape[x.shape.len() - back]);
     Signals { data: x.values(), samples, parts, frames: 1, hop: 0, window: None }
 }
@@ -106,7 +106,7 @@ fn short_fourier(s: &mut Scheduler, value: &Value, hop: Dim, one_sided: bool) ->
 /// Sampled images keep their channels where they are, and so does the result.
 #[derive(Clone, Copy)]
 struct ImageLayout {
-    element: Element,
+    element: ElementType,
     channels_last: bool,
 }
 
@@ -128,7 +128,7 @@ impl ImageLayout {
         if self.channels_last { with_last(1, rank) } else { row_major(rank) }
     }
 
-    fn images(self, x: Operand) -> Images {
+    fn images(self, x: BoundView) -> Images {
         let Self { element, channels_last } = self;
         Images {
             element,

@@ -6,7 +6,7 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 use ge_ir::{Code, DataType, Diagnostic, Result, SmolStr, Tensor};
 use ge_kernels::Source;
-use ge_kernels::indexing::{self as kernel, Target, Walk};
+use ge_kernels::indexing::{self as kernel, Destination, Walk};
 use ge_prim::{Dim, Prim, Reduction, Type, Value, ValueId};
 use smallvec::SmallVec;
 
@@ -14,7 +14,7 @@ use super::map::element;
 use super::movement;
 use super::reduce::reduction;
 use crate::plan::analysis::Analysis;
-use crate::plan::frame::Operand;
+use crate::plan::frame::BoundView;
 use crate::plan::run::aligned;
 use crate::plan::schedule::Scheduler;
 use crate::plan::view::{View, row_major};
@@ -112,7 +112,7 @@ pub fn positions(s: &mut Scheduler, value: &Value, axis: usize) -> Result<View> 
     }
 }
 
-fn walk(x: Operand) -> Walk {
+fn walk(x: BoundView) -> Walk {
     Walk { start: x.address, strides: x.strides, jump: 0 }
 }
 
@@ -168,7 +168,7 @@ pub fn scatter(
             // SAFETY: the shapes are the same.
             unsafe { movement::place(data, frame, result, 0) };
         }
-        let target = Target { start: result.as_mut_ptr(), shape: data.shape, axis };
+        let target = Destination { start: result.as_mut_ptr(), shape: data.shape, axis };
         // SAFETY: the positions are in range, and the updates fit the data on the other axes.
         unsafe {
             kernel::scatter((element, how), updates.shape, walk(updates), walk(positions), target)

@@ -5,18 +5,18 @@ use std::sync::Arc;
 use bytemuck::cast_slice_mut;
 use ge_ir::Result;
 use ge_kernels::gemm::Matrix;
-use ge_kernels::int8::{self, Packed, Quantized};
+use ge_kernels::int8::{self, PackedBytes, Quantized};
 use ge_prim::{Dim, ValueId};
 
 use super::tail::{Reads, Tail};
-use crate::plan::Source;
+use crate::plan::Provenance;
 use crate::plan::frame::Frame;
 use crate::plan::schedule::{Scheduler, append};
 use crate::plan::view::{View, row_major};
 
 /// Bytes widened to int32, less their zero points.
 #[derive(Clone, Copy)]
-pub struct Side {
+pub struct ByteSide {
     pub operand: ValueId,
     pub bytes: ValueId,
     pub signed: bool,
@@ -25,22 +25,22 @@ pub struct Side {
 
 #[derive(Clone, Copy)]
 pub struct ByteProduct {
-    pub sides: [Side; 2],
+    pub sides: [ByteSide; 2],
 }
 
 /// Packs the last two axes of row-major bytes.
-fn pack(bytes: &[u8], shape: &[usize], signed: bool, zeros: Option<&[i32]>) -> Packed {
+fn pack(bytes: &[u8], shape: &[usize], signed: bool, zeros: Option<&[i32]>) -> PackedBytes {
     let values = Matrix::new(bytes, shape[shape.len() - 2], shape[shape.len() - 1]);
-    Packed::new(Quantized { values, signed, zeros: zeros.unwrap_or(&[0]) })
+    PackedBytes::new(Quantized { values, signed, zeros: zeros.unwrap_or(&[0]) })
 }
 
-impl Side {
+impl ByteSide {
     fn values(&self) -> Vec<ValueId> {
         [self.bytes].into_iter().chain(self.zeros).collect()
     }
 
     /// The right side, packed once, if it is constant.
-    fn weights(&self, s: &Scheduler) -> Result<Option<Arc<Packed>>> {
+    fn weights(&self, s: &Scheduler) -> Result<Option<Arc<PackedBytes>>> {
         let make = || {
             let bytes = s.constants.evaluate(self.bytes)?;
             let zeros = self.zeros.map(|zeros| s.constants.evaluate(zeros)).transpose()?;
@@ -65,16 +65,16 @@ impl Side {
 }
 
 /// Where a step finds both sides. The left's bytes are its first input.
-struct Operands {
+struct ByteOperands {
     signed: [bool; 2],
     zeros: [Option<usize>; 2],
     /// Absent if the right side is the second input.
-    weights: Option<Arc<Packed>>,
-    source: Option<Source>,
+    weights: Option<Arc<PackedBytes>>,
+    source: Option<Provenance>,
 }
 
-impl Operands {
-    fn get<'a>(&self, frame: &Frame<'a>) -> (Quantized<'a>, Arc<Packed>) {
+impl ByteOperands {
+    fn get<'a>(&self, frame: &Frame<'a>) -> (Quantized<'a>, Arc<PackedBytes>) {
         let (a, [a_zeros, b_zeros]) = (frame.input(0), self.zeros.map(|zeros| frame.values(zeros)));
         let (lead, depth) = a.shape.split_at(a.shape.len() - 1);
         let values = Matrix::new(a.values(), lead.iter().product(), depth[0]);
@@ -90,7 +90,7 @@ impl Operands {
 
 impl ByteProduct {
     pub fn inputs(&self) -> Vec<ValueId> {
-        self.sides.iter().flat_map(Side::values).collect()
+        self.sides.iter().flat_map(ByteSide::values).collect()
     }
 
     /// Adds the step that computes `root`: the int32 sums, or their floats after the tail.
@@ -105,8 +105,12 @@ impl ByteProduct {
         }
         let source = inputs.get(1).map(|bytes| s.source(bytes));
         let a_zeros = append(&mut inputs, a.row_zeros(s).transpose())?;
-        let operands =
-            Operands { signed: [a.signed, b.signed], zeros: [a_zeros, b_zeros], weights, source };
+        let operands = ByteOperands {
+            signed: [a.signed, b.signed],
+            zeros: [a_zeros, b_zeros],
+            weights,
+            source,
+        };
         let (ty, order) = (&graph[root].ty, row_major(graph.shape(root).len()));
         if graph.is_f32(root) {
             let reads = Reads { inputs, held };

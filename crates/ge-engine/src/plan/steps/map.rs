@@ -2,13 +2,13 @@
 #![allow(unsafe_code)]
 
 use ge_ir::{DataType, Result};
-use ge_kernels::Element;
-use ge_kernels::map::{self as kernel, Builder, Layout, MAX_VALUES, Op};
+use ge_kernels::ElementType;
+use ge_kernels::map::{self as kernel, MAX_VALUES, MapBuilder, MapLayout, Op};
 use ge_prim::{Composite, Gate, Prim, Scalar, Type, Value, ValueId};
 use smallvec::SmallVec;
 
 use crate::plan::analysis::Analysis;
-use crate::plan::frame::Operand;
+use crate::plan::frame::BoundView;
 use crate::plan::patterns::Fusion;
 use crate::plan::schedule::Scheduler;
 use crate::plan::view::View;
@@ -17,14 +17,14 @@ use crate::plan::view::View;
 const MOST_NAMED: usize = 8;
 
 #[derive(Clone, Copy)]
-enum Function {
+enum MapFunction {
     Apply(Op),
-    Cast(Element),
+    Cast(ElementType),
 }
 
 /// One instruction of a fused map.
 pub struct Operation {
-    function: Function,
+    function: MapFunction,
     pub operands: SmallVec<[ValueId; 4]>,
 }
 
@@ -33,7 +33,7 @@ impl Operation {
     pub fn of(value: &Value) -> Option<Self> {
         let function = match value.prim {
             Prim::Map(scalar) => function(scalar),
-            Prim::Composite(Composite::Gated(gate)) => Function::Apply(match gate {
+            Prim::Composite(Composite::Gated(gate)) => MapFunction::Apply(match gate {
                 Gate::Gelu => Op::Gelu,
                 Gate::GeluTanh => Op::GeluTanh,
                 Gate::Silu => Op::Silu,
@@ -83,8 +83,8 @@ impl FusedMap {
 impl Fusion for FusedMap {
     fn name(&self) -> String {
         let names = self.operations.iter().rev().map(|(_, operation)| match operation.function {
-            Function::Apply(op) => format!("{op:?}").to_lowercase(),
-            Function::Cast(_) => "cast".to_owned(),
+            MapFunction::Apply(op) => format!("{op:?}").to_lowercase(),
+            MapFunction::Cast(_) => "cast".to_owned(),
         });
         match self.operations.len() {
             ..=MOST_NAMED => names.collect::<Vec<_>>().join("+"),
@@ -113,10 +113,10 @@ impl Fusion for FusedMap {
                 let find = |x| known.iter().position(|known| known == x).map(|at| values[at]);
                 let operands: SmallVec<[_; 3]> = operands.iter().filter_map(find).collect();
                 values.push(match *function {
-                    Function::Apply(op) => {
+                    MapFunction::Apply(op) => {
                         builder.apply(op, &operands).expect("types were checked")
                     }
-                    Function::Cast(element) => builder.cast(operands[0], element),
+                    MapFunction::Cast(element) => builder.cast(operands[0], element),
                 });
                 known.push(*value);
             }
@@ -132,17 +132,18 @@ pub fn step(
     inputs: Vec<View>,
     ty: &Type,
     order: &[usize],
-    build: impl FnOnce(&mut Builder) -> kernel::Value,
+    build: impl FnOnce(&mut MapBuilder) -> kernel::MapValue,
 ) -> View {
-    let elements: Vec<Element> = inputs.iter().map(|input| element(input.data_type)).collect();
-    let mut builder = Builder::new(&elements);
+    let elements: Vec<ElementType> = inputs.iter().map(|input| element(input.data_type)).collect();
+    let mut builder = MapBuilder::new(&elements);
     let result = build(&mut builder);
     let program = builder.finish(result);
     let shape = ty.shape.as_deref().unwrap_or_default();
     let inputs = inputs.iter().map(|input| input.broadcast(shape).transpose(order)).collect();
     s.step_in(order, name, inputs, ty, move |frame, result| {
-        let inputs: SmallVec<[Operand; MAX_VALUES]> = frame.inputs().collect();
-        let layout = Layout::new(inputs[0].shape, inputs.len(), |k, axis| inputs[k].strides[axis]);
+        let inputs: SmallVec<[BoundView; MAX_VALUES]> = frame.inputs().collect();
+        let layout =
+            MapLayout::new(inputs[0].shape, inputs.len(), |k, axis| inputs[k].strides[axis]);
         let addresses: SmallVec<[_; MAX_VALUES]> =
             inputs.iter().map(|input| input.address).collect();
         // SAFETY: each input is a view of the result's shape, in another buffer.
@@ -151,31 +152,31 @@ pub fn step(
     })
 }
 
-pub fn element(data_type: DataType) -> Element {
+pub fn element(data_type: DataType) -> ElementType {
     match data_type {
-        DataType::Bool => Element::Bool,
-        DataType::Int8 => Element::I8,
-        DataType::Int16 => Element::I16,
-        DataType::Int32 => Element::I32,
-        DataType::Int64 => Element::I64,
-        DataType::UInt8 => Element::U8,
-        DataType::UInt16 => Element::U16,
-        DataType::UInt32 => Element::U32,
-        DataType::UInt64 => Element::U64,
-        DataType::Float16 => Element::F16,
-        DataType::BFloat16 => Element::Bf16,
-        DataType::Float32 => Element::F32,
-        DataType::Float64 => Element::F64,
+        DataType::Bool => ElementType::Bool,
+        DataType::Int8 => ElementType::I8,
+        DataType::Int16 => ElementType::I16,
+        DataType::Int32 => ElementType::I32,
+        DataType::Int64 => ElementType::I64,
+        DataType::UInt8 => ElementType::U8,
+        DataType::UInt16 => ElementType::U16,
+        DataType::UInt32 => ElementType::U32,
+        DataType::UInt64 => ElementType::U64,
+        DataType::Float16 => ElementType::F16,
+        DataType::BFloat16 => ElementType::Bf16,
+        DataType::Float32 => ElementType::F32,
+        DataType::Float64 => ElementType::F64,
         _ => unreachable!("no map takes {data_type}"),
     }
 }
 
-fn function(scalar: Scalar) -> Function {
+fn function(scalar: Scalar) -> MapFunction {
     macro_rules! namesakes {
         ($($name:ident)*) => {
             match scalar {
-                Scalar::Cast(target) => Function::Cast(element(target)),
-                $(Scalar::$name => Function::Apply(Op::$name),)*
+                Scalar::Cast(target) => MapFunction::Cast(element(target)),
+                $(Scalar::$name => MapFunction::Apply(Op::$name),)*
             }
         };
     }

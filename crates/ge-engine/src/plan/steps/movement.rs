@@ -2,13 +2,13 @@
 #![allow(unsafe_code)]
 
 use ge_ir::{DataType, Result};
-use ge_kernels::Element;
+use ge_kernels::ElementType;
 use ge_kernels::copy::{several, strided};
 use ge_prim::{Dim, Type, Value, ValueId};
 use smallvec::SmallVec;
 
 use super::map;
-use crate::plan::frame::{Frame, Operand};
+use crate::plan::frame::{BoundView, Frame};
 use crate::plan::schedule::Scheduler;
 use crate::plan::view::View;
 
@@ -16,7 +16,7 @@ use crate::plan::view::View;
 ///
 /// # Safety
 /// From there, the result is at least as long as `from` on every axis.
-pub unsafe fn place(from: Operand, frame: &Frame, result: &mut [u8], offset: usize) {
+pub unsafe fn place(from: BoundView, frame: &Frame, result: &mut [u8], offset: usize) {
     let to = result.as_mut_ptr().wrapping_add(offset * from.width);
     // SAFETY: the input is a view of another buffer, and the rest is the caller's promise.
     unsafe {
@@ -83,7 +83,7 @@ pub fn pad(s: &mut Scheduler, value: &Value, pads: &[[Dim; 2]]) -> Result<View> 
                 // SAFETY: the margin lies inside the result, and the filler's strides are zero.
                 unsafe {
                     place(
-                        Operand { shape: &shape, ..filler },
+                        BoundView { shape: &shape, ..filler },
                         frame,
                         result,
                         offset + start * stride,
@@ -124,5 +124,7 @@ pub fn bitcast(s: &mut Scheduler, value: &Value) -> Result<View> {
         return Ok(view);
     }
     let order = view.order();
-    Ok(map::step(s, "cast", vec![view], &value.ty, &order, |b| b.cast(b.input(0), Element::Bool)))
+    Ok(map::step(s, "cast", vec![view], &value.ty, &order, |b| {
+        b.cast(b.input(0), ElementType::Bool)
+    }))
 }

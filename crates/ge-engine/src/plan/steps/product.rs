@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytemuck::{cast_slice, cast_slice_mut};
 use ge_ir::{DataType, Result};
 use ge_kernels::gemm::{
-    self, Arithmetic, Axis, Epilogue, Matrix, Packed, Rhs, Spread, Term, Unaligned,
+    self, Arithmetic, Axis, Epilogue, EpilogueTerm, Matrix, Packed, Rhs, Spread, Unaligned,
 };
 use ge_kernels::memory::reserve;
 use ge_prim::{Dim, Prim, Scalar, Span, Type, ValueId};
@@ -15,7 +15,7 @@ use super::map::element;
 use super::tail::{Reads, Tail, is_half, sums_in_f32, widened};
 use super::weights::with_floats;
 use crate::plan::analysis::Analysis;
-use crate::plan::frame::Operand;
+use crate::plan::frame::BoundView;
 use crate::plan::schedule::Scheduler;
 use crate::plan::view::{View, row_major};
 
@@ -132,7 +132,7 @@ fn rows(s: &mut Scheduler, value: ValueId) -> Result<View> {
     s.reshape(a, &shape)
 }
 
-fn batch_axes(a: &Operand, b: &Operand, results: usize) -> SmallVec<[Axis<3>; 4]> {
+fn batch_axes(a: &BoundView, b: &BoundView, results: usize) -> SmallVec<[Axis<3>; 4]> {
     let mut stride = results;
     let axis = |axis: usize| {
         stride /= a.shape[axis];
@@ -161,14 +161,14 @@ fn pack(s: &Scheduler, weights: &[ValueId]) -> Result<Arc<Packed>> {
 
 /// One of several products with constant weights and the same left side.
 #[derive(Clone, Copy)]
-pub struct Part {
+pub struct MergedPart {
     pub root: ValueId,
     pub product: Product,
     pub bias: Option<ValueId>,
 }
 
 /// Adds one step for all the parts, and defines their roots.
-pub fn merged(s: &mut Scheduler, name: String, parts: &[Part]) -> Result<()> {
+pub fn merged(s: &mut Scheduler, name: String, parts: &[MergedPart]) -> Result<()> {
     let graph = s.graph;
     let mut weights: Vec<ValueId> = parts.iter().map(|part| part.product.operands[1]).collect();
     let (packed, mut bias, mut spans) = (pack(s, &weights)?, Vec::new(), Vec::new());
@@ -185,7 +185,7 @@ pub fn merged(s: &mut Scheduler, name: String, parts: &[Part]) -> Result<()> {
     let left = rows(s, parts[0].product.operands[0])?;
     let ty = Type::new(DataType::Float32, [left.shape[0].clone(), bias.len().into()]);
     let wide = s.step(name, vec![left], &ty, move |frame, result| {
-        let terms = &[Term(Arithmetic::Add, Spread::Columns(&bias))];
+        let terms = &[EpilogueTerm(Arithmetic::Add, Spread::Columns(&bias))];
         let (a, epilogue) = (frame.input(0).matrix(), Epilogue { terms, ..Epilogue::default() });
         gemm::matmul(a, Rhs::Packed(&packed), &epilogue, cast_slice_mut(result), bias.len());
         Ok(())

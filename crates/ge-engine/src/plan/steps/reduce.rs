@@ -7,11 +7,11 @@ use std::ops::Range;
 use bytemuck::cast_slice_mut;
 use ge_ir::{DataType, Result};
 use ge_kernels::reduce::{ExtremeFinder, Reducer, Scanner, total_type};
-use ge_kernels::{Element, sort};
+use ge_kernels::{ElementType, sort};
 use ge_prim::{Dim, Reduction, Type, Value, ValueId};
 
 use super::map::element;
-use crate::plan::frame::Operand;
+use crate::plan::frame::BoundView;
 use crate::plan::schedule::Scheduler;
 use crate::plan::view::{View, magnitude, row_major};
 
@@ -29,7 +29,7 @@ pub(super) fn reduction(how: Reduction) -> (ge_kernels::Reduction, &'static str)
 }
 
 /// The length of a run of axes, and the count of the elements inside each of its positions.
-fn length_and_inner(x: Operand, run: &Range<usize>) -> [usize; 2] {
+fn length_and_inner(x: BoundView, run: &Range<usize>) -> [usize; 2] {
     [&x.shape[run.clone()], &x.shape[run.end..]].map(|axes| axes.iter().product())
 }
 
@@ -65,8 +65,8 @@ pub fn reduce(
     runs.sort_by_key(|run| Reverse(magnitude(&length(run))));
     runs.resize(runs.len().max(1), 0..0);
     let total = match total_type(how, element(value.data_type())) {
-        Element::F64 => DataType::Float64,
-        Element::F32 => DataType::Float32,
+        ElementType::F64 => DataType::Float64,
+        ElementType::F32 => DataType::Float32,
         _ => value.data_type(),
     };
     for (number, run) in runs.iter().cloned().enumerate() {

@@ -30,7 +30,7 @@ pub fn repeat(s: &mut Scheduler, id: ValueId, work: &Loop) -> Result<View> {
     let (weights, fed): (Vec<_>, Vec<_>) = operands.clone().partition(is_weight);
     let weights: Vec<ValueId> = weights.into_iter().map(|(weight, _)| weight).collect();
     let program = with_weights(s, work, &weights, operands.map(|operand| is_weight(&operand)));
-    let mut body = Body {
+    let mut body = PlannedLoop {
         strands: Vec::new(),
         inputs: fed.iter().map(|&(x, role)| (graph[x].data_type(), role)).collect(),
         outer: fed
@@ -87,7 +87,7 @@ fn with_weights(
     program
 }
 
-struct Body {
+struct PlannedLoop {
     strands: Vec<Strand>,
     inputs: Vec<(DataType, Role)>,
     /// For each of them, the input of the enclosing plan that it is.
@@ -114,7 +114,7 @@ struct Progress<'a> {
     outcome: Result<()>,
 }
 
-impl Body {
+impl PlannedLoop {
     fn name(&self) -> String {
         let plans = self.strands.iter().flat_map(|strand| &strand.plan);
         let steps: Vec<&str> = plans.flat_map(Plan::steps).map(|step| &step.name[..]).collect();

@@ -2,12 +2,12 @@
 
 use bytemuck::cast_slice_mut;
 use ge_ir::{DataType, Result};
-use ge_kernels::gemm::{Activation, Arithmetic, Epilogue, Spread, Term};
+use ge_kernels::gemm::{Activation, Arithmetic, Epilogue, EpilogueTerm, Spread};
 use ge_prim::{Type, ValueId};
 use smallvec::SmallVec;
 
 use super::map::{self, element};
-use crate::plan::Source;
+use crate::plan::Provenance;
 use crate::plan::frame::Frame;
 use crate::plan::patterns::activation_suffix;
 use crate::plan::schedule::Scheduler;
@@ -100,7 +100,7 @@ impl Tail {
             let same_axes = term.reach == Reach::Results && view.rank() == order.len();
             inputs.push(if same_axes { s.dense_in(view, order)? } else { s.dense(term.operand)? });
         }
-        let computed = |&at: &usize| matches!(s.source(&inputs[first + at]), Source::Step(_));
+        let computed = |&at: &usize| matches!(s.source(&inputs[first + at]), Provenance::Step(_));
         let reusable =
             (0..terms.len()).filter(|&at| terms[at].reach == Reach::Results).find(computed);
         let wide = Type { data_type: DataType::Float32, ..ty.clone() };
@@ -113,9 +113,9 @@ impl Tail {
                     Reach::Results if input.address == result.as_ptr() => Spread::InPlace,
                     Reach::Results => Spread::Results(input.values()),
                 };
-                Term(term.arithmetic, spread)
+                EpilogueTerm(term.arithmetic, spread)
             };
-            let terms: SmallVec<[Term; 8]> = (first..).zip(&terms).map(term).collect();
+            let terms: SmallVec<[EpilogueTerm; 8]> = (first..).zip(&terms).map(term).collect();
             kernel(frame, &Epilogue { terms: &terms, activation }, cast_slice_mut(result));
             Ok(())
         });

@@ -2,7 +2,7 @@
 
 use bytemuck::cast_slice_mut;
 use ge_ir::{DataType, Result};
-use ge_kernels::Element;
+use ge_kernels::ElementType;
 use ge_kernels::conv::{self, Filter, Pooling, Slide, Taps, TransposedFilter, Weights};
 use ge_kernels::gemm::{self, Epilogue, Matrix, Rhs};
 use ge_prim::{Dim, Prim, Reduction, Sizes, Value, ValueId, Window};
@@ -12,7 +12,7 @@ use super::map::element;
 use super::tail::{Reads, Tail, sums_in_f32, widened};
 use super::weights::{prepared, with_floats};
 use crate::plan::analysis::Analysis;
-use crate::plan::frame::{Frame, Operand};
+use crate::plan::frame::{BoundView, Frame};
 use crate::plan::schedule::Scheduler;
 use crate::plan::view::View;
 
@@ -163,7 +163,7 @@ impl Convolution {
     fn stored<'a, T>(
         &self,
         values: &'a [T],
-        layout: &Operand,
+        layout: &BoundView,
         kernel: &'a [usize],
     ) -> Weights<'a, T> {
         self.weights(values, layout.shape, [0, 1, 2].map(|axis| layout.stride(axis)), kernel)
@@ -259,7 +259,7 @@ fn pool(
         slides(&window, &kernel, frame.input(0).shape, frame.result().shape, frame.sizes)
     };
     let stored = element(x.data_type);
-    if stored != Element::F32 {
+    if stored != ElementType::F32 {
         return Ok(s.step_in(&order, name, vec![x], &value.ty, move |frame, result| {
             let x = frame.input(0);
             conv::pool_typed(

@@ -7,7 +7,7 @@ use ge_prim::{
     Window,
 };
 
-use super::builder::{Builder, Wire, float, int, ints, text};
+use super::builder::{OnnxWriter, Wire, float, int, ints, text};
 use super::{Exporter, refusal};
 
 impl Exporter<'_> {
@@ -126,7 +126,7 @@ impl Exporter<'_> {
     }
 }
 
-impl Builder {
+impl OnnxWriter {
     /// Points folded into -1 to 1. Runtimes round before they reflect, which decides a tie otherwise.
     fn reflected(&mut self, grid: &Wire) -> Wire {
         let offset = self.op_number("Add", grid, 1.0);

@@ -77,7 +77,7 @@ pub(super) fn text(name: &str, value: &'static str) -> AttributeProto {
 }
 
 #[derive(Default)]
-pub(super) struct Builder {
+pub(super) struct OnnxWriter {
     /// The name of the user's node, with which new names start.
     pub stem: SmolStr,
     /// The nodes of the innermost graph that is being written.
@@ -90,7 +90,7 @@ pub(super) struct Builder {
     count: usize,
 }
 
-impl Builder {
+impl OnnxWriter {
     pub fn new<'a>(reserved: impl Iterator<Item = &'a String>) -> Self {
         Self { reserved: reserved.map(SmolStr::new).collect(), ..Self::default() }
     }

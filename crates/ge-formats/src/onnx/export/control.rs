@@ -2,7 +2,7 @@
 
 use ge_ir::DataType::{Bool, Int64};
 use ge_ir::Result;
-use ge_prim::{Block, Call, Loop, Role, Structured, ValueId};
+use ge_prim::{Block, HostCall, Loop, Role, Structured, ValueId};
 
 use super::builder::{Wire, ints};
 use super::{Exporter, refusal};
@@ -57,7 +57,7 @@ impl Exporter<'_> {
                 }
                 Ok(results)
             }
-            Structured::Call(Call::NonZero) => {
+            Structured::Call(HostCall::NonZero) => {
                 let is_set = self.out.cast(&x[0], Bool);
                 let columns = self.out.op("NonZero", [&is_set]).typed(Int64);
                 let rows = self.out.op_with("Transpose", [&columns], vec![ints("perm", &[1, 0])]);
@@ -68,10 +68,10 @@ impl Exporter<'_> {
                 }
                 Ok(vec![rows])
             }
-            Structured::Call(Call::Select(selection)) => {
+            Structured::Call(HostCall::Select(selection)) => {
                 self.out.selection(*selection, &x, &self.program[operands[0]])
             }
-            Structured::Call(Call::Collective(_)) => {
+            Structured::Call(HostCall::Collective(_)) => {
                 Err(refusal("ONNX has no collective operators"))
             }
             Structured::Call(_) => {

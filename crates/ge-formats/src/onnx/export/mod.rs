@@ -18,7 +18,7 @@ use ge_prim::{Lower, Lowered, Program, Symbol, ValueId};
 use prost::Message;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::builder::{Builder, Wire, value_info};
+use self::builder::{OnnxWriter, Wire, value_info};
 use self::placement::Placement;
 use super::proto::{Dimension, GraphProto, ModelProto, OperatorSetIdProto, StringStringEntryProto};
 use crate::weights::{LEAST_EXTERNAL, WeightFolder};
@@ -29,7 +29,7 @@ const LEAST_OPSET: i64 = 19;
 struct Exporter<'a> {
     program: &'a Program,
     placement: &'a Placement<'a>,
-    out: Builder,
+    out: OnnxWriter,
     /// The tensors of each value that has been written: one for each result of its primitive.
     wires: Vec<Vec<Wire>>,
     /// The symbols computed so far, one map for each enclosing scope.
@@ -110,7 +110,7 @@ fn main_graph(graph: &Graph, operators: &dyn Lower) -> Result<(GraphProto, i64),
     let mut exporter = Exporter {
         program: &program,
         placement: &placement,
-        out: Builder::new(input_names.iter().chain(&output_names)),
+        out: OnnxWriter::new(input_names.iter().chain(&output_names)),
         wires: vec![Vec::new(); program.values.len()],
         symbols: vec![FxHashMap::default()],
     };

@@ -14,7 +14,7 @@ use super::refusal;
 /// Deeper branches take in no values from outside, or a chain of them could nest without bound.
 const DEEPEST_SINK: usize = 8;
 
-struct Scope {
+struct ExportScope {
     parent: usize,
     depth: usize,
     /// The only values that may be placed here, unless any may.
@@ -24,7 +24,7 @@ struct Scope {
 
 pub(super) struct Placement<'a> {
     program: &'a Program,
-    scopes: Vec<Scope>,
+    scopes: Vec<ExportScope>,
     scope_of_block: FxHashMap<*const Block, usize>,
     /// For each value, the innermost scope around its uses so far.
     homes: Vec<Option<usize>>,
@@ -54,7 +54,7 @@ impl<'a> Placement<'a> {
     fn empty(program: &'a Program) -> Self {
         Self {
             program,
-            scopes: vec![Scope { parent: 0, depth: 0, own: None, values: Vec::new() }],
+            scopes: vec![ExportScope { parent: 0, depth: 0, own: None, values: Vec::new() }],
             scope_of_block: FxHashMap::default(),
             homes: vec![None; program.values.len()],
             used_symbols: FxHashSet::default(),
@@ -114,7 +114,7 @@ impl<'a> Placement<'a> {
     fn place(&mut self, id: ValueId, value: &'a Value, mut home: usize) {
         let mut scope = home;
         while scope != 0 {
-            let Scope { parent, own, .. } = &self.scopes[scope];
+            let ExportScope { parent, own, .. } = &self.scopes[scope];
             if own.as_ref().is_some_and(|own| !own.contains(&id.index())) {
                 home = *parent;
             }
@@ -143,7 +143,7 @@ impl<'a> Placement<'a> {
             let (scope, depth) = (self.scopes.len(), self.scopes[home].depth + 1);
             let takes_any = matches!(**work, Structured::Branch(_)) && depth <= DEEPEST_SINK;
             let own = (!takes_any).then(|| block.values.clone());
-            self.scopes.push(Scope { parent: home, depth, own, values: Vec::new() });
+            self.scopes.push(ExportScope { parent: home, depth, own, values: Vec::new() });
             self.scope_of_block.insert(block, scope);
             block.results.iter().for_each(|&result| self.use_value(result, scope));
         }

@@ -5,7 +5,7 @@ use ge_ir::DataType::{self, Bool, Float32, Float64, Int64, UInt64};
 use ge_ir::{Result, Tensor};
 use ge_prim::{Dim, Prim, Reduction, Span, Value, ValueId};
 
-use super::builder::{Builder, Wire, attribute, element_type, int, ints, text, value_info};
+use super::builder::{OnnxWriter, Wire, attribute, element_type, int, ints, text, value_info};
 use super::placement::is_empty;
 use super::{Exporter, refusal};
 use crate::onnx::proto::{AttributeProto, attribute_kind};
@@ -177,7 +177,7 @@ impl Exporter<'_> {
     }
 }
 
-impl Builder {
+impl OnnxWriter {
     pub fn reverse(&mut self, x: &Wire, axes: &[i64]) -> Wire {
         if axes.is_empty() {
             return x.clone();

@@ -4,7 +4,7 @@ use ge_ir::DataType::{self, Float32, Float64, Int64};
 use ge_prim::{Dim, Mapping, Reduction, Resampling, ResizeFilter, Rounding, Stretch};
 
 use super::Exporter;
-use super::builder::{Builder, Wire, float, int, ints, text};
+use super::builder::{OnnxWriter, Wire, float, int, ints, text};
 
 fn mapping_name(mapping: Mapping) -> Option<&'static str> {
     Some(match mapping {
@@ -103,7 +103,7 @@ impl Exporter<'_> {
         let mut y = out.op_with("Gather", [x, &taken], vec![int("axis", axis)]);
         let inner = out.vector(&Vec::from_iter(2..=(shape.len() - axis) as i64));
         let has_inner = axis + 1 < shape.len();
-        let aligned = |out: &mut Builder, table: &Wire| {
+        let aligned = |out: &mut OnnxWriter, table: &Wire| {
             if has_inner { out.op("Unsqueeze", [table, &inner]) } else { table.clone() }
         };
         if let Some(mut weights) = weights {
@@ -133,7 +133,7 @@ impl Exporter<'_> {
     }
 }
 
-impl Builder {
+impl OnnxWriter {
     /// The nearest numbers from 0 to `last`, and whether each is unchanged.
     fn clip(&mut self, x: &Wire, last: &Wire) -> (Wire, Wire) {
         let raised = self.op_number("Max", x, 0.0);

@@ -6,9 +6,9 @@ use std::f64::consts::PI;
 use ge_ir::DataType::{self, Bool, Int64, UInt64};
 use ge_prim::Scalar::{self, *};
 
-use super::builder::{Builder, Wire, int, text, working_type};
+use super::builder::{OnnxWriter, Wire, int, text, working_type};
 
-impl Builder {
+impl OnnxWriter {
     /// `second` is the elements of the second operand, if that is an integer constant.
     pub fn map(&mut self, scalar: Scalar, x: &[Wire], second: Option<&[i64]>) -> Wire {
         let ty = x[x.len() - 1].ty;

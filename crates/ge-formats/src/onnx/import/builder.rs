@@ -11,7 +11,7 @@ use ge_ir::{
 use ge_prim::{Inference, Inferred};
 use rustc_hash::FxHashMap;
 
-use super::value::{Arg, Constant, Value};
+use super::value::{Arg, Constant, OnnxValue};
 use super::{survey, unsupported};
 
 /// Adds one node and gives its first output, or returns the error: `ge!(b, Elu(x), alpha = 2.0)`.
@@ -29,7 +29,7 @@ macro_rules! ge {
 
 /// A graph under construction.
 #[derive(Default)]
-struct Frame {
+struct OpenGraph {
     graph: Graph,
     inference: Inference,
     parameters: usize,
@@ -40,7 +40,7 @@ struct Frame {
     constants: FxHashMap<*const Constant, (Rc<Constant>, Outlet)>,
 }
 
-impl Frame {
+impl OpenGraph {
     fn add(&mut self, name: &str, mut node: impl FnMut(SmolStr) -> Node) -> Result<NodeId> {
         self.graph.add_node(node(self.graph.fresh_name(name)))
     }
@@ -84,8 +84,11 @@ impl Subgraph {
     /// Adds inputs that nothing reads, until there are `count`.
     pub fn pad_inputs(&mut self, count: usize) -> Result<()> {
         let parameters = self.graph.inputs().len();
-        let mut frame =
-            Frame { graph: std::mem::take(&mut self.graph), parameters, ..Frame::default() };
+        let mut frame = OpenGraph {
+            graph: std::mem::take(&mut self.graph),
+            parameters,
+            ..OpenGraph::default()
+        };
         (parameters..count).try_for_each(|_| frame.add_parameter("unused", None).map(drop))?;
         self.graph = frame.graph;
         Ok(())
@@ -98,26 +101,26 @@ pub fn prototype(op_type: &str) -> Result<&'static Arc<OpDef>> {
 }
 
 /// Its methods take `&self`, so that calls can nest as the mathematics does.
-pub struct Builder(RefCell<State>);
+pub struct Emitter(RefCell<EmitterState>);
 
-struct State {
+struct EmitterState {
     /// The outermost graph, then each open subgraph.
-    frames: Vec<Frame>,
+    frames: Vec<OpenGraph>,
     /// What the names of new nodes start with.
     stem: SmolStr,
     emitted: usize,
 }
 
-impl State {
-    fn frame(&mut self) -> &mut Frame {
+impl EmitterState {
+    fn frame(&mut self) -> &mut OpenGraph {
         self.frames.last_mut().expect("the outermost frame is never closed")
     }
 }
 
-impl Builder {
+impl Emitter {
     pub fn new(name: &str) -> Self {
-        let frames = vec![Frame { graph: Graph::new(name), ..Frame::default() }];
-        Self(RefCell::new(State { frames, stem: SmolStr::default(), emitted: 0 }))
+        let frames = vec![OpenGraph { graph: Graph::new(name), ..OpenGraph::default() }];
+        Self(RefCell::new(EmitterState { frames, stem: SmolStr::default(), emitted: 0 }))
     }
 
     pub fn finish(self, outputs: Vec<Outlet>) -> Graph {
@@ -132,14 +135,14 @@ impl Builder {
         &self,
         stem: &str,
         insists: bool,
-        build: impl FnOnce() -> Result<Vec<Value>>,
-    ) -> Result<Vec<Value>> {
+        build: impl FnOnce() -> Result<Vec<OnnxValue>>,
+    ) -> Result<Vec<OnnxValue>> {
         let outer = std::mem::replace(&mut self.0.borrow_mut().stem, stem.into());
         let first_new = self.0.borrow_mut().frame().graph.id_bound();
         let values = build()?;
         let mut state = self.0.borrow_mut();
         state.stem = outer;
-        if let Some(&Value::Computed { depth, outlet }) = values.first()
+        if let Some(&OnnxValue::Computed { depth, outlet }) = values.first()
             && depth + 1 == state.frames.len()
             && outlet.node.index() >= first_new
             && outlet.port == 0
@@ -212,7 +215,7 @@ impl Builder {
         captures: &[Outlet],
         build: impl FnOnce(&[Outlet]) -> Result<Vec<Outlet>>,
     ) -> Result<Subgraph> {
-        let mut frame = Frame::default();
+        let mut frame = OpenGraph::default();
         let inputs = (0..parameters).map(|i| frame.add_parameter(&format!("input_{i}"), None));
         let inputs = inputs.collect::<Result<Vec<_>>>()?;
         for &outer in captures {
@@ -220,7 +223,7 @@ impl Builder {
         }
         self.0.borrow_mut().frames.push(frame);
         let outputs = build(&inputs)?;
-        let Frame { mut graph, captures, .. } =
+        let OpenGraph { mut graph, captures, .. } =
             self.0.borrow_mut().frames.pop().unwrap_or_default();
         graph.outputs = outputs;
         Ok(Subgraph { graph, captures })
@@ -231,20 +234,20 @@ impl Builder {
     }
 
     /// An output of the open graph, as a value that subgraphs can read too.
-    pub fn computed(&self, outlet: Outlet) -> Value {
-        Value::Computed { depth: self.0.borrow().frames.len() - 1, outlet }
+    pub fn computed(&self, outlet: Outlet) -> OnnxValue {
+        OnnxValue::Computed { depth: self.0.borrow().frames.len() - 1, outlet }
     }
 
     /// A value as a tensor of the open graph.
-    pub fn outlet(&self, value: &Value) -> Result<Outlet> {
+    pub fn outlet(&self, value: &OnnxValue) -> Result<Outlet> {
         let mut state = self.0.borrow_mut();
         match value {
-            &Value::Computed { depth, outlet } => {
+            &OnnxValue::Computed { depth, outlet } => {
                 let name = state.frames[depth].graph[outlet.node].name().clone();
                 let mut inner = state.frames[depth + 1..].iter_mut();
                 inner.try_fold(outlet, |outer, frame| frame.capture(outer, &name))
             }
-            Value::Constant(constant) => {
+            OnnxValue::Constant(constant) => {
                 let frame = state.frame();
                 if let Some(&(_, outlet)) = frame.constants.get(&Rc::as_ptr(constant)) {
                     return Ok(outlet);
@@ -253,15 +256,15 @@ impl Builder {
                 frame.constants.insert(Rc::as_ptr(constant), (constant.clone(), outlet));
                 Ok(outlet)
             }
-            Value::Sequence(_) | Value::Pieces(_) => Err(unsupported(
+            OnnxValue::Sequence(_) | OnnxValue::Pieces(_) => Err(unsupported(
                 "a sequence cannot leave the graph that makes it, or be used as a tensor",
             )),
-            Value::Nothing => Err(unsupported("an empty optional cannot be used as a tensor")),
+            OnnxValue::Nothing => Err(unsupported("an empty optional cannot be used as a tensor")),
         }
     }
 
     /// A value as the first output of a node called `name`, so that a run's results keep their names.
-    pub fn named_output(&self, name: &str, value: &Value) -> Result<Outlet> {
+    pub fn named_output(&self, name: &str, value: &OnnxValue) -> Result<Outlet> {
         let outlet = self.outlet(value)?;
         if outlet.port == 0 && self.0.borrow_mut().frame().graph.find(name) == Some(outlet.node) {
             return Ok(outlet);
@@ -274,7 +277,7 @@ impl Builder {
     /// The rank of `x`, if the declared shapes of the graph's inputs decide it.
     pub fn known_rank(&self, x: Outlet) -> Option<usize> {
         let mut state = self.0.borrow_mut();
-        let Frame { graph, inference, .. } = state.frame();
+        let OpenGraph { graph, inference, .. } = state.frame();
         match inference.infer(graph, &ge_ops::BuiltIn, x) {
             Inferred::Known(desc) => desc.shape.extents().map(<[_]>::len),
             _ => None,

@@ -7,9 +7,9 @@ use ge_ir::{
     AttrType, AttrValue, Attrs, Code, DataType, Diagnostic, Outlet, PortKind, Result, Tensor,
 };
 
-use super::builder::{Builder, prototype};
-use super::value::{Arg, Value};
-use super::walk::{Importer, Scope};
+use super::builder::{Emitter, prototype};
+use super::value::{Arg, OnnxValue};
+use super::walk::{Importer, Namespace};
 use super::{malformed, unsupported};
 use crate::onnx::proto::{AttributeProto, GraphProto, NodeProto, attribute_kind as kind};
 use crate::onnx::types::data_type;
@@ -23,22 +23,22 @@ pub struct Attribute<'a> {
     pub read: Cell<bool>,
 }
 
-pub struct Call<'a> {
+pub struct OnnxNode<'a> {
     pub importer: &'a Importer<'a>,
-    pub scope: &'a Scope<'a>,
+    pub scope: &'a Namespace<'a>,
     pub node: &'a NodeProto,
     /// The version of the standard operators; 0 in a model that imports none.
     pub opset: i64,
-    pub inputs: Vec<Option<Value>>,
+    pub inputs: Vec<Option<OnnxValue>>,
     pub attributes: Vec<Attribute<'a>>,
     /// One more than the last input that the rule has asked for.
     pub inputs_read: Cell<usize>,
 }
 
-impl Deref for Call<'_> {
-    type Target = Builder;
+impl Deref for OnnxNode<'_> {
+    type Target = Emitter;
 
-    fn deref(&self) -> &Builder {
+    fn deref(&self) -> &Emitter {
         &self.importer.builder
     }
 }
@@ -77,13 +77,13 @@ attribute_types! {
     &'a GraphProto, GRAPH, "a graph", |a| a.g.as_deref();
 }
 
-impl<'a> Call<'a> {
-    pub fn optional_value(&self, i: usize) -> Option<&Value> {
+impl<'a> OnnxNode<'a> {
+    pub fn optional_value(&self, i: usize) -> Option<&OnnxValue> {
         self.inputs_read.set(self.inputs_read.get().max(i + 1));
         self.inputs.get(i)?.as_ref()
     }
 
-    pub fn value(&self, i: usize) -> Result<&Value> {
+    pub fn value(&self, i: usize) -> Result<&OnnxValue> {
         let missing = || Diagnostic::new(Code::MissingInput, format!("input {i} is missing"));
         self.optional_value(i).ok_or_else(missing)
     }
@@ -109,7 +109,7 @@ impl<'a> Call<'a> {
     /// The value of an input that is an initializer or a `Constant`.
     pub fn constant(&self, i: usize) -> Option<&Tensor> {
         match self.optional_value(i)? {
-            Value::Constant(constant) => Some(&constant.tensor),
+            OnnxValue::Constant(constant) => Some(&constant.tensor),
             _ => None,
         }
     }

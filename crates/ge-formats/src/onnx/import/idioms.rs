@@ -2,10 +2,10 @@
 
 use ge_ir::{DataType, Outlet, Result, Tensor};
 
-use super::builder::Builder;
+use super::builder::Emitter;
 use super::value::Arg;
 
-impl Builder {
+impl Emitter {
     pub fn int(&self, value: i64) -> Result<Outlet> {
         self.literal(Tensor::scalar(value))
     }

@@ -20,10 +20,10 @@ use bytes::Bytes;
 use ge_ir::{Code, Diagnostic, Extent, Graph, Result, Shape, TensorDesc};
 use prost::Message;
 
-use self::builder::Builder;
+use self::builder::Emitter;
 use self::tensors::TensorReader;
-use self::value::Value;
-use self::walk::{Importer, Scope};
+use self::value::OnnxValue;
+use self::walk::{Importer, Namespace};
 use super::proto::{Dimension, ModelProto, ValueInfoProto};
 use super::types::data_type;
 use crate::WeightFiles;
@@ -53,13 +53,13 @@ pub fn import(bytes: Bytes, files: &WeightFiles) -> Result<Graph> {
     let functions = survey::survey(&model, proto)?;
     let name = if proto.name.is_empty() { "graph" } else { &proto.name };
     let importer =
-        Importer { builder: Builder::new(name), tensors: TensorReader::new(files), functions };
+        Importer { builder: Emitter::new(name), tensors: TensorReader::new(files), functions };
 
-    let mut scope = Scope::outermost(survey::opset(&model.opset_import)?);
+    let mut scope = Namespace::outermost(survey::opset(&model.opset_import)?);
     importer.define_initializers(proto, &mut scope)?;
     for input in &proto.input {
         // An input with an initializer is a weight, which old exporters list among the inputs.
-        if !matches!(scope.get(&input.name), Some(Value::Constant(_))) {
+        if !matches!(scope.get(&input.name), Some(OnnxValue::Constant(_))) {
             let desc = declared(input).map_err(|error| about(error, "input", &input.name))?;
             let outlet = importer.builder.parameter(&input.name, desc)?;
             scope.define(&input.name, importer.builder.computed(outlet))?;

@@ -23,7 +23,7 @@ fn reads(node: &NodeProto) -> Vec<&str> {
 /// Nodes that are already in order stay so.
 pub fn sorted(nodes: &[NodeProto]) -> Result<Vec<&NodeProto>> {
     #[derive(Clone, Copy, PartialEq)]
-    enum State {
+    enum Visit {
         Unseen,
         Open,
         Placed,
@@ -32,26 +32,26 @@ pub fn sorted(nodes: &[NodeProto]) -> Result<Vec<&NodeProto>> {
     for (i, node) in nodes.iter().enumerate() {
         producers.extend(node.output.iter().filter(|name| !name.is_empty()).map(|n| (&**n, i)));
     }
-    let mut states = vec![State::Unseen; nodes.len()];
+    let mut states = vec![Visit::Unseen; nodes.len()];
     let mut order = Vec::with_capacity(nodes.len());
     let mut stack: Vec<_> = (0..nodes.len()).rev().map(|i| (i, false)).collect();
     while let Some((i, ready)) = stack.pop() {
         match (states[i], ready) {
             (_, true) => {
-                states[i] = State::Placed;
+                states[i] = Visit::Placed;
                 order.push(&nodes[i]);
             }
-            (State::Unseen, _) => {
-                states[i] = State::Open;
+            (Visit::Unseen, _) => {
+                states[i] = Visit::Open;
                 stack.push((i, true));
                 let read = reads(&nodes[i]).into_iter();
                 stack.extend(read.filter_map(|name| Some((*producers.get(name)?, false))));
             }
-            (State::Open, _) => {
+            (Visit::Open, _) => {
                 let message = format!("{:?} is computed from itself", nodes[i].output[0]);
                 return Err(Diagnostic::new(Code::Cycle, message));
             }
-            (State::Placed, _) => {}
+            (Visit::Placed, _) => {}
         }
     }
     Ok(order)

@@ -6,13 +6,13 @@ use ge_ir::{Outlet, SmolStr, Tensor};
 
 /// What an ONNX name stands for.
 #[derive(Clone)]
-pub enum Value {
+pub enum OnnxValue {
     /// An output in the graph that is `depth` subgraphs down.
     Computed { depth: usize, outlet: Outlet },
     /// Becomes a `Const` in each graph that reads it.
     Constant(Rc<Constant>),
     /// A sequence whose length is known while importing.
-    Sequence(Rc<[Value]>),
+    Sequence(Rc<[OnnxValue]>),
     /// A tensor to be cut along `axis`: a sequence whose length only a run can tell.
     Pieces(Rc<Pieces>),
     /// An optional that holds nothing.
@@ -25,13 +25,13 @@ pub struct Constant {
 }
 
 pub struct Pieces {
-    pub whole: Value,
+    pub whole: OnnxValue,
     pub axis: i64,
     /// The length of each piece; none for single slices that drop the axis.
     pub length: Option<i64>,
 }
 
-impl Value {
+impl OnnxValue {
     pub fn constant(name: &str, tensor: Tensor) -> Self {
         Self::Constant(Rc::new(Constant { name: name.into(), tensor }))
     }

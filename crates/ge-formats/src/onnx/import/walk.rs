@@ -6,33 +6,33 @@ use ge_ir::limits::MAX_NESTING;
 use ge_ir::{Origin, Result};
 use rustc_hash::FxHashMap;
 
-use super::builder::Builder;
-use super::call::{Attribute, Call};
-use super::ops::{self, Rule};
+use super::builder::Emitter;
+use super::call::{Attribute, OnnxNode};
+use super::ops::{self, ImportRule};
 use super::survey::{self, Functions};
 use super::tensors::TensorReader;
-use super::value::Value;
+use super::value::OnnxValue;
 use super::{about, malformed, order, unsupported};
 use crate::onnx::proto::{AttributeProto, FunctionProto, GraphProto, NodeProto};
 
 pub struct Importer<'m> {
-    pub builder: Builder,
+    pub builder: Emitter,
     pub tensors: TensorReader<'m>,
     pub functions: Functions<'m>,
 }
 
 /// The names of one graph or function.
-pub struct Scope<'a> {
-    values: FxHashMap<&'a str, Value>,
+pub struct Namespace<'a> {
+    values: FxHashMap<&'a str, OnnxValue>,
     /// The scope around a subgraph. A function sees nothing of its caller.
-    outer: Option<&'a Scope<'a>>,
+    outer: Option<&'a Namespace<'a>>,
     /// The attributes of the function that this scope is in.
     arguments: &'a [Attribute<'a>],
     opset: Option<i64>,
     nesting: usize,
 }
 
-impl<'a> Scope<'a> {
+impl<'a> Namespace<'a> {
     pub fn outermost(opset: Option<i64>) -> Self {
         Self { values: FxHashMap::default(), outer: None, arguments: &[], opset, nesting: 0 }
     }
@@ -45,17 +45,17 @@ impl<'a> Scope<'a> {
         Ok(Self { values, outer: Some(self), nesting: self.nesting + 1, ..*self })
     }
 
-    pub fn get(&self, name: &str) -> Option<&Value> {
+    pub fn get(&self, name: &str) -> Option<&OnnxValue> {
         let mut scopes = std::iter::successors(Some(self), |scope| scope.outer);
         scopes.find_map(|scope| scope.values.get(name))
     }
 
-    fn require(&self, name: &str) -> Result<Value> {
+    fn require(&self, name: &str) -> Result<OnnxValue> {
         let undefined = || malformed(format!("no input, initializer or node gives {name:?}"));
         self.get(name).cloned().ok_or_else(undefined)
     }
 
-    pub fn define(&mut self, name: &'a str, value: Value) -> Result<()> {
+    pub fn define(&mut self, name: &'a str, value: OnnxValue) -> Result<()> {
         match self.values.insert(name, value) {
             Some(_) => Err(malformed(format!("{name:?} is defined twice"))),
             None => Ok(()),
@@ -76,7 +76,7 @@ impl Importer<'_> {
     pub fn define_initializers<'a>(
         &self,
         graph: &'a GraphProto,
-        scope: &mut Scope<'a>,
+        scope: &mut Namespace<'a>,
     ) -> Result<()> {
         let dense = graph.initializer.iter().map(|proto| (&*proto.name, self.tensors.dense(proto)));
         let sparse = graph.sparse_initializer.iter().map(|proto| {
@@ -84,7 +84,7 @@ impl Importer<'_> {
         });
         for (name, tensor) in dense.chain(sparse) {
             let tensor = tensor.map_err(|error| about(error, "initializer", name))?;
-            scope.define(name, Value::constant(name, tensor))?;
+            scope.define(name, OnnxValue::constant(name, tensor))?;
         }
         Ok(())
     }
@@ -93,13 +93,13 @@ impl Importer<'_> {
     pub fn walk_graph<'a>(
         &self,
         graph: &'a GraphProto,
-        scope: &mut Scope<'a>,
-    ) -> Result<Vec<Value>> {
+        scope: &mut Namespace<'a>,
+    ) -> Result<Vec<OnnxValue>> {
         self.walk(&graph.node, scope)?;
         graph.output.iter().map(|output| scope.require(&output.name)).collect()
     }
 
-    fn walk<'a>(&self, nodes: &'a [NodeProto], scope: &mut Scope<'a>) -> Result<()> {
+    fn walk<'a>(&self, nodes: &'a [NodeProto], scope: &mut Namespace<'a>) -> Result<()> {
         for node in order::sorted(nodes)? {
             let stem = node.output.iter().find(|name| !name.is_empty()).unwrap_or(&node.op_type);
             let blame = |error: ge_ir::Diagnostic| {
@@ -122,11 +122,11 @@ impl Importer<'_> {
         Ok(())
     }
 
-    fn convert(&self, node: &NodeProto, scope: &Scope) -> Result<Vec<Value>> {
+    fn convert(&self, node: &NodeProto, scope: &Namespace) -> Result<Vec<OnnxValue>> {
         let given = |name: &String| (!name.is_empty()).then(|| scope.require(name)).transpose();
         let inputs = node.input.iter().map(given).collect::<Result<Vec<_>>>()?;
         // Inside a function, an argument that the caller left out is absent too.
-        let present = |value: &Value| !matches!(value, Value::Nothing);
+        let present = |value: &OnnxValue| !matches!(value, OnnxValue::Nothing);
         let inputs = inputs.into_iter().map(|value| value.filter(present)).collect();
         let attributes = node.attribute.iter().filter_map(|proto| scope.resolve(proto)).collect();
         if let Some(function) = self.functions.get(&survey::function_key(node)) {
@@ -139,14 +139,14 @@ impl Importer<'_> {
             opset => opset.unwrap_or_default(),
         };
         let inputs_read = Cell::new(0);
-        let call = Call { importer: self, scope, node, opset, inputs, attributes, inputs_read };
+        let call = OnnxNode { importer: self, scope, node, opset, inputs, attributes, inputs_read };
         let computed = |outlets: Vec<_>| outlets.into_iter().map(|o| call.computed(o)).collect();
         call.ignore(ops::hints(opset));
         let values = match ops::rule_in(opset, &node.domain, &node.op_type) {
-            Some(Rule::Same(op_type)) => computed(call.forward(op_type)?),
-            Some(Rule::One(convert)) => computed(vec![convert(&call)?]),
-            Some(Rule::Many(convert)) => computed(convert(&call)?),
-            Some(Rule::Value(convert)) => vec![convert(&call)?],
+            Some(ImportRule::Same(op_type)) => computed(call.forward(op_type)?),
+            Some(ImportRule::One(convert)) => computed(vec![convert(&call)?]),
+            Some(ImportRule::Many(convert)) => computed(convert(&call)?),
+            Some(ImportRule::Value(convert)) => vec![convert(&call)?],
             None => return Err(unsupported("this operator cannot be imported")),
         };
         call.check_all_read()?;
@@ -156,21 +156,21 @@ impl Importer<'_> {
     fn call_function<'a>(
         &self,
         function: &'a FunctionProto,
-        inputs: Vec<Option<Value>>,
+        inputs: Vec<Option<OnnxValue>>,
         mut arguments: Vec<Attribute<'a>>,
-        caller: &Scope,
-    ) -> Result<Vec<Value>> {
+        caller: &Namespace,
+    ) -> Result<Vec<OnnxValue>> {
         if inputs.len() > function.input.len() {
             let (given, most) = (inputs.len(), function.input.len());
             return Err(malformed(format!("it has {given} inputs, and takes {most}")));
         }
         let defaults = function.attribute_proto.iter();
-        arguments.extend(defaults.filter_map(|proto| Scope::outermost(None).resolve(proto)));
+        arguments.extend(defaults.filter_map(|proto| Namespace::outermost(None).resolve(proto)));
         let opset = survey::opset(&function.opset_import)?.or(caller.opset);
-        let mut scope = Scope { outer: None, arguments: &arguments, opset, ..caller.nested()? };
+        let mut scope = Namespace { outer: None, arguments: &arguments, opset, ..caller.nested()? };
         let mut inputs = inputs.into_iter();
         for name in &function.input {
-            scope.define(name, inputs.next().flatten().unwrap_or(Value::Nothing))?;
+            scope.define(name, inputs.next().flatten().unwrap_or(OnnxValue::Nothing))?;
         }
         self.walk(&function.node, &mut scope)?;
         function.output.iter().map(|name| scope.require(name)).collect()

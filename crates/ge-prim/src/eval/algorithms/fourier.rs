@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use ge_ir::{Result, Tensor, try_filled};
 
-use crate::eval::{Layout, Number, collect};
+use crate::eval::{ResultType, WideNumber, collect};
 
 type Complex = [f64; 2];
 
@@ -78,7 +78,7 @@ pub(super) fn whole(
     length: usize,
     inverse: bool,
     one_sided: bool,
-    result: Layout,
+    result: ResultType,
 ) -> Result<Vec<f64>> {
     let axis = result.shape.len() - 2;
     let (given, written, parts) = (x.shape()[axis], result.shape[axis], result.shape[axis + 1]);
@@ -102,7 +102,12 @@ pub(super) fn whole(
     Ok(y)
 }
 
-pub(super) fn framed(x: &Tensor, window: &Tensor, hop: usize, result: Layout) -> Result<Vec<f64>> {
+pub(super) fn framed(
+    x: &Tensor,
+    window: &Tensor,
+    hop: usize,
+    result: ResultType,
+) -> Result<Vec<f64>> {
     let (samples, frames, bins) = (x.shape()[1], result.shape[1], result.shape[2]);
     let (numbers, window) = (complex_numbers(x)?, f64::load(window)?);
     let mut y = try_filled(0.0, result.count)?;

@@ -10,7 +10,7 @@ use ge_ir::{DataType, Result, Tensor, try_filled};
 
 use super::numeric::{lanes, order};
 use super::windows::for_each_tap;
-use super::{Layout, Number, collect};
+use super::{ResultType, WideNumber, collect};
 use crate::{Algorithm, Sizes, Window};
 pub use selection::select;
 
@@ -18,7 +18,7 @@ pub(super) fn apply(
     algorithm: &Algorithm,
     operands: &[&Tensor],
     sizes: &Sizes,
-    result: Layout,
+    result: ResultType,
 ) -> Result<Tensor> {
     let (x, is_float) = (operands[0], operands[0].data_type().is_float());
     let numbers = match algorithm {
@@ -49,7 +49,12 @@ fn rounding(data_type: DataType) -> fn(f64) -> f64 {
     if data_type == DataType::Float32 { |x| f64::from(x as f32) } else { |x| x }
 }
 
-fn top_k<N: Number>(x: &Tensor, axis: usize, descending: bool, result: Layout) -> Result<Tensor> {
+fn top_k<N: WideNumber>(
+    x: &Tensor,
+    axis: usize,
+    descending: bool,
+    result: ResultType,
+) -> Result<Tensor> {
     let (numbers, mut positions) = (N::load(x)?, try_filled(0i64, result.count)?);
     let ranking = |a: &(N, i64), b: &(N, i64)| {
         if descending { order(b.0, a.0) } else { order(a.0, b.0) }.then(a.1.cmp(&b.1))
@@ -63,12 +68,12 @@ fn top_k<N: Number>(x: &Tensor, axis: usize, descending: bool, result: Layout) -
     Tensor::new(result.shape, positions)
 }
 
-fn arg_pool<N: Number>(
+fn arg_pool<N: WideNumber>(
     x: &Tensor,
     kernel: &[usize],
     window: &Window,
     sizes: &Sizes,
-    result: Layout,
+    result: ResultType,
 ) -> Result<Tensor> {
     let (numbers, mut positions) = (N::load(x)?, try_filled(-1i64, result.count)?);
     let (image, windows) = (&x.shape()[2..], &result.shape[2..]);

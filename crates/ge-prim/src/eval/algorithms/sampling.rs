@@ -3,12 +3,12 @@
 use ge_ir::{Code, Diagnostic, Result, Tensor, element_count, try_filled};
 
 use super::rounding;
-use crate::eval::{Layout, Number, collect};
+use crate::eval::{ResultType, WideNumber, collect};
 use crate::{
     Beyond, GridSampling, Interpolation, Real, RegionPooling, Resampling, ResizeFilter, RoiAlign,
 };
 
-pub(super) fn resample(x: &Tensor, how: &Resampling, result: Layout) -> Result<Tensor> {
+pub(super) fn resample(x: &Tensor, how: &Resampling, result: ResultType) -> Result<Tensor> {
     let fill = crate::eval::cast(&Tensor::scalar(how.fill.get()), result.data_type)?;
     if !result.data_type.is_float() {
         let y = stretched(x, how, &fill, result, |pixels: &[i128], _| pixels[0])?;
@@ -19,11 +19,11 @@ pub(super) fn resample(x: &Tensor, how: &Resampling, result: Layout) -> Result<T
     f64::store(result, &mut stretched(x, how, &fill, result, blend)?.into_iter())
 }
 
-fn stretched<N: Number>(
+fn stretched<N: WideNumber>(
     x: &Tensor,
     how: &Resampling,
     fill: &Tensor,
-    result: Layout,
+    result: ResultType,
     blend: impl Fn(&[N], &[f64]) -> N,
 ) -> Result<Vec<N>> {
     let (mut numbers, mut shape, fill) = (N::load(x)?, x.shape().to_vec(), N::load(fill)?[0]);
@@ -78,7 +78,7 @@ pub(super) fn grid(
     x: &Tensor,
     points: &Tensor,
     how: GridSampling,
-    result: Layout,
+    result: ResultType,
 ) -> Result<Vec<f64>> {
     let (numbers, mut y) = (f64::load(x)?, try_filled(0.0, result.count)?);
     let (image, channels, count) = (&x.shape()[2..], result.shape[1], result.shape[2]);
@@ -100,7 +100,11 @@ pub(super) fn grid(
     Ok(y)
 }
 
-pub(super) fn regions(operands: &[&Tensor], how: &RoiAlign, result: Layout) -> Result<Vec<f64>> {
+pub(super) fn regions(
+    operands: &[&Tensor],
+    how: &RoiAlign,
+    result: ResultType,
+) -> Result<Vec<f64>> {
     let [batch, channels, height, width] = [0, 1, 2, 3].map(|axis| operands[0].shape()[axis]);
     let (numbers, mut y) = (f64::load(operands[0])?, try_filled(0.0, result.count)?);
     let [down, across] = how.taps(&f64::load(operands[1])?, result.data_type, [height, width])?;

@@ -7,7 +7,7 @@ use ge_ir::{Diagnostic, Result, Tensor, try_filled};
 use super::rounding;
 use crate::Selection;
 use crate::eval::numeric::order;
-use crate::eval::{Number, collect};
+use crate::eval::{WideNumber, collect};
 
 pub fn select(selection: Selection, operands: &[Tensor]) -> Result<Vec<Tensor>> {
     let x = &operands[0];
@@ -68,7 +68,7 @@ fn suppress(operands: &[Tensor], centred: bool) -> Result<Tensor> {
     Tensor::new(&[rows.len() / 3, 3], rows)
 }
 
-fn unique<N: Number>(x: &Tensor, sorted: bool) -> Result<Vec<Tensor>> {
+fn unique<N: WideNumber>(x: &Tensor, sorted: bool) -> Result<Vec<Tensor>> {
     let (numbers, count, width) = (N::load(x)?, x.shape()[0], x.shape()[1]);
     let row = |i: usize| &numbers[i * width..][..width];
     let mut ranked = collect(count, 0..count)?;

@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use super::{Parser, expect, items, literal};
+use super::{ProgramParser, expect, items, literal};
 use crate::{
     Algorithm, Beyond, GridSampling, Interpolation, Mapping, Real, RegionPooling, Resampling,
     ResizeFilter, Result, RoiAlign, Rounding, Stretch,
@@ -28,7 +28,7 @@ fn filter(word: &str) -> Result<ResizeFilter> {
     }
 }
 
-impl Parser<'_> {
+impl ProgramParser<'_> {
     /// None if `kind` names no algorithm.
     pub(super) fn algorithm(&mut self, kind: &str) -> Result<Option<Algorithm>> {
         use Interpolation::{Cubic, Linear, Nearest};

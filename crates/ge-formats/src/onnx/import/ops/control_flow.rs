@@ -2,11 +2,11 @@
 
 use ge_ir::{Extent, Outlet, Result, Tensor};
 
-use crate::onnx::import::call::{Call, bad_attribute};
+use crate::onnx::import::call::{OnnxNode, bad_attribute};
 use crate::onnx::import::{declared, malformed, unsupported};
 use crate::onnx::proto::{GraphProto, ValueInfoProto};
 
-pub fn branch(c: &Call) -> Result<Vec<Outlet>> {
+pub fn branch(c: &OnnxNode) -> Result<Vec<Outlet>> {
     // GE takes any tensor with elements to be true, unless it is a scalar.
     let condition = c.scalar(c.input(0)?)?;
     let mut then = c.subgraph(0, &[], |_| c.inline(c.required("then_branch")?, &[]))?;
@@ -30,7 +30,7 @@ fn declared_stack(output: &ValueInfoProto) -> Option<Tensor> {
 
 /// An `OnnxLoop` whose body is `step`, of the counter and `state`. The first of the state ends it.
 fn emit_loop(
-    c: &Call,
+    c: &OnnxNode,
     (limit, state): (Outlet, Vec<Outlet>),
     stacked: &[ValueInfoProto],
     step: impl FnOnce(Outlet, &[Outlet]) -> Result<Vec<Outlet>>,
@@ -50,7 +50,7 @@ fn outputs_after(body: &GraphProto, count: usize) -> Result<&[ValueInfoProto]> {
     body.output.get(count..).ok_or_else(too_few)
 }
 
-pub fn counted_loop(c: &Call) -> Result<Vec<Outlet>> {
+pub fn counted_loop(c: &OnnxNode) -> Result<Vec<Outlet>> {
     let body = c.required("body")?;
     let limit = c.optional(0)?.map_or_else(|| c.int(i64::MAX), |limit| c.scalar(limit))?;
     let going = c.optional(1)?.map_or_else(|| c.bool(true), |going| c.scalar(going))?;
@@ -64,7 +64,7 @@ pub fn counted_loop(c: &Call) -> Result<Vec<Outlet>> {
 }
 
 /// Moves the first axis of `x` to `axis`.
-fn first_axis_to(c: &Call, x: Outlet, axis: i64) -> Result<Outlet> {
+fn first_axis_to(c: &OnnxNode, x: Outlet, axis: i64) -> Result<Outlet> {
     let rank = c.rank(x)?;
     let after = if axis < 0 { ge!(c, Add(rank, axis + 1)) } else { c.int(axis.saturating_add(1))? };
     let parts = vec![ge!(c, Range(1, after, 1)), c.ints(&[0])?, ge!(c, Range(after, rank, 1))];
@@ -72,7 +72,7 @@ fn first_axis_to(c: &Call, x: Outlet, axis: i64) -> Result<Outlet> {
 }
 
 /// An attribute with one entry for each of `count` tensors, which are zeros by default.
-fn per_tensor(c: &Call, name: &str, count: usize) -> Result<Vec<i64>> {
+fn per_tensor(c: &OnnxNode, name: &str, count: usize) -> Result<Vec<i64>> {
     let entries = c.attr_or(name, vec![0; count])?;
     if entries.len() != count {
         return Err(bad_attribute(format!("`{name}` needs {count} entries, got {entries:?}")));
@@ -80,7 +80,7 @@ fn per_tensor(c: &Call, name: &str, count: usize) -> Result<Vec<i64>> {
     Ok(entries)
 }
 
-pub fn scan(c: &Call) -> Result<Vec<Outlet>> {
+pub fn scan(c: &OnnxNode) -> Result<Vec<Outlet>> {
     if c.opset >= 9 {
         return scan_over(c, c.variadic()?, "scan_input_directions");
     }
@@ -97,7 +97,7 @@ pub fn scan(c: &Call) -> Result<Vec<Outlet>> {
     })
 }
 
-fn scan_over(c: &Call, mut state: Vec<Outlet>, directions: &str) -> Result<Vec<Outlet>> {
+fn scan_over(c: &OnnxNode, mut state: Vec<Outlet>, directions: &str) -> Result<Vec<Outlet>> {
     let body: &GraphProto = c.required("body")?;
     let (count, most) = (c.required::<i64>("num_scan_inputs")?, state.len());
     if !(1..=most as i64).contains(&count) {

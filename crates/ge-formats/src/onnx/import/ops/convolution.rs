@@ -3,18 +3,18 @@
 use ge_ir::{AttrValue, Outlet, Result, Tensor};
 
 use crate::onnx::import::builder::prototype;
-use crate::onnx::import::call::Call;
+use crate::onnx::import::call::OnnxNode;
 
 /// A two-dimensional window with explicit padding, in the form that GE's operators take for NCHW.
-struct Window {
+struct PlaneWindow {
     strides: [i64; 4],
     dilations: [i64; 4],
     pads: [i64; 4],
 }
 
-impl Window {
+impl PlaneWindow {
     /// None if the node has any other kind of window.
-    fn of(c: &Call, kernel: Option<&[i64]>) -> Result<Option<Self>> {
+    fn of(c: &OnnxNode, kernel: Option<&[i64]>) -> Result<Option<Self>> {
         let strides = c.attr_or("strides", vec![1i64; 2])?;
         let dilations = c.attr_or("dilations", vec![1i64; 2])?;
         let pads = c.attr_or("pads", vec![0i64; 4])?;
@@ -28,14 +28,14 @@ impl Window {
     }
 
     /// The filter's shape says the same as `kernel_shape`, so either will do.
-    fn of_filter(c: &Call) -> Result<Option<Self>> {
+    fn of_filter(c: &OnnxNode) -> Result<Option<Self>> {
         let lengths = |shape: &[usize]| shape.iter().skip(2).map(|&n| n as i64).collect();
         let kernel =
             c.attr::<Vec<i64>>("kernel_shape")?.or(c.constant(1).map(|w| lengths(w.shape())));
         Self::of(c, kernel.as_deref())
     }
 
-    fn conv_attrs(&self, c: &Call) -> Result<Vec<(&'static str, AttrValue)>> {
+    fn conv_attrs(&self, c: &OnnxNode) -> Result<Vec<(&'static str, AttrValue)>> {
         Ok(vec![
             ("strides", self.strides.into()),
             ("pads", self.pads.into()),
@@ -46,18 +46,18 @@ impl Window {
     }
 }
 
-pub fn conv(c: &Call) -> Result<Vec<Outlet>> {
+pub fn conv(c: &OnnxNode) -> Result<Vec<Outlet>> {
     let args = vec![c.input(0)?.into(), c.input(1)?.into(), c.optional(2)?.into()];
-    match Window::of_filter(c)? {
+    match PlaneWindow::of_filter(c)? {
         Some(window) => c.forward_with("Conv2D", args, window.conv_attrs(c)?),
         None => c.forward_with("OnnxConv", args, Vec::new()),
     }
 }
 
-pub fn conv_transpose(c: &Call) -> Result<Vec<Outlet>> {
+pub fn conv_transpose(c: &OnnxNode) -> Result<Vec<Outlet>> {
     let extra = c.attr_or("output_padding", vec![0i64; 2])?;
     let (Some(window), None, &[rows, columns]) =
-        (Window::of_filter(c)?, c.raw_attr("output_shape"), &*extra)
+        (PlaneWindow::of_filter(c)?, c.raw_attr("output_shape"), &*extra)
     else {
         return c.forward("OnnxConvTranspose");
     };
@@ -68,16 +68,16 @@ pub fn conv_transpose(c: &Call) -> Result<Vec<Outlet>> {
 }
 
 /// The attributes of `MaxPoolV3` or `AvgPoolV2`, if the node's window is one that they take.
-fn pool_attrs(c: &Call) -> Result<Option<Vec<(&'static str, AttrValue)>>> {
+fn pool_attrs(c: &OnnxNode) -> Result<Option<Vec<(&'static str, AttrValue)>>> {
     let kernel: Vec<i64> = c.required("kernel_shape")?;
-    let window = Window::of(c, Some(&kernel))?.filter(|window| window.dilations == [1; 4]);
-    Ok(window.map(|Window { strides, pads, .. }| {
+    let window = PlaneWindow::of(c, Some(&kernel))?.filter(|window| window.dilations == [1; 4]);
+    Ok(window.map(|PlaneWindow { strides, pads, .. }| {
         let ksize = [1, 1, kernel[0], kernel[1]];
         vec![("ksize", ksize.into()), ("strides", strides.into()), ("pads", pads.into())]
     }))
 }
 
-pub fn max_pool(c: &Call) -> Result<Vec<Outlet>> {
+pub fn max_pool(c: &OnnxNode) -> Result<Vec<Outlet>> {
     c.ignore(&["storage_order"]);
     match pool_attrs(c)? {
         _ if c.wants_output(1) => c.forward("OnnxMaxPoolWithIndices"),
@@ -86,13 +86,13 @@ pub fn max_pool(c: &Call) -> Result<Vec<Outlet>> {
     }
 }
 
-pub fn average_pool(c: &Call) -> Result<Vec<Outlet>> {
+pub fn average_pool(c: &OnnxNode) -> Result<Vec<Outlet>> {
     let Some(mut attrs) = pool_attrs(c)? else { return c.forward("OnnxAveragePool") };
     attrs.push(("exclusive", (!c.attr_or("count_include_pad", false)?).into()));
     c.forward_with("AvgPoolV2", vec![c.input(0)?.into()], attrs)
 }
 
-pub fn grid_sample(c: &Call) -> Result<Vec<Outlet>> {
+pub fn grid_sample(c: &OnnxNode) -> Result<Vec<Outlet>> {
     let mode = match c.attr_or("mode", "linear")? {
         "linear" => "bilinear",
         "cubic" => "bicubic",
@@ -102,7 +102,7 @@ pub fn grid_sample(c: &Call) -> Result<Vec<Outlet>> {
     c.forward_with("GridSample", args, vec![("interpolation_mode", mode.into())])
 }
 
-pub fn resize(c: &Call) -> Result<Vec<Outlet>> {
+pub fn resize(c: &OnnxNode) -> Result<Vec<Outlet>> {
     if c.opset < 11 {
         return upsample(c);
     }
@@ -113,7 +113,7 @@ pub fn resize(c: &Call) -> Result<Vec<Outlet>> {
 }
 
 /// `Upsample`, and `Resize` before opset 11, whose nearest pixel is the next one when it shrinks.
-pub fn upsample(c: &Call) -> Result<Vec<Outlet>> {
+pub fn upsample(c: &OnnxNode) -> Result<Vec<Outlet>> {
     let scaled = |x: Outlet, scales: Outlet, rounding: &str| {
         let mapping = ("coordinate_transformation_mode", "asymmetric".into());
         let attrs = vec![mapping, ("nearest_mode", rounding.into())];
@@ -130,7 +130,7 @@ pub fn upsample(c: &Call) -> Result<Vec<Outlet>> {
 }
 
 /// With `layout` 1 the batch comes first, where GE's operators want the steps first.
-pub fn recurrent(c: &Call, op_type: &str) -> Result<Vec<Outlet>> {
+pub fn recurrent(c: &OnnxNode, op_type: &str) -> Result<Vec<Outlet>> {
     let batch_first = c.attr_or("layout", false)?;
     let swapped =
         |x| -> Result<Outlet> { Ok(if batch_first { ge!(c, Transpose(x, [1, 0, 2])) } else { x }) };

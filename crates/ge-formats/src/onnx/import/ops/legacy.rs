@@ -2,13 +2,13 @@
 
 use ge_ir::{Outlet, Result, Tensor};
 
-use super::{Rule, normalization, random};
-use crate::onnx::import::call::{Call, bad_attribute};
+use super::{ImportRule, normalization, random};
+use crate::onnx::import::call::{OnnxNode, bad_attribute};
 use crate::onnx::import::unsupported;
 
 /// The rule for an operator of an old opset, where it is not the rule for a new one.
-pub fn rule(op_type: &str, opset: i64) -> Option<Rule> {
-    use Rule::{Many, One};
+pub fn rule(op_type: &str, opset: i64) -> Option<ImportRule> {
+    use ImportRule::{Many, One};
     Some(match (op_type, opset) {
         (
             "Add" | "Sub" | "Mul" | "Div" | "Pow" | "And" | "Or" | "Xor" | "Equal" | "Greater"
@@ -39,7 +39,7 @@ pub fn hints(opset: i64) -> &'static [&'static str] {
 }
 
 /// With `broadcast`, the second operand's axes face those of the first from `axis` on.
-fn binary(c: &Call) -> Result<Outlet> {
+fn binary(c: &OnnxNode) -> Result<Outlet> {
     let (a, mut b) = (c.input(0)?, c.input(1)?);
     if let (true, Some(axis)) = (c.attr_or("broadcast", false)?, c.attr::<i64>("axis")?) {
         if axis < 0 {
@@ -58,7 +58,7 @@ fn binary(c: &Call) -> Result<Outlet> {
     Ok(c.emit(op_type, vec![a.into(), b.into()], Vec::new())?.output(0))
 }
 
-fn dropout(c: &Call) -> Result<Vec<Outlet>> {
+fn dropout(c: &OnnxNode) -> Result<Vec<Outlet>> {
     if c.attr_or("is_test", false)? {
         return random::dropout(c);
     }
@@ -68,7 +68,7 @@ fn dropout(c: &Call) -> Result<Vec<Outlet>> {
     Ok(vec![y, ge!(c, CastLike(kept, x))])
 }
 
-fn selu(c: &Call) -> Result<Outlet> {
+fn selu(c: &OnnxNode) -> Result<Outlet> {
     let (alpha, gamma) = (c.attr_or("alpha", 1.6732f32)?, c.attr_or("gamma", 1.0507f32)?);
     Ok(ge!(c, Elu(c.input(0)?), alpha = alpha, scale = gamma))
 }

@@ -2,34 +2,34 @@
 
 use ge_ir::{Outlet, Result};
 
-use crate::onnx::import::call::Call;
+use crate::onnx::import::call::OnnxNode;
 use crate::onnx::types::data_type;
 
 /// Combines any number of inputs, two at a time.
-pub fn fold(c: &Call, op_type: &str) -> Result<Outlet> {
+pub fn fold(c: &OnnxNode, op_type: &str) -> Result<Outlet> {
     c.inputs_from(1)?.into_iter().try_fold(c.input(0)?, |total, x| {
         Ok(c.emit(op_type, vec![total.into(), x.into()], Vec::new())?.output(0))
     })
 }
 
-pub fn mean(c: &Call) -> Result<Outlet> {
+pub fn mean(c: &OnnxNode) -> Result<Outlet> {
     let sum = fold(c, "Add")?;
     Ok(ge!(c, Div(sum, c.like(sum, c.inputs.len() as f64)?)))
 }
 
 /// The result has the base's type, whatever the exponent's.
-pub fn pow(c: &Call) -> Result<Outlet> {
+pub fn pow(c: &OnnxNode) -> Result<Outlet> {
     let base = c.input(0)?;
     Ok(ge!(c, CastLike(ge!(c, Pow(base, c.input(1)?)), base)))
 }
 
-pub fn bit_shift(c: &Call) -> Result<Vec<Outlet>> {
+pub fn bit_shift(c: &OnnxNode) -> Result<Vec<Outlet>> {
     c.required::<&str>("direction")?;
     let left = c.choice("direction", &["LEFT", "RIGHT"])? == "LEFT";
     c.forward(if left { "LeftShift" } else { "RightShift" })
 }
 
-pub fn clip(c: &Call) -> Result<Outlet> {
+pub fn clip(c: &OnnxNode) -> Result<Outlet> {
     let x = c.input(0)?;
     // While the bounds were attributes, they were by default the ends of float32.
     let default = |end| (6..11).contains(&c.opset).then_some(end);
@@ -45,7 +45,7 @@ pub fn clip(c: &Call) -> Result<Outlet> {
     })
 }
 
-pub fn is_inf(c: &Call) -> Result<Outlet> {
+pub fn is_inf(c: &OnnxNode) -> Result<Outlet> {
     let x = c.input(0)?;
     Ok(match (c.attr_or("detect_negative", true)?, c.attr_or("detect_positive", true)?) {
         (true, true) => ge!(c, IsInf(x)),
@@ -58,37 +58,37 @@ pub fn is_inf(c: &Call) -> Result<Outlet> {
 /// These only steer conversions to 8-bit floats, which are refused.
 const FLOAT8_ATTRIBUTES: &[&str] = &["saturate", "round_mode"];
 
-pub fn cast(c: &Call) -> Result<Outlet> {
+pub fn cast(c: &OnnxNode) -> Result<Outlet> {
     c.ignore(FLOAT8_ATTRIBUTES);
     c.cast(c.input(0)?, data_type(c.required("to")?)?)
 }
 
-pub fn cast_like(c: &Call) -> Result<Outlet> {
+pub fn cast_like(c: &OnnxNode) -> Result<Outlet> {
     c.ignore(FLOAT8_ATTRIBUTES);
     Ok(ge!(c, CastLike(c.input(0)?, c.input(1)?)))
 }
 
-pub fn bit_cast(c: &Call) -> Result<Outlet> {
+pub fn bit_cast(c: &OnnxNode) -> Result<Outlet> {
     let to = data_type(c.required("to")?)?;
     Ok(c.forward_with("Bitcast", vec![c.input(0)?.into()], vec![("type", to.into())])?[0])
 }
 
-pub fn leaky_relu(c: &Call) -> Result<Outlet> {
+pub fn leaky_relu(c: &OnnxNode) -> Result<Outlet> {
     Ok(ge!(c, LeakyRelu(c.input(0)?), negative_slope = c.attr_or("alpha", 0.01f32)?))
 }
 
-pub fn hard_sigmoid(c: &Call) -> Result<Outlet> {
+pub fn hard_sigmoid(c: &OnnxNode) -> Result<Outlet> {
     let (alpha, beta) = (c.attr_or("alpha", 0.2f32)?, c.attr_or("beta", 0.5f32)?);
     Ok(ge!(c, HardSigmoid(c.input(0)?), alpha = alpha, beta = beta))
 }
 
-pub fn selu(c: &Call) -> Result<Outlet> {
+pub fn selu(c: &OnnxNode) -> Result<Outlet> {
     let (alpha, gamma) = (c.attr_or("alpha", 1.673_263_2f32)?, c.attr_or("gamma", 1.050_701f32)?);
     Ok(ge!(c, Elu(c.input(0)?), alpha = alpha, scale = gamma))
 }
 
 /// GE's `PRelu` lays a vector along axis 1, where ONNX's broadcasts it along the last.
-pub fn prelu(c: &Call) -> Result<Outlet> {
+pub fn prelu(c: &OnnxNode) -> Result<Outlet> {
     let (x, slope) = (c.input(0)?, c.input(1)?);
     if c.constant(1).is_some_and(|slope| slope.shape().len() != 1 || slope.len() == 1) {
         return Ok(ge!(c, PRelu(x, slope)));
@@ -96,23 +96,23 @@ pub fn prelu(c: &Call) -> Result<Outlet> {
     Ok(ge!(c, SelectV2(ge!(c, Less(x, c.like(x, 0.0)?)), ge!(c, Mul(x, slope)), x)))
 }
 
-pub fn swish(c: &Call) -> Result<Outlet> {
+pub fn swish(c: &OnnxNode) -> Result<Outlet> {
     Ok(ge!(c, Swish(c.input(0)?), scale = c.attr_or("alpha", 1f32)?))
 }
 
-pub fn gelu(c: &Call, x: Outlet) -> Result<Outlet> {
+pub fn gelu(c: &OnnxNode, x: Outlet) -> Result<Outlet> {
     Ok(match c.choice("approximate", &["none", "tanh"])? {
         "none" => ge!(c, Gelu(x)),
         form => ge!(c, GeluV2(x), approximate = form),
     })
 }
 
-pub fn geglu(c: &Call) -> Result<Outlet> {
+pub fn geglu(c: &OnnxNode) -> Result<Outlet> {
     let gate = c.input(0)?;
     Ok(ge!(c, CastLike(ge!(c, Mul(gelu(c, c.widened(gate)?)?, c.input(1)?)), gate)))
 }
 
-pub fn gemm(c: &Call) -> Result<Outlet> {
+pub fn gemm(c: &OnnxNode) -> Result<Outlet> {
     // Opset 6 asked before it broadcast `C`.
     c.ignore(&["broadcast"]);
     let (alpha, beta) = (c.attr_or("alpha", 1f32)?, c.attr_or("beta", 1f32)?);
@@ -133,7 +133,7 @@ pub fn gemm(c: &Call) -> Result<Outlet> {
     })
 }
 
-pub fn einsum(c: &Call) -> Result<Outlet> {
+pub fn einsum(c: &OnnxNode) -> Result<Outlet> {
     let (equation, count) = (c.required::<&str>("equation")?, c.inputs.len() as i64);
     Ok(ge!(c, Einsum(c.variadic()?), equation = equation, N = count))
 }

@@ -23,17 +23,17 @@ use ge_ir::{Outlet, Result};
 
 pub use legacy::hints;
 
-use super::call::Call;
+use super::call::OnnxNode;
 use super::survey::is_standard;
-use super::value::Value;
+use super::value::OnnxValue;
 
-pub enum Rule {
+pub enum ImportRule {
     /// The operator with this name has the same inputs, outputs, attributes and defaults.
     Same(&'static str),
-    One(fn(&Call) -> Result<Outlet>),
-    Many(fn(&Call) -> Result<Vec<Outlet>>),
+    One(fn(&OnnxNode) -> Result<Outlet>),
+    Many(fn(&OnnxNode) -> Result<Vec<Outlet>>),
     /// The result may be a constant or a sequence.
-    Value(fn(&Call) -> Result<Value>),
+    Value(fn(&OnnxNode) -> Result<OnnxValue>),
 }
 
 /// Operators that GE also knows by ONNX's name.
@@ -47,7 +47,7 @@ const NAMESAKES: &[&str] = &[
     "ThresholdedRelu", "Tile",
 ];
 
-pub fn rule(domain: &str, op_type: &str) -> Option<Rule> {
+pub fn rule(domain: &str, op_type: &str) -> Option<ImportRule> {
     match domain {
         _ if is_standard(domain) => standard(op_type),
         "com.microsoft" => quantized::contributed(op_type),
@@ -56,12 +56,12 @@ pub fn rule(domain: &str, op_type: &str) -> Option<Rule> {
 }
 
 /// As [`rule`], for a node of that opset.
-pub fn rule_in(opset: i64, domain: &str, op_type: &str) -> Option<Rule> {
+pub fn rule_in(opset: i64, domain: &str, op_type: &str) -> Option<ImportRule> {
     legacy::rule(op_type, opset).filter(|_| is_standard(domain)).or_else(|| rule(domain, op_type))
 }
 
-fn standard(op_type: &str) -> Option<Rule> {
-    use Rule::{Many, One, Same, Value};
+fn standard(op_type: &str) -> Option<ImportRule> {
+    use ImportRule::{Many, One, Same, Value};
     Some(match op_type {
         "AffineGrid" => Same("OnnxAffineGrid"),
         "And" => Same("LogicalAnd"),

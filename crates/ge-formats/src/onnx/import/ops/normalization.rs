@@ -2,12 +2,12 @@
 
 use ge_ir::{DataType, Outlet, Result};
 
-use crate::onnx::import::call::Call;
+use crate::onnx::import::call::OnnxNode;
 use crate::onnx::import::unsupported;
 
 /// Applies `along` to one axis or, before opset 13, to all the axes from it on.
 fn along_axis(
-    c: &Call,
+    c: &OnnxNode,
     x: Outlet,
     opset: i64,
     along: impl Fn(Outlet, i64) -> Result<Outlet>,
@@ -19,27 +19,27 @@ fn along_axis(
     Ok(ge!(c, Reshape(along(ge!(c, Flatten(x), axis = axis), 1)?, c.shape(x)?)))
 }
 
-pub fn log_softmax(c: &Call) -> Result<Outlet> {
+pub fn log_softmax(c: &OnnxNode) -> Result<Outlet> {
     along_axis(c, c.input(0)?, c.opset, |x, axis| Ok(ge!(c, LogSoftmaxV2(x), axes = [axis])))
 }
 
-pub fn softmax(c: &Call) -> Result<Outlet> {
+pub fn softmax(c: &OnnxNode) -> Result<Outlet> {
     softmax_of(c, c.input(0)?, c.opset)
 }
 
-pub fn softmax_of(c: &Call, x: Outlet, opset: i64) -> Result<Outlet> {
+pub fn softmax_of(c: &OnnxNode, x: Outlet, opset: i64) -> Result<Outlet> {
     along_axis(c, x, opset, |x, axis| Ok(ge!(c, SoftmaxV2(x), axes = [axis])))
 }
 
-pub fn hardmax(c: &Call) -> Result<Outlet> {
+pub fn hardmax(c: &OnnxNode) -> Result<Outlet> {
     along_axis(c, c.input(0)?, c.opset, |x, axis| Ok(ge!(c, HardMax(x), axis = axis)))
 }
 
-fn epsilon(c: &Call) -> Result<f32> {
+fn epsilon(c: &OnnxNode) -> Result<f32> {
     c.attr_or("epsilon", 1e-5)
 }
 
-pub fn batch_norm_in(c: &Call, is_training: bool) -> Result<Vec<Outlet>> {
+pub fn batch_norm_in(c: &OnnxNode, is_training: bool) -> Result<Vec<Outlet>> {
     let (x, scale, offset) = (c.input(0)?, c.input(1)?, c.input(2)?);
     let (old_mean, old_variance) = (c.input(3)?, c.input(4)?);
     let (epsilon, momentum) = (epsilon(c)?, c.attr_or("momentum", 0.9f32)?);
@@ -64,12 +64,12 @@ pub fn batch_norm_in(c: &Call, is_training: bool) -> Result<Vec<Outlet>> {
     }
 }
 
-pub fn instance_norm(c: &Call) -> Result<Outlet> {
+pub fn instance_norm(c: &OnnxNode) -> Result<Outlet> {
     let (x, scale, offset) = (c.input(0)?, c.input(1)?, c.input(2)?);
     Ok(ge!(c, InstanceNorm(x, scale, offset), data_format = "NCHW", epsilon = epsilon(c)?))
 }
 
-pub fn group_norm(c: &Call) -> Result<Outlet> {
+pub fn group_norm(c: &OnnxNode) -> Result<Outlet> {
     c.ignore(&["stash_type"]);
     let (x, groups) = (c.input(0)?, c.required::<i64>("num_groups")?);
     // Before opset 21 there is one scale and one offset a group.
@@ -87,11 +87,11 @@ pub fn group_norm(c: &Call) -> Result<Outlet> {
 }
 
 /// Whether input `i` is known to hold one value for each position on the last axis.
-fn spans_last_axis(c: &Call, i: usize) -> bool {
+fn spans_last_axis(c: &OnnxNode, i: usize) -> bool {
     c.constant(i).is_some_and(|weights| weights.shape().len() == 1 && weights.len() > 1)
 }
 
-pub fn layer_norm(c: &Call) -> Result<Vec<Outlet>> {
+pub fn layer_norm(c: &OnnxNode) -> Result<Vec<Outlet>> {
     let (x, scale, axis) = (c.input(0)?, c.input(1)?, c.attr_or("axis", -1i64)?);
     let stash = c.type_attr("stash_type")?.unwrap_or(DataType::Float32);
     let wants_statistics = c.wants_output(1) || c.wants_output(2);
@@ -112,7 +112,7 @@ pub fn layer_norm(c: &Call) -> Result<Vec<Outlet>> {
     Ok(vec![ge!(c, CastLike(y, x)), mean?, rstd?])
 }
 
-pub fn rms_norm(c: &Call) -> Result<Outlet> {
+pub fn rms_norm(c: &OnnxNode) -> Result<Outlet> {
     // The statistics are computed in float32 or wider, whatever this asks for.
     c.ignore(&["stash_type"]);
     let (x, scale, axis) = (c.input(0)?, c.input(1)?, c.attr_or("axis", -1i64)?);
@@ -125,12 +125,12 @@ pub fn rms_norm(c: &Call) -> Result<Outlet> {
     Ok(ge!(c, CastLike(normalized, scale)))
 }
 
-pub fn mean_variance_norm(c: &Call) -> Result<Outlet> {
+pub fn mean_variance_norm(c: &OnnxNode) -> Result<Outlet> {
     let (axes, eps) = (c.attr_or("axes", vec![0i64, 2, 3])?, c.attr_or("epsilon", 1e-9f32)?);
     Ok(ge!(c, MVNV2(c.input(0)?), axes = axes, eps = eps))
 }
 
-pub fn lp_norm(c: &Call) -> Result<Outlet> {
+pub fn lp_norm(c: &OnnxNode) -> Result<Outlet> {
     let (x, axis) = (c.input(0)?, c.attr_or("axis", -1i64)?);
     let wide = c.widened(x)?;
     let norm = match c.attr_or("p", 2i64)? {
@@ -141,7 +141,7 @@ pub fn lp_norm(c: &Call) -> Result<Outlet> {
     Ok(ge!(c, CastLike(ge!(c, DivNoNan(wide, norm)), x)))
 }
 
-pub fn lrn(c: &Call) -> Result<Outlet> {
+pub fn lrn(c: &OnnxNode) -> Result<Outlet> {
     let size = c.required::<i64>("size")?;
     if size % 2 != 1 {
         return Err(unsupported(format!("`size` must be odd and positive, got {size}")));
@@ -156,7 +156,7 @@ pub fn lrn(c: &Call) -> Result<Outlet> {
     ))
 }
 
-pub fn likelihood_loss(c: &Call, log_probabilities: Outlet) -> Result<Outlet> {
+pub fn likelihood_loss(c: &OnnxNode, log_probabilities: Outlet) -> Result<Outlet> {
     Ok(ge!(
         c,
         NLLLoss(log_probabilities, c.input(1)?, c.optional(2)?),
@@ -165,7 +165,7 @@ pub fn likelihood_loss(c: &Call, log_probabilities: Outlet) -> Result<Outlet> {
     ))
 }
 
-pub fn cross_entropy_loss(c: &Call) -> Result<Vec<Outlet>> {
+pub fn cross_entropy_loss(c: &OnnxNode) -> Result<Vec<Outlet>> {
     let log_probabilities = ge!(c, LogSoftmaxV2(c.input(0)?), axes = [1]);
     Ok(vec![likelihood_loss(c, log_probabilities)?, log_probabilities])
 }

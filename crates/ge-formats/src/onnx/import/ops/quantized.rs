@@ -2,52 +2,58 @@
 
 use ge_ir::{DataType, Outlet, Result, Tensor};
 
-use super::Rule;
-use crate::onnx::import::call::Call;
+use super::ImportRule;
+use crate::onnx::import::call::OnnxNode;
 use crate::onnx::import::value::Arg;
 use crate::onnx::import::{malformed, unsupported};
 
-pub fn quantize(c: &Call) -> Result<Vec<Outlet>> {
+pub fn quantize(c: &OnnxNode) -> Result<Vec<Outlet>> {
     // It only steers conversions to 8-bit floats, which are refused.
     c.ignore(&["saturate"]);
     c.forward("OnnxQuantizeLinear")
 }
 
 /// Inputs `first`, and the two after it, are a tensor, its scale and its zero point.
-fn dequantized(c: &Call, first: usize) -> Result<Outlet> {
+fn dequantized(c: &OnnxNode, first: usize) -> Result<Outlet> {
     Ok(ge!(c, OnnxDequantizeLinear(c.input(first)?, c.input(first + 1)?, c.optional(first + 2)?)))
 }
 
 /// Input `scale` is followed by the zero point. Without one, the type is that of input `typed`.
-fn quantized(c: &Call, y: Outlet, scale: usize, typed: usize) -> Result<Outlet> {
+fn quantized(c: &OnnxNode, y: Outlet, scale: usize, typed: usize) -> Result<Outlet> {
     let zero = c.optional(scale + 1)?.map_or_else(|| c.like(c.input(typed)?, 0.0), Ok)?;
     Ok(ge!(c, OnnxQuantizeLinear(y, c.input(scale)?, zero)))
 }
 
 /// Scales int32 `sums`, whose channels lie on `axis`, to the output's scale and zero point.
-fn requantized(c: &Call, sums: Outlet, scale: Outlet, y_scale: usize, axis: i64) -> Result<Outlet> {
+fn requantized(
+    c: &OnnxNode,
+    sums: Outlet,
+    scale: Outlet,
+    y_scale: usize,
+    axis: i64,
+) -> Result<Outlet> {
     let factor = ge!(c, Div(scale, c.input(y_scale)?));
     let scaled = ge!(c, OnnxDequantizeLinear(sums, factor), axis = axis);
     Ok(ge!(c, OnnxQuantizeLinear(scaled, Tensor::scalar(1f32), c.input(y_scale + 1)?)))
 }
 
-fn product_scale(c: &Call) -> Result<Outlet> {
+fn product_scale(c: &OnnxNode) -> Result<Outlet> {
     Ok(ge!(c, Mul(c.cast(c.input(1)?, DataType::Float32)?, c.input(4)?)))
 }
 
-pub fn conv_integer(c: &Call) -> Result<Outlet> {
+pub fn conv_integer(c: &OnnxNode) -> Result<Outlet> {
     let args = [Some(c.input(0)?), Some(c.input(1)?), None, c.optional(2)?, c.optional(3)?];
     Ok(c.forward_with("OnnxConv", args.map(Arg::from).into(), Vec::new())?[0])
 }
 
-pub fn conv(c: &Call) -> Result<Outlet> {
+pub fn conv(c: &OnnxNode) -> Result<Outlet> {
     let (x, filter) = (Some(c.input(0)?), Some(c.input(3)?));
     let args = [x, filter, c.optional(8)?, c.optional(2)?, c.optional(5)?];
     let sums = c.forward_with("OnnxConv", args.map(Arg::from).into(), Vec::new())?[0];
     requantized(c, sums, product_scale(c)?, 6, 1)
 }
 
-pub fn mat_mul(c: &Call) -> Result<Outlet> {
+pub fn mat_mul(c: &OnnxNode) -> Result<Outlet> {
     if c.constant(1).is_some_and(|scale| scale.len() != 1) {
         return Err(unsupported("a scale for each row of the first operand is not supported"));
     }
@@ -57,8 +63,8 @@ pub fn mat_mul(c: &Call) -> Result<Outlet> {
 }
 
 /// The operators of the domain `com.microsoft` that can be imported.
-pub fn contributed(op_type: &str) -> Option<Rule> {
-    use Rule::{Many, One, Same};
+pub fn contributed(op_type: &str) -> Option<ImportRule> {
+    use ImportRule::{Many, One, Same};
     Some(match op_type {
         "DequantizeLinear" => Same("OnnxDequantizeLinear"),
         "QuantizeLinear" => Many(quantize),
@@ -81,19 +87,19 @@ pub fn contributed(op_type: &str) -> Option<Rule> {
     })
 }
 
-fn binary(c: &Call, op_type: &str) -> Result<Outlet> {
+fn binary(c: &OnnxNode, op_type: &str) -> Result<Outlet> {
     let args = vec![dequantized(c, 0)?.into(), dequantized(c, 3)?.into()];
     quantized(c, c.emit(op_type, args, Vec::new())?.output(0), 6, 0)
 }
 
-fn pool(c: &Call, op_type: &str) -> Result<Outlet> {
+fn pool(c: &OnnxNode, op_type: &str) -> Result<Outlet> {
     if c.attr_or("channels_last", false)? {
         return Err(unsupported("`channels_last` is not supported"));
     }
     quantized(c, c.forward_with(op_type, vec![dequantized(c, 0)?.into()], Vec::new())?[0], 3, 0)
 }
 
-fn concat(c: &Call) -> Result<Outlet> {
+fn concat(c: &OnnxNode) -> Result<Outlet> {
     let count = c.inputs.len();
     if count < 5 || count % 3 != 2 {
         return Err(malformed(format!("it needs two inputs and three a part, and has {count}")));
@@ -102,7 +108,7 @@ fn concat(c: &Call) -> Result<Outlet> {
     quantized(c, c.concat(parts.collect::<Result<_>>()?, c.required("axis")?)?, 0, 2)
 }
 
-fn gemm(c: &Call) -> Result<Outlet> {
+fn gemm(c: &OnnxNode) -> Result<Outlet> {
     let operand = |i, flag| -> Result<Outlet> {
         let x = c.input(i)?;
         Ok(if c.attr_or(flag, false)? { ge!(c, Transpose(x, [1, 0])) } else { x })

@@ -2,10 +2,10 @@
 
 use ge_ir::{DataType, Outlet, Result};
 
-use crate::onnx::import::call::Call;
+use crate::onnx::import::call::OnnxNode;
 
 /// The axes of a `Reduce` node. None, or an empty list, means all unless `noop_with_empty_axes`.
-fn axes(c: &Call) -> Result<Outlet> {
+fn axes(c: &OnnxNode) -> Result<Outlet> {
     let (x, none_means_none) = (c.input(0)?, c.attr_or("noop_with_empty_axes", false)?);
     let known = match (c.attr::<Vec<i64>>("axes")?, c.optional_value(1)) {
         (None, Some(_)) => c.constant_ints(1),
@@ -24,29 +24,29 @@ fn axes(c: &Call) -> Result<Outlet> {
     }
 }
 
-fn reduce(c: &Call, op_type: &str, x: Outlet, axes: Outlet) -> Result<Outlet> {
+fn reduce(c: &OnnxNode, op_type: &str, x: Outlet, axes: Outlet) -> Result<Outlet> {
     let attrs = vec![("keep_dims", c.attr_or("keepdims", true)?.into())];
     Ok(c.emit(op_type, vec![x.into(), axes.into()], attrs)?.output(0))
 }
 
-fn sum(c: &Call, x: Outlet) -> Result<Outlet> {
+fn sum(c: &OnnxNode, x: Outlet) -> Result<Outlet> {
     reduce(c, "ReduceSum", x, axes(c)?)
 }
 
-pub fn plain(c: &Call, op_type: &str) -> Result<Outlet> {
+pub fn plain(c: &OnnxNode, op_type: &str) -> Result<Outlet> {
     reduce(c, op_type, c.input(0)?, axes(c)?)
 }
 
-pub fn l1(c: &Call) -> Result<Outlet> {
+pub fn l1(c: &OnnxNode) -> Result<Outlet> {
     sum(c, ge!(c, Abs(c.input(0)?)))
 }
 
-pub fn sum_square(c: &Call) -> Result<Outlet> {
+pub fn sum_square(c: &OnnxNode) -> Result<Outlet> {
     sum(c, ge!(c, Square(c.input(0)?)))
 }
 
 /// The logarithm of a sum of exponentials is taken in one stable step.
-pub fn log(c: &Call) -> Result<Outlet> {
+pub fn log(c: &OnnxNode) -> Result<Outlet> {
     let x = c.input(0)?;
     let parts = c.producer(x, "ReduceSum").and_then(|sum| {
         let exponents = c.producer(sum.inputs()[0].source()?, "Exp")?.inputs()[0].source()?;
@@ -60,17 +60,17 @@ pub fn log(c: &Call) -> Result<Outlet> {
     }
 }
 
-pub fn global_max_pool(c: &Call) -> Result<Outlet> {
+pub fn global_max_pool(c: &OnnxNode) -> Result<Outlet> {
     let x = c.input(0)?;
     Ok(ge!(c, ReduceMax(x, c.axes_from(x, 2)?), keep_dims = true))
 }
 
-pub fn global_lp_pool(c: &Call) -> Result<Outlet> {
+pub fn global_lp_pool(c: &OnnxNode) -> Result<Outlet> {
     Ok(ge!(c, GlobalLpPool(c.input(0)?), p = c.attr_or("p", 2i64)? as f32))
 }
 
 /// `ArgMax` or `ArgMin`.
-pub fn position(c: &Call, op_type: &str) -> Result<Outlet> {
+pub fn position(c: &OnnxNode, op_type: &str) -> Result<Outlet> {
     let (x, axis) = (c.input(0)?, c.attr_or("axis", 0i64)?);
     let first = |x: Outlet| c.emit(op_type, vec![x.into(), axis.into()], Vec::new());
     let position = if c.attr_or("select_last_index", false)? {
@@ -83,7 +83,7 @@ pub fn position(c: &Call, op_type: &str) -> Result<Outlet> {
     Ok(if keep { ge!(c, Unsqueeze(position), axes = [axis]) } else { position })
 }
 
-pub fn top_k(c: &Call) -> Result<Vec<Outlet>> {
+pub fn top_k(c: &OnnxNode) -> Result<Vec<Outlet>> {
     let k = c.attr("k")?.map_or_else(|| c.input(1), |k| c.int(k))?;
     let attrs = vec![("dim", c.attr_or("axis", -1i64)?.into())];
     let top = c.forward_with("TopKV2", vec![c.input(0)?.into(), k.into()], attrs)?;

@@ -2,11 +2,11 @@
 
 use ge_ir::{Outlet, Result, Tensor};
 
-use crate::onnx::import::call::{Call, bad_attribute};
+use crate::onnx::import::call::{OnnxNode, bad_attribute};
 use crate::onnx::import::unsupported;
-use crate::onnx::import::value::{Arg, Value};
+use crate::onnx::import::value::{Arg, OnnxValue};
 
-pub fn constant(c: &Call) -> Result<Value> {
+pub fn constant(c: &OnnxNode) -> Result<OnnxValue> {
     let name = c.attributes.first().map_or("value", |attribute| attribute.name);
     let tensor = match name {
         "value_int" => Some(Tensor::scalar(c.required::<i64>(name)?)),
@@ -17,21 +17,21 @@ pub fn constant(c: &Call) -> Result<Value> {
         _ => return Err(unsupported(format!("a constant cannot be made from {name:?}"))),
     };
     let tensor = tensor.ok_or_else(|| bad_attribute("the constant has no value"))?;
-    Ok(Value::constant(c.node.output.first().map_or("Const", |name| name), tensor))
+    Ok(OnnxValue::constant(c.node.output.first().map_or("Const", |name| name), tensor))
 }
 
-pub fn constant_of_shape(c: &Call) -> Result<Outlet> {
+pub fn constant_of_shape(c: &OnnxNode) -> Result<Outlet> {
     let value = c.tensor_attr("value")?.unwrap_or_else(|| Tensor::scalar(0f32));
     Ok(ge!(c, Fill(c.input(0)?, value.reshaped(&[])?)))
 }
 
-pub fn range(c: &Call) -> Result<Vec<Outlet>> {
+pub fn range(c: &OnnxNode) -> Result<Vec<Outlet>> {
     // Halves are always counted in a wider type.
     c.ignore(&["stash_type"]);
     c.forward("Range")
 }
 
-pub fn shape(c: &Call) -> Result<Outlet> {
+pub fn shape(c: &OnnxNode) -> Result<Outlet> {
     let shape = c.shape(c.input(0)?)?;
     Ok(match (c.attr_or("start", 0i64)?, c.attr_or("end", i64::MAX)?) {
         (0, i64::MAX) => shape,
@@ -39,7 +39,7 @@ pub fn shape(c: &Call) -> Result<Outlet> {
     })
 }
 
-pub fn reshape(c: &Call) -> Result<Outlet> {
+pub fn reshape(c: &OnnxNode) -> Result<Outlet> {
     let (x, shape) = (c.input(0)?, c.input(1)?);
     let has_no_zero = c.constant_ints(1).is_some_and(|lengths| !lengths.contains(&0));
     if c.attr_or("allowzero", false)? || has_no_zero {
@@ -50,25 +50,25 @@ pub fn reshape(c: &Call) -> Result<Outlet> {
 }
 
 /// The `axes` of a node that has them as an attribute, or as a constant second input.
-fn known_axes(c: &Call) -> Result<Option<Vec<i64>>> {
+fn known_axes(c: &OnnxNode) -> Result<Option<Vec<i64>>> {
     Ok(c.attr("axes")?.or_else(|| c.constant_ints(1)))
 }
 
-pub fn squeeze(c: &Call) -> Result<Outlet> {
+pub fn squeeze(c: &OnnxNode) -> Result<Outlet> {
     Ok(match known_axes(c)? {
         Some(axes) => ge!(c, Squeeze(c.input(0)?), axis = axes),
         None => ge!(c, SqueezeV3(c.input(0)?, c.optional(1)?)),
     })
 }
 
-pub fn unsqueeze(c: &Call) -> Result<Outlet> {
+pub fn unsqueeze(c: &OnnxNode) -> Result<Outlet> {
     Ok(match known_axes(c)? {
         Some(axes) => ge!(c, Unsqueeze(c.input(0)?), axes = axes),
         None => ge!(c, UnsqueezeV3(c.input(0)?, c.input(1)?)),
     })
 }
 
-pub fn transpose(c: &Call) -> Result<Outlet> {
+pub fn transpose(c: &OnnxNode) -> Result<Outlet> {
     let x = c.input(0)?;
     let order: Arg = match c.attr::<Vec<i64>>("perm")? {
         Some(order) => order.into(),
@@ -78,14 +78,14 @@ pub fn transpose(c: &Call) -> Result<Outlet> {
 }
 
 /// Cuts `x` into `count` parts of the given `lengths`.
-pub fn split_by(c: &Call, x: Outlet, lengths: Outlet, count: usize) -> Result<Vec<Outlet>> {
+pub fn split_by(c: &OnnxNode, x: Outlet, lengths: Outlet, count: usize) -> Result<Vec<Outlet>> {
     let args = vec![x.into(), lengths.into(), c.attr_or("axis", 0i64)?.into()];
     let attrs = [("num_split", (count as i64).into())].into_iter().collect();
     let id = c.emit_dynamic("SplitV", args, attrs, count)?;
     Ok((0..count).map(|port| id.output(port)).collect())
 }
 
-pub fn split(c: &Call) -> Result<Vec<Outlet>> {
+pub fn split(c: &OnnxNode) -> Result<Vec<Outlet>> {
     let (x, axis, count) = (c.input(0)?, c.attr_or("axis", 0i64)?, c.node.output.len() as i64);
     let stated = c.attr::<i64>("num_outputs")?;
     if count == 0 || stated.is_some_and(|stated| stated != count) {
@@ -104,12 +104,12 @@ pub fn split(c: &Call) -> Result<Vec<Outlet>> {
     split_by(c, x, lengths, count as usize)
 }
 
-pub fn depth_to_space(c: &Call) -> Result<Outlet> {
+pub fn depth_to_space(c: &OnnxNode) -> Result<Outlet> {
     let (block, mode) = (c.required::<i64>("blocksize")?, c.choice("mode", &["DCR", "CRD"])?);
     Ok(ge!(c, DepthToSpace(c.input(0)?), block_size = block, mode = mode, data_format = "NCHW"))
 }
 
-pub fn space_to_depth(c: &Call) -> Result<Outlet> {
+pub fn space_to_depth(c: &OnnxNode) -> Result<Outlet> {
     let (x, block) = (c.input(0)?, c.required::<i64>("blocksize")?);
     let y = ge!(c, SpaceToDepth(x), block_size = block, data_format = "NCHW");
     if c.choice("mode", &["DCR", "CRD"])? == "DCR" {

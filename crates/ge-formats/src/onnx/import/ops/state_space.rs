@@ -2,10 +2,10 @@
 
 use ge_ir::{Outlet, Result};
 
-use crate::onnx::import::call::Call;
+use crate::onnx::import::call::OnnxNode;
 use crate::onnx::import::value::Arg;
 
-pub fn linear_attention(c: &Call) -> Result<Vec<Outlet>> {
+pub fn linear_attention(c: &OnnxNode) -> Result<Vec<Outlet>> {
     c.ignore(&["chunk_size"]);
     let args = (0..6)
         .map(|i| if i < 3 { c.input(i).map(Arg::from) } else { c.optional(i).map(Arg::from) });

@@ -2,9 +2,9 @@
 
 use ge_ir::{Outlet, Result};
 
-use crate::onnx::import::call::Call;
+use crate::onnx::import::call::OnnxNode;
 
-pub fn unique(c: &Call) -> Result<Vec<Outlet>> {
+pub fn unique(c: &OnnxNode) -> Result<Vec<Outlet>> {
     let (x, axis) = match c.attr::<i64>("axis")? {
         Some(axis) => (c.input(0)?, axis),
         None => (c.flat(c.input(0)?)?, 0),
