@@ -8,7 +8,7 @@ use super::routine::Routine;
 use super::run::Run;
 
 impl Run<'_, '_> {
-    /// The operands are those of [`Call::Stacking`](ge_prim::Call::Stacking).
+    /// The operands are those of [`HostCall::Stacking`](ge_prim::HostCall::Stacking).
     pub(super) fn repeat_stacking(
         &mut self,
         body: &Routine,

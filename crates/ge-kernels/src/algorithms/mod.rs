@@ -1,6 +1,6 @@
 //! Top-k, arg-pooling, Fourier transforms, resampling, sampling, suppression and unique.
 //!
-//! Tensors come as bytes and an [`Element`](crate::Element), so that all generic code is compiled
+//! Tensors come as bytes and an [`ElementType`](crate::ElementType), so that all generic code is compiled
 //! here. Those that compute with floats take `F32` and `F64`.
 
 mod arg_pool;

@@ -93,7 +93,7 @@ pub enum Beyond {
     Reflection,
 }
 
-/// An algorithm whose data decide the length of its results, so that it is a [`Call`](crate::Call).
+/// An algorithm whose data decide the length of its results, so that it is a [`HostCall`](crate::HostCall).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Selection {
     /// Non-maximum suppression, of boxes `[n, boxes, 4]`, scores `[n, classes, boxes]`, and scalars:
