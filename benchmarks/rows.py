@@ -67,7 +67,7 @@ def model(
 def minilm(batch: int, length: int) -> Row:
     flops = 2 * 6 * batch * length * (12 * 384 * 384 + 2 * length * 384)
     work = f"MiniLM, {batch} x {length} tokens"
-    return model(work, graphs.minilm, lambda: [feeds.tokens(batch, length)], 1.15, flops)
+    return model(work, graphs.minilm, lambda: [feeds.tokens(batch, length)], 1.2, flops)
 
 
 def decoding_feeds() -> list[Feeds]:

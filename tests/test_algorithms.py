@@ -53,6 +53,7 @@ def check_layouts(function, arrays, *expected, tolerance=0):
 def test_top_k_is_the_start_of_a_stable_sort(largest):
     sizes = [((70001,), 50), ((3, 1000), 1), ((3, 1000), 41), ((200, 30), 3), ((2, 500), 499)]
     rows = [(sample(shape, dtype), k) for shape, k in sizes for dtype in ALL_TYPES]
+    rows += [(sample((2, 17_000), dtype), 9000) for dtype in (f32, np.int64, np.float16)]
     rising = np.arange(5000, dtype=f32)
     odd = np.resize(floats([np.nan, 0, -np.inf, -0.0, np.inf, -np.nan, 1]), 700)
     for x, k in [*rows, (rising, 20), (-rising, 20), (odd, 9), (odd, 650)]:

@@ -94,10 +94,12 @@ def summary(rows: list[Measured]) -> str:
         f" **{statistics.geometric_mean(ratios.values()):.2f}**,"
         f" and the worst is **{ratios[worst]:.2f}** ({worst})."
     )
-    if shares := [row.shared_time for row in rows if row.shared_time is not None]:
+    shares = [(r.shared_time, r.result.figures[OURS]) for r in rows if r.shared_time is not None]
+    if shares:
+        whole = sum(share * time for share, time in shares) / sum(time for _, time in shares)
         text += (
-            f" A model spends {statistics.mean(shares):.0%} of its time, on average,"
-            f" in steps of {MANY_TASKS} or more tasks."
+            f" Steps of {MANY_TASKS} or more tasks take {whole:.0%} of all their time,"
+            f" and {statistics.mean(share for share, _ in shares):.0%} of a model's on average."
         )
     for row in rows:
         for peer, fault in row.absent.items():

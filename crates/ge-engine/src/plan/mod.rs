@@ -127,6 +127,11 @@ impl Plan {
         Ok(Self { steps, memory, bindings: Mutex::default(), cache: cache.clone(), program })
     }
 
+    /// The same plan, sharing its working memory with no other.
+    fn with_own_arenas(self) -> Self {
+        Self { cache: Arc::default(), ..self }
+    }
+
     /// The program after simplification.
     pub fn program(&self) -> &Program {
         &self.program

@@ -8,10 +8,13 @@ use bytemuck::{Zeroable, cast_slice};
 use super::keys::{Rank, Ranked, for_element};
 use super::vectorised;
 use crate::memory::with_scratch;
+use crate::sort::arg_sort;
 use crate::{ElementType, pool};
 
 /// A block is a whole number of these.
 const GROUP: usize = 16;
+/// From this length, a large part of a row is found by sorting all of it, which threads can share.
+const LONG_ROW: usize = 1 << 14;
 
 type Placed<T> = <<T as Ranked>::Rank as Rank>::Placed;
 
@@ -24,7 +27,17 @@ pub fn top_k(
     descending: bool,
     positions: &mut [i64],
 ) {
-    for_element!(element, rows(cast_slice(x), [length, count], descending, positions));
+    if length < LONG_ROW || count < length / 4 {
+        return for_element!(element, rows(cast_slice(x), [length, count], descending, positions));
+    }
+    with_scratch(x.len() / element.width(), |sorted: &mut [i64]| {
+        arg_sort(element, descending, x, length, sorted);
+        for (positions, sorted) in
+            positions.chunks_exact_mut(count).zip(sorted.chunks_exact(length))
+        {
+            positions.copy_from_slice(&sorted[..count]);
+        }
+    });
 }
 
 fn rows<T: Ranked>(x: &[T], [length, count]: [usize; 2], descending: bool, positions: &mut [i64]) {

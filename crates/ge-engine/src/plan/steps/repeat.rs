@@ -39,10 +39,14 @@ pub fn repeat(s: &mut Scheduler, id: ValueId, work: &Loop) -> Result<View> {
             .collect(),
         trips: work.trips.clone(),
     };
-    for (results, operations) in strands(work) {
+    let strands = strands(work);
+    let has_several = strands.len() > 1;
+    for (results, operations) in strands {
         let outputs = results.iter().map(|&result| program.outputs[result]).collect();
         let plan = match Plan::new(&Program { outputs, ..program.clone() }, s.constants.cache()) {
             Err(fault) if fault.code != Code::IndexOutOfRange => return Err(fault),
+            // Strands that run side by side would wait for each other at every pass.
+            plan if has_several => plan.map(Plan::with_own_arenas),
             plan => plan,
         };
         let carried = results.partition_point(|&result| result < work.carried());
