@@ -188,6 +188,30 @@ def test_a_label_does_not_pass_through_a_tensor_of_lower_rank():
     assert_gives(graph, [X, X, X[0]], X + (X[0] + V), doubled(X + (X[0] + V) + V, 1))
 
 
+def test_a_label_leaves_a_composed_operator_as_it_leaves_its_body():
+    def composed(name, body):
+        ports = ".INPUT(x, TensorType::ALL()).OUTPUT(y, TensorType::ALL())"
+        return custom_op(f"REG_OP({name}){ports}.OP_END_FACTORY_REG({name})")(body)
+
+    twice = composed("Doubled", lambda x: x * 2)
+    nested = composed("Quadrupled", lambda x: twice(twice(x)))
+    turned = composed("Turned", lambda x: es.Transpose(x, [0, 2, 3, 1]))
+    same = np.eye(4, dtype=np.float32).reshape(4, 4, 1, 1)
+    mixed = composed(
+        "Mixed", lambda x: es.Conv2D(x, same, strides=ONES, pads=NO_PADS, data_format="NCHW")
+    )
+    builder = GraphBuilder("g")
+    x, unlabelled = image(builder, NCHW), image(builder, index=1)
+    results = [resize(y) for y in (twice(x), nested(x), turned(x), mixed(unlabelled))]
+    expected = [
+        doubled(2 * X, 2),
+        doubled(4 * X, 2),
+        doubled(X.transpose(0, 2, 3, 1), 1),
+        doubled(X, 2),
+    ]
+    assert_gives(builder.build_and_reset(results), [X, X], *expected)
+
+
 def test_a_label_enters_subgraphs_and_composed_operators():
     @custom_op(
         "REG_OP(Enlarged).INPUT(x, TensorType::ALL()).OUTPUT(y, TensorType::ALL())"

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, PoisonError, RwLock};
 
-use ge_ir::{Node, OpDef, marks};
+use ge_ir::{Graph, Node, OpDef, marks};
 use ge_ops::BuiltIn;
 use ge_prim::{Axes, Lower, Lowering, Outputs};
 
@@ -12,8 +12,17 @@ use crate::{Result, invalid};
 pub(crate) type CustomRule =
     dyn Fn(&mut Lowering, &Arc<OpDef>) -> ge_prim::Result<Outputs> + Send + Sync;
 
+/// The body of a composed operator for a node, as [`Lower::outline`] describes it.
+pub(crate) type Outline = dyn Fn(&Node, &Arc<OpDef>) -> Option<Arc<Graph>> + Send + Sync;
+
+#[derive(Clone)]
+pub(crate) struct Meaning {
+    pub rule: Arc<CustomRule>,
+    pub outline: Option<Arc<Outline>>,
+}
+
 /// In the order of definition. It is global so that a graph read from a file finds them by name.
-static CUSTOM: RwLock<Vec<(Arc<OpDef>, Arc<CustomRule>)>> = RwLock::new(Vec::new());
+static CUSTOM: RwLock<Vec<(Arc<OpDef>, Meaning)>> = RwLock::new(Vec::new());
 
 /// The prototype of a built-in operator.
 pub fn builtin(op_type: &str) -> Result<&'static Arc<OpDef>> {
@@ -23,7 +32,7 @@ pub fn builtin(op_type: &str) -> Result<&'static Arc<OpDef>> {
 }
 
 /// Nodes built from a built-in or an earlier definition of the same type keep their meaning.
-pub(crate) fn define(def: &Arc<OpDef>, rule: Arc<CustomRule>) -> Result<()> {
+pub(crate) fn define(def: &Arc<OpDef>, meaning: Meaning) -> Result<()> {
     let op = &def.op_type;
     if ge_prim::STRUCTURAL_OPERATORS.contains(&op.as_str())
         || Node::new("", op.clone()).is_constant()
@@ -40,12 +49,12 @@ pub(crate) fn define(def: &Arc<OpDef>, rule: Arc<CustomRule>) -> Result<()> {
         |(old, _): &mut (Arc<OpDef>, _)| old.op_type == *op && Arc::strong_count(old) == 1;
     // A rule may hold Python objects, whose finalisers must not run under the lock.
     let unused: Vec<_> = custom.extract_if(.., is_unused).collect();
-    custom.push((def.clone(), rule));
+    custom.push((def.clone(), meaning));
     drop((custom, unused));
     Ok(())
 }
 
-fn find(node: &Node) -> Option<(Arc<OpDef>, Arc<CustomRule>)> {
+fn find(node: &Node) -> Option<(Arc<OpDef>, Meaning)> {
     let custom = CUSTOM.read().unwrap_or_else(PoisonError::into_inner);
     let mut namesakes = custom.iter().rev().filter(|(def, _)| def.op_type == node.op_type);
     let is_own =
@@ -73,9 +82,14 @@ impl Lower for Operators {
     fn lower(&self, cx: &mut Lowering) -> ge_prim::Result<Outputs> {
         crate::es::retype_numbers(cx)?;
         match find(cx.node()) {
-            Some((def, rule)) => rule(cx, &def),
+            Some((def, meaning)) => (meaning.rule)(cx, &def),
             None => BuiltIn.lower(cx),
         }
+    }
+
+    fn outline(&self, node: &Node) -> Option<Arc<Graph>> {
+        let (def, meaning) = find(node)?;
+        meaning.outline?(node, &def)
     }
 
     fn has_effect(&self, node: &Node) -> bool {

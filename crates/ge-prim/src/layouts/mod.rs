@@ -5,6 +5,7 @@
 //! variables of one name. Where two meet, the [stronger](Strength) holds.
 
 mod axes;
+mod composed;
 mod network;
 mod wiring;
 
@@ -100,6 +101,8 @@ pub struct Layouts {
     /// How many nodes, from the first, have nothing to do with layouts. Most graphs need no network.
     plain: usize,
     outcomes: FxHashMap<NodeSite, [Option<Format>; 3]>,
+    /// How many composed operators this graph is the body within.
+    depth: usize,
 }
 
 impl Layouts {

@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use ge_ir::Format;
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 /// From the weakest to the strongest. A label that has ever gone against the flow of data counts as
@@ -138,6 +139,16 @@ impl Network {
 
     pub fn label(&self, slot: SlotId) -> Option<Label> {
         self.slots.get(slot.0 as usize)?.label
+    }
+
+    /// The slots that data reaches from this one with its axes kept.
+    pub fn downstream(&self, start: SlotId) -> FxHashSet<SlotId> {
+        let (mut reached, mut waiting) = (FxHashSet::from_iter([start]), vec![start]);
+        while let Some(slot) = waiting.pop() {
+            let onward = self.slots[slot.0 as usize].links.iter().filter(|link| !link.is_backward);
+            waiting.extend(onward.map(|link| link.to).filter(|&to| reached.insert(to)));
+        }
+        reached
     }
 
     /// Joins two slots. Data flows from the first to the second.

@@ -48,6 +48,7 @@ impl Layouts {
         }
         for (graph, id) in nodes {
             self.link_ports(root, graph, id);
+            self.link_through_body(graph, id, operators);
         }
         self.network.spread();
     }

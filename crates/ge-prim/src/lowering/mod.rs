@@ -33,6 +33,11 @@ pub trait Lower: Send + Sync {
 
     fn lower(&self, cx: &mut Lowering) -> Result<Outputs>;
 
+    /// What a composed operator builds for images of unknown sizes, one for each connected input.
+    fn outline(&self, _: &Node) -> Option<Arc<Graph>> {
+        None
+    }
+
     /// Whether the node must run even if nothing reads its results.
     fn has_effect(&self, node: &Node) -> bool;
 

@@ -10,6 +10,7 @@ use ge_ir::{
 use ge_prim::{Halt, HostCall, Lowering, Outputs, Region, Sketch, ValueId, fail};
 
 use super::{GraphBuilder, Locator, Site, TensorHolder, scope};
+use crate::operators::Meaning;
 use crate::{Result, invalid, operators};
 
 /// What a custom operator is called with: a `T` for each input, and the node's attributes.
@@ -82,6 +83,22 @@ impl Usage {
             operands.extend(members);
         }
         Ok((Self { def: def.clone(), node: cx.node().clone(), sizes }, operands))
+    }
+
+    /// Before any type is known: each connected input is an image of a type that its port takes.
+    fn with_images(node: &Node, def: &Arc<OpDef>) -> (Self, Vec<TensorDesc>) {
+        let (mut sizes, mut descs) = (Vec::new(), Vec::new());
+        for port in &def.inputs {
+            let members =
+                node.inputs().iter().filter(|x| x.name == port.name && x.source().is_some());
+            let listed =
+                port.types.iter().next().filter(|_| !port.types.contains(DataType::Float32));
+            let image =
+                TensorDesc::new(listed.unwrap_or(DataType::Float32), Shape::from_dims(&[-1; 4]));
+            sizes.push(members.count());
+            descs.resize(sizes.iter().sum(), image);
+        }
+        (Self { def: def.clone(), node: node.clone(), sizes }, descs)
     }
 
     fn with<'a, T>(&'a self, values: &'a [T]) -> Arguments<'a, T> {
@@ -158,17 +175,23 @@ pub fn define_composition(
     locator: Locator,
     body: Box<ComposedBodies>,
 ) -> Result<()> {
+    let trace = Arc::new(move |usage: &Usage, descs: &[TensorDesc]| {
+        let builder = GraphBuilder::with_locator(&usage.def.op_type, locator);
+        let build = || {
+            let inputs = descs.iter().enumerate().map(|(i, d)| builder.create_input(i, d.clone()));
+            body(&builder, &usage.with(&inputs.collect::<Result<Vec<_>>>()?))
+        };
+        nested(|| scope::outside(build)).map(|results| (builder.clone(), results))
+    });
+    let for_outline = trace.clone();
+    let outline = move |node: &Node, def: &Arc<OpDef>| {
+        let (usage, descs) = Usage::with_images(node, def);
+        let (builder, results) = for_outline(&usage, &descs).ok()?;
+        builder.build_with_outputs(&results.ok()?).ok().map(|graph| graph.ir())
+    };
     let rule = move |cx: &mut Lowering, def: &Arc<OpDef>| {
         let (usage, operands) = Usage::of(cx, def)?;
-        let trace = |descs: &[TensorDesc]| {
-            let builder = GraphBuilder::with_locator(&def.op_type, locator);
-            let build = || {
-                let inputs =
-                    descs.iter().enumerate().map(|(i, d)| builder.create_input(i, d.clone()));
-                body(&builder, &usage.with(&inputs.collect::<Result<Vec<_>>>()?))
-            };
-            nested(|| scope::outside(build)).map(|results| (builder.clone(), results))
-        };
+        let trace = |descs: &[TensorDesc]| trace(&usage, descs);
         let laid_out = operands.iter().zip(cx.input_layouts(&operands));
         let mut descs: Vec<_> =
             laid_out.map(|(&x, format)| cx.desc(x).with_format(format)).collect();
@@ -188,7 +211,7 @@ pub fn define_composition(
         results.truncate(cx.output_count());
         Ok(results.into())
     };
-    operators::define(def, Arc::new(rule))
+    operators::define(def, Meaning { rule: Arc::new(rule), outline: Some(Arc::new(outline)) })
 }
 
 thread_local! {
@@ -278,7 +301,7 @@ pub fn define_kernel(
         }
         Ok(Outputs::from(cx.call(HostCall::Kernel(Arc::new(kernel)), &operands, results)?))
     };
-    operators::define(def, Arc::new(rule))
+    operators::define(def, Meaning { rule: Arc::new(rule), outline: None })
 }
 
 struct UserKernel {
