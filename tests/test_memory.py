@@ -80,6 +80,8 @@ def until_it_fits(work):
         failures += 1
     return failures > 0, result
 
+# The first graph loads the prototypes, a part of starting up whose size is fixed.
+graph_of(lambda x: es.Split(0, x, 1, num_split=1), 1)
 graph = until_it_fits(lambda: graph_of(parts, 1))[1] if kind == "split" else graph_of(parts, 1)
 x = np.ones((count if kind == "split" else 1, 1, 1), np.float32)
 failed, result = until_it_fits(lambda: ge.compile(graph, optimize=optimize, threads=1)(x))

@@ -133,7 +133,8 @@ impl<'a> BoundView<'a> {
     #[inline]
     pub fn values<T: Pod>(&self) -> &'a [T] {
         if self.shape.contains(&0) {
-            return &[];
+            // Aligned for every type, since a kernel may cast bytes.
+            return bytemuck::cast_slice::<u64, T>(&[]);
         }
         let steps =
             self.shape.iter().enumerate().map(|(axis, size)| (size - 1) * self.stride(axis));
