@@ -36,6 +36,8 @@ fn on_bits(op: Op, width: usize) -> Option<MapLoop> {
         Op::And => each!(plain |a: T, b: T| -> T { a & b }),
         Op::Or => each!(plain |a: T, b: T| -> T { a | b }),
         Op::Xor => each!(plain |a: T, b: T| -> T { a ^ b }),
+        // Only wider lanes can each be shifted by a count of their own.
+        Op::Shl if T::BITS < 32 => each!(vector |a: T, b: T| -> T { ((a as u32) << (b as u32).min(31)) as T }),
         Op::Shl => each!(vector |a: T, b: T| -> T { if b < T::BITS as T { a << b } else { 0 } }),
         Op::Eq => each!(vector |a: T, b: T| -> u8 { u8::from(a == b) }),
         Op::Ne => each!(vector |a: T, b: T| -> u8 { u8::from(a != b) }),
