@@ -33,7 +33,7 @@ fn compare([m, k, n]: [usize; 3], rounds: usize) -> (f64, f64) {
     let values = |count| (0..count).map(|i| (i * 7919 % 1009) as f32 / 1009.0 - 0.5).collect();
     let (a, b): (Vec<f32>, Vec<f32>) = (values(m * k), values(k * n));
     let (mut ours, mut theirs) = (vec![0.0; m * n], vec![0.0; m * n]);
-    let packed = Packed::new(Matrix::new(&b, k, n)).expect("out of memory");
+    let packed = Packed::new(Matrix::new(&b, k, n));
     let peer = GemmExecutor::<f32, f32, f32>::new();
     let peer_b = NdTensorView::from_data([k, n], &b[..]);
     let peer_packed = peer.prepack_b(peer_b);
