@@ -28,10 +28,10 @@ pub mod reduce;
 pub mod rows;
 mod simd;
 pub mod sort;
-mod source;
 pub mod sparse;
+mod stream;
 
 pub use combine::Reduction;
 pub use element::ElementType;
 pub use isa::Isa;
-pub use source::Source;
+pub use stream::Stream;

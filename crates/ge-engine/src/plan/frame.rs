@@ -145,9 +145,9 @@ impl<'a> BoundView<'a> {
 
     /// The elements in row-major order.
     #[inline]
-    pub fn source(&self) -> ge_kernels::Source<'a> {
+    pub fn stream(&self) -> ge_kernels::Stream<'a> {
         // SAFETY: a view lies inside its aligned buffer, which no step writes while this one reads it.
-        unsafe { ge_kernels::Source::strided(self.address, self.width, self.shape, self.strides) }
+        unsafe { ge_kernels::Stream::strided(self.address, self.width, self.shape, self.strides) }
     }
 
     /// The last two axes, at the start of the others.

@@ -74,15 +74,15 @@ multiversion! {
                 }
                 let lanes = S::LANES.min(channels.end - channel);
                 let input = (channel >> cols.trailing_zeros()) * members;
-                let block = Block { first, taps: taps.clone(), input, channel, lanes };
+                let swath = Swath { first, taps: taps.clone(), input, channel, lanes };
                 let folded = match fold {
-                    Fold::Max => line.fold::<S, MAX>(s, block),
-                    Fold::Sum => line.fold::<S, SUM>(s, block),
-                    _ if lanes < S::LANES => line.fold::<S, RAGGED>(s, block),
-                    _ if cols == 1 && members == 1 => line.fold::<S, DEPTHWISE>(s, block),
-                    _ if cols >= S::LANES => line.fold::<S, 1>(s, block),
-                    _ if 2 * cols == S::LANES => line.fold::<S, 2>(s, block),
-                    _ => line.fold::<S, 4>(s, block),
+                    Fold::Max => line.fold::<S, MAX>(s, swath),
+                    Fold::Sum => line.fold::<S, SUM>(s, swath),
+                    _ if lanes < S::LANES => line.fold::<S, RAGGED>(s, swath),
+                    _ if cols == 1 && members == 1 => line.fold::<S, DEPTHWISE>(s, swath),
+                    _ if cols >= S::LANES => line.fold::<S, 1>(s, swath),
+                    _ if 2 * cols == S::LANES => line.fold::<S, 2>(s, swath),
+                    _ => line.fold::<S, 4>(s, swath),
                 };
                 // SAFETY: the promise made to `run`.
                 unsafe {
@@ -112,7 +112,7 @@ struct OutputLine<'a> {
 
 /// The outputs from `first` of a line, in `lanes` channels from `channel`, whose groups' inputs
 /// start at channel `input`.
-struct Block {
+struct Swath {
     first: usize,
     taps: Range<usize>,
     input: usize,
@@ -152,9 +152,9 @@ impl OutputLine<'_> {
 
     #[inline(always)]
     #[allow(clippy::needless_range_loop)] // Indices unroll into registers.
-    fn fold<S: Simd, const FORM: usize>(&self, s: S, block: Block) -> [[S::V; 1]; OUTPUTS] {
+    fn fold<S: Simd, const FORM: usize>(&self, s: S, swath: Swath) -> [[S::V; 1]; OUTPUTS] {
         let OutputLine { inputs, axis, width, .. } = *self;
-        let Block { first, taps, input, channel, lanes } = block;
+        let Swath { first, taps, input, channel, lanes } = swath;
         let members = if FORM == DEPTHWISE || FORM >= MAX { 1 } else { self.members };
         let start = s.splat(if FORM == MAX { f32::NEG_INFINITY } else { 0.0 });
         let (mut folded, mut summed, pitch) = ([[start]; OUTPUTS], 0, axis.input * inputs);

@@ -14,7 +14,7 @@ use crate::memory::{reserve, with_scratch};
 use crate::nest::{Index, Nest, in_pieces};
 use crate::pool::{Shared, share};
 use crate::simd::vectorised;
-use crate::{ElementType, Reduction, Source};
+use crate::{ElementType, Reduction, Stream};
 use transfer::{TransferBlock, TransferLoop, TransferSide};
 
 /// What one task moves: bytes of whole rows, or single elements.
@@ -56,7 +56,7 @@ vectorised! {
 }
 
 /// As [`positions`] of `i64` indices, without writing them.
-pub fn check(indices: &Source, length: i64, wrap: bool) -> Result<(), i128> {
+pub fn check(indices: &Stream, length: i64, wrap: bool) -> Result<(), i128> {
     let (least, load) = (if wrap { -length } else { 0 }, Conversion::through(&[ElementType::I64]));
     let first_bad = AtomicUsize::new(usize::MAX);
     in_pieces(indices.count(), 4 * PIECE_ELEMENTS, |start, end| {
@@ -82,7 +82,7 @@ pub fn check(indices: &Source, length: i64, wrap: bool) -> Result<(), i128> {
 /// end. The error is the first that is out of range.
 pub fn positions(
     element: ElementType,
-    indices: &Source,
+    indices: &Stream,
     length: i64,
     wrap: bool,
     positions: &mut [i64],
@@ -111,7 +111,7 @@ fn count_within(indices: &[i64], range: Range<i64>) -> usize {
 }
 
 /// The index at `first_bad`, if there is one.
-fn verdict(element: ElementType, indices: &Source, first_bad: usize) -> Result<(), i128> {
+fn verdict(element: ElementType, indices: &Stream, first_bad: usize) -> Result<(), i128> {
     if first_bad >= indices.count() {
         return Ok(());
     }

@@ -13,7 +13,7 @@ use std::mem::MaybeUninit;
 use crate::map::Conversion;
 use crate::memory::with_scratch;
 use crate::nest::in_pieces;
-use crate::{ElementType, Reduction, Source};
+use crate::{ElementType, Reduction, Stream};
 use loops::Loops;
 pub use position::ExtremeFinder;
 pub use scan::Scanner;
@@ -94,7 +94,7 @@ impl Reducer {
     }
 
     /// Reduces `x` to `y`, which is `[tables, inner]`.
-    pub fn run(&self, x: &Source, [length, inner]: [usize; 2], y: &mut [u8]) {
+    pub fn run(&self, x: &Stream, [length, inner]: [usize; 2], y: &mut [u8]) {
         let count = y.len() / self.store.to_width;
         assert_eq!(x.count(), count * length);
         assert_holds(y, count, self.store.to_width);
@@ -112,14 +112,14 @@ impl Reducer {
         }
         self.with_leaves(x, sizes, leaf, |totals| {
             let rest = Self::new(self.how, [self.total, self.total, self.result]);
-            rest.run(&Source::dense(totals, self.total.width()), [length.div_ceil(leaf), inner], y);
+            rest.run(&Stream::dense(totals, self.total.width()), [length.div_ceil(leaf), inner], y);
         });
     }
 
     /// Lends the totals of the leaves, as `[tables, leaves, inner]`. No size is zero.
     fn with_leaves(
         &self,
-        x: &Source,
+        x: &Stream,
         sizes: [usize; 3],
         leaf: usize,
         work: impl FnOnce(&mut [u8]),
@@ -139,7 +139,7 @@ impl Reducer {
     /// The leaf of a row fits in a batch.
     unsafe fn leaves(
         &self,
-        x: &Source,
+        x: &Stream,
         sizes: [usize; 3],
         leaf: usize,
         store: &Conversion,
@@ -160,7 +160,7 @@ impl Reducer {
 
     unsafe fn row_leaves(
         &self,
-        x: &Source,
+        x: &Stream,
         [rows, length]: [usize; 2],
         leaf: usize,
         store: &Conversion,
@@ -188,7 +188,7 @@ impl Reducer {
 
     unsafe fn column_leaves(
         &self,
-        x: &Source,
+        x: &Stream,
         [tables, length, inner]: [usize; 3],
         leaf: usize,
         store: &Conversion,
@@ -238,7 +238,7 @@ fn band(lines: usize, inner: usize, total_width: usize) -> usize {
 #[inline]
 unsafe fn in_batches(
     load: &Conversion,
-    (x, first): (&Source, usize),
+    (x, first): (&Stream, usize),
     [rows, stride, columns]: [usize; 3],
     mut work: impl FnMut(usize, *const u8, [usize; 3]),
 ) {

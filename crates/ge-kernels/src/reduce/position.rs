@@ -8,7 +8,7 @@ use crate::element::by_width;
 use crate::nest::in_pieces;
 use crate::pool::Shared;
 use crate::simd::vectorised;
-use crate::{ElementType, Reduction, Source};
+use crate::{ElementType, Reduction, Stream};
 
 /// The items that a search compares before it asks whether one matched.
 const GLANCE: usize = 32;
@@ -121,7 +121,7 @@ impl ExtremeFinder {
     }
 
     /// `positions` is `[tables, inner]`, and `length` is not zero.
-    pub fn run(&self, x: &Source, [length, inner]: [usize; 2], positions: &mut [i64]) {
+    pub fn run(&self, x: &Stream, [length, inner]: [usize; 2], positions: &mut [i64]) {
         assert_eq!(x.count(), positions.len() * length);
         assert!(length > 0 && positions.len().is_multiple_of(inner));
         match inner {
@@ -132,12 +132,12 @@ impl ExtremeFinder {
     }
 
     /// Only the leaf with the most extreme total is read a second time.
-    fn in_long_rows(&self, x: &Source, length: usize, positions: &mut [i64]) {
+    fn in_long_rows(&self, x: &Stream, length: usize, positions: &mut [i64]) {
         let Reducer { how, load, total, leaf, .. } = &self.reducer;
         let (leaves, rows) = (length.div_ceil(*leaf), positions.len());
         self.reducer.with_leaves(x, [rows, length, 1], *leaf, |extremes| {
             Self::new(*total, *how == Reduction::Max, self.last).run(
-                &Source::dense(extremes, total.width()),
+                &Stream::dense(extremes, total.width()),
                 [leaves, 1],
                 positions,
             );
@@ -162,7 +162,7 @@ impl ExtremeFinder {
         });
     }
 
-    fn in_bands(&self, x: &Source, [length, inner]: [usize; 2], positions: &mut [i64]) {
+    fn in_bands(&self, x: &Stream, [length, inner]: [usize; 2], positions: &mut [i64]) {
         let Reducer { loops, load, .. } = &self.reducer;
         let tables = positions.len() / inner;
         let band = band(tables, inner, size_of::<i64>());

@@ -4,7 +4,7 @@ use super::{BATCH_BYTES, Reducer, Room, TOTALS_BYTES, assert_holds, band, in_bat
 use crate::map::Conversion;
 use crate::memory::with_scratch;
 use crate::nest::in_pieces;
-use crate::{ElementType, Reduction, Source};
+use crate::{ElementType, Reduction, Stream};
 
 /// The elements in one task.
 const PIECE: usize = 2048;
@@ -29,7 +29,7 @@ impl Scanner {
         }
     }
 
-    pub fn run(&self, x: &Source, [length, inner]: [usize; 2], y: &mut [u8]) {
+    pub fn run(&self, x: &Stream, [length, inner]: [usize; 2], y: &mut [u8]) {
         let width = self.store.to_width;
         let count = x.count();
         assert_holds(y, count, width);
@@ -58,13 +58,13 @@ impl Scanner {
     }
 
     /// Sums each block of a few long rows, and then scans each from the sum of those before it.
-    fn in_blocks(&self, x: &Source, [rows, length]: [usize; 2], y: &mut [u8]) {
+    fn in_blocks(&self, x: &Stream, [rows, length]: [usize; 2], y: &mut [u8]) {
         let (total, width) = (self.reducer.total, self.store.to_width);
         let (blocks, y) = (length.div_ceil(PIECE), y.as_mut_ptr());
         self.reducer.with_leaves(x, [rows, length, 1], PIECE, |sums| {
             with_scratch(sums.len(), |carries: &mut [u8]| {
                 Self::new(Reduction::Sum, total).run(
-                    &Source::dense(sums, total.width()),
+                    &Stream::dense(sums, total.width()),
                     [blocks, 1],
                     carries,
                 );
@@ -96,7 +96,7 @@ impl Scanner {
     /// `x` and `y` are `[rows, stride, columns]`, and `totals` has room for one row.
     unsafe fn block(
         &self,
-        x: (&Source, usize),
+        x: (&Stream, usize),
         block: [usize; 3],
         totals: *mut u8,
         is_fresh: bool,

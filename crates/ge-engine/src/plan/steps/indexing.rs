@@ -5,7 +5,7 @@
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use ge_ir::{Code, DataType, Diagnostic, Result, SmolStr, Tensor};
-use ge_kernels::Source;
+use ge_kernels::Stream;
 use ge_kernels::indexing::{self as kernel, Destination, Walk};
 use ge_prim::{Dim, Prim, Reduction, Type, Value, ValueId};
 use smallvec::SmallVec;
@@ -35,7 +35,7 @@ fn out_of_range(index: i128, length: i64) -> Diagnostic {
 
 /// Fails unless every position is on an axis of that length.
 pub fn check(positions: &[i64], length: i64) -> Result<()> {
-    kernel::check(&Source::dense(cast_slice(positions), size_of::<i64>()), length, false)
+    kernel::check(&Stream::dense(cast_slice(positions), size_of::<i64>()), length, false)
         .map_err(|index| out_of_range(index, length))
 }
 
@@ -46,7 +46,7 @@ fn index_step(
     all: &View,
     length: &Dim,
     result: impl FnOnce(&[Dim]) -> Type,
-    kernel: impl Fn(&Source, i64, &mut [u8]) -> Result<(), i128> + Send + Sync + 'static,
+    kernel: impl Fn(&Stream, i64, &mut [u8]) -> Result<(), i128> + Send + Sync + 'static,
 ) -> View {
     let mut distinct = all.clone();
     for (dim, stride) in distinct.shape.iter_mut().zip(&all.strides) {
@@ -58,7 +58,7 @@ fn index_step(
     let (ty, count, length) = (result(&distinct.shape), all.count(), length.clone());
     s.step("index", vec![distinct], &ty, move |frame, result| {
         let length = length.eval(frame.sizes);
-        match kernel(&frame.input(0).source(), length, result) {
+        match kernel(&frame.input(0).stream(), length, result) {
             Err(index) if count.eval(frame.sizes) > 0 => Err(out_of_range(index, length)),
             _ => Ok(()),
         }

@@ -78,7 +78,7 @@ pub fn reduce(
         let (inputs, ty) = (vec![x.transpose(&order)], Type::new(result, shape));
         x = s.step_in(&order, format!("reduce {name}"), inputs, &ty, move |frame, result| {
             let x = frame.input(0);
-            reducer.run(&x.source(), length_and_inner(x, &run), result);
+            reducer.run(&x.stream(), length_and_inner(x, &run), result);
             Ok(())
         });
     }
@@ -108,7 +108,7 @@ pub fn extreme_position(
     let name = if largest { "argmax" } else { "argmin" };
     Ok(s.step_in(&order, name, inputs, &value.ty, move |frame, result| {
         let x = frame.input(0);
-        finder.run(&x.source(), length_and_inner(x, &run), cast_slice_mut(result));
+        finder.run(&x.stream(), length_and_inner(x, &run), cast_slice_mut(result));
         Ok(())
     }))
 }
@@ -120,7 +120,7 @@ pub fn scan(s: &mut Scheduler, value: &Value, how: Reduction, axis: usize) -> Re
     let inputs = vec![x.transpose(&order)];
     Ok(s.step_in(&order, format!("scan {name}"), inputs, &value.ty, move |frame, result| {
         let x = frame.input(0);
-        scanner.run(&x.source(), length_and_inner(x, &run), result);
+        scanner.run(&x.stream(), length_and_inner(x, &run), result);
         Ok(())
     }))
 }

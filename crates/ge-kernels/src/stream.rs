@@ -10,7 +10,7 @@ use crate::nest::Nest;
 const TILE: usize = 512;
 
 /// Elements in row-major order, wherever they lie.
-pub struct Source<'a> {
+pub struct Stream<'a> {
     start: *const u8,
     width: usize,
     count: usize,
@@ -19,7 +19,7 @@ pub struct Source<'a> {
     borrow: std::marker::PhantomData<&'a [u8]>,
 }
 
-impl<'a> Source<'a> {
+impl<'a> Stream<'a> {
     /// Strides count elements of `width` bytes.
     ///
     /// # Safety
