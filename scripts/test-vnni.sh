@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the int8 kernel tests on an Ice Lake that Bochs emulates, for machines without VNNI:
+# Runs the kernel tests on an Ice Lake that Bochs emulates, for machines without AVX-512 or VNNI:
 #     test-vnni.sh LINUX_KERNEL
 # On Debian it needs bochs, bochs-term, bochsbios, vgabios, syslinux, mtools, cpio and busybox-static.
 set -euo pipefail
@@ -16,7 +16,9 @@ cd "$work"
 cp /bin/busybox root
 cat > root/init << 'END'
 #!/busybox sh
-GE_RS_ISA=avx512vnni /tests --test-threads 1 int8:: the_cap
+/busybox mkdir /proc && /busybox mount -t proc proc /proc
+/busybox grep -o avx512_vnni /proc/cpuinfo &&
+    GE_RS_ISA=avx512vnni /tests --test-threads 1 --skip pool::
 /busybox sleep 1
 /busybox poweroff -f
 END
