@@ -237,3 +237,22 @@ def test_scatters_of_any_shape_are_undone(seed, optimize):
     np.testing.assert_array_equal(array, start)
     compiled(array, 0)
     np.testing.assert_array_equal(array, expected)
+
+
+@pytest.mark.parametrize("holder", ["variable", "RefData"])
+@pytest.mark.parametrize("write", [es.ScatterUpdate, es.ScatterNdUpdate])
+def test_a_bad_index_fails_though_its_write_is_overwritten(optimize, holder, write):
+    b = GraphBuilder()
+    at, feeds = b.create_input(0, data_type=DataType.DT_INT32), []
+    if holder == "variable":
+        table = b.create_variable(0, "table", value=np.zeros((3, 2), np.float32))
+    else:
+        table = b.create_input(1, type_str=InputType.REF_DATA)
+        feeds = [np.zeros((3, 2), np.float32)]
+    indices = at if write is es.ScatterUpdate else es.Reshape(at, [1, 1])
+    with control_dependency_scope([write(table, indices, np.ones((1, 2), np.float32))]):
+        reset = es.Assign(table, np.full((3, 2), 7, np.float32))
+    compiled = ge.compile(b.build_and_reset([reset]), optimize=optimize)
+    assert (compiled(i32([2]), *feeds)[0] == 7).all()
+    with pytest.raises(GeError, match="index 3"):
+        compiled(i32([3]), *feeds)

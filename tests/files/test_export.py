@@ -142,3 +142,15 @@ def test_real_models_survive_onnx_to_air_to_onnx(name, tmp_path, monkeypatch):
         (expected,) = peer.run(None, feed)
         for (found,) in [peer_again.run(None, feed), *(run(feed) for run in engines)]:
             assert np.abs(found - expected).max() < 1e-4 * np.abs(expected).max()
+
+
+@pytest.mark.parametrize("queries", [1, 3])
+def test_attention_of_any_length_drops_its_band_for_a_decoding_step(exported, queries):
+    def attend(q, k, v):
+        options = {"num_heads": 1, "input_layout": "BNSD", "sparse_mode": 2}
+        return [es.FusedInferAttentionScore(q, [k], [v], **options)[0]]
+
+    run = exported(typed(attend, ("FLOAT", [1, 1, -1, 2]), *[("FLOAT", [1, 1, 3, 2])] * 2))
+    v = f32([[[[3, 3], [9, 9], [0, 0]]]])
+    (found,) = run(np.zeros((1, 1, queries, 2), np.float32), v, v)
+    np.testing.assert_allclose(np.ravel(found)[::2], {1: [4], 3: [3, 6, 4]}[queries], rtol=1e-6)

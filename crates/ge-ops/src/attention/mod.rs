@@ -6,7 +6,7 @@ pub(crate) mod scores;
 mod sequences;
 
 use ge_ir::{Code, DataType, TypeSet};
-use ge_prim::{Dim, Lowering, Outputs, Reduction, Result, Scalar, Span, ValueId, fail};
+use ge_prim::{Dim, Halt, Lowering, Outputs, Reduction, Result, Scalar, Span, ValueId, fail};
 
 use self::cache::KeyValueCache;
 use self::heads::HeadLayout;
@@ -96,11 +96,12 @@ fn packed(cx: &mut Lowering, layout: HeadLayout, y: ValueId) -> Result<ValueId> 
 fn sparse(cx: &mut Lowering, sequences: &mut Sequences, [before, after]: [&str; 2]) -> Result<()> {
     let (before, after) = (Some(cx.attr(before)?), cx.attr(after)?);
     let mode = cx.supported_int("sparse_mode", 0..=4)?;
+    let band = |before, after, from_end| Band { before, after, from_end, unless: None };
     sequences.band = match mode {
-        0 => sequences.mask.map(|_| Band { before, after, from_end: false }),
+        0 => sequences.mask.map(|_| band(before, after, false)),
         1 => cx.input("atten_mask").map(|_| None)?,
-        2 | 3 => Some(Band { before: None, after: 0, from_end: mode == 3 }),
-        _ => Some(Band { before, after, from_end: true }),
+        2 | 3 => Some(band(None, 0, mode == 3)),
+        _ => Some(band(before, after, true)),
     };
     sequences.mask = sequences.mask.filter(|_| mode < 2);
     Ok(())
@@ -172,6 +173,40 @@ fn shared_prefix(cx: &mut Lowering, cache: &KeyValueCache, port: &str) -> Result
     cx.slice(prefix, 2, Span::new(0, length))
 }
 
+/// One query position is a step of decoding, for which there is no band and no query length.
+fn limit_unless_decoding(
+    cx: &mut Lowering,
+    sequences: &mut Sequences,
+    keeps_band: bool,
+) -> Result<()> {
+    let mut step_mask = sequences.mask;
+    if let (None, false, Some(mask)) = (step_mask, keeps_band, cx.optional_input("atten_mask")?) {
+        // A square matrix is the fixed triangle of the causal modes.
+        let is_square = matches!(&cx.shape(mask)?[..], [rows, columns] if rows == columns);
+        step_mask = (!is_square).then_some(mask);
+    }
+    let queries = cx.dim(sequences.query, 2)?;
+    match cx.is_equal(&queries, 1) {
+        Ok(true) => {
+            sequences.band = sequences.band.filter(|_| keeps_band);
+            sequences.mask = step_mask;
+        }
+        Ok(false) => sequences.limit_queries(cx, LENGTHS[0])?,
+        // An exported model serves every length, so it chooses as it runs.
+        Err(Halt::Unknown) if step_mask == sequences.mask => {
+            sequences.limit_queries(cx, LENGTHS[0])?;
+            let queries = cx.index_scalar(queries)?;
+            let is_step = cx.map_with(Scalar::Eq, queries, 1.0)?;
+            let lengths = sequences.query_lengths.map(|given| cx.select(is_step, queries, given));
+            sequences.query_lengths = lengths.transpose()?;
+            let unless = (!keeps_band).then_some(is_step);
+            sequences.band = sequences.band.map(|band| Band { unless, ..band });
+        }
+        Err(halt) => return Err(halt),
+    }
+    Ok(())
+}
+
 /// The sequences of `FusedInferAttentionScore`: one batch of them, or each of the packed ones.
 fn fused_sequences(cx: &mut Lowering, layout: HeadLayout) -> Result<Vec<Sequences>> {
     const PREFIXES: [&str; 2] = ["key_shared_prefix", "value_shared_prefix"];
@@ -188,18 +223,9 @@ fn fused_sequences(cx: &mut Lowering, layout: HeadLayout) -> Result<Vec<Sequence
         cx.require_absent(&["pse_shift"])?;
         return sequences.unpacked(cx, LENGTHS);
     }
-    // One query position is a step of decoding, for which there is no band and no query length.
-    let (queries, is_limited) =
-        (cx.dim(sequences.query, 2)?, sequences.band.is_some() || cx.has_input(LENGTHS[0]));
-    if !(is_limited && cx.is_equal(queries, 1).unwrap_or(false)) {
-        sequences.limit_queries(cx, LENGTHS[0])?;
-    } else if !has_rope || cx.attr::<i64>("sparse_mode")? == 0 {
-        sequences.band = None;
-        // A square matrix is the fixed triangle of the causal modes.
-        if let Some(mask) = cx.optional_input("atten_mask")? {
-            let is_square = matches!(&cx.shape(mask)?[..], [rows, columns] if rows == columns);
-            sequences.mask = sequences.mask.or((!is_square).then_some(mask));
-        }
+    if sequences.band.is_some() || cx.has_input(LENGTHS[0]) {
+        let keeps_band = has_rope && cx.attr::<i64>("sparse_mode")? != 0;
+        limit_unless_decoding(cx, &mut sequences, keeps_band)?;
     }
     sequences.limit_keys(cx, LENGTHS[1])?;
     if PREFIXES.iter().any(|port| cx.has_input(port)) {

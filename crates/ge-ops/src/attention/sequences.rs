@@ -15,6 +15,8 @@ pub(super) struct Band {
     pub after: i64,
     /// Whether the last query faces the last key, rather than the first the first.
     pub from_end: bool,
+    /// A bool scalar that lifts the band, for where only the run can tell.
+    pub unless: Option<ValueId>,
 }
 
 /// The three tensors are `[batch, heads, positions, depth]`.
@@ -129,7 +131,7 @@ impl Sequences {
             let mask = cropped(cx, mask, "atten_mask", scores)?;
             conditions.push(cx.map_with(Scalar::Eq, mask, 0.0)?);
         }
-        if let Some(Band { before, after, from_end }) = self.band {
+        if let Some(Band { before, after, from_end, unless }) = self.band {
             let mut own = rows;
             if from_end {
                 let sides = [(self.query_lengths, self.query), (self.key_lengths, self.key)];
@@ -138,7 +140,10 @@ impl Sequences {
                 let earlier = cx.sub(keys?, queries?)?;
                 own = cx.add(rows, earlier)?;
             }
-            conditions.extend(within_band(cx, [own, columns], [before, Some(after)])?);
+            for within in within_band(cx, [own, columns], [before, Some(after)])? {
+                conditions
+                    .push(unless.map_or(Ok(within), |all| cx.map(Scalar::Or, [within, all]))?);
+            }
         }
         cx.combined(Scalar::And, conditions)
     }

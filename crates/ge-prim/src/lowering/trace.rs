@@ -245,6 +245,16 @@ impl Trace {
         self.overwritten.push((name.clone(), previous));
     }
 
+    /// A write that is overwritten may never be computed, but a bad index in it still fails the run.
+    pub fn keep_index_check(&mut self, mut overwritten: ValueId) {
+        if let Prim::Reshape(_) = self.program[overwritten].prim {
+            overwritten = self.program[overwritten].operands[0];
+        }
+        if let Prim::Scatter(..) = self.program[overwritten].prim {
+            self.checks.push(self.program[overwritten].operands[1]);
+        }
+    }
+
     pub fn mark(&self) -> Mark {
         Mark { writes: self.overwritten.len(), checks: self.checks.len() }
     }

@@ -280,6 +280,9 @@ impl Lowering<'_> {
                 {
                     self.require_fits(value, desc, &format!("variable {:?}", holder.name()))?;
                 }
+                if let Some(&previous) = self.trace.written_variables.get(holder.name()) {
+                    self.trace.keep_index_check(previous);
+                }
                 self.trace.write_variable(holder.name(), value);
             } else if self.is_nested() {
                 let message =
@@ -292,6 +295,7 @@ impl Lowering<'_> {
                 if let Ok(shape) = self.shape(fed) {
                     self.require_shape(value, &shape, "a RefData feed cannot change its shape")?;
                 }
+                self.trace.keep_index_check(fed);
                 self.frame.values.insert(place.output(0), value);
                 self.frame.written_feeds.push(place);
             }
