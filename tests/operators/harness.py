@@ -14,6 +14,7 @@ unknown rank). A list of those is a dynamic input. Anything else is passed as it
 A case with data runs in each of `MODES`, on the reference evaluator and on the optimised plan.
 """
 
+import os
 import re
 from dataclasses import dataclass, field, replace
 
@@ -32,6 +33,7 @@ from .model import evaluate
 # How arrays enter the graph: as inputs with fixed, named or no sizes, or as constants.
 MODES = ("fixed", "named", "unshaped", "constant")
 COVERED = set()
+# What the sweeps over all operators try. A regular expression in `OPS` narrows them.
 TABLES = []
 
 _TYPE_NAMED = {name: dtype for dtype, name in SHORT_NAME.items()}
@@ -303,7 +305,7 @@ def cases(*ops):
     COVERED.update(ops)
 
     def decorate(table):
-        TABLES.extend((op, table) for op in ops)
+        TABLES.extend((op, table) for op in ops if re.search(os.environ.get("OPS", ""), op))
 
         @pytest.mark.parametrize("op", ops)
         def test(op):

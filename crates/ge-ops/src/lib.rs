@@ -29,6 +29,7 @@ mod operator;
 mod padding;
 mod pool;
 mod pooling;
+mod procedure;
 mod quantization;
 mod random;
 mod recurrent;

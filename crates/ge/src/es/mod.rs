@@ -1,5 +1,6 @@
 //! The Eager-Style builder: a graph is written as calls of operator functions on tensors.
 
+#[cfg(feature = "operator-functions")]
 #[rustfmt::skip]
 pub mod all;
 mod builder;
