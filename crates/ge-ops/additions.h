@@ -17,6 +17,11 @@ REG_OP(Reshape)
     .ATTR(allowzero, Int, 1)
     .OP_END_FACTORY_REG(Reshape)
 
+REG_OP(LinSpace)
+    .INPUT(start, TensorType({DT_INT32, DT_INT64}))
+    .INPUT(stop, TensorType({DT_INT32, DT_INT64}))
+    .OP_END_FACTORY_REG(LinSpace)
+
 REG_OP(DynamicQuant)
     .OPTIONAL_INPUT(group_index, TensorType({DT_INT32}))
     .ATTR(dst_type, Int, 2)

@@ -2,14 +2,14 @@ import numpy as np
 
 from ge.graph import Format
 
-from .arrays import f16, i8, sample
+from .arrays import f16, f32, i8, sample
 from .harness import case, cases
 from .peer import relaid
 
 
-def packed(x, layout):
+def packed(x, layout, c0=None):
     """`x`, with its channels on axis 1, placed an element at a time."""
-    c0 = 32 if x.itemsize == 1 else 16
+    c0 = c0 or (32 if x.itemsize == 1 else 16)
 
     def place(index):
         if layout == "FRACTAL_NZ":
@@ -39,7 +39,7 @@ def test_trans_data(op):
     def described(shape, layout):
         return lambda y: y.set_shape(list(shape)).set_format(Format[f"FORMAT_{layout}"])
 
-    for dtype in (f16, i8):
+    for dtype, c0 in [(f16, None), (i8, None), (f32, 8)]:
         image, volume = sample((17, 35, 2, 3), dtype), sample((2, 35, 2, 1, 3), dtype)
         for x, order, plain, blocked in [
             (image, "NCHW", "NCHW", "NC1HWC0"),
@@ -50,8 +50,9 @@ def test_trans_data(op):
             (volume, "NCDHW", "DHWCN", "FRACTAL_Z_3D"),
             (sample((2, 17, 35), dtype), "ND", "ND", "FRACTAL_NZ"),
         ]:
-            y, x = packed(x, blocked), x if plain == "ND" else relaid(x, order, plain)
-            yield case(x, plain, blocked).gives(y)
+            y, x = packed(x, blocked, c0), x if plain == "ND" else relaid(x, order, plain)
+            packing = case(x, plain, blocked)
+            yield (packing.then(described(y.shape, blocked)) if c0 else packing).gives(y)
             yield case(y, blocked, plain).then(described(x.shape, plain)).gives(x)
     vector = sample((20,))
     yield case(vector, "ND", "FRACTAL_NZ").gives(packed(vector[None], "FRACTAL_NZ"))

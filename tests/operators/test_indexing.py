@@ -2,7 +2,21 @@ import numpy as np
 
 from ge.graph import DataType
 
-from .arrays import ALL_TYPES, NUMBERS, boolean, counting, floats, i32, ints, sample, u8
+from .arrays import (
+    ALL_TYPES,
+    NUMBERS,
+    bf16,
+    boolean,
+    counting,
+    f16,
+    f32,
+    floats,
+    i32,
+    ints,
+    sample,
+    u8,
+)
+from .counterparts import tensorflow, torch
 from .harness import case, cases, const, in_place, modelled
 from .test_shapes import X, listing
 
@@ -274,3 +288,277 @@ def test_mirror_pad(op):
     for mode in ("REFLECT", "SYMMETRIC"):
         yield modelled(op, X, const(ints([[1, 1], [0, 2], [3, 0]])), mode)
     yield case(X, [[0, 0]] * 3, "EDGE").fails("unsupported", "EDGE")
+
+
+def distinct(x, axis, ascending):
+    """The slices, their first positions, their counts and the inverse."""
+    plain = x.astype(f32) if x.dtype == bf16 else x
+    _, firsts, inverse, counts = np.unique(plain, True, True, True, axis)
+    order = np.arange(len(firsts)) if ascending else np.argsort(firsts)
+    return x.take(firsts[order], axis), firsts[order], counts[order], np.argsort(order)[inverse]
+
+
+@cases("Unique")
+def test_unique(op):
+    x = sample((40,), i32)
+    y, *_, inverse = distinct(x, 0, False)
+    yield case(x).gives(y, inverse.astype(i32), static=False)
+    yield case("f32[n]").infers("f32[?]", "i32[n]")
+    yield case(x.reshape(4, 10)).fails("shape-mismatch", "`x`")
+
+
+@cases("UniqueWithCountsExt2")
+def test_unique_with_counts(op):
+    first = const(ints([0]))
+    for dtype in ALL_TYPES:
+        x = sample((30,), i32).astype(dtype)
+        yield case(x, first, sorted=True).only("named").gives(*distinct(x, 0, True))
+    x = sample((2, 20, 2), i32, -1, 1).astype(f32)
+    for axis in (1, -1):
+        for ascending in (False, True):
+            yield case(x, const(ints([axis])), sorted=ascending).gives(
+                *distinct(x, axis, ascending), static=False
+            )
+    yield case(floats([]), const(ints([]))).gives(floats([]), *[ints([])] * 3, static=False)
+    yield case(x, const(ints([0, 1]))).fails("bad-value", "`axis`")
+
+
+@cases("UniqueWithCounts")
+def test_unique_and_counts(op):
+    x = sample((30,), i32).astype(f32)
+    expected = tensorflow("tf.raw_ops.UniqueWithCounts(x=x, out_idx=tf.int64)", x=x)
+    yield case(x, DataType.DT_INT64).gives(*expected, static=False)
+    yield case("f32[n]", DataType.DT_INT32).infers("f32[?]", "i32[n]", "i32[?]")
+    yield case(x, DataType.DT_FLOAT).fails("bad-attribute", "`out_idx`")
+
+
+@cases("UniqueExt2")
+def test_unique_slices(op):
+    for shape, listed in [((12, 2), [0]), ((2, 12), [-1]), ((12,), [])]:
+        x, axis = sample(shape, i32, 0, 3), ints(listed)
+        expected = tensorflow("tf.raw_ops.UniqueV2(x=x, axis=axis)", x=x, axis=axis)
+        yield case(x, const(axis)).gives(*expected, static=False)
+    yield case("f32[n,3]", [0], DataType.DT_INT64).infers("f32[?,3]", "i64[n]")
+    yield case(X, const(ints([]))).fails("bad-value", "`axis`")
+
+
+def narrowed(outputs):
+    return [outputs[0], *(y.set_data_type(DataType.DT_INT32) for y in outputs[1:])]
+
+
+@cases("UniqueWithCountsAndSorting")
+def test_sorted_unique(op):
+    for x in (sample((6, 4), i32).astype(f32), ints(3), floats([])):
+        y, inverse, counts = torch("torch.unique(x, True, True, True)", x=x)
+        yield case(x, True, True).gives(y, inverse, counts, static=False)
+    yield case("f32[n,2]").infers("f32[?]", "i64[n,2]", "i64[?]")
+    yield case("f32[n]").then(lambda y: narrowed(tuple(y))).infers("f32[?]", "i32[n]", "i32[?]")
+    yield case(X).then(lambda y: y.y).gives(X.ravel(), static=False)
+
+
+@cases("UniqueConsecutive")
+def test_unique_consecutive(op):
+    runs = sample((12, 2), i32, 0, 2)
+    for x, axis in [
+        (runs, None),
+        (runs, 0),
+        (runs.T.copy(), -1),
+        (floats([]), None),
+        (ints(4), None),
+    ]:
+        expected = torch("torch.unique_consecutive(x, True, True, axis)", x=x, axis=axis)
+        yield case(x, True, True, 1000 if axis is None else axis).gives(*expected, static=False)
+    x = floats([np.nan, np.nan, 0, -0.0])
+    yield case(x).gives(x[:3], ints([0, 1, 2, 2]), ints([1, 1, 2]), static=False)
+    yield case("f32[n,2]", axis=0).infers("f32[?,2]", "i64[n]", "i64[?]")
+    yield case(runs, axis=2).fails("bad-value", "`axis`")
+
+
+@cases("ReverseV2", "GatherV2", "GatherElements", "ScatterElements")
+def test_a_scalar_has_an_axis(op):
+    x, new = floats(3), floats(5)
+    for axis in (0, -1):
+        yield {
+            "ReverseV2": case(x, [axis]).gives(x),
+            "GatherV2": case(x, ints(0), axis).gives(x),
+            "GatherElements": case(x, ints(0), axis).gives(x),
+            "ScatterElements": case(x, ints(0), new, axis, "add").gives(x + new),
+        }[op]
+
+
+@cases("StridedSlice")
+def test_bounds_as_rows_of_a_matrix(op):
+    yield case(X, ints([[0, 1]]), ints([[1, 3]], i32), ints([[1, 1]])).gives(X[:1, 1:3])
+
+
+@cases("SliceDV2")
+def test_slice_with_fed_offsets(op):
+    x, offsets = sample((4, 5)), ints([1, 2])
+    y = tensorflow("tf.raw_ops.Slice(input=x, begin=at, size=size)", x=x, at=offsets, size=[-1, 2])
+    yield case(x, offsets, [-1, 2]).gives(y)
+    yield case("f32[n,5]", [0, 1], [-1, 2]).infers("f32[n,2]")
+    yield case(x, [0, 4], [1, 2]).fails("bad-value", "`size`")
+
+
+@cases("SliceWithAxes")
+def test_slice_with_axes(op):
+    yield case(X, ints([1, 1]), ints([2, -1]), [-1, 0]).gives(X[1:, :, 1:3])
+    yield case("f32[n,5]", [1], [-1], [1]).infers("f32[n,4]")
+    yield case(X, [0], [1], [0, 1]).fails("shape-mismatch", "`offsets`")
+
+
+@cases("SliceLastDim")
+def test_slice_last_axis(op):
+    for start, end, stride in [(1, 3, 1), (-3, FAR, 2), (-1, 0, -2), (3, 1, 1)]:
+        yield case(X, start, end, stride).gives(X[..., start:end:stride])
+    yield case("f32[n,8]", 1, -1, 2).infers("f32[n,3]")
+    yield case(X, 0, 1, 0).fails("bad-attribute", "`stride`")
+
+
+@cases("Crop")
+def test_crop(op):
+    like = sample((9, 2, 2))
+    yield case(X, like, 1, offsets=[0, 2]).gives(X[:, :2, 2:])
+    yield case(X, like, -2, offsets=[1]).gives(X[:, 1:, 1:3])
+    yield case("f32[n,3,8,8]", "f32[1,1,h,4]", offsets=[2]).infers("f32[n,3,h,4]")
+    yield case(X, like, offsets=[3]).fails("bad-value", "`size`")
+
+
+@cases("StridedSliceAssign", "StridedSliceAssignD")
+def test_strided_slice_assign(op):
+    code = """tf.raw_ops.TensorStridedSliceUpdate(
+        input=x, begin=begin, end=end, strides=strides, value=value, **dict(masks))"""
+    for shape, begin, end, strides, masks in [
+        ((2, 2, 2), [0, 2, 1], [0, 0, 9], [1, -1, 2], {"begin_mask": 1, "end_mask": 1}),
+        (
+            (3, 1),
+            [1, 0, 0, -1],
+            [2, 0, 0, 0],
+            [1] * 4,
+            {"shrink_axis_mask": 9, "ellipsis_mask": 2, "new_axis_mask": 4},
+        ),
+        ((0, 3, 4), [1], [1], [1], {}),
+        ((2, 3, 4), [0], [2], [1], {}),
+    ]:
+        value, bounds = sample(shape), {"begin": begin, "end": end, "strides": strides}
+        y = tensorflow(code, x=X, value=value, masks=list(masks.items()), **bounds)
+        yield case(in_place(X), input_value=value, **bounds, **masks).gives(y)
+    bounds = {"begin": [0], "end": [1], "strides": [1]}
+    yield case("f32[4,n]", input_value="f32[1,n]", **bounds).infers("f32[4,n]")
+    yield case(X, input_value=X, **bounds).fails("shape-mismatch", "`input_value`")
+
+
+@cases("SliceWrite")
+def test_slice_write(op):
+    value, y = sample((1, 2, 2)), X.copy()
+    y[1:, :2, 1:3] = value
+    yield case(in_place(X), ints([1, 0, 1]), value).gives(y)
+    yield case("f32[n,4]", "i32[2]", "f32[1,4]").infers("f32[n,4]")
+    yield case(X, [0, 2, 0], value).fails("bad-value", "`value`")
+    yield case(X, [0, 0, 0], value.astype(f16)).fails("type-mismatch", "`value`")
+
+
+@cases("AscendPadding")
+def test_ascend_padding(op):
+    yield case(X[..., :1], 3).gives(np.pad(X[..., :1], [(0, 0), (0, 0), (0, 2)]))
+    yield case("f32[n,1]").infers("f32[n,8]")
+    yield case(X).fails("shape-mismatch", "`x`")
+
+
+@cases("GatherD")
+def test_gather_d(op):
+    x, index = sample((4, 5)), sample((4, 3), low=0, high=5).astype(int)
+    y = torch("torch.gather(x, 1, index)", x=x, index=index)
+    yield case(x, const(ints(1)), index).gives(y)
+    yield case(x, const(ints([-1])), index, dim_attr=-1).gives(y)
+    yield case("f32[n,5]", 1, "i64[n,2]").infers("f32[n,2]")
+    yield case(x, 0, index, dim_attr=1).fails("bad-attribute", "`dim`")
+
+
+@cases("ScatterElementsV2", "ScatterAddWithAxis")
+def test_scatter_elements_in_place(op):
+    x, index, updates = sample((4, 5)), ints([[1, 4], [0, 3], [2, 2], [4, 0]]), sample((4, 2))
+    names = {"x": x, "index": index, "updates": updates}
+    added = {"reduction": "add"} if op == "ScatterElementsV2" else {}
+    y = torch("x.scatter_add_(1, index, updates)", **names)
+    yield case(in_place(x), index, updates, axis=-1, **added).gives(y)
+    if added:
+        y = torch("x.scatter_(1, index, updates, reduce='multiply')", **names)
+        yield case(in_place(x), index, updates, axis=1, reduction="mul").gives(y)
+    flags = [x > 1, index, updates > 0]
+    y = torch("x.scatter_add_(1, i, u)", **dict(zip("xiu", flags, strict=True)))
+    yield case(*flags, axis=1, **added).gives(y)
+    yield case("f32[n,4]", "i64[n,2]", "f32[n,2]", axis=1).infers("f32[n,4]")
+    yield case(x, index, updates, axis=0).fails_to_run("index-out-of-range", "4")
+
+
+@cases(
+    *(f"TensorScatter{how}" for how in ("Sub", "Max", "Min")),
+    *(f"ScatterNd{how}" for how in ("Add", "Sub", "Max", "Min")),
+    "ScatterNonAliasingAdd",
+)
+def test_combining_at_coordinates(op):
+    target = in_place if op.startswith("ScatterNd") else np.asarray
+    code = f"tf.raw_ops.TensorScatter{op[-3:]}(tensor=x, indices=at, updates=updates)"
+    if op == "ScatterNonAliasingAdd":
+        code = "tf.raw_ops.ScatterNdNonAliasingAdd(input=x, indices=at, updates=updates)"
+    for dtype, at, shape in [(f32, [[2], [0], [2]], (3, 4)), (i32, [[1, 3], [0, 0], [1, 3]], (3,))]:
+        x, at, updates = sample((3, 4), dtype), ints(at), sample(shape, dtype, seed=1)
+        yield case(target(x), at, updates).gives(tensorflow(code, x=x, at=at, updates=updates))
+    yield case("f32[n,4]", "i64[m,1]", "f32[m,4]").infers("f32[n,4]")
+    yield case(X, ints([[0, 3]]), sample((1, 4))).fails_to_run("index-out-of-range")
+    yield case(X, ints([[0, 0]]), sample((1, 3))).fails("shape-mismatch", "`updates`")
+
+
+@cases("ScatterSub", "ScatterMul", "ScatterDiv", "ScatterMax", "ScatterMin")
+def test_combining_rows(op):
+    code = f"""
+        variable = tf.Variable(x)
+        tf.raw_ops.Resource{op}(resource=variable.handle, indices=at, updates=updates)
+        variable.value()
+    """
+    at = ints([3, 0, 3, 1], i32)
+    for x, updates in [
+        (sample((4, 3)), sample((4, 3), low=0.5)),
+        (sample((4, 3), i32, -99, 99), sample((4, 3), i32, -4, 0)),
+        (sample((4,)), floats(1.5)),
+    ]:
+        yield case(in_place(x), at, updates).gives(tensorflow(code, x=x, at=at, updates=updates))
+    if op == "ScatterDiv":
+        yield case(floats([1e30]), ints([0, 0]), floats([1e25, 1e25])).gives(
+            floats([1e-20]), atol=0
+        )
+    yield case("f32[n,4]", "i64[m]", "f32[m,4]").infers("f32[n,4]")
+    yield case(X, ints([2]), sample((1, 3, 4))).fails_to_run("index-out-of-range")
+    yield case(X, ints([0]), sample((2, 3, 4))).fails("shape-mismatch", "`updates`")
+
+
+@cases(*(f"Inplace{how}{twin}" for how in ("Update", "Add", "Sub") for twin in ("", "D")))
+def test_rows_of_a_copy(op):
+    def given(at):
+        return at.tolist() if op.endswith("D") else at
+
+    x, at, v = sample((4, 3)), ints([3, 0, 1], i32), sample((3, 3))
+    y = tensorflow(f"tf.raw_ops.{op.removesuffix('D')}(x=x, i=at, v=v)", x=x, at=at, v=v)
+    yield case(x, indices=given(at), v=v).gives(y)
+    yield case("f32[n,3]", indices=given(at), v="f32[3,3]").infers("f32[n,3]")
+    yield case(x, indices=given(at), v=x).fails("shape-mismatch", "`v`")
+    yield case(x, indices=given(at + 1), v=v).fails_to_run("index-out-of-range", "4")
+
+
+@cases("IndexAdd", "InplaceIndexAdd")
+def test_index_add(op):
+    target = np.asarray if op == "IndexAdd" else in_place
+    code, at = "torch.index_add(x, axis, at, updates, alpha=alpha)", ints([2, 0, 2])
+    for dtype, axis, shape in [(f32, 0, (3, 4)), (i32, -1, (3, 3)), (boolean, 0, (3, 4))]:
+        x, updates = sample((3, 4), dtype), sample(shape, dtype, seed=1)
+        y = torch(code, x=x, axis=axis, at=at, updates=updates, alpha=1)
+        yield case(target(x), at, updates, axis=axis).gives(y)
+    if op == "InplaceIndexAdd":
+        x, updates = sample((3, 4)), sample((3, 4), seed=1)
+        y = torch(code, x=x, axis=0, at=at, updates=updates, alpha=-2.5)
+        yield case(target(x), at, updates, floats(-2.5), axis=0).gives(y)
+    yield case(target(floats(1)), ints([0]), floats(2), axis=-1).gives(floats(3))
+    yield case("f32[n,4]", "i64[m]", "f32[n,m]", axis=1).infers("f32[n,4]")
+    yield case(X, at, sample((3, 3, 4)), axis=0).fails_to_run("index-out-of-range", "2")
+    yield case(X, at, X, axis=0).fails("shape-mismatch", "`updates`")

@@ -4,7 +4,8 @@ from ge.es import all as es
 from ge.graph import DataType
 
 from .arrays import ALL_TYPES, NUMBERS, counting, f32, floats, i8, i32, i64, ints, sample, types_of
-from .harness import case, cases, const, modelled
+from .counterparts import tensorflow, torch
+from .harness import case, cases, const, in_place, modelled
 
 X = counting((2, 3, 4))
 
@@ -86,6 +87,7 @@ def test_squeeze(op):
     yield modelled(op, x)
     yield modelled(op, x, [0])
     yield modelled(op, x, [-2, 0])
+    yield case(floats(3), [-1]).gives(floats(3))
     yield case("f32[n,1,3]", [1]).infers("f32[n,3]")
     yield case("f32[n,1,3]").infers("f32[*]")
     yield case(x, [1]).fails("shape-mismatch")
@@ -109,6 +111,7 @@ def test_transpose(op):
     for order in ([0, 1, 2], [2, 0, 1], [1, 0, -1]):
         yield modelled(op, X, given(order))
     yield modelled(op, sample((0, 2)), given([1, 0]))
+    yield case(floats(3), given([0])).gives(floats(3))
     yield case("f32[n,3,m]", [2, 0, 1]).infers("f32[m,n,3]")
     yield case(X, [0, 0, 1]).fails("bad-value")
     yield modelled(op, X, [2]) if op == "Permute" else case(X, [1, 0]).fails("shape-mismatch")
@@ -127,6 +130,9 @@ def test_broadcast(op):
         yield modelled(op, X, listing(op, [1, 4]))
         yield case("f32[n,1]", [1, 4]).infers("f32[n,4]")
     else:
+        yield case(X[0, :, :1], listing(op, [2, -1, 4])).gives(np.tile(X[0, :, :1], (2, 1, 4)))
+        yield case("f32[n,1]", [-1, 4]).infers("f32[n,4]")
+        yield case(X, [-1, 2, 3, 4]).fails("bad-value", "-1")
         yield case(X, [3, 4]).fails("shape-mismatch")
         yield case(X, [2, 1, 4]).fails("shape-mismatch")
 
@@ -177,6 +183,7 @@ def test_as_strided(op):
     for size, stride, offset in [([2, 3], [3, 1], 0), ([3, 3], [1, 1], 2), ([2, 2], [0, -2], 5)]:
         yield modelled(op, X, size, stride, offset)
     yield modelled(op, X, [0, 2], [100, 100], 0)
+    yield case(X, [2, 3], [3, 1], 19).fails_to_run("index-out-of-range")
     yield case("f32[n]", [2, 2], [1, 1], 0).infers("f32[2,2]")
     yield case(X, [2, 3], [1], 0).fails("shape-mismatch")
     yield case(X, [2], [24], 0).fails_to_run("index-out-of-range")
@@ -191,6 +198,12 @@ def test_concat(op):
         yield modelled(op, *operands([sample((2, n), dtype) for n in (3, 0, 1)], -1))
     yield modelled(op, *operands([X, -X], 0))
     yield modelled(op, *operands([X], 1))
+    yield case(*operands([floats([]), X, floats([]), -X], -2)).gives(np.concatenate([X, -X], 1))
+    yield case(*operands([floats([]), floats([])], 1)).gives(floats([]))
+    yield case(*operands([ints(2, i32), ints([2**40, 3]), ints(4)], 0)).gives(
+        ints([2, 2**40, 3, 4])
+    )
+    yield case(*operands([floats([1]), X], 0)).fails("shape-mismatch")
     yield case(*operands(["f32[n,2]", "f32[n,3]"], 1)).infers("f32[n,5]")
     yield case(*operands(["f32[*]", "f32[n,3]"], 1)).infers("f32[*]")
     yield case(*operands([X, X[:1]], 1)).fails("shape-mismatch")
@@ -205,6 +218,7 @@ def test_pack(op):
         yield modelled(op, [X, -X, X + 1], axis=axis)
     for dtype in ALL_TYPES:
         yield modelled(op, list(sample((2,), dtype)))
+    yield case([ints(2, i32), ints(2**40)]).gives(ints([2, 2**40]))
     yield case(["f32[n]", "f32[n]"], axis=1).infers("f32[n,2]")
     yield case([X, X[:1]]).fails("shape-mismatch")
     yield case([X], axis=4).fails("bad-value", "`axis`")
@@ -258,3 +272,87 @@ def test_blocks(op):
     yield case(counting((1, 3, 3, 3)), 2).fails("shape-mismatch", "`block_size`")
     yield case(counting((1, 2, 2, 4)), 0).fails("bad-attribute", "`block_size`")
     yield case(X, 1).fails("shape-mismatch")
+
+
+@cases("SqueezeV2")
+def test_squeeze_v2(op):
+    x = counting((3, 1, 2, 1))
+    for axes in ([], [-1]):
+        yield case(x, axes).gives(tensorflow("tf.raw_ops.Squeeze(input=x, axis=a)", x=x, a=axes))
+    yield case("f32[n,1]", [1]).infers("f32[n]")
+    yield case(x, [0]).fails("shape-mismatch")
+
+
+@cases("UnsqueezeV2")
+def test_unsqueeze_v2(op):
+    yield case(X, [-1, 1]).gives(np.expand_dims(X, (-1, 1)))
+    yield case("f32[n]", [0]).infers("f32[1,n]")
+    yield case(X, [4]).fails("bad-value", "`axis`")
+
+
+@cases("TransShape")
+def test_trans_shape(op):
+    yield case(X, [-1, 6]).gives(X.reshape(-1, 6))
+    yield case("f32[n,6]", [-1, 2, 3]).infers("f32[n,2,3]")
+    yield case(X, [5]).fails("shape-mismatch")
+
+
+@cases("ConfusionTranspose", "ConfusionTransposeD")
+def test_confusion_transpose(op):
+    def given(perm, shape, first):
+        return {"perm": perm, "shape": listing(op, shape), "transpose_first": first}
+
+    y = torch("torch.permute(x, (0, 2, 1)).reshape(-1, 6)", x=X)
+    yield case(X, **given([0, 2, 1], [-1, 6], True)).gives(y)
+    y = torch("torch.permute(x.reshape(-1, 6), (1, 0)).contiguous()", x=X)
+    yield case(X, **given([1, 0], [-1, 6], False)).gives(y)
+    yield case("f32[n,6]", **given([2, 0, 1], [-1, 2, 3], False)).infers("f32[3,n,2]")
+    yield case(X, **given([1, 0], [4, 6], True)).fails("shape-mismatch", "`perm`")
+
+
+@cases("TileWithAxis")
+def test_tile_with_axis(op):
+    for axis in (0, -2):
+        yield case(X, axis, tiles=3).gives(np.concatenate([X] * 3, axis))
+    yield case("f32[n,3]", tiles=2).infers("f32[n,6]")
+    yield case(X, tiles=-1).fails("bad-attribute", "`tiles`")
+
+
+@cases("FillV2", "FillV2D")
+def test_fill_v2(op):
+    filled = case(dims=listing(op, [2, 3]), value=2.5)
+    yield filled.gives(np.full((2, 3), 2.5, f32))
+    yield filled.then(lambda y: y.set_data_type(DataType.DT_INT64)).gives(np.full((2, 3), 2))
+    yield case(dims=[4]).infers("f32[4]")
+    yield case(dims=[-1]).fails("bad-value", "`dims`")
+
+
+@cases("_ParallelConcatStart")
+def test_parallel_concat_start(op):
+    yield case(DataType.DT_INT8, [2, 3]).gives(np.zeros((2, 3), i8))
+    yield case().infers("i32[]")
+    yield case(shape=[-1]).fails("bad-value", "`shape`")
+
+
+@cases("ParallelConcat")
+def test_parallel_concat(op):
+    yield case([X[:1], X[1:]], [2, 3, 4]).gives(X)
+    yield case(["f32[1,n]", "f32[1,3]"], [2, 3]).infers("f32[2,3]")
+    yield case([X], [2, 3, 4]).fails("shape-mismatch", "`values`")
+
+
+@cases("ViewCopy")
+def test_view_copy(op):
+    code = "torch.as_strided_scatter(x, src.as_strided(*source), *target)"
+    src = sample((3, 4))
+    for target, source in [
+        (([2, 3], [12, 2], 1), ([2, 3], [3, 1], 4)),
+        (([3, 2], [1, 8], 2), ([3, 2], [0, 5], 1)),
+        (([0], [1], 0), ([0], [1], 0)),
+    ]:
+        y = torch(code, x=X, src=src, target=target, source=source)
+        yield case(in_place(X), *target, src, *source).gives(y)
+    view = ([2], [1], 0)
+    yield case("f32[n,4]", *view, "f32[2]", *view).infers("f32[n,4]")
+    yield case(X, *view, src, [3], [1], 0).fails("shape-mismatch", "`src_size`")
+    yield case(X, [2], [24], 0, src, *view).fails_to_run("index-out-of-range", "24")

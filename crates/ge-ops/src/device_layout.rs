@@ -43,7 +43,7 @@ struct Packing {
 }
 
 impl Packing {
-    fn new(cx: &mut Lowering, blocked: &Blocked, plain: &str, shape: &[Dim], c0: usize) -> Self {
+    fn new(cx: &mut Lowering, blocked: &Blocked, plain: &str, shape: &[Dim], c0: &Dim) -> Self {
         let target = blocked.axes.concat();
         let (mut padded, mut source, mut split) = (Vec::new(), String::new(), Vec::new());
         for (letter, length) in plain.chars().zip(shape) {
@@ -53,11 +53,11 @@ impl Packing {
                 split.push(length.clone());
                 continue;
             };
-            let block = if inner == target.len() - 1 { c0 } else { 16 };
-            let blocks = cx.ceil_div(length, block);
+            let block = if inner == target.len() - 1 { c0.clone() } else { 16.into() };
+            let blocks = cx.ceil_div(length, &block);
             source.push(letter.to_ascii_lowercase());
-            padded.push(&blocks * block);
-            split.extend([blocks, block.into()]);
+            padded.push(&blocks * &block);
+            split.extend([blocks, block]);
         }
         Self { padded, letters: [source, target], split }
     }
@@ -93,8 +93,8 @@ impl Blocked {
         };
         let port = if packs { "src" } else { "dst" };
         cx.require_equal(regular.len(), plain.len(), &format!("`{port}` needs the axes {plain}"))?;
-        let c0 = if cx.data_type(x).size() == 1 { 32 } else { 16 };
-        let packing = Packing::new(cx, self, plain, &regular, c0);
+        let c0 = innermost_block(cx, x, packs)?;
+        let packing = Packing::new(cx, self, plain, &regular, &c0);
         let [source, target] = &packing.letters;
         let mut blocked: Vec<_> = self.axes.iter().map(|letters| packing.length(letters)).collect();
         if self.is_nz() {
@@ -151,6 +151,22 @@ impl Blocked {
         (self.is_nz() && plain == "ND")
             || (PLAIN.contains(&plain) && (self.is_nz() || plain.len() == capitals))
     }
+}
+
+/// C0. For four-byte types it is 16 or 8, as the packed tensor's last axis says.
+fn innermost_block(cx: &mut Lowering, x: ValueId, packs: bool) -> Result<Dim> {
+    let usual = Dim::from(if cx.data_type(x).size() == 1 { 32 } else { 16 });
+    if cx.data_type(x).size() != 4 {
+        return Ok(usual);
+    }
+    let found = if packs {
+        let described =
+            cx.declared_output(0).and_then(|desc| desc.shape.extents()?.last()?.fixed());
+        described.map(Dim::from)
+    } else {
+        cx.shape(x)?.pop()
+    };
+    Ok(found.filter(|found| cx.is_equal(found, 8).unwrap_or(true)).unwrap_or(usual))
 }
 
 /// A descriptor without axes says nothing: a scalar is never packed.

@@ -10,39 +10,46 @@ mod checks;
 mod collective;
 mod control_flow;
 mod convolution;
+mod copies;
 mod device_layout;
+mod diagonals;
 mod einsum;
-mod filling;
-mod gathering;
+mod extents;
 mod grouped_matmul;
+mod histograms;
 mod idioms;
 mod image;
-mod joining;
+mod indexing;
 mod layout;
 mod logic;
 mod loss;
+mod masking;
 mod matrix;
 mod measures;
 mod normalization;
 mod onnx;
 mod operator;
-mod padding;
+mod ordering;
+mod places;
 mod pool;
 mod pooling;
 mod procedure;
+mod progressions;
 mod quantization;
 mod random;
+mod ranking;
+mod rearranging;
 mod recurrent;
 mod reductions;
 mod registry;
 mod rotary;
-mod scattering;
+mod scans;
+mod searching;
+mod segments;
 mod shapes;
-mod slicing;
 mod state;
 mod unary;
 mod undeclared;
-mod unique;
 mod window;
 
 use std::sync::{Arc, LazyLock};
@@ -51,6 +58,7 @@ use ge_ir::{Code, Node, OpDef};
 use ge_prim::{Axes, Lower, Lowering, Outputs, Result, fail};
 use rustc_hash::FxHashMap;
 
+use indexing::{gathering, scattering};
 use operator::{Operator, op};
 use registry::prototype;
 pub use registry::registry;
@@ -67,30 +75,44 @@ const FAMILIES: &[Table] = &[
     collective::OPERATORS,
     control_flow::OPERATORS,
     convolution::OPERATORS,
+    copies::OPERATORS,
     device_layout::OPERATORS,
-    filling::OPERATORS,
-    gathering::OPERATORS,
+    diagonals::OPERATORS,
+    extents::OPERATORS,
+    histograms::OPERATORS,
     image::OPERATORS,
-    joining::OPERATORS,
+    indexing::gathering::OPERATORS,
+    indexing::overwriting::OPERATORS,
+    indexing::padding::OPERATORS,
+    indexing::scattering::OPERATORS,
+    indexing::slicing::OPERATORS,
+    indexing::unique::OPERATORS,
     logic::OPERATORS,
     loss::OPERATORS,
+    masking::OPERATORS,
     matrix::OPERATORS,
     measures::OPERATORS,
     normalization::OPERATORS,
     onnx::OPERATORS,
-    padding::OPERATORS,
     pooling::OPERATORS,
+    progressions::OPERATORS,
     quantization::OPERATORS,
     random::OPERATORS,
+    ranking::OPERATORS,
+    rearranging::blocks::OPERATORS,
+    rearranging::orders::OPERATORS,
     recurrent::OPERATORS,
     reductions::OPERATORS,
     rotary::OPERATORS,
-    scattering::OPERATORS,
+    scans::OPERATORS,
+    searching::OPERATORS,
+    segments::OPERATORS,
     shapes::OPERATORS,
-    slicing::OPERATORS,
+    shapes::filling::OPERATORS,
+    shapes::joining::OPERATORS,
+    shapes::strides::OPERATORS,
     state::OPERATORS,
     unary::OPERATORS,
-    unique::OPERATORS,
 ];
 
 fn row(op_type: &str) -> Option<&'static Operator> {

@@ -19,19 +19,30 @@ pub fn registry() -> &'static Arc<Registry> {
             "collective.h",
             "control_flow.h",
             "convolution.h",
+            "copies.h",
             "device_layout.h",
+            "diagonals.h",
+            "extents.h",
+            "histograms.h",
             "image.h",
             "indexing.h",
             "logic.h",
             "loss.h",
+            "masking.h",
             "matrix.h",
             "normalization.h",
             "onnx.h",
             "pooling.h",
+            "progressions.h",
             "quantization.h",
             "random.h",
+            "ranking.h",
+            "rearranging.h",
             "recurrent.h",
             "reductions.h",
+            "scans.h",
+            "searching.h",
+            "segments.h",
             "shapes.h",
             "state.h",
             "unary.h",
@@ -48,7 +59,12 @@ pub(crate) fn prototype(op_type: &str) -> Option<&'static Arc<OpDef>> {
         let additions = additions.unwrap_or_else(|problems| panic!("{problems}"));
         let grown = additions.iter().filter_map(|added| {
             let mut def = OpDef::clone(registry().get(&added.op_type)?);
-            def.inputs.extend(added.inputs.iter().cloned());
+            for port in &added.inputs {
+                match def.inputs.iter_mut().find(|known| known.name == port.name) {
+                    Some(known) => known.types = known.types.union(port.types),
+                    None => def.inputs.push(port.clone()),
+                }
+            }
             def.attrs.extend(added.attrs.iter().cloned());
             Some(Arc::new(def))
         });

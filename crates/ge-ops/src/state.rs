@@ -73,7 +73,7 @@ pub fn read_raw_tensor(path: &str, data_type: DataType, shape: &[usize]) -> ge_i
     Tensor::from_bytes(data_type, shape, bytes.into())
 }
 
-fn identity(cx: &mut Lowering) -> Result<Outputs> {
+pub(crate) fn identity(cx: &mut Lowering) -> Result<Outputs> {
     Ok(cx.input("x")?.into())
 }
 

@@ -5,6 +5,9 @@ use ge_ir::{Code, DataType, Tensor};
 use ge_prim::{Dim, Lowering, Outputs, Prim, Result, Scalar, Span, ValueId, fail};
 
 use crate::arguments::{is_given, one_value, require_not_negative, sizes};
+use crate::checks::Checks;
+use crate::idioms::Idioms;
+use crate::places::Places;
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
@@ -12,6 +15,7 @@ pub(crate) const OPERATORS: Table = &[
     op("PadV2", |cx| pad(cx, None, true)).twin("PadV2D").keeps(&["x"]),
     op("PadV3", pad_v3).twin("PadV3D").keeps(&["x"]),
     op("MirrorPad", mirror_pad).keeps(&["x"]),
+    op("AscendPadding", widen_last_axis).keeps(&["x"]),
 ];
 
 /// Where on the axis the new elements come from.
@@ -36,6 +40,14 @@ fn pad_v3(cx: &mut Lowering) -> Result<Outputs> {
 fn mirror_pad(cx: &mut Lowering) -> Result<Outputs> {
     let modes = [("REFLECT", Border::Reflect), ("SYMMETRIC", Border::Symmetric)];
     pad(cx, Some(cx.choice("mode", &modes)?), true)
+}
+
+fn widen_last_axis(cx: &mut Lowering) -> Result<Outputs> {
+    let (x, width) = (cx.ranked_input("x", 1..)?, cx.int_within("pad_dim_size", 1..=i64::MAX)?);
+    let last = cx.rank(x)? - 1;
+    let length = cx.dim(x, last)?;
+    cx.require_equal(length, 1, "the last axis of `x` has the wrong length")?;
+    Ok(cx.pad_end(x, last, (width - 1).into())?.into())
 }
 
 /// Pads with a constant if there is no `border`. `paired` says that before and after alternate.
@@ -96,23 +108,19 @@ fn from_the_axis(
             format!("axis {axis} is empty, so it has nothing to pad with"),
         );
     }
-    let with = |cx: &mut Lowering, scalar, x, size: Dim| {
-        let size = cx.size_scalar(size, DataType::Int64)?;
-        cx.map(scalar, [x, size])
-    };
     let steps = cx.iota(padded)?;
-    let offsets = with(cx, Scalar::Sub, steps, before.clone())?;
+    let offsets = cx.map_size(Scalar::Sub, steps, before.clone())?;
     let positions = match border {
         Border::Edge => {
-            let raised = with(cx, Scalar::Max, offsets, Dim::ZERO)?;
-            with(cx, Scalar::Min, raised, length - 1)?
+            let raised = cx.map_size(Scalar::Max, offsets, Dim::ZERO)?;
+            cx.map_size(Scalar::Min, raised, length - 1)?
         }
-        Border::Circular => with(cx, Scalar::FloorMod, offsets, length)?,
+        Border::Circular => cx.map_size(Scalar::FloorMod, offsets, length)?,
         Border::Reflect | Border::Symmetric => {
             let repeats_border = i64::from(matches!(border, Border::Symmetric));
             let period = cx.max((length - 1 + repeats_border) * 2, 1);
             let turn = cx.size_scalar(&period - repeats_border, DataType::Int64)?;
-            let forward = with(cx, Scalar::FloorMod, offsets, period)?;
+            let forward = cx.map_size(Scalar::FloorMod, offsets, period)?;
             let backward = cx.sub(turn, forward)?;
             cx.map(Scalar::Min, [forward, backward])?
         }

@@ -1,37 +1,82 @@
 //! Operators that join tensors along an axis, or cut one apart.
 
 use ge_ir::Code;
-use ge_prim::{Dim, Lowering, Outputs, Result, Span, ValueId, fail};
+use ge_ir::limits::MAX_RANK;
+use ge_prim::{Dim, Halt, Lowering, Outputs, Result, Span, ValueId, fail};
 
 use crate::arguments::{axis, require_not_negative, sizes};
+use crate::places::Places;
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
     op("Concat", concat).twin("ConcatD").keeps(&["x"]),
     op("ConcatV2", concat).twin("ConcatV2D").keeps(&["x"]),
+    op("ParallelConcat", parallel_concat).keeps(&["values"]),
     op("Pack", pack),
     op("Unpack", unpack),
     op("Split", split).twin("SplitD").keeps(&["x"]),
     op("SplitV", split_v).twin("SplitVD").keeps(&["x"]),
 ];
 
-/// The tensors of `x`, and the shape of the first.
-fn parts(cx: &mut Lowering) -> Result<(Vec<ValueId>, Vec<Dim>)> {
-    let parts = cx.dynamic_input("x")?;
+/// At least one tensor. Integers get a common type, since clients mix those of sizes.
+fn parts(cx: &mut Lowering, port: &str) -> Result<Vec<ValueId>> {
+    let parts = cx.dynamic_input(port)?;
     let Some(&first) = parts.first() else {
-        return fail(Code::MissingInput, "`x` needs at least one tensor");
+        return fail(Code::MissingInput, format!("`{port}` needs at least one tensor"));
     };
-    Ok((parts, cx.shape(first)?))
+    if !parts.iter().all(|&part| cx.data_type(part).is_integer()) {
+        return Ok(parts);
+    }
+    let widest = parts.iter().try_fold(first, |a, &b| cx.promote([a, b]).map(|[a, _]| a))?;
+    let common = cx.data_type(widest);
+    cx.output_types(&[common]);
+    parts.into_iter().map(|part| cx.cast(part, common)).collect()
 }
 
+/// As in PyTorch, an empty vector joins anything, along any axis.
 fn concat(cx: &mut Lowering) -> Result<Outputs> {
-    let (parts, shape) = parts(cx)?;
-    let axis = axis(cx, "concat_dim", shape.len())?;
-    Ok(cx.concat(&parts, axis)?.into())
+    let (mut parts, mut rank) = (parts(cx, "x")?, 1);
+    for part in &mut parts {
+        *part = cx.with_an_axis(*part)?;
+        rank = rank.max(cx.rank(*part)?);
+    }
+    let mut joined = Vec::new();
+    for &part in &parts {
+        match &cx.shape(part)?[..] {
+            [length] if rank > 1 && cx.is_equal(length, 0).unwrap_or(true) => {}
+            _ => joined.push(part),
+        }
+    }
+    match axis(cx, "concat_dim", rank) {
+        Err(Halt::Failed(_)) if rank == 1 && are_all_empty(cx, &parts)? => {
+            axis(cx, "concat_dim", MAX_RANK)?;
+            Ok(cx.concat(&parts, 0)?.into())
+        }
+        axis => Ok(cx.concat(&joined, axis?)?.into()),
+    }
+}
+
+fn are_all_empty(cx: &mut Lowering, parts: &[ValueId]) -> Result<bool> {
+    let total = parts.iter().map(|&part| cx.count(part)).sum::<Result<Dim>>()?;
+    Ok(cx.is_equal(total, 0).unwrap_or(false))
+}
+
+fn parallel_concat(cx: &mut Lowering) -> Result<Outputs> {
+    let (parts, mut shape) = (parts(cx, "values")?, sizes(cx, "shape")?);
+    let Some(first) = shape.first_mut() else {
+        return fail(Code::BadAttribute, "`shape` needs at least one entry");
+    };
+    let count = std::mem::replace(first, Dim::ONE);
+    cx.require_equal(count, parts.len(), "`shape` must start with the number of `values`")?;
+    for &part in &parts {
+        cx.require_shape(part, &shape, "each of `values` must be one slice of `shape`")?;
+    }
+    Ok(cx.concat(&parts, 0)?.into())
 }
 
 fn pack(cx: &mut Lowering) -> Result<Outputs> {
-    let (mut parts, shape) = parts(cx)?;
+    let mut parts = parts(cx, "x")?;
+    let shape = cx.shape(parts[0])?;
     let axis = axis(cx, "axis", shape.len() + 1)?;
     for part in &mut parts {
         cx.require_shape(*part, &shape, "the tensors of `x` need one shape")?;
@@ -41,7 +86,7 @@ fn pack(cx: &mut Lowering) -> Result<Outputs> {
 }
 
 /// The attribute that counts the outputs. A loaded file may claim any number.
-fn part_count(cx: &mut Lowering, name: &str) -> Result<usize> {
+pub(crate) fn part_count(cx: &mut Lowering, name: &str) -> Result<usize> {
     let (count, outputs) = (cx.attr::<i64>(name)?, cx.output_count());
     if count != outputs as i64 {
         return fail(

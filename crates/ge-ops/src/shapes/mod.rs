@@ -1,11 +1,17 @@
 //! Operators that measure a tensor, or only regroup and reorder its axes.
 
+pub(crate) mod filling;
+pub(crate) mod joining;
+pub(crate) mod strides;
+
 use ge_ir::limits::MAX_RANK;
 use ge_ir::{Code, DataType};
 use ge_prim::{Dim, Halt, Lowering, Outputs, Result, Sketch, ValueId, fail};
 
 use crate::arguments::{axes, axis, if_negative, index_type, integers, is_given, sizes};
 use crate::layout::Channels;
+use crate::operator::Apply;
+use crate::places::Places;
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
@@ -14,15 +20,19 @@ pub(crate) const OPERATORS: Table = &[
     op("Size", size),
     op("Rank", rank),
     op("Reshape", reshape),
+    op("TransShape", trans_shape),
     op("Flatten", flatten),
     op("FlattenV2", flatten_v2),
     op("Squeeze", |cx| squeeze(cx, "axis")),
+    op("SqueezeV2", |cx| squeeze(cx, "axis")),
     op("SqueezeV3", |cx| squeeze(cx, "axes")),
     op("Unsqueeze", |cx| unsqueeze(cx, "axes")),
+    op("UnsqueezeV2", |cx| unsqueeze(cx, "axis")),
     op("UnsqueezeV3", |cx| unsqueeze(cx, "axes")),
     op("ExpandDims", |cx| unsqueeze(cx, "axis")),
     op("Transpose", transpose).twin("TransposeD"),
     op("Permute", permute),
+    op("ConfusionTranspose", transpose_and_reshape).twin("ConfusionTransposeD"),
     op("SpaceToDepth", space_to_depth).formatted(),
     op("DepthToSpace", depth_to_space).formatted(),
 ];
@@ -160,8 +170,20 @@ fn with_zero_resolved(cx: &mut Lowering, size: Dim, old: &[Dim], axis: usize) ->
     Ok(cx.max(size + is_zero * copies * copy, 0))
 }
 
+/// `Reshape`, to the shape that the argument `name` gives.
+fn reshaped(cx: &mut Lowering, x: ValueId, name: &str) -> Result<ValueId> {
+    let shape = cx.indices(name)?;
+    Ok(cx.apply("Reshape", &[("x", x), ("shape", shape)], &[])?[0])
+}
+
+fn trans_shape(cx: &mut Lowering) -> Result<Outputs> {
+    let x = cx.input("x")?;
+    Ok(reshaped(cx, x, "outShape")?.into())
+}
+
 fn flatten(cx: &mut Lowering) -> Result<Outputs> {
     let x = cx.input("x")?;
+    let x = cx.with_an_axis(x)?;
     let shape = cx.shape(x)?;
     let at_end = cx.attr::<i64>("axis")? == shape.len() as i64;
     let split = if at_end { shape.len() } else { axis(cx, "axis", shape.len())? };
@@ -170,7 +192,8 @@ fn flatten(cx: &mut Lowering) -> Result<Outputs> {
 
 fn flatten_v2(cx: &mut Lowering) -> Result<Outputs> {
     let x = cx.input("x")?;
-    let mut shape = Some(cx.shape(x)?).filter(|shape| !shape.is_empty()).unwrap_or(vec![Dim::ONE]);
+    let x = cx.with_an_axis(x)?;
+    let mut shape = cx.shape(x)?;
     let (first, last) = (axis(cx, "axis", shape.len())?, axis(cx, "end_axis", shape.len())?);
     if last < first {
         return fail(Code::BadAttribute, format!("`end_axis` {last} comes before `axis` {first}"));
@@ -182,6 +205,7 @@ fn flatten_v2(cx: &mut Lowering) -> Result<Outputs> {
 
 fn squeeze(cx: &mut Lowering, name: &str) -> Result<Outputs> {
     let x = cx.input("x")?;
+    let x = cx.with_an_axis(x)?;
     let shape = cx.shape(x)?;
     let mut dropped = if is_given(cx, name) { axes(cx, name, shape.len())? } else { Vec::new() };
     if dropped.is_empty() {
@@ -204,16 +228,34 @@ fn unsqueeze(cx: &mut Lowering, name: &str) -> Result<Outputs> {
 
 fn transpose(cx: &mut Lowering) -> Result<Outputs> {
     let x = cx.input("x")?;
+    Ok(transposed(cx, x)?.into())
+}
+
+fn transposed(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
     let rank = cx.rank(x)?;
-    let order = axes(cx, "perm", rank)?;
+    let order = axes(cx, "perm", rank.max(1))?;
+    if rank == 0 {
+        return Ok(x);
+    }
     cx.require_equal(order.len(), rank, "`perm` needs one entry per axis of `x`")?;
-    Ok(cx.transpose(x, &order)?.into())
+    cx.transpose(x, &order)
+}
+
+fn transpose_and_reshape(cx: &mut Lowering) -> Result<Outputs> {
+    let x = cx.input("x")?;
+    if cx.attr("transpose_first")? {
+        let x = transposed(cx, x)?;
+        return Ok(reshaped(cx, x, "shape")?.into());
+    }
+    let x = reshaped(cx, x, "shape")?;
+    Ok(transposed(cx, x)?.into())
 }
 
 fn permute(cx: &mut Lowering) -> Result<Outputs> {
     let x = cx.input("x")?;
     let rank = cx.rank(x)?;
-    let front = axes(cx, "order", rank)?;
+    let mut front = axes(cx, "order", rank.max(1))?;
+    front.truncate(rank);
     let rest = (0..rank).filter(|axis| !front.contains(axis));
     Ok(cx.transpose(x, &front.iter().copied().chain(rest).collect::<Vec<_>>())?.into())
 }

@@ -1,21 +1,36 @@
 //! Operators that make a larger tensor by repeating or counting.
 
-use ge_ir::{Code, DataType};
+use ge_ir::{Code, DataType, TypeSet};
 use ge_prim::{Axes, Dim, Lowering, Outputs, Result, Scalar, ValueId, fail};
 
-use crate::arguments::{lengths, one_value, size, sizes};
+use crate::arguments::{axis, if_negative, lengths, one_value, require_not_negative, size, sizes};
+use crate::checks::Checks;
+use crate::places::Places;
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
     op("BroadcastTo", broadcast_to).twin("BroadcastToD").with_axes(Axes::Broadcast(&["x"])),
     op("Expand", expand).twin("ExpandD").with_axes(Axes::Broadcast(&["x"])),
     op("Tile", tile).twin("TileD").with_axes(Axes::Broadcast(&["x"])),
+    op("TileWithAxis", tile_with_axis).keeps(&["x"]),
     op("Fill", fill).twin("FillD"),
+    op("FillV2", fill_v2).twin("FillV2D"),
+    op("_ParallelConcatStart", unfilled),
     op("Range", range),
 ];
 
 fn broadcast_to(cx: &mut Lowering) -> Result<Outputs> {
-    let (x, shape) = (cx.input("x")?, lengths(cx, "shape")?);
+    let (x, mut shape) = (cx.input("x")?, sizes(cx, "shape")?);
+    for (from_end, entry) in shape.iter_mut().rev().enumerate() {
+        if cx.is_at_most(0, &*entry).unwrap_or(false) {
+            continue;
+        }
+        let own = cx.shape(x)?.into_iter().rev().nth(from_end);
+        if let Some(own) = own.filter(|_| cx.is_at_most(-1, &*entry).unwrap_or(true)) {
+            *entry = if_negative(cx, entry, own, entry.clone());
+        }
+        require_not_negative(cx, "a size in `shape`, but for a -1 on an axis of `x`,", entry)?;
+    }
     Ok(cx.broadcast(x, &shape)?.into())
 }
 
@@ -41,7 +56,19 @@ fn expand(cx: &mut Lowering) -> Result<Outputs> {
 }
 
 fn tile(cx: &mut Lowering) -> Result<Outputs> {
-    let (mut x, multiples) = (cx.input("x")?, lengths(cx, "multiples")?);
+    let (x, multiples) = (cx.input("x")?, lengths(cx, "multiples")?);
+    tiled(cx, x, multiples)
+}
+
+fn tile_with_axis(cx: &mut Lowering) -> Result<Outputs> {
+    let (x, tiles) = (cx.input("x")?, cx.attr::<usize>("tiles")?);
+    let rank = cx.rank(x)?.max(1);
+    let mut multiples = vec![Dim::ONE; rank];
+    multiples[axis(cx, "axis", rank)?] = tiles.into();
+    tiled(cx, x, multiples)
+}
+
+fn tiled(cx: &mut Lowering, mut x: ValueId, multiples: Vec<Dim>) -> Result<Outputs> {
     let mut shape = cx.shape(x)?;
     shape.splice(..0, vec![Dim::ONE; multiples.len().saturating_sub(shape.len())]);
     x = cx.reshape(x, &shape)?;
@@ -60,6 +87,18 @@ fn tile(cx: &mut Lowering) -> Result<Outputs> {
 fn fill(cx: &mut Lowering) -> Result<Outputs> {
     let (value, shape) = (one_value(cx, "value")?, lengths(cx, "dims")?);
     Ok(cx.broadcast(value, &shape)?.into())
+}
+
+fn fill_v2(cx: &mut Lowering) -> Result<Outputs> {
+    let data_type = cx.described_type(0, TypeSet::RUNNABLE, DataType::Float32);
+    cx.output_types(&[data_type]);
+    let shape = lengths(cx, "dims")?;
+    Ok(cx.full(cx.attr("value")?, data_type, &shape)?.into())
+}
+
+fn unfilled(cx: &mut Lowering) -> Result<Outputs> {
+    let (data_type, shape) = (cx.type_attr("dtype", TypeSet::RUNNABLE)?, lengths(cx, "shape")?);
+    Ok(cx.full(0.0, data_type, &shape)?.into())
 }
 
 fn range(cx: &mut Lowering) -> Result<Outputs> {

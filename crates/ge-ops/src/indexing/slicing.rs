@@ -1,16 +1,19 @@
 //! Operators that take evenly spaced positions.
 
 use ge_ir::limits::MAX_ELEMENTS;
-use ge_ir::{Code, DataType, Node};
-use ge_prim::{Axes, Dim, Lowering, Outputs, Prim, Result, Span, fail};
+use ge_ir::{Code, Node};
+use ge_prim::{Axes, Dim, Lowering, Outputs, Prim, Result, Span, ValueId, fail};
 
-use crate::arguments::{
-    axes, if_negative, integers, is_given, lengths, require_within, size, sizes,
-};
+use crate::arguments::{axes, if_negative, integers, is_given, require_within, size, sizes};
+use crate::checks::Checks;
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
     op("Slice", slice).twin("SliceD").keeps(&["x"]),
+    op("SliceDV2", slice).keeps(&["x"]),
+    op("SliceWithAxes", slice).keeps(&["x"]),
+    op("SliceLastDim", slice_last_axis).keeps(&["x"]),
+    op("Crop", crop).keeps(&["x", "size"]),
     op("StridedSlice", |cx| Masks::read(cx).and_then(|masks| strided_slice(cx, masks)))
         .twin("StridedSliceD")
         .with_axes_of(sliced),
@@ -18,7 +21,6 @@ pub(crate) const OPERATORS: Table = &[
         .with_axes_of(sliced),
     op("StridedSliceV3", |cx| strided_slice(cx, Masks::default())).keeps(&["x"]),
     op("ReverseV2", reverse).twin("ReverseV2D").keeps(&["x"]),
-    op("AsStrided", as_strided),
 ];
 
 fn sliced(node: &Node) -> Axes {
@@ -33,20 +35,64 @@ fn sliced(node: &Node) -> Axes {
 /// Beyond every axis, yet far from overflow.
 const FAR: i64 = 2 * MAX_ELEMENTS as i64;
 
-fn slice(cx: &mut Lowering) -> Result<Outputs> {
-    let (x, offsets, wanted) = (cx.input("x")?, sizes(cx, "offsets")?, sizes(cx, "size")?);
-    let shape = cx.shape(x)?;
-    cx.require_equal(offsets.len(), shape.len(), "`offsets` needs one entry per axis of `x`")?;
-    cx.require_equal(wanted.len(), shape.len(), "`size` needs one entry per axis of `x`")?;
+/// The block at these offsets with these sizes, of which a negative one runs to the end. Each list
+/// comes with the name of its argument.
+pub(crate) fn block_spans(
+    cx: &mut Lowering,
+    shape: Vec<Dim>,
+    (offsets_name, offsets): (&str, Vec<Dim>),
+    (sizes_name, sizes): (&str, Vec<Dim>),
+) -> Result<Vec<Span>> {
+    for (name, count) in [(offsets_name, offsets.len()), (sizes_name, sizes.len())] {
+        cx.require_equal(
+            count,
+            shape.len(),
+            &format!("`{name}` must cover each axis that is cut"),
+        )?;
+    }
     let mut spans = Vec::new();
-    for ((offset, size), length) in offsets.into_iter().zip(wanted).zip(shape) {
-        require_within(cx, "an entry of `offsets`", &offset, &length)?;
+    for ((offset, size), length) in offsets.into_iter().zip(sizes).zip(shape) {
+        require_within(cx, &format!("an entry of `{offsets_name}`"), &offset, &length)?;
         let rest = length - &offset;
         let size = if_negative(cx, &size, rest.clone(), size.clone());
-        require_within(cx, "an entry of `size`", &size, &rest)?;
+        require_within(cx, &format!("an extent of `{sizes_name}`"), &size, &rest)?;
         spans.push(Span::new(offset, size));
     }
+    Ok(spans)
+}
+
+/// Cuts a block from those axes of `x`, and leaves the others whole.
+fn block(
+    cx: &mut Lowering,
+    x: ValueId,
+    axes: &[usize],
+    offsets: Vec<Dim>,
+    sizes: Vec<Dim>,
+) -> Result<Outputs> {
+    let shape = cx.shape(x)?;
+    let lengths = axes.iter().map(|&axis| shape[axis].clone()).collect();
+    let cuts = block_spans(cx, lengths, ("offsets", offsets), ("size", sizes))?;
+    let mut spans: Vec<_> = shape.into_iter().map(|length| Span::new(0, length)).collect();
+    axes.iter().zip(cuts).for_each(|(&axis, cut)| spans[axis] = cut);
     Ok(cx.emit(Prim::Slice(spans), &[x])?.into())
+}
+
+fn slice(cx: &mut Lowering) -> Result<Outputs> {
+    let (x, offsets, wanted) = (cx.input("x")?, sizes(cx, "offsets")?, sizes(cx, "size")?);
+    let rank = cx.rank(x)?;
+    let axes = if is_given(cx, "axes") { axes(cx, "axes", rank)? } else { (0..rank).collect() };
+    block(cx, x, &axes, offsets, wanted)
+}
+
+fn crop(cx: &mut Lowering) -> Result<Outputs> {
+    let ([x, like], mut offsets) = (cx.inputs(["x", "size"])?, sizes(cx, "offsets")?);
+    let (rank, wanted) = (cx.rank(x)?, cx.shape(like)?);
+    cx.require_equal(wanted.len(), rank, "`size` needs the rank of `x`")?;
+    let first = cx.axis(cx.attr("axis")?, rank)?;
+    if let [only] = &offsets[..] {
+        offsets = vec![only.clone(); rank - first];
+    }
+    block(cx, x, &Vec::from_iter(first..rank), offsets, wanted[first..].to_vec())
 }
 
 /// Bit `i` of each refers to entry `i` of the bounds.
@@ -159,42 +205,58 @@ fn single(cx: &mut Lowering, index: &Dim, length: &Dim) -> Result<Span> {
     fail(Code::IndexOutOfRange, format!("index {index} is outside an axis of length {length}"))
 }
 
-fn strided_slice(cx: &mut Lowering, masks: Masks) -> Result<Outputs> {
-    let (x, entries) = (cx.input("x")?, entries(cx, masks)?);
-    let old = cx.shape(x)?;
-    let (mut spans, mut shape) = (Vec::new(), Vec::new());
-    for entry in spread(cx, entries, old.len())? {
-        match entry {
-            SliceEntry::Ellipsis | SliceEntry::NewAxis => shape.push(Dim::ONE),
-            SliceEntry::Index(index) => spans.push(single(cx, &index, &old[spans.len()])?),
-            SliceEntry::Range { begin, end, step } => {
-                let span = range(cx, [begin, end], step, &old[spans.len()]);
-                shape.push(span.length.clone());
-                spans.push(span);
+/// The part of a tensor that `begin`, `end` and `strides` select.
+pub(crate) struct Strided {
+    pub spans: Vec<Span>,
+    /// With the new axes, and without those that an index drops.
+    pub shape: Vec<Dim>,
+}
+
+impl Strided {
+    /// Of an operator that has the five masks.
+    pub fn masked(cx: &mut Lowering, x: ValueId) -> Result<Self> {
+        let masks = Masks::read(cx)?;
+        Self::new(cx, x, masks)
+    }
+
+    fn new(cx: &mut Lowering, x: ValueId, masks: Masks) -> Result<Self> {
+        let (entries, old) = (entries(cx, masks)?, cx.shape(x)?);
+        let (mut spans, mut shape) = (Vec::new(), Vec::new());
+        for entry in spread(cx, entries, old.len())? {
+            match entry {
+                SliceEntry::Ellipsis | SliceEntry::NewAxis => shape.push(Dim::ONE),
+                SliceEntry::Index(index) => spans.push(single(cx, &index, &old[spans.len()])?),
+                SliceEntry::Range { begin, end, step } => {
+                    let span = range(cx, [begin, end], step, &old[spans.len()]);
+                    shape.push(span.length.clone());
+                    spans.push(span);
+                }
             }
         }
+        Ok(Self { spans, shape })
     }
+}
+
+fn strided_slice(cx: &mut Lowering, masks: Masks) -> Result<Outputs> {
+    let x = cx.input("x")?;
+    let Strided { spans, shape } = Strided::new(cx, x, masks)?;
     let y = cx.emit(Prim::Slice(spans), &[x])?;
     Ok(cx.reshape(y, &shape)?.into())
 }
 
-fn reverse(cx: &mut Lowering) -> Result<Outputs> {
-    let x = cx.input("x")?;
-    let axes = axes(cx, "axis", cx.rank(x)?)?;
-    Ok(axes.into_iter().try_fold(x, |x, axis| cx.reverse(x, axis))?.into())
+fn slice_last_axis(cx: &mut Lowering) -> Result<Outputs> {
+    let (x, step) = (cx.ranked_input("x", 1..)?, cx.attr::<i64>("stride")?);
+    if step == 0 {
+        return fail(Code::BadAttribute, "`stride` cannot be 0");
+    }
+    let (last, bounds) = (cx.rank(x)? - 1, [Some(size(cx, "start")?), Some(size(cx, "end")?)]);
+    let span = range(cx, bounds, step.clamp(-FAR, FAR), &cx.dim(x, last)?);
+    Ok(cx.slice(x, last, span)?.into())
 }
 
-fn as_strided(cx: &mut Lowering) -> Result<Outputs> {
-    let (x, shape, strides) = (cx.input("x")?, lengths(cx, "size")?, sizes(cx, "stride")?);
-    cx.require_equal(strides.len(), shape.len(), "`stride` needs as many entries as `size`")?;
-    let offset = size(cx, "storage_offset")?;
-    let mut positions = cx.size_scalar(offset, DataType::Int64)?;
-    for (axis, (length, stride)) in shape.iter().zip(strides).enumerate() {
-        let (steps, stride) = (cx.iota(length)?, cx.size_scalar(stride, DataType::Int64)?);
-        let steps = cx.mul(steps, stride)?;
-        let steps = cx.along(steps, axis, shape.len())?;
-        positions = cx.add(positions, steps)?;
-    }
-    let flat = cx.reshape(x, &[cx.count(x)?])?;
-    Ok(cx.gather(flat, positions, 0, false)?.into())
+fn reverse(cx: &mut Lowering) -> Result<Outputs> {
+    let x = cx.input("x")?;
+    let rank = cx.rank(x)?;
+    let mut axes = axes(cx, "axis", rank.max(1))?.into_iter().take(rank);
+    Ok(axes.try_fold(x, |x, axis| cx.reverse(x, axis))?.into())
 }

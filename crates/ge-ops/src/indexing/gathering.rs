@@ -6,6 +6,8 @@ use ge_prim::{Dim, Lowering, Outputs, Prim, Result, Scalar, Span, ValueId, fail}
 use crate::arguments::{
     axis, index_type, is_given, one_value, require_not_negative, size, typed_input,
 };
+use crate::operator::Apply;
+use crate::places::Places;
 use crate::shapes::product;
 use crate::{Table, op};
 
@@ -14,6 +16,7 @@ pub(crate) const OPERATORS: Table = &[
     op("GatherV2", gather),
     op("GatherV2D", gather_on_one_axis),
     op("GatherElements", gather_elements).keeps(&["x"]),
+    op("GatherD", gather_d).keeps(&["x"]),
     op("GatherNd", gather_nd),
     op("IndexByTensor", index_by_tensor),
     op("OneHot", one_hot).twin("OneHotD"),
@@ -26,6 +29,7 @@ pub(crate) const OPERATORS: Table = &[
 
 fn gather_on_one_axis(cx: &mut Lowering) -> Result<Outputs> {
     let (x, indices) = (cx.input("x")?, typed_input(cx, "indices", TypeSet::INTEGERS)?);
+    let x = cx.with_an_axis(x)?;
     let axis = axis(cx, "axis", cx.rank(x)?)?;
     Ok(cx.gather(x, indices, axis, false)?.into())
 }
@@ -36,6 +40,7 @@ fn gather(cx: &mut Lowering) -> Result<Outputs> {
         typed_input(cx, "indices", TypeSet::INTEGERS)?,
         cx.attr("negative_index_support")?,
     );
+    let x = cx.with_an_axis(x)?;
     let (shape, picks, batch_dims) =
         (cx.shape(x)?, cx.shape(indices)?, cx.attr::<i64>("batch_dims")?);
     let shared = if batch_dims < 0 { batch_dims + picks.len() as i64 } else { batch_dims };
@@ -63,9 +68,22 @@ fn gather(cx: &mut Lowering) -> Result<Outputs> {
 
 fn gather_elements(cx: &mut Lowering) -> Result<Outputs> {
     let (x, index) = (cx.input("x")?, typed_input(cx, "index", TypeSet::INTEGERS)?);
+    let (x, picks) = (cx.with_an_axis(x)?, cx.with_an_axis(index)?);
     let axis = axis(cx, "dim", cx.rank(x)?)?;
-    let positions = cx.positions(index, cx.dim(x, axis)?, true)?;
-    Ok(cx.emit(Prim::GatherElements(axis), &[x, positions])?.into())
+    let positions = cx.positions(picks, cx.dim(x, axis)?, true)?;
+    let y = cx.emit(Prim::GatherElements(axis), &[x, positions])?;
+    Ok(cx.reshape(y, &cx.shape(index)?)?.into())
+}
+
+/// It has both an input and an attribute named `dim`.
+fn gather_d(cx: &mut Lowering) -> Result<Outputs> {
+    let ([x, index], dim) = (cx.inputs(["x", "index"])?, one_value(cx, "dim")?);
+    let (dim, stated) = (cx.known_int(dim)?, cx.attr::<i64>("dim")?);
+    if stated != 0 && stated != dim {
+        let message = format!("the attribute `dim` is {stated}, but the input `dim` is {dim}");
+        return fail(Code::BadAttribute, message);
+    }
+    cx.apply("GatherElements", &[("x", x), ("index", index)], &[("dim", dim.into())])
 }
 
 /// Checks each coordinate against its length, and gives the row-major positions.
