@@ -120,6 +120,7 @@ def test_gather_elements(op):
     for dtype in ALL_TYPES:
         yield modelled(op, sample((3, 2), dtype), ints([[2, 0], [-1, 1]]))
     yield modelled(op, X, sample((1, 2, 7), i32, 0, 4), dim=-1)
+    yield case(X, ints([[], []])).gives(floats([[], []]))
     yield case("f32[n,5]", "i64[n,2]", dim=1).infers("f32[n,2]")
     yield case(X, ints([0])).fails("shape-mismatch")
     yield case(X, np.zeros((1, 4, 1), int)).fails("shape-mismatch")
@@ -197,6 +198,7 @@ def test_scatter_elements(op):
             yield modelled(op, data, indices, updates, axis=1, reduction=reduction)
     yield modelled(op, sample((3, 3), boolean), indices, sample((2, 3), boolean))
     yield modelled(op, sample((3, 3)), indices, sample((3, 4)))
+    yield case(X, ints([[], []]), floats([[], []])).gives(X)
     yield case("f32[n,4]", "i64[n,2]", "f32[n,2]", axis=1).infers("f32[n,4]")
     yield case(sample((2, 3)), indices, sample((2, 3))).fails_to_run("index-out-of-range")
     yield case(sample((3, 3)), indices, sample((1, 3))).fails("shape-mismatch")
@@ -276,6 +278,8 @@ def test_padding_modes(op):
         for paddings in ([0, 0, 2, 1, 0, 3], [1, 1, 7, 0, -1, 2]):
             yield modelled(op, X, const(ints(paddings)), mode=mode)
         yield modelled(op, X[:1], [2, 1, 2, 0, 0, 1], mode=mode, paddings_contiguous=False)
+    yield case(floats([1, 2]), [0, 0, 0, 1], mode="edge").gives(floats([1, 2, 2]))
+    yield case(floats([1, 2]), [1, 0, 0, 1]).fails("shape-mismatch", "`paddings`")
     yield case("f32[n,4]", [0, 0, 1, 1], mode="reflect").infers("f32[n,6]")
     yield case(X[:0], [1, 0, 0, 0, 0, 0], mode="edge").fails("bad-value", "empty")
     yield case(X, [0] * 6, mode="mean").fails("unsupported", "mean")
@@ -380,7 +384,7 @@ def test_a_scalar_has_an_axis(op):
     for axis in (0, -1):
         yield {
             "ReverseV2": case(x, [axis]).gives(x),
-            "GatherV2": case(x, ints(0), axis).gives(x),
+            "GatherV2": case(x, ints([0]), axis).gives(x),
             "GatherElements": case(x, ints(0), axis).gives(x),
             "ScatterElements": case(x, ints(0), new, axis, "add").gives(x + new),
         }[op]

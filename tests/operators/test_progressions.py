@@ -34,7 +34,7 @@ def test_log_space(op):
 
 @cases("RangeD")
 def test_range_d(op):
-    y = tensorflow("tf.raw_ops.Range(start=1.5, limit=-1.0, delta=-0.5)")
+    y = tensorflow("tf.range(1.5, -1.0, -0.5)")
     yield case(counting((5,)), 1.5, -1.0, -0.5).gives(y)
     yield case(counting((3,), i32), 2.0, 9.0, 3.0).gives(ints([2, 5, 8], i32))
     yield case("f32[n]", 0.0, 1.0, 0.5).infers("f32[n]")

@@ -219,6 +219,7 @@ def test_pack(op):
     for dtype in ALL_TYPES:
         yield modelled(op, list(sample((2,), dtype)))
     yield case([ints(2, i32), ints(2**40)]).gives(ints([2, 2**40]))
+    yield case([]).gives(ints([]))
     yield case(["f32[n]", "f32[n]"], axis=1).infers("f32[n,2]")
     yield case([X, X[:1]]).fails("shape-mismatch")
     yield case([X], axis=4).fails("bad-value", "`axis`")

@@ -258,7 +258,8 @@ REG_OP(ConcatD)
     .OP_END_FACTORY_REG(ConcatD)
 
 /**
- * Stacks the tensors of `x`, which have one shape, along a new `axis`. Integers take a common type.
+ * Stacks the tensors of `x`, which have one shape, along a new `axis`. Integers take a common type,
+ * and no tensors give an empty int64 vector.
  */
 REG_OP(Pack)
     .DYNAMIC_INPUT(x, TensorType({TensorType::BasicType(), DT_BOOL, DT_STRING}))

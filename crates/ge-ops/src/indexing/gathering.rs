@@ -27,20 +27,23 @@ pub(crate) const OPERATORS: Table = &[
     op("Triu", |cx| triangle(cx, false)).keeps(&["x"]),
 ];
 
-fn gather_on_one_axis(cx: &mut Lowering) -> Result<Outputs> {
+/// `x` and `indices`. As in PyTorch, a scalar has an axis, and one index of it gives a scalar.
+fn data_and_indices(cx: &mut Lowering) -> Result<[ValueId; 2]> {
     let (x, indices) = (cx.input("x")?, typed_input(cx, "indices", TypeSet::INTEGERS)?);
-    let x = cx.with_an_axis(x)?;
+    if cx.rank(x)? > 0 {
+        return Ok([x, indices]);
+    }
+    Ok([cx.with_an_axis(x)?, one_value(cx, "indices")?])
+}
+
+fn gather_on_one_axis(cx: &mut Lowering) -> Result<Outputs> {
+    let [x, indices] = data_and_indices(cx)?;
     let axis = axis(cx, "axis", cx.rank(x)?)?;
     Ok(cx.gather(x, indices, axis, false)?.into())
 }
 
 fn gather(cx: &mut Lowering) -> Result<Outputs> {
-    let (x, indices, wrap) = (
-        cx.input("x")?,
-        typed_input(cx, "indices", TypeSet::INTEGERS)?,
-        cx.attr("negative_index_support")?,
-    );
-    let x = cx.with_an_axis(x)?;
+    let ([x, indices], wrap) = (data_and_indices(cx)?, cx.attr("negative_index_support")?);
     let (shape, picks, batch_dims) =
         (cx.shape(x)?, cx.shape(indices)?, cx.attr::<i64>("batch_dims")?);
     let shared = if batch_dims < 0 { batch_dims + picks.len() as i64 } else { batch_dims };
@@ -66,9 +69,20 @@ fn gather(cx: &mut Lowering) -> Result<Outputs> {
     Ok(cx.reshape(y, &[&shape[..axis], &picks[shared..], &shape[axis + 1..]].concat())?.into())
 }
 
+/// As in PyTorch, element-wise indices may have another rank than `x` if they are a scalar or empty.
+pub(crate) fn with_rank_of(cx: &mut Lowering, indices: ValueId, x: ValueId) -> Result<ValueId> {
+    let (indices, rank) = (cx.with_an_axis(indices)?, cx.rank(x)?);
+    let count = cx.count(indices)?;
+    if cx.rank(indices)? != rank && cx.is_equal(count, 0)? {
+        return cx.full(0.0, cx.data_type(indices), &vec![Dim::ZERO; rank]);
+    }
+    Ok(indices)
+}
+
 fn gather_elements(cx: &mut Lowering) -> Result<Outputs> {
     let (x, index) = (cx.input("x")?, typed_input(cx, "index", TypeSet::INTEGERS)?);
-    let (x, picks) = (cx.with_an_axis(x)?, cx.with_an_axis(index)?);
+    let x = cx.with_an_axis(x)?;
+    let picks = with_rank_of(cx, index, x)?;
     let axis = axis(cx, "dim", cx.rank(x)?)?;
     let positions = cx.positions(picks, cx.dim(x, axis)?, true)?;
     let y = cx.emit(Prim::GatherElements(axis), &[x, positions])?;

@@ -52,9 +52,14 @@ fn widen_last_axis(cx: &mut Lowering) -> Result<Outputs> {
 
 /// Pads with a constant if there is no `border`. `paired` says that before and after alternate.
 fn pad(cx: &mut Lowering, border: Option<Border>, paired: bool) -> Result<Outputs> {
-    let (x, amounts) = (cx.input("x")?, sizes(cx, "paddings")?);
+    let (x, mut amounts) = (cx.input("x")?, sizes(cx, "paddings")?);
     let shape = cx.shape(x)?;
     let rank = shape.len();
+    // torchair lists zeros for leading axes that `x` lacks.
+    let surplus = if paired { (amounts.len() / 2).saturating_sub(rank) } else { 0 };
+    if amounts[..2 * surplus].iter().all(|amount| cx.is_equal(amount, 0).unwrap_or(true)) {
+        amounts.drain(..2 * surplus);
+    }
     cx.require_equal(amounts.len(), 2 * rank, "`paddings` needs two amounts per axis of `x`")?;
     if let Some(amount) =
         amounts.iter().filter_map(Dim::fixed).find(|n| n.unsigned_abs() > MAX_ELEMENTS as u64)

@@ -3,7 +3,7 @@
 use ge_ir::{Code, DataType, Element, Tensor, TypeSet, try_filled};
 use ge_prim::{Dim, Lowering, Outputs, Prim, Reduction, Result, Scalar, Span, ValueId, fail};
 
-use super::gathering::rows_at;
+use super::gathering::{rows_at, with_rank_of};
 use crate::arguments::{axis, lengths, one_value, typed_input};
 use crate::idioms::Idioms;
 use crate::operator::Rule;
@@ -69,8 +69,8 @@ fn negating(cx: &mut Lowering, port: &str, rule: Rule) -> Result<Outputs> {
 
 fn at_elements(cx: &mut Lowering, name: &str, combine: Option<Reduction>) -> Result<Outputs> {
     let ([x, updates], indices) = (cx.inputs([name, "updates"])?, cx.indices("indices")?);
-    let (data, indices, updates) =
-        (cx.with_an_axis(x)?, cx.with_an_axis(indices)?, cx.with_an_axis(updates)?);
+    let data = cx.with_an_axis(x)?;
+    let (indices, updates) = (with_rank_of(cx, indices, data)?, with_rank_of(cx, updates, data)?);
     let axis = axis(cx, "axis", cx.rank(data)?)?;
     // As in PyTorch, `updates` may be longer than `indices`.
     let (picks, available) = (cx.shape(indices)?, cx.shape(updates)?);

@@ -1,7 +1,7 @@
 //! Operators that join tensors along an axis, or cut one apart.
 
-use ge_ir::Code;
 use ge_ir::limits::MAX_RANK;
+use ge_ir::{Code, DataType};
 use ge_prim::{Dim, Halt, Lowering, Outputs, Result, Span, ValueId, fail};
 
 use crate::arguments::{axis, require_not_negative, sizes};
@@ -58,7 +58,7 @@ fn concat(cx: &mut Lowering) -> Result<Outputs> {
 
 fn are_all_empty(cx: &mut Lowering, parts: &[ValueId]) -> Result<bool> {
     let total = parts.iter().map(|&part| cx.count(part)).sum::<Result<Dim>>()?;
-    Ok(cx.is_equal(total, 0).unwrap_or(false))
+    cx.is_equal(total, 0)
 }
 
 fn parallel_concat(cx: &mut Lowering) -> Result<Outputs> {
@@ -75,6 +75,11 @@ fn parallel_concat(cx: &mut Lowering) -> Result<Outputs> {
 }
 
 fn pack(cx: &mut Lowering) -> Result<Outputs> {
+    if cx.dynamic_input("x")?.is_empty() {
+        // torchair packs the extents of a scalar.
+        axis(cx, "axis", 1)?;
+        return Ok(cx.sizes(&[], DataType::Int64)?.into());
+    }
     let mut parts = parts(cx, "x")?;
     let shape = cx.shape(parts[0])?;
     let axis = axis(cx, "axis", shape.len() + 1)?;
