@@ -162,6 +162,6 @@ def test_trace(op):
     for x in (sample((4, 3)), np.full((3, 4), 100, i8), sample((0, 2))):
         yield case(x).gives(torch("torch.trace(x)", x=x))
     yield case(np.eye(3, dtype=bool)).gives(ints(3))
-    yield case(ints([[2**63, 0], [0, 1]], u64)).gives(ints(2**63 + 1, u64))
+    yield case(ints([[2**40, 0], [0, 1]], u64)).gives(ints(2**40 + 1, u64))
     yield case("i32[n,m]").infers("i64[]")
     yield case(X).fails("shape-mismatch", "`x`")

@@ -12,19 +12,30 @@ if TYPE_CHECKING:
     from ge.es._families.collective import *
     from ge.es._families.control_flow import *
     from ge.es._families.convolution import *
+    from ge.es._families.copies import *
     from ge.es._families.device_layout import *
+    from ge.es._families.diagonals import *
+    from ge.es._families.extents import *
+    from ge.es._families.histograms import *
     from ge.es._families.image import *
     from ge.es._families.indexing import *
     from ge.es._families.logic import *
     from ge.es._families.loss import *
+    from ge.es._families.masking import *
     from ge.es._families.matrix import *
     from ge.es._families.normalization import *
     from ge.es._families.onnx import *
     from ge.es._families.pooling import *
+    from ge.es._families.progressions import *
     from ge.es._families.quantization import *
     from ge.es._families.random import *
+    from ge.es._families.ranking import *
+    from ge.es._families.rearranging import *
     from ge.es._families.recurrent import *
     from ge.es._families.reductions import *
+    from ge.es._families.scans import *
+    from ge.es._families.searching import *
+    from ge.es._families.segments import *
     from ge.es._families.shapes import *
     from ge.es._families.state import *
     from ge.es._families.unary import *
@@ -36,20 +47,31 @@ NAMES = {
     "collective": "HcomAllReduce HcomAllGather HcomReduceScatter HcomBroadcast HcomAllToAll HcomAllToAllV HcomSend HcomReceive",
     "control_flow": "If Case While For PartitionedCall SwitchOutput Switch MergeOutput Merge Assert",
     "convolution": "Conv2D Conv3D DepthwiseConv2D Conv2DTranspose Conv2DTransposeD Conv3DTranspose Conv2DBackpropInput Conv2DBackpropInputD Deconvolution",
+    "copies": "Snapshot GuaranteeConst PreventGradient ReadVariableOp Copy PlaceholderWithDefault EnsureShape CheckNumerics",
     "device_layout": "TransData",
+    "diagonals": "Diag DiagD DiagPart DiagPartD DiagV2 DiagFlat MatrixDiag MatrixDiagD MatrixDiagV2 MatrixDiagV3 MatrixDiagPart MatrixDiagPartD MatrixDiagPartV2 MatrixDiagPartV3 MatrixSetDiag MatrixSetDiagD MatrixSetDiagV2 MatrixSetDiagV3 MatrixBandPart Eye FillDiagonal Trace",
+    "extents": "GetShape GatherShapes BroadcastArgs BroadcastGradientArgsOutput BroadcastGradientArgs ConcatOffset ConcatOffsetD DataFormatDimMap DataFormatVecPermute UnravelIndex CaseCondition",
+    "histograms": "Histogram HistogramFixedWidth HistogramFixedWidthD Bincount DenseBincount ConfusionMatrix TfIdfVectorizer",
     "image": "ResizeBilinearV2 ResizeBilinearV2D ResizeNearestNeighborV2 ResizeNearestNeighborV2D Resize GridSample ROIAlign NonMaxSuppressionV6",
-    "indexing": "Slice SliceD StridedSlice StridedSliceD StridedSliceV2 StridedSliceV3 ReverseV2 ReverseV2D Gather GatherV2 GatherV2D GatherElements GatherNd IndexByTensor OneHot OneHotD Where NonZero Tril Triu ScatterElements ScatterNd ScatterNdD TensorScatterUpdate TensorScatterAdd ScatterNdUpdate ScatterUpdate ScatterAdd Scatter Pad PadD PadV2 PadV2D PadV3 PadV3D MirrorPad ReverseSequence UniqueOutput Unique UniqueWithCountsExt2Output UniqueWithCountsExt2",
+    "indexing": "Slice SliceD StridedSlice StridedSliceD StridedSliceV2 StridedSliceV3 ReverseV2 ReverseV2D Gather GatherV2 GatherV2D GatherElements GatherNd IndexByTensor OneHot OneHotD Where NonZero Tril Triu ScatterElements ScatterNd ScatterNdD TensorScatterUpdate TensorScatterAdd ScatterNdUpdate ScatterUpdate ScatterAdd Scatter Pad PadD PadV2 PadV2D PadV3 PadV3D MirrorPad ReverseSequence UniqueOutput Unique UniqueWithCountsExt2Output UniqueWithCountsExt2 SliceDV2 SliceWithAxes SliceLastDim Crop StridedSliceAssign StridedSliceAssignD SliceWrite AscendPadding GatherD ScatterElementsV2 ScatterAddWithAxis TensorScatterSub TensorScatterMax TensorScatterMin ScatterNonAliasingAdd ScatterNdAdd ScatterNdSub ScatterNdMax ScatterNdMin ScatterSub ScatterMul ScatterDiv ScatterMax ScatterMin InplaceUpdate InplaceUpdateD InplaceAdd InplaceAddD InplaceSub InplaceSubD IndexAdd InplaceIndexAdd UniqueWithCountsOutput UniqueWithCounts UniqueExt2Output UniqueExt2 UniqueWithCountsAndSortingOutput UniqueWithCountsAndSorting UniqueConsecutiveOutput UniqueConsecutive",
     "logic": "Equal NotEqual Less LessEqual Greater GreaterEqual IsNan IsInf IsPosInf IsNegInf IsFinite LogicalAnd LogicalOr LogicalNot BitwiseAnd BitwiseOr BitwiseXor Invert LeftShift RightShift Select SelectV2 MaskedFill",
     "loss": "MseLoss NLLLossOutput NLLLoss SoftmaxCrossEntropyWithLogitsOutput SoftmaxCrossEntropyWithLogits",
+    "masking": "MaskedSelect MaskedScatter MaskedFillRange CompareAndBitpack SubSample",
     "matrix": "MatMul MatMulV2 BatchMatMul BatchMatMulV2 GEMM FullyConnection GroupedMatmul Einsum",
     "normalization": "BatchNormOutput BatchNorm BNInfer BNTrainingReduceOutput BNTrainingReduce BNTrainingUpdateOutput BNTrainingUpdate LayerNormOutput LayerNorm LayerNormV3Output LayerNormV3 LayerNormV4Output LayerNormV4 RmsNormOutput RmsNorm AddRmsNormOutput AddRmsNorm GroupNormOutput GroupNorm GroupNormV2Output GroupNormV2 InstanceNormOutput InstanceNorm L2Normalize LRN MVNV2",
     "onnx": "OnnxConv OnnxConvTranspose OnnxMaxPool OnnxMaxPoolWithIndicesOutput OnnxMaxPoolWithIndices OnnxAveragePool OnnxLpPool OnnxQuantizeLinear OnnxDequantizeLinear OnnxDynamicQuantizeLinearOutput OnnxDynamicQuantizeLinear OnnxMatMulInteger OnnxGatherND OnnxScatterND OnnxTensorScatter OnnxCenterCropPad OnnxTrilu OnnxEyeLike OnnxGroupedMatMul OnnxDropoutOutput OnnxDropout OnnxMaxUnpool OnnxCol2Im OnnxCausalConvWithStateOutput OnnxCausalConvWithState OnnxAttentionOutput OnnxAttention OnnxRotaryEmbedding OnnxAffineGrid OnnxDet OnnxLogCumSumExp OnnxDFT OnnxSTFT OnnxCosineWindow OnnxMelWeightMatrix OnnxRoiAlign OnnxLinearAttentionOutput OnnxLinearAttention OnnxLoop OnnxRNNOutput OnnxRNN OnnxResize",
     "pooling": "MaxPool MaxPoolV3 MaxPool3D MaxPoolWithArgmaxV1Output MaxPoolWithArgmaxV1 AvgPool AvgPoolV2 AvgPool3D Pooling AdaptiveAvgPool2d GlobalAveragePool GlobalLpPool",
+    "progressions": "LinSpace LinSpaceD LogSpaceD RangeD ContinuationIndicator",
     "quantization": "AscendQuant AscendAntiQuant AscendDequant AscendRequant Quantize DynamicQuantOutput DynamicQuant QuantBatchMatmulV3",
     "random": "RandomUniform RandomUniformInt RandomStandardNormal TruncatedNormal RandomShuffle Multinomial DropOutGenMask DropOutDoMask",
+    "ranking": "SortV2 TopKDOutput TopKD TopKV2DOutput TopKV2D TopKPQDistanceV2Output TopKPQDistanceV2 NthElement InTopK InTopKD InTopKV2 InplaceTopKDistance",
+    "rearranging": "Roll RollV2 RepeatInterleave Combinations InvertPermutation DynamicPartition DynamicStitch ParallelDynamicStitch SpaceToBatchND SpaceToBatchNDD BatchToSpaceND BatchToSpaceNDD SpaceToBatch SpaceToBatchD BatchToSpace BatchToSpaceD ShuffleChannel",
     "recurrent": "CommonLSTMOutput CommonLSTM CommonGRUOutput CommonGRU",
     "reductions": "ReduceSum ReduceSumD ReduceMean ReduceMeanD ReduceProd ReduceProdD ReduceMax ReduceMaxD ReduceMin ReduceMinD ReduceAll ReduceAllD ReduceAny ReduceAnyD ArgMaxV2 ArgMaxD ArgMin ArgMinD ArgMaxWithValueOutput ArgMaxWithValue ArgMinWithValueOutput ArgMinWithValue Cumsum CumsumD Cumprod CumprodD SortOutput Sort TopKV2Output TopKV2 TopKOutput TopK EuclideanNorm ReduceLogSum ReduceLogSumExp HardMax",
-    "shapes": "Shape ShapeN Size Rank Reshape Flatten FlattenV2 Squeeze SqueezeV3 Unsqueeze UnsqueezeV3 ExpandDims Transpose TransposeD Permute BroadcastTo BroadcastToD Expand ExpandD Tile TileD Fill FillD Range AsStrided ConcatV2 ConcatV2D Concat ConcatD Pack Unpack Split SplitD SplitV SplitVD SpaceToDepth DepthToSpace",
+    "scans": "CummaxOutput Cummax CumminOutput Cummin CumulativeLogsumexp CumulativeLogsumexpD IsotonicRegressionOutput IsotonicRegression",
+    "searching": "LowerBound UpperBound SearchSorted Bucketize BoostedTreesBucketize ListDiffOutput ListDiff",
+    "segments": "UnsortedSegmentSum UnsortedSegmentSumD UnsortedSegmentProd UnsortedSegmentProdD UnsortedSegmentMax UnsortedSegmentMaxD UnsortedSegmentMin UnsortedSegmentMinD SegmentSum SegmentMax SegmentMaxD EmbeddingBagOutput EmbeddingBag AddRowRanges",
+    "shapes": "Shape ShapeN Size Rank Reshape Flatten FlattenV2 Squeeze SqueezeV3 Unsqueeze UnsqueezeV3 ExpandDims Transpose TransposeD Permute BroadcastTo BroadcastToD Expand ExpandD Tile TileD Fill FillD Range AsStrided ConcatV2 ConcatV2D Concat ConcatD Pack Unpack Split SplitD SplitV SplitVD SpaceToDepth DepthToSpace SqueezeV2 UnsqueezeV2 TransShape ConfusionTranspose ConfusionTransposeD TileWithAxis FillV2 FillV2D _ParallelConcatStart ParallelConcat ViewCopy",
     "state": "Data RefData AippData Const Constant FileConstant Variable Assign AssignAdd AssignSub Identity IdentityN StopGradient TensorMove Empty NoOp",
     "unary": "Cast CastLike Bitcast ZerosLike OnesLike Neg Abs Sign Square Reciprocal Sqrt Rsqrt Power Exp Expm1 Log Log1p Erf Floor Ceil Trunc Round Rint NanToNum Sin Cos Tan Asin Acos Atan Sinh Cosh Asinh Acosh Atanh",
 }

@@ -531,8 +531,8 @@ def ScatterUpdate(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Replaces, in place, the slices `indices` of `var` along axis 0 by `updates`. The last write wins,
-    and a negative index is an error.
+    """Replaces, in place, the slices `indices` of `var` along axis 0 by `updates`, which may be a
+    scalar. The last write wins, and a negative index is an error.
     """
     return _op_ScatterUpdate(var, indices, updates, use_locking, owner_builder, node_name)
 
@@ -780,6 +780,671 @@ def UniqueWithCountsExt2(
     ))
 
 
+_op_SliceDV2 = Operator("SliceDV2")
+
+
+def SliceDV2(
+    x: TensorHolder | TensorLike,
+    offsets: TensorHolder | TensorLike,
+    size: Sequence[int],
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`Slice` with only the sizes as an attribute."""
+    return _op_SliceDV2(x, offsets, size, owner_builder, node_name)
+
+
+_op_SliceWithAxes = Operator("SliceWithAxes")
+
+
+def SliceWithAxes(
+    x: TensorHolder | TensorLike,
+    offsets: TensorHolder | TensorLike,
+    size: TensorHolder | TensorLike,
+    axes: Sequence[int],
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`Slice` on the listed `axes`, leaving the others whole."""
+    return _op_SliceWithAxes(x, offsets, size, axes, owner_builder, node_name)
+
+
+_op_SliceLastDim = Operator("SliceLastDim")
+
+
+def SliceLastDim(
+    x: TensorHolder | TensorLike,
+    start: int,
+    end: int,
+    stride: int = 1,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`x[..., start:end:stride]`, as in NumPy."""
+    return _op_SliceLastDim(x, start, end, stride, owner_builder, node_name)
+
+
+_op_Crop = Operator("Crop")
+
+
+def Crop(
+    x: TensorHolder | TensorLike,
+    size: TensorHolder | TensorLike,
+    axis: int = 2,
+    *,
+    offsets: Sequence[int],
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Cuts `x` to the extents of the tensor `size`, on `axis` and the axes after it. `offsets` says
+    where each cut starts, and one offset serves them all.
+    """
+    return _op_Crop(x, size, axis, offsets, owner_builder, node_name)
+
+
+_op_StridedSliceAssign = Operator("StridedSliceAssign")
+
+
+def StridedSliceAssign(
+    var: TensorHolder | TensorLike,
+    begin: TensorHolder | TensorLike,
+    end: TensorHolder | TensorLike,
+    strides: TensorHolder | TensorLike,
+    input_value: TensorHolder | TensorLike,
+    begin_mask: int = 0,
+    end_mask: int = 0,
+    ellipsis_mask: int = 0,
+    new_axis_mask: int = 0,
+    shrink_axis_mask: int = 0,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Overwrites, in place, what `StridedSlice` would take from `var`. `input_value` has the shape of
+    that part.
+    """
+    return _op_StridedSliceAssign(
+        var,
+        begin,
+        end,
+        strides,
+        input_value,
+        begin_mask,
+        end_mask,
+        ellipsis_mask,
+        new_axis_mask,
+        shrink_axis_mask,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_StridedSliceAssignD = Operator("StridedSliceAssignD")
+
+
+def StridedSliceAssignD(
+    var: TensorHolder | TensorLike,
+    input_value: TensorHolder | TensorLike,
+    begin: Sequence[int],
+    end: Sequence[int],
+    strides: Sequence[int],
+    begin_mask: int = 0,
+    end_mask: int = 0,
+    ellipsis_mask: int = 0,
+    new_axis_mask: int = 0,
+    shrink_axis_mask: int = 0,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`StridedSliceAssign` with the bounds and the strides as attributes."""
+    return _op_StridedSliceAssignD(
+        var,
+        input_value,
+        begin,
+        end,
+        strides,
+        begin_mask,
+        end_mask,
+        ellipsis_mask,
+        new_axis_mask,
+        shrink_axis_mask,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_SliceWrite = Operator("SliceWrite")
+
+
+def SliceWrite(
+    x: TensorHolder | TensorLike,
+    begin: TensorHolder | TensorLike,
+    value: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Writes `value`, in place, to the block of `x` that starts at `begin`. The block must lie inside
+    `x`.
+    """
+    return _op_SliceWrite(x, begin, value, owner_builder, node_name)
+
+
+_op_AscendPadding = Operator("AscendPadding")
+
+
+def AscendPadding(
+    x: TensorHolder | TensorLike,
+    pad_dim_size: int = 8,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Appends zeros to the last axis of `x`, whose extent must be 1, until it has `pad_dim_size`
+    elements.
+    """
+    return _op_AscendPadding(x, pad_dim_size, owner_builder, node_name)
+
+
+_op_GatherD = Operator("GatherD")
+
+
+def GatherD(
+    x: TensorHolder | TensorLike,
+    dim: TensorHolder | TensorLike,
+    index: TensorHolder | TensorLike,
+    dim_attr: int = 0,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`GatherElements` with the axis as the input `dim`. The attribute of that name must be 0 or agree
+    with it.
+    """
+    return _op_GatherD(x, dim, index, dim_attr, owner_builder, node_name)
+
+
+_op_ScatterElementsV2 = Operator("ScatterElementsV2")
+
+
+def ScatterElementsV2(
+    var: TensorHolder | TensorLike,
+    indices: TensorHolder | TensorLike,
+    updates: TensorHolder | TensorLike,
+    axis: int = 0,
+    reduction: str = "none",
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`ScatterElements` in place."""
+    return _op_ScatterElementsV2(var, indices, updates, axis, reduction, owner_builder, node_name)
+
+
+_op_ScatterAddWithAxis = Operator("ScatterAddWithAxis")
+
+
+def ScatterAddWithAxis(
+    var: TensorHolder | TensorLike,
+    indices: TensorHolder | TensorLike,
+    updates: TensorHolder | TensorLike,
+    axis: int,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`ScatterElements` in place, adding the updates."""
+    return _op_ScatterAddWithAxis(var, indices, updates, axis, owner_builder, node_name)
+
+
+_op_TensorScatterSub = Operator("TensorScatterSub")
+
+
+def TensorScatterSub(
+    x: TensorHolder | TensorLike,
+    indices: TensorHolder | TensorLike,
+    updates: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """As `TensorScatterAdd`, subtracting the updates."""
+    return _op_TensorScatterSub(x, indices, updates, owner_builder, node_name)
+
+
+_op_TensorScatterMax = Operator("TensorScatterMax")
+
+
+def TensorScatterMax(
+    input: TensorHolder | TensorLike,
+    indices: TensorHolder | TensorLike,
+    updates: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """As `TensorScatterAdd`, keeping the greatest of each element and its updates."""
+    return _op_TensorScatterMax(input, indices, updates, owner_builder, node_name)
+
+
+_op_TensorScatterMin = Operator("TensorScatterMin")
+
+
+def TensorScatterMin(
+    input: TensorHolder | TensorLike,
+    indices: TensorHolder | TensorLike,
+    updates: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """As `TensorScatterAdd`, keeping the least of each element and its updates."""
+    return _op_TensorScatterMin(input, indices, updates, owner_builder, node_name)
+
+
+_op_ScatterNonAliasingAdd = Operator("ScatterNonAliasingAdd")
+
+
+def ScatterNonAliasingAdd(
+    x: TensorHolder | TensorLike,
+    indices: TensorHolder | TensorLike,
+    updates: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """The same as `TensorScatterAdd`."""
+    return _op_ScatterNonAliasingAdd(x, indices, updates, owner_builder, node_name)
+
+
+_op_ScatterNdAdd = Operator("ScatterNdAdd")
+
+
+def ScatterNdAdd(
+    var: TensorHolder | TensorLike,
+    indices: TensorHolder | TensorLike,
+    updates: TensorHolder | TensorLike,
+    use_locking: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`TensorScatterAdd` in place."""
+    return _op_ScatterNdAdd(var, indices, updates, use_locking, owner_builder, node_name)
+
+
+_op_ScatterNdSub = Operator("ScatterNdSub")
+
+
+def ScatterNdSub(
+    var: TensorHolder | TensorLike,
+    indices: TensorHolder | TensorLike,
+    updates: TensorHolder | TensorLike,
+    use_locking: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`TensorScatterSub` in place."""
+    return _op_ScatterNdSub(var, indices, updates, use_locking, owner_builder, node_name)
+
+
+_op_ScatterNdMax = Operator("ScatterNdMax")
+
+
+def ScatterNdMax(
+    var: TensorHolder | TensorLike,
+    indices: TensorHolder | TensorLike,
+    updates: TensorHolder | TensorLike,
+    use_locking: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`TensorScatterMax` in place."""
+    return _op_ScatterNdMax(var, indices, updates, use_locking, owner_builder, node_name)
+
+
+_op_ScatterNdMin = Operator("ScatterNdMin")
+
+
+def ScatterNdMin(
+    var: TensorHolder | TensorLike,
+    indices: TensorHolder | TensorLike,
+    updates: TensorHolder | TensorLike,
+    use_locking: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`TensorScatterMin` in place."""
+    return _op_ScatterNdMin(var, indices, updates, use_locking, owner_builder, node_name)
+
+
+_op_ScatterSub = Operator("ScatterSub")
+
+
+def ScatterSub(
+    var: TensorHolder | TensorLike,
+    indices: TensorHolder | TensorLike,
+    updates: TensorHolder | TensorLike,
+    use_locking: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """As `ScatterAdd`, subtracting the updates."""
+    return _op_ScatterSub(var, indices, updates, use_locking, owner_builder, node_name)
+
+
+_op_ScatterMul = Operator("ScatterMul")
+
+
+def ScatterMul(
+    var: TensorHolder | TensorLike,
+    indices: TensorHolder | TensorLike,
+    updates: TensorHolder | TensorLike,
+    use_locking: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """As `ScatterAdd`, multiplying by the updates."""
+    return _op_ScatterMul(var, indices, updates, use_locking, owner_builder, node_name)
+
+
+_op_ScatterDiv = Operator("ScatterDiv")
+
+
+def ScatterDiv(
+    var: TensorHolder | TensorLike,
+    indices: TensorHolder | TensorLike,
+    updates: TensorHolder | TensorLike,
+    use_locking: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """As `ScatterAdd`, dividing by each update in turn. Integers round toward zero."""
+    return _op_ScatterDiv(var, indices, updates, use_locking, owner_builder, node_name)
+
+
+_op_ScatterMax = Operator("ScatterMax")
+
+
+def ScatterMax(
+    var: TensorHolder | TensorLike,
+    indices: TensorHolder | TensorLike,
+    updates: TensorHolder | TensorLike,
+    use_locking: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """As `ScatterAdd`, keeping the greatest of each element and its updates."""
+    return _op_ScatterMax(var, indices, updates, use_locking, owner_builder, node_name)
+
+
+_op_ScatterMin = Operator("ScatterMin")
+
+
+def ScatterMin(
+    var: TensorHolder | TensorLike,
+    indices: TensorHolder | TensorLike,
+    updates: TensorHolder | TensorLike,
+    use_locking: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """As `ScatterAdd`, keeping the least of each element and its updates."""
+    return _op_ScatterMin(var, indices, updates, use_locking, owner_builder, node_name)
+
+
+_op_InplaceUpdate = Operator("InplaceUpdate")
+
+
+def InplaceUpdate(
+    x: TensorHolder | TensorLike,
+    indices: TensorHolder | TensorLike,
+    v: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """A copy of `x` whose slices `indices` along axis 0 are replaced by `v`. Despite the name, `x` does
+    not change. The last write wins, and a negative index is an error.
+    """
+    return _op_InplaceUpdate(x, indices, v, owner_builder, node_name)
+
+
+_op_InplaceUpdateD = Operator("InplaceUpdateD")
+
+
+def InplaceUpdateD(
+    x: TensorHolder | TensorLike,
+    v: TensorHolder | TensorLike,
+    indices: Sequence[int],
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`InplaceUpdate` with the indices as an attribute."""
+    return _op_InplaceUpdateD(x, v, indices, owner_builder, node_name)
+
+
+_op_InplaceAdd = Operator("InplaceAdd")
+
+
+def InplaceAdd(
+    x: TensorHolder | TensorLike,
+    indices: TensorHolder | TensorLike,
+    v: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """As `InplaceUpdate`, adding `v`. Repeated indices add up."""
+    return _op_InplaceAdd(x, indices, v, owner_builder, node_name)
+
+
+_op_InplaceAddD = Operator("InplaceAddD")
+
+
+def InplaceAddD(
+    x: TensorHolder | TensorLike,
+    v: TensorHolder | TensorLike,
+    indices: Sequence[int],
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`InplaceAdd` with the indices as an attribute."""
+    return _op_InplaceAddD(x, v, indices, owner_builder, node_name)
+
+
+_op_InplaceSub = Operator("InplaceSub")
+
+
+def InplaceSub(
+    x: TensorHolder | TensorLike,
+    indices: TensorHolder | TensorLike,
+    v: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """As `InplaceUpdate`, subtracting `v`. Repeated indices all subtract."""
+    return _op_InplaceSub(x, indices, v, owner_builder, node_name)
+
+
+_op_InplaceSubD = Operator("InplaceSubD")
+
+
+def InplaceSubD(
+    x: TensorHolder | TensorLike,
+    v: TensorHolder | TensorLike,
+    indices: Sequence[int],
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`InplaceSub` with the indices as an attribute."""
+    return _op_InplaceSubD(x, v, indices, owner_builder, node_name)
+
+
+_op_IndexAdd = Operator("IndexAdd")
+
+
+def IndexAdd(
+    var: TensorHolder | TensorLike,
+    indices: TensorHolder | TensorLike,
+    updates: TensorHolder | TensorLike,
+    axis: int = 0,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """A copy of `var` with each slice of `updates` along `axis` added at its entry of the vector
+    `indices`. A negative index counts from the end, and bools combine by \"or\".
+    """
+    return _op_IndexAdd(var, indices, updates, axis, owner_builder, node_name)
+
+
+_op_InplaceIndexAdd = Operator("InplaceIndexAdd")
+
+
+def InplaceIndexAdd(
+    var: TensorHolder | TensorLike,
+    indices: TensorHolder | TensorLike,
+    updates: TensorHolder | TensorLike,
+    alpha: TensorHolder | TensorLike | None = None,
+    *,
+    axis: int,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`IndexAdd` in place, with `updates` first multiplied by the scalar `alpha`."""
+    return _op_InplaceIndexAdd(var, indices, updates, alpha, axis, owner_builder, node_name)
+
+
+_op_UniqueWithCounts = Operator("UniqueWithCounts")
+
+
+class UniqueWithCountsOutput(NamedTuple):
+    """The outputs of `UniqueWithCounts`."""
+
+    y: TensorHolder
+    idx: TensorHolder
+    count: TensorHolder
+
+
+def UniqueWithCounts(
+    x: TensorHolder | TensorLike,
+    out_idx: DataType,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> UniqueWithCountsOutput:
+    """`Unique`, and how often each distinct element appears."""
+    return UniqueWithCountsOutput(*_op_UniqueWithCounts(x, out_idx, owner_builder, node_name))
+
+
+_op_UniqueExt2 = Operator("UniqueExt2")
+
+
+class UniqueExt2Output(NamedTuple):
+    """The outputs of `UniqueExt2`."""
+
+    y: TensorHolder
+    idx: TensorHolder
+
+
+def UniqueExt2(
+    x: TensorHolder | TensorLike,
+    axis: TensorHolder | TensorLike,
+    out_idx: DataType = DataType.DT_INT32,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> UniqueExt2Output:
+    """`Unique` of the slices along `axis`, which may be empty if `x` is a vector."""
+    return UniqueExt2Output(*_op_UniqueExt2(x, axis, out_idx, owner_builder, node_name))
+
+
+_op_UniqueWithCountsAndSorting = Operator("UniqueWithCountsAndSorting")
+
+
+class UniqueWithCountsAndSortingOutput(NamedTuple):
+    """The outputs of `UniqueWithCountsAndSorting`."""
+
+    y: TensorHolder
+    indices: TensorHolder
+    counts: TensorHolder
+
+
+def UniqueWithCountsAndSorting(
+    x: TensorHolder | TensorLike,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    sorted: bool = True,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> UniqueWithCountsAndSortingOutput:
+    """The distinct elements of `x` in ascending order, each element's place among them in the shape of
+    `x`, and how often each appears. The attributes change nothing: `y` is always sorted, and the
+    other two are always filled. Those are int64, unless their descriptors say int32. Every NaN is
+    distinct.
+    """
+    return UniqueWithCountsAndSortingOutput(*_op_UniqueWithCountsAndSorting(
+        x,
+        return_inverse,
+        return_counts,
+        sorted,
+        owner_builder,
+        node_name,
+    ))
+
+
+_op_UniqueConsecutive = Operator("UniqueConsecutive")
+
+
+class UniqueConsecutiveOutput(NamedTuple):
+    """The outputs of `UniqueConsecutive`."""
+
+    y: TensorHolder
+    idx: TensorHolder
+    count: TensorHolder
+
+
+def UniqueConsecutive(
+    x: TensorHolder | TensorLike,
+    return_idx: bool = False,
+    return_counts: bool = False,
+    axis: int = 1000,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> UniqueConsecutiveOutput:
+    """Keeps the first of each run of equal slices along `axis` or, if that is 1000, of equal elements
+    of the flattened `x`. `idx` numbers the run of each slice or element, and `count` has the runs'
+    lengths. Both are always filled, and are int64 unless their descriptors say int32.
+    """
+    return UniqueConsecutiveOutput(*_op_UniqueConsecutive(
+        x,
+        return_idx,
+        return_counts,
+        axis,
+        owner_builder,
+        node_name,
+    ))
+
+
 __all__ = [
     "Slice",
     "SliceD",
@@ -822,4 +1487,44 @@ __all__ = [
     "Unique",
     "UniqueWithCountsExt2Output",
     "UniqueWithCountsExt2",
+    "SliceDV2",
+    "SliceWithAxes",
+    "SliceLastDim",
+    "Crop",
+    "StridedSliceAssign",
+    "StridedSliceAssignD",
+    "SliceWrite",
+    "AscendPadding",
+    "GatherD",
+    "ScatterElementsV2",
+    "ScatterAddWithAxis",
+    "TensorScatterSub",
+    "TensorScatterMax",
+    "TensorScatterMin",
+    "ScatterNonAliasingAdd",
+    "ScatterNdAdd",
+    "ScatterNdSub",
+    "ScatterNdMax",
+    "ScatterNdMin",
+    "ScatterSub",
+    "ScatterMul",
+    "ScatterDiv",
+    "ScatterMax",
+    "ScatterMin",
+    "InplaceUpdate",
+    "InplaceUpdateD",
+    "InplaceAdd",
+    "InplaceAddD",
+    "InplaceSub",
+    "InplaceSubD",
+    "IndexAdd",
+    "InplaceIndexAdd",
+    "UniqueWithCountsOutput",
+    "UniqueWithCounts",
+    "UniqueExt2Output",
+    "UniqueExt2",
+    "UniqueWithCountsAndSortingOutput",
+    "UniqueWithCountsAndSorting",
+    "UniqueConsecutiveOutput",
+    "UniqueConsecutive",
 ]

@@ -134,7 +134,9 @@ def Squeeze(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Drops the axes `axis`, whose extents must be 1. An empty list drops every extent of 1."""
+    """Drops the axes `axis`, whose extents must be 1. An empty list drops every extent of 1. A scalar
+    passes through, along axis 0 or -1 too.
+    """
     return _op_Squeeze(x, axis, owner_builder, node_name)
 
 
@@ -246,7 +248,7 @@ def BroadcastTo(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Broadcasts `x` to exactly `shape`."""
+    """Broadcasts `x` to exactly `shape`, in which a -1 keeps the extent of `x`."""
     return _op_BroadcastTo(x, shape, owner_builder, node_name)
 
 
@@ -396,7 +398,9 @@ def ConcatV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Joins the tensors of `x` along `concat_dim`."""
+    """Joins the tensors of `x` along `concat_dim`. One of shape `[0]` joins anything, a scalar counts
+    as a vector of one element, and integers take a common type.
+    """
     return _op_ConcatV2(x, concat_dim, N, owner_builder, node_name)
 
 
@@ -456,7 +460,9 @@ def Pack(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Stacks the tensors of `x`, which have one shape, along a new `axis`."""
+    """Stacks the tensors of `x`, which have one shape, along a new `axis`. Integers take a common type,
+    and no tensors give an empty int64 vector.
+    """
     return _op_Pack(x, axis, N, owner_builder, node_name)
 
 
@@ -577,6 +583,189 @@ def DepthToSpace(
     return _op_DepthToSpace(x, block_size, mode, data_format, owner_builder, node_name)
 
 
+_op_SqueezeV2 = Operator("SqueezeV2")
+
+
+def SqueezeV2(
+    x: TensorHolder | TensorLike,
+    axis: Sequence[int] = [],
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """The same as `Squeeze`."""
+    return _op_SqueezeV2(x, axis, owner_builder, node_name)
+
+
+_op_UnsqueezeV2 = Operator("UnsqueezeV2")
+
+
+def UnsqueezeV2(
+    x: TensorHolder | TensorLike,
+    axis: Sequence[int] = [],
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`Unsqueeze`, with the attribute named `axis`."""
+    return _op_UnsqueezeV2(x, axis, owner_builder, node_name)
+
+
+_op_TransShape = Operator("TransShape")
+
+
+def TransShape(
+    x: TensorHolder | TensorLike,
+    outShape: Sequence[int] = [],
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`Reshape` with the shape as an attribute."""
+    return _op_TransShape(x, outShape, owner_builder, node_name)
+
+
+_op_ConfusionTranspose = Operator("ConfusionTranspose")
+
+
+def ConfusionTranspose(
+    x: TensorHolder | TensorLike,
+    shape: TensorHolder | TensorLike,
+    perm: Sequence[int],
+    transpose_first: bool,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Reshapes `x` to `shape` and then reorders its axes by `perm`, or, with `transpose_first`, does
+    the two the other way round.
+    """
+    return _op_ConfusionTranspose(x, shape, perm, transpose_first, owner_builder, node_name)
+
+
+_op_ConfusionTransposeD = Operator("ConfusionTransposeD")
+
+
+def ConfusionTransposeD(
+    x: TensorHolder | TensorLike,
+    perm: Sequence[int],
+    shape: Sequence[int],
+    transpose_first: bool,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`ConfusionTranspose` with the shape as an attribute."""
+    return _op_ConfusionTransposeD(x, perm, shape, transpose_first, owner_builder, node_name)
+
+
+_op_TileWithAxis = Operator("TileWithAxis")
+
+
+def TileWithAxis(
+    x: TensorHolder | TensorLike,
+    axis: int = 1,
+    *,
+    tiles: int,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Joins `tiles` copies of `x` along `axis`."""
+    return _op_TileWithAxis(x, axis, tiles, owner_builder, node_name)
+
+
+_op_FillV2 = Operator("FillV2")
+
+
+def FillV2(
+    dims: TensorHolder | TensorLike,
+    value: float = 0.0,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """A tensor of shape `dims` in which every element is `value`. It is float32, unless the output's
+    descriptor has another type.
+    """
+    return _op_FillV2(dims, value, owner_builder, node_name)
+
+
+_op_FillV2D = Operator("FillV2D")
+
+
+def FillV2D(
+    value: float = 0.0,
+    *,
+    dims: Sequence[int],
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`FillV2` with the shape as an attribute."""
+    return _op_FillV2D(value, dims, owner_builder, node_name)
+
+
+_op__ParallelConcatStart = Operator("_ParallelConcatStart")
+
+
+def _ParallelConcatStart(
+    dtype: DataType = DataType.DT_INT32,
+    shape: Sequence[int] = [],
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """A tensor of that `shape` and `dtype`, to be filled in later. Here it holds zeros."""
+    return _op__ParallelConcatStart(dtype, shape, owner_builder, node_name)
+
+
+_op_ParallelConcat = Operator("ParallelConcat")
+
+
+def ParallelConcat(
+    values: Sequence[TensorHolder | TensorLike],
+    shape: Sequence[int],
+    N: int | None = None,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Joins `values`, each of extent 1 on axis 0, into a tensor of shape `shape`."""
+    return _op_ParallelConcat(values, shape, N, owner_builder, node_name)
+
+
+_op_ViewCopy = Operator("ViewCopy")
+
+
+def ViewCopy(
+    dst: TensorHolder | TensorLike,
+    dst_size: TensorHolder | TensorLike,
+    dst_stride: TensorHolder | TensorLike,
+    dst_storage_offset: TensorHolder | TensorLike,
+    src: TensorHolder | TensorLike,
+    src_size: TensorHolder | TensorLike,
+    src_stride: TensorHolder | TensorLike,
+    src_storage_offset: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Copies, in place, a view of the flattened `src` to a view of the flattened `dst`. Each view is
+    given as in `AsStrided`, and the two need one size. A position outside either tensor is an error.
+    """
+    return _op_ViewCopy(
+        dst,
+        dst_size,
+        dst_stride,
+        dst_storage_offset,
+        src,
+        src_size,
+        src_stride,
+        src_storage_offset,
+        owner_builder,
+        node_name,
+    )
+
+
 __all__ = [
     "Shape",
     "ShapeN",
@@ -615,4 +804,15 @@ __all__ = [
     "SplitVD",
     "SpaceToDepth",
     "DepthToSpace",
+    "SqueezeV2",
+    "UnsqueezeV2",
+    "TransShape",
+    "ConfusionTranspose",
+    "ConfusionTransposeD",
+    "TileWithAxis",
+    "FillV2",
+    "FillV2D",
+    "_ParallelConcatStart",
+    "ParallelConcat",
+    "ViewCopy",
 ]

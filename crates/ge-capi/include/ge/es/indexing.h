@@ -404,8 +404,8 @@ static inline EsCTensorHolder* EsScatterNdUpdate(
 }
 
 /**
- * Replaces, in place, the slices `indices` of `var` along axis 0 by `updates`. The last write wins,
- * and a negative index is an error.
+ * Replaces, in place, the slices `indices` of `var` along axis 0 by `updates`, which may be a
+ * scalar. The last write wins, and a negative index is an error.
  */
 static inline EsCTensorHolder* EsScatterUpdate(
     EsCTensorHolder* var,
@@ -615,5 +615,560 @@ static inline EsUniqueWithCountsExt2Output EsUniqueWithCountsExt2(
         {"return_inverse", GE_ATTR_BOOL, &return_inverse, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "UniqueWithCountsExt2", inputs, 2, NULL, 0, NULL, 0, attrs, 3);
     EsUniqueWithCountsExt2Output result = {GeOutput(outputs, 0), GeOutput(outputs, 1), GeOutput(outputs, 2), GeOutput(outputs, 3)};
+    return result;
+}
+
+/** `Slice` with only the sizes as an attribute. */
+static inline EsCTensorHolder* EsSliceDV2(
+    EsCTensorHolder* x,
+    EsCTensorHolder* offsets,
+    const int64_t* size, size_t size_count
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&offsets, 1}};
+    const GeAttr attrs[] = {
+        {"size", GE_ATTR_LIST_INT, size, size_count}};
+    const GeHolders* outputs = GeAddNode(NULL, "SliceDV2", inputs, 2, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** `Slice` on the listed `axes`, leaving the others whole. */
+static inline EsCTensorHolder* EsSliceWithAxes(
+    EsCTensorHolder* x,
+    EsCTensorHolder* offsets,
+    EsCTensorHolder* size,
+    const int64_t* axes, size_t axes_count
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&offsets, 1}, {&size, 1}};
+    const GeAttr attrs[] = {
+        {"axes", GE_ATTR_LIST_INT, axes, axes_count}};
+    const GeHolders* outputs = GeAddNode(NULL, "SliceWithAxes", inputs, 3, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** `x[..., start:end:stride]`, as in NumPy. */
+static inline EsCTensorHolder* EsSliceLastDim(
+    EsCTensorHolder* x,
+    int64_t start,
+    int64_t end,
+    int64_t stride
+) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"start", GE_ATTR_INT, &start, 1}, 
+        {"end", GE_ATTR_INT, &end, 1}, 
+        {"stride", GE_ATTR_INT, &stride, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "SliceLastDim", inputs, 1, NULL, 0, NULL, 0, attrs, 3);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * Cuts `x` to the extents of the tensor `size`, on `axis` and the axes after it. `offsets` says
+ * where each cut starts, and one offset serves them all.
+ */
+static inline EsCTensorHolder* EsCrop(
+    EsCTensorHolder* x,
+    EsCTensorHolder* size,
+    int64_t axis,
+    const int64_t* offsets, size_t offsets_count
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&size, 1}};
+    const GeAttr attrs[] = {
+        {"axis", GE_ATTR_INT, &axis, 1}, 
+        {"offsets", GE_ATTR_LIST_INT, offsets, offsets_count}};
+    const GeHolders* outputs = GeAddNode(NULL, "Crop", inputs, 2, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * Overwrites, in place, what `StridedSlice` would take from `var`. `input_value` has the shape of
+ * that part.
+ */
+static inline EsCTensorHolder* EsStridedSliceAssign(
+    EsCTensorHolder* var,
+    EsCTensorHolder* begin,
+    EsCTensorHolder* end,
+    EsCTensorHolder* strides,
+    EsCTensorHolder* input_value,
+    int64_t begin_mask,
+    int64_t end_mask,
+    int64_t ellipsis_mask,
+    int64_t new_axis_mask,
+    int64_t shrink_axis_mask
+) {
+    const GeHolders inputs[] = {{&var, 1}, {&begin, 1}, {&end, 1}, {&strides, 1}, {&input_value, 1}};
+    const GeAttr attrs[] = {
+        {"begin_mask", GE_ATTR_INT, &begin_mask, 1}, 
+        {"end_mask", GE_ATTR_INT, &end_mask, 1}, 
+        {"ellipsis_mask", GE_ATTR_INT, &ellipsis_mask, 1}, 
+        {"new_axis_mask", GE_ATTR_INT, &new_axis_mask, 1}, 
+        {"shrink_axis_mask", GE_ATTR_INT, &shrink_axis_mask, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "StridedSliceAssign", inputs, 5, NULL, 0, NULL, 0, attrs, 5);
+    return GeOutput(outputs, 0);
+}
+
+/** `StridedSliceAssign` with the bounds and the strides as attributes. */
+static inline EsCTensorHolder* EsStridedSliceAssignD(
+    EsCTensorHolder* var,
+    EsCTensorHolder* input_value,
+    const int64_t* begin, size_t begin_count,
+    const int64_t* end, size_t end_count,
+    const int64_t* strides, size_t strides_count,
+    int64_t begin_mask,
+    int64_t end_mask,
+    int64_t ellipsis_mask,
+    int64_t new_axis_mask,
+    int64_t shrink_axis_mask
+) {
+    const GeHolders inputs[] = {{&var, 1}, {&input_value, 1}};
+    const GeAttr attrs[] = {
+        {"begin", GE_ATTR_LIST_INT, begin, begin_count}, 
+        {"end", GE_ATTR_LIST_INT, end, end_count}, 
+        {"strides", GE_ATTR_LIST_INT, strides, strides_count}, 
+        {"begin_mask", GE_ATTR_INT, &begin_mask, 1}, 
+        {"end_mask", GE_ATTR_INT, &end_mask, 1}, 
+        {"ellipsis_mask", GE_ATTR_INT, &ellipsis_mask, 1}, 
+        {"new_axis_mask", GE_ATTR_INT, &new_axis_mask, 1}, 
+        {"shrink_axis_mask", GE_ATTR_INT, &shrink_axis_mask, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "StridedSliceAssignD", inputs, 2, NULL, 0, NULL, 0, attrs, 8);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * Writes `value`, in place, to the block of `x` that starts at `begin`. The block must lie inside
+ * `x`.
+ */
+static inline EsCTensorHolder* EsSliceWrite(
+    EsCTensorHolder* x,
+    EsCTensorHolder* begin,
+    EsCTensorHolder* value
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&begin, 1}, {&value, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "SliceWrite", inputs, 3, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * Appends zeros to the last axis of `x`, whose extent must be 1, until it has `pad_dim_size`
+ * elements.
+ */
+static inline EsCTensorHolder* EsAscendPadding(EsCTensorHolder* x, int64_t pad_dim_size) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"pad_dim_size", GE_ATTR_INT, &pad_dim_size, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "AscendPadding", inputs, 1, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * `GatherElements` with the axis as the input `dim`. The attribute of that name must be 0 or agree
+ * with it.
+ */
+static inline EsCTensorHolder* EsGatherD(
+    EsCTensorHolder* x,
+    EsCTensorHolder* dim,
+    EsCTensorHolder* index,
+    int64_t dim_attr
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&dim, 1}, {&index, 1}};
+    const GeAttr attrs[] = {
+        {"dim", GE_ATTR_INT, &dim_attr, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "GatherD", inputs, 3, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** `ScatterElements` in place. */
+static inline EsCTensorHolder* EsScatterElementsV2(
+    EsCTensorHolder* var,
+    EsCTensorHolder* indices,
+    EsCTensorHolder* updates,
+    int64_t axis,
+    const char* reduction
+) {
+    const GeHolders inputs[] = {{&var, 1}, {&indices, 1}, {&updates, 1}};
+    const GeAttr attrs[] = {
+        {"axis", GE_ATTR_INT, &axis, 1}, 
+        {"reduction", GE_ATTR_STRING, reduction, 0}};
+    const GeHolders* outputs = GeAddNode(NULL, "ScatterElementsV2", inputs, 3, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
+/** `ScatterElements` in place, adding the updates. */
+static inline EsCTensorHolder* EsScatterAddWithAxis(
+    EsCTensorHolder* var,
+    EsCTensorHolder* indices,
+    EsCTensorHolder* updates,
+    int64_t axis
+) {
+    const GeHolders inputs[] = {{&var, 1}, {&indices, 1}, {&updates, 1}};
+    const GeAttr attrs[] = {
+        {"axis", GE_ATTR_INT, &axis, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "ScatterAddWithAxis", inputs, 3, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** As `TensorScatterAdd`, subtracting the updates. */
+static inline EsCTensorHolder* EsTensorScatterSub(
+    EsCTensorHolder* x,
+    EsCTensorHolder* indices,
+    EsCTensorHolder* updates
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&indices, 1}, {&updates, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "TensorScatterSub", inputs, 3, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/** As `TensorScatterAdd`, keeping the greatest of each element and its updates. */
+static inline EsCTensorHolder* EsTensorScatterMax(
+    EsCTensorHolder* input,
+    EsCTensorHolder* indices,
+    EsCTensorHolder* updates
+) {
+    const GeHolders inputs[] = {{&input, 1}, {&indices, 1}, {&updates, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "TensorScatterMax", inputs, 3, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/** As `TensorScatterAdd`, keeping the least of each element and its updates. */
+static inline EsCTensorHolder* EsTensorScatterMin(
+    EsCTensorHolder* input,
+    EsCTensorHolder* indices,
+    EsCTensorHolder* updates
+) {
+    const GeHolders inputs[] = {{&input, 1}, {&indices, 1}, {&updates, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "TensorScatterMin", inputs, 3, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/** The same as `TensorScatterAdd`. */
+static inline EsCTensorHolder* EsScatterNonAliasingAdd(
+    EsCTensorHolder* x,
+    EsCTensorHolder* indices,
+    EsCTensorHolder* updates
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&indices, 1}, {&updates, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "ScatterNonAliasingAdd", inputs, 3, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/** `TensorScatterAdd` in place. */
+static inline EsCTensorHolder* EsScatterNdAdd(
+    EsCTensorHolder* var,
+    EsCTensorHolder* indices,
+    EsCTensorHolder* updates,
+    bool use_locking
+) {
+    const GeHolders inputs[] = {{&var, 1}, {&indices, 1}, {&updates, 1}};
+    const GeAttr attrs[] = {
+        {"use_locking", GE_ATTR_BOOL, &use_locking, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "ScatterNdAdd", inputs, 3, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** `TensorScatterSub` in place. */
+static inline EsCTensorHolder* EsScatterNdSub(
+    EsCTensorHolder* var,
+    EsCTensorHolder* indices,
+    EsCTensorHolder* updates,
+    bool use_locking
+) {
+    const GeHolders inputs[] = {{&var, 1}, {&indices, 1}, {&updates, 1}};
+    const GeAttr attrs[] = {
+        {"use_locking", GE_ATTR_BOOL, &use_locking, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "ScatterNdSub", inputs, 3, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** `TensorScatterMax` in place. */
+static inline EsCTensorHolder* EsScatterNdMax(
+    EsCTensorHolder* var,
+    EsCTensorHolder* indices,
+    EsCTensorHolder* updates,
+    bool use_locking
+) {
+    const GeHolders inputs[] = {{&var, 1}, {&indices, 1}, {&updates, 1}};
+    const GeAttr attrs[] = {
+        {"use_locking", GE_ATTR_BOOL, &use_locking, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "ScatterNdMax", inputs, 3, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** `TensorScatterMin` in place. */
+static inline EsCTensorHolder* EsScatterNdMin(
+    EsCTensorHolder* var,
+    EsCTensorHolder* indices,
+    EsCTensorHolder* updates,
+    bool use_locking
+) {
+    const GeHolders inputs[] = {{&var, 1}, {&indices, 1}, {&updates, 1}};
+    const GeAttr attrs[] = {
+        {"use_locking", GE_ATTR_BOOL, &use_locking, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "ScatterNdMin", inputs, 3, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** As `ScatterAdd`, subtracting the updates. */
+static inline EsCTensorHolder* EsScatterSub(
+    EsCTensorHolder* var,
+    EsCTensorHolder* indices,
+    EsCTensorHolder* updates,
+    bool use_locking
+) {
+    const GeHolders inputs[] = {{&var, 1}, {&indices, 1}, {&updates, 1}};
+    const GeAttr attrs[] = {
+        {"use_locking", GE_ATTR_BOOL, &use_locking, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "ScatterSub", inputs, 3, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** As `ScatterAdd`, multiplying by the updates. */
+static inline EsCTensorHolder* EsScatterMul(
+    EsCTensorHolder* var,
+    EsCTensorHolder* indices,
+    EsCTensorHolder* updates,
+    bool use_locking
+) {
+    const GeHolders inputs[] = {{&var, 1}, {&indices, 1}, {&updates, 1}};
+    const GeAttr attrs[] = {
+        {"use_locking", GE_ATTR_BOOL, &use_locking, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "ScatterMul", inputs, 3, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** As `ScatterAdd`, dividing by each update in turn. Integers round toward zero. */
+static inline EsCTensorHolder* EsScatterDiv(
+    EsCTensorHolder* var,
+    EsCTensorHolder* indices,
+    EsCTensorHolder* updates,
+    bool use_locking
+) {
+    const GeHolders inputs[] = {{&var, 1}, {&indices, 1}, {&updates, 1}};
+    const GeAttr attrs[] = {
+        {"use_locking", GE_ATTR_BOOL, &use_locking, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "ScatterDiv", inputs, 3, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** As `ScatterAdd`, keeping the greatest of each element and its updates. */
+static inline EsCTensorHolder* EsScatterMax(
+    EsCTensorHolder* var,
+    EsCTensorHolder* indices,
+    EsCTensorHolder* updates,
+    bool use_locking
+) {
+    const GeHolders inputs[] = {{&var, 1}, {&indices, 1}, {&updates, 1}};
+    const GeAttr attrs[] = {
+        {"use_locking", GE_ATTR_BOOL, &use_locking, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "ScatterMax", inputs, 3, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** As `ScatterAdd`, keeping the least of each element and its updates. */
+static inline EsCTensorHolder* EsScatterMin(
+    EsCTensorHolder* var,
+    EsCTensorHolder* indices,
+    EsCTensorHolder* updates,
+    bool use_locking
+) {
+    const GeHolders inputs[] = {{&var, 1}, {&indices, 1}, {&updates, 1}};
+    const GeAttr attrs[] = {
+        {"use_locking", GE_ATTR_BOOL, &use_locking, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "ScatterMin", inputs, 3, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * A copy of `x` whose slices `indices` along axis 0 are replaced by `v`. Despite the name, `x` does
+ * not change. The last write wins, and a negative index is an error.
+ */
+static inline EsCTensorHolder* EsInplaceUpdate(
+    EsCTensorHolder* x,
+    EsCTensorHolder* indices,
+    EsCTensorHolder* v
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&indices, 1}, {&v, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "InplaceUpdate", inputs, 3, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/** `InplaceUpdate` with the indices as an attribute. */
+static inline EsCTensorHolder* EsInplaceUpdateD(
+    EsCTensorHolder* x,
+    EsCTensorHolder* v,
+    const int64_t* indices, size_t indices_count
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&v, 1}};
+    const GeAttr attrs[] = {
+        {"indices", GE_ATTR_LIST_INT, indices, indices_count}};
+    const GeHolders* outputs = GeAddNode(NULL, "InplaceUpdateD", inputs, 2, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** As `InplaceUpdate`, adding `v`. Repeated indices add up. */
+static inline EsCTensorHolder* EsInplaceAdd(
+    EsCTensorHolder* x,
+    EsCTensorHolder* indices,
+    EsCTensorHolder* v
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&indices, 1}, {&v, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "InplaceAdd", inputs, 3, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/** `InplaceAdd` with the indices as an attribute. */
+static inline EsCTensorHolder* EsInplaceAddD(
+    EsCTensorHolder* x,
+    EsCTensorHolder* v,
+    const int64_t* indices, size_t indices_count
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&v, 1}};
+    const GeAttr attrs[] = {
+        {"indices", GE_ATTR_LIST_INT, indices, indices_count}};
+    const GeHolders* outputs = GeAddNode(NULL, "InplaceAddD", inputs, 2, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** As `InplaceUpdate`, subtracting `v`. Repeated indices all subtract. */
+static inline EsCTensorHolder* EsInplaceSub(
+    EsCTensorHolder* x,
+    EsCTensorHolder* indices,
+    EsCTensorHolder* v
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&indices, 1}, {&v, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "InplaceSub", inputs, 3, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/** `InplaceSub` with the indices as an attribute. */
+static inline EsCTensorHolder* EsInplaceSubD(
+    EsCTensorHolder* x,
+    EsCTensorHolder* v,
+    const int64_t* indices, size_t indices_count
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&v, 1}};
+    const GeAttr attrs[] = {
+        {"indices", GE_ATTR_LIST_INT, indices, indices_count}};
+    const GeHolders* outputs = GeAddNode(NULL, "InplaceSubD", inputs, 2, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * A copy of `var` with each slice of `updates` along `axis` added at its entry of the vector
+ * `indices`. A negative index counts from the end, and bools combine by "or".
+ */
+static inline EsCTensorHolder* EsIndexAdd(
+    EsCTensorHolder* var,
+    EsCTensorHolder* indices,
+    EsCTensorHolder* updates,
+    int64_t axis
+) {
+    const GeHolders inputs[] = {{&var, 1}, {&indices, 1}, {&updates, 1}};
+    const GeAttr attrs[] = {
+        {"axis", GE_ATTR_INT, &axis, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "IndexAdd", inputs, 3, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** `IndexAdd` in place, with `updates` first multiplied by the scalar `alpha`. */
+static inline EsCTensorHolder* EsInplaceIndexAdd(
+    EsCTensorHolder* var,
+    EsCTensorHolder* indices,
+    EsCTensorHolder* updates,
+    EsCTensorHolder* alpha,
+    int64_t axis
+) {
+    const GeHolders inputs[] = {{&var, 1}, {&indices, 1}, {&updates, 1}, {&alpha, 1}};
+    const GeAttr attrs[] = {
+        {"axis", GE_ATTR_INT, &axis, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "InplaceIndexAdd", inputs, 4, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+typedef struct {
+    EsCTensorHolder* y;
+    EsCTensorHolder* idx;
+    EsCTensorHolder* count;
+} EsUniqueWithCountsOutput;
+
+/** `Unique`, and how often each distinct element appears. */
+static inline EsUniqueWithCountsOutput EsUniqueWithCounts(EsCTensorHolder* x, GeDataType out_idx) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"out_idx", GE_ATTR_TYPE, &out_idx, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "UniqueWithCounts", inputs, 1, NULL, 0, NULL, 0, attrs, 1);
+    EsUniqueWithCountsOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1), GeOutput(outputs, 2)};
+    return result;
+}
+
+typedef struct {
+    EsCTensorHolder* y;
+    EsCTensorHolder* idx;
+} EsUniqueExt2Output;
+
+/** `Unique` of the slices along `axis`, which may be empty if `x` is a vector. */
+static inline EsUniqueExt2Output EsUniqueExt2(
+    EsCTensorHolder* x,
+    EsCTensorHolder* axis,
+    GeDataType out_idx
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&axis, 1}};
+    const GeAttr attrs[] = {
+        {"out_idx", GE_ATTR_TYPE, &out_idx, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "UniqueExt2", inputs, 2, NULL, 0, NULL, 0, attrs, 1);
+    EsUniqueExt2Output result = {GeOutput(outputs, 0), GeOutput(outputs, 1)};
+    return result;
+}
+
+typedef struct {
+    EsCTensorHolder* y;
+    EsCTensorHolder* indices;
+    EsCTensorHolder* counts;
+} EsUniqueWithCountsAndSortingOutput;
+
+/**
+ * The distinct elements of `x` in ascending order, each element's place among them in the shape of
+ * `x`, and how often each appears. The attributes change nothing: `y` is always sorted, and the
+ * other two are always filled. Those are int64, unless their descriptors say int32. Every NaN is
+ * distinct.
+ */
+static inline EsUniqueWithCountsAndSortingOutput EsUniqueWithCountsAndSorting(
+    EsCTensorHolder* x,
+    bool return_inverse,
+    bool return_counts,
+    bool sorted
+) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"return_inverse", GE_ATTR_BOOL, &return_inverse, 1}, 
+        {"return_counts", GE_ATTR_BOOL, &return_counts, 1}, 
+        {"sorted", GE_ATTR_BOOL, &sorted, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "UniqueWithCountsAndSorting", inputs, 1, NULL, 0, NULL, 0, attrs, 3);
+    EsUniqueWithCountsAndSortingOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1), GeOutput(outputs, 2)};
+    return result;
+}
+
+typedef struct {
+    EsCTensorHolder* y;
+    EsCTensorHolder* idx;
+    EsCTensorHolder* count;
+} EsUniqueConsecutiveOutput;
+
+/**
+ * Keeps the first of each run of equal slices along `axis` or, if that is 1000, of equal elements
+ * of the flattened `x`. `idx` numbers the run of each slice or element, and `count` has the runs'
+ * lengths. Both are always filled, and are int64 unless their descriptors say int32.
+ */
+static inline EsUniqueConsecutiveOutput EsUniqueConsecutive(
+    EsCTensorHolder* x,
+    bool return_idx,
+    bool return_counts,
+    int64_t axis
+) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"return_idx", GE_ATTR_BOOL, &return_idx, 1}, 
+        {"return_counts", GE_ATTR_BOOL, &return_counts, 1}, 
+        {"axis", GE_ATTR_INT, &axis, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "UniqueConsecutive", inputs, 1, NULL, 0, NULL, 0, attrs, 3);
+    EsUniqueConsecutiveOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1), GeOutput(outputs, 2)};
     return result;
 }

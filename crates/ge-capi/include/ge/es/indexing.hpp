@@ -488,8 +488,8 @@ inline EsTensorHolder ScatterNdUpdate(
 }
 
 /**
- * Replaces, in place, the slices `indices` of `var` along axis 0 by `updates`. The last write wins,
- * and a negative index is an error.
+ * Replaces, in place, the slices `indices` of `var` along axis 0 by `updates`, which may be a
+ * scalar. The last write wins, and a negative index is an error.
  */
 inline EsTensorHolder ScatterUpdate(
     const EsTensorLike& var,
@@ -734,6 +734,665 @@ inline UniqueWithCountsExt2Output UniqueWithCountsExt2(
         .Attr("return_inverse", return_inverse)
         .Add("UniqueWithCountsExt2");
     return {node.Output(0), node.Output(1), node.Output(2), node.Output(3)};
+}
+
+/** `Slice` with only the sizes as an attribute. */
+inline EsTensorHolder SliceDV2(
+    const EsTensorLike& x,
+    const EsTensorLike& offsets,
+    const std::vector<int64_t>& size,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(offsets)
+        .Attr("size", size)
+        .Add("SliceDV2");
+    return node.Output(0);
+}
+
+/** `Slice` on the listed `axes`, leaving the others whole. */
+inline EsTensorHolder SliceWithAxes(
+    const EsTensorLike& x,
+    const EsTensorLike& offsets,
+    const EsTensorLike& size,
+    const std::vector<int64_t>& axes,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(offsets)
+        .Input(size)
+        .Attr("axes", axes)
+        .Add("SliceWithAxes");
+    return node.Output(0);
+}
+
+/** `x[..., start:end:stride]`, as in NumPy. */
+inline EsTensorHolder SliceLastDim(
+    const EsTensorLike& x,
+    int64_t start,
+    int64_t end,
+    int64_t stride = 1,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("start", start)
+        .Attr("end", end)
+        .Attr("stride", stride)
+        .Add("SliceLastDim");
+    return node.Output(0);
+}
+
+/**
+ * Cuts `x` to the extents of the tensor `size`, on `axis` and the axes after it. `offsets` says
+ * where each cut starts, and one offset serves them all.
+ */
+inline EsTensorHolder Crop(
+    const EsTensorLike& x,
+    const EsTensorLike& size,
+    int64_t axis,
+    const std::vector<int64_t>& offsets,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(size)
+        .Attr("axis", axis)
+        .Attr("offsets", offsets)
+        .Add("Crop");
+    return node.Output(0);
+}
+
+/**
+ * Overwrites, in place, what `StridedSlice` would take from `var`. `input_value` has the shape of
+ * that part.
+ */
+inline EsTensorHolder StridedSliceAssign(
+    const EsTensorLike& var,
+    const EsTensorLike& begin,
+    const EsTensorLike& end,
+    const EsTensorLike& strides,
+    const EsTensorLike& input_value,
+    int64_t begin_mask = 0,
+    int64_t end_mask = 0,
+    int64_t ellipsis_mask = 0,
+    int64_t new_axis_mask = 0,
+    int64_t shrink_axis_mask = 0,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(var)
+        .Input(begin)
+        .Input(end)
+        .Input(strides)
+        .Input(input_value)
+        .Attr("begin_mask", begin_mask)
+        .Attr("end_mask", end_mask)
+        .Attr("ellipsis_mask", ellipsis_mask)
+        .Attr("new_axis_mask", new_axis_mask)
+        .Attr("shrink_axis_mask", shrink_axis_mask)
+        .Add("StridedSliceAssign");
+    return node.Output(0);
+}
+
+/** `StridedSliceAssign` with the bounds and the strides as attributes. */
+inline EsTensorHolder StridedSliceAssignD(
+    const EsTensorLike& var,
+    const EsTensorLike& input_value,
+    const std::vector<int64_t>& begin,
+    const std::vector<int64_t>& end,
+    const std::vector<int64_t>& strides,
+    int64_t begin_mask = 0,
+    int64_t end_mask = 0,
+    int64_t ellipsis_mask = 0,
+    int64_t new_axis_mask = 0,
+    int64_t shrink_axis_mask = 0,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(var)
+        .Input(input_value)
+        .Attr("begin", begin)
+        .Attr("end", end)
+        .Attr("strides", strides)
+        .Attr("begin_mask", begin_mask)
+        .Attr("end_mask", end_mask)
+        .Attr("ellipsis_mask", ellipsis_mask)
+        .Attr("new_axis_mask", new_axis_mask)
+        .Attr("shrink_axis_mask", shrink_axis_mask)
+        .Add("StridedSliceAssignD");
+    return node.Output(0);
+}
+
+/**
+ * Writes `value`, in place, to the block of `x` that starts at `begin`. The block must lie inside
+ * `x`.
+ */
+inline EsTensorHolder SliceWrite(
+    const EsTensorLike& x,
+    const EsTensorLike& begin,
+    const EsTensorLike& value,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(begin)
+        .Input(value)
+        .Add("SliceWrite");
+    return node.Output(0);
+}
+
+/**
+ * Appends zeros to the last axis of `x`, whose extent must be 1, until it has `pad_dim_size`
+ * elements.
+ */
+inline EsTensorHolder AscendPadding(
+    const EsTensorLike& x,
+    int64_t pad_dim_size = 8,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("pad_dim_size", pad_dim_size)
+        .Add("AscendPadding");
+    return node.Output(0);
+}
+
+/**
+ * `GatherElements` with the axis as the input `dim`. The attribute of that name must be 0 or agree
+ * with it.
+ */
+inline EsTensorHolder GatherD(
+    const EsTensorLike& x,
+    const EsTensorLike& dim,
+    const EsTensorLike& index,
+    int64_t dim_attr = 0,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(dim)
+        .Input(index)
+        .Attr("dim", dim_attr)
+        .Add("GatherD");
+    return node.Output(0);
+}
+
+/** `ScatterElements` in place. */
+inline EsTensorHolder ScatterElementsV2(
+    const EsTensorLike& var,
+    const EsTensorLike& indices,
+    const EsTensorLike& updates,
+    int64_t axis = 0,
+    const std::string& reduction = "none",
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(var)
+        .Input(indices)
+        .Input(updates)
+        .Attr("axis", axis)
+        .Attr("reduction", reduction)
+        .Add("ScatterElementsV2");
+    return node.Output(0);
+}
+
+/** `ScatterElements` in place, adding the updates. */
+inline EsTensorHolder ScatterAddWithAxis(
+    const EsTensorLike& var,
+    const EsTensorLike& indices,
+    const EsTensorLike& updates,
+    int64_t axis,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(var)
+        .Input(indices)
+        .Input(updates)
+        .Attr("axis", axis)
+        .Add("ScatterAddWithAxis");
+    return node.Output(0);
+}
+
+/** As `TensorScatterAdd`, subtracting the updates. */
+inline EsTensorHolder TensorScatterSub(
+    const EsTensorLike& x,
+    const EsTensorLike& indices,
+    const EsTensorLike& updates,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(indices)
+        .Input(updates)
+        .Add("TensorScatterSub");
+    return node.Output(0);
+}
+
+/** As `TensorScatterAdd`, keeping the greatest of each element and its updates. */
+inline EsTensorHolder TensorScatterMax(
+    const EsTensorLike& input,
+    const EsTensorLike& indices,
+    const EsTensorLike& updates,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(input)
+        .Input(indices)
+        .Input(updates)
+        .Add("TensorScatterMax");
+    return node.Output(0);
+}
+
+/** As `TensorScatterAdd`, keeping the least of each element and its updates. */
+inline EsTensorHolder TensorScatterMin(
+    const EsTensorLike& input,
+    const EsTensorLike& indices,
+    const EsTensorLike& updates,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(input)
+        .Input(indices)
+        .Input(updates)
+        .Add("TensorScatterMin");
+    return node.Output(0);
+}
+
+/** The same as `TensorScatterAdd`. */
+inline EsTensorHolder ScatterNonAliasingAdd(
+    const EsTensorLike& x,
+    const EsTensorLike& indices,
+    const EsTensorLike& updates,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(indices)
+        .Input(updates)
+        .Add("ScatterNonAliasingAdd");
+    return node.Output(0);
+}
+
+/** `TensorScatterAdd` in place. */
+inline EsTensorHolder ScatterNdAdd(
+    const EsTensorLike& var,
+    const EsTensorLike& indices,
+    const EsTensorLike& updates,
+    bool use_locking = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(var)
+        .Input(indices)
+        .Input(updates)
+        .Attr("use_locking", use_locking)
+        .Add("ScatterNdAdd");
+    return node.Output(0);
+}
+
+/** `TensorScatterSub` in place. */
+inline EsTensorHolder ScatterNdSub(
+    const EsTensorLike& var,
+    const EsTensorLike& indices,
+    const EsTensorLike& updates,
+    bool use_locking = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(var)
+        .Input(indices)
+        .Input(updates)
+        .Attr("use_locking", use_locking)
+        .Add("ScatterNdSub");
+    return node.Output(0);
+}
+
+/** `TensorScatterMax` in place. */
+inline EsTensorHolder ScatterNdMax(
+    const EsTensorLike& var,
+    const EsTensorLike& indices,
+    const EsTensorLike& updates,
+    bool use_locking = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(var)
+        .Input(indices)
+        .Input(updates)
+        .Attr("use_locking", use_locking)
+        .Add("ScatterNdMax");
+    return node.Output(0);
+}
+
+/** `TensorScatterMin` in place. */
+inline EsTensorHolder ScatterNdMin(
+    const EsTensorLike& var,
+    const EsTensorLike& indices,
+    const EsTensorLike& updates,
+    bool use_locking = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(var)
+        .Input(indices)
+        .Input(updates)
+        .Attr("use_locking", use_locking)
+        .Add("ScatterNdMin");
+    return node.Output(0);
+}
+
+/** As `ScatterAdd`, subtracting the updates. */
+inline EsTensorHolder ScatterSub(
+    const EsTensorLike& var,
+    const EsTensorLike& indices,
+    const EsTensorLike& updates,
+    bool use_locking = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(var)
+        .Input(indices)
+        .Input(updates)
+        .Attr("use_locking", use_locking)
+        .Add("ScatterSub");
+    return node.Output(0);
+}
+
+/** As `ScatterAdd`, multiplying by the updates. */
+inline EsTensorHolder ScatterMul(
+    const EsTensorLike& var,
+    const EsTensorLike& indices,
+    const EsTensorLike& updates,
+    bool use_locking = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(var)
+        .Input(indices)
+        .Input(updates)
+        .Attr("use_locking", use_locking)
+        .Add("ScatterMul");
+    return node.Output(0);
+}
+
+/** As `ScatterAdd`, dividing by each update in turn. Integers round toward zero. */
+inline EsTensorHolder ScatterDiv(
+    const EsTensorLike& var,
+    const EsTensorLike& indices,
+    const EsTensorLike& updates,
+    bool use_locking = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(var)
+        .Input(indices)
+        .Input(updates)
+        .Attr("use_locking", use_locking)
+        .Add("ScatterDiv");
+    return node.Output(0);
+}
+
+/** As `ScatterAdd`, keeping the greatest of each element and its updates. */
+inline EsTensorHolder ScatterMax(
+    const EsTensorLike& var,
+    const EsTensorLike& indices,
+    const EsTensorLike& updates,
+    bool use_locking = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(var)
+        .Input(indices)
+        .Input(updates)
+        .Attr("use_locking", use_locking)
+        .Add("ScatterMax");
+    return node.Output(0);
+}
+
+/** As `ScatterAdd`, keeping the least of each element and its updates. */
+inline EsTensorHolder ScatterMin(
+    const EsTensorLike& var,
+    const EsTensorLike& indices,
+    const EsTensorLike& updates,
+    bool use_locking = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(var)
+        .Input(indices)
+        .Input(updates)
+        .Attr("use_locking", use_locking)
+        .Add("ScatterMin");
+    return node.Output(0);
+}
+
+/**
+ * A copy of `x` whose slices `indices` along axis 0 are replaced by `v`. Despite the name, `x` does
+ * not change. The last write wins, and a negative index is an error.
+ */
+inline EsTensorHolder InplaceUpdate(
+    const EsTensorLike& x,
+    const EsTensorLike& indices,
+    const EsTensorLike& v,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(indices)
+        .Input(v)
+        .Add("InplaceUpdate");
+    return node.Output(0);
+}
+
+/** `InplaceUpdate` with the indices as an attribute. */
+inline EsTensorHolder InplaceUpdateD(
+    const EsTensorLike& x,
+    const EsTensorLike& v,
+    const std::vector<int64_t>& indices,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(v)
+        .Attr("indices", indices)
+        .Add("InplaceUpdateD");
+    return node.Output(0);
+}
+
+/** As `InplaceUpdate`, adding `v`. Repeated indices add up. */
+inline EsTensorHolder InplaceAdd(
+    const EsTensorLike& x,
+    const EsTensorLike& indices,
+    const EsTensorLike& v,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(indices)
+        .Input(v)
+        .Add("InplaceAdd");
+    return node.Output(0);
+}
+
+/** `InplaceAdd` with the indices as an attribute. */
+inline EsTensorHolder InplaceAddD(
+    const EsTensorLike& x,
+    const EsTensorLike& v,
+    const std::vector<int64_t>& indices,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(v)
+        .Attr("indices", indices)
+        .Add("InplaceAddD");
+    return node.Output(0);
+}
+
+/** As `InplaceUpdate`, subtracting `v`. Repeated indices all subtract. */
+inline EsTensorHolder InplaceSub(
+    const EsTensorLike& x,
+    const EsTensorLike& indices,
+    const EsTensorLike& v,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(indices)
+        .Input(v)
+        .Add("InplaceSub");
+    return node.Output(0);
+}
+
+/** `InplaceSub` with the indices as an attribute. */
+inline EsTensorHolder InplaceSubD(
+    const EsTensorLike& x,
+    const EsTensorLike& v,
+    const std::vector<int64_t>& indices,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(v)
+        .Attr("indices", indices)
+        .Add("InplaceSubD");
+    return node.Output(0);
+}
+
+/**
+ * A copy of `var` with each slice of `updates` along `axis` added at its entry of the vector
+ * `indices`. A negative index counts from the end, and bools combine by "or".
+ */
+inline EsTensorHolder IndexAdd(
+    const EsTensorLike& var,
+    const EsTensorLike& indices,
+    const EsTensorLike& updates,
+    int64_t axis = 0,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(var)
+        .Input(indices)
+        .Input(updates)
+        .Attr("axis", axis)
+        .Add("IndexAdd");
+    return node.Output(0);
+}
+
+/** `IndexAdd` in place, with `updates` first multiplied by the scalar `alpha`. */
+inline EsTensorHolder InplaceIndexAdd(
+    const EsTensorLike& var,
+    const EsTensorLike& indices,
+    const EsTensorLike& updates,
+    const EsTensorLike& alpha,
+    int64_t axis,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(var)
+        .Input(indices)
+        .Input(updates)
+        .Input(alpha)
+        .Attr("axis", axis)
+        .Add("InplaceIndexAdd");
+    return node.Output(0);
+}
+
+struct UniqueWithCountsOutput {
+    EsTensorHolder y;
+    EsTensorHolder idx;
+    EsTensorHolder count;
+};
+
+/** `Unique`, and how often each distinct element appears. */
+inline UniqueWithCountsOutput UniqueWithCounts(
+    const EsTensorLike& x,
+    ge::DataType out_idx,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("out_idx", out_idx)
+        .Add("UniqueWithCounts");
+    return {node.Output(0), node.Output(1), node.Output(2)};
+}
+
+struct UniqueExt2Output {
+    EsTensorHolder y;
+    EsTensorHolder idx;
+};
+
+/** `Unique` of the slices along `axis`, which may be empty if `x` is a vector. */
+inline UniqueExt2Output UniqueExt2(
+    const EsTensorLike& x,
+    const EsTensorLike& axis,
+    ge::DataType out_idx = DT_INT32,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(axis)
+        .Attr("out_idx", out_idx)
+        .Add("UniqueExt2");
+    return {node.Output(0), node.Output(1)};
+}
+
+struct UniqueWithCountsAndSortingOutput {
+    EsTensorHolder y;
+    EsTensorHolder indices;
+    EsTensorHolder counts;
+};
+
+/**
+ * The distinct elements of `x` in ascending order, each element's place among them in the shape of
+ * `x`, and how often each appears. The attributes change nothing: `y` is always sorted, and the
+ * other two are always filled. Those are int64, unless their descriptors say int32. Every NaN is
+ * distinct.
+ */
+inline UniqueWithCountsAndSortingOutput UniqueWithCountsAndSorting(
+    const EsTensorLike& x,
+    bool return_inverse = false,
+    bool return_counts = false,
+    bool sorted = true,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("return_inverse", return_inverse)
+        .Attr("return_counts", return_counts)
+        .Attr("sorted", sorted)
+        .Add("UniqueWithCountsAndSorting");
+    return {node.Output(0), node.Output(1), node.Output(2)};
+}
+
+struct UniqueConsecutiveOutput {
+    EsTensorHolder y;
+    EsTensorHolder idx;
+    EsTensorHolder count;
+};
+
+/**
+ * Keeps the first of each run of equal slices along `axis` or, if that is 1000, of equal elements
+ * of the flattened `x`. `idx` numbers the run of each slice or element, and `count` has the runs'
+ * lengths. Both are always filled, and are int64 unless their descriptors say int32.
+ */
+inline UniqueConsecutiveOutput UniqueConsecutive(
+    const EsTensorLike& x,
+    bool return_idx = false,
+    bool return_counts = false,
+    int64_t axis = 1000,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("return_idx", return_idx)
+        .Attr("return_counts", return_counts)
+        .Attr("axis", axis)
+        .Add("UniqueConsecutive");
+    return {node.Output(0), node.Output(1), node.Output(2)};
 }
 
 }  // namespace ge::es

@@ -81,7 +81,10 @@ static inline EsCTensorHolder* EsFlattenV2(EsCTensorHolder* x, int64_t axis, int
     return GeOutput(outputs, 0);
 }
 
-/** Drops the axes `axis`, whose extents must be 1. An empty list drops every extent of 1. */
+/**
+ * Drops the axes `axis`, whose extents must be 1. An empty list drops every extent of 1. A scalar
+ * passes through, along axis 0 or -1 too.
+ */
 static inline EsCTensorHolder* EsSqueeze(
     EsCTensorHolder* x,
     const int64_t* axis, size_t axis_count
@@ -157,7 +160,7 @@ static inline EsCTensorHolder* EsPermute(
     return GeOutput(outputs, 0);
 }
 
-/** Broadcasts `x` to exactly `shape`. */
+/** Broadcasts `x` to exactly `shape`, in which a -1 keeps the extent of `x`. */
 static inline EsCTensorHolder* EsBroadcastTo(EsCTensorHolder* x, EsCTensorHolder* shape) {
     const GeHolders inputs[] = {{&x, 1}, {&shape, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "BroadcastTo", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
@@ -265,7 +268,10 @@ static inline EsCTensorHolder* EsAsStrided(
     return GeOutput(outputs, 0);
 }
 
-/** Joins the tensors of `x` along `concat_dim`. */
+/**
+ * Joins the tensors of `x` along `concat_dim`. One of shape `[0]` joins anything, a scalar counts
+ * as a vector of one element, and integers take a common type.
+ */
 static inline EsCTensorHolder* EsConcatV2(
     EsCTensorHolder* const* x, size_t x_count,
     EsCTensorHolder* concat_dim,
@@ -321,7 +327,10 @@ static inline EsCTensorHolder* EsConcatD(
     return GeOutput(outputs, 0);
 }
 
-/** Stacks the tensors of `x`, which have one shape, along a new `axis`. */
+/**
+ * Stacks the tensors of `x`, which have one shape, along a new `axis`. Integers take a common type,
+ * and no tensors give an empty int64 vector.
+ */
 static inline EsCTensorHolder* EsPack(
     EsCTensorHolder* const* x, size_t x_count,
     int64_t axis,
@@ -445,5 +454,157 @@ static inline EsCTensorHolder* EsDepthToSpace(
         {"mode", GE_ATTR_STRING, mode, 0}, 
         {"data_format", GE_ATTR_STRING, data_format, 0}};
     const GeHolders* outputs = GeAddNode(NULL, "DepthToSpace", inputs, 1, NULL, 0, NULL, 0, attrs, 3);
+    return GeOutput(outputs, 0);
+}
+
+/** The same as `Squeeze`. */
+static inline EsCTensorHolder* EsSqueezeV2(
+    EsCTensorHolder* x,
+    const int64_t* axis, size_t axis_count
+) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"axis", GE_ATTR_LIST_INT, axis, axis_count}};
+    const GeHolders* outputs = GeAddNode(NULL, "SqueezeV2", inputs, 1, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** `Unsqueeze`, with the attribute named `axis`. */
+static inline EsCTensorHolder* EsUnsqueezeV2(
+    EsCTensorHolder* x,
+    const int64_t* axis, size_t axis_count
+) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"axis", GE_ATTR_LIST_INT, axis, axis_count}};
+    const GeHolders* outputs = GeAddNode(NULL, "UnsqueezeV2", inputs, 1, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** `Reshape` with the shape as an attribute. */
+static inline EsCTensorHolder* EsTransShape(
+    EsCTensorHolder* x,
+    const int64_t* outShape, size_t outShape_count
+) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"outShape", GE_ATTR_LIST_INT, outShape, outShape_count}};
+    const GeHolders* outputs = GeAddNode(NULL, "TransShape", inputs, 1, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * Reshapes `x` to `shape` and then reorders its axes by `perm`, or, with `transpose_first`, does
+ * the two the other way round.
+ */
+static inline EsCTensorHolder* EsConfusionTranspose(
+    EsCTensorHolder* x,
+    EsCTensorHolder* shape,
+    const int64_t* perm, size_t perm_count,
+    bool transpose_first
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&shape, 1}};
+    const GeAttr attrs[] = {
+        {"perm", GE_ATTR_LIST_INT, perm, perm_count}, 
+        {"transpose_first", GE_ATTR_BOOL, &transpose_first, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "ConfusionTranspose", inputs, 2, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
+/** `ConfusionTranspose` with the shape as an attribute. */
+static inline EsCTensorHolder* EsConfusionTransposeD(
+    EsCTensorHolder* x,
+    const int64_t* perm, size_t perm_count,
+    const int64_t* shape, size_t shape_count,
+    bool transpose_first
+) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"perm", GE_ATTR_LIST_INT, perm, perm_count}, 
+        {"shape", GE_ATTR_LIST_INT, shape, shape_count}, 
+        {"transpose_first", GE_ATTR_BOOL, &transpose_first, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "ConfusionTransposeD", inputs, 1, NULL, 0, NULL, 0, attrs, 3);
+    return GeOutput(outputs, 0);
+}
+
+/** Joins `tiles` copies of `x` along `axis`. */
+static inline EsCTensorHolder* EsTileWithAxis(EsCTensorHolder* x, int64_t axis, int64_t tiles) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"axis", GE_ATTR_INT, &axis, 1}, 
+        {"tiles", GE_ATTR_INT, &tiles, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "TileWithAxis", inputs, 1, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * A tensor of shape `dims` in which every element is `value`. It is float32, unless the output's
+ * descriptor has another type.
+ */
+static inline EsCTensorHolder* EsFillV2(EsCTensorHolder* dims, float value) {
+    const GeHolders inputs[] = {{&dims, 1}};
+    const GeAttr attrs[] = {
+        {"value", GE_ATTR_FLOAT, &value, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "FillV2", inputs, 1, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** `FillV2` with the shape as an attribute. */
+static inline EsCTensorHolder* EsFillV2D(
+    float value,
+    const int64_t* dims, size_t dims_count,
+    EsCGraphBuilder* owner_builder
+) {
+    const GeAttr attrs[] = {
+        {"value", GE_ATTR_FLOAT, &value, 1}, 
+        {"dims", GE_ATTR_LIST_INT, dims, dims_count}};
+    const GeHolders* outputs = GeAddNode(owner_builder, "FillV2D", NULL, 0, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
+/** A tensor of that `shape` and `dtype`, to be filled in later. Here it holds zeros. */
+static inline EsCTensorHolder* Es_ParallelConcatStart(
+    GeDataType dtype,
+    const int64_t* shape, size_t shape_count,
+    EsCGraphBuilder* owner_builder
+) {
+    const GeAttr attrs[] = {
+        {"dtype", GE_ATTR_TYPE, &dtype, 1}, 
+        {"shape", GE_ATTR_LIST_INT, shape, shape_count}};
+    const GeHolders* outputs = GeAddNode(owner_builder, "_ParallelConcatStart", NULL, 0, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
+/** Joins `values`, each of extent 1 on axis 0, into a tensor of shape `shape`. */
+static inline EsCTensorHolder* EsParallelConcat(
+    EsCTensorHolder* const* values, size_t values_count,
+    const int64_t* shape, size_t shape_count,
+    int64_t N,
+    EsCGraphBuilder* owner_builder
+) {
+    const GeHolders inputs[] = {{values, values_count}};
+    const GeAttr attrs[] = {
+        {"shape", GE_ATTR_LIST_INT, shape, shape_count}, 
+        {"N", GE_ATTR_INT, &N, 1}};
+    const GeHolders* outputs = GeAddNode(owner_builder, "ParallelConcat", inputs, 1, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * Copies, in place, a view of the flattened `src` to a view of the flattened `dst`. Each view is
+ * given as in `AsStrided`, and the two need one size. A position outside either tensor is an error.
+ */
+static inline EsCTensorHolder* EsViewCopy(
+    EsCTensorHolder* dst,
+    EsCTensorHolder* dst_size,
+    EsCTensorHolder* dst_stride,
+    EsCTensorHolder* dst_storage_offset,
+    EsCTensorHolder* src,
+    EsCTensorHolder* src_size,
+    EsCTensorHolder* src_stride,
+    EsCTensorHolder* src_storage_offset
+) {
+    const GeHolders inputs[] = {{&dst, 1}, {&dst_size, 1}, {&dst_stride, 1}, {&dst_storage_offset, 1}, {&src, 1}, {&src_size, 1}, {&src_stride, 1}, {&src_storage_offset, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "ViewCopy", inputs, 8, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }

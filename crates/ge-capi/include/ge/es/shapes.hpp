@@ -103,7 +103,10 @@ inline EsTensorHolder FlattenV2(
     return node.Output(0);
 }
 
-/** Drops the axes `axis`, whose extents must be 1. An empty list drops every extent of 1. */
+/**
+ * Drops the axes `axis`, whose extents must be 1. An empty list drops every extent of 1. A scalar
+ * passes through, along axis 0 or -1 too.
+ */
 inline EsTensorHolder Squeeze(
     const EsTensorLike& x,
     const std::vector<int64_t>& axis = {},
@@ -207,7 +210,7 @@ inline EsTensorHolder Permute(
     return node.Output(0);
 }
 
-/** Broadcasts `x` to exactly `shape`. */
+/** Broadcasts `x` to exactly `shape`, in which a -1 keeps the extent of `x`. */
 inline EsTensorHolder BroadcastTo(
     const EsTensorLike& x,
     const EsTensorLike& shape,
@@ -352,7 +355,10 @@ inline EsTensorHolder AsStrided(
     return node.Output(0);
 }
 
-/** Joins the tensors of `x` along `concat_dim`. */
+/**
+ * Joins the tensors of `x` along `concat_dim`. One of shape `[0]` joins anything, a scalar counts
+ * as a vector of one element, and integers take a common type.
+ */
 inline EsTensorHolder ConcatV2(
     const std::vector<EsTensorHolder>& x,
     const EsTensorLike& concat_dim,
@@ -412,7 +418,10 @@ inline EsTensorHolder ConcatD(
     return node.Output(0);
 }
 
-/** Stacks the tensors of `x`, which have one shape, along a new `axis`. */
+/**
+ * Stacks the tensors of `x`, which have one shape, along a new `axis`. Integers take a common type,
+ * and no tensors give an empty int64 vector.
+ */
 inline EsTensorHolder Pack(
     const std::vector<EsTensorHolder>& x,
     int64_t axis = 0,
@@ -551,6 +560,182 @@ inline EsTensorHolder DepthToSpace(
         .Attr("mode", mode)
         .Attr("data_format", data_format)
         .Add("DepthToSpace");
+    return node.Output(0);
+}
+
+/** The same as `Squeeze`. */
+inline EsTensorHolder SqueezeV2(
+    const EsTensorLike& x,
+    const std::vector<int64_t>& axis = {},
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("axis", axis)
+        .Add("SqueezeV2");
+    return node.Output(0);
+}
+
+/** `Unsqueeze`, with the attribute named `axis`. */
+inline EsTensorHolder UnsqueezeV2(
+    const EsTensorLike& x,
+    const std::vector<int64_t>& axis = {},
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("axis", axis)
+        .Add("UnsqueezeV2");
+    return node.Output(0);
+}
+
+/** `Reshape` with the shape as an attribute. */
+inline EsTensorHolder TransShape(
+    const EsTensorLike& x,
+    const std::vector<int64_t>& outShape = {},
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("outShape", outShape)
+        .Add("TransShape");
+    return node.Output(0);
+}
+
+/**
+ * Reshapes `x` to `shape` and then reorders its axes by `perm`, or, with `transpose_first`, does
+ * the two the other way round.
+ */
+inline EsTensorHolder ConfusionTranspose(
+    const EsTensorLike& x,
+    const EsTensorLike& shape,
+    const std::vector<int64_t>& perm,
+    bool transpose_first,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(shape)
+        .Attr("perm", perm)
+        .Attr("transpose_first", transpose_first)
+        .Add("ConfusionTranspose");
+    return node.Output(0);
+}
+
+/** `ConfusionTranspose` with the shape as an attribute. */
+inline EsTensorHolder ConfusionTransposeD(
+    const EsTensorLike& x,
+    const std::vector<int64_t>& perm,
+    const std::vector<int64_t>& shape,
+    bool transpose_first,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("perm", perm)
+        .Attr("shape", shape)
+        .Attr("transpose_first", transpose_first)
+        .Add("ConfusionTransposeD");
+    return node.Output(0);
+}
+
+/** Joins `tiles` copies of `x` along `axis`. */
+inline EsTensorHolder TileWithAxis(
+    const EsTensorLike& x,
+    int64_t axis,
+    int64_t tiles,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("axis", axis)
+        .Attr("tiles", tiles)
+        .Add("TileWithAxis");
+    return node.Output(0);
+}
+
+/**
+ * A tensor of shape `dims` in which every element is `value`. It is float32, unless the output's
+ * descriptor has another type.
+ */
+inline EsTensorHolder FillV2(
+    const EsTensorLike& dims,
+    float value = 0.0f,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(dims)
+        .Attr("value", value)
+        .Add("FillV2");
+    return node.Output(0);
+}
+
+/** `FillV2` with the shape as an attribute. */
+inline EsTensorHolder FillV2D(
+    float value,
+    const std::vector<int64_t>& dims,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Attr("value", value)
+        .Attr("dims", dims)
+        .Add("FillV2D");
+    return node.Output(0);
+}
+
+/** A tensor of that `shape` and `dtype`, to be filled in later. Here it holds zeros. */
+inline EsTensorHolder _ParallelConcatStart(
+    ge::DataType dtype = DT_INT32,
+    const std::vector<int64_t>& shape = {},
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Attr("dtype", dtype)
+        .Attr("shape", shape)
+        .Add("_ParallelConcatStart");
+    return node.Output(0);
+}
+
+/** Joins `values`, each of extent 1 on axis 0, into a tensor of shape `shape`. */
+inline EsTensorHolder ParallelConcat(
+    const std::vector<EsTensorHolder>& values,
+    const std::vector<int64_t>& shape,
+    int64_t N = -1,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Inputs(values)
+        .Attr("shape", shape)
+        .Attr("N", N)
+        .Add("ParallelConcat");
+    return node.Output(0);
+}
+
+/**
+ * Copies, in place, a view of the flattened `src` to a view of the flattened `dst`. Each view is
+ * given as in `AsStrided`, and the two need one size. A position outside either tensor is an error.
+ */
+inline EsTensorHolder ViewCopy(
+    const EsTensorLike& dst,
+    const EsTensorLike& dst_size,
+    const EsTensorLike& dst_stride,
+    const EsTensorLike& dst_storage_offset,
+    const EsTensorLike& src,
+    const EsTensorLike& src_size,
+    const EsTensorLike& src_stride,
+    const EsTensorLike& src_storage_offset,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(dst)
+        .Input(dst_size)
+        .Input(dst_stride)
+        .Input(dst_storage_offset)
+        .Input(src)
+        .Input(src_size)
+        .Input(src_stride)
+        .Input(src_storage_offset)
+        .Add("ViewCopy");
     return node.Output(0);
 }
 

@@ -7,9 +7,10 @@ namespace ge {
 
 /**
  * Repacks a tensor between two plain layouts, or between a plain one and NC1HWC0, NDC1HWC0,
- * FRACTAL_NZ, FRACTAL_Z or FRACTAL_Z_3D, in blocks of 16 (32 for one-byte types) padded with
- * zeros. Unpacking takes the extents from the output descriptor. Without one it keeps the
- * padding, which the two filter layouts cannot do. Groups and subformats are refused.
+ * FRACTAL_NZ, FRACTAL_Z or FRACTAL_Z_3D, in blocks of 16 padded with zeros. The innermost block is
+ * 32 for one-byte types, and 8 for four-byte types where the packed tensor or its descriptor ends
+ * in 8. Unpacking takes the extents from the output descriptor. Without one it keeps the padding,
+ * which the two filter layouts cannot do. Groups and subformats are refused.
  */
 REG_OP(TransData)
     .INPUT(src, TensorType::BasicType())

@@ -60,7 +60,10 @@ REG_OP(FlattenV2)
     .ATTR(end_axis, Int, -1)
     .OP_END_FACTORY_REG(FlattenV2)
 
-/** Drops the axes `axis`, whose extents must be 1. An empty list drops every extent of 1. */
+/**
+ * Drops the axes `axis`, whose extents must be 1. An empty list drops every extent of 1. A scalar
+ * passes through, along axis 0 or -1 too.
+ */
 REG_OP(Squeeze)
     .INPUT(x, TensorType::ALL())
     .OUTPUT(y, TensorType::ALL())
@@ -116,7 +119,7 @@ REG_OP(Permute)
     .ATTR(order, ListInt, {0})
     .OP_END_FACTORY_REG(Permute)
 
-/** Broadcasts `x` to exactly `shape`. */
+/** Broadcasts `x` to exactly `shape`, in which a -1 keeps the extent of `x`. */
 REG_OP(BroadcastTo)
     .INPUT(x, TensorType({BasicType, DT_BOOL, DT_STRING}))
     .INPUT(shape, TensorType({DT_INT32, DT_INT64}))
@@ -198,7 +201,10 @@ REG_OP(AsStrided)
     .OUTPUT(y, TensorType::BasicType())
     .OP_END_FACTORY_REG(AsStrided)
 
-/** Joins the tensors of `x` along `concat_dim`. */
+/**
+ * Joins the tensors of `x` along `concat_dim`. One of shape `[0]` joins anything, a scalar counts
+ * as a vector of one element, and integers take a common type.
+ */
 REG_OP(ConcatV2)
     .DYNAMIC_INPUT(x, TensorType({BasicType, DT_BOOL, DT_STRING}))
     .INPUT(concat_dim, TensorType::IndexNumberType())
@@ -230,7 +236,10 @@ REG_OP(ConcatD)
     .ATTR(N, Int, 1)
     .OP_END_FACTORY_REG(ConcatD)
 
-/** Stacks the tensors of `x`, which have one shape, along a new `axis`. */
+/**
+ * Stacks the tensors of `x`, which have one shape, along a new `axis`. Integers take a common type,
+ * and no tensors give an empty int64 vector.
+ */
 REG_OP(Pack)
     .DYNAMIC_INPUT(x, TensorType({BasicType, DT_BOOL, DT_STRING}))
     .OUTPUT(y, TensorType({BasicType, DT_BOOL, DT_STRING}))
@@ -302,5 +311,103 @@ REG_OP(DepthToSpace)
     .ATTR(mode, String, "DCR")
     .ATTR(data_format, String, "NHWC")
     .OP_END_FACTORY_REG(DepthToSpace)
+
+/** The same as `Squeeze`. */
+REG_OP(SqueezeV2)
+    .INPUT(x, TensorType::ALL())
+    .OUTPUT(y, TensorType::ALL())
+    .ATTR(axis, ListInt, {})
+    .OP_END_FACTORY_REG(SqueezeV2)
+
+/** `Unsqueeze`, with the attribute named `axis`. */
+REG_OP(UnsqueezeV2)
+    .INPUT(x, TensorType::ALL())
+    .OUTPUT(y, TensorType::ALL())
+    .ATTR(axis, ListInt, {})
+    .OP_END_FACTORY_REG(UnsqueezeV2)
+
+/** `Reshape` with the shape as an attribute. */
+REG_OP(TransShape)
+    .INPUT(x, TensorType::ALL())
+    .OUTPUT(y, TensorType::ALL())
+    .ATTR(outShape, ListInt, {})
+    .OP_END_FACTORY_REG(TransShape)
+
+/**
+ * Reshapes `x` to `shape` and then reorders its axes by `perm`, or, with `transpose_first`, does
+ * the two the other way round.
+ */
+REG_OP(ConfusionTranspose)
+    .INPUT(x, TensorType::BasicType())
+    .INPUT(shape, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::BasicType())
+    .REQUIRED_ATTR(perm, ListInt)
+    .REQUIRED_ATTR(transpose_first, Bool)
+    .OP_END_FACTORY_REG(ConfusionTranspose)
+
+/** `ConfusionTranspose` with the shape as an attribute. */
+REG_OP(ConfusionTransposeD)
+    .INPUT(x, TensorType({DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64, DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64, DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .REQUIRED_ATTR(perm, ListInt)
+    .REQUIRED_ATTR(shape, ListInt)
+    .REQUIRED_ATTR(transpose_first, Bool)
+    .OP_END_FACTORY_REG(ConfusionTransposeD)
+
+/** Joins `tiles` copies of `x` along `axis`. */
+REG_OP(TileWithAxis)
+    .INPUT(x, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_INT64, DT_INT32, DT_INT16, DT_INT8, DT_UINT64, DT_UINT32, DT_UINT16, DT_UINT8}))
+    .OUTPUT(y, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_INT64, DT_INT32, DT_INT16, DT_INT8, DT_UINT64, DT_UINT32, DT_UINT16, DT_UINT8}))
+    .ATTR(axis, Int, 1)
+    .REQUIRED_ATTR(tiles, Int)
+    .OP_END_FACTORY_REG(TileWithAxis)
+
+/**
+ * A tensor of shape `dims` in which every element is `value`. It is float32, unless the output's
+ * descriptor has another type.
+ */
+REG_OP(FillV2)
+    .INPUT(dims, TensorType({DT_INT16, DT_INT32, DT_INT64}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64}))
+    .ATTR(value, Float, 0.0f)
+    .OP_END_FACTORY_REG(FillV2)
+
+/** `FillV2` with the shape as an attribute. */
+REG_OP(FillV2D)
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_UINT8, DT_INT16, DT_INT32, DT_INT64}))
+    .ATTR(value, Float, 0.0f)
+    .REQUIRED_ATTR(dims, ListInt)
+    .OP_END_FACTORY_REG(FillV2D)
+
+/** A tensor of that `shape` and `dtype`, to be filled in later. Here it holds zeros. */
+REG_OP(_ParallelConcatStart)
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32, DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE}))
+    .ATTR(dtype, Type, DT_INT32)
+    .ATTR(shape, ListInt, {})
+    .OP_END_FACTORY_REG(_ParallelConcatStart)
+
+/** Joins `values`, each of extent 1 on axis 0, into a tensor of shape `shape`. */
+REG_OP(ParallelConcat)
+    .DYNAMIC_INPUT(values, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64}))
+    .OUTPUT(output_data, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64}))
+    .REQUIRED_ATTR(shape, ListInt)
+    .REQUIRED_ATTR(N, Int)
+    .OP_END_FACTORY_REG(ParallelConcat)
+
+/**
+ * Copies, in place, a view of the flattened `src` to a view of the flattened `dst`. Each view is
+ * given as in `AsStrided`, and the two need one size. A position outside either tensor is an error.
+ */
+REG_OP(ViewCopy)
+    .INPUT(dst, TensorType::BasicType())
+    .INPUT(dst_size, TensorType::IndexNumberType())
+    .INPUT(dst_stride, TensorType::IndexNumberType())
+    .INPUT(dst_storage_offset, TensorType::IndexNumberType())
+    .INPUT(src, TensorType::BasicType())
+    .INPUT(src_size, TensorType::IndexNumberType())
+    .INPUT(src_stride, TensorType::IndexNumberType())
+    .INPUT(src_storage_offset, TensorType::IndexNumberType())
+    .OUTPUT(dst, TensorType::BasicType())
+    .OP_END_FACTORY_REG(ViewCopy)
 
 }  // namespace ge

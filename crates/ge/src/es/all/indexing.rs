@@ -620,8 +620,8 @@ impl ScatterNdUpdateCall {
     }
 }
 
-/// Replaces, in place, the slices `indices` of `var` along axis 0 by `updates`. The last write wins,
-/// and a negative index is an error.
+/// Replaces, in place, the slices `indices` of `var` along axis 0 by `updates`, which may be a
+/// scalar. The last write wins, and a negative index is an error.
 #[inline]
 pub fn ScatterUpdate(
     var: impl Into<Operand>,
@@ -921,5 +921,842 @@ impl UniqueWithCountsExt2Call {
     #[inline]
     pub fn return_inverse(self, return_inverse: bool) -> Self {
         Self { call: self.call.attr("return_inverse", return_inverse) }
+    }
+}
+
+/// `Slice` with only the sizes as an attribute.
+#[inline]
+pub fn SliceDV2(x: impl Into<Operand>, offsets: impl Into<Operand>, size: &[i64]) -> SliceDV2Call {
+    let call = Call::builtin("SliceDV2")
+        .inputs(0, [x])
+        .inputs(1, [offsets])
+        .attr("size", size.to_vec());
+    SliceDV2Call { call }
+}
+
+call_type!(SliceDV2Call -> TensorHolder, |out| out.tensor(0));
+
+/// `Slice` on the listed `axes`, leaving the others whole.
+#[inline]
+pub fn SliceWithAxes(
+    x: impl Into<Operand>,
+    offsets: impl Into<Operand>,
+    size: impl Into<Operand>,
+    axes: &[i64],
+) -> SliceWithAxesCall {
+    let call = Call::builtin("SliceWithAxes")
+        .inputs(0, [x])
+        .inputs(1, [offsets])
+        .inputs(2, [size])
+        .attr("axes", axes.to_vec());
+    SliceWithAxesCall { call }
+}
+
+call_type!(SliceWithAxesCall -> TensorHolder, |out| out.tensor(0));
+
+/// `x[..., start:end:stride]`, as in NumPy.
+#[inline]
+pub fn SliceLastDim(x: impl Into<Operand>, start: i64, end: i64) -> SliceLastDimCall {
+    let call = Call::builtin("SliceLastDim")
+        .inputs(0, [x])
+        .attr("start", start)
+        .attr("end", end);
+    SliceLastDimCall { call }
+}
+
+call_type!(SliceLastDimCall -> TensorHolder, |out| out.tensor(0));
+
+impl SliceLastDimCall {
+    /// The default is `1`.
+    #[inline]
+    pub fn stride(self, stride: i64) -> Self {
+        Self { call: self.call.attr("stride", stride) }
+    }
+}
+
+/// Cuts `x` to the extents of the tensor `size`, on `axis` and the axes after it. `offsets` says
+/// where each cut starts, and one offset serves them all.
+#[inline]
+pub fn Crop(x: impl Into<Operand>, size: impl Into<Operand>, offsets: &[i64]) -> CropCall {
+    let call = Call::builtin("Crop")
+        .inputs(0, [x])
+        .inputs(1, [size])
+        .attr("offsets", offsets.to_vec());
+    CropCall { call }
+}
+
+call_type!(CropCall -> TensorHolder, |out| out.tensor(0));
+
+impl CropCall {
+    /// The default is `2`.
+    #[inline]
+    pub fn axis(self, axis: i64) -> Self {
+        Self { call: self.call.attr("axis", axis) }
+    }
+}
+
+/// Overwrites, in place, what `StridedSlice` would take from `var`. `input_value` has the shape of
+/// that part.
+#[inline]
+pub fn StridedSliceAssign(
+    var: impl Into<Operand>,
+    begin: impl Into<Operand>,
+    end: impl Into<Operand>,
+    strides: impl Into<Operand>,
+    input_value: impl Into<Operand>,
+) -> StridedSliceAssignCall {
+    let call = Call::builtin("StridedSliceAssign")
+        .inputs(0, [var])
+        .inputs(1, [begin])
+        .inputs(2, [end])
+        .inputs(3, [strides])
+        .inputs(4, [input_value]);
+    StridedSliceAssignCall { call }
+}
+
+call_type!(StridedSliceAssignCall -> TensorHolder, |out| out.tensor(0));
+
+impl StridedSliceAssignCall {
+    /// The default is `0`.
+    #[inline]
+    pub fn begin_mask(self, begin_mask: i64) -> Self {
+        Self { call: self.call.attr("begin_mask", begin_mask) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn end_mask(self, end_mask: i64) -> Self {
+        Self { call: self.call.attr("end_mask", end_mask) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn ellipsis_mask(self, ellipsis_mask: i64) -> Self {
+        Self { call: self.call.attr("ellipsis_mask", ellipsis_mask) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn new_axis_mask(self, new_axis_mask: i64) -> Self {
+        Self { call: self.call.attr("new_axis_mask", new_axis_mask) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn shrink_axis_mask(self, shrink_axis_mask: i64) -> Self {
+        Self { call: self.call.attr("shrink_axis_mask", shrink_axis_mask) }
+    }
+}
+
+/// `StridedSliceAssign` with the bounds and the strides as attributes.
+#[inline]
+pub fn StridedSliceAssignD(
+    var: impl Into<Operand>,
+    input_value: impl Into<Operand>,
+    begin: &[i64],
+    end: &[i64],
+    strides: &[i64],
+) -> StridedSliceAssignDCall {
+    let call = Call::builtin("StridedSliceAssignD")
+        .inputs(0, [var])
+        .inputs(1, [input_value])
+        .attr("begin", begin.to_vec())
+        .attr("end", end.to_vec())
+        .attr("strides", strides.to_vec());
+    StridedSliceAssignDCall { call }
+}
+
+call_type!(StridedSliceAssignDCall -> TensorHolder, |out| out.tensor(0));
+
+impl StridedSliceAssignDCall {
+    /// The default is `0`.
+    #[inline]
+    pub fn begin_mask(self, begin_mask: i64) -> Self {
+        Self { call: self.call.attr("begin_mask", begin_mask) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn end_mask(self, end_mask: i64) -> Self {
+        Self { call: self.call.attr("end_mask", end_mask) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn ellipsis_mask(self, ellipsis_mask: i64) -> Self {
+        Self { call: self.call.attr("ellipsis_mask", ellipsis_mask) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn new_axis_mask(self, new_axis_mask: i64) -> Self {
+        Self { call: self.call.attr("new_axis_mask", new_axis_mask) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn shrink_axis_mask(self, shrink_axis_mask: i64) -> Self {
+        Self { call: self.call.attr("shrink_axis_mask", shrink_axis_mask) }
+    }
+}
+
+/// Writes `value`, in place, to the block of `x` that starts at `begin`. The block must lie inside
+/// `x`.
+#[inline]
+pub fn SliceWrite(
+    x: impl Into<Operand>,
+    begin: impl Into<Operand>,
+    value: impl Into<Operand>,
+) -> SliceWriteCall {
+    let call = Call::builtin("SliceWrite")
+        .inputs(0, [x])
+        .inputs(1, [begin])
+        .inputs(2, [value]);
+    SliceWriteCall { call }
+}
+
+call_type!(SliceWriteCall -> TensorHolder, |out| out.tensor(0));
+
+/// Appends zeros to the last axis of `x`, whose extent must be 1, until it has `pad_dim_size`
+/// elements.
+#[inline]
+pub fn AscendPadding(x: impl Into<Operand>) -> AscendPaddingCall {
+    let call = Call::builtin("AscendPadding")
+        .inputs(0, [x]);
+    AscendPaddingCall { call }
+}
+
+call_type!(AscendPaddingCall -> TensorHolder, |out| out.tensor(0));
+
+impl AscendPaddingCall {
+    /// The default is `8`.
+    #[inline]
+    pub fn pad_dim_size(self, pad_dim_size: i64) -> Self {
+        Self { call: self.call.attr("pad_dim_size", pad_dim_size) }
+    }
+}
+
+/// `GatherElements` with the axis as the input `dim`. The attribute of that name must be 0 or agree
+/// with it.
+#[inline]
+pub fn GatherD(
+    x: impl Into<Operand>,
+    dim: impl Into<Operand>,
+    index: impl Into<Operand>,
+) -> GatherDCall {
+    let call = Call::builtin("GatherD")
+        .inputs(0, [x])
+        .inputs(1, [dim])
+        .inputs(2, [index]);
+    GatherDCall { call }
+}
+
+call_type!(GatherDCall -> TensorHolder, |out| out.tensor(0));
+
+impl GatherDCall {
+    /// The default is `0`.
+    #[inline]
+    pub fn dim_attr(self, dim_attr: i64) -> Self {
+        Self { call: self.call.attr("dim", dim_attr) }
+    }
+}
+
+/// `ScatterElements` in place.
+#[inline]
+pub fn ScatterElementsV2(
+    var: impl Into<Operand>,
+    indices: impl Into<Operand>,
+    updates: impl Into<Operand>,
+) -> ScatterElementsV2Call {
+    let call = Call::builtin("ScatterElementsV2")
+        .inputs(0, [var])
+        .inputs(1, [indices])
+        .inputs(2, [updates]);
+    ScatterElementsV2Call { call }
+}
+
+call_type!(ScatterElementsV2Call -> TensorHolder, |out| out.tensor(0));
+
+impl ScatterElementsV2Call {
+    /// The default is `0`.
+    #[inline]
+    pub fn axis(self, axis: i64) -> Self {
+        Self { call: self.call.attr("axis", axis) }
+    }
+    /// The default is `"none"`.
+    #[inline]
+    pub fn reduction(self, reduction: &str) -> Self {
+        Self { call: self.call.attr("reduction", reduction) }
+    }
+}
+
+/// `ScatterElements` in place, adding the updates.
+#[inline]
+pub fn ScatterAddWithAxis(
+    var: impl Into<Operand>,
+    indices: impl Into<Operand>,
+    updates: impl Into<Operand>,
+    axis: i64,
+) -> ScatterAddWithAxisCall {
+    let call = Call::builtin("ScatterAddWithAxis")
+        .inputs(0, [var])
+        .inputs(1, [indices])
+        .inputs(2, [updates])
+        .attr("axis", axis);
+    ScatterAddWithAxisCall { call }
+}
+
+call_type!(ScatterAddWithAxisCall -> TensorHolder, |out| out.tensor(0));
+
+/// As `TensorScatterAdd`, subtracting the updates.
+#[inline]
+pub fn TensorScatterSub(
+    x: impl Into<Operand>,
+    indices: impl Into<Operand>,
+    updates: impl Into<Operand>,
+) -> TensorScatterSubCall {
+    let call = Call::builtin("TensorScatterSub")
+        .inputs(0, [x])
+        .inputs(1, [indices])
+        .inputs(2, [updates]);
+    TensorScatterSubCall { call }
+}
+
+call_type!(TensorScatterSubCall -> TensorHolder, |out| out.tensor(0));
+
+/// As `TensorScatterAdd`, keeping the greatest of each element and its updates.
+#[inline]
+pub fn TensorScatterMax(
+    input: impl Into<Operand>,
+    indices: impl Into<Operand>,
+    updates: impl Into<Operand>,
+) -> TensorScatterMaxCall {
+    let call = Call::builtin("TensorScatterMax")
+        .inputs(0, [input])
+        .inputs(1, [indices])
+        .inputs(2, [updates]);
+    TensorScatterMaxCall { call }
+}
+
+call_type!(TensorScatterMaxCall -> TensorHolder, |out| out.tensor(0));
+
+/// As `TensorScatterAdd`, keeping the least of each element and its updates.
+#[inline]
+pub fn TensorScatterMin(
+    input: impl Into<Operand>,
+    indices: impl Into<Operand>,
+    updates: impl Into<Operand>,
+) -> TensorScatterMinCall {
+    let call = Call::builtin("TensorScatterMin")
+        .inputs(0, [input])
+        .inputs(1, [indices])
+        .inputs(2, [updates]);
+    TensorScatterMinCall { call }
+}
+
+call_type!(TensorScatterMinCall -> TensorHolder, |out| out.tensor(0));
+
+/// The same as `TensorScatterAdd`.
+#[inline]
+pub fn ScatterNonAliasingAdd(
+    x: impl Into<Operand>,
+    indices: impl Into<Operand>,
+    updates: impl Into<Operand>,
+) -> ScatterNonAliasingAddCall {
+    let call = Call::builtin("ScatterNonAliasingAdd")
+        .inputs(0, [x])
+        .inputs(1, [indices])
+        .inputs(2, [updates]);
+    ScatterNonAliasingAddCall { call }
+}
+
+call_type!(ScatterNonAliasingAddCall -> TensorHolder, |out| out.tensor(0));
+
+/// `TensorScatterAdd` in place.
+#[inline]
+pub fn ScatterNdAdd(
+    var: impl Into<Operand>,
+    indices: impl Into<Operand>,
+    updates: impl Into<Operand>,
+) -> ScatterNdAddCall {
+    let call = Call::builtin("ScatterNdAdd")
+        .inputs(0, [var])
+        .inputs(1, [indices])
+        .inputs(2, [updates]);
+    ScatterNdAddCall { call }
+}
+
+call_type!(ScatterNdAddCall -> TensorHolder, |out| out.tensor(0));
+
+impl ScatterNdAddCall {
+    /// The default is `false`.
+    #[inline]
+    pub fn use_locking(self, use_locking: bool) -> Self {
+        Self { call: self.call.attr("use_locking", use_locking) }
+    }
+}
+
+/// `TensorScatterSub` in place.
+#[inline]
+pub fn ScatterNdSub(
+    var: impl Into<Operand>,
+    indices: impl Into<Operand>,
+    updates: impl Into<Operand>,
+) -> ScatterNdSubCall {
+    let call = Call::builtin("ScatterNdSub")
+        .inputs(0, [var])
+        .inputs(1, [indices])
+        .inputs(2, [updates]);
+    ScatterNdSubCall { call }
+}
+
+call_type!(ScatterNdSubCall -> TensorHolder, |out| out.tensor(0));
+
+impl ScatterNdSubCall {
+    /// The default is `false`.
+    #[inline]
+    pub fn use_locking(self, use_locking: bool) -> Self {
+        Self { call: self.call.attr("use_locking", use_locking) }
+    }
+}
+
+/// `TensorScatterMax` in place.
+#[inline]
+pub fn ScatterNdMax(
+    var: impl Into<Operand>,
+    indices: impl Into<Operand>,
+    updates: impl Into<Operand>,
+) -> ScatterNdMaxCall {
+    let call = Call::builtin("ScatterNdMax")
+        .inputs(0, [var])
+        .inputs(1, [indices])
+        .inputs(2, [updates]);
+    ScatterNdMaxCall { call }
+}
+
+call_type!(ScatterNdMaxCall -> TensorHolder, |out| out.tensor(0));
+
+impl ScatterNdMaxCall {
+    /// The default is `false`.
+    #[inline]
+    pub fn use_locking(self, use_locking: bool) -> Self {
+        Self { call: self.call.attr("use_locking", use_locking) }
+    }
+}
+
+/// `TensorScatterMin` in place.
+#[inline]
+pub fn ScatterNdMin(
+    var: impl Into<Operand>,
+    indices: impl Into<Operand>,
+    updates: impl Into<Operand>,
+) -> ScatterNdMinCall {
+    let call = Call::builtin("ScatterNdMin")
+        .inputs(0, [var])
+        .inputs(1, [indices])
+        .inputs(2, [updates]);
+    ScatterNdMinCall { call }
+}
+
+call_type!(ScatterNdMinCall -> TensorHolder, |out| out.tensor(0));
+
+impl ScatterNdMinCall {
+    /// The default is `false`.
+    #[inline]
+    pub fn use_locking(self, use_locking: bool) -> Self {
+        Self { call: self.call.attr("use_locking", use_locking) }
+    }
+}
+
+/// As `ScatterAdd`, subtracting the updates.
+#[inline]
+pub fn ScatterSub(
+    var: impl Into<Operand>,
+    indices: impl Into<Operand>,
+    updates: impl Into<Operand>,
+) -> ScatterSubCall {
+    let call = Call::builtin("ScatterSub")
+        .inputs(0, [var])
+        .inputs(1, [indices])
+        .inputs(2, [updates]);
+    ScatterSubCall { call }
+}
+
+call_type!(ScatterSubCall -> TensorHolder, |out| out.tensor(0));
+
+impl ScatterSubCall {
+    /// The default is `false`.
+    #[inline]
+    pub fn use_locking(self, use_locking: bool) -> Self {
+        Self { call: self.call.attr("use_locking", use_locking) }
+    }
+}
+
+/// As `ScatterAdd`, multiplying by the updates.
+#[inline]
+pub fn ScatterMul(
+    var: impl Into<Operand>,
+    indices: impl Into<Operand>,
+    updates: impl Into<Operand>,
+) -> ScatterMulCall {
+    let call = Call::builtin("ScatterMul")
+        .inputs(0, [var])
+        .inputs(1, [indices])
+        .inputs(2, [updates]);
+    ScatterMulCall { call }
+}
+
+call_type!(ScatterMulCall -> TensorHolder, |out| out.tensor(0));
+
+impl ScatterMulCall {
+    /// The default is `false`.
+    #[inline]
+    pub fn use_locking(self, use_locking: bool) -> Self {
+        Self { call: self.call.attr("use_locking", use_locking) }
+    }
+}
+
+/// As `ScatterAdd`, dividing by each update in turn. Integers round toward zero.
+#[inline]
+pub fn ScatterDiv(
+    var: impl Into<Operand>,
+    indices: impl Into<Operand>,
+    updates: impl Into<Operand>,
+) -> ScatterDivCall {
+    let call = Call::builtin("ScatterDiv")
+        .inputs(0, [var])
+        .inputs(1, [indices])
+        .inputs(2, [updates]);
+    ScatterDivCall { call }
+}
+
+call_type!(ScatterDivCall -> TensorHolder, |out| out.tensor(0));
+
+impl ScatterDivCall {
+    /// The default is `false`.
+    #[inline]
+    pub fn use_locking(self, use_locking: bool) -> Self {
+        Self { call: self.call.attr("use_locking", use_locking) }
+    }
+}
+
+/// As `ScatterAdd`, keeping the greatest of each element and its updates.
+#[inline]
+pub fn ScatterMax(
+    var: impl Into<Operand>,
+    indices: impl Into<Operand>,
+    updates: impl Into<Operand>,
+) -> ScatterMaxCall {
+    let call = Call::builtin("ScatterMax")
+        .inputs(0, [var])
+        .inputs(1, [indices])
+        .inputs(2, [updates]);
+    ScatterMaxCall { call }
+}
+
+call_type!(ScatterMaxCall -> TensorHolder, |out| out.tensor(0));
+
+impl ScatterMaxCall {
+    /// The default is `false`.
+    #[inline]
+    pub fn use_locking(self, use_locking: bool) -> Self {
+        Self { call: self.call.attr("use_locking", use_locking) }
+    }
+}
+
+/// As `ScatterAdd`, keeping the least of each element and its updates.
+#[inline]
+pub fn ScatterMin(
+    var: impl Into<Operand>,
+    indices: impl Into<Operand>,
+    updates: impl Into<Operand>,
+) -> ScatterMinCall {
+    let call = Call::builtin("ScatterMin")
+        .inputs(0, [var])
+        .inputs(1, [indices])
+        .inputs(2, [updates]);
+    ScatterMinCall { call }
+}
+
+call_type!(ScatterMinCall -> TensorHolder, |out| out.tensor(0));
+
+impl ScatterMinCall {
+    /// The default is `false`.
+    #[inline]
+    pub fn use_locking(self, use_locking: bool) -> Self {
+        Self { call: self.call.attr("use_locking", use_locking) }
+    }
+}
+
+/// A copy of `x` whose slices `indices` along axis 0 are replaced by `v`. Despite the name, `x` does
+/// not change. The last write wins, and a negative index is an error.
+#[inline]
+pub fn InplaceUpdate(
+    x: impl Into<Operand>,
+    indices: impl Into<Operand>,
+    v: impl Into<Operand>,
+) -> InplaceUpdateCall {
+    let call = Call::builtin("InplaceUpdate")
+        .inputs(0, [x])
+        .inputs(1, [indices])
+        .inputs(2, [v]);
+    InplaceUpdateCall { call }
+}
+
+call_type!(InplaceUpdateCall -> TensorHolder, |out| out.tensor(0));
+
+/// `InplaceUpdate` with the indices as an attribute.
+#[inline]
+pub fn InplaceUpdateD(
+    x: impl Into<Operand>,
+    v: impl Into<Operand>,
+    indices: &[i64],
+) -> InplaceUpdateDCall {
+    let call = Call::builtin("InplaceUpdateD")
+        .inputs(0, [x])
+        .inputs(1, [v])
+        .attr("indices", indices.to_vec());
+    InplaceUpdateDCall { call }
+}
+
+call_type!(InplaceUpdateDCall -> TensorHolder, |out| out.tensor(0));
+
+/// As `InplaceUpdate`, adding `v`. Repeated indices add up.
+#[inline]
+pub fn InplaceAdd(
+    x: impl Into<Operand>,
+    indices: impl Into<Operand>,
+    v: impl Into<Operand>,
+) -> InplaceAddCall {
+    let call = Call::builtin("InplaceAdd")
+        .inputs(0, [x])
+        .inputs(1, [indices])
+        .inputs(2, [v]);
+    InplaceAddCall { call }
+}
+
+call_type!(InplaceAddCall -> TensorHolder, |out| out.tensor(0));
+
+/// `InplaceAdd` with the indices as an attribute.
+#[inline]
+pub fn InplaceAddD(
+    x: impl Into<Operand>,
+    v: impl Into<Operand>,
+    indices: &[i64],
+) -> InplaceAddDCall {
+    let call = Call::builtin("InplaceAddD")
+        .inputs(0, [x])
+        .inputs(1, [v])
+        .attr("indices", indices.to_vec());
+    InplaceAddDCall { call }
+}
+
+call_type!(InplaceAddDCall -> TensorHolder, |out| out.tensor(0));
+
+/// As `InplaceUpdate`, subtracting `v`. Repeated indices all subtract.
+#[inline]
+pub fn InplaceSub(
+    x: impl Into<Operand>,
+    indices: impl Into<Operand>,
+    v: impl Into<Operand>,
+) -> InplaceSubCall {
+    let call = Call::builtin("InplaceSub")
+        .inputs(0, [x])
+        .inputs(1, [indices])
+        .inputs(2, [v]);
+    InplaceSubCall { call }
+}
+
+call_type!(InplaceSubCall -> TensorHolder, |out| out.tensor(0));
+
+/// `InplaceSub` with the indices as an attribute.
+#[inline]
+pub fn InplaceSubD(
+    x: impl Into<Operand>,
+    v: impl Into<Operand>,
+    indices: &[i64],
+) -> InplaceSubDCall {
+    let call = Call::builtin("InplaceSubD")
+        .inputs(0, [x])
+        .inputs(1, [v])
+        .attr("indices", indices.to_vec());
+    InplaceSubDCall { call }
+}
+
+call_type!(InplaceSubDCall -> TensorHolder, |out| out.tensor(0));
+
+/// A copy of `var` with each slice of `updates` along `axis` added at its entry of the vector
+/// `indices`. A negative index counts from the end, and bools combine by "or".
+#[inline]
+pub fn IndexAdd(
+    var: impl Into<Operand>,
+    indices: impl Into<Operand>,
+    updates: impl Into<Operand>,
+) -> IndexAddCall {
+    let call = Call::builtin("IndexAdd")
+        .inputs(0, [var])
+        .inputs(1, [indices])
+        .inputs(2, [updates]);
+    IndexAddCall { call }
+}
+
+call_type!(IndexAddCall -> TensorHolder, |out| out.tensor(0));
+
+impl IndexAddCall {
+    /// The default is `0`.
+    #[inline]
+    pub fn axis(self, axis: i64) -> Self {
+        Self { call: self.call.attr("axis", axis) }
+    }
+}
+
+/// `IndexAdd` in place, with `updates` first multiplied by the scalar `alpha`.
+#[inline]
+pub fn InplaceIndexAdd(
+    var: impl Into<Operand>,
+    indices: impl Into<Operand>,
+    updates: impl Into<Operand>,
+    axis: i64,
+) -> InplaceIndexAddCall {
+    let call = Call::builtin("InplaceIndexAdd")
+        .inputs(0, [var])
+        .inputs(1, [indices])
+        .inputs(2, [updates])
+        .attr("axis", axis);
+    InplaceIndexAddCall { call }
+}
+
+call_type!(InplaceIndexAddCall -> TensorHolder, |out| out.tensor(0));
+
+impl InplaceIndexAddCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn alpha(self, alpha: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(3, [alpha]) }
+    }
+}
+
+/// `Unique`, and how often each distinct element appears.
+#[inline]
+pub fn UniqueWithCounts(x: impl Into<Operand>, out_idx: DataType) -> UniqueWithCountsCall {
+    let call = Call::builtin("UniqueWithCounts")
+        .inputs(0, [x])
+        .attr("out_idx", out_idx);
+    UniqueWithCountsCall { call }
+}
+
+/// The outputs of [`UniqueWithCounts`].
+#[derive(Clone, Debug)]
+pub struct UniqueWithCountsOutput {
+    /// Output 0.
+    pub y: TensorHolder,
+    /// Output 1.
+    pub idx: TensorHolder,
+    /// Output 2.
+    pub count: TensorHolder,
+}
+
+call_type!(UniqueWithCountsCall -> UniqueWithCountsOutput, |out| UniqueWithCountsOutput { y: out.tensor(0), idx: out.tensor(1), count: out.tensor(2) });
+
+/// `Unique` of the slices along `axis`, which may be empty if `x` is a vector.
+#[inline]
+pub fn UniqueExt2(x: impl Into<Operand>, axis: impl Into<Operand>) -> UniqueExt2Call {
+    let call = Call::builtin("UniqueExt2")
+        .inputs(0, [x])
+        .inputs(1, [axis]);
+    UniqueExt2Call { call }
+}
+
+/// The outputs of [`UniqueExt2`].
+#[derive(Clone, Debug)]
+pub struct UniqueExt2Output {
+    /// Output 0.
+    pub y: TensorHolder,
+    /// Output 1.
+    pub idx: TensorHolder,
+}
+
+call_type!(UniqueExt2Call -> UniqueExt2Output, |out| UniqueExt2Output { y: out.tensor(0), idx: out.tensor(1) });
+
+impl UniqueExt2Call {
+    /// The default is `DT_INT32`.
+    #[inline]
+    pub fn out_idx(self, out_idx: DataType) -> Self {
+        Self { call: self.call.attr("out_idx", out_idx) }
+    }
+}
+
+/// The distinct elements of `x` in ascending order, each element's place among them in the shape of
+/// `x`, and how often each appears. The attributes change nothing: `y` is always sorted, and the
+/// other two are always filled. Those are int64, unless their descriptors say int32. Every NaN is
+/// distinct.
+#[inline]
+pub fn UniqueWithCountsAndSorting(x: impl Into<Operand>) -> UniqueWithCountsAndSortingCall {
+    let call = Call::builtin("UniqueWithCountsAndSorting")
+        .inputs(0, [x]);
+    UniqueWithCountsAndSortingCall { call }
+}
+
+/// The outputs of [`UniqueWithCountsAndSorting`].
+#[derive(Clone, Debug)]
+pub struct UniqueWithCountsAndSortingOutput {
+    /// Output 0.
+    pub y: TensorHolder,
+    /// Output 1.
+    pub indices: TensorHolder,
+    /// Output 2.
+    pub counts: TensorHolder,
+}
+
+call_type!(UniqueWithCountsAndSortingCall -> UniqueWithCountsAndSortingOutput, |out| UniqueWithCountsAndSortingOutput { y: out.tensor(0), indices: out.tensor(1), counts: out.tensor(2) });
+
+impl UniqueWithCountsAndSortingCall {
+    /// The default is `false`.
+    #[inline]
+    pub fn return_inverse(self, return_inverse: bool) -> Self {
+        Self { call: self.call.attr("return_inverse", return_inverse) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn return_counts(self, return_counts: bool) -> Self {
+        Self { call: self.call.attr("return_counts", return_counts) }
+    }
+    /// The default is `true`.
+    #[inline]
+    pub fn sorted(self, sorted: bool) -> Self {
+        Self { call: self.call.attr("sorted", sorted) }
+    }
+}
+
+/// Keeps the first of each run of equal slices along `axis` or, if that is 1000, of equal elements
+/// of the flattened `x`. `idx` numbers the run of each slice or element, and `count` has the runs'
+/// lengths. Both are always filled, and are int64 unless their descriptors say int32.
+#[inline]
+pub fn UniqueConsecutive(x: impl Into<Operand>) -> UniqueConsecutiveCall {
+    let call = Call::builtin("UniqueConsecutive")
+        .inputs(0, [x]);
+    UniqueConsecutiveCall { call }
+}
+
+/// The outputs of [`UniqueConsecutive`].
+#[derive(Clone, Debug)]
+pub struct UniqueConsecutiveOutput {
+    /// Output 0.
+    pub y: TensorHolder,
+    /// Output 1.
+    pub idx: TensorHolder,
+    /// Output 2.
+    pub count: TensorHolder,
+}
+
+call_type!(UniqueConsecutiveCall -> UniqueConsecutiveOutput, |out| UniqueConsecutiveOutput { y: out.tensor(0), idx: out.tensor(1), count: out.tensor(2) });
+
+impl UniqueConsecutiveCall {
+    /// The default is `false`.
+    #[inline]
+    pub fn return_idx(self, return_idx: bool) -> Self {
+        Self { call: self.call.attr("return_idx", return_idx) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn return_counts(self, return_counts: bool) -> Self {
+        Self { call: self.call.attr("return_counts", return_counts) }
+    }
+    /// The default is `1000`.
+    #[inline]
+    pub fn axis(self, axis: i64) -> Self {
+        Self { call: self.call.attr("axis", axis) }
     }
 }

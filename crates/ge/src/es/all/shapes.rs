@@ -140,7 +140,8 @@ impl FlattenV2Call {
     }
 }
 
-/// Drops the axes `axis`, whose extents must be 1. An empty list drops every extent of 1.
+/// Drops the axes `axis`, whose extents must be 1. An empty list drops every extent of 1. A scalar
+/// passes through, along axis 0 or -1 too.
 #[inline]
 pub fn Squeeze(x: impl Into<Operand>) -> SqueezeCall {
     let call = Call::builtin("Squeeze")
@@ -256,7 +257,7 @@ impl PermuteCall {
     }
 }
 
-/// Broadcasts `x` to exactly `shape`.
+/// Broadcasts `x` to exactly `shape`, in which a -1 keeps the extent of `x`.
 #[inline]
 pub fn BroadcastTo(x: impl Into<Operand>, shape: impl Into<Operand>) -> BroadcastToCall {
     let call = Call::builtin("BroadcastTo")
@@ -381,7 +382,8 @@ pub fn AsStrided(
 
 call_type!(AsStridedCall -> TensorHolder, |out| out.tensor(0));
 
-/// Joins the tensors of `x` along `concat_dim`.
+/// Joins the tensors of `x` along `concat_dim`. One of shape `[0]` joins anything, a scalar counts
+/// as a vector of one element, and integers take a common type.
 #[inline]
 pub fn ConcatV2(
     x: impl IntoIterator<Item: Into<Operand>>,
@@ -463,7 +465,8 @@ impl ConcatDCall {
     }
 }
 
-/// Stacks the tensors of `x`, which have one shape, along a new `axis`.
+/// Stacks the tensors of `x`, which have one shape, along a new `axis`. Integers take a common type,
+/// and no tensors give an empty int64 vector.
 #[inline]
 pub fn Pack(x: impl IntoIterator<Item: Into<Operand>>) -> PackCall {
     let call = Call::builtin("Pack")
@@ -660,3 +663,221 @@ impl DepthToSpaceCall {
         Self { call: self.call.attr("data_format", data_format) }
     }
 }
+
+/// The same as `Squeeze`.
+#[inline]
+pub fn SqueezeV2(x: impl Into<Operand>) -> SqueezeV2Call {
+    let call = Call::builtin("SqueezeV2")
+        .inputs(0, [x]);
+    SqueezeV2Call { call }
+}
+
+call_type!(SqueezeV2Call -> TensorHolder, |out| out.tensor(0));
+
+impl SqueezeV2Call {
+    /// The default is `[]`.
+    #[inline]
+    pub fn axis(self, axis: &[i64]) -> Self {
+        Self { call: self.call.attr("axis", axis.to_vec()) }
+    }
+}
+
+/// `Unsqueeze`, with the attribute named `axis`.
+#[inline]
+pub fn UnsqueezeV2(x: impl Into<Operand>) -> UnsqueezeV2Call {
+    let call = Call::builtin("UnsqueezeV2")
+        .inputs(0, [x]);
+    UnsqueezeV2Call { call }
+}
+
+call_type!(UnsqueezeV2Call -> TensorHolder, |out| out.tensor(0));
+
+impl UnsqueezeV2Call {
+    /// The default is `[]`.
+    #[inline]
+    pub fn axis(self, axis: &[i64]) -> Self {
+        Self { call: self.call.attr("axis", axis.to_vec()) }
+    }
+}
+
+/// `Reshape` with the shape as an attribute.
+#[inline]
+pub fn TransShape(x: impl Into<Operand>) -> TransShapeCall {
+    let call = Call::builtin("TransShape")
+        .inputs(0, [x]);
+    TransShapeCall { call }
+}
+
+call_type!(TransShapeCall -> TensorHolder, |out| out.tensor(0));
+
+impl TransShapeCall {
+    /// The default is `[]`.
+    #[inline]
+    pub fn outShape(self, outShape: &[i64]) -> Self {
+        Self { call: self.call.attr("outShape", outShape.to_vec()) }
+    }
+}
+
+/// Reshapes `x` to `shape` and then reorders its axes by `perm`, or, with `transpose_first`, does
+/// the two the other way round.
+#[inline]
+pub fn ConfusionTranspose(
+    x: impl Into<Operand>,
+    shape: impl Into<Operand>,
+    perm: &[i64],
+    transpose_first: bool,
+) -> ConfusionTransposeCall {
+    let call = Call::builtin("ConfusionTranspose")
+        .inputs(0, [x])
+        .inputs(1, [shape])
+        .attr("perm", perm.to_vec())
+        .attr("transpose_first", transpose_first);
+    ConfusionTransposeCall { call }
+}
+
+call_type!(ConfusionTransposeCall -> TensorHolder, |out| out.tensor(0));
+
+/// `ConfusionTranspose` with the shape as an attribute.
+#[inline]
+pub fn ConfusionTransposeD(
+    x: impl Into<Operand>,
+    perm: &[i64],
+    shape: &[i64],
+    transpose_first: bool,
+) -> ConfusionTransposeDCall {
+    let call = Call::builtin("ConfusionTransposeD")
+        .inputs(0, [x])
+        .attr("perm", perm.to_vec())
+        .attr("shape", shape.to_vec())
+        .attr("transpose_first", transpose_first);
+    ConfusionTransposeDCall { call }
+}
+
+call_type!(ConfusionTransposeDCall -> TensorHolder, |out| out.tensor(0));
+
+/// Joins `tiles` copies of `x` along `axis`.
+#[inline]
+pub fn TileWithAxis(x: impl Into<Operand>, tiles: i64) -> TileWithAxisCall {
+    let call = Call::builtin("TileWithAxis")
+        .inputs(0, [x])
+        .attr("tiles", tiles);
+    TileWithAxisCall { call }
+}
+
+call_type!(TileWithAxisCall -> TensorHolder, |out| out.tensor(0));
+
+impl TileWithAxisCall {
+    /// The default is `1`.
+    #[inline]
+    pub fn axis(self, axis: i64) -> Self {
+        Self { call: self.call.attr("axis", axis) }
+    }
+}
+
+/// A tensor of shape `dims` in which every element is `value`. It is float32, unless the output's
+/// descriptor has another type.
+#[inline]
+pub fn FillV2(dims: impl Into<Operand>) -> FillV2Call {
+    let call = Call::builtin("FillV2")
+        .inputs(0, [dims]);
+    FillV2Call { call }
+}
+
+call_type!(FillV2Call -> TensorHolder, |out| out.tensor(0));
+
+impl FillV2Call {
+    /// The default is `0.0`.
+    #[inline]
+    pub fn value(self, value: f32) -> Self {
+        Self { call: self.call.attr("value", value) }
+    }
+}
+
+/// `FillV2` with the shape as an attribute.
+#[inline]
+pub fn FillV2D(dims: &[i64]) -> FillV2DCall {
+    let call = Call::builtin("FillV2D")
+        .attr("dims", dims.to_vec());
+    FillV2DCall { call }
+}
+
+call_type!(FillV2DCall -> TensorHolder, |out| out.tensor(0));
+
+impl FillV2DCall {
+    /// The default is `0.0`.
+    #[inline]
+    pub fn value(self, value: f32) -> Self {
+        Self { call: self.call.attr("value", value) }
+    }
+}
+
+/// A tensor of that `shape` and `dtype`, to be filled in later. Here it holds zeros.
+#[inline]
+pub fn _ParallelConcatStart() -> _ParallelConcatStartCall {
+    let call = Call::builtin("_ParallelConcatStart");
+    _ParallelConcatStartCall { call }
+}
+
+call_type!(_ParallelConcatStartCall -> TensorHolder, |out| out.tensor(0));
+
+impl _ParallelConcatStartCall {
+    /// The default is `DT_INT32`.
+    #[inline]
+    pub fn dtype(self, dtype: DataType) -> Self {
+        Self { call: self.call.attr("dtype", dtype) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn shape(self, shape: &[i64]) -> Self {
+        Self { call: self.call.attr("shape", shape.to_vec()) }
+    }
+}
+
+/// Joins `values`, each of extent 1 on axis 0, into a tensor of shape `shape`.
+#[inline]
+pub fn ParallelConcat(
+    values: impl IntoIterator<Item: Into<Operand>>,
+    shape: &[i64],
+) -> ParallelConcatCall {
+    let call = Call::builtin("ParallelConcat")
+        .inputs(0, values)
+        .attr("shape", shape.to_vec());
+    ParallelConcatCall { call }
+}
+
+call_type!(ParallelConcatCall -> TensorHolder, |out| out.tensor(0));
+
+impl ParallelConcatCall {
+    /// Derived from the other arguments where it can be.
+    #[inline]
+    pub fn N(self, N: i64) -> Self {
+        Self { call: self.call.attr("N", N) }
+    }
+}
+
+/// Copies, in place, a view of the flattened `src` to a view of the flattened `dst`. Each view is
+/// given as in `AsStrided`, and the two need one size. A position outside either tensor is an error.
+#[inline]
+pub fn ViewCopy(
+    dst: impl Into<Operand>,
+    dst_size: impl Into<Operand>,
+    dst_stride: impl Into<Operand>,
+    dst_storage_offset: impl Into<Operand>,
+    src: impl Into<Operand>,
+    src_size: impl Into<Operand>,
+    src_stride: impl Into<Operand>,
+    src_storage_offset: impl Into<Operand>,
+) -> ViewCopyCall {
+    let call = Call::builtin("ViewCopy")
+        .inputs(0, [dst])
+        .inputs(1, [dst_size])
+        .inputs(2, [dst_stride])
+        .inputs(3, [dst_storage_offset])
+        .inputs(4, [src])
+        .inputs(5, [src_size])
+        .inputs(6, [src_stride])
+        .inputs(7, [src_storage_offset]);
+    ViewCopyCall { call }
+}
+
+call_type!(ViewCopyCall -> TensorHolder, |out| out.tensor(0));
