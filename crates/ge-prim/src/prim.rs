@@ -103,6 +103,13 @@ pub enum Prim {
         window: Window,
         groups: usize,
     },
+    /// The gradient of `Conv`'s filter, `[out, c / groups, kernel..]`, from its input `[n, c, ..]`
+    /// and its result's gradient `[n, out, ..]`. A negative pad crops the input.
+    ConvFilter {
+        window: Window,
+        groups: usize,
+        kernel: Vec<Dim>,
+    },
     /// Reduces each window of `[n, c, ..]`. Padding takes no part.
     Pool {
         reduction: Reduction,
@@ -186,6 +193,9 @@ impl Prim {
             Self::Conv { window, .. }
             | Self::ConvTranspose { window, .. }
             | Self::Pool { window, .. } => window.pads.iter_mut().flatten().collect(),
+            Self::ConvFilter { window, kernel, .. } => {
+                window.pads.iter_mut().flatten().chain(kernel).collect()
+            }
             _ => Vec::new(),
         }
     }
@@ -218,6 +228,7 @@ impl Prim {
             Self::MatMul => "matmul",
             Self::Conv { .. } => "conv",
             Self::ConvTranspose { .. } => "convtranspose",
+            Self::ConvFilter { .. } => "convfilter",
             Self::Pool { .. } => "pool",
             Self::Reshape(_) => "reshape",
             Self::Transpose(_) => "transpose",

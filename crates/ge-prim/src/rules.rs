@@ -53,7 +53,9 @@ fn data_type(prim: &Prim, operands: &[&Type]) -> Result<DataType> {
         Prim::Const(_) | Prim::Iota(_) => 0,
         Prim::Map(scalar) => scalar.arity(),
         Prim::Concat(_) => operands.len().max(1),
-        Prim::MatMul | Prim::Conv { .. } | Prim::ConvTranspose { .. } => 2,
+        Prim::MatMul | Prim::Conv { .. } | Prim::ConvTranspose { .. } | Prim::ConvFilter { .. } => {
+            2
+        }
         Prim::Pad(_) | Prim::Gather(_) | Prim::GatherElements(_) => 2,
         Prim::Scatter(..) => 3,
         Prim::Composite(composite) => composite.arity(),
@@ -83,7 +85,7 @@ fn data_type(prim: &Prim, operands: &[&Type]) -> Result<DataType> {
             common_type(operands, reduction.scalar().operand_types())
         }
         Prim::ArgReduce { .. } | Prim::ArgSort { .. } => runnable(DataType::Int64),
-        Prim::MatMul | Prim::Conv { .. } | Prim::ConvTranspose { .. } => {
+        Prim::MatMul | Prim::Conv { .. } | Prim::ConvTranspose { .. } | Prim::ConvFilter { .. } => {
             common_type(operands, TypeSet::NUMBERS)
         }
         Prim::Index { .. } => common_type(operands, TypeSet::INTEGERS).map(|_| DataType::Int64),
@@ -178,6 +180,9 @@ fn shape(symbols: &mut Symbols, prim: &Prim, operands: &[&Type]) -> Result<Arc<[
         Prim::Conv { window, groups } => conv(symbols, dims(0)?, dims(1)?, window, *groups)?,
         Prim::ConvTranspose { window, groups } => {
             conv_transpose(symbols, dims(0)?, dims(1)?, window, *groups)?
+        }
+        Prim::ConvFilter { window, groups, kernel } => {
+            conv_filter(symbols, [dims(0)?, dims(1)?], kernel, window, *groups)?
         }
         Prim::Pool { kernel, window, .. } => {
             let kernel: Vec<_> = kernel.iter().map(|&length| Dim::from(length)).collect();
@@ -318,6 +323,27 @@ fn conv_transpose(
         shape.push((&x[axis + 2] - 1) * window.strides[axis] + reach - before - after);
     }
     lengths(symbols, &shape)
+}
+
+fn conv_filter(
+    symbols: &mut Symbols,
+    [x, gradient]: [&[Dim]; 2],
+    kernel: &[Dim],
+    window: &Window,
+    groups: usize,
+) -> Result<Vec<Dim>> {
+    require_filter(x, gradient, groups)?;
+    for (axis, reach) in reaches(symbols, x, kernel, window)?.into_iter().enumerate() {
+        let [before, after] = &window.pads[axis];
+        let steps = symbols.floor_div(&x[axis + 2] + before + after - reach, window.strides[axis]);
+        let rule = "the gradient needs one value for each window";
+        symbols.require_equal(&gradient[axis + 2], steps + 1, rule)?;
+    }
+    symbols.require_equal(&gradient[0], &x[0], "the gradient needs the batch of the input")?;
+    symbols.require_multiple(&gradient[1], groups, "the groups must share the output channels")?;
+    let inputs =
+        symbols.require_multiple(&x[1], groups, "the groups must share the input channels")?;
+    Ok([&[gradient[1].clone(), inputs], kernel].concat())
 }
 
 fn reshape(symbols: &mut Symbols, x: &Type, shape: &[Dim]) -> Result<Vec<Dim>> {

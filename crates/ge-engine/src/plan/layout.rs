@@ -13,6 +13,7 @@ pub(super) fn bound_for_windows(graph: &Analysis) -> Vec<bool> {
             Prim::Conv { .. } | Prim::ConvTranspose { .. } | Prim::Pool { .. } => {
                 &value.operands[..1]
             }
+            Prim::ConvFilter { .. } => &value.operands[..],
             Prim::Slice(_) | Prim::Concat(_) | Prim::Pad(_) if passes_on => &value.operands[..],
             Prim::Gather(2..) | Prim::Algorithm(Algorithm::Resample(_)) if passes_on => {
                 &value.operands[..1]

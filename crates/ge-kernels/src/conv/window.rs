@@ -35,11 +35,16 @@ impl Slide {
         self.within(self.position(output, 0), self.dilation, self.kernel)
     }
 
+    /// The outputs of which that tap falls on the input.
+    #[inline]
+    pub(super) fn outputs(&self, tap: usize) -> Range<usize> {
+        self.within(self.position(0, tap), self.stride, self.output)
+    }
+
     /// The outputs whose taps all fall on the input.
     pub(super) fn interior(&self) -> Range<usize> {
-        let by_tap = |tap| self.within(self.position(0, tap), self.stride, self.output);
-        let start = by_tap(0).start;
-        start..by_tap(self.kernel - 1).end.max(start)
+        let start = self.outputs(0).start;
+        start..self.outputs(self.kernel - 1).end.max(start)
     }
 
     /// Which of `count` positions, `step` apart from `first`, fall on the input.
@@ -131,6 +136,29 @@ impl<'a, T> Windows<'a, T> {
 
     pub(super) fn last(&self) -> &Slide {
         &self.axes[self.axes.len() - 1]
+    }
+
+    /// Calls `visit(tap, windows, start, step)` for each run of those windows in which a tap falls on
+    /// the input: at `start` in `x` for the first of them, and `step` further for each next.
+    #[inline]
+    pub(super) fn for_meetings(
+        &self,
+        rows: Range<usize>,
+        mut visit: impl FnMut(usize, Range<usize>, usize, usize),
+    ) {
+        let last = self.last();
+        for (line, outputs) in self.by_line(rows) {
+            let (lines, first) = (self.lines(line), line * last.output);
+            for tap in 0..last.kernel {
+                let met = last.outputs(tap);
+                let (start, end) = (met.start.max(outputs.start), met.end.min(outputs.end));
+                for &(number, line) in lines.iter().filter(|_| start < end) {
+                    let pixel = line + last.position(start, tap) as usize * self.channels;
+                    let step = last.stride * self.channels;
+                    visit(number * last.kernel + tap, first + start..first + end, pixel, step);
+                }
+            }
+        }
     }
 
     /// The lines of input under that line of output, in the kernel's order.

@@ -18,7 +18,7 @@ use block::{Left, MAX_ROWS, Right};
 pub(crate) use grid::Grid;
 pub use numbers::widen;
 pub use pack::Packed;
-pub(crate) use pack::{Panels, copy_matrix};
+pub(crate) use pack::{Panels, copy_matrix, copy_matrix_to};
 pub(crate) use tile::{Kernels, ROWS};
 pub use typed::batched_typed;
 

@@ -127,17 +127,32 @@ fn fill_panel(matrix: Matrix, panel: &mut [f32]) {
     copy_matrix(matrix.unaligned(), panel, width);
 }
 
+/// Copies `from` into rows that are `stride` apart.
+#[inline]
+pub(crate) fn copy_matrix(from: Matrix<Unaligned>, to: &mut [f32], stride: usize) {
+    assert!(from.rows == 0 || from.cols == 0 || (from.rows - 1) * stride + from.cols <= to.len());
+    copy_rows(from, to.as_mut_ptr(), stride);
+}
+
+/// [`copy_matrix`], where other threads write between the rows.
+///
+/// # Safety
+/// Those rows are this thread's to write.
+#[inline]
+pub(crate) unsafe fn copy_matrix_to(from: Matrix<Unaligned>, to: *mut f32, stride: usize) {
+    copy_rows(from, to, stride);
+}
+
 multiversion! {
-    /// Copies `from` into rows that are `stride` apart.
-    pub(crate) fn copy_matrix(s: S, from: Matrix<Unaligned>, to: &mut [f32], stride: usize) {
+    fn copy_rows(s: S, from: Matrix<Unaligned>, to: *mut f32, stride: usize) {
         let Matrix { data, rows, cols, row_stride, col_stride } = from;
         if rows == 0 || cols == 0 {
             return;
         }
         from.check(0);
-        assert!((rows - 1) * stride + cols <= to.len());
-        let (from, to) = (data.as_ptr().cast::<f32>(), to.as_mut_ptr());
-        // SAFETY: both extents were checked, and every access is to a row and column within them.
+        let from = data.as_ptr().cast::<f32>();
+        // SAFETY: every access is to a row and column of the source, which was checked, or of the
+        // target, for which both callers answer.
         unsafe {
             if col_stride == 1 {
                 for row in 0..rows {

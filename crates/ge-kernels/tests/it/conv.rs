@@ -117,6 +117,42 @@ fn winograd_matches_on_ragged_tiles_and_channels() {
     }
 }
 
+fn check_filter_gradient(images: usize, axes: &[Slide], [inputs, outputs, groups]: [usize; 3]) {
+    let windows = windows(images, axes);
+    let (taps, channels) = (windows[0].len(), inputs / groups);
+    let x = noise(1, images * inputs * axes.iter().map(|a| a.input).product::<usize>());
+    let gradient = noise(2, windows.len() * outputs);
+    let weight = |index: usize| {
+        let (output, tap) = (index / taps / channels, index % taps);
+        let input = output / (outputs / groups) * channels + index / taps % channels;
+        let term = |(window, row): (&Vec<Option<usize>>, &[f32])| {
+            Some(f64::from(x[window[tap]? * inputs + input]) * f64::from(row[output]))
+        };
+        windows.iter().zip(gradient.chunks(outputs)).filter_map(term).sum()
+    };
+    let expected: Vec<f64> = (0..outputs * channels * taps).map(weight).collect();
+    let (channels, tolerance) =
+        (Channels { inputs, outputs, groups }, 2e-6 * (windows.len() as f64).sqrt());
+    check(&format!("{channels:?} over {axes:?}"), &expected, tolerance, |out| {
+        filter_gradient(&x, &gradient, images, axes, channels, out);
+    });
+}
+
+#[test]
+fn filter_gradients_match_their_definition() {
+    let sizes = [[3, 17, 1], [70, 83, 1], [12, 40, 4], [37, 37, 37], [1, 1, 1], [4, 8, 4]];
+    for (row, geometry) in GEOMETRIES.iter().enumerate() {
+        let axes: Vec<Slide> = geometry.iter().copied().map(slide).collect();
+        for (col, sizes) in sizes.into_iter().enumerate() {
+            check_filter_gradient(1 + (row + col) % 4, &axes, sizes);
+        }
+    }
+    // Sums that are long enough to be carried in float64.
+    for sizes in [[2, 3, 1], [2, 2, 2]] {
+        check_filter_gradient(3, &[slide([70_000, 2, 1, 1, 1, 0])], sizes);
+    }
+}
+
 #[test]
 fn pooling_skips_padding_and_keeps_nan() {
     for (geometry, channels) in GEOMETRIES.iter().flat_map(|g| [(g, 3), (g, 35)]) {

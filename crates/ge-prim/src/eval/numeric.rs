@@ -56,9 +56,10 @@ pub(super) fn apply<N: WideNumber>(
         Prim::MatMul => {
             matmul((&x, source), (&N::load(operands[1])?, operands[1].shape()), result)?
         }
-        Prim::Conv { .. } | Prim::ConvTranspose { .. } | Prim::Pool { .. } => {
-            windows::apply(prim, &x, operands, sizes, result)?
-        }
+        Prim::Conv { .. }
+        | Prim::ConvTranspose { .. }
+        | Prim::ConvFilter { .. }
+        | Prim::Pool { .. } => windows::apply(prim, &x, operands, sizes, result)?,
         _ => {
             return Err(Diagnostic::new(Code::Internal, format!("{} is not numeric", prim.name())));
         }

@@ -1,4 +1,4 @@
-//! Convolution, its transpose, and pooling.
+//! Convolution, its transpose, its filter's gradient, and pooling.
 
 use ge_ir::{Result, Tensor, try_filled};
 
@@ -84,6 +84,21 @@ pub(super) fn apply<N: WideNumber>(
                                 filter[((group * outputs + output) * inputs + input) * taps + tap];
                             pairs.iter().for_each(|&(w, i)| y[w] = y[w].add_product(x[i], weight));
                         }
+                    }
+                }
+            })?;
+        }
+        Prim::ConvFilter { window, groups, .. } => {
+            let (gradient, of_gradient) = (N::load(operands[1])?, operands[1].shape());
+            let (outputs, inputs, taps) = (result.shape[0], result.shape[1], target_plane);
+            let windows: usize = of_gradient[2..].iter().product();
+            for_each_tap((source, target, &of_gradient[2..]), window, sizes, |tap, pairs| {
+                for (plane, gradient) in gradient.chunks(windows.max(1)).enumerate() {
+                    let (output, batch_group) = (plane % outputs, plane / (outputs / groups));
+                    let planes = x.chunks(source_plane).skip(batch_group * inputs).take(inputs);
+                    for (input, x) in planes.enumerate() {
+                        let sum = &mut y[(output * inputs + input) * taps + tap];
+                        pairs.iter().for_each(|&(w, i)| *sum = sum.add_product(x[i], gradient[w]));
                     }
                 }
             })?;

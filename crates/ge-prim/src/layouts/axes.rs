@@ -32,7 +32,8 @@ pub struct Image {
     /// The layout where no label reaches the node.
     pub own: Format,
     pub basis: Basis,
-    /// The layout of an unlabelled input `filter`, given that of the data.
+    /// The layout of an unlabelled filter, given that of the data. The filter is the input of that
+    /// name or, if the operator has none, its output.
     pub filter: Option<fn(Format) -> Format>,
 }
 

@@ -26,6 +26,7 @@ struct Wired {
     shared: SlotId,
     inputs: usize,
     outputs: usize,
+    /// Among the inputs and then the outputs.
     filter: Option<usize>,
     axes: Axes,
 }
@@ -37,6 +38,10 @@ impl Wired {
 
     fn output(self, port: usize) -> SlotId {
         self.input(self.inputs + port)
+    }
+
+    fn gives_filter(self) -> bool {
+        self.filter == Some(self.inputs)
     }
 }
 
@@ -64,6 +69,10 @@ impl Reading {
     pub fn filter(self, image: Image, data: Format) -> ge_ir::Result<Format> {
         let usual = || image.filter.map_or(Format::ND, |beside| beside(data));
         Ok(undisputed(self.filter, "`filter`")?.unwrap_or_else(usual))
+    }
+
+    fn filter_of_rank(self, image: Image, rank: Option<usize>) -> Option<Format> {
+        self.filter(image, self.data(image, rank).ok()?).ok()
     }
 
     fn outcome(self, image: Image) -> [Option<Format>; 3] {
@@ -161,9 +170,7 @@ impl Layouts {
         let Some(wired) = self.wired(graph, inlet.node) else { return Format::ND };
         let reading = self.reading_of(wired);
         let format = match wired.axes {
-            Axes::Image(image) if wired.filter == Some(port) => {
-                reading.data(image, rank).and_then(|data| reading.filter(image, data)).ok()
-            }
+            Axes::Image(image) if wired.filter == Some(port) => reading.filter_of_rank(image, rank),
             Axes::Image(image) if wiring::shares_input(image.ports, &node.inputs()[port]) => {
                 reading.data(image, rank).ok()
             }
@@ -177,6 +184,9 @@ impl Layouts {
         let (node, port) = (&graph[outlet.node], outlet.port as usize);
         let Some(wired) = self.wired(graph, outlet.node) else { return Format::ND };
         let format = match wired.axes {
+            Axes::Image(image) if wired.gives_filter() => {
+                self.reading_of(wired).filter_of_rank(image, rank)
+            }
             Axes::Image(image)
                 if wiring::shares_output(image.ports, node, &node.outputs()[port]) =>
             {

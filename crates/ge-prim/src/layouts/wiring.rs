@@ -58,8 +58,13 @@ impl Layouts {
         let (node, site) = (&graph[id], self.site(graph, id));
         let (inputs, outputs) = (node.inputs().len(), node.outputs().len());
         let shared = self.network.add(1 + inputs + outputs);
+        let axes = operators.axes(node);
+        let gives_filter = matches!(axes, Axes::Image(Image { filter: Some(_), .. }))
+            && outputs > 0
+            && operators.prototype(node).is_some_and(|def| def.input("filter").is_none());
         let filter = node.inputs().iter().position(|port| port.name == "filter");
-        let wired = Wired { shared, inputs, outputs, filter, axes: operators.axes(node) };
+        let filter = filter.or(gives_filter.then_some(inputs));
+        let wired = Wired { shared, inputs, outputs, filter, axes };
         self.nodes.insert(site.clone(), wired);
         self.order.push((shared, site.clone()));
 
@@ -157,7 +162,7 @@ impl Layouts {
             self.network.link(wired.input(i), wired.shared, kind);
         }
         for (i, port) in node.outputs().iter().enumerate() {
-            if shares_output(names, node, port) {
+            if shares_output(names, node, port) && !wired.gives_filter() {
                 self.network.link(wired.shared, wired.output(i), LinkKind::SameAxes);
             }
         }

@@ -339,7 +339,10 @@ impl Trace {
             Prim::Reshape(_) => true,
             _ if prim.has_further_results() => false,
             Prim::Algorithm(algorithm) if !matches!(algorithm, Algorithm::TopK { .. }) => false,
-            Prim::Conv { .. } | Prim::ConvTranspose { .. } | Prim::Pool { .. } => false,
+            Prim::Conv { .. }
+            | Prim::ConvTranspose { .. }
+            | Prim::ConvFilter { .. }
+            | Prim::Pool { .. } => false,
             _ => constants
                 .iter()
                 .map(|tensor| tensor.len())

@@ -11,7 +11,7 @@
 //! ```
 //!
 //! A span is `start:length:step`, and a pad is `before:after`. The windows of `conv`,
-//! `convtranspose` and `pool` are their strides, dilations and pads.
+//! `convtranspose`, `convfilter` and `pool` are their strides, dilations and pads.
 
 mod parse;
 mod print;

@@ -160,6 +160,11 @@ impl<'a> ProgramParser<'a> {
             "convtranspose" => {
                 Prim::ConvTranspose { groups: self.literal()?, window: self.window()? }
             }
+            "convfilter" => Prim::ConvFilter {
+                groups: self.literal()?,
+                kernel: self.next_dims()?,
+                window: self.window()?,
+            },
             "pool" => Prim::Pool {
                 reduction: self.reduction()?,
                 kernel: self.numbers()?,

@@ -86,6 +86,9 @@ impl Program {
             Prim::Conv { window, groups } | Prim::ConvTranspose { window, groups } => {
                 format!("{groups} {}", self.window_text(window))
             }
+            Prim::ConvFilter { window, groups, kernel } => {
+                format!("{groups} {} {}", self.dims_text(kernel), self.window_text(window))
+            }
             Prim::Pool { reduction: how, kernel, window } => {
                 format!("{} {} {}", reduction(how), numbers(kernel), self.window_text(window))
             }

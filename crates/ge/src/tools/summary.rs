@@ -111,6 +111,7 @@ fn operations(program: &Program, value: &Value) -> Option<u64> {
         Prim::MatMul => (value.ty.fixed_shape()?, 2 * *shape(0)?.last()? as u64),
         Prim::Conv { .. } => (value.ty.fixed_shape()?, 2 * product(&shape(1)?[1..])),
         Prim::ConvTranspose { .. } => (shape(0)?, 2 * product(&shape(1)?[1..])),
+        Prim::ConvFilter { .. } => (shape(1)?, 2 * product(&value.ty.fixed_shape()?[1..])),
         Prim::Pool { kernel, .. } => (value.ty.fixed_shape()?, product(kernel)),
         _ => return Some(0),
     };

@@ -55,6 +55,9 @@ pub(super) fn primitive(s: &mut Scheduler, id: ValueId) -> Result<View> {
         Prim::Conv { .. } | Prim::ConvTranspose { .. } | Prim::Pool { .. } => {
             windows::step(s, id, &Default::default())
         }
+        Prim::ConvFilter { window, groups, .. } => {
+            windows::filter_gradient(s, value, window.clone(), *groups)
+        }
         // Views and constants need no step, maps are always fused, and other composites are inlined.
         Prim::Input(_)
         | Prim::Const(_)

@@ -1,9 +1,9 @@
-//! Convolutions, their transposes and pools, all channels last.
+//! Convolutions, their transposes, their filters' gradients and pools, all channels last.
 
 use bytemuck::cast_slice_mut;
 use ge_ir::{DataType, Result};
 use ge_kernels::ElementType;
-use ge_kernels::conv::{self, Filter, Pooling, Slide, Taps, TransposedFilter, Weights};
+use ge_kernels::conv::{self, Channels, Filter, Pooling, Slide, Taps, TransposedFilter, Weights};
 use ge_kernels::gemm::{self, Epilogue, Matrix, Rhs};
 use ge_prim::{Dim, Prim, Reduction, Sizes, Value, ValueId, Window};
 use smallvec::SmallVec;
@@ -14,7 +14,7 @@ use super::weights::{prepared, with_floats};
 use crate::plan::analysis::Analysis;
 use crate::plan::frame::{BoundView, Frame};
 use crate::plan::schedule::Scheduler;
-use crate::plan::view::View;
+use crate::plan::view::{View, row_major};
 
 /// The order in memory of the axes of `[n, c, ..]`.
 pub fn channels_last(rank: usize) -> Vec<usize> {
@@ -239,6 +239,38 @@ impl Convolution {
             }),
         }
     }
+}
+
+/// The result is row-major, as the filter that it will be added to usually is.
+pub fn filter_gradient(
+    s: &mut Scheduler,
+    value: &Value,
+    window: Window,
+    groups: usize,
+) -> Result<View> {
+    const NAME: &str = "conv filter gradient";
+    let (rank, data_type) = (value.shape().len(), value.data_type());
+    let images = value.operands.iter().map(|&image| widened(s, image, &channels_last(rank)));
+    let inputs = images.collect::<Result<_>>()?;
+    let geometry = move |frame: &Frame| {
+        let (x, y) = (frame.input(0).shape, frame.input(1).shape);
+        let axes = slides(&window, &frame.result().shape[2..], x, y, frame.sizes);
+        (x[0], axes, Channels { inputs: x[1], outputs: y[1], groups })
+    };
+    if !sums_in_f32(data_type) {
+        return Ok(s.step(NAME, inputs, &value.ty, move |frame, result| {
+            let (images, axes, channels) = geometry(frame);
+            let bytes = [0, 1].map(|number| frame.input(number).values());
+            conv::filter_gradient_typed(element(data_type), bytes, images, &axes, channels, result);
+            Ok(())
+        }));
+    }
+    let reads = Reads { inputs, held: Vec::new() };
+    Tail::default().step(s, NAME, reads, (&value.ty, &row_major(rank)), move |frame, _, result| {
+        let (images, axes, channels) = geometry(frame);
+        let [x, gradient] = [0, 1].map(|number| frame.input(number).values());
+        conv::filter_gradient(x, gradient, images, &axes, channels, result);
+    })
 }
 
 fn pool(

@@ -60,6 +60,22 @@ fn every_type_has_its_steps() {
 }
 
 #[test]
+fn a_filters_gradient_is_one_step_in_every_type() {
+    for ty in ["f32", "f64", "f16", "bf16", "i8", "i32", "u64"] {
+        for (x, gradient, how) in [
+            ("n,4,a,5", "n,6,a,2", "2 [3,2] [1,2] [1,2] [1:1,0:1]"),
+            ("n,c,a", "n,7,a", "1 [2] [1] [3] [2:1]"),
+            ("n,9,a,7", "n,9,a,2", "9 [1,3] [1,2] [1,1] [0:0,-1:-1]"),
+            ("n,3", "n,2", "1 [] [] [] []"),
+        ] {
+            let start = format!("x = input {ty}[{x}]; g = input {ty}[{gradient}]");
+            let names = step_names(&format!("{start}; y = convfilter x g {how}; return y"));
+            assert_eq!(names.matches("conv filter gradient").count(), 1, "{how} of {ty}: {names}");
+        }
+    }
+}
+
+#[test]
 fn byte_products_take_their_zero_points_and_their_scaling() {
     for (a_zero, weights, b_zero) in [
         ("input i32[]", "const i8[9,20]", "const i32[20]"),

@@ -64,6 +64,10 @@ impl Exporter<'_> {
             Prim::ConvTranspose { window, groups } => {
                 self.conv_transpose(&x[0], &x[1], operand(1), window, *groups)?
             }
+            Prim::ConvFilter { window, groups, kernel } => {
+                let shapes = [operand(1).shape(), value.shape()];
+                self.conv_filter([&x[0], &x[1]], shapes, kernel, window, *groups)?
+            }
             Prim::Pool { reduction, kernel, window } => {
                 self.pool(*reduction, &x[0], kernel, window)?
             }

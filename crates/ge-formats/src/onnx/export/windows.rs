@@ -145,6 +145,37 @@ impl Exporter<'_> {
         Ok(self.out.reshape(&product, &as_images))
     }
 
+    /// For each group, the product of the gradient with the windows, over all images at once.
+    pub(super) fn conv_filter(
+        &mut self,
+        [x, gradient]: [&Wire; 2],
+        [of_gradient, of_filter]: [&[Dim]; 2],
+        kernel: &[Dim],
+        window: &Window,
+        groups: usize,
+    ) -> Result<Wire> {
+        let kernel: Option<Vec<_>> = kernel.iter().map(|k| Some(k.fixed()? as usize)).collect();
+        let kernel = kernel.ok_or_else(|| refusal("a filter's gradient needs a fixed kernel"))?;
+        let (x, gradient) = (self.out.widen(x), self.out.widen(gradient));
+        let taps = self.taps(&x, 0.0, &kernel, window)?;
+        let places = &of_gradient[0] * of_gradient[2..].iter().product::<Dim>();
+        let [all, depth, count] = [&of_filter[0], &of_filter[1..].iter().product(), &places]
+            .map(|size| self.sizes(std::slice::from_ref(size)));
+        let groups = self.out.vector(&[groups as i64]);
+        let outputs = self.out.op("Div", [&all, &groups]);
+        let mut matrices = |x: &Wire, batch_after: usize, rank: usize, rows: Wire| {
+            let order = Vec::from_iter((1..=batch_after).chain([0]).chain(batch_after + 1..rank));
+            let moved = self.out.op_with("Transpose", [x], vec![ints("perm", &order)]);
+            let shape = self.out.concat(&[groups.clone(), rows, count.clone()], 0);
+            self.out.reshape(&moved, &shape)
+        };
+        let left = matrices(&gradient, 1, of_filter.len(), outputs);
+        let windows = matrices(&taps, 2, of_filter.len() + 1, depth);
+        let right = self.out.op_with("Transpose", [&windows], vec![ints("perm", &[0, 2, 1])]);
+        let (product, shape) = (self.out.matmul(&left, &right), self.sizes(of_filter));
+        Ok(self.out.reshape(&product, &shape))
+    }
+
     pub(super) fn pool(
         &mut self,
         reduction: Reduction,
