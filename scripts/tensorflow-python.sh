@@ -3,7 +3,7 @@
 # made in the user's cache.
 set -euo pipefail
 prefix="${XDG_CACHE_HOME:-$HOME/.cache}/ge-rs/tensorflow"
-wanted=tensorflow-cpu==TFVERSION
+wanted=tensorflow-cpu==2.22.1
 
 if [ -z "${GE_TENSORFLOW_PYTHON:-}" ] && [ "$(cat "$prefix/complete" 2>/dev/null)" != "$wanted" ]; then
     rm -rf "$prefix"

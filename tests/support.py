@@ -7,11 +7,14 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import ge
 from ge.es import GraphBuilder
 
 ROOT = Path(__file__).resolve().parent.parent
+SHARED = next((p / "shared" for p in ROOT.parents if (p / "shared/real-dumps").is_dir()), None)
+needs_recordings = pytest.mark.skipif(SHARED is None, reason="no recorded graphs are at hand")
 
 
 def f32(values):

@@ -213,3 +213,28 @@ def test_a_definition_wins_over_a_built_in_for_the_nodes_that_it_builds(define, 
     # Without the definition, the built-in does not stand in for it.
     with pytest.raises(AssertionError, match="Softsign cannot run here"):
         succeed([sys.executable, "-m", "ge", "run", "both.air"], tmp_path)
+
+
+def test_a_node_that_only_has_a_newer_built_ins_name_takes_the_definition(tmp_path):
+    named = parse_prototypes(prototype("Inv")).Inv
+    graph = graph_of(lambda x: [named(x), es.Inv(x)], 1)
+    graph.save_to_air(tmp_path / "both.air")
+    ge.load(tmp_path / "both.air").save_to_air(tmp_path / "both.air")
+    assert lists(run(graph, 4.0)) == [0.25, 0.25]
+    script = """
+import ge, ge.es.all
+ge.es.custom_op(ge.es.all.Inv)(lambda x: -x)
+print(*ge.compile(ge.load("both.air"))(4.0))
+"""
+    assert succeed([sys.executable, "-c", script], tmp_path) == "-4.0 0.25\n"
+
+
+def test_a_built_in_that_does_not_run_says_why_and_can_be_given_a_meaning(tmp_path):
+    graph = graph_of(es.FastGeluV2, 1)
+    graph.save_to_air(tmp_path / "unsettled.air")
+    with pytest.raises(
+        GeError, match=r"cannot run here: .*parabola's constants.*`ge.es.custom_op`"
+    ):
+        graph.check()
+    custom_op(es.FastGeluV2)(lambda x: x + 1)
+    assert lists(run(ge.load(tmp_path / "unsettled.air"), 4.0)) == [5.0]

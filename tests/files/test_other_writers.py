@@ -11,10 +11,7 @@ from ge.error import GeError
 from ge.es import GraphBuilder
 from ge.es import all as es
 from ge.graph import DumpFormat
-from support import ROOT
-
-SHARED = next((p / "shared" for p in ROOT.parents if (p / "shared/real-dumps").is_dir()), None)
-needs_recordings = pytest.mark.skipif(SHARED is None, reason="no recorded graphs are at hand")
+from support import SHARED, needs_recordings
 
 
 def loaded(graph, folder):

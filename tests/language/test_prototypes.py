@@ -150,6 +150,12 @@ def test_a_broken_plugin_warns_and_the_others_load(tmp_path):
     assert all(word in done.stderr for word in ["'absent'", "no device", "'boastful'"])
 
 
+def test_a_plugin_wins_over_a_built_in_that_came_after_it(tmp_path):
+    advertise(tmp_path, "mine", "FFN = Relu = 'mine'")
+    program = "from ge.es.all import FFN, Relu; print(FFN, Relu.__name__)"
+    assert run(sys.executable, "-c", program, python_path=[tmp_path]).stdout == "mine Relu\n"
+
+
 @pytest.mark.full
 def test_a_generated_package_is_typed_and_installs_with_pip(tmp_path):
     package, site = tmp_path / "package", tmp_path / "site"

@@ -52,6 +52,9 @@ class Call:
         worker = _worker(self.library)
         pickle.dump((self.code, _portable(self.names), rounds), worker.stdin)
         worker.stdin.flush()
+        if not worker.stdout.peek(1):
+            _worker.cache_clear()
+            raise RuntimeError(f"{self.library} dies on {self.code}")
         answer = pickle.load(worker.stdout)
         if isinstance(answer, str):
             raise RuntimeError(f"{self.library} fails on {self.code}:\n{answer}")

@@ -105,6 +105,12 @@ def contradiction(dtype, shape, array, sizes):
     return f"inferred {signature(dtype, shape)} for {signature(array.dtype, array.shape)}"
 
 
+def tensors_of(result):
+    """What an operator's function returned, as a flat list."""
+    members = [result] if isinstance(result, TensorHolder) else result
+    return [t for m in members for t in (m if isinstance(m, list) else [m])]
+
+
 class Trial:
     """One case, built into a graph in one mode."""
 
@@ -115,8 +121,7 @@ class Trial:
         keywords = {name: self._holder(value) for name, value in row.keywords.items()}
         result = getattr(es, op)(*arguments, **keywords, owner_builder=self.builder)
         result = row.finish(result)
-        members = [result] if isinstance(result, TensorHolder) else result
-        self.outputs = [t for m in members for t in (m if isinstance(m, list) else [m])]
+        self.outputs = tensors_of(result)
 
     def _holder(self, operand):
         if isinstance(operand, list):
@@ -158,12 +163,16 @@ class Trial:
         return results
 
 
+def unchanged(result):
+    return result
+
+
 @dataclass
 class Case:
     arguments: list
     keywords: dict
     modes: tuple = MODES
-    finish: object = field(default=lambda result: result)
+    finish: object = field(default=unchanged)
 
     def __str__(self):
         keywords = (f"{name}={value!r}" for name, value in self.keywords.items())
@@ -189,7 +198,8 @@ class Case:
                 fault = wanted is not None and difference(found, np.asarray(wanted), rtol, atol)
                 assert not fault, f"output {port}: {fault}"
 
-        return self.satisfies(compare, static=static)
+        row = self.satisfies(compare, static=static)
+        return replace(row, expected=expected, tolerance=max(rtol or 0, atol or 0))
 
     def satisfies(self, check, *, static=True):
         """`check(*results)` asserts what must hold, where no exact result is known."""
@@ -247,9 +257,9 @@ class Case:
         return Row(self, self.modes, attempt)
 
     def has_data(self):
-        return all(operand.array is not None for operand in self._operands())
+        return all(operand.array is not None for operand in self.operands())
 
-    def _operands(self):
+    def operands(self):
         for argument in (*self.arguments, *self.keywords.values()):
             members = argument if isinstance(argument, list) else [argument]
             yield from (member for member in members if isinstance(member, Operand))
@@ -275,6 +285,8 @@ class Row:
     case: Case
     modes: tuple
     attempt: object
+    expected: tuple = ()
+    tolerance: float = 0
 
     def fault(self, op):
         for mode in self.modes:

@@ -28,8 +28,13 @@ for module in HERE.glob("test_*.py"):
 def test_every_built_in_operator_has_cases():
     headers = (HERE.parents[1] / "crates/ge-ops/prototypes").glob("*.h")
     declared = {op for h in headers for op in re.findall(r"^REG_OP\((\w+)", h.read_text(), re.M)}
-    assert len(declared) >= 214
-    assert not declared - COVERED, sorted(declared - COVERED)
+    running = {
+        op
+        for op in declared
+        if "does not run here:" not in " ".join(getattr(es, op).__doc__.split())
+    }
+    assert len(running) >= 880
+    assert running == COVERED, sorted(running ^ COVERED)
 
 
 def spoiled(argument, rng):

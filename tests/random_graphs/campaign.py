@@ -4,6 +4,7 @@ from collections import Counter
 from functools import partial
 
 from . import (  # noqa: F401 (they register recipes)
+    case_recipes,
     control_recipes,
     layout_recipes,
     precision_recipes,

@@ -91,14 +91,15 @@ class Generator:
         self.pool.extend(ref for ref, value in zip(refs, results, strict=True) if value)
         return refs
 
-    def add(self, op, *arguments, ordered=True, declares=None, inherits=None, **keywords):
+    def add(self, op, *arguments, ordered=True, **keywords):
         """Adds a node, and gives its result, or a tuple of them."""
+        notes = {name: keywords.pop(name, None) for name in ("declares", "inherits", "known")}
         after = ()
         if ordered and self.pool and self.chance(0.06):
             after = (self.rng.choice(self.pool),)
         if op not in WRITES and self.chance(0.1):
             arguments = tuple(map(self._perhaps_copied, arguments))
-        step = Step(op, arguments, keywords, after=after, declares=declares, inherits=inherits)
+        step = Step(op, arguments, keywords, after=after, **notes)
         results = self.interpreter.results_of(step)
         for value in filter(None, results):
             self._limit(value.array.size // 2, value.array.dtype)

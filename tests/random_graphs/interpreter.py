@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from operators.arrays import FLOATS, bf16, f16, f32, f64, i32
+from operators.arrays import FLOATS, bf16, difference, f16, f32, f64, i32
 from operators.model import MODEL, indexing, shapes
 
 from .layouts import evaluate_in
@@ -171,6 +171,12 @@ class Interpreter:
         operands = [self.read(ref) for ref in step.operands()]
         if step.op != "Merge" and any(value is None for value in operands):
             return [None] * max(len(step.results), 1)
+        if step.known:
+            arrays, results = step.known
+            pairs = zip(operands, arrays, strict=True)
+            if any(value.shadows or difference(value.array, array, 0, 0) for value, array in pairs):
+                raise Unstable
+            return list(results)
         if any(isinstance(argument, Number) for argument in step.arguments):
             arguments = substitute(arguments, Number, lambda n: _beside(operands[0].array, n.value))
             operands = [value for value in arguments if isinstance(value, Value)]

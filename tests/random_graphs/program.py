@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ge.es import GraphBuilder, InputType, TensorHolder, control_dependency_scope
+from ge.es import GraphBuilder, InputType, control_dependency_scope
 from ge.es import all as es
 from ge.graph import Format
 from operators.arrays import GE_TYPE, NUMPY_TYPE, describe
-from operators.harness import inferred_shape, signature
+from operators.harness import inferred_shape, signature, tensors_of
 
 from .layouts import labelled
 
@@ -62,6 +62,7 @@ class Step:
     inherits: str | None = (
         None  # The layout that reaches it from upstream, and that it is not told.
     )
+    known: tuple | None = None  # Its operands' arrays and its results, where there is no model.
 
     def operands(self):
         return list(leaves([*self.arguments, *self.keywords.values()], Ref))
@@ -158,14 +159,13 @@ def _build(program, name):
                 arguments = [*map(lift, step.arguments)]
                 if step.inherits:
                     keywords.pop("data_format", None)
-                else:
+                elif not step.known:
                     arguments = labelled(step, arguments)
                 result = getattr(es, step.op)(*arguments, **keywords, owner_builder=builder)
         if step.declares:
             result.set_format(Format[f"FORMAT_{step.declares}"])
         if step.op != "Assert":
-            results = [result] if isinstance(result, TensorHolder) else result
-            holders.update(zip(step.results, results, strict=True))
+            holders.update(zip(step.results, tensors_of(result), strict=True))
     return builder, [holders[ref] for ref in program.outputs]
 
 

@@ -19,8 +19,8 @@ pub struct OpsArgs {
 }
 
 pub fn run(args: OpsArgs, out: &mut dyn Write) -> Result {
-    let loaded = (!args.header.is_empty()).then(|| Registry::load(&args.header)).transpose()?;
-    let registry = loaded.as_ref().unwrap_or(ge_ops::registry());
+    let registry =
+        &if args.header.is_empty() { ge_ops::registry() } else { Registry::load(&args.header)? };
     registry.warnings().iter().for_each(|warning| eprintln!("{warning}"));
     let Some(name) = args.name else { return list(registry, out) };
     let op = registry.get(&name).ok_or_else(|| not_found(registry, &name))?;
@@ -29,12 +29,11 @@ pub fn run(args: OpsArgs, out: &mut dyn Write) -> Result {
         writeln!(out, "{}\n", op.doc.replace(|c: char| c.is_control() && c != '\n', " "))?;
     }
     writeln!(out, "{}\n", ge_opdef::print(op))?;
-    let verdict = if runs(op) {
-        "It runs here."
-    } else {
-        "It builds, dumps and saves, but does not run here."
-    };
-    Ok(writeln!(out, "{verdict}")?)
+    if runs(op) {
+        return Ok(writeln!(out, "It runs here.")?);
+    }
+    writeln!(out, "It builds, dumps and saves, but does not run here.")?;
+    Ok(writeln!(out, "{}", ge_ops::HOW_TO_DEFINE)?)
 }
 
 fn runs(op: &OpDef) -> bool {
@@ -45,7 +44,11 @@ fn list(registry: &Registry, out: &mut dyn Write) -> Result {
     let mut ops: Vec<_> = registry.iter().collect();
     ops.sort_by_key(|op| &op.op_type);
     for op in ops {
-        let remark = if runs(op) { "" } else { "  (does not run here)" };
+        let remark = match ge_ops::why_not(&op.op_type) {
+            Some(reason) => format!("  (does not run here: {reason})"),
+            None if runs(op) => String::new(),
+            None => "  (does not run here)".to_owned(),
+        };
         writeln!(out, "{:32} {}{remark}", op.op_type.as_str(), op.family)?;
     }
     Ok(())

@@ -9,7 +9,7 @@ use ge_ir::{Code, Diagnostic, Graph, OpDef, Result};
 use crate::ir::Decoded;
 use crate::ir::messages::{GraphDef, ModelDef};
 use crate::protobuf::{first_field_names, locate_fault, text_to_wire};
-use crate::{WeightFiles, disk, ir, onnx_text, weights};
+use crate::{WeightFiles, disk, ir, onnx_text, torchair, weights};
 
 /// Finds an operator's prototype. A node of any other type is kept as the file has it.
 pub type PrototypeLookup<'a> = &'a dyn Fn(&str) -> Option<Arc<OpDef>>;
@@ -51,7 +51,9 @@ pub fn read(file: Bytes, files: &WeightFiles, options: &ReadOptions) -> Result<G
         },
     };
     let mut graph = parsed.map_err(|message| Diagnostic::new(Code::Parse, message))?;
-    crate::torchair::spell_out(&mut graph, options.prototypes);
+    if torchair::wrote(&graph) {
+        torchair::spell_out(&mut graph, options.prototypes);
+    }
     let options = ReadOptions { needs_weights: options.needs_weights && !is_text, ..*options };
     weights::read_in(&mut graph, files, &options)?;
     Ok(graph)
@@ -72,6 +74,9 @@ fn read_text(text: Bytes, prototypes: PrototypeLookup) -> Decoded<Graph> {
     let first = |wanted: &[&str]| names.iter().position(|name| wanted.contains(&name.as_str()));
     type FormatReader = fn(&Bytes, PrototypeLookup) -> Decoded<Graph>;
     let (schema, read): (fn() -> _, FormatReader) = match (first(&["graph"]), first(&["op"])) {
+        (None, Some(_)) if first(&["node"]) == Some(0) => {
+            (torchair::pbtxt::Dressed::schema, torchair::pbtxt::read_graph)
+        }
         _ if first(&["ir_version", "node"]).is_some() => {
             (onnx_text::Model::schema, onnx_text::read_model)
         }

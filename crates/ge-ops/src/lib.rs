@@ -61,7 +61,7 @@ use rustc_hash::FxHashMap;
 use indexing::{gathering, scattering};
 use operator::{Operator, op};
 use registry::prototype;
-pub use registry::registry;
+pub use registry::{builtin, is_built_in, registry, why_not, yields_to_users};
 pub use state::read_raw_tensor;
 pub use undeclared::{reads_attribute, undeclared_attributes};
 
@@ -128,12 +128,21 @@ pub fn runs(op_type: &str) -> bool {
     row(op_type).is_some() || ge_prim::STRUCTURAL_OPERATORS.contains(&op_type)
 }
 
+/// What to do about an operator that does not run.
+pub const HOW_TO_DEFINE: &str = "To give it a meaning, pass its function or prototype to `ge.es.custom_op` or `ge.es.custom_kernel`.";
+
 /// The built-in operators.
 pub struct BuiltIn;
 
 impl Lower for BuiltIn {
     fn prototype(&self, node: &Node) -> Option<Arc<OpDef>> {
         prototype(&node.op_type).filter(|_| runs(&node.op_type)).cloned()
+    }
+
+    fn why_unknown(&self, node: &Node) -> String {
+        let is_builtin = !node.attrs.contains(ge_ir::marks::CUSTOM);
+        let reason = why_not(&node.op_type).filter(|_| is_builtin);
+        format!("{}. {HOW_TO_DEFINE}", reason.as_deref().unwrap_or("it has no implementation"))
     }
 
     fn lower(&self, cx: &mut Lowering) -> Result<Outputs> {

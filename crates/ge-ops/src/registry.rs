@@ -1,22 +1,46 @@
 //! The built-in prototypes.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
-use ge_ir::OpDef;
+use ge_ir::{Node, OpDef};
 use ge_opdef::Registry;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 macro_rules! headers {
     ($($name:literal,)*) => { [$(($name, include_str!(concat!("../prototypes/", $name))),)*] };
 }
 
-/// The built-in prototypes, parsed at first use.
-pub fn registry() -> &'static Arc<Registry> {
-    static BUILT_IN: LazyLock<Arc<Registry>> = LazyLock::new(|| {
+/// A prototype, which is parsed at its first use: a program needs few of the many.
+struct Entry {
+    header: &'static str,
+    text: &'static str,
+    def: OnceLock<Arc<OpDef>>,
+}
+
+impl Entry {
+    fn op_type(&self) -> Option<&'static str> {
+        Some(self.text.split_once("\nREG_OP(")?.1.split_once(')')?.0)
+    }
+
+    fn def(&self) -> &Arc<OpDef> {
+        self.def.get_or_init(|| {
+            let parsed = Registry::parse([(self.header, self.text)]);
+            let parsed = parsed.unwrap_or_else(|problems| panic!("{problems}"));
+            parsed.iter().next().expect("an entry holds a prototype").clone()
+        })
+    }
+}
+
+/// In the built-in headers, an empty line ends each prototype.
+fn entries() -> &'static FxHashMap<&'static str, Entry> {
+    static ENTRIES: LazyLock<FxHashMap<&str, Entry>> = LazyLock::new(|| {
         let headers = headers![
             "activations.h",
             "arithmetic.h",
             "attention.h",
+            "codecs.h",
             "collective.h",
+            "containers.h",
             "control_flow.h",
             "convolution.h",
             "copies.h",
@@ -24,6 +48,9 @@ pub fn registry() -> &'static Arc<Registry> {
             "diagonals.h",
             "extents.h",
             "histograms.h",
+            "device_internals.h",
+            "device_layout.h",
+            "embedding_server.h",
             "image.h",
             "indexing.h",
             "logic.h",
@@ -35,6 +62,7 @@ pub fn registry() -> &'static Arc<Registry> {
             "pooling.h",
             "progressions.h",
             "quantization.h",
+            "queues.h",
             "random.h",
             "ranking.h",
             "rearranging.h",
@@ -43,13 +71,55 @@ pub fn registry() -> &'static Arc<Registry> {
             "scans.h",
             "searching.h",
             "segments.h",
+            "resources.h",
             "shapes.h",
             "state.h",
+            "strings.h",
             "unary.h",
+            "unspecified_arrays.h",
+            "unspecified_detection.h",
+            "unspecified_images.h",
+            "unspecified_language.h",
+            "unspecified_recurrent.h",
+            "unspecified_training.h",
         ];
-        Arc::new(Registry::parse(headers).unwrap_or_else(|problems| panic!("{problems}")))
+        let entries = headers.into_iter().flat_map(|(header, text)| {
+            text.split("\n\n").map(move |text| Entry { header, text, def: OnceLock::new() })
+        });
+        entries.filter_map(|entry| Some((entry.op_type()?, entry))).collect()
     });
-    &BUILT_IN
+    &ENTRIES
+}
+
+/// The prototype of a built-in operator.
+pub fn builtin(op_type: &str) -> Option<&'static Arc<OpDef>> {
+    entries().get(op_type).map(Entry::def)
+}
+
+/// All the built-in prototypes, in no order.
+pub fn registry() -> Registry {
+    let mut all = Registry::default();
+    entries().values().for_each(|entry| all.insert(entry.def().clone()));
+    all
+}
+
+/// Whether release 0.1 lacked the built-in operator, so that programs and files may mean their own
+/// by its name.
+pub fn yields_to_users(op_type: &str) -> bool {
+    static FIRST: LazyLock<FxHashSet<&str>> =
+        LazyLock::new(|| include_str!("../first-release.txt").split_whitespace().collect());
+    !FIRST.contains(op_type) && entries().contains_key(op_type)
+}
+
+/// Whether the node was made by the built-in operator's own function, and not just by its name.
+pub fn is_built_in(node: &Node) -> bool {
+    node.def.as_ref().zip(builtin(&node.op_type)).is_some_and(|(def, own)| Arc::ptr_eq(def, own))
+}
+
+/// Why a built-in operator does not run, as its comment says.
+pub fn why_not(op_type: &str) -> Option<String> {
+    let doc = builtin(op_type)?.doc.replace('\n', " ");
+    Some(doc.split_once("does not run here: ")?.1.trim_end_matches('.').to_owned())
 }
 
 /// The prototype by which a lowering reads its node: the built-in one, and what GE has added since.
@@ -65,12 +135,14 @@ pub(crate) fn prototype(op_type: &str) -> Option<&'static Arc<OpDef>> {
                     None => def.inputs.push(port.clone()),
                 }
             }
+            let mut def = OpDef::clone(builtin(&added.op_type)?);
+            def.inputs.extend(added.inputs.iter().cloned());
             def.attrs.extend(added.attrs.iter().cloned());
             Some(Arc::new(def))
         });
         grown.collect()
     });
-    GROWN.iter().find(|def| def.op_type == op_type).or_else(|| registry().get(op_type))
+    GROWN.iter().find(|def| def.op_type == op_type).or_else(|| builtin(op_type))
 }
 
 #[cfg(test)]
@@ -82,10 +154,12 @@ mod tests {
         let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/prototypes");
         let on_disk = Registry::load(&[folder]).unwrap_or_else(|problems| panic!("{problems}"));
         for op in on_disk.iter() {
-            assert_eq!(registry().get(&op.op_type), Some(op), "list {}.h above", op.family);
+            assert_eq!(builtin(&op.op_type), Some(op), "list {}.h above", op.family);
             assert!(!op.doc.is_empty(), "{} needs a comment", op.op_type);
+            let name = &op.op_type;
+            assert_eq!(crate::runs(name), why_not(name).is_none(), "{name} runs, or says why not");
         }
-        let warnings: Vec<_> = registry().warnings().iter().map(|w| w.to_string()).collect();
+        let warnings: Vec<_> = on_disk.warnings().iter().map(|w| w.to_string()).collect();
         assert!(warnings.is_empty(), "{}", warnings.join("\n"));
     }
 }

@@ -45,30 +45,42 @@ fn sections(op: &OpDef) -> [(&'static str, Value); 4] {
 
 #[test]
 fn signatures_are_those_of_the_catalogue() {
-    let Some(catalogue) = reference("operators.jsonl") else { return };
+    let Some(older) = reference("operators.jsonl") else { return };
+    let Some(newer) = reference("newer-operators.jsonl") else { return };
     let (mut compared, mut faults) = (0, Vec::new());
     // The catalogue keeps the misspellings of GE's headers.
-    let catalogue = catalogue.replace("DT_FLOAT32", "DT_FLOAT").replace("DT_FLOAT64", "DT_DOUBLE");
-    let catalogue = catalogue.replace("DT_BFLOAT16", "DT_BF16").replace("DI_UINT16", "DT_UINT16");
+    let misspelt = [
+        ("DT_FLOAT32", "DT_FLOAT"),
+        ("float32", "DT_FLOAT"),
+        ("float16", "DT_FLOAT16"),
+        ("DT_FLOAT64", "DT_DOUBLE"),
+        ("DT_BFLOAT16", "DT_BF16"),
+        ("DT_B16", "DT_BF16"),
+        ("DI_UINT16", "DT_UINT16"),
+        ("DT_RESOURSE", "DT_RESOURCE"),
+        ("REALNUMBERTYPE", "RealNumberType"),
+    ];
+    let catalogue = misspelt.iter().fold(older + &newer, |text, (written, meant)| {
+        text.replace(&format!("{written:?}"), &format!("{meant:?}"))
+    });
     for line in catalogue.lines() {
         let entry: Value = serde_json::from_str(line).unwrap();
-        let Some(op) = ge_ops::registry().get(entry["type"].as_str().unwrap()) else { continue };
+        let Some(op) = ge_ops::builtin(entry["type"].as_str().unwrap()) else {
+            faults.push(format!("{} is not built in", entry["type"]));
+            continue;
+        };
         compared += 1;
         for (key, ours) in sections(op).into_iter().filter(|(key, ours)| *ours != entry[key]) {
             faults.push(format!("{} {key}:\n  {ours}\n  {}", op.op_type, entry[key]));
         }
     }
-    assert!(compared >= 214 && faults.is_empty(), "of {compared}:\n{}", faults.join("\n"));
+    assert!(compared == 1730 && faults.is_empty(), "of {compared}:\n{}", faults.join("\n"));
 }
 
 #[test]
-fn the_operators_that_matter_most_are_built_in() {
-    let Some(page) = reference("semantics.md") else { return };
-    let rows = page.lines().skip_while(|line| !line.starts_with("| Family")).skip(2);
-    let cells = rows.map_while(|row| row.split('|').nth(2)).flat_map(|cell| cell.split(','));
-    let names: Vec<_> = cells.filter_map(|entry| entry.trim().split([' ', '†']).next()).collect();
-    assert_eq!(names.len(), 214);
-    let missing: Vec<_> =
-        names.iter().filter(|name| ge_ops::registry().get(name).is_none()).collect();
-    assert!(missing.is_empty(), "{missing:?}");
+fn operators_whose_meaning_is_settled_run() {
+    let Some(table) = reference("meanings.tsv") else { return };
+    let rows = table.lines().filter_map(|row| row.split_once("\trun\t"));
+    let refused: Vec<_> = rows.map(|(name, _)| name).filter(|name| !ge_ops::runs(name)).collect();
+    assert_eq!(refused, [""; 0]);
 }

@@ -55,6 +55,12 @@ impl Operator {
         Self { op_type, prototype, def: OnceLock::new() }
     }
 
+    /// Whether a plugin's operator of this type wins over the built-in one.
+    #[staticmethod]
+    fn yields_to_users(op_type: &str) -> bool {
+        ge::operators::yields_to_users(op_type)
+    }
+
     /// The `REG_OP` text of a built-in operator, and `None` for any other.
     fn builtin_text(&self) -> Result<Option<String>> {
         let def = self.def()?;

@@ -36,7 +36,7 @@ pub fn load_with(path: &Path, files: &WeightFiles, needs_weights: bool) -> Resul
 
 /// Nodes are matched with the built-in prototypes.
 pub fn read_options(needs_weights: bool) -> ReadOptions<'static> {
-    ReadOptions { prototypes: &|op_type| ge_ops::registry().get(op_type).cloned(), needs_weights }
+    ReadOptions { prototypes: &|op_type| ge_ops::builtin(op_type).cloned(), needs_weights }
 }
 
 /// Gives `write` the options under which files show the types and shapes that can be inferred.

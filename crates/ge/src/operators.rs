@@ -4,6 +4,8 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use ge_ir::{Graph, Node, OpDef, marks};
 use ge_ops::BuiltIn;
+#[doc(hidden)]
+pub use ge_ops::yields_to_users;
 use ge_prim::{Axes, Lower, Lowering, Outputs};
 
 use crate::{Result, invalid};
@@ -26,8 +28,7 @@ static CUSTOM: RwLock<Vec<(Arc<OpDef>, Meaning)>> = RwLock::new(Vec::new());
 
 /// The prototype of a built-in operator.
 pub fn builtin(op_type: &str) -> Result<&'static Arc<OpDef>> {
-    ge_ops::registry()
-        .get(op_type)
+    ge_ops::builtin(op_type)
         .ok_or_else(|| invalid(format!("there is no built-in operator {op_type:?}")))
 }
 
@@ -59,7 +60,10 @@ fn find(node: &Node) -> Option<(Arc<OpDef>, Meaning)> {
     let mut namesakes = custom.iter().rev().filter(|(def, _)| def.op_type == node.op_type);
     let is_own =
         |(def, _): &&(Arc<OpDef>, _)| node.def.as_ref().is_some_and(|d| Arc::ptr_eq(d, def));
-    let takes_latest = || node.attrs.contains(marks::CUSTOM) || !ge_ops::runs(&node.op_type);
+    let takes_latest = || {
+        let is_only_named = ge_ops::yields_to_users(&node.op_type) && !ge_ops::is_built_in(node);
+        is_only_named || node.attrs.contains(marks::CUSTOM) || !ge_ops::runs(&node.op_type)
+    };
     namesakes.clone().find(is_own).or_else(|| namesakes.next().filter(|_| takes_latest())).cloned()
 }
 
@@ -77,6 +81,10 @@ impl Lower for Operators {
             None if node.attrs.contains(marks::CUSTOM) => None,
             None => BuiltIn.prototype(node),
         }
+    }
+
+    fn why_unknown(&self, node: &Node) -> String {
+        BuiltIn.why_unknown(node)
     }
 
     fn lower(&self, cx: &mut Lowering) -> ge_prim::Result<Outputs> {

@@ -8,9 +8,13 @@ const INTRODUCTION: &str = "\
 # Operators
 
 Each entry gives the function in `ge.es.all`, what the operator computes, and the modes that it
-refuses. Every function also takes `owner_builder=` and `node_name=`. `ge ops NAME` prints the
-prototype with its type lists. Those lists are a minimum: an operator runs on every type that its
-mathematics allows, but a port that lists only floats refuses integers.
+refuses. It ends with what the tests check it against, or with why it does not run: such an operator
+still builds, dumps and saves, and you can [give it a meaning](custom-operators.md). None was checked
+against a device.
+
+Every function also takes `owner_builder=` and `node_name=`. `ge ops NAME` prints the prototype with
+its type lists. Those lists are a minimum: an operator runs on every type that its mathematics allows,
+but a port that lists only floats refuses integers.
 
 [Prototypes](prototypes.md) explains how a prototype becomes a function, and how to add your own.
 
@@ -21,6 +25,7 @@ mathematics allows, but a port that lists only floats refuses integers.
 fn title(family: &Family) -> String {
     match family.name.replace('_', " ") {
         name if name == "onnx" => "Additions for ONNX import".to_owned(),
+        name if name == "ctc" => "CTC".to_owned(),
         name => name[..1].to_uppercase() + &name[1..],
     }
 }

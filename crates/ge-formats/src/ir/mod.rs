@@ -17,7 +17,7 @@ pub(crate) use write::{GraphWriter, graph_writers};
 pub(crate) type Decoded<T> = Result<T, String>;
 
 /// Bookkeeping attributes. Those that start with `_ge_rs_` hold what GE's format has no field for.
-mod key {
+pub(crate) mod key {
     /// `file:line` of the user's program.
     pub const SOURCE: &str = "_ge_rs_source";
     /// A set of [`filled`](super::filled) flags for each input, then for each output.
@@ -28,6 +28,8 @@ mod key {
     pub const OUTPUTS_SET: &str = "_ge_rs_outputs_set";
     /// The subgraphs of a graph that is itself an attribute.
     pub const SUBGRAPHS: &str = "_ge_rs_subgraphs";
+    /// The node keeps the built-in meaning, even where the program defines its type.
+    pub const BUILT_IN: &str = "_ge_rs_built_in";
     pub const PARENT_INDEX: &str = "_parent_node_index";
     pub const OPTIONAL_INPUTS: &str = "_opt_input";
     pub const INPUT_NAMES: [&str; 2] = ["_input_name_key", "_input_name_value"];

@@ -38,11 +38,14 @@ pub(crate) struct GraphReader<'a> {
     /// Each edge's consumer, its slot (none for a control edge) and its producer, which may come later.
     edges: Vec<(NodeId, Option<usize>, String)>,
     files: FxHashSet<Arc<str>>,
+    /// Copies of built-in prototypes, for the nodes that a program's own definition may claim.
+    restated: FxHashMap<SmolStr, Arc<ge_ir::OpDef>>,
 }
 
 impl<'a> GraphReader<'a> {
     pub fn new(prototypes: PrototypeLookup<'a>) -> Self {
-        Self { graph: Graph::default(), prototypes, edges: Vec::new(), files: FxHashSet::default() }
+        let (graph, edges, files, restated) = Default::default();
+        Self { graph, prototypes, edges, files, restated }
     }
 
     pub fn add(&mut self, op: OpDef) -> Decoded<NodeId> {
@@ -67,6 +70,13 @@ impl<'a> GraphReader<'a> {
         }
         node.attrs = read_attrs(op.attr, self.prototypes)?;
         node.source = self.take_source(&mut node.attrs);
+        if node.attrs.remove(key::BUILT_IN).is_none() && ge_ops::yields_to_users(&node.op_type) {
+            let restated = self.restated.entry(node.op_type.clone());
+            node.def = node
+                .def
+                .take()
+                .map(|def| restated.or_insert_with(|| (*def).clone().into()).clone());
+        }
 
         let (control, mut data): (Vec<_>, Vec<_>) =
             op.input.into_iter().partition(|input| input.ends_with(":-1"));

@@ -161,6 +161,8 @@ impl<'a> GraphWriter<'a> {
     fn add_bookkeeping(&self, node: &Node, attrs: &mut Attrs) {
         if (self.options.is_custom)(node) {
             attrs.set(marks::CUSTOM, 1i64);
+        } else if ge_ops::yields_to_users(&node.op_type) && ge_ops::is_built_in(node) {
+            attrs.set(key::BUILT_IN, 1i64);
         }
         if let Some(source) = &node.source {
             attrs.set(key::SOURCE, format!("{}:{}", source.file, source.line));

@@ -15,7 +15,7 @@ use crate::ir::messages::{
 };
 use crate::ir::{Decoded, GraphReader, assemble};
 use crate::onnx::proto::attribute_kind as kind;
-use crate::protobuf::{Schema, text_to_wire};
+use crate::protobuf::{Schema, parse_text};
 
 /// `encoded` is known to be well formed, and not to nest too deeply.
 pub(crate) fn read_model(encoded: &Bytes, prototypes: PrototypeLookup) -> Decoded<Graph> {
@@ -35,8 +35,7 @@ struct OnnxTextReader<'a> {
 }
 
 fn parse_exact<M: Message + Default>(text: &[u8], schema: Schema) -> Decoded<M> {
-    let wire = text_to_wire(text, schema).map_err(|fault| format!("in {EXACT}, {fault}"))?;
-    M::decode(Bytes::from(wire)).map_err(|fault| fault.to_string())
+    parse_text(text, schema).map_err(|fault| format!("in {EXACT}, {fault}"))
 }
 
 impl OnnxTextReader<'_> {

@@ -15,6 +15,13 @@ pub(crate) fn text_to_wire(text: &[u8], schema: Schema) -> std::result::Result<V
     }
 }
 
+pub(crate) fn parse_text<M: prost::Message + Default>(
+    text: &[u8],
+    schema: Schema,
+) -> std::result::Result<M, String> {
+    M::decode(bytes::Bytes::from(text_to_wire(text, schema)?)).map_err(|fault| fault.to_string())
+}
+
 /// The first few field names at any depth, in lower case: enough to tell one kind of dump from another.
 pub(crate) fn first_field_names(text: &[u8]) -> Vec<String> {
     let mut lexer = Lexer::new(&text[..text.len().min(1 << 16)]);

@@ -18,6 +18,8 @@ pub struct WeightFiles {
     model: Option<PathBuf>,
     mmap: bool,
     contents: RefCell<FxHashMap<PathBuf, Bytes>>,
+    /// For each name that a file was found by, the path that the model gives.
+    meant: RefCell<FxHashMap<String, String>>,
 }
 
 impl WeightFiles {
@@ -29,6 +31,22 @@ impl WeightFiles {
     /// The files that have been read.
     pub fn paths(&self) -> Vec<PathBuf> {
         self.contents.borrow().keys().cloned().collect()
+    }
+
+    /// torchair names a weight from where the export ran, as `export_file/weight`. So a path that
+    /// leads to nothing in the model's folder means the file of its last name there.
+    pub(crate) fn read_exported(&self, path: &str) -> Result<Bytes> {
+        let is_there =
+            |name: &str| self.model.as_ref().is_some_and(|m| locate(m, name.as_ref()).is_ok());
+        let last = Path::new(path).file_name().and_then(|name| name.to_str());
+        let name = last.filter(|last| !is_there(path) && is_there(last)).unwrap_or(path);
+        let mut meant = self.meant.borrow_mut();
+        let first = meant.entry(name.to_owned()).or_insert_with(|| path.to_owned());
+        if first != path {
+            let message = format!("the file {name:?} cannot be both {first:?} and {path:?}");
+            return Err(Diagnostic::new(Code::MissingWeights, message));
+        }
+        self.read(name)
     }
 
     pub(crate) fn read(&self, name: &str) -> Result<Bytes> {

@@ -63,7 +63,7 @@ fn embed(node: &mut Node) -> Result<()> {
     let (path, desc) = describe_file(&node.attrs)?;
     let lengths = desc.shape.lengths().unwrap_or_default();
     let value = ge_ops::read_raw_tensor(path, desc.data_type, &lengths)?;
-    become_const(node, &|op_type| ge_ops::registry().get(op_type).cloned());
+    become_const(node, &|op_type| ge_ops::builtin(op_type).cloned());
     node.attrs.set("value", value);
     Ok(())
 }
@@ -190,7 +190,7 @@ fn describe_file(attrs: &Attrs) -> Result<(&str, TensorDesc)> {
 fn read_file(attrs: &Attrs, files: &WeightFiles) -> Result<Tensor> {
     let (path, desc) = describe_file(attrs)?;
     let lengths = desc.shape.lengths().unwrap_or_default();
-    let tensor = Tensor::from_bytes(desc.data_type, &lengths, files.read(path)?);
+    let tensor = Tensor::from_bytes(desc.data_type, &lengths, files.read_exported(path)?);
     let tensor = tensor.map_err(|fault| missing(format!("{path:?}: {}", fault.message)))?;
     Ok(match attrs.int("_ge_rs_format") {
         Some(number) => tensor.with_format(ge_ir::Format(number as u32)),

@@ -16,7 +16,7 @@ const READABLE_BACK: [FileFormat; 3] =
     [FileFormat::Air, FileFormat::ProtoText, FileFormat::OnnxText];
 
 fn prototype(op_type: &str) -> Option<Arc<OpDef>> {
-    ge_ops::registry().get(op_type).cloned()
+    ge_ops::builtin(op_type).cloned()
 }
 
 const READ: ReadOptions = ReadOptions { prototypes: &prototype, needs_weights: true };

@@ -31,6 +31,11 @@ pub trait Lower: Send + Sync {
     /// The prototype by which the node's lowering reads it, if it has a lowering.
     fn prototype(&self, node: &Node) -> Option<Arc<OpDef>>;
 
+    /// Why the node has no lowering, and what a user can do about it.
+    fn why_unknown(&self, _: &Node) -> String {
+        "it has no implementation".to_owned()
+    }
+
     fn lower(&self, cx: &mut Lowering) -> Result<Outputs>;
 
     /// What a composed operator builds for images of unknown sizes, one for each connected input.

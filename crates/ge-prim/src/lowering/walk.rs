@@ -165,10 +165,8 @@ impl Visited {
         let prototype =
             if node.is_input() { Some(Arc::default()) } else { scope.operators.prototype(node) };
         let Some(def) = prototype else {
-            return fail(
-                Code::Unsupported,
-                format!("the operator {} cannot run here: it has no implementation", node.op_type),
-            );
+            let (op, why) = (&node.op_type, scope.operators.why_unknown(node));
+            return fail(Code::Unsupported, format!("the operator {op} cannot run here: {why}"));
         };
         let def: &OpDef = &def;
         let (given, output_types) = (&[], SmallVec::new());

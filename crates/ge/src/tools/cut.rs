@@ -96,7 +96,7 @@ fn copy_part(
         } else {
             graph.fresh_name(&format!("{}_{}", node.name(), entry.port))
         };
-        let def = ge_ops::registry().get("Data").expect("Data is built in");
+        let def = ge_ops::builtin("Data").expect("Data is built in");
         let mut input = Node::from_def(name, def, &[], &[]);
         input.attrs.set("index", index);
         input.source = node.source.clone();

@@ -97,7 +97,7 @@ impl Subgraph {
 
 pub fn prototype(op_type: &str) -> Result<&'static Arc<OpDef>> {
     let missing = || Diagnostic::new(Code::Internal, format!("{op_type} has no prototype"));
-    ge_ops::registry().get(op_type).ok_or_else(missing)
+    ge_ops::builtin(op_type).ok_or_else(missing)
 }
 
 /// Its methods take `&self`, so that calls can nest as the mathematics does.

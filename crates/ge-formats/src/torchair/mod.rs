@@ -1,15 +1,18 @@
 //! What a graph means because torchair, PyTorch's client of GE, wrote it.
 
+pub(crate) mod pbtxt;
+
 use ge_ir::{AttrValue, Graph, NodeId};
 use ge_prim::overwritten_output;
 
 use crate::PrototypeLookup;
 
-/// Says in GE's own terms what torchair leaves unsaid. Any other graph stays as it is.
+pub(crate) fn wrote(graph: &Graph) -> bool {
+    ["_executor_type", "_input_placements"].iter().any(|key| graph.attrs.contains(key))
+}
+
+/// Says in GE's own terms what torchair leaves unsaid.
 pub(crate) fn spell_out(graph: &mut Graph, prototypes: PrototypeLookup) {
-    if !["_executor_type", "_input_placements"].iter().any(|key| graph.attrs.contains(key)) {
-        return;
-    }
     for id in graph.nodes().map(|(id, _)| id).collect::<Vec<_>>() {
         // A `Data` is the caller's own tensor. To keep one, torchair writes to a `TensorMove` of it.
         if graph[id].op_type == "Data" && is_written(graph, id) {
