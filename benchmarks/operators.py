@@ -135,9 +135,7 @@ def main() -> None:
             print(result, flush=True)
     slow = [f"{op} ({ratio:.1f})" for op, ratio in races.items() if ratio > MOST_RATIO]
     mean = statistics.geometric_mean(races.values() or [1])
-    print(
-        f"\n{len(races)} operators take {mean:.2f} of their counterparts' time, as a geometric mean."
-    )
+    print(f"\n{len(races)} operators take {mean:.2f} of their counterparts' time (geometric mean).")
     print(f"More than {MOST_RATIO} times as slow: {', '.join(slow) or 'none'}.")
     print(f"Cases that do not grow: {', '.join(op for op in tables if op not in races) or 'none'}.")
 

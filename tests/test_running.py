@@ -71,9 +71,12 @@ def test_a_wrong_feed_raises_and_the_graph_stays_usable(difference, feed, error,
         assert lists(compiled(X, Y)) == DIFFERENCE
 
 
-def test_an_explicit_scalar_shape_is_enforced():
-    with pytest.raises(GeError, match="bad-feed"):
-        ge.compile(graph_of(es.Neg, 1, shape=[]))(f32([1]))
+def test_an_explicit_scalar_shape_takes_one_number():
+    graph = graph_of(es.Neg, 1, shape=[])
+    assert lists(run(graph, f32([1]))) == [-1]
+    for feed in ([], [1, 2], [[1]]):
+        with pytest.raises(GeError, match="bad-feed"):
+            ge.compile(graph)(f32(feed))
 
 
 def test_numbers_are_converted_only_without_loss():

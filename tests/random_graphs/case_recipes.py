@@ -1,7 +1,7 @@
 """The operators without a NumPy model join a graph through the cases of their own tables.
 
 A case's operands are computed, by steps that change no value, so that they reach the operator as
-views, or fused with their producers. Its results are known, and later steps read them as any others.
+views, or fused with their producers. Its results are known, and later steps may read them.
 """
 
 import functools

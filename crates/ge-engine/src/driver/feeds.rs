@@ -54,6 +54,29 @@ impl FeedRules {
         Err(Diagnostic::new(Code::BadFeed, message))
     }
 
+    /// Gives `run` the feeds with each vector of one element as the scalar that its input declares.
+    /// torchair sends symbolic sizes so.
+    pub fn with_scalars<T>(
+        &self,
+        feeds: &mut [Tensor],
+        run: impl FnOnce(&mut [Tensor]) -> Result<T>,
+    ) -> Result<T> {
+        let scalars = self.inputs.iter().filter(|input| {
+            feeds[input.position].shape() == [1] && input.desc.shape.extents() == Some(&[])
+        });
+        let positions: Vec<_> = scalars.map(|input| input.position).collect();
+        let reshape = |feeds: &mut [Tensor], shape: &[usize]| -> Result<()> {
+            for &position in &positions {
+                feeds[position] = feeds[position].reshaped(shape)?;
+            }
+            Ok(())
+        };
+        reshape(feeds, &[])?;
+        let results = run(feeds);
+        reshape(feeds, &[1])?;
+        results
+    }
+
     pub fn check(&self, graph: &Graph, feeds: &[Tensor]) -> Result<()> {
         for DeclaredFeed { node, position, desc, twins } in &self.inputs {
             let feed = &feeds[*position];

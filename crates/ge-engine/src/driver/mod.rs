@@ -121,13 +121,16 @@ impl Executable {
     /// constant, a variable or another result. Nothing keeps a feed's memory after the call.
     pub fn run(&self, feeds: &mut [Tensor], hooks: Hooks) -> Result<Vec<Tensor>> {
         self.top.signature.check_count(self.graph(), feeds.len())?;
-        self.variables.in_turn(self.access, || {
-            self.cache.count_run();
-            let mut run = Run::new(self, RunState::new(&self.variables, self.access, feeds), hooks);
-            match self.options.threads {
-                Some(threads) => pool::with_threads(threads, || run.complete()),
-                None => run.complete(),
-            }
+        self.top.signature.with_scalars(feeds, |feeds| {
+            self.variables.in_turn(self.access, || {
+                self.cache.count_run();
+                let state = RunState::new(&self.variables, self.access, feeds);
+                let mut run = Run::new(self, state, hooks);
+                match self.options.threads {
+                    Some(threads) => pool::with_threads(threads, || run.complete()),
+                    None => run.complete(),
+                }
+            })
         })
     }
 }
