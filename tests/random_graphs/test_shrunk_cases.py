@@ -3,7 +3,10 @@
 import numpy as np
 import pytest
 
+import ge
+from ge.es import all as es
 from operators.arrays import f32, floats, i32, ints
+from support import graph_of, run
 
 from .judge import Judge
 from .program import RUNS, Input, Program, Ref, Step
@@ -52,3 +55,12 @@ def test_every_way_of_running_agrees(name, tmp_path):
     judge = Judge(tmp_path)
     assert judge.fault(CASES[name], [{}] * RUNS) is None
     assert judge.tally["ONNX Runtime: agreed"] == 1
+
+
+def test_a_loaded_empty_constant_reaches_a_selection(tmp_path):
+    def suppress(scores):
+        return es.NonMaxSuppressionV6(np.zeros((2, 0, 4), np.float32), scores, np.array([5]))
+
+    graph_of(suppress, 1).save_to_air(tmp_path / "empty.air")
+    (rows,) = run(ge.load(tmp_path / "empty.air"), np.zeros((2, 3, 0), np.float32))
+    assert rows.shape == (0, 3)

@@ -69,7 +69,7 @@ impl Arena {
 
 fn is_aligned(tensor: &Tensor) -> bool {
     let alignment = tensor.data_type().size().clamp(1, 8).next_power_of_two();
-    tensor.bytes().as_ptr().addr().is_multiple_of(alignment) || tensor.is_empty()
+    tensor.bytes().as_ptr().addr().is_multiple_of(alignment)
 }
 
 /// The tensor, copied if its elements cannot be read where they are.
@@ -84,6 +84,10 @@ pub(crate) fn copy_of(tensor: &Tensor) -> Result<Tensor> {
 }
 
 pub(super) fn copied(from: &[u8]) -> Result<Bytes> {
+    if from.is_empty() {
+        // Even no elements are cast from bytes only at an aligned address.
+        return Ok(Bytes::from_static(bytemuck::cast_slice::<u64, u8>(&[])));
+    }
     let mut copy = Arena::default();
     // SAFETY: the new memory has room for `from`, which fills it.
     unsafe {
