@@ -10,6 +10,7 @@ from ge.graph import DataType
 f16, bf16, f32, f64 = map(np.dtype, (np.float16, ml_dtypes.bfloat16, np.float32, np.float64))
 i8, i16, i32, i64 = map(np.dtype, (np.int8, np.int16, np.int32, np.int64))
 u8, u16, u32, u64 = map(np.dtype, (np.uint8, np.uint16, np.uint32, np.uint64))
+c64, c128 = map(np.dtype, (np.complex64, np.complex128))
 boolean = np.dtype(np.bool_)
 
 FLOATS = (f32, f64, f16, bf16)
@@ -18,15 +19,18 @@ UNSIGNED = (u8, u16, u32, u64)
 INTEGERS = SIGNED + UNSIGNED
 NUMBERS = FLOATS + INTEGERS
 ALL_TYPES = (*NUMBERS, boolean)
+COMPLEX = (c64, c128)
 # Their prototypes list only floats, although they could take any number.
 _ONLY_FLOATS_LISTED = ("Permute", "ReduceSumD", "ReduceMeanD", "ArgMaxD", "ArgMinD")
 
-_SHORT = "f32 f64 f16 bf16 i8 i16 i32 i64 u8 u16 u32 u64 bool"
-_GE = "FLOAT DOUBLE FLOAT16 BF16 INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64 BOOL"
-SHORT_NAME = dict(zip(ALL_TYPES, _SHORT.split(), strict=True))
-GE_TYPE = {t: DataType[f"DT_{name}"] for t, name in zip(ALL_TYPES, _GE.split(), strict=True)}
+_SHORT = "f32 f64 f16 bf16 i8 i16 i32 i64 u8 u16 u32 u64 bool c64 c128"
+_GE = """FLOAT DOUBLE FLOAT16 BF16 INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64 BOOL
+COMPLEX64 COMPLEX128"""
+_NAMED = ALL_TYPES + COMPLEX
+SHORT_NAME = dict(zip(_NAMED, _SHORT.split(), strict=True))
+GE_TYPE = {t: DataType[f"DT_{name}"] for t, name in zip(_NAMED, _GE.split(), strict=True)}
 NUMPY_TYPE = {ge_type: t for t, ge_type in GE_TYPE.items()}
-TOLERANCE = {f64: 1e-11, f32: 2e-5, f16: 4e-3, bf16: 3e-2}
+TOLERANCE = {f64: 1e-11, f32: 2e-5, f16: 4e-3, bf16: 3e-2, c128: 1e-11, c64: 2e-5}
 
 
 def sample(shape, dtype=f32, low=None, high=None, seed=0):
@@ -35,7 +39,10 @@ def sample(shape, dtype=f32, low=None, high=None, seed=0):
     rng = np.random.default_rng(zlib.crc32(repr((shape, low, high, seed)).encode()))
     if dtype == boolean:
         return np.asarray(rng.random(shape) < 0.5)
-    if dtype in FLOATS:
+    if dtype in COMPLEX:
+        real, imaginary = (sample(shape, f64, low, high, (seed, part)) for part in (0, 1))
+        values = real + 1j * imaginary
+    elif dtype in FLOATS:
         values = rng.uniform(-2 if low is None else low, 2 if high is None else high, shape)
     else:
         low = max(-9 if low is None else int(np.ceil(low)), np.iinfo(dtype).min)
@@ -63,11 +70,11 @@ def difference(found, expected, rtol=None, atol=None):
         return f"got {describe(found)}, expected {describe(expected)}"
     if found.tobytes() == expected.tobytes():
         return None
-    if expected.dtype in FLOATS:
-        default = TOLERANCE[expected.dtype]
+    if expected.dtype in TOLERANCE:
+        default, wide = TOLERANCE[expected.dtype], c128 if expected.dtype in COMPLEX else f64
         rtol, atol = (default if given is None else given for given in (rtol, atol))
         with np.errstate(invalid="ignore", over="ignore"):
-            same = np.isclose(found.astype(f64), expected.astype(f64), rtol, atol, equal_nan=True)
+            same = np.isclose(found.astype(wide), expected.astype(wide), rtol, atol, True)
     else:
         same = found == expected
     if np.all(same):

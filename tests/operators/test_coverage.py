@@ -14,7 +14,7 @@ import ge
 from ge.error import GeError
 from ge.es import all as es
 
-from .arrays import ALL_TYPES, FLOATS, sample
+from .arrays import ALL_TYPES, COMPLEX, FLOATS, sample
 from .harness import COVERED, MODES, TABLES, Operand, Trial
 
 HERE = Path(__file__).parent
@@ -43,7 +43,7 @@ def spoiled(argument, rng):
         place = rng.randint(0, len(shape))
         shape[place : place + rng.randint(0, 1)] = rng.choice([[], [0], [1], [2], [3]])
         array = rng.choice(
-            [sample(tuple(shape), dtype), sample(argument.shape, rng.choice(ALL_TYPES))]
+            [sample(tuple(shape), dtype), sample(argument.shape, rng.choice(ALL_TYPES + COMPLEX))]
             + [np.full(argument.shape, rng.choice(ODD_INTEGERS))] * (dtype not in FLOATS)
         )
         return replace(argument, dtype=array.dtype, shape=array.shape, array=array)

@@ -115,7 +115,7 @@ def test_cast(op):
     yield case("f32[n,2]", DataType.DT_INT64).infers("i64[n,2]")
     yield case("f32[*]", DataType.DT_BOOL).infers("bool[*]")
     yield case("f32[2]", 99).fails("bad-attribute", "99")
-    yield case("f32[2]", DataType.DT_COMPLEX64).fails("unsupported", "complex64")
+    yield case("f32[2]", DataType.DT_COMPLEX32).fails("unsupported", "complex32")
 
 
 @cases("CastLike")

@@ -132,8 +132,8 @@ fn random(data_type: DataType, shape: &[usize], seed: u64) -> ge_ir::Result<Tens
     let data_type = if data_type == DataType::Undefined { DataType::Float32 } else { data_type };
     let (size, mut generator) = (data_type.size().max(1), fastrand::Rng::with_seed(seed));
     let mut bytes = ge_ir::try_filled(0u8, ge_ir::element_count(shape)? * size)?;
-    for element in bytes.chunks_exact_mut(size) {
-        match data_type {
+    for element in bytes.chunks_exact_mut(data_type.part().size().max(1)) {
+        match data_type.part() {
             DataType::Float16 => element
                 .copy_from_slice(&f16::from_f32(f32::from(generator.u8(..)) / 256.0).to_le_bytes()),
             DataType::BFloat16 => element.copy_from_slice(

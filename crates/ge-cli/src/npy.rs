@@ -13,6 +13,7 @@ fn code(data_type: DataType) -> Option<String> {
         DataType::Bool => 'b',
         DataType::BFloat16 => 'V',
         _ if data_type.is_float() => 'f',
+        _ if data_type.is_complex() => 'c',
         _ if data_type.is_unsigned() => 'u',
         _ if data_type.is_integer() => 'i',
         _ => return None,
@@ -40,7 +41,7 @@ pub fn read(path: &Path) -> crate::Result<Tensor> {
             Order::Fortran => row_major(&unordered),
         };
         if stored.endianness() == Endianness::Big {
-            bytes.chunks_exact_mut(data_type.size()).for_each(<[u8]>::reverse);
+            bytes.chunks_exact_mut(data_type.part().size()).for_each(<[u8]>::reverse);
         }
         Ok(Tensor::from_bytes(data_type, &shape, bytes.into())?)
     };

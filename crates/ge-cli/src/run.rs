@@ -141,17 +141,18 @@ pub fn run(args: RunArgs, out: &mut dyn Write) -> crate::Result {
     report.finish()
 }
 
-/// A small tensor is shown whole, and any other by its range and mean.
+/// A small tensor is shown whole, and any other by its range and mean. A complex number counts
+/// as its two parts.
 fn output((name, tensor): (&String, &Tensor)) -> (Value, String) {
     const MOST_SHOWN: usize = 16;
     let (values, mut value) =
-        (tensor.to_f64s().unwrap_or_default(), json::tensor(name, &tensor.desc()));
+        (tensor.parts().unwrap_or_default(), json::tensor(name, &tensor.desc()));
     let [least, most] =
         [f64::min, f64::max].map(|pick| values.iter().copied().fold(f64::NAN, pick));
     let mean = values.iter().sum::<f64>() / values.len() as f64;
     [value["min"], value["max"], value["mean"]] = [least, most, mean].map(json::number);
     let mut line = format!("{} {tensor:?}", name.escape_debug());
-    if values.len() <= MOST_SHOWN {
+    if tensor.len() <= MOST_SHOWN {
         let exact = tensor.to_i64s().filter(|_| tensor.data_type() != ge::DataType::UInt64);
         value["values"] =
             exact.map_or_else(|| values.iter().map(|&x| json::number(x)).collect(), Value::from);

@@ -114,6 +114,26 @@ impl DataType {
         TypeSet::UNSIGNED.contains(self)
     }
 
+    pub const fn is_complex(self) -> bool {
+        TypeSet::COMPLEX.contains(self)
+    }
+
+    /// The type of the two parts of a complex number. Any other type is its own.
+    #[doc(hidden)]
+    pub const fn part(self) -> Self {
+        match self {
+            Self::Complex64 => Self::Float32,
+            Self::Complex128 => Self::Float64,
+            _ => self,
+        }
+    }
+
+    /// The complex type that this one is promoted to.
+    #[doc(hidden)]
+    pub const fn complex(self) -> Self {
+        if matches!(self.part(), Self::Float64) { Self::Complex128 } else { Self::Complex64 }
+    }
+
     /// Whether graphs can compute in this type here.
     #[doc(hidden)]
     pub const fn is_runnable(self) -> bool {
@@ -140,6 +160,9 @@ impl DataType {
         match (self, other) {
             _ if self == other => Some(self),
             _ if !self.is_runnable() || !other.is_runnable() => None,
+            _ if self.is_complex() || other.is_complex() => {
+                self.part().promote(other.part()).map(Self::complex)
+            }
             (Self::Bool, t) | (t, Self::Bool) => Some(t),
             (Self::Float16, Self::BFloat16) | (Self::BFloat16, Self::Float16) => {
                 Some(Self::Float32)
@@ -185,7 +208,12 @@ impl TypeSet {
         Self::of(&[DataType::UInt8, DataType::UInt16, DataType::UInt32, DataType::UInt64]);
     pub const INTEGERS: Self = Self::SIGNED.union(Self::UNSIGNED);
     pub const NUMBERS: Self = Self::INTEGERS.union(Self::FLOATS);
-    pub const RUNNABLE: Self = Self::NUMBERS.union(Self::BOOL);
+    pub const COMPLEX: Self = Self::of(&[DataType::Complex64, DataType::Complex128]);
+    pub const FLOATS_OR_COMPLEX: Self = Self::FLOATS.union(Self::COMPLEX);
+    pub const NUMBERS_OR_COMPLEX: Self = Self::NUMBERS.union(Self::COMPLEX);
+    /// The types that have an order, and for which there are kernels.
+    pub const REAL: Self = Self::NUMBERS.union(Self::BOOL);
+    pub const RUNNABLE: Self = Self::REAL.union(Self::COMPLEX);
 
     pub const fn of(types: &[DataType]) -> Self {
         let (mut bits, mut i) = (0, 0);
@@ -238,7 +266,10 @@ impl fmt::Display for TypeSet {
         match *self {
             Self::FLOATS => f.write_str("a floating-point type"),
             Self::INTEGERS => f.write_str("an integer type"),
-            Self::NUMBERS => f.write_str("a numeric type"),
+            Self::FLOATS_OR_COMPLEX => f.write_str("a floating-point type or a complex one"),
+            Self::NUMBERS => f.write_str("a real numeric type"),
+            Self::NUMBERS_OR_COMPLEX => f.write_str("a numeric type"),
+            Self::REAL => f.write_str("a real numeric type or bool"),
             Self::RUNNABLE => f.write_str("a numeric type or bool"),
             _ => f.write_str(&self.iter().map(|t| t.to_string()).collect::<Vec<_>>().join(" or ")),
         }
@@ -259,6 +290,8 @@ mod tests {
             (UInt8, Int32, Some(Int32)),
             (Bool, UInt8, Some(UInt8)),
             (UInt64, Int8, None),
+            (Complex64, Int64, Some(Complex64)),
+            (Complex64, Float64, Some(Complex128)),
         ] {
             assert_eq!((a.promote(b), b.promote(a)), (common, common), "{a} and {b}");
         }

@@ -244,7 +244,13 @@ impl Tensor {
         })
     }
 
-    /// The elements of any tensor that can be computed on, as the nearest doubles.
+    /// The real numbers in a tensor, as the nearest doubles: two for each complex element.
+    #[doc(hidden)]
+    pub fn parts(&self) -> Option<Vec<f64>> {
+        Self { data_type: self.data_type.part(), ..self.clone() }.to_f64s()
+    }
+
+    /// The elements of any real tensor that can be computed on, as the nearest doubles.
     pub fn to_f64s(&self) -> Option<Vec<f64>> {
         Some(match self.data_type {
             DataType::Float16 => self.converted::<f16, _>(f64::from),
@@ -261,6 +267,10 @@ impl Tensor {
     }
 }
 
+fn write_complex<T: fmt::Display>(f: &mut fmt::Formatter<'_>, parts: &[T]) -> fmt::Result {
+    parts.chunks_exact(2).try_for_each(|z| write!(f, " {}{:+}j", z[0], z[1]))
+}
+
 /// The type and shape, and the elements if they are few.
 impl fmt::Debug for Tensor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -268,6 +278,11 @@ impl fmt::Debug for Tensor {
         write!(f, "{}{:?}", self.data_type, self.shape())?;
         if self.len() > MOST_SHOWN {
             return Ok(());
+        }
+        match self.data_type {
+            DataType::Complex64 => return write_complex::<f32>(f, &self.words()),
+            DataType::Complex128 => return write_complex::<f64>(f, &self.words()),
+            _ => {}
         }
         match (self.to_i64s(), self.values::<f32>(), self.to_f64s()) {
             (Some(values), ..) => values.iter().try_for_each(|x| write!(f, " {x}")),

@@ -145,7 +145,7 @@ REG_OP(Minimum)
     .OUTPUT(y, TensorType({DT_BF16, DT_FLOAT, DT_FLOAT16, DT_DOUBLE, DT_INT32, DT_INT64}))
     .OP_END_FACTORY_REG(Minimum)
 
-/** `(x1 - x2) ** 2`. */
+/** `abs(x1 - x2) ** 2`, in the type of the operands. */
 REG_OP(SquaredDifference)
     .INPUT(x1, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64,
         DT_COMPLEX64, DT_COMPLEX128}))

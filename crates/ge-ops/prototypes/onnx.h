@@ -335,7 +335,7 @@ REG_OP(OnnxAffineGrid)
     .ATTR(align_corners, Bool, false)
     .OP_END_FACTORY_REG(OnnxAffineGrid)
 
-/** The determinant of each matrix in the last two axes, which may have up to 1024 rows. */
+/** The determinant of each matrix in the last two axes. */
 REG_OP(OnnxDet)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))

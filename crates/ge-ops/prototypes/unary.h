@@ -1,6 +1,7 @@
 /**
  * Converts `x` to the type whose `DataType` number is `dst_type`. Floats round toward zero and
- * saturate in an integer type, with NaN as 0; integers wrap; anything but zero is true.
+ * saturate in an integer type, with NaN as 0; integers wrap; anything but zero is true. A complex
+ * number becomes a real one by losing its imaginary part.
  */
 REG_OP(Cast)
     .INPUT(x, TensorType({DT_BOOL, DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT32, DT_UINT8,
@@ -55,7 +56,7 @@ REG_OP(Neg)
         DT_COMPLEX64, DT_COMPLEX128}))
     .OP_END_FACTORY_REG(Neg)
 
-/** The absolute value of `x`. */
+/** The absolute value of `x`. That of a complex number is a float. */
 REG_OP(Abs)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32,
         DT_INT64}))

@@ -97,7 +97,8 @@ fn formula<const N: usize>(
 fn squared_difference(cx: &mut Lowering) -> Result<Outputs> {
     formula(cx, ["x1", "x2"], |cx, [x1, x2]| {
         let difference = cx.sub(x1, x2)?;
-        cx.mul(difference, difference)
+        let mirrored = cx.conjugate(difference)?;
+        cx.mul(difference, mirrored)
     })
 }
 
@@ -124,7 +125,7 @@ fn with_number<const N: usize>(
     formula(cx, names, |cx, mut operands| {
         let mut number_tensor = Tensor::scalar(number);
         match cx.data_type(operands[0]) {
-            data_type if data_type.is_float() => {}
+            data_type if data_type.is_float() || data_type.is_complex() => {}
             data_type if data_type.is_integer() && number.fract() == 0.0 => {
                 number_tensor = Tensor::scalar(number as i128 as i64);
             }

@@ -8,6 +8,7 @@ mod arithmetic;
 mod attention;
 mod checks;
 mod collective;
+mod complex;
 mod control_flow;
 mod convolution;
 mod copies;
@@ -21,6 +22,7 @@ mod idioms;
 mod image;
 mod indexing;
 mod layout;
+mod linear_algebra;
 mod logic;
 mod loss;
 mod masking;
@@ -47,6 +49,8 @@ mod scans;
 mod searching;
 mod segments;
 mod shapes;
+mod special;
+mod spectra;
 mod state;
 mod unary;
 mod undeclared;
@@ -73,6 +77,7 @@ const FAMILIES: &[Table] = &[
     arithmetic::OPERATORS,
     attention::OPERATORS,
     collective::OPERATORS,
+    complex::OPERATORS,
     control_flow::OPERATORS,
     convolution::OPERATORS,
     copies::OPERATORS,
@@ -87,6 +92,7 @@ const FAMILIES: &[Table] = &[
     indexing::scattering::OPERATORS,
     indexing::slicing::OPERATORS,
     indexing::unique::OPERATORS,
+    linear_algebra::OPERATORS,
     logic::OPERATORS,
     loss::OPERATORS,
     masking::OPERATORS,
@@ -111,6 +117,8 @@ const FAMILIES: &[Table] = &[
     shapes::filling::OPERATORS,
     shapes::joining::OPERATORS,
     shapes::strides::OPERATORS,
+    special::OPERATORS,
+    spectra::OPERATORS,
     state::OPERATORS,
     unary::OPERATORS,
 ];

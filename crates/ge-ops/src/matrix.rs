@@ -39,7 +39,9 @@ pub(crate) fn factors(cx: &mut Lowering, x: ValueId, weights: ValueId) -> Result
     let (x, weights) = (cx.cast(x, data_type)?, cx.cast(weights, data_type)?);
     match cx.optional_attr::<i64>("offset_x")?.unwrap_or(0) {
         0 => Ok([x, weights]),
-        _ if cx.data_type(x).is_float() => fail(Code::Unsupported, "`offset_x` needs integer data"),
+        _ if !cx.data_type(x).is_integer() => {
+            fail(Code::Unsupported, "`offset_x` needs integer data")
+        }
         offset => Ok([cx.map_with(Scalar::Sub, x, offset as f64)?, weights]),
     }
 }
@@ -47,7 +49,7 @@ pub(crate) fn factors(cx: &mut Lowering, x: ValueId, weights: ValueId) -> Result
 /// `y + bias`, in the type and shape of `y`.
 pub(crate) fn biased(cx: &mut Lowering, y: ValueId, bias: ValueId, port: &str) -> Result<ValueId> {
     cx.require_broadcast(bias, &cx.shape(y)?, port)?;
-    if cx.data_type(bias).is_float() && !cx.data_type(y).is_float() {
+    if cx.data_type(bias).is_float() && cx.data_type(y).is_integer() {
         return fail(
             Code::TypeMismatch,
             format!("`{port}` must be an integer type, as the data is"),
@@ -86,7 +88,11 @@ fn mat_mul(cx: &mut Lowering) -> Result<Outputs> {
 fn batch_mat_mul(cx: &mut Lowering) -> Result<Outputs> {
     let (a, b) = (cx.ranked_input("x1", 1..)?, cx.ranked_input("x2", 1..)?);
     let [a, b] = factors(cx, a, b)?;
-    let (a, b) = (flipped(cx, a, "adj_x1")?, flipped(cx, b, "adj_x2")?);
+    let mut adjoint = |x: ValueId, flag: &str| {
+        let x = if cx.attr(flag)? { cx.conjugate(x)? } else { x };
+        flipped(cx, x, flag)
+    };
+    let (a, b) = (adjoint(a, "adj_x1")?, adjoint(b, "adj_x2")?);
     let y = numpy_matmul(cx, a, b)?;
     Ok(with_optional_bias(cx, y, "bias")?.into())
 }

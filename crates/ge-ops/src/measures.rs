@@ -20,17 +20,19 @@ pub(crate) const OPERATORS: Table = &[
 type Measure = fn(&mut Lowering, ValueId, &[usize]) -> Result<ValueId>;
 
 fn measure(cx: &mut Lowering, formula: Measure) -> Result<Outputs> {
-    let x = typed_input(cx, "x", TypeSet::NUMBERS)?;
+    let x = typed_input(cx, "x", TypeSet::NUMBERS_OR_COMPLEX)?;
     let axes = axes(cx, "axes", cx.rank(x)?)?;
-    let is_float = cx.data_type(x).is_float();
-    let wide = if is_float { cx.widen(x)? } else { cx.cast(x, DataType::Float64)? };
+    let is_integer = cx.data_type(x).is_integer();
+    let wide = if is_integer { cx.cast(x, DataType::Float64)? } else { cx.widen(x)? };
     let y = formula(cx, wide, &axes)?;
     let y = keep_or_drop(cx, y, &axes)?;
     cx.cast_all([y], x)
 }
 
 fn euclidean_norm(cx: &mut Lowering, x: ValueId, axes: &[usize]) -> Result<ValueId> {
-    let squares = cx.mul(x, x)?;
+    let mirrored = cx.conjugate(x)?;
+    let squares = cx.mul(x, mirrored)?;
+    let squares = cx.real_part(squares)?;
     let sum = cx.reduce(Reduction::Sum, squares, axes)?;
     cx.map(Sqrt, [sum])
 }

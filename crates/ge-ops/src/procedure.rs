@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use ge_ir::Tensor;
-use ge_prim::{HostCall, Kernel, Lowering, Result, Sketch, ValueId};
+use ge_ir::{Code, Tensor};
+use ge_prim::{HostCall, Kernel, Lowering, Result, Sketch, ValueId, fail};
 
 struct Procedure<F>(F);
 
@@ -31,6 +31,9 @@ impl Procedures for Lowering<'_> {
         results: Vec<Sketch>,
         run: impl Fn(&[Tensor]) -> ge_ir::Result<Vec<Tensor>> + Send + Sync + 'static,
     ) -> Result<Vec<ValueId>> {
+        if let Some(found) = operands.iter().map(|&x| self.data_type(x)).find(|t| t.is_complex()) {
+            return fail(Code::TypeMismatch, format!("the type must be real: got {found}"));
+        }
         self.call(HostCall::Kernel(Arc::new(Procedure(run))), operands, results)
     }
 }

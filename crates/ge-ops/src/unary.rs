@@ -1,6 +1,6 @@
 //! Conversions, and functions of each element of one tensor.
 
-use ge_ir::{Code, DataType, Tensor};
+use ge_ir::{Code, DataType, Tensor, TypeSet};
 use ge_prim::{Lowering, Outputs, Prim, Result, Scalar, ValueId, fail};
 
 use crate::checks::Checks;
@@ -57,7 +57,8 @@ pub(crate) fn in_floats(
     formula: impl FnOnce(&mut Lowering, ValueId) -> Result<ValueId>,
 ) -> Result<Outputs> {
     let x = cx.input(input)?;
-    let data_type = Some(cx.data_type(x)).filter(|t| t.is_float()).unwrap_or(DataType::Float32);
+    let kept = Some(cx.data_type(x)).filter(|&t| TypeSet::FLOATS_OR_COMPLEX.contains(t));
+    let data_type = kept.unwrap_or(DataType::Float32);
     cx.output_types(&[data_type]);
     let x = cx.cast(x, data_type)?;
     let x = cx.widen(x)?;
@@ -75,12 +76,18 @@ fn cast(cx: &mut Lowering) -> Result<Outputs> {
     let target = cx.attr("dst_type")?;
     cx.output_types(&[target]);
     let x = cx.input("x")?;
-    Ok(cx.cast(x, target)?.into())
+    converted(cx, x, target)
 }
 
 fn cast_like(cx: &mut Lowering) -> Result<Outputs> {
     let (x, target) = (cx.input("x")?, cx.input("target")?);
-    Ok(cx.cast(x, cx.data_type(target))?.into())
+    converted(cx, x, cx.data_type(target))
+}
+
+/// A complex number that becomes a real one loses its imaginary part.
+fn converted(cx: &mut Lowering, x: ValueId, target: DataType) -> Result<Outputs> {
+    let x = if TypeSet::NUMBERS.contains(target) { cx.real_part(x)? } else { x };
+    Ok(cx.cast(x, target)?.into())
 }
 
 fn bitcast(cx: &mut Lowering) -> Result<Outputs> {

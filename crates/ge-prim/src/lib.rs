@@ -27,11 +27,12 @@ mod verify;
 
 pub use algorithm::{
     Algorithm, AxisTaps, Beyond, GridSampling, Interpolation, Mapping, RegionPooling, Resampling,
-    ResizeFilter, RoiAlign, Rounding, Selection, Stretch,
+    ResizeFilter, RoiAlign, Rounding, Selection, Stretch, matrix_results,
 };
 pub use call::{Block, Collective, Exchange, HostCall, Kernel, Region, Structured};
 pub use composite::{Attention, Composite, Gate, Hiding, Norm, Real, Statistic, joint_shape};
 pub use dim::{Dim, Symbol};
+pub use ge_numerics::{MatrixRoutine, SpecialFunction, Triangle};
 pub use halt::{Halt, Result, fail};
 pub use inference::{Inference, Inferred, Lowered, check, lower_graph};
 pub use layouts::{Axes, Basis, Image, Layouts, PortNames};

@@ -67,26 +67,30 @@ fn data_type(prim: &Prim, operands: &[&Type]) -> Result<DataType> {
         let message = format!("{} takes {arity} operands, not {}", prim.name(), operands.len());
         return fail(Code::Internal, message);
     }
-    let runnable = |target: DataType| match target.is_runnable() {
-        true => common_type(operands, TypeSet::RUNNABLE).map(|_| target),
-        false => fail(Code::Unsupported, format!("{target} tensors cannot be computed here")),
-    };
     let positions = || common_type(&operands[1..2], TypeSet::of(&[DataType::Int64]));
     match prim {
         Prim::Const(tensor) => Ok(tensor.data_type()),
         Prim::Iota(_) => Ok(DataType::Int64),
-        Prim::Map(Scalar::Cast(target)) | Prim::Bitcast(target) => runnable(*target),
+        Prim::Map(Scalar::Cast(target)) | Prim::Bitcast(target) if !target.is_runnable() => {
+            fail(Code::Unsupported, format!("{target} tensors cannot be computed here"))
+        }
+        Prim::Bitcast(target) => common_type(operands, TypeSet::RUNNABLE).map(|_| *target),
         Prim::Map(Scalar::Select) => {
             common_type(&operands[..1], TypeSet::BOOL)?;
             common_type(&operands[1..], TypeSet::RUNNABLE)
         }
         Prim::Map(scalar) => Ok(scalar.result_type(common_type(operands, scalar.operand_types())?)),
-        Prim::Reduce(reduction, _) | Prim::Scan(reduction, _) | Prim::Pool { reduction, .. } => {
+        Prim::Reduce(reduction, _) | Prim::Scan(reduction, _) => {
             common_type(operands, reduction.scalar().operand_types())
         }
-        Prim::ArgReduce { .. } | Prim::ArgSort { .. } => runnable(DataType::Int64),
+        Prim::Pool { reduction, .. } => {
+            common_type(operands, reduction.scalar().operand_types().intersection(TypeSet::REAL))
+        }
+        Prim::ArgReduce { .. } | Prim::ArgSort { .. } => {
+            common_type(operands, TypeSet::REAL).map(|_| DataType::Int64)
+        }
         Prim::MatMul | Prim::Conv { .. } | Prim::ConvTranspose { .. } | Prim::ConvFilter { .. } => {
-            common_type(operands, TypeSet::NUMBERS)
+            common_type(operands, TypeSet::NUMBERS_OR_COMPLEX)
         }
         Prim::Index { .. } => common_type(operands, TypeSet::INTEGERS).map(|_| DataType::Int64),
         Prim::Gather(_) | Prim::GatherElements(_) => positions().map(|_| operands[0].data_type),

@@ -91,13 +91,16 @@ impl Scalar {
 
     pub fn operand_types(self) -> TypeSet {
         match self {
-            Cast(_) | Select | Eq | Ne | Lt | Le | Max | Min => TypeSet::RUNNABLE,
+            Cast(target) if target.is_complex() => TypeSet::RUNNABLE,
+            Cast(DataType::Bool) | Select | Eq | Ne => TypeSet::RUNNABLE,
+            // No lowering drops an imaginary part by accident.
+            Cast(_) | Lt | Le | Max | Min => TypeSet::REAL,
             Not | And | Or | Xor => TypeSet::INTEGERS.union(TypeSet::BOOL),
             Shl | Shr => TypeSet::INTEGERS,
-            Neg | Abs | Sign | Add | Sub | Mul | Div | Rem | FloorDiv | FloorMod | Pow => {
-                TypeSet::NUMBERS
-            }
-            _ => TypeSet::FLOATS,
+            Neg | Abs | Sign | Add | Sub | Mul | Div | Pow => TypeSet::NUMBERS_OR_COMPLEX,
+            Rem | FloorDiv | FloorMod => TypeSet::NUMBERS,
+            Floor | Ceil | Trunc | Erf | Atan2 => TypeSet::FLOATS,
+            _ => TypeSet::FLOATS_OR_COMPLEX,
         }
     }
 
@@ -105,6 +108,7 @@ impl Scalar {
         match self {
             Cast(target) => target,
             Eq | Ne | Lt | Le => DataType::Bool,
+            Abs => operands.part(),
             _ => operands,
         }
     }

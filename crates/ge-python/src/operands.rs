@@ -5,7 +5,7 @@ use ge::{DataType, Tensor};
 use ge_ir::limits::MAX_RANK;
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyRange, PyTuple};
+use pyo3::types::{PyBool, PyComplex, PyFloat, PyInt, PyList, PyRange, PyTuple};
 
 use crate::comparison::RefusedComparison;
 use crate::error::{Error, Result};
@@ -16,7 +16,7 @@ pub fn register(m: &Bound<'_, PyModule>) -> PyResult<()> {
     m.add_function(wrap_pyfunction!(numbers_to_array, m)?)
 }
 
-/// A number or nested list as an array, of the type given or else of bool, int64 or float32.
+/// A number or nested list as an array, of the type given or else of bool, int64, float32 or complex64.
 #[pyfunction]
 fn numbers_to_array<'py>(
     numbers: &Bound<'py, PyAny>,
@@ -34,7 +34,10 @@ pub fn is_list(object: &Bound<'_, PyAny>) -> bool {
 
 /// Whether `object` is a number or a list, which has no type of its own.
 pub fn is_untyped(object: &Bound<'_, PyAny>) -> bool {
-    object.is_instance_of::<PyFloat>() || object.is_instance_of::<PyInt>() || is_list(object)
+    object.is_instance_of::<PyFloat>()
+        || object.is_instance_of::<PyInt>()
+        || object.is_instance_of::<PyComplex>()
+        || is_list(object)
 }
 
 pub fn is_array_like(object: &Bound<'_, PyAny>) -> PyResult<bool> {
@@ -118,6 +121,8 @@ fn number(object: &Bound<'_, PyAny>) -> Result<Option<Number>> {
         Some(Number::Int(
             wide.map_err(|_| Error::invalid("an integer is out of range for every type"))?,
         ))
+    } else if let Ok(complex) = object.cast::<PyComplex>() {
+        Some(Number::Complex([complex.real(), complex.imag()]))
     } else {
         None
     })

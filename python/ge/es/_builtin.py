@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from ge.es._families.attention import *
     from ge.es._families.codecs import *
     from ge.es._families.collective import *
+    from ge.es._families.complex import *
     from ge.es._families.containers import *
     from ge.es._families.control_flow import *
     from ge.es._families.convolution import *
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from ge.es._families.histograms import *
     from ge.es._families.image import *
     from ge.es._families.indexing import *
+    from ge.es._families.linear_algebra import *
     from ge.es._families.logic import *
     from ge.es._families.loss import *
     from ge.es._families.masking import *
@@ -43,6 +45,8 @@ if TYPE_CHECKING:
     from ge.es._families.searching import *
     from ge.es._families.segments import *
     from ge.es._families.shapes import *
+    from ge.es._families.special import *
+    from ge.es._families.spectra import *
     from ge.es._families.state import *
     from ge.es._families.strings import *
     from ge.es._families.unary import *
@@ -59,6 +63,7 @@ NAMES = {
     "attention": "PromptFlashAttention IncreFlashAttention FusedInferAttentionScoreOutput FusedInferAttentionScore FlashAttentionScoreOutput FlashAttentionScore RotaryMul RotaryPositionEmbedding ApplyRotaryPosEmbOutput ApplyRotaryPosEmb",
     "codecs": "DecodeWavOutput DecodeWav EncodeWav DecodeGif DecodePng EncodePng DecodeBmp DecodeJpeg DecodeAndCropJpeg ExtractJpegShape EncodeJpeg EncodeJpegVariableQuality DecodeImage",
     "collective": "HcomAllReduce HcomAllGather HcomReduceScatter HcomBroadcast HcomAllToAll HcomAllToAllV HcomSend HcomReceive",
+    "complex": "Complex Real Imag ComplexAbs Angle AngleV2 Conj ConjugateTranspose",
     "containers": "EmptyTensorList TensorListReserve TensorListFromTensor TensorListSplit TensorListScatterV2 TensorListScatterIntoExistingList TensorListPushBack TensorListPushBackBatch TensorListPopBackOutput TensorListPopBack TensorListLength TensorListElementShape TensorListGetItem TensorListSetItem TensorListStack TensorListGather TensorListConcatV2Output TensorListConcatV2 TensorListConcatLists TensorListResize SequenceEmpty SequenceConstruct SplitToSequence ConcatFromSequence SequenceAt SequenceInsert SequenceErase SequenceLength EmptyTensorMap TensorMapInsert TensorMapLookup TensorMapHasKey TensorMapErase TensorMapSize TensorMapStackKeys RaggedTensorFromVariantOutput RaggedTensorFromVariant",
     "control_flow": "If Case While For PartitionedCall SwitchOutput Switch MergeOutput Merge Assert",
     "convolution": "Conv2D Conv3D DepthwiseConv2D Conv2DTranspose Conv2DTransposeD Conv3DTranspose Conv2DBackpropInput Conv2DBackpropInputD Deconvolution",
@@ -71,6 +76,7 @@ NAMES = {
     "histograms": "Histogram HistogramFixedWidth HistogramFixedWidthD Bincount DenseBincount ConfusionMatrix TfIdfVectorizer",
     "image": "ResizeBilinearV2 ResizeBilinearV2D ResizeNearestNeighborV2 ResizeNearestNeighborV2D Resize GridSample ROIAlign NonMaxSuppressionV6",
     "indexing": "Slice SliceD StridedSlice StridedSliceD StridedSliceV2 StridedSliceV3 ReverseV2 ReverseV2D Gather GatherV2 GatherV2D GatherElements GatherNd IndexByTensor OneHot OneHotD Where NonZero Tril Triu ScatterElements ScatterNd ScatterNdD TensorScatterUpdate TensorScatterAdd ScatterNdUpdate ScatterUpdate ScatterAdd Scatter Pad PadD PadV2 PadV2D PadV3 PadV3D MirrorPad ReverseSequence UniqueOutput Unique UniqueWithCountsExt2Output UniqueWithCountsExt2 SliceDV2 SliceWithAxes SliceLastDim Crop StridedSliceAssign StridedSliceAssignD SliceWrite AscendPadding GatherD ScatterElementsV2 ScatterAddWithAxis TensorScatterSub TensorScatterMax TensorScatterMin ScatterNonAliasingAdd ScatterNdAdd ScatterNdSub ScatterNdMax ScatterNdMin ScatterSub ScatterMul ScatterDiv ScatterMax ScatterMin InplaceUpdate InplaceUpdateD InplaceAdd InplaceAddD InplaceSub InplaceSubD IndexAdd InplaceIndexAdd UniqueWithCountsOutput UniqueWithCounts UniqueExt2Output UniqueExt2 UniqueWithCountsAndSortingOutput UniqueWithCountsAndSorting UniqueConsecutiveOutput UniqueConsecutive",
+    "linear_algebra": "Cholesky CholeskyGrad LuOutput Lu QrOutput Qr SelfAdjointEigOutput SelfAdjointEig SvdOutput Svd MatrixDeterminant LogMatrixDeterminantOutput LogMatrixDeterminant SlogdetOutput Slogdet MatrixSquareRoot MatrixInverse Pinverse MatrixSolve MatrixSolveLs MatrixTriangularSolve BandedTriangularSolve TridiagonalSolve Ger",
     "logic": "Equal NotEqual Less LessEqual Greater GreaterEqual IsNan IsInf IsPosInf IsNegInf IsFinite LogicalAnd LogicalOr LogicalNot BitwiseAnd BitwiseOr BitwiseXor Invert LeftShift RightShift Select SelectV2 MaskedFill",
     "loss": "MseLoss NLLLossOutput NLLLoss SoftmaxCrossEntropyWithLogitsOutput SoftmaxCrossEntropyWithLogits",
     "masking": "MaskedSelect MaskedScatter MaskedFillRange CompareAndBitpack SubSample",
@@ -91,6 +97,8 @@ NAMES = {
     "searching": "LowerBound UpperBound SearchSorted Bucketize BoostedTreesBucketize ListDiffOutput ListDiff",
     "segments": "UnsortedSegmentSum UnsortedSegmentSumD UnsortedSegmentProd UnsortedSegmentProdD UnsortedSegmentMax UnsortedSegmentMaxD UnsortedSegmentMin UnsortedSegmentMinD SegmentSum SegmentMax SegmentMaxD EmbeddingBagOutput EmbeddingBag AddRowRanges",
     "shapes": "Shape ShapeN Size Rank Reshape Flatten FlattenV2 Squeeze SqueezeV3 Unsqueeze UnsqueezeV3 ExpandDims Transpose TransposeD Permute BroadcastTo BroadcastToD Expand ExpandD Tile TileD Fill FillD Range AsStrided ConcatV2 ConcatV2D Concat ConcatD Pack Unpack Split SplitD SplitV SplitVD SpaceToDepth DepthToSpace SqueezeV2 UnsqueezeV2 TransShape ConfusionTranspose ConfusionTransposeD TileWithAxis FillV2 FillV2D _ParallelConcatStart ParallelConcat ViewCopy",
+    "special": "Erfc Erfinv Ndtri Lgamma Digamma Zeta Igamma Igammac IgammaGradA Betainc BesselI0e BesselI1e Dawsn Expint Spence FresnelCos FresnelSin NextAfter PopulationCount Gcd",
+    "spectra": "FFT IFFT FFT2D IFFT2D RFFT IRFFT STFT AudioSpectrogram Mfcc",
     "state": "Data RefData AippData Const Constant FileConstant Variable Assign AssignAdd AssignSub Identity IdentityN StopGradient TensorMove Empty NoOp",
     "strings": "StringNGramsOutput StringNGrams UnicodeDecodeWithOffsetsOutput UnicodeDecodeWithOffsets UnicodeDecodeOutput UnicodeDecode UnicodeTranscode UnicodeEncode StringSplitOutput StringSplit StringSplitV2Output StringSplitV2 StaticRegexReplace StaticRegexFullMatch RegexFullMatch RegexReplace UnsortedSegmentJoin ReduceJoin StringJoin StringLower StringUpper Substr StringToHashBucket StringToHashBucketFast StringToHashBucketStrong StringStrip StringLength StringFormat AsString StringToNumber EncodeBase64 DecodeBase64 StringNormalizer Fingerprint PrintV2 ParseSingleExampleOutput ParseSingleExample ParseExampleOutput ParseExample ParseSingleSequenceExampleOutput ParseSingleSequenceExample ParseTensor DecodeRaw DecodeCSV SerializeSparse SerializeManySparse DeserializeSparseOutput DeserializeSparse DeserializeManySparseOutput DeserializeManySparse UnicodeScript",
     "unary": "Cast CastLike Bitcast ZerosLike OnesLike Neg Abs Sign Square Reciprocal Sqrt Rsqrt Power Exp Expm1 Log Log1p Erf Floor Ceil Trunc Round Rint NanToNum Sin Cos Tan Asin Acos Atan Sinh Cosh Asinh Acosh Atanh",

@@ -10,6 +10,6 @@ from ge.graph.tensor import Tensor
 __all__ = ["TensorLike"]
 
 TensorLike: TypeAlias = (
-    bool | int | float | Sequence[Any] | np.ndarray[Any, Any] | np.generic | Tensor
+    bool | int | float | complex | Sequence[Any] | np.ndarray[Any, Any] | np.generic | Tensor
 )
 """A number, a nested list of numbers, an array or a `Tensor`. Each becomes a constant."""

@@ -6,6 +6,7 @@
 #include <ge/ops/attention.h>
 #include <ge/ops/codecs.h>
 #include <ge/ops/collective.h>
+#include <ge/ops/complex.h>
 #include <ge/ops/containers.h>
 #include <ge/ops/control_flow.h>
 #include <ge/ops/convolution.h>
@@ -18,6 +19,7 @@
 #include <ge/ops/histograms.h>
 #include <ge/ops/image.h>
 #include <ge/ops/indexing.h>
+#include <ge/ops/linear_algebra.h>
 #include <ge/ops/logic.h>
 #include <ge/ops/loss.h>
 #include <ge/ops/masking.h>
@@ -38,6 +40,8 @@
 #include <ge/ops/searching.h>
 #include <ge/ops/segments.h>
 #include <ge/ops/shapes.h>
+#include <ge/ops/special.h>
+#include <ge/ops/spectra.h>
 #include <ge/ops/state.h>
 #include <ge/ops/strings.h>
 #include <ge/ops/unary.h>

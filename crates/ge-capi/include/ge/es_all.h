@@ -6,6 +6,7 @@
 #include <ge/es/attention.h>
 #include <ge/es/codecs.h>
 #include <ge/es/collective.h>
+#include <ge/es/complex.h>
 #include <ge/es/containers.h>
 #include <ge/es/control_flow.h>
 #include <ge/es/convolution.h>
@@ -18,6 +19,7 @@
 #include <ge/es/histograms.h>
 #include <ge/es/image.h>
 #include <ge/es/indexing.h>
+#include <ge/es/linear_algebra.h>
 #include <ge/es/logic.h>
 #include <ge/es/loss.h>
 #include <ge/es/masking.h>
@@ -38,6 +40,8 @@
 #include <ge/es/searching.h>
 #include <ge/es/segments.h>
 #include <ge/es/shapes.h>
+#include <ge/es/special.h>
+#include <ge/es/spectra.h>
 #include <ge/es/state.h>
 #include <ge/es/strings.h>
 #include <ge/es/unary.h>

@@ -6,6 +6,7 @@
 #include <ge/es/attention.hpp>
 #include <ge/es/codecs.hpp>
 #include <ge/es/collective.hpp>
+#include <ge/es/complex.hpp>
 #include <ge/es/containers.hpp>
 #include <ge/es/control_flow.hpp>
 #include <ge/es/convolution.hpp>
@@ -18,6 +19,7 @@
 #include <ge/es/histograms.hpp>
 #include <ge/es/image.hpp>
 #include <ge/es/indexing.hpp>
+#include <ge/es/linear_algebra.hpp>
 #include <ge/es/logic.hpp>
 #include <ge/es/loss.hpp>
 #include <ge/es/masking.hpp>
@@ -38,6 +40,8 @@
 #include <ge/es/searching.hpp>
 #include <ge/es/segments.hpp>
 #include <ge/es/shapes.hpp>
+#include <ge/es/special.hpp>
+#include <ge/es/spectra.hpp>
 #include <ge/es/state.hpp>
 #include <ge/es/strings.hpp>
 #include <ge/es/unary.hpp>

@@ -116,7 +116,7 @@ pub(super) fn truth(verdict: &[Tensor]) -> Result<bool> {
     match verdict {
         [tensor] if !tensor.shape().is_empty() => Ok(!tensor.is_empty()),
         [scalar] if scalar.data_type() == DataType::Bool => Ok(scalar.bytes()[0] != 0),
-        [scalar] => Ok(scalar.to_f64s().is_some_and(|number| number[0] != 0.0)),
+        [scalar] => Ok(scalar.parts().is_some_and(|parts| parts.iter().any(|&x| x != 0.0))),
         _ => Err(Diagnostic::new(
             Code::BadSubgraph,
             format!("`cond` must have one output: it has {}", verdict.len()),

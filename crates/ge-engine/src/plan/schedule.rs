@@ -262,8 +262,9 @@ impl<'a> Scheduler<'a> {
         self.buffers[view.buffer].source
     }
 
-    fn is_whole(&self, view: &View) -> bool {
-        view.offset == Dim::ZERO && view.count() == self.buffers[view.buffer].count
+    pub fn is_whole(&self, view: &View) -> bool {
+        let Buffer { count, width, .. } = &self.buffers[view.buffer];
+        view.offset == Dim::ZERO && view.count() * view.data_type.size() == count * *width
     }
 
     fn buffer_like(&mut self, value: ValueId, source: Provenance) -> View {

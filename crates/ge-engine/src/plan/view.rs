@@ -106,6 +106,16 @@ impl View {
         Self { shape: shape.to_vec(), strides, ..self.clone() }
     }
 
+    /// Each element as several of a narrower type, along a new last axis.
+    pub fn split_into(&self, data_type: DataType) -> Self {
+        let pieces = self.data_type.size() / data_type.size();
+        let mut view = Self { data_type, offset: &self.offset * pieces, ..self.clone() };
+        view.strides.iter_mut().for_each(|stride| *stride = &*stride * pieces);
+        view.shape.push(pieces.into());
+        view.strides.push(Dim::ONE);
+        view
+    }
+
     pub fn slice(&self, spans: &[Span]) -> Self {
         let mut view = self.clone();
         for (axis, span) in spans.iter().enumerate() {

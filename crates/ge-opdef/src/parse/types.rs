@@ -7,25 +7,23 @@ use rustc_hash::FxHashMap;
 use super::Problem;
 use super::lexer::{Token, TokenKind};
 
-const COMPLEX: TypeSet = TypeSet::of(&[Complex64, Complex128]);
 const QUANTIZED: TypeSet = TypeSet::of(&[QInt8, QInt16, QInt32, QUInt8, QUInt16]);
-const REAL_OR_COMPLEX: TypeSet = TypeSet::NUMBERS.union(COMPLEX);
 
 /// The named groups of types. Each that has float16 has bfloat16 too.
 pub(crate) const GROUPS: [(&str, TypeSet); 14] = [
     ("ALL", TypeSet::ANY),
-    ("BasicType", REAL_OR_COMPLEX.union(QUANTIZED)),
-    ("ComplexDataType", COMPLEX),
+    ("BasicType", TypeSet::NUMBERS_OR_COMPLEX.union(QUANTIZED)),
+    ("ComplexDataType", TypeSet::COMPLEX),
     ("FLOAT", TypeSet::of(&[Float16, BFloat16, Float32])),
     ("FloatingDataType", TypeSet::FLOATS),
     ("IndexNumberType", TypeSet::of(&[Int32, Int64])),
     ("IntegerDataType", TypeSet::INTEGERS),
-    ("NumberType", REAL_OR_COMPLEX.union(TypeSet::of(&[QInt8, QInt32, QUInt8]))),
-    ("OrdinaryType", REAL_OR_COMPLEX.union(TypeSet::BOOL)),
+    ("NumberType", TypeSet::NUMBERS_OR_COMPLEX.union(TypeSet::of(&[QInt8, QInt32, QUInt8]))),
+    ("OrdinaryType", TypeSet::NUMBERS_OR_COMPLEX.union(TypeSet::BOOL)),
     ("QuantifiedType", QUANTIZED),
     ("RealNumberType", TypeSet::NUMBERS),
     ("SignedDataType", TypeSet::SIGNED),
-    ("UnaryDataType", TypeSet::FLOATS.union(COMPLEX)),
+    ("UnaryDataType", TypeSet::FLOATS_OR_COMPLEX),
     ("UnsignedDataType", TypeSet::UNSIGNED),
 ];
 

@@ -36,7 +36,8 @@ fn described_types(cx: &mut Lowering, x: ValueId) -> [DataType; 2] {
 /// The slices along an axis, as the rows of a matrix.
 fn as_rows(cx: &mut Lowering, x: ValueId, axis: usize) -> Result<ValueId> {
     let slices = cx.move_axis(x, axis, 0)?;
-    cx.merge_axes(slices, 1..cx.rank(x)?)
+    let slices = if cx.data_type(x).is_complex() { cx.as_pairs(slices)? } else { slices };
+    cx.merge_axes(slices, 1..cx.rank(slices)?)
 }
 
 /// The distinct slices, where each first appears, how often it does, and which of them each slice is.

@@ -1,10 +1,7 @@
-//! Grids, determinants and running sums.
+//! Grids and running sums.
 
-use ge_ir::{Code, DataType, TypeSet};
-use ge_prim::{Dim, Lowering, Outputs, Prim, Result, Scalar, Span, ValueId, fail};
-
-/// Elimination takes a few primitives for each row.
-const MAX_DETERMINANT_ROWS: usize = 1024;
+use ge_ir::{DataType, TypeSet};
+use ge_prim::{Dim, Lowering, Outputs, Result, Scalar, Span, ValueId};
 
 fn float_input(cx: &mut Lowering, port: &str) -> Result<(ValueId, DataType)> {
     let x = cx.input(port)?;
@@ -12,7 +9,8 @@ fn float_input(cx: &mut Lowering, port: &str) -> Result<(ValueId, DataType)> {
     Ok((cx.cast(x, DataType::Float64)?, data_type))
 }
 
-pub(super) fn counting(cx: &mut Lowering, length: &Dim) -> Result<ValueId> {
+/// The vector 0, 1, 2, ... in float64.
+pub(crate) fn counting(cx: &mut Lowering, length: &Dim) -> Result<ValueId> {
     let counter = cx.iota(length)?;
     cx.cast(counter, DataType::Float64)
 }
@@ -46,48 +44,6 @@ pub fn affine_grid(cx: &mut Lowering) -> Result<Outputs> {
     let moved = cx.matmul(grid, theta)?;
     let moved = cx.reshape(moved, &[&size[..1], image, &[axes.into()]].concat())?;
     Ok(cx.cast(moved, data_type)?.into())
-}
-
-/// Gaussian elimination, with the largest entry of each column as its pivot.
-pub fn determinant(cx: &mut Lowering) -> Result<Outputs> {
-    let (x, data_type) = float_input(cx, "x")?;
-    let shape = cx.shape(x)?;
-    let [batch @ .., rows, columns] = &shape[..] else {
-        return fail(Code::ShapeMismatch, format!("`x` needs rank 2 or more: got {}", shape.len()));
-    };
-    let size = cx.require_equal(rows, columns, "the matrices must be square")?;
-    cx.require_at_most(&size, MAX_DETERMINANT_ROWS, "the matrices have too many rows")?;
-    let count: Dim = batch.iter().product();
-    let mut rest = cx.reshape(x, &[count.clone(), size.clone(), size.clone()])?;
-    let mut product = cx.full(1.0, DataType::Float64, &[count.clone(), Dim::ONE, Dim::ONE])?;
-    for left in (1..=cx.known(size)?).rev() {
-        let column = cx.slice(rest, 2, Span::new(0, 1))?;
-        let sizes = cx.map(Scalar::Abs, [column])?;
-        let best = cx.emit(Prim::ArgReduce { axis: 1, largest: true, last: false }, &[sizes])?;
-        // Swapping the best row with the first changes the sign.
-        let (first, places) = (
-            cx.slice(rest, 1, Span::new(0, 1))?,
-            cx.broadcast(best, &[count.clone(), Dim::ONE, left.into()])?,
-        );
-        let pivot_row = cx.emit(Prim::GatherElements(1), &[rest, places])?;
-        let others = cx.emit(Prim::Scatter(1, None), &[rest, places, first])?;
-        let others = cx.slice(others, 1, Span::new(1, left - 1))?;
-        let pivot = cx.slice(pivot_row, 2, Span::new(0, 1))?;
-        let (stays, negated) = (cx.map_with(Scalar::Eq, best, 0.0)?, cx.map(Scalar::Neg, [pivot])?);
-        let factor = cx.select(stays, pivot, negated)?;
-        product = cx.mul(product, factor)?;
-
-        // A pivot of 0 has only zeros below it.
-        let (is_zero, one) = (cx.map_with(Scalar::Eq, pivot, 0.0)?, cx.scalar_like(1.0, x)?);
-        let (divisor, below) =
-            (cx.select(is_zero, one, pivot)?, cx.slice(others, 2, Span::new(0, 1))?);
-        let multiples = cx.div(below, divisor)?;
-        let removed = cx.mul(multiples, pivot_row)?;
-        let cleared = cx.sub(others, removed)?;
-        rest = cx.slice(cleared, 2, Span::new(1, left - 1))?;
-    }
-    let product = cx.reshape(product, batch)?;
-    Ok(cx.cast(product, data_type)?.into())
 }
 
 /// Each pass doubles the run of elements that a result covers.

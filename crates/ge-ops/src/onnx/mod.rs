@@ -14,6 +14,7 @@ use ge_ir::Format;
 
 use crate::layout::channels_first;
 use crate::{Table, op};
+pub(crate) use math::counting;
 
 pub const OPERATORS: Table = &[
     op("OnnxAffineGrid", math::affine_grid),
@@ -26,7 +27,7 @@ pub const OPERATORS: Table = &[
     op("OnnxConvTranspose", |cx| channels_first(cx, convolution::transposed)).image(Format::NCHW),
     op("OnnxCosineWindow", signal::cosine_window),
     op("OnnxDequantizeLinear", quantization::dequantize).keeps(&["x"]),
-    op("OnnxDet", math::determinant),
+    op("OnnxDet", crate::linear_algebra::determinant),
     op("OnnxDFT", signal::fourier),
     op("OnnxDynamicQuantizeLinear", quantization::dynamic_quantize).keeps(&["x"]),
     op("OnnxEyeLike", indexing::eye_like),

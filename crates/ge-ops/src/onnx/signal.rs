@@ -10,6 +10,7 @@ use super::math::counting;
 use crate::arguments::{is_given, one_value, size};
 use crate::checks::Checks;
 use crate::idioms::Idioms;
+use crate::spectra;
 
 pub fn fourier(cx: &mut Lowering) -> Result<Outputs> {
     let [x, axis] = cx.inputs(["x", "axis"])?;
@@ -23,9 +24,7 @@ pub fn fourier(cx: &mut Lowering) -> Result<Outputs> {
         None => cx.dim(x, axis)?,
     };
     let wide = cx.wide_float(x, "x")?;
-    let rows = cx.move_axis(wide, axis, rank - 2)?;
-    let y = cx.emit(Prim::Algorithm(Algorithm::Fourier { length, inverse, one_sided }), &[rows])?;
-    let y = cx.move_axis(y, rank - 2, axis)?;
+    let y = spectra::along(cx, Algorithm::Fourier { length, inverse, one_sided }, wide, axis)?;
     cx.cast_all([y], x)
 }
 

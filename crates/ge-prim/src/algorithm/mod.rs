@@ -1,10 +1,12 @@
 //! Work that a formula of other primitives could do only at a higher order of cost.
 
+mod matrices;
 mod regions;
 mod resampling;
 mod taps;
 
-use crate::{Dim, Window};
+use crate::{Dim, MatrixRoutine, SpecialFunction, Window};
+pub use matrices::matrix_results;
 pub use regions::{RegionPooling, RoiAlign};
 pub use resampling::{Mapping, Resampling, ResizeFilter, Rounding, Stretch};
 pub use taps::AxisTaps;
@@ -32,6 +34,11 @@ pub enum Algorithm {
     /// Of `[n, c, h, w]`, boxes `[regions, 4]` as x1, y1, x2, y2, and each one's int64 image: the
     /// pooled bins, as `[regions, c, rows, columns]`.
     RoiAlign(RoiAlign),
+    /// Of float64 `[count, rows, columns, parts]`: each matrix's [results](matrix_results), flat and
+    /// one after another, as `[count, length, parts]`. One matrix may serve all right-hand sides.
+    Matrix(MatrixRoutine),
+    /// Of float64 operands of one shape.
+    Special(SpecialFunction),
 }
 
 impl Algorithm {
@@ -43,6 +50,7 @@ impl Algorithm {
             Self::ArgPool { window, .. } => window.pads.iter_mut().flatten().collect(),
             Self::Resample(how) => how.stretches.iter_mut().map(|s| &mut s.length).collect(),
             Self::GridSample(_) | Self::RoiAlign(_) => Vec::new(),
+            Self::Matrix(_) | Self::Special(_) => Vec::new(),
         }
     }
 
@@ -50,6 +58,8 @@ impl Algorithm {
         match self {
             Self::ShortFourier { .. } | Self::GridSample(_) => 2,
             Self::RoiAlign(_) => 3,
+            Self::Matrix(routine) => routine.arity(),
+            Self::Special(function) => function.arity(),
             _ => 1,
         }
     }
@@ -63,6 +73,8 @@ impl Algorithm {
             Self::Resample(_) => "resample",
             Self::GridSample(_) => "gridsample",
             Self::RoiAlign(_) => "roialign",
+            Self::Matrix(routine) => routine.name(),
+            Self::Special(_) => "special",
         }
     }
 }

@@ -215,6 +215,7 @@ impl Lowering<'_> {
 
     /// The int64 coordinates of the non-zero elements, as `[count, rank]`.
     pub fn non_zero(&mut self, x: ValueId) -> Result<ValueId> {
+        let x = if self.data_type(x).is_complex() { self.cast(x, DataType::Bool)? } else { x };
         let dims = Some(vec![None, self.rank(x).ok().map(Dim::from)]);
         Ok(self.call(HostCall::NonZero, &[x], vec![Sketch { data_type: DataType::Int64, dims }])?
             [0])
@@ -256,6 +257,9 @@ impl Lowering<'_> {
 
     /// Makes any primitive whose type follows from its operands. Small constant work is done at once.
     pub fn emit(&mut self, prim: Prim, operands: &[ValueId]) -> Result<ValueId> {
+        if self.is_complex_work(&prim, operands) {
+            return self.emit_complex(prim, operands);
+        }
         self.trace.emit(prim, operands)
     }
 }

@@ -60,8 +60,11 @@ impl Lowering<'_> {
         self.trace.program[value].constant()
     }
 
-    /// The data of a small tensor of any type. Other data compiles a variant.
+    /// The data of a small tensor of any real type. Other data compiles a variant.
     pub fn data(&mut self, value: ValueId) -> Result<Tensor> {
+        if let found @ (DataType::Complex64 | DataType::Complex128) = self.data_type(value) {
+            return fail(Code::TypeMismatch, format!("a parameter must be real: got {found}"));
+        }
         if let Some(tensor) = self.as_constant(value) {
             return Ok(tensor.clone());
         }
@@ -128,7 +131,7 @@ impl Trace {
     fn elements(&mut self, id: ValueId, steps: usize) -> Option<Vec<Dim>> {
         let value = &self.program[id];
         match &value.prim {
-            _ if value.data_type().is_float() => None,
+            _ if TypeSet::FLOATS_OR_COMPLEX.contains(value.data_type()) => None,
             Prim::Const(tensor) if tensor.len() > MOST_READ => None,
             Prim::Const(tensor) => Some(tensor.to_i64s()?.into_iter().map(Dim::from).collect()),
             Prim::Sizes(sizes) => Some(sizes.clone()),
@@ -168,7 +171,7 @@ impl Trace {
         steps: usize,
     ) -> Option<Vec<Dim>> {
         let small_shape = |ty: &Type| {
-            let fits = !ty.data_type.is_float() && ty.data_type != DataType::UInt64;
+            let fits = ty.data_type.integer_range().is_some() && ty.data_type != DataType::UInt64;
             (fits && ty.fixed_count()? <= MOST_FOLLOWED).then(|| ty.fixed_shape())?
         };
         let shape =

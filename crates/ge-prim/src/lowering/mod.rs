@@ -2,6 +2,7 @@
 
 mod attrs;
 mod build;
+mod complex;
 mod composites;
 mod contents;
 mod control;

@@ -169,17 +169,18 @@ impl<'a> Lowering<'a> {
     }
 
     fn admit(&self, name: &str, value: ValueId) -> Result<ValueId> {
-        let listed = self.def.input(name).map(|port| port.types.intersection(TypeSet::RUNNABLE));
+        let listed = self.def.input(name).map_or(TypeSet::EMPTY, |port| port.types);
+        let real = listed.intersection(TypeSet::REAL);
         match self.data_type(value) {
             DataType::Undefined => Err(Halt::Unknown),
             found if !found.is_runnable() => fail(
                 Code::Unsupported,
                 format!("`{name}` is {found}, which cannot be computed here"),
             ),
-            _ if listed
-                .is_some_and(|types| !types.is_empty() && types.is_subset(TypeSet::FLOATS)) =>
-            {
-                self.require_type(value, TypeSet::FLOATS, name).map(|_| value)
+            _ if !real.is_empty() && real.is_subset(TypeSet::FLOATS) => {
+                let is_real = listed.intersection(TypeSet::COMPLEX).is_empty();
+                let allowed = if is_real { TypeSet::FLOATS } else { TypeSet::FLOATS_OR_COMPLEX };
+                self.require_type(value, allowed, name).map(|_| value)
             }
             _ => Ok(value),
         }

@@ -247,7 +247,7 @@ impl Trace {
 
     /// A write that is overwritten may never be computed, but a bad index in it still fails the run.
     pub fn keep_index_check(&mut self, mut overwritten: ValueId) {
-        if let Prim::Reshape(_) = self.program[overwritten].prim {
+        while let Prim::Reshape(_) | Prim::Bitcast(_) = self.program[overwritten].prim {
             overwritten = self.program[overwritten].operands[0];
         }
         if let Prim::Scatter(..) = self.program[overwritten].prim {

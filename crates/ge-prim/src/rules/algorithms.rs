@@ -3,7 +3,7 @@
 use ge_ir::{Code, DataType, TypeSet};
 
 use super::{common_type, lengths, require_rank, slide, with_axis};
-use crate::{Algorithm, Dim, ResizeFilter, Result, Symbols, Type, fail};
+use crate::{Algorithm, Dim, ResizeFilter, Result, Symbols, Type, fail, matrix_results};
 
 /// The longest Fourier transform. Its tables alone take 16 bytes a point.
 const MAX_FOURIER_LENGTH: usize = 1 << 30;
@@ -12,14 +12,17 @@ pub(super) fn data_type(algorithm: &Algorithm, operands: &[&Type]) -> Result<Dat
     let wide_floats = TypeSet::of(&[DataType::Float32, DataType::Float64]);
     match algorithm {
         Algorithm::TopK { .. } | Algorithm::ArgPool { .. } => {
-            common_type(operands, TypeSet::RUNNABLE).map(|_| DataType::Int64)
+            common_type(operands, TypeSet::REAL).map(|_| DataType::Int64)
         }
         Algorithm::Resample(how) if matches!(how.filter, ResizeFilter::Nearest(_)) => {
-            common_type(operands, TypeSet::RUNNABLE)
+            common_type(operands, TypeSet::REAL)
         }
         Algorithm::RoiAlign(_) => {
             common_type(&operands[2..], TypeSet::of(&[DataType::Int64]))?;
             common_type(&operands[..2], wide_floats)
+        }
+        Algorithm::Matrix(_) | Algorithm::Special(_) => {
+            common_type(operands, TypeSet::of(&[DataType::Float64]))
         }
         _ => common_type(operands, wide_floats),
     }
@@ -89,6 +92,14 @@ pub(super) fn shape(
             let regions = symbols.require_equal(images, regions, "each box needs its image")?;
             vec![regions, image[1].clone(), how.bins[0].into(), how.bins[1].into()]
         }
+        Algorithm::Matrix(routine) => {
+            let [_, rows, columns, parts] = ranked(x)?;
+            let [count, _, sides, _] = ranked(operands[operands.len() - 1])?;
+            let results = matrix_results(symbols, *routine, [rows, columns], sides);
+            let length = results.iter().map(|shape| shape.iter().product::<Dim>()).sum();
+            vec![count.clone(), length, parts.clone()]
+        }
+        Algorithm::Special(_) => x.dims()?.to_vec(),
     })
 }
 

@@ -51,7 +51,7 @@ fn literal<T: FromStr>(word: &str) -> Result<T> {
 }
 
 fn data_type(word: &str) -> Result<DataType> {
-    expect(TypeSet::RUNNABLE.iter().find(|&t| short_name(t) == word), "a data type", word)
+    expect(TypeSet::REAL.iter().find(|&t| short_name(t) == word), "a data type", word)
 }
 
 fn items(list: &str) -> impl Iterator<Item = &str> {

@@ -82,15 +82,16 @@ struct Search {
 
 impl Search {
     fn look(&mut self, node: &Node, port: usize, tensor: &Tensor) -> Option<Nonfinite> {
-        let values = tensor.to_f64s()?;
+        let values = tensor.parts()?;
         self.ranges.insert((node.into(), port), range(tensor, &values));
         let first = values.iter().position(|&x| (self.is_wanted)(x))?;
-        let count = values.iter().filter(|&&x| (self.is_wanted)(x)).count();
-        let (mut index, mut rest) = (tensor.shape().to_vec(), first);
+        let parts = values.len() / tensor.len();
+        let count = values.chunks(parts).filter(|z| z.iter().any(|&x| (self.is_wanted)(x))).count();
+        let (mut index, mut rest) = (tensor.shape().to_vec(), first / parts);
         for length in index.iter_mut().rev() {
             (*length, rest) = (rest % *length, rest / *length);
         }
-        let (value, total) = (values[first], values.len());
+        let (value, total) = (values[first], tensor.len());
         let message = format!(
             "output {port} of {} {:?} is {value} at {index:?} ({count} of {total} elements)",
             node.op_type,
@@ -106,7 +107,7 @@ impl Search {
             let producer = &graph[input.source()?.node];
             let stored = || {
                 let value = producer.attrs.tensor("value").filter(|_| producer.is_constant())?;
-                Some(range(value, &value.to_f64s()?))
+                Some(range(value, &value.parts()?))
             };
             let found = self.ranges.get(&output(graph, input.source()?)).cloned().or_else(stored);
             Some(Operand {
@@ -121,7 +122,7 @@ impl Search {
 
 fn range(tensor: &Tensor, values: &[f64]) -> String {
     let show = |x: f64| {
-        if tensor.data_type().is_float() && tensor.data_type().bits() < 64 {
+        if tensor.data_type().part().is_float() && tensor.data_type().part().bits() < 64 {
             format!("{:?}", x as f32)
         } else {
             format!("{x:?}")

@@ -21,7 +21,7 @@ enum Neighbour {
 
 impl Neighbour {
     fn of_numbers(port: &PortDef, literal: &Literal) -> Option<Self> {
-        let has_float = literal.natural_type() == DataType::Float32;
+        let has_float = literal.natural_type().part() == DataType::Float32;
         has_float.then(|| Self::Floats(port.types, literal.type_among(port.types)))
     }
 }
@@ -48,7 +48,10 @@ fn peer_type(
     let mut fallback = None;
     for neighbour in neighbours {
         match neighbour {
-            Neighbour::Floats(other, alone) if other == port.types => fallback = Some(alone),
+            Neighbour::Floats(other, alone) if other == port.types => {
+                fallback =
+                    fallback.filter(|earlier: &DataType| earlier.is_complex()).or(Some(alone));
+            }
             // A type list is a minimum, so a tensor outside its own list says nothing against this one.
             Neighbour::Tensor(other, found)
                 if found.is_runnable()

@@ -244,7 +244,7 @@ def SquaredDifference(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`(x1 - x2) ** 2`."""
+    """`abs(x1 - x2) ** 2`, in the type of the operands."""
     return _op_SquaredDifference(x1, x2, owner_builder, node_name)
 
 

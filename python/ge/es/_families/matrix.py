@@ -82,7 +82,7 @@ def BatchMatMul(
 ) -> TensorHolder:
     """The matrix product over the last two axes, which `adj_x1` and `adj_x2` swap first. The other
     axes broadcast, ranks may differ, and a vector is taken as `numpy.matmul` takes it. 8-bit
-    integers give int32.
+    integers give int32. A complex operand whose axes are swapped is conjugated too.
     """
     return _op_BatchMatMul(x1, x2, adj_x1, adj_x2, owner_builder, node_name)
 

@@ -700,7 +700,7 @@ def OnnxDet(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The determinant of each matrix in the last two axes, which may have up to 1024 rows."""
+    """The determinant of each matrix in the last two axes."""
     return _op_OnnxDet(x, owner_builder, node_name)
 
 

@@ -31,7 +31,8 @@ def Cast(
     node_name: str | None = None,
 ) -> TensorHolder:
     """Converts `x` to the type whose `DataType` number is `dst_type`. Floats round toward zero and
-    saturate in an integer type, with NaN as 0; integers wrap; anything but zero is true.
+    saturate in an integer type, with NaN as 0; integers wrap; anything but zero is true. A complex
+    number becomes a real one by losing its imaginary part.
     """
     return _op_Cast(x, dst_type, owner_builder, node_name)
 
@@ -114,7 +115,7 @@ def Abs(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The absolute value of `x`."""
+    """The absolute value of `x`. That of a complex number is a float."""
     return _op_Abs(x, owner_builder, node_name)
 
 

@@ -114,7 +114,7 @@ static inline EsCTensorHolder* EsMinimum(EsCTensorHolder* x1, EsCTensorHolder* x
     return GeOutput(outputs, 0);
 }
 
-/** `(x1 - x2) ** 2`. */
+/** `abs(x1 - x2) ** 2`, in the type of the operands. */
 static inline EsCTensorHolder* EsSquaredDifference(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "SquaredDifference", inputs, 2, NULL, 0, NULL, 0, NULL, 0);

@@ -206,7 +206,7 @@ inline EsTensorHolder Minimum(
     return node.Output(0);
 }
 
-/** `(x1 - x2) ** 2`. */
+/** `abs(x1 - x2) ** 2`, in the type of the operands. */
 inline EsTensorHolder SquaredDifference(
     const EsTensorLike& x1,
     const EsTensorLike& x2,

@@ -53,7 +53,7 @@ inline EsTensorHolder MatMulV2(
 /**
  * The matrix product over the last two axes, which `adj_x1` and `adj_x2` swap first. The other
  * axes broadcast, ranks may differ, and a vector is taken as `numpy.matmul` takes it. 8-bit
- * integers give int32.
+ * integers give int32. A complex operand whose axes are swapped is conjugated too.
  */
 inline EsTensorHolder BatchMatMul(
     const EsTensorLike& x1,

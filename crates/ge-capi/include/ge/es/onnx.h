@@ -524,7 +524,7 @@ static inline EsCTensorHolder* EsOnnxAffineGrid(
     return GeOutput(outputs, 0);
 }
 
-/** The determinant of each matrix in the last two axes, which may have up to 1024 rows. */
+/** The determinant of each matrix in the last two axes. */
 static inline EsCTensorHolder* EsOnnxDet(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "OnnxDet", inputs, 1, NULL, 0, NULL, 0, NULL, 0);

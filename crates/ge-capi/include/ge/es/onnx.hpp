@@ -599,7 +599,7 @@ inline EsTensorHolder OnnxAffineGrid(
     return node.Output(0);
 }
 
-/** The determinant of each matrix in the last two axes, which may have up to 1024 rows. */
+/** The determinant of each matrix in the last two axes. */
 inline EsTensorHolder OnnxDet(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)

@@ -5,7 +5,8 @@
 
 /**
  * Converts `x` to the type whose `DataType` number is `dst_type`. Floats round toward zero and
- * saturate in an integer type, with NaN as 0; integers wrap; anything but zero is true.
+ * saturate in an integer type, with NaN as 0; integers wrap; anything but zero is true. A complex
+ * number becomes a real one by losing its imaginary part.
  */
 static inline EsCTensorHolder* EsCast(EsCTensorHolder* x, int64_t dst_type) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -55,7 +56,7 @@ static inline EsCTensorHolder* EsNeg(EsCTensorHolder* x) {
     return GeOutput(outputs, 0);
 }
 
-/** The absolute value of `x`. */
+/** The absolute value of `x`. That of a complex number is a float. */
 static inline EsCTensorHolder* EsAbs(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Abs", inputs, 1, NULL, 0, NULL, 0, NULL, 0);

@@ -7,7 +7,8 @@ namespace ge::es {
 
 /**
  * Converts `x` to the type whose `DataType` number is `dst_type`. Floats round toward zero and
- * saturate in an integer type, with NaN as 0; integers wrap; anything but zero is true.
+ * saturate in an integer type, with NaN as 0; integers wrap; anything but zero is true. A complex
+ * number becomes a real one by losing its imaginary part.
  */
 inline EsTensorHolder Cast(
     const EsTensorLike& x,
@@ -74,7 +75,7 @@ inline EsTensorHolder Neg(const EsTensorLike& x, const EsNodeOptions& options = 
     return node.Output(0);
 }
 
-/** The absolute value of `x`. */
+/** The absolute value of `x`. That of a complex number is a float. */
 inline EsTensorHolder Abs(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)

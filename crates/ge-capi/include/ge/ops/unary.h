@@ -7,7 +7,8 @@ namespace ge {
 
 /**
  * Converts `x` to the type whose `DataType` number is `dst_type`. Floats round toward zero and
- * saturate in an integer type, with NaN as 0; integers wrap; anything but zero is true.
+ * saturate in an integer type, with NaN as 0; integers wrap; anything but zero is true. A complex
+ * number becomes a real one by losing its imaginary part.
  */
 REG_OP(Cast)
     .INPUT(x, TensorType({DT_BOOL, DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT32, DT_UINT8, DT_INT64, DT_UINT64, DT_INT16, DT_UINT16, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128, DT_QINT8, DT_QUINT8, DT_QINT16, DT_QUINT16, DT_QINT32, DT_BF16, DT_UINT1}))
@@ -50,7 +51,7 @@ REG_OP(Neg)
     .OUTPUT(y, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64, DT_COMPLEX64, DT_COMPLEX128}))
     .OP_END_FACTORY_REG(Neg)
 
-/** The absolute value of `x`. */
+/** The absolute value of `x`. That of a complex number is a float. */
 REG_OP(Abs)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64}))
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64}))

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 
 use super::indexing::check;
 use super::map::element;
+use super::numerics;
 use super::resample::{resample, tap_lists};
 use crate::plan::frame::BoundView;
 use crate::plan::schedule::Scheduler;
@@ -29,6 +30,8 @@ pub fn algorithm(s: &mut Scheduler, value: &Value, algorithm: &Algorithm) -> Res
         Algorithm::Resample(how) => resample(s, value, how),
         Algorithm::GridSample(how) => grid_sample(s, value, *how),
         Algorithm::RoiAlign(how) => roi_align(s, value, *how),
+        Algorithm::Matrix(routine) => numerics::matrices(s, value, *routine),
+        Algorithm::Special(function) => numerics::special(s, value, *function),
     }
 }
 

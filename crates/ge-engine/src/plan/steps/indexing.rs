@@ -4,7 +4,7 @@
 #![allow(unsafe_code)]
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use ge_ir::{Code, DataType, Diagnostic, Result, SmolStr, Tensor};
+use ge_ir::{Code, DataType, Diagnostic, Result, SmolStr, Tensor, TypeSet};
 use ge_kernels::Stream;
 use ge_kernels::indexing::{self as kernel, Destination, Walk};
 use ge_prim::{Dim, Prim, Reduction, Type, Value, ValueId};
@@ -181,7 +181,7 @@ pub fn scatter(
 
 /// The int64 coordinates of the non-zero elements, as `[count, rank]`.
 pub fn non_zero(x: &Tensor) -> Result<Tensor> {
-    if !x.data_type().is_runnable() {
+    if !TypeSet::REAL.contains(x.data_type()) {
         let message = format!("{} tensors cannot be computed here", x.data_type());
         return Err(Diagnostic::new(Code::Unsupported, message));
     }

@@ -7,6 +7,7 @@ pub(super) mod indexing;
 pub(super) mod int8;
 pub(super) mod map;
 pub(super) mod movement;
+mod numerics;
 pub(super) mod product;
 pub(super) mod reduce;
 mod repeat;

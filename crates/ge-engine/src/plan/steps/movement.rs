@@ -8,9 +8,10 @@ use ge_prim::{Dim, Type, Value, ValueId};
 use smallvec::SmallVec;
 
 use super::map;
+use crate::plan::Provenance;
 use crate::plan::frame::{BoundView, Frame};
 use crate::plan::schedule::Scheduler;
-use crate::plan::view::View;
+use crate::plan::view::{View, row_major};
 
 /// Copies `from` into the step's result, starting `offset` elements into it.
 ///
@@ -99,15 +100,21 @@ pub fn pad(s: &mut Scheduler, value: &Value, pads: &[[Dim; 2]]) -> Result<View> 
     }))
 }
 
-/// Between types of one width, only the view changes.
+/// Between types of one width, and between complex numbers and their parts, only the view changes.
 pub fn bitcast(s: &mut Scheduler, value: &Value) -> Result<View> {
     let x = s.view(value.operands[0])?;
     let data_type = match value.data_type() {
         DataType::Bool => DataType::UInt8,
         other => other,
     };
+    // Only a step's result is sure to be aligned for a wider type.
+    let is_fresh = matches!(s.source(&x), Provenance::Step(_)) && s.is_whole(&x);
     let view = if x.data_type.size() == data_type.size() {
         View { data_type, ..x }
+    } else if x.data_type.is_complex() && x.data_type.size() > data_type.size() {
+        x.split_into(data_type)
+    } else if data_type.is_complex() && is_fresh && x.is_row_major() {
+        View::dense(x.buffer, data_type, value.shape(), &row_major(value.shape().len()))
     } else {
         s.step("bitcast", vec![x], &Type::new(data_type, value.shape()), |frame, result| {
             let x = frame.input(0);

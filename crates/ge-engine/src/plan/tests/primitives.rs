@@ -117,8 +117,8 @@ impl Dice {
 #[test]
 fn every_map_agrees_on_any_bits() {
     let mut dice = Dice(1);
-    let casts: Vec<Scalar> = TypeSet::RUNNABLE.iter().map(Scalar::Cast).collect();
-    for data_type in TypeSet::RUNNABLE.iter() {
+    let casts: Vec<Scalar> = TypeSet::REAL.iter().map(Scalar::Cast).collect();
+    for data_type in TypeSet::REAL.iter() {
         let [a, b] = [0, 1].map(|_| dice.wild(data_type, &[3, 1111]));
         let all = [dice.wild(DataType::Bool, &[3, 1111]), a, b];
         for &scalar in
@@ -137,8 +137,7 @@ fn every_map_agrees_on_any_bits() {
 fn reductions_scans_and_extremes_agree_along_every_axis() {
     let mut dice = Dice(2);
     let shapes = [[3, 0, 2], [7, 5, 3], [2, 150, 67], [1, 2, 33_001], [2, 1301, 2], [1, 3, 4201]];
-    for (data_type, shape) in TypeSet::RUNNABLE.iter().flat_map(|t| shapes.map(|shape| (t, shape)))
-    {
+    for (data_type, shape) in TypeSet::REAL.iter().flat_map(|t| shapes.map(|shape| (t, shape))) {
         for axis in [1, 2] {
             let x = [dice.tame(data_type, &shape)];
             let axes = dice.pick(&[vec![axis], vec![axis], vec![0, 2], vec![0, 1, 2]]);
@@ -175,7 +174,7 @@ fn an_extreme_or_nan_is_found_at_every_position() {
 #[test]
 fn sorts_are_stable_on_any_bits() {
     let mut dice = Dice(3);
-    for data_type in TypeSet::RUNNABLE.iter() {
+    for data_type in TypeSet::REAL.iter() {
         for (shape, axis) in [([1, 17_003], 1), ([17, 301], 1), ([9, 5], 0), ([2, 0], 1)] {
             let (x, descending) = ([dice.wild(data_type, &shape)], dice.below(2) == 0);
             Trial::new(&x, dice.pick(&[1, -1]))
@@ -197,7 +196,7 @@ fn gathers_and_scatters_agree_by_rows_and_by_elements() {
         ([5, 2, 300], 0, [33, 1, 300], [33, 2, 300]),
         ([5, 2, 3], 1, [5, 0, 3], [5, 0, 3]),
     ];
-    for data_type in TypeSet::RUNNABLE.iter() {
+    for data_type in TypeSet::REAL.iter() {
         for (shape, axis, picks, written) in forms {
             let (data, updates) = (dice.tame(data_type, &shape), dice.tame(data_type, &written));
             let all = [data, dice.positions(&picks, shape[axis]), updates];
@@ -237,7 +236,7 @@ fn the_first_index_out_of_range_is_named() {
 #[test]
 fn moves_and_bitcasts_keep_every_bit() {
     let mut dice = Dice(6);
-    for data_type in TypeSet::RUNNABLE.iter() {
+    for data_type in TypeSet::REAL.iter() {
         for (shape, step) in [([37, 531], 1), ([531, 35], -1), ([33, 3], 2), ([2, 99], 2)] {
             let x = dice.wild(data_type, &shape);
             Trial::new(&vec![x.clone(); 19], step)
@@ -246,7 +245,7 @@ fn moves_and_bitcasts_keep_every_bit() {
                 .check(0.0);
             Trial::new(&[x], step).of(Prim::Transpose(vec![1, 0])).unwrap().check(0.0);
         }
-        for target in TypeSet::RUNNABLE.iter() {
+        for target in TypeSet::REAL.iter() {
             let x = dice.wild(data_type, &[5, (target.size() / data_type.size()).max(1)]);
             Trial::new(&[x], dice.pick(&[1, -1])).of(Prim::Bitcast(target)).unwrap().check(0.0);
         }
@@ -265,7 +264,7 @@ fn random_numbers_are_the_reference_s() {
 #[test]
 fn non_zero_elements_are_listed_in_order() {
     let mut dice = Dice(7);
-    for data_type in TypeSet::RUNNABLE.iter() {
+    for data_type in TypeSet::REAL.iter() {
         for shape in [&[][..], &[0, 3], &[70], &[131, 129], &[5, 1, 7, 2]] {
             for x in [dice.wild(data_type, shape), dice.tame(data_type, shape)] {
                 assert_eq!(crate::plan::non_zero(&x).unwrap(), eval::non_zero(&x).unwrap());

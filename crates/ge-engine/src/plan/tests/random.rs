@@ -86,7 +86,7 @@ impl Generator {
                 self.add(Prim::Map(Select), &operands)
             }
             5 => {
-                let any = self.dice.pick(&TypeSet::RUNNABLE.iter().collect::<Vec<_>>());
+                let any = self.dice.pick(&TypeSet::REAL.iter().collect::<Vec<_>>());
                 let target = self.dice.pick(&[any, DataType::Float32]);
                 self.add(Prim::Map(Cast(target)), &[x])
             }

@@ -3,8 +3,8 @@
 use ge_ir::DataType::{self, Float32, Float64, Int64};
 use ge_ir::Result;
 use ge_prim::{
-    Algorithm, Beyond, Dim, GridSampling, Interpolation, RegionPooling, RoiAlign, Selection, Value,
-    Window,
+    Algorithm, Beyond, Dim, GridSampling, Interpolation, MatrixRoutine, RegionPooling, RoiAlign,
+    Selection, Value, Window,
 };
 
 use super::builder::{OnnxWriter, Wire, float, int, ints, text};
@@ -44,6 +44,21 @@ impl Exporter<'_> {
             Algorithm::Resample(how) => self.resample(&x[0], shape, how),
             Algorithm::GridSample(how) => self.grid_sample(x, shape.len(), value.shape(), *how),
             Algorithm::RoiAlign(how) => self.out.roi_align(x, how)?,
+            Algorithm::Matrix(MatrixRoutine::Determinant) if shape[3].is_one() => {
+                let (matrices, result) = (self.sizes(&shape[..3]), self.sizes(value.shape()));
+                let matrices = self.out.reshape(&x[0], &matrices);
+                let y = self.out.op("Det", [&matrices]);
+                self.out.reshape(&y, &result)
+            }
+            Algorithm::Matrix(routine) => {
+                return Err(refusal(format!(
+                    "ONNX has no such matrix routine: {}",
+                    routine.name()
+                )));
+            }
+            Algorithm::Special(function) => {
+                return Err(refusal(format!("ONNX has no {function:?}")));
+            }
         })
     }
 

@@ -7,6 +7,7 @@ mod selection;
 use std::cmp::Ordering;
 
 use ge_ir::{DataType, Result, Tensor, try_filled};
+use ge_numerics::{Matrices, MatrixRoutine, PlainLoops};
 
 use super::numeric::{lanes, order};
 use super::windows::for_each_tap;
@@ -40,8 +41,29 @@ pub(super) fn apply(
         Algorithm::Resample(how) => return sampling::resample(x, how, result),
         Algorithm::GridSample(how) => sampling::grid(x, operands[1], *how, result)?,
         Algorithm::RoiAlign(how) => sampling::regions(operands, how, result)?,
+        Algorithm::Matrix(routine) => matrices(*routine, operands, result)?,
+        Algorithm::Special(function) => {
+            let (arguments, mut y) = (loaded(operands)?, try_filled(0.0, result.count)?);
+            function.apply(&arguments.iter().map(Vec::as_slice).collect::<Vec<_>>(), &mut y);
+            y
+        }
     };
     f64::store(result, &mut numbers.into_iter())
+}
+
+fn loaded(operands: &[&Tensor]) -> Result<Vec<Vec<f64>>> {
+    operands.iter().map(|operand| f64::load(operand)).collect()
+}
+
+fn matrices(routine: MatrixRoutine, operands: &[&Tensor], result: ResultType) -> Result<Vec<f64>> {
+    let (numbers, mut y) = (loaded(operands)?, try_filled(0.0, result.count)?);
+    let shapes = operands.iter().map(|operand| operand.shape());
+    let operands: Vec<_> =
+        numbers.iter().zip(shapes).map(|(numbers, shape)| Matrices { numbers, shape }).collect();
+    for (index, y) in y.chunks_mut(result.count / result.shape[0]).enumerate() {
+        routine.apply(&PlainLoops, &operands, index, y)?;
+    }
+    Ok(y)
 }
 
 /// What makes one operation on doubles give the result that it has in this float type.

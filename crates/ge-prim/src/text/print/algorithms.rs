@@ -35,6 +35,8 @@ impl Program {
             Algorithm::RoiAlign(RoiAlign { bins, samples, scale, shifts, widens, pooling }) => {
                 format!("{} {samples} {scale:?} {shifts} {widens} {}", numbers(bins), mode(pooling))
             }
+            Algorithm::Matrix(routine) => format!("{routine:?}"),
+            Algorithm::Special(function) => mode(function),
         }
     }
 

@@ -171,7 +171,7 @@ pub fn Minimum(x1: impl Into<Operand>, x2: impl Into<Operand>) -> MinimumCall {
 
 call_type!(MinimumCall -> TensorHolder, |out| out.tensor(0));
 
-/// `(x1 - x2) ** 2`.
+/// `abs(x1 - x2) ** 2`, in the type of the operands.
 #[inline]
 pub fn SquaredDifference(x1: impl Into<Operand>, x2: impl Into<Operand>) -> SquaredDifferenceCall {
     let call = Call::builtin("SquaredDifference")

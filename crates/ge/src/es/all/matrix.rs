@@ -75,7 +75,7 @@ impl MatMulV2Call {
 
 /// The matrix product over the last two axes, which `adj_x1` and `adj_x2` swap first. The other
 /// axes broadcast, ranks may differ, and a vector is taken as `numpy.matmul` takes it. 8-bit
-/// integers give int32.
+/// integers give int32. A complex operand whose axes are swapped is conjugated too.
 #[inline]
 pub fn BatchMatMul(x1: impl Into<Operand>, x2: impl Into<Operand>) -> BatchMatMulCall {
     let call = Call::builtin("BatchMatMul")

@@ -931,7 +931,7 @@ impl OnnxAffineGridCall {
     }
 }
 
-/// The determinant of each matrix in the last two axes, which may have up to 1024 rows.
+/// The determinant of each matrix in the last two axes.
 #[inline]
 pub fn OnnxDet(x: impl Into<Operand>) -> OnnxDetCall {
     let call = Call::builtin("OnnxDet")

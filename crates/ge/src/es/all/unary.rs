@@ -5,7 +5,8 @@ use crate::es::{Operand, TensorHolder};
 use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// Converts `x` to the type whose `DataType` number is `dst_type`. Floats round toward zero and
-/// saturate in an integer type, with NaN as 0; integers wrap; anything but zero is true.
+/// saturate in an integer type, with NaN as 0; integers wrap; anything but zero is true. A complex
+/// number becomes a real one by losing its imaginary part.
 #[inline]
 pub fn Cast(x: impl Into<Operand>, dst_type: i64) -> CastCall {
     let call = Call::builtin("Cast")
@@ -69,7 +70,7 @@ pub fn Neg(x: impl Into<Operand>) -> NegCall {
 
 call_type!(NegCall -> TensorHolder, |out| out.tensor(0));
 
-/// The absolute value of `x`.
+/// The absolute value of `x`. That of a complex number is a float.
 #[inline]
 pub fn Abs(x: impl Into<Operand>) -> AbsCall {
     let call = Call::builtin("Abs")
