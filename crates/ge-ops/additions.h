@@ -105,3 +105,13 @@ REG_OP(AvgPool3D)
     .ATTR(padding, String, "")
     .ATTR(auto_pad, String, "NOTSET")
     .OP_END_FACTORY_REG(AvgPool3D)
+
+REG_OP(AvgPool3DD)
+    .ATTR(padding, String, "")
+    .ATTR(auto_pad, String, "NOTSET")
+    .OP_END_FACTORY_REG(AvgPool3DD)
+
+REG_OP(Conv3DTransposeD)
+    .ATTR(padding, String, "")
+    .ATTR(auto_pad, String, "NOTSET")
+    .OP_END_FACTORY_REG(Conv3DTransposeD)

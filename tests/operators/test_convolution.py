@@ -1,6 +1,7 @@
 import numpy as np
 
-from .arrays import FLOATS, f32, i8, i32, sample, u8
+from .arrays import FLOATS, f16, f32, i8, i32, sample, u8
+from .counterparts import torch
 from .harness import case, cases, const, laid_out
 from .peer import onnx_runtime, relaid
 
@@ -128,3 +129,36 @@ def test_deconvolution(op):
     y = onnx_runtime("ConvTranspose", x, w, b, strides=[2, 3], pads=[1, 0, 1, 2])
     yield case(x, w, b, strides=[2, 3], pads=[1, 1, 0, 2]).gives(y)
     yield case(x, w, pads=[9, 9, 0, 0]).fails("shape-mismatch")
+
+
+@cases("Conv3DTransposeD")
+def test_conv_3d_transpose_twin(op):
+    x, w, b = sample((1, 2, 2, 3, 2)), sample((2, 2, 2, 2, 3)), sample((4,))
+    y = torch("F.conv_transpose3d(x, w, b, (2, 1, 2), (0, 1, 1), (1, 0, 0), 2)", x=x, w=w, b=b)
+    window = {
+        "strides": [1, 1, 2, 1, 2],
+        "pads": [0, 0, 1, 1, 1, 1],
+        "groups": 2,
+        "data_format": "NCDHW",
+    }
+    yield case(x, w, b, input_size=list(y.shape), **window).gives(y)
+    derived = dict(input_size=[0] * 5, output_padding=[0, 0, 1, 0, 0], **window)
+    yield case(x, w, b, **derived).gives(y)
+    yield case("f32[n,2,2,3,2]", w, **derived).infers("f32[n,4,5,2,3]")
+    yield case(x, w, input_size=[1, 4, 9, 2, 3], **window).fails("shape-mismatch", "`input_size`")
+
+
+@cases("QuantConv2D")
+def test_quant_conv_2d(op):
+    x, w, b = sample((2, 3, 4, 4), i8), sample((2, 3, 2, 2), i8), sample((2,), i32)
+    scale = sample((2,), low=0.01, high=0.1)
+    packed = scale.view(np.uint32).astype(np.uint64) | np.uint64(1 << 46)
+    sums = onnx_runtime("ConvInteger", x, w, pads=[1, 0, 0, 1]) + b[:, None, None]
+    y, window = (
+        (sums * scale[:, None, None]).astype(f16),
+        {**PLAIN, "pads": [1, 0, 0, 1], "dtype": 1},
+    )
+    yield case(x, w, packed, b, **window, data_format="NCHW").gives(y)
+    yield case(nhwc(x), hwcn(w), packed, b, **window).gives(nhwc(y))
+    yield case("i8[n,4,4,3]", hwcn(w), packed, **window).infers("f16[n,4,4,2]")
+    yield case(nhwc(x).astype(f32), hwcn(w), packed, **window).fails("type-mismatch", "`x`")

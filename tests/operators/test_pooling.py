@@ -1,7 +1,8 @@
 import numpy as np
 
-from .arrays import f16, f32, f64, i8, i32, i64, sample, u8
-from .harness import case, cases, laid_out
+from .arrays import f16, f32, f64, i8, i32, i64, ints, sample, u8
+from .counterparts import tensorflow, torch
+from .harness import case, cases, const, laid_out
 from .peer import onnx_runtime, relaid
 
 X = sample((2, 3, 7, 6))
@@ -127,3 +128,85 @@ def test_global_average_pool(op):
     yield case(np.full((1, 1, 4096), 100, f16)).gives(np.full((1, 1, 1), 100, f16))
     yield case("f32[n,c,h,w,d]").infers("f32[n,c,1,1,1]")
     yield case("f32[3]").fails("shape-mismatch")
+
+
+SMALL = sample((2, 2, 5, 4))
+
+
+@cases("MaxPoolExt2", "MaxPoolV2")
+def test_other_forms_of_max_pool(op):
+    def pool(x, ksize, strides, *modes):
+        lists = [const(ints(v, i32)) if op == "MaxPoolV2" else v for v in (ksize, strides)]
+        return case(x, *lists, *modes)
+
+    x, theirs = nhwc(SMALL), {"MaxPoolExt2": "MaxPool"}.get(op, op)
+    for padding in ("VALID", "SAME"):
+        code = f"tf.raw_ops.{theirs}(input=x, ksize=[1, 3, 2, 1], strides=[1, 2, 3, 1], padding=p)"
+        y = tensorflow(code, x=x, p=padding)
+        yield pool(x, [1, 3, 2, 1], [1, 2, 3, 1], padding).gives(y)
+    yield pool(SMALL, *WINDOW.values(), "SAME", "NCHW").gives(relaid(y, "NHWC", "NCHW"))
+    yield pool("f32[n,8,8,3]", [1, 2, 2, 1], [1, 2, 2, 1], "VALID").infers("f32[n,4,4,3]")
+    yield pool(x, [2, 3, 2, 1], [1, 2, 3, 1], "SAME").fails("bad-attribute", "`ksize`")
+
+
+@cases("MaxPoolWithArgmax")
+def test_tensorflow_argmax(op):
+    x, window = nhwc(SMALL).round(), ([1, 3, 2, 1], [1, 2, 1, 1])
+    for padding in ("VALID", "SAME"):
+        code = "tf.raw_ops.MaxPoolWithArgmax(input=x, ksize=w[0], strides=w[1], padding=p)"
+        y, argmax = tensorflow(code, x=x, w=window, p=padding)
+        yield case(x, *window, padding, Targmax=9).gives(y, argmax)
+    x, y, argmax = (relaid(array, "NHWC", "NCHW") for array in (x, y, argmax))
+    yield case(laid_out(x, "NCHW"), *window, "SAME", Targmax=3).gives(y, argmax.astype(i32))
+    yield case("f32[n,8,8,3]", *window, "SAME").infers("f32[n,4,8,3]", "i64[n,4,8,3]")
+    yield case(x, *window, "SAME", Targmax=0).fails("bad-attribute", "`Targmax`")
+
+
+@cases("MaxPoolWithArgmaxV2")
+def test_max_pool_with_argmax_v2(op):
+    code = "F.max_pool2d_with_indices(x, (3, 2), (2, 3), (1, 0), (1, 2), ceil_mode=True)"
+    y, argmax = torch(code, x=SMALL)
+    window = {**WINDOW, "pads": [1, 1, 1, 0], "dilation": [1, 1, 1, 2], "ceil_mode": True}
+    yield case(SMALL, **window).gives(y, argmax.astype(i32))
+    yield case("f16[n,2,5,4]", **window, dtype=9).infers("f16[n,2,3,2]", "i64[n,2,3,2]")
+    yield case(SMALL, **window | {"ksize": [1, 3, 2, 1]}).fails("bad-attribute", "`ksize`")
+
+
+@cases("MaxPool3DWithArgmax", "MaxPool3DWithArgmaxV2")
+def test_max_pool_3d_with_argmax(op):
+    x, window = sample((1, 2, 3, 4, 5)).round(), ([2, 3, 2], [1, 2, 2], [1, 1, 0])
+    wide = {"dtype": 9} if op.endswith("V2") else {"argmax_type": "index_int64"}
+    y, argmax = torch("F.max_pool3d_with_indices(x, *w, (1, 1, 2), True)", x=x, w=window)
+    yield case(x, *window, [1, 1, 2], True, **wide).gives(y, argmax)
+    longer = [1, 2, 3, 2, 1], [1, 1, 2, 2, 1], [1, 1, 1, 1, 0, 0], [1, 1, 1, 2, 1]
+    x, y, argmax = (relaid(array, "NCDHW", "NDHWC") for array in (x, y, argmax))
+    yield case(x, *longer, True, "NDHWC").gives(y, argmax.astype(i32))
+    yield case("f32[n,2,3,4,5]", *window).infers("f32[n,2,4,2,2]", "i32[n,2,4,2,2]")
+    yield case(x, *window[:2], [0, 0]).fails("bad-attribute", "`pads`")
+
+
+@cases("AvgPool1D", "AvgPool1DD")
+def test_avg_pool_1d(op):
+    def pool(x, *window):
+        return case(x, *[np.ones(1, f32)] * (op == "AvgPool1DD"), *window)
+
+    x = sample((2, 3, 8))
+    for rounds_up, counts in [(False, False), (True, False), (True, True)]:
+        y = torch("F.avg_pool1d(x, 3, 2, 1, up, counts)", x=x, up=rounds_up, counts=counts)
+        yield pool(x, 3, 2, [1, 1], rounds_up, counts).gives(y)
+    yield pool(x[:, :, None], 3, 2, [1, 1], True, True).gives(y[:, :, None])
+    yield pool(ints([[[1, 2, -4, -5]]], i32), 2, 2, [1, 1]).gives(ints([[[1, -1, -5]]], i32))
+    yield pool("f16[n,3,8]", 2, 2, [0, 0]).infers("f16[n,3,4]")
+    yield pool(x, 2, 2, [0]).fails("bad-attribute", "`pads`")
+
+
+@cases("AvgPool3DD")
+def test_avg_pool_3d_twin(op):
+    x, window = (
+        sample((1, 2, 3, 4, 5)),
+        {"ksize": [2, 3, 2], "strides": [2], "pads": [1, 1, 1, 1, 0, 0]},
+    )
+    y = torch("F.avg_pool3d(x, (2, 3, 2), 2, (1, 1, 0), True, False)", x=x)
+    yield case(x, **window, ceil_mode=True, count_include_pad=False, data_format="NCDHW").gives(y)
+    yield case("f32[n,3,4,5,2]", **window).infers("f32[n,2,2,2,2]")
+    yield case(x[0], **window).fails("shape-mismatch", "`x`")

@@ -158,3 +158,42 @@ REG_OP(Deconvolution)
     .ATTR(data_format, String, "NCHW")
     .ATTR(offset_x, Int, 0)
     .OP_END_FACTORY_REG(Deconvolution)
+
+/** Conv3DTranspose with `input_size` as an attribute. */
+REG_OP(Conv3DTransposeD)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16}))
+    .INPUT(filter, TensorType({DT_FLOAT16, DT_BF16}))
+    .OPTIONAL_INPUT(bias, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .OPTIONAL_INPUT(offset_w, TensorType({DT_INT8}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .REQUIRED_ATTR(input_size, ListInt)
+    .REQUIRED_ATTR(strides, ListInt)
+    .REQUIRED_ATTR(pads, ListInt)
+    .ATTR(dilations, ListInt, {1, 1, 1, 1, 1})
+    .ATTR(groups, Int, 1)
+    .ATTR(data_format, String, "NDHWC")
+    .ATTR(output_padding, ListInt, {0, 0, 0, 0, 0})
+    .ATTR(offset_x, Int, 0)
+    .OP_END_FACTORY_REG(Conv3DTransposeD)
+
+/**
+ * Conv2D of integers, whose int32 sums are multiplied by `scale`, one for each output channel or
+ * one for all. A 64-bit `scale` holds a float32 in its low half. The result is always float16:
+ * `dtype`, `offset` and `round_mode` are reserved, and are not read.
+ */
+REG_OP(QuantConv2D)
+    .INPUT(x, TensorType({DT_INT8}))
+    .INPUT(filter, TensorType({DT_INT8}))
+    .INPUT(scale, TensorType({DT_UINT64, DT_INT64}))
+    .OPTIONAL_INPUT(bias, TensorType({DT_INT32}))
+    .OPTIONAL_INPUT(offset, TensorType({DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16}))
+    .REQUIRED_ATTR(dtype, Int)
+    .REQUIRED_ATTR(strides, ListInt)
+    .REQUIRED_ATTR(pads, ListInt)
+    .ATTR(dilations, ListInt, {1, 1, 1, 1})
+    .ATTR(groups, Int, 1)
+    .ATTR(data_format, String, "NHWC")
+    .ATTR(offset_x, Int, 0)
+    .ATTR(round_mode, String, "rint")
+    .OP_END_FACTORY_REG(QuantConv2D)

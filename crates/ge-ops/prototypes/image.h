@@ -1,4 +1,4 @@
-// Resizing and sampling of images, and the operators of object detectors.
+// Resizing of images, and sampling on a grid.
 
 /**
  * Resizes to `size` (height, width) by bilinear interpolation, giving `dtype`. `x` is NHWC
@@ -78,37 +78,203 @@ REG_OP(GridSample)
     .OP_END_FACTORY_REG(GridSample)
 
 /**
- * Pools regions of `features`, which are NCHW unless their format is NHWC, to `pooled_height` by
- * `pooled_width` bins of bilinear samples. A row of `rois` is (image, x1, y1, x2, y2), and `rois_n`
- * is not used. `sample_num` is the samples on a bin's side, at most 1024, or 0 for one a pixel.
- * `roi_end_mode` 0 makes a region's sides at least one pixel, and 1 adds 1 to x2 and y2 before
- * scaling. `pool_mode` is avg or max.
+ * Resizes to `size` with TensorFlow's cubic filter, whose weights come in steps of 1/1024 of a
+ * pixel. Its coefficient is -0.75, or -0.5 with `half_pixel_centers`, which also leaves out what
+ * lies beyond the edge. `images` are NHWC unless their format is NCHW. An integer `dtype` rounds
+ * and saturates.
  */
-REG_OP(ROIAlign)
-    .INPUT(features, TensorType({DT_FLOAT16, DT_FLOAT}))
-    .INPUT(rois, TensorType({DT_FLOAT16, DT_FLOAT}))
-    .OPTIONAL_INPUT(rois_n, TensorType({DT_INT32}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT}))
-    .REQUIRED_ATTR(spatial_scale, Float)
-    .REQUIRED_ATTR(pooled_height, Int)
-    .REQUIRED_ATTR(pooled_width, Int)
-    .ATTR(sample_num, Int, 2)
-    .ATTR(roi_end_mode, Int, 1)
-    .ATTR(pool_mode, String, "avg")
-    .OP_END_FACTORY_REG(ROIAlign)
+REG_OP(ResizeBicubic)
+    .INPUT(images, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32, DT_INT64,
+        DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
+    .INPUT(size, TensorType({DT_INT32}))
+    .OUTPUT(y, TensorType({DT_UINT8, DT_FLOAT}))
+    .ATTR(align_corners, Bool, false)
+    .ATTR(half_pixel_centers, Bool, false)
+    .ATTR(dtype, Type, DT_FLOAT)
+    .OP_END_FACTORY_REG(ResizeBicubic)
 
 /**
- * ONNX's NonMaxSuppression, of `[images, n, 4]` boxes and `[images, classes, n]` scores. It keeps up
- * to `max_output_size` boxes of each class, best first, and gives rows of (image, class, box). A box
- * is two corners or, with `center_point_box`, its centre and sides. `max_boxes_size` must be 0.
+ * Resizes to `size` by averaging the area that each new pixel covers, giving float32. `images` are
+ * NHWC unless their format is NCHW.
  */
-REG_OP(NonMaxSuppressionV6)
-    .INPUT(boxes, TensorType({DT_FLOAT16, DT_FLOAT}))
-    .INPUT(scores, TensorType({DT_FLOAT16, DT_FLOAT}))
-    .OPTIONAL_INPUT(max_output_size, TensorType({DT_INT32}))
-    .OPTIONAL_INPUT(iou_threshold, TensorType({DT_FLOAT}))
-    .OPTIONAL_INPUT(score_threshold, TensorType({DT_FLOAT}))
-    .OUTPUT(selected_indices, TensorType({DT_INT32}))
-    .ATTR(center_point_box, Int, 0)
-    .ATTR(max_boxes_size, Int, 0)
-    .OP_END_FACTORY_REG(NonMaxSuppressionV6)
+REG_OP(ResizeArea)
+    .INPUT(images, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32, DT_INT64,
+        DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
+    .INPUT(size, TensorType({DT_INT32}))
+    .OUTPUT(y, TensorType({DT_FLOAT}))
+    .ATTR(align_corners, Bool, false)
+    .OP_END_FACTORY_REG(ResizeArea)
+
+/**
+ * As ResizeBilinearV2 on three axes, in the type of `x`, which is NCDHW unless its format is NDHWC.
+ */
+REG_OP(ResizeTrilinear)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .INPUT(size, TensorType({DT_INT32}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .ATTR(align_corners, Bool, false)
+    .ATTR(half_pixel_centers, Bool, false)
+    .OP_END_FACTORY_REG(ResizeTrilinear)
+
+/** ResizeBilinearV2, with `min` and `max` passed on. Only float images run here. */
+REG_OP(QuantizedResizeBilinear)
+    .INPUT(images, TensorType({DT_QUINT8, DT_QINT32, DT_FLOAT}))
+    .INPUT(size, TensorType({DT_INT32}))
+    .INPUT(min, TensorType({DT_FLOAT}))
+    .INPUT(max, TensorType({DT_FLOAT}))
+    .OUTPUT(resized_images, TensorType({DT_QUINT8, DT_QINT32, DT_FLOAT}))
+    .OUTPUT(y_min, TensorType({DT_FLOAT}))
+    .OUTPUT(y_max, TensorType({DT_FLOAT}))
+    .ATTR(align_corners, Bool, false)
+    .ATTR(half_pixel_centers, Bool, false)
+    .OP_END_FACTORY_REG(QuantizedResizeBilinear)
+
+/**
+ * ResizeBilinearV2 to the size that keeps the aspect ratio and makes the shorter side
+ * `min_dimension`, unless the longer would then pass `max_dimension`, which it then becomes. Each
+ * image size compiles a variant.
+ */
+REG_OP(KeepRatioResizeBilinear)
+    .INPUT(images, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT}))
+    .REQUIRED_ATTR(min_dimension, Int)
+    .REQUIRED_ATTR(max_dimension, Int)
+    .ATTR(align_corners, Bool, false)
+    .ATTR(half_pixel_centers, Bool, false)
+    .OP_END_FACTORY_REG(KeepRatioResizeBilinear)
+
+/**
+ * One rank's share of a ResizeBilinearV2 from `ori_image_size` to `size` that is cut along the
+ * width. `x` holds the source's columns from `src_start_w` on, and the result, of `split_size`,
+ * those from `dst_start_w` on. An empty list stands for the whole. Nothing is exchanged between
+ * ranks.
+ */
+REG_OP(SyncResizeBilinearV2)
+    .INPUT(x, TensorType({DT_FLOAT}))
+    .INPUT(size, TensorType({DT_INT32}))
+    .OUTPUT(y, TensorType({DT_FLOAT}))
+    .ATTR(ori_image_size, ListInt, {})
+    .ATTR(split_size, ListInt, {})
+    .ATTR(src_start_w, Int, 0)
+    .ATTR(dst_start_w, Int, 0)
+    .ATTR(align_corners, Bool, false)
+    .ATTR(half_pixel_centers, Bool, false)
+    .OP_END_FACTORY_REG(SyncResizeBilinearV2)
+
+/**
+ * Scales NHWC images by `scale`, moves them by `translation` (both height first) and gives the
+ * float32 canvas of `size`, which is 0 where they do not reach. `kernel_type` is lanczos1,
+ * lanczos3, lanczos5, gaussian, box, triangle, keyscubic or mitchellcubic. With `antialias` it
+ * widens as an axis shrinks.
+ */
+REG_OP(ScaleAndTranslate)
+    .INPUT(images, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32, DT_INT64,
+        DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
+    .INPUT(size, TensorType({DT_INT32}))
+    .INPUT(scale, TensorType({DT_FLOAT}))
+    .INPUT(translation, TensorType({DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT}))
+    .ATTR(kernel_type, String, "lanczos3")
+    .ATTR(antialias, Bool, true)
+    .OP_END_FACTORY_REG(ScaleAndTranslate)
+
+/**
+ * Resize with attributes for its lists. `sizes` and `scales` each cover every axis, or the last
+ * spatial ones. `sizes` gives the shape, and a scale that is absent or 0 is the ratio of the
+ * lengths. `roi` covers every axis.
+ */
+REG_OP(ResizeD)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .REQUIRED_ATTR(sizes, ListInt)
+    .ATTR(scales, ListFloat, {})
+    .ATTR(roi, ListInt, {})
+    .ATTR(coordinate_transformation_mode, String, "half_pixel")
+    .ATTR(cubic_coeff_a, Float, -0.75)
+    .ATTR(exclude_outside, Int, 0)
+    .ATTR(extrapolation_value, Float, 0.0)
+    .ATTR(mode, String, "nearest")
+    .ATTR(nearest_mode, String, "round_prefer_floor")
+    .ATTR(data_format, String, "NCHW")
+    .OP_END_FACTORY_REG(ResizeD)
+
+/**
+ * Darknet's layer: repeats each pixel `stride_h` by `stride_w` times, and multiplies its value by
+ * `scale`. `x` is NCHW unless its format is NHWC.
+ */
+REG_OP(Upsample)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .ATTR(scale, Float, 1.0)
+    .ATTR(stride_h, Int, 2)
+    .ATTR(stride_w, Int, 2)
+    .OP_END_FACTORY_REG(Upsample)
+
+/**
+ * Takes `[n, c, width]` to `output_size` as PyTorch's nearest mode does: position i copies `floor(i
+ * / scale)`. Without a positive entry in `scales`, the scale is the ratio of the lengths.
+ */
+REG_OP(UpsampleNearest1d)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
+    .REQUIRED_ATTR(output_size, ListInt)
+    .ATTR(scales, ListFloat, {})
+    .OP_END_FACTORY_REG(UpsampleNearest1d)
+
+/**
+ * As UpsampleNearest1d, for NCDHW data. Without `output_size`, each side is multiplied by its scale
+ * and rounded down.
+ */
+REG_OP(UpsampleNearest3d)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_UINT8}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_UINT8}))
+    .ATTR(output_size, ListInt, {})
+    .ATTR(scales, ListFloat, {})
+    .OP_END_FACTORY_REG(UpsampleNearest3d)
+
+/**
+ * As UpsampleNearest3d, interpolating linearly between the centres of pixels or, with
+ * `align_corners`, from the first pixel to the last.
+ */
+REG_OP(UpsampleTrilinear3d)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
+    .ATTR(output_size, ListInt, {})
+    .ATTR(scales, ListFloat, {})
+    .ATTR(align_corners, Bool, false)
+    .OP_END_FACTORY_REG(UpsampleTrilinear3d)
+
+/** GridSample of NCHW images, at a `grid` of `[n, rows, columns, 2]` with x first. */
+REG_OP(GridSampler2D)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
+    .INPUT(grid, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
+    .ATTR(interpolation_mode, String, "bilinear")
+    .ATTR(padding_mode, String, "zeros")
+    .ATTR(align_corners, Bool, false)
+    .OP_END_FACTORY_REG(GridSampler2D)
+
+/**
+ * GridSample of volumes in `data_format`, at a `grid` of `[n, planes, rows, columns, 3]` with x
+ * first.
+ */
+REG_OP(GridSampler3D)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
+    .INPUT(grid, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
+    .ATTR(interpolation_mode, String, "bilinear")
+    .ATTR(padding_mode, String, "zeros")
+    .ATTR(data_format, String, "NCDHW")
+    .ATTR(align_corners, Bool, false)
+    .OP_END_FACTORY_REG(GridSampler3D)
+
+/**
+ * The grid for GridSampler2D or GridSampler3D that moves images by the matrices `theta`.
+ * `output_size` is the images' whole shape, with the channels first.
+ */
+REG_OP(AffineGrid)
+    .INPUT(theta, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .INPUT(output_size, TensorType({DT_INT32}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .ATTR(align_corners, Bool, false)
+    .OP_END_FACTORY_REG(AffineGrid)

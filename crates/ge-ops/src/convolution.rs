@@ -1,6 +1,6 @@
 //! Convolutions. The primitives take `[n, c, ..]`, so other layouts are transposed in and out.
 
-use ge_ir::{Code, Format};
+use ge_ir::{Code, DataType, Format, TypeSet};
 use ge_prim::{Dim, Image, Lowering, Outputs, Prim, Result, ValueId, Window, fail};
 
 use crate::arguments;
@@ -9,6 +9,7 @@ use crate::idioms::Idioms;
 use crate::layout::{Channels, STEPS, pads, relaid};
 use crate::matrix::{biased, factors};
 use crate::operator::FORMATTED;
+use crate::quantization::scales;
 use crate::window::{Padding, spread};
 use crate::{Table, op};
 
@@ -19,14 +20,15 @@ pub(crate) const OPERATORS: Table = &[
     op("Conv2DTranspose", |cx| transposed(cx, "x", 2))
         .twin("Conv2DTransposeD")
         .formatted_as(PLANAR),
-    op("Conv3DTranspose", |cx| transposed(cx, "x", 3)).formatted_as(SOLID),
+    op("Conv3DTranspose", |cx| transposed(cx, "x", 3)).twin("Conv3DTransposeD").formatted_as(SOLID),
+    op("QuantConv2D", quantized).formatted_as(PLANAR),
     op("Conv2DBackpropInput", |cx| transposed(cx, "out_backprop", 2))
         .twin("Conv2DBackpropInputD")
         .formatted_as(BACKWARD),
     op("Deconvolution", deconvolution).formatted_as(PLANAR),
 ];
 
-const PLANAR: Image = Image {
+pub(crate) const PLANAR: Image = Image {
     filter: Some(|data| if is_first(data) { Format::NCHW } else { Format::HWCN }),
     ..FORMATTED
 };
@@ -42,16 +44,16 @@ fn is_first(data: Format) -> bool {
 }
 
 /// The operands of a convolution, with their channels on axis 1.
-struct Operands {
-    x: ValueId,
-    filter: ValueId,
-    channels: Channels,
+pub(crate) struct Operands {
+    pub x: ValueId,
+    pub filter: ValueId,
+    pub channels: Channels,
     axes: usize,
     padding: Padding,
 }
 
 impl Operands {
-    fn read(cx: &mut Lowering, data: &str, axes: usize) -> Result<Self> {
+    pub fn read(cx: &mut Lowering, data: &str, axes: usize) -> Result<Self> {
         let channels = Channels::labelled(cx)?;
         let (plain, stored) = match (axes, cx.filter_layout()?) {
             (2, Format::NCHW) => ("NCHW", "NCHW"),
@@ -133,6 +135,19 @@ fn groups(cx: &Lowering) -> Result<usize> {
 fn convolution(cx: &mut Lowering, axes: usize) -> Result<Outputs> {
     let operands = Operands::read(cx, "x", axes)?;
     operands.convolve(cx, groups(cx)?)
+}
+
+fn quantized(cx: &mut Lowering) -> Result<Outputs> {
+    for port in ["x", "filter"] {
+        arguments::typed_input(cx, port, TypeSet::INTEGERS)?;
+    }
+    // The convolution states the type of its sums, even where it stops for want of a rank.
+    let sums = convolution(cx, 2);
+    cx.output_types(&[DataType::Float16]);
+    let (sums, axis) = (cx.cast(sums?[0], DataType::Float32)?, Channels::labelled(cx)?.axis(4));
+    let scale = scales(cx, "scale", sums, axis)?;
+    let y = cx.mul(sums, scale)?;
+    Ok(cx.cast(y, DataType::Float16)?.into())
 }
 
 fn depthwise(cx: &mut Lowering) -> Result<Outputs> {

@@ -81,6 +81,18 @@ impl Channels {
         cx.move_axis(y, 1, self.axis(cx.rank(y)?))
     }
 
+    /// `x` with its channels on the last axis.
+    pub(crate) fn to_back(self, cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
+        let rank = cx.rank(x)?;
+        cx.move_axis(x, self.axis(rank), Self::Last.axis(rank))
+    }
+
+    /// The inverse of [`to_back`](Self::to_back).
+    pub(crate) fn restore_from_back(self, cx: &mut Lowering, y: ValueId) -> Result<ValueId> {
+        let rank = cx.rank(y)?;
+        cx.move_axis(y, Self::Last.axis(rank), self.axis(rank))
+    }
+
     /// The spatial entries of a list in this layout, whose other two are the start of `allowed`.
     pub(crate) fn spatial_entries(
         self,

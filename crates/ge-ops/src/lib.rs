@@ -3,15 +3,19 @@
 //! Each family has a header in `prototypes/` and a module with a table of its `OPERATORS`.
 
 mod activations;
+mod adaptive_pooling;
 mod arguments;
 mod arithmetic;
 mod attention;
+mod boxes;
 mod checks;
 mod collective;
 mod complex;
+mod colour;
 mod control_flow;
 mod convolution;
 mod copies;
+mod cropping;
 mod device_layout;
 mod diagonals;
 mod einsum;
@@ -32,6 +36,7 @@ mod normalization;
 mod onnx;
 mod operator;
 mod ordering;
+mod patches;
 mod places;
 mod pool;
 mod pooling;
@@ -43,8 +48,10 @@ mod ranking;
 mod rearranging;
 mod recurrent;
 mod reductions;
+mod regions;
 mod registry;
 mod rotary;
+mod sampler;
 mod scans;
 mod searching;
 mod segments;
@@ -52,8 +59,11 @@ mod shapes;
 mod special;
 mod spectra;
 mod state;
+mod suppression;
+mod term;
 mod unary;
 mod undeclared;
+mod warping;
 mod window;
 
 use std::sync::{Arc, LazyLock};
@@ -74,13 +84,17 @@ type Table = &'static [Operator];
 #[rustfmt::skip] // One family a line.
 const FAMILIES: &[Table] = &[
     activations::OPERATORS,
+    adaptive_pooling::OPERATORS,
     arithmetic::OPERATORS,
     attention::OPERATORS,
+    boxes::OPERATORS,
     collective::OPERATORS,
     complex::OPERATORS,
+    colour::OPERATORS,
     control_flow::OPERATORS,
     convolution::OPERATORS,
     copies::OPERATORS,
+    cropping::OPERATORS,
     device_layout::OPERATORS,
     diagonals::OPERATORS,
     extents::OPERATORS,
@@ -100,6 +114,7 @@ const FAMILIES: &[Table] = &[
     measures::OPERATORS,
     normalization::OPERATORS,
     onnx::OPERATORS,
+    patches::OPERATORS,
     pooling::OPERATORS,
     progressions::OPERATORS,
     quantization::OPERATORS,
@@ -109,6 +124,7 @@ const FAMILIES: &[Table] = &[
     rearranging::orders::OPERATORS,
     recurrent::OPERATORS,
     reductions::OPERATORS,
+    regions::OPERATORS,
     rotary::OPERATORS,
     scans::OPERATORS,
     searching::OPERATORS,
@@ -120,7 +136,9 @@ const FAMILIES: &[Table] = &[
     special::OPERATORS,
     spectra::OPERATORS,
     state::OPERATORS,
+    suppression::OPERATORS,
     unary::OPERATORS,
+    warping::OPERATORS,
 ];
 
 fn row(op_type: &str) -> Option<&'static Operator> {

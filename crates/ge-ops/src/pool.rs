@@ -6,7 +6,7 @@ use ge_prim::{Algorithm, Dim, Lowering, Outputs, Prim, Reduction, Result, ValueI
 use crate::checks::Checks;
 use crate::layout::{Channels, STEPS, pads};
 use crate::measures::p_norm;
-use crate::window::{Padding, reach};
+use crate::window::{Padding, overhang, reach};
 
 #[derive(Clone, Copy)]
 pub(crate) enum PoolKind {
@@ -33,6 +33,20 @@ impl Divisor {
     }
 }
 
+/// The spatial entries of a list. In three dimensions it may hold only those, or one for them all.
+pub(crate) fn steps(
+    cx: &Lowering,
+    channels: Channels,
+    name: &str,
+    axes: usize,
+) -> Result<Vec<usize>> {
+    match cx.attr::<Vec<i64>>(name)?.len() {
+        1 if axes == 3 => Ok(cx.entries(name, 1, STEPS)?.repeat(3)),
+        3 if axes == 3 => cx.entries(name, 3, STEPS),
+        _ => channels.spatial_entries(cx, name, axes, STEPS),
+    }
+}
+
 /// The windows of a pool over `x`, which has its channels on axis 1.
 pub(crate) struct Pool {
     pub x: ValueId,
@@ -51,24 +65,22 @@ impl Pool {
         kernel: Vec<usize>,
         strides: Vec<usize>,
     ) -> Result<Self> {
+        let x = cx.ranked_input("x", kernel.len() + 2..=kernel.len() + 2)?;
+        Ok(Self { channels, ..Self::over(channels.to_front(cx, x)?, kernel, strides) })
+    }
+
+    /// As [`new`](Self::new), for any value that has its channels on axis 1.
+    pub fn over(x: ValueId, kernel: Vec<usize>, strides: Vec<usize>) -> Self {
         let axes = kernel.len();
-        let x = cx.ranked_input("x", axes + 2..=axes + 2)?;
         let pads = vec![[Dim::ZERO; 2]; axes];
         let window = Window { strides, dilations: vec![1; axes], pads };
-        let x = channels.to_front(cx, x)?;
-        Ok(Self { x, channels, kernel, window, overhang: vec![Dim::ZERO; axes] })
+        Self { x, channels: Channels::First, kernel, window, overhang: vec![Dim::ZERO; axes] }
     }
 
     /// From `ksize` and `strides`, which list every axis in `data_format`.
     pub fn read(cx: &mut Lowering, axes: usize) -> Result<Self> {
         let channels = Channels::of(cx)?;
-        let [kernel, strides] = ["ksize", "strides"].map(|name| {
-            Ok::<_, ge_prim::Halt>(match cx.attr::<Vec<i64>>(name)?.len() {
-                1 if axes == 3 => cx.entries(name, 1, STEPS)?.repeat(3),
-                3 if axes == 3 => cx.entries(name, 3, STEPS)?,
-                _ => channels.spatial_entries(cx, name, axes, STEPS)?,
-            })
-        });
+        let [kernel, strides] = ["ksize", "strides"].map(|name| steps(cx, channels, name, axes));
         Self::new(cx, channels, kernel?, strides?)
     }
 
@@ -103,13 +115,8 @@ impl Pool {
 
     /// Adds a last, partial window on each axis, unless it would start in the padding.
     pub fn round_up(&mut self, cx: &mut Lowering) -> Result<()> {
-        for (axis, [before, after]) in self.window.pads.iter().enumerate() {
-            let (reach, stride) = (self.reach(axis), self.window.strides[axis]);
-            let end = cx.dim(self.x, axis + 2)? + before;
-            let steps = cx.ceil_div(&end + after - &reach, stride);
-            let steps_from_data = cx.floor_div(&end - 1, stride);
-            let last_start = cx.min(steps, steps_from_data) * stride;
-            self.overhang[axis] = cx.max(last_start + reach - end - after, 0);
+        for (axis, length) in cx.shape(self.x)?[2..].iter().enumerate() {
+            self.overhang[axis] = overhang(cx, &self.window, axis, length, &self.reach(axis));
         }
         Ok(())
     }

@@ -1,36 +1,40 @@
 //! Pooling.
 
-use ge_ir::{Code, Format};
-use ge_prim::{
-    Dim, Lowering, Mapping, Outputs, Reduction, Resampling, ResizeFilter, Result, Scalar, ValueId,
-    fail,
-};
+use ge_ir::DataType::{self, Int32, Int64, UInt16};
+use ge_ir::{Code, Format, TypeSet};
+use ge_prim::{Dim, Lowering, Outputs, Reduction, Result, Scalar, ValueId, fail};
 
+use crate::adaptive_pooling::adaptive_means;
 use crate::arguments;
 use crate::checks::Checks;
-use crate::image::resampled;
-use crate::layout::{Channels, STEPS, channels_first, pads};
+use crate::idioms::Idioms;
+use crate::image::exactly_blendable;
+use crate::layout::{Channels, STEPS, pads};
 use crate::measures::p_norm;
-use crate::pool::{Divisor, Pool, PoolKind};
-use crate::window::Padding;
+use crate::operator::Apply;
+use crate::pool::{Divisor, Pool, PoolKind, steps};
+use crate::window::{PADDINGS, Padding};
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    op("MaxPool", |cx| plain(cx, PoolKind::Max)).formatted(),
+    op("MaxPool", |cx| plain(cx, PoolKind::Max)).twin("MaxPoolExt2").formatted(),
+    op("MaxPoolV2", max_pool_v2).formatted(),
     op("AvgPool", |cx| plain(cx, PoolKind::Mean(Divisor::Cells))).formatted(),
     op("MaxPoolV3", |cx| explicit(cx, PoolKind::Max)).formatted(),
     op("AvgPoolV2", avg_pool_v2).formatted(),
     op("MaxPool3D", max_pool_3d).formatted(),
-    op("AvgPool3D", avg_pool_3d).formatted(),
-    op("MaxPoolWithArgmaxV1", |cx| channels_first(cx, max_pool_with_argmax)).image(Format::NCHW),
+    op("AvgPool3D", avg_pool_3d).twin("AvgPool3DD").formatted(),
+    op("AvgPool1D", avg_pool_1d).twin("AvgPool1DD").keeps(&["x"]),
+    op("MaxPoolWithArgmax", tensorflow_argmax).image(Format::NHWC),
+    op("MaxPoolWithArgmaxV1", |cx| pytorch_argmax(cx, Channels::Last)).image(Format::NCHW),
+    op("MaxPoolWithArgmaxV2", |cx| pytorch_argmax(cx, Channels::First)).image(Format::NCHW),
+    op("MaxPool3DWithArgmax", solid_argmax).formatted(),
+    op("MaxPool3DWithArgmaxV2", solid_argmax).formatted(),
     op("Pooling", caffe_pooling).formatted(),
-    op("AdaptiveAvgPool2d", adaptive_avg_pool).image(Format::NCHW),
+    op("AdaptiveAvgPool2d", adaptive_avg_pool_2d).image(Format::NCHW),
     op("GlobalAveragePool", |cx| any_image(cx, PoolKind::Mean(Divisor::Cells))).image(Format::NCHW),
     op("GlobalLpPool", |cx| any_image(cx, PoolKind::Norm(cx.attr("p")?))).image(Format::NCHW),
 ];
-
-const PADDINGS: [(&str, Padding); 3] =
-    [("VALID", Padding::Valid), ("SAME", Padding::SameUpper), ("CALCULATED", Padding::Listed)];
 
 /// One window that takes the whole of each image.
 fn global(cx: &mut Lowering, x: ValueId, channels: Channels, of: PoolKind) -> Result<Outputs> {
@@ -108,37 +112,112 @@ fn caffe_pooling(cx: &mut Lowering) -> Result<Outputs> {
     pool.finish(cx, summary)
 }
 
-fn max_pool_with_argmax(cx: &mut Lowering) -> Result<Outputs> {
-    let index_type = arguments::index_type(cx)?;
+fn max_pool_v2(cx: &mut Lowering) -> Result<Outputs> {
+    let format = if Channels::of(cx)? == Channels::First { "NCHW" } else { "NHWC" };
+    let attrs = [
+        ("ksize", arguments::integers(cx, "ksize")?.into()),
+        ("strides", arguments::integers(cx, "strides")?.into()),
+        ("padding", cx.attr::<String>("padding")?.into()),
+        ("data_format", format.into()),
+    ];
     let x = cx.input("x")?;
-    cx.output_types(&[cx.data_type(x), index_type]);
-    let entries = |cx: &Lowering, name| Channels::Last.spatial_entries(cx, name, 2, STEPS);
-    let mut pool = Pool::new(cx, Channels::First, entries(cx, "ksize")?, entries(cx, "strides")?)?;
-    pool.window.dilations = entries(cx, "dilation")?;
-    let pads = cx.entries("pads", 4, 0..=*STEPS.end())?;
-    let pads = pads[1..3].iter().map(|&pad| [pad.into(), pad.into()]).collect();
-    pool.pad_with(cx, pads, cx.attr("ceil_mode")?)?;
-    let [y, first] = pool.maxima(cx)?;
-    Ok([y, cx.cast(first, index_type)?].into())
+    cx.apply("MaxPool", &[("x", x)], &attrs)
 }
 
-fn adaptive_avg_pool(cx: &mut Lowering) -> Result<Outputs> {
-    let is_last = Channels::of(cx)? == Channels::Last;
-    let size = cx.entries("output_size", 2, STEPS)?;
-    let x = cx.ranked_input("x", 2 + usize::from(is_last)..)?;
-    let (rows, wide) = (cx.rank(x)? - 2 - usize::from(is_last), cx.wide_float(x, "x")?);
-    for axis in [rows, rows + 1] {
-        let length = cx.dim(x, axis)?;
-        cx.require_at_least(length, 1, "an image needs a pixel to average")?;
-    }
-    let y = if size == [1, 1] {
-        cx.mean(wide, &[rows, rows + 1])?
-    } else {
-        let lengths = size.into_iter().map(Dim::from).collect();
-        let means = Resampling::to_lengths(rows, lengths, Mapping::Asymmetric, ResizeFilter::Mean);
-        resampled(cx, wide, means)?
+fn avg_pool_1d(cx: &mut Lowering) -> Result<Outputs> {
+    let (kernel, strides) = (cx.entries("ksize", 1, STEPS)?, cx.entries("strides", 1, STEPS)?);
+    let divisor =
+        if cx.attr("count_include_pad")? { Divisor::CellsAndPadding } else { Divisor::Cells };
+    let x = cx.ranked_input("x", 1..)?;
+    let (wide, mut shape) = (exactly_blendable(cx, x, "x")?, cx.shape(x)?);
+    let last = shape.len() - 1;
+    let rows = cx.merge_axes(wide, 0..last)?;
+    let mut pool = Pool::over(cx.unsqueeze(rows, 0)?, kernel, strides);
+    pool.pad(cx, Padding::Listed, cx.attr("ceil_mode")?)?;
+    let y = pool.finish(cx, PoolKind::Mean(divisor))?[0];
+    shape[last] = cx.dim(y, 2)?;
+    let y = cx.reshape(y, &shape)?;
+    cx.cast_all([y], x)
+}
+
+fn state_index_type(cx: &mut Lowering, index_type: DataType) -> Result<()> {
+    let x = cx.input("x")?;
+    cx.output_types(&[cx.data_type(x), index_type]);
+    Ok(())
+}
+
+/// The maxima and their positions, in the layout of the data.
+fn with_positions(cx: &mut Lowering, pool: &Pool, index_type: DataType) -> Result<Outputs> {
+    let [y, first] = pool.maxima(cx)?;
+    let first = cx.cast(first, index_type)?;
+    Ok([pool.channels.restore(cx, y)?, pool.channels.restore(cx, first)?].into())
+}
+
+/// Without padding or dilation. The attributes are in the layout `lists`, whatever that of the data.
+fn listed_as(cx: &mut Lowering, lists: Channels) -> Result<Pool> {
+    let [kernel, strides] = ["ksize", "strides"].map(|name| steps(cx, lists, name, 2));
+    let channels = Channels::of(cx)?;
+    Pool::new(cx, channels, kernel?, strides?)
+}
+
+fn on_both_sides(pads: &[usize]) -> Vec<[Dim; 2]> {
+    pads.iter().map(|&pad| [pad.into(), pad.into()]).collect()
+}
+
+fn pytorch_argmax(cx: &mut Lowering, lists: Channels) -> Result<Outputs> {
+    let index_type = arguments::index_type(cx)?;
+    state_index_type(cx, index_type)?;
+    let mut pool = listed_as(cx, lists)?;
+    pool.window.dilations = steps(cx, lists, "dilation", 2)?;
+    let pads = cx.entries("pads", 4, 0..=*STEPS.end())?;
+    let pads = on_both_sides(&pads[lists.spatial_start()..][..2]);
+    pool.pad_with(cx, pads, cx.attr("ceil_mode")?)?;
+    with_positions(cx, &pool, index_type)
+}
+
+fn tensorflow_argmax(cx: &mut Lowering) -> Result<Outputs> {
+    // uint16 stands for a device's mask, and is too narrow for positions.
+    let index_type = match cx.type_attr("Targmax", TypeSet::of(&[Int32, Int64, UInt16]))? {
+        UInt16 => Int64,
+        stated => stated,
     };
-    Ok(cx.cast(y, cx.data_type(x))?.into())
+    state_index_type(cx, index_type)?;
+    let mut pool = listed_as(cx, Channels::Last)?;
+    pool.pad(cx, cx.choice("padding", &PADDINGS[..2])?, false)?;
+    let (pooled, depth) = (with_positions(cx, &pool, index_type)?, cx.dim(pool.x, 1)?);
+    let (channel, depth) = (cx.iota(&depth)?, cx.size_scalar(depth, index_type)?);
+    let channel = cx.cast(channel, index_type)?;
+    let (channel, start) =
+        (cx.along(channel, pool.channels.axis(4), 4)?, cx.mul(pooled[1], depth)?);
+    Ok([pooled[0], cx.add(start, channel)?].into())
+}
+
+fn solid_argmax(cx: &mut Lowering) -> Result<Outputs> {
+    let types = [
+        ("bitmask", Int32),
+        ("index_int32", Int32),
+        ("int32", Int32),
+        ("index_int64", Int64),
+        ("int64", Int64),
+    ];
+    let index_type = match arguments::is_given(cx, "argmax_type") {
+        true => cx.choice("argmax_type", &types)?,
+        false => arguments::index_type(cx)?,
+    };
+    state_index_type(cx, index_type)?;
+    let mut pool = Pool::read(cx, 3)?;
+    pool.window.dilations = steps(cx, pool.channels, "dilation", 3)?;
+    let pads = match cx.attr::<Vec<i64>>("pads")?.len() {
+        3 => on_both_sides(&cx.entries("pads", 3, 0..=*STEPS.end())?),
+        _ => pads(cx, "pads", 3)?,
+    };
+    pool.pad_with(cx, pads, cx.attr("ceil_mode")?)?;
+    with_positions(cx, &pool, index_type)
+}
+
+fn adaptive_avg_pool_2d(cx: &mut Lowering) -> Result<Outputs> {
+    let size = cx.entries("output_size", 2, STEPS)?;
+    adaptive_means(cx, size.into_iter().map(Dim::from).collect())
 }
 
 fn any_image(cx: &mut Lowering, summary: PoolKind) -> Result<Outputs> {

@@ -23,7 +23,7 @@ pub(crate) const OPERATORS: Table = &[
 ];
 
 /// `x` in that type, rounded to the nearest if it is an integer type.
-fn converted(cx: &mut Lowering, x: ValueId, data_type: DataType) -> Result<ValueId> {
+pub(crate) fn converted(cx: &mut Lowering, x: ValueId, data_type: DataType) -> Result<ValueId> {
     let rounded = if data_type.is_float() { x } else { cx.map(Round, [x])? };
     cx.cast(rounded, data_type)
 }
@@ -72,7 +72,7 @@ pub(crate) fn unpacked_scales(
 }
 
 /// As [`spread`], for an input of scales.
-fn scales(cx: &mut Lowering, port: &str, x: ValueId, axis: usize) -> Result<ValueId> {
+pub(crate) fn scales(cx: &mut Lowering, port: &str, x: ValueId, axis: usize) -> Result<ValueId> {
     let scales = cx.input(port)?;
     let scales = unpacked_scales(cx, scales, port)?;
     spread(cx, scales, port, x, axis)

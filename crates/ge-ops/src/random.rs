@@ -24,13 +24,17 @@ pub(crate) const OPERATORS: Table = &[
     op("OnnxDropout", dropout).keeps(&["x", "mask"]),
 ];
 
-fn uniform(cx: &mut Lowering, shape: &[Dim], data_type: DataType) -> Result<ValueId> {
+/// What the attributes `seed` and `seed2` amount to.
+pub(crate) fn seed(cx: &Lowering) -> Result<Option<u64>> {
     const ODD_MIXER: u64 = 0x9e37_79b9_7f4a_7c15;
-    let seed = match [cx.attr::<i64>("seed")? as u64, cx.attr::<i64>("seed2")? as u64] {
+    Ok(match [cx.attr::<i64>("seed")? as u64, cx.attr::<i64>("seed2")? as u64] {
         [0, 0] => None,
         [first, second] => Some(first.wrapping_add(second.wrapping_mul(ODD_MIXER))),
-    };
-    cx.uniform(shape, data_type, seed)
+    })
+}
+
+fn uniform(cx: &mut Lowering, shape: &[Dim], data_type: DataType) -> Result<ValueId> {
+    cx.uniform(shape, data_type, seed(cx)?)
 }
 
 /// Two independent tensors, from one draw so that a seed does not make them equal.

@@ -36,15 +36,20 @@ fn entries() -> &'static FxHashMap<&'static str, Entry> {
     static ENTRIES: LazyLock<FxHashMap<&str, Entry>> = LazyLock::new(|| {
         let headers = headers![
             "activations.h",
+            "adaptive_pooling.h",
             "arithmetic.h",
             "attention.h",
             "codecs.h",
             "collective.h",
             "containers.h",
             "complex.h",
+            "boxes.h",
+            "collective.h",
+            "colour.h",
             "control_flow.h",
             "convolution.h",
             "copies.h",
+            "cropping.h",
             "device_layout.h",
             "diagonals.h",
             "extents.h",
@@ -61,6 +66,7 @@ fn entries() -> &'static FxHashMap<&'static str, Entry> {
             "matrix.h",
             "normalization.h",
             "onnx.h",
+            "patches.h",
             "pooling.h",
             "progressions.h",
             "quantization.h",
@@ -86,6 +92,12 @@ fn entries() -> &'static FxHashMap<&'static str, Entry> {
             "unspecified_language.h",
             "unspecified_recurrent.h",
             "unspecified_training.h",
+            "regions.h",
+            "shapes.h",
+            "state.h",
+            "suppression.h",
+            "unary.h",
+            "warping.h",
         ];
         let entries = headers.into_iter().flat_map(|(header, text)| {
             text.split("\n\n").map(move |text| Entry { header, text, def: OnceLock::new() })

@@ -1,6 +1,14 @@
-//! The padding of a sliding window, for GE's convolutions and pools and for ONNX's.
+//! The padding and the places of a sliding window, for GE's convolutions and pools and for ONNX's.
 
-use ge_prim::{Dim, Lowering, Result, Window};
+use ge_prim::{Dim, Lowering, Prim, Result, ValueId, Window};
+
+use crate::idioms::Idioms;
+use crate::sampler::numbered;
+use crate::term::Formulas;
+
+/// The modes of GE's operators. Those that come from TensorFlow have only the first two.
+pub(crate) const PADDINGS: [(&str, Padding); 3] =
+    [("VALID", Padding::Valid), ("SAME", Padding::SameUpper), ("CALCULATED", Padding::Listed)];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Padding {
@@ -34,6 +42,9 @@ impl Padding {
             ("CALCULATED", Self::Listed),
             ("", Self::Listed),
         ];
+        if cx.prototype().attr("padding").is_none() {
+            return Ok(Self::Listed);
+        }
         match cx.choice("padding", &modes)? {
             Self::Listed => Self::automatic(cx),
             chosen => Ok(chosen),
@@ -95,4 +106,71 @@ pub(crate) fn reach(kernel: impl Into<Dim>, dilation: usize) -> Dim {
 /// The cells that `count` windows cover on one axis.
 pub(crate) fn spread(window: &Window, axis: usize, count: &Dim, kernel: &Dim) -> Dim {
     (count - 1) * window.strides[axis] + reach(kernel, window.dilations[axis])
+}
+
+/// How many windows fit on one axis.
+pub(crate) fn window_count(
+    cx: &mut Lowering,
+    window: &Window,
+    axis: usize,
+    length: &Dim,
+    kernel: &Dim,
+) -> Result<Dim> {
+    let ([before, after], reach) = (&window.pads[axis], reach(kernel, window.dilations[axis]));
+    let padded = length + before + after;
+    cx.require_at_least(kernel, 1, "a window cannot be empty")?;
+    cx.require_at_most(&reach, &padded, "the window must fit in the padded input")?;
+    Ok(cx.floor_div(padded - reach, window.strides[axis]) + 1)
+}
+
+/// The further padding that a last, partial window needs, unless it would start in the padding.
+pub(crate) fn overhang(
+    cx: &mut Lowering,
+    window: &Window,
+    axis: usize,
+    length: &Dim,
+    reach: &Dim,
+) -> Dim {
+    let ([before, after], stride) = (&window.pads[axis], window.strides[axis]);
+    let end = length + before;
+    let steps = cx.ceil_div(&end + after - reach, stride);
+    let steps_from_data = cx.floor_div(&end - 1, stride);
+    let last_start = cx.min(steps, steps_from_data) * stride;
+    cx.max(last_start + reach - end - after, 0)
+}
+
+/// `x` with these margins on the axes from `first`.
+pub(crate) fn padded(
+    cx: &mut Lowering,
+    x: ValueId,
+    first: usize,
+    margins: &[[Dim; 2]],
+    fill: f64,
+) -> Result<ValueId> {
+    let mut pads = vec![[Dim::ZERO; 2]; cx.rank(x)?];
+    pads[first..][..margins.len()].clone_from_slice(margins);
+    let fill = cx.scalar_like(fill, x)?;
+    cx.emit(Prim::Pad(pads), &[x, fill])
+}
+
+/// In the padded and flattened image: the first cell of each window, and how far from it each cell
+/// of the kernel is. Both have an axis for each of the image's.
+pub(crate) fn block_pixels(
+    cx: &mut Lowering,
+    image: &[Dim],
+    kernel: &[Dim],
+    window: &Window,
+) -> Result<[ValueId; 2]> {
+    let mut tables = [cx.index_scalar(0)?; 2];
+    for (axis, length) in image.iter().enumerate() {
+        let count = window_count(cx, window, axis, length, &kernel[axis])?;
+        let [before, after] = &window.pads[axis];
+        let padded = cx.index_scalar(length + before + after)?;
+        let moves = [(&count, window.strides[axis]), (&kernel[axis], window.dilations[axis])];
+        for (table, (count, step)) in tables.iter_mut().zip(moves) {
+            let operands = [*table, padded, numbered(cx, count, axis, image.len())?];
+            *table = cx.compute(operands, |[outer, padded, i]| outer * padded + i * step as f64)?;
+        }
+    }
+    Ok(tables)
 }

@@ -2,15 +2,19 @@
 #pragma once
 
 #include <ge/ops/activations.h>
+#include <ge/ops/adaptive_pooling.h>
 #include <ge/ops/arithmetic.h>
 #include <ge/ops/attention.h>
+#include <ge/ops/boxes.h>
 #include <ge/ops/codecs.h>
 #include <ge/ops/collective.h>
+#include <ge/ops/colour.h>
 #include <ge/ops/complex.h>
 #include <ge/ops/containers.h>
 #include <ge/ops/control_flow.h>
 #include <ge/ops/convolution.h>
 #include <ge/ops/copies.h>
+#include <ge/ops/cropping.h>
 #include <ge/ops/device_internals.h>
 #include <ge/ops/device_layout.h>
 #include <ge/ops/diagonals.h>
@@ -26,6 +30,7 @@
 #include <ge/ops/matrix.h>
 #include <ge/ops/normalization.h>
 #include <ge/ops/onnx.h>
+#include <ge/ops/patches.h>
 #include <ge/ops/pooling.h>
 #include <ge/ops/progressions.h>
 #include <ge/ops/quantization.h>
@@ -35,6 +40,7 @@
 #include <ge/ops/rearranging.h>
 #include <ge/ops/recurrent.h>
 #include <ge/ops/reductions.h>
+#include <ge/ops/regions.h>
 #include <ge/ops/resources.h>
 #include <ge/ops/scans.h>
 #include <ge/ops/searching.h>
@@ -44,6 +50,7 @@
 #include <ge/ops/spectra.h>
 #include <ge/ops/state.h>
 #include <ge/ops/strings.h>
+#include <ge/ops/suppression.h>
 #include <ge/ops/unary.h>
 #include <ge/ops/unspecified_arrays.h>
 #include <ge/ops/unspecified_detection.h>
@@ -51,3 +58,4 @@
 #include <ge/ops/unspecified_language.h>
 #include <ge/ops/unspecified_recurrent.h>
 #include <ge/ops/unspecified_training.h>
+#include <ge/ops/warping.h>

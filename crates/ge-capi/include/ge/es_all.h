@@ -2,15 +2,19 @@
 #pragma once
 
 #include <ge/es/activations.h>
+#include <ge/es/adaptive_pooling.h>
 #include <ge/es/arithmetic.h>
 #include <ge/es/attention.h>
+#include <ge/es/boxes.h>
 #include <ge/es/codecs.h>
 #include <ge/es/collective.h>
+#include <ge/es/colour.h>
 #include <ge/es/complex.h>
 #include <ge/es/containers.h>
 #include <ge/es/control_flow.h>
 #include <ge/es/convolution.h>
 #include <ge/es/copies.h>
+#include <ge/es/cropping.h>
 #include <ge/es/device_internals.h>
 #include <ge/es/device_layout.h>
 #include <ge/es/diagonals.h>
@@ -26,6 +30,7 @@
 #include <ge/es/matrix.h>
 #include <ge/es/normalization.h>
 #include <ge/es/onnx.h>
+#include <ge/es/patches.h>
 #include <ge/es/pooling.h>
 #include <ge/es/progressions.h>
 #include <ge/es/quantization.h>
@@ -35,6 +40,7 @@
 #include <ge/es/rearranging.h>
 #include <ge/es/recurrent.h>
 #include <ge/es/reductions.h>
+#include <ge/es/regions.h>
 #include <ge/es/resources.h>
 #include <ge/es/scans.h>
 #include <ge/es/searching.h>
@@ -44,6 +50,7 @@
 #include <ge/es/spectra.h>
 #include <ge/es/state.h>
 #include <ge/es/strings.h>
+#include <ge/es/suppression.h>
 #include <ge/es/unary.h>
 #include <ge/es/unspecified_arrays.h>
 #include <ge/es/unspecified_detection.h>
@@ -51,3 +58,4 @@
 #include <ge/es/unspecified_language.h>
 #include <ge/es/unspecified_recurrent.h>
 #include <ge/es/unspecified_training.h>
+#include <ge/es/warping.h>

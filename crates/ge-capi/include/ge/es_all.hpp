@@ -2,15 +2,19 @@
 #pragma once
 
 #include <ge/es/activations.hpp>
+#include <ge/es/adaptive_pooling.hpp>
 #include <ge/es/arithmetic.hpp>
 #include <ge/es/attention.hpp>
+#include <ge/es/boxes.hpp>
 #include <ge/es/codecs.hpp>
 #include <ge/es/collective.hpp>
+#include <ge/es/colour.hpp>
 #include <ge/es/complex.hpp>
 #include <ge/es/containers.hpp>
 #include <ge/es/control_flow.hpp>
 #include <ge/es/convolution.hpp>
 #include <ge/es/copies.hpp>
+#include <ge/es/cropping.hpp>
 #include <ge/es/device_internals.hpp>
 #include <ge/es/device_layout.hpp>
 #include <ge/es/diagonals.hpp>
@@ -26,6 +30,7 @@
 #include <ge/es/matrix.hpp>
 #include <ge/es/normalization.hpp>
 #include <ge/es/onnx.hpp>
+#include <ge/es/patches.hpp>
 #include <ge/es/pooling.hpp>
 #include <ge/es/progressions.hpp>
 #include <ge/es/quantization.hpp>
@@ -35,6 +40,7 @@
 #include <ge/es/rearranging.hpp>
 #include <ge/es/recurrent.hpp>
 #include <ge/es/reductions.hpp>
+#include <ge/es/regions.hpp>
 #include <ge/es/resources.hpp>
 #include <ge/es/scans.hpp>
 #include <ge/es/searching.hpp>
@@ -44,6 +50,7 @@
 #include <ge/es/spectra.hpp>
 #include <ge/es/state.hpp>
 #include <ge/es/strings.hpp>
+#include <ge/es/suppression.hpp>
 #include <ge/es/unary.hpp>
 #include <ge/es/unspecified_arrays.hpp>
 #include <ge/es/unspecified_detection.hpp>
@@ -51,3 +58,4 @@
 #include <ge/es/unspecified_language.hpp>
 #include <ge/es/unspecified_recurrent.hpp>
 #include <ge/es/unspecified_training.hpp>
+#include <ge/es/warping.hpp>

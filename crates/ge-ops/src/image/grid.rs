@@ -1,10 +1,16 @@
 //! Sampling an image at the positions of a grid.
 
-use ge_prim::{Algorithm, Beyond, GridSampling, Interpolation, Lowering, Outputs, Prim, Result};
+use std::ops::RangeInclusive;
 
+use ge_prim::{
+    Algorithm, Beyond, GridSampling, Interpolation, Lowering, Outputs, Prim, Result, ValueId,
+};
+
+use crate::arguments;
 use crate::checks::Checks;
 use crate::idioms::Idioms;
 use crate::layout::Channels;
+use crate::operator::Apply;
 
 fn grid_sampling(cx: &Lowering) -> Result<GridSampling> {
     let interpolations = [
@@ -21,19 +27,39 @@ fn grid_sampling(cx: &Lowering) -> Result<GridSampling> {
     })
 }
 
-pub(super) fn grid_sample(cx: &mut Lowering) -> Result<Outputs> {
-    let how = grid_sampling(cx)?;
-    let channels = Channels::labelled(cx)?;
-    let x = cx.ranked_input("x", 3..=5)?;
+/// The inputs `x`, which has one of these ranks, and `grid`.
+pub(crate) fn operands(cx: &mut Lowering, ranks: RangeInclusive<usize>) -> Result<[ValueId; 2]> {
+    let x = cx.ranked_input("x", ranks)?;
+    let rank = cx.rank(x)?;
+    Ok([x, cx.ranked_input("grid", rank..=rank)?])
+}
+
+pub(crate) fn sampled(cx: &mut Lowering, [x, grid]: [ValueId; 2]) -> Result<ValueId> {
+    let (how, channels) = (grid_sampling(cx)?, Channels::labelled(cx)?);
     let (x, rank) = (channels.to_front(cx, x)?, cx.rank(x)?);
-    let (grid, shape) = (cx.ranked_input("grid", rank..=rank)?, cx.shape(x)?);
-    let points = cx.shape(grid)?[1..rank - 1].to_vec();
+    let (shape, points) = (cx.shape(x)?, cx.shape(grid)?[1..rank - 1].to_vec());
     cx.require_lengths(grid, &[&shape[..1], &points, &[(rank - 2).into()]].concat(), "grid")?;
     let (wide, grid) = (cx.wide_float(x, "x")?, cx.wide_float(grid, "grid")?);
     let grid = cx.merge_axes(grid, 1..rank - 1)?;
     let operands = cx.promote([wide, grid])?;
     let y = cx.emit(Prim::Algorithm(Algorithm::GridSample(how)), &operands)?;
     let y = cx.reshape(y, &[&shape[..2], &points].concat())?;
-    let y = channels.restore(cx, y)?;
-    cx.cast_all([y], x)
+    channels.restore(cx, y)
+}
+
+pub(super) fn grid_sample(cx: &mut Lowering, ranks: RangeInclusive<usize>) -> Result<Outputs> {
+    let operands = operands(cx, ranks)?;
+    let y = sampled(cx, operands)?;
+    cx.cast_all([y], operands[0])
+}
+
+pub(super) fn affine_grid(cx: &mut Lowering) -> Result<Outputs> {
+    let (theta, size) = (cx.input("theta")?, arguments::lengths(cx, "output_size")?);
+    cx.require_at_least(size.len(), 3, "`output_size` must be the shape of a batch of images")?;
+    let inputs = [("theta", theta), ("size", cx.sizes(&size, ge_ir::DataType::Int64)?)];
+    cx.apply(
+        "OnnxAffineGrid",
+        &inputs,
+        &[("align_corners", cx.attr::<bool>("align_corners")?.into())],
+    )
 }

@@ -1,75 +1,21 @@
-//! Resizing.
+//! ONNX's Resize, and its twin with attributes.
 
-use ge_ir::{Code, DataType, TypeSet};
+use std::ops::RangeInclusive;
+
+use ge_ir::Code;
 use ge_prim::{
-    Algorithm, Dim, Lowering, Mapping, Outputs, Prim, Real, Resampling, ResizeFilter, Result,
-    Rounding, Scalar, Stretch, ValueId, fail,
+    Dim, Lowering, Mapping, Outputs, Real, Resampling, ResizeFilter, Result, Rounding, Stretch,
+    ValueId, fail,
 };
 
+use super::{exactly_blendable, resampled};
 use crate::arguments;
 use crate::checks::Checks;
-use crate::idioms::Idioms;
 use crate::layout::Channels;
+use crate::quantization::converted;
 
-/// Leaves out the stretches that change nothing.
-pub(crate) fn resampled(cx: &mut Lowering, x: ValueId, mut how: Resampling) -> Result<ValueId> {
-    let shape = cx.shape(x)?;
-    how.stretches.retain(|Stretch { axis, length, scale, mapping }| {
-        let crops =
-            matches!(mapping, Mapping::Crop(start, end) if (start.get(), end.get()) != (0.0, 1.0));
-        let is_unscaled = !crops && scale.is_none_or(|scale| scale.get() == 1.0);
-        !(is_unscaled && cx.is_equal(&shape[*axis], length).unwrap_or(false))
-    });
-    if how.stretches.is_empty() {
-        return Ok(x);
-    }
-    how.stretches.sort_unstable_by_key(|stretch| stretch.axis);
-    cx.emit(Prim::Algorithm(Algorithm::Resample(how)), &[x])
-}
-
-/// `x` in a float type in which it can be interpolated.
-fn blendable(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
-    cx.require_type(x, TypeSet::NUMBERS, "x")?;
-    let found = cx.data_type(x);
-    let needs_double = found == DataType::Float64 || found.is_integer() && found.bits() >= 32;
-    cx.cast(x, if needs_double { DataType::Float64 } else { DataType::Float32 })
-}
-
-/// As [`blendable`], for a result in the type of `x`. A run fails on an integer that would be rounded.
-fn exactly_blendable(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
-    let (wide, found) = (blendable(cx, x)?, cx.data_type(x));
-    if cx.is_running() && found.is_integer() && found.bits() == 64 {
-        let size = cx.map(Scalar::Abs, [wide])?;
-        let fits = cx.map_with(Scalar::Lt, size, 2f64.powi(f64::MANTISSA_DIGITS as i32))?;
-        cx.assert(fits, Code::BadValue, "integers of 2^53 or more cannot be interpolated exactly")?;
-    }
-    Ok(wide)
-}
-
-pub(super) fn tensorflow_resize(cx: &mut Lowering, is_linear: bool) -> Result<Outputs> {
-    let (mapping, rounding) = match (cx.attr("align_corners")?, cx.attr("half_pixel_centers")?) {
-        (false, false) => (Mapping::Asymmetric, Rounding::Down),
-        (true, false) => (Mapping::AlignCorners, Rounding::HalfUp),
-        (false, true) => (Mapping::HalfPixel, Rounding::HalfUp),
-        _ => return fail(Code::BadAttribute, "`align_corners` excludes `half_pixel_centers`"),
-    };
-    let rows = Channels::of(cx)?.spatial_start();
-    let x = cx.ranked_input("x", 4..=4)?;
-    let data_type = if is_linear {
-        cx.optional_attr("dtype")?.unwrap_or(DataType::Float32)
-    } else {
-        cx.data_type(x)
-    };
-    cx.output_types(&[data_type]);
-    let size = arguments::lengths(cx, "size")?;
-    cx.require_equal(size.len(), 2, "`size` must be a height and a width")?;
-    let (y, filter) = match is_linear {
-        true => (blendable(cx, x)?, ResizeFilter::Linear),
-        false => (x, ResizeFilter::Nearest(rounding)),
-    };
-    let y = resampled(cx, y, Resampling::to_lengths(rows, size, mapping, filter))?;
-    Ok(cx.cast(y, data_type)?.into())
-}
+/// The scales that may be stated beside a size. Beyond them, coordinates could overflow.
+const SCALES: RangeInclusive<f64> = 1e-7..=1e7;
 
 /// An input of `Resize` with `count` entries. An empty one counts as absent.
 fn listed(cx: &mut Lowering, port: &str, count: usize) -> Result<Option<ValueId>> {
@@ -87,7 +33,7 @@ fn numbers(cx: &mut Lowering, list: ValueId) -> Result<Vec<f64>> {
 }
 
 /// `floor(length * scale)`. It stays symbolic for the usual scales, which are exact in binary.
-fn scaled_length(cx: &mut Lowering, length: &Dim, scale: f64) -> Result<Dim> {
+pub(super) fn scaled_length(cx: &mut Lowering, length: &Dim, scale: f64) -> Result<Dim> {
     if !(scale > 0.0 && scale.is_finite()) {
         return fail(Code::BadValue, format!("`scales` must be positive: got {scale}"));
     }
@@ -120,7 +66,8 @@ fn fitted(cx: &mut Lowering, shape: &[Dim]) -> Result<Vec<(Dim, Option<f64>)>> {
     Ok(old.iter().map(|old| (((old * scale + 0.5) as i64).into(), Some(scale))).collect())
 }
 
-pub(super) fn resize(cx: &mut Lowering) -> Result<Outputs> {
+/// The filter and the mapping that the attributes select.
+fn modes(cx: &Lowering) -> Result<(ResizeFilter, Mapping)> {
     let roundings = [
         ("round_prefer_floor", ResizeFilter::Nearest(Rounding::HalfDown)),
         ("round_prefer_ceil", ResizeFilter::Nearest(Rounding::HalfUp)),
@@ -142,10 +89,52 @@ pub(super) fn resize(cx: &mut Lowering) -> Result<Outputs> {
         ("asymmetric", Mapping::Asymmetric),
         ("tf_crop_and_resize", Mapping::Crop(0.0.into(), 1.0.into())),
     ];
-    let filter = cx.choice("mode", &filters)?;
-    let mapping = cx.choice("coordinate_transformation_mode", &mappings)?;
-    let excludes_outside = cx.int_within("exclude_outside", 0..=1)? == 1;
+    Ok((cx.choice("mode", &filters)?, cx.choice("coordinate_transformation_mode", &mappings)?))
+}
 
+/// The crop's starts and then its ends, on that many axes, if the mode has one and it is given.
+fn region(cx: &mut Lowering, axes: usize) -> Result<Option<Vec<f64>>> {
+    if !matches!(modes(cx)?.1, Mapping::Crop(..)) {
+        return Ok(None);
+    }
+    let Some(roi) = cx.optional_attr::<Vec<f64>>("roi")?.filter(|roi| !roi.is_empty()) else {
+        return listed(cx, "roi", 2 * axes)?.map(|roi| numbers(cx, roi)).transpose();
+    };
+    cx.require_equal(roi.len(), 2 * axes, "`roi` must cover every axis of `x`")?;
+    Ok(Some(roi))
+}
+
+/// Takes each of the axes to its length, by its scale if it has one.
+fn stretched(
+    cx: &mut Lowering,
+    x: ValueId,
+    axes: Vec<usize>,
+    targets: Vec<(Dim, Option<f64>)>,
+) -> Result<ValueId> {
+    let ((filter, mapping), rank) = (modes(cx)?, axes.len());
+    let roi = region(cx, rank)?;
+    let crop = |roi: &Vec<f64>, i: usize| Mapping::Crop(roi[i].into(), roi[rank + i].into());
+    let stretches =
+        axes.into_iter().zip(targets).enumerate().map(|(i, (axis, (length, scale)))| {
+            let mapping = roi.as_ref().map_or(mapping, |roi| crop(roi, i));
+            Stretch { axis, length, scale: scale.map(Real::from), mapping }
+        });
+    let how = Resampling {
+        stretches: stretches.collect(),
+        filter,
+        antialias: cx.optional_attr("antialias")? == Some(true),
+        excludes_outside: cx.int_within("exclude_outside", 0..=1)? == 1,
+        fill: cx.attr::<f64>("extrapolation_value")?.into(),
+    };
+    if let ResizeFilter::Nearest(_) = filter {
+        return resampled(cx, x, how);
+    }
+    let pixels = exactly_blendable(cx, x, "x")?;
+    let y = resampled(cx, pixels, how)?;
+    converted(cx, y, cx.data_type(x))
+}
+
+pub(super) fn resize(cx: &mut Lowering) -> Result<Outputs> {
     let x = cx.input("x")?;
     let axes = match cx.optional_attr::<Vec<i64>>("axes")?.filter(|axes| !axes.is_empty()) {
         Some(axes) => cx.axes(&axes, cx.rank(x)?)?,
@@ -160,26 +149,60 @@ pub(super) fn resize(cx: &mut Lowering) -> Result<Outputs> {
             .collect::<Result<_>>()?,
         _ => return fail(Code::MissingInput, "exactly one of `scales` and `sizes` is needed"),
     };
-    let roi = if let Mapping::Crop(..) = mapping { listed(cx, "roi", 2 * rank)? } else { None };
-    let roi = roi.map(|roi| numbers(cx, roi)).transpose()?;
+    Ok(stretched(cx, x, axes, targets)?.into())
+}
 
-    let crop = |roi: &Vec<f64>, i: usize| Mapping::Crop(roi[i].into(), roi[rank + i].into());
-    let stretches =
-        axes.into_iter().zip(targets).enumerate().map(|(i, (axis, (length, scale)))| {
-            let mapping = roi.as_ref().map_or(mapping, |roi| crop(roi, i));
-            Stretch { axis, length, scale: scale.map(Real::from), mapping }
-        });
-    let how = Resampling {
-        stretches: stretches.collect(),
-        filter,
-        antialias: cx.optional_attr("antialias")? == Some(true),
-        excludes_outside,
-        fill: cx.attr::<f64>("extrapolation_value")?.into(),
-    };
-    let pixels = if let ResizeFilter::Nearest(_) = filter { x } else { exactly_blendable(cx, x)? };
-    let mut y = resampled(cx, pixels, how)?;
-    if cx.data_type(y).is_float() && !cx.data_type(x).is_float() {
-        y = cx.map(Scalar::Round, [y])?;
+/// A scale that is stated beside a size, where 0 or less stands for none.
+pub(super) fn stated_scale(scale: f64) -> Result<Option<f64>> {
+    if scale <= 0.0 || SCALES.contains(&scale) {
+        return Ok(Some(scale).filter(|&scale| scale > 0.0));
     }
-    cx.cast_all([y], x)
+    fail(Code::BadValue, format!("`scales` must be within {SCALES:?}: got {scale}"))
+}
+
+/// The first axis that a list covers. It has an entry for every axis, or for the last spatial ones.
+fn first_listed(name: &str, entries: usize, rank: usize, channels: Channels) -> Result<usize> {
+    if entries == rank {
+        return Ok(0);
+    }
+    match rank.checked_sub(entries + 2) {
+        Some(skipped) => Ok(channels.spatial_start() + skipped),
+        None => {
+            let rule = format!("`{name}` must list all {rank} axes, or only spatial ones");
+            fail(Code::BadAttribute, format!("{rule}: got {entries} entries"))
+        }
+    }
+}
+
+/// Takes `x` to a whole new shape. `scales`, an attribute or an input, may say how it gets there.
+pub(crate) fn to_shape(
+    cx: &mut Lowering,
+    x: ValueId,
+    shape: Vec<Dim>,
+    channels: Channels,
+) -> Result<ValueId> {
+    let rank = shape.len();
+    let scales = match cx.optional_input("scales")? {
+        Some(list) => numbers(cx, list)?,
+        None => cx.optional_attr("scales")?.unwrap_or_default(),
+    };
+    let mut targets: Vec<_> = shape.into_iter().map(|length| (length, None)).collect();
+    if !scales.is_empty() {
+        let first = first_listed("scales", scales.len(), rank, channels)?;
+        for (target, scale) in targets[first..].iter_mut().zip(scales) {
+            target.1 = stated_scale(scale)?;
+        }
+    }
+    stretched(cx, x, (0..rank).collect(), targets)
+}
+
+pub(super) fn resize_by_attributes(cx: &mut Lowering) -> Result<Outputs> {
+    let (x, channels) = (cx.input("x")?, Channels::of(cx)?);
+    let (sizes, mut shape) = (arguments::lengths(cx, "sizes")?, cx.shape(x)?);
+    if sizes.is_empty() {
+        return fail(Code::BadAttribute, "`sizes` cannot be empty");
+    }
+    let first = first_listed("sizes", sizes.len(), shape.len(), channels)?;
+    shape[first..][..sizes.len()].clone_from_slice(&sizes);
+    Ok(to_shape(cx, x, shape, channels)?.into())
 }

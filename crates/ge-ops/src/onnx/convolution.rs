@@ -1,13 +1,14 @@
 //! Convolutions over any number of spatial axes.
 
 use ge_ir::{DataType, TypeSet};
-use ge_prim::{Dim, Lowering, Outputs, Prim, Reduction, Result, Scalar, Span, ValueId, Window};
+use ge_prim::{Dim, Lowering, Outputs, Prim, Reduction, Result, Span, ValueId, Window};
 
 use super::quantization::centered;
 use super::window::{entries, listed, sliding, spatial};
 use crate::convolution::with_bias;
+use crate::idioms::Idioms;
 use crate::operator::Apply;
-use crate::window::{Padding, reach, spread};
+use crate::window::{Padding, block_pixels, reach, spread};
 
 /// The spatial lengths of `filter`, which `kernel_shape` may repeat.
 fn kernel(cx: &mut Lowering, filter: ValueId) -> Result<Vec<Dim>> {
@@ -99,30 +100,18 @@ pub fn columns_to_image(cx: &mut Lowering) -> Result<Outputs> {
     let axes = image.len();
     cx.require_equal(block.len(), axes, "`block_shape` needs the axes of `image_shape`")?;
     let window = listed(cx, axes)?;
-    let (mut padded, mut counts, mut spans) = (Vec::new(), Vec::new(), Vec::new());
-    let mut pixels = cx.scalar(0.0, DataType::Int64)?;
-    for axis in 0..axes {
-        let [before, after] = &window.pads[axis];
-        let (length, stride, dilation) =
-            (&image[axis] + before + after, window.strides[axis], window.dilations[axis]);
-        let count = cx.floor_div(&length - reach(&block[axis], dilation), stride) + 1;
-        let size = cx.size_scalar(&length, DataType::Int64)?;
-        pixels = cx.mul(pixels, size)?;
-        for (place, positions, step) in
-            [(axis, &block[axis], dilation), (axes + axis, &count, stride)]
-        {
-            let counter = cx.iota(positions)?;
-            let offsets = cx.map_with(Scalar::Mul, counter, step as f64)?;
-            let offsets = cx.along(offsets, place, 2 * axes)?;
-            pixels = cx.add(pixels, offsets)?;
-        }
-        spans.push(Span::new(before, &image[axis]));
-        padded.push(length);
-        counts.push(count);
+    let [corners, offsets] = block_pixels(cx, &image, &block, &window)?;
+    let (corners, offsets) = (cx.flatten(corners)?, cx.flatten(offsets)?);
+    let (blocks, offsets) = (cx.count(corners)?, cx.unsqueeze(offsets, 1)?);
+    let pixels = cx.add(offsets, corners)?;
+    let (mut padded, mut spans) = (Vec::new(), Vec::new());
+    for (length, [before, after]) in image.iter().zip(&window.pads) {
+        spans.push(Span::new(before, length));
+        padded.push(length + before + after);
     }
     let cells: Dim = block.iter().product();
     let channels = cx.require_multiple(rows, &cells, "`x` needs a whole block for each channel")?;
-    cx.require_equal(&columns, counts.iter().product::<Dim>(), "`x` needs one column a block")?;
+    cx.require_equal(&columns, blocks, "`x` needs one column a block")?;
     let (planes, total) = (&batch * &channels, cells * columns);
     let blank = cx.full(0.0, cx.data_type(x), &[planes.clone(), padded.iter().product()])?;
     let operands =

@@ -354,6 +354,89 @@ def Deconvolution(
     )
 
 
+_op_Conv3DTransposeD = Operator("Conv3DTransposeD")
+
+
+def Conv3DTransposeD(
+    x: TensorHolder | TensorLike,
+    filter: TensorHolder | TensorLike,
+    bias: TensorHolder | TensorLike | None = None,
+    offset_w: TensorHolder | TensorLike | None = None,
+    *,
+    input_size: Sequence[int],
+    strides: Sequence[int],
+    pads: Sequence[int],
+    dilations: Sequence[int] = [1, 1, 1, 1, 1],
+    groups: int = 1,
+    data_format: str = "NDHWC",
+    output_padding: Sequence[int] = [0, 0, 0, 0, 0],
+    offset_x: int = 0,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Conv3DTranspose with `input_size` as an attribute."""
+    return _op_Conv3DTransposeD(
+        x,
+        filter,
+        bias,
+        offset_w,
+        input_size,
+        strides,
+        pads,
+        dilations,
+        groups,
+        data_format,
+        output_padding,
+        offset_x,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_QuantConv2D = Operator("QuantConv2D")
+
+
+def QuantConv2D(
+    x: TensorHolder | TensorLike,
+    filter: TensorHolder | TensorLike,
+    scale: TensorHolder | TensorLike,
+    bias: TensorHolder | TensorLike | None = None,
+    offset: TensorHolder | TensorLike | None = None,
+    *,
+    dtype: int,
+    strides: Sequence[int],
+    pads: Sequence[int],
+    dilations: Sequence[int] = [1, 1, 1, 1],
+    groups: int = 1,
+    data_format: str = "NHWC",
+    offset_x: int = 0,
+    round_mode: str = "rint",
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Conv2D of integers, whose int32 sums are multiplied by `scale`, one for each output channel or
+    one for all. A 64-bit `scale` holds a float32 in its low half. The result is always float16:
+    `dtype`, `offset` and `round_mode` are reserved, and are not read.
+    """
+    return _op_QuantConv2D(
+        x,
+        filter,
+        scale,
+        bias,
+        offset,
+        dtype,
+        strides,
+        pads,
+        dilations,
+        groups,
+        data_format,
+        offset_x,
+        round_mode,
+        owner_builder,
+        node_name,
+    )
+
+
 __all__ = [
     "Conv2D",
     "Conv3D",
@@ -364,4 +447,6 @@ __all__ = [
     "Conv2DBackpropInput",
     "Conv2DBackpropInputD",
     "Deconvolution",
+    "Conv3DTransposeD",
+    "QuantConv2D",
 ]

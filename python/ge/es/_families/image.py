@@ -186,74 +186,376 @@ def GridSample(
     )
 
 
-_op_ROIAlign = Operator("ROIAlign")
+_op_ResizeBicubic = Operator("ResizeBicubic")
 
 
-def ROIAlign(
-    features: TensorHolder | TensorLike,
-    rois: TensorHolder | TensorLike,
-    rois_n: TensorHolder | TensorLike | None = None,
+def ResizeBicubic(
+    images: TensorHolder | TensorLike,
+    size: TensorHolder | TensorLike,
+    align_corners: bool = False,
+    half_pixel_centers: bool = False,
+    dtype: DataType = DataType.DT_FLOAT,
     *,
-    spatial_scale: float,
-    pooled_height: int,
-    pooled_width: int,
-    sample_num: int = 2,
-    roi_end_mode: int = 1,
-    pool_mode: str = "avg",
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Pools regions of `features`, which are NCHW unless their format is NHWC, to `pooled_height` by
-    `pooled_width` bins of bilinear samples. A row of `rois` is (image, x1, y1, x2, y2), and `rois_n`
-    is not used. `sample_num` is the samples on a bin's side, at most 1024, or 0 for one a pixel.
-    `roi_end_mode` 0 makes a region's sides at least one pixel, and 1 adds 1 to x2 and y2 before
-    scaling. `pool_mode` is avg or max.
+    """Resizes to `size` with TensorFlow's cubic filter, whose weights come in steps of 1/1024 of a
+    pixel. Its coefficient is -0.75, or -0.5 with `half_pixel_centers`, which also leaves out what
+    lies beyond the edge. `images` are NHWC unless their format is NCHW. An integer `dtype` rounds
+    and saturates.
     """
-    return _op_ROIAlign(
-        features,
-        rois,
-        rois_n,
-        spatial_scale,
-        pooled_height,
-        pooled_width,
-        sample_num,
-        roi_end_mode,
-        pool_mode,
+    return _op_ResizeBicubic(
+        images,
+        size,
+        align_corners,
+        half_pixel_centers,
+        dtype,
         owner_builder,
         node_name,
     )
 
 
-_op_NonMaxSuppressionV6 = Operator("NonMaxSuppressionV6")
+_op_ResizeArea = Operator("ResizeArea")
 
 
-def NonMaxSuppressionV6(
-    boxes: TensorHolder | TensorLike,
-    scores: TensorHolder | TensorLike,
-    max_output_size: TensorHolder | TensorLike | None = None,
-    iou_threshold: TensorHolder | TensorLike | None = None,
-    score_threshold: TensorHolder | TensorLike | None = None,
-    center_point_box: int = 0,
-    max_boxes_size: int = 0,
+def ResizeArea(
+    images: TensorHolder | TensorLike,
+    size: TensorHolder | TensorLike,
+    align_corners: bool = False,
     *,
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """ONNX's NonMaxSuppression, of `[images, n, 4]` boxes and `[images, classes, n]` scores. It keeps up
-    to `max_output_size` boxes of each class, best first, and gives rows of (image, class, box). A box
-    is two corners or, with `center_point_box`, its centre and sides. `max_boxes_size` must be 0.
+    """Resizes to `size` by averaging the area that each new pixel covers, giving float32. `images` are
+    NHWC unless their format is NCHW.
     """
-    return _op_NonMaxSuppressionV6(
-        boxes,
-        scores,
-        max_output_size,
-        iou_threshold,
-        score_threshold,
-        center_point_box,
-        max_boxes_size,
+    return _op_ResizeArea(images, size, align_corners, owner_builder, node_name)
+
+
+_op_ResizeTrilinear = Operator("ResizeTrilinear")
+
+
+def ResizeTrilinear(
+    x: TensorHolder | TensorLike,
+    size: TensorHolder | TensorLike,
+    align_corners: bool = False,
+    half_pixel_centers: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """As ResizeBilinearV2 on three axes, in the type of `x`, which is NCDHW unless its format is NDHWC."""
+    return _op_ResizeTrilinear(x, size, align_corners, half_pixel_centers, owner_builder, node_name)
+
+
+_op_QuantizedResizeBilinear = Operator("QuantizedResizeBilinear")
+
+
+class QuantizedResizeBilinearOutput(NamedTuple):
+    """The outputs of `QuantizedResizeBilinear`."""
+
+    resized_images: TensorHolder
+    y_min: TensorHolder
+    y_max: TensorHolder
+
+
+def QuantizedResizeBilinear(
+    images: TensorHolder | TensorLike,
+    size: TensorHolder | TensorLike,
+    min: TensorHolder | TensorLike,
+    max: TensorHolder | TensorLike,
+    align_corners: bool = False,
+    half_pixel_centers: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> QuantizedResizeBilinearOutput:
+    """ResizeBilinearV2, with `min` and `max` passed on. Only float images run here."""
+    return QuantizedResizeBilinearOutput(*_op_QuantizedResizeBilinear(
+        images,
+        size,
+        min,
+        max,
+        align_corners,
+        half_pixel_centers,
+        owner_builder,
+        node_name,
+    ))
+
+
+_op_KeepRatioResizeBilinear = Operator("KeepRatioResizeBilinear")
+
+
+def KeepRatioResizeBilinear(
+    images: TensorHolder | TensorLike,
+    min_dimension: int,
+    max_dimension: int,
+    align_corners: bool = False,
+    half_pixel_centers: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """ResizeBilinearV2 to the size that keeps the aspect ratio and makes the shorter side
+    `min_dimension`, unless the longer would then pass `max_dimension`, which it then becomes. Each
+    image size compiles a variant.
+    """
+    return _op_KeepRatioResizeBilinear(
+        images,
+        min_dimension,
+        max_dimension,
+        align_corners,
+        half_pixel_centers,
         owner_builder,
         node_name,
     )
+
+
+_op_SyncResizeBilinearV2 = Operator("SyncResizeBilinearV2")
+
+
+def SyncResizeBilinearV2(
+    x: TensorHolder | TensorLike,
+    size: TensorHolder | TensorLike,
+    ori_image_size: Sequence[int] = [],
+    split_size: Sequence[int] = [],
+    src_start_w: int = 0,
+    dst_start_w: int = 0,
+    align_corners: bool = False,
+    half_pixel_centers: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """One rank's share of a ResizeBilinearV2 from `ori_image_size` to `size` that is cut along the
+    width. `x` holds the source's columns from `src_start_w` on, and the result, of `split_size`,
+    those from `dst_start_w` on. An empty list stands for the whole. Nothing is exchanged between
+    ranks.
+    """
+    return _op_SyncResizeBilinearV2(
+        x,
+        size,
+        ori_image_size,
+        split_size,
+        src_start_w,
+        dst_start_w,
+        align_corners,
+        half_pixel_centers,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_ScaleAndTranslate = Operator("ScaleAndTranslate")
+
+
+def ScaleAndTranslate(
+    images: TensorHolder | TensorLike,
+    size: TensorHolder | TensorLike,
+    scale: TensorHolder | TensorLike,
+    translation: TensorHolder | TensorLike,
+    kernel_type: str = "lanczos3",
+    antialias: bool = True,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Scales NHWC images by `scale`, moves them by `translation` (both height first) and gives the
+    float32 canvas of `size`, which is 0 where they do not reach. `kernel_type` is lanczos1,
+    lanczos3, lanczos5, gaussian, box, triangle, keyscubic or mitchellcubic. With `antialias` it
+    widens as an axis shrinks.
+    """
+    return _op_ScaleAndTranslate(
+        images,
+        size,
+        scale,
+        translation,
+        kernel_type,
+        antialias,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_ResizeD = Operator("ResizeD")
+
+
+def ResizeD(
+    x: TensorHolder | TensorLike,
+    sizes: Sequence[int],
+    scales: Sequence[float] = [],
+    roi: Sequence[int] = [],
+    coordinate_transformation_mode: str = "half_pixel",
+    cubic_coeff_a: float = -0.75,
+    exclude_outside: int = 0,
+    extrapolation_value: float = 0.0,
+    mode: str = "nearest",
+    nearest_mode: str = "round_prefer_floor",
+    data_format: str = "NCHW",
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Resize with attributes for its lists. `sizes` and `scales` each cover every axis, or the last
+    spatial ones. `sizes` gives the shape, and a scale that is absent or 0 is the ratio of the
+    lengths. `roi` covers every axis.
+    """
+    return _op_ResizeD(
+        x,
+        sizes,
+        scales,
+        roi,
+        coordinate_transformation_mode,
+        cubic_coeff_a,
+        exclude_outside,
+        extrapolation_value,
+        mode,
+        nearest_mode,
+        data_format,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_Upsample = Operator("Upsample")
+
+
+def Upsample(
+    x: TensorHolder | TensorLike,
+    scale: float = 1.0,
+    stride_h: int = 2,
+    stride_w: int = 2,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Darknet's layer: repeats each pixel `stride_h` by `stride_w` times, and multiplies its value by
+    `scale`. `x` is NCHW unless its format is NHWC.
+    """
+    return _op_Upsample(x, scale, stride_h, stride_w, owner_builder, node_name)
+
+
+_op_UpsampleNearest1d = Operator("UpsampleNearest1d")
+
+
+def UpsampleNearest1d(
+    x: TensorHolder | TensorLike,
+    output_size: Sequence[int],
+    scales: Sequence[float] = [],
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Takes `[n, c, width]` to `output_size` as PyTorch's nearest mode does: position i copies `floor(i
+    / scale)`. Without a positive entry in `scales`, the scale is the ratio of the lengths.
+    """
+    return _op_UpsampleNearest1d(x, output_size, scales, owner_builder, node_name)
+
+
+_op_UpsampleNearest3d = Operator("UpsampleNearest3d")
+
+
+def UpsampleNearest3d(
+    x: TensorHolder | TensorLike,
+    output_size: Sequence[int] = [],
+    scales: Sequence[float] = [],
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """As UpsampleNearest1d, for NCDHW data. Without `output_size`, each side is multiplied by its scale
+    and rounded down.
+    """
+    return _op_UpsampleNearest3d(x, output_size, scales, owner_builder, node_name)
+
+
+_op_UpsampleTrilinear3d = Operator("UpsampleTrilinear3d")
+
+
+def UpsampleTrilinear3d(
+    x: TensorHolder | TensorLike,
+    output_size: Sequence[int] = [],
+    scales: Sequence[float] = [],
+    align_corners: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """As UpsampleNearest3d, interpolating linearly between the centres of pixels or, with
+    `align_corners`, from the first pixel to the last.
+    """
+    return _op_UpsampleTrilinear3d(x, output_size, scales, align_corners, owner_builder, node_name)
+
+
+_op_GridSampler2D = Operator("GridSampler2D")
+
+
+def GridSampler2D(
+    x: TensorHolder | TensorLike,
+    grid: TensorHolder | TensorLike,
+    interpolation_mode: str = "bilinear",
+    padding_mode: str = "zeros",
+    align_corners: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """GridSample of NCHW images, at a `grid` of `[n, rows, columns, 2]` with x first."""
+    return _op_GridSampler2D(
+        x,
+        grid,
+        interpolation_mode,
+        padding_mode,
+        align_corners,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_GridSampler3D = Operator("GridSampler3D")
+
+
+def GridSampler3D(
+    x: TensorHolder | TensorLike,
+    grid: TensorHolder | TensorLike,
+    interpolation_mode: str = "bilinear",
+    padding_mode: str = "zeros",
+    data_format: str = "NCDHW",
+    align_corners: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """GridSample of volumes in `data_format`, at a `grid` of `[n, planes, rows, columns, 3]` with x
+    first.
+    """
+    return _op_GridSampler3D(
+        x,
+        grid,
+        interpolation_mode,
+        padding_mode,
+        data_format,
+        align_corners,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_AffineGrid = Operator("AffineGrid")
+
+
+def AffineGrid(
+    theta: TensorHolder | TensorLike,
+    output_size: TensorHolder | TensorLike,
+    align_corners: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """The grid for GridSampler2D or GridSampler3D that moves images by the matrices `theta`.
+    `output_size` is the images' whole shape, with the channels first.
+    """
+    return _op_AffineGrid(theta, output_size, align_corners, owner_builder, node_name)
 
 
 __all__ = [
@@ -263,6 +565,20 @@ __all__ = [
     "ResizeNearestNeighborV2D",
     "Resize",
     "GridSample",
-    "ROIAlign",
-    "NonMaxSuppressionV6",
+    "ResizeBicubic",
+    "ResizeArea",
+    "ResizeTrilinear",
+    "QuantizedResizeBilinearOutput",
+    "QuantizedResizeBilinear",
+    "KeepRatioResizeBilinear",
+    "SyncResizeBilinearV2",
+    "ScaleAndTranslate",
+    "ResizeD",
+    "Upsample",
+    "UpsampleNearest1d",
+    "UpsampleNearest3d",
+    "UpsampleTrilinear3d",
+    "GridSampler2D",
+    "GridSampler3D",
+    "AffineGrid",
 ]

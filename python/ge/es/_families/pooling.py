@@ -310,6 +310,287 @@ def GlobalLpPool(
     return _op_GlobalLpPool(x, p, owner_builder, node_name)
 
 
+_op_MaxPoolExt2 = Operator("MaxPoolExt2")
+
+
+def MaxPoolExt2(
+    x: TensorHolder | TensorLike,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    padding: str,
+    data_format: str = "NHWC",
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """MaxPool under another name."""
+    return _op_MaxPoolExt2(x, ksize, strides, padding, data_format, owner_builder, node_name)
+
+
+_op_MaxPoolV2 = Operator("MaxPoolV2")
+
+
+def MaxPoolV2(
+    x: TensorHolder | TensorLike,
+    ksize: TensorHolder | TensorLike,
+    strides: TensorHolder | TensorLike,
+    padding: str,
+    data_format: str = "NHWC",
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """MaxPool with `ksize` and `strides` as inputs."""
+    return _op_MaxPoolV2(x, ksize, strides, padding, data_format, owner_builder, node_name)
+
+
+_op_MaxPoolWithArgmax = Operator("MaxPoolWithArgmax")
+
+
+class MaxPoolWithArgmaxOutput(NamedTuple):
+    """The outputs of `MaxPoolWithArgmax`."""
+
+    y: TensorHolder
+    argmax: TensorHolder
+
+
+def MaxPoolWithArgmax(
+    x: TensorHolder | TensorLike,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    padding: str,
+    Targmax: int = 7,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> MaxPoolWithArgmaxOutput:
+    """MaxPool of data that is NHWC unless its layout says otherwise; `ksize` and `strides` are `[1,
+    height, width, 1]`. `argmax` is `(row * width + column) * channels + channel` of each first
+    maximum. It is int32 if `Targmax` is 3, and int64 if that is 9 or the default, for which a device
+    gives a mask of its own.
+    """
+    return MaxPoolWithArgmaxOutput(*_op_MaxPoolWithArgmax(
+        x,
+        ksize,
+        strides,
+        padding,
+        Targmax,
+        owner_builder,
+        node_name,
+    ))
+
+
+_op_MaxPoolWithArgmaxV2 = Operator("MaxPoolWithArgmaxV2")
+
+
+class MaxPoolWithArgmaxV2Output(NamedTuple):
+    """The outputs of `MaxPoolWithArgmaxV2`."""
+
+    y: TensorHolder
+    argmax: TensorHolder
+
+
+def MaxPoolWithArgmaxV2(
+    x: TensorHolder | TensorLike,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    pads: Sequence[int],
+    dtype: int = 3,
+    dilation: Sequence[int] = [1, 1, 1, 1],
+    ceil_mode: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> MaxPoolWithArgmaxV2Output:
+    """As MaxPoolWithArgmaxV1, with all four lists as `[1, 1, height, width]`. `argmax` holds positions
+    in `dtype` here, where a device gives a mask of its own.
+    """
+    return MaxPoolWithArgmaxV2Output(*_op_MaxPoolWithArgmaxV2(
+        x,
+        ksize,
+        strides,
+        pads,
+        dtype,
+        dilation,
+        ceil_mode,
+        owner_builder,
+        node_name,
+    ))
+
+
+_op_MaxPool3DWithArgmax = Operator("MaxPool3DWithArgmax")
+
+
+class MaxPool3DWithArgmaxOutput(NamedTuple):
+    """The outputs of `MaxPool3DWithArgmax`."""
+
+    y: TensorHolder
+    argmax: TensorHolder
+
+
+def MaxPool3DWithArgmax(
+    x: TensorHolder | TensorLike,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    pads: Sequence[int],
+    dilation: Sequence[int] = [1, 1, 1, 1, 1],
+    ceil_mode: bool = False,
+    data_format: str = "NCDHW",
+    argmax_type: str = "bitmask",
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> MaxPool3DWithArgmaxOutput:
+    """Max pooling in three dimensions. `ksize`, `strides` and `dilation` have one, three or five
+    entries, and `pads` has three, for both ends, or six. `argmax` is `(plane * height + row) * width
+    + column` of each first maximum. It is int64 if `argmax_type` is index_int64, and int32 for
+    index_int32 and for bitmask, where a device gives a mask of its own.
+    """
+    return MaxPool3DWithArgmaxOutput(*_op_MaxPool3DWithArgmax(
+        x,
+        ksize,
+        strides,
+        pads,
+        dilation,
+        ceil_mode,
+        data_format,
+        argmax_type,
+        owner_builder,
+        node_name,
+    ))
+
+
+_op_MaxPool3DWithArgmaxV2 = Operator("MaxPool3DWithArgmaxV2")
+
+
+class MaxPool3DWithArgmaxV2Output(NamedTuple):
+    """The outputs of `MaxPool3DWithArgmaxV2`."""
+
+    y: TensorHolder
+    argmax: TensorHolder
+
+
+def MaxPool3DWithArgmaxV2(
+    x: TensorHolder | TensorLike,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    pads: Sequence[int],
+    dilation: Sequence[int] = [1, 1, 1],
+    ceil_mode: bool = False,
+    data_format: str = "NCDHW",
+    dtype: int = 3,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> MaxPool3DWithArgmaxV2Output:
+    """As MaxPool3DWithArgmax, with `argmax` in the int32 or int64 that `dtype` names."""
+    return MaxPool3DWithArgmaxV2Output(*_op_MaxPool3DWithArgmaxV2(
+        x,
+        ksize,
+        strides,
+        pads,
+        dilation,
+        ceil_mode,
+        data_format,
+        dtype,
+        owner_builder,
+        node_name,
+    ))
+
+
+_op_AvgPool1D = Operator("AvgPool1D")
+
+
+def AvgPool1D(
+    x: TensorHolder | TensorLike,
+    ksize: int,
+    strides: int,
+    pads: Sequence[int],
+    ceil_mode: bool = False,
+    count_include_pad: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """The mean of each window along the last axis. `pads` is the cells before and after, which are
+    counted only with `count_include_pad`. The mean of integers rounds toward zero.
+    """
+    return _op_AvgPool1D(
+        x,
+        ksize,
+        strides,
+        pads,
+        ceil_mode,
+        count_include_pad,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_AvgPool1DD = Operator("AvgPool1DD")
+
+
+def AvgPool1DD(
+    x: TensorHolder | TensorLike,
+    assist_matrix: TensorHolder | TensorLike,
+    ksize: int,
+    strides: int,
+    pads: Sequence[int],
+    ceil_mode: bool = False,
+    count_include_pad: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """AvgPool1D. `assist_matrix` only repeats what the attributes say, and is not read."""
+    return _op_AvgPool1DD(
+        x,
+        assist_matrix,
+        ksize,
+        strides,
+        pads,
+        ceil_mode,
+        count_include_pad,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_AvgPool3DD = Operator("AvgPool3DD")
+
+
+def AvgPool3DD(
+    x: TensorHolder | TensorLike,
+    filter: TensorHolder | TensorLike | None = None,
+    multiplier: TensorHolder | TensorLike | None = None,
+    *,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    pads: Sequence[int],
+    ceil_mode: bool = False,
+    count_include_pad: bool = True,
+    divisor_override: int = 0,
+    data_format: str = "NDHWC",
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """AvgPool3D. `filter` and `multiplier` only repeat what the attributes say, and are not read."""
+    return _op_AvgPool3DD(
+        x,
+        filter,
+        multiplier,
+        ksize,
+        strides,
+        pads,
+        ceil_mode,
+        count_include_pad,
+        divisor_override,
+        data_format,
+        owner_builder,
+        node_name,
+    )
+
+
 __all__ = [
     "MaxPool",
     "MaxPoolV3",
@@ -323,4 +604,17 @@ __all__ = [
     "AdaptiveAvgPool2d",
     "GlobalAveragePool",
     "GlobalLpPool",
+    "MaxPoolExt2",
+    "MaxPoolV2",
+    "MaxPoolWithArgmaxOutput",
+    "MaxPoolWithArgmax",
+    "MaxPoolWithArgmaxV2Output",
+    "MaxPoolWithArgmaxV2",
+    "MaxPool3DWithArgmaxOutput",
+    "MaxPool3DWithArgmax",
+    "MaxPool3DWithArgmaxV2Output",
+    "MaxPool3DWithArgmaxV2",
+    "AvgPool1D",
+    "AvgPool1DD",
+    "AvgPool3DD",
 ]

@@ -253,3 +253,66 @@ static inline EsCTensorHolder* EsDeconvolution(
     const GeHolders* outputs = GeAddNode(NULL, "Deconvolution", inputs, 4, NULL, 0, NULL, 0, attrs, 6);
     return GeOutput(outputs, 0);
 }
+
+/** Conv3DTranspose with `input_size` as an attribute. */
+static inline EsCTensorHolder* EsConv3DTransposeD(
+    EsCTensorHolder* x,
+    EsCTensorHolder* filter,
+    EsCTensorHolder* bias,
+    EsCTensorHolder* offset_w,
+    const int64_t* input_size, size_t input_size_count,
+    const int64_t* strides, size_t strides_count,
+    const int64_t* pads, size_t pads_count,
+    const int64_t* dilations, size_t dilations_count,
+    int64_t groups,
+    const char* data_format,
+    const int64_t* output_padding, size_t output_padding_count,
+    int64_t offset_x
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&filter, 1}, {&bias, 1}, {&offset_w, 1}};
+    const GeAttr attrs[] = {
+        {"input_size", GE_ATTR_LIST_INT, input_size, input_size_count}, 
+        {"strides", GE_ATTR_LIST_INT, strides, strides_count}, 
+        {"pads", GE_ATTR_LIST_INT, pads, pads_count}, 
+        {"dilations", GE_ATTR_LIST_INT, dilations, dilations_count}, 
+        {"groups", GE_ATTR_INT, &groups, 1}, 
+        {"data_format", GE_ATTR_STRING, data_format, 0}, 
+        {"output_padding", GE_ATTR_LIST_INT, output_padding, output_padding_count}, 
+        {"offset_x", GE_ATTR_INT, &offset_x, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "Conv3DTransposeD", inputs, 4, NULL, 0, NULL, 0, attrs, 8);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * Conv2D of integers, whose int32 sums are multiplied by `scale`, one for each output channel or
+ * one for all. A 64-bit `scale` holds a float32 in its low half. The result is always float16:
+ * `dtype`, `offset` and `round_mode` are reserved, and are not read.
+ */
+static inline EsCTensorHolder* EsQuantConv2D(
+    EsCTensorHolder* x,
+    EsCTensorHolder* filter,
+    EsCTensorHolder* scale,
+    EsCTensorHolder* bias,
+    EsCTensorHolder* offset,
+    int64_t dtype,
+    const int64_t* strides, size_t strides_count,
+    const int64_t* pads, size_t pads_count,
+    const int64_t* dilations, size_t dilations_count,
+    int64_t groups,
+    const char* data_format,
+    int64_t offset_x,
+    const char* round_mode
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&filter, 1}, {&scale, 1}, {&bias, 1}, {&offset, 1}};
+    const GeAttr attrs[] = {
+        {"dtype", GE_ATTR_INT, &dtype, 1}, 
+        {"strides", GE_ATTR_LIST_INT, strides, strides_count}, 
+        {"pads", GE_ATTR_LIST_INT, pads, pads_count}, 
+        {"dilations", GE_ATTR_LIST_INT, dilations, dilations_count}, 
+        {"groups", GE_ATTR_INT, &groups, 1}, 
+        {"data_format", GE_ATTR_STRING, data_format, 0}, 
+        {"offset_x", GE_ATTR_INT, &offset_x, 1}, 
+        {"round_mode", GE_ATTR_STRING, round_mode, 0}};
+    const GeHolders* outputs = GeAddNode(NULL, "QuantConv2D", inputs, 5, NULL, 0, NULL, 0, attrs, 8);
+    return GeOutput(outputs, 0);
+}

@@ -291,4 +291,76 @@ inline EsTensorHolder Deconvolution(
     return node.Output(0);
 }
 
+/** Conv3DTranspose with `input_size` as an attribute. */
+inline EsTensorHolder Conv3DTransposeD(
+    const EsTensorLike& x,
+    const EsTensorLike& filter,
+    const EsTensorLike& bias,
+    const EsTensorLike& offset_w,
+    const std::vector<int64_t>& input_size,
+    const std::vector<int64_t>& strides,
+    const std::vector<int64_t>& pads,
+    const std::vector<int64_t>& dilations = {1, 1, 1, 1, 1},
+    int64_t groups = 1,
+    const std::string& data_format = "NDHWC",
+    const std::vector<int64_t>& output_padding = {0, 0, 0, 0, 0},
+    int64_t offset_x = 0,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(filter)
+        .Input(bias)
+        .Input(offset_w)
+        .Attr("input_size", input_size)
+        .Attr("strides", strides)
+        .Attr("pads", pads)
+        .Attr("dilations", dilations)
+        .Attr("groups", groups)
+        .Attr("data_format", data_format)
+        .Attr("output_padding", output_padding)
+        .Attr("offset_x", offset_x)
+        .Add("Conv3DTransposeD");
+    return node.Output(0);
+}
+
+/**
+ * Conv2D of integers, whose int32 sums are multiplied by `scale`, one for each output channel or
+ * one for all. A 64-bit `scale` holds a float32 in its low half. The result is always float16:
+ * `dtype`, `offset` and `round_mode` are reserved, and are not read.
+ */
+inline EsTensorHolder QuantConv2D(
+    const EsTensorLike& x,
+    const EsTensorLike& filter,
+    const EsTensorLike& scale,
+    const EsTensorLike& bias,
+    const EsTensorLike& offset,
+    int64_t dtype,
+    const std::vector<int64_t>& strides,
+    const std::vector<int64_t>& pads,
+    const std::vector<int64_t>& dilations = {1, 1, 1, 1},
+    int64_t groups = 1,
+    const std::string& data_format = "NHWC",
+    int64_t offset_x = 0,
+    const std::string& round_mode = "rint",
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(filter)
+        .Input(scale)
+        .Input(bias)
+        .Input(offset)
+        .Attr("dtype", dtype)
+        .Attr("strides", strides)
+        .Attr("pads", pads)
+        .Attr("dilations", dilations)
+        .Attr("groups", groups)
+        .Attr("data_format", data_format)
+        .Attr("offset_x", offset_x)
+        .Attr("round_mode", round_mode)
+        .Add("QuantConv2D");
+    return node.Output(0);
+}
+
 }  // namespace ge::es

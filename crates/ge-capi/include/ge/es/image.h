@@ -126,53 +126,311 @@ static inline EsCTensorHolder* EsGridSample(
 }
 
 /**
- * Pools regions of `features`, which are NCHW unless their format is NHWC, to `pooled_height` by
- * `pooled_width` bins of bilinear samples. A row of `rois` is (image, x1, y1, x2, y2), and `rois_n`
- * is not used. `sample_num` is the samples on a bin's side, at most 1024, or 0 for one a pixel.
- * `roi_end_mode` 0 makes a region's sides at least one pixel, and 1 adds 1 to x2 and y2 before
- * scaling. `pool_mode` is avg or max.
+ * Resizes to `size` with TensorFlow's cubic filter, whose weights come in steps of 1/1024 of a
+ * pixel. Its coefficient is -0.75, or -0.5 with `half_pixel_centers`, which also leaves out what
+ * lies beyond the edge. `images` are NHWC unless their format is NCHW. An integer `dtype` rounds
+ * and saturates.
  */
-static inline EsCTensorHolder* EsROIAlign(
-    EsCTensorHolder* features,
-    EsCTensorHolder* rois,
-    EsCTensorHolder* rois_n,
-    float spatial_scale,
-    int64_t pooled_height,
-    int64_t pooled_width,
-    int64_t sample_num,
-    int64_t roi_end_mode,
-    const char* pool_mode
+static inline EsCTensorHolder* EsResizeBicubic(
+    EsCTensorHolder* images,
+    EsCTensorHolder* size,
+    bool align_corners,
+    bool half_pixel_centers,
+    GeDataType dtype
 ) {
-    const GeHolders inputs[] = {{&features, 1}, {&rois, 1}, {&rois_n, 1}};
+    const GeHolders inputs[] = {{&images, 1}, {&size, 1}};
     const GeAttr attrs[] = {
-        {"spatial_scale", GE_ATTR_FLOAT, &spatial_scale, 1}, 
-        {"pooled_height", GE_ATTR_INT, &pooled_height, 1}, 
-        {"pooled_width", GE_ATTR_INT, &pooled_width, 1}, 
-        {"sample_num", GE_ATTR_INT, &sample_num, 1}, 
-        {"roi_end_mode", GE_ATTR_INT, &roi_end_mode, 1}, 
-        {"pool_mode", GE_ATTR_STRING, pool_mode, 0}};
-    const GeHolders* outputs = GeAddNode(NULL, "ROIAlign", inputs, 3, NULL, 0, NULL, 0, attrs, 6);
+        {"align_corners", GE_ATTR_BOOL, &align_corners, 1}, 
+        {"half_pixel_centers", GE_ATTR_BOOL, &half_pixel_centers, 1}, 
+        {"dtype", GE_ATTR_TYPE, &dtype, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "ResizeBicubic", inputs, 2, NULL, 0, NULL, 0, attrs, 3);
     return GeOutput(outputs, 0);
 }
 
 /**
- * ONNX's NonMaxSuppression, of `[images, n, 4]` boxes and `[images, classes, n]` scores. It keeps up
- * to `max_output_size` boxes of each class, best first, and gives rows of (image, class, box). A box
- * is two corners or, with `center_point_box`, its centre and sides. `max_boxes_size` must be 0.
+ * Resizes to `size` by averaging the area that each new pixel covers, giving float32. `images` are
+ * NHWC unless their format is NCHW.
  */
-static inline EsCTensorHolder* EsNonMaxSuppressionV6(
-    EsCTensorHolder* boxes,
-    EsCTensorHolder* scores,
-    EsCTensorHolder* max_output_size,
-    EsCTensorHolder* iou_threshold,
-    EsCTensorHolder* score_threshold,
-    int64_t center_point_box,
-    int64_t max_boxes_size
+static inline EsCTensorHolder* EsResizeArea(
+    EsCTensorHolder* images,
+    EsCTensorHolder* size,
+    bool align_corners
 ) {
-    const GeHolders inputs[] = {{&boxes, 1}, {&scores, 1}, {&max_output_size, 1}, {&iou_threshold, 1}, {&score_threshold, 1}};
+    const GeHolders inputs[] = {{&images, 1}, {&size, 1}};
     const GeAttr attrs[] = {
-        {"center_point_box", GE_ATTR_INT, &center_point_box, 1}, 
-        {"max_boxes_size", GE_ATTR_INT, &max_boxes_size, 1}};
-    const GeHolders* outputs = GeAddNode(NULL, "NonMaxSuppressionV6", inputs, 5, NULL, 0, NULL, 0, attrs, 2);
+        {"align_corners", GE_ATTR_BOOL, &align_corners, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "ResizeArea", inputs, 2, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** As ResizeBilinearV2 on three axes, in the type of `x`, which is NCDHW unless its format is NDHWC. */
+static inline EsCTensorHolder* EsResizeTrilinear(
+    EsCTensorHolder* x,
+    EsCTensorHolder* size,
+    bool align_corners,
+    bool half_pixel_centers
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&size, 1}};
+    const GeAttr attrs[] = {
+        {"align_corners", GE_ATTR_BOOL, &align_corners, 1}, 
+        {"half_pixel_centers", GE_ATTR_BOOL, &half_pixel_centers, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "ResizeTrilinear", inputs, 2, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
+typedef struct {
+    EsCTensorHolder* resized_images;
+    EsCTensorHolder* y_min;
+    EsCTensorHolder* y_max;
+} EsQuantizedResizeBilinearOutput;
+
+/** ResizeBilinearV2, with `min` and `max` passed on. Only float images run here. */
+static inline EsQuantizedResizeBilinearOutput EsQuantizedResizeBilinear(
+    EsCTensorHolder* images,
+    EsCTensorHolder* size,
+    EsCTensorHolder* min,
+    EsCTensorHolder* max,
+    bool align_corners,
+    bool half_pixel_centers
+) {
+    const GeHolders inputs[] = {{&images, 1}, {&size, 1}, {&min, 1}, {&max, 1}};
+    const GeAttr attrs[] = {
+        {"align_corners", GE_ATTR_BOOL, &align_corners, 1}, 
+        {"half_pixel_centers", GE_ATTR_BOOL, &half_pixel_centers, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "QuantizedResizeBilinear", inputs, 4, NULL, 0, NULL, 0, attrs, 2);
+    EsQuantizedResizeBilinearOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1), GeOutput(outputs, 2)};
+    return result;
+}
+
+/**
+ * ResizeBilinearV2 to the size that keeps the aspect ratio and makes the shorter side
+ * `min_dimension`, unless the longer would then pass `max_dimension`, which it then becomes. Each
+ * image size compiles a variant.
+ */
+static inline EsCTensorHolder* EsKeepRatioResizeBilinear(
+    EsCTensorHolder* images,
+    int64_t min_dimension,
+    int64_t max_dimension,
+    bool align_corners,
+    bool half_pixel_centers
+) {
+    const GeHolders inputs[] = {{&images, 1}};
+    const GeAttr attrs[] = {
+        {"min_dimension", GE_ATTR_INT, &min_dimension, 1}, 
+        {"max_dimension", GE_ATTR_INT, &max_dimension, 1}, 
+        {"align_corners", GE_ATTR_BOOL, &align_corners, 1}, 
+        {"half_pixel_centers", GE_ATTR_BOOL, &half_pixel_centers, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "KeepRatioResizeBilinear", inputs, 1, NULL, 0, NULL, 0, attrs, 4);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * One rank's share of a ResizeBilinearV2 from `ori_image_size` to `size` that is cut along the
+ * width. `x` holds the source's columns from `src_start_w` on, and the result, of `split_size`,
+ * those from `dst_start_w` on. An empty list stands for the whole. Nothing is exchanged between
+ * ranks.
+ */
+static inline EsCTensorHolder* EsSyncResizeBilinearV2(
+    EsCTensorHolder* x,
+    EsCTensorHolder* size,
+    const int64_t* ori_image_size, size_t ori_image_size_count,
+    const int64_t* split_size, size_t split_size_count,
+    int64_t src_start_w,
+    int64_t dst_start_w,
+    bool align_corners,
+    bool half_pixel_centers
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&size, 1}};
+    const GeAttr attrs[] = {
+        {"ori_image_size", GE_ATTR_LIST_INT, ori_image_size, ori_image_size_count}, 
+        {"split_size", GE_ATTR_LIST_INT, split_size, split_size_count}, 
+        {"src_start_w", GE_ATTR_INT, &src_start_w, 1}, 
+        {"dst_start_w", GE_ATTR_INT, &dst_start_w, 1}, 
+        {"align_corners", GE_ATTR_BOOL, &align_corners, 1}, 
+        {"half_pixel_centers", GE_ATTR_BOOL, &half_pixel_centers, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "SyncResizeBilinearV2", inputs, 2, NULL, 0, NULL, 0, attrs, 6);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * Scales NHWC images by `scale`, moves them by `translation` (both height first) and gives the
+ * float32 canvas of `size`, which is 0 where they do not reach. `kernel_type` is lanczos1,
+ * lanczos3, lanczos5, gaussian, box, triangle, keyscubic or mitchellcubic. With `antialias` it
+ * widens as an axis shrinks.
+ */
+static inline EsCTensorHolder* EsScaleAndTranslate(
+    EsCTensorHolder* images,
+    EsCTensorHolder* size,
+    EsCTensorHolder* scale,
+    EsCTensorHolder* translation,
+    const char* kernel_type,
+    bool antialias
+) {
+    const GeHolders inputs[] = {{&images, 1}, {&size, 1}, {&scale, 1}, {&translation, 1}};
+    const GeAttr attrs[] = {
+        {"kernel_type", GE_ATTR_STRING, kernel_type, 0}, 
+        {"antialias", GE_ATTR_BOOL, &antialias, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "ScaleAndTranslate", inputs, 4, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * Resize with attributes for its lists. `sizes` and `scales` each cover every axis, or the last
+ * spatial ones. `sizes` gives the shape, and a scale that is absent or 0 is the ratio of the
+ * lengths. `roi` covers every axis.
+ */
+static inline EsCTensorHolder* EsResizeD(
+    EsCTensorHolder* x,
+    const int64_t* sizes, size_t sizes_count,
+    const float* scales, size_t scales_count,
+    const int64_t* roi, size_t roi_count,
+    const char* coordinate_transformation_mode,
+    float cubic_coeff_a,
+    int64_t exclude_outside,
+    float extrapolation_value,
+    const char* mode,
+    const char* nearest_mode,
+    const char* data_format
+) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"sizes", GE_ATTR_LIST_INT, sizes, sizes_count}, 
+        {"scales", GE_ATTR_LIST_FLOAT, scales, scales_count}, 
+        {"roi", GE_ATTR_LIST_INT, roi, roi_count}, 
+        {"coordinate_transformation_mode", GE_ATTR_STRING, coordinate_transformation_mode, 0}, 
+        {"cubic_coeff_a", GE_ATTR_FLOAT, &cubic_coeff_a, 1}, 
+        {"exclude_outside", GE_ATTR_INT, &exclude_outside, 1}, 
+        {"extrapolation_value", GE_ATTR_FLOAT, &extrapolation_value, 1}, 
+        {"mode", GE_ATTR_STRING, mode, 0}, 
+        {"nearest_mode", GE_ATTR_STRING, nearest_mode, 0}, 
+        {"data_format", GE_ATTR_STRING, data_format, 0}};
+    const GeHolders* outputs = GeAddNode(NULL, "ResizeD", inputs, 1, NULL, 0, NULL, 0, attrs, 10);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * Darknet's layer: repeats each pixel `stride_h` by `stride_w` times, and multiplies its value by
+ * `scale`. `x` is NCHW unless its format is NHWC.
+ */
+static inline EsCTensorHolder* EsUpsample(
+    EsCTensorHolder* x,
+    float scale,
+    int64_t stride_h,
+    int64_t stride_w
+) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"scale", GE_ATTR_FLOAT, &scale, 1}, 
+        {"stride_h", GE_ATTR_INT, &stride_h, 1}, 
+        {"stride_w", GE_ATTR_INT, &stride_w, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "Upsample", inputs, 1, NULL, 0, NULL, 0, attrs, 3);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * Takes `[n, c, width]` to `output_size` as PyTorch's nearest mode does: position i copies `floor(i
+ * / scale)`. Without a positive entry in `scales`, the scale is the ratio of the lengths.
+ */
+static inline EsCTensorHolder* EsUpsampleNearest1d(
+    EsCTensorHolder* x,
+    const int64_t* output_size, size_t output_size_count,
+    const float* scales, size_t scales_count
+) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"output_size", GE_ATTR_LIST_INT, output_size, output_size_count}, 
+        {"scales", GE_ATTR_LIST_FLOAT, scales, scales_count}};
+    const GeHolders* outputs = GeAddNode(NULL, "UpsampleNearest1d", inputs, 1, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * As UpsampleNearest1d, for NCDHW data. Without `output_size`, each side is multiplied by its scale
+ * and rounded down.
+ */
+static inline EsCTensorHolder* EsUpsampleNearest3d(
+    EsCTensorHolder* x,
+    const int64_t* output_size, size_t output_size_count,
+    const float* scales, size_t scales_count
+) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"output_size", GE_ATTR_LIST_INT, output_size, output_size_count}, 
+        {"scales", GE_ATTR_LIST_FLOAT, scales, scales_count}};
+    const GeHolders* outputs = GeAddNode(NULL, "UpsampleNearest3d", inputs, 1, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * As UpsampleNearest3d, interpolating linearly between the centres of pixels or, with
+ * `align_corners`, from the first pixel to the last.
+ */
+static inline EsCTensorHolder* EsUpsampleTrilinear3d(
+    EsCTensorHolder* x,
+    const int64_t* output_size, size_t output_size_count,
+    const float* scales, size_t scales_count,
+    bool align_corners
+) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"output_size", GE_ATTR_LIST_INT, output_size, output_size_count}, 
+        {"scales", GE_ATTR_LIST_FLOAT, scales, scales_count}, 
+        {"align_corners", GE_ATTR_BOOL, &align_corners, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "UpsampleTrilinear3d", inputs, 1, NULL, 0, NULL, 0, attrs, 3);
+    return GeOutput(outputs, 0);
+}
+
+/** GridSample of NCHW images, at a `grid` of `[n, rows, columns, 2]` with x first. */
+static inline EsCTensorHolder* EsGridSampler2D(
+    EsCTensorHolder* x,
+    EsCTensorHolder* grid,
+    const char* interpolation_mode,
+    const char* padding_mode,
+    bool align_corners
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&grid, 1}};
+    const GeAttr attrs[] = {
+        {"interpolation_mode", GE_ATTR_STRING, interpolation_mode, 0}, 
+        {"padding_mode", GE_ATTR_STRING, padding_mode, 0}, 
+        {"align_corners", GE_ATTR_BOOL, &align_corners, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "GridSampler2D", inputs, 2, NULL, 0, NULL, 0, attrs, 3);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * GridSample of volumes in `data_format`, at a `grid` of `[n, planes, rows, columns, 3]` with x
+ * first.
+ */
+static inline EsCTensorHolder* EsGridSampler3D(
+    EsCTensorHolder* x,
+    EsCTensorHolder* grid,
+    const char* interpolation_mode,
+    const char* padding_mode,
+    const char* data_format,
+    bool align_corners
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&grid, 1}};
+    const GeAttr attrs[] = {
+        {"interpolation_mode", GE_ATTR_STRING, interpolation_mode, 0}, 
+        {"padding_mode", GE_ATTR_STRING, padding_mode, 0}, 
+        {"data_format", GE_ATTR_STRING, data_format, 0}, 
+        {"align_corners", GE_ATTR_BOOL, &align_corners, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "GridSampler3D", inputs, 2, NULL, 0, NULL, 0, attrs, 4);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * The grid for GridSampler2D or GridSampler3D that moves images by the matrices `theta`.
+ * `output_size` is the images' whole shape, with the channels first.
+ */
+static inline EsCTensorHolder* EsAffineGrid(
+    EsCTensorHolder* theta,
+    EsCTensorHolder* output_size,
+    bool align_corners
+) {
+    const GeHolders inputs[] = {{&theta, 1}, {&output_size, 1}};
+    const GeAttr attrs[] = {
+        {"align_corners", GE_ATTR_BOOL, &align_corners, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "AffineGrid", inputs, 2, NULL, 0, NULL, 0, attrs, 1);
     return GeOutput(outputs, 0);
 }

@@ -140,62 +140,339 @@ inline EsTensorHolder GridSample(
 }
 
 /**
- * Pools regions of `features`, which are NCHW unless their format is NHWC, to `pooled_height` by
- * `pooled_width` bins of bilinear samples. A row of `rois` is (image, x1, y1, x2, y2), and `rois_n`
- * is not used. `sample_num` is the samples on a bin's side, at most 1024, or 0 for one a pixel.
- * `roi_end_mode` 0 makes a region's sides at least one pixel, and 1 adds 1 to x2 and y2 before
- * scaling. `pool_mode` is avg or max.
+ * Resizes to `size` with TensorFlow's cubic filter, whose weights come in steps of 1/1024 of a
+ * pixel. Its coefficient is -0.75, or -0.5 with `half_pixel_centers`, which also leaves out what
+ * lies beyond the edge. `images` are NHWC unless their format is NCHW. An integer `dtype` rounds
+ * and saturates.
  */
-inline EsTensorHolder ROIAlign(
-    const EsTensorLike& features,
-    const EsTensorLike& rois,
-    const EsTensorLike& rois_n,
-    float spatial_scale,
-    int64_t pooled_height,
-    int64_t pooled_width,
-    int64_t sample_num = 2,
-    int64_t roi_end_mode = 1,
-    const std::string& pool_mode = "avg",
+inline EsTensorHolder ResizeBicubic(
+    const EsTensorLike& images,
+    const EsTensorLike& size,
+    bool align_corners = false,
+    bool half_pixel_centers = false,
+    ge::DataType dtype = DT_FLOAT,
     const EsNodeOptions& options = {}
 ) {
     auto node = detail::Call(options)
-        .Input(features)
-        .Input(rois)
-        .Input(rois_n)
-        .Attr("spatial_scale", spatial_scale)
-        .Attr("pooled_height", pooled_height)
-        .Attr("pooled_width", pooled_width)
-        .Attr("sample_num", sample_num)
-        .Attr("roi_end_mode", roi_end_mode)
-        .Attr("pool_mode", pool_mode)
-        .Add("ROIAlign");
+        .Input(images)
+        .Input(size)
+        .Attr("align_corners", align_corners)
+        .Attr("half_pixel_centers", half_pixel_centers)
+        .Attr("dtype", dtype)
+        .Add("ResizeBicubic");
     return node.Output(0);
 }
 
 /**
- * ONNX's NonMaxSuppression, of `[images, n, 4]` boxes and `[images, classes, n]` scores. It keeps up
- * to `max_output_size` boxes of each class, best first, and gives rows of (image, class, box). A box
- * is two corners or, with `center_point_box`, its centre and sides. `max_boxes_size` must be 0.
+ * Resizes to `size` by averaging the area that each new pixel covers, giving float32. `images` are
+ * NHWC unless their format is NCHW.
  */
-inline EsTensorHolder NonMaxSuppressionV6(
-    const EsTensorLike& boxes,
-    const EsTensorLike& scores,
-    const EsTensorLike& max_output_size = nullptr,
-    const EsTensorLike& iou_threshold = nullptr,
-    const EsTensorLike& score_threshold = nullptr,
-    int64_t center_point_box = 0,
-    int64_t max_boxes_size = 0,
+inline EsTensorHolder ResizeArea(
+    const EsTensorLike& images,
+    const EsTensorLike& size,
+    bool align_corners = false,
     const EsNodeOptions& options = {}
 ) {
     auto node = detail::Call(options)
-        .Input(boxes)
-        .Input(scores)
-        .Input(max_output_size)
-        .Input(iou_threshold)
-        .Input(score_threshold)
-        .Attr("center_point_box", center_point_box)
-        .Attr("max_boxes_size", max_boxes_size)
-        .Add("NonMaxSuppressionV6");
+        .Input(images)
+        .Input(size)
+        .Attr("align_corners", align_corners)
+        .Add("ResizeArea");
+    return node.Output(0);
+}
+
+/** As ResizeBilinearV2 on three axes, in the type of `x`, which is NCDHW unless its format is NDHWC. */
+inline EsTensorHolder ResizeTrilinear(
+    const EsTensorLike& x,
+    const EsTensorLike& size,
+    bool align_corners = false,
+    bool half_pixel_centers = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(size)
+        .Attr("align_corners", align_corners)
+        .Attr("half_pixel_centers", half_pixel_centers)
+        .Add("ResizeTrilinear");
+    return node.Output(0);
+}
+
+struct QuantizedResizeBilinearOutput {
+    EsTensorHolder resized_images;
+    EsTensorHolder y_min;
+    EsTensorHolder y_max;
+};
+
+/** ResizeBilinearV2, with `min` and `max` passed on. Only float images run here. */
+inline QuantizedResizeBilinearOutput QuantizedResizeBilinear(
+    const EsTensorLike& images,
+    const EsTensorLike& size,
+    const EsTensorLike& min,
+    const EsTensorLike& max,
+    bool align_corners = false,
+    bool half_pixel_centers = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(images)
+        .Input(size)
+        .Input(min)
+        .Input(max)
+        .Attr("align_corners", align_corners)
+        .Attr("half_pixel_centers", half_pixel_centers)
+        .Add("QuantizedResizeBilinear");
+    return {node.Output(0), node.Output(1), node.Output(2)};
+}
+
+/**
+ * ResizeBilinearV2 to the size that keeps the aspect ratio and makes the shorter side
+ * `min_dimension`, unless the longer would then pass `max_dimension`, which it then becomes. Each
+ * image size compiles a variant.
+ */
+inline EsTensorHolder KeepRatioResizeBilinear(
+    const EsTensorLike& images,
+    int64_t min_dimension,
+    int64_t max_dimension,
+    bool align_corners = false,
+    bool half_pixel_centers = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(images)
+        .Attr("min_dimension", min_dimension)
+        .Attr("max_dimension", max_dimension)
+        .Attr("align_corners", align_corners)
+        .Attr("half_pixel_centers", half_pixel_centers)
+        .Add("KeepRatioResizeBilinear");
+    return node.Output(0);
+}
+
+/**
+ * One rank's share of a ResizeBilinearV2 from `ori_image_size` to `size` that is cut along the
+ * width. `x` holds the source's columns from `src_start_w` on, and the result, of `split_size`,
+ * those from `dst_start_w` on. An empty list stands for the whole. Nothing is exchanged between
+ * ranks.
+ */
+inline EsTensorHolder SyncResizeBilinearV2(
+    const EsTensorLike& x,
+    const EsTensorLike& size,
+    const std::vector<int64_t>& ori_image_size = {},
+    const std::vector<int64_t>& split_size = {},
+    int64_t src_start_w = 0,
+    int64_t dst_start_w = 0,
+    bool align_corners = false,
+    bool half_pixel_centers = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(size)
+        .Attr("ori_image_size", ori_image_size)
+        .Attr("split_size", split_size)
+        .Attr("src_start_w", src_start_w)
+        .Attr("dst_start_w", dst_start_w)
+        .Attr("align_corners", align_corners)
+        .Attr("half_pixel_centers", half_pixel_centers)
+        .Add("SyncResizeBilinearV2");
+    return node.Output(0);
+}
+
+/**
+ * Scales NHWC images by `scale`, moves them by `translation` (both height first) and gives the
+ * float32 canvas of `size`, which is 0 where they do not reach. `kernel_type` is lanczos1,
+ * lanczos3, lanczos5, gaussian, box, triangle, keyscubic or mitchellcubic. With `antialias` it
+ * widens as an axis shrinks.
+ */
+inline EsTensorHolder ScaleAndTranslate(
+    const EsTensorLike& images,
+    const EsTensorLike& size,
+    const EsTensorLike& scale,
+    const EsTensorLike& translation,
+    const std::string& kernel_type = "lanczos3",
+    bool antialias = true,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(images)
+        .Input(size)
+        .Input(scale)
+        .Input(translation)
+        .Attr("kernel_type", kernel_type)
+        .Attr("antialias", antialias)
+        .Add("ScaleAndTranslate");
+    return node.Output(0);
+}
+
+/**
+ * Resize with attributes for its lists. `sizes` and `scales` each cover every axis, or the last
+ * spatial ones. `sizes` gives the shape, and a scale that is absent or 0 is the ratio of the
+ * lengths. `roi` covers every axis.
+ */
+inline EsTensorHolder ResizeD(
+    const EsTensorLike& x,
+    const std::vector<int64_t>& sizes,
+    const std::vector<float>& scales = {},
+    const std::vector<int64_t>& roi = {},
+    const std::string& coordinate_transformation_mode = "half_pixel",
+    float cubic_coeff_a = -0.75f,
+    int64_t exclude_outside = 0,
+    float extrapolation_value = 0.0f,
+    const std::string& mode = "nearest",
+    const std::string& nearest_mode = "round_prefer_floor",
+    const std::string& data_format = "NCHW",
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("sizes", sizes)
+        .Attr("scales", scales)
+        .Attr("roi", roi)
+        .Attr("coordinate_transformation_mode", coordinate_transformation_mode)
+        .Attr("cubic_coeff_a", cubic_coeff_a)
+        .Attr("exclude_outside", exclude_outside)
+        .Attr("extrapolation_value", extrapolation_value)
+        .Attr("mode", mode)
+        .Attr("nearest_mode", nearest_mode)
+        .Attr("data_format", data_format)
+        .Add("ResizeD");
+    return node.Output(0);
+}
+
+/**
+ * Darknet's layer: repeats each pixel `stride_h` by `stride_w` times, and multiplies its value by
+ * `scale`. `x` is NCHW unless its format is NHWC.
+ */
+inline EsTensorHolder Upsample(
+    const EsTensorLike& x,
+    float scale = 1.0f,
+    int64_t stride_h = 2,
+    int64_t stride_w = 2,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("scale", scale)
+        .Attr("stride_h", stride_h)
+        .Attr("stride_w", stride_w)
+        .Add("Upsample");
+    return node.Output(0);
+}
+
+/**
+ * Takes `[n, c, width]` to `output_size` as PyTorch's nearest mode does: position i copies `floor(i
+ * / scale)`. Without a positive entry in `scales`, the scale is the ratio of the lengths.
+ */
+inline EsTensorHolder UpsampleNearest1d(
+    const EsTensorLike& x,
+    const std::vector<int64_t>& output_size,
+    const std::vector<float>& scales = {},
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("output_size", output_size)
+        .Attr("scales", scales)
+        .Add("UpsampleNearest1d");
+    return node.Output(0);
+}
+
+/**
+ * As UpsampleNearest1d, for NCDHW data. Without `output_size`, each side is multiplied by its scale
+ * and rounded down.
+ */
+inline EsTensorHolder UpsampleNearest3d(
+    const EsTensorLike& x,
+    const std::vector<int64_t>& output_size = {},
+    const std::vector<float>& scales = {},
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("output_size", output_size)
+        .Attr("scales", scales)
+        .Add("UpsampleNearest3d");
+    return node.Output(0);
+}
+
+/**
+ * As UpsampleNearest3d, interpolating linearly between the centres of pixels or, with
+ * `align_corners`, from the first pixel to the last.
+ */
+inline EsTensorHolder UpsampleTrilinear3d(
+    const EsTensorLike& x,
+    const std::vector<int64_t>& output_size = {},
+    const std::vector<float>& scales = {},
+    bool align_corners = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("output_size", output_size)
+        .Attr("scales", scales)
+        .Attr("align_corners", align_corners)
+        .Add("UpsampleTrilinear3d");
+    return node.Output(0);
+}
+
+/** GridSample of NCHW images, at a `grid` of `[n, rows, columns, 2]` with x first. */
+inline EsTensorHolder GridSampler2D(
+    const EsTensorLike& x,
+    const EsTensorLike& grid,
+    const std::string& interpolation_mode = "bilinear",
+    const std::string& padding_mode = "zeros",
+    bool align_corners = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(grid)
+        .Attr("interpolation_mode", interpolation_mode)
+        .Attr("padding_mode", padding_mode)
+        .Attr("align_corners", align_corners)
+        .Add("GridSampler2D");
+    return node.Output(0);
+}
+
+/**
+ * GridSample of volumes in `data_format`, at a `grid` of `[n, planes, rows, columns, 3]` with x
+ * first.
+ */
+inline EsTensorHolder GridSampler3D(
+    const EsTensorLike& x,
+    const EsTensorLike& grid,
+    const std::string& interpolation_mode = "bilinear",
+    const std::string& padding_mode = "zeros",
+    const std::string& data_format = "NCDHW",
+    bool align_corners = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(grid)
+        .Attr("interpolation_mode", interpolation_mode)
+        .Attr("padding_mode", padding_mode)
+        .Attr("data_format", data_format)
+        .Attr("align_corners", align_corners)
+        .Add("GridSampler3D");
+    return node.Output(0);
+}
+
+/**
+ * The grid for GridSampler2D or GridSampler3D that moves images by the matrices `theta`.
+ * `output_size` is the images' whole shape, with the channels first.
+ */
+inline EsTensorHolder AffineGrid(
+    const EsTensorLike& theta,
+    const EsTensorLike& output_size,
+    bool align_corners = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(theta)
+        .Input(output_size)
+        .Attr("align_corners", align_corners)
+        .Add("AffineGrid");
     return node.Output(0);
 }
 

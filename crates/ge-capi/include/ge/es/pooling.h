@@ -246,3 +246,232 @@ static inline EsCTensorHolder* EsGlobalLpPool(EsCTensorHolder* x, float p) {
     const GeHolders* outputs = GeAddNode(NULL, "GlobalLpPool", inputs, 1, NULL, 0, NULL, 0, attrs, 1);
     return GeOutput(outputs, 0);
 }
+
+/** MaxPool under another name. */
+static inline EsCTensorHolder* EsMaxPoolExt2(
+    EsCTensorHolder* x,
+    const int64_t* ksize, size_t ksize_count,
+    const int64_t* strides, size_t strides_count,
+    const char* padding,
+    const char* data_format
+) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"ksize", GE_ATTR_LIST_INT, ksize, ksize_count}, 
+        {"strides", GE_ATTR_LIST_INT, strides, strides_count}, 
+        {"padding", GE_ATTR_STRING, padding, 0}, 
+        {"data_format", GE_ATTR_STRING, data_format, 0}};
+    const GeHolders* outputs = GeAddNode(NULL, "MaxPoolExt2", inputs, 1, NULL, 0, NULL, 0, attrs, 4);
+    return GeOutput(outputs, 0);
+}
+
+/** MaxPool with `ksize` and `strides` as inputs. */
+static inline EsCTensorHolder* EsMaxPoolV2(
+    EsCTensorHolder* x,
+    EsCTensorHolder* ksize,
+    EsCTensorHolder* strides,
+    const char* padding,
+    const char* data_format
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&ksize, 1}, {&strides, 1}};
+    const GeAttr attrs[] = {
+        {"padding", GE_ATTR_STRING, padding, 0}, 
+        {"data_format", GE_ATTR_STRING, data_format, 0}};
+    const GeHolders* outputs = GeAddNode(NULL, "MaxPoolV2", inputs, 3, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
+typedef struct {
+    EsCTensorHolder* y;
+    EsCTensorHolder* argmax;
+} EsMaxPoolWithArgmaxOutput;
+
+/**
+ * MaxPool of data that is NHWC unless its layout says otherwise; `ksize` and `strides` are `[1,
+ * height, width, 1]`. `argmax` is `(row * width + column) * channels + channel` of each first
+ * maximum. It is int32 if `Targmax` is 3, and int64 if that is 9 or the default, for which a device
+ * gives a mask of its own.
+ */
+static inline EsMaxPoolWithArgmaxOutput EsMaxPoolWithArgmax(
+    EsCTensorHolder* x,
+    const int64_t* ksize, size_t ksize_count,
+    const int64_t* strides, size_t strides_count,
+    const char* padding,
+    int64_t Targmax
+) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"ksize", GE_ATTR_LIST_INT, ksize, ksize_count}, 
+        {"strides", GE_ATTR_LIST_INT, strides, strides_count}, 
+        {"padding", GE_ATTR_STRING, padding, 0}, 
+        {"Targmax", GE_ATTR_INT, &Targmax, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "MaxPoolWithArgmax", inputs, 1, NULL, 0, NULL, 0, attrs, 4);
+    EsMaxPoolWithArgmaxOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1)};
+    return result;
+}
+
+typedef struct {
+    EsCTensorHolder* y;
+    EsCTensorHolder* argmax;
+} EsMaxPoolWithArgmaxV2Output;
+
+/**
+ * As MaxPoolWithArgmaxV1, with all four lists as `[1, 1, height, width]`. `argmax` holds positions
+ * in `dtype` here, where a device gives a mask of its own.
+ */
+static inline EsMaxPoolWithArgmaxV2Output EsMaxPoolWithArgmaxV2(
+    EsCTensorHolder* x,
+    const int64_t* ksize, size_t ksize_count,
+    const int64_t* strides, size_t strides_count,
+    const int64_t* pads, size_t pads_count,
+    int64_t dtype,
+    const int64_t* dilation, size_t dilation_count,
+    bool ceil_mode
+) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"ksize", GE_ATTR_LIST_INT, ksize, ksize_count}, 
+        {"strides", GE_ATTR_LIST_INT, strides, strides_count}, 
+        {"pads", GE_ATTR_LIST_INT, pads, pads_count}, 
+        {"dtype", GE_ATTR_INT, &dtype, 1}, 
+        {"dilation", GE_ATTR_LIST_INT, dilation, dilation_count}, 
+        {"ceil_mode", GE_ATTR_BOOL, &ceil_mode, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "MaxPoolWithArgmaxV2", inputs, 1, NULL, 0, NULL, 0, attrs, 6);
+    EsMaxPoolWithArgmaxV2Output result = {GeOutput(outputs, 0), GeOutput(outputs, 1)};
+    return result;
+}
+
+typedef struct {
+    EsCTensorHolder* y;
+    EsCTensorHolder* argmax;
+} EsMaxPool3DWithArgmaxOutput;
+
+/**
+ * Max pooling in three dimensions. `ksize`, `strides` and `dilation` have one, three or five
+ * entries, and `pads` has three, for both ends, or six. `argmax` is `(plane * height + row) * width
+ * + column` of each first maximum. It is int64 if `argmax_type` is index_int64, and int32 for
+ * index_int32 and for bitmask, where a device gives a mask of its own.
+ */
+static inline EsMaxPool3DWithArgmaxOutput EsMaxPool3DWithArgmax(
+    EsCTensorHolder* x,
+    const int64_t* ksize, size_t ksize_count,
+    const int64_t* strides, size_t strides_count,
+    const int64_t* pads, size_t pads_count,
+    const int64_t* dilation, size_t dilation_count,
+    bool ceil_mode,
+    const char* data_format,
+    const char* argmax_type
+) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"ksize", GE_ATTR_LIST_INT, ksize, ksize_count}, 
+        {"strides", GE_ATTR_LIST_INT, strides, strides_count}, 
+        {"pads", GE_ATTR_LIST_INT, pads, pads_count}, 
+        {"dilation", GE_ATTR_LIST_INT, dilation, dilation_count}, 
+        {"ceil_mode", GE_ATTR_BOOL, &ceil_mode, 1}, 
+        {"data_format", GE_ATTR_STRING, data_format, 0}, 
+        {"argmax_type", GE_ATTR_STRING, argmax_type, 0}};
+    const GeHolders* outputs = GeAddNode(NULL, "MaxPool3DWithArgmax", inputs, 1, NULL, 0, NULL, 0, attrs, 7);
+    EsMaxPool3DWithArgmaxOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1)};
+    return result;
+}
+
+typedef struct {
+    EsCTensorHolder* y;
+    EsCTensorHolder* argmax;
+} EsMaxPool3DWithArgmaxV2Output;
+
+/** As MaxPool3DWithArgmax, with `argmax` in the int32 or int64 that `dtype` names. */
+static inline EsMaxPool3DWithArgmaxV2Output EsMaxPool3DWithArgmaxV2(
+    EsCTensorHolder* x,
+    const int64_t* ksize, size_t ksize_count,
+    const int64_t* strides, size_t strides_count,
+    const int64_t* pads, size_t pads_count,
+    const int64_t* dilation, size_t dilation_count,
+    bool ceil_mode,
+    const char* data_format,
+    int64_t dtype
+) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"ksize", GE_ATTR_LIST_INT, ksize, ksize_count}, 
+        {"strides", GE_ATTR_LIST_INT, strides, strides_count}, 
+        {"pads", GE_ATTR_LIST_INT, pads, pads_count}, 
+        {"dilation", GE_ATTR_LIST_INT, dilation, dilation_count}, 
+        {"ceil_mode", GE_ATTR_BOOL, &ceil_mode, 1}, 
+        {"data_format", GE_ATTR_STRING, data_format, 0}, 
+        {"dtype", GE_ATTR_INT, &dtype, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "MaxPool3DWithArgmaxV2", inputs, 1, NULL, 0, NULL, 0, attrs, 7);
+    EsMaxPool3DWithArgmaxV2Output result = {GeOutput(outputs, 0), GeOutput(outputs, 1)};
+    return result;
+}
+
+/**
+ * The mean of each window along the last axis. `pads` is the cells before and after, which are
+ * counted only with `count_include_pad`. The mean of integers rounds toward zero.
+ */
+static inline EsCTensorHolder* EsAvgPool1D(
+    EsCTensorHolder* x,
+    int64_t ksize,
+    int64_t strides,
+    const int64_t* pads, size_t pads_count,
+    bool ceil_mode,
+    bool count_include_pad
+) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"ksize", GE_ATTR_INT, &ksize, 1}, 
+        {"strides", GE_ATTR_INT, &strides, 1}, 
+        {"pads", GE_ATTR_LIST_INT, pads, pads_count}, 
+        {"ceil_mode", GE_ATTR_BOOL, &ceil_mode, 1}, 
+        {"count_include_pad", GE_ATTR_BOOL, &count_include_pad, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "AvgPool1D", inputs, 1, NULL, 0, NULL, 0, attrs, 5);
+    return GeOutput(outputs, 0);
+}
+
+/** AvgPool1D. `assist_matrix` only repeats what the attributes say, and is not read. */
+static inline EsCTensorHolder* EsAvgPool1DD(
+    EsCTensorHolder* x,
+    EsCTensorHolder* assist_matrix,
+    int64_t ksize,
+    int64_t strides,
+    const int64_t* pads, size_t pads_count,
+    bool ceil_mode,
+    bool count_include_pad
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&assist_matrix, 1}};
+    const GeAttr attrs[] = {
+        {"ksize", GE_ATTR_INT, &ksize, 1}, 
+        {"strides", GE_ATTR_INT, &strides, 1}, 
+        {"pads", GE_ATTR_LIST_INT, pads, pads_count}, 
+        {"ceil_mode", GE_ATTR_BOOL, &ceil_mode, 1}, 
+        {"count_include_pad", GE_ATTR_BOOL, &count_include_pad, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "AvgPool1DD", inputs, 2, NULL, 0, NULL, 0, attrs, 5);
+    return GeOutput(outputs, 0);
+}
+
+/** AvgPool3D. `filter` and `multiplier` only repeat what the attributes say, and are not read. */
+static inline EsCTensorHolder* EsAvgPool3DD(
+    EsCTensorHolder* x,
+    EsCTensorHolder* filter,
+    EsCTensorHolder* multiplier,
+    const int64_t* ksize, size_t ksize_count,
+    const int64_t* strides, size_t strides_count,
+    const int64_t* pads, size_t pads_count,
+    bool ceil_mode,
+    bool count_include_pad,
+    int64_t divisor_override,
+    const char* data_format
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&filter, 1}, {&multiplier, 1}};
+    const GeAttr attrs[] = {
+        {"ksize", GE_ATTR_LIST_INT, ksize, ksize_count}, 
+        {"strides", GE_ATTR_LIST_INT, strides, strides_count}, 
+        {"pads", GE_ATTR_LIST_INT, pads, pads_count}, 
+        {"ceil_mode", GE_ATTR_BOOL, &ceil_mode, 1}, 
+        {"count_include_pad", GE_ATTR_BOOL, &count_include_pad, 1}, 
+        {"divisor_override", GE_ATTR_INT, &divisor_override, 1}, 
+        {"data_format", GE_ATTR_STRING, data_format, 0}};
+    const GeHolders* outputs = GeAddNode(NULL, "AvgPool3DD", inputs, 3, NULL, 0, NULL, 0, attrs, 7);
+    return GeOutput(outputs, 0);
+}

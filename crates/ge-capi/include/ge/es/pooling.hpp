@@ -262,4 +262,243 @@ inline EsTensorHolder GlobalLpPool(
     return node.Output(0);
 }
 
+/** MaxPool under another name. */
+inline EsTensorHolder MaxPoolExt2(
+    const EsTensorLike& x,
+    const std::vector<int64_t>& ksize,
+    const std::vector<int64_t>& strides,
+    const std::string& padding,
+    const std::string& data_format = "NHWC",
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("ksize", ksize)
+        .Attr("strides", strides)
+        .Attr("padding", padding)
+        .Attr("data_format", data_format)
+        .Add("MaxPoolExt2");
+    return node.Output(0);
+}
+
+/** MaxPool with `ksize` and `strides` as inputs. */
+inline EsTensorHolder MaxPoolV2(
+    const EsTensorLike& x,
+    const EsTensorLike& ksize,
+    const EsTensorLike& strides,
+    const std::string& padding,
+    const std::string& data_format = "NHWC",
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(ksize)
+        .Input(strides)
+        .Attr("padding", padding)
+        .Attr("data_format", data_format)
+        .Add("MaxPoolV2");
+    return node.Output(0);
+}
+
+struct MaxPoolWithArgmaxOutput {
+    EsTensorHolder y;
+    EsTensorHolder argmax;
+};
+
+/**
+ * MaxPool of data that is NHWC unless its layout says otherwise; `ksize` and `strides` are `[1,
+ * height, width, 1]`. `argmax` is `(row * width + column) * channels + channel` of each first
+ * maximum. It is int32 if `Targmax` is 3, and int64 if that is 9 or the default, for which a device
+ * gives a mask of its own.
+ */
+inline MaxPoolWithArgmaxOutput MaxPoolWithArgmax(
+    const EsTensorLike& x,
+    const std::vector<int64_t>& ksize,
+    const std::vector<int64_t>& strides,
+    const std::string& padding,
+    int64_t Targmax = 7,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("ksize", ksize)
+        .Attr("strides", strides)
+        .Attr("padding", padding)
+        .Attr("Targmax", Targmax)
+        .Add("MaxPoolWithArgmax");
+    return {node.Output(0), node.Output(1)};
+}
+
+struct MaxPoolWithArgmaxV2Output {
+    EsTensorHolder y;
+    EsTensorHolder argmax;
+};
+
+/**
+ * As MaxPoolWithArgmaxV1, with all four lists as `[1, 1, height, width]`. `argmax` holds positions
+ * in `dtype` here, where a device gives a mask of its own.
+ */
+inline MaxPoolWithArgmaxV2Output MaxPoolWithArgmaxV2(
+    const EsTensorLike& x,
+    const std::vector<int64_t>& ksize,
+    const std::vector<int64_t>& strides,
+    const std::vector<int64_t>& pads,
+    int64_t dtype = 3,
+    const std::vector<int64_t>& dilation = {1, 1, 1, 1},
+    bool ceil_mode = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("ksize", ksize)
+        .Attr("strides", strides)
+        .Attr("pads", pads)
+        .Attr("dtype", dtype)
+        .Attr("dilation", dilation)
+        .Attr("ceil_mode", ceil_mode)
+        .Add("MaxPoolWithArgmaxV2");
+    return {node.Output(0), node.Output(1)};
+}
+
+struct MaxPool3DWithArgmaxOutput {
+    EsTensorHolder y;
+    EsTensorHolder argmax;
+};
+
+/**
+ * Max pooling in three dimensions. `ksize`, `strides` and `dilation` have one, three or five
+ * entries, and `pads` has three, for both ends, or six. `argmax` is `(plane * height + row) * width
+ * + column` of each first maximum. It is int64 if `argmax_type` is index_int64, and int32 for
+ * index_int32 and for bitmask, where a device gives a mask of its own.
+ */
+inline MaxPool3DWithArgmaxOutput MaxPool3DWithArgmax(
+    const EsTensorLike& x,
+    const std::vector<int64_t>& ksize,
+    const std::vector<int64_t>& strides,
+    const std::vector<int64_t>& pads,
+    const std::vector<int64_t>& dilation = {1, 1, 1, 1, 1},
+    bool ceil_mode = false,
+    const std::string& data_format = "NCDHW",
+    const std::string& argmax_type = "bitmask",
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("ksize", ksize)
+        .Attr("strides", strides)
+        .Attr("pads", pads)
+        .Attr("dilation", dilation)
+        .Attr("ceil_mode", ceil_mode)
+        .Attr("data_format", data_format)
+        .Attr("argmax_type", argmax_type)
+        .Add("MaxPool3DWithArgmax");
+    return {node.Output(0), node.Output(1)};
+}
+
+struct MaxPool3DWithArgmaxV2Output {
+    EsTensorHolder y;
+    EsTensorHolder argmax;
+};
+
+/** As MaxPool3DWithArgmax, with `argmax` in the int32 or int64 that `dtype` names. */
+inline MaxPool3DWithArgmaxV2Output MaxPool3DWithArgmaxV2(
+    const EsTensorLike& x,
+    const std::vector<int64_t>& ksize,
+    const std::vector<int64_t>& strides,
+    const std::vector<int64_t>& pads,
+    const std::vector<int64_t>& dilation = {1, 1, 1},
+    bool ceil_mode = false,
+    const std::string& data_format = "NCDHW",
+    int64_t dtype = 3,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("ksize", ksize)
+        .Attr("strides", strides)
+        .Attr("pads", pads)
+        .Attr("dilation", dilation)
+        .Attr("ceil_mode", ceil_mode)
+        .Attr("data_format", data_format)
+        .Attr("dtype", dtype)
+        .Add("MaxPool3DWithArgmaxV2");
+    return {node.Output(0), node.Output(1)};
+}
+
+/**
+ * The mean of each window along the last axis. `pads` is the cells before and after, which are
+ * counted only with `count_include_pad`. The mean of integers rounds toward zero.
+ */
+inline EsTensorHolder AvgPool1D(
+    const EsTensorLike& x,
+    int64_t ksize,
+    int64_t strides,
+    const std::vector<int64_t>& pads,
+    bool ceil_mode = false,
+    bool count_include_pad = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("ksize", ksize)
+        .Attr("strides", strides)
+        .Attr("pads", pads)
+        .Attr("ceil_mode", ceil_mode)
+        .Attr("count_include_pad", count_include_pad)
+        .Add("AvgPool1D");
+    return node.Output(0);
+}
+
+/** AvgPool1D. `assist_matrix` only repeats what the attributes say, and is not read. */
+inline EsTensorHolder AvgPool1DD(
+    const EsTensorLike& x,
+    const EsTensorLike& assist_matrix,
+    int64_t ksize,
+    int64_t strides,
+    const std::vector<int64_t>& pads,
+    bool ceil_mode = false,
+    bool count_include_pad = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(assist_matrix)
+        .Attr("ksize", ksize)
+        .Attr("strides", strides)
+        .Attr("pads", pads)
+        .Attr("ceil_mode", ceil_mode)
+        .Attr("count_include_pad", count_include_pad)
+        .Add("AvgPool1DD");
+    return node.Output(0);
+}
+
+/** AvgPool3D. `filter` and `multiplier` only repeat what the attributes say, and are not read. */
+inline EsTensorHolder AvgPool3DD(
+    const EsTensorLike& x,
+    const EsTensorLike& filter,
+    const EsTensorLike& multiplier,
+    const std::vector<int64_t>& ksize,
+    const std::vector<int64_t>& strides,
+    const std::vector<int64_t>& pads,
+    bool ceil_mode = false,
+    bool count_include_pad = true,
+    int64_t divisor_override = 0,
+    const std::string& data_format = "NDHWC",
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(filter)
+        .Input(multiplier)
+        .Attr("ksize", ksize)
+        .Attr("strides", strides)
+        .Attr("pads", pads)
+        .Attr("ceil_mode", ceil_mode)
+        .Attr("count_include_pad", count_include_pad)
+        .Attr("divisor_override", divisor_override)
+        .Attr("data_format", data_format)
+        .Add("AvgPool3DD");
+    return node.Output(0);
+}
+
 }  // namespace ge::es

@@ -466,3 +466,123 @@ impl DeconvolutionCall {
         Self { call: self.call.attr("offset_x", offset_x) }
     }
 }
+
+/// Conv3DTranspose with `input_size` as an attribute.
+#[inline]
+pub fn Conv3DTransposeD(
+    x: impl Into<Operand>,
+    filter: impl Into<Operand>,
+    input_size: &[i64],
+    strides: &[i64],
+    pads: &[i64],
+) -> Conv3DTransposeDCall {
+    let call = Call::builtin("Conv3DTransposeD")
+        .inputs(0, [x])
+        .inputs(1, [filter])
+        .attr("input_size", input_size.to_vec())
+        .attr("strides", strides.to_vec())
+        .attr("pads", pads.to_vec());
+    Conv3DTransposeDCall { call }
+}
+
+call_type!(Conv3DTransposeDCall -> TensorHolder, |out| out.tensor(0));
+
+impl Conv3DTransposeDCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn bias(self, bias: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(2, [bias]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn offset_w(self, offset_w: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(3, [offset_w]) }
+    }
+    /// The default is `[1, 1, 1, 1, 1]`.
+    #[inline]
+    pub fn dilations(self, dilations: &[i64]) -> Self {
+        Self { call: self.call.attr("dilations", dilations.to_vec()) }
+    }
+    /// The default is `1`.
+    #[inline]
+    pub fn groups(self, groups: i64) -> Self {
+        Self { call: self.call.attr("groups", groups) }
+    }
+    /// The default is `"NDHWC"`.
+    #[inline]
+    pub fn data_format(self, data_format: &str) -> Self {
+        Self { call: self.call.attr("data_format", data_format) }
+    }
+    /// The default is `[0, 0, 0, 0, 0]`.
+    #[inline]
+    pub fn output_padding(self, output_padding: &[i64]) -> Self {
+        Self { call: self.call.attr("output_padding", output_padding.to_vec()) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn offset_x(self, offset_x: i64) -> Self {
+        Self { call: self.call.attr("offset_x", offset_x) }
+    }
+}
+
+/// Conv2D of integers, whose int32 sums are multiplied by `scale`, one for each output channel or
+/// one for all. A 64-bit `scale` holds a float32 in its low half. The result is always float16:
+/// `dtype`, `offset` and `round_mode` are reserved, and are not read.
+#[inline]
+pub fn QuantConv2D(
+    x: impl Into<Operand>,
+    filter: impl Into<Operand>,
+    scale: impl Into<Operand>,
+    dtype: i64,
+    strides: &[i64],
+    pads: &[i64],
+) -> QuantConv2DCall {
+    let call = Call::builtin("QuantConv2D")
+        .inputs(0, [x])
+        .inputs(1, [filter])
+        .inputs(2, [scale])
+        .attr("dtype", dtype)
+        .attr("strides", strides.to_vec())
+        .attr("pads", pads.to_vec());
+    QuantConv2DCall { call }
+}
+
+call_type!(QuantConv2DCall -> TensorHolder, |out| out.tensor(0));
+
+impl QuantConv2DCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn bias(self, bias: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(3, [bias]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn offset(self, offset: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(4, [offset]) }
+    }
+    /// The default is `[1, 1, 1, 1]`.
+    #[inline]
+    pub fn dilations(self, dilations: &[i64]) -> Self {
+        Self { call: self.call.attr("dilations", dilations.to_vec()) }
+    }
+    /// The default is `1`.
+    #[inline]
+    pub fn groups(self, groups: i64) -> Self {
+        Self { call: self.call.attr("groups", groups) }
+    }
+    /// The default is `"NHWC"`.
+    #[inline]
+    pub fn data_format(self, data_format: &str) -> Self {
+        Self { call: self.call.attr("data_format", data_format) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn offset_x(self, offset_x: i64) -> Self {
+        Self { call: self.call.attr("offset_x", offset_x) }
+    }
+    /// The default is `"rint"`.
+    #[inline]
+    pub fn round_mode(self, round_mode: &str) -> Self {
+        Self { call: self.call.attr("round_mode", round_mode) }
+    }
+}

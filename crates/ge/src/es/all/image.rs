@@ -209,93 +209,482 @@ impl GridSampleCall {
     }
 }
 
-/// Pools regions of `features`, which are NCHW unless their format is NHWC, to `pooled_height` by
-/// `pooled_width` bins of bilinear samples. A row of `rois` is (image, x1, y1, x2, y2), and `rois_n`
-/// is not used. `sample_num` is the samples on a bin's side, at most 1024, or 0 for one a pixel.
-/// `roi_end_mode` 0 makes a region's sides at least one pixel, and 1 adds 1 to x2 and y2 before
-/// scaling. `pool_mode` is avg or max.
+/// Resizes to `size` with TensorFlow's cubic filter, whose weights come in steps of 1/1024 of a
+/// pixel. Its coefficient is -0.75, or -0.5 with `half_pixel_centers`, which also leaves out what
+/// lies beyond the edge. `images` are NHWC unless their format is NCHW. An integer `dtype` rounds
+/// and saturates.
 #[inline]
-pub fn ROIAlign(
-    features: impl Into<Operand>,
-    rois: impl Into<Operand>,
-    spatial_scale: f32,
-    pooled_height: i64,
-    pooled_width: i64,
-) -> ROIAlignCall {
-    let call = Call::builtin("ROIAlign")
-        .inputs(0, [features])
-        .inputs(1, [rois])
-        .attr("spatial_scale", spatial_scale)
-        .attr("pooled_height", pooled_height)
-        .attr("pooled_width", pooled_width);
-    ROIAlignCall { call }
+pub fn ResizeBicubic(images: impl Into<Operand>, size: impl Into<Operand>) -> ResizeBicubicCall {
+    let call = Call::builtin("ResizeBicubic")
+        .inputs(0, [images])
+        .inputs(1, [size]);
+    ResizeBicubicCall { call }
 }
 
-call_type!(ROIAlignCall -> TensorHolder, |out| out.tensor(0));
+call_type!(ResizeBicubicCall -> TensorHolder, |out| out.tensor(0));
 
-impl ROIAlignCall {
-    /// Connects this optional input.
+impl ResizeBicubicCall {
+    /// The default is `false`.
     #[inline]
-    pub fn rois_n(self, rois_n: impl Into<Operand>) -> Self {
-        Self { call: self.call.inputs(2, [rois_n]) }
+    pub fn align_corners(self, align_corners: bool) -> Self {
+        Self { call: self.call.attr("align_corners", align_corners) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn half_pixel_centers(self, half_pixel_centers: bool) -> Self {
+        Self { call: self.call.attr("half_pixel_centers", half_pixel_centers) }
+    }
+    /// The default is `DT_FLOAT`.
+    #[inline]
+    pub fn dtype(self, dtype: DataType) -> Self {
+        Self { call: self.call.attr("dtype", dtype) }
+    }
+}
+
+/// Resizes to `size` by averaging the area that each new pixel covers, giving float32. `images` are
+/// NHWC unless their format is NCHW.
+#[inline]
+pub fn ResizeArea(images: impl Into<Operand>, size: impl Into<Operand>) -> ResizeAreaCall {
+    let call = Call::builtin("ResizeArea")
+        .inputs(0, [images])
+        .inputs(1, [size]);
+    ResizeAreaCall { call }
+}
+
+call_type!(ResizeAreaCall -> TensorHolder, |out| out.tensor(0));
+
+impl ResizeAreaCall {
+    /// The default is `false`.
+    #[inline]
+    pub fn align_corners(self, align_corners: bool) -> Self {
+        Self { call: self.call.attr("align_corners", align_corners) }
+    }
+}
+
+/// As ResizeBilinearV2 on three axes, in the type of `x`, which is NCDHW unless its format is NDHWC.
+#[inline]
+pub fn ResizeTrilinear(x: impl Into<Operand>, size: impl Into<Operand>) -> ResizeTrilinearCall {
+    let call = Call::builtin("ResizeTrilinear")
+        .inputs(0, [x])
+        .inputs(1, [size]);
+    ResizeTrilinearCall { call }
+}
+
+call_type!(ResizeTrilinearCall -> TensorHolder, |out| out.tensor(0));
+
+impl ResizeTrilinearCall {
+    /// The default is `false`.
+    #[inline]
+    pub fn align_corners(self, align_corners: bool) -> Self {
+        Self { call: self.call.attr("align_corners", align_corners) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn half_pixel_centers(self, half_pixel_centers: bool) -> Self {
+        Self { call: self.call.attr("half_pixel_centers", half_pixel_centers) }
+    }
+}
+
+/// ResizeBilinearV2, with `min` and `max` passed on. Only float images run here.
+#[inline]
+pub fn QuantizedResizeBilinear(
+    images: impl Into<Operand>,
+    size: impl Into<Operand>,
+    min: impl Into<Operand>,
+    max: impl Into<Operand>,
+) -> QuantizedResizeBilinearCall {
+    let call = Call::builtin("QuantizedResizeBilinear")
+        .inputs(0, [images])
+        .inputs(1, [size])
+        .inputs(2, [min])
+        .inputs(3, [max]);
+    QuantizedResizeBilinearCall { call }
+}
+
+/// The outputs of [`QuantizedResizeBilinear`].
+#[derive(Clone, Debug)]
+pub struct QuantizedResizeBilinearOutput {
+    /// Output 0.
+    pub resized_images: TensorHolder,
+    /// Output 1.
+    pub y_min: TensorHolder,
+    /// Output 2.
+    pub y_max: TensorHolder,
+}
+
+call_type!(QuantizedResizeBilinearCall -> QuantizedResizeBilinearOutput, |out| QuantizedResizeBilinearOutput { resized_images: out.tensor(0), y_min: out.tensor(1), y_max: out.tensor(2) });
+
+impl QuantizedResizeBilinearCall {
+    /// The default is `false`.
+    #[inline]
+    pub fn align_corners(self, align_corners: bool) -> Self {
+        Self { call: self.call.attr("align_corners", align_corners) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn half_pixel_centers(self, half_pixel_centers: bool) -> Self {
+        Self { call: self.call.attr("half_pixel_centers", half_pixel_centers) }
+    }
+}
+
+/// ResizeBilinearV2 to the size that keeps the aspect ratio and makes the shorter side
+/// `min_dimension`, unless the longer would then pass `max_dimension`, which it then becomes. Each
+/// image size compiles a variant.
+#[inline]
+pub fn KeepRatioResizeBilinear(
+    images: impl Into<Operand>,
+    min_dimension: i64,
+    max_dimension: i64,
+) -> KeepRatioResizeBilinearCall {
+    let call = Call::builtin("KeepRatioResizeBilinear")
+        .inputs(0, [images])
+        .attr("min_dimension", min_dimension)
+        .attr("max_dimension", max_dimension);
+    KeepRatioResizeBilinearCall { call }
+}
+
+call_type!(KeepRatioResizeBilinearCall -> TensorHolder, |out| out.tensor(0));
+
+impl KeepRatioResizeBilinearCall {
+    /// The default is `false`.
+    #[inline]
+    pub fn align_corners(self, align_corners: bool) -> Self {
+        Self { call: self.call.attr("align_corners", align_corners) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn half_pixel_centers(self, half_pixel_centers: bool) -> Self {
+        Self { call: self.call.attr("half_pixel_centers", half_pixel_centers) }
+    }
+}
+
+/// One rank's share of a ResizeBilinearV2 from `ori_image_size` to `size` that is cut along the
+/// width. `x` holds the source's columns from `src_start_w` on, and the result, of `split_size`,
+/// those from `dst_start_w` on. An empty list stands for the whole. Nothing is exchanged between
+/// ranks.
+#[inline]
+pub fn SyncResizeBilinearV2(
+    x: impl Into<Operand>,
+    size: impl Into<Operand>,
+) -> SyncResizeBilinearV2Call {
+    let call = Call::builtin("SyncResizeBilinearV2")
+        .inputs(0, [x])
+        .inputs(1, [size]);
+    SyncResizeBilinearV2Call { call }
+}
+
+call_type!(SyncResizeBilinearV2Call -> TensorHolder, |out| out.tensor(0));
+
+impl SyncResizeBilinearV2Call {
+    /// The default is `[]`.
+    #[inline]
+    pub fn ori_image_size(self, ori_image_size: &[i64]) -> Self {
+        Self { call: self.call.attr("ori_image_size", ori_image_size.to_vec()) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn split_size(self, split_size: &[i64]) -> Self {
+        Self { call: self.call.attr("split_size", split_size.to_vec()) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn src_start_w(self, src_start_w: i64) -> Self {
+        Self { call: self.call.attr("src_start_w", src_start_w) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn dst_start_w(self, dst_start_w: i64) -> Self {
+        Self { call: self.call.attr("dst_start_w", dst_start_w) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn align_corners(self, align_corners: bool) -> Self {
+        Self { call: self.call.attr("align_corners", align_corners) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn half_pixel_centers(self, half_pixel_centers: bool) -> Self {
+        Self { call: self.call.attr("half_pixel_centers", half_pixel_centers) }
+    }
+}
+
+/// Scales NHWC images by `scale`, moves them by `translation` (both height first) and gives the
+/// float32 canvas of `size`, which is 0 where they do not reach. `kernel_type` is lanczos1,
+/// lanczos3, lanczos5, gaussian, box, triangle, keyscubic or mitchellcubic. With `antialias` it
+/// widens as an axis shrinks.
+#[inline]
+pub fn ScaleAndTranslate(
+    images: impl Into<Operand>,
+    size: impl Into<Operand>,
+    scale: impl Into<Operand>,
+    translation: impl Into<Operand>,
+) -> ScaleAndTranslateCall {
+    let call = Call::builtin("ScaleAndTranslate")
+        .inputs(0, [images])
+        .inputs(1, [size])
+        .inputs(2, [scale])
+        .inputs(3, [translation]);
+    ScaleAndTranslateCall { call }
+}
+
+call_type!(ScaleAndTranslateCall -> TensorHolder, |out| out.tensor(0));
+
+impl ScaleAndTranslateCall {
+    /// The default is `"lanczos3"`.
+    #[inline]
+    pub fn kernel_type(self, kernel_type: &str) -> Self {
+        Self { call: self.call.attr("kernel_type", kernel_type) }
+    }
+    /// The default is `true`.
+    #[inline]
+    pub fn antialias(self, antialias: bool) -> Self {
+        Self { call: self.call.attr("antialias", antialias) }
+    }
+}
+
+/// Resize with attributes for its lists. `sizes` and `scales` each cover every axis, or the last
+/// spatial ones. `sizes` gives the shape, and a scale that is absent or 0 is the ratio of the
+/// lengths. `roi` covers every axis.
+#[inline]
+pub fn ResizeD(x: impl Into<Operand>, sizes: &[i64]) -> ResizeDCall {
+    let call = Call::builtin("ResizeD")
+        .inputs(0, [x])
+        .attr("sizes", sizes.to_vec());
+    ResizeDCall { call }
+}
+
+call_type!(ResizeDCall -> TensorHolder, |out| out.tensor(0));
+
+impl ResizeDCall {
+    /// The default is `[]`.
+    #[inline]
+    pub fn scales(self, scales: &[f32]) -> Self {
+        Self { call: self.call.attr("scales", scales.to_vec()) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn roi(self, roi: &[i64]) -> Self {
+        Self { call: self.call.attr("roi", roi.to_vec()) }
+    }
+    /// The default is `"half_pixel"`.
+    #[inline]
+    pub fn coordinate_transformation_mode(self, coordinate_transformation_mode: &str) -> Self {
+        Self { call: self.call.attr("coordinate_transformation_mode", coordinate_transformation_mode) }
+    }
+    /// The default is `-0.75`.
+    #[inline]
+    pub fn cubic_coeff_a(self, cubic_coeff_a: f32) -> Self {
+        Self { call: self.call.attr("cubic_coeff_a", cubic_coeff_a) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn exclude_outside(self, exclude_outside: i64) -> Self {
+        Self { call: self.call.attr("exclude_outside", exclude_outside) }
+    }
+    /// The default is `0.0`.
+    #[inline]
+    pub fn extrapolation_value(self, extrapolation_value: f32) -> Self {
+        Self { call: self.call.attr("extrapolation_value", extrapolation_value) }
+    }
+    /// The default is `"nearest"`.
+    #[inline]
+    pub fn mode(self, mode: &str) -> Self {
+        Self { call: self.call.attr("mode", mode) }
+    }
+    /// The default is `"round_prefer_floor"`.
+    #[inline]
+    pub fn nearest_mode(self, nearest_mode: &str) -> Self {
+        Self { call: self.call.attr("nearest_mode", nearest_mode) }
+    }
+    /// The default is `"NCHW"`.
+    #[inline]
+    pub fn data_format(self, data_format: &str) -> Self {
+        Self { call: self.call.attr("data_format", data_format) }
+    }
+}
+
+/// Darknet's layer: repeats each pixel `stride_h` by `stride_w` times, and multiplies its value by
+/// `scale`. `x` is NCHW unless its format is NHWC.
+#[inline]
+pub fn Upsample(x: impl Into<Operand>) -> UpsampleCall {
+    let call = Call::builtin("Upsample")
+        .inputs(0, [x]);
+    UpsampleCall { call }
+}
+
+call_type!(UpsampleCall -> TensorHolder, |out| out.tensor(0));
+
+impl UpsampleCall {
+    /// The default is `1.0`.
+    #[inline]
+    pub fn scale(self, scale: f32) -> Self {
+        Self { call: self.call.attr("scale", scale) }
     }
     /// The default is `2`.
     #[inline]
-    pub fn sample_num(self, sample_num: i64) -> Self {
-        Self { call: self.call.attr("sample_num", sample_num) }
+    pub fn stride_h(self, stride_h: i64) -> Self {
+        Self { call: self.call.attr("stride_h", stride_h) }
     }
-    /// The default is `1`.
+    /// The default is `2`.
     #[inline]
-    pub fn roi_end_mode(self, roi_end_mode: i64) -> Self {
-        Self { call: self.call.attr("roi_end_mode", roi_end_mode) }
-    }
-    /// The default is `"avg"`.
-    #[inline]
-    pub fn pool_mode(self, pool_mode: &str) -> Self {
-        Self { call: self.call.attr("pool_mode", pool_mode) }
+    pub fn stride_w(self, stride_w: i64) -> Self {
+        Self { call: self.call.attr("stride_w", stride_w) }
     }
 }
 
-/// ONNX's NonMaxSuppression, of `[images, n, 4]` boxes and `[images, classes, n]` scores. It keeps up
-/// to `max_output_size` boxes of each class, best first, and gives rows of (image, class, box). A box
-/// is two corners or, with `center_point_box`, its centre and sides. `max_boxes_size` must be 0.
+/// Takes `[n, c, width]` to `output_size` as PyTorch's nearest mode does: position i copies `floor(i
+/// / scale)`. Without a positive entry in `scales`, the scale is the ratio of the lengths.
 #[inline]
-pub fn NonMaxSuppressionV6(
-    boxes: impl Into<Operand>,
-    scores: impl Into<Operand>,
-) -> NonMaxSuppressionV6Call {
-    let call = Call::builtin("NonMaxSuppressionV6")
-        .inputs(0, [boxes])
-        .inputs(1, [scores]);
-    NonMaxSuppressionV6Call { call }
+pub fn UpsampleNearest1d(x: impl Into<Operand>, output_size: &[i64]) -> UpsampleNearest1dCall {
+    let call = Call::builtin("UpsampleNearest1d")
+        .inputs(0, [x])
+        .attr("output_size", output_size.to_vec());
+    UpsampleNearest1dCall { call }
 }
 
-call_type!(NonMaxSuppressionV6Call -> TensorHolder, |out| out.tensor(0));
+call_type!(UpsampleNearest1dCall -> TensorHolder, |out| out.tensor(0));
 
-impl NonMaxSuppressionV6Call {
-    /// Connects this optional input.
+impl UpsampleNearest1dCall {
+    /// The default is `[]`.
     #[inline]
-    pub fn max_output_size(self, max_output_size: impl Into<Operand>) -> Self {
-        Self { call: self.call.inputs(2, [max_output_size]) }
+    pub fn scales(self, scales: &[f32]) -> Self {
+        Self { call: self.call.attr("scales", scales.to_vec()) }
     }
-    /// Connects this optional input.
+}
+
+/// As UpsampleNearest1d, for NCDHW data. Without `output_size`, each side is multiplied by its scale
+/// and rounded down.
+#[inline]
+pub fn UpsampleNearest3d(x: impl Into<Operand>) -> UpsampleNearest3dCall {
+    let call = Call::builtin("UpsampleNearest3d")
+        .inputs(0, [x]);
+    UpsampleNearest3dCall { call }
+}
+
+call_type!(UpsampleNearest3dCall -> TensorHolder, |out| out.tensor(0));
+
+impl UpsampleNearest3dCall {
+    /// The default is `[]`.
     #[inline]
-    pub fn iou_threshold(self, iou_threshold: impl Into<Operand>) -> Self {
-        Self { call: self.call.inputs(3, [iou_threshold]) }
+    pub fn output_size(self, output_size: &[i64]) -> Self {
+        Self { call: self.call.attr("output_size", output_size.to_vec()) }
     }
-    /// Connects this optional input.
+    /// The default is `[]`.
     #[inline]
-    pub fn score_threshold(self, score_threshold: impl Into<Operand>) -> Self {
-        Self { call: self.call.inputs(4, [score_threshold]) }
+    pub fn scales(self, scales: &[f32]) -> Self {
+        Self { call: self.call.attr("scales", scales.to_vec()) }
     }
-    /// The default is `0`.
+}
+
+/// As UpsampleNearest3d, interpolating linearly between the centres of pixels or, with
+/// `align_corners`, from the first pixel to the last.
+#[inline]
+pub fn UpsampleTrilinear3d(x: impl Into<Operand>) -> UpsampleTrilinear3dCall {
+    let call = Call::builtin("UpsampleTrilinear3d")
+        .inputs(0, [x]);
+    UpsampleTrilinear3dCall { call }
+}
+
+call_type!(UpsampleTrilinear3dCall -> TensorHolder, |out| out.tensor(0));
+
+impl UpsampleTrilinear3dCall {
+    /// The default is `[]`.
     #[inline]
-    pub fn center_point_box(self, center_point_box: i64) -> Self {
-        Self { call: self.call.attr("center_point_box", center_point_box) }
+    pub fn output_size(self, output_size: &[i64]) -> Self {
+        Self { call: self.call.attr("output_size", output_size.to_vec()) }
     }
-    /// The default is `0`.
+    /// The default is `[]`.
     #[inline]
-    pub fn max_boxes_size(self, max_boxes_size: i64) -> Self {
-        Self { call: self.call.attr("max_boxes_size", max_boxes_size) }
+    pub fn scales(self, scales: &[f32]) -> Self {
+        Self { call: self.call.attr("scales", scales.to_vec()) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn align_corners(self, align_corners: bool) -> Self {
+        Self { call: self.call.attr("align_corners", align_corners) }
+    }
+}
+
+/// GridSample of NCHW images, at a `grid` of `[n, rows, columns, 2]` with x first.
+#[inline]
+pub fn GridSampler2D(x: impl Into<Operand>, grid: impl Into<Operand>) -> GridSampler2DCall {
+    let call = Call::builtin("GridSampler2D")
+        .inputs(0, [x])
+        .inputs(1, [grid]);
+    GridSampler2DCall { call }
+}
+
+call_type!(GridSampler2DCall -> TensorHolder, |out| out.tensor(0));
+
+impl GridSampler2DCall {
+    /// The default is `"bilinear"`.
+    #[inline]
+    pub fn interpolation_mode(self, interpolation_mode: &str) -> Self {
+        Self { call: self.call.attr("interpolation_mode", interpolation_mode) }
+    }
+    /// The default is `"zeros"`.
+    #[inline]
+    pub fn padding_mode(self, padding_mode: &str) -> Self {
+        Self { call: self.call.attr("padding_mode", padding_mode) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn align_corners(self, align_corners: bool) -> Self {
+        Self { call: self.call.attr("align_corners", align_corners) }
+    }
+}
+
+/// GridSample of volumes in `data_format`, at a `grid` of `[n, planes, rows, columns, 3]` with x
+/// first.
+#[inline]
+pub fn GridSampler3D(x: impl Into<Operand>, grid: impl Into<Operand>) -> GridSampler3DCall {
+    let call = Call::builtin("GridSampler3D")
+        .inputs(0, [x])
+        .inputs(1, [grid]);
+    GridSampler3DCall { call }
+}
+
+call_type!(GridSampler3DCall -> TensorHolder, |out| out.tensor(0));
+
+impl GridSampler3DCall {
+    /// The default is `"bilinear"`.
+    #[inline]
+    pub fn interpolation_mode(self, interpolation_mode: &str) -> Self {
+        Self { call: self.call.attr("interpolation_mode", interpolation_mode) }
+    }
+    /// The default is `"zeros"`.
+    #[inline]
+    pub fn padding_mode(self, padding_mode: &str) -> Self {
+        Self { call: self.call.attr("padding_mode", padding_mode) }
+    }
+    /// The default is `"NCDHW"`.
+    #[inline]
+    pub fn data_format(self, data_format: &str) -> Self {
+        Self { call: self.call.attr("data_format", data_format) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn align_corners(self, align_corners: bool) -> Self {
+        Self { call: self.call.attr("align_corners", align_corners) }
+    }
+}
+
+/// The grid for GridSampler2D or GridSampler3D that moves images by the matrices `theta`.
+/// `output_size` is the images' whole shape, with the channels first.
+#[inline]
+pub fn AffineGrid(theta: impl Into<Operand>, output_size: impl Into<Operand>) -> AffineGridCall {
+    let call = Call::builtin("AffineGrid")
+        .inputs(0, [theta])
+        .inputs(1, [output_size]);
+    AffineGridCall { call }
+}
+
+call_type!(AffineGridCall -> TensorHolder, |out| out.tensor(0));
+
+impl AffineGridCall {
+    /// The default is `false`.
+    #[inline]
+    pub fn align_corners(self, align_corners: bool) -> Self {
+        Self { call: self.call.attr("align_corners", align_corners) }
     }
 }

@@ -374,3 +374,353 @@ impl GlobalLpPoolCall {
         Self { call: self.call.attr("p", p) }
     }
 }
+
+/// MaxPool under another name.
+#[inline]
+pub fn MaxPoolExt2(
+    x: impl Into<Operand>,
+    ksize: &[i64],
+    strides: &[i64],
+    padding: &str,
+) -> MaxPoolExt2Call {
+    let call = Call::builtin("MaxPoolExt2")
+        .inputs(0, [x])
+        .attr("ksize", ksize.to_vec())
+        .attr("strides", strides.to_vec())
+        .attr("padding", padding);
+    MaxPoolExt2Call { call }
+}
+
+call_type!(MaxPoolExt2Call -> TensorHolder, |out| out.tensor(0));
+
+impl MaxPoolExt2Call {
+    /// The default is `"NHWC"`.
+    #[inline]
+    pub fn data_format(self, data_format: &str) -> Self {
+        Self { call: self.call.attr("data_format", data_format) }
+    }
+}
+
+/// MaxPool with `ksize` and `strides` as inputs.
+#[inline]
+pub fn MaxPoolV2(
+    x: impl Into<Operand>,
+    ksize: impl Into<Operand>,
+    strides: impl Into<Operand>,
+    padding: &str,
+) -> MaxPoolV2Call {
+    let call = Call::builtin("MaxPoolV2")
+        .inputs(0, [x])
+        .inputs(1, [ksize])
+        .inputs(2, [strides])
+        .attr("padding", padding);
+    MaxPoolV2Call { call }
+}
+
+call_type!(MaxPoolV2Call -> TensorHolder, |out| out.tensor(0));
+
+impl MaxPoolV2Call {
+    /// The default is `"NHWC"`.
+    #[inline]
+    pub fn data_format(self, data_format: &str) -> Self {
+        Self { call: self.call.attr("data_format", data_format) }
+    }
+}
+
+/// MaxPool of data that is NHWC unless its layout says otherwise; `ksize` and `strides` are `[1,
+/// height, width, 1]`. `argmax` is `(row * width + column) * channels + channel` of each first
+/// maximum. It is int32 if `Targmax` is 3, and int64 if that is 9 or the default, for which a device
+/// gives a mask of its own.
+#[inline]
+pub fn MaxPoolWithArgmax(
+    x: impl Into<Operand>,
+    ksize: &[i64],
+    strides: &[i64],
+    padding: &str,
+) -> MaxPoolWithArgmaxCall {
+    let call = Call::builtin("MaxPoolWithArgmax")
+        .inputs(0, [x])
+        .attr("ksize", ksize.to_vec())
+        .attr("strides", strides.to_vec())
+        .attr("padding", padding);
+    MaxPoolWithArgmaxCall { call }
+}
+
+/// The outputs of [`MaxPoolWithArgmax`].
+#[derive(Clone, Debug)]
+pub struct MaxPoolWithArgmaxOutput {
+    /// Output 0.
+    pub y: TensorHolder,
+    /// Output 1.
+    pub argmax: TensorHolder,
+}
+
+call_type!(MaxPoolWithArgmaxCall -> MaxPoolWithArgmaxOutput, |out| MaxPoolWithArgmaxOutput { y: out.tensor(0), argmax: out.tensor(1) });
+
+impl MaxPoolWithArgmaxCall {
+    /// The default is `7`.
+    #[inline]
+    pub fn Targmax(self, Targmax: i64) -> Self {
+        Self { call: self.call.attr("Targmax", Targmax) }
+    }
+}
+
+/// As MaxPoolWithArgmaxV1, with all four lists as `[1, 1, height, width]`. `argmax` holds positions
+/// in `dtype` here, where a device gives a mask of its own.
+#[inline]
+pub fn MaxPoolWithArgmaxV2(
+    x: impl Into<Operand>,
+    ksize: &[i64],
+    strides: &[i64],
+    pads: &[i64],
+) -> MaxPoolWithArgmaxV2Call {
+    let call = Call::builtin("MaxPoolWithArgmaxV2")
+        .inputs(0, [x])
+        .attr("ksize", ksize.to_vec())
+        .attr("strides", strides.to_vec())
+        .attr("pads", pads.to_vec());
+    MaxPoolWithArgmaxV2Call { call }
+}
+
+/// The outputs of [`MaxPoolWithArgmaxV2`].
+#[derive(Clone, Debug)]
+pub struct MaxPoolWithArgmaxV2Output {
+    /// Output 0.
+    pub y: TensorHolder,
+    /// Output 1.
+    pub argmax: TensorHolder,
+}
+
+call_type!(MaxPoolWithArgmaxV2Call -> MaxPoolWithArgmaxV2Output, |out| MaxPoolWithArgmaxV2Output { y: out.tensor(0), argmax: out.tensor(1) });
+
+impl MaxPoolWithArgmaxV2Call {
+    /// The default is `3`.
+    #[inline]
+    pub fn dtype(self, dtype: i64) -> Self {
+        Self { call: self.call.attr("dtype", dtype) }
+    }
+    /// The default is `[1, 1, 1, 1]`.
+    #[inline]
+    pub fn dilation(self, dilation: &[i64]) -> Self {
+        Self { call: self.call.attr("dilation", dilation.to_vec()) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn ceil_mode(self, ceil_mode: bool) -> Self {
+        Self { call: self.call.attr("ceil_mode", ceil_mode) }
+    }
+}
+
+/// Max pooling in three dimensions. `ksize`, `strides` and `dilation` have one, three or five
+/// entries, and `pads` has three, for both ends, or six. `argmax` is `(plane * height + row) * width
+/// + column` of each first maximum. It is int64 if `argmax_type` is index_int64, and int32 for
+/// index_int32 and for bitmask, where a device gives a mask of its own.
+#[inline]
+pub fn MaxPool3DWithArgmax(
+    x: impl Into<Operand>,
+    ksize: &[i64],
+    strides: &[i64],
+    pads: &[i64],
+) -> MaxPool3DWithArgmaxCall {
+    let call = Call::builtin("MaxPool3DWithArgmax")
+        .inputs(0, [x])
+        .attr("ksize", ksize.to_vec())
+        .attr("strides", strides.to_vec())
+        .attr("pads", pads.to_vec());
+    MaxPool3DWithArgmaxCall { call }
+}
+
+/// The outputs of [`MaxPool3DWithArgmax`].
+#[derive(Clone, Debug)]
+pub struct MaxPool3DWithArgmaxOutput {
+    /// Output 0.
+    pub y: TensorHolder,
+    /// Output 1.
+    pub argmax: TensorHolder,
+}
+
+call_type!(MaxPool3DWithArgmaxCall -> MaxPool3DWithArgmaxOutput, |out| MaxPool3DWithArgmaxOutput { y: out.tensor(0), argmax: out.tensor(1) });
+
+impl MaxPool3DWithArgmaxCall {
+    /// The default is `[1, 1, 1, 1, 1]`.
+    #[inline]
+    pub fn dilation(self, dilation: &[i64]) -> Self {
+        Self { call: self.call.attr("dilation", dilation.to_vec()) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn ceil_mode(self, ceil_mode: bool) -> Self {
+        Self { call: self.call.attr("ceil_mode", ceil_mode) }
+    }
+    /// The default is `"NCDHW"`.
+    #[inline]
+    pub fn data_format(self, data_format: &str) -> Self {
+        Self { call: self.call.attr("data_format", data_format) }
+    }
+    /// The default is `"bitmask"`.
+    #[inline]
+    pub fn argmax_type(self, argmax_type: &str) -> Self {
+        Self { call: self.call.attr("argmax_type", argmax_type) }
+    }
+}
+
+/// As MaxPool3DWithArgmax, with `argmax` in the int32 or int64 that `dtype` names.
+#[inline]
+pub fn MaxPool3DWithArgmaxV2(
+    x: impl Into<Operand>,
+    ksize: &[i64],
+    strides: &[i64],
+    pads: &[i64],
+) -> MaxPool3DWithArgmaxV2Call {
+    let call = Call::builtin("MaxPool3DWithArgmaxV2")
+        .inputs(0, [x])
+        .attr("ksize", ksize.to_vec())
+        .attr("strides", strides.to_vec())
+        .attr("pads", pads.to_vec());
+    MaxPool3DWithArgmaxV2Call { call }
+}
+
+/// The outputs of [`MaxPool3DWithArgmaxV2`].
+#[derive(Clone, Debug)]
+pub struct MaxPool3DWithArgmaxV2Output {
+    /// Output 0.
+    pub y: TensorHolder,
+    /// Output 1.
+    pub argmax: TensorHolder,
+}
+
+call_type!(MaxPool3DWithArgmaxV2Call -> MaxPool3DWithArgmaxV2Output, |out| MaxPool3DWithArgmaxV2Output { y: out.tensor(0), argmax: out.tensor(1) });
+
+impl MaxPool3DWithArgmaxV2Call {
+    /// The default is `[1, 1, 1]`.
+    #[inline]
+    pub fn dilation(self, dilation: &[i64]) -> Self {
+        Self { call: self.call.attr("dilation", dilation.to_vec()) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn ceil_mode(self, ceil_mode: bool) -> Self {
+        Self { call: self.call.attr("ceil_mode", ceil_mode) }
+    }
+    /// The default is `"NCDHW"`.
+    #[inline]
+    pub fn data_format(self, data_format: &str) -> Self {
+        Self { call: self.call.attr("data_format", data_format) }
+    }
+    /// The default is `3`.
+    #[inline]
+    pub fn dtype(self, dtype: i64) -> Self {
+        Self { call: self.call.attr("dtype", dtype) }
+    }
+}
+
+/// The mean of each window along the last axis. `pads` is the cells before and after, which are
+/// counted only with `count_include_pad`. The mean of integers rounds toward zero.
+#[inline]
+pub fn AvgPool1D(x: impl Into<Operand>, ksize: i64, strides: i64, pads: &[i64]) -> AvgPool1DCall {
+    let call = Call::builtin("AvgPool1D")
+        .inputs(0, [x])
+        .attr("ksize", ksize)
+        .attr("strides", strides)
+        .attr("pads", pads.to_vec());
+    AvgPool1DCall { call }
+}
+
+call_type!(AvgPool1DCall -> TensorHolder, |out| out.tensor(0));
+
+impl AvgPool1DCall {
+    /// The default is `false`.
+    #[inline]
+    pub fn ceil_mode(self, ceil_mode: bool) -> Self {
+        Self { call: self.call.attr("ceil_mode", ceil_mode) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn count_include_pad(self, count_include_pad: bool) -> Self {
+        Self { call: self.call.attr("count_include_pad", count_include_pad) }
+    }
+}
+
+/// AvgPool1D. `assist_matrix` only repeats what the attributes say, and is not read.
+#[inline]
+pub fn AvgPool1DD(
+    x: impl Into<Operand>,
+    assist_matrix: impl Into<Operand>,
+    ksize: i64,
+    strides: i64,
+    pads: &[i64],
+) -> AvgPool1DDCall {
+    let call = Call::builtin("AvgPool1DD")
+        .inputs(0, [x])
+        .inputs(1, [assist_matrix])
+        .attr("ksize", ksize)
+        .attr("strides", strides)
+        .attr("pads", pads.to_vec());
+    AvgPool1DDCall { call }
+}
+
+call_type!(AvgPool1DDCall -> TensorHolder, |out| out.tensor(0));
+
+impl AvgPool1DDCall {
+    /// The default is `false`.
+    #[inline]
+    pub fn ceil_mode(self, ceil_mode: bool) -> Self {
+        Self { call: self.call.attr("ceil_mode", ceil_mode) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn count_include_pad(self, count_include_pad: bool) -> Self {
+        Self { call: self.call.attr("count_include_pad", count_include_pad) }
+    }
+}
+
+/// AvgPool3D. `filter` and `multiplier` only repeat what the attributes say, and are not read.
+#[inline]
+pub fn AvgPool3DD(
+    x: impl Into<Operand>,
+    ksize: &[i64],
+    strides: &[i64],
+    pads: &[i64],
+) -> AvgPool3DDCall {
+    let call = Call::builtin("AvgPool3DD")
+        .inputs(0, [x])
+        .attr("ksize", ksize.to_vec())
+        .attr("strides", strides.to_vec())
+        .attr("pads", pads.to_vec());
+    AvgPool3DDCall { call }
+}
+
+call_type!(AvgPool3DDCall -> TensorHolder, |out| out.tensor(0));
+
+impl AvgPool3DDCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn filter(self, filter: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(1, [filter]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn multiplier(self, multiplier: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(2, [multiplier]) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn ceil_mode(self, ceil_mode: bool) -> Self {
+        Self { call: self.call.attr("ceil_mode", ceil_mode) }
+    }
+    /// The default is `true`.
+    #[inline]
+    pub fn count_include_pad(self, count_include_pad: bool) -> Self {
+        Self { call: self.call.attr("count_include_pad", count_include_pad) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn divisor_override(self, divisor_override: i64) -> Self {
+        Self { call: self.call.attr("divisor_override", divisor_override) }
+    }
+    /// The default is `"NDHWC"`.
+    #[inline]
+    pub fn data_format(self, data_format: &str) -> Self {
+        Self { call: self.call.attr("data_format", data_format) }
+    }
+}
