@@ -4,6 +4,7 @@ use ge_ir::{Code, DataType, Format};
 use ge_prim::{Gate, Lowering, Outputs, Result, Scalar, Span, ValueId, fail};
 
 use crate::arguments::{axes, axis, promoted};
+use crate::idioms::Idioms;
 use crate::layout::Channels;
 use crate::unary::{affine, in_floats, unary};
 use crate::{Table, op};
@@ -38,9 +39,22 @@ pub(crate) const OPERATORS: Table = &[
     op("LogSoftmaxV2", |cx| in_floats(cx, "logits", log_softmax)).elementwise(),
 ];
 
-fn clamp(cx: &mut Lowering, x: ValueId, low: f64, high: f64) -> Result<ValueId> {
-    let raised = cx.map_with(Scalar::Max, x, low)?;
-    cx.map_with(Scalar::Min, raised, high)
+/// `x` limited to a range, at whose ends the slope is 0.
+pub(crate) fn clamp(cx: &mut Lowering, x: ValueId, low: f64, high: f64) -> Result<ValueId> {
+    let y = cx.steps(x, [(Scalar::Max, low), (Scalar::Min, high)])?;
+    cx.differentiated_as(y, |cx| {
+        let is_below = cx.map_with(Scalar::Lt, y, high)?;
+        let capped = cx.select_or(is_below, x, high)?;
+        let floor = cx.scalar_like(low, x)?;
+        above(cx, y, low, [capped, floor])
+    })
+}
+
+/// `max(x, 0)`, whose slope at 0 is 0. The gradient reads the result, so `x` need not be kept.
+pub(crate) fn rectified(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
+    let zero = cx.scalar_like(0.0, x)?;
+    let y = cx.map(Scalar::Max, [x, zero])?;
+    cx.differentiated_as(y, |cx| above(cx, y, 0.0, [x, zero]))
 }
 
 /// `yes` where `x` is above `threshold`, and otherwise `no`.
@@ -57,7 +71,7 @@ fn above(
 
 fn relu(cx: &mut Lowering) -> Result<Outputs> {
     let x = cx.input("x")?;
-    Ok(cx.map_with(Scalar::Max, x, 0.0)?.into())
+    Ok(rectified(cx, x)?.into())
 }
 
 fn relu6(cx: &mut Lowering) -> Result<Outputs> {
@@ -132,11 +146,18 @@ fn shrink(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
 }
 
 /// As `max(x, 0) + log1p(exp(-|x|))`, which cannot overflow.
-fn softplus(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
+pub(crate) fn softplus(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
     let steps = [Scalar::Abs, Scalar::Neg, Scalar::Exp, Scalar::Log1p];
     let excess = steps.into_iter().try_fold(x, |x, step| cx.map(step, [x]))?;
     let ramp = cx.map_with(Scalar::Max, x, 0.0)?;
-    cx.add(ramp, excess)
+    let y = cx.add(ramp, excess)?;
+    // The kinks of the two terms cancel only in the first derivative. Each of these sides is smooth.
+    cx.differentiated_as(y, |cx| {
+        let [rest, lower] = [&steps[1..], &steps[2..]]
+            .map(|steps| steps.iter().try_fold(x, |x, &step| cx.map(step, [x])));
+        let upper = cx.add(x, rest?)?;
+        above(cx, x, 0.0, [upper, lower?])
+    })
 }
 
 fn log_sigmoid(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {

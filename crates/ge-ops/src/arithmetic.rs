@@ -178,6 +178,22 @@ fn bias_add(cx: &mut Lowering) -> Result<Outputs> {
 
 fn clip(cx: &mut Lowering) -> Result<Outputs> {
     let [x, low, high] = promoted(cx, ["x", "clip_value_min", "clip_value_max"])?;
+    Ok(clipped(cx, x, low, high)?.into())
+}
+
+/// `min(max(x, low), high)`. On a bound, the gradient goes to `x`.
+pub(crate) fn clipped(
+    cx: &mut Lowering,
+    x: ValueId,
+    low: ValueId,
+    high: ValueId,
+) -> Result<ValueId> {
     let raised = cx.map(Scalar::Max, [x, low])?;
-    Ok(cx.map(Scalar::Min, [raised, high])?.into())
+    let y = cx.map(Scalar::Min, [raised, high])?;
+    cx.differentiated_as(y, |cx| {
+        let (is_below, is_above) =
+            (cx.map(Scalar::Lt, [x, low])?, cx.map(Scalar::Lt, [high, raised])?);
+        let raised = cx.select(is_below, low, x)?;
+        cx.select(is_above, high, raised)
+    })
 }

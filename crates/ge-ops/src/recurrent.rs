@@ -1,15 +1,13 @@
 //! Recurrent layers. The steps are one loop, after one product that takes all their inputs.
 
 use ge_ir::{Code, TypeSet};
-use ge_prim::Scalar::{
-    self, Abs, Add, Exp, Expm1, Le, Log1p, Lt, Max, Min, Mul, Neg, Sigmoid, Tanh,
-};
+use ge_prim::Scalar::{self, Abs, Add, Expm1, Le, Lt, Max, Min, Mul, Sigmoid, Tanh};
 use ge_prim::{Dim, Halt, Lowering, Outputs, Result, Span, ValueId, fail};
 
 use crate::checks::Checks;
 use crate::idioms::Idioms;
 use crate::layout::STEPS;
-use crate::{Table, op};
+use crate::{Table, activations, op};
 
 pub(crate) const OPERATORS: Table = &[
     op("CommonLSTM", |cx| layer(cx, &LSTM)),
@@ -57,18 +55,15 @@ fn activation(name: &str) -> Result<(CellActivation, usize)> {
     match &*name.to_ascii_lowercase() {
         "sigmoid" => with(|cx, x, _, _| cx.map(Sigmoid, [x]), &[]),
         "tanh" => with(|cx, x, _, _| cx.map(Tanh, [x]), &[]),
-        "relu" => with(|cx, x, _, _| cx.map_with(Max, x, 0.0), &[]),
+        "relu" => with(|cx, x, _, _| activations::rectified(cx, x), &[]),
         "affine" => with(|cx, x, a, b| cx.steps(x, [(Mul, a), (Add, b)]), &[1.0, 0.0]),
-        "hardsigmoid" => with(
-            |cx, x, a, b| cx.steps(x, [(Mul, a), (Add, b), (Max, 0.0), (Min, 1.0)]),
-            &[0.2, 0.5],
-        ),
+        "hardsigmoid" => with(hard_sigmoid, &[0.2, 0.5]),
         "leakyrelu" => with(|cx, x, a, _| with_negative_side(cx, x, None, a), &[0.01]),
         "elu" => with(|cx, x, a, _| with_negative_side(cx, x, Some(Expm1), a), &[1.0]),
         "thresholdedrelu" => with(thresholded, &[1.0]),
         "scaledtanh" => with(scaled_tanh, &[1.0, 1.0]),
         "softsign" => with(softsign, &[]),
-        "softplus" => with(softplus, &[]),
+        "softplus" => with(|cx, x, _, _| activations::softplus(cx, x), &[]),
         _ => fail(Code::Unsupported, format!("the activation {name:?} is not supported")),
     }
 }
@@ -101,10 +96,9 @@ fn softsign(cx: &mut Lowering, x: ValueId, _: f64, _: f64) -> Result<ValueId> {
     cx.div(x, divisor)
 }
 
-fn softplus(cx: &mut Lowering, x: ValueId, _: f64, _: f64) -> Result<ValueId> {
-    let bend = [Abs, Neg, Exp, Log1p].into_iter().try_fold(x, |x, step| cx.map(step, [x]))?;
-    let ramp = cx.map_with(Max, x, 0.0)?;
-    cx.add(ramp, bend)
+fn hard_sigmoid(cx: &mut Lowering, x: ValueId, slope: f64, shift: f64) -> Result<ValueId> {
+    let line = cx.steps(x, [(Mul, slope), (Add, shift)])?;
+    activations::clamp(cx, line, 0.0, 1.0)
 }
 
 /// Those of each direction in turn. Each takes from the two lists only the parameters it has.

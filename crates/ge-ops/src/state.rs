@@ -16,7 +16,7 @@ pub(crate) const OPERATORS: Table = &[
     op("AssignAdd", |cx| accumulate(cx, "ref", Scalar::Add)).elementwise(),
     op("AssignSub", |cx| accumulate(cx, "var", Scalar::Sub)).elementwise(),
     op("Identity", identity).keeps(&["x"]),
-    op("StopGradient", identity).keeps(&["x"]),
+    op("StopGradient", stop_gradient).keeps(&["x"]),
     op("TensorMove", identity).keeps(&["x"]),
     op("IdentityN", |cx| Ok(cx.dynamic_input("x")?.into())).with_axes(Axes::Paired),
     op("Empty", empty),
@@ -75,6 +75,11 @@ pub fn read_raw_tensor(path: &str, data_type: DataType, shape: &[usize]) -> ge_i
 
 pub(crate) fn identity(cx: &mut Lowering) -> Result<Outputs> {
     Ok(cx.input("x")?.into())
+}
+
+fn stop_gradient(cx: &mut Lowering) -> Result<Outputs> {
+    let x = cx.input("x")?;
+    Ok(cx.stop_gradient(x).into())
 }
 
 fn empty(cx: &mut Lowering) -> Result<Outputs> {

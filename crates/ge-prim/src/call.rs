@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ge_ir::limits::MAX_NESTING;
-use ge_ir::{Code, Diagnostic, Graph, SmolStr, Tensor, TensorDesc};
+use ge_ir::{Code, Diagnostic, Graph, Node, SmolStr, Tensor, TensorDesc};
 
 use crate::{Reduction, Selection, ValueId};
 
@@ -141,6 +141,14 @@ pub enum Structured {
     Stacking { body: Block },
     /// `NonZero`, a selection, a kernel or a collective.
     Call(HostCall),
+    /// Only in a [`Derivation`](crate::Derivation), as are the next two: a node that primitives do not
+    /// describe, of its connected inputs. A `Result` for each output follows it at once.
+    Node(Arc<Node>),
+    /// The gradient by each input of such a node: of its inputs, its outputs, and the cotangents of
+    /// the outputs that are `reached`.
+    NodeGradient { node: Arc<Node>, reached: Vec<bool> },
+    /// The first operand summed to the shape of the second, where a rank is unknown.
+    Unbroadcast,
 }
 
 impl Structured {
@@ -149,7 +157,9 @@ impl Structured {
             Self::Branch(blocks) => blocks.iter().collect(),
             Self::While { condition, body } => vec![condition, body],
             Self::For { body } | Self::Stacking { body } => vec![body],
-            Self::Call(_) => Vec::new(),
+            Self::Call(_) | Self::Node(_) | Self::NodeGradient { .. } | Self::Unbroadcast => {
+                Vec::new()
+            }
         }
     }
 }

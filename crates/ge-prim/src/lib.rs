@@ -10,6 +10,7 @@ mod call;
 mod composite;
 mod dim;
 pub mod eval;
+mod gradient;
 mod halt;
 mod inference;
 mod layouts;
@@ -33,6 +34,7 @@ pub use call::{Block, Collective, Exchange, HostCall, Kernel, Region, Structured
 pub use composite::{Attention, Composite, Gate, Hiding, Norm, Real, Statistic, joint_shape};
 pub use dim::{Dim, Symbol};
 pub use ge_numerics::{MatrixRoutine, SpecialFunction, Triangle};
+pub use gradient::{Adjoint, Derivation, derive};
 pub use halt::{Halt, Result, fail};
 pub use inference::{Inference, Inferred, Lowered, check, lower_graph};
 pub use layouts::{Axes, Basis, Image, Layouts, PortNames};

@@ -156,6 +156,8 @@ pub enum Prim {
     },
     /// A true scalar, or this error unless every element of the bool operand is true.
     Check(Code, SmolStr),
+    /// The first operand, to which no gradient flows. It goes to the second, if there is one.
+    StopGradient,
     Composite(Composite),
     Loop(Arc<Loop>),
     /// That result of the primitive of the operand.
@@ -246,6 +248,7 @@ impl Prim {
             Self::Random { .. } => "random",
             Self::Check(..) => "check",
             Self::Composite(composite) => composite.name(),
+            Self::StopGradient => "stopgradient",
             Self::Loop(_) => "loop",
             Self::Unknown => "unknown",
             Self::Param => "param",

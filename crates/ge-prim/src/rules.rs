@@ -58,6 +58,7 @@ fn data_type(prim: &Prim, operands: &[&Type]) -> Result<DataType> {
         }
         Prim::Pad(_) | Prim::Gather(_) | Prim::GatherElements(_) => 2,
         Prim::Scatter(..) => 3,
+        Prim::StopGradient => operands.len().clamp(1, 2),
         Prim::Composite(composite) => composite.arity(),
         Prim::Loop(work) => work.roles.len(),
         Prim::Algorithm(algorithm) => algorithm.arity(),
@@ -109,6 +110,7 @@ fn data_type(prim: &Prim, operands: &[&Type]) -> Result<DataType> {
         Prim::Reshape(_) | Prim::Transpose(_) | Prim::Broadcast(_) | Prim::Slice(_) => {
             Ok(operands[0].data_type)
         }
+        Prim::StopGradient => Ok(operands[0].data_type),
         Prim::Concat(_) | Prim::Pad(_) => common_type(operands, TypeSet::RUNNABLE),
         _ => fail(Code::Internal, format!("{} must be given its type", prim.name())),
     }
@@ -194,6 +196,7 @@ fn shape(symbols: &mut Symbols, prim: &Prim, operands: &[&Type]) -> Result<Arc<[
             [&dims(0)?[..2], &spatial].concat()
         }
         Prim::Reshape(shape) => reshape(symbols, operands[0], shape)?,
+        Prim::StopGradient => dims(0)?.to_vec(),
         Prim::Transpose(order) => transpose(dims(0)?, order)?,
         Prim::Broadcast(shape) => {
             let shape = lengths(symbols, shape)?;

@@ -121,6 +121,7 @@ impl Rewriter {
                 value.operands.iter().map(|x| moved[x.index()]).collect();
             let new = match (&value.prim, arguments, replacements.get(&id)) {
                 (.., Some(replacement)) => replacement(self, &moved),
+                (Prim::StopGradient, ..) => operands[0],
                 (Prim::Input(number), Some(arguments), _) => arguments[*number],
                 (Prim::Composite(kind), ..) if !has_step(kind, value.data_type()) => {
                     inlined.entry(id).or_insert(self.inline(kind, &operands))[0]

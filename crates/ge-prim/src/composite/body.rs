@@ -35,6 +35,16 @@ impl Composite {
     }
 }
 
+impl Attention {
+    /// The part of its body that gives the weights of the values.
+    pub(crate) fn weights(&self, operands: &[&Type]) -> Program {
+        let mut f = Formula::default();
+        let inputs: Vec<ValueId> = operands.iter().map(|&ty| f.input(ty)).collect();
+        let outputs = vec![f.attention_weights(self, &inputs)];
+        Program { outputs, ..f.0 }
+    }
+}
+
 /// Builds a body. Its types follow from the operands' by form alone, so that it adds no guard.
 #[derive(Default)]
 struct Formula(Program);
@@ -236,7 +246,12 @@ impl Formula {
     }
 
     fn attention(&mut self, attention: &Attention, operands: &[ValueId]) -> ValueId {
-        let [q, k, v] = [0, 1, 2].map(|side| self.widen(operands[side]));
+        let (weights, v) = (self.attention_weights(attention, operands), self.widen(operands[2]));
+        self.matmul(weights, v)
+    }
+
+    fn attention_weights(&mut self, attention: &Attention, operands: &[ValueId]) -> ValueId {
+        let [q, k] = [0, 1].map(|side| self.widen(operands[side]));
         let (mut shape, rank) = (self.shape(k), self.0[k].shape().len());
         shape.swap(rank - 2, rank - 1);
         let order = (0..rank - 2).chain([rank - 1, rank - 2]).collect();
@@ -262,7 +277,7 @@ impl Formula {
             let (is_nan, zero) = (self.map(Ne, [weights, weights]), self.number(0.0, weights));
             weights = self.map(Select, [is_nan, zero, weights]);
         }
-        self.matmul(weights, v)
+        weights
     }
 }
 

@@ -75,6 +75,7 @@ pub fn apply(
         Prim::Sizes(dims) => {
             i128::store(result, &mut dims.iter().map(|dim| dim.eval(sizes).into()))
         }
+        Prim::StopGradient => Ok(operands[0].clone()),
         Prim::Iota(_) => i128::store(result, &mut (0..count as i128)),
         Prim::Reshape(_) | Prim::Bitcast(_) => movement::reinterpret(operands[0], result),
         Prim::Transpose(order) => movement::transpose(operands[0], order, result),

@@ -260,6 +260,11 @@ impl Lowering<'_> {
         if self.is_complex_work(&prim, operands) {
             return self.emit_complex(prim, operands);
         }
+        if let (Prim::Slice(spans), &[x]) = (&prim, operands)
+            && let Some(gathered) = self.moving_slice(spans, x)
+        {
+            return gathered;
+        }
         self.trace.emit(prim, operands)
     }
 }

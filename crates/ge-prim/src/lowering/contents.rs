@@ -57,7 +57,7 @@ impl Lowering<'_> {
 
     /// The tensor, if it is a constant. Adds no guard.
     pub fn as_constant(&self, value: ValueId) -> Option<&Tensor> {
-        self.trace.program[value].constant()
+        self.trace.data_of(value)
     }
 
     /// The data of a small tensor of any real type. Other data compiles a variant.

@@ -61,6 +61,8 @@ impl Lowering<'_> {
         if self.is_running() || self.as_constant(index).is_some() {
             let chosen = self.choose(index, regions.len())? as usize;
             return self.invoke(&regions[chosen], arguments);
+        } else if self.taped_pass().is_some() {
+            return self.select_branch(index, regions, arguments);
         }
         let blocks =
             regions.iter().map(|region| self.block(&[], |cx, _| cx.inline(region, arguments)));
@@ -109,6 +111,8 @@ impl Lowering<'_> {
             let call = HostCall::While { condition: condition.clone(), body: body.clone() };
             let counted = self.counted_while(condition, body, carried)?;
             return counted.map_or_else(|| self.cut(request, call, carried), Ok);
+        } else if let Some(results) = self.taped(|cx| cx.counted_while(condition, body, carried))? {
+            return Ok(results);
         }
         let (body, results) = self.loop_body(body, &[], [carried, &[]], 0)?;
         let condition =
@@ -224,7 +228,7 @@ impl Lowering<'_> {
         Ok(Block { values, params, results: results? })
     }
 
-    pub(super) fn structured(
+    pub(crate) fn structured(
         &mut self,
         work: Structured,
         operands: &[ValueId],
@@ -254,7 +258,7 @@ impl Lowering<'_> {
         Ok(Surroundings { root, graph, depth, ..self.scope })
     }
 
-    pub(super) fn inline(
+    pub(crate) fn inline(
         &mut self,
         region: &Region,
         arguments: &[ValueId],

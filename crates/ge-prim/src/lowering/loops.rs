@@ -30,7 +30,7 @@ fn may_be_hoisted(prim: &Prim) -> bool {
     use Prim::*;
     matches!(prim, Input(_) | Const(_) | Sizes(_) | Iota(_) | Map(_) | Reduce(..) | MatMul)
         || matches!(prim, Reshape(_) | Transpose(_) | Slice(_) | Concat(_) | Bitcast(_))
-        || matches!(prim, Composite(_) | Result(_))
+        || matches!(prim, Composite(_) | Result(_) | StopGradient)
 }
 
 impl Lowering<'_> {
@@ -57,6 +57,9 @@ impl Lowering<'_> {
     ) -> Result<Vec<ValueId>> {
         let operands = [&range, carried].concat();
         let Some(request) = self.next_call() else {
+            if let Some(results) = self.taped(|cx| cx.counted_for(range, body, carried))? {
+                return Ok(results);
+            }
             let (body, results) = self.loop_body(body, &range[..1], [carried, &[]], 0)?;
             return Ok(self.structured(Structured::For { body }, &operands, results));
         };
@@ -64,16 +67,41 @@ impl Lowering<'_> {
         {
             return answer;
         }
-        if let Some(trips) = self.trips_of(range)? {
-            let state = [&range[..1], carried].concat();
-            let pass = self.pure_pass(&state, |cx, state| {
-                Ok([vec![cx.add(state[0], range[2])?], cx.inline(body, state)?].concat())
-            });
-            if let Some(pass) = pass.filter(|pass| pass.results.len() == state.len()) {
-                return Ok(self.close(trips, &state, &[], pass)?.split_off(1));
-            }
+        let counted = self.counted_for(range, body, carried)?;
+        counted
+            .map_or_else(|| self.cut(request, HostCall::For { body: body.clone() }, &operands), Ok)
+    }
+
+    /// A tape needs a [`Loop`] wherever `count` can make one, though there is no run.
+    pub(super) fn taped(
+        &mut self,
+        count: impl FnOnce(&mut Self) -> Result<Option<Vec<ValueId>>>,
+    ) -> Result<Option<Vec<ValueId>>> {
+        match self.trace.tape.is_some().then(|| count(self)) {
+            None | Some(Err(Halt::Unknown)) => Ok(None),
+            Some(counted) => counted,
         }
-        self.cut(request, HostCall::For { body: body.clone() }, &operands)
+    }
+
+    /// The results of a `For` as a [`Loop`], unless the driver must run it.
+    fn counted_for(
+        &mut self,
+        range: [ValueId; 3],
+        body: &Region,
+        carried: &[ValueId],
+    ) -> Result<Option<Vec<ValueId>>> {
+        let Some(trips) = self.trips_of(range)? else { return Ok(None) };
+        let state = [&range[..1], carried].concat();
+        let pass = self.pure_pass(&state, |cx, state| {
+            Ok([vec![cx.add(state[0], range[2])?], cx.inline(body, state)?].concat())
+        });
+        let pass = pass.filter(|pass| pass.results.len() == state.len());
+        pass.map(|pass| Ok(self.close(trips, &state, &[], pass)?.split_off(1))).transpose()
+    }
+
+    /// Whether `a <= b`. Without a run, counts are taken to be modest.
+    fn is_within(&mut self, a: impl Into<Dim>, b: impl Into<Dim>) -> bool {
+        self.is_at_most(a, b).unwrap_or(true)
     }
 
     /// The results of a `While` as a [`Loop`], if it only counts up to a limit.
@@ -103,14 +131,15 @@ impl Lowering<'_> {
         let (start, end) = (self.int(carried[counter])?, self.int(limit)? + i64::from(reaches));
         // The counter must not wrap on its way past the limit.
         let farthest = most.min(FARTHEST.into()) as i64;
-        if !self.is_at_most(&end, farthest - step)? || !self.is_at_most(-FARTHEST, &start)? {
+        if !self.is_within(&end, farthest - step) || !self.is_within(-FARTHEST, &start) {
             return Ok(None);
         }
-        let trips = if self.is_at_most(&end, &start)? {
-            Dim::ZERO
-        } else {
-            self.ceil_div(end - start, step)
+        let distance = match self.is_at_most(&end, &start) {
+            Ok(true) => Dim::ZERO,
+            Ok(false) => end - start,
+            Err(_) => self.max(end - start, 0),
         };
+        let trips = self.ceil_div(distance, step);
         self.close(trips, carried, &[], pass).map(Some)
     }
 
@@ -172,34 +201,51 @@ impl Lowering<'_> {
                 format!("`body` needs at least {least} outputs: it has {count}"),
             );
         };
+        let mut counted =
+            |cx: &mut Self| cx.counted_stacking(limit, body, [state, whole], &mut empty);
         let Some(request) = self.next_call() else {
-            return self.stacking_block(limit, body, [state, whole], items);
+            let taped = self.taped(counted)?;
+            return taped
+                .map_or_else(|| self.stacking_block(limit, body, [state, whole], items), Ok);
         };
         if let Some(answer) = self.answer(request, &vec![DataType::Undefined.into(); count]) {
             return answer;
         }
+        if let Some(results) = counted(self)? {
+            return Ok(results);
+        }
+        let call =
+            HostCall::Stacking { body: body.clone(), carried: state.len(), whole: whole.len() };
+        self.cut(request, call, &[&[limit], state, whole, &empty].concat())
+    }
+
+    /// The results of ONNX's loop as a [`Loop`]. Failing that, a pure body still tells the `empty` stacks.
+    fn counted_stacking(
+        &mut self,
+        limit: ValueId,
+        body: &Region,
+        [state, whole]: [&[ValueId]; 2],
+        empty: &mut Vec<ValueId>,
+    ) -> Result<Option<Vec<ValueId>>> {
         let counted = [&[self.constant(Tensor::scalar(0i64))], state].concat();
         let pass = self.pure_pass(&counted, |cx, counted| {
             let next = cx.map_with(Scalar::Add, counted[0], 1.0)?;
             Ok([vec![next], cx.inline(body, &[counted, whole].concat())?].concat())
         });
-        if let Some(pass) = pass {
-            if self.stays_true(pass.params[1], pass.results[1]) {
-                let (limit, starts) = (self.int(limit)?, self.int(state[0])?);
-                let trips = self.max(limit, 0) * starts;
-                if self.is_at_most(&trips, FARTHEST)? {
-                    return Ok(self.close(trips, &counted, &[], pass)?.split_off(1));
-                }
-            }
-            empty.clear();
-            for &item in &pass.results[counted.len()..] {
-                let shape = [vec![Dim::ZERO], self.shape(item)?].concat();
-                empty.push(self.full(0.0, self.data_type(item), &shape)?);
+        let Some(pass) = pass else { return Ok(None) };
+        if self.stays_true(pass.params[1], pass.results[1]) {
+            let (limit, starts) = (self.int(limit)?, self.int(state[0])?);
+            let trips = self.max(limit, 0) * starts;
+            if self.is_within(&trips, FARTHEST) {
+                return Ok(Some(self.close(trips, &counted, &[], pass)?.split_off(1)));
             }
         }
-        let call =
-            HostCall::Stacking { body: body.clone(), carried: state.len(), whole: whole.len() };
-        self.cut(request, call, &[&[limit], state, whole, &empty].concat())
+        empty.clear();
+        for &item in &pass.results[counted.len()..] {
+            let shape = [vec![Dim::ZERO], self.shape(item)?].concat();
+            empty.push(self.full(0.0, self.data_type(item), &shape)?);
+        }
+        Ok(None)
     }
 
     fn stacking_block(
@@ -245,11 +291,11 @@ impl Lowering<'_> {
         }
         let [start, limit, step] = [self.int(start)?, self.int(limit)?, self.int(step)?];
         for end in [&start, &limit, &step] {
-            if !self.is_at_most(-FARTHEST, end)? || !self.is_at_most(end, FARTHEST)? {
+            if !self.is_within(-FARTHEST, end) || !self.is_within(end, FARTHEST) {
                 return Ok(None);
             }
         }
-        if self.is_equal(&step, 0)? {
+        if self.is_equal(&step, 0).unwrap_or(false) {
             return Ok(None);
         }
         let (distance, stride) =
@@ -273,7 +319,9 @@ impl Lowering<'_> {
         self.trace.undo(mark);
         let draws = |value: &Value| matches!(value.prim, Prim::Random { .. });
         pass.ok().filter(|pass| {
-            !has_effects && !self.trace.program.values[pass.start..].iter().any(draws)
+            !has_effects
+                && !self.trace.program.values[pass.start..].iter().any(draws)
+                && (self.is_running() || self.has_steady_sizes(pass.start))
         })
     }
 
@@ -289,7 +337,9 @@ impl Lowering<'_> {
             params.push(self.trace.push(Prim::Param, &[], ty));
         }
         let was_conditional = std::mem::replace(&mut self.trace.is_conditional, true);
+        self.trace.tape.iter_mut().for_each(|tape| tape.passes.push(start));
         let results = body(self, &params[..carried.len()], &params[carried.len()..]);
+        self.trace.tape.iter_mut().for_each(|tape| _ = tape.passes.pop());
         self.trace.is_conditional = was_conditional;
         let results = results?;
         if results.iter().any(|&result| self.rank(result).is_err()) {

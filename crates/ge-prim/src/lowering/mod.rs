@@ -87,7 +87,7 @@ impl From<Vec<ValueId>> for Outputs {
 /// that cannot answer gives [`Halt::Unknown`](crate::Halt::Unknown), and `?` then leaves the
 /// node's outputs with a data type and no rank. A lowering may be repeated, so it must be pure.
 pub struct Lowering<'a> {
-    trace: &'a mut Trace,
+    pub(crate) trace: &'a mut Trace,
     frame: &'a mut Visited,
     scope: Surroundings<'a>,
     /// None for a node that another's lowering has made.

@@ -270,7 +270,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// The data type of an output whose rank is unknown.
-    pub(super) fn fallback_type(&mut self, output: usize) -> DataType {
+    pub(crate) fn fallback_type(&mut self, output: usize) -> DataType {
         if let Some(stated) = self.output_types.get(output).or(self.output_types.last()) {
             return *stated;
         }

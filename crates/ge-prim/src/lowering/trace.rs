@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Surroundings;
+use crate::gradient::Taping;
 use crate::symbols::is_unwieldy;
 use crate::{
     Algorithm, Atom, Composite, Dim, HostCall, Prim, Program, Request, Result, Scalar, Supply,
@@ -119,6 +120,9 @@ pub(crate) struct Trace {
     pub freezes_variables: bool,
     /// Whether the current node may never run, so that a fault in its data is not yet a fault.
     pub is_conditional: bool,
+    /// Whether a gradient may be taken of what the current node makes.
+    pub is_watching: bool,
+    pub tape: Option<Taping>,
     pub nested_nodes: usize,
     /// While a loop's types are being generalised: those that each loop inside it has come to, by
     /// the name and the depth of its body.
@@ -130,6 +134,10 @@ impl Trace {
     pub fn for_run(stepwise: bool) -> Self {
         let program = Program { symbols: Symbols::with_hints(), ..Program::default() };
         Self { program, run: Some(RunFacts { stepwise, ..RunFacts::default() }), ..Self::default() }
+    }
+
+    pub fn for_tape() -> Self {
+        Self { is_watching: true, tape: Some(Taping::default()), ..Self::default() }
     }
 
     /// Fails unless there is memory for `more` values.
@@ -149,6 +157,37 @@ impl Trace {
     pub fn constant(&mut self, tensor: Tensor) -> ValueId {
         let ty = Type::of(&tensor);
         self.push(Prim::Const(tensor), &[], ty)
+    }
+
+    /// The data of a constant, or of what only a tape keeps from being one.
+    pub fn data_of(&self, value: ValueId) -> Option<&Tensor> {
+        self.program[value].constant().or_else(|| self.tape.as_ref()?.known.get(&value))
+    }
+
+    pub fn watch(&mut self, x: ValueId) -> ValueId {
+        self.is_watching = true;
+        self.push(Prim::StopGradient, &[x, x], self.program[x].ty.clone())
+    }
+
+    /// `x`, with its gradient going to `twin` or nowhere.
+    pub fn divert(&mut self, x: ValueId, twin: Option<ValueId>) -> ValueId {
+        let operands: SmallVec<[_; 2]> = [x].into_iter().chain(twin).collect();
+        let (data, ty) = (self.data_of(x).cloned(), self.program[x].ty.clone());
+        self.push_known(Prim::StopGradient, &operands, ty, data)
+    }
+
+    fn push_known(
+        &mut self,
+        prim: Prim,
+        operands: &[ValueId],
+        ty: Type,
+        data: Option<Tensor>,
+    ) -> ValueId {
+        let value = self.push(prim, operands, ty);
+        if let (Some(tape), Some(data)) = (&mut self.tape, data) {
+            tape.known.insert(value, data);
+        }
+        value
     }
 
     pub fn unknown(&mut self, sketch: Sketch) -> ValueId {
@@ -287,7 +326,11 @@ impl Trace {
         if matches!(operands, &[only] if self.changes_nothing(&prim, only, &ty)) {
             return Ok(operands[0]);
         }
+        let is_watched = |x: &ValueId| self.program[*x].constant().is_none();
         match self.fold(&prim, operands, &ty) {
+            Some(Ok(data)) if ty.data_type.is_float() && operands.iter().any(is_watched) => {
+                return Ok(self.push_known(prim, operands, ty, Some(data)));
+            }
             Some(Ok(tensor)) => return Ok(self.constant(tensor)),
             Some(Err(problem)) if !self.is_conditional => return Err(problem.into()),
             _ => {}
@@ -332,7 +375,7 @@ impl Trace {
     /// Evaluates small constant work, so that lowerings can read the result.
     fn fold(&self, prim: &Prim, operands: &[ValueId], ty: &Type) -> Option<ge_ir::Result<Tensor>> {
         const MOST_ELEMENTS: usize = 1024;
-        let constants = operands.iter().map(|&operand| self.program[operand].constant());
+        let constants = operands.iter().map(|&operand| self.data_of(operand));
         let (constants, shape) =
             (constants.collect::<Option<SmallVec<[_; 4]>>>()?, ty.fixed_shape()?);
         let is_cheap = match prim {

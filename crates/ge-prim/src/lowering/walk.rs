@@ -129,9 +129,9 @@ impl Visited {
         }
         let ports = node.inputs().len() + node.outputs().len();
         trace.make_room(ports).map_err(|halt| halt.into_diagnostic().at(node))?;
-        let was_conditional = trace.is_conditional;
+        let outer = (trace.is_conditional, trace.is_watching);
         let produced = self.produce(trace, scope, id);
-        trace.is_conditional = was_conditional;
+        (trace.is_conditional, trace.is_watching) = outer;
         match produced {
             Err(Halt::Failed(problem)) => {
                 let problem = self.locate(trace, scope, node, problem);
@@ -146,6 +146,19 @@ impl Visited {
             }
             other => other,
         }
+    }
+
+    /// Makes further values, which have `node` as their origin but are no part of its lowering.
+    pub fn beside<T>(
+        &mut self,
+        trace: &mut Trace,
+        scope: Surroundings,
+        node: &Node,
+        make: impl FnOnce(&mut Lowering) -> T,
+    ) -> T {
+        trace.origin = Some(Arc::new(node.into()));
+        let (def, given, output_types) = (&OpDef::default(), &[], SmallVec::new());
+        make(&mut Lowering { trace, frame: self, scope, id: None, node, def, given, output_types })
     }
 
     fn is_dead(&self, node: &Node) -> bool {
@@ -176,7 +189,9 @@ impl Visited {
             _ if node.is_input() => cx.feed(id),
             "Switch" => cx.switch(id),
             "Merge" => cx.merge(id),
-            _ => cx.refuse_foreign_parts().and_then(|()| scope.operators.lower(&mut cx)),
+            _ => {
+                cx.refuse_foreign_parts().and_then(|()| cx.sealing(|cx| scope.operators.lower(cx)))
+            }
         });
         match lowered {
             Err(Halt::Unknown) if !cx.is_running() => {

@@ -137,6 +137,7 @@ impl<'a> ProgramParser<'a> {
                 last: self.literal()?,
             },
             "scan" => Prim::Scan(self.reduction()?, self.literal()?),
+            "stopgradient" => Prim::StopGradient,
             "result" => Prim::Result(self.literal()?),
             "softmax" | "logsoftmax" => {
                 Composite::Softmax { axes: self.numbers()?, log: kind == "logsoftmax" }.into()

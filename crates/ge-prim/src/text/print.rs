@@ -79,7 +79,7 @@ impl Program {
             Prim::Sizes(sizes) => format!("{} {}", self.type_text(id), self.dims_text(sizes)),
             Prim::Iota(length) => self.symbols.text(length),
             Prim::Map(Scalar::Cast(target)) | Prim::Bitcast(target) => short_name(*target),
-            Prim::Map(_) | Prim::MatMul => String::new(),
+            Prim::Map(_) | Prim::MatMul | Prim::StopGradient => String::new(),
             Prim::Reduce(how, axes) => format!("{} {}", reduction(how), numbers(axes)),
             Prim::ArgReduce { axis, largest, last } => format!("{axis} {largest} {last}"),
             Prim::Scan(how, axis) => format!("{} {axis}", reduction(how)),

@@ -71,6 +71,7 @@ pub(super) fn primitive(s: &mut Scheduler, id: ValueId) -> Result<View> {
         | Prim::Composite(
             Composite::Gated(_) | Composite::GroupNorm { .. } | Composite::BatchNorm { .. },
         )
+        | Prim::StopGradient
         | Prim::Unknown
         | Prim::Param
         | Prim::Structured(_) => Err(Diagnostic::new(

@@ -74,9 +74,7 @@ impl Exporter<'_> {
             Structured::Call(HostCall::Collective(_)) => {
                 Err(refusal("ONNX has no collective operators"))
             }
-            Structured::Call(_) => {
-                Err(refusal("a custom kernel is code, which a model cannot hold"))
-            }
+            _ => Err(refusal("a custom kernel is code, which a model cannot hold")),
         }
     }
 

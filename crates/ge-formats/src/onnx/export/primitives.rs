@@ -42,6 +42,7 @@ impl Exporter<'_> {
                 let (sizes, shape) = (self.sizes(dims), self.sizes(value.shape()));
                 if value.shape().len() == 1 { sizes } else { self.out.reshape(&sizes, &shape) }
             }
+            Prim::StopGradient => x[0].clone(),
             Prim::Iota(length) => self.iota(length),
             Prim::Map(scalar) => {
                 let second = value.operands.get(1).and_then(|&b| self.program[b].constant());
