@@ -94,8 +94,9 @@ RANKS = [1, pytest.param(2, marks=needs_mpi), pytest.param(4, marks=needs_mpi)]
 
 
 @pytest.mark.parametrize("ranks", RANKS)
-def test_every_collective_agrees_with_numpy(ranks):
-    output = output_of(ranks, ROOT / "tests/ranks/collectives.py")
+@pytest.mark.parametrize("program", ["collectives.py", "products.py"])
+def test_every_collective_agrees_with_numpy(program, ranks):
+    output = output_of(ranks, ROOT / "tests/ranks" / program)
     assert all(f"rank {rank} of {ranks} agrees" in output for rank in range(ranks))
 
 

@@ -39,6 +39,25 @@ def printed_by(example, *arguments):
 
 
 @pytest.mark.parametrize("optimize", [False, True])
+def test_the_mixture_of_experts_matches_numpy_however_requests_are_batched(optimize):
+    import mixture_of_experts as example
+
+    weights, random = example.random_weights(), np.random.default_rng(0)
+    sequences = {name: random.standard_normal((20, example.WIDTH), np.float32) for name in "abc"}
+    server, outputs = example.Server(weights, optimize), {name: [] for name in sequences}
+    while left := {
+        n: x[len(outputs[n]) :] for n, x in sequences.items() if len(outputs[n]) < len(x)
+    }:
+        names = random.permutation(list(left))[: random.integers(1, 4)]
+        for name, y in server.step(
+            {name: left[name][: random.integers(1, 7)] for name in names}
+        ).items():
+            outputs[name].extend(y)
+    for name, x in sequences.items():
+        assert relative_error(np.array(outputs[name]), example.in_numpy(x, weights)) < 1e-5
+
+
+@pytest.mark.parametrize("optimize", [False, True])
 def test_linear_regression_takes_the_steps_of_gradient_descent(optimize):
     import linear_regression as example
 

@@ -1,5 +1,6 @@
-// What later releases of GE, and its parsers, add to operators that are built in. The operators'
-// functions do not take these, but a node from a file or from a restated prototype may have them.
+// What later releases of GE, and its parsers, add to operators that are built in. Python's
+// functions take these by keyword, and a node from a file or from a restated prototype may have them.
+// An input that the operator has already gains the types listed here.
 
 REG_OP(ApplyRotaryPosEmb)
     .ATTR(rotary_mode, String, "half")
@@ -33,6 +34,35 @@ REG_OP(GroupedMatmul)
     .ATTR(act_type, Int, 0)
     .ATTR(tuning_config, ListInt, {0})
     .OP_END_FACTORY_REG(GroupedMatmul)
+
+REG_OP(AscendQuantV2)
+    .ATTR(axis, Int, -1)
+    .OP_END_FACTORY_REG(AscendQuantV2)
+
+REG_OP(WeightQuantBatchMatmulV2)
+    .ATTR(dtype, Int, -1)
+    .ATTR(inner_precise, Int, 0)
+    .OP_END_FACTORY_REG(WeightQuantBatchMatmulV2)
+
+REG_OP(QuantBatchMatmulV4)
+    .OPTIONAL_INPUT(bias, TensorType({DT_INT32}))
+    .OPTIONAL_INPUT(x2_scale, TensorType({DT_UINT64, DT_INT64}))
+    .OP_END_FACTORY_REG(QuantBatchMatmulV4)
+
+REG_OP(AllGatherMatmulV2)
+    .INPUT(x1, TensorType({DT_INT8}))
+    .INPUT(x2, TensorType({DT_INT8}))
+    .OP_END_FACTORY_REG(AllGatherMatmulV2)
+
+REG_OP(MatmulReduceScatterV2)
+    .INPUT(x1, TensorType({DT_INT8}))
+    .INPUT(x2, TensorType({DT_INT8}))
+    .OP_END_FACTORY_REG(MatmulReduceScatterV2)
+
+REG_OP(MoeGatingTopKSoftmax)
+    .ATTR(renorm, Int, 0)
+    .ATTR(output_softmax, Bool, false)
+    .OP_END_FACTORY_REG(MoeGatingTopKSoftmax)
 
 REG_OP(FusedInferAttentionScore)
     .OPTIONAL_INPUT(key_antiquant_scale, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))

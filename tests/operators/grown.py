@@ -1,24 +1,12 @@
-"""Operators as later releases of GE declare them, which is how files hold them."""
-
-import functools
-import re
-from pathlib import Path
+"""Runs operators with the inputs and attributes that later releases of GE add."""
 
 import numpy as np
 
 import ge
-from ge.es import GraphBuilder, parse_prototypes
+from ge.es import GraphBuilder
+from ge.es import all as es
 
 from .arrays import GE_TYPE, difference
-
-CRATE = Path(__file__).parents[2] / "crates/ge-ops"
-
-
-@functools.cache
-def _function(op):
-    texts = [path.read_text() for path in (*CRATE.glob("prototypes/*.h"), CRATE / "additions.h")]
-    parts = re.findall(rf"^REG_OP\({op}\)(.*?)\.OP_END", "\n".join(texts), re.M | re.S)
-    return getattr(parse_prototypes(f"REG_OP({op}){''.join(parts)}.OP_END_FACTORY_REG({op})"), op)
 
 
 def run(op, *arguments, **keywords):
@@ -33,7 +21,7 @@ def run(op, *arguments, **keywords):
         feeds.append(x)
         return builder.create_input(len(feeds) - 1, data_type=GE_TYPE[x.dtype], shape=list(x.shape))
 
-    _function(op)(*fed(list(arguments)), **{name: fed(x) for name, x in keywords.items()})
+    getattr(es, op)(*fed(list(arguments)), **{name: fed(x) for name, x in keywords.items()})
     graph = builder.build_and_reset()
     graph.check()
     return [ge.compile(graph, optimize=optimize)(*feeds) for optimize in (False, True)]

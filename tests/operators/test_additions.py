@@ -31,7 +31,7 @@ def test_other_rotations():
     y = parted * COS + turned(parted, 4) * SIN
     assert_gives(y, "RotaryPositionEmbedding", X, COS, SIN, mode=3)
     matrix = sample((8, 8))
-    assert_gives(X * COS + X @ matrix * SIN, "RotaryPositionEmbedding", X, COS, SIN, matrix)
+    assert_gives(X * COS + X @ matrix * SIN, "RotaryPositionEmbedding", X, COS, SIN, rotate=matrix)
     head, cos, sin = X[..., :4], COS[..., :4].copy(), SIN[..., :4].copy()
     y = np.concatenate([head * cos + turned(head, 2) * sin, X[..., 4:]], -1)
     assert_gives(y, "ApplyRotaryPosEmb", X, X, cos, sin)
@@ -50,7 +50,7 @@ def test_dynamic_quantization_by_group():
     smoothed = x * table[[0, 0, 2, 2, 2]]
     scale = np.abs(smoothed).max(1) / 127
     y = np.rint(smoothed / scale[:, None]).astype(i8)
-    assert_gives([y, scale], "DynamicQuant", x, table, np.array([2, 2, 5], i32))
+    assert_gives([y, scale], "DynamicQuant", x, table, group_index=np.array([2, 2, 5], i32))
     with pytest.raises(GeError, match=r"unsupported.*`dst_type`"):
         run("DynamicQuant", x, dst_type=29)
 

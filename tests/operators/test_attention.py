@@ -2,7 +2,8 @@ import itertools
 
 import numpy as np
 
-from .arrays import boolean, f16, f32, f64, i32, sample
+from .arrays import boolean, f16, f32, f64, i8, i32, sample
+from .counterparts import torch
 from .harness import case, cases, const, in_place
 from .peer import relaid
 
@@ -86,7 +87,11 @@ def test_attention_over_a_prompt(op):
     yield prompt(atten_mask=MASK[:, :4]).fails("shape-mismatch", "`atten_mask`")
     yield prompt(sparse_mode=5).fails("unsupported", "sparse_mode")
     yield prompt(sparse_mode=1).fails("missing-input", "atten_mask")
-    yield prompt(quant_scale2=np.ones(1, f32)).fails("unsupported", "quant_scale2")
+    yield prompt(quant_scale1=np.ones(1, f32)).fails("unsupported", "quant_scale1")
+    scales, offset = sample((4, 1, 6)) * 70, np.array([2.5], f32)
+    yield prompt(quant_scale2=scales, quant_offset2=offset).gives(
+        np.rint(attend()[0] * scales + offset).clip(-128, 127).astype(i8)
+    )
 
 
 @cases("IncreFlashAttention", "FusedInferAttentionScore")
@@ -119,7 +124,16 @@ def test_attention_over_a_cache(op):
     yield step(q, [k], [v], lengths, block_table=table, block_size=3).fails(
         "shape-mismatch", "block_size"
     )
-    yield step(q, [k], [v], kv_padding_size=lengths).fails("unsupported", "kv_padding_size")
+    q, after = Q[:, :, :1], np.array([1])
+    y = attend(q, sees=lambda b, i, j: 4 - (lengths[b] - 1) <= j < 4)[0]
+    yield step(q, [K], [V], lengths - 1, kv_padding_size=after, **BNSD).gives(y)
+    yield step(q, [K], [V], kv_padding_size=after, **BNSD).fails("missing-input", "lengths")
+    k, scales = sample(K.shape, i8), sample((2, 2, 1, 6)) / 8
+    y = attend(q, k * scales[0], k * scales[1])[0]
+    yield step(q, [k], [k], antiquant_scale=scales, **BNSD).gives(y)
+    yield step(q, [K], [V], antiquant_offset=scales, **BNSD).fails(
+        "unsupported", "antiquant_offset"
+    )
     if op == "IncreFlashAttention":
         yield step(Q, [K], [V], **BNSD).fails("shape-mismatch", "one query")
     else:
@@ -148,6 +162,12 @@ def test_flash_attention_score(op):
     for pse_type, added in [(0, shift), (1, shift / 2)]:
         shifted = case(Q, K, V, shift, scale_value=0.5, pse_type=pse_type, **plain)
         yield shifted.satisfies(check(*attend(scale=0.5, shift=added)))
+    prefix, starts = np.array([4, 0]), {"q_start_idx": np.array(0), "kv_start_idx": np.array(0)}
+    yield case(Q, K, V, prefix=prefix, sparse_mode=5, **starts, **plain).satisfies(
+        check(*attend(sees=lambda b, i, j: j <= i + 2 or j < prefix[b]))
+    )
+    yield case(Q, K, V, sparse_mode=5, **plain).fails("missing-input", "prefix")
+    yield case(Q, K, V, sparse_mode=7, **plain).fails("unsupported", "sparse_mode")
     yield case(Q, K, V, keep_prob=0.9, **plain).fails("unsupported", "keep_prob")
     yield case(Q, K, V, prefix=np.array([1, 1]), **plain).fails("unsupported", "prefix")
 
@@ -181,3 +201,35 @@ def test_apply_rotary_pos_emb(op):
     q, k, cos, sin = arranged(q, "BSND"), arranged(k, "BSND"), COS[:, None], SIN[:, None]
     yield case(in_place(q), k, cos, sin).gives(*turned)
     yield case(q, k, cos, sin, layout=5).fails("unsupported", "layout")
+
+
+@cases("InterleaveRope")
+def test_interleave_rope(op):
+    code = """
+        from transformers.models.deepseek_v3 import modeling_deepseek_v3 as model
+        model.apply_rotary_pos_emb_interleave(x, x[:, :0], cos[:, 0], sin[:, 0])[0]
+    """
+    cos, sin = (np.tile(table, (2, 1, 1, 1)) for table in (COS, SIN))
+    yield case(Q, cos, sin).gives(torch(code, x=Q, cos=cos, sin=sin))
+    yield case("f16[b,4,n,6]", "f16[b,1,n,6]", "f16[b,1,n,6]").infers("f16[b,4,n,6]")
+    yield case(Q, cos[..., :4], sin).fails("shape-mismatch", "`cos`")
+
+
+@cases("AttentionUpdate")
+def test_attention_update(op):
+    def rows(sees):
+        y, lse = attend(sees=sees)
+        return y.reshape(24, 6), lse.ravel()
+
+    # The last query sees nothing, and the first nothing of the second part.
+    whole = rows(lambda b, i, j: i < 2 and j < 2 + 2 * i)
+    ys, lses = zip(
+        rows(lambda b, i, j: i < 2 and j < 2),
+        rows(lambda b, i, j: i == 1 and 2 <= j < 4),
+        strict=True,
+    )
+    yield case(list(lses), list(ys), 1, 2).gives(*whole)
+    yield case([lse + 500 for lse in lses], list(ys), 0, 2).gives(whole[0], None, atol=2e-4)
+    yield case(["f32[n]"] * 3, ["f16[n,8]"] * 3, 1, 3).infers("f16[n,8]", "f32[n]")
+    yield case(list(lses), list(ys), 1, 3).fails("shape-mismatch", "`sp`")
+    yield case([lses[0][1:]], [ys[0]], 1, 1).fails("shape-mismatch", "`go`")

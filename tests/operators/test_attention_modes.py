@@ -133,3 +133,46 @@ def test_integer_caches(mode, shape, stored):
 def test_the_rest_is_refused_by_name(given):
     with pytest.raises(GeError, match=rf"unsupported.*`{next(iter(given))}"):
         run(OP, Q, [K], [V], **given, **BNSD)
+
+
+def test_left_padding():
+    queries, keys = np.array([2, 1]), np.array([4, 2])
+
+    def is_valid(b, i, j):
+        return 3 - queries[b] <= i and 4 - keys[b] <= j < 4
+
+    given = {"actual_seq_lengths": queries, "actual_seq_lengths_kv": keys, **BNSD}
+    given |= {"query_padding_size": np.array([-5]), "kv_padding_size": np.array([1])}
+    assert_gives(attend(sees=is_valid)[0], OP, Q, [K], [V], **given)
+    y = attend(sees=lambda b, i, j: is_valid(b, i, j) and j - 4 <= i - 3)[0]
+    assert_gives(y, OP, Q, [K], [V], sparse_mode=3, **given)
+    with pytest.raises(GeError, match="add up to more positions"):
+        run(OP, Q, [K], [V], **given | {"kv_padding_size": np.array([2])})
+    with pytest.raises(GeError, match=r"unsupported.*`kv_padding_size`"):
+        run(OP, Q, [pages(K)], [pages(V)], **given | PAGED)
+
+
+def test_one_query_ignores_the_triangle_and_the_band_whatever_their_form():
+    q, k = Q[:, :, :1].copy(), K[..., :4].copy()
+    y, triangle = attend(q)[0], np.triu(np.ones((1, 1, 8, 8), bool), 1)
+    assert_gives(y, OP, q, [K], [V], atten_mask=triangle, sparse_mode=3, **BNSD)
+    ropes = {"query_rope": q[..., 4:].copy(), "key_rope": K[..., 4:].copy()}
+    assert_gives(y, OP, q[..., :4].copy(), [k], [V], sparse_mode=4, pre_tokens=1, **ropes, **BNSD)
+
+
+def test_a_shift_that_is_scaled_too():
+    shift = sample((1, 4, 3, 5))
+    y = attend(scale=0.5, shift=shift / 2)[0]
+    assert_gives(y, OP, Q, [K], [V], shift, scale=0.5, pse_type=1, **BNSD)
+
+
+def test_a_prefix_of_packed_sequences():
+    counts, prefix = np.array([3, 2]), np.array([4, 2])
+    y = attend(sees=lambda b, i, j: j < prefix[b] or j <= i + LENGTHS[b] - counts[b] < LENGTHS[b])[
+        0
+    ]
+    totals = {"actual_seq_qlen": counts.cumsum(), "actual_seq_kvlen": LENGTHS.cumsum()}
+    attrs = {"prefix": prefix, "head_num": 4, "input_layout": "TND", "sparse_mode": 6}
+    given = packed(Q, counts), packed(K, LENGTHS), packed(V, LENGTHS)
+    for *_, found in run("FlashAttentionScore", *given, **totals, **attrs):
+        np.testing.assert_allclose(found, packed(y, counts), atol=1e-5)

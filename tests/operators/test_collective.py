@@ -9,8 +9,8 @@ from ge.es import GraphBuilder
 from ge.es.all import HcomReceive, HcomSend
 from ge.graph import DataType
 
-from .arrays import f16, f32, i64, sample
-from .harness import COVERED, case, cases
+from .arrays import f16, f32, i64, ints, sample
+from .harness import COVERED, case, cases, const
 
 WORLD = {"group": "hccl_world_group"}
 
@@ -85,3 +85,60 @@ def test_what_a_rank_sends_itself_outlasts_the_feed():
     assert ge.compile(builder.build_and_reset())()[0].tolist() == [1, 1]
     with pytest.raises(GeError, match="`dest_rank` is 1"):
         sender(1)(feed)
+
+
+ROWS = sample((4, 3))
+
+
+@cases("HcomReduce")
+def test_hcom_reduce(op):
+    yield case(ROWS, 0, "min", **WORLD).gives(ROWS)
+    yield case("f16[n,3]", 2, "sum", **WORLD).infers("f16[n,3]")
+    yield case(ROWS, 1, "sum", **WORLD).fails_to_run("collective", "root_rank")
+
+
+@cases("HcomAllGatherV")
+def test_hcom_all_gather_v(op):
+    yield case(ROWS, ints(3), ints([3]), ints([]), **WORLD).gives(ROWS[:3])
+    yield case("f32[2,n]", const(ints(2)), const(ints([2, 0, 5])), **WORLD).infers("f32[7,n]")
+    yield case(ROWS, ints(4), ints([4, 4]), **WORLD).fails_to_run("shape-mismatch", "recv_counts")
+    yield case(ROWS, ints(4), ints([3]), **WORLD).fails_to_run("collective", "expects")
+    yield case(ROWS, ints(4), ints([4]), ints([0]), **WORLD).fails(
+        "unsupported", "recv_displacements"
+    )
+
+
+@cases("HcomReduceScatterV")
+def test_hcom_reduce_scatter_v(op):
+    attrs = {"reduction": "prod", **WORLD}
+    yield case(ROWS, ints([4]), ints([4]), **attrs).gives(ROWS)
+    yield case("f32[7,n]", const(ints(2)), const(ints([2, 0, 5])), **attrs).infers("f32[2,n]")
+    yield case(ROWS, ints(3), ints([3]), **attrs).fails_to_run("shape-mismatch", "add up")
+
+
+@cases("HcomAllToAllVC")
+def test_hcom_all_to_all_vc(op):
+    yield case(ROWS, ints([[5]]), 0, **WORLD).gives(ROWS.ravel()[:5])
+    yield case("f32[n]", const(ints([[1, 2], [3, 4]])), 1, **WORLD).infers("f32[6]")
+    yield case(ROWS, ints([[5]]), 1, **WORLD).fails("bad-value", "`rank`")
+    yield case(ROWS, ints([[-1]]), 0, **WORLD).fails_to_run("bad-value", "send_count_matrix")
+
+
+@cases("HorovodAllreduce", "HorovodAllgather", "HorovodBroadcast")
+def test_horovod(op):
+    number, result, refusal = {
+        "HorovodAllreduce": (5, "f32[4,n]", ("unsupported", "reduce_op")),
+        "HorovodAllgather": (1, "f32[4,n]", ("collective", "rank_size")),
+        "HorovodBroadcast": (0, "f32[4,n]", ("collective", "root_rank")),
+    }[op]
+    yield case(ROWS, number).gives(ROWS)
+    yield case("f32[4,n]", number).infers(result)
+    yield case(ROWS, 2).fails_to_run(*refusal)
+
+
+@cases("DistributeBarrier")
+def test_distribute_barrier(op):
+    yield case(ROWS, **WORLD, world_size=1).gives(ROWS)
+    yield case("i8[n]", **WORLD, world_size=8).infers("i8[n]")
+    yield case(ROWS, **WORLD, world_size=2).fails_to_run("collective", "world_size")
+    yield case(ROWS, None, ints([1]), **WORLD, world_size=1).fails("unsupported", "elastic_info")

@@ -1,6 +1,7 @@
 import numpy as np
 
 from .arrays import FLOATS, bf16, f16, f32, f64, i8, i32, i64, sample, u8
+from .counterparts import torch
 from .harness import case, cases, const
 
 
@@ -109,6 +110,19 @@ def test_grouped_matmul(op):
     yield grouped([x], [q], antiquant=([scale], [offset])).gives(x @ ((q + offset) * scale))
     backwards = const(np.array([3, 2, 5]))
     yield grouped([x], [w], group_list=backwards, split_item=3).fails("bad-value", "group_list")
+    counts = {"split_item": 3, "group_list_type": 1}
+    yield grouped([x], [w], [b], group_list=np.array([2, 0, 1]), **counts).gives(
+        np.vstack([each[0], each[2][:1], np.zeros((2, 2), f32)])
+    )
+    yield grouped([x], [w], group_list=const(ends), **counts).fails("shape-mismatch", "group_list")
+    runs, integers = sample((2, 2)), sample((5, 4), i8)
+    yield grouped([x], [q], antiquant=([runs], [])).gives(x @ (q * runs.repeat(2, 0)))
+    for dtype, wanted in [(2, i32), (-1, i8)]:
+        y = np.rint(integers.astype(i32) @ q * scale * 4).clip(
+            np.iinfo(wanted).min, np.iinfo(wanted).max
+        )
+        yield grouped([integers], [q], scale=[scale * 4], dtype=dtype).gives(y.astype(wanted))
+    yield grouped(["f32[n,4]"], [w], group_list="i64[3]", **counts).infers("f32[n,2]")
     yield grouped([x], [w], split_item=3).fails("missing-input", "group_list")
     yield grouped([x], [w[0]], group_type=2).fails("unsupported", "group_type")
     yield grouped([x], [w[0]], scale=[np.ones(2, np.uint64)]).fails("type-mismatch", "`x`")
@@ -143,3 +157,16 @@ def test_einsum(op):
     for equation in ["ij,jk", "i1", "ij->ii", "ij->k", "i..j", "......", "ij->i->j"]:
         yield case([a], equation).fails("bad-attribute", "equation")
     yield case([a], "ijk").fails("shape-mismatch")
+
+
+@cases("TransposeBatchMatMul")
+def test_transpose_batch_mat_mul(op):
+    a, b, bias = sample((2, 3, 4)), sample((2, 4, 5)), sample((5,))
+    y = torch("torch.bmm(a, b).transpose(0, 1).contiguous()", a=a, b=b)
+    yield case(a, b, None, None, [0, 1, 2], [0, 1, 2], [1, 0, 2]).gives(y)
+    yield case(a, b, bias).gives(y + bias)
+    given = a.swapaxes(0, 1).copy(), b.swapaxes(1, 2).copy()
+    yield case(*given, perm_x1=[1, 0, 2], perm_x2=[0, 2, 1], perm_y=[0, 1, 2]).gives(a @ b)
+    yield case("f32[2,n,4]", b).infers("f32[n,2,5]")
+    yield case(a, b, perm_y=[0, 0, 1]).fails("bad-value", "perm_y")
+    yield case(a, b, batch_split_factor=2).fails("unsupported", "batch_split_factor")

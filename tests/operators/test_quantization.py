@@ -1,6 +1,7 @@
 import numpy as np
 
 from .arrays import bf16, f16, f32, i8, i32, sample, u8
+from .counterparts import tensorflow, torch
 from .harness import case, cases, const, laid_out
 from .peer import onnx_runtime
 
@@ -85,3 +86,134 @@ def test_quant_batch_matmul(op):
     )
     yield case(a, b, SCALES[:2], dtype=1).fails("shape-mismatch", "`scale`")
     yield case(a.astype(f32), b, SCALES, dtype=1).fails("type-mismatch", "`x1`")
+
+
+def by_rows(x):
+    """Symmetric quantisation with a scale for each row."""
+    scale = np.abs(x).max(-1) / 127
+    return np.rint(x / scale[..., None]).astype(i8), scale.astype(f32)
+
+
+ROWS, BYTES = sample((5, 3)), sample((5, 3), i8, -128, 128)
+
+
+@cases("AscendQuantV2")
+def test_ascend_quant_v2(op):
+    code = "torch.quantize_per_channel(x, 1 / scale, zeros, axis, torch.qint8).int_repr()"
+    scale, zeros = np.array([128, 16, 0.5], f32), np.array([3, -100, 0], i32)
+    y = torch(code, x=ROWS, scale=scale, zeros=zeros, axis=1)
+    yield case(ROWS, scale, zeros.astype(f32)).gives(y)
+    yield case(ROWS.T.copy(), scale, zeros.astype(f32), axis=-2).gives(y.T)
+    yield case(ROWS, SCALES[2:], None, True, "floor").gives(np.floor(ROWS * 9).astype(i8))
+    yield case("f16[n,3]", "f16[3]").infers("i8[n,3]")
+    yield case(ROWS, scale, dst_type=29).fails("unsupported", "int4")
+    yield case(ROWS, scale[1:]).fails("shape-mismatch", "`scale`")
+
+
+@cases("AscendAntiQuantV2")
+def test_ascend_anti_quant_v2(op):
+    code = """
+        x = torch._make_per_channel_quantized_tensor(x, scale.double(), -offset.long(), 1)
+        torch.dequantize(x).half()
+    """
+    offset = np.array([3, -100, 0], f32)
+    yield case(BYTES, SCALES, offset).gives(torch(code, x=BYTES, scale=SCALES, offset=offset))
+    yield case(BYTES, SCALES[:1], None, 27, True).gives((BYTES / 4).astype(bf16))
+    yield case("i8[n,3]", SCALES).infers("f16[n,3]")
+    yield case(BYTES, SCALES, dst_type=3).fails("bad-attribute", "dst_type")
+
+
+@cases("Dequantize")
+def test_dequantize(op):
+    code = """
+        x = tf.bitcast(x, tf.as_dtype("q" + x.dtype.name))
+        tf.raw_ops.Dequantize(input=x, min_range=low, max_range=high, mode=mode)
+    """
+    for x in (BYTES, BYTES.view(u8), BYTES.astype(np.int16) * 200):
+        for mode in ("MIN_COMBINED", "MIN_FIRST", "SCALED"):
+            for low, high in np.array([[-1.5, 6], [-3, 0.7]], f32):
+                y = tensorflow(code, x=x, low=low, high=high, mode=mode)
+                yield case(x, low, high, mode).gives(y)
+    yield case(BYTES, high, high, "MIN_FIRST").gives(np.full(BYTES.shape, high))
+    yield case("u8[n]", "f32[]", "f32[1]").infers("f32[n]")
+    yield case(BYTES, SCALES, high).fails("shape-mismatch", "min_range")
+    yield case(BYTES, low, high, "MAX").fails("unsupported", "MAX")
+
+
+@cases("DynamicQuantV2")
+def test_dynamic_quant_v2(op):
+    table, totals = sample((3, 3)), np.array([2, 2, 5], i32)
+    x = ROWS * table[[0, 0, 2, 2, 2]]
+    scale = np.ptp(x, 1) / 255
+    offset = 127 - x.max(1) / scale
+    y = np.rint(x / scale[:, None] + offset[:, None]).astype(i8)
+    yield case(ROWS, table, totals).gives(y, scale, offset)
+    yield case(ROWS, table[0], is_symmetrical=True).gives(*by_rows(ROWS * table[0]), scale * 0)
+
+    def restores_constant_rows(y, scale, offset):
+        np.testing.assert_allclose((y - offset[:, None]) * scale[:, None], constant, atol=1e-5)
+
+    constant = np.array([[0, 0], [3, 3], [-2, -2]], f32)
+    yield case(constant).satisfies(restores_constant_rows)
+    yield case("f16[b,n,8]").infers("i8[b,n,8]", "f32[b,n]", "f32[b,n]")
+    yield case(ROWS, table, totals[::-1].copy()).fails_to_run("bad-value", "cannot fall")
+    yield case(ROWS, dst_type=29).fails("unsupported", "int4")
+    yield case(ROWS, quant_mode="perchannel").fails("unsupported", "quant_mode")
+
+
+@cases("QuantBatchMatmulV4")
+def test_quant_batch_matmul_v4(op):
+    a, b, bias, by_row = sample((2, 4, 5), i8), sample((5, 3), i8), sample((3,), i32), sample((4,))
+    sums = a.astype(i32) @ b
+    y = (sums + bias) * SCALES * by_row[:, None]
+    yield case(a, b.T.copy(), bias, by_row, PACKED, dtype=1, transpose_x2=True).gives(y.astype(f16))
+    yield case(a, b, SCALES, None, SCALES, dtype=0).gives((sums * SCALES + SCALES).astype(f32))
+    yield case(a, b, x2_scale=SCALES[2:], x2_offset=SCALES, dtype=2).gives(
+        saturated(np.rint(sums * 3 + SCALES))
+    )
+    yield case("i8[n,5]", b, x2_scale=SCALES, dtype=27).infers("bf16[n,3]")
+    yield case(a, b, x2_scale=SCALES, dtype=1, group_size=32).fails("unsupported", "group_size")
+    yield case(a, b, x2_scale=SCALES, y_scale=PACKED, dtype=1).fails("unsupported", "y_scale")
+
+
+@cases("QuantMatmulReduceSum")
+def test_quant_matmul_reduce_sum(op):
+    a, b, by_row, dims = sample((2, 4, 5), i8), sample((2, 5, 3), i8), sample((2, 4)), np.array([0])
+    y = (a.astype(i32) @ b * by_row[..., None] * SCALES).sum(0)
+    yield case(a, b, const(dims), None, by_row, SCALES, dtype=27).gives(y.astype(bf16))
+    yield case(a, b, const(dims), None, by_row, SCALES, dtype=0, keep_dims=True).gives(
+        y[None].astype(f32)
+    )
+    yield case("i8[2,n,5]", b, const(dims), None, "f32[2,n]", SCALES, dtype=27).infers("bf16[n,3]")
+    yield case(a, b, const(dims + 1), None, by_row, SCALES, dtype=27).fails("unsupported", "dims")
+
+
+@cases("WeightQuantBatchMatmulV2")
+def test_weight_quant_batch_matmul(op):
+    x, w, offset, bias = sample((4, 5)), sample((3, 5), i8), sample((3,)), sample((1, 3))
+    code = "torch.ops.aten._weight_int8pack_mm(x, w, scale.flatten())"
+    wide, deep, column = sample((4, 32), bf16), sample((3, 32), i8), SCALES[:, None].astype(bf16)
+    yield case(wide, deep, column, transpose_weight=True).gives(
+        torch(code, x=wide, w=deep, scale=column)
+    )
+    w, absent = w.T.copy(), np.zeros(0, f32)
+    y = x @ ((w + offset) * SCALES) + bias
+    yield case(x.T.copy(), w, SCALES, offset, bias=bias, transpose_x=True).gives(y)
+    yield (
+        case(x, w, SCALES[:1], absent, absent, absent, absent)
+        .only("fixed", "constant")
+        .gives(x @ w / 2)
+    )
+    yield case(x, w, SCALES, offset, PACKED, offset, bias).gives(
+        saturated(np.rint(y * SCALES + offset))
+    )
+    runs = sample((3, 3))
+    each = runs.repeat(2, 0)[:5]
+    yield case(x, w, runs, -runs, antiquant_group_size=2).gives(x @ ((w - each) * each))
+    yield case(x, w.T.copy(), runs.T.copy(), transpose_weight=True, antiquant_group_size=2).gives(
+        x @ (w * each)
+    )
+    yield case("f16[n,5]", w, "f16[3]").infers("f16[n,3]")
+    yield case(x, w, runs, antiquant_group_size=4).fails("shape-mismatch", "antiquant_scale")
+    yield case(x, w, runs).fails("shape-mismatch", "antiquant_scale")
+    yield case(x, w, SCALES, quant_offset=offset).fails("missing-input", "quant_scale")

@@ -1,5 +1,6 @@
 //! Internal to ge-rs, with no stable interface: the REG_OP parser, the registry and source generation.
 
+mod additions;
 pub mod generate;
 mod keywords;
 mod parse;
@@ -7,6 +8,7 @@ mod print;
 mod registry;
 mod signature;
 
+pub use additions::grown;
 pub use keywords::Language;
 pub use print::print;
 pub use registry::{Registry, parse_one};

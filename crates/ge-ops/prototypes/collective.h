@@ -89,3 +89,105 @@ REG_OP(HcomReceive)
     .REQUIRED_ATTR(shape, ListInt)
     .REQUIRED_ATTR(dtype, Type)
     .OP_END_FACTORY_REG(HcomReceive)
+
+/**
+ * Gives `root_rank` the sum, prod, max or min of `x` over the ranks of `group`. What the other
+ * ranks get is unspecified.
+ */
+REG_OP(HcomReduce)
+    .INPUT(x, TensorType({DT_FLOAT, DT_INT32, DT_INT8, DT_INT16, DT_FLOAT16, DT_INT64}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_INT32, DT_INT8, DT_INT16, DT_FLOAT16, DT_INT64}))
+    .REQUIRED_ATTR(root_rank, Int)
+    .REQUIRED_ATTR(reduction, String)
+    .REQUIRED_ATTR(group, String)
+    .ATTR(fusion, Int, 0)
+    .ATTR(fusion_id, Int, -1)
+    .OP_END_FACTORY_REG(HcomReduce)
+
+/**
+ * Joins the first `send_count` rows of each rank's `x` in rank order. `recv_counts` lists every
+ * rank's number of rows. `recv_displacements` must be absent or empty.
+ */
+REG_OP(HcomAllGatherV)
+    .INPUT(x, TensorType({DT_FLOAT, DT_INT32, DT_INT8, DT_INT16, DT_FLOAT16, DT_BF16, DT_INT64,
+        DT_UINT64, DT_UINT8, DT_UINT16, DT_UINT32, DT_DOUBLE}))
+    .INPUT(send_count, TensorType({DT_INT64}))
+    .INPUT(recv_counts, TensorType({DT_INT64}))
+    .OPTIONAL_INPUT(recv_displacements, TensorType({DT_INT64}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_INT32, DT_INT8, DT_INT16, DT_FLOAT16, DT_BF16, DT_INT64,
+        DT_UINT64, DT_UINT8, DT_UINT16, DT_UINT32, DT_DOUBLE}))
+    .REQUIRED_ATTR(group, String)
+    .OP_END_FACTORY_REG(HcomAllGatherV)
+
+/**
+ * Reduces `x` over the ranks and cuts it into blocks of `send_counts` rows. Rank r keeps block r,
+ * of `recv_count` rows. `send_displacements` must be absent or empty.
+ */
+REG_OP(HcomReduceScatterV)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32, DT_INT16, DT_INT8}))
+    .INPUT(recv_count, TensorType({DT_INT64}))
+    .INPUT(send_counts, TensorType({DT_INT64}))
+    .OPTIONAL_INPUT(send_displacements, TensorType({DT_INT64}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32, DT_INT16, DT_INT8}))
+    .REQUIRED_ATTR(reduction, String)
+    .REQUIRED_ATTR(group, String)
+    .OP_END_FACTORY_REG(HcomReduceScatterV)
+
+/**
+ * Rank i sends rank j the next `send_count_matrix[i][j]` elements of its flattened `send_data`. The
+ * result is a vector of what arrives, in rank order. `rank` must be the rank's own number.
+ */
+REG_OP(HcomAllToAllVC)
+    .INPUT(send_data, TensorType({DT_FLOAT, DT_INT32, DT_INT8, DT_INT16, DT_FLOAT16, DT_INT64,
+        DT_UINT64, DT_UINT8, DT_UINT16, DT_UINT32, DT_DOUBLE}))
+    .INPUT(send_count_matrix, TensorType({DT_INT64}))
+    .OUTPUT(recv_data, TensorType({DT_FLOAT, DT_INT32, DT_INT8, DT_INT16, DT_FLOAT16, DT_INT64,
+        DT_UINT64, DT_UINT8, DT_UINT16, DT_UINT32, DT_DOUBLE}))
+    .REQUIRED_ATTR(rank, Int)
+    .REQUIRED_ATTR(group, String)
+    .ATTR(fusion, Int, 0)
+    .ATTR(fusion_id, Int, -1)
+    .OP_END_FACTORY_REG(HcomAllToAllVC)
+
+/**
+ * HcomAllReduce over all ranks. `reduce_op` 1 is the sum, 3 the minimum, 4 the maximum and 5 the
+ * product; the average and Adasum are refused.
+ */
+REG_OP(HorovodAllreduce)
+    .INPUT(x, TensorType({DT_INT32, DT_INT64, DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_INT32, DT_INT64, DT_FLOAT16, DT_FLOAT}))
+    .REQUIRED_ATTR(reduce_op, Int)
+    .OP_END_FACTORY_REG(HorovodAllreduce)
+
+/** HcomAllGather over all ranks, of which there are `rank_size`. */
+REG_OP(HorovodAllgather)
+    .INPUT(x, TensorType({DT_UINT8, DT_INT8, DT_UINT16, DT_INT16, DT_INT32, DT_INT64, DT_FLOAT16,
+        DT_FLOAT, DT_BOOL}))
+    .OUTPUT(y, TensorType({DT_UINT8, DT_INT8, DT_UINT16, DT_INT16, DT_INT32, DT_INT64, DT_FLOAT16,
+        DT_FLOAT, DT_BOOL}))
+    .REQUIRED_ATTR(rank_size, Int)
+    .OP_END_FACTORY_REG(HorovodAllgather)
+
+/** Gives all ranks the `x` of `root_rank`. */
+REG_OP(HorovodBroadcast)
+    .INPUT(x, TensorType({DT_UINT8, DT_INT8, DT_UINT16, DT_INT16, DT_INT32, DT_INT64, DT_FLOAT16,
+        DT_FLOAT, DT_BOOL}))
+    .OUTPUT(y, TensorType({DT_UINT8, DT_INT8, DT_UINT16, DT_INT16, DT_INT32, DT_INT64, DT_FLOAT16,
+        DT_FLOAT, DT_BOOL}))
+    .REQUIRED_ATTR(root_rank, Int)
+    .OP_END_FACTORY_REG(HorovodBroadcast)
+
+/**
+ * Waits for the `world_size` ranks of `group`, and passes `x_ref` on. `time_out` is not read: the
+ * limit is that of every collective. `elastic_info` is refused.
+ */
+REG_OP(DistributeBarrier)
+    .INPUT(x_ref, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_BOOL, DT_INT8, DT_INT16, DT_INT32,
+        DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64}))
+    .OPTIONAL_INPUT(time_out, TensorType({DT_INT32}))
+    .OPTIONAL_INPUT(elastic_info, TensorType({DT_INT32}))
+    .OUTPUT(x_ref, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_BOOL, DT_INT8, DT_INT16, DT_INT32,
+        DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64}))
+    .REQUIRED_ATTR(group, String)
+    .REQUIRED_ATTR(world_size, Int)
+    .OP_END_FACTORY_REG(DistributeBarrier)

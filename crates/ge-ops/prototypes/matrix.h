@@ -85,13 +85,15 @@ REG_OP(FullyConnection)
     .OP_END_FACTORY_REG(FullyConnection)
 
 /**
- * One product `x[i] @ weight[i] + bias[i]` a group. A single `x` is cut into groups of rows at
- * the running totals in `group_list`, and a single 3-D `weight` holds one matrix a group.
- * `split_item` 0 or 1 gives an output a group, and 2 or 3 joins their rows in one. Weights of
- * int8 are read as `(weight + antiquant_offset) * antiquant_scale`. With a `scale`, integer
- * sums are scaled to float16, or bfloat16 or float32 for `dtype` 1 or 3. A file's
- * `group_list_type`, `per_token_scale` and `act_type` apply. `offset` and grouping along any
- * axis but the rows are refused.
+ * One product `x[i] @ weight[i] + bias[i]` a group. A single `x` is cut into groups of rows by
+ * `group_list`, which holds running totals or, with `group_list_type` 1, counts; rows that counts
+ * leave over give zeros. A single 3-D `weight` holds one matrix a group. `split_item` 0 or 1 gives
+ * an output a group, and 2 or 3 joins their rows in one. Weights of int8 are read as `(weight +
+ * antiquant_offset) * antiquant_scale`. Integer sums are multiplied by `scale` and
+ * `per_token_scale`, and `dtype` 0, 1, 2, 3 or -1 then gives float16, bfloat16, int32, float32 or
+ * the type of `x`. `act_type` 1, 2, 4 or 5 applies ReLU, the tanh form of GELU, FastGelu or SiLU
+ * last. A list of one tensor of shape `[0]` is absent. `offset`, 4-bit weights and grouping along
+ * any axis but the rows are refused.
  */
 REG_OP(GroupedMatmul)
     .DYNAMIC_INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_INT8, DT_FLOAT}))
@@ -121,3 +123,21 @@ REG_OP(Einsum)
     .REQUIRED_ATTR(equation, String)
     .REQUIRED_ATTR(N, Int)
     .OP_END_FACTORY_REG(Einsum)
+
+/**
+ * A batch of matrix products plus `bias`, with the three axes of `x1`, `x2` and the result permuted
+ * by `perm_x1`, `perm_x2` and `perm_y`. Empty lists leave the operands as they are, and give the
+ * result the order `[1, 0, 2]`. `scale` and a `batch_split_factor` other than 1 are refused.
+ */
+REG_OP(TransposeBatchMatMul)
+    .INPUT(x1, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .INPUT(x2, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .OPTIONAL_INPUT(bias, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .OPTIONAL_INPUT(scale, TensorType({DT_INT64, DT_UINT64}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16, DT_INT8}))
+    .ATTR(perm_x1, ListInt, {})
+    .ATTR(perm_x2, ListInt, {})
+    .ATTR(perm_y, ListInt, {})
+    .ATTR(enable_hf32, Bool, false)
+    .ATTR(batch_split_factor, Int, 1)
+    .OP_END_FACTORY_REG(TransposeBatchMatMul)

@@ -1,31 +1,70 @@
 //! One matrix product for each group of rows, as a mixture of experts needs.
 
-use ge_ir::{Code, DataType, TypeSet};
-use ge_prim::{Dim, Lowering, Outputs, Result, Scalar, Span, ValueId, fail};
+use ge_ir::{Code, DataType};
+use ge_prim::{Dim, Lowering, Outputs, Result, Span, ValueId, fail};
 
 use crate::checks::Checks;
+use crate::groups::{self, Listing};
 use crate::idioms::Idioms;
-use crate::matrix::{biased, factors, flipped};
+use crate::linear::{Linear, Operand, entry, is_placeholder, operand};
+use crate::matrix::{flipped, product_type};
 use crate::operator::Apply;
-use crate::quantization::unpacked_scales;
+use crate::quantization::converted;
 
-/// One tensor a group, or none. A lone tensor of more than `rank` axes holds them all.
-fn per_group(cx: &mut Lowering, port: &str, rank: usize) -> Result<Vec<ValueId>> {
-    const MOST_GROUPS: i64 = 1 << 16;
-    match cx.dynamic_input(port)?[..] {
-        [stacked] if cx.rank(stacked)? > rank => {
-            let groups = cx.dim(stacked, 0)?;
-            cx.require_at_most(&groups, MOST_GROUPS, "there are too many groups")?;
-            (0..cx.known(groups)?).map(|group| cx.pick(stacked, 0, group)).collect()
+/// The members of a dynamic input, of which a lone placeholder is none.
+fn members(cx: &mut Lowering, port: &str) -> Result<Vec<ValueId>> {
+    Ok(match cx.dynamic_input(port)?[..] {
+        [only] if is_placeholder(cx, only) => Vec::new(),
+        ref listed => listed.to_vec(),
+    })
+}
+
+/// One matrix a group, and whether they came as one tensor.
+fn weights(cx: &mut Lowering) -> Result<(Vec<ValueId>, bool)> {
+    match cx.dynamic_input("weight")?[..] {
+        [stacked] if cx.rank(stacked)? > 2 => {
+            let count = groups::count(cx, ("weight", stacked))?;
+            let each = (0..count).map(|group| cx.pick(stacked, 0, group));
+            Ok((each.collect::<Result<_>>()?, true))
         }
-        // PyTorch's graphs pass an empty tensor for an absent list.
-        [only] if cx.count(only).is_ok_and(|count| count == Dim::ZERO) && rank == 1 => Ok(vec![]),
-        ref listed => Ok(listed.to_vec()),
+        ref listed => Ok((listed.to_vec(), false)),
     }
 }
 
-fn rows_of_groups(cx: &mut Lowering, groups: usize) -> Result<Vec<ValueId>> {
-    let lists_sizes = cx.supported_int("group_list_type", 0..=1)? == 1;
+/// What goes with each of `groups` weights. One tensor may hold it for all, if they are several or
+/// came so themselves.
+fn layers(cx: &mut Lowering, groups: usize, is_stacked: bool) -> Result<Vec<Linear>> {
+    type Field = fn(&mut Linear) -> &mut Option<Operand>;
+    let fields: [(&'static str, Field); 4] = [
+        ("bias", |layer| &mut layer.bias),
+        ("scale", |layer| &mut layer.scale),
+        ("antiquant_scale", |layer| &mut layer.weight_scale),
+        ("antiquant_offset", |layer| &mut layer.weight_offset),
+    ];
+    let row_scale = operand(cx, "per_token_scale")?;
+    let mut layers = vec![Linear { row_scale, ..Linear::default() }; groups];
+    for (port, field) in fields {
+        let listed = members(cx, port)?;
+        for (group, layer) in layers.iter_mut().enumerate() {
+            *field(layer) = match listed[..] {
+                [] => None,
+                [all] if (is_stacked || groups > 1) && cx.rank(all)? > 1 => {
+                    Some(entry(cx, (port, all), [group, groups])?)
+                }
+                _ => {
+                    let rule = format!("`{port}` needs one member for each `weight`");
+                    cx.require_equal(listed.len(), groups, &rule)?;
+                    Some((port, listed[group]))
+                }
+            };
+        }
+    }
+    Ok(layers)
+}
+
+/// The rows of each group, where they lie among all, and the number of all.
+fn rows_of_groups(cx: &mut Lowering, groups: usize) -> Result<(Vec<(ValueId, Span)>, Dim)> {
+    let listing = Listing::read(cx)?;
     let listed = cx.dynamic_input("x")?.into_iter().map(|x| flipped(cx, x, "transpose_x"));
     let listed: Vec<_> = listed.collect::<Result<_>>()?;
     let (&[x], Some(list)) = (&listed[..], cx.optional_input("group_list")?) else {
@@ -33,34 +72,22 @@ fn rows_of_groups(cx: &mut Lowering, groups: usize) -> Result<Vec<ValueId>> {
             let message = "a single `x` needs `group_list` to cut it into groups";
             return fail(Code::MissingInput, message);
         }
-        return Ok(listed);
-    };
-    let (mut start, rows, mut parts) = (Dim::ZERO, cx.dim(x, 0)?, Vec::new());
-    for entry in cx.ints(list)? {
-        let end = if lists_sizes { &start + entry } else { entry };
-        if !cx.is_at_most(&start, &end).unwrap_or(true) {
-            let rule = match lists_sizes {
-                true => "sizes, which cannot be negative",
-                false => "running totals, which cannot fall",
-            };
-            return fail(Code::BadValue, format!("`group_list` holds {rule}"));
+        let (mut parts, mut rows) = (Vec::new(), Dim::ZERO);
+        for x in listed {
+            parts.push((x, Span::new(&rows, cx.dim(x, 0)?)));
+            rows = rows + cx.dim(x, 0)?;
         }
-        parts.push(cx.slice(x, 0, Span::new(&start, &end - &start))?);
-        start = end;
+        return Ok((parts, rows));
+    };
+    let rows = cx.dim(x, 0)?;
+    let spans = listing.spans(cx, ("group_list", list), &rows)?;
+    // Totals that stop short are likelier to be counts than to leave rows out.
+    if listing == Listing::Totals {
+        let rule = "`group_list` must end at the number of rows of `x`";
+        cx.require_equal(groups::end_of(&spans), &rows, rule)?;
     }
-    cx.require_equal(start, rows, "`group_list` must end at the number of rows of `x`")?;
-    Ok(parts)
-}
-
-/// A scale or an offset of `weight`. A matrix has a row for each equal run of the weight's rows.
-fn for_weight(cx: &mut Lowering, operand: ValueId, weight: ValueId) -> Result<ValueId> {
-    let operand = cx.cast(operand, cx.data_type(weight))?;
-    let Ok([runs, columns]) = <[Dim; 2]>::try_from(cx.shape(operand)?) else { return Ok(operand) };
-    let rows = cx.dim(weight, 0)?;
-    let length = cx.require_multiple(rows, &runs, "the scales must share the rows of `weight`")?;
-    let single = cx.unsqueeze(operand, 1)?;
-    let repeated = cx.broadcast(single, &[runs, length, columns])?;
-    cx.merge_axes(repeated, 0..2)
+    let parts = spans.into_iter().map(|span| Ok((cx.slice(x, 0, span.clone())?, span)));
+    Ok((parts.collect::<Result<_>>()?, rows))
 }
 
 fn activated(cx: &mut Lowering, y: ValueId) -> Result<ValueId> {
@@ -75,82 +102,52 @@ fn activated(cx: &mut Lowering, y: ValueId) -> Result<ValueId> {
     Ok(cx.apply(op_type, &[("x", y)], &attrs)?[0])
 }
 
-/// The type of scaled sums. The attribute is no `DataType` number.
-fn scaled_type(cx: &Lowering) -> Result<DataType> {
+/// The type of the outputs. The attribute `dtype` is no `DataType` number.
+fn result_type(cx: &mut Lowering) -> Result<DataType> {
+    let [x, weight] = cx.inputs(["x", "weight"])?;
+    if cx.data_type(x).is_float() || members(cx, "scale")?.is_empty() {
+        return product_type(cx, [x, weight]);
+    }
     match cx.attr::<i64>("dtype")? {
+        -1 => Ok(cx.data_type(x)),
         0 => Ok(DataType::Float16),
         1 => Ok(DataType::BFloat16),
+        2 => Ok(DataType::Int32),
         3 => Ok(DataType::Float32),
         other => fail(Code::Unsupported, format!("`dtype={other}` cannot run here with a `scale`")),
     }
 }
 
-/// The int32 sums of one group, times its `scale` and the entries of `per_token_scale` from `start`.
-fn dequantized(cx: &mut Lowering, sums: ValueId, scale: ValueId, start: &Dim) -> Result<ValueId> {
-    let (sums, scale) = (cx.cast(sums, DataType::Float32)?, unpacked_scales(cx, scale, "scale")?);
-    cx.require_broadcast(scale, &cx.shape(sums)?, "scale")?;
-    let scale = cx.cast(scale, DataType::Float32)?;
-    let y = cx.mul(sums, scale)?;
-    let Some(by_row) = cx.optional_input("per_token_scale")? else { return Ok(y) };
-    let ([_], [rows, _]) = (cx.dims(by_row, "per_token_scale")?, cx.dims(y, "x")?);
-    let (by_row, span) = (cx.cast(by_row, DataType::Float32)?, Span::new(start, rows));
-    let own = cx.slice(by_row, 0, span)?;
-    let own = cx.unsqueeze(own, 1)?;
-    cx.mul(y, own)
-}
-
 pub(crate) fn grouped_matmul(cx: &mut Lowering) -> Result<Outputs> {
-    if !per_group(cx, "offset", 1)?.is_empty() {
+    let data_type = result_type(cx)?;
+    cx.output_types(&[data_type]);
+    if let Some(&offset) = members(cx, "offset")?.first() {
+        // Without a run it may yet turn out to be a placeholder.
+        cx.count(offset).and_then(|count| cx.known(count))?;
         return fail(Code::Unsupported, "the input `offset` is not supported");
     }
     cx.supported_int("group_type", -1..=0)?;
     let is_joined = cx.int_within("split_item", 0..=3)? >= 2;
-    let weights = per_group(cx, "weight", 2)?;
-    let [biases, scales, weight_scales, weight_offsets] =
-        ["bias", "scale", "antiquant_scale", "antiquant_offset"].map(|port| {
-            let members = per_group(cx, port, 1)?;
-            if !members.is_empty() {
-                let rule = format!("`{port}` needs one member for each `weight`");
-                cx.require_equal(members.len(), weights.len(), &rule)?;
-            }
-            Ok::<_, ge_prim::Halt>(members)
-        });
-    let (biases, scales) = (biases?, scales?);
-    let antiquantization = [(Scalar::Add, weight_offsets?), (Scalar::Mul, weight_scales?)];
-    let scaled_type = if scales.is_empty() { None } else { Some(scaled_type(cx)?) };
-    match scaled_type {
-        Some(data_type) => cx.output_types(&[data_type]),
-        None => cx.require_absent(&["per_token_scale"])?,
+    let (weights, is_stacked) = weights(cx)?;
+    let layers = layers(cx, weights.len(), is_stacked)?;
+    let (parts, rows) = rows_of_groups(cx, weights.len())?;
+    cx.require_equal(parts.len(), weights.len(), "`x` needs one group for each `weight`")?;
+    if let Some((port, by_row)) = operand(cx, "per_token_scale")? {
+        cx.require_lengths(by_row, std::slice::from_ref(&rows), port)?;
+        if members(cx, "scale")?.is_empty() {
+            cx.require_absent(&[port])?;
+        }
     }
-    let xs = rows_of_groups(cx, weights.len())?;
-    cx.require_equal(xs.len(), weights.len(), "`x` needs one group for each `weight`")?;
 
-    let (mut ys, mut start) = (Vec::new(), Dim::ZERO);
-    for (group, (x, weight)) in xs.into_iter().zip(weights).enumerate() {
+    let mut ys = Vec::new();
+    for (((mut x, span), weight), layer) in parts.into_iter().zip(weights).zip(layers) {
         let mut weight = flipped(cx, weight, "transpose_weight")?;
-        for (step, operands) in &antiquantization {
-            if let Some(&operand) = operands.get(group) {
-                weight = cx.cast(weight, cx.require_type(x, TypeSet::FLOATS, "x")?)?;
-                let operand = for_weight(cx, operand, weight)?;
-                weight = cx.map(*step, [weight, operand])?;
-            }
+        if [cx.rank(x)?, cx.rank(weight)?] == [2, 2] {
+            [x, weight] = groups::unless_idle(cx, "weight", [x, weight])?;
         }
-        let [a, b] = factors(cx, x, weight)?;
-        let (mut y, mut bias) = (cx.matmul(a, b)?, biases.get(group).copied());
-        if let Some(&scale) = scales.get(group) {
-            cx.require_type(x, TypeSet::INTEGERS, "x")?;
-            if let Some(whole) = bias.take_if(|bias| !cx.data_type(*bias).is_float()) {
-                y = biased(cx, y, whole, "bias")?;
-            }
-            y = dequantized(cx, y, scale, &start)?;
-            start = start + cx.dim(x, 0)?;
-        }
-        let y = bias.map_or(Ok(y), |bias| biased(cx, y, bias, "bias"))?;
+        let y = layer.of_rows(cx, &span)?.apply(cx, ("x", x), weight)?;
         let y = activated(cx, y)?;
-        ys.push(cx.cast(y, scaled_type.unwrap_or(cx.data_type(y)))?);
+        ys.push(converted(cx, y, data_type)?);
     }
-    if let Some(by_row) = cx.optional_input("per_token_scale")? {
-        cx.require_lengths(by_row, &[start], "per_token_scale")?;
-    }
-    Ok(if is_joined { cx.concat(&ys, 0)?.into() } else { ys.into() })
+    Ok(if is_joined { groups::joined(cx, &ys, &rows)?.into() } else { ys.into() })
 }

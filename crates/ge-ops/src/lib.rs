@@ -8,6 +8,7 @@ mod arguments;
 mod arithmetic;
 mod attention;
 mod boxes;
+mod caches;
 mod checks;
 mod collective;
 mod complex;
@@ -18,15 +19,21 @@ mod copies;
 mod cropping;
 mod device_layout;
 mod diagonals;
+mod dynamic_rnn;
 mod einsum;
+mod experts;
 mod extents;
+mod fused_layers;
 mod grouped_matmul;
+mod groups;
 mod histograms;
 mod idioms;
 mod image;
 mod indexing;
 mod layout;
 mod linear_algebra;
+mod linear;
+mod linear_attention;
 mod logic;
 mod loss;
 mod masking;
@@ -37,6 +44,7 @@ mod onnx;
 mod operator;
 mod ordering;
 mod patches;
+mod parallel_products;
 mod places;
 mod pool;
 mod pooling;
@@ -88,6 +96,7 @@ const FAMILIES: &[Table] = &[
     arithmetic::OPERATORS,
     attention::OPERATORS,
     boxes::OPERATORS,
+    caches::OPERATORS,
     collective::OPERATORS,
     complex::OPERATORS,
     colour::OPERATORS,
@@ -97,7 +106,10 @@ const FAMILIES: &[Table] = &[
     cropping::OPERATORS,
     device_layout::OPERATORS,
     diagonals::OPERATORS,
+    dynamic_rnn::OPERATORS,
+    experts::OPERATORS,
     extents::OPERATORS,
+    fused_layers::OPERATORS,
     histograms::OPERATORS,
     image::OPERATORS,
     indexing::gathering::OPERATORS,
@@ -107,6 +119,7 @@ const FAMILIES: &[Table] = &[
     indexing::slicing::OPERATORS,
     indexing::unique::OPERATORS,
     linear_algebra::OPERATORS,
+    linear_attention::OPERATORS,
     logic::OPERATORS,
     loss::OPERATORS,
     masking::OPERATORS,
@@ -115,6 +128,7 @@ const FAMILIES: &[Table] = &[
     normalization::OPERATORS,
     onnx::OPERATORS,
     patches::OPERATORS,
+    parallel_products::OPERATORS,
     pooling::OPERATORS,
     progressions::OPERATORS,
     quantization::OPERATORS,

@@ -13,29 +13,28 @@ pub(crate) const OPERATORS: Table = &[
     op("MatMulV2", mat_mul),
     op("BatchMatMul", batch_mat_mul),
     op("BatchMatMulV2", batch_mat_mul),
+    op("TransposeBatchMatMul", transpose_batch_mat_mul),
     op("GEMM", gemm),
     op("FullyConnection", fully_connection),
     op("GroupedMatmul", crate::grouped_matmul::grouped_matmul),
     op("Einsum", crate::einsum::einsum),
 ];
 
-/// The type in which products of data and weights are summed, which is also that of the outputs.
-fn product_type(cx: &mut Lowering, factors: [ValueId; 2]) -> Result<DataType> {
+/// The type in which products of data and weights are summed.
+pub(crate) fn product_type(cx: &mut Lowering, factors: [ValueId; 2]) -> Result<DataType> {
     let is_byte = |value| matches!(cx.data_type(value), DataType::Int8 | DataType::UInt8);
-    let data_type = if factors.into_iter().all(is_byte) {
-        DataType::Int32
-    } else {
-        let [promoted, _] = cx.promote(factors)?;
-        cx.data_type(promoted)
-    };
-    cx.output_types(&[data_type]);
-    Ok(data_type)
+    if factors.into_iter().all(is_byte) {
+        return Ok(DataType::Int32);
+    }
+    let [promoted, _] = cx.promote(factors)?;
+    Ok(cx.data_type(promoted))
 }
 
-/// Data and weights in their [`product_type`], less the node's `offset_x`.
+/// Data and weights in their [`product_type`], which the outputs have too, less `offset_x`.
 pub(crate) fn factors(cx: &mut Lowering, x: ValueId, weights: ValueId) -> Result<[ValueId; 2]> {
     cx.require_absent(&["offset_w"])?;
     let data_type = product_type(cx, [x, weights])?;
+    cx.output_types(&[data_type]);
     let (x, weights) = (cx.cast(x, data_type)?, cx.cast(weights, data_type)?);
     match cx.optional_attr::<i64>("offset_x")?.unwrap_or(0) {
         0 => Ok([x, weights]),
@@ -95,6 +94,27 @@ fn batch_mat_mul(cx: &mut Lowering) -> Result<Outputs> {
     let (a, b) = (adjoint(a, "adj_x1")?, adjoint(b, "adj_x2")?);
     let y = numpy_matmul(cx, a, b)?;
     Ok(with_optional_bias(cx, y, "bias")?.into())
+}
+
+/// `x` with its three axes in the order of the attribute `name`, or in `usual` if that is empty.
+fn permuted(cx: &mut Lowering, x: ValueId, name: &str, usual: [usize; 3]) -> Result<ValueId> {
+    let order = match cx.attr::<Vec<i64>>(name)?.is_empty() {
+        true => usual.to_vec(),
+        false => arguments::axes(cx, name, 3)?,
+    };
+    cx.require_equal(order.len(), 3, &format!("`{name}` needs an entry for each axis"))?;
+    cx.transpose(x, &order)
+}
+
+fn transpose_batch_mat_mul(cx: &mut Lowering) -> Result<Outputs> {
+    cx.require_absent(&["scale"])?;
+    cx.require_defaults(&["batch_split_factor"])?;
+    let (a, b) = (cx.ranked_input("x1", 3..=3)?, cx.ranked_input("x2", 3..=3)?);
+    let [a, b] = factors(cx, a, b)?;
+    let (a, b) = (permuted(cx, a, "perm_x1", [0, 1, 2])?, permuted(cx, b, "perm_x2", [0, 1, 2])?);
+    let y = cx.matmul(a, b)?;
+    let y = with_optional_bias(cx, y, "bias")?;
+    Ok(permuted(cx, y, "perm_y", [1, 0, 2])?.into())
 }
 
 /// A product in which a vector counts as a row on the left, and as a column on the right.

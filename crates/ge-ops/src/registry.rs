@@ -39,6 +39,7 @@ fn entries() -> &'static FxHashMap<&'static str, Entry> {
             "adaptive_pooling.h",
             "arithmetic.h",
             "attention.h",
+            "caches.h",
             "codecs.h",
             "collective.h",
             "containers.h",
@@ -52,7 +53,10 @@ fn entries() -> &'static FxHashMap<&'static str, Entry> {
             "cropping.h",
             "device_layout.h",
             "diagonals.h",
+            "dynamic_rnn.h",
+            "experts.h",
             "extents.h",
+            "fused_layers.h",
             "histograms.h",
             "device_internals.h",
             "device_layout.h",
@@ -60,6 +64,7 @@ fn entries() -> &'static FxHashMap<&'static str, Entry> {
             "image.h",
             "indexing.h",
             "linear_algebra.h",
+            "linear_attention.h",
             "logic.h",
             "loss.h",
             "masking.h",
@@ -67,6 +72,7 @@ fn entries() -> &'static FxHashMap<&'static str, Entry> {
             "normalization.h",
             "onnx.h",
             "patches.h",
+            "parallel_products.h",
             "pooling.h",
             "progressions.h",
             "quantization.h",
@@ -143,19 +149,9 @@ pub(crate) fn prototype(op_type: &str) -> Option<&'static Arc<OpDef>> {
     static GROWN: LazyLock<Vec<Arc<OpDef>>> = LazyLock::new(|| {
         let additions = Registry::parse([("additions.h", include_str!("../additions.h"))]);
         let additions = additions.unwrap_or_else(|problems| panic!("{problems}"));
-        let grown = additions.iter().filter_map(|added| {
-            let mut def = OpDef::clone(registry().get(&added.op_type)?);
-            for port in &added.inputs {
-                match def.inputs.iter_mut().find(|known| known.name == port.name) {
-                    Some(known) => known.types = known.types.union(port.types),
-                    None => def.inputs.push(port.clone()),
-                }
-            }
-            let mut def = OpDef::clone(builtin(&added.op_type)?);
-            def.inputs.extend(added.inputs.iter().cloned());
-            def.attrs.extend(added.attrs.iter().cloned());
-            Some(Arc::new(def))
-        });
+        let grown = additions
+            .iter()
+            .filter_map(|added| Some(Arc::new(ge_opdef::grown(builtin(&added.op_type)?, added))));
         grown.collect()
     });
     GROWN.iter().find(|def| def.op_type == op_type).or_else(|| builtin(op_type))

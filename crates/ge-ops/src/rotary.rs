@@ -8,10 +8,14 @@ use crate::matrix::numpy_matmul;
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    op("RotaryMul", rotary_mul).keeps(&["x"]),
+    op("RotaryMul", |cx| in_mode(cx, 0, ["r1", "r2"])).keeps(&["x"]),
+    op("InterleaveRope", |cx| in_mode(cx, PARTED_NEIGHBOURS, ["cos", "sin"])).keeps(&["x"]),
     op("RotaryPositionEmbedding", rotary_position_embedding).keeps(&["x"]),
     op("ApplyRotaryPosEmb", apply_rotary_pos_emb),
 ];
+
+/// The mode in which neighbours are parted into the two halves, and stay so.
+pub(crate) const PARTED_NEIGHBOURS: usize = 3;
 
 /// Which elements make a pair `(a, b)`, whose turn is `(-b, a)`.
 #[derive(Clone, Copy)]
@@ -70,7 +74,7 @@ impl Pairs {
 /// The cosines and the sines, each with the name of its port.
 pub(crate) type Tables = [(&'static str, ValueId); 2];
 
-fn tables(cx: &mut Lowering, [cos, sin]: [&'static str; 2]) -> Result<Tables> {
+pub(crate) fn tables(cx: &mut Lowering, [cos, sin]: [&'static str; 2]) -> Result<Tables> {
     Ok([(cos, cx.input(cos)?), (sin, cx.input(sin)?)])
 }
 
@@ -88,32 +92,41 @@ fn last_length(cx: &Lowering, x: ValueId) -> Result<Dim> {
     Ok(cx.shape(x)?.pop().unwrap_or(Dim::ONE))
 }
 
-fn rotary_mul(cx: &mut Lowering) -> Result<Outputs> {
-    let (x, tables) = (cx.ranked_input("x", 1..)?, tables(cx, ["r1", "r2"])?);
-    Ok(Pairs::Halves.rotate(cx, x, &last_length(cx, x)?, tables)?.into())
+/// Rotates the whole of each row, in that mode of `RotaryPositionEmbedding`.
+pub(crate) fn rotated(
+    cx: &mut Lowering,
+    mut x: ValueId,
+    mode: usize,
+    tables: Tables,
+) -> Result<ValueId> {
+    let (width, last) = (last_length(cx, x)?, cx.rank(x)? - 1);
+    if mode == PARTED_NEIGHBOURS {
+        let length = cx.require_multiple(&width, 2, "the last axis must have an even length")?;
+        let halves = cx.reshape(x, &[&cx.shape(x)?[..last], &[length, 2.into()]].concat())?;
+        let halves = cx.swap_last_axes(halves)?;
+        x = cx.reshape(halves, &cx.shape(x)?)?;
+    }
+    let pairs = [Pairs::Halves, Pairs::Neighbours, Pairs::Quarters, Pairs::Halves][mode];
+    pairs.rotate(cx, x, &width, tables)
+}
+
+fn in_mode(cx: &mut Lowering, mode: usize, ports: [&'static str; 2]) -> Result<Outputs> {
+    let (x, tables) = (cx.ranked_input("x", 1..)?, tables(cx, ports)?);
+    Ok(rotated(cx, x, mode, tables)?.into())
 }
 
 fn rotary_position_embedding(cx: &mut Lowering) -> Result<Outputs> {
     let mode = cx.supported_int("mode", 0..=3)? as usize;
-    let (mut x, tables) = (cx.ranked_input("x", 1..)?, tables(cx, ["cos", "sin"])?);
-    let (width, last) = (last_length(cx, x)?, cx.rank(x)? - 1);
-    if let Some(matrix) = cx.optional_input("rotate")? {
-        cx.require_lengths(matrix, &[width.clone(), width], "rotate")?;
-        let wide = cx.widen(x)?;
-        let matrix = cx.float_like(matrix, "rotate", wide)?;
-        let turned = numpy_matmul(cx, wide, matrix)?;
-        let y = blend(cx, [wide, turned], tables)?;
-        return cx.cast_all([y], x);
-    }
-    if mode == 3 {
-        // Neighbours are first parted into the two halves.
-        let length = cx.require_multiple(&width, 2, "the last axis must have an even length")?;
-        let span = |start: usize| Span { start: start.into(), length: length.clone(), step: 2 };
-        let halves = [cx.slice(x, last, span(0))?, cx.slice(x, last, span(1))?];
-        x = cx.concat(&halves, last)?;
-    }
-    let pairs = [Pairs::Halves, Pairs::Neighbours, Pairs::Quarters, Pairs::Halves][mode];
-    Ok(pairs.rotate(cx, x, &width, tables)?.into())
+    let Some(matrix) = cx.optional_input("rotate")? else {
+        return in_mode(cx, mode, ["cos", "sin"]);
+    };
+    let (x, tables) = (cx.ranked_input("x", 1..)?, tables(cx, ["cos", "sin"])?);
+    let (width, wide) = (last_length(cx, x)?, cx.widen(x)?);
+    cx.require_lengths(matrix, &[width.clone(), width], "rotate")?;
+    let matrix = cx.float_like(matrix, "rotate", wide)?;
+    let turned = numpy_matmul(cx, wide, matrix)?;
+    let y = blend(cx, [wide, turned], tables)?;
+    cx.cast_all([y], x)
 }
 
 fn apply_rotary_pos_emb(cx: &mut Lowering) -> Result<Outputs> {

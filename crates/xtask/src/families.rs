@@ -32,7 +32,7 @@ pub fn split(registry: &Registry) -> Vec<Family> {
     registry.iter().as_slice().chunk_by(|a, b| a.family == b.family).map(family).collect()
 }
 
-pub fn files(families: &[Family]) -> Vec<File> {
+pub fn files(families: &[Family], additions: &Registry) -> Vec<File> {
     let [python_folder, rust_folder, functions, classes, pages] = FOLDERS;
     let banner = BuiltIn.banner();
     let each = |line: &dyn Fn(&Family) -> String| String::from_iter(families.iter().map(line));
@@ -52,7 +52,7 @@ pub fn files(families: &[Family]) -> Vec<File> {
     ];
     for family @ Family { name, operators } in families {
         files.extend([
-            (format!("{python_folder}/{name}.py"), python::module(operators, BuiltIn)),
+            (format!("{python_folder}/{name}.py"), python::built_in_module(operators, additions)),
             (format!("{rust_folder}/{name}.rs"), rust::module(operators, BuiltIn)),
             (format!("{functions}/{name}.h"), c::header(operators, BuiltIn)),
             (format!("{functions}/{name}.hpp"), cpp::header(operators, BuiltIn)),

@@ -24,7 +24,8 @@ struct Stale {
 fn stale_files() -> Result<Stale, Box<dyn Error>> {
     let root = Path::new(ROOT);
     let registry = Registry::load(&[root.join("crates/ge-ops/prototypes")])?;
-    let mut files = families::files(&families::split(&registry));
+    let additions = Registry::load(&[root.join("crates/ge-ops/additions.h")])?;
+    let mut files = families::files(&families::split(&registry), &additions);
     files.push(File { path: "crates/ge-capi/include/ge/enums.h".into(), text: enums::header() });
     let folders = families::FOLDERS.iter().flat_map(|folder| fs::read_dir(root.join(folder)));
     let is_left_over = |path: &PathBuf| {

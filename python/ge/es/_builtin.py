@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from ge.es._families.arithmetic import *
     from ge.es._families.attention import *
     from ge.es._families.boxes import *
+    from ge.es._families.caches import *
     from ge.es._families.codecs import *
     from ge.es._families.collective import *
     from ge.es._families.colour import *
@@ -23,18 +24,23 @@ if TYPE_CHECKING:
     from ge.es._families.device_internals import *
     from ge.es._families.device_layout import *
     from ge.es._families.diagonals import *
+    from ge.es._families.dynamic_rnn import *
     from ge.es._families.embedding_server import *
+    from ge.es._families.experts import *
     from ge.es._families.extents import *
+    from ge.es._families.fused_layers import *
     from ge.es._families.histograms import *
     from ge.es._families.image import *
     from ge.es._families.indexing import *
     from ge.es._families.linear_algebra import *
+    from ge.es._families.linear_attention import *
     from ge.es._families.logic import *
     from ge.es._families.loss import *
     from ge.es._families.masking import *
     from ge.es._families.matrix import *
     from ge.es._families.normalization import *
     from ge.es._families.onnx import *
+    from ge.es._families.parallel_products import *
     from ge.es._families.patches import *
     from ge.es._families.pooling import *
     from ge.es._families.progressions import *
@@ -69,10 +75,11 @@ NAMES = {
     "activations": "Relu Relu6 LeakyRelu PRelu ThresholdedRelu Elu Selu CeluV2 Shrink Sigmoid LogSigmoid HardSigmoid Tanh Softplus Softsign Swish HardSwish Mish Gelu GeluV2 FastGelu GLU SwiGlu GeGluV2Output GeGluV2 SoftmaxV2 LogSoftmaxV2",
     "adaptive_pooling": "AdaptiveAvgPool AdaptiveMaxPool2dOutput AdaptiveMaxPool2d FractionalAvgPoolOutput FractionalAvgPool FractionalMaxPoolOutput FractionalMaxPool SPP",
     "arithmetic": "Add AddV2 Sub Mul Div RealDiv TruncateDiv FloorDiv DivNoNan Mod TruncateMod FloorMod Pow Maximum Minimum SquaredDifference Atan2 AddN Adds Muls Axpy AxpyV2 Addcmul Addcdiv Lerp BiasAdd ClipByValue ClipByValueV2",
-    "attention": "PromptFlashAttention IncreFlashAttention FusedInferAttentionScoreOutput FusedInferAttentionScore FlashAttentionScoreOutput FlashAttentionScore RotaryMul RotaryPositionEmbedding ApplyRotaryPosEmbOutput ApplyRotaryPosEmb",
+    "attention": "PromptFlashAttention IncreFlashAttention FusedInferAttentionScoreOutput FusedInferAttentionScore FlashAttentionScoreOutput FlashAttentionScore RotaryMul RotaryPositionEmbedding ApplyRotaryPosEmbOutput ApplyRotaryPosEmb AttentionUpdateOutput AttentionUpdate InterleaveRope",
     "boxes": "BoundingBoxEncode BoundingBoxDecode DecodeBbox DecodeBboxV2 YoloBoxesEncode YoloxBoundingBoxDecode ClipBoxes ClipBoxesD CheckValid Iou GIoU DIoU CIoUOutput CIoU PriorBox PriorBoxDV2 GridAssignPositive DrawBoundingBoxes DrawBoundingBoxesV2",
+    "caches": "ScatterPaKvCacheOutput ScatterPaKvCache KvRmsNormRopeCacheOutput KvRmsNormRopeCache QuantUpdateScatter DynamicQuantUpdateScatterOutput DynamicQuantUpdateScatter ScatterList Cmo",
     "codecs": "DecodeWavOutput DecodeWav EncodeWav DecodeGif DecodePng EncodePng DecodeBmp DecodeJpeg DecodeAndCropJpeg ExtractJpegShape EncodeJpeg EncodeJpegVariableQuality DecodeImage",
-    "collective": "HcomAllReduce HcomAllGather HcomReduceScatter HcomBroadcast HcomAllToAll HcomAllToAllV HcomSend HcomReceive",
+    "collective": "HcomAllReduce HcomAllGather HcomReduceScatter HcomBroadcast HcomAllToAll HcomAllToAllV HcomSend HcomReceive HcomReduce HcomAllGatherV HcomReduceScatterV HcomAllToAllVC HorovodAllreduce HorovodAllgather HorovodBroadcast DistributeBarrier",
     "colour": "AdjustBrightness AdjustBrightnessV2 AdjustContrast AdjustContrastWithMean AdjustHue AdjustSaturation AdjustSaturationV2 RgbToGrayscale RGBToHSV HSVToRGB LUT3D ImgToTensor NormalizeV2 GaussianBlur",
     "complex": "Complex Real Imag ComplexAbs Angle AngleV2 Conj ConjugateTranspose",
     "containers": "EmptyTensorList TensorListReserve TensorListFromTensor TensorListSplit TensorListScatterV2 TensorListScatterIntoExistingList TensorListPushBack TensorListPushBackBatch TensorListPopBackOutput TensorListPopBack TensorListLength TensorListElementShape TensorListGetItem TensorListSetItem TensorListStack TensorListGather TensorListConcatV2Output TensorListConcatV2 TensorListConcatLists TensorListResize SequenceEmpty SequenceConstruct SplitToSequence ConcatFromSequence SequenceAt SequenceInsert SequenceErase SequenceLength EmptyTensorMap TensorMapInsert TensorMapLookup TensorMapHasKey TensorMapErase TensorMapSize TensorMapStackKeys RaggedTensorFromVariantOutput RaggedTensorFromVariant",
@@ -83,22 +90,27 @@ NAMES = {
     "device_internals": "Aipp UpdateTensorDesc PlaceHolder End AvgPool1DAvgMatrix OpTilingOutput OpTiling ConditionCalc AssistHelp CacheUpdate InternalDataMove GetDynamicDims FixPipe PriorBoxD AtomicAddrClean DynamicAtomicAddrClean ReadSelect WriteSelect StridedRead StridedWrite PhonySplit PhonyConcat ConstPlaceHolder HcomRemoteRead HcomRemoteRefRead HcomRemoteWrite HcomRemoteScatterWrite HcomGatherAllToAllVOutput HcomGatherAllToAllV IndexToAddr AttentionToFFN FFNToAttention AttentionWorkerCombineOutput AttentionWorkerCombine AttentionWorkerScheduler FfnWorkerBatchingOutput FfnWorkerBatching FfnWorkerScheduler LRUCacheV2Output LRUCacheV2 MatMulV2Compress FullyConnectionCompress Conv2DCompress CompressOutput Compress CompressFcOpOutput CompressFcOp RpnProposalPostProcessing SegmentSort MultiMergeOutput MultiMerge SingleMergeOutput SingleMerge Mask2Argmax SwapCo KvQuantSparseFlashAttention TransArgb DepthwiseWeight4DTo6D DepthwiseWeight6DTo4D TransDataRNN",
     "device_layout": "TransData",
     "diagonals": "Diag DiagD DiagPart DiagPartD DiagV2 DiagFlat MatrixDiag MatrixDiagD MatrixDiagV2 MatrixDiagV3 MatrixDiagPart MatrixDiagPartD MatrixDiagPartV2 MatrixDiagPartV3 MatrixSetDiag MatrixSetDiagD MatrixSetDiagV2 MatrixSetDiagV3 MatrixBandPart Eye FillDiagonal Trace",
+    "dynamic_rnn": "DynamicRNNOutput DynamicRNN DynamicRNNV2Output DynamicRNNV2 BasicLSTMCellOutput BasicLSTMCell DynamicRNNGradOutput DynamicRNNGrad DynamicRNNV2GradOutput DynamicRNNV2Grad LSTMInputGradOutput LSTMInputGrad BasicLSTMCellCStateGradOutput BasicLSTMCellCStateGrad BasicLSTMCellInputGradOutput BasicLSTMCellInputGrad BasicLSTMCellWeightGradOutput BasicLSTMCellWeightGrad DynamicGRUV2Output DynamicGRUV2 DynamicGRUV2HiddenOutput DynamicGRUV2Hidden DynamicGRUV2GradOutput DynamicGRUV2Grad RnnGenMaskV2",
     "embedding_server": "InitPartitionMap UninitPartitionMap InitEmbeddingHashmap UninitEmbeddingHashmap TableToResource EmbeddingTableFind EmbeddingTableFindAndInit FakeRemoteLookupUniqued EmbeddingTableEvict EmbeddingTableImport EmbeddingTableExport EmbeddingComputeVarImport EmbeddingComputeVarExport EmbeddingFeatureMapping EmbeddingFeatureMappingV2 EmbeddingFeatureMappingTableSize EmbeddingFeatureMappingFindOutput EmbeddingFeatureMappingFind EmbeddingFeatureMappingInsert EmbeddingFeatureMappingFileSize EmbeddingFeatureMappingImportOutput EmbeddingFeatureMappingImport EmbeddingFeatureMappingExport EmbeddingApplyAdam EmbeddingApplyAdamW EmbeddingApplyAdaGrad EmbeddingApplySgd EmbeddingApplyRmsprop EmbeddingApplyFtrl EmbeddingRankId EmbeddingLocalIndexOutput EmbeddingLocalIndex",
+    "experts": "MoeGatingTopKSoftmaxOutput MoeGatingTopKSoftmax MoeGatingTopKOutput MoeGatingTopK MoeInitRoutingOutput MoeInitRouting MoeInitRoutingV3Output MoeInitRoutingV3 MoeComputeExpertTokens MoeFinalizeRouting MoeFinalizeRoutingV2 FFN GroupedMatmulFinalizeRouting AddLora",
     "extents": "GetShape GatherShapes BroadcastArgs BroadcastGradientArgsOutput BroadcastGradientArgs ConcatOffset ConcatOffsetD DataFormatDimMap DataFormatVecPermute UnravelIndex CaseCondition",
+    "fused_layers": "InplaceAddRmsNormOutput InplaceAddRmsNorm AddRmsNormCastOutput AddRmsNormCast AddRmsNormQuantOutput AddRmsNormQuant ScaledMaskedSoftmax MaskedSoftmaxWithRelPosBias ClippedSwiglu GeluQuantOutput GeluQuant DequantSwigluQuantOutput DequantSwigluQuant",
     "histograms": "Histogram HistogramFixedWidth HistogramFixedWidthD Bincount DenseBincount ConfusionMatrix TfIdfVectorizer",
     "image": "ResizeBilinearV2 ResizeBilinearV2D ResizeNearestNeighborV2 ResizeNearestNeighborV2D Resize GridSample ResizeBicubic ResizeArea ResizeTrilinear QuantizedResizeBilinearOutput QuantizedResizeBilinear KeepRatioResizeBilinear SyncResizeBilinearV2 ScaleAndTranslate ResizeD Upsample UpsampleNearest1d UpsampleNearest3d UpsampleTrilinear3d GridSampler2D GridSampler3D AffineGrid",
     "indexing": "Slice SliceD StridedSlice StridedSliceD StridedSliceV2 StridedSliceV3 ReverseV2 ReverseV2D Gather GatherV2 GatherV2D GatherElements GatherNd IndexByTensor OneHot OneHotD Where NonZero Tril Triu ScatterElements ScatterNd ScatterNdD TensorScatterUpdate TensorScatterAdd ScatterNdUpdate ScatterUpdate ScatterAdd Scatter Pad PadD PadV2 PadV2D PadV3 PadV3D MirrorPad ReverseSequence UniqueOutput Unique UniqueWithCountsExt2Output UniqueWithCountsExt2 SliceDV2 SliceWithAxes SliceLastDim Crop StridedSliceAssign StridedSliceAssignD SliceWrite AscendPadding GatherD ScatterElementsV2 ScatterAddWithAxis TensorScatterSub TensorScatterMax TensorScatterMin ScatterNonAliasingAdd ScatterNdAdd ScatterNdSub ScatterNdMax ScatterNdMin ScatterSub ScatterMul ScatterDiv ScatterMax ScatterMin InplaceUpdate InplaceUpdateD InplaceAdd InplaceAddD InplaceSub InplaceSubD IndexAdd InplaceIndexAdd UniqueWithCountsOutput UniqueWithCounts UniqueExt2Output UniqueExt2 UniqueWithCountsAndSortingOutput UniqueWithCountsAndSorting UniqueConsecutiveOutput UniqueConsecutive",
     "linear_algebra": "Cholesky CholeskyGrad LuOutput Lu QrOutput Qr SelfAdjointEigOutput SelfAdjointEig SvdOutput Svd MatrixDeterminant LogMatrixDeterminantOutput LogMatrixDeterminant SlogdetOutput Slogdet MatrixSquareRoot MatrixInverse Pinverse MatrixSolve MatrixSolveLs MatrixTriangularSolve BandedTriangularSolve TridiagonalSolve Ger",
+    "linear_attention": "ChunkGatedDeltaRuleOutput ChunkGatedDeltaRule RecurrentGatedDeltaRuleOutput RecurrentGatedDeltaRule MaskedCausalConv1d",
     "logic": "Equal NotEqual Less LessEqual Greater GreaterEqual IsNan IsInf IsPosInf IsNegInf IsFinite LogicalAnd LogicalOr LogicalNot BitwiseAnd BitwiseOr BitwiseXor Invert LeftShift RightShift Select SelectV2 MaskedFill",
     "loss": "MseLoss NLLLossOutput NLLLoss SoftmaxCrossEntropyWithLogitsOutput SoftmaxCrossEntropyWithLogits",
     "masking": "MaskedSelect MaskedScatter MaskedFillRange CompareAndBitpack SubSample",
-    "matrix": "MatMul MatMulV2 BatchMatMul BatchMatMulV2 GEMM FullyConnection GroupedMatmul Einsum",
+    "matrix": "MatMul MatMulV2 BatchMatMul BatchMatMulV2 GEMM FullyConnection GroupedMatmul Einsum TransposeBatchMatMul",
     "normalization": "BatchNormOutput BatchNorm BNInfer BNTrainingReduceOutput BNTrainingReduce BNTrainingUpdateOutput BNTrainingUpdate LayerNormOutput LayerNorm LayerNormV3Output LayerNormV3 LayerNormV4Output LayerNormV4 RmsNormOutput RmsNorm AddRmsNormOutput AddRmsNorm GroupNormOutput GroupNorm GroupNormV2Output GroupNormV2 InstanceNormOutput InstanceNorm L2Normalize LRN MVNV2",
     "onnx": "OnnxConv OnnxConvTranspose OnnxMaxPool OnnxMaxPoolWithIndicesOutput OnnxMaxPoolWithIndices OnnxAveragePool OnnxLpPool OnnxQuantizeLinear OnnxDequantizeLinear OnnxDynamicQuantizeLinearOutput OnnxDynamicQuantizeLinear OnnxMatMulInteger OnnxGatherND OnnxScatterND OnnxTensorScatter OnnxCenterCropPad OnnxTrilu OnnxEyeLike OnnxGroupedMatMul OnnxDropoutOutput OnnxDropout OnnxMaxUnpool OnnxCol2Im OnnxCausalConvWithStateOutput OnnxCausalConvWithState OnnxAttentionOutput OnnxAttention OnnxRotaryEmbedding OnnxAffineGrid OnnxDet OnnxLogCumSumExp OnnxDFT OnnxSTFT OnnxCosineWindow OnnxMelWeightMatrix OnnxRoiAlign OnnxLinearAttentionOutput OnnxLinearAttention OnnxLoop OnnxRNNOutput OnnxRNN OnnxResize",
+    "parallel_products": "AllGatherMatmulOutput AllGatherMatmul AllGatherMatmulV2Output AllGatherMatmulV2 MatmulReduceScatter MatmulReduceScatterV2Output MatmulReduceScatterV2 MatmulAllReduce InplaceMatmulAllReduceAddRmsNormOutput InplaceMatmulAllReduceAddRmsNorm GroupedMatMulAllReduce",
     "patches": "ExtractImagePatches ExtractVolumePatches Col2im Col2ImV2 Dilation2D Dilation2DBackpropInput Dilation2DBackpropFilter DeformableOffsets DeformableConv2D",
     "pooling": "MaxPool MaxPoolV3 MaxPool3D MaxPoolWithArgmaxV1Output MaxPoolWithArgmaxV1 AvgPool AvgPoolV2 AvgPool3D Pooling AdaptiveAvgPool2d GlobalAveragePool GlobalLpPool MaxPoolExt2 MaxPoolV2 MaxPoolWithArgmaxOutput MaxPoolWithArgmax MaxPoolWithArgmaxV2Output MaxPoolWithArgmaxV2 MaxPool3DWithArgmaxOutput MaxPool3DWithArgmax MaxPool3DWithArgmaxV2Output MaxPool3DWithArgmaxV2 AvgPool1D AvgPool1DD AvgPool3DD",
     "progressions": "LinSpace LinSpaceD LogSpaceD RangeD ContinuationIndicator",
-    "quantization": "AscendQuant AscendAntiQuant AscendDequant AscendRequant Quantize DynamicQuantOutput DynamicQuant QuantBatchMatmulV3",
+    "quantization": "AscendQuant AscendAntiQuant AscendDequant AscendRequant Quantize DynamicQuantOutput DynamicQuant QuantBatchMatmulV3 DynamicQuantV2Output DynamicQuantV2 AscendQuantV2 AscendAntiQuantV2 Dequantize QuantBatchMatmulV4 QuantMatmulReduceSum WeightQuantBatchMatmulV2 QuantMaxOutput QuantMax AntiMxQuant DynamicMxQuantWithDualAxisOutput DynamicMxQuantWithDualAxis",
     "queues": "FIFOQueue PaddingFIFOQueue RandomShuffleQueue PriorityQueue FakeQueue QueueIsClosed QueueSize QueueEnqueue QueueEnqueueMany QueueDequeue QueueDequeueMany QueueDequeueUpTo QueueClose QueueData OutfeedEnqueueOp OutfeedEnqueueOpV2 GetNextFromQueue BatchEnqueue Dequeue Stage Unstage StagePeek StageSize StageClear MapStage MapUnstage MapUnstageNoKeyOutput MapUnstageNoKey MapPeek MapSize MapIncompleteSize MapClear OrderedMapStage OrderedMapUnstage OrderedMapUnstageNoKeyOutput OrderedMapUnstageNoKey OrderedMapPeek OrderedMapSize OrderedMapIncompleteSize OrderedMapClear Barrier BarrierInsertMany BarrierTakeManyOutput BarrierTakeMany BarrierClose BarrierReadySize BarrierIncompleteSize BatchOutput Batch Unbatch UnbatchGrad FlowFunc Summary IteratorV2 MakeIterator IteratorGetNext DeviceQueueDataset InitData GetNext GetNextV2 AdpGetNext DynamicGetNext DynamicGetNextV2 PeekData OptionalGetValue EndOfSequence RecordInput",
     "random": "RandomUniform RandomUniformInt RandomStandardNormal TruncatedNormal RandomShuffle Multinomial DropOutGenMask DropOutDoMask",
     "ranking": "SortV2 TopKDOutput TopKD TopKV2DOutput TopKV2D TopKPQDistanceV2Output TopKPQDistanceV2 NthElement InTopK InTopKD InTopKV2 InplaceTopKDistance",

@@ -5,7 +5,7 @@ use ge_ir::{AttrType, AttrValue, OpDef, PortKind, SmolStr};
 use super::{File, Prototypes, doc_lines, functions, wrapped};
 use crate::keywords::Names;
 use crate::print::{joined, print_compactly};
-use crate::{Language, Param, ParameterRole, Registry, Returns, Signature, counted};
+use crate::{Language, Param, ParameterRole, Registry, Returns, Signature, counted, grown};
 
 /// A package that pip installs, and that `ge.es.all` then finds as the plugin `name`.
 pub fn package(registry: &Registry, name: &str) -> Vec<File> {
@@ -40,15 +40,66 @@ package-data = {{ es_{name} = ["py.typed"] }}
 }
 
 pub fn module(registry: &Registry, prototypes: Prototypes) -> String {
-    source_and_exports(registry, prototypes).0
+    source_and_exports(registry, prototypes, &Registry::default()).0
+}
+
+/// The [`module`] of built-in operators, whose functions also take their `additions` by keyword.
+pub fn built_in_module(registry: &Registry, additions: &Registry) -> String {
+    source_and_exports(registry, Prototypes::BuiltIn, additions).0
 }
 
 /// The `__all__` of [`module`].
 pub fn exports(registry: &Registry) -> Vec<SmolStr> {
-    source_and_exports(registry, Prototypes::BuiltIn).1
+    source_and_exports(registry, Prototypes::BuiltIn, &Registry::default()).1
 }
 
-fn source_and_exports(registry: &Registry, prototypes: Prototypes) -> (String, Vec<SmolStr>) {
+/// An operator that has grown. A call that gives none of the new parts builds the node that it
+/// always did, and any other a node of the longer prototype.
+struct Grown {
+    def: OpDef,
+    signature: Signature,
+    new: Vec<Param>,
+}
+
+impl Grown {
+    fn new(op: &OpDef, added: &OpDef) -> Option<Self> {
+        let def = grown(op, added);
+        let signature = Signature::new(&def, Language::Python);
+        let is_new = |param: &&Param| match param.role {
+            ParameterRole::Input(i) => i >= op.inputs.len(),
+            ParameterRole::Attr(i) => i >= op.attrs.len(),
+            _ => false,
+        };
+        let by_keyword = |param: &Param| Param { keyword_only: true, ..param.clone() };
+        let new: Vec<_> = signature.params.iter().filter(is_new).map(by_keyword).collect();
+        (!new.is_empty()).then_some(Self { def, signature, new })
+    }
+
+    /// Those of the operator's own signature, and then the new ones, which default to `None`.
+    fn parameters(&self, op: &OpDef, own: &Signature, imports: &Imports) -> Vec<String> {
+        let (mut def, mut signature) = (self.def.clone(), own.clone());
+        def.attrs[op.attrs.len()..].iter_mut().for_each(|attr| attr.default = None);
+        signature.params.extend_from_slice(&self.new);
+        parameters(&def, &signature, Some(imports))
+    }
+}
+
+/// The statement that calls `handle` and returns its result, as `class` if there is one.
+fn returning(handle: &str, signature: &Signature, class: Option<&str>) -> String {
+    let mut arguments: Vec<_> =
+        signature.params.iter().map(|param| param.name.to_string()).collect();
+    arguments.extend(["owner_builder".into(), "node_name".into()]);
+    match class {
+        Some(class) => wrapped(&format!("    return {class}(*{handle}"), &arguments, ")", ","),
+        None => wrapped(&format!("    return {handle}"), &arguments, "", ","),
+    }
+}
+
+fn source_and_exports(
+    registry: &Registry,
+    prototypes: Prototypes,
+    additions: &Registry,
+) -> (String, Vec<SmolStr>) {
     let mut names = Names::new(Language::Python, &[]);
     let functions = functions(registry, &mut names);
     let mut out = format!(
@@ -91,6 +142,12 @@ fn source_and_exports(registry: &Registry, prototypes: Prototypes) -> (String, V
             Prototypes::Embedded => format!(", {}", string(&print_compactly(op))),
         };
         emit!(out, "\n\n{handle} = {}(\"{}\"{prototype})", imports.operator, op.op_type);
+        let later = additions.get(&op.op_type).and_then(|added| Grown::new(op, added));
+        let later = later.map(|later| (global(format!("_grown_{}", op.op_type)), later));
+        if let Some((handle, Grown { def, .. })) = &later {
+            let text = string(&print_compactly(def));
+            emit!(out, "{handle} = {}(\"{}\", {text})", imports.operator, op.op_type);
+        }
         let (result, class) = match &signature.returns {
             Returns::Control | Returns::Tensor => (imports.outputs(PortKind::Required), None),
             Returns::List => (imports.outputs(PortKind::Dynamic), None),
@@ -101,21 +158,24 @@ fn source_and_exports(registry: &Registry, prototypes: Prototypes) -> (String, V
                 (class.to_string(), Some(class))
             }
         };
-        let parameters = parameters(op, &signature, Some(&imports));
+        let parameters = match &later {
+            Some((_, later)) => later.parameters(op, &signature, &imports),
+            None => parameters(op, &signature, Some(&imports)),
+        };
         emit!(
             out,
             "\n\n{}",
             wrapped(&format!("def {name}"), &parameters, &format!(" -> {result}:"), ",")
         );
         emit!(out, "    {}", docstring(op));
-        let mut arguments: Vec<_> =
-            signature.params.iter().map(|param| param.name.to_string()).collect();
-        arguments.extend(["owner_builder".into(), "node_name".into()]);
-        let call = match class {
-            Some(class) => wrapped(&format!("    return {class}(*{handle}"), &arguments, ")", ","),
-            None => wrapped(&format!("    return {handle}"), &arguments, "", ","),
-        };
-        emit!(out, "{call}");
+        if let Some((handle, Grown { signature, new, .. })) = &later {
+            let given: Vec<_> =
+                new.iter().map(|param| format!("{} is not None", param.name)).collect();
+            emit!(out, "    if {}:", given.join(" or "));
+            let call = returning(handle, signature, class.as_deref());
+            emit!(out, "    {}", call.replace('\n', "\n    "));
+        }
+        emit!(out, "{}", returning(&handle, &signature, class.as_deref()));
         exported.push(name);
     }
     emit!(out, "\n\n__all__ = [");

@@ -95,13 +95,22 @@ impl KeyValueCache {
         let side = port.trim_end_matches("_shared_prefix");
         let is_own = cx.has_input(&format!("{side}_antiquant_scale"));
         let stem = if is_own { format!("{side}_antiquant") } else { "antiquant".to_owned() };
+        if !is_own {
+            cx.require_absent(&[&format!("{side}_antiquant_offset")])?;
+        }
         if side == "key_rope" || !cx.has_input(&format!("{stem}_scale")) {
+            if side != "key_rope" {
+                cx.require_absent(&["antiquant_offset"])?;
+            }
             cx.require_type(x, TypeSet::FLOATS, port)?;
             return cx.cast(x, self.data_type);
         }
         cx.require_type(x, TypeSet::INTEGERS, port)?;
-        let last_mode = if is_own { 5 } else { 1 };
-        let mode = cx.supported_int(&format!("{stem}_mode"), 0..=last_mode)?;
+        let (attr, last_mode) = (format!("{stem}_mode"), if is_own { 5 } else { 1 });
+        let mode = match cx.prototype().attr(&attr) {
+            Some(_) => cx.supported_int(&attr, 0..=last_mode)?,
+            None => 0,
+        };
         if side != port && mode != 0 && mode != 2 {
             return fail(Code::Unsupported, format!("`{port}` cannot have a scale for each token"));
         }
@@ -131,7 +140,7 @@ fn by_entry(cx: &mut Lowering, pages: ValueId, table: ValueId) -> Result<ValueId
 }
 
 /// Scales or offsets in that mode, shaped to broadcast against `x`.
-fn spread(
+pub(super) fn spread(
     cx: &mut Lowering,
     values: ValueId,
     port: &str,

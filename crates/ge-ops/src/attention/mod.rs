@@ -2,8 +2,10 @@
 
 mod cache;
 pub(crate) mod heads;
+mod merging;
 pub(crate) mod scores;
 mod sequences;
+mod training;
 
 use ge_ir::{Code, DataType, TypeSet};
 use ge_prim::{Dim, Halt, Lowering, Outputs, Reduction, Result, Scalar, Span, ValueId, fail};
@@ -11,25 +13,26 @@ use ge_prim::{Dim, Halt, Lowering, Outputs, Reduction, Result, Scalar, Span, Val
 use self::cache::KeyValueCache;
 use self::heads::HeadLayout;
 use self::scores::Attended;
-use self::sequences::{Band, Sequences};
+use self::sequences::{Band, PADDINGS, Sequences, Valid};
 use crate::arguments;
 use crate::checks::Checks;
 use crate::idioms::Idioms;
 use crate::layout::STEPS;
+use crate::quantization::converted;
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
     op("PromptFlashAttention", prompt),
     op("IncreFlashAttention", incremental),
     op("FusedInferAttentionScore", fused),
-    op("FlashAttentionScore", training),
+    op("FlashAttentionScore", training::forward),
+    op("AttentionUpdate", merging::merge),
 ];
 
 #[rustfmt::skip]
 const UNSUPPORTED_INPUTS: &[&str] = &[
-    "deq_scale1", "deq_scale2", "dequant_scale1", "dequant_scale2", "quant_scale1", "quant_scale2",
-    "quant_offset2", "query_padding_size", "kv_padding_size", "drop_mask", "padding_mask", "prefix",
-    "key_rope_antiquant_scale", "dequant_scale_query",
+    "deq_scale1", "deq_scale2", "dequant_scale1", "dequant_scale2", "quant_scale1", "drop_mask",
+    "padding_mask", "key_rope_antiquant_scale", "dequant_scale_query",
 ];
 
 /// The inputs that hold the valid lengths of the queries and of the keys.
@@ -72,7 +75,8 @@ fn read(
     let cache = KeyValueCache { layout, heads: key_heads, lengths, data_type: cx.data_type(query) };
     let ((key, key_lengths), (value, _)) = (cache.read(cx, "key")?, cache.read(cx, "value")?);
     let mask = cx.optional_input("atten_mask")?;
-    Ok((Sequences { query, key, value, query_lengths: None, key_lengths, mask, band: None }, cache))
+    let keys = key_lengths.map(|lengths| Valid { starts: None, lengths });
+    Ok((Sequences { query, key, value, queries: None, keys, mask, band: None }, cache))
 }
 
 fn unpacked_floats(
@@ -86,22 +90,44 @@ fn unpacked_floats(
     layout.unpack(cx, wide, port, heads)
 }
 
-/// A result in the type of the query.
-fn packed(cx: &mut Lowering, layout: HeadLayout, y: ValueId) -> Result<ValueId> {
-    let (y, query) = (layout.pack(cx, y)?, cx.input("query")?);
-    cx.cast(y, cx.data_type(query))
+/// That of the query, unless the result is quantised.
+fn result_type(cx: &mut Lowering) -> Result<DataType> {
+    if cx.has_input("quant_scale2") || cx.has_input("quant_offset2") {
+        return cx.input("quant_scale2").map(|_| DataType::Int8);
+    }
+    cx.input("query").map(|query| cx.data_type(query))
+}
+
+/// A result in its layout and its [`result_type`].
+fn packed(cx: &mut Lowering, layout: HeadLayout, mut y: ValueId) -> Result<ValueId> {
+    for (port, step) in [("quant_scale2", Scalar::Mul), ("quant_offset2", Scalar::Add)] {
+        let Some(values) = cx.optional_input(port)? else { continue };
+        let values = cx.float_like(values, port, y)?;
+        let values = cache::spread(cx, values, port, 0, y, None)?;
+        y = cx.map(step, [y, values])?;
+    }
+    let (y, data_type) = (layout.pack(cx, y)?, result_type(cx)?);
+    converted(cx, y, data_type)
+}
+
+/// The factor of what is added to the scores, as `pse_type` says.
+fn shift_scale(cx: &Lowering, scale: f64) -> Result<f64> {
+    // Only the other values of `pse_type` would read `q_start_idx` and `kv_start_idx`.
+    Ok(if cx.supported_int("pse_type", 0..=1)? == 1 { scale } else { 1.0 })
 }
 
 /// Applies `sparse_mode`, given the names of the two attributes that bound a band.
 fn sparse(cx: &mut Lowering, sequences: &mut Sequences, [before, after]: [&str; 2]) -> Result<()> {
     let (before, after) = (Some(cx.attr(before)?), cx.attr(after)?);
-    let mode = cx.supported_int("sparse_mode", 0..=4)?;
-    let band = |before, after, from_end| Band { before, after, from_end, unless: None };
+    let last_mode = if cx.prototype().input("prefix").is_some() { 6 } else { 4 };
+    let mode = cx.supported_int("sparse_mode", 0..=last_mode)?;
+    let band =
+        |before, after, from_end| Band { before, after, from_end, prefix: None, unless: None };
     sequences.band = match mode {
         0 => sequences.mask.map(|_| band(before, after, false)),
         1 => cx.input("atten_mask").map(|_| None)?,
-        2 | 3 => Some(band(None, 0, mode == 3)),
-        _ => Some(band(before, after, true)),
+        4 => Some(band(before, after, true)),
+        _ => Some(band(None, 0, mode != 2)),
     };
     sequences.mask = sequences.mask.filter(|_| mode < 2);
     Ok(())
@@ -130,7 +156,8 @@ fn statistics_layout(layout: HeadLayout) -> HeadLayout {
 }
 
 fn prompt(cx: &mut Lowering) -> Result<Outputs> {
-    let [layout, _] = HeadLayout::read(cx, &[])?;
+    let ([layout, _], data_type) = (HeadLayout::read(cx, &[])?, result_type(cx)?);
+    cx.output_types(&[data_type]);
     let (mut sequences, _) = read(cx, layout, heads(cx)?, LENGTHS[1])?;
     sparse(cx, &mut sequences, ["pre_tokens", "next_tokens"])?;
     sequences.limit_queries(cx, LENGTHS[0])?;
@@ -140,8 +167,8 @@ fn prompt(cx: &mut Lowering) -> Result<Outputs> {
 }
 
 fn incremental(cx: &mut Lowering) -> Result<Outputs> {
-    cx.require_absent(&["antiquant_scale", "antiquant_offset"])?;
-    let [layout, _] = HeadLayout::read(cx, &[])?;
+    let ([layout, _], data_type) = (HeadLayout::read(cx, &[])?, result_type(cx)?);
+    cx.output_types(&[data_type]);
     let (mut sequences, _) = read(cx, layout, heads(cx)?, LENGTHS[0])?;
     let queries = cx.dim(sequences.query, 2)?;
     cx.require_equal(queries, 1, "there must be one query position")?;
@@ -182,7 +209,10 @@ fn limit_unless_decoding(
     let mut step_mask = sequences.mask;
     if let (None, false, Some(mask)) = (step_mask, keeps_band, cx.optional_input("atten_mask")?) {
         // A square matrix is the fixed triangle of the causal modes.
-        let is_square = matches!(&cx.shape(mask)?[..], [rows, columns] if rows == columns);
+        let is_square = match &cx.shape(mask)?[..] {
+            [.., rows, columns] => cx.is_equal(rows, columns).unwrap_or(false),
+            _ => false,
+        };
         step_mask = (!is_square).then_some(mask);
     }
     let queries = cx.dim(sequences.query, 2)?;
@@ -197,8 +227,11 @@ fn limit_unless_decoding(
             sequences.limit_queries(cx, LENGTHS[0])?;
             let queries = cx.index_scalar(queries)?;
             let is_step = cx.map_with(Scalar::Eq, queries, 1.0)?;
-            let lengths = sequences.query_lengths.map(|given| cx.select(is_step, queries, given));
-            sequences.query_lengths = lengths.transpose()?;
+            if let Some(Valid { starts, lengths }) = &mut sequences.queries {
+                *lengths = cx.select(is_step, queries, *lengths)?;
+                let is_prompt = cx.map(Scalar::Not, [is_step])?;
+                *starts = starts.map(|given| cx.select_or(is_prompt, given, 0.0)).transpose()?;
+            }
             let unless = (!keeps_band).then_some(is_step);
             sequences.band = sequences.band.map(|band| Band { unless, ..band });
         }
@@ -215,16 +248,17 @@ fn fused_sequences(cx: &mut Lowering, layout: HeadLayout) -> Result<Vec<Sequence
     if has_rope {
         deepen(cx, &mut sequences, &cache)?;
     }
-    if has_rope || layout.is_packed() || cx.has_input("block_table") {
+    let is_padded = PADDINGS.iter().any(|port| cx.has_input(port));
+    if has_rope || is_padded || layout.is_packed() || cx.has_input("block_table") {
         cx.require_absent(&PREFIXES)?;
     }
     sparse(cx, &mut sequences, ["pre_tokens", "next_tokens"])?;
     if layout.is_packed() {
-        cx.require_absent(&["pse_shift"])?;
+        cx.require_absent(&["pse_shift", PADDINGS[0], PADDINGS[1]])?;
         return sequences.unpacked(cx, LENGTHS);
     }
-    if sequences.band.is_some() || cx.has_input(LENGTHS[0]) {
-        let keeps_band = has_rope && cx.attr::<i64>("sparse_mode")? != 0;
+    if sequences.band.is_some() || cx.has_input(LENGTHS[0]) || is_padded {
+        let keeps_band = has_rope && matches!(cx.attr::<i64>("sparse_mode")?, 2 | 3);
         limit_unless_decoding(cx, &mut sequences, keeps_band)?;
     }
     sequences.limit_keys(cx, LENGTHS[1])?;
@@ -236,14 +270,14 @@ fn fused_sequences(cx: &mut Lowering, layout: HeadLayout) -> Result<Vec<Sequence
 }
 
 fn fused(cx: &mut Lowering) -> Result<Outputs> {
-    let query = cx.input("query")?;
-    cx.output_types(&[cx.data_type(query), DataType::Float32]);
-    cx.require_defaults(&["pse_type", "out_dtype"])?;
+    let data_type = result_type(cx)?;
+    cx.output_types(&[data_type, DataType::Float32]);
+    cx.require_defaults(&["out_dtype"])?;
     let more =
         ["BNSD_BSND", "BSH_NBSD", "BSND_NBSD", "BNSD_NBSD", "TND", "NTD", "TND_NTD", "NTD_TND"];
     let ([layout, output_layout], scale) = (HeadLayout::read(cx, &more)?, cx.attr("scale")?);
-    let parts = fused_sequences(cx, layout)?.into_iter();
-    let parts = parts.map(|part| part.attend(cx, scale, ("pse_shift", 1.0)));
+    let shift = ("pse_shift", shift_scale(cx, scale)?);
+    let parts = fused_sequences(cx, layout)?.into_iter().map(|part| part.attend(cx, scale, shift));
     let parts = parts.collect::<Result<Vec<_>>>()?;
     let [mut y, peak, sum] = with_statistics(cx, &parts)?;
     let log_sum = cx.map(Scalar::Log, [sum])?;
@@ -262,41 +296,4 @@ fn fused(cx: &mut Lowering) -> Result<Outputs> {
         false => cx.full(0.0, DataType::Float32, &[Dim::ONE])?,
     };
     Ok([packed(cx, output_layout, y)?, reported].into())
-}
-
-fn training(cx: &mut Lowering) -> Result<Outputs> {
-    const STATISTIC_COPIES: usize = 8;
-    const TOTALS: [&str; 2] = ["actual_seq_qlen", "actual_seq_kvlen"];
-    if cx.attr::<f64>("keep_prob")? != 1.0 {
-        return fail(Code::Unsupported, "a `keep_prob` other than 1 is not supported");
-    }
-    let [layout, _] = HeadLayout::read(cx, &["TND"])?;
-    cx.require_absent(if layout.is_packed() { &["real_shift"] } else { &TOTALS })?;
-    let heads = Dim::from(cx.int_within("head_num", STEPS)?);
-    let (query, key) = (cx.input("query")?, cx.ranked_input("key", layout.0.len()..)?);
-    cx.output_types(&[DataType::Float32, DataType::Float32, cx.data_type(query)]);
-    let query = layout.unpack(cx, query, "query", &heads)?;
-    let key_heads = match layout.0.find('N') {
-        Some(axis) => cx.dim(key, axis)?,
-        None => {
-            let (width, depth) = (cx.dim(key, layout.0.len() - 1)?, cx.dim(query, 3)?);
-            cx.require_multiple(width, depth, "the heads of `key` need the depth of the query's")?
-        }
-    };
-    let (mut sequences, _) = read(cx, layout, [heads, key_heads], TOTALS[1])?;
-    sparse(cx, &mut sequences, ["pre_tockens", "next_tockens"])?;
-    let scale = cx.attr("scale_value")?;
-    // Only the other values of `pse_type` would read `q_start_idx` and `kv_start_idx`.
-    let shift_scale = if cx.supported_int("pse_type", 0..=1)? == 1 { scale } else { 1.0 };
-    let parts = if layout.is_packed() { sequences.unpacked(cx, TOTALS)? } else { vec![sequences] };
-    let parts = parts.iter().map(|part| part.attend(cx, scale, ("real_shift", shift_scale)));
-    let parts = parts.collect::<Result<Vec<_>>>()?;
-    let [y, peak, sum] = with_statistics(cx, &parts)?;
-    let shape = [&cx.shape(peak)?[..3], &[STATISTIC_COPIES.into()]].concat();
-    let [peak, sum] = [peak, sum].map(|statistic| {
-        let copies = cx.broadcast(statistic, &shape)?;
-        statistics_layout(layout).pack(cx, copies)
-    });
-    let y = packed(cx, layout, y)?;
-    Ok([peak?, sum?, cx.full(0.0, cx.data_type(y), &[Dim::ZERO])?, y].into())
 }

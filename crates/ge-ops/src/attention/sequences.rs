@@ -1,12 +1,60 @@
 //! A batch of sequences, and which of their keys each query sees.
 
-use ge_ir::Code;
+use ge_ir::{Code, DataType, TypeSet};
 use ge_prim::{Dim, Halt, Lowering, Result, Scalar, Span, ValueId, fail};
 
 use super::lengths_input;
 use super::scores::{Attended, Scoring, positions, within_band};
+use crate::arguments::one_value;
 use crate::checks::Checks;
 use crate::idioms::Idioms;
+
+/// The inputs that say how many positions follow the valid queries, and the valid keys.
+pub(super) const PADDINGS: [&str; 2] = ["query_padding_size", "kv_padding_size"];
+
+/// The valid positions of each batch entry. Both values are `[batch, 1, 1, 1]`.
+#[derive(Clone, Copy)]
+pub(super) struct Valid {
+    /// Unless they start at 0.
+    pub starts: Option<ValueId>,
+    pub lengths: ValueId,
+}
+
+impl Valid {
+    /// Those of `x`, by an input of lengths and one of [`PADDINGS`].
+    fn read(cx: &mut Lowering, [port, padding]: [&str; 2], x: ValueId) -> Result<Option<Self>> {
+        let (batch, all) = (cx.dim(x, 0)?, cx.dim(x, 2)?);
+        if cx.has_input(padding) {
+            cx.input(port)?;
+        }
+        let Some(given) = lengths_input(cx, port, &batch)? else { return Ok(None) };
+        let checked = cx.positions(given, &all + 1, false)?;
+        let lengths = cx.along(checked, 0, 4)?;
+        if !cx.has_input(padding) {
+            return Ok(Some(Self { starts: None, lengths }));
+        }
+        let after = one_value(cx, padding)?;
+        cx.require_type(after, TypeSet::INTEGERS, padding)?;
+        let (after, all) = (cx.cast(after, DataType::Int64)?, cx.index_scalar(all)?);
+        let after = cx.map_with(Scalar::Max, after, 0.0)?;
+        let end = cx.sub(all, after)?;
+        let fits = cx.map(Scalar::Le, [lengths, end])?;
+        let message = format!("`{port}` and `{padding}` add up to more positions than there are");
+        cx.assert(fits, Code::BadValue, &message)?;
+        Ok(Some(Self { starts: Some(cx.sub(end, lengths)?), lengths }))
+    }
+
+    /// Positions counted from the first valid one, and whether each is valid.
+    fn locate(self, cx: &mut Lowering, places: ValueId) -> Result<[ValueId; 2]> {
+        let Some(starts) = self.starts else {
+            return Ok([places, cx.map(Scalar::Lt, [places, self.lengths])?]);
+        };
+        let own = cx.sub(places, starts)?;
+        let has_begun = cx.map(Scalar::Le, [starts, places])?;
+        let goes_on = cx.map(Scalar::Lt, [own, self.lengths])?;
+        Ok([own, cx.map(Scalar::And, [has_begun, goes_on])?])
+    }
+}
 
 /// How far before and after its own position a query sees.
 #[derive(Clone, Copy)]
@@ -15,6 +63,8 @@ pub(super) struct Band {
     pub after: i64,
     /// Whether the last query faces the last key, rather than the first the first.
     pub from_end: bool,
+    /// How many of the first keys every query sees, as `[batch, 1, 1, 1]`.
+    pub prefix: Option<ValueId>,
     /// A bool scalar that lifts the band, for where only the run can tell.
     pub unless: Option<ValueId>,
 }
@@ -25,39 +75,45 @@ pub(super) struct Sequences {
     pub query: ValueId,
     pub key: ValueId,
     pub value: ValueId,
-    /// The valid lengths, as `[batch, 1, 1, 1]`.
-    pub query_lengths: Option<ValueId>,
-    pub key_lengths: Option<ValueId>,
+    /// Unless all are valid.
+    pub queries: Option<Valid>,
+    pub keys: Option<Valid>,
     pub mask: Option<ValueId>,
     pub band: Option<Band>,
 }
 
 impl Sequences {
     pub fn limit_queries(&mut self, cx: &mut Lowering, port: &str) -> Result<()> {
-        if let Some(lengths) = lengths_input(cx, port, &cx.dim(self.query, 0)?)? {
-            self.query_lengths = Some(valid_lengths(cx, lengths, self.query)?);
-        }
+        self.queries = Valid::read(cx, [port, PADDINGS[0]], self.query)?;
         Ok(())
     }
 
     pub fn limit_keys(&mut self, cx: &mut Lowering, port: &str) -> Result<()> {
-        let Some(given) = lengths_input(cx, port, &cx.dim(self.key, 0)?)? else { return Ok(()) };
+        if self.keys.is_some() || cx.has_input("block_table") {
+            cx.require_absent(&PADDINGS[1..])?;
+        }
         // One length for all cuts the cache short, so the work follows the length in use.
-        if self.key_lengths.is_none() && cx.count(given)?.is_one() {
+        if let Some(given) = lengths_input(cx, port, &cx.dim(self.key, 0)?)?
+            && self.keys.is_none()
+            && !cx.has_input(PADDINGS[1])
+            && cx.count(given)?.is_one()
+        {
             match cx.ints(given) {
                 Ok(length) => return self.slice_keys(cx, 2, Span::new(0, &length[0])),
                 Err(Halt::Unknown) => {}
                 Err(halt) => return Err(halt),
             }
         }
-        let mut lengths = valid_lengths(cx, given, self.key)?;
-        if let Some(stored) = self.key_lengths {
-            lengths = cx.map(Scalar::Min, [lengths, stored])?;
+        let Some(mut valid) = Valid::read(cx, [port, PADDINGS[1]], self.key)? else {
+            return Ok(());
+        };
+        if let Some(stored) = self.keys {
+            valid.lengths = cx.map(Scalar::Min, [valid.lengths, stored.lengths])?;
         }
-        self.key_lengths = Some(lengths);
+        self.keys = Some(valid);
         // The rest of a cache may hold NaN, which a weight of zero would not hide.
         let rows = positions(cx, self.key, 2)?;
-        let is_valid = cx.map(Scalar::Lt, [rows, lengths])?;
+        let [_, is_valid] = valid.locate(cx, rows)?;
         self.key = cx.select_or(is_valid, self.key, 0.0)?;
         self.value = cx.select_or(is_valid, self.value, 0.0)?;
         Ok(())
@@ -82,7 +138,9 @@ impl Sequences {
             *own = cx.concat(&[for_each, *own], 2)?;
         }
         let added = cx.index_scalar(length)?;
-        self.key_lengths = self.key_lengths.map(|lengths| cx.add(lengths, added)).transpose()?;
+        if let Some(Valid { lengths, .. }) = &mut self.keys {
+            *lengths = cx.add(*lengths, added)?;
+        }
         Ok(())
     }
 
@@ -111,6 +169,9 @@ impl Sequences {
                 part.slice_keys(cx, 0, Span::new(entry, 1))?;
             }
             part.slice_keys(cx, 2, keys)?;
+            if let Some(Band { prefix: Some(lengths), .. }) = &mut part.band {
+                *lengths = cx.slice(*lengths, 0, Span::new(entry, 1))?;
+            }
             parts.push(part);
             let [query_end, key_end] = ends;
             starts = [query_end, if is_paged { Dim::ZERO } else { key_end }];
@@ -122,27 +183,34 @@ impl Sequences {
 
     /// Which keys each query sees, unless all see all.
     fn visible(&self, cx: &mut Lowering, scores: &[Dim]) -> Result<Option<ValueId>> {
-        let (rows, columns) = (positions(cx, self.query, 2)?, positions(cx, self.key, 3)?);
+        let (mut rows, mut columns) = (positions(cx, self.query, 2)?, positions(cx, self.key, 3)?);
         let mut conditions = Vec::new();
-        for (places, lengths) in [(rows, self.query_lengths), (columns, self.key_lengths)] {
-            conditions.extend(lengths.map(|n| cx.map(Scalar::Lt, [places, n])).transpose()?);
+        for (places, valid) in [(&mut rows, self.queries), (&mut columns, self.keys)] {
+            let Some(valid) = valid else { continue };
+            let [own, is_valid] = valid.locate(cx, *places)?;
+            *places = own;
+            conditions.push(is_valid);
         }
         if let Some(mask) = self.mask {
             let mask = cropped(cx, mask, "atten_mask", scores)?;
             conditions.push(cx.map_with(Scalar::Eq, mask, 0.0)?);
         }
-        if let Some(Band { before, after, from_end, unless }) = self.band {
+        if let Some(Band { before, after, from_end, prefix, unless }) = self.band {
             let mut own = rows;
             if from_end {
-                let sides = [(self.query_lengths, self.query), (self.key_lengths, self.key)];
-                let [queries, keys] = sides
-                    .map(|(valid, all)| valid.map_or_else(|| cx.index_scalar(cx.dim(all, 2)?), Ok));
+                let [queries, keys] =
+                    [(self.queries, self.query), (self.keys, self.key)].map(|side| match side {
+                        (Some(valid), _) => Ok(valid.lengths),
+                        (None, all) => cx.index_scalar(cx.dim(all, 2)?),
+                    });
                 let earlier = cx.sub(keys?, queries?)?;
                 own = cx.add(rows, earlier)?;
             }
+            let in_prefix =
+                prefix.map(|length| cx.map(Scalar::Lt, [columns, length])).transpose()?;
             for within in within_band(cx, [own, columns], [before, Some(after)])? {
-                conditions
-                    .push(unless.map_or(Ok(within), |all| cx.map(Scalar::Or, [within, all]))?);
+                let ways = [Some(within), in_prefix, unless];
+                conditions.extend(cx.combined(Scalar::Or, ways.into_iter().flatten())?);
             }
         }
         cx.combined(Scalar::And, conditions)
@@ -151,8 +219,8 @@ impl Sequences {
     /// Whether every query is sure to see a key, if there are any.
     fn is_never_blind(&self, cx: &mut Lowering) -> Result<bool> {
         let (queries, keys) = (cx.dim(self.query, 2)?, cx.dim(self.key, 2)?);
-        Ok(match (self.mask.or(self.query_lengths).or(self.key_lengths), self.band) {
-            (None, Some(Band { before: None, from_end, .. })) => {
+        Ok(match (self.mask, self.queries.or(self.keys), self.band) {
+            (None, None, Some(Band { before: None, from_end, .. })) => {
                 !from_end || cx.is_at_most(queries, keys).unwrap_or(false)
             }
             _ => false,
@@ -182,11 +250,6 @@ impl Sequences {
         let scoring = Scoring { scale, shift, visible, in_sight, ..Scoring::default() };
         scoring.attend(cx, [self.query, self.key, self.value])
     }
-}
-
-fn valid_lengths(cx: &mut Lowering, lengths: ValueId, of: ValueId) -> Result<ValueId> {
-    let checked = cx.positions(lengths, cx.dim(of, 2)? + 1, false)?;
-    cx.along(checked, 0, 4)
 }
 
 /// A mask or shift as rank 4, without the rows and columns that it has beyond those of the scores.

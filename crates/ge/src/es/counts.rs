@@ -96,7 +96,10 @@ impl GivenArguments<'_> {
                 Err(_) => Err(invalid(format!("{}: {reason}, below zero", self.def.op_type))),
             };
         }
-        let mirrors = matches!(self.def.op_type.as_str(), "IdentityN" | "ShapeN" | "HcomBroadcast");
+        let mirrors = matches!(
+            self.def.op_type.as_str(),
+            "IdentityN" | "ShapeN" | "HcomBroadcast" | "ScatterList"
+        );
         let list = self.lists().next().filter(|_| mirrors);
         Ok(list.map(|(name, length)| (length, format!("`{name}` has {length} tensors"))))
     }
@@ -118,6 +121,7 @@ impl GivenArguments<'_> {
             ("While" | "StatelessWhile" | "_While" | "For", _) => Some(self.lists().next()?.1),
             ("Unpack", _) => extent(0, self.attrs.int("axis").unwrap_or(0)),
             ("SplitV", _) => extent(1, 0),
+            ("DynamicRNNGrad" | "DynamicRNNV2Grad", _) => Some(0),
             ("SplitVD", Some(AttrValue::ListInt(sizes))) => Some(sizes.len()),
             _ => self.subgraph_results,
         }

@@ -49,11 +49,12 @@ def PromptFlashAttention(
     node_name: str | None = None,
 ) -> TensorHolder:
     """`softmax(scale_value * Q K^T + pse_shift) V` in the layout BSH, BSND, BNSD, NSD or SH. A true
-    `atten_mask` hides a key. `sparse_mode` 0 applies a mask within the band from `pre_tokens`
-    back to `next_tokens` ahead, and without a mask hides nothing; 1 is the mask alone; 2 and 3
-    are causal from the top left and the bottom right; 4 is the band from the bottom right. Modes
-    2 to 4 do not read the mask. A query that sees no key, or lies past its length, gives zeros.
-    Quantisation inputs are refused.
+    `atten_mask` hides a key. `sparse_mode` 0 applies a mask within the band from `pre_tokens` back
+    to `next_tokens` ahead, and without a mask hides nothing; 1 is the mask alone; 2 and 3 are causal
+    from the top left and the bottom right; 4 is the band from the bottom right. Modes 2 to 4 do not
+    read the mask. A query that sees no key, or lies past its length, gives zeros. With
+    `quant_scale2`, of one value or one a channel, the result is `round(y * quant_scale2 +
+    quant_offset2)` in int8. Integer queries, and the other quantisation inputs, are refused.
     """
     return _op_PromptFlashAttention(
         query,
@@ -110,10 +111,12 @@ def IncreFlashAttention(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Attention of one query position over a cache, of which `actual_seq_lengths` keys are valid.
-    `key` and `value` hold one tensor, or one a batch entry. With `block_table` they are pages,
-    `[pages, block_size, heads * depth]`. A true `atten_mask` hides a key. Quantisation inputs
-    and `kv_padding_size` are refused.
+    """Attention of one query position over a cache, of which `actual_seq_lengths` keys are valid: the
+    first ones, or those that end `kv_padding_size` before its end. `key` and `value` hold one
+    tensor, or one a batch entry. With `block_table` they are pages, `[pages, block_size, heads *
+    depth]`. A true `atten_mask` hides a key. An integer cache stands for `(cache + antiquant_offset)
+    * antiquant_scale`, which stack the key's and the value's. The result is quantised as in
+    PromptFlashAttention. Integer queries are refused.
     """
     return _op_IncreFlashAttention(
         query,
@@ -143,6 +146,7 @@ def IncreFlashAttention(
 
 
 _op_FusedInferAttentionScore = Operator("FusedInferAttentionScore")
+_grown_FusedInferAttentionScore = Operator("FusedInferAttentionScore", "REG_OP(FusedInferAttentionScore).INPUT(query, TensorType({DT_INT8, DT_FLOAT16, DT_BF16})).DYNAMIC_INPUT(key, TensorType({DT_INT8, DT_FLOAT16, DT_BF16})).DYNAMIC_INPUT(value, TensorType({DT_INT8, DT_FLOAT16, DT_BF16})).OPTIONAL_INPUT(pse_shift, TensorType({DT_FLOAT16, DT_BF16})).OPTIONAL_INPUT(atten_mask, TensorType({DT_FLOAT16, DT_BOOL, DT_UINT8, DT_INT8})).OPTIONAL_INPUT(actual_seq_lengths, TensorType({DT_INT64})).OPTIONAL_INPUT(actual_seq_lengths_kv, TensorType({DT_INT64})).OPTIONAL_INPUT(dequant_scale1, TensorType({DT_UINT64})).OPTIONAL_INPUT(quant_scale1, TensorType({DT_FLOAT})).OPTIONAL_INPUT(dequant_scale2, TensorType({DT_UINT64})).OPTIONAL_INPUT(quant_scale2, TensorType({DT_FLOAT, DT_BF16})).OPTIONAL_INPUT(quant_offset2, TensorType({DT_FLOAT, DT_BF16})).OPTIONAL_INPUT(antiquant_scale, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT})).OPTIONAL_INPUT(antiquant_offset, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT})).OPTIONAL_INPUT(block_table, TensorType({DT_INT32})).OPTIONAL_INPUT(query_padding_size, TensorType({DT_INT64})).OPTIONAL_INPUT(kv_padding_size, TensorType({DT_INT64})).OPTIONAL_INPUT(key_antiquant_scale, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT})).OPTIONAL_INPUT(key_antiquant_offset, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT})).OPTIONAL_INPUT(value_antiquant_scale, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT})).OPTIONAL_INPUT(value_antiquant_offset, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT})).OPTIONAL_INPUT(key_shared_prefix, TensorType({DT_INT8, DT_FLOAT16, DT_BF16})).OPTIONAL_INPUT(value_shared_prefix, TensorType({DT_INT8, DT_FLOAT16, DT_BF16})).OPTIONAL_INPUT(actual_shared_prefix_len, TensorType({DT_INT64})).OPTIONAL_INPUT(query_rope, TensorType({DT_INT8, DT_FLOAT16, DT_BF16})).OPTIONAL_INPUT(key_rope, TensorType({DT_INT8, DT_FLOAT16, DT_BF16})).OPTIONAL_INPUT(key_rope_antiquant_scale, TensorType({DT_INT8, DT_FLOAT16, DT_BF16})).OPTIONAL_INPUT(dequant_scale_query, TensorType({DT_FLOAT})).OPTIONAL_INPUT(learnable_sink, TensorType({DT_BF16})).OPTIONAL_INPUT(q_start_idx, TensorType({DT_INT64})).OPTIONAL_INPUT(kv_start_idx, TensorType({DT_INT64})).OUTPUT(attention_out, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_BF16})).OUTPUT(softmax_lse, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16})).REQUIRED_ATTR(num_heads, Int).ATTR(scale, Float, 1.0f).ATTR(pre_tokens, Int, 2147483647).ATTR(next_tokens, Int, 2147483647).ATTR(input_layout, String, \"BSH\").ATTR(num_key_value_heads, Int, 0).ATTR(sparse_mode, Int, 0).ATTR(inner_precise, Int, 1).ATTR(block_size, Int, 0).ATTR(antiquant_mode, Int, 0).ATTR(softmax_lse_flag, Bool, false).ATTR(key_antiquant_mode, Int, 0).ATTR(value_antiquant_mode, Int, 0).ATTR(query_quant_mode, Int, 0).ATTR(pse_type, Int, 0).ATTR(out_dtype, Int, 0).OP_END_FACTORY_REG(FusedInferAttentionScore)")
 
 
 class FusedInferAttentionScoreOutput(NamedTuple):
@@ -182,17 +186,90 @@ def FusedInferAttentionScore(
     block_size: int = 0,
     antiquant_mode: int = 0,
     softmax_lse_flag: bool = False,
+    key_antiquant_scale: TensorHolder | TensorLike | None = None,
+    key_antiquant_offset: TensorHolder | TensorLike | None = None,
+    value_antiquant_scale: TensorHolder | TensorLike | None = None,
+    value_antiquant_offset: TensorHolder | TensorLike | None = None,
+    key_shared_prefix: TensorHolder | TensorLike | None = None,
+    value_shared_prefix: TensorHolder | TensorLike | None = None,
+    actual_shared_prefix_len: TensorHolder | TensorLike | None = None,
+    query_rope: TensorHolder | TensorLike | None = None,
+    key_rope: TensorHolder | TensorLike | None = None,
+    key_rope_antiquant_scale: TensorHolder | TensorLike | None = None,
+    dequant_scale_query: TensorHolder | TensorLike | None = None,
+    learnable_sink: TensorHolder | TensorLike | None = None,
+    q_start_idx: TensorHolder | TensorLike | None = None,
+    kv_start_idx: TensorHolder | TensorLike | None = None,
+    key_antiquant_mode: int | None = None,
+    value_antiquant_mode: int | None = None,
+    query_quant_mode: int | None = None,
+    pse_type: int | None = None,
+    out_dtype: int | None = None,
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> FusedInferAttentionScoreOutput:
-    """PromptFlashAttention with the caches of IncreFlashAttention. A layout `A_B` gives the output
-    in B. In TND and NTD the sequences lie end to end, and the lengths are running totals. Pages
-    may also be `[pages, heads, block_size, depth]`, or of rank 5. With one query position there
-    is no band. An integer cache stands for `(cache + offset) * scale`. A file's rope inputs,
-    shared prefix and `learnable_sink` apply. `softmax_lse` is the float32 log-sum-exp of the
-    scores, `[batch, heads, queries, 1]`, if `softmax_lse_flag` is set, and otherwise a single
-    zero. Integer queries and outputs, and padding sizes, are refused.
+    """PromptFlashAttention with the caches of IncreFlashAttention. A layout `A_B` gives the output in
+    B. In TND and NTD the sequences lie end to end, and the lengths are running totals. Pages may
+    also be `[pages, heads, block_size, depth]`, or of rank 5. `query_padding_size` places the valid
+    queries as `kv_padding_size` does the keys. With one query position there is no band.
+    `query_rope` and `key_rope` add their product to the scores, a shared prefix goes before every
+    entry's keys, and `learnable_sink` joins each softmax's denominator. The key and the value may
+    have scales of their own, by channel, token, head or page. `softmax_lse` is the float32
+    log-sum-exp of the scores, `[batch, heads, queries, 1]`, if `softmax_lse_flag` is set, and
+    otherwise a single zero. Integer queries, 4-bit caches and `sparse_mode` 9 are refused.
     """
+    if key_antiquant_scale is not None or key_antiquant_offset is not None or value_antiquant_scale is not None or value_antiquant_offset is not None or key_shared_prefix is not None or value_shared_prefix is not None or actual_shared_prefix_len is not None or query_rope is not None or key_rope is not None or key_rope_antiquant_scale is not None or dequant_scale_query is not None or learnable_sink is not None or q_start_idx is not None or kv_start_idx is not None or key_antiquant_mode is not None or value_antiquant_mode is not None or query_quant_mode is not None or pse_type is not None or out_dtype is not None:
+        return FusedInferAttentionScoreOutput(*_grown_FusedInferAttentionScore(
+            query,
+            key,
+            value,
+            pse_shift,
+            atten_mask,
+            actual_seq_lengths,
+            actual_seq_lengths_kv,
+            dequant_scale1,
+            quant_scale1,
+            dequant_scale2,
+            quant_scale2,
+            quant_offset2,
+            antiquant_scale,
+            antiquant_offset,
+            block_table,
+            query_padding_size,
+            kv_padding_size,
+            key_antiquant_scale,
+            key_antiquant_offset,
+            value_antiquant_scale,
+            value_antiquant_offset,
+            key_shared_prefix,
+            value_shared_prefix,
+            actual_shared_prefix_len,
+            query_rope,
+            key_rope,
+            key_rope_antiquant_scale,
+            dequant_scale_query,
+            learnable_sink,
+            q_start_idx,
+            kv_start_idx,
+            num_heads,
+            scale,
+            pre_tokens,
+            next_tokens,
+            input_layout,
+            num_key_value_heads,
+            sparse_mode,
+            inner_precise,
+            block_size,
+            antiquant_mode,
+            softmax_lse_flag,
+            key_antiquant_mode,
+            value_antiquant_mode,
+            query_quant_mode,
+            pse_type,
+            out_dtype,
+            owner_builder,
+            node_name,
+        ))
     return FusedInferAttentionScoreOutput(*_op_FusedInferAttentionScore(
         query,
         key,
@@ -266,10 +343,12 @@ def FlashAttentionScore(
     node_name: str | None = None,
 ) -> FlashAttentionScoreOutput:
     """The training form of PromptFlashAttention, in the layout BSH, SBH, BSND, BNSD or TND (whose
-    sequences end at `actual_seq_qlen` and `actual_seq_kvlen`), with the key heads counted from
-    the shapes. With `pse_type` 1 `real_shift` is added before scaling, and with 0 after.
-    `softmax_max` and `softmax_sum` repeat each row's value 8 times, and `softmax_out` is empty.
-    Dropout, `padding_mask` and `prefix` are refused.
+    sequences end at `actual_seq_qlen` and `actual_seq_kvlen`), with the key heads counted from the
+    shapes. `sparse_mode` 5 and 6 are mode 3, except that every query sees its sequence's first
+    `prefix` keys. With `pse_type` 1 `real_shift` is added before scaling, and with 0 after; in
+    neither do the start indices matter. `softmax_max` and `softmax_sum` repeat each row's value 8
+    times, and `softmax_out` is empty. Dropout, `padding_mask`, `pse_type` 2 and 3, and `sparse_mode`
+    7 and 8 are refused.
     """
     return FlashAttentionScoreOutput(*_op_FlashAttentionScore(
         query,
@@ -316,6 +395,7 @@ def RotaryMul(
 
 
 _op_RotaryPositionEmbedding = Operator("RotaryPositionEmbedding")
+_grown_RotaryPositionEmbedding = Operator("RotaryPositionEmbedding", "REG_OP(RotaryPositionEmbedding).INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16})).INPUT(cos, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16})).INPUT(sin, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16})).OPTIONAL_INPUT(rotate, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT})).OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16})).ATTR(mode, Int, 0).OP_END_FACTORY_REG(RotaryPositionEmbedding)")
 
 
 def RotaryPositionEmbedding(
@@ -324,17 +404,20 @@ def RotaryPositionEmbedding(
     sin: TensorHolder | TensorLike,
     mode: int = 0,
     *,
+    rotate: TensorHolder | TensorLike | None = None,
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """RotaryMul in `mode` 0. Mode 1 rotates pairs of neighbours, 2 the halves of each half, and 3
-    parts neighbours into halves first. A file's input `rotate` replaces the mode by `x @
-    rotate`.
+    """RotaryMul in `mode` 0. Mode 1 rotates pairs of neighbours, 2 the halves of each half, and 3 is
+    InterleaveRope. The input `rotate` replaces the mode's turn by `x @ rotate`.
     """
+    if rotate is not None:
+        return _grown_RotaryPositionEmbedding(x, cos, sin, rotate, mode, owner_builder, node_name)
     return _op_RotaryPositionEmbedding(x, cos, sin, mode, owner_builder, node_name)
 
 
 _op_ApplyRotaryPosEmb = Operator("ApplyRotaryPosEmb")
+_grown_ApplyRotaryPosEmb = Operator("ApplyRotaryPosEmb", "REG_OP(ApplyRotaryPosEmb).INPUT(query, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16})).INPUT(key, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16})).INPUT(cos, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16})).INPUT(sin, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16})).OUTPUT(query, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16})).OUTPUT(key, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16})).ATTR(layout, Int, 1).ATTR(rotary_mode, String, \"half\").OP_END_FACTORY_REG(ApplyRotaryPosEmb)")
 
 
 class ApplyRotaryPosEmbOutput(NamedTuple):
@@ -351,13 +434,25 @@ def ApplyRotaryPosEmb(
     sin: TensorHolder | TensorLike,
     layout: int = 1,
     *,
+    rotary_mode: str | None = None,
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> ApplyRotaryPosEmbOutput:
-    """RotaryMul of `query` and of `key`, in place. `cos` and `sin` broadcast in any `layout`; if
-    they are narrower, only the start of each row is rotated. A file's `rotary_mode` is half,
-    interleave or quarter.
+    """RotaryMul of `query` and of `key`, in place. `cos` and `sin` broadcast in any `layout`; if they
+    are narrower, only the start of each row is rotated. `rotary_mode` is half, interleave or
+    quarter.
     """
+    if rotary_mode is not None:
+        return ApplyRotaryPosEmbOutput(*_grown_ApplyRotaryPosEmb(
+            query,
+            key,
+            cos,
+            sin,
+            layout,
+            rotary_mode,
+            owner_builder,
+            node_name,
+        ))
     return ApplyRotaryPosEmbOutput(*_op_ApplyRotaryPosEmb(
         query,
         key,
@@ -367,6 +462,56 @@ def ApplyRotaryPosEmb(
         owner_builder,
         node_name,
     ))
+
+
+_op_AttentionUpdate = Operator("AttentionUpdate")
+
+
+class AttentionUpdateOutput(NamedTuple):
+    """The outputs of `AttentionUpdate`."""
+
+    output: TensorHolder
+    lse_m: TensorHolder
+
+
+def AttentionUpdate(
+    lse: Sequence[TensorHolder | TensorLike],
+    go: Sequence[TensorHolder | TensorLike],
+    update_type: int,
+    sp: int,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> AttentionUpdateOutput:
+    """Merges `sp` attentions of the same queries over different keys, from their results `go` and their
+    log-sum-exps `lse`, which lack the last axis. `lse_m` is the log-sum-exp over all the keys, for
+    either `update_type`. A part whose `lse` is minus infinity adds nothing.
+    """
+    return AttentionUpdateOutput(*_op_AttentionUpdate(
+        lse,
+        go,
+        update_type,
+        sp,
+        owner_builder,
+        node_name,
+    ))
+
+
+_op_InterleaveRope = Operator("InterleaveRope")
+
+
+def InterleaveRope(
+    x: TensorHolder | TensorLike,
+    cos: TensorHolder | TensorLike,
+    sin: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Moves the even elements of each row to its first half and the odd ones to its second, and then
+    applies RotaryMul. The result keeps that order.
+    """
+    return _op_InterleaveRope(x, cos, sin, owner_builder, node_name)
 
 
 __all__ = [
@@ -380,4 +525,7 @@ __all__ = [
     "RotaryPositionEmbedding",
     "ApplyRotaryPosEmbOutput",
     "ApplyRotaryPosEmb",
+    "AttentionUpdateOutput",
+    "AttentionUpdate",
+    "InterleaveRope",
 ]

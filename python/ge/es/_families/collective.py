@@ -191,6 +191,191 @@ def HcomReceive(
     return _op_HcomReceive(group, sr_tag, src_rank, shape, dtype, owner_builder, node_name)
 
 
+_op_HcomReduce = Operator("HcomReduce")
+
+
+def HcomReduce(
+    x: TensorHolder | TensorLike,
+    root_rank: int,
+    reduction: str,
+    group: str,
+    fusion: int = 0,
+    fusion_id: int = -1,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Gives `root_rank` the sum, prod, max or min of `x` over the ranks of `group`. What the other
+    ranks get is unspecified.
+    """
+    return _op_HcomReduce(
+        x,
+        root_rank,
+        reduction,
+        group,
+        fusion,
+        fusion_id,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_HcomAllGatherV = Operator("HcomAllGatherV")
+
+
+def HcomAllGatherV(
+    x: TensorHolder | TensorLike,
+    send_count: TensorHolder | TensorLike,
+    recv_counts: TensorHolder | TensorLike,
+    recv_displacements: TensorHolder | TensorLike | None = None,
+    *,
+    group: str,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Joins the first `send_count` rows of each rank's `x` in rank order. `recv_counts` lists every
+    rank's number of rows. `recv_displacements` must be absent or empty.
+    """
+    return _op_HcomAllGatherV(
+        x,
+        send_count,
+        recv_counts,
+        recv_displacements,
+        group,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_HcomReduceScatterV = Operator("HcomReduceScatterV")
+
+
+def HcomReduceScatterV(
+    x: TensorHolder | TensorLike,
+    recv_count: TensorHolder | TensorLike,
+    send_counts: TensorHolder | TensorLike,
+    send_displacements: TensorHolder | TensorLike | None = None,
+    *,
+    reduction: str,
+    group: str,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Reduces `x` over the ranks and cuts it into blocks of `send_counts` rows. Rank r keeps block r,
+    of `recv_count` rows. `send_displacements` must be absent or empty.
+    """
+    return _op_HcomReduceScatterV(
+        x,
+        recv_count,
+        send_counts,
+        send_displacements,
+        reduction,
+        group,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_HcomAllToAllVC = Operator("HcomAllToAllVC")
+
+
+def HcomAllToAllVC(
+    send_data: TensorHolder | TensorLike,
+    send_count_matrix: TensorHolder | TensorLike,
+    rank: int,
+    group: str,
+    fusion: int = 0,
+    fusion_id: int = -1,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Rank i sends rank j the next `send_count_matrix[i][j]` elements of its flattened `send_data`. The
+    result is a vector of what arrives, in rank order. `rank` must be the rank's own number.
+    """
+    return _op_HcomAllToAllVC(
+        send_data,
+        send_count_matrix,
+        rank,
+        group,
+        fusion,
+        fusion_id,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_HorovodAllreduce = Operator("HorovodAllreduce")
+
+
+def HorovodAllreduce(
+    x: TensorHolder | TensorLike,
+    reduce_op: int,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """HcomAllReduce over all ranks. `reduce_op` 1 is the sum, 3 the minimum, 4 the maximum and 5 the
+    product; the average and Adasum are refused.
+    """
+    return _op_HorovodAllreduce(x, reduce_op, owner_builder, node_name)
+
+
+_op_HorovodAllgather = Operator("HorovodAllgather")
+
+
+def HorovodAllgather(
+    x: TensorHolder | TensorLike,
+    rank_size: int,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """HcomAllGather over all ranks, of which there are `rank_size`."""
+    return _op_HorovodAllgather(x, rank_size, owner_builder, node_name)
+
+
+_op_HorovodBroadcast = Operator("HorovodBroadcast")
+
+
+def HorovodBroadcast(
+    x: TensorHolder | TensorLike,
+    root_rank: int,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Gives all ranks the `x` of `root_rank`."""
+    return _op_HorovodBroadcast(x, root_rank, owner_builder, node_name)
+
+
+_op_DistributeBarrier = Operator("DistributeBarrier")
+
+
+def DistributeBarrier(
+    x_ref: TensorHolder | TensorLike,
+    time_out: TensorHolder | TensorLike | None = None,
+    elastic_info: TensorHolder | TensorLike | None = None,
+    *,
+    group: str,
+    world_size: int,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Waits for the `world_size` ranks of `group`, and passes `x_ref` on. `time_out` is not read: the
+    limit is that of every collective. `elastic_info` is refused.
+    """
+    return _op_DistributeBarrier(
+        x_ref,
+        time_out,
+        elastic_info,
+        group,
+        world_size,
+        owner_builder,
+        node_name,
+    )
+
+
 __all__ = [
     "HcomAllReduce",
     "HcomAllGather",
@@ -200,4 +385,12 @@ __all__ = [
     "HcomAllToAllV",
     "HcomSend",
     "HcomReceive",
+    "HcomReduce",
+    "HcomAllGatherV",
+    "HcomReduceScatterV",
+    "HcomAllToAllVC",
+    "HorovodAllreduce",
+    "HorovodAllgather",
+    "HorovodBroadcast",
+    "DistributeBarrier",
 ]

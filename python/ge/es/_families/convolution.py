@@ -21,6 +21,7 @@ __ge_generated__ = True
 
 
 _op_Conv2D = Operator("Conv2D")
+_grown_Conv2D = Operator("Conv2D", "REG_OP(Conv2D).INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_BF16})).INPUT(filter, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_BF16})).OPTIONAL_INPUT(bias, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32})).OPTIONAL_INPUT(offset_w, TensorType({DT_INT8})).OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_BF16})).REQUIRED_ATTR(strides, ListInt).REQUIRED_ATTR(pads, ListInt).ATTR(dilations, ListInt, {1, 1, 1, 1}).ATTR(groups, Int, 1).ATTR(data_format, String, \"NHWC\").ATTR(offset_x, Int, 0).ATTR(padding, String, \"\").ATTR(auto_pad, String, \"NOTSET\").OP_END_FACTORY_REG(Conv2D)")
 
 
 def Conv2D(
@@ -35,6 +36,8 @@ def Conv2D(
     groups: int = 1,
     data_format: str = "NHWC",
     offset_x: int = 0,
+    padding: str | None = None,
+    auto_pad: str | None = None,
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
@@ -45,6 +48,23 @@ def Conv2D(
     first. `offset_w` is refused. On any convolution from a file, `padding` (SAME or VALID) or
     `auto_pad` overrides `pads`.
     """
+    if padding is not None or auto_pad is not None:
+        return _grown_Conv2D(
+            x,
+            filter,
+            bias,
+            offset_w,
+            strides,
+            pads,
+            dilations,
+            groups,
+            data_format,
+            offset_x,
+            padding,
+            auto_pad,
+            owner_builder,
+            node_name,
+        )
     return _op_Conv2D(
         x,
         filter,
@@ -62,6 +82,7 @@ def Conv2D(
 
 
 _op_Conv3D = Operator("Conv3D")
+_grown_Conv3D = Operator("Conv3D", "REG_OP(Conv3D).INPUT(x, TensorType({DT_FLOAT16, DT_INT8, DT_BF16})).INPUT(filter, TensorType({DT_FLOAT16, DT_INT8, DT_BF16})).OPTIONAL_INPUT(bias, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32})).OPTIONAL_INPUT(offset_w, TensorType({DT_INT8})).OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_BF16})).REQUIRED_ATTR(strides, ListInt).REQUIRED_ATTR(pads, ListInt).ATTR(dilations, ListInt, {1, 1, 1, 1, 1}).ATTR(groups, Int, 1).ATTR(data_format, String, \"NDHWC\").ATTR(offset_x, Int, 0).ATTR(padding, String, \"\").ATTR(auto_pad, String, \"NOTSET\").OP_END_FACTORY_REG(Conv3D)")
 
 
 def Conv3D(
@@ -76,12 +97,31 @@ def Conv3D(
     groups: int = 1,
     data_format: str = "NDHWC",
     offset_x: int = 0,
+    padding: str | None = None,
+    auto_pad: str | None = None,
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
     """As Conv2D in three dimensions (NCDHW or NDHWC, with filters also in DHWCN). `pads` is front,
     back, top, bottom, left, right.
     """
+    if padding is not None or auto_pad is not None:
+        return _grown_Conv3D(
+            x,
+            filter,
+            bias,
+            offset_w,
+            strides,
+            pads,
+            dilations,
+            groups,
+            data_format,
+            offset_x,
+            padding,
+            auto_pad,
+            owner_builder,
+            node_name,
+        )
     return _op_Conv3D(
         x,
         filter,
@@ -99,6 +139,7 @@ def Conv3D(
 
 
 _op_DepthwiseConv2D = Operator("DepthwiseConv2D")
+_grown_DepthwiseConv2D = Operator("DepthwiseConv2D", "REG_OP(DepthwiseConv2D).INPUT(x, TensorType({DT_FLOAT16, DT_INT8, DT_INT4})).INPUT(filter, TensorType({DT_FLOAT16, DT_INT8, DT_INT4})).OPTIONAL_INPUT(bias, TensorType({DT_FLOAT16, DT_INT32, DT_FLOAT})).OPTIONAL_INPUT(offset_w, TensorType({DT_FLOAT16, DT_INT8, DT_INT4})).OUTPUT(y, TensorType({DT_FLOAT16, DT_INT32, DT_FLOAT})).REQUIRED_ATTR(strides, ListInt).ATTR(dilations, ListInt, {1, 1, 1, 1}).REQUIRED_ATTR(pads, ListInt).ATTR(data_format, String, \"NHWC\").ATTR(offset_x, Int, 0).ATTR(padding, String, \"\").ATTR(auto_pad, String, \"NOTSET\").OP_END_FACTORY_REG(DepthwiseConv2D)")
 
 
 def DepthwiseConv2D(
@@ -112,12 +153,30 @@ def DepthwiseConv2D(
     pads: Sequence[int],
     data_format: str = "NHWC",
     offset_x: int = 0,
+    padding: str | None = None,
+    auto_pad: str | None = None,
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
     """As Conv2D with each channel convolved apart. The filter is `[height, width, channels,
     multiplier]`, or `[multiplier, channels, height, width]` if its format is NCHW.
     """
+    if padding is not None or auto_pad is not None:
+        return _grown_DepthwiseConv2D(
+            x,
+            filter,
+            bias,
+            offset_w,
+            strides,
+            dilations,
+            pads,
+            data_format,
+            offset_x,
+            padding,
+            auto_pad,
+            owner_builder,
+            node_name,
+        )
     return _op_DepthwiseConv2D(
         x,
         filter,
@@ -134,6 +193,7 @@ def DepthwiseConv2D(
 
 
 _op_Conv2DTranspose = Operator("Conv2DTranspose")
+_grown_Conv2DTranspose = Operator("Conv2DTranspose", "REG_OP(Conv2DTranspose).INPUT(input_size, TensorType({DT_INT32, DT_INT64})).INPUT(x, TensorType({DT_FLOAT16, DT_INT8, DT_BF16})).INPUT(filter, TensorType({DT_FLOAT16, DT_INT8, DT_BF16})).OPTIONAL_INPUT(bias, TensorType({DT_FLOAT16, DT_INT32, DT_FLOAT})).OPTIONAL_INPUT(offset_w, TensorType({DT_INT8})).OUTPUT(y, TensorType({DT_FLOAT16, DT_INT32, DT_FLOAT, DT_BF16})).REQUIRED_ATTR(strides, ListInt).REQUIRED_ATTR(pads, ListInt).ATTR(dilations, ListInt, {1, 1, 1, 1}).ATTR(groups, Int, 1).ATTR(data_format, String, \"NHWC\").ATTR(output_padding, ListInt, {0, 0, 0, 0}).ATTR(offset_x, Int, 0).ATTR(padding, String, \"\").ATTR(auto_pad, String, \"NOTSET\").OP_END_FACTORY_REG(Conv2DTranspose)")
 
 
 def Conv2DTranspose(
@@ -150,6 +210,8 @@ def Conv2DTranspose(
     data_format: str = "NHWC",
     output_padding: Sequence[int] = [0, 0, 0, 0],
     offset_x: int = 0,
+    padding: str | None = None,
+    auto_pad: str | None = None,
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
@@ -157,6 +219,25 @@ def Conv2DTranspose(
     of x, outputs / groups, height, width]`. If `input_size` is all zeros, the shape follows from
     the other attributes, `output_padding` included.
     """
+    if padding is not None or auto_pad is not None:
+        return _grown_Conv2DTranspose(
+            input_size,
+            x,
+            filter,
+            bias,
+            offset_w,
+            strides,
+            pads,
+            dilations,
+            groups,
+            data_format,
+            output_padding,
+            offset_x,
+            padding,
+            auto_pad,
+            owner_builder,
+            node_name,
+        )
     return _op_Conv2DTranspose(
         input_size,
         x,
@@ -176,6 +257,7 @@ def Conv2DTranspose(
 
 
 _op_Conv2DTransposeD = Operator("Conv2DTransposeD")
+_grown_Conv2DTransposeD = Operator("Conv2DTransposeD", "REG_OP(Conv2DTransposeD).INPUT(x, TensorType({DT_FLOAT16, DT_INT8, DT_FLOAT, DT_INT4})).INPUT(filter, TensorType({DT_FLOAT16, DT_INT8, DT_FLOAT, DT_INT4})).OPTIONAL_INPUT(bias, TensorType({DT_FLOAT16, DT_INT32, DT_FLOAT})).OPTIONAL_INPUT(offset_w, TensorType({DT_INT8, DT_INT4})).OUTPUT(y, TensorType({DT_FLOAT16, DT_INT32, DT_FLOAT})).REQUIRED_ATTR(input_size, ListInt).REQUIRED_ATTR(strides, ListInt).REQUIRED_ATTR(pads, ListInt).ATTR(dilations, ListInt, {1, 1, 1, 1}).ATTR(groups, Int, 1).ATTR(data_format, String, \"NHWC\").ATTR(output_padding, ListInt, {0, 0, 0, 0}).ATTR(offset_x, Int, 0).ATTR(padding, String, \"\").ATTR(auto_pad, String, \"NOTSET\").OP_END_FACTORY_REG(Conv2DTransposeD)")
 
 
 def Conv2DTransposeD(
@@ -192,10 +274,31 @@ def Conv2DTransposeD(
     data_format: str = "NHWC",
     output_padding: Sequence[int] = [0, 0, 0, 0],
     offset_x: int = 0,
+    padding: str | None = None,
+    auto_pad: str | None = None,
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
     """Conv2DTranspose with `input_size` as an attribute."""
+    if padding is not None or auto_pad is not None:
+        return _grown_Conv2DTransposeD(
+            x,
+            filter,
+            bias,
+            offset_w,
+            input_size,
+            strides,
+            pads,
+            dilations,
+            groups,
+            data_format,
+            output_padding,
+            offset_x,
+            padding,
+            auto_pad,
+            owner_builder,
+            node_name,
+        )
     return _op_Conv2DTransposeD(
         x,
         filter,
@@ -215,6 +318,7 @@ def Conv2DTransposeD(
 
 
 _op_Conv3DTranspose = Operator("Conv3DTranspose")
+_grown_Conv3DTranspose = Operator("Conv3DTranspose", "REG_OP(Conv3DTranspose).INPUT(input_size, TensorType({DT_INT32, DT_INT64})).INPUT(x, TensorType({DT_FLOAT16, DT_BF16})).INPUT(filter, TensorType({DT_FLOAT16, DT_BF16})).OPTIONAL_INPUT(bias, TensorType({DT_FLOAT16, DT_FLOAT})).OPTIONAL_INPUT(offset_w, TensorType({DT_INT8})).OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16})).REQUIRED_ATTR(strides, ListInt).REQUIRED_ATTR(pads, ListInt).ATTR(dilations, ListInt, {1, 1, 1, 1, 1}).ATTR(groups, Int, 1).ATTR(data_format, String, \"NDHWC\").ATTR(output_padding, ListInt, {0, 0, 0, 0, 0}).ATTR(offset_x, Int, 0).ATTR(padding, String, \"\").ATTR(auto_pad, String, \"NOTSET\").OP_END_FACTORY_REG(Conv3DTranspose)")
 
 
 def Conv3DTranspose(
@@ -231,10 +335,31 @@ def Conv3DTranspose(
     data_format: str = "NDHWC",
     output_padding: Sequence[int] = [0, 0, 0, 0, 0],
     offset_x: int = 0,
+    padding: str | None = None,
+    auto_pad: str | None = None,
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
     """As Conv2DTranspose in three dimensions."""
+    if padding is not None or auto_pad is not None:
+        return _grown_Conv3DTranspose(
+            input_size,
+            x,
+            filter,
+            bias,
+            offset_w,
+            strides,
+            pads,
+            dilations,
+            groups,
+            data_format,
+            output_padding,
+            offset_x,
+            padding,
+            auto_pad,
+            owner_builder,
+            node_name,
+        )
     return _op_Conv3DTranspose(
         input_size,
         x,
@@ -254,6 +379,7 @@ def Conv3DTranspose(
 
 
 _op_Conv2DBackpropInput = Operator("Conv2DBackpropInput")
+_grown_Conv2DBackpropInput = Operator("Conv2DBackpropInput", "REG_OP(Conv2DBackpropInput).INPUT(input_size, TensorType({DT_INT32})).INPUT(filter, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BF16})).INPUT(out_backprop, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BF16})).OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BF16})).REQUIRED_ATTR(strides, ListInt).REQUIRED_ATTR(pads, ListInt).ATTR(dilations, ListInt, {1, 1, 1, 1}).ATTR(groups, Int, 1).ATTR(data_format, String, \"NHWC\").ATTR(padding, String, \"\").ATTR(auto_pad, String, \"NOTSET\").OP_END_FACTORY_REG(Conv2DBackpropInput)")
 
 
 def Conv2DBackpropInput(
@@ -266,12 +392,29 @@ def Conv2DBackpropInput(
     groups: int = 1,
     data_format: str = "NHWC",
     *,
+    padding: str | None = None,
+    auto_pad: str | None = None,
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
     """The gradient of Conv2D with respect to its input, of shape `input_size`: Conv2DTranspose with
     the filter before the data.
     """
+    if padding is not None or auto_pad is not None:
+        return _grown_Conv2DBackpropInput(
+            input_size,
+            filter,
+            out_backprop,
+            strides,
+            pads,
+            dilations,
+            groups,
+            data_format,
+            padding,
+            auto_pad,
+            owner_builder,
+            node_name,
+        )
     return _op_Conv2DBackpropInput(
         input_size,
         filter,
@@ -287,6 +430,7 @@ def Conv2DBackpropInput(
 
 
 _op_Conv2DBackpropInputD = Operator("Conv2DBackpropInputD")
+_grown_Conv2DBackpropInputD = Operator("Conv2DBackpropInputD", "REG_OP(Conv2DBackpropInputD).INPUT(filter, TensorType({DT_FLOAT16, DT_INT8, DT_BF16})).INPUT(out_backprop, TensorType({DT_FLOAT16, DT_INT8, DT_BF16})).OUTPUT(y, TensorType({DT_FLOAT16, DT_INT32, DT_FLOAT, DT_BF16})).REQUIRED_ATTR(input_size, ListInt).REQUIRED_ATTR(strides, ListInt).REQUIRED_ATTR(pads, ListInt).ATTR(dilations, ListInt, {1, 1, 1, 1}).ATTR(groups, Int, 1).ATTR(data_format, String, \"NHWC\").ATTR(padding, String, \"\").ATTR(auto_pad, String, \"NOTSET\").OP_END_FACTORY_REG(Conv2DBackpropInputD)")
 
 
 def Conv2DBackpropInputD(
@@ -299,10 +443,27 @@ def Conv2DBackpropInputD(
     groups: int = 1,
     data_format: str = "NHWC",
     *,
+    padding: str | None = None,
+    auto_pad: str | None = None,
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
     """Conv2DBackpropInput with `input_size` as an attribute."""
+    if padding is not None or auto_pad is not None:
+        return _grown_Conv2DBackpropInputD(
+            filter,
+            out_backprop,
+            input_size,
+            strides,
+            pads,
+            dilations,
+            groups,
+            data_format,
+            padding,
+            auto_pad,
+            owner_builder,
+            node_name,
+        )
     return _op_Conv2DBackpropInputD(
         filter,
         out_backprop,
@@ -318,6 +479,7 @@ def Conv2DBackpropInputD(
 
 
 _op_Deconvolution = Operator("Deconvolution")
+_grown_Deconvolution = Operator("Deconvolution", "REG_OP(Deconvolution).INPUT(x, TensorType({DT_FLOAT16, DT_INT8})).INPUT(filter, TensorType({DT_FLOAT16, DT_INT8})).OPTIONAL_INPUT(bias, TensorType({DT_FLOAT16, DT_INT32})).OPTIONAL_INPUT(offset_w, TensorType({DT_INT8})).OUTPUT(y, TensorType({DT_FLOAT16, DT_INT32})).ATTR(strides, ListInt, {1, 1}).ATTR(pads, ListInt, {0, 0, 0, 0}).ATTR(dilations, ListInt, {1, 1, 1, 1}).ATTR(groups, Int, 1).ATTR(data_format, String, \"NCHW\").ATTR(offset_x, Int, 0).ATTR(padding, String, \"\").ATTR(auto_pad, String, \"NOTSET\").OP_END_FACTORY_REG(Deconvolution)")
 
 
 def Deconvolution(
@@ -332,12 +494,31 @@ def Deconvolution(
     data_format: str = "NCHW",
     offset_x: int = 0,
     *,
+    padding: str | None = None,
+    auto_pad: str | None = None,
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
     """Caffe's transposed convolution: as Conv2DTranspose, with two `strides` and the smallest
     result that fits.
     """
+    if padding is not None or auto_pad is not None:
+        return _grown_Deconvolution(
+            x,
+            filter,
+            bias,
+            offset_w,
+            strides,
+            pads,
+            dilations,
+            groups,
+            data_format,
+            offset_x,
+            padding,
+            auto_pad,
+            owner_builder,
+            node_name,
+        )
     return _op_Deconvolution(
         x,
         filter,
@@ -355,6 +536,7 @@ def Deconvolution(
 
 
 _op_Conv3DTransposeD = Operator("Conv3DTransposeD")
+_grown_Conv3DTransposeD = Operator("Conv3DTransposeD", "REG_OP(Conv3DTransposeD).INPUT(x, TensorType({DT_FLOAT16, DT_BF16})).INPUT(filter, TensorType({DT_FLOAT16, DT_BF16})).OPTIONAL_INPUT(bias, TensorType({DT_FLOAT16, DT_FLOAT})).OPTIONAL_INPUT(offset_w, TensorType({DT_INT8})).OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16})).REQUIRED_ATTR(input_size, ListInt).REQUIRED_ATTR(strides, ListInt).REQUIRED_ATTR(pads, ListInt).ATTR(dilations, ListInt, {1, 1, 1, 1, 1}).ATTR(groups, Int, 1).ATTR(data_format, String, \"NDHWC\").ATTR(output_padding, ListInt, {0, 0, 0, 0, 0}).ATTR(offset_x, Int, 0).ATTR(padding, String, \"\").ATTR(auto_pad, String, \"NOTSET\").OP_END_FACTORY_REG(Conv3DTransposeD)")
 
 
 def Conv3DTransposeD(
@@ -371,10 +553,31 @@ def Conv3DTransposeD(
     data_format: str = "NDHWC",
     output_padding: Sequence[int] = [0, 0, 0, 0, 0],
     offset_x: int = 0,
+    padding: str | None = None,
+    auto_pad: str | None = None,
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
     """Conv3DTranspose with `input_size` as an attribute."""
+    if padding is not None or auto_pad is not None:
+        return _grown_Conv3DTransposeD(
+            x,
+            filter,
+            bias,
+            offset_w,
+            input_size,
+            strides,
+            pads,
+            dilations,
+            groups,
+            data_format,
+            output_padding,
+            offset_x,
+            padding,
+            auto_pad,
+            owner_builder,
+            node_name,
+        )
     return _op_Conv3DTransposeD(
         x,
         filter,

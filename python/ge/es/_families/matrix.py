@@ -173,6 +173,7 @@ def FullyConnection(
 
 
 _op_GroupedMatmul = Operator("GroupedMatmul")
+_grown_GroupedMatmul = Operator("GroupedMatmul", "REG_OP(GroupedMatmul).DYNAMIC_INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_INT8, DT_FLOAT})).DYNAMIC_INPUT(weight, TensorType({DT_FLOAT16, DT_BF16, DT_INT8, DT_FLOAT})).DYNAMIC_INPUT(bias, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32})).DYNAMIC_INPUT(scale, TensorType({DT_UINT64})).DYNAMIC_INPUT(offset, TensorType({DT_FLOAT})).DYNAMIC_INPUT(antiquant_scale, TensorType({DT_FLOAT16, DT_BF16})).DYNAMIC_INPUT(antiquant_offset, TensorType({DT_FLOAT16, DT_BF16})).OPTIONAL_INPUT(group_list, TensorType({DT_INT64})).OPTIONAL_INPUT(per_token_scale, TensorType({DT_FLOAT})).DYNAMIC_OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_INT8, DT_FLOAT})).ATTR(split_item, Int, 0).ATTR(dtype, Int, 0).ATTR(transpose_weight, Bool, false).ATTR(transpose_x, Bool, false).ATTR(group_type, Int, -1).ATTR(group_list_type, Int, 0).ATTR(act_type, Int, 0).ATTR(tuning_config, ListInt, {0}).OP_END_FACTORY_REG(GroupedMatmul)")
 
 
 def GroupedMatmul(
@@ -191,17 +192,46 @@ def GroupedMatmul(
     transpose_x: bool = False,
     group_type: int = -1,
     *,
+    per_token_scale: TensorHolder | TensorLike | None = None,
+    group_list_type: int | None = None,
+    act_type: int | None = None,
+    tuning_config: Sequence[int] | None = None,
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """One product `x[i] @ weight[i] + bias[i]` a group. A single `x` is cut into groups of rows at
-    the running totals in `group_list`, and a single 3-D `weight` holds one matrix a group.
-    `split_item` 0 or 1 gives an output a group, and 2 or 3 joins their rows in one. Weights of
-    int8 are read as `(weight + antiquant_offset) * antiquant_scale`. With a `scale`, integer
-    sums are scaled to float16, or bfloat16 or float32 for `dtype` 1 or 3. A file's
-    `group_list_type`, `per_token_scale` and `act_type` apply. `offset` and grouping along any
-    axis but the rows are refused.
+    """One product `x[i] @ weight[i] + bias[i]` a group. A single `x` is cut into groups of rows by
+    `group_list`, which holds running totals or, with `group_list_type` 1, counts; rows that counts
+    leave over give zeros. A single 3-D `weight` holds one matrix a group. `split_item` 0 or 1 gives
+    an output a group, and 2 or 3 joins their rows in one. Weights of int8 are read as `(weight +
+    antiquant_offset) * antiquant_scale`. Integer sums are multiplied by `scale` and
+    `per_token_scale`, and `dtype` 0, 1, 2, 3 or -1 then gives float16, bfloat16, int32, float32 or
+    the type of `x`. `act_type` 1, 2, 4 or 5 applies ReLU, the tanh form of GELU, FastGelu or SiLU
+    last. A list of one tensor of shape `[0]` is absent. `offset`, 4-bit weights and grouping along
+    any axis but the rows are refused.
     """
+    if per_token_scale is not None or group_list_type is not None or act_type is not None or tuning_config is not None:
+        return _grown_GroupedMatmul(
+            x,
+            weight,
+            bias,
+            scale,
+            offset,
+            antiquant_scale,
+            antiquant_offset,
+            group_list,
+            per_token_scale,
+            y_num,
+            split_item,
+            dtype,
+            transpose_weight,
+            transpose_x,
+            group_type,
+            group_list_type,
+            act_type,
+            tuning_config,
+            owner_builder,
+            node_name,
+        )
     return _op_GroupedMatmul(
         x,
         weight,
@@ -240,6 +270,42 @@ def Einsum(
     return _op_Einsum(x, equation, N, owner_builder, node_name)
 
 
+_op_TransposeBatchMatMul = Operator("TransposeBatchMatMul")
+
+
+def TransposeBatchMatMul(
+    x1: TensorHolder | TensorLike,
+    x2: TensorHolder | TensorLike,
+    bias: TensorHolder | TensorLike | None = None,
+    scale: TensorHolder | TensorLike | None = None,
+    perm_x1: Sequence[int] = [],
+    perm_x2: Sequence[int] = [],
+    perm_y: Sequence[int] = [],
+    enable_hf32: bool = False,
+    batch_split_factor: int = 1,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """A batch of matrix products plus `bias`, with the three axes of `x1`, `x2` and the result permuted
+    by `perm_x1`, `perm_x2` and `perm_y`. Empty lists leave the operands as they are, and give the
+    result the order `[1, 0, 2]`. `scale` and a `batch_split_factor` other than 1 are refused.
+    """
+    return _op_TransposeBatchMatMul(
+        x1,
+        x2,
+        bias,
+        scale,
+        perm_x1,
+        perm_x2,
+        perm_y,
+        enable_hf32,
+        batch_split_factor,
+        owner_builder,
+        node_name,
+    )
+
+
 __all__ = [
     "MatMul",
     "MatMulV2",
@@ -249,4 +315,5 @@ __all__ = [
     "FullyConnection",
     "GroupedMatmul",
     "Einsum",
+    "TransposeBatchMatMul",
 ]

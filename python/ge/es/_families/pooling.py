@@ -198,6 +198,7 @@ def AvgPoolV2(
 
 
 _op_AvgPool3D = Operator("AvgPool3D")
+_grown_AvgPool3D = Operator("AvgPool3D", "REG_OP(AvgPool3D).INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE})).OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE})).REQUIRED_ATTR(ksize, ListInt).REQUIRED_ATTR(strides, ListInt).REQUIRED_ATTR(pads, ListInt).ATTR(ceil_mode, Bool, false).ATTR(count_include_pad, Bool, true).ATTR(divisor_override, Int, 0).ATTR(data_format, String, \"NDHWC\").ATTR(padding, String, \"\").ATTR(auto_pad, String, \"NOTSET\").OP_END_FACTORY_REG(AvgPool3D)")
 
 
 def AvgPool3D(
@@ -210,12 +211,29 @@ def AvgPool3D(
     divisor_override: int = 0,
     data_format: str = "NDHWC",
     *,
+    padding: str | None = None,
+    auto_pad: str | None = None,
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
     """As AvgPoolV2 in three dimensions. `ksize` and `strides` have one, three or five entries, and
     `pads` has six.
     """
+    if padding is not None or auto_pad is not None:
+        return _grown_AvgPool3D(
+            x,
+            ksize,
+            strides,
+            pads,
+            ceil_mode,
+            count_include_pad,
+            divisor_override,
+            data_format,
+            padding,
+            auto_pad,
+            owner_builder,
+            node_name,
+        )
     return _op_AvgPool3D(
         x,
         ksize,
@@ -557,6 +575,7 @@ def AvgPool1DD(
 
 
 _op_AvgPool3DD = Operator("AvgPool3DD")
+_grown_AvgPool3DD = Operator("AvgPool3DD", "REG_OP(AvgPool3DD).INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE})).OPTIONAL_INPUT(filter, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE})).OPTIONAL_INPUT(multiplier, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE})).OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE})).REQUIRED_ATTR(ksize, ListInt).REQUIRED_ATTR(strides, ListInt).REQUIRED_ATTR(pads, ListInt).ATTR(ceil_mode, Bool, false).ATTR(count_include_pad, Bool, true).ATTR(divisor_override, Int, 0).ATTR(data_format, String, \"NDHWC\").ATTR(padding, String, \"\").ATTR(auto_pad, String, \"NOTSET\").OP_END_FACTORY_REG(AvgPool3DD)")
 
 
 def AvgPool3DD(
@@ -571,10 +590,29 @@ def AvgPool3DD(
     count_include_pad: bool = True,
     divisor_override: int = 0,
     data_format: str = "NDHWC",
+    padding: str | None = None,
+    auto_pad: str | None = None,
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
     """AvgPool3D. `filter` and `multiplier` only repeat what the attributes say, and are not read."""
+    if padding is not None or auto_pad is not None:
+        return _grown_AvgPool3DD(
+            x,
+            filter,
+            multiplier,
+            ksize,
+            strides,
+            pads,
+            ceil_mode,
+            count_include_pad,
+            divisor_override,
+            data_format,
+            padding,
+            auto_pad,
+            owner_builder,
+            node_name,
+        )
     return _op_AvgPool3DD(
         x,
         filter,

@@ -121,6 +121,7 @@ def Quantize(
 
 
 _op_DynamicQuant = Operator("DynamicQuant")
+_grown_DynamicQuant = Operator("DynamicQuant", "REG_OP(DynamicQuant).INPUT(x, TensorType({DT_FLOAT16, DT_BF16})).OPTIONAL_INPUT(smooth_scales, TensorType({DT_FLOAT16, DT_BF16})).OPTIONAL_INPUT(group_index, TensorType({DT_INT32})).OUTPUT(y, TensorType({DT_INT8})).OUTPUT(scale, TensorType({DT_FLOAT})).ATTR(dst_type, Int, 2).OP_END_FACTORY_REG(DynamicQuant)")
 
 
 class DynamicQuantOutput(NamedTuple):
@@ -134,13 +135,24 @@ def DynamicQuant(
     x: TensorHolder | TensorLike,
     smooth_scales: TensorHolder | TensorLike | None = None,
     *,
+    group_index: TensorHolder | TensorLike | None = None,
+    dst_type: int | None = None,
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> DynamicQuantOutput:
-    """Quantises each row of `x * smooth_scales` to int8, with `scale` its largest magnitude over
-    127. With a file's `group_index`, which holds running totals of rows, `smooth_scales` has a
-    row a group. A `dst_type` other than int8 is refused.
+    """Quantises each row of `x * smooth_scales` to int8, with `scale` its largest magnitude over 127.
+    With `group_index`, which holds running totals of rows, `smooth_scales` has a row a group. A
+    `dst_type` other than int8 is refused.
     """
+    if group_index is not None or dst_type is not None:
+        return DynamicQuantOutput(*_grown_DynamicQuant(
+            x,
+            smooth_scales,
+            group_index,
+            dst_type,
+            owner_builder,
+            node_name,
+        ))
     return DynamicQuantOutput(*_op_DynamicQuant(x, smooth_scales, owner_builder, node_name))
 
 
@@ -161,8 +173,8 @@ def QuantBatchMatmulV3(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`(x1 @ x2 + bias) * scale * pertoken_scale + offset` as `dtype`, summed in int32. A float
-    `bias` is added after scaling. A 64-bit `scale` holds a float32 in its low half.
+    """`(x1 @ x2 + bias) * scale * pertoken_scale + offset` as `dtype`, summed in int32. A float `bias`
+    is added after scaling. A 64-bit `scale` holds a float32 in its low half.
     """
     return _op_QuantBatchMatmulV3(
         x1,
@@ -179,6 +191,367 @@ def QuantBatchMatmulV3(
     )
 
 
+_op_DynamicQuantV2 = Operator("DynamicQuantV2")
+
+
+class DynamicQuantV2Output(NamedTuple):
+    """The outputs of `DynamicQuantV2`."""
+
+    y: TensorHolder
+    scale: TensorHolder
+    offset: TensorHolder
+
+
+def DynamicQuantV2(
+    x: TensorHolder | TensorLike,
+    smooth_scales: TensorHolder | TensorLike | None = None,
+    group_index: TensorHolder | TensorLike | None = None,
+    dst_type: int = 2,
+    is_symmetrical: bool = False,
+    quant_mode: str = "pertoken",
+    dst_type_max: float = 0.0,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> DynamicQuantV2Output:
+    """With `is_symmetrical`, DynamicQuant and an `offset` of zeros. Otherwise `y = round(x / scale +
+    offset)` sends each smoothed row's least element to -128 and its greatest to 127; a constant row
+    has its magnitude over 255 as its scale. A `dst_type` other than int8, and a `quant_mode` other
+    than pertoken, are refused.
+    """
+    return DynamicQuantV2Output(*_op_DynamicQuantV2(
+        x,
+        smooth_scales,
+        group_index,
+        dst_type,
+        is_symmetrical,
+        quant_mode,
+        dst_type_max,
+        owner_builder,
+        node_name,
+    ))
+
+
+_op_AscendQuantV2 = Operator("AscendQuantV2")
+_grown_AscendQuantV2 = Operator("AscendQuantV2", "REG_OP(AscendQuantV2).INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16})).INPUT(scale, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16})).OPTIONAL_INPUT(offset, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16})).OUTPUT(y, TensorType({DT_INT8, DT_INT4})).ATTR(sqrt_mode, Bool, false).ATTR(round_mode, String, \"round\").ATTR(dst_type, Int, 2).ATTR(axis, Int, -1).OP_END_FACTORY_REG(AscendQuantV2)")
+
+
+def AscendQuantV2(
+    x: TensorHolder | TensorLike,
+    scale: TensorHolder | TensorLike,
+    offset: TensorHolder | TensorLike | None = None,
+    sqrt_mode: bool = False,
+    round_mode: str = "round",
+    dst_type: int = 2,
+    *,
+    axis: int | None = None,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """AscendQuant with `scale` and `offset` as tensors, of one value or of one for each position on
+    `axis`, by default the last. 4-bit and 8-bit-float results are refused.
+    """
+    if axis is not None:
+        return _grown_AscendQuantV2(
+            x,
+            scale,
+            offset,
+            sqrt_mode,
+            round_mode,
+            dst_type,
+            axis,
+            owner_builder,
+            node_name,
+        )
+    return _op_AscendQuantV2(
+        x,
+        scale,
+        offset,
+        sqrt_mode,
+        round_mode,
+        dst_type,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_AscendAntiQuantV2 = Operator("AscendAntiQuantV2")
+
+
+def AscendAntiQuantV2(
+    x: TensorHolder | TensorLike,
+    scale: TensorHolder | TensorLike,
+    offset: TensorHolder | TensorLike | None = None,
+    dst_type: int = 1,
+    sqrt_mode: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`(x + offset) * scale` as `dst_type`, with one value or one for each position on the last axis.
+    `sqrt_mode` multiplies by `scale` twice. A 4-bit `x` is refused.
+    """
+    return _op_AscendAntiQuantV2(x, scale, offset, dst_type, sqrt_mode, owner_builder, node_name)
+
+
+_op_Dequantize = Operator("Dequantize")
+
+
+def Dequantize(
+    x: TensorHolder | TensorLike,
+    min_range: TensorHolder | TensorLike,
+    max_range: TensorHolder | TensorLike,
+    mode: str = "MIN_COMBINED",
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Spreads the whole range of the integer type of `x` from `min_range` to `max_range`, in float32.
+    `mode` MIN_FIRST first moves that range to hold zero exactly, and SCALED only multiplies. `x`
+    must have a plain integer type: the `DT_QINT` and `DT_QUINT` types are refused.
+    """
+    return _op_Dequantize(x, min_range, max_range, mode, owner_builder, node_name)
+
+
+_op_QuantBatchMatmulV4 = Operator("QuantBatchMatmulV4")
+
+
+def QuantBatchMatmulV4(
+    x1: TensorHolder | TensorLike,
+    x2: TensorHolder | TensorLike,
+    bias: TensorHolder | TensorLike | None = None,
+    x1_scale: TensorHolder | TensorLike | None = None,
+    x2_scale: TensorHolder | TensorLike | None = None,
+    y_scale: TensorHolder | TensorLike | None = None,
+    x1_offset: TensorHolder | TensorLike | None = None,
+    x2_offset: TensorHolder | TensorLike | None = None,
+    y_offset: TensorHolder | TensorLike | None = None,
+    x2_table: TensorHolder | TensorLike | None = None,
+    *,
+    dtype: int,
+    compute_type: int = -1,
+    transpose_x1: bool = False,
+    transpose_x2: bool = False,
+    group_size: int = -1,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """QuantBatchMatmulV3 of int8 operands, with `x2_scale`, `x1_scale` and `x2_offset` for its `scale`,
+    `pertoken_scale` and `offset`. Narrower operands, 8-bit floats, scales by block, int32 results,
+    `y_scale`, `x1_offset`, `y_offset` and `x2_table` are refused.
+    """
+    return _op_QuantBatchMatmulV4(
+        x1,
+        x2,
+        bias,
+        x1_scale,
+        x2_scale,
+        y_scale,
+        x1_offset,
+        x2_offset,
+        y_offset,
+        x2_table,
+        dtype,
+        compute_type,
+        transpose_x1,
+        transpose_x2,
+        group_size,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_QuantMatmulReduceSum = Operator("QuantMatmulReduceSum")
+
+
+def QuantMatmulReduceSum(
+    x1: TensorHolder | TensorLike,
+    x2: TensorHolder | TensorLike,
+    dims: TensorHolder | TensorLike,
+    bias: TensorHolder | TensorLike | None = None,
+    x1_scale: TensorHolder | TensorLike | None = None,
+    x2_scale: TensorHolder | TensorLike | None = None,
+    y_scale: TensorHolder | TensorLike | None = None,
+    x1_offset: TensorHolder | TensorLike | None = None,
+    x2_offset: TensorHolder | TensorLike | None = None,
+    y_offset: TensorHolder | TensorLike | None = None,
+    x2_table: TensorHolder | TensorLike | None = None,
+    *,
+    dtype: int,
+    compute_type: int = -1,
+    transpose_x1: bool = False,
+    transpose_x2: bool = False,
+    group_size: int = -1,
+    keep_dims: bool = False,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """The sum over a batch of int8 matrix products, each times `x1_scale` (`[batch, rows]`) and
+    `x2_scale` (one a column), as `dtype`. `dims` must be `[0]`, and the other optional inputs are
+    refused.
+    """
+    return _op_QuantMatmulReduceSum(
+        x1,
+        x2,
+        dims,
+        bias,
+        x1_scale,
+        x2_scale,
+        y_scale,
+        x1_offset,
+        x2_offset,
+        y_offset,
+        x2_table,
+        dtype,
+        compute_type,
+        transpose_x1,
+        transpose_x2,
+        group_size,
+        keep_dims,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_WeightQuantBatchMatmulV2 = Operator("WeightQuantBatchMatmulV2")
+_grown_WeightQuantBatchMatmulV2 = Operator("WeightQuantBatchMatmulV2", "REG_OP(WeightQuantBatchMatmulV2).INPUT(x, TensorType({DT_FLOAT16, DT_BF16})).INPUT(weight, TensorType({DT_INT8, DT_INT4})).INPUT(antiquant_scale, TensorType({DT_FLOAT16, DT_BF16})).OPTIONAL_INPUT(antiquant_offset, TensorType({DT_FLOAT16, DT_BF16})).OPTIONAL_INPUT(quant_scale, TensorType({DT_FLOAT, DT_UINT64})).OPTIONAL_INPUT(quant_offset, TensorType({DT_FLOAT})).OPTIONAL_INPUT(bias, TensorType({DT_FLOAT16, DT_FLOAT})).OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_INT8})).ATTR(transpose_x, Bool, false).ATTR(transpose_weight, Bool, false).ATTR(antiquant_group_size, Int, 0).ATTR(dtype, Int, -1).ATTR(inner_precise, Int, 0).OP_END_FACTORY_REG(WeightQuantBatchMatmulV2)")
+
+
+def WeightQuantBatchMatmulV2(
+    x: TensorHolder | TensorLike,
+    weight: TensorHolder | TensorLike,
+    antiquant_scale: TensorHolder | TensorLike,
+    antiquant_offset: TensorHolder | TensorLike | None = None,
+    quant_scale: TensorHolder | TensorLike | None = None,
+    quant_offset: TensorHolder | TensorLike | None = None,
+    bias: TensorHolder | TensorLike | None = None,
+    transpose_x: bool = False,
+    transpose_weight: bool = False,
+    antiquant_group_size: int = 0,
+    *,
+    dtype: int | None = None,
+    inner_precise: int | None = None,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`x @ ((weight + antiquant_offset) * antiquant_scale) + bias` with an int8 `weight`, in the type
+    of `x`. The scale and the offset have one value, one a column or, with `antiquant_group_size`, a
+    row for each run of that many rows of the weight, and are then transposed as it is. With
+    `quant_scale` the result is `round(y * quant_scale + quant_offset)` in int8. An optional input of
+    shape `[0]` is absent. 4-bit weights are refused.
+    """
+    if dtype is not None or inner_precise is not None:
+        return _grown_WeightQuantBatchMatmulV2(
+            x,
+            weight,
+            antiquant_scale,
+            antiquant_offset,
+            quant_scale,
+            quant_offset,
+            bias,
+            transpose_x,
+            transpose_weight,
+            antiquant_group_size,
+            dtype,
+            inner_precise,
+            owner_builder,
+            node_name,
+        )
+    return _op_WeightQuantBatchMatmulV2(
+        x,
+        weight,
+        antiquant_scale,
+        antiquant_offset,
+        quant_scale,
+        quant_offset,
+        bias,
+        transpose_x,
+        transpose_weight,
+        antiquant_group_size,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_QuantMax = Operator("QuantMax")
+
+
+class QuantMaxOutput(NamedTuple):
+    """The outputs of `QuantMax`."""
+
+    y: TensorHolder
+    amax: TensorHolder
+
+
+def QuantMax(
+    x: TensorHolder | TensorLike,
+    scale: TensorHolder | TensorLike,
+    round_mode: str = "rint",
+    dst_type: int = 35,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> QuantMaxOutput:
+    """Scales `x` into an 8-bit float, and gives its largest magnitude. It does not run here: 8-bit
+    floats cannot be computed.
+    """
+    return QuantMaxOutput(*_op_QuantMax(x, scale, round_mode, dst_type, owner_builder, node_name))
+
+
+_op_AntiMxQuant = Operator("AntiMxQuant")
+
+
+def AntiMxQuant(
+    x: TensorHolder | TensorLike,
+    mxscale: TensorHolder | TensorLike,
+    axis: int = -1,
+    dst_type: int = 27,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Multiplies each block of 32 microscaled values by its power of two. It does not run here: 4-bit
+    and 8-bit floats cannot be computed.
+    """
+    return _op_AntiMxQuant(x, mxscale, axis, dst_type, owner_builder, node_name)
+
+
+_op_DynamicMxQuantWithDualAxis = Operator("DynamicMxQuantWithDualAxis")
+
+
+class DynamicMxQuantWithDualAxisOutput(NamedTuple):
+    """The outputs of `DynamicMxQuantWithDualAxis`."""
+
+    y1: TensorHolder
+    mxscale1: TensorHolder
+    y2: TensorHolder
+    mxscale2: TensorHolder
+
+
+def DynamicMxQuantWithDualAxis(
+    x: TensorHolder | TensorLike,
+    round_mode: str = "rint",
+    dst_type: int = 40,
+    scale_alg: int = 0,
+    dst_type_max: float = 0.0,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> DynamicMxQuantWithDualAxisOutput:
+    """Microscales `x` in blocks of 32, once along each of its last two axes. It does not run here:
+    4-bit and 8-bit floats cannot be computed.
+    """
+    return DynamicMxQuantWithDualAxisOutput(*_op_DynamicMxQuantWithDualAxis(
+        x,
+        round_mode,
+        dst_type,
+        scale_alg,
+        dst_type_max,
+        owner_builder,
+        node_name,
+    ))
+
+
 __all__ = [
     "AscendQuant",
     "AscendAntiQuant",
@@ -188,4 +561,17 @@ __all__ = [
     "DynamicQuantOutput",
     "DynamicQuant",
     "QuantBatchMatmulV3",
+    "DynamicQuantV2Output",
+    "DynamicQuantV2",
+    "AscendQuantV2",
+    "AscendAntiQuantV2",
+    "Dequantize",
+    "QuantBatchMatmulV4",
+    "QuantMatmulReduceSum",
+    "WeightQuantBatchMatmulV2",
+    "QuantMaxOutput",
+    "QuantMax",
+    "AntiMxQuant",
+    "DynamicMxQuantWithDualAxisOutput",
+    "DynamicMxQuantWithDualAxis",
 ]

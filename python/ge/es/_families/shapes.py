@@ -77,6 +77,7 @@ def Rank(
 
 
 _op_Reshape = Operator("Reshape")
+_grown_Reshape = Operator("Reshape", "REG_OP(Reshape).INPUT(x, TensorType::ALL()).INPUT(shape, TensorType({DT_INT32, DT_INT64})).OUTPUT(y, TensorType::ALL()).ATTR(axis, Int, 0).ATTR(num_axes, Int, -1).ATTR(allowzero, Int, 1).OP_END_FACTORY_REG(Reshape)")
 
 
 def Reshape(
@@ -85,6 +86,7 @@ def Reshape(
     axis: int = 0,
     num_axes: int = -1,
     *,
+    allowzero: int | None = None,
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
@@ -92,6 +94,8 @@ def Reshape(
     otherwise copies the extent of `x`. Only the `num_axes` axes from `axis` are replaced: all, by
     default.
     """
+    if allowzero is not None:
+        return _grown_Reshape(x, shape, axis, num_axes, allowzero, owner_builder, node_name)
     return _op_Reshape(x, shape, axis, num_axes, owner_builder, node_name)
 
 

@@ -52,18 +52,22 @@ def CastLike(
 
 
 _op_Bitcast = Operator("Bitcast")
+_grown_Bitcast = Operator("Bitcast", "REG_OP(Bitcast).INPUT(x, TensorType({DT_BOOL, DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT32, DT_UINT8, DT_INT64, DT_UINT64, DT_INT16, DT_UINT16, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128, DT_QINT8, DT_QUINT8, DT_QINT16, DT_QUINT16, DT_QINT32})).OUTPUT(y, TensorType({DT_BOOL, DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT32, DT_UINT8, DT_INT64, DT_UINT64, DT_INT16, DT_UINT16, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128, DT_QINT8, DT_QUINT8, DT_QINT16, DT_QUINT16, DT_QINT32})).REQUIRED_ATTR(type, Type).ATTR(keep_dim, Bool, false).OP_END_FACTORY_REG(Bitcast)")
 
 
 def Bitcast(
     x: TensorHolder | TensorLike,
     type: DataType,
     *,
+    keep_dim: bool | None = None,
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
     """Reads the bytes of `x` as `type`. A narrower type adds a last axis, and a wider one consumes
     it. With a file's `keep_dim`, the last axis is rescaled instead.
     """
+    if keep_dim is not None:
+        return _grown_Bitcast(x, type, keep_dim, owner_builder, node_name)
     return _op_Bitcast(x, type, owner_builder, node_name)
 
 

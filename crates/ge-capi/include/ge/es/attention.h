@@ -5,11 +5,12 @@
 
 /**
  * `softmax(scale_value * Q K^T + pse_shift) V` in the layout BSH, BSND, BNSD, NSD or SH. A true
- * `atten_mask` hides a key. `sparse_mode` 0 applies a mask within the band from `pre_tokens`
- * back to `next_tokens` ahead, and without a mask hides nothing; 1 is the mask alone; 2 and 3
- * are causal from the top left and the bottom right; 4 is the band from the bottom right. Modes
- * 2 to 4 do not read the mask. A query that sees no key, or lies past its length, gives zeros.
- * Quantisation inputs are refused.
+ * `atten_mask` hides a key. `sparse_mode` 0 applies a mask within the band from `pre_tokens` back
+ * to `next_tokens` ahead, and without a mask hides nothing; 1 is the mask alone; 2 and 3 are causal
+ * from the top left and the bottom right; 4 is the band from the bottom right. Modes 2 to 4 do not
+ * read the mask. A query that sees no key, or lies past its length, gives zeros. With
+ * `quant_scale2`, of one value or one a channel, the result is `round(y * quant_scale2 +
+ * quant_offset2)` in int8. Integer queries, and the other quantisation inputs, are refused.
  */
 static inline EsCTensorHolder* EsPromptFlashAttention(
     EsCTensorHolder* query,
@@ -48,10 +49,12 @@ static inline EsCTensorHolder* EsPromptFlashAttention(
 }
 
 /**
- * Attention of one query position over a cache, of which `actual_seq_lengths` keys are valid.
- * `key` and `value` hold one tensor, or one a batch entry. With `block_table` they are pages,
- * `[pages, block_size, heads * depth]`. A true `atten_mask` hides a key. Quantisation inputs
- * and `kv_padding_size` are refused.
+ * Attention of one query position over a cache, of which `actual_seq_lengths` keys are valid: the
+ * first ones, or those that end `kv_padding_size` before its end. `key` and `value` hold one
+ * tensor, or one a batch entry. With `block_table` they are pages, `[pages, block_size, heads *
+ * depth]`. A true `atten_mask` hides a key. An integer cache stands for `(cache + antiquant_offset)
+ * * antiquant_scale`, which stack the key's and the value's. The result is quantised as in
+ * PromptFlashAttention. Integer queries are refused.
  */
 static inline EsCTensorHolder* EsIncreFlashAttention(
     EsCTensorHolder* query,
@@ -94,13 +97,15 @@ typedef struct {
 } EsFusedInferAttentionScoreOutput;
 
 /**
- * PromptFlashAttention with the caches of IncreFlashAttention. A layout `A_B` gives the output
- * in B. In TND and NTD the sequences lie end to end, and the lengths are running totals. Pages
- * may also be `[pages, heads, block_size, depth]`, or of rank 5. With one query position there
- * is no band. An integer cache stands for `(cache + offset) * scale`. A file's rope inputs,
- * shared prefix and `learnable_sink` apply. `softmax_lse` is the float32 log-sum-exp of the
- * scores, `[batch, heads, queries, 1]`, if `softmax_lse_flag` is set, and otherwise a single
- * zero. Integer queries and outputs, and padding sizes, are refused.
+ * PromptFlashAttention with the caches of IncreFlashAttention. A layout `A_B` gives the output in
+ * B. In TND and NTD the sequences lie end to end, and the lengths are running totals. Pages may
+ * also be `[pages, heads, block_size, depth]`, or of rank 5. `query_padding_size` places the valid
+ * queries as `kv_padding_size` does the keys. With one query position there is no band.
+ * `query_rope` and `key_rope` add their product to the scores, a shared prefix goes before every
+ * entry's keys, and `learnable_sink` joins each softmax's denominator. The key and the value may
+ * have scales of their own, by channel, token, head or page. `softmax_lse` is the float32
+ * log-sum-exp of the scores, `[batch, heads, queries, 1]`, if `softmax_lse_flag` is set, and
+ * otherwise a single zero. Integer queries, 4-bit caches and `sparse_mode` 9 are refused.
  */
 static inline EsFusedInferAttentionScoreOutput EsFusedInferAttentionScore(
     EsCTensorHolder* query,
@@ -159,10 +164,12 @@ typedef struct {
 
 /**
  * The training form of PromptFlashAttention, in the layout BSH, SBH, BSND, BNSD or TND (whose
- * sequences end at `actual_seq_qlen` and `actual_seq_kvlen`), with the key heads counted from
- * the shapes. With `pse_type` 1 `real_shift` is added before scaling, and with 0 after.
- * `softmax_max` and `softmax_sum` repeat each row's value 8 times, and `softmax_out` is empty.
- * Dropout, `padding_mask` and `prefix` are refused.
+ * sequences end at `actual_seq_qlen` and `actual_seq_kvlen`), with the key heads counted from the
+ * shapes. `sparse_mode` 5 and 6 are mode 3, except that every query sees its sequence's first
+ * `prefix` keys. With `pse_type` 1 `real_shift` is added before scaling, and with 0 after; in
+ * neither do the start indices matter. `softmax_max` and `softmax_sum` repeat each row's value 8
+ * times, and `softmax_out` is empty. Dropout, `padding_mask`, `pse_type` 2 and 3, and `sparse_mode`
+ * 7 and 8 are refused.
  */
 static inline EsFlashAttentionScoreOutput EsFlashAttentionScore(
     EsCTensorHolder* query,
@@ -218,9 +225,8 @@ static inline EsCTensorHolder* EsRotaryMul(
 }
 
 /**
- * RotaryMul in `mode` 0. Mode 1 rotates pairs of neighbours, 2 the halves of each half, and 3
- * parts neighbours into halves first. A file's input `rotate` replaces the mode by `x @
- * rotate`.
+ * RotaryMul in `mode` 0. Mode 1 rotates pairs of neighbours, 2 the halves of each half, and 3 is
+ * InterleaveRope. The input `rotate` replaces the mode's turn by `x @ rotate`.
  */
 static inline EsCTensorHolder* EsRotaryPositionEmbedding(
     EsCTensorHolder* x,
@@ -241,9 +247,9 @@ typedef struct {
 } EsApplyRotaryPosEmbOutput;
 
 /**
- * RotaryMul of `query` and of `key`, in place. `cos` and `sin` broadcast in any `layout`; if
- * they are narrower, only the start of each row is rotated. A file's `rotary_mode` is half,
- * interleave or quarter.
+ * RotaryMul of `query` and of `key`, in place. `cos` and `sin` broadcast in any `layout`; if they
+ * are narrower, only the start of each row is rotated. `rotary_mode` is half, interleave or
+ * quarter.
  */
 static inline EsApplyRotaryPosEmbOutput EsApplyRotaryPosEmb(
     EsCTensorHolder* query,
@@ -258,4 +264,44 @@ static inline EsApplyRotaryPosEmbOutput EsApplyRotaryPosEmb(
     const GeHolders* outputs = GeAddNode(NULL, "ApplyRotaryPosEmb", inputs, 4, NULL, 0, NULL, 0, attrs, 1);
     EsApplyRotaryPosEmbOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1)};
     return result;
+}
+
+typedef struct {
+    EsCTensorHolder* output;
+    EsCTensorHolder* lse_m;
+} EsAttentionUpdateOutput;
+
+/**
+ * Merges `sp` attentions of the same queries over different keys, from their results `go` and their
+ * log-sum-exps `lse`, which lack the last axis. `lse_m` is the log-sum-exp over all the keys, for
+ * either `update_type`. A part whose `lse` is minus infinity adds nothing.
+ */
+static inline EsAttentionUpdateOutput EsAttentionUpdate(
+    EsCTensorHolder* const* lse, size_t lse_count,
+    EsCTensorHolder* const* go, size_t go_count,
+    int64_t update_type,
+    int64_t sp,
+    EsCGraphBuilder* owner_builder
+) {
+    const GeHolders inputs[] = {{lse, lse_count}, {go, go_count}};
+    const GeAttr attrs[] = {
+        {"update_type", GE_ATTR_INT, &update_type, 1}, 
+        {"sp", GE_ATTR_INT, &sp, 1}};
+    const GeHolders* outputs = GeAddNode(owner_builder, "AttentionUpdate", inputs, 2, NULL, 0, NULL, 0, attrs, 2);
+    EsAttentionUpdateOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1)};
+    return result;
+}
+
+/**
+ * Moves the even elements of each row to its first half and the odd ones to its second, and then
+ * applies RotaryMul. The result keeps that order.
+ */
+static inline EsCTensorHolder* EsInterleaveRope(
+    EsCTensorHolder* x,
+    EsCTensorHolder* cos,
+    EsCTensorHolder* sin
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&cos, 1}, {&sin, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "InterleaveRope", inputs, 3, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
 }

@@ -152,3 +152,135 @@ static inline EsCTensorHolder* EsHcomReceive(
     const GeHolders* outputs = GeAddNode(owner_builder, "HcomReceive", NULL, 0, NULL, 0, NULL, 0, attrs, 5);
     return GeOutput(outputs, 0);
 }
+
+/**
+ * Gives `root_rank` the sum, prod, max or min of `x` over the ranks of `group`. What the other
+ * ranks get is unspecified.
+ */
+static inline EsCTensorHolder* EsHcomReduce(
+    EsCTensorHolder* x,
+    int64_t root_rank,
+    const char* reduction,
+    const char* group,
+    int64_t fusion,
+    int64_t fusion_id
+) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"root_rank", GE_ATTR_INT, &root_rank, 1}, 
+        {"reduction", GE_ATTR_STRING, reduction, 0}, 
+        {"group", GE_ATTR_STRING, group, 0}, 
+        {"fusion", GE_ATTR_INT, &fusion, 1}, 
+        {"fusion_id", GE_ATTR_INT, &fusion_id, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "HcomReduce", inputs, 1, NULL, 0, NULL, 0, attrs, 5);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * Joins the first `send_count` rows of each rank's `x` in rank order. `recv_counts` lists every
+ * rank's number of rows. `recv_displacements` must be absent or empty.
+ */
+static inline EsCTensorHolder* EsHcomAllGatherV(
+    EsCTensorHolder* x,
+    EsCTensorHolder* send_count,
+    EsCTensorHolder* recv_counts,
+    EsCTensorHolder* recv_displacements,
+    const char* group
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&send_count, 1}, {&recv_counts, 1}, {&recv_displacements, 1}};
+    const GeAttr attrs[] = {
+        {"group", GE_ATTR_STRING, group, 0}};
+    const GeHolders* outputs = GeAddNode(NULL, "HcomAllGatherV", inputs, 4, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * Reduces `x` over the ranks and cuts it into blocks of `send_counts` rows. Rank r keeps block r,
+ * of `recv_count` rows. `send_displacements` must be absent or empty.
+ */
+static inline EsCTensorHolder* EsHcomReduceScatterV(
+    EsCTensorHolder* x,
+    EsCTensorHolder* recv_count,
+    EsCTensorHolder* send_counts,
+    EsCTensorHolder* send_displacements,
+    const char* reduction,
+    const char* group
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&recv_count, 1}, {&send_counts, 1}, {&send_displacements, 1}};
+    const GeAttr attrs[] = {
+        {"reduction", GE_ATTR_STRING, reduction, 0}, 
+        {"group", GE_ATTR_STRING, group, 0}};
+    const GeHolders* outputs = GeAddNode(NULL, "HcomReduceScatterV", inputs, 4, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * Rank i sends rank j the next `send_count_matrix[i][j]` elements of its flattened `send_data`. The
+ * result is a vector of what arrives, in rank order. `rank` must be the rank's own number.
+ */
+static inline EsCTensorHolder* EsHcomAllToAllVC(
+    EsCTensorHolder* send_data,
+    EsCTensorHolder* send_count_matrix,
+    int64_t rank,
+    const char* group,
+    int64_t fusion,
+    int64_t fusion_id
+) {
+    const GeHolders inputs[] = {{&send_data, 1}, {&send_count_matrix, 1}};
+    const GeAttr attrs[] = {
+        {"rank", GE_ATTR_INT, &rank, 1}, 
+        {"group", GE_ATTR_STRING, group, 0}, 
+        {"fusion", GE_ATTR_INT, &fusion, 1}, 
+        {"fusion_id", GE_ATTR_INT, &fusion_id, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "HcomAllToAllVC", inputs, 2, NULL, 0, NULL, 0, attrs, 4);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * HcomAllReduce over all ranks. `reduce_op` 1 is the sum, 3 the minimum, 4 the maximum and 5 the
+ * product; the average and Adasum are refused.
+ */
+static inline EsCTensorHolder* EsHorovodAllreduce(EsCTensorHolder* x, int64_t reduce_op) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"reduce_op", GE_ATTR_INT, &reduce_op, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "HorovodAllreduce", inputs, 1, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** HcomAllGather over all ranks, of which there are `rank_size`. */
+static inline EsCTensorHolder* EsHorovodAllgather(EsCTensorHolder* x, int64_t rank_size) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"rank_size", GE_ATTR_INT, &rank_size, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "HorovodAllgather", inputs, 1, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** Gives all ranks the `x` of `root_rank`. */
+static inline EsCTensorHolder* EsHorovodBroadcast(EsCTensorHolder* x, int64_t root_rank) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"root_rank", GE_ATTR_INT, &root_rank, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "HorovodBroadcast", inputs, 1, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * Waits for the `world_size` ranks of `group`, and passes `x_ref` on. `time_out` is not read: the
+ * limit is that of every collective. `elastic_info` is refused.
+ */
+static inline EsCTensorHolder* EsDistributeBarrier(
+    EsCTensorHolder* x_ref,
+    EsCTensorHolder* time_out,
+    EsCTensorHolder* elastic_info,
+    const char* group,
+    int64_t world_size
+) {
+    const GeHolders inputs[] = {{&x_ref, 1}, {&time_out, 1}, {&elastic_info, 1}};
+    const GeAttr attrs[] = {
+        {"group", GE_ATTR_STRING, group, 0}, 
+        {"world_size", GE_ATTR_INT, &world_size, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "DistributeBarrier", inputs, 3, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}

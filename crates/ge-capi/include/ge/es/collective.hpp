@@ -168,4 +168,162 @@ inline EsTensorHolder HcomReceive(
     return node.Output(0);
 }
 
+/**
+ * Gives `root_rank` the sum, prod, max or min of `x` over the ranks of `group`. What the other
+ * ranks get is unspecified.
+ */
+inline EsTensorHolder HcomReduce(
+    const EsTensorLike& x,
+    int64_t root_rank,
+    const std::string& reduction,
+    const std::string& group,
+    int64_t fusion = 0,
+    int64_t fusion_id = -1,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("root_rank", root_rank)
+        .Attr("reduction", reduction)
+        .Attr("group", group)
+        .Attr("fusion", fusion)
+        .Attr("fusion_id", fusion_id)
+        .Add("HcomReduce");
+    return node.Output(0);
+}
+
+/**
+ * Joins the first `send_count` rows of each rank's `x` in rank order. `recv_counts` lists every
+ * rank's number of rows. `recv_displacements` must be absent or empty.
+ */
+inline EsTensorHolder HcomAllGatherV(
+    const EsTensorLike& x,
+    const EsTensorLike& send_count,
+    const EsTensorLike& recv_counts,
+    const EsTensorLike& recv_displacements,
+    const std::string& group,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(send_count)
+        .Input(recv_counts)
+        .Input(recv_displacements)
+        .Attr("group", group)
+        .Add("HcomAllGatherV");
+    return node.Output(0);
+}
+
+/**
+ * Reduces `x` over the ranks and cuts it into blocks of `send_counts` rows. Rank r keeps block r,
+ * of `recv_count` rows. `send_displacements` must be absent or empty.
+ */
+inline EsTensorHolder HcomReduceScatterV(
+    const EsTensorLike& x,
+    const EsTensorLike& recv_count,
+    const EsTensorLike& send_counts,
+    const EsTensorLike& send_displacements,
+    const std::string& reduction,
+    const std::string& group,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(recv_count)
+        .Input(send_counts)
+        .Input(send_displacements)
+        .Attr("reduction", reduction)
+        .Attr("group", group)
+        .Add("HcomReduceScatterV");
+    return node.Output(0);
+}
+
+/**
+ * Rank i sends rank j the next `send_count_matrix[i][j]` elements of its flattened `send_data`. The
+ * result is a vector of what arrives, in rank order. `rank` must be the rank's own number.
+ */
+inline EsTensorHolder HcomAllToAllVC(
+    const EsTensorLike& send_data,
+    const EsTensorLike& send_count_matrix,
+    int64_t rank,
+    const std::string& group,
+    int64_t fusion = 0,
+    int64_t fusion_id = -1,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(send_data)
+        .Input(send_count_matrix)
+        .Attr("rank", rank)
+        .Attr("group", group)
+        .Attr("fusion", fusion)
+        .Attr("fusion_id", fusion_id)
+        .Add("HcomAllToAllVC");
+    return node.Output(0);
+}
+
+/**
+ * HcomAllReduce over all ranks. `reduce_op` 1 is the sum, 3 the minimum, 4 the maximum and 5 the
+ * product; the average and Adasum are refused.
+ */
+inline EsTensorHolder HorovodAllreduce(
+    const EsTensorLike& x,
+    int64_t reduce_op,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("reduce_op", reduce_op)
+        .Add("HorovodAllreduce");
+    return node.Output(0);
+}
+
+/** HcomAllGather over all ranks, of which there are `rank_size`. */
+inline EsTensorHolder HorovodAllgather(
+    const EsTensorLike& x,
+    int64_t rank_size,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("rank_size", rank_size)
+        .Add("HorovodAllgather");
+    return node.Output(0);
+}
+
+/** Gives all ranks the `x` of `root_rank`. */
+inline EsTensorHolder HorovodBroadcast(
+    const EsTensorLike& x,
+    int64_t root_rank,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("root_rank", root_rank)
+        .Add("HorovodBroadcast");
+    return node.Output(0);
+}
+
+/**
+ * Waits for the `world_size` ranks of `group`, and passes `x_ref` on. `time_out` is not read: the
+ * limit is that of every collective. `elastic_info` is refused.
+ */
+inline EsTensorHolder DistributeBarrier(
+    const EsTensorLike& x_ref,
+    const EsTensorLike& time_out,
+    const EsTensorLike& elastic_info,
+    const std::string& group,
+    int64_t world_size,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x_ref)
+        .Input(time_out)
+        .Input(elastic_info)
+        .Attr("group", group)
+        .Attr("world_size", world_size)
+        .Add("DistributeBarrier");
+    return node.Output(0);
+}
+
 }  // namespace ge::es

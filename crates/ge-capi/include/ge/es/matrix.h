@@ -128,13 +128,15 @@ static inline EsCTensorHolder* EsFullyConnection(
 }
 
 /**
- * One product `x[i] @ weight[i] + bias[i]` a group. A single `x` is cut into groups of rows at
- * the running totals in `group_list`, and a single 3-D `weight` holds one matrix a group.
- * `split_item` 0 or 1 gives an output a group, and 2 or 3 joins their rows in one. Weights of
- * int8 are read as `(weight + antiquant_offset) * antiquant_scale`. With a `scale`, integer
- * sums are scaled to float16, or bfloat16 or float32 for `dtype` 1 or 3. A file's
- * `group_list_type`, `per_token_scale` and `act_type` apply. `offset` and grouping along any
- * axis but the rows are refused.
+ * One product `x[i] @ weight[i] + bias[i]` a group. A single `x` is cut into groups of rows by
+ * `group_list`, which holds running totals or, with `group_list_type` 1, counts; rows that counts
+ * leave over give zeros. A single 3-D `weight` holds one matrix a group. `split_item` 0 or 1 gives
+ * an output a group, and 2 or 3 joins their rows in one. Weights of int8 are read as `(weight +
+ * antiquant_offset) * antiquant_scale`. Integer sums are multiplied by `scale` and
+ * `per_token_scale`, and `dtype` 0, 1, 2, 3 or -1 then gives float16, bfloat16, int32, float32 or
+ * the type of `x`. `act_type` 1, 2, 4 or 5 applies ReLU, the tanh form of GELU, FastGelu or SiLU
+ * last. A list of one tensor of shape `[0]` is absent. `offset`, 4-bit weights and grouping along
+ * any axis but the rows are refused.
  */
 static inline GeHolders EsGroupedMatmul(
     EsCTensorHolder* const* x, size_t x_count,
@@ -181,5 +183,32 @@ static inline EsCTensorHolder* EsEinsum(
         {"equation", GE_ATTR_STRING, equation, 0}, 
         {"N", GE_ATTR_INT, &N, 1}};
     const GeHolders* outputs = GeAddNode(owner_builder, "Einsum", inputs, 1, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * A batch of matrix products plus `bias`, with the three axes of `x1`, `x2` and the result permuted
+ * by `perm_x1`, `perm_x2` and `perm_y`. Empty lists leave the operands as they are, and give the
+ * result the order `[1, 0, 2]`. `scale` and a `batch_split_factor` other than 1 are refused.
+ */
+static inline EsCTensorHolder* EsTransposeBatchMatMul(
+    EsCTensorHolder* x1,
+    EsCTensorHolder* x2,
+    EsCTensorHolder* bias,
+    EsCTensorHolder* scale,
+    const int64_t* perm_x1, size_t perm_x1_count,
+    const int64_t* perm_x2, size_t perm_x2_count,
+    const int64_t* perm_y, size_t perm_y_count,
+    bool enable_hf32,
+    int64_t batch_split_factor
+) {
+    const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}, {&bias, 1}, {&scale, 1}};
+    const GeAttr attrs[] = {
+        {"perm_x1", GE_ATTR_LIST_INT, perm_x1, perm_x1_count}, 
+        {"perm_x2", GE_ATTR_LIST_INT, perm_x2, perm_x2_count}, 
+        {"perm_y", GE_ATTR_LIST_INT, perm_y, perm_y_count}, 
+        {"enable_hf32", GE_ATTR_BOOL, &enable_hf32, 1}, 
+        {"batch_split_factor", GE_ATTR_INT, &batch_split_factor, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "TransposeBatchMatMul", inputs, 4, NULL, 0, NULL, 0, attrs, 5);
     return GeOutput(outputs, 0);
 }

@@ -152,13 +152,15 @@ inline EsTensorHolder FullyConnection(
 }
 
 /**
- * One product `x[i] @ weight[i] + bias[i]` a group. A single `x` is cut into groups of rows at
- * the running totals in `group_list`, and a single 3-D `weight` holds one matrix a group.
- * `split_item` 0 or 1 gives an output a group, and 2 or 3 joins their rows in one. Weights of
- * int8 are read as `(weight + antiquant_offset) * antiquant_scale`. With a `scale`, integer
- * sums are scaled to float16, or bfloat16 or float32 for `dtype` 1 or 3. A file's
- * `group_list_type`, `per_token_scale` and `act_type` apply. `offset` and grouping along any
- * axis but the rows are refused.
+ * One product `x[i] @ weight[i] + bias[i]` a group. A single `x` is cut into groups of rows by
+ * `group_list`, which holds running totals or, with `group_list_type` 1, counts; rows that counts
+ * leave over give zeros. A single 3-D `weight` holds one matrix a group. `split_item` 0 or 1 gives
+ * an output a group, and 2 or 3 joins their rows in one. Weights of int8 are read as `(weight +
+ * antiquant_offset) * antiquant_scale`. Integer sums are multiplied by `scale` and
+ * `per_token_scale`, and `dtype` 0, 1, 2, 3 or -1 then gives float16, bfloat16, int32, float32 or
+ * the type of `x`. `act_type` 1, 2, 4 or 5 applies ReLU, the tanh form of GELU, FastGelu or SiLU
+ * last. A list of one tensor of shape `[0]` is absent. `offset`, 4-bit weights and grouping along
+ * any axis but the rows are refused.
  */
 inline std::vector<EsTensorHolder> GroupedMatmul(
     const std::vector<EsTensorHolder>& x,
@@ -212,6 +214,37 @@ inline EsTensorHolder Einsum(
         .Attr("equation", equation)
         .Attr("N", N)
         .Add("Einsum");
+    return node.Output(0);
+}
+
+/**
+ * A batch of matrix products plus `bias`, with the three axes of `x1`, `x2` and the result permuted
+ * by `perm_x1`, `perm_x2` and `perm_y`. Empty lists leave the operands as they are, and give the
+ * result the order `[1, 0, 2]`. `scale` and a `batch_split_factor` other than 1 are refused.
+ */
+inline EsTensorHolder TransposeBatchMatMul(
+    const EsTensorLike& x1,
+    const EsTensorLike& x2,
+    const EsTensorLike& bias = nullptr,
+    const EsTensorLike& scale = nullptr,
+    const std::vector<int64_t>& perm_x1 = {},
+    const std::vector<int64_t>& perm_x2 = {},
+    const std::vector<int64_t>& perm_y = {},
+    bool enable_hf32 = false,
+    int64_t batch_split_factor = 1,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x1)
+        .Input(x2)
+        .Input(bias)
+        .Input(scale)
+        .Attr("perm_x1", perm_x1)
+        .Attr("perm_x2", perm_x2)
+        .Attr("perm_y", perm_y)
+        .Attr("enable_hf32", enable_hf32)
+        .Attr("batch_split_factor", batch_split_factor)
+        .Add("TransposeBatchMatMul");
     return node.Output(0);
 }
 

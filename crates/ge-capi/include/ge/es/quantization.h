@@ -103,9 +103,9 @@ typedef struct {
 } EsDynamicQuantOutput;
 
 /**
- * Quantises each row of `x * smooth_scales` to int8, with `scale` its largest magnitude over
- * 127. With a file's `group_index`, which holds running totals of rows, `smooth_scales` has a
- * row a group. A `dst_type` other than int8 is refused.
+ * Quantises each row of `x * smooth_scales` to int8, with `scale` its largest magnitude over 127.
+ * With `group_index`, which holds running totals of rows, `smooth_scales` has a row a group. A
+ * `dst_type` other than int8 is refused.
  */
 static inline EsDynamicQuantOutput EsDynamicQuant(
     EsCTensorHolder* x,
@@ -118,8 +118,8 @@ static inline EsDynamicQuantOutput EsDynamicQuant(
 }
 
 /**
- * `(x1 @ x2 + bias) * scale * pertoken_scale + offset` as `dtype`, summed in int32. A float
- * `bias` is added after scaling. A 64-bit `scale` holds a float32 in its low half.
+ * `(x1 @ x2 + bias) * scale * pertoken_scale + offset` as `dtype`, summed in int32. A float `bias`
+ * is added after scaling. A 64-bit `scale` holds a float32 in its low half.
  */
 static inline EsCTensorHolder* EsQuantBatchMatmulV3(
     EsCTensorHolder* x1,
@@ -139,4 +139,262 @@ static inline EsCTensorHolder* EsQuantBatchMatmulV3(
         {"transpose_x2", GE_ATTR_BOOL, &transpose_x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "QuantBatchMatmulV3", inputs, 6, NULL, 0, NULL, 0, attrs, 3);
     return GeOutput(outputs, 0);
+}
+
+typedef struct {
+    EsCTensorHolder* y;
+    EsCTensorHolder* scale;
+    EsCTensorHolder* offset;
+} EsDynamicQuantV2Output;
+
+/**
+ * With `is_symmetrical`, DynamicQuant and an `offset` of zeros. Otherwise `y = round(x / scale +
+ * offset)` sends each smoothed row's least element to -128 and its greatest to 127; a constant row
+ * has its magnitude over 255 as its scale. A `dst_type` other than int8, and a `quant_mode` other
+ * than pertoken, are refused.
+ */
+static inline EsDynamicQuantV2Output EsDynamicQuantV2(
+    EsCTensorHolder* x,
+    EsCTensorHolder* smooth_scales,
+    EsCTensorHolder* group_index,
+    int64_t dst_type,
+    bool is_symmetrical,
+    const char* quant_mode,
+    float dst_type_max
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&smooth_scales, 1}, {&group_index, 1}};
+    const GeAttr attrs[] = {
+        {"dst_type", GE_ATTR_INT, &dst_type, 1}, 
+        {"is_symmetrical", GE_ATTR_BOOL, &is_symmetrical, 1}, 
+        {"quant_mode", GE_ATTR_STRING, quant_mode, 0}, 
+        {"dst_type_max", GE_ATTR_FLOAT, &dst_type_max, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "DynamicQuantV2", inputs, 3, NULL, 0, NULL, 0, attrs, 4);
+    EsDynamicQuantV2Output result = {GeOutput(outputs, 0), GeOutput(outputs, 1), GeOutput(outputs, 2)};
+    return result;
+}
+
+/**
+ * AscendQuant with `scale` and `offset` as tensors, of one value or of one for each position on
+ * `axis`, by default the last. 4-bit and 8-bit-float results are refused.
+ */
+static inline EsCTensorHolder* EsAscendQuantV2(
+    EsCTensorHolder* x,
+    EsCTensorHolder* scale,
+    EsCTensorHolder* offset,
+    bool sqrt_mode,
+    const char* round_mode,
+    int64_t dst_type
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&scale, 1}, {&offset, 1}};
+    const GeAttr attrs[] = {
+        {"sqrt_mode", GE_ATTR_BOOL, &sqrt_mode, 1}, 
+        {"round_mode", GE_ATTR_STRING, round_mode, 0}, 
+        {"dst_type", GE_ATTR_INT, &dst_type, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "AscendQuantV2", inputs, 3, NULL, 0, NULL, 0, attrs, 3);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * `(x + offset) * scale` as `dst_type`, with one value or one for each position on the last axis.
+ * `sqrt_mode` multiplies by `scale` twice. A 4-bit `x` is refused.
+ */
+static inline EsCTensorHolder* EsAscendAntiQuantV2(
+    EsCTensorHolder* x,
+    EsCTensorHolder* scale,
+    EsCTensorHolder* offset,
+    int64_t dst_type,
+    bool sqrt_mode
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&scale, 1}, {&offset, 1}};
+    const GeAttr attrs[] = {
+        {"dst_type", GE_ATTR_INT, &dst_type, 1}, 
+        {"sqrt_mode", GE_ATTR_BOOL, &sqrt_mode, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "AscendAntiQuantV2", inputs, 3, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * Spreads the whole range of the integer type of `x` from `min_range` to `max_range`, in float32.
+ * `mode` MIN_FIRST first moves that range to hold zero exactly, and SCALED only multiplies. `x`
+ * must have a plain integer type: the `DT_QINT` and `DT_QUINT` types are refused.
+ */
+static inline EsCTensorHolder* EsDequantize(
+    EsCTensorHolder* x,
+    EsCTensorHolder* min_range,
+    EsCTensorHolder* max_range,
+    const char* mode
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&min_range, 1}, {&max_range, 1}};
+    const GeAttr attrs[] = {
+        {"mode", GE_ATTR_STRING, mode, 0}};
+    const GeHolders* outputs = GeAddNode(NULL, "Dequantize", inputs, 3, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * QuantBatchMatmulV3 of int8 operands, with `x2_scale`, `x1_scale` and `x2_offset` for its `scale`,
+ * `pertoken_scale` and `offset`. Narrower operands, 8-bit floats, scales by block, int32 results,
+ * `y_scale`, `x1_offset`, `y_offset` and `x2_table` are refused.
+ */
+static inline EsCTensorHolder* EsQuantBatchMatmulV4(
+    EsCTensorHolder* x1,
+    EsCTensorHolder* x2,
+    EsCTensorHolder* bias,
+    EsCTensorHolder* x1_scale,
+    EsCTensorHolder* x2_scale,
+    EsCTensorHolder* y_scale,
+    EsCTensorHolder* x1_offset,
+    EsCTensorHolder* x2_offset,
+    EsCTensorHolder* y_offset,
+    EsCTensorHolder* x2_table,
+    int64_t dtype,
+    int64_t compute_type,
+    bool transpose_x1,
+    bool transpose_x2,
+    int64_t group_size
+) {
+    const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}, {&bias, 1}, {&x1_scale, 1}, {&x2_scale, 1}, {&y_scale, 1}, {&x1_offset, 1}, {&x2_offset, 1}, {&y_offset, 1}, {&x2_table, 1}};
+    const GeAttr attrs[] = {
+        {"dtype", GE_ATTR_INT, &dtype, 1}, 
+        {"compute_type", GE_ATTR_INT, &compute_type, 1}, 
+        {"transpose_x1", GE_ATTR_BOOL, &transpose_x1, 1}, 
+        {"transpose_x2", GE_ATTR_BOOL, &transpose_x2, 1}, 
+        {"group_size", GE_ATTR_INT, &group_size, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "QuantBatchMatmulV4", inputs, 10, NULL, 0, NULL, 0, attrs, 5);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * The sum over a batch of int8 matrix products, each times `x1_scale` (`[batch, rows]`) and
+ * `x2_scale` (one a column), as `dtype`. `dims` must be `[0]`, and the other optional inputs are
+ * refused.
+ */
+static inline EsCTensorHolder* EsQuantMatmulReduceSum(
+    EsCTensorHolder* x1,
+    EsCTensorHolder* x2,
+    EsCTensorHolder* dims,
+    EsCTensorHolder* bias,
+    EsCTensorHolder* x1_scale,
+    EsCTensorHolder* x2_scale,
+    EsCTensorHolder* y_scale,
+    EsCTensorHolder* x1_offset,
+    EsCTensorHolder* x2_offset,
+    EsCTensorHolder* y_offset,
+    EsCTensorHolder* x2_table,
+    int64_t dtype,
+    int64_t compute_type,
+    bool transpose_x1,
+    bool transpose_x2,
+    int64_t group_size,
+    bool keep_dims
+) {
+    const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}, {&dims, 1}, {&bias, 1}, {&x1_scale, 1}, {&x2_scale, 1}, {&y_scale, 1}, {&x1_offset, 1}, {&x2_offset, 1}, {&y_offset, 1}, {&x2_table, 1}};
+    const GeAttr attrs[] = {
+        {"dtype", GE_ATTR_INT, &dtype, 1}, 
+        {"compute_type", GE_ATTR_INT, &compute_type, 1}, 
+        {"transpose_x1", GE_ATTR_BOOL, &transpose_x1, 1}, 
+        {"transpose_x2", GE_ATTR_BOOL, &transpose_x2, 1}, 
+        {"group_size", GE_ATTR_INT, &group_size, 1}, 
+        {"keep_dims", GE_ATTR_BOOL, &keep_dims, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "QuantMatmulReduceSum", inputs, 11, NULL, 0, NULL, 0, attrs, 6);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * `x @ ((weight + antiquant_offset) * antiquant_scale) + bias` with an int8 `weight`, in the type
+ * of `x`. The scale and the offset have one value, one a column or, with `antiquant_group_size`, a
+ * row for each run of that many rows of the weight, and are then transposed as it is. With
+ * `quant_scale` the result is `round(y * quant_scale + quant_offset)` in int8. An optional input of
+ * shape `[0]` is absent. 4-bit weights are refused.
+ */
+static inline EsCTensorHolder* EsWeightQuantBatchMatmulV2(
+    EsCTensorHolder* x,
+    EsCTensorHolder* weight,
+    EsCTensorHolder* antiquant_scale,
+    EsCTensorHolder* antiquant_offset,
+    EsCTensorHolder* quant_scale,
+    EsCTensorHolder* quant_offset,
+    EsCTensorHolder* bias,
+    bool transpose_x,
+    bool transpose_weight,
+    int64_t antiquant_group_size
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&weight, 1}, {&antiquant_scale, 1}, {&antiquant_offset, 1}, {&quant_scale, 1}, {&quant_offset, 1}, {&bias, 1}};
+    const GeAttr attrs[] = {
+        {"transpose_x", GE_ATTR_BOOL, &transpose_x, 1}, 
+        {"transpose_weight", GE_ATTR_BOOL, &transpose_weight, 1}, 
+        {"antiquant_group_size", GE_ATTR_INT, &antiquant_group_size, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "WeightQuantBatchMatmulV2", inputs, 7, NULL, 0, NULL, 0, attrs, 3);
+    return GeOutput(outputs, 0);
+}
+
+typedef struct {
+    EsCTensorHolder* y;
+    EsCTensorHolder* amax;
+} EsQuantMaxOutput;
+
+/**
+ * Scales `x` into an 8-bit float, and gives its largest magnitude. It does not run here: 8-bit
+ * floats cannot be computed.
+ */
+static inline EsQuantMaxOutput EsQuantMax(
+    EsCTensorHolder* x,
+    EsCTensorHolder* scale,
+    const char* round_mode,
+    int64_t dst_type
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&scale, 1}};
+    const GeAttr attrs[] = {
+        {"round_mode", GE_ATTR_STRING, round_mode, 0}, 
+        {"dst_type", GE_ATTR_INT, &dst_type, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "QuantMax", inputs, 2, NULL, 0, NULL, 0, attrs, 2);
+    EsQuantMaxOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1)};
+    return result;
+}
+
+/**
+ * Multiplies each block of 32 microscaled values by its power of two. It does not run here: 4-bit
+ * and 8-bit floats cannot be computed.
+ */
+static inline EsCTensorHolder* EsAntiMxQuant(
+    EsCTensorHolder* x,
+    EsCTensorHolder* mxscale,
+    int64_t axis,
+    int64_t dst_type
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&mxscale, 1}};
+    const GeAttr attrs[] = {
+        {"axis", GE_ATTR_INT, &axis, 1}, 
+        {"dst_type", GE_ATTR_INT, &dst_type, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "AntiMxQuant", inputs, 2, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
+typedef struct {
+    EsCTensorHolder* y1;
+    EsCTensorHolder* mxscale1;
+    EsCTensorHolder* y2;
+    EsCTensorHolder* mxscale2;
+} EsDynamicMxQuantWithDualAxisOutput;
+
+/**
+ * Microscales `x` in blocks of 32, once along each of its last two axes. It does not run here:
+ * 4-bit and 8-bit floats cannot be computed.
+ */
+static inline EsDynamicMxQuantWithDualAxisOutput EsDynamicMxQuantWithDualAxis(
+    EsCTensorHolder* x,
+    const char* round_mode,
+    int64_t dst_type,
+    int64_t scale_alg,
+    float dst_type_max
+) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"round_mode", GE_ATTR_STRING, round_mode, 0}, 
+        {"dst_type", GE_ATTR_INT, &dst_type, 1}, 
+        {"scale_alg", GE_ATTR_INT, &scale_alg, 1}, 
+        {"dst_type_max", GE_ATTR_FLOAT, &dst_type_max, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "DynamicMxQuantWithDualAxis", inputs, 1, NULL, 0, NULL, 0, attrs, 4);
+    EsDynamicMxQuantWithDualAxisOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1), GeOutput(outputs, 2), GeOutput(outputs, 3)};
+    return result;
 }

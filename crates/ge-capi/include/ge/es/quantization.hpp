@@ -114,9 +114,9 @@ struct DynamicQuantOutput {
 };
 
 /**
- * Quantises each row of `x * smooth_scales` to int8, with `scale` its largest magnitude over
- * 127. With a file's `group_index`, which holds running totals of rows, `smooth_scales` has a
- * row a group. A `dst_type` other than int8 is refused.
+ * Quantises each row of `x * smooth_scales` to int8, with `scale` its largest magnitude over 127.
+ * With `group_index`, which holds running totals of rows, `smooth_scales` has a row a group. A
+ * `dst_type` other than int8 is refused.
  */
 inline DynamicQuantOutput DynamicQuant(
     const EsTensorLike& x,
@@ -131,8 +131,8 @@ inline DynamicQuantOutput DynamicQuant(
 }
 
 /**
- * `(x1 @ x2 + bias) * scale * pertoken_scale + offset` as `dtype`, summed in int32. A float
- * `bias` is added after scaling. A 64-bit `scale` holds a float32 in its low half.
+ * `(x1 @ x2 + bias) * scale * pertoken_scale + offset` as `dtype`, summed in int32. A float `bias`
+ * is added after scaling. A 64-bit `scale` holds a float32 in its low half.
  */
 inline EsTensorHolder QuantBatchMatmulV3(
     const EsTensorLike& x1,
@@ -158,6 +158,306 @@ inline EsTensorHolder QuantBatchMatmulV3(
         .Attr("transpose_x2", transpose_x2)
         .Add("QuantBatchMatmulV3");
     return node.Output(0);
+}
+
+struct DynamicQuantV2Output {
+    EsTensorHolder y;
+    EsTensorHolder scale;
+    EsTensorHolder offset;
+};
+
+/**
+ * With `is_symmetrical`, DynamicQuant and an `offset` of zeros. Otherwise `y = round(x / scale +
+ * offset)` sends each smoothed row's least element to -128 and its greatest to 127; a constant row
+ * has its magnitude over 255 as its scale. A `dst_type` other than int8, and a `quant_mode` other
+ * than pertoken, are refused.
+ */
+inline DynamicQuantV2Output DynamicQuantV2(
+    const EsTensorLike& x,
+    const EsTensorLike& smooth_scales = nullptr,
+    const EsTensorLike& group_index = nullptr,
+    int64_t dst_type = 2,
+    bool is_symmetrical = false,
+    const std::string& quant_mode = "pertoken",
+    float dst_type_max = 0.0f,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(smooth_scales)
+        .Input(group_index)
+        .Attr("dst_type", dst_type)
+        .Attr("is_symmetrical", is_symmetrical)
+        .Attr("quant_mode", quant_mode)
+        .Attr("dst_type_max", dst_type_max)
+        .Add("DynamicQuantV2");
+    return {node.Output(0), node.Output(1), node.Output(2)};
+}
+
+/**
+ * AscendQuant with `scale` and `offset` as tensors, of one value or of one for each position on
+ * `axis`, by default the last. 4-bit and 8-bit-float results are refused.
+ */
+inline EsTensorHolder AscendQuantV2(
+    const EsTensorLike& x,
+    const EsTensorLike& scale,
+    const EsTensorLike& offset = nullptr,
+    bool sqrt_mode = false,
+    const std::string& round_mode = "round",
+    int64_t dst_type = 2,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(scale)
+        .Input(offset)
+        .Attr("sqrt_mode", sqrt_mode)
+        .Attr("round_mode", round_mode)
+        .Attr("dst_type", dst_type)
+        .Add("AscendQuantV2");
+    return node.Output(0);
+}
+
+/**
+ * `(x + offset) * scale` as `dst_type`, with one value or one for each position on the last axis.
+ * `sqrt_mode` multiplies by `scale` twice. A 4-bit `x` is refused.
+ */
+inline EsTensorHolder AscendAntiQuantV2(
+    const EsTensorLike& x,
+    const EsTensorLike& scale,
+    const EsTensorLike& offset = nullptr,
+    int64_t dst_type = 1,
+    bool sqrt_mode = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(scale)
+        .Input(offset)
+        .Attr("dst_type", dst_type)
+        .Attr("sqrt_mode", sqrt_mode)
+        .Add("AscendAntiQuantV2");
+    return node.Output(0);
+}
+
+/**
+ * Spreads the whole range of the integer type of `x` from `min_range` to `max_range`, in float32.
+ * `mode` MIN_FIRST first moves that range to hold zero exactly, and SCALED only multiplies. `x`
+ * must have a plain integer type: the `DT_QINT` and `DT_QUINT` types are refused.
+ */
+inline EsTensorHolder Dequantize(
+    const EsTensorLike& x,
+    const EsTensorLike& min_range,
+    const EsTensorLike& max_range,
+    const std::string& mode = "MIN_COMBINED",
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(min_range)
+        .Input(max_range)
+        .Attr("mode", mode)
+        .Add("Dequantize");
+    return node.Output(0);
+}
+
+/**
+ * QuantBatchMatmulV3 of int8 operands, with `x2_scale`, `x1_scale` and `x2_offset` for its `scale`,
+ * `pertoken_scale` and `offset`. Narrower operands, 8-bit floats, scales by block, int32 results,
+ * `y_scale`, `x1_offset`, `y_offset` and `x2_table` are refused.
+ */
+inline EsTensorHolder QuantBatchMatmulV4(
+    const EsTensorLike& x1,
+    const EsTensorLike& x2,
+    const EsTensorLike& bias,
+    const EsTensorLike& x1_scale,
+    const EsTensorLike& x2_scale,
+    const EsTensorLike& y_scale,
+    const EsTensorLike& x1_offset,
+    const EsTensorLike& x2_offset,
+    const EsTensorLike& y_offset,
+    const EsTensorLike& x2_table,
+    int64_t dtype,
+    int64_t compute_type = -1,
+    bool transpose_x1 = false,
+    bool transpose_x2 = false,
+    int64_t group_size = -1,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x1)
+        .Input(x2)
+        .Input(bias)
+        .Input(x1_scale)
+        .Input(x2_scale)
+        .Input(y_scale)
+        .Input(x1_offset)
+        .Input(x2_offset)
+        .Input(y_offset)
+        .Input(x2_table)
+        .Attr("dtype", dtype)
+        .Attr("compute_type", compute_type)
+        .Attr("transpose_x1", transpose_x1)
+        .Attr("transpose_x2", transpose_x2)
+        .Attr("group_size", group_size)
+        .Add("QuantBatchMatmulV4");
+    return node.Output(0);
+}
+
+/**
+ * The sum over a batch of int8 matrix products, each times `x1_scale` (`[batch, rows]`) and
+ * `x2_scale` (one a column), as `dtype`. `dims` must be `[0]`, and the other optional inputs are
+ * refused.
+ */
+inline EsTensorHolder QuantMatmulReduceSum(
+    const EsTensorLike& x1,
+    const EsTensorLike& x2,
+    const EsTensorLike& dims,
+    const EsTensorLike& bias,
+    const EsTensorLike& x1_scale,
+    const EsTensorLike& x2_scale,
+    const EsTensorLike& y_scale,
+    const EsTensorLike& x1_offset,
+    const EsTensorLike& x2_offset,
+    const EsTensorLike& y_offset,
+    const EsTensorLike& x2_table,
+    int64_t dtype,
+    int64_t compute_type = -1,
+    bool transpose_x1 = false,
+    bool transpose_x2 = false,
+    int64_t group_size = -1,
+    bool keep_dims = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x1)
+        .Input(x2)
+        .Input(dims)
+        .Input(bias)
+        .Input(x1_scale)
+        .Input(x2_scale)
+        .Input(y_scale)
+        .Input(x1_offset)
+        .Input(x2_offset)
+        .Input(y_offset)
+        .Input(x2_table)
+        .Attr("dtype", dtype)
+        .Attr("compute_type", compute_type)
+        .Attr("transpose_x1", transpose_x1)
+        .Attr("transpose_x2", transpose_x2)
+        .Attr("group_size", group_size)
+        .Attr("keep_dims", keep_dims)
+        .Add("QuantMatmulReduceSum");
+    return node.Output(0);
+}
+
+/**
+ * `x @ ((weight + antiquant_offset) * antiquant_scale) + bias` with an int8 `weight`, in the type
+ * of `x`. The scale and the offset have one value, one a column or, with `antiquant_group_size`, a
+ * row for each run of that many rows of the weight, and are then transposed as it is. With
+ * `quant_scale` the result is `round(y * quant_scale + quant_offset)` in int8. An optional input of
+ * shape `[0]` is absent. 4-bit weights are refused.
+ */
+inline EsTensorHolder WeightQuantBatchMatmulV2(
+    const EsTensorLike& x,
+    const EsTensorLike& weight,
+    const EsTensorLike& antiquant_scale,
+    const EsTensorLike& antiquant_offset = nullptr,
+    const EsTensorLike& quant_scale = nullptr,
+    const EsTensorLike& quant_offset = nullptr,
+    const EsTensorLike& bias = nullptr,
+    bool transpose_x = false,
+    bool transpose_weight = false,
+    int64_t antiquant_group_size = 0,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(weight)
+        .Input(antiquant_scale)
+        .Input(antiquant_offset)
+        .Input(quant_scale)
+        .Input(quant_offset)
+        .Input(bias)
+        .Attr("transpose_x", transpose_x)
+        .Attr("transpose_weight", transpose_weight)
+        .Attr("antiquant_group_size", antiquant_group_size)
+        .Add("WeightQuantBatchMatmulV2");
+    return node.Output(0);
+}
+
+struct QuantMaxOutput {
+    EsTensorHolder y;
+    EsTensorHolder amax;
+};
+
+/**
+ * Scales `x` into an 8-bit float, and gives its largest magnitude. It does not run here: 8-bit
+ * floats cannot be computed.
+ */
+inline QuantMaxOutput QuantMax(
+    const EsTensorLike& x,
+    const EsTensorLike& scale,
+    const std::string& round_mode = "rint",
+    int64_t dst_type = 35,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(scale)
+        .Attr("round_mode", round_mode)
+        .Attr("dst_type", dst_type)
+        .Add("QuantMax");
+    return {node.Output(0), node.Output(1)};
+}
+
+/**
+ * Multiplies each block of 32 microscaled values by its power of two. It does not run here: 4-bit
+ * and 8-bit floats cannot be computed.
+ */
+inline EsTensorHolder AntiMxQuant(
+    const EsTensorLike& x,
+    const EsTensorLike& mxscale,
+    int64_t axis = -1,
+    int64_t dst_type = 27,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(mxscale)
+        .Attr("axis", axis)
+        .Attr("dst_type", dst_type)
+        .Add("AntiMxQuant");
+    return node.Output(0);
+}
+
+struct DynamicMxQuantWithDualAxisOutput {
+    EsTensorHolder y1;
+    EsTensorHolder mxscale1;
+    EsTensorHolder y2;
+    EsTensorHolder mxscale2;
+};
+
+/**
+ * Microscales `x` in blocks of 32, once along each of its last two axes. It does not run here:
+ * 4-bit and 8-bit floats cannot be computed.
+ */
+inline DynamicMxQuantWithDualAxisOutput DynamicMxQuantWithDualAxis(
+    const EsTensorLike& x,
+    const std::string& round_mode = "rint",
+    int64_t dst_type = 40,
+    int64_t scale_alg = 0,
+    float dst_type_max = 0.0f,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("round_mode", round_mode)
+        .Attr("dst_type", dst_type)
+        .Attr("scale_alg", scale_alg)
+        .Attr("dst_type_max", dst_type_max)
+        .Add("DynamicMxQuantWithDualAxis");
+    return {node.Output(0), node.Output(1), node.Output(2), node.Output(3)};
 }
 
 }  // namespace ge::es

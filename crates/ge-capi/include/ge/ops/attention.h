@@ -7,11 +7,12 @@ namespace ge {
 
 /**
  * `softmax(scale_value * Q K^T + pse_shift) V` in the layout BSH, BSND, BNSD, NSD or SH. A true
- * `atten_mask` hides a key. `sparse_mode` 0 applies a mask within the band from `pre_tokens`
- * back to `next_tokens` ahead, and without a mask hides nothing; 1 is the mask alone; 2 and 3
- * are causal from the top left and the bottom right; 4 is the band from the bottom right. Modes
- * 2 to 4 do not read the mask. A query that sees no key, or lies past its length, gives zeros.
- * Quantisation inputs are refused.
+ * `atten_mask` hides a key. `sparse_mode` 0 applies a mask within the band from `pre_tokens` back
+ * to `next_tokens` ahead, and without a mask hides nothing; 1 is the mask alone; 2 and 3 are causal
+ * from the top left and the bottom right; 4 is the band from the bottom right. Modes 2 to 4 do not
+ * read the mask. A query that sees no key, or lies past its length, gives zeros. With
+ * `quant_scale2`, of one value or one a channel, the result is `round(y * quant_scale2 +
+ * quant_offset2)` in int8. Integer queries, and the other quantisation inputs, are refused.
  */
 REG_OP(PromptFlashAttention)
     .INPUT(query, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16, DT_INT8}))
@@ -38,10 +39,12 @@ REG_OP(PromptFlashAttention)
     .OP_END_FACTORY_REG(PromptFlashAttention)
 
 /**
- * Attention of one query position over a cache, of which `actual_seq_lengths` keys are valid.
- * `key` and `value` hold one tensor, or one a batch entry. With `block_table` they are pages,
- * `[pages, block_size, heads * depth]`. A true `atten_mask` hides a key. Quantisation inputs
- * and `kv_padding_size` are refused.
+ * Attention of one query position over a cache, of which `actual_seq_lengths` keys are valid: the
+ * first ones, or those that end `kv_padding_size` before its end. `key` and `value` hold one
+ * tensor, or one a batch entry. With `block_table` they are pages, `[pages, block_size, heads *
+ * depth]`. A true `atten_mask` hides a key. An integer cache stands for `(cache + antiquant_offset)
+ * * antiquant_scale`, which stack the key's and the value's. The result is quantised as in
+ * PromptFlashAttention. Integer queries are refused.
  */
 REG_OP(IncreFlashAttention)
     .INPUT(query, TensorType({DT_FLOAT16, DT_BF16, DT_INT8}))
@@ -69,13 +72,15 @@ REG_OP(IncreFlashAttention)
     .OP_END_FACTORY_REG(IncreFlashAttention)
 
 /**
- * PromptFlashAttention with the caches of IncreFlashAttention. A layout `A_B` gives the output
- * in B. In TND and NTD the sequences lie end to end, and the lengths are running totals. Pages
- * may also be `[pages, heads, block_size, depth]`, or of rank 5. With one query position there
- * is no band. An integer cache stands for `(cache + offset) * scale`. A file's rope inputs,
- * shared prefix and `learnable_sink` apply. `softmax_lse` is the float32 log-sum-exp of the
- * scores, `[batch, heads, queries, 1]`, if `softmax_lse_flag` is set, and otherwise a single
- * zero. Integer queries and outputs, and padding sizes, are refused.
+ * PromptFlashAttention with the caches of IncreFlashAttention. A layout `A_B` gives the output in
+ * B. In TND and NTD the sequences lie end to end, and the lengths are running totals. Pages may
+ * also be `[pages, heads, block_size, depth]`, or of rank 5. `query_padding_size` places the valid
+ * queries as `kv_padding_size` does the keys. With one query position there is no band.
+ * `query_rope` and `key_rope` add their product to the scores, a shared prefix goes before every
+ * entry's keys, and `learnable_sink` joins each softmax's denominator. The key and the value may
+ * have scales of their own, by channel, token, head or page. `softmax_lse` is the float32
+ * log-sum-exp of the scores, `[batch, heads, queries, 1]`, if `softmax_lse_flag` is set, and
+ * otherwise a single zero. Integer queries, 4-bit caches and `sparse_mode` 9 are refused.
  */
 REG_OP(FusedInferAttentionScore)
     .INPUT(query, TensorType({DT_INT8, DT_FLOAT16, DT_BF16}))
@@ -112,10 +117,12 @@ REG_OP(FusedInferAttentionScore)
 
 /**
  * The training form of PromptFlashAttention, in the layout BSH, SBH, BSND, BNSD or TND (whose
- * sequences end at `actual_seq_qlen` and `actual_seq_kvlen`), with the key heads counted from
- * the shapes. With `pse_type` 1 `real_shift` is added before scaling, and with 0 after.
- * `softmax_max` and `softmax_sum` repeat each row's value 8 times, and `softmax_out` is empty.
- * Dropout, `padding_mask` and `prefix` are refused.
+ * sequences end at `actual_seq_qlen` and `actual_seq_kvlen`), with the key heads counted from the
+ * shapes. `sparse_mode` 5 and 6 are mode 3, except that every query sees its sequence's first
+ * `prefix` keys. With `pse_type` 1 `real_shift` is added before scaling, and with 0 after; in
+ * neither do the start indices matter. `softmax_max` and `softmax_sum` repeat each row's value 8
+ * times, and `softmax_out` is empty. Dropout, `padding_mask`, `pse_type` 2 and 3, and `sparse_mode`
+ * 7 and 8 are refused.
  */
 REG_OP(FlashAttentionScore)
     .INPUT(query, TensorType({DT_FLOAT16, DT_BF16}))
@@ -157,9 +164,8 @@ REG_OP(RotaryMul)
     .OP_END_FACTORY_REG(RotaryMul)
 
 /**
- * RotaryMul in `mode` 0. Mode 1 rotates pairs of neighbours, 2 the halves of each half, and 3
- * parts neighbours into halves first. A file's input `rotate` replaces the mode by `x @
- * rotate`.
+ * RotaryMul in `mode` 0. Mode 1 rotates pairs of neighbours, 2 the halves of each half, and 3 is
+ * InterleaveRope. The input `rotate` replaces the mode's turn by `x @ rotate`.
  */
 REG_OP(RotaryPositionEmbedding)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -170,9 +176,9 @@ REG_OP(RotaryPositionEmbedding)
     .OP_END_FACTORY_REG(RotaryPositionEmbedding)
 
 /**
- * RotaryMul of `query` and of `key`, in place. `cos` and `sin` broadcast in any `layout`; if
- * they are narrower, only the start of each row is rotated. A file's `rotary_mode` is half,
- * interleave or quarter.
+ * RotaryMul of `query` and of `key`, in place. `cos` and `sin` broadcast in any `layout`; if they
+ * are narrower, only the start of each row is rotated. `rotary_mode` is half, interleave or
+ * quarter.
  */
 REG_OP(ApplyRotaryPosEmb)
     .INPUT(query, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -183,5 +189,30 @@ REG_OP(ApplyRotaryPosEmb)
     .OUTPUT(key, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
     .ATTR(layout, Int, 1)
     .OP_END_FACTORY_REG(ApplyRotaryPosEmb)
+
+/**
+ * Merges `sp` attentions of the same queries over different keys, from their results `go` and their
+ * log-sum-exps `lse`, which lack the last axis. `lse_m` is the log-sum-exp over all the keys, for
+ * either `update_type`. A part whose `lse` is minus infinity adds nothing.
+ */
+REG_OP(AttentionUpdate)
+    .DYNAMIC_INPUT(lse, TensorType({DT_FLOAT}))
+    .DYNAMIC_INPUT(go, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .OUTPUT(output, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .OUTPUT(lse_m, TensorType({DT_FLOAT}))
+    .REQUIRED_ATTR(update_type, Int)
+    .REQUIRED_ATTR(sp, Int)
+    .OP_END_FACTORY_REG(AttentionUpdate)
+
+/**
+ * Moves the even elements of each row to its first half and the odd ones to its second, and then
+ * applies RotaryMul. The result keeps that order.
+ */
+REG_OP(InterleaveRope)
+    .INPUT(x, TensorType({DT_FLOAT16}))
+    .INPUT(cos, TensorType({DT_FLOAT16}))
+    .INPUT(sin, TensorType({DT_FLOAT16}))
+    .OUTPUT(y, TensorType({DT_FLOAT16}))
+    .OP_END_FACTORY_REG(InterleaveRope)
 
 }  // namespace ge

@@ -5,11 +5,12 @@ use crate::es::{Operand, TensorHolder};
 use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// `softmax(scale_value * Q K^T + pse_shift) V` in the layout BSH, BSND, BNSD, NSD or SH. A true
-/// `atten_mask` hides a key. `sparse_mode` 0 applies a mask within the band from `pre_tokens`
-/// back to `next_tokens` ahead, and without a mask hides nothing; 1 is the mask alone; 2 and 3
-/// are causal from the top left and the bottom right; 4 is the band from the bottom right. Modes
-/// 2 to 4 do not read the mask. A query that sees no key, or lies past its length, gives zeros.
-/// Quantisation inputs are refused.
+/// `atten_mask` hides a key. `sparse_mode` 0 applies a mask within the band from `pre_tokens` back
+/// to `next_tokens` ahead, and without a mask hides nothing; 1 is the mask alone; 2 and 3 are causal
+/// from the top left and the bottom right; 4 is the band from the bottom right. Modes 2 to 4 do not
+/// read the mask. A query that sees no key, or lies past its length, gives zeros. With
+/// `quant_scale2`, of one value or one a channel, the result is `round(y * quant_scale2 +
+/// quant_offset2)` in int8. Integer queries, and the other quantisation inputs, are refused.
 #[inline]
 pub fn PromptFlashAttention(
     query: impl Into<Operand>,
@@ -110,10 +111,12 @@ impl PromptFlashAttentionCall {
     }
 }
 
-/// Attention of one query position over a cache, of which `actual_seq_lengths` keys are valid.
-/// `key` and `value` hold one tensor, or one a batch entry. With `block_table` they are pages,
-/// `[pages, block_size, heads * depth]`. A true `atten_mask` hides a key. Quantisation inputs
-/// and `kv_padding_size` are refused.
+/// Attention of one query position over a cache, of which `actual_seq_lengths` keys are valid: the
+/// first ones, or those that end `kv_padding_size` before its end. `key` and `value` hold one
+/// tensor, or one a batch entry. With `block_table` they are pages, `[pages, block_size, heads *
+/// depth]`. A true `atten_mask` hides a key. An integer cache stands for `(cache + antiquant_offset)
+/// * antiquant_scale`, which stack the key's and the value's. The result is quantised as in
+/// PromptFlashAttention. Integer queries are refused.
 #[inline]
 pub fn IncreFlashAttention(
     query: impl Into<Operand>,
@@ -219,13 +222,15 @@ impl IncreFlashAttentionCall {
     }
 }
 
-/// PromptFlashAttention with the caches of IncreFlashAttention. A layout `A_B` gives the output
-/// in B. In TND and NTD the sequences lie end to end, and the lengths are running totals. Pages
-/// may also be `[pages, heads, block_size, depth]`, or of rank 5. With one query position there
-/// is no band. An integer cache stands for `(cache + offset) * scale`. A file's rope inputs,
-/// shared prefix and `learnable_sink` apply. `softmax_lse` is the float32 log-sum-exp of the
-/// scores, `[batch, heads, queries, 1]`, if `softmax_lse_flag` is set, and otherwise a single
-/// zero. Integer queries and outputs, and padding sizes, are refused.
+/// PromptFlashAttention with the caches of IncreFlashAttention. A layout `A_B` gives the output in
+/// B. In TND and NTD the sequences lie end to end, and the lengths are running totals. Pages may
+/// also be `[pages, heads, block_size, depth]`, or of rank 5. `query_padding_size` places the valid
+/// queries as `kv_padding_size` does the keys. With one query position there is no band.
+/// `query_rope` and `key_rope` add their product to the scores, a shared prefix goes before every
+/// entry's keys, and `learnable_sink` joins each softmax's denominator. The key and the value may
+/// have scales of their own, by channel, token, head or page. `softmax_lse` is the float32
+/// log-sum-exp of the scores, `[batch, heads, queries, 1]`, if `softmax_lse_flag` is set, and
+/// otherwise a single zero. Integer queries, 4-bit caches and `sparse_mode` 9 are refused.
 #[inline]
 pub fn FusedInferAttentionScore(
     query: impl Into<Operand>,
@@ -376,10 +381,12 @@ impl FusedInferAttentionScoreCall {
 }
 
 /// The training form of PromptFlashAttention, in the layout BSH, SBH, BSND, BNSD or TND (whose
-/// sequences end at `actual_seq_qlen` and `actual_seq_kvlen`), with the key heads counted from
-/// the shapes. With `pse_type` 1 `real_shift` is added before scaling, and with 0 after.
-/// `softmax_max` and `softmax_sum` repeat each row's value 8 times, and `softmax_out` is empty.
-/// Dropout, `padding_mask` and `prefix` are refused.
+/// sequences end at `actual_seq_qlen` and `actual_seq_kvlen`), with the key heads counted from the
+/// shapes. `sparse_mode` 5 and 6 are mode 3, except that every query sees its sequence's first
+/// `prefix` keys. With `pse_type` 1 `real_shift` is added before scaling, and with 0 after; in
+/// neither do the start indices matter. `softmax_max` and `softmax_sum` repeat each row's value 8
+/// times, and `softmax_out` is empty. Dropout, `padding_mask`, `pse_type` 2 and 3, and `sparse_mode`
+/// 7 and 8 are refused.
 #[inline]
 pub fn FlashAttentionScore(
     query: impl Into<Operand>,
@@ -512,9 +519,8 @@ pub fn RotaryMul(
 
 call_type!(RotaryMulCall -> TensorHolder, |out| out.tensor(0));
 
-/// RotaryMul in `mode` 0. Mode 1 rotates pairs of neighbours, 2 the halves of each half, and 3
-/// parts neighbours into halves first. A file's input `rotate` replaces the mode by `x @
-/// rotate`.
+/// RotaryMul in `mode` 0. Mode 1 rotates pairs of neighbours, 2 the halves of each half, and 3 is
+/// InterleaveRope. The input `rotate` replaces the mode's turn by `x @ rotate`.
 #[inline]
 pub fn RotaryPositionEmbedding(
     x: impl Into<Operand>,
@@ -538,9 +544,9 @@ impl RotaryPositionEmbeddingCall {
     }
 }
 
-/// RotaryMul of `query` and of `key`, in place. `cos` and `sin` broadcast in any `layout`; if
-/// they are narrower, only the start of each row is rotated. A file's `rotary_mode` is half,
-/// interleave or quarter.
+/// RotaryMul of `query` and of `key`, in place. `cos` and `sin` broadcast in any `layout`; if they
+/// are narrower, only the start of each row is rotated. `rotary_mode` is half, interleave or
+/// quarter.
 #[inline]
 pub fn ApplyRotaryPosEmb(
     query: impl Into<Operand>,
@@ -574,3 +580,49 @@ impl ApplyRotaryPosEmbCall {
         Self { call: self.call.attr("layout", layout) }
     }
 }
+
+/// Merges `sp` attentions of the same queries over different keys, from their results `go` and their
+/// log-sum-exps `lse`, which lack the last axis. `lse_m` is the log-sum-exp over all the keys, for
+/// either `update_type`. A part whose `lse` is minus infinity adds nothing.
+#[inline]
+pub fn AttentionUpdate(
+    lse: impl IntoIterator<Item: Into<Operand>>,
+    go: impl IntoIterator<Item: Into<Operand>>,
+    update_type: i64,
+    sp: i64,
+) -> AttentionUpdateCall {
+    let call = Call::builtin("AttentionUpdate")
+        .inputs(0, lse)
+        .inputs(1, go)
+        .attr("update_type", update_type)
+        .attr("sp", sp);
+    AttentionUpdateCall { call }
+}
+
+/// The outputs of [`AttentionUpdate`].
+#[derive(Clone, Debug)]
+pub struct AttentionUpdateOutput {
+    /// Output 0.
+    pub output: TensorHolder,
+    /// Output 1.
+    pub lse_m: TensorHolder,
+}
+
+call_type!(AttentionUpdateCall -> AttentionUpdateOutput, |out| AttentionUpdateOutput { output: out.tensor(0), lse_m: out.tensor(1) });
+
+/// Moves the even elements of each row to its first half and the odd ones to its second, and then
+/// applies RotaryMul. The result keeps that order.
+#[inline]
+pub fn InterleaveRope(
+    x: impl Into<Operand>,
+    cos: impl Into<Operand>,
+    sin: impl Into<Operand>,
+) -> InterleaveRopeCall {
+    let call = Call::builtin("InterleaveRope")
+        .inputs(0, [x])
+        .inputs(1, [cos])
+        .inputs(2, [sin]);
+    InterleaveRopeCall { call }
+}
+
+call_type!(InterleaveRopeCall -> TensorHolder, |out| out.tensor(0));

@@ -189,3 +189,187 @@ pub fn HcomReceive(
 }
 
 call_type!(HcomReceiveCall -> TensorHolder, |out| out.tensor(0));
+
+/// Gives `root_rank` the sum, prod, max or min of `x` over the ranks of `group`. What the other
+/// ranks get is unspecified.
+#[inline]
+pub fn HcomReduce(
+    x: impl Into<Operand>,
+    root_rank: i64,
+    reduction: &str,
+    group: &str,
+) -> HcomReduceCall {
+    let call = Call::builtin("HcomReduce")
+        .inputs(0, [x])
+        .attr("root_rank", root_rank)
+        .attr("reduction", reduction)
+        .attr("group", group);
+    HcomReduceCall { call }
+}
+
+call_type!(HcomReduceCall -> TensorHolder, |out| out.tensor(0));
+
+impl HcomReduceCall {
+    /// The default is `0`.
+    #[inline]
+    pub fn fusion(self, fusion: i64) -> Self {
+        Self { call: self.call.attr("fusion", fusion) }
+    }
+    /// The default is `-1`.
+    #[inline]
+    pub fn fusion_id(self, fusion_id: i64) -> Self {
+        Self { call: self.call.attr("fusion_id", fusion_id) }
+    }
+}
+
+/// Joins the first `send_count` rows of each rank's `x` in rank order. `recv_counts` lists every
+/// rank's number of rows. `recv_displacements` must be absent or empty.
+#[inline]
+pub fn HcomAllGatherV(
+    x: impl Into<Operand>,
+    send_count: impl Into<Operand>,
+    recv_counts: impl Into<Operand>,
+    group: &str,
+) -> HcomAllGatherVCall {
+    let call = Call::builtin("HcomAllGatherV")
+        .inputs(0, [x])
+        .inputs(1, [send_count])
+        .inputs(2, [recv_counts])
+        .attr("group", group);
+    HcomAllGatherVCall { call }
+}
+
+call_type!(HcomAllGatherVCall -> TensorHolder, |out| out.tensor(0));
+
+impl HcomAllGatherVCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn recv_displacements(self, recv_displacements: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(3, [recv_displacements]) }
+    }
+}
+
+/// Reduces `x` over the ranks and cuts it into blocks of `send_counts` rows. Rank r keeps block r,
+/// of `recv_count` rows. `send_displacements` must be absent or empty.
+#[inline]
+pub fn HcomReduceScatterV(
+    x: impl Into<Operand>,
+    recv_count: impl Into<Operand>,
+    send_counts: impl Into<Operand>,
+    reduction: &str,
+    group: &str,
+) -> HcomReduceScatterVCall {
+    let call = Call::builtin("HcomReduceScatterV")
+        .inputs(0, [x])
+        .inputs(1, [recv_count])
+        .inputs(2, [send_counts])
+        .attr("reduction", reduction)
+        .attr("group", group);
+    HcomReduceScatterVCall { call }
+}
+
+call_type!(HcomReduceScatterVCall -> TensorHolder, |out| out.tensor(0));
+
+impl HcomReduceScatterVCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn send_displacements(self, send_displacements: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(3, [send_displacements]) }
+    }
+}
+
+/// Rank i sends rank j the next `send_count_matrix[i][j]` elements of its flattened `send_data`. The
+/// result is a vector of what arrives, in rank order. `rank` must be the rank's own number.
+#[inline]
+pub fn HcomAllToAllVC(
+    send_data: impl Into<Operand>,
+    send_count_matrix: impl Into<Operand>,
+    rank: i64,
+    group: &str,
+) -> HcomAllToAllVCCall {
+    let call = Call::builtin("HcomAllToAllVC")
+        .inputs(0, [send_data])
+        .inputs(1, [send_count_matrix])
+        .attr("rank", rank)
+        .attr("group", group);
+    HcomAllToAllVCCall { call }
+}
+
+call_type!(HcomAllToAllVCCall -> TensorHolder, |out| out.tensor(0));
+
+impl HcomAllToAllVCCall {
+    /// The default is `0`.
+    #[inline]
+    pub fn fusion(self, fusion: i64) -> Self {
+        Self { call: self.call.attr("fusion", fusion) }
+    }
+    /// The default is `-1`.
+    #[inline]
+    pub fn fusion_id(self, fusion_id: i64) -> Self {
+        Self { call: self.call.attr("fusion_id", fusion_id) }
+    }
+}
+
+/// HcomAllReduce over all ranks. `reduce_op` 1 is the sum, 3 the minimum, 4 the maximum and 5 the
+/// product; the average and Adasum are refused.
+#[inline]
+pub fn HorovodAllreduce(x: impl Into<Operand>, reduce_op: i64) -> HorovodAllreduceCall {
+    let call = Call::builtin("HorovodAllreduce")
+        .inputs(0, [x])
+        .attr("reduce_op", reduce_op);
+    HorovodAllreduceCall { call }
+}
+
+call_type!(HorovodAllreduceCall -> TensorHolder, |out| out.tensor(0));
+
+/// HcomAllGather over all ranks, of which there are `rank_size`.
+#[inline]
+pub fn HorovodAllgather(x: impl Into<Operand>, rank_size: i64) -> HorovodAllgatherCall {
+    let call = Call::builtin("HorovodAllgather")
+        .inputs(0, [x])
+        .attr("rank_size", rank_size);
+    HorovodAllgatherCall { call }
+}
+
+call_type!(HorovodAllgatherCall -> TensorHolder, |out| out.tensor(0));
+
+/// Gives all ranks the `x` of `root_rank`.
+#[inline]
+pub fn HorovodBroadcast(x: impl Into<Operand>, root_rank: i64) -> HorovodBroadcastCall {
+    let call = Call::builtin("HorovodBroadcast")
+        .inputs(0, [x])
+        .attr("root_rank", root_rank);
+    HorovodBroadcastCall { call }
+}
+
+call_type!(HorovodBroadcastCall -> TensorHolder, |out| out.tensor(0));
+
+/// Waits for the `world_size` ranks of `group`, and passes `x_ref` on. `time_out` is not read: the
+/// limit is that of every collective. `elastic_info` is refused.
+#[inline]
+pub fn DistributeBarrier(
+    x_ref: impl Into<Operand>,
+    group: &str,
+    world_size: i64,
+) -> DistributeBarrierCall {
+    let call = Call::builtin("DistributeBarrier")
+        .inputs(0, [x_ref])
+        .attr("group", group)
+        .attr("world_size", world_size);
+    DistributeBarrierCall { call }
+}
+
+call_type!(DistributeBarrierCall -> TensorHolder, |out| out.tensor(0));
+
+impl DistributeBarrierCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn time_out(self, time_out: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(1, [time_out]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn elastic_info(self, elastic_info: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(2, [elastic_info]) }
+    }
+}

@@ -218,13 +218,15 @@ impl FullyConnectionCall {
     }
 }
 
-/// One product `x[i] @ weight[i] + bias[i]` a group. A single `x` is cut into groups of rows at
-/// the running totals in `group_list`, and a single 3-D `weight` holds one matrix a group.
-/// `split_item` 0 or 1 gives an output a group, and 2 or 3 joins their rows in one. Weights of
-/// int8 are read as `(weight + antiquant_offset) * antiquant_scale`. With a `scale`, integer
-/// sums are scaled to float16, or bfloat16 or float32 for `dtype` 1 or 3. A file's
-/// `group_list_type`, `per_token_scale` and `act_type` apply. `offset` and grouping along any
-/// axis but the rows are refused.
+/// One product `x[i] @ weight[i] + bias[i]` a group. A single `x` is cut into groups of rows by
+/// `group_list`, which holds running totals or, with `group_list_type` 1, counts; rows that counts
+/// leave over give zeros. A single 3-D `weight` holds one matrix a group. `split_item` 0 or 1 gives
+/// an output a group, and 2 or 3 joins their rows in one. Weights of int8 are read as `(weight +
+/// antiquant_offset) * antiquant_scale`. Integer sums are multiplied by `scale` and
+/// `per_token_scale`, and `dtype` 0, 1, 2, 3 or -1 then gives float16, bfloat16, int32, float32 or
+/// the type of `x`. `act_type` 1, 2, 4 or 5 applies ReLU, the tanh form of GELU, FastGelu or SiLU
+/// last. A list of one tensor of shape `[0]` is absent. `offset`, 4-bit weights and grouping along
+/// any axis but the rows are refused.
 #[inline]
 pub fn GroupedMatmul(
     x: impl IntoIterator<Item: Into<Operand>>,
@@ -304,5 +306,59 @@ impl EinsumCall {
     #[inline]
     pub fn N(self, N: i64) -> Self {
         Self { call: self.call.attr("N", N) }
+    }
+}
+
+/// A batch of matrix products plus `bias`, with the three axes of `x1`, `x2` and the result permuted
+/// by `perm_x1`, `perm_x2` and `perm_y`. Empty lists leave the operands as they are, and give the
+/// result the order `[1, 0, 2]`. `scale` and a `batch_split_factor` other than 1 are refused.
+#[inline]
+pub fn TransposeBatchMatMul(
+    x1: impl Into<Operand>,
+    x2: impl Into<Operand>,
+) -> TransposeBatchMatMulCall {
+    let call = Call::builtin("TransposeBatchMatMul")
+        .inputs(0, [x1])
+        .inputs(1, [x2]);
+    TransposeBatchMatMulCall { call }
+}
+
+call_type!(TransposeBatchMatMulCall -> TensorHolder, |out| out.tensor(0));
+
+impl TransposeBatchMatMulCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn bias(self, bias: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(2, [bias]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn scale(self, scale: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(3, [scale]) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn perm_x1(self, perm_x1: &[i64]) -> Self {
+        Self { call: self.call.attr("perm_x1", perm_x1.to_vec()) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn perm_x2(self, perm_x2: &[i64]) -> Self {
+        Self { call: self.call.attr("perm_x2", perm_x2.to_vec()) }
+    }
+    /// The default is `[]`.
+    #[inline]
+    pub fn perm_y(self, perm_y: &[i64]) -> Self {
+        Self { call: self.call.attr("perm_y", perm_y.to_vec()) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn enable_hf32(self, enable_hf32: bool) -> Self {
+        Self { call: self.call.attr("enable_hf32", enable_hf32) }
+    }
+    /// The default is `1`.
+    #[inline]
+    pub fn batch_split_factor(self, batch_split_factor: i64) -> Self {
+        Self { call: self.call.attr("batch_split_factor", batch_split_factor) }
     }
 }

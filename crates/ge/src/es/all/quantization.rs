@@ -136,9 +136,9 @@ impl QuantizeCall {
     }
 }
 
-/// Quantises each row of `x * smooth_scales` to int8, with `scale` its largest magnitude over
-/// 127. With a file's `group_index`, which holds running totals of rows, `smooth_scales` has a
-/// row a group. A `dst_type` other than int8 is refused.
+/// Quantises each row of `x * smooth_scales` to int8, with `scale` its largest magnitude over 127.
+/// With `group_index`, which holds running totals of rows, `smooth_scales` has a row a group. A
+/// `dst_type` other than int8 is refused.
 #[inline]
 pub fn DynamicQuant(x: impl Into<Operand>) -> DynamicQuantCall {
     let call = Call::builtin("DynamicQuant")
@@ -165,8 +165,8 @@ impl DynamicQuantCall {
     }
 }
 
-/// `(x1 @ x2 + bias) * scale * pertoken_scale + offset` as `dtype`, summed in int32. A float
-/// `bias` is added after scaling. A 64-bit `scale` holds a float32 in its low half.
+/// `(x1 @ x2 + bias) * scale * pertoken_scale + offset` as `dtype`, summed in int32. A float `bias`
+/// is added after scaling. A 64-bit `scale` holds a float32 in its low half.
 #[inline]
 pub fn QuantBatchMatmulV3(
     x1: impl Into<Operand>,
@@ -209,5 +209,489 @@ impl QuantBatchMatmulV3Call {
     #[inline]
     pub fn transpose_x2(self, transpose_x2: bool) -> Self {
         Self { call: self.call.attr("transpose_x2", transpose_x2) }
+    }
+}
+
+/// With `is_symmetrical`, DynamicQuant and an `offset` of zeros. Otherwise `y = round(x / scale +
+/// offset)` sends each smoothed row's least element to -128 and its greatest to 127; a constant row
+/// has its magnitude over 255 as its scale. A `dst_type` other than int8, and a `quant_mode` other
+/// than pertoken, are refused.
+#[inline]
+pub fn DynamicQuantV2(x: impl Into<Operand>) -> DynamicQuantV2Call {
+    let call = Call::builtin("DynamicQuantV2")
+        .inputs(0, [x]);
+    DynamicQuantV2Call { call }
+}
+
+/// The outputs of [`DynamicQuantV2`].
+#[derive(Clone, Debug)]
+pub struct DynamicQuantV2Output {
+    /// Output 0.
+    pub y: TensorHolder,
+    /// Output 1.
+    pub scale: TensorHolder,
+    /// Output 2.
+    pub offset: TensorHolder,
+}
+
+call_type!(DynamicQuantV2Call -> DynamicQuantV2Output, |out| DynamicQuantV2Output { y: out.tensor(0), scale: out.tensor(1), offset: out.tensor(2) });
+
+impl DynamicQuantV2Call {
+    /// Connects this optional input.
+    #[inline]
+    pub fn smooth_scales(self, smooth_scales: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(1, [smooth_scales]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn group_index(self, group_index: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(2, [group_index]) }
+    }
+    /// The default is `2`.
+    #[inline]
+    pub fn dst_type(self, dst_type: i64) -> Self {
+        Self { call: self.call.attr("dst_type", dst_type) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn is_symmetrical(self, is_symmetrical: bool) -> Self {
+        Self { call: self.call.attr("is_symmetrical", is_symmetrical) }
+    }
+    /// The default is `"pertoken"`.
+    #[inline]
+    pub fn quant_mode(self, quant_mode: &str) -> Self {
+        Self { call: self.call.attr("quant_mode", quant_mode) }
+    }
+    /// The default is `0.0`.
+    #[inline]
+    pub fn dst_type_max(self, dst_type_max: f32) -> Self {
+        Self { call: self.call.attr("dst_type_max", dst_type_max) }
+    }
+}
+
+/// AscendQuant with `scale` and `offset` as tensors, of one value or of one for each position on
+/// `axis`, by default the last. 4-bit and 8-bit-float results are refused.
+#[inline]
+pub fn AscendQuantV2(x: impl Into<Operand>, scale: impl Into<Operand>) -> AscendQuantV2Call {
+    let call = Call::builtin("AscendQuantV2")
+        .inputs(0, [x])
+        .inputs(1, [scale]);
+    AscendQuantV2Call { call }
+}
+
+call_type!(AscendQuantV2Call -> TensorHolder, |out| out.tensor(0));
+
+impl AscendQuantV2Call {
+    /// Connects this optional input.
+    #[inline]
+    pub fn offset(self, offset: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(2, [offset]) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn sqrt_mode(self, sqrt_mode: bool) -> Self {
+        Self { call: self.call.attr("sqrt_mode", sqrt_mode) }
+    }
+    /// The default is `"round"`.
+    #[inline]
+    pub fn round_mode(self, round_mode: &str) -> Self {
+        Self { call: self.call.attr("round_mode", round_mode) }
+    }
+    /// The default is `2`.
+    #[inline]
+    pub fn dst_type(self, dst_type: i64) -> Self {
+        Self { call: self.call.attr("dst_type", dst_type) }
+    }
+}
+
+/// `(x + offset) * scale` as `dst_type`, with one value or one for each position on the last axis.
+/// `sqrt_mode` multiplies by `scale` twice. A 4-bit `x` is refused.
+#[inline]
+pub fn AscendAntiQuantV2(
+    x: impl Into<Operand>,
+    scale: impl Into<Operand>,
+) -> AscendAntiQuantV2Call {
+    let call = Call::builtin("AscendAntiQuantV2")
+        .inputs(0, [x])
+        .inputs(1, [scale]);
+    AscendAntiQuantV2Call { call }
+}
+
+call_type!(AscendAntiQuantV2Call -> TensorHolder, |out| out.tensor(0));
+
+impl AscendAntiQuantV2Call {
+    /// Connects this optional input.
+    #[inline]
+    pub fn offset(self, offset: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(2, [offset]) }
+    }
+    /// The default is `1`.
+    #[inline]
+    pub fn dst_type(self, dst_type: i64) -> Self {
+        Self { call: self.call.attr("dst_type", dst_type) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn sqrt_mode(self, sqrt_mode: bool) -> Self {
+        Self { call: self.call.attr("sqrt_mode", sqrt_mode) }
+    }
+}
+
+/// Spreads the whole range of the integer type of `x` from `min_range` to `max_range`, in float32.
+/// `mode` MIN_FIRST first moves that range to hold zero exactly, and SCALED only multiplies. `x`
+/// must have a plain integer type: the `DT_QINT` and `DT_QUINT` types are refused.
+#[inline]
+pub fn Dequantize(
+    x: impl Into<Operand>,
+    min_range: impl Into<Operand>,
+    max_range: impl Into<Operand>,
+) -> DequantizeCall {
+    let call = Call::builtin("Dequantize")
+        .inputs(0, [x])
+        .inputs(1, [min_range])
+        .inputs(2, [max_range]);
+    DequantizeCall { call }
+}
+
+call_type!(DequantizeCall -> TensorHolder, |out| out.tensor(0));
+
+impl DequantizeCall {
+    /// The default is `"MIN_COMBINED"`.
+    #[inline]
+    pub fn mode(self, mode: &str) -> Self {
+        Self { call: self.call.attr("mode", mode) }
+    }
+}
+
+/// QuantBatchMatmulV3 of int8 operands, with `x2_scale`, `x1_scale` and `x2_offset` for its `scale`,
+/// `pertoken_scale` and `offset`. Narrower operands, 8-bit floats, scales by block, int32 results,
+/// `y_scale`, `x1_offset`, `y_offset` and `x2_table` are refused.
+#[inline]
+pub fn QuantBatchMatmulV4(
+    x1: impl Into<Operand>,
+    x2: impl Into<Operand>,
+    dtype: i64,
+) -> QuantBatchMatmulV4Call {
+    let call = Call::builtin("QuantBatchMatmulV4")
+        .inputs(0, [x1])
+        .inputs(1, [x2])
+        .attr("dtype", dtype);
+    QuantBatchMatmulV4Call { call }
+}
+
+call_type!(QuantBatchMatmulV4Call -> TensorHolder, |out| out.tensor(0));
+
+impl QuantBatchMatmulV4Call {
+    /// Connects this optional input.
+    #[inline]
+    pub fn bias(self, bias: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(2, [bias]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn x1_scale(self, x1_scale: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(3, [x1_scale]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn x2_scale(self, x2_scale: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(4, [x2_scale]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn y_scale(self, y_scale: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(5, [y_scale]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn x1_offset(self, x1_offset: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(6, [x1_offset]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn x2_offset(self, x2_offset: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(7, [x2_offset]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn y_offset(self, y_offset: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(8, [y_offset]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn x2_table(self, x2_table: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(9, [x2_table]) }
+    }
+    /// The default is `-1`.
+    #[inline]
+    pub fn compute_type(self, compute_type: i64) -> Self {
+        Self { call: self.call.attr("compute_type", compute_type) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn transpose_x1(self, transpose_x1: bool) -> Self {
+        Self { call: self.call.attr("transpose_x1", transpose_x1) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn transpose_x2(self, transpose_x2: bool) -> Self {
+        Self { call: self.call.attr("transpose_x2", transpose_x2) }
+    }
+    /// The default is `-1`.
+    #[inline]
+    pub fn group_size(self, group_size: i64) -> Self {
+        Self { call: self.call.attr("group_size", group_size) }
+    }
+}
+
+/// The sum over a batch of int8 matrix products, each times `x1_scale` (`[batch, rows]`) and
+/// `x2_scale` (one a column), as `dtype`. `dims` must be `[0]`, and the other optional inputs are
+/// refused.
+#[inline]
+pub fn QuantMatmulReduceSum(
+    x1: impl Into<Operand>,
+    x2: impl Into<Operand>,
+    dims: impl Into<Operand>,
+    dtype: i64,
+) -> QuantMatmulReduceSumCall {
+    let call = Call::builtin("QuantMatmulReduceSum")
+        .inputs(0, [x1])
+        .inputs(1, [x2])
+        .inputs(2, [dims])
+        .attr("dtype", dtype);
+    QuantMatmulReduceSumCall { call }
+}
+
+call_type!(QuantMatmulReduceSumCall -> TensorHolder, |out| out.tensor(0));
+
+impl QuantMatmulReduceSumCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn bias(self, bias: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(3, [bias]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn x1_scale(self, x1_scale: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(4, [x1_scale]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn x2_scale(self, x2_scale: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(5, [x2_scale]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn y_scale(self, y_scale: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(6, [y_scale]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn x1_offset(self, x1_offset: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(7, [x1_offset]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn x2_offset(self, x2_offset: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(8, [x2_offset]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn y_offset(self, y_offset: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(9, [y_offset]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn x2_table(self, x2_table: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(10, [x2_table]) }
+    }
+    /// The default is `-1`.
+    #[inline]
+    pub fn compute_type(self, compute_type: i64) -> Self {
+        Self { call: self.call.attr("compute_type", compute_type) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn transpose_x1(self, transpose_x1: bool) -> Self {
+        Self { call: self.call.attr("transpose_x1", transpose_x1) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn transpose_x2(self, transpose_x2: bool) -> Self {
+        Self { call: self.call.attr("transpose_x2", transpose_x2) }
+    }
+    /// The default is `-1`.
+    #[inline]
+    pub fn group_size(self, group_size: i64) -> Self {
+        Self { call: self.call.attr("group_size", group_size) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn keep_dims(self, keep_dims: bool) -> Self {
+        Self { call: self.call.attr("keep_dims", keep_dims) }
+    }
+}
+
+/// `x @ ((weight + antiquant_offset) * antiquant_scale) + bias` with an int8 `weight`, in the type
+/// of `x`. The scale and the offset have one value, one a column or, with `antiquant_group_size`, a
+/// row for each run of that many rows of the weight, and are then transposed as it is. With
+/// `quant_scale` the result is `round(y * quant_scale + quant_offset)` in int8. An optional input of
+/// shape `[0]` is absent. 4-bit weights are refused.
+#[inline]
+pub fn WeightQuantBatchMatmulV2(
+    x: impl Into<Operand>,
+    weight: impl Into<Operand>,
+    antiquant_scale: impl Into<Operand>,
+) -> WeightQuantBatchMatmulV2Call {
+    let call = Call::builtin("WeightQuantBatchMatmulV2")
+        .inputs(0, [x])
+        .inputs(1, [weight])
+        .inputs(2, [antiquant_scale]);
+    WeightQuantBatchMatmulV2Call { call }
+}
+
+call_type!(WeightQuantBatchMatmulV2Call -> TensorHolder, |out| out.tensor(0));
+
+impl WeightQuantBatchMatmulV2Call {
+    /// Connects this optional input.
+    #[inline]
+    pub fn antiquant_offset(self, antiquant_offset: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(3, [antiquant_offset]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn quant_scale(self, quant_scale: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(4, [quant_scale]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn quant_offset(self, quant_offset: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(5, [quant_offset]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn bias(self, bias: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(6, [bias]) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn transpose_x(self, transpose_x: bool) -> Self {
+        Self { call: self.call.attr("transpose_x", transpose_x) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn transpose_weight(self, transpose_weight: bool) -> Self {
+        Self { call: self.call.attr("transpose_weight", transpose_weight) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn antiquant_group_size(self, antiquant_group_size: i64) -> Self {
+        Self { call: self.call.attr("antiquant_group_size", antiquant_group_size) }
+    }
+}
+
+/// Scales `x` into an 8-bit float, and gives its largest magnitude. It does not run here: 8-bit
+/// floats cannot be computed.
+#[inline]
+pub fn QuantMax(x: impl Into<Operand>, scale: impl Into<Operand>) -> QuantMaxCall {
+    let call = Call::builtin("QuantMax")
+        .inputs(0, [x])
+        .inputs(1, [scale]);
+    QuantMaxCall { call }
+}
+
+/// The outputs of [`QuantMax`].
+#[derive(Clone, Debug)]
+pub struct QuantMaxOutput {
+    /// Output 0.
+    pub y: TensorHolder,
+    /// Output 1.
+    pub amax: TensorHolder,
+}
+
+call_type!(QuantMaxCall -> QuantMaxOutput, |out| QuantMaxOutput { y: out.tensor(0), amax: out.tensor(1) });
+
+impl QuantMaxCall {
+    /// The default is `"rint"`.
+    #[inline]
+    pub fn round_mode(self, round_mode: &str) -> Self {
+        Self { call: self.call.attr("round_mode", round_mode) }
+    }
+    /// The default is `35`.
+    #[inline]
+    pub fn dst_type(self, dst_type: i64) -> Self {
+        Self { call: self.call.attr("dst_type", dst_type) }
+    }
+}
+
+/// Multiplies each block of 32 microscaled values by its power of two. It does not run here: 4-bit
+/// and 8-bit floats cannot be computed.
+#[inline]
+pub fn AntiMxQuant(x: impl Into<Operand>, mxscale: impl Into<Operand>) -> AntiMxQuantCall {
+    let call = Call::builtin("AntiMxQuant")
+        .inputs(0, [x])
+        .inputs(1, [mxscale]);
+    AntiMxQuantCall { call }
+}
+
+call_type!(AntiMxQuantCall -> TensorHolder, |out| out.tensor(0));
+
+impl AntiMxQuantCall {
+    /// The default is `-1`.
+    #[inline]
+    pub fn axis(self, axis: i64) -> Self {
+        Self { call: self.call.attr("axis", axis) }
+    }
+    /// The default is `27`.
+    #[inline]
+    pub fn dst_type(self, dst_type: i64) -> Self {
+        Self { call: self.call.attr("dst_type", dst_type) }
+    }
+}
+
+/// Microscales `x` in blocks of 32, once along each of its last two axes. It does not run here:
+/// 4-bit and 8-bit floats cannot be computed.
+#[inline]
+pub fn DynamicMxQuantWithDualAxis(x: impl Into<Operand>) -> DynamicMxQuantWithDualAxisCall {
+    let call = Call::builtin("DynamicMxQuantWithDualAxis")
+        .inputs(0, [x]);
+    DynamicMxQuantWithDualAxisCall { call }
+}
+
+/// The outputs of [`DynamicMxQuantWithDualAxis`].
+#[derive(Clone, Debug)]
+pub struct DynamicMxQuantWithDualAxisOutput {
+    /// Output 0.
+    pub y1: TensorHolder,
+    /// Output 1.
+    pub mxscale1: TensorHolder,
+    /// Output 2.
+    pub y2: TensorHolder,
+    /// Output 3.
+    pub mxscale2: TensorHolder,
+}
+
+call_type!(DynamicMxQuantWithDualAxisCall -> DynamicMxQuantWithDualAxisOutput, |out| DynamicMxQuantWithDualAxisOutput { y1: out.tensor(0), mxscale1: out.tensor(1), y2: out.tensor(2), mxscale2: out.tensor(3) });
+
+impl DynamicMxQuantWithDualAxisCall {
+    /// The default is `"rint"`.
+    #[inline]
+    pub fn round_mode(self, round_mode: &str) -> Self {
+        Self { call: self.call.attr("round_mode", round_mode) }
+    }
+    /// The default is `40`.
+    #[inline]
+    pub fn dst_type(self, dst_type: i64) -> Self {
+        Self { call: self.call.attr("dst_type", dst_type) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn scale_alg(self, scale_alg: i64) -> Self {
+        Self { call: self.call.attr("scale_alg", scale_alg) }
+    }
+    /// The default is `0.0`.
+    #[inline]
+    pub fn dst_type_max(self, dst_type_max: f32) -> Self {
+        Self { call: self.call.attr("dst_type_max", dst_type_max) }
     }
 }
