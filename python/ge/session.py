@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from ge import _native
@@ -56,3 +57,24 @@ class Session:
     def set_variables(self, mapping: Mapping[str, TensorLike]) -> None:
         """Sets all these variables, or none. Each value must fit its variable's declaration."""
         self._handle.set_variables(mapping)
+
+    def save_variables(self, path: str | PathLike[str]) -> None:
+        """Writes every variable that has a value to a safetensors file, in one step."""
+        self._handle.save_variables(path)
+
+    def load_variables(self, path: str | PathLike[str]) -> None:
+        """Sets all the variables that a safetensors file names, or none.
+
+        Each must be one that a graph of the session has, and fit its declaration.
+        """
+        self._handle.load_variables(path)
+
+    def on_save(self, callback: Callable[[int, dict[str, NDArray[Any]]], object]) -> None:
+        """Calls `callback(graph_id, arrays)` with copies of each `Save`'s tensors, by name.
+
+        That happens at the end of a run that has succeeded. As in GE, an exception does not fail
+        the run: it goes to `sys.unraisablehook`, which prints it.
+        """
+        if not callable(callback):
+            raise TypeError(f"`callback` must be callable, got {type(callback).__name__}")
+        self._handle.on_save(callback)

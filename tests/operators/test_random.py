@@ -8,7 +8,8 @@ from ge.es import GraphBuilder
 from ge.es.all import RandomUniform
 from ge.graph import DataType
 
-from .arrays import FLOATS, GE_TYPE, counting, f32, i32, i64, sample, u8
+from .arrays import FLOATS, GE_TYPE, boolean, counting, f32, i32, i64, sample, u8
+from .counterparts import torch
 from .harness import case, cases, const
 
 SHAPE = const(np.array([100, 80]))
@@ -101,6 +102,41 @@ def test_drop_out_do_mask(op):
     yield case(x, mask, np.float32(0.5)).gives(2 * x * kept)
     yield case(x, mask * 0, np.float32(0)).gives(np.zeros_like(x))
     yield case(x, mask[:2], np.float32(0.5)).fails("shape-mismatch", "`mask`")
+
+
+@cases("DropOutGenMaskV3", "DropOutGenMaskV4")
+def test_masks_of_bytes(op):
+    dtype, shape = (u8, (8064,)) if op.endswith("3") else (boolean, (100, 80))
+
+    def keeps_four_fifths(mask):
+        assert (mask.dtype, mask.shape, mask.max()) == (dtype, shape, 1)
+        assert 0.77 < mask.mean() < 0.83
+
+    yield case(SHAPE, np.float16(0.8), seed=1, seed2=2).satisfies(keeps_four_fifths)
+    yield case(SHAPE, np.float32(1)).gives(np.ones(shape, dtype))
+    yield case(SHAPE, np.float32(0)).gives(np.zeros(shape, dtype))
+    yield case(SHAPE, "f32[n]").infers("u8[8064]" if op.endswith("3") else "bool[100,80]")
+    yield case(SHAPE, sample((2,))).fails("shape-mismatch", "`prob`")
+    if op.endswith("4"):
+        yield case(SHAPE, np.float32(1), dtype=DataType.DT_UINT1).fails("unsupported", "`dtype`")
+
+
+@cases("DropOutDoMaskV3", "DropOutDoMaskV3D")
+def test_applying_a_mask_of_bytes(op):
+    keep = 0.75 if op.endswith("D") else np.float32(0.75)
+    for dtype, mask_type in zip(FLOATS, [u8, boolean] * 2, strict=True):
+        x, mask = sample((16, 8), dtype)[:, :1], sample((128,), boolean).astype(mask_type)
+        code = "torch.where(mask[: x.numel()].view_as(x) != 0, x / 0.75, 0)"
+        yield case(x, mask, keep).gives(torch(code, x=x, mask=mask))
+    yield case("f16[n,3]", "u8[m]", keep).infers("f16[n,3]")
+    yield case(x, mask[:2], keep).fails("shape-mismatch", "`mask`")
+
+
+@cases("Dropout")
+def test_dropout_does_nothing(op):
+    yield case(sample((2, 3)), dropout_ratio=0.9).gives(sample((2, 3)))
+    yield case("f32[n,3]").infers("f32[n,3]")
+    yield case(sample((2,), i32)).fails("type-mismatch", "`x`")
 
 
 @pytest.mark.parametrize("optimize", [False, True])

@@ -1,3 +1,5 @@
+import time
+
 import numpy as np
 import pytest
 
@@ -8,10 +10,12 @@ from ge.es import all as es
 from ge.graph import DataType, Tensor
 
 from .arrays import ALL_TYPES, GE_TYPE, NUMBERS, floats, i32, ints, sample
+from .counterparts import tensorflow
 from .harness import COVERED, case, cases, const, in_place
 from .model import evaluate
 
 COVERED.update(["Data", "RefData", "AippData", "FileConstant", "Variable", "NoOp", "Assert"])
+COVERED.update(["Save", "Print", "DestroyTemporaryVariable", "ControlTrigger"])
 both_ways = pytest.mark.parametrize("optimize", [False, True])
 
 
@@ -98,3 +102,85 @@ def test_assert_stops_a_run_that_does_not_use_it(optimize):
     assert compiled(floats(2))[0] == -2
     with pytest.raises(GeError, match=r'(?s)assertion-failed.*"positive"'):
         compiled(floats(-2))
+
+
+@cases("TemporaryVariable")
+def test_temporary_variable(op):
+    yield case([2, 3], DataType.DT_INT32, "scratch").gives(np.zeros((2, 3), i32))
+    yield case([4], DataType.DT_FLOAT16).infers("f16[4]")
+    yield case([-1], DataType.DT_FLOAT).fails("bad-value", "`shape`")
+
+
+@both_ways
+def test_a_temporary_gathers_writes_across_segments_and_starts_afresh(optimize):
+    b = GraphBuilder()
+    x = b.create_input(0, shape=[3])
+    total = es.Assign(es.TemporaryVariable([3], DataType.DT_FLOAT, owner_builder=b), x)
+    distinct = es.Cast(es.Size(es.Unique(x).y), DataType.DT_FLOAT)
+    writes = [es.AssignAdd(total, x), es.AssignAdd(total, distinct), es.AssignSub(total, 1.0)]
+    with control_dependency_scope(writes):
+        nonzero = es.Cast(es.Size(es.NonZero(x)), DataType.DT_FLOAT)
+    with control_dependency_scope([nonzero]):
+        y = es.DestroyTemporaryVariable(total)
+    compiled = ge.compile(b.build_and_reset([y]), optimize=optimize)
+    assert [compiled(floats([1, 1, 5]))[0].tolist() for _ in range(2)] == [[3, 3, 11]] * 2
+    assert compiled.get_variables() == {}
+
+
+def test_only_a_temporary_can_be_destroyed():
+    b = GraphBuilder()
+    with pytest.raises(GeError, match="must be a TemporaryVariable"):
+        b.build_and_reset([es.DestroyTemporaryVariable(b.create_input(0))]).check()
+
+
+@cases("IsVariableInitialized", "VarIsInitializedOp")
+def test_any_other_tensor_is_initialized(op):
+    yield case(floats([1, 2])).gives(np.True_)
+    yield case("f32[n]").infers("bool[]")
+
+
+@both_ways
+@pytest.mark.parametrize("op", ["IsVariableInitialized", "VarIsInitializedOp"])
+def test_a_variable_is_initialized_by_its_first_write(op, optimize):
+    b = GraphBuilder()
+    v = b.create_variable(0, "v")
+    before, _, after = getattr(es, op)(v), es.Assign(v, floats([1])), getattr(es, op)(v)
+    compiled = ge.compile(b.build_and_reset([before, after]), optimize=optimize)
+    assert [list(map(bool, compiled())) for _ in range(2)] == [[False, True], [True, True]]
+
+
+@cases("Timestamp")
+def test_timestamp(op):
+    start = time.time()
+
+    def is_now(y):
+        assert (y.dtype, y.shape) == (np.float64, ()) and start <= y <= time.time()
+
+    yield case().satisfies(is_now)
+    yield case().infers("f64[]")
+
+
+@cases("PrintV3")
+def test_print_v3(op):
+    x = sample((2, 3))
+    yield case(x, [x], first_n=0).gives(tensorflow("tf.raw_ops.Print(input=x, data=[x])", x=x))
+    yield case("f32[n]", ["i8[m]"]).infers("f32[n]")
+    yield case(x, [x], summarize=-2).fails("bad-attribute", "`summarize`")
+
+
+@both_ways
+def test_printing_happens_unread_and_counts_runs_of_any_size(optimize, capfd):
+    b = GraphBuilder()
+    x = b.create_input(0)
+    es.PrintV3(x, [x, ints(7)], message="seen:", first_n=2, summarize=2)
+    es.Print([x > 1.0], node_name="flags")
+    compiled = ge.compile(b.build_and_reset([-x]), optimize=optimize)
+    for feed in ([0.1, 2, 3], [[4]], 5):
+        compiled(floats(feed))
+    assert capfd.readouterr().err.splitlines() == [
+        "seen: float32[3] 0.1 2.0 ... int64[] 7",
+        "flags: bool[3] 0 1 1",
+        "seen: float32[1, 1] 4.0 int64[] 7",
+        "flags: bool[1, 1] 1",
+        "flags: bool[] 1",
+    ]

@@ -3,7 +3,7 @@
 use ge::{Graph, Result, Session, Tensor};
 
 use crate::error::{Status, created, invalid, status};
-use crate::pointers::{CArray, required};
+use crate::pointers::{CArray, Text, required};
 use crate::tensor::GeTensor;
 
 #[unsafe(no_mangle)]
@@ -22,6 +22,16 @@ extern "C" fn GeAddGraph(session: Option<&Session>, id: u32, graph: Option<&Grap
 #[unsafe(no_mangle)]
 extern "C" fn GeRemoveGraph(session: Option<&Session>, id: u32) -> Status {
     status(|| required(session, "session")?.remove_graph(id))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn GeSaveVariables(session: Option<&Session>, path: Text) -> Status {
+    status(|| required(session, "session")?.save_variables(path.path()?))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn GeLoadVariables(session: Option<&Session>, path: Text) -> Status {
+    status(|| required(session, "session")?.load_variables(path.path()?))
 }
 
 /// A constant of a loaded graph is a slice of the file, and C cannot read it unaligned.

@@ -9,7 +9,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockW
 use ge_ir::{Diagnostic, Result};
 use ge_kernels::memory::{OutOfMemory, attempt};
 
-pub use driver::{Executable, Hooks, Options, PlanHook, Variables};
+pub use driver::{Executable, Hooks, Options, PlanHook, SaveHook, Variables};
 pub use ge_kernels::fork;
 pub use ge_kernels::pool::{survey, take_offered_tasks};
 

@@ -1,5 +1,6 @@
 //! Internal to ge-rs, with no stable interface: GE's file formats, and ONNX import and export.
 
+pub mod checkpoint;
 pub mod disk;
 mod ir;
 mod load;

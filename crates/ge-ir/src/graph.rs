@@ -227,7 +227,7 @@ impl Graph {
     }
 
     /// What a run returns: the outputs as set, or else the inputs of `NetOutput`, or else the
-    /// results of those operators that feed no data edge.
+    /// results of those operators that feed no data edge. Those of a `Save` are what it saves.
     pub fn results(&self) -> Vec<Outlet> {
         if !self.outputs.is_empty() {
             return self.outputs.clone();
@@ -238,7 +238,11 @@ impl Graph {
         self.nodes()
             .filter(|(_, node)| !(node.is_input() || node.is_constant() || node.is_variable()))
             .filter(|(_, node)| node.outputs.iter().all(|output| output.consumers.is_empty()))
-            .flat_map(|(id, node)| (0..node.outputs.len()).map(move |port| id.output(port)))
+            .flat_map(|(id, node)| {
+                let saved = if node.op_type == "Save" { &node.inputs[..] } else { &[] };
+                let own = (0..node.outputs.len()).map(move |port| id.output(port));
+                own.chain(saved.iter().filter_map(|input| input.source))
+            })
             .collect()
     }
 

@@ -80,3 +80,57 @@ REG_OP(DropOutDoMask)
     .INPUT(keep_prob, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
     .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
     .OP_END_FACTORY_REG(DropOutDoMask)
+
+/** Returns `x`, whatever the attributes: GE removes this node from a graph. */
+REG_OP(Dropout)
+    .INPUT(x, TensorType({DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT}))
+    .ATTR(dropout_ratio, Float, 0.5)
+    .ATTR(scale_train, Bool, true)
+    .ATTR(alpha, Float, 1.0)
+    .ATTR(beta, Float, 0.0)
+    .OP_END_FACTORY_REG(Dropout)
+
+/**
+ * A byte for each element of `shape`, 1 with probability `prob` and otherwise 0, padded to a
+ * multiple of 128. It is seeded as RandomUniform is.
+ */
+REG_OP(DropOutGenMaskV3)
+    .INPUT(shape, TensorType({DT_INT32, DT_INT64}))
+    .INPUT(prob, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_UINT8}))
+    .ATTR(seed, Int, 0)
+    .ATTR(seed2, Int, 0)
+    .OP_END_FACTORY_REG(DropOutGenMaskV3)
+
+/**
+ * A bool tensor of the given `shape`, true with probability `prob`, seeded as RandomUniform is. A
+ * `dtype` of one bit is refused.
+ */
+REG_OP(DropOutGenMaskV4)
+    .INPUT(shape, TensorType({DT_INT32, DT_INT64}))
+    .INPUT(prob, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_BOOL, DT_UINT1}))
+    .ATTR(seed, Int, 0)
+    .ATTR(seed2, Int, 0)
+    .ATTR(dtype, Type, DT_BOOL)
+    .OP_END_FACTORY_REG(DropOutGenMaskV4)
+
+/**
+ * `x / keep_prob` where the element's byte in `mask` is not 0, and 0 elsewhere. `mask` may be
+ * longer than `x`.
+ */
+REG_OP(DropOutDoMaskV3)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16}))
+    .INPUT(mask, TensorType({DT_UINT8, DT_BOOL}))
+    .INPUT(keep_prob, TensorType({DT_FLOAT, DT_FLOAT16}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16}))
+    .OP_END_FACTORY_REG(DropOutDoMaskV3)
+
+/** `DropOutDoMaskV3` with `keep_prob` as an attribute. */
+REG_OP(DropOutDoMaskV3D)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16}))
+    .INPUT(mask, TensorType({DT_UINT8, DT_BOOL}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16}))
+    .REQUIRED_ATTR(keep_prob, Float)
+    .OP_END_FACTORY_REG(DropOutDoMaskV3D)

@@ -130,3 +130,77 @@ REG_OP(Empty)
 /** Computes nothing; a place where control edges meet. */
 REG_OP(NoOp)
     .OP_END_FACTORY_REG(NoOp)
+
+/**
+ * Storage of the given `shape` and `dtype` that starts as zeros in every run. The result of a write
+ * to it is a reference, which shows later writes too.
+ */
+REG_OP(TemporaryVariable)
+    .OUTPUT(y, TensorType::ALL())
+    .REQUIRED_ATTR(shape, ListInt)
+    .REQUIRED_ATTR(dtype, Int)
+    .ATTR(var_name, String, "")
+    .OP_END_FACTORY_REG(TemporaryVariable)
+
+/**
+ * What the `TemporaryVariable` behind `x` holds after the writes that come before this node. It is
+ * found by the edge, and not by `var_name`.
+ */
+REG_OP(DestroyTemporaryVariable)
+    .INPUT(x, TensorType::ALL())
+    .OUTPUT(y, TensorType::ALL())
+    .ATTR(var_name, String, "")
+    .OP_END_FACTORY_REG(DestroyTemporaryVariable)
+
+/** Whether the variable behind `x` has a value at this point of the run, as a bool scalar. */
+REG_OP(IsVariableInitialized)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32,
+        DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE}))
+    .OUTPUT(y, TensorType({DT_BOOL}))
+    .OP_END_FACTORY_REG(IsVariableInitialized)
+
+/** The same as `IsVariableInitialized`. */
+REG_OP(VarIsInitializedOp)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32,
+        DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE}))
+    .OUTPUT(y, TensorType({DT_BOOL}))
+    .OP_END_FACTORY_REG(VarIsInitializedOp)
+
+/**
+ * Gives `tensors`, each under the name of its node, to the session's `on_save` callback when the
+ * run has succeeded. A graph with no outputs set also returns them. It writes no file.
+ */
+REG_OP(Save)
+    .DYNAMIC_INPUT(tensors, TensorType::ALL())
+    .OP_END_FACTORY_REG(Save)
+
+/**
+ * Writes a line to standard error with the type, the shape and the first 64 elements of each of
+ * `x`.
+ */
+REG_OP(Print)
+    .DYNAMIC_INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8,
+        DT_INT32, DT_INT64, DT_UINT32, DT_UINT64, DT_DOUBLE, DT_STRING}))
+    .OP_END_FACTORY_REG(Print)
+
+/**
+ * Returns `x`, and writes a line to standard error with `message` and the first `summarize`
+ * elements of each of `data`, or all for -1. A compiled graph does so the first `first_n` times, or
+ * always if that is negative.
+ */
+REG_OP(PrintV3)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32,
+        DT_INT64, DT_UINT32, DT_UINT64, DT_DOUBLE, DT_STRING}))
+    .DYNAMIC_INPUT(data, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8,
+        DT_INT32, DT_INT64, DT_UINT32, DT_UINT64, DT_DOUBLE, DT_STRING}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32,
+        DT_INT64, DT_UINT32, DT_UINT64, DT_DOUBLE, DT_STRING}))
+    .ATTR(message, String, "")
+    .ATTR(first_n, Int, -1)
+    .ATTR(summarize, Int, 3)
+    .OP_END_FACTORY_REG(PrintV3)
+
+/** The seconds since 1970 at which the node runs, as a float64 scalar. */
+REG_OP(Timestamp)
+    .OUTPUT(y, TensorType({DT_DOUBLE}))
+    .OP_END_FACTORY_REG(Timestamp)

@@ -9,6 +9,7 @@ mod arithmetic;
 mod attention;
 mod boxes;
 mod caches;
+mod candidates;
 mod checks;
 mod collective;
 mod complex;
@@ -17,8 +18,10 @@ mod control_flow;
 mod convolution;
 mod copies;
 mod cropping;
+mod ctc;
 mod device_layout;
 mod diagonals;
+mod distributions;
 mod dynamic_rnn;
 mod einsum;
 mod experts;
@@ -51,6 +54,7 @@ mod pooling;
 mod procedure;
 mod progressions;
 mod quantization;
+mod ragged;
 mod random;
 mod ranking;
 mod rearranging;
@@ -63,10 +67,13 @@ mod sampler;
 mod scans;
 mod searching;
 mod segments;
+mod sets;
 mod shapes;
+mod sparse;
 mod special;
 mod spectra;
 mod state;
+mod stateless_random;
 mod suppression;
 mod term;
 mod unary;
@@ -81,6 +88,7 @@ use ge_prim::{Axes, Lower, Lowering, Outputs, Result, fail};
 use rustc_hash::FxHashMap;
 
 use indexing::{gathering, scattering};
+pub use control_flow::structure_loops;
 use operator::{Operator, op};
 use registry::prototype;
 pub use registry::{builtin, is_built_in, registry, why_not, yields_to_users};
@@ -97,6 +105,7 @@ const FAMILIES: &[Table] = &[
     attention::OPERATORS,
     boxes::OPERATORS,
     caches::OPERATORS,
+    candidates::OPERATORS,
     collective::OPERATORS,
     complex::OPERATORS,
     colour::OPERATORS,
@@ -104,8 +113,10 @@ const FAMILIES: &[Table] = &[
     convolution::OPERATORS,
     copies::OPERATORS,
     cropping::OPERATORS,
+    ctc::OPERATORS,
     device_layout::OPERATORS,
     diagonals::OPERATORS,
+    distributions::OPERATORS,
     dynamic_rnn::OPERATORS,
     experts::OPERATORS,
     extents::OPERATORS,
@@ -132,6 +143,7 @@ const FAMILIES: &[Table] = &[
     pooling::OPERATORS,
     progressions::OPERATORS,
     quantization::OPERATORS,
+    ragged::OPERATORS,
     random::OPERATORS,
     ranking::OPERATORS,
     rearranging::blocks::OPERATORS,
@@ -143,13 +155,16 @@ const FAMILIES: &[Table] = &[
     scans::OPERATORS,
     searching::OPERATORS,
     segments::OPERATORS,
+    sets::OPERATORS,
     shapes::OPERATORS,
     shapes::filling::OPERATORS,
     shapes::joining::OPERATORS,
     shapes::strides::OPERATORS,
+    sparse::OPERATORS,
     special::OPERATORS,
     spectra::OPERATORS,
     state::OPERATORS,
+    stateless_random::OPERATORS,
     suppression::OPERATORS,
     unary::OPERATORS,
     warping::OPERATORS,
@@ -200,8 +215,8 @@ impl Lower for BuiltIn {
     fn axes(&self, node: &Node) -> Axes {
         match (row(&node.op_type), node.op_type.as_str()) {
             (Some(row), _) => row.axes(node),
-            (_, "Switch") => Axes::Kept(&["data", "output_true"]),
-            (_, "Merge") => Axes::Kept(&["x"]),
+            (_, "Switch" | "RefSwitch") => Axes::Kept(&["data", "output_true"]),
+            (_, "Merge" | "RefMerge") => Axes::Kept(&["x"]),
             _ => Axes::Changed,
         }
     }

@@ -9,7 +9,7 @@ pub(crate) type Rule = fn(&mut Lowering) -> Result<Outputs>;
 #[derive(Clone, Copy)]
 pub(crate) struct Operator {
     pub name: &'static str,
-    /// The same operator, with attributes in place of its constant inputs.
+    /// The same operator under another name, perhaps with attributes in place of constant inputs.
     pub twin: Option<&'static str>,
     pub rule: Rule,
     pub has_effect: bool,

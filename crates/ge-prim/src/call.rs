@@ -1,5 +1,6 @@
 //! Work that is not a pure function of known shape. In a run it happens between two programs.
 
+use std::any::Any;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
@@ -13,6 +14,14 @@ use crate::{Reduction, Selection, ValueId};
 /// The user's own numerics.
 pub trait Kernel: Send + Sync {
     fn run(&self, inputs: &[Tensor]) -> ge_ir::Result<Vec<Tensor>>;
+}
+
+/// What one node of a compiled graph keeps between its runs. It starts empty.
+pub type Memory = Option<Box<dyn Any + Send>>;
+
+/// Work that depends on the node's earlier runs. A run that fails does not undo it.
+pub trait StatefulKernel: Send + Sync {
+    fn run(&self, memory: &mut Memory, inputs: &[Tensor]) -> ge_ir::Result<Vec<Tensor>>;
 }
 
 /// A graph that a node runs.
@@ -97,6 +106,9 @@ pub enum HostCall {
     NonZero,
     Select(Selection),
     Kernel(Arc<dyn Kernel>),
+    Stateful(Arc<dyn StatefulKernel>),
+    /// Hands its operands, under these names, to the caller when the run has succeeded.
+    Save(Arc<[String]>),
     Collective(Collective),
 }
 
@@ -111,7 +123,8 @@ impl fmt::Debug for HostCall {
             Self::NonZero => "nonzero",
             Self::Select(Selection::Suppress { .. }) => "suppress",
             Self::Select(Selection::Unique { .. }) => "unique",
-            Self::Kernel(_) => "kernel",
+            Self::Kernel(_) | Self::Stateful(_) => "kernel",
+            Self::Save(_) => "save",
             Self::Collective(_) => "collective",
         })
     }

@@ -30,7 +30,9 @@ pub use algorithm::{
     Algorithm, AxisTaps, Beyond, GridSampling, Interpolation, Mapping, RegionPooling, Resampling,
     ResizeFilter, RoiAlign, Rounding, Selection, Stretch, matrix_results,
 };
-pub use call::{Block, Collective, Exchange, HostCall, Kernel, Region, Structured};
+pub use call::{
+    Block, Collective, Exchange, HostCall, Kernel, Memory, Region, StatefulKernel, Structured,
+};
 pub use composite::{Attention, Composite, Gate, Hiding, Norm, Real, Statistic, joint_shape};
 pub use dim::{Dim, Symbol};
 pub use ge_numerics::{MatrixRoutine, SpecialFunction, Triangle};
@@ -43,7 +45,7 @@ pub use prim::{Prim, Reduction, Span, Window};
 pub use program::{Program, Type, Value, ValueId};
 pub use repeat::{Loop, Role};
 pub use scalar::Scalar;
-pub use schedule::{Schedule, overwritten_output};
+pub use schedule::{Schedule, forwards_reference, overwritten_output};
 pub use segment::{Carried, Facts, Fate, FixedAxes, Next, Request, Resume, Segment, Sink, Supply};
 pub use symbols::{Atom, Guard, Sizes, Symbols};
 
@@ -58,4 +60,6 @@ pub const STRUCTURAL_OPERATORS: &[&str] = &[
     "NetOutput",
     "Switch",
     "Merge",
+    "RefSwitch",
+    "RefMerge",
 ];

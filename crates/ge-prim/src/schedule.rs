@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Layouts, Lower};
 
-/// For each tensor that can be overwritten, the variable or `RefData` that holds it.
+/// For each tensor that can be overwritten, the variable, temporary or `RefData` that holds it.
 pub(crate) type Places = FxHashMap<Outlet, NodeId>;
 
 /// The output that replaces the tensor at an input: the one that is named like it.
@@ -16,10 +16,38 @@ pub fn overwritten_output(node: &Node, input: usize) -> Option<usize> {
     node.outputs().iter().position(|port| (&port.name, port.member) == (&input.name, input.member))
 }
 
+/// Whether the node passes on a variable itself, where other nodes would read its value.
+pub fn forwards_reference(node: &Node) -> bool {
+    let op_type = node.op_type.as_str();
+    matches!(op_type, "RefSwitch" | "RefMerge" | "RefEnter" | "RefExit" | "RefNextIteration")
+}
+
+/// Whether the node holds a tensor that can be overwritten, and that lasts for one run.
+pub(crate) fn is_temporary(node: &Node) -> bool {
+    node.op_type == "TemporaryVariable"
+}
+
+/// A `RefMerge` stands for a place only if all its inputs stand for the same one.
+fn note_forwarded_place(node: &Node, id: NodeId, places: &mut Places) {
+    let (inputs, outputs) = match node.op_type.as_str() {
+        "RefMerge" => (node.inputs().len(), 1),
+        _ => (1, node.outputs().len()),
+    };
+    let mut given = node.inputs().iter().take(inputs).map(|port| places.get(&port.source()?));
+    if let Some(&place) = given.next().flatten()
+        && given.all(|other| other == Some(&place))
+    {
+        places.extend((0..outputs).map(|port| (id.output(port), place)));
+    }
+}
+
 /// Records the places of a node's outputs, and says whether it writes to any.
 pub(crate) fn note_places(node: &Node, id: NodeId, places: &mut Places) -> bool {
-    if node.is_variable() || node.op_type == "RefData" {
+    if node.is_variable() || node.op_type == "RefData" || is_temporary(node) {
         places.insert(id.output(0), id);
+        return false;
+    } else if forwards_reference(node) {
+        note_forwarded_place(node, id, places);
         return false;
     }
     let mut writes = false;
@@ -30,6 +58,16 @@ pub(crate) fn note_places(node: &Node, id: NodeId, places: &mut Places) -> bool 
         writes |= twin.is_some();
     }
     writes
+}
+
+/// The tensor that a reader of `outlet` sees: that of its holder, if it is a reference.
+pub(crate) fn dereferenced(graph: &Graph, places: &Places, outlet: Outlet) -> Outlet {
+    match places.get(&outlet) {
+        Some(&place) if forwards_reference(&graph[outlet.node]) || is_temporary(&graph[place]) => {
+            place.output(0)
+        }
+        _ => outlet,
+    }
 }
 
 pub struct Schedule {
@@ -108,11 +146,12 @@ impl Schedule {
         let rest = graph.nodes().map(|(id, _)| id).filter(|id| keeps_all || effects.contains(id));
         let mut needed = graph.order_from(results.iter().map(|result| result.node).chain(rest))?;
         needed.sort_unstable();
+        let holder = |outlet| dereferenced(graph, &places, outlet).node;
         // Taking the accesses first keeps those that no edge orders in creation order. The rest
         // comes as late as it can, so that little is carried across a cut.
         let is_access = |id: &NodeId| {
             let mut sources = graph[*id].inputs().iter().filter_map(|port| port.source());
-            let reads = |source: Outlet| places.get(&source) == Some(&source.node);
+            let reads = |source| places.get(&source) == Some(&holder(source));
             effects.contains(id) || !graph[*id].subgraphs.is_empty() || sources.any(reads)
         };
         let roots = needed.iter().copied().filter(is_access).chain(results.iter().map(|r| r.node));
@@ -122,9 +161,12 @@ impl Schedule {
         };
         let mut last_uses = vec![0; graph.id_bound()];
         for (&id, position) in order.iter().zip(0..) {
-            graph[id].predecessors().for_each(|before| last_uses[before.index()] = position);
+            let read = graph[id].inputs().iter().filter_map(|port| port.source()).map(holder);
+            let used = graph[id].predecessors().chain(read);
+            used.for_each(|before| last_uses[before.index()] = position);
         }
-        results.iter().for_each(|result| last_uses[result.node.index()] = u32::MAX);
+        let returned = results.iter().flat_map(|&result| [result.node, holder(result)]);
+        returned.for_each(|node| last_uses[node.index()] = u32::MAX);
         let layouts = layouts.cloned().unwrap_or_else(|| Arc::new(Layouts::of(root, operators)));
         Ok(Self { order, results, feeds, last_uses, places: Arc::new(places), layouts })
     }

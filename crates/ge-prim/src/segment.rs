@@ -3,6 +3,7 @@
 //! A node that needs a call, or the data of a computed value, ends the segment. The next segment
 //! lowers that node again, with what it asked for among the inputs.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use ge_ir::{Graph, NodeId, Origin, Outlet, SmolStr, Tensor, require_memory};
@@ -10,9 +11,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::lowering::{RunFacts, Surroundings, Trace, Visited};
 use crate::{Halt, HostCall, Lower, Prim, Program, Schedule, ValueId};
-
-/// Where one of these makes a call, what that returns is its outputs.
-const CALLERS: [&str; 5] = ["If", "Case", "While", "For", "PartitionedCall"];
 
 /// The axes of a tensor whose lengths are the same in every run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -186,15 +184,20 @@ impl Cutter<'_> {
         let Self { scope: Surroundings { graph, .. }, schedule, .. } = *self;
         let pending = self.trace.run.as_mut().and_then(|run| run.pending.take());
         let finishes = pending.as_ref().and_then(|(_, call, _)| {
+            // What such a call returns to the owner of subgraphs is that node's outputs.
             let is_last =
                 matches!(call, HostCall::Run(_) | HostCall::While { .. } | HostCall::For { .. });
             let id = schedule.order[position];
-            (is_last && !self.stepwise && CALLERS.contains(&&*graph[id].op_type)).then_some(id)
+            (is_last && !self.stepwise && !graph[id].subgraphs.is_empty()).then_some(id)
         });
         let resumed = position + usize::from(finishes.is_some());
         let is_needed = |outlet: &Outlet| schedule.is_needed(outlet.node, resumed);
         let (mut stores, mut released) = (Vec::new(), Vec::new());
-        for &id in &schedule.order[start.position..position] {
+        let visited = &schedule.order[start.position..position];
+        // A temporary of an earlier segment is handed on again, if this one has written it.
+        let mut rewritten = BTreeSet::from_iter(&self.frame.written_temporaries);
+        visited.iter().for_each(|id| _ = rewritten.remove(id));
+        for &id in visited.iter().chain(rewritten) {
             let is_remade = graph[id].is_input() || graph[id].is_constant();
             for outlet in (0..graph[id].outputs().len()).map(|port| id.output(port)) {
                 let is_handed_on = self.stepwise || is_needed(&outlet) && !is_remade;

@@ -63,7 +63,7 @@ fn define_kernel(operator: &Operator, infer: Py<PyAny>, run: Py<PyAny>) -> Resul
 }
 
 /// An exception becomes a diagnostic that keeps it, with its traceback, as the cause.
-fn in_python<T>(call: impl FnOnce(Python<'_>) -> Result<T>) -> ge::Result<T> {
+pub fn in_python<T>(call: impl FnOnce(Python<'_>) -> Result<T>) -> ge::Result<T> {
     crate::gil::attach(|py| {
         call(py).map_err(|error| {
             let exception = PyErr::from(error);

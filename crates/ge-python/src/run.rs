@@ -1,16 +1,18 @@
 //! `compile`, `CompiledGraph`, and the handle inside a Python `Session`.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use ge::{CompileOptions, DataType, Tensor};
 use ge_engine::Hooks;
+use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyTuple};
 
 use crate::error::{Error, Result, guard};
 use crate::feeds::{self, FeedSpecs};
 use crate::graph::Graph;
-use crate::{arrays, classes, gil};
+use crate::{arrays, classes, custom, gil};
 
 type Object<'a, 'py> = &'a Bound<'py, PyAny>;
 
@@ -149,6 +151,16 @@ impl CompiledGraph {
         set_variables(&self.inner.session(), mapping)
     }
 
+    /// Writes every variable that has a value to a safetensors file, in one step.
+    fn save_variables(&self, py: Python<'_>, path: PathBuf) -> Result<()> {
+        guard(py, || self.inner.save_variables(path))
+    }
+
+    /// Sets all the variables that a safetensors file names, or none.
+    fn load_variables(&self, py: Python<'_>, path: PathBuf) -> Result<()> {
+        guard(py, || self.inner.load_variables(path))
+    }
+
     fn __repr__(&self) -> String {
         let (inputs, outputs) = (self.input_names(), self.output_names());
         format!("CompiledGraph({:?}, {inputs:?} -> {outputs:?})", self.inner.ir().name)
@@ -161,9 +173,16 @@ fn get_variables<'py>(
     names: Option<Vec<String>>,
 ) -> Result<Bound<'py, PyDict>> {
     let names = names.as_ref().map(|names| names.iter().map(String::as_str).collect::<Vec<_>>());
+    named_arrays(py, &guard(py, || session.get_variables(names.as_deref()))?)
+}
+
+fn named_arrays<'py>(
+    py: Python<'py>,
+    tensors: &BTreeMap<String, Tensor>,
+) -> Result<Bound<'py, PyDict>> {
     let values = PyDict::new(py);
-    for (name, value) in guard(py, || session.get_variables(names.as_deref()))? {
-        values.set_item(name, arrays::to_array(py, &value)?)?;
+    for (name, tensor) in tensors {
+        values.set_item(name, arrays::to_array(py, tensor)?)?;
     }
     Ok(values)
 }
@@ -219,5 +238,30 @@ impl Session {
 
     fn set_variables(&self, mapping: Object<'_, '_>) -> Result<()> {
         set_variables(&self.0, mapping)
+    }
+
+    fn save_variables(&self, py: Python<'_>, path: PathBuf) -> Result<()> {
+        guard(py, || self.0.save_variables(path))
+    }
+
+    fn load_variables(&self, py: Python<'_>, path: PathBuf) -> Result<()> {
+        guard(py, || self.0.load_variables(path))
+    }
+
+    fn on_save(&self, py: Python<'_>, callback: Py<PyAny>) {
+        let callback = move |graph_id: u32, tensors: &BTreeMap<String, Tensor>| {
+            custom::in_python(|py| {
+                let callback = callback.bind(py);
+                match callback.call1((graph_id, named_arrays(py, tensors)?)) {
+                    // It does not fail the run, but it must be seen.
+                    Err(error) if error.is_instance_of::<PyException>(py) => {
+                        error.write_unraisable(py, Some(callback));
+                        Ok(())
+                    }
+                    outcome => Ok(outcome.map(drop)?),
+                }
+            })
+        };
+        py.detach(|| self.0.on_save(callback));
     }
 }

@@ -24,5 +24,6 @@ pub fn from_bytes(bytes: impl AsRef<[u8]> + Send + 'static) -> Result<Graph> {
 /// update, is refused with the node's name. Weights past 2 GiB go to the folder `<path>.weights`.
 pub fn export(graph: &Graph, path: impl AsRef<Path>) -> Result<()> {
     let most_inline = ge_formats::WriteOptions::default().most_inline;
-    ge_formats::onnx::export(&graph.ir(), &crate::operators::Operators, path.as_ref(), most_inline)
+    let graph = crate::run::structured(graph.ir())?;
+    ge_formats::onnx::export(&graph, &crate::operators::Operators, path.as_ref(), most_inline)
 }

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ge.es._families.attention import *
     from ge.es._families.boxes import *
     from ge.es._families.caches import *
+    from ge.es._families.candidates import *
     from ge.es._families.codecs import *
     from ge.es._families.collective import *
     from ge.es._families.colour import *
@@ -21,9 +22,11 @@ if TYPE_CHECKING:
     from ge.es._families.convolution import *
     from ge.es._families.copies import *
     from ge.es._families.cropping import *
+    from ge.es._families.ctc import *
     from ge.es._families.device_internals import *
     from ge.es._families.device_layout import *
     from ge.es._families.diagonals import *
+    from ge.es._families.distributions import *
     from ge.es._families.dynamic_rnn import *
     from ge.es._families.embedding_server import *
     from ge.es._families.experts import *
@@ -46,6 +49,7 @@ if TYPE_CHECKING:
     from ge.es._families.progressions import *
     from ge.es._families.quantization import *
     from ge.es._families.queues import *
+    from ge.es._families.ragged import *
     from ge.es._families.random import *
     from ge.es._families.ranking import *
     from ge.es._families.rearranging import *
@@ -56,10 +60,13 @@ if TYPE_CHECKING:
     from ge.es._families.scans import *
     from ge.es._families.searching import *
     from ge.es._families.segments import *
+    from ge.es._families.sets import *
     from ge.es._families.shapes import *
+    from ge.es._families.sparse import *
     from ge.es._families.special import *
     from ge.es._families.spectra import *
     from ge.es._families.state import *
+    from ge.es._families.stateless_random import *
     from ge.es._families.strings import *
     from ge.es._families.suppression import *
     from ge.es._families.unary import *
@@ -78,18 +85,21 @@ NAMES = {
     "attention": "PromptFlashAttention IncreFlashAttention FusedInferAttentionScoreOutput FusedInferAttentionScore FlashAttentionScoreOutput FlashAttentionScore RotaryMul RotaryPositionEmbedding ApplyRotaryPosEmbOutput ApplyRotaryPosEmb AttentionUpdateOutput AttentionUpdate InterleaveRope",
     "boxes": "BoundingBoxEncode BoundingBoxDecode DecodeBbox DecodeBboxV2 YoloBoxesEncode YoloxBoundingBoxDecode ClipBoxes ClipBoxesD CheckValid Iou GIoU DIoU CIoUOutput CIoU PriorBox PriorBoxDV2 GridAssignPositive DrawBoundingBoxes DrawBoundingBoxesV2",
     "caches": "ScatterPaKvCacheOutput ScatterPaKvCache KvRmsNormRopeCacheOutput KvRmsNormRopeCache QuantUpdateScatter DynamicQuantUpdateScatterOutput DynamicQuantUpdateScatter ScatterList Cmo",
+    "candidates": "UniformCandidateSamplerOutput UniformCandidateSampler LogUniformCandidateSamplerOutput LogUniformCandidateSampler FixedUnigramCandidateSamplerOutput FixedUnigramCandidateSampler LearnedUnigramCandidateSamplerOutput LearnedUnigramCandidateSampler ThreadUnsafeUnigramCandidateSamplerOutput ThreadUnsafeUnigramCandidateSampler AllCandidateSamplerOutput AllCandidateSampler ComputeAccidentalHitsOutput ComputeAccidentalHits",
     "codecs": "DecodeWavOutput DecodeWav EncodeWav DecodeGif DecodePng EncodePng DecodeBmp DecodeJpeg DecodeAndCropJpeg ExtractJpegShape EncodeJpeg EncodeJpegVariableQuality DecodeImage",
     "collective": "HcomAllReduce HcomAllGather HcomReduceScatter HcomBroadcast HcomAllToAll HcomAllToAllV HcomSend HcomReceive HcomReduce HcomAllGatherV HcomReduceScatterV HcomAllToAllVC HorovodAllreduce HorovodAllgather HorovodBroadcast DistributeBarrier",
     "colour": "AdjustBrightness AdjustBrightnessV2 AdjustContrast AdjustContrastWithMean AdjustHue AdjustSaturation AdjustSaturationV2 RgbToGrayscale RGBToHSV HSVToRGB LUT3D ImgToTensor NormalizeV2 GaussianBlur",
     "complex": "Complex Real Imag ComplexAbs Angle AngleV2 Conj ConjugateTranspose",
     "containers": "EmptyTensorList TensorListReserve TensorListFromTensor TensorListSplit TensorListScatterV2 TensorListScatterIntoExistingList TensorListPushBack TensorListPushBackBatch TensorListPopBackOutput TensorListPopBack TensorListLength TensorListElementShape TensorListGetItem TensorListSetItem TensorListStack TensorListGather TensorListConcatV2Output TensorListConcatV2 TensorListConcatLists TensorListResize SequenceEmpty SequenceConstruct SplitToSequence ConcatFromSequence SequenceAt SequenceInsert SequenceErase SequenceLength EmptyTensorMap TensorMapInsert TensorMapLookup TensorMapHasKey TensorMapErase TensorMapSize TensorMapStackKeys RaggedTensorFromVariantOutput RaggedTensorFromVariant",
-    "control_flow": "If Case While For PartitionedCall SwitchOutput Switch MergeOutput Merge Assert",
+    "control_flow": "If Case While For PartitionedCall SwitchOutput Switch MergeOutput Merge Assert StatelessIf _If StatelessCase StatelessWhile _While StatefulPartitionedCall RefSwitchOutput RefSwitch RefMergeOutput RefMerge Enter RefEnter LoopCond NextIteration RefNextIteration Exit RefExit ControlTrigger ToBool",
     "convolution": "Conv2D Conv3D DepthwiseConv2D Conv2DTranspose Conv2DTransposeD Conv3DTranspose Conv2DBackpropInput Conv2DBackpropInputD Deconvolution Conv3DTransposeD QuantConv2D",
     "copies": "Snapshot GuaranteeConst PreventGradient ReadVariableOp Copy PlaceholderWithDefault EnsureShape CheckNumerics",
     "cropping": "CropAndResize CropAndResizeD CropAndResizeV2 ImgCrop ExtractGlimpse ExtractGlimpseV2 SampleDistortedBoundingBoxOutput SampleDistortedBoundingBox SampleDistortedBoundingBoxExt2Output SampleDistortedBoundingBoxExt2",
+    "ctc": "CTCLossOutput CTCLoss CTCLossV2Output CTCLossV2 CTCLossV2Grad CTCGreedyDecoderOutput CTCGreedyDecoder CTCBeamSearchDecoderOutput CTCBeamSearchDecoder",
     "device_internals": "Aipp UpdateTensorDesc PlaceHolder End AvgPool1DAvgMatrix OpTilingOutput OpTiling ConditionCalc AssistHelp CacheUpdate InternalDataMove GetDynamicDims FixPipe PriorBoxD AtomicAddrClean DynamicAtomicAddrClean ReadSelect WriteSelect StridedRead StridedWrite PhonySplit PhonyConcat ConstPlaceHolder HcomRemoteRead HcomRemoteRefRead HcomRemoteWrite HcomRemoteScatterWrite HcomGatherAllToAllVOutput HcomGatherAllToAllV IndexToAddr AttentionToFFN FFNToAttention AttentionWorkerCombineOutput AttentionWorkerCombine AttentionWorkerScheduler FfnWorkerBatchingOutput FfnWorkerBatching FfnWorkerScheduler LRUCacheV2Output LRUCacheV2 MatMulV2Compress FullyConnectionCompress Conv2DCompress CompressOutput Compress CompressFcOpOutput CompressFcOp RpnProposalPostProcessing SegmentSort MultiMergeOutput MultiMerge SingleMergeOutput SingleMerge Mask2Argmax SwapCo KvQuantSparseFlashAttention TransArgb DepthwiseWeight4DTo6D DepthwiseWeight6DTo4D TransDataRNN",
     "device_layout": "TransData",
     "diagonals": "Diag DiagD DiagPart DiagPartD DiagV2 DiagFlat MatrixDiag MatrixDiagD MatrixDiagV2 MatrixDiagV3 MatrixDiagPart MatrixDiagPartD MatrixDiagPartV2 MatrixDiagPartV3 MatrixSetDiag MatrixSetDiagD MatrixSetDiagV2 MatrixSetDiagV3 MatrixBandPart Eye FillDiagonal Trace",
+    "distributions": "Uniform Normal Exponential Geometric Poisson RandomPoisson RandomGamma RandomGammaGrad ParameterizedTruncatedNormal NonDeterministicInts DSARandomUniform DSAStatelessRandomUniform DSARandomNormal DSAStatelessRandomNormal DSARandomTruncatedNormal DSAStatelessRandomTruncatedNormal Randperm MultinomialFuss MultinomialAliasSetupOutput MultinomialAliasSetup MultinomialAliasDraw RandomChoiceWithMaskOutput RandomChoiceWithMask SobolSample",
     "dynamic_rnn": "DynamicRNNOutput DynamicRNN DynamicRNNV2Output DynamicRNNV2 BasicLSTMCellOutput BasicLSTMCell DynamicRNNGradOutput DynamicRNNGrad DynamicRNNV2GradOutput DynamicRNNV2Grad LSTMInputGradOutput LSTMInputGrad BasicLSTMCellCStateGradOutput BasicLSTMCellCStateGrad BasicLSTMCellInputGradOutput BasicLSTMCellInputGrad BasicLSTMCellWeightGradOutput BasicLSTMCellWeightGrad DynamicGRUV2Output DynamicGRUV2 DynamicGRUV2HiddenOutput DynamicGRUV2Hidden DynamicGRUV2GradOutput DynamicGRUV2Grad RnnGenMaskV2",
     "embedding_server": "InitPartitionMap UninitPartitionMap InitEmbeddingHashmap UninitEmbeddingHashmap TableToResource EmbeddingTableFind EmbeddingTableFindAndInit FakeRemoteLookupUniqued EmbeddingTableEvict EmbeddingTableImport EmbeddingTableExport EmbeddingComputeVarImport EmbeddingComputeVarExport EmbeddingFeatureMapping EmbeddingFeatureMappingV2 EmbeddingFeatureMappingTableSize EmbeddingFeatureMappingFindOutput EmbeddingFeatureMappingFind EmbeddingFeatureMappingInsert EmbeddingFeatureMappingFileSize EmbeddingFeatureMappingImportOutput EmbeddingFeatureMappingImport EmbeddingFeatureMappingExport EmbeddingApplyAdam EmbeddingApplyAdamW EmbeddingApplyAdaGrad EmbeddingApplySgd EmbeddingApplyRmsprop EmbeddingApplyFtrl EmbeddingRankId EmbeddingLocalIndexOutput EmbeddingLocalIndex",
     "experts": "MoeGatingTopKSoftmaxOutput MoeGatingTopKSoftmax MoeGatingTopKOutput MoeGatingTopK MoeInitRoutingOutput MoeInitRouting MoeInitRoutingV3Output MoeInitRoutingV3 MoeComputeExpertTokens MoeFinalizeRouting MoeFinalizeRoutingV2 FFN GroupedMatmulFinalizeRouting AddLora",
@@ -112,7 +122,8 @@ NAMES = {
     "progressions": "LinSpace LinSpaceD LogSpaceD RangeD ContinuationIndicator",
     "quantization": "AscendQuant AscendAntiQuant AscendDequant AscendRequant Quantize DynamicQuantOutput DynamicQuant QuantBatchMatmulV3 DynamicQuantV2Output DynamicQuantV2 AscendQuantV2 AscendAntiQuantV2 Dequantize QuantBatchMatmulV4 QuantMatmulReduceSum WeightQuantBatchMatmulV2 QuantMaxOutput QuantMax AntiMxQuant DynamicMxQuantWithDualAxisOutput DynamicMxQuantWithDualAxis",
     "queues": "FIFOQueue PaddingFIFOQueue RandomShuffleQueue PriorityQueue FakeQueue QueueIsClosed QueueSize QueueEnqueue QueueEnqueueMany QueueDequeue QueueDequeueMany QueueDequeueUpTo QueueClose QueueData OutfeedEnqueueOp OutfeedEnqueueOpV2 GetNextFromQueue BatchEnqueue Dequeue Stage Unstage StagePeek StageSize StageClear MapStage MapUnstage MapUnstageNoKeyOutput MapUnstageNoKey MapPeek MapSize MapIncompleteSize MapClear OrderedMapStage OrderedMapUnstage OrderedMapUnstageNoKeyOutput OrderedMapUnstageNoKey OrderedMapPeek OrderedMapSize OrderedMapIncompleteSize OrderedMapClear Barrier BarrierInsertMany BarrierTakeManyOutput BarrierTakeMany BarrierClose BarrierReadySize BarrierIncompleteSize BatchOutput Batch Unbatch UnbatchGrad FlowFunc Summary IteratorV2 MakeIterator IteratorGetNext DeviceQueueDataset InitData GetNext GetNextV2 AdpGetNext DynamicGetNext DynamicGetNextV2 PeekData OptionalGetValue EndOfSequence RecordInput",
-    "random": "RandomUniform RandomUniformInt RandomStandardNormal TruncatedNormal RandomShuffle Multinomial DropOutGenMask DropOutDoMask",
+    "ragged": "RaggedRangeOutput RaggedRange RaggedGatherOutput RaggedGather RaggedTensorToSparseOutput RaggedTensorToSparse RaggedTensorToTensor",
+    "random": "RandomUniform RandomUniformInt RandomStandardNormal TruncatedNormal RandomShuffle Multinomial DropOutGenMask DropOutDoMask Dropout DropOutGenMaskV3 DropOutGenMaskV4 DropOutDoMaskV3 DropOutDoMaskV3D",
     "ranking": "SortV2 TopKDOutput TopKD TopKV2DOutput TopKV2D TopKPQDistanceV2Output TopKPQDistanceV2 NthElement InTopK InTopKD InTopKV2 InplaceTopKDistance",
     "rearranging": "Roll RollV2 RepeatInterleave Combinations InvertPermutation DynamicPartition DynamicStitch ParallelDynamicStitch SpaceToBatchND SpaceToBatchNDD BatchToSpaceND BatchToSpaceNDD SpaceToBatch SpaceToBatchD BatchToSpace BatchToSpaceD ShuffleChannel",
     "recurrent": "CommonLSTMOutput CommonLSTM CommonGRUOutput CommonGRU",
@@ -122,10 +133,13 @@ NAMES = {
     "scans": "CummaxOutput Cummax CumminOutput Cummin CumulativeLogsumexp CumulativeLogsumexpD IsotonicRegressionOutput IsotonicRegression",
     "searching": "LowerBound UpperBound SearchSorted Bucketize BoostedTreesBucketize ListDiffOutput ListDiff",
     "segments": "UnsortedSegmentSum UnsortedSegmentSumD UnsortedSegmentProd UnsortedSegmentProdD UnsortedSegmentMax UnsortedSegmentMaxD UnsortedSegmentMin UnsortedSegmentMinD SegmentSum SegmentMax SegmentMaxD EmbeddingBagOutput EmbeddingBag AddRowRanges",
+    "sets": "DenseToDenseSetOperationOutput DenseToDenseSetOperation DenseToSparseSetOperationOutput DenseToSparseSetOperation SparseToSparseSetOperationOutput SparseToSparseSetOperation SetSize",
     "shapes": "Shape ShapeN Size Rank Reshape Flatten FlattenV2 Squeeze SqueezeV3 Unsqueeze UnsqueezeV3 ExpandDims Transpose TransposeD Permute BroadcastTo BroadcastToD Expand ExpandD Tile TileD Fill FillD Range AsStrided ConcatV2 ConcatV2D Concat ConcatD Pack Unpack Split SplitD SplitV SplitVD SpaceToDepth DepthToSpace SqueezeV2 UnsqueezeV2 TransShape ConfusionTranspose ConfusionTransposeD TileWithAxis FillV2 FillV2D _ParallelConcatStart ParallelConcat ViewCopy",
+    "sparse": "SparseToDense SparseReorderOutput SparseReorder SparseReshapeOutput SparseReshape SparseSliceOutput SparseSlice SparseSliceGrad SparseConcatOutput SparseConcat SparseSplitOutput SparseSplit SparseFillEmptyRowsOutput SparseFillEmptyRows SparseFillEmptyRowsGradOutput SparseFillEmptyRowsGrad SparseAddOutput SparseAdd SparseAddGradOutput SparseAddGrad SparseSparseMaximumOutput SparseSparseMaximum SparseSparseMinimumOutput SparseSparseMinimum SparseTensorDenseAdd SparseDenseCwiseAdd SparseDenseCwiseMul SparseDenseCwiseDiv SparseSoftmax SparseReduceSum SparseReduceMax SparseReduceSumSparseOutput SparseReduceSumSparse SparseReduceMaxSparseOutput SparseReduceMaxSparse SparseTensorDenseMatMul SparseSegmentSum SparseSegmentMean SparseSegmentSumGrad SparseSegmentMeanGrad SparseBincount RaggedBincount RaggedBinCount DenseCountSparseOutputOutput DenseCountSparseOutput SparseCountSparseOutputOutput SparseCountSparseOutput RaggedCountSparseOutputOutput RaggedCountSparseOutput SparseCrossOutput SparseCross EditDistance",
     "special": "Erfc Erfinv Ndtri Lgamma Digamma Zeta Igamma Igammac IgammaGradA Betainc BesselI0e BesselI1e Dawsn Expint Spence FresnelCos FresnelSin NextAfter PopulationCount Gcd",
     "spectra": "FFT IFFT FFT2D IFFT2D RFFT IRFFT STFT AudioSpectrogram Mfcc",
-    "state": "Data RefData AippData Const Constant FileConstant Variable Assign AssignAdd AssignSub Identity IdentityN StopGradient TensorMove Empty NoOp",
+    "state": "Data RefData AippData Const Constant FileConstant Variable Assign AssignAdd AssignSub Identity IdentityN StopGradient TensorMove Empty NoOp TemporaryVariable DestroyTemporaryVariable IsVariableInitialized VarIsInitializedOp Save Print PrintV3 Timestamp",
+    "stateless_random": "StatelessRandomGetAlg StatelessRandomGetKeyCounterOutput StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlgOutput StatelessRandomGetKeyCounterAlg StatelessRandomUniformV2 StatelessRandomNormalV2 StatelessTruncatedNormalV2 StatelessRandomUniformInt StatelessRandomUniformIntV2 StatelessRandomUniformFullInt StatelessRandomUniformFullIntV2 StatelessMultinomial StatelessRandomGammaV2 StatelessParameterizedTruncatedNormal StatelessRandomPoisson StatelessRandomBinomial StatelessDropOutGenMask StatelessBernoulli StatelessBernoulliV2 StatelessRandperm MultinomialWithReplacement StatelessSampleDistortedBoundingBoxOutput StatelessSampleDistortedBoundingBox",
     "strings": "StringNGramsOutput StringNGrams UnicodeDecodeWithOffsetsOutput UnicodeDecodeWithOffsets UnicodeDecodeOutput UnicodeDecode UnicodeTranscode UnicodeEncode StringSplitOutput StringSplit StringSplitV2Output StringSplitV2 StaticRegexReplace StaticRegexFullMatch RegexFullMatch RegexReplace UnsortedSegmentJoin ReduceJoin StringJoin StringLower StringUpper Substr StringToHashBucket StringToHashBucketFast StringToHashBucketStrong StringStrip StringLength StringFormat AsString StringToNumber EncodeBase64 DecodeBase64 StringNormalizer Fingerprint PrintV2 ParseSingleExampleOutput ParseSingleExample ParseExampleOutput ParseExample ParseSingleSequenceExampleOutput ParseSingleSequenceExample ParseTensor DecodeRaw DecodeCSV SerializeSparse SerializeManySparse DeserializeSparseOutput DeserializeSparse DeserializeManySparseOutput DeserializeManySparse UnicodeScript",
     "suppression": "NonMaxSuppressionV6 NonMaxSuppression NonMaxSuppressionV2 NonMaxSuppressionV3 NonMaxSuppressionV4Output NonMaxSuppressionV4 NonMaxSuppressionV5Output NonMaxSuppressionV5 NonMaxSuppressionV7 NonMaxSuppressionWithOverlaps SortedNMS NMSWithMaskOutput NMSWithMask CombinedNonMaxSuppressionOutput CombinedNonMaxSuppression BatchMultiClassNonMaxSuppressionOutput BatchMultiClassNonMaxSuppression",
     "unary": "Cast CastLike Bitcast ZerosLike OnesLike Neg Abs Sign Square Reciprocal Sqrt Rsqrt Power Exp Expm1 Log Log1p Erf Floor Ceil Trunc Round Rint NanToNum Sin Cos Tan Asin Acos Atan Sinh Cosh Asinh Acosh Atanh",

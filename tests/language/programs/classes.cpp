@@ -58,6 +58,21 @@ static void VariablesAndControlEdges() {
     EXPECT(FirstResult(Graph().SetOutputs({op::Neg().set_input_x(preset)}), {}) == Floats{-7});
 }
 
+static void Checkpoints() {
+    auto steps = op::Variable("steps").set_attr_value(Tensor::Of<float>({0}, {1}));
+    auto step = op::AssignAdd().set_input_ref(steps).set_input_value(Value<float>({1}, {1}));
+    Graph graph;
+    graph.SetOutputs({step});
+    Session first, resumed;
+    std::vector<Tensor> results;
+    EXPECT(first.AddGraph(0, graph) == SUCCESS && first.RunGraph(0, {}, results) == SUCCESS);
+    EXPECT(first.SaveVariables("steps.safetensors") == SUCCESS);
+    EXPECT(resumed.LoadVariables("steps.safetensors") != SUCCESS && Has(GEGetErrorMsg(), "steps"));
+    EXPECT(resumed.AddGraph(0, graph) == SUCCESS);
+    EXPECT(resumed.LoadVariables("steps.safetensors") == SUCCESS);
+    EXPECT(resumed.RunGraph(0, {}, results) == SUCCESS && results[0].Values<float>() == Floats{2});
+}
+
 static void Faults() {
     const auto refused = [](const Operator& output, const char* reason) {
         return Graph().SetOutputs({output}).Check() != SUCCESS && Has(GEGetErrorMsg(), reason);
@@ -83,6 +98,7 @@ int main(int argc, char** argv) {
     Convolution();
     Subgraphs();
     VariablesAndControlEdges();
+    Checkpoints();
     Faults();
     ALongChainNeedsNoDeepStack(argc > 1 ? atoi(argv[1]) : 10);
 

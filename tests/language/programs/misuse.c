@@ -30,6 +30,7 @@ static void null_handles(void) {
     FAILS(!GeGetGraphOutputCount(NULL) && !GeLoadGraph(NULL), "`path` is NULL");
     FAILS(GeAddGraph(NULL, 0, NULL) && GeRemoveGraph(NULL, 0), "`session` is NULL");
     FAILS(GeRunGraph(NULL, 0, NULL, 0, NULL, 0), "`session` is NULL");
+    FAILS(GeSaveVariables(NULL, "v") && GeLoadVariables(NULL, "v"), "`session` is NULL");
     FAILS(!GeGetTensorData(NULL) && !GeGetTensorSize(NULL) && !GeGetTensorDesc(NULL).dims, "NULL");
     EsDestroyGraphBuilder(NULL);
     GeDestroyGraph(NULL);

@@ -7,6 +7,7 @@
 #include <ge/ops/attention.h>
 #include <ge/ops/boxes.h>
 #include <ge/ops/caches.h>
+#include <ge/ops/candidates.h>
 #include <ge/ops/codecs.h>
 #include <ge/ops/collective.h>
 #include <ge/ops/colour.h>
@@ -16,9 +17,11 @@
 #include <ge/ops/convolution.h>
 #include <ge/ops/copies.h>
 #include <ge/ops/cropping.h>
+#include <ge/ops/ctc.h>
 #include <ge/ops/device_internals.h>
 #include <ge/ops/device_layout.h>
 #include <ge/ops/diagonals.h>
+#include <ge/ops/distributions.h>
 #include <ge/ops/dynamic_rnn.h>
 #include <ge/ops/embedding_server.h>
 #include <ge/ops/experts.h>
@@ -41,6 +44,7 @@
 #include <ge/ops/progressions.h>
 #include <ge/ops/quantization.h>
 #include <ge/ops/queues.h>
+#include <ge/ops/ragged.h>
 #include <ge/ops/random.h>
 #include <ge/ops/ranking.h>
 #include <ge/ops/rearranging.h>
@@ -51,10 +55,13 @@
 #include <ge/ops/scans.h>
 #include <ge/ops/searching.h>
 #include <ge/ops/segments.h>
+#include <ge/ops/sets.h>
 #include <ge/ops/shapes.h>
+#include <ge/ops/sparse.h>
 #include <ge/ops/special.h>
 #include <ge/ops/spectra.h>
 #include <ge/ops/state.h>
+#include <ge/ops/stateless_random.h>
 #include <ge/ops/strings.h>
 #include <ge/ops/suppression.h>
 #include <ge/ops/unary.h>

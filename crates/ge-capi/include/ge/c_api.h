@@ -202,6 +202,10 @@ GeStatus GeRemoveGraph(GeSession* session, uint32_t graph_id);
  * other writes may move it, so ask for its data again. */
 GeStatus GeRunGraph(GeSession* session, uint32_t graph_id, GeTensor* const* inputs,
                     size_t input_count, GeTensor** outputs, size_t output_count);
+/* Writes every variable that has a value to a safetensors file, in one step. */
+GeStatus GeSaveVariables(GeSession* session, const char* path);
+/* Sets all the variables that the file names, or none. Each must be one that a graph has. */
+GeStatus GeLoadVariables(GeSession* session, const char* path);
 
 #ifdef __cplusplus
 }

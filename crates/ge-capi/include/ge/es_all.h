@@ -7,6 +7,7 @@
 #include <ge/es/attention.h>
 #include <ge/es/boxes.h>
 #include <ge/es/caches.h>
+#include <ge/es/candidates.h>
 #include <ge/es/codecs.h>
 #include <ge/es/collective.h>
 #include <ge/es/colour.h>
@@ -16,9 +17,11 @@
 #include <ge/es/convolution.h>
 #include <ge/es/copies.h>
 #include <ge/es/cropping.h>
+#include <ge/es/ctc.h>
 #include <ge/es/device_internals.h>
 #include <ge/es/device_layout.h>
 #include <ge/es/diagonals.h>
+#include <ge/es/distributions.h>
 #include <ge/es/dynamic_rnn.h>
 #include <ge/es/embedding_server.h>
 #include <ge/es/experts.h>
@@ -41,6 +44,7 @@
 #include <ge/es/progressions.h>
 #include <ge/es/quantization.h>
 #include <ge/es/queues.h>
+#include <ge/es/ragged.h>
 #include <ge/es/random.h>
 #include <ge/es/ranking.h>
 #include <ge/es/rearranging.h>
@@ -51,10 +55,13 @@
 #include <ge/es/scans.h>
 #include <ge/es/searching.h>
 #include <ge/es/segments.h>
+#include <ge/es/sets.h>
 #include <ge/es/shapes.h>
+#include <ge/es/sparse.h>
 #include <ge/es/special.h>
 #include <ge/es/spectra.h>
 #include <ge/es/state.h>
+#include <ge/es/stateless_random.h>
 #include <ge/es/strings.h>
 #include <ge/es/suppression.h>
 #include <ge/es/unary.h>

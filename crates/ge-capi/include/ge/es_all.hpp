@@ -7,6 +7,7 @@
 #include <ge/es/attention.hpp>
 #include <ge/es/boxes.hpp>
 #include <ge/es/caches.hpp>
+#include <ge/es/candidates.hpp>
 #include <ge/es/codecs.hpp>
 #include <ge/es/collective.hpp>
 #include <ge/es/colour.hpp>
@@ -16,9 +17,11 @@
 #include <ge/es/convolution.hpp>
 #include <ge/es/copies.hpp>
 #include <ge/es/cropping.hpp>
+#include <ge/es/ctc.hpp>
 #include <ge/es/device_internals.hpp>
 #include <ge/es/device_layout.hpp>
 #include <ge/es/diagonals.hpp>
+#include <ge/es/distributions.hpp>
 #include <ge/es/dynamic_rnn.hpp>
 #include <ge/es/embedding_server.hpp>
 #include <ge/es/experts.hpp>
@@ -41,6 +44,7 @@
 #include <ge/es/progressions.hpp>
 #include <ge/es/quantization.hpp>
 #include <ge/es/queues.hpp>
+#include <ge/es/ragged.hpp>
 #include <ge/es/random.hpp>
 #include <ge/es/ranking.hpp>
 #include <ge/es/rearranging.hpp>
@@ -51,10 +55,13 @@
 #include <ge/es/scans.hpp>
 #include <ge/es/searching.hpp>
 #include <ge/es/segments.hpp>
+#include <ge/es/sets.hpp>
 #include <ge/es/shapes.hpp>
+#include <ge/es/sparse.hpp>
 #include <ge/es/special.hpp>
 #include <ge/es/spectra.hpp>
 #include <ge/es/state.hpp>
+#include <ge/es/stateless_random.hpp>
 #include <ge/es/strings.hpp>
 #include <ge/es/suppression.hpp>
 #include <ge/es/unary.hpp>

@@ -105,6 +105,18 @@ public:
         });
     }
 
+    // Writes every variable that has a value to a safetensors file, in one step.
+    Status SaveVariables(const std::string& path) {
+        return detail::StatusOf(
+            [&] { detail::Check(GeSaveVariables(handle_.get(), path.c_str())); });
+    }
+
+    // Sets all the variables that the file names, or none. Each must be one that a graph has.
+    Status LoadVariables(const std::string& path) {
+        return detail::StatusOf(
+            [&] { detail::Check(GeLoadVariables(handle_.get(), path.c_str())); });
+    }
+
 private:
     size_t OutputCount(uint32_t id) {
         const std::lock_guard<std::mutex> lock(mutex_);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use ge_ir::{Code, DataType, Diagnostic, Result, Tensor};
+use ge_ir::{Code, DataType, Diagnostic, Origin, Result, Tensor};
 use ge_kernels::fork;
 use ge_prim::{HostCall, eval};
 use smallvec::SmallVec;
@@ -11,12 +11,13 @@ use smallvec::SmallVec;
 use super::repeated::{ArgumentUse, Repeated};
 use super::routine::Routine;
 use super::run::Run;
-use crate::{collective, plan};
+use crate::{collective, lock, plan};
 
 impl Run<'_, '_> {
     pub(super) fn call(
         &mut self,
         call: &HostCall,
+        origin: &Origin,
         callees: &[Arc<Routine>],
         mut operands: Vec<Tensor>,
     ) -> Result<Vec<Tensor>> {
@@ -35,6 +36,19 @@ impl Run<'_, '_> {
             }
             HostCall::Select(selection) => eval::select(*selection, &operands),
             HostCall::Kernel(kernel) => fork::allowed(|| kernel.run(&operands)),
+            HostCall::Stateful(kernel) => {
+                let mut memories = lock(&self.executable.memories);
+                kernel.run(memories.entry(origin.name.clone()).or_default(), &operands)
+            }
+            HostCall::Save(names) => {
+                let kept = operands.into_iter().map(|tensor| match tensor.may_be_borrowed() {
+                    true => plan::copy_of(&tensor),
+                    false => Ok(tensor),
+                });
+                let kept = kept.collect::<Result<Vec<_>>>()?;
+                self.saves.push(names.iter().cloned().zip(kept).collect());
+                Ok(Vec::new())
+            }
             HostCall::Collective(collective) => {
                 fork::allowed(|| collective::run(collective, &operands))
             }

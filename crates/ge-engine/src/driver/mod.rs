@@ -11,12 +11,13 @@ mod stacking;
 mod state;
 mod variables;
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use ge_ir::{Code, Diagnostic, Graph, Node, Outlet, Result, SmolStr, Tensor};
 use ge_kernels::{Isa, pool};
-use ge_prim::{Lower, Schedule};
+use ge_prim::{Lower, Memory, Schedule};
 use rustc_hash::FxHashMap;
 
 use crate::plan::{Cache, Plan, Step};
@@ -35,10 +36,13 @@ pub struct Options {
     /// Whether every node runs alone, so that [`Hooks::observer`] sees each output.
     pub stepwise: bool,
     pub on_plan: Option<PlanHook>,
+    pub on_save: Option<SaveHook>,
 }
 
 /// Sees each segment that computes or that ends the graph, with its plan if it has one.
 pub type PlanHook = Box<dyn Fn(&ge_prim::Segment, Option<&Plan>) + Send + Sync>;
+/// Is given the tensors of each `Save` by name, once the run has succeeded and left the variables.
+pub type SaveHook = Box<dyn Fn(&BTreeMap<String, Tensor>) -> Result<()> + Send + Sync>;
 /// Is told what each step of a plan took, as it ends.
 pub type StepTimer<'a> = &'a mut dyn FnMut(&Step, Duration);
 /// Sees, and may replace, an output of a node, given with its position. An error ends the run.
@@ -46,7 +50,7 @@ pub type Observer<'a> = &'a mut dyn FnMut(&Node, usize, &mut Tensor) -> Result<(
 
 impl Default for Options {
     fn default() -> Self {
-        Self { threads: None, optimize: true, stepwise: false, on_plan: None }
+        Self { threads: None, optimize: true, stepwise: false, on_plan: None, on_save: None }
     }
 }
 
@@ -73,6 +77,7 @@ pub struct Executable {
     access: Access,
     /// How many keys each random node has drawn.
     draws: Mutex<FxHashMap<SmolStr, u64>>,
+    memories: Mutex<FxHashMap<SmolStr, Memory>>,
 }
 
 impl Executable {
@@ -99,6 +104,7 @@ impl Executable {
             variables,
             access,
             draws: Mutex::default(),
+            memories: Mutex::default(),
         })
     }
 
@@ -121,16 +127,21 @@ impl Executable {
     /// constant, a variable or another result. Nothing keeps a feed's memory after the call.
     pub fn run(&self, feeds: &mut [Tensor], hooks: Hooks) -> Result<Vec<Tensor>> {
         self.top.signature.check_count(self.graph(), feeds.len())?;
-        self.top.signature.with_scalars(feeds, |feeds| {
+        let (results, saves) = self.top.signature.with_scalars(feeds, |feeds| {
             self.variables.in_turn(self.access, || {
                 self.cache.count_run();
                 let state = RunState::new(&self.variables, self.access, feeds);
                 let mut run = Run::new(self, state, hooks);
-                match self.options.threads {
+                let results = match self.options.threads {
                     Some(threads) => pool::with_threads(threads, || run.complete()),
                     None => run.complete(),
-                }
+                };
+                Ok((results?, run.saves))
             })
-        })
+        })?;
+        if let Some(on_save) = &self.options.on_save {
+            saves.iter().try_for_each(on_save)?;
+        }
+        Ok(results)
     }
 }

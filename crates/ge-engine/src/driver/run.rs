@@ -1,5 +1,6 @@
 //! One run: choosing each segment's variant, executing it and passing its tensors on.
 
+use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, LazyLock};
 
@@ -86,15 +87,18 @@ impl Supplies<'_> {
 }
 
 pub(super) struct Run<'a, 'h> {
-    executable: &'a Executable,
+    pub executable: &'a Executable,
     state: RunState<'a>,
     hooks: Hooks<'h>,
     pub interrupts: Interrupts<'h>,
+    /// What each `Save` has been given.
+    pub saves: Vec<BTreeMap<String, Tensor>>,
 }
 
 impl<'a, 'h> Run<'a, 'h> {
     pub fn new(executable: &'a Executable, state: RunState<'a>, hooks: Hooks<'h>) -> Self {
-        Self { executable, state, interrupts: Interrupts::new(hooks.is_interrupted), hooks }
+        let interrupts = Interrupts::new(hooks.is_interrupted);
+        Self { executable, state, hooks, interrupts, saves: Vec::new() }
     }
 
     /// Runs the outermost graph, and keeps its writes if nothing fails.
@@ -131,7 +135,7 @@ impl<'a, 'h> Run<'a, 'h> {
                 locals.returned.clear();
             }
             if let Some((call, origin)) = &next.call {
-                let returned = self.call(call, &variant.callees, out);
+                let returned = self.call(call, origin, &variant.callees, out);
                 let kept = returned.and_then(|returned| match next.finishes {
                     Some(node) => keep_as_outputs(routine, node, position, returned, &mut locals),
                     None => {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, RwLock};
 
 use ge_ir::{Code, DataType, Diagnostic, Graph, Node, Result, SmolStr, Tensor, TensorDesc};
 use ge_kernels::fork;
-use ge_prim::overwritten_output;
+use ge_prim::{forwards_reference, overwritten_output};
 use rustc_hash::FxHashMap;
 
 use super::backup::Backup;
@@ -180,8 +180,11 @@ impl Variables {
         })?;
         let is_written = |&(graph, node): &(&Graph, &Node)| {
             let mut readers = node.outputs().iter().flat_map(|port| port.consumers());
-            readers
-                .any(|inlet| overwritten_output(&graph[inlet.node], inlet.port as usize).is_some())
+            readers.any(|inlet| {
+                let reader = &graph[inlet.node];
+                forwards_reference(reader)
+                    || overwritten_output(reader, inlet.port as usize).is_some()
+            })
         };
         Ok(if variables.iter().any(is_written) { Access::Write } else { Access::Read })
     }
@@ -220,13 +223,22 @@ impl Variables {
 
     /// Sets all or none, to copies. Once any graph has declared a variable, an unknown name is refused.
     pub fn set(&self, values: &[(&str, &Tensor)]) -> Result<()> {
+        self.set_all(values, true)
+    }
+
+    /// As [`set`](Self::set), but an unknown name is always refused.
+    pub fn restore(&self, values: &[(&str, &Tensor)]) -> Result<()> {
+        self.set_all(values, false)
+    }
+
+    fn set_all(&self, values: &[(&str, &Tensor)], may_precede_graphs: bool) -> Result<()> {
         self.in_turn(Access::Write, || {
             let slots = &mut write(&self.store).slots;
             let mut copies = Vec::new();
             for &(name, value) in values {
                 match slots.get(name) {
                     Some(slot) => require_fit(name, &slot.desc, value)?,
-                    None if slots.is_empty() => {}
+                    None if may_precede_graphs && slots.is_empty() => {}
                     None => return Err(unknown(name)),
                 }
                 copies.push((name, copy_of(value)?));

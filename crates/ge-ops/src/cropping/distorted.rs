@@ -7,7 +7,7 @@ use ge_prim::{Dim, Lowering, Outputs, Result, Type, fail};
 use crate::arguments::{one_value, typed_input};
 use crate::checks::Checks;
 use crate::procedure::Procedures;
-use crate::random::seed;
+use crate::random::draws::Draws;
 
 /// The numbers for all attempts are drawn beforehand.
 const MAX_ATTEMPTS: i64 = 1 << 20;
@@ -92,7 +92,7 @@ fn range(cx: &Lowering, name: &str, limit: f64) -> Result<[f64; 2]> {
     }
 }
 
-pub(super) fn sample(cx: &mut Lowering) -> Result<Outputs> {
+pub(crate) fn sample(cx: &mut Lowering, draws: fn(&mut Lowering) -> Result<Draws>) -> Result<Outputs> {
     let wishes = Wishes {
         aspects: range(cx, "aspect_ratio_range", 1e9)?,
         shares: range(cx, "area_range", 1.0)?,
@@ -114,7 +114,7 @@ pub(super) fn sample(cx: &mut Lowering) -> Result<Outputs> {
         cx.cast(size, Int64)?,
         cx.cast(objects, Float32)?,
         cx.cast(enough, Float32)?,
-        cx.uniform(&[attempts.into(), 4.into()], Float64, seed(cx)?)?,
+        draws(cx)?.uniform(cx, &[attempts.into(), 4.into()], Float64)?,
     ];
     let (triple, edges) =
         (Type::new(Int64, [Dim::from(3)]), Type::new(Float32, [1, 1, 4].map(Dim::from)));

@@ -1,6 +1,6 @@
 //! Cuts windows out of images.
 
-mod distorted;
+pub(crate) mod distorted;
 
 use ge_ir::DataType::Int64;
 use ge_ir::{Code, Format, TypeSet};
@@ -17,6 +17,7 @@ use crate::operator::Apply;
 use crate::quantization::converted;
 use crate::sampler::{Between, Sampler, counting, for_all_channels, is_on_axis, numbered};
 use crate::term::Formulas;
+use crate::random::draws::Draws;
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
@@ -25,8 +26,8 @@ pub(crate) const OPERATORS: Table = &[
     op("ImgCrop", crop).keeps(&["x"]),
     op("ExtractGlimpse", |cx| glimpse(cx, false)).image(Format::NHWC),
     op("ExtractGlimpseV2", |cx| glimpse(cx, true)).with_axes(image_ports(&["input"], Format::NHWC)),
-    op("SampleDistortedBoundingBox", distorted::sample),
-    op("SampleDistortedBoundingBoxExt2", distorted::sample),
+    op("SampleDistortedBoundingBox", |cx| distorted::sample(cx, Draws::seeded)),
+    op("SampleDistortedBoundingBoxExt2", |cx| distorted::sample(cx, Draws::seeded)),
 ];
 
 /// The image of `x` that each of the boxes is in, as `[boxes, 1, 1]`.

@@ -221,8 +221,13 @@ impl Lowering<'_> {
             [0])
     }
 
-    /// Uniform numbers in [0, 1) that differ from run to run. With a seed, every compiled graph
-    /// gives the same series of runs.
+    /// A uint64 scalar that differs from run to run. With a seed, every compiled graph gives the
+    /// same series of runs.
+    pub fn random_key(&mut self, seed: Option<u64>) -> ValueId {
+        self.trace.random_key(seed)
+    }
+
+    /// Uniform numbers in [0, 1), from a new [key](Self::random_key).
     pub fn uniform(
         &mut self,
         shape: &[Dim],

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::{Lowering, Outputs, Surroundings};
 use crate::layouts::Reading;
+use crate::schedule::{dereferenced, forwards_reference};
 use crate::{Axes, Halt, Image, Result, ValueId, fail};
 
 impl<'a> Lowering<'a> {
@@ -64,9 +65,19 @@ impl<'a> Lowering<'a> {
 
     /// As [`input`](Self::input), but none for a variable that has no value yet.
     pub fn target(&mut self, name: &str) -> Result<Option<ValueId>> {
-        match self.source(name).map(|source| &self.scope.graph[source.node]) {
+        let read = |source| dereferenced(self.scope.graph, &self.frame.places, source);
+        match self.source(name).map(|source| &self.scope.graph[read(source).node]) {
             Some(node) if node.is_variable() => Ok(self.trace.variable(self.scope, node)),
             _ => self.input(name).map(Some),
+        }
+    }
+
+    /// An input that the node only passes on. A reference is not read, since its readers go to the
+    /// variable, which may have no value yet; a mere stand-in is returned for it.
+    pub fn forwarded(&mut self, name: &str) -> Result<ValueId> {
+        match forwards_reference(self.node) && self.is_writable(name) {
+            true => self.scalar(0.0, DataType::Bool),
+            false => self.input(name),
         }
     }
 

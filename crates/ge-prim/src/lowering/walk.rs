@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::control::partly_fixed;
 use super::{Lower, Lowering, Outputs, Trace};
-use crate::schedule::Places;
+use crate::schedule::{Places, dereferenced, forwards_reference, is_temporary};
 use crate::{Block, Facts, Halt, Layouts, Result, Scalar, Schedule, Supply, ValueId, fail};
 
 /// The graph being lowered, and its surroundings.
@@ -44,6 +44,7 @@ pub(crate) struct Visited {
     pub feeds: FxHashMap<NodeId, usize>,
     /// The `RefData` nodes that have been overwritten.
     pub written_feeds: Vec<NodeId>,
+    pub written_temporaries: Vec<NodeId>,
     /// In a run, what lies on the side of a `Switch` that was not taken.
     pub dead: FxHashSet<Outlet>,
     /// Without a run, the bool scalar on which it depends whether an outlet is alive.
@@ -59,6 +60,11 @@ fn sources(node: &Node) -> impl Iterator<Item = Outlet> {
     node.inputs().iter().filter_map(|port| port.source())
 }
 
+/// Whether the node may be alive although some of what it depends on is dead.
+fn outlives_inputs(node: &Node) -> bool {
+    matches!(node.op_type.as_str(), "Merge" | "RefMerge" | "ControlTrigger")
+}
+
 impl Visited {
     pub fn new(schedule: &Schedule) -> Self {
         Self { places: schedule.places.clone(), ..Self::default() }
@@ -71,6 +77,7 @@ impl Visited {
         scope: Surroundings,
         outlet: Outlet,
     ) -> Result<ValueId> {
+        let outlet = dereferenced(scope.graph, &self.places, outlet);
         let node = &scope.graph[outlet.node];
         if node.is_variable() {
             let message =
@@ -163,8 +170,8 @@ impl Visited {
 
     fn is_dead(&self, node: &Node) -> bool {
         let is_dead = |outlet| self.dead.contains(&outlet);
-        if node.op_type == "Merge" {
-            return sources(node).all(is_dead);
+        if outlives_inputs(node) {
+            return sources(node).next().is_some() && sources(node).all(is_dead);
         }
         sources(node).chain(node.control_inputs().iter().copied().map(control)).any(is_dead)
     }
@@ -187,8 +194,8 @@ impl Visited {
             Lowering { trace, frame: self, scope, id: Some(id), node, def, given, output_types };
         let lowered = cx.inherit_condition(id).and_then(|()| match node.op_type.as_str() {
             _ if node.is_input() => cx.feed(id),
-            "Switch" => cx.switch(id),
-            "Merge" => cx.merge(id),
+            "Switch" | "RefSwitch" => cx.switch(id),
+            "Merge" | "RefMerge" => cx.merge(id),
             _ => {
                 cx.refuse_foreign_parts().and_then(|()| cx.sealing(|cx| scope.operators.lower(cx)))
             }
@@ -278,7 +285,9 @@ impl Lowering<'_> {
     /// Records the results, and overwrites what they replace.
     fn keep(&mut self, id: NodeId, outputs: Outputs) -> Result<()> {
         for (port, value) in self.arrange(outputs)?.into_iter().enumerate() {
-            let Some(value) = value else { continue };
+            let is_reference =
+                forwards_reference(self.node) && self.frame.places.contains_key(&id.output(port));
+            let Some(value) = value.filter(|_| !is_reference) else { continue };
             self.frame.values.insert(id.output(port), value);
             let Some(&place) =
                 self.frame.places.get(&id.output(port)).filter(|&&place| place != id)
@@ -297,6 +306,9 @@ impl Lowering<'_> {
                     self.trace.keep_index_check(previous);
                 }
                 self.trace.write_variable(holder.name(), value);
+            } else if is_temporary(holder) {
+                self.frame.values.insert(place.output(0), value);
+                self.frame.written_temporaries.push(place);
             } else if self.is_nested() {
                 let message =
                     "a subgraph gets copies of its inputs, so it cannot write to a RefData";
@@ -324,7 +336,7 @@ impl Lowering<'_> {
 
     /// Without a run, a node is alive if all that it depends on is.
     fn inherit_condition(&mut self, id: NodeId) -> Result<()> {
-        if self.frame.conditions.is_empty() || self.node.op_type == "Merge" {
+        if self.frame.conditions.is_empty() || outlives_inputs(self.node) {
             return Ok(());
         }
         let mut condition = None;
@@ -341,7 +353,7 @@ impl Lowering<'_> {
     }
 
     fn switch(&mut self, id: NodeId) -> Result<Outputs> {
-        let [data, predicate] = self.inputs(["data", "pred"])?;
+        let [data, predicate] = [self.forwarded("data")?, self.input("pred")?];
         self.require_type(predicate, ge_ir::TypeSet::BOOL, "pred")?;
         if self.is_running() {
             let taken = self.choose(predicate, 2)?;

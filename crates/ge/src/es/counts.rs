@@ -57,7 +57,10 @@ impl GivenArguments<'_> {
 
     fn output_count_attr(&self) -> Option<&'static str> {
         let n = self.lists().next().is_none().then_some("N");
-        ["num_split", "num"].into_iter().chain(n).find(|name| self.has_count_attr(name))
+        ["num_split", "num", "top_paths"]
+            .into_iter()
+            .chain(n)
+            .find(|name| self.has_count_attr(name))
     }
 
     /// The name and size of each dynamic input.

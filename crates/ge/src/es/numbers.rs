@@ -29,7 +29,10 @@ impl Neighbour {
 /// Whether a number at `port` must agree with an operand at a port of the types `other`.
 fn must_agree(def: &OpDef, port: &PortDef, other: TypeSet) -> bool {
     // These pass a list of unrelated tensors through.
-    let passes_through = matches!(def.op_type.as_str(), "IdentityN" | "ShapeN" | "Assert");
+    let passes_through = matches!(
+        def.op_type.as_str(),
+        "IdentityN" | "ShapeN" | "Assert" | "Print" | "PrintV3" | "Save"
+    );
     // Lists of bounds, sizes and axes need not share a width.
     let holds_indices = port.types == TypeSet::of(&[DataType::Int32, DataType::Int64]);
     let has_floats = |types: TypeSet| !types.intersection(TypeSet::FLOATS).is_empty();

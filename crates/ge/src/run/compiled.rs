@@ -2,12 +2,14 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use ge_engine::{Executable, Hooks, Options, fork};
 use ge_ir::Diagnostics;
 
+use super::structured;
 use crate::operators::Operators;
 use crate::{Code, Graph, Result, Session, Tensor, dump};
 
@@ -92,7 +94,7 @@ impl CompileOptions {
             Cow::Owned(embedded) => Some(Arc::new(embedded)),
             Cow::Borrowed(_) => None,
         };
-        let graph = embedded.unwrap_or(graph);
+        let graph = structured(embedded.unwrap_or(graph))?;
         let results = match &self.outputs {
             Some(names) => {
                 names.iter().map(|name| graph.find_tensor(name)).collect::<Result<_, _>>()?
@@ -110,6 +112,7 @@ impl CompileOptions {
             optimize: !self.unoptimized,
             stepwise: self.stepwise,
             on_plan: dump::plan_hook(graph.name.clone(), graph_id).filter(|_| !self.stepwise),
+            on_save: self.session.as_ref().map(|session| session.save_hook(graph_id)),
         };
         let executable = Executable::new(graph, results, Arc::new(Operators), variables, options)?;
         Ok(CompiledGraph(Arc::new(Compiled {
@@ -206,6 +209,16 @@ impl CompiledGraph {
     /// As [`Session::set_variables`], for this graph's session.
     pub fn set_variables(&self, values: &[(&str, &Tensor)]) -> Result<()> {
         Ok(self.0.executable.variables().set(values)?)
+    }
+
+    /// As [`Session::save_variables`], for this graph's session.
+    pub fn save_variables(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.session().save_variables(path)
+    }
+
+    /// As [`Session::load_variables`], for this graph's session.
+    pub fn load_variables(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.session().load_variables(path)
     }
 
     fn check_once(&self) -> Result<()> {

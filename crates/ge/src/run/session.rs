@@ -2,17 +2,22 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use ge_engine::{Variables, fork};
+use ge_engine::{SaveHook, Variables, fork};
+use ge_formats::checkpoint;
 
-use crate::{CompileOptions, CompiledGraph, Error, Graph, Result, Tensor, lock, misuse};
+use crate::{Code, CompileOptions, CompiledGraph, Error, Graph, Result, Tensor, lock, misuse};
+
+type SaveCallback = dyn Fn(u32, &BTreeMap<String, Tensor>) -> Result<()> + Send + Sync;
 
 /// Holds graphs, and the variables that they share by name. A clone is another handle to it.
 #[derive(Clone, Default)]
 pub struct Session {
     graphs: Arc<Mutex<BTreeMap<u32, CompiledGraph>>>,
     variables: Arc<Variables>,
+    on_save: Arc<Mutex<Option<Arc<SaveCallback>>>>,
 }
 
 impl Session {
@@ -66,6 +71,44 @@ impl Session {
         Ok(self.variables.set(values)?)
     }
 
+    /// Writes every variable that has a value to a safetensors file, replacing any old one in one
+    /// step. The values are those of one moment between two runs.
+    pub fn save_variables(&self, path: impl AsRef<Path>) -> Result<()> {
+        Ok(checkpoint::save(&self.variables.get(None)?, path.as_ref())?)
+    }
+
+    /// Sets all the variables that a safetensors file names, or none. Each must be one that a graph
+    /// of the session has, and fit its declaration. Other variables stay as they are.
+    pub fn load_variables(&self, path: impl AsRef<Path>) -> Result<()> {
+        let values = checkpoint::load(path.as_ref())?;
+        let values: Vec<_> = values.iter().map(|(name, value)| (name.as_str(), value)).collect();
+        Ok(self.variables.restore(&values)?)
+    }
+
+    /// Sets the function that is given the graph's id and the tensors of each `Save` by name, at the
+    /// end of a run that has succeeded. As in GE, its error is only logged, unless it is
+    /// [`Code::Interrupted`]. A graph that was compiled for the session, and not added, has the id 0.
+    pub fn on_save(
+        &self,
+        callback: impl Fn(u32, &BTreeMap<String, Tensor>) -> Result<()> + Send + Sync + 'static,
+    ) {
+        fork::deferred(|| lock(&self.on_save).replace(Arc::new(callback)));
+    }
+
+    pub(super) fn save_hook(&self, graph_id: u32) -> SaveHook {
+        let on_save = self.on_save.clone();
+        Box::new(move |tensors| {
+            let Some(callback) = fork::deferred(|| lock(&on_save).clone()) else { return Ok(()) };
+            for problem in callback(graph_id, tensors).err().into_iter().flat_map(|all| all.0) {
+                if problem.code == Code::Interrupted {
+                    return Err(problem);
+                }
+                tracing::error!("the callback for Save has failed: {problem}");
+            }
+            Ok(())
+        })
+    }
+
     /// The type that a variable is declared with or, failing that, has now.
     #[doc(hidden)]
     pub fn variable_type(&self, name: &str) -> Result<Option<ge_ir::DataType>> {
@@ -77,7 +120,7 @@ impl Session {
     }
 
     pub(super) fn over(variables: Arc<Variables>) -> Self {
-        Self { graphs: Arc::default(), variables }
+        Self { variables, ..Self::default() }
     }
 
     pub(super) fn variables(&self) -> Arc<Variables> {

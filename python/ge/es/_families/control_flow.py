@@ -179,6 +179,301 @@ def Assert(
     return _op_Assert(input_condition, input_data, summarize, owner_builder, node_name)
 
 
+_op_StatelessIf = Operator("StatelessIf")
+
+
+def StatelessIf(
+    cond: TensorHolder | TensorLike,
+    input: Sequence[TensorHolder | TensorLike],
+    output_num: int | None = None,
+    then_branch: Graph | None = None,
+    else_branch: Graph | None = None,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> list[TensorHolder]:
+    """The same as `If`."""
+    return _op_StatelessIf(
+        cond,
+        input,
+        output_num,
+        then_branch,
+        else_branch,
+        owner_builder,
+        node_name,
+    )
+
+
+_op__If = Operator("_If")
+
+
+def _If(
+    cond: TensorHolder | TensorLike,
+    input: Sequence[TensorHolder | TensorLike],
+    output_num: int | None = None,
+    then_branch: Graph | None = None,
+    else_branch: Graph | None = None,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> list[TensorHolder]:
+    """The same as `If`."""
+    return _op__If(cond, input, output_num, then_branch, else_branch, owner_builder, node_name)
+
+
+_op_StatelessCase = Operator("StatelessCase")
+
+
+def StatelessCase(
+    branch_index: TensorHolder | TensorLike,
+    input: Sequence[TensorHolder | TensorLike],
+    output_num: int | None = None,
+    branches: Sequence[Graph] | None = None,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> list[TensorHolder]:
+    """The same as `Case`."""
+    return _op_StatelessCase(branch_index, input, output_num, branches, owner_builder, node_name)
+
+
+_op_StatelessWhile = Operator("StatelessWhile")
+
+
+def StatelessWhile(
+    input: Sequence[TensorHolder | TensorLike],
+    output_num: int | None = None,
+    cond: Graph | None = None,
+    body: Graph | None = None,
+    parallel_iterations: int = 10,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> list[TensorHolder]:
+    """The same as `While`."""
+    return _op_StatelessWhile(
+        input,
+        output_num,
+        cond,
+        body,
+        parallel_iterations,
+        owner_builder,
+        node_name,
+    )
+
+
+_op__While = Operator("_While")
+
+
+def _While(
+    input: Sequence[TensorHolder | TensorLike],
+    output_num: int | None = None,
+    cond: Graph | None = None,
+    body: Graph | None = None,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> list[TensorHolder]:
+    """The same as `While`."""
+    return _op__While(input, output_num, cond, body, owner_builder, node_name)
+
+
+_op_StatefulPartitionedCall = Operator("StatefulPartitionedCall")
+
+
+def StatefulPartitionedCall(
+    args: Sequence[TensorHolder | TensorLike],
+    output_num: int | None = None,
+    f: Graph | None = None,
+    config: str = "",
+    config_proto: str = "",
+    executor_type: str = "",
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> list[TensorHolder]:
+    """The same as `PartitionedCall`."""
+    return _op_StatefulPartitionedCall(
+        args,
+        output_num,
+        f,
+        config,
+        config_proto,
+        executor_type,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_RefSwitch = Operator("RefSwitch")
+
+
+class RefSwitchOutput(NamedTuple):
+    """The outputs of `RefSwitch`."""
+
+    output_false: TensorHolder
+    output_true: TensorHolder
+
+
+def RefSwitch(
+    data: TensorHolder | TensorLike,
+    pred: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> RefSwitchOutput:
+    """`Switch` that passes on a variable itself, so that a write on the live side reaches it."""
+    return RefSwitchOutput(*_op_RefSwitch(data, pred, owner_builder, node_name))
+
+
+_op_RefMerge = Operator("RefMerge")
+
+
+class RefMergeOutput(NamedTuple):
+    """The outputs of `RefMerge`."""
+
+    y: TensorHolder
+    value_index: TensorHolder
+
+
+def RefMerge(
+    x: Sequence[TensorHolder | TensorLike],
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> RefMergeOutput:
+    """`Merge` that passes on a variable itself, if all its inputs stand for the same one. Otherwise it
+    gives a value, which cannot be written.
+    """
+    return RefMergeOutput(*_op_RefMerge(x, owner_builder, node_name))
+
+
+_op_Enter = Operator("Enter")
+
+
+def Enter(
+    x: TensorHolder | TensorLike,
+    frame_name: str,
+    is_constant: bool,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Takes `x` into the TensorFlow 1 loop `frame_name`: to a `Merge` as its first value or, with
+    `is_constant`, to every pass. Each `Merge` goes to a `Switch` on the frame's `LoopCond`, whose
+    true side leads back through `NextIteration`, and whose false side leaves by `Exit`. Such a loop
+    runs as a `While`. Its condition and its body cannot share a computed result.
+    """
+    return _op_Enter(x, frame_name, is_constant, owner_builder, node_name)
+
+
+_op_RefEnter = Operator("RefEnter")
+
+
+def RefEnter(
+    x: TensorHolder | TensorLike,
+    frame_name: str,
+    is_constant: bool,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`Enter` for a variable itself, which the loop can then write."""
+    return _op_RefEnter(x, frame_name, is_constant, owner_builder, node_name)
+
+
+_op_LoopCond = Operator("LoopCond")
+
+
+def LoopCond(
+    x: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Marks the bool scalar `x` as the condition of the loop that it is in. See `Enter`."""
+    return _op_LoopCond(x, owner_builder, node_name)
+
+
+_op_NextIteration = Operator("NextIteration")
+
+
+def NextIteration(
+    x: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Takes `x` back to a loop's `Merge` for the next pass. Add that edge to the built graph, with
+    `add_data_edge`. See `Enter`.
+    """
+    return _op_NextIteration(x, owner_builder, node_name)
+
+
+_op_RefNextIteration = Operator("RefNextIteration")
+
+
+def RefNextIteration(
+    x: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`NextIteration` for a variable itself, which must be the one that entered the loop."""
+    return _op_RefNextIteration(x, owner_builder, node_name)
+
+
+_op_Exit = Operator("Exit")
+
+
+def Exit(
+    x: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """The last value of a loop's `Switch`, outside the loop. See `Enter`."""
+    return _op_Exit(x, owner_builder, node_name)
+
+
+_op_RefExit = Operator("RefExit")
+
+
+def RefExit(
+    x: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`Exit` for a variable itself."""
+    return _op_RefExit(x, owner_builder, node_name)
+
+
+_op_ControlTrigger = Operator("ControlTrigger")
+
+
+def ControlTrigger(
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """As `NoOp`, but it stays alive when its control inputs are dead."""
+    return _op_ControlTrigger(owner_builder, node_name)
+
+
+_op_ToBool = Operator("ToBool")
+
+
+def ToBool(
+    input: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """The truth of `input` by the rule of `If`, as a bool scalar."""
+    return _op_ToBool(input, owner_builder, node_name)
+
+
 __all__ = [
     "If",
     "Case",
@@ -190,4 +485,23 @@ __all__ = [
     "MergeOutput",
     "Merge",
     "Assert",
+    "StatelessIf",
+    "_If",
+    "StatelessCase",
+    "StatelessWhile",
+    "_While",
+    "StatefulPartitionedCall",
+    "RefSwitchOutput",
+    "RefSwitch",
+    "RefMergeOutput",
+    "RefMerge",
+    "Enter",
+    "RefEnter",
+    "LoopCond",
+    "NextIteration",
+    "RefNextIteration",
+    "Exit",
+    "RefExit",
+    "ControlTrigger",
+    "ToBool",
 ]

@@ -154,6 +154,92 @@ def DropOutDoMask(
     return _op_DropOutDoMask(x, mask, keep_prob, owner_builder, node_name)
 
 
+_op_Dropout = Operator("Dropout")
+
+
+def Dropout(
+    x: TensorHolder | TensorLike,
+    dropout_ratio: float = 0.5,
+    scale_train: bool = True,
+    alpha: float = 1.0,
+    beta: float = 0.0,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Returns `x`, whatever the attributes: GE removes this node from a graph."""
+    return _op_Dropout(x, dropout_ratio, scale_train, alpha, beta, owner_builder, node_name)
+
+
+_op_DropOutGenMaskV3 = Operator("DropOutGenMaskV3")
+
+
+def DropOutGenMaskV3(
+    shape: TensorHolder | TensorLike,
+    prob: TensorHolder | TensorLike,
+    seed: int = 0,
+    seed2: int = 0,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """A byte for each element of `shape`, 1 with probability `prob` and otherwise 0, padded to a
+    multiple of 128. It is seeded as RandomUniform is.
+    """
+    return _op_DropOutGenMaskV3(shape, prob, seed, seed2, owner_builder, node_name)
+
+
+_op_DropOutGenMaskV4 = Operator("DropOutGenMaskV4")
+
+
+def DropOutGenMaskV4(
+    shape: TensorHolder | TensorLike,
+    prob: TensorHolder | TensorLike,
+    seed: int = 0,
+    seed2: int = 0,
+    dtype: DataType = DataType.DT_BOOL,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """A bool tensor of the given `shape`, true with probability `prob`, seeded as RandomUniform is. A
+    `dtype` of one bit is refused.
+    """
+    return _op_DropOutGenMaskV4(shape, prob, seed, seed2, dtype, owner_builder, node_name)
+
+
+_op_DropOutDoMaskV3 = Operator("DropOutDoMaskV3")
+
+
+def DropOutDoMaskV3(
+    x: TensorHolder | TensorLike,
+    mask: TensorHolder | TensorLike,
+    keep_prob: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`x / keep_prob` where the element's byte in `mask` is not 0, and 0 elsewhere. `mask` may be
+    longer than `x`.
+    """
+    return _op_DropOutDoMaskV3(x, mask, keep_prob, owner_builder, node_name)
+
+
+_op_DropOutDoMaskV3D = Operator("DropOutDoMaskV3D")
+
+
+def DropOutDoMaskV3D(
+    x: TensorHolder | TensorLike,
+    mask: TensorHolder | TensorLike,
+    keep_prob: float,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`DropOutDoMaskV3` with `keep_prob` as an attribute."""
+    return _op_DropOutDoMaskV3D(x, mask, keep_prob, owner_builder, node_name)
+
+
 __all__ = [
     "RandomUniform",
     "RandomUniformInt",
@@ -163,4 +249,9 @@ __all__ = [
     "Multinomial",
     "DropOutGenMask",
     "DropOutDoMask",
+    "Dropout",
+    "DropOutGenMaskV3",
+    "DropOutGenMaskV4",
+    "DropOutDoMaskV3",
+    "DropOutDoMaskV3D",
 ]

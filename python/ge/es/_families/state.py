@@ -249,6 +249,127 @@ def NoOp(
     return _op_NoOp(owner_builder, node_name)
 
 
+_op_TemporaryVariable = Operator("TemporaryVariable")
+
+
+def TemporaryVariable(
+    shape: Sequence[int],
+    dtype: int,
+    var_name: str = "",
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Storage of the given `shape` and `dtype` that starts as zeros in every run. The result of a write
+    to it is a reference, which shows later writes too.
+    """
+    return _op_TemporaryVariable(shape, dtype, var_name, owner_builder, node_name)
+
+
+_op_DestroyTemporaryVariable = Operator("DestroyTemporaryVariable")
+
+
+def DestroyTemporaryVariable(
+    x: TensorHolder | TensorLike,
+    var_name: str = "",
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """What the `TemporaryVariable` behind `x` holds after the writes that come before this node. It is
+    found by the edge, and not by `var_name`.
+    """
+    return _op_DestroyTemporaryVariable(x, var_name, owner_builder, node_name)
+
+
+_op_IsVariableInitialized = Operator("IsVariableInitialized")
+
+
+def IsVariableInitialized(
+    x: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Whether the variable behind `x` has a value at this point of the run, as a bool scalar."""
+    return _op_IsVariableInitialized(x, owner_builder, node_name)
+
+
+_op_VarIsInitializedOp = Operator("VarIsInitializedOp")
+
+
+def VarIsInitializedOp(
+    x: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """The same as `IsVariableInitialized`."""
+    return _op_VarIsInitializedOp(x, owner_builder, node_name)
+
+
+_op_Save = Operator("Save")
+
+
+def Save(
+    tensors: Sequence[TensorHolder | TensorLike],
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Gives `tensors`, each under the name of its node, to the session's `on_save` callback when the
+    run has succeeded. A graph with no outputs set also returns them. It writes no file.
+    """
+    return _op_Save(tensors, owner_builder, node_name)
+
+
+_op_Print = Operator("Print")
+
+
+def Print(
+    x: Sequence[TensorHolder | TensorLike],
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Writes a line to standard error with the type, the shape and the first 64 elements of each of
+    `x`.
+    """
+    return _op_Print(x, owner_builder, node_name)
+
+
+_op_PrintV3 = Operator("PrintV3")
+
+
+def PrintV3(
+    x: TensorHolder | TensorLike,
+    data: Sequence[TensorHolder | TensorLike],
+    message: str = "",
+    first_n: int = -1,
+    summarize: int = 3,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Returns `x`, and writes a line to standard error with `message` and the first `summarize`
+    elements of each of `data`, or all for -1. A compiled graph does so the first `first_n` times, or
+    always if that is negative.
+    """
+    return _op_PrintV3(x, data, message, first_n, summarize, owner_builder, node_name)
+
+
+_op_Timestamp = Operator("Timestamp")
+
+
+def Timestamp(
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """The seconds since 1970 at which the node runs, as a float64 scalar."""
+    return _op_Timestamp(owner_builder, node_name)
+
+
 __all__ = [
     "Data",
     "RefData",
@@ -266,4 +387,12 @@ __all__ = [
     "TensorMove",
     "Empty",
     "NoOp",
+    "TemporaryVariable",
+    "DestroyTemporaryVariable",
+    "IsVariableInitialized",
+    "VarIsInitializedOp",
+    "Save",
+    "Print",
+    "PrintV3",
+    "Timestamp",
 ]

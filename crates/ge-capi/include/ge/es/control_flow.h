@@ -140,3 +140,217 @@ static inline EsCTensorHolder* EsAssert(
     const GeHolders* outputs = GeAddNode(NULL, "Assert", inputs, 2, NULL, 0, NULL, 0, attrs, 1);
     return GeOutput(outputs, 0);
 }
+
+/** The same as `If`. */
+static inline GeHolders EsStatelessIf(
+    EsCTensorHolder* cond,
+    EsCTensorHolder* const* input, size_t input_count,
+    int64_t output_num,
+    EsCGraph* then_branch,
+    EsCGraph* else_branch
+) {
+    const GeHolders inputs[] = {{&cond, 1}, {input, input_count}};
+    const int64_t counts[] = {output_num};
+    const GeGraphs subgraphs[] = {{&then_branch, 1}, {&else_branch, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "StatelessIf", inputs, 2, counts, 1, subgraphs, 2, NULL, 0);
+    return GeMembers(outputs, 0);
+}
+
+/** The same as `If`. */
+static inline GeHolders Es_If(
+    EsCTensorHolder* cond,
+    EsCTensorHolder* const* input, size_t input_count,
+    int64_t output_num,
+    EsCGraph* then_branch,
+    EsCGraph* else_branch
+) {
+    const GeHolders inputs[] = {{&cond, 1}, {input, input_count}};
+    const int64_t counts[] = {output_num};
+    const GeGraphs subgraphs[] = {{&then_branch, 1}, {&else_branch, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "_If", inputs, 2, counts, 1, subgraphs, 2, NULL, 0);
+    return GeMembers(outputs, 0);
+}
+
+/** The same as `Case`. */
+static inline GeHolders EsStatelessCase(
+    EsCTensorHolder* branch_index,
+    EsCTensorHolder* const* input, size_t input_count,
+    int64_t output_num,
+    EsCGraph* const* branches, size_t branches_count
+) {
+    const GeHolders inputs[] = {{&branch_index, 1}, {input, input_count}};
+    const int64_t counts[] = {output_num};
+    const GeGraphs subgraphs[] = {{branches, branches_count}};
+    const GeHolders* outputs = GeAddNode(NULL, "StatelessCase", inputs, 2, counts, 1, subgraphs, 1, NULL, 0);
+    return GeMembers(outputs, 0);
+}
+
+/** The same as `While`. */
+static inline GeHolders EsStatelessWhile(
+    EsCTensorHolder* const* input, size_t input_count,
+    int64_t output_num,
+    EsCGraph* cond,
+    EsCGraph* body,
+    int64_t parallel_iterations,
+    EsCGraphBuilder* owner_builder
+) {
+    const GeHolders inputs[] = {{input, input_count}};
+    const int64_t counts[] = {output_num};
+    const GeGraphs subgraphs[] = {{&cond, 1}, {&body, 1}};
+    const GeAttr attrs[] = {
+        {"parallel_iterations", GE_ATTR_INT, &parallel_iterations, 1}};
+    const GeHolders* outputs = GeAddNode(owner_builder, "StatelessWhile", inputs, 1, counts, 1, subgraphs, 2, attrs, 1);
+    return GeMembers(outputs, 0);
+}
+
+/** The same as `While`. */
+static inline GeHolders Es_While(
+    EsCTensorHolder* const* input, size_t input_count,
+    int64_t output_num,
+    EsCGraph* cond,
+    EsCGraph* body,
+    EsCGraphBuilder* owner_builder
+) {
+    const GeHolders inputs[] = {{input, input_count}};
+    const int64_t counts[] = {output_num};
+    const GeGraphs subgraphs[] = {{&cond, 1}, {&body, 1}};
+    const GeHolders* outputs = GeAddNode(owner_builder, "_While", inputs, 1, counts, 1, subgraphs, 2, NULL, 0);
+    return GeMembers(outputs, 0);
+}
+
+/** The same as `PartitionedCall`. */
+static inline GeHolders EsStatefulPartitionedCall(
+    EsCTensorHolder* const* args, size_t args_count,
+    int64_t output_num,
+    EsCGraph* f,
+    const char* config,
+    const char* config_proto,
+    const char* executor_type,
+    EsCGraphBuilder* owner_builder
+) {
+    const GeHolders inputs[] = {{args, args_count}};
+    const int64_t counts[] = {output_num};
+    const GeGraphs subgraphs[] = {{&f, 1}};
+    const GeAttr attrs[] = {
+        {"config", GE_ATTR_STRING, config, 0}, 
+        {"config_proto", GE_ATTR_STRING, config_proto, 0}, 
+        {"executor_type", GE_ATTR_STRING, executor_type, 0}};
+    const GeHolders* outputs = GeAddNode(owner_builder, "StatefulPartitionedCall", inputs, 1, counts, 1, subgraphs, 1, attrs, 3);
+    return GeMembers(outputs, 0);
+}
+
+typedef struct {
+    EsCTensorHolder* output_false;
+    EsCTensorHolder* output_true;
+} EsRefSwitchOutput;
+
+/** `Switch` that passes on a variable itself, so that a write on the live side reaches it. */
+static inline EsRefSwitchOutput EsRefSwitch(EsCTensorHolder* data, EsCTensorHolder* pred) {
+    const GeHolders inputs[] = {{&data, 1}, {&pred, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "RefSwitch", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
+    EsRefSwitchOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1)};
+    return result;
+}
+
+typedef struct {
+    EsCTensorHolder* y;
+    EsCTensorHolder* value_index;
+} EsRefMergeOutput;
+
+/**
+ * `Merge` that passes on a variable itself, if all its inputs stand for the same one. Otherwise it
+ * gives a value, which cannot be written.
+ */
+static inline EsRefMergeOutput EsRefMerge(
+    EsCTensorHolder* const* x, size_t x_count,
+    EsCGraphBuilder* owner_builder
+) {
+    const GeHolders inputs[] = {{x, x_count}};
+    const GeHolders* outputs = GeAddNode(owner_builder, "RefMerge", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
+    EsRefMergeOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1)};
+    return result;
+}
+
+/**
+ * Takes `x` into the TensorFlow 1 loop `frame_name`: to a `Merge` as its first value or, with
+ * `is_constant`, to every pass. Each `Merge` goes to a `Switch` on the frame's `LoopCond`, whose
+ * true side leads back through `NextIteration`, and whose false side leaves by `Exit`. Such a loop
+ * runs as a `While`. Its condition and its body cannot share a computed result.
+ */
+static inline EsCTensorHolder* EsEnter(
+    EsCTensorHolder* x,
+    const char* frame_name,
+    bool is_constant
+) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"frame_name", GE_ATTR_STRING, frame_name, 0}, 
+        {"is_constant", GE_ATTR_BOOL, &is_constant, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "Enter", inputs, 1, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
+/** `Enter` for a variable itself, which the loop can then write. */
+static inline EsCTensorHolder* EsRefEnter(
+    EsCTensorHolder* x,
+    const char* frame_name,
+    bool is_constant
+) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"frame_name", GE_ATTR_STRING, frame_name, 0}, 
+        {"is_constant", GE_ATTR_BOOL, &is_constant, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "RefEnter", inputs, 1, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
+/** Marks the bool scalar `x` as the condition of the loop that it is in. See `Enter`. */
+static inline EsCTensorHolder* EsLoopCond(EsCTensorHolder* x) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "LoopCond", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * Takes `x` back to a loop's `Merge` for the next pass. Add that edge to the built graph, with
+ * `add_data_edge`. See `Enter`.
+ */
+static inline EsCTensorHolder* EsNextIteration(EsCTensorHolder* x) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "NextIteration", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/** `NextIteration` for a variable itself, which must be the one that entered the loop. */
+static inline EsCTensorHolder* EsRefNextIteration(EsCTensorHolder* x) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "RefNextIteration", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/** The last value of a loop's `Switch`, outside the loop. See `Enter`. */
+static inline EsCTensorHolder* EsExit(EsCTensorHolder* x) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "Exit", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/** `Exit` for a variable itself. */
+static inline EsCTensorHolder* EsRefExit(EsCTensorHolder* x) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "RefExit", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/** As `NoOp`, but it stays alive when its control inputs are dead. */
+static inline EsCTensorHolder* EsControlTrigger(EsCGraphBuilder* owner_builder) {
+    const GeHolders* outputs = GeAddNode(owner_builder, "ControlTrigger", NULL, 0, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/** The truth of `input` by the rule of `If`, as a bool scalar. */
+static inline EsCTensorHolder* EsToBool(EsCTensorHolder* input) {
+    const GeHolders inputs[] = {{&input, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "ToBool", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}

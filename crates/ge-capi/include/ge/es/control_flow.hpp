@@ -160,4 +160,246 @@ inline EsTensorHolder Assert(
     return node.Output(0);
 }
 
+/** The same as `If`. */
+inline std::vector<EsTensorHolder> StatelessIf(
+    const EsTensorLike& cond,
+    const std::vector<EsTensorHolder>& input,
+    int64_t output_num,
+    const ge::Graph& then_branch,
+    const ge::Graph& else_branch,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(cond)
+        .Inputs(input)
+        .Count(output_num)
+        .Subgraph(then_branch)
+        .Subgraph(else_branch)
+        .Add("StatelessIf");
+    return node.Members(0);
+}
+
+/** The same as `If`. */
+inline std::vector<EsTensorHolder> _If(
+    const EsTensorLike& cond,
+    const std::vector<EsTensorHolder>& input,
+    int64_t output_num,
+    const ge::Graph& then_branch,
+    const ge::Graph& else_branch,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(cond)
+        .Inputs(input)
+        .Count(output_num)
+        .Subgraph(then_branch)
+        .Subgraph(else_branch)
+        .Add("_If");
+    return node.Members(0);
+}
+
+/** The same as `Case`. */
+inline std::vector<EsTensorHolder> StatelessCase(
+    const EsTensorLike& branch_index,
+    const std::vector<EsTensorHolder>& input,
+    int64_t output_num,
+    const std::vector<ge::Graph>& branches,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(branch_index)
+        .Inputs(input)
+        .Count(output_num)
+        .Subgraphs(branches)
+        .Add("StatelessCase");
+    return node.Members(0);
+}
+
+/** The same as `While`. */
+inline std::vector<EsTensorHolder> StatelessWhile(
+    const std::vector<EsTensorHolder>& input,
+    int64_t output_num,
+    const ge::Graph& cond,
+    const ge::Graph& body,
+    int64_t parallel_iterations = 10,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Inputs(input)
+        .Count(output_num)
+        .Subgraph(cond)
+        .Subgraph(body)
+        .Attr("parallel_iterations", parallel_iterations)
+        .Add("StatelessWhile");
+    return node.Members(0);
+}
+
+/** The same as `While`. */
+inline std::vector<EsTensorHolder> _While(
+    const std::vector<EsTensorHolder>& input,
+    int64_t output_num,
+    const ge::Graph& cond,
+    const ge::Graph& body,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Inputs(input)
+        .Count(output_num)
+        .Subgraph(cond)
+        .Subgraph(body)
+        .Add("_While");
+    return node.Members(0);
+}
+
+/** The same as `PartitionedCall`. */
+inline std::vector<EsTensorHolder> StatefulPartitionedCall(
+    const std::vector<EsTensorHolder>& args,
+    int64_t output_num,
+    const ge::Graph& f,
+    const std::string& config = "",
+    const std::string& config_proto = "",
+    const std::string& executor_type = "",
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Inputs(args)
+        .Count(output_num)
+        .Subgraph(f)
+        .Attr("config", config)
+        .Attr("config_proto", config_proto)
+        .Attr("executor_type", executor_type)
+        .Add("StatefulPartitionedCall");
+    return node.Members(0);
+}
+
+struct RefSwitchOutput {
+    EsTensorHolder output_false;
+    EsTensorHolder output_true;
+};
+
+/** `Switch` that passes on a variable itself, so that a write on the live side reaches it. */
+inline RefSwitchOutput RefSwitch(
+    const EsTensorLike& data,
+    const EsTensorLike& pred,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(data)
+        .Input(pred)
+        .Add("RefSwitch");
+    return {node.Output(0), node.Output(1)};
+}
+
+struct RefMergeOutput {
+    EsTensorHolder y;
+    EsTensorHolder value_index;
+};
+
+/**
+ * `Merge` that passes on a variable itself, if all its inputs stand for the same one. Otherwise it
+ * gives a value, which cannot be written.
+ */
+inline RefMergeOutput RefMerge(
+    const std::vector<EsTensorHolder>& x,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Inputs(x)
+        .Add("RefMerge");
+    return {node.Output(0), node.Output(1)};
+}
+
+/**
+ * Takes `x` into the TensorFlow 1 loop `frame_name`: to a `Merge` as its first value or, with
+ * `is_constant`, to every pass. Each `Merge` goes to a `Switch` on the frame's `LoopCond`, whose
+ * true side leads back through `NextIteration`, and whose false side leaves by `Exit`. Such a loop
+ * runs as a `While`. Its condition and its body cannot share a computed result.
+ */
+inline EsTensorHolder Enter(
+    const EsTensorLike& x,
+    const std::string& frame_name,
+    bool is_constant,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("frame_name", frame_name)
+        .Attr("is_constant", is_constant)
+        .Add("Enter");
+    return node.Output(0);
+}
+
+/** `Enter` for a variable itself, which the loop can then write. */
+inline EsTensorHolder RefEnter(
+    const EsTensorLike& x,
+    const std::string& frame_name,
+    bool is_constant,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("frame_name", frame_name)
+        .Attr("is_constant", is_constant)
+        .Add("RefEnter");
+    return node.Output(0);
+}
+
+/** Marks the bool scalar `x` as the condition of the loop that it is in. See `Enter`. */
+inline EsTensorHolder LoopCond(const EsTensorLike& x, const EsNodeOptions& options = {}) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Add("LoopCond");
+    return node.Output(0);
+}
+
+/**
+ * Takes `x` back to a loop's `Merge` for the next pass. Add that edge to the built graph, with
+ * `add_data_edge`. See `Enter`.
+ */
+inline EsTensorHolder NextIteration(const EsTensorLike& x, const EsNodeOptions& options = {}) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Add("NextIteration");
+    return node.Output(0);
+}
+
+/** `NextIteration` for a variable itself, which must be the one that entered the loop. */
+inline EsTensorHolder RefNextIteration(const EsTensorLike& x, const EsNodeOptions& options = {}) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Add("RefNextIteration");
+    return node.Output(0);
+}
+
+/** The last value of a loop's `Switch`, outside the loop. See `Enter`. */
+inline EsTensorHolder Exit(const EsTensorLike& x, const EsNodeOptions& options = {}) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Add("Exit");
+    return node.Output(0);
+}
+
+/** `Exit` for a variable itself. */
+inline EsTensorHolder RefExit(const EsTensorLike& x, const EsNodeOptions& options = {}) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Add("RefExit");
+    return node.Output(0);
+}
+
+/** As `NoOp`, but it stays alive when its control inputs are dead. */
+inline EsTensorHolder ControlTrigger(const EsNodeOptions& options = {}) {
+    auto node = detail::Call(options)
+        .Add("ControlTrigger");
+    return node.Output(0);
+}
+
+/** The truth of `input` by the rule of `If`, as a bool scalar. */
+inline EsTensorHolder ToBool(const EsTensorLike& input, const EsNodeOptions& options = {}) {
+    auto node = detail::Call(options)
+        .Input(input)
+        .Add("ToBool");
+    return node.Output(0);
+}
+
 }  // namespace ge::es

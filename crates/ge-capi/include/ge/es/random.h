@@ -128,3 +128,86 @@ static inline EsCTensorHolder* EsDropOutDoMask(
     const GeHolders* outputs = GeAddNode(NULL, "DropOutDoMask", inputs, 3, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
+
+/** Returns `x`, whatever the attributes: GE removes this node from a graph. */
+static inline EsCTensorHolder* EsDropout(
+    EsCTensorHolder* x,
+    float dropout_ratio,
+    bool scale_train,
+    float alpha,
+    float beta
+) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"dropout_ratio", GE_ATTR_FLOAT, &dropout_ratio, 1}, 
+        {"scale_train", GE_ATTR_BOOL, &scale_train, 1}, 
+        {"alpha", GE_ATTR_FLOAT, &alpha, 1}, 
+        {"beta", GE_ATTR_FLOAT, &beta, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "Dropout", inputs, 1, NULL, 0, NULL, 0, attrs, 4);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * A byte for each element of `shape`, 1 with probability `prob` and otherwise 0, padded to a
+ * multiple of 128. It is seeded as RandomUniform is.
+ */
+static inline EsCTensorHolder* EsDropOutGenMaskV3(
+    EsCTensorHolder* shape,
+    EsCTensorHolder* prob,
+    int64_t seed,
+    int64_t seed2
+) {
+    const GeHolders inputs[] = {{&shape, 1}, {&prob, 1}};
+    const GeAttr attrs[] = {
+        {"seed", GE_ATTR_INT, &seed, 1}, 
+        {"seed2", GE_ATTR_INT, &seed2, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "DropOutGenMaskV3", inputs, 2, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * A bool tensor of the given `shape`, true with probability `prob`, seeded as RandomUniform is. A
+ * `dtype` of one bit is refused.
+ */
+static inline EsCTensorHolder* EsDropOutGenMaskV4(
+    EsCTensorHolder* shape,
+    EsCTensorHolder* prob,
+    int64_t seed,
+    int64_t seed2,
+    GeDataType dtype
+) {
+    const GeHolders inputs[] = {{&shape, 1}, {&prob, 1}};
+    const GeAttr attrs[] = {
+        {"seed", GE_ATTR_INT, &seed, 1}, 
+        {"seed2", GE_ATTR_INT, &seed2, 1}, 
+        {"dtype", GE_ATTR_TYPE, &dtype, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "DropOutGenMaskV4", inputs, 2, NULL, 0, NULL, 0, attrs, 3);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * `x / keep_prob` where the element's byte in `mask` is not 0, and 0 elsewhere. `mask` may be
+ * longer than `x`.
+ */
+static inline EsCTensorHolder* EsDropOutDoMaskV3(
+    EsCTensorHolder* x,
+    EsCTensorHolder* mask,
+    EsCTensorHolder* keep_prob
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&mask, 1}, {&keep_prob, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "DropOutDoMaskV3", inputs, 3, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/** `DropOutDoMaskV3` with `keep_prob` as an attribute. */
+static inline EsCTensorHolder* EsDropOutDoMaskV3D(
+    EsCTensorHolder* x,
+    EsCTensorHolder* mask,
+    float keep_prob
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&mask, 1}};
+    const GeAttr attrs[] = {
+        {"keep_prob", GE_ATTR_FLOAT, &keep_prob, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "DropOutDoMaskV3D", inputs, 2, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}

@@ -150,4 +150,98 @@ inline EsTensorHolder DropOutDoMask(
     return node.Output(0);
 }
 
+/** Returns `x`, whatever the attributes: GE removes this node from a graph. */
+inline EsTensorHolder Dropout(
+    const EsTensorLike& x,
+    float dropout_ratio = 0.5f,
+    bool scale_train = true,
+    float alpha = 1.0f,
+    float beta = 0.0f,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("dropout_ratio", dropout_ratio)
+        .Attr("scale_train", scale_train)
+        .Attr("alpha", alpha)
+        .Attr("beta", beta)
+        .Add("Dropout");
+    return node.Output(0);
+}
+
+/**
+ * A byte for each element of `shape`, 1 with probability `prob` and otherwise 0, padded to a
+ * multiple of 128. It is seeded as RandomUniform is.
+ */
+inline EsTensorHolder DropOutGenMaskV3(
+    const EsTensorLike& shape,
+    const EsTensorLike& prob,
+    int64_t seed = 0,
+    int64_t seed2 = 0,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(shape)
+        .Input(prob)
+        .Attr("seed", seed)
+        .Attr("seed2", seed2)
+        .Add("DropOutGenMaskV3");
+    return node.Output(0);
+}
+
+/**
+ * A bool tensor of the given `shape`, true with probability `prob`, seeded as RandomUniform is. A
+ * `dtype` of one bit is refused.
+ */
+inline EsTensorHolder DropOutGenMaskV4(
+    const EsTensorLike& shape,
+    const EsTensorLike& prob,
+    int64_t seed = 0,
+    int64_t seed2 = 0,
+    ge::DataType dtype = DT_BOOL,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(shape)
+        .Input(prob)
+        .Attr("seed", seed)
+        .Attr("seed2", seed2)
+        .Attr("dtype", dtype)
+        .Add("DropOutGenMaskV4");
+    return node.Output(0);
+}
+
+/**
+ * `x / keep_prob` where the element's byte in `mask` is not 0, and 0 elsewhere. `mask` may be
+ * longer than `x`.
+ */
+inline EsTensorHolder DropOutDoMaskV3(
+    const EsTensorLike& x,
+    const EsTensorLike& mask,
+    const EsTensorLike& keep_prob,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(mask)
+        .Input(keep_prob)
+        .Add("DropOutDoMaskV3");
+    return node.Output(0);
+}
+
+/** `DropOutDoMaskV3` with `keep_prob` as an attribute. */
+inline EsTensorHolder DropOutDoMaskV3D(
+    const EsTensorLike& x,
+    const EsTensorLike& mask,
+    float keep_prob,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(mask)
+        .Attr("keep_prob", keep_prob)
+        .Add("DropOutDoMaskV3D");
+    return node.Output(0);
+}
+
 }  // namespace ge::es

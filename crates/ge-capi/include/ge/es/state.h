@@ -173,3 +173,103 @@ static inline EsCTensorHolder* EsNoOp(EsCGraphBuilder* owner_builder) {
     const GeHolders* outputs = GeAddNode(owner_builder, "NoOp", NULL, 0, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
+
+/**
+ * Storage of the given `shape` and `dtype` that starts as zeros in every run. The result of a write
+ * to it is a reference, which shows later writes too.
+ */
+static inline EsCTensorHolder* EsTemporaryVariable(
+    const int64_t* shape, size_t shape_count,
+    int64_t dtype,
+    const char* var_name,
+    EsCGraphBuilder* owner_builder
+) {
+    const GeAttr attrs[] = {
+        {"shape", GE_ATTR_LIST_INT, shape, shape_count}, 
+        {"dtype", GE_ATTR_INT, &dtype, 1}, 
+        {"var_name", GE_ATTR_STRING, var_name, 0}};
+    const GeHolders* outputs = GeAddNode(owner_builder, "TemporaryVariable", NULL, 0, NULL, 0, NULL, 0, attrs, 3);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * What the `TemporaryVariable` behind `x` holds after the writes that come before this node. It is
+ * found by the edge, and not by `var_name`.
+ */
+static inline EsCTensorHolder* EsDestroyTemporaryVariable(
+    EsCTensorHolder* x,
+    const char* var_name
+) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"var_name", GE_ATTR_STRING, var_name, 0}};
+    const GeHolders* outputs = GeAddNode(NULL, "DestroyTemporaryVariable", inputs, 1, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** Whether the variable behind `x` has a value at this point of the run, as a bool scalar. */
+static inline EsCTensorHolder* EsIsVariableInitialized(EsCTensorHolder* x) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "IsVariableInitialized", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/** The same as `IsVariableInitialized`. */
+static inline EsCTensorHolder* EsVarIsInitializedOp(EsCTensorHolder* x) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "VarIsInitializedOp", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * Gives `tensors`, each under the name of its node, to the session's `on_save` callback when the
+ * run has succeeded. A graph with no outputs set also returns them. It writes no file.
+ */
+static inline EsCTensorHolder* EsSave(
+    EsCTensorHolder* const* tensors, size_t tensors_count,
+    EsCGraphBuilder* owner_builder
+) {
+    const GeHolders inputs[] = {{tensors, tensors_count}};
+    const GeHolders* outputs = GeAddNode(owner_builder, "Save", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * Writes a line to standard error with the type, the shape and the first 64 elements of each of
+ * `x`.
+ */
+static inline EsCTensorHolder* EsPrint(
+    EsCTensorHolder* const* x, size_t x_count,
+    EsCGraphBuilder* owner_builder
+) {
+    const GeHolders inputs[] = {{x, x_count}};
+    const GeHolders* outputs = GeAddNode(owner_builder, "Print", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * Returns `x`, and writes a line to standard error with `message` and the first `summarize`
+ * elements of each of `data`, or all for -1. A compiled graph does so the first `first_n` times, or
+ * always if that is negative.
+ */
+static inline EsCTensorHolder* EsPrintV3(
+    EsCTensorHolder* x,
+    EsCTensorHolder* const* data, size_t data_count,
+    const char* message,
+    int64_t first_n,
+    int64_t summarize
+) {
+    const GeHolders inputs[] = {{&x, 1}, {data, data_count}};
+    const GeAttr attrs[] = {
+        {"message", GE_ATTR_STRING, message, 0}, 
+        {"first_n", GE_ATTR_INT, &first_n, 1}, 
+        {"summarize", GE_ATTR_INT, &summarize, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "PrintV3", inputs, 2, NULL, 0, NULL, 0, attrs, 3);
+    return GeOutput(outputs, 0);
+}
+
+/** The seconds since 1970 at which the node runs, as a float64 scalar. */
+static inline EsCTensorHolder* EsTimestamp(EsCGraphBuilder* owner_builder) {
+    const GeHolders* outputs = GeAddNode(owner_builder, "Timestamp", NULL, 0, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}

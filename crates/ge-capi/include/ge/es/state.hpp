@@ -205,4 +205,115 @@ inline EsTensorHolder NoOp(const EsNodeOptions& options = {}) {
     return node.Output(0);
 }
 
+/**
+ * Storage of the given `shape` and `dtype` that starts as zeros in every run. The result of a write
+ * to it is a reference, which shows later writes too.
+ */
+inline EsTensorHolder TemporaryVariable(
+    const std::vector<int64_t>& shape,
+    int64_t dtype,
+    const std::string& var_name = "",
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Attr("shape", shape)
+        .Attr("dtype", dtype)
+        .Attr("var_name", var_name)
+        .Add("TemporaryVariable");
+    return node.Output(0);
+}
+
+/**
+ * What the `TemporaryVariable` behind `x` holds after the writes that come before this node. It is
+ * found by the edge, and not by `var_name`.
+ */
+inline EsTensorHolder DestroyTemporaryVariable(
+    const EsTensorLike& x,
+    const std::string& var_name = "",
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("var_name", var_name)
+        .Add("DestroyTemporaryVariable");
+    return node.Output(0);
+}
+
+/** Whether the variable behind `x` has a value at this point of the run, as a bool scalar. */
+inline EsTensorHolder IsVariableInitialized(
+    const EsTensorLike& x,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Add("IsVariableInitialized");
+    return node.Output(0);
+}
+
+/** The same as `IsVariableInitialized`. */
+inline EsTensorHolder VarIsInitializedOp(const EsTensorLike& x, const EsNodeOptions& options = {}) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Add("VarIsInitializedOp");
+    return node.Output(0);
+}
+
+/**
+ * Gives `tensors`, each under the name of its node, to the session's `on_save` callback when the
+ * run has succeeded. A graph with no outputs set also returns them. It writes no file.
+ */
+inline EsTensorHolder Save(
+    const std::vector<EsTensorHolder>& tensors,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Inputs(tensors)
+        .Add("Save");
+    return node.Output(0);
+}
+
+/**
+ * Writes a line to standard error with the type, the shape and the first 64 elements of each of
+ * `x`.
+ */
+inline EsTensorHolder Print(
+    const std::vector<EsTensorHolder>& x,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Inputs(x)
+        .Add("Print");
+    return node.Output(0);
+}
+
+/**
+ * Returns `x`, and writes a line to standard error with `message` and the first `summarize`
+ * elements of each of `data`, or all for -1. A compiled graph does so the first `first_n` times, or
+ * always if that is negative.
+ */
+inline EsTensorHolder PrintV3(
+    const EsTensorLike& x,
+    const std::vector<EsTensorHolder>& data,
+    const std::string& message = "",
+    int64_t first_n = -1,
+    int64_t summarize = 3,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Inputs(data)
+        .Attr("message", message)
+        .Attr("first_n", first_n)
+        .Attr("summarize", summarize)
+        .Add("PrintV3");
+    return node.Output(0);
+}
+
+/** The seconds since 1970 at which the node runs, as a float64 scalar. */
+inline EsTensorHolder Timestamp(const EsNodeOptions& options = {}) {
+    auto node = detail::Call(options)
+        .Add("Timestamp");
+    return node.Output(0);
+}
+
 }  // namespace ge::es

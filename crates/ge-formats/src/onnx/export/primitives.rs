@@ -26,6 +26,9 @@ impl Exporter<'_> {
             }
             Prim::Result(k) => self.wires[value.operands[0].index()][*k].clone(),
             Prim::Check(..) => self.out.number(1.0, Bool),
+            Prim::Random { .. } if self.program[value.operands[0]].prim != Prim::Unknown => {
+                return Err(refusal("ONNX has no random numbers whose seed is a tensor"));
+            }
             Prim::Random { shape, data_type, seed } => self.random(shape, *data_type, *seed),
             _ => self.primitive(value)?,
         };

@@ -212,3 +212,306 @@ impl AssertCall {
         Self { call: self.call.attr("summarize", summarize) }
     }
 }
+
+/// The same as `If`.
+#[inline]
+pub fn StatelessIf(
+    cond: impl Into<Operand>,
+    input: impl IntoIterator<Item: Into<Operand>>,
+    then_branch: &Graph,
+    else_branch: &Graph,
+) -> StatelessIfCall {
+    let call = Call::builtin("StatelessIf")
+        .inputs(0, [cond])
+        .inputs(1, input)
+        .subgraphs(0, &[then_branch])
+        .subgraphs(1, &[else_branch]);
+    StatelessIfCall { call }
+}
+
+call_type!(StatelessIfCall -> Vec<TensorHolder>, |out| out.tensors(0));
+
+impl StatelessIfCall {
+    /// Derived from the other arguments where it can be.
+    #[inline]
+    pub fn output_num(self, output_num: usize) -> Self {
+        Self { call: self.call.output_count(0, output_num) }
+    }
+}
+
+/// The same as `If`.
+#[inline]
+pub fn _If(
+    cond: impl Into<Operand>,
+    input: impl IntoIterator<Item: Into<Operand>>,
+    then_branch: &Graph,
+    else_branch: &Graph,
+) -> _IfCall {
+    let call = Call::builtin("_If")
+        .inputs(0, [cond])
+        .inputs(1, input)
+        .subgraphs(0, &[then_branch])
+        .subgraphs(1, &[else_branch]);
+    _IfCall { call }
+}
+
+call_type!(_IfCall -> Vec<TensorHolder>, |out| out.tensors(0));
+
+impl _IfCall {
+    /// Derived from the other arguments where it can be.
+    #[inline]
+    pub fn output_num(self, output_num: usize) -> Self {
+        Self { call: self.call.output_count(0, output_num) }
+    }
+}
+
+/// The same as `Case`.
+#[inline]
+pub fn StatelessCase(
+    branch_index: impl Into<Operand>,
+    input: impl IntoIterator<Item: Into<Operand>>,
+    branches: &[&Graph],
+) -> StatelessCaseCall {
+    let call = Call::builtin("StatelessCase")
+        .inputs(0, [branch_index])
+        .inputs(1, input)
+        .subgraphs(0, branches);
+    StatelessCaseCall { call }
+}
+
+call_type!(StatelessCaseCall -> Vec<TensorHolder>, |out| out.tensors(0));
+
+impl StatelessCaseCall {
+    /// Derived from the other arguments where it can be.
+    #[inline]
+    pub fn output_num(self, output_num: usize) -> Self {
+        Self { call: self.call.output_count(0, output_num) }
+    }
+}
+
+/// The same as `While`.
+#[inline]
+pub fn StatelessWhile(
+    input: impl IntoIterator<Item: Into<Operand>>,
+    cond: &Graph,
+    body: &Graph,
+) -> StatelessWhileCall {
+    let call = Call::builtin("StatelessWhile")
+        .inputs(0, input)
+        .subgraphs(0, &[cond])
+        .subgraphs(1, &[body]);
+    StatelessWhileCall { call }
+}
+
+call_type!(StatelessWhileCall -> Vec<TensorHolder>, |out| out.tensors(0));
+
+impl StatelessWhileCall {
+    /// Derived from the other arguments where it can be.
+    #[inline]
+    pub fn output_num(self, output_num: usize) -> Self {
+        Self { call: self.call.output_count(0, output_num) }
+    }
+    /// The default is `10`.
+    #[inline]
+    pub fn parallel_iterations(self, parallel_iterations: i64) -> Self {
+        Self { call: self.call.attr("parallel_iterations", parallel_iterations) }
+    }
+}
+
+/// The same as `While`.
+#[inline]
+pub fn _While(
+    input: impl IntoIterator<Item: Into<Operand>>,
+    cond: &Graph,
+    body: &Graph,
+) -> _WhileCall {
+    let call = Call::builtin("_While")
+        .inputs(0, input)
+        .subgraphs(0, &[cond])
+        .subgraphs(1, &[body]);
+    _WhileCall { call }
+}
+
+call_type!(_WhileCall -> Vec<TensorHolder>, |out| out.tensors(0));
+
+impl _WhileCall {
+    /// Derived from the other arguments where it can be.
+    #[inline]
+    pub fn output_num(self, output_num: usize) -> Self {
+        Self { call: self.call.output_count(0, output_num) }
+    }
+}
+
+/// The same as `PartitionedCall`.
+#[inline]
+pub fn StatefulPartitionedCall(
+    args: impl IntoIterator<Item: Into<Operand>>,
+    f: &Graph,
+) -> StatefulPartitionedCallCall {
+    let call = Call::builtin("StatefulPartitionedCall")
+        .inputs(0, args)
+        .subgraphs(0, &[f]);
+    StatefulPartitionedCallCall { call }
+}
+
+call_type!(StatefulPartitionedCallCall -> Vec<TensorHolder>, |out| out.tensors(0));
+
+impl StatefulPartitionedCallCall {
+    /// Derived from the other arguments where it can be.
+    #[inline]
+    pub fn output_num(self, output_num: usize) -> Self {
+        Self { call: self.call.output_count(0, output_num) }
+    }
+    /// The default is `""`.
+    #[inline]
+    pub fn config(self, config: &str) -> Self {
+        Self { call: self.call.attr("config", config) }
+    }
+    /// The default is `""`.
+    #[inline]
+    pub fn config_proto(self, config_proto: &str) -> Self {
+        Self { call: self.call.attr("config_proto", config_proto) }
+    }
+    /// The default is `""`.
+    #[inline]
+    pub fn executor_type(self, executor_type: &str) -> Self {
+        Self { call: self.call.attr("executor_type", executor_type) }
+    }
+}
+
+/// `Switch` that passes on a variable itself, so that a write on the live side reaches it.
+#[inline]
+pub fn RefSwitch(data: impl Into<Operand>, pred: impl Into<Operand>) -> RefSwitchCall {
+    let call = Call::builtin("RefSwitch")
+        .inputs(0, [data])
+        .inputs(1, [pred]);
+    RefSwitchCall { call }
+}
+
+/// The outputs of [`RefSwitch`].
+#[derive(Clone, Debug)]
+pub struct RefSwitchOutput {
+    /// Output 0.
+    pub output_false: TensorHolder,
+    /// Output 1.
+    pub output_true: TensorHolder,
+}
+
+call_type!(RefSwitchCall -> RefSwitchOutput, |out| RefSwitchOutput { output_false: out.tensor(0), output_true: out.tensor(1) });
+
+/// `Merge` that passes on a variable itself, if all its inputs stand for the same one. Otherwise it
+/// gives a value, which cannot be written.
+#[inline]
+pub fn RefMerge(x: impl IntoIterator<Item: Into<Operand>>) -> RefMergeCall {
+    let call = Call::builtin("RefMerge")
+        .inputs(0, x);
+    RefMergeCall { call }
+}
+
+/// The outputs of [`RefMerge`].
+#[derive(Clone, Debug)]
+pub struct RefMergeOutput {
+    /// Output 0.
+    pub y: TensorHolder,
+    /// Output 1.
+    pub value_index: TensorHolder,
+}
+
+call_type!(RefMergeCall -> RefMergeOutput, |out| RefMergeOutput { y: out.tensor(0), value_index: out.tensor(1) });
+
+/// Takes `x` into the TensorFlow 1 loop `frame_name`: to a `Merge` as its first value or, with
+/// `is_constant`, to every pass. Each `Merge` goes to a `Switch` on the frame's `LoopCond`, whose
+/// true side leads back through `NextIteration`, and whose false side leaves by `Exit`. Such a loop
+/// runs as a `While`. Its condition and its body cannot share a computed result.
+#[inline]
+pub fn Enter(x: impl Into<Operand>, frame_name: &str, is_constant: bool) -> EnterCall {
+    let call = Call::builtin("Enter")
+        .inputs(0, [x])
+        .attr("frame_name", frame_name)
+        .attr("is_constant", is_constant);
+    EnterCall { call }
+}
+
+call_type!(EnterCall -> TensorHolder, |out| out.tensor(0));
+
+/// `Enter` for a variable itself, which the loop can then write.
+#[inline]
+pub fn RefEnter(x: impl Into<Operand>, frame_name: &str, is_constant: bool) -> RefEnterCall {
+    let call = Call::builtin("RefEnter")
+        .inputs(0, [x])
+        .attr("frame_name", frame_name)
+        .attr("is_constant", is_constant);
+    RefEnterCall { call }
+}
+
+call_type!(RefEnterCall -> TensorHolder, |out| out.tensor(0));
+
+/// Marks the bool scalar `x` as the condition of the loop that it is in. See `Enter`.
+#[inline]
+pub fn LoopCond(x: impl Into<Operand>) -> LoopCondCall {
+    let call = Call::builtin("LoopCond")
+        .inputs(0, [x]);
+    LoopCondCall { call }
+}
+
+call_type!(LoopCondCall -> TensorHolder, |out| out.tensor(0));
+
+/// Takes `x` back to a loop's `Merge` for the next pass. Add that edge to the built graph, with
+/// `add_data_edge`. See `Enter`.
+#[inline]
+pub fn NextIteration(x: impl Into<Operand>) -> NextIterationCall {
+    let call = Call::builtin("NextIteration")
+        .inputs(0, [x]);
+    NextIterationCall { call }
+}
+
+call_type!(NextIterationCall -> TensorHolder, |out| out.tensor(0));
+
+/// `NextIteration` for a variable itself, which must be the one that entered the loop.
+#[inline]
+pub fn RefNextIteration(x: impl Into<Operand>) -> RefNextIterationCall {
+    let call = Call::builtin("RefNextIteration")
+        .inputs(0, [x]);
+    RefNextIterationCall { call }
+}
+
+call_type!(RefNextIterationCall -> TensorHolder, |out| out.tensor(0));
+
+/// The last value of a loop's `Switch`, outside the loop. See `Enter`.
+#[inline]
+pub fn Exit(x: impl Into<Operand>) -> ExitCall {
+    let call = Call::builtin("Exit")
+        .inputs(0, [x]);
+    ExitCall { call }
+}
+
+call_type!(ExitCall -> TensorHolder, |out| out.tensor(0));
+
+/// `Exit` for a variable itself.
+#[inline]
+pub fn RefExit(x: impl Into<Operand>) -> RefExitCall {
+    let call = Call::builtin("RefExit")
+        .inputs(0, [x]);
+    RefExitCall { call }
+}
+
+call_type!(RefExitCall -> TensorHolder, |out| out.tensor(0));
+
+/// As `NoOp`, but it stays alive when its control inputs are dead.
+#[inline]
+pub fn ControlTrigger() -> ControlTriggerCall {
+    let call = Call::builtin("ControlTrigger");
+    ControlTriggerCall { call }
+}
+
+call_type!(ControlTriggerCall -> TensorHolder, |out| out.tensor(0));
+
+/// The truth of `input` by the rule of `If`, as a bool scalar.
+#[inline]
+pub fn ToBool(input: impl Into<Operand>) -> ToBoolCall {
+    let call = Call::builtin("ToBool")
+        .inputs(0, [input]);
+    ToBoolCall { call }
+}
+
+call_type!(ToBoolCall -> TensorHolder, |out| out.tensor(0));

@@ -206,3 +206,130 @@ pub fn DropOutDoMask(
 }
 
 call_type!(DropOutDoMaskCall -> TensorHolder, |out| out.tensor(0));
+
+/// Returns `x`, whatever the attributes: GE removes this node from a graph.
+#[inline]
+pub fn Dropout(x: impl Into<Operand>) -> DropoutCall {
+    let call = Call::builtin("Dropout")
+        .inputs(0, [x]);
+    DropoutCall { call }
+}
+
+call_type!(DropoutCall -> TensorHolder, |out| out.tensor(0));
+
+impl DropoutCall {
+    /// The default is `0.5`.
+    #[inline]
+    pub fn dropout_ratio(self, dropout_ratio: f32) -> Self {
+        Self { call: self.call.attr("dropout_ratio", dropout_ratio) }
+    }
+    /// The default is `true`.
+    #[inline]
+    pub fn scale_train(self, scale_train: bool) -> Self {
+        Self { call: self.call.attr("scale_train", scale_train) }
+    }
+    /// The default is `1.0`.
+    #[inline]
+    pub fn alpha(self, alpha: f32) -> Self {
+        Self { call: self.call.attr("alpha", alpha) }
+    }
+    /// The default is `0.0`.
+    #[inline]
+    pub fn beta(self, beta: f32) -> Self {
+        Self { call: self.call.attr("beta", beta) }
+    }
+}
+
+/// A byte for each element of `shape`, 1 with probability `prob` and otherwise 0, padded to a
+/// multiple of 128. It is seeded as RandomUniform is.
+#[inline]
+pub fn DropOutGenMaskV3(
+    shape: impl Into<Operand>,
+    prob: impl Into<Operand>,
+) -> DropOutGenMaskV3Call {
+    let call = Call::builtin("DropOutGenMaskV3")
+        .inputs(0, [shape])
+        .inputs(1, [prob]);
+    DropOutGenMaskV3Call { call }
+}
+
+call_type!(DropOutGenMaskV3Call -> TensorHolder, |out| out.tensor(0));
+
+impl DropOutGenMaskV3Call {
+    /// The default is `0`.
+    #[inline]
+    pub fn seed(self, seed: i64) -> Self {
+        Self { call: self.call.attr("seed", seed) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn seed2(self, seed2: i64) -> Self {
+        Self { call: self.call.attr("seed2", seed2) }
+    }
+}
+
+/// A bool tensor of the given `shape`, true with probability `prob`, seeded as RandomUniform is. A
+/// `dtype` of one bit is refused.
+#[inline]
+pub fn DropOutGenMaskV4(
+    shape: impl Into<Operand>,
+    prob: impl Into<Operand>,
+) -> DropOutGenMaskV4Call {
+    let call = Call::builtin("DropOutGenMaskV4")
+        .inputs(0, [shape])
+        .inputs(1, [prob]);
+    DropOutGenMaskV4Call { call }
+}
+
+call_type!(DropOutGenMaskV4Call -> TensorHolder, |out| out.tensor(0));
+
+impl DropOutGenMaskV4Call {
+    /// The default is `0`.
+    #[inline]
+    pub fn seed(self, seed: i64) -> Self {
+        Self { call: self.call.attr("seed", seed) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn seed2(self, seed2: i64) -> Self {
+        Self { call: self.call.attr("seed2", seed2) }
+    }
+    /// The default is `DT_BOOL`.
+    #[inline]
+    pub fn dtype(self, dtype: DataType) -> Self {
+        Self { call: self.call.attr("dtype", dtype) }
+    }
+}
+
+/// `x / keep_prob` where the element's byte in `mask` is not 0, and 0 elsewhere. `mask` may be
+/// longer than `x`.
+#[inline]
+pub fn DropOutDoMaskV3(
+    x: impl Into<Operand>,
+    mask: impl Into<Operand>,
+    keep_prob: impl Into<Operand>,
+) -> DropOutDoMaskV3Call {
+    let call = Call::builtin("DropOutDoMaskV3")
+        .inputs(0, [x])
+        .inputs(1, [mask])
+        .inputs(2, [keep_prob]);
+    DropOutDoMaskV3Call { call }
+}
+
+call_type!(DropOutDoMaskV3Call -> TensorHolder, |out| out.tensor(0));
+
+/// `DropOutDoMaskV3` with `keep_prob` as an attribute.
+#[inline]
+pub fn DropOutDoMaskV3D(
+    x: impl Into<Operand>,
+    mask: impl Into<Operand>,
+    keep_prob: f32,
+) -> DropOutDoMaskV3DCall {
+    let call = Call::builtin("DropOutDoMaskV3D")
+        .inputs(0, [x])
+        .inputs(1, [mask])
+        .attr("keep_prob", keep_prob);
+    DropOutDoMaskV3DCall { call }
+}
+
+call_type!(DropOutDoMaskV3DCall -> TensorHolder, |out| out.tensor(0));

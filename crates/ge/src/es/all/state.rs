@@ -291,3 +291,124 @@ pub fn NoOp() -> NoOpCall {
 }
 
 call_type!(NoOpCall -> TensorHolder, |out| out.tensor(0));
+
+/// Storage of the given `shape` and `dtype` that starts as zeros in every run. The result of a write
+/// to it is a reference, which shows later writes too.
+#[inline]
+pub fn TemporaryVariable(shape: &[i64], dtype: i64) -> TemporaryVariableCall {
+    let call = Call::builtin("TemporaryVariable")
+        .attr("shape", shape.to_vec())
+        .attr("dtype", dtype);
+    TemporaryVariableCall { call }
+}
+
+call_type!(TemporaryVariableCall -> TensorHolder, |out| out.tensor(0));
+
+impl TemporaryVariableCall {
+    /// The default is `""`.
+    #[inline]
+    pub fn var_name(self, var_name: &str) -> Self {
+        Self { call: self.call.attr("var_name", var_name) }
+    }
+}
+
+/// What the `TemporaryVariable` behind `x` holds after the writes that come before this node. It is
+/// found by the edge, and not by `var_name`.
+#[inline]
+pub fn DestroyTemporaryVariable(x: impl Into<Operand>) -> DestroyTemporaryVariableCall {
+    let call = Call::builtin("DestroyTemporaryVariable")
+        .inputs(0, [x]);
+    DestroyTemporaryVariableCall { call }
+}
+
+call_type!(DestroyTemporaryVariableCall -> TensorHolder, |out| out.tensor(0));
+
+impl DestroyTemporaryVariableCall {
+    /// The default is `""`.
+    #[inline]
+    pub fn var_name(self, var_name: &str) -> Self {
+        Self { call: self.call.attr("var_name", var_name) }
+    }
+}
+
+/// Whether the variable behind `x` has a value at this point of the run, as a bool scalar.
+#[inline]
+pub fn IsVariableInitialized(x: impl Into<Operand>) -> IsVariableInitializedCall {
+    let call = Call::builtin("IsVariableInitialized")
+        .inputs(0, [x]);
+    IsVariableInitializedCall { call }
+}
+
+call_type!(IsVariableInitializedCall -> TensorHolder, |out| out.tensor(0));
+
+/// The same as `IsVariableInitialized`.
+#[inline]
+pub fn VarIsInitializedOp(x: impl Into<Operand>) -> VarIsInitializedOpCall {
+    let call = Call::builtin("VarIsInitializedOp")
+        .inputs(0, [x]);
+    VarIsInitializedOpCall { call }
+}
+
+call_type!(VarIsInitializedOpCall -> TensorHolder, |out| out.tensor(0));
+
+/// Gives `tensors`, each under the name of its node, to the session's `on_save` callback when the
+/// run has succeeded. A graph with no outputs set also returns them. It writes no file.
+#[inline]
+pub fn Save(tensors: impl IntoIterator<Item: Into<Operand>>) -> SaveCall {
+    let call = Call::builtin("Save")
+        .inputs(0, tensors);
+    SaveCall { call }
+}
+
+call_type!(SaveCall -> TensorHolder, |out| out.tensor(0));
+
+/// Writes a line to standard error with the type, the shape and the first 64 elements of each of
+/// `x`.
+#[inline]
+pub fn Print(x: impl IntoIterator<Item: Into<Operand>>) -> PrintCall {
+    let call = Call::builtin("Print")
+        .inputs(0, x);
+    PrintCall { call }
+}
+
+call_type!(PrintCall -> TensorHolder, |out| out.tensor(0));
+
+/// Returns `x`, and writes a line to standard error with `message` and the first `summarize`
+/// elements of each of `data`, or all for -1. A compiled graph does so the first `first_n` times, or
+/// always if that is negative.
+#[inline]
+pub fn PrintV3(x: impl Into<Operand>, data: impl IntoIterator<Item: Into<Operand>>) -> PrintV3Call {
+    let call = Call::builtin("PrintV3")
+        .inputs(0, [x])
+        .inputs(1, data);
+    PrintV3Call { call }
+}
+
+call_type!(PrintV3Call -> TensorHolder, |out| out.tensor(0));
+
+impl PrintV3Call {
+    /// The default is `""`.
+    #[inline]
+    pub fn message(self, message: &str) -> Self {
+        Self { call: self.call.attr("message", message) }
+    }
+    /// The default is `-1`.
+    #[inline]
+    pub fn first_n(self, first_n: i64) -> Self {
+        Self { call: self.call.attr("first_n", first_n) }
+    }
+    /// The default is `3`.
+    #[inline]
+    pub fn summarize(self, summarize: i64) -> Self {
+        Self { call: self.call.attr("summarize", summarize) }
+    }
+}
+
+/// The seconds since 1970 at which the node runs, as a float64 scalar.
+#[inline]
+pub fn Timestamp() -> TimestampCall {
+    let call = Call::builtin("Timestamp");
+    TimestampCall { call }
+}
+
+call_type!(TimestampCall -> TensorHolder, |out| out.tensor(0));

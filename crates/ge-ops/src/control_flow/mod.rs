@@ -1,17 +1,37 @@
-//! Operators that run subgraphs, and assertions.
+//! Operators that run subgraphs, the parts of TensorFlow 1's loops, and assertions.
+
+mod frames;
 
 use ge_ir::{Code, DataType, TypeSet};
 use ge_prim::{Axes, Lowering, Outputs, Region, Result, Scalar, ValueId, fail};
 
+use crate::checks::Checks;
+use crate::idioms::Idioms;
+use crate::operator::Operator;
 use crate::{Table, op};
+pub use frames::structure_loops;
+
+const IF: Operator = op("If", if_else).with_axes(Axes::Passed { skipped: 1 });
+const WHILE: Operator =
+    op("While", while_loop).with_axes(Axes::Carried { skipped: 0, counters: 0 });
 
 pub(crate) const OPERATORS: Table = &[
-    op("If", if_else).with_axes(Axes::Passed { skipped: 1 }),
-    op("Case", case).with_axes(Axes::Passed { skipped: 1 }),
-    op("While", while_loop).with_axes(Axes::Carried { skipped: 0, counters: 0 }),
+    IF.twin("StatelessIf"),
+    IF.twin("_If"),
+    op("Case", case).twin("StatelessCase").with_axes(Axes::Passed { skipped: 1 }),
+    WHILE.twin("StatelessWhile"),
+    WHILE.twin("_While"),
     op("For", for_loop).with_axes(Axes::Carried { skipped: 3, counters: 1 }),
-    op("PartitionedCall", partitioned_call).with_axes(Axes::Passed { skipped: 0 }),
+    op("PartitionedCall", partitioned_call)
+        .twin("StatefulPartitionedCall")
+        .with_axes(Axes::Passed { skipped: 0 }),
     op("OnnxLoop", stacking_loop),
+    op("Enter", forward).twin("RefEnter").keeps(&["x"]),
+    op("Exit", forward).twin("RefExit").keeps(&["x"]),
+    op("NextIteration", forward).twin("RefNextIteration").keeps(&["x"]),
+    op("LoopCond", loop_condition),
+    op("ControlTrigger", |_| Ok(Outputs::default())),
+    op("ToBool", to_bool),
     op("Assert", assert),
 ];
 
@@ -79,6 +99,25 @@ fn partitioned_call(cx: &mut Lowering) -> Result<Outputs> {
     let [function] = regions(cx)?;
     let arguments = cx.dynamic_input("args")?;
     Ok(cx.invoke(&function, &arguments)?.into())
+}
+
+/// By the time that they are lowered, [`structure_loops`] has done the work of a frame's nodes.
+fn forward(cx: &mut Lowering) -> Result<Outputs> {
+    Ok(cx.forwarded("x")?.into())
+}
+
+fn loop_condition(cx: &mut Lowering) -> Result<Outputs> {
+    cx.output_types(&[DataType::Bool]);
+    let x = cx.ranked_input("x", 0..=0)?;
+    cx.require_type(x, TypeSet::BOOL, "x")?;
+    Ok(x.into())
+}
+
+fn to_bool(cx: &mut Lowering) -> Result<Outputs> {
+    let x = cx.input("input")?;
+    // Here a tensor that is no scalar deserves no warning.
+    let x = if cx.rank(x).unwrap_or(0) > 0 { cx.index_scalar(cx.count(x)?)? } else { x };
+    Ok(cx.truth(x)?.into())
 }
 
 fn assert(cx: &mut Lowering) -> Result<Outputs> {

@@ -1,12 +1,16 @@
-//! Constants, copies, and writes to variables.
+//! Constants, copies, writes to variables, and what a run tells the world outside it.
+
+mod reports;
 
 use std::fs::File;
 use std::io::Read;
 
-use ge_ir::{Code, DataType, Diagnostic, Shape, Tensor, TensorDesc, element_count, try_filled};
-use ge_prim::{Axes, Lowering, Outputs, Result, Scalar, ValueId, fail};
+use ge_ir::{Code, DataType, Diagnostic, Shape, Tensor, TensorDesc, TypeSet};
+use ge_ir::{element_count, try_filled};
+use ge_prim::{Axes, Lowering, Outputs, Result, Scalar, Sketch, ValueId, fail};
 
-use crate::{Table, op};
+use crate::checks::Checks;
+use crate::{Table, arguments, op};
 
 pub(crate) const OPERATORS: Table = &[
     op("Const", constant),
@@ -20,6 +24,13 @@ pub(crate) const OPERATORS: Table = &[
     op("TensorMove", identity).keeps(&["x"]),
     op("IdentityN", |cx| Ok(cx.dynamic_input("x")?.into())).with_axes(Axes::Paired),
     op("Empty", empty),
+    op("TemporaryVariable", temporary_variable),
+    op("DestroyTemporaryVariable", destroy_temporary_variable).keeps(&["x"]),
+    op("IsVariableInitialized", is_initialized).twin("VarIsInitializedOp"),
+    op("Save", reports::save),
+    op("Print", reports::print_all),
+    op("PrintV3", reports::print_some).keeps(&["x"]).with_effect(),
+    op("Timestamp", reports::timestamp),
     op("NoOp", |_| Ok(Outputs::default())),
 ];
 
@@ -137,4 +148,30 @@ fn accumulate(cx: &mut Lowering, target: &str, scalar: Scalar) -> Result<Outputs
     let shape = cx.shape(old)?;
     let value = cx.broadcast(value, &shape)?;
     Ok(cx.map(scalar, [old, value])?.into())
+}
+
+fn temporary_variable(cx: &mut Lowering) -> Result<Outputs> {
+    let data_type = cx.type_attr("dtype", TypeSet::RUNNABLE)?;
+    let shape = arguments::lengths(cx, "shape")?;
+    Ok(cx.full(0.0, data_type, &shape)?.into())
+}
+
+/// Its input is a reference, so it is read as it is now. `var_name` only repeats where that leads.
+fn destroy_temporary_variable(cx: &mut Lowering) -> Result<Outputs> {
+    if !cx.is_writable("x") {
+        return fail(
+            Code::BadValue,
+            "`x` must be a TemporaryVariable, or the result of a write to one",
+        );
+    }
+    identity(cx)
+}
+
+fn is_initialized(cx: &mut Lowering) -> Result<Outputs> {
+    let value = cx.target("x")?;
+    // Another graph, or the program, may write the variable before a run.
+    if !cx.is_running() && cx.is_writable("x") && value.and_then(|x| cx.as_constant(x)).is_none() {
+        return Ok(cx.unknown(Sketch::of_rank(DataType::Bool, 0)).into());
+    }
+    Ok(cx.scalar(f64::from(value.is_some()), DataType::Bool)?.into())
 }
