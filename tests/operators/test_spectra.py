@@ -75,10 +75,12 @@ def test_stft(op):
 @cases("AudioSpectrogram")
 def test_audio_spectrogram(op):
     call = "tf.raw_ops.AudioSpectrogram(input=x, window_size=n, stride=s, magnitude_squared=m)"
-    for shape, n, s, m in [((30, 2), 8, 5, False), ((23, 1), 6, 3, True), ((4, 2), 6, 3, False)]:
+    for shape, n, s, m in [((30, 2), 8, 5, False), ((23, 1), 6, 3, True)]:
         x = sample(shape)
         y = tensorflow(call, x=x, n=n, s=s, m=m)
         yield case(x, window_size=n, stride=s, magnitude_squared=m).gives(y)
+    no_frames = np.zeros((2, 0, 5), f32)
+    yield case(sample((4, 2)), window_size=6, stride=3).only("fixed", "unshaped").gives(no_frames)
     yield case("f32[16000,n]", window_size=480, stride=160).infers("f32[n,98,257]")
     yield case(x, window_size=1, stride=1).fails("bad-attribute", "`window_size`")
     yield case("f32[9]", window_size=4, stride=1).fails("shape-mismatch", "rank")

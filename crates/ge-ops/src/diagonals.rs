@@ -321,7 +321,7 @@ fn fill_diagonal(cx: &mut Lowering) -> Result<Outputs> {
 
 fn trace(cx: &mut Lowering) -> Result<Outputs> {
     let x = cx.ranked_input("x", 2..=2)?;
-    let is_kept = cx.data_type(x).is_float() || cx.data_type(x) == DataType::UInt64;
+    let is_kept = cx.data_type(x).part().is_float() || cx.data_type(x) == DataType::UInt64;
     let data_type = if is_kept { cx.data_type(x) } else { DataType::Int64 };
     cx.output_types(&[data_type]);
     let diagonal = Band::single(0).of(cx, x, None)?;

@@ -84,7 +84,7 @@ fn greatest_finite(data_type: DataType) -> f64 {
 
 /// The rows of `x`, and their ids.
 fn labelled_rows(cx: &mut Lowering) -> Result<[ValueId; 2]> {
-    let (x, ids) = (typed_input(cx, "x", TypeSet::NUMBERS)?, cx.indices("segment_ids")?);
+    let (x, ids) = (typed_input(cx, "x", TypeSet::NUMBERS_OR_COMPLEX)?, cx.indices("segment_ids")?);
     Ok([cx.leading_rows(x, ids, "`x` must start with the axes of `segment_ids`")?, ids])
 }
 

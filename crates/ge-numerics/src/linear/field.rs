@@ -134,8 +134,8 @@ pub(super) fn dot<T: Field>(a: &[T], b: &[T]) -> T {
     }
     let mut lanes = [T::ZERO; LANES];
     for (a, b) in a.iter().zip(b) {
-        for i in 0..LANES {
-            lanes[i] += a[i].conj() * b[i];
+        for ((lane, &a), &b) in lanes.iter_mut().zip(a).zip(b) {
+            *lane += a.conj() * b;
         }
     }
     (0..4).fold(rest, |sum, i| sum + ((lanes[i] + lanes[i + 4]) + (lanes[i + 8] + lanes[i + 12])))

@@ -116,18 +116,19 @@ fn triangulate(h: &mut Matrix<Complex64>, basis: &mut Matrix<Complex64>) -> Resu
                 _ => nearer_eigenvalue(h, last),
             };
             (first..=last).for_each(|k| h[k][k] -= shift);
-            for k in first..last {
+            for (k, kept) in (first..last).zip(&mut rotations[first..]) {
                 let rotation = Rotation::onto_first(h[k][k], h[k + 1][k]);
                 rotation.mix_rows(h, k, k);
                 h[k + 1][k] = Complex64::ZERO;
-                rotations[k] = rotation.conjugated();
-                rotations[k].mix_rows(basis, k, 0);
+                *kept = rotation.conjugated();
+                kept.mix_rows(basis, k, 0);
             }
             let size = h.cols;
             for (band, rows) in h.data[..(last + 1) * size].chunks_mut(BAND * size).enumerate() {
-                for k in first.max((band * BAND).saturating_sub(1))..last {
+                let start = first.max((band * BAND).saturating_sub(1));
+                for (k, rotation) in (start..last).zip(&rotations[start..]) {
                     for row in rows.chunks_exact_mut(size) {
-                        (row[k], row[k + 1]) = rotations[k].of(row[k], row[k + 1]);
+                        (row[k], row[k + 1]) = rotation.of(row[k], row[k + 1]);
                     }
                 }
             }

@@ -1,11 +1,9 @@
 //! Relatives of the gamma function.
 
-use std::f64::consts::{PI, TAU};
+use std::f64::consts::{EULER_GAMMA, PI, TAU};
 
 use super::table::Table;
 use super::{polynomial, series};
-
-pub(super) const EULER: f64 = 0.577_215_664_901_532_9;
 
 /// From here on, the asymptotic series are right to the last place.
 const LARGE: f64 = 10.0;
@@ -42,7 +40,7 @@ pub(super) fn stirling_error(x: f64) -> f64 {
 /// `log Γ(1 + x)` for `x` from 0 to 1/2, without rounding the sum.
 pub(super) fn log_factorial(x: f64) -> f64 {
     static OVER_X: Table = Table::new([0.0, 0.5], 16.0, |x| {
-        x * series(56, |_| -x, |k| zeta(k + 2.0, 1.0) / (k + 2.0)) - EULER
+        x * series(56, |_| -x, |k| zeta(k + 2.0, 1.0) / (k + 2.0)) - EULER_GAMMA
     });
     x * OVER_X.at(x)
 }

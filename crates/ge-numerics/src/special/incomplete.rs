@@ -32,7 +32,7 @@ fn poisson(a: f64, x: f64) -> f64 {
     (-deviance(a, x, x - a) - stirling_error(a)).exp() / (TAU * a).sqrt()
 }
 
-/// A value and its derivative by `a`. Where only the value is used, the other compiles to nothing.
+/// A value and its derivative by `a`.
 #[derive(Clone, Copy)]
 struct Sloped {
     value: f64,
@@ -45,6 +45,7 @@ enum Tail {
     Upper(Sloped),
 }
 
+/// The slope is right only with `SLOPE`.
 #[inline(always)]
 fn gamma_tail<const SLOPE: bool>(a: f64, x: f64) -> Tail {
     let flat = |value| Sloped { value, slope: value };

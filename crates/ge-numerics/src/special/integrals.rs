@@ -1,10 +1,9 @@
 //! Bessel's functions, and the integrals of Dawson, Spence and Fresnel, and the exponential one.
 
-use std::f64::consts::{FRAC_PI_2, PI, TAU};
+use std::f64::consts::{EULER_GAMMA, FRAC_PI_2, PI, TAU};
 
 use num_complex::Complex64;
 
-use super::gamma::EULER;
 use super::series;
 use super::table::{Table, squeezed, unsqueezed};
 
@@ -55,11 +54,11 @@ fn entire_exponential(x: f64) -> f64 {
 pub(super) fn exponential(x: f64) -> f64 {
     static NEAR: Table = Table::new([0.0, 4.0], 4.0, entire_exponential);
     static FAR: Table = Table::new([0.0, 0.5], 256.0, |t| match unsqueezed(t) {
-        x @ ..44.0 => (EULER + x.ln() + x * entire_exponential(x)) * x * (-x).exp(),
+        x @ ..44.0 => (EULER_GAMMA + x.ln() + x * entire_exponential(x)) * x * (-x).exp(),
         x => series(42, |k| k / x, |_| 1.0),
     });
     match x {
-        ..4.0 => EULER + x.ln() + x * NEAR.at(x.max(0.0)),
+        ..4.0 => EULER_GAMMA + x.ln() + x * NEAR.at(x.max(0.0)),
         f64::INFINITY => x,
         _ => {
             let root = (x / 2.0).exp();

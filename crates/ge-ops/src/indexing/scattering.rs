@@ -62,7 +62,7 @@ pub(crate) fn reduction(cx: &Lowering) -> Result<Option<Reduction>> {
 
 /// Subtracts by a rule that adds the input `port`.
 fn negating(cx: &mut Lowering, port: &str, rule: Rule) -> Result<Outputs> {
-    let updates = typed_input(cx, port, TypeSet::NUMBERS)?;
+    let updates = typed_input(cx, port, TypeSet::NUMBERS_OR_COMPLEX)?;
     let negated = cx.map(Scalar::Neg, [updates])?;
     cx.lower_with(&[(port, negated)], rule)
 }
@@ -179,7 +179,7 @@ fn index_add(cx: &mut Lowering) -> Result<Outputs> {
 
 /// Divisors cannot be combined beforehand, as their product may overflow where no quotient does.
 fn divide_rows(cx: &mut Lowering) -> Result<Outputs> {
-    typed_input(cx, "var", TypeSet::NUMBERS)?;
+    typed_input(cx, "var", TypeSet::NUMBERS_OR_COMPLEX)?;
     let target @ [var, positions] = rows(cx, "var")?;
     let divisors = slices(cx, target, 0, "updates")?;
     let dividends = cx.emit(Prim::Gather(0), &target)?;

@@ -3,8 +3,8 @@
 use ge_ir::DataType::{self, Float32, Float64, Int64};
 use ge_ir::Result;
 use ge_prim::{
-    Algorithm, Beyond, Dim, GridSampling, Interpolation, MatrixRoutine, RegionPooling, RoiAlign,
-    Selection, Value, Window,
+    Algorithm, Beyond, Dim, GridSampling, Interpolation, MatrixRoutine, Prim, RegionPooling,
+    RoiAlign, Scalar, Selection, Value, ValueId, Window,
 };
 
 use super::builder::{OnnxWriter, Wire, float, int, ints, text};
@@ -47,6 +47,9 @@ impl Exporter<'_> {
             Algorithm::Matrix(MatrixRoutine::Determinant) if shape[3].is_one() => {
                 let (matrices, result) = (self.sizes(&shape[..3]), self.sizes(value.shape()));
                 let matrices = self.out.reshape(&x[0], &matrices);
+                // Runtimes lack it in float64, so matrices that were widened are narrowed again.
+                let ty = if self.was_widened(value.operands[0]) { Float32 } else { Float64 };
+                let matrices = self.out.cast(&matrices, ty);
                 let y = self.out.op("Det", [&matrices]);
                 self.out.reshape(&y, &result)
             }
@@ -60,6 +63,14 @@ impl Exporter<'_> {
                 return Err(refusal(format!("ONNX has no {function:?}")));
             }
         })
+    }
+
+    fn was_widened(&self, mut id: ValueId) -> bool {
+        while let Prim::Reshape(_) = self.program[id].prim {
+            id = self.program[id].operands[0];
+        }
+        matches!(self.program[id].prim, Prim::Map(Scalar::Cast(_)))
+            && self.program[self.program[id].operands[0]].data_type().is_float()
     }
 
     pub(super) fn scalar(&mut self, size: &Dim) -> Wire {
