@@ -113,6 +113,22 @@ print(cache[0, 5, :4, 7].sum(), cache.sum())
     assert script(text) == ["3.0", str(3.0 * 32 * 128)]
 
 
+@pytest.mark.parametrize("mode", ["Norm", "PA_NZ"])
+def test_tokens_are_written_into_the_callers_own_pages(script, mode):
+    text = f"""
+b = GraphBuilder()
+keys, values = (b.create_input(i, type_str=InputType.REF_DATA) for i in (0, 1))
+slots, tokens = b.create_input(2, data_type=DataType.DT_INT32), np.ones((2, 16, 128), np.float32)
+es.ScatterPaKvCache(tokens, keys, slots, tokens, values, cache_mode="{mode}")
+compiled = ge.compile(b.build_and_reset([slots]), threads=1)
+caches = [np.zeros((256, 16, 16, 128), np.float32) for _ in range(2)]
+for slot in range(3):
+    assert allowed(8 * MB, lambda: compiled(*caches, [slot * 99, -1]))
+print(*(cache.sum() for cache in caches))
+"""
+    assert script(text) == [str(3.0 * 16 * 128)] * 2
+
+
 def test_the_working_memory_of_one_large_request_is_given_back(script):
     text = """
 compiled = ge.compile(graph_of(lambda x: [es.ReduceSum(es.Cumsum(x + 1.0, 0), [0])], 1), threads=1)

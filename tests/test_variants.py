@@ -44,6 +44,29 @@ def test_a_fed_size_compiles_nothing(compilations):
     assert compilations() == 1
 
 
+@pytest.mark.parametrize("weights", ["constant", "variable", "input"])
+@pytest.mark.parametrize("dtype", [np.float16, np.int8])
+def test_a_new_routing_to_experts_compiles_nothing(compilations, dtype, weights):
+    random, builder = np.random.default_rng(0), GraphBuilder()
+    x, w = (random.integers(-3, 4, shape).astype(dtype) for shape in [(5, 40), (3, 40, 24)])
+    by_row, data_type = np.arange(5, dtype=np.float32), ge.graph.Tensor(x).data_type
+    counts = builder.create_input(0, data_type=DataType.DT_INT64)
+    held = {
+        "constant": lambda: w,
+        "variable": lambda: builder.create_variable(0, "w", value=w),
+        "input": lambda: builder.create_input(1, data_type=data_type),
+    }[weights]()
+    scale, per_token = ([np.ones((3, 24), np.float32)], by_row) if dtype == np.int8 else ([], None)
+    lists = [x], [held], [], scale, [], [], []
+    op.GroupedMatmul(*lists, counts, 1, 3, group_list_type=1, per_token_scale=per_token)
+    grouped = ge.compile(builder.build_and_reset())
+    for routing in [[0, 5, 0], [2, 2, 1], [1, 0, 4], [0, 1, 4], [5, 0, 0]]:
+        (y,) = grouped(routing, *[w] * (weights == "input"))
+        expected = np.einsum("rk,rkn->rn", x.astype(int), w.repeat(routing, 0))
+        np.testing.assert_array_equal(y, expected * (by_row[:, None] if scale else 1))
+    assert compilations() == 1
+
+
 def test_each_way_of_broadcasting_gets_a_variant_and_keeps_it(compilations):
     add = ge.compile(graph_of(lambda a, b: a + b, 2))
     for _ in range(2):

@@ -3,12 +3,42 @@
 import numpy as np
 import pytest
 
+import ge
 from ge.error import GeError
+from ge.es import GraphBuilder, custom_op
+from ge.es import all as es
 
 from .arrays import GE_TYPE, f16, f32, i8, i32, sample
 from .grown import assert_gives, run
 
 X, COS, SIN = sample((2, 3, 2, 8)), sample((3, 1, 8), seed=1), sample((3, 1, 8), seed=2)
+
+
+def test_only_a_call_that_gives_an_addition_builds_the_longer_node(tmp_path):
+    builder = GraphBuilder()
+    x = builder.create_input(0)
+    es.RotaryPositionEmbedding(x, COS, SIN, node_name="plain")
+    es.RotaryPositionEmbedding(x, COS, SIN, rotate=np.eye(8, dtype=f32), node_name="grown")
+    builder.build_and_reset().save_to_air(str(tmp_path / "both.air"))
+    graph = ge.load(tmp_path / "both.air")
+    assert [graph.find_node_by_name(n).get_inputs_size() for n in ("plain", "grown")] == [3, 4]
+    np.testing.assert_allclose(ge.compile(graph)(X)[1], X * (COS + SIN), atol=1e-6)
+
+
+def test_a_definition_from_a_function_with_additions_restates_the_plain_operator():
+    @custom_op(es.RotaryPositionEmbedding)
+    def negated(x, cos, sin, mode=0):
+        return -x
+
+    builder = GraphBuilder()
+    x = builder.create_input(0)
+    outputs = (
+        negated(x, COS, SIN),
+        es.RotaryPositionEmbedding(x, COS, SIN, rotate=np.eye(8, dtype=f32)),
+    )
+    own, built_in = ge.compile(builder.build_and_reset(list(outputs)))(X)
+    np.testing.assert_array_equal(own, -X)
+    np.testing.assert_allclose(built_in, X * (COS + SIN), atol=1e-6)
 
 
 def turned(x, run):

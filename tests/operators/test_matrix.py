@@ -114,6 +114,8 @@ def test_grouped_matmul(op):
     yield grouped([x], [w], [b], group_list=np.array([2, 0, 1]), **counts).gives(
         np.vstack([each[0], each[2][:1], np.zeros((2, 2), f32)])
     )
+    yield grouped([x], [w], [b], group_list=ends[None], split_item=3).gives(np.vstack(each))
+    yield grouped([x], [w[:1]], group_list=np.array(5), split_item=3).gives(x @ w[0])
     yield grouped([x], [w], group_list=const(ends), **counts).fails("shape-mismatch", "group_list")
     runs, integers = sample((2, 2)), sample((5, 4), i8)
     yield grouped([x], [q], antiquant=([runs], [])).gives(x @ (q * runs.repeat(2, 0)))

@@ -148,6 +148,7 @@ def test_dynamic_quant_v2(op):
     offset = 127 - x.max(1) / scale
     y = np.rint(x / scale[:, None] + offset[:, None]).astype(i8)
     yield case(ROWS, table, totals).gives(y, scale, offset)
+    yield case(ROWS, table, totals[None]).gives(y, scale, offset)
     yield case(ROWS, table[0], is_symmetrical=True).gives(*by_rows(ROWS * table[0]), scale * 0)
 
     def restores_constant_rows(y, scale, offset):

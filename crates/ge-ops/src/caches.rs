@@ -15,6 +15,7 @@ use crate::operator::Apply;
 use crate::quantization::dynamic::symmetric;
 use crate::quantization::{adjusted, converted};
 use crate::rotary::{PARTED_NEIGHBOURS, rotated, tables};
+use crate::term::Formulas;
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
@@ -81,15 +82,13 @@ impl Slots {
             [Dim::ONE, second, third * last]
         };
 
-        // Slot `s` of chunk `c` is row `s + (s / block_size * (chunks - 1) + c) * block_size`.
         let slots = cx.positions(self.slots, &blocks * &block_size, false)?;
-        let (slots, stride) = (cx.unsqueeze(slots, 1)?, cx.index_scalar(&block_size)?);
-        let (block, others) = (cx.div(slots, stride)?, cx.index_scalar(&chunks - 1)?);
-        let (earlier, chunk) = (cx.mul(block, others)?, cx.iota(&chunks)?);
-        let earlier = cx.add(earlier, chunk)?;
-        let skipped = cx.mul(earlier, stride)?;
-        let (rows, flat_shape) =
-            (cx.add(slots, skipped)?, [blocks * &chunks * block_size, width.clone()]);
+        let (slots, chunk) = (cx.unsqueeze(slots, 1)?, cx.iota(&chunks)?);
+        let operands = [slots, chunk, cx.index_scalar(&chunks)?, cx.index_scalar(&block_size)?];
+        let rows = cx.compute(operands, |[slot, chunk, chunks, block_size]| {
+            (slot / block_size * chunks + chunk) * block_size + slot.binary(Scalar::Rem, block_size)
+        })?;
+        let flat_shape = [blocks * &chunks * block_size, width.clone()];
         let rows = cx.positions(rows, &flat_shape[0], false)?;
 
         let (flat, tokens) =

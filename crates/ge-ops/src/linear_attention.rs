@@ -10,6 +10,7 @@ use crate::caches::write_rows;
 use crate::checks::Checks;
 use crate::groups::{self, Listing};
 use crate::idioms::Idioms;
+use crate::term::Formulas;
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
@@ -90,11 +91,10 @@ fn step(cx: &mut Lowering, state: ValueId, token: &[ValueId]) -> Result<[ValueId
     };
     // The decay is applied after the product, so that the state is rewritten only once.
     let expected = recall(cx, state, key)?;
-    let expected = cx.mul(expected, decay)?;
-    let surprise = cx.sub(value, expected)?;
-    let correction = cx.mul(surprise, rate)?;
-    let (kept, learnt) = (cx.mul(state, decay)?, cx.mul(correction, key)?);
-    let state = cx.add(kept, learnt)?;
+    let operands = [state, key, value, rate, decay, expected];
+    let state = cx.compute(operands, |[state, key, value, rate, decay, expected]| {
+        state * decay + rate * (value - expected * decay) * key
+    })?;
     Ok([state, recall(cx, state, query)?])
 }
 
@@ -151,13 +151,14 @@ fn beginnings(cx: &mut Lowering, count: &Dim) -> Result<[ValueId; 2]> {
     let accepted = cx.cast(accepted, Int64)?;
     let (accepted, most) =
         (cx.gather(accepted, owners, 0, false)?, cx.gather(lengths, owners, 0, false)?);
-    let raised = cx.map_with(Scalar::Max, accepted, 1.0)?;
-    let nearest = cx.map(Scalar::Min, [raised, most])?;
-    let is_within = cx.map(Scalar::Eq, [accepted, nearest])?;
+    let [is_within, source] =
+        cx.compute_all([accepted, most, firsts], |[accepted, most, first]| {
+            let nearest = accepted.clamp(1.0, most);
+            [accepted.equals(nearest), first + nearest - 1.0]
+        })?;
     let rule = format!("`{ACCEPTED}` must be from 1 to the length of its sequence");
     cx.assert(is_within, Code::BadValue, &rule)?;
-    let later = cx.map_with(Scalar::Sub, nearest, 1.0)?;
-    Ok([is_first, cx.add(firsts, later)?])
+    Ok([is_first, source])
 }
 
 /// Decoding has many short sequences, so all their tokens share one loop.

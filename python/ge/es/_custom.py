@@ -77,7 +77,8 @@ def _resolve(prototype: str | Function) -> tuple[Function, _native.Operator]:
 def _operator_of(function: object) -> _native.Operator | None:
     if not inspect.isfunction(function):
         return None
-    used = map(function.__globals__.get, function.__code__.co_names)
+    # The function of a built-in operator that has grown names its longer prototype first.
+    used = map(function.__globals__.get, reversed(function.__code__.co_names))
     return next((value for value in used if isinstance(value, _native.Operator)), None)
 
 

@@ -4,8 +4,8 @@ use ge_ir::DataType::Float32;
 use ge_prim::{Dim, Lowering, Outputs, Result, Scalar, ValueId};
 
 use crate::checks::Checks;
-use crate::idioms::Idioms;
 use crate::layout::STEPS;
+use crate::term::Formulas;
 
 /// The members of a dynamic input, of which there are `sp`, all of one shape.
 fn parts(cx: &mut Lowering, port: &str) -> Result<Vec<ValueId>> {
@@ -35,16 +35,16 @@ pub(super) fn merge(cx: &mut Lowering) -> Result<Outputs> {
     let zero = cx.scalar_like(0.0, wide)?;
     let (mut total, mut sum) = (zero, zero);
     for (log, result) in logs.into_iter().zip(results.iter().copied()) {
-        let (below, result) = (cx.sub(log, peak)?, cx.float_like(result, "go", wide)?);
-        let weight = cx.map(Scalar::Exp, [below])?;
-        let (term, counts) = (cx.mul(result, weight)?, cx.map_with(Scalar::Ne, weight, 0.0)?);
-        let term = cx.select_or(counts, term, 0.0)?;
-        (total, sum) = (cx.add(total, weight)?, cx.add(sum, term)?);
+        let operands = [total, sum, log, peak, cx.float_like(result, "go", wide)?];
+        [total, sum] = cx.compute_all(operands, |[total, sum, log, peak, result]| {
+            let weight = (log - peak).exp();
+            [total + weight, sum + (result * weight).kept_if(weight.differs(0.0), 0.0)]
+        })?;
     }
     // The largest weight is 1, unless all are 0.
-    let (divisor, log_total) =
-        (cx.map_with(Scalar::Max, total, 1.0)?, cx.map(Scalar::Log, [total])?);
-    let (y, log_total) = (cx.div(sum, divisor)?, cx.add(peak, log_total)?);
+    let [y, log_total] = cx.compute_all([total, sum, peak], |[total, sum, peak]| {
+        [sum / total.max(1.0), peak + total.ln()]
+    })?;
     let log_total = cx.reshape(log_total, &rows)?;
     Ok([cx.cast(y, cx.data_type(results[0]))?, cx.cast(log_total, Float32)?].into())
 }

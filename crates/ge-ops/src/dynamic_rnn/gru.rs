@@ -5,10 +5,11 @@ use ge_prim::{Lowering, Outputs, Result, ValueId};
 
 use super::steps::{Pass, Steps};
 use super::{
-    before_product, before_sigmoid, before_tanh, blocks, cast_each, hidden_size, of_parameters,
-    require_no_clip, shaped, type_of, typed_like, with_bias,
+    before_product, blocks, cast_each, hidden_size, of_parameters, require_no_clip, shaped,
+    sigmoid_slope, tanh_slope, type_of, typed_like, with_bias,
 };
 use crate::checks::Checks;
+use crate::term::Formulas;
 
 /// The blocks of the weights' columns that the update and the reset gate have. The third is the
 /// candidate's.
@@ -65,9 +66,8 @@ fn run(
         let of_input = blocks(cx, now[0], hidden, [2, 1])?;
         let sum = cx.add(of_input, recalled)?;
         let candidate = cx.map(Tanh, [sum])?;
-        let back = cx.sub(h, candidate)?;
-        let kept = cx.mul(update, back)?;
-        Ok(([cx.add(candidate, kept)?], vec![update, reset, candidate, of_state]))
+        let h = cx.compute([h, update, candidate], |[h, z, new]| new + z * (h - new))?;
+        Ok(([h], vec![update, reset, candidate, of_state]))
     })?;
     let mut outputs = stacks.iter().map(|&x| steps.masked(cx, x)).collect::<Result<Vec<_>>>()?;
     outputs.insert(1, stacks[0]);
@@ -104,15 +104,16 @@ pub(super) fn gradient(cx: &mut Lowering) -> Result<Outputs> {
     }
     let (last, [update_block, _]) = (steps.state(cx, "dh")?, gate_order(cx)?);
     let ([dh], stacks) = steps.run(cx, Pass::Backward, [last], &sequences, |cx, [dh], now| {
-        let [before, dy, update, reset, candidate, recalled] = std::array::from_fn(|k| now[k]);
-        let (dh, back) = (cx.add(dh, dy)?, cx.sub(before, candidate)?);
-        let (kept, of_update) = (cx.mul(dh, update)?, cx.mul(dh, back)?);
-        let of_candidate = cx.sub(dh, kept)?;
-        let of_candidate = before_tanh(cx, candidate, of_candidate)?;
-        let (of_reset, of_recalled) =
-            (cx.mul(of_candidate, recalled)?, cx.mul(of_candidate, reset)?);
-        let mut gates =
-            [before_sigmoid(cx, update, of_update)?, before_sigmoid(cx, reset, of_reset)?];
+        let [of_update, of_reset, of_candidate, of_recalled, kept] =
+            cx.compute_from(&[&[dh], now].concat(), |terms| {
+                let [dh, before, dy, z, r, new, recalled] = std::array::from_fn(|k| terms[k]);
+                let dh = dh + dy;
+                let of_candidate = dh * (1.0 - z) * tanh_slope(new);
+                let of_update = dh * (before - new) * sigmoid_slope(z);
+                let of_reset = of_candidate * recalled * sigmoid_slope(r);
+                [of_update, of_reset, of_candidate, of_candidate * r, dh * z]
+            })?;
+        let mut gates = [of_update, of_reset];
         gates.swap(0, update_block);
         let direct = cx.concat(&[gates[0], gates[1], of_candidate], 1)?;
         let recurrent = cx.concat(&[gates[0], gates[1], of_recalled], 1)?;

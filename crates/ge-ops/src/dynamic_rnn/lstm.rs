@@ -1,7 +1,7 @@
 //! The LSTM's forward pass.
 
 use ge_ir::DataType;
-use ge_prim::Scalar::{self, Add, Max, Min, Mul, Sigmoid, Tanh};
+use ge_prim::Scalar::{Add, Max, Min, Mul, Sigmoid, Tanh};
 use ge_prim::{Dim, Lowering, Outputs, Result, Span, ValueId};
 
 use super::steps::{Pass, Steps};
@@ -11,6 +11,7 @@ use super::{
 };
 use crate::checks::Checks;
 use crate::idioms::Idioms;
+use crate::term::Formulas;
 
 /// Something for each of the input gate, the candidate, the forget gate and the output gate.
 pub(super) type Gates<T = ValueId> = [T; 4];
@@ -54,8 +55,7 @@ fn activated(cx: &mut Lowering, sums: ValueId, hidden: &Dim) -> Result<Gates> {
 
 /// The cell's next state.
 pub(super) fn remembered(cx: &mut Lowering, c: ValueId, [i, j, f, _]: Gates) -> Result<ValueId> {
-    let (kept, admitted) = (cx.mul(f, c)?, cx.mul(i, j)?);
-    let c = cx.add(kept, admitted)?;
+    let c = cx.compute([c, i, j, f], |[c, i, j, f]| f * c + i * j)?;
     clip(cx)?.map_or(Ok(c), |bound| cx.steps(c, [(Max, -bound), (Min, bound)]))
 }
 
@@ -88,8 +88,7 @@ fn run(cx: &mut Lowering, weight_ports: &[&str], only_last: bool) -> Result<Outp
     })?;
 
     // The gates are made again from their sums, which costs nothing unless something reads them.
-    let ([i, j, f, o], squashed) =
-        (activated(cx, stacks[2], &hidden)?, cx.map(Scalar::Tanh, [stacks[1]])?);
+    let ([i, j, f, o], squashed) = (activated(cx, stacks[2], &hidden)?, cx.map(Tanh, [stacks[1]])?);
     let mut outputs = [stacks[0], stacks[0], stacks[1], i, j, f, o, squashed];
     for (port, output) in outputs.iter_mut().enumerate() {
         *output = match port {

@@ -6,10 +6,11 @@ use ge_prim::{Dim, Lowering, Outputs, Result, Scalar, Span, ValueId};
 use super::lstm::{Gates, gate_order, remembered, weights};
 use super::steps::{Pass, Steps};
 use super::{
-    before_product, before_sigmoid, before_tanh, cast_each, hidden_size, of_parameters,
-    require_plain, shaped, typed_like,
+    before_product, cast_each, hidden_size, of_parameters, require_plain, shaped, sigmoid_slope,
+    tanh_slope, typed_like,
 };
 use crate::checks::Checks;
+use crate::term::Formulas;
 
 /// What one step of the forward pass had, or each step.
 #[derive(Clone, Copy)]
@@ -25,20 +26,21 @@ impl Saved {
     /// The gradients of the four blocks of sums, side by side, and of the cell's state before.
     fn step_back(self, cx: &mut Lowering, [dh, dc]: [ValueId; 2]) -> Result<[ValueId; 2]> {
         let Self { before, gates: [i, j, f, o], squashed } = self;
-        let shown = cx.mul(dh, o)?;
-        let shown = before_tanh(cx, squashed, shown)?;
-        let dc = cx.add(dc, shown)?;
-        let [di, dj, df, d_o] =
-            [[dc, j], [dc, i], [dc, before], [dh, squashed]].map(|[a, b]| cx.mul(a, b));
-        let sums = [
-            before_sigmoid(cx, i, di?)?,
-            before_tanh(cx, j, dj?)?,
-            before_sigmoid(cx, f, df?)?,
-            before_sigmoid(cx, o, d_o?)?,
-        ];
+        let operands = [dh, dc, before, i, j, f, o, squashed];
+        let [sums @ .., dc] =
+            cx.compute_all(operands, |[dh, dc, before, i, j, f, o, squashed]| {
+                let dc = dc + dh * o * tanh_slope(squashed);
+                [
+                    dc * j * sigmoid_slope(i),
+                    dc * i * tanh_slope(j),
+                    dc * before * sigmoid_slope(f),
+                    dh * squashed * sigmoid_slope(o),
+                    dc * f,
+                ]
+            })?;
         let mut in_order = sums;
         gate_order(cx)?.into_iter().zip(sums).for_each(|(block, sum)| in_order[block] = sum);
-        Ok([cx.concat(&in_order, 1)?, cx.mul(dc, f)?])
+        Ok([cx.concat(&in_order, 1)?, dc])
     }
 }
 

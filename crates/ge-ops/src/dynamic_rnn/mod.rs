@@ -13,6 +13,7 @@ use crate::arguments::typed_input;
 use crate::checks::Checks;
 use crate::idioms::Idioms;
 use crate::layout::STEPS;
+use crate::term::Term;
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
@@ -114,18 +115,14 @@ fn blocks(
     cx.slice(x, cx.rank(x)? - 1, Span::new(hidden * first, hidden * count))
 }
 
-/// The gradient of a sigmoid's operand, from its result.
-fn before_sigmoid(cx: &mut Lowering, y: ValueId, dy: ValueId) -> Result<ValueId> {
-    let rest = cx.steps(y, [(Scalar::Mul, -1.0), (Scalar::Add, 1.0)])?;
-    let slope = cx.mul(y, rest)?;
-    cx.mul(dy, slope)
+/// The derivative of the sigmoid, from its result.
+fn sigmoid_slope(y: Term) -> Term {
+    y * (1.0 - y)
 }
 
-/// The gradient of a tanh's operand, from its result.
-fn before_tanh(cx: &mut Lowering, y: ValueId, dy: ValueId) -> Result<ValueId> {
-    let square = cx.mul(y, y)?;
-    let slope = cx.steps(square, [(Scalar::Mul, -1.0), (Scalar::Add, 1.0)])?;
-    cx.mul(dy, slope)
+/// The derivative of the tanh, from its result.
+fn tanh_slope(y: Term) -> Term {
+    1.0 - y.square()
 }
 
 /// The gradient of `x` in `x @ weight`.

@@ -9,6 +9,7 @@ use super::{adjusted, converted};
 use crate::checks::Checks;
 use crate::groups::Listing;
 use crate::idioms::Idioms;
+use crate::term::Formulas;
 
 /// The bytes of a float tensor that is no scalar, and their float32 scales, without the last axis.
 pub(crate) fn symmetric(cx: &mut Lowering, x: ValueId) -> Result<[ValueId; 2]> {
@@ -24,16 +25,13 @@ pub(crate) fn symmetric(cx: &mut Lowering, x: ValueId) -> Result<[ValueId; 2]> {
 fn asymmetric(cx: &mut Lowering, x: ValueId) -> Result<[ValueId; 3]> {
     let last = [cx.rank(x)? - 1];
     let (low, high) = (cx.reduce(Reduction::Min, x, &last)?, cx.reduce(Reduction::Max, x, &last)?);
-    // A constant row has no range, and a scale of 0 would lose its value.
-    let (is_constant, size) = (cx.map(Scalar::Eq, [low, high])?, cx.map(Scalar::Abs, [high])?);
-    let range = cx.sub(high, low)?;
-    let range = cx.select(is_constant, size, range)?;
-    let scale = cx.steps(range, [(Max, 0.0), (Div, u8::MAX.into())])?;
-    let top = cx.div(high, scale)?;
-    let offset = cx.steps(top, [(Mul, -1.0), (Scalar::Add, i8::MAX.into())])?;
-    let has_scale = cx.map_with(Scalar::Ne, scale, 0.0)?;
-    let (offset, steps) = (cx.select_or(has_scale, offset, 0.0)?, cx.div(x, scale)?);
-    let steps = cx.add(steps, offset)?;
+    let [steps, scale, offset] = cx.compute_all([x, low, high], |[x, low, high]| {
+        // A constant row has no range, and a scale of 0 would lose its value.
+        let range = (high - low).replaced_if(low.equals(high), high.abs());
+        let scale = range.max(0.0) / f64::from(u8::MAX);
+        let offset = (f64::from(i8::MAX) - high / scale).kept_if(scale.differs(0.0), 0.0);
+        [x / scale + offset, scale, offset]
+    })?;
     let (scale, offset) = (cx.squeeze(scale, &last)?, cx.squeeze(offset, &last)?);
     Ok([converted(cx, steps, Int8)?, cx.cast(scale, Float32)?, cx.cast(offset, Float32)?])
 }
@@ -49,7 +47,7 @@ impl RowGroups {
     /// Counts may leave rows over, which join the last group.
     pub fn read(cx: &mut Lowering, listing: Listing, x: ValueId) -> Result<Option<Self>> {
         let Some(list) = cx.optional_input("group_index")? else { return Ok(None) };
-        let ([count], mut rows) = (cx.dims(list, "group_index")?, cx.shape(x)?);
+        let (list, count, mut rows) = (cx.flatten(list)?, cx.count(list)?, cx.shape(x)?);
         rows.pop();
         let mut owners = listing.owners(cx, ("group_index", list), &rows.iter().product())?;
         if listing == Listing::Counts {

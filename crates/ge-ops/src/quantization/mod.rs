@@ -5,12 +5,13 @@ mod products;
 
 use ge_ir::DataType::{self, Float32, Int8, Int32, UInt8, UInt32};
 use ge_ir::{Format, TypeSet};
-use ge_prim::Scalar::{self, Add, Div, Max, Mul, Round};
+use ge_prim::Scalar::{self, Add, Max, Round};
 use ge_prim::{Lowering, Outputs, Prim, Result, ValueId};
 
 use crate::arguments;
 use crate::checks::Checks;
 use crate::layout::Channels;
+use crate::term::Formulas;
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
@@ -212,28 +213,18 @@ fn dequantize(cx: &mut Lowering) -> Result<Outputs> {
         let bound = arguments::one_value(cx, port)?;
         cx.cast(bound, Float32)
     });
-    let (mut low, high) = (low?, high?);
-    if let Scaled = mode {
-        let mut step = cx.map_with(Div, high, most)?;
-        if least < 0.0 {
-            let downward = cx.map_with(Div, low, least)?;
-            step = cx.map(Max, [step, downward])?;
+    let y = cx.compute([x, low?, high?], |[x, low, high]| {
+        let step = (high - low) / (most - least);
+        match mode {
+            MinCombined => (x - least) * step + low,
+            MinFirst => {
+                // Ties go away from zero.
+                let whole = (low / step + 0.5 * (low / step).sign()).trunc();
+                (x - least) * step + (whole * step).replaced_if(low.equals(high), low)
+            }
+            Scaled if least == 0.0 => x * (high / most),
+            Scaled => x * (high / most).max(low / least),
         }
-        return Ok(cx.mul(x, step)?.into());
-    }
-    let range = cx.sub(high, low)?;
-    let step = cx.map_with(Div, range, most - least)?;
-    if let MinFirst = mode {
-        // Ties go away from zero.
-        let steps = cx.div(low, step)?;
-        let sign = cx.map(Scalar::Sign, [steps])?;
-        let half = cx.map_with(Mul, sign, 0.5)?;
-        let beyond = cx.add(steps, half)?;
-        let whole = cx.map(Scalar::Trunc, [beyond])?;
-        let (moved, is_point) = (cx.mul(whole, step)?, cx.map(Scalar::Eq, [low, high])?);
-        low = cx.select(is_point, low, moved)?;
-    }
-    let steps = cx.map_with(Scalar::Sub, x, least)?;
-    let above = cx.mul(steps, step)?;
-    Ok(cx.add(above, low)?.into())
+    })?;
+    Ok(y.into())
 }
