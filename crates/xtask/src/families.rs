@@ -57,7 +57,7 @@ pub fn files(families: &[Family], additions: &Registry) -> Vec<File> {
             (format!("{functions}/{name}.h"), c::header(operators, BuiltIn)),
             (format!("{functions}/{name}.hpp"), cpp::header(operators, BuiltIn)),
             (format!("{classes}/{name}.h"), cpp::classes(operators, BuiltIn)),
-            (format!("{pages}/{name}.md"), manual::page(family)),
+            (format!("{pages}/{name}.md"), manual::page(family, additions)),
         ]);
     }
     files.into_iter().map(|(path, text)| File { path, text }).collect()

@@ -1,5 +1,7 @@
 //! The pages that list the built-in operators.
 
+use ge_ir::OpDef;
+use ge_opdef::Registry;
 use ge_opdef::generate::{Prototypes::BuiltIn, python};
 
 use crate::families::Family;
@@ -42,7 +44,17 @@ pub fn index(families: &[Family]) -> String {
     page
 }
 
-pub fn page(family: &Family) -> String {
+/// A paragraph on the inputs and attributes that later releases of GE add, if there are any.
+fn later_parts(op: &OpDef, additions: &Registry) -> Option<String> {
+    let added = additions.get(&op.op_type)?;
+    let inputs = added.inputs.iter().filter(|port| op.input(&port.name).is_none());
+    let attrs = added.attrs.iter().map(|attr| &attr.name);
+    let names =
+        Vec::from_iter(inputs.map(|port| &port.name).chain(attrs).map(|name| format!("`{name}`")));
+    (!names.is_empty()).then(|| format!("\nBy keyword, it also takes {}.\n", names.join(", ")))
+}
+
+pub fn page(family: &Family, additions: &Registry) -> String {
     let mut page = format!(
         "<!-- {} -->\n# {}\n\n[Operators](../operators.md) lists every family, and says how to read an entry.\n",
         BuiltIn.banner(),
@@ -50,6 +62,7 @@ pub fn page(family: &Family) -> String {
     );
     for op in family.operators.iter() {
         page += &format!("\n## {}\n\n`{}`\n\n{}\n", op.op_type, python::synopsis(op), op.doc);
+        page.extend(later_parts(op, additions));
     }
     page
 }
