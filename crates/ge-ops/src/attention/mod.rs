@@ -1,6 +1,7 @@
 //! GE's attention operators. Whatever the layout, the work is done on `[batch, heads, positions, depth]`.
 
 mod cache;
+mod gradient;
 pub(crate) mod heads;
 mod merging;
 pub(crate) mod scores;
@@ -27,6 +28,9 @@ pub(crate) const OPERATORS: Table = &[
     op("FusedInferAttentionScore", fused),
     op("FlashAttentionScore", training::forward),
     op("AttentionUpdate", merging::merge),
+    op("FlashAttentionScoreGrad", gradient::attention),
+    op("RotaryMulGrad", gradient::rotary_mul).keeps(&["x", "dy"]),
+    op("RotaryPositionEmbeddingGrad", gradient::rotary_position_embedding).keeps(&["dy", "x"]),
 ];
 
 #[rustfmt::skip]
