@@ -514,6 +514,155 @@ def InterleaveRope(
     return _op_InterleaveRope(x, cos, sin, owner_builder, node_name)
 
 
+_op_FlashAttentionScoreGrad = Operator("FlashAttentionScoreGrad")
+
+
+class FlashAttentionScoreGradOutput(NamedTuple):
+    """The outputs of `FlashAttentionScoreGrad`."""
+
+    dq: TensorHolder
+    dk: TensorHolder
+    dv: TensorHolder
+    dpse: TensorHolder
+
+
+def FlashAttentionScoreGrad(
+    query: TensorHolder | TensorLike,
+    key: TensorHolder | TensorLike,
+    value: TensorHolder | TensorLike,
+    dy: TensorHolder | TensorLike,
+    pse_shift: TensorHolder | TensorLike | None = None,
+    drop_mask: TensorHolder | TensorLike | None = None,
+    padding_mask: TensorHolder | TensorLike | None = None,
+    atten_mask: TensorHolder | TensorLike | None = None,
+    softmax_max: TensorHolder | TensorLike | None = None,
+    softmax_sum: TensorHolder | TensorLike | None = None,
+    softmax_in: TensorHolder | TensorLike | None = None,
+    attention_in: TensorHolder | TensorLike | None = None,
+    prefix: TensorHolder | TensorLike | None = None,
+    actual_seq_qlen: TensorHolder | TensorLike | None = None,
+    actual_seq_kvlen: TensorHolder | TensorLike | None = None,
+    q_start_idx: TensorHolder | TensorLike | None = None,
+    kv_start_idx: TensorHolder | TensorLike | None = None,
+    scale_value: float = 1.0,
+    keep_prob: float = 1.0,
+    pre_tockens: int = 65536,
+    next_tockens: int = 65536,
+    *,
+    head_num: int,
+    input_layout: str,
+    inner_precise: int = 0,
+    sparse_mode: int = 0,
+    pse_type: int = 1,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> FlashAttentionScoreGradOutput:
+    """The gradients of FlashAttentionScore's `query`, `key`, `value` and shift, given that of its
+    result, with the same modes and refusals. `dpse` is empty without `pse_shift`. The softmax is
+    computed again, so the saved outputs of the forward pass are not read.
+    """
+    return FlashAttentionScoreGradOutput(*_op_FlashAttentionScoreGrad(
+        query,
+        key,
+        value,
+        dy,
+        pse_shift,
+        drop_mask,
+        padding_mask,
+        atten_mask,
+        softmax_max,
+        softmax_sum,
+        softmax_in,
+        attention_in,
+        prefix,
+        actual_seq_qlen,
+        actual_seq_kvlen,
+        q_start_idx,
+        kv_start_idx,
+        scale_value,
+        keep_prob,
+        pre_tockens,
+        next_tockens,
+        head_num,
+        input_layout,
+        inner_precise,
+        sparse_mode,
+        pse_type,
+        owner_builder,
+        node_name,
+    ))
+
+
+_op_RotaryMulGrad = Operator("RotaryMulGrad")
+
+
+class RotaryMulGradOutput(NamedTuple):
+    """The outputs of `RotaryMulGrad`."""
+
+    dx: TensorHolder
+    dr1: TensorHolder
+    dr2: TensorHolder
+
+
+def RotaryMulGrad(
+    x: TensorHolder | TensorLike,
+    r1: TensorHolder | TensorLike,
+    r2: TensorHolder | TensorLike,
+    dy: TensorHolder | TensorLike,
+    need_backward: bool = True,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> RotaryMulGradOutput:
+    """The gradients of RotaryMul's three inputs, each in its input's shape. Without `need_backward`,
+    those of `r1` and `r2` are zeros.
+    """
+    return RotaryMulGradOutput(*_op_RotaryMulGrad(
+        x,
+        r1,
+        r2,
+        dy,
+        need_backward,
+        owner_builder,
+        node_name,
+    ))
+
+
+_op_RotaryPositionEmbeddingGrad = Operator("RotaryPositionEmbeddingGrad")
+
+
+class RotaryPositionEmbeddingGradOutput(NamedTuple):
+    """The outputs of `RotaryPositionEmbeddingGrad`."""
+
+    dx: TensorHolder
+    dcos: TensorHolder
+    dsin: TensorHolder
+
+
+def RotaryPositionEmbeddingGrad(
+    dy: TensorHolder | TensorLike,
+    cos: TensorHolder | TensorLike,
+    sin: TensorHolder | TensorLike,
+    x: TensorHolder | TensorLike | None = None,
+    mode: int = 0,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> RotaryPositionEmbeddingGradOutput:
+    """The gradients of RotaryPositionEmbedding's three inputs, in any of its modes. Without `x`, those
+    of `cos` and `sin` are zeros.
+    """
+    return RotaryPositionEmbeddingGradOutput(*_op_RotaryPositionEmbeddingGrad(
+        dy,
+        cos,
+        sin,
+        x,
+        mode,
+        owner_builder,
+        node_name,
+    ))
+
+
 __all__ = [
     "PromptFlashAttention",
     "IncreFlashAttention",
@@ -528,4 +677,10 @@ __all__ = [
     "AttentionUpdateOutput",
     "AttentionUpdate",
     "InterleaveRope",
+    "FlashAttentionScoreGradOutput",
+    "FlashAttentionScoreGrad",
+    "RotaryMulGradOutput",
+    "RotaryMulGrad",
+    "RotaryPositionEmbeddingGradOutput",
+    "RotaryPositionEmbeddingGrad",
 ]

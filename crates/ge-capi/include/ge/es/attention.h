@@ -305,3 +305,109 @@ static inline EsCTensorHolder* EsInterleaveRope(
     const GeHolders* outputs = GeAddNode(NULL, "InterleaveRope", inputs, 3, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
+
+typedef struct {
+    EsCTensorHolder* dq;
+    EsCTensorHolder* dk;
+    EsCTensorHolder* dv;
+    EsCTensorHolder* dpse;
+} EsFlashAttentionScoreGradOutput;
+
+/**
+ * The gradients of FlashAttentionScore's `query`, `key`, `value` and shift, given that of its
+ * result, with the same modes and refusals. `dpse` is empty without `pse_shift`. The softmax is
+ * computed again, so the saved outputs of the forward pass are not read.
+ */
+static inline EsFlashAttentionScoreGradOutput EsFlashAttentionScoreGrad(
+    EsCTensorHolder* query,
+    EsCTensorHolder* key,
+    EsCTensorHolder* value,
+    EsCTensorHolder* dy,
+    EsCTensorHolder* pse_shift,
+    EsCTensorHolder* drop_mask,
+    EsCTensorHolder* padding_mask,
+    EsCTensorHolder* atten_mask,
+    EsCTensorHolder* softmax_max,
+    EsCTensorHolder* softmax_sum,
+    EsCTensorHolder* softmax_in,
+    EsCTensorHolder* attention_in,
+    EsCTensorHolder* prefix,
+    EsCTensorHolder* actual_seq_qlen,
+    EsCTensorHolder* actual_seq_kvlen,
+    EsCTensorHolder* q_start_idx,
+    EsCTensorHolder* kv_start_idx,
+    float scale_value,
+    float keep_prob,
+    int64_t pre_tockens,
+    int64_t next_tockens,
+    int64_t head_num,
+    const char* input_layout,
+    int64_t inner_precise,
+    int64_t sparse_mode,
+    int64_t pse_type
+) {
+    const GeHolders inputs[] = {{&query, 1}, {&key, 1}, {&value, 1}, {&dy, 1}, {&pse_shift, 1}, {&drop_mask, 1}, {&padding_mask, 1}, {&atten_mask, 1}, {&softmax_max, 1}, {&softmax_sum, 1}, {&softmax_in, 1}, {&attention_in, 1}, {&prefix, 1}, {&actual_seq_qlen, 1}, {&actual_seq_kvlen, 1}, {&q_start_idx, 1}, {&kv_start_idx, 1}};
+    const GeAttr attrs[] = {
+        {"scale_value", GE_ATTR_FLOAT, &scale_value, 1}, 
+        {"keep_prob", GE_ATTR_FLOAT, &keep_prob, 1}, 
+        {"pre_tockens", GE_ATTR_INT, &pre_tockens, 1}, 
+        {"next_tockens", GE_ATTR_INT, &next_tockens, 1}, 
+        {"head_num", GE_ATTR_INT, &head_num, 1}, 
+        {"input_layout", GE_ATTR_STRING, input_layout, 0}, 
+        {"inner_precise", GE_ATTR_INT, &inner_precise, 1}, 
+        {"sparse_mode", GE_ATTR_INT, &sparse_mode, 1}, 
+        {"pse_type", GE_ATTR_INT, &pse_type, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "FlashAttentionScoreGrad", inputs, 17, NULL, 0, NULL, 0, attrs, 9);
+    EsFlashAttentionScoreGradOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1), GeOutput(outputs, 2), GeOutput(outputs, 3)};
+    return result;
+}
+
+typedef struct {
+    EsCTensorHolder* dx;
+    EsCTensorHolder* dr1;
+    EsCTensorHolder* dr2;
+} EsRotaryMulGradOutput;
+
+/**
+ * The gradients of RotaryMul's three inputs, each in its input's shape. Without `need_backward`,
+ * those of `r1` and `r2` are zeros.
+ */
+static inline EsRotaryMulGradOutput EsRotaryMulGrad(
+    EsCTensorHolder* x,
+    EsCTensorHolder* r1,
+    EsCTensorHolder* r2,
+    EsCTensorHolder* dy,
+    bool need_backward
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&r1, 1}, {&r2, 1}, {&dy, 1}};
+    const GeAttr attrs[] = {
+        {"need_backward", GE_ATTR_BOOL, &need_backward, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "RotaryMulGrad", inputs, 4, NULL, 0, NULL, 0, attrs, 1);
+    EsRotaryMulGradOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1), GeOutput(outputs, 2)};
+    return result;
+}
+
+typedef struct {
+    EsCTensorHolder* dx;
+    EsCTensorHolder* dcos;
+    EsCTensorHolder* dsin;
+} EsRotaryPositionEmbeddingGradOutput;
+
+/**
+ * The gradients of RotaryPositionEmbedding's three inputs, in any of its modes. Without `x`, those
+ * of `cos` and `sin` are zeros.
+ */
+static inline EsRotaryPositionEmbeddingGradOutput EsRotaryPositionEmbeddingGrad(
+    EsCTensorHolder* dy,
+    EsCTensorHolder* cos,
+    EsCTensorHolder* sin,
+    EsCTensorHolder* x,
+    int64_t mode
+) {
+    const GeHolders inputs[] = {{&dy, 1}, {&cos, 1}, {&sin, 1}, {&x, 1}};
+    const GeAttr attrs[] = {
+        {"mode", GE_ATTR_INT, &mode, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "RotaryPositionEmbeddingGrad", inputs, 4, NULL, 0, NULL, 0, attrs, 1);
+    EsRotaryPositionEmbeddingGradOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1), GeOutput(outputs, 2)};
+    return result;
+}

@@ -376,4 +376,132 @@ inline EsTensorHolder InterleaveRope(
     return node.Output(0);
 }
 
+struct FlashAttentionScoreGradOutput {
+    EsTensorHolder dq;
+    EsTensorHolder dk;
+    EsTensorHolder dv;
+    EsTensorHolder dpse;
+};
+
+/**
+ * The gradients of FlashAttentionScore's `query`, `key`, `value` and shift, given that of its
+ * result, with the same modes and refusals. `dpse` is empty without `pse_shift`. The softmax is
+ * computed again, so the saved outputs of the forward pass are not read.
+ */
+inline FlashAttentionScoreGradOutput FlashAttentionScoreGrad(
+    const EsTensorLike& query,
+    const EsTensorLike& key,
+    const EsTensorLike& value,
+    const EsTensorLike& dy,
+    const EsTensorLike& pse_shift,
+    const EsTensorLike& drop_mask,
+    const EsTensorLike& padding_mask,
+    const EsTensorLike& atten_mask,
+    const EsTensorLike& softmax_max,
+    const EsTensorLike& softmax_sum,
+    const EsTensorLike& softmax_in,
+    const EsTensorLike& attention_in,
+    const EsTensorLike& prefix,
+    const EsTensorLike& actual_seq_qlen,
+    const EsTensorLike& actual_seq_kvlen,
+    const EsTensorLike& q_start_idx,
+    const EsTensorLike& kv_start_idx,
+    float scale_value,
+    float keep_prob,
+    int64_t pre_tockens,
+    int64_t next_tockens,
+    int64_t head_num,
+    const std::string& input_layout,
+    int64_t inner_precise = 0,
+    int64_t sparse_mode = 0,
+    int64_t pse_type = 1,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(query)
+        .Input(key)
+        .Input(value)
+        .Input(dy)
+        .Input(pse_shift)
+        .Input(drop_mask)
+        .Input(padding_mask)
+        .Input(atten_mask)
+        .Input(softmax_max)
+        .Input(softmax_sum)
+        .Input(softmax_in)
+        .Input(attention_in)
+        .Input(prefix)
+        .Input(actual_seq_qlen)
+        .Input(actual_seq_kvlen)
+        .Input(q_start_idx)
+        .Input(kv_start_idx)
+        .Attr("scale_value", scale_value)
+        .Attr("keep_prob", keep_prob)
+        .Attr("pre_tockens", pre_tockens)
+        .Attr("next_tockens", next_tockens)
+        .Attr("head_num", head_num)
+        .Attr("input_layout", input_layout)
+        .Attr("inner_precise", inner_precise)
+        .Attr("sparse_mode", sparse_mode)
+        .Attr("pse_type", pse_type)
+        .Add("FlashAttentionScoreGrad");
+    return {node.Output(0), node.Output(1), node.Output(2), node.Output(3)};
+}
+
+struct RotaryMulGradOutput {
+    EsTensorHolder dx;
+    EsTensorHolder dr1;
+    EsTensorHolder dr2;
+};
+
+/**
+ * The gradients of RotaryMul's three inputs, each in its input's shape. Without `need_backward`,
+ * those of `r1` and `r2` are zeros.
+ */
+inline RotaryMulGradOutput RotaryMulGrad(
+    const EsTensorLike& x,
+    const EsTensorLike& r1,
+    const EsTensorLike& r2,
+    const EsTensorLike& dy,
+    bool need_backward = true,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(r1)
+        .Input(r2)
+        .Input(dy)
+        .Attr("need_backward", need_backward)
+        .Add("RotaryMulGrad");
+    return {node.Output(0), node.Output(1), node.Output(2)};
+}
+
+struct RotaryPositionEmbeddingGradOutput {
+    EsTensorHolder dx;
+    EsTensorHolder dcos;
+    EsTensorHolder dsin;
+};
+
+/**
+ * The gradients of RotaryPositionEmbedding's three inputs, in any of its modes. Without `x`, those
+ * of `cos` and `sin` are zeros.
+ */
+inline RotaryPositionEmbeddingGradOutput RotaryPositionEmbeddingGrad(
+    const EsTensorLike& dy,
+    const EsTensorLike& cos,
+    const EsTensorLike& sin,
+    const EsTensorLike& x = nullptr,
+    int64_t mode = 0,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(dy)
+        .Input(cos)
+        .Input(sin)
+        .Input(x)
+        .Attr("mode", mode)
+        .Add("RotaryPositionEmbeddingGrad");
+    return {node.Output(0), node.Output(1), node.Output(2)};
+}
+
 }  // namespace ge::es

@@ -215,4 +215,72 @@ REG_OP(InterleaveRope)
     .OUTPUT(y, TensorType({DT_FLOAT16}))
     .OP_END_FACTORY_REG(InterleaveRope)
 
+/**
+ * The gradients of FlashAttentionScore's `query`, `key`, `value` and shift, given that of its
+ * result, with the same modes and refusals. `dpse` is empty without `pse_shift`. The softmax is
+ * computed again, so the saved outputs of the forward pass are not read.
+ */
+REG_OP(FlashAttentionScoreGrad)
+    .INPUT(query, TensorType({DT_FLOAT16, DT_BF16}))
+    .INPUT(key, TensorType({DT_FLOAT16, DT_BF16}))
+    .INPUT(value, TensorType({DT_FLOAT16, DT_BF16}))
+    .INPUT(dy, TensorType({DT_FLOAT16, DT_BF16}))
+    .OPTIONAL_INPUT(pse_shift, TensorType({DT_FLOAT16, DT_BF16}))
+    .OPTIONAL_INPUT(drop_mask, TensorType({DT_UINT8}))
+    .OPTIONAL_INPUT(padding_mask, TensorType({DT_FLOAT16, DT_BF16}))
+    .OPTIONAL_INPUT(atten_mask, TensorType({DT_BOOL, DT_UINT8}))
+    .OPTIONAL_INPUT(softmax_max, TensorType({DT_FLOAT}))
+    .OPTIONAL_INPUT(softmax_sum, TensorType({DT_FLOAT}))
+    .OPTIONAL_INPUT(softmax_in, TensorType({DT_FLOAT16, DT_BF16}))
+    .OPTIONAL_INPUT(attention_in, TensorType({DT_FLOAT16, DT_BF16}))
+    .OPTIONAL_INPUT(prefix, TensorType({DT_INT64}))
+    .OPTIONAL_INPUT(actual_seq_qlen, TensorType({DT_INT64}))
+    .OPTIONAL_INPUT(actual_seq_kvlen, TensorType({DT_INT64}))
+    .OPTIONAL_INPUT(q_start_idx, TensorType({DT_INT64}))
+    .OPTIONAL_INPUT(kv_start_idx, TensorType({DT_INT64}))
+    .OUTPUT(dq, TensorType({DT_FLOAT16, DT_BF16}))
+    .OUTPUT(dk, TensorType({DT_FLOAT16, DT_BF16}))
+    .OUTPUT(dv, TensorType({DT_FLOAT16, DT_BF16}))
+    .OUTPUT(dpse, TensorType({DT_FLOAT16, DT_BF16}))
+    .ATTR(scale_value, Float, 1.0f)
+    .ATTR(keep_prob, Float, 1.0f)
+    .ATTR(pre_tockens, Int, 65536)
+    .ATTR(next_tockens, Int, 65536)
+    .REQUIRED_ATTR(head_num, Int)
+    .REQUIRED_ATTR(input_layout, String)
+    .ATTR(inner_precise, Int, 0)
+    .ATTR(sparse_mode, Int, 0)
+    .ATTR(pse_type, Int, 1)
+    .OP_END_FACTORY_REG(FlashAttentionScoreGrad)
+
+/**
+ * The gradients of RotaryMul's three inputs, each in its input's shape. Without `need_backward`,
+ * those of `r1` and `r2` are zeros.
+ */
+REG_OP(RotaryMulGrad)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .INPUT(r1, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .INPUT(r2, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .INPUT(dy, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OUTPUT(dx, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OUTPUT(dr1, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OUTPUT(dr2, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .ATTR(need_backward, Bool, true)
+    .OP_END_FACTORY_REG(RotaryMulGrad)
+
+/**
+ * The gradients of RotaryPositionEmbedding's three inputs, in any of its modes. Without `x`, those
+ * of `cos` and `sin` are zeros.
+ */
+REG_OP(RotaryPositionEmbeddingGrad)
+    .INPUT(dy, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .INPUT(cos, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .INPUT(sin, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OPTIONAL_INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OUTPUT(dx, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OUTPUT(dcos, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OUTPUT(dsin, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .ATTR(mode, Int, 0)
+    .OP_END_FACTORY_REG(RotaryPositionEmbeddingGrad)
+
 }  // namespace ge

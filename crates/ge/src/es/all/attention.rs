@@ -626,3 +626,222 @@ pub fn InterleaveRope(
 }
 
 call_type!(InterleaveRopeCall -> TensorHolder, |out| out.tensor(0));
+
+/// The gradients of FlashAttentionScore's `query`, `key`, `value` and shift, given that of its
+/// result, with the same modes and refusals. `dpse` is empty without `pse_shift`. The softmax is
+/// computed again, so the saved outputs of the forward pass are not read.
+#[inline]
+pub fn FlashAttentionScoreGrad(
+    query: impl Into<Operand>,
+    key: impl Into<Operand>,
+    value: impl Into<Operand>,
+    dy: impl Into<Operand>,
+    head_num: i64,
+    input_layout: &str,
+) -> FlashAttentionScoreGradCall {
+    let call = Call::builtin("FlashAttentionScoreGrad")
+        .inputs(0, [query])
+        .inputs(1, [key])
+        .inputs(2, [value])
+        .inputs(3, [dy])
+        .attr("head_num", head_num)
+        .attr("input_layout", input_layout);
+    FlashAttentionScoreGradCall { call }
+}
+
+/// The outputs of [`FlashAttentionScoreGrad`].
+#[derive(Clone, Debug)]
+pub struct FlashAttentionScoreGradOutput {
+    /// Output 0.
+    pub dq: TensorHolder,
+    /// Output 1.
+    pub dk: TensorHolder,
+    /// Output 2.
+    pub dv: TensorHolder,
+    /// Output 3.
+    pub dpse: TensorHolder,
+}
+
+call_type!(FlashAttentionScoreGradCall -> FlashAttentionScoreGradOutput, |out| FlashAttentionScoreGradOutput { dq: out.tensor(0), dk: out.tensor(1), dv: out.tensor(2), dpse: out.tensor(3) });
+
+impl FlashAttentionScoreGradCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn pse_shift(self, pse_shift: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(4, [pse_shift]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn drop_mask(self, drop_mask: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(5, [drop_mask]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn padding_mask(self, padding_mask: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(6, [padding_mask]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn atten_mask(self, atten_mask: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(7, [atten_mask]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn softmax_max(self, softmax_max: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(8, [softmax_max]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn softmax_sum(self, softmax_sum: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(9, [softmax_sum]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn softmax_in(self, softmax_in: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(10, [softmax_in]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn attention_in(self, attention_in: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(11, [attention_in]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn prefix(self, prefix: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(12, [prefix]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn actual_seq_qlen(self, actual_seq_qlen: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(13, [actual_seq_qlen]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn actual_seq_kvlen(self, actual_seq_kvlen: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(14, [actual_seq_kvlen]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn q_start_idx(self, q_start_idx: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(15, [q_start_idx]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn kv_start_idx(self, kv_start_idx: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(16, [kv_start_idx]) }
+    }
+    /// The default is `1.0`.
+    #[inline]
+    pub fn scale_value(self, scale_value: f32) -> Self {
+        Self { call: self.call.attr("scale_value", scale_value) }
+    }
+    /// The default is `1.0`.
+    #[inline]
+    pub fn keep_prob(self, keep_prob: f32) -> Self {
+        Self { call: self.call.attr("keep_prob", keep_prob) }
+    }
+    /// The default is `65536`.
+    #[inline]
+    pub fn pre_tockens(self, pre_tockens: i64) -> Self {
+        Self { call: self.call.attr("pre_tockens", pre_tockens) }
+    }
+    /// The default is `65536`.
+    #[inline]
+    pub fn next_tockens(self, next_tockens: i64) -> Self {
+        Self { call: self.call.attr("next_tockens", next_tockens) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn inner_precise(self, inner_precise: i64) -> Self {
+        Self { call: self.call.attr("inner_precise", inner_precise) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn sparse_mode(self, sparse_mode: i64) -> Self {
+        Self { call: self.call.attr("sparse_mode", sparse_mode) }
+    }
+    /// The default is `1`.
+    #[inline]
+    pub fn pse_type(self, pse_type: i64) -> Self {
+        Self { call: self.call.attr("pse_type", pse_type) }
+    }
+}
+
+/// The gradients of RotaryMul's three inputs, each in its input's shape. Without `need_backward`,
+/// those of `r1` and `r2` are zeros.
+#[inline]
+pub fn RotaryMulGrad(
+    x: impl Into<Operand>,
+    r1: impl Into<Operand>,
+    r2: impl Into<Operand>,
+    dy: impl Into<Operand>,
+) -> RotaryMulGradCall {
+    let call = Call::builtin("RotaryMulGrad")
+        .inputs(0, [x])
+        .inputs(1, [r1])
+        .inputs(2, [r2])
+        .inputs(3, [dy]);
+    RotaryMulGradCall { call }
+}
+
+/// The outputs of [`RotaryMulGrad`].
+#[derive(Clone, Debug)]
+pub struct RotaryMulGradOutput {
+    /// Output 0.
+    pub dx: TensorHolder,
+    /// Output 1.
+    pub dr1: TensorHolder,
+    /// Output 2.
+    pub dr2: TensorHolder,
+}
+
+call_type!(RotaryMulGradCall -> RotaryMulGradOutput, |out| RotaryMulGradOutput { dx: out.tensor(0), dr1: out.tensor(1), dr2: out.tensor(2) });
+
+impl RotaryMulGradCall {
+    /// The default is `true`.
+    #[inline]
+    pub fn need_backward(self, need_backward: bool) -> Self {
+        Self { call: self.call.attr("need_backward", need_backward) }
+    }
+}
+
+/// The gradients of RotaryPositionEmbedding's three inputs, in any of its modes. Without `x`, those
+/// of `cos` and `sin` are zeros.
+#[inline]
+pub fn RotaryPositionEmbeddingGrad(
+    dy: impl Into<Operand>,
+    cos: impl Into<Operand>,
+    sin: impl Into<Operand>,
+) -> RotaryPositionEmbeddingGradCall {
+    let call = Call::builtin("RotaryPositionEmbeddingGrad")
+        .inputs(0, [dy])
+        .inputs(1, [cos])
+        .inputs(2, [sin]);
+    RotaryPositionEmbeddingGradCall { call }
+}
+
+/// The outputs of [`RotaryPositionEmbeddingGrad`].
+#[derive(Clone, Debug)]
+pub struct RotaryPositionEmbeddingGradOutput {
+    /// Output 0.
+    pub dx: TensorHolder,
+    /// Output 1.
+    pub dcos: TensorHolder,
+    /// Output 2.
+    pub dsin: TensorHolder,
+}
+
+call_type!(RotaryPositionEmbeddingGradCall -> RotaryPositionEmbeddingGradOutput, |out| RotaryPositionEmbeddingGradOutput { dx: out.tensor(0), dcos: out.tensor(1), dsin: out.tensor(2) });
+
+impl RotaryPositionEmbeddingGradCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn x(self, x: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(3, [x]) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn mode(self, mode: i64) -> Self {
+        Self { call: self.call.attr("mode", mode) }
+    }
+}
