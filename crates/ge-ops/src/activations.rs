@@ -121,11 +121,13 @@ fn elu(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
     exponential_unit(cx, x, constants)
 }
 
+/// The `alpha`, `scale` and `input_scale` that make an Elu a Selu.
+pub(crate) const SELU: [f64; 3] = [1.673_263_242_354_377_2, 1.050_700_987_355_480_5, 1.0];
+
 fn selu(cx: &mut Lowering) -> Result<Outputs> {
-    const CONSTANTS: [f64; 3] = [1.673_263_242_354_377_2, 1.050_700_987_355_480_5, 1.0];
     let (x, one) = (cx.input("x")?, cx.scalar(1.0, DataType::Float32)?);
     let [wide, _] = cx.promote([x, one])?;
-    let y = exponential_unit(cx, wide, CONSTANTS)?;
+    let y = exponential_unit(cx, wide, SELU)?;
     Ok(cx.cast(y, cx.data_type(x))?.into())
 }
 

@@ -32,11 +32,11 @@ pub(crate) const PLANAR: Image = Image {
     filter: Some(|data| if is_first(data) { Format::NCHW } else { Format::HWCN }),
     ..FORMATTED
 };
-const SOLID: Image = Image {
+pub(crate) const SOLID: Image = Image {
     filter: Some(|data| if is_first(data) { Format::NCDHW } else { Format::DHWCN }),
     ..FORMATTED
 };
-const DEPTHWISE: Image = Image { filter: Some(|_| Format::HWCN), ..FORMATTED };
+pub(crate) const DEPTHWISE: Image = Image { filter: Some(|_| Format::HWCN), ..FORMATTED };
 const BACKWARD: Image = Image { ports: &["out_backprop"], ..PLANAR };
 
 fn is_first(data: Format) -> bool {

@@ -2,6 +2,7 @@
 //!
 //! Each family has a header in `prototypes/` and a module with a table of its `OPERATORS`.
 
+mod activation_gradients;
 mod activations;
 mod adaptive_pooling;
 mod arguments;
@@ -12,13 +13,15 @@ mod caches;
 mod candidates;
 mod checks;
 mod collective;
-mod complex;
 mod colour;
+mod complex;
 mod control_flow;
 mod convolution;
+mod convolution_gradients;
 mod copies;
 mod cropping;
 mod ctc;
+mod derivatives;
 mod device_layout;
 mod diagonals;
 mod distributions;
@@ -33,24 +36,30 @@ mod histograms;
 mod idioms;
 mod image;
 mod indexing;
+mod indexing_gradients;
 mod layout;
-mod linear_algebra;
 mod linear;
+mod linear_algebra;
 mod linear_attention;
 mod logic;
 mod loss;
+mod loss_gradients;
 mod masking;
+mod math_gradients;
 mod matrix;
 mod measures;
+mod norm_gradients;
+mod norm_training;
 mod normalization;
 mod onnx;
 mod operator;
 mod ordering;
-mod patches;
 mod parallel_products;
+mod patches;
 mod places;
 mod pool;
 mod pooling;
+mod pooling_gradients;
 mod procedure;
 mod progressions;
 mod quantization;
@@ -99,6 +108,7 @@ type Table = &'static [Operator];
 
 #[rustfmt::skip] // One family a line.
 const FAMILIES: &[Table] = &[
+    activation_gradients::OPERATORS,
     activations::OPERATORS,
     adaptive_pooling::OPERATORS,
     arithmetic::OPERATORS,
@@ -107,10 +117,11 @@ const FAMILIES: &[Table] = &[
     caches::OPERATORS,
     candidates::OPERATORS,
     collective::OPERATORS,
-    complex::OPERATORS,
     colour::OPERATORS,
+    complex::OPERATORS,
     control_flow::OPERATORS,
     convolution::OPERATORS,
+    convolution_gradients::OPERATORS,
     copies::OPERATORS,
     cropping::OPERATORS,
     ctc::OPERATORS,
@@ -129,18 +140,24 @@ const FAMILIES: &[Table] = &[
     indexing::scattering::OPERATORS,
     indexing::slicing::OPERATORS,
     indexing::unique::OPERATORS,
+    indexing_gradients::OPERATORS,
     linear_algebra::OPERATORS,
     linear_attention::OPERATORS,
     logic::OPERATORS,
     loss::OPERATORS,
+    loss_gradients::OPERATORS,
     masking::OPERATORS,
+    math_gradients::OPERATORS,
     matrix::OPERATORS,
     measures::OPERATORS,
+    norm_gradients::OPERATORS,
+    norm_training::OPERATORS,
     normalization::OPERATORS,
     onnx::OPERATORS,
-    patches::OPERATORS,
     parallel_products::OPERATORS,
+    patches::OPERATORS,
     pooling::OPERATORS,
+    pooling_gradients::OPERATORS,
     progressions::OPERATORS,
     quantization::OPERATORS,
     ragged::OPERATORS,

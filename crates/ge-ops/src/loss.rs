@@ -39,29 +39,47 @@ fn mse_loss(cx: &mut Lowering) -> Result<Outputs> {
     Ok(cx.cast(y, cx.data_type(predict))?.into())
 }
 
-fn nll_loss(cx: &mut Lowering) -> Result<Outputs> {
-    let (x, target) = (cx.ranked_input("x", 1..)?, cx.input("target")?);
-    let (wide, mut shape) = (cx.wide_float(x, "x")?, cx.shape(x)?);
-    let axis = usize::from(shape.len() > 1);
-    let classes = shape.remove(axis);
-    cx.require_type(target, TypeSet::INTEGERS, "target")?;
-    let target = if axis == 0 { one_value(cx, "target")? } else { target };
-    cx.require_lengths(target, &shape, "target")?;
+/// The classes that the input `target` picks among the scores of each sample.
+pub(crate) struct Targets {
+    /// Of the classes.
+    pub axis: usize,
+    pub positions: ValueId,
+    /// Whether a sample is not ignored.
+    pub counts: ValueId,
+    pub weights: ValueId,
+}
 
-    let target = cx.cast(target, DataType::Int64)?;
-    let ignored = cx.index_scalar(cx.attr::<i64>("ignore_index")?)?;
-    let counts = cx.map(Scalar::Ne, [target, ignored])?;
-    let target = cx.select_or(counts, target, 0.0)?;
-    let target = cx.positions(target, &classes, false)?;
-    let weights = match cx.optional_input("weight")? {
-        Some(weight) => {
-            cx.require_lengths(weight, &[classes], "weight")?;
-            let weight = cx.float_like(weight, "weight", wide)?;
-            cx.emit(Prim::Gather(0), &[weight, target])?
-        }
-        None => cx.scalar_like(1.0, wide)?,
-    };
-    let positions = cx.unsqueeze(target, axis)?;
+impl Targets {
+    pub fn read(cx: &mut Lowering, scores: ValueId) -> Result<Self> {
+        let (target, mut shape) = (cx.input("target")?, cx.shape(scores)?);
+        let axis = usize::from(shape.len() > 1);
+        let classes = shape.remove(axis);
+        cx.require_type(target, TypeSet::INTEGERS, "target")?;
+        let target = if axis == 0 { one_value(cx, "target")? } else { target };
+        cx.require_lengths(target, &shape, "target")?;
+
+        let target = cx.cast(target, DataType::Int64)?;
+        let ignored = cx.index_scalar(cx.attr::<i64>("ignore_index")?)?;
+        let counts = cx.map(Scalar::Ne, [target, ignored])?;
+        let target = cx.select_or(counts, target, 0.0)?;
+        let positions = cx.positions(target, &classes, false)?;
+        let weights = match cx.optional_input("weight")? {
+            Some(weight) => {
+                cx.require_lengths(weight, &[classes], "weight")?;
+                let weight = cx.float_like(weight, "weight", scores)?;
+                cx.emit(Prim::Gather(0), &[weight, positions])?
+            }
+            None => cx.scalar_like(1.0, scores)?,
+        };
+        Ok(Self { axis, positions, counts, weights })
+    }
+}
+
+fn nll_loss(cx: &mut Lowering) -> Result<Outputs> {
+    let x = cx.ranked_input("x", 1..)?;
+    let wide = cx.wide_float(x, "x")?;
+    let Targets { axis, positions, counts, weights } = Targets::read(cx, wide)?;
+    let positions = cx.unsqueeze(positions, axis)?;
     let picked = cx.emit(Prim::GatherElements(axis), &[wide, positions])?;
     let picked = cx.squeeze(picked, &[axis])?;
     let negated = cx.map(Scalar::Neg, [picked])?;

@@ -31,7 +31,8 @@ pub(crate) const OPERATORS: Table = &[
 ];
 
 /// PyTorch's graphs leave `data_format` at NHWC over NCHW data, so that default says nothing.
-const GROUPED: Image = Image { own: Format::NCHW, basis: Basis::Convention, ..FORMATTED };
+pub(crate) const GROUPED: Image =
+    Image { own: Format::NCHW, basis: Basis::Convention, ..FORMATTED };
 
 /// `gamma` and `beta` in the type of `wide`, if they are given. `fit` checks one and shapes it.
 fn affine(
@@ -53,16 +54,74 @@ fn with_statistics(cx: &mut Lowering, y: ValueId, spread: Statistic) -> Result<O
     cx.cast_all(outputs, y)
 }
 
-/// The input `x` of a batch norm. Statistics are shaped to broadcast along its channels.
-struct Batch {
+/// The shape of `x`, with those axes at length 1.
+pub(crate) fn statistic_shape(cx: &Lowering, x: ValueId, axes: &[usize]) -> Result<Vec<Dim>> {
+    let mut shape = cx.shape(x)?;
+    axes.iter().for_each(|&axis| shape[axis] = Dim::ONE);
+    Ok(shape)
+}
+
+/// `1 / sqrt(variance + epsilon)`.
+pub(crate) fn reciprocal_deviation(
+    cx: &mut Lowering,
+    variance: ValueId,
+    epsilon: f64,
+) -> Result<ValueId> {
+    let padded = cx.map_with(Scalar::Add, variance, epsilon)?;
+    let (one, deviation) = (cx.scalar_like(1.0, padded)?, cx.map(Scalar::Sqrt, [padded])?);
+    cx.div(one, deviation)
+}
+
+/// The mean and the variance of `count` values, from their sum and the sum of their squares.
+pub(crate) fn moments(
+    cx: &mut Lowering,
+    sums: [ValueId; 2],
+    count: ValueId,
+) -> Result<[ValueId; 2]> {
+    let (mean, mean_square) = (cx.div(sums[0], count)?, cx.div(sums[1], count)?);
+    let squared_mean = cx.mul(mean, mean)?;
+    let variance = cx.sub(mean_square, squared_mean)?;
+    // Rounding can leave the difference just below zero.
+    Ok([mean, cx.map_with(Scalar::Max, variance, 0.0)?])
+}
+
+/// `variance * n / (n - 1)`. One sample has a variance of 0, as in TensorFlow.
+pub(crate) fn unbiased(cx: &mut Lowering, variance: ValueId, count: ValueId) -> Result<ValueId> {
+    let freedom = cx.steps(count, [(Scalar::Sub, 1.0), (Scalar::Max, 1.0)])?;
+    let correction = cx.div(count, freedom)?;
+    cx.mul(variance, correction)
+}
+
+/// `old`, moved toward `new` by `factor`.
+pub(crate) fn blended(cx: &mut Lowering, [old, new]: [ValueId; 2], factor: f64) -> Result<ValueId> {
+    let kept = cx.map_with(Scalar::Mul, old, 1.0 - factor)?;
+    let added = cx.map_with(Scalar::Mul, new, factor)?;
+    cx.add(kept, added)
+}
+
+/// `x` with its channel axis parted into `num_groups` groups, and the axes that one group spans.
+pub(crate) fn in_groups(
+    cx: &mut Lowering,
     x: ValueId,
-    wide: ValueId,
+    axis: usize,
+) -> Result<(ValueId, Vec<usize>)> {
+    let (mut shape, groups) = (cx.shape(x)?, cx.int_within("num_groups", STEPS)?);
+    let members =
+        cx.require_multiple(&shape[axis], groups, "`num_groups` must divide the channels")?;
+    shape.splice(axis..=axis, [groups.into(), members]);
+    Ok((cx.reshape(x, &shape)?, (1..shape.len()).filter(|&other| other != axis).collect()))
+}
+
+/// The input `x` of a batch norm. Statistics are shaped to broadcast along its channels.
+pub(crate) struct Batch {
+    pub x: ValueId,
+    pub wide: ValueId,
     channel_axis: usize,
-    other_axes: Vec<usize>,
+    pub other_axes: Vec<usize>,
 }
 
 impl Batch {
-    fn read(cx: &mut Lowering) -> Result<Self> {
+    pub fn read(cx: &mut Lowering) -> Result<Self> {
         let x = cx.ranked_input("x", 2..)?;
         let wide = cx.wide_float(x, "x")?;
         cx.output_types(&[cx.data_type(x), cx.data_type(wide)]);
@@ -71,45 +130,84 @@ impl Batch {
         Ok(Self { x, wide, channel_axis, other_axes })
     }
 
-    fn statistics(&self, cx: &mut Lowering, ports: [&str; 2]) -> Result<[ValueId; 2]> {
-        let [first, second] = ports.map(|port| {
-            let vector = cx.input(port)?;
-            let vector = cx.float_like(vector, port, self.wide)?;
-            cx.per_channel(vector, port, self.wide, self.channel_axis)
-        });
-        Ok([first?, second?])
+    /// For an operator all of whose outputs are statistics.
+    pub fn read_for_statistics(cx: &mut Lowering) -> Result<Self> {
+        let x = cx.input("x")?;
+        let (wide, batch) = (cx.widen(x)?, Self::read(cx));
+        cx.output_types(&[cx.data_type(wide)]);
+        batch
     }
 
-    fn count(&self, cx: &mut Lowering) -> Result<Dim> {
+    pub fn statistic(&self, cx: &mut Lowering, port: &str) -> Result<ValueId> {
+        let vector = cx.input(port)?;
+        let vector = cx.float_like(vector, port, self.wide)?;
+        cx.per_channel(vector, port, self.wide, self.channel_axis)
+    }
+
+    pub fn statistics(&self, cx: &mut Lowering, ports: [&str; 2]) -> Result<[ValueId; 2]> {
+        Ok([self.statistic(cx, ports[0])?, self.statistic(cx, ports[1])?])
+    }
+
+    /// How many values each channel has.
+    fn count(&self, cx: &mut Lowering) -> Result<ValueId> {
         let shape = cx.shape(self.wide)?;
-        Ok(self.other_axes.iter().map(|&axis| &shape[axis]).product())
+        let count: Dim = self.other_axes.iter().map(|&axis| &shape[axis]).product();
+        cx.size_scalar(count, cx.data_type(self.wide))
     }
 
-    /// `variance * n / (n - 1)`. One sample has a variance of 0, as in TensorFlow.
-    fn unbiased(&self, cx: &mut Lowering, variance: ValueId) -> Result<ValueId> {
-        let (count, data_type) = (self.count(cx)?, cx.data_type(variance));
-        let freedom = cx.max(&count - 1, 1);
-        let (count, freedom) =
-            (cx.size_scalar(count, data_type)?, cx.size_scalar(freedom, data_type)?);
-        let correction = cx.div(count, freedom)?;
-        cx.mul(variance, correction)
+    /// The mean and the variance, from the inputs `sum` and `square_sum`.
+    pub fn moments(&self, cx: &mut Lowering) -> Result<[ValueId; 2]> {
+        let (sums, count) = (self.statistics(cx, ["sum", "square_sum"])?, self.count(cx)?);
+        moments(cx, sums, count)
     }
 
-    /// The inputs `mean` and `variance`, moved toward the batch's by `factor`.
-    fn running(&self, cx: &mut Lowering, batch: [ValueId; 2], factor: f64) -> Result<[ValueId; 2]> {
-        let mut running = self.statistics(cx, ["mean", "variance"])?;
-        for (old, new) in running.iter_mut().zip(batch) {
-            let kept = cx.map_with(Scalar::Mul, *old, 1.0 - factor)?;
-            let added = cx.map_with(Scalar::Mul, new, factor)?;
-            *old = cx.add(kept, added)?;
+    pub fn unbiased(&self, cx: &mut Lowering, variance: ValueId) -> Result<ValueId> {
+        let count = self.count(cx)?;
+        unbiased(cx, variance, count)
+    }
+
+    /// The mean and the variance at `ports`, moved by `factor` toward those of the batch's sample.
+    fn running(
+        &self,
+        cx: &mut Lowering,
+        ports: [&str; 2],
+        [mean, variance]: [ValueId; 2],
+        factor: f64,
+    ) -> Result<[ValueId; 2]> {
+        let (old, variance) = (self.statistics(cx, ports)?, self.unbiased(cx, variance)?);
+        Ok([blended(cx, [old[0], mean], factor)?, blended(cx, [old[1], variance], factor)?])
+    }
+
+    /// As [`running`](Self::running), in the types and shapes of those inputs.
+    pub fn updated(
+        &self,
+        cx: &mut Lowering,
+        ports: [&str; 2],
+        moments: [ValueId; 2],
+        factor: f64,
+    ) -> Result<[ValueId; 2]> {
+        let mut running = self.running(cx, ports, moments, factor)?;
+        for (new, old) in running.iter_mut().zip(cx.inputs(ports)?) {
+            let shaped = cx.reshape(*new, &cx.shape(old)?)?;
+            *new = cx.cast(shaped, cx.data_type(old))?;
         }
         Ok(running)
     }
 
-    fn normalized(&self, cx: &mut Lowering, [mean, variance]: [ValueId; 2]) -> Result<ValueId> {
+    /// With the inputs `scale` and `offset`.
+    pub fn normalized(&self, cx: &mut Lowering, moments: [ValueId; 2]) -> Result<ValueId> {
         let parameters = self.statistics(cx, ["scale", "offset"])?;
+        self.normalized_with(cx, parameters, moments)
+    }
+
+    pub fn normalized_with(
+        &self,
+        cx: &mut Lowering,
+        parameters: [ValueId; 2],
+        moments: [ValueId; 2],
+    ) -> Result<ValueId> {
         let ([gain, bias], [mean, variance]) =
-            (self.vectors(cx, parameters)?, self.vectors(cx, [mean, variance])?);
+            (self.vectors(cx, parameters)?, self.vectors(cx, moments)?);
         let norm = Composite::BatchNorm {
             axis: self.channel_axis,
             epsilon: cx.attr::<f64>("epsilon")?.into(),
@@ -117,10 +215,12 @@ impl Batch {
         cx.emit(norm.into(), &[self.x, gain, bias, mean, variance])
     }
 
-    fn vectors(&self, cx: &mut Lowering, pair: [ValueId; 2]) -> Result<[ValueId; 2]> {
+    pub fn vectors(&self, cx: &mut Lowering, pair: [ValueId; 2]) -> Result<[ValueId; 2]> {
         Ok([cx.flatten(pair[0])?, cx.flatten(pair[1])?])
     }
 }
+
+const RUNNING: [&str; 2] = ["mean", "variance"];
 
 fn batch_norm(cx: &mut Lowering) -> Result<Outputs> {
     let batch = Batch::read(cx)?;
@@ -128,11 +228,13 @@ fn batch_norm(cx: &mut Lowering) -> Result<Outputs> {
         let parameters = batch.statistics(cx, ["scale", "offset"])?.map(Some);
         let y = cx.norm(batch.x, &batch.other_axes, true, cx.attr("epsilon")?, parameters)?;
         let used = [cx.statistic(y, Statistic::Mean)?, cx.statistic(y, Statistic::Variance)?];
-        let sample = [used[0], batch.unbiased(cx, used[1])?];
-        let factor: f64 = cx.attr("exponential_avg_factor")?;
-        (y, used, if factor == 1.0 { sample } else { batch.running(cx, sample, factor)? })
+        let reported = match cx.optional_attr("exponential_avg_factor")? {
+            None | Some(1.0) => [used[0], batch.unbiased(cx, used[1])?],
+            Some(factor) => batch.running(cx, RUNNING, used, factor)?,
+        };
+        (y, used, reported)
     } else {
-        let given = batch.statistics(cx, ["mean", "variance"])?;
+        let given = batch.statistics(cx, RUNNING)?;
         (batch.normalized(cx, given)?, given, given)
     };
     let ([mean, variance], [m, v]) = (batch.vectors(cx, reported)?, batch.vectors(cx, used)?);
@@ -141,16 +243,12 @@ fn batch_norm(cx: &mut Lowering) -> Result<Outputs> {
 
 fn bn_infer(cx: &mut Lowering) -> Result<Outputs> {
     let batch = Batch::read(cx)?;
-    let given = batch.statistics(cx, ["mean", "variance"])?;
+    let given = batch.statistics(cx, RUNNING)?;
     Ok(batch.normalized(cx, given)?.into())
 }
 
 fn bn_training_reduce(cx: &mut Lowering) -> Result<Outputs> {
-    let x = cx.input("x")?;
-    let wide = cx.widen(x)?;
-    let batch = Batch::read(cx);
-    cx.output_types(&[cx.data_type(wide)]);
-    let batch = batch?;
+    let batch = Batch::read_for_statistics(cx)?;
     let squares = cx.mul(batch.wide, batch.wide)?;
     let sum = cx.reduce(Reduction::Sum, batch.wide, &batch.other_axes)?;
     let square_sum = cx.reduce(Reduction::Sum, squares, &batch.other_axes)?;
@@ -159,23 +257,10 @@ fn bn_training_reduce(cx: &mut Lowering) -> Result<Outputs> {
 
 fn bn_training_update(cx: &mut Lowering) -> Result<Outputs> {
     let batch = Batch::read(cx)?;
-    let [sum, square_sum] = batch.statistics(cx, ["sum", "square_sum"])?;
-    let count = batch.count(cx)?;
-    let count = cx.size_scalar(count, cx.data_type(sum))?;
-    let (mean, mean_square) = (cx.div(sum, count)?, cx.div(square_sum, count)?);
-    let squared_mean = cx.mul(mean, mean)?;
-    let variance = cx.sub(mean_square, squared_mean)?;
-    // Rounding can leave the difference just below zero.
-    let variance = cx.map_with(Scalar::Max, variance, 0.0)?;
-    let sample = [mean, batch.unbiased(cx, variance)?];
-    let mut running = batch.running(cx, sample, cx.attr("factor")?)?;
-    for (new, port) in running.iter_mut().zip(["mean", "variance"]) {
-        let old = cx.input(port)?;
-        let shaped = cx.reshape(*new, &cx.shape(old)?)?;
-        *new = cx.cast(shaped, cx.data_type(old))?;
-    }
-    let y = batch.normalized(cx, [mean, variance])?;
-    let [mean, variance] = batch.vectors(cx, [mean, variance])?;
+    let moments = batch.moments(cx)?;
+    let running = batch.updated(cx, RUNNING, moments, cx.attr("factor")?)?;
+    let y = batch.normalized(cx, moments)?;
+    let [mean, variance] = batch.vectors(cx, moments)?;
     Ok([y, running[0], running[1], mean, variance].into())
 }
 
@@ -209,7 +294,12 @@ fn layer_norm(cx: &mut Lowering, spread: Statistic) -> Result<Outputs> {
 }
 
 /// The first of the trailing axes of `x` that have the lengths `wanted`.
-fn trailing_axes(cx: &mut Lowering, x: ValueId, wanted: &[Dim], port: &str) -> Result<usize> {
+pub(crate) fn trailing_axes(
+    cx: &mut Lowering,
+    x: ValueId,
+    wanted: &[Dim],
+    port: &str,
+) -> Result<usize> {
     let (shape, rule) = (cx.shape(x)?, format!("`{port}` must match the last axes of `x`"));
     cx.require_at_most(wanted.len(), shape.len(), &format!("`{port}` has more axes than `x`"))?;
     let first = shape.len() - wanted.len();

@@ -63,19 +63,27 @@ fn whole_image(cx: &mut Lowering, summary: PoolKind) -> Result<Outputs> {
     global(cx, x, channels, summary)
 }
 
-fn plain(cx: &mut Lowering, summary: PoolKind) -> Result<Outputs> {
+pub(crate) fn plain_windows(cx: &mut Lowering) -> Result<Pool> {
     let mut pool = Pool::read(cx, 2)?;
     pool.pad(cx, cx.choice("padding", &PADDINGS[..2])?, false)?;
-    pool.finish(cx, summary)
+    Ok(pool)
+}
+
+fn plain(cx: &mut Lowering, summary: PoolKind) -> Result<Outputs> {
+    plain_windows(cx)?.finish(cx, summary)
+}
+
+pub(crate) fn explicit_windows(cx: &mut Lowering) -> Result<Pool> {
+    let mut pool = Pool::read(cx, 2)?;
+    pool.pad(cx, cx.choice("padding_mode", &PADDINGS)?, cx.attr("ceil_mode")?)?;
+    Ok(pool)
 }
 
 fn explicit(cx: &mut Lowering, summary: PoolKind) -> Result<Outputs> {
     if cx.attr("global_pooling")? {
         return whole_image(cx, summary);
     }
-    let mut pool = Pool::read(cx, 2)?;
-    pool.pad(cx, cx.choice("padding_mode", &PADDINGS)?, cx.attr("ceil_mode")?)?;
-    pool.finish(cx, summary)
+    explicit_windows(cx)?.finish(cx, summary)
 }
 
 fn avg_pool_v2(cx: &mut Lowering) -> Result<Outputs> {
@@ -164,15 +172,26 @@ fn on_both_sides(pads: &[usize]) -> Vec<[Dim; 2]> {
     pads.iter().map(|&pad| [pad.into(), pad.into()]).collect()
 }
 
-fn pytorch_argmax(cx: &mut Lowering, lists: Channels) -> Result<Outputs> {
-    let index_type = arguments::index_type(cx)?;
-    state_index_type(cx, index_type)?;
+pub(crate) fn pytorch_windows(cx: &mut Lowering, lists: Channels) -> Result<Pool> {
     let mut pool = listed_as(cx, lists)?;
     pool.window.dilations = steps(cx, lists, "dilation", 2)?;
     let pads = cx.entries("pads", 4, 0..=*STEPS.end())?;
     let pads = on_both_sides(&pads[lists.spatial_start()..][..2]);
     pool.pad_with(cx, pads, cx.attr("ceil_mode")?)?;
+    Ok(pool)
+}
+
+fn pytorch_argmax(cx: &mut Lowering, lists: Channels) -> Result<Outputs> {
+    let index_type = arguments::index_type(cx)?;
+    state_index_type(cx, index_type)?;
+    let pool = pytorch_windows(cx, lists)?;
     with_positions(cx, &pool, index_type)
+}
+
+pub(crate) fn tensorflow_windows(cx: &mut Lowering) -> Result<Pool> {
+    let mut pool = listed_as(cx, Channels::Last)?;
+    pool.pad(cx, cx.choice("padding", &PADDINGS[..2])?, false)?;
+    Ok(pool)
 }
 
 fn tensorflow_argmax(cx: &mut Lowering) -> Result<Outputs> {
@@ -182,8 +201,7 @@ fn tensorflow_argmax(cx: &mut Lowering) -> Result<Outputs> {
         stated => stated,
     };
     state_index_type(cx, index_type)?;
-    let mut pool = listed_as(cx, Channels::Last)?;
-    pool.pad(cx, cx.choice("padding", &PADDINGS[..2])?, false)?;
+    let pool = tensorflow_windows(cx)?;
     let (pooled, depth) = (with_positions(cx, &pool, index_type)?, cx.dim(pool.x, 1)?);
     let (channel, depth) = (cx.iota(&depth)?, cx.size_scalar(depth, index_type)?);
     let channel = cx.cast(channel, index_type)?;

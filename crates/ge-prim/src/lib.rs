@@ -33,14 +33,16 @@ pub use algorithm::{
 pub use call::{
     Block, Collective, Exchange, HostCall, Kernel, Memory, Region, StatefulKernel, Structured,
 };
-pub use composite::{Attention, Composite, Gate, Hiding, Norm, Real, Statistic, joint_shape};
+pub use composite::{
+    Attention, Composite, Gate, Hiding, Norm, NormGradient, Real, Statistic, joint_shape,
+};
 pub use dim::{Dim, Symbol};
 pub use ge_numerics::{MatrixRoutine, SpecialFunction, Triangle};
 pub use gradient::{Adjoint, Derivation, derive};
 pub use halt::{Halt, Result, fail};
 pub use inference::{Inference, Inferred, Lowered, check, lower_graph};
 pub use layouts::{Axes, Basis, Image, Layouts, PortNames};
-pub use lowering::{FromAttr, Lower, Lowering, Outputs, Sketch};
+pub use lowering::{FromAttr, Lower, Lowering, Outputs, Sketch, Standardized};
 pub use prim::{Prim, Reduction, Span, Window};
 pub use program::{Program, Type, Value, ValueId};
 pub use repeat::{Loop, Role};

@@ -204,10 +204,12 @@ impl Prim {
 
     /// Whether [`Prim::Result`] may pick from it, so that no other value can stand in its place.
     pub fn has_further_results(&self) -> bool {
-        use Composite::{GroupNorm, Norm};
+        use Composite::{GroupNorm, Norm, NormGradient};
         matches!(
             self,
-            Self::Composite(Norm(_) | GroupNorm { .. }) | Self::Loop(_) | Self::Structured(_)
+            Self::Composite(Norm(_) | NormGradient(_) | GroupNorm { .. })
+                | Self::Loop(_)
+                | Self::Structured(_)
         )
     }
 

@@ -6,6 +6,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from ge.es._families.activation_gradients import *
     from ge.es._families.activations import *
     from ge.es._families.adaptive_pooling import *
     from ge.es._families.arithmetic import *
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from ge.es._families.containers import *
     from ge.es._families.control_flow import *
     from ge.es._families.convolution import *
+    from ge.es._families.convolution_gradients import *
     from ge.es._families.copies import *
     from ge.es._families.cropping import *
     from ge.es._families.ctc import *
@@ -35,17 +37,23 @@ if TYPE_CHECKING:
     from ge.es._families.histograms import *
     from ge.es._families.image import *
     from ge.es._families.indexing import *
+    from ge.es._families.indexing_gradients import *
     from ge.es._families.linear_algebra import *
     from ge.es._families.linear_attention import *
     from ge.es._families.logic import *
     from ge.es._families.loss import *
+    from ge.es._families.loss_gradients import *
     from ge.es._families.masking import *
+    from ge.es._families.math_gradients import *
     from ge.es._families.matrix import *
+    from ge.es._families.norm_gradients import *
+    from ge.es._families.norm_training import *
     from ge.es._families.normalization import *
     from ge.es._families.onnx import *
     from ge.es._families.parallel_products import *
     from ge.es._families.patches import *
     from ge.es._families.pooling import *
+    from ge.es._families.pooling_gradients import *
     from ge.es._families.progressions import *
     from ge.es._families.quantization import *
     from ge.es._families.queues import *
@@ -79,6 +87,7 @@ if TYPE_CHECKING:
     from ge.es._families.warping import *
 
 NAMES = {
+    "activation_gradients": "ReluGrad Relu6Grad ThresholdGradV2D HardtanhGrad HardShrinkGrad SoftShrinkGrad LeakyReluGrad PReluGradOutput PReluGrad EluGrad EluGradV2 SeluGrad SigmoidGrad TanhGrad LogSigmoidGrad HardSigmoidGrad SoftplusGrad SoftplusV2Grad SoftsignGrad SwishGrad SiluGrad HardSwishGrad MishGrad GeluGrad GeluGradV2 FastGeluGrad GLUGrad SwiGluGrad GeGluGradV2 SoftmaxGrad LogSoftmaxGrad ConfusionSoftmaxGrad SoftmaxGradExt ScaledMaskedSoftmaxGrad DropoutWithMulsAndSoftmaxGrad",
     "activations": "Relu Relu6 LeakyRelu PRelu ThresholdedRelu Elu Selu CeluV2 Shrink Sigmoid LogSigmoid HardSigmoid Tanh Softplus Softsign Swish HardSwish Mish Gelu GeluV2 FastGelu GLU SwiGlu GeGluV2Output GeGluV2 SoftmaxV2 LogSoftmaxV2",
     "adaptive_pooling": "AdaptiveAvgPool AdaptiveMaxPool2dOutput AdaptiveMaxPool2d FractionalAvgPoolOutput FractionalAvgPool FractionalMaxPoolOutput FractionalMaxPool SPP",
     "arithmetic": "Add AddV2 Sub Mul Div RealDiv TruncateDiv FloorDiv DivNoNan Mod TruncateMod FloorMod Pow Maximum Minimum SquaredDifference Atan2 AddN Adds Muls Axpy AxpyV2 Addcmul Addcdiv Lerp BiasAdd ClipByValue ClipByValueV2",
@@ -93,6 +102,7 @@ NAMES = {
     "containers": "EmptyTensorList TensorListReserve TensorListFromTensor TensorListSplit TensorListScatterV2 TensorListScatterIntoExistingList TensorListPushBack TensorListPushBackBatch TensorListPopBackOutput TensorListPopBack TensorListLength TensorListElementShape TensorListGetItem TensorListSetItem TensorListStack TensorListGather TensorListConcatV2Output TensorListConcatV2 TensorListConcatLists TensorListResize SequenceEmpty SequenceConstruct SplitToSequence ConcatFromSequence SequenceAt SequenceInsert SequenceErase SequenceLength EmptyTensorMap TensorMapInsert TensorMapLookup TensorMapHasKey TensorMapErase TensorMapSize TensorMapStackKeys RaggedTensorFromVariantOutput RaggedTensorFromVariant",
     "control_flow": "If Case While For PartitionedCall SwitchOutput Switch MergeOutput Merge Assert StatelessIf _If StatelessCase StatelessWhile _While StatefulPartitionedCall RefSwitchOutput RefSwitch RefMergeOutput RefMerge Enter RefEnter LoopCond NextIteration RefNextIteration Exit RefExit ControlTrigger ToBool",
     "convolution": "Conv2D Conv3D DepthwiseConv2D Conv2DTranspose Conv2DTransposeD Conv3DTranspose Conv2DBackpropInput Conv2DBackpropInputD Deconvolution Conv3DTransposeD QuantConv2D",
+    "convolution_gradients": "Conv2DBackpropFilter Conv2DBackpropFilterD Conv3DBackpropFilter Conv3DBackpropFilterD DepthwiseConv2DBackpropFilter DepthwiseConv2DBackpropFilterD Conv3DBackpropInput Conv3DBackpropInputD DepthwiseConv2DBackpropInput DepthwiseConv2DBackpropInputD BiasAddGrad",
     "copies": "Snapshot GuaranteeConst PreventGradient ReadVariableOp Copy PlaceholderWithDefault EnsureShape CheckNumerics",
     "cropping": "CropAndResize CropAndResizeD CropAndResizeV2 ImgCrop ExtractGlimpse ExtractGlimpseV2 SampleDistortedBoundingBoxOutput SampleDistortedBoundingBox SampleDistortedBoundingBoxExt2Output SampleDistortedBoundingBoxExt2",
     "ctc": "CTCLossOutput CTCLoss CTCLossV2Output CTCLossV2 CTCLossV2Grad CTCGreedyDecoderOutput CTCGreedyDecoder CTCBeamSearchDecoderOutput CTCBeamSearchDecoder",
@@ -108,17 +118,23 @@ NAMES = {
     "histograms": "Histogram HistogramFixedWidth HistogramFixedWidthD Bincount DenseBincount ConfusionMatrix TfIdfVectorizer",
     "image": "ResizeBilinearV2 ResizeBilinearV2D ResizeNearestNeighborV2 ResizeNearestNeighborV2D Resize GridSample ResizeBicubic ResizeArea ResizeTrilinear QuantizedResizeBilinearOutput QuantizedResizeBilinear KeepRatioResizeBilinear SyncResizeBilinearV2 ScaleAndTranslate ResizeD Upsample UpsampleNearest1d UpsampleNearest3d UpsampleTrilinear3d GridSampler2D GridSampler3D AffineGrid",
     "indexing": "Slice SliceD StridedSlice StridedSliceD StridedSliceV2 StridedSliceV3 ReverseV2 ReverseV2D Gather GatherV2 GatherV2D GatherElements GatherNd IndexByTensor OneHot OneHotD Where NonZero Tril Triu ScatterElements ScatterNd ScatterNdD TensorScatterUpdate TensorScatterAdd ScatterNdUpdate ScatterUpdate ScatterAdd Scatter Pad PadD PadV2 PadV2D PadV3 PadV3D MirrorPad ReverseSequence UniqueOutput Unique UniqueWithCountsExt2Output UniqueWithCountsExt2 SliceDV2 SliceWithAxes SliceLastDim Crop StridedSliceAssign StridedSliceAssignD SliceWrite AscendPadding GatherD ScatterElementsV2 ScatterAddWithAxis TensorScatterSub TensorScatterMax TensorScatterMin ScatterNonAliasingAdd ScatterNdAdd ScatterNdSub ScatterNdMax ScatterNdMin ScatterSub ScatterMul ScatterDiv ScatterMax ScatterMin InplaceUpdate InplaceUpdateD InplaceAdd InplaceAddD InplaceSub InplaceSubD IndexAdd InplaceIndexAdd UniqueWithCountsOutput UniqueWithCounts UniqueExt2Output UniqueExt2 UniqueWithCountsAndSortingOutput UniqueWithCountsAndSorting UniqueConsecutiveOutput UniqueConsecutive",
+    "indexing_gradients": "StridedSliceGrad StridedSliceGradD PadV3Grad MirrorPadGrad RepeatInterleaveGrad EmbeddingDenseGrad ArgMaxGrad ArgMaxGradD",
     "linear_algebra": "Cholesky CholeskyGrad LuOutput Lu QrOutput Qr SelfAdjointEigOutput SelfAdjointEig SvdOutput Svd MatrixDeterminant LogMatrixDeterminantOutput LogMatrixDeterminant SlogdetOutput Slogdet MatrixSquareRoot MatrixInverse Pinverse MatrixSolve MatrixSolveLs MatrixTriangularSolve BandedTriangularSolve TridiagonalSolve Ger",
     "linear_attention": "ChunkGatedDeltaRuleOutput ChunkGatedDeltaRule RecurrentGatedDeltaRuleOutput RecurrentGatedDeltaRule MaskedCausalConv1d",
     "logic": "Equal NotEqual Less LessEqual Greater GreaterEqual IsNan IsInf IsPosInf IsNegInf IsFinite LogicalAnd LogicalOr LogicalNot BitwiseAnd BitwiseOr BitwiseXor Invert LeftShift RightShift Select SelectV2 MaskedFill",
     "loss": "MseLoss NLLLossOutput NLLLoss SoftmaxCrossEntropyWithLogitsOutput SoftmaxCrossEntropyWithLogits",
+    "loss_gradients": "MseLossGrad L1LossGrad SmoothL1LossGrad SmoothL1LossGradV2 SoftMarginLossGrad BinaryCrossEntropyGrad SigmoidCrossEntropyWithLogitsGrad SigmoidCrossEntropyWithLogitsGradV2 KlDivLossGrad NLLLossGrad",
     "masking": "MaskedSelect MaskedScatter MaskedFillRange CompareAndBitpack SubSample",
+    "math_gradients": "AbsGrad ReciprocalGrad InvGrad SqrtGrad RsqrtGrad AsinGrad AcosGrad AtanGrad AsinhGrad AcoshGrad MaximumGradOutput MaximumGrad MinimumGradOutput MinimumGrad ConfusionMulGradOutput ConfusionMulGrad CdistGrad ActsULQInputGrad FakeQuantWithMinMaxArgsGradient FakeQuantWithMinMaxVarsGradientOutput FakeQuantWithMinMaxVarsGradient FakeQuantWithMinMaxVarsPerChannelGradientOutput FakeQuantWithMinMaxVarsPerChannelGradient",
     "matrix": "MatMul MatMulV2 BatchMatMul BatchMatMulV2 GEMM FullyConnection GroupedMatmul Einsum TransposeBatchMatMul",
+    "norm_gradients": "BatchNormGradOutput BatchNormGrad BatchNormGradExt2Output BatchNormGradExt2 BatchNorm3DGradOutput BatchNorm3DGrad BatchNormGradV3Output BatchNormGradV3 BNTrainingUpdateGradOutput BNTrainingUpdateGrad BN3DTrainingUpdateGradOutput BN3DTrainingUpdateGrad BNTrainingReduceGrad BN3DTrainingReduceGrad BNInferGrad SyncBatchNormBackwardReduceOutput SyncBatchNormBackwardReduce SyncBatchNormBackwardElemt LayerNormGradOutput LayerNormGrad LayerNormGradV3Output LayerNormGradV3 LayerNormXBackprop LayerNormXBackpropV2Output LayerNormXBackpropV2 LayerNormXBackpropV3Output LayerNormXBackpropV3 LayerNormBetaGammaBackpropOutput LayerNormBetaGammaBackprop LayerNormBetaGammaBackpropV2Output LayerNormBetaGammaBackpropV2 LNDropoutGradOutput LNDropoutGrad AddLayerNormGradOutput AddLayerNormGrad DeepNormGradOutput DeepNormGrad AdaLayerNormGradOutput AdaLayerNormGrad RmsNormGradOutput RmsNormGrad GroupNormGradOutput GroupNormGrad InstanceNormGradOutput InstanceNormGrad INTrainingUpdateGradOutput INTrainingUpdateGrad INTrainingUpdateGradGammaBetaOutput INTrainingUpdateGradGammaBeta INTrainingReduceGrad L2NormalizeGrad LRNGrad",
+    "norm_training": "FusedBatchNormV2Output FusedBatchNormV2 BatchNorm3DOutput BatchNorm3D BatchNormExt2Output BatchNormExt2 BatchNormV3Output BatchNormV3 BNInference BN3DTrainingReduceOutput BN3DTrainingReduce BN3DTrainingUpdateOutput BN3DTrainingUpdate BNTrainingUpdateV2Output BNTrainingUpdateV2 BNTrainingUpdateV3Output BNTrainingUpdateV3 INInferV2Output INInferV2 INTrainingReduceV2Output INTrainingReduceV2 GNTrainingReduceOutput GNTrainingReduce GNTrainingUpdateOutput GNTrainingUpdate SyncBNTrainingUpdate SyncBatchNormGatherStatsOutput SyncBatchNormGatherStats SyncBatchNormGatherStatsWithCountsOutput SyncBatchNormGatherStatsWithCounts",
     "normalization": "BatchNormOutput BatchNorm BNInfer BNTrainingReduceOutput BNTrainingReduce BNTrainingUpdateOutput BNTrainingUpdate LayerNormOutput LayerNorm LayerNormV3Output LayerNormV3 LayerNormV4Output LayerNormV4 RmsNormOutput RmsNorm AddRmsNormOutput AddRmsNorm GroupNormOutput GroupNorm GroupNormV2Output GroupNormV2 InstanceNormOutput InstanceNorm L2Normalize LRN MVNV2",
     "onnx": "OnnxConv OnnxConvTranspose OnnxMaxPool OnnxMaxPoolWithIndicesOutput OnnxMaxPoolWithIndices OnnxAveragePool OnnxLpPool OnnxQuantizeLinear OnnxDequantizeLinear OnnxDynamicQuantizeLinearOutput OnnxDynamicQuantizeLinear OnnxMatMulInteger OnnxGatherND OnnxScatterND OnnxTensorScatter OnnxCenterCropPad OnnxTrilu OnnxEyeLike OnnxGroupedMatMul OnnxDropoutOutput OnnxDropout OnnxMaxUnpool OnnxCol2Im OnnxCausalConvWithStateOutput OnnxCausalConvWithState OnnxAttentionOutput OnnxAttention OnnxRotaryEmbedding OnnxAffineGrid OnnxDet OnnxLogCumSumExp OnnxDFT OnnxSTFT OnnxCosineWindow OnnxMelWeightMatrix OnnxRoiAlign OnnxLinearAttentionOutput OnnxLinearAttention OnnxLoop OnnxRNNOutput OnnxRNN OnnxResize",
     "parallel_products": "AllGatherMatmulOutput AllGatherMatmul AllGatherMatmulV2Output AllGatherMatmulV2 MatmulReduceScatter MatmulReduceScatterV2Output MatmulReduceScatterV2 MatmulAllReduce InplaceMatmulAllReduceAddRmsNormOutput InplaceMatmulAllReduceAddRmsNorm GroupedMatMulAllReduce",
     "patches": "ExtractImagePatches ExtractVolumePatches Col2im Col2ImV2 Dilation2D Dilation2DBackpropInput Dilation2DBackpropFilter DeformableOffsets DeformableConv2D",
     "pooling": "MaxPool MaxPoolV3 MaxPool3D MaxPoolWithArgmaxV1Output MaxPoolWithArgmaxV1 AvgPool AvgPoolV2 AvgPool3D Pooling AdaptiveAvgPool2d GlobalAveragePool GlobalLpPool MaxPoolExt2 MaxPoolV2 MaxPoolWithArgmaxOutput MaxPoolWithArgmax MaxPoolWithArgmaxV2Output MaxPoolWithArgmaxV2 MaxPool3DWithArgmaxOutput MaxPool3DWithArgmax MaxPool3DWithArgmaxV2Output MaxPool3DWithArgmaxV2 AvgPool1D AvgPool1DD AvgPool3DD",
+    "pooling_gradients": "MaxPoolGrad MaxPoolGradGrad MaxPoolV3Grad MaxPool3DGrad MaxPool3DGradGrad MaxPoolGradWithArgmax MaxPoolGradGradWithArgmax MaxPoolGradWithArgmaxV1 MaxPoolGradWithArgmaxV2 AvgPoolGrad AvgPoolGradD AvgPoolV2Grad AvgPoolV2GradD AvgPool3DGrad AvgPool3DGradD AdaptiveAvgPool2dGrad",
     "progressions": "LinSpace LinSpaceD LogSpaceD RangeD ContinuationIndicator",
     "quantization": "AscendQuant AscendAntiQuant AscendDequant AscendRequant Quantize DynamicQuantOutput DynamicQuant QuantBatchMatmulV3 DynamicQuantV2Output DynamicQuantV2 AscendQuantV2 AscendAntiQuantV2 Dequantize QuantBatchMatmulV4 QuantMatmulReduceSum WeightQuantBatchMatmulV2 QuantMaxOutput QuantMax AntiMxQuant DynamicMxQuantWithDualAxisOutput DynamicMxQuantWithDualAxis",
     "queues": "FIFOQueue PaddingFIFOQueue RandomShuffleQueue PriorityQueue FakeQueue QueueIsClosed QueueSize QueueEnqueue QueueEnqueueMany QueueDequeue QueueDequeueMany QueueDequeueUpTo QueueClose QueueData OutfeedEnqueueOp OutfeedEnqueueOpV2 GetNextFromQueue BatchEnqueue Dequeue Stage Unstage StagePeek StageSize StageClear MapStage MapUnstage MapUnstageNoKeyOutput MapUnstageNoKey MapPeek MapSize MapIncompleteSize MapClear OrderedMapStage OrderedMapUnstage OrderedMapUnstageNoKeyOutput OrderedMapUnstageNoKey OrderedMapPeek OrderedMapSize OrderedMapIncompleteSize OrderedMapClear Barrier BarrierInsertMany BarrierTakeManyOutput BarrierTakeMany BarrierClose BarrierReadySize BarrierIncompleteSize BatchOutput Batch Unbatch UnbatchGrad FlowFunc Summary IteratorV2 MakeIterator IteratorGetNext DeviceQueueDataset InitData GetNext GetNextV2 AdpGetNext DynamicGetNext DynamicGetNextV2 PeekData OptionalGetValue EndOfSequence RecordInput",

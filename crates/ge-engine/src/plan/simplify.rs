@@ -31,6 +31,7 @@ const RULES: &[Simplification] = &[
     fold_small,
     merge_reshapes,
     merge_transposes,
+    turn_product,
     reshape_first,
     gather_as_slice,
     indexing::index_first,
@@ -99,6 +100,7 @@ fn has_step(composite: &Composite, data_type: DataType) -> bool {
         Composite::Softmax { axes, .. } | Composite::Norm(Norm { axes, .. }) => {
             data_type != DataType::Float64 && !axes.is_empty()
         }
+        Composite::NormGradient(kind) => data_type == DataType::Float32 && !kind.axes.is_empty(),
         Composite::GroupNorm { .. } | Composite::BatchNorm { .. } => false,
     }
 }
@@ -259,6 +261,17 @@ fn merge_transposes(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
     let (source, inner) = rw.as_transpose(value.operands[0])?;
     let order: Vec<usize> = outer.iter().map(|&axis| inner[axis]).collect();
     Some(rw.transpose(source, &order))
+}
+
+/// Writes `(a' b)'` as `b' a`, which costs the same and is row-major, as a weight's gradient should be.
+fn turn_product(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
+    const SWAP: [usize; 2] = [1, 0];
+    let product = matches!(&value.prim, Prim::Transpose(order) if *order == SWAP)
+        .then(|| &rw[value.operands[0]])?;
+    let (Prim::MatMul, &[turned, b]) = (&product.prim, &product.operands[..]) else { return None };
+    let (a, _) = rw.as_transpose(turned)?;
+    let left = rw.transpose(b, &SWAP);
+    Some(rw.add(Prim::MatMul, &[left, a], value.ty.clone()))
 }
 
 /// Reshapes a batch of matrices before it is transposed, where an earlier reshape may cancel.

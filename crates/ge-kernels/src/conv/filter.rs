@@ -9,7 +9,7 @@ use super::winograd;
 use crate::gemm::{Kernels, Matrix, Panels, Unaligned, copy_matrix, is_narrow};
 use crate::memory::{WeightMemory, with_scratch};
 use crate::pool::{self, Shared};
-use crate::simd::multiversion;
+use crate::simd::{multiversion, prefetch};
 
 /// Weights as the frameworks store them: `[outputs, inputs / groups, kernel..]` or, for a
 /// transposed convolution, `[inputs, outputs / groups, kernel..]`. No size may be zero.
@@ -22,6 +22,9 @@ pub struct Weights<'a, T = Unaligned> {
     pub kernel: &'a [usize],
     /// The steps along the first two axes, and from one tap to the next.
     pub strides: [usize; 3],
+    /// Which of the stored taps make up the kernel, unless it is all of them in order. Only a filter
+    /// of one group that is laid out as panels may pick them.
+    pub picks: Option<&'a [usize]>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -98,6 +101,16 @@ impl<T> Weights<'_, T> {
         assert!(outputs > 0 && shape.depth() > 0);
         shape
     }
+
+    /// The number of a tap among those that are stored.
+    #[inline]
+    pub(super) fn stored_tap(&self, tap: usize) -> usize {
+        self.picks.map_or(tap, |picks| picks[tap])
+    }
+
+    pub(super) fn may_pick(&self) -> bool {
+        self.groups == 1 && self.shape().layout() == FilterLayout::Panels
+    }
 }
 
 /// The axes of a convolution's weights.
@@ -157,6 +170,14 @@ impl Weights<'_> {
         const AT_ONCE: usize = 16;
         let (taps, channels) = (self.shape().taps, self.inputs / self.groups);
         let width = Kernels::active().padded(outputs.len());
+        if let Some(picks) = self.picks {
+            let panel = &mut panel[..taps * channels * width];
+            if width != outputs.len() {
+                panel.fill(0.0);
+            }
+            self.pick(picks, outputs, width, panel);
+            return is_finite(panel);
+        }
         let copy = |source: Matrix<Unaligned>, rows: Range<usize>, to: &mut [f32]| {
             let to = &mut to[..rows.len() * width];
             if width != outputs.len() {
@@ -183,6 +204,31 @@ impl Weights<'_> {
             }
         });
         finite
+    }
+
+    /// Fills a panel a channel at a time, since the taps of each weight share their cache lines.
+    fn pick(&self, picks: &[usize], outputs: Range<usize>, width: usize, panel: &mut [f32]) {
+        /// How many channels ahead their weights are asked for.
+        const AHEAD: usize = 4;
+        let [per_output, per_channel, per_tap] = self.strides;
+        let last_tap = picks.iter().max().map_or(0, |tap| tap * per_tap);
+        let (count, reach) = (outputs.len(), (outputs.len() - 1) * per_output + last_tap + 1);
+        for channel in 0..self.inputs {
+            let from = &self.values[outputs.start * per_output + channel * per_channel..][..reach];
+            if per_output < per_channel {
+                let ahead = from.as_ptr().wrapping_add(AHEAD * per_channel);
+                (0..reach + 15).step_by(16).for_each(|at| prefetch(ahead.wrapping_add(at)));
+            }
+            for (tap, &stored) in picks.iter().enumerate() {
+                let row = &mut panel[(tap * self.inputs + channel) * width..][..count];
+                for (output, weight) in row.iter_mut().enumerate() {
+                    // SAFETY: `reach` covers the last output's last tap.
+                    let bytes =
+                        unsafe { from.get_unchecked(output * per_output + stored * per_tap) };
+                    *weight = f32::from_ne_bytes(*bytes);
+                }
+            }
+        }
     }
 }
 

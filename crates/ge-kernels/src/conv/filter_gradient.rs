@@ -16,7 +16,7 @@ use crate::gemm::typed::{Blocks, multiply};
 use crate::gemm::{Kernels, Matrix, Panels, ROWS, block, copy_matrix_to};
 use crate::memory::with_scratch;
 use crate::pool::{self, Shared, share};
-use crate::simd::{Simd, multiversion};
+use crate::simd::{Simd, multiversion, prefetch_far};
 
 /// The most windows that are summed in registers.
 const CHUNK: usize = 192;
@@ -78,6 +78,15 @@ impl Meetings<'_> {
         let lists = self.lists.chunks_exact(self.lists.len() / self.lengths.len());
         let lists = lists.zip(&*self.lengths).map(|(list, &length)| &list[..length]);
         lists.enumerate().filter(|(_, list)| !list.is_empty())
+    }
+}
+
+/// Asks for that share of the rows of a matrix.
+#[inline(always)]
+fn fetch(matrix: Matrix, rows: Range<usize>) {
+    for row in rows.start..rows.end.min(matrix.rows) {
+        let start = matrix.data.as_ptr().wrapping_add(row * matrix.row_stride);
+        (0..matrix.cols + 15).step_by(16).for_each(|col| prefetch_far(start.wrapping_add(col)));
     }
 }
 
@@ -175,6 +184,21 @@ impl<'a> Job<'a> {
         });
     }
 
+    /// About what those windows will read that earlier ones have not, of the input and the gradient.
+    fn ahead(
+        &self,
+        windows: Range<usize>,
+        inputs: &Range<usize>,
+        outputs: &Range<usize>,
+    ) -> [Matrix<'a>; 2] {
+        let Windows { x, channels, .. } = self.windows;
+        let x = Matrix::new(x, x.len() / channels, channels);
+        let pixel =
+            |window: usize| (window as f64 * x.rows as f64 / self.gradient.rows as f64) as usize;
+        let pixels = pixel(windows.start)..pixel(windows.end).min(pixel(windows.start) + 4 * CHUNK);
+        [x.part(pixels, inputs.clone()), self.gradient.part(windows, outputs.clone())]
+    }
+
     /// Fills a row of `sums`, padded to whole vectors, for each of the inputs and then each tap.
     fn sum_chunks(
         &self,
@@ -190,11 +214,13 @@ impl<'a> Job<'a> {
             let own = share(windows.len(), chunks, index);
             let chunk = windows.start + own.start..windows.start + own.end;
             meetings.list(&self.windows, chunk.clone());
+            let ahead = self.ahead(chunk.end..chunk.end + room, &inputs, &outputs);
             let gradient = self.gradient.part(chunk, outputs.clone());
             match self.is_depthwise {
                 true => add_by_channel(x, gradient, meetings, sums),
                 false => with_scratch(Panels::length(room, outputs.len()), |panels| {
-                    add_products(x, inputs.len(), Panels::fill(gradient, panels), meetings, sums);
+                    let panels = Panels::fill(gradient, panels);
+                    add_products(x, inputs.len(), panels, meetings, ahead, sums);
                 }),
             }
         };
@@ -224,14 +250,21 @@ impl<'a> Job<'a> {
 
 multiversion! {
     /// Each pixel of `x` that is met has `inputs` values, and the panels a row for each window.
-    fn add_products(s: S, x: &[f32], inputs: usize, panels: Panels, meetings: &Meetings, sums: &mut [f32]) {
+    /// Each tile asks for its share of what lies `ahead`.
+    fn add_products(s: S, x: &[f32], inputs: usize, panels: Panels, meetings: &Meetings, ahead: [Matrix; 2], sums: &mut [f32]) {
         let (stride, tiles) = (Kernels::active().padded(panels.cols), inputs.div_ceil(ROWS));
         let gap = meetings.lengths.len() * stride;
         assert_eq!(sums.len(), inputs * gap);
+        let calls = (Panels::columns(panels.cols).count() * tiles * meetings.by_tap().count()).max(1);
+        let (shares, mut call) = ([ahead[0].rows.div_ceil(calls), ahead[1].rows.div_ceil(calls)], 0);
         for cols in Panels::columns(panels.cols) {
             let panel = panels.data[cols.start * panels.rows..].as_ptr();
             for rows in (0..tiles).map(|tile| share(inputs, tiles, tile)) {
                 for (tap, list) in meetings.by_tap() {
+                    for (matrix, share) in ahead.into_iter().zip(shares) {
+                        fetch(matrix, call * share..(call + 1) * share);
+                    }
+                    call += 1;
                     let x = x[rows.start..].as_ptr();
                     let sums = sums[rows.start * gap + tap * stride + cols.start..].as_mut_ptr();
                     macro_rules! by_size {

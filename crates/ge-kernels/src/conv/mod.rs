@@ -16,6 +16,7 @@ use filter::FilterLayout;
 pub use filter::{Filter, Weights};
 pub use filter_gradient::{Channels, filter_gradient, filter_gradient_typed};
 pub use pooling::{Pooling, pool, pool_typed};
+use transposed::{PerAxis, digits};
 pub use transposed::{TransposedFilter, convolve_transposed};
 pub use typed::convolve_typed;
 pub use window::Slide;
@@ -23,7 +24,7 @@ use window::Windows;
 
 use crate::epilogue::{Epilogue, Target};
 use crate::gemm::Panels;
-use crate::memory::with_scratch;
+use crate::memory::{filled, with_scratch};
 
 /// The fewest tiles for which Winograd's method pays, if its weights are ready and if they are not.
 const LEAST_TILES: [usize; 2] = [24, 48];
@@ -58,6 +59,27 @@ pub fn convolve(
     }
 }
 
+/// The windows without the taps that only ever meet padding, as on the last, tiny images of a deep
+/// network, and the stored taps that remain. None unless that saves laying out most of the weights.
+fn trimmed(axes: &[Slide], weights: &Weights) -> Option<(PerAxis<Slide>, Vec<usize>)> {
+    let used = |axis: &Slide| axis.taps(axis.output - 1).start..axis.taps(0).end;
+    let count: usize = axes.iter().map(|axis| used(axis).len()).product();
+    if count == 0 || 2 * count > weights.shape().taps {
+        return None;
+    }
+    let mut picks = filled(0, count);
+    for (index, pick) in picks.iter_mut().enumerate() {
+        let steps = digits(index, axes.iter().map(|axis| used(axis).len()));
+        let along = |tap, (axis, step): (&Slide, _)| tap * axis.kernel + used(axis).start + step;
+        *pick = weights.stored_tap(axes.iter().zip(steps).fold(0, along));
+    }
+    let trim = |axis: &Slide| {
+        let skipped = (used(axis).start * axis.dilation) as isize;
+        Slide { kernel: used(axis).len(), pad: axis.pad - skipped, ..*axis }
+    };
+    Some((axes.iter().map(trim).collect(), picks))
+}
+
 /// # Safety
 /// The target has a row of the filter's outputs at each window's place.
 unsafe fn convolve_windows(windows: &Windows, taps: Taps<Filter>, target: &Target) {
@@ -66,6 +88,17 @@ unsafe fn convolve_windows(windows: &Windows, taps: Taps<Filter>, target: &Targe
         Taps::Stored(weights) => (weights.shape(), LEAST_TILES[1]),
     };
     assert_eq!(windows.axes.iter().map(|axis| axis.kernel).product::<usize>(), shape.taps);
+    if let Taps::Stored(weights) = &taps
+        && let Some((axes, picks)) = trimmed(windows.axes, weights)
+    {
+        let kernel: PerAxis<_> = axes.iter().map(|axis| axis.kernel).collect();
+        let weights = Weights { kernel: &kernel, picks: Some(&picks), ..*weights };
+        if weights.may_pick() {
+            let windows = Windows { axes: &axes, ..*windows };
+            // SAFETY: the same windows, without taps that take no part.
+            return unsafe { convolve_windows(&windows, Taps::Stored(weights), target) };
+        }
+    }
     let side = winograd::side(windows, shape.outputs, least).filter(|_| shape.groups == 1);
     // SAFETY: the caller's promise.
     let run = |laid: Laid, tiled: Option<(usize, &[f32])>| unsafe {

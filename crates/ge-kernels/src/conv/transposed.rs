@@ -37,10 +37,13 @@ impl Comb {
     }
 }
 
-type PerAxis<T> = SmallVec<[T; 3]>;
+pub(super) type PerAxis<T> = SmallVec<[T; 3]>;
 
 /// The digits of `number`, of which the last counts fastest.
-fn digits(mut number: usize, bases: impl DoubleEndedIterator<Item = usize>) -> PerAxis<usize> {
+pub(super) fn digits(
+    mut number: usize,
+    bases: impl DoubleEndedIterator<Item = usize>,
+) -> PerAxis<usize> {
     let next = |base| {
         let digit = number % base;
         number /= base;
@@ -49,14 +52,9 @@ fn digits(mut number: usize, bases: impl DoubleEndedIterator<Item = usize>) -> P
     bases.rev().map(next).collect::<PerAxis<_>>().into_iter().rev().collect()
 }
 
-/// Calls `work` with the ordinary filter of the phase of that number.
-pub(super) fn with_phase<T: bytemuck::Pod + Send + Sync, R>(
-    weights: &Weights<T>,
-    combs: &[Comb],
-    number: usize,
-    work: impl FnOnce(Weights<T>) -> R,
-) -> R {
-    let (shape, firsts) = (weights.shape(), digits(number, combs.iter().map(Comb::phases)));
+/// The kernel of the phase of that number, and which stored tap each of its own is.
+fn phase_taps(combs: &[Comb], number: usize) -> (PerAxis<usize>, Vec<usize>) {
+    let firsts = digits(number, combs.iter().map(Comb::phases));
     let kernel: PerAxis<_> =
         combs.iter().zip(&firsts).map(|(comb, &first)| comb.taps(first)).collect();
     let mut taps = filled(0, kernel.iter().product());
@@ -66,6 +64,31 @@ pub(super) fn with_phase<T: bytemuck::Pod + Send + Sync, R>(
             *tap = *tap * length + firsts[axis] + (kernel[axis] - 1 - step) * period;
         }
     }
+    (kernel, taps)
+}
+
+/// As [`with_phase`], but without a copy wherever the filter can be laid out from where it lies.
+fn with_picked_phase<R>(
+    weights: &Weights,
+    combs: &[Comb],
+    number: usize,
+    work: impl FnOnce(Weights) -> R,
+) -> R {
+    let ((kernel, taps), [per_input, per_output, per_tap]) =
+        (phase_taps(combs, number), weights.strides);
+    let strides = [per_output, per_input, per_tap];
+    let picked = Weights { kernel: &kernel, strides, picks: Some(&taps), ..*weights };
+    if picked.may_pick() { work(picked) } else { with_phase(weights, combs, number, work) }
+}
+
+/// Calls `work` with the ordinary filter of the phase of that number.
+pub(super) fn with_phase<T: bytemuck::Pod + Send + Sync, R>(
+    weights: &Weights<T>,
+    combs: &[Comb],
+    number: usize,
+    work: impl FnOnce(Weights<T>) -> R,
+) -> R {
+    let (shape, (kernel, taps)) = (weights.shape(), phase_taps(combs, number));
     let (channels, cols) = (shape.inputs / shape.groups, shape.outputs / shape.groups);
     let [per_input, per_output, per_tap] = weights.strides;
     with_scratch(shape.outputs * channels * taps.len(), |values: &mut [T]| {
@@ -138,7 +161,8 @@ impl TransposedFilter {
         let (count, mut phases) = (combs.iter().map(Comb::phases).product(), Vec::new());
         reserve(&mut phases, count);
         phases.extend(
-            (0..count).map(|number| with_phase(weights, &combs, number, |w| Filter::new(&w))),
+            (0..count)
+                .map(|number| with_picked_phase(weights, &combs, number, |w| Filter::new(&w))),
         );
         TransposedFilter { combs, phases }
     }
@@ -171,7 +195,7 @@ pub fn convolve_transposed(
                 convolve_windows(windows, Taps::Prepared(&filter.phases[number]), &target);
             }
             (Some(number), Taps::Stored(weights)) => {
-                with_phase(weights, &combs, number, |weights| {
+                with_picked_phase(weights, &combs, number, |weights| {
                     convolve_windows(windows, Taps::Stored(weights), &target);
                 })
             }

@@ -34,15 +34,23 @@ fn run<T: Stored>(
     transposed: bool,
     out: &mut [u8],
 ) {
-    let Weights { values, outputs, inputs, groups, kernel, strides } = *weights;
+    let Weights { values, outputs, inputs, groups, kernel, strides, picks } = *weights;
+    assert!(picks.is_none());
     if transposed || x.is_empty() {
         out.fill(0);
     }
     if x.is_empty() || out.is_empty() {
         return;
     }
-    let weights =
-        Weights::<T> { values: cast_slice(values), outputs, inputs, groups, kernel, strides };
+    let weights = Weights::<T> {
+        values: cast_slice(values),
+        outputs,
+        inputs,
+        groups,
+        kernel,
+        strides,
+        picks,
+    };
     let (x, out) = (cast_slice(x), Shared::new(cast_slice_mut(out)));
     if !transposed {
         return convolve(&Windows::new(x, images, axes, inputs), &weights, &out);

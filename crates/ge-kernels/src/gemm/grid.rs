@@ -71,6 +71,14 @@ impl Grid {
         }
     }
 
+    /// The cut for a left side that each task must first copy, which therefore few tasks share.
+    pub(crate) fn by_rows(self) -> Grid {
+        const LEAST_TILES: usize = 7;
+        let most = (self.rows / (LEAST_TILES * ROWS)).next_multiple_of(2);
+        let row_blocks = self.row_blocks.max(most.min(self.tasks() / 2));
+        Grid { row_blocks, col_groups: self.tasks().div_ceil(6 * row_blocks), ..self }
+    }
+
     #[inline]
     pub(crate) fn tasks(&self) -> usize {
         self.row_blocks * self.col_groups

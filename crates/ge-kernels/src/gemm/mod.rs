@@ -234,7 +234,11 @@ unsafe fn by_blocks(axes: &[Axis<3>], a: Matrix, right: Right, cols: usize, targ
             unsafe { by_blocks(axes, a, right, cols, target) }
         });
     }
-    let grid = if let Right::Plain(_) = right { grid.by_columns() } else { grid };
+    let grid = match right {
+        Right::Plain(_) => grid.by_columns(),
+        Right::Panels(..) if needs_copy(a) => grid.by_rows(),
+        Right::Panels(..) => grid,
+    };
     pool::run(count * grid.tasks(), nanos, &|task| {
         let (item, task) =
             if count == 1 { (0, task) } else { (task / grid.tasks(), task % grid.tasks()) };
@@ -250,6 +254,12 @@ unsafe fn by_blocks(axes: &[Axis<3>], a: Matrix, right: Right, cols: usize, targ
         // SAFETY: the caller's promise, and the tasks' blocks do not overlap.
         unsafe { serial(a.skip(in_a).part(rows, 0..depth), right, cols, few, &target) };
     });
+}
+
+/// Whether the values in a row of the left side do not adjoin.
+#[inline]
+fn needs_copy(a: Matrix) -> bool {
+    a.col_stride != 1 && a.cols > 1
 }
 
 fn is_streamed(a: Matrix, b: Matrix) -> bool {
@@ -303,11 +313,14 @@ pub(crate) unsafe fn serial(
     few: bool,
     target: &Target,
 ) {
-    if a.col_stride != 1 && a.cols > 1 {
-        return with_scratch(a.rows * a.cols, |copy| {
-            copy_matrix(a.unaligned(), copy, a.cols);
+    if needs_copy(a) {
+        // An odd number of cache lines, so that the rows fall in different sets.
+        let row_stride = if a.cols < 64 { a.cols } else { a.cols.next_multiple_of(32) + 16 };
+        return with_scratch(a.rows * row_stride, |copy| {
+            copy_matrix(a.unaligned(), copy, row_stride);
+            let a = Matrix { row_stride, ..Matrix::new(copy, a.rows, a.cols) };
             // SAFETY: the same product.
-            unsafe { serial(Matrix::new(copy, a.rows, a.cols), right, cols, few, target) }
+            unsafe { serial(a, right, cols, few, target) }
         });
     }
     let starts = (0..a.rows).map(|row| a.data.as_ptr().wrapping_add(row * a.row_stride));

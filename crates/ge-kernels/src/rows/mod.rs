@@ -1,6 +1,7 @@
 //! Softmax and the norms, which each go over lines of a contiguous tensor several times while those
 //! are in the cache.
 
+mod gradient;
 mod norm;
 mod softmax;
 
@@ -12,6 +13,7 @@ use crate::ElementType;
 use crate::memory::with_scratch;
 use crate::pool::{self, Shared};
 use crate::simd::Simd;
+pub use gradient::{NormGradient, softmax_gradient};
 pub use norm::{Affine, Normalizer, Statistics};
 pub(crate) use softmax::exponentiate;
 pub use softmax::softmax;

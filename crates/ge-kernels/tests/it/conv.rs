@@ -26,7 +26,7 @@ fn windows(images: usize, axes: &[Slide]) -> Vec<Vec<Option<usize>>> {
 }
 
 /// Each axis is input, kernel, stride, dilation, and padding before and after.
-const GEOMETRIES: [&[[usize; 6]]; 11] = [
+const GEOMETRIES: [&[[usize; 6]]; 12] = [
     &[[7, 3, 2, 2, 3, 0], [6, 3, 2, 1, 0, 1]],
     &[[4, 3, 1, 1, 0, 0], [5, 3, 1, 1, 0, 0]],
     &[[8, 3, 2, 1, 1, 1], [19, 3, 2, 1, 1, 1]],
@@ -38,6 +38,7 @@ const GEOMETRIES: [&[[usize; 6]]; 11] = [
     &[[2, 3, 1, 1, 1, 1], [1, 3, 1, 1, 4, 1]],
     &[[150, 3, 1, 1, 1, 0]],
     &[[3, 2, 1, 1, 1, 0], [4, 3, 2, 1, 1, 1], [6, 2, 1, 1, 0, 1]],
+    &[[1, 3, 1, 1, 1, 1], [2, 3, 2, 1, 1, 1]],
 ];
 
 fn check_convolution(case: usize, axes: &[Slide], sizes: [usize; 3]) {
@@ -67,6 +68,7 @@ fn check_convolution(case: usize, axes: &[Slide], sizes: [usize; 3]) {
         groups,
         kernel: &kernel,
         strides: [channels * taps, taps, 1],
+        picks: None,
     };
     let (filter, tolerance) = (Filter::new(&weights), 2e-6 * ((channels * taps) as f64).sqrt());
     for (place, prepared) in

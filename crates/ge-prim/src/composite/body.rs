@@ -4,7 +4,7 @@ use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 
 use ge_ir::{DataType, Tensor};
 
-use super::{Attention, Composite, Gate, Norm, Real, Statistic};
+use super::{Attention, Composite, Gate, Norm, NormGradient, Real, Statistic};
 use crate::Scalar::{self, *};
 use crate::{Dim, Prim, Program, Reduction, Type, Value, ValueId};
 
@@ -27,6 +27,7 @@ impl Composite {
             Self::Gated(gate) => vec![f.gated(*gate, given)],
             Self::Softmax { axes, log } => vec![f.softmax(given, axes, *log)],
             Self::Norm(norm) => f.norm(norm, given, rest),
+            Self::NormGradient(kind) => f.norm_gradient(kind, &inputs),
             Self::BatchNorm { axis, epsilon } => vec![f.batch_norm(given, rest, *axis, *epsilon)],
             Self::Attention(attention) => vec![f.attention(attention, &inputs)],
         };
@@ -202,6 +203,25 @@ impl Formula {
             y = self.map(scalar, [y, parameter]);
         }
         vec![y, mean, variance, rstd]
+    }
+
+    fn norm_gradient(&mut self, kind: &NormGradient, operands: &[ValueId]) -> Vec<ValueId> {
+        let [gradient, x, gain, rstd] = [0, 1, 2, 3].map(|k| operands[k]);
+        let deviation = operands.get(4).map_or(x, |&mean| self.map(Sub, [x, mean]));
+        let (values, gained) = (self.map(Mul, [deviation, rstd]), self.map(Mul, [gradient, gain]));
+        let moments = self.map(Mul, [gained, values]);
+        let tilt = self.mean(moments, &kind.axes);
+        let tilted = self.map(Mul, [values, tilt]);
+        let mut flat = self.map(Sub, [gained, tilted]);
+        if kind.centred {
+            let level = self.mean(gained, &kind.axes);
+            flat = self.map(Sub, [flat, level]);
+        }
+        let axes = 0..self.0[x].shape().len();
+        let shared: Vec<_> = axes.filter(|axis| kind.axes.contains(axis) == kind.by_line).collect();
+        let terms = [self.map(Mul, [gradient, values]), gradient];
+        let [by_gain, by_bias] = terms.map(|terms| self.reduce(Reduction::Sum, terms, &shared));
+        vec![self.map(Mul, [flat, rstd]), by_gain, by_bias]
     }
 
     fn group_norm(

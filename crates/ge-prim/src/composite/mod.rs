@@ -64,6 +64,20 @@ pub enum Statistic {
     Rstd,
 }
 
+/// The gradient by a norm's `x`, with those by its gain and by its bias as further results.
+///
+/// The operands are the gradient of the norm's result, `x`, the gain, the reciprocal deviation and,
+/// if it is centred, the mean. All have the rank of `x`, and one type of at least 32 bits.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct NormGradient {
+    /// Sorted.
+    pub axes: Vec<usize>,
+    pub centred: bool,
+    /// Whether the gain has the shape of the statistics, as a batch norm's does. Otherwise it has the
+    /// lengths of the normalised axes, and 1 on the others.
+    pub by_line: bool,
+}
+
 /// What takes the place of the scores that a bool mask makes invisible.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Hiding {
@@ -96,6 +110,7 @@ pub enum Composite {
         log: bool,
     },
     Norm(Norm),
+    NormGradient(NormGradient),
     /// Of `[n, groups * members, ..]`, and a gain and a bias for each channel. Its statistics are
     /// `[n, groups]`.
     GroupNorm {
@@ -122,6 +137,7 @@ impl Composite {
             Self::Softmax { log: true, .. } => "logsoftmax",
             Self::Norm(Norm { centred: true, .. }) => "layernorm",
             Self::Norm(_) => "rmsnorm",
+            Self::NormGradient(_) => "normgradient",
             Self::GroupNorm { .. } => "groupnorm",
             Self::BatchNorm { .. } => "batchnorm",
             Self::Attention(_) => "attention",
@@ -132,6 +148,7 @@ impl Composite {
         match self {
             Self::Gated(_) | Self::Softmax { .. } => 1,
             Self::Norm(norm) => 1 + usize::from(norm.has_gain) + usize::from(norm.has_bias),
+            Self::NormGradient(kind) => 4 + usize::from(kind.centred),
             Self::GroupNorm { .. } => 3,
             Self::BatchNorm { .. } => 5,
             Self::Attention(a) => 3 + usize::from(a.has_bias) + usize::from(a.hiding.is_some()),
@@ -165,7 +182,9 @@ impl Composite {
         let x = operands[0].dims()?;
         let last_axis = match self {
             Self::Gated(_) => None,
-            Self::Softmax { axes, .. } | Self::Norm(Norm { axes, .. }) => axes.last().copied(),
+            Self::Softmax { axes, .. }
+            | Self::Norm(Norm { axes, .. })
+            | Self::NormGradient(NormGradient { axes, .. }) => axes.last().copied(),
             Self::GroupNorm { .. } => Some(1),
             Self::BatchNorm { axis, .. } => Some(*axis),
             Self::Attention(_) => return attention_shape(symbols, operands),

@@ -150,6 +150,12 @@ impl Lowering<'_> {
         }
     }
 
+    /// `g` summed over the axes along which a tensor of that shape was broadcast to it.
+    pub fn summed_to(&mut self, g: ValueId, shape: &[Dim]) -> Result<ValueId> {
+        let like = self.full(0.0, self.data_type(g), shape)?;
+        self.sum_like(g, like)
+    }
+
     /// `g` summed over the axes along which `x` was broadcast to it.
     pub(super) fn sum_like(&mut self, mut g: ValueId, x: ValueId) -> Result<ValueId> {
         if self.trace.tape.is_some() && (self.rank(g).is_err() || self.rank(x).is_err()) {

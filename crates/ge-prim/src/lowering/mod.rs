@@ -9,6 +9,7 @@ mod control;
 mod loops;
 mod nested;
 mod ports;
+mod standardized;
 mod trace;
 mod walk;
 
@@ -21,6 +22,7 @@ use ge_ir::{
 use smallvec::SmallVec;
 
 pub use attrs::FromAttr;
+pub use standardized::Standardized;
 pub use trace::Sketch;
 pub(crate) use trace::{RunFacts, Trace};
 pub(crate) use walk::{Surroundings, Visited};

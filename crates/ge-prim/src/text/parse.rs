@@ -10,8 +10,8 @@ use rustc_hash::FxHashMap;
 
 use super::short_name;
 use crate::{
-    Atom, Composite, Dim, Norm, Prim, Program, Reduction, Result, Scalar, Span, Type, Value,
-    ValueId, Window, eval, fail,
+    Atom, Composite, Dim, Norm, NormGradient, Prim, Program, Reduction, Result, Scalar, Span, Type,
+    Value, ValueId, Window, eval, fail,
 };
 
 impl Program {
@@ -148,6 +148,12 @@ impl<'a> ProgramParser<'a> {
                 epsilon: self.literal::<f64>()?.into(),
                 has_gain: self.literal()?,
                 has_bias: self.literal()?,
+            })
+            .into(),
+            "normgradient" => Composite::NormGradient(NormGradient {
+                axes: self.numbers()?,
+                centred: self.literal()?,
+                by_line: self.literal()?,
             })
             .into(),
             "groupnorm" => Composite::GroupNorm {

@@ -59,6 +59,9 @@ impl Program {
                     norm.has_bias
                 )
             }
+            Composite::NormGradient(kind) => {
+                format!("{} {} {}", numbers(&kind.axes), kind.centred, kind.by_line)
+            }
             Composite::GroupNorm { groups, members, epsilon } => {
                 format!("{} {} {epsilon:?}", self.symbols.text(groups), self.symbols.text(members))
             }

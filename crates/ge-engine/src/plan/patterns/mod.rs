@@ -10,6 +10,7 @@ mod int8;
 mod merge;
 mod norm;
 mod reduce;
+mod softmax;
 mod sparse;
 
 use std::any::Any;
@@ -56,6 +57,7 @@ type Pattern = fn(&Analysis, ValueId) -> Option<Box<dyn Fusion>>;
 pub(super) const PATTERNS: &[Pattern] = &[
     epilogue::recognise,
     norm::recognise,
+    softmax::recognise,
     sparse::recognise,
     reduce::recognise,
     gather::recognise,

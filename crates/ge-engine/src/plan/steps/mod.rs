@@ -50,6 +50,7 @@ pub(super) fn primitive(s: &mut Scheduler, id: ValueId) -> Result<View> {
         Prim::Scatter(axis, how) => indexing::scatter(s, value, *axis, *how),
         Prim::Composite(Composite::Softmax { axes, log }) => rows::softmax(s, id, axes, *log),
         Prim::Composite(Composite::Norm(_)) => rows::norm(s, id, Default::default()),
+        Prim::Composite(Composite::NormGradient(kind)) => rows::norm_gradient(s, id, kind),
         Prim::Composite(Composite::Attention(kind)) => attention::attention(s, id, *kind),
         Prim::Loop(work) => repeat::repeat(s, id, work),
         Prim::MatMul => product::step(s, id),

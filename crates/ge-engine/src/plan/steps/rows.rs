@@ -6,7 +6,7 @@ use bytemuck::cast_slice_mut;
 use ge_ir::{DataType, Result};
 use ge_kernels::gemm::Activation;
 use ge_kernels::rows::{self, Affine, Lines, Normalizer};
-use ge_prim::{Composite, Dim, Prim, Span, Type, ValueId};
+use ge_prim::{Composite, Dim, NormGradient, Prim, Span, Type, ValueId};
 
 use super::map::element;
 use crate::plan::patterns::activation_suffix;
@@ -101,6 +101,45 @@ pub fn norm(s: &mut Scheduler, id: ValueId, activation: Activation) -> Result<Vi
         let statistics = statistics.map(|all| all.each_mut().map(floats));
         let normalizer = Normalizer { centred: norm.centred, epsilon, affine, activation };
         normalizer.run(element, x.values(), parts.lines(x.shape), y, statistics);
+        Ok(())
+    }))
+}
+
+pub fn norm_gradient(s: &mut Scheduler, id: ValueId, kind: &NormGradient) -> Result<View> {
+    let (value, &NormGradient { centred, by_line, .. }) = (&s.graph.program[id], kind);
+    // A gain that varies along a line needs the lines as rows.
+    let most_members = if by_line { MOST_MEMBERS } else { 0 };
+    let (_, order, parts) = lined(s, value.operands[1], &kind.axes, most_members)?;
+    let mut inputs = Vec::new();
+    for &operand in &value.operands {
+        let view = s.view(operand)?;
+        inputs.push(s.dense_in(view, &order)?.transpose(&order));
+    }
+    let of_gain = &s.graph[value.operands[2]].ty;
+    let results = [&value.ty, of_gain, of_gain].map(|ty| (ty.clone(), order.clone()));
+    Ok(s.step_with_results(id, "norm gradient", inputs, &results, move |frame, results| {
+        let [gradient, x, gain, rstd] = [0, 1, 2, 3].map(|number| frame.input(number).values());
+        let mean = frame.values(centred.then_some(4));
+        let results = <&mut [_; 3]>::try_from(results).expect("there are three results");
+        let kernel = rows::NormGradient { gradient, x, mean, rstd, gain, by_line };
+        kernel.run(parts.lines(frame.input(1).shape), results.each_mut().map(floats));
+        Ok(())
+    }))
+}
+
+/// Of the gradient of a softmax's result, and that result.
+pub fn softmax_gradient(
+    s: &mut Scheduler,
+    name: String,
+    root: ValueId,
+    [gradient, y]: [ValueId; 2],
+    log: bool,
+) -> Result<View> {
+    let inputs = vec![s.dense(gradient)?, s.dense(y)?];
+    Ok(s.step(name, inputs, &s.graph.program[root].ty, move |frame, result| {
+        let (gradient, y) = (frame.input(0), frame.input(1));
+        let cols = y.shape[y.shape.len() - 1];
+        rows::softmax_gradient(gradient.values(), y.values(), cols, log, cast_slice_mut(result));
         Ok(())
     }))
 }

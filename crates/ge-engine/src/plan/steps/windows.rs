@@ -157,7 +157,7 @@ impl Convolution {
         let (first, second) = (shape[0], shape[1] * self.groups);
         let (outputs, inputs) = if self.transposed { (second, first) } else { (first, second) };
         let kernel = if kernel.is_empty() { &[1] } else { kernel };
-        Weights { values, outputs, inputs, groups: self.groups, kernel, strides }
+        Weights { values, outputs, inputs, groups: self.groups, kernel, strides, picks: None }
     }
 
     fn stored<'a, T>(

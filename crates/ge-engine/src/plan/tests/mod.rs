@@ -1,5 +1,6 @@
 //! Every test also compares the plan's results with the reference evaluator's.
 
+mod backward;
 mod fusion;
 mod gathering;
 mod layouts;

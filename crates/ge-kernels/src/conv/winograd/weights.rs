@@ -24,10 +24,10 @@ pub(in crate::conv) fn suits(weights: &Weights) -> bool {
     for index in (0..count).step_by((count / SAMPLES) | 1) {
         let (output, channel, layer) =
             (index / layers / channels, index / layers % channels, index % layers);
-        let kernel =
-            &weights.values[output * per_output + channel * per_channel + 9 * layer * per_tap..];
-        let taps: [f32; 9] =
-            std::array::from_fn(|tap| f32::from_ne_bytes(kernel[tap * per_tap]).abs());
+        let kernel = &weights.values[output * per_output + channel * per_channel..];
+        let taps: [f32; 9] = std::array::from_fn(|tap| {
+            f32::from_ne_bytes(kernel[weights.stored_tap(9 * layer + tap) * per_tap]).abs()
+        });
         let most = taps.into_iter().fold(0.0, f32::max);
         let least = taps.into_iter().fold(most, f32::min);
         largest += most;
