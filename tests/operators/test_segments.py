@@ -39,7 +39,7 @@ def test_sorted_segments(op):
         yield case(x, given(at)).gives(tensorflow(code, x=x, ids=at))
     yield case("f32[5,n]", ids.tolist()).infers("f32[5,n]")
     yield case(sample((2,)), given(ints([1, 0]))).fails_to_run("bad-value", "ascending")
-    yield case(sample((2,)), given(ints([-1, 0]))).fails_to_run("bad-value", "negative")
+    yield case(sample((2,)), given(ints([-1, 0]))).fails_to_run("index-out-of-range", "-1")
     yield case(sample((2,)), given(ids)).fails("shape-mismatch", "`segment_ids`")
 
 

@@ -1,5 +1,7 @@
 import numpy as np
 
+import ge
+from ge.es import GraphBuilder
 from ge.es import all as es
 from ge.graph import DataType
 
@@ -198,6 +200,8 @@ def test_concat(op):
         yield modelled(op, *operands([sample((2, n), dtype) for n in (3, 0, 1)], -1))
     yield modelled(op, *operands([X, -X], 0))
     yield modelled(op, *operands([X], 1))
+    if not op.endswith("D"):
+        yield case(*operands([X, -X], const(ints([1])))).gives(np.concatenate([X, -X], 1))
     yield case(*operands([floats([]), X, floats([]), -X], -2)).gives(np.concatenate([X, -X], 1))
     yield case(*operands([floats([]), floats([])], 1)).gives(floats([]))
     yield case(*operands([ints(2, i32), ints([2**40, 3]), ints(4)], 0)).gives(
@@ -357,3 +361,14 @@ def test_view_copy(op):
     yield case("f32[n,4]", *view, "f32[2]", *view).infers("f32[n,4]")
     yield case(X, *view, src, [3], [1], 0).fails("shape-mismatch", "`src_size`")
     yield case(X, [2], [24], 0, src, *view).fails_to_run("index-out-of-range", "24")
+
+
+def test_a_variable_may_be_both_the_source_and_the_target():
+    start = counting((5000,))
+    builder = GraphBuilder("shift")
+    x = builder.create_variable(0, "x", value=start)
+    graph = builder.build_and_reset([es.ViewCopy(x, [4999], [1], 1, x, [4999], [1], 0)])
+    for optimize in (False, True):
+        shift = ge.compile(graph, optimize=optimize)
+        for count in (1, 2, 3):
+            np.testing.assert_array_equal(shift()[0], np.maximum(start - count, 0))

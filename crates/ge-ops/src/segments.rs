@@ -29,13 +29,17 @@ pub(crate) struct Segments {
 }
 
 impl Segments {
-    /// A negative id belongs to no segment, and one past the last fails the run.
+    /// An id past `count`, or a negative one, fails the run.
     pub fn new(cx: &mut Lowering, ids: ValueId, count: Dim) -> Result<Self> {
         let ids = cx.flatten(ids)?;
-        let (is_dropped, length) = (cx.map_with(Scalar::Lt, ids, 0.0)?, cx.max(&count, 1));
-        let ids = cx.map_with(Scalar::Max, ids, 0.0)?;
-        let (positions, spare) = (cx.positions(ids, length, false)?, cx.index_scalar(&count)?);
-        Ok(Self { positions: cx.select(is_dropped, spare, positions)?, count })
+        Ok(Self { positions: cx.positions(ids, &count + 1, false)?, count })
+    }
+
+    /// Of the rows where `belongs` is true. The ids are int64.
+    pub fn of_some(cx: &mut Lowering, belongs: ValueId, ids: ValueId, count: Dim) -> Result<Self> {
+        let spare = cx.index_scalar(&count)?;
+        let ids = cx.select(belongs, ids, spare)?;
+        Self::new(cx, ids, count)
     }
 
     /// Each segment's rows combined with `initial`.
@@ -93,7 +97,9 @@ fn unsorted(cx: &mut Lowering, how: Reduction) -> Result<Outputs> {
     require_not_negative(cx, "`num_segments`", &count)?;
     let greatest = greatest_finite(cx.data_type(rows));
     let initial = how.identity().clamp(-greatest, greatest);
-    Ok(Segments::new(cx, ids, count)?.fold(cx, how, rows, initial)?.into())
+    let (raised, length) = (cx.map_with(Scalar::Max, ids, 0.0)?, cx.max(&count, 1));
+    let (belongs, ids) = (cx.map(Scalar::Eq, [raised, ids])?, cx.positions(raised, length, false)?);
+    Ok(Segments::of_some(cx, belongs, ids, count)?.fold(cx, how, rows, initial)?.into())
 }
 
 fn sorted(cx: &mut Lowering, how: Reduction) -> Result<Outputs> {
@@ -101,7 +107,6 @@ fn sorted(cx: &mut Lowering, how: Reduction) -> Result<Outputs> {
     cx.dims::<1>(ids, "segment_ids")?;
     let count = cx.length_for(ids)?;
     cx.assert_ascending(ids, "segment_ids")?;
-    cx.assert_not_negative(ids, "segment_ids")?;
     let segments = Segments::new(cx, ids, count)?;
     let y = segments.reduce(cx, how, rows)?;
     Ok(if how == Sum { y } else { segments.zero_if_empty(cx, y)? }.into())
@@ -145,11 +150,9 @@ fn embedding_bag(cx: &mut Lowering) -> Result<Outputs> {
     }
     let picks = cx.flatten(indices)?;
     let picks = cx.positions(picks, length, false)?;
-    let counts =
-        [cx.map_size(Scalar::Ne, picks, padding)?, cx.map_size(Scalar::Lt, bag_of, &count)?];
+    let counts = [cx.map_size(Scalar::Ne, picks, padding)?, cx.map_with(Scalar::Ne, bag_of, -1.0)?];
     let counts = cx.map(Scalar::And, counts)?;
-    let ids = cx.select_or(counts, bag_of, -1.0)?;
-    let bags = Segments::new(cx, ids, count)?;
+    let bags = Segments::of_some(cx, counts, bag_of, count)?;
 
     let rows = cx.emit(Prim::Gather(0), &[weight, picks])?;
     let mut rows = cx.widen(rows)?;

@@ -60,8 +60,7 @@ fn histogram(cx: &mut Lowering) -> Result<Outputs> {
     let places = cx.div(scaled, width)?;
     let inside = [cx.map(Scalar::Le, [low, x])?, cx.map(Scalar::Le, [x, high])?];
     let (inside, numbers) = (cx.map(Scalar::And, inside)?, bin_numbers(cx, places, &bins)?);
-    let numbers = cx.select_or(inside, numbers, -1.0)?;
-    let counts = Segments::new(cx, numbers, bins)?.sizes(cx, DataType::Int64)?;
+    let counts = Segments::of_some(cx, inside, numbers, bins)?.sizes(cx, DataType::Int64)?;
     Ok(cx.cast(counts, data_type)?.into())
 }
 
@@ -113,8 +112,7 @@ fn count_rows(
         numbers = cx.add(starts, numbers)?;
     }
     shape.push(bins);
-    let numbers = cx.select_or(counts, numbers, -1.0)?;
-    let y = Segments::new(cx, numbers, product(&shape))?.fold(cx, how, weights, 0.0)?;
+    let y = Segments::of_some(cx, counts, numbers, product(&shape))?.fold(cx, how, weights, 0.0)?;
     Ok(cx.reshape(y, &shape)?.into())
 }
 
