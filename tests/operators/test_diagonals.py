@@ -1,6 +1,6 @@
 import numpy as np
 
-from .arrays import boolean, counting, f32, floats, i8, i32, ints, sample, u64
+from .arrays import boolean, c64, counting, f32, floats, i8, i32, ints, sample, u64
 from .counterparts import tensorflow, torch
 from .harness import case, cases, const
 
@@ -159,7 +159,7 @@ def test_fill_diagonal(op):
 
 @cases("Trace")
 def test_trace(op):
-    for x in (sample((4, 3)), np.full((3, 4), 100, i8), sample((0, 2))):
+    for x in (sample((4, 3)), np.full((3, 4), 100, i8), sample((0, 2)), sample((2, 2), c64)):
         yield case(x).gives(torch("torch.trace(x)", x=x))
     yield case(np.eye(3, dtype=bool)).gives(ints(3))
     yield case(ints([[2**40, 0], [0, 1]], u64)).gives(ints(2**40 + 1, u64))

@@ -1,6 +1,6 @@
 import numpy as np
 
-from .arrays import NUMBERS, f16, f32, floats, i32, ints, sample
+from .arrays import NUMBERS, c64, f16, f32, floats, i32, ints, sample
 from .counterparts import tensorflow, torch
 from .harness import case, cases, const
 
@@ -47,6 +47,7 @@ def test_nth_element(op):
     yield case(floats([np.nan, 2, 1]), 1).gives(floats(2))
     yield case(X[:0], 1).gives(floats([]))
     yield case("f32[n,9]", 1).infers("f32[n]")
+    yield case(X.astype(c64), 1).fails("type-mismatch", "complex64")
     yield case(X, 9).fails("bad-value", "`n`")
 
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from .arrays import f16, f32, floats, i32, ints, sample
+from .arrays import c64, f16, f32, floats, i32, ints, sample
 from .counterparts import tensorflow, torch
 from .harness import case, cases, in_place
 
@@ -17,6 +17,11 @@ def test_unsorted_segments(op):
         (sample((0, 2)), ints([])),
     ]:
         yield case(x, ids, 5).gives(tensorflow(code, x=x, ids=ids))
+    x, ids = sample((3,), c64), ints([1, 4, 1])
+    if "Sum" in op:
+        yield case(x, ids, 5).gives(tensorflow(code, x=x, ids=ids))
+    elif "Prod" not in op:
+        yield case(x, ids, 5).fails("type-mismatch")
     yield case(floats([1]), ints([-1]), 0).gives(floats([]))
     yield case("f32[n,m]", "i32[n]", 5).infers("f32[5,m]")
     yield case(sample((2,)), ints([0, 5]), 5).fails_to_run("index-out-of-range", "5")

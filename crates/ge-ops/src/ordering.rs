@@ -5,11 +5,12 @@ use std::cmp::Ordering;
 use ge_ir::DataType;
 use ge_prim::{Lowering, Result, ValueId};
 
-/// `x`, exactly, in one of the four types that [`by_type`] serves.
+/// A real `x`, exactly, in one of the four types that [`by_type`] serves.
 pub(crate) fn in_wide_type(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
     match cx.data_type(x) {
-        found if found.is_float() || found == DataType::UInt64 => cx.widen(x),
-        _ => cx.cast(x, DataType::Int64),
+        DataType::UInt64 => Ok(x),
+        found if found.is_integer() || found == DataType::Bool => cx.cast(x, DataType::Int64),
+        _ => cx.widen(x),
     }
 }
 

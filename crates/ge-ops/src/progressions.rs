@@ -28,7 +28,8 @@ fn spaced(cx: &mut Lowering, steps: ValueId, ends: [ValueId; 2], count: &Dim) ->
 }
 
 fn lin_space(cx: &mut Lowering) -> Result<Outputs> {
-    let ends = [one_value(cx, "start")?, one_value(cx, "stop")?];
+    let mut end = |port| typed_input(cx, port, TypeSet::NUMBERS).and_then(|_| one_value(cx, port));
+    let ends = [end("start")?, end("stop")?];
     let [common, _] = cx.promote(ends)?;
     let data_type =
         Some(cx.data_type(common)).filter(|t| t.is_float()).unwrap_or(DataType::Float32);

@@ -1,7 +1,7 @@
 //! Operators that pick elements by their rank in a sorted order.
 
 use ge_ir::{AttrValue, DataType, Element, Tensor, TypeSet, try_filled};
-use ge_prim::{Lowering, Outputs, Reduction, Result, Scalar, Sketch};
+use ge_prim::{Lowering, Outputs, Prim, Reduction, Result, Scalar, Sketch};
 
 use crate::arguments::{require_within, size, typed_input};
 use crate::checks::Checks;
@@ -75,18 +75,22 @@ fn in_top_k(cx: &mut Lowering, [scores_port, targets_port]: [&str; 2]) -> Result
     let (scores, k) = (cx.input(scores_port)?, size(cx, "k")?);
     let targets = typed_input(cx, targets_port, TypeSet::INTEGERS)?;
     let [batch, count] = cx.dims(scores, scores_port)?;
-    cx.require_lengths(targets, &[batch], targets_port)?;
-    let (targets, classes) = (cx.cast(targets, DataType::Int64)?, cx.iota(count)?);
+    let batch = [batch];
+    cx.require_lengths(targets, &batch, targets_port)?;
+    if cx.is_equal(&count, 0).unwrap_or(false) {
+        return Ok(cx.full(0.0, DataType::Bool, &batch)?.into());
+    }
+    let targets = cx.cast(targets, DataType::Int64)?;
     let targets = cx.along(targets, 0, 2)?;
-    // A target that is no class gets a score that is not finite.
-    let is_target = cx.map(Scalar::Eq, [classes, targets])?;
-    let own = cx.select_or(is_target, scores, f64::NEG_INFINITY)?;
-    let own = cx.reduce(Reduction::Max, own, &[1])?;
+    let classes = cx.clamp_to_axis(targets, &count)?;
+    let own = cx.emit(Prim::GatherElements(1), &[scores, classes])?;
+    let has_score = [cx.map(Scalar::Eq, [classes, targets])?, is_finite(cx, own)?];
+    let has_score = cx.map(Scalar::And, has_score)?;
     let beats = cx.map(Scalar::Lt, [own, scores])?;
     let beats = cx.cast(beats, DataType::Int32)?;
     let better = cx.reduce(Reduction::Sum, beats, &[1])?;
     let better = cx.cast(better, DataType::Int64)?;
-    let both = [cx.map_size(Scalar::Lt, better, k)?, is_finite(cx, own)?];
-    let is_in = cx.map(Scalar::And, both)?;
+    let is_high = cx.map_size(Scalar::Lt, better, k)?;
+    let is_in = cx.map(Scalar::And, [has_score, is_high])?;
     Ok(cx.flatten(is_in)?.into())
 }

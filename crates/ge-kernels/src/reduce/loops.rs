@@ -19,6 +19,8 @@ pub(super) struct Loops {
     /// Of `[rows, stride, columns]`: as `columns`, and writes each row's totals as items, at the same
     /// stride.
     pub scan: unsafe fn(*const u8, [usize; 3], *mut u8, bool, *mut u8),
+    /// Of `[count, length]`: writes the running totals of each run of `length` among `count` items.
+    pub scan_rows: unsafe fn(*const u8, [usize; 2], *mut u8),
 }
 
 impl Loops {
@@ -62,6 +64,13 @@ fn loops_of<C: Combine>() -> Loops {
                 totals,
                 from_raw_parts_mut(y.cast(), span),
             );
+        },
+        // SAFETY: the contract of `Loops`.
+        scan_rows: |x, [count, length], y| unsafe {
+            let (x, y) = (from_raw_parts(x.cast(), count), from_raw_parts_mut(y.cast(), count));
+            for (x, y) in x.chunks(length).zip(y.chunks_mut(length)) {
+                scan_row::<C>(C::NEUTRAL, x, y);
+            }
         },
     }
 }
@@ -133,15 +142,19 @@ vectorised! {
     }
 }
 
+#[inline(always)]
+fn scan_row<C: Combine>(mut total: C::Total, x: &[C::Item], y: &mut [C::Item]) -> C::Total {
+    for (&x, y) in x.iter().zip(y) {
+        total = C::join(total, C::widen(x));
+        *y = C::narrow(total);
+    }
+    total
+}
+
 #[inline(never)]
 fn scan<C: Combine>(x: &[C::Item], stride: usize, totals: &mut [C::Total], y: &mut [C::Item]) {
     if stride == 1 {
-        let mut total = totals[0];
-        for (&x, y) in x.iter().zip(y) {
-            total = C::join(total, C::widen(x));
-            *y = C::narrow(total);
-        }
-        totals[0] = total;
+        totals[0] = scan_row::<C>(totals[0], x, y);
         return;
     }
     for (x, y) in x.chunks(stride).zip(y.chunks_mut(stride)) {

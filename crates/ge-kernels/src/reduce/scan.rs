@@ -44,6 +44,13 @@ impl Scanner {
         let band = band(tables, inner, self.reducer.total.width());
         let (bands, y) = (inner.div_ceil(band), y.as_mut_ptr());
         in_pieces(tables * bands, (2 * PIECE).div_ceil(length * band), |start, end| {
+            // Short rows would spend their time on being set up one by one.
+            if let Some(x) = x.in_place(&self.reducer.load, start * length).filter(|_| inner == 1) {
+                let (scan_rows, rows) =
+                    (self.reducer.loops.scan_rows, [(end - start) * length, length]);
+                // SAFETY: the rows are this task's own.
+                return unsafe { scan_rows(x, rows, y.add(start * length * width)) };
+            }
             let mut totals = Room::<TOTALS_BYTES>::new();
             for at in start..end {
                 let (table, left) = (at / bands, at % bands * band);

@@ -50,7 +50,8 @@ fn histogram_range(cx: &mut Lowering, x: ValueId) -> Result<[ValueId; 2]> {
 fn histogram(cx: &mut Lowering) -> Result<Outputs> {
     let data_type = cx.described_type(0, TypeSet::NUMBERS, DataType::Int32);
     cx.output_types(&[data_type]);
-    let (x, bins) = (cx.input("x")?, Dim::from(cx.int_within("bins", 1..=i64::MAX)?));
+    let (x, bins) =
+        (typed_input(cx, "x", TypeSet::REAL)?, Dim::from(cx.int_within("bins", 1..=i64::MAX)?));
     let x = if cx.data_type(x).is_float() { cx.widen(x)? } else { cx.cast(x, DataType::Float64)? };
     let x = cx.flatten(x)?;
     let [low, high] = histogram_range(cx, x)?;
@@ -65,8 +66,8 @@ fn histogram(cx: &mut Lowering) -> Result<Outputs> {
 }
 
 fn fixed_width(cx: &mut Lowering) -> Result<Outputs> {
-    let (data_type, [x, range]) = (index_type(cx)?, cx.inputs(["x", "range"])?);
-    let bins = size(cx, "nbins")?;
+    let (data_type, x) = (index_type(cx)?, typed_input(cx, "x", TypeSet::REAL)?);
+    let (range, bins) = (typed_input(cx, "range", TypeSet::REAL)?, size(cx, "nbins")?);
     cx.require_at_least(&bins, 1, "`nbins` is too small")?;
     cx.require_lengths(range, &[2.into()], "range")?;
     let (x, range) = (cx.cast(x, DataType::Float64)?, cx.cast(range, DataType::Float64)?);
@@ -148,7 +149,7 @@ fn confusion_matrix(cx: &mut Lowering) -> Result<Outputs> {
     let (classes, labels) = (Dim::from(cx.attr::<usize>("num_classes")?), cx.input("labels")?);
     let shape: [Dim; 1] = cx.dims(labels, "labels")?;
     let mut classes_in = |port| {
-        let given = cx.input(port)?;
+        let given = typed_input(cx, port, TypeSet::REAL)?;
         cx.require_lengths(given, &shape, port)?;
         let given = cx.cast(given, DataType::Int64)?;
         cx.positions(given, &classes, false)
