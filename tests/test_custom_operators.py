@@ -9,7 +9,7 @@ import pytest
 
 import ge
 from ge.error import GeError
-from ge.es import GraphBuilder, custom_kernel, custom_op, parse_prototypes
+from ge.es import GraphBuilder, InputType, custom_kernel, custom_op, parse_prototypes
 from ge.es import all as es
 from ge.graph import DataType, TensorDesc
 from support import f32, graph_of, lists, run, succeed, this_line
@@ -238,3 +238,44 @@ def test_a_built_in_that_does_not_run_says_why_and_can_be_given_a_meaning(tmp_pa
         graph.check()
     custom_op(es.FastGeluV2)(lambda x: x + 1)
     assert lists(run(ge.load(tmp_path / "unsettled.air"), 4.0)) == [5.0]
+
+
+WRITER = ".INPUT(var, ANY).INPUT(velocity, ANY).INPUT(grad, ANY).OUTPUT(y, ANY)"
+
+
+@custom_op(prototype("Coast", WRITER))
+def Coast(var, velocity, grad):
+    es.Assign(velocity, velocity * 0.5 + grad)
+    es.AssignSub(var, velocity)
+    return grad * 2
+
+
+@custom_op(prototype("CoastTwice", WRITER))
+def CoastTwice(var, velocity, grad):
+    return Coast(var, velocity, Coast(var, velocity, grad) / 2)
+
+
+@custom_op(prototype("CoastAcrossACut", WRITER))
+def CoastAcrossACut(var, velocity, grad):
+    es.ApplyMomentum(var, velocity, 1.0, grad, 0.5)
+    return Coast(var, velocity, Distinct(grad).values)
+
+
+@pytest.mark.parametrize("optimize", [False, True])
+@pytest.mark.parametrize(("op", "steps"), [(Coast, 1), (CoastTwice, 2), (CoastAcrossACut, 2)])
+def test_a_composition_writes_its_inputs(op, steps, optimize):
+    b = GraphBuilder()
+    var = b.create_variable(0, "var", value=f32([8]))
+    op(var, b.create_input(0, type_str=InputType.REF_DATA), b.create_input(1))
+    compiled = ge.compile(b.build_and_reset([es.Identity(var)]), optimize=optimize)
+    velocity = f32([0])
+    seen = [(compiled(velocity, f32([2]))[0].item(), velocity.item()) for _ in range(2)]
+    assert seen == [(6, 2), (3, 3), (-0.5, 3.5), (-4.25, 3.75)][steps - 1 :: steps][:2]
+    assert compiled.get_variables()["var"] == seen[-1][0]
+
+
+def test_a_composition_assigns_only_to_what_assign_itself_could():
+    feeds = [f32([8]), f32([0]), f32([2])]
+    assert lists(run(graph_of(Coast, 3), *feeds) + feeds) == [[4], [8], [0], [2]]
+    with pytest.raises(GeError, match="`velocity` must be a variable or a RefData: got a Neg"):
+        graph_of(lambda var, velocity, grad: Coast(var, -velocity, grad), 3).check()

@@ -1,6 +1,7 @@
 import numpy as np
 
-from .arrays import FLOATS, NUMBERS, bf16, extremes, f16, floats, i32, sample
+from .arrays import FLOATS, NUMBERS, bf16, extremes, f16, f32, floats, i32, i64, ints, sample, u8
+from .counterparts import torch
 from .harness import case, cases, const, modelled
 from .model import evaluate
 from .test_unary import on_each_element
@@ -114,3 +115,59 @@ def test_gelu_in_either_form(op):
     curve = np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3))
     yield case(x, "tanh").gives(x / 2 * (1 + curve))
     yield case(x, "sigmoid").fails("unsupported", "`approximate`")
+
+
+# The attributes, and PyTorch's function of `x`.
+CURVES = {
+    "Relu6D": ({"scale": 0.25}, "torch.clamp(x, 0, 1.5)"),
+    "ThresholdV2D": ({"threshold": 0.5, "value": -3.0}, "F.threshold(x, 0.5, -3.0)"),
+    "Celu": ({"alpha1": 2.0, "alpha2": 2.0}, "F.celu(x, 2.0)"),
+    "HardShrink": ({"lambd": 1.0}, "F.hardshrink(x, 1.0)"),
+    "SoftShrink": ({"lambd": 1.0}, "F.softshrink(x, 1.0)"),
+    "SoftplusV2": ({"beta": 2.0, "threshold": 1.5}, "F.softplus(x, 2.0, 1.5)"),
+}
+
+
+@cases(*CURVES)
+def test_curves_of_pytorch(op):
+    attributes, code = CURVES[op]
+    for x in (sample((8, 3)), extremes(f32), sample((8,), f16)):
+        yield case(x, **attributes).gives(torch(code, x=x))
+    yield case("f16[n,3]", **attributes).infers("f16[n,3]")
+    if op == "Celu":
+        yield case(floats([-2, 2]), 3.0, 4.0, 5.0).gives(floats([3 * np.expm1(-0.5), 10]))
+        yield case(x, alpha2=0.0).fails("bad-attribute", "`alpha2`")
+    if op in ("HardShrink", "SoftShrink", "SoftplusV2"):
+        yield case(sample((2,), i32)).fails("type-mismatch")
+
+
+@cases("ThresholdV2")
+def test_threshold_v2(op):
+    for x in (sample((8, 3)), extremes(f32), sample((8,), i64)):
+        threshold, value = floats([1], x.dtype), floats(-3, x.dtype)
+        yield case(x, threshold, value).gives(torch("F.threshold(x, 1, -3)", x=x))
+    yield case(ints([-2, -1, 1], i32), floats(-1.5)).gives(ints([0, -1, 1], i32))
+    yield case("f16[n,3]", 1.0).infers("f16[n,3]")
+    yield case(x, ints([1, 2])).fails("shape-mismatch", "`threshold`")
+
+
+@cases("SoftmaxV2", "LogSoftmaxV2")
+def test_softmax_of_a_scalar(op):
+    for axis in (0, -1):
+        yield case(floats(3), [axis]).gives(floats(op == "SoftmaxV2"))
+    yield case(floats(3), [1]).fails("bad-value", "`axes`")
+
+
+@cases("SoftmaxV2WithDropOutDoMaskV3D", "AxpyWithSoftmaxAndDropOutDoMask")
+def test_softmax_with_dropout(op):
+    x, other, mask = sample((4, 3, 2)), sample((4, 3, 2), seed=1), sample((4, 3, 2), u8, 0, 2)
+    code = "y = torch.softmax({}, 1)\ny, y * mask / 0.75"
+    if op.startswith("Axpy"):
+        expected = torch(code.format("x + 0.5 * other"), x=x, other=other, mask=mask)
+        yield case(x, other, mask, 0.5, 0.75, [1]).gives(*expected)
+        yield case(*["f16[n,8]"] * 2, "u8[n,8]", 0.5, 0.75).infers(*["f16[n,8]"] * 2)
+        yield case(x, other, mask, 0.5, 0.75, [3]).fails("bad-value", "`axis`")
+    else:
+        yield case(x, mask, 0.75, [1]).gives(*torch(code.format("x"), x=x, mask=mask))
+        yield case("f16[n,8]", "u8[n,8]", 0.75).infers(*["f16[n,8]"] * 2)
+        yield case(x, mask[0], 0.75).fails("shape-mismatch", "`mask`")

@@ -18,7 +18,8 @@ from .arrays import (
     sample,
     u8,
 )
-from .harness import case, cases, const, modelled
+from .counterparts import tensorflow, torch
+from .harness import case, cases, const, in_place, modelled
 
 BROADCASTS = [
     ((), ()),
@@ -149,3 +150,89 @@ def test_bias_add(op):
     yield case("f32[n,8]", "f32[1,8]").fails("shape-mismatch")
     yield case("f32[]", "f32[1]").fails("shape-mismatch")
     yield case(x, bias, data_format="CHWN").fails("unsupported", "CHWN")
+
+
+A, B, C = (sample((4, 3), seed=seed) for seed in range(3))
+
+
+@cases("Sxpy")
+def test_sxpy(op):
+    alpha = floats(1.5)
+    yield case(A, B, alpha).gives(torch("torch.sub(a, b, alpha=k.item())", a=A, b=B, k=alpha))
+    yield case(A, B[0]).gives(torch("torch.sub(a, b)", a=A, b=B[0]))
+    large = ints([2**62 + 1, 3])
+    yield case(large, ints([1, 2], i32), ints(2)).gives(large - [2, 4])
+    yield case("f16[n,1]", "f32[3]").infers("f32[n,3]")
+    yield case(A, B.T).fails("shape-mismatch")
+
+
+@cases("Xdivy", "Xlogy", "Xlog1py", "MulNoNan")
+def test_products_that_a_zero_decides(op):
+    positive, code = sample((4, 3), low=0.1), f"tf.raw_ops.{op}(x=x, y=y)"
+    yield case(A, positive).gives(tensorflow(code, x=A, y=positive))
+    for dtype in (f32, f64, f16):
+        x = floats([[0], [2], [-np.inf], [np.nan]], dtype)
+        y = floats([0, -1, 3, np.inf, np.nan], dtype)
+        yield case(x, y).gives(tensorflow(code, x=x, y=y))
+    yield case("f16[n,1]", "f16[3]").infers("f16[n,3]")
+    yield case(A, B.T).fails("shape-mismatch")
+
+
+@cases("LogAddExp")
+def test_log_add_exp(op):
+    yield case(A, B).gives(torch("torch.logaddexp(a, b)", a=A, b=B))
+    yield case(A, B, 2.0).gives(torch("torch.logaddexp2(a, b)", a=A, b=B))
+    edges = floats([-np.inf, -1000, 0, 1000, np.inf, np.nan])
+    column = edges[:, None]
+    yield case(column, edges).gives(torch("torch.logaddexp(a, b)", a=column, b=edges))
+    yield case("f16[n,1]", "f16[3]").infers("f16[n,3]")
+    yield case(A, B, 0.5).fails("bad-attribute", "`base`")
+    yield case(A, B, scale=2.0).fails("unsupported", "scale")
+
+
+@cases("AccumulateNV2", "MaxN")
+def test_members_combined(op):
+    if op == "MaxN":
+        yield case([A, B[0], C]).gives(np.maximum(np.maximum(A, B[0]), C))
+        yield case([ints([2**62 + 1]), ints([2**62])]).gives(ints([2**62 + 1]))
+    else:
+        yield case([A, B, C]).gives(tensorflow("tf.raw_ops.AddN(inputs=[a, b, c])", a=A, b=B, c=C))
+    yield case(["f32[n,3]"] * 2).infers("f32[n,3]")
+    yield case([A, B.T]).fails("shape-mismatch")
+
+
+@cases("FusedMulAdd", "FusedMulAddAdd", "FusedMulAddN")
+def test_fused_products(op):
+    for dtype in (f32, f16, i32):
+        a, b, c = sample((4, 3), dtype), sample((3,), dtype), sample((1,), dtype)
+        operands, expected = {
+            "FusedMulAdd": ([a, b, c], a * b + c),
+            "FusedMulAddAdd": ([a, b, c, b], a * b + c + b),
+            "FusedMulAddN": ([a, b, c], a * c + b),
+        }[op]
+        yield case(*operands).gives(expected)
+    yield case("i32[n,3]", *operands[1:]).infers("i32[n,3]")
+    yield case(a, b, ints([1, 2], i32), *operands[3:]).fails("shape-mismatch")
+
+
+@cases("AddMatMatElements")
+def test_add_mat_mat_elements(op):
+    yield case(in_place(C), A, B, floats([0.5]), floats([3])).gives(C / 2 + 3 * A * B)
+    yield case(*["f16[n,3]"] * 3, 0.5, 3.0).infers("f16[n,3]")
+    yield case(C, A, B.T, 0.5, 3.0).fails("shape-mismatch")
+
+
+@cases("MaskedScale")
+def test_masked_scale(op):
+    mask = sample((4, 3), i8, 0, 2)
+    yield case(A, mask, 2.5).gives(A * mask * 2.5)
+    yield case("f16[n,3]", "f32[n,3]", 2.0).infers("f16[n,3]")
+    yield case(A, mask[0], 2.0).fails("shape-mismatch", "`mask`")
+
+
+@cases("StrideAdd")
+def test_stride_add(op):
+    a, b = sample((2, 4, 1, 2, 3)), sample((2, 3, 1, 2, 3))
+    yield case(a, b, 2, 1, 2).gives(a[:, 2:] + b[:, 1:])
+    yield case("f16[n,4,1,2,16]", "f16[n,3,1,2,16]", 1, 0, 3).infers("f16[n,3,1,2,16]")
+    yield case(a, b, 2, 2, 2).fails("bad-value", "`x2_c1_offset`")

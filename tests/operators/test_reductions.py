@@ -11,10 +11,12 @@ from .arrays import (
     f32,
     floats,
     i8,
+    i32,
     ints,
     sample,
     types_of,
 )
+from .counterparts import tensorflow, torch
 from .harness import case, cases, const, modelled
 from .test_shapes import listing
 
@@ -93,7 +95,9 @@ def test_running_totals(op):
             for x in (sample((3, 4, 2)), sample((2, 0)), floats([[1, np.inf, 0, 2]])):
                 yield modelled(op, x, 1, exclusive=exclusive, reverse=reverse)
     yield case("f32[n,m]", 0, exclusive=True, reverse=True).infers("f32[n,m]")
-    yield case(sample(()), 0).fails("bad-value", "`axis`")
+    yield case(floats(3), 0).gives(floats(3))
+    yield case(floats(3), -1, exclusive=True).gives(floats(op.startswith("Cumprod")))
+    yield case(floats(3), 1).fails("bad-value", "`axis`")
 
 
 @cases("Sort")
@@ -120,3 +124,51 @@ def test_top_k(op):
     yield case("f32[n,9]", 2).infers("f32[n,2]", "i32[n,2]")
     yield case(TIES, 6).fails("bad-value", "`k`")
     yield case(TIES, -1).fails("bad-value", "`k`")
+
+
+THREE, FIRST = floats(3), ints(0, i32)
+OF_A_SCALAR = {
+    **dict.fromkeys(["ReduceSum", "ReduceMean", "ReduceProd", "ReduceMax", "ReduceMin"], (THREE,)),
+    **dict.fromkeys(["ArgMaxV2", "ArgMin"], (ints(0),)),
+    **dict.fromkeys(["ArgMaxWithValue", "ArgMinWithValue"], (FIRST, THREE)),
+    "Sort": (THREE, FIRST),
+    "TopKV2": (THREE, FIRST),
+}
+
+
+@cases(*OF_A_SCALAR)
+def test_a_scalar_has_the_axes_0_and_minus_1(op):
+    def along(axis):
+        return case(THREE, 1, dim=axis) if op == "TopKV2" else case(THREE, axis)
+
+    for axis in (0, -1):
+        yield along(axis).gives(*OF_A_SCALAR[op])
+    yield along(1).fails("bad-value", "axis 1")
+
+
+@cases("ReduceMeanWithCast")
+def test_mean_with_cast(op):
+    x, code = sample((4, 3), i32), "torch.mean(x, 1, True, dtype=torch.float32)"
+    yield case(x, [1], True, dtype=DataType.DT_FLOAT).gives(torch(code, x=x))
+    y = sample((4, 3))
+    yield case(y, ints([]), noop_with_empty_axes=False).gives(torch("torch.mean(x)", x=y))
+    yield case(y, const(ints([]))).gives(y)
+    yield case("f16[n,3]", [1], dtype=DataType.DT_FLOAT).infers("f32[n]")
+    yield case(y, [1], dtype=DataType.DT_BOOL).fails("bad-attribute", "`dtype`")
+
+
+@cases("EuclideanNormD")
+def test_euclidean_norm_d(op):
+    x, code = sample((4, 3, 2)), "tf.raw_ops.EuclideanNorm(input=x, axis=axes, keep_dims=keep)"
+    yield case(x, [1], True).gives(tensorflow(code, x=x, axes=[1], keep=True))
+    yield case(x).gives(tensorflow(code, x=x, axes=[0, 1, 2], keep=False))
+    yield case("f16[n,3]", [1]).infers("f16[n]")
+    yield case(x, [3]).fails("bad-value", "`axes`")
+
+
+@cases("ReduceNansum")
+def test_nansum(op):
+    for keep in (False, True):
+        yield case(TIES, [1], keep).gives(torch("torch.nansum(x, 1, keep)", x=TIES, keep=keep))
+    yield case("f16[n,3]", [1]).infers("f16[n]")
+    yield case(TIES, [2]).fails("bad-value", "`axes`")

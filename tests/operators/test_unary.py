@@ -23,6 +23,7 @@ from .arrays import (
     u8,
     u32,
 )
+from .counterparts import tensorflow, torch
 from .harness import case, cases, modelled
 
 ONLY_ON_FLOATS = """
@@ -138,3 +139,37 @@ def test_bitcast(op):
     yield case("f32[*]", DataType.DT_UINT8).infers("u8[*]")
     yield case(sample((2, 3), u8), DataType.DT_INT32).fails("shape-mismatch")
     yield case("u8[]", DataType.DT_INT32).fails("shape-mismatch")
+
+
+@cases("Inv")
+def test_inv(op):
+    for x in (sample((4, 3)), extremes(f32), extremes(f16)):
+        yield case(x).gives(tensorflow("tf.raw_ops.Inv(x=x)", x=x))
+    yield case(np.array([1, -1, 2], i32)).gives(np.array([1, -1, 0], i32))
+    yield case("f16[n]").infers("f16[n]")
+    yield case(np.array([True])).fails("type-mismatch")
+
+
+@cases("Fills")
+def test_fills(op):
+    for dtype in (f32, f16, i64, boolean):
+        x = sample((4, 3), dtype)
+        yield case(x, -2.5).gives(torch("torch.full_like(x, -2.5)", x=x))
+    yield case("i8[n,3]", 1.0).infers("i8[n,3]")
+
+
+@cases("TensorRedirect")
+def test_tensor_redirect(op):
+    for dtype in (f32, i64):
+        x = sample((4, 3), dtype)
+        yield case(x).gives(tensorflow("tf.raw_ops.Identity(input=x)", x=x))
+    yield case("i8[n,3]").infers("i8[n,3]")
+
+
+@cases("AdaCast")
+def test_ada_cast(op):
+    x = np.array([0, 1, 1023, 65535], np.uint16)
+    yield case(x).gives((x / 65535).astype(f16), atol=0)
+    yield case(x, 1023).gives((x / 1023).astype(f16), atol=0)
+    yield case("u16[n]").infers("f16[n]")
+    yield case(x, 0).fails("bad-attribute", "`pixel`")

@@ -18,6 +18,9 @@ from .interpreter import LARGEST, SHADOWS, WRITES, Value
 from .program import RUNS, Input, leaves, substitute
 from .recipes import recipe
 
+# The interpreter reads the first as its own, and the results of the others depend on other nodes.
+APART = ("Constant", "NPUGetFloatStatus", "NPUGetFloatStatusV2")
+
 
 def _is_tame(array):
     return array.dtype in ALL_TYPES and bool(np.all(abs(array.astype(f64)) <= LARGEST))
@@ -41,7 +44,7 @@ def _can_join(row):
 def joining_rows():
     rows = {}
     for op, row, _ in rows_with_calls():
-        if op not in MODEL and op not in WRITES and _can_join(row):
+        if op not in MODEL and op not in WRITES and op not in APART and _can_join(row):
             rows.setdefault(op, []).append(row)
     return rows
 

@@ -3,27 +3,36 @@
 use ge_ir::{Code, DataType, Format};
 use ge_prim::{Gate, Lowering, Outputs, Result, Scalar, Span, ValueId, fail};
 
-use crate::arguments::{axes, axis, promoted};
+use crate::arguments::{axes, axis, one_value, promoted};
+use crate::checks::Checks;
 use crate::idioms::Idioms;
 use crate::layout::Channels;
+use crate::operator::Apply;
+use crate::term::{Formulas, formula};
 use crate::unary::{affine, in_floats, unary};
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
     op("Relu", relu).elementwise(),
-    op("Relu6", relu6).elementwise(),
+    op("Relu6", |cx| relu6(cx, 1.0)).elementwise(),
+    op("Relu6D", |cx| relu6(cx, cx.attr("scale")?)).elementwise(),
     op("LeakyRelu", |cx| in_floats(cx, "x", leaky_relu)).elementwise(),
     op("PRelu", prelu).image(Format::NCHW),
     op("ThresholdedRelu", |cx| in_floats(cx, "x", thresholded_relu)).elementwise(),
+    op("ThresholdV2", threshold).twin("ThresholdV2D").elementwise(),
     op("Elu", |cx| in_floats(cx, "x", elu)).elementwise(),
     op("Selu", selu).elementwise(),
+    op("Celu", celu_of_three).elementwise(),
     op("CeluV2", |cx| in_floats(cx, "x", celu)).elementwise(),
     op("Shrink", |cx| in_floats(cx, "input_x", shrink)).elementwise(),
+    op("HardShrink", hard_shrink).elementwise(),
+    op("SoftShrink", soft_shrink).elementwise(),
     op("Sigmoid", |cx| unary(cx, Scalar::Sigmoid)).elementwise(),
     op("LogSigmoid", |cx| in_floats(cx, "x", log_sigmoid)).elementwise(),
     op("HardSigmoid", |cx| in_floats(cx, "input_x", hard_sigmoid)).elementwise(),
     op("Tanh", |cx| unary(cx, Scalar::Tanh)).elementwise(),
     op("Softplus", |cx| in_floats(cx, "x", softplus)).elementwise(),
+    op("SoftplusV2", softplus_v2).elementwise(),
     op("Softsign", |cx| in_floats(cx, "x", softsign)).elementwise(),
     op("Swish", |cx| in_floats(cx, "x", |cx, x| swish(cx, x, cx.attr::<f64>("scale")?)))
         .elementwise(),
@@ -37,6 +46,8 @@ pub(crate) const OPERATORS: Table = &[
     op("GeGluV2", ge_glu).keeps(&["x"]),
     op("SoftmaxV2", softmax).elementwise(),
     op("LogSoftmaxV2", |cx| in_floats(cx, "logits", log_softmax)).elementwise(),
+    op("SoftmaxV2WithDropOutDoMaskV3D", softmax_with_dropout).keeps(&["x", "y2"]),
+    op("AxpyWithSoftmaxAndDropOutDoMask", axpy_softmax_with_dropout),
 ];
 
 /// `x` limited to a range, at whose ends the slope is 0.
@@ -74,9 +85,9 @@ fn relu(cx: &mut Lowering) -> Result<Outputs> {
     Ok(rectified(cx, x)?.into())
 }
 
-fn relu6(cx: &mut Lowering) -> Result<Outputs> {
+fn relu6(cx: &mut Lowering, scale: f64) -> Result<Outputs> {
     let x = cx.input("x")?;
-    Ok(clamp(cx, x, 0.0, 6.0)?.into())
+    Ok(clamp(cx, x, 0.0, 6.0 * scale)?.into())
 }
 
 fn leaky_relu(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
@@ -104,6 +115,28 @@ fn prelu(cx: &mut Lowering) -> Result<Outputs> {
 fn thresholded_relu(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
     let zero = cx.scalar_like(0.0, x)?;
     above(cx, x, cx.attr::<f64>("alpha")?, [x, zero])
+}
+
+/// `threshold` and `value` are inputs or, in the twin, attributes.
+fn threshold(cx: &mut Lowering) -> Result<Outputs> {
+    let x = cx.input("x")?;
+    let [threshold, value] = ["threshold", "value"].map(|name| {
+        if cx.has_input(name) {
+            return one_value(cx, name);
+        }
+        cx.scalar(cx.optional_attr(name)?.unwrap_or(0.0), DataType::Float32)
+    });
+    // An integer is at most a fraction if it is at most that fraction's floor.
+    let (mut threshold, data_type) = (threshold?, cx.data_type(x));
+    if !data_type.is_float() && cx.data_type(threshold).is_float() {
+        threshold = cx.map(Scalar::Floor, [threshold])?;
+    }
+    let compared = if data_type.is_float() { data_type } else { DataType::Int64 };
+    let operands =
+        [x, cx.cast(x, compared)?, cx.cast(threshold, compared)?, cx.cast(value?, data_type)?];
+    Ok(cx
+        .compute(operands, |[x, level, limit, value]| x.replaced_if(level.at_most(limit), value))?
+        .into())
 }
 
 fn exponential_unit(cx: &mut Lowering, x: ValueId, constants: [f64; 3]) -> Result<ValueId> {
@@ -138,6 +171,31 @@ fn celu(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
     }
 }
 
+fn celu_of_three(cx: &mut Lowering) -> Result<Outputs> {
+    let [depth, width, slope] = ["alpha1", "alpha2", "alpha3"].map(|name| cx.attr::<f64>(name));
+    let (depth, width, slope) = (depth?, width?, slope?);
+    if width == 0.0 {
+        return fail(Code::BadAttribute, "`alpha2` cannot be 0");
+    }
+    formula(cx, ["x"], |[x]| {
+        let is_positive = x.above(0.0);
+        (x * slope).kept_if(is_positive, (x.replaced_if(is_positive, 0.0) / width).exp_m1() * depth)
+    })
+}
+
+fn hard_shrink(cx: &mut Lowering) -> Result<Outputs> {
+    let limit = cx.attr::<f64>("lambd")?;
+    formula(cx, ["input_x"], |[x]| x.replaced_if(x.abs().at_most(limit), 0.0))
+}
+
+fn soft_shrink(cx: &mut Lowering) -> Result<Outputs> {
+    let limit = cx.attr::<f64>("lambd")?;
+    if limit < 0.0 {
+        return fail(Code::BadAttribute, format!("`lambd` cannot be negative: got {limit}"));
+    }
+    formula(cx, ["input_x"], |[x]| (x - x.sign() * limit).replaced_if(x.abs().at_most(limit), 0.0))
+}
+
 fn shrink(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
     let (threshold, bias) = (cx.attr::<f64>("lambd")?, cx.attr::<f64>("bias")?);
     let (lowered, raised) = (affine(cx, x, 1.0, -bias)?, affine(cx, x, 1.0, bias)?);
@@ -159,6 +217,14 @@ pub(crate) fn softplus(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
             .map(|steps| steps.iter().try_fold(x, |x, &step| cx.map(step, [x])));
         let upper = cx.add(x, rest?)?;
         above(cx, x, 0.0, [upper, lower?])
+    })
+}
+
+fn softplus_v2(cx: &mut Lowering) -> Result<Outputs> {
+    let (beta, threshold) = (cx.attr::<f64>("beta")?, cx.attr::<f64>("threshold")?);
+    formula(cx, ["x"], |[x]| {
+        let scaled = x * beta;
+        x.kept_if(scaled.above(threshold), scaled.then(softplus) / beta)
     })
 }
 
@@ -248,4 +314,31 @@ fn softmax(cx: &mut Lowering) -> Result<Outputs> {
 fn log_softmax(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
     let axes = axes(cx, "axes", cx.rank(x)?)?;
     cx.log_softmax(x, &axes)
+}
+
+/// The softmax of `scores`, and the same after a dropout, in the type of `like`.
+fn softmax_and_dropout(
+    cx: &mut Lowering,
+    scores: ValueId,
+    [axes_name, keep_prob]: [&str; 2],
+    like: ValueId,
+) -> Result<Outputs> {
+    let axes = axes(cx, axes_name, cx.rank(scores)?)?;
+    let inputs = [("x", cx.softmax(scores, &axes)?), ("mask", cx.input("mask")?)];
+    let keep_prob = cx.attr::<f64>(keep_prob)? as f32;
+    let dropped = cx.apply("DropOutDoMaskV3D", &inputs, &[("keep_prob", keep_prob.into())])?;
+    cx.cast_all([inputs[0].1, dropped[0]], like)
+}
+
+fn softmax_with_dropout(cx: &mut Lowering) -> Result<Outputs> {
+    let x = cx.input("x")?;
+    let scores = cx.wide_float(x, "x")?;
+    softmax_and_dropout(cx, scores, ["axes", "keep_prob"], x)
+}
+
+fn axpy_softmax_with_dropout(cx: &mut Lowering) -> Result<Outputs> {
+    let ([x1, x2], alpha) = (promoted(cx, ["x1", "x2"])?, cx.attr::<f64>("alpha")?);
+    let wide = [cx.widen(x1)?, cx.widen(x2)?];
+    let scores = cx.compute(wide, |[x1, x2]| x1 + x2 * alpha)?;
+    softmax_and_dropout(cx, scores, ["axis", "input_keep_prob"], x1)
 }

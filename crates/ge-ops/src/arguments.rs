@@ -2,7 +2,7 @@
 //! So one lowering serves both an operator and its `D` twin.
 
 use ge_ir::{AttrType, Code, DataType, TypeSet};
-use ge_prim::{Dim, Lowering, Result, ValueId, fail};
+use ge_prim::{Dim, Lowering, Outputs, Result, ValueId, fail};
 
 use crate::prototype;
 
@@ -54,9 +54,34 @@ pub(crate) fn axis(cx: &mut Lowering, name: &str, rank: usize) -> Result<usize> 
     naming(name, cx.axis(axis, rank))
 }
 
+/// As in PyTorch, a scalar may be given the axis 0 or -1, which stands for none.
 pub(crate) fn axes(cx: &mut Lowering, name: &str, rank: usize) -> Result<Vec<usize>> {
-    let axes = integers(cx, name)?;
-    naming(name, cx.axes(&axes, rank))
+    match &integers(cx, name)?[..] {
+        [0 | -1] if rank == 0 => Ok(Vec::new()),
+        axes => naming(name, cx.axes(axes, rank)),
+    }
+}
+
+/// As [`axes`], where an empty list stands for all of them.
+pub(crate) fn axes_or_all(cx: &mut Lowering, name: &str, rank: usize) -> Result<Vec<usize>> {
+    let axes = axes(cx, name, rank)?;
+    Ok(if axes.is_empty() { (0..rank).collect() } else { axes })
+}
+
+/// Runs a rule that works along one axis of the input `port`. As in PyTorch, a scalar counts as a
+/// vector of one element, and gives scalars.
+pub(crate) fn scalar_as_vector(
+    cx: &mut Lowering,
+    port: &str,
+    rule: impl FnOnce(&mut Lowering) -> Result<Outputs>,
+) -> Result<Outputs> {
+    let x = cx.input(port)?;
+    if !matches!(cx.rank(x), Ok(0)) {
+        return rule(cx);
+    }
+    let vector = cx.reshape(x, &[Dim::ONE])?;
+    let outputs = cx.lower_with(&[(port, vector)], rule)?;
+    Ok(outputs.iter().map(|&y| cx.reshape(y, &[])).collect::<Result<Vec<_>>>()?.into())
 }
 
 fn naming<T>(name: &str, result: Result<T>) -> Result<T> {

@@ -1,11 +1,15 @@
 //! Element-wise arithmetic on two or more tensors.
 
 use ge_ir::{Code, DataType, Tensor};
-use ge_prim::{Basis, Image, Lowering, Outputs, Result, Scalar, ValueId, fail};
+use ge_prim::{Basis, Image, Lowering, Outputs, Result, Scalar, Span, ValueId, fail};
 
-use crate::arguments::promoted;
+use crate::arguments::{one_value, promoted, require_within, size};
+use crate::checks::Checks;
+use crate::idioms::Idioms;
 use crate::layout::Channels;
 use crate::operator::FORMATTED;
+use crate::term::{Formulas, Term, formula};
+use crate::unary::log_of_base;
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
@@ -25,17 +29,35 @@ pub(crate) const OPERATORS: Table = &[
     op("Maximum", |cx| binary(cx, Scalar::Max)).elementwise(),
     op("Minimum", |cx| binary(cx, Scalar::Min)).elementwise(),
     op("Atan2", |cx| binary(cx, Scalar::Atan2)).elementwise(),
-    op("SquaredDifference", squared_difference).elementwise(),
-    op("AddN", add_n).elementwise(),
+    op("SquaredDifference", |cx| formula(cx, ["x1", "x2"], squared_difference))
+        .elementwise(),
+    op("Xdivy", |cx| formula(cx, ["x1", "x2"], xdivy)).elementwise(),
+    op("Xlogy", |cx| formula(cx, ["x1", "x2"], xlogy)).elementwise(),
+    op("Xlog1py", |cx| formula(cx, ["x", "y"], xlog1py)).elementwise(),
+    op("MulNoNan", |cx| formula(cx, ["x1", "x2"], mul_no_nan)).elementwise(),
+    op("LogAddExp", log_add_exp).elementwise(),
+    op("AddN", |cx| fold(cx, Scalar::Add)).elementwise(),
+    op("AccumulateNV2", |cx| fold(cx, Scalar::Add)).elementwise(),
+    op("MaxN", |cx| fold(cx, Scalar::Max)).elementwise(),
     op("Adds", |cx| with_number(cx, ["x"], "value", |cx, [x], value| cx.add(x, value)))
         .elementwise(),
     op("Muls", |cx| with_number(cx, ["x"], "value", |cx, [x], value| cx.mul(x, value)))
         .elementwise(),
     op("Axpy", |cx| with_number(cx, ["x1", "x2"], "alpha", add_scaled)).elementwise(),
-    op("AxpyV2", axpy_v2).elementwise(),
-    op("Addcmul", |cx| add_combined(cx, Scalar::Mul)).elementwise(),
-    op("Addcdiv", |cx| add_combined(cx, Scalar::Div)).elementwise(),
-    op("Lerp", lerp).elementwise(),
+    op("AxpyV2", |cx| formula(cx, ["x1", "x2", "alpha"], |[x1, x2, alpha]| x1 + x2 * alpha))
+        .elementwise(),
+    op("Sxpy", sxpy).elementwise(),
+    op("Addcmul", |cx| formula(cx, ADDED_TO, add_product)).elementwise(),
+    op("Addcdiv", |cx| formula(cx, ADDED_TO, add_quotient)).elementwise(),
+    op("Lerp", |cx| formula(cx, ["start", "end", "weight"], lerp)).elementwise(),
+    op("FusedMulAdd", |cx| formula(cx, ["x1", "x2", "x3"], |[x1, x2, x3]| x1 * x2 + x3))
+        .elementwise(),
+    op("FusedMulAddAdd", |cx| formula(cx, ["x1", "x2", "x3", "x4"], |[a, b, c, d]| a * b + c + d))
+        .elementwise(),
+    op("FusedMulAddN", fused_mul_add_n).elementwise(),
+    op("AddMatMatElements", add_mat_mat_elements).elementwise(),
+    op("MaskedScale", masked_scale).elementwise(),
+    op("StrideAdd", stride_add),
     op("BiasAdd", bias_add).formatted_as(ANY_TENSOR),
     op("ClipByValue", clip).elementwise(),
     op("ClipByValueV2", clip).elementwise(),
@@ -79,39 +101,94 @@ fn div_no_nan(cx: &mut Lowering) -> Result<Outputs> {
     Ok(cx.select(by_zero, zero, quotient)?.into())
 }
 
-/// Applies a formula of several steps to operands of one type, rounding 16-bit floats only once.
-fn formula<const N: usize>(
-    cx: &mut Lowering,
-    names: [&str; N],
-    steps: impl FnOnce(&mut Lowering, [ValueId; N]) -> Result<ValueId>,
-) -> Result<Outputs> {
-    let mut operands = promoted(cx, names)?;
-    let data_type = cx.data_type(operands[0]);
-    for operand in &mut operands {
-        *operand = cx.widen(*operand)?;
-    }
-    let y = steps(cx, operands)?;
-    Ok(cx.cast(y, data_type)?.into())
+fn squared_difference([x1, x2]: [Term; 2]) -> Term {
+    let difference = x1 - x2;
+    difference * difference.then(|cx, x| cx.conjugate(x))
 }
 
-fn squared_difference(cx: &mut Lowering) -> Result<Outputs> {
-    formula(cx, ["x1", "x2"], |cx, [x1, x2]| {
-        let difference = cx.sub(x1, x2)?;
-        let mirrored = cx.conjugate(difference)?;
-        cx.mul(difference, mirrored)
+/// `x1 - alpha * x2`.
+fn sxpy(cx: &mut Lowering) -> Result<Outputs> {
+    if !cx.has_input("alpha") {
+        return binary(cx, Scalar::Sub);
+    }
+    formula(cx, ["x1", "x2", "alpha"], |[x1, x2, alpha]| x1 - x2 * alpha)
+}
+
+/// `x * log(y)`, or 0 where `x` is. The logarithm never sees what would spoil a derivative there.
+pub(crate) fn xlogy([x, y]: [Term; 2]) -> Term {
+    x * y.replaced_if(x.equals(0.0), 1.0).ln()
+}
+
+fn xlog1py([x, y]: [Term; 2]) -> Term {
+    x * y.replaced_if(x.equals(0.0), 0.0).ln_1p()
+}
+
+fn xdivy([x, y]: [Term; 2]) -> Term {
+    x / y.replaced_if(x.equals(0.0), 1.0)
+}
+
+fn mul_no_nan([x1, x2]: [Term; 2]) -> Term {
+    x1.replaced_if(x2.equals(0.0), 0.0) * x2
+}
+
+fn log_add_exp(cx: &mut Lowering) -> Result<Outputs> {
+    cx.require_defaults(&["scale", "shift"])?;
+    let unit = log_of_base(cx)?;
+    if unit <= 0.0 {
+        let base = cx.attr::<f64>("base")?;
+        return fail(
+            Code::BadAttribute,
+            format!("`base` must be above 1, or -1 for e: got {base}"),
+        );
+    }
+    formula(cx, ["x1", "x2"], |[x1, x2]| {
+        // Equal infinities have no difference.
+        let is_tie = x1.equals(x2);
+        let gap = (x1 - x2).abs().replaced_if(is_tie, 0.0);
+        x1.max(x2) + (gap * -unit).exp().ln_1p() / unit
     })
 }
 
-fn add_n(cx: &mut Lowering) -> Result<Outputs> {
+/// The members of `x` joined by one operation.
+fn fold(cx: &mut Lowering, how: Scalar) -> Result<Outputs> {
     let terms = cx.dynamic_input("x")?;
-    let Some((&(mut sum), rest)) = terms.split_first() else {
+    let Some((&(mut whole), rest)) = terms.split_first() else {
         return fail(Code::MissingInput, "`x` needs at least one tensor");
     };
     for &term in rest {
-        let operands = cx.promote([sum, term])?;
-        sum = cx.map(Scalar::Add, operands)?;
+        let operands = cx.promote([whole, term])?;
+        whole = cx.map(how, operands)?;
     }
-    Ok(sum.into())
+    Ok(whole.into())
+}
+
+fn fused_mul_add_n(cx: &mut Lowering) -> Result<Outputs> {
+    let factor = one_value(cx, "x3")?;
+    cx.lower_with(&[("x3", factor)], |cx| {
+        formula(cx, ["x1", "x2", "x3"], |[x1, x2, x3]| x1 * x3 + x2)
+    })
+}
+
+fn masked_scale(cx: &mut Lowering) -> Result<Outputs> {
+    let (x, mask, value) = (cx.input("x")?, cx.input("mask")?, cx.attr::<f64>("value")?);
+    cx.require_lengths(mask, &cx.shape(x)?, "mask")?;
+    let wide = cx.wide_float(x, "x")?;
+    let mask = cx.cast(mask, cx.data_type(wide))?;
+    let y = cx.compute([wide, mask], |[x, mask]| x * mask * value)?;
+    cx.cast_all([y], x)
+}
+
+fn stride_add(cx: &mut Lowering) -> Result<Outputs> {
+    let length = size(cx, "c1_len")?;
+    let mut parts = promoted(cx, ["x1", "x2"])?;
+    for (part, port) in parts.iter_mut().zip(["x1", "x2"]) {
+        let ([_, blocks, _, _, _], name) = (cx.dims(*part, port)?, format!("{port}_c1_offset"));
+        require_within(cx, "`c1_len`", &length, &blocks)?;
+        let start = size(cx, &name)?;
+        require_within(cx, &format!("`{name}`"), &start, &(blocks - &length))?;
+        *part = cx.slice(*part, 1, Span::new(start, &length))?;
+    }
+    Ok(cx.map(Scalar::Add, parts)?.into())
 }
 
 /// A formula with a `Float` attribute. Integers stay exact beside a whole number.
@@ -122,23 +199,23 @@ fn with_number<const N: usize>(
     steps: fn(&mut Lowering, [ValueId; N], ValueId) -> Result<ValueId>,
 ) -> Result<Outputs> {
     let number = cx.attr::<f64>(attribute)?;
-    formula(cx, names, |cx, mut operands| {
-        let mut number_tensor = Tensor::scalar(number);
-        match cx.data_type(operands[0]) {
-            data_type if data_type.is_float() || data_type.is_complex() => {}
-            data_type if data_type.is_integer() && number.fract() == 0.0 => {
-                number_tensor = Tensor::scalar(number as i128 as i64);
-            }
-            _ => {
-                for operand in &mut operands {
-                    *operand = cx.cast(*operand, DataType::Float64)?;
-                }
-            }
+    let mut operands = promoted(cx, names)?;
+    let like = operands[0];
+    let (number, data_type) = match cx.data_type(like) {
+        data_type if data_type.is_float() || data_type.is_complex() => (Tensor::scalar(number), data_type),
+        data_type if data_type.is_integer() && number.fract() == 0.0 => {
+            (Tensor::scalar(number as i128 as i64), data_type)
         }
-        let number = cx.constant(number_tensor);
-        let number = cx.cast(number, cx.data_type(operands[0]))?;
-        steps(cx, operands, number)
-    })
+        _ => (Tensor::scalar(number), DataType::Float64),
+    };
+    for operand in &mut operands {
+        *operand = cx.cast(*operand, data_type)?;
+        *operand = cx.widen(*operand)?;
+    }
+    let number = cx.constant(number);
+    let number = cx.cast(number, cx.data_type(operands[0]))?;
+    let y = steps(cx, operands, number)?;
+    cx.cast_all([y], like)
 }
 
 fn add_scaled(cx: &mut Lowering, [x1, x2]: [ValueId; 2], factor: ValueId) -> Result<ValueId> {
@@ -146,22 +223,22 @@ fn add_scaled(cx: &mut Lowering, [x1, x2]: [ValueId; 2], factor: ValueId) -> Res
     cx.add(x1, scaled)
 }
 
-fn axpy_v2(cx: &mut Lowering) -> Result<Outputs> {
-    formula(cx, ["x1", "x2", "alpha"], |cx, [x1, x2, alpha]| add_scaled(cx, [x1, x2], alpha))
+const ADDED_TO: [&str; 4] = ["input_data", "x1", "x2", "value"];
+
+pub(crate) fn add_product([base, x1, x2, value]: [Term; 4]) -> Term {
+    base + x1 * x2 * value
 }
 
-fn add_combined(cx: &mut Lowering, combine: Scalar) -> Result<Outputs> {
-    formula(cx, ["input_data", "x1", "x2", "value"], |cx, [base, x1, x2, value]| {
-        let combined = cx.map(combine, [x1, x2])?;
-        add_scaled(cx, [base, combined], value)
-    })
+pub(crate) fn add_quotient([base, x1, x2, value]: [Term; 4]) -> Term {
+    base + x1 / x2 * value
 }
 
-fn lerp(cx: &mut Lowering) -> Result<Outputs> {
-    formula(cx, ["start", "end", "weight"], |cx, [start, end, weight]| {
-        let distance = cx.sub(end, start)?;
-        add_scaled(cx, [start, distance], weight)
-    })
+fn add_mat_mat_elements(cx: &mut Lowering) -> Result<Outputs> {
+    formula(cx, ["c", "a", "b", "beta", "alpha"], |[c, a, b, beta, alpha]| c * beta + a * b * alpha)
+}
+
+pub(crate) fn lerp([start, end, weight]: [Term; 3]) -> Term {
+    start + (end - start) * weight
 }
 
 fn bias_add(cx: &mut Lowering) -> Result<Outputs> {

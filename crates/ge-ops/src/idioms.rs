@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ge_ir::DataType;
-use ge_prim::{Dim, Lowering, Outputs, Prim, Result, Scalar, Span, ValueId};
+use ge_prim::{Dim, Lowering, Outputs, Prim, Reduction, Result, Scalar, Span, ValueId};
 
 pub(crate) trait Idioms {
     /// A size as an int64 scalar.
@@ -29,6 +29,9 @@ pub(crate) trait Idioms {
     fn cast_all<const N: usize>(&mut self, values: [ValueId; N], like: ValueId) -> Result<Outputs>;
 
     fn flatten(&mut self, x: ValueId) -> Result<ValueId>;
+
+    /// All the elements combined, as a scalar.
+    fn reduce_all(&mut self, how: Reduction, x: ValueId) -> Result<ValueId>;
 
     /// Replaces a run of axes by one. An empty run gives a new axis of length 1.
     fn merge_axes(&mut self, x: ValueId, axes: Range<usize>) -> Result<ValueId>;
@@ -85,6 +88,12 @@ impl Idioms for Lowering<'_> {
 
     fn flatten(&mut self, x: ValueId) -> Result<ValueId> {
         self.reshape(x, &[self.count(x)?])
+    }
+
+    fn reduce_all(&mut self, how: Reduction, x: ValueId) -> Result<ValueId> {
+        let axes: Vec<_> = (0..self.rank(x)?).collect();
+        let whole = self.reduce(how, x, &axes)?;
+        self.reshape(whole, &[])
     }
 
     fn merge_axes(&mut self, x: ValueId, axes: Range<usize>) -> Result<ValueId> {

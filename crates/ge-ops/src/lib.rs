@@ -10,6 +10,7 @@ mod arithmetic;
 mod attention;
 mod boxes;
 mod caches;
+mod caffe_layers;
 mod candidates;
 mod checks;
 mod collective;
@@ -24,12 +25,18 @@ mod ctc;
 mod derivatives;
 mod device_layout;
 mod diagonals;
+mod distances;
 mod distributions;
 mod dynamic_rnn;
 mod einsum;
 mod experts;
 mod extents;
+mod fake_quantization;
+mod float_status;
+mod foreach;
 mod fused_layers;
+mod fused_norms;
+mod fused_updates;
 mod grouped_matmul;
 mod groups;
 mod histograms;
@@ -53,6 +60,7 @@ mod norm_training;
 mod normalization;
 mod onnx;
 mod operator;
+mod optimizers;
 mod ordering;
 mod parallel_products;
 mod patches;
@@ -74,6 +82,7 @@ mod registry;
 mod rotary;
 mod sampler;
 mod scans;
+mod sdca;
 mod searching;
 mod segments;
 mod sets;
@@ -83,6 +92,7 @@ mod special;
 mod spectra;
 mod state;
 mod stateless_random;
+mod statistics;
 mod suppression;
 mod term;
 mod unary;
@@ -101,7 +111,7 @@ pub use control_flow::structure_loops;
 use operator::{Operator, op};
 use registry::prototype;
 pub use registry::{builtin, is_built_in, registry, why_not, yields_to_users};
-pub use state::read_raw_tensor;
+pub use state::{is_assigned, read_raw_tensor, require_writable};
 pub use undeclared::{reads_attribute, undeclared_attributes};
 
 type Table = &'static [Operator];
@@ -115,6 +125,7 @@ const FAMILIES: &[Table] = &[
     attention::OPERATORS,
     boxes::OPERATORS,
     caches::OPERATORS,
+    caffe_layers::OPERATORS,
     candidates::OPERATORS,
     collective::OPERATORS,
     colour::OPERATORS,
@@ -127,11 +138,17 @@ const FAMILIES: &[Table] = &[
     ctc::OPERATORS,
     device_layout::OPERATORS,
     diagonals::OPERATORS,
+    distances::OPERATORS,
     distributions::OPERATORS,
     dynamic_rnn::OPERATORS,
     experts::OPERATORS,
     extents::OPERATORS,
+    fake_quantization::OPERATORS,
+    float_status::OPERATORS,
+    foreach::OPERATORS,
     fused_layers::OPERATORS,
+    fused_norms::OPERATORS,
+    fused_updates::OPERATORS,
     histograms::OPERATORS,
     image::OPERATORS,
     indexing::gathering::OPERATORS,
@@ -154,6 +171,7 @@ const FAMILIES: &[Table] = &[
     norm_training::OPERATORS,
     normalization::OPERATORS,
     onnx::OPERATORS,
+    optimizers::OPERATORS,
     parallel_products::OPERATORS,
     patches::OPERATORS,
     pooling::OPERATORS,
@@ -170,6 +188,7 @@ const FAMILIES: &[Table] = &[
     regions::OPERATORS,
     rotary::OPERATORS,
     scans::OPERATORS,
+    sdca::OPERATORS,
     searching::OPERATORS,
     segments::OPERATORS,
     sets::OPERATORS,
@@ -182,6 +201,7 @@ const FAMILIES: &[Table] = &[
     spectra::OPERATORS,
     state::OPERATORS,
     stateless_random::OPERATORS,
+    statistics::OPERATORS,
     suppression::OPERATORS,
     unary::OPERATORS,
     warping::OPERATORS,
@@ -227,6 +247,20 @@ impl Lower for BuiltIn {
     fn has_effect(&self, node: &Node) -> bool {
         // A collective that cannot run here is refused, for the other ranks would wait for it.
         row(&node.op_type).map_or_else(|| collective::is_one(&node.op_type), |row| row.has_effect)
+    }
+
+    fn may_write(&self, node: &Node, input: usize) -> bool {
+        let Some(row) = row(&node.op_type).filter(|row| !row.state.is_empty()) else {
+            return false;
+        };
+        // A file may give its ports no names.
+        let listed = || Some(&prototype(&node.op_type)?.inputs.get(input)?.name);
+        let name = Some(&node.inputs()[input].name).filter(|name| !name.is_empty());
+        name.or_else(listed).is_some_and(|name| row.state.contains(&name.as_str()))
+    }
+
+    fn watches_overflow(&self, node: &Node) -> bool {
+        float_status::WATCHERS.contains(&node.op_type.as_str())
     }
 
     fn axes(&self, node: &Node) -> Axes {

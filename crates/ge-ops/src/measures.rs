@@ -4,7 +4,7 @@ use ge_ir::{Code, DataType, TypeSet};
 use ge_prim::Scalar::{Abs, Add, Eq, Exp, Log, Log1p, Lt, Pow, Sqrt, Sub};
 use ge_prim::{Lowering, Outputs, Reduction, Result, ValueId, fail};
 
-use crate::arguments::{axes, typed_input};
+use crate::arguments::{axes, axes_or_all, typed_input};
 use crate::checks::Checks;
 use crate::idioms::Idioms;
 use crate::reductions::{keep_or_drop, reduced};
@@ -12,14 +12,21 @@ use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
     op("EuclideanNorm", |cx| measure(cx, euclidean_norm)).with_axes_of(reduced),
+    op("EuclideanNormD", |cx| measure_over(cx, axes_or_all, euclidean_norm)).with_axes_of(reduced),
+    op("ReduceNansum", |cx| measure(cx, sum_of_numbers)).with_axes_of(reduced),
     op("ReduceLogSum", |cx| measure(cx, log_sum)).with_axes_of(reduced),
     op("ReduceLogSumExp", |cx| measure(cx, log_sum_exp)).with_axes_of(reduced),
     op("MVNV2", mean_variance_norm).keeps(&["x"]),
 ];
 
 type Measure = fn(&mut Lowering, ValueId, &[usize]) -> Result<ValueId>;
+type ReadAxes = fn(&mut Lowering, &str, usize) -> Result<Vec<usize>>;
 
 fn measure(cx: &mut Lowering, formula: Measure) -> Result<Outputs> {
+    measure_over(cx, axes, formula)
+}
+
+fn measure_over(cx: &mut Lowering, axes: ReadAxes, formula: Measure) -> Result<Outputs> {
     let x = typed_input(cx, "x", TypeSet::NUMBERS_OR_COMPLEX)?;
     let axes = axes(cx, "axes", cx.rank(x)?)?;
     let is_integer = cx.data_type(x).is_integer();
@@ -35,6 +42,12 @@ fn euclidean_norm(cx: &mut Lowering, x: ValueId, axes: &[usize]) -> Result<Value
     let squares = cx.real_part(squares)?;
     let sum = cx.reduce(Reduction::Sum, squares, axes)?;
     cx.map(Sqrt, [sum])
+}
+
+fn sum_of_numbers(cx: &mut Lowering, x: ValueId, axes: &[usize]) -> Result<ValueId> {
+    let is_number = cx.map(Eq, [x, x])?;
+    let numbers = cx.select_or(is_number, x, 0.0)?;
+    cx.reduce(Reduction::Sum, numbers, axes)
 }
 
 fn log_sum(cx: &mut Lowering, x: ValueId, axes: &[usize]) -> Result<ValueId> {
@@ -75,18 +88,25 @@ pub(crate) fn p_norm(
     cx.map_with(Pow, sums, p.recip())
 }
 
-fn mean_variance_norm(cx: &mut Lowering) -> Result<Outputs> {
-    let x = cx.input("x")?;
-    let (wide, mut axes) = (cx.wide_float(x, "x")?, axes(cx, "axes", cx.rank(x)?)?);
-    if axes.is_empty() {
-        axes.extend(0..cx.rank(x)?);
-    }
-    let mean = cx.mean(wide, &axes)?;
-    let deviation = cx.sub(wide, mean)?;
+/// A wide float less its mean over the axes.
+pub(crate) fn centred(cx: &mut Lowering, x: ValueId, axes: &[usize]) -> Result<ValueId> {
+    let mean = cx.mean(x, axes)?;
+    cx.sub(x, mean)
+}
+
+/// The same, divided by the sum of its standard deviation and the attribute `eps`.
+pub(crate) fn standardized(cx: &mut Lowering, x: ValueId, axes: &[usize]) -> Result<ValueId> {
+    let deviation = centred(cx, x, axes)?;
     let squares = cx.mul(deviation, deviation)?;
-    let variance = cx.mean(squares, &axes)?;
+    let variance = cx.mean(squares, axes)?;
     let spread = cx.map(Sqrt, [variance])?;
     let spread = cx.map_with(Add, spread, cx.attr("eps")?)?;
-    let y = cx.div(deviation, spread)?;
+    cx.div(deviation, spread)
+}
+
+fn mean_variance_norm(cx: &mut Lowering) -> Result<Outputs> {
+    let x = cx.input("x")?;
+    let (wide, axes) = (cx.wide_float(x, "x")?, axes_or_all(cx, "axes", cx.rank(x)?)?);
+    let y = standardized(cx, wide, &axes)?;
     cx.cast_all([y], x)
 }

@@ -265,7 +265,7 @@ fn bn_training_update(cx: &mut Lowering) -> Result<Outputs> {
 }
 
 /// Normalises the axes from `first` on, with parameters that span those from `first_parameter` on.
-fn trailing_norm(
+pub(crate) fn trailing_norm(
     cx: &mut Lowering,
     x: ValueId,
     [first, first_parameter]: [usize; 2],
@@ -337,7 +337,7 @@ fn add_rms_norm(cx: &mut Lowering) -> Result<Outputs> {
     Ok([y, rstd, x].into())
 }
 
-fn group_norm(cx: &mut Lowering, spread: Statistic) -> Result<Outputs> {
+pub(crate) fn group_norm(cx: &mut Lowering, spread: Statistic) -> Result<Outputs> {
     let (channels, groups) = (Channels::of(cx)?, cx.int_within("num_groups", STEPS)?);
     let x = cx.ranked_input("x", 2..)?;
     let x = channels.to_front(cx, x)?;

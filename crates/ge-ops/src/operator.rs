@@ -13,6 +13,8 @@ pub(crate) struct Operator {
     pub twin: Option<&'static str>,
     pub rule: Rule,
     pub has_effect: bool,
+    /// The inputs that it overwrites, whether or not it has outputs named like them.
+    pub state: PortNames,
     axes: AxesOf,
 }
 
@@ -26,7 +28,14 @@ enum AxesOf {
 
 /// An operator without effects, through which no layout passes.
 pub(crate) const fn op(name: &'static str, rule: Rule) -> Operator {
-    Operator { name, twin: None, rule, has_effect: false, axes: AxesOf::Every(Axes::Changed) }
+    Operator {
+        name,
+        twin: None,
+        rule,
+        has_effect: false,
+        state: &[],
+        axes: AxesOf::Every(Axes::Changed),
+    }
 }
 
 impl Operator {
@@ -37,6 +46,10 @@ impl Operator {
     /// It runs even if nothing reads its results.
     pub const fn with_effect(self) -> Self {
         Self { has_effect: true, ..self }
+    }
+
+    pub const fn writes(self, state: PortNames) -> Self {
+        Self { state, ..self }
     }
 
     pub const fn with_axes(self, axes: Axes) -> Self {

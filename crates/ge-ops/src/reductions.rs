@@ -6,7 +6,11 @@ use ge_prim::{
     ValueId,
 };
 
-use crate::arguments::{axes, axis, index_type, require_within, size, typed_input};
+use crate::arguments::{
+    axes, axis, index_type, require_within, scalar_as_vector, size, typed_input,
+};
+use crate::checks::Checks;
+use crate::operator::Rule;
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
@@ -17,16 +21,19 @@ pub(crate) const OPERATORS: Table = &[
     op("ReduceAll", |cx| reduce_bools(cx, Reduction::Min)).twin("ReduceAllD").with_axes_of(reduced),
     op("ReduceAny", |cx| reduce_bools(cx, Reduction::Max)).twin("ReduceAnyD").with_axes_of(reduced),
     op("ReduceMean", mean).twin("ReduceMeanD").with_axes_of(reduced),
-    op("ArgMaxV2", |cx| position(cx, true)).twin("ArgMaxD"),
-    op("ArgMin", |cx| position(cx, false)).twin("ArgMinD"),
-    op("ArgMaxWithValue", |cx| position_and_value(cx, true)).with_axes_of(reduced),
-    op("ArgMinWithValue", |cx| position_and_value(cx, false)).with_axes_of(reduced),
-    op("HardMax", hard_max).keeps(&["x"]),
-    op("Cumsum", |cx| scan(cx, Reduction::Sum)).twin("CumsumD").keeps(&["x"]),
-    op("Cumprod", |cx| scan(cx, Reduction::Prod)).twin("CumprodD").keeps(&["x"]),
-    op("Sort", sort).keeps(&["x", "y2"]),
-    op("TopK", top_k).keeps(&["x", "indices"]),
-    op("TopKV2", top_k).keeps(&["x", "indices"]),
+    op("ReduceMeanWithCast", mean_with_cast).with_axes_of(reduced),
+    op("ArgMaxV2", |cx| on_axis(cx, |cx| position(cx, true))).twin("ArgMaxD"),
+    op("ArgMin", |cx| on_axis(cx, |cx| position(cx, false))).twin("ArgMinD"),
+    op("ArgMaxWithValue", |cx| on_axis(cx, |cx| position_and_value(cx, true)))
+        .with_axes_of(reduced),
+    op("ArgMinWithValue", |cx| on_axis(cx, |cx| position_and_value(cx, false)))
+        .with_axes_of(reduced),
+    op("HardMax", |cx| on_axis(cx, hard_max)).keeps(&["x"]),
+    op("Cumsum", |cx| on_axis(cx, |cx| scan(cx, Reduction::Sum))).twin("CumsumD").keeps(&["x"]),
+    op("Cumprod", |cx| on_axis(cx, |cx| scan(cx, Reduction::Prod))).twin("CumprodD").keeps(&["x"]),
+    op("Sort", |cx| on_axis(cx, sort)).keeps(&["x", "y2"]),
+    op("TopK", |cx| on_axis(cx, top_k)).keeps(&["x", "indices"]),
+    op("TopKV2", |cx| on_axis(cx, top_k)).keeps(&["x", "indices"]),
 ];
 
 pub(crate) fn reduced(node: &Node) -> Axes {
@@ -38,6 +45,10 @@ pub(crate) fn reduced(node: &Node) -> Axes {
 
 pub(crate) fn keep_or_drop(cx: &mut Lowering, y: ValueId, axes: &[usize]) -> Result<ValueId> {
     if cx.attr("keep_dims")? { Ok(y) } else { cx.squeeze(y, axes) }
+}
+
+fn on_axis(cx: &mut Lowering, rule: Rule) -> Result<Outputs> {
+    scalar_as_vector(cx, "x", rule)
 }
 
 fn reduce(cx: &mut Lowering, how: Reduction) -> Result<Outputs> {
@@ -68,6 +79,15 @@ fn mean(cx: &mut Lowering) -> Result<Outputs> {
     let y = cx.mean(wide, &axes)?;
     let y = cx.cast(y, cx.data_type(x))?;
     Ok(keep_or_drop(cx, y, &axes)?.into())
+}
+
+fn mean_with_cast(cx: &mut Lowering) -> Result<Outputs> {
+    let mut x = cx.input("x")?;
+    if cx.attr::<DataType>("dtype")? != DataType::Undefined {
+        let data_type = cx.type_attr("dtype", TypeSet::NUMBERS)?;
+        x = cx.cast(x, data_type)?;
+    }
+    cx.lower_with(&[("x", x)], mean)
 }
 
 fn extreme(cx: &mut Lowering, x: ValueId, largest: bool) -> Result<(ValueId, usize)> {

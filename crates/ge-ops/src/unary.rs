@@ -3,6 +3,7 @@
 use ge_ir::{Code, DataType, Tensor, TypeSet};
 use ge_prim::{Lowering, Outputs, Prim, Result, Scalar, ValueId, fail};
 
+use crate::arguments::typed_input;
 use crate::checks::Checks;
 use crate::idioms::Idioms;
 use crate::{Table, op};
@@ -13,11 +14,15 @@ pub(crate) const OPERATORS: Table = &[
     op("Bitcast", bitcast),
     op("ZerosLike", |cx| filled_like(cx, 0.0)).elementwise(),
     op("OnesLike", |cx| filled_like(cx, 1.0)).elementwise(),
+    op("Fills", |cx| filled_like(cx, cx.attr("value")?)).elementwise(),
+    op("TensorRedirect", |cx| Ok(cx.input("x")?.into())).elementwise(),
+    op("AdaCast", ada_cast).elementwise(),
     op("Neg", |cx| unary(cx, Scalar::Neg)).elementwise(),
     op("Abs", |cx| unary(cx, Scalar::Abs)).elementwise(),
     op("Sign", |cx| unary(cx, Scalar::Sign)).elementwise(),
     op("Square", square).elementwise(),
     op("Reciprocal", |cx| in_floats(cx, "x", reciprocal)).elementwise(),
+    op("Inv", inv).elementwise(),
     op("Sqrt", |cx| unary(cx, Scalar::Sqrt)).elementwise(),
     op("Rsqrt", |cx| in_floats(cx, "x", rsqrt)).elementwise(),
     op("Power", |cx| in_floats(cx, "x", power)).elementwise(),
@@ -90,6 +95,15 @@ fn converted(cx: &mut Lowering, x: ValueId, target: DataType) -> Result<Outputs>
     Ok(cx.cast(x, target)?.into())
 }
 
+fn ada_cast(cx: &mut Lowering) -> Result<Outputs> {
+    cx.output_types(&[DataType::Float16]);
+    let (x, pixel) =
+        (typed_input(cx, "x", TypeSet::NUMBERS)?, cx.int_within("pixel", 1..=i64::MAX)?);
+    let x = cx.cast(x, DataType::Float32)?;
+    let y = cx.map_with(Scalar::Mul, x, (pixel as f64).recip())?;
+    Ok(cx.cast(y, DataType::Float16)?.into())
+}
+
 fn bitcast(cx: &mut Lowering) -> Result<Outputs> {
     let (mut x, target) = (cx.input("x")?, cx.attr("type")?);
     // A bool must hold 0 or 1, which arbitrary bytes do not.
@@ -131,6 +145,12 @@ fn reciprocal(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
     cx.div(one, x)
 }
 
+/// Unlike `Reciprocal`, it keeps an integer type.
+fn inv(cx: &mut Lowering) -> Result<Outputs> {
+    let x = cx.input("x")?;
+    Ok(reciprocal(cx, x)?.into())
+}
+
 fn rsqrt(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
     let root = cx.map(Scalar::Sqrt, [x])?;
     reciprocal(cx, root)
@@ -146,7 +166,7 @@ fn power(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
     cx.map_with(Scalar::Pow, x, power)
 }
 
-fn log_of_base(cx: &mut Lowering) -> Result<f64> {
+pub(crate) fn log_of_base(cx: &mut Lowering) -> Result<f64> {
     match cx.attr::<f64>("base")? {
         -1.0 => Ok(1.0),
         base if base > 0.0 => Ok(base.ln()),

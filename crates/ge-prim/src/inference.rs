@@ -107,6 +107,7 @@ impl Inference {
         let outlets = || (0..node.outputs().len()).map(|port| id.output(port));
         let mut consumers = node.outputs().iter().flat_map(|port| port.consumers());
         if consumers.any(|inlet| self.visited.contains_key(&inlet.node))
+            || self.frame.writers.contains(&id)
             || outlets()
                 .any(|outlet| self.frame.places.get(&outlet).is_some_and(|&place| place != id))
         {
@@ -156,7 +157,7 @@ impl Inference {
 
     fn visit(&mut self, scope: Surroundings, id: NodeId) {
         let start = self.trace.problems.len();
-        note_places(&scope.graph[id], id, Arc::make_mut(&mut self.frame.places));
+        note_places(&scope.graph[id], id, scope.operators, Arc::make_mut(&mut self.frame.places));
         visit_without_run(&mut self.frame, &mut self.trace, scope, id);
         self.visited.insert(id, start..self.trace.problems.len());
     }

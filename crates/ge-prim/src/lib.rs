@@ -47,7 +47,7 @@ pub use prim::{Prim, Reduction, Span, Window};
 pub use program::{Program, Type, Value, ValueId};
 pub use repeat::{Loop, Role};
 pub use scalar::Scalar;
-pub use schedule::{Schedule, forwards_reference, overwritten_output};
+pub use schedule::{Schedule, forwards_reference, is_written, overwritten_output};
 pub use segment::{Carried, Facts, Fate, FixedAxes, Next, Request, Resume, Segment, Sink, Supply};
 pub use symbols::{Atom, Guard, Sizes, Symbols};
 

@@ -41,8 +41,21 @@ fn note_forwarded_place(node: &Node, id: NodeId, places: &mut Places) {
     }
 }
 
-/// Records the places of a node's outputs, and says whether it writes to any.
-pub(crate) fn note_places(node: &Node, id: NodeId, places: &mut Places) -> bool {
+/// Whether a reader of the node's outputs may overwrite them.
+pub fn is_written(graph: &Graph, node: &Node, operators: &dyn Lower) -> bool {
+    node.outputs().iter().flat_map(|port| port.consumers()).any(|inlet| {
+        let (reader, input) = (&graph[inlet.node], inlet.port as usize);
+        forwards_reference(reader) || overwritten_output(reader, input).is_some() || operators.may_write(reader, input)
+    })
+}
+
+/// Records the places of a node's outputs, and says whether it may write to any.
+pub(crate) fn note_places(
+    node: &Node,
+    id: NodeId,
+    operators: &dyn Lower,
+    places: &mut Places,
+) -> bool {
     if node.is_variable() || node.op_type == "RefData" || is_temporary(node) {
         places.insert(id.output(0), id);
         return false;
@@ -55,7 +68,7 @@ pub(crate) fn note_places(node: &Node, id: NodeId, places: &mut Places) -> bool 
         let Some(&place) = input.source().and_then(|source| places.get(&source)) else { continue };
         let twin = overwritten_output(node, position);
         places.extend(twin.map(|port| (id.output(port), place)));
-        writes |= twin.is_some();
+        writes |= twin.is_some() || operators.may_write(node, position);
     }
     writes
 }
@@ -80,6 +93,8 @@ pub struct Schedule {
     pub(crate) places: Arc<Places>,
     /// Those of the outermost graph and all its subgraphs.
     pub layouts: Arc<Layouts>,
+    /// The last node that asks whether anything has overflowed.
+    pub(crate) last_watcher: Option<NodeId>,
 }
 
 impl Schedule {
@@ -136,7 +151,7 @@ impl Schedule {
         let (mut places, mut effects) = (Places::default(), FxHashSet::default());
         for id in graph.topological_order()? {
             let node = &graph[id];
-            if note_places(node, id, &mut places)
+            if note_places(node, id, operators, &mut places)
                 || acts(node, operators)
                 || subgraphs_act(root, node, operators)
             {
@@ -155,7 +170,10 @@ impl Schedule {
             effects.contains(id) || !graph[*id].subgraphs.is_empty() || sources.any(reads)
         };
         let roots = needed.iter().copied().filter(is_access).chain(results.iter().map(|r| r.node));
-        let order = match keeps_all {
+        // Overflow is watched for in all that was made before the question, so none of it may wait.
+        let watches = |id: &NodeId| effects.contains(id) && operators.watches_overflow(&graph[*id]);
+        let is_watched = needed.iter().any(watches);
+        let order = match keeps_all || is_watched {
             true => graph.order_from(needed.iter().copied())?,
             false => graph.order_from(roots)?,
         };
@@ -168,7 +186,16 @@ impl Schedule {
         let returned = results.iter().flat_map(|&result| [result.node, holder(result)]);
         returned.for_each(|node| last_uses[node.index()] = u32::MAX);
         let layouts = layouts.cloned().unwrap_or_else(|| Arc::new(Layouts::of(root, operators)));
-        Ok(Self { order, results, feeds, last_uses, places: Arc::new(places), layouts })
+        let last_watcher = is_watched.then(|| order.iter().copied().rfind(watches)).flatten();
+        Ok(Self {
+            order,
+            results,
+            feeds,
+            last_uses,
+            places: Arc::new(places),
+            layouts,
+            last_watcher,
+        })
     }
 
     /// Whether anything from `position` on depends on the node.
@@ -189,7 +216,7 @@ fn subgraphs_act(root: &Graph, owner: &Node, operators: &dyn Lower) -> bool {
         let Some(graph) = root.subgraphs.get(name).filter(|_| seen.insert(name)) else { continue };
         let mut places = Places::default();
         for id in graph.topological_order().unwrap_or_default() {
-            if note_places(&graph[id], id, &mut places) || acts(&graph[id], operators) {
+            if note_places(&graph[id], id, operators, &mut places) || acts(&graph[id], operators) {
                 return true;
             }
             waiting.extend(&graph[id].subgraphs);

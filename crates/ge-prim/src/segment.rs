@@ -3,7 +3,6 @@
 //! A node that needs a call, or the data of a computed value, ends the segment. The next segment
 //! lowers that node again, with what it asked for among the inputs.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use ge_ir::{Graph, NodeId, Origin, Outlet, SmolStr, Tensor, require_memory};
@@ -137,6 +136,7 @@ impl Segment {
         let mut frame = Visited::new(schedule);
         frame.feeds.clone_from(&schedule.feeds);
         frame.dead.extend(&resume.dead);
+        frame.overflow.take_if(|flag| !schedule.order[resume.position..].contains(&flag.node));
         let mut cutter =
             Cutter { scope, schedule, trace: Trace::for_run(stepwise), frame, stepwise };
         cutter.lower_from(resume).map_err(Halt::into_diagnostic)
@@ -188,16 +188,14 @@ impl Cutter<'_> {
             let is_last =
                 matches!(call, HostCall::Run(_) | HostCall::While { .. } | HostCall::For { .. });
             let id = schedule.order[position];
-            (is_last && !self.stepwise && !graph[id].subgraphs.is_empty()).then_some(id)
+            // A node whose results are to be seen, or tested for overflow, must be lowered again.
+            let is_observed = self.stepwise || self.frame.overflow.is_some();
+            (is_last && !is_observed && !graph[id].subgraphs.is_empty()).then_some(id)
         });
         let resumed = position + usize::from(finishes.is_some());
         let is_needed = |outlet: &Outlet| schedule.is_needed(outlet.node, resumed);
         let (mut stores, mut released) = (Vec::new(), Vec::new());
-        let visited = &schedule.order[start.position..position];
-        // A temporary of an earlier segment is handed on again, if this one has written it.
-        let mut rewritten = BTreeSet::from_iter(&self.frame.written_temporaries);
-        visited.iter().for_each(|id| _ = rewritten.remove(id));
-        for &id in visited.iter().chain(rewritten) {
+        for &id in &schedule.order[start.position..position] {
             let is_remade = graph[id].is_input() || graph[id].is_constant();
             for outlet in (0..graph[id].outputs().len()).map(|port| id.output(port)) {
                 let is_handed_on = self.stepwise || is_needed(&outlet) && !is_remade;
@@ -211,6 +209,15 @@ impl Cutter<'_> {
                     released.push(Supply::Earlier(outlet));
                 }
             }
+        }
+        // A tensor of an earlier segment is handed on again, if this one has overwritten it.
+        for outlet in std::mem::take(&mut self.frame.rewritten).into_iter().filter(is_needed) {
+            stores.push((Sink::Later(outlet, FixedAxes::NONE), self.frame.values[&outlet]));
+        }
+        let flag = self.frame.overflow;
+        if let Some(flag) = flag {
+            let value = self.frame.read_flag(&mut self.trace, self.scope, flag)?;
+            stores.push((Sink::Later(flag, FixedAxes::NONE), value));
         }
         let mut dead: Vec<_> = self.frame.dead.iter().copied().filter(is_needed).collect();
         dead.sort_unstable();
@@ -227,7 +234,7 @@ impl Cutter<'_> {
         let needed_feeds: FxHashSet<_> = feeds.map(|(_, position)| position).collect();
         released.extend(self.trace.run.iter().flat_map(|run| &run.supplies).cloned());
         released.retain(|supply| match supply {
-            Supply::Earlier(outlet) => !is_needed(outlet),
+            Supply::Earlier(outlet) => !is_needed(outlet) && Some(*outlet) != flag,
             Supply::Feed(position) => !needed_feeds.contains(position),
             Supply::Returned { .. } => resumed != start.position,
             Supply::Variable(_) | Supply::RandomKey { .. } => false,

@@ -104,6 +104,18 @@ impl Lower for Operators {
         BuiltIn.has_effect(node)
     }
 
+    /// What a composed operator writes is known only when its body has been built for a run.
+    fn may_write(&self, node: &Node, input: usize) -> bool {
+        match find(node) {
+            Some((_, meaning)) => meaning.outline.is_some(),
+            None => BuiltIn.may_write(node, input),
+        }
+    }
+
+    fn watches_overflow(&self, node: &Node) -> bool {
+        BuiltIn.watches_overflow(node) && !is_custom(node)
+    }
+
     fn axes(&self, node: &Node) -> Axes {
         if find(node).is_some() { Axes::Changed } else { BuiltIn.axes(node) }
     }

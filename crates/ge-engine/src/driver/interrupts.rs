@@ -13,14 +13,23 @@ pub(super) struct Interrupts<'a> {
     is_interrupted: Option<&'a dyn Fn() -> bool>,
     /// None until the first pause, so that a run of one step never reads the clock.
     last_poll: Cell<Option<Duration>>,
+    are_over: Cell<bool>,
 }
 
 impl<'a> Interrupts<'a> {
     pub fn new(is_interrupted: Option<&'a dyn Fn() -> bool>) -> Self {
-        Self { is_interrupted, last_poll: Cell::new(None) }
+        Self { is_interrupted, last_poll: Cell::new(None), are_over: Cell::new(false) }
+    }
+
+    /// The run can no longer be undone, so it pauses no more.
+    pub fn end(&self) {
+        self.are_over.set(true);
     }
 
     pub fn pause(&self) -> Result<()> {
+        if self.are_over.get() {
+            return Ok(());
+        }
         fork::checkpoint();
         let Some(is_interrupted) = self.is_interrupted else { return Ok(()) };
         let now = coarse_time();

@@ -9,6 +9,7 @@ mod routine;
 mod run;
 mod stacking;
 mod state;
+mod updates;
 mod variables;
 
 use std::collections::BTreeMap;
@@ -94,7 +95,7 @@ impl Executable {
             return Err(Diagnostic::new(Code::InvalidArgument, "`threads` must be at least 1"));
         }
         let schedule = Schedule::new(&graph, results, &*operators)?;
-        let access = variables.declare(&graph)?;
+        let access = variables.declare(&graph, &*operators)?;
         let top = Routine::outermost(graph, schedule);
         Ok(Self {
             top,

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::Executable;
 use super::feeds::FeedRules;
+use super::updates::updates;
 use crate::plan::Plan;
 use crate::{lock, read, with_kernels, write};
 
@@ -110,10 +111,12 @@ impl Routine {
         );
         require_memory(program.values.len() * BYTES_A_VALUE)?;
         let is_planned = options.optimize && !program.outputs.is_empty();
+        let ends_run = self.depth == 0 && segment.next.is_none();
+        let updates = if ends_run { updates(&segment) } else { Vec::new() };
         let plan = is_planned
-            .then(|| with_kernels(|| Plan::new(program, &executable.cache)))
+            .then(|| with_kernels(|| Plan::updating(program, &executable.cache, &updates)))
             .transpose()?;
-        if !program.outputs.is_empty() || (self.depth == 0 && segment.next.is_none()) {
+        if !program.outputs.is_empty() || ends_run {
             options.on_plan.iter().for_each(|hook| hook(&segment, plan.as_ref()));
         }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, LazyLock};
 
-use ge_ir::{Code, Diagnostic, NodeId, Outlet, Result, Tensor};
+use ge_ir::{Code, Diagnostic, NodeId, Outlet, Result, Tensor, require_memory};
 use ge_kernels::fork;
 use ge_prim::{Carried, Facts, Fate, FixedAxes, Resume, Segment, Sink, Sizes, Supply, eval};
 use rustc_hash::FxHashMap;
@@ -13,6 +13,7 @@ use smallvec::SmallVec;
 use super::interrupts::Interrupts;
 use super::routine::{Routine, Variant, Variants};
 use super::state::RunState;
+use super::updates::shared_bytes;
 use super::{Executable, Hooks};
 use crate::lock;
 use crate::plan::{Caller, Loan};
@@ -200,8 +201,10 @@ impl<'a, 'h> Run<'a, 'h> {
                 (Sink::Feed(position), None) => self.state.write_feed(*position, tensor),
                 (Sink::Variable(name), _) => self.state.write_variable(name, tensor)?,
                 (Sink::Later(outlet, fixed), _) => {
-                    if let Some(observer) = &mut self.hooks.observer {
-                        let node = &routine.graph()[outlet.node];
+                    let node = &routine.graph()[outlet.node];
+                    if let Some(observer) = &mut self.hooks.observer
+                        && (outlet.port as usize) < node.outputs().len()
+                    {
                         fork::allowed(|| observer(node, outlet.port as usize, &mut tensor))?;
                     }
                     locals.earlier.insert(*outlet, (tensor, *fixed));
@@ -249,7 +252,21 @@ impl<'a, 'h> Run<'a, 'h> {
             }
             _ => None,
         };
-        let caller = Caller { loans, pause: Some(&pause), forms: Some(&forms), timer: None };
+        // What could fail between the plan and the commit is done, or provided for, beforehand.
+        let before_commit = || {
+            self.interrupts.pause()?;
+            self.state.own_variables()?;
+            require_memory(shared_bytes(&variant.segment, sizes))?;
+            self.interrupts.end();
+            Ok(())
+        };
+        let caller = Caller {
+            loans,
+            pause: Some(&pause),
+            before_commit: Some(&before_commit),
+            forms: Some(&forms),
+            timer: None,
+        };
         match (&variant.plan, &mut self.hooks.timer) {
             _ if program.outputs.is_empty() => Ok(Vec::new()),
             // It takes no lock, and one primitive may keep it for minutes.

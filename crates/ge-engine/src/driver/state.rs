@@ -88,9 +88,15 @@ impl<'a> RunState<'a> {
         replaced.try_for_each(|(&position, _)| unshare(&mut self.feeds[position]))
     }
 
+    /// Gives each variable that has been written memory that outlasts the run's feeds.
+    pub fn own_variables(&self) -> Result<()> {
+        if self.has_written_variables { self.variables.own_values() } else { Ok(()) }
+    }
+
     pub fn commit(&mut self) -> Result<()> {
+        self.own_variables()?;
         if self.has_written_variables {
-            self.variables.commit()?;
+            self.variables.commit();
         }
         self.has_written_variables = false;
         self.ref_data.clear();

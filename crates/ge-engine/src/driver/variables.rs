@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, RwLock};
 
 use ge_ir::{Code, DataType, Diagnostic, Graph, Node, Result, SmolStr, Tensor, TensorDesc};
 use ge_kernels::fork;
-use ge_prim::{forwards_reference, overwritten_output};
+use ge_prim::{Lower, is_written};
 use rustc_hash::FxHashMap;
 
 use super::backup::Backup;
@@ -130,8 +130,8 @@ impl Variables {
         Some(change(slots.get_mut(name)?.value_mut(), backups.entry(name.clone()).or_default()))
     }
 
-    /// Keeps the changes, each in memory that outlasts the run's feeds.
-    pub(super) fn commit(&self) -> Result<()> {
+    /// Copies each new value that lies in memory which the variable does not own.
+    pub(super) fn own_values(&self) -> Result<()> {
         let VariableStore { slots, backups } = &mut *write(&self.store);
         for (name, _) in backups.iter().filter(|(_, backup)| backup.is_replaced()) {
             let value = slots.get_mut(name).and_then(|slot| slot.value.as_mut());
@@ -139,8 +139,11 @@ impl Variables {
                 *value = copy_of(value)?;
             }
         }
-        backups.clear();
         Ok(())
+    }
+
+    pub(super) fn commit(&self) {
+        write(&self.store).backups.clear();
     }
 
     pub(super) fn roll_back(&self) {
@@ -154,7 +157,7 @@ impl Variables {
     }
 
     /// Makes the graph's variables known. Those that have no value yet take their initial one.
-    pub(super) fn declare(&self, root: &Graph) -> Result<Access> {
+    pub(super) fn declare(&self, root: &Graph, operators: &dyn Lower) -> Result<Access> {
         let graphs = || std::iter::once(root).chain(root.subgraphs.values());
         let nodes = graphs().flat_map(|graph| graph.nodes().map(move |(_, node)| (graph, node)));
         let variables: Vec<_> = nodes.filter(|(_, node)| node.is_variable()).collect();
@@ -178,15 +181,8 @@ impl Variables {
             }
             Ok(())
         })?;
-        let is_written = |&(graph, node): &(&Graph, &Node)| {
-            let mut readers = node.outputs().iter().flat_map(|port| port.consumers());
-            readers.any(|inlet| {
-                let reader = &graph[inlet.node];
-                forwards_reference(reader)
-                    || overwritten_output(reader, inlet.port as usize).is_some()
-            })
-        };
-        Ok(if variables.iter().any(is_written) { Access::Write } else { Access::Read })
+        let writes = variables.iter().any(|(graph, node)| is_written(graph, node, operators));
+        Ok(if writes { Access::Write } else { Access::Read })
     }
 
     /// The values of these variables or, with no names, of all that have one. A signal handler or a

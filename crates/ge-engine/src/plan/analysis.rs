@@ -94,6 +94,11 @@ impl<'a> Analysis<'a> {
         self.last_readers[value.index()].filter(|_| self.uses(value) == 1)
     }
 
+    /// Whether any primitive has this value as an operand.
+    pub fn is_read(&self, value: ValueId) -> bool {
+        self.last_readers[value.index()].is_some()
+    }
+
     /// Whether a result of this value's primitive other than the first is read.
     pub fn has_further_readers(&self, value: ValueId) -> bool {
         self.picked.contains(&value)

@@ -100,7 +100,7 @@ impl<'a> Constants<'a> {
             id != root && readers_left(id) > 1 && !self.graph[id].prim.has_further_results()
         });
         let program = self.program_of(&needed, &[&computed[..], &[root]].concat(), known);
-        let plan = Plan::of_simplified(program, &Arc::default(), Folding::Off)?;
+        let plan = Plan::of_simplified(program, &Arc::default(), Folding::Off, &[])?;
         for step in plan.steps() {
             tracing::debug!("folding {} for {}", step.name, self.graph.place(root));
         }

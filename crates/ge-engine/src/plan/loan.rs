@@ -24,6 +24,8 @@ pub(super) enum InPlaceWrite {
     Scatters(usize),
     /// It writes only after the input's end.
     Appends,
+    /// It writes every element, and nothing after it can fail, so nothing is recorded.
+    Commits,
 }
 
 /// Leave to write to the memory of one input.

@@ -72,6 +72,21 @@ impl Memory {
                 _ => {}
             }
         }
+        // For each input, the first step that may write over it.
+        let mut free_from = vec![0; program.inputs.len()];
+        for (buffer, &read) in buffers.iter().zip(&last_read) {
+            if let Provenance::Input(input) = buffer.source {
+                free_from[input] = read;
+            }
+        }
+        donors.iter().flatten().for_each(|donor| free_from[donor.input] = usize::MAX);
+        for (number, step) in steps.iter().enumerate() {
+            for &(new, input) in &step.replaces {
+                if free_from[input] <= number {
+                    donors[new] = Some(Donor { input, change: InPlaceWrite::Commits });
+                }
+            }
+        }
         for buffer in 0..buffers.len() {
             last_read[first[buffer]] = last_read[first[buffer]].max(last_read[buffer]);
         }

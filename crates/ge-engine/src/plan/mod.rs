@@ -64,6 +64,13 @@ pub struct StepResult {
     pub result: usize,
 }
 
+/// An output that is the next value of an input, such as a variable. Both are numbers.
+#[derive(Clone, Copy, Debug)]
+pub struct Update {
+    pub input: usize,
+    pub output: usize,
+}
+
 /// One kernel call.
 pub struct Step {
     /// What it does, such as `matmul+bias+gelu`.
@@ -83,6 +90,8 @@ pub struct Step {
     overwrites: Option<BufferId>,
     /// What it then does there.
     change: InPlaceWrite,
+    /// The results that may be written for good over an input of the plan, each with its number.
+    replaces: Vec<(BufferId, usize)>,
 }
 
 impl Step {
@@ -110,8 +119,14 @@ pub struct Plan {
 impl Plan {
     /// Plans that share `cache` share their packed weights and their working memory.
     pub fn new(program: &Program, cache: &Arc<Cache>) -> Result<Self> {
+        Self::updating(program, cache, &[])
+    }
+
+    /// A plan that ends a run. Its last steps may make the `updates` in a way that cannot be undone:
+    /// see [`Caller::before_commit`].
+    pub fn updating(program: &Program, cache: &Arc<Cache>, updates: &[Update]) -> Result<Self> {
         let simplified = order::writes_last(raise::raise(simplify::simplify(program)));
-        let plan = Self::of_simplified(simplified, cache, Folding::On)?;
+        let plan = Self::of_simplified(simplified, cache, Folding::On, updates)?;
         tracing::debug!(
             "planned {} primitives as {} steps",
             program.values.len(),
@@ -120,9 +135,15 @@ impl Plan {
         Ok(plan)
     }
 
-    fn of_simplified(program: Program, cache: &Arc<Cache>, folding: Folding) -> Result<Self> {
+    fn of_simplified(
+        program: Program,
+        cache: &Arc<Cache>,
+        folding: Folding,
+        updates: &[Update],
+    ) -> Result<Self> {
         let analysis = Analysis::new(&program, folding);
-        let schedule = Scheduler::new(&analysis, cache).schedule(select::select(&analysis))?;
+        let choices = order::updates_last(&analysis, select::select(&analysis), updates);
+        let schedule = Scheduler::new(&analysis, cache).schedule(choices)?;
         let (steps, memory) = Memory::plan(&program, schedule);
         Ok(Self { steps, memory, bindings: Mutex::default(), cache: cache.clone(), program })
     }

@@ -1,6 +1,45 @@
 //! Puts a write after the other readers of what it writes to, so that it can be made in place.
 
+use std::any::Any;
+
 use ge_prim::{Prim, Program, ValueId};
+use rustc_hash::FxHashMap;
+
+use super::Update;
+use super::analysis::Analysis;
+use super::select::Choice;
+use super::steps::map::FusedMap;
+
+/// Moves to the end each map that gives an input its next value, unless another step needs that.
+/// Maps cannot fail, so from the first of them on, no old value has to be kept.
+pub(super) fn updates_last(
+    graph: &Analysis,
+    choices: Vec<Choice>,
+    updates: &[Update],
+) -> Vec<Choice> {
+    let Program { inputs, outputs, .. } = graph.program;
+    let replaced: FxHashMap<ValueId, usize> = updates
+        .iter()
+        .filter(|update| graph[inputs[update.input]].ty == graph[outputs[update.output]].ty)
+        .map(|update| (outputs[update.output], update.input))
+        .collect();
+    if replaced.is_empty() {
+        return choices;
+    }
+    let (mut early, mut late) = (Vec::new(), Vec::new());
+    for mut choice in choices {
+        let fusion = choice.fusion.as_deref_mut().filter(|_| !graph.is_read(choice.root));
+        let map = fusion.and_then(|fusion| (fusion as &mut dyn Any).downcast_mut::<FusedMap>());
+        let mut is_update = false;
+        for result in map.into_iter().flat_map(FusedMap::results_mut) {
+            result.replaces = replaced.get(&result.value).copied();
+            is_update |= result.replaces.is_some();
+        }
+        if is_update { &mut late } else { &mut early }.push(choice);
+    }
+    early.append(&mut late);
+    early
+}
 
 /// Moves each scatter or concatenation whose first operand is read again later to the end of the
 /// program, with all that depends on it.

@@ -169,6 +169,9 @@ enum Pending {
 pub struct Caller<'a> {
     pub loans: &'a [Loan],
     pub pause: Pause<'a>,
+    /// Is called before the first write to a loan that cannot be undone. If it succeeds, the plan
+    /// does too, provided that no later `pause` fails.
+    pub before_commit: Pause<'a>,
     pub forms: FormsOf<'a>,
     /// Is told each step's number and time.
     pub timer: Option<&'a mut dyn FnMut(usize, Duration)>,
@@ -200,7 +203,7 @@ impl Plan {
         arena: Option<&mut Arena>,
         sizes: &Sizes,
         inputs: &[Tensor],
-        Caller { loans, pause, forms, mut timer }: Caller,
+        Caller { loans, pause, mut before_commit, forms, mut timer }: Caller,
     ) -> Result<Vec<Tensor>> {
         let bookkeeping = self.memory.results.len() * BYTES_A_RESULT;
         require_memory(bookkeeping)?;
@@ -234,6 +237,9 @@ impl Plan {
             };
         }
 
+        let is_lent = |new: usize, input: usize| {
+            addresses[new].cast_const() == inputs[input].bytes().as_ptr()
+        };
         let (mut first, between_steps) = (0, pause.filter(|_| self.steps.len() > 1));
         for (number, step) in self.steps.iter().enumerate() {
             let (inputs, output, further) = (&step.inputs[..], &step.output, &step.further[..]);
@@ -254,6 +260,9 @@ impl Plan {
                 continue;
             }
             between_steps.map_or(Ok(()), |pause| pause())?;
+            if step.replaces.iter().any(|&(new, input)| is_lent(new, input)) {
+                before_commit.take().map_or(Ok(()), |prepare| prepare())?;
+            }
             if let InPlaceWrite::Scatters(axis) = step.change {
                 let (result, positions) = (frame.result(), frame.input(inputs.len() - 1));
                 record_scatter(loans, result, positions, axis)

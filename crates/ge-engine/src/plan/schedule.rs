@@ -322,6 +322,7 @@ impl<'a> Scheduler<'a> {
             further: Vec::new(),
             overwrites: None,
             change: InPlaceWrite::Overwrites,
+            replaces: Vec::new(),
         });
         output
     }
@@ -348,6 +349,11 @@ impl<'a> Scheduler<'a> {
         first
     }
 
+    /// Where the results lie of a step from [`step_with_results`](Self::step_with_results).
+    pub fn results_of(&self, value: ValueId) -> Vec<View> {
+        self.several[&value].clone()
+    }
+
     fn result_buffer(&mut self, step: usize, result: usize, ty: &Type, order: &[usize]) -> View {
         let shape = ty.shape.as_deref().unwrap_or_default();
         self.buffer(Provenance::Step(StepResult { step, result }), ty.data_type, shape, order)
@@ -367,6 +373,19 @@ impl<'a> Scheduler<'a> {
         let apart = inputs.iter().filter(|other| other.buffer == old.buffer).count() == 1;
         let alike = old.shape == output.shape && old.is_dense_in(&output.order());
         self.steps[last].overwrites = (apart && alike && self.is_whole(old)).then_some(old.buffer);
+    }
+
+    /// Lets a result of the last step, a map, take the place of the plan's input of that number, if
+    /// the step reads each element of the input only to compute that same element.
+    pub fn allow_replacing(&mut self, input: usize, result: &View) {
+        let last = self.steps.len() - 1;
+        let views = self.steps[last].inputs.iter();
+        let mut old = views.filter(|view| self.source(view) == Provenance::Input(input));
+        if old.all(|view| {
+            view.data_type == result.data_type && view.is_row_major() && self.is_whole(view)
+        }) {
+            self.steps[last].replaces.push((result.buffer, input));
+        }
     }
 }
 

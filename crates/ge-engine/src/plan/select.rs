@@ -1,12 +1,14 @@
 //! Covers a program with fusions, from its outputs backwards.
 //!
 //! A value is first offered to the patterns. A map that none takes joins the fused map that reads
-//! it, if there is only one.
+//! it, if there is only one. Results of one operator that nothing reads share a map too, so that
+//! an optimiser updates all its state in one pass.
 
 use std::sync::Arc;
 
 use ge_ir::Origin;
 use ge_prim::ValueId;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::analysis::{Analysis, Dependence};
@@ -49,12 +51,13 @@ enum ReadBy {
 /// The choices in an order in which they can run. Constants need none.
 pub(super) fn select(graph: &Analysis) -> Vec<Choice> {
     let mut readers = vec![ReadBy::None; graph.program.values.len()];
-    graph.program.outputs.iter().for_each(|output| readers[output.index()] = ReadBy::Other);
+    // For each node, the map that gives the result of it that was met last.
+    let mut map_of_node: FxHashMap<*const Origin, usize> = FxHashMap::default();
     let mut choices = Vec::new();
     let mut maps: Vec<(FusedMap, Vec<ValueId>)> = Vec::new();
     for (root, value) in graph.program.iter().rev() {
         let reader = readers[root.index()];
-        if reader == ReadBy::None || graph.is_constant(root) {
+        if reader == ReadBy::None && !graph.is_returned(root) || graph.is_constant(root) {
             continue;
         }
         let mut read = |inputs: &[ValueId], by: ReadBy| {
@@ -67,15 +70,20 @@ pub(super) fn select(graph: &Analysis) -> Vec<Choice> {
             read(&fusion.inputs(), ReadBy::Other);
             choices.push(Choice { root, fusion: Some(fusion), covered });
         } else if let Some(operation) = Operation::of(value) {
-            let number = match reader {
-                ReadBy::Map(number) if maps[number].0.admits(graph, root) => number,
-                _ => {
-                    maps.push((FusedMap::new(root), Vec::new()));
-                    maps.len() - 1
-                }
+            let node = value.origin.as_ref().map(Arc::as_ptr).filter(|_| graph.is_returned(root));
+            let host = match reader {
+                ReadBy::Map(number) => Some(number),
+                ReadBy::None => node.and_then(|node| map_of_node.get(&node).copied()),
+                ReadBy::Other => None,
             };
+            let host = host.filter(|&number| maps[number].0.admits(graph, root));
+            let number = host.unwrap_or_else(|| {
+                maps.push((FusedMap::new(root), Vec::new()));
+                maps.len() - 1
+            });
+            map_of_node.extend(node.map(|node| (node, number)));
             read(&operation.operands, ReadBy::Map(number));
-            maps[number].0.add(root, operation);
+            maps[number].0.add(graph, root, operation);
             maps[number].1.push(root);
         } else {
             read(&value.operands, ReadBy::Other);

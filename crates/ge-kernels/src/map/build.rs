@@ -4,7 +4,9 @@ use smallvec::{SmallVec, smallvec};
 
 use super::chain::{Action, Link};
 use super::loops::{self, MapLoop};
-use super::{Instruction, MAX_VALUES, MapProgram, Op, REGISTERS, TILE_BYTES, Work, casts};
+use super::{
+    Instruction, MAX_RESULTS, MAX_VALUES, MapProgram, Op, REGISTERS, TILE_BYTES, Work, casts,
+};
 use crate::ElementType;
 
 /// The work in one thread's task.
@@ -95,17 +97,39 @@ impl MapBuilder {
 
     pub fn finish(mut self, result: MapValue) -> MapProgram {
         if self.operations.is_empty() || usize::from(result.index) + 1 != self.elements.len() {
-            let copy = Function::Loop(loops::copy(result.element.width()));
-            self.emit(copy, &[result], result.element);
+            self.copy(result);
         }
+        self.ending_in(&[result])
+    }
+
+    /// A program that stores each tile of its results only when it has read all it needs of the
+    /// inputs, so that a result may take an input's place.
+    pub fn finish_several(mut self, results: &[MapValue]) -> MapProgram {
+        assert!((1..=MAX_RESULTS).contains(&results.len()), "too many results, or none");
+        let computed: Vec<MapValue> = results
+            .iter()
+            .map(|&x| if usize::from(x.index) < self.inputs { self.copy(x) } else { x })
+            .collect();
+        for result in computed {
+            self.copy(result);
+        }
+        self.ending_in(results)
+    }
+
+    fn copy(&mut self, x: MapValue) -> MapValue {
+        self.emit(Function::Loop(loops::copy(x.element.width())), &[x], x.element)
+    }
+
+    /// The last operations give the results, one each.
+    fn ending_in(self, results: &[MapValue]) -> MapProgram {
         let mut instructions = self.instructions();
-        let registers = self.assign_registers(&mut instructions);
+        let registers = self.assign_registers(&mut instructions, results.len());
         assert!(registers <= REGISTERS, "a program has at most {MAX_VALUES} values");
         let widest = self.elements.iter().map(|element| element.width()).max().unwrap_or(1);
         let tile = TILE_BYTES / widest;
         MapProgram {
             widths: self.elements[..self.inputs].iter().map(|element| element.width()).collect(),
-            result_width: result.element.width(),
+            result_widths: results.iter().map(|result| result.element.width()).collect(),
             instructions,
             registers,
             tile,
@@ -142,20 +166,19 @@ impl MapBuilder {
     }
 
     /// Replaces values by registers, and counts those. The inputs keep the first ones, and the
-    /// output is the one after them.
-    fn assign_registers(&self, instructions: &mut [Instruction]) -> usize {
+    /// outputs have those after them.
+    fn assign_registers(&self, instructions: &mut [Instruction], outputs: usize) -> usize {
         let mut last_use = vec![0; self.elements.len()];
         for (at, instruction) in instructions.iter_mut().enumerate() {
             instruction.work.operands().into_iter().for_each(|x| last_use[usize::from(*x)] = at);
         }
-        let output = self.inputs as u8;
         let mut register: Vec<u8> = (0..=u8::MAX).collect();
-        let (mut free, mut registers) = (Vec::new(), output + 1);
-        let end = instructions.len() - 1;
+        let (mut free, mut registers) = (Vec::new(), (self.inputs + outputs) as u8);
+        let first_store = instructions.len() - outputs;
         for (at, Instruction { work, result }) in instructions.iter_mut().enumerate() {
             // Taken before the operands' are freed, so that nothing reads what it writes.
-            let taken = if at == end { Some(output) } else { free.pop() };
-            let taken = taken.unwrap_or_else(|| {
+            let output = at.checked_sub(first_store).map(|k| (self.inputs + k) as u8);
+            let taken = output.or_else(|| free.pop()).unwrap_or_else(|| {
                 registers += 1;
                 registers - 1
             });

@@ -25,8 +25,11 @@ pub use loops::Op;
 
 /// The most inputs and operations, together, that one program may have.
 pub const MAX_VALUES: usize = 40;
-/// Each value holds one register at most; an operation on a narrow type borrows three more.
-const REGISTERS: usize = MAX_VALUES + 3;
+/// The most results that one program may have.
+pub const MAX_RESULTS: usize = 4;
+/// Each value and each result holds one register at most; an operation on a narrow type borrows
+/// three more.
+const REGISTERS: usize = MAX_VALUES + MAX_RESULTS + 3;
 const TILE_BYTES: usize = 2048;
 /// Rows shorter than this are gathered, several to a tile.
 const SHORT_ROW: usize = 32;
@@ -44,10 +47,10 @@ enum Work {
     Chain(u8, SmallVec<[Link; 8]>),
 }
 
-/// Element-wise operations with one result.
+/// Element-wise operations with one result, or a few.
 pub struct MapProgram {
     widths: SmallVec<[usize; 4]>,
-    result_width: usize,
+    result_widths: SmallVec<[usize; MAX_RESULTS]>,
     instructions: Vec<Instruction>,
     registers: usize,
     /// Elements in a tile, and in a thread's task.
@@ -105,12 +108,28 @@ impl MapProgram {
     /// `output` is aligned, has room for the whole result and overlaps no input.
     #[inline]
     pub unsafe fn run(&self, layout: &MapLayout, inputs: &[*const u8], output: *mut u8) {
+        // SAFETY: the caller's promise.
+        unsafe { self.run_several(layout, inputs, &[output]) }
+    }
+
+    /// As [`run`](Self::run), with one output a result.
+    ///
+    /// # Safety
+    /// As for `run`. In a program from [`MapBuilder::finish_several`], an output may also lie
+    /// exactly on a row-major input of its own width.
+    #[inline]
+    pub unsafe fn run_several(
+        &self,
+        layout: &MapLayout,
+        inputs: &[*const u8],
+        outputs: &[*mut u8],
+    ) {
         if layout.count > 0 {
             // Large work takes fewer, longer tasks, each of which starts by filling its registers.
             let piece = self.piece.max((layout.count / 128).next_multiple_of(self.tile));
             // SAFETY: the ranges are disjoint parts of the layout.
             in_pieces(layout.count, piece, |start, end| unsafe {
-                self.run_range(layout, inputs, output, start, end);
+                self.run_range(layout, inputs, outputs, start, end);
             });
         }
     }
@@ -119,7 +138,7 @@ impl MapProgram {
         &self,
         layout: &MapLayout,
         inputs: &[*const u8],
-        output: *mut u8,
+        outputs: &[*mut u8],
         mut at: usize,
         end: usize,
     ) {
@@ -146,7 +165,9 @@ impl MapProgram {
         if layout.count > STREAMED && !is_single {
             let dense = (0..inputs.len()).filter(|&k| layout.access[k] == InputAccess::Dense);
             streamed.extend(dense.map(|k| (k, self.widths[k])));
-            streamed.push((inputs.len(), self.result_width));
+            let results = (inputs.len()..).zip(outputs).zip(&self.result_widths);
+            let apart = results.filter(|((_, output), _)| !inputs.contains(&output.cast_const()));
+            streamed.extend(apart.map(|((register, _), &width)| (register, width)));
         }
         let mut streams = Streams::default();
         let share = |width: usize| (16 * width).div_ceil(self.instructions.len());
@@ -186,7 +207,9 @@ impl MapProgram {
                         }
                     }
                 }
-                registers[inputs.len()] = output.add(at * self.result_width);
+                for (k, (output, width)) in outputs.iter().zip(&self.result_widths).enumerate() {
+                    registers[inputs.len() + k] = output.add(at * width);
+                }
                 for (turn, instruction) in self.instructions.iter().enumerate() {
                     for (share, &(register, _)) in streams.shares.iter_mut().zip(&streamed) {
                         let before = turn * self.tile * share.1 / 16;

@@ -5,7 +5,7 @@ mod reports;
 use std::fs::File;
 use std::io::Read;
 
-use ge_ir::{Code, DataType, Diagnostic, Shape, Tensor, TensorDesc, TypeSet};
+use ge_ir::{Code, DataType, Diagnostic, Graph, Node, Outlet, Shape, Tensor, TensorDesc, TypeSet};
 use ge_ir::{element_count, try_filled};
 use ge_prim::{Axes, Lowering, Outputs, Result, Scalar, Sketch, ValueId, fail};
 
@@ -102,13 +102,12 @@ fn empty(cx: &mut Lowering) -> Result<Outputs> {
 }
 
 /// A write that nothing could see is refused. A graph's own input, or a `TensorMove`, stands for a copy.
-fn require_writable(cx: &mut Lowering, port: &str) -> Result<()> {
-    let Some(target) = cx.source(port).map(|source| &cx.graph()[source.node]) else {
-        return Ok(());
-    };
-    if cx.is_writable(port)
+pub fn require_writable(cx: &mut Lowering, port: &str, source: Option<Outlet>) -> Result<()> {
+    let Some(source) = source else { return Ok(()) };
+    let target = &cx.graph()[source.node];
+    if cx.is_writable(source)
         || target.op_type == "TensorMove"
-        || target.is_input() && !cx.is_nested()
+        || target.is_input() && !cx.is_in_subgraph()
     {
         return Ok(());
     }
@@ -117,6 +116,13 @@ fn require_writable(cx: &mut Lowering, port: &str) -> Result<()> {
     let note =
         "a subgraph gets copies of its inputs; create the variable inside it, by the same name";
     cx.report(if target.is_input() { problem.with_note(note) } else { problem })
+}
+
+/// Whether the node is the target of an assignment, which must pass [`require_writable`].
+pub fn is_assigned(graph: &Graph, node: &Node) -> bool {
+    let assigns = |node: &Node| matches!(&*node.op_type, "Assign" | "AssignAdd" | "AssignSub");
+    let mut readers = node.outputs().iter().flat_map(|port| port.consumers());
+    readers.any(|inlet| inlet.port == 0 && assigns(&graph[inlet.node]))
 }
 
 fn require_type_of(cx: &Lowering, value: ValueId, old: ValueId) -> Result<()> {
@@ -130,7 +136,7 @@ fn require_type_of(cx: &Lowering, value: ValueId, old: ValueId) -> Result<()> {
 }
 
 fn assign(cx: &mut Lowering) -> Result<Outputs> {
-    require_writable(cx, "ref")?;
+    require_writable(cx, "ref", cx.source("ref"))?;
     let value = cx.input("value")?;
     if let Some(old) = cx.target("ref")? {
         require_type_of(cx, value, old)?;
@@ -142,7 +148,7 @@ fn assign(cx: &mut Lowering) -> Result<Outputs> {
 }
 
 fn accumulate(cx: &mut Lowering, target: &str, scalar: Scalar) -> Result<Outputs> {
-    require_writable(cx, target)?;
+    require_writable(cx, target, cx.source(target))?;
     let [old, value] = cx.inputs([target, "value"])?;
     require_type_of(cx, value, old)?;
     let shape = cx.shape(old)?;
@@ -158,7 +164,7 @@ fn temporary_variable(cx: &mut Lowering) -> Result<Outputs> {
 
 /// Its input is a reference, so it is read as it is now. `var_name` only repeats where that leads.
 fn destroy_temporary_variable(cx: &mut Lowering) -> Result<Outputs> {
-    if !cx.is_writable("x") {
+    if !cx.is_fed_by_a_place("x") {
         return fail(
             Code::BadValue,
             "`x` must be a TemporaryVariable, or the result of a write to one",
@@ -170,7 +176,7 @@ fn destroy_temporary_variable(cx: &mut Lowering) -> Result<Outputs> {
 fn is_initialized(cx: &mut Lowering) -> Result<Outputs> {
     let value = cx.target("x")?;
     // Another graph, or the program, may write the variable before a run.
-    if !cx.is_running() && cx.is_writable("x") && value.and_then(|x| cx.as_constant(x)).is_none() {
+    if !cx.is_running() && cx.is_fed_by_a_place("x") && value.and_then(|x| cx.as_constant(x)).is_none() {
         return Ok(cx.unknown(Sketch::of_rank(DataType::Bool, 0)).into());
     }
     Ok(cx.scalar(f64::from(value.is_some()), DataType::Bool)?.into())

@@ -8,16 +8,18 @@ mod contents;
 mod control;
 mod loops;
 mod nested;
+mod overflow;
 mod ports;
 mod standardized;
 mod trace;
 mod walk;
+mod writes;
 
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 use ge_ir::{
-    Code, DataType, Diagnostic, Graph, Node, NodeId, OpDef, Severity, TensorDesc, TypeSet,
+    Code, DataType, Diagnostic, Graph, Node, NodeId, OpDef, Outlet, Severity, TensorDesc, TypeSet,
 };
 use smallvec::SmallVec;
 
@@ -49,19 +51,37 @@ pub trait Lower: Send + Sync {
     /// Whether the node must run even if nothing reads its results.
     fn has_effect(&self, node: &Node) -> bool;
 
+    /// Whether the node may overwrite the input at that position, though no output is named like it.
+    fn may_write(&self, node: &Node, input: usize) -> bool;
+
+    /// Whether the node asks if anything [has overflowed](Lowering::has_overflowed).
+    fn watches_overflow(&self, node: &Node) -> bool;
+
     fn axes(&self, node: &Node) -> Axes;
 }
 
 /// A node's results, in its prototype's order. One whose port is named like an input overwrites
 /// the variable or `RefData` behind that input.
 #[derive(Clone, Debug, Default)]
-pub struct Outputs(SmallVec<[ValueId; 4]>);
+pub struct Outputs {
+    values: SmallVec<[ValueId; 4]>,
+    /// The new values of tensors that the node reads.
+    writes: Vec<(Outlet, ValueId)>,
+}
+
+impl Outputs {
+    /// Also overwrites a tensor that the node reads, and [may write](Lower::may_write). That changes
+    /// the variable or `RefData` behind it or else, for the nodes that follow, the tensor itself.
+    pub fn overwrite(&mut self, target: Outlet, value: ValueId) {
+        self.writes.push((target, value));
+    }
+}
 
 impl Deref for Outputs {
     type Target = [ValueId];
 
     fn deref(&self) -> &[ValueId] {
-        &self.0
+        &self.values
     }
 }
 
@@ -73,13 +93,13 @@ impl From<ValueId> for Outputs {
 
 impl<const N: usize> From<[ValueId; N]> for Outputs {
     fn from(values: [ValueId; N]) -> Self {
-        Self(values[..].into())
+        Self { values: values[..].into(), writes: Vec::new() }
     }
 }
 
 impl From<Vec<ValueId>> for Outputs {
     fn from(values: Vec<ValueId>) -> Self {
-        Self(values.into())
+        Self { values: values.into(), writes: Vec::new() }
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ge_ir::{Code, DataType, Format, InputPort, Outlet, PortKind, TensorDesc, TypeSet};
 use smallvec::SmallVec;
 
-use super::{Lowering, Outputs, Surroundings};
+use super::{Lowering, Surroundings};
 use crate::layouts::Reading;
 use crate::schedule::{dereferenced, forwards_reference};
 use crate::{Axes, Halt, Image, Result, ValueId, fail};
@@ -31,6 +31,13 @@ impl<'a> Lowering<'a> {
             return self.admit(name, value).map(Some);
         }
         self.source(name).map(|source| self.read(name, source)).transpose()
+    }
+
+    /// As [`input`](Self::input), but it may hold integers although its port lists only floats.
+    pub fn numeric_input(&mut self, name: &str) -> Result<ValueId> {
+        let Some(source) = self.source(name) else { return self.input(name) };
+        let value = self.frame.read(self.trace, self.scope, source)?;
+        if self.data_type(value).is_integer() { Ok(value) } else { self.input(name) }
     }
 
     pub fn has_input(&self, name: &str) -> bool {
@@ -75,20 +82,30 @@ impl<'a> Lowering<'a> {
     /// An input that the node only passes on. A reference is not read, since its readers go to the
     /// variable, which may have no value yet; a mere stand-in is returned for it.
     pub fn forwarded(&mut self, name: &str) -> Result<ValueId> {
-        match forwards_reference(self.node) && self.is_writable(name) {
+        match forwards_reference(self.node) && self.is_fed_by_a_place(name) {
             true => self.scalar(0.0, DataType::Bool),
             false => self.input(name),
         }
     }
 
-    /// Whether overwriting this input changes a variable or a `RefData`.
-    pub fn is_writable(&self, name: &str) -> bool {
-        self.source(name).is_some_and(|source| self.frame.places.contains_key(&source))
+    /// Whether the tensor at an input [is writable](Self::is_writable).
+    pub fn is_fed_by_a_place(&self, name: &str) -> bool {
+        self.source(name).is_some_and(|source| self.is_writable(source))
     }
 
-    /// Whether the node is in a subgraph or a composed operator that is being inlined.
-    pub fn is_nested(&self) -> bool {
-        self.scope.depth > 0
+    /// Whether overwriting this tensor changes a variable or a `RefData`.
+    pub fn is_writable(&self, source: Outlet) -> bool {
+        self.frame.places.contains_key(&source)
+    }
+
+    /// Whether the node is in a subgraph that is being inlined. A composed operator's body is none.
+    pub fn is_in_subgraph(&self) -> bool {
+        self.scope.depth > 0 && !std::ptr::eq(self.scope.root, self.scope.graph)
+    }
+
+    /// The tensors that feed the members of an input.
+    pub fn sources(&self, name: &str) -> Vec<Outlet> {
+        self.ports(name).filter_map(InputPort::source).collect()
     }
 
     /// The tensor that feeds an input.
@@ -250,10 +267,7 @@ impl<'a> Lowering<'a> {
 
     /// The results in the order of the node's own outputs; none for an unused output that only a
     /// restated prototype has.
-    pub(super) fn arrange(
-        &self,
-        Outputs(results): Outputs,
-    ) -> Result<SmallVec<[Option<ValueId>; 4]>> {
+    pub(super) fn arrange(&self, results: &[ValueId]) -> Result<SmallVec<[Option<ValueId>; 4]>> {
         let (ports, op_type) = (self.node.outputs(), &self.def.op_type);
         if self.def.outputs.iter().any(|port| port.kind == PortKind::Dynamic) {
             if ports.len() != results.len() {
@@ -263,7 +277,7 @@ impl<'a> Lowering<'a> {
                 );
                 return fail(Code::BadAttribute, message);
             }
-            return Ok(results.into_iter().map(Some).collect());
+            return Ok(results.iter().copied().map(Some).collect());
         }
         let named = |name: &str| self.def.outputs.iter().position(|port| port.name == name);
         let by_name = ports.iter().any(|port| named(&port.name).is_some());

@@ -1,15 +1,14 @@
-//! Visiting one node: deadness, sources, writes in place, and the report of a failure.
+//! Visiting one node: deadness, sources, and the report of a failure.
 
 use std::sync::Arc;
 
 use ge_ir::{Code, DataType, Diagnostic, Graph, Node, NodeId, OpDef, Operand, Outlet, Tensor};
-use ge_ir::{Shape, TensorDesc};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::control::partly_fixed;
-use super::{Lower, Lowering, Outputs, Trace};
-use crate::schedule::{Places, dereferenced, forwards_reference, is_temporary};
+use super::{Lower, Lowering, Outputs, Trace, overflow};
+use crate::schedule::{Places, dereferenced};
 use crate::{Block, Facts, Halt, Layouts, Result, Scalar, Schedule, Supply, ValueId, fail};
 
 /// The graph being lowered, and its surroundings.
@@ -44,7 +43,12 @@ pub(crate) struct Visited {
     pub feeds: FxHashMap<NodeId, usize>,
     /// The `RefData` nodes that have been overwritten.
     pub written_feeds: Vec<NodeId>,
-    pub written_temporaries: Vec<NodeId>,
+    /// The tensors that have been overwritten, though no variable or `RefData` holds them.
+    pub rewritten: Vec<Outlet>,
+    /// The nodes that have overwritten anything.
+    pub writers: FxHashSet<NodeId>,
+    /// While a node is still to come that asks about overflow, where the answer so far is kept.
+    pub overflow: Option<Outlet>,
     /// In a run, what lies on the side of a `Switch` that was not taken.
     pub dead: FxHashSet<Outlet>,
     /// Without a run, the bool scalar on which it depends whether an outlet is alive.
@@ -56,7 +60,7 @@ fn control(node: NodeId) -> Outlet {
     Outlet { node, port: u32::MAX }
 }
 
-fn sources(node: &Node) -> impl Iterator<Item = Outlet> {
+pub(super) fn sources(node: &Node) -> impl Iterator<Item = Outlet> {
     node.inputs().iter().filter_map(|port| port.source())
 }
 
@@ -67,7 +71,8 @@ fn outlives_inputs(node: &Node) -> bool {
 
 impl Visited {
     pub fn new(schedule: &Schedule) -> Self {
-        Self { places: schedule.places.clone(), ..Self::default() }
+        let overflow = schedule.last_watcher.map(overflow::flag);
+        Self { places: schedule.places.clone(), overflow, ..Self::default() }
     }
 
     /// The tensor as a consumer sees it now.
@@ -212,7 +217,11 @@ impl Visited {
                 self.leave_unknown(trace, node, id, cause, data_type);
                 Ok(())
             }
-            lowered => cx.keep(id, lowered?),
+            lowered => {
+                let outputs = lowered?;
+                cx.watch_overflow(id, &outputs)?;
+                cx.keep(id, &outputs)
+            }
         }
     }
 
@@ -280,53 +289,6 @@ impl Lowering<'_> {
         let value = self.trace.input(&desc, fed);
         crate::rules::within_limits(self, self.trace.program[value].shape())?;
         Ok(value.into())
-    }
-
-    /// Records the results, and overwrites what they replace.
-    fn keep(&mut self, id: NodeId, outputs: Outputs) -> Result<()> {
-        for (port, value) in self.arrange(outputs)?.into_iter().enumerate() {
-            let is_reference =
-                forwards_reference(self.node) && self.frame.places.contains_key(&id.output(port));
-            let Some(value) = value.filter(|_| !is_reference) else { continue };
-            self.frame.values.insert(id.output(port), value);
-            let Some(&place) =
-                self.frame.places.get(&id.output(port)).filter(|&&place| place != id)
-            else {
-                continue;
-            };
-            let holder = &self.scope.graph[place];
-            let declared = holder.outputs().first().and_then(|port| port.desc.as_deref());
-            if holder.is_variable() {
-                if let Some(desc) =
-                    declared.filter(|_| self.node.attr("validate_shape") != Some(&false.into()))
-                {
-                    self.require_fits(value, desc, &format!("variable {:?}", holder.name()))?;
-                }
-                if let Some(&previous) = self.trace.written_variables.get(holder.name()) {
-                    self.trace.keep_index_check(previous);
-                }
-                self.trace.write_variable(holder.name(), value);
-            } else if is_temporary(holder) {
-                self.frame.values.insert(place.output(0), value);
-                self.frame.written_temporaries.push(place);
-            } else if self.is_nested() {
-                let message =
-                    "a subgraph gets copies of its inputs, so it cannot write to a RefData";
-                self.report(Diagnostic::new(Code::Unsupported, message))?;
-            } else {
-                let fed = self.frame.read(self.trace, self.scope, place.output(0))?;
-                let desc = TensorDesc::new(self.data_type(fed), Shape::AnyRank);
-                self.require_fits(value, &desc, &format!("RefData {:?}", holder.name()))?;
-                if let Ok(shape) = self.shape(fed) {
-                    self.require_shape(value, &shape, "a RefData feed cannot change its shape")?;
-                }
-                self.trace.keep_index_check(fed);
-                self.frame.values.insert(place.output(0), value);
-                self.frame.written_feeds.push(place);
-            }
-            self.trace.first_writer = self.trace.first_writer.take().or(self.trace.origin.clone());
-        }
-        Ok(())
     }
 
     fn set_condition(&mut self, id: NodeId, condition: ValueId) {

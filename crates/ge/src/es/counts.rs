@@ -103,6 +103,7 @@ impl GivenArguments<'_> {
             self.def.op_type.as_str(),
             "IdentityN" | "ShapeN" | "HcomBroadcast" | "ScatterList"
         );
+        let mirrors = mirrors || self.def.family == "foreach";
         let list = self.lists().next().filter(|_| mirrors);
         Ok(list.map(|(name, length)| (length, format!("`{name}` has {length} tensors"))))
     }

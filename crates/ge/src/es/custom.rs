@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use ge_ir::limits::MAX_NESTING;
 use ge_ir::{
-    AttrValue, Code, DataType, Diagnostic, Node, OpDef, PortKind, Shape, Tensor, TensorDesc,
+    AttrValue, Code, DataType, Diagnostic, Graph, Node, OpDef, Outlet, PortKind, Shape, Tensor,
+    TensorDesc,
 };
-use ge_prim::{Halt, HostCall, Lowering, Outputs, Region, Sketch, ValueId, fail};
+use ge_prim::{Halt, HostCall, Lowering, Outputs, Region, Sketch, ValueId, fail, is_written};
 
-use super::{GraphBuilder, Locator, Site, TensorHolder, scope};
-use crate::operators::Meaning;
+use super::{GraphBuilder, InputSpec, InputType, Locator, Site, TensorHolder, scope};
+use crate::operators::{Meaning, Operators};
 use crate::{Result, invalid, operators};
 
 /// What a custom operator is called with: a `T` for each input, and the node's attributes.
@@ -138,7 +139,8 @@ fn is_fault<T>(outcome: &Result<T>) -> bool {
 /// Defines the operator in the `REG_OP` text `prototype` as a composition of other operators.
 ///
 /// `body` is called whenever the operator is inferred or compiled, with a builder of its own. What it
-/// builds is inlined, so it is inferred, folded and fused like a built-in operator.
+/// builds is inlined, so it is inferred, folded and fused like a built-in operator. It may write an input
+/// that a variable or a `RefData` feeds.
 ///
 /// ```
 /// use ge::es::{GraphBuilder, InputSpec, NodeSpec, custom_op};
@@ -175,10 +177,12 @@ pub fn define_composition(
     locator: Locator,
     body: Box<ComposedBodies>,
 ) -> Result<()> {
-    let trace = Arc::new(move |usage: &Usage, descs: &[TensorDesc]| {
+    let trace = Arc::new(move |usage: &Usage, descs: &[TensorDesc], kinds: &[InputType]| {
         let builder = GraphBuilder::with_locator(&usage.def.op_type, locator);
         let build = || {
-            let inputs = descs.iter().enumerate().map(|(i, d)| builder.create_input(i, d.clone()));
+            let inputs = descs.iter().zip(kinds).enumerate().map(|(index, (desc, &kind))| {
+                builder.create_input(index, InputSpec::from(desc.clone()).input_type(kind))
+            });
             body(&builder, &usage.with(&inputs.collect::<Result<Vec<_>>>()?))
         };
         nested(|| scope::outside(build)).map(|results| (builder.clone(), results))
@@ -186,12 +190,19 @@ pub fn define_composition(
     let for_outline = trace.clone();
     let outline = move |node: &Node, def: &Arc<OpDef>| {
         let (usage, descs) = Usage::with_images(node, def);
-        let (builder, results) = for_outline(&usage, &descs).ok()?;
+        let (builder, results) =
+            for_outline(&usage, &descs, &vec![InputType::Data; descs.len()]).ok()?;
         builder.build_with_outputs(&results.ok()?).ok().map(|graph| graph.ir())
     };
     let rule = move |cx: &mut Lowering, def: &Arc<OpDef>| {
         let (usage, operands) = Usage::of(cx, def)?;
-        let trace = |descs: &[TensorDesc]| trace(&usage, descs);
+        let sources = sources_of(cx, def);
+        let kind = |&(_, source): &(_, Outlet)| match cx.is_writable(source) {
+            true => InputType::RefData,
+            false => InputType::Data,
+        };
+        let kinds: Vec<_> = sources.iter().map(kind).collect();
+        let trace = |descs: &[TensorDesc]| trace(&usage, descs, &kinds);
         let laid_out = operands.iter().zip(cx.input_layouts(&operands));
         let mut descs: Vec<_> =
             laid_out.map(|(&x, format)| cx.desc(x).with_format(format)).collect();
@@ -207,11 +218,41 @@ pub fn define_composition(
         let results = usage.results("body", results)?;
         let graph = builder.build_with_outputs(&results).map(|graph| graph.ir());
         let graph = graph.map_err(|mut error| error.0.remove(0))?;
-        let mut results = cx.invoke(&Region::Body(graph), &operands)?;
-        results.truncate(cx.output_count());
-        Ok(results.into())
+        invoke_body(cx, graph, &operands, &sources)
     };
     operators::define(def, Meaning { rule: Arc::new(rule), outline: Some(Arc::new(outline)) })
+}
+
+/// The port and the tensor behind each operand.
+fn sources_of<'d>(cx: &Lowering, def: &'d OpDef) -> Vec<(&'d str, Outlet)> {
+    let ports = def.inputs.iter().map(|port| port.name.as_str());
+    ports.flat_map(|port| cx.sources(port).into_iter().map(move |source| (port, source))).collect()
+}
+
+/// Runs a body, and passes its writes on: it also returns each `RefData` that it may have written.
+fn invoke_body(
+    cx: &mut Lowering,
+    mut body: Arc<Graph>,
+    operands: &[ValueId],
+    sources: &[(&str, Outlet)],
+) -> ge_prim::Result<Outputs> {
+    let (mut written, count) = (Vec::new(), cx.output_count());
+    for ((input, &(port, source)), &old) in body.inputs().into_iter().zip(sources).zip(operands) {
+        if cx.is_writable(source) && is_written(&body, &body[input], &Operators) {
+            Arc::make_mut(&mut body).outputs.push(input.output(0));
+            written.push((source, old));
+        } else if ge_ops::is_assigned(&body, &body[input]) {
+            ge_ops::require_writable(cx, port, Some(source))?;
+        }
+    }
+    let results = cx.invoke(&Region::Body(body), operands)?;
+    let mut outputs = Outputs::from(results[..count].to_vec());
+    for ((source, old), &new) in written.into_iter().zip(&results[count..]) {
+        if new != old {
+            outputs.overwrite(source, new);
+        }
+    }
+    Ok(outputs)
 }
 
 thread_local! {

@@ -3,15 +3,15 @@
 
 use ge_ir::{DataType, Result};
 use ge_kernels::ElementType;
-use ge_kernels::map::{self as kernel, MAX_VALUES, MapBuilder, MapLayout, Op};
+use ge_kernels::map::{self as kernel, MAX_RESULTS, MAX_VALUES, MapBuilder, MapLayout, Op};
 use ge_prim::{Composite, Gate, Prim, Scalar, Type, Value, ValueId};
 use smallvec::SmallVec;
 
 use crate::plan::analysis::Analysis;
-use crate::plan::frame::BoundView;
+use crate::plan::frame::{BoundView, Frame};
 use crate::plan::patterns::Fusion;
 use crate::plan::schedule::Scheduler;
-use crate::plan::view::View;
+use crate::plan::view::{View, row_major};
 
 /// A step's name lists no more operations than this.
 const MOST_NAMED: usize = 8;
@@ -45,31 +45,50 @@ impl Operation {
     }
 }
 
-/// Maps of one shape, of which only the root is read from outside.
+/// Maps of one shape, of which only the root is read by other steps.
 pub struct FusedMap {
-    root: ValueId,
+    /// The root, and then any other values that the program returns.
+    results: Vec<MapResult>,
     /// From the root backwards.
     operations: Vec<(ValueId, Operation)>,
     inputs: Vec<ValueId>,
 }
 
+pub struct MapResult {
+    pub value: ValueId,
+    /// The program's input of which it is the next value, if it may be written there.
+    pub replaces: Option<usize>,
+}
+
 impl FusedMap {
     pub fn new(root: ValueId) -> Self {
-        Self { root, operations: Vec::new(), inputs: Vec::new() }
+        let results = vec![MapResult { value: root, replaces: None }];
+        Self { results, operations: Vec::new(), inputs: Vec::new() }
     }
 
     pub fn root(&self) -> ValueId {
-        self.root
+        self.results[0].value
+    }
+
+    pub fn results_mut(&mut self) -> &mut [MapResult] {
+        &mut self.results
     }
 
     /// A smaller value stays apart, or it would be computed anew wherever it is broadcast.
     pub fn admits(&self, graph: &Analysis, value: ValueId) -> bool {
         let has_room = self.operations.len() + self.inputs.len() + 3 <= MAX_VALUES;
-        let (part, whole) = (graph.shape(value), graph.shape(self.root));
+        let (part, whole) = (graph.shape(value), graph.shape(self.root()));
+        if graph.is_returned(value) {
+            let can_return = graph.is_returned(self.root()) && self.results.len() < MAX_RESULTS;
+            return has_room && can_return && part == whole;
+        }
         has_room && whole.strip_suffix(part).is_some_and(|rest| rest.iter().all(|dim| dim.is_one()))
     }
 
-    pub fn add(&mut self, value: ValueId, operation: Operation) {
+    pub fn add(&mut self, graph: &Analysis, value: ValueId, operation: Operation) {
+        if graph.is_returned(value) && value != self.root() {
+            self.results.push(MapResult { value, replaces: None });
+        }
         self.inputs.retain(|&input| input != value);
         for operand in &operation.operands {
             if !self.inputs.contains(operand) {
@@ -77,6 +96,58 @@ impl FusedMap {
             }
         }
         self.operations.push((value, operation));
+    }
+
+    /// Adds the operations to a builder whose inputs are `known`, and gives the results.
+    fn build(&self, builder: &mut MapBuilder, mut known: Vec<ValueId>) -> Vec<kernel::MapValue> {
+        let mut values: Vec<_> = (0..known.len()).map(|input| builder.input(input)).collect();
+        let place = |known: &[ValueId], x: ValueId| known.iter().position(|&known| known == x);
+        for (value, Operation { function, operands }) in self.operations.iter().rev() {
+            let operands: SmallVec<[_; 3]> =
+                operands.iter().filter_map(|&x| Some(values[place(&known, x)?])).collect();
+            values.push(match *function {
+                MapFunction::Apply(op) => builder.apply(op, &operands).expect("types were checked"),
+                MapFunction::Cast(element) => builder.cast(operands[0], element),
+            });
+            known.push(*value);
+        }
+        self.results
+            .iter()
+            .filter_map(|result| Some(values[place(&known, result.value)?]))
+            .collect()
+    }
+
+    /// The step of a map that has several results, or that may write over its inputs.
+    fn updating_step(&self, s: &mut Scheduler, known: Vec<ValueId>, inputs: Vec<View>) -> View {
+        let mut builder = builder_for(&inputs);
+        let results = self.build(&mut builder, known);
+        let (program, order) = (builder.finish_several(&results), row_major(inputs[0].rank()));
+        let typed = |result: &MapResult| (s.graph[result.value].ty.clone(), order.clone());
+        let types: Vec<_> = self.results.iter().map(typed).collect();
+        let run = move |frame: &Frame, results: &mut [&mut [u8]]| {
+            let outputs: SmallVec<[_; MAX_RESULTS]> =
+                results.iter_mut().map(|result| result.as_mut_ptr()).collect();
+            let (layout, mut addresses) = operands(frame);
+            // An input that a result replaces is read through that result.
+            for address in &mut addresses {
+                if let Some(output) = outputs.iter().find(|output| output.addr() == address.addr())
+                {
+                    *address = output.cast_const();
+                }
+            }
+            // SAFETY: each input is a view of the results' shape: in another buffer, or row-major
+            // and all of the buffer that a result of its type replaces.
+            unsafe { program.run_several(&layout, &addresses, &outputs) };
+            Ok(())
+        };
+        let first = s.step_with_results(self.root(), self.name(), inputs, &types, run);
+        for (result, view) in self.results.iter().zip(s.results_of(self.root())) {
+            if let Some(input) = result.replaces {
+                s.allow_replacing(input, &view);
+            }
+            s.define(result.value, view);
+        }
+        first
     }
 }
 
@@ -102,25 +173,16 @@ impl Fusion for FusedMap {
         let shape = s.graph.shape(root);
         let views = known.iter().map(|&input| Ok(s.view(input)?.broadcast(shape)));
         let views: Vec<View> = views.collect::<Result<_>>()?;
+        if !matches!(self.results[..], [MapResult { replaces: None, .. }]) {
+            return Ok(self.updating_step(s, known, views));
+        }
         // The result keeps the layout of its inputs, such as channels last, if they agree.
         let mut orders = views.iter().filter(|view| !view.is_broadcast()).map(View::order);
         let first = orders.next().filter(|_| !s.graph.is_returned(root));
         let order = first.filter(|first| orders.all(|order| order == *first));
         let order = order.unwrap_or_else(|| s.wanted_order(root));
         Ok(step(s, self.name(), views, &s.graph.program[root].ty, &order, |builder| {
-            let mut values: Vec<_> = (0..known.len()).map(|input| builder.input(input)).collect();
-            for (value, Operation { function, operands }) in self.operations.iter().rev() {
-                let find = |x| known.iter().position(|known| known == x).map(|at| values[at]);
-                let operands: SmallVec<[_; 3]> = operands.iter().filter_map(find).collect();
-                values.push(match *function {
-                    MapFunction::Apply(op) => {
-                        builder.apply(op, &operands).expect("types were checked")
-                    }
-                    MapFunction::Cast(element) => builder.cast(operands[0], element),
-                });
-                known.push(*value);
-            }
-            values[values.len() - 1]
+            self.build(builder, known)[0]
         }))
     }
 }
@@ -134,22 +196,29 @@ pub fn step(
     order: &[usize],
     build: impl FnOnce(&mut MapBuilder) -> kernel::MapValue,
 ) -> View {
-    let elements: Vec<ElementType> = inputs.iter().map(|input| element(input.data_type)).collect();
-    let mut builder = MapBuilder::new(&elements);
+    let mut builder = builder_for(&inputs);
     let result = build(&mut builder);
     let program = builder.finish(result);
     let shape = ty.shape.as_deref().unwrap_or_default();
     let inputs = inputs.iter().map(|input| input.broadcast(shape).transpose(order)).collect();
     s.step_in(order, name, inputs, ty, move |frame, result| {
-        let inputs: SmallVec<[BoundView; MAX_VALUES]> = frame.inputs().collect();
-        let layout =
-            MapLayout::new(inputs[0].shape, inputs.len(), |k, axis| inputs[k].strides[axis]);
-        let addresses: SmallVec<[_; MAX_VALUES]> =
-            inputs.iter().map(|input| input.address).collect();
+        let (layout, addresses) = operands(frame);
         // SAFETY: each input is a view of the result's shape, in another buffer.
         unsafe { program.run(&layout, &addresses, result.as_mut_ptr()) };
         Ok(())
     })
+}
+
+fn builder_for(inputs: &[View]) -> MapBuilder {
+    MapBuilder::new(&inputs.iter().map(|input| element(input.data_type)).collect::<Vec<_>>())
+}
+
+/// How a step's inputs lie in this run, and where.
+#[inline(always)]
+fn operands(frame: &Frame) -> (MapLayout, SmallVec<[*const u8; MAX_VALUES]>) {
+    let inputs: SmallVec<[BoundView; MAX_VALUES]> = frame.inputs().collect();
+    let layout = MapLayout::new(inputs[0].shape, inputs.len(), |k, axis| inputs[k].strides[axis]);
+    (layout, inputs.iter().map(|input| input.address).collect())
 }
 
 pub fn element(data_type: DataType) -> ElementType {

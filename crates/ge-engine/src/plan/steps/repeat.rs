@@ -209,7 +209,7 @@ impl Progress<'_> {
             let donors = plan.donors().filter(|input| carried.contains(input));
             let loans: SmallVec<[_; 2]> =
                 donors.filter_map(|input| Loan::new(input, &mut inputs[input], true)).collect();
-            let caller = Caller { loans: &loans, pause, forms: Some(&forms), timer: None };
+            let caller = Caller { loans: &loans, pause, forms: Some(&forms), ..Caller::default() };
             let mut outputs = plan.run(sizes, inputs, caller)?.into_iter();
             carried.iter().zip(outputs.by_ref()).for_each(|(&input, new)| inputs[input] = new);
             for (stack, item) in results[carried.len()..].iter_mut().zip(outputs) {
