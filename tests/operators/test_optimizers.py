@@ -124,7 +124,7 @@ def test_steps_with_a_scaled_gradient(op):
         var, accum = step.next_state()
         yield case(**arguments).gives(var, *[var.astype(f16)] * has_copy, accum)
     named = arguments | dict.fromkeys(["var", "accum", "x1"], "f32[n,3]")
-    yield case(**named).infers("f32[n,3]", *["f16[4,3]"] * has_copy, "f32[n,3]")
+    yield case(**named).infers("f32[n,3]", *["f16[n,3]"] * has_copy, "f32[n,3]")
     yield case(**arguments | {"x2": GRAD}).fails("shape-mismatch", "`x2`")
 
 

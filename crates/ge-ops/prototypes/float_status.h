@@ -62,3 +62,15 @@ REG_OP(NPUGetFloatStatusOperator)
     .INPUT(addr, TensorType({DT_FLOAT}))
     .OUTPUT(data, TensorType({DT_FLOAT}))
     .OP_END_FACTORY_REG(NPUGetFloatStatusOperator)
+
+/**
+ * Reads a device's flag for debugging. It does not run here: what raises that flag is not
+ * documented.
+ */
+REG_OP(NPUGetFloatDebugStatus)
+    .OUTPUT(data, TensorType({DT_INT32}))
+    .OP_END_FACTORY_REG(NPUGetFloatDebugStatus)
+
+/** Clears a device's flag for debugging. It does not run here: there is no such flag. */
+REG_OP(NPUClearFloatDebugStatus)
+    .OP_END_FACTORY_REG(NPUClearFloatDebugStatus)
