@@ -8,6 +8,7 @@
 #include <ge/ops/attention.h>
 #include <ge/ops/boxes.h>
 #include <ge/ops/caches.h>
+#include <ge/ops/caffe_layers.h>
 #include <ge/ops/candidates.h>
 #include <ge/ops/codecs.h>
 #include <ge/ops/collective.h>
@@ -23,12 +24,18 @@
 #include <ge/ops/device_internals.h>
 #include <ge/ops/device_layout.h>
 #include <ge/ops/diagonals.h>
+#include <ge/ops/distances.h>
 #include <ge/ops/distributions.h>
 #include <ge/ops/dynamic_rnn.h>
 #include <ge/ops/embedding_server.h>
 #include <ge/ops/experts.h>
 #include <ge/ops/extents.h>
+#include <ge/ops/fake_quantization.h>
+#include <ge/ops/float_status.h>
+#include <ge/ops/foreach.h>
 #include <ge/ops/fused_layers.h>
+#include <ge/ops/fused_norms.h>
+#include <ge/ops/fused_updates.h>
 #include <ge/ops/histograms.h>
 #include <ge/ops/image.h>
 #include <ge/ops/indexing.h>
@@ -45,6 +52,7 @@
 #include <ge/ops/norm_training.h>
 #include <ge/ops/normalization.h>
 #include <ge/ops/onnx.h>
+#include <ge/ops/optimizers.h>
 #include <ge/ops/parallel_products.h>
 #include <ge/ops/patches.h>
 #include <ge/ops/pooling.h>
@@ -61,6 +69,7 @@
 #include <ge/ops/regions.h>
 #include <ge/ops/resources.h>
 #include <ge/ops/scans.h>
+#include <ge/ops/sdca.h>
 #include <ge/ops/searching.h>
 #include <ge/ops/segments.h>
 #include <ge/ops/sets.h>
@@ -70,6 +79,7 @@
 #include <ge/ops/spectra.h>
 #include <ge/ops/state.h>
 #include <ge/ops/stateless_random.h>
+#include <ge/ops/statistics.h>
 #include <ge/ops/strings.h>
 #include <ge/ops/suppression.h>
 #include <ge/ops/unary.h>

@@ -8,6 +8,7 @@
 #include <ge/es/attention.h>
 #include <ge/es/boxes.h>
 #include <ge/es/caches.h>
+#include <ge/es/caffe_layers.h>
 #include <ge/es/candidates.h>
 #include <ge/es/codecs.h>
 #include <ge/es/collective.h>
@@ -23,12 +24,18 @@
 #include <ge/es/device_internals.h>
 #include <ge/es/device_layout.h>
 #include <ge/es/diagonals.h>
+#include <ge/es/distances.h>
 #include <ge/es/distributions.h>
 #include <ge/es/dynamic_rnn.h>
 #include <ge/es/embedding_server.h>
 #include <ge/es/experts.h>
 #include <ge/es/extents.h>
+#include <ge/es/fake_quantization.h>
+#include <ge/es/float_status.h>
+#include <ge/es/foreach.h>
 #include <ge/es/fused_layers.h>
+#include <ge/es/fused_norms.h>
+#include <ge/es/fused_updates.h>
 #include <ge/es/histograms.h>
 #include <ge/es/image.h>
 #include <ge/es/indexing.h>
@@ -45,6 +52,7 @@
 #include <ge/es/norm_training.h>
 #include <ge/es/normalization.h>
 #include <ge/es/onnx.h>
+#include <ge/es/optimizers.h>
 #include <ge/es/parallel_products.h>
 #include <ge/es/patches.h>
 #include <ge/es/pooling.h>
@@ -61,6 +69,7 @@
 #include <ge/es/regions.h>
 #include <ge/es/resources.h>
 #include <ge/es/scans.h>
+#include <ge/es/sdca.h>
 #include <ge/es/searching.h>
 #include <ge/es/segments.h>
 #include <ge/es/sets.h>
@@ -70,6 +79,7 @@
 #include <ge/es/spectra.h>
 #include <ge/es/state.h>
 #include <ge/es/stateless_random.h>
+#include <ge/es/statistics.h>
 #include <ge/es/strings.h>
 #include <ge/es/suppression.h>
 #include <ge/es/unary.h>

@@ -8,6 +8,7 @@
 #include <ge/es/attention.hpp>
 #include <ge/es/boxes.hpp>
 #include <ge/es/caches.hpp>
+#include <ge/es/caffe_layers.hpp>
 #include <ge/es/candidates.hpp>
 #include <ge/es/codecs.hpp>
 #include <ge/es/collective.hpp>
@@ -23,12 +24,18 @@
 #include <ge/es/device_internals.hpp>
 #include <ge/es/device_layout.hpp>
 #include <ge/es/diagonals.hpp>
+#include <ge/es/distances.hpp>
 #include <ge/es/distributions.hpp>
 #include <ge/es/dynamic_rnn.hpp>
 #include <ge/es/embedding_server.hpp>
 #include <ge/es/experts.hpp>
 #include <ge/es/extents.hpp>
+#include <ge/es/fake_quantization.hpp>
+#include <ge/es/float_status.hpp>
+#include <ge/es/foreach.hpp>
 #include <ge/es/fused_layers.hpp>
+#include <ge/es/fused_norms.hpp>
+#include <ge/es/fused_updates.hpp>
 #include <ge/es/histograms.hpp>
 #include <ge/es/image.hpp>
 #include <ge/es/indexing.hpp>
@@ -45,6 +52,7 @@
 #include <ge/es/norm_training.hpp>
 #include <ge/es/normalization.hpp>
 #include <ge/es/onnx.hpp>
+#include <ge/es/optimizers.hpp>
 #include <ge/es/parallel_products.hpp>
 #include <ge/es/patches.hpp>
 #include <ge/es/pooling.hpp>
@@ -61,6 +69,7 @@
 #include <ge/es/regions.hpp>
 #include <ge/es/resources.hpp>
 #include <ge/es/scans.hpp>
+#include <ge/es/sdca.hpp>
 #include <ge/es/searching.hpp>
 #include <ge/es/segments.hpp>
 #include <ge/es/sets.hpp>
@@ -70,6 +79,7 @@
 #include <ge/es/spectra.hpp>
 #include <ge/es/state.hpp>
 #include <ge/es/stateless_random.hpp>
+#include <ge/es/statistics.hpp>
 #include <ge/es/strings.hpp>
 #include <ge/es/suppression.hpp>
 #include <ge/es/unary.hpp>

@@ -394,6 +394,173 @@ def LogSoftmaxV2(
     return _op_LogSoftmaxV2(logits, axes, owner_builder, node_name)
 
 
+_op_Relu6D = Operator("Relu6D")
+
+
+def Relu6D(
+    x: TensorHolder | TensorLike,
+    scale: float = 1.0,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`x` held between 0 and `6 * scale`."""
+    return _op_Relu6D(x, scale, owner_builder, node_name)
+
+
+_op_ThresholdV2 = Operator("ThresholdV2")
+
+
+def ThresholdV2(
+    x: TensorHolder | TensorLike,
+    threshold: TensorHolder | TensorLike,
+    value: TensorHolder | TensorLike | None = None,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`x`, but `value` wherever `x <= threshold`. Both have one element, and `value` is 0 if absent."""
+    return _op_ThresholdV2(x, threshold, value, owner_builder, node_name)
+
+
+_op_ThresholdV2D = Operator("ThresholdV2D")
+
+
+def ThresholdV2D(
+    x: TensorHolder | TensorLike,
+    threshold: float,
+    value: float,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`ThresholdV2` with attributes for `threshold` and `value`."""
+    return _op_ThresholdV2D(x, threshold, value, owner_builder, node_name)
+
+
+_op_Celu = Operator("Celu")
+
+
+def Celu(
+    x: TensorHolder | TensorLike,
+    alpha1: float = 1.0,
+    alpha2: float = 1.0,
+    alpha3: float = 1.0,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`alpha3 * x` above 0, and elsewhere `alpha1 * (exp(x / alpha2) - 1)`."""
+    return _op_Celu(x, alpha1, alpha2, alpha3, owner_builder, node_name)
+
+
+_op_HardShrink = Operator("HardShrink")
+
+
+def HardShrink(
+    input_x: TensorHolder | TensorLike,
+    lambd: float = 0.5,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`x`, but 0 wherever `abs(x) <= lambd`."""
+    return _op_HardShrink(input_x, lambd, owner_builder, node_name)
+
+
+_op_SoftShrink = Operator("SoftShrink")
+
+
+def SoftShrink(
+    input_x: TensorHolder | TensorLike,
+    lambd: float = 0.5,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`x` moved toward 0 by `lambd`, and no further."""
+    return _op_SoftShrink(input_x, lambd, owner_builder, node_name)
+
+
+_op_SoftplusV2 = Operator("SoftplusV2")
+
+
+def SoftplusV2(
+    x: TensorHolder | TensorLike,
+    beta: float = 1.0,
+    threshold: float = 20.0,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`log(1 + exp(beta * x)) / beta`, or `x` itself wherever `beta * x > threshold`."""
+    return _op_SoftplusV2(x, beta, threshold, owner_builder, node_name)
+
+
+_op_SoftmaxV2WithDropOutDoMaskV3D = Operator("SoftmaxV2WithDropOutDoMaskV3D")
+
+
+class SoftmaxV2WithDropOutDoMaskV3DOutput(NamedTuple):
+    """The outputs of `SoftmaxV2WithDropOutDoMaskV3D`."""
+
+    y1: TensorHolder
+    y2: TensorHolder
+
+
+def SoftmaxV2WithDropOutDoMaskV3D(
+    x: TensorHolder | TensorLike,
+    mask: TensorHolder | TensorLike,
+    keep_prob: float,
+    axes: Sequence[int] = [-1],
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> SoftmaxV2WithDropOutDoMaskV3DOutput:
+    """`y1` is the softmax of `x` over `axes`, and `y2` is `DropOutDoMaskV3D` of that."""
+    return SoftmaxV2WithDropOutDoMaskV3DOutput(*_op_SoftmaxV2WithDropOutDoMaskV3D(
+        x,
+        mask,
+        keep_prob,
+        axes,
+        owner_builder,
+        node_name,
+    ))
+
+
+_op_AxpyWithSoftmaxAndDropOutDoMask = Operator("AxpyWithSoftmaxAndDropOutDoMask")
+
+
+class AxpyWithSoftmaxAndDropOutDoMaskOutput(NamedTuple):
+    """The outputs of `AxpyWithSoftmaxAndDropOutDoMask`."""
+
+    y1: TensorHolder
+    y2: TensorHolder
+
+
+def AxpyWithSoftmaxAndDropOutDoMask(
+    x1: TensorHolder | TensorLike,
+    x2: TensorHolder | TensorLike,
+    mask: TensorHolder | TensorLike,
+    alpha: float,
+    input_keep_prob: float,
+    axis: Sequence[int] = [-1],
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> AxpyWithSoftmaxAndDropOutDoMaskOutput:
+    """`y1` is the softmax of `x1 + alpha * x2` over `axis`, and `y2` is `DropOutDoMaskV3D` of that."""
+    return AxpyWithSoftmaxAndDropOutDoMaskOutput(*_op_AxpyWithSoftmaxAndDropOutDoMask(
+        x1,
+        x2,
+        mask,
+        alpha,
+        input_keep_prob,
+        axis,
+        owner_builder,
+        node_name,
+    ))
+
+
 __all__ = [
     "Relu",
     "Relu6",
@@ -422,4 +589,15 @@ __all__ = [
     "GeGluV2",
     "SoftmaxV2",
     "LogSoftmaxV2",
+    "Relu6D",
+    "ThresholdV2",
+    "ThresholdV2D",
+    "Celu",
+    "HardShrink",
+    "SoftShrink",
+    "SoftplusV2",
+    "SoftmaxV2WithDropOutDoMaskV3DOutput",
+    "SoftmaxV2WithDropOutDoMaskV3D",
+    "AxpyWithSoftmaxAndDropOutDoMaskOutput",
+    "AxpyWithSoftmaxAndDropOutDoMask",
 ]

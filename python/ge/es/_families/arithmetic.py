@@ -434,6 +434,218 @@ def ClipByValueV2(
     return _op_ClipByValueV2(x, clip_value_min, clip_value_max, owner_builder, node_name)
 
 
+_op_Sxpy = Operator("Sxpy")
+
+
+def Sxpy(
+    x1: TensorHolder | TensorLike,
+    x2: TensorHolder | TensorLike,
+    alpha: TensorHolder | TensorLike | None = None,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`x1 - alpha * x2`, or `x1 - x2` without `alpha`."""
+    return _op_Sxpy(x1, x2, alpha, owner_builder, node_name)
+
+
+_op_Xdivy = Operator("Xdivy")
+
+
+def Xdivy(
+    x1: TensorHolder | TensorLike,
+    x2: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`x1 / x2`, but 0 wherever `x1` is 0."""
+    return _op_Xdivy(x1, x2, owner_builder, node_name)
+
+
+_op_Xlogy = Operator("Xlogy")
+
+
+def Xlogy(
+    x1: TensorHolder | TensorLike,
+    x2: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`x1 * log(x2)`, but 0 wherever `x1` is 0."""
+    return _op_Xlogy(x1, x2, owner_builder, node_name)
+
+
+_op_Xlog1py = Operator("Xlog1py")
+
+
+def Xlog1py(
+    x: TensorHolder | TensorLike,
+    y: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`x * log(1 + y)`, but 0 wherever `x` is 0."""
+    return _op_Xlog1py(x, y, owner_builder, node_name)
+
+
+_op_MulNoNan = Operator("MulNoNan")
+
+
+def MulNoNan(
+    x1: TensorHolder | TensorLike,
+    x2: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`x1 * x2`, but 0 wherever `x2` is 0, whatever `x1` holds there."""
+    return _op_MulNoNan(x1, x2, owner_builder, node_name)
+
+
+_op_LogAddExp = Operator("LogAddExp")
+
+
+def LogAddExp(
+    x1: TensorHolder | TensorLike,
+    x2: TensorHolder | TensorLike,
+    base: float = -1.0,
+    scale: float = 1.0,
+    shift: float = 0.0,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`log(exp(x1) + exp(x2))`, which does not overflow. Both functions are in `base`, which is above
+    1, or -1 for e. `scale` and `shift` must keep their defaults.
+    """
+    return _op_LogAddExp(x1, x2, base, scale, shift, owner_builder, node_name)
+
+
+_op_AccumulateNV2 = Operator("AccumulateNV2")
+
+
+def AccumulateNV2(
+    x: Sequence[TensorHolder | TensorLike],
+    N: int | None = None,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """The sum of the members of `x`, as `AddN` gives it."""
+    return _op_AccumulateNV2(x, N, owner_builder, node_name)
+
+
+_op_MaxN = Operator("MaxN")
+
+
+def MaxN(
+    x: Sequence[TensorHolder | TensorLike],
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """The greatest of the members of `x`, element by element. They broadcast."""
+    return _op_MaxN(x, owner_builder, node_name)
+
+
+_op_FusedMulAdd = Operator("FusedMulAdd")
+
+
+def FusedMulAdd(
+    x1: TensorHolder | TensorLike,
+    x2: TensorHolder | TensorLike,
+    x3: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`x1 * x2 + x3`."""
+    return _op_FusedMulAdd(x1, x2, x3, owner_builder, node_name)
+
+
+_op_FusedMulAddAdd = Operator("FusedMulAddAdd")
+
+
+def FusedMulAddAdd(
+    x1: TensorHolder | TensorLike,
+    x2: TensorHolder | TensorLike,
+    x3: TensorHolder | TensorLike,
+    x4: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`x1 * x2 + x3 + x4`."""
+    return _op_FusedMulAddAdd(x1, x2, x3, x4, owner_builder, node_name)
+
+
+_op_FusedMulAddN = Operator("FusedMulAddN")
+
+
+def FusedMulAddN(
+    x1: TensorHolder | TensorLike,
+    x2: TensorHolder | TensorLike,
+    x3: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`x1 * x3 + x2`, where `x3` has one element."""
+    return _op_FusedMulAddN(x1, x2, x3, owner_builder, node_name)
+
+
+_op_AddMatMatElements = Operator("AddMatMatElements")
+
+
+def AddMatMatElements(
+    c: TensorHolder | TensorLike,
+    a: TensorHolder | TensorLike,
+    b: TensorHolder | TensorLike,
+    beta: TensorHolder | TensorLike,
+    alpha: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Overwrites `c` with `beta * c + alpha * a * b`, element by element."""
+    return _op_AddMatMatElements(c, a, b, beta, alpha, owner_builder, node_name)
+
+
+_op_MaskedScale = Operator("MaskedScale")
+
+
+def MaskedScale(
+    x: TensorHolder | TensorLike,
+    mask: TensorHolder | TensorLike,
+    value: float,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`x * mask * value`, in the type of `x`. `mask` has the shape of `x`."""
+    return _op_MaskedScale(x, mask, value, owner_builder, node_name)
+
+
+_op_StrideAdd = Operator("StrideAdd")
+
+
+def StrideAdd(
+    x1: TensorHolder | TensorLike,
+    x2: TensorHolder | TensorLike,
+    x1_c1_offset: int,
+    x2_c1_offset: int,
+    c1_len: int,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Adds `c1_len` positions on axis 1 of two tensors of rank 5, each from its own offset."""
+    return _op_StrideAdd(x1, x2, x1_c1_offset, x2_c1_offset, c1_len, owner_builder, node_name)
+
+
 __all__ = [
     "Add",
     "AddV2",
@@ -463,4 +675,18 @@ __all__ = [
     "BiasAdd",
     "ClipByValue",
     "ClipByValueV2",
+    "Sxpy",
+    "Xdivy",
+    "Xlogy",
+    "Xlog1py",
+    "MulNoNan",
+    "LogAddExp",
+    "AccumulateNV2",
+    "MaxN",
+    "FusedMulAdd",
+    "FusedMulAddAdd",
+    "FusedMulAddN",
+    "AddMatMatElements",
+    "MaskedScale",
+    "StrideAdd",
 ]

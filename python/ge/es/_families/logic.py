@@ -342,6 +342,87 @@ def MaskedFill(
     return _op_MaskedFill(x, mask, value, owner_builder, node_name)
 
 
+_op_ApproximateEqual = Operator("ApproximateEqual")
+
+
+def ApproximateEqual(
+    x1: TensorHolder | TensorLike,
+    x2: TensorHolder | TensorLike,
+    tolerance: float = 1e-5,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Whether `abs(x1 - x2) <= tolerance`."""
+    return _op_ApproximateEqual(x1, x2, tolerance, owner_builder, node_name)
+
+
+_op_IsClose = Operator("IsClose")
+
+
+def IsClose(
+    x1: TensorHolder | TensorLike,
+    x2: TensorHolder | TensorLike,
+    rtol: float = 1e-5,
+    atol: float = 1e-8,
+    equal_nan: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Whether `abs(x1 - x2) <= atol + rtol * abs(x2)`. An infinity is close only to itself, and NaN to
+    NaN only with `equal_nan`.
+    """
+    return _op_IsClose(x1, x2, rtol, atol, equal_nan, owner_builder, node_name)
+
+
+_op_DataCompare = Operator("DataCompare")
+
+
+def DataCompare(
+    x1: TensorHolder | TensorLike,
+    x2: TensorHolder | TensorLike,
+    atol: float = 1e-5,
+    rtol: float = 0.001,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """How many elements have `abs(x1 - x2) > atol + rtol * abs(x2)`, as a float32 scalar."""
+    return _op_DataCompare(x1, x2, atol, rtol, owner_builder, node_name)
+
+
+_op_TensorEqual = Operator("TensorEqual")
+
+
+def TensorEqual(
+    input_x: TensorHolder | TensorLike,
+    input_y: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """A bool scalar: whether the tensors have one shape and equal elements. NaN equals nothing."""
+    return _op_TensorEqual(input_x, input_y, owner_builder, node_name)
+
+
+_op_RnnGenMask = Operator("RnnGenMask")
+
+
+def RnnGenMask(
+    seq_length: TensorHolder | TensorLike,
+    num_step: int,
+    hidden_size: int,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """A float16 mask `[num_step, batch, hidden_size]` that is 1 for the first `seq_length` steps of
+    each sequence, and then 0.
+    """
+    return _op_RnnGenMask(seq_length, num_step, hidden_size, owner_builder, node_name)
+
+
 __all__ = [
     "Equal",
     "NotEqual",
@@ -366,4 +447,9 @@ __all__ = [
     "Select",
     "SelectV2",
     "MaskedFill",
+    "ApproximateEqual",
+    "IsClose",
+    "DataCompare",
+    "TensorEqual",
+    "RnnGenMask",
 ]

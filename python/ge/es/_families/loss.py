@@ -98,10 +98,335 @@ def SoftmaxCrossEntropyWithLogits(
     ))
 
 
+_op_LpLoss = Operator("LpLoss")
+
+
+def LpLoss(
+    predict: TensorHolder | TensorLike,
+    label: TensorHolder | TensorLike,
+    p: int,
+    reduction: str = "mean",
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`abs(predict - label)`. `p` must be 1. `reduction` is \"none\", or \"sum\" or \"mean\", which give a
+    scalar.
+    """
+    return _op_LpLoss(predict, label, p, reduction, owner_builder, node_name)
+
+
+_op_SmoothL1Loss = Operator("SmoothL1Loss")
+
+
+def SmoothL1Loss(
+    predict: TensorHolder | TensorLike,
+    label: TensorHolder | TensorLike,
+    sigma: float = 1.0,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """With `d = abs(predict - label)`: `0.5 * d * d / sigma` where `d < sigma`, and elsewhere `d - 0.5
+    * sigma`.
+    """
+    return _op_SmoothL1Loss(predict, label, sigma, owner_builder, node_name)
+
+
+_op_SmoothL1LossV2 = Operator("SmoothL1LossV2")
+
+
+def SmoothL1LossV2(
+    predict: TensorHolder | TensorLike,
+    label: TensorHolder | TensorLike,
+    sigma: float = 1.0,
+    reduction: str = "mean",
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`SmoothL1Loss`, reduced. `reduction` is \"none\", or \"sum\" or \"mean\", which give a scalar."""
+    return _op_SmoothL1LossV2(predict, label, sigma, reduction, owner_builder, node_name)
+
+
+_op_BinaryCrossEntropy = Operator("BinaryCrossEntropy")
+
+
+def BinaryCrossEntropy(
+    x: TensorHolder | TensorLike,
+    y: TensorHolder | TensorLike,
+    weight: TensorHolder | TensorLike | None = None,
+    reduction: str = "mean",
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`-weight * (y * log(x) + (1 - y) * log(1 - x))` of probabilities `x`. Each logarithm counts as at
+    least -100. `reduction` is \"none\", or \"sum\" or \"mean\", which give a scalar.
+    """
+    return _op_BinaryCrossEntropy(x, y, weight, reduction, owner_builder, node_name)
+
+
+_op_SigmoidCrossEntropyWithLogits = Operator("SigmoidCrossEntropyWithLogits")
+
+
+def SigmoidCrossEntropyWithLogits(
+    predict: TensorHolder | TensorLike,
+    target: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """The binary cross entropy of `sigmoid(predict)` and `target`, for each element. It is accurate for
+    logits of any size.
+    """
+    return _op_SigmoidCrossEntropyWithLogits(predict, target, owner_builder, node_name)
+
+
+_op_SigmoidCrossEntropyWithLogitsV2 = Operator("SigmoidCrossEntropyWithLogitsV2")
+
+
+def SigmoidCrossEntropyWithLogitsV2(
+    predict: TensorHolder | TensorLike,
+    target: TensorHolder | TensorLike,
+    weight: TensorHolder | TensorLike | None = None,
+    pos_weight: TensorHolder | TensorLike | None = None,
+    reduction: str = "mean",
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`SigmoidCrossEntropyWithLogits`, where `pos_weight` multiplies the term of the positive class,
+    and `weight` the whole. Both broadcast. `reduction` is \"none\", or \"sum\" or \"mean\", which give a
+    scalar.
+    """
+    return _op_SigmoidCrossEntropyWithLogitsV2(
+        predict,
+        target,
+        weight,
+        pos_weight,
+        reduction,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_SoftMarginLoss = Operator("SoftMarginLoss")
+
+
+def SoftMarginLoss(
+    input_x: TensorHolder | TensorLike,
+    input_y: TensorHolder | TensorLike,
+    reduction: str = "mean",
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`log(1 + exp(-input_y * input_x))`. `reduction` is \"none\", or \"sum\" or \"mean\", which give the
+    shape `[1]`.
+    """
+    return _op_SoftMarginLoss(input_x, input_y, reduction, owner_builder, node_name)
+
+
+_op_PoissonNllLoss = Operator("PoissonNllLoss")
+
+
+def PoissonNllLoss(
+    input_x: TensorHolder | TensorLike,
+    target: TensorHolder | TensorLike,
+    log_input: bool = True,
+    full: bool = False,
+    eps: float = 1e-8,
+    reduction: str = "mean",
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`exp(x) - target * x` or, without `log_input`, `x - target * log(x + eps)`. `full` adds
+    Stirling's estimate of `log(target!)` where `target > 1`. `reduction` is \"none\", or \"sum\" or
+    \"mean\", which give a scalar.
+    """
+    return _op_PoissonNllLoss(
+        input_x,
+        target,
+        log_input,
+        full,
+        eps,
+        reduction,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_KLDiv = Operator("KLDiv")
+
+
+def KLDiv(
+    x: TensorHolder | TensorLike,
+    target: TensorHolder | TensorLike,
+    reduction: str,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`KLDivV2` of targets that are probabilities."""
+    return _op_KLDiv(x, target, reduction, owner_builder, node_name)
+
+
+_op_KLDivV2 = Operator("KLDivV2")
+
+
+def KLDivV2(
+    x: TensorHolder | TensorLike,
+    target: TensorHolder | TensorLike,
+    reduction: str = "mean",
+    log_target: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`target * (log(target) - x)` of log-probabilities `x`, and 0 where `target` is. With
+    `log_target`, the targets are logarithms too. `reduction` is \"none\", \"sum\", \"mean\", or
+    \"batchmean\", which divides the sum by the length of axis 0.
+    """
+    return _op_KLDivV2(x, target, reduction, log_target, owner_builder, node_name)
+
+
+_op_CosineEmbeddingLoss = Operator("CosineEmbeddingLoss")
+
+
+def CosineEmbeddingLoss(
+    x1: TensorHolder | TensorLike,
+    x2: TensorHolder | TensorLike,
+    target: TensorHolder | TensorLike,
+    margin: float = 0.0,
+    reduction: str = "mean",
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """With the cosine `c` of `x1` and `x2` along axis 1: `1 - c` where `target` is 1, and `max(0, c -
+    margin)` where it is -1. The result is float32. `reduction` is \"none\", or \"sum\" or \"mean\", which
+    give a scalar.
+    """
+    return _op_CosineEmbeddingLoss(x1, x2, target, margin, reduction, owner_builder, node_name)
+
+
+_op_MultilabelMarginLoss = Operator("MultilabelMarginLoss")
+
+
+class MultilabelMarginLossOutput(NamedTuple):
+    """The outputs of `MultilabelMarginLoss`."""
+
+    y: TensorHolder
+    is_target: TensorHolder
+
+
+def MultilabelMarginLoss(
+    x: TensorHolder | TensorLike,
+    target: TensorHolder | TensorLike,
+    reduction: str = "mean",
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> MultilabelMarginLossOutput:
+    """For each row of `x`, the sum of `max(0, 1 - x[j] + x[i])` over listed classes `j` and other
+    classes `i`, divided by the number of classes. A row of `target` lists classes until its first
+    -1, and `is_target` marks those with 1. `reduction` is \"none\", or \"sum\" or \"mean\", which give a
+    scalar.
+    """
+    return MultilabelMarginLossOutput(*_op_MultilabelMarginLoss(
+        x,
+        target,
+        reduction,
+        owner_builder,
+        node_name,
+    ))
+
+
+_op_SoftmaxCrossEntropyLoss = Operator("SoftmaxCrossEntropyLoss")
+
+
+class SoftmaxCrossEntropyLossOutput(NamedTuple):
+    """The outputs of `SoftmaxCrossEntropyLoss`."""
+
+    loss: TensorHolder
+    log_prop: TensorHolder
+
+
+def SoftmaxCrossEntropyLoss(
+    scores: TensorHolder | TensorLike,
+    labels: TensorHolder | TensorLike,
+    weights: TensorHolder | TensorLike | None = None,
+    ignore_index: int = 0,
+    reduction: str = "mean",
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> SoftmaxCrossEntropyLossOutput:
+    """`log_prop` is the log-softmax of `scores` over axis 1, and `loss` is its `NLLLoss`. Mind that
+    `ignore_index` is 0 by default, so that class 0 does not count.
+    """
+    return SoftmaxCrossEntropyLossOutput(*_op_SoftmaxCrossEntropyLoss(
+        scores,
+        labels,
+        weights,
+        ignore_index,
+        reduction,
+        owner_builder,
+        node_name,
+    ))
+
+
+_op_SparseSoftmaxCrossEntropyWithLogits = Operator("SparseSoftmaxCrossEntropyWithLogits")
+
+
+class SparseSoftmaxCrossEntropyWithLogitsOutput(NamedTuple):
+    """The outputs of `SparseSoftmaxCrossEntropyWithLogits`."""
+
+    loss: TensorHolder
+    backprop: TensorHolder
+
+
+def SparseSoftmaxCrossEntropyWithLogits(
+    features: TensorHolder | TensorLike,
+    labels: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> SparseSoftmaxCrossEntropyWithLogitsOutput:
+    """For each row of `features`, the cross entropy of its softmax and the class in `labels`; and the
+    derivative of that by `features`. A class out of range fails the run.
+    """
+    return SparseSoftmaxCrossEntropyWithLogitsOutput(*_op_SparseSoftmaxCrossEntropyWithLogits(
+        features,
+        labels,
+        owner_builder,
+        node_name,
+    ))
+
+
 __all__ = [
     "MseLoss",
     "NLLLossOutput",
     "NLLLoss",
     "SoftmaxCrossEntropyWithLogitsOutput",
     "SoftmaxCrossEntropyWithLogits",
+    "LpLoss",
+    "SmoothL1Loss",
+    "SmoothL1LossV2",
+    "BinaryCrossEntropy",
+    "SigmoidCrossEntropyWithLogits",
+    "SigmoidCrossEntropyWithLogitsV2",
+    "SoftMarginLoss",
+    "PoissonNllLoss",
+    "KLDiv",
+    "KLDivV2",
+    "CosineEmbeddingLoss",
+    "MultilabelMarginLossOutput",
+    "MultilabelMarginLoss",
+    "SoftmaxCrossEntropyLossOutput",
+    "SoftmaxCrossEntropyLoss",
+    "SparseSoftmaxCrossEntropyWithLogitsOutput",
+    "SparseSoftmaxCrossEntropyWithLogits",
 ]

@@ -558,6 +558,61 @@ def HardMax(
     return _op_HardMax(x, axis, owner_builder, node_name)
 
 
+_op_ReduceMeanWithCast = Operator("ReduceMeanWithCast")
+
+
+def ReduceMeanWithCast(
+    x: TensorHolder | TensorLike,
+    axes: TensorHolder | TensorLike,
+    keep_dims: bool = False,
+    noop_with_empty_axes: bool = True,
+    dtype: DataType = DataType.DT_UNDEFINED,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`ReduceMean` of `x` cast to `dtype`, if that is set."""
+    return _op_ReduceMeanWithCast(
+        x,
+        axes,
+        keep_dims,
+        noop_with_empty_axes,
+        dtype,
+        owner_builder,
+        node_name,
+    )
+
+
+_op_EuclideanNormD = Operator("EuclideanNormD")
+
+
+def EuclideanNormD(
+    x: TensorHolder | TensorLike,
+    axes: Sequence[int] = [],
+    keep_dims: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`EuclideanNorm` with an attribute for `axes`. An empty list stands for all of them."""
+    return _op_EuclideanNormD(x, axes, keep_dims, owner_builder, node_name)
+
+
+_op_ReduceNansum = Operator("ReduceNansum")
+
+
+def ReduceNansum(
+    x: TensorHolder | TensorLike,
+    axes: TensorHolder | TensorLike,
+    keep_dims: bool = False,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """The sum of `x` over `axes`, in which NaN counts as 0. An empty list reduces nothing."""
+    return _op_ReduceNansum(x, axes, keep_dims, owner_builder, node_name)
+
+
 __all__ = [
     "ReduceSum",
     "ReduceSumD",
@@ -595,4 +650,7 @@ __all__ = [
     "ReduceLogSum",
     "ReduceLogSumExp",
     "HardMax",
+    "ReduceMeanWithCast",
+    "EuclideanNormD",
+    "ReduceNansum",
 ]

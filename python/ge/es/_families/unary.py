@@ -502,6 +502,60 @@ def Atanh(
     return _op_Atanh(x, owner_builder, node_name)
 
 
+_op_Inv = Operator("Inv")
+
+
+def Inv(
+    x: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`1 / x`, in the type of `x`. An integer quotient rounds toward zero."""
+    return _op_Inv(x, owner_builder, node_name)
+
+
+_op_Fills = Operator("Fills")
+
+
+def Fills(
+    x: TensorHolder | TensorLike,
+    value: float,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """A tensor like `x` that holds `value` everywhere."""
+    return _op_Fills(x, value, owner_builder, node_name)
+
+
+_op_AdaCast = Operator("AdaCast")
+
+
+def AdaCast(
+    x: TensorHolder | TensorLike,
+    pixel: int = 65535,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """`x / pixel`, computed in float32 and given as float16."""
+    return _op_AdaCast(x, pixel, owner_builder, node_name)
+
+
+_op_TensorRedirect = Operator("TensorRedirect")
+
+
+def TensorRedirect(
+    x: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """A copy of `x`."""
+    return _op_TensorRedirect(x, owner_builder, node_name)
+
+
 __all__ = [
     "Cast",
     "CastLike",
@@ -538,4 +592,8 @@ __all__ = [
     "Asinh",
     "Acosh",
     "Atanh",
+    "Inv",
+    "Fills",
+    "AdaCast",
+    "TensorRedirect",
 ]

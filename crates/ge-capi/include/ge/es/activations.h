@@ -251,3 +251,122 @@ static inline EsCTensorHolder* EsLogSoftmaxV2(
     const GeHolders* outputs = GeAddNode(NULL, "LogSoftmaxV2", inputs, 1, NULL, 0, NULL, 0, attrs, 1);
     return GeOutput(outputs, 0);
 }
+
+/** `x` held between 0 and `6 * scale`. */
+static inline EsCTensorHolder* EsRelu6D(EsCTensorHolder* x, float scale) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"scale", GE_ATTR_FLOAT, &scale, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "Relu6D", inputs, 1, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** `x`, but `value` wherever `x <= threshold`. Both have one element, and `value` is 0 if absent. */
+static inline EsCTensorHolder* EsThresholdV2(
+    EsCTensorHolder* x,
+    EsCTensorHolder* threshold,
+    EsCTensorHolder* value
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&threshold, 1}, {&value, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "ThresholdV2", inputs, 3, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/** `ThresholdV2` with attributes for `threshold` and `value`. */
+static inline EsCTensorHolder* EsThresholdV2D(EsCTensorHolder* x, float threshold, float value) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"threshold", GE_ATTR_FLOAT, &threshold, 1}, 
+        {"value", GE_ATTR_FLOAT, &value, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "ThresholdV2D", inputs, 1, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
+/** `alpha3 * x` above 0, and elsewhere `alpha1 * (exp(x / alpha2) - 1)`. */
+static inline EsCTensorHolder* EsCelu(
+    EsCTensorHolder* x,
+    float alpha1,
+    float alpha2,
+    float alpha3
+) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"alpha1", GE_ATTR_FLOAT, &alpha1, 1}, 
+        {"alpha2", GE_ATTR_FLOAT, &alpha2, 1}, 
+        {"alpha3", GE_ATTR_FLOAT, &alpha3, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "Celu", inputs, 1, NULL, 0, NULL, 0, attrs, 3);
+    return GeOutput(outputs, 0);
+}
+
+/** `x`, but 0 wherever `abs(x) <= lambd`. */
+static inline EsCTensorHolder* EsHardShrink(EsCTensorHolder* input_x, float lambd) {
+    const GeHolders inputs[] = {{&input_x, 1}};
+    const GeAttr attrs[] = {
+        {"lambd", GE_ATTR_FLOAT, &lambd, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "HardShrink", inputs, 1, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** `x` moved toward 0 by `lambd`, and no further. */
+static inline EsCTensorHolder* EsSoftShrink(EsCTensorHolder* input_x, float lambd) {
+    const GeHolders inputs[] = {{&input_x, 1}};
+    const GeAttr attrs[] = {
+        {"lambd", GE_ATTR_FLOAT, &lambd, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "SoftShrink", inputs, 1, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** `log(1 + exp(beta * x)) / beta`, or `x` itself wherever `beta * x > threshold`. */
+static inline EsCTensorHolder* EsSoftplusV2(EsCTensorHolder* x, float beta, float threshold) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"beta", GE_ATTR_FLOAT, &beta, 1}, 
+        {"threshold", GE_ATTR_FLOAT, &threshold, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "SoftplusV2", inputs, 1, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
+typedef struct {
+    EsCTensorHolder* y1;
+    EsCTensorHolder* y2;
+} EsSoftmaxV2WithDropOutDoMaskV3DOutput;
+
+/** `y1` is the softmax of `x` over `axes`, and `y2` is `DropOutDoMaskV3D` of that. */
+static inline EsSoftmaxV2WithDropOutDoMaskV3DOutput EsSoftmaxV2WithDropOutDoMaskV3D(
+    EsCTensorHolder* x,
+    EsCTensorHolder* mask,
+    float keep_prob,
+    const int64_t* axes, size_t axes_count
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&mask, 1}};
+    const GeAttr attrs[] = {
+        {"keep_prob", GE_ATTR_FLOAT, &keep_prob, 1}, 
+        {"axes", GE_ATTR_LIST_INT, axes, axes_count}};
+    const GeHolders* outputs = GeAddNode(NULL, "SoftmaxV2WithDropOutDoMaskV3D", inputs, 2, NULL, 0, NULL, 0, attrs, 2);
+    EsSoftmaxV2WithDropOutDoMaskV3DOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1)};
+    return result;
+}
+
+typedef struct {
+    EsCTensorHolder* y1;
+    EsCTensorHolder* y2;
+} EsAxpyWithSoftmaxAndDropOutDoMaskOutput;
+
+/** `y1` is the softmax of `x1 + alpha * x2` over `axis`, and `y2` is `DropOutDoMaskV3D` of that. */
+static inline EsAxpyWithSoftmaxAndDropOutDoMaskOutput EsAxpyWithSoftmaxAndDropOutDoMask(
+    EsCTensorHolder* x1,
+    EsCTensorHolder* x2,
+    EsCTensorHolder* mask,
+    float alpha,
+    float input_keep_prob,
+    const int64_t* axis, size_t axis_count
+) {
+    const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}, {&mask, 1}};
+    const GeAttr attrs[] = {
+        {"alpha", GE_ATTR_FLOAT, &alpha, 1}, 
+        {"input_keep_prob", GE_ATTR_FLOAT, &input_keep_prob, 1}, 
+        {"axis", GE_ATTR_LIST_INT, axis, axis_count}};
+    const GeHolders* outputs = GeAddNode(NULL, "AxpyWithSoftmaxAndDropOutDoMask", inputs, 3, NULL, 0, NULL, 0, attrs, 3);
+    EsAxpyWithSoftmaxAndDropOutDoMaskOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1)};
+    return result;
+}

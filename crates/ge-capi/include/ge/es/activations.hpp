@@ -313,4 +313,153 @@ inline EsTensorHolder LogSoftmaxV2(
     return node.Output(0);
 }
 
+/** `x` held between 0 and `6 * scale`. */
+inline EsTensorHolder Relu6D(
+    const EsTensorLike& x,
+    float scale = 1.0f,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("scale", scale)
+        .Add("Relu6D");
+    return node.Output(0);
+}
+
+/** `x`, but `value` wherever `x <= threshold`. Both have one element, and `value` is 0 if absent. */
+inline EsTensorHolder ThresholdV2(
+    const EsTensorLike& x,
+    const EsTensorLike& threshold,
+    const EsTensorLike& value = nullptr,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(threshold)
+        .Input(value)
+        .Add("ThresholdV2");
+    return node.Output(0);
+}
+
+/** `ThresholdV2` with attributes for `threshold` and `value`. */
+inline EsTensorHolder ThresholdV2D(
+    const EsTensorLike& x,
+    float threshold,
+    float value,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("threshold", threshold)
+        .Attr("value", value)
+        .Add("ThresholdV2D");
+    return node.Output(0);
+}
+
+/** `alpha3 * x` above 0, and elsewhere `alpha1 * (exp(x / alpha2) - 1)`. */
+inline EsTensorHolder Celu(
+    const EsTensorLike& x,
+    float alpha1 = 1.0f,
+    float alpha2 = 1.0f,
+    float alpha3 = 1.0f,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("alpha1", alpha1)
+        .Attr("alpha2", alpha2)
+        .Attr("alpha3", alpha3)
+        .Add("Celu");
+    return node.Output(0);
+}
+
+/** `x`, but 0 wherever `abs(x) <= lambd`. */
+inline EsTensorHolder HardShrink(
+    const EsTensorLike& input_x,
+    float lambd = 0.5f,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(input_x)
+        .Attr("lambd", lambd)
+        .Add("HardShrink");
+    return node.Output(0);
+}
+
+/** `x` moved toward 0 by `lambd`, and no further. */
+inline EsTensorHolder SoftShrink(
+    const EsTensorLike& input_x,
+    float lambd = 0.5f,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(input_x)
+        .Attr("lambd", lambd)
+        .Add("SoftShrink");
+    return node.Output(0);
+}
+
+/** `log(1 + exp(beta * x)) / beta`, or `x` itself wherever `beta * x > threshold`. */
+inline EsTensorHolder SoftplusV2(
+    const EsTensorLike& x,
+    float beta = 1.0f,
+    float threshold = 20.0f,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("beta", beta)
+        .Attr("threshold", threshold)
+        .Add("SoftplusV2");
+    return node.Output(0);
+}
+
+struct SoftmaxV2WithDropOutDoMaskV3DOutput {
+    EsTensorHolder y1;
+    EsTensorHolder y2;
+};
+
+/** `y1` is the softmax of `x` over `axes`, and `y2` is `DropOutDoMaskV3D` of that. */
+inline SoftmaxV2WithDropOutDoMaskV3DOutput SoftmaxV2WithDropOutDoMaskV3D(
+    const EsTensorLike& x,
+    const EsTensorLike& mask,
+    float keep_prob,
+    const std::vector<int64_t>& axes = {-1},
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(mask)
+        .Attr("keep_prob", keep_prob)
+        .Attr("axes", axes)
+        .Add("SoftmaxV2WithDropOutDoMaskV3D");
+    return {node.Output(0), node.Output(1)};
+}
+
+struct AxpyWithSoftmaxAndDropOutDoMaskOutput {
+    EsTensorHolder y1;
+    EsTensorHolder y2;
+};
+
+/** `y1` is the softmax of `x1 + alpha * x2` over `axis`, and `y2` is `DropOutDoMaskV3D` of that. */
+inline AxpyWithSoftmaxAndDropOutDoMaskOutput AxpyWithSoftmaxAndDropOutDoMask(
+    const EsTensorLike& x1,
+    const EsTensorLike& x2,
+    const EsTensorLike& mask,
+    float alpha,
+    float input_keep_prob,
+    const std::vector<int64_t>& axis = {-1},
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x1)
+        .Input(x2)
+        .Input(mask)
+        .Attr("alpha", alpha)
+        .Attr("input_keep_prob", input_keep_prob)
+        .Attr("axis", axis)
+        .Add("AxpyWithSoftmaxAndDropOutDoMask");
+    return {node.Output(0), node.Output(1)};
+}
+
 }  // namespace ge::es

@@ -260,3 +260,162 @@ static inline EsCTensorHolder* EsClipByValueV2(
     const GeHolders* outputs = GeAddNode(NULL, "ClipByValueV2", inputs, 3, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
+
+/** `x1 - alpha * x2`, or `x1 - x2` without `alpha`. */
+static inline EsCTensorHolder* EsSxpy(
+    EsCTensorHolder* x1,
+    EsCTensorHolder* x2,
+    EsCTensorHolder* alpha
+) {
+    const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}, {&alpha, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "Sxpy", inputs, 3, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/** `x1 / x2`, but 0 wherever `x1` is 0. */
+static inline EsCTensorHolder* EsXdivy(EsCTensorHolder* x1, EsCTensorHolder* x2) {
+    const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "Xdivy", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/** `x1 * log(x2)`, but 0 wherever `x1` is 0. */
+static inline EsCTensorHolder* EsXlogy(EsCTensorHolder* x1, EsCTensorHolder* x2) {
+    const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "Xlogy", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/** `x * log(1 + y)`, but 0 wherever `x` is 0. */
+static inline EsCTensorHolder* EsXlog1py(EsCTensorHolder* x, EsCTensorHolder* y) {
+    const GeHolders inputs[] = {{&x, 1}, {&y, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "Xlog1py", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/** `x1 * x2`, but 0 wherever `x2` is 0, whatever `x1` holds there. */
+static inline EsCTensorHolder* EsMulNoNan(EsCTensorHolder* x1, EsCTensorHolder* x2) {
+    const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "MulNoNan", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * `log(exp(x1) + exp(x2))`, which does not overflow. Both functions are in `base`, which is above
+ * 1, or -1 for e. `scale` and `shift` must keep their defaults.
+ */
+static inline EsCTensorHolder* EsLogAddExp(
+    EsCTensorHolder* x1,
+    EsCTensorHolder* x2,
+    float base,
+    float scale,
+    float shift
+) {
+    const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
+    const GeAttr attrs[] = {
+        {"base", GE_ATTR_FLOAT, &base, 1}, 
+        {"scale", GE_ATTR_FLOAT, &scale, 1}, 
+        {"shift", GE_ATTR_FLOAT, &shift, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "LogAddExp", inputs, 2, NULL, 0, NULL, 0, attrs, 3);
+    return GeOutput(outputs, 0);
+}
+
+/** The sum of the members of `x`, as `AddN` gives it. */
+static inline EsCTensorHolder* EsAccumulateNV2(
+    EsCTensorHolder* const* x, size_t x_count,
+    int64_t N,
+    EsCGraphBuilder* owner_builder
+) {
+    const GeHolders inputs[] = {{x, x_count}};
+    const GeAttr attrs[] = {
+        {"N", GE_ATTR_INT, &N, 1}};
+    const GeHolders* outputs = GeAddNode(owner_builder, "AccumulateNV2", inputs, 1, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** The greatest of the members of `x`, element by element. They broadcast. */
+static inline EsCTensorHolder* EsMaxN(
+    EsCTensorHolder* const* x, size_t x_count,
+    EsCGraphBuilder* owner_builder
+) {
+    const GeHolders inputs[] = {{x, x_count}};
+    const GeHolders* outputs = GeAddNode(owner_builder, "MaxN", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/** `x1 * x2 + x3`. */
+static inline EsCTensorHolder* EsFusedMulAdd(
+    EsCTensorHolder* x1,
+    EsCTensorHolder* x2,
+    EsCTensorHolder* x3
+) {
+    const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}, {&x3, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "FusedMulAdd", inputs, 3, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/** `x1 * x2 + x3 + x4`. */
+static inline EsCTensorHolder* EsFusedMulAddAdd(
+    EsCTensorHolder* x1,
+    EsCTensorHolder* x2,
+    EsCTensorHolder* x3,
+    EsCTensorHolder* x4
+) {
+    const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}, {&x3, 1}, {&x4, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "FusedMulAddAdd", inputs, 4, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/** `x1 * x3 + x2`, where `x3` has one element. */
+static inline EsCTensorHolder* EsFusedMulAddN(
+    EsCTensorHolder* x1,
+    EsCTensorHolder* x2,
+    EsCTensorHolder* x3
+) {
+    const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}, {&x3, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "FusedMulAddN", inputs, 3, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/** Overwrites `c` with `beta * c + alpha * a * b`, element by element. */
+static inline EsCTensorHolder* EsAddMatMatElements(
+    EsCTensorHolder* c,
+    EsCTensorHolder* a,
+    EsCTensorHolder* b,
+    EsCTensorHolder* beta,
+    EsCTensorHolder* alpha
+) {
+    const GeHolders inputs[] = {{&c, 1}, {&a, 1}, {&b, 1}, {&beta, 1}, {&alpha, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "AddMatMatElements", inputs, 5, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/** `x * mask * value`, in the type of `x`. `mask` has the shape of `x`. */
+static inline EsCTensorHolder* EsMaskedScale(
+    EsCTensorHolder* x,
+    EsCTensorHolder* mask,
+    float value
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&mask, 1}};
+    const GeAttr attrs[] = {
+        {"value", GE_ATTR_FLOAT, &value, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "MaskedScale", inputs, 2, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** Adds `c1_len` positions on axis 1 of two tensors of rank 5, each from its own offset. */
+static inline EsCTensorHolder* EsStrideAdd(
+    EsCTensorHolder* x1,
+    EsCTensorHolder* x2,
+    int64_t x1_c1_offset,
+    int64_t x2_c1_offset,
+    int64_t c1_len
+) {
+    const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
+    const GeAttr attrs[] = {
+        {"x1_c1_offset", GE_ATTR_INT, &x1_c1_offset, 1}, 
+        {"x2_c1_offset", GE_ATTR_INT, &x2_c1_offset, 1}, 
+        {"c1_len", GE_ATTR_INT, &c1_len, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "StrideAdd", inputs, 2, NULL, 0, NULL, 0, attrs, 3);
+    return GeOutput(outputs, 0);
+}

@@ -399,4 +399,217 @@ inline EsTensorHolder ClipByValueV2(
     return node.Output(0);
 }
 
+/** `x1 - alpha * x2`, or `x1 - x2` without `alpha`. */
+inline EsTensorHolder Sxpy(
+    const EsTensorLike& x1,
+    const EsTensorLike& x2,
+    const EsTensorLike& alpha = nullptr,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x1)
+        .Input(x2)
+        .Input(alpha)
+        .Add("Sxpy");
+    return node.Output(0);
+}
+
+/** `x1 / x2`, but 0 wherever `x1` is 0. */
+inline EsTensorHolder Xdivy(
+    const EsTensorLike& x1,
+    const EsTensorLike& x2,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x1)
+        .Input(x2)
+        .Add("Xdivy");
+    return node.Output(0);
+}
+
+/** `x1 * log(x2)`, but 0 wherever `x1` is 0. */
+inline EsTensorHolder Xlogy(
+    const EsTensorLike& x1,
+    const EsTensorLike& x2,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x1)
+        .Input(x2)
+        .Add("Xlogy");
+    return node.Output(0);
+}
+
+/** `x * log(1 + y)`, but 0 wherever `x` is 0. */
+inline EsTensorHolder Xlog1py(
+    const EsTensorLike& x,
+    const EsTensorLike& y,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(y)
+        .Add("Xlog1py");
+    return node.Output(0);
+}
+
+/** `x1 * x2`, but 0 wherever `x2` is 0, whatever `x1` holds there. */
+inline EsTensorHolder MulNoNan(
+    const EsTensorLike& x1,
+    const EsTensorLike& x2,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x1)
+        .Input(x2)
+        .Add("MulNoNan");
+    return node.Output(0);
+}
+
+/**
+ * `log(exp(x1) + exp(x2))`, which does not overflow. Both functions are in `base`, which is above
+ * 1, or -1 for e. `scale` and `shift` must keep their defaults.
+ */
+inline EsTensorHolder LogAddExp(
+    const EsTensorLike& x1,
+    const EsTensorLike& x2,
+    float base = -1.0f,
+    float scale = 1.0f,
+    float shift = 0.0f,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x1)
+        .Input(x2)
+        .Attr("base", base)
+        .Attr("scale", scale)
+        .Attr("shift", shift)
+        .Add("LogAddExp");
+    return node.Output(0);
+}
+
+/** The sum of the members of `x`, as `AddN` gives it. */
+inline EsTensorHolder AccumulateNV2(
+    const std::vector<EsTensorHolder>& x,
+    int64_t N = -1,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Inputs(x)
+        .Attr("N", N)
+        .Add("AccumulateNV2");
+    return node.Output(0);
+}
+
+/** The greatest of the members of `x`, element by element. They broadcast. */
+inline EsTensorHolder MaxN(
+    const std::vector<EsTensorHolder>& x,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Inputs(x)
+        .Add("MaxN");
+    return node.Output(0);
+}
+
+/** `x1 * x2 + x3`. */
+inline EsTensorHolder FusedMulAdd(
+    const EsTensorLike& x1,
+    const EsTensorLike& x2,
+    const EsTensorLike& x3,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x1)
+        .Input(x2)
+        .Input(x3)
+        .Add("FusedMulAdd");
+    return node.Output(0);
+}
+
+/** `x1 * x2 + x3 + x4`. */
+inline EsTensorHolder FusedMulAddAdd(
+    const EsTensorLike& x1,
+    const EsTensorLike& x2,
+    const EsTensorLike& x3,
+    const EsTensorLike& x4,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x1)
+        .Input(x2)
+        .Input(x3)
+        .Input(x4)
+        .Add("FusedMulAddAdd");
+    return node.Output(0);
+}
+
+/** `x1 * x3 + x2`, where `x3` has one element. */
+inline EsTensorHolder FusedMulAddN(
+    const EsTensorLike& x1,
+    const EsTensorLike& x2,
+    const EsTensorLike& x3,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x1)
+        .Input(x2)
+        .Input(x3)
+        .Add("FusedMulAddN");
+    return node.Output(0);
+}
+
+/** Overwrites `c` with `beta * c + alpha * a * b`, element by element. */
+inline EsTensorHolder AddMatMatElements(
+    const EsTensorLike& c,
+    const EsTensorLike& a,
+    const EsTensorLike& b,
+    const EsTensorLike& beta,
+    const EsTensorLike& alpha,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(c)
+        .Input(a)
+        .Input(b)
+        .Input(beta)
+        .Input(alpha)
+        .Add("AddMatMatElements");
+    return node.Output(0);
+}
+
+/** `x * mask * value`, in the type of `x`. `mask` has the shape of `x`. */
+inline EsTensorHolder MaskedScale(
+    const EsTensorLike& x,
+    const EsTensorLike& mask,
+    float value,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(mask)
+        .Attr("value", value)
+        .Add("MaskedScale");
+    return node.Output(0);
+}
+
+/** Adds `c1_len` positions on axis 1 of two tensors of rank 5, each from its own offset. */
+inline EsTensorHolder StrideAdd(
+    const EsTensorLike& x1,
+    const EsTensorLike& x2,
+    int64_t x1_c1_offset,
+    int64_t x2_c1_offset,
+    int64_t c1_len,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x1)
+        .Input(x2)
+        .Attr("x1_c1_offset", x1_c1_offset)
+        .Attr("x2_c1_offset", x2_c1_offset)
+        .Attr("c1_len", c1_len)
+        .Add("StrideAdd");
+    return node.Output(0);
+}
+
 }  // namespace ge::es

@@ -181,3 +181,75 @@ static inline EsCTensorHolder* EsMaskedFill(
     const GeHolders* outputs = GeAddNode(NULL, "MaskedFill", inputs, 3, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
+
+/** Whether `abs(x1 - x2) <= tolerance`. */
+static inline EsCTensorHolder* EsApproximateEqual(
+    EsCTensorHolder* x1,
+    EsCTensorHolder* x2,
+    float tolerance
+) {
+    const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
+    const GeAttr attrs[] = {
+        {"tolerance", GE_ATTR_FLOAT, &tolerance, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "ApproximateEqual", inputs, 2, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * Whether `abs(x1 - x2) <= atol + rtol * abs(x2)`. An infinity is close only to itself, and NaN to
+ * NaN only with `equal_nan`.
+ */
+static inline EsCTensorHolder* EsIsClose(
+    EsCTensorHolder* x1,
+    EsCTensorHolder* x2,
+    float rtol,
+    float atol,
+    bool equal_nan
+) {
+    const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
+    const GeAttr attrs[] = {
+        {"rtol", GE_ATTR_FLOAT, &rtol, 1}, 
+        {"atol", GE_ATTR_FLOAT, &atol, 1}, 
+        {"equal_nan", GE_ATTR_BOOL, &equal_nan, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "IsClose", inputs, 2, NULL, 0, NULL, 0, attrs, 3);
+    return GeOutput(outputs, 0);
+}
+
+/** How many elements have `abs(x1 - x2) > atol + rtol * abs(x2)`, as a float32 scalar. */
+static inline EsCTensorHolder* EsDataCompare(
+    EsCTensorHolder* x1,
+    EsCTensorHolder* x2,
+    float atol,
+    float rtol
+) {
+    const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
+    const GeAttr attrs[] = {
+        {"atol", GE_ATTR_FLOAT, &atol, 1}, 
+        {"rtol", GE_ATTR_FLOAT, &rtol, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "DataCompare", inputs, 2, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
+/** A bool scalar: whether the tensors have one shape and equal elements. NaN equals nothing. */
+static inline EsCTensorHolder* EsTensorEqual(EsCTensorHolder* input_x, EsCTensorHolder* input_y) {
+    const GeHolders inputs[] = {{&input_x, 1}, {&input_y, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "TensorEqual", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * A float16 mask `[num_step, batch, hidden_size]` that is 1 for the first `seq_length` steps of
+ * each sequence, and then 0.
+ */
+static inline EsCTensorHolder* EsRnnGenMask(
+    EsCTensorHolder* seq_length,
+    int64_t num_step,
+    int64_t hidden_size
+) {
+    const GeHolders inputs[] = {{&seq_length, 1}};
+    const GeAttr attrs[] = {
+        {"num_step", GE_ATTR_INT, &num_step, 1}, 
+        {"hidden_size", GE_ATTR_INT, &hidden_size, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "RnnGenMask", inputs, 1, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}

@@ -281,4 +281,89 @@ inline EsTensorHolder MaskedFill(
     return node.Output(0);
 }
 
+/** Whether `abs(x1 - x2) <= tolerance`. */
+inline EsTensorHolder ApproximateEqual(
+    const EsTensorLike& x1,
+    const EsTensorLike& x2,
+    float tolerance = 1e-5f,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x1)
+        .Input(x2)
+        .Attr("tolerance", tolerance)
+        .Add("ApproximateEqual");
+    return node.Output(0);
+}
+
+/**
+ * Whether `abs(x1 - x2) <= atol + rtol * abs(x2)`. An infinity is close only to itself, and NaN to
+ * NaN only with `equal_nan`.
+ */
+inline EsTensorHolder IsClose(
+    const EsTensorLike& x1,
+    const EsTensorLike& x2,
+    float rtol = 1e-5f,
+    float atol = 1e-8f,
+    bool equal_nan = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x1)
+        .Input(x2)
+        .Attr("rtol", rtol)
+        .Attr("atol", atol)
+        .Attr("equal_nan", equal_nan)
+        .Add("IsClose");
+    return node.Output(0);
+}
+
+/** How many elements have `abs(x1 - x2) > atol + rtol * abs(x2)`, as a float32 scalar. */
+inline EsTensorHolder DataCompare(
+    const EsTensorLike& x1,
+    const EsTensorLike& x2,
+    float atol = 1e-5f,
+    float rtol = 0.001f,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x1)
+        .Input(x2)
+        .Attr("atol", atol)
+        .Attr("rtol", rtol)
+        .Add("DataCompare");
+    return node.Output(0);
+}
+
+/** A bool scalar: whether the tensors have one shape and equal elements. NaN equals nothing. */
+inline EsTensorHolder TensorEqual(
+    const EsTensorLike& input_x,
+    const EsTensorLike& input_y,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(input_x)
+        .Input(input_y)
+        .Add("TensorEqual");
+    return node.Output(0);
+}
+
+/**
+ * A float16 mask `[num_step, batch, hidden_size]` that is 1 for the first `seq_length` steps of
+ * each sequence, and then 0.
+ */
+inline EsTensorHolder RnnGenMask(
+    const EsTensorLike& seq_length,
+    int64_t num_step,
+    int64_t hidden_size,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(seq_length)
+        .Attr("num_step", num_step)
+        .Attr("hidden_size", hidden_size)
+        .Add("RnnGenMask");
+    return node.Output(0);
+}
+
 }  // namespace ge::es

@@ -60,3 +60,260 @@ static inline EsSoftmaxCrossEntropyWithLogitsOutput EsSoftmaxCrossEntropyWithLog
     EsSoftmaxCrossEntropyWithLogitsOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1)};
     return result;
 }
+
+/**
+ * `abs(predict - label)`. `p` must be 1. `reduction` is "none", or "sum" or "mean", which give a
+ * scalar.
+ */
+static inline EsCTensorHolder* EsLpLoss(
+    EsCTensorHolder* predict,
+    EsCTensorHolder* label,
+    int64_t p,
+    const char* reduction
+) {
+    const GeHolders inputs[] = {{&predict, 1}, {&label, 1}};
+    const GeAttr attrs[] = {
+        {"p", GE_ATTR_INT, &p, 1}, 
+        {"reduction", GE_ATTR_STRING, reduction, 0}};
+    const GeHolders* outputs = GeAddNode(NULL, "LpLoss", inputs, 2, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * With `d = abs(predict - label)`: `0.5 * d * d / sigma` where `d < sigma`, and elsewhere `d - 0.5
+ * * sigma`.
+ */
+static inline EsCTensorHolder* EsSmoothL1Loss(
+    EsCTensorHolder* predict,
+    EsCTensorHolder* label,
+    float sigma
+) {
+    const GeHolders inputs[] = {{&predict, 1}, {&label, 1}};
+    const GeAttr attrs[] = {
+        {"sigma", GE_ATTR_FLOAT, &sigma, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "SmoothL1Loss", inputs, 2, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** `SmoothL1Loss`, reduced. `reduction` is "none", or "sum" or "mean", which give a scalar. */
+static inline EsCTensorHolder* EsSmoothL1LossV2(
+    EsCTensorHolder* predict,
+    EsCTensorHolder* label,
+    float sigma,
+    const char* reduction
+) {
+    const GeHolders inputs[] = {{&predict, 1}, {&label, 1}};
+    const GeAttr attrs[] = {
+        {"sigma", GE_ATTR_FLOAT, &sigma, 1}, 
+        {"reduction", GE_ATTR_STRING, reduction, 0}};
+    const GeHolders* outputs = GeAddNode(NULL, "SmoothL1LossV2", inputs, 2, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * `-weight * (y * log(x) + (1 - y) * log(1 - x))` of probabilities `x`. Each logarithm counts as at
+ * least -100. `reduction` is "none", or "sum" or "mean", which give a scalar.
+ */
+static inline EsCTensorHolder* EsBinaryCrossEntropy(
+    EsCTensorHolder* x,
+    EsCTensorHolder* y,
+    EsCTensorHolder* weight,
+    const char* reduction
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&y, 1}, {&weight, 1}};
+    const GeAttr attrs[] = {
+        {"reduction", GE_ATTR_STRING, reduction, 0}};
+    const GeHolders* outputs = GeAddNode(NULL, "BinaryCrossEntropy", inputs, 3, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * The binary cross entropy of `sigmoid(predict)` and `target`, for each element. It is accurate for
+ * logits of any size.
+ */
+static inline EsCTensorHolder* EsSigmoidCrossEntropyWithLogits(
+    EsCTensorHolder* predict,
+    EsCTensorHolder* target
+) {
+    const GeHolders inputs[] = {{&predict, 1}, {&target, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "SigmoidCrossEntropyWithLogits", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * `SigmoidCrossEntropyWithLogits`, where `pos_weight` multiplies the term of the positive class,
+ * and `weight` the whole. Both broadcast. `reduction` is "none", or "sum" or "mean", which give a
+ * scalar.
+ */
+static inline EsCTensorHolder* EsSigmoidCrossEntropyWithLogitsV2(
+    EsCTensorHolder* predict,
+    EsCTensorHolder* target,
+    EsCTensorHolder* weight,
+    EsCTensorHolder* pos_weight,
+    const char* reduction
+) {
+    const GeHolders inputs[] = {{&predict, 1}, {&target, 1}, {&weight, 1}, {&pos_weight, 1}};
+    const GeAttr attrs[] = {
+        {"reduction", GE_ATTR_STRING, reduction, 0}};
+    const GeHolders* outputs = GeAddNode(NULL, "SigmoidCrossEntropyWithLogitsV2", inputs, 4, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * `log(1 + exp(-input_y * input_x))`. `reduction` is "none", or "sum" or "mean", which give the
+ * shape `[1]`.
+ */
+static inline EsCTensorHolder* EsSoftMarginLoss(
+    EsCTensorHolder* input_x,
+    EsCTensorHolder* input_y,
+    const char* reduction
+) {
+    const GeHolders inputs[] = {{&input_x, 1}, {&input_y, 1}};
+    const GeAttr attrs[] = {
+        {"reduction", GE_ATTR_STRING, reduction, 0}};
+    const GeHolders* outputs = GeAddNode(NULL, "SoftMarginLoss", inputs, 2, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * `exp(x) - target * x` or, without `log_input`, `x - target * log(x + eps)`. `full` adds
+ * Stirling's estimate of `log(target!)` where `target > 1`. `reduction` is "none", or "sum" or
+ * "mean", which give a scalar.
+ */
+static inline EsCTensorHolder* EsPoissonNllLoss(
+    EsCTensorHolder* input_x,
+    EsCTensorHolder* target,
+    bool log_input,
+    bool full,
+    float eps,
+    const char* reduction
+) {
+    const GeHolders inputs[] = {{&input_x, 1}, {&target, 1}};
+    const GeAttr attrs[] = {
+        {"log_input", GE_ATTR_BOOL, &log_input, 1}, 
+        {"full", GE_ATTR_BOOL, &full, 1}, 
+        {"eps", GE_ATTR_FLOAT, &eps, 1}, 
+        {"reduction", GE_ATTR_STRING, reduction, 0}};
+    const GeHolders* outputs = GeAddNode(NULL, "PoissonNllLoss", inputs, 2, NULL, 0, NULL, 0, attrs, 4);
+    return GeOutput(outputs, 0);
+}
+
+/** `KLDivV2` of targets that are probabilities. */
+static inline EsCTensorHolder* EsKLDiv(
+    EsCTensorHolder* x,
+    EsCTensorHolder* target,
+    const char* reduction
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&target, 1}};
+    const GeAttr attrs[] = {
+        {"reduction", GE_ATTR_STRING, reduction, 0}};
+    const GeHolders* outputs = GeAddNode(NULL, "KLDiv", inputs, 2, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * `target * (log(target) - x)` of log-probabilities `x`, and 0 where `target` is. With
+ * `log_target`, the targets are logarithms too. `reduction` is "none", "sum", "mean", or
+ * "batchmean", which divides the sum by the length of axis 0.
+ */
+static inline EsCTensorHolder* EsKLDivV2(
+    EsCTensorHolder* x,
+    EsCTensorHolder* target,
+    const char* reduction,
+    bool log_target
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&target, 1}};
+    const GeAttr attrs[] = {
+        {"reduction", GE_ATTR_STRING, reduction, 0}, 
+        {"log_target", GE_ATTR_BOOL, &log_target, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "KLDivV2", inputs, 2, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
+/**
+ * With the cosine `c` of `x1` and `x2` along axis 1: `1 - c` where `target` is 1, and `max(0, c -
+ * margin)` where it is -1. The result is float32. `reduction` is "none", or "sum" or "mean", which
+ * give a scalar.
+ */
+static inline EsCTensorHolder* EsCosineEmbeddingLoss(
+    EsCTensorHolder* x1,
+    EsCTensorHolder* x2,
+    EsCTensorHolder* target,
+    float margin,
+    const char* reduction
+) {
+    const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}, {&target, 1}};
+    const GeAttr attrs[] = {
+        {"margin", GE_ATTR_FLOAT, &margin, 1}, 
+        {"reduction", GE_ATTR_STRING, reduction, 0}};
+    const GeHolders* outputs = GeAddNode(NULL, "CosineEmbeddingLoss", inputs, 3, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
+typedef struct {
+    EsCTensorHolder* y;
+    EsCTensorHolder* is_target;
+} EsMultilabelMarginLossOutput;
+
+/**
+ * For each row of `x`, the sum of `max(0, 1 - x[j] + x[i])` over listed classes `j` and other
+ * classes `i`, divided by the number of classes. A row of `target` lists classes until its first
+ * -1, and `is_target` marks those with 1. `reduction` is "none", or "sum" or "mean", which give a
+ * scalar.
+ */
+static inline EsMultilabelMarginLossOutput EsMultilabelMarginLoss(
+    EsCTensorHolder* x,
+    EsCTensorHolder* target,
+    const char* reduction
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&target, 1}};
+    const GeAttr attrs[] = {
+        {"reduction", GE_ATTR_STRING, reduction, 0}};
+    const GeHolders* outputs = GeAddNode(NULL, "MultilabelMarginLoss", inputs, 2, NULL, 0, NULL, 0, attrs, 1);
+    EsMultilabelMarginLossOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1)};
+    return result;
+}
+
+typedef struct {
+    EsCTensorHolder* loss;
+    EsCTensorHolder* log_prop;
+} EsSoftmaxCrossEntropyLossOutput;
+
+/**
+ * `log_prop` is the log-softmax of `scores` over axis 1, and `loss` is its `NLLLoss`. Mind that
+ * `ignore_index` is 0 by default, so that class 0 does not count.
+ */
+static inline EsSoftmaxCrossEntropyLossOutput EsSoftmaxCrossEntropyLoss(
+    EsCTensorHolder* scores,
+    EsCTensorHolder* labels,
+    EsCTensorHolder* weights,
+    int64_t ignore_index,
+    const char* reduction
+) {
+    const GeHolders inputs[] = {{&scores, 1}, {&labels, 1}, {&weights, 1}};
+    const GeAttr attrs[] = {
+        {"ignore_index", GE_ATTR_INT, &ignore_index, 1}, 
+        {"reduction", GE_ATTR_STRING, reduction, 0}};
+    const GeHolders* outputs = GeAddNode(NULL, "SoftmaxCrossEntropyLoss", inputs, 3, NULL, 0, NULL, 0, attrs, 2);
+    EsSoftmaxCrossEntropyLossOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1)};
+    return result;
+}
+
+typedef struct {
+    EsCTensorHolder* loss;
+    EsCTensorHolder* backprop;
+} EsSparseSoftmaxCrossEntropyWithLogitsOutput;
+
+/**
+ * For each row of `features`, the cross entropy of its softmax and the class in `labels`; and the
+ * derivative of that by `features`. A class out of range fails the run.
+ */
+static inline EsSparseSoftmaxCrossEntropyWithLogitsOutput EsSparseSoftmaxCrossEntropyWithLogits(
+    EsCTensorHolder* features,
+    EsCTensorHolder* labels
+) {
+    const GeHolders inputs[] = {{&features, 1}, {&labels, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "SparseSoftmaxCrossEntropyWithLogits", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
+    EsSparseSoftmaxCrossEntropyWithLogitsOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1)};
+    return result;
+}

@@ -69,4 +69,293 @@ inline SoftmaxCrossEntropyWithLogitsOutput SoftmaxCrossEntropyWithLogits(
     return {node.Output(0), node.Output(1)};
 }
 
+/**
+ * `abs(predict - label)`. `p` must be 1. `reduction` is "none", or "sum" or "mean", which give a
+ * scalar.
+ */
+inline EsTensorHolder LpLoss(
+    const EsTensorLike& predict,
+    const EsTensorLike& label,
+    int64_t p,
+    const std::string& reduction = "mean",
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(predict)
+        .Input(label)
+        .Attr("p", p)
+        .Attr("reduction", reduction)
+        .Add("LpLoss");
+    return node.Output(0);
+}
+
+/**
+ * With `d = abs(predict - label)`: `0.5 * d * d / sigma` where `d < sigma`, and elsewhere `d - 0.5
+ * * sigma`.
+ */
+inline EsTensorHolder SmoothL1Loss(
+    const EsTensorLike& predict,
+    const EsTensorLike& label,
+    float sigma = 1.0f,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(predict)
+        .Input(label)
+        .Attr("sigma", sigma)
+        .Add("SmoothL1Loss");
+    return node.Output(0);
+}
+
+/** `SmoothL1Loss`, reduced. `reduction` is "none", or "sum" or "mean", which give a scalar. */
+inline EsTensorHolder SmoothL1LossV2(
+    const EsTensorLike& predict,
+    const EsTensorLike& label,
+    float sigma = 1.0f,
+    const std::string& reduction = "mean",
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(predict)
+        .Input(label)
+        .Attr("sigma", sigma)
+        .Attr("reduction", reduction)
+        .Add("SmoothL1LossV2");
+    return node.Output(0);
+}
+
+/**
+ * `-weight * (y * log(x) + (1 - y) * log(1 - x))` of probabilities `x`. Each logarithm counts as at
+ * least -100. `reduction` is "none", or "sum" or "mean", which give a scalar.
+ */
+inline EsTensorHolder BinaryCrossEntropy(
+    const EsTensorLike& x,
+    const EsTensorLike& y,
+    const EsTensorLike& weight = nullptr,
+    const std::string& reduction = "mean",
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(y)
+        .Input(weight)
+        .Attr("reduction", reduction)
+        .Add("BinaryCrossEntropy");
+    return node.Output(0);
+}
+
+/**
+ * The binary cross entropy of `sigmoid(predict)` and `target`, for each element. It is accurate for
+ * logits of any size.
+ */
+inline EsTensorHolder SigmoidCrossEntropyWithLogits(
+    const EsTensorLike& predict,
+    const EsTensorLike& target,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(predict)
+        .Input(target)
+        .Add("SigmoidCrossEntropyWithLogits");
+    return node.Output(0);
+}
+
+/**
+ * `SigmoidCrossEntropyWithLogits`, where `pos_weight` multiplies the term of the positive class,
+ * and `weight` the whole. Both broadcast. `reduction` is "none", or "sum" or "mean", which give a
+ * scalar.
+ */
+inline EsTensorHolder SigmoidCrossEntropyWithLogitsV2(
+    const EsTensorLike& predict,
+    const EsTensorLike& target,
+    const EsTensorLike& weight = nullptr,
+    const EsTensorLike& pos_weight = nullptr,
+    const std::string& reduction = "mean",
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(predict)
+        .Input(target)
+        .Input(weight)
+        .Input(pos_weight)
+        .Attr("reduction", reduction)
+        .Add("SigmoidCrossEntropyWithLogitsV2");
+    return node.Output(0);
+}
+
+/**
+ * `log(1 + exp(-input_y * input_x))`. `reduction` is "none", or "sum" or "mean", which give the
+ * shape `[1]`.
+ */
+inline EsTensorHolder SoftMarginLoss(
+    const EsTensorLike& input_x,
+    const EsTensorLike& input_y,
+    const std::string& reduction = "mean",
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(input_x)
+        .Input(input_y)
+        .Attr("reduction", reduction)
+        .Add("SoftMarginLoss");
+    return node.Output(0);
+}
+
+/**
+ * `exp(x) - target * x` or, without `log_input`, `x - target * log(x + eps)`. `full` adds
+ * Stirling's estimate of `log(target!)` where `target > 1`. `reduction` is "none", or "sum" or
+ * "mean", which give a scalar.
+ */
+inline EsTensorHolder PoissonNllLoss(
+    const EsTensorLike& input_x,
+    const EsTensorLike& target,
+    bool log_input = true,
+    bool full = false,
+    float eps = 1e-8f,
+    const std::string& reduction = "mean",
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(input_x)
+        .Input(target)
+        .Attr("log_input", log_input)
+        .Attr("full", full)
+        .Attr("eps", eps)
+        .Attr("reduction", reduction)
+        .Add("PoissonNllLoss");
+    return node.Output(0);
+}
+
+/** `KLDivV2` of targets that are probabilities. */
+inline EsTensorHolder KLDiv(
+    const EsTensorLike& x,
+    const EsTensorLike& target,
+    const std::string& reduction,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(target)
+        .Attr("reduction", reduction)
+        .Add("KLDiv");
+    return node.Output(0);
+}
+
+/**
+ * `target * (log(target) - x)` of log-probabilities `x`, and 0 where `target` is. With
+ * `log_target`, the targets are logarithms too. `reduction` is "none", "sum", "mean", or
+ * "batchmean", which divides the sum by the length of axis 0.
+ */
+inline EsTensorHolder KLDivV2(
+    const EsTensorLike& x,
+    const EsTensorLike& target,
+    const std::string& reduction = "mean",
+    bool log_target = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(target)
+        .Attr("reduction", reduction)
+        .Attr("log_target", log_target)
+        .Add("KLDivV2");
+    return node.Output(0);
+}
+
+/**
+ * With the cosine `c` of `x1` and `x2` along axis 1: `1 - c` where `target` is 1, and `max(0, c -
+ * margin)` where it is -1. The result is float32. `reduction` is "none", or "sum" or "mean", which
+ * give a scalar.
+ */
+inline EsTensorHolder CosineEmbeddingLoss(
+    const EsTensorLike& x1,
+    const EsTensorLike& x2,
+    const EsTensorLike& target,
+    float margin = 0.0f,
+    const std::string& reduction = "mean",
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x1)
+        .Input(x2)
+        .Input(target)
+        .Attr("margin", margin)
+        .Attr("reduction", reduction)
+        .Add("CosineEmbeddingLoss");
+    return node.Output(0);
+}
+
+struct MultilabelMarginLossOutput {
+    EsTensorHolder y;
+    EsTensorHolder is_target;
+};
+
+/**
+ * For each row of `x`, the sum of `max(0, 1 - x[j] + x[i])` over listed classes `j` and other
+ * classes `i`, divided by the number of classes. A row of `target` lists classes until its first
+ * -1, and `is_target` marks those with 1. `reduction` is "none", or "sum" or "mean", which give a
+ * scalar.
+ */
+inline MultilabelMarginLossOutput MultilabelMarginLoss(
+    const EsTensorLike& x,
+    const EsTensorLike& target,
+    const std::string& reduction = "mean",
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(target)
+        .Attr("reduction", reduction)
+        .Add("MultilabelMarginLoss");
+    return {node.Output(0), node.Output(1)};
+}
+
+struct SoftmaxCrossEntropyLossOutput {
+    EsTensorHolder loss;
+    EsTensorHolder log_prop;
+};
+
+/**
+ * `log_prop` is the log-softmax of `scores` over axis 1, and `loss` is its `NLLLoss`. Mind that
+ * `ignore_index` is 0 by default, so that class 0 does not count.
+ */
+inline SoftmaxCrossEntropyLossOutput SoftmaxCrossEntropyLoss(
+    const EsTensorLike& scores,
+    const EsTensorLike& labels,
+    const EsTensorLike& weights = nullptr,
+    int64_t ignore_index = 0,
+    const std::string& reduction = "mean",
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(scores)
+        .Input(labels)
+        .Input(weights)
+        .Attr("ignore_index", ignore_index)
+        .Attr("reduction", reduction)
+        .Add("SoftmaxCrossEntropyLoss");
+    return {node.Output(0), node.Output(1)};
+}
+
+struct SparseSoftmaxCrossEntropyWithLogitsOutput {
+    EsTensorHolder loss;
+    EsTensorHolder backprop;
+};
+
+/**
+ * For each row of `features`, the cross entropy of its softmax and the class in `labels`; and the
+ * derivative of that by `features`. A class out of range fails the run.
+ */
+inline SparseSoftmaxCrossEntropyWithLogitsOutput SparseSoftmaxCrossEntropyWithLogits(
+    const EsTensorLike& features,
+    const EsTensorLike& labels,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(features)
+        .Input(labels)
+        .Add("SparseSoftmaxCrossEntropyWithLogits");
+    return {node.Output(0), node.Output(1)};
+}
+
 }  // namespace ge::es

@@ -478,3 +478,47 @@ static inline EsCTensorHolder* EsHardMax(EsCTensorHolder* x, int64_t axis) {
     const GeHolders* outputs = GeAddNode(NULL, "HardMax", inputs, 1, NULL, 0, NULL, 0, attrs, 1);
     return GeOutput(outputs, 0);
 }
+
+/** `ReduceMean` of `x` cast to `dtype`, if that is set. */
+static inline EsCTensorHolder* EsReduceMeanWithCast(
+    EsCTensorHolder* x,
+    EsCTensorHolder* axes,
+    bool keep_dims,
+    bool noop_with_empty_axes,
+    GeDataType dtype
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&axes, 1}};
+    const GeAttr attrs[] = {
+        {"keep_dims", GE_ATTR_BOOL, &keep_dims, 1}, 
+        {"noop_with_empty_axes", GE_ATTR_BOOL, &noop_with_empty_axes, 1}, 
+        {"dtype", GE_ATTR_TYPE, &dtype, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "ReduceMeanWithCast", inputs, 2, NULL, 0, NULL, 0, attrs, 3);
+    return GeOutput(outputs, 0);
+}
+
+/** `EuclideanNorm` with an attribute for `axes`. An empty list stands for all of them. */
+static inline EsCTensorHolder* EsEuclideanNormD(
+    EsCTensorHolder* x,
+    const int64_t* axes, size_t axes_count,
+    bool keep_dims
+) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"axes", GE_ATTR_LIST_INT, axes, axes_count}, 
+        {"keep_dims", GE_ATTR_BOOL, &keep_dims, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "EuclideanNormD", inputs, 1, NULL, 0, NULL, 0, attrs, 2);
+    return GeOutput(outputs, 0);
+}
+
+/** The sum of `x` over `axes`, in which NaN counts as 0. An empty list reduces nothing. */
+static inline EsCTensorHolder* EsReduceNansum(
+    EsCTensorHolder* x,
+    EsCTensorHolder* axes,
+    bool keep_dims
+) {
+    const GeHolders inputs[] = {{&x, 1}, {&axes, 1}};
+    const GeAttr attrs[] = {
+        {"keep_dims", GE_ATTR_BOOL, &keep_dims, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "ReduceNansum", inputs, 2, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}

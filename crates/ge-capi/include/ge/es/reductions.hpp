@@ -539,4 +539,53 @@ inline EsTensorHolder HardMax(
     return node.Output(0);
 }
 
+/** `ReduceMean` of `x` cast to `dtype`, if that is set. */
+inline EsTensorHolder ReduceMeanWithCast(
+    const EsTensorLike& x,
+    const EsTensorLike& axes,
+    bool keep_dims = false,
+    bool noop_with_empty_axes = true,
+    ge::DataType dtype = DT_UNDEFINED,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(axes)
+        .Attr("keep_dims", keep_dims)
+        .Attr("noop_with_empty_axes", noop_with_empty_axes)
+        .Attr("dtype", dtype)
+        .Add("ReduceMeanWithCast");
+    return node.Output(0);
+}
+
+/** `EuclideanNorm` with an attribute for `axes`. An empty list stands for all of them. */
+inline EsTensorHolder EuclideanNormD(
+    const EsTensorLike& x,
+    const std::vector<int64_t>& axes = {},
+    bool keep_dims = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("axes", axes)
+        .Attr("keep_dims", keep_dims)
+        .Add("EuclideanNormD");
+    return node.Output(0);
+}
+
+/** The sum of `x` over `axes`, in which NaN counts as 0. An empty list reduces nothing. */
+inline EsTensorHolder ReduceNansum(
+    const EsTensorLike& x,
+    const EsTensorLike& axes,
+    bool keep_dims = false,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Input(axes)
+        .Attr("keep_dims", keep_dims)
+        .Add("ReduceNansum");
+    return node.Output(0);
+}
+
 }  // namespace ge::es

@@ -284,3 +284,35 @@ static inline EsCTensorHolder* EsAtanh(EsCTensorHolder* x) {
     const GeHolders* outputs = GeAddNode(NULL, "Atanh", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
+
+/** `1 / x`, in the type of `x`. An integer quotient rounds toward zero. */
+static inline EsCTensorHolder* EsInv(EsCTensorHolder* x) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "Inv", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}
+
+/** A tensor like `x` that holds `value` everywhere. */
+static inline EsCTensorHolder* EsFills(EsCTensorHolder* x, float value) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"value", GE_ATTR_FLOAT, &value, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "Fills", inputs, 1, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** `x / pixel`, computed in float32 and given as float16. */
+static inline EsCTensorHolder* EsAdaCast(EsCTensorHolder* x, int64_t pixel) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"pixel", GE_ATTR_INT, &pixel, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "AdaCast", inputs, 1, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}
+
+/** A copy of `x`. */
+static inline EsCTensorHolder* EsTensorRedirect(EsCTensorHolder* x) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "TensorRedirect", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}

@@ -351,4 +351,42 @@ inline EsTensorHolder Atanh(const EsTensorLike& x, const EsNodeOptions& options 
     return node.Output(0);
 }
 
+/** `1 / x`, in the type of `x`. An integer quotient rounds toward zero. */
+inline EsTensorHolder Inv(const EsTensorLike& x, const EsNodeOptions& options = {}) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Add("Inv");
+    return node.Output(0);
+}
+
+/** A tensor like `x` that holds `value` everywhere. */
+inline EsTensorHolder Fills(const EsTensorLike& x, float value, const EsNodeOptions& options = {}) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("value", value)
+        .Add("Fills");
+    return node.Output(0);
+}
+
+/** `x / pixel`, computed in float32 and given as float16. */
+inline EsTensorHolder AdaCast(
+    const EsTensorLike& x,
+    int64_t pixel = 65535,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("pixel", pixel)
+        .Add("AdaCast");
+    return node.Output(0);
+}
+
+/** A copy of `x`. */
+inline EsTensorHolder TensorRedirect(const EsTensorLike& x, const EsNodeOptions& options = {}) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Add("TensorRedirect");
+    return node.Output(0);
+}
+
 }  // namespace ge::es

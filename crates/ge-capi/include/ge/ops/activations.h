@@ -196,4 +196,80 @@ REG_OP(LogSoftmaxV2)
     .ATTR(axes, ListInt, {-1})
     .OP_END_FACTORY_REG(LogSoftmaxV2)
 
+/** `x` held between 0 and `6 * scale`. */
+REG_OP(Relu6D)
+    .INPUT(x, TensorType::RealNumberType())
+    .OUTPUT(y, TensorType::RealNumberType())
+    .ATTR(scale, Float, 1.0f)
+    .OP_END_FACTORY_REG(Relu6D)
+
+/** `x`, but `value` wherever `x <= threshold`. Both have one element, and `value` is 0 if absent. */
+REG_OP(ThresholdV2)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8, DT_INT64, DT_BF16}))
+    .INPUT(threshold, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8, DT_INT64, DT_BF16}))
+    .OPTIONAL_INPUT(value, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8, DT_INT64, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8, DT_INT64, DT_BF16}))
+    .OP_END_FACTORY_REG(ThresholdV2)
+
+/** `ThresholdV2` with attributes for `threshold` and `value`. */
+REG_OP(ThresholdV2D)
+    .INPUT(x, TensorType::RealNumberType())
+    .OUTPUT(y, TensorType::RealNumberType())
+    .REQUIRED_ATTR(threshold, Float)
+    .REQUIRED_ATTR(value, Float)
+    .OP_END_FACTORY_REG(ThresholdV2D)
+
+/** `alpha3 * x` above 0, and elsewhere `alpha1 * (exp(x / alpha2) - 1)`. */
+REG_OP(Celu)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16}))
+    .ATTR(alpha1, Float, 1.0f)
+    .ATTR(alpha2, Float, 1.0f)
+    .ATTR(alpha3, Float, 1.0f)
+    .OP_END_FACTORY_REG(Celu)
+
+/** `x`, but 0 wherever `abs(x) <= lambd`. */
+REG_OP(HardShrink)
+    .INPUT(input_x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OUTPUT(output_y, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .ATTR(lambd, Float, 0.5f)
+    .OP_END_FACTORY_REG(HardShrink)
+
+/** `x` moved toward 0 by `lambd`, and no further. */
+REG_OP(SoftShrink)
+    .INPUT(input_x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OUTPUT(output_y, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .ATTR(lambd, Float, 0.5f)
+    .OP_END_FACTORY_REG(SoftShrink)
+
+/** `log(1 + exp(beta * x)) / beta`, or `x` itself wherever `beta * x > threshold`. */
+REG_OP(SoftplusV2)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .ATTR(beta, Float, 1.0f)
+    .ATTR(threshold, Float, 20.0f)
+    .OP_END_FACTORY_REG(SoftplusV2)
+
+/** `y1` is the softmax of `x` over `axes`, and `y2` is `DropOutDoMaskV3D` of that. */
+REG_OP(SoftmaxV2WithDropOutDoMaskV3D)
+    .INPUT(x, TensorType({DT_FLOAT16}))
+    .INPUT(mask, TensorType({DT_UINT8}))
+    .OUTPUT(y1, TensorType({DT_FLOAT16}))
+    .OUTPUT(y2, TensorType({DT_FLOAT16}))
+    .REQUIRED_ATTR(keep_prob, Float)
+    .ATTR(axes, ListInt, {-1})
+    .OP_END_FACTORY_REG(SoftmaxV2WithDropOutDoMaskV3D)
+
+/** `y1` is the softmax of `x1 + alpha * x2` over `axis`, and `y2` is `DropOutDoMaskV3D` of that. */
+REG_OP(AxpyWithSoftmaxAndDropOutDoMask)
+    .INPUT(x1, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .INPUT(x2, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .INPUT(mask, TensorType({DT_UINT8}))
+    .OUTPUT(y1, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(y2, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .REQUIRED_ATTR(alpha, Float)
+    .REQUIRED_ATTR(input_keep_prob, Float)
+    .ATTR(axis, ListInt, {-1})
+    .OP_END_FACTORY_REG(AxpyWithSoftmaxAndDropOutDoMask)
+
 }  // namespace ge

@@ -168,4 +168,52 @@ REG_OP(MaskedFill)
     .OUTPUT(y, TensorType({DT_FLOAT, DT_BF16, DT_FLOAT16, DT_INT8, DT_INT32, DT_INT64, DT_BOOL}))
     .OP_END_FACTORY_REG(MaskedFill)
 
+/** Whether `abs(x1 - x2) <= tolerance`. */
+REG_OP(ApproximateEqual)
+    .INPUT(x1, TensorType::NumberType())
+    .INPUT(x2, TensorType::NumberType())
+    .OUTPUT(y, TensorType({DT_BOOL}))
+    .ATTR(tolerance, Float, 1e-5f)
+    .OP_END_FACTORY_REG(ApproximateEqual)
+
+/**
+ * Whether `abs(x1 - x2) <= atol + rtol * abs(x2)`. An infinity is close only to itself, and NaN to
+ * NaN only with `equal_nan`.
+ */
+REG_OP(IsClose)
+    .INPUT(x1, TensorType({BasicType, DT_BOOL, DT_BF16}))
+    .INPUT(x2, TensorType({BasicType, DT_BOOL, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_BOOL}))
+    .ATTR(rtol, Float, 1e-5f)
+    .ATTR(atol, Float, 1e-8f)
+    .ATTR(equal_nan, Bool, false)
+    .OP_END_FACTORY_REG(IsClose)
+
+/** How many elements have `abs(x1 - x2) > atol + rtol * abs(x2)`, as a float32 scalar. */
+REG_OP(DataCompare)
+    .INPUT(x1, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_INT8, DT_UINT8, DT_INT32}))
+    .INPUT(x2, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_INT8, DT_UINT8, DT_INT32}))
+    .OUTPUT(num, TensorType({DT_FLOAT}))
+    .ATTR(atol, Float, 1e-5f)
+    .ATTR(rtol, Float, 0.001f)
+    .OP_END_FACTORY_REG(DataCompare)
+
+/** A bool scalar: whether the tensors have one shape and equal elements. NaN equals nothing. */
+REG_OP(TensorEqual)
+    .INPUT(input_x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT64, DT_INT32, DT_INT8, DT_UINT8, DT_BOOL, DT_BF16}))
+    .INPUT(input_y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT64, DT_INT32, DT_INT8, DT_UINT8, DT_BOOL, DT_BF16}))
+    .OUTPUT(output_z, TensorType({DT_BOOL}))
+    .OP_END_FACTORY_REG(TensorEqual)
+
+/**
+ * A float16 mask `[num_step, batch, hidden_size]` that is 1 for the first `seq_length` steps of
+ * each sequence, and then 0.
+ */
+REG_OP(RnnGenMask)
+    .INPUT(seq_length, TensorType({DT_INT32}))
+    .OUTPUT(seq_mask, TensorType({DT_FLOAT16}))
+    .REQUIRED_ATTR(num_step, Int)
+    .REQUIRED_ATTR(hidden_size, Int)
+    .OP_END_FACTORY_REG(RnnGenMask)
+
 }  // namespace ge

@@ -292,4 +292,35 @@ REG_OP(HardMax)
     .ATTR(axis, Int, -1)
     .OP_END_FACTORY_REG(HardMax)
 
+/** `ReduceMean` of `x` cast to `dtype`, if that is set. */
+REG_OP(ReduceMeanWithCast)
+    .INPUT(x, "T1")
+    .INPUT(axes, "T2")
+    .OUTPUT(y, "T3")
+    .ATTR(keep_dims, Bool, false)
+    .ATTR(noop_with_empty_axes, Bool, true)
+    .ATTR(dtype, Type, DT_UNDEFINED)
+    .DATATYPE(T1, TensorType::NumberType())
+    .DATATYPE(T2, TensorType::IndexNumberType())
+    .DATATYPE(T3, TensorType::NumberType())
+    .OP_END_FACTORY_REG(ReduceMeanWithCast)
+
+/** `EuclideanNorm` with an attribute for `axes`. An empty list stands for all of them. */
+REG_OP(EuclideanNormD)
+    .INPUT(x, TensorType({DT_FLOAT, DT_INT32, DT_FLOAT16}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_INT32, DT_FLOAT16}))
+    .ATTR(axes, ListInt, {})
+    .ATTR(keep_dims, Bool, false)
+    .OP_END_FACTORY_REG(EuclideanNormD)
+
+/** The sum of `x` over `axes`, in which NaN counts as 0. An empty list reduces nothing. */
+REG_OP(ReduceNansum)
+    .INPUT(x, "T1")
+    .INPUT(axes, "T2")
+    .OUTPUT(y, "T1")
+    .ATTR(keep_dims, Bool, false)
+    .DATATYPE(T1, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .DATATYPE(T2, TensorType::IndexNumberType())
+    .OP_END_FACTORY_REG(ReduceNansum)
+
 }  // namespace ge

@@ -241,4 +241,32 @@ REG_OP(Atanh)
     .OUTPUT(y, TensorType::UnaryDataType())
     .OP_END_FACTORY_REG(Atanh)
 
+/** `1 / x`, in the type of `x`. An integer quotient rounds toward zero. */
+REG_OP(Inv)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64, DT_COMPLEX64, DT_COMPLEX128, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_BF16}))
+    .OP_END_FACTORY_REG(Inv)
+
+/** A tensor like `x` that holds `value` everywhere. */
+REG_OP(Fills)
+    .INPUT(x, TensorType({BasicType, DT_BOOL}))
+    .OUTPUT(y, TensorType({BasicType, DT_BOOL}))
+    .REQUIRED_ATTR(value, Float)
+    .OP_END_FACTORY_REG(Fills)
+
+/** `x / pixel`, computed in float32 and given as float16. */
+REG_OP(AdaCast)
+    .INPUT(x, "T1")
+    .OUTPUT(y, "T2")
+    .ATTR(pixel, Int, 65535)
+    .DATATYPE(T1, TensorType({DT_UINT16}))
+    .DATATYPE(T2, TensorType({DT_FLOAT16}))
+    .OP_END_FACTORY_REG(AdaCast)
+
+/** A copy of `x`. */
+REG_OP(TensorRedirect)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8, DT_INT64, DT_INT16, DT_UINT16, DT_UINT64, DT_UINT32, DT_BF16}))
+    .OUTPUT(output_x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8, DT_INT64, DT_INT16, DT_UINT16, DT_UINT64, DT_UINT32, DT_BF16}))
+    .OP_END_FACTORY_REG(TensorRedirect)
+
 }  // namespace ge

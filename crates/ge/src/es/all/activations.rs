@@ -417,3 +417,209 @@ impl LogSoftmaxV2Call {
         Self { call: self.call.attr("axes", axes.to_vec()) }
     }
 }
+
+/// `x` held between 0 and `6 * scale`.
+#[inline]
+pub fn Relu6D(x: impl Into<Operand>) -> Relu6DCall {
+    let call = Call::builtin("Relu6D")
+        .inputs(0, [x]);
+    Relu6DCall { call }
+}
+
+call_type!(Relu6DCall -> TensorHolder, |out| out.tensor(0));
+
+impl Relu6DCall {
+    /// The default is `1.0`.
+    #[inline]
+    pub fn scale(self, scale: f32) -> Self {
+        Self { call: self.call.attr("scale", scale) }
+    }
+}
+
+/// `x`, but `value` wherever `x <= threshold`. Both have one element, and `value` is 0 if absent.
+#[inline]
+pub fn ThresholdV2(x: impl Into<Operand>, threshold: impl Into<Operand>) -> ThresholdV2Call {
+    let call = Call::builtin("ThresholdV2")
+        .inputs(0, [x])
+        .inputs(1, [threshold]);
+    ThresholdV2Call { call }
+}
+
+call_type!(ThresholdV2Call -> TensorHolder, |out| out.tensor(0));
+
+impl ThresholdV2Call {
+    /// Connects this optional input.
+    #[inline]
+    pub fn value(self, value: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(2, [value]) }
+    }
+}
+
+/// `ThresholdV2` with attributes for `threshold` and `value`.
+#[inline]
+pub fn ThresholdV2D(x: impl Into<Operand>, threshold: f32, value: f32) -> ThresholdV2DCall {
+    let call = Call::builtin("ThresholdV2D")
+        .inputs(0, [x])
+        .attr("threshold", threshold)
+        .attr("value", value);
+    ThresholdV2DCall { call }
+}
+
+call_type!(ThresholdV2DCall -> TensorHolder, |out| out.tensor(0));
+
+/// `alpha3 * x` above 0, and elsewhere `alpha1 * (exp(x / alpha2) - 1)`.
+#[inline]
+pub fn Celu(x: impl Into<Operand>) -> CeluCall {
+    let call = Call::builtin("Celu")
+        .inputs(0, [x]);
+    CeluCall { call }
+}
+
+call_type!(CeluCall -> TensorHolder, |out| out.tensor(0));
+
+impl CeluCall {
+    /// The default is `1.0`.
+    #[inline]
+    pub fn alpha1(self, alpha1: f32) -> Self {
+        Self { call: self.call.attr("alpha1", alpha1) }
+    }
+    /// The default is `1.0`.
+    #[inline]
+    pub fn alpha2(self, alpha2: f32) -> Self {
+        Self { call: self.call.attr("alpha2", alpha2) }
+    }
+    /// The default is `1.0`.
+    #[inline]
+    pub fn alpha3(self, alpha3: f32) -> Self {
+        Self { call: self.call.attr("alpha3", alpha3) }
+    }
+}
+
+/// `x`, but 0 wherever `abs(x) <= lambd`.
+#[inline]
+pub fn HardShrink(input_x: impl Into<Operand>) -> HardShrinkCall {
+    let call = Call::builtin("HardShrink")
+        .inputs(0, [input_x]);
+    HardShrinkCall { call }
+}
+
+call_type!(HardShrinkCall -> TensorHolder, |out| out.tensor(0));
+
+impl HardShrinkCall {
+    /// The default is `0.5`.
+    #[inline]
+    pub fn lambd(self, lambd: f32) -> Self {
+        Self { call: self.call.attr("lambd", lambd) }
+    }
+}
+
+/// `x` moved toward 0 by `lambd`, and no further.
+#[inline]
+pub fn SoftShrink(input_x: impl Into<Operand>) -> SoftShrinkCall {
+    let call = Call::builtin("SoftShrink")
+        .inputs(0, [input_x]);
+    SoftShrinkCall { call }
+}
+
+call_type!(SoftShrinkCall -> TensorHolder, |out| out.tensor(0));
+
+impl SoftShrinkCall {
+    /// The default is `0.5`.
+    #[inline]
+    pub fn lambd(self, lambd: f32) -> Self {
+        Self { call: self.call.attr("lambd", lambd) }
+    }
+}
+
+/// `log(1 + exp(beta * x)) / beta`, or `x` itself wherever `beta * x > threshold`.
+#[inline]
+pub fn SoftplusV2(x: impl Into<Operand>) -> SoftplusV2Call {
+    let call = Call::builtin("SoftplusV2")
+        .inputs(0, [x]);
+    SoftplusV2Call { call }
+}
+
+call_type!(SoftplusV2Call -> TensorHolder, |out| out.tensor(0));
+
+impl SoftplusV2Call {
+    /// The default is `1.0`.
+    #[inline]
+    pub fn beta(self, beta: f32) -> Self {
+        Self { call: self.call.attr("beta", beta) }
+    }
+    /// The default is `20.0`.
+    #[inline]
+    pub fn threshold(self, threshold: f32) -> Self {
+        Self { call: self.call.attr("threshold", threshold) }
+    }
+}
+
+/// `y1` is the softmax of `x` over `axes`, and `y2` is `DropOutDoMaskV3D` of that.
+#[inline]
+pub fn SoftmaxV2WithDropOutDoMaskV3D(
+    x: impl Into<Operand>,
+    mask: impl Into<Operand>,
+    keep_prob: f32,
+) -> SoftmaxV2WithDropOutDoMaskV3DCall {
+    let call = Call::builtin("SoftmaxV2WithDropOutDoMaskV3D")
+        .inputs(0, [x])
+        .inputs(1, [mask])
+        .attr("keep_prob", keep_prob);
+    SoftmaxV2WithDropOutDoMaskV3DCall { call }
+}
+
+/// The outputs of [`SoftmaxV2WithDropOutDoMaskV3D`].
+#[derive(Clone, Debug)]
+pub struct SoftmaxV2WithDropOutDoMaskV3DOutput {
+    /// Output 0.
+    pub y1: TensorHolder,
+    /// Output 1.
+    pub y2: TensorHolder,
+}
+
+call_type!(SoftmaxV2WithDropOutDoMaskV3DCall -> SoftmaxV2WithDropOutDoMaskV3DOutput, |out| SoftmaxV2WithDropOutDoMaskV3DOutput { y1: out.tensor(0), y2: out.tensor(1) });
+
+impl SoftmaxV2WithDropOutDoMaskV3DCall {
+    /// The default is `[-1]`.
+    #[inline]
+    pub fn axes(self, axes: &[i64]) -> Self {
+        Self { call: self.call.attr("axes", axes.to_vec()) }
+    }
+}
+
+/// `y1` is the softmax of `x1 + alpha * x2` over `axis`, and `y2` is `DropOutDoMaskV3D` of that.
+#[inline]
+pub fn AxpyWithSoftmaxAndDropOutDoMask(
+    x1: impl Into<Operand>,
+    x2: impl Into<Operand>,
+    mask: impl Into<Operand>,
+    alpha: f32,
+    input_keep_prob: f32,
+) -> AxpyWithSoftmaxAndDropOutDoMaskCall {
+    let call = Call::builtin("AxpyWithSoftmaxAndDropOutDoMask")
+        .inputs(0, [x1])
+        .inputs(1, [x2])
+        .inputs(2, [mask])
+        .attr("alpha", alpha)
+        .attr("input_keep_prob", input_keep_prob);
+    AxpyWithSoftmaxAndDropOutDoMaskCall { call }
+}
+
+/// The outputs of [`AxpyWithSoftmaxAndDropOutDoMask`].
+#[derive(Clone, Debug)]
+pub struct AxpyWithSoftmaxAndDropOutDoMaskOutput {
+    /// Output 0.
+    pub y1: TensorHolder,
+    /// Output 1.
+    pub y2: TensorHolder,
+}
+
+call_type!(AxpyWithSoftmaxAndDropOutDoMaskCall -> AxpyWithSoftmaxAndDropOutDoMaskOutput, |out| AxpyWithSoftmaxAndDropOutDoMaskOutput { y1: out.tensor(0), y2: out.tensor(1) });
+
+impl AxpyWithSoftmaxAndDropOutDoMaskCall {
+    /// The default is `[-1]`.
+    #[inline]
+    pub fn axis(self, axis: &[i64]) -> Self {
+        Self { call: self.call.attr("axis", axis.to_vec()) }
+    }
+}

@@ -367,3 +367,226 @@ pub fn ClipByValueV2(
 }
 
 call_type!(ClipByValueV2Call -> TensorHolder, |out| out.tensor(0));
+
+/// `x1 - alpha * x2`, or `x1 - x2` without `alpha`.
+#[inline]
+pub fn Sxpy(x1: impl Into<Operand>, x2: impl Into<Operand>) -> SxpyCall {
+    let call = Call::builtin("Sxpy")
+        .inputs(0, [x1])
+        .inputs(1, [x2]);
+    SxpyCall { call }
+}
+
+call_type!(SxpyCall -> TensorHolder, |out| out.tensor(0));
+
+impl SxpyCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn alpha(self, alpha: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(2, [alpha]) }
+    }
+}
+
+/// `x1 / x2`, but 0 wherever `x1` is 0.
+#[inline]
+pub fn Xdivy(x1: impl Into<Operand>, x2: impl Into<Operand>) -> XdivyCall {
+    let call = Call::builtin("Xdivy")
+        .inputs(0, [x1])
+        .inputs(1, [x2]);
+    XdivyCall { call }
+}
+
+call_type!(XdivyCall -> TensorHolder, |out| out.tensor(0));
+
+/// `x1 * log(x2)`, but 0 wherever `x1` is 0.
+#[inline]
+pub fn Xlogy(x1: impl Into<Operand>, x2: impl Into<Operand>) -> XlogyCall {
+    let call = Call::builtin("Xlogy")
+        .inputs(0, [x1])
+        .inputs(1, [x2]);
+    XlogyCall { call }
+}
+
+call_type!(XlogyCall -> TensorHolder, |out| out.tensor(0));
+
+/// `x * log(1 + y)`, but 0 wherever `x` is 0.
+#[inline]
+pub fn Xlog1py(x: impl Into<Operand>, y: impl Into<Operand>) -> Xlog1pyCall {
+    let call = Call::builtin("Xlog1py")
+        .inputs(0, [x])
+        .inputs(1, [y]);
+    Xlog1pyCall { call }
+}
+
+call_type!(Xlog1pyCall -> TensorHolder, |out| out.tensor(0));
+
+/// `x1 * x2`, but 0 wherever `x2` is 0, whatever `x1` holds there.
+#[inline]
+pub fn MulNoNan(x1: impl Into<Operand>, x2: impl Into<Operand>) -> MulNoNanCall {
+    let call = Call::builtin("MulNoNan")
+        .inputs(0, [x1])
+        .inputs(1, [x2]);
+    MulNoNanCall { call }
+}
+
+call_type!(MulNoNanCall -> TensorHolder, |out| out.tensor(0));
+
+/// `log(exp(x1) + exp(x2))`, which does not overflow. Both functions are in `base`, which is above
+/// 1, or -1 for e. `scale` and `shift` must keep their defaults.
+#[inline]
+pub fn LogAddExp(x1: impl Into<Operand>, x2: impl Into<Operand>) -> LogAddExpCall {
+    let call = Call::builtin("LogAddExp")
+        .inputs(0, [x1])
+        .inputs(1, [x2]);
+    LogAddExpCall { call }
+}
+
+call_type!(LogAddExpCall -> TensorHolder, |out| out.tensor(0));
+
+impl LogAddExpCall {
+    /// The default is `-1.0`.
+    #[inline]
+    pub fn base(self, base: f32) -> Self {
+        Self { call: self.call.attr("base", base) }
+    }
+    /// The default is `1.0`.
+    #[inline]
+    pub fn scale(self, scale: f32) -> Self {
+        Self { call: self.call.attr("scale", scale) }
+    }
+    /// The default is `0.0`.
+    #[inline]
+    pub fn shift(self, shift: f32) -> Self {
+        Self { call: self.call.attr("shift", shift) }
+    }
+}
+
+/// The sum of the members of `x`, as `AddN` gives it.
+#[inline]
+pub fn AccumulateNV2(x: impl IntoIterator<Item: Into<Operand>>) -> AccumulateNV2Call {
+    let call = Call::builtin("AccumulateNV2")
+        .inputs(0, x);
+    AccumulateNV2Call { call }
+}
+
+call_type!(AccumulateNV2Call -> TensorHolder, |out| out.tensor(0));
+
+impl AccumulateNV2Call {
+    /// Derived from the other arguments where it can be.
+    #[inline]
+    pub fn N(self, N: i64) -> Self {
+        Self { call: self.call.attr("N", N) }
+    }
+}
+
+/// The greatest of the members of `x`, element by element. They broadcast.
+#[inline]
+pub fn MaxN(x: impl IntoIterator<Item: Into<Operand>>) -> MaxNCall {
+    let call = Call::builtin("MaxN")
+        .inputs(0, x);
+    MaxNCall { call }
+}
+
+call_type!(MaxNCall -> TensorHolder, |out| out.tensor(0));
+
+/// `x1 * x2 + x3`.
+#[inline]
+pub fn FusedMulAdd(
+    x1: impl Into<Operand>,
+    x2: impl Into<Operand>,
+    x3: impl Into<Operand>,
+) -> FusedMulAddCall {
+    let call = Call::builtin("FusedMulAdd")
+        .inputs(0, [x1])
+        .inputs(1, [x2])
+        .inputs(2, [x3]);
+    FusedMulAddCall { call }
+}
+
+call_type!(FusedMulAddCall -> TensorHolder, |out| out.tensor(0));
+
+/// `x1 * x2 + x3 + x4`.
+#[inline]
+pub fn FusedMulAddAdd(
+    x1: impl Into<Operand>,
+    x2: impl Into<Operand>,
+    x3: impl Into<Operand>,
+    x4: impl Into<Operand>,
+) -> FusedMulAddAddCall {
+    let call = Call::builtin("FusedMulAddAdd")
+        .inputs(0, [x1])
+        .inputs(1, [x2])
+        .inputs(2, [x3])
+        .inputs(3, [x4]);
+    FusedMulAddAddCall { call }
+}
+
+call_type!(FusedMulAddAddCall -> TensorHolder, |out| out.tensor(0));
+
+/// `x1 * x3 + x2`, where `x3` has one element.
+#[inline]
+pub fn FusedMulAddN(
+    x1: impl Into<Operand>,
+    x2: impl Into<Operand>,
+    x3: impl Into<Operand>,
+) -> FusedMulAddNCall {
+    let call = Call::builtin("FusedMulAddN")
+        .inputs(0, [x1])
+        .inputs(1, [x2])
+        .inputs(2, [x3]);
+    FusedMulAddNCall { call }
+}
+
+call_type!(FusedMulAddNCall -> TensorHolder, |out| out.tensor(0));
+
+/// Overwrites `c` with `beta * c + alpha * a * b`, element by element.
+#[inline]
+pub fn AddMatMatElements(
+    c: impl Into<Operand>,
+    a: impl Into<Operand>,
+    b: impl Into<Operand>,
+    beta: impl Into<Operand>,
+    alpha: impl Into<Operand>,
+) -> AddMatMatElementsCall {
+    let call = Call::builtin("AddMatMatElements")
+        .inputs(0, [c])
+        .inputs(1, [a])
+        .inputs(2, [b])
+        .inputs(3, [beta])
+        .inputs(4, [alpha]);
+    AddMatMatElementsCall { call }
+}
+
+call_type!(AddMatMatElementsCall -> TensorHolder, |out| out.tensor(0));
+
+/// `x * mask * value`, in the type of `x`. `mask` has the shape of `x`.
+#[inline]
+pub fn MaskedScale(x: impl Into<Operand>, mask: impl Into<Operand>, value: f32) -> MaskedScaleCall {
+    let call = Call::builtin("MaskedScale")
+        .inputs(0, [x])
+        .inputs(1, [mask])
+        .attr("value", value);
+    MaskedScaleCall { call }
+}
+
+call_type!(MaskedScaleCall -> TensorHolder, |out| out.tensor(0));
+
+/// Adds `c1_len` positions on axis 1 of two tensors of rank 5, each from its own offset.
+#[inline]
+pub fn StrideAdd(
+    x1: impl Into<Operand>,
+    x2: impl Into<Operand>,
+    x1_c1_offset: i64,
+    x2_c1_offset: i64,
+    c1_len: i64,
+) -> StrideAddCall {
+    let call = Call::builtin("StrideAdd")
+        .inputs(0, [x1])
+        .inputs(1, [x2])
+        .attr("x1_c1_offset", x1_c1_offset)
+        .attr("x2_c1_offset", x2_c1_offset)
+        .attr("c1_len", c1_len);
+    StrideAddCall { call }
+}
+
+call_type!(StrideAddCall -> TensorHolder, |out| out.tensor(0));

@@ -266,3 +266,104 @@ pub fn MaskedFill(
 }
 
 call_type!(MaskedFillCall -> TensorHolder, |out| out.tensor(0));
+
+/// Whether `abs(x1 - x2) <= tolerance`.
+#[inline]
+pub fn ApproximateEqual(x1: impl Into<Operand>, x2: impl Into<Operand>) -> ApproximateEqualCall {
+    let call = Call::builtin("ApproximateEqual")
+        .inputs(0, [x1])
+        .inputs(1, [x2]);
+    ApproximateEqualCall { call }
+}
+
+call_type!(ApproximateEqualCall -> TensorHolder, |out| out.tensor(0));
+
+impl ApproximateEqualCall {
+    /// The default is `1e-5`.
+    #[inline]
+    pub fn tolerance(self, tolerance: f32) -> Self {
+        Self { call: self.call.attr("tolerance", tolerance) }
+    }
+}
+
+/// Whether `abs(x1 - x2) <= atol + rtol * abs(x2)`. An infinity is close only to itself, and NaN to
+/// NaN only with `equal_nan`.
+#[inline]
+pub fn IsClose(x1: impl Into<Operand>, x2: impl Into<Operand>) -> IsCloseCall {
+    let call = Call::builtin("IsClose")
+        .inputs(0, [x1])
+        .inputs(1, [x2]);
+    IsCloseCall { call }
+}
+
+call_type!(IsCloseCall -> TensorHolder, |out| out.tensor(0));
+
+impl IsCloseCall {
+    /// The default is `1e-5`.
+    #[inline]
+    pub fn rtol(self, rtol: f32) -> Self {
+        Self { call: self.call.attr("rtol", rtol) }
+    }
+    /// The default is `1e-8`.
+    #[inline]
+    pub fn atol(self, atol: f32) -> Self {
+        Self { call: self.call.attr("atol", atol) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn equal_nan(self, equal_nan: bool) -> Self {
+        Self { call: self.call.attr("equal_nan", equal_nan) }
+    }
+}
+
+/// How many elements have `abs(x1 - x2) > atol + rtol * abs(x2)`, as a float32 scalar.
+#[inline]
+pub fn DataCompare(x1: impl Into<Operand>, x2: impl Into<Operand>) -> DataCompareCall {
+    let call = Call::builtin("DataCompare")
+        .inputs(0, [x1])
+        .inputs(1, [x2]);
+    DataCompareCall { call }
+}
+
+call_type!(DataCompareCall -> TensorHolder, |out| out.tensor(0));
+
+impl DataCompareCall {
+    /// The default is `1e-5`.
+    #[inline]
+    pub fn atol(self, atol: f32) -> Self {
+        Self { call: self.call.attr("atol", atol) }
+    }
+    /// The default is `0.001`.
+    #[inline]
+    pub fn rtol(self, rtol: f32) -> Self {
+        Self { call: self.call.attr("rtol", rtol) }
+    }
+}
+
+/// A bool scalar: whether the tensors have one shape and equal elements. NaN equals nothing.
+#[inline]
+pub fn TensorEqual(input_x: impl Into<Operand>, input_y: impl Into<Operand>) -> TensorEqualCall {
+    let call = Call::builtin("TensorEqual")
+        .inputs(0, [input_x])
+        .inputs(1, [input_y]);
+    TensorEqualCall { call }
+}
+
+call_type!(TensorEqualCall -> TensorHolder, |out| out.tensor(0));
+
+/// A float16 mask `[num_step, batch, hidden_size]` that is 1 for the first `seq_length` steps of
+/// each sequence, and then 0.
+#[inline]
+pub fn RnnGenMask(
+    seq_length: impl Into<Operand>,
+    num_step: i64,
+    hidden_size: i64,
+) -> RnnGenMaskCall {
+    let call = Call::builtin("RnnGenMask")
+        .inputs(0, [seq_length])
+        .attr("num_step", num_step)
+        .attr("hidden_size", hidden_size);
+    RnnGenMaskCall { call }
+}
+
+call_type!(RnnGenMaskCall -> TensorHolder, |out| out.tensor(0));

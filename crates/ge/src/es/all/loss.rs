@@ -86,3 +86,376 @@ pub struct SoftmaxCrossEntropyWithLogitsOutput {
 }
 
 call_type!(SoftmaxCrossEntropyWithLogitsCall -> SoftmaxCrossEntropyWithLogitsOutput, |out| SoftmaxCrossEntropyWithLogitsOutput { loss: out.tensor(0), backprop: out.tensor(1) });
+
+/// `abs(predict - label)`. `p` must be 1. `reduction` is "none", or "sum" or "mean", which give a
+/// scalar.
+#[inline]
+pub fn LpLoss(predict: impl Into<Operand>, label: impl Into<Operand>, p: i64) -> LpLossCall {
+    let call = Call::builtin("LpLoss")
+        .inputs(0, [predict])
+        .inputs(1, [label])
+        .attr("p", p);
+    LpLossCall { call }
+}
+
+call_type!(LpLossCall -> TensorHolder, |out| out.tensor(0));
+
+impl LpLossCall {
+    /// The default is `"mean"`.
+    #[inline]
+    pub fn reduction(self, reduction: &str) -> Self {
+        Self { call: self.call.attr("reduction", reduction) }
+    }
+}
+
+/// With `d = abs(predict - label)`: `0.5 * d * d / sigma` where `d < sigma`, and elsewhere `d - 0.5
+/// * sigma`.
+#[inline]
+pub fn SmoothL1Loss(predict: impl Into<Operand>, label: impl Into<Operand>) -> SmoothL1LossCall {
+    let call = Call::builtin("SmoothL1Loss")
+        .inputs(0, [predict])
+        .inputs(1, [label]);
+    SmoothL1LossCall { call }
+}
+
+call_type!(SmoothL1LossCall -> TensorHolder, |out| out.tensor(0));
+
+impl SmoothL1LossCall {
+    /// The default is `1.0`.
+    #[inline]
+    pub fn sigma(self, sigma: f32) -> Self {
+        Self { call: self.call.attr("sigma", sigma) }
+    }
+}
+
+/// `SmoothL1Loss`, reduced. `reduction` is "none", or "sum" or "mean", which give a scalar.
+#[inline]
+pub fn SmoothL1LossV2(
+    predict: impl Into<Operand>,
+    label: impl Into<Operand>,
+) -> SmoothL1LossV2Call {
+    let call = Call::builtin("SmoothL1LossV2")
+        .inputs(0, [predict])
+        .inputs(1, [label]);
+    SmoothL1LossV2Call { call }
+}
+
+call_type!(SmoothL1LossV2Call -> TensorHolder, |out| out.tensor(0));
+
+impl SmoothL1LossV2Call {
+    /// The default is `1.0`.
+    #[inline]
+    pub fn sigma(self, sigma: f32) -> Self {
+        Self { call: self.call.attr("sigma", sigma) }
+    }
+    /// The default is `"mean"`.
+    #[inline]
+    pub fn reduction(self, reduction: &str) -> Self {
+        Self { call: self.call.attr("reduction", reduction) }
+    }
+}
+
+/// `-weight * (y * log(x) + (1 - y) * log(1 - x))` of probabilities `x`. Each logarithm counts as at
+/// least -100. `reduction` is "none", or "sum" or "mean", which give a scalar.
+#[inline]
+pub fn BinaryCrossEntropy(x: impl Into<Operand>, y: impl Into<Operand>) -> BinaryCrossEntropyCall {
+    let call = Call::builtin("BinaryCrossEntropy")
+        .inputs(0, [x])
+        .inputs(1, [y]);
+    BinaryCrossEntropyCall { call }
+}
+
+call_type!(BinaryCrossEntropyCall -> TensorHolder, |out| out.tensor(0));
+
+impl BinaryCrossEntropyCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn weight(self, weight: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(2, [weight]) }
+    }
+    /// The default is `"mean"`.
+    #[inline]
+    pub fn reduction(self, reduction: &str) -> Self {
+        Self { call: self.call.attr("reduction", reduction) }
+    }
+}
+
+/// The binary cross entropy of `sigmoid(predict)` and `target`, for each element. It is accurate for
+/// logits of any size.
+#[inline]
+pub fn SigmoidCrossEntropyWithLogits(
+    predict: impl Into<Operand>,
+    target: impl Into<Operand>,
+) -> SigmoidCrossEntropyWithLogitsCall {
+    let call = Call::builtin("SigmoidCrossEntropyWithLogits")
+        .inputs(0, [predict])
+        .inputs(1, [target]);
+    SigmoidCrossEntropyWithLogitsCall { call }
+}
+
+call_type!(SigmoidCrossEntropyWithLogitsCall -> TensorHolder, |out| out.tensor(0));
+
+/// `SigmoidCrossEntropyWithLogits`, where `pos_weight` multiplies the term of the positive class,
+/// and `weight` the whole. Both broadcast. `reduction` is "none", or "sum" or "mean", which give a
+/// scalar.
+#[inline]
+pub fn SigmoidCrossEntropyWithLogitsV2(
+    predict: impl Into<Operand>,
+    target: impl Into<Operand>,
+) -> SigmoidCrossEntropyWithLogitsV2Call {
+    let call = Call::builtin("SigmoidCrossEntropyWithLogitsV2")
+        .inputs(0, [predict])
+        .inputs(1, [target]);
+    SigmoidCrossEntropyWithLogitsV2Call { call }
+}
+
+call_type!(SigmoidCrossEntropyWithLogitsV2Call -> TensorHolder, |out| out.tensor(0));
+
+impl SigmoidCrossEntropyWithLogitsV2Call {
+    /// Connects this optional input.
+    #[inline]
+    pub fn weight(self, weight: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(2, [weight]) }
+    }
+    /// Connects this optional input.
+    #[inline]
+    pub fn pos_weight(self, pos_weight: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(3, [pos_weight]) }
+    }
+    /// The default is `"mean"`.
+    #[inline]
+    pub fn reduction(self, reduction: &str) -> Self {
+        Self { call: self.call.attr("reduction", reduction) }
+    }
+}
+
+/// `log(1 + exp(-input_y * input_x))`. `reduction` is "none", or "sum" or "mean", which give the
+/// shape `[1]`.
+#[inline]
+pub fn SoftMarginLoss(
+    input_x: impl Into<Operand>,
+    input_y: impl Into<Operand>,
+) -> SoftMarginLossCall {
+    let call = Call::builtin("SoftMarginLoss")
+        .inputs(0, [input_x])
+        .inputs(1, [input_y]);
+    SoftMarginLossCall { call }
+}
+
+call_type!(SoftMarginLossCall -> TensorHolder, |out| out.tensor(0));
+
+impl SoftMarginLossCall {
+    /// The default is `"mean"`.
+    #[inline]
+    pub fn reduction(self, reduction: &str) -> Self {
+        Self { call: self.call.attr("reduction", reduction) }
+    }
+}
+
+/// `exp(x) - target * x` or, without `log_input`, `x - target * log(x + eps)`. `full` adds
+/// Stirling's estimate of `log(target!)` where `target > 1`. `reduction` is "none", or "sum" or
+/// "mean", which give a scalar.
+#[inline]
+pub fn PoissonNllLoss(
+    input_x: impl Into<Operand>,
+    target: impl Into<Operand>,
+) -> PoissonNllLossCall {
+    let call = Call::builtin("PoissonNllLoss")
+        .inputs(0, [input_x])
+        .inputs(1, [target]);
+    PoissonNllLossCall { call }
+}
+
+call_type!(PoissonNllLossCall -> TensorHolder, |out| out.tensor(0));
+
+impl PoissonNllLossCall {
+    /// The default is `true`.
+    #[inline]
+    pub fn log_input(self, log_input: bool) -> Self {
+        Self { call: self.call.attr("log_input", log_input) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn full(self, full: bool) -> Self {
+        Self { call: self.call.attr("full", full) }
+    }
+    /// The default is `1e-8`.
+    #[inline]
+    pub fn eps(self, eps: f32) -> Self {
+        Self { call: self.call.attr("eps", eps) }
+    }
+    /// The default is `"mean"`.
+    #[inline]
+    pub fn reduction(self, reduction: &str) -> Self {
+        Self { call: self.call.attr("reduction", reduction) }
+    }
+}
+
+/// `KLDivV2` of targets that are probabilities.
+#[inline]
+pub fn KLDiv(x: impl Into<Operand>, target: impl Into<Operand>, reduction: &str) -> KLDivCall {
+    let call = Call::builtin("KLDiv")
+        .inputs(0, [x])
+        .inputs(1, [target])
+        .attr("reduction", reduction);
+    KLDivCall { call }
+}
+
+call_type!(KLDivCall -> TensorHolder, |out| out.tensor(0));
+
+/// `target * (log(target) - x)` of log-probabilities `x`, and 0 where `target` is. With
+/// `log_target`, the targets are logarithms too. `reduction` is "none", "sum", "mean", or
+/// "batchmean", which divides the sum by the length of axis 0.
+#[inline]
+pub fn KLDivV2(x: impl Into<Operand>, target: impl Into<Operand>) -> KLDivV2Call {
+    let call = Call::builtin("KLDivV2")
+        .inputs(0, [x])
+        .inputs(1, [target]);
+    KLDivV2Call { call }
+}
+
+call_type!(KLDivV2Call -> TensorHolder, |out| out.tensor(0));
+
+impl KLDivV2Call {
+    /// The default is `"mean"`.
+    #[inline]
+    pub fn reduction(self, reduction: &str) -> Self {
+        Self { call: self.call.attr("reduction", reduction) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn log_target(self, log_target: bool) -> Self {
+        Self { call: self.call.attr("log_target", log_target) }
+    }
+}
+
+/// With the cosine `c` of `x1` and `x2` along axis 1: `1 - c` where `target` is 1, and `max(0, c -
+/// margin)` where it is -1. The result is float32. `reduction` is "none", or "sum" or "mean", which
+/// give a scalar.
+#[inline]
+pub fn CosineEmbeddingLoss(
+    x1: impl Into<Operand>,
+    x2: impl Into<Operand>,
+    target: impl Into<Operand>,
+) -> CosineEmbeddingLossCall {
+    let call = Call::builtin("CosineEmbeddingLoss")
+        .inputs(0, [x1])
+        .inputs(1, [x2])
+        .inputs(2, [target]);
+    CosineEmbeddingLossCall { call }
+}
+
+call_type!(CosineEmbeddingLossCall -> TensorHolder, |out| out.tensor(0));
+
+impl CosineEmbeddingLossCall {
+    /// The default is `0.0`.
+    #[inline]
+    pub fn margin(self, margin: f32) -> Self {
+        Self { call: self.call.attr("margin", margin) }
+    }
+    /// The default is `"mean"`.
+    #[inline]
+    pub fn reduction(self, reduction: &str) -> Self {
+        Self { call: self.call.attr("reduction", reduction) }
+    }
+}
+
+/// For each row of `x`, the sum of `max(0, 1 - x[j] + x[i])` over listed classes `j` and other
+/// classes `i`, divided by the number of classes. A row of `target` lists classes until its first
+/// -1, and `is_target` marks those with 1. `reduction` is "none", or "sum" or "mean", which give a
+/// scalar.
+#[inline]
+pub fn MultilabelMarginLoss(
+    x: impl Into<Operand>,
+    target: impl Into<Operand>,
+) -> MultilabelMarginLossCall {
+    let call = Call::builtin("MultilabelMarginLoss")
+        .inputs(0, [x])
+        .inputs(1, [target]);
+    MultilabelMarginLossCall { call }
+}
+
+/// The outputs of [`MultilabelMarginLoss`].
+#[derive(Clone, Debug)]
+pub struct MultilabelMarginLossOutput {
+    /// Output 0.
+    pub y: TensorHolder,
+    /// Output 1.
+    pub is_target: TensorHolder,
+}
+
+call_type!(MultilabelMarginLossCall -> MultilabelMarginLossOutput, |out| MultilabelMarginLossOutput { y: out.tensor(0), is_target: out.tensor(1) });
+
+impl MultilabelMarginLossCall {
+    /// The default is `"mean"`.
+    #[inline]
+    pub fn reduction(self, reduction: &str) -> Self {
+        Self { call: self.call.attr("reduction", reduction) }
+    }
+}
+
+/// `log_prop` is the log-softmax of `scores` over axis 1, and `loss` is its `NLLLoss`. Mind that
+/// `ignore_index` is 0 by default, so that class 0 does not count.
+#[inline]
+pub fn SoftmaxCrossEntropyLoss(
+    scores: impl Into<Operand>,
+    labels: impl Into<Operand>,
+) -> SoftmaxCrossEntropyLossCall {
+    let call = Call::builtin("SoftmaxCrossEntropyLoss")
+        .inputs(0, [scores])
+        .inputs(1, [labels]);
+    SoftmaxCrossEntropyLossCall { call }
+}
+
+/// The outputs of [`SoftmaxCrossEntropyLoss`].
+#[derive(Clone, Debug)]
+pub struct SoftmaxCrossEntropyLossOutput {
+    /// Output 0.
+    pub loss: TensorHolder,
+    /// Output 1.
+    pub log_prop: TensorHolder,
+}
+
+call_type!(SoftmaxCrossEntropyLossCall -> SoftmaxCrossEntropyLossOutput, |out| SoftmaxCrossEntropyLossOutput { loss: out.tensor(0), log_prop: out.tensor(1) });
+
+impl SoftmaxCrossEntropyLossCall {
+    /// Connects this optional input.
+    #[inline]
+    pub fn weights(self, weights: impl Into<Operand>) -> Self {
+        Self { call: self.call.inputs(2, [weights]) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn ignore_index(self, ignore_index: i64) -> Self {
+        Self { call: self.call.attr("ignore_index", ignore_index) }
+    }
+    /// The default is `"mean"`.
+    #[inline]
+    pub fn reduction(self, reduction: &str) -> Self {
+        Self { call: self.call.attr("reduction", reduction) }
+    }
+}
+
+/// For each row of `features`, the cross entropy of its softmax and the class in `labels`; and the
+/// derivative of that by `features`. A class out of range fails the run.
+#[inline]
+pub fn SparseSoftmaxCrossEntropyWithLogits(
+    features: impl Into<Operand>,
+    labels: impl Into<Operand>,
+) -> SparseSoftmaxCrossEntropyWithLogitsCall {
+    let call = Call::builtin("SparseSoftmaxCrossEntropyWithLogits")
+        .inputs(0, [features])
+        .inputs(1, [labels]);
+    SparseSoftmaxCrossEntropyWithLogitsCall { call }
+}
+
+/// The outputs of [`SparseSoftmaxCrossEntropyWithLogits`].
+#[derive(Clone, Debug)]
+pub struct SparseSoftmaxCrossEntropyWithLogitsOutput {
+    /// Output 0.
+    pub loss: TensorHolder,
+    /// Output 1.
+    pub backprop: TensorHolder,
+}
+
+call_type!(SparseSoftmaxCrossEntropyWithLogitsCall -> SparseSoftmaxCrossEntropyWithLogitsOutput, |out| SparseSoftmaxCrossEntropyWithLogitsOutput { loss: out.tensor(0), backprop: out.tensor(1) });

@@ -703,3 +703,77 @@ impl HardMaxCall {
         Self { call: self.call.attr("axis", axis) }
     }
 }
+
+/// `ReduceMean` of `x` cast to `dtype`, if that is set.
+#[inline]
+pub fn ReduceMeanWithCast(
+    x: impl Into<Operand>,
+    axes: impl Into<Operand>,
+) -> ReduceMeanWithCastCall {
+    let call = Call::builtin("ReduceMeanWithCast")
+        .inputs(0, [x])
+        .inputs(1, [axes]);
+    ReduceMeanWithCastCall { call }
+}
+
+call_type!(ReduceMeanWithCastCall -> TensorHolder, |out| out.tensor(0));
+
+impl ReduceMeanWithCastCall {
+    /// The default is `false`.
+    #[inline]
+    pub fn keep_dims(self, keep_dims: bool) -> Self {
+        Self { call: self.call.attr("keep_dims", keep_dims) }
+    }
+    /// The default is `true`.
+    #[inline]
+    pub fn noop_with_empty_axes(self, noop_with_empty_axes: bool) -> Self {
+        Self { call: self.call.attr("noop_with_empty_axes", noop_with_empty_axes) }
+    }
+    /// The default is `DT_UNDEFINED`.
+    #[inline]
+    pub fn dtype(self, dtype: DataType) -> Self {
+        Self { call: self.call.attr("dtype", dtype) }
+    }
+}
+
+/// `EuclideanNorm` with an attribute for `axes`. An empty list stands for all of them.
+#[inline]
+pub fn EuclideanNormD(x: impl Into<Operand>) -> EuclideanNormDCall {
+    let call = Call::builtin("EuclideanNormD")
+        .inputs(0, [x]);
+    EuclideanNormDCall { call }
+}
+
+call_type!(EuclideanNormDCall -> TensorHolder, |out| out.tensor(0));
+
+impl EuclideanNormDCall {
+    /// The default is `[]`.
+    #[inline]
+    pub fn axes(self, axes: &[i64]) -> Self {
+        Self { call: self.call.attr("axes", axes.to_vec()) }
+    }
+    /// The default is `false`.
+    #[inline]
+    pub fn keep_dims(self, keep_dims: bool) -> Self {
+        Self { call: self.call.attr("keep_dims", keep_dims) }
+    }
+}
+
+/// The sum of `x` over `axes`, in which NaN counts as 0. An empty list reduces nothing.
+#[inline]
+pub fn ReduceNansum(x: impl Into<Operand>, axes: impl Into<Operand>) -> ReduceNansumCall {
+    let call = Call::builtin("ReduceNansum")
+        .inputs(0, [x])
+        .inputs(1, [axes]);
+    ReduceNansumCall { call }
+}
+
+call_type!(ReduceNansumCall -> TensorHolder, |out| out.tensor(0));
+
+impl ReduceNansumCall {
+    /// The default is `false`.
+    #[inline]
+    pub fn keep_dims(self, keep_dims: bool) -> Self {
+        Self { call: self.call.attr("keep_dims", keep_dims) }
+    }
+}

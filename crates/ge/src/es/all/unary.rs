@@ -425,3 +425,52 @@ pub fn Atanh(x: impl Into<Operand>) -> AtanhCall {
 }
 
 call_type!(AtanhCall -> TensorHolder, |out| out.tensor(0));
+
+/// `1 / x`, in the type of `x`. An integer quotient rounds toward zero.
+#[inline]
+pub fn Inv(x: impl Into<Operand>) -> InvCall {
+    let call = Call::builtin("Inv")
+        .inputs(0, [x]);
+    InvCall { call }
+}
+
+call_type!(InvCall -> TensorHolder, |out| out.tensor(0));
+
+/// A tensor like `x` that holds `value` everywhere.
+#[inline]
+pub fn Fills(x: impl Into<Operand>, value: f32) -> FillsCall {
+    let call = Call::builtin("Fills")
+        .inputs(0, [x])
+        .attr("value", value);
+    FillsCall { call }
+}
+
+call_type!(FillsCall -> TensorHolder, |out| out.tensor(0));
+
+/// `x / pixel`, computed in float32 and given as float16.
+#[inline]
+pub fn AdaCast(x: impl Into<Operand>) -> AdaCastCall {
+    let call = Call::builtin("AdaCast")
+        .inputs(0, [x]);
+    AdaCastCall { call }
+}
+
+call_type!(AdaCastCall -> TensorHolder, |out| out.tensor(0));
+
+impl AdaCastCall {
+    /// The default is `65535`.
+    #[inline]
+    pub fn pixel(self, pixel: i64) -> Self {
+        Self { call: self.call.attr("pixel", pixel) }
+    }
+}
+
+/// A copy of `x`.
+#[inline]
+pub fn TensorRedirect(x: impl Into<Operand>) -> TensorRedirectCall {
+    let call = Call::builtin("TensorRedirect")
+        .inputs(0, [x]);
+    TensorRedirectCall { call }
+}
+
+call_type!(TensorRedirectCall -> TensorHolder, |out| out.tensor(0));
