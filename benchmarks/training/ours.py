@@ -83,7 +83,7 @@ def step_graph(task: Task) -> tuple[Graph, list[Parameter]]:
     learnt = {p: variable for p, variable in nn.variables.items() if p.is_learnt}
     slopes = gradients([loss], list(learnt.values()))
     first, second = tasks.BETAS
-    powers = first**number, second**number
+    powers = [es.Pow(beta, number) for beta in tasks.BETAS]
     for (parameter, variable), slope in zip(learnt.items(), slopes, strict=True):
 
         def state(name: str, like: Parameter = parameter) -> Tensor:

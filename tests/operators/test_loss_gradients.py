@@ -30,6 +30,7 @@ def test_reduced_errors(op):
         y = torch(f"torch.ops.aten.{call}", g=g, x=X, t=T, mode=mode)
         yield case(X, T, g, reduction=reduction, **attributes).gives(y)
     yield case(X, T, g.reshape(1), reduction="sum", **attributes).gives(y)
+    yield case(X[0], T, g).fails("shape-mismatch", "`label`")
     yield case(X, T, g, reduction="batchmean").fails("unsupported", "batchmean")
     yield from shapes()
 

@@ -62,9 +62,9 @@ type Slope = fn(&mut Lowering, ValueId, ValueId) -> Result<ValueId>;
 /// predictions, the labels and the gradient of the result.
 fn by_elements(cx: &mut Lowering, ports: [&str; 3], slope: Slope) -> Result<Outputs> {
     formula(cx, ports, |cx, [prediction, label, gradient]| {
-        let (reduced, slopes) = (Reduced::read(cx)?, slope(cx, prediction, label)?);
-        let shapes = [cx.shape(prediction)?, cx.shape(label)?];
-        let shape = cx.broadcast_shapes(&shapes[0], &shapes[1])?;
+        let (reduced, shape) = (Reduced::read(cx)?, cx.shape(prediction)?);
+        cx.require_broadcast(label, &shape, ports[1])?;
+        let slopes = slope(cx, prediction, label)?;
         // A reduced loss may have been given a length of 1, whatever the rank of its operands.
         let is_single = cx.count(gradient)?.is_one();
         let gradient = if is_single { cx.reshape(gradient, &[])? } else { gradient };
