@@ -36,6 +36,8 @@ def test_cdist(op):
         b[0] = a[0, 0]
         expected = np.linalg.norm(a[:, :, None].astype(f64) - b, p, axis=-1).astype(a.dtype)
         yield case(a, b, p).gives(expected, atol=0)
+    a, b = sample((50, 3, 2)), sample((2, 2))
+    yield case(a, b, 1.0).gives(np.abs(a[:, :, None] - b).sum(-1))
     yield case(X[..., :0], other[..., :0]).gives(np.zeros((4, 3, 2), X.dtype))
     yield case("f16[n,p,5]", "f16[n,r,5]").infers("f16[n,p,r]")
     yield case(X, X[..., :4]).fails("shape-mismatch", "`x2`")

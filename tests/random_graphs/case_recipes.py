@@ -18,7 +18,7 @@ from .interpreter import LARGEST, SHADOWS, WRITES, Value
 from .program import RUNS, Input, leaves, substitute
 from .recipes import recipe
 
-# The interpreter reads the first as its own, and the results of the others depend on other nodes.
+# The first holds a tensor in an attribute, and the results of the others depend on other nodes.
 APART = ("Constant", "NPUGetFloatStatus", "NPUGetFloatStatusV2")
 
 

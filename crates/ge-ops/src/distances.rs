@@ -116,14 +116,36 @@ fn distances(cx: &mut Lowering, [a, b]: [ValueId; 2], order: Order) -> Result<Va
     let whole = if order == Order::EUCLIDEAN && is_long && cx.data_type(a) == DataType::Float32 {
         squared_distances(cx, [a, b])?
     } else {
-        let elements = [cx.move_axis(a_rows, of_a.len(), 0)?, cx.move_axis(b_rows, of_b.len(), 0)?];
-        let start = cx.full(0.0, cx.data_type(a), &shape)?;
-        cx.repeat(length, &[start], &elements, |cx, so_far, pair| {
-            let terms = cx.compute([pair[0], pair[1]], |[a, b]| order.term(a - b))?;
-            Ok(vec![cx.map(order.combination().scalar(), [so_far[0], terms])?])
-        })?[0]
+        accumulated(cx, [a_rows, b_rows], &shape, length, order)?
     };
     cx.compute([whole], |[whole]| order.root(whole))
+}
+
+/// The combined terms of vectors whose other axes broadcast to `shape`, one element at a time.
+fn accumulated(
+    cx: &mut Lowering,
+    mut pair: [ValueId; 2],
+    shape: &[Dim],
+    length: Dim,
+    order: Order,
+) -> Result<ValueId> {
+    // A pass is fastest along a long last axis, which in a batch of small matrices is the first.
+    let last = shape.len() - 1;
+    let innermost = if cx.is_less(&shape[last], &shape[0]).unwrap_or(false) { 0 } else { last };
+    for x in &mut pair {
+        let own = cx.shape(*x)?;
+        let ranked =
+            cx.reshape(*x, &[vec![Dim::ONE; shape.len() + 1 - own.len()], own].concat())?;
+        let turned = cx.move_axis(ranked, innermost, last)?;
+        *x = cx.move_axis(turned, shape.len(), 0)?;
+    }
+    let zeros = cx.full(0.0, cx.data_type(pair[0]), shape)?;
+    let start = cx.move_axis(zeros, innermost, last)?;
+    let whole = cx.repeat(length, &[start], &pair, |cx, so_far, elements| {
+        let terms = cx.compute([elements[0], elements[1]], |[a, b]| order.term(a - b))?;
+        Ok(vec![cx.map(order.combination().scalar(), [so_far[0], terms])?])
+    })?;
+    cx.move_axis(whole[0], last, innermost)
 }
 
 /// As `|a|^2 + |b|^2 - 2ab`, in float64 so that what cancels is beyond the precision of float32.
