@@ -168,3 +168,12 @@ def test_sparse_softmax_cross_entropy(op):
     yield case("f16[n,3]", "i64[n]").infers("f16[n]", "f16[n,3]")
     yield case(X, labels - 1).fails_to_run("index-out-of-range")
     yield case(X, labels[1:]).fails("shape-mismatch", "`labels`")
+
+
+@cases("L2Loss")
+def test_l2_loss(op):
+    for x in (sample((4, 3)), floats([])):
+        yield case(x).gives(tensorflow("tf.raw_ops.L2Loss(t=x)", x=x))
+    yield case(floats([320], f16)).gives(floats(51200, f16))
+    yield case("f32[n,3]").infers("f32[]")
+    yield case("i32[3]").fails("type-mismatch", "`x`")

@@ -1,8 +1,11 @@
 import numpy as np
+import pytest
+
+import ge
 
 from .arrays import NUMBERS, c64, f16, f32, floats, i32, ints, sample
 from .counterparts import tensorflow, torch
-from .harness import case, cases, const
+from .harness import Trial, case, cases, const, in_place
 
 X = sample((4, 9))
 UNREAD = const(sample((4,), f16))
@@ -61,3 +64,30 @@ def test_in_top_k(op):
         yield case(x, targets, 2).gives(tensorflow(code, x=x, targets=targets, k=2))
     yield case("f32[n,m]", "i64[n]", 1).infers("bool[n]")
     yield case(X, ints([0]), 1).fails("shape-mismatch")
+
+
+KEPT = [floats([1, 4, 6]), ints([10, 11, 12], i32), ints([0, 0, 1], i32)]
+FOUND = [floats([5, 0, 9, 4]), ints([20, 21, 22, 23], i32), ints(7, i32)]
+
+
+def merging(kept, found, order="asc"):
+    return case(*map(in_place, kept), *found, order).then(lambda done: [])
+
+
+@cases("InplaceTopKDistance")
+def test_merging_distances_is_refused(op):
+    yield merging(KEPT, FOUND, "up").fails("unsupported", "up")
+    yield merging(KEPT, [FOUND[0], FOUND[1][:2], FOUND[2]]).fails("shape-mismatch", "`pq_index`")
+    yield merging([*KEPT[:2], KEPT[2][:2]], FOUND).fails("shape-mismatch", "`topk_pq_ivf`")
+
+
+@pytest.mark.parametrize("optimize", [False, True])
+@pytest.mark.parametrize(("order", "sign"), [("asc", 1), ("desc", -1)])
+def test_merging_distances(order, sign, optimize):
+    trial = Trial("InplaceTopKDistance", merging(KEPT, FOUND, order), "named")
+    feeds = trial.feeds()
+    ge.compile(trial.graph(), optimize=optimize)(*feeds)
+    pooled = [np.append(a, np.broadcast_to(b, 4)) for a, b in zip(KEPT, FOUND, strict=True)]
+    best = np.argsort(sign * pooled[0], kind="stable")[:3]
+    for feed, entries in zip(feeds[:3], pooled, strict=True):
+        np.testing.assert_array_equal(feed, entries[best])

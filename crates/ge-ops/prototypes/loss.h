@@ -204,3 +204,9 @@ REG_OP(SparseSoftmaxCrossEntropyWithLogits)
     .OUTPUT(loss, TensorType({DT_DOUBLE, DT_FLOAT16, DT_FLOAT}))
     .OUTPUT(backprop, TensorType({DT_DOUBLE, DT_FLOAT16, DT_FLOAT}))
     .OP_END_FACTORY_REG(SparseSoftmaxCrossEntropyWithLogits)
+
+/** Half the sum of the squares of `x`, as a scalar. */
+REG_OP(L2Loss)
+    .INPUT(x, TensorType({FloatingDataType, DT_BF16}))
+    .OUTPUT(y, TensorType({FloatingDataType, DT_BF16}))
+    .OP_END_FACTORY_REG(L2Loss)

@@ -88,8 +88,10 @@ REG_OP(InTopKV2)
     .OP_END_FACTORY_REG(InTopKV2)
 
 /**
- * Merges new distances into a list of the best. It does not run here: it overwrites three inputs
- * that no output names.
+ * Merges, in place, the vectors `pq_distance` and `pq_index` of the bucket `pq_ivf` into the three
+ * vectors of the best entries so far, which keep their length and end up sorted. `order` is `asc`
+ * for the least distances, or `desc` or `des` for the greatest. Of equal distances the earlier
+ * wins.
  */
 REG_OP(InplaceTopKDistance)
     .INPUT(topk_pq_distance, TensorType({DT_FLOAT16, DT_FLOAT}))

@@ -17,6 +17,7 @@ use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
     op("MseLoss", |cx| pointwise(cx, ["predict", "label"], |[x, label]| (x - label).square())),
+    op("L2Loss", l2_loss),
     op("LpLoss", lp_loss),
     op("SmoothL1Loss", smooth_l1_loss).elementwise(),
     op("SmoothL1LossV2", smooth_l1_loss),
@@ -82,6 +83,15 @@ fn weighted_and_reduced(cx: &mut Lowering, losses: ValueId, like: ValueId) -> Re
     let losses = weighted(cx, losses, "weight")?;
     let y = evenly_reduced(cx, losses)?;
     cx.cast_all([y], like)
+}
+
+fn l2_loss(cx: &mut Lowering) -> Result<Outputs> {
+    let x = cx.input("x")?;
+    let wide = cx.wide_float(x, "x")?;
+    let squares = cx.mul(wide, wide)?;
+    let sum = cx.reduce_all(Reduction::Sum, squares)?;
+    let half = cx.map_with(Scalar::Mul, sum, 0.5)?;
+    cx.cast_all([half], x)
 }
 
 fn lp_loss(cx: &mut Lowering) -> Result<Outputs> {
@@ -236,7 +246,11 @@ impl Targets {
         Self::at_ports(cx, scores, ["target", "weight"])
     }
 
-    fn at_ports(cx: &mut Lowering, scores: ValueId, [target_port, weight_port]: [&str; 2]) -> Result<Self> {
+    fn at_ports(
+        cx: &mut Lowering,
+        scores: ValueId,
+        [target_port, weight_port]: [&str; 2],
+    ) -> Result<Self> {
         let (target, mut shape) = (cx.input(target_port)?, cx.shape(scores)?);
         let axis = usize::from(shape.len() > 1);
         let classes = shape.remove(axis);

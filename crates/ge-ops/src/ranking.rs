@@ -1,9 +1,9 @@
 //! Operators that pick elements by their rank in a sorted order.
 
 use ge_ir::{AttrValue, DataType, Element, Tensor, TypeSet, try_filled};
-use ge_prim::{Lowering, Outputs, Prim, Reduction, Result, Scalar, Sketch};
+use ge_prim::{Algorithm, Lowering, Outputs, Prim, Reduction, Result, Scalar, Sketch};
 
-use crate::arguments::{require_within, size, typed_input};
+use crate::arguments::{one_value, require_within, size, typed_input};
 use crate::checks::Checks;
 use crate::copies::is_finite;
 use crate::idioms::Idioms;
@@ -11,16 +11,21 @@ use crate::operator::Apply;
 use crate::ordering::{ascending, by_type, in_wide_type};
 use crate::places::Places;
 use crate::procedure::Procedures;
+use crate::state::require_writable;
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
     op("SortV2", sort).keeps(&["x"]),
     op("TopKV2D", top_k).twin("TopKD").keeps(&["x", "indices"]),
     op("TopKPQDistanceV2", top_distances),
+    op("InplaceTopKDistance", merge_distances).writes(&KEPT),
     op("NthElement", nth_element),
     op("InTopK", |cx| in_top_k(cx, ["x1", "x2"])).twin("InTopKD"),
     op("InTopKV2", |cx| in_top_k(cx, ["predictions", "targets"])),
 ];
+
+/// What `InplaceTopKDistance` knows of each of the best entries so far.
+const KEPT: [&str; 3] = ["topk_pq_distance", "topk_pq_index", "topk_pq_ivf"];
 
 fn sort(cx: &mut Lowering) -> Result<Outputs> {
     let (x, axis, descending) = (cx.input("x")?, cx.attr("axis")?, cx.attr("descending")?);
@@ -42,6 +47,29 @@ fn top_k(cx: &mut Lowering) -> Result<Outputs> {
 
 fn top_distances(cx: &mut Lowering) -> Result<Outputs> {
     top_k_of(cx, "pq_distance", -1, cx.choice("order", &[("ASC", false), ("DES", true)])?)
+}
+
+fn merge_distances(cx: &mut Lowering) -> Result<Outputs> {
+    let descending = cx.choice("order", &[("asc", false), ("desc", true), ("des", true)])?;
+    let (kept, [distances, indices]) = (cx.inputs(KEPT)?, cx.inputs(["pq_distance", "pq_index"])?);
+    let (best, batch) = (cx.dims::<1>(kept[0], KEPT[0])?, cx.dims::<1>(distances, "pq_distance")?);
+    cx.require_lengths(indices, &batch, "pq_index")?;
+    let bucket = one_value(cx, "pq_ivf")?;
+    let found = [distances, indices, cx.broadcast(bucket, &batch)?];
+    let all = cx.concat(&[kept[0], distances], 0)?;
+    let top = Algorithm::TopK { axis: 0, count: best[0].clone(), descending };
+    let (order, mut outputs) = (cx.emit(Prim::Algorithm(top), &[all])?, Outputs::default());
+    for ((port, old), new) in KEPT.into_iter().zip(kept).zip(found) {
+        let target = cx.source(port);
+        require_writable(cx, port, target)?;
+        cx.require_lengths(old, &best, port)?;
+        let pooled = cx.concat(&[old, new], 0)?;
+        let merged = cx.emit(Prim::Gather(0), &[pooled, order])?;
+        if let Some(target) = target {
+            outputs.overwrite(target, merged);
+        }
+    }
+    Ok(outputs)
 }
 
 fn nth_element(cx: &mut Lowering) -> Result<Outputs> {

@@ -406,6 +406,19 @@ def SparseSoftmaxCrossEntropyWithLogits(
     ))
 
 
+_op_L2Loss = Operator("L2Loss")
+
+
+def L2Loss(
+    x: TensorHolder | TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Half the sum of the squares of `x`, as a scalar."""
+    return _op_L2Loss(x, owner_builder, node_name)
+
+
 __all__ = [
     "MseLoss",
     "NLLLossOutput",
@@ -429,4 +442,5 @@ __all__ = [
     "SoftmaxCrossEntropyLoss",
     "SparseSoftmaxCrossEntropyWithLogitsOutput",
     "SparseSoftmaxCrossEntropyWithLogits",
+    "L2Loss",
 ]

@@ -317,3 +317,10 @@ static inline EsSparseSoftmaxCrossEntropyWithLogitsOutput EsSparseSoftmaxCrossEn
     EsSparseSoftmaxCrossEntropyWithLogitsOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1)};
     return result;
 }
+
+/** Half the sum of the squares of `x`, as a scalar. */
+static inline EsCTensorHolder* EsL2Loss(EsCTensorHolder* x) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "L2Loss", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
+    return GeOutput(outputs, 0);
+}

@@ -358,4 +358,12 @@ inline SparseSoftmaxCrossEntropyWithLogitsOutput SparseSoftmaxCrossEntropyWithLo
     return {node.Output(0), node.Output(1)};
 }
 
+/** Half the sum of the squares of `x`, as a scalar. */
+inline EsTensorHolder L2Loss(const EsTensorLike& x, const EsNodeOptions& options = {}) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Add("L2Loss");
+    return node.Output(0);
+}
+
 }  // namespace ge::es

@@ -459,3 +459,13 @@ pub struct SparseSoftmaxCrossEntropyWithLogitsOutput {
 }
 
 call_type!(SparseSoftmaxCrossEntropyWithLogitsCall -> SparseSoftmaxCrossEntropyWithLogitsOutput, |out| SparseSoftmaxCrossEntropyWithLogitsOutput { loss: out.tensor(0), backprop: out.tensor(1) });
+
+/// Half the sum of the squares of `x`, as a scalar.
+#[inline]
+pub fn L2Loss(x: impl Into<Operand>) -> L2LossCall {
+    let call = Call::builtin("L2Loss")
+        .inputs(0, [x]);
+    L2LossCall { call }
+}
+
+call_type!(L2LossCall -> TensorHolder, |out| out.tensor(0));

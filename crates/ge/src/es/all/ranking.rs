@@ -207,8 +207,10 @@ pub fn InTopKV2(
 
 call_type!(InTopKV2Call -> TensorHolder, |out| out.tensor(0));
 
-/// Merges new distances into a list of the best. It does not run here: it overwrites three inputs
-/// that no output names.
+/// Merges, in place, the vectors `pq_distance` and `pq_index` of the bucket `pq_ivf` into the three
+/// vectors of the best entries so far, which keep their length and end up sorted. `order` is `asc`
+/// for the least distances, or `desc` or `des` for the greatest. Of equal distances the earlier
+/// wins.
 #[inline]
 pub fn InplaceTopKDistance(
     topk_pq_distance: impl Into<Operand>,
