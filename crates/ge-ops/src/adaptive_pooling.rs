@@ -1,6 +1,6 @@
 //! Pools whose windows differ in size, so that the result has the size that was asked for.
 
-use ge_ir::DataType::{Float64, Int64};
+use ge_ir::DataType::{Float64, Int32, Int64};
 use ge_ir::{Code, Format, Tensor};
 use ge_prim::{
     Dim, Lowering, Mapping, Outputs, Prim, Reduction, Resampling, ResizeFilter, Result, Scalar,
@@ -13,7 +13,8 @@ use crate::image::filters::{Taps, runs};
 use crate::image::{exactly_blendable, resampled};
 use crate::layout::{Channels, STEPS};
 use crate::pool::{Divisor, Pool, PoolKind};
-use crate::sampler::counting;
+use crate::random::draws::Draws;
+use crate::sampler::{by_rows, counting};
 use crate::term::Formulas;
 use crate::{Table, arguments, op, random};
 
@@ -64,26 +65,33 @@ impl Bins {
         Ok(Self { axis, firsts, lasts, longest: widest + i64::from(overlaps) })
     }
 
-    /// `x` with an axis for the pixels of a bin before that of the bins. A short one repeats its last.
-    fn members(&self, cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
+    /// The rows in each bin, as `[members, bins, columns]`, and their maxima. A short bin repeats its last.
+    fn members(&self, cx: &mut Lowering, rows: ValueId) -> Result<[ValueId; 2]> {
         let pixels = runs(cx, self.firsts, &self.longest)?;
         let pixels = cx.map(Scalar::Min, [pixels, self.lasts])?;
-        cx.emit(Prim::Gather(self.axis), &[x, pixels])
+        let members = cx.emit(Prim::Gather(0), &[rows, pixels])?;
+        let peaks = cx.reduce(Reduction::Max, members, &[0])?;
+        Ok([members, cx.squeeze(peaks, &[0])?])
     }
 
     fn largest(&self, cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
-        let members = self.members(cx, x)?;
-        let peaks = cx.reduce(Reduction::Max, members, &[self.axis])?;
-        cx.squeeze(peaks, &[self.axis])
+        by_rows(cx, x, self.axis, |cx, rows| Ok(self.members(cx, rows)?[1]))
     }
 
-    /// The pixel at which each bin first has its maximum.
+    /// The pixel at which each bin first has its maximum, or NaN.
     fn search(&self, cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
-        let (members, axis) = (self.members(cx, x)?, self.axis);
-        let offsets = cx.emit(Prim::ArgReduce { axis, largest: true, last: false }, &[members])?;
-        let (offsets, rank) = (cx.squeeze(offsets, &[axis])?, cx.rank(x)?);
-        let firsts = cx.along(self.firsts, axis, rank)?;
-        cx.add(firsts, offsets)
+        cx.require_at_most(&self.longest, i32::MAX, "a window is too long")?;
+        by_rows(cx, x, self.axis, |cx, rows| {
+            let ([members, peaks], offsets) =
+                (self.members(cx, rows)?, counting(cx, &self.longest, Int32)?);
+            let operands = [members, peaks, cx.along(offsets, 0, 3)?];
+            let offsets = cx.compute(operands, |[member, peak, offset]| {
+                offset.kept_if(member.equals(peak) | member.is_nan(), f64::from(i32::MAX))
+            })?;
+            let first = cx.reduce(Reduction::Min, offsets, &[0])?;
+            let operands = [cx.squeeze(first, &[0])?, cx.unsqueeze(self.firsts, 1)?];
+            cx.compute(operands, |[offset, start]| start + offset.map(Scalar::Cast(Int64)))
+        })
     }
 
     fn maxima(cx: &mut Lowering, x: ValueId, bins: &[Self; 2]) -> Result<ValueId> {
@@ -201,13 +209,13 @@ fn fractional(cx: &mut Lowering, summary: Summary) -> Result<Outputs> {
     let new = [0, 1].map(|i| ((old[i] as f32 / ratios[first + i] as f32) as i64).min(old[i]));
     cx.require_at_least(new[0].min(new[1]), 1, "`pooling_ratio` must leave a row and a column")?;
 
-    let (count, seed) = (Dim::from(new[0] + new[1]), random::seed(cx)?);
-    let draws = if cx.attr("deterministic")? {
-        let key = cx.constant(Tensor::scalar(seed.unwrap_or(0)));
-        cx.emit(Prim::Random { shape: vec![count], data_type: Float64, seed }, &[key])?
+    let source = if cx.attr("deterministic")? {
+        let seed = cx.constant(Tensor::scalar(random::seed(cx)?.unwrap_or(0)));
+        Draws::keyed(cx, &[seed])?
     } else {
-        cx.uniform(&[count], Float64, seed)?
+        Draws::seeded(cx)?
     };
+    let draws = source.uniform(cx, &[Dim::from(new[0] + new[1])], Float64)?;
     let [down, across] = [(0, 0), (1, new[0])].map(|(i, start)| -> Result<_> {
         let draws = cx.slice(draws, 0, Span::new(start, new[i]))?;
         let (edges, widest) = (random_edges(cx, old[i], new[i], draws)?, old[i] / new[i] + 1);

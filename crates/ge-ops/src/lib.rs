@@ -42,6 +42,7 @@ mod groups;
 mod histograms;
 mod idioms;
 mod image;
+mod image_gradients;
 mod indexing;
 mod indexing_gradients;
 mod layout;
@@ -106,8 +107,8 @@ use ge_ir::{Code, Node, OpDef};
 use ge_prim::{Axes, Lower, Lowering, Outputs, Result, fail};
 use rustc_hash::FxHashMap;
 
-use indexing::{gathering, scattering};
 pub use control_flow::structure_loops;
+use indexing::{gathering, scattering};
 use operator::{Operator, op};
 use registry::prototype;
 pub use registry::{builtin, is_built_in, registry, why_not, yields_to_users};
@@ -158,6 +159,7 @@ const FAMILIES: &[Table] = &[
     indexing::slicing::OPERATORS,
     indexing::unique::OPERATORS,
     indexing_gradients::OPERATORS,
+    image_gradients::OPERATORS,
     linear_algebra::OPERATORS,
     linear_attention::OPERATORS,
     logic::OPERATORS,

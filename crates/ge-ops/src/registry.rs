@@ -72,6 +72,7 @@ fn entries() -> &'static FxHashMap<&'static str, Entry> {
             "fused_updates.h",
             "histograms.h",
             "image.h",
+            "image_gradients.h",
             "indexing.h",
             "indexing_gradients.h",
             "linear_algebra.h",

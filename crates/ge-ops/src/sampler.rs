@@ -9,27 +9,10 @@ use ge_ir::DataType;
 use ge_prim::{Dim, Lowering, Prim, Reduction, Result, Scalar, ValueId};
 
 use crate::idioms::Idioms;
-use crate::term::{Formulas, Operand, Term};
+use crate::term::Formulas;
 
-impl<'f> Term<'f> {
-    pub fn map(self, scalar: Scalar) -> Self {
-        self.then(|cx, x| cx.map(scalar, [x]))
-    }
-
-    pub fn at_least(self, other: impl Operand<'f>) -> Self {
-        other.beside(self).at_most(self)
-    }
-
-    /// Both ends count, and NaN is outside.
-    pub fn within(self, least: impl Operand<'f>, most: impl Operand<'f>) -> Self {
-        self.at_least(least) & self.at_most(most)
-    }
-
-    /// The nearest whole number. Ties go away from zero, as in C.
-    pub fn round_away(self) -> Self {
-        (self + self.sign() * 0.5).trunc()
-    }
-}
+/// From this many, the channels of a pixel are worth a loop of their own.
+const MANY_CHANNELS: usize = 32;
 
 /// 0, 1, 2, ... in that type.
 pub(crate) fn counting(cx: &mut Lowering, length: &Dim, data_type: DataType) -> Result<ValueId> {
@@ -82,60 +65,103 @@ impl Between {
 /// Images with their channels last. Image numbers and coordinates broadcast to one shape of points,
 /// and a result has a last axis of channels beyond that.
 pub(crate) struct Sampler {
-    /// One for each pixel of the batch.
-    rows: ValueId,
+    /// A matrix of all the batch's pixels, with their channels on `channel_axis`.
+    pixels: ValueId,
+    /// With few channels it is 0, so that the loops run along the points.
+    channel_axis: usize,
     pub lengths: Vec<Dim>,
     /// What lies outside the images. Without it, that is the nearest pixel.
     fill: Option<ValueId>,
 }
 
 impl Sampler {
-    pub fn new(cx: &mut Lowering, x: ValueId, fill: Option<ValueId>) -> Result<Self> {
-        let shape = cx.shape(x)?;
-        let lengths = shape[1..shape.len() - 1].to_vec();
+    /// `fill` is a scalar, or has the shape of the result.
+    pub fn new(cx: &mut Lowering, x: ValueId, mut fill: Option<ValueId>) -> Result<Self> {
+        let (shape, last) = (cx.shape(x)?, cx.rank(x)? - 1);
+        let lengths = shape[1..last].to_vec();
         require_pixels(cx, &lengths)?;
-        Ok(Self { rows: cx.merge_axes(x, 0..shape.len() - 1)?, lengths, fill })
+        let channel_axis = usize::from(cx.is_at_most(MANY_CHANNELS, &shape[last]).unwrap_or(true));
+        if let Some(fill) = &mut fill
+            && channel_axis == 0
+            && cx.rank(*fill)? > 0
+        {
+            *fill = cx.move_axis(*fill, cx.rank(*fill)? - 1, 0)?;
+        }
+        let pixels = cx.merge_axes(x, 0..last)?;
+        Ok(Self { pixels: cx.move_axis(pixels, 1, channel_axis)?, channel_axis, lengths, fill })
     }
 
     /// The pixels at whole coordinates, one for each axis.
     pub fn read(&self, cx: &mut Lowering, images: ValueId, at: &[ValueId]) -> Result<ValueId> {
-        let (mut row, mut tests) = (images, Vec::new());
-        for (&at, length) in at.iter().zip(&self.lengths) {
-            let operands = [row, cx.index_scalar(length)?, on_axis(cx, at, length)?];
-            row = cx.compute(operands, |[row, length, position]| row * length + position)?;
-            if self.fill.is_some() {
-                tests.push(is_on_axis(cx, at, length)?);
-            }
-        }
-        let pixels = cx.emit(Prim::Gather(0), &[self.rows, row])?;
-        match (cx.combined(Scalar::And, tests)?, self.fill) {
-            (Some(is_inside), Some(fill)) => {
-                let is_inside = for_all_channels(cx, is_inside)?;
-                cx.select(is_inside, pixels, fill)
-            }
-            _ => Ok(pixels),
-        }
+        let y = self.sample(cx, images, at, &[])?;
+        self.with_channels_last(cx, y)
     }
 
     /// Linear interpolation on every axis.
     pub fn blend(&self, cx: &mut Lowering, images: ValueId, axes: &[Between]) -> Result<ValueId> {
-        self.blend_after(cx, images, &[], axes)
+        let y = self.sample(cx, images, &[], axes)?;
+        self.with_channels_last(cx, y)
     }
 
-    fn blend_after(
+    fn with_channels_last(&self, cx: &mut Lowering, y: ValueId) -> Result<ValueId> {
+        if self.channel_axis == 0 { cx.move_axis(y, 0, cx.rank(y)? - 1) } else { Ok(y) }
+    }
+
+    fn spread(&self, cx: &mut Lowering, points: ValueId) -> Result<ValueId> {
+        if self.channel_axis == 0 { Ok(points) } else { for_all_channels(cx, points) }
+    }
+
+    /// At whole coordinates on the first axes, and between pixels on the others.
+    fn sample(
         &self,
         cx: &mut Lowering,
         images: ValueId,
-        settled: &[ValueId],
-        axes: &[Between],
+        whole: &[ValueId],
+        others: &[Between],
     ) -> Result<ValueId> {
-        let Some((axis, rest)) = axes.split_first() else { return self.read(cx, images, settled) };
+        let Some((axis, rest)) = others.split_first() else {
+            return self.gather(cx, images, whole);
+        };
         let [low, high] =
-            axis.ends.map(|end| self.blend_after(cx, images, &[settled, &[end]].concat(), rest));
-        let share = cx.cast(axis.share, cx.data_type(self.rows))?;
-        let operands = [low?, high?, for_all_channels(cx, share)?];
+            axis.ends.map(|end| self.sample(cx, images, &[whole, &[end]].concat(), rest));
+        let share = cx.cast(axis.share, cx.data_type(self.pixels))?;
+        let operands = [low?, high?, self.spread(cx, share)?];
         cx.compute(operands, |[low, high, share]| (1.0 - share) * low + share * high)
     }
+
+    fn gather(&self, cx: &mut Lowering, images: ValueId, at: &[ValueId]) -> Result<ValueId> {
+        let (mut pixel, mut tests) = (images, Vec::new());
+        for (&at, length) in at.iter().zip(&self.lengths) {
+            let operands = [pixel, cx.index_scalar(length)?, on_axis(cx, at, length)?];
+            pixel = cx.compute(operands, |[outer, length, position]| outer * length + position)?;
+            if self.fill.is_some() {
+                tests.push(is_on_axis(cx, at, length)?);
+            }
+        }
+        let read = cx.emit(Prim::Gather(1 - self.channel_axis), &[self.pixels, pixel])?;
+        let Some((is_inside, fill)) = cx.combined(Scalar::And, tests)?.zip(self.fill) else {
+            return Ok(read);
+        };
+        let is_inside = self.spread(cx, is_inside)?;
+        cx.select(is_inside, read, fill)
+    }
+}
+
+/// Lets `work` replace one axis of `x`, which it sees as the rows of a matrix. All its loops are
+/// then long, whichever axis that is.
+pub(crate) fn by_rows(
+    cx: &mut Lowering,
+    x: ValueId,
+    axis: usize,
+    work: impl FnOnce(&mut Lowering, ValueId) -> Result<ValueId>,
+) -> Result<ValueId> {
+    let front = cx.move_axis(x, axis, 0)?;
+    let mut shape = cx.shape(front)?;
+    let rows = cx.merge_axes(front, 1..shape.len())?;
+    let y = work(cx, rows)?;
+    shape[0] = cx.dim(y, 0)?;
+    let y = cx.reshape(y, &shape)?;
+    cx.move_axis(y, 0, axis)
 }
 
 /// Adds a last axis of length 1.

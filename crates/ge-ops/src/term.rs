@@ -148,6 +148,24 @@ impl<'f> Term<'f> {
     unary_methods!(floor Floor, round_ties_even Round, trunc Trunc);
     binary_methods!(max Max, min Min, pow Pow, equals Eq, differs Ne, below Lt, at_most Le);
 
+    pub fn map(self, scalar: Scalar) -> Self {
+        self.then(|cx, x| cx.map(scalar, [x]))
+    }
+
+    pub fn at_least(self, other: impl Operand<'f>) -> Self {
+        other.beside(self).at_most(self)
+    }
+
+    /// Both ends count, and NaN is outside.
+    pub fn within(self, least: impl Operand<'f>, most: impl Operand<'f>) -> Self {
+        self.at_least(least) & self.at_most(most)
+    }
+
+    /// The nearest whole number. Ties go away from zero, as in C.
+    pub fn round_away(self) -> Self {
+        (self + self.sign() * 0.5).trunc()
+    }
+
     pub fn above(self, other: impl Operand<'f>) -> Self {
         other.beside(self).below(self)
     }

@@ -38,6 +38,7 @@
 #include <ge/ops/fused_updates.h>
 #include <ge/ops/histograms.h>
 #include <ge/ops/image.h>
+#include <ge/ops/image_gradients.h>
 #include <ge/ops/indexing.h>
 #include <ge/ops/indexing_gradients.h>
 #include <ge/ops/linear_algebra.h>

@@ -38,6 +38,7 @@
 #include <ge/es/fused_updates.h>
 #include <ge/es/histograms.h>
 #include <ge/es/image.h>
+#include <ge/es/image_gradients.h>
 #include <ge/es/indexing.h>
 #include <ge/es/indexing_gradients.h>
 #include <ge/es/linear_algebra.h>

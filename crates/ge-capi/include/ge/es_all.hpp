@@ -38,6 +38,7 @@
 #include <ge/es/fused_updates.hpp>
 #include <ge/es/histograms.hpp>
 #include <ge/es/image.hpp>
+#include <ge/es/image_gradients.hpp>
 #include <ge/es/indexing.hpp>
 #include <ge/es/indexing_gradients.hpp>
 #include <ge/es/linear_algebra.hpp>

@@ -137,6 +137,7 @@ pub(crate) fn measured(
     if penalty != Penalty::DistanceAndAspect {
         return Ok([y, tilt]);
     }
+    let weight = cx.stop_gradient(weight);
     Ok([cx.compute([y, misfit, weight], |[y, misfit, weight]| y - misfit * weight)?, tilt])
 }
 

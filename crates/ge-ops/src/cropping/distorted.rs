@@ -92,7 +92,10 @@ fn range(cx: &Lowering, name: &str, limit: f64) -> Result<[f64; 2]> {
     }
 }
 
-pub(crate) fn sample(cx: &mut Lowering, draws: fn(&mut Lowering) -> Result<Draws>) -> Result<Outputs> {
+pub(crate) fn sample(
+    cx: &mut Lowering,
+    draws: fn(&mut Lowering) -> Result<Draws>,
+) -> Result<Outputs> {
     let wishes = Wishes {
         aspects: range(cx, "aspect_ratio_range", 1e9)?,
         shares: range(cx, "area_range", 1.0)?,

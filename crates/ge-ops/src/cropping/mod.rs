@@ -15,9 +15,9 @@ use crate::image::{blendable, extents, image_ports};
 use crate::layout::Channels;
 use crate::operator::Apply;
 use crate::quantization::converted;
+use crate::random::draws::Draws;
 use crate::sampler::{Between, Sampler, counting, for_all_channels, is_on_axis, numbered};
 use crate::term::Formulas;
-use crate::random::draws::Draws;
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[

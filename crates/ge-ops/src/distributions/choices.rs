@@ -49,7 +49,8 @@ pub(super) fn onnx_multinomial(cx: &mut Lowering) -> Result<Outputs> {
     cx.output_types(&[data_type]);
     let (shares, samples) = (class_shares(cx, "x")?, cx.attr::<usize>("sample_size")?);
     let (shape, seed) = ([cx.dim(shares, 0)?, samples.into()], cx.attr::<f64>("seed")?.to_bits());
-    let fractions = Draws::series(cx, Some(seed).filter(|&bits| bits != 0)).uniform(cx, &shape, Float64)?;
+    let fractions =
+        Draws::series(cx, Some(seed).filter(|&bits| bits != 0)).uniform(cx, &shape, Float64)?;
     let y = classes_at(cx, shares, fractions)?;
     Ok(cx.cast(y, data_type)?.into())
 }

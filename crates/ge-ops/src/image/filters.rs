@@ -11,7 +11,7 @@ use super::{blendable, extents};
 use crate::checks::Checks;
 use crate::idioms::Idioms;
 use crate::layout::Channels;
-use crate::sampler::{counting, is_on_axis, on_axis, require_pixels};
+use crate::sampler::{by_rows, counting, is_on_axis, on_axis, require_pixels};
 use crate::term::{Formulas, Term};
 
 /// TensorFlow looks its cubic weights up in a table with this many steps a pixel.
@@ -74,18 +74,18 @@ impl Taps {
     }
 
     pub fn apply(&self, cx: &mut Lowering, x: ValueId, axis: usize) -> Result<ValueId> {
-        let shape = cx.shape(x)?;
-        let positions = on_axis(cx, self.pixels, &shape[axis])?;
-        let read = cx.emit(Prim::Gather(axis), &[x, positions])?;
-        let table = [cx.shape(self.weights)?, vec![Dim::ONE; shape.len() - axis - 1]].concat();
-        let weights = cx.cast(self.weights, cx.data_type(x))?;
-        let weights = cx.reshape(weights, &table)?;
-        // The taps that pad a short run must not bring their pixels' NaN.
-        let terms = cx.compute([read, weights], |[read, weights]| {
-            weights.kept_if(weights.equals(0.0), read * weights)
-        })?;
-        let sums = cx.reduce(Reduction::Sum, terms, &[axis])?;
-        cx.squeeze(sums, &[axis])
+        by_rows(cx, x, axis, |cx, rows| {
+            let positions = on_axis(cx, self.pixels, &cx.dim(rows, 0)?)?;
+            let weights = cx.cast(self.weights, cx.data_type(rows))?;
+            let operands =
+                [cx.emit(Prim::Gather(0), &[rows, positions])?, cx.unsqueeze(weights, 2)?];
+            // The taps that pad a short run must not bring their pixels' NaN.
+            let terms = cx.compute(operands, |[read, weight]| {
+                (read * weight).replaced_if(weight.equals(0.0), 0.0)
+            })?;
+            let sums = cx.reduce(Reduction::Sum, terms, &[0])?;
+            cx.squeeze(sums, &[0])
+        })
     }
 }
 

@@ -55,8 +55,20 @@ fn coordinates(
 }
 
 /// Takes the spatial axes of `x` to `size`.
-pub(crate) fn resized(cx: &mut Lowering, x: ValueId, size: &[Dim], how: Method) -> Result<ValueId> {
-    let (mapping, first) = (mapping(cx)?, Channels::of(cx)?.spatial_start());
+fn resized(cx: &mut Lowering, x: ValueId, size: &[Dim], how: Method) -> Result<ValueId> {
+    let first = Channels::of(cx)?.spatial_start();
+    resized_from(cx, x, first, size, how)
+}
+
+/// Takes the axes from `first` on to `size`.
+pub(crate) fn resized_from(
+    cx: &mut Lowering,
+    x: ValueId,
+    first: usize,
+    size: &[Dim],
+    how: Method,
+) -> Result<ValueId> {
+    let mapping = mapping(cx)?;
     let rounding = if mapping == Mapping::Asymmetric { Rounding::Down } else { Rounding::HalfUp };
     let filter = match how {
         Method::Nearest => ResizeFilter::Nearest(rounding),
@@ -157,6 +169,15 @@ pub(crate) fn resized_share(
     let [from, to] =
         ["src_start_w", "dst_start_w"].map(|name| cx.int_within(name, 0..=*STEPS.end()));
     for (i, [from, to]) in [(1, [from?, to?]), (0, [0, 0])] {
+        if (from, to, &source[i], &part[i]) == (0, 0, &held[i], &whole[i]) {
+            let lengths = vec![part[i].clone()];
+            x = resampled(
+                cx,
+                x,
+                Resampling::to_lengths(first + i, lengths, mapping, ResizeFilter::Linear),
+            )?;
+            continue;
+        }
         let positions = counting(cx, &part[i], Float32)?;
         let positions = cx.compute([positions], |[i]| i + to as f64)?;
         let spacing = spacing(cx, mapping, &source[i], &whole[i]);

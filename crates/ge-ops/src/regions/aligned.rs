@@ -1,15 +1,19 @@
 //! Regions whose bins pool bilinear samples.
 
-use ge_ir::{Code, Tensor};
+use ge_ir::DataType::{Float64, Int64};
+use ge_ir::{Code, Tensor, element_count, try_filled};
 use ge_prim::{
     Algorithm, Lowering, Outputs, Prim, RegionPooling, Result, RoiAlign, Scalar, ValueId, fail,
 };
 
+use super::binned::shaped;
 use super::{samples, split_rois};
 use crate::boxes::{from_sides, sides};
 use crate::checks::Checks;
 use crate::idioms::Idioms;
+use crate::image::extents;
 use crate::layout::{Channels, STEPS};
+use crate::sampler::require_pixels;
 use crate::term::Formulas;
 
 const POOLED: [&str; 3] = ["pooled_height", "pooled_width", "sample_num"];
@@ -45,8 +49,8 @@ fn pool_regions(cx: &mut Lowering, how: RoiAlign, operands: [ValueId; 3]) -> Res
     cx.cast(y, cx.data_type(x))
 }
 
-/// ROIAlign, of these features.
-pub(crate) fn aligned(cx: &mut Lowering, x: ValueId, pooling: RegionPooling) -> Result<ValueId> {
+/// The bins of ROIAlign, its boxes, and the number of each one's image.
+fn read_regions(cx: &mut Lowering, pooling: RegionPooling) -> Result<(RoiAlign, [ValueId; 2])> {
     let how = read_bins(cx, POOLED, cx.attr("spatial_scale")?, pooling)?;
     let (includes_end, rois) = (cx.supported_int("roi_end_mode", 0..=1)? == 1, cx.input("rois")?);
     let [mut boxes, images] = split_rois(cx, rois, 4)?;
@@ -55,12 +59,63 @@ pub(crate) fn aligned(cx: &mut Lowering, x: ValueId, pooling: RegionPooling) -> 
         let terms = cx.promote([boxes, ends])?;
         boxes = cx.map(Scalar::Add, terms)?;
     }
-    pool_regions(cx, RoiAlign { widens: !includes_end, ..how }, [x, boxes, images])
+    Ok((RoiAlign { widens: !includes_end, ..how }, [boxes, images]))
 }
 
 pub(super) fn roi_align(cx: &mut Lowering) -> Result<Outputs> {
     let (pooling, x) = (cx.choice("pool_mode", &POOL_MODES)?, cx.ranked_input("features", 4..=4)?);
-    Ok(aligned(cx, x, pooling)?.into())
+    let (how, [boxes, images]) = read_regions(cx, pooling)?;
+    Ok(pool_regions(cx, how, [x, boxes, images])?.into())
+}
+
+/// Of the bins' gradients, the boxes, their checked images and the features' shape.
+fn spread_over_taps(how: &RoiAlign, operands: &[Tensor]) -> ge_ir::Result<Vec<Tensor>> {
+    let shape = Vec::from_iter(operands[3].words::<i64>().iter().map(|&length| length as usize));
+    let (grads, images) = (operands[0].words::<f64>(), operands[2].words::<i64>());
+    let ([depth, height, width], [rows, columns]) = ([shape[1], shape[2], shape[3]], how.bins);
+    let mut y = try_filled(0.0, element_count(&shape)?)?;
+    let boxes = operands[1].to_f64s().filter(|_| !grads.is_empty()).unwrap_or_default();
+    let [down, across] = how.taps(&boxes, operands[1].data_type(), [height, width])?;
+    for (number, bins) in grads.chunks(rows * columns).enumerate() {
+        let (region, channel) = (number / depth, number % depth);
+        let plane = &mut y[(images[region] as usize * depth + channel) * height * width..];
+        for (i, bins) in bins.chunks(columns).enumerate() {
+            let (lines, weights) = down.at(region * rows + i);
+            for (j, grad) in bins.iter().enumerate() {
+                let (pixels, shares) = across.at(region * columns + j);
+                for (line, weight) in lines.iter().zip(weights) {
+                    for (pixel, share) in pixels.iter().zip(shares) {
+                        plane[line * width + pixel] += grad * weight * share;
+                    }
+                }
+            }
+        }
+    }
+    Ok(vec![Tensor::new(&shape, y)?])
+}
+
+/// A plain loop over the taps, which is many times faster than a pullback of the samples.
+pub(crate) fn roi_align_gradient(cx: &mut Lowering) -> Result<Outputs> {
+    let (grads, channels) = (cx.ranked_input("ydiff", 4..=4)?, Channels::of(cx)?);
+    let (how, [boxes, images]) = read_regions(cx, RegionPooling::Mean)?;
+    let mut shape = extents::<4>(cx, "xdiff_shape")?.to_vec();
+    let depth = shape.remove(channels.axis(4));
+    let mut pooled = vec![cx.count(images)?, how.bins[0].into(), how.bins[1].into()];
+    pooled.insert(channels.axis(4), depth.clone());
+    cx.require_lengths(grads, &pooled, "ydiff")?;
+    shape.insert(1, depth);
+    require_pixels(cx, &shape[2..])?;
+    let front = channels.to_front(cx, grads)?;
+    let operands = [
+        cx.cast(front, Float64)?,
+        boxes,
+        cx.positions(images, &shape[0], false)?,
+        cx.sizes(&shape, Int64)?,
+    ];
+    let y =
+        shaped(cx, &operands, (Float64, &shape), move |operands| spread_over_taps(&how, operands))?;
+    let y = channels.restore(cx, y)?;
+    cx.cast_all([y], grads)
 }
 
 pub(super) fn onnx_roi_align(cx: &mut Lowering) -> Result<Outputs> {

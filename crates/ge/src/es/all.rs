@@ -81,6 +81,8 @@ mod histograms;
 pub use histograms::*;
 mod image;
 pub use image::*;
+mod image_gradients;
+pub use image_gradients::*;
 mod indexing;
 pub use indexing::*;
 mod indexing_gradients;
