@@ -26,8 +26,6 @@ from .counterparts import tensorflow
 from .harness import case, cases, const
 from .laws import SHAPE, each_follows, follows, has_shares, is_shuffled
 
-DRAWS = const(ints([8000]))
-
 
 def like(dtype):
     return np.zeros((100, 80), dtype)
@@ -118,7 +116,7 @@ def test_parameterized_truncated_normal(op):
     bounds = [(-1, 0.5), (-3, np.inf), (0, 1), (0.5, 4), (-31, -30), (8, 8.0625), (-np.inf, -2)]
     least, most = 1 + 2 * floats(bounds, f64).T
     laws = [f"truncnorm(float('{a}'), float('{b}'), 1, 2)" for a, b in bounds]
-    arguments = [len(bounds), 8000], floats(1, f64), floats([2], f64), least, most
+    arguments = const(ints([len(bounds), 8000])), floats(1, f64), floats([2], f64), least, most
     yield case(*arguments, seed=1).satisfies(each_follows(laws, f64, axis=0))
     yield case([3, 2], *["f16[n]"] * 4).infers("f16[3,2]")
     yield case([2], *map(floats, [0, 1, 1, 1])).fails_to_run("bad-value", "`min`")

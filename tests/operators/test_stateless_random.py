@@ -108,7 +108,7 @@ def test_multinomial(op):
 
 @cases("StatelessRandomGammaV2")
 def test_gamma(op):
-    yield case([8000, 2], SEED, floats([0.5, 7])).satisfies(
+    yield case(const(ints([8000, 2])), SEED, floats([0.5, 7])).satisfies(
         each_follows(["gamma(0.5)", "gamma(7)"], f32)
     )
     yield case([5, 2], SEED, "f16[n]").infers("f16[5,2]")
@@ -118,7 +118,7 @@ def test_gamma(op):
 @cases("StatelessRandomPoisson")
 def test_poisson(op):
     laws = each_follows(["poisson(2)", "poisson(70)"], i32)
-    yield case([8000, 2], SEED, floats([2, 70]), DataType.DT_INT32).satisfies(laws)
+    yield case(const(ints([8000, 2])), SEED, floats([2, 70]), DataType.DT_INT32).satisfies(laws)
     yield case([5, 2], SEED, "f32[n]", DataType.DT_DOUBLE).infers("f64[5,2]")
     yield case([2], SEED, floats(-1), DataType.DT_INT32).fails_to_run("bad-value", "rate")
 
@@ -128,7 +128,9 @@ def test_binomial(op):
     pairs = [(1, 0.5), (12, 0.3), (30, 0.9), (20, 0.5), (400, 0.7), (10**9, 1e-9), (10**9, 0.25)]
     counts, probs = floats(pairs, f64).T
     laws = each_follows([f"binom{pair}" for pair in pairs], i64)
-    yield case([8000, len(pairs)], SEED, counts, probs, DataType.DT_INT64).satisfies(laws)
+    yield case(const(ints([8000, len(pairs)])), SEED, counts, probs, DataType.DT_INT64).satisfies(
+        laws
+    )
     yield case([2, 2], SEED, floats([[0], [9]]), floats([0, 1])).gives(ints([[0, 0], [0, 9]], i32))
     yield case([5, 2], SEED, "f32[n]", "f32[]").infers("i32[5,2]")
     yield case([2], SEED, floats(3), floats(1.5)).fails_to_run("bad-value", "`probs`")
@@ -138,7 +140,7 @@ def test_binomial(op):
 @cases("StatelessParameterizedTruncatedNormal")
 def test_truncated_normal(op):
     laws = each_follows(["truncnorm(-1, 1, 0, 2)", "truncnorm(-3, -1, 4, 2)"], f32)
-    yield case([8000, 2], SEED, *map(floats, [[0, 4], 2, -2, [2]])).satisfies(laws)
+    yield case(const(ints([8000, 2])), SEED, *map(floats, [[0, 4], 2, -2, [2]])).satisfies(laws)
     yield case([5, 2], SEED, *["f64[n]"] * 4).infers("f64[5,2]")
     yield case([2], SEED, *map(floats, [0, 1, 2, 1])).fails_to_run("bad-value", "`min`")
 
