@@ -149,6 +149,25 @@ def test_a_variable_is_initialized_by_its_first_write(op, optimize):
     assert [list(map(bool, compiled())) for _ in range(2)] == [[False, True], [True, True]]
 
 
+@cases("CountUpTo")
+def test_count_up_to(op):
+    yield case(ints(2, i32), 3).only("fixed", "unshaped").gives(ints(2, i32))
+    yield case("i64[]", 3).infers("i64[]")
+    yield case(ints([2]), 3).fails("shape-mismatch", "`ref`")
+    yield case(ints(2, i32), 2**31).fails("bad-attribute", "`limit`")
+
+
+@both_ways
+def test_a_counter_gives_its_old_value_and_stops_at_its_limit(optimize):
+    b = GraphBuilder()
+    old = es.CountUpTo(b.create_variable(0, "n", value=5), 7)
+    compiled = ge.compile(b.build_and_reset([old]), optimize=optimize)
+    assert [compiled()[0] for _ in range(2)] == [5, 6]
+    with pytest.raises(GeError, match="has reached `limit`, 7"):
+        compiled()
+    assert compiled.get_variables() == {"n": 7}
+
+
 @cases("Timestamp")
 def test_timestamp(op):
     start = time.time()

@@ -27,6 +27,7 @@ pub(crate) const OPERATORS: Table = &[
     op("TemporaryVariable", temporary_variable),
     op("DestroyTemporaryVariable", destroy_temporary_variable).keeps(&["x"]),
     op("IsVariableInitialized", is_initialized).twin("VarIsInitializedOp"),
+    op("CountUpTo", count_up_to).writes(&["ref"]),
     op("Save", reports::save),
     op("Print", reports::print_all),
     op("PrintV3", reports::print_some).keeps(&["x"]).with_effect(),
@@ -154,6 +155,24 @@ fn accumulate(cx: &mut Lowering, target: &str, scalar: Scalar) -> Result<Outputs
     let shape = cx.shape(old)?;
     let value = cx.broadcast(value, &shape)?;
     Ok(cx.map(scalar, [old, value])?.into())
+}
+
+fn count_up_to(cx: &mut Lowering) -> Result<Outputs> {
+    require_writable(cx, "ref", cx.source("ref"))?;
+    let (old, limit) = (cx.ranked_input("ref", 0..=0)?, cx.attr::<i64>("limit")?);
+    let data_type =
+        cx.require_type(old, TypeSet::of(&[DataType::Int32, DataType::Int64]), "ref")?;
+    if data_type == DataType::Int32 && i32::try_from(limit).is_err() {
+        return fail(Code::BadAttribute, format!("`limit` is {limit}, which int32 cannot hold"));
+    }
+    let end = cx.size_scalar(limit, data_type)?;
+    let has_room = cx.map(Scalar::Lt, [old, end])?;
+    cx.assert(has_room, Code::BadValue, &format!("`ref` has reached `limit`, {limit}"))?;
+    let mut outputs = Outputs::from(old);
+    if let Some(target) = cx.source("ref").filter(|&source| cx.is_writable(source)) {
+        outputs.overwrite(target, cx.map_with(Scalar::Add, old, 1.0)?);
+    }
+    Ok(outputs)
 }
 
 fn temporary_variable(cx: &mut Lowering) -> Result<Outputs> {

@@ -370,6 +370,22 @@ def Timestamp(
     return _op_Timestamp(owner_builder, node_name)
 
 
+_op_CountUpTo = Operator("CountUpTo")
+
+
+def CountUpTo(
+    ref: TensorHolder | TensorLike,
+    limit: int = 0,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> TensorHolder:
+    """Adds 1 to the integer scalar variable behind `ref`, and returns its value from before. The run
+    fails if that has reached `limit`.
+    """
+    return _op_CountUpTo(ref, limit, owner_builder, node_name)
+
+
 __all__ = [
     "Data",
     "RefData",
@@ -395,4 +411,5 @@ __all__ = [
     "Print",
     "PrintV3",
     "Timestamp",
+    "CountUpTo",
 ]

@@ -273,3 +273,15 @@ static inline EsCTensorHolder* EsTimestamp(EsCGraphBuilder* owner_builder) {
     const GeHolders* outputs = GeAddNode(owner_builder, "Timestamp", NULL, 0, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
+
+/**
+ * Adds 1 to the integer scalar variable behind `ref`, and returns its value from before. The run
+ * fails if that has reached `limit`.
+ */
+static inline EsCTensorHolder* EsCountUpTo(EsCTensorHolder* ref, int64_t limit) {
+    const GeHolders inputs[] = {{&ref, 1}};
+    const GeAttr attrs[] = {
+        {"limit", GE_ATTR_INT, &limit, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "CountUpTo", inputs, 1, NULL, 0, NULL, 0, attrs, 1);
+    return GeOutput(outputs, 0);
+}

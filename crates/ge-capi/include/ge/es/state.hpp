@@ -316,4 +316,20 @@ inline EsTensorHolder Timestamp(const EsNodeOptions& options = {}) {
     return node.Output(0);
 }
 
+/**
+ * Adds 1 to the integer scalar variable behind `ref`, and returns its value from before. The run
+ * fails if that has reached `limit`.
+ */
+inline EsTensorHolder CountUpTo(
+    const EsTensorLike& ref,
+    int64_t limit = 0,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(ref)
+        .Attr("limit", limit)
+        .Add("CountUpTo");
+    return node.Output(0);
+}
+
 }  // namespace ge::es

@@ -190,4 +190,14 @@ REG_OP(Timestamp)
     .OUTPUT(y, TensorType({DT_DOUBLE}))
     .OP_END_FACTORY_REG(Timestamp)
 
+/**
+ * Adds 1 to the integer scalar variable behind `ref`, and returns its value from before. The run
+ * fails if that has reached `limit`.
+ */
+REG_OP(CountUpTo)
+    .INPUT(ref, TensorType({DT_INT32, DT_INT64}))
+    .OUTPUT(y, TensorType({DT_INT32, DT_INT64}))
+    .ATTR(limit, Int, 0)
+    .OP_END_FACTORY_REG(CountUpTo)
+
 }  // namespace ge

@@ -412,3 +412,22 @@ pub fn Timestamp() -> TimestampCall {
 }
 
 call_type!(TimestampCall -> TensorHolder, |out| out.tensor(0));
+
+/// Adds 1 to the integer scalar variable behind `ref`, and returns its value from before. The run
+/// fails if that has reached `limit`.
+#[inline]
+pub fn CountUpTo(ref_: impl Into<Operand>) -> CountUpToCall {
+    let call = Call::builtin("CountUpTo")
+        .inputs(0, [ref_]);
+    CountUpToCall { call }
+}
+
+call_type!(CountUpToCall -> TensorHolder, |out| out.tensor(0));
+
+impl CountUpToCall {
+    /// The default is `0`.
+    #[inline]
+    pub fn limit(self, limit: i64) -> Self {
+        Self { call: self.call.attr("limit", limit) }
+    }
+}
