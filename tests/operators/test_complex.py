@@ -293,6 +293,17 @@ def test_scatters_that_combine(op):
         yield case(Z, PICKS, NEW[:2], reduction=reduction).gives(scattered(combine))
 
 
+@cases("SparseReduceSum", "SparseTensorDenseMatMul")
+def test_sparse_matrices(op):
+    kept = np.where(Z.real > 0, Z, 0)
+    triple = np.argwhere(kept), kept[kept != 0], const(ints(Z.shape))
+    if op == "SparseReduceSum":
+        yield case(*triple, const(ints([0], i32))).gives(kept.sum(0))
+    else:
+        yield case(*triple, NEW, adjoint_b=True).gives(kept @ NEW.conj().T)
+        yield case(*triple, Z, adjoint_a=True).gives(kept.conj().T @ Z)
+
+
 @cases("Where", "Unique")
 def test_searches(op):
     z = np.array([1j, 0, 1, 1j], c64)

@@ -307,7 +307,10 @@ REG_OP(SparseReduceMaxSparse)
     .ATTR(keep_dims, Bool, false)
     .OP_END_FACTORY_REG(SparseReduceMaxSparse)
 
-/** A sparse matrix times the dense `x2`. `adjoint_a` and `adjoint_b` transpose them first. */
+/**
+ * A sparse matrix times the dense `x2`. `adjoint_a` and `adjoint_b` transpose and conjugate them
+ * first.
+ */
 REG_OP(SparseTensorDenseMatMul)
     .INPUT(x1_indices, TensorType({DT_INT32, DT_INT64}))
     .INPUT(x1_values, TensorType({DT_FLOAT, DT_DOUBLE, DT_INT32, DT_COMPLEX64, DT_COMPLEX128,

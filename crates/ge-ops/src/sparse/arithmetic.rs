@@ -121,7 +121,7 @@ pub(super) fn softmax(cx: &mut Lowering) -> Result<Outputs> {
 /// The operand of a reduction, with the coordinates and the shape of the result.
 fn projected(cx: &mut Lowering) -> Result<Triple> {
     let x = Triple::read(cx, ["x_indices", "x_values", "x_shape"])?;
-    cx.require_type(x.values, TypeSet::NUMBERS, "x_values")?;
+    cx.require_type(x.values, TypeSet::NUMBERS_OR_COMPLEX, "x_values")?;
     let rank = x.rank(cx)?;
     let reduced = arguments::axes(cx, "reduction_axes", rank)?;
     if cx.attr("keep_dims")? {

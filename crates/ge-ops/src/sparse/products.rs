@@ -75,8 +75,19 @@ pub(super) fn matmul(cx: &mut Lowering) -> Result<Outputs> {
     arguments::require_not_negative(cx, "an entry of `x1_shape`", &height)?;
     let rows = (cx.pick(a.indices, 1, row_axis)?, "x1_indices");
     let columns = (cx.pick(a.indices, 1, column_axis)?, "x1_indices");
-    let y = times(cx, Entries { rows, columns, weights, height }, b)?;
-    cx.cast_all([y], dense)
+    let by = |cx: &mut Lowering, weights, x| {
+        times(cx, Entries { rows, columns, weights, height: height.clone() }, x)
+    };
+    if !cx.data_type(dense).is_complex() {
+        let y = by(cx, weights, b)?;
+        return cx.cast_all([y], dense);
+    }
+    let weights = if cx.attr("adjoint_a")? { cx.conjugate(weights)? } else { weights };
+    let b = if cx.attr("adjoint_b")? { cx.conjugate(b)? } else { b };
+    let ([p, q], [r, s]) = (cx.complex_parts(weights)?, cx.complex_parts(b)?);
+    let [pr, qs, ps, qr] = [by(cx, p, r)?, by(cx, q, s)?, by(cx, p, s)?, by(cx, q, r)?];
+    let parts = [cx.sub(pr, qs)?, cx.add(ps, qr)?];
+    Ok(cx.complex_of(parts)?.into())
 }
 
 /// The inputs `indices` and `segment_ids`.

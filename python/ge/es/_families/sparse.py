@@ -633,7 +633,9 @@ def SparseTensorDenseMatMul(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """A sparse matrix times the dense `x2`. `adjoint_a` and `adjoint_b` transpose them first."""
+    """A sparse matrix times the dense `x2`. `adjoint_a` and `adjoint_b` transpose and conjugate them
+    first.
+    """
     return _op_SparseTensorDenseMatMul(
         x1_indices,
         x1_values,

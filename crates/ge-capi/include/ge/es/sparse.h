@@ -395,7 +395,10 @@ static inline EsSparseReduceMaxSparseOutput EsSparseReduceMaxSparse(
     return result;
 }
 
-/** A sparse matrix times the dense `x2`. `adjoint_a` and `adjoint_b` transpose them first. */
+/**
+ * A sparse matrix times the dense `x2`. `adjoint_a` and `adjoint_b` transpose and conjugate them
+ * first.
+ */
 static inline EsCTensorHolder* EsSparseTensorDenseMatMul(
     EsCTensorHolder* x1_indices,
     EsCTensorHolder* x1_values,

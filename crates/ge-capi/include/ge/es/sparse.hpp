@@ -490,7 +490,10 @@ inline SparseReduceMaxSparseOutput SparseReduceMaxSparse(
     return {node.Output(0), node.Output(1), node.Output(2)};
 }
 
-/** A sparse matrix times the dense `x2`. `adjoint_a` and `adjoint_b` transpose them first. */
+/**
+ * A sparse matrix times the dense `x2`. `adjoint_a` and `adjoint_b` transpose and conjugate them
+ * first.
+ */
 inline EsTensorHolder SparseTensorDenseMatMul(
     const EsTensorLike& x1_indices,
     const EsTensorLike& x1_values,

@@ -617,7 +617,8 @@ impl SparseReduceMaxSparseCall {
     }
 }
 
-/// A sparse matrix times the dense `x2`. `adjoint_a` and `adjoint_b` transpose them first.
+/// A sparse matrix times the dense `x2`. `adjoint_a` and `adjoint_b` transpose and conjugate them
+/// first.
 #[inline]
 pub fn SparseTensorDenseMatMul(
     x1_indices: impl Into<Operand>,
