@@ -3,8 +3,6 @@
 python examples/linear_regression.py
 """
 
-from collections.abc import Callable
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -30,11 +28,8 @@ def samples(count: int = 256) -> tuple[Array, Array]:
     return x, (x @ TRUE_WEIGHTS + TRUE_BIAS + 0.01 * noise).astype(np.float32)
 
 
-def training_step(combine: Callable[[TensorHolder], TensorHolder] = lambda mean: mean) -> Graph:
-    """Each run moves the variables one step downhill, and returns the loss after that step.
-
-    Every mean over the samples goes through `combine`, which data_parallel.py makes use of.
-    """
+def training_step() -> Graph:
+    """Each run moves the variables one step downhill, and returns the loss after that step."""
     builder = GraphBuilder("linear_regression")
     x = builder.create_input(0, name="x", shape=["samples", FEATURES])
     y = builder.create_input(1, name="y", shape=["samples", 1])
@@ -45,7 +40,7 @@ def training_step(combine: Callable[[TensorHolder], TensorHolder] = lambda mean:
         return MatMul(x, weights, bias) - y
 
     def mean(values: TensorHolder) -> TensorHolder:
-        return combine(ReduceMean(values, [0]))
+        return ReduceMean(values, [0])
 
     slope = 2.0 * error()
     updates = [

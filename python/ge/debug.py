@@ -28,6 +28,7 @@ __all__ = [
 ]
 
 _Inputs = Sequence[object] | Mapping[str, object]
+_Variables = Mapping[str, object] | None
 
 
 class NodeInfo(NamedTuple):
@@ -114,25 +115,28 @@ class Profile(_Report):
     """JSON that Perfetto and chrome://tracing open."""
 
 
-def first_nonfinite(graph: Graph, inputs: _Inputs, *, nan_only: bool = False) -> Nonfinite | None:
+def first_nonfinite(
+    graph: Graph, inputs: _Inputs, *, nan_only: bool = False, variables: _Variables = None
+) -> Nonfinite | None:
     """The first input or node that gives a NaN or an infinity, subgraphs included.
 
-    Pass `nan_only` where infinities are meant, as in an attention mask.
+    Pass `nan_only` where infinities are meant, as in an attention mask. `variables` gives arrays to
+    start from, such as a training run's `get_variables()`.
     """
-    found = _native.first_nonfinite(graph, inputs, nan_only)
+    found = _native.first_nonfinite(graph, inputs, variables, nan_only)
     if found is None:
         return None
     node, output, index, value, count, text = found
     return Nonfinite(text, _node(node), output, tuple(index), value, count)
 
 
-def rehearse_float16(graph: Graph, inputs: _Inputs) -> Rehearsal:
+def rehearse_float16(graph: Graph, inputs: _Inputs, *, variables: _Variables = None) -> Rehearsal:
     """Ranks the nodes by the error that rounding to float16 adds at each.
 
     The graph runs as it is, and again with every floating input, weight and result rounded, as a
-    device's `force_fp16` mode roughly would.
+    device's `force_fp16` mode roughly would. `variables` is as for `first_nonfinite`.
     """
-    rows, outputs, errors, text = _native.rehearse_float16(graph, inputs)
+    rows, outputs, errors, text = _native.rehearse_float16(graph, inputs, variables)
     ranked = [RehearsalRow(_node(row[0]), *row[1:]) for row in rows]
     return Rehearsal(text, ranked, outputs, errors)
 

@@ -46,6 +46,11 @@ def test_c_and_cpp_give_the_same_numbers(name, tmp_path, prefix):
     assert numbers(run(program, cwd=tmp_path).stdout) == EXPECTED
 
 
+@pytest.mark.parametrize("name", ["gradients.c", "gradients.cpp"])
+def test_c_and_cpp_add_gradients(name, tmp_path, prefix):
+    assert numbers(run(compile_program(PROGRAMS / name, tmp_path, prefix)).stdout) == [12, -4]
+
+
 @pytest.mark.skipif(not shutil.which("pkg-config"), reason="pkg-config is not installed")
 def test_pkg_config_gives_flags_that_build(tmp_path, prefix):
     search = {"PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")}

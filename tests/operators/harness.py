@@ -116,7 +116,7 @@ class Trial:
 
     def __init__(self, op, row, mode):
         self.builder, self.mode = GraphBuilder(op), mode
-        self.inputs, self.sizes = [], {}
+        self.inputs, self.holders, self.sizes = [], [], {}
         arguments = [self._holder(argument) for argument in row.arguments]
         keywords = {name: self._holder(value) for name, value in row.keywords.items()}
         result = getattr(es, op)(*arguments, **keywords, owner_builder=self.builder)
@@ -137,13 +137,15 @@ class Trial:
             shape = [f"n{index}_{axis}" for axis in range(len(shape))]
             self.sizes.update(zip(shape, operand.shape, strict=True))
         self.inputs.append(operand)
-        return self.builder.create_input(
+        holder = self.builder.create_input(
             index,
             type_str=InputType.REF_DATA if operand.in_place else InputType.DATA,
             data_type=GE_TYPE[operand.dtype],
             format=layout,
             shape=None if shape is None or self.mode == "unshaped" else list(shape),
         )
+        self.holders.append(holder)
+        return holder
 
     def inferred(self):
         return [(NUMPY_TYPE.get(t.data_type), inferred_shape(t)) for t in self.outputs]

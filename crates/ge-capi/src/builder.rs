@@ -50,7 +50,7 @@ impl Holder {
     }
 }
 
-fn tensor_of<'a>(holder: Option<&'a Holder>, name: &str) -> Result<&'a TensorHolder> {
+pub fn tensor_of<'a>(holder: Option<&'a Holder>, name: &str) -> Result<&'a TensorHolder> {
     let literal =
         |_| invalid(format!("`{name}` is a literal, which serves only as an operator's input"));
     required(holder, name)?.value.as_ref().map_err(literal)

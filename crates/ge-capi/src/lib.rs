@@ -8,6 +8,7 @@
 mod attr;
 mod builder;
 mod error;
+mod gradients;
 mod graph;
 mod node;
 mod pointers;

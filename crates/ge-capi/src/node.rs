@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::{Arc, Mutex};
 
-use ge::es::{NodeSpec, Outputs};
+use ge::es::{NodeSpec, Outputs, TensorHolder};
 use ge::{AttrValue, Graph, OpDef, Result};
 use ge_ir::PortKind;
 
@@ -18,9 +18,18 @@ const DERIVED: i64 = -1;
 
 /// `GeHolders`, as C gets it.
 #[repr(C)]
-struct Members {
+pub struct Members {
     tensors: *const *const Holder,
     count: usize,
+}
+
+impl Members {
+    /// The builder keeps what this points to.
+    pub fn of(builder: &Rc<BuilderHandle>, tensors: Vec<TensorHolder>) -> Self {
+        let holders =
+            builder.lend(Vec::from_iter(tensors.into_iter().map(|tensor| builder.holder(tensor))));
+        Self { tensors: holders.as_ptr(), count: holders.len() }
+    }
 }
 
 fn prototype(op: &str) -> Result<Arc<OpDef>> {
@@ -53,9 +62,7 @@ fn lend_outputs(builder: &Rc<BuilderHandle>, def: &OpDef, outputs: &Outputs) -> 
     let lists = (0..def.outputs.len().max(1)).map(|i| {
         let tensors =
             if def.outputs.is_empty() { vec![outputs.tensor(0)] } else { outputs.tensors(i) };
-        let holders =
-            builder.lend(Vec::from_iter(tensors.into_iter().map(|tensor| builder.holder(tensor))));
-        Members { tensors: holders.as_ptr(), count: holders.len() }
+        Members::of(builder, tensors)
     });
     builder.lend(Vec::from_iter(lists)).as_ptr()
 }

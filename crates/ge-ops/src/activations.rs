@@ -236,7 +236,9 @@ fn log_sigmoid(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
 
 fn hard_sigmoid(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {
     let line = affine(cx, x, cx.attr::<f64>("alpha")?, cx.attr::<f64>("beta")?)?;
-    clamp(cx, line, 0.0, 1.0)
+    let y = cx.steps(line, [(Scalar::Max, 0.0), (Scalar::Min, 1.0)])?;
+    // The usual `alpha` is a little less than 1/6, but the kinks are meant to be at -3 and 3.
+    cx.differentiated_as(y, |cx| clamp(cx, line, 1e-7, 1.0 - 1e-7))
 }
 
 fn softsign(cx: &mut Lowering, x: ValueId) -> Result<ValueId> {

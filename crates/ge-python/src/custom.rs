@@ -20,6 +20,7 @@ static GRAPH_BUILDER: Import = Import::new("ge.es.graph_builder", "GraphBuilder"
 
 pub fn register(m: &Bound<'_, PyModule>) -> PyResult<()> {
     m.add_function(wrap_pyfunction!(define_composition, m)?)?;
+    m.add_function(wrap_pyfunction!(define_gradient, m)?)?;
     m.add_function(wrap_pyfunction!(define_kernel, m)?)
 }
 
@@ -60,6 +61,26 @@ fn define_kernel(operator: &Operator, infer: Py<PyAny>, run: Py<PyAny>) -> Resul
         })
     };
     Ok(ge::es::define_kernel(operator.def()?, Arc::new(infer), Arc::new(run))?)
+}
+
+/// The function takes those two lists, and then the outputs and their gradients.
+#[pyfunction]
+fn define_gradient(operator: &Operator, gradient: Py<PyAny>) -> Result<()> {
+    Ok(ge::es::custom_gradient(operator.def()?, move |arguments, outputs, grads| {
+        in_python(|py| {
+            let builder = Builder(outputs[0].builder().clone());
+            let owner = GRAPH_BUILDER.get(py)?.call_method1("_wrap", (builder,))?;
+            let wrap = |t: &ge::es::TensorHolder| TensorHolder::new(t.clone(), &owner);
+            let inputs = inputs(py, arguments, |t| Ok(wrap(t).into_bound_py_any(py)?))?;
+            let [outputs, grads] = [outputs, grads].map(|all| Vec::from_iter(all.iter().map(wrap)));
+            let found =
+                gradient.bind(py).call1((inputs, settings(py, arguments)?, outputs, grads))?;
+            let each = |g: &Bound<'_, PyAny>| {
+                (!g.is_none()).then(|| tensor_holder::one("a gradient", g)).transpose()
+            };
+            classes::items("the gradients", &found)?.iter().map(each).collect()
+        })
+    })?)
 }
 
 /// An exception becomes a diagnostic that keeps it, with its traceback, as the cause.

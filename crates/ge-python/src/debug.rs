@@ -7,6 +7,7 @@ use crate::arrays::to_array;
 use crate::error::{Error, Result};
 use crate::feeds::{FeedSpecs, Values};
 use crate::graph::Graph;
+use crate::{classes, operands};
 
 /// A node's name, type, and file and line.
 type NodePlace = (String, String, Option<(String, u32)>);
@@ -20,6 +21,7 @@ fn site(node: &Origin) -> NodePlace {
 fn study<T: Send>(
     graph: &Graph,
     inputs: &Bound<'_, PyAny>,
+    variables: Option<&Bound<'_, PyAny>>,
     threads: Option<usize>,
     work: impl FnOnce(Debugger) -> ge::Result<T> + Send,
 ) -> Result<T> {
@@ -35,8 +37,16 @@ fn study<T: Send>(
     };
     let feeds = signature.feed(&values)?;
     let tensors = &feeds.tensors[..];
+    let entries = variables.map(|given| classes::entries("`variables`", given)).transpose()?;
+    let held = entries
+        .into_iter()
+        .flatten()
+        .map(|(name, value)| Ok((name, operands::tensor(&value, None)?)));
+    let held = held.collect::<Result<Vec<_>>>()?;
+    let variables: Vec<_> = held.iter().map(|(name, value)| (name.as_str(), value)).collect();
     crate::gil::interruptible(inputs.py(), |is_interrupted| {
-        let debugger = Debugger::new(&graph.0, tensors).interrupted_by(is_interrupted);
+        let debugger =
+            Debugger::new(&graph.0, tensors).variables(&variables).interrupted_by(is_interrupted);
         work(threads.into_iter().fold(debugger, Debugger::threads))
     })
 }
@@ -47,15 +57,12 @@ type Found = (NodePlace, usize, Vec<usize>, f64, usize, String);
 fn first_nonfinite(
     graph: &Graph,
     inputs: &Bound<'_, PyAny>,
+    variables: Option<&Bound<'_, PyAny>>,
     nan_only: bool,
 ) -> Result<Option<Found>> {
-    let found =
-        study(
-            graph,
-            inputs,
-            None,
-            |it| if nan_only { it.first_nan() } else { it.first_nonfinite() },
-        )?;
+    let found = study(graph, inputs, variables, None, |it| {
+        if nan_only { it.first_nan() } else { it.first_nonfinite() }
+    })?;
     Ok(found.map(|it| {
         (site(&it.node), it.output, it.index.clone(), it.value, it.count, it.to_string())
     }))
@@ -65,8 +72,12 @@ type Rehearsed<'py> =
     (Vec<(NodePlace, usize, f64, f64, f64)>, Vec<Bound<'py, PyAny>>, Vec<f64>, String);
 
 #[pyfunction]
-fn rehearse_float16<'py>(graph: &Graph, inputs: &Bound<'py, PyAny>) -> Result<Rehearsed<'py>> {
-    let outcome = study(graph, inputs, None, |it| it.rehearse_float16())?;
+fn rehearse_float16<'py>(
+    graph: &Graph,
+    inputs: &Bound<'py, PyAny>,
+    variables: Option<&Bound<'py, PyAny>>,
+) -> Result<Rehearsed<'py>> {
+    let outcome = study(graph, inputs, variables, None, |it| it.rehearse_float16())?;
     let rows = outcome
         .rows
         .iter()
@@ -90,7 +101,7 @@ type Profiled = (
 
 #[pyfunction]
 fn profile(graph: &Graph, inputs: &Bound<'_, PyAny>, threads: Option<usize>) -> Result<Profiled> {
-    let times = study(graph, inputs, threads, |it| it.profile())?;
+    let times = study(graph, inputs, None, threads, |it| it.profile())?;
     let rows = times.rows.iter().map(|row| {
         (
             row.kernel.clone(),

@@ -11,6 +11,7 @@ mod distributed;
 mod error;
 mod feeds;
 mod gil;
+mod gradients;
 mod graph;
 mod language;
 mod node;
@@ -33,6 +34,7 @@ fn _native(m: &Bound<'_, PyModule>) -> PyResult<()> {
     custom::register(m)?;
     distributed::register(m)?;
     debug::register(m)?;
+    gradients::register(m)?;
     graph::register(m)?;
     language::register(m)?;
     onnx::register(m)?;

@@ -8,6 +8,7 @@ use ge_ops::BuiltIn;
 pub use ge_ops::yields_to_users;
 use ge_prim::{Axes, Lower, Lowering, Outputs};
 
+use crate::es::TensorHolder;
 use crate::{Result, invalid};
 
 /// The meaning that a program gave to a prototype.
@@ -17,10 +18,16 @@ pub(crate) type CustomRule =
 /// The body of a composed operator for a node, as [`Lower::outline`] describes it.
 pub(crate) type Outline = dyn Fn(&Node, &Arc<OpDef>) -> Option<Arc<Graph>> + Send + Sync;
 
+/// Adds the gradients by a node's connected inputs, given those, its outputs and their gradients.
+pub(crate) type Gradient = dyn Fn(&Node, &Arc<OpDef>, [&[TensorHolder]; 3]) -> Result<Vec<Option<TensorHolder>>>
+    + Send
+    + Sync;
+
 #[derive(Clone)]
 pub(crate) struct Meaning {
     pub rule: Arc<CustomRule>,
     pub outline: Option<Arc<Outline>>,
+    pub gradient: Option<Arc<Gradient>>,
 }
 
 /// In the order of definition. It is global so that a graph read from a file finds them by name.
@@ -65,6 +72,26 @@ fn find(node: &Node) -> Option<(Arc<OpDef>, Meaning)> {
         is_only_named || node.attrs.contains(marks::CUSTOM) || !ge_ops::runs(&node.op_type)
     };
     namesakes.clone().find(is_own).or_else(|| namesakes.next().filter(|_| takes_latest())).cloned()
+}
+
+pub(crate) fn define_gradient(def: &Arc<OpDef>, gradient: Arc<Gradient>) -> Result<()> {
+    let mut custom = CUSTOM.write().unwrap_or_else(PoisonError::into_inner);
+    let is_kernel =
+        |(known, meaning): &&mut (_, Meaning)| Arc::ptr_eq(known, def) && meaning.outline.is_none();
+    let Some((_, meaning)) = custom.iter_mut().rfind(is_kernel) else {
+        return Err(invalid(format!(
+            "{} is no custom kernel, so it takes no gradient",
+            def.op_type
+        )));
+    };
+    let replaced = meaning.gradient.replace(gradient);
+    drop((custom, replaced));
+    Ok(())
+}
+
+/// The gradient that a program gave to the node's operator, with the prototype that it is for.
+pub(crate) fn gradient_of(node: &Node) -> Option<(Arc<OpDef>, Arc<Gradient>)> {
+    find(node).and_then(|(def, meaning)| Some((def, meaning.gradient?)))
 }
 
 pub(crate) fn is_custom(node: &Node) -> bool {

@@ -132,12 +132,20 @@ GeStatus EsSetGraphOutput(EsCTensorHolder* tensor, size_t index);
 /* Returns the graph, after which the builder takes no more changes. */
 EsCGraph* EsBuildGraphAndReset(EsCGraphBuilder* builder);
 
-/* What generated functions are made of */
-
 typedef struct {
     EsCTensorHolder* const* tensors;
     size_t count;
 } GeHolders;
+
+/*
+ * Adds the operators that compute the gradient of `ys` by each of `xs`. Each of `ys` is summed,
+ * weighted by its entry in `grad_ys` unless that array is NULL. Returns the `x_count` gradients,
+ * which the builder owns.
+ */
+const GeHolders* EsGradients(EsCTensorHolder* const* ys, size_t y_count, EsCTensorHolder* const* xs,
+                             size_t x_count, EsCTensorHolder* const* grad_ys);
+
+/* What generated functions are made of */
 
 typedef struct {
     EsCGraph* const* graphs;

@@ -42,9 +42,7 @@ public:
     }
     // Makes this tensor's node run after the nodes of all `sources`.
     EsTensorHolder AddControlEdge(const std::vector<EsTensorHolder>& sources) const {
-        std::vector<EsCTensorHolder*> handles;
-        for (const EsTensorHolder& source : sources) handles.push_back(source.handle_);
-        detail::Check(EsAddControlEdge(handle_, handles.data(), handles.size()));
+        detail::Check(EsAddControlEdge(handle_, Handles(sources).data(), sources.size()));
         return *this;
     }
     EsCTensorHolder* Handle() const { return handle_; }
@@ -53,8 +51,17 @@ private:
     friend class EsGraphBuilder;
     friend class detail::Call;
     friend class detail::Added;
+    friend std::vector<EsTensorHolder> Gradients(const std::vector<EsTensorHolder>&,
+                                                 const std::vector<EsTensorHolder>&,
+                                                 const std::vector<EsTensorHolder>&);
     EsTensorHolder(detail::Builder builder, EsCTensorHolder* handle)
         : builder_(std::move(builder)), handle_(detail::Check(handle)) {}
+
+    static std::vector<EsCTensorHolder*> Handles(const std::vector<EsTensorHolder>& tensors) {
+        std::vector<EsCTensorHolder*> handles;
+        for (const EsTensorHolder& tensor : tensors) handles.push_back(tensor.handle_);
+        return handles;
+    }
 
     detail::Builder builder_;
     EsCTensorHolder* handle_ = nullptr;
@@ -261,6 +268,26 @@ inline EsTensorHolder Binary(const char* op, const EsTensorLike& a, const EsTens
 }
 
 }  // namespace detail
+
+// Adds the operators that compute the gradient of `ys` by each of `xs`, and returns those gradients.
+// Each of `ys` is summed, weighted by its entry in `grad_ys` if there are any.
+inline std::vector<EsTensorHolder> Gradients(const std::vector<EsTensorHolder>& ys,
+                                             const std::vector<EsTensorHolder>& xs,
+                                             const std::vector<EsTensorHolder>& grad_ys) {
+    if (!grad_ys.empty() && grad_ys.size() != ys.size()) {
+        detail::Refuse("`grad_ys` needs one tensor for each of `ys`");
+    }
+    const auto weights = EsTensorHolder::Handles(grad_ys);
+    const GeHolders* found = detail::Check(EsGradients(
+        EsTensorHolder::Handles(ys).data(), ys.size(), EsTensorHolder::Handles(xs).data(),
+        xs.size(), weights.empty() ? nullptr : weights.data()));
+    return detail::Added(ys[0].builder_, found).Members(0);
+}
+
+inline std::vector<EsTensorHolder> Gradients(const std::vector<EsTensorHolder>& ys,
+                                             const std::vector<EsTensorHolder>& xs) {
+    return Gradients(ys, xs, {});
+}
 
 inline EsTensorHolder operator+(const EsTensorLike& a, const EsTensorLike& b) {
     return detail::Binary("Add", a, b);

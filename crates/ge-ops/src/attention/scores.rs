@@ -50,23 +50,17 @@ impl Scoring {
         let logits = cx.cast(masked, self.precision.unwrap_or(cx.data_type(masked)))?;
         let weights = cx.softmax(logits, &[3])?;
         let mut weights = cx.cast(weights, cx.data_type(query))?;
+        let sees_any =
+            self.in_sight.map(|keys| cx.reduce(Reduction::Max, keys, &[3])).transpose()?;
+        if let Some(sees_any) = sees_any {
+            weights = cx.select_or(sees_any, weights, 0.0)?;
+        }
         let mut y = cx.matmul(weights, value)?;
-        let is_plain = self.cap.is_none() && logits == masked;
-        if is_plain {
+        if self.cap.is_none() && logits == masked {
             y = self.at_once(cx, operands, &cx.shape(masked)?)?.unwrap_or(y);
         }
-        if let Some(in_sight) = self.in_sight {
-            let sees_any = cx.reduce(Reduction::Max, in_sight, &[3])?;
-            // The weights of a query that sees nothing are NaN, which even a gradient of zero would
-            // pass on to the keys. So for its derivative it sees all.
-            y = cx.differentiated_as(y, |cx| {
-                let (Some(visible), true) = (self.visible, is_plain) else { return Ok(y) };
-                let is_blind = cx.map(Scalar::Not, [sees_any])?;
-                let opened =
-                    Self { visible: Some(cx.map(Scalar::Or, [visible, is_blind])?), ..*self };
-                Ok(opened.at_once(cx, operands, &cx.shape(masked)?)?.unwrap_or(y))
-            })?;
-            (y, weights) = (cx.select_or(sees_any, y, 0.0)?, cx.select_or(sees_any, weights, 0.0)?);
+        if let Some(sees_any) = sees_any {
+            y = cx.select_or(sees_any, y, 0.0)?;
         }
         Ok(Attended { y, scaled, capped, masked, weights })
     }

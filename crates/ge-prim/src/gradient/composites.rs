@@ -161,7 +161,10 @@ fn norm(
 /// The weights are made again. Those of a query that sees no key are zeros, and pass nothing on.
 fn attention(cx: &mut Lowering, how: &Attention, f: &Forward, g: ValueId) -> Result<Gradients> {
     let types: Vec<&Type> = f.operands.iter().map(|&x| cx.ty(x)).collect();
-    let weights = replay(cx, &how.weights(&types), f.operands)?[0];
+    let mut weights = replay(cx, &how.weights(&types), f.operands)?[0];
+    if how.hiding.is_some_and(|hiding| hiding.filler.get() == f64::NEG_INFINITY) {
+        weights = cx.keep_if(f.operands[f.operands.len() - 1], weights)?;
+    }
     let [q, k, v, g] = [f.operands[0], f.operands[1], f.operands[2], g].map(|x| cx.widen(x));
     let (q, k, v, g) = (q?, k?, v?, g?);
     let of_weights = product(cx, [weights, v], g, 0)?;

@@ -156,6 +156,11 @@ impl<'a> Sweep<'a> {
             self.visit(cx, y, &value).map_err(|halt| match halt {
                 Halt::Cut => halt,
                 Halt::Unknown if cx.trace.tape.is_none() => halt,
+                Halt::Unknown => {
+                    refusal(cx, "a rank is not known: give the graph's inputs a `shape`")
+                        .at_origin(value.origin.as_deref())
+                        .into()
+                }
                 _ => halt.into_diagnostic().at_origin(value.origin.as_deref()).into(),
             })
         });
@@ -320,6 +325,10 @@ fn rule(
 
 /// Refuses the operator that is being differentiated.
 pub(super) fn no_derivative<T>(cx: &Lowering, reason: &str) -> Result<T> {
+    Err(refusal(cx, reason).into())
+}
+
+fn refusal(cx: &Lowering, reason: &str) -> Diagnostic {
     let op_type = cx.trace.origin.as_ref().map_or("the operator", |origin| &origin.op_type);
-    Err(Diagnostic::new(Code::Unsupported, format!("{op_type} has no derivative: {reason}")).into())
+    Diagnostic::new(Code::Unsupported, format!("{op_type} has no derivative: {reason}"))
 }

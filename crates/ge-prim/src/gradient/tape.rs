@@ -18,6 +18,7 @@ pub(crate) struct Taping {
     /// Where each pass of a loop around this point begins.
     pub passes: Vec<usize>,
     pub adjoints: FxHashMap<ValueId, Adjoint>,
+    has_rule: Option<fn(&Node) -> bool>,
 }
 
 /// Says of a value that it is the gradient of one primitive by one operand.
@@ -36,24 +37,26 @@ pub struct Derivation {
     pub outlets: FxHashMap<ValueId, Outlet>,
     /// The value that each variable starts with, where only a subgraph declares it.
     pub inner_variables: FxHashMap<ValueId, Node>,
-    /// For each variable and `RefData` that is overwritten, the first node that does it.
+    /// By the name of each node whose tensor is overwritten, the first node that does it.
     pub first_writers: FxHashMap<SmolStr, NodeId>,
     pub adjoints: FxHashMap<ValueId, Adjoint>,
 }
 
 /// The gradient by each of `xs` of the sum of `ys`, each weighted by its cotangent if it has one.
 ///
-/// A variable among `xs` stands for the last of its values that `ys` depend on.
+/// A variable among `xs` stands for the last of its values that `ys` depend on. A node that makes a
+/// call, or lacks a rank, is kept whole if the caller `has_rule` for it.
 pub fn derive(
     graph: &Graph,
     operators: &dyn Lower,
     ys: &[(Outlet, Option<Outlet>)],
     xs: &[Outlet],
+    has_rule: fn(&Node) -> bool,
 ) -> ge_ir::Result<Derivation> {
     let seeds = ys.iter().flat_map(|&(y, cotangent)| [Some(y), cotangent]).flatten();
     let schedule = Schedule::new(graph, seeds.chain(xs.iter().copied()).collect(), operators)?;
     let mut tape = Tape {
-        trace: Trace::for_tape(),
+        trace: Trace::for_tape(Taping { has_rule: Some(has_rule), ..Taping::default() }),
         frame: Visited::new(&schedule),
         scope: Surroundings::without_run(graph, operators, &schedule.layouts),
         xs: xs.iter().copied().collect(),
@@ -113,7 +116,12 @@ impl Tape<'_> {
     fn record(&mut self, id: NodeId) -> Result<()> {
         let (graph, start) = (self.scope.graph, self.trace.program.values.len());
         let written = self.trace.written_variables.len();
+        let sources = graph[id].inputs().iter().filter_map(|port| port.source());
+        let read: Vec<_> = sources.filter_map(|x| Some((x, *self.frame.values.get(&x)?))).collect();
         self.frame.visit(&mut self.trace, self.scope, id)?;
+        for (source, _) in read.iter().filter(|(x, old)| self.frame.values.get(x) != Some(old)) {
+            self.first_writers.entry(graph[source.node].name().clone()).or_insert(id);
+        }
         for outlet in (0..graph[id].outputs().len()).map(|port| id.output(port)) {
             let Some(&raw) = self.frame.values.get(&outlet) else { continue };
             let place = self.frame.places.get(&outlet).copied();
@@ -244,21 +252,35 @@ impl Lowering<'_> {
         let program = &self.trace.program;
         let has_gradient = |y: &ValueId| is_continuous(program[*y].data_type());
         let gives_floats = lowered.as_ref().is_ok_and(|outputs| outputs.iter().any(has_gradient));
+        let has_rule = self
+            .trace
+            .tape
+            .as_ref()
+            .and_then(|tape| tape.has_rule)
+            .is_some_and(|has| has(self.node()));
         // A gradient passes the positions that a call finds, by the gather that applies them.
         let is_opaque = |y: ValueId| match &program[y].prim {
             Prim::Result(_) => match &program[program[y].operands[0]].prim {
                 Prim::Structured(work) if matches!(**work, Structured::Call(_)) => {
-                    has_gradient(&y) || !gives_floats
+                    has_gradient(&y) || !gives_floats || has_rule
                 }
                 _ => false,
             },
             Prim::Algorithm(Algorithm::Matrix(_) | Algorithm::Special(_)) => true,
             prim => *prim == Prim::Unknown && has_gradient(&y),
         };
-        let has_own_calls = self.trace.nested_nodes == nested
-            && (start..program.values.len()).map(ValueId::from_index).any(is_opaque);
+        let lacks_rank = |y: ValueId| {
+            let mut operands = program[y].operands.iter().map(|&x| &program[x]);
+            has_rule && operands.any(|x| x.ty.shape.is_none())
+        };
+        let is_kept = self.trace.nested_nodes == nested
+            && (start..program.values.len())
+                .map(ValueId::from_index)
+                .any(|y| is_opaque(y) || lacks_rank(y));
         let mut results: Vec<Sketch> = match &lowered {
-            Ok(outputs) if has_own_calls && outputs.len() == self.output_count() => {
+            Ok(outputs)
+                if is_kept && outputs.len() == self.output_count() && !outputs.has_writes() =>
+            {
                 outputs.iter().map(|&y| self.ty(y).clone().into()).collect()
             }
             Err(Halt::Unknown) => {

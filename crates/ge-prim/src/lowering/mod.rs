@@ -75,6 +75,10 @@ impl Outputs {
     pub fn overwrite(&mut self, target: Outlet, value: ValueId) {
         self.writes.push((target, value));
     }
+
+    pub(crate) fn has_writes(&self) -> bool {
+        !self.writes.is_empty()
+    }
 }
 
 impl Deref for Outputs {

@@ -136,8 +136,8 @@ impl Trace {
         Self { program, run: Some(RunFacts { stepwise, ..RunFacts::default() }), ..Self::default() }
     }
 
-    pub fn for_tape() -> Self {
-        Self { is_watching: true, tape: Some(Taping::default()), ..Self::default() }
+    pub fn for_tape(tape: Taping) -> Self {
+        Self { is_watching: true, tape: Some(tape), ..Self::default() }
     }
 
     /// Fails unless there is memory for `more` values.

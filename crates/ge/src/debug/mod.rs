@@ -24,7 +24,7 @@ use std::fmt;
 use ge_engine::Hooks;
 use ge_formats::readable::Name;
 pub use ge_ir::Origin;
-use ge_ir::{Node, Outlet};
+use ge_ir::{AttrValue, Node, NodeId, Outlet, marks};
 pub use nonfinite::Nonfinite;
 pub use profile::{Profile, ProfileRow};
 pub use rehearsal::{Rehearsal, RehearsalRow};
@@ -33,12 +33,13 @@ use rustc_hash::FxHashMap;
 use crate::{CompileOptions, Graph, Result, Tensor};
 
 /// A graph with the inputs to study it on. Each study has a session of its own, so variables start
-/// from their initial values.
+/// from their initial values, unless [`variables`](Self::variables) gives others.
 #[derive(Clone, Copy)]
 #[must_use]
 pub struct Debugger<'a> {
     graph: &'a Graph,
     inputs: &'a [Tensor],
+    variables: &'a [(&'a str, &'a Tensor)],
     threads: Option<usize>,
     is_interrupted: Option<&'a dyn Fn() -> bool>,
 }
@@ -46,7 +47,12 @@ pub struct Debugger<'a> {
 impl<'a> Debugger<'a> {
     /// `inputs` has one tensor for each input, in index order.
     pub fn new(graph: &'a Graph, inputs: &'a [Tensor]) -> Self {
-        Self { graph, inputs, threads: None, is_interrupted: None }
+        Self { graph, inputs, variables: &[], threads: None, is_interrupted: None }
+    }
+
+    /// The values that variables start from, such as those of a training run that has gone wrong.
+    pub fn variables(self, variables: &'a [(&'a str, &'a Tensor)]) -> Self {
+        Self { variables, ..self }
     }
 
     /// The most threads that a run uses.
@@ -63,12 +69,32 @@ impl<'a> Debugger<'a> {
         self.threads.into_iter().fold(CompileOptions::new(), CompileOptions::threads)
     }
 
+    /// The graph, with the given values as its variables' initial ones.
+    fn subject(&self) -> Result<Graph> {
+        if self.variables.is_empty() {
+            return Ok(self.graph.clone());
+        }
+        // A session refuses the names and the values that do not fit.
+        let session = self.options().stepwise().compile(self.graph)?.session();
+        session.set_variables(self.variables)?;
+        let (mut graph, values) =
+            ((*self.graph.ir()).clone(), FxHashMap::from_iter(self.variables.iter().copied()));
+        for_each_node(&mut graph, &mut |node| {
+            if let Some(&value) = values.get(node.name().as_str()).filter(|_| node.is_variable()) {
+                node.attrs.set("value", value.clone());
+            }
+            Ok(())
+        })?;
+        Ok(graph.into())
+    }
+
     /// Runs each node alone, with nothing fused, and shows each output to `observer`.
     fn step_through(
         &self,
+        graph: &Graph,
         mut observer: impl FnMut(&Node, usize, &mut Tensor) -> ge_ir::Result<()>,
     ) -> Result<Vec<Tensor>> {
-        let compiled = self.options().stepwise().compile(self.graph)?;
+        let compiled = self.options().stepwise().compile(graph)?;
         let is_interrupted = || self.is_interrupted.is_some_and(|ask| ask());
         let hooks = Hooks {
             is_interrupted: Some(&is_interrupted),
@@ -88,6 +114,24 @@ fn nodes_by_origin(main: &ge_ir::Graph) -> FxHashMap<Origin, (&ge_ir::Graph, &No
     graphs
         .flat_map(|graph| graph.nodes().map(move |(_, node)| (node.into(), (graph, node))))
         .collect()
+}
+
+fn for_each_node(
+    graph: &mut ge_ir::Graph,
+    change: &mut dyn FnMut(&mut Node) -> ge_ir::Result<()>,
+) -> ge_ir::Result<()> {
+    for id in (0..graph.id_bound()).map(NodeId::from_index) {
+        graph.node_mut(id).map_or(Ok(()), &mut *change)?;
+    }
+    graph.subgraphs.values_mut().try_for_each(|subgraph| for_each_node(subgraph, change))
+}
+
+/// The node that this one helps to differentiate, by its type and name.
+fn forward_of(node: &Node) -> Option<&str> {
+    match node.attr(marks::GRADIENT_OF)? {
+        AttrValue::String(forward) => Some(forward),
+        _ => None,
+    }
 }
 
 fn output(graph: &ge_ir::Graph, outlet: Outlet) -> Output {

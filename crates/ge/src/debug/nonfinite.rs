@@ -5,7 +5,7 @@ use std::fmt;
 use ge_ir::{Node, Operand};
 use rustc_hash::FxHashMap;
 
-use super::{Debugger, Origin, Output, nodes_by_origin, output};
+use super::{Debugger, Origin, Output, forward_of, nodes_by_origin, output};
 use crate::{Code, Diagnostic, Result, Tensor};
 
 /// The first tensor of a run that holds a NaN or an infinity. Its `Display` form is a report that
@@ -46,13 +46,14 @@ impl Debugger<'_> {
     }
 
     fn search(&self, is_wanted: fn(f64) -> bool) -> Result<Option<Nonfinite>> {
-        let graph = self.graph.ir();
+        let subject = self.subject()?;
+        let graph = subject.ir();
         let mut search = Search { is_wanted, ranges: FxHashMap::default() };
         let mut feeds = graph.inputs().into_iter().zip(self.inputs);
         let mut found = feeds.find_map(|(id, feed)| search.look(&graph[id], 0, feed));
         let outcome = match found {
             Some(_) => Ok(Vec::new()),
-            None => self.step_through(|node, port, tensor| {
+            None => self.step_through(&subject, |node, port, tensor| {
                 found = found
                     .take()
                     .or_else(|| search.look(node, port, tensor).filter(|_| !node.is_constant()));
@@ -92,10 +93,12 @@ impl Search {
             (*length, rest) = (rest % *length, rest / *length);
         }
         let (value, total) = (values[first], tensor.len());
+        let role = forward_of(node).map(|forward| format!(", in the gradient of {forward}"));
         let message = format!(
-            "output {port} of {} {:?} is {value} at {index:?} ({count} of {total} elements)",
+            "output {port} of {} {:?} is {value} at {index:?} ({count} of {total} elements){}",
             node.op_type,
-            node.name()
+            node.name(),
+            role.unwrap_or_default()
         );
         let report = Diagnostic::new(Code::BadValue, message).at(node);
         Some(Nonfinite { node: node.into(), output: port, index, value, count, report })
@@ -106,7 +109,10 @@ impl Search {
         let operands = node.inputs().iter().filter_map(|input| {
             let producer = &graph[input.source()?.node];
             let stored = || {
-                let value = producer.attrs.tensor("value").filter(|_| producer.is_constant())?;
+                let value = producer
+                    .attrs
+                    .tensor("value")
+                    .filter(|_| producer.is_constant() || producer.is_variable())?;
                 Some(range(value, &value.parts()?))
             };
             let found = self.ranges.get(&output(graph, input.source()?)).cloned().or_else(stored);

@@ -48,7 +48,7 @@ impl Debugger<'_> {
     /// Times the optimised graph step by step. It is run seven times: once to compile, once to
     /// count tasks, and then five times, of which the median is kept.
     pub fn profile(&self) -> Result<Profile> {
-        let compiled = self.options().compile(self.graph)?;
+        let compiled = self.options().compile(&self.subject()?)?;
         let is_interrupted = || self.is_interrupted.is_some_and(|ask| ask());
         let run = |inputs: &mut [Tensor], timer: &mut dyn FnMut(&Step, Duration)| {
             let mut timer = |step: &Step, time| timer(step, time);

@@ -2,10 +2,12 @@
 
 use std::fmt;
 
-use ge_ir::{Node, NodeId};
+use ge_ir::Node;
 use rustc_hash::FxHashMap;
 
-use super::{Debugger, Origin, Output, node_name, nodes_by_origin, output, place, table};
+use super::{
+    Debugger, Origin, Output, for_each_node, node_name, nodes_by_origin, output, place, table,
+};
 use crate::{DataType, Graph, Result, Tensor, bf16, f16};
 
 /// A larger tensor is compared at about this many evenly spaced elements.
@@ -46,9 +48,10 @@ impl Debugger<'_> {
     /// Runs the graph as it is, and again with every floating input, weight and result rounded to
     /// float16, as a device's `force_fp16` mode roughly would. Sums inside a node stay wide.
     pub fn rehearse_float16(&self) -> Result<Rehearsal> {
-        let graph = self.graph.ir();
+        let subject = self.subject()?;
+        let graph = subject.ir();
         let mut ledger = Ledger { nodes: nodes_by_origin(&graph), ..Ledger::default() };
-        let exact_outputs = self.step_through(|node, port, tensor| {
+        let exact_outputs = self.step_through(&subject, |node, port, tensor| {
             if is_computed(node) {
                 let passes = ledger.exact.entry((node.into(), port)).or_default();
                 let length = if passes.len() < MOST_PASSES_COMPARED { SAMPLE_LENGTH } else { 0 };
@@ -66,10 +69,16 @@ impl Debugger<'_> {
         let feeds = graph.inputs().into_iter().zip(self.inputs);
         let inputs = feeds.map(|(id, feed)| round_source(&graph[id], feed));
         let inputs = inputs.collect::<ge_ir::Result<Vec<_>>>()?;
-        round_weights(&mut rounded, &mut round_source)?;
-        let debugger = Debugger { graph: &Graph::from(rounded), inputs: &inputs, ..*self };
+        for_each_node(&mut rounded, &mut |node| {
+            if let Some(value) = node.attrs.tensor("value").filter(|_| !is_computed(node)) {
+                let rounded = round_source(node, value)?;
+                node.attrs.set("value", rounded);
+            }
+            Ok(())
+        })?;
+        let debugger = Debugger { inputs: &inputs, ..*self };
         let mut passes = FxHashMap::<Output, usize>::default();
-        let outputs = debugger.step_through(|node, port, tensor| {
+        let outputs = debugger.step_through(&Graph::from(rounded), |node, port, tensor| {
             *tensor = round(tensor)?;
             let key = (node.into(), port);
             let pass = passes.entry(key.clone()).or_default();
@@ -106,21 +115,6 @@ fn round(tensor: &Tensor) -> ge_ir::Result<Tensor> {
         _ => return Ok(tensor.clone()),
     };
     Ok(rounded?.with_format(tensor.format()))
-}
-
-fn round_weights(
-    graph: &mut ge_ir::Graph,
-    round: &mut dyn FnMut(&Node, &Tensor) -> ge_ir::Result<Tensor>,
-) -> ge_ir::Result<()> {
-    for id in (0..graph.id_bound()).map(NodeId::from_index) {
-        if let Some(node) = graph.node_mut(id).filter(|node| !is_computed(node))
-            && let Some(value) = node.attrs.tensor("value")
-        {
-            let rounded = round(node, value)?;
-            node.attrs.set("value", rounded);
-        }
-    }
-    graph.subgraphs.values_mut().try_for_each(|subgraph| round_weights(subgraph, round))
 }
 
 /// What is kept of a tensor of the exact run.

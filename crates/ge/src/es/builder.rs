@@ -170,6 +170,11 @@ impl GraphBuilder {
         self.0.has_shown_unknown.load(Ordering::Relaxed)
     }
 
+    /// A builder for a subgraph, which finds source lines as this one does.
+    pub(super) fn sibling(&self, name: &str) -> Self {
+        Self::with_locator(name, self.0.locator)
+    }
+
     pub(super) fn serial(&self) -> u64 {
         self.0.serial
     }

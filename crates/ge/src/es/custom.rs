@@ -11,7 +11,7 @@ use ge_ir::{
 use ge_prim::{Halt, HostCall, Lowering, Outputs, Region, Sketch, ValueId, fail, is_written};
 
 use super::{GraphBuilder, InputSpec, InputType, Locator, Site, TensorHolder, scope};
-use crate::operators::{Meaning, Operators};
+use crate::operators::{Meaning, Operators, Outline};
 use crate::{Result, invalid, operators};
 
 /// What a custom operator is called with: a `T` for each input, and the node's attributes.
@@ -88,18 +88,22 @@ impl Usage {
 
     /// Before any type is known: each connected input is an image of a type that its port takes.
     fn with_images(node: &Node, def: &Arc<OpDef>) -> (Self, Vec<TensorDesc>) {
-        let (mut sizes, mut descs) = (Vec::new(), Vec::new());
-        for port in &def.inputs {
-            let members =
-                node.inputs().iter().filter(|x| x.name == port.name && x.source().is_some());
+        let (usage, mut descs) = (Self::of_node(node, def), Vec::new());
+        for (port, members) in def.inputs.iter().zip(&usage.sizes) {
             let listed =
                 port.types.iter().next().filter(|_| !port.types.contains(DataType::Float32));
             let image =
                 TensorDesc::new(listed.unwrap_or(DataType::Float32), Shape::from_dims(&[-1; 4]));
-            sizes.push(members.count());
-            descs.resize(sizes.iter().sum(), image);
+            descs.resize(descs.len() + members, image);
         }
-        (Self { def: def.clone(), node: node.clone(), sizes }, descs)
+        (usage, descs)
+    }
+
+    fn of_node(node: &Node, def: &Arc<OpDef>) -> Self {
+        let connected = || node.inputs().iter().filter(|input| input.source().is_some());
+        let sizes =
+            def.inputs.iter().map(|port| connected().filter(|x| x.name == port.name).count());
+        Self { def: def.clone(), node: node.clone(), sizes: sizes.collect() }
     }
 
     fn with<'a, T>(&'a self, values: &'a [T]) -> Arguments<'a, T> {
@@ -108,7 +112,16 @@ impl Usage {
 
     /// The results of the user's function, or its error laid at this node.
     fn results<T>(&self, role: &str, results: Result<Vec<T>>) -> ge_ir::Result<Vec<T>> {
-        let (op, wanted) = (&self.def.op_type, self.node.outputs().len());
+        self.counted(role, results, self.node.outputs().len())
+    }
+
+    fn counted<T>(
+        &self,
+        role: &str,
+        results: Result<Vec<T>>,
+        wanted: usize,
+    ) -> ge_ir::Result<Vec<T>> {
+        let op = &self.def.op_type;
         let results = results.map_err(|error| {
             let unexplained = || Diagnostic::new(Code::Custom, "it gave no reason");
             let mut problem = error.0.into_iter().next().unwrap_or_else(unexplained);
@@ -220,7 +233,8 @@ pub fn define_composition(
         let graph = graph.map_err(|mut error| error.0.remove(0))?;
         invoke_body(cx, graph, &operands, &sources)
     };
-    operators::define(def, Meaning { rule: Arc::new(rule), outline: Some(Arc::new(outline)) })
+    let outline: Option<Arc<Outline>> = Some(Arc::new(outline));
+    operators::define(def, Meaning { rule: Arc::new(rule), outline, gradient: None })
 }
 
 /// The port and the tensor behind each operand.
@@ -314,6 +328,43 @@ pub fn custom_kernel(
     Ok(def)
 }
 
+/// Gives a [`custom_kernel`] a derivative, for [`gradients`](super::gradients()).
+///
+/// `gradient` takes the node's arguments, its outputs, and the gradient of each output. It adds
+/// operators, and returns for each input tensor its gradient, or `None` for zeros.
+///
+/// ```
+/// use ge::es::{all::ReverseV2, custom_gradient, custom_kernel};
+/// # let backwards = custom_kernel(
+/// #     "REG_OP(Backwards).INPUT(x, TensorType::ALL()).OUTPUT(y, TensorType::ALL()).OP_END_FACTORY_REG(Backwards)",
+/// #     |descs| Ok(vec![descs.input("x")?.clone()]),
+/// #     |tensors| Ok(vec![tensors.input("x")?.clone()]),
+/// # )?;
+///
+/// custom_gradient(&backwards, |_, _, grads| Ok(vec![Some(ReverseV2(&grads[0], [0]).build()?)]))?;
+/// # Ok::<(), ge::Error>(())
+/// ```
+pub fn custom_gradient(
+    kernel: &Arc<OpDef>,
+    gradient: impl Fn(
+        &Arguments<TensorHolder>,
+        &[TensorHolder],
+        &[TensorHolder],
+    ) -> Result<Vec<Option<TensorHolder>>>
+    + Send
+    + Sync
+    + 'static,
+) -> Result<()> {
+    let rule = move |node: &Node,
+                     def: &Arc<OpDef>,
+                     [inputs, outputs, grads]: [&[TensorHolder]; 3]| {
+        let usage = Usage::of_node(node, def);
+        let found = gradient(&usage.with(inputs), outputs, grads);
+        Ok(usage.counted("gradient", found, inputs.len()).map_err(|problem| problem.at(node))?)
+    };
+    operators::define_gradient(kernel, Arc::new(rule))
+}
+
 type UserFunction<T> = Arc<dyn Fn(&Arguments<T>) -> Result<Vec<T>> + Send + Sync>;
 
 /// As [`custom_kernel`], for a prototype that is already parsed.
@@ -342,7 +393,7 @@ pub fn define_kernel(
         }
         Ok(Outputs::from(cx.call(HostCall::Kernel(Arc::new(kernel)), &operands, results)?))
     };
-    operators::define(def, Meaning { rule: Arc::new(rule), outline: None })
+    operators::define(def, Meaning { rule: Arc::new(rule), outline: None, gradient: None })
 }
 
 struct UserKernel {

@@ -9,6 +9,7 @@ pub mod call;
 mod counts;
 mod custom;
 mod draft;
+mod gradients;
 mod literal;
 mod node_spec;
 mod numbers;
@@ -20,9 +21,10 @@ mod tensor_holder;
 pub use builder::GraphBuilder;
 #[doc(hidden)]
 pub use builder::Tentative;
-pub use custom::{Arguments, custom_kernel, custom_op};
+pub use custom::{Arguments, custom_gradient, custom_kernel, custom_op};
 #[doc(hidden)]
 pub use custom::{define_composition, define_kernel};
+pub use gradients::gradients;
 #[doc(hidden)]
 pub use literal::{Literal, Number};
 pub use node_spec::{NodeSpec, Outputs};

@@ -118,6 +118,11 @@ impl NodeSpec {
         self.check_ports()?;
         let builder = self.owner()?;
         let site = builder.site();
+        self.add_at(builder, &site)
+    }
+
+    /// As [`add`](Self::add), for a node whose ports are right and whose line is another's.
+    pub(super) fn add_at(mut self, builder: GraphBuilder, site: &Site) -> Result<Outputs> {
         let mut attrs = self.given_attrs()?;
         let subgraph_results = self.subgraphs.iter().flatten().last().map(|g| g.results().len());
         let (def, arguments) = (&*self.def, &self.arguments[..]);
@@ -126,7 +131,7 @@ impl NodeSpec {
         complete_attrs(def, &mut attrs)?;
         give_types(def, &mut self.arguments)?;
         let sizes = output_sizes(def, &counts);
-        let node = builder.transact(|draft| self.insert(draft, attrs, &counts, &site))?;
+        let node = builder.transact(|draft| self.insert(draft, attrs, &counts, site))?;
         Ok(Outputs { builder, node, sizes })
     }
 

@@ -145,7 +145,7 @@ pub(super) fn require_within_limits(shape: &Shape) -> Result<()> {
 }
 
 /// A node whose one output, and unconnected input if it has one, are described by `desc`.
-fn source_node(name: SmolStr, def: &Arc<OpDef>, desc: TensorDesc) -> Node {
+pub(super) fn source_node(name: SmolStr, def: &Arc<OpDef>, desc: TensorDesc) -> Node {
     let mut node = Node::from_def(name, def, &[], &[]);
     if let Some(input) = node.input_mut(0) {
         *input.desc_mut() = desc.clone();
