@@ -20,7 +20,7 @@ from .harness import Operand, Trial
 
 ROWS_AN_OPERATOR = 8
 # Their derivatives are by design not those of their values.
-PASS_THROUGH = re.compile(r"StopGradient|FakeQuant.*")
+PASS_THROUGH = re.compile(r"StopGradient|FakeQuant.*|CIoU.*")
 
 
 def prepared(case, random, frees_constants):

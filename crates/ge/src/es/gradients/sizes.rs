@@ -46,6 +46,14 @@ impl Writer {
     }
 
     fn symbol(&mut self, symbol: Symbol) -> Result<TensorHolder> {
+        if !self.level.symbols.contains_key(&symbol) {
+            let tensor = self.atom(symbol)?;
+            self.level.symbols.insert(symbol, tensor);
+        }
+        Ok(self.level.symbols[&symbol].clone())
+    }
+
+    fn atom(&mut self, symbol: Symbol) -> Result<TensorHolder> {
         match self.program.symbols.atom(symbol).clone() {
             Atom::Axis(value, axis) => {
                 let tensor = self.tensor(value)?;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ge_ir::{
     AttrValue, Code, DataType, Diagnostic, Node, NodeId, Origin, Outlet, SmolStr, Tensor, marks,
 };
-use ge_prim::{Adjoint, Derivation, Dim, Prim, Program, ValueId};
+use ge_prim::{Adjoint, Derivation, Dim, Prim, Program, Symbol, ValueId};
 use rustc_hash::FxHashMap;
 
 use crate::Result;
@@ -77,6 +77,7 @@ pub(super) struct Level {
     pub captured: Vec<ValueId>,
     pub first_capture: usize,
     pub tensors: FxHashMap<ValueId, TensorHolder>,
+    pub symbols: FxHashMap<Symbol, TensorHolder>,
     results: FxHashMap<ValueId, Results>,
     /// So that nothing is added twice.
     nodes: FxHashMap<(&'static str, Vec<Outlet>, String), Vec<TensorHolder>>,
@@ -85,7 +86,7 @@ pub(super) struct Level {
 
 impl Level {
     pub fn new(builder: GraphBuilder, start: usize) -> Self {
-        let (outer, captured, tensors, results, nodes, constants) = Default::default();
+        let (outer, captured, tensors, symbols, results, nodes, constants) = Default::default();
         Self {
             builder,
             start,
@@ -93,6 +94,7 @@ impl Level {
             captured,
             first_capture: 0,
             tensors,
+            symbols,
             results,
             nodes,
             constants,
