@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Builds the C library, and installs it with its headers, CMake package and pkg-config file.
+# Builds the C library, and installs it with its headers, CMake package and pkg-config file, and
+# under the folders and names of GE's toolkit.
 set -euo pipefail
 
 if [[ $# -lt 1 || $1 == -* ]]; then
@@ -9,6 +10,7 @@ fi
 prefix=$1
 shift
 crate=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+bash "$crate/lay-out.sh" "$prefix"
 
 library=$(
     cargo build --manifest-path "$crate/Cargo.toml" "${@:---release}" \
@@ -17,10 +19,4 @@ library=$(
 )
 version=$(sed -n 's/^version = "\(.*\)"/\1/p' "$crate/../../Cargo.toml")
 
-mkdir -p "$prefix/lib/cmake/ge" "$prefix/lib/pkgconfig"
-cp -R "$crate/include" "$prefix"
-install -m 755 "$library" "$prefix/lib"
-for file in cmake/ge/geConfig.cmake cmake/ge/geConfigVersion.cmake pkgconfig/ge.pc; do
-    sed "s/@VERSION@/$version/" "$crate/lib/$file" > "$prefix/lib/$file"
-done
-echo "installed ge $version in $prefix"
+bash "$crate/lay-out.sh" "$prefix" "$library" "$version"

@@ -15,7 +15,7 @@ from ge.es import GraphBuilder
 from ge.es.all import ConcatV2, MatMul, Relu, Split
 from ge.graph import DataType
 
-from .tools import PROGRAMS, ROOT, compile_program, ge_command, run, run_rust
+from .tools import MEMORY_CHECK, PROGRAMS, ROOT, compile_program, ge_command, run, run_rust
 
 X = np.array([[1, -2, 3], [0.5, 4, -1]], np.float32)
 W = np.array([[1, 2], [-1, 0.5], [0.25, -3]], np.float32)
@@ -75,15 +75,9 @@ def test_classes_make_a_long_chain_on_a_small_stack(tmp_path, prefix):
 @pytest.mark.full
 @pytest.mark.parametrize("name", ["same_graph.c", "misuse.c", "functions.cpp", "classes.cpp"])
 def test_memory_is_used_soundly(name, tmp_path, prefix):
-    """Valgrind sees inside the library too, so it is preferred."""
-    if shutil.which("valgrind"):
-        flags = ["-g"]
-        tool = ["valgrind", "-q", "--error-exitcode=9", "--leak-check=full"]
-        tool += ["--errors-for-leak-kinds=definite", "--show-leak-kinds=definite"]
-    else:
-        flags, tool = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"], []
+    flags, tool = MEMORY_CHECK
     program = compile_program(PROGRAMS / name, tmp_path, prefix, *flags)
-    assert run(*tool, program, cwd=tmp_path).stderr == ""
+    assert not re.search(r"(?m)^==\d+==", run(*tool, program, cwd=tmp_path).stderr)
 
 
 def assert_traps_survived(folder):

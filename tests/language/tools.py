@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,11 @@ PROGRAMS = Path(__file__).with_name("programs")
 # The whole workspace, so that dependencies have the features that they were last built with.
 CARGO_OPTIONS = ["--profile=dev", "--workspace", "--lib"]
 STRICT = ["-Wall", "-Wextra", "-Werror"]
+# Flags for the compiler, and a tool to run under. Valgrind sees inside the library too.
+MEMORY_CHECK = (["-fsanitize=address,undefined", "-fno-sanitize-recover=all"], [])
+if shutil.which("valgrind"):
+    _LEAKS = ["--leak-check=full", "--errors-for-leak-kinds=definite", "--show-leak-kinds=definite"]
+    MEMORY_CHECK = ([], ["valgrind", "-q", "--error-exitcode=9", *_LEAKS])
 COMPILERS = {".c": ["cc", "-std=c99", "-pedantic"], ".cpp": ["c++", "-std=c++17"]}
 
 

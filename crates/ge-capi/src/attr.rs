@@ -72,7 +72,7 @@ impl GeAttr {
             2 => self.one(truth)?.into(),
             3 => data_type(self.one(copy)?)?.into(),
             4 => self.data.as_text().get(name)?.into(),
-            5 => self.one(|tensor: &GeTensor| Ok(tensor.value()))?.into(),
+            5 => self.one(|tensor: &GeTensor| tensor.usable())?.into(),
             6 => self.one(group)?.into(),
             7 => AttrValue::Bytes(self.list(copy::<u8>)?.into()),
             8 => self.list(copy::<i64>)?.into(),
@@ -80,9 +80,7 @@ impl GeAttr {
             10 => self.list(truth)?.into(),
             11 => self.list(|&number| data_type(number))?.into(),
             12 => self.list(|text: &Text| Ok(text.get(name)?.to_owned()))?.into(),
-            13 => {
-                self.list(|&tensor: &Option<&GeTensor>| Ok(required(tensor, name)?.value()))?.into()
-            }
+            13 => self.list(|&tensor: &Option<&GeTensor>| required(tensor, name)?.usable())?.into(),
             14 => self.list(group)?.into(),
             15 => self.list(|row: &CountedArray<i64>| Ok(row.get(name)?.to_vec()))?.into(),
             tag => {

@@ -125,7 +125,7 @@ extern "C" fn EsCreateGraphInput(
 #[unsafe(no_mangle)]
 extern "C" fn EsCreateConst(builder: Handle, value: Option<&GeTensor>) -> *const Holder {
     add_source(builder, |builder, name| {
-        builder.create_named_const(required(value, "value")?.value(), name)
+        builder.create_named_const(required(value, "value")?.usable()?, name)
     })
 }
 
@@ -149,7 +149,8 @@ extern "C" fn EsCreateVariable(
 ) -> *const Holder {
     add_source(builder, |builder, _| {
         let spec = desc.map(Desc::read).transpose()?.map(VariableSpec::from).unwrap_or_default();
-        let spec = value.map(GeTensor::value).into_iter().fold(spec, VariableSpec::value);
+        let spec =
+            value.map(GeTensor::usable).transpose()?.into_iter().fold(spec, VariableSpec::value);
         builder.create_variable(index, name.get("name")?, spec)
     })
 }
@@ -169,7 +170,7 @@ fn numbers_of(tensor: &Tensor) -> Option<Vec<Number>> {
 extern "C" fn GeCreateLiteral(builder: Handle, values: Option<&GeTensor>) -> *const Holder {
     or_null(|| {
         let (builder, values) =
-            (required(builder, "builder")?, required(values, "values")?.value());
+            (required(builder, "builder")?, required(values, "values")?.usable()?);
         let numbers = numbers_of(&values).ok_or_else(|| invalid("a literal holds numbers"))?;
         let value = Err(Literal { shape: values.shape().to_vec(), numbers });
         Ok(Rc::as_ptr(&builder.lend(Holder { builder: Rc::downgrade(builder), value })))

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::ffi::{CString, c_char};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use ge::{Code, Diagnostic, Error, Result};
 
@@ -43,7 +43,6 @@ fn record(error: &Error) -> Status {
         Some(Code::Internal) => Status::Internal,
         _ => Status::InvalidGraph,
     };
-    // A static's destructor may call in after this thread's storage has gone.
     let _ = LAST.try_with(|last| last.replace((status, c_text(&error.to_string()))));
     status
 }
@@ -60,8 +59,30 @@ pub fn null_handle(name: &str) -> Error {
     }
 }
 
+/// A static's destructor may call in after this thread's storage has gone, and the engine needs
+/// some. Another thread then does the work.
+fn with_storage<T>(body: impl FnOnce() -> T) -> std::thread::Result<T> {
+    struct Lent<T>(T);
+    // SAFETY: its own thread does nothing until it is back.
+    unsafe impl<T> Send for Lent<T> {}
+    impl<T, F: FnOnce() -> T> Lent<F> {
+        fn call(self) -> Lent<T> {
+            Lent(self.0())
+        }
+    }
+
+    catch_unwind(AssertUnwindSafe(|| {
+        if LAST.try_with(|_| ()).is_ok() {
+            return body();
+        }
+        let body = Lent(body);
+        let outcome = std::thread::scope(|scope| scope.spawn(|| body.call()).join());
+        outcome.unwrap_or_else(|panic| resume_unwind(panic)).0
+    }))
+}
+
 pub fn attempt<T>(body: impl FnOnce() -> Result<T>) -> Result<T, Status> {
-    let outcome = catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| {
+    let outcome = with_storage(body).unwrap_or_else(|panic| {
         let reason =
             panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
         Err(Diagnostic::new(Code::Internal, reason.unwrap_or("a panic")).into())
@@ -71,6 +92,24 @@ pub fn attempt<T>(body: impl FnOnce() -> Result<T>) -> Result<T, Status> {
 
 pub fn status(body: impl FnOnce() -> Result<()>) -> Status {
     attempt(body).err().unwrap_or_default()
+}
+
+/// Programs written for GE seldom ask why a call failed, so they are told.
+pub fn logged(body: impl FnOnce() -> Result<()>) -> Status {
+    status(|| {
+        ge::log::show_warnings();
+        body().inspect_err(|error| tracing::error!("{error}"))
+    })
+}
+
+/// For a call that GE lets pass, though it hides a mistake.
+pub fn warned(body: impl FnOnce() -> Result<()>) -> Status {
+    status(|| body().inspect_err(warn))
+}
+
+pub fn warn(problem: &Error) {
+    ge::log::show_warnings();
+    tracing::warn!("{}", problem.to_string().trim_start_matches("error"));
 }
 
 /// The result, or NULL or zero.

@@ -1,6 +1,6 @@
-//! Arguments from C. These types have no constructor, so only a C caller can vouch for one.
+//! Arguments from C, which only their caller can vouch for, and results that are lent to it.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, c_char, c_void};
 use std::path::PathBuf;
 
 use ge::Result;
@@ -16,6 +16,11 @@ pub fn required<T>(handle: Option<T>, name: &str) -> Result<T> {
 pub struct Text(*const c_char);
 
 impl Text {
+    /// For C to read, during a call that `text` outlives.
+    pub fn lent(text: &CStr) -> Self {
+        Self(text.as_ptr())
+    }
+
     pub fn optional(&self, name: &str) -> Result<Option<&str>> {
         // SAFETY: the caller passes NULL, or characters that end in a zero.
         let text = (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) }.to_str());
@@ -76,7 +81,34 @@ pub struct CountedArray<T> {
 }
 
 impl<T> CountedArray<T> {
+    /// For C to read, during a call that `items` outlive.
+    pub fn lent(items: &[T]) -> Self {
+        Self { items: CArray(items.as_ptr()), count: items.len() }
+    }
+
     pub fn get(&self, name: &str) -> Result<&[T]> {
         self.items.get(self.count, name)
+    }
+}
+
+/// `GeSink`.
+#[repr(C)]
+pub struct Sink {
+    receive: Option<extern "C" fn(*mut c_void, *const c_void, usize)>,
+    context: *mut c_void,
+}
+
+impl Sink {
+    pub fn send<T>(&self, items: &[T]) {
+        if let Some(receive) = self.receive {
+            receive(self.context, items.as_ptr().cast(), items.len());
+        }
+    }
+
+    /// The receiver destroys it.
+    pub fn give<T>(&self, object: T) {
+        if let Some(receive) = self.receive {
+            receive(self.context, Box::into_raw(Box::new(object)).cast(), 1);
+        }
     }
 }

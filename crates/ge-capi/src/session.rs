@@ -1,10 +1,10 @@
 //! `GeSession`.
 
-use ge::{Graph, Result, Session, Tensor};
+use ge::{CompiledGraph, Graph, Result, Session, Tensor};
 
 use crate::error::{Status, created, invalid, status};
 use crate::pointers::{CArray, Text, required};
-use crate::tensor::GeTensor;
+use crate::tensor::{GeTensor, owned};
 
 #[unsafe(no_mangle)]
 extern "C" fn GeCreateSession() -> Option<Box<Session>> {
@@ -34,12 +34,22 @@ extern "C" fn GeLoadVariables(session: Option<&Session>, path: Text) -> Status {
     status(|| required(session, "session")?.load_variables(path.path()?))
 }
 
-/// A constant of a loaded graph is a slice of the file, and C cannot read it unaligned.
-fn aligned(tensor: Tensor) -> Result<Tensor> {
-    if tensor.bytes().as_ptr().addr().is_multiple_of(tensor.data_type().size().max(1)) {
-        return Ok(tensor);
-    }
-    crate::tensor::copied(&tensor.desc(), tensor.bytes())
+pub fn feeds<'a>(inputs: &'a CArray<Option<&GeTensor>>, count: usize) -> Result<Vec<&'a GeTensor>> {
+    inputs.get(count, "inputs")?.iter().map(|&feed| required(feed, "inputs")).collect()
+}
+
+pub fn run(graph: &CompiledGraph, inputs: &[&GeTensor]) -> Result<Vec<Tensor>> {
+    let is_written = |position| graph.is_ref_data(position);
+    GeTensor::lend(inputs, is_written, |feeds| {
+        let places: Vec<_> = feeds.iter().map(|feed| feed.bytes().as_ptr()).collect();
+        let results = graph.run_in_place(feeds)?.into_iter().map(owned).collect();
+        for (feed, place) in feeds.iter_mut().zip(places) {
+            if feed.bytes().as_ptr() != place {
+                *feed = owned(feed.clone())?;
+            }
+        }
+        results
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -53,9 +63,7 @@ unsafe extern "C" fn GeRunGraph(
 ) -> Status {
     status(|| {
         let graph = required(session, "session")?.graph(id)?;
-        let inputs =
-            inputs.get(input_count, "inputs")?.iter().map(|&feed| required(feed, "inputs"));
-        let inputs = inputs.collect::<Result<Vec<_>>>()?;
+        let inputs = feeds(&inputs, input_count)?;
         let needed = graph.output_names().len();
         if output_count != needed || (outputs.is_null() && needed > 0) {
             let room = if outputs.is_null() { 0 } else { output_count };
@@ -63,17 +71,7 @@ unsafe extern "C" fn GeRunGraph(
                 "the graph has {needed} outputs, and `outputs` has room for {room}"
             )));
         }
-        let results = GeTensor::lend(
-            &inputs,
-            |position| graph.is_ref_data(position),
-            |feeds| {
-                let results = graph.run_in_place(feeds)?;
-                for feed in feeds {
-                    *feed = aligned(feed.clone())?;
-                }
-                results.into_iter().map(aligned).collect::<Result<Vec<_>>>()
-            },
-        )?;
+        let results = run(&graph, &inputs)?;
         for (i, result) in results.into_iter().take(needed).enumerate() {
             // SAFETY: the caller passes room for `output_count` pointers, which is `needed`.
             unsafe { outputs.add(i).write(Box::new(GeTensor::new(result))) };

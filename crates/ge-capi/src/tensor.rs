@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard};
 use ge::{DataType, Format, Result, Shape, Tensor, TensorDesc};
 use ge_ir::limits::MAX_RANK;
 
-use crate::error::{attempt, created, invalid, or_null};
+use crate::error::{Status, attempt, created, invalid, or_null, status};
 use crate::pointers::{CArray, required};
 
 const ANY_RANK: i64 = -1;
@@ -15,14 +15,20 @@ pub struct GeTensor {
     /// A run replaces the feed of a `RefData` input.
     value: Mutex<Tensor>,
     dims: Vec<i64>,
+    /// Why the bytes do not fit the descriptor that they were last given.
+    misfit: Option<ge::Error>,
 }
 
 impl GeTensor {
     pub fn new(value: Tensor) -> Self {
-        Self { dims: value.desc().shape.dims(), value: Mutex::new(value) }
+        Self { dims: value.desc().shape.dims(), value: Mutex::new(value), misfit: None }
     }
 
-    pub fn value(&self) -> Tensor {
+    pub fn usable(&self) -> Result<Tensor> {
+        self.misfit.clone().map_or_else(|| Ok(self.value()), Err)
+    }
+
+    fn value(&self) -> Tensor {
         crate::lock(&self.value).clone()
     }
 
@@ -41,8 +47,8 @@ impl GeTensor {
             let (a, b) = (pair[0], pair[1]);
             return Err(invalid(format!("one tensor cannot feed both RefData inputs {a} and {b}")));
         }
-        let mut lent =
-            MovedFeeds { values: tensors.iter().map(|t| t.value()).collect(), homes: Vec::new() };
+        let values = tensors.iter().map(|tensor| tensor.usable()).collect::<Result<_>>()?;
+        let mut lent = MovedFeeds { values, homes: Vec::new() };
         for position in written {
             let mut home = crate::lock(&tensors[position].value);
             lent.values[position] = std::mem::replace(&mut home, Tensor::NOTHING);
@@ -105,15 +111,54 @@ impl Desc {
     }
 }
 
-pub fn copied(desc: &TensorDesc, data: &[u8]) -> Result<Tensor> {
+fn lengths(desc: &TensorDesc) -> Result<Vec<usize>> {
     let unknown = || invalid(format!("a tensor needs every dimension, got {}", desc.shape));
-    let shape = desc.shape.lengths().ok_or_else(unknown)?;
+    desc.shape.lengths().ok_or_else(unknown)
+}
+
+pub fn byte_count(data_type: DataType, shape: &Shape) -> Option<usize> {
+    let count = ge_ir::element_count(&shape.lengths()?).ok()?;
+    Some((count * data_type.bits()).div_ceil(8))
+}
+
+pub fn copied(desc: &TensorDesc, data: &[u8]) -> Result<Tensor> {
+    let shape = lengths(desc)?;
     let mut bytes = ge_ir::try_filled(0, data.len())?;
     bytes.copy_from_slice(data);
     if desc.data_type == DataType::Bool {
         bytes.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
     }
     Ok(Tensor::from_bytes(desc.data_type, &shape, bytes.into())?.with_format(desc.format))
+}
+
+/// The tensor in memory that C may read and write: aligned, and shared with nothing.
+pub fn owned(tensor: Tensor) -> Result<Tensor> {
+    let is_aligned =
+        tensor.bytes().as_ptr().addr().is_multiple_of(tensor.data_type().size().max(1));
+    if is_aligned && tensor.bytes().is_unique() {
+        Ok(tensor)
+    } else {
+        copied(&tensor.desc(), tensor.bytes())
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn GeDescribeTensor(tensor: Option<&mut GeTensor>, desc: Desc) -> Status {
+    status(|| {
+        let (tensor, desc) = (required(tensor, "tensor")?, desc.read());
+        let bytes = tensor.value().bytes().clone();
+        let described = desc.and_then(|desc| match desc.data_type {
+            DataType::Bool if bytes.iter().any(|&byte| byte > 1) => copied(&desc, &bytes),
+            other => {
+                Ok(Tensor::from_bytes(other, &lengths(&desc)?, bytes)?.with_format(desc.format))
+            }
+        });
+        match described {
+            Ok(value) => *tensor = GeTensor::new(value),
+            Err(misfit) => tensor.misfit = Some(misfit),
+        }
+        Ok(())
+    })
 }
 
 #[unsafe(no_mangle)]

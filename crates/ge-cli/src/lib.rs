@@ -13,6 +13,7 @@ mod progress;
 mod run;
 mod show;
 mod source;
+mod toolkit;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -37,6 +38,8 @@ enum Command {
     Ops(ops::OpsArgs),
     /// Generate the Eager-Style functions of REG_OP headers
     Gen(generate::GenerateArgs),
+    /// Lay out the C and C++ headers and library, under the folders and names of GE's toolkit
+    Toolkit(toolkit::ToolkitArgs),
 }
 
 /// A command's failure is printed, and gives the exit status 1.
@@ -66,6 +69,7 @@ pub fn main(words: Vec<OsString>) -> u8 {
         Command::Diff(args) => diff::run(args, out),
         Command::Ops(args) => ops::run(args, out),
         Command::Gen(args) => generate::run(args, out),
+        Command::Toolkit(args) => toolkit::run(args),
     };
     match outcome.and_then(|()| Ok(out.flush()?)) {
         Ok(()) => 0,

@@ -4,6 +4,7 @@ pub mod checkpoint;
 pub mod disk;
 mod ir;
 mod load;
+pub mod om;
 pub mod onnx;
 mod onnx_text;
 mod protobuf;

@@ -35,12 +35,10 @@ pub fn load(path: &Path, files: &WeightFiles, options: &ReadOptions) -> Result<G
 
 /// Reads a file's contents.
 pub fn read(file: Bytes, files: &WeightFiles, options: &ReadOptions) -> Result<Graph> {
+    let file = if crate::om::is_one(&file) { crate::om::unwrap(&file)? } else { file };
     let is_text = is_text(&file);
     let parsed = match &file[..] {
         [] => Err("the file is empty".into()),
-        [b'I', b'M', b'O', b'D', ..] => {
-            Err("byte 0: this is a compiled .om model; open the .air file that it came from".into())
-        }
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
             Err("byte 0: this is UTF-16; save it as UTF-8".into())
         }

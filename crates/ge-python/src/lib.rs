@@ -22,6 +22,8 @@ mod run;
 mod site;
 mod tensor_holder;
 
+// Its symbols are exported from here, so that `ge toolkit` can make the C library of this one.
+use ge_capi as _;
 use pyo3::prelude::*;
 
 #[pymodule]

@@ -41,6 +41,8 @@ pub use ge_ir::{
     OpDef, Severity, Shape, Source, Tensor, TensorDesc, bf16, f16,
 };
 pub use graph::{Graph, Node};
+#[doc(hidden)]
+pub use graph::{adopt, coerce_attr};
 pub use run::{CompileOptions, CompiledGraph, Session, compile};
 
 /// The Rust blocks of the manual run as doctests.

@@ -18,6 +18,7 @@ const LEVELS: [(Level, &str); 4] = [
 ];
 const DEFAULT_LEVEL: u8 = 3;
 
+static SHOWS_WARNINGS: AtomicBool = AtomicBool::new(false);
 static LEAST_LEVEL: AtomicU8 = AtomicU8::new(DEFAULT_LEVEL);
 static TO_STDOUT: AtomicBool = AtomicBool::new(false);
 
@@ -33,10 +34,19 @@ pub fn init() {
     let [level, to_stdout, dump] =
         ["ASCEND_GLOBAL_LOG_LEVEL", "ASCEND_SLOG_PRINT_TO_STDOUT", "DUMP_GE_GRAPH"].map(setting);
     let least = level.as_ref().and_then(|level| level.parse().ok()).filter(|&level| level <= 4);
-    LEAST_LEVEL.store(least.unwrap_or(DEFAULT_LEVEL), Relaxed);
+    let shows_warnings = SHOWS_WARNINGS.load(Relaxed);
+    LEAST_LEVEL.store(least.unwrap_or(DEFAULT_LEVEL - u8::from(shows_warnings)), Relaxed);
     TO_STDOUT.store(to_stdout.as_deref() == Some("1"), Relaxed);
-    if level.or(to_stdout).or(dump).is_some() && !tracing::dispatcher::has_been_set() {
+    let is_asked_for = shows_warnings || level.or(to_stdout).or(dump).is_some();
+    if is_asked_for && !tracing::dispatcher::has_been_set() {
         let _ = tracing::subscriber::set_global_default(Logger);
+    }
+}
+
+/// From now on, warnings and errors are logged unless the variables say otherwise.
+pub fn show_warnings() {
+    if !SHOWS_WARNINGS.swap(true, Relaxed) {
+        init();
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, PoisonError, RwLock};
 
-use ge_ir::{Graph, Node, OpDef, marks};
+use ge_ir::{Code, Graph, Node, OpDef, PortDef, PortKind, SmolStr, TypeSet, marks};
 use ge_ops::BuiltIn;
 #[doc(hidden)]
 pub use ge_ops::yields_to_users;
@@ -98,6 +98,39 @@ pub(crate) fn is_custom(node: &Node) -> bool {
     find(node).is_some()
 }
 
+/// On a node without a meaning, whose outputs have the descriptors that a program's infer function
+/// gave them. Inference goes on from those, and only a run fails.
+pub const INFERRED: &str = "_ge_rs_inferred";
+
+fn any_ports_of(node: &Node) -> OpDef {
+    let port = |name: &SmolStr| PortDef {
+        name: name.clone(),
+        kind: PortKind::Dynamic,
+        types: TypeSet::ANY,
+        type_names: Vec::new(),
+    };
+    let firsts = node.inputs().iter().filter(|input| input.member.unwrap_or(0) == 0);
+    OpDef {
+        op_type: node.op_type.clone(),
+        inputs: firsts.map(|input| port(&input.name)).collect(),
+        outputs: vec![port(&"y".into())],
+        attrs: node.def.iter().flat_map(|def| def.attrs.clone()).collect(),
+        ..OpDef::default()
+    }
+}
+
+fn only_inferred(cx: &mut Lowering) -> ge_prim::Result<Outputs> {
+    if cx.is_running() {
+        let op = &cx.node().op_type;
+        let message =
+            format!("the operator {op} cannot run here: it has an infer function, but no kernel");
+        return ge_prim::fail(Code::Unsupported, message);
+    }
+    let descs = cx.node().outputs().iter().map(|port| port.desc.as_deref().cloned());
+    let descs: Vec<_> = descs.map(Option::unwrap_or_default).collect();
+    Ok(Vec::from_iter(descs.iter().map(|desc| cx.unknown(desc))).into())
+}
+
 /// Every operator that has a lowering.
 pub struct Operators;
 
@@ -105,6 +138,7 @@ impl Lower for Operators {
     fn prototype(&self, node: &Node) -> Option<Arc<OpDef>> {
         match find(node) {
             Some((def, _)) => Some(def),
+            None if node.attrs.contains(INFERRED) => Some(any_ports_of(node).into()),
             None if node.attrs.contains(marks::CUSTOM) => None,
             None => BuiltIn.prototype(node),
         }
@@ -118,6 +152,7 @@ impl Lower for Operators {
         crate::es::retype_numbers(cx)?;
         match find(cx.node()) {
             Some((def, meaning)) => (meaning.rule)(cx, &def),
+            None if cx.node().attrs.contains(INFERRED) => only_inferred(cx),
             None => BuiltIn.lower(cx),
         }
     }

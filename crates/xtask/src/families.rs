@@ -8,6 +8,8 @@ use crate::manual;
 
 const INCLUDE: &str = "crates/ge-capi/include";
 
+const CLASSES_NEED: &str = "\n#include <ge/ge_api.h>\n#include <graph/operator_reg.h>\n";
+
 /// The folders that hold nothing but generated files.
 pub const FOLDERS: [&str; 5] = [
     "python/ge/es/_families",
@@ -47,7 +49,7 @@ pub fn files(families: &[Family], additions: &Registry) -> Vec<File> {
         (format!("{rust_folder}.rs"), format!("// {banner}\n{}\n{modules}", rust::HEAD)),
         (format!("{INCLUDE}/ge/es_all.h"), header("es", "h")),
         (format!("{INCLUDE}/ge/es_all.hpp"), header("es", "hpp")),
-        (format!("{INCLUDE}/ge/all_ops.h"), header("ops", "h")),
+        (format!("{INCLUDE}/ge/all_ops.h"), header("ops", "h") + CLASSES_NEED),
         (format!("{pages}.md"), manual::index(families)),
     ];
     for family @ Family { name, operators } in families {
@@ -56,7 +58,7 @@ pub fn files(families: &[Family], additions: &Registry) -> Vec<File> {
             (format!("{rust_folder}/{name}.rs"), rust::module(operators, BuiltIn)),
             (format!("{functions}/{name}.h"), c::header(operators, BuiltIn)),
             (format!("{functions}/{name}.hpp"), cpp::header(operators, BuiltIn)),
-            (format!("{classes}/{name}.h"), cpp::classes(operators, BuiltIn)),
+            (format!("{classes}/{name}.h"), cpp::classes(operators)),
             (format!("{pages}/{name}.md"), manual::page(family, additions)),
         ]);
     }

@@ -43,7 +43,7 @@ static void ErrorsNameTheLine() {
     const int line = __LINE__;
     auto product = MatMul(x, x);
     auto sum = x + builder.CreateVector<float>({1, 2});
-    EXPECT(builder.BuildAndReset({product, sum})->Check() == GE_INVALID_GRAPH);
+    EXPECT(builder.BuildAndReset({product, sum})->Check() == ge::GRAPH_FAILED);
     EXPECT(Has(ge::GEGetErrorMsg(), "functions.cpp:" + std::to_string(line + 1) + ", MatMul"));
     EXPECT(Has(ge::GEGetErrorMsg(), "functions.cpp:" + std::to_string(line + 2) + ", Add"));
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <ge/graph.hpp>
+#include <ge/es.hpp>
 
 #include "expect.h"
 

@@ -49,6 +49,8 @@ typedef struct {
 /* `size` is in bytes, and must be what `desc` needs. Elements are in row-major order. */
 GeTensor* GeCreateTensor(GeTensorDesc desc, const void* data, size_t size);
 void GeDestroyTensor(GeTensor* tensor);
+/* Gives the same bytes another descriptor. While they do not fit it, using the tensor fails. */
+GeStatus GeDescribeTensor(GeTensor* tensor, GeTensorDesc desc);
 /* `dims` and the data belong to the tensor. */
 GeTensorDesc GeGetTensorDesc(const GeTensor* tensor);
 const void* GeGetTensorData(const GeTensor* tensor);

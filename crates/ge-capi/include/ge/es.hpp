@@ -1,7 +1,17 @@
 // The Eager-Style builder. <ge/es_all.hpp> adds one function for each operator.
 #pragma once
 
-#include <ge/graph.hpp>
+#include <ge/ge_api.h>
+
+#include <cmath>
+
+namespace ge {
+
+// Building throws this. Graphs and sessions return a Status, as GE's do.
+using Error = capi::Error;
+using Buffer = std::vector<uint8_t>;
+
+}  // namespace ge
 
 namespace ge::es {
 
@@ -10,19 +20,26 @@ class EsTensorLike;
 
 namespace detail {
 
-using namespace ::ge::detail;
+using capi::Line;
 using Builder = std::shared_ptr<EsCGraphBuilder>;
 class Call;
 class Added;
 
-// As a default argument, this is the caller's line.
-struct Line {
-    Line(const char* in = __builtin_FILE(), uint32_t at = __builtin_LINE())
-        : file(in), number(at) {}
-    void Mark() const { Check(EsLocateNextNode(file, number)); }
-    const char* file;
-    uint32_t number;
-};
+inline void Check(GeStatus status) {
+    if (status != GE_OK) throw Error(status, GeLastError());
+}
+
+template <typename T>
+T* Check(T* handle) {
+    if (!handle) throw Error(GeLastStatus(), GeLastError());
+    return handle;
+}
+
+[[noreturn]] inline void Refuse(const std::string& reason) {
+    throw Error(GE_INVALID_ARGUMENT, "error[invalid-argument]: " + reason);
+}
+
+inline void Mark(const Line& line) { Check(EsLocateNextNode(line.file, line.number)); }
 
 }  // namespace detail
 
@@ -83,13 +100,13 @@ public:
                                const TensorDesc& desc, detail::Line line = {}) const {
         const GeTensorDesc view = desc.View();
         const char* given = name.empty() ? nullptr : name.c_str();
-        line.Mark();
+        detail::Mark(line);
         return {handle_, EsCreateGraphInput(Handle(), index, given, input_type.c_str(), &view)};
     }
 
     EsTensorHolder CreateConst(const Tensor& value, detail::Line line = {}) const {
-        line.Mark();
-        return {handle_, EsCreateConst(Handle(), value.Handle())};
+        detail::Mark(line);
+        return {handle_, EsCreateConst(Handle(), value.Clone().Handle())};
     }
     template <typename T>
     EsTensorHolder CreateConst(const std::vector<T>& values, const std::vector<int64_t>& dims,
@@ -107,8 +124,8 @@ public:
 
     EsTensorHolder CreateVariable(size_t index, const std::string& name, const Tensor& value = {},
                                   detail::Line line = {}) const {
-        line.Mark();
-        return {handle_, EsCreateVariable(Handle(), index, name.c_str(), nullptr, value.Handle())};
+        detail::Mark(line);
+        return {handle_, EsCreateVariable(Handle(), index, name.c_str(), nullptr, value.Clone().Handle())};
     }
 
     void SetAttr(const std::string& name, const AttrValue& value) const {
@@ -124,7 +141,9 @@ public:
     // Returns the graph, after which the builder takes no more changes.
     std::unique_ptr<Graph> BuildAndReset(const std::vector<EsTensorHolder>& outputs = {}) const {
         for (size_t i = 0; i < outputs.size(); ++i) SetOutput(outputs[i], i);
-        return std::make_unique<Graph>(EsBuildGraphAndReset(Handle()));
+        auto graph = std::make_unique<Graph>();
+        detail::Check(GeReplaceDraft(graph->Handle(), detail::Check(EsBuildGraphAndReset(Handle()))));
+        return graph;
     }
 
     EsCGraphBuilder* Handle() const { return handle_.get(); }
@@ -225,7 +244,10 @@ public:
     Call& Subgraph(const Graph& graph) { return Subgraphs({graph}); }
     Call& Subgraphs(const std::vector<Graph>& graphs) {
         subgraphs_.emplace_back();
-        for (const Graph& graph : graphs) subgraphs_.back().push_back(graph.Handle());
+        for (const Graph& graph : graphs) {
+            assembled_.push_back(graph.Assemble(false));
+            subgraphs_.back().push_back(Check(assembled_.back().get()));
+        }
         return *this;
     }
     Call& Attr(const char* name, const AttrValue& value) {
@@ -245,7 +267,7 @@ public:
         for (const auto& members : subgraphs_)
             subgraphs.push_back({members.data(), members.size()});
         if (!name_.empty()) Check(EsNameNextNode(name_.c_str()));
-        line_.Mark();
+        Mark(line_);
         return {builder_, GeAddNode(builder_.get(), op, inputs.data(), inputs.size(),
                                     counts_.data(), counts_.size(), subgraphs.data(),
                                     subgraphs.size(), attrs_.data(), attrs_.size())};
@@ -259,6 +281,7 @@ private:
     std::vector<std::pair<size_t, Tensor>> literals_;
     std::vector<int64_t> counts_;
     std::vector<std::vector<EsCGraph*>> subgraphs_;
+    std::vector<std::shared_ptr<EsCGraph>> assembled_;
     std::vector<AttrValue> values_;
     std::vector<GeAttr> attrs_;
 };

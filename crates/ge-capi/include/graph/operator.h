@@ -1,384 +1,151 @@
-// The base of the classes that REG_OP defines, and the way from them to a Graph.
+// The base of the classes that REG_OP defines.
 #pragma once
 
-#include <ge/es.hpp>
-
-#include <optional>
-#include <set>
+#include <graph/attr_value.h>
 
 namespace ge {
 
+class Graph;
 using SubgraphBuilder = std::function<Graph()>;
 
-namespace detail {
-
-struct OpNode;
-using OpNodePtr = std::shared_ptr<OpNode>;
-
-// An output of an operator, by name if it has one and otherwise by index.
-struct Link {
-    OpNodePtr node;
-    size_t index = 0;
-    std::string name;
-};
-
-struct Slot {
-    std::string name;
-    bool dynamic;
-    std::vector<Link> links;                // of an input
-    int64_t count = -1;                     // of a dynamic output
-    std::vector<SubgraphBuilder> builders;  // of a subgraph
-    std::optional<TensorDesc> desc;
-};
-
-struct OpNode {
-    std::string type, name, clauses;
-    es::detail::Line line;
-    std::vector<Slot> inputs, outputs, subgraphs;
-    std::map<std::string, AttrValue> defaults, attrs;
-    std::vector<OpNodePtr> control_inputs;
-    std::vector<std::weak_ptr<OpNode>> readers;
-
-    std::vector<OpNodePtr> Sources() const {
-        std::vector<OpNodePtr> sources = control_inputs;
-        for (const Slot& input : inputs) {
-            for (const Link& link : input.links) {
-                if (link.node) sources.push_back(link.node);
-            }
-        }
-        return sources;
-    }
-
-    // Frees a long chain in a loop, where nested destructors would overflow the stack.
-    ~OpNode() {
-        std::vector<OpNodePtr> pending = Detach();
-        while (!pending.empty()) {
-            const OpNodePtr last = std::move(pending.back());
-            pending.pop_back();
-            if (last.use_count() > 1) continue;
-            for (OpNodePtr& source : last->Detach()) pending.push_back(std::move(source));
-        }
-    }
-
-    std::vector<OpNodePtr> Detach() {
-        std::vector<OpNodePtr> sources = Sources();
-        inputs.clear();
-        control_inputs.clear();
-        return sources;
-    }
-
-    std::string Place() const {
-        const std::string file = line.file;
-        return "\n  " + file + ":" + std::to_string(line.number) + ", " + type + " \"" + name +
-               "\"";
-    }
-
-    [[noreturn]] void Fail(const std::string& reason) const { Refuse(reason + Place()); }
-
-    Slot& Find(std::vector<Slot>& slots, const std::string& wanted) const {
-        for (Slot& slot : slots) {
-            if (slot.name == wanted) return slot;
-        }
-        Fail("there is no port or subgraph `" + wanted + "`");
-    }
-
-    template <typename T>
-    T& Member(std::vector<T>& members, const std::string& of, size_t index) const {
-        if (index < members.size()) return members[index];
-        Fail("`" + of + "` was created with " + std::to_string(members.size()) +
-             " members, so it has none at " + std::to_string(index));
-    }
-};
-
-}  // namespace detail
-
-// A copy is another handle to the same operator.
+// A copy is another handle to the same operator. Nothing here throws: a call that names a port
+// wrongly does nothing, and logs a warning.
 class Operator {
 public:
-    const std::string& GetName() const { return node_->name; }
-    const std::string& GetOpType() const { return node_->type; }
+    using OpInt = int64_t;
+    using OpFloat = float;
+    using OpBool = bool;
+    using OpString = std::string;
+    using OpAscendString = AscendString;
+    using OpTensor = Tensor;
+    using OpType = DataType;
+    using OpNamedAttrs = NamedAttrs;
+    using OpBytes = std::vector<uint8_t>;
+    using OpListInt = std::vector<OpInt>;
+    using OpListFloat = std::vector<OpFloat>;
+    using OpListBool = std::vector<OpBool>;
+    using OpListString = std::vector<OpString>;
+    using OpListAscendString = std::vector<OpAscendString>;
+    using OpListTensor = std::vector<OpTensor>;
+    using OpListType = std::vector<OpType>;
+    using OpListNamedAttrs = std::vector<OpNamedAttrs>;
+    using OpListListInt = std::vector<OpListInt>;
 
-    Operator& SetInput(const std::string& input, const Operator& source, uint32_t output = 0) {
-        return Connect(input, 0, {source.node_, output, ""});
+    // An operator that the C interface has made, and that the new object is to own.
+    struct Adopted {
+        explicit Adopted(GeOperator* owned) : handle(owned) {}
+        GeOperator* handle;
+    };
+
+    Operator() {}
+    explicit Operator(Adopted owned) : handle_(owned.handle, GeDestroyOperator) {}
+    Operator(const Operator&) = default;
+    Operator& operator=(const Operator&) = default;
+    virtual ~Operator() {}
+
+    bool IsEmpty() const { return !Handle(); }
+    std::string GetName() const { return GeGetOperatorName(Handle()); }
+    std::string GetOpType() const { return GeGetOperatorType(Handle()); }
+    graphStatus GetName(AscendString& name) const { return Give(GeGetOperatorName(Handle()), name); }
+    graphStatus GetOpType(AscendString& type) const {
+        return Give(GeGetOperatorType(Handle()), type);
     }
-    Operator& SetInput(const std::string& input, const Operator& source,
-                       const std::string& output) {
-        return Connect(input, 0, {source.node_, 0, output});
+    size_t GetInputsSize() const { return GeCountPorts(Handle(), kInput); }
+    size_t GetOutputsSize() const { return GeCountPorts(Handle(), kOutput); }
+
+    Operator& SetInput(capi::Text input, const Operator& source, capi::Port output = 0) {
+        Link(input.text, -1, source, output);
+        return *this;
     }
     Operator& AddControlInput(const Operator& source) {
-        node_->control_inputs.push_back(source.node_);
-        source.node_->readers.push_back(node_);
+        GeLinkControl(Handle(), source.Handle());
         return *this;
     }
-    Operator& SetAttr(const std::string& name, const AttrValue& value) {
-        node_->attrs.insert_or_assign(name, value);
-        return *this;
+    graphStatus GetInputConstData(capi::Text input, Tensor& value) const {
+        std::vector<Tensor> found;
+        const GeStatus status = GeGetInputConstant(Handle(), capi::Port(input), capi::SinkOf(found));
+        if (status == GE_OK) value = found[0];
+        return capi::StatusOf(status);
     }
 
-    // A graph input or a variable takes the whole descriptor. On other operators only the format
-    // counts, since types and shapes are inferred.
-    Status UpdateInputDesc(const std::string& input, const TensorDesc& desc) {
-        return detail::StatusOf([&] { node_->Find(node_->inputs, input).desc = desc; });
+    // An input or a variable takes a whole descriptor. On other operators only the format counts.
+    TensorDesc GetInputDesc(capi::Port port) const { return Desc(kInput, port.name, port.index); }
+    TensorDesc GetOutputDesc(capi::Port port) const { return Desc(kOutput, port.name, port.index); }
+    TensorDesc GetInputDescByName(const char* name) const { return Desc(kInput, name, -1); }
+    TensorDesc GetOutputDescByName(const char* name) const { return Desc(kOutput, name, -1); }
+    graphStatus UpdateInputDesc(capi::Text name, const TensorDesc& desc) {
+        return Describe(kInput, name.text, -1, desc);
     }
-    Status UpdateOutputDesc(const std::string& output, const TensorDesc& desc) {
-        return detail::StatusOf([&] { node_->Find(node_->outputs, output).desc = desc; });
+    graphStatus UpdateOutputDesc(capi::Text name, const TensorDesc& desc) {
+        return Describe(kOutput, name.text, -1, desc);
     }
+
+    Operator& SetAttr(capi::Text name, const AttrValue& value) {
+        const GeAttr attr = value.View(name.text);
+        GeSetOperatorAttr(Handle(), &attr);
+        return *this;
+    }
+    Operator& SetAttr(capi::Text name, std::initializer_list<int64_t>&& values) {
+        return SetAttr(name, OpListInt(values));
+    }
+    template <typename T>
+    graphStatus GetAttr(capi::Text name, T& value) const {
+        return capi::StatusOf(capi::ReadAttr(Handle(), name.text, value));
+    }
+
+    graphStatus InferShapeAndType() { return capi::StatusOf(GeInferOperator(Handle())); }
+    graphStatus VerifyAllAttr(bool skip_common_checks = false) {
+        return capi::StatusOf(GeVerifyOperator(Handle(), skip_common_checks));
+    }
+
+    GeOperator* Handle() const { return handle_.get(); }
 
 protected:
-    Operator(const char* type, std::string name, es::detail::Line line)
-        : node_(std::make_shared<detail::OpNode>()) {
-        node_->type = type;
-        node_->name = std::move(name);
-        node_->line = line;
+    // A program compiles some thirty thousand calls of these, so they take plain arguments.
+    static const bool kInput = false, kOutput = true;
+
+    Operator(const GePrototype* prototype, const char* name, const capi::Line& line)
+        : Operator(Adopted(GeCreateOperator(prototype, name, line.file, line.number))) {}
+
+    void Link(const char* input, int64_t member, const Operator& source, const GePortName& output) {
+        GeLink(Handle(), {input, member}, source.Handle(), output);
     }
-
-    static void Declare(std::vector<detail::Slot>& slots, const char* name, bool dynamic) {
-        slots.push_back({name, dynamic, {}, -1, {}, {}});
-        slots.back().links.resize(dynamic ? 0 : 1);
-        slots.back().builders.resize(dynamic ? 0 : 1);
+    void CreatePorts(bool side, const char* name, uint32_t count) {
+        GeCreatePorts(Handle(), side, name, count);
     }
-    Operator& Connect(const std::string& input, size_t member, detail::Link link) {
-        link.node->readers.push_back(node_);
-        node_->Member(node_->Find(node_->inputs, input).links, input, member) = std::move(link);
-        return *this;
+    TensorDesc Desc(bool side, const char* name, int64_t index) const {
+        TensorDesc desc;
+        const auto read = [&](const GePortDesc* sent, size_t) { desc.Read(*sent); };
+        GeGetPortDesc(Handle(), side, {name, index}, capi::SinkOf<GePortDesc>(read));
+        return desc;
     }
-    void SetSubgraph(const char* name, size_t member, SubgraphBuilder builder) {
-        node_->Member(node_->Find(node_->subgraphs, name).builders, name, member) =
-            std::move(builder);
+    graphStatus Describe(bool side, const char* name, int64_t index, const TensorDesc& desc) {
+        const GePortDesc view = desc.PortView();
+        return capi::StatusOf(GeSetPortDesc(Handle(), side, {name, index}, &view));
     }
-    static detail::OpNodePtr NodeOf(const Operator& op) { return op.node_; }
-
-    detail::OpNodePtr node_;
-
-private:
-    friend class Graph;
-};
-
-namespace detail {
-
-// What a graph is put together from.
-struct Recipe {
-    std::string name;
-    std::vector<OpNodePtr> inputs, nodes;
-    // No indices stand for every output.
-    std::vector<std::pair<OpNodePtr, std::vector<size_t>>> outputs;
-    std::set<const OpNode*> known;
-
-    // Holds on to everything that is connected to `start`.
-    void Gather(const OpNodePtr& start) {
-        const auto add = [&](const OpNodePtr& node) {
-            if (node && known.insert(node.get()).second) nodes.push_back(node);
-        };
-        size_t next = nodes.size();
-        for (add(start); next < nodes.size(); ++next) {
-            const OpNodePtr node = nodes[next];
-            for (const OpNodePtr& source : node->Sources()) add(source);
-            for (const auto& reader : node->readers) add(reader.lock());
-        }
+    template <typename T>
+    void PutAttr(const char* name, const T& value) {
+        SetAttr(name, value);
     }
-};
-
-class Assembly {
-public:
-    explicit Assembly(const Recipe& recipe) : recipe_(recipe), builder_(recipe.name) {}
-
-    EsCGraph* Run() {
-        for (size_t i = 0; i < recipe_.inputs.size(); ++i) AddInput(*recipe_.inputs[i], i);
-        for (const OpNodePtr& node : recipe_.nodes) AddWithSources(node);
-        for (const OpNodePtr& node : recipe_.nodes) {
-            for (const OpNodePtr& source : node->control_inputs) {
-                AddWithSources(source);
-                added_[node.get()].at(0).second.AddControlEdge({added_[source.get()].at(0).second});
-            }
-        }
-        size_t index = 0;
-        for (const auto& [node, chosen] : recipe_.outputs) {
-            const size_t all = node->outputs.empty() ? 0 : added_[node.get()].size();
-            for (size_t i = 0; i < (chosen.empty() ? all : chosen.size()); ++i) {
-                builder_.SetOutput(Resolve({node, chosen.empty() ? i : chosen[i], ""}), index++);
-            }
-        }
-        return EsBuildGraphAndReset(builder_.Handle());
+    template <typename T>
+    T TakeAttr(const char* name) const {
+        T value = T();
+        GetAttr(name, value);
+        return value;
+    }
+    // A template, since Graph is not yet complete.
+    template <typename Builder>
+    void SetSubgraph(const char* name, uint32_t member, const Builder& build) {
+        GeSetSubgraph(Handle(), name, member, build ? build().Handle() : nullptr);
     }
 
 private:
-    using Holder = es::EsTensorHolder;
-
-    // Depth first, on a stack of its own.
-    void AddWithSources(const OpNodePtr& root) {
-        std::set<const OpNode*> open;
-        for (std::vector<OpNodePtr> stack{root}; !stack.empty();) {
-            const OpNodePtr node = stack.back();
-            if (added_.count(node.get())) {
-                stack.pop_back();
-            } else if (open.insert(node.get()).second) {
-                for (const OpNodePtr& source : node->Sources()) {
-                    if (open.count(source.get())) source->Fail("this operator depends on itself");
-                    stack.push_back(source);
-                }
-            } else {
-                open.erase(node.get());
-                Add(*node);
-            }
-        }
+    graphStatus Give(const char* text, AscendString& result) const {
+        result = text;
+        return IsEmpty() ? GRAPH_FAILED : GRAPH_SUCCESS;
     }
 
-    static bool IsInput(const OpNode& node) {
-        return node.type == "Data" || node.type == "RefData" || node.type == "AippData";
-    }
-
-    static TensorDesc Declared(const OpNode& node) {
-        for (const auto* slots : {&node.outputs, &node.inputs}) {
-            if (!slots->empty() && slots->front().desc) return *slots->front().desc;
-        }
-        return TensorDesc(UNKNOWN_RANK, FORMAT_ND, IsInput(node) ? DT_FLOAT : DT_UNDEFINED);
-    }
-
-    void AddInput(const OpNode& node, size_t index) {
-        if (!IsInput(node)) node.Fail("a graph input must be a Data, RefData or AippData");
-        const auto given = node.attrs.find("index");
-        if (given != node.attrs.end() && given->second.View("").type == GE_ATTR_INT) {
-            index = size_t(*static_cast<const int64_t*>(given->second.View("").data));
-        }
-        const Holder input =
-            builder_.CreateInput(index, node.name, node.type, Declared(node), node.line);
-        for (const auto& [name, value] : node.attrs) input.SetAttrForNode(name, value);
-        added_[&node] = {{node.outputs.at(0).name, input}};
-    }
-
-    void AddVariable(const OpNode& node) {
-        if (node.name.empty()) node.Fail("a variable needs a name, by which a session finds it");
-        const Holder variable = builder_.CreateVariable(0, node.name, {}, node.line);
-        const TensorDesc declared = Declared(node);
-        const GeTensorDesc desc = declared.View();
-        Check(EsSetTensorDesc(variable.Handle(), &desc));
-        for (const auto& [name, value] : node.attrs) variable.SetAttrForNode(name, value);
-        added_[&node] = {{node.outputs.at(0).name, variable}};
-    }
-
-    void Add(const OpNode& node) {
-        if (node.type == "Variable") return AddVariable(node);
-        if (IsInput(node)) node.Fail("this input is used, but SetInputs was not given it");
-        es::detail::Call call({builder_, node.name, node.line});
-        for (const Slot& input : node.inputs) {
-            std::vector<Holder> members;
-            for (const Link& link : input.links) {
-                if (!link.node && input.dynamic)
-                    node.Fail("a member of `" + input.name + "` is not set");
-                if (link.node) members.push_back(LaidOut(Resolve(link), input, node));
-            }
-            call.Inputs(members);
-        }
-        for (const Slot& output : node.outputs) {
-            if (output.dynamic) call.Count(output.count);
-        }
-        std::vector<std::vector<Graph>> subgraphs;
-        for (const Slot& slot : node.subgraphs) {
-            subgraphs.emplace_back();
-            for (const SubgraphBuilder& build : slot.builders) {
-                if (!build) node.Fail("the subgraph `" + slot.name + "` is not set");
-                subgraphs.back().push_back(build());
-            }
-            call.Subgraphs(subgraphs.back());
-        }
-        for (const auto& [name, value] : node.defaults) {
-            if (!node.attrs.count(name) && !IsCount(node, name)) call.Attr(name.c_str(), value);
-        }
-        for (const auto& [name, value] : node.attrs) call.Attr(name.c_str(), value);
-        const std::string prototype =
-            "REG_OP(" + node.type + ")" + node.clauses + ".OP_END_FACTORY_REG(" + node.type + ")";
-        try {
-            Record(node, call.Add(prototype.c_str()));
-        } catch (const Error& error) {
-            throw Error(error.status, error.what() + node.Place());
-        }
-    }
-
-    // Such an attribute is derived unless it is set.
-    static bool IsCount(const OpNode& node, const std::string& name) {
-        const auto any_dynamic = [](const std::vector<Slot>& slots) {
-            return std::any_of(slots.begin(), slots.end(),
-                               [](const Slot& slot) { return slot.dynamic; });
-        };
-        if (name == "N" && any_dynamic(node.inputs)) return true;
-        return (name == "N" || name == "num" || name == "num_split") && any_dynamic(node.outputs);
-    }
-
-    void Record(const OpNode& node, const es::detail::Added& added) {
-        auto& tensors = added_[&node];
-        if (node.outputs.empty()) tensors.emplace_back("", added.Output(0));
-        for (size_t port = 0; port < node.outputs.size(); ++port) {
-            const Slot& output = node.outputs[port];
-            size_t member = 0;
-            for (const Holder& tensor : added.Members(port)) {
-                const std::string suffix = output.dynamic ? std::to_string(member++) : "";
-                tensors.emplace_back(output.name + suffix, LaidOut(tensor, output, node));
-            }
-        }
-    }
-
-    Holder LaidOut(const Holder& tensor, const Slot& port, const OpNode& node) {
-        const Format format = port.desc ? port.desc->GetFormat() : FORMAT_ND;
-        if (format == FORMAT_ND) return tensor;
-        if (formats_.emplace(tensor.Handle(), format).first->second != format) {
-            node.Fail("`" + port.name + "` gives its tensor another format than it has elsewhere");
-        }
-        return tensor.SetFormat(format);
-    }
-
-    Holder Resolve(const Link& link) {
-        const auto& tensors = added_[link.node.get()];
-        if (link.name.empty() && link.index < tensors.size()) return tensors[link.index].second;
-        for (const auto& [name, tensor] : tensors) {
-            if (!link.name.empty() && name == link.name) return tensor;
-        }
-        link.node->Fail("there is no output " +
-                        (link.name.empty() ? std::to_string(link.index) : link.name));
-    }
-
-    const Recipe& recipe_;
-    es::EsGraphBuilder builder_;
-    std::map<const OpNode*, std::vector<std::pair<std::string, Holder>>> added_;
-    std::map<EsCTensorHolder*, Format> formats_;
+    std::shared_ptr<GeOperator> handle_;
 };
-
-}  // namespace detail
-
-inline detail::Recipe& Graph::EditRecipe() {
-    if (!state_->recipe) {
-        state_->recipe = std::make_shared<detail::Recipe>();
-        state_->recipe->name = state_->name;
-        state_->assemble = [recipe = state_->recipe] { return detail::Assembly(*recipe).Run(); };
-    }
-    state_->handle.reset();
-    return *state_->recipe;
-}
-
-inline Graph& Graph::SetInputs(const std::vector<Operator>& inputs) {
-    detail::Recipe& recipe = EditRecipe();
-    recipe.inputs.clear();
-    for (const Operator& input : inputs) {
-        recipe.inputs.push_back(input.node_);
-        recipe.Gather(input.node_);
-    }
-    return *this;
-}
-
-inline Graph& Graph::SetOutputs(
-    const std::vector<std::pair<Operator, std::vector<size_t>>>& outputs) {
-    detail::Recipe& recipe = EditRecipe();
-    recipe.outputs.clear();
-    for (const auto& [op, indices] : outputs) {
-        recipe.outputs.emplace_back(op.node_, indices);
-        recipe.Gather(op.node_);
-    }
-    return *this;
-}
-
-inline Graph& Graph::SetOutputs(const std::vector<Operator>& outputs) {
-    std::vector<std::pair<Operator, std::vector<size_t>>> whole;
-    for (const Operator& op : outputs) whole.emplace_back(op, std::vector<size_t>());
-    return SetOutputs(whole);
-}
 
 }  // namespace ge

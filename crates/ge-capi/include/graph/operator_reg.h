@@ -1,164 +1,155 @@
-// Under this header, a REG_OP prototype defines the class op::<Type>.
+// Under this header, a REG_OP prototype defines the class op::<Type>, and registers the type.
 //
-// Each clause begins after a dot and ends before one. So it finishes the member function that the
-// clause before left open, defines its own setters, and opens the next. The constructor runs that
-// chain, which collects the prototype's text for the library to parse.
+// Each clause begins after a dot and ends before one. So it finishes the function that the clause
+// before left open, defines its own members, and opens the next. That chain collects the
+// prototype's text, for the library to parse.
 #pragma once
 
-#include <graph/operator.h>
+#include <ge/op_class.h>
 
 #include <cfloat>
 #include <climits>
+#include <cmath>
 #include <limits>
 
-namespace ge::detail {
+namespace ge {
+namespace capi {
 
-struct Dot {
-    Dot Clause() const { return {}; }
-};
-
-// The C++ type of each attribute type.
-struct AttrTypes {
-    using Int = int64_t;
-    using Float = float;
-    using String = std::string;
-    using Bool = bool;
-    using Tensor = ::ge::Tensor;
-    using Type = DataType;
-    using NamedAttrs = ::ge::NamedAttrs;
-    using AscendString = ::ge::AscendString;
-    using Bytes = Buffer;
-    using ListInt = std::vector<Int>;
-    using ListFloat = std::vector<Float>;
-    using ListString = std::vector<String>;
-    using ListBool = std::vector<Bool>;
-    using ListTensor = std::vector<Tensor>;
-    using ListType = std::vector<Type>;
-    using ListListInt = std::vector<ListInt>;
-    using ListAscendString = std::vector<AscendString>;
-    using ListNamedAttrs = std::vector<NamedAttrs>;
-};
-
-}  // namespace ge::detail
-
-#define GE_CLAUSE(step, text, setters, ...) \
-    Clause();                               \
-    node_->clauses += text;                 \
-    __VA_ARGS__;                            \
-    step();                                 \
-    }                                       \
-                                            \
-    public:                                 \
-    setters private : void step() {         \
-        ::ge::detail::Dot()
-
-#define GE_SETTER(signature, ...) \
-    Self& signature {             \
-        __VA_ARGS__;              \
-        return *this;             \
+class Clauses {
+public:
+    void Add(const char* text) { text_.insert(text_.end(), text, text + std::strlen(text)); }
+    void Default(const char* name, const AttrValue& value) {
+        values_.push_back(value);
+        defaults_.push_back(value.View(name));
     }
 
-#define REG_OP(type)                                                           \
-    namespace op {                                                             \
-    class type : public ::ge::Operator {                                       \
-        using Self = type;                                                     \
-                                                                               \
-    public:                                                                    \
-        explicit type(std::string name = "", ::ge::es::detail::Line line = {}) \
-            : ::ge::Operator(#type, std::move(name), line) {                   \
-            ::ge::detail::Dot()
-
-#define OP_END_FACTORY_REG(type)                                                          \
-    Clause();                                                                             \
-    static_assert(std::is_same_v<Self, type>, "a prototype ends with the name it began"); \
-    }                                                                                     \
-    };                                                                                    \
+    static const GePrototype* Define(void (*first)(Clauses&)) {
+        Clauses all;
+        first(all);
+        all.text_.push_back('\0');
+        return GeDefinePrototype(all.text_.data(), all.defaults_.data(), all.defaults_.size());
     }
 
-// `port` is `input_<name>`: a name that is also a macro survives only where it is pasted at once.
-#define GE_INPUT(port, name, text)                                                               \
-    GE_CLAUSE(                                                                                   \
-        after_##port, text,                                                                      \
-        GE_SETTER(set_##port(const ::ge::Operator& source, uint32_t output = 0),                 \
-                  SetInput(name, source, output))                                                \
-        GE_SETTER(set_##port(const ::ge::Operator& source, const std::string& output),           \
-                  SetInput(name, source, output))                                                \
-        GE_SETTER(set_##port##_by_name(const ::ge::Operator& source, const std::string& output), \
-                  SetInput(name, source, output)),                                               \
-        Declare(node_->inputs, name, false))
+private:
+    std::vector<char> text_;
+    std::vector<AttrValue> values_;
+    std::vector<GeAttr> defaults_;
+};
 
-#define GE_DESC(method, update, name)                                                \
-    Clause();                                                                        \
-    method##_declared();                                                             \
-    }                                                                                \
-                                                                                     \
-    public:                                                                          \
-    ::ge::Status method(const ::ge::TensorDesc& desc) { return update(name, desc); } \
-                                                                                     \
-    private:                                                                         \
-    void method##_declared() {                                                       \
-        ::ge::detail::Dot()
+// The function is known for as long as its library is loaded.
+class Registration {
+public:
+    Registration(const char* type, bool infers, GeOperatorFunction function)
+        : type_(type), infers_(infers), function_(function) {
+        GeRegisterFunction(type_, infers_, function_);
+    }
+    ~Registration() { GeUnregisterFunction(type_, infers_, function_); }
 
-#define INPUT(x, ...)                                          \
-    GE_INPUT(input_##x, #x, ".INPUT(" #x "," #__VA_ARGS__ ")") \
-    .GE_DESC(update_input_desc_##x, UpdateInputDesc, #x)
+private:
+    const char* type_;
+    bool infers_;
+    GeOperatorFunction function_;
+};
 
-#define OPTIONAL_INPUT(x, ...)                                          \
-    GE_INPUT(input_##x, #x, ".OPTIONAL_INPUT(" #x "," #__VA_ARGS__ ")") \
-    .GE_DESC(update_input_desc_##x, UpdateInputDesc, #x)
+// No exception may pass through the library.
+template <typename Op, typename Function>
+uint32_t CallWith(GeOperator* owned, Function function) {
+    try {
+        Op op((Operator::Adopted(owned)));
+        return function(op);
+    } catch (...) {
+        return GRAPH_FAILED;
+    }
+}
 
-#define DYNAMIC_INPUT(x, ...)                                                          \
-    GE_CLAUSE(                                                                         \
-        after_input_##x, ".DYNAMIC_INPUT(" #x "," #__VA_ARGS__ ")",                    \
-        GE_SETTER(create_dynamic_input_##x(uint32_t count),                            \
-                  node_->Find(node_->inputs, #x).links.resize(count))                  \
-        GE_SETTER(set_dynamic_input_##x(uint32_t member, const ::ge::Operator& source, \
-                                        const std::string& output = ""),               \
-                  Connect(#x, member, {NodeOf(source), 0, output})),                   \
-        Declare(node_->inputs, #x, true))
+}  // namespace capi
+}  // namespace ge
 
-#define OUTPUT(x, ...)                                                \
-    GE_CLAUSE(after_output_##x, ".OUTPUT(" #x "," #__VA_ARGS__ ")", , \
-              Declare(node_->outputs, #x, false))                     \
-    .GE_DESC(update_output_desc_##x, UpdateOutputDesc, #x)
+#define GE_CLAUSE(step, text, members, ...)                     \
+    Add(text);                                                  \
+    __VA_ARGS__;                                                \
+    step(ge_clauses);                                           \
+    }                                                           \
+                                                                \
+    public:                                                     \
+    members private : static void step(::ge::capi::Clauses& ge_clauses) { \
+        ge_clauses
 
-#define DYNAMIC_OUTPUT(x, ...)                                              \
-    GE_CLAUSE(after_output_##x, ".DYNAMIC_OUTPUT(" #x "," #__VA_ARGS__ ")", \
-              GE_SETTER(create_dynamic_output_##x(uint32_t count),          \
-                        node_->Find(node_->outputs, #x).count = count),     \
-              Declare(node_->outputs, #x, true))
+#define REG_OP(type)                                                                    \
+    namespace op {                                                                      \
+    GE_CLASS(type, GeDefined())                                                         \
+    static const GePrototype* GeDefined() {                                             \
+        static const GePrototype* const prototype = ::ge::capi::Clauses::Define(ge_first); \
+        return prototype;                                                               \
+    }                                                                                   \
+                                                                                        \
+    private:                                                                            \
+    static void ge_first(::ge::capi::Clauses& ge_clauses) {                             \
+        ge_clauses.Add("REG_OP(" #type ")");                                            \
+        ge_clauses
 
-#define GE_ATTR_SETTER(method, name, type) \
-    GE_SETTER(method(const ::ge::detail::AttrTypes::type& value), SetAttr(name, value))
+#define OP_END_FACTORY_REG(type)                                                                 \
+    Add(".OP_END_FACTORY_REG(" #type ")");                                                       \
+    static_assert(std::is_same<GeSelf, type>::value, "a prototype ends with the name it began"); \
+    }                                                                                            \
+    };                                                                                           \
+    static const GePrototype* const ge_prototype_##type __attribute__((unused)) = type::GeDefined(); \
+    }
 
-#define REQUIRED_ATTR(x, type)                                    \
-    GE_CLAUSE(after_attr_##x, ".REQUIRED_ATTR(" #x "," #type ")", \
-              GE_ATTR_SETTER(set_attr_##x, #x, type), )
+#define INPUT(x, ...)                                                \
+    GE_CLAUSE(after_input_##x, ".INPUT(" #x "," #__VA_ARGS__ ")",    \
+              GE_INPUT_MEMBERS(input_##x, input_desc_##x, #x), )
+
+#define OPTIONAL_INPUT(x, ...)                                             \
+    GE_CLAUSE(after_input_##x, ".OPTIONAL_INPUT(" #x "," #__VA_ARGS__ ")", \
+              GE_INPUT_MEMBERS(input_##x, input_desc_##x, #x), )
+
+#define DYNAMIC_INPUT(x, ...)                                             \
+    GE_CLAUSE(after_input_##x, ".DYNAMIC_INPUT(" #x "," #__VA_ARGS__ ")", \
+              GE_DYNAMIC_INPUT_MEMBERS(input_##x, input_desc_##x, #x), )
+
+#define OUTPUT(y, ...)                                               \
+    GE_CLAUSE(after_output_##y, ".OUTPUT(" #y "," #__VA_ARGS__ ")",  \
+              GE_DESC_MEMBERS(output_desc_##y, kOutput, #y), )
+
+#define DYNAMIC_OUTPUT(y, ...)                                              \
+    GE_CLAUSE(after_output_##y, ".DYNAMIC_OUTPUT(" #y "," #__VA_ARGS__ ")", \
+              GE_DYNAMIC_MEMBERS(output_##y, output_desc_##y, kOutput, #y), )
+
+#define REQUIRED_ATTR(a, kind)                                    \
+    GE_CLAUSE(after_attr_##a, ".REQUIRED_ATTR(" #a "," #kind ")", \
+              GE_ATTR_MEMBERS(attr_##a, Op##kind, #a), )
 
 // The compiler evaluates the default, so it may use the header's own constants.
-#define ATTR(x, type, ...)                                                      \
-    GE_CLAUSE(after_attr_##x, ".ATTR(" #x "," #type ",{})",                     \
-              GE_ATTR_SETTER(set_attr_##x, #x, type), {                         \
-                  using namespace ::ge;                                         \
-                  const ::ge::detail::AttrTypes::type ge_default = __VA_ARGS__; \
-                  node_->defaults.emplace(#x, ge_default);                      \
-              })
+#define ATTR(a, kind, ...)                                                                       \
+    GE_CLAUSE(after_attr_##a, ".ATTR(" #a "," #kind ",{})", GE_ATTR_MEMBERS(attr_##a, Op##kind, #a), { \
+        using namespace ::ge;                                                                    \
+        const Op##kind ge_default = __VA_ARGS__;                                                 \
+        ge_clauses.Default(#a, ge_default);                                                      \
+    })
 
-#define GRAPH(x)                                                                 \
-    GE_CLAUSE(after_graph_##x, ".GRAPH(" #x ")",                                 \
-              GE_SETTER(set_subgraph_builder_##x(::ge::SubgraphBuilder builder), \
-                        SetSubgraph(#x, 0, std::move(builder))),                 \
-              Declare(node_->subgraphs, #x, false))
+#define GRAPH(g) GE_CLAUSE(after_graph_##g, ".GRAPH(" #g ")", GE_GRAPH_MEMBERS(builder_##g, #g), )
 
-#define DYNAMIC_GRAPH(x)                                                                 \
-    GE_CLAUSE(after_graph_##x, ".DYNAMIC_GRAPH(" #x ")",                                 \
-              GE_SETTER(create_dynamic_subgraph_##x(uint32_t count),                     \
-                        node_->Find(node_->subgraphs, #x).builders.resize(count))        \
-              GE_SETTER(set_dynamic_subgraph_builder_##x(uint32_t member,                \
-                                                         ::ge::SubgraphBuilder builder), \
-                        SetSubgraph(#x, member, std::move(builder))),                    \
-              Declare(node_->subgraphs, #x, true))
+#define DYNAMIC_GRAPH(g)                                 \
+    GE_CLAUSE(after_graph_##g, ".DYNAMIC_GRAPH(" #g ")", \
+              GE_DYNAMIC_GRAPH_MEMBERS(subgraph_##g, builder_##g, #g), )
 
-#define DATATYPE(x, ...) GE_CLAUSE(after_type_##x, ".DATATYPE(" #x "," #__VA_ARGS__ ")", , )
+#define DATATYPE(t, ...) GE_CLAUSE(after_type_##t, ".DATATYPE(" #t "," #__VA_ARGS__ ")", , )
 
-#define INFER_SHAPE_AND_TYPE() Clause()
+#define INFER_SHAPE_AND_TYPE() Add("")
+
+// Each of these heads the definition of a function.
+#define GE_FUNCTION(name, Parameter) \
+    __attribute__((unused)) static ::ge::graphStatus name(__attribute__((unused)) Parameter op)
+#define IMPLEMT_COMMON_INFERFUNC(name) GE_FUNCTION(name, ::ge::Operator&)
+#define IMPLEMT_INFERFUNC(type, name) GE_FUNCTION(name, op::type&)
+#define IMPLEMT_VERIFIER(type, name) GE_FUNCTION(name, op::type)
+
+#define GE_JOIN_NOW(a, b) a##b
+#define GE_JOIN(a, b) GE_JOIN_NOW(a, b)
+#define GE_REGISTER(name, Op, infers, function)                                  \
+    static const ::ge::capi::Registration GE_JOIN(ge_registration_, __COUNTER__)( \
+        name, infers, [](GeOperator* owned) { return ::ge::capi::CallWith<Op>(owned, function); })
+#define COMMON_INFER_FUNC_REG(type, function) GE_REGISTER(#type, ::ge::Operator, true, function)
+#define INFER_FUNC_REG(type, function) GE_REGISTER(#type, op::type, true, function)
+#define VERIFY_FUNC_REG(type, function) GE_REGISTER(#type, op::type, false, function)

@@ -1,21 +1,40 @@
-//! Header-only C++ functions over `ge/es.hpp`, and prototypes for `graph/operator_reg.h`.
+//! Header-only C++ functions over `ge/es.hpp`, and classes over `ge/op_class.h`.
 
 use ge_ir::{AttrDef, AttrType, OpDef, PortKind};
 
 use super::c::{comment, operator};
 use super::{Prototypes, functions, wrapped};
 use crate::keywords::Names;
-use crate::print::{c_literal, print};
+use crate::print::c_literal;
 use crate::{Language, ParameterRole, Registry, Returns, Signature, counted};
 
-/// A header that defines the class `ge::op::<Type>` of each operator.
-pub fn classes(registry: &Registry, prototypes: Prototypes) -> String {
+/// A header that defines the class `ge::op::<Type>` of each built-in operator.
+pub fn classes(registry: &Registry) -> String {
     let mut out = format!(
-        "// {}\n#pragma once\n\n#include <graph/operator_reg.h>\n\nnamespace ge {{\n",
-        prototypes.banner()
+        "// {}\n#pragma once\n\n#include <ge/op_class.h>\n\n\
+         namespace ge {{\nnamespace op {{\nnamespace built_in {{\n",
+        Prototypes::BuiltIn.banner()
     );
-    registry.iter().for_each(|op| emit!(out, "\n{}\n{}", comment(op), print(op)));
-    out + "\n}  // namespace ge\n"
+    let dynamic = |is_dynamic| if is_dynamic { "DYNAMIC_" } else { "" };
+    for op in registry.iter() {
+        emit!(out, "\n{}\nGE_BUILT_IN({})", comment(op), op.op_type);
+        for (side, ports) in [("INPUT", &op.inputs), ("OUTPUT", &op.outputs)] {
+            for port in ports {
+                emit!(
+                    out,
+                    "    GE_{}{side}({})",
+                    dynamic(port.kind == PortKind::Dynamic),
+                    port.name
+                );
+            }
+        }
+        op.attrs.iter().for_each(|a| emit!(out, "    GE_ATTR({}, {})", a.name, a.attr_type));
+        for subgraph in &op.subgraphs {
+            emit!(out, "    GE_{}GRAPH({})", dynamic(subgraph.dynamic), subgraph.name);
+        }
+        emit!(out, "}};");
+    }
+    out + "\n}  // namespace built_in\n}  // namespace op\n}  // namespace ge\n"
 }
 
 pub fn header(registry: &Registry, prototypes: Prototypes) -> String {

@@ -6,7 +6,7 @@ use crate::typed::TypedGraph;
 use crate::{Result, wrong_type};
 
 /// `value` as the type that the prototype declares for the attribute, if it declares one.
-pub(crate) fn coerce_attr(def: Option<&OpDef>, name: &str, value: AttrValue) -> Result<AttrValue> {
+pub fn coerce_attr(def: Option<&OpDef>, name: &str, value: AttrValue) -> Result<AttrValue> {
     let Some((def, attr)) = def.and_then(|def| Some((def, def.attr(name)?))) else {
         return Ok(value);
     };

@@ -11,9 +11,11 @@ use std::sync::{Arc, Mutex};
 use ge_ir::{AttrValue, NodeId, SmolStr};
 use rustc_hash::FxHashSet;
 
-pub(crate) use declarations::{coerce_attr, declare_output, set_node_attr};
+pub use declarations::coerce_attr;
+pub(crate) use declarations::{declare_output, set_node_attr};
 pub use node::Node;
-pub(crate) use subgraphs::{adopt, detach};
+pub use subgraphs::adopt;
+pub(crate) use subgraphs::detach;
 
 use crate::typed::TypedGraph;
 use crate::{Result, invalid, lock, misuse};

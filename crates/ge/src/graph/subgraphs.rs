@@ -7,7 +7,7 @@ use super::{Graph, GraphPart, Store};
 use crate::{Result, invalid, lock, misuse};
 
 /// Copies `subgraph` and those nested in it into `owner`, renamed where names clash.
-pub(crate) fn adopt(owner: &mut ge_ir::Graph, subgraph: &ge_ir::Graph) -> SmolStr {
+pub fn adopt(owner: &mut ge_ir::Graph, subgraph: &ge_ir::Graph) -> SmolStr {
     let mut outermost = subgraph.clone();
     let nested = std::mem::take(&mut outermost.subgraphs);
     let first = owner.subgraphs.len();

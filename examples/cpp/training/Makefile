@@ -1,0 +1,2 @@
+LIBS = -L$(ASCEND_PATH)/fwkacllib/lib64/stub -lgraph -lge_runner
+include ../common.mk
