@@ -42,7 +42,9 @@ struct Port : GePortName {
 
 // As a default argument, this is the caller's line.
 struct Line {
-    Line(const char* in = __builtin_FILE(), uint32_t at = __builtin_LINE())
+    // It keeps a name from being taken for a file.
+    struct Here {};
+    Line(Here = Here(), const char* in = __builtin_FILE(), uint32_t at = __builtin_LINE())
         : file(in), number(at) {}
     const char* file;
     uint32_t number;

@@ -93,7 +93,7 @@ uint32_t CallWith(GeOperator* owned, Function function) {
     static_assert(std::is_same<GeSelf, type>::value, "a prototype ends with the name it began"); \
     }                                                                                            \
     };                                                                                           \
-    static const GePrototype* const ge_prototype_##type __attribute__((unused)) = type::GeDefined(); \
+    static const GePrototype* const ge_prototype_##type __attribute__((unused)) = op::type::GeDefined(); \
     }
 
 #define INPUT(x, ...)                                                \

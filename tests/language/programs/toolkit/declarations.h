@@ -118,7 +118,7 @@ inline void OutputsAndOldOptions() {
     ModelBufferData built;
     EXPECT(!aclgrphBuildInitialize(old) && !aclgrphBuildModel(graph, old, built) && !GEInitialize(old));
     EXPECT(!Session(old).AddGraph(0, graph, Opts{}));
-    const Dataset dataset({{1, 2}});
+    const Dataset dataset{{1, 2}};
     EXPECT(aclmdlGetDatasetNumBuffers(dataset.handle) == 1 && aclGetDataBufferSizeV2(dataset.buffers[0]) == 8);
     EXPECT(aclGetDataBufferAddr(dataset.buffers[0]) == dataset.values[0].data());
 }

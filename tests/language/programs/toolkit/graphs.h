@@ -137,7 +137,7 @@ inline void Rule4SetInputs() {
 
 inline void Rule5InputOrder() {
     EXPECT(Gives(Difference({1}), {Of({1}, {1}), Of({10}, {1})}, {9}));
-    Dataset inputs({{1}, {10}}), outputs({{0}});
+    Dataset inputs{{1}, {10}}, outputs{{0}};
     EXPECT(!Loaded(Built(Difference({1}))).Run(inputs, outputs) && outputs.values[0] == Floats{-9});
     auto a = op::Data(), b = op::Data();
     auto y = op::Sub().set_input_x1(a).set_input_x2(b);
@@ -237,7 +237,7 @@ inline void Rule11VerifyThenInfer() {
     std::vector<std::pair<int64_t, int64_t>> range;
     last.get_output_desc_x().GetShapeRange(range);
     EXPECT(last.get_attr_pads() == (Dims{6, 6}) && range.at(0).first == 6);
-    Dataset inputs({{1, 2}}), outputs({Floats(6), Floats(99)});
+    Dataset inputs{{1, 2}}, outputs{Floats(6), Floats(99)};
     EXPECT(model.Run(inputs, outputs) == ACL_ERROR_GE_FAILURE && Says("no kernel"));
 
     for (int axis : {1, 9}) {

@@ -14,7 +14,7 @@ inline void Rule1AnyOrder() {
     EXPECT(!aclrtSetCurrentContext(context) && aclrtSetDevice(1) == ACL_ERROR_INVALID_DEVICE);
     static const Loaded outlives_the_runtime(Built(Difference({1})));
     atexit([] { EXPECT(!aclFinalize()); });
-    Dataset inputs({{3}, {1}}), outputs({{0}});
+    Dataset inputs{{3}, {1}}, outputs{{0}};
     EXPECT(!aclrtResetDevice(0) && !aclrtDestroyContext(context));
     EXPECT(!outlives_the_runtime.Run(inputs, outputs) && outputs.values[0] == Floats{2});
 
@@ -33,7 +33,7 @@ inline void Rules2To4FixedShapes() {
     EXPECT(aclmdlGetInputSizeByIndex(model.desc, 0) == 12 && aclmdlGetOutputSizeByIndex(model.desc, 0) == 12);
     EXPECT(model.DimsOf(aclmdlGetOutputDims) == (Dims{1, 3}) && model.DimsOf(aclmdlGetCurOutputDims) == (Dims{1, 3}));
 
-    Dataset inputs({{5, 6, 7, 99}, {1, 1, 1}}), outputs({{0, 0, 0, 42}});
+    Dataset inputs{{5, 6, 7, 99}, {1, 1, 1}}, outputs{{0, 0, 0, 42}};
     EXPECT(!model.Run(inputs, outputs) && outputs.values[0] == (Floats{4, 5, 6, 42}));
     inputs.values[1][0] = 2;
     EXPECT(!model.Run(inputs, outputs) && outputs.values[0][0] == 3);
@@ -41,7 +41,7 @@ inline void Rules2To4FixedShapes() {
 }
 
 inline void Rule5ListsOfSizes() {
-    Dataset inputs({Floats(16, 3), Floats(16, 1), Floats(8)}), outputs({Floats(16)});
+    Dataset inputs{Floats(16, 3), Floats(16, 1), Floats(8)}, outputs{Floats(16)};
     const auto gives = [&](const Loaded& model, const Dims& dims) {
         std::fill(outputs.values[0].begin(), outputs.values[0].end(), 0);
         return !model.Run(inputs, outputs) && model.DimsOf(aclmdlGetCurOutputDims) == dims &&
@@ -74,7 +74,7 @@ inline void Rule5ListsOfSizes() {
 inline void Rule6Ranges() {
     const Loaded model(Built(Difference({}), {{"input_shape_range", "a:[1~4,2];b:2"}}));
     EXPECT(aclmdlGetNumInputs(model.desc) == 2 && aclmdlGetOutputSizeByIndex(model.desc, 0) == 32);
-    Dataset inputs({Floats(10, 3), Floats(2, 1)}), outputs({Floats(10)});
+    Dataset inputs{Floats(10, 3), Floats(2, 1)}, outputs{Floats(10)};
     EXPECT(model.Run(inputs, outputs) == ACL_ERROR_MODEL_INPUT_NOT_MATCH);
     for (int64_t rows : {3, 5, 1}) {
         aclTensorDesc* given = aclCreateTensorDesc(ACL_FLOAT, 2, Dims{rows, 2}.data(), ACL_FORMAT_ND);
@@ -92,7 +92,7 @@ inline void Rule6Ranges() {
 inline void Refusals() {
     const ge::ModelBufferData built = Built(Difference({2}));
     const Loaded model(built);
-    Dataset inputs({{1, 2}, {3, 4}}), outputs({{7, 7}}), too_short({{7}}), short_inputs({{1}, {2}});
+    Dataset inputs{{1, 2}, {3, 4}}, outputs{{7, 7}}, too_short{{7}}, short_inputs{{1}, {2}};
     EXPECT(model.Run(inputs, too_short) == ACL_ERROR_MODEL_OUTPUT_NOT_MATCH && too_short.values[0][0] == 7);
     EXPECT(model.Run(short_inputs, outputs) == ACL_ERROR_MODEL_INPUT_NOT_MATCH);
     EXPECT(model.Run(outputs, outputs) == ACL_ERROR_MODEL_INPUT_NOT_MATCH);

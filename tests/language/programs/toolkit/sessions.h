@@ -24,7 +24,7 @@ inline void Rule1Parsers() {
     ge::GNode negated = graph.AddNodeByOp(ge::op::Neg());
     EXPECT(!graph.RemoveEdge(nodes[0], 0, nodes[1], 0) && !graph.AddDataEdge(nodes[0], 0, negated, 0));
     EXPECT(!graph.AddDataEdge(negated, 0, nodes[1], 0));
-    Dataset inputs({{-1, 2}}), outputs({{9, 9}});
+    Dataset inputs{{-1, 2}}, outputs{{9, 9}};
     EXPECT(!Loaded(Built(graph, {{"input_shape", "x:2"}})).Run(inputs, outputs));
     EXPECT(outputs.values[0] == (Floats{1, 0}));
 }
@@ -38,7 +38,7 @@ inline Graph Product() {
 }
 
 inline void RunProduct(const ModelBufferData& model) {
-    Dataset inputs({Floats(40000, 1)}), outputs({Floats(40000)});
+    Dataset inputs{Floats(40000, 1)}, outputs{Floats(40000)};
     EXPECT(!Loaded(model).Run(inputs, outputs) && outputs.values[0] == Floats(40000, 400));
 }
 

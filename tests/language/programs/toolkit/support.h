@@ -52,7 +52,7 @@ inline ge::ModelBufferData Built(const ge::Graph& graph, const Opts& options = {
 
 // A dataset over vectors of its own.
 struct Dataset {
-    explicit Dataset(const std::vector<Floats>& contents) : values(contents) {
+    Dataset(std::initializer_list<Floats> contents) : values(contents) {
         for (Floats& one : values) {
             buffers.push_back(aclCreateDataBuffer(one.data(), one.size() * sizeof(float)));
             EXPECT(aclmdlAddDatasetBuffer(handle, buffers.back()) == ACL_SUCCESS);
