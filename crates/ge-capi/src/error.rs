@@ -98,7 +98,7 @@ pub fn status(body: impl FnOnce() -> Result<()>) -> Status {
 pub fn logged(body: impl FnOnce() -> Result<()>) -> Status {
     status(|| {
         ge::log::show_warnings();
-        body().inspect_err(|error| tracing::error!("{error}"))
+        body().inspect_err(|error| tracing::error!(target: "ge::api", "{error}"))
     })
 }
 
@@ -109,7 +109,8 @@ pub fn warned(body: impl FnOnce() -> Result<()>) -> Status {
 
 pub fn warn(problem: &Error) {
     ge::log::show_warnings();
-    tracing::warn!("{}", problem.to_string().trim_start_matches("error"));
+    let text = problem.to_string();
+    tracing::warn!(target: "ge::api", "{}", text.split_once("]: ").map_or(&*text, |(_, rest)| rest));
 }
 
 /// The result, or NULL or zero.
