@@ -158,3 +158,16 @@ def test_the_feed_of_any_other_input_never_changes(compile_, kind):
     x = f32([1, 2])
     scatter = graph_of(lambda x: es.ScatterUpdate(x, [0], [9]), 1, type_str=kind)
     assert lists([*compile_(scatter)(x), x]) == [[9, 2], [1, 2]]
+
+
+@pytest.mark.parametrize("in_a_variable", [False, True])
+def test_two_updates_through_one_write_s_result_both_count(in_a_variable):
+    builder = GraphBuilder("updates")
+    place = builder.create_input(0, type_str=InputType.REF_DATA, shape=[1])
+    if in_a_variable:
+        place = builder.create_variable(0, "total", shape=[1])
+    reference = es.Assign(place, f32([1]))
+    es.AssignAdd(reference, f32([10]))
+    graph = builder.build_and_reset([reference, es.AssignAdd(reference, f32([100]))])
+    for optimize in (False, True):
+        assert lists(ge.compile(graph, optimize=optimize)(f32([0]))) == [[1], [111]]

@@ -113,7 +113,7 @@ def asserting(x):
     [
         (graphs.counter, 'writes in place(?s:.*)AssignAdd "update"'),
         (lambda: graph_of(asserting, 1, shape=[]), 'no Assert(?s:.*)"guard"'),
-        (lambda: graph_of(opaque, 1, shape=[2]), 'custom kernel(?s:.*)Opaque "'),
+        (lambda: graph_of(opaque, 1, shape=[2]), 'computed by code(?s:.*)Opaque "'),
         (lambda: graph_of(es.Relu, 1), "give it a `shape`"),
         (lambda: graph_of(lambda x: x @ f32([[1]]), 1, shape=[2, 2]), "shape-mismatch"),
     ],

@@ -15,6 +15,7 @@ from ge.error import GeError
 from ge.es import all as es
 
 from .arrays import ALL_TYPES, COMPLEX, FLOATS, sample
+from .counterparts import rows_with_calls
 from .harness import COVERED, MODES, TABLES, Operand, Trial
 
 HERE = Path(__file__).parent
@@ -25,16 +26,26 @@ for module in HERE.glob("test_*.py"):
     importlib.import_module(f".{module.stem}", __package__)
 
 
-def test_every_built_in_operator_has_cases():
+def running_operators():
+    """Each with its entry in the manual."""
     headers = (HERE.parents[1] / "crates/ge-ops/prototypes").glob("*.h")
     declared = {op for h in headers for op in re.findall(r"^REG_OP\((\w+)", h.read_text(), re.M)}
-    running = {
-        op
-        for op in declared
-        if "does not run here:" not in " ".join(getattr(es, op).__doc__.split())
-    }
-    assert len(running) >= 880
+    entries = {op: " ".join(getattr(es, op).__doc__.split()) for op in declared}
+    return {op: entry for op, entry in entries.items() if "does not run here:" not in entry}
+
+
+def test_every_built_in_operator_has_cases():
+    running = running_operators().keys()
+    assert len(running) >= 1180
     assert running == COVERED, sorted(running ^ COVERED)
+
+
+def test_the_manual_says_what_each_operator_is_checked_against():
+    entries = running_operators()
+    evidence = re.compile("Checked against .*|rests on its description alone")
+    assert not [op for op, entry in entries.items() if not evidence.search(entry)]
+    for op, _, calls in rows_with_calls():
+        assert all(call.library in evidence.search(entries[op])[0].lower() for call in calls), op
 
 
 def spoiled(argument, rng):

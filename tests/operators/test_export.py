@@ -9,6 +9,7 @@ import onnxruntime
 import pytest
 
 import ge
+from ge._native import Operator
 from ge.error import GeError
 
 from .harness import TABLES, Trial
@@ -74,9 +75,13 @@ def test_exported_cases_give_their_results(mode, stride, monkeypatch, tmp_path):
             if op not in RUNTIMES_FAULTS or RUNTIMES_FAULTS[op] not in str(row.case):
                 row.attempt(op, mode)
         except Untried as reason:
-            untried.append(f"{op}: {reason}")
+            untried.append((op, str(reason)))
         except Exception as error:
             faults.append(f"{op}{row.case}\n  {error}")
     if faults:
         pytest.fail("\n".join(faults), pytrace=False)
-    assert len(untried) < 0.2 * len(rows), untried
+    # Many later operators are procedures, or update their inputs, and ONNX can say neither.
+    for are_later, share in [(False, 0.2), (True, 0.45)]:
+        left_out = [entry for entry in untried if Operator.yields_to_users(entry[0]) == are_later]
+        tried = sum(Operator.yields_to_users(op) == are_later for op, _ in rows)
+        assert len(left_out) <= share * tried, left_out

@@ -8,6 +8,7 @@
  * read the mask. A query that sees no key, or lies past its length, gives zeros. With
  * `quant_scale2`, of one value or one a channel, the result is `round(y * quant_scale2 +
  * quant_offset2)` in int8. Integer queries, and the other quantisation inputs, are refused.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(PromptFlashAttention)
     .INPUT(query, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16, DT_INT8}))
@@ -40,6 +41,7 @@ REG_OP(PromptFlashAttention)
  * depth]`. A true `atten_mask` hides a key. An integer cache stands for `(cache + antiquant_offset)
  * * antiquant_scale`, which stack the key's and the value's. The result is quantised as in
  * PromptFlashAttention. Integer queries are refused.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(IncreFlashAttention)
     .INPUT(query, TensorType({DT_FLOAT16, DT_BF16, DT_INT8}))
@@ -76,6 +78,7 @@ REG_OP(IncreFlashAttention)
  * have scales of their own, by channel, token, head or page. `softmax_lse` is the float32
  * log-sum-exp of the scores, `[batch, heads, queries, 1]`, if `softmax_lse_flag` is set, and
  * otherwise a single zero. Integer queries, 4-bit caches and `sparse_mode` 9 are refused.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(FusedInferAttentionScore)
     .INPUT(query, TensorType({DT_INT8, DT_FLOAT16, DT_BF16}))
@@ -118,6 +121,7 @@ REG_OP(FusedInferAttentionScore)
  * neither do the start indices matter. `softmax_max` and `softmax_sum` repeat each row's value 8
  * times, and `softmax_out` is empty. Dropout, `padding_mask`, `pse_type` 2 and 3, and `sparse_mode`
  * 7 and 8 are refused.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(FlashAttentionScore)
     .INPUT(query, TensorType({DT_FLOAT16, DT_BF16}))
@@ -150,6 +154,7 @@ REG_OP(FlashAttentionScore)
 /**
  * `x * r1 + concat(-b, a) * r2`, where a and b are the halves of the last axis of `x`, `r1` the
  * cosines and `r2` the sines.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(RotaryMul)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -161,6 +166,7 @@ REG_OP(RotaryMul)
 /**
  * RotaryMul in `mode` 0. Mode 1 rotates pairs of neighbours, 2 the halves of each half, and 3 is
  * InterleaveRope. The input `rotate` replaces the mode's turn by `x @ rotate`.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(RotaryPositionEmbedding)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -174,6 +180,7 @@ REG_OP(RotaryPositionEmbedding)
  * RotaryMul of `query` and of `key`, in place. `cos` and `sin` broadcast in any `layout`; if they
  * are narrower, only the start of each row is rotated. `rotary_mode` is half, interleave or
  * quarter.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(ApplyRotaryPosEmb)
     .INPUT(query, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -189,6 +196,7 @@ REG_OP(ApplyRotaryPosEmb)
  * Merges `sp` attentions of the same queries over different keys, from their results `go` and their
  * log-sum-exps `lse`, which lack the last axis. `lse_m` is the log-sum-exp over all the keys, for
  * either `update_type`. A part whose `lse` is minus infinity adds nothing.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(AttentionUpdate)
     .DYNAMIC_INPUT(lse, TensorType({DT_FLOAT}))
@@ -202,6 +210,7 @@ REG_OP(AttentionUpdate)
 /**
  * Moves the even elements of each row to its first half and the odd ones to its second, and then
  * applies RotaryMul. The result keeps that order.
+ * Checked against PyTorch.
  */
 REG_OP(InterleaveRope)
     .INPUT(x, TensorType({DT_FLOAT16}))
@@ -214,6 +223,7 @@ REG_OP(InterleaveRope)
  * The gradients of FlashAttentionScore's `query`, `key`, `value` and shift, given that of its
  * result, with the same modes and refusals. `dpse` is empty without `pse_shift`. The softmax is
  * computed again, so the saved outputs of the forward pass are not read.
+ * Checked against PyTorch.
  */
 REG_OP(FlashAttentionScoreGrad)
     .INPUT(query, TensorType({DT_FLOAT16, DT_BF16}))
@@ -251,6 +261,7 @@ REG_OP(FlashAttentionScoreGrad)
 /**
  * The gradients of RotaryMul's three inputs, each in its input's shape. Without `need_backward`,
  * those of `r1` and `r2` are zeros.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(RotaryMulGrad)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -266,6 +277,7 @@ REG_OP(RotaryMulGrad)
 /**
  * The gradients of RotaryPositionEmbedding's three inputs, in any of its modes. Without `x`, those
  * of `cos` and `sin` are zeros.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(RotaryPositionEmbeddingGrad)
     .INPUT(dy, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))

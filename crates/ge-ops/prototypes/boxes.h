@@ -4,6 +4,7 @@
  * The changes that take each `anchor_box` to its `ground_truth_box`, less `means` and over `stds`:
  * the centre's move as a share of each side, then the logarithm of each side's growth. A box is
  * (x1, y1, x2, y2) and includes both ends, so its width is `x2 - x1 + 1`.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(BoundingBoxEncode)
     .INPUT(anchor_box, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -16,6 +17,7 @@ REG_OP(BoundingBoxEncode)
 /**
  * The inverse of BoundingBoxEncode. No side grows or shrinks by more than the ratio
  * `wh_ratio_clip`, and the corners are kept from 0 to `max_shape`, which is (height, width).
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(BoundingBoxDecode)
     .INPUT(rois, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -30,6 +32,7 @@ REG_OP(BoundingBoxDecode)
 /**
  * Applies (dx, dy, dw, dh) to `anchors` (x1, y1, x2, y2): the centre moves by a share of each side,
  * and a side is multiplied by the exponential of its number, which is at most `decode_clip`.
+ * Checked against PyTorch.
  */
 REG_OP(DecodeBbox)
     .INPUT(box_predictions, TensorType({DT_FLOAT16}))
@@ -41,6 +44,7 @@ REG_OP(DecodeBbox)
 /**
  * As DecodeBbox, of `boxes` divided by `scales`. A `decode_clip` of 0 sets no limit, and with
  * `reversed_box` the boxes are columns.
+ * Checked against PyTorch.
  */
 REG_OP(DecodeBboxV2)
     .INPUT(boxes, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -55,6 +59,7 @@ REG_OP(DecodeBboxV2)
  * For boxes (x1, y1, x2, y2) in pairs: the centre's move over `stride`, plus a half and kept
  * strictly between 0 and 1, then the logarithm of each side's growth. Both values of
  * `performance_mode` give the same result.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(YoloBoxesEncode)
     .INPUT(anchor_boxes, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -67,6 +72,7 @@ REG_OP(YoloBoxesEncode)
 /**
  * The corners of boxes whose centre is `(dx, dy) * stride + place` and whose sides are `exp(dw, dh)
  * * stride`. A row of `priors` is the place and then the stride, each x first.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(YoloxBoundingBoxDecode)
     .INPUT(priors, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -74,14 +80,20 @@ REG_OP(YoloxBoundingBoxDecode)
     .OUTPUT(decoded_bboxes, TensorType({DT_FLOAT16, DT_FLOAT}))
     .OP_END_FACTORY_REG(YoloxBoundingBoxDecode)
 
-/** Keeps boxes (x1, y1, x2, y2) from 0 to `img_size`, which is (height, width). */
+/**
+ * Keeps boxes (x1, y1, x2, y2) from 0 to `img_size`, which is (height, width).
+ * Checked against PyTorch.
+ */
 REG_OP(ClipBoxes)
     .INPUT(boxes_input, TensorType({DT_FLOAT16}))
     .INPUT(img_size, TensorType({DT_INT32}))
     .OUTPUT(boxes_output, TensorType({DT_FLOAT16}))
     .OP_END_FACTORY_REG(ClipBoxes)
 
-/** ClipBoxes with `img_size` as an attribute. */
+/**
+ * ClipBoxes with `img_size` as an attribute.
+ * Checked against PyTorch.
+ */
 REG_OP(ClipBoxesD)
     .INPUT(boxes_input, TensorType({DT_FLOAT16}))
     .OUTPUT(boxes_output, TensorType({DT_FLOAT16}))
@@ -91,6 +103,7 @@ REG_OP(ClipBoxesD)
 /**
  * An int8 vector with 1 for each box (x1, y1, x2, y2) whose corners are all pixels of the scaled
  * image. `img_metas` starts with its height, its width and the scale.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(CheckValid)
     .INPUT(bbox_tensor, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -102,6 +115,7 @@ REG_OP(CheckValid)
  * The area that two boxes (x1, y1, x2, y2) share, over their union or, with `mode` iof, over the
  * area of the one in `gtboxes`. `eps` is added to every side. The result is `[gtboxes, bboxes]` or,
  * with `aligned`, a column for boxes in pairs.
+ * Checked against PyTorch.
  */
 REG_OP(Iou)
     .INPUT(bboxes, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -117,6 +131,7 @@ REG_OP(Iou)
  * columns if their first axis has length 4, and otherwise rows; with `trans` they are a centre and
  * sides, not corners. The result is `[gtboxes, bboxes]` with `is_cross`, and otherwise a row for
  * boxes in pairs. `mode` must be iou.
+ * Checked against PyTorch.
  */
 REG_OP(GIoU)
     .INPUT(bboxes, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -130,6 +145,7 @@ REG_OP(GIoU)
 /**
  * As GIoU for boxes that are columns, with another penalty: the squared distance between the
  * centres over the squared diagonal of the enclosing box.
+ * Checked against PyTorch.
  */
 REG_OP(DIoU)
     .INPUT(bboxes, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -143,6 +159,7 @@ REG_OP(DIoU)
 /**
  * DIoU less `v^2 / (1 - IoU + v)`, where `v = (2 atan_sub / pi)^2`. `atan_sub` is `atan(width /
  * height)` of the box in `gtboxes` minus that of the other, whatever `atan_sub_flag` says.
+ * Checked against PyTorch.
  */
 REG_OP(CIoU)
     .INPUT(bboxes, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -160,6 +177,7 @@ REG_OP(CIoU)
  * each `min_size` there is a square, a square of its geometric mean with `max_size`, and a box of
  * its area for each `aspect_ratio` and, with `flip`, its inverse. Sizes and steps of 0 follow from
  * the inputs' shapes. The result is `[1, 2, 4 * boxes]`: the corners, and then `variance` repeated.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(PriorBox)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -178,7 +196,10 @@ REG_OP(PriorBox)
     .ATTR(variance, ListFloat, {0.1})
     .OP_END_FACTORY_REG(PriorBox)
 
-/** Gives `boxes`, the result of PriorBox as a compiler has worked it out. Nothing else is read. */
+/**
+ * Gives `boxes`, the result of PriorBox as a compiler has worked it out. Nothing else is read.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(PriorBoxDV2)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
     .INPUT(img, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -201,6 +222,7 @@ REG_OP(PriorBoxDV2)
  * `assigned_gt_inds`. A box takes its `argmax_overlaps` if its best overlap is above `pos_iou_thr`.
  * Then each of the first `num_gts` objects whose best overlap is above `min_pos_iou` claims its
  * best box or, with `gt_max_assign_all`, all that tie.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(GridAssignPositive)
     .INPUT(assigned_gt_inds, TensorType({DT_FLOAT, DT_FLOAT16}))
@@ -220,6 +242,7 @@ REG_OP(GridAssignPositive)
 /**
  * Draws outlines one pixel wide on NHWC images of 1, 3 or 4 channels, in TensorFlow's ten colours
  * by turns. `boxes` is `[n, count, 4]`, each (y1, x1, y2, x2) from 0 to 1.
+ * Checked against TensorFlow.
  */
 REG_OP(DrawBoundingBoxes)
     .INPUT(images, TensorType({DT_FLOAT}))
@@ -227,7 +250,10 @@ REG_OP(DrawBoundingBoxes)
     .OUTPUT(y, TensorType({DT_FLOAT}))
     .OP_END_FACTORY_REG(DrawBoundingBoxes)
 
-/** DrawBoundingBoxes in the rows of `colors`, unless there are none. */
+/**
+ * DrawBoundingBoxes in the rows of `colors`, unless there are none.
+ * Checked against TensorFlow.
+ */
 REG_OP(DrawBoundingBoxesV2)
     .INPUT(images, TensorType({DT_FLOAT}))
     .INPUT(boxes, TensorType({DT_FLOAT}))

@@ -6,6 +6,7 @@
  * heads, depth]` in `cache_mode` Norm, and `[blocks, chunks, block_size, chunk]` in PA_NZ, which
  * cuts each flattened token into chunks. Compression, `scatter_mode`, `strides` and `offsets` are
  * refused.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(ScatterPaKvCache)
     .INPUT(key, TensorType::ALL())
@@ -31,6 +32,7 @@ REG_OP(ScatterPaKvCache)
  * `index` holds positions. In PA and PA_BNSD they are `[blocks, block_size, 1, width]`, and it
  * holds each token's slot; in PA_BLK_BNSD, the first slot of each run of `block_size` tokens. The
  * NZ modes, `v`, int8 caches and negative indices are refused.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(KvRmsNormRopeCache)
     .INPUT(kv, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
@@ -58,6 +60,7 @@ REG_OP(KvRmsNormRopeCache)
  * Scatter of `round(updates / quant_scales + quant_zero_points)` into an int8 `var`.
  * `reciprocal_scale` multiplies instead. The scales and zero points have one value, or one for each
  * position on `quant_axis`.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(QuantUpdateScatter)
     .INPUT(var, TensorType({DT_INT8}))
@@ -76,6 +79,7 @@ REG_OP(QuantUpdateScatter)
  * DynamicQuant of `updates`, and then Scatter of the bytes into `var` and of the scales into
  * `var_scale`, which has the shape of `var` with a last axis of 1. `axis` can be neither the first
  * nor the last.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(DynamicQuantUpdateScatter)
     .INPUT(var, TensorType({DT_INT8}))
@@ -92,6 +96,7 @@ REG_OP(DynamicQuantUpdateScatter)
 /**
  * Scatter, with a tensor of `var` for each batch entry. `axis` counts among the axes of `updates`.
  * An entry whose `mask` is 0 stays as it is.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(ScatterList)
     .DYNAMIC_INPUT(var, "T")
@@ -108,6 +113,7 @@ REG_OP(ScatterList)
 /**
  * Asks a device to fetch `src` into its cache. Here it does nothing, but it passes on control
  * edges.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(Cmo)
     .INPUT(src, TensorType::NumberType())

@@ -4,6 +4,7 @@
  * Draws `num_sampled` classes below `range_max` with equal chances, distinct ones if `unique`. It
  * also gives how often each true and each sampled class is expected among them. It is seeded as
  * RandomUniform is.
+ * Checked against TensorFlow.
  */
 REG_OP(UniformCandidateSampler)
     .INPUT(true_classes, TensorType({DT_INT64}))
@@ -21,6 +22,7 @@ REG_OP(UniformCandidateSampler)
 /**
  * As `UniformCandidateSampler`, where class `k` has the chance `log((k + 2) / (k + 1)) /
  * log(range_max + 1)`.
+ * Checked against TensorFlow.
  */
 REG_OP(LogUniformCandidateSampler)
     .INPUT(true_classes, TensorType({DT_INT64}))
@@ -39,6 +41,7 @@ REG_OP(LogUniformCandidateSampler)
  * As `UniformCandidateSampler`, with `unigrams` to the power of `distortion` as the weights of the
  * classes after the first `num_reserved_ids`, which are never drawn. `vocab_file` and shards are
  * refused.
+ * Checked against TensorFlow.
  */
 REG_OP(FixedUnigramCandidateSampler)
     .INPUT(true_classes, TensorType({DT_INT64}))
@@ -63,6 +66,7 @@ REG_OP(FixedUnigramCandidateSampler)
  * As `UniformCandidateSampler`, where a class weighs one more than the times that it was among
  * `true_classes` in this compiled graph's earlier runs. Those counts are no variable, so no
  * checkpoint has them.
+ * Checked against TensorFlow.
  */
 REG_OP(LearnedUnigramCandidateSampler)
     .INPUT(true_classes, TensorType({DT_INT64}))
@@ -77,7 +81,10 @@ REG_OP(LearnedUnigramCandidateSampler)
     .ATTR(seed2, Int, 0)
     .OP_END_FACTORY_REG(LearnedUnigramCandidateSampler)
 
-/** The same as `LearnedUnigramCandidateSampler`. */
+/**
+ * The same as `LearnedUnigramCandidateSampler`.
+ * Checked against TensorFlow.
+ */
 REG_OP(ThreadUnsafeUnigramCandidateSampler)
     .INPUT(true_classes, TensorType({DT_INT64}))
     .OUTPUT(sampled_candidates, TensorType({DT_INT64}))
@@ -91,7 +98,10 @@ REG_OP(ThreadUnsafeUnigramCandidateSampler)
     .ATTR(seed2, Int, 0)
     .OP_END_FACTORY_REG(ThreadUnsafeUnigramCandidateSampler)
 
-/** The classes below `num_sampled`, with expected counts of 1. */
+/**
+ * The classes below `num_sampled`, with expected counts of 1.
+ * Checked against TensorFlow.
+ */
 REG_OP(AllCandidateSampler)
     .INPUT(true_classes, TensorType({DT_INT64}))
     .OUTPUT(sampled_candidates, TensorType({DT_INT64}))
@@ -107,6 +117,7 @@ REG_OP(AllCandidateSampler)
 /**
  * For each element of `true_classes` that is in `sampled_candidates`: its row, its last position
  * there, and the most negative float32.
+ * Checked against TensorFlow.
  */
 REG_OP(ComputeAccidentalHits)
     .INPUT(true_classes, TensorType({DT_INT64}))

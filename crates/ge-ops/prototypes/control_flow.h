@@ -1,6 +1,7 @@
 /**
  * Runs `then_branch` or `else_branch` on `input`. A scalar `cond` is true if it is not zero, and
  * any other tensor is true if it has elements, so `[False]` is true.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(If)
     .INPUT(cond, TensorType::ALL())
@@ -10,7 +11,10 @@ REG_OP(If)
     .GRAPH(else_branch)
     .OP_END_FACTORY_REG(If)
 
-/** Runs the branch that `branch_index` names on `input`; an index out of range runs the last. */
+/**
+ * Runs the branch that `branch_index` names on `input`; an index out of range runs the last.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(Case)
     .INPUT(branch_index, TensorType({DT_INT32}))
     .DYNAMIC_INPUT(input, TensorType::ALL())
@@ -21,6 +25,7 @@ REG_OP(Case)
 /**
  * Replaces `input` by the results of `body` for as long as `cond` gives true, by the rule of `If`.
  * The test comes first.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(While)
     .DYNAMIC_INPUT(input, TensorType::ALL())
@@ -33,6 +38,7 @@ REG_OP(While)
 /**
  * Runs `body` on the counter `start + i * delta` and the carried values while `i * |delta| < |limit
  * - start|`.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(For)
     .INPUT(start, TensorType({DT_INT32}))
@@ -43,7 +49,10 @@ REG_OP(For)
     .GRAPH(body)
     .OP_END_FACTORY_REG(For)
 
-/** Runs the subgraph `f` on `args`. */
+/**
+ * Runs the subgraph `f` on `args`.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(PartitionedCall)
     .DYNAMIC_INPUT(args, TensorType::ALL())
     .DYNAMIC_OUTPUT(output, TensorType::ALL())
@@ -56,6 +65,7 @@ REG_OP(PartitionedCall)
 /**
  * Forwards `data` to the output that `pred` picks. The other output is dead, and so is every node
  * that depends on it, up to a `Merge`.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(Switch)
     .INPUT(data, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64,
@@ -67,7 +77,10 @@ REG_OP(Switch)
         DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL, DT_STRING}))
     .OP_END_FACTORY_REG(Switch)
 
-/** Forwards its one live input, together with that input's position. */
+/**
+ * Forwards its one live input, together with that input's position.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(Merge)
     .DYNAMIC_INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32,
         DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL}))
@@ -76,7 +89,10 @@ REG_OP(Merge)
     .OUTPUT(value_index, TensorType({DT_INT32}))
     .OP_END_FACTORY_REG(Merge)
 
-/** Stops the run with an error unless `input_condition` is true. */
+/**
+ * Stops the run with an error unless `input_condition` is true.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(Assert)
     .INPUT(input_condition, TensorType({DT_BOOL}))
     .DYNAMIC_INPUT(input_data, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16,
@@ -84,7 +100,10 @@ REG_OP(Assert)
     .ATTR(summarize, Int, 3)
     .OP_END_FACTORY_REG(Assert)
 
-/** The same as `If`. */
+/**
+ * The same as `If`.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(StatelessIf)
     .INPUT(cond, TensorType::ALL())
     .DYNAMIC_INPUT(input, TensorType::ALL())
@@ -93,7 +112,10 @@ REG_OP(StatelessIf)
     .GRAPH(else_branch)
     .OP_END_FACTORY_REG(StatelessIf)
 
-/** The same as `If`. */
+/**
+ * The same as `If`.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(_If)
     .INPUT(cond, TensorType::ALL())
     .DYNAMIC_INPUT(input, TensorType::ALL())
@@ -102,7 +124,10 @@ REG_OP(_If)
     .GRAPH(else_branch)
     .OP_END_FACTORY_REG(_If)
 
-/** The same as `Case`. */
+/**
+ * The same as `Case`.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(StatelessCase)
     .INPUT(branch_index, TensorType({DT_INT32}))
     .DYNAMIC_INPUT(input, TensorType::ALL())
@@ -110,7 +135,10 @@ REG_OP(StatelessCase)
     .DYNAMIC_GRAPH(branches)
     .OP_END_FACTORY_REG(StatelessCase)
 
-/** The same as `While`. */
+/**
+ * The same as `While`.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(StatelessWhile)
     .DYNAMIC_INPUT(input, TensorType::ALL())
     .DYNAMIC_OUTPUT(output, TensorType::ALL())
@@ -119,7 +147,10 @@ REG_OP(StatelessWhile)
     .ATTR(parallel_iterations, Int, 10)
     .OP_END_FACTORY_REG(StatelessWhile)
 
-/** The same as `While`. */
+/**
+ * The same as `While`.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(_While)
     .DYNAMIC_INPUT(input, TensorType::ALL())
     .DYNAMIC_OUTPUT(output, TensorType::ALL())
@@ -127,7 +158,10 @@ REG_OP(_While)
     .GRAPH(body)
     .OP_END_FACTORY_REG(_While)
 
-/** The same as `PartitionedCall`. */
+/**
+ * The same as `PartitionedCall`.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(StatefulPartitionedCall)
     .DYNAMIC_INPUT(args, TensorType::ALL())
     .DYNAMIC_OUTPUT(output, TensorType::ALL())
@@ -137,7 +171,10 @@ REG_OP(StatefulPartitionedCall)
     .ATTR(executor_type, String, "")
     .OP_END_FACTORY_REG(StatefulPartitionedCall)
 
-/** `Switch` that passes on a variable itself, so that a write on the live side reaches it. */
+/**
+ * `Switch` that passes on a variable itself, so that a write on the live side reaches it.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(RefSwitch)
     .INPUT(data, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64,
         DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL, DT_STRING}))
@@ -151,6 +188,7 @@ REG_OP(RefSwitch)
 /**
  * `Merge` that passes on a variable itself, if all its inputs stand for the same one. Otherwise it
  * gives a value, which cannot be written.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(RefMerge)
     .DYNAMIC_INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32,
@@ -165,6 +203,7 @@ REG_OP(RefMerge)
  * `is_constant`, to every pass. Each `Merge` goes to a `Switch` on the frame's `LoopCond`, whose
  * true side leads back through `NextIteration`, and whose false side leaves by `Exit`. Such a loop
  * runs as a `While`. Its condition and its body cannot share a computed result.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(Enter)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64,
@@ -175,7 +214,10 @@ REG_OP(Enter)
     .REQUIRED_ATTR(is_constant, Bool)
     .OP_END_FACTORY_REG(Enter)
 
-/** `Enter` for a variable itself, which the loop can then write. */
+/**
+ * `Enter` for a variable itself, which the loop can then write.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(RefEnter)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64,
         DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL}))
@@ -185,7 +227,10 @@ REG_OP(RefEnter)
     .REQUIRED_ATTR(is_constant, Bool)
     .OP_END_FACTORY_REG(RefEnter)
 
-/** Marks the bool scalar `x` as the condition of the loop that it is in. See `Enter`. */
+/**
+ * Marks the bool scalar `x` as the condition of the loop that it is in. See `Enter`.
+ * Checked against TensorFlow.
+ */
 REG_OP(LoopCond)
     .INPUT(x, TensorType({DT_BOOL}))
     .OUTPUT(y, TensorType({DT_BOOL}))
@@ -194,6 +239,7 @@ REG_OP(LoopCond)
 /**
  * Takes `x` back to a loop's `Merge` for the next pass. Add that edge to the built graph, with
  * `add_data_edge`. See `Enter`.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(NextIteration)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64,
@@ -202,7 +248,10 @@ REG_OP(NextIteration)
         DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL}))
     .OP_END_FACTORY_REG(NextIteration)
 
-/** `NextIteration` for a variable itself, which must be the one that entered the loop. */
+/**
+ * `NextIteration` for a variable itself, which must be the one that entered the loop.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(RefNextIteration)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64,
         DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL}))
@@ -210,7 +259,10 @@ REG_OP(RefNextIteration)
         DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL}))
     .OP_END_FACTORY_REG(RefNextIteration)
 
-/** The last value of a loop's `Switch`, outside the loop. See `Enter`. */
+/**
+ * The last value of a loop's `Switch`, outside the loop. See `Enter`.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(Exit)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64,
         DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL}))
@@ -218,7 +270,10 @@ REG_OP(Exit)
         DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL}))
     .OP_END_FACTORY_REG(Exit)
 
-/** `Exit` for a variable itself. */
+/**
+ * `Exit` for a variable itself.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(RefExit)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64,
         DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL}))
@@ -226,11 +281,17 @@ REG_OP(RefExit)
         DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL}))
     .OP_END_FACTORY_REG(RefExit)
 
-/** As `NoOp`, but it stays alive when its control inputs are dead. */
+/**
+ * As `NoOp`, but it stays alive when its control inputs are dead.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(ControlTrigger)
     .OP_END_FACTORY_REG(ControlTrigger)
 
-/** The truth of `input` by the rule of `If`, as a bool scalar. */
+/**
+ * The truth of `input` by the rule of `If`, as a bool scalar.
+ * Checked against TensorFlow.
+ */
 REG_OP(ToBool)
     .INPUT(input, TensorType({DT_INT64, DT_INT32, DT_INT16, DT_INT8, DT_UINT8, DT_FLOAT, DT_DOUBLE,
         DT_STRING, DT_BOOL}))

@@ -7,6 +7,7 @@
  * NCHW `x` and HWCN otherwise. 8-bit integers give int32, with `offset_x` subtracted from `x`
  * first. `offset_w` is refused. On any convolution from a file, `padding` (SAME or VALID) or
  * `auto_pad` overrides `pads`.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
  */
 REG_OP(Conv2D)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_BF16}))
@@ -25,6 +26,7 @@ REG_OP(Conv2D)
 /**
  * As Conv2D in three dimensions (NCDHW or NDHWC, with filters also in DHWCN). `pads` is front,
  * back, top, bottom, left, right.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
  */
 REG_OP(Conv3D)
     .INPUT(x, TensorType({DT_FLOAT16, DT_INT8, DT_BF16}))
@@ -43,6 +45,7 @@ REG_OP(Conv3D)
 /**
  * As Conv2D with each channel convolved apart. The filter is `[height, width, channels,
  * multiplier]`, or `[multiplier, channels, height, width]` if its format is NCHW.
+ * Checked against ONNX Runtime.
  */
 REG_OP(DepthwiseConv2D)
     .INPUT(x, TensorType({DT_FLOAT16, DT_INT8, DT_INT4}))
@@ -61,6 +64,7 @@ REG_OP(DepthwiseConv2D)
  * The transpose of Conv2D, giving a result of shape `input_size`. An NCHW filter is `[channels
  * of x, outputs / groups, height, width]`. If `input_size` is all zeros, the shape follows from
  * the other attributes, `output_padding` included.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
  */
 REG_OP(Conv2DTranspose)
     .INPUT(input_size, TensorType({DT_INT32, DT_INT64}))
@@ -78,7 +82,10 @@ REG_OP(Conv2DTranspose)
     .ATTR(offset_x, Int, 0)
     .OP_END_FACTORY_REG(Conv2DTranspose)
 
-/** Conv2DTranspose with `input_size` as an attribute. */
+/**
+ * Conv2DTranspose with `input_size` as an attribute.
+ * Checked against ONNX Runtime.
+ */
 REG_OP(Conv2DTransposeD)
     .INPUT(x, TensorType({DT_FLOAT16, DT_INT8, DT_FLOAT, DT_INT4}))
     .INPUT(filter, TensorType({DT_FLOAT16, DT_INT8, DT_FLOAT, DT_INT4}))
@@ -95,7 +102,10 @@ REG_OP(Conv2DTransposeD)
     .ATTR(offset_x, Int, 0)
     .OP_END_FACTORY_REG(Conv2DTransposeD)
 
-/** As Conv2DTranspose in three dimensions. */
+/**
+ * As Conv2DTranspose in three dimensions.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
+ */
 REG_OP(Conv3DTranspose)
     .INPUT(input_size, TensorType({DT_INT32, DT_INT64}))
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16}))
@@ -115,6 +125,7 @@ REG_OP(Conv3DTranspose)
 /**
  * The gradient of Conv2D with respect to its input, of shape `input_size`: Conv2DTranspose with
  * the filter before the data.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
  */
 REG_OP(Conv2DBackpropInput)
     .INPUT(input_size, TensorType({DT_INT32}))
@@ -128,7 +139,10 @@ REG_OP(Conv2DBackpropInput)
     .ATTR(data_format, String, "NHWC")
     .OP_END_FACTORY_REG(Conv2DBackpropInput)
 
-/** Conv2DBackpropInput with `input_size` as an attribute. */
+/**
+ * Conv2DBackpropInput with `input_size` as an attribute.
+ * Checked against ONNX Runtime.
+ */
 REG_OP(Conv2DBackpropInputD)
     .INPUT(filter, TensorType({DT_FLOAT16, DT_INT8, DT_BF16}))
     .INPUT(out_backprop, TensorType({DT_FLOAT16, DT_INT8, DT_BF16}))
@@ -144,6 +158,7 @@ REG_OP(Conv2DBackpropInputD)
 /**
  * Caffe's transposed convolution: as Conv2DTranspose, with two `strides` and the smallest
  * result that fits.
+ * Checked against ONNX Runtime.
  */
 REG_OP(Deconvolution)
     .INPUT(x, TensorType({DT_FLOAT16, DT_INT8}))
@@ -159,7 +174,10 @@ REG_OP(Deconvolution)
     .ATTR(offset_x, Int, 0)
     .OP_END_FACTORY_REG(Deconvolution)
 
-/** Conv3DTranspose with `input_size` as an attribute. */
+/**
+ * Conv3DTranspose with `input_size` as an attribute.
+ * Checked against PyTorch.
+ */
 REG_OP(Conv3DTransposeD)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16}))
     .INPUT(filter, TensorType({DT_FLOAT16, DT_BF16}))
@@ -180,6 +198,7 @@ REG_OP(Conv3DTransposeD)
  * Conv2D of integers, whose int32 sums are multiplied by `scale`, one for each output channel or
  * one for all. A 64-bit `scale` holds a float32 in its low half. The result is always float16:
  * `dtype`, `offset` and `round_mode` are reserved, and are not read.
+ * Checked against ONNX Runtime.
  */
 REG_OP(QuantConv2D)
     .INPUT(x, TensorType({DT_INT8}))

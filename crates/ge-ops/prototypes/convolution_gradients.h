@@ -4,6 +4,7 @@
  * The gradient of Conv2D by its filter, of shape `filter_size`. That is in the layout of the
  * output's descriptor or, failing that, NCHW beside NCHW data and HWCN beside NHWC. 16-bit operands
  * give float32.
+ * Checked against PyTorch.
  */
 REG_OP(Conv2DBackpropFilter)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BF16}))
@@ -17,7 +18,10 @@ REG_OP(Conv2DBackpropFilter)
     .ATTR(data_format, String, "NHWC")
     .OP_END_FACTORY_REG(Conv2DBackpropFilter)
 
-/** Conv2DBackpropFilter with `filter_size` as an attribute. */
+/**
+ * Conv2DBackpropFilter with `filter_size` as an attribute.
+ * Checked against PyTorch.
+ */
 REG_OP(Conv2DBackpropFilterD)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16}))
     .INPUT(out_backprop, TensorType({DT_FLOAT16, DT_BF16}))
@@ -34,6 +38,7 @@ REG_OP(Conv2DBackpropFilterD)
  * The gradient of Conv3D by its filter, of shape `filter_size`. That is in the layout of the
  * output's descriptor or, failing that, NCDHW beside NCDHW data and DHWCN beside NDHWC. 16-bit
  * operands give float32.
+ * Checked against PyTorch.
  */
 REG_OP(Conv3DBackpropFilter)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BF16}))
@@ -47,7 +52,10 @@ REG_OP(Conv3DBackpropFilter)
     .ATTR(data_format, String, "NDHWC")
     .OP_END_FACTORY_REG(Conv3DBackpropFilter)
 
-/** Conv3DBackpropFilter with `filter_size` as an attribute. */
+/**
+ * Conv3DBackpropFilter with `filter_size` as an attribute.
+ * Checked against PyTorch.
+ */
 REG_OP(Conv3DBackpropFilterD)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16}))
     .INPUT(out_backprop, TensorType({DT_FLOAT16, DT_BF16}))
@@ -63,6 +71,7 @@ REG_OP(Conv3DBackpropFilterD)
 /**
  * The gradient of DepthwiseConv2D by its filter, of shape `filter_size`: height, width, channels
  * and multiplier. 16-bit operands give float32.
+ * Checked against TensorFlow.
  */
 REG_OP(DepthwiseConv2DBackpropFilter)
     .INPUT(input, TensorType({DT_FLOAT16}))
@@ -75,7 +84,10 @@ REG_OP(DepthwiseConv2DBackpropFilter)
     .ATTR(data_format, String, "NHWC")
     .OP_END_FACTORY_REG(DepthwiseConv2DBackpropFilter)
 
-/** DepthwiseConv2DBackpropFilter with `filter_size` as an attribute. */
+/**
+ * DepthwiseConv2DBackpropFilter with `filter_size` as an attribute.
+ * Checked against TensorFlow.
+ */
 REG_OP(DepthwiseConv2DBackpropFilterD)
     .INPUT(input, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
     .INPUT(out_backprop, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -90,6 +102,7 @@ REG_OP(DepthwiseConv2DBackpropFilterD)
 /**
  * The gradient of Conv3D by its input, of shape `input_size`. `strides` and `dilations` are in the
  * order of the data's axes.
+ * Checked against PyTorch.
  */
 REG_OP(Conv3DBackpropInput)
     .INPUT(input_size, TensorType({DT_INT32, DT_INT64}))
@@ -103,7 +116,10 @@ REG_OP(Conv3DBackpropInput)
     .ATTR(data_format, String, "NDHWC")
     .OP_END_FACTORY_REG(Conv3DBackpropInput)
 
-/** Conv3DBackpropInput with `input_size` as an attribute. */
+/**
+ * Conv3DBackpropInput with `input_size` as an attribute.
+ * Checked against PyTorch.
+ */
 REG_OP(Conv3DBackpropInputD)
     .INPUT(filter, TensorType({DT_FLOAT16, DT_BF16}))
     .INPUT(out_backprop, TensorType({DT_FLOAT16, DT_BF16}))
@@ -116,7 +132,10 @@ REG_OP(Conv3DBackpropInputD)
     .ATTR(data_format, String, "NDHWC")
     .OP_END_FACTORY_REG(Conv3DBackpropInputD)
 
-/** The gradient of DepthwiseConv2D by its input, of shape `input_size`. */
+/**
+ * The gradient of DepthwiseConv2D by its input, of shape `input_size`.
+ * Checked against TensorFlow.
+ */
 REG_OP(DepthwiseConv2DBackpropInput)
     .INPUT(input_size, TensorType({DT_INT32, DT_INT64}))
     .INPUT(filter, TensorType({DT_FLOAT16}))
@@ -128,7 +147,10 @@ REG_OP(DepthwiseConv2DBackpropInput)
     .ATTR(data_format, String, "NHWC")
     .OP_END_FACTORY_REG(DepthwiseConv2DBackpropInput)
 
-/** DepthwiseConv2DBackpropInput with `input_size` as an attribute. */
+/**
+ * DepthwiseConv2DBackpropInput with `input_size` as an attribute.
+ * Checked against TensorFlow.
+ */
 REG_OP(DepthwiseConv2DBackpropInputD)
     .INPUT(filter, TensorType({DT_FLOAT16}))
     .INPUT(out_backprop, TensorType({DT_FLOAT16}))
@@ -143,6 +165,7 @@ REG_OP(DepthwiseConv2DBackpropInputD)
 /**
  * The sum of `x` over every axis but the channels, which are last in NHWC and on axis 1 in NCHW, at
  * any rank.
+ * Checked against TensorFlow.
  */
 REG_OP(BiasAddGrad)
     .INPUT(x, TensorType::NumberType())

@@ -5,6 +5,7 @@
  * class is the blank. The labels are a sparse matrix. A sample with more labels than steps is an
  * error unless it is to be ignored; one that cannot be aligned for its repeats has an infinite
  * loss.
+ * Checked against TensorFlow.
  */
 REG_OP(CTCLoss)
     .INPUT(inputs, TensorType({DT_FLOAT, DT_DOUBLE}))
@@ -23,6 +24,7 @@ REG_OP(CTCLoss)
  * are padded rows or one joined vector. `reduction` is never applied. `log_alpha` is for
  * `CTCLossV2Grad`: `[batch, time, 2 * width + 1]`, where the width is that of the rows, or else of
  * the longest target.
+ * Checked against PyTorch.
  */
 REG_OP(CTCLossV2)
     .INPUT(log_probs, TensorType({DT_FLOAT, DT_DOUBLE}))
@@ -40,6 +42,7 @@ REG_OP(CTCLossV2)
  * The gradient of `CTCLossV2`, weighted by `grad_out`, one number a sample. As PyTorch's, it is the
  * gradient for the logits behind `log_probs`. For an infinite loss it is NaN, or 0 with
  * `zero_infinity`.
+ * Checked against PyTorch.
  */
 REG_OP(CTCLossV2Grad)
     .INPUT(grad_out, TensorType({DT_FLOAT, DT_DOUBLE}))
@@ -58,6 +61,7 @@ REG_OP(CTCLossV2Grad)
 /**
  * The best class of each step, less the blanks, which are the last class, as a sparse matrix.
  * `log_probability` is minus the sum of those classes' `inputs`.
+ * Checked against TensorFlow.
  */
 REG_OP(CTCGreedyDecoder)
     .INPUT(inputs, TensorType({DT_FLOAT, DT_DOUBLE}))
@@ -73,6 +77,7 @@ REG_OP(CTCGreedyDecoder)
  * The `top_paths` most likely label sequences that a beam of `beam_width` prefixes finds, each as a
  * sparse matrix, and their log-probabilities. The blank is the last class. `merge_repeated` also
  * merges equal neighbours in the results.
+ * Checked against TensorFlow.
  */
 REG_OP(CTCBeamSearchDecoder)
     .INPUT(inputs, TensorType({DT_FLOAT, DT_DOUBLE}))

@@ -1,6 +1,9 @@
 // Distances.
 
-/** `LpNormV2` with a whole `p`. */
+/**
+ * `LpNormV2` with a whole `p`.
+ * Checked against PyTorch.
+ */
 REG_OP(LpNorm)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -14,6 +17,7 @@ REG_OP(LpNorm)
  * `sum(abs(x) ^ p) ^ (1 / p)` over `axes`, or over all axes if that is empty, and at least
  * `epsilon`. A `p` of 0 counts what is not zero. From 2147483647 up, it gives the greatest
  * magnitude, and from -2147483647 down the least.
+ * Checked against PyTorch.
  */
 REG_OP(LpNormV2)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -27,6 +31,7 @@ REG_OP(LpNormV2)
 /**
  * The `p`-norm distance from each row of `x1`, `[.., P, M]`, to each row of `x2`, `[.., R, M]`, as
  * `[.., P, R]`. The leading axes broadcast. `p` is as in `LpNormV2`, and not negative.
+ * Checked against PyTorch.
  */
 REG_OP(Cdist)
     .INPUT(x1, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -38,6 +43,7 @@ REG_OP(Cdist)
 /**
  * The `p`-norm distance between rows `i` and `j` of a matrix for each `i < j`, ordered by `i` and
  * then by `j`.
+ * Checked against PyTorch.
  */
 REG_OP(Pdist)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -48,6 +54,7 @@ REG_OP(Pdist)
 /**
  * The cosine of the angle between vectors along `dim`, which is dropped. Each norm counts as at
  * least `eps`. The operands broadcast.
+ * Checked against PyTorch.
  */
 REG_OP(CosineSimilarity)
     .INPUT(input_x1, TensorType({DT_FLOAT}))
@@ -57,7 +64,10 @@ REG_OP(CosineSimilarity)
     .ATTR(eps, Float, 1e-08)
     .OP_END_FACTORY_REG(CosineSimilarity)
 
-/** The inner product of two vectors, with the shape `[1]`. */
+/**
+ * The inner product of two vectors, with the shape `[1]`.
+ * Checked against PyTorch.
+ */
 REG_OP(Dot)
     .INPUT(input_x, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16, DT_UINT8, DT_INT8, DT_INT32}))
     .INPUT(input_y, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16, DT_UINT8, DT_INT8, DT_INT32}))
@@ -67,6 +77,7 @@ REG_OP(Dot)
 /**
  * The cross product of vectors along `dim` or, by default, along the first axis of length 3. The
  * operands broadcast.
+ * Checked against PyTorch.
  */
 REG_OP(Cross)
     .INPUT(x1, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8, DT_INT16, DT_DOUBLE,

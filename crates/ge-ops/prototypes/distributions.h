@@ -1,6 +1,9 @@
 // Distributions.
 
-/** Uniform numbers from `from` up to but not including `to`, in the shape and type of `x`. */
+/**
+ * Uniform numbers from `from` up to but not including `to`, in the shape and type of `x`.
+ * Checked against SciPy.
+ */
 REG_OP(Uniform)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
@@ -8,7 +11,10 @@ REG_OP(Uniform)
     .ATTR(to, Float, 1.0)
     .OP_END_FACTORY_REG(Uniform)
 
-/** Normal numbers with the means `mean` and the deviations `std`, which broadcast. */
+/**
+ * Normal numbers with the means `mean` and the deviations `std`, which broadcast.
+ * Checked against SciPy.
+ */
 REG_OP(Normal)
     .INPUT(mean, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
     .INPUT(std, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
@@ -18,6 +24,7 @@ REG_OP(Normal)
 /**
  * Exponential numbers of mean `1 / lambda`, in the shape and type of `x`. It is seeded as
  * RandomUniform is.
+ * Checked against SciPy.
  */
 REG_OP(Exponential)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
@@ -29,6 +36,7 @@ REG_OP(Exponential)
 /**
  * The number of trials up to the first success, each of probability `p`, in the shape and type of
  * `x`. It is seeded as RandomUniform is.
+ * Checked against SciPy.
  */
 REG_OP(Geometric)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -40,6 +48,7 @@ REG_OP(Geometric)
 /**
  * A Poisson count for each rate in `x`, from 0 to 1e12, in its type. It is seeded as RandomUniform
  * is.
+ * Checked against SciPy.
  */
 REG_OP(Poisson)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -50,6 +59,7 @@ REG_OP(Poisson)
 /**
  * Poisson counts of the shape `shape` followed by that of `rate`, which is from 0 to 1e12. It is
  * seeded as RandomUniform is.
+ * Checked against SciPy.
  */
 REG_OP(RandomPoisson)
     .INPUT(shape, TensorType({DT_INT32, DT_INT64}))
@@ -63,6 +73,7 @@ REG_OP(RandomPoisson)
 /**
  * Gamma numbers of scale 1, of the shape `shape` followed by that of `alpha`; NaN where that is not
  * positive. It is seeded as RandomUniform is.
+ * Checked against SciPy.
  */
 REG_OP(RandomGamma)
     .INPUT(shape, TensorType({DT_INT32, DT_INT64}))
@@ -75,6 +86,7 @@ REG_OP(RandomGamma)
 /**
  * How fast a gamma number `sample` changes with `alpha` while its quantile stays. It is NaN where
  * the density is below float64's range, which no draw reaches.
+ * Checked against TensorFlow.
  */
 REG_OP(RandomGammaGrad)
     .INPUT(alpha, TensorType({DT_FLOAT, DT_DOUBLE}))
@@ -85,6 +97,7 @@ REG_OP(RandomGammaGrad)
 /**
  * Normal numbers that lie from `min` to `max`. Each parameter is one number, or has one for each
  * position of axis 0. It is seeded as RandomUniform is.
+ * Checked against SciPy.
  */
 REG_OP(ParameterizedTruncatedNormal)
     .INPUT(shape, TensorType({DT_INT32, DT_INT64}))
@@ -97,7 +110,10 @@ REG_OP(ParameterizedTruncatedNormal)
     .ATTR(seed2, Int, 0)
     .OP_END_FACTORY_REG(ParameterizedTruncatedNormal)
 
-/** Integers over the whole range of `dtype`, new in every run. They are not fit for secrets. */
+/**
+ * Integers over the whole range of `dtype`, new in every run. They are not fit for secrets.
+ * Checked against SciPy.
+ */
 REG_OP(NonDeterministicInts)
     .INPUT(shape, TensorType({DT_INT32, DT_INT64}))
     .OUTPUT(y, TensorType({DT_INT32, DT_INT64}))
@@ -108,6 +124,7 @@ REG_OP(NonDeterministicInts)
  * A vector of uniform floats or integers from `low` up to but not including `high`. Its length is
  * the product of `count`. A `seed` of 0 gives new numbers in every run, and any other always the
  * same.
+ * Checked against SciPy.
  */
 REG_OP(DSARandomUniform)
     .INPUT(count, TensorType({DT_INT64}))
@@ -121,7 +138,10 @@ REG_OP(DSARandomUniform)
     .ATTR(random_algorithm, String, "Philox")
     .OP_END_FACTORY_REG(DSARandomUniform)
 
-/** `DSARandomUniform` as a pure function of `seed` and `counter`. */
+/**
+ * `DSARandomUniform` as a pure function of `seed` and `counter`.
+ * Checked against SciPy.
+ */
 REG_OP(DSAStatelessRandomUniform)
     .INPUT(count, TensorType({DT_INT64}))
     .INPUT(seed, TensorType({DT_UINT64}))
@@ -138,6 +158,7 @@ REG_OP(DSAStatelessRandomUniform)
 /**
  * A vector of normal numbers with that `mean` and `stdev`, sized and seeded as `DSARandomUniform`
  * is.
+ * Checked against SciPy.
  */
 REG_OP(DSARandomNormal)
     .INPUT(count, TensorType({DT_INT64}))
@@ -148,7 +169,10 @@ REG_OP(DSARandomNormal)
     .ATTR(random_algorithm, String, "Philox")
     .OP_END_FACTORY_REG(DSARandomNormal)
 
-/** `DSARandomNormal` as a pure function of `seed` and `counter`. */
+/**
+ * `DSARandomNormal` as a pure function of `seed` and `counter`.
+ * Checked against SciPy.
+ */
 REG_OP(DSAStatelessRandomNormal)
     .INPUT(count, TensorType({DT_INT64}))
     .INPUT(seed, TensorType({DT_UINT64}))
@@ -159,7 +183,10 @@ REG_OP(DSAStatelessRandomNormal)
     .ATTR(random_algorithm, String, "Philox")
     .OP_END_FACTORY_REG(DSAStatelessRandomNormal)
 
-/** `DSARandomNormal`, limited to two deviations from the mean. */
+/**
+ * `DSARandomNormal`, limited to two deviations from the mean.
+ * Checked against SciPy.
+ */
 REG_OP(DSARandomTruncatedNormal)
     .INPUT(count, TensorType({DT_INT64}))
     .INPUT(seed, TensorType({DT_UINT64}))
@@ -169,7 +196,10 @@ REG_OP(DSARandomTruncatedNormal)
     .ATTR(random_algorithm, String, "Philox")
     .OP_END_FACTORY_REG(DSARandomTruncatedNormal)
 
-/** `DSARandomTruncatedNormal` as a pure function of `seed` and `counter`. */
+/**
+ * `DSARandomTruncatedNormal` as a pure function of `seed` and `counter`.
+ * Checked against SciPy.
+ */
 REG_OP(DSAStatelessRandomTruncatedNormal)
     .INPUT(count, TensorType({DT_INT64}))
     .INPUT(seed, TensorType({DT_UINT64}))
@@ -183,6 +213,7 @@ REG_OP(DSAStatelessRandomTruncatedNormal)
 /**
  * The numbers below `n` in a random order. `dtype` must hold them all exactly, and `layout` has no
  * effect.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(Randperm)
     .OUTPUT(out, TensorType({DT_INT64, DT_INT32, DT_INT16, DT_UINT8, DT_INT8, DT_FLOAT16, DT_FLOAT,
@@ -195,6 +226,7 @@ REG_OP(Randperm)
 /**
  * Draws `sample_size` classes for each row of unnormalised log-probabilities. `dtype` is ONNX's
  * number: 6 for int32, or 7 for int64. It is seeded as RandomUniform is.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(MultinomialFuss)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
@@ -207,6 +239,7 @@ REG_OP(MultinomialFuss)
 /**
  * An alias table for the weights `probs`, with which `MultinomialAliasDraw` draws in constant time:
  * the alias `j` of each class, and its chance `q` of being kept.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(MultinomialAliasSetup)
     .INPUT(probs, TensorType({DT_FLOAT, DT_DOUBLE}))
@@ -217,6 +250,7 @@ REG_OP(MultinomialAliasSetup)
 /**
  * Draws `num_samples` classes: each is a uniform `i` with probability `q[i]`, and otherwise `j[i]`.
  * It is seeded as RandomUniform is.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(MultinomialAliasDraw)
     .INPUT(q, TensorType({DT_FLOAT, DT_DOUBLE}))
@@ -229,6 +263,7 @@ REG_OP(MultinomialAliasDraw)
 /**
  * The coordinates of `count` distinct true elements of `x` in a random order, or of all for 0. If
  * there are too few, the other rows are 0, and false in `mask`. It is seeded as RandomUniform is.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(RandomChoiceWithMask)
     .INPUT(x, TensorType({DT_BOOL}))

@@ -7,6 +7,7 @@
  * `tanh(c)`. `seq_length` holds lengths, or is a float mask of their shape; past its end a sequence
  * keeps its states and gives zeros. `direction` REDIRECTIONAL starts at the last step. A positive
  * `cell_clip` bounds c. Peepholes, dropout, `num_proj` and stacked layers are refused.
+ * Checked against TensorFlow.
  */
 REG_OP(DynamicRNN)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -45,6 +46,7 @@ REG_OP(DynamicRNN)
  * DynamicRNN with the weight in two parts, and with `output_h` and `output_c` of only the last
  * step, as `[1, batch, hidden]`. `gate_order` ifco is PyTorch's. `recurrent_activation`
  * hard_sigmoid is `clip(0.2 * x + 0.5, 0, 1)`. `stateful` and the activation clip are refused too.
+ * Checked against PyTorch.
  */
 REG_OP(DynamicRNNV2)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -86,6 +88,7 @@ REG_OP(DynamicRNNV2)
 /**
  * One step of DynamicRNN, with the gates in the order i, j, f, o. It gives c, h, the activated
  * gates and `tanh(c)`. Dropout is refused.
+ * Checked against TensorFlow.
  */
 REG_OP(BasicLSTMCell)
     .INPUT(x, TensorType({DT_FLOAT16}))
@@ -111,6 +114,7 @@ REG_OP(BasicLSTMCell)
  * The gradients of DynamicRNN's weight, bias, input and initial states, from the states and gates
  * that it gave. `dy` is the gradient of `y`, and `dh` and `dc` are those of the last states. It
  * refuses what DynamicRNN does, and `cell_clip`; so `dwci`, `dwcf` and `dwco` have no tensors.
+ * Checked against TensorFlow.
  */
 REG_OP(DynamicRNNGrad)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -157,6 +161,7 @@ REG_OP(DynamicRNNGrad)
 /**
  * DynamicRNNGrad for DynamicRNNV2. It does not read `h` and `c`, but makes each step's states again
  * from `y` and the gates. `recurrent_activation` must be sigmoid.
+ * Checked against PyTorch.
  */
 REG_OP(DynamicRNNV2Grad)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -207,6 +212,7 @@ REG_OP(DynamicRNNV2Grad)
 /**
  * The gradients of DynamicRNN's input and initial states, as DynamicRNNGrad gives them for the
  * order ijfo, and in float16 those of each step's gates before their activation.
+ * Checked against TensorFlow.
  */
 REG_OP(LSTMInputGrad)
     .INPUT(w, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -229,6 +235,7 @@ REG_OP(LSTMInputGrad)
 /**
  * From the gradients of BasicLSTMCell's h and c, those of its gates before their activation, side
  * by side in float16, and of the previous state `c`.
+ * Checked against TensorFlow.
  */
 REG_OP(BasicLSTMCellCStateGrad)
     .INPUT(c, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -247,6 +254,7 @@ REG_OP(BasicLSTMCellCStateGrad)
 
 /**
  * The gradients of BasicLSTMCell's `x` and `h`: the two parts of `dgate @ w^T`. Dropout is refused.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(BasicLSTMCellInputGrad)
     .INPUT(dgate, TensorType({DT_FLOAT16}))
@@ -260,6 +268,7 @@ REG_OP(BasicLSTMCellInputGrad)
 /**
  * The gradients of BasicLSTMCell's `w` and `b`: `concat(x, h)^T @ dgate`, and the sum of the rows
  * of `dgate`.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(BasicLSTMCellWeightGrad)
     .INPUT(x, TensorType({DT_FLOAT16}))
@@ -275,6 +284,7 @@ REG_OP(BasicLSTMCellWeightGrad)
  * gates, the candidate and the state's share of its sum. Without `reset_after`, h is reset before
  * its product for the candidate. `seq_length`, `direction` and `time_major` are as in DynamicRNN.
  * Dropout, `cell_clip`, `num_proj` and stacked layers are refused.
+ * Checked against PyTorch.
  */
 REG_OP(DynamicGRUV2)
     .INPUT(x, TensorType({DT_FLOAT16}))
@@ -302,7 +312,10 @@ REG_OP(DynamicGRUV2)
     .ATTR(is_training, Bool, true)
     .OP_END_FACTORY_REG(DynamicGRUV2)
 
-/** DynamicGRUV2, given `x @ weight_input + bias_input`. */
+/**
+ * DynamicGRUV2, given `x @ weight_input + bias_input`.
+ * Checked against PyTorch.
+ */
 REG_OP(DynamicGRUV2Hidden)
     .INPUT(x_weight_input, TensorType({DT_FLOAT}))
     .INPUT(weight_hidden, TensorType({DT_FLOAT16}))
@@ -331,6 +344,7 @@ REG_OP(DynamicGRUV2Hidden)
  * The gradients of DynamicGRUV2's weights, biases, input and initial state, from the outputs that
  * it gave. `dy` is the gradient of `y`, and `dh` that of the last state. It refuses what
  * DynamicGRUV2 does, and a false `reset_after`.
+ * Checked against PyTorch.
  */
 REG_OP(DynamicGRUV2Grad)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -366,6 +380,7 @@ REG_OP(DynamicGRUV2Grad)
 /**
  * `[steps, batch, hidden_size]` in the type of `x`, which gives the steps: 1 within each sequence's
  * length, and 0 past it.
+ * Checked against TensorFlow.
  */
 REG_OP(RnnGenMaskV2)
     .INPUT(seq_length, TensorType({DT_INT32}))

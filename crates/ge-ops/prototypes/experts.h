@@ -4,6 +4,7 @@
  * The `k` largest of the softmax over the last axis of `x`, largest first and not renormalised, and
  * which experts they are. A token that is `finished` gets the number of experts in their place.
  * `row_idx[n, j]` is `j * tokens + n`. `renorm` and `output_softmax` are refused.
+ * Checked against PyTorch.
  */
 REG_OP(MoeGatingTopKSoftmax)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
@@ -20,6 +21,7 @@ REG_OP(MoeGatingTopKSoftmax)
  * their best expert or, with `group_select_mode` 1, their best two. `y` is `out` at those experts,
  * times `routed_scaling_factor`. For the sigmoid, or with `renorm` 1, it is first divided by its
  * sum plus `eps`.
+ * Checked against PyTorch.
  */
 REG_OP(MoeGatingTopK)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
@@ -42,6 +44,7 @@ REG_OP(MoeGatingTopK)
  * Sorts the pairs of a token and an expert by expert, stably, and copies each pair's row of `x`.
  * `row_idx` numbers the pairs as MoeGatingTopKSoftmax does, and `expanded_row_idx` gives each
  * number its place. `expanded_x` stops after as many rows as `active_num` tokens have pairs.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(MoeInitRouting)
     .INPUT(x, "T1")
@@ -63,6 +66,7 @@ REG_OP(MoeInitRouting)
  * `quant_mode` 1 quantises the rows as DynamicQuant does, smoothed by each expert's row of `scale`;
  * with -1, `scale` is one a token, and is sorted too. Other values of `quant_mode`, `offset`, and
  * `drop_pad_mode` 1 with its capacity are refused.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(MoeInitRoutingV3)
     .INPUT(x, TensorType({DT_INT8, DT_FLOAT16, DT_FLOAT, DT_BF16, DT_HIFLOAT8, DT_FLOAT8_E5M2,
@@ -89,6 +93,7 @@ REG_OP(MoeInitRoutingV3)
 /**
  * For each of `num_experts` experts, how many entries of `sorted_experts` are at most its number:
  * the running totals that GroupedMatmul takes.
+ * Checked against PyTorch.
  */
 REG_OP(MoeComputeExpertTokens)
     .INPUT(sorted_experts, "T")
@@ -101,6 +106,7 @@ REG_OP(MoeComputeExpertTokens)
  * Adds up each token's rows of `expanded_x`, each plus its expert's row of `bias` and times its
  * entry of `scales`, and adds `x1` and `x2`. `expanded_row_idx` is that of MoeInitRouting.
  * `expanded_expert_idx` is each token's choice of experts, unsorted.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(MoeFinalizeRouting)
     .INPUT(expanded_x, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
@@ -117,6 +123,7 @@ REG_OP(MoeFinalizeRouting)
  * MoeFinalizeRouting with optional terms. Without `scales` each token has one row. With
  * `drop_pad_mode` 2, `expanded_row_idx` is that of MoeInitRoutingV3, and -1 adds nothing. Modes 1
  * and 3 are refused.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(MoeFinalizeRoutingV2)
     .INPUT(expanded_x, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
@@ -138,6 +145,7 @@ REG_OP(MoeFinalizeRoutingV2)
  * antiquant_offset) * antiquant_scale`. With an int8 `x`, each stage's sums are multiplied by its
  * `deq_scale`, `round(h * scale + offset)` passes between them, and the result is float16, or
  * bfloat16 for `output_dtype` 1. 4-bit weights are refused.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(FFN)
     .INPUT(x, TensorType({DT_INT8, DT_FLOAT16, DT_BF16}))
@@ -166,6 +174,7 @@ REG_OP(FFN)
  * is added to row `row_index[i]` of `output_bs` rows in float32. Those from `shared_input_offset`
  * on also get `shared_input * shared_input_weight`. Rows past the groups add nothing. `output_bs`
  * must be given. 4-bit weights, 8-bit floats, `bias` and `offset` are refused.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(GroupedMatmulFinalizeRouting)
     .INPUT(x, TensorType({DT_INT8, DT_FLOAT8_E5M2, DT_FLOAT8_E4M3, DT_FLOAT4_E2M1, DT_HIFLOAT8}))
@@ -194,6 +203,7 @@ REG_OP(GroupedMatmulFinalizeRouting)
  * Adds `scale * B @ A @ x[i]` to row i of `y`, in place, in the `y_slice_size` columns from
  * `y_offset` (-1 is all). A and B are `weightA` and `weightB` at `[indices[i], layer_idx]`, and A
  * may be absent. A negative index leaves its row as it is.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(AddLora)
     .INPUT(y, TensorType({DT_FLOAT16}))

@@ -4,6 +4,7 @@
  * Rounds `x` to the nearest of `2 ^ num_bits` evenly spaced levels from `min` to `max`, or of one
  * fewer with `narrow_range`. The range is first moved so that 0 is a level. `num_bits` is from 2 to
  * 16.
+ * Checked against TensorFlow.
  */
 REG_OP(FakeQuantWithMinMaxArgs)
     .INPUT(x, TensorType({DT_FLOAT}))
@@ -14,7 +15,10 @@ REG_OP(FakeQuantWithMinMaxArgs)
     .ATTR(narrow_range, Bool, false)
     .OP_END_FACTORY_REG(FakeQuantWithMinMaxArgs)
 
-/** `FakeQuantWithMinMaxArgs` with inputs for `min` and `max`. If both are 0, so is the result. */
+/**
+ * `FakeQuantWithMinMaxArgs` with inputs for `min` and `max`. If both are 0, so is the result.
+ * Checked against TensorFlow.
+ */
 REG_OP(FakeQuantWithMinMaxVars)
     .INPUT(x, TensorType({DT_FLOAT}))
     .INPUT(min, TensorType({DT_FLOAT}))
@@ -24,7 +28,10 @@ REG_OP(FakeQuantWithMinMaxVars)
     .ATTR(narrow_range, Bool, false)
     .OP_END_FACTORY_REG(FakeQuantWithMinMaxVars)
 
-/** `FakeQuantWithMinMaxVars` with a range for each position on the last axis. */
+/**
+ * `FakeQuantWithMinMaxVars` with a range for each position on the last axis.
+ * Checked against TensorFlow.
+ */
 REG_OP(FakeQuantWithMinMaxVarsPerChannel)
     .INPUT(x, TensorType({DT_FLOAT}))
     .INPUT(min, TensorType({DT_FLOAT}))
@@ -38,6 +45,7 @@ REG_OP(FakeQuantWithMinMaxVarsPerChannel)
  * With `q = round(x / scale) + zero_point` held from `quant_min` to `quant_max`, `y` is `(q -
  * zero_point) * scale`. `mask` is true where `q` was already in that range. A vector of scales or
  * zero points lies along `axis`; any other shape broadcasts.
+ * Checked against PyTorch.
  */
 REG_OP(FakeQuantAffineCachemask)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16}))

@@ -1,11 +1,17 @@
 // Float status.
 
-/** Eight float32 zeros, for `NPUGetFloatStatus` to overwrite. */
+/**
+ * Eight float32 zeros, for `NPUGetFloatStatus` to overwrite.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(NPUAllocFloatStatus)
     .OUTPUT(data, TensorType({DT_FLOAT}))
     .OP_END_FACTORY_REG(NPUAllocFloatStatus)
 
-/** Forgets any overflow so far, and gives zeros like `addr`. */
+/**
+ * Forgets any overflow so far, and gives zeros like `addr`.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(NPUClearFloatStatus)
     .INPUT(addr, TensorType({DT_FLOAT}))
     .OUTPUT(data, TensorType({DT_FLOAT}))
@@ -19,19 +25,24 @@ REG_OP(NPUClearFloatStatus)
  * or since the last clear. Nodes run in creation order unless an edge says otherwise, and only the
  * results of a subgraph or a composed operator are seen. Each result is tested, so a graph that has
  * this operator fuses less.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(NPUGetFloatStatus)
     .INPUT(addr, TensorType({DT_FLOAT}))
     .OUTPUT(data, TensorType({DT_FLOAT}))
     .OP_END_FACTORY_REG(NPUGetFloatStatus)
 
-/** Forgets any overflow so far. */
+/**
+ * Forgets any overflow so far.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(NPUClearFloatStatusV2)
     .OP_END_FACTORY_REG(NPUClearFloatStatusV2)
 
 /**
  * Eight int32 ones if anything has overflowed, as `NPUGetFloatStatus` defines that, and otherwise
  * zeros.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(NPUGetFloatStatusV2)
     .OUTPUT(data, TensorType({DT_INT32}))

@@ -3,6 +3,7 @@
 /**
  * AddRmsNorm in place: `x1` gets the normalised sum, and `x2` the sum. They must agree in type and
  * shape.
+ * Checked against PyTorch.
  */
 REG_OP(InplaceAddRmsNorm)
     .INPUT(x1, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
@@ -16,6 +17,7 @@ REG_OP(InplaceAddRmsNorm)
 
 /**
  * AddRmsNorm, with the normalised sum twice: `y1` in float32, and `y2` in the type of the inputs.
+ * Checked against PyTorch.
  */
 REG_OP(AddRmsNormCast)
     .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16}))
@@ -31,6 +33,7 @@ REG_OP(AddRmsNormCast)
 /**
  * AddRmsNorm, with its result as `round(y / scales + zero_points)` in int8, once for each pair of
  * those inputs. Without `scales2`, `y2` is zeros. An `axis` other than -1 is refused.
+ * Checked against PyTorch.
  */
 REG_OP(AddRmsNormQuant)
     .INPUT(x1, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -51,6 +54,7 @@ REG_OP(AddRmsNormQuant)
  * The softmax over the last axis of `x * scale`, with -10000 wherever `mask` is true.
  * `fixed_triu_mask` hides the columns after each row's own instead, and does not read `mask`. A
  * mask of packed bits is refused.
+ * Checked against PyTorch.
  */
 REG_OP(ScaledMaskedSoftmax)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -64,6 +68,7 @@ REG_OP(ScaledMaskedSoftmax)
  * The softmax over the last axis of `scale_value * x + atten_mask + relative_pos_bias`, as in a
  * Swin Transformer. `x` is `[batch, windows, heads, rows, columns]`, perhaps with its first two
  * axes merged. The mask has a matrix for each window, and the bias one for each head.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(MaskedSoftmaxWithRelPosBias)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
@@ -78,6 +83,7 @@ REG_OP(MaskedSoftmaxWithRelPosBias)
  * `a * sigmoid(alpha * a) * (b + bias)`, with a at most `limit` and b within it either way. They
  * are the halves of the axis `dim` or, if `interleaved`, the even and the odd elements from that
  * axis on. Rows past those that `group_index` counts are computed too.
+ * Checked against PyTorch.
  */
 REG_OP(ClippedSwiglu)
     .INPUT(x, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT}))
@@ -94,6 +100,7 @@ REG_OP(ClippedSwiglu)
  * Quantises `gelu(x) * input_scale + input_offset` to int8: as DynamicQuant does in `quant_mode`
  * dynamic, and by rounding in static, which needs `input_scale` and gives an `out_scale` of zeros.
  * `approximate` is none or tanh.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(GeluQuant)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
@@ -112,6 +119,7 @@ REG_OP(GeluQuant)
  * `weight_scale` and `quant_scale` then have a row a group. `quant_mode` must be set to dynamic.
  * `quant_offset`, a float `bias`, and other values of `swiglu_mode`, `activate_dim`, `round_mode`
  * and `dst_type` are refused.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(DequantSwigluQuant)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_INT32}))

@@ -4,6 +4,7 @@
  * `x` is `x1 + x2 + bias`, and `y` its layer norm over the last axes, which `gamma` spans. `mean`
  * and `rstd` keep those axes with length 1, and are at least float32. `x` is given whatever
  * `additional_output` says.
+ * Checked against PyTorch.
  */
 REG_OP(AddLayerNorm)
     .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
@@ -19,7 +20,10 @@ REG_OP(AddLayerNorm)
     .ATTR(additional_output, Bool, false)
     .OP_END_FACTORY_REG(AddLayerNorm)
 
-/** `AddLayerNorm` that overwrites `x1` with the norm, and `x2` with the sum. */
+/**
+ * `AddLayerNorm` that overwrites `x1` with the norm, and `x2` with the sum.
+ * Checked against PyTorch.
+ */
 REG_OP(InplaceAddLayerNorm)
     .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
     .INPUT(x2, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
@@ -37,6 +41,7 @@ REG_OP(InplaceAddLayerNorm)
 /**
  * The layer norm of `alpha * x + gx` over the last axes, which `gamma` spans. `mean` and `rstd` are
  * as in `AddLayerNorm`.
+ * Checked against PyTorch.
  */
 REG_OP(DeepNorm)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
@@ -53,6 +58,7 @@ REG_OP(DeepNorm)
 /**
  * `ln_res` is the layer norm of `x` over its last axis, and `y` is `ln_res * (1 + scale) + shift`,
  * where both broadcast to `x`. `mean` and `rstd` are as in `AddLayerNorm`.
+ * Checked against PyTorch.
  */
 REG_OP(AdaLayerNorm)
     .INPUT(x, "T1")
@@ -71,6 +77,7 @@ REG_OP(AdaLayerNorm)
 /**
  * The layer norm of `x1` over the last axes, which `gamma` spans, given the sums over them of its
  * elements and of their squares.
+ * Checked against PyTorch.
  */
 REG_OP(LayerNormUpdate)
     .INPUT(x1, TensorType({DT_FLOAT16}))
@@ -85,6 +92,7 @@ REG_OP(LayerNormUpdate)
 /**
  * A group norm and then, with `activate_silu`, `y * sigmoid(y)`. `mean` and `rstd` are `[batch,
  * num_groups]`. The channels are on axis 1 unless a layout says otherwise.
+ * Checked against PyTorch.
  */
 REG_OP(GroupNormSilu)
     .INPUT(x, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT}))
@@ -98,7 +106,10 @@ REG_OP(GroupNormSilu)
     .ATTR(activate_silu, Bool, true)
     .OP_END_FACTORY_REG(GroupNormSilu)
 
-/** A group norm and then `max(y, 0)`. The channels are on axis 1 unless a layout says otherwise. */
+/**
+ * A group norm and then `max(y, 0)`. The channels are on axis 1 unless a layout says otherwise.
+ * Checked against PyTorch.
+ */
 REG_OP(GroupNormRelu)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16}))
     .INPUT(gamma, TensorType({DT_FLOAT, DT_FLOAT16}))

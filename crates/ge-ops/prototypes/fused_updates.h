@@ -4,6 +4,7 @@
  * Adam without its correction of bias, on the gradient `input0`, the moments `v = input1` and `m =
  * input2`, the parameter `input3` and the rate `input4`. It gives `v = mul2_x * v + mul3_x * input0
  * ^ 2`, `m = mul0_x * m + mul1_x * input0`, and `input3 - input4 * m / (sqrt(v) + add2_y)`.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(AdamApplyOne)
     .INPUT(input0, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -21,7 +22,10 @@ REG_OP(AdamApplyOne)
     .OUTPUT(output2, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
     .OP_END_FACTORY_REG(AdamApplyOne)
 
-/** `AdamApplyOne` that overwrites `input1`, `input2` and `input3`. */
+/**
+ * `AdamApplyOne` that overwrites `input1`, `input2` and `input3`.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(AdamApplyOneAssign)
     .INPUT(input0, TensorType({DT_FLOAT16, DT_FLOAT}))
     .INPUT(input1, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -38,7 +42,10 @@ REG_OP(AdamApplyOneAssign)
     .OUTPUT(input3, TensorType({DT_FLOAT16, DT_FLOAT}))
     .OP_END_FACTORY_REG(AdamApplyOneAssign)
 
-/** `AdamApplyOne` that also takes `input4 * mul4_x * input3` from the parameter. */
+/**
+ * `AdamApplyOne` that also takes `input4 * mul4_x * input3` from the parameter.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(AdamApplyOneWithDecay)
     .INPUT(input0, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
     .INPUT(input1, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -56,7 +63,10 @@ REG_OP(AdamApplyOneWithDecay)
     .OUTPUT(output2, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
     .OP_END_FACTORY_REG(AdamApplyOneWithDecay)
 
-/** `AdamApplyOneWithDecay` that overwrites `input1`, `input2` and `input3`. */
+/**
+ * `AdamApplyOneWithDecay` that overwrites `input1`, `input2` and `input3`.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(AdamApplyOneWithDecayAssign)
     .INPUT(input0, TensorType({DT_FLOAT16, DT_FLOAT}))
     .INPUT(input1, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -78,6 +88,7 @@ REG_OP(AdamApplyOneWithDecayAssign)
  * `y2 = mul0_x * input_mul0 + mul1_sub * input_mul1` and `y3 = mul2_x * input_mul2 + mul3_sub1 *
  * input_mul3`. With `m = y2 / input_realdiv0` and `v = y3 / input_realdiv1`, `y1 = m / sqrt(v +
  * add2_y) + mul4_x * input_mul4` and `y4 = m / (sqrt(v) + add2_y)`.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(LambNextMV)
     .INPUT(input_mul3, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -99,7 +110,10 @@ REG_OP(LambNextMV)
     .OUTPUT(y4, TensorType({DT_FLOAT16, DT_FLOAT}))
     .OP_END_FACTORY_REG(LambNextMV)
 
-/** `LambNextMV` that adds `mul4_x * input_mul4` to `y4` too. */
+/**
+ * `LambNextMV` that adds `mul4_x * input_mul4` to `y4` too.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(LambNextMVWithDecay)
     .INPUT(input_mul3, TensorType({DT_FLOAT16, DT_FLOAT}))
     .INPUT(input_mul2, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -123,6 +137,7 @@ REG_OP(LambNextMVWithDecay)
 /**
  * `y1 = mul2_x * input_mul2 + mul3_x * input_square ^ 2`, and `y2 = sqrt(y1 * truediv1_recip) +
  * add2_y`.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(LambNextRight)
     .INPUT(input_square, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -139,6 +154,7 @@ REG_OP(LambNextRight)
  * `input_sub - r * input_mul0 * input_mul1`. `r` is `input_greater_realdiv / input_realdiv` if that
  * numerator and `input_greater1` are above `greater_y`, and otherwise `select_e`. It is lowered to
  * `minimum_y` and then raised to `greater_y`.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(LambUpdateWithLr)
     .INPUT(input_greater1, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -156,6 +172,7 @@ REG_OP(LambUpdateWithLr)
 /**
  * `x5 - r * x3 * x4`, where `r` is `x1 / x2` if both are above `greater_y`, and otherwise
  * `select_e`.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(LambUpdateWithLrV2)
     .INPUT(x1, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -172,6 +189,7 @@ REG_OP(LambUpdateWithLrV2)
  * Overwrites the moments `inputv` and `inputm` as `AdamApplyOne` computes them. `output0` is Adam's
  * direction, with the bias after that many `steps` corrected, plus `do_use_weight *
  * weight_decay_rate * input3`.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(LambApplyOptimizerAssign)
     .INPUT(grad, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -194,6 +212,7 @@ REG_OP(LambApplyOptimizerAssign)
 /**
  * `input_param -= r * input2 * input3` in place, where `r` is `input0 / input1` if both are
  * positive, and otherwise 1.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(LambApplyWeightAssign)
     .INPUT(input0, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -208,6 +227,7 @@ REG_OP(LambApplyWeightAssign)
  * The gradient as LARS scales it: `c * (g + weight_decay * w)`. With the norms `W` and `G` of all
  * of `w` and `g`, `c` is `hyperpara * W / (G + weight_decay * W + epsilon)`. With `use_clip`, `c`
  * is divided by `learning_rate` and is 1 at most.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(LarsV2)
     .INPUT(w, TensorType({DT_FLOAT}))
@@ -220,7 +240,10 @@ REG_OP(LarsV2)
     .ATTR(use_clip, Bool, false)
     .OP_END_FACTORY_REG(LarsV2)
 
-/** `LarsV2`, given the squares of the two norms. */
+/**
+ * `LarsV2`, given the squares of the two norms.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(LarsV2Update)
     .INPUT(w, TensorType({DT_FLOAT}))
     .INPUT(g, TensorType({DT_FLOAT}))
@@ -237,6 +260,7 @@ REG_OP(LarsV2Update)
 /**
  * The divisor of a clip by norm: `sqrt(x)` where `x > greater_zeros` and elsewhere `x`, but at
  * least `maximum_ones`.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(ClipByNormNoDivSum)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -249,6 +273,7 @@ REG_OP(ClipByNormNoDivSum)
 /**
  * `initial_learning_rate * decay_rate ^ (global_step / decay_steps)`, where `staircase` rounds the
  * exponent down. `global_step` must be given, and `var_handle` is not read.
+ * Checked against TensorFlow.
  */
 REG_OP(ExponentialDecayLR)
     .INPUT(var_handle, TensorType({DT_RESOURCE, DT_INT32}))

@@ -5,6 +5,7 @@
  * others. If those two are equal, the data's own extremes serve, which must be finite, and which
  * move apart by 1 each if they too are equal. The counts are int32, unless the output's descriptor
  * has another type.
+ * Checked against PyTorch.
  */
 REG_OP(Histogram)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT64, DT_INT32, DT_INT16, DT_INT8, DT_UINT8}))
@@ -17,6 +18,7 @@ REG_OP(Histogram)
 /**
  * Counts the elements in `nbins` equal intervals from `range[0]` to `range[1]`. Those outside count
  * in the nearest, and a NaN is an error. `dtype` is the `DataType` number of int32 or int64.
+ * Checked against TensorFlow.
  */
 REG_OP(HistogramFixedWidth)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT64}))
@@ -26,7 +28,10 @@ REG_OP(HistogramFixedWidth)
     .ATTR(dtype, Int, 3)
     .OP_END_FACTORY_REG(HistogramFixedWidth)
 
-/** `HistogramFixedWidth` with the number of bins as an attribute. */
+/**
+ * `HistogramFixedWidth` with the number of bins as an attribute.
+ * Checked against TensorFlow.
+ */
 REG_OP(HistogramFixedWidthD)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT64}))
     .INPUT(range, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT64}))
@@ -38,6 +43,7 @@ REG_OP(HistogramFixedWidthD)
 /**
  * For each number below `size`, the sum of the `weights` at which `array` holds it. Empty weights
  * count 1 each. A greater number is dropped, and a negative one is an error.
+ * Checked against TensorFlow.
  */
 REG_OP(Bincount)
     .INPUT(array, TensorType({DT_INT32}))
@@ -49,6 +55,7 @@ REG_OP(Bincount)
 /**
  * `Bincount` of a vector, or of each row of a matrix. With `binary_output`, a bin is 1 if its
  * number appears at all.
+ * Checked against TensorFlow.
  */
 REG_OP(DenseBincount)
     .INPUT(input, TensorType({DT_INT32, DT_INT64}))
@@ -61,6 +68,7 @@ REG_OP(DenseBincount)
 /**
  * A square matrix that sums `weights`, or else counts, at each row in `labels` and column in
  * `predictions`. `dtype` is a name such as `float32`. A class outside `num_classes` is an error.
+ * Checked against TensorFlow.
  */
 REG_OP(ConfusionMatrix)
     .INPUT(labels, TensorType({DT_FLOAT, DT_INT32, DT_FLOAT16, DT_INT8, DT_UINT8}))
@@ -75,6 +83,7 @@ REG_OP(ConfusionMatrix)
  * Counts the n-grams of `pool_int64s` in a vector, or in each row of a matrix, as ONNX's operator
  * does. `mode` is `TF` for the counts, `IDF` for each column's weight where it has any, or `TFIDF`
  * for counts times weights. `pool_strings` is refused.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(TfIdfVectorizer)
     .INPUT(input, TensorType({DT_INT32, DT_INT64, DT_STRING}))

@@ -3,6 +3,7 @@
 /**
  * Resizes to `size` (height, width) by bilinear interpolation, giving `dtype`. `x` is NHWC
  * unless its format is NCHW. With neither flag, output position i reads `i * in / out`.
+ * Checked against ONNX Runtime.
  */
 REG_OP(ResizeBilinearV2)
     .INPUT(x, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32, DT_INT64, DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
@@ -13,7 +14,10 @@ REG_OP(ResizeBilinearV2)
     .ATTR(dtype, Type, DT_FLOAT)
     .OP_END_FACTORY_REG(ResizeBilinearV2)
 
-/** ResizeBilinearV2 with `size` as an attribute, giving float32. */
+/**
+ * ResizeBilinearV2 with `size` as an attribute, giving float32.
+ * Checked against ONNX Runtime.
+ */
 REG_OP(ResizeBilinearV2D)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
     .OUTPUT(y, TensorType({DT_FLOAT}))
@@ -25,6 +29,7 @@ REG_OP(ResizeBilinearV2D)
 /**
  * Resizes to `size` (height, width) by copying the nearest pixel, as TensorFlow does. `x` is
  * NHWC unless its format is NCHW.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
  */
 REG_OP(ResizeNearestNeighborV2)
     .INPUT(x, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32, DT_INT64, DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BF16}))
@@ -34,7 +39,10 @@ REG_OP(ResizeNearestNeighborV2)
     .ATTR(half_pixel_centers, Bool, false)
     .OP_END_FACTORY_REG(ResizeNearestNeighborV2)
 
-/** ResizeNearestNeighborV2 with `size` as an attribute. */
+/**
+ * ResizeNearestNeighborV2 with `size` as an attribute.
+ * Checked against ONNX Runtime.
+ */
 REG_OP(ResizeNearestNeighborV2D)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8}))
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8}))
@@ -47,6 +55,7 @@ REG_OP(ResizeNearestNeighborV2D)
  * ONNX's Resize: `mode` is nearest, linear or cubic, and either `scales` or `sizes` has an
  * entry for every axis. Blending an integer of 2^53 or more is an error. OnnxResize adds
  * `antialias`.
+ * Checked against ONNX Runtime.
  */
 REG_OP(Resize)
     .INPUT(x, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32, DT_INT64, DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
@@ -66,6 +75,7 @@ REG_OP(Resize)
  * Samples `x` (NCHW or NCDHW, or with `channel_last` the channels last) at the positions in
  * `grid`, which run from -1 to 1, as PyTorch does. `interpolation_mode` is bilinear, nearest or
  * bicubic, and `padding_mode` is zeros, border or reflection.
+ * Checked against ONNX Runtime.
  */
 REG_OP(GridSample)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -82,6 +92,7 @@ REG_OP(GridSample)
  * pixel. Its coefficient is -0.75, or -0.5 with `half_pixel_centers`, which also leaves out what
  * lies beyond the edge. `images` are NHWC unless their format is NCHW. An integer `dtype` rounds
  * and saturates.
+ * Checked against TensorFlow.
  */
 REG_OP(ResizeBicubic)
     .INPUT(images, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32, DT_INT64,
@@ -96,6 +107,7 @@ REG_OP(ResizeBicubic)
 /**
  * Resizes to `size` by averaging the area that each new pixel covers, giving float32. `images` are
  * NHWC unless their format is NCHW.
+ * Checked against TensorFlow.
  */
 REG_OP(ResizeArea)
     .INPUT(images, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32, DT_INT64,
@@ -107,6 +119,7 @@ REG_OP(ResizeArea)
 
 /**
  * As ResizeBilinearV2 on three axes, in the type of `x`, which is NCDHW unless its format is NDHWC.
+ * Checked against PyTorch and ONNX Runtime.
  */
 REG_OP(ResizeTrilinear)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -116,7 +129,10 @@ REG_OP(ResizeTrilinear)
     .ATTR(half_pixel_centers, Bool, false)
     .OP_END_FACTORY_REG(ResizeTrilinear)
 
-/** ResizeBilinearV2, with `min` and `max` passed on. Only float images run here. */
+/**
+ * ResizeBilinearV2, with `min` and `max` passed on. Only float images run here.
+ * Checked against TensorFlow.
+ */
 REG_OP(QuantizedResizeBilinear)
     .INPUT(images, TensorType({DT_QUINT8, DT_QINT32, DT_FLOAT}))
     .INPUT(size, TensorType({DT_INT32}))
@@ -133,6 +149,7 @@ REG_OP(QuantizedResizeBilinear)
  * ResizeBilinearV2 to the size that keeps the aspect ratio and makes the shorter side
  * `min_dimension`, unless the longer would then pass `max_dimension`, which it then becomes. Each
  * image size compiles a variant.
+ * Checked against TensorFlow.
  */
 REG_OP(KeepRatioResizeBilinear)
     .INPUT(images, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -148,6 +165,7 @@ REG_OP(KeepRatioResizeBilinear)
  * width. `x` holds the source's columns from `src_start_w` on, and the result, of `split_size`,
  * those from `dst_start_w` on. An empty list stands for the whole. Nothing is exchanged between
  * ranks.
+ * Checked against TensorFlow.
  */
 REG_OP(SyncResizeBilinearV2)
     .INPUT(x, TensorType({DT_FLOAT}))
@@ -166,6 +184,7 @@ REG_OP(SyncResizeBilinearV2)
  * float32 canvas of `size`, which is 0 where they do not reach. `kernel_type` is lanczos1,
  * lanczos3, lanczos5, gaussian, box, triangle, keyscubic or mitchellcubic. With `antialias` it
  * widens as an axis shrinks.
+ * Checked against TensorFlow.
  */
 REG_OP(ScaleAndTranslate)
     .INPUT(images, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32, DT_INT64,
@@ -182,6 +201,7 @@ REG_OP(ScaleAndTranslate)
  * Resize with attributes for its lists. `sizes` and `scales` each cover every axis, or the last
  * spatial ones. `sizes` gives the shape, and a scale that is absent or 0 is the ratio of the
  * lengths. `roi` covers every axis.
+ * Checked against PyTorch.
  */
 REG_OP(ResizeD)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -201,6 +221,7 @@ REG_OP(ResizeD)
 /**
  * Darknet's layer: repeats each pixel `stride_h` by `stride_w` times, and multiplies its value by
  * `scale`. `x` is NCHW unless its format is NHWC.
+ * Checked against PyTorch.
  */
 REG_OP(Upsample)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -213,6 +234,7 @@ REG_OP(Upsample)
 /**
  * Takes `[n, c, width]` to `output_size` as PyTorch's nearest mode does: position i copies `floor(i
  * / scale)`. Without a positive entry in `scales`, the scale is the ratio of the lengths.
+ * Checked against PyTorch.
  */
 REG_OP(UpsampleNearest1d)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
@@ -224,6 +246,7 @@ REG_OP(UpsampleNearest1d)
 /**
  * As UpsampleNearest1d, for NCDHW data. Without `output_size`, each side is multiplied by its scale
  * and rounded down.
+ * Checked against PyTorch.
  */
 REG_OP(UpsampleNearest3d)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_UINT8}))
@@ -235,6 +258,7 @@ REG_OP(UpsampleNearest3d)
 /**
  * As UpsampleNearest3d, interpolating linearly between the centres of pixels or, with
  * `align_corners`, from the first pixel to the last.
+ * Checked against PyTorch.
  */
 REG_OP(UpsampleTrilinear3d)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
@@ -244,7 +268,10 @@ REG_OP(UpsampleTrilinear3d)
     .ATTR(align_corners, Bool, false)
     .OP_END_FACTORY_REG(UpsampleTrilinear3d)
 
-/** GridSample of NCHW images, at a `grid` of `[n, rows, columns, 2]` with x first. */
+/**
+ * GridSample of NCHW images, at a `grid` of `[n, rows, columns, 2]` with x first.
+ * Checked against PyTorch.
+ */
 REG_OP(GridSampler2D)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
     .INPUT(grid, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
@@ -257,6 +284,7 @@ REG_OP(GridSampler2D)
 /**
  * GridSample of volumes in `data_format`, at a `grid` of `[n, planes, rows, columns, 3]` with x
  * first.
+ * Checked against PyTorch.
  */
 REG_OP(GridSampler3D)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
@@ -271,6 +299,7 @@ REG_OP(GridSampler3D)
 /**
  * The grid for GridSampler2D or GridSampler3D that moves images by the matrices `theta`.
  * `output_size` is the images' whole shape, with the channels first.
+ * Checked against PyTorch.
  */
 REG_OP(AffineGrid)
     .INPUT(theta, TensorType({DT_FLOAT16, DT_FLOAT}))

@@ -1,6 +1,9 @@
 // Gradients of resizes, samplers, regions and overlaps.
 
-/** The gradient of ResizeBilinearV2, in the type and shape of `original_image`. */
+/**
+ * The gradient of ResizeBilinearV2, in the type and shape of `original_image`.
+ * Checked against TensorFlow.
+ */
 REG_OP(ResizeBilinearV2Grad)
     .INPUT(grads, TensorType({DT_FLOAT}))
     .INPUT(original_image, TensorType::FloatingDataType())
@@ -9,7 +12,10 @@ REG_OP(ResizeBilinearV2Grad)
     .ATTR(half_pixel_centers, Bool, false)
     .OP_END_FACTORY_REG(ResizeBilinearV2Grad)
 
-/** The gradient of ResizeBicubic, in the type and shape of `original_image`. */
+/**
+ * The gradient of ResizeBicubic, in the type and shape of `original_image`.
+ * Checked against TensorFlow.
+ */
 REG_OP(ResizeBicubicGrad)
     .INPUT(grads, TensorType({DT_FLOAT}))
     .INPUT(original_image, TensorType({DT_FLOAT, DT_DOUBLE}))
@@ -21,6 +27,7 @@ REG_OP(ResizeBicubicGrad)
 /**
  * The gradient of SyncResizeBilinearV2, in the type and shape of `original_image`. `grads` is this
  * rank's share of a result of `size`.
+ * Checked against TensorFlow.
  */
 REG_OP(SyncResizeBilinearV2Grad)
     .INPUT(grads, TensorType({DT_FLOAT}))
@@ -34,7 +41,10 @@ REG_OP(SyncResizeBilinearV2Grad)
     .ATTR(half_pixel_centers, Bool, false)
     .OP_END_FACTORY_REG(SyncResizeBilinearV2Grad)
 
-/** The gradient of ScaleAndTranslate by its images, in the type and shape of `original_image`. */
+/**
+ * The gradient of ScaleAndTranslate by its images, in the type and shape of `original_image`.
+ * Checked against TensorFlow.
+ */
 REG_OP(ScaleAndTranslateGrad)
     .INPUT(grads, TensorType({DT_FLOAT}))
     .INPUT(original_image, TensorType({DT_FLOAT}))
@@ -47,6 +57,7 @@ REG_OP(ScaleAndTranslateGrad)
 
 /**
  * The gradient of ResizeNearestNeighborV2. `size` is the height and the width before the resize.
+ * Checked against TensorFlow and PyTorch's results for torchair's graphs.
  */
 REG_OP(ResizeNearestNeighborV2Grad)
     .INPUT(grads, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32, DT_INT64,
@@ -58,7 +69,10 @@ REG_OP(ResizeNearestNeighborV2Grad)
     .ATTR(half_pixel_centers, Bool, false)
     .OP_END_FACTORY_REG(ResizeNearestNeighborV2Grad)
 
-/** ResizeNearestNeighborV2Grad with `size` as an attribute. */
+/**
+ * ResizeNearestNeighborV2Grad with `size` as an attribute.
+ * Checked against TensorFlow.
+ */
 REG_OP(ResizeNearestNeighborV2GradD)
     .INPUT(grads, TensorType({DT_FLOAT}))
     .OUTPUT(y, TensorType({DT_FLOAT}))
@@ -70,6 +84,7 @@ REG_OP(ResizeNearestNeighborV2GradD)
 /**
  * The gradient of Resize by an `x` whose shape is `original_size`. Without `scales`, they are the
  * ratios of the lengths.
+ * Checked against PyTorch.
  */
 REG_OP(ResizeGrad)
     .INPUT(grads, TensorType({OrdinaryType, DT_STRING}))
@@ -85,7 +100,10 @@ REG_OP(ResizeGrad)
     .ATTR(nearest_mode, String, "round_prefer_floor")
     .OP_END_FACTORY_REG(ResizeGrad)
 
-/** The gradient of ResizeD by an `x` whose shape is `original_size`. */
+/**
+ * The gradient of ResizeD by an `x` whose shape is `original_size`.
+ * Checked against PyTorch.
+ */
 REG_OP(ResizeGradD)
     .INPUT(grads, TensorType({DT_FLOAT16, DT_FLOAT}))
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -101,7 +119,10 @@ REG_OP(ResizeGradD)
     .ATTR(data_format, String, "NCHW")
     .OP_END_FACTORY_REG(ResizeGradD)
 
-/** The gradient of UpsampleNearest1d. `input_size` is the shape of its `x`, or only the width. */
+/**
+ * The gradient of UpsampleNearest1d. `input_size` is the shape of its `x`, or only the width.
+ * Checked against PyTorch.
+ */
 REG_OP(UpsampleNearest1dGrad)
     .INPUT(grad_output, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
@@ -110,7 +131,10 @@ REG_OP(UpsampleNearest1dGrad)
     .ATTR(scales, ListFloat, {})
     .OP_END_FACTORY_REG(UpsampleNearest1dGrad)
 
-/** The gradient of UpsampleNearest3d by an `x` whose shape is `input_size`. */
+/**
+ * The gradient of UpsampleNearest3d by an `x` whose shape is `input_size`.
+ * Checked against PyTorch.
+ */
 REG_OP(UpsampleNearest3dGrad)
     .INPUT(grad_output, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_UINT8}))
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_UINT8}))
@@ -119,7 +143,10 @@ REG_OP(UpsampleNearest3dGrad)
     .ATTR(scales, ListFloat, {})
     .OP_END_FACTORY_REG(UpsampleNearest3dGrad)
 
-/** The gradient of UpsampleTrilinear3d by an `x` whose shape is `input_size`. */
+/**
+ * The gradient of UpsampleTrilinear3d by an `x` whose shape is `input_size`.
+ * Checked against PyTorch.
+ */
 REG_OP(UpsampleTrilinear3dGrad)
     .INPUT(grad_output, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
@@ -129,7 +156,10 @@ REG_OP(UpsampleTrilinear3dGrad)
     .ATTR(align_corners, Bool, false)
     .OP_END_FACTORY_REG(UpsampleTrilinear3dGrad)
 
-/** The gradients of GridSampler2D by `x` and by `grid`. */
+/**
+ * The gradients of GridSampler2D by `x` and by `grid`.
+ * Checked against PyTorch.
+ */
 REG_OP(GridSampler2DGrad)
     .INPUT(grad, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
@@ -141,7 +171,10 @@ REG_OP(GridSampler2DGrad)
     .ATTR(align_corners, Bool, false)
     .OP_END_FACTORY_REG(GridSampler2DGrad)
 
-/** The gradients of GridSampler3D by `x` and by `grid`. */
+/**
+ * The gradients of GridSampler3D by `x` and by `grid`.
+ * Checked against PyTorch.
+ */
 REG_OP(GridSampler3DGrad)
     .INPUT(grad, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
@@ -156,6 +189,7 @@ REG_OP(GridSampler3DGrad)
 /**
  * The gradients of DenseImageWarp by `image` and by `flow`. The second is 0 along an axis on which
  * the place was outside.
+ * Checked against PyTorch.
  */
 REG_OP(DenseImageWarpGrad)
     .INPUT(grad, TensorType({DT_FLOAT, DT_FLOAT16}))
@@ -165,7 +199,10 @@ REG_OP(DenseImageWarpGrad)
     .OUTPUT(grad_flow, TensorType({DT_FLOAT, DT_FLOAT16}))
     .OP_END_FACTORY_REG(DenseImageWarpGrad)
 
-/** The gradients of DeformableOffsets by `x` and by `offsets`. */
+/**
+ * The gradients of DeformableOffsets by `x` and by `offsets`.
+ * Checked against PyTorch.
+ */
 REG_OP(DeformableOffsetsGrad)
     .INPUT(grad, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -181,7 +218,10 @@ REG_OP(DeformableOffsetsGrad)
     .ATTR(modulated, Bool, true)
     .OP_END_FACTORY_REG(DeformableOffsetsGrad)
 
-/** The gradient of CropAndResize by images whose shape is `image_size`, as `T`. */
+/**
+ * The gradient of CropAndResize by images whose shape is `image_size`, as `T`.
+ * Checked against TensorFlow.
+ */
 REG_OP(CropAndResizeGradImage)
     .INPUT(grads, TensorType({DT_FLOAT}))
     .INPUT(boxes, TensorType({DT_FLOAT}))
@@ -192,7 +232,10 @@ REG_OP(CropAndResizeGradImage)
     .REQUIRED_ATTR(T, Type)
     .OP_END_FACTORY_REG(CropAndResizeGradImage)
 
-/** The gradient of CropAndResize by `boxes`. `method` must be bilinear. */
+/**
+ * The gradient of CropAndResize by `boxes`. `method` must be bilinear.
+ * Checked against TensorFlow.
+ */
 REG_OP(CropAndResizeGradBoxes)
     .INPUT(grads, TensorType({DT_FLOAT}))
     .INPUT(images, TensorType({DT_UINT8, DT_UINT16, DT_INT8, DT_INT16, DT_INT32, DT_INT64,
@@ -206,6 +249,7 @@ REG_OP(CropAndResizeGradBoxes)
 /**
  * The gradient of FractionalAvgPool, given the shape of its `x` and the edges of its cells, which
  * must rise.
+ * Checked against TensorFlow.
  */
 REG_OP(FractionalAvgPoolGrad)
     .INPUT(orig_input_tensor_shape, TensorType({DT_INT64}))
@@ -219,6 +263,7 @@ REG_OP(FractionalAvgPoolGrad)
 /**
  * The gradient of FractionalMaxPool, given the edges of its cells, which must rise. Each element of
  * `out_backprop` goes to its cell's first maximum.
+ * Checked against TensorFlow.
  */
 REG_OP(FractionalMaxPoolGrad)
     .INPUT(orig_input, TensorType({DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64}))
@@ -232,6 +277,7 @@ REG_OP(FractionalMaxPoolGrad)
 
 /**
  * The gradient of ROIAlign's mean by features whose shape is `xdiff_shape`. `rois_n` is not used.
+ * Checked against PyTorch.
  */
 REG_OP(ROIAlignGrad)
     .INPUT(ydiff, TensorType({DT_FLOAT}))
@@ -249,6 +295,7 @@ REG_OP(ROIAlignGrad)
 /**
  * The gradient of RoiPoolingWithArgMax by `x`: each element of `grad` goes to its `argmax`, unless
  * that is -1. The scales and `roi_actual_num` are not needed.
+ * Checked against PyTorch.
  */
 REG_OP(RoiPoolingGradWithArgMax)
     .INPUT(grad, TensorType({DT_FLOAT, DT_FLOAT16}))
@@ -267,6 +314,7 @@ REG_OP(RoiPoolingGradWithArgMax)
 /**
  * The gradient of PSROIPoolingV2, where `x` is that of its result. The features have the height and
  * the width in `input_size`, and an image for each list of `rois`.
+ * Checked against PyTorch.
  */
 REG_OP(PSROIPoolingGradV2D)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -278,7 +326,10 @@ REG_OP(PSROIPoolingGradV2D)
     .REQUIRED_ATTR(input_size, ListInt)
     .OP_END_FACTORY_REG(PSROIPoolingGradV2D)
 
-/** The gradients of GIoU by both kinds of box. `dy` has an element for each pair. */
+/**
+ * The gradients of GIoU by both kinds of box. `dy` has an element for each pair.
+ * Checked against PyTorch.
+ */
 REG_OP(GIoUGrad)
     .INPUT(dy, TensorType({DT_FLOAT16, DT_FLOAT}))
     .INPUT(bboxes, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -290,7 +341,10 @@ REG_OP(GIoUGrad)
     .ATTR(mode, String, "iou")
     .OP_END_FACTORY_REG(GIoUGrad)
 
-/** The gradients of DIoU by both kinds of box. `dy` has an element for each pair. */
+/**
+ * The gradients of DIoU by both kinds of box. `dy` has an element for each pair.
+ * Checked against PyTorch.
+ */
 REG_OP(DIoUGrad)
     .INPUT(dy, TensorType({DT_FLOAT16, DT_FLOAT}))
     .INPUT(bboxes, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -305,6 +359,7 @@ REG_OP(DIoUGrad)
 /**
  * The gradients of CIoU by both kinds of box, with the weight `v / (1 - IoU + v)` held constant.
  * `atan_sub` is computed again, and is not read.
+ * Checked against PyTorch.
  */
 REG_OP(CIoUGrad)
     .INPUT(dy, TensorType({DT_FLOAT16, DT_FLOAT}))

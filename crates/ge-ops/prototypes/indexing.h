@@ -1,6 +1,7 @@
 /**
  * The block of `x` that starts at `offsets` and has the extents `size`. A negative size runs to the
  * end.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(Slice)
     .INPUT(x, TensorType::BasicType())
@@ -9,7 +10,10 @@ REG_OP(Slice)
     .OUTPUT(y, TensorType::BasicType())
     .OP_END_FACTORY_REG(Slice)
 
-/** `Slice` with the offsets and sizes as attributes. */
+/**
+ * `Slice` with the offsets and sizes as attributes.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(SliceD)
     .INPUT(x, TensorType::BasicType())
     .OUTPUT(y, TensorType::BasicType())
@@ -20,6 +24,7 @@ REG_OP(SliceD)
 /**
  * Slices `x` as `x[begin:end:strides]` does in NumPy. Bit i of each mask refers to entry i of the
  * three lists, as in TensorFlow.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(StridedSlice)
     .INPUT(x, TensorType::BasicType())
@@ -34,7 +39,10 @@ REG_OP(StridedSlice)
     .ATTR(shrink_axis_mask, Int, 0)
     .OP_END_FACTORY_REG(StridedSlice)
 
-/** `StridedSlice` with the three lists as attributes. */
+/**
+ * `StridedSlice` with the three lists as attributes.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(StridedSliceD)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32, DT_INT64, DT_UINT8, DT_INT8, DT_BOOL,
         DT_BF16, DT_COMPLEX32, DT_COMPLEX64}))
@@ -53,6 +61,7 @@ REG_OP(StridedSliceD)
 /**
  * Slices `x` along `axes`, the leading ones by default, with bounds clamped as in NumPy. The masks
  * are those of `StridedSlice`; `ellipsis_mask` and `new_axis_mask` cannot be combined with `axes`.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(StridedSliceV2)
     .INPUT(x, TensorType({TensorType::BasicType(), DT_BOOL}))
@@ -68,7 +77,10 @@ REG_OP(StridedSliceV2)
     .ATTR(shrink_axis_mask, Int, 0)
     .OP_END_FACTORY_REG(StridedSliceV2)
 
-/** Slices `x` along `axes`, the leading ones by default, with bounds clamped as in NumPy. */
+/**
+ * Slices `x` along `axes`, the leading ones by default, with bounds clamped as in NumPy.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(StridedSliceV3)
     .INPUT(x, TensorType::BasicType())
     .INPUT(begin, TensorType::IndexNumberType())
@@ -78,7 +90,10 @@ REG_OP(StridedSliceV3)
     .OUTPUT(y, TensorType::BasicType())
     .OP_END_FACTORY_REG(StridedSliceV3)
 
-/** Reverses `x` along each axis listed in `axis`. */
+/**
+ * Reverses `x` along each axis listed in `axis`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 REG_OP(ReverseV2)
     .INPUT(x, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32, DT_INT64, DT_BOOL,
         DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128, DT_STRING, DT_BF16}))
@@ -87,7 +102,10 @@ REG_OP(ReverseV2)
         DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128, DT_STRING, DT_BF16}))
     .OP_END_FACTORY_REG(ReverseV2)
 
-/** `ReverseV2` with the axes as an attribute. */
+/**
+ * `ReverseV2` with the axes as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(ReverseV2D)
     .INPUT(x, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32, DT_INT64, DT_BOOL,
         DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128, DT_STRING}))
@@ -99,6 +117,7 @@ REG_OP(ReverseV2D)
 /**
  * Takes the slices `indices` of `x` along the first axis after the `batch_dims` shared ones. An
  * index out of range is an error, and so is a negative one without `negative_index_support`.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(Gather)
     .INPUT(x, TensorType::BasicType())
@@ -113,6 +132,7 @@ REG_OP(Gather)
 /**
  * Takes the slices `indices` of `x` along `axis`; the first `batch_dims` axes are shared. An index
  * out of range is an error, and so is a negative one without `negative_index_support`.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(GatherV2)
     .INPUT(x, TensorType::BasicType())
@@ -124,7 +144,10 @@ REG_OP(GatherV2)
     .ATTR(negative_index_support, Bool, false)
     .OP_END_FACTORY_REG(GatherV2)
 
-/** `GatherV2` with the axis as an attribute. */
+/**
+ * `GatherV2` with the axis as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(GatherV2D)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32, DT_UINT32, DT_INT8, DT_UINT8, DT_INT16,
         DT_UINT16, DT_INT64, DT_UINT64}))
@@ -137,6 +160,7 @@ REG_OP(GatherV2D)
 /**
  * Picks one element of `x` along `dim` for each element of `index`, whose shape the result has. A
  * negative index counts from the end, and one out of range is an error.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(GatherElements)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT16, DT_INT32, DT_INT64,
@@ -150,6 +174,7 @@ REG_OP(GatherElements)
 /**
  * Takes the slices of `x` whose coordinates lie along the last axis of `indices`. A coordinate out
  * of range is an error, and so is a negative one without `negative_index_support`.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(GatherNd)
     .INPUT(x, TensorType::BasicType())
@@ -161,6 +186,7 @@ REG_OP(GatherNd)
 /**
  * NumPy's indexing by integer arrays. `indices_mask` has a 1 for each indexed axis and a 0 for each
  * skipped one; by default the leading axes are indexed.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(IndexByTensor)
     .INPUT(x, TensorType::BasicType())
@@ -172,6 +198,7 @@ REG_OP(IndexByTensor)
 /**
  * Adds an `axis` of extent `depth` that holds `on_value` at each index of `x`, and `off_value`
  * elsewhere. An index out of range, or negative, gives all `off_value`.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(OneHot)
     .INPUT(x, TensorType({DT_UINT8, DT_INT32, DT_INT64}))
@@ -182,7 +209,10 @@ REG_OP(OneHot)
     .ATTR(axis, Int, -1)
     .OP_END_FACTORY_REG(OneHot)
 
-/** `OneHot` with the depth as an attribute. */
+/**
+ * `OneHot` with the depth as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(OneHotD)
     .INPUT(x, TensorType({DT_UINT8, DT_INT32}))
     .INPUT(on_value, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_UINT8, DT_INT8}))
@@ -192,7 +222,10 @@ REG_OP(OneHotD)
     .ATTR(axis, Int, -1)
     .OP_END_FACTORY_REG(OneHotD)
 
-/** The int64 coordinates of the elements of `x` that are not zero, as `[count, rank]`. */
+/**
+ * The int64 coordinates of the elements of `x` that are not zero, as `[count, rank]`.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(Where)
     .INPUT(x, TensorType({TensorType::BasicType(), DT_BOOL}))
     .OUTPUT(y, TensorType({DT_INT64}))
@@ -201,6 +234,7 @@ REG_OP(Where)
 /**
  * The coordinates of the elements of `x` that are not zero: `[count, rank]`, or `[rank, count]`
  * with `transpose`.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(NonZero)
     .INPUT(x, TensorType({DT_DOUBLE, DT_FLOAT, DT_FLOAT16, DT_INT8, DT_UINT8, DT_INT16, DT_UINT16,
@@ -210,14 +244,20 @@ REG_OP(NonZero)
     .ATTR(dtype, Type, DT_INT64)
     .OP_END_FACTORY_REG(NonZero)
 
-/** Zeroes the elements above the `diagonal` of each matrix of `x`. */
+/**
+ * Zeroes the elements above the `diagonal` of each matrix of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 REG_OP(Tril)
     .INPUT(x, TensorType::BasicType())
     .OUTPUT(y, TensorType::BasicType())
     .ATTR(diagonal, Int, 0)
     .OP_END_FACTORY_REG(Tril)
 
-/** Zeroes the elements below the `diagonal` of each matrix of `x`. */
+/**
+ * Zeroes the elements below the `diagonal` of each matrix of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 REG_OP(Triu)
     .INPUT(x, TensorType::BasicType())
     .OUTPUT(y, TensorType::BasicType())
@@ -227,6 +267,7 @@ REG_OP(Triu)
 /**
  * `data`, with each element of `updates` written at its index along `axis`. `reduction` is `none`
  * (the last write wins), `add`, `mul`, `max` or `min`. A negative index counts from the end.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(ScatterElements)
     .INPUT(data, TensorType::NumberType())
@@ -237,7 +278,10 @@ REG_OP(ScatterElements)
     .ATTR(reduction, String, "none")
     .OP_END_FACTORY_REG(ScatterElements)
 
-/** Zeros of the given `shape`, with the slices of `x` added at the coordinates `indices`. */
+/**
+ * Zeros of the given `shape`, with the slices of `x` added at the coordinates `indices`.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(ScatterNd)
     .INPUT(indices, TensorType::IndexNumberType())
     .INPUT(x, TensorType::BasicType())
@@ -245,7 +289,10 @@ REG_OP(ScatterNd)
     .OUTPUT(y, TensorType::BasicType())
     .OP_END_FACTORY_REG(ScatterNd)
 
-/** `ScatterNd` with the shape as an attribute. */
+/**
+ * `ScatterNd` with the shape as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(ScatterNdD)
     .INPUT(indices, TensorType::IndexNumberType())
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8}))
@@ -256,6 +303,7 @@ REG_OP(ScatterNdD)
 /**
  * `x`, with the slices at the coordinates `indices` replaced by `updates`. The last write wins, and
  * a negative coordinate counts from the end.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(TensorScatterUpdate)
     .INPUT(x, TensorType({TensorType::BasicType(), DT_BOOL, DT_STRING}))
@@ -267,6 +315,7 @@ REG_OP(TensorScatterUpdate)
 /**
  * `x`, with `updates` added to the slices at the coordinates `indices`. A negative coordinate
  * counts from the end.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(TensorScatterAdd)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8}))
@@ -275,7 +324,10 @@ REG_OP(TensorScatterAdd)
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8}))
     .OP_END_FACTORY_REG(TensorScatterAdd)
 
-/** `TensorScatterUpdate` in place. */
+/**
+ * `TensorScatterUpdate` in place.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(ScatterNdUpdate)
     .INPUT(var, TensorType::BasicType())
     .INPUT(indices, TensorType::IndexNumberType())
@@ -287,6 +339,7 @@ REG_OP(ScatterNdUpdate)
 /**
  * Replaces, in place, the slices `indices` of `var` along axis 0 by `updates`, which may be a
  * scalar. The last write wins, and a negative index is an error.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(ScatterUpdate)
     .INPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8, DT_BF16, DT_INT64}))
@@ -300,6 +353,7 @@ REG_OP(ScatterUpdate)
 /**
  * Adds `updates`, in place, to the slices `indices` of `var` along axis 0. A negative index is an
  * error.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(ScatterAdd)
     .INPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8}))
@@ -312,6 +366,7 @@ REG_OP(ScatterAdd)
 /**
  * Writes, in place, `updates[b]` into `var[b]` along `axis` from the offset `indices[b]`, as a
  * key-value cache needs. `reduce` must be `update`, and `axis` cannot be the batch axis.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(Scatter)
     .INPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8, DT_BF16}))
@@ -322,21 +377,30 @@ REG_OP(Scatter)
     .ATTR(axis, Int, 0)
     .OP_END_FACTORY_REG(Scatter)
 
-/** Pads `x` with zeros; `paddings` is `[rank, 2]`. A negative amount crops. */
+/**
+ * Pads `x` with zeros; `paddings` is `[rank, 2]`. A negative amount crops.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(Pad)
     .INPUT(x, TensorType::BasicType())
     .INPUT(paddings, TensorType::IndexNumberType())
     .OUTPUT(y, TensorType::BasicType())
     .OP_END_FACTORY_REG(Pad)
 
-/** `Pad` with the amounts as an attribute. */
+/**
+ * `Pad` with the amounts as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(PadD)
     .INPUT(x, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_INT32}))
     .OUTPUT(y, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_INT32}))
     .REQUIRED_ATTR(paddings, ListListInt)
     .OP_END_FACTORY_REG(PadD)
 
-/** Pads `x` with `constant_values`; `paddings` is `[rank, 2]`. A negative amount crops. */
+/**
+ * Pads `x` with `constant_values`; `paddings` is `[rank, 2]`. A negative amount crops.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(PadV2)
     .INPUT(x, TensorType::BasicType())
     .INPUT(paddings, TensorType::IndexNumberType())
@@ -344,7 +408,10 @@ REG_OP(PadV2)
     .OUTPUT(y, TensorType::BasicType())
     .OP_END_FACTORY_REG(PadV2)
 
-/** `PadV2` with the amounts as an attribute. */
+/**
+ * `PadV2` with the amounts as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(PadV2D)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32}))
     .INPUT(constant_values, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32}))
@@ -356,6 +423,7 @@ REG_OP(PadV2D)
  * Pads `x` in mode `constant`, `reflect`, `edge` or `circular`. `paddings` lists before and after
  * for each axis in turn, or, without `paddings_contiguous`, all the befores and then all the
  * afters. A negative amount crops.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(PadV3)
     .INPUT(x, TensorType::BasicType())
@@ -366,7 +434,10 @@ REG_OP(PadV3)
     .ATTR(paddings_contiguous, Bool, true)
     .OP_END_FACTORY_REG(PadV3)
 
-/** `PadV3` with the amounts and the fill as attributes. */
+/**
+ * `PadV3` with the amounts and the fill as attributes.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(PadV3D)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_UINT8}))
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_UINT8}))
@@ -379,6 +450,7 @@ REG_OP(PadV3D)
 /**
  * Pads `x` with its mirror image, which leaves the border out in mode `REFLECT` and repeats it in
  * `SYMMETRIC`; `paddings` is `[rank, 2]`.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(MirrorPad)
     .INPUT(x, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32, DT_INT64, DT_BF16,
@@ -392,6 +464,7 @@ REG_OP(MirrorPad)
 /**
  * Reverses the first `seq_lengths[b]` elements along `seq_dim`, for each position b on
  * `batch_dim`.
+ * Checked against ONNX Runtime.
  */
 REG_OP(ReverseSequence)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32, DT_INT64, DT_BOOL, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128}))
@@ -404,6 +477,7 @@ REG_OP(ReverseSequence)
 /**
  * The distinct elements of a vector, in the order in which they appear, and each element's place
  * among them. Every NaN is distinct.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(Unique)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32, DT_INT64, DT_DOUBLE}))
@@ -416,6 +490,7 @@ REG_OP(Unique)
  * The distinct slices along `axis`: ascending if `sorted`, and otherwise as they appear. `idx` is
  * where each first appears and `count` how often; `inverse_idx`, which is always filled, is each
  * slice's place in `y`. Every NaN is distinct, and sorts last.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(UniqueWithCountsExt2)
     .INPUT(x, TensorType({DT_FLOAT, DT_DOUBLE, DT_INT32, DT_UINT8, DT_INT16, DT_INT8, DT_COMPLEX64, DT_INT64, DT_QINT8, DT_QUINT8, DT_QINT32, DT_QINT16, DT_QUINT16, DT_UINT16, DT_COMPLEX128, DT_FLOAT16, DT_UINT32, DT_UINT64, DT_BOOL, DT_BF16}))
@@ -429,7 +504,10 @@ REG_OP(UniqueWithCountsExt2)
     .ATTR(return_inverse, Bool, false)
     .OP_END_FACTORY_REG(UniqueWithCountsExt2)
 
-/** `Slice` with only the sizes as an attribute. */
+/**
+ * `Slice` with only the sizes as an attribute.
+ * Checked against TensorFlow.
+ */
 REG_OP(SliceDV2)
     .INPUT(x, TensorType::BasicType())
     .INPUT(offsets, TensorType::IndexNumberType())
@@ -437,7 +515,10 @@ REG_OP(SliceDV2)
     .REQUIRED_ATTR(size, ListInt)
     .OP_END_FACTORY_REG(SliceDV2)
 
-/** `Slice` on the listed `axes`, leaving the others whole. */
+/**
+ * `Slice` on the listed `axes`, leaving the others whole.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(SliceWithAxes)
     .INPUT(x, TensorType::BasicType())
     .INPUT(offsets, TensorType::IndexNumberType())
@@ -446,7 +527,10 @@ REG_OP(SliceWithAxes)
     .REQUIRED_ATTR(axes, ListInt)
     .OP_END_FACTORY_REG(SliceWithAxes)
 
-/** `x[..., start:end:stride]`, as in NumPy. */
+/**
+ * `x[..., start:end:stride]`, as in NumPy.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(SliceLastDim)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64}))
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64}))
@@ -458,6 +542,7 @@ REG_OP(SliceLastDim)
 /**
  * Cuts `x` to the extents of the tensor `size`, on `axis` and the axes after it. `offsets` says
  * where each cut starts, and one offset serves them all.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(Crop)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32,
@@ -473,6 +558,7 @@ REG_OP(Crop)
 /**
  * Overwrites, in place, what `StridedSlice` would take from `var`. `input_value` has the shape of
  * that part.
+ * Checked against TensorFlow.
  */
 REG_OP(StridedSliceAssign)
     .INPUT(var, TensorType::BasicType())
@@ -488,7 +574,10 @@ REG_OP(StridedSliceAssign)
     .ATTR(shrink_axis_mask, Int, 0)
     .OP_END_FACTORY_REG(StridedSliceAssign)
 
-/** `StridedSliceAssign` with the bounds and the strides as attributes. */
+/**
+ * `StridedSliceAssign` with the bounds and the strides as attributes.
+ * Checked against TensorFlow.
+ */
 REG_OP(StridedSliceAssignD)
     .INPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT16, DT_BF16}))
     .INPUT(input_value, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT16, DT_BF16}))
@@ -506,6 +595,7 @@ REG_OP(StridedSliceAssignD)
 /**
  * Writes `value`, in place, to the block of `x` that starts at `begin`. The block must lie inside
  * `x`.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(SliceWrite)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_DOUBLE, DT_INT32, DT_INT64}))
@@ -517,6 +607,7 @@ REG_OP(SliceWrite)
 /**
  * Appends zeros to the last axis of `x`, whose extent must be 1, until it has `pad_dim_size`
  * elements.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(AscendPadding)
     .INPUT(x, TensorType::BasicType())
@@ -527,6 +618,7 @@ REG_OP(AscendPadding)
 /**
  * `GatherElements` with the axis as the input `dim`. The attribute of that name must be 0 or agree
  * with it.
+ * Checked against PyTorch.
  */
 REG_OP(GatherD)
     .INPUT(x, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32, DT_UINT32, DT_INT64,
@@ -537,7 +629,10 @@ REG_OP(GatherD)
     .ATTR(dim, Int, 0)
     .OP_END_FACTORY_REG(GatherD)
 
-/** `ScatterElements` in place. */
+/**
+ * `ScatterElements` in place.
+ * Checked against PyTorch.
+ */
 REG_OP(ScatterElementsV2)
     .INPUT(var, TensorType::NumberType())
     .INPUT(indices, TensorType::IndexNumberType())
@@ -547,7 +642,10 @@ REG_OP(ScatterElementsV2)
     .ATTR(reduction, String, "none")
     .OP_END_FACTORY_REG(ScatterElementsV2)
 
-/** `ScatterElements` in place, adding the updates. */
+/**
+ * `ScatterElements` in place, adding the updates.
+ * Checked against PyTorch.
+ */
 REG_OP(ScatterAddWithAxis)
     .INPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8}))
     .INPUT(indices, TensorType::IndexNumberType())
@@ -556,7 +654,10 @@ REG_OP(ScatterAddWithAxis)
     .REQUIRED_ATTR(axis, Int)
     .OP_END_FACTORY_REG(ScatterAddWithAxis)
 
-/** As `TensorScatterAdd`, subtracting the updates. */
+/**
+ * As `TensorScatterAdd`, subtracting the updates.
+ * Checked against TensorFlow.
+ */
 REG_OP(TensorScatterSub)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8}))
     .INPUT(indices, TensorType::IndexNumberType())
@@ -564,7 +665,10 @@ REG_OP(TensorScatterSub)
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8}))
     .OP_END_FACTORY_REG(TensorScatterSub)
 
-/** As `TensorScatterAdd`, keeping the greatest of each element and its updates. */
+/**
+ * As `TensorScatterAdd`, keeping the greatest of each element and its updates.
+ * Checked against TensorFlow.
+ */
 REG_OP(TensorScatterMax)
     .INPUT(input, TensorType::BasicType())
     .INPUT(indices, TensorType::IndexNumberType())
@@ -572,7 +676,10 @@ REG_OP(TensorScatterMax)
     .OUTPUT(output, TensorType::BasicType())
     .OP_END_FACTORY_REG(TensorScatterMax)
 
-/** As `TensorScatterAdd`, keeping the least of each element and its updates. */
+/**
+ * As `TensorScatterAdd`, keeping the least of each element and its updates.
+ * Checked against TensorFlow.
+ */
 REG_OP(TensorScatterMin)
     .INPUT(input, TensorType::BasicType())
     .INPUT(indices, TensorType::IndexNumberType())
@@ -580,7 +687,10 @@ REG_OP(TensorScatterMin)
     .OUTPUT(output, TensorType::BasicType())
     .OP_END_FACTORY_REG(TensorScatterMin)
 
-/** The same as `TensorScatterAdd`. */
+/**
+ * The same as `TensorScatterAdd`.
+ * Checked against TensorFlow.
+ */
 REG_OP(ScatterNonAliasingAdd)
     .INPUT(x, TensorType::NumberType())
     .INPUT(indices, TensorType::IndexNumberType())
@@ -588,7 +698,10 @@ REG_OP(ScatterNonAliasingAdd)
     .OUTPUT(y, TensorType::NumberType())
     .OP_END_FACTORY_REG(ScatterNonAliasingAdd)
 
-/** `TensorScatterAdd` in place. */
+/**
+ * `TensorScatterAdd` in place.
+ * Checked against TensorFlow.
+ */
 REG_OP(ScatterNdAdd)
     .INPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8}))
     .INPUT(indices, TensorType::IndexNumberType())
@@ -597,7 +710,10 @@ REG_OP(ScatterNdAdd)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(ScatterNdAdd)
 
-/** `TensorScatterSub` in place. */
+/**
+ * `TensorScatterSub` in place.
+ * Checked against TensorFlow.
+ */
 REG_OP(ScatterNdSub)
     .INPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8}))
     .INPUT(indices, TensorType::IndexNumberType())
@@ -606,7 +722,10 @@ REG_OP(ScatterNdSub)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(ScatterNdSub)
 
-/** `TensorScatterMax` in place. */
+/**
+ * `TensorScatterMax` in place.
+ * Checked against TensorFlow.
+ */
 REG_OP(ScatterNdMax)
     .INPUT(var, TensorType::BasicType())
     .INPUT(indices, TensorType::IndexNumberType())
@@ -615,7 +734,10 @@ REG_OP(ScatterNdMax)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(ScatterNdMax)
 
-/** `TensorScatterMin` in place. */
+/**
+ * `TensorScatterMin` in place.
+ * Checked against TensorFlow.
+ */
 REG_OP(ScatterNdMin)
     .INPUT(var, TensorType::BasicType())
     .INPUT(indices, TensorType::IndexNumberType())
@@ -624,7 +746,10 @@ REG_OP(ScatterNdMin)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(ScatterNdMin)
 
-/** As `ScatterAdd`, subtracting the updates. */
+/**
+ * As `ScatterAdd`, subtracting the updates.
+ * Checked against TensorFlow.
+ */
 REG_OP(ScatterSub)
     .INPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8}))
     .INPUT(indices, TensorType::IndexNumberType())
@@ -633,7 +758,10 @@ REG_OP(ScatterSub)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(ScatterSub)
 
-/** As `ScatterAdd`, multiplying by the updates. */
+/**
+ * As `ScatterAdd`, multiplying by the updates.
+ * Checked against TensorFlow.
+ */
 REG_OP(ScatterMul)
     .INPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8}))
     .INPUT(indices, TensorType::IndexNumberType())
@@ -642,7 +770,10 @@ REG_OP(ScatterMul)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(ScatterMul)
 
-/** As `ScatterAdd`, dividing by each update in turn. Integers round toward zero. */
+/**
+ * As `ScatterAdd`, dividing by each update in turn. Integers round toward zero.
+ * Checked against TensorFlow.
+ */
 REG_OP(ScatterDiv)
     .INPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8}))
     .INPUT(indices, TensorType::IndexNumberType())
@@ -651,7 +782,10 @@ REG_OP(ScatterDiv)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(ScatterDiv)
 
-/** As `ScatterAdd`, keeping the greatest of each element and its updates. */
+/**
+ * As `ScatterAdd`, keeping the greatest of each element and its updates.
+ * Checked against TensorFlow.
+ */
 REG_OP(ScatterMax)
     .INPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8}))
     .INPUT(indices, TensorType::IndexNumberType())
@@ -660,7 +794,10 @@ REG_OP(ScatterMax)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(ScatterMax)
 
-/** As `ScatterAdd`, keeping the least of each element and its updates. */
+/**
+ * As `ScatterAdd`, keeping the least of each element and its updates.
+ * Checked against TensorFlow.
+ */
 REG_OP(ScatterMin)
     .INPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8}))
     .INPUT(indices, TensorType::IndexNumberType())
@@ -672,6 +809,7 @@ REG_OP(ScatterMin)
 /**
  * A copy of `x` whose slices `indices` along axis 0 are replaced by `v`. Despite the name, `x` does
  * not change. The last write wins, and a negative index is an error.
+ * Checked against TensorFlow.
  */
 REG_OP(InplaceUpdate)
     .INPUT(x, TensorType::BasicType())
@@ -680,7 +818,10 @@ REG_OP(InplaceUpdate)
     .OUTPUT(y, TensorType::BasicType())
     .OP_END_FACTORY_REG(InplaceUpdate)
 
-/** `InplaceUpdate` with the indices as an attribute. */
+/**
+ * `InplaceUpdate` with the indices as an attribute.
+ * Checked against TensorFlow.
+ */
 REG_OP(InplaceUpdateD)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32}))
     .INPUT(v, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32}))
@@ -688,7 +829,10 @@ REG_OP(InplaceUpdateD)
     .REQUIRED_ATTR(indices, ListInt)
     .OP_END_FACTORY_REG(InplaceUpdateD)
 
-/** As `InplaceUpdate`, adding `v`. Repeated indices add up. */
+/**
+ * As `InplaceUpdate`, adding `v`. Repeated indices add up.
+ * Checked against TensorFlow.
+ */
 REG_OP(InplaceAdd)
     .INPUT(x, TensorType::BasicType())
     .INPUT(indices, TensorType({DT_INT32}))
@@ -696,7 +840,10 @@ REG_OP(InplaceAdd)
     .OUTPUT(y, TensorType::BasicType())
     .OP_END_FACTORY_REG(InplaceAdd)
 
-/** `InplaceAdd` with the indices as an attribute. */
+/**
+ * `InplaceAdd` with the indices as an attribute.
+ * Checked against TensorFlow.
+ */
 REG_OP(InplaceAddD)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32}))
     .INPUT(v, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32}))
@@ -704,7 +851,10 @@ REG_OP(InplaceAddD)
     .REQUIRED_ATTR(indices, ListInt)
     .OP_END_FACTORY_REG(InplaceAddD)
 
-/** As `InplaceUpdate`, subtracting `v`. Repeated indices all subtract. */
+/**
+ * As `InplaceUpdate`, subtracting `v`. Repeated indices all subtract.
+ * Checked against TensorFlow.
+ */
 REG_OP(InplaceSub)
     .INPUT(x, TensorType::BasicType())
     .INPUT(indices, TensorType({DT_INT32}))
@@ -712,7 +862,10 @@ REG_OP(InplaceSub)
     .OUTPUT(y, TensorType::BasicType())
     .OP_END_FACTORY_REG(InplaceSub)
 
-/** `InplaceSub` with the indices as an attribute. */
+/**
+ * `InplaceSub` with the indices as an attribute.
+ * Checked against TensorFlow.
+ */
 REG_OP(InplaceSubD)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32}))
     .INPUT(v, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32}))
@@ -723,6 +876,7 @@ REG_OP(InplaceSubD)
 /**
  * A copy of `var` with each slice of `updates` along `axis` added at its entry of the vector
  * `indices`. A negative index counts from the end, and bools combine by "or".
+ * Checked against PyTorch.
  */
 REG_OP(IndexAdd)
     .INPUT(var, TensorType({DT_INT32, DT_INT8, DT_UINT8, DT_FLOAT, DT_FLOAT16}))
@@ -732,7 +886,10 @@ REG_OP(IndexAdd)
     .ATTR(axis, Int, 0)
     .OP_END_FACTORY_REG(IndexAdd)
 
-/** `IndexAdd` in place, with `updates` first multiplied by the scalar `alpha`. */
+/**
+ * `IndexAdd` in place, with `updates` first multiplied by the scalar `alpha`.
+ * Checked against PyTorch.
+ */
 REG_OP(InplaceIndexAdd)
     .INPUT(var, TensorType({DT_INT16, DT_INT32, DT_INT8, DT_UINT8, DT_FLOAT, DT_FLOAT16, DT_DOUBLE,
         DT_INT64, DT_BOOL, DT_BF16}))
@@ -746,7 +903,10 @@ REG_OP(InplaceIndexAdd)
     .REQUIRED_ATTR(axis, Int)
     .OP_END_FACTORY_REG(InplaceIndexAdd)
 
-/** `Unique`, and how often each distinct element appears. */
+/**
+ * `Unique`, and how often each distinct element appears.
+ * Checked against TensorFlow.
+ */
 REG_OP(UniqueWithCounts)
     .INPUT(x, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32, DT_INT64, DT_FLOAT16,
         DT_FLOAT, DT_DOUBLE, DT_STRING}))
@@ -757,7 +917,10 @@ REG_OP(UniqueWithCounts)
     .REQUIRED_ATTR(out_idx, Type)
     .OP_END_FACTORY_REG(UniqueWithCounts)
 
-/** `Unique` of the slices along `axis`, which may be empty if `x` is a vector. */
+/**
+ * `Unique` of the slices along `axis`, which may be empty if `x` is a vector.
+ * Checked against TensorFlow.
+ */
 REG_OP(UniqueExt2)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32,
         DT_INT64, DT_DOUBLE}))
@@ -773,6 +936,7 @@ REG_OP(UniqueExt2)
  * `x`, and how often each appears. The attributes change nothing: `y` is always sorted, and the
  * other two are always filled. Those are int64, unless their descriptors say int32. Every NaN is
  * distinct.
+ * Checked against PyTorch.
  */
 REG_OP(UniqueWithCountsAndSorting)
     .INPUT(x, TensorType({BasicType, DT_BF16}))
@@ -788,6 +952,7 @@ REG_OP(UniqueWithCountsAndSorting)
  * Keeps the first of each run of equal slices along `axis` or, if that is 1000, of equal elements
  * of the flattened `x`. `idx` numbers the run of each slice or element, and `count` has the runs'
  * lengths. Both are always filled, and are int64 unless their descriptors say int32.
+ * Checked against PyTorch.
  */
 REG_OP(UniqueConsecutive)
     .INPUT(x, TensorType({BasicType, DT_BOOL}))

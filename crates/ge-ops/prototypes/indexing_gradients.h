@@ -1,6 +1,9 @@
 // Indexing gradients.
 
-/** Zeros of that `shape`, with `dy` in the places that StridedSlice takes. */
+/**
+ * Zeros of that `shape`, with `dy` in the places that StridedSlice takes.
+ * Checked against TensorFlow.
+ */
 REG_OP(StridedSliceGrad)
     .INPUT(shape, TensorType::IndexNumberType())
     .INPUT(begin, TensorType::IndexNumberType())
@@ -15,7 +18,10 @@ REG_OP(StridedSliceGrad)
     .ATTR(shrink_axis_mask, Int, 0)
     .OP_END_FACTORY_REG(StridedSliceGrad)
 
-/** StridedSliceGrad with the shape, the bounds and the strides as attributes. */
+/**
+ * StridedSliceGrad with the shape, the bounds and the strides as attributes.
+ * Checked against TensorFlow.
+ */
 REG_OP(StridedSliceGradD)
     .INPUT(dy, TensorType::BasicType())
     .OUTPUT(output, TensorType::BasicType())
@@ -33,6 +39,7 @@ REG_OP(StridedSliceGradD)
 /**
  * The gradient of PadV3: each element of the padded `x` is added to the one that it was a copy of.
  * `mode` is "reflect", "edge" or "circular".
+ * Checked against PyTorch.
  */
 REG_OP(PadV3Grad)
     .INPUT(x, TensorType::BasicType())
@@ -44,6 +51,7 @@ REG_OP(PadV3Grad)
 
 /**
  * The gradient of MirrorPad: each element of the padded `x` is added to the one that it mirrors.
+ * Checked against TensorFlow.
  */
 REG_OP(MirrorPadGrad)
     .INPUT(x, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32, DT_INT64, DT_FLOAT16,
@@ -57,6 +65,7 @@ REG_OP(MirrorPadGrad)
 /**
  * Sums runs of `y_grad` along `axis`, whose lengths are `repeats`. One positive length serves for
  * all runs. The lengths must add up to that of the axis.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(RepeatInterleaveGrad)
     .INPUT(y_grad, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
@@ -69,6 +78,7 @@ REG_OP(RepeatInterleaveGrad)
  * `num_weights` rows, each the sum of the rows of `grad` that `indices` sends there, or their mean
  * with `scale_grad_by_freq`. The row `padding_idx`, unless that is negative, stays zero. An index
  * out of range fails the run.
+ * Checked against PyTorch.
  */
 REG_OP(EmbeddingDenseGrad)
     .INPUT(grad, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
@@ -82,6 +92,7 @@ REG_OP(EmbeddingDenseGrad)
 /**
  * A copy of `var` in which one element of each line along `dimension`, at `indices`, is replaced by
  * `updates`. Both lack that axis.
+ * Checked against PyTorch.
  */
 REG_OP(ArgMaxGrad)
     .INPUT(var, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32, DT_INT8}))
@@ -91,7 +102,10 @@ REG_OP(ArgMaxGrad)
     .REQUIRED_ATTR(dimension, Int)
     .OP_END_FACTORY_REG(ArgMaxGrad)
 
-/** As ArgMaxGrad. `assist` is not needed, and is not read. */
+/**
+ * As ArgMaxGrad. `assist` is not needed, and is not read.
+ * Checked against PyTorch.
+ */
 REG_OP(ArgMaxGradD)
     .INPUT(var, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32, DT_INT8}))
     .INPUT(indices, TensorType({DT_INT32}))

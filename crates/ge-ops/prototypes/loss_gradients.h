@@ -3,6 +3,7 @@
 /**
  * `2 * (predict - label) * dout`. With the `reduction` "mean", here and in the other losses'
  * gradients, that is divided by the number of elements.
+ * Checked against PyTorch.
  */
 REG_OP(MseLossGrad)
     .INPUT(predict, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
@@ -12,7 +13,10 @@ REG_OP(MseLossGrad)
     .ATTR(reduction, String, "mean")
     .OP_END_FACTORY_REG(MseLossGrad)
 
-/** `grads * sign(predict - label)`, divided by the number of elements if `reduction` is "mean". */
+/**
+ * `grads * sign(predict - label)`, divided by the number of elements if `reduction` is "mean".
+ * Checked against PyTorch.
+ */
 REG_OP(L1LossGrad)
     .INPUT(grads, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
     .INPUT(predict, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -24,6 +28,7 @@ REG_OP(L1LossGrad)
 /**
  * `dout` times `(predict - label) / sigma` limited to the range from -1 to 1. A `sigma` of 0 gives
  * the sign.
+ * Checked against PyTorch.
  */
 REG_OP(SmoothL1LossGrad)
     .INPUT(predict, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -33,7 +38,10 @@ REG_OP(SmoothL1LossGrad)
     .ATTR(sigma, Float, 1.0)
     .OP_END_FACTORY_REG(SmoothL1LossGrad)
 
-/** SmoothL1LossGrad, divided by the number of elements if `reduction` is "mean". */
+/**
+ * SmoothL1LossGrad, divided by the number of elements if `reduction` is "mean".
+ * Checked against PyTorch.
+ */
 REG_OP(SmoothL1LossGradV2)
     .INPUT(predict, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
     .INPUT(label, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
@@ -46,6 +54,7 @@ REG_OP(SmoothL1LossGradV2)
 /**
  * `-label * sigmoid(-label * predict) * dout`, divided by the number of elements if `reduction` is
  * "mean".
+ * Checked against PyTorch.
  */
 REG_OP(SoftMarginLossGrad)
     .INPUT(predict, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -58,6 +67,7 @@ REG_OP(SoftMarginLossGrad)
 /**
  * `grad_output * weight * (x - y) / max(x * (1 - x), 1e-12)` for probabilities `x` and targets `y`,
  * divided by the number of elements if `reduction` is "mean".
+ * Checked against PyTorch.
  */
 REG_OP(BinaryCrossEntropyGrad)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
@@ -68,7 +78,10 @@ REG_OP(BinaryCrossEntropyGrad)
     .ATTR(reduction, String, "mean")
     .OP_END_FACTORY_REG(BinaryCrossEntropyGrad)
 
-/** `(sigmoid(predict) - target) * dout`. */
+/**
+ * `(sigmoid(predict) - target) * dout`.
+ * Checked against PyTorch.
+ */
 REG_OP(SigmoidCrossEntropyWithLogitsGrad)
     .INPUT(predict, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
     .INPUT(target, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -79,6 +92,7 @@ REG_OP(SigmoidCrossEntropyWithLogitsGrad)
 /**
  * The gradient of SigmoidCrossEntropyWithLogitsV2 by `predict`. Both weights broadcast, and are 1
  * when absent.
+ * Checked against PyTorch.
  */
 REG_OP(SigmoidCrossEntropyWithLogitsGradV2)
     .INPUT(predict, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -94,6 +108,7 @@ REG_OP(SigmoidCrossEntropyWithLogitsGradV2)
  * The gradient of a Kullback-Leibler divergence by the log-probabilities `input`: `-grad * target`,
  * with `exp(target)` under `log_target`. "mean" divides by the number of elements, and "batchmean"
  * by the length of axis 0.
+ * Checked against PyTorch.
  */
 REG_OP(KlDivLossGrad)
     .INPUT(grad, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -107,6 +122,7 @@ REG_OP(KlDivLossGrad)
 /**
  * The gradient of NLLLoss by `x`, of which only the shape is read. The `reduction` "mean" divides
  * by `total_weight`. A target that is neither a class nor `ignore_index` fails the run.
+ * Checked against PyTorch.
  */
 REG_OP(NLLLossGrad)
     .INPUT(x, TensorType({DT_FLOAT, DT_BF16}))

@@ -3,6 +3,7 @@
 /**
  * The elements of `x` where `mask` is true, as a vector in row-major order. The two broadcast
  * against each other.
+ * Checked against PyTorch.
  */
 REG_OP(MaskedSelect)
     .INPUT(x, TensorType::BasicType())
@@ -13,6 +14,7 @@ REG_OP(MaskedSelect)
 /**
  * `x`, with the first elements of `updates` written in row-major order where `mask` is true. `mask`
  * broadcasts to `x`. Too few updates are an error.
+ * Checked against PyTorch.
  */
 REG_OP(MaskedScatter)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_DOUBLE, DT_UINT8, DT_INT8, DT_INT16, DT_INT32,
@@ -28,6 +30,7 @@ REG_OP(MaskedScatter)
  * `x`, of rank 1 to 3, with `value[k]` from `start[k, n]` up to but not including `end[k, n]` along
  * `axis` of each sample `x[n]`. The last fill wins. A vector is one sample; otherwise `axis` 0 is
  * refused.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(MaskedFillRange)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32}))
@@ -41,6 +44,7 @@ REG_OP(MaskedFillRange)
 /**
  * Whether each element exceeds `threshold`, packed eight to a byte along the last axis with the
  * first in the highest bit. That axis must fill whole bytes.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(CompareAndBitpack)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64,
@@ -53,6 +57,7 @@ REG_OP(CompareAndBitpack)
 /**
  * Keeps a random choice of at most `batch_size_per_images` labels, and sets the others to -1. Up to
  * `positive_fraction` of that number are labels of 1, and labels of 0 make up the rest.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(SubSample)
     .INPUT(labels, TensorType({DT_INT32}))

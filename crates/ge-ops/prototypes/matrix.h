@@ -3,6 +3,7 @@
 /**
  * The product of two matrices, each transposed first if its flag says so, plus an optional
  * vector `bias`. 8-bit integers give int32.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(MatMul)
     .INPUT(x1, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32, DT_BF16}))
@@ -13,7 +14,10 @@ REG_OP(MatMul)
     .ATTR(transpose_x2, Bool, false)
     .OP_END_FACTORY_REG(MatMul)
 
-/** As MatMul, with `offset_x` subtracted from an integer `x1` first. `offset_w` is refused. */
+/**
+ * As MatMul, with `offset_x` subtracted from an integer `x1` first. `offset_w` is refused.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 REG_OP(MatMulV2)
     .INPUT(x1, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32, DT_INT8, DT_INT4, DT_BF16}))
     .INPUT(x2, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32, DT_INT8, DT_INT4, DT_BF16}))
@@ -29,6 +33,7 @@ REG_OP(MatMulV2)
  * The matrix product over the last two axes, which `adj_x1` and `adj_x2` swap first. The other
  * axes broadcast, ranks may differ, and a vector is taken as `numpy.matmul` takes it. 8-bit
  * integers give int32. A complex operand whose axes are swapped is conjugated too.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(BatchMatMul)
     .INPUT(x1, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32, DT_BF16}))
@@ -41,6 +46,7 @@ REG_OP(BatchMatMul)
 /**
  * As BatchMatMul, plus an optional `bias`, with `offset_x` subtracted from an integer `x1`
  * first. `offset_w` is refused.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(BatchMatMulV2)
     .INPUT(x1, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32, DT_INT8, DT_INT4, DT_BF16}))
@@ -56,6 +62,7 @@ REG_OP(BatchMatMulV2)
 /**
  * `alpha * a @ b + beta * c` for matrices, in the type of `c`, which broadcasts. `alpha` and
  * `beta` have one element each.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(GEMM)
     .INPUT(a, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT32}))
@@ -71,6 +78,7 @@ REG_OP(GEMM)
 /**
  * Flattens `x` from `axis` on and multiplies it by `w`, which is `[num_output, inputs]`, or the
  * reverse with `transpose`. The result keeps the axes before `axis`. `offset_w` is refused.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(FullyConnection)
     .INPUT(x, TensorType({DT_FLOAT16, DT_INT8, DT_INT4, DT_FLOAT, DT_BF16}))
@@ -94,6 +102,7 @@ REG_OP(FullyConnection)
  * the type of `x`. `act_type` 1, 2, 4 or 5 applies ReLU, the tanh form of GELU, FastGelu or SiLU
  * last. A list of one tensor of shape `[0]` is absent. `offset`, 4-bit weights and grouping along
  * any axis but the rows are refused.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(GroupedMatmul)
     .DYNAMIC_INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_INT8, DT_FLOAT}))
@@ -116,6 +125,7 @@ REG_OP(GroupedMatmul)
  * Sums products of the inputs as `equation` says, in NumPy's notation: with or without `->`,
  * with `...`, and with repeated letters for diagonals. Operands are contracted from left to
  * right.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(Einsum)
     .DYNAMIC_INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32}))
@@ -128,6 +138,7 @@ REG_OP(Einsum)
  * A batch of matrix products plus `bias`, with the three axes of `x1`, `x2` and the result permuted
  * by `perm_x1`, `perm_x2` and `perm_y`. Empty lists leave the operands as they are, and give the
  * result the order `[1, 0, 2]`. `scale` and a `batch_split_factor` other than 1 are refused.
+ * Checked against PyTorch.
  */
 REG_OP(TransposeBatchMatMul)
     .INPUT(x1, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))

@@ -4,6 +4,7 @@
  * The gradients of BatchNorm by `x`, `scale` and its offset. `reserve_space_1` is the mean and
  * `reserve_space_2` the biased variance, which count as constants unless `is_training`.
  * `reserve_space_3` is not read, and the reserve outputs are empty.
+ * Checked against TensorFlow.
  */
 REG_OP(BatchNormGrad)
     .INPUT(y_backprop, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -22,7 +23,10 @@ REG_OP(BatchNormGrad)
     .ATTR(is_training, Bool, true)
     .OP_END_FACTORY_REG(BatchNormGrad)
 
-/** BatchNormGrad without `reserve_space_3`. */
+/**
+ * BatchNormGrad without `reserve_space_3`.
+ * Checked against TensorFlow.
+ */
 REG_OP(BatchNormGradExt2)
     .INPUT(y_backprop, TensorType({DT_FLOAT16, DT_FLOAT}))
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -39,7 +43,10 @@ REG_OP(BatchNormGradExt2)
     .ATTR(is_training, Bool, true)
     .OP_END_FACTORY_REG(BatchNormGradExt2)
 
-/** BatchNormGrad for volumes, in NCDHW or NDHWC. */
+/**
+ * BatchNormGrad for volumes, in NCDHW or NDHWC.
+ * Checked against TensorFlow.
+ */
 REG_OP(BatchNorm3DGrad)
     .INPUT(y_backprop, TensorType({DT_FLOAT16, DT_FLOAT}))
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -59,6 +66,7 @@ REG_OP(BatchNorm3DGrad)
 /**
  * The gradients of BatchNormV3 by `x`, `weight` and its bias. It reads the saved statistics if
  * `is_training`, and otherwise the running ones.
+ * Checked against PyTorch.
  */
 REG_OP(BatchNormGradV3)
     .INPUT(dy, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
@@ -78,6 +86,7 @@ REG_OP(BatchNormGradV3)
 /**
  * The gradients of a batch norm by its scale and its offset. `batch_variance` is the biased
  * variance.
+ * Checked against PyTorch.
  */
 REG_OP(BNTrainingUpdateGrad)
     .INPUT(grads, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -89,7 +98,10 @@ REG_OP(BNTrainingUpdateGrad)
     .ATTR(epsilon, Float, 0.0001)
     .OP_END_FACTORY_REG(BNTrainingUpdateGrad)
 
-/** BNTrainingUpdateGrad for volumes. */
+/**
+ * BNTrainingUpdateGrad for volumes.
+ * Checked against PyTorch.
+ */
 REG_OP(BN3DTrainingUpdateGrad)
     .INPUT(grads, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -100,7 +112,10 @@ REG_OP(BN3DTrainingUpdateGrad)
     .ATTR(epsilon, Float, 0.0001)
     .OP_END_FACTORY_REG(BN3DTrainingUpdateGrad)
 
-/** The gradient of a batch norm in training by `x`, given the results of BNTrainingUpdateGrad. */
+/**
+ * The gradient of a batch norm in training by `x`, given the results of BNTrainingUpdateGrad.
+ * Checked against PyTorch.
+ */
 REG_OP(BNTrainingReduceGrad)
     .INPUT(grads, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -113,7 +128,10 @@ REG_OP(BNTrainingReduceGrad)
     .ATTR(epsilon, Float, 0.0001)
     .OP_END_FACTORY_REG(BNTrainingReduceGrad)
 
-/** BNTrainingReduceGrad for volumes. */
+/**
+ * BNTrainingReduceGrad for volumes.
+ * Checked against PyTorch.
+ */
 REG_OP(BN3DTrainingReduceGrad)
     .INPUT(grads, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -129,6 +147,7 @@ REG_OP(BN3DTrainingReduceGrad)
 /**
  * The gradient of BNInfer by its input: `grads * scale / sqrt(batch_variance + epsilon)`, by
  * channel.
+ * Checked against PyTorch.
  */
 REG_OP(BNInferGrad)
     .INPUT(grads, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -141,6 +160,7 @@ REG_OP(BNInferGrad)
 /**
  * `sum_dy_dx_pad - mean * sum_dy`, and that times `invert_std`, which is the gradient by the
  * weight.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(SyncBatchNormBackwardReduce)
     .INPUT(sum_dy, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -154,6 +174,7 @@ REG_OP(SyncBatchNormBackwardReduce)
 /**
  * `(grad_output - mean_dy - (save_input - mean) * invstd^2 * mean_dy_xmu) * invstd * weight`. The
  * operands broadcast, with no notion of channels.
+ * Checked against PyTorch.
  */
 REG_OP(SyncBatchNormBackwardElemt)
     .INPUT(grad_output, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
@@ -168,6 +189,7 @@ REG_OP(SyncBatchNormBackwardElemt)
 
 /**
  * As LayerNormGradV3, from the `variance`. It is not told the forward's epsilon, and adds 1e-12.
+ * Checked against PyTorch.
  */
 REG_OP(LayerNormGrad)
     .INPUT(dy, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
@@ -183,6 +205,7 @@ REG_OP(LayerNormGrad)
 /**
  * The gradients of a layer norm by `x`, `gamma` and its bias. The normalised axes are the last ones
  * on which `mean`, which has the rank of `x`, has length 1.
+ * Checked against PyTorch.
  */
 REG_OP(LayerNormGradV3)
     .INPUT(dy, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
@@ -195,7 +218,10 @@ REG_OP(LayerNormGradV3)
     .OUTPUT(pd_beta, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
     .OP_END_FACTORY_REG(LayerNormGradV3)
 
-/** The first output of LayerNormGrad. */
+/**
+ * The first output of LayerNormGrad.
+ * Checked against PyTorch.
+ */
 REG_OP(LayerNormXBackprop)
     .INPUT(dy, TensorType({DT_FLOAT, DT_FLOAT16}))
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16}))
@@ -205,7 +231,10 @@ REG_OP(LayerNormXBackprop)
     .OUTPUT(pd_x, TensorType({DT_FLOAT, DT_FLOAT16}))
     .OP_END_FACTORY_REG(LayerNormXBackprop)
 
-/** The first output of LayerNormGrad, and the standardised `x` in at least float32. */
+/**
+ * The first output of LayerNormGrad, and the standardised `x` in at least float32.
+ * Checked against PyTorch.
+ */
 REG_OP(LayerNormXBackpropV2)
     .INPUT(dy, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
@@ -216,7 +245,10 @@ REG_OP(LayerNormXBackpropV2)
     .OUTPUT(res_for_gamma, TensorType({DT_FLOAT}))
     .OP_END_FACTORY_REG(LayerNormXBackpropV2)
 
-/** The first output of LayerNormGradV3, and the standardised `x` in at least float32. */
+/**
+ * The first output of LayerNormGradV3, and the standardised `x` in at least float32.
+ * Checked against PyTorch.
+ */
 REG_OP(LayerNormXBackpropV3)
     .INPUT(dy, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
@@ -227,7 +259,10 @@ REG_OP(LayerNormXBackpropV3)
     .OUTPUT(res_for_gamma, TensorType({DT_FLOAT}))
     .OP_END_FACTORY_REG(LayerNormXBackpropV3)
 
-/** The last two outputs of LayerNormGrad, in the shape `shape_gamma`. */
+/**
+ * The last two outputs of LayerNormGrad, in the shape `shape_gamma`.
+ * Checked against PyTorch.
+ */
 REG_OP(LayerNormBetaGammaBackprop)
     .INPUT(dy, TensorType({DT_FLOAT, DT_FLOAT16}))
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16}))
@@ -238,7 +273,10 @@ REG_OP(LayerNormBetaGammaBackprop)
     .REQUIRED_ATTR(shape_gamma, ListInt)
     .OP_END_FACTORY_REG(LayerNormBetaGammaBackprop)
 
-/** The sums of `dy * res_for_gamma` and of `dy`, down to the shape `shape_gamma`. */
+/**
+ * The sums of `dy * res_for_gamma` and of `dy`, down to the shape `shape_gamma`.
+ * Checked against PyTorch.
+ */
 REG_OP(LayerNormBetaGammaBackpropV2)
     .INPUT(dy, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
     .INPUT(res_for_gamma, TensorType({DT_FLOAT}))
@@ -250,6 +288,7 @@ REG_OP(LayerNormBetaGammaBackpropV2)
 /**
  * LayerNormGrad, with `pd_x * mask / keep_prob` as a second output. `mask` has a byte for each
  * element, as for DropOutDoMaskV3.
+ * Checked against PyTorch.
  */
 REG_OP(LNDropoutGrad)
     .INPUT(dy, TensorType({DT_FLOAT, DT_FLOAT16}))
@@ -268,6 +307,7 @@ REG_OP(LNDropoutGrad)
 /**
  * LayerNormGradV3 at `x1 + x2`. `dsum` is added to `dx`, which is the gradient by either term. The
  * other outputs are at least float32.
+ * Checked against PyTorch.
  */
 REG_OP(AddLayerNormGrad)
     .INPUT(dy, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
@@ -285,6 +325,7 @@ REG_OP(AddLayerNormGrad)
 /**
  * LayerNormGradV3 at `alpha * x + gx`: the gradients by `x`, by `gx`, by the bias and by `gamma`.
  * The last two are at least float32.
+ * Checked against PyTorch.
  */
 REG_OP(DeepNormGrad)
     .INPUT(dy, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
@@ -303,6 +344,7 @@ REG_OP(DeepNormGrad)
 /**
  * The gradients of AdaLayerNorm by `x`, by its shift and by `scale`. The last two have the shape of
  * `scale`, and are at least float32.
+ * Checked against PyTorch.
  */
 REG_OP(AdaLayerNormGrad)
     .INPUT(dy, "T1")
@@ -322,6 +364,7 @@ REG_OP(AdaLayerNormGrad)
 /**
  * The gradients of RmsNorm by `x` and by `gamma`, given its output `rstd`. `dgamma` is at least
  * float32.
+ * Checked against PyTorch.
  */
 REG_OP(RmsNormGrad)
     .INPUT(dy, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
@@ -335,6 +378,7 @@ REG_OP(RmsNormGrad)
 /**
  * The gradients of GroupNorm by `x`, `gamma` and its bias, given a `mean` and an `rstd` for each
  * group of each sample. All three are computed, whatever the attributes say is required.
+ * Checked against PyTorch.
  */
 REG_OP(GroupNormGrad)
     .INPUT(dy, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -355,6 +399,7 @@ REG_OP(GroupNormGrad)
 /**
  * The gradients of InstanceNorm by `x`, `gamma` and its bias. `mean` has length 1 on the spatial
  * axes, which tells the layout. It is not told the forward's epsilon, and adds the default, 1e-6.
+ * Checked against PyTorch.
  */
 REG_OP(InstanceNormGrad)
     .INPUT(dy, TensorType({DT_FLOAT, DT_FLOAT16}))
@@ -370,6 +415,7 @@ REG_OP(InstanceNormGrad)
 /**
  * The first step of InstanceNormGrad: for each sample and channel, the sum of `dy` times the
  * standardised `x`, and that of `dy`.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(INTrainingUpdateGrad)
     .INPUT(dy, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -380,7 +426,10 @@ REG_OP(INTrainingUpdateGrad)
     .OUTPUT(res_beta, TensorType({DT_FLOAT}))
     .OP_END_FACTORY_REG(INTrainingUpdateGrad)
 
-/** The results of INTrainingUpdateGrad summed over axis 0, which stays with length 1. */
+/**
+ * The results of INTrainingUpdateGrad summed over axis 0, which stays with length 1.
+ * Checked against PyTorch.
+ */
 REG_OP(INTrainingUpdateGradGammaBeta)
     .INPUT(res_gamma, TensorType({DT_FLOAT}))
     .INPUT(res_beta, TensorType({DT_FLOAT}))
@@ -388,7 +437,10 @@ REG_OP(INTrainingUpdateGradGammaBeta)
     .OUTPUT(pd_beta, TensorType({DT_FLOAT}))
     .OP_END_FACTORY_REG(INTrainingUpdateGradGammaBeta)
 
-/** The first output of InstanceNormGrad, given the results of INTrainingUpdateGrad. */
+/**
+ * The first output of InstanceNormGrad, given the results of INTrainingUpdateGrad.
+ * Checked against PyTorch.
+ */
 REG_OP(INTrainingReduceGrad)
     .INPUT(dy, TensorType({DT_FLOAT16, DT_FLOAT}))
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -403,6 +455,7 @@ REG_OP(INTrainingReduceGrad)
 /**
  * The gradient of L2Normalize over the axes `dim` by its input `x`. `eps` is a floor on the sum of
  * squares. `y` is not read.
+ * Checked against TensorFlow.
  */
 REG_OP(L2NormalizeGrad)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16}))
@@ -416,6 +469,7 @@ REG_OP(L2NormalizeGrad)
 /**
  * The gradient of LRN by its input `x`, whose channels are on axis 1 unless its layout puts them
  * last. `y` is not read.
+ * Checked against TensorFlow.
  */
 REG_OP(LRNGrad)
     .INPUT(grads, TensorType({DT_FLOAT16, DT_FLOAT}))

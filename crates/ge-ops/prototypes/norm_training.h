@@ -1,6 +1,9 @@
 // Norm training.
 
-/** BatchNorm without its last output. */
+/**
+ * BatchNorm without its last output.
+ * Checked against TensorFlow.
+ */
 REG_OP(FusedBatchNormV2)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
     .INPUT(scale, TensorType({DT_FLOAT}))
@@ -18,7 +21,10 @@ REG_OP(FusedBatchNormV2)
     .ATTR(exponential_avg_factor, Float, 1.0)
     .OP_END_FACTORY_REG(FusedBatchNormV2)
 
-/** BatchNorm for volumes, in NCDHW or NDHWC, without its last output. */
+/**
+ * BatchNorm for volumes, in NCDHW or NDHWC, without its last output.
+ * Checked against TensorFlow.
+ */
 REG_OP(BatchNorm3D)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
     .INPUT(scale, TensorType({DT_FLOAT}))
@@ -35,7 +41,10 @@ REG_OP(BatchNorm3D)
     .ATTR(is_training, Bool, true)
     .OP_END_FACTORY_REG(BatchNorm3D)
 
-/** BatchNorm under other names, without its last output. */
+/**
+ * BatchNorm under other names, without its last output.
+ * Checked against TensorFlow.
+ */
 REG_OP(BatchNormExt2)
     .INPUT(input_x, TensorType({DT_FLOAT16, DT_FLOAT}))
     .INPUT(input_scale, TensorType({DT_FLOAT}))
@@ -56,6 +65,7 @@ REG_OP(BatchNormExt2)
  * PyTorch's batch norm. In training it uses the batch's statistics, and moves the running ones
  * toward them by `momentum`, in place and with the unbiased variance. Otherwise it uses the running
  * ones. The last outputs are the mean and `1 / sqrt(variance + epsilon)` that it used.
+ * Checked against PyTorch.
  */
 REG_OP(BatchNormV3)
     .INPUT(x, "T1")
@@ -79,6 +89,7 @@ REG_OP(BatchNormV3)
 /**
  * Caffe's batch norm. `mean` and `variance` are divided by the one value of `momentum`, or count as
  * 0 if that is 0. `use_global_stats` and `mode` must have their defaults.
+ * Checked against PyTorch.
  */
 REG_OP(BNInference)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -93,14 +104,20 @@ REG_OP(BNInference)
     .ATTR(mode, Int, 1)
     .OP_END_FACTORY_REG(BNInference)
 
-/** BNTrainingReduce for volumes. */
+/**
+ * BNTrainingReduce for volumes.
+ * Checked against PyTorch.
+ */
 REG_OP(BN3DTrainingReduce)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
     .OUTPUT(sum, TensorType({DT_FLOAT}))
     .OUTPUT(square_sum, TensorType({DT_FLOAT}))
     .OP_END_FACTORY_REG(BN3DTrainingReduce)
 
-/** BNTrainingUpdate for volumes. */
+/**
+ * BNTrainingUpdate for volumes.
+ * Checked against PyTorch.
+ */
 REG_OP(BN3DTrainingUpdate)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
     .INPUT(sum, TensorType({DT_FLOAT}))
@@ -121,6 +138,7 @@ REG_OP(BN3DTrainingUpdate)
 /**
  * Normalises `x` by the sums from BNTrainingReduce, and gives the mean and the biased variance. It
  * keeps no running statistics.
+ * Checked against PyTorch.
  */
 REG_OP(BNTrainingUpdateV2)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -137,6 +155,7 @@ REG_OP(BNTrainingUpdateV2)
 /**
  * As BNTrainingUpdateV2, but `batch_variance` is unbiased. The reserve outputs are the mean and the
  * biased variance.
+ * Checked against TensorFlow.
  */
 REG_OP(BNTrainingUpdateV3)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -155,6 +174,7 @@ REG_OP(BNTrainingUpdateV3)
 /**
  * An instance norm by the given `mean` and `variance` or, without both, by each instance's own.
  * Those and the parameters have length 1 on the spatial axes.
+ * Checked against PyTorch.
  */
 REG_OP(INInferV2)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -171,6 +191,7 @@ REG_OP(INInferV2)
 /**
  * The sums of `x` and of its squares over the spatial axes, which stay with length 1, in at least
  * float32.
+ * Checked against PyTorch.
  */
 REG_OP(INTrainingReduceV2)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -181,6 +202,7 @@ REG_OP(INTrainingReduceV2)
 /**
  * The sums of `x` and of its squares over each group of each sample, in at least float32: `[n,
  * groups, 1, 1, 1]` for NCHW, and `[n, 1, 1, groups, 1]` for NHWC.
+ * Checked against PyTorch.
  */
 REG_OP(GNTrainingReduce)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -192,6 +214,7 @@ REG_OP(GNTrainingReduce)
 /**
  * Normalises `x` by the sums from GNTrainingReduce, with a `scale` and an `offset` for each group,
  * and gives the mean and the biased variance. The inputs `mean` and `variance` take no part.
+ * Checked against PyTorch.
  */
 REG_OP(GNTrainingUpdate)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -208,7 +231,10 @@ REG_OP(GNTrainingUpdate)
     .ATTR(epsilon, Float, 0.0001)
     .OP_END_FACTORY_REG(GNTrainingUpdate)
 
-/** `(1 - momentum) * running_mean + momentum * mean`. It writes nothing in place. */
+/**
+ * `(1 - momentum) * running_mean + momentum * mean`. It writes nothing in place.
+ * Checked against PyTorch.
+ */
 REG_OP(SyncBNTrainingUpdate)
     .INPUT(mean, TensorType({DT_FLOAT, DT_FLOAT16}))
     .INPUT(running_mean, TensorType({DT_FLOAT, DT_FLOAT16}))
@@ -220,6 +246,7 @@ REG_OP(SyncBNTrainingUpdate)
  * The mean and `1 / sqrt(variance + eps)` of a whole batch, from a row of sums and a count for each
  * device. `mean` and `variance` move toward them by `momentum`, in place and with the unbiased
  * variance.
+ * Checked against PyTorch.
  */
 REG_OP(SyncBatchNormGatherStats)
     .INPUT(total_sum, TensorType({DT_FLOAT, DT_FLOAT16}))
@@ -239,6 +266,7 @@ REG_OP(SyncBatchNormGatherStats)
  * `1 / sqrt(variance + epsilon)` of a whole batch, from a row of statistics and counts for each
  * device, the whole mean and the whole count; and `running_var` moved toward the unbiased variance
  * by `momentum`, not in place.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(SyncBatchNormGatherStatsWithCounts)
     .INPUT(mean_all, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))

@@ -5,6 +5,7 @@
  * inputs `mean` and `variance`. In training they are the batch's mean and biased variance,
  * `batch_variance` is unbiased, and an `exponential_avg_factor` other than 1 blends the two
  * batch outputs with the inputs. The reserve outputs are m, v and a single zero.
+ * Checked against ONNX Runtime.
  */
 REG_OP(BatchNorm)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -24,7 +25,10 @@ REG_OP(BatchNorm)
     .ATTR(exponential_avg_factor, Float, 1.0)
     .OP_END_FACTORY_REG(BatchNorm)
 
-/** BatchNorm for inference. The channels are on axis 1 unless the format of `x` puts them last. */
+/**
+ * BatchNorm for inference. The channels are on axis 1 unless the format of `x` puts them last.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
+ */
 REG_OP(BNInfer)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
     .INPUT(scale, TensorType({DT_FLOAT}))
@@ -38,6 +42,7 @@ REG_OP(BNInfer)
 /**
  * The sum and the sum of squares of each channel. The channels are on axis 1 unless the format
  * of `x` puts them last.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(BNTrainingReduce)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -48,6 +53,7 @@ REG_OP(BNTrainingReduce)
 /**
  * BatchNorm for training, from the sums of BNTrainingReduce. It moves `mean` and `variance` in
  * place toward the batch's mean and unbiased variance by `factor`. `batch_variance` is biased.
+ * Checked against ONNX Runtime.
  */
 REG_OP(BNTrainingUpdate)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -70,6 +76,7 @@ REG_OP(BNTrainingUpdate)
  * Normalises over the axes from `begin_norm_axis` on (by default the whole tensor), then
  * applies `gamma` and `beta`, which span the axes from `begin_params_axis` on. The mean and the
  * biased variance keep the reduced axes with length 1.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(LayerNorm)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
@@ -83,7 +90,10 @@ REG_OP(LayerNorm)
     .ATTR(epsilon, Float, 1e-07)
     .OP_END_FACTORY_REG(LayerNorm)
 
-/** As LayerNorm, but the third output is `1 / sqrt(variance + epsilon)`. */
+/**
+ * As LayerNorm, but the third output is `1 / sqrt(variance + epsilon)`.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(LayerNormV3)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
     .INPUT(gamma, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
@@ -99,6 +109,7 @@ REG_OP(LayerNormV3)
 /**
  * PyTorch's layer norm over the trailing axes of shape `normalized_shape`, with the outputs of
  * LayerNormV3.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
  */
 REG_OP(LayerNormV4)
     .INPUT(x, "T1")
@@ -120,6 +131,7 @@ REG_OP(LayerNormV4)
 /**
  * `x * rstd * gamma`, where `rstd = 1 / sqrt(mean(x * x) + epsilon)` over the trailing axes
  * that `gamma` spans.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(RmsNorm)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
@@ -129,7 +141,10 @@ REG_OP(RmsNorm)
     .ATTR(epsilon, Float, 1e-06)
     .OP_END_FACTORY_REG(RmsNorm)
 
-/** RmsNorm of `x = x1 + x2`, which is also returned. */
+/**
+ * RmsNorm of `x = x1 + x2`, which is also returned.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 REG_OP(AddRmsNorm)
     .INPUT(x1, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
     .INPUT(x2, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
@@ -144,6 +159,7 @@ REG_OP(AddRmsNorm)
  * Normalises each of `num_groups` groups of channels in each sample. The statistics are
  * `[samples, groups]`. The channels are on axis 1 unless the format of `x` puts them last:
  * PyTorch's graphs leave `data_format` at NHWC over NCHW data, so it is not read.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(GroupNorm)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -158,7 +174,10 @@ REG_OP(GroupNorm)
     .ATTR(is_training, Bool, true)
     .OP_END_FACTORY_REG(GroupNorm)
 
-/** As GroupNorm, but the third output is `1 / sqrt(variance + eps)`. */
+/**
+ * As GroupNorm, but the third output is `1 / sqrt(variance + eps)`.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(GroupNormV2)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
     .INPUT(gamma, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -175,6 +194,7 @@ REG_OP(GroupNormV2)
 /**
  * Normalises each channel of each sample. `data_format` says whether the channels are on axis 1
  * or last. The statistics keep the reduced axes with length 1.
+ * Checked against ONNX Runtime.
  */
 REG_OP(InstanceNorm)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -187,7 +207,10 @@ REG_OP(InstanceNorm)
     .ATTR(epsilon, Float, 1e-06)
     .OP_END_FACTORY_REG(InstanceNorm)
 
-/** `x / sqrt(max(sum(x * x), eps))`, summing over `axis`. An empty `axis` sums nothing. */
+/**
+ * `x / sqrt(max(sum(x * x), eps))`, summing over `axis`. An empty `axis` sums nothing.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(L2Normalize)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -199,6 +222,7 @@ REG_OP(L2Normalize)
  * `x / (bias + alpha * s) ^ beta`, where s sums the squares up to `depth_radius` channels to
  * each side. The channels are on axis 1 unless the format of `x` puts them last. Only
  * ACROSS_CHANNELS runs.
+ * Checked against ONNX Runtime.
  */
 REG_OP(LRN)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -210,7 +234,10 @@ REG_OP(LRN)
     .ATTR(norm_region, String, "ACROSS_CHANNELS")
     .OP_END_FACTORY_REG(LRN)
 
-/** `(x - mean) / (sqrt(variance) + eps)` over `axes`. An empty list stands for all. */
+/**
+ * `(x - mean) / (sqrt(variance) + eps)` over `axes`. An empty list stands for all.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(MVNV2)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16}))
     .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16}))

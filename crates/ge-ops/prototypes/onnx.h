@@ -6,6 +6,7 @@
  * `pads` lists all the befores and then all the afters, unless `auto_pad` is VALID, SAME_UPPER or
  * SAME_LOWER. 8-bit integers give int32, with the zero points (of `filter`, one or one an output
  * channel) subtracted first.
+ * Checked against ONNX Runtime.
  */
 REG_OP(OnnxConv)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_UINT8}))
@@ -25,6 +26,7 @@ REG_OP(OnnxConv)
 /**
  * The transpose of OnnxConv, with a filter of `[c, out / group, ...]`. `output_shape`, if given,
  * decides the padding.
+ * Checked against ONNX Runtime.
  */
 REG_OP(OnnxConvTranspose)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
@@ -44,6 +46,7 @@ REG_OP(OnnxConvTranspose)
 /**
  * The maximum of each window of `[n, c, ...]`, padded as in OnnxConv. With `ceil_mode`, a last
  * partial window counts unless it starts in the padding.
+ * Checked against ONNX Runtime.
  */
 REG_OP(OnnxMaxPool)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_UINT8}))
@@ -59,6 +62,7 @@ REG_OP(OnnxMaxPool)
 /**
  * OnnxMaxPool, and the position of each first maximum in the flattened `x`. With `storage_order`
  * 1, the spatial axes are counted in column-major order.
+ * Checked against ONNX Runtime.
  */
 REG_OP(OnnxMaxPoolWithIndices)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_UINT8}))
@@ -76,6 +80,7 @@ REG_OP(OnnxMaxPoolWithIndices)
 /**
  * The mean of each window of OnnxMaxPool. `count_include_pad` counts the padding, but not what
  * `ceil_mode` adds to it.
+ * Checked against ONNX Runtime.
  */
 REG_OP(OnnxAveragePool)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
@@ -89,7 +94,10 @@ REG_OP(OnnxAveragePool)
     .ATTR(count_include_pad, Bool, false)
     .OP_END_FACTORY_REG(OnnxAveragePool)
 
-/** The `p`-norm of each window of OnnxMaxPool. */
+/**
+ * The `p`-norm of each window of OnnxMaxPool.
+ * Checked against ONNX Runtime.
+ */
 REG_OP(OnnxLpPool)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
@@ -106,6 +114,7 @@ REG_OP(OnnxLpPool)
  * `round(x / scale) + zero_point`, with ties to even, saturated to the type of `zero_point`, or
  * else `output_dtype`. There is one scale, one for each position on `axis`, or one for each
  * `block_size` positions. The division is in `precision`, and by default in the type of `scale`.
+ * Checked against ONNX Runtime.
  */
 REG_OP(OnnxQuantizeLinear)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32}))
@@ -121,6 +130,7 @@ REG_OP(OnnxQuantizeLinear)
 /**
  * `(x - zero_point) * scale`, laid out as in OnnxQuantizeLinear. The result has the type of
  * `scale`, unless `output_dtype` is set.
+ * Checked against ONNX Runtime.
  */
 REG_OP(OnnxDequantizeLinear)
     .INPUT(x, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32}))
@@ -132,7 +142,10 @@ REG_OP(OnnxDequantizeLinear)
     .ATTR(output_dtype, Type, DT_UNDEFINED)
     .OP_END_FACTORY_REG(OnnxDequantizeLinear)
 
-/** Quantises `x` to uint8 with the scale and zero point that span its values and 0. */
+/**
+ * Quantises `x` to uint8 with the scale and zero point that span its values and 0.
+ * Checked against ONNX Runtime.
+ */
 REG_OP(OnnxDynamicQuantizeLinear)
     .INPUT(x, TensorType({DT_FLOAT}))
     .OUTPUT(y, TensorType({DT_UINT8}))
@@ -143,6 +156,7 @@ REG_OP(OnnxDynamicQuantizeLinear)
 /**
  * `(a - a_zero_point) @ (b - b_zero_point)` in int32, as `numpy.matmul`. A vector of zero points
  * has one for each row of `a`, or each column of `b`.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(OnnxMatMulInteger)
     .INPUT(a, TensorType({DT_INT8, DT_UINT8}))
@@ -154,6 +168,7 @@ REG_OP(OnnxMatMulInteger)
 
 /**
  * GatherNd with negative coordinates, where `x` and `indices` share their first `batch_dims` axes.
+ * Checked against ONNX Runtime.
  */
 REG_OP(OnnxGatherND)
     .INPUT(x, TensorType::ALL())
@@ -162,7 +177,10 @@ REG_OP(OnnxGatherND)
     .ATTR(batch_dims, Int, 0)
     .OP_END_FACTORY_REG(OnnxGatherND)
 
-/** TensorScatterUpdate with a `reduction`: `none`, `add`, `mul`, `max` or `min`. */
+/**
+ * TensorScatterUpdate with a `reduction`: `none`, `add`, `mul`, `max` or `min`.
+ * Checked against ONNX Runtime.
+ */
 REG_OP(OnnxScatterND)
     .INPUT(x, TensorType::ALL())
     .INPUT(indices, TensorType({DT_INT32, DT_INT64}))
@@ -174,6 +192,7 @@ REG_OP(OnnxScatterND)
 /**
  * What Scatter would leave in `var`, which stays as it is. The offsets are 0 by default, and in
  * `mode` circular the positions wrap.
+ * Checked against ONNX Runtime.
  */
 REG_OP(OnnxTensorScatter)
     .INPUT(var, TensorType::ALL())
@@ -187,6 +206,7 @@ REG_OP(OnnxTensorScatter)
 /**
  * Crops `x`, or pads it with zeros, equally at both ends, until its `axes` (by default all)
  * have the lengths `shape`.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(OnnxCenterCropPad)
     .INPUT(x, TensorType::ALL())
@@ -195,7 +215,10 @@ REG_OP(OnnxCenterCropPad)
     .ATTR(axes, ListInt, {})
     .OP_END_FACTORY_REG(OnnxCenterCropPad)
 
-/** Triu, or without `upper` Tril, with the diagonal as a tensor. */
+/**
+ * Triu, or without `upper` Tril, with the diagonal as a tensor.
+ * Checked against ONNX Runtime.
+ */
 REG_OP(OnnxTrilu)
     .INPUT(x, TensorType::ALL())
     .INPUT(k, TensorType::IndexNumberType())
@@ -203,7 +226,10 @@ REG_OP(OnnxTrilu)
     .ATTR(upper, Bool, true)
     .OP_END_FACTORY_REG(OnnxTrilu)
 
-/** Ones on diagonal `k` of a matrix with the shape of `x`, and by default its type. */
+/**
+ * Ones on diagonal `k` of a matrix with the shape of `x`, and by default its type.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(OnnxEyeLike)
     .INPUT(x, TensorType::ALL())
     .OUTPUT(y, TensorType::ALL())
@@ -214,6 +240,7 @@ REG_OP(OnnxEyeLike)
 /**
  * `y[i, j] = x[i] @ weights[groups[i, j]] + bias[groups[i, j]]`. `transB` transposes each
  * matrix.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(OnnxGroupedMatMul)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BF16}))
@@ -228,6 +255,7 @@ REG_OP(OnnxGroupedMatMul)
  * In `training_mode`, zeroes each element with probability `ratio` (by default a half) and
  * divides the rest by `1 - ratio`. `mask` is true where one is kept. It is seeded as
  * RandomUniform is.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(OnnxDropout)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BF16}))
@@ -242,6 +270,7 @@ REG_OP(OnnxDropout)
 /**
  * Writes `x` into zeros at `indices`, which are positions in the flattened result. Its shape is
  * `output_shape`, or else the least that pools to the shape of `x`.
+ * Checked against ONNX Runtime.
  */
 REG_OP(OnnxMaxUnpool)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
@@ -253,7 +282,10 @@ REG_OP(OnnxMaxUnpool)
     .ATTR(pads, ListInt, {})
     .OP_END_FACTORY_REG(OnnxMaxUnpool)
 
-/** Sums sliding blocks, the columns of `[n, channels * block cells, blocks]`, back into images. */
+/**
+ * Sums sliding blocks, the columns of `[n, channels * block cells, blocks]`, back into images.
+ * Checked against ONNX Runtime.
+ */
 REG_OP(OnnxCol2Im)
     .INPUT(x, TensorType::ALL())
     .INPUT(image_shape, TensorType({DT_INT64}))
@@ -267,6 +299,7 @@ REG_OP(OnnxCol2Im)
 /**
  * Filters each channel of `[n, c, length]` with its row of `[c, 1, taps]`, looking only back, into
  * `past_state` or zeros. `present_state` is the next call's. `activation` is none or silu.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(OnnxCausalConvWithState)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
@@ -284,6 +317,7 @@ REG_OP(OnnxCausalConvWithState)
  * width]` with the head counts given. `attn_mask` is added to the scores, or is true where a key
  * is seen. A query that sees no key gives zeros. A `scale` of 0 means `1 / sqrt(width)`. The last
  * output is the scores: scaled (mode 0), capped (1), masked (2) or normalised (3).
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(OnnxAttention)
     .INPUT(query, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
@@ -312,6 +346,7 @@ REG_OP(OnnxAttention)
  * Rotates pairs among the first `rotary_embedding_dim` elements (0 for all) of each head of `x`,
  * laid out as in OnnxAttention. The tables have one row a position, which `position_ids` picks if
  * given. A pair is two neighbours if `interleaved`, and otherwise one element of each half.
+ * Checked against ONNX Runtime.
  */
 REG_OP(OnnxRotaryEmbedding)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
@@ -327,6 +362,7 @@ REG_OP(OnnxRotaryEmbedding)
 /**
  * The grid for GridSample that moves images of `size` (`[n, c, ...]`) by the affine matrices
  * `theta`.
+ * Checked against ONNX Runtime.
  */
 REG_OP(OnnxAffineGrid)
     .INPUT(theta, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
@@ -335,13 +371,19 @@ REG_OP(OnnxAffineGrid)
     .ATTR(align_corners, Bool, false)
     .OP_END_FACTORY_REG(OnnxAffineGrid)
 
-/** The determinant of each matrix in the last two axes. */
+/**
+ * The determinant of each matrix in the last two axes.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(OnnxDet)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
     .OP_END_FACTORY_REG(OnnxDet)
 
-/** `log(cumsum(exp(x)))` along `axis`, without overflow. */
+/**
+ * `log(cumsum(exp(x)))` along `axis`, without overflow.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(OnnxLogCumSumExp)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
@@ -352,6 +394,7 @@ REG_OP(OnnxLogCumSumExp)
  * The discrete Fourier transform along `axis`, cut or padded to `dft_length`. The last axis holds
  * the real part and, if there is one, the imaginary part. `onesided` keeps half of the spectrum of
  * a real signal, or inverts such a half. It is computed in float64, at any length up to 2^30.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(OnnxDFT)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
@@ -365,6 +408,7 @@ REG_OP(OnnxDFT)
 /**
  * OnnxDFT of each frame of `[batch, samples, 1 or 2]`, times `window`, as `[batch, frames, bins, 2]`.
  * A real signal may lack the last axis. A frame is as long as the window, or else the signal.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(OnnxSTFT)
     .INPUT(signal, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
@@ -378,6 +422,7 @@ REG_OP(OnnxSTFT)
 /**
  * The sum of `weights[k] * cos(k * angle)`, where the angle makes one turn in `size` steps, or one
  * fewer unless `periodic`. Hann's window has the weights 0.5 and -0.5.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(OnnxCosineWindow)
     .INPUT(size, TensorType({DT_INT32, DT_INT64}))
@@ -390,6 +435,7 @@ REG_OP(OnnxCosineWindow)
 /**
  * `[dft_length / 2 + 1, num_mel_bins]`: triangles whose corners are equally spaced in mels, and then
  * rounded down to a bin.
+ * Checked against ONNX Runtime.
  */
 REG_OP(OnnxMelWeightMatrix)
     .INPUT(num_mel_bins, TensorType({DT_INT32, DT_INT64}))
@@ -405,6 +451,7 @@ REG_OP(OnnxMelWeightMatrix)
  * ROIAlign with each region's image in `batch_indices`. `half_pixel` takes half a pixel off the
  * scaled boxes, and `output_half_pixel` makes their sides at least one pixel. `mode` max takes the
  * largest of the four weighted pixels of any sample, as ONNX does.
+ * Checked against ONNX Runtime.
  */
 REG_OP(OnnxRoiAlign)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
@@ -424,6 +471,7 @@ REG_OP(OnnxRoiAlign)
  * value width]`. Each step adds its key times its value. The gated rules first multiply the state by
  * `exp(decay)`, and the delta rules add `beta` times what the state gets wrong of the value. A `scale`
  * of 0 means `1 / sqrt(key width)`. `states` has every step's state if `output_states`, or else none.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(OnnxLinearAttention)
     .INPUT(query, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
@@ -448,6 +496,7 @@ REG_OP(OnnxLinearAttention)
  * number, `cond`, `carried` and `whole`. It gives the next `cond`, the next `carried`, and then items.
  * The outputs are the last `carried`, and then each item stacked along a new first axis. `empty`
  * are the stacks of no passes, which are needed only if data decides the items' shapes.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(OnnxLoop)
     .INPUT(limit, TensorType({DT_INT64}))
@@ -462,6 +511,7 @@ REG_OP(OnnxLoop)
 /**
  * A plain recurrent layer, with the operands of CommonGRU and one gate, which is a tanh by
  * default.
+ * Checked against ONNX Runtime.
  */
 REG_OP(OnnxRNN)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
@@ -484,6 +534,7 @@ REG_OP(OnnxRNN)
  * Resize, where the lists may cover only `axes`. `antialias` widens the filter when shrinking.
  * `keep_aspect_ratio_policy` is stretch, or not_larger or not_smaller for one scale that fits
  * `sizes`.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(OnnxResize)
     .INPUT(x, TensorType::ALL())

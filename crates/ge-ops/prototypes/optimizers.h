@@ -4,6 +4,7 @@
  * A step of gradient descent: `var -= alpha * delta`. Like every optimiser, it takes floats, and
  * settings of one element each. It overwrites each variable or `RefData` that holds its state, even
  * one for which it has no output; any other tensor counts as a copy. `use_locking` changes nothing.
+ * Checked against TensorFlow.
  */
 REG_OP(ApplyGradientDescent)
     .INPUT(var, TensorType::NumberType())
@@ -16,6 +17,7 @@ REG_OP(ApplyGradientDescent)
 /**
  * `ApplyGradientDescent`, after which `var` moves toward 0 by `alpha * l1` and is divided by `1 +
  * alpha * l2`.
+ * Checked against TensorFlow.
  */
 REG_OP(ApplyProximalGradientDescent)
     .INPUT(var, TensorType::NumberType())
@@ -30,6 +32,7 @@ REG_OP(ApplyProximalGradientDescent)
 /**
  * `accum = momentum * accum + grad`, and then `var -= lr * accum` or, with `use_nesterov`, `var -=
  * lr * (momentum * accum + grad)`. Overwrites `var` and `accum`.
+ * Checked against TensorFlow.
  */
 REG_OP(ApplyMomentum)
     .INPUT(var, TensorType::NumberType())
@@ -42,7 +45,10 @@ REG_OP(ApplyMomentum)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(ApplyMomentum)
 
-/** `ApplyMomentum` with outputs for all its state. */
+/**
+ * `ApplyMomentum` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 REG_OP(ApplyMomentumD)
     .INPUT(var, TensorType::NumberType())
     .INPUT(accum, TensorType::NumberType())
@@ -58,6 +64,7 @@ REG_OP(ApplyMomentumD)
 /**
  * `accum = momentum * accum - lr * grad`, and then `var += accum` or, with `use_nesterov`, `var +=
  * momentum * accum - lr * grad`. Overwrites `var` and `accum`.
+ * Checked against TensorFlow.
  */
 REG_OP(ApplyKerasMomentum)
     .INPUT(var, TensorType::NumberType())
@@ -70,7 +77,10 @@ REG_OP(ApplyKerasMomentum)
     .ATTR(use_nesterov, Bool, false)
     .OP_END_FACTORY_REG(ApplyKerasMomentum)
 
-/** `ApplyKerasMomentum` with outputs for all its state. */
+/**
+ * `ApplyKerasMomentum` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 REG_OP(ApplyKerasMomentumD)
     .INPUT(var, TensorType::NumberType())
     .INPUT(accum, TensorType::NumberType())
@@ -83,7 +93,10 @@ REG_OP(ApplyKerasMomentumD)
     .ATTR(use_nesterov, Bool, false)
     .OP_END_FACTORY_REG(ApplyKerasMomentumD)
 
-/** `ApplyMomentumD` with the gradient `x1 * x2`, where `x2` has one element. */
+/**
+ * `ApplyMomentumD` with the gradient `x1 * x2`, where `x2` has one element.
+ * Checked against TensorFlow.
+ */
 REG_OP(FusedMulApplyMomentum)
     .INPUT(var, TensorType::NumberType())
     .INPUT(accum, TensorType::NumberType())
@@ -97,7 +110,10 @@ REG_OP(FusedMulApplyMomentum)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(FusedMulApplyMomentum)
 
-/** `ApplyKerasMomentumD` with the gradient `x1 * x2`, where `x2` has one element. */
+/**
+ * `ApplyKerasMomentumD` with the gradient `x1 * x2`, where `x2` has one element.
+ * Checked against TensorFlow.
+ */
 REG_OP(FusedMulApplyKerasMomentum)
     .INPUT(var, TensorType::NumberType())
     .INPUT(accum, TensorType::NumberType())
@@ -114,6 +130,7 @@ REG_OP(FusedMulApplyKerasMomentum)
 /**
  * `FusedMulApplyMomentum` that also overwrites `var_copy` with the new `var`, rounded to its own
  * type.
+ * Checked against TensorFlow.
  */
 REG_OP(FusedMulApplyMomentumExtern)
     .INPUT(var, TensorType({DT_FLOAT}))
@@ -134,6 +151,7 @@ REG_OP(FusedMulApplyMomentumExtern)
  * A step of PyTorch's `SGD`. `stat` starts as ones, which mark the first step: `accum` then becomes
  * the gradient, and `stat` zeros. Unless `momentum` is positive, neither changes. Overwrites
  * `parameters`, `accum` and `stat`.
+ * Checked against PyTorch.
  */
 REG_OP(SGD)
     .INPUT(parameters, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
@@ -153,6 +171,7 @@ REG_OP(SGD)
  * and `beta2`. Then `var -= lr * sqrt(1 - beta2_power) / (1 - beta1_power) * m / (sqrt(v) +
  * epsilon)`; with `use_nesterov`, `m` there takes in `grad` once more. Advancing the powers is left
  * to the graph. Overwrites `var`, `m` and `v`.
+ * Checked against TensorFlow.
  */
 REG_OP(ApplyAdam)
     .INPUT(var, TensorType::NumberType())
@@ -170,7 +189,10 @@ REG_OP(ApplyAdam)
     .ATTR(use_nesterov, Bool, false)
     .OP_END_FACTORY_REG(ApplyAdam)
 
-/** `ApplyAdam` with outputs for all its state. */
+/**
+ * `ApplyAdam` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 REG_OP(ApplyAdamD)
     .INPUT(var, TensorType::NumberType())
     .INPUT(m, TensorType::NumberType())
@@ -192,6 +214,7 @@ REG_OP(ApplyAdamD)
 /**
  * `ApplyAdam` with `v = max(beta2 * v, abs(grad))` and `var -= lr / (1 - beta1_power) * m / (v +
  * epsilon)`.
+ * Checked against TensorFlow.
  */
 REG_OP(ApplyAdaMax)
     .INPUT(var, TensorType::NumberType())
@@ -207,7 +230,10 @@ REG_OP(ApplyAdaMax)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(ApplyAdaMax)
 
-/** `ApplyAdaMax` with outputs for all its state. */
+/**
+ * `ApplyAdaMax` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 REG_OP(ApplyAdaMaxD)
     .INPUT(var, TensorType::NumberType())
     .INPUT(m, TensorType::NumberType())
@@ -227,6 +253,7 @@ REG_OP(ApplyAdaMaxD)
 /**
  * `ApplyAdam` that divides by the root of `vhat`, the greatest `v` so far. Overwrites `var`, `m`,
  * `v` and `vhat`.
+ * Checked against TensorFlow.
  */
 REG_OP(ApplyAdamWithAmsgrad)
     .INPUT(var, TensorType::NumberType())
@@ -247,6 +274,7 @@ REG_OP(ApplyAdamWithAmsgrad)
 /**
  * `ApplyAdamWithAmsgrad` with outputs for all its state, and attributes for `beta1`, `beta2` and
  * `epsilon`.
+ * Checked against TensorFlow.
  */
 REG_OP(ApplyAdamWithAmsgradD)
     .INPUT(var, TensorType::NumberType())
@@ -267,7 +295,10 @@ REG_OP(ApplyAdamWithAmsgradD)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(ApplyAdamWithAmsgradD)
 
-/** `ApplyAdamWithAmsgrad` with outputs for all its state. */
+/**
+ * `ApplyAdamWithAmsgrad` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 REG_OP(ApplyAdamWithAmsgradV2)
     .INPUT(var, TensorType({DT_FLOAT}))
     .INPUT(m, TensorType({DT_FLOAT}))
@@ -290,6 +321,7 @@ REG_OP(ApplyAdamWithAmsgradV2)
 /**
  * `m` is a moving average of `grad` that decays by `beta`, and `var -= lr * grad * (alpha +
  * sign_decay * sign(grad) * sign(m))`. Overwrites `var` and `m`.
+ * Checked against TensorFlow.
  */
 REG_OP(ApplyAddSign)
     .INPUT(var, TensorType::NumberType())
@@ -303,7 +335,10 @@ REG_OP(ApplyAddSign)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(ApplyAddSign)
 
-/** `ApplyAddSign` with outputs for all its state. */
+/**
+ * `ApplyAddSign` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 REG_OP(ApplyAddSignD)
     .INPUT(var, TensorType::NumberType())
     .INPUT(m, TensorType::NumberType())
@@ -317,7 +352,10 @@ REG_OP(ApplyAddSignD)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(ApplyAddSignD)
 
-/** `ApplyAddSign` with `var -= lr * grad * exp(logbase * sign_decay * sign(grad) * sign(m))`. */
+/**
+ * `ApplyAddSign` with `var -= lr * grad * exp(logbase * sign_decay * sign(grad) * sign(m))`.
+ * Checked against TensorFlow.
+ */
 REG_OP(ApplyPowerSign)
     .INPUT(var, TensorType::NumberType())
     .INPUT(m, TensorType::NumberType())
@@ -330,7 +368,10 @@ REG_OP(ApplyPowerSign)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(ApplyPowerSign)
 
-/** `ApplyPowerSign` with outputs for all its state. */
+/**
+ * `ApplyPowerSign` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 REG_OP(ApplyPowerSignD)
     .INPUT(var, TensorType::NumberType())
     .INPUT(m, TensorType::NumberType())
@@ -347,6 +388,7 @@ REG_OP(ApplyPowerSignD)
 /**
  * `ms` is a moving average of the squared `grad` that decays by `rho`. Then `mom = momentum * mom +
  * lr * grad / sqrt(ms + epsilon)` and `var -= mom`. Overwrites `var`, `ms` and `mom`.
+ * Checked against TensorFlow.
  */
 REG_OP(ApplyRMSProp)
     .INPUT(var, TensorType::NumberType())
@@ -364,6 +406,7 @@ REG_OP(ApplyRMSProp)
 /**
  * `ApplyRMSProp` with outputs for all its state, and attributes for `rho`, `momentum` and
  * `epsilon`.
+ * Checked against TensorFlow.
  */
 REG_OP(ApplyRMSPropD)
     .INPUT(var, TensorType::NumberType())
@@ -383,6 +426,7 @@ REG_OP(ApplyRMSPropD)
 /**
  * `ApplyRMSProp` that also keeps `mg`, a moving average of `grad`, and takes `mg * mg` from `ms`
  * under the root. Overwrites `var`, `mg`, `ms` and `mom`.
+ * Checked against TensorFlow.
  */
 REG_OP(ApplyCenteredRMSProp)
     .INPUT(var, TensorType::NumberType())
@@ -398,7 +442,10 @@ REG_OP(ApplyCenteredRMSProp)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(ApplyCenteredRMSProp)
 
-/** `ApplyCenteredRMSProp` with outputs for all its state. */
+/**
+ * `ApplyCenteredRMSProp` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 REG_OP(ApplyCenteredRMSPropD)
     .INPUT(var, TensorType::NumberType())
     .INPUT(mg, TensorType::NumberType())
@@ -419,6 +466,7 @@ REG_OP(ApplyCenteredRMSPropD)
 /**
  * `accum += grad * grad` if `update_slots`, and then `var -= lr * grad / sqrt(accum)`. Overwrites
  * `var` and `accum`.
+ * Checked against TensorFlow.
  */
 REG_OP(ApplyAdagrad)
     .INPUT(var, TensorType::NumberType())
@@ -430,7 +478,10 @@ REG_OP(ApplyAdagrad)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(ApplyAdagrad)
 
-/** `ApplyAdagrad` with outputs for all its state. */
+/**
+ * `ApplyAdagrad` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 REG_OP(ApplyAdagradD)
     .INPUT(var, TensorType::NumberType())
     .INPUT(accum, TensorType::NumberType())
@@ -442,7 +493,10 @@ REG_OP(ApplyAdagradD)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(ApplyAdagradD)
 
-/** `ApplyAdagrad` that divides by `sqrt(accum) + epsilon`. */
+/**
+ * `ApplyAdagrad` that divides by `sqrt(accum) + epsilon`.
+ * Checked against TensorFlow.
+ */
 REG_OP(ApplyAdagradV2)
     .INPUT(var, TensorType::NumberType())
     .INPUT(accum, TensorType::NumberType())
@@ -454,7 +508,10 @@ REG_OP(ApplyAdagradV2)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(ApplyAdagradV2)
 
-/** `ApplyAdagradV2` with outputs for all its state, and an attribute for `epsilon`. */
+/**
+ * `ApplyAdagradV2` with outputs for all its state, and an attribute for `epsilon`.
+ * Checked against TensorFlow.
+ */
 REG_OP(ApplyAdagradV2D)
     .INPUT(var, TensorType::NumberType())
     .INPUT(accum, TensorType::NumberType())
@@ -470,6 +527,7 @@ REG_OP(ApplyAdagradV2D)
 /**
  * `accum += grad * grad`, and then `ApplyProximalGradientDescent` at the rate `lr / sqrt(accum)`.
  * Overwrites `var` and `accum`.
+ * Checked against TensorFlow.
  */
 REG_OP(ApplyProximalAdagrad)
     .INPUT(var, TensorType::NumberType())
@@ -482,7 +540,10 @@ REG_OP(ApplyProximalAdagrad)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(ApplyProximalAdagrad)
 
-/** `ApplyProximalAdagrad` with outputs for all its state. */
+/**
+ * `ApplyProximalAdagrad` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 REG_OP(ApplyProximalAdagradD)
     .INPUT(var, TensorType::NumberType())
     .INPUT(accum, TensorType::NumberType())
@@ -499,6 +560,7 @@ REG_OP(ApplyProximalAdagradD)
  * Adds `grad` and its square to the accumulators `G` and `S`. With `t = global_step`, `var` becomes
  * `-lr * G / (l2 * t * lr + sqrt(S))`, where `G` is first moved toward 0 by `l1 * t`. Overwrites
  * all three.
+ * Checked against TensorFlow.
  */
 REG_OP(ApplyAdagradDA)
     .INPUT(var, TensorType::NumberType())
@@ -513,7 +575,10 @@ REG_OP(ApplyAdagradDA)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(ApplyAdagradDA)
 
-/** `ApplyAdagradDA` with outputs for all its state. */
+/**
+ * `ApplyAdagradDA` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 REG_OP(ApplyAdagradDAD)
     .INPUT(var, TensorType::NumberType())
     .INPUT(gradient_accumulator, TensorType::NumberType())
@@ -533,6 +598,7 @@ REG_OP(ApplyAdagradDAD)
  * `accum` and `accum_update` are moving averages, which decay by `rho`, of the squares of `grad`
  * and of `u = grad * sqrt(accum_update + epsilon) / sqrt(accum + epsilon)`. Then `var -= lr * u`.
  * Overwrites `var`, `accum` and `accum_update`.
+ * Checked against TensorFlow.
  */
 REG_OP(ApplyAdadelta)
     .INPUT(var, TensorType::NumberType())
@@ -546,7 +612,10 @@ REG_OP(ApplyAdadelta)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(ApplyAdadelta)
 
-/** `ApplyAdadelta` with outputs for all its state. */
+/**
+ * `ApplyAdadelta` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 REG_OP(ApplyAdadeltaD)
     .INPUT(var, TensorType::NumberType())
     .INPUT(accum, TensorType::NumberType())
@@ -565,6 +634,7 @@ REG_OP(ApplyAdadeltaD)
  * A step of FTRL-proximal. With `r = accum ^ -lr_power / lr`: `accum += grad * grad`, `linear`
  * gains `grad` less `var` times the growth of `r`, and `var` becomes `-linear / (r + 2 * l2)`,
  * where `linear` is first moved toward 0 by `l1`. Overwrites `var`, `accum` and `linear`.
+ * Checked against TensorFlow.
  */
 REG_OP(ApplyFtrl)
     .INPUT(var, TensorType::NumberType())
@@ -579,7 +649,10 @@ REG_OP(ApplyFtrl)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(ApplyFtrl)
 
-/** `ApplyFtrl` with outputs for all its state. */
+/**
+ * `ApplyFtrl` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 REG_OP(ApplyFtrlD)
     .INPUT(var, TensorType::NumberType())
     .INPUT(accum, TensorType::NumberType())
@@ -595,7 +668,10 @@ REG_OP(ApplyFtrlD)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(ApplyFtrlD)
 
-/** `ApplyFtrl` in which `linear` also gains `2 * l2_shrinkage * var`. */
+/**
+ * `ApplyFtrl` in which `linear` also gains `2 * l2_shrinkage * var`.
+ * Checked against TensorFlow.
+ */
 REG_OP(ApplyFtrlV2)
     .INPUT(var, TensorType::NumberType())
     .INPUT(accum, TensorType::NumberType())
@@ -610,7 +686,10 @@ REG_OP(ApplyFtrlV2)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(ApplyFtrlV2)
 
-/** `ApplyFtrlV2` with outputs for all its state. */
+/**
+ * `ApplyFtrlV2` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 REG_OP(ApplyFtrlV2D)
     .INPUT(var, TensorType::NumberType())
     .INPUT(accum, TensorType::NumberType())
@@ -630,6 +709,7 @@ REG_OP(ApplyFtrlV2D)
 /**
  * `ApplyAdagrad` on the rows that the vector `indices` lists, each with its row of `grad`. A row
  * that is listed again takes another step. An index out of range fails the run.
+ * Checked against TensorFlow.
  */
 REG_OP(SparseApplyAdagrad)
     .INPUT(var, TensorType({DT_FLOAT}))
@@ -643,7 +723,10 @@ REG_OP(SparseApplyAdagrad)
     .ATTR(update_slots, Bool, true)
     .OP_END_FACTORY_REG(SparseApplyAdagrad)
 
-/** `SparseApplyAdagrad` with an attribute for `lr`. */
+/**
+ * `SparseApplyAdagrad` with an attribute for `lr`.
+ * Checked against TensorFlow.
+ */
 REG_OP(SparseApplyAdagradD)
     .INPUT(var, TensorType({DT_FLOAT}))
     .INPUT(accum, TensorType({DT_FLOAT}))
@@ -659,6 +742,7 @@ REG_OP(SparseApplyAdagradD)
 /**
  * `ApplyAdagradV2` on the rows that the vector `indices` lists, each with its row of `grad`. A row
  * that is listed again takes another step. An index out of range fails the run.
+ * Checked against TensorFlow.
  */
 REG_OP(SparseApplyAdagradV2)
     .INPUT(var, TensorType({DT_FLOAT}))
@@ -673,7 +757,10 @@ REG_OP(SparseApplyAdagradV2)
     .ATTR(update_slots, Bool, true)
     .OP_END_FACTORY_REG(SparseApplyAdagradV2)
 
-/** `SparseApplyAdagradV2` with attributes for `lr` and `epsilon`. */
+/**
+ * `SparseApplyAdagradV2` with attributes for `lr` and `epsilon`.
+ * Checked against TensorFlow.
+ */
 REG_OP(SparseApplyAdagradV2D)
     .INPUT(var, TensorType({DT_FLOAT}))
     .INPUT(accum, TensorType({DT_FLOAT}))
@@ -690,6 +777,7 @@ REG_OP(SparseApplyAdagradV2D)
 /**
  * `ApplyProximalAdagrad` on the rows that the vector `indices` lists, each with its row of `grad`.
  * A row that is listed again takes another step. An index out of range fails the run.
+ * Checked against TensorFlow.
  */
 REG_OP(SparseApplyProximalAdagrad)
     .INPUT(var, TensorType::NumberType())
@@ -704,7 +792,10 @@ REG_OP(SparseApplyProximalAdagrad)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(SparseApplyProximalAdagrad)
 
-/** The same as `SparseApplyProximalAdagrad`. */
+/**
+ * The same as `SparseApplyProximalAdagrad`.
+ * Checked against TensorFlow.
+ */
 REG_OP(SparseApplyProximalAdagradD)
     .INPUT(var, TensorType::NumberType())
     .INPUT(accum, TensorType::NumberType())
@@ -721,6 +812,7 @@ REG_OP(SparseApplyProximalAdagradD)
 /**
  * `ApplyAdadelta` on the rows that the vector `indices` lists, each with its row of `grad`. A row
  * that is listed again takes another step. An index out of range fails the run.
+ * Checked against TensorFlow.
  */
 REG_OP(SparseApplyAdadelta)
     .INPUT(var, TensorType::NumberType())
@@ -737,7 +829,10 @@ REG_OP(SparseApplyAdadelta)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(SparseApplyAdadelta)
 
-/** `SparseApplyAdadelta` with an attribute for `epsilon`. */
+/**
+ * `SparseApplyAdadelta` with an attribute for `epsilon`.
+ * Checked against TensorFlow.
+ */
 REG_OP(SparseApplyAdadeltaD)
     .INPUT(var, TensorType::NumberType())
     .INPUT(accum, TensorType::NumberType())
@@ -756,6 +851,7 @@ REG_OP(SparseApplyAdadeltaD)
 /**
  * `ApplyRMSProp` on the rows that the vector `indices` lists, each with its row of `grad`. A row
  * that is listed again takes another step. An index out of range fails the run.
+ * Checked against TensorFlow.
  */
 REG_OP(SparseApplyRMSProp)
     .INPUT(var, TensorType::NumberType())
@@ -773,7 +869,10 @@ REG_OP(SparseApplyRMSProp)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(SparseApplyRMSProp)
 
-/** `SparseApplyRMSProp` with attributes for `rho`, `momentum` and `epsilon`. */
+/**
+ * `SparseApplyRMSProp` with attributes for `rho`, `momentum` and `epsilon`.
+ * Checked against TensorFlow.
+ */
 REG_OP(SparseApplyRMSPropD)
     .INPUT(var, TensorType::NumberType())
     .INPUT(ms, TensorType::NumberType())
@@ -793,6 +892,7 @@ REG_OP(SparseApplyRMSPropD)
 /**
  * `ApplyFtrl` on the rows that the vector `indices` lists, each with its row of `grad`. A row that
  * is listed again takes another step. An index out of range fails the run.
+ * Checked against TensorFlow.
  */
 REG_OP(SparseApplyFtrl)
     .INPUT(var, TensorType({DT_FLOAT}))
@@ -810,7 +910,10 @@ REG_OP(SparseApplyFtrl)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(SparseApplyFtrl)
 
-/** `SparseApplyFtrl` with attributes for its settings. */
+/**
+ * `SparseApplyFtrl` with attributes for its settings.
+ * Checked against TensorFlow.
+ */
 REG_OP(SparseApplyFtrlD)
     .INPUT(var, TensorType({DT_FLOAT}))
     .INPUT(accum, TensorType({DT_FLOAT}))
@@ -830,6 +933,7 @@ REG_OP(SparseApplyFtrlD)
 /**
  * `ApplyFtrlV2` on the rows that the vector `indices` lists, each with its row of `grad`. A row
  * that is listed again takes another step. An index out of range fails the run.
+ * Checked against TensorFlow.
  */
 REG_OP(SparseApplyFtrlV2)
     .INPUT(var, TensorType({DT_FLOAT}))
@@ -848,7 +952,10 @@ REG_OP(SparseApplyFtrlV2)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(SparseApplyFtrlV2)
 
-/** `SparseApplyFtrlV2` with attributes for its settings. */
+/**
+ * `SparseApplyFtrlV2` with attributes for its settings.
+ * Checked against TensorFlow.
+ */
 REG_OP(SparseApplyFtrlV2D)
     .INPUT(var, TensorType({DT_FLOAT}))
     .INPUT(accum, TensorType({DT_FLOAT}))

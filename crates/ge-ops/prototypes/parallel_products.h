@@ -5,6 +5,7 @@
  * `bias`. The flags transpose first. `gather_out` is the joined matrix, or empty without
  * `is_gather_out`. A `rank_size` of 0 stands for the group's size. A `gather_index` other than 0 is
  * refused.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(AllGatherMatmul)
     .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16}))
@@ -25,6 +26,7 @@ REG_OP(AllGatherMatmul)
  * AllGatherMatmul, which also takes int8 operands. Their product is multiplied by `x1_scale`, one a
  * row and gathered too, and by `x2_scale`, one a column, and has the type `y_dtype`. `amax_out` is
  * empty. 8-bit floats, scales by block, `quant_scale` and `is_amax_out` are refused.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(AllGatherMatmulV2)
     .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT8_E4M3FN, DT_FLOAT8_E5M2, DT_HIFLOAT8}))
@@ -55,6 +57,7 @@ REG_OP(AllGatherMatmulV2)
  * Reduces each rank's `x1 @ x2 + bias` over `group`, and cuts that into equal blocks of rows, of
  * which rank r keeps block r. So every rank adds its own `bias`. A `rank_size` of 0 stands for the
  * group's size.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(MatmulReduceScatter)
     .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16}))
@@ -72,6 +75,7 @@ REG_OP(MatmulReduceScatter)
 /**
  * MatmulReduceScatter with the int8 operands and the refusals of AllGatherMatmulV2. A `bias` other
  * than zeros is refused too, for it is not known whether it counts once or on every rank.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(MatmulReduceScatterV2)
     .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT8_E4M3FN, DT_FLOAT8_E5M2, DT_HIFLOAT8}))
@@ -100,6 +104,7 @@ REG_OP(MatmulReduceScatterV2)
  * WeightQuantBatchMatmulV2. With an int8 `x1`, the sums and an int32 `bias` are multiplied by
  * `dequant_scale`, and the result is bfloat16 if that is, and otherwise float16. 4-bit weights are
  * refused.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(MatmulAllReduce)
     .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16, DT_INT8}))
@@ -121,6 +126,7 @@ REG_OP(MatmulAllReduce)
 /**
  * Adds the result of MatmulAllReduce to `residual`, in place. `norm_out` is RmsNorm of that sum
  * over its last axis.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(InplaceMatmulAllReduceAddRmsNorm)
     .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16, DT_INT8}))
@@ -145,6 +151,7 @@ REG_OP(InplaceMatmulAllReduceAddRmsNorm)
 /**
  * GroupedMatmul, with `splitItem` for its `split_item`, and then the sum of each output over the
  * ranks of `group`.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(GroupedMatMulAllReduce)
     .DYNAMIC_INPUT(x, TensorType({DT_FLOAT16, DT_BF16}))

@@ -4,6 +4,7 @@
  * Lays each window of NHWC images out along the channels, by row, then column, then channel. The
  * three lists have an entry for each axis of `x`. `padding` is VALID, or SAME, which adds zeros.
  * Data that is labelled NCHW gives NCHW.
+ * Checked against TensorFlow.
  */
 REG_OP(ExtractImagePatches)
     .INPUT(x, TensorType::RealNumberType())
@@ -14,7 +15,10 @@ REG_OP(ExtractImagePatches)
     .REQUIRED_ATTR(padding, String)
     .OP_END_FACTORY_REG(ExtractImagePatches)
 
-/** As ExtractImagePatches for NDHWC volumes, without `rates`. */
+/**
+ * As ExtractImagePatches for NDHWC volumes, without `rates`.
+ * Checked against TensorFlow.
+ */
 REG_OP(ExtractVolumePatches)
     .INPUT(x, TensorType::RealNumberType())
     .OUTPUT(y, TensorType::RealNumberType())
@@ -27,6 +31,7 @@ REG_OP(ExtractVolumePatches)
  * Adds the blocks of `[n, channels, kernel cells, blocks]` into NCHW images of `output_size`, each
  * where a sliding window would have taken it. Every list is (height, width), and `padding` applies
  * to both ends.
+ * Checked against PyTorch.
  */
 REG_OP(Col2im)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16}))
@@ -38,7 +43,10 @@ REG_OP(Col2im)
     .REQUIRED_ATTR(stride, ListInt)
     .OP_END_FACTORY_REG(Col2im)
 
-/** As Col2im, of `[n, channels * kernel cells, blocks]`, with `kernel_size` as an input. */
+/**
+ * As Col2im, of `[n, channels * kernel cells, blocks]`, with `kernel_size` as an input.
+ * Checked against PyTorch.
+ */
 REG_OP(Col2ImV2)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16}))
     .INPUT(output_size, TensorType({DT_INT32}))
@@ -54,6 +62,7 @@ REG_OP(Col2ImV2)
  * take no part. `filter` is `[height, width, channels]`, or for NCHW data `[channels, height,
  * width]`. `padding_mode` is SAME, VALID, or CALCULATED, with which `pads` (top, bottom, left,
  * right) and `ceil_mode` apply.
+ * Checked against TensorFlow.
  */
 REG_OP(Dilation2D)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64, DT_UINT8, DT_INT16,
@@ -73,6 +82,7 @@ REG_OP(Dilation2D)
 /**
  * The gradient of Dilation2D by `x`: each element of `out_backprop` goes to the first pixel that
  * won its window.
+ * Checked against TensorFlow.
  */
 REG_OP(Dilation2DBackpropInput)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64, DT_UINT8, DT_INT16,
@@ -94,6 +104,7 @@ REG_OP(Dilation2DBackpropInput)
 /**
  * The gradient of Dilation2D by `filter`: each element of `out_backprop` goes to the first tap that
  * won its window.
+ * Checked against TensorFlow.
  */
 REG_OP(Dilation2DBackpropFilter)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64, DT_UINT8, DT_INT16,
@@ -118,6 +129,7 @@ REG_OP(Dilation2DBackpropFilter)
  * as its strides completes a deformable convolution. The channels of `offsets` are all the x
  * offsets, then the y offsets, then the masks, each by group and then by tap. `modulated` must be
  * true.
+ * Checked against PyTorch.
  */
 REG_OP(DeformableOffsets)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -136,6 +148,7 @@ REG_OP(DeformableOffsets)
  * A Conv2D whose taps are read as in DeformableOffsets. The data and `offsets` are NCHW unless
  * their format says otherwise, and `strides` and `dilations` follow them: `data_format` is not
  * read. `modulated` must be true.
+ * Checked against PyTorch.
  */
 REG_OP(DeformableConv2D)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))

@@ -3,6 +3,7 @@
 /**
  * The gradient of MaxPool by its input `x1`: each value of `grad` is added at its window's first
  * maximum. The forward's output `x2` is not read.
+ * Checked against TensorFlow.
  */
 REG_OP(MaxPoolGrad)
     .INPUT(x1, TensorType::RealNumberType())
@@ -17,6 +18,7 @@ REG_OP(MaxPoolGrad)
 
 /**
  * For each window of MaxPool over `x1`, the value of `grad` at its first maximum. `x2` is not read.
+ * Checked against TensorFlow.
  */
 REG_OP(MaxPoolGradGrad)
     .INPUT(x1, TensorType::RealNumberType())
@@ -29,7 +31,10 @@ REG_OP(MaxPoolGradGrad)
     .ATTR(data_format, String, "NHWC")
     .OP_END_FACTORY_REG(MaxPoolGradGrad)
 
-/** As MaxPoolGrad, with the attributes of MaxPoolV3. `orig_output` is not read. */
+/**
+ * As MaxPoolGrad, with the attributes of MaxPoolV3. `orig_output` is not read.
+ * Checked against PyTorch.
+ */
 REG_OP(MaxPoolV3Grad)
     .INPUT(orig_input, TensorType::RealNumberType())
     .INPUT(orig_output, TensorType::RealNumberType())
@@ -47,6 +52,7 @@ REG_OP(MaxPoolV3Grad)
 /**
  * As MaxPoolGrad in three dimensions. `pads` applies if `padding` is "CALCULATED". 16-bit gradients
  * give float32.
+ * Checked against TensorFlow.
  */
 REG_OP(MaxPool3DGrad)
     .INPUT(orig_x, TensorType::RealNumberType())
@@ -60,7 +66,10 @@ REG_OP(MaxPool3DGrad)
     .ATTR(data_format, String, "NDHWC")
     .OP_END_FACTORY_REG(MaxPool3DGrad)
 
-/** As MaxPoolGradGrad in three dimensions, padded by `pads`. */
+/**
+ * As MaxPoolGradGrad in three dimensions, padded by `pads`.
+ * Checked against TensorFlow.
+ */
 REG_OP(MaxPool3DGradGrad)
     .INPUT(orig_x, TensorType::RealNumberType())
     .INPUT(orig_y, TensorType::RealNumberType())
@@ -75,6 +84,7 @@ REG_OP(MaxPool3DGradGrad)
 /**
  * Adds each value of `grad` at the place in `x` that `argmax` names as `(row * width + column) *
  * channels + channel`, within its own image and channel. One beyond the image fails the run.
+ * Checked against TensorFlow.
  */
 REG_OP(MaxPoolGradWithArgmax)
     .INPUT(x, TensorType::RealNumberType())
@@ -89,6 +99,7 @@ REG_OP(MaxPoolGradWithArgmax)
 /**
  * Takes the values of `grad`, which has the shape of `x`, at the places that `argmax` names, as for
  * MaxPoolGradWithArgmax.
+ * Checked against TensorFlow.
  */
 REG_OP(MaxPoolGradGradWithArgmax)
     .INPUT(x, TensorType::RealNumberType())
@@ -102,6 +113,7 @@ REG_OP(MaxPoolGradGradWithArgmax)
 
 /**
  * The gradient of MaxPoolWithArgmaxV1. The maxima are found again in `x`, so `argmax` is not read.
+ * Checked against PyTorch.
  */
 REG_OP(MaxPoolGradWithArgmaxV1)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -119,6 +131,7 @@ REG_OP(MaxPoolGradWithArgmaxV1)
 /**
  * The gradient of MaxPoolWithArgmaxV2, whose lists are `[1, 1, height, width]`. The maxima are
  * found again in `x`, so `argmax` is not read.
+ * Checked against PyTorch.
  */
 REG_OP(MaxPoolGradWithArgmaxV2)
     .INPUT(x, TensorType({DT_FLOAT16}))
@@ -136,6 +149,7 @@ REG_OP(MaxPoolGradWithArgmaxV2)
 /**
  * The gradient of AvgPool by an input of shape `orig_input_shape`, given `input_grad`, that of its
  * result.
+ * Checked against TensorFlow.
  */
 REG_OP(AvgPoolGrad)
     .INPUT(orig_input_shape, TensorType({DT_INT32}))
@@ -150,6 +164,7 @@ REG_OP(AvgPoolGrad)
 /**
  * AvgPoolGrad with the shape as an attribute. The attributes imply the two matrices, which are not
  * read.
+ * Checked against TensorFlow.
  */
 REG_OP(AvgPoolGradD)
     .INPUT(input_grad, TensorType({DT_FLOAT16}))
@@ -166,6 +181,7 @@ REG_OP(AvgPoolGradD)
 /**
  * The gradient of AvgPoolV2 by an input of shape `orig_input_shape`, given `input_grad`, that of
  * its result.
+ * Checked against PyTorch.
  */
 REG_OP(AvgPoolV2Grad)
     .INPUT(orig_input_shape, TensorType({DT_INT32}))
@@ -184,6 +200,7 @@ REG_OP(AvgPoolV2Grad)
 /**
  * AvgPoolV2Grad with the shape as an attribute. The attributes imply the two matrices, which are
  * not read.
+ * Checked against PyTorch.
  */
 REG_OP(AvgPoolV2GradD)
     .INPUT(input_grad, TensorType({DT_FLOAT16}))
@@ -201,7 +218,10 @@ REG_OP(AvgPoolV2GradD)
     .ATTR(exclusive, Bool, true)
     .OP_END_FACTORY_REG(AvgPoolV2GradD)
 
-/** The gradient of AvgPool3D by an input of shape `orig_input_shape`. */
+/**
+ * The gradient of AvgPool3D by an input of shape `orig_input_shape`.
+ * Checked against PyTorch.
+ */
 REG_OP(AvgPool3DGrad)
     .INPUT(orig_input_shape, TensorType({DT_INT32}))
     .INPUT(grads, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
@@ -218,6 +238,7 @@ REG_OP(AvgPool3DGrad)
 /**
  * AvgPool3DGrad with the shape as an attribute. The attributes imply `filter` and `multiplier`,
  * which are not read.
+ * Checked against PyTorch.
  */
 REG_OP(AvgPool3DGradD)
     .INPUT(grads, TensorType({DT_FLOAT16}))
@@ -237,6 +258,7 @@ REG_OP(AvgPool3DGradD)
 /**
  * The gradient of AdaptiveAvgPool2d over the last two axes of an input of shape `orig_input_shape`,
  * given `input_grad`, that of its result.
+ * Checked against PyTorch.
  */
 REG_OP(AdaptiveAvgPool2dGrad)
     .INPUT(input_grad, TensorType({DT_FLOAT, DT_FLOAT16}))

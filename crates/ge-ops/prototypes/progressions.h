@@ -3,6 +3,7 @@
 /**
  * `num` evenly spaced numbers from `start` to `stop`, both included; a single one is `start`. They
  * are computed in float64. Integer ends, which torchair sends, give float32.
+ * Checked against TensorFlow and PyTorch's results for torchair's graphs.
  */
 REG_OP(LinSpace)
     .INPUT(start, TensorType({DT_FLOAT, DT_DOUBLE}))
@@ -11,7 +12,10 @@ REG_OP(LinSpace)
     .OUTPUT(output, TensorType({DT_FLOAT, DT_DOUBLE}))
     .OP_END_FACTORY_REG(LinSpace)
 
-/** `LinSpace` at the steps `assist`, which normally counts from 0 to `num` - 1. */
+/**
+ * `LinSpace` at the steps `assist`, which normally counts from 0 to `num` - 1.
+ * Checked against TensorFlow.
+ */
 REG_OP(LinSpaceD)
     .INPUT(assist, TensorType({DT_FLOAT}))
     .INPUT(start, TensorType({DT_FLOAT}))
@@ -23,6 +27,7 @@ REG_OP(LinSpaceD)
 /**
  * `base` to the power of `steps` evenly spaced numbers from `start` to `end`. The result has the
  * shape and the type of `assist`, whose data are not read; `dtype` has no effect.
+ * Checked against PyTorch.
  */
 REG_OP(LogSpaceD)
     .INPUT(assist, TensorType({DT_FLOAT, DT_FLOAT16}))
@@ -37,6 +42,7 @@ REG_OP(LogSpaceD)
 /**
  * `x * delta + start`, in the type of `x`. That is `Range` if `x` counts from 0, with as many
  * elements as `limit` allows; `limit` itself is not read.
+ * Checked against TensorFlow.
  */
 REG_OP(RangeD)
     .INPUT(x, TensorType({DT_FLOAT, DT_INT32}))
@@ -46,7 +52,10 @@ REG_OP(RangeD)
     .REQUIRED_ATTR(delta, Float)
     .OP_END_FACTORY_REG(RangeD)
 
-/** A float32 matrix `[time_step, batch_size]` whose first row is 0 and whose others are 1. */
+/**
+ * A float32 matrix `[time_step, batch_size]` whose first row is 0 and whose others are 1.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(ContinuationIndicator)
     .OUTPUT(y, TensorType({DT_FLOAT}))
     .REQUIRED_ATTR(time_step, Int)

@@ -3,6 +3,7 @@
 /**
  * `round(x * scale + offset)`, saturated to `dst_type`. `sqrt_mode` multiplies by `scale`
  * twice. `round_mode` is Round (ties to even), Floor, Ceil or Trunc.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(AscendQuant)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -14,7 +15,10 @@ REG_OP(AscendQuant)
     .ATTR(dst_type, Int, 2)
     .OP_END_FACTORY_REG(AscendQuant)
 
-/** `(x + offset) * scale` as `dtype`. `sqrt_mode` multiplies by `scale` twice. */
+/**
+ * `(x + offset) * scale` as `dtype`. `sqrt_mode` multiplies by `scale` twice.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(AscendAntiQuant)
     .INPUT(x, TensorType({DT_INT8}))
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -28,6 +32,7 @@ REG_OP(AscendAntiQuant)
  * `x * deq_scale` as `dtype`, with one scale or one a channel: on axis 1 if the format of `x`
  * is NCHW, and otherwise last. A uint64 scale holds a float32 in its low half. `sqrt_mode`
  * multiplies twice, and `relu_flag` drops negatives.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(AscendDequant)
     .INPUT(x, TensorType({DT_INT32}))
@@ -38,7 +43,10 @@ REG_OP(AscendDequant)
     .ATTR(dtype, Int, 0)
     .OP_END_FACTORY_REG(AscendDequant)
 
-/** As AscendDequant, then rounded and saturated to int8. */
+/**
+ * As AscendDequant, then rounded and saturated to int8.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(AscendRequant)
     .INPUT(x, TensorType({DT_INT32}))
     .INPUT(req_scale, TensorType({DT_UINT64}))
@@ -49,6 +57,7 @@ REG_OP(AscendRequant)
 /**
  * `round(x / scales) + zero_points`, saturated to `dtype` (torch.qint8, torch.quint8 or
  * torch.qint32), with one scale or one for each position on `axis`.
+ * Checked against ONNX Runtime.
  */
 REG_OP(Quantize)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -63,6 +72,7 @@ REG_OP(Quantize)
  * Quantises each row of `x * smooth_scales` to int8, with `scale` its largest magnitude over 127.
  * With `group_index`, which holds running totals of rows, `smooth_scales` has a row a group. A
  * `dst_type` other than int8 is refused.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(DynamicQuant)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16}))
@@ -74,6 +84,7 @@ REG_OP(DynamicQuant)
 /**
  * `(x1 @ x2 + bias) * scale * pertoken_scale + offset` as `dtype`, summed in int32. A float `bias`
  * is added after scaling. A 64-bit `scale` holds a float32 in its low half.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(QuantBatchMatmulV3)
     .INPUT(x1, TensorType({DT_INT8}))
@@ -93,6 +104,7 @@ REG_OP(QuantBatchMatmulV3)
  * offset)` sends each smoothed row's least element to -128 and its greatest to 127; a constant row
  * has its magnitude over 255 as its scale. A `dst_type` other than int8, and a `quant_mode` other
  * than pertoken, are refused.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(DynamicQuantV2)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16}))
@@ -110,6 +122,7 @@ REG_OP(DynamicQuantV2)
 /**
  * AscendQuant with `scale` and `offset` as tensors, of one value or of one for each position on
  * `axis`, by default the last. 4-bit and 8-bit-float results are refused.
+ * Checked against PyTorch.
  */
 REG_OP(AscendQuantV2)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -124,6 +137,7 @@ REG_OP(AscendQuantV2)
 /**
  * `(x + offset) * scale` as `dst_type`, with one value or one for each position on the last axis.
  * `sqrt_mode` multiplies by `scale` twice. A 4-bit `x` is refused.
+ * Checked against PyTorch.
  */
 REG_OP(AscendAntiQuantV2)
     .INPUT(x, TensorType({DT_INT8, DT_INT4}))
@@ -138,6 +152,7 @@ REG_OP(AscendAntiQuantV2)
  * Spreads the whole range of the integer type of `x` from `min_range` to `max_range`, in float32.
  * `mode` MIN_FIRST first moves that range to hold zero exactly, and SCALED only multiplies. `x`
  * must have a plain integer type: the `DT_QINT` and `DT_QUINT` types are refused.
+ * Checked against TensorFlow.
  */
 REG_OP(Dequantize)
     .INPUT(x, TensorType({DT_QINT8, DT_QUINT8, DT_QINT32, DT_QINT16, DT_QUINT16}))
@@ -151,6 +166,7 @@ REG_OP(Dequantize)
  * QuantBatchMatmulV3 of int8 operands, with `x2_scale`, `x1_scale` and `x2_offset` for its `scale`,
  * `pertoken_scale` and `offset`. Narrower operands, 8-bit floats, scales by block, int32 results,
  * `y_scale`, `x1_offset`, `y_offset` and `x2_table` are refused.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(QuantBatchMatmulV4)
     .INPUT(x1, TensorType({DT_FLOAT8_E4M3FN}))
@@ -175,6 +191,7 @@ REG_OP(QuantBatchMatmulV4)
  * The sum over a batch of int8 matrix products, each times `x1_scale` (`[batch, rows]`) and
  * `x2_scale` (one a column), as `dtype`. `dims` must be `[0]`, and the other optional inputs are
  * refused.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(QuantMatmulReduceSum)
     .INPUT(x1, TensorType({DT_INT8}))
@@ -203,6 +220,7 @@ REG_OP(QuantMatmulReduceSum)
  * row for each run of that many rows of the weight, and are then transposed as it is. With
  * `quant_scale` the result is `round(y * quant_scale + quant_offset)` in int8. An optional input of
  * shape `[0]` is absent. 4-bit weights are refused.
+ * Checked against PyTorch.
  */
 REG_OP(WeightQuantBatchMatmulV2)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16}))

@@ -3,6 +3,7 @@
 /**
  * A row for each start, from it up to but not including its limit, in steps of its delta. Each
  * input is a vector or a scalar.
+ * Checked against TensorFlow.
  */
 REG_OP(RaggedRange)
     .INPUT(starts, TensorType({DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64}))
@@ -16,6 +17,7 @@ REG_OP(RaggedRange)
 /**
  * The rows of a ragged tensor at `indices`, which has at least one axis; each further one adds a
  * ragged axis. `OUTPUT_RAGGED_RANK` may be left at 0.
+ * Checked against TensorFlow.
  */
 REG_OP(RaggedGather)
     .DYNAMIC_INPUT(params_nested_splits, TensorType({DT_INT32, DT_INT64}))
@@ -28,7 +30,10 @@ REG_OP(RaggedGather)
     .ATTR(OUTPUT_RAGGED_RANK, Int, 0)
     .OP_END_FACTORY_REG(RaggedGather)
 
-/** A ragged tensor as a sparse one, in the least dense shape that holds it. */
+/**
+ * A ragged tensor as a sparse one, in the least dense shape that holds it.
+ * Checked against TensorFlow.
+ */
 REG_OP(RaggedTensorToSparse)
     .DYNAMIC_INPUT(rt_nested_splits, TensorType({DT_INT32, DT_INT64}))
     .INPUT(rt_dense_values, TensorType({DT_BOOL, DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32,
@@ -45,6 +50,7 @@ REG_OP(RaggedTensorToSparse)
  * A ragged tensor, padded with `default_value` or cut to `shape`, in which -1 keeps the longest
  * row. Each of `row_partition_types` is "ROW_SPLITS" or "VALUE_ROWIDS"; the latter comes first only
  * after "FIRST_DIM_SIZE".
+ * Checked against TensorFlow.
  */
 REG_OP(RaggedTensorToTensor)
     .INPUT(shape, TensorType({DT_INT32, DT_INT64}))

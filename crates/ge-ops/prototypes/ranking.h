@@ -1,6 +1,9 @@
 // Ranking.
 
-/** The values that `Sort` gives, without their positions. */
+/**
+ * The values that `Sort` gives, without their positions.
+ * Checked against PyTorch.
+ */
 REG_OP(SortV2)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BF16}))
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BF16}))
@@ -8,7 +11,10 @@ REG_OP(SortV2)
     .ATTR(descending, Bool, false)
     .OP_END_FACTORY_REG(SortV2)
 
-/** `TopKV2` with `k` as an attribute. `assist_seq` is not read. */
+/**
+ * `TopKV2` with `k` as an attribute. `assist_seq` is not read.
+ * Checked against PyTorch.
+ */
 REG_OP(TopKD)
     .INPUT(x, TensorType::RealNumberType())
     .INPUT(assist_seq, TensorType({DT_FLOAT16}))
@@ -20,7 +26,10 @@ REG_OP(TopKD)
     .ATTR(largest, Bool, true)
     .OP_END_FACTORY_REG(TopKD)
 
-/** The same as `TopKV2`. `assist_seq` is not read. */
+/**
+ * The same as `TopKV2`. `assist_seq` is not read.
+ * Checked against PyTorch.
+ */
 REG_OP(TopKV2D)
     .INPUT(x, TensorType::RealNumberType())
     .INPUT(k, TensorType({DT_INT32}))
@@ -36,6 +45,7 @@ REG_OP(TopKV2D)
  * The `k` least distances along the last axis for the `order` `ASC`, or the greatest for `DES`, in
  * that order, and their positions. `grouped_extreme_distance` and `group_size` only speed a
  * device's search, and are not read.
+ * Checked against PyTorch.
  */
 REG_OP(TopKPQDistanceV2)
     .INPUT(pq_distance, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32}))
@@ -50,6 +60,7 @@ REG_OP(TopKPQDistanceV2)
 /**
  * The element that would have position `n` if the last axis were sorted: ascending, or descending
  * with `reverse`. NaN is the greatest.
+ * Checked against TensorFlow.
  */
 REG_OP(NthElement)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32,
@@ -63,6 +74,7 @@ REG_OP(NthElement)
 /**
  * For each row of the scores `x1`, whether fewer than `k` exceed that of the class `x2`. It is
  * false if that score is not finite, or there is no such class.
+ * Checked against TensorFlow.
  */
 REG_OP(InTopK)
     .INPUT(x1, TensorType({DT_FLOAT}))
@@ -71,7 +83,10 @@ REG_OP(InTopK)
     .OUTPUT(y, TensorType({DT_BOOL}))
     .OP_END_FACTORY_REG(InTopK)
 
-/** `InTopK` with `k` as an attribute. */
+/**
+ * `InTopK` with `k` as an attribute.
+ * Checked against TensorFlow.
+ */
 REG_OP(InTopKD)
     .INPUT(x1, TensorType({DT_FLOAT}))
     .INPUT(x2, TensorType::IndexNumberType())
@@ -79,7 +94,10 @@ REG_OP(InTopKD)
     .REQUIRED_ATTR(k, Int)
     .OP_END_FACTORY_REG(InTopKD)
 
-/** `InTopK` under other names for its ports. */
+/**
+ * `InTopK` under other names for its ports.
+ * Checked against TensorFlow.
+ */
 REG_OP(InTopKV2)
     .INPUT(predictions, TensorType({DT_FLOAT}))
     .INPUT(targets, TensorType::IndexNumberType())
@@ -92,6 +110,7 @@ REG_OP(InTopKV2)
  * vectors of the best entries so far, which keep their length and end up sorted. `order` is `asc`
  * for the least distances, or `desc` or `des` for the greatest. Of equal distances the earlier
  * wins.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(InplaceTopKDistance)
     .INPUT(topk_pq_distance, TensorType({DT_FLOAT16, DT_FLOAT}))

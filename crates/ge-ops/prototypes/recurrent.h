@@ -3,6 +3,7 @@
 /**
  * ONNX's LSTM, with `x` as `[steps, batch, inputs]` and the gates in the order input, output,
  * forget, cell. A negative `clip` means none.
+ * Checked against ONNX Runtime.
  */
 REG_OP(CommonLSTM)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -28,6 +29,7 @@ REG_OP(CommonLSTM)
 /**
  * ONNX's GRU, with `x` as `[steps, batch, inputs]` and the gates in the order update, reset,
  * hidden. A negative `clip` means none.
+ * Checked against ONNX Runtime.
  */
 REG_OP(CommonGRU)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))

@@ -1,4 +1,7 @@
-/** The sum of `x` over `axes`. An empty list reduces nothing. */
+/**
+ * The sum of `x` over `axes`. An empty list reduces nothing.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 REG_OP(ReduceSum)
     .INPUT(x, TensorType::NumberType())
     .INPUT(axes, TensorType::IndexNumberType())
@@ -6,7 +9,10 @@ REG_OP(ReduceSum)
     .ATTR(keep_dims, Bool, false)
     .OP_END_FACTORY_REG(ReduceSum)
 
-/** `ReduceSum` with the axes as an attribute. */
+/**
+ * `ReduceSum` with the axes as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(ReduceSumD)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -17,6 +23,7 @@ REG_OP(ReduceSumD)
 /**
  * The mean of `x` over `axes`; integers round toward zero. An empty list reduces nothing, or
  * everything without `noop_with_empty_axes`.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(ReduceMean)
     .INPUT(x, TensorType::NumberType())
@@ -26,7 +33,10 @@ REG_OP(ReduceMean)
     .ATTR(noop_with_empty_axes, Bool, true)
     .OP_END_FACTORY_REG(ReduceMean)
 
-/** `ReduceMean` with the axes as an attribute. Here an empty list reduces everything by default. */
+/**
+ * `ReduceMean` with the axes as an attribute. Here an empty list reduces everything by default.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(ReduceMeanD)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -35,7 +45,10 @@ REG_OP(ReduceMeanD)
     .ATTR(noop_with_empty_axes, Bool, false)
     .OP_END_FACTORY_REG(ReduceMeanD)
 
-/** The product of `x` over `axes`. An empty list reduces nothing. */
+/**
+ * The product of `x` over `axes`. An empty list reduces nothing.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(ReduceProd)
     .INPUT(x, TensorType::NumberType())
     .INPUT(axes, TensorType::IndexNumberType())
@@ -43,7 +56,10 @@ REG_OP(ReduceProd)
     .ATTR(keep_dims, Bool, false)
     .OP_END_FACTORY_REG(ReduceProd)
 
-/** `ReduceProd` with the axes as an attribute. */
+/**
+ * `ReduceProd` with the axes as an attribute.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 REG_OP(ReduceProdD)
     .INPUT(x, TensorType({DT_FLOAT, DT_UINT8, DT_INT8, DT_INT32, DT_FLOAT16, DT_BF16}))
     .OUTPUT(y, TensorType({DT_FLOAT, DT_UINT8, DT_INT8, DT_INT32, DT_FLOAT16, DT_BF16}))
@@ -54,6 +70,7 @@ REG_OP(ReduceProdD)
 /**
  * The largest value of `x` over `axes`: NaN if there is one, and the type's lowest if there are no
  * values. An empty list reduces nothing.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(ReduceMax)
     .INPUT(x, TensorType::NumberType())
@@ -62,7 +79,10 @@ REG_OP(ReduceMax)
     .ATTR(keep_dims, Bool, false)
     .OP_END_FACTORY_REG(ReduceMax)
 
-/** `ReduceMax` with the axes as an attribute. */
+/**
+ * `ReduceMax` with the axes as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(ReduceMaxD)
     .INPUT(x, TensorType({DT_FLOAT, DT_UINT8, DT_INT8, DT_FLOAT16, DT_INT32, DT_BF16}))
     .OUTPUT(y, TensorType({DT_FLOAT, DT_UINT8, DT_INT8, DT_FLOAT16, DT_INT32, DT_BF16}))
@@ -73,6 +93,7 @@ REG_OP(ReduceMaxD)
 /**
  * The smallest value of `x` over `axes`: NaN if there is one, and the type's highest if there are
  * no values. An empty list reduces nothing.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(ReduceMin)
     .INPUT(x, TensorType::NumberType())
@@ -81,7 +102,10 @@ REG_OP(ReduceMin)
     .ATTR(keep_dims, Bool, false)
     .OP_END_FACTORY_REG(ReduceMin)
 
-/** `ReduceMin` with the axes as an attribute. */
+/**
+ * `ReduceMin` with the axes as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(ReduceMinD)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_UINT8, DT_INT32, DT_BF16}))
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_UINT8, DT_INT32, DT_BF16}))
@@ -89,7 +113,10 @@ REG_OP(ReduceMinD)
     .ATTR(keep_dims, Bool, false)
     .OP_END_FACTORY_REG(ReduceMinD)
 
-/** Whether all of `x` is true over `axes`. An empty list reduces nothing. */
+/**
+ * Whether all of `x` is true over `axes`. An empty list reduces nothing.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 REG_OP(ReduceAll)
     .INPUT(x, TensorType({DT_BOOL}))
     .INPUT(axes, TensorType::IndexNumberType())
@@ -97,7 +124,10 @@ REG_OP(ReduceAll)
     .ATTR(keep_dims, Bool, false)
     .OP_END_FACTORY_REG(ReduceAll)
 
-/** `ReduceAll` with the axes as an attribute. */
+/**
+ * `ReduceAll` with the axes as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(ReduceAllD)
     .INPUT(x, TensorType({DT_BOOL}))
     .OUTPUT(y, TensorType({DT_BOOL}))
@@ -105,7 +135,10 @@ REG_OP(ReduceAllD)
     .ATTR(keep_dims, Bool, false)
     .OP_END_FACTORY_REG(ReduceAllD)
 
-/** Whether any of `x` is true over `axes`. An empty list reduces nothing. */
+/**
+ * Whether any of `x` is true over `axes`. An empty list reduces nothing.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 REG_OP(ReduceAny)
     .INPUT(x, TensorType({DT_BOOL}))
     .INPUT(axes, TensorType::IndexNumberType())
@@ -113,7 +146,10 @@ REG_OP(ReduceAny)
     .ATTR(keep_dims, Bool, false)
     .OP_END_FACTORY_REG(ReduceAny)
 
-/** `ReduceAny` with the axes as an attribute. */
+/**
+ * `ReduceAny` with the axes as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(ReduceAnyD)
     .INPUT(x, TensorType({DT_BOOL}))
     .OUTPUT(y, TensorType({DT_BOOL}))
@@ -124,6 +160,7 @@ REG_OP(ReduceAnyD)
 /**
  * The position of the first largest value along `dimension`, which is dropped. NaN counts as the
  * largest.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(ArgMaxV2)
     .INPUT(x, TensorType::NumberType())
@@ -132,7 +169,10 @@ REG_OP(ArgMaxV2)
     .ATTR(dtype, Type, DT_INT64)
     .OP_END_FACTORY_REG(ArgMaxV2)
 
-/** `ArgMaxV2` with the axis as an attribute. */
+/**
+ * `ArgMaxV2` with the axis as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(ArgMaxD)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16}))
     .OUTPUT(y, TensorType({DT_INT32}))
@@ -143,6 +183,7 @@ REG_OP(ArgMaxD)
 /**
  * The position of the first smallest value along `dimension`, which is dropped. NaN counts as the
  * smallest.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(ArgMin)
     .INPUT(x, TensorType::NumberType())
@@ -151,7 +192,10 @@ REG_OP(ArgMin)
     .ATTR(dtype, Type, DT_INT64)
     .OP_END_FACTORY_REG(ArgMin)
 
-/** `ArgMin` with the axis as an attribute. */
+/**
+ * `ArgMin` with the axis as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(ArgMinD)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16}))
     .OUTPUT(y, TensorType({DT_INT32}))
@@ -159,7 +203,10 @@ REG_OP(ArgMinD)
     .ATTR(dtype, Type, DT_INT64)
     .OP_END_FACTORY_REG(ArgMinD)
 
-/** The int32 position of the first largest value along `dimension`, and then that value. */
+/**
+ * The int32 position of the first largest value along `dimension`, and then that value.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 REG_OP(ArgMaxWithValue)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16, DT_INT64, DT_INT32}))
     .OUTPUT(indice, TensorType({DT_INT32, DT_INT64}))
@@ -168,7 +215,10 @@ REG_OP(ArgMaxWithValue)
     .ATTR(keep_dims, Bool, false)
     .OP_END_FACTORY_REG(ArgMaxWithValue)
 
-/** The int32 position of the first smallest value along `dimension`, and then that value. */
+/**
+ * The int32 position of the first smallest value along `dimension`, and then that value.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 REG_OP(ArgMinWithValue)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16, DT_INT64, DT_INT32}))
     .OUTPUT(indice, TensorType({DT_INT32, DT_INT64}))
@@ -180,6 +230,7 @@ REG_OP(ArgMinWithValue)
 /**
  * The running sum of `x` along `axis`. `exclusive` leaves each element itself out, and `reverse`
  * runs from the end.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(Cumsum)
     .INPUT(x, TensorType::NumberType())
@@ -189,7 +240,10 @@ REG_OP(Cumsum)
     .ATTR(reverse, Bool, false)
     .OP_END_FACTORY_REG(Cumsum)
 
-/** `Cumsum` with the axis as an attribute. */
+/**
+ * `Cumsum` with the axis as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(CumsumD)
     .INPUT(x, TensorType::NumberType())
     .OUTPUT(y, TensorType::NumberType())
@@ -198,7 +252,10 @@ REG_OP(CumsumD)
     .ATTR(reverse, Bool, false)
     .OP_END_FACTORY_REG(CumsumD)
 
-/** The running product of `x` along `axis`, with the options of `Cumsum`. */
+/**
+ * The running product of `x` along `axis`, with the options of `Cumsum`.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(Cumprod)
     .INPUT(x, TensorType::NumberType())
     .INPUT(axis, TensorType::IndexNumberType())
@@ -207,7 +264,10 @@ REG_OP(Cumprod)
     .ATTR(reverse, Bool, false)
     .OP_END_FACTORY_REG(Cumprod)
 
-/** `Cumprod` with the axis as an attribute. */
+/**
+ * `Cumprod` with the axis as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(CumprodD)
     .INPUT(x, TensorType::NumberType())
     .OUTPUT(y, TensorType::NumberType())
@@ -219,6 +279,7 @@ REG_OP(CumprodD)
 /**
  * `x` sorted along `axis`, and the int32 positions that the values came from. The sort is always
  * stable, and NaN counts as the largest.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(Sort)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT16, DT_INT8, DT_UINT8, DT_INT32, DT_INT64,
@@ -234,6 +295,7 @@ REG_OP(Sort)
 /**
  * The `k` largest or smallest values along `dim`, and their int32 positions. They are always
  * sorted, and of equal values the earlier comes first.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(TopKV2)
     .INPUT(x, TensorType::RealNumberType())
@@ -245,7 +307,10 @@ REG_OP(TopKV2)
     .ATTR(largest, Bool, true)
     .OP_END_FACTORY_REG(TopKV2)
 
-/** The `k` largest or smallest values along `dim`, and their int32 positions, as `TopKV2`. */
+/**
+ * The `k` largest or smallest values along `dim`, and their int32 positions, as `TopKV2`.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(TopK)
     .INPUT(x, TensorType::RealNumberType())
     .INPUT(k, TensorType({DT_INT32}))
@@ -256,7 +321,10 @@ REG_OP(TopK)
     .ATTR(dim, Int, -1)
     .OP_END_FACTORY_REG(TopK)
 
-/** `sqrt(sum(x * x))` over `axes`. An empty list reduces nothing. */
+/**
+ * `sqrt(sum(x * x))` over `axes`. An empty list reduces nothing.
+ * Checked against ONNX Runtime.
+ */
 REG_OP(EuclideanNorm)
     .INPUT(x, TensorType::NumberType())
     .INPUT(axes, TensorType::IndexNumberType())
@@ -264,7 +332,10 @@ REG_OP(EuclideanNorm)
     .ATTR(keep_dims, Bool, false)
     .OP_END_FACTORY_REG(EuclideanNorm)
 
-/** `log(sum(x))` over `axes`. An empty list reduces nothing. */
+/**
+ * `log(sum(x))` over `axes`. An empty list reduces nothing.
+ * Checked against ONNX Runtime.
+ */
 REG_OP(ReduceLogSum)
     .INPUT(x, TensorType::NumberType())
     .INPUT(axes, TensorType::IndexNumberType())
@@ -272,7 +343,10 @@ REG_OP(ReduceLogSum)
     .ATTR(keep_dims, Bool, false)
     .OP_END_FACTORY_REG(ReduceLogSum)
 
-/** `log(sum(exp(x)))` over `axes`, without overflow. An empty list reduces nothing. */
+/**
+ * `log(sum(exp(x)))` over `axes`, without overflow. An empty list reduces nothing.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
+ */
 REG_OP(ReduceLogSumExp)
     .INPUT(x, TensorType::NumberType())
     .INPUT(axes, TensorType::IndexNumberType())
@@ -280,14 +354,20 @@ REG_OP(ReduceLogSumExp)
     .ATTR(keep_dims, Bool, false)
     .OP_END_FACTORY_REG(ReduceLogSumExp)
 
-/** 1 at the first largest value along `axis`, and 0 elsewhere. */
+/**
+ * 1 at the first largest value along `axis`, and 0 elsewhere.
+ * Checked against ONNX Runtime.
+ */
 REG_OP(HardMax)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT}))
     .ATTR(axis, Int, -1)
     .OP_END_FACTORY_REG(HardMax)
 
-/** `ReduceMean` of `x` cast to `dtype`, if that is set. */
+/**
+ * `ReduceMean` of `x` cast to `dtype`, if that is set.
+ * Checked against PyTorch.
+ */
 REG_OP(ReduceMeanWithCast)
     .INPUT(x, "T1")
     .INPUT(axes, "T2")
@@ -300,7 +380,10 @@ REG_OP(ReduceMeanWithCast)
     .DATATYPE(T3, TensorType::NumberType())
     .OP_END_FACTORY_REG(ReduceMeanWithCast)
 
-/** `EuclideanNorm` with an attribute for `axes`. An empty list stands for all of them. */
+/**
+ * `EuclideanNorm` with an attribute for `axes`. An empty list stands for all of them.
+ * Checked against TensorFlow.
+ */
 REG_OP(EuclideanNormD)
     .INPUT(x, TensorType({DT_FLOAT, DT_INT32, DT_FLOAT16}))
     .OUTPUT(y, TensorType({DT_FLOAT, DT_INT32, DT_FLOAT16}))
@@ -308,7 +391,10 @@ REG_OP(EuclideanNormD)
     .ATTR(keep_dims, Bool, false)
     .OP_END_FACTORY_REG(EuclideanNormD)
 
-/** The sum of `x` over `axes`, in which NaN counts as 0. An empty list reduces nothing. */
+/**
+ * The sum of `x` over `axes`, in which NaN counts as 0. An empty list reduces nothing.
+ * Checked against PyTorch.
+ */
 REG_OP(ReduceNansum)
     .INPUT(x, "T1")
     .INPUT(axes, "T2")

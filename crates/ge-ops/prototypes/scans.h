@@ -3,6 +3,7 @@
 /**
  * The greatest element so far along `dim`, and its last position. NaN is the greatest. The
  * positions are int64, unless their descriptor says int32.
+ * Checked against PyTorch.
  */
 REG_OP(Cummax)
     .INPUT(x, TensorType::BasicType())
@@ -14,6 +15,7 @@ REG_OP(Cummax)
 /**
  * The least element so far along `axis`, and its last position. NaN is the least. The positions are
  * int32, unless their descriptor says int64.
+ * Checked against PyTorch.
  */
 REG_OP(Cummin)
     .INPUT(x, TensorType::BasicType())
@@ -25,6 +27,7 @@ REG_OP(Cummin)
 /**
  * The logarithm of `Cumsum` of the exponentials, without overflow or underflow on the way. With
  * `exclusive` it starts at minus infinity.
+ * Checked against TensorFlow.
  */
 REG_OP(CumulativeLogsumexp)
     .INPUT(x, TensorType({DT_DOUBLE, DT_FLOAT, DT_FLOAT16}))
@@ -34,7 +37,10 @@ REG_OP(CumulativeLogsumexp)
     .ATTR(reverse, Bool, false)
     .OP_END_FACTORY_REG(CumulativeLogsumexp)
 
-/** `CumulativeLogsumexp` with the axis as an attribute. */
+/**
+ * `CumulativeLogsumexp` with the axis as an attribute.
+ * Checked against TensorFlow.
+ */
 REG_OP(CumulativeLogsumexpD)
     .INPUT(x, TensorType({DT_DOUBLE, DT_FLOAT, DT_FLOAT16}))
     .OUTPUT(y, TensorType({DT_DOUBLE, DT_FLOAT, DT_FLOAT16}))
@@ -46,6 +52,7 @@ REG_OP(CumulativeLogsumexpD)
 /**
  * The least-squares fit to each row along the last axis that never rises. `segments` numbers, from
  * 0, the runs of elements that were averaged together.
+ * Checked against TensorFlow.
  */
 REG_OP(IsotonicRegression)
     .INPUT(input, TensorType::RealNumberType())

@@ -7,6 +7,7 @@
  * "poisson_loss". Sparse groups without values, which come last, have ones. The lists themselves
  * say how many groups there are. `adaptive` sampling, which alone reads `num_inner_iterations`, is
  * refused.
+ * Checked against TensorFlow.
  */
 REG_OP(SdcaOptimizerV2)
     .DYNAMIC_INPUT(sparse_example_indices, TensorType({DT_INT64}))

@@ -4,6 +4,7 @@
  * Adds each slice of `x` to the one of `num_segments` rows that its entry of `segment_ids` names.
  * The shape of `x` starts with that of `segment_ids`. A negative id drops its slice, and one past
  * the last row is an error. The attributes are hints, which change nothing.
+ * Checked against TensorFlow.
  */
 REG_OP(UnsortedSegmentSum)
     .INPUT(x, TensorType::NumberType())
@@ -14,7 +15,10 @@ REG_OP(UnsortedSegmentSum)
     .ATTR(check_ids, Bool, false)
     .OP_END_FACTORY_REG(UnsortedSegmentSum)
 
-/** `UnsortedSegmentSum` with the number of segments as an attribute. */
+/**
+ * `UnsortedSegmentSum` with the number of segments as an attribute.
+ * Checked against TensorFlow.
+ */
 REG_OP(UnsortedSegmentSumD)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32, DT_INT8, DT_UINT8}))
     .INPUT(segment_ids, TensorType({DT_INT32}))
@@ -22,7 +26,10 @@ REG_OP(UnsortedSegmentSumD)
     .REQUIRED_ATTR(num_segments, Int)
     .OP_END_FACTORY_REG(UnsortedSegmentSumD)
 
-/** As `UnsortedSegmentSum`, multiplying. An empty segment is 1. */
+/**
+ * As `UnsortedSegmentSum`, multiplying. An empty segment is 1.
+ * Checked against TensorFlow.
+ */
 REG_OP(UnsortedSegmentProd)
     .INPUT(x, TensorType::NumberType())
     .INPUT(segment_ids, TensorType::IndexNumberType())
@@ -30,7 +37,10 @@ REG_OP(UnsortedSegmentProd)
     .OUTPUT(y, TensorType::NumberType())
     .OP_END_FACTORY_REG(UnsortedSegmentProd)
 
-/** `UnsortedSegmentProd` with the number of segments as an attribute. */
+/**
+ * `UnsortedSegmentProd` with the number of segments as an attribute.
+ * Checked against TensorFlow.
+ */
 REG_OP(UnsortedSegmentProdD)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32, DT_INT16}))
     .INPUT(segment_ids, TensorType({DT_INT32}))
@@ -41,6 +51,7 @@ REG_OP(UnsortedSegmentProdD)
 /**
  * As `UnsortedSegmentSum`, keeping the greatest. An empty segment has the type's least finite
  * value.
+ * Checked against TensorFlow.
  */
 REG_OP(UnsortedSegmentMax)
     .INPUT(x, TensorType::RealNumberType())
@@ -49,7 +60,10 @@ REG_OP(UnsortedSegmentMax)
     .OUTPUT(y, TensorType::RealNumberType())
     .OP_END_FACTORY_REG(UnsortedSegmentMax)
 
-/** `UnsortedSegmentMax` with the number of segments as an attribute. */
+/**
+ * `UnsortedSegmentMax` with the number of segments as an attribute.
+ * Checked against TensorFlow.
+ */
 REG_OP(UnsortedSegmentMaxD)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32, DT_INT16}))
     .INPUT(segment_ids, TensorType({DT_INT32}))
@@ -60,6 +74,7 @@ REG_OP(UnsortedSegmentMaxD)
 /**
  * As `UnsortedSegmentSum`, keeping the least. An empty segment has the type's greatest finite
  * value.
+ * Checked against TensorFlow.
  */
 REG_OP(UnsortedSegmentMin)
     .INPUT(x, TensorType::RealNumberType())
@@ -68,7 +83,10 @@ REG_OP(UnsortedSegmentMin)
     .OUTPUT(y, TensorType::RealNumberType())
     .OP_END_FACTORY_REG(UnsortedSegmentMin)
 
-/** `UnsortedSegmentMin` with the number of segments as an attribute. */
+/**
+ * `UnsortedSegmentMin` with the number of segments as an attribute.
+ * Checked against TensorFlow.
+ */
 REG_OP(UnsortedSegmentMinD)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32, DT_INT16}))
     .INPUT(segment_ids, TensorType({DT_INT32}))
@@ -79,6 +97,7 @@ REG_OP(UnsortedSegmentMinD)
 /**
  * Sums the slices along axis 0 that share an entry of `segment_ids`, which must ascend from 0 or
  * more. The result ends at the last id, and a row without a slice is 0.
+ * Checked against TensorFlow.
  */
 REG_OP(SegmentSum)
     .INPUT(x, TensorType::NumberType())
@@ -86,14 +105,20 @@ REG_OP(SegmentSum)
     .OUTPUT(y, TensorType::NumberType())
     .OP_END_FACTORY_REG(SegmentSum)
 
-/** As `SegmentSum`, keeping the greatest. A row without a slice is 0. */
+/**
+ * As `SegmentSum`, keeping the greatest. A row without a slice is 0.
+ * Checked against TensorFlow.
+ */
 REG_OP(SegmentMax)
     .INPUT(x, TensorType::RealNumberType())
     .INPUT(segment_ids, TensorType::IndexNumberType())
     .OUTPUT(y, TensorType::RealNumberType())
     .OP_END_FACTORY_REG(SegmentMax)
 
-/** `SegmentMax` with the ids as an attribute. */
+/**
+ * `SegmentMax` with the ids as an attribute.
+ * Checked against TensorFlow.
+ */
 REG_OP(SegmentMaxD)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32}))
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32}))
@@ -108,6 +133,7 @@ REG_OP(SegmentMaxD)
  * have the type of `indices`: each index's bag, each bag's size, and the row that gave each
  * maximum, or a 0 for each bag in the other modes. `sparse` and `scale_grad_by_freq` concern only
  * the gradient.
+ * Checked against PyTorch.
  */
 REG_OP(EmbeddingBag)
     .INPUT(weight, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -128,6 +154,7 @@ REG_OP(EmbeddingBag)
 /**
  * Adds, in place, to each row r of the matrix `x` the rows of `src` from `indices[r, 0]` up to but
  * not including `indices[r, 1]`. A pair that does not ascend adds nothing.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(AddRowRanges)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))

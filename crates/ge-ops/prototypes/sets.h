@@ -3,6 +3,7 @@
 /**
  * Combines the sets of integers along the last axes of `x1` and `x2` by `set_operation`: "a-b",
  * "b-a", "intersection" or "union". The result is sparse, with each set ascending.
+ * Checked against TensorFlow.
  */
 REG_OP(DenseToDenseSetOperation)
     .INPUT(x1, TensorType({DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32, DT_INT64, DT_STRING}))
@@ -18,6 +19,7 @@ REG_OP(DenseToDenseSetOperation)
 /**
  * `DenseToDenseSetOperation` with a sparse second operand. With `validate_indices`, its coordinates
  * must be in order and distinct.
+ * Checked against TensorFlow.
  */
 REG_OP(DenseToSparseSetOperation)
     .INPUT(x1, TensorType({DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32, DT_INT64, DT_STRING}))
@@ -33,7 +35,10 @@ REG_OP(DenseToSparseSetOperation)
     .ATTR(validate_indices, Bool, true)
     .OP_END_FACTORY_REG(DenseToSparseSetOperation)
 
-/** `DenseToSparseSetOperation` with both operands sparse. */
+/**
+ * `DenseToSparseSetOperation` with both operands sparse.
+ * Checked against TensorFlow.
+ */
 REG_OP(SparseToSparseSetOperation)
     .INPUT(x1_indices, TensorType({DT_INT64}))
     .INPUT(x1_values, TensorType({DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32, DT_INT64,
@@ -54,6 +59,7 @@ REG_OP(SparseToSparseSetOperation)
 /**
  * The number of distinct integers in each set along the last axis of a sparse tensor. With
  * `validate_indices`, its coordinates must be in order and distinct.
+ * Checked against TensorFlow.
  */
 REG_OP(SetSize)
     .INPUT(set_indices, TensorType({DT_INT64}))

@@ -1,4 +1,7 @@
-/** The extents of `x`, as a vector of the integer type whose `DataType` number is `dtype`. */
+/**
+ * The extents of `x`, as a vector of the integer type whose `DataType` number is `dtype`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 REG_OP(Shape)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32,
         DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE, DT_STRING, DT_BF16}))
@@ -6,7 +9,10 @@ REG_OP(Shape)
     .ATTR(dtype, Int, 3)
     .OP_END_FACTORY_REG(Shape)
 
-/** The extents of each tensor of `x`, as `Shape`. */
+/**
+ * The extents of each tensor of `x`, as `Shape`.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(ShapeN)
     .DYNAMIC_INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8,
         DT_INT32, DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE, DT_STRING}))
@@ -14,7 +20,10 @@ REG_OP(ShapeN)
     .ATTR(dtype, Int, 3)
     .OP_END_FACTORY_REG(ShapeN)
 
-/** The number of elements of `x`, in the integer type whose `DataType` number is `dtype`. */
+/**
+ * The number of elements of `x`, in the integer type whose `DataType` number is `dtype`.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(Size)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32,
         DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE, DT_STRING}))
@@ -22,7 +31,10 @@ REG_OP(Size)
     .ATTR(dtype, Int, 3)
     .OP_END_FACTORY_REG(Size)
 
-/** The number of axes of `x`, as an int32. */
+/**
+ * The number of axes of `x`, as an int32.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(Rank)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32,
         DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE, DT_STRING}))
@@ -33,6 +45,7 @@ REG_OP(Rank)
  * Gives `x` a new `shape`, in which one -1 is inferred. A 0 is a real zero if `x` is empty, and
  * otherwise copies the extent of `x`. Only the `num_axes` axes from `axis` are replaced: all, by
  * default.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(Reshape)
     .INPUT(x, TensorType::ALL())
@@ -42,7 +55,10 @@ REG_OP(Reshape)
     .ATTR(num_axes, Int, -1)
     .OP_END_FACTORY_REG(Reshape)
 
-/** Makes `x` a matrix: the axes before `axis` become its rows, and the rest its columns. */
+/**
+ * Makes `x` a matrix: the axes before `axis` become its rows, and the rest its columns.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(Flatten)
     .INPUT(x, TensorType({DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32,
         DT_UINT64, DT_FLOAT, DT_FLOAT16, DT_BF16}))
@@ -51,7 +67,10 @@ REG_OP(Flatten)
     .ATTR(axis, Int, 1)
     .OP_END_FACTORY_REG(Flatten)
 
-/** Merges the axes from `axis` through `end_axis` into one. */
+/**
+ * Merges the axes from `axis` through `end_axis` into one.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 REG_OP(FlattenV2)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32,
         DT_UINT32, DT_INT64, DT_UINT64}))
@@ -64,6 +83,7 @@ REG_OP(FlattenV2)
 /**
  * Drops the axes `axis`, whose extents must be 1. An empty list drops every extent of 1. A scalar
  * passes through, along axis 0 or -1 too.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(Squeeze)
     .INPUT(x, TensorType::ALL())
@@ -71,28 +91,40 @@ REG_OP(Squeeze)
     .ATTR(axis, ListInt, {})
     .OP_END_FACTORY_REG(Squeeze)
 
-/** `Squeeze` with the axes as a tensor. */
+/**
+ * `Squeeze` with the axes as a tensor.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(SqueezeV3)
     .INPUT(x, TensorType::ALL())
     .OPTIONAL_INPUT(axes, TensorType({DT_INT64}))
     .OUTPUT(y, TensorType::ALL())
     .OP_END_FACTORY_REG(SqueezeV3)
 
-/** Inserts extents of 1 at `axes`, which index the result. */
+/**
+ * Inserts extents of 1 at `axes`, which index the result.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 REG_OP(Unsqueeze)
     .INPUT(x, TensorType::ALL())
     .OUTPUT(y, TensorType::ALL())
     .ATTR(axes, ListInt, {})
     .OP_END_FACTORY_REG(Unsqueeze)
 
-/** `Unsqueeze` with the axes as a tensor. */
+/**
+ * `Unsqueeze` with the axes as a tensor.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(UnsqueezeV3)
     .INPUT(x, TensorType::ALL())
     .INPUT(axes, TensorType({DT_INT64}))
     .OUTPUT(y, TensorType::ALL())
     .OP_END_FACTORY_REG(UnsqueezeV3)
 
-/** Inserts an extent of 1 at `axis`, which indexes the result. */
+/**
+ * Inserts an extent of 1 at `axis`, which indexes the result.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 REG_OP(ExpandDims)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32,
         DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE, DT_STRING, DT_BF16}))
@@ -101,14 +133,20 @@ REG_OP(ExpandDims)
         DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE, DT_STRING, DT_BF16}))
     .OP_END_FACTORY_REG(ExpandDims)
 
-/** Reorders the axes: axis i of the result is axis `perm[i]` of `x`. */
+/**
+ * Reorders the axes: axis i of the result is axis `perm[i]` of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 REG_OP(Transpose)
     .INPUT(x, TensorType::BasicType())
     .INPUT(perm, TensorType::IndexNumberType())
     .OUTPUT(y, TensorType::BasicType())
     .OP_END_FACTORY_REG(Transpose)
 
-/** `Transpose` with the permutation as an attribute. */
+/**
+ * `Transpose` with the permutation as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(TransposeD)
     .INPUT(x, TensorType({DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32,
         DT_UINT64, DT_FLOAT16, DT_FLOAT}))
@@ -117,28 +155,40 @@ REG_OP(TransposeD)
     .REQUIRED_ATTR(perm, ListInt)
     .OP_END_FACTORY_REG(TransposeD)
 
-/** Moves the axes listed in `order` to the front; any others follow in their own order. */
+/**
+ * Moves the axes listed in `order` to the front; any others follow in their own order.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(Permute)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT}))
     .ATTR(order, ListInt, {0})
     .OP_END_FACTORY_REG(Permute)
 
-/** Broadcasts `x` to exactly `shape`, in which a -1 keeps the extent of `x`. */
+/**
+ * Broadcasts `x` to exactly `shape`, in which a -1 keeps the extent of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 REG_OP(BroadcastTo)
     .INPUT(x, TensorType({TensorType::BasicType(), DT_BOOL, DT_STRING}))
     .INPUT(shape, TensorType({DT_INT32, DT_INT64}))
     .OUTPUT(y, TensorType({TensorType::BasicType(), DT_BOOL, DT_STRING}))
     .OP_END_FACTORY_REG(BroadcastTo)
 
-/** `BroadcastTo` with the shape as an attribute. */
+/**
+ * `BroadcastTo` with the shape as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(BroadcastToD)
     .INPUT(x, TensorType::BasicType())
     .OUTPUT(y, TensorType::BasicType())
     .REQUIRED_ATTR(shape, ListInt)
     .OP_END_FACTORY_REG(BroadcastToD)
 
-/** Broadcasts `x` and `shape` against each other. A -1 keeps the extent of `x`. */
+/**
+ * Broadcasts `x` and `shape` against each other. A -1 keeps the extent of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 REG_OP(Expand)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT64, DT_INT8, DT_UINT8, DT_BOOL,
         DT_BF16}))
@@ -147,7 +197,10 @@ REG_OP(Expand)
         DT_BF16}))
     .OP_END_FACTORY_REG(Expand)
 
-/** `Expand` with the shape as an attribute. */
+/**
+ * `Expand` with the shape as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(ExpandD)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8, DT_BOOL}))
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8, DT_BOOL}))
@@ -157,6 +210,7 @@ REG_OP(ExpandD)
 /**
  * Repeats `x` `multiples[i]` times along axis i. The shorter of the two is padded with ones in
  * front.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(Tile)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128, DT_INT8,
@@ -168,14 +222,20 @@ REG_OP(Tile)
         DT_QUINT8, DT_QINT16, DT_QUINT16, DT_QINT32, DT_BF16, DT_BOOL}))
     .OP_END_FACTORY_REG(Tile)
 
-/** `Tile` with the multiples as an attribute. */
+/**
+ * `Tile` with the multiples as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(TileD)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32, DT_BF16}))
     .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32, DT_BF16}))
     .REQUIRED_ATTR(multiples, ListInt)
     .OP_END_FACTORY_REG(TileD)
 
-/** A tensor of shape `dims` in which every element is `value`. */
+/**
+ * A tensor of shape `dims` in which every element is `value`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 REG_OP(Fill)
     .INPUT(dims, TensorType::IndexNumberType())
     .INPUT(value, TensorType({DT_FLOAT, DT_DOUBLE, DT_INT32, DT_UINT8, DT_INT16, DT_INT8,
@@ -186,7 +246,10 @@ REG_OP(Fill)
         DT_COMPLEX128, DT_FLOAT16, DT_BF16, DT_UINT32, DT_UINT64, DT_STRING}))
     .OP_END_FACTORY_REG(Fill)
 
-/** `Fill` with the shape as an attribute. */
+/**
+ * `Fill` with the shape as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(FillD)
     .INPUT(value, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8,
         DT_INT32, DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE}))
@@ -198,6 +261,7 @@ REG_OP(FillD)
 /**
  * The numbers from `start` up to, but not including, `limit`, in steps of `delta`, which must not
  * be 0. The result is empty if `delta` points away from `limit`.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(Range)
     .INPUT(start, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_DOUBLE, DT_INT64, DT_BF16}))
@@ -209,6 +273,7 @@ REG_OP(Range)
 /**
  * Reads the flattened `x` as a tensor of shape `size`, from `storage_offset` in steps of `stride`.
  * A position outside `x` is an error.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(AsStrided)
     .INPUT(x, TensorType::BasicType())
@@ -221,6 +286,7 @@ REG_OP(AsStrided)
 /**
  * Joins the tensors of `x` along `concat_dim`. One of shape `[0]` joins anything, a scalar counts
  * as a vector of one element, and integers take a common type.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(ConcatV2)
     .DYNAMIC_INPUT(x, TensorType({TensorType::BasicType(), DT_BOOL, DT_STRING}))
@@ -229,7 +295,10 @@ REG_OP(ConcatV2)
     .ATTR(N, Int, 1)
     .OP_END_FACTORY_REG(ConcatV2)
 
-/** `ConcatV2` with the axis as an attribute. */
+/**
+ * `ConcatV2` with the axis as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(ConcatV2D)
     .DYNAMIC_INPUT(x, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_INT64,
         DT_UINT64, DT_UINT32, DT_INT16, DT_UINT16, DT_UINT8}))
@@ -239,7 +308,10 @@ REG_OP(ConcatV2D)
     .ATTR(N, Int, 1)
     .OP_END_FACTORY_REG(ConcatV2D)
 
-/** Joins the tensors of `x` along `concat_dim`, which here comes first. */
+/**
+ * Joins the tensors of `x` along `concat_dim`, which here comes first.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(Concat)
     .INPUT(concat_dim, TensorType::IndexNumberType())
     .DYNAMIC_INPUT(x, TensorType::BasicType())
@@ -247,7 +319,10 @@ REG_OP(Concat)
     .ATTR(N, Int, 1)
     .OP_END_FACTORY_REG(Concat)
 
-/** `Concat` with the axis as an attribute. */
+/**
+ * `Concat` with the axis as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(ConcatD)
     .DYNAMIC_INPUT(x, TensorType({DT_BF16, DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_INT32,
         DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64}))
@@ -260,6 +335,7 @@ REG_OP(ConcatD)
 /**
  * Stacks the tensors of `x`, which have one shape, along a new `axis`. Integers take a common type,
  * and no tensors give an empty int64 vector.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(Pack)
     .DYNAMIC_INPUT(x, TensorType({TensorType::BasicType(), DT_BOOL, DT_STRING}))
@@ -268,7 +344,10 @@ REG_OP(Pack)
     .REQUIRED_ATTR(N, Int)
     .OP_END_FACTORY_REG(Pack)
 
-/** Takes `x` apart along `axis`, whose extent must be `num`, and drops that axis. */
+/**
+ * Takes `x` apart along `axis`, whose extent must be `num`, and drops that axis.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 REG_OP(Unpack)
     .INPUT(x, TensorType::BasicType())
     .DYNAMIC_OUTPUT(y, TensorType::BasicType())
@@ -276,7 +355,10 @@ REG_OP(Unpack)
     .ATTR(axis, Int, 0)
     .OP_END_FACTORY_REG(Unpack)
 
-/** Cuts `x` along `split_dim` into `num_split` equal parts. */
+/**
+ * Cuts `x` along `split_dim` into `num_split` equal parts.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(Split)
     .INPUT(split_dim, TensorType({DT_INT32}))
     .INPUT(x, TensorType({DT_COMPLEX128, DT_COMPLEX64, DT_DOUBLE, DT_FLOAT, DT_FLOAT16, DT_INT16,
@@ -288,7 +370,10 @@ REG_OP(Split)
     .REQUIRED_ATTR(num_split, Int)
     .OP_END_FACTORY_REG(Split)
 
-/** `Split` with the axis as an attribute. */
+/**
+ * `Split` with the axis as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(SplitD)
     .INPUT(x, TensorType({DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_BF16, DT_UINT16,
         DT_UINT32, DT_UINT64, DT_FLOAT, DT_FLOAT16, DT_BOOL}))
@@ -301,6 +386,7 @@ REG_OP(SplitD)
 /**
  * Cuts `x` along `split_dim` into parts of the sizes `size_splits`, of which one may be -1 for the
  * rest.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(SplitV)
     .INPUT(x, TensorType({DT_COMPLEX128, DT_COMPLEX64, DT_DOUBLE, DT_FLOAT, DT_FLOAT16, DT_INT16,
@@ -314,7 +400,10 @@ REG_OP(SplitV)
     .REQUIRED_ATTR(num_split, Int)
     .OP_END_FACTORY_REG(SplitV)
 
-/** `SplitV` with the sizes and the axis as attributes. */
+/**
+ * `SplitV` with the sizes and the axis as attributes.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(SplitVD)
     .INPUT(x, TensorType({DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_BF16, DT_UINT16,
         DT_UINT32, DT_UINT64, DT_FLOAT, DT_FLOAT16, DT_BOOL}))
@@ -325,7 +414,10 @@ REG_OP(SplitVD)
     .REQUIRED_ATTR(num_split, Int)
     .OP_END_FACTORY_REG(SplitVD)
 
-/** Moves each `block_size` square of an `NHWC` or `NCHW` image into the channels. */
+/**
+ * Moves each `block_size` square of an `NHWC` or `NCHW` image into the channels.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(SpaceToDepth)
     .INPUT(x, TensorType::BasicType())
     .OUTPUT(y, TensorType::BasicType())
@@ -336,6 +428,7 @@ REG_OP(SpaceToDepth)
 /**
  * Spreads the channels of an `NHWC` or `NCHW` image over `block_size` squares. The channel varies
  * fastest in mode `DCR`, and slowest in `CRD`.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(DepthToSpace)
     .INPUT(x, TensorType::BasicType())
@@ -345,21 +438,30 @@ REG_OP(DepthToSpace)
     .ATTR(data_format, String, "NHWC")
     .OP_END_FACTORY_REG(DepthToSpace)
 
-/** The same as `Squeeze`. */
+/**
+ * The same as `Squeeze`.
+ * Checked against TensorFlow.
+ */
 REG_OP(SqueezeV2)
     .INPUT(x, TensorType::ALL())
     .OUTPUT(y, TensorType::ALL())
     .ATTR(axis, ListInt, {})
     .OP_END_FACTORY_REG(SqueezeV2)
 
-/** `Unsqueeze`, with the attribute named `axis`. */
+/**
+ * `Unsqueeze`, with the attribute named `axis`.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(UnsqueezeV2)
     .INPUT(x, TensorType::ALL())
     .OUTPUT(y, TensorType::ALL())
     .ATTR(axis, ListInt, {})
     .OP_END_FACTORY_REG(UnsqueezeV2)
 
-/** `Reshape` with the shape as an attribute. */
+/**
+ * `Reshape` with the shape as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(TransShape)
     .INPUT(x, TensorType::ALL())
     .OUTPUT(y, TensorType::ALL())
@@ -369,6 +471,7 @@ REG_OP(TransShape)
 /**
  * Reshapes `x` to `shape` and then reorders its axes by `perm`, or, with `transpose_first`, does
  * the two the other way round.
+ * Checked against PyTorch.
  */
 REG_OP(ConfusionTranspose)
     .INPUT(x, TensorType::BasicType())
@@ -378,7 +481,10 @@ REG_OP(ConfusionTranspose)
     .REQUIRED_ATTR(transpose_first, Bool)
     .OP_END_FACTORY_REG(ConfusionTranspose)
 
-/** `ConfusionTranspose` with the shape as an attribute. */
+/**
+ * `ConfusionTranspose` with the shape as an attribute.
+ * Checked against PyTorch.
+ */
 REG_OP(ConfusionTransposeD)
     .INPUT(x, TensorType({DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32,
         DT_UINT64, DT_FLOAT16, DT_FLOAT, DT_BF16}))
@@ -389,7 +495,10 @@ REG_OP(ConfusionTransposeD)
     .REQUIRED_ATTR(transpose_first, Bool)
     .OP_END_FACTORY_REG(ConfusionTransposeD)
 
-/** Joins `tiles` copies of `x` along `axis`. */
+/**
+ * Joins `tiles` copies of `x` along `axis`.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(TileWithAxis)
     .INPUT(x, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_INT64, DT_INT32, DT_INT16, DT_INT8,
         DT_UINT64, DT_UINT32, DT_UINT16, DT_UINT8}))
@@ -402,6 +511,7 @@ REG_OP(TileWithAxis)
 /**
  * A tensor of shape `dims` in which every element is `value`. It is float32, unless the output's
  * descriptor has another type.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(FillV2)
     .INPUT(dims, TensorType({DT_INT16, DT_INT32, DT_INT64}))
@@ -409,7 +519,10 @@ REG_OP(FillV2)
     .ATTR(value, Float, 0.0)
     .OP_END_FACTORY_REG(FillV2)
 
-/** `FillV2` with the shape as an attribute. */
+/**
+ * `FillV2` with the shape as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(FillV2D)
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_UINT8, DT_INT16, DT_INT32,
         DT_INT64}))
@@ -417,7 +530,10 @@ REG_OP(FillV2D)
     .REQUIRED_ATTR(dims, ListInt)
     .OP_END_FACTORY_REG(FillV2D)
 
-/** A tensor of that `shape` and `dtype`, to be filled in later. Here it holds zeros. */
+/**
+ * A tensor of that `shape` and `dtype`, to be filled in later. Here it holds zeros.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(_ParallelConcatStart)
     .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32,
         DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE}))
@@ -425,7 +541,10 @@ REG_OP(_ParallelConcatStart)
     .ATTR(shape, ListInt, {})
     .OP_END_FACTORY_REG(_ParallelConcatStart)
 
-/** Joins `values`, each of extent 1 on axis 0, into a tensor of shape `shape`. */
+/**
+ * Joins `values`, each of extent 1 on axis 0, into a tensor of shape `shape`.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(ParallelConcat)
     .DYNAMIC_INPUT(values, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_INT32, DT_INT64,
         DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64}))
@@ -438,6 +557,7 @@ REG_OP(ParallelConcat)
 /**
  * Copies, in place, a view of the flattened `src` to a view of the flattened `dst`. Each view is
  * given as in `AsStrided`, and the two need one size. A position outside either tensor is an error.
+ * Checked against PyTorch.
  */
 REG_OP(ViewCopy)
     .INPUT(dst, TensorType::BasicType())

@@ -3,6 +3,7 @@
 /**
  * A tensor of `output_shape` that has `values` at `indices`, and `default_value` elsewhere. With
  * `validate_indices` those must be in order and distinct; without it the last of a repeat wins.
+ * Checked against TensorFlow.
  */
 REG_OP(SparseToDense)
     .INPUT(indices, TensorType({DT_INT32, DT_INT64}))
@@ -16,7 +17,10 @@ REG_OP(SparseToDense)
     .ATTR(validate_indices, Bool, true)
     .OP_END_FACTORY_REG(SparseToDense)
 
-/** The entries in row-major order. */
+/**
+ * The entries in row-major order.
+ * Checked against TensorFlow.
+ */
 REG_OP(SparseReorder)
     .INPUT(indices, TensorType({DT_INT64}))
     .INPUT(values, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8,
@@ -31,6 +35,7 @@ REG_OP(SparseReorder)
 
 /**
  * The int64 coordinates of the same entries in `new_shape`, and that shape with any -1 worked out.
+ * Checked against TensorFlow.
  */
 REG_OP(SparseReshape)
     .INPUT(indices, TensorType({DT_INT32, DT_INT64}))
@@ -40,7 +45,10 @@ REG_OP(SparseReshape)
     .OUTPUT(y_shape, TensorType({DT_INT32, DT_INT64}))
     .OP_END_FACTORY_REG(SparseReshape)
 
-/** The entries in the box at `start` of at most `size`, with coordinates from its corner. */
+/**
+ * The entries in the box at `start` of at most `size`, with coordinates from its corner.
+ * Checked against TensorFlow.
+ */
 REG_OP(SparseSlice)
     .INPUT(indices, TensorType({DT_INT64}))
     .INPUT(values, TensorType({DT_INT64, DT_INT32, DT_UINT16, DT_INT16, DT_UINT8, DT_INT8,
@@ -56,7 +64,10 @@ REG_OP(SparseSlice)
     .OUTPUT(y_shape, TensorType({DT_INT64}))
     .OP_END_FACTORY_REG(SparseSlice)
 
-/** The gradient of `SparseSlice` for its values, where `new_indices` are its results. */
+/**
+ * The gradient of `SparseSlice` for its values, where `new_indices` are its results.
+ * Checked against TensorFlow.
+ */
 REG_OP(SparseSliceGrad)
     .INPUT(backprop_val_grad, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32,
         DT_INT64, DT_FLOAT, DT_FLOAT16, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128}))
@@ -67,7 +78,10 @@ REG_OP(SparseSliceGrad)
         DT_FLOAT, DT_FLOAT16, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128}))
     .OP_END_FACTORY_REG(SparseSliceGrad)
 
-/** Joins sparse tensors along `concat_dim`, with the entries in row-major order. */
+/**
+ * Joins sparse tensors along `concat_dim`, with the entries in row-major order.
+ * Checked against TensorFlow.
+ */
 REG_OP(SparseConcat)
     .DYNAMIC_INPUT(indices, TensorType({DT_INT64}))
     .DYNAMIC_INPUT(values, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8,
@@ -86,6 +100,7 @@ REG_OP(SparseConcat)
 /**
  * Cuts a sparse tensor into `num_split` along `split_dim`. The first parts are one longer if the
  * length does not divide.
+ * Checked against TensorFlow.
  */
 REG_OP(SparseSplit)
     .INPUT(split_dim, TensorType({DT_INT64}))
@@ -105,6 +120,7 @@ REG_OP(SparseSplit)
 /**
  * Gives each row without entries one of `default_value`, in its first place. It also says which
  * rows those are, and where each old entry went.
+ * Checked against TensorFlow.
  */
 REG_OP(SparseFillEmptyRows)
     .INPUT(indices, TensorType({DT_INT64}))
@@ -123,7 +139,10 @@ REG_OP(SparseFillEmptyRows)
     .OUTPUT(reverse_index_map, TensorType({DT_INT64}))
     .OP_END_FACTORY_REG(SparseFillEmptyRows)
 
-/** The gradients of `SparseFillEmptyRows` for its values and its default. */
+/**
+ * The gradients of `SparseFillEmptyRows` for its values and its default.
+ * Checked against TensorFlow.
+ */
 REG_OP(SparseFillEmptyRowsGrad)
     .INPUT(reverse_index_map, TensorType({DT_INT64}))
     .INPUT(grad_values, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32, DT_INT64,
@@ -137,6 +156,7 @@ REG_OP(SparseFillEmptyRowsGrad)
 /**
  * The sum of two sparse tensors of one shape. Where both have an entry, a sum of magnitude below
  * `thresh` is left out.
+ * Checked against TensorFlow.
  */
 REG_OP(SparseAdd)
     .INPUT(x1_indices, TensorType({DT_INT64}))
@@ -154,7 +174,10 @@ REG_OP(SparseAdd)
     .OUTPUT(sum_shape, TensorType({DT_INT64}))
     .OP_END_FACTORY_REG(SparseAdd)
 
-/** The gradients of `SparseAdd` for the values of each operand. */
+/**
+ * The gradients of `SparseAdd` for the values of each operand.
+ * Checked against TensorFlow.
+ */
 REG_OP(SparseAddGrad)
     .INPUT(backprop_val_grad, TensorType({DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_FLOAT,
         DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128}))
@@ -167,7 +190,10 @@ REG_OP(SparseAddGrad)
         DT_COMPLEX64, DT_COMPLEX128}))
     .OP_END_FACTORY_REG(SparseAddGrad)
 
-/** The greater of two sparse tensors wherever either has an entry. A missing one counts as 0. */
+/**
+ * The greater of two sparse tensors wherever either has an entry. A missing one counts as 0.
+ * Checked against TensorFlow.
+ */
 REG_OP(SparseSparseMaximum)
     .INPUT(x1_indices, TensorType({DT_INT64}))
     .INPUT(x1_values, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8,
@@ -182,7 +208,10 @@ REG_OP(SparseSparseMaximum)
         DT_INT32, DT_INT64, DT_DOUBLE}))
     .OP_END_FACTORY_REG(SparseSparseMaximum)
 
-/** The lesser of two sparse tensors wherever either has an entry. A missing one counts as 0. */
+/**
+ * The lesser of two sparse tensors wherever either has an entry. A missing one counts as 0.
+ * Checked against TensorFlow.
+ */
 REG_OP(SparseSparseMinimum)
     .INPUT(x1_indices, TensorType({DT_INT64}))
     .INPUT(x1_values, TensorType({DT_INT64, DT_INT32, DT_UINT16, DT_INT16, DT_UINT8, DT_INT8,
@@ -197,7 +226,10 @@ REG_OP(SparseSparseMinimum)
         DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128}))
     .OP_END_FACTORY_REG(SparseSparseMinimum)
 
-/** The dense sum of a sparse tensor and `x2`, which has its shape. */
+/**
+ * The dense sum of a sparse tensor and `x2`, which has its shape.
+ * Checked against TensorFlow.
+ */
 REG_OP(SparseTensorDenseAdd)
     .INPUT(x1_indices, TensorType({DT_INT32, DT_INT64}))
     .INPUT(x1_values, TensorType({DT_INT64, DT_INT32, DT_UINT16, DT_INT16, DT_UINT8, DT_INT8,
@@ -209,7 +241,10 @@ REG_OP(SparseTensorDenseAdd)
         DT_FLOAT, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128}))
     .OP_END_FACTORY_REG(SparseTensorDenseAdd)
 
-/** Each value plus the element of `x2` in its place. `x2` broadcasts to `x1_shape`. */
+/**
+ * Each value plus the element of `x2` in its place. `x2` broadcasts to `x1_shape`.
+ * Checked against TensorFlow.
+ */
 REG_OP(SparseDenseCwiseAdd)
     .INPUT(x1_indices, TensorType({DT_INT64}))
     .INPUT(x1_values, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32, DT_INT64,
@@ -221,7 +256,10 @@ REG_OP(SparseDenseCwiseAdd)
         DT_FLOAT, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128}))
     .OP_END_FACTORY_REG(SparseDenseCwiseAdd)
 
-/** Each value times the element of `x2` in its place. `x2` broadcasts to `x1_shape`. */
+/**
+ * Each value times the element of `x2` in its place. `x2` broadcasts to `x1_shape`.
+ * Checked against TensorFlow.
+ */
 REG_OP(SparseDenseCwiseMul)
     .INPUT(x1_indices, TensorType({DT_INT64}))
     .INPUT(x1_values, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32, DT_INT64,
@@ -233,7 +271,10 @@ REG_OP(SparseDenseCwiseMul)
         DT_FLOAT, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128}))
     .OP_END_FACTORY_REG(SparseDenseCwiseMul)
 
-/** Each value divided by the element of `x2` in its place. `x2` broadcasts to `x1_shape`. */
+/**
+ * Each value divided by the element of `x2` in its place. `x2` broadcasts to `x1_shape`.
+ * Checked against TensorFlow.
+ */
 REG_OP(SparseDenseCwiseDiv)
     .INPUT(x1_indices, TensorType({DT_INT64}))
     .INPUT(x1_values, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32, DT_INT64,
@@ -247,6 +288,7 @@ REG_OP(SparseDenseCwiseDiv)
 
 /**
  * The softmax among the entries along the last axis, in row-major order. Missing ones take no part.
+ * Checked against TensorFlow.
  */
 REG_OP(SparseSoftmax)
     .INPUT(indices, TensorType({DT_INT64}))
@@ -255,7 +297,10 @@ REG_OP(SparseSoftmax)
     .OUTPUT(y, TensorType({DT_FLOAT, DT_DOUBLE}))
     .OP_END_FACTORY_REG(SparseSoftmax)
 
-/** The dense sums over `reduction_axes`. */
+/**
+ * The dense sums over `reduction_axes`.
+ * Checked against TensorFlow.
+ */
 REG_OP(SparseReduceSum)
     .INPUT(x_indices, TensorType({DT_INT64}))
     .INPUT(x_values, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8,
@@ -267,7 +312,10 @@ REG_OP(SparseReduceSum)
     .ATTR(keep_dims, Bool, false)
     .OP_END_FACTORY_REG(SparseReduceSum)
 
-/** The dense maxima of the entries over `reduction_axes`, and 0 where there are none. */
+/**
+ * The dense maxima of the entries over `reduction_axes`, and 0 where there are none.
+ * Checked against TensorFlow.
+ */
 REG_OP(SparseReduceMax)
     .INPUT(x_indices, TensorType({DT_INT64}))
     .INPUT(x_values, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8,
@@ -279,7 +327,10 @@ REG_OP(SparseReduceMax)
     .ATTR(keep_dims, Bool, false)
     .OP_END_FACTORY_REG(SparseReduceMax)
 
-/** The sums over `reduction_axes`, as a sparse tensor. */
+/**
+ * The sums over `reduction_axes`, as a sparse tensor.
+ * Checked against TensorFlow.
+ */
 REG_OP(SparseReduceSumSparse)
     .INPUT(x_indices, TensorType({DT_INT64}))
     .INPUT(x_values, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8,
@@ -293,7 +344,10 @@ REG_OP(SparseReduceSumSparse)
     .ATTR(keep_dims, Bool, false)
     .OP_END_FACTORY_REG(SparseReduceSumSparse)
 
-/** The maxima of the entries over `reduction_axes`, as a sparse tensor. */
+/**
+ * The maxima of the entries over `reduction_axes`, as a sparse tensor.
+ * Checked against TensorFlow.
+ */
 REG_OP(SparseReduceMaxSparse)
     .INPUT(x_indices, TensorType({DT_INT64}))
     .INPUT(x_values, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8,
@@ -310,6 +364,7 @@ REG_OP(SparseReduceMaxSparse)
 /**
  * A sparse matrix times the dense `x2`. `adjoint_a` and `adjoint_b` transpose and conjugate them
  * first.
+ * Checked against TensorFlow.
  */
 REG_OP(SparseTensorDenseMatMul)
     .INPUT(x1_indices, TensorType({DT_INT32, DT_INT64}))
@@ -327,6 +382,7 @@ REG_OP(SparseTensorDenseMatMul)
 /**
  * Adds row `indices[i]` of `x` to row `segment_ids[i]` of the result. The ids are sorted, and the
  * last one decides the number of rows.
+ * Checked against TensorFlow.
  */
 REG_OP(SparseSegmentSum)
     .INPUT(x, TensorType({DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT32, DT_UINT32, DT_INT64,
@@ -337,7 +393,10 @@ REG_OP(SparseSegmentSum)
         DT_UINT64, DT_DOUBLE, DT_FLOAT, DT_FLOAT16}))
     .OP_END_FACTORY_REG(SparseSegmentSum)
 
-/** As `SparseSegmentSum`, with each row divided by the number of its members. */
+/**
+ * As `SparseSegmentSum`, with each row divided by the number of its members.
+ * Checked against TensorFlow.
+ */
 REG_OP(SparseSegmentMean)
     .INPUT(x, TensorType({DT_FLOAT, DT_DOUBLE, DT_FLOAT16}))
     .INPUT(indices, TensorType({DT_INT32, DT_INT64}))
@@ -345,7 +404,10 @@ REG_OP(SparseSegmentMean)
     .OUTPUT(y, TensorType({DT_FLOAT, DT_DOUBLE, DT_FLOAT16}))
     .OP_END_FACTORY_REG(SparseSegmentMean)
 
-/** The gradient of `SparseSegmentSum` for its `x`, which has `output_dim0` rows. */
+/**
+ * The gradient of `SparseSegmentSum` for its `x`, which has `output_dim0` rows.
+ * Checked against TensorFlow.
+ */
 REG_OP(SparseSegmentSumGrad)
     .INPUT(grad, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
     .INPUT(indices, TensorType({DT_INT32, DT_INT64}))
@@ -357,6 +419,7 @@ REG_OP(SparseSegmentSumGrad)
 /**
  * The gradient of `SparseSegmentMean` for its input of `output_dim0` rows, where `x` is that of its
  * result.
+ * Checked against TensorFlow.
  */
 REG_OP(SparseSegmentMeanGrad)
     .INPUT(x, TensorType({DT_FLOAT, DT_DOUBLE, DT_FLOAT16}))
@@ -370,6 +433,7 @@ REG_OP(SparseSegmentMeanGrad)
  * How often each number below `size` is among the values of a sparse vector, or of each row of a
  * sparse matrix. Unless `weights` is empty, it gives the sums of those; with `binary_output`, 1 for
  * any.
+ * Checked against TensorFlow.
  */
 REG_OP(SparseBincount)
     .INPUT(indices, TensorType({DT_INT64}))
@@ -381,7 +445,10 @@ REG_OP(SparseBincount)
     .ATTR(binary_output, Bool, false)
     .OP_END_FACTORY_REG(SparseBincount)
 
-/** As `SparseBincount`, for the rows into which `splits` cuts the flat `values`. */
+/**
+ * As `SparseBincount`, for the rows into which `splits` cuts the flat `values`.
+ * Checked against TensorFlow.
+ */
 REG_OP(RaggedBincount)
     .INPUT(splits, TensorType({DT_INT64}))
     .INPUT(values, TensorType({DT_INT32, DT_INT64}))
@@ -391,7 +458,10 @@ REG_OP(RaggedBincount)
     .ATTR(binary_output, Bool, false)
     .OP_END_FACTORY_REG(RaggedBincount)
 
-/** The same as `RaggedBincount`. */
+/**
+ * The same as `RaggedBincount`.
+ * Checked against TensorFlow.
+ */
 REG_OP(RaggedBinCount)
     .INPUT(splits, TensorType({DT_INT64}))
     .INPUT(values, TensorType({DT_INT32, DT_INT64}))
@@ -405,6 +475,7 @@ REG_OP(RaggedBinCount)
  * The counts of the values of a vector, or of each row of a matrix, as a sparse tensor; weighted as
  * `SparseBincount` is. Its last length is `maxlength` if that is not negative, and values from
  * there on are dropped. Otherwise it is at least `minlength`.
+ * Checked against TensorFlow.
  */
 REG_OP(DenseCountSparseOutput)
     .INPUT(values, TensorType({DT_INT32, DT_INT64}))
@@ -417,7 +488,10 @@ REG_OP(DenseCountSparseOutput)
     .REQUIRED_ATTR(binary_output, Bool)
     .OP_END_FACTORY_REG(DenseCountSparseOutput)
 
-/** As `DenseCountSparseOutput`, for a sparse vector or matrix. */
+/**
+ * As `DenseCountSparseOutput`, for a sparse vector or matrix.
+ * Checked against TensorFlow.
+ */
 REG_OP(SparseCountSparseOutput)
     .INPUT(indices, TensorType({DT_INT64}))
     .INPUT(values, TensorType({DT_INT32, DT_INT64}))
@@ -431,7 +505,10 @@ REG_OP(SparseCountSparseOutput)
     .REQUIRED_ATTR(binary_output, Bool)
     .OP_END_FACTORY_REG(SparseCountSparseOutput)
 
-/** As `DenseCountSparseOutput`, for the rows into which `splits` cuts `values`. */
+/**
+ * As `DenseCountSparseOutput`, for the rows into which `splits` cuts `values`.
+ * Checked against TensorFlow.
+ */
 REG_OP(RaggedCountSparseOutput)
     .INPUT(splits, TensorType({DT_INT64}))
     .INPUT(values, TensorType({DT_INT32, DT_INT64}))
@@ -448,6 +525,7 @@ REG_OP(RaggedCountSparseOutput)
  * For each row, TensorFlow's hash of every way to take one integer feature from each sparse and
  * each dense matrix, modulo `num_buckets` unless that is 0. Strings are refused, and so is
  * `hashed_output=false`.
+ * Checked against TensorFlow.
  */
 REG_OP(SparseCross)
     .DYNAMIC_INPUT(indices, TensorType({DT_INT64}))
@@ -468,6 +546,7 @@ REG_OP(SparseCross)
 /**
  * The Levenshtein distances between the sequences along the last axes of two sparse tensors.
  * `normalize` divides each by the length of the truth.
+ * Checked against TensorFlow.
  */
 REG_OP(EditDistance)
     .INPUT(hypothesis_indices, TensorType({DT_INT64}))

@@ -2,25 +2,35 @@
 
 /**
  * The discrete Fourier transform of a complex tensor along its last axis, of any length, unscaled.
+ * Checked against TensorFlow.
  */
 REG_OP(FFT)
     .INPUT(x, TensorType({DT_COMPLEX64, DT_COMPLEX128}))
     .OUTPUT(y, TensorType({DT_COMPLEX64, DT_COMPLEX128}))
     .OP_END_FACTORY_REG(FFT)
 
-/** The inverse of FFT, which divides by the length. */
+/**
+ * The inverse of FFT, which divides by the length.
+ * Checked against TensorFlow.
+ */
 REG_OP(IFFT)
     .INPUT(x, TensorType({DT_COMPLEX64, DT_COMPLEX128}))
     .OUTPUT(y, TensorType({DT_COMPLEX64, DT_COMPLEX128}))
     .OP_END_FACTORY_REG(IFFT)
 
-/** FFT along each of the last two axes. */
+/**
+ * FFT along each of the last two axes.
+ * Checked against TensorFlow.
+ */
 REG_OP(FFT2D)
     .INPUT(x, TensorType({DT_COMPLEX64, DT_COMPLEX128}))
     .OUTPUT(y, TensorType({DT_COMPLEX64, DT_COMPLEX128}))
     .OP_END_FACTORY_REG(FFT2D)
 
-/** The inverse of FFT2D. */
+/**
+ * The inverse of FFT2D.
+ * Checked against TensorFlow.
+ */
 REG_OP(IFFT2D)
     .INPUT(x, TensorType({DT_COMPLEX64, DT_COMPLEX128}))
     .OUTPUT(y, TensorType({DT_COMPLEX64, DT_COMPLEX128}))
@@ -29,6 +39,7 @@ REG_OP(IFFT2D)
 /**
  * The first `n // 2 + 1` bins of the transform of real `input`, whose last axis is cut or padded
  * with zeros to `n`, the one number in `fft_length`. float64 gives complex128.
+ * Checked against TensorFlow.
  */
 REG_OP(RFFT)
     .INPUT(input, TensorType({DT_FLOAT}))
@@ -39,6 +50,7 @@ REG_OP(RFFT)
 /**
  * The inverse of RFFT: a real signal of length `n`, the one number in `fft_length`, from bins that
  * are cut or padded with zeros to `n // 2 + 1`.
+ * Checked against TensorFlow.
  */
 REG_OP(IRFFT)
     .INPUT(x, TensorType({DT_COMPLEX64}))
@@ -53,6 +65,7 @@ REG_OP(IRFFT)
  * middle of the frame, and is ones if absent. `onesided` keeps `n_fft // 2 + 1` bins, and must be
  * false for complex operands. `normalized` divides by `sqrt(n_fft)`. Without `return_complex` a
  * last axis holds the two parts.
+ * Checked against PyTorch.
  */
 REG_OP(STFT)
     .INPUT(x, TensorType({DT_FLOAT, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128}))
@@ -70,6 +83,7 @@ REG_OP(STFT)
  * The magnitudes, or their squares, of the spectra of `[samples, channels]`, as `[channels, frames,
  * bins]`. Frames start `stride` apart, are weighted by a periodic Hann window of `window_size`, and
  * are padded with zeros to a power of two.
+ * Checked against TensorFlow.
  */
 REG_OP(AudioSpectrogram)
     .INPUT(x, TensorType({DT_FLOAT}))
@@ -84,6 +98,7 @@ REG_OP(AudioSpectrogram)
  * bins]`. Triangular filters between the two limits, in hertz, sum the magnitudes, and `y` holds
  * the first terms of the cosine transform of the sums' logarithms. An upper limit beyond the last
  * bin fails the run.
+ * Checked against TensorFlow.
  */
 REG_OP(Mfcc)
     .INPUT(spectrogram, TensorType({DT_FLOAT}))

@@ -1,11 +1,17 @@
-/** The graph input at position `index`. */
+/**
+ * The graph input at position `index`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 REG_OP(Data)
     .INPUT(x, TensorType::ALL())
     .OUTPUT(y, TensorType::ALL())
     .ATTR(index, Int, 0)
     .OP_END_FACTORY_REG(Data)
 
-/** The graph input at position `index`, whose feed in-place operators overwrite. */
+/**
+ * The graph input at position `index`, whose feed in-place operators overwrite.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 REG_OP(RefData)
     .INPUT(x, "T")
     .OUTPUT(y, "T")
@@ -13,21 +19,30 @@ REG_OP(RefData)
     .DATATYPE(T, TensorType::ALL())
     .OP_END_FACTORY_REG(RefData)
 
-/** The graph input at position `index`. It behaves as `Data`: no image preprocessing is applied. */
+/**
+ * The graph input at position `index`. It behaves as `Data`: no image preprocessing is applied.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(AippData)
     .INPUT(data, TensorType::ALL())
     .OUTPUT(out, TensorType::ALL())
     .ATTR(index, Int, 0)
     .OP_END_FACTORY_REG(AippData)
 
-/** The constant tensor `value`. */
+/**
+ * The constant tensor `value`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 REG_OP(Const)
     .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16, DT_INT4, DT_INT8, DT_INT16, DT_UINT16,
         DT_UINT8, DT_INT32, DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE}))
     .ATTR(value, Tensor, Tensor())
     .OP_END_FACTORY_REG(Const)
 
-/** The constant tensor `value`, as `Const`. */
+/**
+ * The constant tensor `value`, as `Const`.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(Constant)
     .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16, DT_INT4, DT_INT8, DT_INT16, DT_UINT16,
         DT_UINT8, DT_INT32, DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE}))
@@ -36,6 +51,7 @@ REG_OP(Constant)
 
 /**
  * A constant of the given `shape` and `dtype`, read from the raw little-endian file `file_path`.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(FileConstant)
     .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16, DT_INT4, DT_INT8, DT_INT16, DT_UINT16,
@@ -49,6 +65,7 @@ REG_OP(FileConstant)
 /**
  * Storage that the session owns and finds by the node's name, so that it lasts across runs. It
  * starts as `value`; without one, a read before the first write is an error.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(Variable)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32,
@@ -61,7 +78,10 @@ REG_OP(Variable)
     .ATTR(shared_name, String, "")
     .OP_END_FACTORY_REG(Variable)
 
-/** Writes `value` to the variable or `RefData` behind `ref`, and returns the new value. */
+/**
+ * Writes `value` to the variable or `RefData` behind `ref`, and returns the new value.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(Assign)
     .INPUT(ref, TensorType({TensorType::BasicType(), DT_BOOL, DT_STRING}))
     .INPUT(value, TensorType({TensorType::BasicType(), DT_BOOL, DT_STRING}))
@@ -70,7 +90,10 @@ REG_OP(Assign)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(Assign)
 
-/** Adds `value` to the variable or `RefData` behind `ref`, and returns the new value. */
+/**
+ * Adds `value` to the variable or `RefData` behind `ref`, and returns the new value.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(AssignAdd)
     .INPUT(ref, TensorType::BasicType())
     .INPUT(value, TensorType::BasicType())
@@ -78,7 +101,10 @@ REG_OP(AssignAdd)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(AssignAdd)
 
-/** Subtracts `value` from the variable or `RefData` behind `var`, and returns the new value. */
+/**
+ * Subtracts `value` from the variable or `RefData` behind `var`, and returns the new value.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(AssignSub)
     .INPUT(var, TensorType::NumberType())
     .INPUT(value, TensorType::NumberType())
@@ -86,7 +112,10 @@ REG_OP(AssignSub)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(AssignSub)
 
-/** Returns `x`. */
+/**
+ * Returns `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 REG_OP(Identity)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32,
         DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE, DT_STRING, DT_BF16}))
@@ -94,7 +123,10 @@ REG_OP(Identity)
         DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE, DT_STRING, DT_BF16}))
     .OP_END_FACTORY_REG(Identity)
 
-/** Returns each tensor of `x`. */
+/**
+ * Returns each tensor of `x`.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(IdentityN)
     .DYNAMIC_INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8,
         DT_INT32, DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE, DT_STRING}))
@@ -102,7 +134,10 @@ REG_OP(IdentityN)
         DT_INT32, DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE, DT_STRING}))
     .OP_END_FACTORY_REG(IdentityN)
 
-/** Returns `x`. */
+/**
+ * Returns `x`.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(StopGradient)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32,
         DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE, DT_STRING}))
@@ -110,7 +145,10 @@ REG_OP(StopGradient)
         DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE, DT_STRING}))
     .OP_END_FACTORY_REG(StopGradient)
 
-/** A copy of `x`, which an in-place operator can overwrite without touching the original. */
+/**
+ * A copy of `x`, which an in-place operator can overwrite without touching the original.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 REG_OP(TensorMove)
     .INPUT(x, TensorType({DT_DOUBLE, DT_FLOAT16, DT_FLOAT, DT_INT32, DT_UINT32, DT_INT8, DT_UINT8,
         DT_UINT64, DT_INT64, DT_BOOL, DT_BF16}))
@@ -118,7 +156,10 @@ REG_OP(TensorMove)
         DT_UINT64, DT_INT64, DT_BOOL, DT_BF16}))
     .OP_END_FACTORY_REG(TensorMove)
 
-/** A tensor of the given `shape` and type `dtype`. It holds zeros whether or not `init` is set. */
+/**
+ * A tensor of the given `shape` and type `dtype`. It holds zeros whether or not `init` is set.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 REG_OP(Empty)
     .INPUT(shape, TensorType({DT_INT32}))
     .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32,
@@ -127,13 +168,17 @@ REG_OP(Empty)
     .ATTR(init, Bool, false)
     .OP_END_FACTORY_REG(Empty)
 
-/** Computes nothing; a place where control edges meet. */
+/**
+ * Computes nothing; a place where control edges meet.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(NoOp)
     .OP_END_FACTORY_REG(NoOp)
 
 /**
  * Storage of the given `shape` and `dtype` that starts as zeros in every run. The result of a write
  * to it is a reference, which shows later writes too.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(TemporaryVariable)
     .OUTPUT(y, TensorType::ALL())
@@ -145,6 +190,7 @@ REG_OP(TemporaryVariable)
 /**
  * What the `TemporaryVariable` behind `x` holds after the writes that come before this node. It is
  * found by the edge, and not by `var_name`.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(DestroyTemporaryVariable)
     .INPUT(x, TensorType::ALL())
@@ -152,14 +198,20 @@ REG_OP(DestroyTemporaryVariable)
     .ATTR(var_name, String, "")
     .OP_END_FACTORY_REG(DestroyTemporaryVariable)
 
-/** Whether the variable behind `x` has a value at this point of the run, as a bool scalar. */
+/**
+ * Whether the variable behind `x` has a value at this point of the run, as a bool scalar.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(IsVariableInitialized)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32,
         DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE}))
     .OUTPUT(y, TensorType({DT_BOOL}))
     .OP_END_FACTORY_REG(IsVariableInitialized)
 
-/** The same as `IsVariableInitialized`. */
+/**
+ * The same as `IsVariableInitialized`.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(VarIsInitializedOp)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32,
         DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE}))
@@ -169,6 +221,7 @@ REG_OP(VarIsInitializedOp)
 /**
  * Gives `tensors`, each under the name of its node, to the session's `on_save` callback when the
  * run has succeeded. A graph with no outputs set also returns them. It writes no file.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(Save)
     .DYNAMIC_INPUT(tensors, TensorType::ALL())
@@ -177,6 +230,7 @@ REG_OP(Save)
 /**
  * Writes a line to standard error with the type, the shape and the first 64 elements of each of
  * `x`.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(Print)
     .DYNAMIC_INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8,
@@ -187,6 +241,7 @@ REG_OP(Print)
  * Returns `x`, and writes a line to standard error with `message` and the first `summarize`
  * elements of each of `data`, or all for -1. A compiled graph does so the first `first_n` times, or
  * always if that is negative.
+ * Checked against TensorFlow.
  */
 REG_OP(PrintV3)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32,
@@ -200,7 +255,10 @@ REG_OP(PrintV3)
     .ATTR(summarize, Int, 3)
     .OP_END_FACTORY_REG(PrintV3)
 
-/** The seconds since 1970 at which the node runs, as a float64 scalar. */
+/**
+ * The seconds since 1970 at which the node runs, as a float64 scalar.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(Timestamp)
     .OUTPUT(y, TensorType({DT_DOUBLE}))
     .OP_END_FACTORY_REG(Timestamp)
@@ -208,6 +266,7 @@ REG_OP(Timestamp)
 /**
  * Adds 1 to the integer scalar variable behind `ref`, and returns its value from before. The run
  * fails if that has reached `limit`.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(CountUpTo)
     .INPUT(ref, TensorType({DT_INT32, DT_INT64}))

@@ -1,18 +1,27 @@
 // Random numbers that are pure functions of their inputs.
 
-/** The number of the generator, which is 1, for Philox. */
+/**
+ * The number of the generator, which is 1, for Philox.
+ * Checked against TensorFlow.
+ */
 REG_OP(StatelessRandomGetAlg)
     .OUTPUT(alg, TensorType({DT_INT32}))
     .OP_END_FACTORY_REG(StatelessRandomGetAlg)
 
-/** The `key` and `counter` that TensorFlow makes of the two integers in `seed`. */
+/**
+ * The `key` and `counter` that TensorFlow makes of the two integers in `seed`.
+ * Checked against TensorFlow.
+ */
 REG_OP(StatelessRandomGetKeyCounter)
     .INPUT(seed, TensorType({DT_INT32, DT_INT64}))
     .OUTPUT(key, TensorType({DT_UINT64}))
     .OUTPUT(counter, TensorType({DT_UINT64}))
     .OP_END_FACTORY_REG(StatelessRandomGetKeyCounter)
 
-/** `StatelessRandomGetKeyCounter`, and the number of the generator, 1. */
+/**
+ * `StatelessRandomGetKeyCounter`, and the number of the generator, 1.
+ * Checked against TensorFlow.
+ */
 REG_OP(StatelessRandomGetKeyCounterAlg)
     .INPUT(seed, TensorType({DT_INT32, DT_INT64}))
     .OUTPUT(key, TensorType({DT_UINT64}))
@@ -23,6 +32,7 @@ REG_OP(StatelessRandomGetKeyCounterAlg)
 /**
  * TensorFlow's uniform numbers in [0, 1) for a `key` of one integer and a `counter` of two. `alg`
  * is 1 or 3, which both mean Philox; Threefry is refused.
+ * Checked against TensorFlow.
  */
 REG_OP(StatelessRandomUniformV2)
     .INPUT(shape, TensorType({DT_INT32, DT_INT64}))
@@ -33,7 +43,10 @@ REG_OP(StatelessRandomUniformV2)
     .ATTR(dtype, Type, DT_FLOAT)
     .OP_END_FACTORY_REG(StatelessRandomUniformV2)
 
-/** TensorFlow's standard normal numbers, keyed as `StatelessRandomUniformV2` is. */
+/**
+ * TensorFlow's standard normal numbers, keyed as `StatelessRandomUniformV2` is.
+ * Checked against TensorFlow.
+ */
 REG_OP(StatelessRandomNormalV2)
     .INPUT(shape, TensorType({DT_INT32, DT_INT64}))
     .INPUT(key, TensorType({DT_UINT64}))
@@ -46,6 +59,7 @@ REG_OP(StatelessRandomNormalV2)
 /**
  * TensorFlow's standard normal numbers within two deviations, keyed as `StatelessRandomUniformV2`
  * is.
+ * Checked against TensorFlow.
  */
 REG_OP(StatelessTruncatedNormalV2)
     .INPUT(shape, TensorType({DT_INT32, DT_INT64}))
@@ -59,6 +73,7 @@ REG_OP(StatelessTruncatedNormalV2)
 /**
  * TensorFlow's integers from `minval` up to but not including `maxval`, for the two integers in
  * `seed`.
+ * Checked against TensorFlow.
  */
 REG_OP(StatelessRandomUniformInt)
     .INPUT(shape, TensorType({DT_INT32, DT_INT64}))
@@ -68,7 +83,10 @@ REG_OP(StatelessRandomUniformInt)
     .OUTPUT(y, TensorType({DT_INT32, DT_INT64}))
     .OP_END_FACTORY_REG(StatelessRandomUniformInt)
 
-/** `StatelessRandomUniformInt`, keyed as `StatelessRandomUniformV2` is. */
+/**
+ * `StatelessRandomUniformInt`, keyed as `StatelessRandomUniformV2` is.
+ * Checked against TensorFlow.
+ */
 REG_OP(StatelessRandomUniformIntV2)
     .INPUT(shape, TensorType({DT_INT32, DT_INT64}))
     .INPUT(key, TensorType({DT_UINT64}))
@@ -79,7 +97,10 @@ REG_OP(StatelessRandomUniformIntV2)
     .OUTPUT(y, TensorType({DT_INT32, DT_INT64, DT_UINT32, DT_UINT64}))
     .OP_END_FACTORY_REG(StatelessRandomUniformIntV2)
 
-/** TensorFlow's integers over the whole range of `dtype`, for the two integers in `seed`. */
+/**
+ * TensorFlow's integers over the whole range of `dtype`, for the two integers in `seed`.
+ * Checked against TensorFlow.
+ */
 REG_OP(StatelessRandomUniformFullInt)
     .INPUT(shape, TensorType({DT_INT32, DT_INT64}))
     .INPUT(seed, TensorType({DT_INT32, DT_INT64}))
@@ -87,7 +108,10 @@ REG_OP(StatelessRandomUniformFullInt)
     .ATTR(dtype, Type, DT_INT32)
     .OP_END_FACTORY_REG(StatelessRandomUniformFullInt)
 
-/** `StatelessRandomUniformFullInt`, keyed as `StatelessRandomUniformV2` is. */
+/**
+ * `StatelessRandomUniformFullInt`, keyed as `StatelessRandomUniformV2` is.
+ * Checked against TensorFlow.
+ */
 REG_OP(StatelessRandomUniformFullIntV2)
     .INPUT(shape, TensorType({DT_INT32, DT_INT64}))
     .INPUT(key, TensorType({DT_UINT64}))
@@ -100,6 +124,7 @@ REG_OP(StatelessRandomUniformFullIntV2)
 /**
  * Draws `num_samples` classes for each row of unnormalised log-probabilities, as TensorFlow does on
  * one thread for the two integers in `seed`.
+ * Checked against TensorFlow.
  */
 REG_OP(StatelessMultinomial)
     .INPUT(logits, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
@@ -112,6 +137,7 @@ REG_OP(StatelessMultinomial)
 /**
  * Gamma numbers of scale 1, where `alpha` broadcasts to `shape`. They follow from the two integers
  * in `seed`, but are not TensorFlow's.
+ * Checked against SciPy.
  */
 REG_OP(StatelessRandomGammaV2)
     .INPUT(shape, TensorType({DT_INT32, DT_INT64}))
@@ -123,6 +149,7 @@ REG_OP(StatelessRandomGammaV2)
 /**
  * Normal numbers that lie from `min` to `max`, where all the parameters broadcast to `shape`. They
  * follow from the two integers in `seed`, but are not TensorFlow's.
+ * Checked against SciPy.
  */
 REG_OP(StatelessParameterizedTruncatedNormal)
     .INPUT(shape, TensorType({DT_INT32, DT_INT64}))
@@ -137,6 +164,7 @@ REG_OP(StatelessParameterizedTruncatedNormal)
 /**
  * Poisson counts, where the rates `lam`, from 0 to 1e12, broadcast to `shape`. They follow from the
  * two integers in `seed`, but are not TensorFlow's.
+ * Checked against SciPy.
  */
 REG_OP(StatelessRandomPoisson)
     .INPUT(shape, TensorType({DT_INT32, DT_INT64}))
@@ -149,6 +177,7 @@ REG_OP(StatelessRandomPoisson)
 /**
  * The successes in `counts` trials, at most 1e12, of probability `probs`, which both broadcast to
  * `shape`. They follow from the two integers in `seed`, but are not TensorFlow's.
+ * Checked against SciPy.
  */
 REG_OP(StatelessRandomBinomial)
     .INPUT(shape, TensorType({DT_INT32, DT_INT64}))
@@ -161,6 +190,7 @@ REG_OP(StatelessRandomBinomial)
 
 /**
  * `DropOutGenMask` as a pure function of `seed`, `seed1` and `offset`. Its bits are not a device's.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(StatelessDropOutGenMask)
     .INPUT(shape, TensorType({DT_INT32, DT_INT64}))
@@ -174,6 +204,7 @@ REG_OP(StatelessDropOutGenMask)
 /**
  * 1 with probability `prob`, which broadcasts to `shape`, and otherwise 0. It is a pure function of
  * `seed` and `offset`, except that -1 and 0 give new numbers in every run. They are not PyTorch's.
+ * Checked against SciPy.
  */
 REG_OP(StatelessBernoulli)
     .INPUT(shape, TensorType({DT_INT32, DT_INT64}))
@@ -188,6 +219,7 @@ REG_OP(StatelessBernoulli)
 /**
  * 1 with the probabilities in `x`, and otherwise 0, in `dtype` or else the type of `x`. It is
  * seeded as `StatelessBernoulli` is.
+ * Checked against SciPy.
  */
 REG_OP(StatelessBernoulliV2)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
@@ -198,7 +230,10 @@ REG_OP(StatelessBernoulliV2)
     .ATTR(dtype, Type, DT_UNDEFINED)
     .OP_END_FACTORY_REG(StatelessBernoulliV2)
 
-/** `Randperm`, seeded as `StatelessBernoulli` is. */
+/**
+ * `Randperm`, seeded as `StatelessBernoulli` is.
+ * It rests on its description alone, which its tests write out.
+ */
 REG_OP(StatelessRandperm)
     .INPUT(n, TensorType({DT_INT64}))
     .INPUT(seed, TensorType({DT_INT64}))
@@ -212,6 +247,7 @@ REG_OP(StatelessRandperm)
 /**
  * Draws `numsamples` classes for each row of the weights `x`, seeded as `StatelessBernoulli` is.
  * Without `replacement` they are distinct, and each row needs that many positive weights.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(MultinomialWithReplacement)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_BF16}))
@@ -225,6 +261,7 @@ REG_OP(MultinomialWithReplacement)
 /**
  * `SampleDistortedBoundingBoxExt2` as a pure function of the two integers in `seed`. Its window is
  * not TensorFlow's.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(StatelessSampleDistortedBoundingBox)
     .INPUT(image_size, TensorType({DT_UINT8, DT_INT8, DT_INT16, DT_INT32, DT_INT64}))

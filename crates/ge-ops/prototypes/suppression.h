@@ -4,6 +4,7 @@
  * ONNX's NonMaxSuppression, of `[images, n, 4]` boxes and `[images, classes, n]` scores. It keeps up
  * to `max_output_size` boxes of each class, best first, and gives rows of (image, class, box). A box
  * is two corners or, with `center_point_box`, its centre and sides. `max_boxes_size` must be 0.
+ * Checked against ONNX Runtime.
  */
 REG_OP(NonMaxSuppressionV6)
     .INPUT(boxes, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -20,6 +21,7 @@ REG_OP(NonMaxSuppressionV6)
  * The numbers of up to `max_output_size` of `[n, 4]` boxes, best score first. A box, two opposite
  * corners, is dropped if its intersection over union with a kept one is above `iou_threshold`, or
  * if its score is NaN or minus infinity.
+ * Checked against TensorFlow.
  */
 REG_OP(NonMaxSuppression)
     .INPUT(boxes, TensorType({DT_FLOAT}))
@@ -29,7 +31,10 @@ REG_OP(NonMaxSuppression)
     .ATTR(iou_threshold, Float, 0.5)
     .OP_END_FACTORY_REG(NonMaxSuppression)
 
-/** NonMaxSuppression with `iou_threshold` as an input. */
+/**
+ * NonMaxSuppression with `iou_threshold` as an input.
+ * Checked against TensorFlow.
+ */
 REG_OP(NonMaxSuppressionV2)
     .INPUT(boxes, TensorType({DT_FLOAT16, DT_FLOAT}))
     .INPUT(scores, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -41,6 +46,7 @@ REG_OP(NonMaxSuppressionV2)
 /**
  * NonMaxSuppressionV2 among the boxes whose score is above `score_threshold`. `offset`, 0 or 1, is
  * added to every side.
+ * Checked against TensorFlow.
  */
 REG_OP(NonMaxSuppressionV3)
     .INPUT(boxes, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -55,6 +61,7 @@ REG_OP(NonMaxSuppressionV3)
 /**
  * NonMaxSuppressionV3, and how many boxes it keeps. With `pad_to_max_output_size`, zeros follow
  * their numbers.
+ * Checked against TensorFlow.
  */
 REG_OP(NonMaxSuppressionV4)
     .INPUT(boxes, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -70,6 +77,7 @@ REG_OP(NonMaxSuppressionV4)
 /**
  * NonMaxSuppressionV4 with the kept scores, as `T`. With a positive `soft_nms_sigma`, an overlap
  * drops no box, but multiplies its score by `exp(-overlap^2 / (2 sigma))`. It computes in float32.
+ * Checked against TensorFlow.
  */
 REG_OP(NonMaxSuppressionV5)
     .INPUT(boxes, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -85,7 +93,10 @@ REG_OP(NonMaxSuppressionV5)
     .REQUIRED_ATTR(T, Type)
     .OP_END_FACTORY_REG(NonMaxSuppressionV5)
 
-/** NonMaxSuppressionV6. `index_id` only repeats each box's own numbers, and is not read. */
+/**
+ * NonMaxSuppressionV6. `index_id` only repeats each box's own numbers, and is not read.
+ * Checked against ONNX Runtime.
+ */
 REG_OP(NonMaxSuppressionV7)
     .INPUT(boxes, TensorType({DT_FLOAT16, DT_FLOAT}))
     .INPUT(scores, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -101,6 +112,7 @@ REG_OP(NonMaxSuppressionV7)
 /**
  * As NonMaxSuppressionV3, where `overlaps[candidate, kept]` is given for every pair. It computes in
  * float32.
+ * Checked against TensorFlow.
  */
 REG_OP(NonMaxSuppressionWithOverlaps)
     .INPUT(overlaps, TensorType({DT_FLOAT}))
@@ -114,6 +126,7 @@ REG_OP(NonMaxSuppressionWithOverlaps)
 /**
  * NonMaxSuppressionV3, where `sorted_scores[k]` is that of the box `input_indices[k]`. The result
  * numbers the rows of `boxes`.
+ * Checked against TensorFlow.
  */
 REG_OP(SortedNMS)
     .INPUT(boxes, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -130,6 +143,7 @@ REG_OP(SortedNMS)
  * Suppression that takes the rows of `box_scores` in their order: (x1, y1, x2, y2, score), with or
  * without three columns of padding. It gives the first five columns, the rows' numbers, and 1 for
  * each row that is kept.
+ * Checked against PyTorch.
  */
 REG_OP(NMSWithMask)
     .INPUT(box_scores, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
@@ -144,6 +158,7 @@ REG_OP(NMSWithMask)
  * classes]` scores. It gives each image's `max_total_size` best boxes, scores and classes, padded
  * with zeros, and how many are real. `pad_per_class` pads no further than the classes could fill,
  * and `clip_boxes` keeps the corners from 0 to 1.
+ * Checked against TensorFlow.
  */
 REG_OP(CombinedNonMaxSuppression)
     .INPUT(boxes, TensorType({DT_FLOAT}))
@@ -164,6 +179,7 @@ REG_OP(CombinedNonMaxSuppression)
  * As CombinedNonMaxSuppression, among each image's first `num_valid_boxes`. Boxes are first cut to
  * `clip_window`, and dropped if nothing is left; `change_coordinate_frame` then makes that window
  * run from 0 to 1. `transpose_box` and `image_size` are refused.
+ * Checked against TensorFlow.
  */
 REG_OP(BatchMultiClassNonMaxSuppression)
     .INPUT(boxes, TensorType({DT_FLOAT16}))

@@ -6,6 +6,7 @@
  * is nearest or bilinear. What lies outside is `padding_value` if `padding_mode` is constant, and
  * the nearest pixel if it is edge. `data_format` is HWC or CHW. With `center` or `expand`, each
  * image size compiles a variant.
+ * Checked against PyTorch and SciPy.
  */
 REG_OP(Rotate)
     .INPUT(x, "T")
@@ -25,6 +26,7 @@ REG_OP(Rotate)
  * + b1 y + b2) / k)`, where `k = c0 x + c1 y + 1`. `transforms` has a row of those eight numbers
  * for each image, or one for all. `interpolation` is NEAREST or BILINEAR, and `fill_mode` is
  * CONSTANT, for zeros, NEAREST, REFLECT or WRAP. Integers round toward zero.
+ * Checked against TensorFlow.
  */
 REG_OP(ImageProjectiveTransform)
     .INPUT(images, TensorType({DT_UINT8, DT_INT32, DT_INT64, DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
@@ -36,7 +38,10 @@ REG_OP(ImageProjectiveTransform)
     .ATTR(fill_mode, String, "CONSTANT")
     .OP_END_FACTORY_REG(ImageProjectiveTransform)
 
-/** ImageProjectiveTransform with the scalar `fill_value` in place of zeros. */
+/**
+ * ImageProjectiveTransform with the scalar `fill_value` in place of zeros.
+ * Checked against TensorFlow.
+ */
 REG_OP(ImageProjectiveTransformV2)
     .INPUT(images, TensorType({DT_UINT8, DT_INT32, DT_INT64, DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
     .INPUT(transforms, TensorType({DT_FLOAT}))
@@ -52,6 +57,7 @@ REG_OP(ImageProjectiveTransformV2)
 /**
  * Reads each pixel of NHWC images bilinearly at its own place minus its `flow`, which is rows and
  * then columns. A place outside moves to the edge.
+ * Checked against SciPy.
  */
 REG_OP(DenseImageWarp)
     .INPUT(image, TensorType({DT_FLOAT, DT_FLOAT16}))
@@ -62,6 +68,7 @@ REG_OP(DenseImageWarp)
 /**
  * Blends four gathered neighbours, `[n, 4, c, h, w]` from top left to bottom right, by the
  * fractions of the coordinates in `warp_index`, which is `[n, 2, h, w]` with x first.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(IMGWarpResize)
     .INPUT(img, TensorType({DT_FLOAT}))

@@ -29,8 +29,7 @@ pub(crate) const OPERATORS: Table = &[
     op("Maximum", |cx| binary(cx, Scalar::Max)).elementwise(),
     op("Minimum", |cx| binary(cx, Scalar::Min)).elementwise(),
     op("Atan2", |cx| binary(cx, Scalar::Atan2)).elementwise(),
-    op("SquaredDifference", |cx| formula(cx, ["x1", "x2"], squared_difference))
-        .elementwise(),
+    op("SquaredDifference", |cx| formula(cx, ["x1", "x2"], squared_difference)).elementwise(),
     op("Xdivy", |cx| formula(cx, ["x1", "x2"], xdivy)).elementwise(),
     op("Xlogy", |cx| formula(cx, ["x1", "x2"], xlogy)).elementwise(),
     op("Xlog1py", |cx| formula(cx, ["x", "y"], xlog1py)).elementwise(),
@@ -202,7 +201,9 @@ fn with_number<const N: usize>(
     let mut operands = promoted(cx, names)?;
     let like = operands[0];
     let (number, data_type) = match cx.data_type(like) {
-        data_type if data_type.is_float() || data_type.is_complex() => (Tensor::scalar(number), data_type),
+        data_type if data_type.is_float() || data_type.is_complex() => {
+            (Tensor::scalar(number), data_type)
+        }
         data_type if data_type.is_integer() && number.fract() == 0.0 => {
             (Tensor::scalar(number as i128 as i64), data_type)
         }

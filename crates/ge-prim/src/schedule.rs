@@ -45,7 +45,9 @@ fn note_forwarded_place(node: &Node, id: NodeId, places: &mut Places) {
 pub fn is_written(graph: &Graph, node: &Node, operators: &dyn Lower) -> bool {
     node.outputs().iter().flat_map(|port| port.consumers()).any(|inlet| {
         let (reader, input) = (&graph[inlet.node], inlet.port as usize);
-        forwards_reference(reader) || overwritten_output(reader, input).is_some() || operators.may_write(reader, input)
+        forwards_reference(reader)
+            || overwritten_output(reader, input).is_some()
+            || operators.may_write(reader, input)
     })
 }
 
@@ -179,7 +181,8 @@ impl Schedule {
         };
         let mut last_uses = vec![0; graph.id_bound()];
         for (&id, position) in order.iter().zip(0..) {
-            let read = graph[id].inputs().iter().filter_map(|port| port.source()).map(holder);
+            let sources = graph[id].inputs().iter().filter_map(|port| port.source());
+            let read = sources.filter_map(|source| places.get(&source).copied());
             let used = graph[id].predecessors().chain(read);
             used.for_each(|before| last_uses[before.index()] = position);
         }

@@ -91,3 +91,6 @@
 #include <ge/ops/unspecified_recurrent.h>
 #include <ge/ops/unspecified_training.h>
 #include <ge/ops/warping.h>
+
+#include <ge/ge_api.h>
+#include <graph/operator_reg.h>

@@ -44,9 +44,11 @@ impl Buffer {
     /// The first `size` bytes, if it has that many.
     pub fn bytes(&self, size: usize) -> Option<&[u8]> {
         let start = std::ptr::with_exposed_provenance(self.address);
-        // SAFETY: whoever made the buffer keeps that many bytes there, for as long as it is in use.
-        let bytes =
-            || if size == 0 { &[][..] } else { unsafe { std::slice::from_raw_parts(start, size) } };
+        let bytes = || match size {
+            0 => &[][..],
+            // SAFETY: whoever made the buffer keeps that many bytes there while it is in use.
+            _ => unsafe { std::slice::from_raw_parts(start, size) },
+        };
         self.holds(size).then(bytes)
     }
 

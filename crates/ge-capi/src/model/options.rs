@@ -1,6 +1,7 @@
 //! The options of a build that say what its inputs are. The others only tune an NPU.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use ge::{DataType, Error, Format, Result, Shape};
 use ge_ir::limits::MAX_RANK;
@@ -105,18 +106,16 @@ pub fn apply(graph: &mut Graph, options: &BTreeMap<&str, &str>) -> Result<()> {
     let inputs = graph.inputs();
     for &input in &inputs {
         let mut desc = declared(&graph[input]);
-        if !ranges.contains_key(&input) {
-            let name = graph[input].name();
-            let unshaped = || {
-                invalid(format!(
-                    "the input {name:?} needs a shape, from its descriptor or `input_shape`"
-                ))
-            };
-            desc.shape.extents().ok_or_else(unshaped)?;
-            ranges.insert(input, desc.shape.dims().iter().map(|&dim| [dim.max(0), dim]).collect());
-            order.push(input);
-        } else {
-            desc.shape = Shape::from_dims(&dims_of(&ranges[&input]));
+        match ranges.entry(input) {
+            Entry::Occupied(given) => desc.shape = Shape::from_dims(&dims_of(given.get())),
+            Entry::Vacant(place) => {
+                let name = graph[input].name();
+                desc.shape.extents().ok_or_else(|| {
+                    invalid(format!("the input {name:?} needs a descriptor, or an `input_shape`"))
+                })?;
+                place.insert(desc.shape.dims().iter().map(|&dim| [dim.max(0), dim]).collect());
+                order.push(input);
+            }
         }
         desc.format = format.unwrap_or(desc.format);
         if desc.data_type == DataType::Undefined {

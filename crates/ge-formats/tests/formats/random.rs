@@ -1,10 +1,13 @@
 //! Seeded graphs that use everything a file can hold. They need not be able to run.
 
+use std::sync::LazyLock;
+
 use bytes::Bytes;
 use ge_ir::{
     AttrValue, Attrs, DataType, Extent, Format, Graph, NamedAttrs, Node, Outlet, Port, PortKind,
     Shape, Source, Tensor, TensorDesc,
 };
+use ge_opdef::Registry;
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
@@ -117,8 +120,8 @@ impl Random {
     }
 
     fn node(&mut self, name: &str, tensors: &[Outlet], depth: usize) -> Node {
-        let defs: Vec<_> =
-            ge_ops::registry().iter().filter(|d| d.op_type != "FileConstant").collect();
+        static BUILT_IN: LazyLock<Registry> = LazyLock::new(ge_ops::registry);
+        let defs: Vec<_> = BUILT_IN.iter().filter(|d| d.op_type != "FileConstant").collect();
         let def = self.pick(&defs);
         if tensors.is_empty() || self.below(4) == 0 {
             let mut node = Node::new(name, self.pick(&["Mystery", "自定义"]));

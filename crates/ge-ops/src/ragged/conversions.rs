@@ -56,17 +56,17 @@ fn coordinates(levels: &[Splits], values: &[i64]) -> ge_ir::Result<Vec<Tensor>> 
 
 #[derive(Clone, Copy, PartialEq)]
 enum Partition {
-    RowCount,
-    RowIds,
-    RowSplits,
+    Count,
+    Ids,
+    Splits,
 }
 
 fn partition_types(cx: &Lowering, count: usize) -> Result<Vec<Partition>> {
     let names: Vec<String> = cx.attr("row_partition_types")?;
     let types = names.iter().enumerate().map(|(level, name)| match (level, name.as_str()) {
-        (0, "FIRST_DIM_SIZE") if count > 1 => Some(Partition::RowCount),
-        (1.., "VALUE_ROWIDS") => Some(Partition::RowIds),
-        (_, "ROW_SPLITS") => Some(Partition::RowSplits),
+        (0, "FIRST_DIM_SIZE") if count > 1 => Some(Partition::Count),
+        (1.., "VALUE_ROWIDS") => Some(Partition::Ids),
+        (_, "ROW_SPLITS") => Some(Partition::Splits),
         _ => None,
     });
     match types.collect::<Option<Vec<_>>>() {
@@ -88,7 +88,7 @@ pub(super) fn to_dense(cx: &mut Lowering) -> Result<Outputs> {
     let (types, mut item) = (partition_types(cx, partitions.len())?, cx.shape(values)?);
     let count = std::mem::replace(&mut item[0], Dim::ONE);
     cx.require_broadcast(default, &item[1..], "default_value")?;
-    let outer_rank = types.len() + usize::from(types[0] != Partition::RowCount);
+    let outer_rank = types.len() + usize::from(types[0] != Partition::Count);
     let (rank, given) = (outer_rank + item.len() - 1, cx.ranked_input("shape", 0..=1)?);
     let mut wanted = arguments::sizes(cx, "shape")?;
     if cx.rank(given)? == 0 {
@@ -119,15 +119,15 @@ fn nesting(types: &[Partition], tensors: &[Tensor], count: usize) -> ge_ir::Resu
     let (mut levels, mut rows) = (Vec::new(), None);
     for (partition, tensor) in types.iter().zip(tensors) {
         let level = match (partition, &tensor.words::<i64>()[..]) {
-            (Partition::RowCount, &[first @ 0..=i64::MAX]) => {
+            (Partition::Count, &[first @ 0..=i64::MAX]) => {
                 rows = Some(first as usize);
                 continue;
             }
-            (Partition::RowCount, _) => {
+            (Partition::Count, _) => {
                 return Err(bad_value(format!("FIRST_DIM_SIZE needs one length: got {tensor:?}")));
             }
-            (Partition::RowIds, _) => Splits::from_row_ids(tensor, rows.unwrap_or(0), PORT)?,
-            (Partition::RowSplits, _) => Splits::new(tensor, PORT)?,
+            (Partition::Ids, _) => Splits::from_row_ids(tensor, rows.unwrap_or(0), PORT)?,
+            (Partition::Splits, _) => Splits::new(tensor, PORT)?,
         };
         if let Some(rows) = rows.replace(level.item_count()).filter(|&n| n != level.row_count()) {
             return Err(bad_value(format!(

@@ -195,7 +195,10 @@ fn destroy_temporary_variable(cx: &mut Lowering) -> Result<Outputs> {
 fn is_initialized(cx: &mut Lowering) -> Result<Outputs> {
     let value = cx.target("x")?;
     // Another graph, or the program, may write the variable before a run.
-    if !cx.is_running() && cx.is_fed_by_a_place("x") && value.and_then(|x| cx.as_constant(x)).is_none() {
+    if !cx.is_running()
+        && cx.is_fed_by_a_place("x")
+        && value.and_then(|x| cx.as_constant(x)).is_none()
+    {
         return Ok(cx.unknown(Sketch::of_rank(DataType::Bool, 0)).into());
     }
     Ok(cx.scalar(f64::from(value.is_some()), DataType::Bool)?.into())

@@ -218,7 +218,7 @@ fn filter_taps(
     let sides = numbers(cx, each(&|offset| if offset > 0 { -1.0 } else { 1.0 }), part)?;
     let signed = cx.sub(part, offsets)?;
     let (distances, mut weights) = (cx.mul(signed, sides)?, None);
-    for power in 0..pieces[0].len() {
+    for (power, _) in pieces[0].iter().enumerate() {
         let coefficient = |offset: i32| pieces[(offset - 1).max(-offset) as usize][power];
         let coefficients = numbers(cx, each(&coefficient), part)?;
         let higher = weights.map(|sum| cx.mul(sum, distances)).transpose()?;

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::{Lowering, Surroundings};
 use crate::layouts::Reading;
-use crate::schedule::{dereferenced, forwards_reference};
+use crate::schedule::{dereferenced, forwards_reference, overwritten_output};
 use crate::{Axes, Halt, Image, Result, ValueId, fail};
 
 impl<'a> Lowering<'a> {
@@ -192,8 +192,23 @@ impl<'a> Lowering<'a> {
     }
 
     fn read(&mut self, name: &str, source: Outlet) -> Result<ValueId> {
-        let value = self.frame.read(self.trace, self.scope, source)?;
+        let value = self.frame.read(self.trace, self.scope, self.current(name, source))?;
         self.admit(name, value)
+    }
+
+    /// An input that the node writes is read from its holder, which may have changed again since
+    /// the write whose result is `source`.
+    fn current(&self, name: &str, source: Outlet) -> Outlet {
+        let is_written = |(at, port): (usize, &InputPort)| {
+            (port.name.as_str(), port.source()) == (name, Some(source))
+                && (overwritten_output(self.node, at).is_some()
+                    || self.scope.operators.may_write(self.node, at))
+        };
+        let holder = self.frame.places.get(&source).map(|place| place.output(0));
+        let is_stale = |&holder: &Outlet| {
+            holder != source && self.node.inputs().iter().enumerate().any(is_written)
+        };
+        holder.filter(is_stale).unwrap_or(source)
     }
 
     fn admit(&self, name: &str, value: ValueId) -> Result<ValueId> {

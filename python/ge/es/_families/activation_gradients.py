@@ -32,6 +32,7 @@ def ReluGrad(
 ) -> TensorHolder:
     """`gradients` where `features` is positive, and 0 elsewhere. `features` may be Relu's input or its
     output.
+    Checked against TensorFlow and PyTorch's results for torchair's graphs.
     """
     return _op_ReluGrad(gradients, features, owner_builder, node_name)
 
@@ -46,7 +47,9 @@ def Relu6Grad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`gradients` where `features` is above 0 and below 6, and 0 elsewhere."""
+    """`gradients` where `features` is above 0 and below 6, and 0 elsewhere.
+    Checked against TensorFlow.
+    """
     return _op_Relu6Grad(gradients, features, owner_builder, node_name)
 
 
@@ -61,7 +64,9 @@ def ThresholdGradV2D(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """0 where `features` is at most `threshold`, and `gradients` elsewhere."""
+    """0 where `features` is at most `threshold`, and `gradients` elsewhere.
+    Checked against PyTorch.
+    """
     return _op_ThresholdGradV2D(gradients, features, threshold, owner_builder, node_name)
 
 
@@ -79,6 +84,7 @@ def HardtanhGrad(
 ) -> TensorHolder:
     """`grad` where `result`, the forward's input or output, lies strictly between `min_val` and
     `max_val`, and 0 elsewhere.
+    Checked against PyTorch.
     """
     return _op_HardtanhGrad(result, grad, min_val, max_val, owner_builder, node_name)
 
@@ -96,6 +102,7 @@ def HardShrinkGrad(
 ) -> TensorHolder:
     """0 where the magnitude of the forward's input `features` is at most `lambd`, and `gradients`
     elsewhere.
+    Checked against PyTorch.
     """
     return _op_HardShrinkGrad(gradients, features, lambd, owner_builder, node_name)
 
@@ -113,6 +120,7 @@ def SoftShrinkGrad(
 ) -> TensorHolder:
     """0 where the magnitude of the forward's input `input_x` is at most `lambd`, and `input_grad`
     elsewhere.
+    Checked against PyTorch.
     """
     return _op_SoftShrinkGrad(input_grad, input_x, lambd, owner_builder, node_name)
 
@@ -128,7 +136,9 @@ def LeakyReluGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`gradients` where `features` is positive, and `negative_slope` times that elsewhere."""
+    """`gradients` where `features` is positive, and `negative_slope` times that elsewhere.
+    Checked against TensorFlow and PyTorch's results for torchair's graphs.
+    """
     return _op_LeakyReluGrad(gradients, features, negative_slope, owner_builder, node_name)
 
 
@@ -152,6 +162,7 @@ def PReluGrad(
 ) -> PReluGradOutput:
     """The gradients of PRelu by its input `features` and by its `weights`, each in that operand's
     shape. `weights` is one value, one for each channel, or already shaped to broadcast.
+    Checked against PyTorch.
     """
     return PReluGradOutput(*_op_PReluGrad(grads, features, weights, owner_builder, node_name))
 
@@ -166,7 +177,9 @@ def EluGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The gradient of an Elu whose `alpha` is 1, from its output `activations`."""
+    """The gradient of an Elu whose `alpha` is 1, from its output `activations`.
+    Checked against TensorFlow.
+    """
     return _op_EluGrad(grads, activations, owner_builder, node_name)
 
 
@@ -184,7 +197,9 @@ def EluGradV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The gradient of Elu. `activations` is the forward's input or, with `is_result`, its output."""
+    """The gradient of Elu. `activations` is the forward's input or, with `is_result`, its output.
+    Checked against PyTorch.
+    """
     return _op_EluGradV2(
         grads,
         activations,
@@ -207,7 +222,9 @@ def SeluGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The gradient of Selu, from its `outputs`. It takes floats only."""
+    """The gradient of Selu, from its `outputs`. It takes floats only.
+    Checked against TensorFlow.
+    """
     return _op_SeluGrad(gradients, outputs, owner_builder, node_name)
 
 
@@ -224,6 +241,7 @@ def SigmoidGrad(
 ) -> TensorHolder:
     """`dy * y * (1 - y)`, where `y` is Sigmoid's output. It takes real floats, on which `complex_conj`
     changes nothing.
+    Checked against TensorFlow and PyTorch's results for torchair's graphs.
     """
     return _op_SigmoidGrad(y, dy, complex_conj, owner_builder, node_name)
 
@@ -241,6 +259,7 @@ def TanhGrad(
 ) -> TensorHolder:
     """`dy * (1 - y * y)`, where `y` is Tanh's output. It takes real floats, on which `complex_conj`
     changes nothing.
+    Checked against TensorFlow and PyTorch's results for torchair's graphs.
     """
     return _op_TanhGrad(y, dy, complex_conj, owner_builder, node_name)
 
@@ -255,7 +274,9 @@ def LogSigmoidGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`grads * sigmoid(-features)`, where `features` is the forward's input."""
+    """`grads * sigmoid(-features)`, where `features` is the forward's input.
+    Checked against PyTorch.
+    """
     return _op_LogSigmoidGrad(grads, features, owner_builder, node_name)
 
 
@@ -271,7 +292,9 @@ def HardSigmoidGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`grads * alpha` where `alpha * input_x + beta` lies strictly between 0 and 1, and 0 elsewhere."""
+    """`grads * alpha` where `alpha * input_x + beta` lies strictly between 0 and 1, and 0 elsewhere.
+    Checked against PyTorch.
+    """
     return _op_HardSigmoidGrad(grads, input_x, alpha, beta, owner_builder, node_name)
 
 
@@ -285,7 +308,9 @@ def SoftplusGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`gradients * sigmoid(features)`, where `features` is the forward's input."""
+    """`gradients * sigmoid(features)`, where `features` is the forward's input.
+    Checked against TensorFlow.
+    """
     return _op_SoftplusGrad(gradients, features, owner_builder, node_name)
 
 
@@ -303,6 +328,7 @@ def SoftplusV2Grad(
 ) -> TensorHolder:
     """`input_gradients * sigmoid(beta * x)` for the forward's input x, or `input_gradients` alone where
     `beta * x` is above `threshold`.
+    Checked against PyTorch.
     """
     return _op_SoftplusV2Grad(
         input_gradients,
@@ -324,7 +350,9 @@ def SoftsignGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`gradients / (1 + abs(features))^2`, where `features` is the forward's input."""
+    """`gradients / (1 + abs(features))^2`, where `features` is the forward's input.
+    Checked against TensorFlow.
+    """
     return _op_SoftsignGrad(gradients, features, owner_builder, node_name)
 
 
@@ -340,7 +368,9 @@ def SwishGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The gradient of Swish at its input `x`. Its output `y` is not needed, and is not read."""
+    """The gradient of Swish at its input `x`. Its output `y` is not needed, and is not read.
+    Checked against PyTorch.
+    """
     return _op_SwishGrad(grad, x, y, scale, owner_builder, node_name)
 
 
@@ -354,7 +384,9 @@ def SiluGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The gradient of `x * sigmoid(x)` at `x`."""
+    """The gradient of `x * sigmoid(x)` at `x`.
+    Checked against PyTorch.
+    """
     return _op_SiluGrad(dy, x, owner_builder, node_name)
 
 
@@ -368,7 +400,9 @@ def HardSwishGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The gradient of HardSwish at its input `x`."""
+    """The gradient of HardSwish at its input `x`.
+    Checked against PyTorch.
+    """
     return _op_HardSwishGrad(grad, x, owner_builder, node_name)
 
 
@@ -383,7 +417,9 @@ def MishGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The gradient of Mish at its input `x`. `tanhx` is computed again, and is not read."""
+    """The gradient of Mish at its input `x`. `tanhx` is computed again, and is not read.
+    Checked against PyTorch.
+    """
     return _op_MishGrad(grad, x, tanhx, owner_builder, node_name)
 
 
@@ -398,7 +434,9 @@ def GeluGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The gradient of the exact Gelu at its input `x`. `y` is not read."""
+    """The gradient of the exact Gelu at its input `x`. `y` is not read.
+    Checked against PyTorch.
+    """
     return _op_GeluGrad(dy, x, y, owner_builder, node_name)
 
 
@@ -415,6 +453,7 @@ def GeluGradV2(
 ) -> TensorHolder:
     """The gradient of GeluV2 at its input `x`, in the form that `approximate` chooses: \"none\" or
     \"tanh\".
+    Checked against PyTorch.
     """
     return _op_GeluGradV2(dy, x, approximate, owner_builder, node_name)
 
@@ -429,7 +468,9 @@ def FastGeluGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The gradient of `x * sigmoid(1.702 * x)` at `x`."""
+    """The gradient of `x * sigmoid(1.702 * x)` at `x`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_FastGeluGrad(dy, x, owner_builder, node_name)
 
 
@@ -444,7 +485,9 @@ def GLUGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The gradient of GLU by its input `x`. `y_grad` has half the length along `dim`."""
+    """The gradient of GLU by its input `x`. `y_grad` has half the length along `dim`.
+    Checked against PyTorch.
+    """
     return _op_GLUGrad(y_grad, x, dim, owner_builder, node_name)
 
 
@@ -459,7 +502,9 @@ def SwiGluGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The gradient of SwiGlu by its input `x`. `y_grad` has half the length along `dim`."""
+    """The gradient of SwiGlu by its input `x`. `y_grad` has half the length along `dim`.
+    Checked against PyTorch.
+    """
     return _op_SwiGluGrad(y_grad, x, dim, owner_builder, node_name)
 
 
@@ -479,6 +524,7 @@ def GeGluGradV2(
 ) -> TensorHolder:
     """The gradient of GeGluV2's first output by its input `x`. `gelu` is computed again, and is not
     read.
+    Checked against PyTorch.
     """
     return _op_GeGluGradV2(dy, x, gelu, dim, approximate, activate_left, owner_builder, node_name)
 
@@ -496,6 +542,7 @@ def SoftmaxGrad(
 ) -> TensorHolder:
     """`softmax * (grad_softmax - sum(grad_softmax * softmax))`, summing over `axes`, where `softmax` is
     the forward's output. It takes floats only.
+    Checked against PyTorch.
     """
     return _op_SoftmaxGrad(softmax, grad_softmax, axes, owner_builder, node_name)
 
@@ -511,7 +558,9 @@ def LogSoftmaxGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`grad - exp(x) * sum(grad)`, summing over `axis`, where `x` is the forward's output."""
+    """`grad - exp(x) * sum(grad)`, summing over `axis`, where `x` is the forward's output.
+    Checked against PyTorch.
+    """
     return _op_LogSoftmaxGrad(grad, x, axis, owner_builder, node_name)
 
 
@@ -525,7 +574,9 @@ def ConfusionSoftmaxGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`grad - sum(grad * x)`, summing over the last axis: SoftmaxGrad without its last product."""
+    """`grad - sum(grad * x)`, summing over the last axis: SoftmaxGrad without its last product.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_ConfusionSoftmaxGrad(grad, x, owner_builder, node_name)
 
 
@@ -544,6 +595,7 @@ def SoftmaxGradExt(
 ) -> TensorHolder:
     """SoftmaxGrad along one axis, of the forward's output `x1`, times `x2`. `keep_dims` must be true,
     unless the axis is 0, where it makes no difference.
+    Checked against PyTorch.
     """
     return _op_SoftmaxGradExt(grad, x1, x2, axes, keep_dims, owner_builder, node_name)
 
@@ -563,6 +615,7 @@ def ScaledMaskedSoftmaxGrad(
 ) -> TensorHolder:
     """`scale` times SoftmaxGrad along the last axis, of the forward's output `y`. It is 0 where the
     bool `mask` is true or, with `fixed_triu_mask`, above the diagonal instead.
+    Checked against PyTorch.
     """
     return _op_ScaledMaskedSoftmaxGrad(
         y_grad,
@@ -591,6 +644,7 @@ def DropoutWithMulsAndSoftmaxGrad(
 ) -> TensorHolder:
     """The gradient of a dropout after a softmax of `alpha * x`. `mask` has a byte for each element, as
     for DropOutDoMaskV3.
+    Checked against PyTorch.
     """
     return _op_DropoutWithMulsAndSoftmaxGrad(
         y_grad,

@@ -29,7 +29,9 @@ def Relu(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`max(x, 0)`; NaN stays NaN."""
+    """`max(x, 0)`; NaN stays NaN.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Relu(x, owner_builder, node_name)
 
 
@@ -42,7 +44,9 @@ def Relu6(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`min(max(x, 0), 6)`."""
+    """`min(max(x, 0), 6)`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_Relu6(x, owner_builder, node_name)
 
 
@@ -56,7 +60,9 @@ def LeakyRelu(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x` above zero, otherwise `negative_slope * x`. Note that the slope defaults to 0."""
+    """`x` above zero, otherwise `negative_slope * x`. Note that the slope defaults to 0.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_LeakyRelu(x, negative_slope, owner_builder, node_name)
 
 
@@ -73,6 +79,7 @@ def PRelu(
     """`x` above zero, otherwise `weight * x`. `weight` is one value, a vector over the channels
     (axis 1, unless the layout of `x` puts them last), or a tensor of higher rank that broadcasts
     to `x`.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return _op_PRelu(x, weight, owner_builder, node_name)
 
@@ -87,7 +94,9 @@ def ThresholdedRelu(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x` above `alpha`, otherwise 0."""
+    """`x` above `alpha`, otherwise 0.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_ThresholdedRelu(x, alpha, owner_builder, node_name)
 
 
@@ -103,7 +112,9 @@ def Elu(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`scale * x` above zero, otherwise `scale * alpha * (exp(input_scale * x) - 1)`."""
+    """`scale * x` above zero, otherwise `scale * alpha * (exp(input_scale * x) - 1)`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Elu(x, alpha, scale, input_scale, owner_builder, node_name)
 
 
@@ -116,7 +127,9 @@ def Selu(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`Elu` with the self-normalising constants: `alpha` 1.67326 and `scale` 1.05070."""
+    """`Elu` with the self-normalising constants: `alpha` 1.67326 and `scale` 1.05070.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_Selu(x, owner_builder, node_name)
 
 
@@ -130,7 +143,9 @@ def CeluV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x` above zero, otherwise `alpha * (exp(x / alpha) - 1)`."""
+    """`x` above zero, otherwise `alpha * (exp(x / alpha) - 1)`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_CeluV2(x, alpha, owner_builder, node_name)
 
 
@@ -145,7 +160,9 @@ def Shrink(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`input_x - bias` above `lambd`, `input_x + bias` below `-lambd`, and 0 between."""
+    """`input_x - bias` above `lambd`, `input_x + bias` below `-lambd`, and 0 between.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_Shrink(input_x, lambd, bias, owner_builder, node_name)
 
 
@@ -158,7 +175,9 @@ def Sigmoid(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`1 / (1 + exp(-x))`."""
+    """`1 / (1 + exp(-x))`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Sigmoid(x, owner_builder, node_name)
 
 
@@ -171,7 +190,9 @@ def LogSigmoid(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`log(sigmoid(x))`, without overflow."""
+    """`log(sigmoid(x))`, without overflow.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_LogSigmoid(x, owner_builder, node_name)
 
 
@@ -186,7 +207,9 @@ def HardSigmoid(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`alpha * input_x + beta`, limited to the range 0 to 1. Integers give float32."""
+    """`alpha * input_x + beta`, limited to the range 0 to 1. Integers give float32.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_HardSigmoid(input_x, alpha, beta, owner_builder, node_name)
 
 
@@ -199,7 +222,9 @@ def Tanh(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The hyperbolic tangent of `x`."""
+    """The hyperbolic tangent of `x`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Tanh(x, owner_builder, node_name)
 
 
@@ -212,7 +237,9 @@ def Softplus(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`log(1 + exp(x))`, without overflow."""
+    """`log(1 + exp(x))`, without overflow.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_Softplus(x, owner_builder, node_name)
 
 
@@ -225,7 +252,9 @@ def Softsign(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x / (1 + |x|)`."""
+    """`x / (1 + |x|)`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_Softsign(x, owner_builder, node_name)
 
 
@@ -239,7 +268,9 @@ def Swish(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x * sigmoid(scale * x)`, which is SiLU."""
+    """`x * sigmoid(scale * x)`, which is SiLU.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Swish(x, scale, owner_builder, node_name)
 
 
@@ -252,7 +283,9 @@ def HardSwish(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x * relu6(x + 3) / 6`."""
+    """`x * relu6(x + 3) / 6`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_HardSwish(x, owner_builder, node_name)
 
 
@@ -265,7 +298,9 @@ def Mish(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x * tanh(softplus(x))`."""
+    """`x * tanh(softplus(x))`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Mish(x, owner_builder, node_name)
 
 
@@ -278,7 +313,9 @@ def Gelu(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x * Phi(x)`, in the exact form that uses the error function."""
+    """`x * Phi(x)`, in the exact form that uses the error function.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Gelu(x, owner_builder, node_name)
 
 
@@ -292,7 +329,9 @@ def GeluV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Gelu if `approximate` is none, and its tanh form if that is tanh."""
+    """Gelu if `approximate` is none, and its tanh form if that is tanh.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_GeluV2(x, approximate, owner_builder, node_name)
 
 
@@ -305,7 +344,9 @@ def FastGelu(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x * sigmoid(1.702 * x)`."""
+    """`x * sigmoid(1.702 * x)`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_FastGelu(x, owner_builder, node_name)
 
 
@@ -319,7 +360,9 @@ def GLU(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Halves `x` along `dim` into a and b, and gives `a * sigmoid(b)`."""
+    """Halves `x` along `dim` into a and b, and gives `a * sigmoid(b)`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_GLU(x, dim, owner_builder, node_name)
 
 
@@ -333,7 +376,9 @@ def SwiGlu(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Halves `x` along `dim` into a and b, and gives `silu(a) * b`."""
+    """Halves `x` along `dim` into a and b, and gives `silu(a) * b`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_SwiGlu(x, dim, owner_builder, node_name)
 
 
@@ -359,6 +404,7 @@ def GeGluV2(
     """Halves `x` along `dim` into a and b, and gives `a * gelu(b)`, or `gelu(a) * b` with
     `activate_left`, and then the activated half. `approximate` is 1 for the tanh form and 0 for the
     exact one.
+    It rests on its description alone, which its tests write out.
     """
     return GeGluV2Output(*_op_GeGluV2(x, dim, approximate, activate_left, owner_builder, node_name))
 
@@ -376,6 +422,7 @@ def SoftmaxV2(
 ) -> TensorHolder:
     """`exp(x)` divided by its sum over `axes`, taken together. With `half_to_float`, a 16-bit `x` gives
     float32.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return _op_SoftmaxV2(x, axes, half_to_float, owner_builder, node_name)
 
@@ -390,7 +437,9 @@ def LogSoftmaxV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The logarithm of the softmax of `logits` over `axes`, taken together."""
+    """The logarithm of the softmax of `logits` over `axes`, taken together.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_LogSoftmaxV2(logits, axes, owner_builder, node_name)
 
 
@@ -404,7 +453,9 @@ def Relu6D(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x` held between 0 and `6 * scale`."""
+    """`x` held between 0 and `6 * scale`.
+    Checked against PyTorch.
+    """
     return _op_Relu6D(x, scale, owner_builder, node_name)
 
 
@@ -419,7 +470,9 @@ def ThresholdV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x`, but `value` wherever `x <= threshold`. Both have one element, and `value` is 0 if absent."""
+    """`x`, but `value` wherever `x <= threshold`. Both have one element, and `value` is 0 if absent.
+    Checked against PyTorch.
+    """
     return _op_ThresholdV2(x, threshold, value, owner_builder, node_name)
 
 
@@ -434,7 +487,9 @@ def ThresholdV2D(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`ThresholdV2` with attributes for `threshold` and `value`."""
+    """`ThresholdV2` with attributes for `threshold` and `value`.
+    Checked against PyTorch.
+    """
     return _op_ThresholdV2D(x, threshold, value, owner_builder, node_name)
 
 
@@ -450,7 +505,9 @@ def Celu(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`alpha3 * x` above 0, and elsewhere `alpha1 * (exp(x / alpha2) - 1)`."""
+    """`alpha3 * x` above 0, and elsewhere `alpha1 * (exp(x / alpha2) - 1)`.
+    Checked against PyTorch.
+    """
     return _op_Celu(x, alpha1, alpha2, alpha3, owner_builder, node_name)
 
 
@@ -464,7 +521,9 @@ def HardShrink(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x`, but 0 wherever `abs(x) <= lambd`."""
+    """`x`, but 0 wherever `abs(x) <= lambd`.
+    Checked against PyTorch.
+    """
     return _op_HardShrink(input_x, lambd, owner_builder, node_name)
 
 
@@ -478,7 +537,9 @@ def SoftShrink(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x` moved toward 0 by `lambd`, and no further."""
+    """`x` moved toward 0 by `lambd`, and no further.
+    Checked against PyTorch.
+    """
     return _op_SoftShrink(input_x, lambd, owner_builder, node_name)
 
 
@@ -493,7 +554,9 @@ def SoftplusV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`log(1 + exp(beta * x)) / beta`, or `x` itself wherever `beta * x > threshold`."""
+    """`log(1 + exp(beta * x)) / beta`, or `x` itself wherever `beta * x > threshold`.
+    Checked against PyTorch.
+    """
     return _op_SoftplusV2(x, beta, threshold, owner_builder, node_name)
 
 
@@ -516,7 +579,9 @@ def SoftmaxV2WithDropOutDoMaskV3D(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> SoftmaxV2WithDropOutDoMaskV3DOutput:
-    """`y1` is the softmax of `x` over `axes`, and `y2` is `DropOutDoMaskV3D` of that."""
+    """`y1` is the softmax of `x` over `axes`, and `y2` is `DropOutDoMaskV3D` of that.
+    Checked against PyTorch.
+    """
     return SoftmaxV2WithDropOutDoMaskV3DOutput(*_op_SoftmaxV2WithDropOutDoMaskV3D(
         x,
         mask,
@@ -548,7 +613,9 @@ def AxpyWithSoftmaxAndDropOutDoMask(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> AxpyWithSoftmaxAndDropOutDoMaskOutput:
-    """`y1` is the softmax of `x1 + alpha * x2` over `axis`, and `y2` is `DropOutDoMaskV3D` of that."""
+    """`y1` is the softmax of `x1 + alpha * x2` over `axis`, and `y2` is `DropOutDoMaskV3D` of that.
+    Checked against PyTorch.
+    """
     return AxpyWithSoftmaxAndDropOutDoMaskOutput(*_op_AxpyWithSoftmaxAndDropOutDoMask(
         x1,
         x2,

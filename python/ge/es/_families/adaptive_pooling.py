@@ -32,6 +32,7 @@ def AdaptiveAvgPool(
 ) -> TensorHolder:
     """Averages the last one, two or three axes down to `output_size`, with the windows of
     AdaptiveMaxPool2d. A last axis that the layout gives to the channels is passed over.
+    Checked against PyTorch.
     """
     return _op_AdaptiveAvgPool(x, output_size, owner_builder, node_name)
 
@@ -56,6 +57,7 @@ def AdaptiveMaxPool2d(
     """The maxima that take an image to `output_size`. Window i of an axis goes from `floor(i * in /
     out)` up to `ceil((i + 1) * in / out)`. The image is the last two axes, unless the format of `x`
     is NHWC. `argmax` is the int64 `row * width + column` of each first maximum.
+    Checked against PyTorch.
     """
     return AdaptiveMaxPool2dOutput(*_op_AdaptiveMaxPool2d(x, output_size, owner_builder, node_name))
 
@@ -87,6 +89,7 @@ def FractionalAvgPool(
     from the two nearest whole numbers; the sequences are the cells' edges. `pseudo_random` spreads
     the longer cells evenly, and `overlapping` adds the pixel at a cell's far edge. With
     `deterministic`, the seeds alone fix the cells of every run. Each image size compiles a variant.
+    Checked against TensorFlow.
     """
     return FractionalAvgPoolOutput(*_op_FractionalAvgPool(
         x,
@@ -124,7 +127,9 @@ def FractionalMaxPool(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> FractionalMaxPoolOutput:
-    """As FractionalAvgPool, with the maximum of each cell."""
+    """As FractionalAvgPool, with the maximum of each cell.
+    Checked against TensorFlow.
+    """
     return FractionalMaxPoolOutput(*_op_FractionalMaxPool(
         x,
         pooling_ratio,
@@ -153,6 +158,7 @@ def SPP(
     maximum if `pool_method` is 0 and by the mean if it is 1. The levels are flattened and joined
     into `[n, features]`. Each image size compiles a variant, and one that would leave a bin with
     only padding is refused.
+    Checked against PyTorch.
     """
     return _op_SPP(x, pyramid_height, pool_method, owner_builder, node_name)
 

@@ -30,7 +30,9 @@ def Add(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x1 + x2`, broadcast as in NumPy. Integers wrap on overflow."""
+    """`x1 + x2`, broadcast as in NumPy. Integers wrap on overflow.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Add(x1, x2, owner_builder, node_name)
 
 
@@ -44,7 +46,9 @@ def AddV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x1 + x2`, as `Add`."""
+    """`x1 + x2`, as `Add`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_AddV2(x1, x2, owner_builder, node_name)
 
 
@@ -58,7 +62,9 @@ def Sub(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x1 - x2`, broadcast as in NumPy. Integers wrap on overflow."""
+    """`x1 - x2`, broadcast as in NumPy. Integers wrap on overflow.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Sub(x1, x2, owner_builder, node_name)
 
 
@@ -72,7 +78,9 @@ def Mul(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x1 * x2`, broadcast as in NumPy. Integers wrap on overflow."""
+    """`x1 * x2`, broadcast as in NumPy. Integers wrap on overflow.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Mul(x1, x2, owner_builder, node_name)
 
 
@@ -86,7 +94,9 @@ def Div(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x1 / x2`. Integers round toward zero, and give 0 for a zero divisor."""
+    """`x1 / x2`. Integers round toward zero, and give 0 for a zero divisor.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Div(x1, x2, owner_builder, node_name)
 
 
@@ -100,7 +110,9 @@ def RealDiv(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x1 / x2`. Integers round toward zero, and give 0 for a zero divisor; bools give float32."""
+    """`x1 / x2`. Integers round toward zero, and give 0 for a zero divisor; bools give float32.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_RealDiv(x1, x2, owner_builder, node_name)
 
 
@@ -114,7 +126,9 @@ def TruncateDiv(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x1 / x2` rounded toward zero, on floats too. An integer zero divisor gives 0."""
+    """`x1 / x2` rounded toward zero, on floats too. An integer zero divisor gives 0.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_TruncateDiv(x1, x2, owner_builder, node_name)
 
 
@@ -128,7 +142,9 @@ def FloorDiv(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x1 / x2` rounded down, on floats too. An integer zero divisor gives 0."""
+    """`x1 / x2` rounded down, on floats too. An integer zero divisor gives 0.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_FloorDiv(x1, x2, owner_builder, node_name)
 
 
@@ -142,7 +158,9 @@ def DivNoNan(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x1 / x2`, but 0 wherever `x2` is 0."""
+    """`x1 / x2`, but 0 wherever `x2` is 0.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_DivNoNan(x1, x2, owner_builder, node_name)
 
 
@@ -158,6 +176,7 @@ def Mod(
 ) -> TensorHolder:
     """The remainder of `x1 / x2` with the sign of `x1`, as C's `fmod`. An integer zero divisor gives
     `x1`.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return _op_Mod(x1, x2, owner_builder, node_name)
 
@@ -172,7 +191,9 @@ def TruncateMod(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The remainder of `x1 / x2` with the sign of `x1`, as `Mod`."""
+    """The remainder of `x1 / x2` with the sign of `x1`, as `Mod`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_TruncateMod(x1, x2, owner_builder, node_name)
 
 
@@ -188,6 +209,7 @@ def FloorMod(
 ) -> TensorHolder:
     """The remainder of `x1 / x2` with the sign of `x2`, as Python's `%`. An integer zero divisor gives
     `x1`.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return _op_FloorMod(x1, x2, owner_builder, node_name)
 
@@ -202,7 +224,9 @@ def Pow(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x1` to the power `x2`. An integer to a negative power is rounded toward zero."""
+    """`x1` to the power `x2`. An integer to a negative power is rounded toward zero.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Pow(x1, x2, owner_builder, node_name)
 
 
@@ -216,7 +240,9 @@ def Maximum(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The larger of `x1` and `x2`; NaN if either is NaN."""
+    """The larger of `x1` and `x2`; NaN if either is NaN.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Maximum(x1, x2, owner_builder, node_name)
 
 
@@ -230,7 +256,9 @@ def Minimum(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The smaller of `x1` and `x2`; NaN if either is NaN."""
+    """The smaller of `x1` and `x2`; NaN if either is NaN.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Minimum(x1, x2, owner_builder, node_name)
 
 
@@ -244,7 +272,9 @@ def SquaredDifference(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`abs(x1 - x2) ** 2`, in the type of the operands."""
+    """`abs(x1 - x2) ** 2`, in the type of the operands.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_SquaredDifference(x1, x2, owner_builder, node_name)
 
 
@@ -258,7 +288,9 @@ def Atan2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The angle of the point (`x2`, `x1`), in radians from -pi to pi."""
+    """The angle of the point (`x2`, `x1`), in radians from -pi to pi.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_Atan2(x1, x2, owner_builder, node_name)
 
 
@@ -272,7 +304,9 @@ def AddN(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The sum of the tensors of `x`, broadcast as in NumPy."""
+    """The sum of the tensors of `x`, broadcast as in NumPy.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_AddN(x, N, owner_builder, node_name)
 
 
@@ -288,6 +322,7 @@ def Adds(
 ) -> TensorHolder:
     """`x + value`, in the type of `x`. Beside integers a fractional `value` is added first, and the sum
     rounded toward zero.
+    It rests on its description alone, which its tests write out.
     """
     return _op_Adds(x, value, owner_builder, node_name)
 
@@ -304,6 +339,7 @@ def Muls(
 ) -> TensorHolder:
     """`x * value`, in the type of `x`. Beside integers a fractional `value` is multiplied first, and
     the product rounded toward zero.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return _op_Muls(x, value, owner_builder, node_name)
 
@@ -321,6 +357,7 @@ def Axpy(
 ) -> TensorHolder:
     """`x1 + alpha * x2`. Beside integers a fractional `alpha` is applied first, and the result rounded
     toward zero.
+    It rests on its description alone, which its tests write out.
     """
     return _op_Axpy(x1, x2, alpha, owner_builder, node_name)
 
@@ -336,7 +373,9 @@ def AxpyV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x1 + alpha * x2`, with `alpha` as a tensor."""
+    """`x1 + alpha * x2`, with `alpha` as a tensor.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_AxpyV2(x1, x2, alpha, owner_builder, node_name)
 
 
@@ -352,7 +391,9 @@ def Addcmul(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`input_data + value * (x1 * x2)`."""
+    """`input_data + value * (x1 * x2)`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Addcmul(input_data, x1, x2, value, owner_builder, node_name)
 
 
@@ -368,7 +409,9 @@ def Addcdiv(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`input_data + value * (x1 / x2)`."""
+    """`input_data + value * (x1 / x2)`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Addcdiv(input_data, x1, x2, value, owner_builder, node_name)
 
 
@@ -383,7 +426,9 @@ def Lerp(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`start + weight * (end - start)`."""
+    """`start + weight * (end - start)`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Lerp(start, end, weight, owner_builder, node_name)
 
 
@@ -400,6 +445,7 @@ def BiasAdd(
 ) -> TensorHolder:
     """Adds the vector `bias` along the last axis of `x` (`NHWC`, `NDHWC`) or along axis 1 (`NCHW`,
     `NCDHW`).
+    It rests on its description alone, which its tests write out.
     """
     return _op_BiasAdd(x, bias, data_format, owner_builder, node_name)
 
@@ -415,7 +461,9 @@ def ClipByValue(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Limits `x` to the given bounds. The upper bound wins where they cross, and NaN stays NaN."""
+    """Limits `x` to the given bounds. The upper bound wins where they cross, and NaN stays NaN.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_ClipByValue(x, clip_value_min, clip_value_max, owner_builder, node_name)
 
 
@@ -430,7 +478,9 @@ def ClipByValueV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Limits `x` to the given bounds, as `ClipByValue`."""
+    """Limits `x` to the given bounds, as `ClipByValue`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_ClipByValueV2(x, clip_value_min, clip_value_max, owner_builder, node_name)
 
 
@@ -445,7 +495,9 @@ def Sxpy(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x1 - alpha * x2`, or `x1 - x2` without `alpha`."""
+    """`x1 - alpha * x2`, or `x1 - x2` without `alpha`.
+    Checked against PyTorch.
+    """
     return _op_Sxpy(x1, x2, alpha, owner_builder, node_name)
 
 
@@ -459,7 +511,9 @@ def Xdivy(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x1 / x2`, but 0 wherever `x1` is 0."""
+    """`x1 / x2`, but 0 wherever `x1` is 0.
+    Checked against TensorFlow.
+    """
     return _op_Xdivy(x1, x2, owner_builder, node_name)
 
 
@@ -473,7 +527,9 @@ def Xlogy(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x1 * log(x2)`, but 0 wherever `x1` is 0."""
+    """`x1 * log(x2)`, but 0 wherever `x1` is 0.
+    Checked against TensorFlow.
+    """
     return _op_Xlogy(x1, x2, owner_builder, node_name)
 
 
@@ -487,7 +543,9 @@ def Xlog1py(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x * log(1 + y)`, but 0 wherever `x` is 0."""
+    """`x * log(1 + y)`, but 0 wherever `x` is 0.
+    Checked against TensorFlow.
+    """
     return _op_Xlog1py(x, y, owner_builder, node_name)
 
 
@@ -501,7 +559,9 @@ def MulNoNan(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x1 * x2`, but 0 wherever `x2` is 0, whatever `x1` holds there."""
+    """`x1 * x2`, but 0 wherever `x2` is 0, whatever `x1` holds there.
+    Checked against TensorFlow.
+    """
     return _op_MulNoNan(x1, x2, owner_builder, node_name)
 
 
@@ -520,6 +580,7 @@ def LogAddExp(
 ) -> TensorHolder:
     """`log(exp(x1) + exp(x2))`, which does not overflow. Both functions are in `base`, which is above
     1, or -1 for e. `scale` and `shift` must keep their defaults.
+    Checked against PyTorch.
     """
     return _op_LogAddExp(x1, x2, base, scale, shift, owner_builder, node_name)
 
@@ -534,7 +595,9 @@ def AccumulateNV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The sum of the members of `x`, as `AddN` gives it."""
+    """The sum of the members of `x`, as `AddN` gives it.
+    Checked against TensorFlow.
+    """
     return _op_AccumulateNV2(x, N, owner_builder, node_name)
 
 
@@ -547,7 +610,9 @@ def MaxN(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The greatest of the members of `x`, element by element. They broadcast."""
+    """The greatest of the members of `x`, element by element. They broadcast.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_MaxN(x, owner_builder, node_name)
 
 
@@ -562,7 +627,9 @@ def FusedMulAdd(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x1 * x2 + x3`."""
+    """`x1 * x2 + x3`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_FusedMulAdd(x1, x2, x3, owner_builder, node_name)
 
 
@@ -578,7 +645,9 @@ def FusedMulAddAdd(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x1 * x2 + x3 + x4`."""
+    """`x1 * x2 + x3 + x4`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_FusedMulAddAdd(x1, x2, x3, x4, owner_builder, node_name)
 
 
@@ -593,7 +662,9 @@ def FusedMulAddN(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x1 * x3 + x2`, where `x3` has one element."""
+    """`x1 * x3 + x2`, where `x3` has one element.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_FusedMulAddN(x1, x2, x3, owner_builder, node_name)
 
 
@@ -610,7 +681,9 @@ def AddMatMatElements(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Overwrites `c` with `beta * c + alpha * a * b`, element by element."""
+    """Overwrites `c` with `beta * c + alpha * a * b`, element by element.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_AddMatMatElements(c, a, b, beta, alpha, owner_builder, node_name)
 
 
@@ -625,7 +698,9 @@ def MaskedScale(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x * mask * value`, in the type of `x`. `mask` has the shape of `x`."""
+    """`x * mask * value`, in the type of `x`. `mask` has the shape of `x`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_MaskedScale(x, mask, value, owner_builder, node_name)
 
 
@@ -642,7 +717,9 @@ def StrideAdd(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Adds `c1_len` positions on axis 1 of two tensors of rank 5, each from its own offset."""
+    """Adds `c1_len` positions on axis 1 of two tensors of rank 5, each from its own offset.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_StrideAdd(x1, x2, x1_c1_offset, x2_c1_offset, c1_len, owner_builder, node_name)
 
 

@@ -55,6 +55,7 @@ def PromptFlashAttention(
     read the mask. A query that sees no key, or lies past its length, gives zeros. With
     `quant_scale2`, of one value or one a channel, the result is `round(y * quant_scale2 +
     quant_offset2)` in int8. Integer queries, and the other quantisation inputs, are refused.
+    It rests on its description alone, which its tests write out.
     """
     return _op_PromptFlashAttention(
         query,
@@ -117,6 +118,7 @@ def IncreFlashAttention(
     depth]`. A true `atten_mask` hides a key. An integer cache stands for `(cache + antiquant_offset)
     * antiquant_scale`, which stack the key's and the value's. The result is quantised as in
     PromptFlashAttention. Integer queries are refused.
+    It rests on its description alone, which its tests write out.
     """
     return _op_IncreFlashAttention(
         query,
@@ -217,6 +219,7 @@ def FusedInferAttentionScore(
     have scales of their own, by channel, token, head or page. `softmax_lse` is the float32
     log-sum-exp of the scores, `[batch, heads, queries, 1]`, if `softmax_lse_flag` is set, and
     otherwise a single zero. Integer queries, 4-bit caches and `sparse_mode` 9 are refused.
+    Checked against PyTorch's results for torchair's graphs.
     """
     if key_antiquant_scale is not None or key_antiquant_offset is not None or value_antiquant_scale is not None or value_antiquant_offset is not None or key_shared_prefix is not None or value_shared_prefix is not None or actual_shared_prefix_len is not None or query_rope is not None or key_rope is not None or key_rope_antiquant_scale is not None or dequant_scale_query is not None or learnable_sink is not None or q_start_idx is not None or kv_start_idx is not None or key_antiquant_mode is not None or value_antiquant_mode is not None or query_quant_mode is not None or pse_type is not None or out_dtype is not None:
         return FusedInferAttentionScoreOutput(*_grown_FusedInferAttentionScore(
@@ -349,6 +352,7 @@ def FlashAttentionScore(
     neither do the start indices matter. `softmax_max` and `softmax_sum` repeat each row's value 8
     times, and `softmax_out` is empty. Dropout, `padding_mask`, `pse_type` 2 and 3, and `sparse_mode`
     7 and 8 are refused.
+    It rests on its description alone, which its tests write out.
     """
     return FlashAttentionScoreOutput(*_op_FlashAttentionScore(
         query,
@@ -390,6 +394,7 @@ def RotaryMul(
 ) -> TensorHolder:
     """`x * r1 + concat(-b, a) * r2`, where a and b are the halves of the last axis of `x`, `r1` the
     cosines and `r2` the sines.
+    It rests on its description alone, which its tests write out.
     """
     return _op_RotaryMul(x, r1, r2, owner_builder, node_name)
 
@@ -410,6 +415,7 @@ def RotaryPositionEmbedding(
 ) -> TensorHolder:
     """RotaryMul in `mode` 0. Mode 1 rotates pairs of neighbours, 2 the halves of each half, and 3 is
     InterleaveRope. The input `rotate` replaces the mode's turn by `x @ rotate`.
+    It rests on its description alone, which its tests write out.
     """
     if rotate is not None:
         return _grown_RotaryPositionEmbedding(x, cos, sin, rotate, mode, owner_builder, node_name)
@@ -441,6 +447,7 @@ def ApplyRotaryPosEmb(
     """RotaryMul of `query` and of `key`, in place. `cos` and `sin` broadcast in any `layout`; if they
     are narrower, only the start of each row is rotated. `rotary_mode` is half, interleave or
     quarter.
+    Checked against PyTorch's results for torchair's graphs.
     """
     if rotary_mode is not None:
         return ApplyRotaryPosEmbOutput(*_grown_ApplyRotaryPosEmb(
@@ -486,6 +493,7 @@ def AttentionUpdate(
     """Merges `sp` attentions of the same queries over different keys, from their results `go` and their
     log-sum-exps `lse`, which lack the last axis. `lse_m` is the log-sum-exp over all the keys, for
     either `update_type`. A part whose `lse` is minus infinity adds nothing.
+    It rests on its description alone, which its tests write out.
     """
     return AttentionUpdateOutput(*_op_AttentionUpdate(
         lse,
@@ -510,6 +518,7 @@ def InterleaveRope(
 ) -> TensorHolder:
     """Moves the even elements of each row to its first half and the odd ones to its second, and then
     applies RotaryMul. The result keeps that order.
+    Checked against PyTorch.
     """
     return _op_InterleaveRope(x, cos, sin, owner_builder, node_name)
 
@@ -560,6 +569,7 @@ def FlashAttentionScoreGrad(
     """The gradients of FlashAttentionScore's `query`, `key`, `value` and shift, given that of its
     result, with the same modes and refusals. `dpse` is empty without `pse_shift`. The softmax is
     computed again, so the saved outputs of the forward pass are not read.
+    Checked against PyTorch.
     """
     return FlashAttentionScoreGradOutput(*_op_FlashAttentionScoreGrad(
         query,
@@ -616,6 +626,7 @@ def RotaryMulGrad(
 ) -> RotaryMulGradOutput:
     """The gradients of RotaryMul's three inputs, each in its input's shape. Without `need_backward`,
     those of `r1` and `r2` are zeros.
+    It rests on its description alone, which its tests write out.
     """
     return RotaryMulGradOutput(*_op_RotaryMulGrad(
         x,
@@ -651,6 +662,7 @@ def RotaryPositionEmbeddingGrad(
 ) -> RotaryPositionEmbeddingGradOutput:
     """The gradients of RotaryPositionEmbedding's three inputs, in any of its modes. Without `x`, those
     of `cos` and `sin` are zeros.
+    It rests on its description alone, which its tests write out.
     """
     return RotaryPositionEmbeddingGradOutput(*_op_RotaryPositionEmbeddingGrad(
         dy,

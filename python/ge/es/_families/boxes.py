@@ -35,6 +35,7 @@ def BoundingBoxEncode(
     """The changes that take each `anchor_box` to its `ground_truth_box`, less `means` and over `stds`:
     the centre's move as a share of each side, then the logarithm of each side's growth. A box is
     (x1, y1, x2, y2) and includes both ends, so its width is `x2 - x1 + 1`.
+    It rests on its description alone, which its tests write out.
     """
     return _op_BoundingBoxEncode(
         anchor_box,
@@ -62,6 +63,7 @@ def BoundingBoxDecode(
 ) -> TensorHolder:
     """The inverse of BoundingBoxEncode. No side grows or shrinks by more than the ratio
     `wh_ratio_clip`, and the corners are kept from 0 to `max_shape`, which is (height, width).
+    It rests on its description alone, which its tests write out.
     """
     return _op_BoundingBoxDecode(
         rois,
@@ -88,6 +90,7 @@ def DecodeBbox(
 ) -> TensorHolder:
     """Applies (dx, dy, dw, dh) to `anchors` (x1, y1, x2, y2): the centre moves by a share of each side,
     and a side is multiplied by the exponential of its number, which is at most `decode_clip`.
+    Checked against PyTorch.
     """
     return _op_DecodeBbox(box_predictions, anchors, decode_clip, owner_builder, node_name)
 
@@ -107,6 +110,7 @@ def DecodeBboxV2(
 ) -> TensorHolder:
     """As DecodeBbox, of `boxes` divided by `scales`. A `decode_clip` of 0 sets no limit, and with
     `reversed_box` the boxes are columns.
+    Checked against PyTorch.
     """
     return _op_DecodeBboxV2(
         boxes,
@@ -134,6 +138,7 @@ def YoloBoxesEncode(
     """For boxes (x1, y1, x2, y2) in pairs: the centre's move over `stride`, plus a half and kept
     strictly between 0 and 1, then the logarithm of each side's growth. Both values of
     `performance_mode` give the same result.
+    It rests on its description alone, which its tests write out.
     """
     return _op_YoloBoxesEncode(
         anchor_boxes,
@@ -157,6 +162,7 @@ def YoloxBoundingBoxDecode(
 ) -> TensorHolder:
     """The corners of boxes whose centre is `(dx, dy) * stride + place` and whose sides are `exp(dw, dh)
     * stride`. A row of `priors` is the place and then the stride, each x first.
+    It rests on its description alone, which its tests write out.
     """
     return _op_YoloxBoundingBoxDecode(priors, bboxes, owner_builder, node_name)
 
@@ -171,7 +177,9 @@ def ClipBoxes(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Keeps boxes (x1, y1, x2, y2) from 0 to `img_size`, which is (height, width)."""
+    """Keeps boxes (x1, y1, x2, y2) from 0 to `img_size`, which is (height, width).
+    Checked against PyTorch.
+    """
     return _op_ClipBoxes(boxes_input, img_size, owner_builder, node_name)
 
 
@@ -185,7 +193,9 @@ def ClipBoxesD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """ClipBoxes with `img_size` as an attribute."""
+    """ClipBoxes with `img_size` as an attribute.
+    Checked against PyTorch.
+    """
     return _op_ClipBoxesD(boxes_input, img_size, owner_builder, node_name)
 
 
@@ -201,6 +211,7 @@ def CheckValid(
 ) -> TensorHolder:
     """An int8 vector with 1 for each box (x1, y1, x2, y2) whose corners are all pixels of the scaled
     image. `img_metas` starts with its height, its width and the scale.
+    It rests on its description alone, which its tests write out.
     """
     return _op_CheckValid(bbox_tensor, img_metas, owner_builder, node_name)
 
@@ -221,6 +232,7 @@ def Iou(
     """The area that two boxes (x1, y1, x2, y2) share, over their union or, with `mode` iof, over the
     area of the one in `gtboxes`. `eps` is added to every side. The result is `[gtboxes, bboxes]` or,
     with `aligned`, a column for boxes in pairs.
+    Checked against PyTorch.
     """
     return _op_Iou(bboxes, gtboxes, mode, eps, aligned, owner_builder, node_name)
 
@@ -242,6 +254,7 @@ def GIoU(
     columns if their first axis has length 4, and otherwise rows; with `trans` they are a centre and
     sides, not corners. The result is `[gtboxes, bboxes]` with `is_cross`, and otherwise a row for
     boxes in pairs. `mode` must be iou.
+    Checked against PyTorch.
     """
     return _op_GIoU(bboxes, gtboxes, trans, is_cross, mode, owner_builder, node_name)
 
@@ -261,6 +274,7 @@ def DIoU(
 ) -> TensorHolder:
     """As GIoU for boxes that are columns, with another penalty: the squared distance between the
     centres over the squared diagonal of the enclosing box.
+    Checked against PyTorch.
     """
     return _op_DIoU(bboxes, gtboxes, trans, is_cross, mode, owner_builder, node_name)
 
@@ -288,6 +302,7 @@ def CIoU(
 ) -> CIoUOutput:
     """DIoU less `v^2 / (1 - IoU + v)`, where `v = (2 atan_sub / pi)^2`. `atan_sub` is `atan(width /
     height)` of the box in `gtboxes` minus that of the other, whatever `atan_sub_flag` says.
+    Checked against PyTorch.
     """
     return CIoUOutput(*_op_CIoU(
         bboxes,
@@ -326,6 +341,7 @@ def PriorBox(
     each `min_size` there is a square, a square of its geometric mean with `max_size`, and a box of
     its area for each `aspect_ratio` and, with `flip`, its inverse. Sizes and steps of 0 follow from
     the inputs' shapes. The result is `[1, 2, 4 * boxes]`: the corners, and then `variance` repeated.
+    It rests on its description alone, which its tests write out.
     """
     return _op_PriorBox(
         x,
@@ -367,7 +383,9 @@ def PriorBoxDV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Gives `boxes`, the result of PriorBox as a compiler has worked it out. Nothing else is read."""
+    """Gives `boxes`, the result of PriorBox as a compiler has worked it out. Nothing else is read.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_PriorBoxDV2(
         x,
         img,
@@ -410,6 +428,7 @@ def GridAssignPositive(
     `assigned_gt_inds`. A box takes its `argmax_overlaps` if its best overlap is above `pos_iou_thr`.
     Then each of the first `num_gts` objects whose best overlap is above `min_pos_iou` claims its
     best box or, with `gt_max_assign_all`, all that tie.
+    It rests on its description alone, which its tests write out.
     """
     return _op_GridAssignPositive(
         assigned_gt_inds,
@@ -440,6 +459,7 @@ def DrawBoundingBoxes(
 ) -> TensorHolder:
     """Draws outlines one pixel wide on NHWC images of 1, 3 or 4 channels, in TensorFlow's ten colours
     by turns. `boxes` is `[n, count, 4]`, each (y1, x1, y2, x2) from 0 to 1.
+    Checked against TensorFlow.
     """
     return _op_DrawBoundingBoxes(images, boxes, owner_builder, node_name)
 
@@ -455,7 +475,9 @@ def DrawBoundingBoxesV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """DrawBoundingBoxes in the rows of `colors`, unless there are none."""
+    """DrawBoundingBoxes in the rows of `colors`, unless there are none.
+    Checked against TensorFlow.
+    """
     return _op_DrawBoundingBoxesV2(images, boxes, colors, owner_builder, node_name)
 
 

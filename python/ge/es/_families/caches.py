@@ -52,6 +52,7 @@ def ScatterPaKvCache(
     heads, depth]` in `cache_mode` Norm, and `[blocks, chunks, block_size, chunk]` in PA_NZ, which
     cuts each flattened token into chunks. Compression, `scatter_mode`, `strides` and `offsets` are
     refused.
+    It rests on its description alone, which its tests write out.
     """
     return ScatterPaKvCacheOutput(*_op_ScatterPaKvCache(
         key,
@@ -109,6 +110,7 @@ def KvRmsNormRopeCache(
     `index` holds positions. In PA and PA_BNSD they are `[blocks, block_size, 1, width]`, and it
     holds each token's slot; in PA_BLK_BNSD, the first slot of each run of `block_size` tokens. The
     NZ modes, `v`, int8 caches and negative indices are refused.
+    It rests on its description alone, which its tests write out.
     """
     return KvRmsNormRopeCacheOutput(*_op_KvRmsNormRopeCache(
         kv,
@@ -151,6 +153,7 @@ def QuantUpdateScatter(
     """Scatter of `round(updates / quant_scales + quant_zero_points)` into an int8 `var`.
     `reciprocal_scale` multiplies instead. The scales and zero points have one value, or one for each
     position on `quant_axis`.
+    It rests on its description alone, which its tests write out.
     """
     return _op_QuantUpdateScatter(
         var,
@@ -192,6 +195,7 @@ def DynamicQuantUpdateScatter(
     """DynamicQuant of `updates`, and then Scatter of the bytes into `var` and of the scales into
     `var_scale`, which has the shape of `var` with a last axis of 1. `axis` can be neither the first
     nor the last.
+    It rests on its description alone, which its tests write out.
     """
     return DynamicQuantUpdateScatterOutput(*_op_DynamicQuantUpdateScatter(
         var,
@@ -223,6 +227,7 @@ def ScatterList(
 ) -> list[TensorHolder]:
     """Scatter, with a tensor of `var` for each batch entry. `axis` counts among the axes of `updates`.
     An entry whose `mask` is 0 stays as it is.
+    It rests on its description alone, which its tests write out.
     """
     return _op_ScatterList(
         var,
@@ -251,6 +256,7 @@ def Cmo(
 ) -> TensorHolder:
     """Asks a device to fetch `src` into its cache. Here it does nothing, but it passes on control
     edges.
+    It rests on its description alone, which its tests write out.
     """
     return _op_Cmo(src, max_size, type, offset, owner_builder, node_name)
 

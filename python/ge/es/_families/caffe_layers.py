@@ -29,7 +29,9 @@ def BNLL(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`log(1 + exp(x))`, which does not overflow."""
+    """`log(1 + exp(x))`, which does not overflow.
+    Checked against PyTorch.
+    """
     return _op_BNLL(x, owner_builder, node_name)
 
 
@@ -43,7 +45,9 @@ def Threshold(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """1 where `x > threshold` and elsewhere 0, in the type of `x`."""
+    """1 where `x > threshold` and elsewhere 0, in the type of `x`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_Threshold(x, threshold, owner_builder, node_name)
 
 
@@ -63,6 +67,7 @@ def Bias(
     """`x + bias`, where the axes of `bias` are those of `x` from `axis` on. With `bias_from_blob` there
     are `num_axes` of them, where -1 stands for all the rest; otherwise the rank of `bias` counts
     them.
+    It rests on its description alone, which its tests write out.
     """
     return _op_Bias(x, bias, axis, num_axes, bias_from_blob, owner_builder, node_name)
 
@@ -81,7 +86,9 @@ def Scale(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x * scale + bias`, where both line up with `x` as in `Bias`."""
+    """`x * scale + bias`, where both line up with `x` as in `Bias`.
+    Checked against PyTorch.
+    """
     return _op_Scale(x, scale, bias, axis, num_axes, scale_from_blob, owner_builder, node_name)
 
 
@@ -99,6 +106,7 @@ def Eltwise(
 ) -> TensorHolder:
     """Of tensors of one shape: with `mode` 0 their product, with 1 their sum, each times its entry of
     `coeff` if there are any, and with 2 their maximum.
+    It rests on its description alone, which its tests write out.
     """
     return _op_Eltwise(x, N, mode, coeff, owner_builder, node_name)
 
@@ -117,6 +125,7 @@ def Reduction(
 ) -> TensorHolder:
     """`coeff` times a reduction of all axes from `axis` on, which are dropped. `operation` 1 is the
     sum, 2 the sum of magnitudes, 3 the sum of squares and 4 the mean.
+    Checked against PyTorch.
     """
     return _op_Reduction(x, operation, axis, coeff, owner_builder, node_name)
 
@@ -142,6 +151,7 @@ def ArgMaxWithK(
 ) -> ArgMaxWithKOutput:
     """The int32 positions of the `topk` greatest elements along `axis`, greatest first, and those
     elements whatever `out_max_val` says. `axis` must be given.
+    Checked against PyTorch.
     """
     return ArgMaxWithKOutput(*_op_ArgMaxWithK(x, axis, out_max_val, topk, owner_builder, node_name))
 
@@ -160,6 +170,7 @@ def MVN(
 ) -> TensorHolder:
     """Each channel of each image less its mean or, with `across_channels`, each whole image. With
     `normalize_variance`, that is divided by the sum of its standard deviation and `eps`.
+    It rests on its description alone, which its tests write out.
     """
     return _op_MVN(x, normalize_variance, across_channels, eps, owner_builder, node_name)
 
@@ -180,6 +191,7 @@ def Normalize(
     """`x2 * x1 / sqrt(sum(x1 * x1) + eps)` of floats, where the sum is over each whole image or,
     without `across_spatial`, over the channels. `x2` has one element or, without `channel_shared`,
     one for each channel.
+    Checked against PyTorch.
     """
     return _op_Normalize(x1, x2, across_spatial, channel_shared, eps, owner_builder, node_name)
 

@@ -46,6 +46,7 @@ def UniformCandidateSampler(
     """Draws `num_sampled` classes below `range_max` with equal chances, distinct ones if `unique`. It
     also gives how often each true and each sampled class is expected among them. It is seeded as
     RandomUniform is.
+    Checked against TensorFlow.
     """
     return UniformCandidateSamplerOutput(*_op_UniformCandidateSampler(
         true_classes,
@@ -85,6 +86,7 @@ def LogUniformCandidateSampler(
 ) -> LogUniformCandidateSamplerOutput:
     """As `UniformCandidateSampler`, where class `k` has the chance `log((k + 2) / (k + 1)) /
     log(range_max + 1)`.
+    Checked against TensorFlow.
     """
     return LogUniformCandidateSamplerOutput(*_op_LogUniformCandidateSampler(
         true_classes,
@@ -131,6 +133,7 @@ def FixedUnigramCandidateSampler(
     """As `UniformCandidateSampler`, with `unigrams` to the power of `distortion` as the weights of the
     classes after the first `num_reserved_ids`, which are never drawn. `vocab_file` and shards are
     refused.
+    Checked against TensorFlow.
     """
     return FixedUnigramCandidateSamplerOutput(*_op_FixedUnigramCandidateSampler(
         true_classes,
@@ -177,6 +180,7 @@ def LearnedUnigramCandidateSampler(
     """As `UniformCandidateSampler`, where a class weighs one more than the times that it was among
     `true_classes` in this compiled graph's earlier runs. Those counts are no variable, so no
     checkpoint has them.
+    Checked against TensorFlow.
     """
     return LearnedUnigramCandidateSamplerOutput(*_op_LearnedUnigramCandidateSampler(
         true_classes,
@@ -214,7 +218,9 @@ def ThreadUnsafeUnigramCandidateSampler(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> ThreadUnsafeUnigramCandidateSamplerOutput:
-    """The same as `LearnedUnigramCandidateSampler`."""
+    """The same as `LearnedUnigramCandidateSampler`.
+    Checked against TensorFlow.
+    """
     return ThreadUnsafeUnigramCandidateSamplerOutput(*_op_ThreadUnsafeUnigramCandidateSampler(
         true_classes,
         num_true,
@@ -250,7 +256,9 @@ def AllCandidateSampler(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> AllCandidateSamplerOutput:
-    """The classes below `num_sampled`, with expected counts of 1."""
+    """The classes below `num_sampled`, with expected counts of 1.
+    Checked against TensorFlow.
+    """
     return AllCandidateSamplerOutput(*_op_AllCandidateSampler(
         true_classes,
         num_true,
@@ -286,6 +294,7 @@ def ComputeAccidentalHits(
 ) -> ComputeAccidentalHitsOutput:
     """For each element of `true_classes` that is in `sampled_candidates`: its row, its last position
     there, and the most negative float32.
+    Checked against TensorFlow.
     """
     return ComputeAccidentalHitsOutput(*_op_ComputeAccidentalHits(
         true_classes,

@@ -33,7 +33,9 @@ def HcomAllReduce(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The sum, prod, max or min of `x` over the ranks of `group`."""
+    """The sum, prod, max or min of `x` over the ranks of `group`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_HcomAllReduce(x, reduction, group, fusion, fusion_id, owner_builder, node_name)
 
 
@@ -50,7 +52,9 @@ def HcomAllGather(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The `x` of all `rank_size` ranks, joined along axis 0 in rank order."""
+    """The `x` of all `rank_size` ranks, joined along axis 0 in rank order.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_HcomAllGather(x, rank_size, group, fusion, fusion_id, owner_builder, node_name)
 
 
@@ -70,6 +74,7 @@ def HcomReduceScatter(
 ) -> TensorHolder:
     """Reduces `x` over the ranks and cuts it into `rank_size` equal blocks along axis 0. Rank r
     keeps block r.
+    It rests on its description alone, which its tests write out.
     """
     return _op_HcomReduceScatter(
         x,
@@ -97,7 +102,9 @@ def HcomBroadcast(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """Gives every rank the tensors of `root_rank`."""
+    """Gives every rank the tensors of `root_rank`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_HcomBroadcast(
         x,
         y_num,
@@ -122,6 +129,7 @@ def HcomAllToAll(
 ) -> TensorHolder:
     """Cuts the elements of `x` into one equal block a rank and sends block j to rank j. The result
     has the shape of `x`.
+    It rests on its description alone, which its tests write out.
     """
     return _op_HcomAllToAll(x, group, owner_builder, node_name)
 
@@ -143,6 +151,7 @@ def HcomAllToAllV(
     """Sends each rank its own run of the flattened `send_data`. Counts and displacements are in
     elements, one a rank. The result is a vector that ends with the last run received, with zeros
     in any gaps.
+    It rests on its description alone, which its tests write out.
     """
     return _op_HcomAllToAllV(
         send_data,
@@ -168,7 +177,9 @@ def HcomSend(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Sends `x` to the HcomReceive with the same `sr_tag` on `dest_rank`."""
+    """Sends `x` to the HcomReceive with the same `sr_tag` on `dest_rank`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_HcomSend(x, group, sr_tag, dest_rank, owner_builder, node_name)
 
 
@@ -187,6 +198,7 @@ def HcomReceive(
 ) -> TensorHolder:
     """Receives a tensor of `shape` and `dtype` from the HcomSend with the same `sr_tag` on
     `src_rank`.
+    It rests on its description alone, which its tests write out.
     """
     return _op_HcomReceive(group, sr_tag, src_rank, shape, dtype, owner_builder, node_name)
 
@@ -207,6 +219,7 @@ def HcomReduce(
 ) -> TensorHolder:
     """Gives `root_rank` the sum, prod, max or min of `x` over the ranks of `group`. What the other
     ranks get is unspecified.
+    It rests on its description alone, which its tests write out.
     """
     return _op_HcomReduce(
         x,
@@ -235,6 +248,7 @@ def HcomAllGatherV(
 ) -> TensorHolder:
     """Joins the first `send_count` rows of each rank's `x` in rank order. `recv_counts` lists every
     rank's number of rows. `recv_displacements` must be absent or empty.
+    It rests on its description alone, which its tests write out.
     """
     return _op_HcomAllGatherV(
         x,
@@ -263,6 +277,7 @@ def HcomReduceScatterV(
 ) -> TensorHolder:
     """Reduces `x` over the ranks and cuts it into blocks of `send_counts` rows. Rank r keeps block r,
     of `recv_count` rows. `send_displacements` must be absent or empty.
+    It rests on its description alone, which its tests write out.
     """
     return _op_HcomReduceScatterV(
         x,
@@ -292,6 +307,7 @@ def HcomAllToAllVC(
 ) -> TensorHolder:
     """Rank i sends rank j the next `send_count_matrix[i][j]` elements of its flattened `send_data`. The
     result is a vector of what arrives, in rank order. `rank` must be the rank's own number.
+    It rests on its description alone, which its tests write out.
     """
     return _op_HcomAllToAllVC(
         send_data,
@@ -317,6 +333,7 @@ def HorovodAllreduce(
 ) -> TensorHolder:
     """HcomAllReduce over all ranks. `reduce_op` 1 is the sum, 3 the minimum, 4 the maximum and 5 the
     product; the average and Adasum are refused.
+    It rests on its description alone, which its tests write out.
     """
     return _op_HorovodAllreduce(x, reduce_op, owner_builder, node_name)
 
@@ -331,7 +348,9 @@ def HorovodAllgather(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """HcomAllGather over all ranks, of which there are `rank_size`."""
+    """HcomAllGather over all ranks, of which there are `rank_size`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_HorovodAllgather(x, rank_size, owner_builder, node_name)
 
 
@@ -345,7 +364,9 @@ def HorovodBroadcast(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Gives all ranks the `x` of `root_rank`."""
+    """Gives all ranks the `x` of `root_rank`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_HorovodBroadcast(x, root_rank, owner_builder, node_name)
 
 
@@ -364,6 +385,7 @@ def DistributeBarrier(
 ) -> TensorHolder:
     """Waits for the `world_size` ranks of `group`, and passes `x_ref` on. `time_out` is not read: the
     limit is that of every collective. `elastic_info` is refused.
+    It rests on its description alone, which its tests write out.
     """
     return _op_DistributeBarrier(
         x_ref,

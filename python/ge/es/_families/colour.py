@@ -30,7 +30,9 @@ def AdjustBrightness(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Adds the scalar `delta` to `images`, without clipping."""
+    """Adds the scalar `delta` to `images`, without clipping.
+    Checked against TensorFlow.
+    """
     return _op_AdjustBrightness(images, delta, owner_builder, node_name)
 
 
@@ -44,7 +46,9 @@ def AdjustBrightnessV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Multiplies `images` by the scalar `factor`. Integers round down and saturate."""
+    """Multiplies `images` by the scalar `factor`. Integers round down and saturate.
+    Checked against PyTorch.
+    """
     return _op_AdjustBrightnessV2(images, factor, owner_builder, node_name)
 
 
@@ -64,6 +68,7 @@ def AdjustContrast(
     is the mean of its channel in its image, and with chn_y the mean of its image's RgbToGrayscale.
     `data_format` is HWC or CHW, after any leading axes. Integers round down and saturate; floats are
     not clipped.
+    Checked against TensorFlow and PyTorch.
     """
     return _op_AdjustContrast(
         images,
@@ -87,7 +92,9 @@ def AdjustContrastWithMean(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """AdjustContrast about a given `mean`, which has a value for each channel, or the rank of `images`."""
+    """AdjustContrast about a given `mean`, which has a value for each channel, or the rank of `images`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_AdjustContrastWithMean(
         images,
         mean,
@@ -111,6 +118,7 @@ def AdjustHue(
 ) -> TensorHolder:
     """Turns the hue of RGB images by `delta`, of which 1 is a whole turn. `data_format` is HWC or CHW.
     Integers round to the nearest.
+    Checked against TensorFlow.
     """
     return _op_AdjustHue(images, delta, data_format, owner_builder, node_name)
 
@@ -127,6 +135,7 @@ def AdjustSaturation(
 ) -> TensorHolder:
     """Multiplies the HSV saturation of RGB images by `scale`, keeping it from 0 to 1. The channels are
     last.
+    Checked against TensorFlow.
     """
     return _op_AdjustSaturation(images, scale, owner_builder, node_name)
 
@@ -144,6 +153,7 @@ def AdjustSaturationV2(
 ) -> TensorHolder:
     """Multiplies each channel's distance from RgbToGrayscale by `scale`. `data_format` is HWC or CHW.
     Integers round down and saturate.
+    Checked against PyTorch.
     """
     return _op_AdjustSaturationV2(images, scale, data_format, owner_builder, node_name)
 
@@ -161,6 +171,7 @@ def RgbToGrayscale(
 ) -> TensorHolder:
     """`0.2989 R + 0.587 G + 0.114 B`, in `output_channels` equal channels: 1 or 3. `data_format` is HWC
     or CHW. Integers round down, and an image of one channel is grey already.
+    Checked against PyTorch.
     """
     return _op_RgbToGrayscale(images, data_format, output_channels, owner_builder, node_name)
 
@@ -176,6 +187,7 @@ def RGBToHSV(
 ) -> TensorHolder:
     """Red, green and blue on the last axis, from 0 to 1, as hue, saturation and value in the same
     range.
+    Checked against TensorFlow.
     """
     return _op_RGBToHSV(images, owner_builder, node_name)
 
@@ -189,7 +201,9 @@ def HSVToRGB(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The inverse of RGBToHSV."""
+    """The inverse of RGBToHSV.
+    Checked against TensorFlow.
+    """
     return _op_HSVToRGB(images, owner_builder, node_name)
 
 
@@ -205,6 +219,7 @@ def LUT3D(
 ) -> TensorHolder:
     """Looks each colour of `img`, three channels from 0 to 255 on the last axis, up in a cube `[side,
     side, side, 3]` by trilinear interpolation. Channel k runs along axis k. The result is float32.
+    Checked against SciPy.
     """
     return _op_LUT3D(img, lut_table, owner_builder, node_name)
 
@@ -218,7 +233,9 @@ def ImgToTensor(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x / 255` as float32 in NCHW. `x` is NCHW unless its format is NHWC."""
+    """`x / 255` as float32 in NCHW. `x` is NCHW unless its format is NHWC.
+    Checked against PyTorch.
+    """
     return _op_ImgToTensor(x, owner_builder, node_name)
 
 
@@ -236,6 +253,7 @@ def NormalizeV2(
 ) -> TensorHolder:
     """`(x - mean) / variance` as `dtype`, so `variance` holds standard deviations. It and `mean` have
     the rank of `x`, and broadcast to it.
+    Checked against PyTorch.
     """
     return _op_NormalizeV2(x, mean, variance, dtype, owner_builder, node_name)
 
@@ -255,6 +273,7 @@ def GaussianBlur(
     """Blurs each channel of images that are NCHW unless their format is NHWC. `kernel_size`, odd and at
     most 255, and `sigma`, positive, list the width first. `padding_mode` is constant, for zeros, or
     reflect. Integers round to the nearest.
+    Checked against PyTorch.
     """
     return _op_GaussianBlur(x, kernel_size, sigma, padding_mode, owner_builder, node_name)
 

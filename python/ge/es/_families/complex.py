@@ -33,6 +33,7 @@ def Complex(
 ) -> TensorHolder:
     """`real + 1j * imag`, of float32 or float64 parts that broadcast. The parts decide the width of the
     result; a `Tout` other than the default must be the number of that type.
+    Checked against TensorFlow and PyTorch's results for torchair's graphs.
     """
     return _op_Complex(real, imag, Tout, owner_builder, node_name)
 
@@ -49,6 +50,7 @@ def Real(
 ) -> TensorHolder:
     """The real part, in the width of `input`. A float passes through. A `Tout` other than the default
     must be the number of the result's type.
+    Checked against TensorFlow and PyTorch's results for torchair's graphs.
     """
     return _op_Real(input, Tout, owner_builder, node_name)
 
@@ -65,6 +67,7 @@ def Imag(
 ) -> TensorHolder:
     """The imaginary part, in the width of `input`, which is 0 for a float. A `Tout` other than the
     default must be the result's type.
+    Checked against TensorFlow and PyTorch's results for torchair's graphs.
     """
     return _op_Imag(input, Tout, owner_builder, node_name)
 
@@ -81,6 +84,7 @@ def ComplexAbs(
 ) -> TensorHolder:
     """The distance from 0, in the width of `x`, with no overflow on the way. A `Tout` other than the
     default must be the result's type.
+    Checked against TensorFlow.
     """
     return _op_ComplexAbs(x, Tout, owner_builder, node_name)
 
@@ -97,6 +101,7 @@ def Angle(
 ) -> TensorHolder:
     """`atan2(imag, real)`, from -pi to pi, in the width of `input`. A `Tout` other than the default
     must be the result's type.
+    Checked against TensorFlow.
     """
     return _op_Angle(input, Tout, owner_builder, node_name)
 
@@ -112,6 +117,7 @@ def AngleV2(
 ) -> TensorHolder:
     """As Angle, for any type. A real number gives pi if it is negative, and otherwise 0. Integers and
     bools give float32.
+    Checked against PyTorch.
     """
     return _op_AngleV2(x, owner_builder, node_name)
 
@@ -125,7 +131,9 @@ def Conj(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The complex conjugate. A real tensor passes through."""
+    """The complex conjugate. A real tensor passes through.
+    Checked against TensorFlow.
+    """
     return _op_Conj(input, owner_builder, node_name)
 
 
@@ -139,7 +147,9 @@ def ConjugateTranspose(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The conjugate of Transpose's result: axis `i` of `y` is axis `perm[i]` of `x`."""
+    """The conjugate of Transpose's result: axis `i` of `y` is axis `perm[i]` of `x`.
+    Checked against TensorFlow.
+    """
     return _op_ConjugateTranspose(x, perm, owner_builder, node_name)
 
 

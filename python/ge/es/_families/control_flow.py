@@ -35,6 +35,7 @@ def If(
 ) -> list[TensorHolder]:
     """Runs `then_branch` or `else_branch` on `input`. A scalar `cond` is true if it is not zero, and
     any other tensor is true if it has elements, so `[False]` is true.
+    It rests on its description alone, which its tests write out.
     """
     return _op_If(cond, input, output_num, then_branch, else_branch, owner_builder, node_name)
 
@@ -51,7 +52,9 @@ def Case(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """Runs the branch that `branch_index` names on `input`; an index out of range runs the last."""
+    """Runs the branch that `branch_index` names on `input`; an index out of range runs the last.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_Case(branch_index, input, output_num, branches, owner_builder, node_name)
 
 
@@ -70,6 +73,7 @@ def While(
 ) -> list[TensorHolder]:
     """Replaces `input` by the results of `body` for as long as `cond` gives true, by the rule of `If`.
     The test comes first.
+    It rests on its description alone, which its tests write out.
     """
     return _op_While(input, output_num, cond, body, parallel_iterations, owner_builder, node_name)
 
@@ -90,6 +94,7 @@ def For(
 ) -> list[TensorHolder]:
     """Runs `body` on the counter `start + i * delta` and the carried values while `i * |delta| < |limit
     - start|`.
+    It rests on its description alone, which its tests write out.
     """
     return _op_For(start, limit, delta, input, output_num, body, owner_builder, node_name)
 
@@ -108,7 +113,9 @@ def PartitionedCall(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """Runs the subgraph `f` on `args`."""
+    """Runs the subgraph `f` on `args`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_PartitionedCall(
         args,
         output_num,
@@ -140,6 +147,7 @@ def Switch(
 ) -> SwitchOutput:
     """Forwards `data` to the output that `pred` picks. The other output is dead, and so is every node
     that depends on it, up to a `Merge`.
+    It rests on its description alone, which its tests write out.
     """
     return SwitchOutput(*_op_Switch(data, pred, owner_builder, node_name))
 
@@ -160,7 +168,9 @@ def Merge(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> MergeOutput:
-    """Forwards its one live input, together with that input's position."""
+    """Forwards its one live input, together with that input's position.
+    It rests on its description alone, which its tests write out.
+    """
     return MergeOutput(*_op_Merge(x, owner_builder, node_name))
 
 
@@ -175,7 +185,9 @@ def Assert(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Stops the run with an error unless `input_condition` is true."""
+    """Stops the run with an error unless `input_condition` is true.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_Assert(input_condition, input_data, summarize, owner_builder, node_name)
 
 
@@ -192,7 +204,9 @@ def StatelessIf(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """The same as `If`."""
+    """The same as `If`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_StatelessIf(
         cond,
         input,
@@ -217,7 +231,9 @@ def _If(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """The same as `If`."""
+    """The same as `If`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op__If(cond, input, output_num, then_branch, else_branch, owner_builder, node_name)
 
 
@@ -233,7 +249,9 @@ def StatelessCase(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """The same as `Case`."""
+    """The same as `Case`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_StatelessCase(branch_index, input, output_num, branches, owner_builder, node_name)
 
 
@@ -250,7 +268,9 @@ def StatelessWhile(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """The same as `While`."""
+    """The same as `While`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_StatelessWhile(
         input,
         output_num,
@@ -274,7 +294,9 @@ def _While(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """The same as `While`."""
+    """The same as `While`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op__While(input, output_num, cond, body, owner_builder, node_name)
 
 
@@ -292,7 +314,9 @@ def StatefulPartitionedCall(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """The same as `PartitionedCall`."""
+    """The same as `PartitionedCall`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_StatefulPartitionedCall(
         args,
         output_num,
@@ -322,7 +346,9 @@ def RefSwitch(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> RefSwitchOutput:
-    """`Switch` that passes on a variable itself, so that a write on the live side reaches it."""
+    """`Switch` that passes on a variable itself, so that a write on the live side reaches it.
+    It rests on its description alone, which its tests write out.
+    """
     return RefSwitchOutput(*_op_RefSwitch(data, pred, owner_builder, node_name))
 
 
@@ -344,6 +370,7 @@ def RefMerge(
 ) -> RefMergeOutput:
     """`Merge` that passes on a variable itself, if all its inputs stand for the same one. Otherwise it
     gives a value, which cannot be written.
+    It rests on its description alone, which its tests write out.
     """
     return RefMergeOutput(*_op_RefMerge(x, owner_builder, node_name))
 
@@ -363,6 +390,7 @@ def Enter(
     `is_constant`, to every pass. Each `Merge` goes to a `Switch` on the frame's `LoopCond`, whose
     true side leads back through `NextIteration`, and whose false side leaves by `Exit`. Such a loop
     runs as a `While`. Its condition and its body cannot share a computed result.
+    It rests on its description alone, which its tests write out.
     """
     return _op_Enter(x, frame_name, is_constant, owner_builder, node_name)
 
@@ -378,7 +406,9 @@ def RefEnter(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`Enter` for a variable itself, which the loop can then write."""
+    """`Enter` for a variable itself, which the loop can then write.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_RefEnter(x, frame_name, is_constant, owner_builder, node_name)
 
 
@@ -391,7 +421,9 @@ def LoopCond(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Marks the bool scalar `x` as the condition of the loop that it is in. See `Enter`."""
+    """Marks the bool scalar `x` as the condition of the loop that it is in. See `Enter`.
+    Checked against TensorFlow.
+    """
     return _op_LoopCond(x, owner_builder, node_name)
 
 
@@ -406,6 +438,7 @@ def NextIteration(
 ) -> TensorHolder:
     """Takes `x` back to a loop's `Merge` for the next pass. Add that edge to the built graph, with
     `add_data_edge`. See `Enter`.
+    It rests on its description alone, which its tests write out.
     """
     return _op_NextIteration(x, owner_builder, node_name)
 
@@ -419,7 +452,9 @@ def RefNextIteration(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`NextIteration` for a variable itself, which must be the one that entered the loop."""
+    """`NextIteration` for a variable itself, which must be the one that entered the loop.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_RefNextIteration(x, owner_builder, node_name)
 
 
@@ -432,7 +467,9 @@ def Exit(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The last value of a loop's `Switch`, outside the loop. See `Enter`."""
+    """The last value of a loop's `Switch`, outside the loop. See `Enter`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_Exit(x, owner_builder, node_name)
 
 
@@ -445,7 +482,9 @@ def RefExit(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`Exit` for a variable itself."""
+    """`Exit` for a variable itself.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_RefExit(x, owner_builder, node_name)
 
 
@@ -457,7 +496,9 @@ def ControlTrigger(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """As `NoOp`, but it stays alive when its control inputs are dead."""
+    """As `NoOp`, but it stays alive when its control inputs are dead.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_ControlTrigger(owner_builder, node_name)
 
 
@@ -470,7 +511,9 @@ def ToBool(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The truth of `input` by the rule of `If`, as a bool scalar."""
+    """The truth of `input` by the rule of `If`, as a bool scalar.
+    Checked against TensorFlow.
+    """
     return _op_ToBool(input, owner_builder, node_name)
 
 

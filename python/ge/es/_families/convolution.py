@@ -47,6 +47,7 @@ def Conv2D(
     NCHW `x` and HWCN otherwise. 8-bit integers give int32, with `offset_x` subtracted from `x`
     first. `offset_w` is refused. On any convolution from a file, `padding` (SAME or VALID) or
     `auto_pad` overrides `pads`.
+    Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
     """
     if padding is not None or auto_pad is not None:
         return _grown_Conv2D(
@@ -104,6 +105,7 @@ def Conv3D(
 ) -> TensorHolder:
     """As Conv2D in three dimensions (NCDHW or NDHWC, with filters also in DHWCN). `pads` is front,
     back, top, bottom, left, right.
+    Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
     """
     if padding is not None or auto_pad is not None:
         return _grown_Conv3D(
@@ -160,6 +162,7 @@ def DepthwiseConv2D(
 ) -> TensorHolder:
     """As Conv2D with each channel convolved apart. The filter is `[height, width, channels,
     multiplier]`, or `[multiplier, channels, height, width]` if its format is NCHW.
+    Checked against ONNX Runtime.
     """
     if padding is not None or auto_pad is not None:
         return _grown_DepthwiseConv2D(
@@ -218,6 +221,7 @@ def Conv2DTranspose(
     """The transpose of Conv2D, giving a result of shape `input_size`. An NCHW filter is `[channels
     of x, outputs / groups, height, width]`. If `input_size` is all zeros, the shape follows from
     the other attributes, `output_padding` included.
+    Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
     """
     if padding is not None or auto_pad is not None:
         return _grown_Conv2DTranspose(
@@ -279,7 +283,9 @@ def Conv2DTransposeD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Conv2DTranspose with `input_size` as an attribute."""
+    """Conv2DTranspose with `input_size` as an attribute.
+    Checked against ONNX Runtime.
+    """
     if padding is not None or auto_pad is not None:
         return _grown_Conv2DTransposeD(
             x,
@@ -340,7 +346,9 @@ def Conv3DTranspose(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """As Conv2DTranspose in three dimensions."""
+    """As Conv2DTranspose in three dimensions.
+    Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
+    """
     if padding is not None or auto_pad is not None:
         return _grown_Conv3DTranspose(
             input_size,
@@ -399,6 +407,7 @@ def Conv2DBackpropInput(
 ) -> TensorHolder:
     """The gradient of Conv2D with respect to its input, of shape `input_size`: Conv2DTranspose with
     the filter before the data.
+    Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
     """
     if padding is not None or auto_pad is not None:
         return _grown_Conv2DBackpropInput(
@@ -448,7 +457,9 @@ def Conv2DBackpropInputD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Conv2DBackpropInput with `input_size` as an attribute."""
+    """Conv2DBackpropInput with `input_size` as an attribute.
+    Checked against ONNX Runtime.
+    """
     if padding is not None or auto_pad is not None:
         return _grown_Conv2DBackpropInputD(
             filter,
@@ -501,6 +512,7 @@ def Deconvolution(
 ) -> TensorHolder:
     """Caffe's transposed convolution: as Conv2DTranspose, with two `strides` and the smallest
     result that fits.
+    Checked against ONNX Runtime.
     """
     if padding is not None or auto_pad is not None:
         return _grown_Deconvolution(
@@ -558,7 +570,9 @@ def Conv3DTransposeD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Conv3DTranspose with `input_size` as an attribute."""
+    """Conv3DTranspose with `input_size` as an attribute.
+    Checked against PyTorch.
+    """
     if padding is not None or auto_pad is not None:
         return _grown_Conv3DTransposeD(
             x,
@@ -620,6 +634,7 @@ def QuantConv2D(
     """Conv2D of integers, whose int32 sums are multiplied by `scale`, one for each output channel or
     one for all. A 64-bit `scale` holds a float32 in its low half. The result is always float16:
     `dtype`, `offset` and `round_mode` are reserved, and are not read.
+    Checked against ONNX Runtime.
     """
     return _op_QuantConv2D(
         x,

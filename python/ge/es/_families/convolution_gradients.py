@@ -42,6 +42,7 @@ def Conv2DBackpropFilter(
     """The gradient of Conv2D by its filter, of shape `filter_size`. That is in the layout of the
     output's descriptor or, failing that, NCHW beside NCHW data and HWCN beside NHWC. 16-bit operands
     give float32.
+    Checked against PyTorch.
     """
     if padding is not None or auto_pad is not None:
         return _grown_Conv2DBackpropFilter(
@@ -91,7 +92,9 @@ def Conv2DBackpropFilterD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Conv2DBackpropFilter with `filter_size` as an attribute."""
+    """Conv2DBackpropFilter with `filter_size` as an attribute.
+    Checked against PyTorch.
+    """
     if padding is not None or auto_pad is not None:
         return _grown_Conv2DBackpropFilterD(
             x,
@@ -143,6 +146,7 @@ def Conv3DBackpropFilter(
     """The gradient of Conv3D by its filter, of shape `filter_size`. That is in the layout of the
     output's descriptor or, failing that, NCDHW beside NCDHW data and DHWCN beside NDHWC. 16-bit
     operands give float32.
+    Checked against PyTorch.
     """
     if padding is not None or auto_pad is not None:
         return _grown_Conv3DBackpropFilter(
@@ -192,7 +196,9 @@ def Conv3DBackpropFilterD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Conv3DBackpropFilter with `filter_size` as an attribute."""
+    """Conv3DBackpropFilter with `filter_size` as an attribute.
+    Checked against PyTorch.
+    """
     if padding is not None or auto_pad is not None:
         return _grown_Conv3DBackpropFilterD(
             x,
@@ -242,6 +248,7 @@ def DepthwiseConv2DBackpropFilter(
 ) -> TensorHolder:
     """The gradient of DepthwiseConv2D by its filter, of shape `filter_size`: height, width, channels
     and multiplier. 16-bit operands give float32.
+    Checked against TensorFlow.
     """
     if padding is not None or auto_pad is not None:
         return _grown_DepthwiseConv2DBackpropFilter(
@@ -288,7 +295,9 @@ def DepthwiseConv2DBackpropFilterD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """DepthwiseConv2DBackpropFilter with `filter_size` as an attribute."""
+    """DepthwiseConv2DBackpropFilter with `filter_size` as an attribute.
+    Checked against TensorFlow.
+    """
     if padding is not None or auto_pad is not None:
         return _grown_DepthwiseConv2DBackpropFilterD(
             input,
@@ -337,6 +346,7 @@ def Conv3DBackpropInput(
 ) -> TensorHolder:
     """The gradient of Conv3D by its input, of shape `input_size`. `strides` and `dilations` are in the
     order of the data's axes.
+    Checked against PyTorch.
     """
     if padding is not None or auto_pad is not None:
         return _grown_Conv3DBackpropInput(
@@ -386,7 +396,9 @@ def Conv3DBackpropInputD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Conv3DBackpropInput with `input_size` as an attribute."""
+    """Conv3DBackpropInput with `input_size` as an attribute.
+    Checked against PyTorch.
+    """
     if padding is not None or auto_pad is not None:
         return _grown_Conv3DBackpropInputD(
             filter,
@@ -434,7 +446,9 @@ def DepthwiseConv2DBackpropInput(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The gradient of DepthwiseConv2D by its input, of shape `input_size`."""
+    """The gradient of DepthwiseConv2D by its input, of shape `input_size`.
+    Checked against TensorFlow.
+    """
     if padding is not None or auto_pad is not None:
         return _grown_DepthwiseConv2DBackpropInput(
             input_size,
@@ -480,7 +494,9 @@ def DepthwiseConv2DBackpropInputD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """DepthwiseConv2DBackpropInput with `input_size` as an attribute."""
+    """DepthwiseConv2DBackpropInput with `input_size` as an attribute.
+    Checked against TensorFlow.
+    """
     if padding is not None or auto_pad is not None:
         return _grown_DepthwiseConv2DBackpropInputD(
             filter,
@@ -520,6 +536,7 @@ def BiasAddGrad(
 ) -> TensorHolder:
     """The sum of `x` over every axis but the channels, which are last in NHWC and on axis 1 in NCHW, at
     any rank.
+    Checked against TensorFlow.
     """
     return _op_BiasAddGrad(x, data_format, owner_builder, node_name)
 

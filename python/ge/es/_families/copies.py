@@ -29,7 +29,9 @@ def Snapshot(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """A copy of `x`."""
+    """A copy of `x`.
+    Checked against TensorFlow.
+    """
     return _op_Snapshot(x, owner_builder, node_name)
 
 
@@ -42,7 +44,9 @@ def GuaranteeConst(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x` itself. That it never changes is neither checked nor relied on."""
+    """`x` itself. That it never changes is neither checked nor relied on.
+    Checked against TensorFlow.
+    """
     return _op_GuaranteeConst(x, owner_builder, node_name)
 
 
@@ -56,7 +60,9 @@ def PreventGradient(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x` itself. `message` is for a framework that is asked for its gradient."""
+    """`x` itself. `message` is for a framework that is asked for its gradient.
+    Checked against TensorFlow.
+    """
     return _op_PreventGradient(x, message, owner_builder, node_name)
 
 
@@ -70,7 +76,9 @@ def ReadVariableOp(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The value that `x` has at this point. `dtype` must be the number of its type, or the default."""
+    """The value that `x` has at this point. `dtype` must be the number of its type, or the default.
+    Checked against TensorFlow.
+    """
     return _op_ReadVariableOp(x, dtype, owner_builder, node_name)
 
 
@@ -85,7 +93,9 @@ def Copy(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`N` copies of `x`."""
+    """`N` copies of `x`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_Copy(x, y_num, N, owner_builder, node_name)
 
 
@@ -99,7 +109,9 @@ def PlaceholderWithDefault(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x` itself. Unless `shape` is empty, it is checked as in `EnsureShape`."""
+    """`x` itself. Unless `shape` is empty, it is checked as in `EnsureShape`.
+    Checked against TensorFlow.
+    """
     return _op_PlaceholderWithDefault(x, shape, owner_builder, node_name)
 
 
@@ -115,6 +127,7 @@ def EnsureShape(
 ) -> TensorHolder:
     """`input` itself, or an error if it does not have `shape`. A -1 stands for any extent, and `[-2]`
     for any rank.
+    Checked against TensorFlow.
     """
     return _op_EnsureShape(input, shape, owner_builder, node_name)
 
@@ -129,7 +142,9 @@ def CheckNumerics(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x` itself, or an error that starts with `message` if it holds a NaN or an infinity."""
+    """`x` itself, or an error that starts with `message` if it holds a NaN or an infinity.
+    Checked against TensorFlow.
+    """
     return _op_CheckNumerics(x, message, owner_builder, node_name)
 
 

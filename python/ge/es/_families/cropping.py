@@ -37,6 +37,7 @@ def CropAndResize(
     """Resamples each box of the NHWC image that `box_index` names to `crop_size`, in the type of
     `boxes`. A box is (y1, x1, y2, x2), where 0 and 1 are the centres of the outermost pixels.
     `method` is bilinear or nearest, and a point outside the image gives `extrapolation_value`.
+    Checked against TensorFlow.
     """
     return _op_CropAndResize(
         x,
@@ -64,7 +65,9 @@ def CropAndResizeD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """CropAndResize with `crop_size` as an attribute."""
+    """CropAndResize with `crop_size` as an attribute.
+    Checked against TensorFlow.
+    """
     return _op_CropAndResizeD(
         x,
         boxes,
@@ -92,7 +95,9 @@ def CropAndResizeV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """CropAndResize giving `dtype`. An integer type rounds to the nearest and saturates."""
+    """CropAndResize giving `dtype`. An integer type rounds to the nearest and saturates.
+    Checked against TensorFlow.
+    """
     return _op_CropAndResizeV2(
         x,
         boxes,
@@ -121,6 +126,7 @@ def ImgCrop(
     """Cuts each box out of the image that `box_index` names. A box is (left, top, right, bottom) in
     pixels, without its far edges. All must be inside the image, and of one size. `data_format` is
     CHW or HWC.
+    Checked against PyTorch.
     """
     return _op_ImgCrop(x, boxes, box_index, data_format, owner_builder, node_name)
 
@@ -144,6 +150,7 @@ def ExtractGlimpse(
     `normalized` those are fractions of the image, and with `centered` they are doubled distances
     from its middle. Outside the image, `noise` is zero, uniform over the image's range, or gaussian
     like its channel. If `noise` is empty, `uniform_noise` chooses between the last two.
+    Checked against TensorFlow.
     """
     return _op_ExtractGlimpse(
         x,
@@ -175,6 +182,7 @@ def ExtractGlimpseV2(
 ) -> TensorHolder:
     """As ExtractGlimpse if both `centered` and `normalized` are set. Otherwise `offsets` place the
     window's top left corner, and with `centered` they are plain distances from the middle.
+    Checked against TensorFlow.
     """
     return _op_ExtractGlimpseV2(
         input,
@@ -218,6 +226,7 @@ def SampleDistortedBoundingBox(
     share of the area are within their ranges, and which covers at least `min_object_covered` of one
     of `bounding_boxes`. After `max_attempts`, at most 2^20, it is the whole image. `begin` and
     `size` suit Slice, and `bboxes` suits DrawBoundingBoxes. It is seeded as RandomUniform is.
+    Checked against TensorFlow.
     """
     return SampleDistortedBoundingBoxOutput(*_op_SampleDistortedBoundingBox(
         image_size,
@@ -259,7 +268,9 @@ def SampleDistortedBoundingBoxExt2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> SampleDistortedBoundingBoxExt2Output:
-    """SampleDistortedBoundingBox with `min_object_covered` as an input."""
+    """SampleDistortedBoundingBox with `min_object_covered` as an input.
+    Checked against TensorFlow.
+    """
     return SampleDistortedBoundingBoxExt2Output(*_op_SampleDistortedBoundingBoxExt2(
         image_size,
         bounding_boxes,

@@ -46,6 +46,7 @@ def CTCLoss(
     class is the blank. The labels are a sparse matrix. A sample with more labels than steps is an
     error unless it is to be ignored; one that cannot be aligned for its repeats has an infinite
     loss.
+    Checked against TensorFlow.
     """
     return CTCLossOutput(*_op_CTCLoss(
         inputs,
@@ -86,6 +87,7 @@ def CTCLossV2(
     are padded rows or one joined vector. `reduction` is never applied. `log_alpha` is for
     `CTCLossV2Grad`: `[batch, time, 2 * width + 1]`, where the width is that of the rows, or else of
     the longest target.
+    Checked against PyTorch.
     """
     return CTCLossV2Output(*_op_CTCLossV2(
         log_probs,
@@ -121,6 +123,7 @@ def CTCLossV2Grad(
     """The gradient of `CTCLossV2`, weighted by `grad_out`, one number a sample. As PyTorch's, it is the
     gradient for the logits behind `log_probs`. For an infinite loss it is NaN, or 0 with
     `zero_infinity`.
+    Checked against PyTorch.
     """
     return _op_CTCLossV2Grad(
         grad_out,
@@ -160,6 +163,7 @@ def CTCGreedyDecoder(
 ) -> CTCGreedyDecoderOutput:
     """The best class of each step, less the blanks, which are the last class, as a sparse matrix.
     `log_probability` is minus the sum of those classes' `inputs`.
+    Checked against TensorFlow.
     """
     return CTCGreedyDecoderOutput(*_op_CTCGreedyDecoder(
         inputs,
@@ -198,6 +202,7 @@ def CTCBeamSearchDecoder(
     """The `top_paths` most likely label sequences that a beam of `beam_width` prefixes finds, each as a
     sparse matrix, and their log-probabilities. The blank is the last class. `merge_repeated` also
     merges equal neighbours in the results.
+    Checked against TensorFlow.
     """
     return CTCBeamSearchDecoderOutput(*_op_CTCBeamSearchDecoder(
         inputs,

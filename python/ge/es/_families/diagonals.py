@@ -31,6 +31,7 @@ def Diag(
 ) -> TensorHolder:
     """A tensor whose shape is that of `x` twice, with `x[i]` at `[i, i]` for each list of coordinates
     i, and 0 elsewhere.
+    Checked against TensorFlow.
     """
     return _op_Diag(x, owner_builder, node_name)
 
@@ -45,7 +46,9 @@ def DiagD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The same as `Diag`. `assist` is not read."""
+    """The same as `Diag`. `assist` is not read.
+    Checked against TensorFlow.
+    """
     return _op_DiagD(x, assist, owner_builder, node_name)
 
 
@@ -58,7 +61,9 @@ def DiagPart(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The inverse of `Diag`."""
+    """The inverse of `Diag`.
+    Checked against TensorFlow.
+    """
     return _op_DiagPart(x, owner_builder, node_name)
 
 
@@ -72,7 +77,9 @@ def DiagPartD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The same as `DiagPart`. `assist` is not read."""
+    """The same as `DiagPart`. `assist` is not read.
+    Checked against TensorFlow.
+    """
     return _op_DiagPartD(x, assist, owner_builder, node_name)
 
 
@@ -86,7 +93,9 @@ def DiagV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`DiagFlat` of a vector, or that `diagonal` of a matrix."""
+    """`DiagFlat` of a vector, or that `diagonal` of a matrix.
+    Checked against PyTorch.
+    """
     return _op_DiagV2(x, diagonal, owner_builder, node_name)
 
 
@@ -102,6 +111,7 @@ def DiagFlat(
 ) -> TensorHolder:
     """The smallest square matrix that has the flattened `x` on that `diagonal`, and 0 elsewhere.
     Positive diagonals are above the main one.
+    Checked against PyTorch.
     """
     return _op_DiagFlat(x, diagonal, owner_builder, node_name)
 
@@ -117,6 +127,7 @@ def MatrixDiag(
 ) -> TensorHolder:
     """For each vector along the last axis, the square matrix that has it as its diagonal, and 0
     elsewhere.
+    Checked against TensorFlow.
     """
     return _op_MatrixDiag(x, owner_builder, node_name)
 
@@ -133,6 +144,7 @@ def MatrixDiagD(
 ) -> TensorHolder:
     """Multiplies each row of the matrices `assist` by their vector of `x`. With identity matrices that
     is `MatrixDiag`.
+    Checked against TensorFlow.
     """
     return _op_MatrixDiagD(x, assist, owner_builder, node_name)
 
@@ -150,7 +162,9 @@ def MatrixDiagV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`MatrixDiagV3` with the alignment `LEFT_LEFT`."""
+    """`MatrixDiagV3` with the alignment `LEFT_LEFT`.
+    Checked against TensorFlow.
+    """
     return _op_MatrixDiagV2(
         diagonal,
         k,
@@ -178,6 +192,7 @@ def MatrixDiagV3(
 ) -> TensorHolder:
     """Matrices of `padding_value` with `x` on the diagonals `k`, packed as `MatrixDiagPartV3` gives
     them. A negative `num_rows` or `num_cols` is the least that fits, and two of them give a square.
+    Checked against TensorFlow.
     """
     return _op_MatrixDiagV3(
         x,
@@ -200,7 +215,9 @@ def MatrixDiagPart(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The main diagonal of each matrix."""
+    """The main diagonal of each matrix.
+    Checked against TensorFlow.
+    """
     return _op_MatrixDiagPart(x, owner_builder, node_name)
 
 
@@ -216,6 +233,7 @@ def MatrixDiagPartD(
 ) -> TensorHolder:
     """The sums of `x * assist` along the longer of the last two axes, or the last if they tie. With
     identity matrices that is `MatrixDiagPart`.
+    Checked against TensorFlow.
     """
     return _op_MatrixDiagPartD(x, assist, owner_builder, node_name)
 
@@ -231,7 +249,9 @@ def MatrixDiagPartV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`MatrixDiagPartV3` with the alignment `LEFT_LEFT`."""
+    """`MatrixDiagPartV3` with the alignment `LEFT_LEFT`.
+    Checked against TensorFlow.
+    """
     return _op_MatrixDiagPartV2(input, k, padding_value, owner_builder, node_name)
 
 
@@ -250,6 +270,7 @@ def MatrixDiagPartV3(
     """The diagonal `k` of each matrix or, for a pair, those from `k[1]` down to `k[0]` as rows. Short
     ones are filled out with `padding_value`, and `align` says to which side of its row one goes:
     first for those above the main diagonal, then for those below.
+    Checked against TensorFlow.
     """
     return _op_MatrixDiagPartV3(x, k, padding_value, align, owner_builder, node_name)
 
@@ -264,7 +285,9 @@ def MatrixSetDiag(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x`, with the main diagonal of each matrix replaced."""
+    """`x`, with the main diagonal of each matrix replaced.
+    Checked against TensorFlow.
+    """
     return _op_MatrixSetDiag(x, diagonal, owner_builder, node_name)
 
 
@@ -279,7 +302,9 @@ def MatrixSetDiagD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The same as `MatrixSetDiag`. `assist` is not read."""
+    """The same as `MatrixSetDiag`. `assist` is not read.
+    Checked against TensorFlow.
+    """
     return _op_MatrixSetDiagD(x, diagonal, assist, owner_builder, node_name)
 
 
@@ -294,7 +319,9 @@ def MatrixSetDiagV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`MatrixSetDiagV3` with the alignment `LEFT_LEFT`."""
+    """`MatrixSetDiagV3` with the alignment `LEFT_LEFT`.
+    Checked against TensorFlow.
+    """
     return _op_MatrixSetDiagV2(input, diagonal, k, owner_builder, node_name)
 
 
@@ -312,6 +339,7 @@ def MatrixSetDiagV3(
 ) -> TensorHolder:
     """`input`, with the diagonals `k` of each matrix replaced. `diagonal` is packed as
     `MatrixDiagPartV3` gives it.
+    Checked against TensorFlow.
     """
     return _op_MatrixSetDiagV3(input, diagonal, k, align, owner_builder, node_name)
 
@@ -329,6 +357,7 @@ def MatrixBandPart(
 ) -> TensorHolder:
     """Keeps the main diagonal of each matrix, `num_lower` below it and `num_upper` above, and zeroes
     the rest. A negative count keeps them all.
+    Checked against TensorFlow.
     """
     return _op_MatrixBandPart(x, num_lower, num_upper, owner_builder, node_name)
 
@@ -347,6 +376,7 @@ def Eye(
 ) -> TensorHolder:
     """Identity matrices of shape `batch_shape + [num_rows, num_columns]`, square if `num_columns` is 0.
     `dtype` is a `DataType` number.
+    Checked against TensorFlow.
     """
     return _op_Eye(num_rows, num_columns, batch_shape, dtype, owner_builder, node_name)
 
@@ -364,6 +394,7 @@ def FillDiagonal(
 ) -> TensorHolder:
     """A copy of `x` with `fill_value` wherever all coordinates are equal. Above rank 2 the axes need
     one extent. With `wrap`, the diagonal of a tall matrix starts again after a gap of one row.
+    Checked against PyTorch.
     """
     return _op_FillDiagonal(x, fill_value, wrap, owner_builder, node_name)
 
@@ -377,7 +408,9 @@ def Trace(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The sum of a matrix's main diagonal. Bools and integers give int64, but for uint64."""
+    """The sum of a matrix's main diagonal. Bools and integers give int64, but for uint64.
+    Checked against PyTorch.
+    """
     return _op_Trace(x, owner_builder, node_name)
 
 

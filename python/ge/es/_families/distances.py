@@ -33,7 +33,9 @@ def LpNorm(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`LpNormV2` with a whole `p`."""
+    """`LpNormV2` with a whole `p`.
+    Checked against PyTorch.
+    """
     return _op_LpNorm(x, p, axes, keepdim, epsilon, owner_builder, node_name)
 
 
@@ -53,6 +55,7 @@ def LpNormV2(
     """`sum(abs(x) ^ p) ^ (1 / p)` over `axes`, or over all axes if that is empty, and at least
     `epsilon`. A `p` of 0 counts what is not zero. From 2147483647 up, it gives the greatest
     magnitude, and from -2147483647 down the least.
+    Checked against PyTorch.
     """
     return _op_LpNormV2(x, p, axes, keepdim, epsilon, owner_builder, node_name)
 
@@ -70,6 +73,7 @@ def Cdist(
 ) -> TensorHolder:
     """The `p`-norm distance from each row of `x1`, `[.., P, M]`, to each row of `x2`, `[.., R, M]`, as
     `[.., P, R]`. The leading axes broadcast. `p` is as in `LpNormV2`, and not negative.
+    Checked against PyTorch.
     """
     return _op_Cdist(x1, x2, p, owner_builder, node_name)
 
@@ -86,6 +90,7 @@ def Pdist(
 ) -> TensorHolder:
     """The `p`-norm distance between rows `i` and `j` of a matrix for each `i < j`, ordered by `i` and
     then by `j`.
+    Checked against PyTorch.
     """
     return _op_Pdist(x, p, owner_builder, node_name)
 
@@ -104,6 +109,7 @@ def CosineSimilarity(
 ) -> TensorHolder:
     """The cosine of the angle between vectors along `dim`, which is dropped. Each norm counts as at
     least `eps`. The operands broadcast.
+    Checked against PyTorch.
     """
     return _op_CosineSimilarity(input_x1, input_x2, dim, eps, owner_builder, node_name)
 
@@ -118,7 +124,9 @@ def Dot(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The inner product of two vectors, with the shape `[1]`."""
+    """The inner product of two vectors, with the shape `[1]`.
+    Checked against PyTorch.
+    """
     return _op_Dot(input_x, input_y, owner_builder, node_name)
 
 
@@ -135,6 +143,7 @@ def Cross(
 ) -> TensorHolder:
     """The cross product of vectors along `dim` or, by default, along the first axis of length 3. The
     operands broadcast.
+    Checked against PyTorch.
     """
     return _op_Cross(x1, x2, dim, owner_builder, node_name)
 

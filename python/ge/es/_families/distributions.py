@@ -31,7 +31,9 @@ def Uniform(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Uniform numbers from `from` up to but not including `to`, in the shape and type of `x`."""
+    """Uniform numbers from `from` up to but not including `to`, in the shape and type of `x`.
+    Checked against SciPy.
+    """
     return _op_Uniform(x, from_, to, owner_builder, node_name)
 
 
@@ -45,7 +47,9 @@ def Normal(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Normal numbers with the means `mean` and the deviations `std`, which broadcast."""
+    """Normal numbers with the means `mean` and the deviations `std`, which broadcast.
+    Checked against SciPy.
+    """
     return _op_Normal(mean, std, owner_builder, node_name)
 
 
@@ -62,6 +66,7 @@ def Exponential(
 ) -> TensorHolder:
     """Exponential numbers of mean `1 / lambda`, in the shape and type of `x`. It is seeded as
     RandomUniform is.
+    Checked against SciPy.
     """
     return _op_Exponential(x, lambda_, seed, owner_builder, node_name)
 
@@ -79,6 +84,7 @@ def Geometric(
 ) -> TensorHolder:
     """The number of trials up to the first success, each of probability `p`, in the shape and type of
     `x`. It is seeded as RandomUniform is.
+    Checked against SciPy.
     """
     return _op_Geometric(x, p, seed, owner_builder, node_name)
 
@@ -95,6 +101,7 @@ def Poisson(
 ) -> TensorHolder:
     """A Poisson count for each rate in `x`, from 0 to 1e12, in its type. It is seeded as RandomUniform
     is.
+    Checked against SciPy.
     """
     return _op_Poisson(x, seed, owner_builder, node_name)
 
@@ -114,6 +121,7 @@ def RandomPoisson(
 ) -> TensorHolder:
     """Poisson counts of the shape `shape` followed by that of `rate`, which is from 0 to 1e12. It is
     seeded as RandomUniform is.
+    Checked against SciPy.
     """
     return _op_RandomPoisson(shape, rate, dtype, seed, seed2, owner_builder, node_name)
 
@@ -132,6 +140,7 @@ def RandomGamma(
 ) -> TensorHolder:
     """Gamma numbers of scale 1, of the shape `shape` followed by that of `alpha`; NaN where that is not
     positive. It is seeded as RandomUniform is.
+    Checked against SciPy.
     """
     return _op_RandomGamma(shape, alpha, seed, seed2, owner_builder, node_name)
 
@@ -148,6 +157,7 @@ def RandomGammaGrad(
 ) -> TensorHolder:
     """How fast a gamma number `sample` changes with `alpha` while its quantile stays. It is NaN where
     the density is below float64's range, which no draw reaches.
+    Checked against TensorFlow.
     """
     return _op_RandomGammaGrad(alpha, sample, owner_builder, node_name)
 
@@ -169,6 +179,7 @@ def ParameterizedTruncatedNormal(
 ) -> TensorHolder:
     """Normal numbers that lie from `min` to `max`. Each parameter is one number, or has one for each
     position of axis 0. It is seeded as RandomUniform is.
+    Checked against SciPy.
     """
     return _op_ParameterizedTruncatedNormal(
         shape,
@@ -193,7 +204,9 @@ def NonDeterministicInts(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Integers over the whole range of `dtype`, new in every run. They are not fit for secrets."""
+    """Integers over the whole range of `dtype`, new in every run. They are not fit for secrets.
+    Checked against SciPy.
+    """
     return _op_NonDeterministicInts(shape, dtype, owner_builder, node_name)
 
 
@@ -213,6 +226,7 @@ def DSARandomUniform(
     """A vector of uniform floats or integers from `low` up to but not including `high`. Its length is
     the product of `count`. A `seed` of 0 gives new numbers in every run, and any other always the
     same.
+    Checked against SciPy.
     """
     return _op_DSARandomUniform(count, seed, low, high, random_algorithm, owner_builder, node_name)
 
@@ -231,7 +245,9 @@ def DSAStatelessRandomUniform(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`DSARandomUniform` as a pure function of `seed` and `counter`."""
+    """`DSARandomUniform` as a pure function of `seed` and `counter`.
+    Checked against SciPy.
+    """
     return _op_DSAStatelessRandomUniform(
         count,
         seed,
@@ -259,6 +275,7 @@ def DSARandomNormal(
 ) -> TensorHolder:
     """A vector of normal numbers with that `mean` and `stdev`, sized and seeded as `DSARandomUniform`
     is.
+    Checked against SciPy.
     """
     return _op_DSARandomNormal(count, seed, mean, stdev, random_algorithm, owner_builder, node_name)
 
@@ -277,7 +294,9 @@ def DSAStatelessRandomNormal(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`DSARandomNormal` as a pure function of `seed` and `counter`."""
+    """`DSARandomNormal` as a pure function of `seed` and `counter`.
+    Checked against SciPy.
+    """
     return _op_DSAStatelessRandomNormal(
         count,
         seed,
@@ -303,7 +322,9 @@ def DSARandomTruncatedNormal(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`DSARandomNormal`, limited to two deviations from the mean."""
+    """`DSARandomNormal`, limited to two deviations from the mean.
+    Checked against SciPy.
+    """
     return _op_DSARandomTruncatedNormal(
         count,
         seed,
@@ -329,7 +350,9 @@ def DSAStatelessRandomTruncatedNormal(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`DSARandomTruncatedNormal` as a pure function of `seed` and `counter`."""
+    """`DSARandomTruncatedNormal` as a pure function of `seed` and `counter`.
+    Checked against SciPy.
+    """
     return _op_DSAStatelessRandomTruncatedNormal(
         count,
         seed,
@@ -355,6 +378,7 @@ def Randperm(
 ) -> TensorHolder:
     """The numbers below `n` in a random order. `dtype` must hold them all exactly, and `layout` has no
     effect.
+    It rests on its description alone, which its tests write out.
     """
     return _op_Randperm(n, layout, dtype, owner_builder, node_name)
 
@@ -373,6 +397,7 @@ def MultinomialFuss(
 ) -> TensorHolder:
     """Draws `sample_size` classes for each row of unnormalised log-probabilities. `dtype` is ONNX's
     number: 6 for int32, or 7 for int64. It is seeded as RandomUniform is.
+    It rests on its description alone, which its tests write out.
     """
     return _op_MultinomialFuss(x, dtype, sample_size, seed, owner_builder, node_name)
 
@@ -395,6 +420,7 @@ def MultinomialAliasSetup(
 ) -> MultinomialAliasSetupOutput:
     """An alias table for the weights `probs`, with which `MultinomialAliasDraw` draws in constant time:
     the alias `j` of each class, and its chance `q` of being kept.
+    It rests on its description alone, which its tests write out.
     """
     return MultinomialAliasSetupOutput(*_op_MultinomialAliasSetup(probs, owner_builder, node_name))
 
@@ -413,6 +439,7 @@ def MultinomialAliasDraw(
 ) -> TensorHolder:
     """Draws `num_samples` classes: each is a uniform `i` with probability `q[i]`, and otherwise `j[i]`.
     It is seeded as RandomUniform is.
+    It rests on its description alone, which its tests write out.
     """
     return _op_MultinomialAliasDraw(q, j, num_samples, seed, owner_builder, node_name)
 
@@ -438,6 +465,7 @@ def RandomChoiceWithMask(
 ) -> RandomChoiceWithMaskOutput:
     """The coordinates of `count` distinct true elements of `x` in a random order, or of all for 0. If
     there are too few, the other rows are 0, and false in `mask`. It is seeded as RandomUniform is.
+    It rests on its description alone, which its tests write out.
     """
     return RandomChoiceWithMaskOutput(*_op_RandomChoiceWithMask(
         x,

@@ -69,6 +69,7 @@ def DynamicRNN(
     `tanh(c)`. `seq_length` holds lengths, or is a float mask of their shape; past its end a sequence
     keeps its states and gives zeros. `direction` REDIRECTIONAL starts at the last step. A positive
     `cell_clip` bounds c. Peepholes, dropout, `num_proj` and stacked layers are refused.
+    Checked against TensorFlow.
     """
     return DynamicRNNOutput(*_op_DynamicRNN(
         x,
@@ -148,6 +149,7 @@ def DynamicRNNV2(
     """DynamicRNN with the weight in two parts, and with `output_h` and `output_c` of only the last
     step, as `[1, batch, hidden]`. `gate_order` ifco is PyTorch's. `recurrent_activation`
     hard_sigmoid is `clip(0.2 * x + 0.5, 0, 1)`. `stateful` and the activation clip are refused too.
+    Checked against PyTorch.
     """
     return DynamicRNNV2Output(*_op_DynamicRNNV2(
         x,
@@ -213,6 +215,7 @@ def BasicLSTMCell(
 ) -> BasicLSTMCellOutput:
     """One step of DynamicRNN, with the gates in the order i, j, f, o. It gives c, h, the activated
     gates and `tanh(c)`. Dropout is refused.
+    Checked against TensorFlow.
     """
     return BasicLSTMCellOutput(*_op_BasicLSTMCell(
         x,
@@ -288,6 +291,7 @@ def DynamicRNNGrad(
     """The gradients of DynamicRNN's weight, bias, input and initial states, from the states and gates
     that it gave. `dy` is the gradient of `y`, and `dh` and `dc` are those of the last states. It
     refuses what DynamicRNN does, and `cell_clip`; so `dwci`, `dwcf` and `dwco` have no tensors.
+    Checked against TensorFlow.
     """
     return DynamicRNNGradOutput(*_op_DynamicRNNGrad(
         x,
@@ -390,6 +394,7 @@ def DynamicRNNV2Grad(
 ) -> DynamicRNNV2GradOutput:
     """DynamicRNNGrad for DynamicRNNV2. It does not read `h` and `c`, but makes each step's states again
     from `y` and the gates. `recurrent_activation` must be sigmoid.
+    Checked against PyTorch.
     """
     return DynamicRNNV2GradOutput(*_op_DynamicRNNV2Grad(
         x,
@@ -464,6 +469,7 @@ def LSTMInputGrad(
 ) -> LSTMInputGradOutput:
     """The gradients of DynamicRNN's input and initial states, as DynamicRNNGrad gives them for the
     order ijfo, and in float16 those of each step's gates before their activation.
+    Checked against TensorFlow.
     """
     return LSTMInputGradOutput(*_op_LSTMInputGrad(
         w,
@@ -509,6 +515,7 @@ def BasicLSTMCellCStateGrad(
 ) -> BasicLSTMCellCStateGradOutput:
     """From the gradients of BasicLSTMCell's h and c, those of its gates before their activation, side
     by side in float16, and of the previous state `c`.
+    Checked against TensorFlow.
     """
     return BasicLSTMCellCStateGradOutput(*_op_BasicLSTMCellCStateGrad(
         c,
@@ -545,7 +552,9 @@ def BasicLSTMCellInputGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> BasicLSTMCellInputGradOutput:
-    """The gradients of BasicLSTMCell's `x` and `h`: the two parts of `dgate @ w^T`. Dropout is refused."""
+    """The gradients of BasicLSTMCell's `x` and `h`: the two parts of `dgate @ w^T`. Dropout is refused.
+    It rests on its description alone, which its tests write out.
+    """
     return BasicLSTMCellInputGradOutput(*_op_BasicLSTMCellInputGrad(
         dgate,
         w,
@@ -576,6 +585,7 @@ def BasicLSTMCellWeightGrad(
 ) -> BasicLSTMCellWeightGradOutput:
     """The gradients of BasicLSTMCell's `w` and `b`: `concat(x, h)^T @ dgate`, and the sum of the rows
     of `dgate`.
+    It rests on its description alone, which its tests write out.
     """
     return BasicLSTMCellWeightGradOutput(*_op_BasicLSTMCellWeightGrad(
         x,
@@ -627,6 +637,7 @@ def DynamicGRUV2(
     gates, the candidate and the state's share of its sum. Without `reset_after`, h is reset before
     its product for the candidate. `seq_length`, `direction` and `time_major` are as in DynamicRNN.
     Dropout, `cell_clip`, `num_proj` and stacked layers are refused.
+    Checked against PyTorch.
     """
     return DynamicGRUV2Output(*_op_DynamicGRUV2(
         x,
@@ -685,7 +696,9 @@ def DynamicGRUV2Hidden(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> DynamicGRUV2HiddenOutput:
-    """DynamicGRUV2, given `x @ weight_input + bias_input`."""
+    """DynamicGRUV2, given `x @ weight_input + bias_input`.
+    Checked against PyTorch.
+    """
     return DynamicGRUV2HiddenOutput(*_op_DynamicGRUV2Hidden(
         x_weight_input,
         weight_hidden,
@@ -751,6 +764,7 @@ def DynamicGRUV2Grad(
     """The gradients of DynamicGRUV2's weights, biases, input and initial state, from the outputs that
     it gave. `dy` is the gradient of `y`, and `dh` that of the last state. It refuses what
     DynamicGRUV2 does, and a false `reset_after`.
+    Checked against PyTorch.
     """
     return DynamicGRUV2GradOutput(*_op_DynamicGRUV2Grad(
         x,
@@ -793,6 +807,7 @@ def RnnGenMaskV2(
 ) -> TensorHolder:
     """`[steps, batch, hidden_size]` in the type of `x`, which gives the steps: 1 within each sequence's
     length, and 0 past it.
+    Checked against TensorFlow.
     """
     return _op_RnnGenMaskV2(seq_length, x, hidden_size, owner_builder, node_name)
 

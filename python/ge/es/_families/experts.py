@@ -45,6 +45,7 @@ def MoeGatingTopKSoftmax(
     """The `k` largest of the softmax over the last axis of `x`, largest first and not renormalised, and
     which experts they are. A token that is `finished` gets the number of experts in their place.
     `row_idx[n, j]` is `j * tokens + n`. `renorm` and `output_softmax` are refused.
+    Checked against PyTorch.
     """
     if renorm is not None or output_softmax is not None:
         return MoeGatingTopKSoftmaxOutput(*_grown_MoeGatingTopKSoftmax(
@@ -97,6 +98,7 @@ def MoeGatingTopK(
     their best expert or, with `group_select_mode` 1, their best two. `y` is `out` at those experts,
     times `routed_scaling_factor`. For the sigmoid, or with `renorm` 1, it is first divided by its
     sum plus `eps`.
+    Checked against PyTorch.
     """
     return MoeGatingTopKOutput(*_op_MoeGatingTopK(
         x,
@@ -138,6 +140,7 @@ def MoeInitRouting(
     """Sorts the pairs of a token and an expert by expert, stably, and copies each pair's row of `x`.
     `row_idx` numbers the pairs as MoeGatingTopKSoftmax does, and `expanded_row_idx` gives each
     number its place. `expanded_x` stops after as many rows as `active_num` tokens have pairs.
+    It rests on its description alone, which its tests write out.
     """
     return MoeInitRoutingOutput(*_op_MoeInitRouting(
         x,
@@ -186,6 +189,7 @@ def MoeInitRoutingV3(
     `quant_mode` 1 quantises the rows as DynamicQuant does, smoothed by each expert's row of `scale`;
     with -1, `scale` is one a token, and is sorted too. Other values of `quant_mode`, `offset`, and
     `drop_pad_mode` 1 with its capacity are refused.
+    It rests on its description alone, which its tests write out.
     """
     return MoeInitRoutingV3Output(*_op_MoeInitRoutingV3(
         x,
@@ -218,6 +222,7 @@ def MoeComputeExpertTokens(
 ) -> TensorHolder:
     """For each of `num_experts` experts, how many entries of `sorted_experts` are at most its number:
     the running totals that GroupedMatmul takes.
+    Checked against PyTorch.
     """
     return _op_MoeComputeExpertTokens(sorted_experts, num_experts, owner_builder, node_name)
 
@@ -240,6 +245,7 @@ def MoeFinalizeRouting(
     """Adds up each token's rows of `expanded_x`, each plus its expert's row of `bias` and times its
     entry of `scales`, and adds `x1` and `x2`. `expanded_row_idx` is that of MoeInitRouting.
     `expanded_expert_idx` is each token's choice of experts, unsorted.
+    It rests on its description alone, which its tests write out.
     """
     return _op_MoeFinalizeRouting(
         expanded_x,
@@ -273,6 +279,7 @@ def MoeFinalizeRoutingV2(
     """MoeFinalizeRouting with optional terms. Without `scales` each token has one row. With
     `drop_pad_mode` 2, `expanded_row_idx` is that of MoeInitRoutingV3, and -1 adds nothing. Modes 1
     and 3 are refused.
+    It rests on its description alone, which its tests write out.
     """
     return _op_MoeFinalizeRoutingV2(
         expanded_x,
@@ -321,6 +328,7 @@ def FFN(
     antiquant_offset) * antiquant_scale`. With an int8 `x`, each stage's sums are multiplied by its
     `deq_scale`, `round(h * scale + offset)` passes between them, and the result is float16, or
     bfloat16 for `output_dtype` 1. 4-bit weights are refused.
+    It rests on its description alone, which its tests write out.
     """
     return _op_FFN(
         x,
@@ -376,6 +384,7 @@ def GroupedMatmulFinalizeRouting(
     is added to row `row_index[i]` of `output_bs` rows in float32. Those from `shared_input_offset`
     on also get `shared_input * shared_input_weight`. Rows past the groups add nothing. `output_bs`
     must be given. 4-bit weights, 8-bit floats, `bias` and `offset` are refused.
+    It rests on its description alone, which its tests write out.
     """
     return _op_GroupedMatmulFinalizeRouting(
         x,
@@ -421,6 +430,7 @@ def AddLora(
     """Adds `scale * B @ A @ x[i]` to row i of `y`, in place, in the `y_slice_size` columns from
     `y_offset` (-1 is all). A and B are `weightA` and `weightB` at `[indices[i], layer_idx]`, and A
     may be absent. A negative index leaves its row as it is.
+    It rests on its description alone, which its tests write out.
     """
     return _op_AddLora(
         y,

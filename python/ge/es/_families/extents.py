@@ -29,7 +29,9 @@ def GetShape(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The extents of the tensors of `x`, end to end, as int32."""
+    """The extents of the tensors of `x`, end to end, as int32.
+    Checked against TensorFlow.
+    """
     return _op_GetShape(x, owner_builder, node_name)
 
 
@@ -46,6 +48,7 @@ def GatherShapes(
 ) -> TensorHolder:
     """One extent for each pair in `axes`, which gives the number of a tensor of `x` and one of its
     axes. `dtype` is the `DataType` number of int32 or int64.
+    It rests on its description alone, which its tests write out.
     """
     return _op_GatherShapes(x, axes, dtype, owner_builder, node_name)
 
@@ -60,7 +63,9 @@ def BroadcastArgs(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The shape to which the shapes `x1` and `x2` broadcast."""
+    """The shape to which the shapes `x1` and `x2` broadcast.
+    Checked against TensorFlow.
+    """
     return _op_BroadcastArgs(x1, x2, owner_builder, node_name)
 
 
@@ -83,6 +88,7 @@ def BroadcastGradientArgs(
 ) -> BroadcastGradientArgsOutput:
     """For each of the shapes `x1` and `x2`, the axes of their broadcast that it lacks or has at extent
     1, over which its gradient is summed. Equal shapes give no axes.
+    Checked against TensorFlow.
     """
     return BroadcastGradientArgsOutput(*_op_BroadcastGradientArgs(x1, x2, owner_builder, node_name))
 
@@ -101,6 +107,7 @@ def ConcatOffset(
 ) -> list[TensorHolder]:
     """For each of the shapes `x`, the coordinates at which a tensor of that shape starts when they are
     joined along `concat_dim`.
+    Checked against TensorFlow.
     """
     return _op_ConcatOffset(concat_dim, x, y_num, N, owner_builder, node_name)
 
@@ -117,7 +124,9 @@ def ConcatOffsetD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`ConcatOffset` with the axis as an attribute."""
+    """`ConcatOffset` with the axis as an attribute.
+    Checked against TensorFlow.
+    """
     return _op_ConcatOffsetD(x, y_num, concat_dim, N, owner_builder, node_name)
 
 
@@ -134,6 +143,7 @@ def DataFormatDimMap(
 ) -> TensorHolder:
     """For each axis of `src_format` in `x`, the axis of `dst_format` that has the same letter. A
     negative axis counts from the end.
+    Checked against TensorFlow.
     """
     return _op_DataFormatDimMap(x, src_format, dst_format, owner_builder, node_name)
 
@@ -151,6 +161,7 @@ def DataFormatVecPermute(
 ) -> TensorHolder:
     """Reorders a vector, or the rows of a matrix of two columns, from one entry for each letter of
     `src_format` to the order of `dst_format`. It may hold the spatial axes alone.
+    Checked against TensorFlow.
     """
     return _op_DataFormatVecPermute(x, src_format, dst_format, owner_builder, node_name)
 
@@ -167,6 +178,7 @@ def UnravelIndex(
 ) -> TensorHolder:
     """The coordinates of each row-major position `indices` in a tensor of shape `dims`, with one row
     for each axis. A position outside that tensor is an error.
+    Checked against TensorFlow.
     """
     return _op_UnravelIndex(indices, dims, owner_builder, node_name)
 
@@ -184,6 +196,7 @@ def CaseCondition(
     """For `x` = (i, j, k), the case of a blocked LU factorisation, as a scalar: 0 if i >= k and j < k,
     1 if i = j = k, 2 if i > k = j, 3 if i = k < j, 4 if both pass k, and otherwise 5. `algorithm`
     must be `LU`.
+    It rests on its description alone, which its tests write out.
     """
     return _op_CaseCondition(x, algorithm, owner_builder, node_name)
 

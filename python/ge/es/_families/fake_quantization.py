@@ -36,6 +36,7 @@ def FakeQuantWithMinMaxArgs(
     """Rounds `x` to the nearest of `2 ^ num_bits` evenly spaced levels from `min` to `max`, or of one
     fewer with `narrow_range`. The range is first moved so that 0 is a level. `num_bits` is from 2 to
     16.
+    Checked against TensorFlow.
     """
     return _op_FakeQuantWithMinMaxArgs(
         x,
@@ -61,7 +62,9 @@ def FakeQuantWithMinMaxVars(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`FakeQuantWithMinMaxArgs` with inputs for `min` and `max`. If both are 0, so is the result."""
+    """`FakeQuantWithMinMaxArgs` with inputs for `min` and `max`. If both are 0, so is the result.
+    Checked against TensorFlow.
+    """
     return _op_FakeQuantWithMinMaxVars(
         x,
         min,
@@ -86,7 +89,9 @@ def FakeQuantWithMinMaxVarsPerChannel(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`FakeQuantWithMinMaxVars` with a range for each position on the last axis."""
+    """`FakeQuantWithMinMaxVars` with a range for each position on the last axis.
+    Checked against TensorFlow.
+    """
     return _op_FakeQuantWithMinMaxVarsPerChannel(
         x,
         min,
@@ -122,6 +127,7 @@ def FakeQuantAffineCachemask(
     """With `q = round(x / scale) + zero_point` held from `quant_min` to `quant_max`, `y` is `(q -
     zero_point) * scale`. `mask` is true where `q` was already in that range. A vector of scales or
     zero points lies along `axis`; any other shape broadcasts.
+    Checked against PyTorch.
     """
     return FakeQuantAffineCachemaskOutput(*_op_FakeQuantAffineCachemask(
         x,

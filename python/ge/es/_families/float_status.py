@@ -28,7 +28,9 @@ def NPUAllocFloatStatus(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Eight float32 zeros, for `NPUGetFloatStatus` to overwrite."""
+    """Eight float32 zeros, for `NPUGetFloatStatus` to overwrite.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_NPUAllocFloatStatus(owner_builder, node_name)
 
 
@@ -41,7 +43,9 @@ def NPUClearFloatStatus(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Forgets any overflow so far, and gives zeros like `addr`."""
+    """Forgets any overflow so far, and gives zeros like `addr`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_NPUClearFloatStatus(addr, owner_builder, node_name)
 
 
@@ -61,6 +65,7 @@ def NPUGetFloatStatus(
     or since the last clear. Nodes run in creation order unless an edge says otherwise, and only the
     results of a subgraph or a composed operator are seen. Each result is tested, so a graph that has
     this operator fuses less.
+    It rests on its description alone, which its tests write out.
     """
     return _op_NPUGetFloatStatus(addr, owner_builder, node_name)
 
@@ -73,7 +78,9 @@ def NPUClearFloatStatusV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Forgets any overflow so far."""
+    """Forgets any overflow so far.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_NPUClearFloatStatusV2(owner_builder, node_name)
 
 
@@ -87,6 +94,7 @@ def NPUGetFloatStatusV2(
 ) -> TensorHolder:
     """Eight int32 ones if anything has overflowed, as `NPUGetFloatStatus` defines that, and otherwise
     zeros.
+    It rests on its description alone, which its tests write out.
     """
     return _op_NPUGetFloatStatusV2(owner_builder, node_name)
 

@@ -30,7 +30,9 @@ def ForeachACos(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`acos(x[i])` for each member."""
+    """`acos(x[i])` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachACos(x, y_num, owner_builder, node_name)
 
 
@@ -44,7 +46,9 @@ def ForeachASin(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`asin(x[i])` for each member."""
+    """`asin(x[i])` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachASin(x, y_num, owner_builder, node_name)
 
 
@@ -58,7 +62,9 @@ def ForeachATan(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`atan(x[i])` for each member."""
+    """`atan(x[i])` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachATan(x, y_num, owner_builder, node_name)
 
 
@@ -72,7 +78,9 @@ def ForeachAbs(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`abs(x[i])` for each member."""
+    """`abs(x[i])` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachAbs(x, y_num, owner_builder, node_name)
 
 
@@ -86,7 +94,9 @@ def ForeachCos(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`cos(x[i])` for each member."""
+    """`cos(x[i])` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachCos(x, y_num, owner_builder, node_name)
 
 
@@ -100,7 +110,9 @@ def ForeachCosh(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`cosh(x[i])` for each member."""
+    """`cosh(x[i])` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachCosh(x, y_num, owner_builder, node_name)
 
 
@@ -114,7 +126,9 @@ def ForeachErf(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`erf(x[i])` for each member."""
+    """`erf(x[i])` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachErf(x, y_num, owner_builder, node_name)
 
 
@@ -128,7 +142,9 @@ def ForeachErfc(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`erfc(x[i])` for each member."""
+    """`erfc(x[i])` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachErfc(x, y_num, owner_builder, node_name)
 
 
@@ -142,7 +158,9 @@ def ForeachExp(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`exp(x[i])` for each member."""
+    """`exp(x[i])` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachExp(x, y_num, owner_builder, node_name)
 
 
@@ -156,7 +174,9 @@ def ForeachExpm1(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`expm1(x[i])` for each member."""
+    """`expm1(x[i])` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachExpm1(x, y_num, owner_builder, node_name)
 
 
@@ -170,7 +190,9 @@ def ForeachLog(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`log(x[i])` for each member."""
+    """`log(x[i])` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachLog(x, y_num, owner_builder, node_name)
 
 
@@ -184,7 +206,9 @@ def ForeachLog10(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`log10(x[i])` for each member."""
+    """`log10(x[i])` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachLog10(x, y_num, owner_builder, node_name)
 
 
@@ -198,7 +222,9 @@ def ForeachLog1p(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`log1p(x[i])` for each member."""
+    """`log1p(x[i])` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachLog1p(x, y_num, owner_builder, node_name)
 
 
@@ -212,7 +238,9 @@ def ForeachLog2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`log2(x[i])` for each member."""
+    """`log2(x[i])` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachLog2(x, y_num, owner_builder, node_name)
 
 
@@ -226,7 +254,9 @@ def ForeachSigmoid(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`sigmoid(x[i])` for each member."""
+    """`sigmoid(x[i])` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachSigmoid(x, y_num, owner_builder, node_name)
 
 
@@ -240,7 +270,9 @@ def ForeachSin(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`sin(x[i])` for each member."""
+    """`sin(x[i])` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachSin(x, y_num, owner_builder, node_name)
 
 
@@ -254,7 +286,9 @@ def ForeachSinh(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`sinh(x[i])` for each member."""
+    """`sinh(x[i])` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachSinh(x, y_num, owner_builder, node_name)
 
 
@@ -268,7 +302,9 @@ def ForeachTan(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`tan(x[i])` for each member."""
+    """`tan(x[i])` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachTan(x, y_num, owner_builder, node_name)
 
 
@@ -282,7 +318,9 @@ def ForeachTanh(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`tanh(x[i])` for each member."""
+    """`tanh(x[i])` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachTanh(x, y_num, owner_builder, node_name)
 
 
@@ -298,7 +336,9 @@ def ForeachAddList(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`x1[i] + alpha * x2[i]` for each member."""
+    """`x1[i] + alpha * x2[i]` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachAddList(x1, x2, alpha, y_num, owner_builder, node_name)
 
 
@@ -313,7 +353,9 @@ def ForeachAddScalar(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`x[i] + scalar` for each member, in its type."""
+    """`x[i] + scalar` for each member, in its type.
+    Checked against PyTorch.
+    """
     return _op_ForeachAddScalar(x, scalar, y_num, owner_builder, node_name)
 
 
@@ -328,7 +370,9 @@ def ForeachAddScalarList(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`x[i] + scalars[i]` for each member, in its type."""
+    """`x[i] + scalars[i]` for each member, in its type.
+    Checked against PyTorch.
+    """
     return _op_ForeachAddScalarList(x, scalars, y_num, owner_builder, node_name)
 
 
@@ -344,7 +388,9 @@ def ForeachSubList(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`x1[i] - alpha * x2[i]` for each member."""
+    """`x1[i] - alpha * x2[i]` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachSubList(x1, x2, alpha, y_num, owner_builder, node_name)
 
 
@@ -359,7 +405,9 @@ def ForeachSubScalar(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`x[i] - scalar` for each member, in its type."""
+    """`x[i] - scalar` for each member, in its type.
+    Checked against PyTorch.
+    """
     return _op_ForeachSubScalar(x, scalar, y_num, owner_builder, node_name)
 
 
@@ -374,7 +422,9 @@ def ForeachSubScalarList(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`x[i] - scalars[i]` for each member, in its type."""
+    """`x[i] - scalars[i]` for each member, in its type.
+    Checked against PyTorch.
+    """
     return _op_ForeachSubScalarList(x, scalars, y_num, owner_builder, node_name)
 
 
@@ -389,7 +439,9 @@ def ForeachMulList(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`x1[i] * x2[i]` for each member."""
+    """`x1[i] * x2[i]` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachMulList(x1, x2, y_num, owner_builder, node_name)
 
 
@@ -404,7 +456,9 @@ def ForeachMulScalar(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`x[i] * scalar` for each member, in its type."""
+    """`x[i] * scalar` for each member, in its type.
+    Checked against PyTorch.
+    """
     return _op_ForeachMulScalar(x, scalar, y_num, owner_builder, node_name)
 
 
@@ -419,7 +473,9 @@ def ForeachMulScalarList(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`x[i] * scalars[i]` for each member, in its type."""
+    """`x[i] * scalars[i]` for each member, in its type.
+    Checked against PyTorch.
+    """
     return _op_ForeachMulScalarList(x, scalars, y_num, owner_builder, node_name)
 
 
@@ -434,7 +490,9 @@ def ForeachDivList(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`x1[i] / x2[i]` for each member."""
+    """`x1[i] / x2[i]` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachDivList(x1, x2, y_num, owner_builder, node_name)
 
 
@@ -449,7 +507,9 @@ def ForeachDivScalar(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`x[i] / scalar` for each member, in its type. Integers give float32."""
+    """`x[i] / scalar` for each member, in its type. Integers give float32.
+    Checked against PyTorch.
+    """
     return _op_ForeachDivScalar(x, scalar, y_num, owner_builder, node_name)
 
 
@@ -464,7 +524,9 @@ def ForeachDivScalarList(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`x[i] / scalars[i]` for each member, in its type. Integers give float32."""
+    """`x[i] / scalars[i]` for each member, in its type. Integers give float32.
+    Checked against PyTorch.
+    """
     return _op_ForeachDivScalarList(x, scalars, y_num, owner_builder, node_name)
 
 
@@ -479,7 +541,9 @@ def ForeachMaximumList(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`max(x1[i], x2[i])` for each member."""
+    """`max(x1[i], x2[i])` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachMaximumList(x1, x2, y_num, owner_builder, node_name)
 
 
@@ -494,7 +558,9 @@ def ForeachMaximumScalar(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`max(x[i], scalar)` for each member, in its type."""
+    """`max(x[i], scalar)` for each member, in its type.
+    Checked against PyTorch.
+    """
     return _op_ForeachMaximumScalar(x, scalar, y_num, owner_builder, node_name)
 
 
@@ -509,7 +575,9 @@ def ForeachMaximumScalarList(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`max(x[i], scalars[i])` for each member, in its type."""
+    """`max(x[i], scalars[i])` for each member, in its type.
+    Checked against PyTorch.
+    """
     return _op_ForeachMaximumScalarList(x, scalars, y_num, owner_builder, node_name)
 
 
@@ -524,7 +592,9 @@ def ForeachMinimumList(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`min(x1[i], x2[i])` for each member."""
+    """`min(x1[i], x2[i])` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachMinimumList(x1, x2, y_num, owner_builder, node_name)
 
 
@@ -539,7 +609,9 @@ def ForeachMinimumScalar(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`min(x[i], scalar)` for each member, in its type."""
+    """`min(x[i], scalar)` for each member, in its type.
+    Checked against PyTorch.
+    """
     return _op_ForeachMinimumScalar(x, scalar, y_num, owner_builder, node_name)
 
 
@@ -554,7 +626,9 @@ def ForeachMinimumScalarList(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`min(x[i], scalars[i])` for each member, in its type."""
+    """`min(x[i], scalars[i])` for each member, in its type.
+    Checked against PyTorch.
+    """
     return _op_ForeachMinimumScalarList(x, scalars, y_num, owner_builder, node_name)
 
 
@@ -569,7 +643,9 @@ def ForeachPowList(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`x1[i] ^ x2[i]` for each member."""
+    """`x1[i] ^ x2[i]` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachPowList(x1, x2, y_num, owner_builder, node_name)
 
 
@@ -584,7 +660,9 @@ def ForeachPowScalar(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`x[i] ^ scalar` for each member, in its type."""
+    """`x[i] ^ scalar` for each member, in its type.
+    Checked against PyTorch.
+    """
     return _op_ForeachPowScalar(x, scalar, y_num, owner_builder, node_name)
 
 
@@ -599,7 +677,9 @@ def ForeachPowScalarList(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`x[i] ^ scalars[i]` for each member, in its type."""
+    """`x[i] ^ scalars[i]` for each member, in its type.
+    Checked against PyTorch.
+    """
     return _op_ForeachPowScalarList(x, scalars, y_num, owner_builder, node_name)
 
 
@@ -614,7 +694,9 @@ def ForeachPowScalarAndTensor(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`scalar ^ x[i]` for each member, in its type."""
+    """`scalar ^ x[i]` for each member, in its type.
+    Checked against PyTorch.
+    """
     return _op_ForeachPowScalarAndTensor(scalar, x, y_num, owner_builder, node_name)
 
 
@@ -631,7 +713,9 @@ def ForeachAddcmulScalar(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`x1[i] + scalar * (x2[i] * x3[i])` for each member."""
+    """`x1[i] + scalar * (x2[i] * x3[i])` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachAddcmulScalar(x1, x2, x3, scalar, y_num, owner_builder, node_name)
 
 
@@ -648,7 +732,9 @@ def ForeachAddcmulScalarList(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`x1[i] + scalars[i] * (x2[i] * x3[i])` for each member."""
+    """`x1[i] + scalars[i] * (x2[i] * x3[i])` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachAddcmulScalarList(x1, x2, x3, scalars, y_num, owner_builder, node_name)
 
 
@@ -665,7 +751,9 @@ def ForeachAddcmulList(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`x1[i] + scalars[i] * (x2[i] * x3[i])` for each member."""
+    """`x1[i] + scalars[i] * (x2[i] * x3[i])` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachAddcmulList(x1, x2, x3, scalars, y_num, owner_builder, node_name)
 
 
@@ -682,7 +770,9 @@ def ForeachAddcdivScalar(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`x1[i] + scalar * (x2[i] / x3[i])` for each member."""
+    """`x1[i] + scalar * (x2[i] / x3[i])` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachAddcdivScalar(x1, x2, x3, scalar, y_num, owner_builder, node_name)
 
 
@@ -699,7 +789,9 @@ def ForeachAddcdivScalarList(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`x1[i] + scalars[i] * (x2[i] / x3[i])` for each member."""
+    """`x1[i] + scalars[i] * (x2[i] / x3[i])` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachAddcdivScalarList(x1, x2, x3, scalars, y_num, owner_builder, node_name)
 
 
@@ -716,7 +808,9 @@ def ForeachAddcdivList(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`x1[i] + scalars[i] * (x2[i] / x3[i])` for each member."""
+    """`x1[i] + scalars[i] * (x2[i] / x3[i])` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachAddcdivList(x1, x2, x3, scalars, y_num, owner_builder, node_name)
 
 
@@ -732,7 +826,9 @@ def ForeachLerpScalar(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`x1[i] + weight * (x2[i] - x1[i])` for each member."""
+    """`x1[i] + weight * (x2[i] - x1[i])` for each member.
+    Checked against PyTorch.
+    """
     return _op_ForeachLerpScalar(x1, x2, weight, y_num, owner_builder, node_name)
 
 
@@ -748,7 +844,9 @@ def ForeachLerpList(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`x1[i] + weight[i] * (x2[i] - x1[i])` for each member. `weight` holds one number for each."""
+    """`x1[i] + weight[i] * (x2[i] - x1[i])` for each member. `weight` holds one number for each.
+    Checked against PyTorch.
+    """
     return _op_ForeachLerpList(x1, x2, weight, y_num, owner_builder, node_name)
 
 
@@ -763,7 +861,9 @@ def ForeachNorm(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """The p-norm of each whole member, as a scalar. `scalar` is `p`, as `LpNormV2` takes it."""
+    """The p-norm of each whole member, as a scalar. `scalar` is `p`, as `LpNormV2` takes it.
+    Checked against PyTorch.
+    """
     return _op_ForeachNorm(x, scalar, y_num, owner_builder, node_name)
 
 
@@ -780,6 +880,7 @@ def ForeachRoundOffNumber(
 ) -> list[TensorHolder]:
     """Each member rounded: by `roundMode` 2 down, by 3 up, by 4 to the nearest with ties to even, and
     by 5 toward zero. Mode 7 gives the part that 5 drops. Other modes are refused.
+    Checked against PyTorch.
     """
     return _op_ForeachRoundOffNumber(x, roundMode, y_num, owner_builder, node_name)
 

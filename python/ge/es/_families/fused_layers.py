@@ -42,6 +42,7 @@ def InplaceAddRmsNorm(
 ) -> InplaceAddRmsNormOutput:
     """AddRmsNorm in place: `x1` gets the normalised sum, and `x2` the sum. They must agree in type and
     shape.
+    Checked against PyTorch.
     """
     return InplaceAddRmsNormOutput(*_op_InplaceAddRmsNorm(
         x1,
@@ -74,7 +75,9 @@ def AddRmsNormCast(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> AddRmsNormCastOutput:
-    """AddRmsNorm, with the normalised sum twice: `y1` in float32, and `y2` in the type of the inputs."""
+    """AddRmsNorm, with the normalised sum twice: `y1` in float32, and `y2` in the type of the inputs.
+    Checked against PyTorch.
+    """
     return AddRmsNormCastOutput(*_op_AddRmsNormCast(
         x1,
         x2,
@@ -112,6 +115,7 @@ def AddRmsNormQuant(
 ) -> AddRmsNormQuantOutput:
     """AddRmsNorm, with its result as `round(y / scales + zero_points)` in int8, once for each pair of
     those inputs. Without `scales2`, `y2` is zeros. An `axis` other than -1 is refused.
+    Checked against PyTorch.
     """
     return AddRmsNormQuantOutput(*_op_AddRmsNormQuant(
         x1,
@@ -143,6 +147,7 @@ def ScaledMaskedSoftmax(
     """The softmax over the last axis of `x * scale`, with -10000 wherever `mask` is true.
     `fixed_triu_mask` hides the columns after each row's own instead, and does not read `mask`. A
     mask of packed bits is refused.
+    Checked against PyTorch.
     """
     return _op_ScaledMaskedSoftmax(x, mask, scale, fixed_triu_mask, owner_builder, node_name)
 
@@ -163,6 +168,7 @@ def MaskedSoftmaxWithRelPosBias(
     """The softmax over the last axis of `scale_value * x + atten_mask + relative_pos_bias`, as in a
     Swin Transformer. `x` is `[batch, windows, heads, rows, columns]`, perhaps with its first two
     axes merged. The mask has a matrix for each window, and the bias one for each head.
+    It rests on its description alone, which its tests write out.
     """
     return _op_MaskedSoftmaxWithRelPosBias(
         x,
@@ -193,6 +199,7 @@ def ClippedSwiglu(
     """`a * sigmoid(alpha * a) * (b + bias)`, with a at most `limit` and b within it either way. They
     are the halves of the axis `dim` or, if `interleaved`, the even and the odd elements from that
     axis on. Rows past those that `group_index` counts are computed too.
+    Checked against PyTorch.
     """
     return _op_ClippedSwiglu(
         x,
@@ -230,6 +237,7 @@ def GeluQuant(
     """Quantises `gelu(x) * input_scale + input_offset` to int8: as DynamicQuant does in `quant_mode`
     dynamic, and by rounding in static, which needs `input_scale` and gives an `out_scale` of zeros.
     `approximate` is none or tanh.
+    It rests on its description alone, which its tests write out.
     """
     return GeluQuantOutput(*_op_GeluQuant(
         x,
@@ -279,6 +287,7 @@ def DequantSwigluQuant(
     `weight_scale` and `quant_scale` then have a row a group. `quant_mode` must be set to dynamic.
     `quant_offset`, a float `bias`, and other values of `swiglu_mode`, `activate_dim`, `round_mode`
     and `dst_type` are refused.
+    It rests on its description alone, which its tests write out.
     """
     return DequantSwigluQuantOutput(*_op_DequantSwigluQuant(
         x,

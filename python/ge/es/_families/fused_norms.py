@@ -47,6 +47,7 @@ def AddLayerNorm(
     """`x` is `x1 + x2 + bias`, and `y` its layer norm over the last axes, which `gamma` spans. `mean`
     and `rstd` keep those axes with length 1, and are at least float32. `x` is given whatever
     `additional_output` says.
+    Checked against PyTorch.
     """
     return AddLayerNormOutput(*_op_AddLayerNorm(
         x1,
@@ -85,7 +86,9 @@ def InplaceAddLayerNorm(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> InplaceAddLayerNormOutput:
-    """`AddLayerNorm` that overwrites `x1` with the norm, and `x2` with the sum."""
+    """`AddLayerNorm` that overwrites `x1` with the norm, and `x2` with the sum.
+    Checked against PyTorch.
+    """
     return InplaceAddLayerNormOutput(*_op_InplaceAddLayerNorm(
         x1,
         x2,
@@ -123,6 +126,7 @@ def DeepNorm(
 ) -> DeepNormOutput:
     """The layer norm of `alpha * x + gx` over the last axes, which `gamma` spans. `mean` and `rstd` are
     as in `AddLayerNorm`.
+    Checked against PyTorch.
     """
     return DeepNormOutput(*_op_DeepNorm(
         x,
@@ -159,6 +163,7 @@ def AdaLayerNorm(
 ) -> AdaLayerNormOutput:
     """`ln_res` is the layer norm of `x` over its last axis, and `y` is `ln_res * (1 + scale) + shift`,
     where both broadcast to `x`. `mean` and `rstd` are as in `AddLayerNorm`.
+    Checked against PyTorch.
     """
     return AdaLayerNormOutput(*_op_AdaLayerNorm(x, scale, shift, epsilon, owner_builder, node_name))
 
@@ -179,6 +184,7 @@ def LayerNormUpdate(
 ) -> TensorHolder:
     """The layer norm of `x1` over the last axes, which `gamma` spans, given the sums over them of its
     elements and of their squares.
+    Checked against PyTorch.
     """
     return _op_LayerNormUpdate(x1, beta, gamma, sum, square_sum, epsilon, owner_builder, node_name)
 
@@ -207,6 +213,7 @@ def GroupNormSilu(
 ) -> GroupNormSiluOutput:
     """A group norm and then, with `activate_silu`, `y * sigmoid(y)`. `mean` and `rstd` are `[batch,
     num_groups]`. The channels are on axis 1 unless a layout says otherwise.
+    Checked against PyTorch.
     """
     return GroupNormSiluOutput(*_op_GroupNormSilu(
         x,
@@ -233,7 +240,9 @@ def GroupNormRelu(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """A group norm and then `max(y, 0)`. The channels are on axis 1 unless a layout says otherwise."""
+    """A group norm and then `max(y, 0)`. The channels are on axis 1 unless a layout says otherwise.
+    Checked against PyTorch.
+    """
     return _op_GroupNormRelu(x, gamma, beta, num_groups, eps, owner_builder, node_name)
 
 

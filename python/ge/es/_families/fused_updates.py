@@ -49,6 +49,7 @@ def AdamApplyOne(
     """Adam without its correction of bias, on the gradient `input0`, the moments `v = input1` and `m =
     input2`, the parameter `input3` and the rate `input4`. It gives `v = mul2_x * v + mul3_x * input0
     ^ 2`, `m = mul0_x * m + mul1_x * input0`, and `input3 - input4 * m / (sqrt(v) + add2_y)`.
+    It rests on its description alone, which its tests write out.
     """
     return AdamApplyOneOutput(*_op_AdamApplyOne(
         input0,
@@ -92,7 +93,9 @@ def AdamApplyOneAssign(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> AdamApplyOneAssignOutput:
-    """`AdamApplyOne` that overwrites `input1`, `input2` and `input3`."""
+    """`AdamApplyOne` that overwrites `input1`, `input2` and `input3`.
+    It rests on its description alone, which its tests write out.
+    """
     return AdamApplyOneAssignOutput(*_op_AdamApplyOneAssign(
         input0,
         input1,
@@ -136,7 +139,9 @@ def AdamApplyOneWithDecay(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> AdamApplyOneWithDecayOutput:
-    """`AdamApplyOne` that also takes `input4 * mul4_x * input3` from the parameter."""
+    """`AdamApplyOne` that also takes `input4 * mul4_x * input3` from the parameter.
+    It rests on its description alone, which its tests write out.
+    """
     return AdamApplyOneWithDecayOutput(*_op_AdamApplyOneWithDecay(
         input0,
         input1,
@@ -181,7 +186,9 @@ def AdamApplyOneWithDecayAssign(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> AdamApplyOneWithDecayAssignOutput:
-    """`AdamApplyOneWithDecay` that overwrites `input1`, `input2` and `input3`."""
+    """`AdamApplyOneWithDecay` that overwrites `input1`, `input2` and `input3`.
+    It rests on its description alone, which its tests write out.
+    """
     return AdamApplyOneWithDecayAssignOutput(*_op_AdamApplyOneWithDecayAssign(
         input0,
         input1,
@@ -232,6 +239,7 @@ def LambNextMV(
     """`y2 = mul0_x * input_mul0 + mul1_sub * input_mul1` and `y3 = mul2_x * input_mul2 + mul3_sub1 *
     input_mul3`. With `m = y2 / input_realdiv0` and `v = y3 / input_realdiv1`, `y1 = m / sqrt(v +
     add2_y) + mul4_x * input_mul4` and `y4 = m / (sqrt(v) + add2_y)`.
+    It rests on its description alone, which its tests write out.
     """
     return LambNextMVOutput(*_op_LambNextMV(
         input_mul3,
@@ -282,7 +290,9 @@ def LambNextMVWithDecay(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> LambNextMVWithDecayOutput:
-    """`LambNextMV` that adds `mul4_x * input_mul4` to `y4` too."""
+    """`LambNextMV` that adds `mul4_x * input_mul4` to `y4` too.
+    It rests on its description alone, which its tests write out.
+    """
     return LambNextMVWithDecayOutput(*_op_LambNextMVWithDecay(
         input_mul3,
         input_mul2,
@@ -325,6 +335,7 @@ def LambNextRight(
 ) -> LambNextRightOutput:
     """`y1 = mul2_x * input_mul2 + mul3_x * input_square ^ 2`, and `y2 = sqrt(y1 * truediv1_recip) +
     add2_y`.
+    It rests on its description alone, which its tests write out.
     """
     return LambNextRightOutput(*_op_LambNextRight(
         input_square,
@@ -358,6 +369,7 @@ def LambUpdateWithLr(
     """`input_sub - r * input_mul0 * input_mul1`. `r` is `input_greater_realdiv / input_realdiv` if that
     numerator and `input_greater1` are above `greater_y`, and otherwise `select_e`. It is lowered to
     `minimum_y` and then raised to `greater_y`.
+    It rests on its description alone, which its tests write out.
     """
     return _op_LambUpdateWithLr(
         input_greater1,
@@ -391,6 +403,7 @@ def LambUpdateWithLrV2(
 ) -> TensorHolder:
     """`x5 - r * x3 * x4`, where `r` is `x1 / x2` if both are above `greater_y`, and otherwise
     `select_e`.
+    It rests on its description alone, which its tests write out.
     """
     return _op_LambUpdateWithLrV2(x1, x2, x3, x4, x5, greater_y, select_e, owner_builder, node_name)
 
@@ -426,6 +439,7 @@ def LambApplyOptimizerAssign(
     """Overwrites the moments `inputv` and `inputm` as `AdamApplyOne` computes them. `output0` is Adam's
     direction, with the bias after that many `steps` corrected, plus `do_use_weight *
     weight_decay_rate * input3`.
+    It rests on its description alone, which its tests write out.
     """
     return LambApplyOptimizerAssignOutput(*_op_LambApplyOptimizerAssign(
         grad,
@@ -460,6 +474,7 @@ def LambApplyWeightAssign(
 ) -> TensorHolder:
     """`input_param -= r * input2 * input3` in place, where `r` is `input0 / input1` if both are
     positive, and otherwise 1.
+    It rests on its description alone, which its tests write out.
     """
     return _op_LambApplyWeightAssign(
         input0,
@@ -490,6 +505,7 @@ def LarsV2(
     """The gradient as LARS scales it: `c * (g + weight_decay * w)`. With the norms `W` and `G` of all
     of `w` and `g`, `c` is `hyperpara * W / (G + weight_decay * W + epsilon)`. With `use_clip`, `c`
     is divided by `learning_rate` and is 1 at most.
+    It rests on its description alone, which its tests write out.
     """
     return _op_LarsV2(
         w,
@@ -521,7 +537,9 @@ def LarsV2Update(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`LarsV2`, given the squares of the two norms."""
+    """`LarsV2`, given the squares of the two norms.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_LarsV2Update(
         w,
         g,
@@ -551,6 +569,7 @@ def ClipByNormNoDivSum(
 ) -> TensorHolder:
     """The divisor of a clip by norm: `sqrt(x)` where `x > greater_zeros` and elsewhere `x`, but at
     least `maximum_ones`.
+    It rests on its description alone, which its tests write out.
     """
     return _op_ClipByNormNoDivSum(
         x,
@@ -578,6 +597,7 @@ def ExponentialDecayLR(
 ) -> TensorHolder:
     """`initial_learning_rate * decay_rate ^ (global_step / decay_steps)`, where `staircase` rounds the
     exponent down. `global_step` must be given, and `var_handle` is not read.
+    Checked against TensorFlow.
     """
     return _op_ExponentialDecayLR(
         var_handle,

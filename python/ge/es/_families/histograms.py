@@ -36,6 +36,7 @@ def Histogram(
     others. If those two are equal, the data's own extremes serve, which must be finite, and which
     move apart by 1 each if they too are equal. The counts are int32, unless the output's descriptor
     has another type.
+    Checked against PyTorch.
     """
     return _op_Histogram(x, bins, min, max, owner_builder, node_name)
 
@@ -54,6 +55,7 @@ def HistogramFixedWidth(
 ) -> TensorHolder:
     """Counts the elements in `nbins` equal intervals from `range[0]` to `range[1]`. Those outside count
     in the nearest, and a NaN is an error. `dtype` is the `DataType` number of int32 or int64.
+    Checked against TensorFlow.
     """
     return _op_HistogramFixedWidth(x, range, nbins, dtype, owner_builder, node_name)
 
@@ -70,7 +72,9 @@ def HistogramFixedWidthD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`HistogramFixedWidth` with the number of bins as an attribute."""
+    """`HistogramFixedWidth` with the number of bins as an attribute.
+    Checked against TensorFlow.
+    """
     return _op_HistogramFixedWidthD(x, range, nbins, dtype, owner_builder, node_name)
 
 
@@ -87,6 +91,7 @@ def Bincount(
 ) -> TensorHolder:
     """For each number below `size`, the sum of the `weights` at which `array` holds it. Empty weights
     count 1 each. A greater number is dropped, and a negative one is an error.
+    Checked against TensorFlow.
     """
     return _op_Bincount(array, size, weights, owner_builder, node_name)
 
@@ -105,6 +110,7 @@ def DenseBincount(
 ) -> TensorHolder:
     """`Bincount` of a vector, or of each row of a matrix. With `binary_output`, a bin is 1 if its
     number appears at all.
+    Checked against TensorFlow.
     """
     return _op_DenseBincount(input, size, weights, binary_output, owner_builder, node_name)
 
@@ -124,6 +130,7 @@ def ConfusionMatrix(
 ) -> TensorHolder:
     """A square matrix that sums `weights`, or else counts, at each row in `labels` and column in
     `predictions`. `dtype` is a name such as `float32`. A class outside `num_classes` is an error.
+    Checked against TensorFlow.
     """
     return _op_ConfusionMatrix(
         labels,
@@ -157,6 +164,7 @@ def TfIdfVectorizer(
     """Counts the n-grams of `pool_int64s` in a vector, or in each row of a matrix, as ONNX's operator
     does. `mode` is `TF` for the counts, `IDF` for each column's weight where it has any, or `TFIDF`
     for counts times weights. `pool_strings` is refused.
+    It rests on its description alone, which its tests write out.
     """
     return _op_TfIdfVectorizer(
         input,

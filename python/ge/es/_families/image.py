@@ -35,6 +35,7 @@ def ResizeBilinearV2(
 ) -> TensorHolder:
     """Resizes to `size` (height, width) by bilinear interpolation, giving `dtype`. `x` is NHWC
     unless its format is NCHW. With neither flag, output position i reads `i * in / out`.
+    Checked against ONNX Runtime.
     """
     return _op_ResizeBilinearV2(
         x,
@@ -59,7 +60,9 @@ def ResizeBilinearV2D(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """ResizeBilinearV2 with `size` as an attribute, giving float32."""
+    """ResizeBilinearV2 with `size` as an attribute, giving float32.
+    Checked against ONNX Runtime.
+    """
     return _op_ResizeBilinearV2D(
         x,
         align_corners,
@@ -84,6 +87,7 @@ def ResizeNearestNeighborV2(
 ) -> TensorHolder:
     """Resizes to `size` (height, width) by copying the nearest pixel, as TensorFlow does. `x` is
     NHWC unless its format is NCHW.
+    Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
     """
     return _op_ResizeNearestNeighborV2(
         x,
@@ -107,7 +111,9 @@ def ResizeNearestNeighborV2D(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """ResizeNearestNeighborV2 with `size` as an attribute."""
+    """ResizeNearestNeighborV2 with `size` as an attribute.
+    Checked against ONNX Runtime.
+    """
     return _op_ResizeNearestNeighborV2D(
         x,
         size,
@@ -139,6 +145,7 @@ def Resize(
     """ONNX's Resize: `mode` is nearest, linear or cubic, and either `scales` or `sizes` has an
     entry for every axis. Blending an integer of 2^53 or more is an error. OnnxResize adds
     `antialias`.
+    Checked against ONNX Runtime.
     """
     return _op_Resize(
         x,
@@ -173,6 +180,7 @@ def GridSample(
     """Samples `x` (NCHW or NCDHW, or with `channel_last` the channels last) at the positions in
     `grid`, which run from -1 to 1, as PyTorch does. `interpolation_mode` is bilinear, nearest or
     bicubic, and `padding_mode` is zeros, border or reflection.
+    Checked against ONNX Runtime.
     """
     return _op_GridSample(
         x,
@@ -203,6 +211,7 @@ def ResizeBicubic(
     pixel. Its coefficient is -0.75, or -0.5 with `half_pixel_centers`, which also leaves out what
     lies beyond the edge. `images` are NHWC unless their format is NCHW. An integer `dtype` rounds
     and saturates.
+    Checked against TensorFlow.
     """
     return _op_ResizeBicubic(
         images,
@@ -228,6 +237,7 @@ def ResizeArea(
 ) -> TensorHolder:
     """Resizes to `size` by averaging the area that each new pixel covers, giving float32. `images` are
     NHWC unless their format is NCHW.
+    Checked against TensorFlow.
     """
     return _op_ResizeArea(images, size, align_corners, owner_builder, node_name)
 
@@ -244,7 +254,9 @@ def ResizeTrilinear(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """As ResizeBilinearV2 on three axes, in the type of `x`, which is NCDHW unless its format is NDHWC."""
+    """As ResizeBilinearV2 on three axes, in the type of `x`, which is NCDHW unless its format is NDHWC.
+    Checked against PyTorch and ONNX Runtime.
+    """
     return _op_ResizeTrilinear(x, size, align_corners, half_pixel_centers, owner_builder, node_name)
 
 
@@ -270,7 +282,9 @@ def QuantizedResizeBilinear(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> QuantizedResizeBilinearOutput:
-    """ResizeBilinearV2, with `min` and `max` passed on. Only float images run here."""
+    """ResizeBilinearV2, with `min` and `max` passed on. Only float images run here.
+    Checked against TensorFlow.
+    """
     return QuantizedResizeBilinearOutput(*_op_QuantizedResizeBilinear(
         images,
         size,
@@ -299,6 +313,7 @@ def KeepRatioResizeBilinear(
     """ResizeBilinearV2 to the size that keeps the aspect ratio and makes the shorter side
     `min_dimension`, unless the longer would then pass `max_dimension`, which it then becomes. Each
     image size compiles a variant.
+    Checked against TensorFlow.
     """
     return _op_KeepRatioResizeBilinear(
         images,
@@ -331,6 +346,7 @@ def SyncResizeBilinearV2(
     width. `x` holds the source's columns from `src_start_w` on, and the result, of `split_size`,
     those from `dst_start_w` on. An empty list stands for the whole. Nothing is exchanged between
     ranks.
+    Checked against TensorFlow.
     """
     return _op_SyncResizeBilinearV2(
         x,
@@ -364,6 +380,7 @@ def ScaleAndTranslate(
     float32 canvas of `size`, which is 0 where they do not reach. `kernel_type` is lanczos1,
     lanczos3, lanczos5, gaussian, box, triangle, keyscubic or mitchellcubic. With `antialias` it
     widens as an axis shrinks.
+    Checked against TensorFlow.
     """
     return _op_ScaleAndTranslate(
         images,
@@ -399,6 +416,7 @@ def ResizeD(
     """Resize with attributes for its lists. `sizes` and `scales` each cover every axis, or the last
     spatial ones. `sizes` gives the shape, and a scale that is absent or 0 is the ratio of the
     lengths. `roi` covers every axis.
+    Checked against PyTorch.
     """
     return _op_ResizeD(
         x,
@@ -431,6 +449,7 @@ def Upsample(
 ) -> TensorHolder:
     """Darknet's layer: repeats each pixel `stride_h` by `stride_w` times, and multiplies its value by
     `scale`. `x` is NCHW unless its format is NHWC.
+    Checked against PyTorch.
     """
     return _op_Upsample(x, scale, stride_h, stride_w, owner_builder, node_name)
 
@@ -448,6 +467,7 @@ def UpsampleNearest1d(
 ) -> TensorHolder:
     """Takes `[n, c, width]` to `output_size` as PyTorch's nearest mode does: position i copies `floor(i
     / scale)`. Without a positive entry in `scales`, the scale is the ratio of the lengths.
+    Checked against PyTorch.
     """
     return _op_UpsampleNearest1d(x, output_size, scales, owner_builder, node_name)
 
@@ -465,6 +485,7 @@ def UpsampleNearest3d(
 ) -> TensorHolder:
     """As UpsampleNearest1d, for NCDHW data. Without `output_size`, each side is multiplied by its scale
     and rounded down.
+    Checked against PyTorch.
     """
     return _op_UpsampleNearest3d(x, output_size, scales, owner_builder, node_name)
 
@@ -483,6 +504,7 @@ def UpsampleTrilinear3d(
 ) -> TensorHolder:
     """As UpsampleNearest3d, interpolating linearly between the centres of pixels or, with
     `align_corners`, from the first pixel to the last.
+    Checked against PyTorch.
     """
     return _op_UpsampleTrilinear3d(x, output_size, scales, align_corners, owner_builder, node_name)
 
@@ -500,7 +522,9 @@ def GridSampler2D(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """GridSample of NCHW images, at a `grid` of `[n, rows, columns, 2]` with x first."""
+    """GridSample of NCHW images, at a `grid` of `[n, rows, columns, 2]` with x first.
+    Checked against PyTorch.
+    """
     return _op_GridSampler2D(
         x,
         grid,
@@ -528,6 +552,7 @@ def GridSampler3D(
 ) -> TensorHolder:
     """GridSample of volumes in `data_format`, at a `grid` of `[n, planes, rows, columns, 3]` with x
     first.
+    Checked against PyTorch.
     """
     return _op_GridSampler3D(
         x,
@@ -554,6 +579,7 @@ def AffineGrid(
 ) -> TensorHolder:
     """The grid for GridSampler2D or GridSampler3D that moves images by the matrices `theta`.
     `output_size` is the images' whole shape, with the channels first.
+    Checked against PyTorch.
     """
     return _op_AffineGrid(theta, output_size, align_corners, owner_builder, node_name)
 

@@ -32,7 +32,9 @@ def ResizeBilinearV2Grad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The gradient of ResizeBilinearV2, in the type and shape of `original_image`."""
+    """The gradient of ResizeBilinearV2, in the type and shape of `original_image`.
+    Checked against TensorFlow.
+    """
     return _op_ResizeBilinearV2Grad(
         grads,
         original_image,
@@ -55,7 +57,9 @@ def ResizeBicubicGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The gradient of ResizeBicubic, in the type and shape of `original_image`."""
+    """The gradient of ResizeBicubic, in the type and shape of `original_image`.
+    Checked against TensorFlow.
+    """
     return _op_ResizeBicubicGrad(
         grads,
         original_image,
@@ -84,6 +88,7 @@ def SyncResizeBilinearV2Grad(
 ) -> TensorHolder:
     """The gradient of SyncResizeBilinearV2, in the type and shape of `original_image`. `grads` is this
     rank's share of a result of `size`.
+    Checked against TensorFlow.
     """
     return _op_SyncResizeBilinearV2Grad(
         grads,
@@ -113,7 +118,9 @@ def ScaleAndTranslateGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The gradient of ScaleAndTranslate by its images, in the type and shape of `original_image`."""
+    """The gradient of ScaleAndTranslate by its images, in the type and shape of `original_image`.
+    Checked against TensorFlow.
+    """
     return _op_ScaleAndTranslateGrad(
         grads,
         original_image,
@@ -138,7 +145,9 @@ def ResizeNearestNeighborV2Grad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The gradient of ResizeNearestNeighborV2. `size` is the height and the width before the resize."""
+    """The gradient of ResizeNearestNeighborV2. `size` is the height and the width before the resize.
+    Checked against TensorFlow and PyTorch's results for torchair's graphs.
+    """
     return _op_ResizeNearestNeighborV2Grad(
         grads,
         size,
@@ -161,7 +170,9 @@ def ResizeNearestNeighborV2GradD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """ResizeNearestNeighborV2Grad with `size` as an attribute."""
+    """ResizeNearestNeighborV2Grad with `size` as an attribute.
+    Checked against TensorFlow.
+    """
     return _op_ResizeNearestNeighborV2GradD(
         grads,
         size,
@@ -192,6 +203,7 @@ def ResizeGrad(
 ) -> TensorHolder:
     """The gradient of Resize by an `x` whose shape is `original_size`. Without `scales`, they are the
     ratios of the lengths.
+    Checked against PyTorch.
     """
     return _op_ResizeGrad(
         grads,
@@ -228,7 +240,9 @@ def ResizeGradD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The gradient of ResizeD by an `x` whose shape is `original_size`."""
+    """The gradient of ResizeD by an `x` whose shape is `original_size`.
+    Checked against PyTorch.
+    """
     return _op_ResizeGradD(
         grads,
         original_size,
@@ -258,7 +272,9 @@ def UpsampleNearest1dGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The gradient of UpsampleNearest1d. `input_size` is the shape of its `x`, or only the width."""
+    """The gradient of UpsampleNearest1d. `input_size` is the shape of its `x`, or only the width.
+    Checked against PyTorch.
+    """
     return _op_UpsampleNearest1dGrad(
         grad_output,
         input_size,
@@ -281,7 +297,9 @@ def UpsampleNearest3dGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The gradient of UpsampleNearest3d by an `x` whose shape is `input_size`."""
+    """The gradient of UpsampleNearest3d by an `x` whose shape is `input_size`.
+    Checked against PyTorch.
+    """
     return _op_UpsampleNearest3dGrad(
         grad_output,
         input_size,
@@ -305,7 +323,9 @@ def UpsampleTrilinear3dGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The gradient of UpsampleTrilinear3d by an `x` whose shape is `input_size`."""
+    """The gradient of UpsampleTrilinear3d by an `x` whose shape is `input_size`.
+    Checked against PyTorch.
+    """
     return _op_UpsampleTrilinear3dGrad(
         grad_output,
         input_size,
@@ -338,7 +358,9 @@ def GridSampler2DGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> GridSampler2DGradOutput:
-    """The gradients of GridSampler2D by `x` and by `grid`."""
+    """The gradients of GridSampler2D by `x` and by `grid`.
+    Checked against PyTorch.
+    """
     return GridSampler2DGradOutput(*_op_GridSampler2DGrad(
         grad,
         x,
@@ -372,7 +394,9 @@ def GridSampler3DGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> GridSampler3DGradOutput:
-    """The gradients of GridSampler3D by `x` and by `grid`."""
+    """The gradients of GridSampler3D by `x` and by `grid`.
+    Checked against PyTorch.
+    """
     return GridSampler3DGradOutput(*_op_GridSampler3DGrad(
         grad,
         x,
@@ -405,6 +429,7 @@ def DenseImageWarpGrad(
 ) -> DenseImageWarpGradOutput:
     """The gradients of DenseImageWarp by `image` and by `flow`. The second is 0 along an axis on which
     the place was outside.
+    Checked against PyTorch.
     """
     return DenseImageWarpGradOutput(*_op_DenseImageWarpGrad(
         grad,
@@ -440,7 +465,9 @@ def DeformableOffsetsGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> DeformableOffsetsGradOutput:
-    """The gradients of DeformableOffsets by `x` and by `offsets`."""
+    """The gradients of DeformableOffsets by `x` and by `offsets`.
+    Checked against PyTorch.
+    """
     return DeformableOffsetsGradOutput(*_op_DeformableOffsetsGrad(
         grad,
         x,
@@ -471,7 +498,9 @@ def CropAndResizeGradImage(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The gradient of CropAndResize by images whose shape is `image_size`, as `T`."""
+    """The gradient of CropAndResize by images whose shape is `image_size`, as `T`.
+    Checked against TensorFlow.
+    """
     return _op_CropAndResizeGradImage(
         grads,
         boxes,
@@ -497,7 +526,9 @@ def CropAndResizeGradBoxes(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The gradient of CropAndResize by `boxes`. `method` must be bilinear."""
+    """The gradient of CropAndResize by `boxes`. `method` must be bilinear.
+    Checked against TensorFlow.
+    """
     return _op_CropAndResizeGradBoxes(
         grads,
         images,
@@ -524,6 +555,7 @@ def FractionalAvgPoolGrad(
 ) -> TensorHolder:
     """The gradient of FractionalAvgPool, given the shape of its `x` and the edges of its cells, which
     must rise.
+    Checked against TensorFlow.
     """
     return _op_FractionalAvgPoolGrad(
         orig_input_tensor_shape,
@@ -552,6 +584,7 @@ def FractionalMaxPoolGrad(
 ) -> TensorHolder:
     """The gradient of FractionalMaxPool, given the edges of its cells, which must rise. Each element of
     `out_backprop` goes to its cell's first maximum.
+    Checked against TensorFlow.
     """
     return _op_FractionalMaxPoolGrad(
         orig_input,
@@ -582,7 +615,9 @@ def ROIAlignGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The gradient of ROIAlign's mean by features whose shape is `xdiff_shape`. `rois_n` is not used."""
+    """The gradient of ROIAlign's mean by features whose shape is `xdiff_shape`. `rois_n` is not used.
+    Checked against PyTorch.
+    """
     return _op_ROIAlignGrad(
         ydiff,
         rois,
@@ -618,6 +653,7 @@ def RoiPoolingGradWithArgMax(
 ) -> TensorHolder:
     """The gradient of RoiPoolingWithArgMax by `x`: each element of `grad` goes to its `argmax`, unless
     that is -1. The scales and `roi_actual_num` are not needed.
+    Checked against PyTorch.
     """
     return _op_RoiPoolingGradWithArgMax(
         grad,
@@ -651,6 +687,7 @@ def PSROIPoolingGradV2D(
 ) -> TensorHolder:
     """The gradient of PSROIPoolingV2, where `x` is that of its result. The features have the height and
     the width in `input_size`, and an image for each list of `rois`.
+    Checked against PyTorch.
     """
     return _op_PSROIPoolingGradV2D(
         x,
@@ -685,7 +722,9 @@ def GIoUGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> GIoUGradOutput:
-    """The gradients of GIoU by both kinds of box. `dy` has an element for each pair."""
+    """The gradients of GIoU by both kinds of box. `dy` has an element for each pair.
+    Checked against PyTorch.
+    """
     return GIoUGradOutput(*_op_GIoUGrad(
         dy,
         bboxes,
@@ -719,7 +758,9 @@ def DIoUGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> DIoUGradOutput:
-    """The gradients of DIoU by both kinds of box. `dy` has an element for each pair."""
+    """The gradients of DIoU by both kinds of box. `dy` has an element for each pair.
+    Checked against PyTorch.
+    """
     return DIoUGradOutput(*_op_DIoUGrad(
         dy,
         bboxes,
@@ -756,6 +797,7 @@ def CIoUGrad(
 ) -> CIoUGradOutput:
     """The gradients of CIoU by both kinds of box, with the weight `v / (1 - IoU + v)` held constant.
     `atan_sub` is computed again, and is not read.
+    Checked against PyTorch.
     """
     return CIoUGradOutput(*_op_CIoUGrad(
         dy,

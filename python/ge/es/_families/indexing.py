@@ -33,6 +33,7 @@ def Slice(
 ) -> TensorHolder:
     """The block of `x` that starts at `offsets` and has the extents `size`. A negative size runs to the
     end.
+    It rests on its description alone, which its tests write out.
     """
     return _op_Slice(x, offsets, size, owner_builder, node_name)
 
@@ -48,7 +49,9 @@ def SliceD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`Slice` with the offsets and sizes as attributes."""
+    """`Slice` with the offsets and sizes as attributes.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_SliceD(x, offsets, size, owner_builder, node_name)
 
 
@@ -71,6 +74,7 @@ def StridedSlice(
 ) -> TensorHolder:
     """Slices `x` as `x[begin:end:strides]` does in NumPy. Bit i of each mask refers to entry i of the
     three lists, as in TensorFlow.
+    It rests on its description alone, which its tests write out.
     """
     return _op_StridedSlice(
         x,
@@ -104,7 +108,9 @@ def StridedSliceD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`StridedSlice` with the three lists as attributes."""
+    """`StridedSlice` with the three lists as attributes.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_StridedSliceD(
         x,
         begin,
@@ -140,6 +146,7 @@ def StridedSliceV2(
 ) -> TensorHolder:
     """Slices `x` along `axes`, the leading ones by default, with bounds clamped as in NumPy. The masks
     are those of `StridedSlice`; `ellipsis_mask` and `new_axis_mask` cannot be combined with `axes`.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return _op_StridedSliceV2(
         x,
@@ -170,7 +177,9 @@ def StridedSliceV3(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Slices `x` along `axes`, the leading ones by default, with bounds clamped as in NumPy."""
+    """Slices `x` along `axes`, the leading ones by default, with bounds clamped as in NumPy.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_StridedSliceV3(x, begin, end, axes, strides, owner_builder, node_name)
 
 
@@ -184,7 +193,9 @@ def ReverseV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Reverses `x` along each axis listed in `axis`."""
+    """Reverses `x` along each axis listed in `axis`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_ReverseV2(x, axis, owner_builder, node_name)
 
 
@@ -198,7 +209,9 @@ def ReverseV2D(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`ReverseV2` with the axes as an attribute."""
+    """`ReverseV2` with the axes as an attribute.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_ReverseV2D(x, axis, owner_builder, node_name)
 
 
@@ -218,6 +231,7 @@ def Gather(
 ) -> TensorHolder:
     """Takes the slices `indices` of `x` along the first axis after the `batch_dims` shared ones. An
     index out of range is an error, and so is a negative one without `negative_index_support`.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return _op_Gather(
         x,
@@ -247,6 +261,7 @@ def GatherV2(
 ) -> TensorHolder:
     """Takes the slices `indices` of `x` along `axis`; the first `batch_dims` axes are shared. An index
     out of range is an error, and so is a negative one without `negative_index_support`.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return _op_GatherV2(
         x,
@@ -271,7 +286,9 @@ def GatherV2D(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`GatherV2` with the axis as an attribute."""
+    """`GatherV2` with the axis as an attribute.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_GatherV2D(x, indices, axis, owner_builder, node_name)
 
 
@@ -288,6 +305,7 @@ def GatherElements(
 ) -> TensorHolder:
     """Picks one element of `x` along `dim` for each element of `index`, whose shape the result has. A
     negative index counts from the end, and one out of range is an error.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return _op_GatherElements(x, index, dim, owner_builder, node_name)
 
@@ -305,6 +323,7 @@ def GatherNd(
 ) -> TensorHolder:
     """Takes the slices of `x` whose coordinates lie along the last axis of `indices`. A coordinate out
     of range is an error, and so is a negative one without `negative_index_support`.
+    It rests on its description alone, which its tests write out.
     """
     return _op_GatherNd(x, indices, negative_index_support, owner_builder, node_name)
 
@@ -322,6 +341,7 @@ def IndexByTensor(
 ) -> TensorHolder:
     """NumPy's indexing by integer arrays. `indices_mask` has a 1 for each indexed axis and a 0 for each
     skipped one; by default the leading axes are indexed.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return _op_IndexByTensor(x, indices, indices_mask, owner_builder, node_name)
 
@@ -341,6 +361,7 @@ def OneHot(
 ) -> TensorHolder:
     """Adds an `axis` of extent `depth` that holds `on_value` at each index of `x`, and `off_value`
     elsewhere. An index out of range, or negative, gives all `off_value`.
+    It rests on its description alone, which its tests write out.
     """
     return _op_OneHot(x, depth, on_value, off_value, axis, owner_builder, node_name)
 
@@ -358,7 +379,9 @@ def OneHotD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`OneHot` with the depth as an attribute."""
+    """`OneHot` with the depth as an attribute.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_OneHotD(x, on_value, off_value, depth, axis, owner_builder, node_name)
 
 
@@ -371,7 +394,9 @@ def Where(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The int64 coordinates of the elements of `x` that are not zero, as `[count, rank]`."""
+    """The int64 coordinates of the elements of `x` that are not zero, as `[count, rank]`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_Where(x, owner_builder, node_name)
 
 
@@ -388,6 +413,7 @@ def NonZero(
 ) -> TensorHolder:
     """The coordinates of the elements of `x` that are not zero: `[count, rank]`, or `[rank, count]`
     with `transpose`.
+    It rests on its description alone, which its tests write out.
     """
     return _op_NonZero(x, transpose, dtype, owner_builder, node_name)
 
@@ -402,7 +428,9 @@ def Tril(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Zeroes the elements above the `diagonal` of each matrix of `x`."""
+    """Zeroes the elements above the `diagonal` of each matrix of `x`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Tril(x, diagonal, owner_builder, node_name)
 
 
@@ -416,7 +444,9 @@ def Triu(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Zeroes the elements below the `diagonal` of each matrix of `x`."""
+    """Zeroes the elements below the `diagonal` of each matrix of `x`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Triu(x, diagonal, owner_builder, node_name)
 
 
@@ -435,6 +465,7 @@ def ScatterElements(
 ) -> TensorHolder:
     """`data`, with each element of `updates` written at its index along `axis`. `reduction` is `none`
     (the last write wins), `add`, `mul`, `max` or `min`. A negative index counts from the end.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return _op_ScatterElements(data, indices, updates, axis, reduction, owner_builder, node_name)
 
@@ -450,7 +481,9 @@ def ScatterNd(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Zeros of the given `shape`, with the slices of `x` added at the coordinates `indices`."""
+    """Zeros of the given `shape`, with the slices of `x` added at the coordinates `indices`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_ScatterNd(indices, x, shape, owner_builder, node_name)
 
 
@@ -465,7 +498,9 @@ def ScatterNdD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`ScatterNd` with the shape as an attribute."""
+    """`ScatterNd` with the shape as an attribute.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_ScatterNdD(indices, x, shape, owner_builder, node_name)
 
 
@@ -482,6 +517,7 @@ def TensorScatterUpdate(
 ) -> TensorHolder:
     """`x`, with the slices at the coordinates `indices` replaced by `updates`. The last write wins, and
     a negative coordinate counts from the end.
+    It rests on its description alone, which its tests write out.
     """
     return _op_TensorScatterUpdate(x, indices, updates, owner_builder, node_name)
 
@@ -499,6 +535,7 @@ def TensorScatterAdd(
 ) -> TensorHolder:
     """`x`, with `updates` added to the slices at the coordinates `indices`. A negative coordinate
     counts from the end.
+    It rests on its description alone, which its tests write out.
     """
     return _op_TensorScatterAdd(x, indices, updates, owner_builder, node_name)
 
@@ -515,7 +552,9 @@ def ScatterNdUpdate(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`TensorScatterUpdate` in place."""
+    """`TensorScatterUpdate` in place.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_ScatterNdUpdate(var, indices, updates, use_locking, owner_builder, node_name)
 
 
@@ -533,6 +572,7 @@ def ScatterUpdate(
 ) -> TensorHolder:
     """Replaces, in place, the slices `indices` of `var` along axis 0 by `updates`, which may be a
     scalar. The last write wins, and a negative index is an error.
+    It rests on its description alone, which its tests write out.
     """
     return _op_ScatterUpdate(var, indices, updates, use_locking, owner_builder, node_name)
 
@@ -551,6 +591,7 @@ def ScatterAdd(
 ) -> TensorHolder:
     """Adds `updates`, in place, to the slices `indices` of `var` along axis 0. A negative index is an
     error.
+    It rests on its description alone, which its tests write out.
     """
     return _op_ScatterAdd(var, indices, updates, use_locking, owner_builder, node_name)
 
@@ -570,6 +611,7 @@ def Scatter(
 ) -> TensorHolder:
     """Writes, in place, `updates[b]` into `var[b]` along `axis` from the offset `indices[b]`, as a
     key-value cache needs. `reduce` must be `update`, and `axis` cannot be the batch axis.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return _op_Scatter(var, indices, updates, reduce, axis, owner_builder, node_name)
 
@@ -584,7 +626,9 @@ def Pad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Pads `x` with zeros; `paddings` is `[rank, 2]`. A negative amount crops."""
+    """Pads `x` with zeros; `paddings` is `[rank, 2]`. A negative amount crops.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_Pad(x, paddings, owner_builder, node_name)
 
 
@@ -598,7 +642,9 @@ def PadD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`Pad` with the amounts as an attribute."""
+    """`Pad` with the amounts as an attribute.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_PadD(x, paddings, owner_builder, node_name)
 
 
@@ -613,7 +659,9 @@ def PadV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Pads `x` with `constant_values`; `paddings` is `[rank, 2]`. A negative amount crops."""
+    """Pads `x` with `constant_values`; `paddings` is `[rank, 2]`. A negative amount crops.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_PadV2(x, paddings, constant_values, owner_builder, node_name)
 
 
@@ -628,7 +676,9 @@ def PadV2D(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`PadV2` with the amounts as an attribute."""
+    """`PadV2` with the amounts as an attribute.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_PadV2D(x, constant_values, paddings, owner_builder, node_name)
 
 
@@ -648,6 +698,7 @@ def PadV3(
     """Pads `x` in mode `constant`, `reflect`, `edge` or `circular`. `paddings` lists before and after
     for each axis in turn, or, without `paddings_contiguous`, all the befores and then all the
     afters. A negative amount crops.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return _op_PadV3(
         x,
@@ -673,7 +724,9 @@ def PadV3D(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`PadV3` with the amounts and the fill as attributes."""
+    """`PadV3` with the amounts and the fill as attributes.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_PadV3D(
         x,
         paddings,
@@ -698,6 +751,7 @@ def MirrorPad(
 ) -> TensorHolder:
     """Pads `x` with its mirror image, which leaves the border out in mode `REFLECT` and repeats it in
     `SYMMETRIC`; `paddings` is `[rank, 2]`.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return _op_MirrorPad(x, paddings, mode, owner_builder, node_name)
 
@@ -716,6 +770,7 @@ def ReverseSequence(
 ) -> TensorHolder:
     """Reverses the first `seq_lengths[b]` elements along `seq_dim`, for each position b on
     `batch_dim`.
+    Checked against ONNX Runtime.
     """
     return _op_ReverseSequence(x, seq_lengths, seq_dim, batch_dim, owner_builder, node_name)
 
@@ -739,6 +794,7 @@ def Unique(
 ) -> UniqueOutput:
     """The distinct elements of a vector, in the order in which they appear, and each element's place
     among them. Every NaN is distinct.
+    It rests on its description alone, which its tests write out.
     """
     return UniqueOutput(*_op_Unique(x, out_idx, owner_builder, node_name))
 
@@ -768,6 +824,7 @@ def UniqueWithCountsExt2(
     """The distinct slices along `axis`: ascending if `sorted`, and otherwise as they appear. `idx` is
     where each first appears and `count` how often; `inverse_idx`, which is always filled, is each
     slice's place in `y`. Every NaN is distinct, and sorts last.
+    It rests on its description alone, which its tests write out.
     """
     return UniqueWithCountsExt2Output(*_op_UniqueWithCountsExt2(
         x,
@@ -791,7 +848,9 @@ def SliceDV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`Slice` with only the sizes as an attribute."""
+    """`Slice` with only the sizes as an attribute.
+    Checked against TensorFlow.
+    """
     return _op_SliceDV2(x, offsets, size, owner_builder, node_name)
 
 
@@ -807,7 +866,9 @@ def SliceWithAxes(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`Slice` on the listed `axes`, leaving the others whole."""
+    """`Slice` on the listed `axes`, leaving the others whole.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_SliceWithAxes(x, offsets, size, axes, owner_builder, node_name)
 
 
@@ -823,7 +884,9 @@ def SliceLastDim(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x[..., start:end:stride]`, as in NumPy."""
+    """`x[..., start:end:stride]`, as in NumPy.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_SliceLastDim(x, start, end, stride, owner_builder, node_name)
 
 
@@ -841,6 +904,7 @@ def Crop(
 ) -> TensorHolder:
     """Cuts `x` to the extents of the tensor `size`, on `axis` and the axes after it. `offsets` says
     where each cut starts, and one offset serves them all.
+    It rests on its description alone, which its tests write out.
     """
     return _op_Crop(x, size, axis, offsets, owner_builder, node_name)
 
@@ -865,6 +929,7 @@ def StridedSliceAssign(
 ) -> TensorHolder:
     """Overwrites, in place, what `StridedSlice` would take from `var`. `input_value` has the shape of
     that part.
+    Checked against TensorFlow.
     """
     return _op_StridedSliceAssign(
         var,
@@ -900,7 +965,9 @@ def StridedSliceAssignD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`StridedSliceAssign` with the bounds and the strides as attributes."""
+    """`StridedSliceAssign` with the bounds and the strides as attributes.
+    Checked against TensorFlow.
+    """
     return _op_StridedSliceAssignD(
         var,
         input_value,
@@ -930,6 +997,7 @@ def SliceWrite(
 ) -> TensorHolder:
     """Writes `value`, in place, to the block of `x` that starts at `begin`. The block must lie inside
     `x`.
+    It rests on its description alone, which its tests write out.
     """
     return _op_SliceWrite(x, begin, value, owner_builder, node_name)
 
@@ -946,6 +1014,7 @@ def AscendPadding(
 ) -> TensorHolder:
     """Appends zeros to the last axis of `x`, whose extent must be 1, until it has `pad_dim_size`
     elements.
+    It rests on its description alone, which its tests write out.
     """
     return _op_AscendPadding(x, pad_dim_size, owner_builder, node_name)
 
@@ -964,6 +1033,7 @@ def GatherD(
 ) -> TensorHolder:
     """`GatherElements` with the axis as the input `dim`. The attribute of that name must be 0 or agree
     with it.
+    Checked against PyTorch.
     """
     return _op_GatherD(x, dim, index, dim_attr, owner_builder, node_name)
 
@@ -981,7 +1051,9 @@ def ScatterElementsV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`ScatterElements` in place."""
+    """`ScatterElements` in place.
+    Checked against PyTorch.
+    """
     return _op_ScatterElementsV2(var, indices, updates, axis, reduction, owner_builder, node_name)
 
 
@@ -997,7 +1069,9 @@ def ScatterAddWithAxis(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`ScatterElements` in place, adding the updates."""
+    """`ScatterElements` in place, adding the updates.
+    Checked against PyTorch.
+    """
     return _op_ScatterAddWithAxis(var, indices, updates, axis, owner_builder, node_name)
 
 
@@ -1012,7 +1086,9 @@ def TensorScatterSub(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """As `TensorScatterAdd`, subtracting the updates."""
+    """As `TensorScatterAdd`, subtracting the updates.
+    Checked against TensorFlow.
+    """
     return _op_TensorScatterSub(x, indices, updates, owner_builder, node_name)
 
 
@@ -1027,7 +1103,9 @@ def TensorScatterMax(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """As `TensorScatterAdd`, keeping the greatest of each element and its updates."""
+    """As `TensorScatterAdd`, keeping the greatest of each element and its updates.
+    Checked against TensorFlow.
+    """
     return _op_TensorScatterMax(input, indices, updates, owner_builder, node_name)
 
 
@@ -1042,7 +1120,9 @@ def TensorScatterMin(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """As `TensorScatterAdd`, keeping the least of each element and its updates."""
+    """As `TensorScatterAdd`, keeping the least of each element and its updates.
+    Checked against TensorFlow.
+    """
     return _op_TensorScatterMin(input, indices, updates, owner_builder, node_name)
 
 
@@ -1057,7 +1137,9 @@ def ScatterNonAliasingAdd(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The same as `TensorScatterAdd`."""
+    """The same as `TensorScatterAdd`.
+    Checked against TensorFlow.
+    """
     return _op_ScatterNonAliasingAdd(x, indices, updates, owner_builder, node_name)
 
 
@@ -1073,7 +1155,9 @@ def ScatterNdAdd(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`TensorScatterAdd` in place."""
+    """`TensorScatterAdd` in place.
+    Checked against TensorFlow.
+    """
     return _op_ScatterNdAdd(var, indices, updates, use_locking, owner_builder, node_name)
 
 
@@ -1089,7 +1173,9 @@ def ScatterNdSub(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`TensorScatterSub` in place."""
+    """`TensorScatterSub` in place.
+    Checked against TensorFlow.
+    """
     return _op_ScatterNdSub(var, indices, updates, use_locking, owner_builder, node_name)
 
 
@@ -1105,7 +1191,9 @@ def ScatterNdMax(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`TensorScatterMax` in place."""
+    """`TensorScatterMax` in place.
+    Checked against TensorFlow.
+    """
     return _op_ScatterNdMax(var, indices, updates, use_locking, owner_builder, node_name)
 
 
@@ -1121,7 +1209,9 @@ def ScatterNdMin(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`TensorScatterMin` in place."""
+    """`TensorScatterMin` in place.
+    Checked against TensorFlow.
+    """
     return _op_ScatterNdMin(var, indices, updates, use_locking, owner_builder, node_name)
 
 
@@ -1137,7 +1227,9 @@ def ScatterSub(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """As `ScatterAdd`, subtracting the updates."""
+    """As `ScatterAdd`, subtracting the updates.
+    Checked against TensorFlow.
+    """
     return _op_ScatterSub(var, indices, updates, use_locking, owner_builder, node_name)
 
 
@@ -1153,7 +1245,9 @@ def ScatterMul(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """As `ScatterAdd`, multiplying by the updates."""
+    """As `ScatterAdd`, multiplying by the updates.
+    Checked against TensorFlow.
+    """
     return _op_ScatterMul(var, indices, updates, use_locking, owner_builder, node_name)
 
 
@@ -1169,7 +1263,9 @@ def ScatterDiv(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """As `ScatterAdd`, dividing by each update in turn. Integers round toward zero."""
+    """As `ScatterAdd`, dividing by each update in turn. Integers round toward zero.
+    Checked against TensorFlow.
+    """
     return _op_ScatterDiv(var, indices, updates, use_locking, owner_builder, node_name)
 
 
@@ -1185,7 +1281,9 @@ def ScatterMax(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """As `ScatterAdd`, keeping the greatest of each element and its updates."""
+    """As `ScatterAdd`, keeping the greatest of each element and its updates.
+    Checked against TensorFlow.
+    """
     return _op_ScatterMax(var, indices, updates, use_locking, owner_builder, node_name)
 
 
@@ -1201,7 +1299,9 @@ def ScatterMin(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """As `ScatterAdd`, keeping the least of each element and its updates."""
+    """As `ScatterAdd`, keeping the least of each element and its updates.
+    Checked against TensorFlow.
+    """
     return _op_ScatterMin(var, indices, updates, use_locking, owner_builder, node_name)
 
 
@@ -1218,6 +1318,7 @@ def InplaceUpdate(
 ) -> TensorHolder:
     """A copy of `x` whose slices `indices` along axis 0 are replaced by `v`. Despite the name, `x` does
     not change. The last write wins, and a negative index is an error.
+    Checked against TensorFlow.
     """
     return _op_InplaceUpdate(x, indices, v, owner_builder, node_name)
 
@@ -1233,7 +1334,9 @@ def InplaceUpdateD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`InplaceUpdate` with the indices as an attribute."""
+    """`InplaceUpdate` with the indices as an attribute.
+    Checked against TensorFlow.
+    """
     return _op_InplaceUpdateD(x, v, indices, owner_builder, node_name)
 
 
@@ -1248,7 +1351,9 @@ def InplaceAdd(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """As `InplaceUpdate`, adding `v`. Repeated indices add up."""
+    """As `InplaceUpdate`, adding `v`. Repeated indices add up.
+    Checked against TensorFlow.
+    """
     return _op_InplaceAdd(x, indices, v, owner_builder, node_name)
 
 
@@ -1263,7 +1368,9 @@ def InplaceAddD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`InplaceAdd` with the indices as an attribute."""
+    """`InplaceAdd` with the indices as an attribute.
+    Checked against TensorFlow.
+    """
     return _op_InplaceAddD(x, v, indices, owner_builder, node_name)
 
 
@@ -1278,7 +1385,9 @@ def InplaceSub(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """As `InplaceUpdate`, subtracting `v`. Repeated indices all subtract."""
+    """As `InplaceUpdate`, subtracting `v`. Repeated indices all subtract.
+    Checked against TensorFlow.
+    """
     return _op_InplaceSub(x, indices, v, owner_builder, node_name)
 
 
@@ -1293,7 +1402,9 @@ def InplaceSubD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`InplaceSub` with the indices as an attribute."""
+    """`InplaceSub` with the indices as an attribute.
+    Checked against TensorFlow.
+    """
     return _op_InplaceSubD(x, v, indices, owner_builder, node_name)
 
 
@@ -1311,6 +1422,7 @@ def IndexAdd(
 ) -> TensorHolder:
     """A copy of `var` with each slice of `updates` along `axis` added at its entry of the vector
     `indices`. A negative index counts from the end, and bools combine by \"or\".
+    Checked against PyTorch.
     """
     return _op_IndexAdd(var, indices, updates, axis, owner_builder, node_name)
 
@@ -1328,7 +1440,9 @@ def InplaceIndexAdd(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`IndexAdd` in place, with `updates` first multiplied by the scalar `alpha`."""
+    """`IndexAdd` in place, with `updates` first multiplied by the scalar `alpha`.
+    Checked against PyTorch.
+    """
     return _op_InplaceIndexAdd(var, indices, updates, alpha, axis, owner_builder, node_name)
 
 
@@ -1350,7 +1464,9 @@ def UniqueWithCounts(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> UniqueWithCountsOutput:
-    """`Unique`, and how often each distinct element appears."""
+    """`Unique`, and how often each distinct element appears.
+    Checked against TensorFlow.
+    """
     return UniqueWithCountsOutput(*_op_UniqueWithCounts(x, out_idx, owner_builder, node_name))
 
 
@@ -1372,7 +1488,9 @@ def UniqueExt2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> UniqueExt2Output:
-    """`Unique` of the slices along `axis`, which may be empty if `x` is a vector."""
+    """`Unique` of the slices along `axis`, which may be empty if `x` is a vector.
+    Checked against TensorFlow.
+    """
     return UniqueExt2Output(*_op_UniqueExt2(x, axis, out_idx, owner_builder, node_name))
 
 
@@ -1400,6 +1518,7 @@ def UniqueWithCountsAndSorting(
     `x`, and how often each appears. The attributes change nothing: `y` is always sorted, and the
     other two are always filled. Those are int64, unless their descriptors say int32. Every NaN is
     distinct.
+    Checked against PyTorch.
     """
     return UniqueWithCountsAndSortingOutput(*_op_UniqueWithCountsAndSorting(
         x,
@@ -1434,6 +1553,7 @@ def UniqueConsecutive(
     """Keeps the first of each run of equal slices along `axis` or, if that is 1000, of equal elements
     of the flattened `x`. `idx` numbers the run of each slice or element, and `count` has the runs'
     lengths. Both are always filled, and are int64 unless their descriptors say int32.
+    Checked against PyTorch.
     """
     return UniqueConsecutiveOutput(*_op_UniqueConsecutive(
         x,

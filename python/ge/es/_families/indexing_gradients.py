@@ -38,7 +38,9 @@ def StridedSliceGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Zeros of that `shape`, with `dy` in the places that StridedSlice takes."""
+    """Zeros of that `shape`, with `dy` in the places that StridedSlice takes.
+    Checked against TensorFlow.
+    """
     return _op_StridedSliceGrad(
         shape,
         begin,
@@ -73,7 +75,9 @@ def StridedSliceGradD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """StridedSliceGrad with the shape, the bounds and the strides as attributes."""
+    """StridedSliceGrad with the shape, the bounds and the strides as attributes.
+    Checked against TensorFlow.
+    """
     return _op_StridedSliceGradD(
         dy,
         shape,
@@ -104,6 +108,7 @@ def PadV3Grad(
 ) -> TensorHolder:
     """The gradient of PadV3: each element of the padded `x` is added to the one that it was a copy of.
     `mode` is \"reflect\", \"edge\" or \"circular\".
+    Checked against PyTorch.
     """
     return _op_PadV3Grad(x, paddings, mode, paddings_contiguous, owner_builder, node_name)
 
@@ -119,7 +124,9 @@ def MirrorPadGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The gradient of MirrorPad: each element of the padded `x` is added to the one that it mirrors."""
+    """The gradient of MirrorPad: each element of the padded `x` is added to the one that it mirrors.
+    Checked against TensorFlow.
+    """
     return _op_MirrorPadGrad(x, paddings, mode, owner_builder, node_name)
 
 
@@ -136,6 +143,7 @@ def RepeatInterleaveGrad(
 ) -> TensorHolder:
     """Sums runs of `y_grad` along `axis`, whose lengths are `repeats`. One positive length serves for
     all runs. The lengths must add up to that of the axis.
+    It rests on its description alone, which its tests write out.
     """
     return _op_RepeatInterleaveGrad(y_grad, repeats, axis, owner_builder, node_name)
 
@@ -156,6 +164,7 @@ def EmbeddingDenseGrad(
     """`num_weights` rows, each the sum of the rows of `grad` that `indices` sends there, or their mean
     with `scale_grad_by_freq`. The row `padding_idx`, unless that is negative, stays zero. An index
     out of range fails the run.
+    Checked against PyTorch.
     """
     return _op_EmbeddingDenseGrad(
         grad,
@@ -182,6 +191,7 @@ def ArgMaxGrad(
 ) -> TensorHolder:
     """A copy of `var` in which one element of each line along `dimension`, at `indices`, is replaced by
     `updates`. Both lack that axis.
+    Checked against PyTorch.
     """
     return _op_ArgMaxGrad(var, indices, updates, dimension, owner_builder, node_name)
 
@@ -199,7 +209,9 @@ def ArgMaxGradD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """As ArgMaxGrad. `assist` is not needed, and is not read."""
+    """As ArgMaxGrad. `assist` is not needed, and is not read.
+    Checked against PyTorch.
+    """
     return _op_ArgMaxGradD(var, indices, updates, assist, dimension, owner_builder, node_name)
 
 

@@ -31,6 +31,7 @@ def Cholesky(
 ) -> TensorHolder:
     """The lower triangular `L` with `x = L @ L.H`, for each matrix in the last two axes. Only the lower
     triangle of `x` is read. A matrix that is not positive definite gives a triangle of NaN.
+    Checked against TensorFlow.
     """
     return _op_Cholesky(x, owner_builder, node_name)
 
@@ -47,6 +48,7 @@ def CholeskyGrad(
 ) -> TensorHolder:
     """The symmetric gradient of Cholesky's input. `x` is the factor that Cholesky gave, and `grad` its
     gradient. Only their lower triangles are read.
+    Checked against TensorFlow.
     """
     return _op_CholeskyGrad(x, grad, owner_builder, node_name)
 
@@ -71,6 +73,7 @@ def Lu(
     """Gaussian elimination with row exchanges, so that `input[p] = L @ U` for each square matrix. `lu`
     holds `U` and, below the diagonal, `L`, whose own diagonal is ones. A pivot of exactly 0 fails
     the run.
+    Checked against TensorFlow.
     """
     return LuOutput(*_op_Lu(input, output_idx_type, owner_builder, node_name))
 
@@ -95,6 +98,7 @@ def Qr(
     """`x = q @ r` for each matrix, with orthonormal columns in `q` and an upper triangular `r`, whose
     diagonal is real and may be negative. `q` is square with `full_matrices`, and otherwise has no
     more columns than `x`.
+    Checked against TensorFlow.
     """
     return QrOutput(*_op_Qr(x, full_matrices, owner_builder, node_name))
 
@@ -119,6 +123,7 @@ def SelfAdjointEig(
     """The rising eigenvalues of each Hermitian matrix, in the type of `x`, and its unit eigenvectors as
     columns, each of any sign or phase. Only the lower triangle is read. Without `compute_v` the
     vectors have shape `[0]`.
+    Checked against TensorFlow.
     """
     return SelfAdjointEigOutput(*_op_SelfAdjointEig(x, compute_v, owner_builder, node_name))
 
@@ -145,6 +150,7 @@ def Svd(
     """`x = u @ diag(sigma) @ v.H` for each matrix, with falling `sigma` in the type of `x`. `u` and `v`
     are square with `full_matrices`, and have shape `[0]` without `compute_uv`. A matrix that is not
     finite gives NaN.
+    Checked against TensorFlow.
     """
     return SvdOutput(*_op_Svd(x, compute_uv, full_matrices, owner_builder, node_name))
 
@@ -158,7 +164,9 @@ def MatrixDeterminant(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The determinant of each square matrix in the last two axes."""
+    """The determinant of each square matrix in the last two axes.
+    Checked against TensorFlow.
+    """
     return _op_MatrixDeterminant(x, owner_builder, node_name)
 
 
@@ -180,6 +188,7 @@ def LogMatrixDeterminant(
 ) -> LogMatrixDeterminantOutput:
     """Each square matrix's determinant as `sign * exp(y)`, where it need not fit the type. The sign of
     a complex one has size 1. A singular matrix gives 0 and minus infinity.
+    Checked against TensorFlow.
     """
     return LogMatrixDeterminantOutput(*_op_LogMatrixDeterminant(x, owner_builder, node_name))
 
@@ -200,7 +209,9 @@ def Slogdet(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> SlogdetOutput:
-    """As LogMatrixDeterminant, for real matrices."""
+    """As LogMatrixDeterminant, for real matrices.
+    Checked against PyTorch.
+    """
     return SlogdetOutput(*_op_Slogdet(x, owner_builder, node_name))
 
 
@@ -215,6 +226,7 @@ def MatrixSquareRoot(
 ) -> TensorHolder:
     """The principal `y` with `y @ y = input`, for each square matrix. A real matrix with a negative
     eigenvalue gives NaN.
+    Checked against TensorFlow.
     """
     return _op_MatrixSquareRoot(input, owner_builder, node_name)
 
@@ -231,6 +243,7 @@ def MatrixInverse(
 ) -> TensorHolder:
     """The inverse of each square matrix or, with `adjoint`, of its conjugate transpose. A pivot of
     exactly 0 fails the run; a matrix that is singular only to within rounding gives huge numbers.
+    Checked against TensorFlow.
     """
     return _op_MatrixInverse(x, adjoint, owner_builder, node_name)
 
@@ -247,6 +260,7 @@ def Pinverse(
 ) -> TensorHolder:
     """The Moore-Penrose inverse of each matrix. A singular value counts as 0 unless it exceeds `rcond`
     times the largest.
+    Checked against PyTorch.
     """
     return _op_Pinverse(x, rcond, owner_builder, node_name)
 
@@ -264,6 +278,7 @@ def MatrixSolve(
 ) -> TensorHolder:
     """The `y` with `matrix @ y = rhs`, where `adjoint` takes the conjugate transpose of `matrix` first.
     The leading axes broadcast. A pivot of exactly 0 fails the run.
+    Checked against TensorFlow.
     """
     return _op_MatrixSolve(matrix, rhs, adjoint, owner_builder, node_name)
 
@@ -283,6 +298,7 @@ def MatrixSolveLs(
     """The shortest `y` that brings `matrix @ y` nearest to `rhs`. With `fast` it solves the normal
     equations, with the scalar `l2` added to their diagonal, and needs full rank or a positive `l2`.
     Otherwise it takes any rank, and `l2` has no effect. The leading axes broadcast.
+    Checked against TensorFlow.
     """
     return _op_MatrixSolveLs(matrix, rhs, l2, fast, owner_builder, node_name)
 
@@ -301,6 +317,7 @@ def MatrixTriangularSolve(
 ) -> TensorHolder:
     """As MatrixSolve, reading only the lower triangle of `matrix` or, without `lower`, the upper one. A
     0 on the diagonal gives infinities or NaN.
+    Checked against TensorFlow.
     """
     return _op_MatrixTriangularSolve(matrix, rhs, lower, adjoint, owner_builder, node_name)
 
@@ -320,6 +337,7 @@ def BandedTriangularSolve(
     """As MatrixTriangularSolve, where `bands` holds `[.., k, m]` diagonals from the highest down. Those
     below the main one are padded at their starts, and those above it at their ends. An `rhs` of one
     axis fewer than `bands` holds vectors. A 0 on the main diagonal fails the run.
+    Checked against TensorFlow.
     """
     return _op_BandedTriangularSolve(bands, rhs, lower, adjoint, owner_builder, node_name)
 
@@ -338,6 +356,7 @@ def TridiagonalSolve(
     """Solves for `rhs` of `[.., m, k]`, where `diagonals` is `[.., 3, m]`: the upper diagonal padded at
     its end, the main one, and the lower one padded at its start. Without `partial_pivoting` no rows
     are exchanged. A pivot of 0 gives NaN.
+    Checked against TensorFlow.
     """
     return _op_TridiagonalSolve(diagonals, rhs, partial_pivoting, owner_builder, node_name)
 
@@ -352,7 +371,9 @@ def Ger(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The outer product of two vectors."""
+    """The outer product of two vectors.
+    Checked against PyTorch.
+    """
     return _op_Ger(x1, x2, owner_builder, node_name)
 
 

@@ -48,6 +48,7 @@ def ChunkGatedDeltaRule(
     token, `S *= exp(g)`, then `S += beta * outer(value - S @ key, key)`, and `out` is `scale_value *
     S @ query`. Absent inputs stand for one sequence, a `beta` of 1, and zeros for `g` and
     `initial_state`.
+    Checked against PyTorch.
     """
     return ChunkGatedDeltaRuleOutput(*_op_ChunkGatedDeltaRule(
         query,
@@ -92,6 +93,7 @@ def RecurrentGatedDeltaRule(
     """ChunkGatedDeltaRule on a pool of states, in place. The state after each token goes to that
     token's slot in `ssm_state_indices`. A sequence starts from what was in the slot of its token
     number `num_accepted_tokens`, counted from 1, or of its first. `gk` is refused.
+    Checked against PyTorch.
     """
     return RecurrentGatedDeltaRuleOutput(*_op_RecurrentGatedDeltaRule(
         query,
@@ -124,6 +126,7 @@ def MaskedCausalConv1d(
     """Convolves each channel of `input`, `[length, batch, channels]`, with its column of `weight`,
     whose last tap meets the current position. There are zeros before the start, and at most 64 taps.
     The output is zero where `mask`, `[batch, length]`, is false.
+    Checked against PyTorch.
     """
     return _op_MaskedCausalConv1d(input, weight, mask, owner_builder, node_name)
 

@@ -30,7 +30,9 @@ def Equal(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x1 == x2`, broadcast as in NumPy."""
+    """`x1 == x2`, broadcast as in NumPy.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Equal(x1, x2, owner_builder, node_name)
 
 
@@ -44,7 +46,9 @@ def NotEqual(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x1 != x2`, broadcast as in NumPy."""
+    """`x1 != x2`, broadcast as in NumPy.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_NotEqual(x1, x2, owner_builder, node_name)
 
 
@@ -58,7 +62,9 @@ def Less(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x1 < x2`, broadcast as in NumPy."""
+    """`x1 < x2`, broadcast as in NumPy.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Less(x1, x2, owner_builder, node_name)
 
 
@@ -72,7 +78,9 @@ def LessEqual(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x1 <= x2`, broadcast as in NumPy."""
+    """`x1 <= x2`, broadcast as in NumPy.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_LessEqual(x1, x2, owner_builder, node_name)
 
 
@@ -86,7 +94,9 @@ def Greater(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x1 > x2`, broadcast as in NumPy."""
+    """`x1 > x2`, broadcast as in NumPy.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Greater(x1, x2, owner_builder, node_name)
 
 
@@ -100,7 +110,9 @@ def GreaterEqual(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x1 >= x2`, broadcast as in NumPy."""
+    """`x1 >= x2`, broadcast as in NumPy.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_GreaterEqual(x1, x2, owner_builder, node_name)
 
 
@@ -113,7 +125,9 @@ def IsNan(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """True where `x` is NaN."""
+    """True where `x` is NaN.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_IsNan(x, owner_builder, node_name)
 
 
@@ -126,7 +140,9 @@ def IsInf(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """True where `x` is an infinity of either sign."""
+    """True where `x` is an infinity of either sign.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_IsInf(x, owner_builder, node_name)
 
 
@@ -139,7 +155,9 @@ def IsPosInf(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """True where `x` is positive infinity."""
+    """True where `x` is positive infinity.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_IsPosInf(x, owner_builder, node_name)
 
 
@@ -152,7 +170,9 @@ def IsNegInf(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """True where `x` is negative infinity."""
+    """True where `x` is negative infinity.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_IsNegInf(x, owner_builder, node_name)
 
 
@@ -165,7 +185,9 @@ def IsFinite(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """True where `x` is neither an infinity nor NaN."""
+    """True where `x` is neither an infinity nor NaN.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_IsFinite(x, owner_builder, node_name)
 
 
@@ -179,7 +201,9 @@ def LogicalAnd(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """True where both `x1` and `x2` are."""
+    """True where both `x1` and `x2` are.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_LogicalAnd(x1, x2, owner_builder, node_name)
 
 
@@ -193,7 +217,9 @@ def LogicalOr(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """True where `x1` or `x2` is."""
+    """True where `x1` or `x2` is.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_LogicalOr(x1, x2, owner_builder, node_name)
 
 
@@ -206,7 +232,9 @@ def LogicalNot(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """True where `x` is false."""
+    """True where `x` is false.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_LogicalNot(x, owner_builder, node_name)
 
 
@@ -220,7 +248,9 @@ def BitwiseAnd(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x1 & x2`, on integers or bools."""
+    """`x1 & x2`, on integers or bools.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_BitwiseAnd(x1, x2, owner_builder, node_name)
 
 
@@ -234,7 +264,9 @@ def BitwiseOr(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x1 | x2`, on integers or bools."""
+    """`x1 | x2`, on integers or bools.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_BitwiseOr(x1, x2, owner_builder, node_name)
 
 
@@ -248,7 +280,9 @@ def BitwiseXor(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x1 ^ x2`, on integers or bools."""
+    """`x1 ^ x2`, on integers or bools.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_BitwiseXor(x1, x2, owner_builder, node_name)
 
 
@@ -261,7 +295,9 @@ def Invert(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`~x`, on integers or bools."""
+    """`~x`, on integers or bools.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Invert(x, owner_builder, node_name)
 
 
@@ -275,7 +311,9 @@ def LeftShift(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x << y`. A count that is negative, or not below the width of the type, shifts every bit out."""
+    """`x << y`. A count that is negative, or not below the width of the type, shifts every bit out.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_LeftShift(x, y, owner_builder, node_name)
 
 
@@ -291,6 +329,7 @@ def RightShift(
 ) -> TensorHolder:
     """`x >> y`, keeping the sign. A count that is negative, or not below the width of the type, shifts
     every bit out.
+    It rests on its description alone, which its tests write out.
     """
     return _op_RightShift(x, y, owner_builder, node_name)
 
@@ -308,6 +347,7 @@ def Select(
 ) -> TensorHolder:
     """`x1` where `condition` is true, otherwise `x2`. The two have one shape; `condition` has that
     shape too, or is a scalar, or a vector over axis 0.
+    It rests on its description alone, which its tests write out.
     """
     return _op_Select(condition, x1, x2, owner_builder, node_name)
 
@@ -323,7 +363,9 @@ def SelectV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`then` where `condition` is true, otherwise `else`; all three broadcast as in NumPy."""
+    """`then` where `condition` is true, otherwise `else`; all three broadcast as in NumPy.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_SelectV2(condition, then, else_, owner_builder, node_name)
 
 
@@ -338,7 +380,9 @@ def MaskedFill(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x`, with `value` wherever `mask` is true; all three broadcast as in NumPy."""
+    """`x`, with `value` wherever `mask` is true; all three broadcast as in NumPy.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_MaskedFill(x, mask, value, owner_builder, node_name)
 
 
@@ -353,7 +397,9 @@ def ApproximateEqual(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Whether `abs(x1 - x2) <= tolerance`."""
+    """Whether `abs(x1 - x2) <= tolerance`.
+    Checked against TensorFlow.
+    """
     return _op_ApproximateEqual(x1, x2, tolerance, owner_builder, node_name)
 
 
@@ -372,6 +418,7 @@ def IsClose(
 ) -> TensorHolder:
     """Whether `abs(x1 - x2) <= atol + rtol * abs(x2)`. An infinity is close only to itself, and NaN to
     NaN only with `equal_nan`.
+    Checked against PyTorch.
     """
     return _op_IsClose(x1, x2, rtol, atol, equal_nan, owner_builder, node_name)
 
@@ -388,7 +435,9 @@ def DataCompare(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """How many elements have `abs(x1 - x2) > atol + rtol * abs(x2)`, as a float32 scalar."""
+    """How many elements have `abs(x1 - x2) > atol + rtol * abs(x2)`, as a float32 scalar.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_DataCompare(x1, x2, atol, rtol, owner_builder, node_name)
 
 
@@ -402,7 +451,9 @@ def TensorEqual(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """A bool scalar: whether the tensors have one shape and equal elements. NaN equals nothing."""
+    """A bool scalar: whether the tensors have one shape and equal elements. NaN equals nothing.
+    Checked against PyTorch.
+    """
     return _op_TensorEqual(input_x, input_y, owner_builder, node_name)
 
 
@@ -419,6 +470,7 @@ def RnnGenMask(
 ) -> TensorHolder:
     """A float16 mask `[num_step, batch, hidden_size]` that is 1 for the first `seq_length` steps of
     each sequence, and then 0.
+    Checked against TensorFlow.
     """
     return _op_RnnGenMask(seq_length, num_step, hidden_size, owner_builder, node_name)
 

@@ -31,7 +31,9 @@ def MseLoss(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The squared differences, with a `reduction` of none, sum or mean."""
+    """The squared differences, with a `reduction` of none, sum or mean.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_MseLoss(predict, label, reduction, owner_builder, node_name)
 
 
@@ -58,6 +60,7 @@ def NLLLoss(
     """`-x[i, target[i]] * weight[target[i]]`, with the classes on axis 1 (or 0 for a vector), and 0
     where the target is `ignore_index`. `reduction` is none, sum, or mean, which divides by
     `total_weight`.
+    Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
     """
     return NLLLossOutput(*_op_NLLLoss(
         x,
@@ -89,6 +92,7 @@ def SoftmaxCrossEntropyWithLogits(
 ) -> SoftmaxCrossEntropyWithLogitsOutput:
     """The cross entropy between `labels` and the softmax of `features` over the last axis, and its
     gradient `softmax - labels`.
+    Checked against ONNX Runtime.
     """
     return SoftmaxCrossEntropyWithLogitsOutput(*_op_SoftmaxCrossEntropyWithLogits(
         features,
@@ -112,6 +116,7 @@ def LpLoss(
 ) -> TensorHolder:
     """`abs(predict - label)`. `p` must be 1. `reduction` is \"none\", or \"sum\" or \"mean\", which give a
     scalar.
+    Checked against PyTorch.
     """
     return _op_LpLoss(predict, label, p, reduction, owner_builder, node_name)
 
@@ -129,6 +134,7 @@ def SmoothL1Loss(
 ) -> TensorHolder:
     """With `d = abs(predict - label)`: `0.5 * d * d / sigma` where `d < sigma`, and elsewhere `d - 0.5
     * sigma`.
+    Checked against PyTorch.
     """
     return _op_SmoothL1Loss(predict, label, sigma, owner_builder, node_name)
 
@@ -145,7 +151,9 @@ def SmoothL1LossV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`SmoothL1Loss`, reduced. `reduction` is \"none\", or \"sum\" or \"mean\", which give a scalar."""
+    """`SmoothL1Loss`, reduced. `reduction` is \"none\", or \"sum\" or \"mean\", which give a scalar.
+    Checked against PyTorch.
+    """
     return _op_SmoothL1LossV2(predict, label, sigma, reduction, owner_builder, node_name)
 
 
@@ -163,6 +171,7 @@ def BinaryCrossEntropy(
 ) -> TensorHolder:
     """`-weight * (y * log(x) + (1 - y) * log(1 - x))` of probabilities `x`. Each logarithm counts as at
     least -100. `reduction` is \"none\", or \"sum\" or \"mean\", which give a scalar.
+    Checked against PyTorch.
     """
     return _op_BinaryCrossEntropy(x, y, weight, reduction, owner_builder, node_name)
 
@@ -179,6 +188,7 @@ def SigmoidCrossEntropyWithLogits(
 ) -> TensorHolder:
     """The binary cross entropy of `sigmoid(predict)` and `target`, for each element. It is accurate for
     logits of any size.
+    Checked against TensorFlow.
     """
     return _op_SigmoidCrossEntropyWithLogits(predict, target, owner_builder, node_name)
 
@@ -199,6 +209,7 @@ def SigmoidCrossEntropyWithLogitsV2(
     """`SigmoidCrossEntropyWithLogits`, where `pos_weight` multiplies the term of the positive class,
     and `weight` the whole. Both broadcast. `reduction` is \"none\", or \"sum\" or \"mean\", which give a
     scalar.
+    Checked against PyTorch.
     """
     return _op_SigmoidCrossEntropyWithLogitsV2(
         predict,
@@ -224,6 +235,7 @@ def SoftMarginLoss(
 ) -> TensorHolder:
     """`log(1 + exp(-input_y * input_x))`. `reduction` is \"none\", or \"sum\" or \"mean\", which give the
     shape `[1]`.
+    Checked against PyTorch.
     """
     return _op_SoftMarginLoss(input_x, input_y, reduction, owner_builder, node_name)
 
@@ -245,6 +257,7 @@ def PoissonNllLoss(
     """`exp(x) - target * x` or, without `log_input`, `x - target * log(x + eps)`. `full` adds
     Stirling's estimate of `log(target!)` where `target > 1`. `reduction` is \"none\", or \"sum\" or
     \"mean\", which give a scalar.
+    Checked against PyTorch.
     """
     return _op_PoissonNllLoss(
         input_x,
@@ -269,7 +282,9 @@ def KLDiv(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`KLDivV2` of targets that are probabilities."""
+    """`KLDivV2` of targets that are probabilities.
+    Checked against PyTorch.
+    """
     return _op_KLDiv(x, target, reduction, owner_builder, node_name)
 
 
@@ -288,6 +303,7 @@ def KLDivV2(
     """`target * (log(target) - x)` of log-probabilities `x`, and 0 where `target` is. With
     `log_target`, the targets are logarithms too. `reduction` is \"none\", \"sum\", \"mean\", or
     \"batchmean\", which divides the sum by the length of axis 0.
+    Checked against PyTorch.
     """
     return _op_KLDivV2(x, target, reduction, log_target, owner_builder, node_name)
 
@@ -308,6 +324,7 @@ def CosineEmbeddingLoss(
     """With the cosine `c` of `x1` and `x2` along axis 1: `1 - c` where `target` is 1, and `max(0, c -
     margin)` where it is -1. The result is float32. `reduction` is \"none\", or \"sum\" or \"mean\", which
     give a scalar.
+    Checked against PyTorch.
     """
     return _op_CosineEmbeddingLoss(x1, x2, target, margin, reduction, owner_builder, node_name)
 
@@ -334,6 +351,7 @@ def MultilabelMarginLoss(
     classes `i`, divided by the number of classes. A row of `target` lists classes until its first
     -1, and `is_target` marks those with 1. `reduction` is \"none\", or \"sum\" or \"mean\", which give a
     scalar.
+    Checked against PyTorch.
     """
     return MultilabelMarginLossOutput(*_op_MultilabelMarginLoss(
         x,
@@ -366,6 +384,7 @@ def SoftmaxCrossEntropyLoss(
 ) -> SoftmaxCrossEntropyLossOutput:
     """`log_prop` is the log-softmax of `scores` over axis 1, and `loss` is its `NLLLoss`. Mind that
     `ignore_index` is 0 by default, so that class 0 does not count.
+    Checked against PyTorch.
     """
     return SoftmaxCrossEntropyLossOutput(*_op_SoftmaxCrossEntropyLoss(
         scores,
@@ -397,6 +416,7 @@ def SparseSoftmaxCrossEntropyWithLogits(
 ) -> SparseSoftmaxCrossEntropyWithLogitsOutput:
     """For each row of `features`, the cross entropy of its softmax and the class in `labels`; and the
     derivative of that by `features`. A class out of range fails the run.
+    Checked against TensorFlow.
     """
     return SparseSoftmaxCrossEntropyWithLogitsOutput(*_op_SparseSoftmaxCrossEntropyWithLogits(
         features,
@@ -415,7 +435,9 @@ def L2Loss(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Half the sum of the squares of `x`, as a scalar."""
+    """Half the sum of the squares of `x`, as a scalar.
+    Checked against TensorFlow.
+    """
     return _op_L2Loss(x, owner_builder, node_name)
 
 

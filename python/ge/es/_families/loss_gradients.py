@@ -34,6 +34,7 @@ def MseLossGrad(
 ) -> TensorHolder:
     """`2 * (predict - label) * dout`. With the `reduction` \"mean\", here and in the other losses'
     gradients, that is divided by the number of elements.
+    Checked against PyTorch.
     """
     return _op_MseLossGrad(predict, label, dout, reduction, owner_builder, node_name)
 
@@ -50,7 +51,9 @@ def L1LossGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`grads * sign(predict - label)`, divided by the number of elements if `reduction` is \"mean\"."""
+    """`grads * sign(predict - label)`, divided by the number of elements if `reduction` is \"mean\".
+    Checked against PyTorch.
+    """
     return _op_L1LossGrad(grads, predict, label, reduction, owner_builder, node_name)
 
 
@@ -68,6 +71,7 @@ def SmoothL1LossGrad(
 ) -> TensorHolder:
     """`dout` times `(predict - label) / sigma` limited to the range from -1 to 1. A `sigma` of 0 gives
     the sign.
+    Checked against PyTorch.
     """
     return _op_SmoothL1LossGrad(predict, label, dout, sigma, owner_builder, node_name)
 
@@ -85,7 +89,9 @@ def SmoothL1LossGradV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """SmoothL1LossGrad, divided by the number of elements if `reduction` is \"mean\"."""
+    """SmoothL1LossGrad, divided by the number of elements if `reduction` is \"mean\".
+    Checked against PyTorch.
+    """
     return _op_SmoothL1LossGradV2(predict, label, dout, sigma, reduction, owner_builder, node_name)
 
 
@@ -103,6 +109,7 @@ def SoftMarginLossGrad(
 ) -> TensorHolder:
     """`-label * sigmoid(-label * predict) * dout`, divided by the number of elements if `reduction` is
     \"mean\".
+    Checked against PyTorch.
     """
     return _op_SoftMarginLossGrad(predict, label, dout, reduction, owner_builder, node_name)
 
@@ -122,6 +129,7 @@ def BinaryCrossEntropyGrad(
 ) -> TensorHolder:
     """`grad_output * weight * (x - y) / max(x * (1 - x), 1e-12)` for probabilities `x` and targets `y`,
     divided by the number of elements if `reduction` is \"mean\".
+    Checked against PyTorch.
     """
     return _op_BinaryCrossEntropyGrad(
         x,
@@ -145,7 +153,9 @@ def SigmoidCrossEntropyWithLogitsGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`(sigmoid(predict) - target) * dout`."""
+    """`(sigmoid(predict) - target) * dout`.
+    Checked against PyTorch.
+    """
     return _op_SigmoidCrossEntropyWithLogitsGrad(predict, target, dout, owner_builder, node_name)
 
 
@@ -165,6 +175,7 @@ def SigmoidCrossEntropyWithLogitsGradV2(
 ) -> TensorHolder:
     """The gradient of SigmoidCrossEntropyWithLogitsV2 by `predict`. Both weights broadcast, and are 1
     when absent.
+    Checked against PyTorch.
     """
     return _op_SigmoidCrossEntropyWithLogitsGradV2(
         predict,
@@ -194,6 +205,7 @@ def KlDivLossGrad(
     """The gradient of a Kullback-Leibler divergence by the log-probabilities `input`: `-grad * target`,
     with `exp(target)` under `log_target`. \"mean\" divides by the number of elements, and \"batchmean\"
     by the length of axis 0.
+    Checked against PyTorch.
     """
     return _op_KlDivLossGrad(grad, input, target, reduction, log_target, owner_builder, node_name)
 
@@ -215,6 +227,7 @@ def NLLLossGrad(
 ) -> TensorHolder:
     """The gradient of NLLLoss by `x`, of which only the shape is read. The `reduction` \"mean\" divides
     by `total_weight`. A target that is neither a class nor `ignore_index` fails the run.
+    Checked against PyTorch.
     """
     return _op_NLLLossGrad(
         x,

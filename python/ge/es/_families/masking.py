@@ -32,6 +32,7 @@ def MaskedSelect(
 ) -> TensorHolder:
     """The elements of `x` where `mask` is true, as a vector in row-major order. The two broadcast
     against each other.
+    Checked against PyTorch.
     """
     return _op_MaskedSelect(x, mask, owner_builder, node_name)
 
@@ -49,6 +50,7 @@ def MaskedScatter(
 ) -> TensorHolder:
     """`x`, with the first elements of `updates` written in row-major order where `mask` is true. `mask`
     broadcasts to `x`. Too few updates are an error.
+    Checked against PyTorch.
     """
     return _op_MaskedScatter(x, mask, updates, owner_builder, node_name)
 
@@ -69,6 +71,7 @@ def MaskedFillRange(
     """`x`, of rank 1 to 3, with `value[k]` from `start[k, n]` up to but not including `end[k, n]` along
     `axis` of each sample `x[n]`. The last fill wins. A vector is one sample; otherwise `axis` 0 is
     refused.
+    It rests on its description alone, which its tests write out.
     """
     return _op_MaskedFillRange(x, start, end, value, axis, owner_builder, node_name)
 
@@ -85,6 +88,7 @@ def CompareAndBitpack(
 ) -> TensorHolder:
     """Whether each element exceeds `threshold`, packed eight to a byte along the last axis with the
     first in the highest bit. That axis must fill whole bytes.
+    It rests on its description alone, which its tests write out.
     """
     return _op_CompareAndBitpack(x, threshold, owner_builder, node_name)
 
@@ -102,6 +106,7 @@ def SubSample(
 ) -> TensorHolder:
     """Keeps a random choice of at most `batch_size_per_images` labels, and sets the others to -1. Up to
     `positive_fraction` of that number are labels of 1, and labels of 0 make up the rest.
+    It rests on its description alone, which its tests write out.
     """
     return _op_SubSample(labels, batch_size_per_images, positive_fraction, owner_builder, node_name)
 

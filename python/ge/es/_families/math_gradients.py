@@ -30,7 +30,9 @@ def AbsGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`dy * sign(y)`, where `y` is the forward's input."""
+    """`dy * sign(y)`, where `y` is the forward's input.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_AbsGrad(y, dy, owner_builder, node_name)
 
 
@@ -44,7 +46,9 @@ def ReciprocalGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`-dy * y * y`, where `y` is the forward's output. It takes real numbers only."""
+    """`-dy * y * y`, where `y` is the forward's output. It takes real numbers only.
+    Checked against TensorFlow.
+    """
     return _op_ReciprocalGrad(y, dy, owner_builder, node_name)
 
 
@@ -58,7 +62,9 @@ def InvGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`-grad * x * x`, where `x` is the forward's output."""
+    """`-grad * x * x`, where `x` is the forward's output.
+    Checked against TensorFlow.
+    """
     return _op_InvGrad(x, grad, owner_builder, node_name)
 
 
@@ -72,7 +78,9 @@ def SqrtGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`dy / (2 * y)`, where `y` is the forward's output. It takes real floats only."""
+    """`dy / (2 * y)`, where `y` is the forward's output. It takes real floats only.
+    Checked against TensorFlow.
+    """
     return _op_SqrtGrad(y, dy, owner_builder, node_name)
 
 
@@ -86,7 +94,9 @@ def RsqrtGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`-dy * y^3 / 2`, where `y` is the forward's output. It takes real floats only."""
+    """`-dy * y^3 / 2`, where `y` is the forward's output. It takes real floats only.
+    Checked against TensorFlow.
+    """
     return _op_RsqrtGrad(y, dy, owner_builder, node_name)
 
 
@@ -100,7 +110,9 @@ def AsinGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`dy / sqrt(1 - y * y)`, where `y` is the forward's input. It takes real floats only."""
+    """`dy / sqrt(1 - y * y)`, where `y` is the forward's input. It takes real floats only.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_AsinGrad(y, dy, owner_builder, node_name)
 
 
@@ -114,7 +126,9 @@ def AcosGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`-dy / sqrt(1 - y * y)`, where `y` is the forward's input."""
+    """`-dy / sqrt(1 - y * y)`, where `y` is the forward's input.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_AcosGrad(y, dy, owner_builder, node_name)
 
 
@@ -128,7 +142,9 @@ def AtanGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`dy / (1 + y * y)`, where `y` is the forward's input."""
+    """`dy / (1 + y * y)`, where `y` is the forward's input.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_AtanGrad(y, dy, owner_builder, node_name)
 
 
@@ -142,7 +158,9 @@ def AsinhGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`dy / cosh(y)`, where `y` is the forward's output."""
+    """`dy / cosh(y)`, where `y` is the forward's output.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_AsinhGrad(y, dy, owner_builder, node_name)
 
 
@@ -156,7 +174,9 @@ def AcoshGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`dy / sinh(y)`, where `y` is the forward's output."""
+    """`dy / sinh(y)`, where `y` is the forward's output.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_AcoshGrad(y, dy, owner_builder, node_name)
 
 
@@ -182,6 +202,7 @@ def MaximumGrad(
 ) -> MaximumGradOutput:
     """The gradients of Maximum by `x1` and by `x2`, each summed back to its operand's shape. A tie goes
     to `x1`. Both are computed, whatever `grad_x` and `grad_y` say.
+    It rests on its description alone, which its tests write out.
     """
     return MaximumGradOutput(*_op_MaximumGrad(
         grads,
@@ -216,6 +237,7 @@ def MinimumGrad(
 ) -> MinimumGradOutput:
     """The gradients of Minimum by `x1` and by `x2`, each summed back to its operand's shape. A tie goes
     to `x1`. Both are computed, whatever `grad_x` and `grad_y` say.
+    It rests on its description alone, which its tests write out.
     """
     return MinimumGradOutput(*_op_MinimumGrad(
         grads,
@@ -250,6 +272,7 @@ def ConfusionMulGrad(
 ) -> ConfusionMulGradOutput:
     """`input0 * input1`, and the sum of `input1 * input2` over `axes`, or over all axes if that is
     empty.
+    It rests on its description alone, which its tests write out.
     """
     return ConfusionMulGradOutput(*_op_ConfusionMulGrad(
         input0,
@@ -277,6 +300,7 @@ def CdistGrad(
 ) -> TensorHolder:
     """The gradient of Cdist by `x1`, given its output `cdist`. Points that coincide give nothing. It
     takes memory for every pair's differences.
+    Checked against PyTorch.
     """
     return _op_CdistGrad(grad, x1, x2, cdist, p, owner_builder, node_name)
 
@@ -292,7 +316,9 @@ def ActsULQInputGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`y_grad` times both masks, which are 1 where the forward's input was within its range."""
+    """`y_grad` times both masks, which are 1 where the forward's input was within its range.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_ActsULQInputGrad(y_grad, clamp_min_mask, clamp_max_mask, owner_builder, node_name)
 
 
@@ -310,7 +336,9 @@ def FakeQuantWithMinMaxArgsGradient(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`gradients` where `x` is within the range that the forward quantises to, and 0 elsewhere."""
+    """`gradients` where `x` is within the range that the forward quantises to, and 0 elsewhere.
+    Checked against TensorFlow.
+    """
     return _op_FakeQuantWithMinMaxArgsGradient(
         gradients,
         x,
@@ -347,6 +375,7 @@ def FakeQuantWithMinMaxVarsGradient(
 ) -> FakeQuantWithMinMaxVarsGradientOutput:
     """`gradients` where `x` is within the range that the forward quantises to, and their sums below it
     and above it. A range from 0 to 0 passes everything.
+    Checked against TensorFlow.
     """
     return FakeQuantWithMinMaxVarsGradientOutput(*_op_FakeQuantWithMinMaxVarsGradient(
         gradients,
@@ -382,7 +411,9 @@ def FakeQuantWithMinMaxVarsPerChannelGradient(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> FakeQuantWithMinMaxVarsPerChannelGradientOutput:
-    """As FakeQuantWithMinMaxVarsGradient, with a range for each position on the last axis."""
+    """As FakeQuantWithMinMaxVarsGradient, with a range for each position on the last axis.
+    Checked against TensorFlow.
+    """
     return FakeQuantWithMinMaxVarsPerChannelGradientOutput(*_op_FakeQuantWithMinMaxVarsPerChannelGradient(
         gradients,
         x,

@@ -35,6 +35,7 @@ def MatMul(
 ) -> TensorHolder:
     """The product of two matrices, each transposed first if its flag says so, plus an optional
     vector `bias`. 8-bit integers give int32.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return _op_MatMul(x1, x2, bias, transpose_x1, transpose_x2, owner_builder, node_name)
 
@@ -54,7 +55,9 @@ def MatMulV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """As MatMul, with `offset_x` subtracted from an integer `x1` first. `offset_w` is refused."""
+    """As MatMul, with `offset_x` subtracted from an integer `x1` first. `offset_w` is refused.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_MatMulV2(
         x1,
         x2,
@@ -83,6 +86,7 @@ def BatchMatMul(
     """The matrix product over the last two axes, which `adj_x1` and `adj_x2` swap first. The other
     axes broadcast, ranks may differ, and a vector is taken as `numpy.matmul` takes it. 8-bit
     integers give int32. A complex operand whose axes are swapped is conjugated too.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return _op_BatchMatMul(x1, x2, adj_x1, adj_x2, owner_builder, node_name)
 
@@ -104,6 +108,7 @@ def BatchMatMulV2(
 ) -> TensorHolder:
     """As BatchMatMul, plus an optional `bias`, with `offset_x` subtracted from an integer `x1`
     first. `offset_w` is refused.
+    It rests on its description alone, which its tests write out.
     """
     return _op_BatchMatMulV2(
         x1,
@@ -135,6 +140,7 @@ def GEMM(
 ) -> TensorHolder:
     """`alpha * a @ b + beta * c` for matrices, in the type of `c`, which broadcasts. `alpha` and
     `beta` have one element each.
+    It rests on its description alone, which its tests write out.
     """
     return _op_GEMM(a, b, c, alpha, beta, transpose_a, transpose_b, owner_builder, node_name)
 
@@ -157,6 +163,7 @@ def FullyConnection(
 ) -> TensorHolder:
     """Flattens `x` from `axis` on and multiplies it by `w`, which is `[num_output, inputs]`, or the
     reverse with `transpose`. The result keeps the axes before `axis`. `offset_w` is refused.
+    It rests on its description alone, which its tests write out.
     """
     return _op_FullyConnection(
         x,
@@ -208,6 +215,7 @@ def GroupedMatmul(
     the type of `x`. `act_type` 1, 2, 4 or 5 applies ReLU, the tanh form of GELU, FastGelu or SiLU
     last. A list of one tensor of shape `[0]` is absent. `offset`, 4-bit weights and grouping along
     any axis but the rows are refused.
+    It rests on its description alone, which its tests write out.
     """
     if per_token_scale is not None or group_list_type is not None or act_type is not None or tuning_config is not None:
         return _grown_GroupedMatmul(
@@ -266,6 +274,7 @@ def Einsum(
     """Sums products of the inputs as `equation` says, in NumPy's notation: with or without `->`,
     with `...`, and with repeated letters for diagonals. Operands are contracted from left to
     right.
+    It rests on its description alone, which its tests write out.
     """
     return _op_Einsum(x, equation, N, owner_builder, node_name)
 
@@ -290,6 +299,7 @@ def TransposeBatchMatMul(
     """A batch of matrix products plus `bias`, with the three axes of `x1`, `x2` and the result permuted
     by `perm_x1`, `perm_x2` and `perm_y`. Empty lists leave the operands as they are, and give the
     result the order `[1, 0, 2]`. `scale` and a `batch_split_factor` other than 1 are refused.
+    Checked against PyTorch.
     """
     return _op_TransposeBatchMatMul(
         x1,

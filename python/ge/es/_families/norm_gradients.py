@@ -50,6 +50,7 @@ def BatchNormGrad(
     """The gradients of BatchNorm by `x`, `scale` and its offset. `reserve_space_1` is the mean and
     `reserve_space_2` the biased variance, which count as constants unless `is_training`.
     `reserve_space_3` is not read, and the reserve outputs are empty.
+    Checked against TensorFlow.
     """
     return BatchNormGradOutput(*_op_BatchNormGrad(
         y_backprop,
@@ -92,7 +93,9 @@ def BatchNormGradExt2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> BatchNormGradExt2Output:
-    """BatchNormGrad without `reserve_space_3`."""
+    """BatchNormGrad without `reserve_space_3`.
+    Checked against TensorFlow.
+    """
     return BatchNormGradExt2Output(*_op_BatchNormGradExt2(
         y_backprop,
         x,
@@ -133,7 +136,9 @@ def BatchNorm3DGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> BatchNorm3DGradOutput:
-    """BatchNormGrad for volumes, in NCDHW or NDHWC."""
+    """BatchNormGrad for volumes, in NCDHW or NDHWC.
+    Checked against TensorFlow.
+    """
     return BatchNorm3DGradOutput(*_op_BatchNorm3DGrad(
         y_backprop,
         x,
@@ -175,6 +180,7 @@ def BatchNormGradV3(
 ) -> BatchNormGradV3Output:
     """The gradients of BatchNormV3 by `x`, `weight` and its bias. It reads the saved statistics if
     `is_training`, and otherwise the running ones.
+    Checked against PyTorch.
     """
     return BatchNormGradV3Output(*_op_BatchNormGradV3(
         dy,
@@ -213,6 +219,7 @@ def BNTrainingUpdateGrad(
 ) -> BNTrainingUpdateGradOutput:
     """The gradients of a batch norm by its scale and its offset. `batch_variance` is the biased
     variance.
+    Checked against PyTorch.
     """
     return BNTrainingUpdateGradOutput(*_op_BNTrainingUpdateGrad(
         grads,
@@ -245,7 +252,9 @@ def BN3DTrainingUpdateGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> BN3DTrainingUpdateGradOutput:
-    """BNTrainingUpdateGrad for volumes."""
+    """BNTrainingUpdateGrad for volumes.
+    Checked against PyTorch.
+    """
     return BN3DTrainingUpdateGradOutput(*_op_BN3DTrainingUpdateGrad(
         grads,
         x,
@@ -273,7 +282,9 @@ def BNTrainingReduceGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The gradient of a batch norm in training by `x`, given the results of BNTrainingUpdateGrad."""
+    """The gradient of a batch norm in training by `x`, given the results of BNTrainingUpdateGrad.
+    Checked against PyTorch.
+    """
     return _op_BNTrainingReduceGrad(
         grads,
         x,
@@ -304,7 +315,9 @@ def BN3DTrainingReduceGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """BNTrainingReduceGrad for volumes."""
+    """BNTrainingReduceGrad for volumes.
+    Checked against PyTorch.
+    """
     return _op_BN3DTrainingReduceGrad(
         grads,
         x,
@@ -333,6 +346,7 @@ def BNInferGrad(
 ) -> TensorHolder:
     """The gradient of BNInfer by its input: `grads * scale / sqrt(batch_variance + epsilon)`, by
     channel.
+    Checked against PyTorch.
     """
     return _op_BNInferGrad(grads, scale, batch_variance, epsilon, owner_builder, node_name)
 
@@ -358,6 +372,7 @@ def SyncBatchNormBackwardReduce(
 ) -> SyncBatchNormBackwardReduceOutput:
     """`sum_dy_dx_pad - mean * sum_dy`, and that times `invert_std`, which is the gradient by the
     weight.
+    It rests on its description alone, which its tests write out.
     """
     return SyncBatchNormBackwardReduceOutput(*_op_SyncBatchNormBackwardReduce(
         sum_dy,
@@ -386,6 +401,7 @@ def SyncBatchNormBackwardElemt(
 ) -> TensorHolder:
     """`(grad_output - mean_dy - (save_input - mean) * invstd^2 * mean_dy_xmu) * invstd * weight`. The
     operands broadcast, with no notion of channels.
+    Checked against PyTorch.
     """
     return _op_SyncBatchNormBackwardElemt(
         grad_output,
@@ -421,7 +437,9 @@ def LayerNormGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> LayerNormGradOutput:
-    """As LayerNormGradV3, from the `variance`. It is not told the forward's epsilon, and adds 1e-12."""
+    """As LayerNormGradV3, from the `variance`. It is not told the forward's epsilon, and adds 1e-12.
+    Checked against PyTorch.
+    """
     return LayerNormGradOutput(*_op_LayerNormGrad(
         dy,
         x,
@@ -456,6 +474,7 @@ def LayerNormGradV3(
 ) -> LayerNormGradV3Output:
     """The gradients of a layer norm by `x`, `gamma` and its bias. The normalised axes are the last ones
     on which `mean`, which has the rank of `x`, has length 1.
+    Checked against PyTorch.
     """
     return LayerNormGradV3Output(*_op_LayerNormGradV3(
         dy,
@@ -481,7 +500,9 @@ def LayerNormXBackprop(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The first output of LayerNormGrad."""
+    """The first output of LayerNormGrad.
+    Checked against PyTorch.
+    """
     return _op_LayerNormXBackprop(dy, x, variance, mean, gamma, owner_builder, node_name)
 
 
@@ -505,7 +526,9 @@ def LayerNormXBackpropV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> LayerNormXBackpropV2Output:
-    """The first output of LayerNormGrad, and the standardised `x` in at least float32."""
+    """The first output of LayerNormGrad, and the standardised `x` in at least float32.
+    Checked against PyTorch.
+    """
     return LayerNormXBackpropV2Output(*_op_LayerNormXBackpropV2(
         dy,
         x,
@@ -537,7 +560,9 @@ def LayerNormXBackpropV3(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> LayerNormXBackpropV3Output:
-    """The first output of LayerNormGradV3, and the standardised `x` in at least float32."""
+    """The first output of LayerNormGradV3, and the standardised `x` in at least float32.
+    Checked against PyTorch.
+    """
     return LayerNormXBackpropV3Output(*_op_LayerNormXBackpropV3(
         dy,
         x,
@@ -569,7 +594,9 @@ def LayerNormBetaGammaBackprop(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> LayerNormBetaGammaBackpropOutput:
-    """The last two outputs of LayerNormGrad, in the shape `shape_gamma`."""
+    """The last two outputs of LayerNormGrad, in the shape `shape_gamma`.
+    Checked against PyTorch.
+    """
     return LayerNormBetaGammaBackpropOutput(*_op_LayerNormBetaGammaBackprop(
         dy,
         x,
@@ -599,7 +626,9 @@ def LayerNormBetaGammaBackpropV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> LayerNormBetaGammaBackpropV2Output:
-    """The sums of `dy * res_for_gamma` and of `dy`, down to the shape `shape_gamma`."""
+    """The sums of `dy * res_for_gamma` and of `dy`, down to the shape `shape_gamma`.
+    Checked against PyTorch.
+    """
     return LayerNormBetaGammaBackpropV2Output(*_op_LayerNormBetaGammaBackpropV2(
         dy,
         res_for_gamma,
@@ -635,6 +664,7 @@ def LNDropoutGrad(
 ) -> LNDropoutGradOutput:
     """LayerNormGrad, with `pd_x * mask / keep_prob` as a second output. `mask` has a byte for each
     element, as for DropOutDoMaskV3.
+    Checked against PyTorch.
     """
     return LNDropoutGradOutput(*_op_LNDropoutGrad(
         dy,
@@ -674,6 +704,7 @@ def AddLayerNormGrad(
 ) -> AddLayerNormGradOutput:
     """LayerNormGradV3 at `x1 + x2`. `dsum` is added to `dx`, which is the gradient by either term. The
     other outputs are at least float32.
+    Checked against PyTorch.
     """
     return AddLayerNormGradOutput(*_op_AddLayerNormGrad(
         dy,
@@ -714,6 +745,7 @@ def DeepNormGrad(
 ) -> DeepNormGradOutput:
     """LayerNormGradV3 at `alpha * x + gx`: the gradients by `x`, by `gx`, by the bias and by `gamma`.
     The last two are at least float32.
+    Checked against PyTorch.
     """
     return DeepNormGradOutput(*_op_DeepNormGrad(
         dy,
@@ -752,6 +784,7 @@ def AdaLayerNormGrad(
 ) -> AdaLayerNormGradOutput:
     """The gradients of AdaLayerNorm by `x`, by its shift and by `scale`. The last two have the shape of
     `scale`, and are at least float32.
+    Checked against PyTorch.
     """
     return AdaLayerNormGradOutput(*_op_AdaLayerNormGrad(
         dy,
@@ -786,6 +819,7 @@ def RmsNormGrad(
 ) -> RmsNormGradOutput:
     """The gradients of RmsNorm by `x` and by `gamma`, given its output `rstd`. `dgamma` is at least
     float32.
+    Checked against PyTorch.
     """
     return RmsNormGradOutput(*_op_RmsNormGrad(dy, x, rstd, gamma, owner_builder, node_name))
 
@@ -818,6 +852,7 @@ def GroupNormGrad(
 ) -> GroupNormGradOutput:
     """The gradients of GroupNorm by `x`, `gamma` and its bias, given a `mean` and an `rstd` for each
     group of each sample. All three are computed, whatever the attributes say is required.
+    Checked against PyTorch.
     """
     return GroupNormGradOutput(*_op_GroupNormGrad(
         dy,
@@ -858,6 +893,7 @@ def InstanceNormGrad(
 ) -> InstanceNormGradOutput:
     """The gradients of InstanceNorm by `x`, `gamma` and its bias. `mean` has length 1 on the spatial
     axes, which tells the layout. It is not told the forward's epsilon, and adds the default, 1e-6.
+    Checked against PyTorch.
     """
     return InstanceNormGradOutput(*_op_InstanceNormGrad(
         dy,
@@ -891,6 +927,7 @@ def INTrainingUpdateGrad(
 ) -> INTrainingUpdateGradOutput:
     """The first step of InstanceNormGrad: for each sample and channel, the sum of `dy` times the
     standardised `x`, and that of `dy`.
+    It rests on its description alone, which its tests write out.
     """
     return INTrainingUpdateGradOutput(*_op_INTrainingUpdateGrad(
         dy,
@@ -919,7 +956,9 @@ def INTrainingUpdateGradGammaBeta(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> INTrainingUpdateGradGammaBetaOutput:
-    """The results of INTrainingUpdateGrad summed over axis 0, which stays with length 1."""
+    """The results of INTrainingUpdateGrad summed over axis 0, which stays with length 1.
+    Checked against PyTorch.
+    """
     return INTrainingUpdateGradGammaBetaOutput(*_op_INTrainingUpdateGradGammaBeta(
         res_gamma,
         res_beta,
@@ -943,7 +982,9 @@ def INTrainingReduceGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The first output of InstanceNormGrad, given the results of INTrainingUpdateGrad."""
+    """The first output of InstanceNormGrad, given the results of INTrainingUpdateGrad.
+    Checked against PyTorch.
+    """
     return _op_INTrainingReduceGrad(
         dy,
         x,
@@ -972,6 +1013,7 @@ def L2NormalizeGrad(
 ) -> TensorHolder:
     """The gradient of L2Normalize over the axes `dim` by its input `x`. `eps` is a floor on the sum of
     squares. `y` is not read.
+    Checked against TensorFlow.
     """
     return _op_L2NormalizeGrad(x, y, dy, dim, eps, owner_builder, node_name)
 
@@ -993,6 +1035,7 @@ def LRNGrad(
 ) -> TensorHolder:
     """The gradient of LRN by its input `x`, whose channels are on axis 1 unless its layout puts them
     last. `y` is not read.
+    Checked against TensorFlow.
     """
     return _op_LRNGrad(grads, x, y, depth_radius, bias, alpha, beta, owner_builder, node_name)
 

@@ -47,7 +47,9 @@ def FusedBatchNormV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> FusedBatchNormV2Output:
-    """BatchNorm without its last output."""
+    """BatchNorm without its last output.
+    Checked against TensorFlow.
+    """
     return FusedBatchNormV2Output(*_op_FusedBatchNormV2(
         x,
         scale,
@@ -89,7 +91,9 @@ def BatchNorm3D(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> BatchNorm3DOutput:
-    """BatchNorm for volumes, in NCDHW or NDHWC, without its last output."""
+    """BatchNorm for volumes, in NCDHW or NDHWC, without its last output.
+    Checked against TensorFlow.
+    """
     return BatchNorm3DOutput(*_op_BatchNorm3D(
         x,
         scale,
@@ -130,7 +134,9 @@ def BatchNormExt2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> BatchNormExt2Output:
-    """BatchNorm under other names, without its last output."""
+    """BatchNorm under other names, without its last output.
+    Checked against TensorFlow.
+    """
     return BatchNormExt2Output(*_op_BatchNormExt2(
         input_x,
         input_scale,
@@ -174,6 +180,7 @@ def BatchNormV3(
     """PyTorch's batch norm. In training it uses the batch's statistics, and moves the running ones
     toward them by `momentum`, in place and with the unbiased variance. Otherwise it uses the running
     ones. The last outputs are the mean and `1 / sqrt(variance + epsilon)` that it used.
+    Checked against PyTorch.
     """
     return BatchNormV3Output(*_op_BatchNormV3(
         x,
@@ -208,6 +215,7 @@ def BNInference(
 ) -> TensorHolder:
     """Caffe's batch norm. `mean` and `variance` are divided by the one value of `momentum`, or count as
     0 if that is 0. `use_global_stats` and `mode` must have their defaults.
+    Checked against PyTorch.
     """
     return _op_BNInference(
         x,
@@ -240,7 +248,9 @@ def BN3DTrainingReduce(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> BN3DTrainingReduceOutput:
-    """BNTrainingReduce for volumes."""
+    """BNTrainingReduce for volumes.
+    Checked against PyTorch.
+    """
     return BN3DTrainingReduceOutput(*_op_BN3DTrainingReduce(x, owner_builder, node_name))
 
 
@@ -271,7 +281,9 @@ def BN3DTrainingUpdate(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> BN3DTrainingUpdateOutput:
-    """BNTrainingUpdate for volumes."""
+    """BNTrainingUpdate for volumes.
+    Checked against PyTorch.
+    """
     return BN3DTrainingUpdateOutput(*_op_BN3DTrainingUpdate(
         x,
         sum,
@@ -311,6 +323,7 @@ def BNTrainingUpdateV2(
 ) -> BNTrainingUpdateV2Output:
     """Normalises `x` by the sums from BNTrainingReduce, and gives the mean and the biased variance. It
     keeps no running statistics.
+    Checked against PyTorch.
     """
     return BNTrainingUpdateV2Output(*_op_BNTrainingUpdateV2(
         x,
@@ -350,6 +363,7 @@ def BNTrainingUpdateV3(
 ) -> BNTrainingUpdateV3Output:
     """As BNTrainingUpdateV2, but `batch_variance` is unbiased. The reserve outputs are the mean and the
     biased variance.
+    Checked against TensorFlow.
     """
     return BNTrainingUpdateV3Output(*_op_BNTrainingUpdateV3(
         x,
@@ -387,6 +401,7 @@ def INInferV2(
 ) -> INInferV2Output:
     """An instance norm by the given `mean` and `variance` or, without both, by each instance's own.
     Those and the parameters have length 1 on the spatial axes.
+    Checked against PyTorch.
     """
     return INInferV2Output(*_op_INInferV2(
         x,
@@ -418,6 +433,7 @@ def INTrainingReduceV2(
 ) -> INTrainingReduceV2Output:
     """The sums of `x` and of its squares over the spatial axes, which stay with length 1, in at least
     float32.
+    Checked against PyTorch.
     """
     return INTrainingReduceV2Output(*_op_INTrainingReduceV2(x, owner_builder, node_name))
 
@@ -441,6 +457,7 @@ def GNTrainingReduce(
 ) -> GNTrainingReduceOutput:
     """The sums of `x` and of its squares over each group of each sample, in at least float32: `[n,
     groups, 1, 1, 1]` for NCHW, and `[n, 1, 1, groups, 1]` for NHWC.
+    Checked against PyTorch.
     """
     return GNTrainingReduceOutput(*_op_GNTrainingReduce(x, num_groups, owner_builder, node_name))
 
@@ -472,6 +489,7 @@ def GNTrainingUpdate(
 ) -> GNTrainingUpdateOutput:
     """Normalises `x` by the sums from GNTrainingReduce, with a `scale` and an `offset` for each group,
     and gives the mean and the biased variance. The inputs `mean` and `variance` take no part.
+    Checked against PyTorch.
     """
     return GNTrainingUpdateOutput(*_op_GNTrainingUpdate(
         x,
@@ -499,7 +517,9 @@ def SyncBNTrainingUpdate(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`(1 - momentum) * running_mean + momentum * mean`. It writes nothing in place."""
+    """`(1 - momentum) * running_mean + momentum * mean`. It writes nothing in place.
+    Checked against PyTorch.
+    """
     return _op_SyncBNTrainingUpdate(mean, running_mean, momentum, owner_builder, node_name)
 
 
@@ -530,6 +550,7 @@ def SyncBatchNormGatherStats(
     """The mean and `1 / sqrt(variance + eps)` of a whole batch, from a row of sums and a count for each
     device. `mean` and `variance` move toward them by `momentum`, in place and with the unbiased
     variance.
+    Checked against PyTorch.
     """
     return SyncBatchNormGatherStatsOutput(*_op_SyncBatchNormGatherStats(
         total_sum,
@@ -570,6 +591,7 @@ def SyncBatchNormGatherStatsWithCounts(
     """`1 / sqrt(variance + epsilon)` of a whole batch, from a row of statistics and counts for each
     device, the whole mean and the whole count; and `running_var` moved toward the unbiased variance
     by `momentum`, not in place.
+    It rests on its description alone, which its tests write out.
     """
     return SyncBatchNormGatherStatsWithCountsOutput(*_op_SyncBatchNormGatherStatsWithCounts(
         mean_all,

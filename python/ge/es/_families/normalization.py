@@ -52,6 +52,7 @@ def BatchNorm(
     inputs `mean` and `variance`. In training they are the batch's mean and biased variance,
     `batch_variance` is unbiased, and an `exponential_avg_factor` other than 1 blends the two
     batch outputs with the inputs. The reserve outputs are m, v and a single zero.
+    Checked against ONNX Runtime.
     """
     return BatchNormOutput(*_op_BatchNorm(
         x,
@@ -82,7 +83,9 @@ def BNInfer(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """BatchNorm for inference. The channels are on axis 1 unless the format of `x` puts them last."""
+    """BatchNorm for inference. The channels are on axis 1 unless the format of `x` puts them last.
+    Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
+    """
     return _op_BNInfer(x, scale, offset, mean, variance, epsilon, owner_builder, node_name)
 
 
@@ -104,6 +107,7 @@ def BNTrainingReduce(
 ) -> BNTrainingReduceOutput:
     """The sum and the sum of squares of each channel. The channels are on axis 1 unless the format
     of `x` puts them last.
+    It rests on its description alone, which its tests write out.
     """
     return BNTrainingReduceOutput(*_op_BNTrainingReduce(x, owner_builder, node_name))
 
@@ -137,6 +141,7 @@ def BNTrainingUpdate(
 ) -> BNTrainingUpdateOutput:
     """BatchNorm for training, from the sums of BNTrainingReduce. It moves `mean` and `variance` in
     place toward the batch's mean and unbiased variance by `factor`. `batch_variance` is biased.
+    Checked against ONNX Runtime.
     """
     return BNTrainingUpdateOutput(*_op_BNTrainingUpdate(
         x,
@@ -178,6 +183,7 @@ def LayerNorm(
     """Normalises over the axes from `begin_norm_axis` on (by default the whole tensor), then
     applies `gamma` and `beta`, which span the axes from `begin_params_axis` on. The mean and the
     biased variance keep the reduced axes with length 1.
+    It rests on its description alone, which its tests write out.
     """
     return LayerNormOutput(*_op_LayerNorm(
         x,
@@ -213,7 +219,9 @@ def LayerNormV3(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> LayerNormV3Output:
-    """As LayerNorm, but the third output is `1 / sqrt(variance + epsilon)`."""
+    """As LayerNorm, but the third output is `1 / sqrt(variance + epsilon)`.
+    It rests on its description alone, which its tests write out.
+    """
     return LayerNormV3Output(*_op_LayerNormV3(
         x,
         gamma,
@@ -249,6 +257,7 @@ def LayerNormV4(
 ) -> LayerNormV4Output:
     """PyTorch's layer norm over the trailing axes of shape `normalized_shape`, with the outputs of
     LayerNormV3.
+    Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
     """
     return LayerNormV4Output(*_op_LayerNormV4(
         x,
@@ -281,6 +290,7 @@ def RmsNorm(
 ) -> RmsNormOutput:
     """`x * rstd * gamma`, where `rstd = 1 / sqrt(mean(x * x) + epsilon)` over the trailing axes
     that `gamma` spans.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return RmsNormOutput(*_op_RmsNorm(x, gamma, epsilon, owner_builder, node_name))
 
@@ -305,7 +315,9 @@ def AddRmsNorm(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> AddRmsNormOutput:
-    """RmsNorm of `x = x1 + x2`, which is also returned."""
+    """RmsNorm of `x = x1 + x2`, which is also returned.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return AddRmsNormOutput(*_op_AddRmsNorm(x1, x2, gamma, epsilon, owner_builder, node_name))
 
 
@@ -335,6 +347,7 @@ def GroupNorm(
     """Normalises each of `num_groups` groups of channels in each sample. The statistics are
     `[samples, groups]`. The channels are on axis 1 unless the format of `x` puts them last:
     PyTorch's graphs leave `data_format` at NHWC over NCHW data, so it is not read.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return GroupNormOutput(*_op_GroupNorm(
         x,
@@ -372,7 +385,9 @@ def GroupNormV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> GroupNormV2Output:
-    """As GroupNorm, but the third output is `1 / sqrt(variance + eps)`."""
+    """As GroupNorm, but the third output is `1 / sqrt(variance + eps)`.
+    It rests on its description alone, which its tests write out.
+    """
     return GroupNormV2Output(*_op_GroupNormV2(
         x,
         gamma,
@@ -409,6 +424,7 @@ def InstanceNorm(
 ) -> InstanceNormOutput:
     """Normalises each channel of each sample. `data_format` says whether the channels are on axis 1
     or last. The statistics keep the reduced axes with length 1.
+    Checked against ONNX Runtime.
     """
     return InstanceNormOutput(*_op_InstanceNorm(
         x,
@@ -432,7 +448,9 @@ def L2Normalize(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x / sqrt(max(sum(x * x), eps))`, summing over `axis`. An empty `axis` sums nothing."""
+    """`x / sqrt(max(sum(x * x), eps))`, summing over `axis`. An empty `axis` sums nothing.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_L2Normalize(x, axis, eps, owner_builder, node_name)
 
 
@@ -453,6 +471,7 @@ def LRN(
     """`x / (bias + alpha * s) ^ beta`, where s sums the squares up to `depth_radius` channels to
     each side. The channels are on axis 1 unless the format of `x` puts them last. Only
     ACROSS_CHANNELS runs.
+    Checked against ONNX Runtime.
     """
     return _op_LRN(x, depth_radius, bias, alpha, beta, norm_region, owner_builder, node_name)
 
@@ -468,7 +487,9 @@ def MVNV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`(x - mean) / (sqrt(variance) + eps)` over `axes`. An empty list stands for all."""
+    """`(x - mean) / (sqrt(variance) + eps)` over `axes`. An empty list stands for all.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_MVNV2(x, eps, axes, owner_builder, node_name)
 
 

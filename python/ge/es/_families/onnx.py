@@ -43,6 +43,7 @@ def OnnxConv(
     `pads` lists all the befores and then all the afters, unless `auto_pad` is VALID, SAME_UPPER or
     SAME_LOWER. 8-bit integers give int32, with the zero points (of `filter`, one or one an output
     channel) subtracted first.
+    Checked against ONNX Runtime.
     """
     return _op_OnnxConv(
         x,
@@ -82,6 +83,7 @@ def OnnxConvTranspose(
 ) -> TensorHolder:
     """The transpose of OnnxConv, with a filter of `[c, out / group, ...]`. `output_shape`, if given,
     decides the padding.
+    Checked against ONNX Runtime.
     """
     return _op_OnnxConvTranspose(
         x,
@@ -117,6 +119,7 @@ def OnnxMaxPool(
 ) -> TensorHolder:
     """The maximum of each window of `[n, c, ...]`, padded as in OnnxConv. With `ceil_mode`, a last
     partial window counts unless it starts in the padding.
+    Checked against ONNX Runtime.
     """
     return _op_OnnxMaxPool(
         x,
@@ -156,6 +159,7 @@ def OnnxMaxPoolWithIndices(
 ) -> OnnxMaxPoolWithIndicesOutput:
     """OnnxMaxPool, and the position of each first maximum in the flattened `x`. With `storage_order`
     1, the spatial axes are counted in column-major order.
+    Checked against ONNX Runtime.
     """
     return OnnxMaxPoolWithIndicesOutput(*_op_OnnxMaxPoolWithIndices(
         x,
@@ -189,6 +193,7 @@ def OnnxAveragePool(
 ) -> TensorHolder:
     """The mean of each window of OnnxMaxPool. `count_include_pad` counts the padding, but not what
     `ceil_mode` adds to it.
+    Checked against ONNX Runtime.
     """
     return _op_OnnxAveragePool(
         x,
@@ -220,7 +225,9 @@ def OnnxLpPool(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The `p`-norm of each window of OnnxMaxPool."""
+    """The `p`-norm of each window of OnnxMaxPool.
+    Checked against ONNX Runtime.
+    """
     return _op_OnnxLpPool(
         x,
         kernel_shape,
@@ -253,6 +260,7 @@ def OnnxQuantizeLinear(
     """`round(x / scale) + zero_point`, with ties to even, saturated to the type of `zero_point`, or
     else `output_dtype`. There is one scale, one for each position on `axis`, or one for each
     `block_size` positions. The division is in `precision`, and by default in the type of `scale`.
+    Checked against ONNX Runtime.
     """
     return _op_OnnxQuantizeLinear(
         x,
@@ -283,6 +291,7 @@ def OnnxDequantizeLinear(
 ) -> TensorHolder:
     """`(x - zero_point) * scale`, laid out as in OnnxQuantizeLinear. The result has the type of
     `scale`, unless `output_dtype` is set.
+    Checked against ONNX Runtime.
     """
     return _op_OnnxDequantizeLinear(
         x,
@@ -313,7 +322,9 @@ def OnnxDynamicQuantizeLinear(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> OnnxDynamicQuantizeLinearOutput:
-    """Quantises `x` to uint8 with the scale and zero point that span its values and 0."""
+    """Quantises `x` to uint8 with the scale and zero point that span its values and 0.
+    Checked against ONNX Runtime.
+    """
     return OnnxDynamicQuantizeLinearOutput(*_op_OnnxDynamicQuantizeLinear(
         x,
         owner_builder,
@@ -335,6 +346,7 @@ def OnnxMatMulInteger(
 ) -> TensorHolder:
     """`(a - a_zero_point) @ (b - b_zero_point)` in int32, as `numpy.matmul`. A vector of zero points
     has one for each row of `a`, or each column of `b`.
+    It rests on its description alone, which its tests write out.
     """
     return _op_OnnxMatMulInteger(a, b, a_zero_point, b_zero_point, owner_builder, node_name)
 
@@ -350,7 +362,9 @@ def OnnxGatherND(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """GatherNd with negative coordinates, where `x` and `indices` share their first `batch_dims` axes."""
+    """GatherNd with negative coordinates, where `x` and `indices` share their first `batch_dims` axes.
+    Checked against ONNX Runtime.
+    """
     return _op_OnnxGatherND(x, indices, batch_dims, owner_builder, node_name)
 
 
@@ -366,7 +380,9 @@ def OnnxScatterND(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """TensorScatterUpdate with a `reduction`: `none`, `add`, `mul`, `max` or `min`."""
+    """TensorScatterUpdate with a `reduction`: `none`, `add`, `mul`, `max` or `min`.
+    Checked against ONNX Runtime.
+    """
     return _op_OnnxScatterND(x, indices, updates, reduction, owner_builder, node_name)
 
 
@@ -385,6 +401,7 @@ def OnnxTensorScatter(
 ) -> TensorHolder:
     """What Scatter would leave in `var`, which stays as it is. The offsets are 0 by default, and in
     `mode` circular the positions wrap.
+    Checked against ONNX Runtime.
     """
     return _op_OnnxTensorScatter(var, updates, indices, axis, mode, owner_builder, node_name)
 
@@ -402,6 +419,7 @@ def OnnxCenterCropPad(
 ) -> TensorHolder:
     """Crops `x`, or pads it with zeros, equally at both ends, until its `axes` (by default all)
     have the lengths `shape`.
+    It rests on its description alone, which its tests write out.
     """
     return _op_OnnxCenterCropPad(x, shape, axes, owner_builder, node_name)
 
@@ -417,7 +435,9 @@ def OnnxTrilu(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Triu, or without `upper` Tril, with the diagonal as a tensor."""
+    """Triu, or without `upper` Tril, with the diagonal as a tensor.
+    Checked against ONNX Runtime.
+    """
     return _op_OnnxTrilu(x, k, upper, owner_builder, node_name)
 
 
@@ -432,7 +452,9 @@ def OnnxEyeLike(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Ones on diagonal `k` of a matrix with the shape of `x`, and by default its type."""
+    """Ones on diagonal `k` of a matrix with the shape of `x`, and by default its type.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_OnnxEyeLike(x, k, dtype, owner_builder, node_name)
 
 
@@ -451,6 +473,7 @@ def OnnxGroupedMatMul(
 ) -> TensorHolder:
     """`y[i, j] = x[i] @ weights[groups[i, j]] + bias[groups[i, j]]`. `transB` transposes each
     matrix.
+    It rests on its description alone, which its tests write out.
     """
     return _op_OnnxGroupedMatMul(x, weights, groups, bias, transB, owner_builder, node_name)
 
@@ -478,6 +501,7 @@ def OnnxDropout(
     """In `training_mode`, zeroes each element with probability `ratio` (by default a half) and
     divides the rest by `1 - ratio`. `mask` is true where one is kept. It is seeded as
     RandomUniform is.
+    It rests on its description alone, which its tests write out.
     """
     return OnnxDropoutOutput(*_op_OnnxDropout(
         x,
@@ -506,6 +530,7 @@ def OnnxMaxUnpool(
 ) -> TensorHolder:
     """Writes `x` into zeros at `indices`, which are positions in the flattened result. Its shape is
     `output_shape`, or else the least that pools to the shape of `x`.
+    Checked against ONNX Runtime.
     """
     return _op_OnnxMaxUnpool(
         x,
@@ -533,7 +558,9 @@ def OnnxCol2Im(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Sums sliding blocks, the columns of `[n, channels * block cells, blocks]`, back into images."""
+    """Sums sliding blocks, the columns of `[n, channels * block cells, blocks]`, back into images.
+    Checked against ONNX Runtime.
+    """
     return _op_OnnxCol2Im(
         x,
         image_shape,
@@ -569,6 +596,7 @@ def OnnxCausalConvWithState(
 ) -> OnnxCausalConvWithStateOutput:
     """Filters each channel of `[n, c, length]` with its row of `[c, 1, taps]`, looking only back, into
     `past_state` or zeros. `present_state` is the next call's. `activation` is none or silu.
+    It rests on its description alone, which its tests write out.
     """
     return OnnxCausalConvWithStateOutput(*_op_OnnxCausalConvWithState(
         x,
@@ -619,6 +647,7 @@ def OnnxAttention(
     width]` with the head counts given. `attn_mask` is added to the scores, or is true where a key
     is seen. A query that sees no key gives zeros. A `scale` of 0 means `1 / sqrt(width)`. The last
     output is the scores: scaled (mode 0), capped (1), masked (2) or normalised (3).
+    It rests on its description alone, which its tests write out.
     """
     return OnnxAttentionOutput(*_op_OnnxAttention(
         query,
@@ -660,6 +689,7 @@ def OnnxRotaryEmbedding(
     """Rotates pairs among the first `rotary_embedding_dim` elements (0 for all) of each head of `x`,
     laid out as in OnnxAttention. The tables have one row a position, which `position_ids` picks if
     given. A pair is two neighbours if `interleaved`, and otherwise one element of each half.
+    Checked against ONNX Runtime.
     """
     return _op_OnnxRotaryEmbedding(
         x,
@@ -687,6 +717,7 @@ def OnnxAffineGrid(
 ) -> TensorHolder:
     """The grid for GridSample that moves images of `size` (`[n, c, ...]`) by the affine matrices
     `theta`.
+    Checked against ONNX Runtime.
     """
     return _op_OnnxAffineGrid(theta, size, align_corners, owner_builder, node_name)
 
@@ -700,7 +731,9 @@ def OnnxDet(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The determinant of each matrix in the last two axes."""
+    """The determinant of each matrix in the last two axes.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_OnnxDet(x, owner_builder, node_name)
 
 
@@ -714,7 +747,9 @@ def OnnxLogCumSumExp(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`log(cumsum(exp(x)))` along `axis`, without overflow."""
+    """`log(cumsum(exp(x)))` along `axis`, without overflow.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_OnnxLogCumSumExp(x, axis, owner_builder, node_name)
 
 
@@ -734,6 +769,7 @@ def OnnxDFT(
     """The discrete Fourier transform along `axis`, cut or padded to `dft_length`. The last axis holds
     the real part and, if there is one, the imaginary part. `onesided` keeps half of the spectrum of
     a real signal, or inverts such a half. It is computed in float64, at any length up to 2^30.
+    It rests on its description alone, which its tests write out.
     """
     return _op_OnnxDFT(x, axis, dft_length, inverse, onesided, owner_builder, node_name)
 
@@ -753,6 +789,7 @@ def OnnxSTFT(
 ) -> TensorHolder:
     """OnnxDFT of each frame of `[batch, samples, 1 or 2]`, times `window`, as `[batch, frames, bins, 2]`.
     A real signal may lack the last axis. A frame is as long as the window, or else the signal.
+    It rests on its description alone, which its tests write out.
     """
     return _op_OnnxSTFT(
         signal,
@@ -779,6 +816,7 @@ def OnnxCosineWindow(
 ) -> TensorHolder:
     """The sum of `weights[k] * cos(k * angle)`, where the angle makes one turn in `size` steps, or one
     fewer unless `periodic`. Hann's window has the weights 0.5 and -0.5.
+    It rests on its description alone, which its tests write out.
     """
     return _op_OnnxCosineWindow(size, weights, periodic, output_datatype, owner_builder, node_name)
 
@@ -799,6 +837,7 @@ def OnnxMelWeightMatrix(
 ) -> TensorHolder:
     """`[dft_length / 2 + 1, num_mel_bins]`: triangles whose corners are equally spaced in mels, and then
     rounded down to a bin.
+    Checked against ONNX Runtime.
     """
     return _op_OnnxMelWeightMatrix(
         num_mel_bins,
@@ -832,6 +871,7 @@ def OnnxRoiAlign(
     """ROIAlign with each region's image in `batch_indices`. `half_pixel` takes half a pixel off the
     scaled boxes, and `output_half_pixel` makes their sides at least one pixel. `mode` max takes the
     largest of the four weighted pixels of any sample, as ONNX does.
+    Checked against ONNX Runtime.
     """
     return _op_OnnxRoiAlign(
         x,
@@ -880,6 +920,7 @@ def OnnxLinearAttention(
     value width]`. Each step adds its key times its value. The gated rules first multiply the state by
     `exp(decay)`, and the delta rules add `beta` times what the state gets wrong of the value. A `scale`
     of 0 means `1 / sqrt(key width)`. `states` has every step's state if `output_states`, or else none.
+    It rests on its description alone, which its tests write out.
     """
     return OnnxLinearAttentionOutput(*_op_OnnxLinearAttention(
         query,
@@ -918,6 +959,7 @@ def OnnxLoop(
     number, `cond`, `carried` and `whole`. It gives the next `cond`, the next `carried`, and then items.
     The outputs are the last `carried`, and then each item stacked along a new first axis. `empty`
     are the stacks of no passes, which are needed only if data decides the items' shapes.
+    It rests on its description alone, which its tests write out.
     """
     return _op_OnnxLoop(
         limit,
@@ -961,6 +1003,7 @@ def OnnxRNN(
 ) -> OnnxRNNOutput:
     """A plain recurrent layer, with the operands of CommonGRU and one gate, which is a tanh by
     default.
+    Checked against ONNX Runtime.
     """
     return OnnxRNNOutput(*_op_OnnxRNN(
         x,
@@ -1004,6 +1047,7 @@ def OnnxResize(
     """Resize, where the lists may cover only `axes`. `antialias` widens the filter when shrinking.
     `keep_aspect_ratio_policy` is stretch, or not_larger or not_smaller for one scale that fits
     `sizes`.
+    It rests on its description alone, which its tests write out.
     """
     return _op_OnnxResize(
         x,

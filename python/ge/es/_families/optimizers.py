@@ -35,6 +35,7 @@ def ApplyGradientDescent(
     """A step of gradient descent: `var -= alpha * delta`. Like every optimiser, it takes floats, and
     settings of one element each. It overwrites each variable or `RefData` that holds its state, even
     one for which it has no output; any other tensor counts as a copy. `use_locking` changes nothing.
+    Checked against TensorFlow.
     """
     return _op_ApplyGradientDescent(var, alpha, delta, use_locking, owner_builder, node_name)
 
@@ -55,6 +56,7 @@ def ApplyProximalGradientDescent(
 ) -> TensorHolder:
     """`ApplyGradientDescent`, after which `var` moves toward 0 by `alpha * l1` and is divided by `1 +
     alpha * l2`.
+    Checked against TensorFlow.
     """
     return _op_ApplyProximalGradientDescent(
         var,
@@ -85,6 +87,7 @@ def ApplyMomentum(
 ) -> TensorHolder:
     """`accum = momentum * accum + grad`, and then `var -= lr * accum` or, with `use_nesterov`, `var -=
     lr * (momentum * accum + grad)`. Overwrites `var` and `accum`.
+    Checked against TensorFlow.
     """
     return _op_ApplyMomentum(
         var,
@@ -121,7 +124,9 @@ def ApplyMomentumD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> ApplyMomentumDOutput:
-    """`ApplyMomentum` with outputs for all its state."""
+    """`ApplyMomentum` with outputs for all its state.
+    Checked against TensorFlow.
+    """
     return ApplyMomentumDOutput(*_op_ApplyMomentumD(
         var,
         accum,
@@ -152,6 +157,7 @@ def ApplyKerasMomentum(
 ) -> TensorHolder:
     """`accum = momentum * accum - lr * grad`, and then `var += accum` or, with `use_nesterov`, `var +=
     momentum * accum - lr * grad`. Overwrites `var` and `accum`.
+    Checked against TensorFlow.
     """
     return _op_ApplyKerasMomentum(
         var,
@@ -188,7 +194,9 @@ def ApplyKerasMomentumD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> ApplyKerasMomentumDOutput:
-    """`ApplyKerasMomentum` with outputs for all its state."""
+    """`ApplyKerasMomentum` with outputs for all its state.
+    Checked against TensorFlow.
+    """
     return ApplyKerasMomentumDOutput(*_op_ApplyKerasMomentumD(
         var,
         accum,
@@ -225,7 +233,9 @@ def FusedMulApplyMomentum(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> FusedMulApplyMomentumOutput:
-    """`ApplyMomentumD` with the gradient `x1 * x2`, where `x2` has one element."""
+    """`ApplyMomentumD` with the gradient `x1 * x2`, where `x2` has one element.
+    Checked against TensorFlow.
+    """
     return FusedMulApplyMomentumOutput(*_op_FusedMulApplyMomentum(
         var,
         accum,
@@ -263,7 +273,9 @@ def FusedMulApplyKerasMomentum(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> FusedMulApplyKerasMomentumOutput:
-    """`ApplyKerasMomentumD` with the gradient `x1 * x2`, where `x2` has one element."""
+    """`ApplyKerasMomentumD` with the gradient `x1 * x2`, where `x2` has one element.
+    Checked against TensorFlow.
+    """
     return FusedMulApplyKerasMomentumOutput(*_op_FusedMulApplyKerasMomentum(
         var,
         accum,
@@ -305,6 +317,7 @@ def FusedMulApplyMomentumExtern(
 ) -> FusedMulApplyMomentumExternOutput:
     """`FusedMulApplyMomentum` that also overwrites `var_copy` with the new `var`, rounded to its own
     type.
+    Checked against TensorFlow.
     """
     return FusedMulApplyMomentumExternOutput(*_op_FusedMulApplyMomentumExtern(
         var,
@@ -341,6 +354,7 @@ def SGD(
     """A step of PyTorch's `SGD`. `stat` starts as ones, which mark the first step: `accum` then becomes
     the gradient, and `stat` zeros. Unless `momentum` is positive, neither changes. Overwrites
     `parameters`, `accum` and `stat`.
+    Checked against PyTorch.
     """
     return _op_SGD(
         parameters,
@@ -381,6 +395,7 @@ def ApplyAdam(
     and `beta2`. Then `var -= lr * sqrt(1 - beta2_power) / (1 - beta1_power) * m / (sqrt(v) +
     epsilon)`; with `use_nesterov`, `m` there takes in `grad` once more. Advancing the powers is left
     to the graph. Overwrites `var`, `m` and `v`.
+    Checked against TensorFlow.
     """
     return _op_ApplyAdam(
         var,
@@ -428,7 +443,9 @@ def ApplyAdamD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> ApplyAdamDOutput:
-    """`ApplyAdam` with outputs for all its state."""
+    """`ApplyAdam` with outputs for all its state.
+    Checked against TensorFlow.
+    """
     return ApplyAdamDOutput(*_op_ApplyAdamD(
         var,
         m,
@@ -467,6 +484,7 @@ def ApplyAdaMax(
 ) -> TensorHolder:
     """`ApplyAdam` with `v = max(beta2 * v, abs(grad))` and `var -= lr / (1 - beta1_power) * m / (v +
     epsilon)`.
+    Checked against TensorFlow.
     """
     return _op_ApplyAdaMax(
         var,
@@ -510,7 +528,9 @@ def ApplyAdaMaxD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> ApplyAdaMaxDOutput:
-    """`ApplyAdaMax` with outputs for all its state."""
+    """`ApplyAdaMax` with outputs for all its state.
+    Checked against TensorFlow.
+    """
     return ApplyAdaMaxDOutput(*_op_ApplyAdaMaxD(
         var,
         m,
@@ -549,6 +569,7 @@ def ApplyAdamWithAmsgrad(
 ) -> TensorHolder:
     """`ApplyAdam` that divides by the root of `vhat`, the greatest `v` so far. Overwrites `var`, `m`,
     `v` and `vhat`.
+    Checked against TensorFlow.
     """
     return _op_ApplyAdamWithAmsgrad(
         var,
@@ -599,6 +620,7 @@ def ApplyAdamWithAmsgradD(
 ) -> ApplyAdamWithAmsgradDOutput:
     """`ApplyAdamWithAmsgrad` with outputs for all its state, and attributes for `beta1`, `beta2` and
     `epsilon`.
+    Checked against TensorFlow.
     """
     return ApplyAdamWithAmsgradDOutput(*_op_ApplyAdamWithAmsgradD(
         var,
@@ -647,7 +669,9 @@ def ApplyAdamWithAmsgradV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> ApplyAdamWithAmsgradV2Output:
-    """`ApplyAdamWithAmsgrad` with outputs for all its state."""
+    """`ApplyAdamWithAmsgrad` with outputs for all its state.
+    Checked against TensorFlow.
+    """
     return ApplyAdamWithAmsgradV2Output(*_op_ApplyAdamWithAmsgradV2(
         var,
         m,
@@ -684,6 +708,7 @@ def ApplyAddSign(
 ) -> TensorHolder:
     """`m` is a moving average of `grad` that decays by `beta`, and `var -= lr * grad * (alpha +
     sign_decay * sign(grad) * sign(m))`. Overwrites `var` and `m`.
+    Checked against TensorFlow.
     """
     return _op_ApplyAddSign(
         var,
@@ -722,7 +747,9 @@ def ApplyAddSignD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> ApplyAddSignDOutput:
-    """`ApplyAddSign` with outputs for all its state."""
+    """`ApplyAddSign` with outputs for all its state.
+    Checked against TensorFlow.
+    """
     return ApplyAddSignDOutput(*_op_ApplyAddSignD(
         var,
         m,
@@ -753,7 +780,9 @@ def ApplyPowerSign(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`ApplyAddSign` with `var -= lr * grad * exp(logbase * sign_decay * sign(grad) * sign(m))`."""
+    """`ApplyAddSign` with `var -= lr * grad * exp(logbase * sign_decay * sign(grad) * sign(m))`.
+    Checked against TensorFlow.
+    """
     return _op_ApplyPowerSign(
         var,
         m,
@@ -791,7 +820,9 @@ def ApplyPowerSignD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> ApplyPowerSignDOutput:
-    """`ApplyPowerSign` with outputs for all its state."""
+    """`ApplyPowerSign` with outputs for all its state.
+    Checked against TensorFlow.
+    """
     return ApplyPowerSignDOutput(*_op_ApplyPowerSignD(
         var,
         m,
@@ -825,6 +856,7 @@ def ApplyRMSProp(
 ) -> TensorHolder:
     """`ms` is a moving average of the squared `grad` that decays by `rho`. Then `mom = momentum * mom +
     lr * grad / sqrt(ms + epsilon)` and `var -= mom`. Overwrites `var`, `ms` and `mom`.
+    Checked against TensorFlow.
     """
     return _op_ApplyRMSProp(
         var,
@@ -868,6 +900,7 @@ def ApplyRMSPropD(
 ) -> ApplyRMSPropDOutput:
     """`ApplyRMSProp` with outputs for all its state, and attributes for `rho`, `momentum` and
     `epsilon`.
+    Checked against TensorFlow.
     """
     return ApplyRMSPropDOutput(*_op_ApplyRMSPropD(
         var,
@@ -904,6 +937,7 @@ def ApplyCenteredRMSProp(
 ) -> TensorHolder:
     """`ApplyRMSProp` that also keeps `mg`, a moving average of `grad`, and takes `mg * mg` from `ms`
     under the root. Overwrites `var`, `mg`, `ms` and `mom`.
+    Checked against TensorFlow.
     """
     return _op_ApplyCenteredRMSProp(
         var,
@@ -948,7 +982,9 @@ def ApplyCenteredRMSPropD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> ApplyCenteredRMSPropDOutput:
-    """`ApplyCenteredRMSProp` with outputs for all its state."""
+    """`ApplyCenteredRMSProp` with outputs for all its state.
+    Checked against TensorFlow.
+    """
     return ApplyCenteredRMSPropDOutput(*_op_ApplyCenteredRMSPropD(
         var,
         mg,
@@ -981,6 +1017,7 @@ def ApplyAdagrad(
 ) -> TensorHolder:
     """`accum += grad * grad` if `update_slots`, and then `var -= lr * grad / sqrt(accum)`. Overwrites
     `var` and `accum`.
+    Checked against TensorFlow.
     """
     return _op_ApplyAdagrad(
         var,
@@ -1015,7 +1052,9 @@ def ApplyAdagradD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> ApplyAdagradDOutput:
-    """`ApplyAdagrad` with outputs for all its state."""
+    """`ApplyAdagrad` with outputs for all its state.
+    Checked against TensorFlow.
+    """
     return ApplyAdagradDOutput(*_op_ApplyAdagradD(
         var,
         accum,
@@ -1043,7 +1082,9 @@ def ApplyAdagradV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`ApplyAdagrad` that divides by `sqrt(accum) + epsilon`."""
+    """`ApplyAdagrad` that divides by `sqrt(accum) + epsilon`.
+    Checked against TensorFlow.
+    """
     return _op_ApplyAdagradV2(
         var,
         accum,
@@ -1079,7 +1120,9 @@ def ApplyAdagradV2D(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> ApplyAdagradV2DOutput:
-    """`ApplyAdagradV2` with outputs for all its state, and an attribute for `epsilon`."""
+    """`ApplyAdagradV2` with outputs for all its state, and an attribute for `epsilon`.
+    Checked against TensorFlow.
+    """
     return ApplyAdagradV2DOutput(*_op_ApplyAdagradV2D(
         var,
         accum,
@@ -1110,6 +1153,7 @@ def ApplyProximalAdagrad(
 ) -> TensorHolder:
     """`accum += grad * grad`, and then `ApplyProximalGradientDescent` at the rate `lr / sqrt(accum)`.
     Overwrites `var` and `accum`.
+    Checked against TensorFlow.
     """
     return _op_ApplyProximalAdagrad(
         var,
@@ -1146,7 +1190,9 @@ def ApplyProximalAdagradD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> ApplyProximalAdagradDOutput:
-    """`ApplyProximalAdagrad` with outputs for all its state."""
+    """`ApplyProximalAdagrad` with outputs for all its state.
+    Checked against TensorFlow.
+    """
     return ApplyProximalAdagradDOutput(*_op_ApplyProximalAdagradD(
         var,
         accum,
@@ -1180,6 +1226,7 @@ def ApplyAdagradDA(
     """Adds `grad` and its square to the accumulators `G` and `S`. With `t = global_step`, `var` becomes
     `-lr * G / (l2 * t * lr + sqrt(S))`, where `G` is first moved toward 0 by `l1 * t`. Overwrites
     all three.
+    Checked against TensorFlow.
     """
     return _op_ApplyAdagradDA(
         var,
@@ -1221,7 +1268,9 @@ def ApplyAdagradDAD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> ApplyAdagradDADOutput:
-    """`ApplyAdagradDA` with outputs for all its state."""
+    """`ApplyAdagradDA` with outputs for all its state.
+    Checked against TensorFlow.
+    """
     return ApplyAdagradDADOutput(*_op_ApplyAdagradDAD(
         var,
         gradient_accumulator,
@@ -1256,6 +1305,7 @@ def ApplyAdadelta(
     """`accum` and `accum_update` are moving averages, which decay by `rho`, of the squares of `grad`
     and of `u = grad * sqrt(accum_update + epsilon) / sqrt(accum + epsilon)`. Then `var -= lr * u`.
     Overwrites `var`, `accum` and `accum_update`.
+    Checked against TensorFlow.
     """
     return _op_ApplyAdadelta(
         var,
@@ -1295,7 +1345,9 @@ def ApplyAdadeltaD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> ApplyAdadeltaDOutput:
-    """`ApplyAdadelta` with outputs for all its state."""
+    """`ApplyAdadelta` with outputs for all its state.
+    Checked against TensorFlow.
+    """
     return ApplyAdadeltaDOutput(*_op_ApplyAdadeltaD(
         var,
         accum,
@@ -1330,6 +1382,7 @@ def ApplyFtrl(
     """A step of FTRL-proximal. With `r = accum ^ -lr_power / lr`: `accum += grad * grad`, `linear`
     gains `grad` less `var` times the growth of `r`, and `var` becomes `-linear / (r + 2 * l2)`,
     where `linear` is first moved toward 0 by `l1`. Overwrites `var`, `accum` and `linear`.
+    Checked against TensorFlow.
     """
     return _op_ApplyFtrl(
         var,
@@ -1371,7 +1424,9 @@ def ApplyFtrlD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> ApplyFtrlDOutput:
-    """`ApplyFtrl` with outputs for all its state."""
+    """`ApplyFtrl` with outputs for all its state.
+    Checked against TensorFlow.
+    """
     return ApplyFtrlDOutput(*_op_ApplyFtrlD(
         var,
         accum,
@@ -1405,7 +1460,9 @@ def ApplyFtrlV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`ApplyFtrl` in which `linear` also gains `2 * l2_shrinkage * var`."""
+    """`ApplyFtrl` in which `linear` also gains `2 * l2_shrinkage * var`.
+    Checked against TensorFlow.
+    """
     return _op_ApplyFtrlV2(
         var,
         accum,
@@ -1448,7 +1505,9 @@ def ApplyFtrlV2D(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> ApplyFtrlV2DOutput:
-    """`ApplyFtrlV2` with outputs for all its state."""
+    """`ApplyFtrlV2` with outputs for all its state.
+    Checked against TensorFlow.
+    """
     return ApplyFtrlV2DOutput(*_op_ApplyFtrlV2D(
         var,
         accum,
@@ -1489,6 +1548,7 @@ def SparseApplyAdagrad(
 ) -> SparseApplyAdagradOutput:
     """`ApplyAdagrad` on the rows that the vector `indices` lists, each with its row of `grad`. A row
     that is listed again takes another step. An index out of range fails the run.
+    Checked against TensorFlow.
     """
     return SparseApplyAdagradOutput(*_op_SparseApplyAdagrad(
         var,
@@ -1525,7 +1585,9 @@ def SparseApplyAdagradD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> SparseApplyAdagradDOutput:
-    """`SparseApplyAdagrad` with an attribute for `lr`."""
+    """`SparseApplyAdagrad` with an attribute for `lr`.
+    Checked against TensorFlow.
+    """
     return SparseApplyAdagradDOutput(*_op_SparseApplyAdagradD(
         var,
         accum,
@@ -1564,6 +1626,7 @@ def SparseApplyAdagradV2(
 ) -> SparseApplyAdagradV2Output:
     """`ApplyAdagradV2` on the rows that the vector `indices` lists, each with its row of `grad`. A row
     that is listed again takes another step. An index out of range fails the run.
+    Checked against TensorFlow.
     """
     return SparseApplyAdagradV2Output(*_op_SparseApplyAdagradV2(
         var,
@@ -1602,7 +1665,9 @@ def SparseApplyAdagradV2D(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> SparseApplyAdagradV2DOutput:
-    """`SparseApplyAdagradV2` with attributes for `lr` and `epsilon`."""
+    """`SparseApplyAdagradV2` with attributes for `lr` and `epsilon`.
+    Checked against TensorFlow.
+    """
     return SparseApplyAdagradV2DOutput(*_op_SparseApplyAdagradV2D(
         var,
         accum,
@@ -1642,6 +1707,7 @@ def SparseApplyProximalAdagrad(
 ) -> SparseApplyProximalAdagradOutput:
     """`ApplyProximalAdagrad` on the rows that the vector `indices` lists, each with its row of `grad`.
     A row that is listed again takes another step. An index out of range fails the run.
+    Checked against TensorFlow.
     """
     return SparseApplyProximalAdagradOutput(*_op_SparseApplyProximalAdagrad(
         var,
@@ -1680,7 +1746,9 @@ def SparseApplyProximalAdagradD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> SparseApplyProximalAdagradDOutput:
-    """The same as `SparseApplyProximalAdagrad`."""
+    """The same as `SparseApplyProximalAdagrad`.
+    Checked against TensorFlow.
+    """
     return SparseApplyProximalAdagradDOutput(*_op_SparseApplyProximalAdagradD(
         var,
         accum,
@@ -1722,6 +1790,7 @@ def SparseApplyAdadelta(
 ) -> SparseApplyAdadeltaOutput:
     """`ApplyAdadelta` on the rows that the vector `indices` lists, each with its row of `grad`. A row
     that is listed again takes another step. An index out of range fails the run.
+    Checked against TensorFlow.
     """
     return SparseApplyAdadeltaOutput(*_op_SparseApplyAdadelta(
         var,
@@ -1763,7 +1832,9 @@ def SparseApplyAdadeltaD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> SparseApplyAdadeltaDOutput:
-    """`SparseApplyAdadelta` with an attribute for `epsilon`."""
+    """`SparseApplyAdadelta` with an attribute for `epsilon`.
+    Checked against TensorFlow.
+    """
     return SparseApplyAdadeltaDOutput(*_op_SparseApplyAdadeltaD(
         var,
         accum,
@@ -1807,6 +1878,7 @@ def SparseApplyRMSProp(
 ) -> SparseApplyRMSPropOutput:
     """`ApplyRMSProp` on the rows that the vector `indices` lists, each with its row of `grad`. A row
     that is listed again takes another step. An index out of range fails the run.
+    Checked against TensorFlow.
     """
     return SparseApplyRMSPropOutput(*_op_SparseApplyRMSProp(
         var,
@@ -1850,7 +1922,9 @@ def SparseApplyRMSPropD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> SparseApplyRMSPropDOutput:
-    """`SparseApplyRMSProp` with attributes for `rho`, `momentum` and `epsilon`."""
+    """`SparseApplyRMSProp` with attributes for `rho`, `momentum` and `epsilon`.
+    Checked against TensorFlow.
+    """
     return SparseApplyRMSPropDOutput(*_op_SparseApplyRMSPropD(
         var,
         ms,
@@ -1895,6 +1969,7 @@ def SparseApplyFtrl(
 ) -> SparseApplyFtrlOutput:
     """`ApplyFtrl` on the rows that the vector `indices` lists, each with its row of `grad`. A row that
     is listed again takes another step. An index out of range fails the run.
+    Checked against TensorFlow.
     """
     return SparseApplyFtrlOutput(*_op_SparseApplyFtrl(
         var,
@@ -1938,7 +2013,9 @@ def SparseApplyFtrlD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> SparseApplyFtrlDOutput:
-    """`SparseApplyFtrl` with attributes for its settings."""
+    """`SparseApplyFtrl` with attributes for its settings.
+    Checked against TensorFlow.
+    """
     return SparseApplyFtrlDOutput(*_op_SparseApplyFtrlD(
         var,
         accum,
@@ -1984,6 +2061,7 @@ def SparseApplyFtrlV2(
 ) -> SparseApplyFtrlV2Output:
     """`ApplyFtrlV2` on the rows that the vector `indices` lists, each with its row of `grad`. A row
     that is listed again takes another step. An index out of range fails the run.
+    Checked against TensorFlow.
     """
     return SparseApplyFtrlV2Output(*_op_SparseApplyFtrlV2(
         var,
@@ -2029,7 +2107,9 @@ def SparseApplyFtrlV2D(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> SparseApplyFtrlV2DOutput:
-    """`SparseApplyFtrlV2` with attributes for its settings."""
+    """`SparseApplyFtrlV2` with attributes for its settings.
+    Checked against TensorFlow.
+    """
     return SparseApplyFtrlV2DOutput(*_op_SparseApplyFtrlV2D(
         var,
         accum,

@@ -49,6 +49,7 @@ def AllGatherMatmul(
     `bias`. The flags transpose first. `gather_out` is the joined matrix, or empty without
     `is_gather_out`. A `rank_size` of 0 stands for the group's size. A `gather_index` other than 0 is
     refused.
+    It rests on its description alone, which its tests write out.
     """
     return AllGatherMatmulOutput(*_op_AllGatherMatmul(
         x1,
@@ -103,6 +104,7 @@ def AllGatherMatmulV2(
     """AllGatherMatmul, which also takes int8 operands. Their product is multiplied by `x1_scale`, one a
     row and gathered too, and by `x2_scale`, one a column, and has the type `y_dtype`. `amax_out` is
     empty. 8-bit floats, scales by block, `quant_scale` and `is_amax_out` are refused.
+    It rests on its description alone, which its tests write out.
     """
     return AllGatherMatmulV2Output(*_op_AllGatherMatmulV2(
         x1,
@@ -148,6 +150,7 @@ def MatmulReduceScatter(
     """Reduces each rank's `x1 @ x2 + bias` over `group`, and cuts that into equal blocks of rows, of
     which rank r keeps block r. So every rank adds its own `bias`. A `rank_size` of 0 stands for the
     group's size.
+    It rests on its description alone, which its tests write out.
     """
     return _op_MatmulReduceScatter(
         x1,
@@ -198,6 +201,7 @@ def MatmulReduceScatterV2(
 ) -> MatmulReduceScatterV2Output:
     """MatmulReduceScatter with the int8 operands and the refusals of AllGatherMatmulV2. A `bias` other
     than zeros is refused too, for it is not known whether it counts once or on every rank.
+    It rests on its description alone, which its tests write out.
     """
     return MatmulReduceScatterV2Output(*_op_MatmulReduceScatterV2(
         x1,
@@ -247,6 +251,7 @@ def MatmulAllReduce(
     WeightQuantBatchMatmulV2. With an int8 `x1`, the sums and an int32 `bias` are multiplied by
     `dequant_scale`, and the result is bfloat16 if that is, and otherwise float16. 4-bit weights are
     refused.
+    It rests on its description alone, which its tests write out.
     """
     return _op_MatmulAllReduce(
         x1,
@@ -299,6 +304,7 @@ def InplaceMatmulAllReduceAddRmsNorm(
 ) -> InplaceMatmulAllReduceAddRmsNormOutput:
     """Adds the result of MatmulAllReduce to `residual`, in place. `norm_out` is RmsNorm of that sum
     over its last axis.
+    It rests on its description alone, which its tests write out.
     """
     return InplaceMatmulAllReduceAddRmsNormOutput(*_op_InplaceMatmulAllReduceAddRmsNorm(
         x1,
@@ -340,6 +346,7 @@ def GroupedMatMulAllReduce(
 ) -> list[TensorHolder]:
     """GroupedMatmul, with `splitItem` for its `split_item`, and then the sum of each output over the
     ranks of `group`.
+    It rests on its description alone, which its tests write out.
     """
     return _op_GroupedMatMulAllReduce(
         x,

@@ -36,6 +36,7 @@ def ExtractImagePatches(
     """Lays each window of NHWC images out along the channels, by row, then column, then channel. The
     three lists have an entry for each axis of `x`. `padding` is VALID, or SAME, which adds zeros.
     Data that is labelled NCHW gives NCHW.
+    Checked against TensorFlow.
     """
     return _op_ExtractImagePatches(x, ksizes, strides, rates, padding, owner_builder, node_name)
 
@@ -52,7 +53,9 @@ def ExtractVolumePatches(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """As ExtractImagePatches for NDHWC volumes, without `rates`."""
+    """As ExtractImagePatches for NDHWC volumes, without `rates`.
+    Checked against TensorFlow.
+    """
     return _op_ExtractVolumePatches(x, ksizes, strides, padding, owner_builder, node_name)
 
 
@@ -73,6 +76,7 @@ def Col2im(
     """Adds the blocks of `[n, channels, kernel cells, blocks]` into NCHW images of `output_size`, each
     where a sliding window would have taken it. Every list is (height, width), and `padding` applies
     to both ends.
+    Checked against PyTorch.
     """
     return _op_Col2im(
         x,
@@ -100,7 +104,9 @@ def Col2ImV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """As Col2im, of `[n, channels * kernel cells, blocks]`, with `kernel_size` as an input."""
+    """As Col2im, of `[n, channels * kernel cells, blocks]`, with `kernel_size` as an input.
+    Checked against PyTorch.
+    """
     return _op_Col2ImV2(
         x,
         output_size,
@@ -133,6 +139,7 @@ def Dilation2D(
     take no part. `filter` is `[height, width, channels]`, or for NCHW data `[channels, height,
     width]`. `padding_mode` is SAME, VALID, or CALCULATED, with which `pads` (top, bottom, left,
     right) and `ceil_mode` apply.
+    Checked against TensorFlow.
     """
     return _op_Dilation2D(
         x,
@@ -167,6 +174,7 @@ def Dilation2DBackpropInput(
 ) -> TensorHolder:
     """The gradient of Dilation2D by `x`: each element of `out_backprop` goes to the first pixel that
     won its window.
+    Checked against TensorFlow.
     """
     return _op_Dilation2DBackpropInput(
         x,
@@ -202,6 +210,7 @@ def Dilation2DBackpropFilter(
 ) -> TensorHolder:
     """The gradient of Dilation2D by `filter`: each element of `out_backprop` goes to the first tap that
     won its window.
+    Checked against TensorFlow.
     """
     return _op_Dilation2DBackpropFilter(
         x,
@@ -240,6 +249,7 @@ def DeformableOffsets(
     as its strides completes a deformable convolution. The channels of `offsets` are all the x
     offsets, then the y offsets, then the masks, each by group and then by tap. `modulated` must be
     true.
+    Checked against PyTorch.
     """
     return _op_DeformableOffsets(
         x,
@@ -278,6 +288,7 @@ def DeformableConv2D(
     """A Conv2D whose taps are read as in DeformableOffsets. The data and `offsets` are NCHW unless
     their format says otherwise, and `strides` and `dilations` follow them: `data_format` is not
     read. `modulated` must be true.
+    Checked against PyTorch.
     """
     return _op_DeformableConv2D(
         x,

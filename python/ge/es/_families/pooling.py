@@ -35,6 +35,7 @@ def MaxPool(
 ) -> TensorHolder:
     """The maximum of each window. `ksize` and `strides` have four entries in `data_format`.
     `padding` is VALID, or SAME, which puts an odd cell at the end.
+    Checked against ONNX Runtime.
     """
     return _op_MaxPool(x, ksize, strides, padding, data_format, owner_builder, node_name)
 
@@ -58,6 +59,7 @@ def MaxPoolV3(
     """As MaxPool. With `padding_mode` CALCULATED, `pads` (top, bottom, left, right) and `ceil_mode`
     apply, and a window that would start in the end padding is left out. `global_pooling` takes
     the whole image.
+    Checked against ONNX Runtime.
     """
     return _op_MaxPoolV3(
         x,
@@ -89,7 +91,9 @@ def MaxPool3D(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """As MaxPoolV3 in three dimensions, with `dilation`. A `ceil_mode` of 1 rounds the size up."""
+    """As MaxPoolV3 in three dimensions, with `dilation`. A `ceil_mode` of 1 rounds the size up.
+    Checked against ONNX Runtime.
+    """
     return _op_MaxPool3D(
         x,
         ksize,
@@ -129,6 +133,7 @@ def MaxPoolWithArgmaxV1(
     """Max pooling of data that is NCHW unless its layout says otherwise; all four lists are `[1,
     height, width, 1]`. `argmax` is `row * width + column` of each first maximum, as in PyTorch,
     in the int32 or int64 that `dtype` names.
+    Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
     """
     return MaxPoolWithArgmaxV1Output(*_op_MaxPoolWithArgmaxV1(
         x,
@@ -156,7 +161,9 @@ def AvgPool(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The mean of each window, leaving padding out. The attributes are those of MaxPool."""
+    """The mean of each window, leaving padding out. The attributes are those of MaxPool.
+    Checked against ONNX Runtime.
+    """
     return _op_AvgPool(x, ksize, strides, padding, data_format, owner_builder, node_name)
 
 
@@ -180,6 +187,7 @@ def AvgPoolV2(
 ) -> TensorHolder:
     """The mean of each window, with the attributes of MaxPoolV3. `exclusive` leaves padding out of
     the count, and a `divisor_override` other than 0 replaces the count.
+    Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
     """
     return _op_AvgPoolV2(
         x,
@@ -218,6 +226,7 @@ def AvgPool3D(
 ) -> TensorHolder:
     """As AvgPoolV2 in three dimensions. `ksize` and `strides` have one, three or five entries, and
     `pads` has six.
+    Checked against ONNX Runtime.
     """
     if padding is not None or auto_pad is not None:
         return _grown_AvgPool3D(
@@ -267,6 +276,7 @@ def Pooling(
 ) -> TensorHolder:
     """Caffe's pooling: `mode` 0 is the maximum and 1 the mean, which counts padding. `ceil_mode` 0
     rounds the size up and 1 down. `pad` is top, bottom, left, right. A `dilation` is refused.
+    Checked against ONNX Runtime.
     """
     return _op_Pooling(
         x,
@@ -295,6 +305,7 @@ def AdaptiveAvgPool2d(
 ) -> TensorHolder:
     """Averages the image down to `output_size`, with PyTorch's windows. The image is the last two
     axes, unless the format of `x` is NHWC.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return _op_AdaptiveAvgPool2d(x, output_size, owner_builder, node_name)
 
@@ -310,6 +321,7 @@ def GlobalAveragePool(
 ) -> TensorHolder:
     """The mean over the spatial axes, each kept with length 1. The channels are on axis 1 unless
     the layout of `x` puts them last.
+    It rests on its description alone, which its tests write out.
     """
     return _op_GlobalAveragePool(x, owner_builder, node_name)
 
@@ -324,7 +336,9 @@ def GlobalLpPool(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """As GlobalAveragePool, with the `p`-norm in place of the mean."""
+    """As GlobalAveragePool, with the `p`-norm in place of the mean.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_GlobalLpPool(x, p, owner_builder, node_name)
 
 
@@ -341,7 +355,9 @@ def MaxPoolExt2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """MaxPool under another name."""
+    """MaxPool under another name.
+    Checked against TensorFlow.
+    """
     return _op_MaxPoolExt2(x, ksize, strides, padding, data_format, owner_builder, node_name)
 
 
@@ -358,7 +374,9 @@ def MaxPoolV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """MaxPool with `ksize` and `strides` as inputs."""
+    """MaxPool with `ksize` and `strides` as inputs.
+    Checked against TensorFlow.
+    """
     return _op_MaxPoolV2(x, ksize, strides, padding, data_format, owner_builder, node_name)
 
 
@@ -386,6 +404,7 @@ def MaxPoolWithArgmax(
     height, width, 1]`. `argmax` is `(row * width + column) * channels + channel` of each first
     maximum. It is int32 if `Targmax` is 3, and int64 if that is 9 or the default, for which a device
     gives a mask of its own.
+    Checked against TensorFlow.
     """
     return MaxPoolWithArgmaxOutput(*_op_MaxPoolWithArgmax(
         x,
@@ -422,6 +441,7 @@ def MaxPoolWithArgmaxV2(
 ) -> MaxPoolWithArgmaxV2Output:
     """As MaxPoolWithArgmaxV1, with all four lists as `[1, 1, height, width]`. `argmax` holds positions
     in `dtype` here, where a device gives a mask of its own.
+    Checked against PyTorch.
     """
     return MaxPoolWithArgmaxV2Output(*_op_MaxPoolWithArgmaxV2(
         x,
@@ -463,6 +483,7 @@ def MaxPool3DWithArgmax(
     entries, and `pads` has three, for both ends, or six. `argmax` is `(plane * height + row) * width
     + column` of each first maximum. It is int64 if `argmax_type` is index_int64, and int32 for
     index_int32 and for bitmask, where a device gives a mask of its own.
+    Checked against PyTorch.
     """
     return MaxPool3DWithArgmaxOutput(*_op_MaxPool3DWithArgmax(
         x,
@@ -501,7 +522,9 @@ def MaxPool3DWithArgmaxV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> MaxPool3DWithArgmaxV2Output:
-    """As MaxPool3DWithArgmax, with `argmax` in the int32 or int64 that `dtype` names."""
+    """As MaxPool3DWithArgmax, with `argmax` in the int32 or int64 that `dtype` names.
+    Checked against PyTorch.
+    """
     return MaxPool3DWithArgmaxV2Output(*_op_MaxPool3DWithArgmaxV2(
         x,
         ksize,
@@ -532,6 +555,7 @@ def AvgPool1D(
 ) -> TensorHolder:
     """The mean of each window along the last axis. `pads` is the cells before and after, which are
     counted only with `count_include_pad`. The mean of integers rounds toward zero.
+    Checked against PyTorch.
     """
     return _op_AvgPool1D(
         x,
@@ -560,7 +584,9 @@ def AvgPool1DD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """AvgPool1D. `assist_matrix` only repeats what the attributes say, and is not read."""
+    """AvgPool1D. `assist_matrix` only repeats what the attributes say, and is not read.
+    Checked against PyTorch.
+    """
     return _op_AvgPool1DD(
         x,
         assist_matrix,
@@ -595,7 +621,9 @@ def AvgPool3DD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """AvgPool3D. `filter` and `multiplier` only repeat what the attributes say, and are not read."""
+    """AvgPool3D. `filter` and `multiplier` only repeat what the attributes say, and are not read.
+    Checked against PyTorch.
+    """
     if padding is not None or auto_pad is not None:
         return _grown_AvgPool3DD(
             x,

@@ -37,6 +37,7 @@ def MaxPoolGrad(
 ) -> TensorHolder:
     """The gradient of MaxPool by its input `x1`: each value of `grad` is added at its window's first
     maximum. The forward's output `x2` is not read.
+    Checked against TensorFlow.
     """
     return _op_MaxPoolGrad(
         x1,
@@ -66,7 +67,9 @@ def MaxPoolGradGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """For each window of MaxPool over `x1`, the value of `grad` at its first maximum. `x2` is not read."""
+    """For each window of MaxPool over `x1`, the value of `grad` at its first maximum. `x2` is not read.
+    Checked against TensorFlow.
+    """
     return _op_MaxPoolGradGrad(
         x1,
         x2,
@@ -98,7 +101,9 @@ def MaxPoolV3Grad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """As MaxPoolGrad, with the attributes of MaxPoolV3. `orig_output` is not read."""
+    """As MaxPoolGrad, with the attributes of MaxPoolV3. `orig_output` is not read.
+    Checked against PyTorch.
+    """
     return _op_MaxPoolV3Grad(
         orig_input,
         orig_output,
@@ -133,6 +138,7 @@ def MaxPool3DGrad(
 ) -> TensorHolder:
     """As MaxPoolGrad in three dimensions. `pads` applies if `padding` is \"CALCULATED\". 16-bit gradients
     give float32.
+    Checked against TensorFlow.
     """
     return _op_MaxPool3DGrad(
         orig_x,
@@ -163,7 +169,9 @@ def MaxPool3DGradGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """As MaxPoolGradGrad in three dimensions, padded by `pads`."""
+    """As MaxPoolGradGrad in three dimensions, padded by `pads`.
+    Checked against TensorFlow.
+    """
     return _op_MaxPool3DGradGrad(
         orig_x,
         orig_y,
@@ -193,6 +201,7 @@ def MaxPoolGradWithArgmax(
 ) -> TensorHolder:
     """Adds each value of `grad` at the place in `x` that `argmax` names as `(row * width + column) *
     channels + channel`, within its own image and channel. One beyond the image fails the run.
+    Checked against TensorFlow.
     """
     return _op_MaxPoolGradWithArgmax(
         x,
@@ -222,6 +231,7 @@ def MaxPoolGradGradWithArgmax(
 ) -> TensorHolder:
     """Takes the values of `grad`, which has the shape of `x`, at the places that `argmax` names, as for
     MaxPoolGradWithArgmax.
+    Checked against TensorFlow.
     """
     return _op_MaxPoolGradGradWithArgmax(
         x,
@@ -252,7 +262,9 @@ def MaxPoolGradWithArgmaxV1(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The gradient of MaxPoolWithArgmaxV1. The maxima are found again in `x`, so `argmax` is not read."""
+    """The gradient of MaxPoolWithArgmaxV1. The maxima are found again in `x`, so `argmax` is not read.
+    Checked against PyTorch.
+    """
     return _op_MaxPoolGradWithArgmaxV1(
         x,
         grad,
@@ -287,6 +299,7 @@ def MaxPoolGradWithArgmaxV2(
 ) -> TensorHolder:
     """The gradient of MaxPoolWithArgmaxV2, whose lists are `[1, 1, height, width]`. The maxima are
     found again in `x`, so `argmax` is not read.
+    Checked against PyTorch.
     """
     return _op_MaxPoolGradWithArgmaxV2(
         x,
@@ -319,6 +332,7 @@ def AvgPoolGrad(
 ) -> TensorHolder:
     """The gradient of AvgPool by an input of shape `orig_input_shape`, given `input_grad`, that of its
     result.
+    Checked against TensorFlow.
     """
     return _op_AvgPoolGrad(
         orig_input_shape,
@@ -350,6 +364,7 @@ def AvgPoolGradD(
 ) -> TensorHolder:
     """AvgPoolGrad with the shape as an attribute. The attributes imply the two matrices, which are not
     read.
+    Checked against TensorFlow.
     """
     return _op_AvgPoolGradD(
         input_grad,
@@ -387,6 +402,7 @@ def AvgPoolV2Grad(
 ) -> TensorHolder:
     """The gradient of AvgPoolV2 by an input of shape `orig_input_shape`, given `input_grad`, that of
     its result.
+    Checked against PyTorch.
     """
     if divisor_override is not None:
         return _grown_AvgPoolV2Grad(
@@ -444,6 +460,7 @@ def AvgPoolV2GradD(
 ) -> TensorHolder:
     """AvgPoolV2Grad with the shape as an attribute. The attributes imply the two matrices, which are
     not read.
+    Checked against PyTorch.
     """
     if divisor_override is not None:
         return _grown_AvgPoolV2GradD(
@@ -501,7 +518,9 @@ def AvgPool3DGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The gradient of AvgPool3D by an input of shape `orig_input_shape`."""
+    """The gradient of AvgPool3D by an input of shape `orig_input_shape`.
+    Checked against PyTorch.
+    """
     if padding is not None or auto_pad is not None:
         return _grown_AvgPool3DGrad(
             orig_input_shape,
@@ -557,6 +576,7 @@ def AvgPool3DGradD(
 ) -> TensorHolder:
     """AvgPool3DGrad with the shape as an attribute. The attributes imply `filter` and `multiplier`,
     which are not read.
+    Checked against PyTorch.
     """
     if padding is not None or auto_pad is not None:
         return _grown_AvgPool3DGradD(
@@ -605,6 +625,7 @@ def AdaptiveAvgPool2dGrad(
 ) -> TensorHolder:
     """The gradient of AdaptiveAvgPool2d over the last two axes of an input of shape `orig_input_shape`,
     given `input_grad`, that of its result.
+    Checked against PyTorch.
     """
     return _op_AdaptiveAvgPool2dGrad(input_grad, orig_input_shape, owner_builder, node_name)
 

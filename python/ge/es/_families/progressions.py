@@ -33,6 +33,7 @@ def LinSpace(
 ) -> TensorHolder:
     """`num` evenly spaced numbers from `start` to `stop`, both included; a single one is `start`. They
     are computed in float64. Integer ends, which torchair sends, give float32.
+    Checked against TensorFlow and PyTorch's results for torchair's graphs.
     """
     return _op_LinSpace(start, stop, num, owner_builder, node_name)
 
@@ -49,7 +50,9 @@ def LinSpaceD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`LinSpace` at the steps `assist`, which normally counts from 0 to `num` - 1."""
+    """`LinSpace` at the steps `assist`, which normally counts from 0 to `num` - 1.
+    Checked against TensorFlow.
+    """
     return _op_LinSpaceD(assist, start, stop, num, owner_builder, node_name)
 
 
@@ -69,6 +72,7 @@ def LogSpaceD(
 ) -> TensorHolder:
     """`base` to the power of `steps` evenly spaced numbers from `start` to `end`. The result has the
     shape and the type of `assist`, whose data are not read; `dtype` has no effect.
+    Checked against PyTorch.
     """
     return _op_LogSpaceD(assist, start, end, steps, base, dtype, owner_builder, node_name)
 
@@ -87,6 +91,7 @@ def RangeD(
 ) -> TensorHolder:
     """`x * delta + start`, in the type of `x`. That is `Range` if `x` counts from 0, with as many
     elements as `limit` allows; `limit` itself is not read.
+    Checked against TensorFlow.
     """
     return _op_RangeD(x, start, limit, delta, owner_builder, node_name)
 
@@ -101,7 +106,9 @@ def ContinuationIndicator(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """A float32 matrix `[time_step, batch_size]` whose first row is 0 and whose others are 1."""
+    """A float32 matrix `[time_step, batch_size]` whose first row is 0 and whose others are 1.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_ContinuationIndicator(time_step, batch_size, owner_builder, node_name)
 
 

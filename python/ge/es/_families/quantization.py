@@ -36,6 +36,7 @@ def AscendQuant(
 ) -> TensorHolder:
     """`round(x * scale + offset)`, saturated to `dst_type`. `sqrt_mode` multiplies by `scale`
     twice. `round_mode` is Round (ties to even), Floor, Ceil or Trunc.
+    It rests on its description alone, which its tests write out.
     """
     return _op_AscendQuant(
         x,
@@ -62,7 +63,9 @@ def AscendAntiQuant(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`(x + offset) * scale` as `dtype`. `sqrt_mode` multiplies by `scale` twice."""
+    """`(x + offset) * scale` as `dtype`. `sqrt_mode` multiplies by `scale` twice.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_AscendAntiQuant(x, scale, offset, dtype, sqrt_mode, owner_builder, node_name)
 
 
@@ -82,6 +85,7 @@ def AscendDequant(
     """`x * deq_scale` as `dtype`, with one scale or one a channel: on axis 1 if the format of `x`
     is NCHW, and otherwise last. A uint64 scale holds a float32 in its low half. `sqrt_mode`
     multiplies twice, and `relu_flag` drops negatives.
+    It rests on its description alone, which its tests write out.
     """
     return _op_AscendDequant(x, deq_scale, sqrt_mode, relu_flag, dtype, owner_builder, node_name)
 
@@ -97,7 +101,9 @@ def AscendRequant(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """As AscendDequant, then rounded and saturated to int8."""
+    """As AscendDequant, then rounded and saturated to int8.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_AscendRequant(x, req_scale, relu_flag, owner_builder, node_name)
 
 
@@ -116,6 +122,7 @@ def Quantize(
 ) -> TensorHolder:
     """`round(x / scales) + zero_points`, saturated to `dtype` (torch.qint8, torch.quint8 or
     torch.qint32), with one scale or one for each position on `axis`.
+    Checked against ONNX Runtime.
     """
     return _op_Quantize(x, scales, zero_points, dtype, axis, owner_builder, node_name)
 
@@ -143,6 +150,7 @@ def DynamicQuant(
     """Quantises each row of `x * smooth_scales` to int8, with `scale` its largest magnitude over 127.
     With `group_index`, which holds running totals of rows, `smooth_scales` has a row a group. A
     `dst_type` other than int8 is refused.
+    It rests on its description alone, which its tests write out.
     """
     if group_index is not None or dst_type is not None:
         return DynamicQuantOutput(*_grown_DynamicQuant(
@@ -175,6 +183,7 @@ def QuantBatchMatmulV3(
 ) -> TensorHolder:
     """`(x1 @ x2 + bias) * scale * pertoken_scale + offset` as `dtype`, summed in int32. A float `bias`
     is added after scaling. A 64-bit `scale` holds a float32 in its low half.
+    It rests on its description alone, which its tests write out.
     """
     return _op_QuantBatchMatmulV3(
         x1,
@@ -218,6 +227,7 @@ def DynamicQuantV2(
     offset)` sends each smoothed row's least element to -128 and its greatest to 127; a constant row
     has its magnitude over 255 as its scale. A `dst_type` other than int8, and a `quant_mode` other
     than pertoken, are refused.
+    It rests on its description alone, which its tests write out.
     """
     return DynamicQuantV2Output(*_op_DynamicQuantV2(
         x,
@@ -250,6 +260,7 @@ def AscendQuantV2(
 ) -> TensorHolder:
     """AscendQuant with `scale` and `offset` as tensors, of one value or of one for each position on
     `axis`, by default the last. 4-bit and 8-bit-float results are refused.
+    Checked against PyTorch.
     """
     if axis is not None:
         return _grown_AscendQuantV2(
@@ -290,6 +301,7 @@ def AscendAntiQuantV2(
 ) -> TensorHolder:
     """`(x + offset) * scale` as `dst_type`, with one value or one for each position on the last axis.
     `sqrt_mode` multiplies by `scale` twice. A 4-bit `x` is refused.
+    Checked against PyTorch.
     """
     return _op_AscendAntiQuantV2(x, scale, offset, dst_type, sqrt_mode, owner_builder, node_name)
 
@@ -309,6 +321,7 @@ def Dequantize(
     """Spreads the whole range of the integer type of `x` from `min_range` to `max_range`, in float32.
     `mode` MIN_FIRST first moves that range to hold zero exactly, and SCALED only multiplies. `x`
     must have a plain integer type: the `DT_QINT` and `DT_QUINT` types are refused.
+    Checked against TensorFlow.
     """
     return _op_Dequantize(x, min_range, max_range, mode, owner_builder, node_name)
 
@@ -339,6 +352,7 @@ def QuantBatchMatmulV4(
     """QuantBatchMatmulV3 of int8 operands, with `x2_scale`, `x1_scale` and `x2_offset` for its `scale`,
     `pertoken_scale` and `offset`. Narrower operands, 8-bit floats, scales by block, int32 results,
     `y_scale`, `x1_offset`, `y_offset` and `x2_table` are refused.
+    It rests on its description alone, which its tests write out.
     """
     return _op_QuantBatchMatmulV4(
         x1,
@@ -389,6 +403,7 @@ def QuantMatmulReduceSum(
     """The sum over a batch of int8 matrix products, each times `x1_scale` (`[batch, rows]`) and
     `x2_scale` (one a column), as `dtype`. `dims` must be `[0]`, and the other optional inputs are
     refused.
+    It rests on its description alone, which its tests write out.
     """
     return _op_QuantMatmulReduceSum(
         x1,
@@ -439,6 +454,7 @@ def WeightQuantBatchMatmulV2(
     row for each run of that many rows of the weight, and are then transposed as it is. With
     `quant_scale` the result is `round(y * quant_scale + quant_offset)` in int8. An optional input of
     shape `[0]` is absent. 4-bit weights are refused.
+    Checked against PyTorch.
     """
     if dtype is not None or inner_precise is not None:
         return _grown_WeightQuantBatchMatmulV2(

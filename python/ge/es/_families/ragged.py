@@ -41,6 +41,7 @@ def RaggedRange(
 ) -> RaggedRangeOutput:
     """A row for each start, from it up to but not including its limit, in steps of its delta. Each
     input is a vector or a scalar.
+    Checked against TensorFlow.
     """
     return RaggedRangeOutput(*_op_RaggedRange(
         starts,
@@ -76,6 +77,7 @@ def RaggedGather(
 ) -> RaggedGatherOutput:
     """The rows of a ragged tensor at `indices`, which has at least one axis; each further one adds a
     ragged axis. `OUTPUT_RAGGED_RANK` may be left at 0.
+    Checked against TensorFlow.
     """
     return RaggedGatherOutput(*_op_RaggedGather(
         params_nested_splits,
@@ -110,7 +112,9 @@ def RaggedTensorToSparse(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> RaggedTensorToSparseOutput:
-    """A ragged tensor as a sparse one, in the least dense shape that holds it."""
+    """A ragged tensor as a sparse one, in the least dense shape that holds it.
+    Checked against TensorFlow.
+    """
     return RaggedTensorToSparseOutput(*_op_RaggedTensorToSparse(
         rt_nested_splits,
         rt_dense_values,
@@ -138,6 +142,7 @@ def RaggedTensorToTensor(
     """A ragged tensor, padded with `default_value` or cut to `shape`, in which -1 keeps the longest
     row. Each of `row_partition_types` is \"ROW_SPLITS\" or \"VALUE_ROWIDS\"; the latter comes first only
     after \"FIRST_DIM_SIZE\".
+    Checked against TensorFlow.
     """
     return _op_RaggedTensorToTensor(
         shape,

@@ -34,6 +34,7 @@ def RandomUniform(
 ) -> TensorHolder:
     """Uniform numbers in [0, 1). Each run draws afresh. The series of runs repeats for the same
     seeds, unless both are 0.
+    It rests on its description alone, which its tests write out.
     """
     return _op_RandomUniform(shape, dtype, seed, seed2, owner_builder, node_name)
 
@@ -51,7 +52,9 @@ def RandomUniformInt(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Uniform integers from `min` up to but not including `max`, seeded as RandomUniform is."""
+    """Uniform integers from `min` up to but not including `max`, seeded as RandomUniform is.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_RandomUniformInt(shape, min, max, seed, seed2, owner_builder, node_name)
 
 
@@ -67,7 +70,9 @@ def RandomStandardNormal(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Normal numbers of mean 0 and deviation 1, seeded as RandomUniform is."""
+    """Normal numbers of mean 0 and deviation 1, seeded as RandomUniform is.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_RandomStandardNormal(shape, dtype, seed, seed2, owner_builder, node_name)
 
 
@@ -83,7 +88,9 @@ def TruncatedNormal(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Standard normal numbers limited to two deviations from the mean, seeded as RandomUniform is."""
+    """Standard normal numbers limited to two deviations from the mean, seeded as RandomUniform is.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_TruncatedNormal(shape, seed, seed2, dtype, owner_builder, node_name)
 
 
@@ -98,7 +105,9 @@ def RandomShuffle(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x` in a random order along axis 0, seeded as RandomUniform is."""
+    """`x` in a random order along axis 0, seeded as RandomUniform is.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_RandomShuffle(x, seed, seed2, owner_builder, node_name)
 
 
@@ -117,6 +126,7 @@ def Multinomial(
 ) -> TensorHolder:
     """Draws `num_samples` classes for each row of unnormalised log-probabilities, seeded as
     RandomUniform is.
+    It rests on its description alone, which its tests write out.
     """
     return _op_Multinomial(logits, num_samples, dtype, seed, seed2, owner_builder, node_name)
 
@@ -135,6 +145,7 @@ def DropOutGenMask(
 ) -> TensorHolder:
     """A bit for each element of `shape`, set with probability `prob`, lowest bit first and padded
     to a multiple of 128 bits. It is seeded as RandomUniform is.
+    It rests on its description alone, which its tests write out.
     """
     return _op_DropOutGenMask(shape, prob, seed, seed2, owner_builder, node_name)
 
@@ -150,7 +161,9 @@ def DropOutDoMask(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x / keep_prob` where the element's bit in `mask` is set (lowest bit first), and 0 elsewhere."""
+    """`x / keep_prob` where the element's bit in `mask` is set (lowest bit first), and 0 elsewhere.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_DropOutDoMask(x, mask, keep_prob, owner_builder, node_name)
 
 
@@ -167,7 +180,9 @@ def Dropout(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Returns `x`, whatever the attributes: GE removes this node from a graph."""
+    """Returns `x`, whatever the attributes: GE removes this node from a graph.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_Dropout(x, dropout_ratio, scale_train, alpha, beta, owner_builder, node_name)
 
 
@@ -185,6 +200,7 @@ def DropOutGenMaskV3(
 ) -> TensorHolder:
     """A byte for each element of `shape`, 1 with probability `prob` and otherwise 0, padded to a
     multiple of 128. It is seeded as RandomUniform is.
+    It rests on its description alone, which its tests write out.
     """
     return _op_DropOutGenMaskV3(shape, prob, seed, seed2, owner_builder, node_name)
 
@@ -204,6 +220,7 @@ def DropOutGenMaskV4(
 ) -> TensorHolder:
     """A bool tensor of the given `shape`, true with probability `prob`, seeded as RandomUniform is. A
     `dtype` of one bit is refused.
+    It rests on its description alone, which its tests write out.
     """
     return _op_DropOutGenMaskV4(shape, prob, seed, seed2, dtype, owner_builder, node_name)
 
@@ -221,6 +238,7 @@ def DropOutDoMaskV3(
 ) -> TensorHolder:
     """`x / keep_prob` where the element's byte in `mask` is not 0, and 0 elsewhere. `mask` may be
     longer than `x`.
+    Checked against PyTorch.
     """
     return _op_DropOutDoMaskV3(x, mask, keep_prob, owner_builder, node_name)
 
@@ -236,7 +254,9 @@ def DropOutDoMaskV3D(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`DropOutDoMaskV3` with `keep_prob` as an attribute."""
+    """`DropOutDoMaskV3` with `keep_prob` as an attribute.
+    Checked against PyTorch.
+    """
     return _op_DropOutDoMaskV3D(x, mask, keep_prob, owner_builder, node_name)
 
 

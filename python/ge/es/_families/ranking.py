@@ -31,7 +31,9 @@ def SortV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The values that `Sort` gives, without their positions."""
+    """The values that `Sort` gives, without their positions.
+    Checked against PyTorch.
+    """
     return _op_SortV2(x, axis, descending, owner_builder, node_name)
 
 
@@ -56,7 +58,9 @@ def TopKD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TopKDOutput:
-    """`TopKV2` with `k` as an attribute. `assist_seq` is not read."""
+    """`TopKV2` with `k` as an attribute. `assist_seq` is not read.
+    Checked against PyTorch.
+    """
     return TopKDOutput(*_op_TopKD(x, assist_seq, k, sorted, dim, largest, owner_builder, node_name))
 
 
@@ -81,7 +85,9 @@ def TopKV2D(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TopKV2DOutput:
-    """The same as `TopKV2`. `assist_seq` is not read."""
+    """The same as `TopKV2`. `assist_seq` is not read.
+    Checked against PyTorch.
+    """
     return TopKV2DOutput(*_op_TopKV2D(
         x,
         k,
@@ -117,6 +123,7 @@ def TopKPQDistanceV2(
     """The `k` least distances along the last axis for the `order` `ASC`, or the greatest for `DES`, in
     that order, and their positions. `grouped_extreme_distance` and `group_size` only speed a
     device's search, and are not read.
+    Checked against PyTorch.
     """
     return TopKPQDistanceV2Output(*_op_TopKPQDistanceV2(
         pq_distance,
@@ -142,6 +149,7 @@ def NthElement(
 ) -> TensorHolder:
     """The element that would have position `n` if the last axis were sorted: ascending, or descending
     with `reverse`. NaN is the greatest.
+    Checked against TensorFlow.
     """
     return _op_NthElement(x, n, reverse, owner_builder, node_name)
 
@@ -159,6 +167,7 @@ def InTopK(
 ) -> TensorHolder:
     """For each row of the scores `x1`, whether fewer than `k` exceed that of the class `x2`. It is
     false if that score is not finite, or there is no such class.
+    Checked against TensorFlow.
     """
     return _op_InTopK(x1, x2, k, owner_builder, node_name)
 
@@ -174,7 +183,9 @@ def InTopKD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`InTopK` with `k` as an attribute."""
+    """`InTopK` with `k` as an attribute.
+    Checked against TensorFlow.
+    """
     return _op_InTopKD(x1, x2, k, owner_builder, node_name)
 
 
@@ -189,7 +200,9 @@ def InTopKV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`InTopK` under other names for its ports."""
+    """`InTopK` under other names for its ports.
+    Checked against TensorFlow.
+    """
     return _op_InTopKV2(predictions, targets, k, owner_builder, node_name)
 
 
@@ -212,6 +225,7 @@ def InplaceTopKDistance(
     vectors of the best entries so far, which keep their length and end up sorted. `order` is `asc`
     for the least distances, or `desc` or `des` for the greatest. Of equal distances the earlier
     wins.
+    It rests on its description alone, which its tests write out.
     """
     return _op_InplaceTopKDistance(
         topk_pq_distance,

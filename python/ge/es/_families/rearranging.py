@@ -33,6 +33,7 @@ def Roll(
 ) -> TensorHolder:
     """Rotates `x` by `shifts[i]` places toward the end of axis `dims[i]`. Without `dims`, one shift
     rotates the flattened tensor.
+    Checked against PyTorch.
     """
     return _op_Roll(x, shifts, dims, owner_builder, node_name)
 
@@ -48,7 +49,9 @@ def RollV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`Roll` along `axes`, with the shifts and the axes as tensors. Shifts of one axis add up."""
+    """`Roll` along `axes`, with the shifts and the axes as tensors. Shifts of one axis add up.
+    Checked against TensorFlow.
+    """
     return _op_RollV2(input, shift, axes, owner_builder, node_name)
 
 
@@ -65,6 +68,7 @@ def RepeatInterleave(
 ) -> TensorHolder:
     """Repeats each slice along `axis` as often as its entry of `repeats` says, or as a single number
     says. An `axis` of 1000 flattens `x` first.
+    Checked against PyTorch.
     """
     return _op_RepeatInterleave(x, repeats, axis, owner_builder, node_name)
 
@@ -82,6 +86,7 @@ def Combinations(
 ) -> TensorHolder:
     """Each way to choose `r` elements of the vector `x`, as a row, in the order of their positions.
     `with_replacement` lets one be chosen again. `r` must be at least 1.
+    Checked against PyTorch.
     """
     return _op_Combinations(x, r, with_replacement, owner_builder, node_name)
 
@@ -97,6 +102,7 @@ def InvertPermutation(
 ) -> TensorHolder:
     """The vector `y` with `y[x[i]] = i`. It is an error unless `x` holds each of its own positions
     once.
+    Checked against TensorFlow.
     """
     return _op_InvertPermutation(x, owner_builder, node_name)
 
@@ -115,6 +121,7 @@ def DynamicPartition(
 ) -> list[TensorHolder]:
     """Deals the slices of `x` to `num_partitions` outputs, in order, each to the one that its entry of
     `partitions` numbers. The shape of `x` starts with that of `partitions`.
+    Checked against TensorFlow.
     """
     return _op_DynamicPartition(x, partitions, y_num, num_partitions, owner_builder, node_name)
 
@@ -132,6 +139,7 @@ def DynamicStitch(
 ) -> TensorHolder:
     """Writes the slices of each tensor of `x` to the rows that its tensor of `indices` names. The
     result ends at the greatest index, the last write wins, and a row without one is 0.
+    Checked against TensorFlow.
     """
     return _op_DynamicStitch(indices, x, N, owner_builder, node_name)
 
@@ -147,7 +155,9 @@ def ParallelDynamicStitch(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The same as `DynamicStitch`."""
+    """The same as `DynamicStitch`.
+    Checked against TensorFlow.
+    """
     return _op_ParallelDynamicStitch(indices, x, N, owner_builder, node_name)
 
 
@@ -164,6 +174,7 @@ def SpaceToBatchND(
 ) -> TensorHolder:
     """Pads the axes after the first with zeros, by the `[axes, 2]` amounts `paddings`, and cuts them
     into blocks of `block_shape`. Each position within a block becomes a batch of its own.
+    Checked against TensorFlow.
     """
     return _op_SpaceToBatchND(x, block_shape, paddings, owner_builder, node_name)
 
@@ -179,7 +190,9 @@ def SpaceToBatchNDD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`SpaceToBatchND` with the blocks and the flattened amounts as attributes."""
+    """`SpaceToBatchND` with the blocks and the flattened amounts as attributes.
+    Checked against TensorFlow.
+    """
     return _op_SpaceToBatchNDD(x, block_shape, paddings, owner_builder, node_name)
 
 
@@ -194,7 +207,9 @@ def BatchToSpaceND(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The inverse of `SpaceToBatchND`, in which `crops` removes the padding."""
+    """The inverse of `SpaceToBatchND`, in which `crops` removes the padding.
+    Checked against TensorFlow.
+    """
     return _op_BatchToSpaceND(x, block_shape, crops, owner_builder, node_name)
 
 
@@ -209,7 +224,9 @@ def BatchToSpaceNDD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`BatchToSpaceND` with the blocks and the flattened amounts as attributes."""
+    """`BatchToSpaceND` with the blocks and the flattened amounts as attributes.
+    Checked against TensorFlow.
+    """
     return _op_BatchToSpaceNDD(x, block_shape, crops, owner_builder, node_name)
 
 
@@ -226,6 +243,7 @@ def SpaceToBatch(
 ) -> TensorHolder:
     """`SpaceToBatchND` on the height and the width of an image, in squares of `block_size`. The image
     is `NHWC` unless it is labelled.
+    Checked against TensorFlow.
     """
     return _op_SpaceToBatch(x, paddings, block_size, owner_builder, node_name)
 
@@ -241,7 +259,9 @@ def SpaceToBatchD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`SpaceToBatch` with the amounts as an attribute: top, bottom, left, right."""
+    """`SpaceToBatch` with the amounts as an attribute: top, bottom, left, right.
+    Checked against TensorFlow.
+    """
     return _op_SpaceToBatchD(x, block_size, paddings, owner_builder, node_name)
 
 
@@ -256,7 +276,9 @@ def BatchToSpace(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The inverse of `SpaceToBatch`, in which `crops` removes the padding."""
+    """The inverse of `SpaceToBatch`, in which `crops` removes the padding.
+    Checked against TensorFlow.
+    """
     return _op_BatchToSpace(x, crops, block_size, owner_builder, node_name)
 
 
@@ -271,7 +293,9 @@ def BatchToSpaceD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`BatchToSpace` with the amounts as an attribute: top, bottom, left, right."""
+    """`BatchToSpace` with the amounts as an attribute: top, bottom, left, right.
+    Checked against TensorFlow.
+    """
     return _op_BatchToSpaceD(x, block_size, crops, owner_builder, node_name)
 
 
@@ -287,6 +311,7 @@ def ShuffleChannel(
 ) -> TensorHolder:
     """Cuts the channels into `group` equal runs, and takes one from each run in turn. `x` is `NCHW`
     unless it is labelled.
+    Checked against PyTorch.
     """
     return _op_ShuffleChannel(x, group, owner_builder, node_name)
 

@@ -53,6 +53,7 @@ def CommonLSTM(
 ) -> CommonLSTMOutput:
     """ONNX's LSTM, with `x` as `[steps, batch, inputs]` and the gates in the order input, output,
     forget, cell. A negative `clip` means none.
+    Checked against ONNX Runtime.
     """
     return CommonLSTMOutput(*_op_CommonLSTM(
         x,
@@ -105,6 +106,7 @@ def CommonGRU(
 ) -> CommonGRUOutput:
     """ONNX's GRU, with `x` as `[steps, batch, inputs]` and the gates in the order update, reset,
     hidden. A negative `clip` means none.
+    Checked against ONNX Runtime.
     """
     return CommonGRUOutput(*_op_CommonGRU(
         x,

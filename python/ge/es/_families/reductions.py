@@ -31,7 +31,9 @@ def ReduceSum(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The sum of `x` over `axes`. An empty list reduces nothing."""
+    """The sum of `x` over `axes`. An empty list reduces nothing.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_ReduceSum(x, axes, keep_dims, owner_builder, node_name)
 
 
@@ -46,7 +48,9 @@ def ReduceSumD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`ReduceSum` with the axes as an attribute."""
+    """`ReduceSum` with the axes as an attribute.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_ReduceSumD(x, axes, keep_dims, owner_builder, node_name)
 
 
@@ -64,6 +68,7 @@ def ReduceMean(
 ) -> TensorHolder:
     """The mean of `x` over `axes`; integers round toward zero. An empty list reduces nothing, or
     everything without `noop_with_empty_axes`.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return _op_ReduceMean(x, axes, keep_dims, noop_with_empty_axes, owner_builder, node_name)
 
@@ -80,7 +85,9 @@ def ReduceMeanD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`ReduceMean` with the axes as an attribute. Here an empty list reduces everything by default."""
+    """`ReduceMean` with the axes as an attribute. Here an empty list reduces everything by default.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_ReduceMeanD(x, axes, keep_dims, noop_with_empty_axes, owner_builder, node_name)
 
 
@@ -95,7 +102,9 @@ def ReduceProd(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The product of `x` over `axes`. An empty list reduces nothing."""
+    """The product of `x` over `axes`. An empty list reduces nothing.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_ReduceProd(x, axes, keep_dims, owner_builder, node_name)
 
 
@@ -110,7 +119,9 @@ def ReduceProdD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`ReduceProd` with the axes as an attribute."""
+    """`ReduceProd` with the axes as an attribute.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_ReduceProdD(x, axes, keep_dims, owner_builder, node_name)
 
 
@@ -127,6 +138,7 @@ def ReduceMax(
 ) -> TensorHolder:
     """The largest value of `x` over `axes`: NaN if there is one, and the type's lowest if there are no
     values. An empty list reduces nothing.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return _op_ReduceMax(x, axes, keep_dims, owner_builder, node_name)
 
@@ -142,7 +154,9 @@ def ReduceMaxD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`ReduceMax` with the axes as an attribute."""
+    """`ReduceMax` with the axes as an attribute.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_ReduceMaxD(x, axes, keep_dims, owner_builder, node_name)
 
 
@@ -159,6 +173,7 @@ def ReduceMin(
 ) -> TensorHolder:
     """The smallest value of `x` over `axes`: NaN if there is one, and the type's highest if there are
     no values. An empty list reduces nothing.
+    It rests on its description alone, which its tests write out.
     """
     return _op_ReduceMin(x, axes, keep_dims, owner_builder, node_name)
 
@@ -174,7 +189,9 @@ def ReduceMinD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`ReduceMin` with the axes as an attribute."""
+    """`ReduceMin` with the axes as an attribute.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_ReduceMinD(x, axes, keep_dims, owner_builder, node_name)
 
 
@@ -189,7 +206,9 @@ def ReduceAll(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Whether all of `x` is true over `axes`. An empty list reduces nothing."""
+    """Whether all of `x` is true over `axes`. An empty list reduces nothing.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_ReduceAll(x, axes, keep_dims, owner_builder, node_name)
 
 
@@ -204,7 +223,9 @@ def ReduceAllD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`ReduceAll` with the axes as an attribute."""
+    """`ReduceAll` with the axes as an attribute.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_ReduceAllD(x, axes, keep_dims, owner_builder, node_name)
 
 
@@ -219,7 +240,9 @@ def ReduceAny(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Whether any of `x` is true over `axes`. An empty list reduces nothing."""
+    """Whether any of `x` is true over `axes`. An empty list reduces nothing.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_ReduceAny(x, axes, keep_dims, owner_builder, node_name)
 
 
@@ -234,7 +257,9 @@ def ReduceAnyD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`ReduceAny` with the axes as an attribute."""
+    """`ReduceAny` with the axes as an attribute.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_ReduceAnyD(x, axes, keep_dims, owner_builder, node_name)
 
 
@@ -251,6 +276,7 @@ def ArgMaxV2(
 ) -> TensorHolder:
     """The position of the first largest value along `dimension`, which is dropped. NaN counts as the
     largest.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return _op_ArgMaxV2(x, dimension, dtype, owner_builder, node_name)
 
@@ -266,7 +292,9 @@ def ArgMaxD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`ArgMaxV2` with the axis as an attribute."""
+    """`ArgMaxV2` with the axis as an attribute.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_ArgMaxD(x, dimension, dtype, owner_builder, node_name)
 
 
@@ -283,6 +311,7 @@ def ArgMin(
 ) -> TensorHolder:
     """The position of the first smallest value along `dimension`, which is dropped. NaN counts as the
     smallest.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return _op_ArgMin(x, dimension, dtype, owner_builder, node_name)
 
@@ -298,7 +327,9 @@ def ArgMinD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`ArgMin` with the axis as an attribute."""
+    """`ArgMin` with the axis as an attribute.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_ArgMinD(x, dimension, dtype, owner_builder, node_name)
 
 
@@ -320,7 +351,9 @@ def ArgMaxWithValue(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> ArgMaxWithValueOutput:
-    """The int32 position of the first largest value along `dimension`, and then that value."""
+    """The int32 position of the first largest value along `dimension`, and then that value.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return ArgMaxWithValueOutput(*_op_ArgMaxWithValue(
         x,
         dimension,
@@ -348,7 +381,9 @@ def ArgMinWithValue(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> ArgMinWithValueOutput:
-    """The int32 position of the first smallest value along `dimension`, and then that value."""
+    """The int32 position of the first smallest value along `dimension`, and then that value.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return ArgMinWithValueOutput(*_op_ArgMinWithValue(
         x,
         dimension,
@@ -372,6 +407,7 @@ def Cumsum(
 ) -> TensorHolder:
     """The running sum of `x` along `axis`. `exclusive` leaves each element itself out, and `reverse`
     runs from the end.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return _op_Cumsum(x, axis, exclusive, reverse, owner_builder, node_name)
 
@@ -388,7 +424,9 @@ def CumsumD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`Cumsum` with the axis as an attribute."""
+    """`Cumsum` with the axis as an attribute.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_CumsumD(x, axis, exclusive, reverse, owner_builder, node_name)
 
 
@@ -404,7 +442,9 @@ def Cumprod(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The running product of `x` along `axis`, with the options of `Cumsum`."""
+    """The running product of `x` along `axis`, with the options of `Cumsum`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_Cumprod(x, axis, exclusive, reverse, owner_builder, node_name)
 
 
@@ -420,7 +460,9 @@ def CumprodD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`Cumprod` with the axis as an attribute."""
+    """`Cumprod` with the axis as an attribute.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_CumprodD(x, axis, exclusive, reverse, owner_builder, node_name)
 
 
@@ -445,6 +487,7 @@ def Sort(
 ) -> SortOutput:
     """`x` sorted along `axis`, and the int32 positions that the values came from. The sort is always
     stable, and NaN counts as the largest.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return SortOutput(*_op_Sort(x, axis, descending, stable, owner_builder, node_name))
 
@@ -471,6 +514,7 @@ def TopKV2(
 ) -> TopKV2Output:
     """The `k` largest or smallest values along `dim`, and their int32 positions. They are always
     sorted, and of equal values the earlier comes first.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return TopKV2Output(*_op_TopKV2(x, k, sorted, dim, largest, owner_builder, node_name))
 
@@ -495,7 +539,9 @@ def TopK(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TopKOutput:
-    """The `k` largest or smallest values along `dim`, and their int32 positions, as `TopKV2`."""
+    """The `k` largest or smallest values along `dim`, and their int32 positions, as `TopKV2`.
+    It rests on its description alone, which its tests write out.
+    """
     return TopKOutput(*_op_TopK(x, k, sorted, largest, dim, owner_builder, node_name))
 
 
@@ -510,7 +556,9 @@ def EuclideanNorm(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`sqrt(sum(x * x))` over `axes`. An empty list reduces nothing."""
+    """`sqrt(sum(x * x))` over `axes`. An empty list reduces nothing.
+    Checked against ONNX Runtime.
+    """
     return _op_EuclideanNorm(x, axes, keep_dims, owner_builder, node_name)
 
 
@@ -525,7 +573,9 @@ def ReduceLogSum(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`log(sum(x))` over `axes`. An empty list reduces nothing."""
+    """`log(sum(x))` over `axes`. An empty list reduces nothing.
+    Checked against ONNX Runtime.
+    """
     return _op_ReduceLogSum(x, axes, keep_dims, owner_builder, node_name)
 
 
@@ -540,7 +590,9 @@ def ReduceLogSumExp(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`log(sum(exp(x)))` over `axes`, without overflow. An empty list reduces nothing."""
+    """`log(sum(exp(x)))` over `axes`, without overflow. An empty list reduces nothing.
+    Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
+    """
     return _op_ReduceLogSumExp(x, axes, keep_dims, owner_builder, node_name)
 
 
@@ -554,7 +606,9 @@ def HardMax(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """1 at the first largest value along `axis`, and 0 elsewhere."""
+    """1 at the first largest value along `axis`, and 0 elsewhere.
+    Checked against ONNX Runtime.
+    """
     return _op_HardMax(x, axis, owner_builder, node_name)
 
 
@@ -571,7 +625,9 @@ def ReduceMeanWithCast(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`ReduceMean` of `x` cast to `dtype`, if that is set."""
+    """`ReduceMean` of `x` cast to `dtype`, if that is set.
+    Checked against PyTorch.
+    """
     return _op_ReduceMeanWithCast(
         x,
         axes,
@@ -594,7 +650,9 @@ def EuclideanNormD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`EuclideanNorm` with an attribute for `axes`. An empty list stands for all of them."""
+    """`EuclideanNorm` with an attribute for `axes`. An empty list stands for all of them.
+    Checked against TensorFlow.
+    """
     return _op_EuclideanNormD(x, axes, keep_dims, owner_builder, node_name)
 
 
@@ -609,7 +667,9 @@ def ReduceNansum(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The sum of `x` over `axes`, in which NaN counts as 0. An empty list reduces nothing."""
+    """The sum of `x` over `axes`, in which NaN counts as 0. An empty list reduces nothing.
+    Checked against PyTorch.
+    """
     return _op_ReduceNansum(x, axes, keep_dims, owner_builder, node_name)
 
 

@@ -39,6 +39,7 @@ def Cummax(
 ) -> CummaxOutput:
     """The greatest element so far along `dim`, and its last position. NaN is the greatest. The
     positions are int64, unless their descriptor says int32.
+    Checked against PyTorch.
     """
     return CummaxOutput(*_op_Cummax(x, dim, owner_builder, node_name))
 
@@ -62,6 +63,7 @@ def Cummin(
 ) -> CumminOutput:
     """The least element so far along `axis`, and its last position. NaN is the least. The positions are
     int32, unless their descriptor says int64.
+    Checked against PyTorch.
     """
     return CumminOutput(*_op_Cummin(x, axis, owner_builder, node_name))
 
@@ -80,6 +82,7 @@ def CumulativeLogsumexp(
 ) -> TensorHolder:
     """The logarithm of `Cumsum` of the exponentials, without overflow or underflow on the way. With
     `exclusive` it starts at minus infinity.
+    Checked against TensorFlow.
     """
     return _op_CumulativeLogsumexp(x, axis, exclusive, reverse, owner_builder, node_name)
 
@@ -96,7 +99,9 @@ def CumulativeLogsumexpD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`CumulativeLogsumexp` with the axis as an attribute."""
+    """`CumulativeLogsumexp` with the axis as an attribute.
+    Checked against TensorFlow.
+    """
     return _op_CumulativeLogsumexpD(x, axis, exclusive, reverse, owner_builder, node_name)
 
 
@@ -119,6 +124,7 @@ def IsotonicRegression(
 ) -> IsotonicRegressionOutput:
     """The least-squares fit to each row along the last axis that never rises. `segments` numbers, from
     0, the runs of elements that were averaged together.
+    Checked against TensorFlow.
     """
     return IsotonicRegressionOutput(*_op_IsotonicRegression(
         input,

@@ -63,6 +63,7 @@ def SdcaOptimizerV2(
     \"poisson_loss\". Sparse groups without values, which come last, have ones. The lists themselves
     say how many groups there are. `adaptive` sampling, which alone reads `num_inner_iterations`, is
     refused.
+    Checked against TensorFlow.
     """
     return SdcaOptimizerV2Output(*_op_SdcaOptimizerV2(
         sparse_example_indices,

@@ -33,6 +33,7 @@ def LowerBound(
 ) -> TensorHolder:
     """For each of `values`, how many elements of its row of the ascending `sorted_x` are less. One
     vector may serve all values. NaN is the greatest.
+    Checked against TensorFlow.
     """
     return _op_LowerBound(sorted_x, values, out_type, owner_builder, node_name)
 
@@ -48,7 +49,9 @@ def UpperBound(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """As `LowerBound`, counting equal elements too."""
+    """As `LowerBound`, counting equal elements too.
+    Checked against TensorFlow.
+    """
     return _op_UpperBound(sorted_x, values, out_type, owner_builder, node_name)
 
 
@@ -68,6 +71,7 @@ def SearchSorted(
     """For each of `values`, how many elements of its row of `sorted_sequence` are less or, with
     `right`, not greater. One vector may serve all values. `sorter` lists the positions that put each
     row in ascending order. NaN is the greatest.
+    Checked against PyTorch.
     """
     return _op_SearchSorted(sorted_sequence, values, sorter, dtype, right, owner_builder, node_name)
 
@@ -86,6 +90,7 @@ def Bucketize(
 ) -> TensorHolder:
     """For each element, how many of the ascending `boundaries` are not greater or, without `right`, are
     less. NaN is past them all.
+    Checked against PyTorch.
     """
     return _op_Bucketize(x, boundaries, dtype, right, owner_builder, node_name)
 
@@ -104,6 +109,7 @@ def BoostedTreesBucketize(
 ) -> list[TensorHolder]:
     """For each value of each feature, the position of the first of that feature's ascending boundaries
     that is not less, or else the last position.
+    It rests on its description alone, which its tests write out.
     """
     return _op_BoostedTreesBucketize(
         float_values,
@@ -135,6 +141,7 @@ def ListDiff(
 ) -> ListDiffOutput:
     """The elements of the vector `x` that are not in the vector `y`, in order, and their positions in
     `x`.
+    Checked against TensorFlow.
     """
     return ListDiffOutput(*_op_ListDiff(x, y, out_idx, owner_builder, node_name))
 

@@ -36,6 +36,7 @@ def UnsortedSegmentSum(
     """Adds each slice of `x` to the one of `num_segments` rows that its entry of `segment_ids` names.
     The shape of `x` starts with that of `segment_ids`. A negative id drops its slice, and one past
     the last row is an error. The attributes are hints, which change nothing.
+    Checked against TensorFlow.
     """
     return _op_UnsortedSegmentSum(
         x,
@@ -59,7 +60,9 @@ def UnsortedSegmentSumD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`UnsortedSegmentSum` with the number of segments as an attribute."""
+    """`UnsortedSegmentSum` with the number of segments as an attribute.
+    Checked against TensorFlow.
+    """
     return _op_UnsortedSegmentSumD(x, segment_ids, num_segments, owner_builder, node_name)
 
 
@@ -74,7 +77,9 @@ def UnsortedSegmentProd(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """As `UnsortedSegmentSum`, multiplying. An empty segment is 1."""
+    """As `UnsortedSegmentSum`, multiplying. An empty segment is 1.
+    Checked against TensorFlow.
+    """
     return _op_UnsortedSegmentProd(x, segment_ids, num_segments, owner_builder, node_name)
 
 
@@ -89,7 +94,9 @@ def UnsortedSegmentProdD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`UnsortedSegmentProd` with the number of segments as an attribute."""
+    """`UnsortedSegmentProd` with the number of segments as an attribute.
+    Checked against TensorFlow.
+    """
     return _op_UnsortedSegmentProdD(x, segment_ids, num_segments, owner_builder, node_name)
 
 
@@ -106,6 +113,7 @@ def UnsortedSegmentMax(
 ) -> TensorHolder:
     """As `UnsortedSegmentSum`, keeping the greatest. An empty segment has the type's least finite
     value.
+    Checked against TensorFlow.
     """
     return _op_UnsortedSegmentMax(x, segment_ids, num_segments, owner_builder, node_name)
 
@@ -121,7 +129,9 @@ def UnsortedSegmentMaxD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`UnsortedSegmentMax` with the number of segments as an attribute."""
+    """`UnsortedSegmentMax` with the number of segments as an attribute.
+    Checked against TensorFlow.
+    """
     return _op_UnsortedSegmentMaxD(x, segment_ids, num_segments, owner_builder, node_name)
 
 
@@ -138,6 +148,7 @@ def UnsortedSegmentMin(
 ) -> TensorHolder:
     """As `UnsortedSegmentSum`, keeping the least. An empty segment has the type's greatest finite
     value.
+    Checked against TensorFlow.
     """
     return _op_UnsortedSegmentMin(x, segment_ids, num_segments, owner_builder, node_name)
 
@@ -153,7 +164,9 @@ def UnsortedSegmentMinD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`UnsortedSegmentMin` with the number of segments as an attribute."""
+    """`UnsortedSegmentMin` with the number of segments as an attribute.
+    Checked against TensorFlow.
+    """
     return _op_UnsortedSegmentMinD(x, segment_ids, num_segments, owner_builder, node_name)
 
 
@@ -169,6 +182,7 @@ def SegmentSum(
 ) -> TensorHolder:
     """Sums the slices along axis 0 that share an entry of `segment_ids`, which must ascend from 0 or
     more. The result ends at the last id, and a row without a slice is 0.
+    Checked against TensorFlow.
     """
     return _op_SegmentSum(x, segment_ids, owner_builder, node_name)
 
@@ -183,7 +197,9 @@ def SegmentMax(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """As `SegmentSum`, keeping the greatest. A row without a slice is 0."""
+    """As `SegmentSum`, keeping the greatest. A row without a slice is 0.
+    Checked against TensorFlow.
+    """
     return _op_SegmentMax(x, segment_ids, owner_builder, node_name)
 
 
@@ -197,7 +213,9 @@ def SegmentMaxD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`SegmentMax` with the ids as an attribute."""
+    """`SegmentMax` with the ids as an attribute.
+    Checked against TensorFlow.
+    """
     return _op_SegmentMaxD(x, segment_ids, owner_builder, node_name)
 
 
@@ -234,6 +252,7 @@ def EmbeddingBag(
     have the type of `indices`: each index's bag, each bag's size, and the row that gave each
     maximum, or a 0 for each bag in the other modes. `sparse` and `scale_grad_by_freq` concern only
     the gradient.
+    Checked against PyTorch.
     """
     return EmbeddingBagOutput(*_op_EmbeddingBag(
         weight,
@@ -263,6 +282,7 @@ def AddRowRanges(
 ) -> TensorHolder:
     """Adds, in place, to each row r of the matrix `x` the rows of `src` from `indices[r, 0]` up to but
     not including `indices[r, 1]`. A pair that does not ascend adds nothing.
+    It rests on its description alone, which its tests write out.
     """
     return _op_AddRowRanges(x, src, indices, owner_builder, node_name)
 

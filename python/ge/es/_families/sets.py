@@ -42,6 +42,7 @@ def DenseToDenseSetOperation(
 ) -> DenseToDenseSetOperationOutput:
     """Combines the sets of integers along the last axes of `x1` and `x2` by `set_operation`: \"a-b\",
     \"b-a\", \"intersection\" or \"union\". The result is sparse, with each set ascending.
+    Checked against TensorFlow.
     """
     return DenseToDenseSetOperationOutput(*_op_DenseToDenseSetOperation(
         x1,
@@ -77,6 +78,7 @@ def DenseToSparseSetOperation(
 ) -> DenseToSparseSetOperationOutput:
     """`DenseToDenseSetOperation` with a sparse second operand. With `validate_indices`, its coordinates
     must be in order and distinct.
+    Checked against TensorFlow.
     """
     return DenseToSparseSetOperationOutput(*_op_DenseToSparseSetOperation(
         x1,
@@ -114,7 +116,9 @@ def SparseToSparseSetOperation(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> SparseToSparseSetOperationOutput:
-    """`DenseToSparseSetOperation` with both operands sparse."""
+    """`DenseToSparseSetOperation` with both operands sparse.
+    Checked against TensorFlow.
+    """
     return SparseToSparseSetOperationOutput(*_op_SparseToSparseSetOperation(
         x1_indices,
         x1_values,
@@ -143,6 +147,7 @@ def SetSize(
 ) -> TensorHolder:
     """The number of distinct integers in each set along the last axis of a sparse tensor. With
     `validate_indices`, its coordinates must be in order and distinct.
+    Checked against TensorFlow.
     """
     return _op_SetSize(
         set_indices,

@@ -30,7 +30,9 @@ def Shape(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The extents of `x`, as a vector of the integer type whose `DataType` number is `dtype`."""
+    """The extents of `x`, as a vector of the integer type whose `DataType` number is `dtype`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Shape(x, dtype, owner_builder, node_name)
 
 
@@ -45,7 +47,9 @@ def ShapeN(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """The extents of each tensor of `x`, as `Shape`."""
+    """The extents of each tensor of `x`, as `Shape`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_ShapeN(x, y_num, dtype, owner_builder, node_name)
 
 
@@ -59,7 +63,9 @@ def Size(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The number of elements of `x`, in the integer type whose `DataType` number is `dtype`."""
+    """The number of elements of `x`, in the integer type whose `DataType` number is `dtype`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_Size(x, dtype, owner_builder, node_name)
 
 
@@ -72,7 +78,9 @@ def Rank(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The number of axes of `x`, as an int32."""
+    """The number of axes of `x`, as an int32.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_Rank(x, owner_builder, node_name)
 
 
@@ -93,6 +101,7 @@ def Reshape(
     """Gives `x` a new `shape`, in which one -1 is inferred. A 0 is a real zero if `x` is empty, and
     otherwise copies the extent of `x`. Only the `num_axes` axes from `axis` are replaced: all, by
     default.
+    Checked against PyTorch's results for torchair's graphs.
     """
     if allowzero is not None:
         return _grown_Reshape(x, shape, axis, num_axes, allowzero, owner_builder, node_name)
@@ -109,7 +118,9 @@ def Flatten(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Makes `x` a matrix: the axes before `axis` become its rows, and the rest its columns."""
+    """Makes `x` a matrix: the axes before `axis` become its rows, and the rest its columns.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_Flatten(x, axis, owner_builder, node_name)
 
 
@@ -124,7 +135,9 @@ def FlattenV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Merges the axes from `axis` through `end_axis` into one."""
+    """Merges the axes from `axis` through `end_axis` into one.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_FlattenV2(x, axis, end_axis, owner_builder, node_name)
 
 
@@ -140,6 +153,7 @@ def Squeeze(
 ) -> TensorHolder:
     """Drops the axes `axis`, whose extents must be 1. An empty list drops every extent of 1. A scalar
     passes through, along axis 0 or -1 too.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return _op_Squeeze(x, axis, owner_builder, node_name)
 
@@ -154,7 +168,9 @@ def SqueezeV3(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`Squeeze` with the axes as a tensor."""
+    """`Squeeze` with the axes as a tensor.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_SqueezeV3(x, axes, owner_builder, node_name)
 
 
@@ -168,7 +184,9 @@ def Unsqueeze(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Inserts extents of 1 at `axes`, which index the result."""
+    """Inserts extents of 1 at `axes`, which index the result.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Unsqueeze(x, axes, owner_builder, node_name)
 
 
@@ -182,7 +200,9 @@ def UnsqueezeV3(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`Unsqueeze` with the axes as a tensor."""
+    """`Unsqueeze` with the axes as a tensor.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_UnsqueezeV3(x, axes, owner_builder, node_name)
 
 
@@ -196,7 +216,9 @@ def ExpandDims(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Inserts an extent of 1 at `axis`, which indexes the result."""
+    """Inserts an extent of 1 at `axis`, which indexes the result.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_ExpandDims(x, axis, owner_builder, node_name)
 
 
@@ -210,7 +232,9 @@ def Transpose(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Reorders the axes: axis i of the result is axis `perm[i]` of `x`."""
+    """Reorders the axes: axis i of the result is axis `perm[i]` of `x`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Transpose(x, perm, owner_builder, node_name)
 
 
@@ -224,7 +248,9 @@ def TransposeD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`Transpose` with the permutation as an attribute."""
+    """`Transpose` with the permutation as an attribute.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_TransposeD(x, perm, owner_builder, node_name)
 
 
@@ -238,7 +264,9 @@ def Permute(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Moves the axes listed in `order` to the front; any others follow in their own order."""
+    """Moves the axes listed in `order` to the front; any others follow in their own order.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_Permute(x, order, owner_builder, node_name)
 
 
@@ -252,7 +280,9 @@ def BroadcastTo(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Broadcasts `x` to exactly `shape`, in which a -1 keeps the extent of `x`."""
+    """Broadcasts `x` to exactly `shape`, in which a -1 keeps the extent of `x`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_BroadcastTo(x, shape, owner_builder, node_name)
 
 
@@ -266,7 +296,9 @@ def BroadcastToD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`BroadcastTo` with the shape as an attribute."""
+    """`BroadcastTo` with the shape as an attribute.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_BroadcastToD(x, shape, owner_builder, node_name)
 
 
@@ -280,7 +312,9 @@ def Expand(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Broadcasts `x` and `shape` against each other. A -1 keeps the extent of `x`."""
+    """Broadcasts `x` and `shape` against each other. A -1 keeps the extent of `x`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Expand(x, shape, owner_builder, node_name)
 
 
@@ -294,7 +328,9 @@ def ExpandD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`Expand` with the shape as an attribute."""
+    """`Expand` with the shape as an attribute.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_ExpandD(x, shape, owner_builder, node_name)
 
 
@@ -310,6 +346,7 @@ def Tile(
 ) -> TensorHolder:
     """Repeats `x` `multiples[i]` times along axis i. The shorter of the two is padded with ones in
     front.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return _op_Tile(x, multiples, owner_builder, node_name)
 
@@ -324,7 +361,9 @@ def TileD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`Tile` with the multiples as an attribute."""
+    """`Tile` with the multiples as an attribute.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_TileD(x, multiples, owner_builder, node_name)
 
 
@@ -338,7 +377,9 @@ def Fill(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """A tensor of shape `dims` in which every element is `value`."""
+    """A tensor of shape `dims` in which every element is `value`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Fill(dims, value, owner_builder, node_name)
 
 
@@ -352,7 +393,9 @@ def FillD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`Fill` with the shape as an attribute."""
+    """`Fill` with the shape as an attribute.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_FillD(value, dims, owner_builder, node_name)
 
 
@@ -369,6 +412,7 @@ def Range(
 ) -> TensorHolder:
     """The numbers from `start` up to, but not including, `limit`, in steps of `delta`, which must not
     be 0. The result is empty if `delta` points away from `limit`.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return _op_Range(start, limit, delta, owner_builder, node_name)
 
@@ -387,6 +431,7 @@ def AsStrided(
 ) -> TensorHolder:
     """Reads the flattened `x` as a tensor of shape `size`, from `storage_offset` in steps of `stride`.
     A position outside `x` is an error.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return _op_AsStrided(x, size, stride, storage_offset, owner_builder, node_name)
 
@@ -404,6 +449,7 @@ def ConcatV2(
 ) -> TensorHolder:
     """Joins the tensors of `x` along `concat_dim`. One of shape `[0]` joins anything, a scalar counts
     as a vector of one element, and integers take a common type.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return _op_ConcatV2(x, concat_dim, N, owner_builder, node_name)
 
@@ -419,7 +465,9 @@ def ConcatV2D(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`ConcatV2` with the axis as an attribute."""
+    """`ConcatV2` with the axis as an attribute.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_ConcatV2D(x, concat_dim, N, owner_builder, node_name)
 
 
@@ -434,7 +482,9 @@ def Concat(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Joins the tensors of `x` along `concat_dim`, which here comes first."""
+    """Joins the tensors of `x` along `concat_dim`, which here comes first.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_Concat(concat_dim, x, N, owner_builder, node_name)
 
 
@@ -449,7 +499,9 @@ def ConcatD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`Concat` with the axis as an attribute."""
+    """`Concat` with the axis as an attribute.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_ConcatD(x, concat_dim, N, owner_builder, node_name)
 
 
@@ -466,6 +518,7 @@ def Pack(
 ) -> TensorHolder:
     """Stacks the tensors of `x`, which have one shape, along a new `axis`. Integers take a common type,
     and no tensors give an empty int64 vector.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return _op_Pack(x, axis, N, owner_builder, node_name)
 
@@ -482,7 +535,9 @@ def Unpack(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """Takes `x` apart along `axis`, whose extent must be `num`, and drops that axis."""
+    """Takes `x` apart along `axis`, whose extent must be `num`, and drops that axis.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Unpack(x, y_num, num, axis, owner_builder, node_name)
 
 
@@ -498,7 +553,9 @@ def Split(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """Cuts `x` along `split_dim` into `num_split` equal parts."""
+    """Cuts `x` along `split_dim` into `num_split` equal parts.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_Split(split_dim, x, y_num, num_split, owner_builder, node_name)
 
 
@@ -514,7 +571,9 @@ def SplitD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`Split` with the axis as an attribute."""
+    """`Split` with the axis as an attribute.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_SplitD(x, y_num, split_dim, num_split, owner_builder, node_name)
 
 
@@ -533,6 +592,7 @@ def SplitV(
 ) -> list[TensorHolder]:
     """Cuts `x` along `split_dim` into parts of the sizes `size_splits`, of which one may be -1 for the
     rest.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return _op_SplitV(x, size_splits, split_dim, y_num, num_split, owner_builder, node_name)
 
@@ -550,7 +610,9 @@ def SplitVD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """`SplitV` with the sizes and the axis as attributes."""
+    """`SplitV` with the sizes and the axis as attributes.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_SplitVD(x, y_num, size_splits, split_dim, num_split, owner_builder, node_name)
 
 
@@ -565,7 +627,9 @@ def SpaceToDepth(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Moves each `block_size` square of an `NHWC` or `NCHW` image into the channels."""
+    """Moves each `block_size` square of an `NHWC` or `NCHW` image into the channels.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_SpaceToDepth(x, block_size, data_format, owner_builder, node_name)
 
 
@@ -583,6 +647,7 @@ def DepthToSpace(
 ) -> TensorHolder:
     """Spreads the channels of an `NHWC` or `NCHW` image over `block_size` squares. The channel varies
     fastest in mode `DCR`, and slowest in `CRD`.
+    It rests on its description alone, which its tests write out.
     """
     return _op_DepthToSpace(x, block_size, mode, data_format, owner_builder, node_name)
 
@@ -597,7 +662,9 @@ def SqueezeV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The same as `Squeeze`."""
+    """The same as `Squeeze`.
+    Checked against TensorFlow.
+    """
     return _op_SqueezeV2(x, axis, owner_builder, node_name)
 
 
@@ -611,7 +678,9 @@ def UnsqueezeV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`Unsqueeze`, with the attribute named `axis`."""
+    """`Unsqueeze`, with the attribute named `axis`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_UnsqueezeV2(x, axis, owner_builder, node_name)
 
 
@@ -625,7 +694,9 @@ def TransShape(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`Reshape` with the shape as an attribute."""
+    """`Reshape` with the shape as an attribute.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_TransShape(x, outShape, owner_builder, node_name)
 
 
@@ -643,6 +714,7 @@ def ConfusionTranspose(
 ) -> TensorHolder:
     """Reshapes `x` to `shape` and then reorders its axes by `perm`, or, with `transpose_first`, does
     the two the other way round.
+    Checked against PyTorch.
     """
     return _op_ConfusionTranspose(x, shape, perm, transpose_first, owner_builder, node_name)
 
@@ -659,7 +731,9 @@ def ConfusionTransposeD(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`ConfusionTranspose` with the shape as an attribute."""
+    """`ConfusionTranspose` with the shape as an attribute.
+    Checked against PyTorch.
+    """
     return _op_ConfusionTransposeD(x, perm, shape, transpose_first, owner_builder, node_name)
 
 
@@ -674,7 +748,9 @@ def TileWithAxis(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Joins `tiles` copies of `x` along `axis`."""
+    """Joins `tiles` copies of `x` along `axis`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_TileWithAxis(x, axis, tiles, owner_builder, node_name)
 
 
@@ -690,6 +766,7 @@ def FillV2(
 ) -> TensorHolder:
     """A tensor of shape `dims` in which every element is `value`. It is float32, unless the output's
     descriptor has another type.
+    It rests on its description alone, which its tests write out.
     """
     return _op_FillV2(dims, value, owner_builder, node_name)
 
@@ -704,7 +781,9 @@ def FillV2D(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`FillV2` with the shape as an attribute."""
+    """`FillV2` with the shape as an attribute.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_FillV2D(value, dims, owner_builder, node_name)
 
 
@@ -718,7 +797,9 @@ def _ParallelConcatStart(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """A tensor of that `shape` and `dtype`, to be filled in later. Here it holds zeros."""
+    """A tensor of that `shape` and `dtype`, to be filled in later. Here it holds zeros.
+    It rests on its description alone, which its tests write out.
+    """
     return _op__ParallelConcatStart(dtype, shape, owner_builder, node_name)
 
 
@@ -733,7 +814,9 @@ def ParallelConcat(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Joins `values`, each of extent 1 on axis 0, into a tensor of shape `shape`."""
+    """Joins `values`, each of extent 1 on axis 0, into a tensor of shape `shape`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_ParallelConcat(values, shape, N, owner_builder, node_name)
 
 
@@ -755,6 +838,7 @@ def ViewCopy(
 ) -> TensorHolder:
     """Copies, in place, a view of the flattened `src` to a view of the flattened `dst`. Each view is
     given as in `AsStrided`, and the two need one size. A position outside either tensor is an error.
+    Checked against PyTorch.
     """
     return _op_ViewCopy(
         dst,

@@ -35,6 +35,7 @@ def SparseToDense(
 ) -> TensorHolder:
     """A tensor of `output_shape` that has `values` at `indices`, and `default_value` elsewhere. With
     `validate_indices` those must be in order and distinct; without it the last of a repeat wins.
+    Checked against TensorFlow.
     """
     return _op_SparseToDense(
         indices,
@@ -65,7 +66,9 @@ def SparseReorder(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> SparseReorderOutput:
-    """The entries in row-major order."""
+    """The entries in row-major order.
+    Checked against TensorFlow.
+    """
     return SparseReorderOutput(*_op_SparseReorder(indices, values, shape, owner_builder, node_name))
 
 
@@ -87,7 +90,9 @@ def SparseReshape(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> SparseReshapeOutput:
-    """The int64 coordinates of the same entries in `new_shape`, and that shape with any -1 worked out."""
+    """The int64 coordinates of the same entries in `new_shape`, and that shape with any -1 worked out.
+    Checked against TensorFlow.
+    """
     return SparseReshapeOutput(*_op_SparseReshape(
         indices,
         shape,
@@ -118,7 +123,9 @@ def SparseSlice(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> SparseSliceOutput:
-    """The entries in the box at `start` of at most `size`, with coordinates from its corner."""
+    """The entries in the box at `start` of at most `size`, with coordinates from its corner.
+    Checked against TensorFlow.
+    """
     return SparseSliceOutput(*_op_SparseSlice(
         indices,
         values,
@@ -142,7 +149,9 @@ def SparseSliceGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The gradient of `SparseSlice` for its values, where `new_indices` are its results."""
+    """The gradient of `SparseSlice` for its values, where `new_indices` are its results.
+    Checked against TensorFlow.
+    """
     return _op_SparseSliceGrad(
         backprop_val_grad,
         indices,
@@ -174,7 +183,9 @@ def SparseConcat(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> SparseConcatOutput:
-    """Joins sparse tensors along `concat_dim`, with the entries in row-major order."""
+    """Joins sparse tensors along `concat_dim`, with the entries in row-major order.
+    Checked against TensorFlow.
+    """
     return SparseConcatOutput(*_op_SparseConcat(
         indices,
         values,
@@ -212,6 +223,7 @@ def SparseSplit(
 ) -> SparseSplitOutput:
     """Cuts a sparse tensor into `num_split` along `split_dim`. The first parts are one longer if the
     length does not divide.
+    Checked against TensorFlow.
     """
     return SparseSplitOutput(*_op_SparseSplit(
         split_dim,
@@ -250,6 +262,7 @@ def SparseFillEmptyRows(
 ) -> SparseFillEmptyRowsOutput:
     """Gives each row without entries one of `default_value`, in its first place. It also says which
     rows those are, and where each old entry went.
+    Checked against TensorFlow.
     """
     return SparseFillEmptyRowsOutput(*_op_SparseFillEmptyRows(
         indices,
@@ -278,7 +291,9 @@ def SparseFillEmptyRowsGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> SparseFillEmptyRowsGradOutput:
-    """The gradients of `SparseFillEmptyRows` for its values and its default."""
+    """The gradients of `SparseFillEmptyRows` for its values and its default.
+    Checked against TensorFlow.
+    """
     return SparseFillEmptyRowsGradOutput(*_op_SparseFillEmptyRowsGrad(
         reverse_index_map,
         grad_values,
@@ -312,6 +327,7 @@ def SparseAdd(
 ) -> SparseAddOutput:
     """The sum of two sparse tensors of one shape. Where both have an entry, a sum of magnitude below
     `thresh` is left out.
+    Checked against TensorFlow.
     """
     return SparseAddOutput(*_op_SparseAdd(
         x1_indices,
@@ -345,7 +361,9 @@ def SparseAddGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> SparseAddGradOutput:
-    """The gradients of `SparseAdd` for the values of each operand."""
+    """The gradients of `SparseAdd` for the values of each operand.
+    Checked against TensorFlow.
+    """
     return SparseAddGradOutput(*_op_SparseAddGrad(
         backprop_val_grad,
         x1_indices,
@@ -377,7 +395,9 @@ def SparseSparseMaximum(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> SparseSparseMaximumOutput:
-    """The greater of two sparse tensors wherever either has an entry. A missing one counts as 0."""
+    """The greater of two sparse tensors wherever either has an entry. A missing one counts as 0.
+    Checked against TensorFlow.
+    """
     return SparseSparseMaximumOutput(*_op_SparseSparseMaximum(
         x1_indices,
         x1_values,
@@ -411,7 +431,9 @@ def SparseSparseMinimum(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> SparseSparseMinimumOutput:
-    """The lesser of two sparse tensors wherever either has an entry. A missing one counts as 0."""
+    """The lesser of two sparse tensors wherever either has an entry. A missing one counts as 0.
+    Checked against TensorFlow.
+    """
     return SparseSparseMinimumOutput(*_op_SparseSparseMinimum(
         x1_indices,
         x1_values,
@@ -436,7 +458,9 @@ def SparseTensorDenseAdd(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The dense sum of a sparse tensor and `x2`, which has its shape."""
+    """The dense sum of a sparse tensor and `x2`, which has its shape.
+    Checked against TensorFlow.
+    """
     return _op_SparseTensorDenseAdd(x1_indices, x1_values, x1_shape, x2, owner_builder, node_name)
 
 
@@ -452,7 +476,9 @@ def SparseDenseCwiseAdd(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Each value plus the element of `x2` in its place. `x2` broadcasts to `x1_shape`."""
+    """Each value plus the element of `x2` in its place. `x2` broadcasts to `x1_shape`.
+    Checked against TensorFlow.
+    """
     return _op_SparseDenseCwiseAdd(x1_indices, x1_values, x1_shape, x2, owner_builder, node_name)
 
 
@@ -468,7 +494,9 @@ def SparseDenseCwiseMul(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Each value times the element of `x2` in its place. `x2` broadcasts to `x1_shape`."""
+    """Each value times the element of `x2` in its place. `x2` broadcasts to `x1_shape`.
+    Checked against TensorFlow.
+    """
     return _op_SparseDenseCwiseMul(x1_indices, x1_values, x1_shape, x2, owner_builder, node_name)
 
 
@@ -484,7 +512,9 @@ def SparseDenseCwiseDiv(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Each value divided by the element of `x2` in its place. `x2` broadcasts to `x1_shape`."""
+    """Each value divided by the element of `x2` in its place. `x2` broadcasts to `x1_shape`.
+    Checked against TensorFlow.
+    """
     return _op_SparseDenseCwiseDiv(x1_indices, x1_values, x1_shape, x2, owner_builder, node_name)
 
 
@@ -499,7 +529,9 @@ def SparseSoftmax(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The softmax among the entries along the last axis, in row-major order. Missing ones take no part."""
+    """The softmax among the entries along the last axis, in row-major order. Missing ones take no part.
+    Checked against TensorFlow.
+    """
     return _op_SparseSoftmax(indices, values, shape, owner_builder, node_name)
 
 
@@ -516,7 +548,9 @@ def SparseReduceSum(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The dense sums over `reduction_axes`."""
+    """The dense sums over `reduction_axes`.
+    Checked against TensorFlow.
+    """
     return _op_SparseReduceSum(
         x_indices,
         x_values,
@@ -541,7 +575,9 @@ def SparseReduceMax(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The dense maxima of the entries over `reduction_axes`, and 0 where there are none."""
+    """The dense maxima of the entries over `reduction_axes`, and 0 where there are none.
+    Checked against TensorFlow.
+    """
     return _op_SparseReduceMax(
         x_indices,
         x_values,
@@ -574,7 +610,9 @@ def SparseReduceSumSparse(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> SparseReduceSumSparseOutput:
-    """The sums over `reduction_axes`, as a sparse tensor."""
+    """The sums over `reduction_axes`, as a sparse tensor.
+    Checked against TensorFlow.
+    """
     return SparseReduceSumSparseOutput(*_op_SparseReduceSumSparse(
         x_indices,
         x_values,
@@ -607,7 +645,9 @@ def SparseReduceMaxSparse(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> SparseReduceMaxSparseOutput:
-    """The maxima of the entries over `reduction_axes`, as a sparse tensor."""
+    """The maxima of the entries over `reduction_axes`, as a sparse tensor.
+    Checked against TensorFlow.
+    """
     return SparseReduceMaxSparseOutput(*_op_SparseReduceMaxSparse(
         x_indices,
         x_values,
@@ -635,6 +675,7 @@ def SparseTensorDenseMatMul(
 ) -> TensorHolder:
     """A sparse matrix times the dense `x2`. `adjoint_a` and `adjoint_b` transpose and conjugate them
     first.
+    Checked against TensorFlow.
     """
     return _op_SparseTensorDenseMatMul(
         x1_indices,
@@ -661,6 +702,7 @@ def SparseSegmentSum(
 ) -> TensorHolder:
     """Adds row `indices[i]` of `x` to row `segment_ids[i]` of the result. The ids are sorted, and the
     last one decides the number of rows.
+    Checked against TensorFlow.
     """
     return _op_SparseSegmentSum(x, indices, segment_ids, owner_builder, node_name)
 
@@ -676,7 +718,9 @@ def SparseSegmentMean(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """As `SparseSegmentSum`, with each row divided by the number of its members."""
+    """As `SparseSegmentSum`, with each row divided by the number of its members.
+    Checked against TensorFlow.
+    """
     return _op_SparseSegmentMean(x, indices, segment_ids, owner_builder, node_name)
 
 
@@ -692,7 +736,9 @@ def SparseSegmentSumGrad(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The gradient of `SparseSegmentSum` for its `x`, which has `output_dim0` rows."""
+    """The gradient of `SparseSegmentSum` for its `x`, which has `output_dim0` rows.
+    Checked against TensorFlow.
+    """
     return _op_SparseSegmentSumGrad(
         grad,
         indices,
@@ -717,6 +763,7 @@ def SparseSegmentMeanGrad(
 ) -> TensorHolder:
     """The gradient of `SparseSegmentMean` for its input of `output_dim0` rows, where `x` is that of its
     result.
+    Checked against TensorFlow.
     """
     return _op_SparseSegmentMeanGrad(x, indices, segment_ids, output_dim0, owner_builder, node_name)
 
@@ -738,6 +785,7 @@ def SparseBincount(
     """How often each number below `size` is among the values of a sparse vector, or of each row of a
     sparse matrix. Unless `weights` is empty, it gives the sums of those; with `binary_output`, 1 for
     any.
+    Checked against TensorFlow.
     """
     return _op_SparseBincount(
         indices,
@@ -764,7 +812,9 @@ def RaggedBincount(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """As `SparseBincount`, for the rows into which `splits` cuts the flat `values`."""
+    """As `SparseBincount`, for the rows into which `splits` cuts the flat `values`.
+    Checked against TensorFlow.
+    """
     return _op_RaggedBincount(
         splits,
         values,
@@ -789,7 +839,9 @@ def RaggedBinCount(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The same as `RaggedBincount`."""
+    """The same as `RaggedBincount`.
+    Checked against TensorFlow.
+    """
     return _op_RaggedBinCount(
         splits,
         values,
@@ -825,6 +877,7 @@ def DenseCountSparseOutput(
     """The counts of the values of a vector, or of each row of a matrix, as a sparse tensor; weighted as
     `SparseBincount` is. Its last length is `maxlength` if that is not negative, and values from
     there on are dropped. Otherwise it is at least `minlength`.
+    Checked against TensorFlow.
     """
     return DenseCountSparseOutputOutput(*_op_DenseCountSparseOutput(
         values,
@@ -860,7 +913,9 @@ def SparseCountSparseOutput(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> SparseCountSparseOutputOutput:
-    """As `DenseCountSparseOutput`, for a sparse vector or matrix."""
+    """As `DenseCountSparseOutput`, for a sparse vector or matrix.
+    Checked against TensorFlow.
+    """
     return SparseCountSparseOutputOutput(*_op_SparseCountSparseOutput(
         indices,
         values,
@@ -896,7 +951,9 @@ def RaggedCountSparseOutput(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> RaggedCountSparseOutputOutput:
-    """As `DenseCountSparseOutput`, for the rows into which `splits` cuts `values`."""
+    """As `DenseCountSparseOutput`, for the rows into which `splits` cuts `values`.
+    Checked against TensorFlow.
+    """
     return RaggedCountSparseOutputOutput(*_op_RaggedCountSparseOutput(
         splits,
         values,
@@ -938,6 +995,7 @@ def SparseCross(
     """For each row, TensorFlow's hash of every way to take one integer feature from each sparse and
     each dense matrix, modulo `num_buckets` unless that is 0. Strings are refused, and so is
     `hashed_output=false`.
+    Checked against TensorFlow.
     """
     return SparseCrossOutput(*_op_SparseCross(
         indices,
@@ -972,6 +1030,7 @@ def EditDistance(
 ) -> TensorHolder:
     """The Levenshtein distances between the sequences along the last axes of two sparse tensors.
     `normalize` divides each by the length of the truth.
+    Checked against TensorFlow.
     """
     return _op_EditDistance(
         hypothesis_indices,

@@ -29,7 +29,9 @@ def Erfc(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`1 - erf(x)`, which keeps its digits far into the tail."""
+    """`1 - erf(x)`, which keeps its digits far into the tail.
+    Checked against TensorFlow and SciPy.
+    """
     return _op_Erfc(x, owner_builder, node_name)
 
 
@@ -42,7 +44,9 @@ def Erfinv(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The inverse of the error function: infinite at -1 and 1, and NaN beyond them."""
+    """The inverse of the error function: infinite at -1 and 1, and NaN beyond them.
+    Checked against PyTorch and SciPy.
+    """
     return _op_Erfinv(input_x, owner_builder, node_name)
 
 
@@ -57,6 +61,7 @@ def Ndtri(
 ) -> TensorHolder:
     """The quantile of the standard normal distribution at the probability `x`. It is NaN outside 0 to
     1.
+    Checked against TensorFlow and SciPy.
     """
     return _op_Ndtri(x, owner_builder, node_name)
 
@@ -72,6 +77,7 @@ def Lgamma(
 ) -> TensorHolder:
     """The logarithm of the absolute value of the gamma function. It is infinite at 0 and at the
     negative integers.
+    Checked against TensorFlow and SciPy.
     """
     return _op_Lgamma(x, owner_builder, node_name)
 
@@ -85,7 +91,9 @@ def Digamma(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The derivative of Lgamma. It is NaN at 0 and at the negative integers."""
+    """The derivative of Lgamma. It is NaN at 0 and at the negative integers.
+    Checked against TensorFlow and SciPy.
+    """
     return _op_Digamma(x, owner_builder, node_name)
 
 
@@ -101,6 +109,7 @@ def Zeta(
 ) -> TensorHolder:
     """Hurwitz's zeta function: the sum of `(q + k) ** -x` over `k` from 0. It is NaN for `x` below 1,
     and for a negative `q` unless `x` is whole. The operands broadcast.
+    Checked against TensorFlow and SciPy.
     """
     return _op_Zeta(x, q, owner_builder, node_name)
 
@@ -117,6 +126,7 @@ def Igamma(
 ) -> TensorHolder:
     """The regularised lower incomplete gamma function `P(a, x)`. It is NaN unless `a > 0` and `x >= 0`.
     The operands broadcast.
+    Checked against TensorFlow and SciPy.
     """
     return _op_Igamma(a, x, owner_builder, node_name)
 
@@ -131,7 +141,9 @@ def Igammac(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`1 - Igamma(a, x)`, which keeps its digits far into the tail."""
+    """`1 - Igamma(a, x)`, which keeps its digits far into the tail.
+    Checked against TensorFlow and SciPy.
+    """
     return _op_Igammac(a, x, owner_builder, node_name)
 
 
@@ -145,7 +157,9 @@ def IgammaGradA(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The derivative of `Igamma(a, x)` with respect to `a`."""
+    """The derivative of `Igamma(a, x)` with respect to `a`.
+    Checked against TensorFlow and SciPy.
+    """
     return _op_IgammaGradA(a, x, owner_builder, node_name)
 
 
@@ -162,6 +176,7 @@ def Betainc(
 ) -> TensorHolder:
     """The regularised incomplete beta function. It is NaN unless `a` and `b` are positive and `x` is
     from 0 to 1. The operands broadcast.
+    Checked against TensorFlow and SciPy.
     """
     return _op_Betainc(a, b, x, owner_builder, node_name)
 
@@ -175,7 +190,9 @@ def BesselI0e(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The modified Bessel function of the first kind and of order 0, times `exp(-abs(x))`."""
+    """The modified Bessel function of the first kind and of order 0, times `exp(-abs(x))`.
+    Checked against TensorFlow and SciPy.
+    """
     return _op_BesselI0e(x, owner_builder, node_name)
 
 
@@ -188,7 +205,9 @@ def BesselI1e(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The modified Bessel function of the first kind and of order 1, times `exp(-abs(x))`."""
+    """The modified Bessel function of the first kind and of order 1, times `exp(-abs(x))`.
+    Checked against TensorFlow and SciPy.
+    """
     return _op_BesselI1e(x, owner_builder, node_name)
 
 
@@ -201,7 +220,9 @@ def Dawsn(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Dawson's function: `exp(-x ** 2)` times the integral of `exp(t ** 2)` from 0 to `x`."""
+    """Dawson's function: `exp(-x ** 2)` times the integral of `exp(t ** 2)` from 0 to `x`.
+    Checked against TensorFlow and SciPy.
+    """
     return _op_Dawsn(x, owner_builder, node_name)
 
 
@@ -214,7 +235,9 @@ def Expint(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The exponential integral `Ei(x)`. It is NaN for a negative `x`."""
+    """The exponential integral `Ei(x)`. It is NaN for a negative `x`.
+    Checked against TensorFlow and SciPy.
+    """
     return _op_Expint(x, owner_builder, node_name)
 
 
@@ -229,6 +252,7 @@ def Spence(
 ) -> TensorHolder:
     """The integral of `log(t) / (1 - t)` from 1 to `x`, which is the dilogarithm of `1 - x`. It is NaN
     for a negative `x`.
+    Checked against TensorFlow and SciPy.
     """
     return _op_Spence(x, owner_builder, node_name)
 
@@ -242,7 +266,9 @@ def FresnelCos(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The integral of `cos(pi * t ** 2 / 2)` from 0 to `x`."""
+    """The integral of `cos(pi * t ** 2 / 2)` from 0 to `x`.
+    Checked against TensorFlow and SciPy.
+    """
     return _op_FresnelCos(x, owner_builder, node_name)
 
 
@@ -255,7 +281,9 @@ def FresnelSin(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The integral of `sin(pi * t ** 2 / 2)` from 0 to `x`."""
+    """The integral of `sin(pi * t ** 2 / 2)` from 0 to `x`.
+    Checked against TensorFlow and SciPy.
+    """
     return _op_FresnelSin(x, owner_builder, node_name)
 
 
@@ -271,6 +299,7 @@ def NextAfter(
 ) -> TensorHolder:
     """The float beside `x1` in the direction of `x2`, or `x2` if they are equal. The operands
     broadcast.
+    Checked against TensorFlow.
     """
     return _op_NextAfter(x1, x2, owner_builder, node_name)
 
@@ -284,7 +313,9 @@ def PopulationCount(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """How many bits of each integer are set, as uint8. A negative one counts in two's complement."""
+    """How many bits of each integer are set, as uint8. A negative one counts in two's complement.
+    Checked against TensorFlow.
+    """
     return _op_PopulationCount(x, owner_builder, node_name)
 
 
@@ -300,6 +331,7 @@ def Gcd(
 ) -> TensorHolder:
     """The greatest common divisor of two integers, whatever their signs. That of two zeros is 0. The
     operands broadcast.
+    Checked against PyTorch.
     """
     return _op_Gcd(x1, x2, owner_builder, node_name)
 

@@ -29,7 +29,9 @@ def FFT(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The discrete Fourier transform of a complex tensor along its last axis, of any length, unscaled."""
+    """The discrete Fourier transform of a complex tensor along its last axis, of any length, unscaled.
+    Checked against TensorFlow.
+    """
     return _op_FFT(x, owner_builder, node_name)
 
 
@@ -42,7 +44,9 @@ def IFFT(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The inverse of FFT, which divides by the length."""
+    """The inverse of FFT, which divides by the length.
+    Checked against TensorFlow.
+    """
     return _op_IFFT(x, owner_builder, node_name)
 
 
@@ -55,7 +59,9 @@ def FFT2D(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """FFT along each of the last two axes."""
+    """FFT along each of the last two axes.
+    Checked against TensorFlow.
+    """
     return _op_FFT2D(x, owner_builder, node_name)
 
 
@@ -68,7 +74,9 @@ def IFFT2D(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The inverse of FFT2D."""
+    """The inverse of FFT2D.
+    Checked against TensorFlow.
+    """
     return _op_IFFT2D(x, owner_builder, node_name)
 
 
@@ -84,6 +92,7 @@ def RFFT(
 ) -> TensorHolder:
     """The first `n // 2 + 1` bins of the transform of real `input`, whose last axis is cut or padded
     with zeros to `n`, the one number in `fft_length`. float64 gives complex128.
+    Checked against TensorFlow.
     """
     return _op_RFFT(input, fft_length, owner_builder, node_name)
 
@@ -100,6 +109,7 @@ def IRFFT(
 ) -> TensorHolder:
     """The inverse of RFFT: a real signal of length `n`, the one number in `fft_length`, from bins that
     are cut or padded with zeros to `n // 2 + 1`.
+    Checked against TensorFlow.
     """
     return _op_IRFFT(x, fft_length, owner_builder, node_name)
 
@@ -126,6 +136,7 @@ def STFT(
     middle of the frame, and is ones if absent. `onesided` keeps `n_fft // 2 + 1` bins, and must be
     false for complex operands. `normalized` divides by `sqrt(n_fft)`. Without `return_complex` a
     last axis holds the two parts.
+    Checked against PyTorch.
     """
     return _op_STFT(
         x,
@@ -156,6 +167,7 @@ def AudioSpectrogram(
     """The magnitudes, or their squares, of the spectra of `[samples, channels]`, as `[channels, frames,
     bins]`. Frames start `stride` apart, are weighted by a periodic Hann window of `window_size`, and
     are padded with zeros to a power of two.
+    Checked against TensorFlow.
     """
     return _op_AudioSpectrogram(x, window_size, stride, magnitude_squared, owner_builder, node_name)
 
@@ -178,6 +190,7 @@ def Mfcc(
     bins]`. Triangular filters between the two limits, in hertz, sum the magnitudes, and `y` holds
     the first terms of the cosine transform of the sums' logarithms. An upper limit beyond the last
     bin fails the run.
+    Checked against TensorFlow.
     """
     return _op_Mfcc(
         spectrogram,

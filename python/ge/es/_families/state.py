@@ -30,7 +30,9 @@ def Data(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The graph input at position `index`."""
+    """The graph input at position `index`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Data(x, index, owner_builder, node_name)
 
 
@@ -44,7 +46,9 @@ def RefData(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The graph input at position `index`, whose feed in-place operators overwrite."""
+    """The graph input at position `index`, whose feed in-place operators overwrite.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_RefData(x, index, owner_builder, node_name)
 
 
@@ -58,7 +62,9 @@ def AippData(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The graph input at position `index`. It behaves as `Data`: no image preprocessing is applied."""
+    """The graph input at position `index`. It behaves as `Data`: no image preprocessing is applied.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_AippData(data, index, owner_builder, node_name)
 
 
@@ -71,7 +77,9 @@ def Const(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The constant tensor `value`."""
+    """The constant tensor `value`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Const(value, owner_builder, node_name)
 
 
@@ -84,7 +92,9 @@ def Constant(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The constant tensor `value`, as `Const`."""
+    """The constant tensor `value`, as `Const`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_Constant(value, owner_builder, node_name)
 
 
@@ -100,7 +110,9 @@ def FileConstant(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """A constant of the given `shape` and `dtype`, read from the raw little-endian file `file_path`."""
+    """A constant of the given `shape` and `dtype`, read from the raw little-endian file `file_path`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_FileConstant(file_path, file_id, shape, dtype, owner_builder, node_name)
 
 
@@ -119,6 +131,7 @@ def Variable(
 ) -> TensorHolder:
     """Storage that the session owns and finds by the node's name, so that it lasts across runs. It
     starts as `value`; without one, a read before the first write is an error.
+    It rests on its description alone, which its tests write out.
     """
     return _op_Variable(x, index, value, container, shared_name, owner_builder, node_name)
 
@@ -135,7 +148,9 @@ def Assign(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Writes `value` to the variable or `RefData` behind `ref`, and returns the new value."""
+    """Writes `value` to the variable or `RefData` behind `ref`, and returns the new value.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_Assign(ref, value, validate_shape, use_locking, owner_builder, node_name)
 
 
@@ -150,7 +165,9 @@ def AssignAdd(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Adds `value` to the variable or `RefData` behind `ref`, and returns the new value."""
+    """Adds `value` to the variable or `RefData` behind `ref`, and returns the new value.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_AssignAdd(ref, value, use_locking, owner_builder, node_name)
 
 
@@ -165,7 +182,9 @@ def AssignSub(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Subtracts `value` from the variable or `RefData` behind `var`, and returns the new value."""
+    """Subtracts `value` from the variable or `RefData` behind `var`, and returns the new value.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_AssignSub(var, value, use_locking, owner_builder, node_name)
 
 
@@ -178,7 +197,9 @@ def Identity(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Returns `x`."""
+    """Returns `x`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Identity(x, owner_builder, node_name)
 
 
@@ -192,7 +213,9 @@ def IdentityN(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> list[TensorHolder]:
-    """Returns each tensor of `x`."""
+    """Returns each tensor of `x`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_IdentityN(x, y_num, owner_builder, node_name)
 
 
@@ -205,7 +228,9 @@ def StopGradient(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Returns `x`."""
+    """Returns `x`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_StopGradient(x, owner_builder, node_name)
 
 
@@ -218,7 +243,9 @@ def TensorMove(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """A copy of `x`, which an in-place operator can overwrite without touching the original."""
+    """A copy of `x`, which an in-place operator can overwrite without touching the original.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_TensorMove(x, owner_builder, node_name)
 
 
@@ -233,7 +260,9 @@ def Empty(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """A tensor of the given `shape` and type `dtype`. It holds zeros whether or not `init` is set."""
+    """A tensor of the given `shape` and type `dtype`. It holds zeros whether or not `init` is set.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Empty(shape, dtype, init, owner_builder, node_name)
 
 
@@ -245,7 +274,9 @@ def NoOp(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Computes nothing; a place where control edges meet."""
+    """Computes nothing; a place where control edges meet.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_NoOp(owner_builder, node_name)
 
 
@@ -262,6 +293,7 @@ def TemporaryVariable(
 ) -> TensorHolder:
     """Storage of the given `shape` and `dtype` that starts as zeros in every run. The result of a write
     to it is a reference, which shows later writes too.
+    It rests on its description alone, which its tests write out.
     """
     return _op_TemporaryVariable(shape, dtype, var_name, owner_builder, node_name)
 
@@ -278,6 +310,7 @@ def DestroyTemporaryVariable(
 ) -> TensorHolder:
     """What the `TemporaryVariable` behind `x` holds after the writes that come before this node. It is
     found by the edge, and not by `var_name`.
+    It rests on its description alone, which its tests write out.
     """
     return _op_DestroyTemporaryVariable(x, var_name, owner_builder, node_name)
 
@@ -291,7 +324,9 @@ def IsVariableInitialized(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Whether the variable behind `x` has a value at this point of the run, as a bool scalar."""
+    """Whether the variable behind `x` has a value at this point of the run, as a bool scalar.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_IsVariableInitialized(x, owner_builder, node_name)
 
 
@@ -304,7 +339,9 @@ def VarIsInitializedOp(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The same as `IsVariableInitialized`."""
+    """The same as `IsVariableInitialized`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_VarIsInitializedOp(x, owner_builder, node_name)
 
 
@@ -319,6 +356,7 @@ def Save(
 ) -> TensorHolder:
     """Gives `tensors`, each under the name of its node, to the session's `on_save` callback when the
     run has succeeded. A graph with no outputs set also returns them. It writes no file.
+    It rests on its description alone, which its tests write out.
     """
     return _op_Save(tensors, owner_builder, node_name)
 
@@ -334,6 +372,7 @@ def Print(
 ) -> TensorHolder:
     """Writes a line to standard error with the type, the shape and the first 64 elements of each of
     `x`.
+    It rests on its description alone, which its tests write out.
     """
     return _op_Print(x, owner_builder, node_name)
 
@@ -354,6 +393,7 @@ def PrintV3(
     """Returns `x`, and writes a line to standard error with `message` and the first `summarize`
     elements of each of `data`, or all for -1. A compiled graph does so the first `first_n` times, or
     always if that is negative.
+    Checked against TensorFlow.
     """
     return _op_PrintV3(x, data, message, first_n, summarize, owner_builder, node_name)
 
@@ -366,7 +406,9 @@ def Timestamp(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The seconds since 1970 at which the node runs, as a float64 scalar."""
+    """The seconds since 1970 at which the node runs, as a float64 scalar.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_Timestamp(owner_builder, node_name)
 
 
@@ -382,6 +424,7 @@ def CountUpTo(
 ) -> TensorHolder:
     """Adds 1 to the integer scalar variable behind `ref`, and returns its value from before. The run
     fails if that has reached `limit`.
+    It rests on its description alone, which its tests write out.
     """
     return _op_CountUpTo(ref, limit, owner_builder, node_name)
 

@@ -28,7 +28,9 @@ def StatelessRandomGetAlg(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The number of the generator, which is 1, for Philox."""
+    """The number of the generator, which is 1, for Philox.
+    Checked against TensorFlow.
+    """
     return _op_StatelessRandomGetAlg(owner_builder, node_name)
 
 
@@ -48,7 +50,9 @@ def StatelessRandomGetKeyCounter(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> StatelessRandomGetKeyCounterOutput:
-    """The `key` and `counter` that TensorFlow makes of the two integers in `seed`."""
+    """The `key` and `counter` that TensorFlow makes of the two integers in `seed`.
+    Checked against TensorFlow.
+    """
     return StatelessRandomGetKeyCounterOutput(*_op_StatelessRandomGetKeyCounter(
         seed,
         owner_builder,
@@ -73,7 +77,9 @@ def StatelessRandomGetKeyCounterAlg(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> StatelessRandomGetKeyCounterAlgOutput:
-    """`StatelessRandomGetKeyCounter`, and the number of the generator, 1."""
+    """`StatelessRandomGetKeyCounter`, and the number of the generator, 1.
+    Checked against TensorFlow.
+    """
     return StatelessRandomGetKeyCounterAlgOutput(*_op_StatelessRandomGetKeyCounterAlg(
         seed,
         owner_builder,
@@ -96,6 +102,7 @@ def StatelessRandomUniformV2(
 ) -> TensorHolder:
     """TensorFlow's uniform numbers in [0, 1) for a `key` of one integer and a `counter` of two. `alg`
     is 1 or 3, which both mean Philox; Threefry is refused.
+    Checked against TensorFlow.
     """
     return _op_StatelessRandomUniformV2(shape, key, counter, alg, dtype, owner_builder, node_name)
 
@@ -113,7 +120,9 @@ def StatelessRandomNormalV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """TensorFlow's standard normal numbers, keyed as `StatelessRandomUniformV2` is."""
+    """TensorFlow's standard normal numbers, keyed as `StatelessRandomUniformV2` is.
+    Checked against TensorFlow.
+    """
     return _op_StatelessRandomNormalV2(shape, key, counter, alg, dtype, owner_builder, node_name)
 
 
@@ -132,6 +141,7 @@ def StatelessTruncatedNormalV2(
 ) -> TensorHolder:
     """TensorFlow's standard normal numbers within two deviations, keyed as `StatelessRandomUniformV2`
     is.
+    Checked against TensorFlow.
     """
     return _op_StatelessTruncatedNormalV2(shape, key, counter, alg, dtype, owner_builder, node_name)
 
@@ -150,6 +160,7 @@ def StatelessRandomUniformInt(
 ) -> TensorHolder:
     """TensorFlow's integers from `minval` up to but not including `maxval`, for the two integers in
     `seed`.
+    Checked against TensorFlow.
     """
     return _op_StatelessRandomUniformInt(shape, seed, minval, maxval, owner_builder, node_name)
 
@@ -168,7 +179,9 @@ def StatelessRandomUniformIntV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`StatelessRandomUniformInt`, keyed as `StatelessRandomUniformV2` is."""
+    """`StatelessRandomUniformInt`, keyed as `StatelessRandomUniformV2` is.
+    Checked against TensorFlow.
+    """
     return _op_StatelessRandomUniformIntV2(
         shape,
         key,
@@ -192,7 +205,9 @@ def StatelessRandomUniformFullInt(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """TensorFlow's integers over the whole range of `dtype`, for the two integers in `seed`."""
+    """TensorFlow's integers over the whole range of `dtype`, for the two integers in `seed`.
+    Checked against TensorFlow.
+    """
     return _op_StatelessRandomUniformFullInt(shape, seed, dtype, owner_builder, node_name)
 
 
@@ -209,7 +224,9 @@ def StatelessRandomUniformFullIntV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`StatelessRandomUniformFullInt`, keyed as `StatelessRandomUniformV2` is."""
+    """`StatelessRandomUniformFullInt`, keyed as `StatelessRandomUniformV2` is.
+    Checked against TensorFlow.
+    """
     return _op_StatelessRandomUniformFullIntV2(
         shape,
         key,
@@ -235,6 +252,7 @@ def StatelessMultinomial(
 ) -> TensorHolder:
     """Draws `num_samples` classes for each row of unnormalised log-probabilities, as TensorFlow does on
     one thread for the two integers in `seed`.
+    Checked against TensorFlow.
     """
     return _op_StatelessMultinomial(
         logits,
@@ -259,6 +277,7 @@ def StatelessRandomGammaV2(
 ) -> TensorHolder:
     """Gamma numbers of scale 1, where `alpha` broadcasts to `shape`. They follow from the two integers
     in `seed`, but are not TensorFlow's.
+    Checked against SciPy.
     """
     return _op_StatelessRandomGammaV2(shape, seed, alpha, owner_builder, node_name)
 
@@ -279,6 +298,7 @@ def StatelessParameterizedTruncatedNormal(
 ) -> TensorHolder:
     """Normal numbers that lie from `min` to `max`, where all the parameters broadcast to `shape`. They
     follow from the two integers in `seed`, but are not TensorFlow's.
+    Checked against SciPy.
     """
     return _op_StatelessParameterizedTruncatedNormal(
         shape,
@@ -306,6 +326,7 @@ def StatelessRandomPoisson(
 ) -> TensorHolder:
     """Poisson counts, where the rates `lam`, from 0 to 1e12, broadcast to `shape`. They follow from the
     two integers in `seed`, but are not TensorFlow's.
+    Checked against SciPy.
     """
     return _op_StatelessRandomPoisson(shape, seed, lam, dtype, owner_builder, node_name)
 
@@ -325,6 +346,7 @@ def StatelessRandomBinomial(
 ) -> TensorHolder:
     """The successes in `counts` trials, at most 1e12, of probability `probs`, which both broadcast to
     `shape`. They follow from the two integers in `seed`, but are not TensorFlow's.
+    Checked against SciPy.
     """
     return _op_StatelessRandomBinomial(shape, seed, counts, probs, dtype, owner_builder, node_name)
 
@@ -342,7 +364,9 @@ def StatelessDropOutGenMask(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`DropOutGenMask` as a pure function of `seed`, `seed1` and `offset`. Its bits are not a device's."""
+    """`DropOutGenMask` as a pure function of `seed`, `seed1` and `offset`. Its bits are not a device's.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_StatelessDropOutGenMask(shape, prob, seed, seed1, offset, owner_builder, node_name)
 
 
@@ -361,6 +385,7 @@ def StatelessBernoulli(
 ) -> TensorHolder:
     """1 with probability `prob`, which broadcasts to `shape`, and otherwise 0. It is a pure function of
     `seed` and `offset`, except that -1 and 0 give new numbers in every run. They are not PyTorch's.
+    Checked against SciPy.
     """
     return _op_StatelessBernoulli(shape, prob, seed, offset, dtype, owner_builder, node_name)
 
@@ -379,6 +404,7 @@ def StatelessBernoulliV2(
 ) -> TensorHolder:
     """1 with the probabilities in `x`, and otherwise 0, in `dtype` or else the type of `x`. It is
     seeded as `StatelessBernoulli` is.
+    Checked against SciPy.
     """
     return _op_StatelessBernoulliV2(x, seed, offset, dtype, owner_builder, node_name)
 
@@ -396,7 +422,9 @@ def StatelessRandperm(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`Randperm`, seeded as `StatelessBernoulli` is."""
+    """`Randperm`, seeded as `StatelessBernoulli` is.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_StatelessRandperm(n, seed, offset, layout, dtype, owner_builder, node_name)
 
 
@@ -415,6 +443,7 @@ def MultinomialWithReplacement(
 ) -> TensorHolder:
     """Draws `numsamples` classes for each row of the weights `x`, seeded as `StatelessBernoulli` is.
     Without `replacement` they are distinct, and each row needs that many positive weights.
+    It rests on its description alone, which its tests write out.
     """
     return _op_MultinomialWithReplacement(
         x,
@@ -453,6 +482,7 @@ def StatelessSampleDistortedBoundingBox(
 ) -> StatelessSampleDistortedBoundingBoxOutput:
     """`SampleDistortedBoundingBoxExt2` as a pure function of the two integers in `seed`. Its window is
     not TensorFlow's.
+    It rests on its description alone, which its tests write out.
     """
     return StatelessSampleDistortedBoundingBoxOutput(*_op_StatelessSampleDistortedBoundingBox(
         image_size,

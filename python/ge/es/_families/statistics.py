@@ -41,6 +41,7 @@ def ReduceStd(
 ) -> ReduceStdOutput:
     """The standard deviation and the mean of `x` over `dim`, or over all axes if that is empty. With
     `unbiased`, the squares are divided by one less than their number.
+    Checked against PyTorch.
     """
     return ReduceStdOutput(*_op_ReduceStd(x, dim, unbiased, keepdim, owner_builder, node_name))
 
@@ -68,6 +69,7 @@ def ReduceStdV2(
     """The standard deviation and the mean of `x` over `dim`, or over all axes if that is empty. The
     squares are divided by their number less `correction`. The mean is given whatever `is_mean_out`
     says.
+    Checked against PyTorch.
     """
     return ReduceStdV2Output(*_op_ReduceStdV2(
         x,
@@ -99,6 +101,7 @@ def ReduceStdWithMean(
     """The standard deviation of `x` about `mean`, over `dim` or, if that is empty, all axes. The
     squares are divided by their number, less `correction` if `unbiased`. With `invert`, the result
     is `1 / sqrt(variance + epsilon)`.
+    Checked against PyTorch.
     """
     return _op_ReduceStdWithMean(
         x,
@@ -131,6 +134,7 @@ def ReduceStdV2Update(
 ) -> TensorHolder:
     """The variance of `x` about `mean` or, with `if_std`, its root. The other attributes are those of
     `ReduceStdWithMean`.
+    Checked against PyTorch.
     """
     return _op_ReduceStdV2Update(
         x,
@@ -158,7 +162,9 @@ def ReduceMeanWithCount(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The sum of `x * count / count_sum` over `axes`: the mean of groups whose own means are `x`."""
+    """The sum of `x * count / count_sum` over `axes`: the mean of groups whose own means are `x`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_ReduceMeanWithCount(x, count, count_sum, axes, keep_dims, owner_builder, node_name)
 
 
@@ -172,7 +178,9 @@ def Centralization(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x` less its mean over `axes`."""
+    """`x` less its mean over `axes`.
+    Checked against PyTorch.
+    """
     return _op_Centralization(x, axes, owner_builder, node_name)
 
 
@@ -187,7 +195,9 @@ def SquareSumV1(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The sum of the squares of `x` over `axis`, or over all axes if that is empty."""
+    """The sum of the squares of `x` over `axis`, or over all axes if that is empty.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_SquareSumV1(x, axis, keep_dims, owner_builder, node_name)
 
 
@@ -209,7 +219,9 @@ def SquareSumV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> SquareSumV2Output:
-    """What `SquareSumV1` gives, and the squares themselves."""
+    """What `SquareSumV1` gives, and the squares themselves.
+    It rests on its description alone, which its tests write out.
+    """
     return SquareSumV2Output(*_op_SquareSumV2(x, axis, keep_dims, owner_builder, node_name))
 
 
@@ -230,7 +242,9 @@ def SquareSumAll(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> SquareSumAllOutput:
-    """The sum of all the squares of `x1`, and that of `x2`, as scalars."""
+    """The sum of all the squares of `x1`, and that of `x2`, as scalars.
+    It rests on its description alone, which its tests write out.
+    """
     return SquareSumAllOutput(*_op_SquareSumAll(x1, x2, owner_builder, node_name))
 
 

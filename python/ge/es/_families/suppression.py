@@ -38,6 +38,7 @@ def NonMaxSuppressionV6(
     """ONNX's NonMaxSuppression, of `[images, n, 4]` boxes and `[images, classes, n]` scores. It keeps up
     to `max_output_size` boxes of each class, best first, and gives rows of (image, class, box). A box
     is two corners or, with `center_point_box`, its centre and sides. `max_boxes_size` must be 0.
+    Checked against ONNX Runtime.
     """
     return _op_NonMaxSuppressionV6(
         boxes,
@@ -67,6 +68,7 @@ def NonMaxSuppression(
     """The numbers of up to `max_output_size` of `[n, 4]` boxes, best score first. A box, two opposite
     corners, is dropped if its intersection over union with a kept one is above `iou_threshold`, or
     if its score is NaN or minus infinity.
+    Checked against TensorFlow.
     """
     return _op_NonMaxSuppression(
         boxes,
@@ -90,7 +92,9 @@ def NonMaxSuppressionV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """NonMaxSuppression with `iou_threshold` as an input."""
+    """NonMaxSuppression with `iou_threshold` as an input.
+    Checked against TensorFlow.
+    """
     return _op_NonMaxSuppressionV2(
         boxes,
         scores,
@@ -117,6 +121,7 @@ def NonMaxSuppressionV3(
 ) -> TensorHolder:
     """NonMaxSuppressionV2 among the boxes whose score is above `score_threshold`. `offset`, 0 or 1, is
     added to every side.
+    Checked against TensorFlow.
     """
     return _op_NonMaxSuppressionV3(
         boxes,
@@ -153,6 +158,7 @@ def NonMaxSuppressionV4(
 ) -> NonMaxSuppressionV4Output:
     """NonMaxSuppressionV3, and how many boxes it keeps. With `pad_to_max_output_size`, zeros follow
     their numbers.
+    Checked against TensorFlow.
     """
     return NonMaxSuppressionV4Output(*_op_NonMaxSuppressionV4(
         boxes,
@@ -192,6 +198,7 @@ def NonMaxSuppressionV5(
 ) -> NonMaxSuppressionV5Output:
     """NonMaxSuppressionV4 with the kept scores, as `T`. With a positive `soft_nms_sigma`, an overlap
     drops no box, but multiplies its score by `exp(-overlap^2 / (2 sigma))`. It computes in float32.
+    Checked against TensorFlow.
     """
     return NonMaxSuppressionV5Output(*_op_NonMaxSuppressionV5(
         boxes,
@@ -223,7 +230,9 @@ def NonMaxSuppressionV7(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """NonMaxSuppressionV6. `index_id` only repeats each box's own numbers, and is not read."""
+    """NonMaxSuppressionV6. `index_id` only repeats each box's own numbers, and is not read.
+    Checked against ONNX Runtime.
+    """
     return _op_NonMaxSuppressionV7(
         boxes,
         scores,
@@ -253,6 +262,7 @@ def NonMaxSuppressionWithOverlaps(
 ) -> TensorHolder:
     """As NonMaxSuppressionV3, where `overlaps[candidate, kept]` is given for every pair. It computes in
     float32.
+    Checked against TensorFlow.
     """
     return _op_NonMaxSuppressionWithOverlaps(
         overlaps,
@@ -282,6 +292,7 @@ def SortedNMS(
 ) -> TensorHolder:
     """NonMaxSuppressionV3, where `sorted_scores[k]` is that of the box `input_indices[k]`. The result
     numbers the rows of `boxes`.
+    Checked against TensorFlow.
     """
     return _op_SortedNMS(
         boxes,
@@ -317,6 +328,7 @@ def NMSWithMask(
     """Suppression that takes the rows of `box_scores` in their order: (x1, y1, x2, y2, score), with or
     without three columns of padding. It gives the first five columns, the rows' numbers, and 1 for
     each row that is kept.
+    Checked against PyTorch.
     """
     return NMSWithMaskOutput(*_op_NMSWithMask(box_scores, iou_threshold, owner_builder, node_name))
 
@@ -350,6 +362,7 @@ def CombinedNonMaxSuppression(
     classes]` scores. It gives each image's `max_total_size` best boxes, scores and classes, padded
     with zeros, and how many are real. `pad_per_class` pads no further than the classes could fill,
     and `clip_boxes` keeps the corners from 0 to 1.
+    Checked against TensorFlow.
     """
     return CombinedNonMaxSuppressionOutput(*_op_CombinedNonMaxSuppression(
         boxes,
@@ -396,6 +409,7 @@ def BatchMultiClassNonMaxSuppression(
     """As CombinedNonMaxSuppression, among each image's first `num_valid_boxes`. Boxes are first cut to
     `clip_window`, and dropped if nothing is left; `change_coordinate_frame` then makes that window
     run from 0 to 1. `transpose_box` and `image_size` are refused.
+    Checked against TensorFlow.
     """
     return BatchMultiClassNonMaxSuppressionOutput(*_op_BatchMultiClassNonMaxSuppression(
         boxes,

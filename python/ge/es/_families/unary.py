@@ -33,6 +33,7 @@ def Cast(
     """Converts `x` to the type whose `DataType` number is `dst_type`. Floats round toward zero and
     saturate in an integer type, with NaN as 0; integers wrap; anything but zero is true. A complex
     number becomes a real one by losing its imaginary part.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return _op_Cast(x, dst_type, owner_builder, node_name)
 
@@ -47,7 +48,9 @@ def CastLike(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Converts `x` to the type of `target`, as `Cast`."""
+    """Converts `x` to the type of `target`, as `Cast`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_CastLike(x, target, owner_builder, node_name)
 
 
@@ -65,6 +68,7 @@ def Bitcast(
 ) -> TensorHolder:
     """Reads the bytes of `x` as `type`. A narrower type adds a last axis, and a wider one consumes
     it. With a file's `keep_dim`, the last axis is rescaled instead.
+    It rests on its description alone, which its tests write out.
     """
     if keep_dim is not None:
         return _grown_Bitcast(x, type, keep_dim, owner_builder, node_name)
@@ -80,7 +84,9 @@ def ZerosLike(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Zeros, in the shape and type of `x`."""
+    """Zeros, in the shape and type of `x`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_ZerosLike(x, owner_builder, node_name)
 
 
@@ -93,7 +99,9 @@ def OnesLike(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Ones, in the shape and type of `x`."""
+    """Ones, in the shape and type of `x`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_OnesLike(x, owner_builder, node_name)
 
 
@@ -106,7 +114,9 @@ def Neg(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`-x`."""
+    """`-x`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Neg(x, owner_builder, node_name)
 
 
@@ -119,7 +129,9 @@ def Abs(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The absolute value of `x`. That of a complex number is a float."""
+    """The absolute value of `x`. That of a complex number is a float.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Abs(x, owner_builder, node_name)
 
 
@@ -132,7 +144,9 @@ def Sign(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """-1, 0 or 1 by the sign of `x`; NaN stays NaN."""
+    """-1, 0 or 1 by the sign of `x`; NaN stays NaN.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Sign(x, owner_builder, node_name)
 
 
@@ -145,7 +159,9 @@ def Square(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x * x`."""
+    """`x * x`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_Square(x, owner_builder, node_name)
 
 
@@ -158,7 +174,9 @@ def Reciprocal(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`1 / x`. Integers and bools give float32."""
+    """`1 / x`. Integers and bools give float32.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Reciprocal(x, owner_builder, node_name)
 
 
@@ -171,7 +189,9 @@ def Sqrt(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The square root of `x`."""
+    """The square root of `x`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Sqrt(x, owner_builder, node_name)
 
 
@@ -184,7 +204,9 @@ def Rsqrt(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`1 / sqrt(x)`."""
+    """`1 / sqrt(x)`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Rsqrt(x, owner_builder, node_name)
 
 
@@ -200,7 +222,9 @@ def Power(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`(scale * x + shift) ** power`."""
+    """`(scale * x + shift) ** power`.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_Power(x, power, scale, shift, owner_builder, node_name)
 
 
@@ -216,7 +240,9 @@ def Exp(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`base ** (scale * x + shift)`, where a `base` of -1 means e. Any other must be positive."""
+    """`base ** (scale * x + shift)`, where a `base` of -1 means e. Any other must be positive.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Exp(x, base, scale, shift, owner_builder, node_name)
 
 
@@ -229,7 +255,9 @@ def Expm1(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`exp(x) - 1`, accurate near zero."""
+    """`exp(x) - 1`, accurate near zero.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Expm1(x, owner_builder, node_name)
 
 
@@ -247,6 +275,7 @@ def Log(
 ) -> TensorHolder:
     """The logarithm of `scale * x + shift` in `base`, where -1 means e. Any other must be positive.
     Integers give float32.
+    Checked against PyTorch's results for torchair's graphs.
     """
     return _op_Log(x, base, scale, shift, owner_builder, node_name)
 
@@ -260,7 +289,9 @@ def Log1p(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`log(1 + x)`, accurate near zero."""
+    """`log(1 + x)`, accurate near zero.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Log1p(x, owner_builder, node_name)
 
 
@@ -273,7 +304,9 @@ def Erf(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The error function of `x`."""
+    """The error function of `x`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Erf(x, owner_builder, node_name)
 
 
@@ -286,7 +319,9 @@ def Floor(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Rounds `x` down."""
+    """Rounds `x` down.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Floor(x, owner_builder, node_name)
 
 
@@ -299,7 +334,9 @@ def Ceil(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Rounds `x` up."""
+    """Rounds `x` up.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Ceil(x, owner_builder, node_name)
 
 
@@ -312,7 +349,9 @@ def Trunc(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Rounds `input_x` toward zero."""
+    """Rounds `input_x` toward zero.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Trunc(input_x, owner_builder, node_name)
 
 
@@ -326,7 +365,9 @@ def Round(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Rounds `x` to `decimals` decimal places, with ties to even."""
+    """Rounds `x` to `decimals` decimal places, with ties to even.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Round(x, decimals, owner_builder, node_name)
 
 
@@ -339,7 +380,9 @@ def Rint(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Rounds `x` to a whole number, with ties to even."""
+    """Rounds `x` to a whole number, with ties to even.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_Rint(x, owner_builder, node_name)
 
 
@@ -355,7 +398,9 @@ def NanToNum(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Replaces NaN and the two infinities by the given numbers."""
+    """Replaces NaN and the two infinities by the given numbers.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_NanToNum(x, nan, posinf, neginf, owner_builder, node_name)
 
 
@@ -368,7 +413,9 @@ def Sin(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The sine of `x`, which is in radians."""
+    """The sine of `x`, which is in radians.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Sin(x, owner_builder, node_name)
 
 
@@ -381,7 +428,9 @@ def Cos(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The cosine of `x`, which is in radians."""
+    """The cosine of `x`, which is in radians.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Cos(x, owner_builder, node_name)
 
 
@@ -394,7 +443,9 @@ def Tan(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The tangent of `x`, which is in radians. Integers give float32."""
+    """The tangent of `x`, which is in radians. Integers give float32.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Tan(x, owner_builder, node_name)
 
 
@@ -407,7 +458,9 @@ def Asin(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The inverse sine of `x`. Integers give float32."""
+    """The inverse sine of `x`. Integers give float32.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Asin(x, owner_builder, node_name)
 
 
@@ -420,7 +473,9 @@ def Acos(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The inverse cosine of `x`. Integers give float32."""
+    """The inverse cosine of `x`. Integers give float32.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Acos(x, owner_builder, node_name)
 
 
@@ -433,7 +488,9 @@ def Atan(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The inverse tangent of `x`."""
+    """The inverse tangent of `x`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Atan(x, owner_builder, node_name)
 
 
@@ -446,7 +503,9 @@ def Sinh(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The hyperbolic sine of `x`."""
+    """The hyperbolic sine of `x`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Sinh(x, owner_builder, node_name)
 
 
@@ -459,7 +518,9 @@ def Cosh(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The hyperbolic cosine of `x`."""
+    """The hyperbolic cosine of `x`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Cosh(x, owner_builder, node_name)
 
 
@@ -472,7 +533,9 @@ def Asinh(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The inverse hyperbolic sine of `x`."""
+    """The inverse hyperbolic sine of `x`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Asinh(x, owner_builder, node_name)
 
 
@@ -485,7 +548,9 @@ def Acosh(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The inverse hyperbolic cosine of `x`."""
+    """The inverse hyperbolic cosine of `x`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Acosh(x, owner_builder, node_name)
 
 
@@ -498,7 +563,9 @@ def Atanh(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """The inverse hyperbolic tangent of `x`."""
+    """The inverse hyperbolic tangent of `x`.
+    Checked against PyTorch's results for torchair's graphs.
+    """
     return _op_Atanh(x, owner_builder, node_name)
 
 
@@ -511,7 +578,9 @@ def Inv(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`1 / x`, in the type of `x`. An integer quotient rounds toward zero."""
+    """`1 / x`, in the type of `x`. An integer quotient rounds toward zero.
+    Checked against TensorFlow.
+    """
     return _op_Inv(x, owner_builder, node_name)
 
 
@@ -525,7 +594,9 @@ def Fills(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """A tensor like `x` that holds `value` everywhere."""
+    """A tensor like `x` that holds `value` everywhere.
+    Checked against PyTorch.
+    """
     return _op_Fills(x, value, owner_builder, node_name)
 
 
@@ -539,7 +610,9 @@ def AdaCast(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """`x / pixel`, computed in float32 and given as float16."""
+    """`x / pixel`, computed in float32 and given as float16.
+    It rests on its description alone, which its tests write out.
+    """
     return _op_AdaCast(x, pixel, owner_builder, node_name)
 
 
@@ -552,7 +625,9 @@ def TensorRedirect(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """A copy of `x`."""
+    """A copy of `x`.
+    Checked against TensorFlow.
+    """
     return _op_TensorRedirect(x, owner_builder, node_name)
 
 

@@ -41,6 +41,7 @@ def Rotate(
     is nearest or bilinear. What lies outside is `padding_value` if `padding_mode` is constant, and
     the nearest pixel if it is edge. `data_format` is HWC or CHW. With `center` or `expand`, each
     image size compiles a variant.
+    Checked against PyTorch and SciPy.
     """
     return _op_Rotate(
         x,
@@ -73,6 +74,7 @@ def ImageProjectiveTransform(
     + b1 y + b2) / k)`, where `k = c0 x + c1 y + 1`. `transforms` has a row of those eight numbers
     for each image, or one for all. `interpolation` is NEAREST or BILINEAR, and `fill_mode` is
     CONSTANT, for zeros, NEAREST, REFLECT or WRAP. Integers round toward zero.
+    Checked against TensorFlow.
     """
     return _op_ImageProjectiveTransform(
         images,
@@ -99,7 +101,9 @@ def ImageProjectiveTransformV2(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """ImageProjectiveTransform with the scalar `fill_value` in place of zeros."""
+    """ImageProjectiveTransform with the scalar `fill_value` in place of zeros.
+    Checked against TensorFlow.
+    """
     return _op_ImageProjectiveTransformV2(
         images,
         transforms,
@@ -124,6 +128,7 @@ def DenseImageWarp(
 ) -> TensorHolder:
     """Reads each pixel of NHWC images bilinearly at its own place minus its `flow`, which is rows and
     then columns. A place outside moves to the edge.
+    Checked against SciPy.
     """
     return _op_DenseImageWarp(image, flow, owner_builder, node_name)
 
@@ -140,6 +145,7 @@ def IMGWarpResize(
 ) -> TensorHolder:
     """Blends four gathered neighbours, `[n, 4, c, h, w]` from top left to bottom right, by the
     fractions of the coordinates in `warp_index`, which is `[n, 2, h, w]` with x first.
+    It rests on its description alone, which its tests write out.
     """
     return _op_IMGWarpResize(img, warp_index, owner_builder, node_name)
 

@@ -6,6 +6,7 @@
 /**
  * `gradients` where `features` is positive, and 0 elsewhere. `features` may be Relu's input or its
  * output.
+ * Checked against TensorFlow and PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsReluGrad(EsCTensorHolder* gradients, EsCTensorHolder* features) {
     const GeHolders inputs[] = {{&gradients, 1}, {&features, 1}};
@@ -13,14 +14,20 @@ static inline EsCTensorHolder* EsReluGrad(EsCTensorHolder* gradients, EsCTensorH
     return GeOutput(outputs, 0);
 }
 
-/** `gradients` where `features` is above 0 and below 6, and 0 elsewhere. */
+/**
+ * `gradients` where `features` is above 0 and below 6, and 0 elsewhere.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsRelu6Grad(EsCTensorHolder* gradients, EsCTensorHolder* features) {
     const GeHolders inputs[] = {{&gradients, 1}, {&features, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Relu6Grad", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** 0 where `features` is at most `threshold`, and `gradients` elsewhere. */
+/**
+ * 0 where `features` is at most `threshold`, and `gradients` elsewhere.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsThresholdGradV2D(
     EsCTensorHolder* gradients,
     EsCTensorHolder* features,
@@ -36,6 +43,7 @@ static inline EsCTensorHolder* EsThresholdGradV2D(
 /**
  * `grad` where `result`, the forward's input or output, lies strictly between `min_val` and
  * `max_val`, and 0 elsewhere.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsHardtanhGrad(
     EsCTensorHolder* result,
@@ -54,6 +62,7 @@ static inline EsCTensorHolder* EsHardtanhGrad(
 /**
  * 0 where the magnitude of the forward's input `features` is at most `lambd`, and `gradients`
  * elsewhere.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsHardShrinkGrad(
     EsCTensorHolder* gradients,
@@ -70,6 +79,7 @@ static inline EsCTensorHolder* EsHardShrinkGrad(
 /**
  * 0 where the magnitude of the forward's input `input_x` is at most `lambd`, and `input_grad`
  * elsewhere.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsSoftShrinkGrad(
     EsCTensorHolder* input_grad,
@@ -83,7 +93,10 @@ static inline EsCTensorHolder* EsSoftShrinkGrad(
     return GeOutput(outputs, 0);
 }
 
-/** `gradients` where `features` is positive, and `negative_slope` times that elsewhere. */
+/**
+ * `gradients` where `features` is positive, and `negative_slope` times that elsewhere.
+ * Checked against TensorFlow and PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsLeakyReluGrad(
     EsCTensorHolder* gradients,
     EsCTensorHolder* features,
@@ -104,6 +117,7 @@ typedef struct {
 /**
  * The gradients of PRelu by its input `features` and by its `weights`, each in that operand's
  * shape. `weights` is one value, one for each channel, or already shaped to broadcast.
+ * Checked against PyTorch.
  */
 static inline EsPReluGradOutput EsPReluGrad(
     EsCTensorHolder* grads,
@@ -116,14 +130,20 @@ static inline EsPReluGradOutput EsPReluGrad(
     return result;
 }
 
-/** The gradient of an Elu whose `alpha` is 1, from its output `activations`. */
+/**
+ * The gradient of an Elu whose `alpha` is 1, from its output `activations`.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsEluGrad(EsCTensorHolder* grads, EsCTensorHolder* activations) {
     const GeHolders inputs[] = {{&grads, 1}, {&activations, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "EluGrad", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The gradient of Elu. `activations` is the forward's input or, with `is_result`, its output. */
+/**
+ * The gradient of Elu. `activations` is the forward's input or, with `is_result`, its output.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsEluGradV2(
     EsCTensorHolder* grads,
     EsCTensorHolder* activations,
@@ -142,7 +162,10 @@ static inline EsCTensorHolder* EsEluGradV2(
     return GeOutput(outputs, 0);
 }
 
-/** The gradient of Selu, from its `outputs`. It takes floats only. */
+/**
+ * The gradient of Selu, from its `outputs`. It takes floats only.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsSeluGrad(EsCTensorHolder* gradients, EsCTensorHolder* outputs) {
     const GeHolders inputs[] = {{&gradients, 1}, {&outputs, 1}};
     const GeHolders* outputs_ = GeAddNode(NULL, "SeluGrad", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
@@ -152,6 +175,7 @@ static inline EsCTensorHolder* EsSeluGrad(EsCTensorHolder* gradients, EsCTensorH
 /**
  * `dy * y * (1 - y)`, where `y` is Sigmoid's output. It takes real floats, on which `complex_conj`
  * changes nothing.
+ * Checked against TensorFlow and PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsSigmoidGrad(
     EsCTensorHolder* y,
@@ -168,6 +192,7 @@ static inline EsCTensorHolder* EsSigmoidGrad(
 /**
  * `dy * (1 - y * y)`, where `y` is Tanh's output. It takes real floats, on which `complex_conj`
  * changes nothing.
+ * Checked against TensorFlow and PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsTanhGrad(
     EsCTensorHolder* y,
@@ -181,14 +206,20 @@ static inline EsCTensorHolder* EsTanhGrad(
     return GeOutput(outputs, 0);
 }
 
-/** `grads * sigmoid(-features)`, where `features` is the forward's input. */
+/**
+ * `grads * sigmoid(-features)`, where `features` is the forward's input.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsLogSigmoidGrad(EsCTensorHolder* grads, EsCTensorHolder* features) {
     const GeHolders inputs[] = {{&grads, 1}, {&features, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "LogSigmoidGrad", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `grads * alpha` where `alpha * input_x + beta` lies strictly between 0 and 1, and 0 elsewhere. */
+/**
+ * `grads * alpha` where `alpha * input_x + beta` lies strictly between 0 and 1, and 0 elsewhere.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsHardSigmoidGrad(
     EsCTensorHolder* grads,
     EsCTensorHolder* input_x,
@@ -203,7 +234,10 @@ static inline EsCTensorHolder* EsHardSigmoidGrad(
     return GeOutput(outputs, 0);
 }
 
-/** `gradients * sigmoid(features)`, where `features` is the forward's input. */
+/**
+ * `gradients * sigmoid(features)`, where `features` is the forward's input.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsSoftplusGrad(
     EsCTensorHolder* gradients,
     EsCTensorHolder* features
@@ -216,6 +250,7 @@ static inline EsCTensorHolder* EsSoftplusGrad(
 /**
  * `input_gradients * sigmoid(beta * x)` for the forward's input x, or `input_gradients` alone where
  * `beta * x` is above `threshold`.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsSoftplusV2Grad(
     EsCTensorHolder* input_gradients,
@@ -231,7 +266,10 @@ static inline EsCTensorHolder* EsSoftplusV2Grad(
     return GeOutput(outputs, 0);
 }
 
-/** `gradients / (1 + abs(features))^2`, where `features` is the forward's input. */
+/**
+ * `gradients / (1 + abs(features))^2`, where `features` is the forward's input.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsSoftsignGrad(
     EsCTensorHolder* gradients,
     EsCTensorHolder* features
@@ -241,7 +279,10 @@ static inline EsCTensorHolder* EsSoftsignGrad(
     return GeOutput(outputs, 0);
 }
 
-/** The gradient of Swish at its input `x`. Its output `y` is not needed, and is not read. */
+/**
+ * The gradient of Swish at its input `x`. Its output `y` is not needed, and is not read.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsSwishGrad(
     EsCTensorHolder* grad,
     EsCTensorHolder* x,
@@ -255,21 +296,30 @@ static inline EsCTensorHolder* EsSwishGrad(
     return GeOutput(outputs, 0);
 }
 
-/** The gradient of `x * sigmoid(x)` at `x`. */
+/**
+ * The gradient of `x * sigmoid(x)` at `x`.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsSiluGrad(EsCTensorHolder* dy, EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&dy, 1}, {&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "SiluGrad", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The gradient of HardSwish at its input `x`. */
+/**
+ * The gradient of HardSwish at its input `x`.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsHardSwishGrad(EsCTensorHolder* grad, EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&grad, 1}, {&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "HardSwishGrad", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The gradient of Mish at its input `x`. `tanhx` is computed again, and is not read. */
+/**
+ * The gradient of Mish at its input `x`. `tanhx` is computed again, and is not read.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsMishGrad(
     EsCTensorHolder* grad,
     EsCTensorHolder* x,
@@ -280,7 +330,10 @@ static inline EsCTensorHolder* EsMishGrad(
     return GeOutput(outputs, 0);
 }
 
-/** The gradient of the exact Gelu at its input `x`. `y` is not read. */
+/**
+ * The gradient of the exact Gelu at its input `x`. `y` is not read.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsGeluGrad(
     EsCTensorHolder* dy,
     EsCTensorHolder* x,
@@ -294,6 +347,7 @@ static inline EsCTensorHolder* EsGeluGrad(
 /**
  * The gradient of GeluV2 at its input `x`, in the form that `approximate` chooses: "none" or
  * "tanh".
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsGeluGradV2(
     EsCTensorHolder* dy,
@@ -307,14 +361,20 @@ static inline EsCTensorHolder* EsGeluGradV2(
     return GeOutput(outputs, 0);
 }
 
-/** The gradient of `x * sigmoid(1.702 * x)` at `x`. */
+/**
+ * The gradient of `x * sigmoid(1.702 * x)` at `x`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsFastGeluGrad(EsCTensorHolder* dy, EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&dy, 1}, {&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "FastGeluGrad", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The gradient of GLU by its input `x`. `y_grad` has half the length along `dim`. */
+/**
+ * The gradient of GLU by its input `x`. `y_grad` has half the length along `dim`.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsGLUGrad(EsCTensorHolder* y_grad, EsCTensorHolder* x, int64_t dim) {
     const GeHolders inputs[] = {{&y_grad, 1}, {&x, 1}};
     const GeAttr attrs[] = {
@@ -323,7 +383,10 @@ static inline EsCTensorHolder* EsGLUGrad(EsCTensorHolder* y_grad, EsCTensorHolde
     return GeOutput(outputs, 0);
 }
 
-/** The gradient of SwiGlu by its input `x`. `y_grad` has half the length along `dim`. */
+/**
+ * The gradient of SwiGlu by its input `x`. `y_grad` has half the length along `dim`.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsSwiGluGrad(
     EsCTensorHolder* y_grad,
     EsCTensorHolder* x,
@@ -339,6 +402,7 @@ static inline EsCTensorHolder* EsSwiGluGrad(
 /**
  * The gradient of GeGluV2's first output by its input `x`. `gelu` is computed again, and is not
  * read.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsGeGluGradV2(
     EsCTensorHolder* dy,
@@ -360,6 +424,7 @@ static inline EsCTensorHolder* EsGeGluGradV2(
 /**
  * `softmax * (grad_softmax - sum(grad_softmax * softmax))`, summing over `axes`, where `softmax` is
  * the forward's output. It takes floats only.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsSoftmaxGrad(
     EsCTensorHolder* softmax,
@@ -373,7 +438,10 @@ static inline EsCTensorHolder* EsSoftmaxGrad(
     return GeOutput(outputs, 0);
 }
 
-/** `grad - exp(x) * sum(grad)`, summing over `axis`, where `x` is the forward's output. */
+/**
+ * `grad - exp(x) * sum(grad)`, summing over `axis`, where `x` is the forward's output.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsLogSoftmaxGrad(
     EsCTensorHolder* grad,
     EsCTensorHolder* x,
@@ -386,7 +454,10 @@ static inline EsCTensorHolder* EsLogSoftmaxGrad(
     return GeOutput(outputs, 0);
 }
 
-/** `grad - sum(grad * x)`, summing over the last axis: SoftmaxGrad without its last product. */
+/**
+ * `grad - sum(grad * x)`, summing over the last axis: SoftmaxGrad without its last product.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsConfusionSoftmaxGrad(EsCTensorHolder* grad, EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&grad, 1}, {&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "ConfusionSoftmaxGrad", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
@@ -396,6 +467,7 @@ static inline EsCTensorHolder* EsConfusionSoftmaxGrad(EsCTensorHolder* grad, EsC
 /**
  * SoftmaxGrad along one axis, of the forward's output `x1`, times `x2`. `keep_dims` must be true,
  * unless the axis is 0, where it makes no difference.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsSoftmaxGradExt(
     EsCTensorHolder* grad,
@@ -415,6 +487,7 @@ static inline EsCTensorHolder* EsSoftmaxGradExt(
 /**
  * `scale` times SoftmaxGrad along the last axis, of the forward's output `y`. It is 0 where the
  * bool `mask` is true or, with `fixed_triu_mask`, above the diagonal instead.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsScaledMaskedSoftmaxGrad(
     EsCTensorHolder* y_grad,
@@ -434,6 +507,7 @@ static inline EsCTensorHolder* EsScaledMaskedSoftmaxGrad(
 /**
  * The gradient of a dropout after a softmax of `alpha * x`. `mask` has a byte for each element, as
  * for DropOutDoMaskV3.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsDropoutWithMulsAndSoftmaxGrad(
     EsCTensorHolder* y_grad,

@@ -8,6 +8,7 @@ namespace ge::es {
 /**
  * `gradients` where `features` is positive, and 0 elsewhere. `features` may be Relu's input or its
  * output.
+ * Checked against TensorFlow and PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder ReluGrad(
     const EsTensorLike& gradients,
@@ -21,7 +22,10 @@ inline EsTensorHolder ReluGrad(
     return node.Output(0);
 }
 
-/** `gradients` where `features` is above 0 and below 6, and 0 elsewhere. */
+/**
+ * `gradients` where `features` is above 0 and below 6, and 0 elsewhere.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder Relu6Grad(
     const EsTensorLike& gradients,
     const EsTensorLike& features,
@@ -34,7 +38,10 @@ inline EsTensorHolder Relu6Grad(
     return node.Output(0);
 }
 
-/** 0 where `features` is at most `threshold`, and `gradients` elsewhere. */
+/**
+ * 0 where `features` is at most `threshold`, and `gradients` elsewhere.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder ThresholdGradV2D(
     const EsTensorLike& gradients,
     const EsTensorLike& features,
@@ -52,6 +59,7 @@ inline EsTensorHolder ThresholdGradV2D(
 /**
  * `grad` where `result`, the forward's input or output, lies strictly between `min_val` and
  * `max_val`, and 0 elsewhere.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder HardtanhGrad(
     const EsTensorLike& result,
@@ -72,6 +80,7 @@ inline EsTensorHolder HardtanhGrad(
 /**
  * 0 where the magnitude of the forward's input `features` is at most `lambd`, and `gradients`
  * elsewhere.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder HardShrinkGrad(
     const EsTensorLike& gradients,
@@ -90,6 +99,7 @@ inline EsTensorHolder HardShrinkGrad(
 /**
  * 0 where the magnitude of the forward's input `input_x` is at most `lambd`, and `input_grad`
  * elsewhere.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder SoftShrinkGrad(
     const EsTensorLike& input_grad,
@@ -105,7 +115,10 @@ inline EsTensorHolder SoftShrinkGrad(
     return node.Output(0);
 }
 
-/** `gradients` where `features` is positive, and `negative_slope` times that elsewhere. */
+/**
+ * `gradients` where `features` is positive, and `negative_slope` times that elsewhere.
+ * Checked against TensorFlow and PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder LeakyReluGrad(
     const EsTensorLike& gradients,
     const EsTensorLike& features,
@@ -128,6 +141,7 @@ struct PReluGradOutput {
 /**
  * The gradients of PRelu by its input `features` and by its `weights`, each in that operand's
  * shape. `weights` is one value, one for each channel, or already shaped to broadcast.
+ * Checked against PyTorch.
  */
 inline PReluGradOutput PReluGrad(
     const EsTensorLike& grads,
@@ -143,7 +157,10 @@ inline PReluGradOutput PReluGrad(
     return {node.Output(0), node.Output(1)};
 }
 
-/** The gradient of an Elu whose `alpha` is 1, from its output `activations`. */
+/**
+ * The gradient of an Elu whose `alpha` is 1, from its output `activations`.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder EluGrad(
     const EsTensorLike& grads,
     const EsTensorLike& activations,
@@ -156,7 +173,10 @@ inline EsTensorHolder EluGrad(
     return node.Output(0);
 }
 
-/** The gradient of Elu. `activations` is the forward's input or, with `is_result`, its output. */
+/**
+ * The gradient of Elu. `activations` is the forward's input or, with `is_result`, its output.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder EluGradV2(
     const EsTensorLike& grads,
     const EsTensorLike& activations,
@@ -177,7 +197,10 @@ inline EsTensorHolder EluGradV2(
     return node.Output(0);
 }
 
-/** The gradient of Selu, from its `outputs`. It takes floats only. */
+/**
+ * The gradient of Selu, from its `outputs`. It takes floats only.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder SeluGrad(
     const EsTensorLike& gradients,
     const EsTensorLike& outputs,
@@ -193,6 +216,7 @@ inline EsTensorHolder SeluGrad(
 /**
  * `dy * y * (1 - y)`, where `y` is Sigmoid's output. It takes real floats, on which `complex_conj`
  * changes nothing.
+ * Checked against TensorFlow and PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder SigmoidGrad(
     const EsTensorLike& y,
@@ -211,6 +235,7 @@ inline EsTensorHolder SigmoidGrad(
 /**
  * `dy * (1 - y * y)`, where `y` is Tanh's output. It takes real floats, on which `complex_conj`
  * changes nothing.
+ * Checked against TensorFlow and PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder TanhGrad(
     const EsTensorLike& y,
@@ -226,7 +251,10 @@ inline EsTensorHolder TanhGrad(
     return node.Output(0);
 }
 
-/** `grads * sigmoid(-features)`, where `features` is the forward's input. */
+/**
+ * `grads * sigmoid(-features)`, where `features` is the forward's input.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder LogSigmoidGrad(
     const EsTensorLike& grads,
     const EsTensorLike& features,
@@ -239,7 +267,10 @@ inline EsTensorHolder LogSigmoidGrad(
     return node.Output(0);
 }
 
-/** `grads * alpha` where `alpha * input_x + beta` lies strictly between 0 and 1, and 0 elsewhere. */
+/**
+ * `grads * alpha` where `alpha * input_x + beta` lies strictly between 0 and 1, and 0 elsewhere.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder HardSigmoidGrad(
     const EsTensorLike& grads,
     const EsTensorLike& input_x,
@@ -256,7 +287,10 @@ inline EsTensorHolder HardSigmoidGrad(
     return node.Output(0);
 }
 
-/** `gradients * sigmoid(features)`, where `features` is the forward's input. */
+/**
+ * `gradients * sigmoid(features)`, where `features` is the forward's input.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder SoftplusGrad(
     const EsTensorLike& gradients,
     const EsTensorLike& features,
@@ -272,6 +306,7 @@ inline EsTensorHolder SoftplusGrad(
 /**
  * `input_gradients * sigmoid(beta * x)` for the forward's input x, or `input_gradients` alone where
  * `beta * x` is above `threshold`.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder SoftplusV2Grad(
     const EsTensorLike& input_gradients,
@@ -289,7 +324,10 @@ inline EsTensorHolder SoftplusV2Grad(
     return node.Output(0);
 }
 
-/** `gradients / (1 + abs(features))^2`, where `features` is the forward's input. */
+/**
+ * `gradients / (1 + abs(features))^2`, where `features` is the forward's input.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder SoftsignGrad(
     const EsTensorLike& gradients,
     const EsTensorLike& features,
@@ -302,7 +340,10 @@ inline EsTensorHolder SoftsignGrad(
     return node.Output(0);
 }
 
-/** The gradient of Swish at its input `x`. Its output `y` is not needed, and is not read. */
+/**
+ * The gradient of Swish at its input `x`. Its output `y` is not needed, and is not read.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder SwishGrad(
     const EsTensorLike& grad,
     const EsTensorLike& x,
@@ -319,7 +360,10 @@ inline EsTensorHolder SwishGrad(
     return node.Output(0);
 }
 
-/** The gradient of `x * sigmoid(x)` at `x`. */
+/**
+ * The gradient of `x * sigmoid(x)` at `x`.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder SiluGrad(
     const EsTensorLike& dy,
     const EsTensorLike& x,
@@ -332,7 +376,10 @@ inline EsTensorHolder SiluGrad(
     return node.Output(0);
 }
 
-/** The gradient of HardSwish at its input `x`. */
+/**
+ * The gradient of HardSwish at its input `x`.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder HardSwishGrad(
     const EsTensorLike& grad,
     const EsTensorLike& x,
@@ -345,7 +392,10 @@ inline EsTensorHolder HardSwishGrad(
     return node.Output(0);
 }
 
-/** The gradient of Mish at its input `x`. `tanhx` is computed again, and is not read. */
+/**
+ * The gradient of Mish at its input `x`. `tanhx` is computed again, and is not read.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder MishGrad(
     const EsTensorLike& grad,
     const EsTensorLike& x,
@@ -360,7 +410,10 @@ inline EsTensorHolder MishGrad(
     return node.Output(0);
 }
 
-/** The gradient of the exact Gelu at its input `x`. `y` is not read. */
+/**
+ * The gradient of the exact Gelu at its input `x`. `y` is not read.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder GeluGrad(
     const EsTensorLike& dy,
     const EsTensorLike& x,
@@ -378,6 +431,7 @@ inline EsTensorHolder GeluGrad(
 /**
  * The gradient of GeluV2 at its input `x`, in the form that `approximate` chooses: "none" or
  * "tanh".
+ * Checked against PyTorch.
  */
 inline EsTensorHolder GeluGradV2(
     const EsTensorLike& dy,
@@ -393,7 +447,10 @@ inline EsTensorHolder GeluGradV2(
     return node.Output(0);
 }
 
-/** The gradient of `x * sigmoid(1.702 * x)` at `x`. */
+/**
+ * The gradient of `x * sigmoid(1.702 * x)` at `x`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder FastGeluGrad(
     const EsTensorLike& dy,
     const EsTensorLike& x,
@@ -406,7 +463,10 @@ inline EsTensorHolder FastGeluGrad(
     return node.Output(0);
 }
 
-/** The gradient of GLU by its input `x`. `y_grad` has half the length along `dim`. */
+/**
+ * The gradient of GLU by its input `x`. `y_grad` has half the length along `dim`.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder GLUGrad(
     const EsTensorLike& y_grad,
     const EsTensorLike& x,
@@ -421,7 +481,10 @@ inline EsTensorHolder GLUGrad(
     return node.Output(0);
 }
 
-/** The gradient of SwiGlu by its input `x`. `y_grad` has half the length along `dim`. */
+/**
+ * The gradient of SwiGlu by its input `x`. `y_grad` has half the length along `dim`.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder SwiGluGrad(
     const EsTensorLike& y_grad,
     const EsTensorLike& x,
@@ -439,6 +502,7 @@ inline EsTensorHolder SwiGluGrad(
 /**
  * The gradient of GeGluV2's first output by its input `x`. `gelu` is computed again, and is not
  * read.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder GeGluGradV2(
     const EsTensorLike& dy,
@@ -463,6 +527,7 @@ inline EsTensorHolder GeGluGradV2(
 /**
  * `softmax * (grad_softmax - sum(grad_softmax * softmax))`, summing over `axes`, where `softmax` is
  * the forward's output. It takes floats only.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder SoftmaxGrad(
     const EsTensorLike& softmax,
@@ -478,7 +543,10 @@ inline EsTensorHolder SoftmaxGrad(
     return node.Output(0);
 }
 
-/** `grad - exp(x) * sum(grad)`, summing over `axis`, where `x` is the forward's output. */
+/**
+ * `grad - exp(x) * sum(grad)`, summing over `axis`, where `x` is the forward's output.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder LogSoftmaxGrad(
     const EsTensorLike& grad,
     const EsTensorLike& x,
@@ -493,7 +561,10 @@ inline EsTensorHolder LogSoftmaxGrad(
     return node.Output(0);
 }
 
-/** `grad - sum(grad * x)`, summing over the last axis: SoftmaxGrad without its last product. */
+/**
+ * `grad - sum(grad * x)`, summing over the last axis: SoftmaxGrad without its last product.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder ConfusionSoftmaxGrad(
     const EsTensorLike& grad,
     const EsTensorLike& x,
@@ -509,6 +580,7 @@ inline EsTensorHolder ConfusionSoftmaxGrad(
 /**
  * SoftmaxGrad along one axis, of the forward's output `x1`, times `x2`. `keep_dims` must be true,
  * unless the axis is 0, where it makes no difference.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder SoftmaxGradExt(
     const EsTensorLike& grad,
@@ -531,6 +603,7 @@ inline EsTensorHolder SoftmaxGradExt(
 /**
  * `scale` times SoftmaxGrad along the last axis, of the forward's output `y`. It is 0 where the
  * bool `mask` is true or, with `fixed_triu_mask`, above the diagonal instead.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder ScaledMaskedSoftmaxGrad(
     const EsTensorLike& y_grad,
@@ -553,6 +626,7 @@ inline EsTensorHolder ScaledMaskedSoftmaxGrad(
 /**
  * The gradient of a dropout after a softmax of `alpha * x`. `mask` has a byte for each element, as
  * for DropOutDoMaskV3.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder DropoutWithMulsAndSoftmaxGrad(
     const EsTensorLike& y_grad,

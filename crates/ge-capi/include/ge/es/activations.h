@@ -3,21 +3,30 @@
 
 #include <ge/c_api.h>
 
-/** `max(x, 0)`; NaN stays NaN. */
+/**
+ * `max(x, 0)`; NaN stays NaN.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsRelu(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Relu", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `min(max(x, 0), 6)`. */
+/**
+ * `min(max(x, 0), 6)`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsRelu6(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Relu6", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `x` above zero, otherwise `negative_slope * x`. Note that the slope defaults to 0. */
+/**
+ * `x` above zero, otherwise `negative_slope * x`. Note that the slope defaults to 0.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsLeakyRelu(EsCTensorHolder* x, float negative_slope) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -30,6 +39,7 @@ static inline EsCTensorHolder* EsLeakyRelu(EsCTensorHolder* x, float negative_sl
  * `x` above zero, otherwise `weight * x`. `weight` is one value, a vector over the channels
  * (axis 1, unless the layout of `x` puts them last), or a tensor of higher rank that broadcasts
  * to `x`.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsPRelu(EsCTensorHolder* x, EsCTensorHolder* weight) {
     const GeHolders inputs[] = {{&x, 1}, {&weight, 1}};
@@ -37,7 +47,10 @@ static inline EsCTensorHolder* EsPRelu(EsCTensorHolder* x, EsCTensorHolder* weig
     return GeOutput(outputs, 0);
 }
 
-/** `x` above `alpha`, otherwise 0. */
+/**
+ * `x` above `alpha`, otherwise 0.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsThresholdedRelu(EsCTensorHolder* x, float alpha) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -46,7 +59,10 @@ static inline EsCTensorHolder* EsThresholdedRelu(EsCTensorHolder* x, float alpha
     return GeOutput(outputs, 0);
 }
 
-/** `scale * x` above zero, otherwise `scale * alpha * (exp(input_scale * x) - 1)`. */
+/**
+ * `scale * x` above zero, otherwise `scale * alpha * (exp(input_scale * x) - 1)`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsElu(
     EsCTensorHolder* x,
     float alpha,
@@ -62,14 +78,20 @@ static inline EsCTensorHolder* EsElu(
     return GeOutput(outputs, 0);
 }
 
-/** `Elu` with the self-normalising constants: `alpha` 1.67326 and `scale` 1.05070. */
+/**
+ * `Elu` with the self-normalising constants: `alpha` 1.67326 and `scale` 1.05070.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsSelu(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Selu", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `x` above zero, otherwise `alpha * (exp(x / alpha) - 1)`. */
+/**
+ * `x` above zero, otherwise `alpha * (exp(x / alpha) - 1)`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsCeluV2(EsCTensorHolder* x, float alpha) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -78,7 +100,10 @@ static inline EsCTensorHolder* EsCeluV2(EsCTensorHolder* x, float alpha) {
     return GeOutput(outputs, 0);
 }
 
-/** `input_x - bias` above `lambd`, `input_x + bias` below `-lambd`, and 0 between. */
+/**
+ * `input_x - bias` above `lambd`, `input_x + bias` below `-lambd`, and 0 between.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsShrink(EsCTensorHolder* input_x, float lambd, float bias) {
     const GeHolders inputs[] = {{&input_x, 1}};
     const GeAttr attrs[] = {
@@ -88,21 +113,30 @@ static inline EsCTensorHolder* EsShrink(EsCTensorHolder* input_x, float lambd, f
     return GeOutput(outputs, 0);
 }
 
-/** `1 / (1 + exp(-x))`. */
+/**
+ * `1 / (1 + exp(-x))`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsSigmoid(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Sigmoid", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `log(sigmoid(x))`, without overflow. */
+/**
+ * `log(sigmoid(x))`, without overflow.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsLogSigmoid(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "LogSigmoid", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `alpha * input_x + beta`, limited to the range 0 to 1. Integers give float32. */
+/**
+ * `alpha * input_x + beta`, limited to the range 0 to 1. Integers give float32.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsHardSigmoid(EsCTensorHolder* input_x, float alpha, float beta) {
     const GeHolders inputs[] = {{&input_x, 1}};
     const GeAttr attrs[] = {
@@ -112,28 +146,40 @@ static inline EsCTensorHolder* EsHardSigmoid(EsCTensorHolder* input_x, float alp
     return GeOutput(outputs, 0);
 }
 
-/** The hyperbolic tangent of `x`. */
+/**
+ * The hyperbolic tangent of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsTanh(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Tanh", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `log(1 + exp(x))`, without overflow. */
+/**
+ * `log(1 + exp(x))`, without overflow.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsSoftplus(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Softplus", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `x / (1 + |x|)`. */
+/**
+ * `x / (1 + |x|)`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsSoftsign(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Softsign", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `x * sigmoid(scale * x)`, which is SiLU. */
+/**
+ * `x * sigmoid(scale * x)`, which is SiLU.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsSwish(EsCTensorHolder* x, float scale) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -142,28 +188,40 @@ static inline EsCTensorHolder* EsSwish(EsCTensorHolder* x, float scale) {
     return GeOutput(outputs, 0);
 }
 
-/** `x * relu6(x + 3) / 6`. */
+/**
+ * `x * relu6(x + 3) / 6`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsHardSwish(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "HardSwish", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `x * tanh(softplus(x))`. */
+/**
+ * `x * tanh(softplus(x))`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsMish(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Mish", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `x * Phi(x)`, in the exact form that uses the error function. */
+/**
+ * `x * Phi(x)`, in the exact form that uses the error function.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsGelu(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Gelu", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** Gelu if `approximate` is none, and its tanh form if that is tanh. */
+/**
+ * Gelu if `approximate` is none, and its tanh form if that is tanh.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsGeluV2(EsCTensorHolder* x, const char* approximate) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -172,14 +230,20 @@ static inline EsCTensorHolder* EsGeluV2(EsCTensorHolder* x, const char* approxim
     return GeOutput(outputs, 0);
 }
 
-/** `x * sigmoid(1.702 * x)`. */
+/**
+ * `x * sigmoid(1.702 * x)`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsFastGelu(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "FastGelu", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** Halves `x` along `dim` into a and b, and gives `a * sigmoid(b)`. */
+/**
+ * Halves `x` along `dim` into a and b, and gives `a * sigmoid(b)`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsGLU(EsCTensorHolder* x, int64_t dim) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -188,7 +252,10 @@ static inline EsCTensorHolder* EsGLU(EsCTensorHolder* x, int64_t dim) {
     return GeOutput(outputs, 0);
 }
 
-/** Halves `x` along `dim` into a and b, and gives `silu(a) * b`. */
+/**
+ * Halves `x` along `dim` into a and b, and gives `silu(a) * b`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsSwiGlu(EsCTensorHolder* x, int64_t dim) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -206,6 +273,7 @@ typedef struct {
  * Halves `x` along `dim` into a and b, and gives `a * gelu(b)`, or `gelu(a) * b` with
  * `activate_left`, and then the activated half. `approximate` is 1 for the tanh form and 0 for the
  * exact one.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsGeGluV2Output EsGeGluV2(
     EsCTensorHolder* x,
@@ -226,6 +294,7 @@ static inline EsGeGluV2Output EsGeGluV2(
 /**
  * `exp(x)` divided by its sum over `axes`, taken together. With `half_to_float`, a 16-bit `x` gives
  * float32.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsSoftmaxV2(
     EsCTensorHolder* x,
@@ -240,7 +309,10 @@ static inline EsCTensorHolder* EsSoftmaxV2(
     return GeOutput(outputs, 0);
 }
 
-/** The logarithm of the softmax of `logits` over `axes`, taken together. */
+/**
+ * The logarithm of the softmax of `logits` over `axes`, taken together.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsLogSoftmaxV2(
     EsCTensorHolder* logits,
     const int64_t* axes, size_t axes_count
@@ -252,7 +324,10 @@ static inline EsCTensorHolder* EsLogSoftmaxV2(
     return GeOutput(outputs, 0);
 }
 
-/** `x` held between 0 and `6 * scale`. */
+/**
+ * `x` held between 0 and `6 * scale`.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsRelu6D(EsCTensorHolder* x, float scale) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -261,7 +336,10 @@ static inline EsCTensorHolder* EsRelu6D(EsCTensorHolder* x, float scale) {
     return GeOutput(outputs, 0);
 }
 
-/** `x`, but `value` wherever `x <= threshold`. Both have one element, and `value` is 0 if absent. */
+/**
+ * `x`, but `value` wherever `x <= threshold`. Both have one element, and `value` is 0 if absent.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsThresholdV2(
     EsCTensorHolder* x,
     EsCTensorHolder* threshold,
@@ -272,7 +350,10 @@ static inline EsCTensorHolder* EsThresholdV2(
     return GeOutput(outputs, 0);
 }
 
-/** `ThresholdV2` with attributes for `threshold` and `value`. */
+/**
+ * `ThresholdV2` with attributes for `threshold` and `value`.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsThresholdV2D(EsCTensorHolder* x, float threshold, float value) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -282,7 +363,10 @@ static inline EsCTensorHolder* EsThresholdV2D(EsCTensorHolder* x, float threshol
     return GeOutput(outputs, 0);
 }
 
-/** `alpha3 * x` above 0, and elsewhere `alpha1 * (exp(x / alpha2) - 1)`. */
+/**
+ * `alpha3 * x` above 0, and elsewhere `alpha1 * (exp(x / alpha2) - 1)`.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsCelu(
     EsCTensorHolder* x,
     float alpha1,
@@ -298,7 +382,10 @@ static inline EsCTensorHolder* EsCelu(
     return GeOutput(outputs, 0);
 }
 
-/** `x`, but 0 wherever `abs(x) <= lambd`. */
+/**
+ * `x`, but 0 wherever `abs(x) <= lambd`.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsHardShrink(EsCTensorHolder* input_x, float lambd) {
     const GeHolders inputs[] = {{&input_x, 1}};
     const GeAttr attrs[] = {
@@ -307,7 +394,10 @@ static inline EsCTensorHolder* EsHardShrink(EsCTensorHolder* input_x, float lamb
     return GeOutput(outputs, 0);
 }
 
-/** `x` moved toward 0 by `lambd`, and no further. */
+/**
+ * `x` moved toward 0 by `lambd`, and no further.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsSoftShrink(EsCTensorHolder* input_x, float lambd) {
     const GeHolders inputs[] = {{&input_x, 1}};
     const GeAttr attrs[] = {
@@ -316,7 +406,10 @@ static inline EsCTensorHolder* EsSoftShrink(EsCTensorHolder* input_x, float lamb
     return GeOutput(outputs, 0);
 }
 
-/** `log(1 + exp(beta * x)) / beta`, or `x` itself wherever `beta * x > threshold`. */
+/**
+ * `log(1 + exp(beta * x)) / beta`, or `x` itself wherever `beta * x > threshold`.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsSoftplusV2(EsCTensorHolder* x, float beta, float threshold) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -331,7 +424,10 @@ typedef struct {
     EsCTensorHolder* y2;
 } EsSoftmaxV2WithDropOutDoMaskV3DOutput;
 
-/** `y1` is the softmax of `x` over `axes`, and `y2` is `DropOutDoMaskV3D` of that. */
+/**
+ * `y1` is the softmax of `x` over `axes`, and `y2` is `DropOutDoMaskV3D` of that.
+ * Checked against PyTorch.
+ */
 static inline EsSoftmaxV2WithDropOutDoMaskV3DOutput EsSoftmaxV2WithDropOutDoMaskV3D(
     EsCTensorHolder* x,
     EsCTensorHolder* mask,
@@ -352,7 +448,10 @@ typedef struct {
     EsCTensorHolder* y2;
 } EsAxpyWithSoftmaxAndDropOutDoMaskOutput;
 
-/** `y1` is the softmax of `x1 + alpha * x2` over `axis`, and `y2` is `DropOutDoMaskV3D` of that. */
+/**
+ * `y1` is the softmax of `x1 + alpha * x2` over `axis`, and `y2` is `DropOutDoMaskV3D` of that.
+ * Checked against PyTorch.
+ */
 static inline EsAxpyWithSoftmaxAndDropOutDoMaskOutput EsAxpyWithSoftmaxAndDropOutDoMask(
     EsCTensorHolder* x1,
     EsCTensorHolder* x2,

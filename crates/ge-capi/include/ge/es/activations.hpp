@@ -5,7 +5,10 @@
 
 namespace ge::es {
 
-/** `max(x, 0)`; NaN stays NaN. */
+/**
+ * `max(x, 0)`; NaN stays NaN.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Relu(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -13,7 +16,10 @@ inline EsTensorHolder Relu(const EsTensorLike& x, const EsNodeOptions& options =
     return node.Output(0);
 }
 
-/** `min(max(x, 0), 6)`. */
+/**
+ * `min(max(x, 0), 6)`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder Relu6(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -21,7 +27,10 @@ inline EsTensorHolder Relu6(const EsTensorLike& x, const EsNodeOptions& options 
     return node.Output(0);
 }
 
-/** `x` above zero, otherwise `negative_slope * x`. Note that the slope defaults to 0. */
+/**
+ * `x` above zero, otherwise `negative_slope * x`. Note that the slope defaults to 0.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder LeakyRelu(
     const EsTensorLike& x,
     float negative_slope = 0.0f,
@@ -38,6 +47,7 @@ inline EsTensorHolder LeakyRelu(
  * `x` above zero, otherwise `weight * x`. `weight` is one value, a vector over the channels
  * (axis 1, unless the layout of `x` puts them last), or a tensor of higher rank that broadcasts
  * to `x`.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder PRelu(
     const EsTensorLike& x,
@@ -51,7 +61,10 @@ inline EsTensorHolder PRelu(
     return node.Output(0);
 }
 
-/** `x` above `alpha`, otherwise 0. */
+/**
+ * `x` above `alpha`, otherwise 0.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder ThresholdedRelu(
     const EsTensorLike& x,
     float alpha = 1.0f,
@@ -64,7 +77,10 @@ inline EsTensorHolder ThresholdedRelu(
     return node.Output(0);
 }
 
-/** `scale * x` above zero, otherwise `scale * alpha * (exp(input_scale * x) - 1)`. */
+/**
+ * `scale * x` above zero, otherwise `scale * alpha * (exp(input_scale * x) - 1)`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Elu(
     const EsTensorLike& x,
     float alpha = 1.0f,
@@ -81,7 +97,10 @@ inline EsTensorHolder Elu(
     return node.Output(0);
 }
 
-/** `Elu` with the self-normalising constants: `alpha` 1.67326 and `scale` 1.05070. */
+/**
+ * `Elu` with the self-normalising constants: `alpha` 1.67326 and `scale` 1.05070.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder Selu(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -89,7 +108,10 @@ inline EsTensorHolder Selu(const EsTensorLike& x, const EsNodeOptions& options =
     return node.Output(0);
 }
 
-/** `x` above zero, otherwise `alpha * (exp(x / alpha) - 1)`. */
+/**
+ * `x` above zero, otherwise `alpha * (exp(x / alpha) - 1)`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder CeluV2(
     const EsTensorLike& x,
     float alpha = 1.0f,
@@ -102,7 +124,10 @@ inline EsTensorHolder CeluV2(
     return node.Output(0);
 }
 
-/** `input_x - bias` above `lambd`, `input_x + bias` below `-lambd`, and 0 between. */
+/**
+ * `input_x - bias` above `lambd`, `input_x + bias` below `-lambd`, and 0 between.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder Shrink(
     const EsTensorLike& input_x,
     float lambd = 0.5f,
@@ -117,7 +142,10 @@ inline EsTensorHolder Shrink(
     return node.Output(0);
 }
 
-/** `1 / (1 + exp(-x))`. */
+/**
+ * `1 / (1 + exp(-x))`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Sigmoid(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -125,7 +153,10 @@ inline EsTensorHolder Sigmoid(const EsTensorLike& x, const EsNodeOptions& option
     return node.Output(0);
 }
 
-/** `log(sigmoid(x))`, without overflow. */
+/**
+ * `log(sigmoid(x))`, without overflow.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder LogSigmoid(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -133,7 +164,10 @@ inline EsTensorHolder LogSigmoid(const EsTensorLike& x, const EsNodeOptions& opt
     return node.Output(0);
 }
 
-/** `alpha * input_x + beta`, limited to the range 0 to 1. Integers give float32. */
+/**
+ * `alpha * input_x + beta`, limited to the range 0 to 1. Integers give float32.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder HardSigmoid(
     const EsTensorLike& input_x,
     float alpha = 0.16666666f,
@@ -148,7 +182,10 @@ inline EsTensorHolder HardSigmoid(
     return node.Output(0);
 }
 
-/** The hyperbolic tangent of `x`. */
+/**
+ * The hyperbolic tangent of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Tanh(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -156,7 +193,10 @@ inline EsTensorHolder Tanh(const EsTensorLike& x, const EsNodeOptions& options =
     return node.Output(0);
 }
 
-/** `log(1 + exp(x))`, without overflow. */
+/**
+ * `log(1 + exp(x))`, without overflow.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder Softplus(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -164,7 +204,10 @@ inline EsTensorHolder Softplus(const EsTensorLike& x, const EsNodeOptions& optio
     return node.Output(0);
 }
 
-/** `x / (1 + |x|)`. */
+/**
+ * `x / (1 + |x|)`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder Softsign(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -172,7 +215,10 @@ inline EsTensorHolder Softsign(const EsTensorLike& x, const EsNodeOptions& optio
     return node.Output(0);
 }
 
-/** `x * sigmoid(scale * x)`, which is SiLU. */
+/**
+ * `x * sigmoid(scale * x)`, which is SiLU.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Swish(
     const EsTensorLike& x,
     float scale = 1.0f,
@@ -185,7 +231,10 @@ inline EsTensorHolder Swish(
     return node.Output(0);
 }
 
-/** `x * relu6(x + 3) / 6`. */
+/**
+ * `x * relu6(x + 3) / 6`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder HardSwish(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -193,7 +242,10 @@ inline EsTensorHolder HardSwish(const EsTensorLike& x, const EsNodeOptions& opti
     return node.Output(0);
 }
 
-/** `x * tanh(softplus(x))`. */
+/**
+ * `x * tanh(softplus(x))`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Mish(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -201,7 +253,10 @@ inline EsTensorHolder Mish(const EsTensorLike& x, const EsNodeOptions& options =
     return node.Output(0);
 }
 
-/** `x * Phi(x)`, in the exact form that uses the error function. */
+/**
+ * `x * Phi(x)`, in the exact form that uses the error function.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Gelu(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -209,7 +264,10 @@ inline EsTensorHolder Gelu(const EsTensorLike& x, const EsNodeOptions& options =
     return node.Output(0);
 }
 
-/** Gelu if `approximate` is none, and its tanh form if that is tanh. */
+/**
+ * Gelu if `approximate` is none, and its tanh form if that is tanh.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder GeluV2(
     const EsTensorLike& x,
     const std::string& approximate = "none",
@@ -222,7 +280,10 @@ inline EsTensorHolder GeluV2(
     return node.Output(0);
 }
 
-/** `x * sigmoid(1.702 * x)`. */
+/**
+ * `x * sigmoid(1.702 * x)`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder FastGelu(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -230,7 +291,10 @@ inline EsTensorHolder FastGelu(const EsTensorLike& x, const EsNodeOptions& optio
     return node.Output(0);
 }
 
-/** Halves `x` along `dim` into a and b, and gives `a * sigmoid(b)`. */
+/**
+ * Halves `x` along `dim` into a and b, and gives `a * sigmoid(b)`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder GLU(
     const EsTensorLike& x,
     int64_t dim = -1,
@@ -243,7 +307,10 @@ inline EsTensorHolder GLU(
     return node.Output(0);
 }
 
-/** Halves `x` along `dim` into a and b, and gives `silu(a) * b`. */
+/**
+ * Halves `x` along `dim` into a and b, and gives `silu(a) * b`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder SwiGlu(
     const EsTensorLike& x,
     int64_t dim = -1,
@@ -265,6 +332,7 @@ struct GeGluV2Output {
  * Halves `x` along `dim` into a and b, and gives `a * gelu(b)`, or `gelu(a) * b` with
  * `activate_left`, and then the activated half. `approximate` is 1 for the tanh form and 0 for the
  * exact one.
+ * It rests on its description alone, which its tests write out.
  */
 inline GeGluV2Output GeGluV2(
     const EsTensorLike& x,
@@ -285,6 +353,7 @@ inline GeGluV2Output GeGluV2(
 /**
  * `exp(x)` divided by its sum over `axes`, taken together. With `half_to_float`, a 16-bit `x` gives
  * float32.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder SoftmaxV2(
     const EsTensorLike& x,
@@ -300,7 +369,10 @@ inline EsTensorHolder SoftmaxV2(
     return node.Output(0);
 }
 
-/** The logarithm of the softmax of `logits` over `axes`, taken together. */
+/**
+ * The logarithm of the softmax of `logits` over `axes`, taken together.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder LogSoftmaxV2(
     const EsTensorLike& logits,
     const std::vector<int64_t>& axes = {-1},
@@ -313,7 +385,10 @@ inline EsTensorHolder LogSoftmaxV2(
     return node.Output(0);
 }
 
-/** `x` held between 0 and `6 * scale`. */
+/**
+ * `x` held between 0 and `6 * scale`.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder Relu6D(
     const EsTensorLike& x,
     float scale = 1.0f,
@@ -326,7 +401,10 @@ inline EsTensorHolder Relu6D(
     return node.Output(0);
 }
 
-/** `x`, but `value` wherever `x <= threshold`. Both have one element, and `value` is 0 if absent. */
+/**
+ * `x`, but `value` wherever `x <= threshold`. Both have one element, and `value` is 0 if absent.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder ThresholdV2(
     const EsTensorLike& x,
     const EsTensorLike& threshold,
@@ -341,7 +419,10 @@ inline EsTensorHolder ThresholdV2(
     return node.Output(0);
 }
 
-/** `ThresholdV2` with attributes for `threshold` and `value`. */
+/**
+ * `ThresholdV2` with attributes for `threshold` and `value`.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder ThresholdV2D(
     const EsTensorLike& x,
     float threshold,
@@ -356,7 +437,10 @@ inline EsTensorHolder ThresholdV2D(
     return node.Output(0);
 }
 
-/** `alpha3 * x` above 0, and elsewhere `alpha1 * (exp(x / alpha2) - 1)`. */
+/**
+ * `alpha3 * x` above 0, and elsewhere `alpha1 * (exp(x / alpha2) - 1)`.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder Celu(
     const EsTensorLike& x,
     float alpha1 = 1.0f,
@@ -373,7 +457,10 @@ inline EsTensorHolder Celu(
     return node.Output(0);
 }
 
-/** `x`, but 0 wherever `abs(x) <= lambd`. */
+/**
+ * `x`, but 0 wherever `abs(x) <= lambd`.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder HardShrink(
     const EsTensorLike& input_x,
     float lambd = 0.5f,
@@ -386,7 +473,10 @@ inline EsTensorHolder HardShrink(
     return node.Output(0);
 }
 
-/** `x` moved toward 0 by `lambd`, and no further. */
+/**
+ * `x` moved toward 0 by `lambd`, and no further.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder SoftShrink(
     const EsTensorLike& input_x,
     float lambd = 0.5f,
@@ -399,7 +489,10 @@ inline EsTensorHolder SoftShrink(
     return node.Output(0);
 }
 
-/** `log(1 + exp(beta * x)) / beta`, or `x` itself wherever `beta * x > threshold`. */
+/**
+ * `log(1 + exp(beta * x)) / beta`, or `x` itself wherever `beta * x > threshold`.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder SoftplusV2(
     const EsTensorLike& x,
     float beta = 1.0f,
@@ -419,7 +512,10 @@ struct SoftmaxV2WithDropOutDoMaskV3DOutput {
     EsTensorHolder y2;
 };
 
-/** `y1` is the softmax of `x` over `axes`, and `y2` is `DropOutDoMaskV3D` of that. */
+/**
+ * `y1` is the softmax of `x` over `axes`, and `y2` is `DropOutDoMaskV3D` of that.
+ * Checked against PyTorch.
+ */
 inline SoftmaxV2WithDropOutDoMaskV3DOutput SoftmaxV2WithDropOutDoMaskV3D(
     const EsTensorLike& x,
     const EsTensorLike& mask,
@@ -441,7 +537,10 @@ struct AxpyWithSoftmaxAndDropOutDoMaskOutput {
     EsTensorHolder y2;
 };
 
-/** `y1` is the softmax of `x1 + alpha * x2` over `axis`, and `y2` is `DropOutDoMaskV3D` of that. */
+/**
+ * `y1` is the softmax of `x1 + alpha * x2` over `axis`, and `y2` is `DropOutDoMaskV3D` of that.
+ * Checked against PyTorch.
+ */
 inline AxpyWithSoftmaxAndDropOutDoMaskOutput AxpyWithSoftmaxAndDropOutDoMask(
     const EsTensorLike& x1,
     const EsTensorLike& x2,

@@ -6,6 +6,7 @@
 /**
  * Averages the last one, two or three axes down to `output_size`, with the windows of
  * AdaptiveMaxPool2d. A last axis that the layout gives to the channels is passed over.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsAdaptiveAvgPool(EsCTensorHolder* x, EsCTensorHolder* output_size) {
     const GeHolders inputs[] = {{&x, 1}, {&output_size, 1}};
@@ -22,6 +23,7 @@ typedef struct {
  * The maxima that take an image to `output_size`. Window i of an axis goes from `floor(i * in /
  * out)` up to `ceil((i + 1) * in / out)`. The image is the last two axes, unless the format of `x`
  * is NHWC. `argmax` is the int64 `row * width + column` of each first maximum.
+ * Checked against PyTorch.
  */
 static inline EsAdaptiveMaxPool2dOutput EsAdaptiveMaxPool2d(
     EsCTensorHolder* x,
@@ -46,6 +48,7 @@ typedef struct {
  * from the two nearest whole numbers; the sequences are the cells' edges. `pseudo_random` spreads
  * the longer cells evenly, and `overlapping` adds the pixel at a cell's far edge. With
  * `deterministic`, the seeds alone fix the cells of every run. Each image size compiles a variant.
+ * Checked against TensorFlow.
  */
 static inline EsFractionalAvgPoolOutput EsFractionalAvgPool(
     EsCTensorHolder* x,
@@ -75,7 +78,10 @@ typedef struct {
     EsCTensorHolder* col_pooling_sequence;
 } EsFractionalMaxPoolOutput;
 
-/** As FractionalAvgPool, with the maximum of each cell. */
+/**
+ * As FractionalAvgPool, with the maximum of each cell.
+ * Checked against TensorFlow.
+ */
 static inline EsFractionalMaxPoolOutput EsFractionalMaxPool(
     EsCTensorHolder* x,
     const float* pooling_ratio, size_t pooling_ratio_count,
@@ -103,6 +109,7 @@ static inline EsFractionalMaxPoolOutput EsFractionalMaxPool(
  * maximum if `pool_method` is 0 and by the mean if it is 1. The levels are flattened and joined
  * into `[n, features]`. Each image size compiles a variant, and one that would leave a bin with
  * only padding is refused.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsSPP(
     EsCTensorHolder* x,

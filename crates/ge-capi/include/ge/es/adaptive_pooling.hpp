@@ -8,6 +8,7 @@ namespace ge::es {
 /**
  * Averages the last one, two or three axes down to `output_size`, with the windows of
  * AdaptiveMaxPool2d. A last axis that the layout gives to the channels is passed over.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder AdaptiveAvgPool(
     const EsTensorLike& x,
@@ -30,6 +31,7 @@ struct AdaptiveMaxPool2dOutput {
  * The maxima that take an image to `output_size`. Window i of an axis goes from `floor(i * in /
  * out)` up to `ceil((i + 1) * in / out)`. The image is the last two axes, unless the format of `x`
  * is NHWC. `argmax` is the int64 `row * width + column` of each first maximum.
+ * Checked against PyTorch.
  */
 inline AdaptiveMaxPool2dOutput AdaptiveMaxPool2d(
     const EsTensorLike& x,
@@ -54,6 +56,7 @@ struct FractionalAvgPoolOutput {
  * from the two nearest whole numbers; the sequences are the cells' edges. `pseudo_random` spreads
  * the longer cells evenly, and `overlapping` adds the pixel at a cell's far edge. With
  * `deterministic`, the seeds alone fix the cells of every run. Each image size compiles a variant.
+ * Checked against TensorFlow.
  */
 inline FractionalAvgPoolOutput FractionalAvgPool(
     const EsTensorLike& x,
@@ -83,7 +86,10 @@ struct FractionalMaxPoolOutput {
     EsTensorHolder col_pooling_sequence;
 };
 
-/** As FractionalAvgPool, with the maximum of each cell. */
+/**
+ * As FractionalAvgPool, with the maximum of each cell.
+ * Checked against TensorFlow.
+ */
 inline FractionalMaxPoolOutput FractionalMaxPool(
     const EsTensorLike& x,
     const std::vector<float>& pooling_ratio = {},
@@ -111,6 +117,7 @@ inline FractionalMaxPoolOutput FractionalMaxPool(
  * maximum if `pool_method` is 0 and by the mean if it is 1. The levels are flattened and joined
  * into `[n, features]`. Each image size compiles a variant, and one that would leave a bin with
  * only padding is refused.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder SPP(
     const EsTensorLike& x,

@@ -3,63 +3,90 @@
 
 #include <ge/c_api.h>
 
-/** `x1 + x2`, broadcast as in NumPy. Integers wrap on overflow. */
+/**
+ * `x1 + x2`, broadcast as in NumPy. Integers wrap on overflow.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsAdd(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Add", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `x1 + x2`, as `Add`. */
+/**
+ * `x1 + x2`, as `Add`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsAddV2(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "AddV2", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `x1 - x2`, broadcast as in NumPy. Integers wrap on overflow. */
+/**
+ * `x1 - x2`, broadcast as in NumPy. Integers wrap on overflow.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsSub(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Sub", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `x1 * x2`, broadcast as in NumPy. Integers wrap on overflow. */
+/**
+ * `x1 * x2`, broadcast as in NumPy. Integers wrap on overflow.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsMul(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Mul", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `x1 / x2`. Integers round toward zero, and give 0 for a zero divisor. */
+/**
+ * `x1 / x2`. Integers round toward zero, and give 0 for a zero divisor.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsDiv(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Div", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `x1 / x2`. Integers round toward zero, and give 0 for a zero divisor; bools give float32. */
+/**
+ * `x1 / x2`. Integers round toward zero, and give 0 for a zero divisor; bools give float32.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsRealDiv(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "RealDiv", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `x1 / x2` rounded toward zero, on floats too. An integer zero divisor gives 0. */
+/**
+ * `x1 / x2` rounded toward zero, on floats too. An integer zero divisor gives 0.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsTruncateDiv(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "TruncateDiv", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `x1 / x2` rounded down, on floats too. An integer zero divisor gives 0. */
+/**
+ * `x1 / x2` rounded down, on floats too. An integer zero divisor gives 0.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsFloorDiv(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "FloorDiv", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `x1 / x2`, but 0 wherever `x2` is 0. */
+/**
+ * `x1 / x2`, but 0 wherever `x2` is 0.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsDivNoNan(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "DivNoNan", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
@@ -69,6 +96,7 @@ static inline EsCTensorHolder* EsDivNoNan(EsCTensorHolder* x1, EsCTensorHolder* 
 /**
  * The remainder of `x1 / x2` with the sign of `x1`, as C's `fmod`. An integer zero divisor gives
  * `x1`.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsMod(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
@@ -76,7 +104,10 @@ static inline EsCTensorHolder* EsMod(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     return GeOutput(outputs, 0);
 }
 
-/** The remainder of `x1 / x2` with the sign of `x1`, as `Mod`. */
+/**
+ * The remainder of `x1 / x2` with the sign of `x1`, as `Mod`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsTruncateMod(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "TruncateMod", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
@@ -86,6 +117,7 @@ static inline EsCTensorHolder* EsTruncateMod(EsCTensorHolder* x1, EsCTensorHolde
 /**
  * The remainder of `x1 / x2` with the sign of `x2`, as Python's `%`. An integer zero divisor gives
  * `x1`.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsFloorMod(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
@@ -93,42 +125,60 @@ static inline EsCTensorHolder* EsFloorMod(EsCTensorHolder* x1, EsCTensorHolder* 
     return GeOutput(outputs, 0);
 }
 
-/** `x1` to the power `x2`. An integer to a negative power is rounded toward zero. */
+/**
+ * `x1` to the power `x2`. An integer to a negative power is rounded toward zero.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsPow(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Pow", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The larger of `x1` and `x2`; NaN if either is NaN. */
+/**
+ * The larger of `x1` and `x2`; NaN if either is NaN.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsMaximum(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Maximum", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The smaller of `x1` and `x2`; NaN if either is NaN. */
+/**
+ * The smaller of `x1` and `x2`; NaN if either is NaN.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsMinimum(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Minimum", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `abs(x1 - x2) ** 2`, in the type of the operands. */
+/**
+ * `abs(x1 - x2) ** 2`, in the type of the operands.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsSquaredDifference(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "SquaredDifference", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The angle of the point (`x2`, `x1`), in radians from -pi to pi. */
+/**
+ * The angle of the point (`x2`, `x1`), in radians from -pi to pi.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsAtan2(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Atan2", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The sum of the tensors of `x`, broadcast as in NumPy. */
+/**
+ * The sum of the tensors of `x`, broadcast as in NumPy.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsAddN(
     EsCTensorHolder* const* x, size_t x_count,
     int64_t N,
@@ -144,6 +194,7 @@ static inline EsCTensorHolder* EsAddN(
 /**
  * `x + value`, in the type of `x`. Beside integers a fractional `value` is added first, and the sum
  * rounded toward zero.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsAdds(EsCTensorHolder* x, float value) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -156,6 +207,7 @@ static inline EsCTensorHolder* EsAdds(EsCTensorHolder* x, float value) {
 /**
  * `x * value`, in the type of `x`. Beside integers a fractional `value` is multiplied first, and
  * the product rounded toward zero.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsMuls(EsCTensorHolder* x, float value) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -168,6 +220,7 @@ static inline EsCTensorHolder* EsMuls(EsCTensorHolder* x, float value) {
 /**
  * `x1 + alpha * x2`. Beside integers a fractional `alpha` is applied first, and the result rounded
  * toward zero.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsAxpy(EsCTensorHolder* x1, EsCTensorHolder* x2, float alpha) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
@@ -177,7 +230,10 @@ static inline EsCTensorHolder* EsAxpy(EsCTensorHolder* x1, EsCTensorHolder* x2, 
     return GeOutput(outputs, 0);
 }
 
-/** `x1 + alpha * x2`, with `alpha` as a tensor. */
+/**
+ * `x1 + alpha * x2`, with `alpha` as a tensor.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsAxpyV2(
     EsCTensorHolder* x1,
     EsCTensorHolder* x2,
@@ -188,7 +244,10 @@ static inline EsCTensorHolder* EsAxpyV2(
     return GeOutput(outputs, 0);
 }
 
-/** `input_data + value * (x1 * x2)`. */
+/**
+ * `input_data + value * (x1 * x2)`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsAddcmul(
     EsCTensorHolder* input_data,
     EsCTensorHolder* x1,
@@ -200,7 +259,10 @@ static inline EsCTensorHolder* EsAddcmul(
     return GeOutput(outputs, 0);
 }
 
-/** `input_data + value * (x1 / x2)`. */
+/**
+ * `input_data + value * (x1 / x2)`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsAddcdiv(
     EsCTensorHolder* input_data,
     EsCTensorHolder* x1,
@@ -212,7 +274,10 @@ static inline EsCTensorHolder* EsAddcdiv(
     return GeOutput(outputs, 0);
 }
 
-/** `start + weight * (end - start)`. */
+/**
+ * `start + weight * (end - start)`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsLerp(
     EsCTensorHolder* start,
     EsCTensorHolder* end,
@@ -226,6 +291,7 @@ static inline EsCTensorHolder* EsLerp(
 /**
  * Adds the vector `bias` along the last axis of `x` (`NHWC`, `NDHWC`) or along axis 1 (`NCHW`,
  * `NCDHW`).
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsBiasAdd(
     EsCTensorHolder* x,
@@ -239,7 +305,10 @@ static inline EsCTensorHolder* EsBiasAdd(
     return GeOutput(outputs, 0);
 }
 
-/** Limits `x` to the given bounds. The upper bound wins where they cross, and NaN stays NaN. */
+/**
+ * Limits `x` to the given bounds. The upper bound wins where they cross, and NaN stays NaN.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsClipByValue(
     EsCTensorHolder* x,
     EsCTensorHolder* clip_value_min,
@@ -250,7 +319,10 @@ static inline EsCTensorHolder* EsClipByValue(
     return GeOutput(outputs, 0);
 }
 
-/** Limits `x` to the given bounds, as `ClipByValue`. */
+/**
+ * Limits `x` to the given bounds, as `ClipByValue`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsClipByValueV2(
     EsCTensorHolder* x,
     EsCTensorHolder* clip_value_min,
@@ -261,7 +333,10 @@ static inline EsCTensorHolder* EsClipByValueV2(
     return GeOutput(outputs, 0);
 }
 
-/** `x1 - alpha * x2`, or `x1 - x2` without `alpha`. */
+/**
+ * `x1 - alpha * x2`, or `x1 - x2` without `alpha`.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsSxpy(
     EsCTensorHolder* x1,
     EsCTensorHolder* x2,
@@ -272,28 +347,40 @@ static inline EsCTensorHolder* EsSxpy(
     return GeOutput(outputs, 0);
 }
 
-/** `x1 / x2`, but 0 wherever `x1` is 0. */
+/**
+ * `x1 / x2`, but 0 wherever `x1` is 0.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsXdivy(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Xdivy", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `x1 * log(x2)`, but 0 wherever `x1` is 0. */
+/**
+ * `x1 * log(x2)`, but 0 wherever `x1` is 0.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsXlogy(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Xlogy", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `x * log(1 + y)`, but 0 wherever `x` is 0. */
+/**
+ * `x * log(1 + y)`, but 0 wherever `x` is 0.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsXlog1py(EsCTensorHolder* x, EsCTensorHolder* y) {
     const GeHolders inputs[] = {{&x, 1}, {&y, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Xlog1py", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `x1 * x2`, but 0 wherever `x2` is 0, whatever `x1` holds there. */
+/**
+ * `x1 * x2`, but 0 wherever `x2` is 0, whatever `x1` holds there.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsMulNoNan(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "MulNoNan", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
@@ -303,6 +390,7 @@ static inline EsCTensorHolder* EsMulNoNan(EsCTensorHolder* x1, EsCTensorHolder* 
 /**
  * `log(exp(x1) + exp(x2))`, which does not overflow. Both functions are in `base`, which is above
  * 1, or -1 for e. `scale` and `shift` must keep their defaults.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsLogAddExp(
     EsCTensorHolder* x1,
@@ -320,7 +408,10 @@ static inline EsCTensorHolder* EsLogAddExp(
     return GeOutput(outputs, 0);
 }
 
-/** The sum of the members of `x`, as `AddN` gives it. */
+/**
+ * The sum of the members of `x`, as `AddN` gives it.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsAccumulateNV2(
     EsCTensorHolder* const* x, size_t x_count,
     int64_t N,
@@ -333,7 +424,10 @@ static inline EsCTensorHolder* EsAccumulateNV2(
     return GeOutput(outputs, 0);
 }
 
-/** The greatest of the members of `x`, element by element. They broadcast. */
+/**
+ * The greatest of the members of `x`, element by element. They broadcast.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsMaxN(
     EsCTensorHolder* const* x, size_t x_count,
     EsCGraphBuilder* owner_builder
@@ -343,7 +437,10 @@ static inline EsCTensorHolder* EsMaxN(
     return GeOutput(outputs, 0);
 }
 
-/** `x1 * x2 + x3`. */
+/**
+ * `x1 * x2 + x3`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsFusedMulAdd(
     EsCTensorHolder* x1,
     EsCTensorHolder* x2,
@@ -354,7 +451,10 @@ static inline EsCTensorHolder* EsFusedMulAdd(
     return GeOutput(outputs, 0);
 }
 
-/** `x1 * x2 + x3 + x4`. */
+/**
+ * `x1 * x2 + x3 + x4`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsFusedMulAddAdd(
     EsCTensorHolder* x1,
     EsCTensorHolder* x2,
@@ -366,7 +466,10 @@ static inline EsCTensorHolder* EsFusedMulAddAdd(
     return GeOutput(outputs, 0);
 }
 
-/** `x1 * x3 + x2`, where `x3` has one element. */
+/**
+ * `x1 * x3 + x2`, where `x3` has one element.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsFusedMulAddN(
     EsCTensorHolder* x1,
     EsCTensorHolder* x2,
@@ -377,7 +480,10 @@ static inline EsCTensorHolder* EsFusedMulAddN(
     return GeOutput(outputs, 0);
 }
 
-/** Overwrites `c` with `beta * c + alpha * a * b`, element by element. */
+/**
+ * Overwrites `c` with `beta * c + alpha * a * b`, element by element.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsAddMatMatElements(
     EsCTensorHolder* c,
     EsCTensorHolder* a,
@@ -390,7 +496,10 @@ static inline EsCTensorHolder* EsAddMatMatElements(
     return GeOutput(outputs, 0);
 }
 
-/** `x * mask * value`, in the type of `x`. `mask` has the shape of `x`. */
+/**
+ * `x * mask * value`, in the type of `x`. `mask` has the shape of `x`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsMaskedScale(
     EsCTensorHolder* x,
     EsCTensorHolder* mask,
@@ -403,7 +512,10 @@ static inline EsCTensorHolder* EsMaskedScale(
     return GeOutput(outputs, 0);
 }
 
-/** Adds `c1_len` positions on axis 1 of two tensors of rank 5, each from its own offset. */
+/**
+ * Adds `c1_len` positions on axis 1 of two tensors of rank 5, each from its own offset.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsStrideAdd(
     EsCTensorHolder* x1,
     EsCTensorHolder* x2,

@@ -5,7 +5,10 @@
 
 namespace ge::es {
 
-/** `x1 + x2`, broadcast as in NumPy. Integers wrap on overflow. */
+/**
+ * `x1 + x2`, broadcast as in NumPy. Integers wrap on overflow.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Add(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -18,7 +21,10 @@ inline EsTensorHolder Add(
     return node.Output(0);
 }
 
-/** `x1 + x2`, as `Add`. */
+/**
+ * `x1 + x2`, as `Add`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder AddV2(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -31,7 +37,10 @@ inline EsTensorHolder AddV2(
     return node.Output(0);
 }
 
-/** `x1 - x2`, broadcast as in NumPy. Integers wrap on overflow. */
+/**
+ * `x1 - x2`, broadcast as in NumPy. Integers wrap on overflow.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Sub(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -44,7 +53,10 @@ inline EsTensorHolder Sub(
     return node.Output(0);
 }
 
-/** `x1 * x2`, broadcast as in NumPy. Integers wrap on overflow. */
+/**
+ * `x1 * x2`, broadcast as in NumPy. Integers wrap on overflow.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Mul(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -57,7 +69,10 @@ inline EsTensorHolder Mul(
     return node.Output(0);
 }
 
-/** `x1 / x2`. Integers round toward zero, and give 0 for a zero divisor. */
+/**
+ * `x1 / x2`. Integers round toward zero, and give 0 for a zero divisor.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Div(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -70,7 +85,10 @@ inline EsTensorHolder Div(
     return node.Output(0);
 }
 
-/** `x1 / x2`. Integers round toward zero, and give 0 for a zero divisor; bools give float32. */
+/**
+ * `x1 / x2`. Integers round toward zero, and give 0 for a zero divisor; bools give float32.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder RealDiv(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -83,7 +101,10 @@ inline EsTensorHolder RealDiv(
     return node.Output(0);
 }
 
-/** `x1 / x2` rounded toward zero, on floats too. An integer zero divisor gives 0. */
+/**
+ * `x1 / x2` rounded toward zero, on floats too. An integer zero divisor gives 0.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder TruncateDiv(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -96,7 +117,10 @@ inline EsTensorHolder TruncateDiv(
     return node.Output(0);
 }
 
-/** `x1 / x2` rounded down, on floats too. An integer zero divisor gives 0. */
+/**
+ * `x1 / x2` rounded down, on floats too. An integer zero divisor gives 0.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder FloorDiv(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -109,7 +133,10 @@ inline EsTensorHolder FloorDiv(
     return node.Output(0);
 }
 
-/** `x1 / x2`, but 0 wherever `x2` is 0. */
+/**
+ * `x1 / x2`, but 0 wherever `x2` is 0.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder DivNoNan(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -125,6 +152,7 @@ inline EsTensorHolder DivNoNan(
 /**
  * The remainder of `x1 / x2` with the sign of `x1`, as C's `fmod`. An integer zero divisor gives
  * `x1`.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder Mod(
     const EsTensorLike& x1,
@@ -138,7 +166,10 @@ inline EsTensorHolder Mod(
     return node.Output(0);
 }
 
-/** The remainder of `x1 / x2` with the sign of `x1`, as `Mod`. */
+/**
+ * The remainder of `x1 / x2` with the sign of `x1`, as `Mod`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder TruncateMod(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -154,6 +185,7 @@ inline EsTensorHolder TruncateMod(
 /**
  * The remainder of `x1 / x2` with the sign of `x2`, as Python's `%`. An integer zero divisor gives
  * `x1`.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder FloorMod(
     const EsTensorLike& x1,
@@ -167,7 +199,10 @@ inline EsTensorHolder FloorMod(
     return node.Output(0);
 }
 
-/** `x1` to the power `x2`. An integer to a negative power is rounded toward zero. */
+/**
+ * `x1` to the power `x2`. An integer to a negative power is rounded toward zero.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Pow(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -180,7 +215,10 @@ inline EsTensorHolder Pow(
     return node.Output(0);
 }
 
-/** The larger of `x1` and `x2`; NaN if either is NaN. */
+/**
+ * The larger of `x1` and `x2`; NaN if either is NaN.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Maximum(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -193,7 +231,10 @@ inline EsTensorHolder Maximum(
     return node.Output(0);
 }
 
-/** The smaller of `x1` and `x2`; NaN if either is NaN. */
+/**
+ * The smaller of `x1` and `x2`; NaN if either is NaN.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Minimum(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -206,7 +247,10 @@ inline EsTensorHolder Minimum(
     return node.Output(0);
 }
 
-/** `abs(x1 - x2) ** 2`, in the type of the operands. */
+/**
+ * `abs(x1 - x2) ** 2`, in the type of the operands.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder SquaredDifference(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -219,7 +263,10 @@ inline EsTensorHolder SquaredDifference(
     return node.Output(0);
 }
 
-/** The angle of the point (`x2`, `x1`), in radians from -pi to pi. */
+/**
+ * The angle of the point (`x2`, `x1`), in radians from -pi to pi.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder Atan2(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -232,7 +279,10 @@ inline EsTensorHolder Atan2(
     return node.Output(0);
 }
 
-/** The sum of the tensors of `x`, broadcast as in NumPy. */
+/**
+ * The sum of the tensors of `x`, broadcast as in NumPy.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder AddN(
     const std::vector<EsTensorHolder>& x,
     int64_t N = -1,
@@ -248,6 +298,7 @@ inline EsTensorHolder AddN(
 /**
  * `x + value`, in the type of `x`. Beside integers a fractional `value` is added first, and the sum
  * rounded toward zero.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder Adds(const EsTensorLike& x, float value, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
@@ -260,6 +311,7 @@ inline EsTensorHolder Adds(const EsTensorLike& x, float value, const EsNodeOptio
 /**
  * `x * value`, in the type of `x`. Beside integers a fractional `value` is multiplied first, and
  * the product rounded toward zero.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder Muls(const EsTensorLike& x, float value, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
@@ -272,6 +324,7 @@ inline EsTensorHolder Muls(const EsTensorLike& x, float value, const EsNodeOptio
 /**
  * `x1 + alpha * x2`. Beside integers a fractional `alpha` is applied first, and the result rounded
  * toward zero.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder Axpy(
     const EsTensorLike& x1,
@@ -287,7 +340,10 @@ inline EsTensorHolder Axpy(
     return node.Output(0);
 }
 
-/** `x1 + alpha * x2`, with `alpha` as a tensor. */
+/**
+ * `x1 + alpha * x2`, with `alpha` as a tensor.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder AxpyV2(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -302,7 +358,10 @@ inline EsTensorHolder AxpyV2(
     return node.Output(0);
 }
 
-/** `input_data + value * (x1 * x2)`. */
+/**
+ * `input_data + value * (x1 * x2)`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Addcmul(
     const EsTensorLike& input_data,
     const EsTensorLike& x1,
@@ -319,7 +378,10 @@ inline EsTensorHolder Addcmul(
     return node.Output(0);
 }
 
-/** `input_data + value * (x1 / x2)`. */
+/**
+ * `input_data + value * (x1 / x2)`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Addcdiv(
     const EsTensorLike& input_data,
     const EsTensorLike& x1,
@@ -336,7 +398,10 @@ inline EsTensorHolder Addcdiv(
     return node.Output(0);
 }
 
-/** `start + weight * (end - start)`. */
+/**
+ * `start + weight * (end - start)`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Lerp(
     const EsTensorLike& start,
     const EsTensorLike& end,
@@ -354,6 +419,7 @@ inline EsTensorHolder Lerp(
 /**
  * Adds the vector `bias` along the last axis of `x` (`NHWC`, `NDHWC`) or along axis 1 (`NCHW`,
  * `NCDHW`).
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder BiasAdd(
     const EsTensorLike& x,
@@ -369,7 +435,10 @@ inline EsTensorHolder BiasAdd(
     return node.Output(0);
 }
 
-/** Limits `x` to the given bounds. The upper bound wins where they cross, and NaN stays NaN. */
+/**
+ * Limits `x` to the given bounds. The upper bound wins where they cross, and NaN stays NaN.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder ClipByValue(
     const EsTensorLike& x,
     const EsTensorLike& clip_value_min,
@@ -384,7 +453,10 @@ inline EsTensorHolder ClipByValue(
     return node.Output(0);
 }
 
-/** Limits `x` to the given bounds, as `ClipByValue`. */
+/**
+ * Limits `x` to the given bounds, as `ClipByValue`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder ClipByValueV2(
     const EsTensorLike& x,
     const EsTensorLike& clip_value_min,
@@ -399,7 +471,10 @@ inline EsTensorHolder ClipByValueV2(
     return node.Output(0);
 }
 
-/** `x1 - alpha * x2`, or `x1 - x2` without `alpha`. */
+/**
+ * `x1 - alpha * x2`, or `x1 - x2` without `alpha`.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder Sxpy(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -414,7 +489,10 @@ inline EsTensorHolder Sxpy(
     return node.Output(0);
 }
 
-/** `x1 / x2`, but 0 wherever `x1` is 0. */
+/**
+ * `x1 / x2`, but 0 wherever `x1` is 0.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder Xdivy(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -427,7 +505,10 @@ inline EsTensorHolder Xdivy(
     return node.Output(0);
 }
 
-/** `x1 * log(x2)`, but 0 wherever `x1` is 0. */
+/**
+ * `x1 * log(x2)`, but 0 wherever `x1` is 0.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder Xlogy(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -440,7 +521,10 @@ inline EsTensorHolder Xlogy(
     return node.Output(0);
 }
 
-/** `x * log(1 + y)`, but 0 wherever `x` is 0. */
+/**
+ * `x * log(1 + y)`, but 0 wherever `x` is 0.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder Xlog1py(
     const EsTensorLike& x,
     const EsTensorLike& y,
@@ -453,7 +537,10 @@ inline EsTensorHolder Xlog1py(
     return node.Output(0);
 }
 
-/** `x1 * x2`, but 0 wherever `x2` is 0, whatever `x1` holds there. */
+/**
+ * `x1 * x2`, but 0 wherever `x2` is 0, whatever `x1` holds there.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder MulNoNan(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -469,6 +556,7 @@ inline EsTensorHolder MulNoNan(
 /**
  * `log(exp(x1) + exp(x2))`, which does not overflow. Both functions are in `base`, which is above
  * 1, or -1 for e. `scale` and `shift` must keep their defaults.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder LogAddExp(
     const EsTensorLike& x1,
@@ -488,7 +576,10 @@ inline EsTensorHolder LogAddExp(
     return node.Output(0);
 }
 
-/** The sum of the members of `x`, as `AddN` gives it. */
+/**
+ * The sum of the members of `x`, as `AddN` gives it.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder AccumulateNV2(
     const std::vector<EsTensorHolder>& x,
     int64_t N = -1,
@@ -501,7 +592,10 @@ inline EsTensorHolder AccumulateNV2(
     return node.Output(0);
 }
 
-/** The greatest of the members of `x`, element by element. They broadcast. */
+/**
+ * The greatest of the members of `x`, element by element. They broadcast.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder MaxN(
     const std::vector<EsTensorHolder>& x,
     const EsNodeOptions& options = {}
@@ -512,7 +606,10 @@ inline EsTensorHolder MaxN(
     return node.Output(0);
 }
 
-/** `x1 * x2 + x3`. */
+/**
+ * `x1 * x2 + x3`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder FusedMulAdd(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -527,7 +624,10 @@ inline EsTensorHolder FusedMulAdd(
     return node.Output(0);
 }
 
-/** `x1 * x2 + x3 + x4`. */
+/**
+ * `x1 * x2 + x3 + x4`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder FusedMulAddAdd(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -544,7 +644,10 @@ inline EsTensorHolder FusedMulAddAdd(
     return node.Output(0);
 }
 
-/** `x1 * x3 + x2`, where `x3` has one element. */
+/**
+ * `x1 * x3 + x2`, where `x3` has one element.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder FusedMulAddN(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -559,7 +662,10 @@ inline EsTensorHolder FusedMulAddN(
     return node.Output(0);
 }
 
-/** Overwrites `c` with `beta * c + alpha * a * b`, element by element. */
+/**
+ * Overwrites `c` with `beta * c + alpha * a * b`, element by element.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder AddMatMatElements(
     const EsTensorLike& c,
     const EsTensorLike& a,
@@ -578,7 +684,10 @@ inline EsTensorHolder AddMatMatElements(
     return node.Output(0);
 }
 
-/** `x * mask * value`, in the type of `x`. `mask` has the shape of `x`. */
+/**
+ * `x * mask * value`, in the type of `x`. `mask` has the shape of `x`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder MaskedScale(
     const EsTensorLike& x,
     const EsTensorLike& mask,
@@ -593,7 +702,10 @@ inline EsTensorHolder MaskedScale(
     return node.Output(0);
 }
 
-/** Adds `c1_len` positions on axis 1 of two tensors of rank 5, each from its own offset. */
+/**
+ * Adds `c1_len` positions on axis 1 of two tensors of rank 5, each from its own offset.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder StrideAdd(
     const EsTensorLike& x1,
     const EsTensorLike& x2,

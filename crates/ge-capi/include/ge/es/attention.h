@@ -11,6 +11,7 @@
  * read the mask. A query that sees no key, or lies past its length, gives zeros. With
  * `quant_scale2`, of one value or one a channel, the result is `round(y * quant_scale2 +
  * quant_offset2)` in int8. Integer queries, and the other quantisation inputs, are refused.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsPromptFlashAttention(
     EsCTensorHolder* query,
@@ -55,6 +56,7 @@ static inline EsCTensorHolder* EsPromptFlashAttention(
  * depth]`. A true `atten_mask` hides a key. An integer cache stands for `(cache + antiquant_offset)
  * * antiquant_scale`, which stack the key's and the value's. The result is quantised as in
  * PromptFlashAttention. Integer queries are refused.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsIncreFlashAttention(
     EsCTensorHolder* query,
@@ -106,6 +108,7 @@ typedef struct {
  * have scales of their own, by channel, token, head or page. `softmax_lse` is the float32
  * log-sum-exp of the scores, `[batch, heads, queries, 1]`, if `softmax_lse_flag` is set, and
  * otherwise a single zero. Integer queries, 4-bit caches and `sparse_mode` 9 are refused.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsFusedInferAttentionScoreOutput EsFusedInferAttentionScore(
     EsCTensorHolder* query,
@@ -170,6 +173,7 @@ typedef struct {
  * neither do the start indices matter. `softmax_max` and `softmax_sum` repeat each row's value 8
  * times, and `softmax_out` is empty. Dropout, `padding_mask`, `pse_type` 2 and 3, and `sparse_mode`
  * 7 and 8 are refused.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsFlashAttentionScoreOutput EsFlashAttentionScore(
     EsCTensorHolder* query,
@@ -213,6 +217,7 @@ static inline EsFlashAttentionScoreOutput EsFlashAttentionScore(
 /**
  * `x * r1 + concat(-b, a) * r2`, where a and b are the halves of the last axis of `x`, `r1` the
  * cosines and `r2` the sines.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsRotaryMul(
     EsCTensorHolder* x,
@@ -227,6 +232,7 @@ static inline EsCTensorHolder* EsRotaryMul(
 /**
  * RotaryMul in `mode` 0. Mode 1 rotates pairs of neighbours, 2 the halves of each half, and 3 is
  * InterleaveRope. The input `rotate` replaces the mode's turn by `x @ rotate`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsRotaryPositionEmbedding(
     EsCTensorHolder* x,
@@ -250,6 +256,7 @@ typedef struct {
  * RotaryMul of `query` and of `key`, in place. `cos` and `sin` broadcast in any `layout`; if they
  * are narrower, only the start of each row is rotated. `rotary_mode` is half, interleave or
  * quarter.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsApplyRotaryPosEmbOutput EsApplyRotaryPosEmb(
     EsCTensorHolder* query,
@@ -275,6 +282,7 @@ typedef struct {
  * Merges `sp` attentions of the same queries over different keys, from their results `go` and their
  * log-sum-exps `lse`, which lack the last axis. `lse_m` is the log-sum-exp over all the keys, for
  * either `update_type`. A part whose `lse` is minus infinity adds nothing.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsAttentionUpdateOutput EsAttentionUpdate(
     EsCTensorHolder* const* lse, size_t lse_count,
@@ -295,6 +303,7 @@ static inline EsAttentionUpdateOutput EsAttentionUpdate(
 /**
  * Moves the even elements of each row to its first half and the odd ones to its second, and then
  * applies RotaryMul. The result keeps that order.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsInterleaveRope(
     EsCTensorHolder* x,
@@ -317,6 +326,7 @@ typedef struct {
  * The gradients of FlashAttentionScore's `query`, `key`, `value` and shift, given that of its
  * result, with the same modes and refusals. `dpse` is empty without `pse_shift`. The softmax is
  * computed again, so the saved outputs of the forward pass are not read.
+ * Checked against PyTorch.
  */
 static inline EsFlashAttentionScoreGradOutput EsFlashAttentionScoreGrad(
     EsCTensorHolder* query,
@@ -371,6 +381,7 @@ typedef struct {
 /**
  * The gradients of RotaryMul's three inputs, each in its input's shape. Without `need_backward`,
  * those of `r1` and `r2` are zeros.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsRotaryMulGradOutput EsRotaryMulGrad(
     EsCTensorHolder* x,
@@ -396,6 +407,7 @@ typedef struct {
 /**
  * The gradients of RotaryPositionEmbedding's three inputs, in any of its modes. Without `x`, those
  * of `cos` and `sin` are zeros.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsRotaryPositionEmbeddingGradOutput EsRotaryPositionEmbeddingGrad(
     EsCTensorHolder* dy,

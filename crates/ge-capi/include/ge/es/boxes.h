@@ -7,6 +7,7 @@
  * The changes that take each `anchor_box` to its `ground_truth_box`, less `means` and over `stds`:
  * the centre's move as a share of each side, then the logarithm of each side's growth. A box is
  * (x1, y1, x2, y2) and includes both ends, so its width is `x2 - x1 + 1`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsBoundingBoxEncode(
     EsCTensorHolder* anchor_box,
@@ -25,6 +26,7 @@ static inline EsCTensorHolder* EsBoundingBoxEncode(
 /**
  * The inverse of BoundingBoxEncode. No side grows or shrinks by more than the ratio
  * `wh_ratio_clip`, and the corners are kept from 0 to `max_shape`, which is (height, width).
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsBoundingBoxDecode(
     EsCTensorHolder* rois,
@@ -47,6 +49,7 @@ static inline EsCTensorHolder* EsBoundingBoxDecode(
 /**
  * Applies (dx, dy, dw, dh) to `anchors` (x1, y1, x2, y2): the centre moves by a share of each side,
  * and a side is multiplied by the exponential of its number, which is at most `decode_clip`.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsDecodeBbox(
     EsCTensorHolder* box_predictions,
@@ -63,6 +66,7 @@ static inline EsCTensorHolder* EsDecodeBbox(
 /**
  * As DecodeBbox, of `boxes` divided by `scales`. A `decode_clip` of 0 sets no limit, and with
  * `reversed_box` the boxes are columns.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsDecodeBboxV2(
     EsCTensorHolder* boxes,
@@ -84,6 +88,7 @@ static inline EsCTensorHolder* EsDecodeBboxV2(
  * For boxes (x1, y1, x2, y2) in pairs: the centre's move over `stride`, plus a half and kept
  * strictly between 0 and 1, then the logarithm of each side's growth. Both values of
  * `performance_mode` give the same result.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsYoloBoxesEncode(
     EsCTensorHolder* anchor_boxes,
@@ -101,6 +106,7 @@ static inline EsCTensorHolder* EsYoloBoxesEncode(
 /**
  * The corners of boxes whose centre is `(dx, dy) * stride + place` and whose sides are `exp(dw, dh)
  * * stride`. A row of `priors` is the place and then the stride, each x first.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsYoloxBoundingBoxDecode(
     EsCTensorHolder* priors,
@@ -111,7 +117,10 @@ static inline EsCTensorHolder* EsYoloxBoundingBoxDecode(
     return GeOutput(outputs, 0);
 }
 
-/** Keeps boxes (x1, y1, x2, y2) from 0 to `img_size`, which is (height, width). */
+/**
+ * Keeps boxes (x1, y1, x2, y2) from 0 to `img_size`, which is (height, width).
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsClipBoxes(
     EsCTensorHolder* boxes_input,
     EsCTensorHolder* img_size
@@ -121,7 +130,10 @@ static inline EsCTensorHolder* EsClipBoxes(
     return GeOutput(outputs, 0);
 }
 
-/** ClipBoxes with `img_size` as an attribute. */
+/**
+ * ClipBoxes with `img_size` as an attribute.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsClipBoxesD(
     EsCTensorHolder* boxes_input,
     const int64_t* img_size, size_t img_size_count
@@ -136,6 +148,7 @@ static inline EsCTensorHolder* EsClipBoxesD(
 /**
  * An int8 vector with 1 for each box (x1, y1, x2, y2) whose corners are all pixels of the scaled
  * image. `img_metas` starts with its height, its width and the scale.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsCheckValid(
     EsCTensorHolder* bbox_tensor,
@@ -150,6 +163,7 @@ static inline EsCTensorHolder* EsCheckValid(
  * The area that two boxes (x1, y1, x2, y2) share, over their union or, with `mode` iof, over the
  * area of the one in `gtboxes`. `eps` is added to every side. The result is `[gtboxes, bboxes]` or,
  * with `aligned`, a column for boxes in pairs.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsIou(
     EsCTensorHolder* bboxes,
@@ -172,6 +186,7 @@ static inline EsCTensorHolder* EsIou(
  * columns if their first axis has length 4, and otherwise rows; with `trans` they are a centre and
  * sides, not corners. The result is `[gtboxes, bboxes]` with `is_cross`, and otherwise a row for
  * boxes in pairs. `mode` must be iou.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsGIoU(
     EsCTensorHolder* bboxes,
@@ -192,6 +207,7 @@ static inline EsCTensorHolder* EsGIoU(
 /**
  * As GIoU for boxes that are columns, with another penalty: the squared distance between the
  * centres over the squared diagonal of the enclosing box.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsDIoU(
     EsCTensorHolder* bboxes,
@@ -217,6 +233,7 @@ typedef struct {
 /**
  * DIoU less `v^2 / (1 - IoU + v)`, where `v = (2 atan_sub / pi)^2`. `atan_sub` is `atan(width /
  * height)` of the box in `gtboxes` minus that of the other, whatever `atan_sub_flag` says.
+ * Checked against PyTorch.
  */
 static inline EsCIoUOutput EsCIoU(
     EsCTensorHolder* bboxes,
@@ -242,6 +259,7 @@ static inline EsCIoUOutput EsCIoU(
  * each `min_size` there is a square, a square of its geometric mean with `max_size`, and a box of
  * its area for each `aspect_ratio` and, with `flip`, its inverse. Sizes and steps of 0 follow from
  * the inputs' shapes. The result is `[1, 2, 4 * boxes]`: the corners, and then `variance` repeated.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsPriorBox(
     EsCTensorHolder* x,
@@ -275,7 +293,10 @@ static inline EsCTensorHolder* EsPriorBox(
     return GeOutput(outputs, 0);
 }
 
-/** Gives `boxes`, the result of PriorBox as a compiler has worked it out. Nothing else is read. */
+/**
+ * Gives `boxes`, the result of PriorBox as a compiler has worked it out. Nothing else is read.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsPriorBoxDV2(
     EsCTensorHolder* x,
     EsCTensorHolder* img,
@@ -312,6 +333,7 @@ static inline EsCTensorHolder* EsPriorBoxDV2(
  * `assigned_gt_inds`. A box takes its `argmax_overlaps` if its best overlap is above `pos_iou_thr`.
  * Then each of the first `num_gts` objects whose best overlap is above `min_pos_iou` claims its
  * best box or, with `gt_max_assign_all`, all that tie.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsGridAssignPositive(
     EsCTensorHolder* assigned_gt_inds,
@@ -338,6 +360,7 @@ static inline EsCTensorHolder* EsGridAssignPositive(
 /**
  * Draws outlines one pixel wide on NHWC images of 1, 3 or 4 channels, in TensorFlow's ten colours
  * by turns. `boxes` is `[n, count, 4]`, each (y1, x1, y2, x2) from 0 to 1.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsDrawBoundingBoxes(
     EsCTensorHolder* images,
@@ -348,7 +371,10 @@ static inline EsCTensorHolder* EsDrawBoundingBoxes(
     return GeOutput(outputs, 0);
 }
 
-/** DrawBoundingBoxes in the rows of `colors`, unless there are none. */
+/**
+ * DrawBoundingBoxes in the rows of `colors`, unless there are none.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsDrawBoundingBoxesV2(
     EsCTensorHolder* images,
     EsCTensorHolder* boxes,

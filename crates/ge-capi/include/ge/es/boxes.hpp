@@ -9,6 +9,7 @@ namespace ge::es {
  * The changes that take each `anchor_box` to its `ground_truth_box`, less `means` and over `stds`:
  * the centre's move as a share of each side, then the logarithm of each side's growth. A box is
  * (x1, y1, x2, y2) and includes both ends, so its width is `x2 - x1 + 1`.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder BoundingBoxEncode(
     const EsTensorLike& anchor_box,
@@ -29,6 +30,7 @@ inline EsTensorHolder BoundingBoxEncode(
 /**
  * The inverse of BoundingBoxEncode. No side grows or shrinks by more than the ratio
  * `wh_ratio_clip`, and the corners are kept from 0 to `max_shape`, which is (height, width).
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder BoundingBoxDecode(
     const EsTensorLike& rois,
@@ -53,6 +55,7 @@ inline EsTensorHolder BoundingBoxDecode(
 /**
  * Applies (dx, dy, dw, dh) to `anchors` (x1, y1, x2, y2): the centre moves by a share of each side,
  * and a side is multiplied by the exponential of its number, which is at most `decode_clip`.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder DecodeBbox(
     const EsTensorLike& box_predictions,
@@ -71,6 +74,7 @@ inline EsTensorHolder DecodeBbox(
 /**
  * As DecodeBbox, of `boxes` divided by `scales`. A `decode_clip` of 0 sets no limit, and with
  * `reversed_box` the boxes are columns.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder DecodeBboxV2(
     const EsTensorLike& boxes,
@@ -94,6 +98,7 @@ inline EsTensorHolder DecodeBboxV2(
  * For boxes (x1, y1, x2, y2) in pairs: the centre's move over `stride`, plus a half and kept
  * strictly between 0 and 1, then the logarithm of each side's growth. Both values of
  * `performance_mode` give the same result.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder YoloBoxesEncode(
     const EsTensorLike& anchor_boxes,
@@ -114,6 +119,7 @@ inline EsTensorHolder YoloBoxesEncode(
 /**
  * The corners of boxes whose centre is `(dx, dy) * stride + place` and whose sides are `exp(dw, dh)
  * * stride`. A row of `priors` is the place and then the stride, each x first.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder YoloxBoundingBoxDecode(
     const EsTensorLike& priors,
@@ -127,7 +133,10 @@ inline EsTensorHolder YoloxBoundingBoxDecode(
     return node.Output(0);
 }
 
-/** Keeps boxes (x1, y1, x2, y2) from 0 to `img_size`, which is (height, width). */
+/**
+ * Keeps boxes (x1, y1, x2, y2) from 0 to `img_size`, which is (height, width).
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder ClipBoxes(
     const EsTensorLike& boxes_input,
     const EsTensorLike& img_size,
@@ -140,7 +149,10 @@ inline EsTensorHolder ClipBoxes(
     return node.Output(0);
 }
 
-/** ClipBoxes with `img_size` as an attribute. */
+/**
+ * ClipBoxes with `img_size` as an attribute.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder ClipBoxesD(
     const EsTensorLike& boxes_input,
     const std::vector<int64_t>& img_size,
@@ -156,6 +168,7 @@ inline EsTensorHolder ClipBoxesD(
 /**
  * An int8 vector with 1 for each box (x1, y1, x2, y2) whose corners are all pixels of the scaled
  * image. `img_metas` starts with its height, its width and the scale.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder CheckValid(
     const EsTensorLike& bbox_tensor,
@@ -173,6 +186,7 @@ inline EsTensorHolder CheckValid(
  * The area that two boxes (x1, y1, x2, y2) share, over their union or, with `mode` iof, over the
  * area of the one in `gtboxes`. `eps` is added to every side. The result is `[gtboxes, bboxes]` or,
  * with `aligned`, a column for boxes in pairs.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder Iou(
     const EsTensorLike& bboxes,
@@ -197,6 +211,7 @@ inline EsTensorHolder Iou(
  * columns if their first axis has length 4, and otherwise rows; with `trans` they are a centre and
  * sides, not corners. The result is `[gtboxes, bboxes]` with `is_cross`, and otherwise a row for
  * boxes in pairs. `mode` must be iou.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder GIoU(
     const EsTensorLike& bboxes,
@@ -219,6 +234,7 @@ inline EsTensorHolder GIoU(
 /**
  * As GIoU for boxes that are columns, with another penalty: the squared distance between the
  * centres over the squared diagonal of the enclosing box.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder DIoU(
     const EsTensorLike& bboxes,
@@ -246,6 +262,7 @@ struct CIoUOutput {
 /**
  * DIoU less `v^2 / (1 - IoU + v)`, where `v = (2 atan_sub / pi)^2`. `atan_sub` is `atan(width /
  * height)` of the box in `gtboxes` minus that of the other, whatever `atan_sub_flag` says.
+ * Checked against PyTorch.
  */
 inline CIoUOutput CIoU(
     const EsTensorLike& bboxes,
@@ -272,6 +289,7 @@ inline CIoUOutput CIoU(
  * each `min_size` there is a square, a square of its geometric mean with `max_size`, and a box of
  * its area for each `aspect_ratio` and, with `flip`, its inverse. Sizes and steps of 0 follow from
  * the inputs' shapes. The result is `[1, 2, 4 * boxes]`: the corners, and then `variance` repeated.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder PriorBox(
     const EsTensorLike& x,
@@ -307,7 +325,10 @@ inline EsTensorHolder PriorBox(
     return node.Output(0);
 }
 
-/** Gives `boxes`, the result of PriorBox as a compiler has worked it out. Nothing else is read. */
+/**
+ * Gives `boxes`, the result of PriorBox as a compiler has worked it out. Nothing else is read.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder PriorBoxDV2(
     const EsTensorLike& x,
     const EsTensorLike& img,
@@ -347,6 +368,7 @@ inline EsTensorHolder PriorBoxDV2(
  * `assigned_gt_inds`. A box takes its `argmax_overlaps` if its best overlap is above `pos_iou_thr`.
  * Then each of the first `num_gts` objects whose best overlap is above `min_pos_iou` claims its
  * best box or, with `gt_max_assign_all`, all that tie.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder GridAssignPositive(
     const EsTensorLike& assigned_gt_inds,
@@ -381,6 +403,7 @@ inline EsTensorHolder GridAssignPositive(
 /**
  * Draws outlines one pixel wide on NHWC images of 1, 3 or 4 channels, in TensorFlow's ten colours
  * by turns. `boxes` is `[n, count, 4]`, each (y1, x1, y2, x2) from 0 to 1.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder DrawBoundingBoxes(
     const EsTensorLike& images,
@@ -394,7 +417,10 @@ inline EsTensorHolder DrawBoundingBoxes(
     return node.Output(0);
 }
 
-/** DrawBoundingBoxes in the rows of `colors`, unless there are none. */
+/**
+ * DrawBoundingBoxes in the rows of `colors`, unless there are none.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder DrawBoundingBoxesV2(
     const EsTensorLike& images,
     const EsTensorLike& boxes,

@@ -14,6 +14,7 @@ typedef struct {
  * heads, depth]` in `cache_mode` Norm, and `[blocks, chunks, block_size, chunk]` in PA_NZ, which
  * cuts each flattened token into chunks. Compression, `scatter_mode`, `strides` and `offsets` are
  * refused.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsScatterPaKvCacheOutput EsScatterPaKvCache(
     EsCTensorHolder* key,
@@ -54,6 +55,7 @@ typedef struct {
  * `index` holds positions. In PA and PA_BNSD they are `[blocks, block_size, 1, width]`, and it
  * holds each token's slot; in PA_BLK_BNSD, the first slot of each run of `block_size` tokens. The
  * NZ modes, `v`, int8 caches and negative indices are refused.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsKvRmsNormRopeCacheOutput EsKvRmsNormRopeCache(
     EsCTensorHolder* kv,
@@ -86,6 +88,7 @@ static inline EsKvRmsNormRopeCacheOutput EsKvRmsNormRopeCache(
  * Scatter of `round(updates / quant_scales + quant_zero_points)` into an int8 `var`.
  * `reciprocal_scale` multiplies instead. The scales and zero points have one value, or one for each
  * position on `quant_axis`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsQuantUpdateScatter(
     EsCTensorHolder* var,
@@ -117,6 +120,7 @@ typedef struct {
  * DynamicQuant of `updates`, and then Scatter of the bytes into `var` and of the scales into
  * `var_scale`, which has the shape of `var` with a last axis of 1. `axis` can be neither the first
  * nor the last.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsDynamicQuantUpdateScatterOutput EsDynamicQuantUpdateScatter(
     EsCTensorHolder* var,
@@ -139,6 +143,7 @@ static inline EsDynamicQuantUpdateScatterOutput EsDynamicQuantUpdateScatter(
 /**
  * Scatter, with a tensor of `var` for each batch entry. `axis` counts among the axes of `updates`.
  * An entry whose `mask` is 0 stays as it is.
+ * It rests on its description alone, which its tests write out.
  */
 static inline GeHolders EsScatterList(
     EsCTensorHolder* const* var, size_t var_count,
@@ -161,6 +166,7 @@ static inline GeHolders EsScatterList(
 /**
  * Asks a device to fetch `src` into its cache. Here it does nothing, but it passes on control
  * edges.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsCmo(
     EsCTensorHolder* src,

@@ -16,6 +16,7 @@ struct ScatterPaKvCacheOutput {
  * heads, depth]` in `cache_mode` Norm, and `[blocks, chunks, block_size, chunk]` in PA_NZ, which
  * cuts each flattened token into chunks. Compression, `scatter_mode`, `strides` and `offsets` are
  * refused.
+ * It rests on its description alone, which its tests write out.
  */
 inline ScatterPaKvCacheOutput ScatterPaKvCache(
     const EsTensorLike& key,
@@ -63,6 +64,7 @@ struct KvRmsNormRopeCacheOutput {
  * `index` holds positions. In PA and PA_BNSD they are `[blocks, block_size, 1, width]`, and it
  * holds each token's slot; in PA_BLK_BNSD, the first slot of each run of `block_size` tokens. The
  * NZ modes, `v`, int8 caches and negative indices are refused.
+ * It rests on its description alone, which its tests write out.
  */
 inline KvRmsNormRopeCacheOutput KvRmsNormRopeCache(
     const EsTensorLike& kv,
@@ -106,6 +108,7 @@ inline KvRmsNormRopeCacheOutput KvRmsNormRopeCache(
  * Scatter of `round(updates / quant_scales + quant_zero_points)` into an int8 `var`.
  * `reciprocal_scale` multiplies instead. The scales and zero points have one value, or one for each
  * position on `quant_axis`.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder QuantUpdateScatter(
     const EsTensorLike& var,
@@ -142,6 +145,7 @@ struct DynamicQuantUpdateScatterOutput {
  * DynamicQuant of `updates`, and then Scatter of the bytes into `var` and of the scales into
  * `var_scale`, which has the shape of `var` with a last axis of 1. `axis` can be neither the first
  * nor the last.
+ * It rests on its description alone, which its tests write out.
  */
 inline DynamicQuantUpdateScatterOutput DynamicQuantUpdateScatter(
     const EsTensorLike& var,
@@ -168,6 +172,7 @@ inline DynamicQuantUpdateScatterOutput DynamicQuantUpdateScatter(
 /**
  * Scatter, with a tensor of `var` for each batch entry. `axis` counts among the axes of `updates`.
  * An entry whose `mask` is 0 stays as it is.
+ * It rests on its description alone, which its tests write out.
  */
 inline std::vector<EsTensorHolder> ScatterList(
     const std::vector<EsTensorHolder>& var,
@@ -194,6 +199,7 @@ inline std::vector<EsTensorHolder> ScatterList(
 /**
  * Asks a device to fetch `src` into its cache. Here it does nothing, but it passes on control
  * edges.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder Cmo(
     const EsTensorLike& src,

@@ -3,14 +3,20 @@
 
 #include <ge/c_api.h>
 
-/** `log(1 + exp(x))`, which does not overflow. */
+/**
+ * `log(1 + exp(x))`, which does not overflow.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsBNLL(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "BNLL", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** 1 where `x > threshold` and elsewhere 0, in the type of `x`. */
+/**
+ * 1 where `x > threshold` and elsewhere 0, in the type of `x`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsThreshold(EsCTensorHolder* x, float threshold) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -23,6 +29,7 @@ static inline EsCTensorHolder* EsThreshold(EsCTensorHolder* x, float threshold) 
  * `x + bias`, where the axes of `bias` are those of `x` from `axis` on. With `bias_from_blob` there
  * are `num_axes` of them, where -1 stands for all the rest; otherwise the rank of `bias` counts
  * them.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsBias(
     EsCTensorHolder* x,
@@ -40,7 +47,10 @@ static inline EsCTensorHolder* EsBias(
     return GeOutput(outputs, 0);
 }
 
-/** `x * scale + bias`, where both line up with `x` as in `Bias`. */
+/**
+ * `x * scale + bias`, where both line up with `x` as in `Bias`.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsScale(
     EsCTensorHolder* x,
     EsCTensorHolder* scale,
@@ -61,6 +71,7 @@ static inline EsCTensorHolder* EsScale(
 /**
  * Of tensors of one shape: with `mode` 0 their product, with 1 their sum, each times its entry of
  * `coeff` if there are any, and with 2 their maximum.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsEltwise(
     EsCTensorHolder* const* x, size_t x_count,
@@ -81,6 +92,7 @@ static inline EsCTensorHolder* EsEltwise(
 /**
  * `coeff` times a reduction of all axes from `axis` on, which are dropped. `operation` 1 is the
  * sum, 2 the sum of magnitudes, 3 the sum of squares and 4 the mean.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsReduction(
     EsCTensorHolder* x,
@@ -105,6 +117,7 @@ typedef struct {
 /**
  * The int32 positions of the `topk` greatest elements along `axis`, greatest first, and those
  * elements whatever `out_max_val` says. `axis` must be given.
+ * Checked against PyTorch.
  */
 static inline EsArgMaxWithKOutput EsArgMaxWithK(
     EsCTensorHolder* x,
@@ -125,6 +138,7 @@ static inline EsArgMaxWithKOutput EsArgMaxWithK(
 /**
  * Each channel of each image less its mean or, with `across_channels`, each whole image. With
  * `normalize_variance`, that is divided by the sum of its standard deviation and `eps`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsMVN(
     EsCTensorHolder* x,
@@ -145,6 +159,7 @@ static inline EsCTensorHolder* EsMVN(
  * `x2 * x1 / sqrt(sum(x1 * x1) + eps)` of floats, where the sum is over each whole image or,
  * without `across_spatial`, over the channels. `x2` has one element or, without `channel_shared`,
  * one for each channel.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsNormalize(
     EsCTensorHolder* x1,

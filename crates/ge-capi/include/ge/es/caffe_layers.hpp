@@ -5,7 +5,10 @@
 
 namespace ge::es {
 
-/** `log(1 + exp(x))`, which does not overflow. */
+/**
+ * `log(1 + exp(x))`, which does not overflow.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder BNLL(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -13,7 +16,10 @@ inline EsTensorHolder BNLL(const EsTensorLike& x, const EsNodeOptions& options =
     return node.Output(0);
 }
 
-/** 1 where `x > threshold` and elsewhere 0, in the type of `x`. */
+/**
+ * 1 where `x > threshold` and elsewhere 0, in the type of `x`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder Threshold(
     const EsTensorLike& x,
     float threshold = 0.0f,
@@ -30,6 +36,7 @@ inline EsTensorHolder Threshold(
  * `x + bias`, where the axes of `bias` are those of `x` from `axis` on. With `bias_from_blob` there
  * are `num_axes` of them, where -1 stands for all the rest; otherwise the rank of `bias` counts
  * them.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder Bias(
     const EsTensorLike& x,
@@ -49,7 +56,10 @@ inline EsTensorHolder Bias(
     return node.Output(0);
 }
 
-/** `x * scale + bias`, where both line up with `x` as in `Bias`. */
+/**
+ * `x * scale + bias`, where both line up with `x` as in `Bias`.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder Scale(
     const EsTensorLike& x,
     const EsTensorLike& scale,
@@ -73,6 +83,7 @@ inline EsTensorHolder Scale(
 /**
  * Of tensors of one shape: with `mode` 0 their product, with 1 their sum, each times its entry of
  * `coeff` if there are any, and with 2 their maximum.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder Eltwise(
     const std::vector<EsTensorHolder>& x,
@@ -93,6 +104,7 @@ inline EsTensorHolder Eltwise(
 /**
  * `coeff` times a reduction of all axes from `axis` on, which are dropped. `operation` 1 is the
  * sum, 2 the sum of magnitudes, 3 the sum of squares and 4 the mean.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder Reduction(
     const EsTensorLike& x,
@@ -118,6 +130,7 @@ struct ArgMaxWithKOutput {
 /**
  * The int32 positions of the `topk` greatest elements along `axis`, greatest first, and those
  * elements whatever `out_max_val` says. `axis` must be given.
+ * Checked against PyTorch.
  */
 inline ArgMaxWithKOutput ArgMaxWithK(
     const EsTensorLike& x,
@@ -138,6 +151,7 @@ inline ArgMaxWithKOutput ArgMaxWithK(
 /**
  * Each channel of each image less its mean or, with `across_channels`, each whole image. With
  * `normalize_variance`, that is divided by the sum of its standard deviation and `eps`.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder MVN(
     const EsTensorLike& x,
@@ -159,6 +173,7 @@ inline EsTensorHolder MVN(
  * `x2 * x1 / sqrt(sum(x1 * x1) + eps)` of floats, where the sum is over each whole image or,
  * without `across_spatial`, over the channels. `x2` has one element or, without `channel_shared`,
  * one for each channel.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder Normalize(
     const EsTensorLike& x1,

@@ -13,6 +13,7 @@ typedef struct {
  * Draws `num_sampled` classes below `range_max` with equal chances, distinct ones if `unique`. It
  * also gives how often each true and each sampled class is expected among them. It is seeded as
  * RandomUniform is.
+ * Checked against TensorFlow.
  */
 static inline EsUniformCandidateSamplerOutput EsUniformCandidateSampler(
     EsCTensorHolder* true_classes,
@@ -45,6 +46,7 @@ typedef struct {
 /**
  * As `UniformCandidateSampler`, where class `k` has the chance `log((k + 2) / (k + 1)) /
  * log(range_max + 1)`.
+ * Checked against TensorFlow.
  */
 static inline EsLogUniformCandidateSamplerOutput EsLogUniformCandidateSampler(
     EsCTensorHolder* true_classes,
@@ -78,6 +80,7 @@ typedef struct {
  * As `UniformCandidateSampler`, with `unigrams` to the power of `distortion` as the weights of the
  * classes after the first `num_reserved_ids`, which are never drawn. `vocab_file` and shards are
  * refused.
+ * Checked against TensorFlow.
  */
 static inline EsFixedUnigramCandidateSamplerOutput EsFixedUnigramCandidateSampler(
     EsCTensorHolder* true_classes,
@@ -123,6 +126,7 @@ typedef struct {
  * As `UniformCandidateSampler`, where a class weighs one more than the times that it was among
  * `true_classes` in this compiled graph's earlier runs. Those counts are no variable, so no
  * checkpoint has them.
+ * Checked against TensorFlow.
  */
 static inline EsLearnedUnigramCandidateSamplerOutput EsLearnedUnigramCandidateSampler(
     EsCTensorHolder* true_classes,
@@ -152,7 +156,10 @@ typedef struct {
     EsCTensorHolder* sampled_expected_count;
 } EsThreadUnsafeUnigramCandidateSamplerOutput;
 
-/** The same as `LearnedUnigramCandidateSampler`. */
+/**
+ * The same as `LearnedUnigramCandidateSampler`.
+ * Checked against TensorFlow.
+ */
 static inline EsThreadUnsafeUnigramCandidateSamplerOutput EsThreadUnsafeUnigramCandidateSampler(
     EsCTensorHolder* true_classes,
     int64_t num_true,
@@ -181,7 +188,10 @@ typedef struct {
     EsCTensorHolder* sampled_expected_count;
 } EsAllCandidateSamplerOutput;
 
-/** The classes below `num_sampled`, with expected counts of 1. */
+/**
+ * The classes below `num_sampled`, with expected counts of 1.
+ * Checked against TensorFlow.
+ */
 static inline EsAllCandidateSamplerOutput EsAllCandidateSampler(
     EsCTensorHolder* true_classes,
     int64_t num_true,
@@ -211,6 +221,7 @@ typedef struct {
 /**
  * For each element of `true_classes` that is in `sampled_candidates`: its row, its last position
  * there, and the most negative float32.
+ * Checked against TensorFlow.
  */
 static inline EsComputeAccidentalHitsOutput EsComputeAccidentalHits(
     EsCTensorHolder* true_classes,

@@ -15,6 +15,7 @@ struct UniformCandidateSamplerOutput {
  * Draws `num_sampled` classes below `range_max` with equal chances, distinct ones if `unique`. It
  * also gives how often each true and each sampled class is expected among them. It is seeded as
  * RandomUniform is.
+ * Checked against TensorFlow.
  */
 inline UniformCandidateSamplerOutput UniformCandidateSampler(
     const EsTensorLike& true_classes,
@@ -47,6 +48,7 @@ struct LogUniformCandidateSamplerOutput {
 /**
  * As `UniformCandidateSampler`, where class `k` has the chance `log((k + 2) / (k + 1)) /
  * log(range_max + 1)`.
+ * Checked against TensorFlow.
  */
 inline LogUniformCandidateSamplerOutput LogUniformCandidateSampler(
     const EsTensorLike& true_classes,
@@ -80,6 +82,7 @@ struct FixedUnigramCandidateSamplerOutput {
  * As `UniformCandidateSampler`, with `unigrams` to the power of `distortion` as the weights of the
  * classes after the first `num_reserved_ids`, which are never drawn. `vocab_file` and shards are
  * refused.
+ * Checked against TensorFlow.
  */
 inline FixedUnigramCandidateSamplerOutput FixedUnigramCandidateSampler(
     const EsTensorLike& true_classes,
@@ -125,6 +128,7 @@ struct LearnedUnigramCandidateSamplerOutput {
  * As `UniformCandidateSampler`, where a class weighs one more than the times that it was among
  * `true_classes` in this compiled graph's earlier runs. Those counts are no variable, so no
  * checkpoint has them.
+ * Checked against TensorFlow.
  */
 inline LearnedUnigramCandidateSamplerOutput LearnedUnigramCandidateSampler(
     const EsTensorLike& true_classes,
@@ -154,7 +158,10 @@ struct ThreadUnsafeUnigramCandidateSamplerOutput {
     EsTensorHolder sampled_expected_count;
 };
 
-/** The same as `LearnedUnigramCandidateSampler`. */
+/**
+ * The same as `LearnedUnigramCandidateSampler`.
+ * Checked against TensorFlow.
+ */
 inline ThreadUnsafeUnigramCandidateSamplerOutput ThreadUnsafeUnigramCandidateSampler(
     const EsTensorLike& true_classes,
     int64_t num_true,
@@ -183,7 +190,10 @@ struct AllCandidateSamplerOutput {
     EsTensorHolder sampled_expected_count;
 };
 
-/** The classes below `num_sampled`, with expected counts of 1. */
+/**
+ * The classes below `num_sampled`, with expected counts of 1.
+ * Checked against TensorFlow.
+ */
 inline AllCandidateSamplerOutput AllCandidateSampler(
     const EsTensorLike& true_classes,
     int64_t num_true,
@@ -213,6 +223,7 @@ struct ComputeAccidentalHitsOutput {
 /**
  * For each element of `true_classes` that is in `sampled_candidates`: its row, its last position
  * there, and the most negative float32.
+ * Checked against TensorFlow.
  */
 inline ComputeAccidentalHitsOutput ComputeAccidentalHits(
     const EsTensorLike& true_classes,

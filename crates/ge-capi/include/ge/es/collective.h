@@ -3,7 +3,10 @@
 
 #include <ge/c_api.h>
 
-/** The sum, prod, max or min of `x` over the ranks of `group`. */
+/**
+ * The sum, prod, max or min of `x` over the ranks of `group`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsHcomAllReduce(
     EsCTensorHolder* x,
     const char* reduction,
@@ -21,7 +24,10 @@ static inline EsCTensorHolder* EsHcomAllReduce(
     return GeOutput(outputs, 0);
 }
 
-/** The `x` of all `rank_size` ranks, joined along axis 0 in rank order. */
+/**
+ * The `x` of all `rank_size` ranks, joined along axis 0 in rank order.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsHcomAllGather(
     EsCTensorHolder* x,
     int64_t rank_size,
@@ -42,6 +48,7 @@ static inline EsCTensorHolder* EsHcomAllGather(
 /**
  * Reduces `x` over the ranks and cuts it into `rank_size` equal blocks along axis 0. Rank r
  * keeps block r.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsHcomReduceScatter(
     EsCTensorHolder* x,
@@ -62,7 +69,10 @@ static inline EsCTensorHolder* EsHcomReduceScatter(
     return GeOutput(outputs, 0);
 }
 
-/** Gives every rank the tensors of `root_rank`. */
+/**
+ * Gives every rank the tensors of `root_rank`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline GeHolders EsHcomBroadcast(
     EsCTensorHolder* const* x, size_t x_count,
     int64_t y_num,
@@ -86,6 +96,7 @@ static inline GeHolders EsHcomBroadcast(
 /**
  * Cuts the elements of `x` into one equal block a rank and sends block j to rank j. The result
  * has the shape of `x`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsHcomAllToAll(EsCTensorHolder* x, const char* group) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -99,6 +110,7 @@ static inline EsCTensorHolder* EsHcomAllToAll(EsCTensorHolder* x, const char* gr
  * Sends each rank its own run of the flattened `send_data`. Counts and displacements are in
  * elements, one a rank. The result is a vector that ends with the last run received, with zeros
  * in any gaps.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsHcomAllToAllV(
     EsCTensorHolder* send_data,
@@ -115,7 +127,10 @@ static inline EsCTensorHolder* EsHcomAllToAllV(
     return GeOutput(outputs, 0);
 }
 
-/** Sends `x` to the HcomReceive with the same `sr_tag` on `dest_rank`. */
+/**
+ * Sends `x` to the HcomReceive with the same `sr_tag` on `dest_rank`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsHcomSend(
     EsCTensorHolder* x,
     const char* group,
@@ -134,6 +149,7 @@ static inline EsCTensorHolder* EsHcomSend(
 /**
  * Receives a tensor of `shape` and `dtype` from the HcomSend with the same `sr_tag` on
  * `src_rank`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsHcomReceive(
     const char* group,
@@ -156,6 +172,7 @@ static inline EsCTensorHolder* EsHcomReceive(
 /**
  * Gives `root_rank` the sum, prod, max or min of `x` over the ranks of `group`. What the other
  * ranks get is unspecified.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsHcomReduce(
     EsCTensorHolder* x,
@@ -179,6 +196,7 @@ static inline EsCTensorHolder* EsHcomReduce(
 /**
  * Joins the first `send_count` rows of each rank's `x` in rank order. `recv_counts` lists every
  * rank's number of rows. `recv_displacements` must be absent or empty.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsHcomAllGatherV(
     EsCTensorHolder* x,
@@ -197,6 +215,7 @@ static inline EsCTensorHolder* EsHcomAllGatherV(
 /**
  * Reduces `x` over the ranks and cuts it into blocks of `send_counts` rows. Rank r keeps block r,
  * of `recv_count` rows. `send_displacements` must be absent or empty.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsHcomReduceScatterV(
     EsCTensorHolder* x,
@@ -217,6 +236,7 @@ static inline EsCTensorHolder* EsHcomReduceScatterV(
 /**
  * Rank i sends rank j the next `send_count_matrix[i][j]` elements of its flattened `send_data`. The
  * result is a vector of what arrives, in rank order. `rank` must be the rank's own number.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsHcomAllToAllVC(
     EsCTensorHolder* send_data,
@@ -239,6 +259,7 @@ static inline EsCTensorHolder* EsHcomAllToAllVC(
 /**
  * HcomAllReduce over all ranks. `reduce_op` 1 is the sum, 3 the minimum, 4 the maximum and 5 the
  * product; the average and Adasum are refused.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsHorovodAllreduce(EsCTensorHolder* x, int64_t reduce_op) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -248,7 +269,10 @@ static inline EsCTensorHolder* EsHorovodAllreduce(EsCTensorHolder* x, int64_t re
     return GeOutput(outputs, 0);
 }
 
-/** HcomAllGather over all ranks, of which there are `rank_size`. */
+/**
+ * HcomAllGather over all ranks, of which there are `rank_size`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsHorovodAllgather(EsCTensorHolder* x, int64_t rank_size) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -257,7 +281,10 @@ static inline EsCTensorHolder* EsHorovodAllgather(EsCTensorHolder* x, int64_t ra
     return GeOutput(outputs, 0);
 }
 
-/** Gives all ranks the `x` of `root_rank`. */
+/**
+ * Gives all ranks the `x` of `root_rank`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsHorovodBroadcast(EsCTensorHolder* x, int64_t root_rank) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -269,6 +296,7 @@ static inline EsCTensorHolder* EsHorovodBroadcast(EsCTensorHolder* x, int64_t ro
 /**
  * Waits for the `world_size` ranks of `group`, and passes `x_ref` on. `time_out` is not read: the
  * limit is that of every collective. `elastic_info` is refused.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsDistributeBarrier(
     EsCTensorHolder* x_ref,

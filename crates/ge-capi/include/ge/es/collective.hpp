@@ -5,7 +5,10 @@
 
 namespace ge::es {
 
-/** The sum, prod, max or min of `x` over the ranks of `group`. */
+/**
+ * The sum, prod, max or min of `x` over the ranks of `group`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder HcomAllReduce(
     const EsTensorLike& x,
     const std::string& reduction,
@@ -24,7 +27,10 @@ inline EsTensorHolder HcomAllReduce(
     return node.Output(0);
 }
 
-/** The `x` of all `rank_size` ranks, joined along axis 0 in rank order. */
+/**
+ * The `x` of all `rank_size` ranks, joined along axis 0 in rank order.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder HcomAllGather(
     const EsTensorLike& x,
     int64_t rank_size,
@@ -46,6 +52,7 @@ inline EsTensorHolder HcomAllGather(
 /**
  * Reduces `x` over the ranks and cuts it into `rank_size` equal blocks along axis 0. Rank r
  * keeps block r.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder HcomReduceScatter(
     const EsTensorLike& x,
@@ -67,7 +74,10 @@ inline EsTensorHolder HcomReduceScatter(
     return node.Output(0);
 }
 
-/** Gives every rank the tensors of `root_rank`. */
+/**
+ * Gives every rank the tensors of `root_rank`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline std::vector<EsTensorHolder> HcomBroadcast(
     const std::vector<EsTensorHolder>& x,
     int64_t y_num,
@@ -91,6 +101,7 @@ inline std::vector<EsTensorHolder> HcomBroadcast(
 /**
  * Cuts the elements of `x` into one equal block a rank and sends block j to rank j. The result
  * has the shape of `x`.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder HcomAllToAll(
     const EsTensorLike& x,
@@ -108,6 +119,7 @@ inline EsTensorHolder HcomAllToAll(
  * Sends each rank its own run of the flattened `send_data`. Counts and displacements are in
  * elements, one a rank. The result is a vector that ends with the last run received, with zeros
  * in any gaps.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder HcomAllToAllV(
     const EsTensorLike& send_data,
@@ -129,7 +141,10 @@ inline EsTensorHolder HcomAllToAllV(
     return node.Output(0);
 }
 
-/** Sends `x` to the HcomReceive with the same `sr_tag` on `dest_rank`. */
+/**
+ * Sends `x` to the HcomReceive with the same `sr_tag` on `dest_rank`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder HcomSend(
     const EsTensorLike& x,
     const std::string& group,
@@ -149,6 +164,7 @@ inline EsTensorHolder HcomSend(
 /**
  * Receives a tensor of `shape` and `dtype` from the HcomSend with the same `sr_tag` on
  * `src_rank`.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder HcomReceive(
     const std::string& group,
@@ -171,6 +187,7 @@ inline EsTensorHolder HcomReceive(
 /**
  * Gives `root_rank` the sum, prod, max or min of `x` over the ranks of `group`. What the other
  * ranks get is unspecified.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder HcomReduce(
     const EsTensorLike& x,
@@ -195,6 +212,7 @@ inline EsTensorHolder HcomReduce(
 /**
  * Joins the first `send_count` rows of each rank's `x` in rank order. `recv_counts` lists every
  * rank's number of rows. `recv_displacements` must be absent or empty.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder HcomAllGatherV(
     const EsTensorLike& x,
@@ -217,6 +235,7 @@ inline EsTensorHolder HcomAllGatherV(
 /**
  * Reduces `x` over the ranks and cuts it into blocks of `send_counts` rows. Rank r keeps block r,
  * of `recv_count` rows. `send_displacements` must be absent or empty.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder HcomReduceScatterV(
     const EsTensorLike& x,
@@ -241,6 +260,7 @@ inline EsTensorHolder HcomReduceScatterV(
 /**
  * Rank i sends rank j the next `send_count_matrix[i][j]` elements of its flattened `send_data`. The
  * result is a vector of what arrives, in rank order. `rank` must be the rank's own number.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder HcomAllToAllVC(
     const EsTensorLike& send_data,
@@ -265,6 +285,7 @@ inline EsTensorHolder HcomAllToAllVC(
 /**
  * HcomAllReduce over all ranks. `reduce_op` 1 is the sum, 3 the minimum, 4 the maximum and 5 the
  * product; the average and Adasum are refused.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder HorovodAllreduce(
     const EsTensorLike& x,
@@ -278,7 +299,10 @@ inline EsTensorHolder HorovodAllreduce(
     return node.Output(0);
 }
 
-/** HcomAllGather over all ranks, of which there are `rank_size`. */
+/**
+ * HcomAllGather over all ranks, of which there are `rank_size`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder HorovodAllgather(
     const EsTensorLike& x,
     int64_t rank_size,
@@ -291,7 +315,10 @@ inline EsTensorHolder HorovodAllgather(
     return node.Output(0);
 }
 
-/** Gives all ranks the `x` of `root_rank`. */
+/**
+ * Gives all ranks the `x` of `root_rank`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder HorovodBroadcast(
     const EsTensorLike& x,
     int64_t root_rank,
@@ -307,6 +334,7 @@ inline EsTensorHolder HorovodBroadcast(
 /**
  * Waits for the `world_size` ranks of `group`, and passes `x_ref` on. `time_out` is not read: the
  * limit is that of every collective. `elastic_info` is refused.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder DistributeBarrier(
     const EsTensorLike& x_ref,

@@ -3,14 +3,20 @@
 
 #include <ge/c_api.h>
 
-/** Adds the scalar `delta` to `images`, without clipping. */
+/**
+ * Adds the scalar `delta` to `images`, without clipping.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsAdjustBrightness(EsCTensorHolder* images, EsCTensorHolder* delta) {
     const GeHolders inputs[] = {{&images, 1}, {&delta, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "AdjustBrightness", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** Multiplies `images` by the scalar `factor`. Integers round down and saturate. */
+/**
+ * Multiplies `images` by the scalar `factor`. Integers round down and saturate.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsAdjustBrightnessV2(
     EsCTensorHolder* images,
     EsCTensorHolder* factor
@@ -25,6 +31,7 @@ static inline EsCTensorHolder* EsAdjustBrightnessV2(
  * is the mean of its channel in its image, and with chn_y the mean of its image's RgbToGrayscale.
  * `data_format` is HWC or CHW, after any leading axes. Integers round down and saturate; floats are
  * not clipped.
+ * Checked against TensorFlow and PyTorch.
  */
 static inline EsCTensorHolder* EsAdjustContrast(
     EsCTensorHolder* images,
@@ -40,7 +47,10 @@ static inline EsCTensorHolder* EsAdjustContrast(
     return GeOutput(outputs, 0);
 }
 
-/** AdjustContrast about a given `mean`, which has a value for each channel, or the rank of `images`. */
+/**
+ * AdjustContrast about a given `mean`, which has a value for each channel, or the rank of `images`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsAdjustContrastWithMean(
     EsCTensorHolder* images,
     EsCTensorHolder* mean,
@@ -57,6 +67,7 @@ static inline EsCTensorHolder* EsAdjustContrastWithMean(
 /**
  * Turns the hue of RGB images by `delta`, of which 1 is a whole turn. `data_format` is HWC or CHW.
  * Integers round to the nearest.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsAdjustHue(
     EsCTensorHolder* images,
@@ -73,6 +84,7 @@ static inline EsCTensorHolder* EsAdjustHue(
 /**
  * Multiplies the HSV saturation of RGB images by `scale`, keeping it from 0 to 1. The channels are
  * last.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsAdjustSaturation(EsCTensorHolder* images, EsCTensorHolder* scale) {
     const GeHolders inputs[] = {{&images, 1}, {&scale, 1}};
@@ -83,6 +95,7 @@ static inline EsCTensorHolder* EsAdjustSaturation(EsCTensorHolder* images, EsCTe
 /**
  * Multiplies each channel's distance from RgbToGrayscale by `scale`. `data_format` is HWC or CHW.
  * Integers round down and saturate.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsAdjustSaturationV2(
     EsCTensorHolder* images,
@@ -99,6 +112,7 @@ static inline EsCTensorHolder* EsAdjustSaturationV2(
 /**
  * `0.2989 R + 0.587 G + 0.114 B`, in `output_channels` equal channels: 1 or 3. `data_format` is HWC
  * or CHW. Integers round down, and an image of one channel is grey already.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsRgbToGrayscale(
     EsCTensorHolder* images,
@@ -116,6 +130,7 @@ static inline EsCTensorHolder* EsRgbToGrayscale(
 /**
  * Red, green and blue on the last axis, from 0 to 1, as hue, saturation and value in the same
  * range.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsRGBToHSV(EsCTensorHolder* images) {
     const GeHolders inputs[] = {{&images, 1}};
@@ -123,7 +138,10 @@ static inline EsCTensorHolder* EsRGBToHSV(EsCTensorHolder* images) {
     return GeOutput(outputs, 0);
 }
 
-/** The inverse of RGBToHSV. */
+/**
+ * The inverse of RGBToHSV.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsHSVToRGB(EsCTensorHolder* images) {
     const GeHolders inputs[] = {{&images, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "HSVToRGB", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
@@ -133,6 +151,7 @@ static inline EsCTensorHolder* EsHSVToRGB(EsCTensorHolder* images) {
 /**
  * Looks each colour of `img`, three channels from 0 to 255 on the last axis, up in a cube `[side,
  * side, side, 3]` by trilinear interpolation. Channel k runs along axis k. The result is float32.
+ * Checked against SciPy.
  */
 static inline EsCTensorHolder* EsLUT3D(EsCTensorHolder* img, EsCTensorHolder* lut_table) {
     const GeHolders inputs[] = {{&img, 1}, {&lut_table, 1}};
@@ -140,7 +159,10 @@ static inline EsCTensorHolder* EsLUT3D(EsCTensorHolder* img, EsCTensorHolder* lu
     return GeOutput(outputs, 0);
 }
 
-/** `x / 255` as float32 in NCHW. `x` is NCHW unless its format is NHWC. */
+/**
+ * `x / 255` as float32 in NCHW. `x` is NCHW unless its format is NHWC.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsImgToTensor(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "ImgToTensor", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
@@ -150,6 +172,7 @@ static inline EsCTensorHolder* EsImgToTensor(EsCTensorHolder* x) {
 /**
  * `(x - mean) / variance` as `dtype`, so `variance` holds standard deviations. It and `mean` have
  * the rank of `x`, and broadcast to it.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsNormalizeV2(
     EsCTensorHolder* x,
@@ -168,6 +191,7 @@ static inline EsCTensorHolder* EsNormalizeV2(
  * Blurs each channel of images that are NCHW unless their format is NHWC. `kernel_size`, odd and at
  * most 255, and `sigma`, positive, list the width first. `padding_mode` is constant, for zeros, or
  * reflect. Integers round to the nearest.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsGaussianBlur(
     EsCTensorHolder* x,

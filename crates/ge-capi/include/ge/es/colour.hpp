@@ -5,7 +5,10 @@
 
 namespace ge::es {
 
-/** Adds the scalar `delta` to `images`, without clipping. */
+/**
+ * Adds the scalar `delta` to `images`, without clipping.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder AdjustBrightness(
     const EsTensorLike& images,
     const EsTensorLike& delta,
@@ -18,7 +21,10 @@ inline EsTensorHolder AdjustBrightness(
     return node.Output(0);
 }
 
-/** Multiplies `images` by the scalar `factor`. Integers round down and saturate. */
+/**
+ * Multiplies `images` by the scalar `factor`. Integers round down and saturate.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder AdjustBrightnessV2(
     const EsTensorLike& images,
     const EsTensorLike& factor,
@@ -36,6 +42,7 @@ inline EsTensorHolder AdjustBrightnessV2(
  * is the mean of its channel in its image, and with chn_y the mean of its image's RgbToGrayscale.
  * `data_format` is HWC or CHW, after any leading axes. Integers round down and saturate; floats are
  * not clipped.
+ * Checked against TensorFlow and PyTorch.
  */
 inline EsTensorHolder AdjustContrast(
     const EsTensorLike& images,
@@ -53,7 +60,10 @@ inline EsTensorHolder AdjustContrast(
     return node.Output(0);
 }
 
-/** AdjustContrast about a given `mean`, which has a value for each channel, or the rank of `images`. */
+/**
+ * AdjustContrast about a given `mean`, which has a value for each channel, or the rank of `images`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder AdjustContrastWithMean(
     const EsTensorLike& images,
     const EsTensorLike& mean,
@@ -73,6 +83,7 @@ inline EsTensorHolder AdjustContrastWithMean(
 /**
  * Turns the hue of RGB images by `delta`, of which 1 is a whole turn. `data_format` is HWC or CHW.
  * Integers round to the nearest.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder AdjustHue(
     const EsTensorLike& images,
@@ -91,6 +102,7 @@ inline EsTensorHolder AdjustHue(
 /**
  * Multiplies the HSV saturation of RGB images by `scale`, keeping it from 0 to 1. The channels are
  * last.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder AdjustSaturation(
     const EsTensorLike& images,
@@ -107,6 +119,7 @@ inline EsTensorHolder AdjustSaturation(
 /**
  * Multiplies each channel's distance from RgbToGrayscale by `scale`. `data_format` is HWC or CHW.
  * Integers round down and saturate.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder AdjustSaturationV2(
     const EsTensorLike& images,
@@ -125,6 +138,7 @@ inline EsTensorHolder AdjustSaturationV2(
 /**
  * `0.2989 R + 0.587 G + 0.114 B`, in `output_channels` equal channels: 1 or 3. `data_format` is HWC
  * or CHW. Integers round down, and an image of one channel is grey already.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder RgbToGrayscale(
     const EsTensorLike& images,
@@ -143,6 +157,7 @@ inline EsTensorHolder RgbToGrayscale(
 /**
  * Red, green and blue on the last axis, from 0 to 1, as hue, saturation and value in the same
  * range.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder RGBToHSV(const EsTensorLike& images, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
@@ -151,7 +166,10 @@ inline EsTensorHolder RGBToHSV(const EsTensorLike& images, const EsNodeOptions& 
     return node.Output(0);
 }
 
-/** The inverse of RGBToHSV. */
+/**
+ * The inverse of RGBToHSV.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder HSVToRGB(const EsTensorLike& images, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(images)
@@ -162,6 +180,7 @@ inline EsTensorHolder HSVToRGB(const EsTensorLike& images, const EsNodeOptions& 
 /**
  * Looks each colour of `img`, three channels from 0 to 255 on the last axis, up in a cube `[side,
  * side, side, 3]` by trilinear interpolation. Channel k runs along axis k. The result is float32.
+ * Checked against SciPy.
  */
 inline EsTensorHolder LUT3D(
     const EsTensorLike& img,
@@ -175,7 +194,10 @@ inline EsTensorHolder LUT3D(
     return node.Output(0);
 }
 
-/** `x / 255` as float32 in NCHW. `x` is NCHW unless its format is NHWC. */
+/**
+ * `x / 255` as float32 in NCHW. `x` is NCHW unless its format is NHWC.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder ImgToTensor(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -186,6 +208,7 @@ inline EsTensorHolder ImgToTensor(const EsTensorLike& x, const EsNodeOptions& op
 /**
  * `(x - mean) / variance` as `dtype`, so `variance` holds standard deviations. It and `mean` have
  * the rank of `x`, and broadcast to it.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder NormalizeV2(
     const EsTensorLike& x,
@@ -207,6 +230,7 @@ inline EsTensorHolder NormalizeV2(
  * Blurs each channel of images that are NCHW unless their format is NHWC. `kernel_size`, odd and at
  * most 255, and `sigma`, positive, list the width first. `padding_mode` is constant, for zeros, or
  * reflect. Integers round to the nearest.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder GaussianBlur(
     const EsTensorLike& x,

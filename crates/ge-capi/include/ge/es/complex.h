@@ -6,6 +6,7 @@
 /**
  * `real + 1j * imag`, of float32 or float64 parts that broadcast. The parts decide the width of the
  * result; a `Tout` other than the default must be the number of that type.
+ * Checked against TensorFlow and PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsComplex(
     EsCTensorHolder* real,
@@ -22,6 +23,7 @@ static inline EsCTensorHolder* EsComplex(
 /**
  * The real part, in the width of `input`. A float passes through. A `Tout` other than the default
  * must be the number of the result's type.
+ * Checked against TensorFlow and PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsReal(EsCTensorHolder* input, int64_t Tout) {
     const GeHolders inputs[] = {{&input, 1}};
@@ -34,6 +36,7 @@ static inline EsCTensorHolder* EsReal(EsCTensorHolder* input, int64_t Tout) {
 /**
  * The imaginary part, in the width of `input`, which is 0 for a float. A `Tout` other than the
  * default must be the result's type.
+ * Checked against TensorFlow and PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsImag(EsCTensorHolder* input, GeDataType Tout) {
     const GeHolders inputs[] = {{&input, 1}};
@@ -46,6 +49,7 @@ static inline EsCTensorHolder* EsImag(EsCTensorHolder* input, GeDataType Tout) {
 /**
  * The distance from 0, in the width of `x`, with no overflow on the way. A `Tout` other than the
  * default must be the result's type.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsComplexAbs(EsCTensorHolder* x, GeDataType Tout) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -58,6 +62,7 @@ static inline EsCTensorHolder* EsComplexAbs(EsCTensorHolder* x, GeDataType Tout)
 /**
  * `atan2(imag, real)`, from -pi to pi, in the width of `input`. A `Tout` other than the default
  * must be the result's type.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsAngle(EsCTensorHolder* input, GeDataType Tout) {
     const GeHolders inputs[] = {{&input, 1}};
@@ -70,6 +75,7 @@ static inline EsCTensorHolder* EsAngle(EsCTensorHolder* input, GeDataType Tout) 
 /**
  * As Angle, for any type. A real number gives pi if it is negative, and otherwise 0. Integers and
  * bools give float32.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsAngleV2(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -77,14 +83,20 @@ static inline EsCTensorHolder* EsAngleV2(EsCTensorHolder* x) {
     return GeOutput(outputs, 0);
 }
 
-/** The complex conjugate. A real tensor passes through. */
+/**
+ * The complex conjugate. A real tensor passes through.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsConj(EsCTensorHolder* input) {
     const GeHolders inputs[] = {{&input, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Conj", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The conjugate of Transpose's result: axis `i` of `y` is axis `perm[i]` of `x`. */
+/**
+ * The conjugate of Transpose's result: axis `i` of `y` is axis `perm[i]` of `x`.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsConjugateTranspose(EsCTensorHolder* x, EsCTensorHolder* perm) {
     const GeHolders inputs[] = {{&x, 1}, {&perm, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "ConjugateTranspose", inputs, 2, NULL, 0, NULL, 0, NULL, 0);

@@ -8,6 +8,7 @@ namespace ge::es {
 /**
  * `real + 1j * imag`, of float32 or float64 parts that broadcast. The parts decide the width of the
  * result; a `Tout` other than the default must be the number of that type.
+ * Checked against TensorFlow and PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder Complex(
     const EsTensorLike& real,
@@ -26,6 +27,7 @@ inline EsTensorHolder Complex(
 /**
  * The real part, in the width of `input`. A float passes through. A `Tout` other than the default
  * must be the number of the result's type.
+ * Checked against TensorFlow and PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder Real(
     const EsTensorLike& input,
@@ -42,6 +44,7 @@ inline EsTensorHolder Real(
 /**
  * The imaginary part, in the width of `input`, which is 0 for a float. A `Tout` other than the
  * default must be the result's type.
+ * Checked against TensorFlow and PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder Imag(
     const EsTensorLike& input,
@@ -58,6 +61,7 @@ inline EsTensorHolder Imag(
 /**
  * The distance from 0, in the width of `x`, with no overflow on the way. A `Tout` other than the
  * default must be the result's type.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder ComplexAbs(
     const EsTensorLike& x,
@@ -74,6 +78,7 @@ inline EsTensorHolder ComplexAbs(
 /**
  * `atan2(imag, real)`, from -pi to pi, in the width of `input`. A `Tout` other than the default
  * must be the result's type.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder Angle(
     const EsTensorLike& input,
@@ -90,6 +95,7 @@ inline EsTensorHolder Angle(
 /**
  * As Angle, for any type. A real number gives pi if it is negative, and otherwise 0. Integers and
  * bools give float32.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder AngleV2(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
@@ -98,7 +104,10 @@ inline EsTensorHolder AngleV2(const EsTensorLike& x, const EsNodeOptions& option
     return node.Output(0);
 }
 
-/** The complex conjugate. A real tensor passes through. */
+/**
+ * The complex conjugate. A real tensor passes through.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder Conj(const EsTensorLike& input, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(input)
@@ -106,7 +115,10 @@ inline EsTensorHolder Conj(const EsTensorLike& input, const EsNodeOptions& optio
     return node.Output(0);
 }
 
-/** The conjugate of Transpose's result: axis `i` of `y` is axis `perm[i]` of `x`. */
+/**
+ * The conjugate of Transpose's result: axis `i` of `y` is axis `perm[i]` of `x`.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder ConjugateTranspose(
     const EsTensorLike& x,
     const EsTensorLike& perm,

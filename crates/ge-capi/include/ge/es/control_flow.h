@@ -6,6 +6,7 @@
 /**
  * Runs `then_branch` or `else_branch` on `input`. A scalar `cond` is true if it is not zero, and
  * any other tensor is true if it has elements, so `[False]` is true.
+ * It rests on its description alone, which its tests write out.
  */
 static inline GeHolders EsIf(
     EsCTensorHolder* cond,
@@ -21,7 +22,10 @@ static inline GeHolders EsIf(
     return GeMembers(outputs, 0);
 }
 
-/** Runs the branch that `branch_index` names on `input`; an index out of range runs the last. */
+/**
+ * Runs the branch that `branch_index` names on `input`; an index out of range runs the last.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline GeHolders EsCase(
     EsCTensorHolder* branch_index,
     EsCTensorHolder* const* input, size_t input_count,
@@ -38,6 +42,7 @@ static inline GeHolders EsCase(
 /**
  * Replaces `input` by the results of `body` for as long as `cond` gives true, by the rule of `If`.
  * The test comes first.
+ * It rests on its description alone, which its tests write out.
  */
 static inline GeHolders EsWhile(
     EsCTensorHolder* const* input, size_t input_count,
@@ -59,6 +64,7 @@ static inline GeHolders EsWhile(
 /**
  * Runs `body` on the counter `start + i * delta` and the carried values while `i * |delta| < |limit
  * - start|`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline GeHolders EsFor(
     EsCTensorHolder* start,
@@ -75,7 +81,10 @@ static inline GeHolders EsFor(
     return GeMembers(outputs, 0);
 }
 
-/** Runs the subgraph `f` on `args`. */
+/**
+ * Runs the subgraph `f` on `args`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline GeHolders EsPartitionedCall(
     EsCTensorHolder* const* args, size_t args_count,
     int64_t output_num,
@@ -104,6 +113,7 @@ typedef struct {
 /**
  * Forwards `data` to the output that `pred` picks. The other output is dead, and so is every node
  * that depends on it, up to a `Merge`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsSwitchOutput EsSwitch(EsCTensorHolder* data, EsCTensorHolder* pred) {
     const GeHolders inputs[] = {{&data, 1}, {&pred, 1}};
@@ -117,7 +127,10 @@ typedef struct {
     EsCTensorHolder* value_index;
 } EsMergeOutput;
 
-/** Forwards its one live input, together with that input's position. */
+/**
+ * Forwards its one live input, together with that input's position.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsMergeOutput EsMerge(
     EsCTensorHolder* const* x, size_t x_count,
     EsCGraphBuilder* owner_builder
@@ -128,7 +141,10 @@ static inline EsMergeOutput EsMerge(
     return result;
 }
 
-/** Stops the run with an error unless `input_condition` is true. */
+/**
+ * Stops the run with an error unless `input_condition` is true.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsAssert(
     EsCTensorHolder* input_condition,
     EsCTensorHolder* const* input_data, size_t input_data_count,
@@ -141,7 +157,10 @@ static inline EsCTensorHolder* EsAssert(
     return GeOutput(outputs, 0);
 }
 
-/** The same as `If`. */
+/**
+ * The same as `If`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline GeHolders EsStatelessIf(
     EsCTensorHolder* cond,
     EsCTensorHolder* const* input, size_t input_count,
@@ -156,7 +175,10 @@ static inline GeHolders EsStatelessIf(
     return GeMembers(outputs, 0);
 }
 
-/** The same as `If`. */
+/**
+ * The same as `If`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline GeHolders Es_If(
     EsCTensorHolder* cond,
     EsCTensorHolder* const* input, size_t input_count,
@@ -171,7 +193,10 @@ static inline GeHolders Es_If(
     return GeMembers(outputs, 0);
 }
 
-/** The same as `Case`. */
+/**
+ * The same as `Case`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline GeHolders EsStatelessCase(
     EsCTensorHolder* branch_index,
     EsCTensorHolder* const* input, size_t input_count,
@@ -185,7 +210,10 @@ static inline GeHolders EsStatelessCase(
     return GeMembers(outputs, 0);
 }
 
-/** The same as `While`. */
+/**
+ * The same as `While`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline GeHolders EsStatelessWhile(
     EsCTensorHolder* const* input, size_t input_count,
     int64_t output_num,
@@ -203,7 +231,10 @@ static inline GeHolders EsStatelessWhile(
     return GeMembers(outputs, 0);
 }
 
-/** The same as `While`. */
+/**
+ * The same as `While`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline GeHolders Es_While(
     EsCTensorHolder* const* input, size_t input_count,
     int64_t output_num,
@@ -218,7 +249,10 @@ static inline GeHolders Es_While(
     return GeMembers(outputs, 0);
 }
 
-/** The same as `PartitionedCall`. */
+/**
+ * The same as `PartitionedCall`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline GeHolders EsStatefulPartitionedCall(
     EsCTensorHolder* const* args, size_t args_count,
     int64_t output_num,
@@ -244,7 +278,10 @@ typedef struct {
     EsCTensorHolder* output_true;
 } EsRefSwitchOutput;
 
-/** `Switch` that passes on a variable itself, so that a write on the live side reaches it. */
+/**
+ * `Switch` that passes on a variable itself, so that a write on the live side reaches it.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsRefSwitchOutput EsRefSwitch(EsCTensorHolder* data, EsCTensorHolder* pred) {
     const GeHolders inputs[] = {{&data, 1}, {&pred, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "RefSwitch", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
@@ -260,6 +297,7 @@ typedef struct {
 /**
  * `Merge` that passes on a variable itself, if all its inputs stand for the same one. Otherwise it
  * gives a value, which cannot be written.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsRefMergeOutput EsRefMerge(
     EsCTensorHolder* const* x, size_t x_count,
@@ -276,6 +314,7 @@ static inline EsRefMergeOutput EsRefMerge(
  * `is_constant`, to every pass. Each `Merge` goes to a `Switch` on the frame's `LoopCond`, whose
  * true side leads back through `NextIteration`, and whose false side leaves by `Exit`. Such a loop
  * runs as a `While`. Its condition and its body cannot share a computed result.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsEnter(
     EsCTensorHolder* x,
@@ -290,7 +329,10 @@ static inline EsCTensorHolder* EsEnter(
     return GeOutput(outputs, 0);
 }
 
-/** `Enter` for a variable itself, which the loop can then write. */
+/**
+ * `Enter` for a variable itself, which the loop can then write.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsRefEnter(
     EsCTensorHolder* x,
     const char* frame_name,
@@ -304,7 +346,10 @@ static inline EsCTensorHolder* EsRefEnter(
     return GeOutput(outputs, 0);
 }
 
-/** Marks the bool scalar `x` as the condition of the loop that it is in. See `Enter`. */
+/**
+ * Marks the bool scalar `x` as the condition of the loop that it is in. See `Enter`.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsLoopCond(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "LoopCond", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
@@ -314,6 +359,7 @@ static inline EsCTensorHolder* EsLoopCond(EsCTensorHolder* x) {
 /**
  * Takes `x` back to a loop's `Merge` for the next pass. Add that edge to the built graph, with
  * `add_data_edge`. See `Enter`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsNextIteration(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -321,34 +367,49 @@ static inline EsCTensorHolder* EsNextIteration(EsCTensorHolder* x) {
     return GeOutput(outputs, 0);
 }
 
-/** `NextIteration` for a variable itself, which must be the one that entered the loop. */
+/**
+ * `NextIteration` for a variable itself, which must be the one that entered the loop.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsRefNextIteration(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "RefNextIteration", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The last value of a loop's `Switch`, outside the loop. See `Enter`. */
+/**
+ * The last value of a loop's `Switch`, outside the loop. See `Enter`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsExit(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Exit", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `Exit` for a variable itself. */
+/**
+ * `Exit` for a variable itself.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsRefExit(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "RefExit", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** As `NoOp`, but it stays alive when its control inputs are dead. */
+/**
+ * As `NoOp`, but it stays alive when its control inputs are dead.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsControlTrigger(EsCGraphBuilder* owner_builder) {
     const GeHolders* outputs = GeAddNode(owner_builder, "ControlTrigger", NULL, 0, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The truth of `input` by the rule of `If`, as a bool scalar. */
+/**
+ * The truth of `input` by the rule of `If`, as a bool scalar.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsToBool(EsCTensorHolder* input) {
     const GeHolders inputs[] = {{&input, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "ToBool", inputs, 1, NULL, 0, NULL, 0, NULL, 0);

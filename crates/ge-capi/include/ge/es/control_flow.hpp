@@ -8,6 +8,7 @@ namespace ge::es {
 /**
  * Runs `then_branch` or `else_branch` on `input`. A scalar `cond` is true if it is not zero, and
  * any other tensor is true if it has elements, so `[False]` is true.
+ * It rests on its description alone, which its tests write out.
  */
 inline std::vector<EsTensorHolder> If(
     const EsTensorLike& cond,
@@ -27,7 +28,10 @@ inline std::vector<EsTensorHolder> If(
     return node.Members(0);
 }
 
-/** Runs the branch that `branch_index` names on `input`; an index out of range runs the last. */
+/**
+ * Runs the branch that `branch_index` names on `input`; an index out of range runs the last.
+ * It rests on its description alone, which its tests write out.
+ */
 inline std::vector<EsTensorHolder> Case(
     const EsTensorLike& branch_index,
     const std::vector<EsTensorHolder>& input,
@@ -47,6 +51,7 @@ inline std::vector<EsTensorHolder> Case(
 /**
  * Replaces `input` by the results of `body` for as long as `cond` gives true, by the rule of `If`.
  * The test comes first.
+ * It rests on its description alone, which its tests write out.
  */
 inline std::vector<EsTensorHolder> While(
     const std::vector<EsTensorHolder>& input,
@@ -69,6 +74,7 @@ inline std::vector<EsTensorHolder> While(
 /**
  * Runs `body` on the counter `start + i * delta` and the carried values while `i * |delta| < |limit
  * - start|`.
+ * It rests on its description alone, which its tests write out.
  */
 inline std::vector<EsTensorHolder> For(
     const EsTensorLike& start,
@@ -90,7 +96,10 @@ inline std::vector<EsTensorHolder> For(
     return node.Members(0);
 }
 
-/** Runs the subgraph `f` on `args`. */
+/**
+ * Runs the subgraph `f` on `args`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline std::vector<EsTensorHolder> PartitionedCall(
     const std::vector<EsTensorHolder>& args,
     int64_t output_num,
@@ -119,6 +128,7 @@ struct SwitchOutput {
 /**
  * Forwards `data` to the output that `pred` picks. The other output is dead, and so is every node
  * that depends on it, up to a `Merge`.
+ * It rests on its description alone, which its tests write out.
  */
 inline SwitchOutput Switch(
     const EsTensorLike& data,
@@ -137,7 +147,10 @@ struct MergeOutput {
     EsTensorHolder value_index;
 };
 
-/** Forwards its one live input, together with that input's position. */
+/**
+ * Forwards its one live input, together with that input's position.
+ * It rests on its description alone, which its tests write out.
+ */
 inline MergeOutput Merge(const std::vector<EsTensorHolder>& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Inputs(x)
@@ -145,7 +158,10 @@ inline MergeOutput Merge(const std::vector<EsTensorHolder>& x, const EsNodeOptio
     return {node.Output(0), node.Output(1)};
 }
 
-/** Stops the run with an error unless `input_condition` is true. */
+/**
+ * Stops the run with an error unless `input_condition` is true.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder Assert(
     const EsTensorLike& input_condition,
     const std::vector<EsTensorHolder>& input_data,
@@ -160,7 +176,10 @@ inline EsTensorHolder Assert(
     return node.Output(0);
 }
 
-/** The same as `If`. */
+/**
+ * The same as `If`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline std::vector<EsTensorHolder> StatelessIf(
     const EsTensorLike& cond,
     const std::vector<EsTensorHolder>& input,
@@ -179,7 +198,10 @@ inline std::vector<EsTensorHolder> StatelessIf(
     return node.Members(0);
 }
 
-/** The same as `If`. */
+/**
+ * The same as `If`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline std::vector<EsTensorHolder> _If(
     const EsTensorLike& cond,
     const std::vector<EsTensorHolder>& input,
@@ -198,7 +220,10 @@ inline std::vector<EsTensorHolder> _If(
     return node.Members(0);
 }
 
-/** The same as `Case`. */
+/**
+ * The same as `Case`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline std::vector<EsTensorHolder> StatelessCase(
     const EsTensorLike& branch_index,
     const std::vector<EsTensorHolder>& input,
@@ -215,7 +240,10 @@ inline std::vector<EsTensorHolder> StatelessCase(
     return node.Members(0);
 }
 
-/** The same as `While`. */
+/**
+ * The same as `While`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline std::vector<EsTensorHolder> StatelessWhile(
     const std::vector<EsTensorHolder>& input,
     int64_t output_num,
@@ -234,7 +262,10 @@ inline std::vector<EsTensorHolder> StatelessWhile(
     return node.Members(0);
 }
 
-/** The same as `While`. */
+/**
+ * The same as `While`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline std::vector<EsTensorHolder> _While(
     const std::vector<EsTensorHolder>& input,
     int64_t output_num,
@@ -251,7 +282,10 @@ inline std::vector<EsTensorHolder> _While(
     return node.Members(0);
 }
 
-/** The same as `PartitionedCall`. */
+/**
+ * The same as `PartitionedCall`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline std::vector<EsTensorHolder> StatefulPartitionedCall(
     const std::vector<EsTensorHolder>& args,
     int64_t output_num,
@@ -277,7 +311,10 @@ struct RefSwitchOutput {
     EsTensorHolder output_true;
 };
 
-/** `Switch` that passes on a variable itself, so that a write on the live side reaches it. */
+/**
+ * `Switch` that passes on a variable itself, so that a write on the live side reaches it.
+ * It rests on its description alone, which its tests write out.
+ */
 inline RefSwitchOutput RefSwitch(
     const EsTensorLike& data,
     const EsTensorLike& pred,
@@ -298,6 +335,7 @@ struct RefMergeOutput {
 /**
  * `Merge` that passes on a variable itself, if all its inputs stand for the same one. Otherwise it
  * gives a value, which cannot be written.
+ * It rests on its description alone, which its tests write out.
  */
 inline RefMergeOutput RefMerge(
     const std::vector<EsTensorHolder>& x,
@@ -314,6 +352,7 @@ inline RefMergeOutput RefMerge(
  * `is_constant`, to every pass. Each `Merge` goes to a `Switch` on the frame's `LoopCond`, whose
  * true side leads back through `NextIteration`, and whose false side leaves by `Exit`. Such a loop
  * runs as a `While`. Its condition and its body cannot share a computed result.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder Enter(
     const EsTensorLike& x,
@@ -329,7 +368,10 @@ inline EsTensorHolder Enter(
     return node.Output(0);
 }
 
-/** `Enter` for a variable itself, which the loop can then write. */
+/**
+ * `Enter` for a variable itself, which the loop can then write.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder RefEnter(
     const EsTensorLike& x,
     const std::string& frame_name,
@@ -344,7 +386,10 @@ inline EsTensorHolder RefEnter(
     return node.Output(0);
 }
 
-/** Marks the bool scalar `x` as the condition of the loop that it is in. See `Enter`. */
+/**
+ * Marks the bool scalar `x` as the condition of the loop that it is in. See `Enter`.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder LoopCond(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -355,6 +400,7 @@ inline EsTensorHolder LoopCond(const EsTensorLike& x, const EsNodeOptions& optio
 /**
  * Takes `x` back to a loop's `Merge` for the next pass. Add that edge to the built graph, with
  * `add_data_edge`. See `Enter`.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder NextIteration(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
@@ -363,7 +409,10 @@ inline EsTensorHolder NextIteration(const EsTensorLike& x, const EsNodeOptions& 
     return node.Output(0);
 }
 
-/** `NextIteration` for a variable itself, which must be the one that entered the loop. */
+/**
+ * `NextIteration` for a variable itself, which must be the one that entered the loop.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder RefNextIteration(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -371,7 +420,10 @@ inline EsTensorHolder RefNextIteration(const EsTensorLike& x, const EsNodeOption
     return node.Output(0);
 }
 
-/** The last value of a loop's `Switch`, outside the loop. See `Enter`. */
+/**
+ * The last value of a loop's `Switch`, outside the loop. See `Enter`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder Exit(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -379,7 +431,10 @@ inline EsTensorHolder Exit(const EsTensorLike& x, const EsNodeOptions& options =
     return node.Output(0);
 }
 
-/** `Exit` for a variable itself. */
+/**
+ * `Exit` for a variable itself.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder RefExit(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -387,14 +442,20 @@ inline EsTensorHolder RefExit(const EsTensorLike& x, const EsNodeOptions& option
     return node.Output(0);
 }
 
-/** As `NoOp`, but it stays alive when its control inputs are dead. */
+/**
+ * As `NoOp`, but it stays alive when its control inputs are dead.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder ControlTrigger(const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Add("ControlTrigger");
     return node.Output(0);
 }
 
-/** The truth of `input` by the rule of `If`, as a bool scalar. */
+/**
+ * The truth of `input` by the rule of `If`, as a bool scalar.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder ToBool(const EsTensorLike& input, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(input)

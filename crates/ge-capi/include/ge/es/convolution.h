@@ -10,6 +10,7 @@
  * NCHW `x` and HWCN otherwise. 8-bit integers give int32, with `offset_x` subtracted from `x`
  * first. `offset_w` is refused. On any convolution from a file, `padding` (SAME or VALID) or
  * `auto_pad` overrides `pads`.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsConv2D(
     EsCTensorHolder* x,
@@ -38,6 +39,7 @@ static inline EsCTensorHolder* EsConv2D(
 /**
  * As Conv2D in three dimensions (NCDHW or NDHWC, with filters also in DHWCN). `pads` is front,
  * back, top, bottom, left, right.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsConv3D(
     EsCTensorHolder* x,
@@ -66,6 +68,7 @@ static inline EsCTensorHolder* EsConv3D(
 /**
  * As Conv2D with each channel convolved apart. The filter is `[height, width, channels,
  * multiplier]`, or `[multiplier, channels, height, width]` if its format is NCHW.
+ * Checked against ONNX Runtime.
  */
 static inline EsCTensorHolder* EsDepthwiseConv2D(
     EsCTensorHolder* x,
@@ -93,6 +96,7 @@ static inline EsCTensorHolder* EsDepthwiseConv2D(
  * The transpose of Conv2D, giving a result of shape `input_size`. An NCHW filter is `[channels
  * of x, outputs / groups, height, width]`. If `input_size` is all zeros, the shape follows from
  * the other attributes, `output_padding` included.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsConv2DTranspose(
     EsCTensorHolder* input_size,
@@ -121,7 +125,10 @@ static inline EsCTensorHolder* EsConv2DTranspose(
     return GeOutput(outputs, 0);
 }
 
-/** Conv2DTranspose with `input_size` as an attribute. */
+/**
+ * Conv2DTranspose with `input_size` as an attribute.
+ * Checked against ONNX Runtime.
+ */
 static inline EsCTensorHolder* EsConv2DTransposeD(
     EsCTensorHolder* x,
     EsCTensorHolder* filter,
@@ -150,7 +157,10 @@ static inline EsCTensorHolder* EsConv2DTransposeD(
     return GeOutput(outputs, 0);
 }
 
-/** As Conv2DTranspose in three dimensions. */
+/**
+ * As Conv2DTranspose in three dimensions.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsConv3DTranspose(
     EsCTensorHolder* input_size,
     EsCTensorHolder* x,
@@ -181,6 +191,7 @@ static inline EsCTensorHolder* EsConv3DTranspose(
 /**
  * The gradient of Conv2D with respect to its input, of shape `input_size`: Conv2DTranspose with
  * the filter before the data.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsConv2DBackpropInput(
     EsCTensorHolder* input_size,
@@ -203,7 +214,10 @@ static inline EsCTensorHolder* EsConv2DBackpropInput(
     return GeOutput(outputs, 0);
 }
 
-/** Conv2DBackpropInput with `input_size` as an attribute. */
+/**
+ * Conv2DBackpropInput with `input_size` as an attribute.
+ * Checked against ONNX Runtime.
+ */
 static inline EsCTensorHolder* EsConv2DBackpropInputD(
     EsCTensorHolder* filter,
     EsCTensorHolder* out_backprop,
@@ -229,6 +243,7 @@ static inline EsCTensorHolder* EsConv2DBackpropInputD(
 /**
  * Caffe's transposed convolution: as Conv2DTranspose, with two `strides` and the smallest
  * result that fits.
+ * Checked against ONNX Runtime.
  */
 static inline EsCTensorHolder* EsDeconvolution(
     EsCTensorHolder* x,
@@ -254,7 +269,10 @@ static inline EsCTensorHolder* EsDeconvolution(
     return GeOutput(outputs, 0);
 }
 
-/** Conv3DTranspose with `input_size` as an attribute. */
+/**
+ * Conv3DTranspose with `input_size` as an attribute.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsConv3DTransposeD(
     EsCTensorHolder* x,
     EsCTensorHolder* filter,
@@ -287,6 +305,7 @@ static inline EsCTensorHolder* EsConv3DTransposeD(
  * Conv2D of integers, whose int32 sums are multiplied by `scale`, one for each output channel or
  * one for all. A 64-bit `scale` holds a float32 in its low half. The result is always float16:
  * `dtype`, `offset` and `round_mode` are reserved, and are not read.
+ * Checked against ONNX Runtime.
  */
 static inline EsCTensorHolder* EsQuantConv2D(
     EsCTensorHolder* x,

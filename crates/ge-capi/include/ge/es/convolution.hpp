@@ -12,6 +12,7 @@ namespace ge::es {
  * NCHW `x` and HWCN otherwise. 8-bit integers give int32, with `offset_x` subtracted from `x`
  * first. `offset_w` is refused. On any convolution from a file, `padding` (SAME or VALID) or
  * `auto_pad` overrides `pads`.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder Conv2D(
     const EsTensorLike& x,
@@ -44,6 +45,7 @@ inline EsTensorHolder Conv2D(
 /**
  * As Conv2D in three dimensions (NCDHW or NDHWC, with filters also in DHWCN). `pads` is front,
  * back, top, bottom, left, right.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder Conv3D(
     const EsTensorLike& x,
@@ -76,6 +78,7 @@ inline EsTensorHolder Conv3D(
 /**
  * As Conv2D with each channel convolved apart. The filter is `[height, width, channels,
  * multiplier]`, or `[multiplier, channels, height, width]` if its format is NCHW.
+ * Checked against ONNX Runtime.
  */
 inline EsTensorHolder DepthwiseConv2D(
     const EsTensorLike& x,
@@ -107,6 +110,7 @@ inline EsTensorHolder DepthwiseConv2D(
  * The transpose of Conv2D, giving a result of shape `input_size`. An NCHW filter is `[channels
  * of x, outputs / groups, height, width]`. If `input_size` is all zeros, the shape follows from
  * the other attributes, `output_padding` included.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder Conv2DTranspose(
     const EsTensorLike& input_size,
@@ -140,7 +144,10 @@ inline EsTensorHolder Conv2DTranspose(
     return node.Output(0);
 }
 
-/** Conv2DTranspose with `input_size` as an attribute. */
+/**
+ * Conv2DTranspose with `input_size` as an attribute.
+ * Checked against ONNX Runtime.
+ */
 inline EsTensorHolder Conv2DTransposeD(
     const EsTensorLike& x,
     const EsTensorLike& filter,
@@ -173,7 +180,10 @@ inline EsTensorHolder Conv2DTransposeD(
     return node.Output(0);
 }
 
-/** As Conv2DTranspose in three dimensions. */
+/**
+ * As Conv2DTranspose in three dimensions.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Conv3DTranspose(
     const EsTensorLike& input_size,
     const EsTensorLike& x,
@@ -209,6 +219,7 @@ inline EsTensorHolder Conv3DTranspose(
 /**
  * The gradient of Conv2D with respect to its input, of shape `input_size`: Conv2DTranspose with
  * the filter before the data.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder Conv2DBackpropInput(
     const EsTensorLike& input_size,
@@ -234,7 +245,10 @@ inline EsTensorHolder Conv2DBackpropInput(
     return node.Output(0);
 }
 
-/** Conv2DBackpropInput with `input_size` as an attribute. */
+/**
+ * Conv2DBackpropInput with `input_size` as an attribute.
+ * Checked against ONNX Runtime.
+ */
 inline EsTensorHolder Conv2DBackpropInputD(
     const EsTensorLike& filter,
     const EsTensorLike& out_backprop,
@@ -262,6 +276,7 @@ inline EsTensorHolder Conv2DBackpropInputD(
 /**
  * Caffe's transposed convolution: as Conv2DTranspose, with two `strides` and the smallest
  * result that fits.
+ * Checked against ONNX Runtime.
  */
 inline EsTensorHolder Deconvolution(
     const EsTensorLike& x,
@@ -291,7 +306,10 @@ inline EsTensorHolder Deconvolution(
     return node.Output(0);
 }
 
-/** Conv3DTranspose with `input_size` as an attribute. */
+/**
+ * Conv3DTranspose with `input_size` as an attribute.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder Conv3DTransposeD(
     const EsTensorLike& x,
     const EsTensorLike& filter,
@@ -328,6 +346,7 @@ inline EsTensorHolder Conv3DTransposeD(
  * Conv2D of integers, whose int32 sums are multiplied by `scale`, one for each output channel or
  * one for all. A 64-bit `scale` holds a float32 in its low half. The result is always float16:
  * `dtype`, `offset` and `round_mode` are reserved, and are not read.
+ * Checked against ONNX Runtime.
  */
 inline EsTensorHolder QuantConv2D(
     const EsTensorLike& x,

@@ -7,6 +7,7 @@
  * The gradient of Conv2D by its filter, of shape `filter_size`. That is in the layout of the
  * output's descriptor or, failing that, NCHW beside NCHW data and HWCN beside NHWC. 16-bit operands
  * give float32.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsConv2DBackpropFilter(
     EsCTensorHolder* x,
@@ -29,7 +30,10 @@ static inline EsCTensorHolder* EsConv2DBackpropFilter(
     return GeOutput(outputs, 0);
 }
 
-/** Conv2DBackpropFilter with `filter_size` as an attribute. */
+/**
+ * Conv2DBackpropFilter with `filter_size` as an attribute.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsConv2DBackpropFilterD(
     EsCTensorHolder* x,
     EsCTensorHolder* out_backprop,
@@ -56,6 +60,7 @@ static inline EsCTensorHolder* EsConv2DBackpropFilterD(
  * The gradient of Conv3D by its filter, of shape `filter_size`. That is in the layout of the
  * output's descriptor or, failing that, NCDHW beside NCDHW data and DHWCN beside NDHWC. 16-bit
  * operands give float32.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsConv3DBackpropFilter(
     EsCTensorHolder* x,
@@ -78,7 +83,10 @@ static inline EsCTensorHolder* EsConv3DBackpropFilter(
     return GeOutput(outputs, 0);
 }
 
-/** Conv3DBackpropFilter with `filter_size` as an attribute. */
+/**
+ * Conv3DBackpropFilter with `filter_size` as an attribute.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsConv3DBackpropFilterD(
     EsCTensorHolder* x,
     EsCTensorHolder* out_backprop,
@@ -104,6 +112,7 @@ static inline EsCTensorHolder* EsConv3DBackpropFilterD(
 /**
  * The gradient of DepthwiseConv2D by its filter, of shape `filter_size`: height, width, channels
  * and multiplier. 16-bit operands give float32.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsDepthwiseConv2DBackpropFilter(
     EsCTensorHolder* input,
@@ -124,7 +133,10 @@ static inline EsCTensorHolder* EsDepthwiseConv2DBackpropFilter(
     return GeOutput(outputs, 0);
 }
 
-/** DepthwiseConv2DBackpropFilter with `filter_size` as an attribute. */
+/**
+ * DepthwiseConv2DBackpropFilter with `filter_size` as an attribute.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsDepthwiseConv2DBackpropFilterD(
     EsCTensorHolder* input,
     EsCTensorHolder* out_backprop,
@@ -148,6 +160,7 @@ static inline EsCTensorHolder* EsDepthwiseConv2DBackpropFilterD(
 /**
  * The gradient of Conv3D by its input, of shape `input_size`. `strides` and `dilations` are in the
  * order of the data's axes.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsConv3DBackpropInput(
     EsCTensorHolder* input_size,
@@ -170,7 +183,10 @@ static inline EsCTensorHolder* EsConv3DBackpropInput(
     return GeOutput(outputs, 0);
 }
 
-/** Conv3DBackpropInput with `input_size` as an attribute. */
+/**
+ * Conv3DBackpropInput with `input_size` as an attribute.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsConv3DBackpropInputD(
     EsCTensorHolder* filter,
     EsCTensorHolder* out_backprop,
@@ -193,7 +209,10 @@ static inline EsCTensorHolder* EsConv3DBackpropInputD(
     return GeOutput(outputs, 0);
 }
 
-/** The gradient of DepthwiseConv2D by its input, of shape `input_size`. */
+/**
+ * The gradient of DepthwiseConv2D by its input, of shape `input_size`.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsDepthwiseConv2DBackpropInput(
     EsCTensorHolder* input_size,
     EsCTensorHolder* filter,
@@ -213,7 +232,10 @@ static inline EsCTensorHolder* EsDepthwiseConv2DBackpropInput(
     return GeOutput(outputs, 0);
 }
 
-/** DepthwiseConv2DBackpropInput with `input_size` as an attribute. */
+/**
+ * DepthwiseConv2DBackpropInput with `input_size` as an attribute.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsDepthwiseConv2DBackpropInputD(
     EsCTensorHolder* filter,
     EsCTensorHolder* out_backprop,
@@ -237,6 +259,7 @@ static inline EsCTensorHolder* EsDepthwiseConv2DBackpropInputD(
 /**
  * The sum of `x` over every axis but the channels, which are last in NHWC and on axis 1 in NCHW, at
  * any rank.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsBiasAddGrad(EsCTensorHolder* x, const char* data_format) {
     const GeHolders inputs[] = {{&x, 1}};

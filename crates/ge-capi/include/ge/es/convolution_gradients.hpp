@@ -9,6 +9,7 @@ namespace ge::es {
  * The gradient of Conv2D by its filter, of shape `filter_size`. That is in the layout of the
  * output's descriptor or, failing that, NCHW beside NCHW data and HWCN beside NHWC. 16-bit operands
  * give float32.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder Conv2DBackpropFilter(
     const EsTensorLike& x,
@@ -34,7 +35,10 @@ inline EsTensorHolder Conv2DBackpropFilter(
     return node.Output(0);
 }
 
-/** Conv2DBackpropFilter with `filter_size` as an attribute. */
+/**
+ * Conv2DBackpropFilter with `filter_size` as an attribute.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder Conv2DBackpropFilterD(
     const EsTensorLike& x,
     const EsTensorLike& out_backprop,
@@ -63,6 +67,7 @@ inline EsTensorHolder Conv2DBackpropFilterD(
  * The gradient of Conv3D by its filter, of shape `filter_size`. That is in the layout of the
  * output's descriptor or, failing that, NCDHW beside NCDHW data and DHWCN beside NDHWC. 16-bit
  * operands give float32.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder Conv3DBackpropFilter(
     const EsTensorLike& x,
@@ -88,7 +93,10 @@ inline EsTensorHolder Conv3DBackpropFilter(
     return node.Output(0);
 }
 
-/** Conv3DBackpropFilter with `filter_size` as an attribute. */
+/**
+ * Conv3DBackpropFilter with `filter_size` as an attribute.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder Conv3DBackpropFilterD(
     const EsTensorLike& x,
     const EsTensorLike& out_backprop,
@@ -116,6 +124,7 @@ inline EsTensorHolder Conv3DBackpropFilterD(
 /**
  * The gradient of DepthwiseConv2D by its filter, of shape `filter_size`: height, width, channels
  * and multiplier. 16-bit operands give float32.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder DepthwiseConv2DBackpropFilter(
     const EsTensorLike& input,
@@ -139,7 +148,10 @@ inline EsTensorHolder DepthwiseConv2DBackpropFilter(
     return node.Output(0);
 }
 
-/** DepthwiseConv2DBackpropFilter with `filter_size` as an attribute. */
+/**
+ * DepthwiseConv2DBackpropFilter with `filter_size` as an attribute.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder DepthwiseConv2DBackpropFilterD(
     const EsTensorLike& input,
     const EsTensorLike& out_backprop,
@@ -165,6 +177,7 @@ inline EsTensorHolder DepthwiseConv2DBackpropFilterD(
 /**
  * The gradient of Conv3D by its input, of shape `input_size`. `strides` and `dilations` are in the
  * order of the data's axes.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder Conv3DBackpropInput(
     const EsTensorLike& input_size,
@@ -190,7 +203,10 @@ inline EsTensorHolder Conv3DBackpropInput(
     return node.Output(0);
 }
 
-/** Conv3DBackpropInput with `input_size` as an attribute. */
+/**
+ * Conv3DBackpropInput with `input_size` as an attribute.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder Conv3DBackpropInputD(
     const EsTensorLike& filter,
     const EsTensorLike& out_backprop,
@@ -215,7 +231,10 @@ inline EsTensorHolder Conv3DBackpropInputD(
     return node.Output(0);
 }
 
-/** The gradient of DepthwiseConv2D by its input, of shape `input_size`. */
+/**
+ * The gradient of DepthwiseConv2D by its input, of shape `input_size`.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder DepthwiseConv2DBackpropInput(
     const EsTensorLike& input_size,
     const EsTensorLike& filter,
@@ -238,7 +257,10 @@ inline EsTensorHolder DepthwiseConv2DBackpropInput(
     return node.Output(0);
 }
 
-/** DepthwiseConv2DBackpropInput with `input_size` as an attribute. */
+/**
+ * DepthwiseConv2DBackpropInput with `input_size` as an attribute.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder DepthwiseConv2DBackpropInputD(
     const EsTensorLike& filter,
     const EsTensorLike& out_backprop,
@@ -264,6 +286,7 @@ inline EsTensorHolder DepthwiseConv2DBackpropInputD(
 /**
  * The sum of `x` over every axis but the channels, which are last in NHWC and on axis 1 in NCHW, at
  * any rank.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder BiasAddGrad(
     const EsTensorLike& x,

@@ -3,21 +3,30 @@
 
 #include <ge/c_api.h>
 
-/** A copy of `x`. */
+/**
+ * A copy of `x`.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsSnapshot(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Snapshot", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `x` itself. That it never changes is neither checked nor relied on. */
+/**
+ * `x` itself. That it never changes is neither checked nor relied on.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsGuaranteeConst(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "GuaranteeConst", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `x` itself. `message` is for a framework that is asked for its gradient. */
+/**
+ * `x` itself. `message` is for a framework that is asked for its gradient.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsPreventGradient(EsCTensorHolder* x, const char* message) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -26,7 +35,10 @@ static inline EsCTensorHolder* EsPreventGradient(EsCTensorHolder* x, const char*
     return GeOutput(outputs, 0);
 }
 
-/** The value that `x` has at this point. `dtype` must be the number of its type, or the default. */
+/**
+ * The value that `x` has at this point. `dtype` must be the number of its type, or the default.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsReadVariableOp(EsCTensorHolder* x, int64_t dtype) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -35,7 +47,10 @@ static inline EsCTensorHolder* EsReadVariableOp(EsCTensorHolder* x, int64_t dtyp
     return GeOutput(outputs, 0);
 }
 
-/** `N` copies of `x`. */
+/**
+ * `N` copies of `x`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline GeHolders EsCopy(EsCTensorHolder* x, int64_t y_num, int64_t N) {
     const GeHolders inputs[] = {{&x, 1}};
     const int64_t counts[] = {y_num};
@@ -45,7 +60,10 @@ static inline GeHolders EsCopy(EsCTensorHolder* x, int64_t y_num, int64_t N) {
     return GeMembers(outputs, 0);
 }
 
-/** `x` itself. Unless `shape` is empty, it is checked as in `EnsureShape`. */
+/**
+ * `x` itself. Unless `shape` is empty, it is checked as in `EnsureShape`.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsPlaceholderWithDefault(
     EsCTensorHolder* x,
     const int64_t* shape, size_t shape_count
@@ -60,6 +78,7 @@ static inline EsCTensorHolder* EsPlaceholderWithDefault(
 /**
  * `input` itself, or an error if it does not have `shape`. A -1 stands for any extent, and `[-2]`
  * for any rank.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsEnsureShape(
     EsCTensorHolder* input,
@@ -72,7 +91,10 @@ static inline EsCTensorHolder* EsEnsureShape(
     return GeOutput(outputs, 0);
 }
 
-/** `x` itself, or an error that starts with `message` if it holds a NaN or an infinity. */
+/**
+ * `x` itself, or an error that starts with `message` if it holds a NaN or an infinity.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsCheckNumerics(EsCTensorHolder* x, const char* message) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {

@@ -5,7 +5,10 @@
 
 namespace ge::es {
 
-/** A copy of `x`. */
+/**
+ * A copy of `x`.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder Snapshot(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -13,7 +16,10 @@ inline EsTensorHolder Snapshot(const EsTensorLike& x, const EsNodeOptions& optio
     return node.Output(0);
 }
 
-/** `x` itself. That it never changes is neither checked nor relied on. */
+/**
+ * `x` itself. That it never changes is neither checked nor relied on.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder GuaranteeConst(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -21,7 +27,10 @@ inline EsTensorHolder GuaranteeConst(const EsTensorLike& x, const EsNodeOptions&
     return node.Output(0);
 }
 
-/** `x` itself. `message` is for a framework that is asked for its gradient. */
+/**
+ * `x` itself. `message` is for a framework that is asked for its gradient.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder PreventGradient(
     const EsTensorLike& x,
     const std::string& message = "",
@@ -34,7 +43,10 @@ inline EsTensorHolder PreventGradient(
     return node.Output(0);
 }
 
-/** The value that `x` has at this point. `dtype` must be the number of its type, or the default. */
+/**
+ * The value that `x` has at this point. `dtype` must be the number of its type, or the default.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder ReadVariableOp(
     const EsTensorLike& x,
     int64_t dtype = 3,
@@ -47,7 +59,10 @@ inline EsTensorHolder ReadVariableOp(
     return node.Output(0);
 }
 
-/** `N` copies of `x`. */
+/**
+ * `N` copies of `x`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline std::vector<EsTensorHolder> Copy(
     const EsTensorLike& x,
     int64_t y_num = -1,
@@ -62,7 +77,10 @@ inline std::vector<EsTensorHolder> Copy(
     return node.Members(0);
 }
 
-/** `x` itself. Unless `shape` is empty, it is checked as in `EnsureShape`. */
+/**
+ * `x` itself. Unless `shape` is empty, it is checked as in `EnsureShape`.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder PlaceholderWithDefault(
     const EsTensorLike& x,
     const std::vector<int64_t>& shape,
@@ -78,6 +96,7 @@ inline EsTensorHolder PlaceholderWithDefault(
 /**
  * `input` itself, or an error if it does not have `shape`. A -1 stands for any extent, and `[-2]`
  * for any rank.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder EnsureShape(
     const EsTensorLike& input,
@@ -91,7 +110,10 @@ inline EsTensorHolder EnsureShape(
     return node.Output(0);
 }
 
-/** `x` itself, or an error that starts with `message` if it holds a NaN or an infinity. */
+/**
+ * `x` itself, or an error that starts with `message` if it holds a NaN or an infinity.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder CheckNumerics(
     const EsTensorLike& x,
     const std::string& message,

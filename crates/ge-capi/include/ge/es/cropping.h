@@ -7,6 +7,7 @@
  * Resamples each box of the NHWC image that `box_index` names to `crop_size`, in the type of
  * `boxes`. A box is (y1, x1, y2, x2), where 0 and 1 are the centres of the outermost pixels.
  * `method` is bilinear or nearest, and a point outside the image gives `extrapolation_value`.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsCropAndResize(
     EsCTensorHolder* x,
@@ -24,7 +25,10 @@ static inline EsCTensorHolder* EsCropAndResize(
     return GeOutput(outputs, 0);
 }
 
-/** CropAndResize with `crop_size` as an attribute. */
+/**
+ * CropAndResize with `crop_size` as an attribute.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsCropAndResizeD(
     EsCTensorHolder* x,
     EsCTensorHolder* boxes,
@@ -42,7 +46,10 @@ static inline EsCTensorHolder* EsCropAndResizeD(
     return GeOutput(outputs, 0);
 }
 
-/** CropAndResize giving `dtype`. An integer type rounds to the nearest and saturates. */
+/**
+ * CropAndResize giving `dtype`. An integer type rounds to the nearest and saturates.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsCropAndResizeV2(
     EsCTensorHolder* x,
     EsCTensorHolder* boxes,
@@ -65,6 +72,7 @@ static inline EsCTensorHolder* EsCropAndResizeV2(
  * Cuts each box out of the image that `box_index` names. A box is (left, top, right, bottom) in
  * pixels, without its far edges. All must be inside the image, and of one size. `data_format` is
  * CHW or HWC.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsImgCrop(
     EsCTensorHolder* x,
@@ -84,6 +92,7 @@ static inline EsCTensorHolder* EsImgCrop(
  * `normalized` those are fractions of the image, and with `centered` they are doubled distances
  * from its middle. Outside the image, `noise` is zero, uniform over the image's range, or gaussian
  * like its channel. If `noise` is empty, `uniform_noise` chooses between the last two.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsExtractGlimpse(
     EsCTensorHolder* x,
@@ -107,6 +116,7 @@ static inline EsCTensorHolder* EsExtractGlimpse(
 /**
  * As ExtractGlimpse if both `centered` and `normalized` are set. Otherwise `offsets` place the
  * window's top left corner, and with `centered` they are plain distances from the middle.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsExtractGlimpseV2(
     EsCTensorHolder* input,
@@ -138,6 +148,7 @@ typedef struct {
  * share of the area are within their ranges, and which covers at least `min_object_covered` of one
  * of `bounding_boxes`. After `max_attempts`, at most 2^20, it is the whole image. `begin` and
  * `size` suit Slice, and `bboxes` suits DrawBoundingBoxes. It is seeded as RandomUniform is.
+ * Checked against TensorFlow.
  */
 static inline EsSampleDistortedBoundingBoxOutput EsSampleDistortedBoundingBox(
     EsCTensorHolder* image_size,
@@ -170,7 +181,10 @@ typedef struct {
     EsCTensorHolder* bboxes;
 } EsSampleDistortedBoundingBoxExt2Output;
 
-/** SampleDistortedBoundingBox with `min_object_covered` as an input. */
+/**
+ * SampleDistortedBoundingBox with `min_object_covered` as an input.
+ * Checked against TensorFlow.
+ */
 static inline EsSampleDistortedBoundingBoxExt2Output EsSampleDistortedBoundingBoxExt2(
     EsCTensorHolder* image_size,
     EsCTensorHolder* bounding_boxes,

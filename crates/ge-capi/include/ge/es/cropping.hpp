@@ -9,6 +9,7 @@ namespace ge::es {
  * Resamples each box of the NHWC image that `box_index` names to `crop_size`, in the type of
  * `boxes`. A box is (y1, x1, y2, x2), where 0 and 1 are the centres of the outermost pixels.
  * `method` is bilinear or nearest, and a point outside the image gives `extrapolation_value`.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder CropAndResize(
     const EsTensorLike& x,
@@ -30,7 +31,10 @@ inline EsTensorHolder CropAndResize(
     return node.Output(0);
 }
 
-/** CropAndResize with `crop_size` as an attribute. */
+/**
+ * CropAndResize with `crop_size` as an attribute.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder CropAndResizeD(
     const EsTensorLike& x,
     const EsTensorLike& boxes,
@@ -51,7 +55,10 @@ inline EsTensorHolder CropAndResizeD(
     return node.Output(0);
 }
 
-/** CropAndResize giving `dtype`. An integer type rounds to the nearest and saturates. */
+/**
+ * CropAndResize giving `dtype`. An integer type rounds to the nearest and saturates.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder CropAndResizeV2(
     const EsTensorLike& x,
     const EsTensorLike& boxes,
@@ -78,6 +85,7 @@ inline EsTensorHolder CropAndResizeV2(
  * Cuts each box out of the image that `box_index` names. A box is (left, top, right, bottom) in
  * pixels, without its far edges. All must be inside the image, and of one size. `data_format` is
  * CHW or HWC.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder ImgCrop(
     const EsTensorLike& x,
@@ -100,6 +108,7 @@ inline EsTensorHolder ImgCrop(
  * `normalized` those are fractions of the image, and with `centered` they are doubled distances
  * from its middle. Outside the image, `noise` is zero, uniform over the image's range, or gaussian
  * like its channel. If `noise` is empty, `uniform_noise` chooses between the last two.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder ExtractGlimpse(
     const EsTensorLike& x,
@@ -126,6 +135,7 @@ inline EsTensorHolder ExtractGlimpse(
 /**
  * As ExtractGlimpse if both `centered` and `normalized` are set. Otherwise `offsets` place the
  * window's top left corner, and with `centered` they are plain distances from the middle.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder ExtractGlimpseV2(
     const EsTensorLike& input,
@@ -160,6 +170,7 @@ struct SampleDistortedBoundingBoxOutput {
  * share of the area are within their ranges, and which covers at least `min_object_covered` of one
  * of `bounding_boxes`. After `max_attempts`, at most 2^20, it is the whole image. `begin` and
  * `size` suit Slice, and `bboxes` suits DrawBoundingBoxes. It is seeded as RandomUniform is.
+ * Checked against TensorFlow.
  */
 inline SampleDistortedBoundingBoxOutput SampleDistortedBoundingBox(
     const EsTensorLike& image_size,
@@ -193,7 +204,10 @@ struct SampleDistortedBoundingBoxExt2Output {
     EsTensorHolder bboxes;
 };
 
-/** SampleDistortedBoundingBox with `min_object_covered` as an input. */
+/**
+ * SampleDistortedBoundingBox with `min_object_covered` as an input.
+ * Checked against TensorFlow.
+ */
 inline SampleDistortedBoundingBoxExt2Output SampleDistortedBoundingBoxExt2(
     const EsTensorLike& image_size,
     const EsTensorLike& bounding_boxes,

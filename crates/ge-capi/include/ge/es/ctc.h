@@ -13,6 +13,7 @@ typedef struct {
  * class is the blank. The labels are a sparse matrix. A sample with more labels than steps is an
  * error unless it is to be ignored; one that cannot be aligned for its repeats has an infinite
  * loss.
+ * Checked against TensorFlow.
  */
 static inline EsCTCLossOutput EsCTCLoss(
     EsCTensorHolder* inputs,
@@ -43,6 +44,7 @@ typedef struct {
  * are padded rows or one joined vector. `reduction` is never applied. `log_alpha` is for
  * `CTCLossV2Grad`: `[batch, time, 2 * width + 1]`, where the width is that of the rows, or else of
  * the longest target.
+ * Checked against PyTorch.
  */
 static inline EsCTCLossV2Output EsCTCLossV2(
     EsCTensorHolder* log_probs,
@@ -67,6 +69,7 @@ static inline EsCTCLossV2Output EsCTCLossV2(
  * The gradient of `CTCLossV2`, weighted by `grad_out`, one number a sample. As PyTorch's, it is the
  * gradient for the logits behind `log_probs`. For an infinite loss it is NaN, or 0 with
  * `zero_infinity`.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsCTCLossV2Grad(
     EsCTensorHolder* grad_out,
@@ -99,6 +102,7 @@ typedef struct {
 /**
  * The best class of each step, less the blanks, which are the last class, as a sparse matrix.
  * `log_probability` is minus the sum of those classes' `inputs`.
+ * Checked against TensorFlow.
  */
 static inline EsCTCGreedyDecoderOutput EsCTCGreedyDecoder(
     EsCTensorHolder* inputs,
@@ -124,6 +128,7 @@ typedef struct {
  * The `top_paths` most likely label sequences that a beam of `beam_width` prefixes finds, each as a
  * sparse matrix, and their log-probabilities. The blank is the last class. `merge_repeated` also
  * merges equal neighbours in the results.
+ * Checked against TensorFlow.
  */
 static inline EsCTCBeamSearchDecoderOutput EsCTCBeamSearchDecoder(
     EsCTensorHolder* inputs,

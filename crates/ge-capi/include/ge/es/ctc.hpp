@@ -15,6 +15,7 @@ struct CTCLossOutput {
  * class is the blank. The labels are a sparse matrix. A sample with more labels than steps is an
  * error unless it is to be ignored; one that cannot be aligned for its repeats has an infinite
  * loss.
+ * Checked against TensorFlow.
  */
 inline CTCLossOutput CTCLoss(
     const EsTensorLike& inputs,
@@ -48,6 +49,7 @@ struct CTCLossV2Output {
  * are padded rows or one joined vector. `reduction` is never applied. `log_alpha` is for
  * `CTCLossV2Grad`: `[batch, time, 2 * width + 1]`, where the width is that of the rows, or else of
  * the longest target.
+ * Checked against PyTorch.
  */
 inline CTCLossV2Output CTCLossV2(
     const EsTensorLike& log_probs,
@@ -75,6 +77,7 @@ inline CTCLossV2Output CTCLossV2(
  * The gradient of `CTCLossV2`, weighted by `grad_out`, one number a sample. As PyTorch's, it is the
  * gradient for the logits behind `log_probs`. For an infinite loss it is NaN, or 0 with
  * `zero_infinity`.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder CTCLossV2Grad(
     const EsTensorLike& grad_out,
@@ -114,6 +117,7 @@ struct CTCGreedyDecoderOutput {
 /**
  * The best class of each step, less the blanks, which are the last class, as a sparse matrix.
  * `log_probability` is minus the sum of those classes' `inputs`.
+ * Checked against TensorFlow.
  */
 inline CTCGreedyDecoderOutput CTCGreedyDecoder(
     const EsTensorLike& inputs,
@@ -140,6 +144,7 @@ struct CTCBeamSearchDecoderOutput {
  * The `top_paths` most likely label sequences that a beam of `beam_width` prefixes finds, each as a
  * sparse matrix, and their log-probabilities. The blank is the last class. `merge_repeated` also
  * merges equal neighbours in the results.
+ * Checked against TensorFlow.
  */
 inline CTCBeamSearchDecoderOutput CTCBeamSearchDecoder(
     const EsTensorLike& inputs,

@@ -11,6 +11,7 @@ namespace ge::es {
  * 32 for one-byte types, and 8 for four-byte types where the packed tensor or its descriptor ends
  * in 8. Unpacking takes the extents from the output descriptor. Without one it keeps the padding,
  * which the two filter layouts cannot do. Groups and subformats are refused.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder TransData(
     const EsTensorLike& src,

@@ -6,6 +6,7 @@
 /**
  * A tensor whose shape is that of `x` twice, with `x[i]` at `[i, i]` for each list of coordinates
  * i, and 0 elsewhere.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsDiag(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -13,28 +14,40 @@ static inline EsCTensorHolder* EsDiag(EsCTensorHolder* x) {
     return GeOutput(outputs, 0);
 }
 
-/** The same as `Diag`. `assist` is not read. */
+/**
+ * The same as `Diag`. `assist` is not read.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsDiagD(EsCTensorHolder* x, EsCTensorHolder* assist) {
     const GeHolders inputs[] = {{&x, 1}, {&assist, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "DiagD", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The inverse of `Diag`. */
+/**
+ * The inverse of `Diag`.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsDiagPart(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "DiagPart", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The same as `DiagPart`. `assist` is not read. */
+/**
+ * The same as `DiagPart`. `assist` is not read.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsDiagPartD(EsCTensorHolder* x, EsCTensorHolder* assist) {
     const GeHolders inputs[] = {{&x, 1}, {&assist, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "DiagPartD", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `DiagFlat` of a vector, or that `diagonal` of a matrix. */
+/**
+ * `DiagFlat` of a vector, or that `diagonal` of a matrix.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsDiagV2(EsCTensorHolder* x, int64_t diagonal) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -46,6 +59,7 @@ static inline EsCTensorHolder* EsDiagV2(EsCTensorHolder* x, int64_t diagonal) {
 /**
  * The smallest square matrix that has the flattened `x` on that `diagonal`, and 0 elsewhere.
  * Positive diagonals are above the main one.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsDiagFlat(EsCTensorHolder* x, int64_t diagonal) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -58,6 +72,7 @@ static inline EsCTensorHolder* EsDiagFlat(EsCTensorHolder* x, int64_t diagonal) 
 /**
  * For each vector along the last axis, the square matrix that has it as its diagonal, and 0
  * elsewhere.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsMatrixDiag(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -68,6 +83,7 @@ static inline EsCTensorHolder* EsMatrixDiag(EsCTensorHolder* x) {
 /**
  * Multiplies each row of the matrices `assist` by their vector of `x`. With identity matrices that
  * is `MatrixDiag`.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsMatrixDiagD(EsCTensorHolder* x, EsCTensorHolder* assist) {
     const GeHolders inputs[] = {{&x, 1}, {&assist, 1}};
@@ -75,7 +91,10 @@ static inline EsCTensorHolder* EsMatrixDiagD(EsCTensorHolder* x, EsCTensorHolder
     return GeOutput(outputs, 0);
 }
 
-/** `MatrixDiagV3` with the alignment `LEFT_LEFT`. */
+/**
+ * `MatrixDiagV3` with the alignment `LEFT_LEFT`.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsMatrixDiagV2(
     EsCTensorHolder* diagonal,
     EsCTensorHolder* k,
@@ -91,6 +110,7 @@ static inline EsCTensorHolder* EsMatrixDiagV2(
 /**
  * Matrices of `padding_value` with `x` on the diagonals `k`, packed as `MatrixDiagPartV3` gives
  * them. A negative `num_rows` or `num_cols` is the least that fits, and two of them give a square.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsMatrixDiagV3(
     EsCTensorHolder* x,
@@ -107,7 +127,10 @@ static inline EsCTensorHolder* EsMatrixDiagV3(
     return GeOutput(outputs, 0);
 }
 
-/** The main diagonal of each matrix. */
+/**
+ * The main diagonal of each matrix.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsMatrixDiagPart(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "MatrixDiagPart", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
@@ -117,6 +140,7 @@ static inline EsCTensorHolder* EsMatrixDiagPart(EsCTensorHolder* x) {
 /**
  * The sums of `x * assist` along the longer of the last two axes, or the last if they tie. With
  * identity matrices that is `MatrixDiagPart`.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsMatrixDiagPartD(EsCTensorHolder* x, EsCTensorHolder* assist) {
     const GeHolders inputs[] = {{&x, 1}, {&assist, 1}};
@@ -124,7 +148,10 @@ static inline EsCTensorHolder* EsMatrixDiagPartD(EsCTensorHolder* x, EsCTensorHo
     return GeOutput(outputs, 0);
 }
 
-/** `MatrixDiagPartV3` with the alignment `LEFT_LEFT`. */
+/**
+ * `MatrixDiagPartV3` with the alignment `LEFT_LEFT`.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsMatrixDiagPartV2(
     EsCTensorHolder* input,
     EsCTensorHolder* k,
@@ -139,6 +166,7 @@ static inline EsCTensorHolder* EsMatrixDiagPartV2(
  * The diagonal `k` of each matrix or, for a pair, those from `k[1]` down to `k[0]` as rows. Short
  * ones are filled out with `padding_value`, and `align` says to which side of its row one goes:
  * first for those above the main diagonal, then for those below.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsMatrixDiagPartV3(
     EsCTensorHolder* x,
@@ -153,14 +181,20 @@ static inline EsCTensorHolder* EsMatrixDiagPartV3(
     return GeOutput(outputs, 0);
 }
 
-/** `x`, with the main diagonal of each matrix replaced. */
+/**
+ * `x`, with the main diagonal of each matrix replaced.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsMatrixSetDiag(EsCTensorHolder* x, EsCTensorHolder* diagonal) {
     const GeHolders inputs[] = {{&x, 1}, {&diagonal, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "MatrixSetDiag", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The same as `MatrixSetDiag`. `assist` is not read. */
+/**
+ * The same as `MatrixSetDiag`. `assist` is not read.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsMatrixSetDiagD(
     EsCTensorHolder* x,
     EsCTensorHolder* diagonal,
@@ -171,7 +205,10 @@ static inline EsCTensorHolder* EsMatrixSetDiagD(
     return GeOutput(outputs, 0);
 }
 
-/** `MatrixSetDiagV3` with the alignment `LEFT_LEFT`. */
+/**
+ * `MatrixSetDiagV3` with the alignment `LEFT_LEFT`.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsMatrixSetDiagV2(
     EsCTensorHolder* input,
     EsCTensorHolder* diagonal,
@@ -185,6 +222,7 @@ static inline EsCTensorHolder* EsMatrixSetDiagV2(
 /**
  * `input`, with the diagonals `k` of each matrix replaced. `diagonal` is packed as
  * `MatrixDiagPartV3` gives it.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsMatrixSetDiagV3(
     EsCTensorHolder* input,
@@ -202,6 +240,7 @@ static inline EsCTensorHolder* EsMatrixSetDiagV3(
 /**
  * Keeps the main diagonal of each matrix, `num_lower` below it and `num_upper` above, and zeroes
  * the rest. A negative count keeps them all.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsMatrixBandPart(
     EsCTensorHolder* x,
@@ -216,6 +255,7 @@ static inline EsCTensorHolder* EsMatrixBandPart(
 /**
  * Identity matrices of shape `batch_shape + [num_rows, num_columns]`, square if `num_columns` is 0.
  * `dtype` is a `DataType` number.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsEye(
     int64_t num_rows,
@@ -236,6 +276,7 @@ static inline EsCTensorHolder* EsEye(
 /**
  * A copy of `x` with `fill_value` wherever all coordinates are equal. Above rank 2 the axes need
  * one extent. With `wrap`, the diagonal of a tall matrix starts again after a gap of one row.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsFillDiagonal(EsCTensorHolder* x, float fill_value, bool wrap) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -246,7 +287,10 @@ static inline EsCTensorHolder* EsFillDiagonal(EsCTensorHolder* x, float fill_val
     return GeOutput(outputs, 0);
 }
 
-/** The sum of a matrix's main diagonal. Bools and integers give int64, but for uint64. */
+/**
+ * The sum of a matrix's main diagonal. Bools and integers give int64, but for uint64.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsTrace(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Trace", inputs, 1, NULL, 0, NULL, 0, NULL, 0);

@@ -8,6 +8,7 @@ namespace ge::es {
 /**
  * A tensor whose shape is that of `x` twice, with `x[i]` at `[i, i]` for each list of coordinates
  * i, and 0 elsewhere.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder Diag(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
@@ -16,7 +17,10 @@ inline EsTensorHolder Diag(const EsTensorLike& x, const EsNodeOptions& options =
     return node.Output(0);
 }
 
-/** The same as `Diag`. `assist` is not read. */
+/**
+ * The same as `Diag`. `assist` is not read.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder DiagD(
     const EsTensorLike& x,
     const EsTensorLike& assist,
@@ -29,7 +33,10 @@ inline EsTensorHolder DiagD(
     return node.Output(0);
 }
 
-/** The inverse of `Diag`. */
+/**
+ * The inverse of `Diag`.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder DiagPart(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -37,7 +44,10 @@ inline EsTensorHolder DiagPart(const EsTensorLike& x, const EsNodeOptions& optio
     return node.Output(0);
 }
 
-/** The same as `DiagPart`. `assist` is not read. */
+/**
+ * The same as `DiagPart`. `assist` is not read.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder DiagPartD(
     const EsTensorLike& x,
     const EsTensorLike& assist,
@@ -50,7 +60,10 @@ inline EsTensorHolder DiagPartD(
     return node.Output(0);
 }
 
-/** `DiagFlat` of a vector, or that `diagonal` of a matrix. */
+/**
+ * `DiagFlat` of a vector, or that `diagonal` of a matrix.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder DiagV2(
     const EsTensorLike& x,
     int64_t diagonal = 0,
@@ -66,6 +79,7 @@ inline EsTensorHolder DiagV2(
 /**
  * The smallest square matrix that has the flattened `x` on that `diagonal`, and 0 elsewhere.
  * Positive diagonals are above the main one.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder DiagFlat(
     const EsTensorLike& x,
@@ -82,6 +96,7 @@ inline EsTensorHolder DiagFlat(
 /**
  * For each vector along the last axis, the square matrix that has it as its diagonal, and 0
  * elsewhere.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder MatrixDiag(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
@@ -93,6 +108,7 @@ inline EsTensorHolder MatrixDiag(const EsTensorLike& x, const EsNodeOptions& opt
 /**
  * Multiplies each row of the matrices `assist` by their vector of `x`. With identity matrices that
  * is `MatrixDiag`.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder MatrixDiagD(
     const EsTensorLike& x,
@@ -106,7 +122,10 @@ inline EsTensorHolder MatrixDiagD(
     return node.Output(0);
 }
 
-/** `MatrixDiagV3` with the alignment `LEFT_LEFT`. */
+/**
+ * `MatrixDiagV3` with the alignment `LEFT_LEFT`.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder MatrixDiagV2(
     const EsTensorLike& diagonal,
     const EsTensorLike& k,
@@ -128,6 +147,7 @@ inline EsTensorHolder MatrixDiagV2(
 /**
  * Matrices of `padding_value` with `x` on the diagonals `k`, packed as `MatrixDiagPartV3` gives
  * them. A negative `num_rows` or `num_cols` is the least that fits, and two of them give a square.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder MatrixDiagV3(
     const EsTensorLike& x,
@@ -149,7 +169,10 @@ inline EsTensorHolder MatrixDiagV3(
     return node.Output(0);
 }
 
-/** The main diagonal of each matrix. */
+/**
+ * The main diagonal of each matrix.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder MatrixDiagPart(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -160,6 +183,7 @@ inline EsTensorHolder MatrixDiagPart(const EsTensorLike& x, const EsNodeOptions&
 /**
  * The sums of `x * assist` along the longer of the last two axes, or the last if they tie. With
  * identity matrices that is `MatrixDiagPart`.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder MatrixDiagPartD(
     const EsTensorLike& x,
@@ -173,7 +197,10 @@ inline EsTensorHolder MatrixDiagPartD(
     return node.Output(0);
 }
 
-/** `MatrixDiagPartV3` with the alignment `LEFT_LEFT`. */
+/**
+ * `MatrixDiagPartV3` with the alignment `LEFT_LEFT`.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder MatrixDiagPartV2(
     const EsTensorLike& input,
     const EsTensorLike& k,
@@ -192,6 +219,7 @@ inline EsTensorHolder MatrixDiagPartV2(
  * The diagonal `k` of each matrix or, for a pair, those from `k[1]` down to `k[0]` as rows. Short
  * ones are filled out with `padding_value`, and `align` says to which side of its row one goes:
  * first for those above the main diagonal, then for those below.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder MatrixDiagPartV3(
     const EsTensorLike& x,
@@ -209,7 +237,10 @@ inline EsTensorHolder MatrixDiagPartV3(
     return node.Output(0);
 }
 
-/** `x`, with the main diagonal of each matrix replaced. */
+/**
+ * `x`, with the main diagonal of each matrix replaced.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder MatrixSetDiag(
     const EsTensorLike& x,
     const EsTensorLike& diagonal,
@@ -222,7 +253,10 @@ inline EsTensorHolder MatrixSetDiag(
     return node.Output(0);
 }
 
-/** The same as `MatrixSetDiag`. `assist` is not read. */
+/**
+ * The same as `MatrixSetDiag`. `assist` is not read.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder MatrixSetDiagD(
     const EsTensorLike& x,
     const EsTensorLike& diagonal,
@@ -237,7 +271,10 @@ inline EsTensorHolder MatrixSetDiagD(
     return node.Output(0);
 }
 
-/** `MatrixSetDiagV3` with the alignment `LEFT_LEFT`. */
+/**
+ * `MatrixSetDiagV3` with the alignment `LEFT_LEFT`.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder MatrixSetDiagV2(
     const EsTensorLike& input,
     const EsTensorLike& diagonal,
@@ -255,6 +292,7 @@ inline EsTensorHolder MatrixSetDiagV2(
 /**
  * `input`, with the diagonals `k` of each matrix replaced. `diagonal` is packed as
  * `MatrixDiagPartV3` gives it.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder MatrixSetDiagV3(
     const EsTensorLike& input,
@@ -275,6 +313,7 @@ inline EsTensorHolder MatrixSetDiagV3(
 /**
  * Keeps the main diagonal of each matrix, `num_lower` below it and `num_upper` above, and zeroes
  * the rest. A negative count keeps them all.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder MatrixBandPart(
     const EsTensorLike& x,
@@ -293,6 +332,7 @@ inline EsTensorHolder MatrixBandPart(
 /**
  * Identity matrices of shape `batch_shape + [num_rows, num_columns]`, square if `num_columns` is 0.
  * `dtype` is a `DataType` number.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder Eye(
     int64_t num_rows,
@@ -313,6 +353,7 @@ inline EsTensorHolder Eye(
 /**
  * A copy of `x` with `fill_value` wherever all coordinates are equal. Above rank 2 the axes need
  * one extent. With `wrap`, the diagonal of a tall matrix starts again after a gap of one row.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder FillDiagonal(
     const EsTensorLike& x,
@@ -328,7 +369,10 @@ inline EsTensorHolder FillDiagonal(
     return node.Output(0);
 }
 
-/** The sum of a matrix's main diagonal. Bools and integers give int64, but for uint64. */
+/**
+ * The sum of a matrix's main diagonal. Bools and integers give int64, but for uint64.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder Trace(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)

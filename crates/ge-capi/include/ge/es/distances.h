@@ -3,7 +3,10 @@
 
 #include <ge/c_api.h>
 
-/** `LpNormV2` with a whole `p`. */
+/**
+ * `LpNormV2` with a whole `p`.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsLpNorm(
     EsCTensorHolder* x,
     int64_t p,
@@ -25,6 +28,7 @@ static inline EsCTensorHolder* EsLpNorm(
  * `sum(abs(x) ^ p) ^ (1 / p)` over `axes`, or over all axes if that is empty, and at least
  * `epsilon`. A `p` of 0 counts what is not zero. From 2147483647 up, it gives the greatest
  * magnitude, and from -2147483647 down the least.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsLpNormV2(
     EsCTensorHolder* x,
@@ -46,6 +50,7 @@ static inline EsCTensorHolder* EsLpNormV2(
 /**
  * The `p`-norm distance from each row of `x1`, `[.., P, M]`, to each row of `x2`, `[.., R, M]`, as
  * `[.., P, R]`. The leading axes broadcast. `p` is as in `LpNormV2`, and not negative.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsCdist(EsCTensorHolder* x1, EsCTensorHolder* x2, float p) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
@@ -58,6 +63,7 @@ static inline EsCTensorHolder* EsCdist(EsCTensorHolder* x1, EsCTensorHolder* x2,
 /**
  * The `p`-norm distance between rows `i` and `j` of a matrix for each `i < j`, ordered by `i` and
  * then by `j`.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsPdist(EsCTensorHolder* x, float p) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -70,6 +76,7 @@ static inline EsCTensorHolder* EsPdist(EsCTensorHolder* x, float p) {
 /**
  * The cosine of the angle between vectors along `dim`, which is dropped. Each norm counts as at
  * least `eps`. The operands broadcast.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsCosineSimilarity(
     EsCTensorHolder* input_x1,
@@ -85,7 +92,10 @@ static inline EsCTensorHolder* EsCosineSimilarity(
     return GeOutput(outputs, 0);
 }
 
-/** The inner product of two vectors, with the shape `[1]`. */
+/**
+ * The inner product of two vectors, with the shape `[1]`.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsDot(EsCTensorHolder* input_x, EsCTensorHolder* input_y) {
     const GeHolders inputs[] = {{&input_x, 1}, {&input_y, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Dot", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
@@ -95,6 +105,7 @@ static inline EsCTensorHolder* EsDot(EsCTensorHolder* input_x, EsCTensorHolder* 
 /**
  * The cross product of vectors along `dim` or, by default, along the first axis of length 3. The
  * operands broadcast.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsCross(EsCTensorHolder* x1, EsCTensorHolder* x2, int64_t dim) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};

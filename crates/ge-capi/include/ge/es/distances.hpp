@@ -5,7 +5,10 @@
 
 namespace ge::es {
 
-/** `LpNormV2` with a whole `p`. */
+/**
+ * `LpNormV2` with a whole `p`.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder LpNorm(
     const EsTensorLike& x,
     int64_t p = 2,
@@ -28,6 +31,7 @@ inline EsTensorHolder LpNorm(
  * `sum(abs(x) ^ p) ^ (1 / p)` over `axes`, or over all axes if that is empty, and at least
  * `epsilon`. A `p` of 0 counts what is not zero. From 2147483647 up, it gives the greatest
  * magnitude, and from -2147483647 down the least.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder LpNormV2(
     const EsTensorLike& x,
@@ -50,6 +54,7 @@ inline EsTensorHolder LpNormV2(
 /**
  * The `p`-norm distance from each row of `x1`, `[.., P, M]`, to each row of `x2`, `[.., R, M]`, as
  * `[.., P, R]`. The leading axes broadcast. `p` is as in `LpNormV2`, and not negative.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder Cdist(
     const EsTensorLike& x1,
@@ -68,6 +73,7 @@ inline EsTensorHolder Cdist(
 /**
  * The `p`-norm distance between rows `i` and `j` of a matrix for each `i < j`, ordered by `i` and
  * then by `j`.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder Pdist(
     const EsTensorLike& x,
@@ -84,6 +90,7 @@ inline EsTensorHolder Pdist(
 /**
  * The cosine of the angle between vectors along `dim`, which is dropped. Each norm counts as at
  * least `eps`. The operands broadcast.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder CosineSimilarity(
     const EsTensorLike& input_x1,
@@ -101,7 +108,10 @@ inline EsTensorHolder CosineSimilarity(
     return node.Output(0);
 }
 
-/** The inner product of two vectors, with the shape `[1]`. */
+/**
+ * The inner product of two vectors, with the shape `[1]`.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder Dot(
     const EsTensorLike& input_x,
     const EsTensorLike& input_y,
@@ -117,6 +127,7 @@ inline EsTensorHolder Dot(
 /**
  * The cross product of vectors along `dim` or, by default, along the first axis of length 3. The
  * operands broadcast.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder Cross(
     const EsTensorLike& x1,

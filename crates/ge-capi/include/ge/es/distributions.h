@@ -3,7 +3,10 @@
 
 #include <ge/c_api.h>
 
-/** Uniform numbers from `from` up to but not including `to`, in the shape and type of `x`. */
+/**
+ * Uniform numbers from `from` up to but not including `to`, in the shape and type of `x`.
+ * Checked against SciPy.
+ */
 static inline EsCTensorHolder* EsUniform(EsCTensorHolder* x, float from, float to) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -13,7 +16,10 @@ static inline EsCTensorHolder* EsUniform(EsCTensorHolder* x, float from, float t
     return GeOutput(outputs, 0);
 }
 
-/** Normal numbers with the means `mean` and the deviations `std`, which broadcast. */
+/**
+ * Normal numbers with the means `mean` and the deviations `std`, which broadcast.
+ * Checked against SciPy.
+ */
 static inline EsCTensorHolder* EsNormal(EsCTensorHolder* mean, EsCTensorHolder* std) {
     const GeHolders inputs[] = {{&mean, 1}, {&std, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Normal", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
@@ -23,6 +29,7 @@ static inline EsCTensorHolder* EsNormal(EsCTensorHolder* mean, EsCTensorHolder* 
 /**
  * Exponential numbers of mean `1 / lambda`, in the shape and type of `x`. It is seeded as
  * RandomUniform is.
+ * Checked against SciPy.
  */
 static inline EsCTensorHolder* EsExponential(EsCTensorHolder* x, float lambda, int64_t seed) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -36,6 +43,7 @@ static inline EsCTensorHolder* EsExponential(EsCTensorHolder* x, float lambda, i
 /**
  * The number of trials up to the first success, each of probability `p`, in the shape and type of
  * `x`. It is seeded as RandomUniform is.
+ * Checked against SciPy.
  */
 static inline EsCTensorHolder* EsGeometric(EsCTensorHolder* x, float p, int64_t seed) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -49,6 +57,7 @@ static inline EsCTensorHolder* EsGeometric(EsCTensorHolder* x, float p, int64_t 
 /**
  * A Poisson count for each rate in `x`, from 0 to 1e12, in its type. It is seeded as RandomUniform
  * is.
+ * Checked against SciPy.
  */
 static inline EsCTensorHolder* EsPoisson(EsCTensorHolder* x, int64_t seed) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -61,6 +70,7 @@ static inline EsCTensorHolder* EsPoisson(EsCTensorHolder* x, int64_t seed) {
 /**
  * Poisson counts of the shape `shape` followed by that of `rate`, which is from 0 to 1e12. It is
  * seeded as RandomUniform is.
+ * Checked against SciPy.
  */
 static inline EsCTensorHolder* EsRandomPoisson(
     EsCTensorHolder* shape,
@@ -81,6 +91,7 @@ static inline EsCTensorHolder* EsRandomPoisson(
 /**
  * Gamma numbers of scale 1, of the shape `shape` followed by that of `alpha`; NaN where that is not
  * positive. It is seeded as RandomUniform is.
+ * Checked against SciPy.
  */
 static inline EsCTensorHolder* EsRandomGamma(
     EsCTensorHolder* shape,
@@ -99,6 +110,7 @@ static inline EsCTensorHolder* EsRandomGamma(
 /**
  * How fast a gamma number `sample` changes with `alpha` while its quantile stays. It is NaN where
  * the density is below float64's range, which no draw reaches.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsRandomGammaGrad(EsCTensorHolder* alpha, EsCTensorHolder* sample) {
     const GeHolders inputs[] = {{&alpha, 1}, {&sample, 1}};
@@ -109,6 +121,7 @@ static inline EsCTensorHolder* EsRandomGammaGrad(EsCTensorHolder* alpha, EsCTens
 /**
  * Normal numbers that lie from `min` to `max`. Each parameter is one number, or has one for each
  * position of axis 0. It is seeded as RandomUniform is.
+ * Checked against SciPy.
  */
 static inline EsCTensorHolder* EsParameterizedTruncatedNormal(
     EsCTensorHolder* shape,
@@ -127,7 +140,10 @@ static inline EsCTensorHolder* EsParameterizedTruncatedNormal(
     return GeOutput(outputs, 0);
 }
 
-/** Integers over the whole range of `dtype`, new in every run. They are not fit for secrets. */
+/**
+ * Integers over the whole range of `dtype`, new in every run. They are not fit for secrets.
+ * Checked against SciPy.
+ */
 static inline EsCTensorHolder* EsNonDeterministicInts(EsCTensorHolder* shape, GeDataType dtype) {
     const GeHolders inputs[] = {{&shape, 1}};
     const GeAttr attrs[] = {
@@ -140,6 +156,7 @@ static inline EsCTensorHolder* EsNonDeterministicInts(EsCTensorHolder* shape, Ge
  * A vector of uniform floats or integers from `low` up to but not including `high`. Its length is
  * the product of `count`. A `seed` of 0 gives new numbers in every run, and any other always the
  * same.
+ * Checked against SciPy.
  */
 static inline EsCTensorHolder* EsDSARandomUniform(
     EsCTensorHolder* count,
@@ -155,7 +172,10 @@ static inline EsCTensorHolder* EsDSARandomUniform(
     return GeOutput(outputs, 0);
 }
 
-/** `DSARandomUniform` as a pure function of `seed` and `counter`. */
+/**
+ * `DSARandomUniform` as a pure function of `seed` and `counter`.
+ * Checked against SciPy.
+ */
 static inline EsCTensorHolder* EsDSAStatelessRandomUniform(
     EsCTensorHolder* count,
     EsCTensorHolder* seed,
@@ -174,6 +194,7 @@ static inline EsCTensorHolder* EsDSAStatelessRandomUniform(
 /**
  * A vector of normal numbers with that `mean` and `stdev`, sized and seeded as `DSARandomUniform`
  * is.
+ * Checked against SciPy.
  */
 static inline EsCTensorHolder* EsDSARandomNormal(
     EsCTensorHolder* count,
@@ -189,7 +210,10 @@ static inline EsCTensorHolder* EsDSARandomNormal(
     return GeOutput(outputs, 0);
 }
 
-/** `DSARandomNormal` as a pure function of `seed` and `counter`. */
+/**
+ * `DSARandomNormal` as a pure function of `seed` and `counter`.
+ * Checked against SciPy.
+ */
 static inline EsCTensorHolder* EsDSAStatelessRandomNormal(
     EsCTensorHolder* count,
     EsCTensorHolder* seed,
@@ -205,7 +229,10 @@ static inline EsCTensorHolder* EsDSAStatelessRandomNormal(
     return GeOutput(outputs, 0);
 }
 
-/** `DSARandomNormal`, limited to two deviations from the mean. */
+/**
+ * `DSARandomNormal`, limited to two deviations from the mean.
+ * Checked against SciPy.
+ */
 static inline EsCTensorHolder* EsDSARandomTruncatedNormal(
     EsCTensorHolder* count,
     EsCTensorHolder* seed,
@@ -220,7 +247,10 @@ static inline EsCTensorHolder* EsDSARandomTruncatedNormal(
     return GeOutput(outputs, 0);
 }
 
-/** `DSARandomTruncatedNormal` as a pure function of `seed` and `counter`. */
+/**
+ * `DSARandomTruncatedNormal` as a pure function of `seed` and `counter`.
+ * Checked against SciPy.
+ */
 static inline EsCTensorHolder* EsDSAStatelessRandomTruncatedNormal(
     EsCTensorHolder* count,
     EsCTensorHolder* seed,
@@ -239,6 +269,7 @@ static inline EsCTensorHolder* EsDSAStatelessRandomTruncatedNormal(
 /**
  * The numbers below `n` in a random order. `dtype` must hold them all exactly, and `layout` has no
  * effect.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsRandperm(
     int64_t n,
@@ -257,6 +288,7 @@ static inline EsCTensorHolder* EsRandperm(
 /**
  * Draws `sample_size` classes for each row of unnormalised log-probabilities. `dtype` is ONNX's
  * number: 6 for int32, or 7 for int64. It is seeded as RandomUniform is.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsMultinomialFuss(
     EsCTensorHolder* x,
@@ -281,6 +313,7 @@ typedef struct {
 /**
  * An alias table for the weights `probs`, with which `MultinomialAliasDraw` draws in constant time:
  * the alias `j` of each class, and its chance `q` of being kept.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsMultinomialAliasSetupOutput EsMultinomialAliasSetup(EsCTensorHolder* probs) {
     const GeHolders inputs[] = {{&probs, 1}};
@@ -292,6 +325,7 @@ static inline EsMultinomialAliasSetupOutput EsMultinomialAliasSetup(EsCTensorHol
 /**
  * Draws `num_samples` classes: each is a uniform `i` with probability `q[i]`, and otherwise `j[i]`.
  * It is seeded as RandomUniform is.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsMultinomialAliasDraw(
     EsCTensorHolder* q,
@@ -315,6 +349,7 @@ typedef struct {
 /**
  * The coordinates of `count` distinct true elements of `x` in a random order, or of all for 0. If
  * there are too few, the other rows are 0, and false in `mask`. It is seeded as RandomUniform is.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsRandomChoiceWithMaskOutput EsRandomChoiceWithMask(
     EsCTensorHolder* x,

@@ -5,7 +5,10 @@
 
 namespace ge::es {
 
-/** Uniform numbers from `from` up to but not including `to`, in the shape and type of `x`. */
+/**
+ * Uniform numbers from `from` up to but not including `to`, in the shape and type of `x`.
+ * Checked against SciPy.
+ */
 inline EsTensorHolder Uniform(
     const EsTensorLike& x,
     float from = 0.0f,
@@ -20,7 +23,10 @@ inline EsTensorHolder Uniform(
     return node.Output(0);
 }
 
-/** Normal numbers with the means `mean` and the deviations `std`, which broadcast. */
+/**
+ * Normal numbers with the means `mean` and the deviations `std`, which broadcast.
+ * Checked against SciPy.
+ */
 inline EsTensorHolder Normal(
     const EsTensorLike& mean,
     const EsTensorLike& std,
@@ -36,6 +42,7 @@ inline EsTensorHolder Normal(
 /**
  * Exponential numbers of mean `1 / lambda`, in the shape and type of `x`. It is seeded as
  * RandomUniform is.
+ * Checked against SciPy.
  */
 inline EsTensorHolder Exponential(
     const EsTensorLike& x,
@@ -54,6 +61,7 @@ inline EsTensorHolder Exponential(
 /**
  * The number of trials up to the first success, each of probability `p`, in the shape and type of
  * `x`. It is seeded as RandomUniform is.
+ * Checked against SciPy.
  */
 inline EsTensorHolder Geometric(
     const EsTensorLike& x,
@@ -72,6 +80,7 @@ inline EsTensorHolder Geometric(
 /**
  * A Poisson count for each rate in `x`, from 0 to 1e12, in its type. It is seeded as RandomUniform
  * is.
+ * Checked against SciPy.
  */
 inline EsTensorHolder Poisson(
     const EsTensorLike& x,
@@ -88,6 +97,7 @@ inline EsTensorHolder Poisson(
 /**
  * Poisson counts of the shape `shape` followed by that of `rate`, which is from 0 to 1e12. It is
  * seeded as RandomUniform is.
+ * Checked against SciPy.
  */
 inline EsTensorHolder RandomPoisson(
     const EsTensorLike& shape,
@@ -110,6 +120,7 @@ inline EsTensorHolder RandomPoisson(
 /**
  * Gamma numbers of scale 1, of the shape `shape` followed by that of `alpha`; NaN where that is not
  * positive. It is seeded as RandomUniform is.
+ * Checked against SciPy.
  */
 inline EsTensorHolder RandomGamma(
     const EsTensorLike& shape,
@@ -130,6 +141,7 @@ inline EsTensorHolder RandomGamma(
 /**
  * How fast a gamma number `sample` changes with `alpha` while its quantile stays. It is NaN where
  * the density is below float64's range, which no draw reaches.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder RandomGammaGrad(
     const EsTensorLike& alpha,
@@ -146,6 +158,7 @@ inline EsTensorHolder RandomGammaGrad(
 /**
  * Normal numbers that lie from `min` to `max`. Each parameter is one number, or has one for each
  * position of axis 0. It is seeded as RandomUniform is.
+ * Checked against SciPy.
  */
 inline EsTensorHolder ParameterizedTruncatedNormal(
     const EsTensorLike& shape,
@@ -169,7 +182,10 @@ inline EsTensorHolder ParameterizedTruncatedNormal(
     return node.Output(0);
 }
 
-/** Integers over the whole range of `dtype`, new in every run. They are not fit for secrets. */
+/**
+ * Integers over the whole range of `dtype`, new in every run. They are not fit for secrets.
+ * Checked against SciPy.
+ */
 inline EsTensorHolder NonDeterministicInts(
     const EsTensorLike& shape,
     ge::DataType dtype,
@@ -186,6 +202,7 @@ inline EsTensorHolder NonDeterministicInts(
  * A vector of uniform floats or integers from `low` up to but not including `high`. Its length is
  * the product of `count`. A `seed` of 0 gives new numbers in every run, and any other always the
  * same.
+ * Checked against SciPy.
  */
 inline EsTensorHolder DSARandomUniform(
     const EsTensorLike& count,
@@ -205,7 +222,10 @@ inline EsTensorHolder DSARandomUniform(
     return node.Output(0);
 }
 
-/** `DSARandomUniform` as a pure function of `seed` and `counter`. */
+/**
+ * `DSARandomUniform` as a pure function of `seed` and `counter`.
+ * Checked against SciPy.
+ */
 inline EsTensorHolder DSAStatelessRandomUniform(
     const EsTensorLike& count,
     const EsTensorLike& seed,
@@ -229,6 +249,7 @@ inline EsTensorHolder DSAStatelessRandomUniform(
 /**
  * A vector of normal numbers with that `mean` and `stdev`, sized and seeded as `DSARandomUniform`
  * is.
+ * Checked against SciPy.
  */
 inline EsTensorHolder DSARandomNormal(
     const EsTensorLike& count,
@@ -248,7 +269,10 @@ inline EsTensorHolder DSARandomNormal(
     return node.Output(0);
 }
 
-/** `DSARandomNormal` as a pure function of `seed` and `counter`. */
+/**
+ * `DSARandomNormal` as a pure function of `seed` and `counter`.
+ * Checked against SciPy.
+ */
 inline EsTensorHolder DSAStatelessRandomNormal(
     const EsTensorLike& count,
     const EsTensorLike& seed,
@@ -269,7 +293,10 @@ inline EsTensorHolder DSAStatelessRandomNormal(
     return node.Output(0);
 }
 
-/** `DSARandomNormal`, limited to two deviations from the mean. */
+/**
+ * `DSARandomNormal`, limited to two deviations from the mean.
+ * Checked against SciPy.
+ */
 inline EsTensorHolder DSARandomTruncatedNormal(
     const EsTensorLike& count,
     const EsTensorLike& seed,
@@ -288,7 +315,10 @@ inline EsTensorHolder DSARandomTruncatedNormal(
     return node.Output(0);
 }
 
-/** `DSARandomTruncatedNormal` as a pure function of `seed` and `counter`. */
+/**
+ * `DSARandomTruncatedNormal` as a pure function of `seed` and `counter`.
+ * Checked against SciPy.
+ */
 inline EsTensorHolder DSAStatelessRandomTruncatedNormal(
     const EsTensorLike& count,
     const EsTensorLike& seed,
@@ -312,6 +342,7 @@ inline EsTensorHolder DSAStatelessRandomTruncatedNormal(
 /**
  * The numbers below `n` in a random order. `dtype` must hold them all exactly, and `layout` has no
  * effect.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder Randperm(
     int64_t n,
@@ -330,6 +361,7 @@ inline EsTensorHolder Randperm(
 /**
  * Draws `sample_size` classes for each row of unnormalised log-probabilities. `dtype` is ONNX's
  * number: 6 for int32, or 7 for int64. It is seeded as RandomUniform is.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder MultinomialFuss(
     const EsTensorLike& x,
@@ -355,6 +387,7 @@ struct MultinomialAliasSetupOutput {
 /**
  * An alias table for the weights `probs`, with which `MultinomialAliasDraw` draws in constant time:
  * the alias `j` of each class, and its chance `q` of being kept.
+ * It rests on its description alone, which its tests write out.
  */
 inline MultinomialAliasSetupOutput MultinomialAliasSetup(
     const EsTensorLike& probs,
@@ -369,6 +402,7 @@ inline MultinomialAliasSetupOutput MultinomialAliasSetup(
 /**
  * Draws `num_samples` classes: each is a uniform `i` with probability `q[i]`, and otherwise `j[i]`.
  * It is seeded as RandomUniform is.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder MultinomialAliasDraw(
     const EsTensorLike& q,
@@ -394,6 +428,7 @@ struct RandomChoiceWithMaskOutput {
 /**
  * The coordinates of `count` distinct true elements of `x` in a random order, or of all for 0. If
  * there are too few, the other rows are 0, and false in `mask`. It is seeded as RandomUniform is.
+ * It rests on its description alone, which its tests write out.
  */
 inline RandomChoiceWithMaskOutput RandomChoiceWithMask(
     const EsTensorLike& x,

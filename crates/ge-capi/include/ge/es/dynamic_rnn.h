@@ -21,6 +21,7 @@ typedef struct {
  * `tanh(c)`. `seq_length` holds lengths, or is a float mask of their shape; past its end a sequence
  * keeps its states and gives zeros. `direction` REDIRECTIONAL starts at the last step. A positive
  * `cell_clip` bounds c. Peepholes, dropout, `num_proj` and stacked layers are refused.
+ * Checked against TensorFlow.
  */
 static inline EsDynamicRNNOutput EsDynamicRNN(
     EsCTensorHolder* x,
@@ -80,6 +81,7 @@ typedef struct {
  * DynamicRNN with the weight in two parts, and with `output_h` and `output_c` of only the last
  * step, as `[1, batch, hidden]`. `gate_order` ifco is PyTorch's. `recurrent_activation`
  * hard_sigmoid is `clip(0.2 * x + 0.5, 0, 1)`. `stateful` and the activation clip are refused too.
+ * Checked against PyTorch.
  */
 static inline EsDynamicRNNV2Output EsDynamicRNNV2(
     EsCTensorHolder* x,
@@ -144,6 +146,7 @@ typedef struct {
 /**
  * One step of DynamicRNN, with the gates in the order i, j, f, o. It gives c, h, the activated
  * gates and `tanh(c)`. Dropout is refused.
+ * Checked against TensorFlow.
  */
 static inline EsBasicLSTMCellOutput EsBasicLSTMCell(
     EsCTensorHolder* x,
@@ -183,6 +186,7 @@ typedef struct {
  * The gradients of DynamicRNN's weight, bias, input and initial states, from the states and gates
  * that it gave. `dy` is the gradient of `y`, and `dh` and `dc` are those of the last states. It
  * refuses what DynamicRNN does, and `cell_clip`; so `dwci`, `dwcf` and `dwco` have no tensors.
+ * Checked against TensorFlow.
  */
 static inline EsDynamicRNNGradOutput EsDynamicRNNGrad(
     EsCTensorHolder* x,
@@ -253,6 +257,7 @@ typedef struct {
 /**
  * DynamicRNNGrad for DynamicRNNV2. It does not read `h` and `c`, but makes each step's states again
  * from `y` and the gates. `recurrent_activation` must be sigmoid.
+ * Checked against PyTorch.
  */
 static inline EsDynamicRNNV2GradOutput EsDynamicRNNV2Grad(
     EsCTensorHolder* x,
@@ -324,6 +329,7 @@ typedef struct {
 /**
  * The gradients of DynamicRNN's input and initial states, as DynamicRNNGrad gives them for the
  * order ijfo, and in float16 those of each step's gates before their activation.
+ * Checked against TensorFlow.
  */
 static inline EsLSTMInputGradOutput EsLSTMInputGrad(
     EsCTensorHolder* w,
@@ -352,6 +358,7 @@ typedef struct {
 /**
  * From the gradients of BasicLSTMCell's h and c, those of its gates before their activation, side
  * by side in float16, and of the previous state `c`.
+ * Checked against TensorFlow.
  */
 static inline EsBasicLSTMCellCStateGradOutput EsBasicLSTMCellCStateGrad(
     EsCTensorHolder* c,
@@ -379,7 +386,10 @@ typedef struct {
     EsCTensorHolder* dht;
 } EsBasicLSTMCellInputGradOutput;
 
-/** The gradients of BasicLSTMCell's `x` and `h`: the two parts of `dgate @ w^T`. Dropout is refused. */
+/**
+ * The gradients of BasicLSTMCell's `x` and `h`: the two parts of `dgate @ w^T`. Dropout is refused.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsBasicLSTMCellInputGradOutput EsBasicLSTMCellInputGrad(
     EsCTensorHolder* dgate,
     EsCTensorHolder* w,
@@ -402,6 +412,7 @@ typedef struct {
 /**
  * The gradients of BasicLSTMCell's `w` and `b`: `concat(x, h)^T @ dgate`, and the sum of the rows
  * of `dgate`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsBasicLSTMCellWeightGradOutput EsBasicLSTMCellWeightGrad(
     EsCTensorHolder* x,
@@ -429,6 +440,7 @@ typedef struct {
  * gates, the candidate and the state's share of its sum. Without `reset_after`, h is reset before
  * its product for the candidate. `seq_length`, `direction` and `time_major` are as in DynamicRNN.
  * Dropout, `cell_clip`, `num_proj` and stacked layers are refused.
+ * Checked against PyTorch.
  */
 static inline EsDynamicGRUV2Output EsDynamicGRUV2(
     EsCTensorHolder* x,
@@ -475,7 +487,10 @@ typedef struct {
     EsCTensorHolder* hidden_new;
 } EsDynamicGRUV2HiddenOutput;
 
-/** DynamicGRUV2, given `x @ weight_input + bias_input`. */
+/**
+ * DynamicGRUV2, given `x @ weight_input + bias_input`.
+ * Checked against PyTorch.
+ */
 static inline EsDynamicGRUV2HiddenOutput EsDynamicGRUV2Hidden(
     EsCTensorHolder* x_weight_input,
     EsCTensorHolder* weight_hidden,
@@ -523,6 +538,7 @@ typedef struct {
  * The gradients of DynamicGRUV2's weights, biases, input and initial state, from the outputs that
  * it gave. `dy` is the gradient of `y`, and `dh` that of the last state. It refuses what
  * DynamicGRUV2 does, and a false `reset_after`.
+ * Checked against PyTorch.
  */
 static inline EsDynamicGRUV2GradOutput EsDynamicGRUV2Grad(
     EsCTensorHolder* x,
@@ -566,6 +582,7 @@ static inline EsDynamicGRUV2GradOutput EsDynamicGRUV2Grad(
 /**
  * `[steps, batch, hidden_size]` in the type of `x`, which gives the steps: 1 within each sequence's
  * length, and 0 past it.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsRnnGenMaskV2(
     EsCTensorHolder* seq_length,

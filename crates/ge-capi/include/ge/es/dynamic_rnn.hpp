@@ -23,6 +23,7 @@ struct DynamicRNNOutput {
  * `tanh(c)`. `seq_length` holds lengths, or is a float mask of their shape; past its end a sequence
  * keeps its states and gives zeros. `direction` REDIRECTIONAL starts at the last step. A positive
  * `cell_clip` bounds c. Peepholes, dropout, `num_proj` and stacked layers are refused.
+ * Checked against TensorFlow.
  */
 inline DynamicRNNOutput DynamicRNN(
     const EsTensorLike& x,
@@ -91,6 +92,7 @@ struct DynamicRNNV2Output {
  * DynamicRNN with the weight in two parts, and with `output_h` and `output_c` of only the last
  * step, as `[1, batch, hidden]`. `gate_order` ifco is PyTorch's. `recurrent_activation`
  * hard_sigmoid is `clip(0.2 * x + 0.5, 0, 1)`. `stateful` and the activation clip are refused too.
+ * Checked against PyTorch.
  */
 inline DynamicRNNV2Output DynamicRNNV2(
     const EsTensorLike& x,
@@ -165,6 +167,7 @@ struct BasicLSTMCellOutput {
 /**
  * One step of DynamicRNN, with the gates in the order i, j, f, o. It gives c, h, the activated
  * gates and `tanh(c)`. Dropout is refused.
+ * Checked against TensorFlow.
  */
 inline BasicLSTMCellOutput BasicLSTMCell(
     const EsTensorLike& x,
@@ -209,6 +212,7 @@ struct DynamicRNNGradOutput {
  * The gradients of DynamicRNN's weight, bias, input and initial states, from the states and gates
  * that it gave. `dy` is the gradient of `y`, and `dh` and `dc` are those of the last states. It
  * refuses what DynamicRNN does, and `cell_clip`; so `dwci`, `dwcf` and `dwco` have no tensors.
+ * Checked against TensorFlow.
  */
 inline DynamicRNNGradOutput DynamicRNNGrad(
     const EsTensorLike& x,
@@ -301,6 +305,7 @@ struct DynamicRNNV2GradOutput {
 /**
  * DynamicRNNGrad for DynamicRNNV2. It does not read `h` and `c`, but makes each step's states again
  * from `y` and the gates. `recurrent_activation` must be sigmoid.
+ * Checked against PyTorch.
  */
 inline DynamicRNNV2GradOutput DynamicRNNV2Grad(
     const EsTensorLike& x,
@@ -394,6 +399,7 @@ struct LSTMInputGradOutput {
 /**
  * The gradients of DynamicRNN's input and initial states, as DynamicRNNGrad gives them for the
  * order ijfo, and in float16 those of each step's gates before their activation.
+ * Checked against TensorFlow.
  */
 inline LSTMInputGradOutput LSTMInputGrad(
     const EsTensorLike& w,
@@ -433,6 +439,7 @@ struct BasicLSTMCellCStateGradOutput {
 /**
  * From the gradients of BasicLSTMCell's h and c, those of its gates before their activation, side
  * by side in float16, and of the previous state `c`.
+ * Checked against TensorFlow.
  */
 inline BasicLSTMCellCStateGradOutput BasicLSTMCellCStateGrad(
     const EsTensorLike& c,
@@ -467,7 +474,10 @@ struct BasicLSTMCellInputGradOutput {
     EsTensorHolder dht;
 };
 
-/** The gradients of BasicLSTMCell's `x` and `h`: the two parts of `dgate @ w^T`. Dropout is refused. */
+/**
+ * The gradients of BasicLSTMCell's `x` and `h`: the two parts of `dgate @ w^T`. Dropout is refused.
+ * It rests on its description alone, which its tests write out.
+ */
 inline BasicLSTMCellInputGradOutput BasicLSTMCellInputGrad(
     const EsTensorLike& dgate,
     const EsTensorLike& w,
@@ -492,6 +502,7 @@ struct BasicLSTMCellWeightGradOutput {
 /**
  * The gradients of BasicLSTMCell's `w` and `b`: `concat(x, h)^T @ dgate`, and the sum of the rows
  * of `dgate`.
+ * It rests on its description alone, which its tests write out.
  */
 inline BasicLSTMCellWeightGradOutput BasicLSTMCellWeightGrad(
     const EsTensorLike& x,
@@ -522,6 +533,7 @@ struct DynamicGRUV2Output {
  * gates, the candidate and the state's share of its sum. Without `reset_after`, h is reset before
  * its product for the candidate. `seq_length`, `direction` and `time_major` are as in DynamicRNN.
  * Dropout, `cell_clip`, `num_proj` and stacked layers are refused.
+ * Checked against PyTorch.
  */
 inline DynamicGRUV2Output DynamicGRUV2(
     const EsTensorLike& x,
@@ -574,7 +586,10 @@ struct DynamicGRUV2HiddenOutput {
     EsTensorHolder hidden_new;
 };
 
-/** DynamicGRUV2, given `x @ weight_input + bias_input`. */
+/**
+ * DynamicGRUV2, given `x @ weight_input + bias_input`.
+ * Checked against PyTorch.
+ */
 inline DynamicGRUV2HiddenOutput DynamicGRUV2Hidden(
     const EsTensorLike& x_weight_input,
     const EsTensorLike& weight_hidden,
@@ -626,6 +641,7 @@ struct DynamicGRUV2GradOutput {
  * The gradients of DynamicGRUV2's weights, biases, input and initial state, from the outputs that
  * it gave. `dy` is the gradient of `y`, and `dh` that of the last state. It refuses what
  * DynamicGRUV2 does, and a false `reset_after`.
+ * Checked against PyTorch.
  */
 inline DynamicGRUV2GradOutput DynamicGRUV2Grad(
     const EsTensorLike& x,
@@ -682,6 +698,7 @@ inline DynamicGRUV2GradOutput DynamicGRUV2Grad(
 /**
  * `[steps, batch, hidden_size]` in the type of `x`, which gives the steps: 1 within each sequence's
  * length, and 0 past it.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder RnnGenMaskV2(
     const EsTensorLike& seq_length,

@@ -13,6 +13,7 @@ typedef struct {
  * The `k` largest of the softmax over the last axis of `x`, largest first and not renormalised, and
  * which experts they are. A token that is `finished` gets the number of experts in their place.
  * `row_idx[n, j]` is `j * tokens + n`. `renorm` and `output_softmax` are refused.
+ * Checked against PyTorch.
  */
 static inline EsMoeGatingTopKSoftmaxOutput EsMoeGatingTopKSoftmax(
     EsCTensorHolder* x,
@@ -39,6 +40,7 @@ typedef struct {
  * their best expert or, with `group_select_mode` 1, their best two. `y` is `out` at those experts,
  * times `routed_scaling_factor`. For the sigmoid, or with `renorm` 1, it is first divided by its
  * sum plus `eps`.
+ * Checked against PyTorch.
  */
 static inline EsMoeGatingTopKOutput EsMoeGatingTopK(
     EsCTensorHolder* x,
@@ -79,6 +81,7 @@ typedef struct {
  * Sorts the pairs of a token and an expert by expert, stably, and copies each pair's row of `x`.
  * `row_idx` numbers the pairs as MoeGatingTopKSoftmax does, and `expanded_row_idx` gives each
  * number its place. `expanded_x` stops after as many rows as `active_num` tokens have pairs.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsMoeInitRoutingOutput EsMoeInitRouting(
     EsCTensorHolder* x,
@@ -109,6 +112,7 @@ typedef struct {
  * `quant_mode` 1 quantises the rows as DynamicQuant does, smoothed by each expert's row of `scale`;
  * with -1, `scale` is one a token, and is sorted too. Other values of `quant_mode`, `offset`, and
  * `drop_pad_mode` 1 with its capacity are refused.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsMoeInitRoutingV3Output EsMoeInitRoutingV3(
     EsCTensorHolder* x,
@@ -144,6 +148,7 @@ static inline EsMoeInitRoutingV3Output EsMoeInitRoutingV3(
 /**
  * For each of `num_experts` experts, how many entries of `sorted_experts` are at most its number:
  * the running totals that GroupedMatmul takes.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsMoeComputeExpertTokens(
     EsCTensorHolder* sorted_experts,
@@ -160,6 +165,7 @@ static inline EsCTensorHolder* EsMoeComputeExpertTokens(
  * Adds up each token's rows of `expanded_x`, each plus its expert's row of `bias` and times its
  * entry of `scales`, and adds `x1` and `x2`. `expanded_row_idx` is that of MoeInitRouting.
  * `expanded_expert_idx` is each token's choice of experts, unsorted.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsMoeFinalizeRouting(
     EsCTensorHolder* expanded_x,
@@ -179,6 +185,7 @@ static inline EsCTensorHolder* EsMoeFinalizeRouting(
  * MoeFinalizeRouting with optional terms. Without `scales` each token has one row. With
  * `drop_pad_mode` 2, `expanded_row_idx` is that of MoeInitRoutingV3, and -1 adds nothing. Modes 1
  * and 3 are refused.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsMoeFinalizeRoutingV2(
     EsCTensorHolder* expanded_x,
@@ -205,6 +212,7 @@ static inline EsCTensorHolder* EsMoeFinalizeRoutingV2(
  * antiquant_offset) * antiquant_scale`. With an int8 `x`, each stage's sums are multiplied by its
  * `deq_scale`, `round(h * scale + offset)` passes between them, and the result is float16, or
  * bfloat16 for `output_dtype` 1. 4-bit weights are refused.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsFFN(
     EsCTensorHolder* x,
@@ -241,6 +249,7 @@ static inline EsCTensorHolder* EsFFN(
  * is added to row `row_index[i]` of `output_bs` rows in float32. Those from `shared_input_offset`
  * on also get `shared_input * shared_input_weight`. Rows past the groups add nothing. `output_bs`
  * must be given. 4-bit weights, 8-bit floats, `bias` and `offset` are refused.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsGroupedMatmulFinalizeRouting(
     EsCTensorHolder* x,
@@ -280,6 +289,7 @@ static inline EsCTensorHolder* EsGroupedMatmulFinalizeRouting(
  * Adds `scale * B @ A @ x[i]` to row i of `y`, in place, in the `y_slice_size` columns from
  * `y_offset` (-1 is all). A and B are `weightA` and `weightB` at `[indices[i], layer_idx]`, and A
  * may be absent. A negative index leaves its row as it is.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsAddLora(
     EsCTensorHolder* y,

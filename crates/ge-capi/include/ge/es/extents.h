@@ -3,7 +3,10 @@
 
 #include <ge/c_api.h>
 
-/** The extents of the tensors of `x`, end to end, as int32. */
+/**
+ * The extents of the tensors of `x`, end to end, as int32.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsGetShape(
     EsCTensorHolder* const* x, size_t x_count,
     EsCGraphBuilder* owner_builder
@@ -16,6 +19,7 @@ static inline EsCTensorHolder* EsGetShape(
 /**
  * One extent for each pair in `axes`, which gives the number of a tensor of `x` and one of its
  * axes. `dtype` is the `DataType` number of int32 or int64.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsGatherShapes(
     EsCTensorHolder* const* x, size_t x_count,
@@ -31,7 +35,10 @@ static inline EsCTensorHolder* EsGatherShapes(
     return GeOutput(outputs, 0);
 }
 
-/** The shape to which the shapes `x1` and `x2` broadcast. */
+/**
+ * The shape to which the shapes `x1` and `x2` broadcast.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsBroadcastArgs(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "BroadcastArgs", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
@@ -46,6 +53,7 @@ typedef struct {
 /**
  * For each of the shapes `x1` and `x2`, the axes of their broadcast that it lacks or has at extent
  * 1, over which its gradient is summed. Equal shapes give no axes.
+ * Checked against TensorFlow.
  */
 static inline EsBroadcastGradientArgsOutput EsBroadcastGradientArgs(
     EsCTensorHolder* x1,
@@ -60,6 +68,7 @@ static inline EsBroadcastGradientArgsOutput EsBroadcastGradientArgs(
 /**
  * For each of the shapes `x`, the coordinates at which a tensor of that shape starts when they are
  * joined along `concat_dim`.
+ * Checked against TensorFlow.
  */
 static inline GeHolders EsConcatOffset(
     EsCTensorHolder* concat_dim,
@@ -75,7 +84,10 @@ static inline GeHolders EsConcatOffset(
     return GeMembers(outputs, 0);
 }
 
-/** `ConcatOffset` with the axis as an attribute. */
+/**
+ * `ConcatOffset` with the axis as an attribute.
+ * Checked against TensorFlow.
+ */
 static inline GeHolders EsConcatOffsetD(
     EsCTensorHolder* const* x, size_t x_count,
     int64_t y_num,
@@ -95,6 +107,7 @@ static inline GeHolders EsConcatOffsetD(
 /**
  * For each axis of `src_format` in `x`, the axis of `dst_format` that has the same letter. A
  * negative axis counts from the end.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsDataFormatDimMap(
     EsCTensorHolder* x,
@@ -112,6 +125,7 @@ static inline EsCTensorHolder* EsDataFormatDimMap(
 /**
  * Reorders a vector, or the rows of a matrix of two columns, from one entry for each letter of
  * `src_format` to the order of `dst_format`. It may hold the spatial axes alone.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsDataFormatVecPermute(
     EsCTensorHolder* x,
@@ -129,6 +143,7 @@ static inline EsCTensorHolder* EsDataFormatVecPermute(
 /**
  * The coordinates of each row-major position `indices` in a tensor of shape `dims`, with one row
  * for each axis. A position outside that tensor is an error.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsUnravelIndex(EsCTensorHolder* indices, EsCTensorHolder* dims) {
     const GeHolders inputs[] = {{&indices, 1}, {&dims, 1}};
@@ -140,6 +155,7 @@ static inline EsCTensorHolder* EsUnravelIndex(EsCTensorHolder* indices, EsCTenso
  * For `x` = (i, j, k), the case of a blocked LU factorisation, as a scalar: 0 if i >= k and j < k,
  * 1 if i = j = k, 2 if i > k = j, 3 if i = k < j, 4 if both pass k, and otherwise 5. `algorithm`
  * must be `LU`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsCaseCondition(EsCTensorHolder* x, const char* algorithm) {
     const GeHolders inputs[] = {{&x, 1}};

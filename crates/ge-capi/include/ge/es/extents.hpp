@@ -5,7 +5,10 @@
 
 namespace ge::es {
 
-/** The extents of the tensors of `x`, end to end, as int32. */
+/**
+ * The extents of the tensors of `x`, end to end, as int32.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder GetShape(
     const std::vector<EsTensorHolder>& x,
     const EsNodeOptions& options = {}
@@ -19,6 +22,7 @@ inline EsTensorHolder GetShape(
 /**
  * One extent for each pair in `axes`, which gives the number of a tensor of `x` and one of its
  * axes. `dtype` is the `DataType` number of int32 or int64.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder GatherShapes(
     const std::vector<EsTensorHolder>& x,
@@ -34,7 +38,10 @@ inline EsTensorHolder GatherShapes(
     return node.Output(0);
 }
 
-/** The shape to which the shapes `x1` and `x2` broadcast. */
+/**
+ * The shape to which the shapes `x1` and `x2` broadcast.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder BroadcastArgs(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -55,6 +62,7 @@ struct BroadcastGradientArgsOutput {
 /**
  * For each of the shapes `x1` and `x2`, the axes of their broadcast that it lacks or has at extent
  * 1, over which its gradient is summed. Equal shapes give no axes.
+ * Checked against TensorFlow.
  */
 inline BroadcastGradientArgsOutput BroadcastGradientArgs(
     const EsTensorLike& x1,
@@ -71,6 +79,7 @@ inline BroadcastGradientArgsOutput BroadcastGradientArgs(
 /**
  * For each of the shapes `x`, the coordinates at which a tensor of that shape starts when they are
  * joined along `concat_dim`.
+ * Checked against TensorFlow.
  */
 inline std::vector<EsTensorHolder> ConcatOffset(
     const EsTensorLike& concat_dim,
@@ -88,7 +97,10 @@ inline std::vector<EsTensorHolder> ConcatOffset(
     return node.Members(0);
 }
 
-/** `ConcatOffset` with the axis as an attribute. */
+/**
+ * `ConcatOffset` with the axis as an attribute.
+ * Checked against TensorFlow.
+ */
 inline std::vector<EsTensorHolder> ConcatOffsetD(
     const std::vector<EsTensorHolder>& x,
     int64_t y_num,
@@ -108,6 +120,7 @@ inline std::vector<EsTensorHolder> ConcatOffsetD(
 /**
  * For each axis of `src_format` in `x`, the axis of `dst_format` that has the same letter. A
  * negative axis counts from the end.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder DataFormatDimMap(
     const EsTensorLike& x,
@@ -126,6 +139,7 @@ inline EsTensorHolder DataFormatDimMap(
 /**
  * Reorders a vector, or the rows of a matrix of two columns, from one entry for each letter of
  * `src_format` to the order of `dst_format`. It may hold the spatial axes alone.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder DataFormatVecPermute(
     const EsTensorLike& x,
@@ -144,6 +158,7 @@ inline EsTensorHolder DataFormatVecPermute(
 /**
  * The coordinates of each row-major position `indices` in a tensor of shape `dims`, with one row
  * for each axis. A position outside that tensor is an error.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder UnravelIndex(
     const EsTensorLike& indices,
@@ -161,6 +176,7 @@ inline EsTensorHolder UnravelIndex(
  * For `x` = (i, j, k), the case of a blocked LU factorisation, as a scalar: 0 if i >= k and j < k,
  * 1 if i = j = k, 2 if i > k = j, 3 if i = k < j, 4 if both pass k, and otherwise 5. `algorithm`
  * must be `LU`.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder CaseCondition(
     const EsTensorLike& x,

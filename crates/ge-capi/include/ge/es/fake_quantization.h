@@ -7,6 +7,7 @@
  * Rounds `x` to the nearest of `2 ^ num_bits` evenly spaced levels from `min` to `max`, or of one
  * fewer with `narrow_range`. The range is first moved so that 0 is a level. `num_bits` is from 2 to
  * 16.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsFakeQuantWithMinMaxArgs(
     EsCTensorHolder* x,
@@ -25,7 +26,10 @@ static inline EsCTensorHolder* EsFakeQuantWithMinMaxArgs(
     return GeOutput(outputs, 0);
 }
 
-/** `FakeQuantWithMinMaxArgs` with inputs for `min` and `max`. If both are 0, so is the result. */
+/**
+ * `FakeQuantWithMinMaxArgs` with inputs for `min` and `max`. If both are 0, so is the result.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsFakeQuantWithMinMaxVars(
     EsCTensorHolder* x,
     EsCTensorHolder* min,
@@ -41,7 +45,10 @@ static inline EsCTensorHolder* EsFakeQuantWithMinMaxVars(
     return GeOutput(outputs, 0);
 }
 
-/** `FakeQuantWithMinMaxVars` with a range for each position on the last axis. */
+/**
+ * `FakeQuantWithMinMaxVars` with a range for each position on the last axis.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsFakeQuantWithMinMaxVarsPerChannel(
     EsCTensorHolder* x,
     EsCTensorHolder* min,
@@ -66,6 +73,7 @@ typedef struct {
  * With `q = round(x / scale) + zero_point` held from `quant_min` to `quant_max`, `y` is `(q -
  * zero_point) * scale`. `mask` is true where `q` was already in that range. A vector of scales or
  * zero points lies along `axis`; any other shape broadcasts.
+ * Checked against PyTorch.
  */
 static inline EsFakeQuantAffineCachemaskOutput EsFakeQuantAffineCachemask(
     EsCTensorHolder* x,

@@ -9,6 +9,7 @@ namespace ge::es {
  * Rounds `x` to the nearest of `2 ^ num_bits` evenly spaced levels from `min` to `max`, or of one
  * fewer with `narrow_range`. The range is first moved so that 0 is a level. `num_bits` is from 2 to
  * 16.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder FakeQuantWithMinMaxArgs(
     const EsTensorLike& x,
@@ -28,7 +29,10 @@ inline EsTensorHolder FakeQuantWithMinMaxArgs(
     return node.Output(0);
 }
 
-/** `FakeQuantWithMinMaxArgs` with inputs for `min` and `max`. If both are 0, so is the result. */
+/**
+ * `FakeQuantWithMinMaxArgs` with inputs for `min` and `max`. If both are 0, so is the result.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder FakeQuantWithMinMaxVars(
     const EsTensorLike& x,
     const EsTensorLike& min,
@@ -47,7 +51,10 @@ inline EsTensorHolder FakeQuantWithMinMaxVars(
     return node.Output(0);
 }
 
-/** `FakeQuantWithMinMaxVars` with a range for each position on the last axis. */
+/**
+ * `FakeQuantWithMinMaxVars` with a range for each position on the last axis.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder FakeQuantWithMinMaxVarsPerChannel(
     const EsTensorLike& x,
     const EsTensorLike& min,
@@ -75,6 +82,7 @@ struct FakeQuantAffineCachemaskOutput {
  * With `q = round(x / scale) + zero_point` held from `quant_min` to `quant_max`, `y` is `(q -
  * zero_point) * scale`. `mask` is true where `q` was already in that range. A vector of scales or
  * zero points lies along `axis`; any other shape broadcasts.
+ * Checked against PyTorch.
  */
 inline FakeQuantAffineCachemaskOutput FakeQuantAffineCachemask(
     const EsTensorLike& x,

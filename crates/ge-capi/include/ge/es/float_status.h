@@ -3,13 +3,19 @@
 
 #include <ge/c_api.h>
 
-/** Eight float32 zeros, for `NPUGetFloatStatus` to overwrite. */
+/**
+ * Eight float32 zeros, for `NPUGetFloatStatus` to overwrite.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsNPUAllocFloatStatus(EsCGraphBuilder* owner_builder) {
     const GeHolders* outputs = GeAddNode(owner_builder, "NPUAllocFloatStatus", NULL, 0, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** Forgets any overflow so far, and gives zeros like `addr`. */
+/**
+ * Forgets any overflow so far, and gives zeros like `addr`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsNPUClearFloatStatus(EsCTensorHolder* addr) {
     const GeHolders inputs[] = {{&addr, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "NPUClearFloatStatus", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
@@ -24,6 +30,7 @@ static inline EsCTensorHolder* EsNPUClearFloatStatus(EsCTensorHolder* addr) {
  * or since the last clear. Nodes run in creation order unless an edge says otherwise, and only the
  * results of a subgraph or a composed operator are seen. Each result is tested, so a graph that has
  * this operator fuses less.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsNPUGetFloatStatus(EsCTensorHolder* addr) {
     const GeHolders inputs[] = {{&addr, 1}};
@@ -31,7 +38,10 @@ static inline EsCTensorHolder* EsNPUGetFloatStatus(EsCTensorHolder* addr) {
     return GeOutput(outputs, 0);
 }
 
-/** Forgets any overflow so far. */
+/**
+ * Forgets any overflow so far.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsNPUClearFloatStatusV2(EsCGraphBuilder* owner_builder) {
     const GeHolders* outputs = GeAddNode(owner_builder, "NPUClearFloatStatusV2", NULL, 0, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
@@ -40,6 +50,7 @@ static inline EsCTensorHolder* EsNPUClearFloatStatusV2(EsCGraphBuilder* owner_bu
 /**
  * Eight int32 ones if anything has overflowed, as `NPUGetFloatStatus` defines that, and otherwise
  * zeros.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsNPUGetFloatStatusV2(EsCGraphBuilder* owner_builder) {
     const GeHolders* outputs = GeAddNode(owner_builder, "NPUGetFloatStatusV2", NULL, 0, NULL, 0, NULL, 0, NULL, 0);

@@ -5,14 +5,20 @@
 
 namespace ge::es {
 
-/** Eight float32 zeros, for `NPUGetFloatStatus` to overwrite. */
+/**
+ * Eight float32 zeros, for `NPUGetFloatStatus` to overwrite.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder NPUAllocFloatStatus(const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Add("NPUAllocFloatStatus");
     return node.Output(0);
 }
 
-/** Forgets any overflow so far, and gives zeros like `addr`. */
+/**
+ * Forgets any overflow so far, and gives zeros like `addr`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder NPUClearFloatStatus(
     const EsTensorLike& addr,
     const EsNodeOptions& options = {}
@@ -31,6 +37,7 @@ inline EsTensorHolder NPUClearFloatStatus(
  * or since the last clear. Nodes run in creation order unless an edge says otherwise, and only the
  * results of a subgraph or a composed operator are seen. Each result is tested, so a graph that has
  * this operator fuses less.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder NPUGetFloatStatus(
     const EsTensorLike& addr,
@@ -42,7 +49,10 @@ inline EsTensorHolder NPUGetFloatStatus(
     return node.Output(0);
 }
 
-/** Forgets any overflow so far. */
+/**
+ * Forgets any overflow so far.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder NPUClearFloatStatusV2(const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Add("NPUClearFloatStatusV2");
@@ -52,6 +62,7 @@ inline EsTensorHolder NPUClearFloatStatusV2(const EsNodeOptions& options = {}) {
 /**
  * Eight int32 ones if anything has overflowed, as `NPUGetFloatStatus` defines that, and otherwise
  * zeros.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder NPUGetFloatStatusV2(const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)

@@ -3,7 +3,10 @@
 
 #include <ge/c_api.h>
 
-/** `acos(x[i])` for each member. */
+/**
+ * `acos(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachACos(
     EsCTensorHolder* const* x, size_t x_count,
     int64_t y_num,
@@ -15,7 +18,10 @@ static inline GeHolders EsForeachACos(
     return GeMembers(outputs, 0);
 }
 
-/** `asin(x[i])` for each member. */
+/**
+ * `asin(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachASin(
     EsCTensorHolder* const* x, size_t x_count,
     int64_t y_num,
@@ -27,7 +33,10 @@ static inline GeHolders EsForeachASin(
     return GeMembers(outputs, 0);
 }
 
-/** `atan(x[i])` for each member. */
+/**
+ * `atan(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachATan(
     EsCTensorHolder* const* x, size_t x_count,
     int64_t y_num,
@@ -39,7 +48,10 @@ static inline GeHolders EsForeachATan(
     return GeMembers(outputs, 0);
 }
 
-/** `abs(x[i])` for each member. */
+/**
+ * `abs(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachAbs(
     EsCTensorHolder* const* x, size_t x_count,
     int64_t y_num,
@@ -51,7 +63,10 @@ static inline GeHolders EsForeachAbs(
     return GeMembers(outputs, 0);
 }
 
-/** `cos(x[i])` for each member. */
+/**
+ * `cos(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachCos(
     EsCTensorHolder* const* x, size_t x_count,
     int64_t y_num,
@@ -63,7 +78,10 @@ static inline GeHolders EsForeachCos(
     return GeMembers(outputs, 0);
 }
 
-/** `cosh(x[i])` for each member. */
+/**
+ * `cosh(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachCosh(
     EsCTensorHolder* const* x, size_t x_count,
     int64_t y_num,
@@ -75,7 +93,10 @@ static inline GeHolders EsForeachCosh(
     return GeMembers(outputs, 0);
 }
 
-/** `erf(x[i])` for each member. */
+/**
+ * `erf(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachErf(
     EsCTensorHolder* const* x, size_t x_count,
     int64_t y_num,
@@ -87,7 +108,10 @@ static inline GeHolders EsForeachErf(
     return GeMembers(outputs, 0);
 }
 
-/** `erfc(x[i])` for each member. */
+/**
+ * `erfc(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachErfc(
     EsCTensorHolder* const* x, size_t x_count,
     int64_t y_num,
@@ -99,7 +123,10 @@ static inline GeHolders EsForeachErfc(
     return GeMembers(outputs, 0);
 }
 
-/** `exp(x[i])` for each member. */
+/**
+ * `exp(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachExp(
     EsCTensorHolder* const* x, size_t x_count,
     int64_t y_num,
@@ -111,7 +138,10 @@ static inline GeHolders EsForeachExp(
     return GeMembers(outputs, 0);
 }
 
-/** `expm1(x[i])` for each member. */
+/**
+ * `expm1(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachExpm1(
     EsCTensorHolder* const* x, size_t x_count,
     int64_t y_num,
@@ -123,7 +153,10 @@ static inline GeHolders EsForeachExpm1(
     return GeMembers(outputs, 0);
 }
 
-/** `log(x[i])` for each member. */
+/**
+ * `log(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachLog(
     EsCTensorHolder* const* x, size_t x_count,
     int64_t y_num,
@@ -135,7 +168,10 @@ static inline GeHolders EsForeachLog(
     return GeMembers(outputs, 0);
 }
 
-/** `log10(x[i])` for each member. */
+/**
+ * `log10(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachLog10(
     EsCTensorHolder* const* x, size_t x_count,
     int64_t y_num,
@@ -147,7 +183,10 @@ static inline GeHolders EsForeachLog10(
     return GeMembers(outputs, 0);
 }
 
-/** `log1p(x[i])` for each member. */
+/**
+ * `log1p(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachLog1p(
     EsCTensorHolder* const* x, size_t x_count,
     int64_t y_num,
@@ -159,7 +198,10 @@ static inline GeHolders EsForeachLog1p(
     return GeMembers(outputs, 0);
 }
 
-/** `log2(x[i])` for each member. */
+/**
+ * `log2(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachLog2(
     EsCTensorHolder* const* x, size_t x_count,
     int64_t y_num,
@@ -171,7 +213,10 @@ static inline GeHolders EsForeachLog2(
     return GeMembers(outputs, 0);
 }
 
-/** `sigmoid(x[i])` for each member. */
+/**
+ * `sigmoid(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachSigmoid(
     EsCTensorHolder* const* x, size_t x_count,
     int64_t y_num,
@@ -183,7 +228,10 @@ static inline GeHolders EsForeachSigmoid(
     return GeMembers(outputs, 0);
 }
 
-/** `sin(x[i])` for each member. */
+/**
+ * `sin(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachSin(
     EsCTensorHolder* const* x, size_t x_count,
     int64_t y_num,
@@ -195,7 +243,10 @@ static inline GeHolders EsForeachSin(
     return GeMembers(outputs, 0);
 }
 
-/** `sinh(x[i])` for each member. */
+/**
+ * `sinh(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachSinh(
     EsCTensorHolder* const* x, size_t x_count,
     int64_t y_num,
@@ -207,7 +258,10 @@ static inline GeHolders EsForeachSinh(
     return GeMembers(outputs, 0);
 }
 
-/** `tan(x[i])` for each member. */
+/**
+ * `tan(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachTan(
     EsCTensorHolder* const* x, size_t x_count,
     int64_t y_num,
@@ -219,7 +273,10 @@ static inline GeHolders EsForeachTan(
     return GeMembers(outputs, 0);
 }
 
-/** `tanh(x[i])` for each member. */
+/**
+ * `tanh(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachTanh(
     EsCTensorHolder* const* x, size_t x_count,
     int64_t y_num,
@@ -231,7 +288,10 @@ static inline GeHolders EsForeachTanh(
     return GeMembers(outputs, 0);
 }
 
-/** `x1[i] + alpha * x2[i]` for each member. */
+/**
+ * `x1[i] + alpha * x2[i]` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachAddList(
     EsCTensorHolder* const* x1, size_t x1_count,
     EsCTensorHolder* const* x2, size_t x2_count,
@@ -244,7 +304,10 @@ static inline GeHolders EsForeachAddList(
     return GeMembers(outputs, 0);
 }
 
-/** `x[i] + scalar` for each member, in its type. */
+/**
+ * `x[i] + scalar` for each member, in its type.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachAddScalar(
     EsCTensorHolder* const* x, size_t x_count,
     EsCTensorHolder* scalar,
@@ -256,7 +319,10 @@ static inline GeHolders EsForeachAddScalar(
     return GeMembers(outputs, 0);
 }
 
-/** `x[i] + scalars[i]` for each member, in its type. */
+/**
+ * `x[i] + scalars[i]` for each member, in its type.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachAddScalarList(
     EsCTensorHolder* const* x, size_t x_count,
     EsCTensorHolder* scalars,
@@ -268,7 +334,10 @@ static inline GeHolders EsForeachAddScalarList(
     return GeMembers(outputs, 0);
 }
 
-/** `x1[i] - alpha * x2[i]` for each member. */
+/**
+ * `x1[i] - alpha * x2[i]` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachSubList(
     EsCTensorHolder* const* x1, size_t x1_count,
     EsCTensorHolder* const* x2, size_t x2_count,
@@ -281,7 +350,10 @@ static inline GeHolders EsForeachSubList(
     return GeMembers(outputs, 0);
 }
 
-/** `x[i] - scalar` for each member, in its type. */
+/**
+ * `x[i] - scalar` for each member, in its type.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachSubScalar(
     EsCTensorHolder* const* x, size_t x_count,
     EsCTensorHolder* scalar,
@@ -293,7 +365,10 @@ static inline GeHolders EsForeachSubScalar(
     return GeMembers(outputs, 0);
 }
 
-/** `x[i] - scalars[i]` for each member, in its type. */
+/**
+ * `x[i] - scalars[i]` for each member, in its type.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachSubScalarList(
     EsCTensorHolder* const* x, size_t x_count,
     EsCTensorHolder* scalars,
@@ -305,7 +380,10 @@ static inline GeHolders EsForeachSubScalarList(
     return GeMembers(outputs, 0);
 }
 
-/** `x1[i] * x2[i]` for each member. */
+/**
+ * `x1[i] * x2[i]` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachMulList(
     EsCTensorHolder* const* x1, size_t x1_count,
     EsCTensorHolder* const* x2, size_t x2_count,
@@ -318,7 +396,10 @@ static inline GeHolders EsForeachMulList(
     return GeMembers(outputs, 0);
 }
 
-/** `x[i] * scalar` for each member, in its type. */
+/**
+ * `x[i] * scalar` for each member, in its type.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachMulScalar(
     EsCTensorHolder* const* x, size_t x_count,
     EsCTensorHolder* scalar,
@@ -330,7 +411,10 @@ static inline GeHolders EsForeachMulScalar(
     return GeMembers(outputs, 0);
 }
 
-/** `x[i] * scalars[i]` for each member, in its type. */
+/**
+ * `x[i] * scalars[i]` for each member, in its type.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachMulScalarList(
     EsCTensorHolder* const* x, size_t x_count,
     EsCTensorHolder* scalars,
@@ -342,7 +426,10 @@ static inline GeHolders EsForeachMulScalarList(
     return GeMembers(outputs, 0);
 }
 
-/** `x1[i] / x2[i]` for each member. */
+/**
+ * `x1[i] / x2[i]` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachDivList(
     EsCTensorHolder* const* x1, size_t x1_count,
     EsCTensorHolder* const* x2, size_t x2_count,
@@ -355,7 +442,10 @@ static inline GeHolders EsForeachDivList(
     return GeMembers(outputs, 0);
 }
 
-/** `x[i] / scalar` for each member, in its type. Integers give float32. */
+/**
+ * `x[i] / scalar` for each member, in its type. Integers give float32.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachDivScalar(
     EsCTensorHolder* const* x, size_t x_count,
     EsCTensorHolder* scalar,
@@ -367,7 +457,10 @@ static inline GeHolders EsForeachDivScalar(
     return GeMembers(outputs, 0);
 }
 
-/** `x[i] / scalars[i]` for each member, in its type. Integers give float32. */
+/**
+ * `x[i] / scalars[i]` for each member, in its type. Integers give float32.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachDivScalarList(
     EsCTensorHolder* const* x, size_t x_count,
     EsCTensorHolder* scalars,
@@ -379,7 +472,10 @@ static inline GeHolders EsForeachDivScalarList(
     return GeMembers(outputs, 0);
 }
 
-/** `max(x1[i], x2[i])` for each member. */
+/**
+ * `max(x1[i], x2[i])` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachMaximumList(
     EsCTensorHolder* const* x1, size_t x1_count,
     EsCTensorHolder* const* x2, size_t x2_count,
@@ -392,7 +488,10 @@ static inline GeHolders EsForeachMaximumList(
     return GeMembers(outputs, 0);
 }
 
-/** `max(x[i], scalar)` for each member, in its type. */
+/**
+ * `max(x[i], scalar)` for each member, in its type.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachMaximumScalar(
     EsCTensorHolder* const* x, size_t x_count,
     EsCTensorHolder* scalar,
@@ -404,7 +503,10 @@ static inline GeHolders EsForeachMaximumScalar(
     return GeMembers(outputs, 0);
 }
 
-/** `max(x[i], scalars[i])` for each member, in its type. */
+/**
+ * `max(x[i], scalars[i])` for each member, in its type.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachMaximumScalarList(
     EsCTensorHolder* const* x, size_t x_count,
     EsCTensorHolder* scalars,
@@ -416,7 +518,10 @@ static inline GeHolders EsForeachMaximumScalarList(
     return GeMembers(outputs, 0);
 }
 
-/** `min(x1[i], x2[i])` for each member. */
+/**
+ * `min(x1[i], x2[i])` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachMinimumList(
     EsCTensorHolder* const* x1, size_t x1_count,
     EsCTensorHolder* const* x2, size_t x2_count,
@@ -429,7 +534,10 @@ static inline GeHolders EsForeachMinimumList(
     return GeMembers(outputs, 0);
 }
 
-/** `min(x[i], scalar)` for each member, in its type. */
+/**
+ * `min(x[i], scalar)` for each member, in its type.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachMinimumScalar(
     EsCTensorHolder* const* x, size_t x_count,
     EsCTensorHolder* scalar,
@@ -441,7 +549,10 @@ static inline GeHolders EsForeachMinimumScalar(
     return GeMembers(outputs, 0);
 }
 
-/** `min(x[i], scalars[i])` for each member, in its type. */
+/**
+ * `min(x[i], scalars[i])` for each member, in its type.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachMinimumScalarList(
     EsCTensorHolder* const* x, size_t x_count,
     EsCTensorHolder* scalars,
@@ -453,7 +564,10 @@ static inline GeHolders EsForeachMinimumScalarList(
     return GeMembers(outputs, 0);
 }
 
-/** `x1[i] ^ x2[i]` for each member. */
+/**
+ * `x1[i] ^ x2[i]` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachPowList(
     EsCTensorHolder* const* x1, size_t x1_count,
     EsCTensorHolder* const* x2, size_t x2_count,
@@ -466,7 +580,10 @@ static inline GeHolders EsForeachPowList(
     return GeMembers(outputs, 0);
 }
 
-/** `x[i] ^ scalar` for each member, in its type. */
+/**
+ * `x[i] ^ scalar` for each member, in its type.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachPowScalar(
     EsCTensorHolder* const* x, size_t x_count,
     EsCTensorHolder* scalar,
@@ -478,7 +595,10 @@ static inline GeHolders EsForeachPowScalar(
     return GeMembers(outputs, 0);
 }
 
-/** `x[i] ^ scalars[i]` for each member, in its type. */
+/**
+ * `x[i] ^ scalars[i]` for each member, in its type.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachPowScalarList(
     EsCTensorHolder* const* x, size_t x_count,
     EsCTensorHolder* scalars,
@@ -490,7 +610,10 @@ static inline GeHolders EsForeachPowScalarList(
     return GeMembers(outputs, 0);
 }
 
-/** `scalar ^ x[i]` for each member, in its type. */
+/**
+ * `scalar ^ x[i]` for each member, in its type.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachPowScalarAndTensor(
     EsCTensorHolder* scalar,
     EsCTensorHolder* const* x, size_t x_count,
@@ -502,7 +625,10 @@ static inline GeHolders EsForeachPowScalarAndTensor(
     return GeMembers(outputs, 0);
 }
 
-/** `x1[i] + scalar * (x2[i] * x3[i])` for each member. */
+/**
+ * `x1[i] + scalar * (x2[i] * x3[i])` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachAddcmulScalar(
     EsCTensorHolder* const* x1, size_t x1_count,
     EsCTensorHolder* const* x2, size_t x2_count,
@@ -516,7 +642,10 @@ static inline GeHolders EsForeachAddcmulScalar(
     return GeMembers(outputs, 0);
 }
 
-/** `x1[i] + scalars[i] * (x2[i] * x3[i])` for each member. */
+/**
+ * `x1[i] + scalars[i] * (x2[i] * x3[i])` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachAddcmulScalarList(
     EsCTensorHolder* const* x1, size_t x1_count,
     EsCTensorHolder* const* x2, size_t x2_count,
@@ -530,7 +659,10 @@ static inline GeHolders EsForeachAddcmulScalarList(
     return GeMembers(outputs, 0);
 }
 
-/** `x1[i] + scalars[i] * (x2[i] * x3[i])` for each member. */
+/**
+ * `x1[i] + scalars[i] * (x2[i] * x3[i])` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachAddcmulList(
     EsCTensorHolder* const* x1, size_t x1_count,
     EsCTensorHolder* const* x2, size_t x2_count,
@@ -544,7 +676,10 @@ static inline GeHolders EsForeachAddcmulList(
     return GeMembers(outputs, 0);
 }
 
-/** `x1[i] + scalar * (x2[i] / x3[i])` for each member. */
+/**
+ * `x1[i] + scalar * (x2[i] / x3[i])` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachAddcdivScalar(
     EsCTensorHolder* const* x1, size_t x1_count,
     EsCTensorHolder* const* x2, size_t x2_count,
@@ -558,7 +693,10 @@ static inline GeHolders EsForeachAddcdivScalar(
     return GeMembers(outputs, 0);
 }
 
-/** `x1[i] + scalars[i] * (x2[i] / x3[i])` for each member. */
+/**
+ * `x1[i] + scalars[i] * (x2[i] / x3[i])` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachAddcdivScalarList(
     EsCTensorHolder* const* x1, size_t x1_count,
     EsCTensorHolder* const* x2, size_t x2_count,
@@ -572,7 +710,10 @@ static inline GeHolders EsForeachAddcdivScalarList(
     return GeMembers(outputs, 0);
 }
 
-/** `x1[i] + scalars[i] * (x2[i] / x3[i])` for each member. */
+/**
+ * `x1[i] + scalars[i] * (x2[i] / x3[i])` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachAddcdivList(
     EsCTensorHolder* const* x1, size_t x1_count,
     EsCTensorHolder* const* x2, size_t x2_count,
@@ -586,7 +727,10 @@ static inline GeHolders EsForeachAddcdivList(
     return GeMembers(outputs, 0);
 }
 
-/** `x1[i] + weight * (x2[i] - x1[i])` for each member. */
+/**
+ * `x1[i] + weight * (x2[i] - x1[i])` for each member.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachLerpScalar(
     EsCTensorHolder* const* x1, size_t x1_count,
     EsCTensorHolder* const* x2, size_t x2_count,
@@ -599,7 +743,10 @@ static inline GeHolders EsForeachLerpScalar(
     return GeMembers(outputs, 0);
 }
 
-/** `x1[i] + weight[i] * (x2[i] - x1[i])` for each member. `weight` holds one number for each. */
+/**
+ * `x1[i] + weight[i] * (x2[i] - x1[i])` for each member. `weight` holds one number for each.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachLerpList(
     EsCTensorHolder* const* x1, size_t x1_count,
     EsCTensorHolder* const* x2, size_t x2_count,
@@ -612,7 +759,10 @@ static inline GeHolders EsForeachLerpList(
     return GeMembers(outputs, 0);
 }
 
-/** The p-norm of each whole member, as a scalar. `scalar` is `p`, as `LpNormV2` takes it. */
+/**
+ * The p-norm of each whole member, as a scalar. `scalar` is `p`, as `LpNormV2` takes it.
+ * Checked against PyTorch.
+ */
 static inline GeHolders EsForeachNorm(
     EsCTensorHolder* const* x, size_t x_count,
     EsCTensorHolder* scalar,
@@ -627,6 +777,7 @@ static inline GeHolders EsForeachNorm(
 /**
  * Each member rounded: by `roundMode` 2 down, by 3 up, by 4 to the nearest with ties to even, and
  * by 5 toward zero. Mode 7 gives the part that 5 drops. Other modes are refused.
+ * Checked against PyTorch.
  */
 static inline GeHolders EsForeachRoundOffNumber(
     EsCTensorHolder* const* x, size_t x_count,

@@ -5,7 +5,10 @@
 
 namespace ge::es {
 
-/** `acos(x[i])` for each member. */
+/**
+ * `acos(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachACos(
     const std::vector<EsTensorHolder>& x,
     int64_t y_num = -1,
@@ -18,7 +21,10 @@ inline std::vector<EsTensorHolder> ForeachACos(
     return node.Members(0);
 }
 
-/** `asin(x[i])` for each member. */
+/**
+ * `asin(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachASin(
     const std::vector<EsTensorHolder>& x,
     int64_t y_num = -1,
@@ -31,7 +37,10 @@ inline std::vector<EsTensorHolder> ForeachASin(
     return node.Members(0);
 }
 
-/** `atan(x[i])` for each member. */
+/**
+ * `atan(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachATan(
     const std::vector<EsTensorHolder>& x,
     int64_t y_num = -1,
@@ -44,7 +53,10 @@ inline std::vector<EsTensorHolder> ForeachATan(
     return node.Members(0);
 }
 
-/** `abs(x[i])` for each member. */
+/**
+ * `abs(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachAbs(
     const std::vector<EsTensorHolder>& x,
     int64_t y_num = -1,
@@ -57,7 +69,10 @@ inline std::vector<EsTensorHolder> ForeachAbs(
     return node.Members(0);
 }
 
-/** `cos(x[i])` for each member. */
+/**
+ * `cos(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachCos(
     const std::vector<EsTensorHolder>& x,
     int64_t y_num = -1,
@@ -70,7 +85,10 @@ inline std::vector<EsTensorHolder> ForeachCos(
     return node.Members(0);
 }
 
-/** `cosh(x[i])` for each member. */
+/**
+ * `cosh(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachCosh(
     const std::vector<EsTensorHolder>& x,
     int64_t y_num = -1,
@@ -83,7 +101,10 @@ inline std::vector<EsTensorHolder> ForeachCosh(
     return node.Members(0);
 }
 
-/** `erf(x[i])` for each member. */
+/**
+ * `erf(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachErf(
     const std::vector<EsTensorHolder>& x,
     int64_t y_num = -1,
@@ -96,7 +117,10 @@ inline std::vector<EsTensorHolder> ForeachErf(
     return node.Members(0);
 }
 
-/** `erfc(x[i])` for each member. */
+/**
+ * `erfc(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachErfc(
     const std::vector<EsTensorHolder>& x,
     int64_t y_num = -1,
@@ -109,7 +133,10 @@ inline std::vector<EsTensorHolder> ForeachErfc(
     return node.Members(0);
 }
 
-/** `exp(x[i])` for each member. */
+/**
+ * `exp(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachExp(
     const std::vector<EsTensorHolder>& x,
     int64_t y_num = -1,
@@ -122,7 +149,10 @@ inline std::vector<EsTensorHolder> ForeachExp(
     return node.Members(0);
 }
 
-/** `expm1(x[i])` for each member. */
+/**
+ * `expm1(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachExpm1(
     const std::vector<EsTensorHolder>& x,
     int64_t y_num = -1,
@@ -135,7 +165,10 @@ inline std::vector<EsTensorHolder> ForeachExpm1(
     return node.Members(0);
 }
 
-/** `log(x[i])` for each member. */
+/**
+ * `log(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachLog(
     const std::vector<EsTensorHolder>& x,
     int64_t y_num = -1,
@@ -148,7 +181,10 @@ inline std::vector<EsTensorHolder> ForeachLog(
     return node.Members(0);
 }
 
-/** `log10(x[i])` for each member. */
+/**
+ * `log10(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachLog10(
     const std::vector<EsTensorHolder>& x,
     int64_t y_num = -1,
@@ -161,7 +197,10 @@ inline std::vector<EsTensorHolder> ForeachLog10(
     return node.Members(0);
 }
 
-/** `log1p(x[i])` for each member. */
+/**
+ * `log1p(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachLog1p(
     const std::vector<EsTensorHolder>& x,
     int64_t y_num = -1,
@@ -174,7 +213,10 @@ inline std::vector<EsTensorHolder> ForeachLog1p(
     return node.Members(0);
 }
 
-/** `log2(x[i])` for each member. */
+/**
+ * `log2(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachLog2(
     const std::vector<EsTensorHolder>& x,
     int64_t y_num = -1,
@@ -187,7 +229,10 @@ inline std::vector<EsTensorHolder> ForeachLog2(
     return node.Members(0);
 }
 
-/** `sigmoid(x[i])` for each member. */
+/**
+ * `sigmoid(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachSigmoid(
     const std::vector<EsTensorHolder>& x,
     int64_t y_num = -1,
@@ -200,7 +245,10 @@ inline std::vector<EsTensorHolder> ForeachSigmoid(
     return node.Members(0);
 }
 
-/** `sin(x[i])` for each member. */
+/**
+ * `sin(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachSin(
     const std::vector<EsTensorHolder>& x,
     int64_t y_num = -1,
@@ -213,7 +261,10 @@ inline std::vector<EsTensorHolder> ForeachSin(
     return node.Members(0);
 }
 
-/** `sinh(x[i])` for each member. */
+/**
+ * `sinh(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachSinh(
     const std::vector<EsTensorHolder>& x,
     int64_t y_num = -1,
@@ -226,7 +277,10 @@ inline std::vector<EsTensorHolder> ForeachSinh(
     return node.Members(0);
 }
 
-/** `tan(x[i])` for each member. */
+/**
+ * `tan(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachTan(
     const std::vector<EsTensorHolder>& x,
     int64_t y_num = -1,
@@ -239,7 +293,10 @@ inline std::vector<EsTensorHolder> ForeachTan(
     return node.Members(0);
 }
 
-/** `tanh(x[i])` for each member. */
+/**
+ * `tanh(x[i])` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachTanh(
     const std::vector<EsTensorHolder>& x,
     int64_t y_num = -1,
@@ -252,7 +309,10 @@ inline std::vector<EsTensorHolder> ForeachTanh(
     return node.Members(0);
 }
 
-/** `x1[i] + alpha * x2[i]` for each member. */
+/**
+ * `x1[i] + alpha * x2[i]` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachAddList(
     const std::vector<EsTensorHolder>& x1,
     const std::vector<EsTensorHolder>& x2,
@@ -269,7 +329,10 @@ inline std::vector<EsTensorHolder> ForeachAddList(
     return node.Members(0);
 }
 
-/** `x[i] + scalar` for each member, in its type. */
+/**
+ * `x[i] + scalar` for each member, in its type.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachAddScalar(
     const std::vector<EsTensorHolder>& x,
     const EsTensorLike& scalar,
@@ -284,7 +347,10 @@ inline std::vector<EsTensorHolder> ForeachAddScalar(
     return node.Members(0);
 }
 
-/** `x[i] + scalars[i]` for each member, in its type. */
+/**
+ * `x[i] + scalars[i]` for each member, in its type.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachAddScalarList(
     const std::vector<EsTensorHolder>& x,
     const EsTensorLike& scalars,
@@ -299,7 +365,10 @@ inline std::vector<EsTensorHolder> ForeachAddScalarList(
     return node.Members(0);
 }
 
-/** `x1[i] - alpha * x2[i]` for each member. */
+/**
+ * `x1[i] - alpha * x2[i]` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachSubList(
     const std::vector<EsTensorHolder>& x1,
     const std::vector<EsTensorHolder>& x2,
@@ -316,7 +385,10 @@ inline std::vector<EsTensorHolder> ForeachSubList(
     return node.Members(0);
 }
 
-/** `x[i] - scalar` for each member, in its type. */
+/**
+ * `x[i] - scalar` for each member, in its type.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachSubScalar(
     const std::vector<EsTensorHolder>& x,
     const EsTensorLike& scalar,
@@ -331,7 +403,10 @@ inline std::vector<EsTensorHolder> ForeachSubScalar(
     return node.Members(0);
 }
 
-/** `x[i] - scalars[i]` for each member, in its type. */
+/**
+ * `x[i] - scalars[i]` for each member, in its type.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachSubScalarList(
     const std::vector<EsTensorHolder>& x,
     const EsTensorLike& scalars,
@@ -346,7 +421,10 @@ inline std::vector<EsTensorHolder> ForeachSubScalarList(
     return node.Members(0);
 }
 
-/** `x1[i] * x2[i]` for each member. */
+/**
+ * `x1[i] * x2[i]` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachMulList(
     const std::vector<EsTensorHolder>& x1,
     const std::vector<EsTensorHolder>& x2,
@@ -361,7 +439,10 @@ inline std::vector<EsTensorHolder> ForeachMulList(
     return node.Members(0);
 }
 
-/** `x[i] * scalar` for each member, in its type. */
+/**
+ * `x[i] * scalar` for each member, in its type.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachMulScalar(
     const std::vector<EsTensorHolder>& x,
     const EsTensorLike& scalar,
@@ -376,7 +457,10 @@ inline std::vector<EsTensorHolder> ForeachMulScalar(
     return node.Members(0);
 }
 
-/** `x[i] * scalars[i]` for each member, in its type. */
+/**
+ * `x[i] * scalars[i]` for each member, in its type.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachMulScalarList(
     const std::vector<EsTensorHolder>& x,
     const EsTensorLike& scalars,
@@ -391,7 +475,10 @@ inline std::vector<EsTensorHolder> ForeachMulScalarList(
     return node.Members(0);
 }
 
-/** `x1[i] / x2[i]` for each member. */
+/**
+ * `x1[i] / x2[i]` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachDivList(
     const std::vector<EsTensorHolder>& x1,
     const std::vector<EsTensorHolder>& x2,
@@ -406,7 +493,10 @@ inline std::vector<EsTensorHolder> ForeachDivList(
     return node.Members(0);
 }
 
-/** `x[i] / scalar` for each member, in its type. Integers give float32. */
+/**
+ * `x[i] / scalar` for each member, in its type. Integers give float32.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachDivScalar(
     const std::vector<EsTensorHolder>& x,
     const EsTensorLike& scalar,
@@ -421,7 +511,10 @@ inline std::vector<EsTensorHolder> ForeachDivScalar(
     return node.Members(0);
 }
 
-/** `x[i] / scalars[i]` for each member, in its type. Integers give float32. */
+/**
+ * `x[i] / scalars[i]` for each member, in its type. Integers give float32.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachDivScalarList(
     const std::vector<EsTensorHolder>& x,
     const EsTensorLike& scalars,
@@ -436,7 +529,10 @@ inline std::vector<EsTensorHolder> ForeachDivScalarList(
     return node.Members(0);
 }
 
-/** `max(x1[i], x2[i])` for each member. */
+/**
+ * `max(x1[i], x2[i])` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachMaximumList(
     const std::vector<EsTensorHolder>& x1,
     const std::vector<EsTensorHolder>& x2,
@@ -451,7 +547,10 @@ inline std::vector<EsTensorHolder> ForeachMaximumList(
     return node.Members(0);
 }
 
-/** `max(x[i], scalar)` for each member, in its type. */
+/**
+ * `max(x[i], scalar)` for each member, in its type.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachMaximumScalar(
     const std::vector<EsTensorHolder>& x,
     const EsTensorLike& scalar,
@@ -466,7 +565,10 @@ inline std::vector<EsTensorHolder> ForeachMaximumScalar(
     return node.Members(0);
 }
 
-/** `max(x[i], scalars[i])` for each member, in its type. */
+/**
+ * `max(x[i], scalars[i])` for each member, in its type.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachMaximumScalarList(
     const std::vector<EsTensorHolder>& x,
     const EsTensorLike& scalars,
@@ -481,7 +583,10 @@ inline std::vector<EsTensorHolder> ForeachMaximumScalarList(
     return node.Members(0);
 }
 
-/** `min(x1[i], x2[i])` for each member. */
+/**
+ * `min(x1[i], x2[i])` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachMinimumList(
     const std::vector<EsTensorHolder>& x1,
     const std::vector<EsTensorHolder>& x2,
@@ -496,7 +601,10 @@ inline std::vector<EsTensorHolder> ForeachMinimumList(
     return node.Members(0);
 }
 
-/** `min(x[i], scalar)` for each member, in its type. */
+/**
+ * `min(x[i], scalar)` for each member, in its type.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachMinimumScalar(
     const std::vector<EsTensorHolder>& x,
     const EsTensorLike& scalar,
@@ -511,7 +619,10 @@ inline std::vector<EsTensorHolder> ForeachMinimumScalar(
     return node.Members(0);
 }
 
-/** `min(x[i], scalars[i])` for each member, in its type. */
+/**
+ * `min(x[i], scalars[i])` for each member, in its type.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachMinimumScalarList(
     const std::vector<EsTensorHolder>& x,
     const EsTensorLike& scalars,
@@ -526,7 +637,10 @@ inline std::vector<EsTensorHolder> ForeachMinimumScalarList(
     return node.Members(0);
 }
 
-/** `x1[i] ^ x2[i]` for each member. */
+/**
+ * `x1[i] ^ x2[i]` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachPowList(
     const std::vector<EsTensorHolder>& x1,
     const std::vector<EsTensorHolder>& x2,
@@ -541,7 +655,10 @@ inline std::vector<EsTensorHolder> ForeachPowList(
     return node.Members(0);
 }
 
-/** `x[i] ^ scalar` for each member, in its type. */
+/**
+ * `x[i] ^ scalar` for each member, in its type.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachPowScalar(
     const std::vector<EsTensorHolder>& x,
     const EsTensorLike& scalar,
@@ -556,7 +673,10 @@ inline std::vector<EsTensorHolder> ForeachPowScalar(
     return node.Members(0);
 }
 
-/** `x[i] ^ scalars[i]` for each member, in its type. */
+/**
+ * `x[i] ^ scalars[i]` for each member, in its type.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachPowScalarList(
     const std::vector<EsTensorHolder>& x,
     const EsTensorLike& scalars,
@@ -571,7 +691,10 @@ inline std::vector<EsTensorHolder> ForeachPowScalarList(
     return node.Members(0);
 }
 
-/** `scalar ^ x[i]` for each member, in its type. */
+/**
+ * `scalar ^ x[i]` for each member, in its type.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachPowScalarAndTensor(
     const EsTensorLike& scalar,
     const std::vector<EsTensorHolder>& x,
@@ -586,7 +709,10 @@ inline std::vector<EsTensorHolder> ForeachPowScalarAndTensor(
     return node.Members(0);
 }
 
-/** `x1[i] + scalar * (x2[i] * x3[i])` for each member. */
+/**
+ * `x1[i] + scalar * (x2[i] * x3[i])` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachAddcmulScalar(
     const std::vector<EsTensorHolder>& x1,
     const std::vector<EsTensorHolder>& x2,
@@ -605,7 +731,10 @@ inline std::vector<EsTensorHolder> ForeachAddcmulScalar(
     return node.Members(0);
 }
 
-/** `x1[i] + scalars[i] * (x2[i] * x3[i])` for each member. */
+/**
+ * `x1[i] + scalars[i] * (x2[i] * x3[i])` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachAddcmulScalarList(
     const std::vector<EsTensorHolder>& x1,
     const std::vector<EsTensorHolder>& x2,
@@ -624,7 +753,10 @@ inline std::vector<EsTensorHolder> ForeachAddcmulScalarList(
     return node.Members(0);
 }
 
-/** `x1[i] + scalars[i] * (x2[i] * x3[i])` for each member. */
+/**
+ * `x1[i] + scalars[i] * (x2[i] * x3[i])` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachAddcmulList(
     const std::vector<EsTensorHolder>& x1,
     const std::vector<EsTensorHolder>& x2,
@@ -643,7 +775,10 @@ inline std::vector<EsTensorHolder> ForeachAddcmulList(
     return node.Members(0);
 }
 
-/** `x1[i] + scalar * (x2[i] / x3[i])` for each member. */
+/**
+ * `x1[i] + scalar * (x2[i] / x3[i])` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachAddcdivScalar(
     const std::vector<EsTensorHolder>& x1,
     const std::vector<EsTensorHolder>& x2,
@@ -662,7 +797,10 @@ inline std::vector<EsTensorHolder> ForeachAddcdivScalar(
     return node.Members(0);
 }
 
-/** `x1[i] + scalars[i] * (x2[i] / x3[i])` for each member. */
+/**
+ * `x1[i] + scalars[i] * (x2[i] / x3[i])` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachAddcdivScalarList(
     const std::vector<EsTensorHolder>& x1,
     const std::vector<EsTensorHolder>& x2,
@@ -681,7 +819,10 @@ inline std::vector<EsTensorHolder> ForeachAddcdivScalarList(
     return node.Members(0);
 }
 
-/** `x1[i] + scalars[i] * (x2[i] / x3[i])` for each member. */
+/**
+ * `x1[i] + scalars[i] * (x2[i] / x3[i])` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachAddcdivList(
     const std::vector<EsTensorHolder>& x1,
     const std::vector<EsTensorHolder>& x2,
@@ -700,7 +841,10 @@ inline std::vector<EsTensorHolder> ForeachAddcdivList(
     return node.Members(0);
 }
 
-/** `x1[i] + weight * (x2[i] - x1[i])` for each member. */
+/**
+ * `x1[i] + weight * (x2[i] - x1[i])` for each member.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachLerpScalar(
     const std::vector<EsTensorHolder>& x1,
     const std::vector<EsTensorHolder>& x2,
@@ -717,7 +861,10 @@ inline std::vector<EsTensorHolder> ForeachLerpScalar(
     return node.Members(0);
 }
 
-/** `x1[i] + weight[i] * (x2[i] - x1[i])` for each member. `weight` holds one number for each. */
+/**
+ * `x1[i] + weight[i] * (x2[i] - x1[i])` for each member. `weight` holds one number for each.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachLerpList(
     const std::vector<EsTensorHolder>& x1,
     const std::vector<EsTensorHolder>& x2,
@@ -734,7 +881,10 @@ inline std::vector<EsTensorHolder> ForeachLerpList(
     return node.Members(0);
 }
 
-/** The p-norm of each whole member, as a scalar. `scalar` is `p`, as `LpNormV2` takes it. */
+/**
+ * The p-norm of each whole member, as a scalar. `scalar` is `p`, as `LpNormV2` takes it.
+ * Checked against PyTorch.
+ */
 inline std::vector<EsTensorHolder> ForeachNorm(
     const std::vector<EsTensorHolder>& x,
     const EsTensorLike& scalar,
@@ -752,6 +902,7 @@ inline std::vector<EsTensorHolder> ForeachNorm(
 /**
  * Each member rounded: by `roundMode` 2 down, by 3 up, by 4 to the nearest with ties to even, and
  * by 5 toward zero. Mode 7 gives the part that 5 drops. Other modes are refused.
+ * Checked against PyTorch.
  */
 inline std::vector<EsTensorHolder> ForeachRoundOffNumber(
     const std::vector<EsTensorHolder>& x,

@@ -12,6 +12,7 @@ typedef struct {
 /**
  * AddRmsNorm in place: `x1` gets the normalised sum, and `x2` the sum. They must agree in type and
  * shape.
+ * Checked against PyTorch.
  */
 static inline EsInplaceAddRmsNormOutput EsInplaceAddRmsNorm(
     EsCTensorHolder* x1,
@@ -34,7 +35,10 @@ typedef struct {
     EsCTensorHolder* x;
 } EsAddRmsNormCastOutput;
 
-/** AddRmsNorm, with the normalised sum twice: `y1` in float32, and `y2` in the type of the inputs. */
+/**
+ * AddRmsNorm, with the normalised sum twice: `y1` in float32, and `y2` in the type of the inputs.
+ * Checked against PyTorch.
+ */
 static inline EsAddRmsNormCastOutput EsAddRmsNormCast(
     EsCTensorHolder* x1,
     EsCTensorHolder* x2,
@@ -58,6 +62,7 @@ typedef struct {
 /**
  * AddRmsNorm, with its result as `round(y / scales + zero_points)` in int8, once for each pair of
  * those inputs. Without `scales2`, `y2` is zeros. An `axis` other than -1 is refused.
+ * Checked against PyTorch.
  */
 static inline EsAddRmsNormQuantOutput EsAddRmsNormQuant(
     EsCTensorHolder* x1,
@@ -83,6 +88,7 @@ static inline EsAddRmsNormQuantOutput EsAddRmsNormQuant(
  * The softmax over the last axis of `x * scale`, with -10000 wherever `mask` is true.
  * `fixed_triu_mask` hides the columns after each row's own instead, and does not read `mask`. A
  * mask of packed bits is refused.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsScaledMaskedSoftmax(
     EsCTensorHolder* x,
@@ -102,6 +108,7 @@ static inline EsCTensorHolder* EsScaledMaskedSoftmax(
  * The softmax over the last axis of `scale_value * x + atten_mask + relative_pos_bias`, as in a
  * Swin Transformer. `x` is `[batch, windows, heads, rows, columns]`, perhaps with its first two
  * axes merged. The mask has a matrix for each window, and the bias one for each head.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsMaskedSoftmaxWithRelPosBias(
     EsCTensorHolder* x,
@@ -122,6 +129,7 @@ static inline EsCTensorHolder* EsMaskedSoftmaxWithRelPosBias(
  * `a * sigmoid(alpha * a) * (b + bias)`, with a at most `limit` and b within it either way. They
  * are the halves of the axis `dim` or, if `interleaved`, the even and the odd elements from that
  * axis on. Rows past those that `group_index` counts are computed too.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsClippedSwiglu(
     EsCTensorHolder* x,
@@ -152,6 +160,7 @@ typedef struct {
  * Quantises `gelu(x) * input_scale + input_offset` to int8: as DynamicQuant does in `quant_mode`
  * dynamic, and by rounding in static, which needs `input_scale` and gives an `out_scale` of zeros.
  * `approximate` is none or tanh.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsGeluQuantOutput EsGeluQuant(
     EsCTensorHolder* x,
@@ -181,6 +190,7 @@ typedef struct {
  * `weight_scale` and `quant_scale` then have a row a group. `quant_mode` must be set to dynamic.
  * `quant_offset`, a float `bias`, and other values of `swiglu_mode`, `activate_dim`, `round_mode`
  * and `dst_type` are refused.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsDequantSwigluQuantOutput EsDequantSwigluQuant(
     EsCTensorHolder* x,

@@ -14,6 +14,7 @@ struct InplaceAddRmsNormOutput {
 /**
  * AddRmsNorm in place: `x1` gets the normalised sum, and `x2` the sum. They must agree in type and
  * shape.
+ * Checked against PyTorch.
  */
 inline InplaceAddRmsNormOutput InplaceAddRmsNorm(
     const EsTensorLike& x1,
@@ -38,7 +39,10 @@ struct AddRmsNormCastOutput {
     EsTensorHolder x;
 };
 
-/** AddRmsNorm, with the normalised sum twice: `y1` in float32, and `y2` in the type of the inputs. */
+/**
+ * AddRmsNorm, with the normalised sum twice: `y1` in float32, and `y2` in the type of the inputs.
+ * Checked against PyTorch.
+ */
 inline AddRmsNormCastOutput AddRmsNormCast(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -64,6 +68,7 @@ struct AddRmsNormQuantOutput {
 /**
  * AddRmsNorm, with its result as `round(y / scales + zero_points)` in int8, once for each pair of
  * those inputs. Without `scales2`, `y2` is zeros. An `axis` other than -1 is refused.
+ * Checked against PyTorch.
  */
 inline AddRmsNormQuantOutput AddRmsNormQuant(
     const EsTensorLike& x1,
@@ -95,6 +100,7 @@ inline AddRmsNormQuantOutput AddRmsNormQuant(
  * The softmax over the last axis of `x * scale`, with -10000 wherever `mask` is true.
  * `fixed_triu_mask` hides the columns after each row's own instead, and does not read `mask`. A
  * mask of packed bits is refused.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder ScaledMaskedSoftmax(
     const EsTensorLike& x,
@@ -116,6 +122,7 @@ inline EsTensorHolder ScaledMaskedSoftmax(
  * The softmax over the last axis of `scale_value * x + atten_mask + relative_pos_bias`, as in a
  * Swin Transformer. `x` is `[batch, windows, heads, rows, columns]`, perhaps with its first two
  * axes merged. The mask has a matrix for each window, and the bias one for each head.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder MaskedSoftmaxWithRelPosBias(
     const EsTensorLike& x,
@@ -139,6 +146,7 @@ inline EsTensorHolder MaskedSoftmaxWithRelPosBias(
  * `a * sigmoid(alpha * a) * (b + bias)`, with a at most `limit` and b within it either way. They
  * are the halves of the axis `dim` or, if `interleaved`, the even and the odd elements from that
  * axis on. Rows past those that `group_index` counts are computed too.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder ClippedSwiglu(
     const EsTensorLike& x,
@@ -171,6 +179,7 @@ struct GeluQuantOutput {
  * Quantises `gelu(x) * input_scale + input_offset` to int8: as DynamicQuant does in `quant_mode`
  * dynamic, and by rounding in static, which needs `input_scale` and gives an `out_scale` of zeros.
  * `approximate` is none or tanh.
+ * It rests on its description alone, which its tests write out.
  */
 inline GeluQuantOutput GeluQuant(
     const EsTensorLike& x,
@@ -202,6 +211,7 @@ struct DequantSwigluQuantOutput {
  * `weight_scale` and `quant_scale` then have a row a group. `quant_mode` must be set to dynamic.
  * `quant_offset`, a float `bias`, and other values of `swiglu_mode`, `activate_dim`, `round_mode`
  * and `dst_type` are refused.
+ * It rests on its description alone, which its tests write out.
  */
 inline DequantSwigluQuantOutput DequantSwigluQuant(
     const EsTensorLike& x,

@@ -14,6 +14,7 @@ typedef struct {
  * `x` is `x1 + x2 + bias`, and `y` its layer norm over the last axes, which `gamma` spans. `mean`
  * and `rstd` keep those axes with length 1, and are at least float32. `x` is given whatever
  * `additional_output` says.
+ * Checked against PyTorch.
  */
 static inline EsAddLayerNormOutput EsAddLayerNorm(
     EsCTensorHolder* x1,
@@ -40,7 +41,10 @@ typedef struct {
     EsCTensorHolder* x2;
 } EsInplaceAddLayerNormOutput;
 
-/** `AddLayerNorm` that overwrites `x1` with the norm, and `x2` with the sum. */
+/**
+ * `AddLayerNorm` that overwrites `x1` with the norm, and `x2` with the sum.
+ * Checked against PyTorch.
+ */
 static inline EsInplaceAddLayerNormOutput EsInplaceAddLayerNorm(
     EsCTensorHolder* x1,
     EsCTensorHolder* x2,
@@ -68,6 +72,7 @@ typedef struct {
 /**
  * The layer norm of `alpha * x + gx` over the last axes, which `gamma` spans. `mean` and `rstd` are
  * as in `AddLayerNorm`.
+ * Checked against PyTorch.
  */
 static inline EsDeepNormOutput EsDeepNorm(
     EsCTensorHolder* x,
@@ -96,6 +101,7 @@ typedef struct {
 /**
  * `ln_res` is the layer norm of `x` over its last axis, and `y` is `ln_res * (1 + scale) + shift`,
  * where both broadcast to `x`. `mean` and `rstd` are as in `AddLayerNorm`.
+ * Checked against PyTorch.
  */
 static inline EsAdaLayerNormOutput EsAdaLayerNorm(
     EsCTensorHolder* x,
@@ -114,6 +120,7 @@ static inline EsAdaLayerNormOutput EsAdaLayerNorm(
 /**
  * The layer norm of `x1` over the last axes, which `gamma` spans, given the sums over them of its
  * elements and of their squares.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsLayerNormUpdate(
     EsCTensorHolder* x1,
@@ -139,6 +146,7 @@ typedef struct {
 /**
  * A group norm and then, with `activate_silu`, `y * sigmoid(y)`. `mean` and `rstd` are `[batch,
  * num_groups]`. The channels are on axis 1 unless a layout says otherwise.
+ * Checked against PyTorch.
  */
 static inline EsGroupNormSiluOutput EsGroupNormSilu(
     EsCTensorHolder* x,
@@ -158,7 +166,10 @@ static inline EsGroupNormSiluOutput EsGroupNormSilu(
     return result;
 }
 
-/** A group norm and then `max(y, 0)`. The channels are on axis 1 unless a layout says otherwise. */
+/**
+ * A group norm and then `max(y, 0)`. The channels are on axis 1 unless a layout says otherwise.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsGroupNormRelu(
     EsCTensorHolder* x,
     EsCTensorHolder* gamma,

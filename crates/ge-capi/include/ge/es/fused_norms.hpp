@@ -16,6 +16,7 @@ struct AddLayerNormOutput {
  * `x` is `x1 + x2 + bias`, and `y` its layer norm over the last axes, which `gamma` spans. `mean`
  * and `rstd` keep those axes with length 1, and are at least float32. `x` is given whatever
  * `additional_output` says.
+ * Checked against PyTorch.
  */
 inline AddLayerNormOutput AddLayerNorm(
     const EsTensorLike& x1,
@@ -46,7 +47,10 @@ struct InplaceAddLayerNormOutput {
     EsTensorHolder x2;
 };
 
-/** `AddLayerNorm` that overwrites `x1` with the norm, and `x2` with the sum. */
+/**
+ * `AddLayerNorm` that overwrites `x1` with the norm, and `x2` with the sum.
+ * Checked against PyTorch.
+ */
 inline InplaceAddLayerNormOutput InplaceAddLayerNorm(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -78,6 +82,7 @@ struct DeepNormOutput {
 /**
  * The layer norm of `alpha * x + gx` over the last axes, which `gamma` spans. `mean` and `rstd` are
  * as in `AddLayerNorm`.
+ * Checked against PyTorch.
  */
 inline DeepNormOutput DeepNorm(
     const EsTensorLike& x,
@@ -109,6 +114,7 @@ struct AdaLayerNormOutput {
 /**
  * `ln_res` is the layer norm of `x` over its last axis, and `y` is `ln_res * (1 + scale) + shift`,
  * where both broadcast to `x`. `mean` and `rstd` are as in `AddLayerNorm`.
+ * Checked against PyTorch.
  */
 inline AdaLayerNormOutput AdaLayerNorm(
     const EsTensorLike& x,
@@ -129,6 +135,7 @@ inline AdaLayerNormOutput AdaLayerNorm(
 /**
  * The layer norm of `x1` over the last axes, which `gamma` spans, given the sums over them of its
  * elements and of their squares.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder LayerNormUpdate(
     const EsTensorLike& x1,
@@ -159,6 +166,7 @@ struct GroupNormSiluOutput {
 /**
  * A group norm and then, with `activate_silu`, `y * sigmoid(y)`. `mean` and `rstd` are `[batch,
  * num_groups]`. The channels are on axis 1 unless a layout says otherwise.
+ * Checked against PyTorch.
  */
 inline GroupNormSiluOutput GroupNormSilu(
     const EsTensorLike& x,
@@ -180,7 +188,10 @@ inline GroupNormSiluOutput GroupNormSilu(
     return {node.Output(0), node.Output(1), node.Output(2)};
 }
 
-/** A group norm and then `max(y, 0)`. The channels are on axis 1 unless a layout says otherwise. */
+/**
+ * A group norm and then `max(y, 0)`. The channels are on axis 1 unless a layout says otherwise.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder GroupNormRelu(
     const EsTensorLike& x,
     const EsTensorLike& gamma,

@@ -13,6 +13,7 @@ typedef struct {
  * Adam without its correction of bias, on the gradient `input0`, the moments `v = input1` and `m =
  * input2`, the parameter `input3` and the rate `input4`. It gives `v = mul2_x * v + mul3_x * input0
  * ^ 2`, `m = mul0_x * m + mul1_x * input0`, and `input3 - input4 * m / (sqrt(v) + add2_y)`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsAdamApplyOneOutput EsAdamApplyOne(
     EsCTensorHolder* input0,
@@ -38,7 +39,10 @@ typedef struct {
     EsCTensorHolder* input3;
 } EsAdamApplyOneAssignOutput;
 
-/** `AdamApplyOne` that overwrites `input1`, `input2` and `input3`. */
+/**
+ * `AdamApplyOne` that overwrites `input1`, `input2` and `input3`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsAdamApplyOneAssignOutput EsAdamApplyOneAssign(
     EsCTensorHolder* input0,
     EsCTensorHolder* input1,
@@ -63,7 +67,10 @@ typedef struct {
     EsCTensorHolder* output2;
 } EsAdamApplyOneWithDecayOutput;
 
-/** `AdamApplyOne` that also takes `input4 * mul4_x * input3` from the parameter. */
+/**
+ * `AdamApplyOne` that also takes `input4 * mul4_x * input3` from the parameter.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsAdamApplyOneWithDecayOutput EsAdamApplyOneWithDecay(
     EsCTensorHolder* input0,
     EsCTensorHolder* input1,
@@ -89,7 +96,10 @@ typedef struct {
     EsCTensorHolder* input3;
 } EsAdamApplyOneWithDecayAssignOutput;
 
-/** `AdamApplyOneWithDecay` that overwrites `input1`, `input2` and `input3`. */
+/**
+ * `AdamApplyOneWithDecay` that overwrites `input1`, `input2` and `input3`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsAdamApplyOneWithDecayAssignOutput EsAdamApplyOneWithDecayAssign(
     EsCTensorHolder* input0,
     EsCTensorHolder* input1,
@@ -120,6 +130,7 @@ typedef struct {
  * `y2 = mul0_x * input_mul0 + mul1_sub * input_mul1` and `y3 = mul2_x * input_mul2 + mul3_sub1 *
  * input_mul3`. With `m = y2 / input_realdiv0` and `v = y3 / input_realdiv1`, `y1 = m / sqrt(v +
  * add2_y) + mul4_x * input_mul4` and `y4 = m / (sqrt(v) + add2_y)`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsLambNextMVOutput EsLambNextMV(
     EsCTensorHolder* input_mul3,
@@ -149,7 +160,10 @@ typedef struct {
     EsCTensorHolder* y4;
 } EsLambNextMVWithDecayOutput;
 
-/** `LambNextMV` that adds `mul4_x * input_mul4` to `y4` too. */
+/**
+ * `LambNextMV` that adds `mul4_x * input_mul4` to `y4` too.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsLambNextMVWithDecayOutput EsLambNextMVWithDecay(
     EsCTensorHolder* input_mul3,
     EsCTensorHolder* input_mul2,
@@ -179,6 +193,7 @@ typedef struct {
 /**
  * `y1 = mul2_x * input_mul2 + mul3_x * input_square ^ 2`, and `y2 = sqrt(y1 * truediv1_recip) +
  * add2_y`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsLambNextRightOutput EsLambNextRight(
     EsCTensorHolder* input_square,
@@ -198,6 +213,7 @@ static inline EsLambNextRightOutput EsLambNextRight(
  * `input_sub - r * input_mul0 * input_mul1`. `r` is `input_greater_realdiv / input_realdiv` if that
  * numerator and `input_greater1` are above `greater_y`, and otherwise `select_e`. It is lowered to
  * `minimum_y` and then raised to `greater_y`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsLambUpdateWithLr(
     EsCTensorHolder* input_greater1,
@@ -218,6 +234,7 @@ static inline EsCTensorHolder* EsLambUpdateWithLr(
 /**
  * `x5 - r * x3 * x4`, where `r` is `x1 / x2` if both are above `greater_y`, and otherwise
  * `select_e`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsLambUpdateWithLrV2(
     EsCTensorHolder* x1,
@@ -243,6 +260,7 @@ typedef struct {
  * Overwrites the moments `inputv` and `inputm` as `AdamApplyOne` computes them. `output0` is Adam's
  * direction, with the bias after that many `steps` corrected, plus `do_use_weight *
  * weight_decay_rate * input3`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsLambApplyOptimizerAssignOutput EsLambApplyOptimizerAssign(
     EsCTensorHolder* grad,
@@ -267,6 +285,7 @@ static inline EsLambApplyOptimizerAssignOutput EsLambApplyOptimizerAssign(
 /**
  * `input_param -= r * input2 * input3` in place, where `r` is `input0 / input1` if both are
  * positive, and otherwise 1.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsLambApplyWeightAssign(
     EsCTensorHolder* input0,
@@ -284,6 +303,7 @@ static inline EsCTensorHolder* EsLambApplyWeightAssign(
  * The gradient as LARS scales it: `c * (g + weight_decay * w)`. With the norms `W` and `G` of all
  * of `w` and `g`, `c` is `hyperpara * W / (G + weight_decay * W + epsilon)`. With `use_clip`, `c`
  * is divided by `learning_rate` and is 1 at most.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsLarsV2(
     EsCTensorHolder* w,
@@ -303,7 +323,10 @@ static inline EsCTensorHolder* EsLarsV2(
     return GeOutput(outputs, 0);
 }
 
-/** `LarsV2`, given the squares of the two norms. */
+/**
+ * `LarsV2`, given the squares of the two norms.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsLarsV2Update(
     EsCTensorHolder* w,
     EsCTensorHolder* g,
@@ -327,6 +350,7 @@ static inline EsCTensorHolder* EsLarsV2Update(
 /**
  * The divisor of a clip by norm: `sqrt(x)` where `x > greater_zeros` and elsewhere `x`, but at
  * least `maximum_ones`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsClipByNormNoDivSum(
     EsCTensorHolder* x,
@@ -342,6 +366,7 @@ static inline EsCTensorHolder* EsClipByNormNoDivSum(
 /**
  * `initial_learning_rate * decay_rate ^ (global_step / decay_steps)`, where `staircase` rounds the
  * exponent down. `global_step` must be given, and `var_handle` is not read.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsExponentialDecayLR(
     EsCTensorHolder* var_handle,

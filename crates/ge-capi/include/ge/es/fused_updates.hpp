@@ -15,6 +15,7 @@ struct AdamApplyOneOutput {
  * Adam without its correction of bias, on the gradient `input0`, the moments `v = input1` and `m =
  * input2`, the parameter `input3` and the rate `input4`. It gives `v = mul2_x * v + mul3_x * input0
  * ^ 2`, `m = mul0_x * m + mul1_x * input0`, and `input3 - input4 * m / (sqrt(v) + add2_y)`.
+ * It rests on its description alone, which its tests write out.
  */
 inline AdamApplyOneOutput AdamApplyOne(
     const EsTensorLike& input0,
@@ -50,7 +51,10 @@ struct AdamApplyOneAssignOutput {
     EsTensorHolder input3;
 };
 
-/** `AdamApplyOne` that overwrites `input1`, `input2` and `input3`. */
+/**
+ * `AdamApplyOne` that overwrites `input1`, `input2` and `input3`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline AdamApplyOneAssignOutput AdamApplyOneAssign(
     const EsTensorLike& input0,
     const EsTensorLike& input1,
@@ -85,7 +89,10 @@ struct AdamApplyOneWithDecayOutput {
     EsTensorHolder output2;
 };
 
-/** `AdamApplyOne` that also takes `input4 * mul4_x * input3` from the parameter. */
+/**
+ * `AdamApplyOne` that also takes `input4 * mul4_x * input3` from the parameter.
+ * It rests on its description alone, which its tests write out.
+ */
 inline AdamApplyOneWithDecayOutput AdamApplyOneWithDecay(
     const EsTensorLike& input0,
     const EsTensorLike& input1,
@@ -122,7 +129,10 @@ struct AdamApplyOneWithDecayAssignOutput {
     EsTensorHolder input3;
 };
 
-/** `AdamApplyOneWithDecay` that overwrites `input1`, `input2` and `input3`. */
+/**
+ * `AdamApplyOneWithDecay` that overwrites `input1`, `input2` and `input3`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline AdamApplyOneWithDecayAssignOutput AdamApplyOneWithDecayAssign(
     const EsTensorLike& input0,
     const EsTensorLike& input1,
@@ -164,6 +174,7 @@ struct LambNextMVOutput {
  * `y2 = mul0_x * input_mul0 + mul1_sub * input_mul1` and `y3 = mul2_x * input_mul2 + mul3_sub1 *
  * input_mul3`. With `m = y2 / input_realdiv0` and `v = y3 / input_realdiv1`, `y1 = m / sqrt(v +
  * add2_y) + mul4_x * input_mul4` and `y4 = m / (sqrt(v) + add2_y)`.
+ * It rests on its description alone, which its tests write out.
  */
 inline LambNextMVOutput LambNextMV(
     const EsTensorLike& input_mul3,
@@ -206,7 +217,10 @@ struct LambNextMVWithDecayOutput {
     EsTensorHolder y4;
 };
 
-/** `LambNextMV` that adds `mul4_x * input_mul4` to `y4` too. */
+/**
+ * `LambNextMV` that adds `mul4_x * input_mul4` to `y4` too.
+ * It rests on its description alone, which its tests write out.
+ */
 inline LambNextMVWithDecayOutput LambNextMVWithDecay(
     const EsTensorLike& input_mul3,
     const EsTensorLike& input_mul2,
@@ -249,6 +263,7 @@ struct LambNextRightOutput {
 /**
  * `y1 = mul2_x * input_mul2 + mul3_x * input_square ^ 2`, and `y2 = sqrt(y1 * truediv1_recip) +
  * add2_y`.
+ * It rests on its description alone, which its tests write out.
  */
 inline LambNextRightOutput LambNextRight(
     const EsTensorLike& input_square,
@@ -274,6 +289,7 @@ inline LambNextRightOutput LambNextRight(
  * `input_sub - r * input_mul0 * input_mul1`. `r` is `input_greater_realdiv / input_realdiv` if that
  * numerator and `input_greater1` are above `greater_y`, and otherwise `select_e`. It is lowered to
  * `minimum_y` and then raised to `greater_y`.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder LambUpdateWithLr(
     const EsTensorLike& input_greater1,
@@ -304,6 +320,7 @@ inline EsTensorHolder LambUpdateWithLr(
 /**
  * `x5 - r * x3 * x4`, where `r` is `x1 / x2` if both are above `greater_y`, and otherwise
  * `select_e`.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder LambUpdateWithLrV2(
     const EsTensorLike& x1,
@@ -337,6 +354,7 @@ struct LambApplyOptimizerAssignOutput {
  * Overwrites the moments `inputv` and `inputm` as `AdamApplyOne` computes them. `output0` is Adam's
  * direction, with the bias after that many `steps` corrected, plus `do_use_weight *
  * weight_decay_rate * input3`.
+ * It rests on its description alone, which its tests write out.
  */
 inline LambApplyOptimizerAssignOutput LambApplyOptimizerAssign(
     const EsTensorLike& grad,
@@ -373,6 +391,7 @@ inline LambApplyOptimizerAssignOutput LambApplyOptimizerAssign(
 /**
  * `input_param -= r * input2 * input3` in place, where `r` is `input0 / input1` if both are
  * positive, and otherwise 1.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder LambApplyWeightAssign(
     const EsTensorLike& input0,
@@ -396,6 +415,7 @@ inline EsTensorHolder LambApplyWeightAssign(
  * The gradient as LARS scales it: `c * (g + weight_decay * w)`. With the norms `W` and `G` of all
  * of `w` and `g`, `c` is `hyperpara * W / (G + weight_decay * W + epsilon)`. With `use_clip`, `c`
  * is divided by `learning_rate` and is 1 at most.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder LarsV2(
     const EsTensorLike& w,
@@ -419,7 +439,10 @@ inline EsTensorHolder LarsV2(
     return node.Output(0);
 }
 
-/** `LarsV2`, given the squares of the two norms. */
+/**
+ * `LarsV2`, given the squares of the two norms.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder LarsV2Update(
     const EsTensorLike& w,
     const EsTensorLike& g,
@@ -449,6 +472,7 @@ inline EsTensorHolder LarsV2Update(
 /**
  * The divisor of a clip by norm: `sqrt(x)` where `x > greater_zeros` and elsewhere `x`, but at
  * least `maximum_ones`.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder ClipByNormNoDivSum(
     const EsTensorLike& x,
@@ -469,6 +493,7 @@ inline EsTensorHolder ClipByNormNoDivSum(
 /**
  * `initial_learning_rate * decay_rate ^ (global_step / decay_steps)`, where `staircase` rounds the
  * exponent down. `global_step` must be given, and `var_handle` is not read.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder ExponentialDecayLR(
     const EsTensorLike& var_handle,

@@ -8,6 +8,7 @@
  * others. If those two are equal, the data's own extremes serve, which must be finite, and which
  * move apart by 1 each if they too are equal. The counts are int32, unless the output's descriptor
  * has another type.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsHistogram(EsCTensorHolder* x, int64_t bins, float min, float max) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -22,6 +23,7 @@ static inline EsCTensorHolder* EsHistogram(EsCTensorHolder* x, int64_t bins, flo
 /**
  * Counts the elements in `nbins` equal intervals from `range[0]` to `range[1]`. Those outside count
  * in the nearest, and a NaN is an error. `dtype` is the `DataType` number of int32 or int64.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsHistogramFixedWidth(
     EsCTensorHolder* x,
@@ -36,7 +38,10 @@ static inline EsCTensorHolder* EsHistogramFixedWidth(
     return GeOutput(outputs, 0);
 }
 
-/** `HistogramFixedWidth` with the number of bins as an attribute. */
+/**
+ * `HistogramFixedWidth` with the number of bins as an attribute.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsHistogramFixedWidthD(
     EsCTensorHolder* x,
     EsCTensorHolder* range,
@@ -54,6 +59,7 @@ static inline EsCTensorHolder* EsHistogramFixedWidthD(
 /**
  * For each number below `size`, the sum of the `weights` at which `array` holds it. Empty weights
  * count 1 each. A greater number is dropped, and a negative one is an error.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsBincount(
     EsCTensorHolder* array,
@@ -68,6 +74,7 @@ static inline EsCTensorHolder* EsBincount(
 /**
  * `Bincount` of a vector, or of each row of a matrix. With `binary_output`, a bin is 1 if its
  * number appears at all.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsDenseBincount(
     EsCTensorHolder* input,
@@ -85,6 +92,7 @@ static inline EsCTensorHolder* EsDenseBincount(
 /**
  * A square matrix that sums `weights`, or else counts, at each row in `labels` and column in
  * `predictions`. `dtype` is a name such as `float32`. A class outside `num_classes` is an error.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsConfusionMatrix(
     EsCTensorHolder* labels,
@@ -105,6 +113,7 @@ static inline EsCTensorHolder* EsConfusionMatrix(
  * Counts the n-grams of `pool_int64s` in a vector, or in each row of a matrix, as ONNX's operator
  * does. `mode` is `TF` for the counts, `IDF` for each column's weight where it has any, or `TFIDF`
  * for counts times weights. `pool_strings` is refused.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsTfIdfVectorizer(
     EsCTensorHolder* input,

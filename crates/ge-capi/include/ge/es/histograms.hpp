@@ -10,6 +10,7 @@ namespace ge::es {
  * others. If those two are equal, the data's own extremes serve, which must be finite, and which
  * move apart by 1 each if they too are equal. The counts are int32, unless the output's descriptor
  * has another type.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder Histogram(
     const EsTensorLike& x,
@@ -30,6 +31,7 @@ inline EsTensorHolder Histogram(
 /**
  * Counts the elements in `nbins` equal intervals from `range[0]` to `range[1]`. Those outside count
  * in the nearest, and a NaN is an error. `dtype` is the `DataType` number of int32 or int64.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder HistogramFixedWidth(
     const EsTensorLike& x,
@@ -47,7 +49,10 @@ inline EsTensorHolder HistogramFixedWidth(
     return node.Output(0);
 }
 
-/** `HistogramFixedWidth` with the number of bins as an attribute. */
+/**
+ * `HistogramFixedWidth` with the number of bins as an attribute.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder HistogramFixedWidthD(
     const EsTensorLike& x,
     const EsTensorLike& range,
@@ -67,6 +72,7 @@ inline EsTensorHolder HistogramFixedWidthD(
 /**
  * For each number below `size`, the sum of the `weights` at which `array` holds it. Empty weights
  * count 1 each. A greater number is dropped, and a negative one is an error.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder Bincount(
     const EsTensorLike& array,
@@ -85,6 +91,7 @@ inline EsTensorHolder Bincount(
 /**
  * `Bincount` of a vector, or of each row of a matrix. With `binary_output`, a bin is 1 if its
  * number appears at all.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder DenseBincount(
     const EsTensorLike& input,
@@ -105,6 +112,7 @@ inline EsTensorHolder DenseBincount(
 /**
  * A square matrix that sums `weights`, or else counts, at each row in `labels` and column in
  * `predictions`. `dtype` is a name such as `float32`. A class outside `num_classes` is an error.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder ConfusionMatrix(
     const EsTensorLike& labels,
@@ -128,6 +136,7 @@ inline EsTensorHolder ConfusionMatrix(
  * Counts the n-grams of `pool_int64s` in a vector, or in each row of a matrix, as ONNX's operator
  * does. `mode` is `TF` for the counts, `IDF` for each column's weight where it has any, or `TFIDF`
  * for counts times weights. `pool_strings` is refused.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder TfIdfVectorizer(
     const EsTensorLike& input,

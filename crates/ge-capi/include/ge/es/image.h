@@ -6,6 +6,7 @@
 /**
  * Resizes to `size` (height, width) by bilinear interpolation, giving `dtype`. `x` is NHWC
  * unless its format is NCHW. With neither flag, output position i reads `i * in / out`.
+ * Checked against ONNX Runtime.
  */
 static inline EsCTensorHolder* EsResizeBilinearV2(
     EsCTensorHolder* x,
@@ -23,7 +24,10 @@ static inline EsCTensorHolder* EsResizeBilinearV2(
     return GeOutput(outputs, 0);
 }
 
-/** ResizeBilinearV2 with `size` as an attribute, giving float32. */
+/**
+ * ResizeBilinearV2 with `size` as an attribute, giving float32.
+ * Checked against ONNX Runtime.
+ */
 static inline EsCTensorHolder* EsResizeBilinearV2D(
     EsCTensorHolder* x,
     bool align_corners,
@@ -42,6 +46,7 @@ static inline EsCTensorHolder* EsResizeBilinearV2D(
 /**
  * Resizes to `size` (height, width) by copying the nearest pixel, as TensorFlow does. `x` is
  * NHWC unless its format is NCHW.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsResizeNearestNeighborV2(
     EsCTensorHolder* x,
@@ -57,7 +62,10 @@ static inline EsCTensorHolder* EsResizeNearestNeighborV2(
     return GeOutput(outputs, 0);
 }
 
-/** ResizeNearestNeighborV2 with `size` as an attribute. */
+/**
+ * ResizeNearestNeighborV2 with `size` as an attribute.
+ * Checked against ONNX Runtime.
+ */
 static inline EsCTensorHolder* EsResizeNearestNeighborV2D(
     EsCTensorHolder* x,
     const int64_t* size, size_t size_count,
@@ -77,6 +85,7 @@ static inline EsCTensorHolder* EsResizeNearestNeighborV2D(
  * ONNX's Resize: `mode` is nearest, linear or cubic, and either `scales` or `sizes` has an
  * entry for every axis. Blending an integer of 2^53 or more is an error. OnnxResize adds
  * `antialias`.
+ * Checked against ONNX Runtime.
  */
 static inline EsCTensorHolder* EsResize(
     EsCTensorHolder* x,
@@ -106,6 +115,7 @@ static inline EsCTensorHolder* EsResize(
  * Samples `x` (NCHW or NCDHW, or with `channel_last` the channels last) at the positions in
  * `grid`, which run from -1 to 1, as PyTorch does. `interpolation_mode` is bilinear, nearest or
  * bicubic, and `padding_mode` is zeros, border or reflection.
+ * Checked against ONNX Runtime.
  */
 static inline EsCTensorHolder* EsGridSample(
     EsCTensorHolder* x,
@@ -130,6 +140,7 @@ static inline EsCTensorHolder* EsGridSample(
  * pixel. Its coefficient is -0.75, or -0.5 with `half_pixel_centers`, which also leaves out what
  * lies beyond the edge. `images` are NHWC unless their format is NCHW. An integer `dtype` rounds
  * and saturates.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsResizeBicubic(
     EsCTensorHolder* images,
@@ -150,6 +161,7 @@ static inline EsCTensorHolder* EsResizeBicubic(
 /**
  * Resizes to `size` by averaging the area that each new pixel covers, giving float32. `images` are
  * NHWC unless their format is NCHW.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsResizeArea(
     EsCTensorHolder* images,
@@ -163,7 +175,10 @@ static inline EsCTensorHolder* EsResizeArea(
     return GeOutput(outputs, 0);
 }
 
-/** As ResizeBilinearV2 on three axes, in the type of `x`, which is NCDHW unless its format is NDHWC. */
+/**
+ * As ResizeBilinearV2 on three axes, in the type of `x`, which is NCDHW unless its format is NDHWC.
+ * Checked against PyTorch and ONNX Runtime.
+ */
 static inline EsCTensorHolder* EsResizeTrilinear(
     EsCTensorHolder* x,
     EsCTensorHolder* size,
@@ -184,7 +199,10 @@ typedef struct {
     EsCTensorHolder* y_max;
 } EsQuantizedResizeBilinearOutput;
 
-/** ResizeBilinearV2, with `min` and `max` passed on. Only float images run here. */
+/**
+ * ResizeBilinearV2, with `min` and `max` passed on. Only float images run here.
+ * Checked against TensorFlow.
+ */
 static inline EsQuantizedResizeBilinearOutput EsQuantizedResizeBilinear(
     EsCTensorHolder* images,
     EsCTensorHolder* size,
@@ -206,6 +224,7 @@ static inline EsQuantizedResizeBilinearOutput EsQuantizedResizeBilinear(
  * ResizeBilinearV2 to the size that keeps the aspect ratio and makes the shorter side
  * `min_dimension`, unless the longer would then pass `max_dimension`, which it then becomes. Each
  * image size compiles a variant.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsKeepRatioResizeBilinear(
     EsCTensorHolder* images,
@@ -229,6 +248,7 @@ static inline EsCTensorHolder* EsKeepRatioResizeBilinear(
  * width. `x` holds the source's columns from `src_start_w` on, and the result, of `split_size`,
  * those from `dst_start_w` on. An empty list stands for the whole. Nothing is exchanged between
  * ranks.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsSyncResizeBilinearV2(
     EsCTensorHolder* x,
@@ -257,6 +277,7 @@ static inline EsCTensorHolder* EsSyncResizeBilinearV2(
  * float32 canvas of `size`, which is 0 where they do not reach. `kernel_type` is lanczos1,
  * lanczos3, lanczos5, gaussian, box, triangle, keyscubic or mitchellcubic. With `antialias` it
  * widens as an axis shrinks.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsScaleAndTranslate(
     EsCTensorHolder* images,
@@ -278,6 +299,7 @@ static inline EsCTensorHolder* EsScaleAndTranslate(
  * Resize with attributes for its lists. `sizes` and `scales` each cover every axis, or the last
  * spatial ones. `sizes` gives the shape, and a scale that is absent or 0 is the ratio of the
  * lengths. `roi` covers every axis.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsResizeD(
     EsCTensorHolder* x,
@@ -311,6 +333,7 @@ static inline EsCTensorHolder* EsResizeD(
 /**
  * Darknet's layer: repeats each pixel `stride_h` by `stride_w` times, and multiplies its value by
  * `scale`. `x` is NCHW unless its format is NHWC.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsUpsample(
     EsCTensorHolder* x,
@@ -330,6 +353,7 @@ static inline EsCTensorHolder* EsUpsample(
 /**
  * Takes `[n, c, width]` to `output_size` as PyTorch's nearest mode does: position i copies `floor(i
  * / scale)`. Without a positive entry in `scales`, the scale is the ratio of the lengths.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsUpsampleNearest1d(
     EsCTensorHolder* x,
@@ -347,6 +371,7 @@ static inline EsCTensorHolder* EsUpsampleNearest1d(
 /**
  * As UpsampleNearest1d, for NCDHW data. Without `output_size`, each side is multiplied by its scale
  * and rounded down.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsUpsampleNearest3d(
     EsCTensorHolder* x,
@@ -364,6 +389,7 @@ static inline EsCTensorHolder* EsUpsampleNearest3d(
 /**
  * As UpsampleNearest3d, interpolating linearly between the centres of pixels or, with
  * `align_corners`, from the first pixel to the last.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsUpsampleTrilinear3d(
     EsCTensorHolder* x,
@@ -380,7 +406,10 @@ static inline EsCTensorHolder* EsUpsampleTrilinear3d(
     return GeOutput(outputs, 0);
 }
 
-/** GridSample of NCHW images, at a `grid` of `[n, rows, columns, 2]` with x first. */
+/**
+ * GridSample of NCHW images, at a `grid` of `[n, rows, columns, 2]` with x first.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsGridSampler2D(
     EsCTensorHolder* x,
     EsCTensorHolder* grid,
@@ -400,6 +429,7 @@ static inline EsCTensorHolder* EsGridSampler2D(
 /**
  * GridSample of volumes in `data_format`, at a `grid` of `[n, planes, rows, columns, 3]` with x
  * first.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsGridSampler3D(
     EsCTensorHolder* x,
@@ -422,6 +452,7 @@ static inline EsCTensorHolder* EsGridSampler3D(
 /**
  * The grid for GridSampler2D or GridSampler3D that moves images by the matrices `theta`.
  * `output_size` is the images' whole shape, with the channels first.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsAffineGrid(
     EsCTensorHolder* theta,

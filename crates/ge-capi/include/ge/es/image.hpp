@@ -8,6 +8,7 @@ namespace ge::es {
 /**
  * Resizes to `size` (height, width) by bilinear interpolation, giving `dtype`. `x` is NHWC
  * unless its format is NCHW. With neither flag, output position i reads `i * in / out`.
+ * Checked against ONNX Runtime.
  */
 inline EsTensorHolder ResizeBilinearV2(
     const EsTensorLike& x,
@@ -27,7 +28,10 @@ inline EsTensorHolder ResizeBilinearV2(
     return node.Output(0);
 }
 
-/** ResizeBilinearV2 with `size` as an attribute, giving float32. */
+/**
+ * ResizeBilinearV2 with `size` as an attribute, giving float32.
+ * Checked against ONNX Runtime.
+ */
 inline EsTensorHolder ResizeBilinearV2D(
     const EsTensorLike& x,
     bool align_corners,
@@ -47,6 +51,7 @@ inline EsTensorHolder ResizeBilinearV2D(
 /**
  * Resizes to `size` (height, width) by copying the nearest pixel, as TensorFlow does. `x` is
  * NHWC unless its format is NCHW.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder ResizeNearestNeighborV2(
     const EsTensorLike& x,
@@ -64,7 +69,10 @@ inline EsTensorHolder ResizeNearestNeighborV2(
     return node.Output(0);
 }
 
-/** ResizeNearestNeighborV2 with `size` as an attribute. */
+/**
+ * ResizeNearestNeighborV2 with `size` as an attribute.
+ * Checked against ONNX Runtime.
+ */
 inline EsTensorHolder ResizeNearestNeighborV2D(
     const EsTensorLike& x,
     const std::vector<int64_t>& size,
@@ -85,6 +93,7 @@ inline EsTensorHolder ResizeNearestNeighborV2D(
  * ONNX's Resize: `mode` is nearest, linear or cubic, and either `scales` or `sizes` has an
  * entry for every axis. Blending an integer of 2^53 or more is an error. OnnxResize adds
  * `antialias`.
+ * Checked against ONNX Runtime.
  */
 inline EsTensorHolder Resize(
     const EsTensorLike& x,
@@ -118,6 +127,7 @@ inline EsTensorHolder Resize(
  * Samples `x` (NCHW or NCDHW, or with `channel_last` the channels last) at the positions in
  * `grid`, which run from -1 to 1, as PyTorch does. `interpolation_mode` is bilinear, nearest or
  * bicubic, and `padding_mode` is zeros, border or reflection.
+ * Checked against ONNX Runtime.
  */
 inline EsTensorHolder GridSample(
     const EsTensorLike& x,
@@ -144,6 +154,7 @@ inline EsTensorHolder GridSample(
  * pixel. Its coefficient is -0.75, or -0.5 with `half_pixel_centers`, which also leaves out what
  * lies beyond the edge. `images` are NHWC unless their format is NCHW. An integer `dtype` rounds
  * and saturates.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder ResizeBicubic(
     const EsTensorLike& images,
@@ -166,6 +177,7 @@ inline EsTensorHolder ResizeBicubic(
 /**
  * Resizes to `size` by averaging the area that each new pixel covers, giving float32. `images` are
  * NHWC unless their format is NCHW.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder ResizeArea(
     const EsTensorLike& images,
@@ -181,7 +193,10 @@ inline EsTensorHolder ResizeArea(
     return node.Output(0);
 }
 
-/** As ResizeBilinearV2 on three axes, in the type of `x`, which is NCDHW unless its format is NDHWC. */
+/**
+ * As ResizeBilinearV2 on three axes, in the type of `x`, which is NCDHW unless its format is NDHWC.
+ * Checked against PyTorch and ONNX Runtime.
+ */
 inline EsTensorHolder ResizeTrilinear(
     const EsTensorLike& x,
     const EsTensorLike& size,
@@ -204,7 +219,10 @@ struct QuantizedResizeBilinearOutput {
     EsTensorHolder y_max;
 };
 
-/** ResizeBilinearV2, with `min` and `max` passed on. Only float images run here. */
+/**
+ * ResizeBilinearV2, with `min` and `max` passed on. Only float images run here.
+ * Checked against TensorFlow.
+ */
 inline QuantizedResizeBilinearOutput QuantizedResizeBilinear(
     const EsTensorLike& images,
     const EsTensorLike& size,
@@ -229,6 +247,7 @@ inline QuantizedResizeBilinearOutput QuantizedResizeBilinear(
  * ResizeBilinearV2 to the size that keeps the aspect ratio and makes the shorter side
  * `min_dimension`, unless the longer would then pass `max_dimension`, which it then becomes. Each
  * image size compiles a variant.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder KeepRatioResizeBilinear(
     const EsTensorLike& images,
@@ -253,6 +272,7 @@ inline EsTensorHolder KeepRatioResizeBilinear(
  * width. `x` holds the source's columns from `src_start_w` on, and the result, of `split_size`,
  * those from `dst_start_w` on. An empty list stands for the whole. Nothing is exchanged between
  * ranks.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder SyncResizeBilinearV2(
     const EsTensorLike& x,
@@ -283,6 +303,7 @@ inline EsTensorHolder SyncResizeBilinearV2(
  * float32 canvas of `size`, which is 0 where they do not reach. `kernel_type` is lanczos1,
  * lanczos3, lanczos5, gaussian, box, triangle, keyscubic or mitchellcubic. With `antialias` it
  * widens as an axis shrinks.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder ScaleAndTranslate(
     const EsTensorLike& images,
@@ -308,6 +329,7 @@ inline EsTensorHolder ScaleAndTranslate(
  * Resize with attributes for its lists. `sizes` and `scales` each cover every axis, or the last
  * spatial ones. `sizes` gives the shape, and a scale that is absent or 0 is the ratio of the
  * lengths. `roi` covers every axis.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder ResizeD(
     const EsTensorLike& x,
@@ -342,6 +364,7 @@ inline EsTensorHolder ResizeD(
 /**
  * Darknet's layer: repeats each pixel `stride_h` by `stride_w` times, and multiplies its value by
  * `scale`. `x` is NCHW unless its format is NHWC.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder Upsample(
     const EsTensorLike& x,
@@ -362,6 +385,7 @@ inline EsTensorHolder Upsample(
 /**
  * Takes `[n, c, width]` to `output_size` as PyTorch's nearest mode does: position i copies `floor(i
  * / scale)`. Without a positive entry in `scales`, the scale is the ratio of the lengths.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder UpsampleNearest1d(
     const EsTensorLike& x,
@@ -380,6 +404,7 @@ inline EsTensorHolder UpsampleNearest1d(
 /**
  * As UpsampleNearest1d, for NCDHW data. Without `output_size`, each side is multiplied by its scale
  * and rounded down.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder UpsampleNearest3d(
     const EsTensorLike& x,
@@ -398,6 +423,7 @@ inline EsTensorHolder UpsampleNearest3d(
 /**
  * As UpsampleNearest3d, interpolating linearly between the centres of pixels or, with
  * `align_corners`, from the first pixel to the last.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder UpsampleTrilinear3d(
     const EsTensorLike& x,
@@ -415,7 +441,10 @@ inline EsTensorHolder UpsampleTrilinear3d(
     return node.Output(0);
 }
 
-/** GridSample of NCHW images, at a `grid` of `[n, rows, columns, 2]` with x first. */
+/**
+ * GridSample of NCHW images, at a `grid` of `[n, rows, columns, 2]` with x first.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder GridSampler2D(
     const EsTensorLike& x,
     const EsTensorLike& grid,
@@ -437,6 +466,7 @@ inline EsTensorHolder GridSampler2D(
 /**
  * GridSample of volumes in `data_format`, at a `grid` of `[n, planes, rows, columns, 3]` with x
  * first.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder GridSampler3D(
     const EsTensorLike& x,
@@ -461,6 +491,7 @@ inline EsTensorHolder GridSampler3D(
 /**
  * The grid for GridSampler2D or GridSampler3D that moves images by the matrices `theta`.
  * `output_size` is the images' whole shape, with the channels first.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder AffineGrid(
     const EsTensorLike& theta,

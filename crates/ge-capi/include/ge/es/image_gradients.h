@@ -3,7 +3,10 @@
 
 #include <ge/c_api.h>
 
-/** The gradient of ResizeBilinearV2, in the type and shape of `original_image`. */
+/**
+ * The gradient of ResizeBilinearV2, in the type and shape of `original_image`.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsResizeBilinearV2Grad(
     EsCTensorHolder* grads,
     EsCTensorHolder* original_image,
@@ -18,7 +21,10 @@ static inline EsCTensorHolder* EsResizeBilinearV2Grad(
     return GeOutput(outputs, 0);
 }
 
-/** The gradient of ResizeBicubic, in the type and shape of `original_image`. */
+/**
+ * The gradient of ResizeBicubic, in the type and shape of `original_image`.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsResizeBicubicGrad(
     EsCTensorHolder* grads,
     EsCTensorHolder* original_image,
@@ -36,6 +42,7 @@ static inline EsCTensorHolder* EsResizeBicubicGrad(
 /**
  * The gradient of SyncResizeBilinearV2, in the type and shape of `original_image`. `grads` is this
  * rank's share of a result of `size`.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsSyncResizeBilinearV2Grad(
     EsCTensorHolder* grads,
@@ -59,7 +66,10 @@ static inline EsCTensorHolder* EsSyncResizeBilinearV2Grad(
     return GeOutput(outputs, 0);
 }
 
-/** The gradient of ScaleAndTranslate by its images, in the type and shape of `original_image`. */
+/**
+ * The gradient of ScaleAndTranslate by its images, in the type and shape of `original_image`.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsScaleAndTranslateGrad(
     EsCTensorHolder* grads,
     EsCTensorHolder* original_image,
@@ -76,7 +86,10 @@ static inline EsCTensorHolder* EsScaleAndTranslateGrad(
     return GeOutput(outputs, 0);
 }
 
-/** The gradient of ResizeNearestNeighborV2. `size` is the height and the width before the resize. */
+/**
+ * The gradient of ResizeNearestNeighborV2. `size` is the height and the width before the resize.
+ * Checked against TensorFlow and PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsResizeNearestNeighborV2Grad(
     EsCTensorHolder* grads,
     EsCTensorHolder* size,
@@ -91,7 +104,10 @@ static inline EsCTensorHolder* EsResizeNearestNeighborV2Grad(
     return GeOutput(outputs, 0);
 }
 
-/** ResizeNearestNeighborV2Grad with `size` as an attribute. */
+/**
+ * ResizeNearestNeighborV2Grad with `size` as an attribute.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsResizeNearestNeighborV2GradD(
     EsCTensorHolder* grads,
     const int64_t* size, size_t size_count,
@@ -110,6 +126,7 @@ static inline EsCTensorHolder* EsResizeNearestNeighborV2GradD(
 /**
  * The gradient of Resize by an `x` whose shape is `original_size`. Without `scales`, they are the
  * ratios of the lengths.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsResizeGrad(
     EsCTensorHolder* grads,
@@ -135,7 +152,10 @@ static inline EsCTensorHolder* EsResizeGrad(
     return GeOutput(outputs, 0);
 }
 
-/** The gradient of ResizeD by an `x` whose shape is `original_size`. */
+/**
+ * The gradient of ResizeD by an `x` whose shape is `original_size`.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsResizeGradD(
     EsCTensorHolder* grads,
     const int64_t* original_size, size_t original_size_count,
@@ -165,7 +185,10 @@ static inline EsCTensorHolder* EsResizeGradD(
     return GeOutput(outputs, 0);
 }
 
-/** The gradient of UpsampleNearest1d. `input_size` is the shape of its `x`, or only the width. */
+/**
+ * The gradient of UpsampleNearest1d. `input_size` is the shape of its `x`, or only the width.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsUpsampleNearest1dGrad(
     EsCTensorHolder* grad_output,
     const int64_t* input_size, size_t input_size_count,
@@ -181,7 +204,10 @@ static inline EsCTensorHolder* EsUpsampleNearest1dGrad(
     return GeOutput(outputs, 0);
 }
 
-/** The gradient of UpsampleNearest3d by an `x` whose shape is `input_size`. */
+/**
+ * The gradient of UpsampleNearest3d by an `x` whose shape is `input_size`.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsUpsampleNearest3dGrad(
     EsCTensorHolder* grad_output,
     const int64_t* input_size, size_t input_size_count,
@@ -197,7 +223,10 @@ static inline EsCTensorHolder* EsUpsampleNearest3dGrad(
     return GeOutput(outputs, 0);
 }
 
-/** The gradient of UpsampleTrilinear3d by an `x` whose shape is `input_size`. */
+/**
+ * The gradient of UpsampleTrilinear3d by an `x` whose shape is `input_size`.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsUpsampleTrilinear3dGrad(
     EsCTensorHolder* grad_output,
     const int64_t* input_size, size_t input_size_count,
@@ -220,7 +249,10 @@ typedef struct {
     EsCTensorHolder* dgrid;
 } EsGridSampler2DGradOutput;
 
-/** The gradients of GridSampler2D by `x` and by `grid`. */
+/**
+ * The gradients of GridSampler2D by `x` and by `grid`.
+ * Checked against PyTorch.
+ */
 static inline EsGridSampler2DGradOutput EsGridSampler2DGrad(
     EsCTensorHolder* grad,
     EsCTensorHolder* x,
@@ -244,7 +276,10 @@ typedef struct {
     EsCTensorHolder* dgrid;
 } EsGridSampler3DGradOutput;
 
-/** The gradients of GridSampler3D by `x` and by `grid`. */
+/**
+ * The gradients of GridSampler3D by `x` and by `grid`.
+ * Checked against PyTorch.
+ */
 static inline EsGridSampler3DGradOutput EsGridSampler3DGrad(
     EsCTensorHolder* grad,
     EsCTensorHolder* x,
@@ -271,6 +306,7 @@ typedef struct {
 /**
  * The gradients of DenseImageWarp by `image` and by `flow`. The second is 0 along an axis on which
  * the place was outside.
+ * Checked against PyTorch.
  */
 static inline EsDenseImageWarpGradOutput EsDenseImageWarpGrad(
     EsCTensorHolder* grad,
@@ -288,7 +324,10 @@ typedef struct {
     EsCTensorHolder* grad_offsets;
 } EsDeformableOffsetsGradOutput;
 
-/** The gradients of DeformableOffsets by `x` and by `offsets`. */
+/**
+ * The gradients of DeformableOffsets by `x` and by `offsets`.
+ * Checked against PyTorch.
+ */
 static inline EsDeformableOffsetsGradOutput EsDeformableOffsetsGrad(
     EsCTensorHolder* grad,
     EsCTensorHolder* x,
@@ -315,7 +354,10 @@ static inline EsDeformableOffsetsGradOutput EsDeformableOffsetsGrad(
     return result;
 }
 
-/** The gradient of CropAndResize by images whose shape is `image_size`, as `T`. */
+/**
+ * The gradient of CropAndResize by images whose shape is `image_size`, as `T`.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsCropAndResizeGradImage(
     EsCTensorHolder* grads,
     EsCTensorHolder* boxes,
@@ -332,7 +374,10 @@ static inline EsCTensorHolder* EsCropAndResizeGradImage(
     return GeOutput(outputs, 0);
 }
 
-/** The gradient of CropAndResize by `boxes`. `method` must be bilinear. */
+/**
+ * The gradient of CropAndResize by `boxes`. `method` must be bilinear.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsCropAndResizeGradBoxes(
     EsCTensorHolder* grads,
     EsCTensorHolder* images,
@@ -350,6 +395,7 @@ static inline EsCTensorHolder* EsCropAndResizeGradBoxes(
 /**
  * The gradient of FractionalAvgPool, given the shape of its `x` and the edges of its cells, which
  * must rise.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsFractionalAvgPoolGrad(
     EsCTensorHolder* orig_input_tensor_shape,
@@ -368,6 +414,7 @@ static inline EsCTensorHolder* EsFractionalAvgPoolGrad(
 /**
  * The gradient of FractionalMaxPool, given the edges of its cells, which must rise. Each element of
  * `out_backprop` goes to its cell's first maximum.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsFractionalMaxPoolGrad(
     EsCTensorHolder* orig_input,
@@ -384,7 +431,10 @@ static inline EsCTensorHolder* EsFractionalMaxPoolGrad(
     return GeOutput(outputs, 0);
 }
 
-/** The gradient of ROIAlign's mean by features whose shape is `xdiff_shape`. `rois_n` is not used. */
+/**
+ * The gradient of ROIAlign's mean by features whose shape is `xdiff_shape`. `rois_n` is not used.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsROIAlignGrad(
     EsCTensorHolder* ydiff,
     EsCTensorHolder* rois,
@@ -411,6 +461,7 @@ static inline EsCTensorHolder* EsROIAlignGrad(
 /**
  * The gradient of RoiPoolingWithArgMax by `x`: each element of `grad` goes to its `argmax`, unless
  * that is -1. The scales and `roi_actual_num` are not needed.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsRoiPoolingGradWithArgMax(
     EsCTensorHolder* grad,
@@ -438,6 +489,7 @@ static inline EsCTensorHolder* EsRoiPoolingGradWithArgMax(
 /**
  * The gradient of PSROIPoolingV2, where `x` is that of its result. The features have the height and
  * the width in `input_size`, and an image for each list of `rois`.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsPSROIPoolingGradV2D(
     EsCTensorHolder* x,
@@ -462,7 +514,10 @@ typedef struct {
     EsCTensorHolder* dgtboxes;
 } EsGIoUGradOutput;
 
-/** The gradients of GIoU by both kinds of box. `dy` has an element for each pair. */
+/**
+ * The gradients of GIoU by both kinds of box. `dy` has an element for each pair.
+ * Checked against PyTorch.
+ */
 static inline EsGIoUGradOutput EsGIoUGrad(
     EsCTensorHolder* dy,
     EsCTensorHolder* bboxes,
@@ -486,7 +541,10 @@ typedef struct {
     EsCTensorHolder* dgtboxes;
 } EsDIoUGradOutput;
 
-/** The gradients of DIoU by both kinds of box. `dy` has an element for each pair. */
+/**
+ * The gradients of DIoU by both kinds of box. `dy` has an element for each pair.
+ * Checked against PyTorch.
+ */
 static inline EsDIoUGradOutput EsDIoUGrad(
     EsCTensorHolder* dy,
     EsCTensorHolder* bboxes,
@@ -513,6 +571,7 @@ typedef struct {
 /**
  * The gradients of CIoU by both kinds of box, with the weight `v / (1 - IoU + v)` held constant.
  * `atan_sub` is computed again, and is not read.
+ * Checked against PyTorch.
  */
 static inline EsCIoUGradOutput EsCIoUGrad(
     EsCTensorHolder* dy,

@@ -5,7 +5,10 @@
 
 namespace ge::es {
 
-/** The gradient of ResizeBilinearV2, in the type and shape of `original_image`. */
+/**
+ * The gradient of ResizeBilinearV2, in the type and shape of `original_image`.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder ResizeBilinearV2Grad(
     const EsTensorLike& grads,
     const EsTensorLike& original_image,
@@ -22,7 +25,10 @@ inline EsTensorHolder ResizeBilinearV2Grad(
     return node.Output(0);
 }
 
-/** The gradient of ResizeBicubic, in the type and shape of `original_image`. */
+/**
+ * The gradient of ResizeBicubic, in the type and shape of `original_image`.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder ResizeBicubicGrad(
     const EsTensorLike& grads,
     const EsTensorLike& original_image,
@@ -42,6 +48,7 @@ inline EsTensorHolder ResizeBicubicGrad(
 /**
  * The gradient of SyncResizeBilinearV2, in the type and shape of `original_image`. `grads` is this
  * rank's share of a result of `size`.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder SyncResizeBilinearV2Grad(
     const EsTensorLike& grads,
@@ -67,7 +74,10 @@ inline EsTensorHolder SyncResizeBilinearV2Grad(
     return node.Output(0);
 }
 
-/** The gradient of ScaleAndTranslate by its images, in the type and shape of `original_image`. */
+/**
+ * The gradient of ScaleAndTranslate by its images, in the type and shape of `original_image`.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder ScaleAndTranslateGrad(
     const EsTensorLike& grads,
     const EsTensorLike& original_image,
@@ -88,7 +98,10 @@ inline EsTensorHolder ScaleAndTranslateGrad(
     return node.Output(0);
 }
 
-/** The gradient of ResizeNearestNeighborV2. `size` is the height and the width before the resize. */
+/**
+ * The gradient of ResizeNearestNeighborV2. `size` is the height and the width before the resize.
+ * Checked against TensorFlow and PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder ResizeNearestNeighborV2Grad(
     const EsTensorLike& grads,
     const EsTensorLike& size,
@@ -105,7 +118,10 @@ inline EsTensorHolder ResizeNearestNeighborV2Grad(
     return node.Output(0);
 }
 
-/** ResizeNearestNeighborV2Grad with `size` as an attribute. */
+/**
+ * ResizeNearestNeighborV2Grad with `size` as an attribute.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder ResizeNearestNeighborV2GradD(
     const EsTensorLike& grads,
     const std::vector<int64_t>& size,
@@ -125,6 +141,7 @@ inline EsTensorHolder ResizeNearestNeighborV2GradD(
 /**
  * The gradient of Resize by an `x` whose shape is `original_size`. Without `scales`, they are the
  * ratios of the lengths.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder ResizeGrad(
     const EsTensorLike& grads,
@@ -154,7 +171,10 @@ inline EsTensorHolder ResizeGrad(
     return node.Output(0);
 }
 
-/** The gradient of ResizeD by an `x` whose shape is `original_size`. */
+/**
+ * The gradient of ResizeD by an `x` whose shape is `original_size`.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder ResizeGradD(
     const EsTensorLike& grads,
     const std::vector<int64_t>& original_size,
@@ -185,7 +205,10 @@ inline EsTensorHolder ResizeGradD(
     return node.Output(0);
 }
 
-/** The gradient of UpsampleNearest1d. `input_size` is the shape of its `x`, or only the width. */
+/**
+ * The gradient of UpsampleNearest1d. `input_size` is the shape of its `x`, or only the width.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder UpsampleNearest1dGrad(
     const EsTensorLike& grad_output,
     const std::vector<int64_t>& input_size,
@@ -202,7 +225,10 @@ inline EsTensorHolder UpsampleNearest1dGrad(
     return node.Output(0);
 }
 
-/** The gradient of UpsampleNearest3d by an `x` whose shape is `input_size`. */
+/**
+ * The gradient of UpsampleNearest3d by an `x` whose shape is `input_size`.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder UpsampleNearest3dGrad(
     const EsTensorLike& grad_output,
     const std::vector<int64_t>& input_size,
@@ -219,7 +245,10 @@ inline EsTensorHolder UpsampleNearest3dGrad(
     return node.Output(0);
 }
 
-/** The gradient of UpsampleTrilinear3d by an `x` whose shape is `input_size`. */
+/**
+ * The gradient of UpsampleTrilinear3d by an `x` whose shape is `input_size`.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder UpsampleTrilinear3dGrad(
     const EsTensorLike& grad_output,
     const std::vector<int64_t>& input_size,
@@ -243,7 +272,10 @@ struct GridSampler2DGradOutput {
     EsTensorHolder dgrid;
 };
 
-/** The gradients of GridSampler2D by `x` and by `grid`. */
+/**
+ * The gradients of GridSampler2D by `x` and by `grid`.
+ * Checked against PyTorch.
+ */
 inline GridSampler2DGradOutput GridSampler2DGrad(
     const EsTensorLike& grad,
     const EsTensorLike& x,
@@ -269,7 +301,10 @@ struct GridSampler3DGradOutput {
     EsTensorHolder dgrid;
 };
 
-/** The gradients of GridSampler3D by `x` and by `grid`. */
+/**
+ * The gradients of GridSampler3D by `x` and by `grid`.
+ * Checked against PyTorch.
+ */
 inline GridSampler3DGradOutput GridSampler3DGrad(
     const EsTensorLike& grad,
     const EsTensorLike& x,
@@ -298,6 +333,7 @@ struct DenseImageWarpGradOutput {
 /**
  * The gradients of DenseImageWarp by `image` and by `flow`. The second is 0 along an axis on which
  * the place was outside.
+ * Checked against PyTorch.
  */
 inline DenseImageWarpGradOutput DenseImageWarpGrad(
     const EsTensorLike& grad,
@@ -318,7 +354,10 @@ struct DeformableOffsetsGradOutput {
     EsTensorHolder grad_offsets;
 };
 
-/** The gradients of DeformableOffsets by `x` and by `offsets`. */
+/**
+ * The gradients of DeformableOffsets by `x` and by `offsets`.
+ * Checked against PyTorch.
+ */
 inline DeformableOffsetsGradOutput DeformableOffsetsGrad(
     const EsTensorLike& grad,
     const EsTensorLike& x,
@@ -347,7 +386,10 @@ inline DeformableOffsetsGradOutput DeformableOffsetsGrad(
     return {node.Output(0), node.Output(1)};
 }
 
-/** The gradient of CropAndResize by images whose shape is `image_size`, as `T`. */
+/**
+ * The gradient of CropAndResize by images whose shape is `image_size`, as `T`.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder CropAndResizeGradImage(
     const EsTensorLike& grads,
     const EsTensorLike& boxes,
@@ -368,7 +410,10 @@ inline EsTensorHolder CropAndResizeGradImage(
     return node.Output(0);
 }
 
-/** The gradient of CropAndResize by `boxes`. `method` must be bilinear. */
+/**
+ * The gradient of CropAndResize by `boxes`. `method` must be bilinear.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder CropAndResizeGradBoxes(
     const EsTensorLike& grads,
     const EsTensorLike& images,
@@ -390,6 +435,7 @@ inline EsTensorHolder CropAndResizeGradBoxes(
 /**
  * The gradient of FractionalAvgPool, given the shape of its `x` and the edges of its cells, which
  * must rise.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder FractionalAvgPoolGrad(
     const EsTensorLike& orig_input_tensor_shape,
@@ -412,6 +458,7 @@ inline EsTensorHolder FractionalAvgPoolGrad(
 /**
  * The gradient of FractionalMaxPool, given the edges of its cells, which must rise. Each element of
  * `out_backprop` goes to its cell's first maximum.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder FractionalMaxPoolGrad(
     const EsTensorLike& orig_input,
@@ -433,7 +480,10 @@ inline EsTensorHolder FractionalMaxPoolGrad(
     return node.Output(0);
 }
 
-/** The gradient of ROIAlign's mean by features whose shape is `xdiff_shape`. `rois_n` is not used. */
+/**
+ * The gradient of ROIAlign's mean by features whose shape is `xdiff_shape`. `rois_n` is not used.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder ROIAlignGrad(
     const EsTensorLike& ydiff,
     const EsTensorLike& rois,
@@ -463,6 +513,7 @@ inline EsTensorHolder ROIAlignGrad(
 /**
  * The gradient of RoiPoolingWithArgMax by `x`: each element of `grad` goes to its `argmax`, unless
  * that is -1. The scales and `roi_actual_num` are not needed.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder RoiPoolingGradWithArgMax(
     const EsTensorLike& grad,
@@ -495,6 +546,7 @@ inline EsTensorHolder RoiPoolingGradWithArgMax(
 /**
  * The gradient of PSROIPoolingV2, where `x` is that of its result. The features have the height and
  * the width in `input_size`, and an image for each list of `rois`.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder PSROIPoolingGradV2D(
     const EsTensorLike& x,
@@ -521,7 +573,10 @@ struct GIoUGradOutput {
     EsTensorHolder dgtboxes;
 };
 
-/** The gradients of GIoU by both kinds of box. `dy` has an element for each pair. */
+/**
+ * The gradients of GIoU by both kinds of box. `dy` has an element for each pair.
+ * Checked against PyTorch.
+ */
 inline GIoUGradOutput GIoUGrad(
     const EsTensorLike& dy,
     const EsTensorLike& bboxes,
@@ -547,7 +602,10 @@ struct DIoUGradOutput {
     EsTensorHolder dgtboxes;
 };
 
-/** The gradients of DIoU by both kinds of box. `dy` has an element for each pair. */
+/**
+ * The gradients of DIoU by both kinds of box. `dy` has an element for each pair.
+ * Checked against PyTorch.
+ */
 inline DIoUGradOutput DIoUGrad(
     const EsTensorLike& dy,
     const EsTensorLike& bboxes,
@@ -576,6 +634,7 @@ struct CIoUGradOutput {
 /**
  * The gradients of CIoU by both kinds of box, with the weight `v / (1 - IoU + v)` held constant.
  * `atan_sub` is computed again, and is not read.
+ * Checked against PyTorch.
  */
 inline CIoUGradOutput CIoUGrad(
     const EsTensorLike& dy,

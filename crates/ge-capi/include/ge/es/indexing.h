@@ -6,6 +6,7 @@
 /**
  * The block of `x` that starts at `offsets` and has the extents `size`. A negative size runs to the
  * end.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsSlice(
     EsCTensorHolder* x,
@@ -17,7 +18,10 @@ static inline EsCTensorHolder* EsSlice(
     return GeOutput(outputs, 0);
 }
 
-/** `Slice` with the offsets and sizes as attributes. */
+/**
+ * `Slice` with the offsets and sizes as attributes.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsSliceD(
     EsCTensorHolder* x,
     const int64_t* offsets, size_t offsets_count,
@@ -34,6 +38,7 @@ static inline EsCTensorHolder* EsSliceD(
 /**
  * Slices `x` as `x[begin:end:strides]` does in NumPy. Bit i of each mask refers to entry i of the
  * three lists, as in TensorFlow.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsStridedSlice(
     EsCTensorHolder* x,
@@ -57,7 +62,10 @@ static inline EsCTensorHolder* EsStridedSlice(
     return GeOutput(outputs, 0);
 }
 
-/** `StridedSlice` with the three lists as attributes. */
+/**
+ * `StridedSlice` with the three lists as attributes.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsStridedSliceD(
     EsCTensorHolder* x,
     const int64_t* begin, size_t begin_count,
@@ -86,6 +94,7 @@ static inline EsCTensorHolder* EsStridedSliceD(
 /**
  * Slices `x` along `axes`, the leading ones by default, with bounds clamped as in NumPy. The masks
  * are those of `StridedSlice`; `ellipsis_mask` and `new_axis_mask` cannot be combined with `axes`.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsStridedSliceV2(
     EsCTensorHolder* x,
@@ -110,7 +119,10 @@ static inline EsCTensorHolder* EsStridedSliceV2(
     return GeOutput(outputs, 0);
 }
 
-/** Slices `x` along `axes`, the leading ones by default, with bounds clamped as in NumPy. */
+/**
+ * Slices `x` along `axes`, the leading ones by default, with bounds clamped as in NumPy.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsStridedSliceV3(
     EsCTensorHolder* x,
     EsCTensorHolder* begin,
@@ -123,14 +135,20 @@ static inline EsCTensorHolder* EsStridedSliceV3(
     return GeOutput(outputs, 0);
 }
 
-/** Reverses `x` along each axis listed in `axis`. */
+/**
+ * Reverses `x` along each axis listed in `axis`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsReverseV2(EsCTensorHolder* x, EsCTensorHolder* axis) {
     const GeHolders inputs[] = {{&x, 1}, {&axis, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "ReverseV2", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `ReverseV2` with the axes as an attribute. */
+/**
+ * `ReverseV2` with the axes as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsReverseV2D(
     EsCTensorHolder* x,
     const int64_t* axis, size_t axis_count
@@ -145,6 +163,7 @@ static inline EsCTensorHolder* EsReverseV2D(
 /**
  * Takes the slices `indices` of `x` along the first axis after the `batch_dims` shared ones. An
  * index out of range is an error, and so is a negative one without `negative_index_support`.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsGather(
     EsCTensorHolder* x,
@@ -167,6 +186,7 @@ static inline EsCTensorHolder* EsGather(
 /**
  * Takes the slices `indices` of `x` along `axis`; the first `batch_dims` axes are shared. An index
  * out of range is an error, and so is a negative one without `negative_index_support`.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsGatherV2(
     EsCTensorHolder* x,
@@ -185,7 +205,10 @@ static inline EsCTensorHolder* EsGatherV2(
     return GeOutput(outputs, 0);
 }
 
-/** `GatherV2` with the axis as an attribute. */
+/**
+ * `GatherV2` with the axis as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsGatherV2D(
     EsCTensorHolder* x,
     EsCTensorHolder* indices,
@@ -201,6 +224,7 @@ static inline EsCTensorHolder* EsGatherV2D(
 /**
  * Picks one element of `x` along `dim` for each element of `index`, whose shape the result has. A
  * negative index counts from the end, and one out of range is an error.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsGatherElements(
     EsCTensorHolder* x,
@@ -217,6 +241,7 @@ static inline EsCTensorHolder* EsGatherElements(
 /**
  * Takes the slices of `x` whose coordinates lie along the last axis of `indices`. A coordinate out
  * of range is an error, and so is a negative one without `negative_index_support`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsGatherNd(
     EsCTensorHolder* x,
@@ -233,6 +258,7 @@ static inline EsCTensorHolder* EsGatherNd(
 /**
  * NumPy's indexing by integer arrays. `indices_mask` has a 1 for each indexed axis and a 0 for each
  * skipped one; by default the leading axes are indexed.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsIndexByTensor(
     EsCTensorHolder* x,
@@ -249,6 +275,7 @@ static inline EsCTensorHolder* EsIndexByTensor(
 /**
  * Adds an `axis` of extent `depth` that holds `on_value` at each index of `x`, and `off_value`
  * elsewhere. An index out of range, or negative, gives all `off_value`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsOneHot(
     EsCTensorHolder* x,
@@ -264,7 +291,10 @@ static inline EsCTensorHolder* EsOneHot(
     return GeOutput(outputs, 0);
 }
 
-/** `OneHot` with the depth as an attribute. */
+/**
+ * `OneHot` with the depth as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsOneHotD(
     EsCTensorHolder* x,
     EsCTensorHolder* on_value,
@@ -280,7 +310,10 @@ static inline EsCTensorHolder* EsOneHotD(
     return GeOutput(outputs, 0);
 }
 
-/** The int64 coordinates of the elements of `x` that are not zero, as `[count, rank]`. */
+/**
+ * The int64 coordinates of the elements of `x` that are not zero, as `[count, rank]`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsWhere(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Where", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
@@ -290,6 +323,7 @@ static inline EsCTensorHolder* EsWhere(EsCTensorHolder* x) {
 /**
  * The coordinates of the elements of `x` that are not zero: `[count, rank]`, or `[rank, count]`
  * with `transpose`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsNonZero(EsCTensorHolder* x, bool transpose, GeDataType dtype) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -300,7 +334,10 @@ static inline EsCTensorHolder* EsNonZero(EsCTensorHolder* x, bool transpose, GeD
     return GeOutput(outputs, 0);
 }
 
-/** Zeroes the elements above the `diagonal` of each matrix of `x`. */
+/**
+ * Zeroes the elements above the `diagonal` of each matrix of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsTril(EsCTensorHolder* x, int64_t diagonal) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -309,7 +346,10 @@ static inline EsCTensorHolder* EsTril(EsCTensorHolder* x, int64_t diagonal) {
     return GeOutput(outputs, 0);
 }
 
-/** Zeroes the elements below the `diagonal` of each matrix of `x`. */
+/**
+ * Zeroes the elements below the `diagonal` of each matrix of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsTriu(EsCTensorHolder* x, int64_t diagonal) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -321,6 +361,7 @@ static inline EsCTensorHolder* EsTriu(EsCTensorHolder* x, int64_t diagonal) {
 /**
  * `data`, with each element of `updates` written at its index along `axis`. `reduction` is `none`
  * (the last write wins), `add`, `mul`, `max` or `min`. A negative index counts from the end.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsScatterElements(
     EsCTensorHolder* data,
@@ -337,7 +378,10 @@ static inline EsCTensorHolder* EsScatterElements(
     return GeOutput(outputs, 0);
 }
 
-/** Zeros of the given `shape`, with the slices of `x` added at the coordinates `indices`. */
+/**
+ * Zeros of the given `shape`, with the slices of `x` added at the coordinates `indices`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsScatterNd(
     EsCTensorHolder* indices,
     EsCTensorHolder* x,
@@ -348,7 +392,10 @@ static inline EsCTensorHolder* EsScatterNd(
     return GeOutput(outputs, 0);
 }
 
-/** `ScatterNd` with the shape as an attribute. */
+/**
+ * `ScatterNd` with the shape as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsScatterNdD(
     EsCTensorHolder* indices,
     EsCTensorHolder* x,
@@ -364,6 +411,7 @@ static inline EsCTensorHolder* EsScatterNdD(
 /**
  * `x`, with the slices at the coordinates `indices` replaced by `updates`. The last write wins, and
  * a negative coordinate counts from the end.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsTensorScatterUpdate(
     EsCTensorHolder* x,
@@ -378,6 +426,7 @@ static inline EsCTensorHolder* EsTensorScatterUpdate(
 /**
  * `x`, with `updates` added to the slices at the coordinates `indices`. A negative coordinate
  * counts from the end.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsTensorScatterAdd(
     EsCTensorHolder* x,
@@ -389,7 +438,10 @@ static inline EsCTensorHolder* EsTensorScatterAdd(
     return GeOutput(outputs, 0);
 }
 
-/** `TensorScatterUpdate` in place. */
+/**
+ * `TensorScatterUpdate` in place.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsScatterNdUpdate(
     EsCTensorHolder* var,
     EsCTensorHolder* indices,
@@ -406,6 +458,7 @@ static inline EsCTensorHolder* EsScatterNdUpdate(
 /**
  * Replaces, in place, the slices `indices` of `var` along axis 0 by `updates`, which may be a
  * scalar. The last write wins, and a negative index is an error.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsScatterUpdate(
     EsCTensorHolder* var,
@@ -423,6 +476,7 @@ static inline EsCTensorHolder* EsScatterUpdate(
 /**
  * Adds `updates`, in place, to the slices `indices` of `var` along axis 0. A negative index is an
  * error.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsScatterAdd(
     EsCTensorHolder* var,
@@ -440,6 +494,7 @@ static inline EsCTensorHolder* EsScatterAdd(
 /**
  * Writes, in place, `updates[b]` into `var[b]` along `axis` from the offset `indices[b]`, as a
  * key-value cache needs. `reduce` must be `update`, and `axis` cannot be the batch axis.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsScatter(
     EsCTensorHolder* var,
@@ -456,14 +511,20 @@ static inline EsCTensorHolder* EsScatter(
     return GeOutput(outputs, 0);
 }
 
-/** Pads `x` with zeros; `paddings` is `[rank, 2]`. A negative amount crops. */
+/**
+ * Pads `x` with zeros; `paddings` is `[rank, 2]`. A negative amount crops.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsPad(EsCTensorHolder* x, EsCTensorHolder* paddings) {
     const GeHolders inputs[] = {{&x, 1}, {&paddings, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Pad", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `Pad` with the amounts as an attribute. */
+/**
+ * `Pad` with the amounts as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsPadD(
     EsCTensorHolder* x,
     const GeInts* paddings, size_t paddings_count
@@ -475,7 +536,10 @@ static inline EsCTensorHolder* EsPadD(
     return GeOutput(outputs, 0);
 }
 
-/** Pads `x` with `constant_values`; `paddings` is `[rank, 2]`. A negative amount crops. */
+/**
+ * Pads `x` with `constant_values`; `paddings` is `[rank, 2]`. A negative amount crops.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsPadV2(
     EsCTensorHolder* x,
     EsCTensorHolder* paddings,
@@ -486,7 +550,10 @@ static inline EsCTensorHolder* EsPadV2(
     return GeOutput(outputs, 0);
 }
 
-/** `PadV2` with the amounts as an attribute. */
+/**
+ * `PadV2` with the amounts as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsPadV2D(
     EsCTensorHolder* x,
     EsCTensorHolder* constant_values,
@@ -503,6 +570,7 @@ static inline EsCTensorHolder* EsPadV2D(
  * Pads `x` in mode `constant`, `reflect`, `edge` or `circular`. `paddings` lists before and after
  * for each axis in turn, or, without `paddings_contiguous`, all the befores and then all the
  * afters. A negative amount crops.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsPadV3(
     EsCTensorHolder* x,
@@ -519,7 +587,10 @@ static inline EsCTensorHolder* EsPadV3(
     return GeOutput(outputs, 0);
 }
 
-/** `PadV3` with the amounts and the fill as attributes. */
+/**
+ * `PadV3` with the amounts and the fill as attributes.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsPadV3D(
     EsCTensorHolder* x,
     const GeInts* paddings, size_t paddings_count,
@@ -540,6 +611,7 @@ static inline EsCTensorHolder* EsPadV3D(
 /**
  * Pads `x` with its mirror image, which leaves the border out in mode `REFLECT` and repeats it in
  * `SYMMETRIC`; `paddings` is `[rank, 2]`.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsMirrorPad(
     EsCTensorHolder* x,
@@ -556,6 +628,7 @@ static inline EsCTensorHolder* EsMirrorPad(
 /**
  * Reverses the first `seq_lengths[b]` elements along `seq_dim`, for each position b on
  * `batch_dim`.
+ * Checked against ONNX Runtime.
  */
 static inline EsCTensorHolder* EsReverseSequence(
     EsCTensorHolder* x,
@@ -579,6 +652,7 @@ typedef struct {
 /**
  * The distinct elements of a vector, in the order in which they appear, and each element's place
  * among them. Every NaN is distinct.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsUniqueOutput EsUnique(EsCTensorHolder* x, GeDataType out_idx) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -600,6 +674,7 @@ typedef struct {
  * The distinct slices along `axis`: ascending if `sorted`, and otherwise as they appear. `idx` is
  * where each first appears and `count` how often; `inverse_idx`, which is always filled, is each
  * slice's place in `y`. Every NaN is distinct, and sorts last.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsUniqueWithCountsExt2Output EsUniqueWithCountsExt2(
     EsCTensorHolder* x,
@@ -618,7 +693,10 @@ static inline EsUniqueWithCountsExt2Output EsUniqueWithCountsExt2(
     return result;
 }
 
-/** `Slice` with only the sizes as an attribute. */
+/**
+ * `Slice` with only the sizes as an attribute.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsSliceDV2(
     EsCTensorHolder* x,
     EsCTensorHolder* offsets,
@@ -631,7 +709,10 @@ static inline EsCTensorHolder* EsSliceDV2(
     return GeOutput(outputs, 0);
 }
 
-/** `Slice` on the listed `axes`, leaving the others whole. */
+/**
+ * `Slice` on the listed `axes`, leaving the others whole.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsSliceWithAxes(
     EsCTensorHolder* x,
     EsCTensorHolder* offsets,
@@ -645,7 +726,10 @@ static inline EsCTensorHolder* EsSliceWithAxes(
     return GeOutput(outputs, 0);
 }
 
-/** `x[..., start:end:stride]`, as in NumPy. */
+/**
+ * `x[..., start:end:stride]`, as in NumPy.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsSliceLastDim(
     EsCTensorHolder* x,
     int64_t start,
@@ -664,6 +748,7 @@ static inline EsCTensorHolder* EsSliceLastDim(
 /**
  * Cuts `x` to the extents of the tensor `size`, on `axis` and the axes after it. `offsets` says
  * where each cut starts, and one offset serves them all.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsCrop(
     EsCTensorHolder* x,
@@ -682,6 +767,7 @@ static inline EsCTensorHolder* EsCrop(
 /**
  * Overwrites, in place, what `StridedSlice` would take from `var`. `input_value` has the shape of
  * that part.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsStridedSliceAssign(
     EsCTensorHolder* var,
@@ -706,7 +792,10 @@ static inline EsCTensorHolder* EsStridedSliceAssign(
     return GeOutput(outputs, 0);
 }
 
-/** `StridedSliceAssign` with the bounds and the strides as attributes. */
+/**
+ * `StridedSliceAssign` with the bounds and the strides as attributes.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsStridedSliceAssignD(
     EsCTensorHolder* var,
     EsCTensorHolder* input_value,
@@ -736,6 +825,7 @@ static inline EsCTensorHolder* EsStridedSliceAssignD(
 /**
  * Writes `value`, in place, to the block of `x` that starts at `begin`. The block must lie inside
  * `x`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsSliceWrite(
     EsCTensorHolder* x,
@@ -750,6 +840,7 @@ static inline EsCTensorHolder* EsSliceWrite(
 /**
  * Appends zeros to the last axis of `x`, whose extent must be 1, until it has `pad_dim_size`
  * elements.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsAscendPadding(EsCTensorHolder* x, int64_t pad_dim_size) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -762,6 +853,7 @@ static inline EsCTensorHolder* EsAscendPadding(EsCTensorHolder* x, int64_t pad_d
 /**
  * `GatherElements` with the axis as the input `dim`. The attribute of that name must be 0 or agree
  * with it.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsGatherD(
     EsCTensorHolder* x,
@@ -776,7 +868,10 @@ static inline EsCTensorHolder* EsGatherD(
     return GeOutput(outputs, 0);
 }
 
-/** `ScatterElements` in place. */
+/**
+ * `ScatterElements` in place.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsScatterElementsV2(
     EsCTensorHolder* var,
     EsCTensorHolder* indices,
@@ -792,7 +887,10 @@ static inline EsCTensorHolder* EsScatterElementsV2(
     return GeOutput(outputs, 0);
 }
 
-/** `ScatterElements` in place, adding the updates. */
+/**
+ * `ScatterElements` in place, adding the updates.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsScatterAddWithAxis(
     EsCTensorHolder* var,
     EsCTensorHolder* indices,
@@ -806,7 +904,10 @@ static inline EsCTensorHolder* EsScatterAddWithAxis(
     return GeOutput(outputs, 0);
 }
 
-/** As `TensorScatterAdd`, subtracting the updates. */
+/**
+ * As `TensorScatterAdd`, subtracting the updates.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsTensorScatterSub(
     EsCTensorHolder* x,
     EsCTensorHolder* indices,
@@ -817,7 +918,10 @@ static inline EsCTensorHolder* EsTensorScatterSub(
     return GeOutput(outputs, 0);
 }
 
-/** As `TensorScatterAdd`, keeping the greatest of each element and its updates. */
+/**
+ * As `TensorScatterAdd`, keeping the greatest of each element and its updates.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsTensorScatterMax(
     EsCTensorHolder* input,
     EsCTensorHolder* indices,
@@ -828,7 +932,10 @@ static inline EsCTensorHolder* EsTensorScatterMax(
     return GeOutput(outputs, 0);
 }
 
-/** As `TensorScatterAdd`, keeping the least of each element and its updates. */
+/**
+ * As `TensorScatterAdd`, keeping the least of each element and its updates.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsTensorScatterMin(
     EsCTensorHolder* input,
     EsCTensorHolder* indices,
@@ -839,7 +946,10 @@ static inline EsCTensorHolder* EsTensorScatterMin(
     return GeOutput(outputs, 0);
 }
 
-/** The same as `TensorScatterAdd`. */
+/**
+ * The same as `TensorScatterAdd`.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsScatterNonAliasingAdd(
     EsCTensorHolder* x,
     EsCTensorHolder* indices,
@@ -850,7 +960,10 @@ static inline EsCTensorHolder* EsScatterNonAliasingAdd(
     return GeOutput(outputs, 0);
 }
 
-/** `TensorScatterAdd` in place. */
+/**
+ * `TensorScatterAdd` in place.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsScatterNdAdd(
     EsCTensorHolder* var,
     EsCTensorHolder* indices,
@@ -864,7 +977,10 @@ static inline EsCTensorHolder* EsScatterNdAdd(
     return GeOutput(outputs, 0);
 }
 
-/** `TensorScatterSub` in place. */
+/**
+ * `TensorScatterSub` in place.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsScatterNdSub(
     EsCTensorHolder* var,
     EsCTensorHolder* indices,
@@ -878,7 +994,10 @@ static inline EsCTensorHolder* EsScatterNdSub(
     return GeOutput(outputs, 0);
 }
 
-/** `TensorScatterMax` in place. */
+/**
+ * `TensorScatterMax` in place.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsScatterNdMax(
     EsCTensorHolder* var,
     EsCTensorHolder* indices,
@@ -892,7 +1011,10 @@ static inline EsCTensorHolder* EsScatterNdMax(
     return GeOutput(outputs, 0);
 }
 
-/** `TensorScatterMin` in place. */
+/**
+ * `TensorScatterMin` in place.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsScatterNdMin(
     EsCTensorHolder* var,
     EsCTensorHolder* indices,
@@ -906,7 +1028,10 @@ static inline EsCTensorHolder* EsScatterNdMin(
     return GeOutput(outputs, 0);
 }
 
-/** As `ScatterAdd`, subtracting the updates. */
+/**
+ * As `ScatterAdd`, subtracting the updates.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsScatterSub(
     EsCTensorHolder* var,
     EsCTensorHolder* indices,
@@ -920,7 +1045,10 @@ static inline EsCTensorHolder* EsScatterSub(
     return GeOutput(outputs, 0);
 }
 
-/** As `ScatterAdd`, multiplying by the updates. */
+/**
+ * As `ScatterAdd`, multiplying by the updates.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsScatterMul(
     EsCTensorHolder* var,
     EsCTensorHolder* indices,
@@ -934,7 +1062,10 @@ static inline EsCTensorHolder* EsScatterMul(
     return GeOutput(outputs, 0);
 }
 
-/** As `ScatterAdd`, dividing by each update in turn. Integers round toward zero. */
+/**
+ * As `ScatterAdd`, dividing by each update in turn. Integers round toward zero.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsScatterDiv(
     EsCTensorHolder* var,
     EsCTensorHolder* indices,
@@ -948,7 +1079,10 @@ static inline EsCTensorHolder* EsScatterDiv(
     return GeOutput(outputs, 0);
 }
 
-/** As `ScatterAdd`, keeping the greatest of each element and its updates. */
+/**
+ * As `ScatterAdd`, keeping the greatest of each element and its updates.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsScatterMax(
     EsCTensorHolder* var,
     EsCTensorHolder* indices,
@@ -962,7 +1096,10 @@ static inline EsCTensorHolder* EsScatterMax(
     return GeOutput(outputs, 0);
 }
 
-/** As `ScatterAdd`, keeping the least of each element and its updates. */
+/**
+ * As `ScatterAdd`, keeping the least of each element and its updates.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsScatterMin(
     EsCTensorHolder* var,
     EsCTensorHolder* indices,
@@ -979,6 +1116,7 @@ static inline EsCTensorHolder* EsScatterMin(
 /**
  * A copy of `x` whose slices `indices` along axis 0 are replaced by `v`. Despite the name, `x` does
  * not change. The last write wins, and a negative index is an error.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsInplaceUpdate(
     EsCTensorHolder* x,
@@ -990,7 +1128,10 @@ static inline EsCTensorHolder* EsInplaceUpdate(
     return GeOutput(outputs, 0);
 }
 
-/** `InplaceUpdate` with the indices as an attribute. */
+/**
+ * `InplaceUpdate` with the indices as an attribute.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsInplaceUpdateD(
     EsCTensorHolder* x,
     EsCTensorHolder* v,
@@ -1003,7 +1144,10 @@ static inline EsCTensorHolder* EsInplaceUpdateD(
     return GeOutput(outputs, 0);
 }
 
-/** As `InplaceUpdate`, adding `v`. Repeated indices add up. */
+/**
+ * As `InplaceUpdate`, adding `v`. Repeated indices add up.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsInplaceAdd(
     EsCTensorHolder* x,
     EsCTensorHolder* indices,
@@ -1014,7 +1158,10 @@ static inline EsCTensorHolder* EsInplaceAdd(
     return GeOutput(outputs, 0);
 }
 
-/** `InplaceAdd` with the indices as an attribute. */
+/**
+ * `InplaceAdd` with the indices as an attribute.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsInplaceAddD(
     EsCTensorHolder* x,
     EsCTensorHolder* v,
@@ -1027,7 +1174,10 @@ static inline EsCTensorHolder* EsInplaceAddD(
     return GeOutput(outputs, 0);
 }
 
-/** As `InplaceUpdate`, subtracting `v`. Repeated indices all subtract. */
+/**
+ * As `InplaceUpdate`, subtracting `v`. Repeated indices all subtract.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsInplaceSub(
     EsCTensorHolder* x,
     EsCTensorHolder* indices,
@@ -1038,7 +1188,10 @@ static inline EsCTensorHolder* EsInplaceSub(
     return GeOutput(outputs, 0);
 }
 
-/** `InplaceSub` with the indices as an attribute. */
+/**
+ * `InplaceSub` with the indices as an attribute.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsInplaceSubD(
     EsCTensorHolder* x,
     EsCTensorHolder* v,
@@ -1054,6 +1207,7 @@ static inline EsCTensorHolder* EsInplaceSubD(
 /**
  * A copy of `var` with each slice of `updates` along `axis` added at its entry of the vector
  * `indices`. A negative index counts from the end, and bools combine by "or".
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsIndexAdd(
     EsCTensorHolder* var,
@@ -1068,7 +1222,10 @@ static inline EsCTensorHolder* EsIndexAdd(
     return GeOutput(outputs, 0);
 }
 
-/** `IndexAdd` in place, with `updates` first multiplied by the scalar `alpha`. */
+/**
+ * `IndexAdd` in place, with `updates` first multiplied by the scalar `alpha`.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsInplaceIndexAdd(
     EsCTensorHolder* var,
     EsCTensorHolder* indices,
@@ -1089,7 +1246,10 @@ typedef struct {
     EsCTensorHolder* count;
 } EsUniqueWithCountsOutput;
 
-/** `Unique`, and how often each distinct element appears. */
+/**
+ * `Unique`, and how often each distinct element appears.
+ * Checked against TensorFlow.
+ */
 static inline EsUniqueWithCountsOutput EsUniqueWithCounts(EsCTensorHolder* x, GeDataType out_idx) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -1104,7 +1264,10 @@ typedef struct {
     EsCTensorHolder* idx;
 } EsUniqueExt2Output;
 
-/** `Unique` of the slices along `axis`, which may be empty if `x` is a vector. */
+/**
+ * `Unique` of the slices along `axis`, which may be empty if `x` is a vector.
+ * Checked against TensorFlow.
+ */
 static inline EsUniqueExt2Output EsUniqueExt2(
     EsCTensorHolder* x,
     EsCTensorHolder* axis,
@@ -1129,6 +1292,7 @@ typedef struct {
  * `x`, and how often each appears. The attributes change nothing: `y` is always sorted, and the
  * other two are always filled. Those are int64, unless their descriptors say int32. Every NaN is
  * distinct.
+ * Checked against PyTorch.
  */
 static inline EsUniqueWithCountsAndSortingOutput EsUniqueWithCountsAndSorting(
     EsCTensorHolder* x,
@@ -1156,6 +1320,7 @@ typedef struct {
  * Keeps the first of each run of equal slices along `axis` or, if that is 1000, of equal elements
  * of the flattened `x`. `idx` numbers the run of each slice or element, and `count` has the runs'
  * lengths. Both are always filled, and are int64 unless their descriptors say int32.
+ * Checked against PyTorch.
  */
 static inline EsUniqueConsecutiveOutput EsUniqueConsecutive(
     EsCTensorHolder* x,

@@ -8,6 +8,7 @@ namespace ge::es {
 /**
  * The block of `x` that starts at `offsets` and has the extents `size`. A negative size runs to the
  * end.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder Slice(
     const EsTensorLike& x,
@@ -23,7 +24,10 @@ inline EsTensorHolder Slice(
     return node.Output(0);
 }
 
-/** `Slice` with the offsets and sizes as attributes. */
+/**
+ * `Slice` with the offsets and sizes as attributes.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder SliceD(
     const EsTensorLike& x,
     const std::vector<int64_t>& offsets,
@@ -41,6 +45,7 @@ inline EsTensorHolder SliceD(
 /**
  * Slices `x` as `x[begin:end:strides]` does in NumPy. Bit i of each mask refers to entry i of the
  * three lists, as in TensorFlow.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder StridedSlice(
     const EsTensorLike& x,
@@ -68,7 +73,10 @@ inline EsTensorHolder StridedSlice(
     return node.Output(0);
 }
 
-/** `StridedSlice` with the three lists as attributes. */
+/**
+ * `StridedSlice` with the three lists as attributes.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder StridedSliceD(
     const EsTensorLike& x,
     const std::vector<int64_t>& begin,
@@ -98,6 +106,7 @@ inline EsTensorHolder StridedSliceD(
 /**
  * Slices `x` along `axes`, the leading ones by default, with bounds clamped as in NumPy. The masks
  * are those of `StridedSlice`; `ellipsis_mask` and `new_axis_mask` cannot be combined with `axes`.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder StridedSliceV2(
     const EsTensorLike& x,
@@ -127,7 +136,10 @@ inline EsTensorHolder StridedSliceV2(
     return node.Output(0);
 }
 
-/** Slices `x` along `axes`, the leading ones by default, with bounds clamped as in NumPy. */
+/**
+ * Slices `x` along `axes`, the leading ones by default, with bounds clamped as in NumPy.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder StridedSliceV3(
     const EsTensorLike& x,
     const EsTensorLike& begin,
@@ -146,7 +158,10 @@ inline EsTensorHolder StridedSliceV3(
     return node.Output(0);
 }
 
-/** Reverses `x` along each axis listed in `axis`. */
+/**
+ * Reverses `x` along each axis listed in `axis`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder ReverseV2(
     const EsTensorLike& x,
     const EsTensorLike& axis,
@@ -159,7 +174,10 @@ inline EsTensorHolder ReverseV2(
     return node.Output(0);
 }
 
-/** `ReverseV2` with the axes as an attribute. */
+/**
+ * `ReverseV2` with the axes as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder ReverseV2D(
     const EsTensorLike& x,
     const std::vector<int64_t>& axis,
@@ -175,6 +193,7 @@ inline EsTensorHolder ReverseV2D(
 /**
  * Takes the slices `indices` of `x` along the first axis after the `batch_dims` shared ones. An
  * index out of range is an error, and so is a negative one without `negative_index_support`.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder Gather(
     const EsTensorLike& x,
@@ -199,6 +218,7 @@ inline EsTensorHolder Gather(
 /**
  * Takes the slices `indices` of `x` along `axis`; the first `batch_dims` axes are shared. An index
  * out of range is an error, and so is a negative one without `negative_index_support`.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder GatherV2(
     const EsTensorLike& x,
@@ -220,7 +240,10 @@ inline EsTensorHolder GatherV2(
     return node.Output(0);
 }
 
-/** `GatherV2` with the axis as an attribute. */
+/**
+ * `GatherV2` with the axis as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder GatherV2D(
     const EsTensorLike& x,
     const EsTensorLike& indices,
@@ -238,6 +261,7 @@ inline EsTensorHolder GatherV2D(
 /**
  * Picks one element of `x` along `dim` for each element of `index`, whose shape the result has. A
  * negative index counts from the end, and one out of range is an error.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder GatherElements(
     const EsTensorLike& x,
@@ -256,6 +280,7 @@ inline EsTensorHolder GatherElements(
 /**
  * Takes the slices of `x` whose coordinates lie along the last axis of `indices`. A coordinate out
  * of range is an error, and so is a negative one without `negative_index_support`.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder GatherNd(
     const EsTensorLike& x,
@@ -274,6 +299,7 @@ inline EsTensorHolder GatherNd(
 /**
  * NumPy's indexing by integer arrays. `indices_mask` has a 1 for each indexed axis and a 0 for each
  * skipped one; by default the leading axes are indexed.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder IndexByTensor(
     const EsTensorLike& x,
@@ -292,6 +318,7 @@ inline EsTensorHolder IndexByTensor(
 /**
  * Adds an `axis` of extent `depth` that holds `on_value` at each index of `x`, and `off_value`
  * elsewhere. An index out of range, or negative, gives all `off_value`.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder OneHot(
     const EsTensorLike& x,
@@ -311,7 +338,10 @@ inline EsTensorHolder OneHot(
     return node.Output(0);
 }
 
-/** `OneHot` with the depth as an attribute. */
+/**
+ * `OneHot` with the depth as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder OneHotD(
     const EsTensorLike& x,
     const EsTensorLike& on_value,
@@ -330,7 +360,10 @@ inline EsTensorHolder OneHotD(
     return node.Output(0);
 }
 
-/** The int64 coordinates of the elements of `x` that are not zero, as `[count, rank]`. */
+/**
+ * The int64 coordinates of the elements of `x` that are not zero, as `[count, rank]`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder Where(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -341,6 +374,7 @@ inline EsTensorHolder Where(const EsTensorLike& x, const EsNodeOptions& options 
 /**
  * The coordinates of the elements of `x` that are not zero: `[count, rank]`, or `[rank, count]`
  * with `transpose`.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder NonZero(
     const EsTensorLike& x,
@@ -356,7 +390,10 @@ inline EsTensorHolder NonZero(
     return node.Output(0);
 }
 
-/** Zeroes the elements above the `diagonal` of each matrix of `x`. */
+/**
+ * Zeroes the elements above the `diagonal` of each matrix of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Tril(
     const EsTensorLike& x,
     int64_t diagonal = 0,
@@ -369,7 +406,10 @@ inline EsTensorHolder Tril(
     return node.Output(0);
 }
 
-/** Zeroes the elements below the `diagonal` of each matrix of `x`. */
+/**
+ * Zeroes the elements below the `diagonal` of each matrix of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Triu(
     const EsTensorLike& x,
     int64_t diagonal = 0,
@@ -385,6 +425,7 @@ inline EsTensorHolder Triu(
 /**
  * `data`, with each element of `updates` written at its index along `axis`. `reduction` is `none`
  * (the last write wins), `add`, `mul`, `max` or `min`. A negative index counts from the end.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder ScatterElements(
     const EsTensorLike& data,
@@ -404,7 +445,10 @@ inline EsTensorHolder ScatterElements(
     return node.Output(0);
 }
 
-/** Zeros of the given `shape`, with the slices of `x` added at the coordinates `indices`. */
+/**
+ * Zeros of the given `shape`, with the slices of `x` added at the coordinates `indices`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder ScatterNd(
     const EsTensorLike& indices,
     const EsTensorLike& x,
@@ -419,7 +463,10 @@ inline EsTensorHolder ScatterNd(
     return node.Output(0);
 }
 
-/** `ScatterNd` with the shape as an attribute. */
+/**
+ * `ScatterNd` with the shape as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder ScatterNdD(
     const EsTensorLike& indices,
     const EsTensorLike& x,
@@ -437,6 +484,7 @@ inline EsTensorHolder ScatterNdD(
 /**
  * `x`, with the slices at the coordinates `indices` replaced by `updates`. The last write wins, and
  * a negative coordinate counts from the end.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder TensorScatterUpdate(
     const EsTensorLike& x,
@@ -455,6 +503,7 @@ inline EsTensorHolder TensorScatterUpdate(
 /**
  * `x`, with `updates` added to the slices at the coordinates `indices`. A negative coordinate
  * counts from the end.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder TensorScatterAdd(
     const EsTensorLike& x,
@@ -470,7 +519,10 @@ inline EsTensorHolder TensorScatterAdd(
     return node.Output(0);
 }
 
-/** `TensorScatterUpdate` in place. */
+/**
+ * `TensorScatterUpdate` in place.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder ScatterNdUpdate(
     const EsTensorLike& var,
     const EsTensorLike& indices,
@@ -490,6 +542,7 @@ inline EsTensorHolder ScatterNdUpdate(
 /**
  * Replaces, in place, the slices `indices` of `var` along axis 0 by `updates`, which may be a
  * scalar. The last write wins, and a negative index is an error.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder ScatterUpdate(
     const EsTensorLike& var,
@@ -510,6 +563,7 @@ inline EsTensorHolder ScatterUpdate(
 /**
  * Adds `updates`, in place, to the slices `indices` of `var` along axis 0. A negative index is an
  * error.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder ScatterAdd(
     const EsTensorLike& var,
@@ -530,6 +584,7 @@ inline EsTensorHolder ScatterAdd(
 /**
  * Writes, in place, `updates[b]` into `var[b]` along `axis` from the offset `indices[b]`, as a
  * key-value cache needs. `reduce` must be `update`, and `axis` cannot be the batch axis.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder Scatter(
     const EsTensorLike& var,
@@ -549,7 +604,10 @@ inline EsTensorHolder Scatter(
     return node.Output(0);
 }
 
-/** Pads `x` with zeros; `paddings` is `[rank, 2]`. A negative amount crops. */
+/**
+ * Pads `x` with zeros; `paddings` is `[rank, 2]`. A negative amount crops.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder Pad(
     const EsTensorLike& x,
     const EsTensorLike& paddings,
@@ -562,7 +620,10 @@ inline EsTensorHolder Pad(
     return node.Output(0);
 }
 
-/** `Pad` with the amounts as an attribute. */
+/**
+ * `Pad` with the amounts as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder PadD(
     const EsTensorLike& x,
     const std::vector<std::vector<int64_t>>& paddings,
@@ -575,7 +636,10 @@ inline EsTensorHolder PadD(
     return node.Output(0);
 }
 
-/** Pads `x` with `constant_values`; `paddings` is `[rank, 2]`. A negative amount crops. */
+/**
+ * Pads `x` with `constant_values`; `paddings` is `[rank, 2]`. A negative amount crops.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder PadV2(
     const EsTensorLike& x,
     const EsTensorLike& paddings,
@@ -590,7 +654,10 @@ inline EsTensorHolder PadV2(
     return node.Output(0);
 }
 
-/** `PadV2` with the amounts as an attribute. */
+/**
+ * `PadV2` with the amounts as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder PadV2D(
     const EsTensorLike& x,
     const EsTensorLike& constant_values,
@@ -609,6 +676,7 @@ inline EsTensorHolder PadV2D(
  * Pads `x` in mode `constant`, `reflect`, `edge` or `circular`. `paddings` lists before and after
  * for each axis in turn, or, without `paddings_contiguous`, all the befores and then all the
  * afters. A negative amount crops.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder PadV3(
     const EsTensorLike& x,
@@ -628,7 +696,10 @@ inline EsTensorHolder PadV3(
     return node.Output(0);
 }
 
-/** `PadV3` with the amounts and the fill as attributes. */
+/**
+ * `PadV3` with the amounts and the fill as attributes.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder PadV3D(
     const EsTensorLike& x,
     const std::vector<std::vector<int64_t>>& paddings,
@@ -650,6 +721,7 @@ inline EsTensorHolder PadV3D(
 /**
  * Pads `x` with its mirror image, which leaves the border out in mode `REFLECT` and repeats it in
  * `SYMMETRIC`; `paddings` is `[rank, 2]`.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder MirrorPad(
     const EsTensorLike& x,
@@ -668,6 +740,7 @@ inline EsTensorHolder MirrorPad(
 /**
  * Reverses the first `seq_lengths[b]` elements along `seq_dim`, for each position b on
  * `batch_dim`.
+ * Checked against ONNX Runtime.
  */
 inline EsTensorHolder ReverseSequence(
     const EsTensorLike& x,
@@ -693,6 +766,7 @@ struct UniqueOutput {
 /**
  * The distinct elements of a vector, in the order in which they appear, and each element's place
  * among them. Every NaN is distinct.
+ * It rests on its description alone, which its tests write out.
  */
 inline UniqueOutput Unique(
     const EsTensorLike& x,
@@ -717,6 +791,7 @@ struct UniqueWithCountsExt2Output {
  * The distinct slices along `axis`: ascending if `sorted`, and otherwise as they appear. `idx` is
  * where each first appears and `count` how often; `inverse_idx`, which is always filled, is each
  * slice's place in `y`. Every NaN is distinct, and sorts last.
+ * It rests on its description alone, which its tests write out.
  */
 inline UniqueWithCountsExt2Output UniqueWithCountsExt2(
     const EsTensorLike& x,
@@ -736,7 +811,10 @@ inline UniqueWithCountsExt2Output UniqueWithCountsExt2(
     return {node.Output(0), node.Output(1), node.Output(2), node.Output(3)};
 }
 
-/** `Slice` with only the sizes as an attribute. */
+/**
+ * `Slice` with only the sizes as an attribute.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder SliceDV2(
     const EsTensorLike& x,
     const EsTensorLike& offsets,
@@ -751,7 +829,10 @@ inline EsTensorHolder SliceDV2(
     return node.Output(0);
 }
 
-/** `Slice` on the listed `axes`, leaving the others whole. */
+/**
+ * `Slice` on the listed `axes`, leaving the others whole.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder SliceWithAxes(
     const EsTensorLike& x,
     const EsTensorLike& offsets,
@@ -768,7 +849,10 @@ inline EsTensorHolder SliceWithAxes(
     return node.Output(0);
 }
 
-/** `x[..., start:end:stride]`, as in NumPy. */
+/**
+ * `x[..., start:end:stride]`, as in NumPy.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder SliceLastDim(
     const EsTensorLike& x,
     int64_t start,
@@ -788,6 +872,7 @@ inline EsTensorHolder SliceLastDim(
 /**
  * Cuts `x` to the extents of the tensor `size`, on `axis` and the axes after it. `offsets` says
  * where each cut starts, and one offset serves them all.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder Crop(
     const EsTensorLike& x,
@@ -808,6 +893,7 @@ inline EsTensorHolder Crop(
 /**
  * Overwrites, in place, what `StridedSlice` would take from `var`. `input_value` has the shape of
  * that part.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder StridedSliceAssign(
     const EsTensorLike& var,
@@ -837,7 +923,10 @@ inline EsTensorHolder StridedSliceAssign(
     return node.Output(0);
 }
 
-/** `StridedSliceAssign` with the bounds and the strides as attributes. */
+/**
+ * `StridedSliceAssign` with the bounds and the strides as attributes.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder StridedSliceAssignD(
     const EsTensorLike& var,
     const EsTensorLike& input_value,
@@ -869,6 +958,7 @@ inline EsTensorHolder StridedSliceAssignD(
 /**
  * Writes `value`, in place, to the block of `x` that starts at `begin`. The block must lie inside
  * `x`.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder SliceWrite(
     const EsTensorLike& x,
@@ -887,6 +977,7 @@ inline EsTensorHolder SliceWrite(
 /**
  * Appends zeros to the last axis of `x`, whose extent must be 1, until it has `pad_dim_size`
  * elements.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder AscendPadding(
     const EsTensorLike& x,
@@ -903,6 +994,7 @@ inline EsTensorHolder AscendPadding(
 /**
  * `GatherElements` with the axis as the input `dim`. The attribute of that name must be 0 or agree
  * with it.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder GatherD(
     const EsTensorLike& x,
@@ -920,7 +1012,10 @@ inline EsTensorHolder GatherD(
     return node.Output(0);
 }
 
-/** `ScatterElements` in place. */
+/**
+ * `ScatterElements` in place.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder ScatterElementsV2(
     const EsTensorLike& var,
     const EsTensorLike& indices,
@@ -939,7 +1034,10 @@ inline EsTensorHolder ScatterElementsV2(
     return node.Output(0);
 }
 
-/** `ScatterElements` in place, adding the updates. */
+/**
+ * `ScatterElements` in place, adding the updates.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder ScatterAddWithAxis(
     const EsTensorLike& var,
     const EsTensorLike& indices,
@@ -956,7 +1054,10 @@ inline EsTensorHolder ScatterAddWithAxis(
     return node.Output(0);
 }
 
-/** As `TensorScatterAdd`, subtracting the updates. */
+/**
+ * As `TensorScatterAdd`, subtracting the updates.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder TensorScatterSub(
     const EsTensorLike& x,
     const EsTensorLike& indices,
@@ -971,7 +1072,10 @@ inline EsTensorHolder TensorScatterSub(
     return node.Output(0);
 }
 
-/** As `TensorScatterAdd`, keeping the greatest of each element and its updates. */
+/**
+ * As `TensorScatterAdd`, keeping the greatest of each element and its updates.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder TensorScatterMax(
     const EsTensorLike& input,
     const EsTensorLike& indices,
@@ -986,7 +1090,10 @@ inline EsTensorHolder TensorScatterMax(
     return node.Output(0);
 }
 
-/** As `TensorScatterAdd`, keeping the least of each element and its updates. */
+/**
+ * As `TensorScatterAdd`, keeping the least of each element and its updates.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder TensorScatterMin(
     const EsTensorLike& input,
     const EsTensorLike& indices,
@@ -1001,7 +1108,10 @@ inline EsTensorHolder TensorScatterMin(
     return node.Output(0);
 }
 
-/** The same as `TensorScatterAdd`. */
+/**
+ * The same as `TensorScatterAdd`.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder ScatterNonAliasingAdd(
     const EsTensorLike& x,
     const EsTensorLike& indices,
@@ -1016,7 +1126,10 @@ inline EsTensorHolder ScatterNonAliasingAdd(
     return node.Output(0);
 }
 
-/** `TensorScatterAdd` in place. */
+/**
+ * `TensorScatterAdd` in place.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder ScatterNdAdd(
     const EsTensorLike& var,
     const EsTensorLike& indices,
@@ -1033,7 +1146,10 @@ inline EsTensorHolder ScatterNdAdd(
     return node.Output(0);
 }
 
-/** `TensorScatterSub` in place. */
+/**
+ * `TensorScatterSub` in place.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder ScatterNdSub(
     const EsTensorLike& var,
     const EsTensorLike& indices,
@@ -1050,7 +1166,10 @@ inline EsTensorHolder ScatterNdSub(
     return node.Output(0);
 }
 
-/** `TensorScatterMax` in place. */
+/**
+ * `TensorScatterMax` in place.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder ScatterNdMax(
     const EsTensorLike& var,
     const EsTensorLike& indices,
@@ -1067,7 +1186,10 @@ inline EsTensorHolder ScatterNdMax(
     return node.Output(0);
 }
 
-/** `TensorScatterMin` in place. */
+/**
+ * `TensorScatterMin` in place.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder ScatterNdMin(
     const EsTensorLike& var,
     const EsTensorLike& indices,
@@ -1084,7 +1206,10 @@ inline EsTensorHolder ScatterNdMin(
     return node.Output(0);
 }
 
-/** As `ScatterAdd`, subtracting the updates. */
+/**
+ * As `ScatterAdd`, subtracting the updates.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder ScatterSub(
     const EsTensorLike& var,
     const EsTensorLike& indices,
@@ -1101,7 +1226,10 @@ inline EsTensorHolder ScatterSub(
     return node.Output(0);
 }
 
-/** As `ScatterAdd`, multiplying by the updates. */
+/**
+ * As `ScatterAdd`, multiplying by the updates.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder ScatterMul(
     const EsTensorLike& var,
     const EsTensorLike& indices,
@@ -1118,7 +1246,10 @@ inline EsTensorHolder ScatterMul(
     return node.Output(0);
 }
 
-/** As `ScatterAdd`, dividing by each update in turn. Integers round toward zero. */
+/**
+ * As `ScatterAdd`, dividing by each update in turn. Integers round toward zero.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder ScatterDiv(
     const EsTensorLike& var,
     const EsTensorLike& indices,
@@ -1135,7 +1266,10 @@ inline EsTensorHolder ScatterDiv(
     return node.Output(0);
 }
 
-/** As `ScatterAdd`, keeping the greatest of each element and its updates. */
+/**
+ * As `ScatterAdd`, keeping the greatest of each element and its updates.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder ScatterMax(
     const EsTensorLike& var,
     const EsTensorLike& indices,
@@ -1152,7 +1286,10 @@ inline EsTensorHolder ScatterMax(
     return node.Output(0);
 }
 
-/** As `ScatterAdd`, keeping the least of each element and its updates. */
+/**
+ * As `ScatterAdd`, keeping the least of each element and its updates.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder ScatterMin(
     const EsTensorLike& var,
     const EsTensorLike& indices,
@@ -1172,6 +1309,7 @@ inline EsTensorHolder ScatterMin(
 /**
  * A copy of `x` whose slices `indices` along axis 0 are replaced by `v`. Despite the name, `x` does
  * not change. The last write wins, and a negative index is an error.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder InplaceUpdate(
     const EsTensorLike& x,
@@ -1187,7 +1325,10 @@ inline EsTensorHolder InplaceUpdate(
     return node.Output(0);
 }
 
-/** `InplaceUpdate` with the indices as an attribute. */
+/**
+ * `InplaceUpdate` with the indices as an attribute.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder InplaceUpdateD(
     const EsTensorLike& x,
     const EsTensorLike& v,
@@ -1202,7 +1343,10 @@ inline EsTensorHolder InplaceUpdateD(
     return node.Output(0);
 }
 
-/** As `InplaceUpdate`, adding `v`. Repeated indices add up. */
+/**
+ * As `InplaceUpdate`, adding `v`. Repeated indices add up.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder InplaceAdd(
     const EsTensorLike& x,
     const EsTensorLike& indices,
@@ -1217,7 +1361,10 @@ inline EsTensorHolder InplaceAdd(
     return node.Output(0);
 }
 
-/** `InplaceAdd` with the indices as an attribute. */
+/**
+ * `InplaceAdd` with the indices as an attribute.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder InplaceAddD(
     const EsTensorLike& x,
     const EsTensorLike& v,
@@ -1232,7 +1379,10 @@ inline EsTensorHolder InplaceAddD(
     return node.Output(0);
 }
 
-/** As `InplaceUpdate`, subtracting `v`. Repeated indices all subtract. */
+/**
+ * As `InplaceUpdate`, subtracting `v`. Repeated indices all subtract.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder InplaceSub(
     const EsTensorLike& x,
     const EsTensorLike& indices,
@@ -1247,7 +1397,10 @@ inline EsTensorHolder InplaceSub(
     return node.Output(0);
 }
 
-/** `InplaceSub` with the indices as an attribute. */
+/**
+ * `InplaceSub` with the indices as an attribute.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder InplaceSubD(
     const EsTensorLike& x,
     const EsTensorLike& v,
@@ -1265,6 +1418,7 @@ inline EsTensorHolder InplaceSubD(
 /**
  * A copy of `var` with each slice of `updates` along `axis` added at its entry of the vector
  * `indices`. A negative index counts from the end, and bools combine by "or".
+ * Checked against PyTorch.
  */
 inline EsTensorHolder IndexAdd(
     const EsTensorLike& var,
@@ -1282,7 +1436,10 @@ inline EsTensorHolder IndexAdd(
     return node.Output(0);
 }
 
-/** `IndexAdd` in place, with `updates` first multiplied by the scalar `alpha`. */
+/**
+ * `IndexAdd` in place, with `updates` first multiplied by the scalar `alpha`.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder InplaceIndexAdd(
     const EsTensorLike& var,
     const EsTensorLike& indices,
@@ -1307,7 +1464,10 @@ struct UniqueWithCountsOutput {
     EsTensorHolder count;
 };
 
-/** `Unique`, and how often each distinct element appears. */
+/**
+ * `Unique`, and how often each distinct element appears.
+ * Checked against TensorFlow.
+ */
 inline UniqueWithCountsOutput UniqueWithCounts(
     const EsTensorLike& x,
     ge::DataType out_idx,
@@ -1325,7 +1485,10 @@ struct UniqueExt2Output {
     EsTensorHolder idx;
 };
 
-/** `Unique` of the slices along `axis`, which may be empty if `x` is a vector. */
+/**
+ * `Unique` of the slices along `axis`, which may be empty if `x` is a vector.
+ * Checked against TensorFlow.
+ */
 inline UniqueExt2Output UniqueExt2(
     const EsTensorLike& x,
     const EsTensorLike& axis,
@@ -1351,6 +1514,7 @@ struct UniqueWithCountsAndSortingOutput {
  * `x`, and how often each appears. The attributes change nothing: `y` is always sorted, and the
  * other two are always filled. Those are int64, unless their descriptors say int32. Every NaN is
  * distinct.
+ * Checked against PyTorch.
  */
 inline UniqueWithCountsAndSortingOutput UniqueWithCountsAndSorting(
     const EsTensorLike& x,
@@ -1378,6 +1542,7 @@ struct UniqueConsecutiveOutput {
  * Keeps the first of each run of equal slices along `axis` or, if that is 1000, of equal elements
  * of the flattened `x`. `idx` numbers the run of each slice or element, and `count` has the runs'
  * lengths. Both are always filled, and are int64 unless their descriptors say int32.
+ * Checked against PyTorch.
  */
 inline UniqueConsecutiveOutput UniqueConsecutive(
     const EsTensorLike& x,

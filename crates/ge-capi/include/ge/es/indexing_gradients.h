@@ -3,7 +3,10 @@
 
 #include <ge/c_api.h>
 
-/** Zeros of that `shape`, with `dy` in the places that StridedSlice takes. */
+/**
+ * Zeros of that `shape`, with `dy` in the places that StridedSlice takes.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsStridedSliceGrad(
     EsCTensorHolder* shape,
     EsCTensorHolder* begin,
@@ -27,7 +30,10 @@ static inline EsCTensorHolder* EsStridedSliceGrad(
     return GeOutput(outputs, 0);
 }
 
-/** StridedSliceGrad with the shape, the bounds and the strides as attributes. */
+/**
+ * StridedSliceGrad with the shape, the bounds and the strides as attributes.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsStridedSliceGradD(
     EsCTensorHolder* dy,
     const int64_t* shape, size_t shape_count,
@@ -58,6 +64,7 @@ static inline EsCTensorHolder* EsStridedSliceGradD(
 /**
  * The gradient of PadV3: each element of the padded `x` is added to the one that it was a copy of.
  * `mode` is "reflect", "edge" or "circular".
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsPadV3Grad(
     EsCTensorHolder* x,
@@ -73,7 +80,10 @@ static inline EsCTensorHolder* EsPadV3Grad(
     return GeOutput(outputs, 0);
 }
 
-/** The gradient of MirrorPad: each element of the padded `x` is added to the one that it mirrors. */
+/**
+ * The gradient of MirrorPad: each element of the padded `x` is added to the one that it mirrors.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsMirrorPadGrad(
     EsCTensorHolder* x,
     EsCTensorHolder* paddings,
@@ -89,6 +99,7 @@ static inline EsCTensorHolder* EsMirrorPadGrad(
 /**
  * Sums runs of `y_grad` along `axis`, whose lengths are `repeats`. One positive length serves for
  * all runs. The lengths must add up to that of the axis.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsRepeatInterleaveGrad(
     EsCTensorHolder* y_grad,
@@ -106,6 +117,7 @@ static inline EsCTensorHolder* EsRepeatInterleaveGrad(
  * `num_weights` rows, each the sum of the rows of `grad` that `indices` sends there, or their mean
  * with `scale_grad_by_freq`. The row `padding_idx`, unless that is negative, stays zero. An index
  * out of range fails the run.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsEmbeddingDenseGrad(
     EsCTensorHolder* grad,
@@ -126,6 +138,7 @@ static inline EsCTensorHolder* EsEmbeddingDenseGrad(
 /**
  * A copy of `var` in which one element of each line along `dimension`, at `indices`, is replaced by
  * `updates`. Both lack that axis.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsArgMaxGrad(
     EsCTensorHolder* var,
@@ -140,7 +153,10 @@ static inline EsCTensorHolder* EsArgMaxGrad(
     return GeOutput(outputs, 0);
 }
 
-/** As ArgMaxGrad. `assist` is not needed, and is not read. */
+/**
+ * As ArgMaxGrad. `assist` is not needed, and is not read.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsArgMaxGradD(
     EsCTensorHolder* var,
     EsCTensorHolder* indices,

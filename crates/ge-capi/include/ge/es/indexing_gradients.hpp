@@ -5,7 +5,10 @@
 
 namespace ge::es {
 
-/** Zeros of that `shape`, with `dy` in the places that StridedSlice takes. */
+/**
+ * Zeros of that `shape`, with `dy` in the places that StridedSlice takes.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder StridedSliceGrad(
     const EsTensorLike& shape,
     const EsTensorLike& begin,
@@ -34,7 +37,10 @@ inline EsTensorHolder StridedSliceGrad(
     return node.Output(0);
 }
 
-/** StridedSliceGrad with the shape, the bounds and the strides as attributes. */
+/**
+ * StridedSliceGrad with the shape, the bounds and the strides as attributes.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder StridedSliceGradD(
     const EsTensorLike& dy,
     const std::vector<int64_t>& shape,
@@ -66,6 +72,7 @@ inline EsTensorHolder StridedSliceGradD(
 /**
  * The gradient of PadV3: each element of the padded `x` is added to the one that it was a copy of.
  * `mode` is "reflect", "edge" or "circular".
+ * Checked against PyTorch.
  */
 inline EsTensorHolder PadV3Grad(
     const EsTensorLike& x,
@@ -83,7 +90,10 @@ inline EsTensorHolder PadV3Grad(
     return node.Output(0);
 }
 
-/** The gradient of MirrorPad: each element of the padded `x` is added to the one that it mirrors. */
+/**
+ * The gradient of MirrorPad: each element of the padded `x` is added to the one that it mirrors.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder MirrorPadGrad(
     const EsTensorLike& x,
     const EsTensorLike& paddings,
@@ -101,6 +111,7 @@ inline EsTensorHolder MirrorPadGrad(
 /**
  * Sums runs of `y_grad` along `axis`, whose lengths are `repeats`. One positive length serves for
  * all runs. The lengths must add up to that of the axis.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder RepeatInterleaveGrad(
     const EsTensorLike& y_grad,
@@ -120,6 +131,7 @@ inline EsTensorHolder RepeatInterleaveGrad(
  * `num_weights` rows, each the sum of the rows of `grad` that `indices` sends there, or their mean
  * with `scale_grad_by_freq`. The row `padding_idx`, unless that is negative, stays zero. An index
  * out of range fails the run.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder EmbeddingDenseGrad(
     const EsTensorLike& grad,
@@ -142,6 +154,7 @@ inline EsTensorHolder EmbeddingDenseGrad(
 /**
  * A copy of `var` in which one element of each line along `dimension`, at `indices`, is replaced by
  * `updates`. Both lack that axis.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder ArgMaxGrad(
     const EsTensorLike& var,
@@ -159,7 +172,10 @@ inline EsTensorHolder ArgMaxGrad(
     return node.Output(0);
 }
 
-/** As ArgMaxGrad. `assist` is not needed, and is not read. */
+/**
+ * As ArgMaxGrad. `assist` is not needed, and is not read.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder ArgMaxGradD(
     const EsTensorLike& var,
     const EsTensorLike& indices,

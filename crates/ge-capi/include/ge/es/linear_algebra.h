@@ -6,6 +6,7 @@
 /**
  * The lower triangular `L` with `x = L @ L.H`, for each matrix in the last two axes. Only the lower
  * triangle of `x` is read. A matrix that is not positive definite gives a triangle of NaN.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsCholesky(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -16,6 +17,7 @@ static inline EsCTensorHolder* EsCholesky(EsCTensorHolder* x) {
 /**
  * The symmetric gradient of Cholesky's input. `x` is the factor that Cholesky gave, and `grad` its
  * gradient. Only their lower triangles are read.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsCholeskyGrad(EsCTensorHolder* x, EsCTensorHolder* grad) {
     const GeHolders inputs[] = {{&x, 1}, {&grad, 1}};
@@ -32,6 +34,7 @@ typedef struct {
  * Gaussian elimination with row exchanges, so that `input[p] = L @ U` for each square matrix. `lu`
  * holds `U` and, below the diagonal, `L`, whose own diagonal is ones. A pivot of exactly 0 fails
  * the run.
+ * Checked against TensorFlow.
  */
 static inline EsLuOutput EsLu(EsCTensorHolder* input, GeDataType output_idx_type) {
     const GeHolders inputs[] = {{&input, 1}};
@@ -51,6 +54,7 @@ typedef struct {
  * `x = q @ r` for each matrix, with orthonormal columns in `q` and an upper triangular `r`, whose
  * diagonal is real and may be negative. `q` is square with `full_matrices`, and otherwise has no
  * more columns than `x`.
+ * Checked against TensorFlow.
  */
 static inline EsQrOutput EsQr(EsCTensorHolder* x, bool full_matrices) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -70,6 +74,7 @@ typedef struct {
  * The rising eigenvalues of each Hermitian matrix, in the type of `x`, and its unit eigenvectors as
  * columns, each of any sign or phase. Only the lower triangle is read. Without `compute_v` the
  * vectors have shape `[0]`.
+ * Checked against TensorFlow.
  */
 static inline EsSelfAdjointEigOutput EsSelfAdjointEig(EsCTensorHolder* x, bool compute_v) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -90,6 +95,7 @@ typedef struct {
  * `x = u @ diag(sigma) @ v.H` for each matrix, with falling `sigma` in the type of `x`. `u` and `v`
  * are square with `full_matrices`, and have shape `[0]` without `compute_uv`. A matrix that is not
  * finite gives NaN.
+ * Checked against TensorFlow.
  */
 static inline EsSvdOutput EsSvd(EsCTensorHolder* x, bool compute_uv, bool full_matrices) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -101,7 +107,10 @@ static inline EsSvdOutput EsSvd(EsCTensorHolder* x, bool compute_uv, bool full_m
     return result;
 }
 
-/** The determinant of each square matrix in the last two axes. */
+/**
+ * The determinant of each square matrix in the last two axes.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsMatrixDeterminant(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "MatrixDeterminant", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
@@ -116,6 +125,7 @@ typedef struct {
 /**
  * Each square matrix's determinant as `sign * exp(y)`, where it need not fit the type. The sign of
  * a complex one has size 1. A singular matrix gives 0 and minus infinity.
+ * Checked against TensorFlow.
  */
 static inline EsLogMatrixDeterminantOutput EsLogMatrixDeterminant(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -129,7 +139,10 @@ typedef struct {
     EsCTensorHolder* y;
 } EsSlogdetOutput;
 
-/** As LogMatrixDeterminant, for real matrices. */
+/**
+ * As LogMatrixDeterminant, for real matrices.
+ * Checked against PyTorch.
+ */
 static inline EsSlogdetOutput EsSlogdet(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Slogdet", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
@@ -140,6 +153,7 @@ static inline EsSlogdetOutput EsSlogdet(EsCTensorHolder* x) {
 /**
  * The principal `y` with `y @ y = input`, for each square matrix. A real matrix with a negative
  * eigenvalue gives NaN.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsMatrixSquareRoot(EsCTensorHolder* input) {
     const GeHolders inputs[] = {{&input, 1}};
@@ -150,6 +164,7 @@ static inline EsCTensorHolder* EsMatrixSquareRoot(EsCTensorHolder* input) {
 /**
  * The inverse of each square matrix or, with `adjoint`, of its conjugate transpose. A pivot of
  * exactly 0 fails the run; a matrix that is singular only to within rounding gives huge numbers.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsMatrixInverse(EsCTensorHolder* x, bool adjoint) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -162,6 +177,7 @@ static inline EsCTensorHolder* EsMatrixInverse(EsCTensorHolder* x, bool adjoint)
 /**
  * The Moore-Penrose inverse of each matrix. A singular value counts as 0 unless it exceeds `rcond`
  * times the largest.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsPinverse(EsCTensorHolder* x, float rcond) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -174,6 +190,7 @@ static inline EsCTensorHolder* EsPinverse(EsCTensorHolder* x, float rcond) {
 /**
  * The `y` with `matrix @ y = rhs`, where `adjoint` takes the conjugate transpose of `matrix` first.
  * The leading axes broadcast. A pivot of exactly 0 fails the run.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsMatrixSolve(
     EsCTensorHolder* matrix,
@@ -191,6 +208,7 @@ static inline EsCTensorHolder* EsMatrixSolve(
  * The shortest `y` that brings `matrix @ y` nearest to `rhs`. With `fast` it solves the normal
  * equations, with the scalar `l2` added to their diagonal, and needs full rank or a positive `l2`.
  * Otherwise it takes any rank, and `l2` has no effect. The leading axes broadcast.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsMatrixSolveLs(
     EsCTensorHolder* matrix,
@@ -208,6 +226,7 @@ static inline EsCTensorHolder* EsMatrixSolveLs(
 /**
  * As MatrixSolve, reading only the lower triangle of `matrix` or, without `lower`, the upper one. A
  * 0 on the diagonal gives infinities or NaN.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsMatrixTriangularSolve(
     EsCTensorHolder* matrix,
@@ -227,6 +246,7 @@ static inline EsCTensorHolder* EsMatrixTriangularSolve(
  * As MatrixTriangularSolve, where `bands` holds `[.., k, m]` diagonals from the highest down. Those
  * below the main one are padded at their starts, and those above it at their ends. An `rhs` of one
  * axis fewer than `bands` holds vectors. A 0 on the main diagonal fails the run.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsBandedTriangularSolve(
     EsCTensorHolder* bands,
@@ -246,6 +266,7 @@ static inline EsCTensorHolder* EsBandedTriangularSolve(
  * Solves for `rhs` of `[.., m, k]`, where `diagonals` is `[.., 3, m]`: the upper diagonal padded at
  * its end, the main one, and the lower one padded at its start. Without `partial_pivoting` no rows
  * are exchanged. A pivot of 0 gives NaN.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsTridiagonalSolve(
     EsCTensorHolder* diagonals,
@@ -259,7 +280,10 @@ static inline EsCTensorHolder* EsTridiagonalSolve(
     return GeOutput(outputs, 0);
 }
 
-/** The outer product of two vectors. */
+/**
+ * The outer product of two vectors.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsGer(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Ger", inputs, 2, NULL, 0, NULL, 0, NULL, 0);

@@ -8,6 +8,7 @@ namespace ge::es {
 /**
  * The lower triangular `L` with `x = L @ L.H`, for each matrix in the last two axes. Only the lower
  * triangle of `x` is read. A matrix that is not positive definite gives a triangle of NaN.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder Cholesky(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
@@ -19,6 +20,7 @@ inline EsTensorHolder Cholesky(const EsTensorLike& x, const EsNodeOptions& optio
 /**
  * The symmetric gradient of Cholesky's input. `x` is the factor that Cholesky gave, and `grad` its
  * gradient. Only their lower triangles are read.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder CholeskyGrad(
     const EsTensorLike& x,
@@ -41,6 +43,7 @@ struct LuOutput {
  * Gaussian elimination with row exchanges, so that `input[p] = L @ U` for each square matrix. `lu`
  * holds `U` and, below the diagonal, `L`, whose own diagonal is ones. A pivot of exactly 0 fails
  * the run.
+ * Checked against TensorFlow.
  */
 inline LuOutput Lu(
     const EsTensorLike& input,
@@ -63,6 +66,7 @@ struct QrOutput {
  * `x = q @ r` for each matrix, with orthonormal columns in `q` and an upper triangular `r`, whose
  * diagonal is real and may be negative. `q` is square with `full_matrices`, and otherwise has no
  * more columns than `x`.
+ * Checked against TensorFlow.
  */
 inline QrOutput Qr(
     const EsTensorLike& x,
@@ -85,6 +89,7 @@ struct SelfAdjointEigOutput {
  * The rising eigenvalues of each Hermitian matrix, in the type of `x`, and its unit eigenvectors as
  * columns, each of any sign or phase. Only the lower triangle is read. Without `compute_v` the
  * vectors have shape `[0]`.
+ * Checked against TensorFlow.
  */
 inline SelfAdjointEigOutput SelfAdjointEig(
     const EsTensorLike& x,
@@ -108,6 +113,7 @@ struct SvdOutput {
  * `x = u @ diag(sigma) @ v.H` for each matrix, with falling `sigma` in the type of `x`. `u` and `v`
  * are square with `full_matrices`, and have shape `[0]` without `compute_uv`. A matrix that is not
  * finite gives NaN.
+ * Checked against TensorFlow.
  */
 inline SvdOutput Svd(
     const EsTensorLike& x,
@@ -123,7 +129,10 @@ inline SvdOutput Svd(
     return {node.Output(0), node.Output(1), node.Output(2)};
 }
 
-/** The determinant of each square matrix in the last two axes. */
+/**
+ * The determinant of each square matrix in the last two axes.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder MatrixDeterminant(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -139,6 +148,7 @@ struct LogMatrixDeterminantOutput {
 /**
  * Each square matrix's determinant as `sign * exp(y)`, where it need not fit the type. The sign of
  * a complex one has size 1. A singular matrix gives 0 and minus infinity.
+ * Checked against TensorFlow.
  */
 inline LogMatrixDeterminantOutput LogMatrixDeterminant(
     const EsTensorLike& x,
@@ -155,7 +165,10 @@ struct SlogdetOutput {
     EsTensorHolder y;
 };
 
-/** As LogMatrixDeterminant, for real matrices. */
+/**
+ * As LogMatrixDeterminant, for real matrices.
+ * Checked against PyTorch.
+ */
 inline SlogdetOutput Slogdet(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -166,6 +179,7 @@ inline SlogdetOutput Slogdet(const EsTensorLike& x, const EsNodeOptions& options
 /**
  * The principal `y` with `y @ y = input`, for each square matrix. A real matrix with a negative
  * eigenvalue gives NaN.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder MatrixSquareRoot(
     const EsTensorLike& input,
@@ -180,6 +194,7 @@ inline EsTensorHolder MatrixSquareRoot(
 /**
  * The inverse of each square matrix or, with `adjoint`, of its conjugate transpose. A pivot of
  * exactly 0 fails the run; a matrix that is singular only to within rounding gives huge numbers.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder MatrixInverse(
     const EsTensorLike& x,
@@ -196,6 +211,7 @@ inline EsTensorHolder MatrixInverse(
 /**
  * The Moore-Penrose inverse of each matrix. A singular value counts as 0 unless it exceeds `rcond`
  * times the largest.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder Pinverse(
     const EsTensorLike& x,
@@ -212,6 +228,7 @@ inline EsTensorHolder Pinverse(
 /**
  * The `y` with `matrix @ y = rhs`, where `adjoint` takes the conjugate transpose of `matrix` first.
  * The leading axes broadcast. A pivot of exactly 0 fails the run.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder MatrixSolve(
     const EsTensorLike& matrix,
@@ -231,6 +248,7 @@ inline EsTensorHolder MatrixSolve(
  * The shortest `y` that brings `matrix @ y` nearest to `rhs`. With `fast` it solves the normal
  * equations, with the scalar `l2` added to their diagonal, and needs full rank or a positive `l2`.
  * Otherwise it takes any rank, and `l2` has no effect. The leading axes broadcast.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder MatrixSolveLs(
     const EsTensorLike& matrix,
@@ -251,6 +269,7 @@ inline EsTensorHolder MatrixSolveLs(
 /**
  * As MatrixSolve, reading only the lower triangle of `matrix` or, without `lower`, the upper one. A
  * 0 on the diagonal gives infinities or NaN.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder MatrixTriangularSolve(
     const EsTensorLike& matrix,
@@ -272,6 +291,7 @@ inline EsTensorHolder MatrixTriangularSolve(
  * As MatrixTriangularSolve, where `bands` holds `[.., k, m]` diagonals from the highest down. Those
  * below the main one are padded at their starts, and those above it at their ends. An `rhs` of one
  * axis fewer than `bands` holds vectors. A 0 on the main diagonal fails the run.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder BandedTriangularSolve(
     const EsTensorLike& bands,
@@ -293,6 +313,7 @@ inline EsTensorHolder BandedTriangularSolve(
  * Solves for `rhs` of `[.., m, k]`, where `diagonals` is `[.., 3, m]`: the upper diagonal padded at
  * its end, the main one, and the lower one padded at its start. Without `partial_pivoting` no rows
  * are exchanged. A pivot of 0 gives NaN.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder TridiagonalSolve(
     const EsTensorLike& diagonals,
@@ -308,7 +329,10 @@ inline EsTensorHolder TridiagonalSolve(
     return node.Output(0);
 }
 
-/** The outer product of two vectors. */
+/**
+ * The outer product of two vectors.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder Ger(
     const EsTensorLike& x1,
     const EsTensorLike& x2,

@@ -3,133 +3,190 @@
 
 #include <ge/c_api.h>
 
-/** `x1 == x2`, broadcast as in NumPy. */
+/**
+ * `x1 == x2`, broadcast as in NumPy.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsEqual(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Equal", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `x1 != x2`, broadcast as in NumPy. */
+/**
+ * `x1 != x2`, broadcast as in NumPy.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsNotEqual(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "NotEqual", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `x1 < x2`, broadcast as in NumPy. */
+/**
+ * `x1 < x2`, broadcast as in NumPy.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsLess(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Less", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `x1 <= x2`, broadcast as in NumPy. */
+/**
+ * `x1 <= x2`, broadcast as in NumPy.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsLessEqual(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "LessEqual", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `x1 > x2`, broadcast as in NumPy. */
+/**
+ * `x1 > x2`, broadcast as in NumPy.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsGreater(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Greater", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `x1 >= x2`, broadcast as in NumPy. */
+/**
+ * `x1 >= x2`, broadcast as in NumPy.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsGreaterEqual(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "GreaterEqual", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** True where `x` is NaN. */
+/**
+ * True where `x` is NaN.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsIsNan(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "IsNan", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** True where `x` is an infinity of either sign. */
+/**
+ * True where `x` is an infinity of either sign.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsIsInf(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "IsInf", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** True where `x` is positive infinity. */
+/**
+ * True where `x` is positive infinity.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsIsPosInf(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "IsPosInf", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** True where `x` is negative infinity. */
+/**
+ * True where `x` is negative infinity.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsIsNegInf(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "IsNegInf", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** True where `x` is neither an infinity nor NaN. */
+/**
+ * True where `x` is neither an infinity nor NaN.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsIsFinite(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "IsFinite", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** True where both `x1` and `x2` are. */
+/**
+ * True where both `x1` and `x2` are.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsLogicalAnd(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "LogicalAnd", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** True where `x1` or `x2` is. */
+/**
+ * True where `x1` or `x2` is.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsLogicalOr(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "LogicalOr", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** True where `x` is false. */
+/**
+ * True where `x` is false.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsLogicalNot(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "LogicalNot", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `x1 & x2`, on integers or bools. */
+/**
+ * `x1 & x2`, on integers or bools.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsBitwiseAnd(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "BitwiseAnd", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `x1 | x2`, on integers or bools. */
+/**
+ * `x1 | x2`, on integers or bools.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsBitwiseOr(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "BitwiseOr", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `x1 ^ x2`, on integers or bools. */
+/**
+ * `x1 ^ x2`, on integers or bools.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsBitwiseXor(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "BitwiseXor", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `~x`, on integers or bools. */
+/**
+ * `~x`, on integers or bools.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsInvert(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Invert", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `x << y`. A count that is negative, or not below the width of the type, shifts every bit out. */
+/**
+ * `x << y`. A count that is negative, or not below the width of the type, shifts every bit out.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsLeftShift(EsCTensorHolder* x, EsCTensorHolder* y) {
     const GeHolders inputs[] = {{&x, 1}, {&y, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "LeftShift", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
@@ -139,6 +196,7 @@ static inline EsCTensorHolder* EsLeftShift(EsCTensorHolder* x, EsCTensorHolder* 
 /**
  * `x >> y`, keeping the sign. A count that is negative, or not below the width of the type, shifts
  * every bit out.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsRightShift(EsCTensorHolder* x, EsCTensorHolder* y) {
     const GeHolders inputs[] = {{&x, 1}, {&y, 1}};
@@ -149,6 +207,7 @@ static inline EsCTensorHolder* EsRightShift(EsCTensorHolder* x, EsCTensorHolder*
 /**
  * `x1` where `condition` is true, otherwise `x2`. The two have one shape; `condition` has that
  * shape too, or is a scalar, or a vector over axis 0.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsSelect(
     EsCTensorHolder* condition,
@@ -160,7 +219,10 @@ static inline EsCTensorHolder* EsSelect(
     return GeOutput(outputs, 0);
 }
 
-/** `then` where `condition` is true, otherwise `else`; all three broadcast as in NumPy. */
+/**
+ * `then` where `condition` is true, otherwise `else`; all three broadcast as in NumPy.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsSelectV2(
     EsCTensorHolder* condition,
     EsCTensorHolder* then,
@@ -171,7 +233,10 @@ static inline EsCTensorHolder* EsSelectV2(
     return GeOutput(outputs, 0);
 }
 
-/** `x`, with `value` wherever `mask` is true; all three broadcast as in NumPy. */
+/**
+ * `x`, with `value` wherever `mask` is true; all three broadcast as in NumPy.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsMaskedFill(
     EsCTensorHolder* x,
     EsCTensorHolder* mask,
@@ -182,7 +247,10 @@ static inline EsCTensorHolder* EsMaskedFill(
     return GeOutput(outputs, 0);
 }
 
-/** Whether `abs(x1 - x2) <= tolerance`. */
+/**
+ * Whether `abs(x1 - x2) <= tolerance`.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsApproximateEqual(
     EsCTensorHolder* x1,
     EsCTensorHolder* x2,
@@ -198,6 +266,7 @@ static inline EsCTensorHolder* EsApproximateEqual(
 /**
  * Whether `abs(x1 - x2) <= atol + rtol * abs(x2)`. An infinity is close only to itself, and NaN to
  * NaN only with `equal_nan`.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsIsClose(
     EsCTensorHolder* x1,
@@ -215,7 +284,10 @@ static inline EsCTensorHolder* EsIsClose(
     return GeOutput(outputs, 0);
 }
 
-/** How many elements have `abs(x1 - x2) > atol + rtol * abs(x2)`, as a float32 scalar. */
+/**
+ * How many elements have `abs(x1 - x2) > atol + rtol * abs(x2)`, as a float32 scalar.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsDataCompare(
     EsCTensorHolder* x1,
     EsCTensorHolder* x2,
@@ -230,7 +302,10 @@ static inline EsCTensorHolder* EsDataCompare(
     return GeOutput(outputs, 0);
 }
 
-/** A bool scalar: whether the tensors have one shape and equal elements. NaN equals nothing. */
+/**
+ * A bool scalar: whether the tensors have one shape and equal elements. NaN equals nothing.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsTensorEqual(EsCTensorHolder* input_x, EsCTensorHolder* input_y) {
     const GeHolders inputs[] = {{&input_x, 1}, {&input_y, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "TensorEqual", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
@@ -240,6 +315,7 @@ static inline EsCTensorHolder* EsTensorEqual(EsCTensorHolder* input_x, EsCTensor
 /**
  * A float16 mask `[num_step, batch, hidden_size]` that is 1 for the first `seq_length` steps of
  * each sequence, and then 0.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsRnnGenMask(
     EsCTensorHolder* seq_length,

@@ -5,7 +5,10 @@
 
 namespace ge::es {
 
-/** `x1 == x2`, broadcast as in NumPy. */
+/**
+ * `x1 == x2`, broadcast as in NumPy.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Equal(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -18,7 +21,10 @@ inline EsTensorHolder Equal(
     return node.Output(0);
 }
 
-/** `x1 != x2`, broadcast as in NumPy. */
+/**
+ * `x1 != x2`, broadcast as in NumPy.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder NotEqual(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -31,7 +37,10 @@ inline EsTensorHolder NotEqual(
     return node.Output(0);
 }
 
-/** `x1 < x2`, broadcast as in NumPy. */
+/**
+ * `x1 < x2`, broadcast as in NumPy.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Less(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -44,7 +53,10 @@ inline EsTensorHolder Less(
     return node.Output(0);
 }
 
-/** `x1 <= x2`, broadcast as in NumPy. */
+/**
+ * `x1 <= x2`, broadcast as in NumPy.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder LessEqual(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -57,7 +69,10 @@ inline EsTensorHolder LessEqual(
     return node.Output(0);
 }
 
-/** `x1 > x2`, broadcast as in NumPy. */
+/**
+ * `x1 > x2`, broadcast as in NumPy.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Greater(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -70,7 +85,10 @@ inline EsTensorHolder Greater(
     return node.Output(0);
 }
 
-/** `x1 >= x2`, broadcast as in NumPy. */
+/**
+ * `x1 >= x2`, broadcast as in NumPy.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder GreaterEqual(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -83,7 +101,10 @@ inline EsTensorHolder GreaterEqual(
     return node.Output(0);
 }
 
-/** True where `x` is NaN. */
+/**
+ * True where `x` is NaN.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder IsNan(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -91,7 +112,10 @@ inline EsTensorHolder IsNan(const EsTensorLike& x, const EsNodeOptions& options 
     return node.Output(0);
 }
 
-/** True where `x` is an infinity of either sign. */
+/**
+ * True where `x` is an infinity of either sign.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder IsInf(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -99,7 +123,10 @@ inline EsTensorHolder IsInf(const EsTensorLike& x, const EsNodeOptions& options 
     return node.Output(0);
 }
 
-/** True where `x` is positive infinity. */
+/**
+ * True where `x` is positive infinity.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder IsPosInf(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -107,7 +134,10 @@ inline EsTensorHolder IsPosInf(const EsTensorLike& x, const EsNodeOptions& optio
     return node.Output(0);
 }
 
-/** True where `x` is negative infinity. */
+/**
+ * True where `x` is negative infinity.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder IsNegInf(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -115,7 +145,10 @@ inline EsTensorHolder IsNegInf(const EsTensorLike& x, const EsNodeOptions& optio
     return node.Output(0);
 }
 
-/** True where `x` is neither an infinity nor NaN. */
+/**
+ * True where `x` is neither an infinity nor NaN.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder IsFinite(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -123,7 +156,10 @@ inline EsTensorHolder IsFinite(const EsTensorLike& x, const EsNodeOptions& optio
     return node.Output(0);
 }
 
-/** True where both `x1` and `x2` are. */
+/**
+ * True where both `x1` and `x2` are.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder LogicalAnd(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -136,7 +172,10 @@ inline EsTensorHolder LogicalAnd(
     return node.Output(0);
 }
 
-/** True where `x1` or `x2` is. */
+/**
+ * True where `x1` or `x2` is.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder LogicalOr(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -149,7 +188,10 @@ inline EsTensorHolder LogicalOr(
     return node.Output(0);
 }
 
-/** True where `x` is false. */
+/**
+ * True where `x` is false.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder LogicalNot(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -157,7 +199,10 @@ inline EsTensorHolder LogicalNot(const EsTensorLike& x, const EsNodeOptions& opt
     return node.Output(0);
 }
 
-/** `x1 & x2`, on integers or bools. */
+/**
+ * `x1 & x2`, on integers or bools.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder BitwiseAnd(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -170,7 +215,10 @@ inline EsTensorHolder BitwiseAnd(
     return node.Output(0);
 }
 
-/** `x1 | x2`, on integers or bools. */
+/**
+ * `x1 | x2`, on integers or bools.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder BitwiseOr(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -183,7 +231,10 @@ inline EsTensorHolder BitwiseOr(
     return node.Output(0);
 }
 
-/** `x1 ^ x2`, on integers or bools. */
+/**
+ * `x1 ^ x2`, on integers or bools.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder BitwiseXor(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -196,7 +247,10 @@ inline EsTensorHolder BitwiseXor(
     return node.Output(0);
 }
 
-/** `~x`, on integers or bools. */
+/**
+ * `~x`, on integers or bools.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Invert(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -204,7 +258,10 @@ inline EsTensorHolder Invert(const EsTensorLike& x, const EsNodeOptions& options
     return node.Output(0);
 }
 
-/** `x << y`. A count that is negative, or not below the width of the type, shifts every bit out. */
+/**
+ * `x << y`. A count that is negative, or not below the width of the type, shifts every bit out.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder LeftShift(
     const EsTensorLike& x,
     const EsTensorLike& y,
@@ -220,6 +277,7 @@ inline EsTensorHolder LeftShift(
 /**
  * `x >> y`, keeping the sign. A count that is negative, or not below the width of the type, shifts
  * every bit out.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder RightShift(
     const EsTensorLike& x,
@@ -236,6 +294,7 @@ inline EsTensorHolder RightShift(
 /**
  * `x1` where `condition` is true, otherwise `x2`. The two have one shape; `condition` has that
  * shape too, or is a scalar, or a vector over axis 0.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder Select(
     const EsTensorLike& condition,
@@ -251,7 +310,10 @@ inline EsTensorHolder Select(
     return node.Output(0);
 }
 
-/** `then` where `condition` is true, otherwise `else`; all three broadcast as in NumPy. */
+/**
+ * `then` where `condition` is true, otherwise `else`; all three broadcast as in NumPy.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder SelectV2(
     const EsTensorLike& condition,
     const EsTensorLike& then,
@@ -266,7 +328,10 @@ inline EsTensorHolder SelectV2(
     return node.Output(0);
 }
 
-/** `x`, with `value` wherever `mask` is true; all three broadcast as in NumPy. */
+/**
+ * `x`, with `value` wherever `mask` is true; all three broadcast as in NumPy.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder MaskedFill(
     const EsTensorLike& x,
     const EsTensorLike& mask,
@@ -281,7 +346,10 @@ inline EsTensorHolder MaskedFill(
     return node.Output(0);
 }
 
-/** Whether `abs(x1 - x2) <= tolerance`. */
+/**
+ * Whether `abs(x1 - x2) <= tolerance`.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder ApproximateEqual(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -299,6 +367,7 @@ inline EsTensorHolder ApproximateEqual(
 /**
  * Whether `abs(x1 - x2) <= atol + rtol * abs(x2)`. An infinity is close only to itself, and NaN to
  * NaN only with `equal_nan`.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder IsClose(
     const EsTensorLike& x1,
@@ -318,7 +387,10 @@ inline EsTensorHolder IsClose(
     return node.Output(0);
 }
 
-/** How many elements have `abs(x1 - x2) > atol + rtol * abs(x2)`, as a float32 scalar. */
+/**
+ * How many elements have `abs(x1 - x2) > atol + rtol * abs(x2)`, as a float32 scalar.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder DataCompare(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -335,7 +407,10 @@ inline EsTensorHolder DataCompare(
     return node.Output(0);
 }
 
-/** A bool scalar: whether the tensors have one shape and equal elements. NaN equals nothing. */
+/**
+ * A bool scalar: whether the tensors have one shape and equal elements. NaN equals nothing.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder TensorEqual(
     const EsTensorLike& input_x,
     const EsTensorLike& input_y,
@@ -351,6 +426,7 @@ inline EsTensorHolder TensorEqual(
 /**
  * A float16 mask `[num_step, batch, hidden_size]` that is 1 for the first `seq_length` steps of
  * each sequence, and then 0.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder RnnGenMask(
     const EsTensorLike& seq_length,

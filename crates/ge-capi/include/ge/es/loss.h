@@ -3,7 +3,10 @@
 
 #include <ge/c_api.h>
 
-/** The squared differences, with a `reduction` of none, sum or mean. */
+/**
+ * The squared differences, with a `reduction` of none, sum or mean.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsMseLoss(
     EsCTensorHolder* predict,
     EsCTensorHolder* label,
@@ -25,6 +28,7 @@ typedef struct {
  * `-x[i, target[i]] * weight[target[i]]`, with the classes on axis 1 (or 0 for a vector), and 0
  * where the target is `ignore_index`. `reduction` is none, sum, or mean, which divides by
  * `total_weight`.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
  */
 static inline EsNLLLossOutput EsNLLLoss(
     EsCTensorHolder* x,
@@ -50,6 +54,7 @@ typedef struct {
 /**
  * The cross entropy between `labels` and the softmax of `features` over the last axis, and its
  * gradient `softmax - labels`.
+ * Checked against ONNX Runtime.
  */
 static inline EsSoftmaxCrossEntropyWithLogitsOutput EsSoftmaxCrossEntropyWithLogits(
     EsCTensorHolder* features,
@@ -64,6 +69,7 @@ static inline EsSoftmaxCrossEntropyWithLogitsOutput EsSoftmaxCrossEntropyWithLog
 /**
  * `abs(predict - label)`. `p` must be 1. `reduction` is "none", or "sum" or "mean", which give a
  * scalar.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsLpLoss(
     EsCTensorHolder* predict,
@@ -82,6 +88,7 @@ static inline EsCTensorHolder* EsLpLoss(
 /**
  * With `d = abs(predict - label)`: `0.5 * d * d / sigma` where `d < sigma`, and elsewhere `d - 0.5
  * * sigma`.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsSmoothL1Loss(
     EsCTensorHolder* predict,
@@ -95,7 +102,10 @@ static inline EsCTensorHolder* EsSmoothL1Loss(
     return GeOutput(outputs, 0);
 }
 
-/** `SmoothL1Loss`, reduced. `reduction` is "none", or "sum" or "mean", which give a scalar. */
+/**
+ * `SmoothL1Loss`, reduced. `reduction` is "none", or "sum" or "mean", which give a scalar.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsSmoothL1LossV2(
     EsCTensorHolder* predict,
     EsCTensorHolder* label,
@@ -113,6 +123,7 @@ static inline EsCTensorHolder* EsSmoothL1LossV2(
 /**
  * `-weight * (y * log(x) + (1 - y) * log(1 - x))` of probabilities `x`. Each logarithm counts as at
  * least -100. `reduction` is "none", or "sum" or "mean", which give a scalar.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsBinaryCrossEntropy(
     EsCTensorHolder* x,
@@ -130,6 +141,7 @@ static inline EsCTensorHolder* EsBinaryCrossEntropy(
 /**
  * The binary cross entropy of `sigmoid(predict)` and `target`, for each element. It is accurate for
  * logits of any size.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsSigmoidCrossEntropyWithLogits(
     EsCTensorHolder* predict,
@@ -144,6 +156,7 @@ static inline EsCTensorHolder* EsSigmoidCrossEntropyWithLogits(
  * `SigmoidCrossEntropyWithLogits`, where `pos_weight` multiplies the term of the positive class,
  * and `weight` the whole. Both broadcast. `reduction` is "none", or "sum" or "mean", which give a
  * scalar.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsSigmoidCrossEntropyWithLogitsV2(
     EsCTensorHolder* predict,
@@ -162,6 +175,7 @@ static inline EsCTensorHolder* EsSigmoidCrossEntropyWithLogitsV2(
 /**
  * `log(1 + exp(-input_y * input_x))`. `reduction` is "none", or "sum" or "mean", which give the
  * shape `[1]`.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsSoftMarginLoss(
     EsCTensorHolder* input_x,
@@ -179,6 +193,7 @@ static inline EsCTensorHolder* EsSoftMarginLoss(
  * `exp(x) - target * x` or, without `log_input`, `x - target * log(x + eps)`. `full` adds
  * Stirling's estimate of `log(target!)` where `target > 1`. `reduction` is "none", or "sum" or
  * "mean", which give a scalar.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsPoissonNllLoss(
     EsCTensorHolder* input_x,
@@ -198,7 +213,10 @@ static inline EsCTensorHolder* EsPoissonNllLoss(
     return GeOutput(outputs, 0);
 }
 
-/** `KLDivV2` of targets that are probabilities. */
+/**
+ * `KLDivV2` of targets that are probabilities.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsKLDiv(
     EsCTensorHolder* x,
     EsCTensorHolder* target,
@@ -215,6 +233,7 @@ static inline EsCTensorHolder* EsKLDiv(
  * `target * (log(target) - x)` of log-probabilities `x`, and 0 where `target` is. With
  * `log_target`, the targets are logarithms too. `reduction` is "none", "sum", "mean", or
  * "batchmean", which divides the sum by the length of axis 0.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsKLDivV2(
     EsCTensorHolder* x,
@@ -234,6 +253,7 @@ static inline EsCTensorHolder* EsKLDivV2(
  * With the cosine `c` of `x1` and `x2` along axis 1: `1 - c` where `target` is 1, and `max(0, c -
  * margin)` where it is -1. The result is float32. `reduction` is "none", or "sum" or "mean", which
  * give a scalar.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsCosineEmbeddingLoss(
     EsCTensorHolder* x1,
@@ -260,6 +280,7 @@ typedef struct {
  * classes `i`, divided by the number of classes. A row of `target` lists classes until its first
  * -1, and `is_target` marks those with 1. `reduction` is "none", or "sum" or "mean", which give a
  * scalar.
+ * Checked against PyTorch.
  */
 static inline EsMultilabelMarginLossOutput EsMultilabelMarginLoss(
     EsCTensorHolder* x,
@@ -282,6 +303,7 @@ typedef struct {
 /**
  * `log_prop` is the log-softmax of `scores` over axis 1, and `loss` is its `NLLLoss`. Mind that
  * `ignore_index` is 0 by default, so that class 0 does not count.
+ * Checked against PyTorch.
  */
 static inline EsSoftmaxCrossEntropyLossOutput EsSoftmaxCrossEntropyLoss(
     EsCTensorHolder* scores,
@@ -307,6 +329,7 @@ typedef struct {
 /**
  * For each row of `features`, the cross entropy of its softmax and the class in `labels`; and the
  * derivative of that by `features`. A class out of range fails the run.
+ * Checked against TensorFlow.
  */
 static inline EsSparseSoftmaxCrossEntropyWithLogitsOutput EsSparseSoftmaxCrossEntropyWithLogits(
     EsCTensorHolder* features,
@@ -318,7 +341,10 @@ static inline EsSparseSoftmaxCrossEntropyWithLogitsOutput EsSparseSoftmaxCrossEn
     return result;
 }
 
-/** Half the sum of the squares of `x`, as a scalar. */
+/**
+ * Half the sum of the squares of `x`, as a scalar.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsL2Loss(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "L2Loss", inputs, 1, NULL, 0, NULL, 0, NULL, 0);

@@ -5,7 +5,10 @@
 
 namespace ge::es {
 
-/** The squared differences, with a `reduction` of none, sum or mean. */
+/**
+ * The squared differences, with a `reduction` of none, sum or mean.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder MseLoss(
     const EsTensorLike& predict,
     const EsTensorLike& label,
@@ -29,6 +32,7 @@ struct NLLLossOutput {
  * `-x[i, target[i]] * weight[target[i]]`, with the classes on axis 1 (or 0 for a vector), and 0
  * where the target is `ignore_index`. `reduction` is none, sum, or mean, which divides by
  * `total_weight`.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
  */
 inline NLLLossOutput NLLLoss(
     const EsTensorLike& x,
@@ -56,6 +60,7 @@ struct SoftmaxCrossEntropyWithLogitsOutput {
 /**
  * The cross entropy between `labels` and the softmax of `features` over the last axis, and its
  * gradient `softmax - labels`.
+ * Checked against ONNX Runtime.
  */
 inline SoftmaxCrossEntropyWithLogitsOutput SoftmaxCrossEntropyWithLogits(
     const EsTensorLike& features,
@@ -72,6 +77,7 @@ inline SoftmaxCrossEntropyWithLogitsOutput SoftmaxCrossEntropyWithLogits(
 /**
  * `abs(predict - label)`. `p` must be 1. `reduction` is "none", or "sum" or "mean", which give a
  * scalar.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder LpLoss(
     const EsTensorLike& predict,
@@ -92,6 +98,7 @@ inline EsTensorHolder LpLoss(
 /**
  * With `d = abs(predict - label)`: `0.5 * d * d / sigma` where `d < sigma`, and elsewhere `d - 0.5
  * * sigma`.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder SmoothL1Loss(
     const EsTensorLike& predict,
@@ -107,7 +114,10 @@ inline EsTensorHolder SmoothL1Loss(
     return node.Output(0);
 }
 
-/** `SmoothL1Loss`, reduced. `reduction` is "none", or "sum" or "mean", which give a scalar. */
+/**
+ * `SmoothL1Loss`, reduced. `reduction` is "none", or "sum" or "mean", which give a scalar.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder SmoothL1LossV2(
     const EsTensorLike& predict,
     const EsTensorLike& label,
@@ -127,6 +137,7 @@ inline EsTensorHolder SmoothL1LossV2(
 /**
  * `-weight * (y * log(x) + (1 - y) * log(1 - x))` of probabilities `x`. Each logarithm counts as at
  * least -100. `reduction` is "none", or "sum" or "mean", which give a scalar.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder BinaryCrossEntropy(
     const EsTensorLike& x,
@@ -147,6 +158,7 @@ inline EsTensorHolder BinaryCrossEntropy(
 /**
  * The binary cross entropy of `sigmoid(predict)` and `target`, for each element. It is accurate for
  * logits of any size.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder SigmoidCrossEntropyWithLogits(
     const EsTensorLike& predict,
@@ -164,6 +176,7 @@ inline EsTensorHolder SigmoidCrossEntropyWithLogits(
  * `SigmoidCrossEntropyWithLogits`, where `pos_weight` multiplies the term of the positive class,
  * and `weight` the whole. Both broadcast. `reduction` is "none", or "sum" or "mean", which give a
  * scalar.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder SigmoidCrossEntropyWithLogitsV2(
     const EsTensorLike& predict,
@@ -186,6 +199,7 @@ inline EsTensorHolder SigmoidCrossEntropyWithLogitsV2(
 /**
  * `log(1 + exp(-input_y * input_x))`. `reduction` is "none", or "sum" or "mean", which give the
  * shape `[1]`.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder SoftMarginLoss(
     const EsTensorLike& input_x,
@@ -205,6 +219,7 @@ inline EsTensorHolder SoftMarginLoss(
  * `exp(x) - target * x` or, without `log_input`, `x - target * log(x + eps)`. `full` adds
  * Stirling's estimate of `log(target!)` where `target > 1`. `reduction` is "none", or "sum" or
  * "mean", which give a scalar.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder PoissonNllLoss(
     const EsTensorLike& input_x,
@@ -226,7 +241,10 @@ inline EsTensorHolder PoissonNllLoss(
     return node.Output(0);
 }
 
-/** `KLDivV2` of targets that are probabilities. */
+/**
+ * `KLDivV2` of targets that are probabilities.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder KLDiv(
     const EsTensorLike& x,
     const EsTensorLike& target,
@@ -245,6 +263,7 @@ inline EsTensorHolder KLDiv(
  * `target * (log(target) - x)` of log-probabilities `x`, and 0 where `target` is. With
  * `log_target`, the targets are logarithms too. `reduction` is "none", "sum", "mean", or
  * "batchmean", which divides the sum by the length of axis 0.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder KLDivV2(
     const EsTensorLike& x,
@@ -266,6 +285,7 @@ inline EsTensorHolder KLDivV2(
  * With the cosine `c` of `x1` and `x2` along axis 1: `1 - c` where `target` is 1, and `max(0, c -
  * margin)` where it is -1. The result is float32. `reduction` is "none", or "sum" or "mean", which
  * give a scalar.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder CosineEmbeddingLoss(
     const EsTensorLike& x1,
@@ -295,6 +315,7 @@ struct MultilabelMarginLossOutput {
  * classes `i`, divided by the number of classes. A row of `target` lists classes until its first
  * -1, and `is_target` marks those with 1. `reduction` is "none", or "sum" or "mean", which give a
  * scalar.
+ * Checked against PyTorch.
  */
 inline MultilabelMarginLossOutput MultilabelMarginLoss(
     const EsTensorLike& x,
@@ -318,6 +339,7 @@ struct SoftmaxCrossEntropyLossOutput {
 /**
  * `log_prop` is the log-softmax of `scores` over axis 1, and `loss` is its `NLLLoss`. Mind that
  * `ignore_index` is 0 by default, so that class 0 does not count.
+ * Checked against PyTorch.
  */
 inline SoftmaxCrossEntropyLossOutput SoftmaxCrossEntropyLoss(
     const EsTensorLike& scores,
@@ -345,6 +367,7 @@ struct SparseSoftmaxCrossEntropyWithLogitsOutput {
 /**
  * For each row of `features`, the cross entropy of its softmax and the class in `labels`; and the
  * derivative of that by `features`. A class out of range fails the run.
+ * Checked against TensorFlow.
  */
 inline SparseSoftmaxCrossEntropyWithLogitsOutput SparseSoftmaxCrossEntropyWithLogits(
     const EsTensorLike& features,
@@ -358,7 +381,10 @@ inline SparseSoftmaxCrossEntropyWithLogitsOutput SparseSoftmaxCrossEntropyWithLo
     return {node.Output(0), node.Output(1)};
 }
 
-/** Half the sum of the squares of `x`, as a scalar. */
+/**
+ * Half the sum of the squares of `x`, as a scalar.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder L2Loss(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)

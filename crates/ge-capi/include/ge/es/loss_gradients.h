@@ -6,6 +6,7 @@
 /**
  * `2 * (predict - label) * dout`. With the `reduction` "mean", here and in the other losses'
  * gradients, that is divided by the number of elements.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsMseLossGrad(
     EsCTensorHolder* predict,
@@ -20,7 +21,10 @@ static inline EsCTensorHolder* EsMseLossGrad(
     return GeOutput(outputs, 0);
 }
 
-/** `grads * sign(predict - label)`, divided by the number of elements if `reduction` is "mean". */
+/**
+ * `grads * sign(predict - label)`, divided by the number of elements if `reduction` is "mean".
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsL1LossGrad(
     EsCTensorHolder* grads,
     EsCTensorHolder* predict,
@@ -37,6 +41,7 @@ static inline EsCTensorHolder* EsL1LossGrad(
 /**
  * `dout` times `(predict - label) / sigma` limited to the range from -1 to 1. A `sigma` of 0 gives
  * the sign.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsSmoothL1LossGrad(
     EsCTensorHolder* predict,
@@ -51,7 +56,10 @@ static inline EsCTensorHolder* EsSmoothL1LossGrad(
     return GeOutput(outputs, 0);
 }
 
-/** SmoothL1LossGrad, divided by the number of elements if `reduction` is "mean". */
+/**
+ * SmoothL1LossGrad, divided by the number of elements if `reduction` is "mean".
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsSmoothL1LossGradV2(
     EsCTensorHolder* predict,
     EsCTensorHolder* label,
@@ -70,6 +78,7 @@ static inline EsCTensorHolder* EsSmoothL1LossGradV2(
 /**
  * `-label * sigmoid(-label * predict) * dout`, divided by the number of elements if `reduction` is
  * "mean".
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsSoftMarginLossGrad(
     EsCTensorHolder* predict,
@@ -87,6 +96,7 @@ static inline EsCTensorHolder* EsSoftMarginLossGrad(
 /**
  * `grad_output * weight * (x - y) / max(x * (1 - x), 1e-12)` for probabilities `x` and targets `y`,
  * divided by the number of elements if `reduction` is "mean".
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsBinaryCrossEntropyGrad(
     EsCTensorHolder* x,
@@ -102,7 +112,10 @@ static inline EsCTensorHolder* EsBinaryCrossEntropyGrad(
     return GeOutput(outputs, 0);
 }
 
-/** `(sigmoid(predict) - target) * dout`. */
+/**
+ * `(sigmoid(predict) - target) * dout`.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsSigmoidCrossEntropyWithLogitsGrad(
     EsCTensorHolder* predict,
     EsCTensorHolder* target,
@@ -116,6 +129,7 @@ static inline EsCTensorHolder* EsSigmoidCrossEntropyWithLogitsGrad(
 /**
  * The gradient of SigmoidCrossEntropyWithLogitsV2 by `predict`. Both weights broadcast, and are 1
  * when absent.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsSigmoidCrossEntropyWithLogitsGradV2(
     EsCTensorHolder* predict,
@@ -136,6 +150,7 @@ static inline EsCTensorHolder* EsSigmoidCrossEntropyWithLogitsGradV2(
  * The gradient of a Kullback-Leibler divergence by the log-probabilities `input`: `-grad * target`,
  * with `exp(target)` under `log_target`. "mean" divides by the number of elements, and "batchmean"
  * by the length of axis 0.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsKlDivLossGrad(
     EsCTensorHolder* grad,
@@ -155,6 +170,7 @@ static inline EsCTensorHolder* EsKlDivLossGrad(
 /**
  * The gradient of NLLLoss by `x`, of which only the shape is read. The `reduction` "mean" divides
  * by `total_weight`. A target that is neither a class nor `ignore_index` fails the run.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsNLLLossGrad(
     EsCTensorHolder* x,

@@ -8,6 +8,7 @@ namespace ge::es {
 /**
  * `2 * (predict - label) * dout`. With the `reduction` "mean", here and in the other losses'
  * gradients, that is divided by the number of elements.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder MseLossGrad(
     const EsTensorLike& predict,
@@ -25,7 +26,10 @@ inline EsTensorHolder MseLossGrad(
     return node.Output(0);
 }
 
-/** `grads * sign(predict - label)`, divided by the number of elements if `reduction` is "mean". */
+/**
+ * `grads * sign(predict - label)`, divided by the number of elements if `reduction` is "mean".
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder L1LossGrad(
     const EsTensorLike& grads,
     const EsTensorLike& predict,
@@ -45,6 +49,7 @@ inline EsTensorHolder L1LossGrad(
 /**
  * `dout` times `(predict - label) / sigma` limited to the range from -1 to 1. A `sigma` of 0 gives
  * the sign.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder SmoothL1LossGrad(
     const EsTensorLike& predict,
@@ -62,7 +67,10 @@ inline EsTensorHolder SmoothL1LossGrad(
     return node.Output(0);
 }
 
-/** SmoothL1LossGrad, divided by the number of elements if `reduction` is "mean". */
+/**
+ * SmoothL1LossGrad, divided by the number of elements if `reduction` is "mean".
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder SmoothL1LossGradV2(
     const EsTensorLike& predict,
     const EsTensorLike& label,
@@ -84,6 +92,7 @@ inline EsTensorHolder SmoothL1LossGradV2(
 /**
  * `-label * sigmoid(-label * predict) * dout`, divided by the number of elements if `reduction` is
  * "mean".
+ * Checked against PyTorch.
  */
 inline EsTensorHolder SoftMarginLossGrad(
     const EsTensorLike& predict,
@@ -104,6 +113,7 @@ inline EsTensorHolder SoftMarginLossGrad(
 /**
  * `grad_output * weight * (x - y) / max(x * (1 - x), 1e-12)` for probabilities `x` and targets `y`,
  * divided by the number of elements if `reduction` is "mean".
+ * Checked against PyTorch.
  */
 inline EsTensorHolder BinaryCrossEntropyGrad(
     const EsTensorLike& x,
@@ -123,7 +133,10 @@ inline EsTensorHolder BinaryCrossEntropyGrad(
     return node.Output(0);
 }
 
-/** `(sigmoid(predict) - target) * dout`. */
+/**
+ * `(sigmoid(predict) - target) * dout`.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder SigmoidCrossEntropyWithLogitsGrad(
     const EsTensorLike& predict,
     const EsTensorLike& target,
@@ -141,6 +154,7 @@ inline EsTensorHolder SigmoidCrossEntropyWithLogitsGrad(
 /**
  * The gradient of SigmoidCrossEntropyWithLogitsV2 by `predict`. Both weights broadcast, and are 1
  * when absent.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder SigmoidCrossEntropyWithLogitsGradV2(
     const EsTensorLike& predict,
@@ -166,6 +180,7 @@ inline EsTensorHolder SigmoidCrossEntropyWithLogitsGradV2(
  * The gradient of a Kullback-Leibler divergence by the log-probabilities `input`: `-grad * target`,
  * with `exp(target)` under `log_target`. "mean" divides by the number of elements, and "batchmean"
  * by the length of axis 0.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder KlDivLossGrad(
     const EsTensorLike& grad,
@@ -188,6 +203,7 @@ inline EsTensorHolder KlDivLossGrad(
 /**
  * The gradient of NLLLoss by `x`, of which only the shape is read. The `reduction` "mean" divides
  * by `total_weight`. A target that is neither a class nor `ignore_index` fails the run.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder NLLLossGrad(
     const EsTensorLike& x,

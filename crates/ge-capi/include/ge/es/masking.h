@@ -6,6 +6,7 @@
 /**
  * The elements of `x` where `mask` is true, as a vector in row-major order. The two broadcast
  * against each other.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsMaskedSelect(EsCTensorHolder* x, EsCTensorHolder* mask) {
     const GeHolders inputs[] = {{&x, 1}, {&mask, 1}};
@@ -16,6 +17,7 @@ static inline EsCTensorHolder* EsMaskedSelect(EsCTensorHolder* x, EsCTensorHolde
 /**
  * `x`, with the first elements of `updates` written in row-major order where `mask` is true. `mask`
  * broadcasts to `x`. Too few updates are an error.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsMaskedScatter(
     EsCTensorHolder* x,
@@ -31,6 +33,7 @@ static inline EsCTensorHolder* EsMaskedScatter(
  * `x`, of rank 1 to 3, with `value[k]` from `start[k, n]` up to but not including `end[k, n]` along
  * `axis` of each sample `x[n]`. The last fill wins. A vector is one sample; otherwise `axis` 0 is
  * refused.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsMaskedFillRange(
     EsCTensorHolder* x,
@@ -49,6 +52,7 @@ static inline EsCTensorHolder* EsMaskedFillRange(
 /**
  * Whether each element exceeds `threshold`, packed eight to a byte along the last axis with the
  * first in the highest bit. That axis must fill whole bytes.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsCompareAndBitpack(EsCTensorHolder* x, EsCTensorHolder* threshold) {
     const GeHolders inputs[] = {{&x, 1}, {&threshold, 1}};
@@ -59,6 +63,7 @@ static inline EsCTensorHolder* EsCompareAndBitpack(EsCTensorHolder* x, EsCTensor
 /**
  * Keeps a random choice of at most `batch_size_per_images` labels, and sets the others to -1. Up to
  * `positive_fraction` of that number are labels of 1, and labels of 0 make up the rest.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsSubSample(
     EsCTensorHolder* labels,

@@ -8,6 +8,7 @@ namespace ge::es {
 /**
  * The elements of `x` where `mask` is true, as a vector in row-major order. The two broadcast
  * against each other.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder MaskedSelect(
     const EsTensorLike& x,
@@ -24,6 +25,7 @@ inline EsTensorHolder MaskedSelect(
 /**
  * `x`, with the first elements of `updates` written in row-major order where `mask` is true. `mask`
  * broadcasts to `x`. Too few updates are an error.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder MaskedScatter(
     const EsTensorLike& x,
@@ -43,6 +45,7 @@ inline EsTensorHolder MaskedScatter(
  * `x`, of rank 1 to 3, with `value[k]` from `start[k, n]` up to but not including `end[k, n]` along
  * `axis` of each sample `x[n]`. The last fill wins. A vector is one sample; otherwise `axis` 0 is
  * refused.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder MaskedFillRange(
     const EsTensorLike& x,
@@ -65,6 +68,7 @@ inline EsTensorHolder MaskedFillRange(
 /**
  * Whether each element exceeds `threshold`, packed eight to a byte along the last axis with the
  * first in the highest bit. That axis must fill whole bytes.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder CompareAndBitpack(
     const EsTensorLike& x,
@@ -81,6 +85,7 @@ inline EsTensorHolder CompareAndBitpack(
 /**
  * Keeps a random choice of at most `batch_size_per_images` labels, and sets the others to -1. Up to
  * `positive_fraction` of that number are labels of 1, and labels of 0 make up the rest.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder SubSample(
     const EsTensorLike& labels,

@@ -3,70 +3,100 @@
 
 #include <ge/c_api.h>
 
-/** `dy * sign(y)`, where `y` is the forward's input. */
+/**
+ * `dy * sign(y)`, where `y` is the forward's input.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsAbsGrad(EsCTensorHolder* y, EsCTensorHolder* dy) {
     const GeHolders inputs[] = {{&y, 1}, {&dy, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "AbsGrad", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `-dy * y * y`, where `y` is the forward's output. It takes real numbers only. */
+/**
+ * `-dy * y * y`, where `y` is the forward's output. It takes real numbers only.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsReciprocalGrad(EsCTensorHolder* y, EsCTensorHolder* dy) {
     const GeHolders inputs[] = {{&y, 1}, {&dy, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "ReciprocalGrad", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `-grad * x * x`, where `x` is the forward's output. */
+/**
+ * `-grad * x * x`, where `x` is the forward's output.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsInvGrad(EsCTensorHolder* x, EsCTensorHolder* grad) {
     const GeHolders inputs[] = {{&x, 1}, {&grad, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "InvGrad", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `dy / (2 * y)`, where `y` is the forward's output. It takes real floats only. */
+/**
+ * `dy / (2 * y)`, where `y` is the forward's output. It takes real floats only.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsSqrtGrad(EsCTensorHolder* y, EsCTensorHolder* dy) {
     const GeHolders inputs[] = {{&y, 1}, {&dy, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "SqrtGrad", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `-dy * y^3 / 2`, where `y` is the forward's output. It takes real floats only. */
+/**
+ * `-dy * y^3 / 2`, where `y` is the forward's output. It takes real floats only.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsRsqrtGrad(EsCTensorHolder* y, EsCTensorHolder* dy) {
     const GeHolders inputs[] = {{&y, 1}, {&dy, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "RsqrtGrad", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `dy / sqrt(1 - y * y)`, where `y` is the forward's input. It takes real floats only. */
+/**
+ * `dy / sqrt(1 - y * y)`, where `y` is the forward's input. It takes real floats only.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsAsinGrad(EsCTensorHolder* y, EsCTensorHolder* dy) {
     const GeHolders inputs[] = {{&y, 1}, {&dy, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "AsinGrad", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `-dy / sqrt(1 - y * y)`, where `y` is the forward's input. */
+/**
+ * `-dy / sqrt(1 - y * y)`, where `y` is the forward's input.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsAcosGrad(EsCTensorHolder* y, EsCTensorHolder* dy) {
     const GeHolders inputs[] = {{&y, 1}, {&dy, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "AcosGrad", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `dy / (1 + y * y)`, where `y` is the forward's input. */
+/**
+ * `dy / (1 + y * y)`, where `y` is the forward's input.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsAtanGrad(EsCTensorHolder* y, EsCTensorHolder* dy) {
     const GeHolders inputs[] = {{&y, 1}, {&dy, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "AtanGrad", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `dy / cosh(y)`, where `y` is the forward's output. */
+/**
+ * `dy / cosh(y)`, where `y` is the forward's output.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsAsinhGrad(EsCTensorHolder* y, EsCTensorHolder* dy) {
     const GeHolders inputs[] = {{&y, 1}, {&dy, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "AsinhGrad", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `dy / sinh(y)`, where `y` is the forward's output. */
+/**
+ * `dy / sinh(y)`, where `y` is the forward's output.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsAcoshGrad(EsCTensorHolder* y, EsCTensorHolder* dy) {
     const GeHolders inputs[] = {{&y, 1}, {&dy, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "AcoshGrad", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
@@ -81,6 +111,7 @@ typedef struct {
 /**
  * The gradients of Maximum by `x1` and by `x2`, each summed back to its operand's shape. A tie goes
  * to `x1`. Both are computed, whatever `grad_x` and `grad_y` say.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsMaximumGradOutput EsMaximumGrad(
     EsCTensorHolder* grads,
@@ -106,6 +137,7 @@ typedef struct {
 /**
  * The gradients of Minimum by `x1` and by `x2`, each summed back to its operand's shape. A tie goes
  * to `x1`. Both are computed, whatever `grad_x` and `grad_y` say.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsMinimumGradOutput EsMinimumGrad(
     EsCTensorHolder* grads,
@@ -131,6 +163,7 @@ typedef struct {
 /**
  * `input0 * input1`, and the sum of `input1 * input2` over `axes`, or over all axes if that is
  * empty.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsConfusionMulGradOutput EsConfusionMulGrad(
     EsCTensorHolder* input0,
@@ -151,6 +184,7 @@ static inline EsConfusionMulGradOutput EsConfusionMulGrad(
 /**
  * The gradient of Cdist by `x1`, given its output `cdist`. Points that coincide give nothing. It
  * takes memory for every pair's differences.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsCdistGrad(
     EsCTensorHolder* grad,
@@ -166,7 +200,10 @@ static inline EsCTensorHolder* EsCdistGrad(
     return GeOutput(outputs, 0);
 }
 
-/** `y_grad` times both masks, which are 1 where the forward's input was within its range. */
+/**
+ * `y_grad` times both masks, which are 1 where the forward's input was within its range.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsActsULQInputGrad(
     EsCTensorHolder* y_grad,
     EsCTensorHolder* clamp_min_mask,
@@ -177,7 +214,10 @@ static inline EsCTensorHolder* EsActsULQInputGrad(
     return GeOutput(outputs, 0);
 }
 
-/** `gradients` where `x` is within the range that the forward quantises to, and 0 elsewhere. */
+/**
+ * `gradients` where `x` is within the range that the forward quantises to, and 0 elsewhere.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsFakeQuantWithMinMaxArgsGradient(
     EsCTensorHolder* gradients,
     EsCTensorHolder* x,
@@ -205,6 +245,7 @@ typedef struct {
 /**
  * `gradients` where `x` is within the range that the forward quantises to, and their sums below it
  * and above it. A range from 0 to 0 passes everything.
+ * Checked against TensorFlow.
  */
 static inline EsFakeQuantWithMinMaxVarsGradientOutput EsFakeQuantWithMinMaxVarsGradient(
     EsCTensorHolder* gradients,
@@ -229,7 +270,10 @@ typedef struct {
     EsCTensorHolder* backprops_wrt_max;
 } EsFakeQuantWithMinMaxVarsPerChannelGradientOutput;
 
-/** As FakeQuantWithMinMaxVarsGradient, with a range for each position on the last axis. */
+/**
+ * As FakeQuantWithMinMaxVarsGradient, with a range for each position on the last axis.
+ * Checked against TensorFlow.
+ */
 static inline EsFakeQuantWithMinMaxVarsPerChannelGradientOutput EsFakeQuantWithMinMaxVarsPerChannelGradient(
     EsCTensorHolder* gradients,
     EsCTensorHolder* x,

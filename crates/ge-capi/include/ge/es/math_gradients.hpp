@@ -5,7 +5,10 @@
 
 namespace ge::es {
 
-/** `dy * sign(y)`, where `y` is the forward's input. */
+/**
+ * `dy * sign(y)`, where `y` is the forward's input.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder AbsGrad(
     const EsTensorLike& y,
     const EsTensorLike& dy,
@@ -18,7 +21,10 @@ inline EsTensorHolder AbsGrad(
     return node.Output(0);
 }
 
-/** `-dy * y * y`, where `y` is the forward's output. It takes real numbers only. */
+/**
+ * `-dy * y * y`, where `y` is the forward's output. It takes real numbers only.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder ReciprocalGrad(
     const EsTensorLike& y,
     const EsTensorLike& dy,
@@ -31,7 +37,10 @@ inline EsTensorHolder ReciprocalGrad(
     return node.Output(0);
 }
 
-/** `-grad * x * x`, where `x` is the forward's output. */
+/**
+ * `-grad * x * x`, where `x` is the forward's output.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder InvGrad(
     const EsTensorLike& x,
     const EsTensorLike& grad,
@@ -44,7 +53,10 @@ inline EsTensorHolder InvGrad(
     return node.Output(0);
 }
 
-/** `dy / (2 * y)`, where `y` is the forward's output. It takes real floats only. */
+/**
+ * `dy / (2 * y)`, where `y` is the forward's output. It takes real floats only.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder SqrtGrad(
     const EsTensorLike& y,
     const EsTensorLike& dy,
@@ -57,7 +69,10 @@ inline EsTensorHolder SqrtGrad(
     return node.Output(0);
 }
 
-/** `-dy * y^3 / 2`, where `y` is the forward's output. It takes real floats only. */
+/**
+ * `-dy * y^3 / 2`, where `y` is the forward's output. It takes real floats only.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder RsqrtGrad(
     const EsTensorLike& y,
     const EsTensorLike& dy,
@@ -70,7 +85,10 @@ inline EsTensorHolder RsqrtGrad(
     return node.Output(0);
 }
 
-/** `dy / sqrt(1 - y * y)`, where `y` is the forward's input. It takes real floats only. */
+/**
+ * `dy / sqrt(1 - y * y)`, where `y` is the forward's input. It takes real floats only.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder AsinGrad(
     const EsTensorLike& y,
     const EsTensorLike& dy,
@@ -83,7 +101,10 @@ inline EsTensorHolder AsinGrad(
     return node.Output(0);
 }
 
-/** `-dy / sqrt(1 - y * y)`, where `y` is the forward's input. */
+/**
+ * `-dy / sqrt(1 - y * y)`, where `y` is the forward's input.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder AcosGrad(
     const EsTensorLike& y,
     const EsTensorLike& dy,
@@ -96,7 +117,10 @@ inline EsTensorHolder AcosGrad(
     return node.Output(0);
 }
 
-/** `dy / (1 + y * y)`, where `y` is the forward's input. */
+/**
+ * `dy / (1 + y * y)`, where `y` is the forward's input.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder AtanGrad(
     const EsTensorLike& y,
     const EsTensorLike& dy,
@@ -109,7 +133,10 @@ inline EsTensorHolder AtanGrad(
     return node.Output(0);
 }
 
-/** `dy / cosh(y)`, where `y` is the forward's output. */
+/**
+ * `dy / cosh(y)`, where `y` is the forward's output.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder AsinhGrad(
     const EsTensorLike& y,
     const EsTensorLike& dy,
@@ -122,7 +149,10 @@ inline EsTensorHolder AsinhGrad(
     return node.Output(0);
 }
 
-/** `dy / sinh(y)`, where `y` is the forward's output. */
+/**
+ * `dy / sinh(y)`, where `y` is the forward's output.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder AcoshGrad(
     const EsTensorLike& y,
     const EsTensorLike& dy,
@@ -143,6 +173,7 @@ struct MaximumGradOutput {
 /**
  * The gradients of Maximum by `x1` and by `x2`, each summed back to its operand's shape. A tie goes
  * to `x1`. Both are computed, whatever `grad_x` and `grad_y` say.
+ * It rests on its description alone, which its tests write out.
  */
 inline MaximumGradOutput MaximumGrad(
     const EsTensorLike& grads,
@@ -170,6 +201,7 @@ struct MinimumGradOutput {
 /**
  * The gradients of Minimum by `x1` and by `x2`, each summed back to its operand's shape. A tie goes
  * to `x1`. Both are computed, whatever `grad_x` and `grad_y` say.
+ * It rests on its description alone, which its tests write out.
  */
 inline MinimumGradOutput MinimumGrad(
     const EsTensorLike& grads,
@@ -197,6 +229,7 @@ struct ConfusionMulGradOutput {
 /**
  * `input0 * input1`, and the sum of `input1 * input2` over `axes`, or over all axes if that is
  * empty.
+ * It rests on its description alone, which its tests write out.
  */
 inline ConfusionMulGradOutput ConfusionMulGrad(
     const EsTensorLike& input0,
@@ -219,6 +252,7 @@ inline ConfusionMulGradOutput ConfusionMulGrad(
 /**
  * The gradient of Cdist by `x1`, given its output `cdist`. Points that coincide give nothing. It
  * takes memory for every pair's differences.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder CdistGrad(
     const EsTensorLike& grad,
@@ -238,7 +272,10 @@ inline EsTensorHolder CdistGrad(
     return node.Output(0);
 }
 
-/** `y_grad` times both masks, which are 1 where the forward's input was within its range. */
+/**
+ * `y_grad` times both masks, which are 1 where the forward's input was within its range.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder ActsULQInputGrad(
     const EsTensorLike& y_grad,
     const EsTensorLike& clamp_min_mask,
@@ -253,7 +290,10 @@ inline EsTensorHolder ActsULQInputGrad(
     return node.Output(0);
 }
 
-/** `gradients` where `x` is within the range that the forward quantises to, and 0 elsewhere. */
+/**
+ * `gradients` where `x` is within the range that the forward quantises to, and 0 elsewhere.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder FakeQuantWithMinMaxArgsGradient(
     const EsTensorLike& gradients,
     const EsTensorLike& x,
@@ -283,6 +323,7 @@ struct FakeQuantWithMinMaxVarsGradientOutput {
 /**
  * `gradients` where `x` is within the range that the forward quantises to, and their sums below it
  * and above it. A range from 0 to 0 passes everything.
+ * Checked against TensorFlow.
  */
 inline FakeQuantWithMinMaxVarsGradientOutput FakeQuantWithMinMaxVarsGradient(
     const EsTensorLike& gradients,
@@ -310,7 +351,10 @@ struct FakeQuantWithMinMaxVarsPerChannelGradientOutput {
     EsTensorHolder backprops_wrt_max;
 };
 
-/** As FakeQuantWithMinMaxVarsGradient, with a range for each position on the last axis. */
+/**
+ * As FakeQuantWithMinMaxVarsGradient, with a range for each position on the last axis.
+ * Checked against TensorFlow.
+ */
 inline FakeQuantWithMinMaxVarsPerChannelGradientOutput FakeQuantWithMinMaxVarsPerChannelGradient(
     const EsTensorLike& gradients,
     const EsTensorLike& x,

@@ -6,6 +6,7 @@
 /**
  * The product of two matrices, each transposed first if its flag says so, plus an optional
  * vector `bias`. 8-bit integers give int32.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsMatMul(
     EsCTensorHolder* x1,
@@ -22,7 +23,10 @@ static inline EsCTensorHolder* EsMatMul(
     return GeOutput(outputs, 0);
 }
 
-/** As MatMul, with `offset_x` subtracted from an integer `x1` first. `offset_w` is refused. */
+/**
+ * As MatMul, with `offset_x` subtracted from an integer `x1` first. `offset_w` is refused.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsMatMulV2(
     EsCTensorHolder* x1,
     EsCTensorHolder* x2,
@@ -45,6 +49,7 @@ static inline EsCTensorHolder* EsMatMulV2(
  * The matrix product over the last two axes, which `adj_x1` and `adj_x2` swap first. The other
  * axes broadcast, ranks may differ, and a vector is taken as `numpy.matmul` takes it. 8-bit
  * integers give int32. A complex operand whose axes are swapped is conjugated too.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsBatchMatMul(
     EsCTensorHolder* x1,
@@ -63,6 +68,7 @@ static inline EsCTensorHolder* EsBatchMatMul(
 /**
  * As BatchMatMul, plus an optional `bias`, with `offset_x` subtracted from an integer `x1`
  * first. `offset_w` is refused.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsBatchMatMulV2(
     EsCTensorHolder* x1,
@@ -85,6 +91,7 @@ static inline EsCTensorHolder* EsBatchMatMulV2(
 /**
  * `alpha * a @ b + beta * c` for matrices, in the type of `c`, which broadcasts. `alpha` and
  * `beta` have one element each.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsGEMM(
     EsCTensorHolder* a,
@@ -106,6 +113,7 @@ static inline EsCTensorHolder* EsGEMM(
 /**
  * Flattens `x` from `axis` on and multiplies it by `w`, which is `[num_output, inputs]`, or the
  * reverse with `transpose`. The result keeps the axes before `axis`. `offset_w` is refused.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsFullyConnection(
     EsCTensorHolder* x,
@@ -137,6 +145,7 @@ static inline EsCTensorHolder* EsFullyConnection(
  * the type of `x`. `act_type` 1, 2, 4 or 5 applies ReLU, the tanh form of GELU, FastGelu or SiLU
  * last. A list of one tensor of shape `[0]` is absent. `offset`, 4-bit weights and grouping along
  * any axis but the rows are refused.
+ * It rests on its description alone, which its tests write out.
  */
 static inline GeHolders EsGroupedMatmul(
     EsCTensorHolder* const* x, size_t x_count,
@@ -171,6 +180,7 @@ static inline GeHolders EsGroupedMatmul(
  * Sums products of the inputs as `equation` says, in NumPy's notation: with or without `->`,
  * with `...`, and with repeated letters for diagonals. Operands are contracted from left to
  * right.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsEinsum(
     EsCTensorHolder* const* x, size_t x_count,
@@ -190,6 +200,7 @@ static inline EsCTensorHolder* EsEinsum(
  * A batch of matrix products plus `bias`, with the three axes of `x1`, `x2` and the result permuted
  * by `perm_x1`, `perm_x2` and `perm_y`. Empty lists leave the operands as they are, and give the
  * result the order `[1, 0, 2]`. `scale` and a `batch_split_factor` other than 1 are refused.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsTransposeBatchMatMul(
     EsCTensorHolder* x1,

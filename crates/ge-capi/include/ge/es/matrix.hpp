@@ -8,6 +8,7 @@ namespace ge::es {
 /**
  * The product of two matrices, each transposed first if its flag says so, plus an optional
  * vector `bias`. 8-bit integers give int32.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder MatMul(
     const EsTensorLike& x1,
@@ -27,7 +28,10 @@ inline EsTensorHolder MatMul(
     return node.Output(0);
 }
 
-/** As MatMul, with `offset_x` subtracted from an integer `x1` first. `offset_w` is refused. */
+/**
+ * As MatMul, with `offset_x` subtracted from an integer `x1` first. `offset_w` is refused.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder MatMulV2(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -54,6 +58,7 @@ inline EsTensorHolder MatMulV2(
  * The matrix product over the last two axes, which `adj_x1` and `adj_x2` swap first. The other
  * axes broadcast, ranks may differ, and a vector is taken as `numpy.matmul` takes it. 8-bit
  * integers give int32. A complex operand whose axes are swapped is conjugated too.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder BatchMatMul(
     const EsTensorLike& x1,
@@ -74,6 +79,7 @@ inline EsTensorHolder BatchMatMul(
 /**
  * As BatchMatMul, plus an optional `bias`, with `offset_x` subtracted from an integer `x1`
  * first. `offset_w` is refused.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder BatchMatMulV2(
     const EsTensorLike& x1,
@@ -100,6 +106,7 @@ inline EsTensorHolder BatchMatMulV2(
 /**
  * `alpha * a @ b + beta * c` for matrices, in the type of `c`, which broadcasts. `alpha` and
  * `beta` have one element each.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder GEMM(
     const EsTensorLike& a,
@@ -126,6 +133,7 @@ inline EsTensorHolder GEMM(
 /**
  * Flattens `x` from `axis` on and multiplies it by `w`, which is `[num_output, inputs]`, or the
  * reverse with `transpose`. The result keeps the axes before `axis`. `offset_w` is refused.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder FullyConnection(
     const EsTensorLike& x,
@@ -161,6 +169,7 @@ inline EsTensorHolder FullyConnection(
  * the type of `x`. `act_type` 1, 2, 4 or 5 applies ReLU, the tanh form of GELU, FastGelu or SiLU
  * last. A list of one tensor of shape `[0]` is absent. `offset`, 4-bit weights and grouping along
  * any axis but the rows are refused.
+ * It rests on its description alone, which its tests write out.
  */
 inline std::vector<EsTensorHolder> GroupedMatmul(
     const std::vector<EsTensorHolder>& x,
@@ -202,6 +211,7 @@ inline std::vector<EsTensorHolder> GroupedMatmul(
  * Sums products of the inputs as `equation` says, in NumPy's notation: with or without `->`,
  * with `...`, and with repeated letters for diagonals. Operands are contracted from left to
  * right.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder Einsum(
     const std::vector<EsTensorHolder>& x,
@@ -221,6 +231,7 @@ inline EsTensorHolder Einsum(
  * A batch of matrix products plus `bias`, with the three axes of `x1`, `x2` and the result permuted
  * by `perm_x1`, `perm_x2` and `perm_y`. Empty lists leave the operands as they are, and give the
  * result the order `[1, 0, 2]`. `scale` and a `batch_split_factor` other than 1 are refused.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder TransposeBatchMatMul(
     const EsTensorLike& x1,

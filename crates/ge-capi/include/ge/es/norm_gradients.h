@@ -15,6 +15,7 @@ typedef struct {
  * The gradients of BatchNorm by `x`, `scale` and its offset. `reserve_space_1` is the mean and
  * `reserve_space_2` the biased variance, which count as constants unless `is_training`.
  * `reserve_space_3` is not read, and the reserve outputs are empty.
+ * Checked against TensorFlow.
  */
 static inline EsBatchNormGradOutput EsBatchNormGrad(
     EsCTensorHolder* y_backprop,
@@ -45,7 +46,10 @@ typedef struct {
     EsCTensorHolder* reserve_space_4;
 } EsBatchNormGradExt2Output;
 
-/** BatchNormGrad without `reserve_space_3`. */
+/**
+ * BatchNormGrad without `reserve_space_3`.
+ * Checked against TensorFlow.
+ */
 static inline EsBatchNormGradExt2Output EsBatchNormGradExt2(
     EsCTensorHolder* y_backprop,
     EsCTensorHolder* x,
@@ -74,7 +78,10 @@ typedef struct {
     EsCTensorHolder* reserve_space_5;
 } EsBatchNorm3DGradOutput;
 
-/** BatchNormGrad for volumes, in NCDHW or NDHWC. */
+/**
+ * BatchNormGrad for volumes, in NCDHW or NDHWC.
+ * Checked against TensorFlow.
+ */
 static inline EsBatchNorm3DGradOutput EsBatchNorm3DGrad(
     EsCTensorHolder* y_backprop,
     EsCTensorHolder* x,
@@ -104,6 +111,7 @@ typedef struct {
 /**
  * The gradients of BatchNormV3 by `x`, `weight` and its bias. It reads the saved statistics if
  * `is_training`, and otherwise the running ones.
+ * Checked against PyTorch.
  */
 static inline EsBatchNormGradV3Output EsBatchNormGradV3(
     EsCTensorHolder* dy,
@@ -133,6 +141,7 @@ typedef struct {
 /**
  * The gradients of a batch norm by its scale and its offset. `batch_variance` is the biased
  * variance.
+ * Checked against PyTorch.
  */
 static inline EsBNTrainingUpdateGradOutput EsBNTrainingUpdateGrad(
     EsCTensorHolder* grads,
@@ -154,7 +163,10 @@ typedef struct {
     EsCTensorHolder* diff_offset;
 } EsBN3DTrainingUpdateGradOutput;
 
-/** BNTrainingUpdateGrad for volumes. */
+/**
+ * BNTrainingUpdateGrad for volumes.
+ * Checked against PyTorch.
+ */
 static inline EsBN3DTrainingUpdateGradOutput EsBN3DTrainingUpdateGrad(
     EsCTensorHolder* grads,
     EsCTensorHolder* x,
@@ -170,7 +182,10 @@ static inline EsBN3DTrainingUpdateGradOutput EsBN3DTrainingUpdateGrad(
     return result;
 }
 
-/** The gradient of a batch norm in training by `x`, given the results of BNTrainingUpdateGrad. */
+/**
+ * The gradient of a batch norm in training by `x`, given the results of BNTrainingUpdateGrad.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsBNTrainingReduceGrad(
     EsCTensorHolder* grads,
     EsCTensorHolder* x,
@@ -188,7 +203,10 @@ static inline EsCTensorHolder* EsBNTrainingReduceGrad(
     return GeOutput(outputs, 0);
 }
 
-/** BNTrainingReduceGrad for volumes. */
+/**
+ * BNTrainingReduceGrad for volumes.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsBN3DTrainingReduceGrad(
     EsCTensorHolder* grads,
     EsCTensorHolder* x,
@@ -209,6 +227,7 @@ static inline EsCTensorHolder* EsBN3DTrainingReduceGrad(
 /**
  * The gradient of BNInfer by its input: `grads * scale / sqrt(batch_variance + epsilon)`, by
  * channel.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsBNInferGrad(
     EsCTensorHolder* grads,
@@ -231,6 +250,7 @@ typedef struct {
 /**
  * `sum_dy_dx_pad - mean * sum_dy`, and that times `invert_std`, which is the gradient by the
  * weight.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsSyncBatchNormBackwardReduceOutput EsSyncBatchNormBackwardReduce(
     EsCTensorHolder* sum_dy,
@@ -247,6 +267,7 @@ static inline EsSyncBatchNormBackwardReduceOutput EsSyncBatchNormBackwardReduce(
 /**
  * `(grad_output - mean_dy - (save_input - mean) * invstd^2 * mean_dy_xmu) * invstd * weight`. The
  * operands broadcast, with no notion of channels.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsSyncBatchNormBackwardElemt(
     EsCTensorHolder* grad_output,
@@ -268,7 +289,10 @@ typedef struct {
     EsCTensorHolder* pd_beta;
 } EsLayerNormGradOutput;
 
-/** As LayerNormGradV3, from the `variance`. It is not told the forward's epsilon, and adds 1e-12. */
+/**
+ * As LayerNormGradV3, from the `variance`. It is not told the forward's epsilon, and adds 1e-12.
+ * Checked against PyTorch.
+ */
 static inline EsLayerNormGradOutput EsLayerNormGrad(
     EsCTensorHolder* dy,
     EsCTensorHolder* x,
@@ -291,6 +315,7 @@ typedef struct {
 /**
  * The gradients of a layer norm by `x`, `gamma` and its bias. The normalised axes are the last ones
  * on which `mean`, which has the rank of `x`, has length 1.
+ * Checked against PyTorch.
  */
 static inline EsLayerNormGradV3Output EsLayerNormGradV3(
     EsCTensorHolder* dy,
@@ -305,7 +330,10 @@ static inline EsLayerNormGradV3Output EsLayerNormGradV3(
     return result;
 }
 
-/** The first output of LayerNormGrad. */
+/**
+ * The first output of LayerNormGrad.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsLayerNormXBackprop(
     EsCTensorHolder* dy,
     EsCTensorHolder* x,
@@ -323,7 +351,10 @@ typedef struct {
     EsCTensorHolder* res_for_gamma;
 } EsLayerNormXBackpropV2Output;
 
-/** The first output of LayerNormGrad, and the standardised `x` in at least float32. */
+/**
+ * The first output of LayerNormGrad, and the standardised `x` in at least float32.
+ * Checked against PyTorch.
+ */
 static inline EsLayerNormXBackpropV2Output EsLayerNormXBackpropV2(
     EsCTensorHolder* dy,
     EsCTensorHolder* x,
@@ -342,7 +373,10 @@ typedef struct {
     EsCTensorHolder* res_for_gamma;
 } EsLayerNormXBackpropV3Output;
 
-/** The first output of LayerNormGradV3, and the standardised `x` in at least float32. */
+/**
+ * The first output of LayerNormGradV3, and the standardised `x` in at least float32.
+ * Checked against PyTorch.
+ */
 static inline EsLayerNormXBackpropV3Output EsLayerNormXBackpropV3(
     EsCTensorHolder* dy,
     EsCTensorHolder* x,
@@ -361,7 +395,10 @@ typedef struct {
     EsCTensorHolder* pd_beta;
 } EsLayerNormBetaGammaBackpropOutput;
 
-/** The last two outputs of LayerNormGrad, in the shape `shape_gamma`. */
+/**
+ * The last two outputs of LayerNormGrad, in the shape `shape_gamma`.
+ * Checked against PyTorch.
+ */
 static inline EsLayerNormBetaGammaBackpropOutput EsLayerNormBetaGammaBackprop(
     EsCTensorHolder* dy,
     EsCTensorHolder* x,
@@ -382,7 +419,10 @@ typedef struct {
     EsCTensorHolder* pd_beta;
 } EsLayerNormBetaGammaBackpropV2Output;
 
-/** The sums of `dy * res_for_gamma` and of `dy`, down to the shape `shape_gamma`. */
+/**
+ * The sums of `dy * res_for_gamma` and of `dy`, down to the shape `shape_gamma`.
+ * Checked against PyTorch.
+ */
 static inline EsLayerNormBetaGammaBackpropV2Output EsLayerNormBetaGammaBackpropV2(
     EsCTensorHolder* dy,
     EsCTensorHolder* res_for_gamma,
@@ -406,6 +446,7 @@ typedef struct {
 /**
  * LayerNormGrad, with `pd_x * mask / keep_prob` as a second output. `mask` has a byte for each
  * element, as for DropOutDoMaskV3.
+ * Checked against PyTorch.
  */
 static inline EsLNDropoutGradOutput EsLNDropoutGrad(
     EsCTensorHolder* dy,
@@ -433,6 +474,7 @@ typedef struct {
 /**
  * LayerNormGradV3 at `x1 + x2`. `dsum` is added to `dx`, which is the gradient by either term. The
  * other outputs are at least float32.
+ * Checked against PyTorch.
  */
 static inline EsAddLayerNormGradOutput EsAddLayerNormGrad(
     EsCTensorHolder* dy,
@@ -459,6 +501,7 @@ typedef struct {
 /**
  * LayerNormGradV3 at `alpha * x + gx`: the gradients by `x`, by `gx`, by the bias and by `gamma`.
  * The last two are at least float32.
+ * Checked against PyTorch.
  */
 static inline EsDeepNormGradOutput EsDeepNormGrad(
     EsCTensorHolder* dy,
@@ -486,6 +529,7 @@ typedef struct {
 /**
  * The gradients of AdaLayerNorm by `x`, by its shift and by `scale`. The last two have the shape of
  * `scale`, and are at least float32.
+ * Checked against PyTorch.
  */
 static inline EsAdaLayerNormGradOutput EsAdaLayerNormGrad(
     EsCTensorHolder* dy,
@@ -509,6 +553,7 @@ typedef struct {
 /**
  * The gradients of RmsNorm by `x` and by `gamma`, given its output `rstd`. `dgamma` is at least
  * float32.
+ * Checked against PyTorch.
  */
 static inline EsRmsNormGradOutput EsRmsNormGrad(
     EsCTensorHolder* dy,
@@ -531,6 +576,7 @@ typedef struct {
 /**
  * The gradients of GroupNorm by `x`, `gamma` and its bias, given a `mean` and an `rstd` for each
  * group of each sample. All three are computed, whatever the attributes say is required.
+ * Checked against PyTorch.
  */
 static inline EsGroupNormGradOutput EsGroupNormGrad(
     EsCTensorHolder* dy,
@@ -565,6 +611,7 @@ typedef struct {
 /**
  * The gradients of InstanceNorm by `x`, `gamma` and its bias. `mean` has length 1 on the spatial
  * axes, which tells the layout. It is not told the forward's epsilon, and adds the default, 1e-6.
+ * Checked against PyTorch.
  */
 static inline EsInstanceNormGradOutput EsInstanceNormGrad(
     EsCTensorHolder* dy,
@@ -587,6 +634,7 @@ typedef struct {
 /**
  * The first step of InstanceNormGrad: for each sample and channel, the sum of `dy` times the
  * standardised `x`, and that of `dy`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsINTrainingUpdateGradOutput EsINTrainingUpdateGrad(
     EsCTensorHolder* dy,
@@ -605,7 +653,10 @@ typedef struct {
     EsCTensorHolder* pd_beta;
 } EsINTrainingUpdateGradGammaBetaOutput;
 
-/** The results of INTrainingUpdateGrad summed over axis 0, which stays with length 1. */
+/**
+ * The results of INTrainingUpdateGrad summed over axis 0, which stays with length 1.
+ * Checked against PyTorch.
+ */
 static inline EsINTrainingUpdateGradGammaBetaOutput EsINTrainingUpdateGradGammaBeta(
     EsCTensorHolder* res_gamma,
     EsCTensorHolder* res_beta
@@ -616,7 +667,10 @@ static inline EsINTrainingUpdateGradGammaBetaOutput EsINTrainingUpdateGradGammaB
     return result;
 }
 
-/** The first output of InstanceNormGrad, given the results of INTrainingUpdateGrad. */
+/**
+ * The first output of InstanceNormGrad, given the results of INTrainingUpdateGrad.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsINTrainingReduceGrad(
     EsCTensorHolder* dy,
     EsCTensorHolder* x,
@@ -634,6 +688,7 @@ static inline EsCTensorHolder* EsINTrainingReduceGrad(
 /**
  * The gradient of L2Normalize over the axes `dim` by its input `x`. `eps` is a floor on the sum of
  * squares. `y` is not read.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsL2NormalizeGrad(
     EsCTensorHolder* x,
@@ -653,6 +708,7 @@ static inline EsCTensorHolder* EsL2NormalizeGrad(
 /**
  * The gradient of LRN by its input `x`, whose channels are on axis 1 unless its layout puts them
  * last. `y` is not read.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsLRNGrad(
     EsCTensorHolder* grads,

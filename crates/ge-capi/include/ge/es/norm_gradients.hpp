@@ -17,6 +17,7 @@ struct BatchNormGradOutput {
  * The gradients of BatchNorm by `x`, `scale` and its offset. `reserve_space_1` is the mean and
  * `reserve_space_2` the biased variance, which count as constants unless `is_training`.
  * `reserve_space_3` is not read, and the reserve outputs are empty.
+ * Checked against TensorFlow.
  */
 inline BatchNormGradOutput BatchNormGrad(
     const EsTensorLike& y_backprop,
@@ -52,7 +53,10 @@ struct BatchNormGradExt2Output {
     EsTensorHolder reserve_space_4;
 };
 
-/** BatchNormGrad without `reserve_space_3`. */
+/**
+ * BatchNormGrad without `reserve_space_3`.
+ * Checked against TensorFlow.
+ */
 inline BatchNormGradExt2Output BatchNormGradExt2(
     const EsTensorLike& y_backprop,
     const EsTensorLike& x,
@@ -85,7 +89,10 @@ struct BatchNorm3DGradOutput {
     EsTensorHolder reserve_space_5;
 };
 
-/** BatchNormGrad for volumes, in NCDHW or NDHWC. */
+/**
+ * BatchNormGrad for volumes, in NCDHW or NDHWC.
+ * Checked against TensorFlow.
+ */
 inline BatchNorm3DGradOutput BatchNorm3DGrad(
     const EsTensorLike& y_backprop,
     const EsTensorLike& x,
@@ -119,6 +126,7 @@ struct BatchNormGradV3Output {
 /**
  * The gradients of BatchNormV3 by `x`, `weight` and its bias. It reads the saved statistics if
  * `is_training`, and otherwise the running ones.
+ * Checked against PyTorch.
  */
 inline BatchNormGradV3Output BatchNormGradV3(
     const EsTensorLike& dy,
@@ -154,6 +162,7 @@ struct BNTrainingUpdateGradOutput {
 /**
  * The gradients of a batch norm by its scale and its offset. `batch_variance` is the biased
  * variance.
+ * Checked against PyTorch.
  */
 inline BNTrainingUpdateGradOutput BNTrainingUpdateGrad(
     const EsTensorLike& grads,
@@ -178,7 +187,10 @@ struct BN3DTrainingUpdateGradOutput {
     EsTensorHolder diff_offset;
 };
 
-/** BNTrainingUpdateGrad for volumes. */
+/**
+ * BNTrainingUpdateGrad for volumes.
+ * Checked against PyTorch.
+ */
 inline BN3DTrainingUpdateGradOutput BN3DTrainingUpdateGrad(
     const EsTensorLike& grads,
     const EsTensorLike& x,
@@ -197,7 +209,10 @@ inline BN3DTrainingUpdateGradOutput BN3DTrainingUpdateGrad(
     return {node.Output(0), node.Output(1)};
 }
 
-/** The gradient of a batch norm in training by `x`, given the results of BNTrainingUpdateGrad. */
+/**
+ * The gradient of a batch norm in training by `x`, given the results of BNTrainingUpdateGrad.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder BNTrainingReduceGrad(
     const EsTensorLike& grads,
     const EsTensorLike& x,
@@ -222,7 +237,10 @@ inline EsTensorHolder BNTrainingReduceGrad(
     return node.Output(0);
 }
 
-/** BNTrainingReduceGrad for volumes. */
+/**
+ * BNTrainingReduceGrad for volumes.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder BN3DTrainingReduceGrad(
     const EsTensorLike& grads,
     const EsTensorLike& x,
@@ -250,6 +268,7 @@ inline EsTensorHolder BN3DTrainingReduceGrad(
 /**
  * The gradient of BNInfer by its input: `grads * scale / sqrt(batch_variance + epsilon)`, by
  * channel.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder BNInferGrad(
     const EsTensorLike& grads,
@@ -275,6 +294,7 @@ struct SyncBatchNormBackwardReduceOutput {
 /**
  * `sum_dy_dx_pad - mean * sum_dy`, and that times `invert_std`, which is the gradient by the
  * weight.
+ * It rests on its description alone, which its tests write out.
  */
 inline SyncBatchNormBackwardReduceOutput SyncBatchNormBackwardReduce(
     const EsTensorLike& sum_dy,
@@ -295,6 +315,7 @@ inline SyncBatchNormBackwardReduceOutput SyncBatchNormBackwardReduce(
 /**
  * `(grad_output - mean_dy - (save_input - mean) * invstd^2 * mean_dy_xmu) * invstd * weight`. The
  * operands broadcast, with no notion of channels.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder SyncBatchNormBackwardElemt(
     const EsTensorLike& grad_output,
@@ -324,7 +345,10 @@ struct LayerNormGradOutput {
     EsTensorHolder pd_beta;
 };
 
-/** As LayerNormGradV3, from the `variance`. It is not told the forward's epsilon, and adds 1e-12. */
+/**
+ * As LayerNormGradV3, from the `variance`. It is not told the forward's epsilon, and adds 1e-12.
+ * Checked against PyTorch.
+ */
 inline LayerNormGradOutput LayerNormGrad(
     const EsTensorLike& dy,
     const EsTensorLike& x,
@@ -352,6 +376,7 @@ struct LayerNormGradV3Output {
 /**
  * The gradients of a layer norm by `x`, `gamma` and its bias. The normalised axes are the last ones
  * on which `mean`, which has the rank of `x`, has length 1.
+ * Checked against PyTorch.
  */
 inline LayerNormGradV3Output LayerNormGradV3(
     const EsTensorLike& dy,
@@ -371,7 +396,10 @@ inline LayerNormGradV3Output LayerNormGradV3(
     return {node.Output(0), node.Output(1), node.Output(2)};
 }
 
-/** The first output of LayerNormGrad. */
+/**
+ * The first output of LayerNormGrad.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder LayerNormXBackprop(
     const EsTensorLike& dy,
     const EsTensorLike& x,
@@ -395,7 +423,10 @@ struct LayerNormXBackpropV2Output {
     EsTensorHolder res_for_gamma;
 };
 
-/** The first output of LayerNormGrad, and the standardised `x` in at least float32. */
+/**
+ * The first output of LayerNormGrad, and the standardised `x` in at least float32.
+ * Checked against PyTorch.
+ */
 inline LayerNormXBackpropV2Output LayerNormXBackpropV2(
     const EsTensorLike& dy,
     const EsTensorLike& x,
@@ -419,7 +450,10 @@ struct LayerNormXBackpropV3Output {
     EsTensorHolder res_for_gamma;
 };
 
-/** The first output of LayerNormGradV3, and the standardised `x` in at least float32. */
+/**
+ * The first output of LayerNormGradV3, and the standardised `x` in at least float32.
+ * Checked against PyTorch.
+ */
 inline LayerNormXBackpropV3Output LayerNormXBackpropV3(
     const EsTensorLike& dy,
     const EsTensorLike& x,
@@ -443,7 +477,10 @@ struct LayerNormBetaGammaBackpropOutput {
     EsTensorHolder pd_beta;
 };
 
-/** The last two outputs of LayerNormGrad, in the shape `shape_gamma`. */
+/**
+ * The last two outputs of LayerNormGrad, in the shape `shape_gamma`.
+ * Checked against PyTorch.
+ */
 inline LayerNormBetaGammaBackpropOutput LayerNormBetaGammaBackprop(
     const EsTensorLike& dy,
     const EsTensorLike& x,
@@ -467,7 +504,10 @@ struct LayerNormBetaGammaBackpropV2Output {
     EsTensorHolder pd_beta;
 };
 
-/** The sums of `dy * res_for_gamma` and of `dy`, down to the shape `shape_gamma`. */
+/**
+ * The sums of `dy * res_for_gamma` and of `dy`, down to the shape `shape_gamma`.
+ * Checked against PyTorch.
+ */
 inline LayerNormBetaGammaBackpropV2Output LayerNormBetaGammaBackpropV2(
     const EsTensorLike& dy,
     const EsTensorLike& res_for_gamma,
@@ -492,6 +532,7 @@ struct LNDropoutGradOutput {
 /**
  * LayerNormGrad, with `pd_x * mask / keep_prob` as a second output. `mask` has a byte for each
  * element, as for DropOutDoMaskV3.
+ * Checked against PyTorch.
  */
 inline LNDropoutGradOutput LNDropoutGrad(
     const EsTensorLike& dy,
@@ -524,6 +565,7 @@ struct AddLayerNormGradOutput {
 /**
  * LayerNormGradV3 at `x1 + x2`. `dsum` is added to `dx`, which is the gradient by either term. The
  * other outputs are at least float32.
+ * Checked against PyTorch.
  */
 inline AddLayerNormGradOutput AddLayerNormGrad(
     const EsTensorLike& dy,
@@ -557,6 +599,7 @@ struct DeepNormGradOutput {
 /**
  * LayerNormGradV3 at `alpha * x + gx`: the gradients by `x`, by `gx`, by the bias and by `gamma`.
  * The last two are at least float32.
+ * Checked against PyTorch.
  */
 inline DeepNormGradOutput DeepNormGrad(
     const EsTensorLike& dy,
@@ -589,6 +632,7 @@ struct AdaLayerNormGradOutput {
 /**
  * The gradients of AdaLayerNorm by `x`, by its shift and by `scale`. The last two have the shape of
  * `scale`, and are at least float32.
+ * Checked against PyTorch.
  */
 inline AdaLayerNormGradOutput AdaLayerNormGrad(
     const EsTensorLike& dy,
@@ -618,6 +662,7 @@ struct RmsNormGradOutput {
 /**
  * The gradients of RmsNorm by `x` and by `gamma`, given its output `rstd`. `dgamma` is at least
  * float32.
+ * Checked against PyTorch.
  */
 inline RmsNormGradOutput RmsNormGrad(
     const EsTensorLike& dy,
@@ -644,6 +689,7 @@ struct GroupNormGradOutput {
 /**
  * The gradients of GroupNorm by `x`, `gamma` and its bias, given a `mean` and an `rstd` for each
  * group of each sample. All three are computed, whatever the attributes say is required.
+ * Checked against PyTorch.
  */
 inline GroupNormGradOutput GroupNormGrad(
     const EsTensorLike& dy,
@@ -682,6 +728,7 @@ struct InstanceNormGradOutput {
 /**
  * The gradients of InstanceNorm by `x`, `gamma` and its bias. `mean` has length 1 on the spatial
  * axes, which tells the layout. It is not told the forward's epsilon, and adds the default, 1e-6.
+ * Checked against PyTorch.
  */
 inline InstanceNormGradOutput InstanceNormGrad(
     const EsTensorLike& dy,
@@ -709,6 +756,7 @@ struct INTrainingUpdateGradOutput {
 /**
  * The first step of InstanceNormGrad: for each sample and channel, the sum of `dy` times the
  * standardised `x`, and that of `dy`.
+ * It rests on its description alone, which its tests write out.
  */
 inline INTrainingUpdateGradOutput INTrainingUpdateGrad(
     const EsTensorLike& dy,
@@ -731,7 +779,10 @@ struct INTrainingUpdateGradGammaBetaOutput {
     EsTensorHolder pd_beta;
 };
 
-/** The results of INTrainingUpdateGrad summed over axis 0, which stays with length 1. */
+/**
+ * The results of INTrainingUpdateGrad summed over axis 0, which stays with length 1.
+ * Checked against PyTorch.
+ */
 inline INTrainingUpdateGradGammaBetaOutput INTrainingUpdateGradGammaBeta(
     const EsTensorLike& res_gamma,
     const EsTensorLike& res_beta,
@@ -744,7 +795,10 @@ inline INTrainingUpdateGradGammaBetaOutput INTrainingUpdateGradGammaBeta(
     return {node.Output(0), node.Output(1)};
 }
 
-/** The first output of InstanceNormGrad, given the results of INTrainingUpdateGrad. */
+/**
+ * The first output of InstanceNormGrad, given the results of INTrainingUpdateGrad.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder INTrainingReduceGrad(
     const EsTensorLike& dy,
     const EsTensorLike& x,
@@ -770,6 +824,7 @@ inline EsTensorHolder INTrainingReduceGrad(
 /**
  * The gradient of L2Normalize over the axes `dim` by its input `x`. `eps` is a floor on the sum of
  * squares. `y` is not read.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder L2NormalizeGrad(
     const EsTensorLike& x,
@@ -792,6 +847,7 @@ inline EsTensorHolder L2NormalizeGrad(
 /**
  * The gradient of LRN by its input `x`, whose channels are on axis 1 unless its layout puts them
  * last. `y` is not read.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder LRNGrad(
     const EsTensorLike& grads,

@@ -11,7 +11,10 @@ typedef struct {
     EsCTensorHolder* reserve_space_2;
 } EsFusedBatchNormV2Output;
 
-/** BatchNorm without its last output. */
+/**
+ * BatchNorm without its last output.
+ * Checked against TensorFlow.
+ */
 static inline EsFusedBatchNormV2Output EsFusedBatchNormV2(
     EsCTensorHolder* x,
     EsCTensorHolder* scale,
@@ -42,7 +45,10 @@ typedef struct {
     EsCTensorHolder* reserve_space_2;
 } EsBatchNorm3DOutput;
 
-/** BatchNorm for volumes, in NCDHW or NDHWC, without its last output. */
+/**
+ * BatchNorm for volumes, in NCDHW or NDHWC, without its last output.
+ * Checked against TensorFlow.
+ */
 static inline EsBatchNorm3DOutput EsBatchNorm3D(
     EsCTensorHolder* x,
     EsCTensorHolder* scale,
@@ -71,7 +77,10 @@ typedef struct {
     EsCTensorHolder* output_reserve_space_2;
 } EsBatchNormExt2Output;
 
-/** BatchNorm under other names, without its last output. */
+/**
+ * BatchNorm under other names, without its last output.
+ * Checked against TensorFlow.
+ */
 static inline EsBatchNormExt2Output EsBatchNormExt2(
     EsCTensorHolder* input_x,
     EsCTensorHolder* input_scale,
@@ -104,6 +113,7 @@ typedef struct {
  * PyTorch's batch norm. In training it uses the batch's statistics, and moves the running ones
  * toward them by `momentum`, in place and with the unbiased variance. Otherwise it uses the running
  * ones. The last outputs are the mean and `1 / sqrt(variance + epsilon)` that it used.
+ * Checked against PyTorch.
  */
 static inline EsBatchNormV3Output EsBatchNormV3(
     EsCTensorHolder* x,
@@ -128,6 +138,7 @@ static inline EsBatchNormV3Output EsBatchNormV3(
 /**
  * Caffe's batch norm. `mean` and `variance` are divided by the one value of `momentum`, or count as
  * 0 if that is 0. `use_global_stats` and `mode` must have their defaults.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsBNInference(
     EsCTensorHolder* x,
@@ -154,7 +165,10 @@ typedef struct {
     EsCTensorHolder* square_sum;
 } EsBN3DTrainingReduceOutput;
 
-/** BNTrainingReduce for volumes. */
+/**
+ * BNTrainingReduce for volumes.
+ * Checked against PyTorch.
+ */
 static inline EsBN3DTrainingReduceOutput EsBN3DTrainingReduce(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "BN3DTrainingReduce", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
@@ -170,7 +184,10 @@ typedef struct {
     EsCTensorHolder* batch_variance;
 } EsBN3DTrainingUpdateOutput;
 
-/** BNTrainingUpdate for volumes. */
+/**
+ * BNTrainingUpdate for volumes.
+ * Checked against PyTorch.
+ */
 static inline EsBN3DTrainingUpdateOutput EsBN3DTrainingUpdate(
     EsCTensorHolder* x,
     EsCTensorHolder* sum,
@@ -200,6 +217,7 @@ typedef struct {
 /**
  * Normalises `x` by the sums from BNTrainingReduce, and gives the mean and the biased variance. It
  * keeps no running statistics.
+ * Checked against PyTorch.
  */
 static inline EsBNTrainingUpdateV2Output EsBNTrainingUpdateV2(
     EsCTensorHolder* x,
@@ -228,6 +246,7 @@ typedef struct {
 /**
  * As BNTrainingUpdateV2, but `batch_variance` is unbiased. The reserve outputs are the mean and the
  * biased variance.
+ * Checked against TensorFlow.
  */
 static inline EsBNTrainingUpdateV3Output EsBNTrainingUpdateV3(
     EsCTensorHolder* x,
@@ -254,6 +273,7 @@ typedef struct {
 /**
  * An instance norm by the given `mean` and `variance` or, without both, by each instance's own.
  * Those and the parameters have length 1 on the spatial axes.
+ * Checked against PyTorch.
  */
 static inline EsINInferV2Output EsINInferV2(
     EsCTensorHolder* x,
@@ -279,6 +299,7 @@ typedef struct {
 /**
  * The sums of `x` and of its squares over the spatial axes, which stay with length 1, in at least
  * float32.
+ * Checked against PyTorch.
  */
 static inline EsINTrainingReduceV2Output EsINTrainingReduceV2(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -295,6 +316,7 @@ typedef struct {
 /**
  * The sums of `x` and of its squares over each group of each sample, in at least float32: `[n,
  * groups, 1, 1, 1]` for NCHW, and `[n, 1, 1, groups, 1]` for NHWC.
+ * Checked against PyTorch.
  */
 static inline EsGNTrainingReduceOutput EsGNTrainingReduce(EsCTensorHolder* x, int64_t num_groups) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -314,6 +336,7 @@ typedef struct {
 /**
  * Normalises `x` by the sums from GNTrainingReduce, with a `scale` and an `offset` for each group,
  * and gives the mean and the biased variance. The inputs `mean` and `variance` take no part.
+ * Checked against PyTorch.
  */
 static inline EsGNTrainingUpdateOutput EsGNTrainingUpdate(
     EsCTensorHolder* x,
@@ -335,7 +358,10 @@ static inline EsGNTrainingUpdateOutput EsGNTrainingUpdate(
     return result;
 }
 
-/** `(1 - momentum) * running_mean + momentum * mean`. It writes nothing in place. */
+/**
+ * `(1 - momentum) * running_mean + momentum * mean`. It writes nothing in place.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsSyncBNTrainingUpdate(
     EsCTensorHolder* mean,
     EsCTensorHolder* running_mean,
@@ -359,6 +385,7 @@ typedef struct {
  * The mean and `1 / sqrt(variance + eps)` of a whole batch, from a row of sums and a count for each
  * device. `mean` and `variance` move toward them by `momentum`, in place and with the unbiased
  * variance.
+ * Checked against PyTorch.
  */
 static inline EsSyncBatchNormGatherStatsOutput EsSyncBatchNormGatherStats(
     EsCTensorHolder* total_sum,
@@ -387,6 +414,7 @@ typedef struct {
  * `1 / sqrt(variance + epsilon)` of a whole batch, from a row of statistics and counts for each
  * device, the whole mean and the whole count; and `running_var` moved toward the unbiased variance
  * by `momentum`, not in place.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsSyncBatchNormGatherStatsWithCountsOutput EsSyncBatchNormGatherStatsWithCounts(
     EsCTensorHolder* mean_all,

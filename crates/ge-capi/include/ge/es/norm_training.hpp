@@ -13,7 +13,10 @@ struct FusedBatchNormV2Output {
     EsTensorHolder reserve_space_2;
 };
 
-/** BatchNorm without its last output. */
+/**
+ * BatchNorm without its last output.
+ * Checked against TensorFlow.
+ */
 inline FusedBatchNormV2Output FusedBatchNormV2(
     const EsTensorLike& x,
     const EsTensorLike& scale,
@@ -48,7 +51,10 @@ struct BatchNorm3DOutput {
     EsTensorHolder reserve_space_2;
 };
 
-/** BatchNorm for volumes, in NCDHW or NDHWC, without its last output. */
+/**
+ * BatchNorm for volumes, in NCDHW or NDHWC, without its last output.
+ * Checked against TensorFlow.
+ */
 inline BatchNorm3DOutput BatchNorm3D(
     const EsTensorLike& x,
     const EsTensorLike& scale,
@@ -81,7 +87,10 @@ struct BatchNormExt2Output {
     EsTensorHolder output_reserve_space_2;
 };
 
-/** BatchNorm under other names, without its last output. */
+/**
+ * BatchNorm under other names, without its last output.
+ * Checked against TensorFlow.
+ */
 inline BatchNormExt2Output BatchNormExt2(
     const EsTensorLike& input_x,
     const EsTensorLike& input_scale,
@@ -118,6 +127,7 @@ struct BatchNormV3Output {
  * PyTorch's batch norm. In training it uses the batch's statistics, and moves the running ones
  * toward them by `momentum`, in place and with the unbiased variance. Otherwise it uses the running
  * ones. The last outputs are the mean and `1 / sqrt(variance + epsilon)` that it used.
+ * Checked against PyTorch.
  */
 inline BatchNormV3Output BatchNormV3(
     const EsTensorLike& x,
@@ -146,6 +156,7 @@ inline BatchNormV3Output BatchNormV3(
 /**
  * Caffe's batch norm. `mean` and `variance` are divided by the one value of `momentum`, or count as
  * 0 if that is 0. `use_global_stats` and `mode` must have their defaults.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder BNInference(
     const EsTensorLike& x,
@@ -178,7 +189,10 @@ struct BN3DTrainingReduceOutput {
     EsTensorHolder square_sum;
 };
 
-/** BNTrainingReduce for volumes. */
+/**
+ * BNTrainingReduce for volumes.
+ * Checked against PyTorch.
+ */
 inline BN3DTrainingReduceOutput BN3DTrainingReduce(
     const EsTensorLike& x,
     const EsNodeOptions& options = {}
@@ -197,7 +211,10 @@ struct BN3DTrainingUpdateOutput {
     EsTensorHolder batch_variance;
 };
 
-/** BNTrainingUpdate for volumes. */
+/**
+ * BNTrainingUpdate for volumes.
+ * Checked against PyTorch.
+ */
 inline BN3DTrainingUpdateOutput BN3DTrainingUpdate(
     const EsTensorLike& x,
     const EsTensorLike& sum,
@@ -233,6 +250,7 @@ struct BNTrainingUpdateV2Output {
 /**
  * Normalises `x` by the sums from BNTrainingReduce, and gives the mean and the biased variance. It
  * keeps no running statistics.
+ * Checked against PyTorch.
  */
 inline BNTrainingUpdateV2Output BNTrainingUpdateV2(
     const EsTensorLike& x,
@@ -265,6 +283,7 @@ struct BNTrainingUpdateV3Output {
 /**
  * As BNTrainingUpdateV2, but `batch_variance` is unbiased. The reserve outputs are the mean and the
  * biased variance.
+ * Checked against TensorFlow.
  */
 inline BNTrainingUpdateV3Output BNTrainingUpdateV3(
     const EsTensorLike& x,
@@ -295,6 +314,7 @@ struct INInferV2Output {
 /**
  * An instance norm by the given `mean` and `variance` or, without both, by each instance's own.
  * Those and the parameters have length 1 on the spatial axes.
+ * Checked against PyTorch.
  */
 inline INInferV2Output INInferV2(
     const EsTensorLike& x,
@@ -324,6 +344,7 @@ struct INTrainingReduceV2Output {
 /**
  * The sums of `x` and of its squares over the spatial axes, which stay with length 1, in at least
  * float32.
+ * Checked against PyTorch.
  */
 inline INTrainingReduceV2Output INTrainingReduceV2(
     const EsTensorLike& x,
@@ -343,6 +364,7 @@ struct GNTrainingReduceOutput {
 /**
  * The sums of `x` and of its squares over each group of each sample, in at least float32: `[n,
  * groups, 1, 1, 1]` for NCHW, and `[n, 1, 1, groups, 1]` for NHWC.
+ * Checked against PyTorch.
  */
 inline GNTrainingReduceOutput GNTrainingReduce(
     const EsTensorLike& x,
@@ -365,6 +387,7 @@ struct GNTrainingUpdateOutput {
 /**
  * Normalises `x` by the sums from GNTrainingReduce, with a `scale` and an `offset` for each group,
  * and gives the mean and the biased variance. The inputs `mean` and `variance` take no part.
+ * Checked against PyTorch.
  */
 inline GNTrainingUpdateOutput GNTrainingUpdate(
     const EsTensorLike& x,
@@ -392,7 +415,10 @@ inline GNTrainingUpdateOutput GNTrainingUpdate(
     return {node.Output(0), node.Output(1), node.Output(2)};
 }
 
-/** `(1 - momentum) * running_mean + momentum * mean`. It writes nothing in place. */
+/**
+ * `(1 - momentum) * running_mean + momentum * mean`. It writes nothing in place.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder SyncBNTrainingUpdate(
     const EsTensorLike& mean,
     const EsTensorLike& running_mean,
@@ -418,6 +444,7 @@ struct SyncBatchNormGatherStatsOutput {
  * The mean and `1 / sqrt(variance + eps)` of a whole batch, from a row of sums and a count for each
  * device. `mean` and `variance` move toward them by `momentum`, in place and with the unbiased
  * variance.
+ * Checked against PyTorch.
  */
 inline SyncBatchNormGatherStatsOutput SyncBatchNormGatherStats(
     const EsTensorLike& total_sum,
@@ -450,6 +477,7 @@ struct SyncBatchNormGatherStatsWithCountsOutput {
  * `1 / sqrt(variance + epsilon)` of a whole batch, from a row of statistics and counts for each
  * device, the whole mean and the whole count; and `running_var` moved toward the unbiased variance
  * by `momentum`, not in place.
+ * It rests on its description alone, which its tests write out.
  */
 inline SyncBatchNormGatherStatsWithCountsOutput SyncBatchNormGatherStatsWithCounts(
     const EsTensorLike& mean_all,

@@ -17,6 +17,7 @@ typedef struct {
  * inputs `mean` and `variance`. In training they are the batch's mean and biased variance,
  * `batch_variance` is unbiased, and an `exponential_avg_factor` other than 1 blends the two
  * batch outputs with the inputs. The reserve outputs are m, v and a single zero.
+ * Checked against ONNX Runtime.
  */
 static inline EsBatchNormOutput EsBatchNorm(
     EsCTensorHolder* x,
@@ -40,7 +41,10 @@ static inline EsBatchNormOutput EsBatchNorm(
     return result;
 }
 
-/** BatchNorm for inference. The channels are on axis 1 unless the format of `x` puts them last. */
+/**
+ * BatchNorm for inference. The channels are on axis 1 unless the format of `x` puts them last.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsBNInfer(
     EsCTensorHolder* x,
     EsCTensorHolder* scale,
@@ -64,6 +68,7 @@ typedef struct {
 /**
  * The sum and the sum of squares of each channel. The channels are on axis 1 unless the format
  * of `x` puts them last.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsBNTrainingReduceOutput EsBNTrainingReduce(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -83,6 +88,7 @@ typedef struct {
 /**
  * BatchNorm for training, from the sums of BNTrainingReduce. It moves `mean` and `variance` in
  * place toward the batch's mean and unbiased variance by `factor`. `batch_variance` is biased.
+ * Checked against ONNX Runtime.
  */
 static inline EsBNTrainingUpdateOutput EsBNTrainingUpdate(
     EsCTensorHolder* x,
@@ -114,6 +120,7 @@ typedef struct {
  * Normalises over the axes from `begin_norm_axis` on (by default the whole tensor), then
  * applies `gamma` and `beta`, which span the axes from `begin_params_axis` on. The mean and the
  * biased variance keep the reduced axes with length 1.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsLayerNormOutput EsLayerNorm(
     EsCTensorHolder* x,
@@ -139,7 +146,10 @@ typedef struct {
     EsCTensorHolder* rstd;
 } EsLayerNormV3Output;
 
-/** As LayerNorm, but the third output is `1 / sqrt(variance + epsilon)`. */
+/**
+ * As LayerNorm, but the third output is `1 / sqrt(variance + epsilon)`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsLayerNormV3Output EsLayerNormV3(
     EsCTensorHolder* x,
     EsCTensorHolder* gamma,
@@ -167,6 +177,7 @@ typedef struct {
 /**
  * PyTorch's layer norm over the trailing axes of shape `normalized_shape`, with the outputs of
  * LayerNormV3.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
  */
 static inline EsLayerNormV4Output EsLayerNormV4(
     EsCTensorHolder* x,
@@ -191,6 +202,7 @@ typedef struct {
 /**
  * `x * rstd * gamma`, where `rstd = 1 / sqrt(mean(x * x) + epsilon)` over the trailing axes
  * that `gamma` spans.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsRmsNormOutput EsRmsNorm(EsCTensorHolder* x, EsCTensorHolder* gamma, float epsilon) {
     const GeHolders inputs[] = {{&x, 1}, {&gamma, 1}};
@@ -207,7 +219,10 @@ typedef struct {
     EsCTensorHolder* x;
 } EsAddRmsNormOutput;
 
-/** RmsNorm of `x = x1 + x2`, which is also returned. */
+/**
+ * RmsNorm of `x = x1 + x2`, which is also returned.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsAddRmsNormOutput EsAddRmsNorm(
     EsCTensorHolder* x1,
     EsCTensorHolder* x2,
@@ -232,6 +247,7 @@ typedef struct {
  * Normalises each of `num_groups` groups of channels in each sample. The statistics are
  * `[samples, groups]`. The channels are on axis 1 unless the format of `x` puts them last:
  * PyTorch's graphs leave `data_format` at NHWC over NCHW data, so it is not read.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsGroupNormOutput EsGroupNorm(
     EsCTensorHolder* x,
@@ -259,7 +275,10 @@ typedef struct {
     EsCTensorHolder* rstd;
 } EsGroupNormV2Output;
 
-/** As GroupNorm, but the third output is `1 / sqrt(variance + eps)`. */
+/**
+ * As GroupNorm, but the third output is `1 / sqrt(variance + eps)`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsGroupNormV2Output EsGroupNormV2(
     EsCTensorHolder* x,
     EsCTensorHolder* gamma,
@@ -289,6 +308,7 @@ typedef struct {
 /**
  * Normalises each channel of each sample. `data_format` says whether the channels are on axis 1
  * or last. The statistics keep the reduced axes with length 1.
+ * Checked against ONNX Runtime.
  */
 static inline EsInstanceNormOutput EsInstanceNorm(
     EsCTensorHolder* x,
@@ -306,7 +326,10 @@ static inline EsInstanceNormOutput EsInstanceNorm(
     return result;
 }
 
-/** `x / sqrt(max(sum(x * x), eps))`, summing over `axis`. An empty `axis` sums nothing. */
+/**
+ * `x / sqrt(max(sum(x * x), eps))`, summing over `axis`. An empty `axis` sums nothing.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsL2Normalize(
     EsCTensorHolder* x,
     const int64_t* axis, size_t axis_count,
@@ -324,6 +347,7 @@ static inline EsCTensorHolder* EsL2Normalize(
  * `x / (bias + alpha * s) ^ beta`, where s sums the squares up to `depth_radius` channels to
  * each side. The channels are on axis 1 unless the format of `x` puts them last. Only
  * ACROSS_CHANNELS runs.
+ * Checked against ONNX Runtime.
  */
 static inline EsCTensorHolder* EsLRN(
     EsCTensorHolder* x,
@@ -344,7 +368,10 @@ static inline EsCTensorHolder* EsLRN(
     return GeOutput(outputs, 0);
 }
 
-/** `(x - mean) / (sqrt(variance) + eps)` over `axes`. An empty list stands for all. */
+/**
+ * `(x - mean) / (sqrt(variance) + eps)` over `axes`. An empty list stands for all.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsMVNV2(
     EsCTensorHolder* x,
     float eps,

@@ -19,6 +19,7 @@ struct BatchNormOutput {
  * inputs `mean` and `variance`. In training they are the batch's mean and biased variance,
  * `batch_variance` is unbiased, and an `exponential_avg_factor` other than 1 blends the two
  * batch outputs with the inputs. The reserve outputs are m, v and a single zero.
+ * Checked against ONNX Runtime.
  */
 inline BatchNormOutput BatchNorm(
     const EsTensorLike& x,
@@ -46,7 +47,10 @@ inline BatchNormOutput BatchNorm(
     return {node.Output(0), node.Output(1), node.Output(2), node.Output(3), node.Output(4), node.Output(5)};
 }
 
-/** BatchNorm for inference. The channels are on axis 1 unless the format of `x` puts them last. */
+/**
+ * BatchNorm for inference. The channels are on axis 1 unless the format of `x` puts them last.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder BNInfer(
     const EsTensorLike& x,
     const EsTensorLike& scale,
@@ -75,6 +79,7 @@ struct BNTrainingReduceOutput {
 /**
  * The sum and the sum of squares of each channel. The channels are on axis 1 unless the format
  * of `x` puts them last.
+ * It rests on its description alone, which its tests write out.
  */
 inline BNTrainingReduceOutput BNTrainingReduce(
     const EsTensorLike& x,
@@ -97,6 +102,7 @@ struct BNTrainingUpdateOutput {
 /**
  * BatchNorm for training, from the sums of BNTrainingReduce. It moves `mean` and `variance` in
  * place toward the batch's mean and unbiased variance by `factor`. `batch_variance` is biased.
+ * Checked against ONNX Runtime.
  */
 inline BNTrainingUpdateOutput BNTrainingUpdate(
     const EsTensorLike& x,
@@ -134,6 +140,7 @@ struct LayerNormOutput {
  * Normalises over the axes from `begin_norm_axis` on (by default the whole tensor), then
  * applies `gamma` and `beta`, which span the axes from `begin_params_axis` on. The mean and the
  * biased variance keep the reduced axes with length 1.
+ * It rests on its description alone, which its tests write out.
  */
 inline LayerNormOutput LayerNorm(
     const EsTensorLike& x,
@@ -161,7 +168,10 @@ struct LayerNormV3Output {
     EsTensorHolder rstd;
 };
 
-/** As LayerNorm, but the third output is `1 / sqrt(variance + epsilon)`. */
+/**
+ * As LayerNorm, but the third output is `1 / sqrt(variance + epsilon)`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline LayerNormV3Output LayerNormV3(
     const EsTensorLike& x,
     const EsTensorLike& gamma,
@@ -191,6 +201,7 @@ struct LayerNormV4Output {
 /**
  * PyTorch's layer norm over the trailing axes of shape `normalized_shape`, with the outputs of
  * LayerNormV3.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
  */
 inline LayerNormV4Output LayerNormV4(
     const EsTensorLike& x,
@@ -218,6 +229,7 @@ struct RmsNormOutput {
 /**
  * `x * rstd * gamma`, where `rstd = 1 / sqrt(mean(x * x) + epsilon)` over the trailing axes
  * that `gamma` spans.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline RmsNormOutput RmsNorm(
     const EsTensorLike& x,
@@ -239,7 +251,10 @@ struct AddRmsNormOutput {
     EsTensorHolder x;
 };
 
-/** RmsNorm of `x = x1 + x2`, which is also returned. */
+/**
+ * RmsNorm of `x = x1 + x2`, which is also returned.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline AddRmsNormOutput AddRmsNorm(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -266,6 +281,7 @@ struct GroupNormOutput {
  * Normalises each of `num_groups` groups of channels in each sample. The statistics are
  * `[samples, groups]`. The channels are on axis 1 unless the format of `x` puts them last:
  * PyTorch's graphs leave `data_format` at NHWC over NCHW data, so it is not read.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline GroupNormOutput GroupNorm(
     const EsTensorLike& x,
@@ -295,7 +311,10 @@ struct GroupNormV2Output {
     EsTensorHolder rstd;
 };
 
-/** As GroupNorm, but the third output is `1 / sqrt(variance + eps)`. */
+/**
+ * As GroupNorm, but the third output is `1 / sqrt(variance + eps)`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline GroupNormV2Output GroupNormV2(
     const EsTensorLike& x,
     const EsTensorLike& gamma,
@@ -327,6 +346,7 @@ struct InstanceNormOutput {
 /**
  * Normalises each channel of each sample. `data_format` says whether the channels are on axis 1
  * or last. The statistics keep the reduced axes with length 1.
+ * Checked against ONNX Runtime.
  */
 inline InstanceNormOutput InstanceNorm(
     const EsTensorLike& x,
@@ -346,7 +366,10 @@ inline InstanceNormOutput InstanceNorm(
     return {node.Output(0), node.Output(1), node.Output(2)};
 }
 
-/** `x / sqrt(max(sum(x * x), eps))`, summing over `axis`. An empty `axis` sums nothing. */
+/**
+ * `x / sqrt(max(sum(x * x), eps))`, summing over `axis`. An empty `axis` sums nothing.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder L2Normalize(
     const EsTensorLike& x,
     const std::vector<int64_t>& axis = {},
@@ -365,6 +388,7 @@ inline EsTensorHolder L2Normalize(
  * `x / (bias + alpha * s) ^ beta`, where s sums the squares up to `depth_radius` channels to
  * each side. The channels are on axis 1 unless the format of `x` puts them last. Only
  * ACROSS_CHANNELS runs.
+ * Checked against ONNX Runtime.
  */
 inline EsTensorHolder LRN(
     const EsTensorLike& x,
@@ -386,7 +410,10 @@ inline EsTensorHolder LRN(
     return node.Output(0);
 }
 
-/** `(x - mean) / (sqrt(variance) + eps)` over `axes`. An empty list stands for all. */
+/**
+ * `(x - mean) / (sqrt(variance) + eps)` over `axes`. An empty list stands for all.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder MVNV2(
     const EsTensorLike& x,
     float eps = 1e-9f,

@@ -8,6 +8,7 @@
  * `pads` lists all the befores and then all the afters, unless `auto_pad` is VALID, SAME_UPPER or
  * SAME_LOWER. 8-bit integers give int32, with the zero points (of `filter`, one or one an output
  * channel) subtracted first.
+ * Checked against ONNX Runtime.
  */
 static inline EsCTensorHolder* EsOnnxConv(
     EsCTensorHolder* x,
@@ -37,6 +38,7 @@ static inline EsCTensorHolder* EsOnnxConv(
 /**
  * The transpose of OnnxConv, with a filter of `[c, out / group, ...]`. `output_shape`, if given,
  * decides the padding.
+ * Checked against ONNX Runtime.
  */
 static inline EsCTensorHolder* EsOnnxConvTranspose(
     EsCTensorHolder* x,
@@ -68,6 +70,7 @@ static inline EsCTensorHolder* EsOnnxConvTranspose(
 /**
  * The maximum of each window of `[n, c, ...]`, padded as in OnnxConv. With `ceil_mode`, a last
  * partial window counts unless it starts in the padding.
+ * Checked against ONNX Runtime.
  */
 static inline EsCTensorHolder* EsOnnxMaxPool(
     EsCTensorHolder* x,
@@ -98,6 +101,7 @@ typedef struct {
 /**
  * OnnxMaxPool, and the position of each first maximum in the flattened `x`. With `storage_order`
  * 1, the spatial axes are counted in column-major order.
+ * Checked against ONNX Runtime.
  */
 static inline EsOnnxMaxPoolWithIndicesOutput EsOnnxMaxPoolWithIndices(
     EsCTensorHolder* x,
@@ -126,6 +130,7 @@ static inline EsOnnxMaxPoolWithIndicesOutput EsOnnxMaxPoolWithIndices(
 /**
  * The mean of each window of OnnxMaxPool. `count_include_pad` counts the padding, but not what
  * `ceil_mode` adds to it.
+ * Checked against ONNX Runtime.
  */
 static inline EsCTensorHolder* EsOnnxAveragePool(
     EsCTensorHolder* x,
@@ -150,7 +155,10 @@ static inline EsCTensorHolder* EsOnnxAveragePool(
     return GeOutput(outputs, 0);
 }
 
-/** The `p`-norm of each window of OnnxMaxPool. */
+/**
+ * The `p`-norm of each window of OnnxMaxPool.
+ * Checked against ONNX Runtime.
+ */
 static inline EsCTensorHolder* EsOnnxLpPool(
     EsCTensorHolder* x,
     const int64_t* kernel_shape, size_t kernel_shape_count,
@@ -178,6 +186,7 @@ static inline EsCTensorHolder* EsOnnxLpPool(
  * `round(x / scale) + zero_point`, with ties to even, saturated to the type of `zero_point`, or
  * else `output_dtype`. There is one scale, one for each position on `axis`, or one for each
  * `block_size` positions. The division is in `precision`, and by default in the type of `scale`.
+ * Checked against ONNX Runtime.
  */
 static inline EsCTensorHolder* EsOnnxQuantizeLinear(
     EsCTensorHolder* x,
@@ -201,6 +210,7 @@ static inline EsCTensorHolder* EsOnnxQuantizeLinear(
 /**
  * `(x - zero_point) * scale`, laid out as in OnnxQuantizeLinear. The result has the type of
  * `scale`, unless `output_dtype` is set.
+ * Checked against ONNX Runtime.
  */
 static inline EsCTensorHolder* EsOnnxDequantizeLinear(
     EsCTensorHolder* x,
@@ -225,7 +235,10 @@ typedef struct {
     EsCTensorHolder* zero_point;
 } EsOnnxDynamicQuantizeLinearOutput;
 
-/** Quantises `x` to uint8 with the scale and zero point that span its values and 0. */
+/**
+ * Quantises `x` to uint8 with the scale and zero point that span its values and 0.
+ * Checked against ONNX Runtime.
+ */
 static inline EsOnnxDynamicQuantizeLinearOutput EsOnnxDynamicQuantizeLinear(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "OnnxDynamicQuantizeLinear", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
@@ -236,6 +249,7 @@ static inline EsOnnxDynamicQuantizeLinearOutput EsOnnxDynamicQuantizeLinear(EsCT
 /**
  * `(a - a_zero_point) @ (b - b_zero_point)` in int32, as `numpy.matmul`. A vector of zero points
  * has one for each row of `a`, or each column of `b`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsOnnxMatMulInteger(
     EsCTensorHolder* a,
@@ -248,7 +262,10 @@ static inline EsCTensorHolder* EsOnnxMatMulInteger(
     return GeOutput(outputs, 0);
 }
 
-/** GatherNd with negative coordinates, where `x` and `indices` share their first `batch_dims` axes. */
+/**
+ * GatherNd with negative coordinates, where `x` and `indices` share their first `batch_dims` axes.
+ * Checked against ONNX Runtime.
+ */
 static inline EsCTensorHolder* EsOnnxGatherND(
     EsCTensorHolder* x,
     EsCTensorHolder* indices,
@@ -261,7 +278,10 @@ static inline EsCTensorHolder* EsOnnxGatherND(
     return GeOutput(outputs, 0);
 }
 
-/** TensorScatterUpdate with a `reduction`: `none`, `add`, `mul`, `max` or `min`. */
+/**
+ * TensorScatterUpdate with a `reduction`: `none`, `add`, `mul`, `max` or `min`.
+ * Checked against ONNX Runtime.
+ */
 static inline EsCTensorHolder* EsOnnxScatterND(
     EsCTensorHolder* x,
     EsCTensorHolder* indices,
@@ -278,6 +298,7 @@ static inline EsCTensorHolder* EsOnnxScatterND(
 /**
  * What Scatter would leave in `var`, which stays as it is. The offsets are 0 by default, and in
  * `mode` circular the positions wrap.
+ * Checked against ONNX Runtime.
  */
 static inline EsCTensorHolder* EsOnnxTensorScatter(
     EsCTensorHolder* var,
@@ -297,6 +318,7 @@ static inline EsCTensorHolder* EsOnnxTensorScatter(
 /**
  * Crops `x`, or pads it with zeros, equally at both ends, until its `axes` (by default all)
  * have the lengths `shape`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsOnnxCenterCropPad(
     EsCTensorHolder* x,
@@ -310,7 +332,10 @@ static inline EsCTensorHolder* EsOnnxCenterCropPad(
     return GeOutput(outputs, 0);
 }
 
-/** Triu, or without `upper` Tril, with the diagonal as a tensor. */
+/**
+ * Triu, or without `upper` Tril, with the diagonal as a tensor.
+ * Checked against ONNX Runtime.
+ */
 static inline EsCTensorHolder* EsOnnxTrilu(EsCTensorHolder* x, EsCTensorHolder* k, bool upper) {
     const GeHolders inputs[] = {{&x, 1}, {&k, 1}};
     const GeAttr attrs[] = {
@@ -319,7 +344,10 @@ static inline EsCTensorHolder* EsOnnxTrilu(EsCTensorHolder* x, EsCTensorHolder* 
     return GeOutput(outputs, 0);
 }
 
-/** Ones on diagonal `k` of a matrix with the shape of `x`, and by default its type. */
+/**
+ * Ones on diagonal `k` of a matrix with the shape of `x`, and by default its type.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsOnnxEyeLike(EsCTensorHolder* x, int64_t k, GeDataType dtype) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -332,6 +360,7 @@ static inline EsCTensorHolder* EsOnnxEyeLike(EsCTensorHolder* x, int64_t k, GeDa
 /**
  * `y[i, j] = x[i] @ weights[groups[i, j]] + bias[groups[i, j]]`. `transB` transposes each
  * matrix.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsOnnxGroupedMatMul(
     EsCTensorHolder* x,
@@ -356,6 +385,7 @@ typedef struct {
  * In `training_mode`, zeroes each element with probability `ratio` (by default a half) and
  * divides the rest by `1 - ratio`. `mask` is true where one is kept. It is seeded as
  * RandomUniform is.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsOnnxDropoutOutput EsOnnxDropout(
     EsCTensorHolder* x,
@@ -376,6 +406,7 @@ static inline EsOnnxDropoutOutput EsOnnxDropout(
 /**
  * Writes `x` into zeros at `indices`, which are positions in the flattened result. Its shape is
  * `output_shape`, or else the least that pools to the shape of `x`.
+ * Checked against ONNX Runtime.
  */
 static inline EsCTensorHolder* EsOnnxMaxUnpool(
     EsCTensorHolder* x,
@@ -394,7 +425,10 @@ static inline EsCTensorHolder* EsOnnxMaxUnpool(
     return GeOutput(outputs, 0);
 }
 
-/** Sums sliding blocks, the columns of `[n, channels * block cells, blocks]`, back into images. */
+/**
+ * Sums sliding blocks, the columns of `[n, channels * block cells, blocks]`, back into images.
+ * Checked against ONNX Runtime.
+ */
 static inline EsCTensorHolder* EsOnnxCol2Im(
     EsCTensorHolder* x,
     EsCTensorHolder* image_shape,
@@ -420,6 +454,7 @@ typedef struct {
 /**
  * Filters each channel of `[n, c, length]` with its row of `[c, 1, taps]`, looking only back, into
  * `past_state` or zeros. `present_state` is the next call's. `activation` is none or silu.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsOnnxCausalConvWithStateOutput EsOnnxCausalConvWithState(
     EsCTensorHolder* x,
@@ -450,6 +485,7 @@ typedef struct {
  * width]` with the head counts given. `attn_mask` is added to the scores, or is true where a key
  * is seen. A query that sees no key gives zeros. A `scale` of 0 means `1 / sqrt(width)`. The last
  * output is the scores: scaled (mode 0), capped (1), masked (2) or normalised (3).
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsOnnxAttentionOutput EsOnnxAttention(
     EsCTensorHolder* query,
@@ -489,6 +525,7 @@ static inline EsOnnxAttentionOutput EsOnnxAttention(
  * Rotates pairs among the first `rotary_embedding_dim` elements (0 for all) of each head of `x`,
  * laid out as in OnnxAttention. The tables have one row a position, which `position_ids` picks if
  * given. A pair is two neighbours if `interleaved`, and otherwise one element of each half.
+ * Checked against ONNX Runtime.
  */
 static inline EsCTensorHolder* EsOnnxRotaryEmbedding(
     EsCTensorHolder* x,
@@ -511,6 +548,7 @@ static inline EsCTensorHolder* EsOnnxRotaryEmbedding(
 /**
  * The grid for GridSample that moves images of `size` (`[n, c, ...]`) by the affine matrices
  * `theta`.
+ * Checked against ONNX Runtime.
  */
 static inline EsCTensorHolder* EsOnnxAffineGrid(
     EsCTensorHolder* theta,
@@ -524,14 +562,20 @@ static inline EsCTensorHolder* EsOnnxAffineGrid(
     return GeOutput(outputs, 0);
 }
 
-/** The determinant of each matrix in the last two axes. */
+/**
+ * The determinant of each matrix in the last two axes.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsOnnxDet(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "OnnxDet", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `log(cumsum(exp(x)))` along `axis`, without overflow. */
+/**
+ * `log(cumsum(exp(x)))` along `axis`, without overflow.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsOnnxLogCumSumExp(EsCTensorHolder* x, int64_t axis) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -544,6 +588,7 @@ static inline EsCTensorHolder* EsOnnxLogCumSumExp(EsCTensorHolder* x, int64_t ax
  * The discrete Fourier transform along `axis`, cut or padded to `dft_length`. The last axis holds
  * the real part and, if there is one, the imaginary part. `onesided` keeps half of the spectrum of
  * a real signal, or inverts such a half. It is computed in float64, at any length up to 2^30.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsOnnxDFT(
     EsCTensorHolder* x,
@@ -563,6 +608,7 @@ static inline EsCTensorHolder* EsOnnxDFT(
 /**
  * OnnxDFT of each frame of `[batch, samples, 1 or 2]`, times `window`, as `[batch, frames, bins, 2]`.
  * A real signal may lack the last axis. A frame is as long as the window, or else the signal.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsOnnxSTFT(
     EsCTensorHolder* signal,
@@ -581,6 +627,7 @@ static inline EsCTensorHolder* EsOnnxSTFT(
 /**
  * The sum of `weights[k] * cos(k * angle)`, where the angle makes one turn in `size` steps, or one
  * fewer unless `periodic`. Hann's window has the weights 0.5 and -0.5.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsOnnxCosineWindow(
     EsCTensorHolder* size,
@@ -599,6 +646,7 @@ static inline EsCTensorHolder* EsOnnxCosineWindow(
 /**
  * `[dft_length / 2 + 1, num_mel_bins]`: triangles whose corners are equally spaced in mels, and then
  * rounded down to a bin.
+ * Checked against ONNX Runtime.
  */
 static inline EsCTensorHolder* EsOnnxMelWeightMatrix(
     EsCTensorHolder* num_mel_bins,
@@ -619,6 +667,7 @@ static inline EsCTensorHolder* EsOnnxMelWeightMatrix(
  * ROIAlign with each region's image in `batch_indices`. `half_pixel` takes half a pixel off the
  * scaled boxes, and `output_half_pixel` makes their sides at least one pixel. `mode` max takes the
  * largest of the four weighted pixels of any sample, as ONNX does.
+ * Checked against ONNX Runtime.
  */
 static inline EsCTensorHolder* EsOnnxRoiAlign(
     EsCTensorHolder* x,
@@ -654,6 +703,7 @@ typedef struct {
  * value width]`. Each step adds its key times its value. The gated rules first multiply the state by
  * `exp(decay)`, and the delta rules add `beta` times what the state gets wrong of the value. A `scale`
  * of 0 means `1 / sqrt(key width)`. `states` has every step's state if `output_states`, or else none.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsOnnxLinearAttentionOutput EsOnnxLinearAttention(
     EsCTensorHolder* query,
@@ -687,6 +737,7 @@ static inline EsOnnxLinearAttentionOutput EsOnnxLinearAttention(
  * number, `cond`, `carried` and `whole`. It gives the next `cond`, the next `carried`, and then items.
  * The outputs are the last `carried`, and then each item stacked along a new first axis. `empty`
  * are the stacks of no passes, which are needed only if data decides the items' shapes.
+ * It rests on its description alone, which its tests write out.
  */
 static inline GeHolders EsOnnxLoop(
     EsCTensorHolder* limit,
@@ -712,6 +763,7 @@ typedef struct {
 /**
  * A plain recurrent layer, with the operands of CommonGRU and one gate, which is a tanh by
  * default.
+ * Checked against ONNX Runtime.
  */
 static inline EsOnnxRNNOutput EsOnnxRNN(
     EsCTensorHolder* x,
@@ -744,6 +796,7 @@ static inline EsOnnxRNNOutput EsOnnxRNN(
  * Resize, where the lists may cover only `axes`. `antialias` widens the filter when shrinking.
  * `keep_aspect_ratio_policy` is stretch, or not_larger or not_smaller for one scale that fits
  * `sizes`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsOnnxResize(
     EsCTensorHolder* x,

@@ -10,6 +10,7 @@ namespace ge::es {
  * `pads` lists all the befores and then all the afters, unless `auto_pad` is VALID, SAME_UPPER or
  * SAME_LOWER. 8-bit integers give int32, with the zero points (of `filter`, one or one an output
  * channel) subtracted first.
+ * Checked against ONNX Runtime.
  */
 inline EsTensorHolder OnnxConv(
     const EsTensorLike& x,
@@ -44,6 +45,7 @@ inline EsTensorHolder OnnxConv(
 /**
  * The transpose of OnnxConv, with a filter of `[c, out / group, ...]`. `output_shape`, if given,
  * decides the padding.
+ * Checked against ONNX Runtime.
  */
 inline EsTensorHolder OnnxConvTranspose(
     const EsTensorLike& x,
@@ -78,6 +80,7 @@ inline EsTensorHolder OnnxConvTranspose(
 /**
  * The maximum of each window of `[n, c, ...]`, padded as in OnnxConv. With `ceil_mode`, a last
  * partial window counts unless it starts in the padding.
+ * Checked against ONNX Runtime.
  */
 inline EsTensorHolder OnnxMaxPool(
     const EsTensorLike& x,
@@ -109,6 +112,7 @@ struct OnnxMaxPoolWithIndicesOutput {
 /**
  * OnnxMaxPool, and the position of each first maximum in the flattened `x`. With `storage_order`
  * 1, the spatial axes are counted in column-major order.
+ * Checked against ONNX Runtime.
  */
 inline OnnxMaxPoolWithIndicesOutput OnnxMaxPoolWithIndices(
     const EsTensorLike& x,
@@ -137,6 +141,7 @@ inline OnnxMaxPoolWithIndicesOutput OnnxMaxPoolWithIndices(
 /**
  * The mean of each window of OnnxMaxPool. `count_include_pad` counts the padding, but not what
  * `ceil_mode` adds to it.
+ * Checked against ONNX Runtime.
  */
 inline EsTensorHolder OnnxAveragePool(
     const EsTensorLike& x,
@@ -162,7 +167,10 @@ inline EsTensorHolder OnnxAveragePool(
     return node.Output(0);
 }
 
-/** The `p`-norm of each window of OnnxMaxPool. */
+/**
+ * The `p`-norm of each window of OnnxMaxPool.
+ * Checked against ONNX Runtime.
+ */
 inline EsTensorHolder OnnxLpPool(
     const EsTensorLike& x,
     const std::vector<int64_t>& kernel_shape,
@@ -191,6 +199,7 @@ inline EsTensorHolder OnnxLpPool(
  * `round(x / scale) + zero_point`, with ties to even, saturated to the type of `zero_point`, or
  * else `output_dtype`. There is one scale, one for each position on `axis`, or one for each
  * `block_size` positions. The division is in `precision`, and by default in the type of `scale`.
+ * Checked against ONNX Runtime.
  */
 inline EsTensorHolder OnnxQuantizeLinear(
     const EsTensorLike& x,
@@ -217,6 +226,7 @@ inline EsTensorHolder OnnxQuantizeLinear(
 /**
  * `(x - zero_point) * scale`, laid out as in OnnxQuantizeLinear. The result has the type of
  * `scale`, unless `output_dtype` is set.
+ * Checked against ONNX Runtime.
  */
 inline EsTensorHolder OnnxDequantizeLinear(
     const EsTensorLike& x,
@@ -244,7 +254,10 @@ struct OnnxDynamicQuantizeLinearOutput {
     EsTensorHolder zero_point;
 };
 
-/** Quantises `x` to uint8 with the scale and zero point that span its values and 0. */
+/**
+ * Quantises `x` to uint8 with the scale and zero point that span its values and 0.
+ * Checked against ONNX Runtime.
+ */
 inline OnnxDynamicQuantizeLinearOutput OnnxDynamicQuantizeLinear(
     const EsTensorLike& x,
     const EsNodeOptions& options = {}
@@ -258,6 +271,7 @@ inline OnnxDynamicQuantizeLinearOutput OnnxDynamicQuantizeLinear(
 /**
  * `(a - a_zero_point) @ (b - b_zero_point)` in int32, as `numpy.matmul`. A vector of zero points
  * has one for each row of `a`, or each column of `b`.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder OnnxMatMulInteger(
     const EsTensorLike& a,
@@ -275,7 +289,10 @@ inline EsTensorHolder OnnxMatMulInteger(
     return node.Output(0);
 }
 
-/** GatherNd with negative coordinates, where `x` and `indices` share their first `batch_dims` axes. */
+/**
+ * GatherNd with negative coordinates, where `x` and `indices` share their first `batch_dims` axes.
+ * Checked against ONNX Runtime.
+ */
 inline EsTensorHolder OnnxGatherND(
     const EsTensorLike& x,
     const EsTensorLike& indices,
@@ -290,7 +307,10 @@ inline EsTensorHolder OnnxGatherND(
     return node.Output(0);
 }
 
-/** TensorScatterUpdate with a `reduction`: `none`, `add`, `mul`, `max` or `min`. */
+/**
+ * TensorScatterUpdate with a `reduction`: `none`, `add`, `mul`, `max` or `min`.
+ * Checked against ONNX Runtime.
+ */
 inline EsTensorHolder OnnxScatterND(
     const EsTensorLike& x,
     const EsTensorLike& indices,
@@ -310,6 +330,7 @@ inline EsTensorHolder OnnxScatterND(
 /**
  * What Scatter would leave in `var`, which stays as it is. The offsets are 0 by default, and in
  * `mode` circular the positions wrap.
+ * Checked against ONNX Runtime.
  */
 inline EsTensorHolder OnnxTensorScatter(
     const EsTensorLike& var,
@@ -332,6 +353,7 @@ inline EsTensorHolder OnnxTensorScatter(
 /**
  * Crops `x`, or pads it with zeros, equally at both ends, until its `axes` (by default all)
  * have the lengths `shape`.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder OnnxCenterCropPad(
     const EsTensorLike& x,
@@ -347,7 +369,10 @@ inline EsTensorHolder OnnxCenterCropPad(
     return node.Output(0);
 }
 
-/** Triu, or without `upper` Tril, with the diagonal as a tensor. */
+/**
+ * Triu, or without `upper` Tril, with the diagonal as a tensor.
+ * Checked against ONNX Runtime.
+ */
 inline EsTensorHolder OnnxTrilu(
     const EsTensorLike& x,
     const EsTensorLike& k,
@@ -362,7 +387,10 @@ inline EsTensorHolder OnnxTrilu(
     return node.Output(0);
 }
 
-/** Ones on diagonal `k` of a matrix with the shape of `x`, and by default its type. */
+/**
+ * Ones on diagonal `k` of a matrix with the shape of `x`, and by default its type.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder OnnxEyeLike(
     const EsTensorLike& x,
     int64_t k = 0,
@@ -380,6 +408,7 @@ inline EsTensorHolder OnnxEyeLike(
 /**
  * `y[i, j] = x[i] @ weights[groups[i, j]] + bias[groups[i, j]]`. `transB` transposes each
  * matrix.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder OnnxGroupedMatMul(
     const EsTensorLike& x,
@@ -408,6 +437,7 @@ struct OnnxDropoutOutput {
  * In `training_mode`, zeroes each element with probability `ratio` (by default a half) and
  * divides the rest by `1 - ratio`. `mask` is true where one is kept. It is seeded as
  * RandomUniform is.
+ * It rests on its description alone, which its tests write out.
  */
 inline OnnxDropoutOutput OnnxDropout(
     const EsTensorLike& x,
@@ -430,6 +460,7 @@ inline OnnxDropoutOutput OnnxDropout(
 /**
  * Writes `x` into zeros at `indices`, which are positions in the flattened result. Its shape is
  * `output_shape`, or else the least that pools to the shape of `x`.
+ * Checked against ONNX Runtime.
  */
 inline EsTensorHolder OnnxMaxUnpool(
     const EsTensorLike& x,
@@ -451,7 +482,10 @@ inline EsTensorHolder OnnxMaxUnpool(
     return node.Output(0);
 }
 
-/** Sums sliding blocks, the columns of `[n, channels * block cells, blocks]`, back into images. */
+/**
+ * Sums sliding blocks, the columns of `[n, channels * block cells, blocks]`, back into images.
+ * Checked against ONNX Runtime.
+ */
 inline EsTensorHolder OnnxCol2Im(
     const EsTensorLike& x,
     const EsTensorLike& image_shape,
@@ -480,6 +514,7 @@ struct OnnxCausalConvWithStateOutput {
 /**
  * Filters each channel of `[n, c, length]` with its row of `[c, 1, taps]`, looking only back, into
  * `past_state` or zeros. `present_state` is the next call's. `activation` is none or silu.
+ * It rests on its description alone, which its tests write out.
  */
 inline OnnxCausalConvWithStateOutput OnnxCausalConvWithState(
     const EsTensorLike& x,
@@ -513,6 +548,7 @@ struct OnnxAttentionOutput {
  * width]` with the head counts given. `attn_mask` is added to the scores, or is true where a key
  * is seen. A query that sees no key gives zeros. A `scale` of 0 means `1 / sqrt(width)`. The last
  * output is the scores: scaled (mode 0), capped (1), masked (2) or normalised (3).
+ * It rests on its description alone, which its tests write out.
  */
 inline OnnxAttentionOutput OnnxAttention(
     const EsTensorLike& query,
@@ -558,6 +594,7 @@ inline OnnxAttentionOutput OnnxAttention(
  * Rotates pairs among the first `rotary_embedding_dim` elements (0 for all) of each head of `x`,
  * laid out as in OnnxAttention. The tables have one row a position, which `position_ids` picks if
  * given. A pair is two neighbours if `interleaved`, and otherwise one element of each half.
+ * Checked against ONNX Runtime.
  */
 inline EsTensorHolder OnnxRotaryEmbedding(
     const EsTensorLike& x,
@@ -584,6 +621,7 @@ inline EsTensorHolder OnnxRotaryEmbedding(
 /**
  * The grid for GridSample that moves images of `size` (`[n, c, ...]`) by the affine matrices
  * `theta`.
+ * Checked against ONNX Runtime.
  */
 inline EsTensorHolder OnnxAffineGrid(
     const EsTensorLike& theta,
@@ -599,7 +637,10 @@ inline EsTensorHolder OnnxAffineGrid(
     return node.Output(0);
 }
 
-/** The determinant of each matrix in the last two axes. */
+/**
+ * The determinant of each matrix in the last two axes.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder OnnxDet(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -607,7 +648,10 @@ inline EsTensorHolder OnnxDet(const EsTensorLike& x, const EsNodeOptions& option
     return node.Output(0);
 }
 
-/** `log(cumsum(exp(x)))` along `axis`, without overflow. */
+/**
+ * `log(cumsum(exp(x)))` along `axis`, without overflow.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder OnnxLogCumSumExp(
     const EsTensorLike& x,
     int64_t axis = 0,
@@ -624,6 +668,7 @@ inline EsTensorHolder OnnxLogCumSumExp(
  * The discrete Fourier transform along `axis`, cut or padded to `dft_length`. The last axis holds
  * the real part and, if there is one, the imaginary part. `onesided` keeps half of the spectrum of
  * a real signal, or inverts such a half. It is computed in float64, at any length up to 2^30.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder OnnxDFT(
     const EsTensorLike& x,
@@ -646,6 +691,7 @@ inline EsTensorHolder OnnxDFT(
 /**
  * OnnxDFT of each frame of `[batch, samples, 1 or 2]`, times `window`, as `[batch, frames, bins, 2]`.
  * A real signal may lack the last axis. A frame is as long as the window, or else the signal.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder OnnxSTFT(
     const EsTensorLike& signal,
@@ -668,6 +714,7 @@ inline EsTensorHolder OnnxSTFT(
 /**
  * The sum of `weights[k] * cos(k * angle)`, where the angle makes one turn in `size` steps, or one
  * fewer unless `periodic`. Hann's window has the weights 0.5 and -0.5.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder OnnxCosineWindow(
     const EsTensorLike& size,
@@ -688,6 +735,7 @@ inline EsTensorHolder OnnxCosineWindow(
 /**
  * `[dft_length / 2 + 1, num_mel_bins]`: triangles whose corners are equally spaced in mels, and then
  * rounded down to a bin.
+ * Checked against ONNX Runtime.
  */
 inline EsTensorHolder OnnxMelWeightMatrix(
     const EsTensorLike& num_mel_bins,
@@ -713,6 +761,7 @@ inline EsTensorHolder OnnxMelWeightMatrix(
  * ROIAlign with each region's image in `batch_indices`. `half_pixel` takes half a pixel off the
  * scaled boxes, and `output_half_pixel` makes their sides at least one pixel. `mode` max takes the
  * largest of the four weighted pixels of any sample, as ONNX does.
+ * Checked against ONNX Runtime.
  */
 inline EsTensorHolder OnnxRoiAlign(
     const EsTensorLike& x,
@@ -751,6 +800,7 @@ struct OnnxLinearAttentionOutput {
  * value width]`. Each step adds its key times its value. The gated rules first multiply the state by
  * `exp(decay)`, and the delta rules add `beta` times what the state gets wrong of the value. A `scale`
  * of 0 means `1 / sqrt(key width)`. `states` has every step's state if `output_states`, or else none.
+ * It rests on its description alone, which its tests write out.
  */
 inline OnnxLinearAttentionOutput OnnxLinearAttention(
     const EsTensorLike& query,
@@ -789,6 +839,7 @@ inline OnnxLinearAttentionOutput OnnxLinearAttention(
  * number, `cond`, `carried` and `whole`. It gives the next `cond`, the next `carried`, and then items.
  * The outputs are the last `carried`, and then each item stacked along a new first axis. `empty`
  * are the stacks of no passes, which are needed only if data decides the items' shapes.
+ * It rests on its description alone, which its tests write out.
  */
 inline std::vector<EsTensorHolder> OnnxLoop(
     const EsTensorLike& limit,
@@ -820,6 +871,7 @@ struct OnnxRNNOutput {
 /**
  * A plain recurrent layer, with the operands of CommonGRU and one gate, which is a tanh by
  * default.
+ * Checked against ONNX Runtime.
  */
 inline OnnxRNNOutput OnnxRNN(
     const EsTensorLike& x,
@@ -857,6 +909,7 @@ inline OnnxRNNOutput OnnxRNN(
  * Resize, where the lists may cover only `axes`. `antialias` widens the filter when shrinking.
  * `keep_aspect_ratio_policy` is stretch, or not_larger or not_smaller for one scale that fits
  * `sizes`.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder OnnxResize(
     const EsTensorLike& x,

@@ -7,6 +7,7 @@
  * A step of gradient descent: `var -= alpha * delta`. Like every optimiser, it takes floats, and
  * settings of one element each. It overwrites each variable or `RefData` that holds its state, even
  * one for which it has no output; any other tensor counts as a copy. `use_locking` changes nothing.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsApplyGradientDescent(
     EsCTensorHolder* var,
@@ -24,6 +25,7 @@ static inline EsCTensorHolder* EsApplyGradientDescent(
 /**
  * `ApplyGradientDescent`, after which `var` moves toward 0 by `alpha * l1` and is divided by `1 +
  * alpha * l2`.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsApplyProximalGradientDescent(
     EsCTensorHolder* var,
@@ -43,6 +45,7 @@ static inline EsCTensorHolder* EsApplyProximalGradientDescent(
 /**
  * `accum = momentum * accum + grad`, and then `var -= lr * accum` or, with `use_nesterov`, `var -=
  * lr * (momentum * accum + grad)`. Overwrites `var` and `accum`.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsApplyMomentum(
     EsCTensorHolder* var,
@@ -66,7 +69,10 @@ typedef struct {
     EsCTensorHolder* accum;
 } EsApplyMomentumDOutput;
 
-/** `ApplyMomentum` with outputs for all its state. */
+/**
+ * `ApplyMomentum` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 static inline EsApplyMomentumDOutput EsApplyMomentumD(
     EsCTensorHolder* var,
     EsCTensorHolder* accum,
@@ -88,6 +94,7 @@ static inline EsApplyMomentumDOutput EsApplyMomentumD(
 /**
  * `accum = momentum * accum - lr * grad`, and then `var += accum` or, with `use_nesterov`, `var +=
  * momentum * accum - lr * grad`. Overwrites `var` and `accum`.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsApplyKerasMomentum(
     EsCTensorHolder* var,
@@ -111,7 +118,10 @@ typedef struct {
     EsCTensorHolder* accum;
 } EsApplyKerasMomentumDOutput;
 
-/** `ApplyKerasMomentum` with outputs for all its state. */
+/**
+ * `ApplyKerasMomentum` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 static inline EsApplyKerasMomentumDOutput EsApplyKerasMomentumD(
     EsCTensorHolder* var,
     EsCTensorHolder* accum,
@@ -135,7 +145,10 @@ typedef struct {
     EsCTensorHolder* accum;
 } EsFusedMulApplyMomentumOutput;
 
-/** `ApplyMomentumD` with the gradient `x1 * x2`, where `x2` has one element. */
+/**
+ * `ApplyMomentumD` with the gradient `x1 * x2`, where `x2` has one element.
+ * Checked against TensorFlow.
+ */
 static inline EsFusedMulApplyMomentumOutput EsFusedMulApplyMomentum(
     EsCTensorHolder* var,
     EsCTensorHolder* accum,
@@ -160,7 +173,10 @@ typedef struct {
     EsCTensorHolder* accum;
 } EsFusedMulApplyKerasMomentumOutput;
 
-/** `ApplyKerasMomentumD` with the gradient `x1 * x2`, where `x2` has one element. */
+/**
+ * `ApplyKerasMomentumD` with the gradient `x1 * x2`, where `x2` has one element.
+ * Checked against TensorFlow.
+ */
 static inline EsFusedMulApplyKerasMomentumOutput EsFusedMulApplyKerasMomentum(
     EsCTensorHolder* var,
     EsCTensorHolder* accum,
@@ -189,6 +205,7 @@ typedef struct {
 /**
  * `FusedMulApplyMomentum` that also overwrites `var_copy` with the new `var`, rounded to its own
  * type.
+ * Checked against TensorFlow.
  */
 static inline EsFusedMulApplyMomentumExternOutput EsFusedMulApplyMomentumExtern(
     EsCTensorHolder* var,
@@ -214,6 +231,7 @@ static inline EsFusedMulApplyMomentumExternOutput EsFusedMulApplyMomentumExtern(
  * A step of PyTorch's `SGD`. `stat` starts as ones, which mark the first step: `accum` then becomes
  * the gradient, and `stat` zeros. Unless `momentum` is positive, neither changes. Overwrites
  * `parameters`, `accum` and `stat`.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsSGD(
     EsCTensorHolder* parameters,
@@ -240,6 +258,7 @@ static inline EsCTensorHolder* EsSGD(
  * and `beta2`. Then `var -= lr * sqrt(1 - beta2_power) / (1 - beta1_power) * m / (sqrt(v) +
  * epsilon)`; with `use_nesterov`, `m` there takes in `grad` once more. Advancing the powers is left
  * to the graph. Overwrites `var`, `m` and `v`.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsApplyAdam(
     EsCTensorHolder* var,
@@ -269,7 +288,10 @@ typedef struct {
     EsCTensorHolder* v;
 } EsApplyAdamDOutput;
 
-/** `ApplyAdam` with outputs for all its state. */
+/**
+ * `ApplyAdam` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 static inline EsApplyAdamDOutput EsApplyAdamD(
     EsCTensorHolder* var,
     EsCTensorHolder* m,
@@ -296,6 +318,7 @@ static inline EsApplyAdamDOutput EsApplyAdamD(
 /**
  * `ApplyAdam` with `v = max(beta2 * v, abs(grad))` and `var -= lr / (1 - beta1_power) * m / (v +
  * epsilon)`.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsApplyAdaMax(
     EsCTensorHolder* var,
@@ -322,7 +345,10 @@ typedef struct {
     EsCTensorHolder* v;
 } EsApplyAdaMaxDOutput;
 
-/** `ApplyAdaMax` with outputs for all its state. */
+/**
+ * `ApplyAdaMax` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 static inline EsApplyAdaMaxDOutput EsApplyAdaMaxD(
     EsCTensorHolder* var,
     EsCTensorHolder* m,
@@ -346,6 +372,7 @@ static inline EsApplyAdaMaxDOutput EsApplyAdaMaxD(
 /**
  * `ApplyAdam` that divides by the root of `vhat`, the greatest `v` so far. Overwrites `var`, `m`,
  * `v` and `vhat`.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsApplyAdamWithAmsgrad(
     EsCTensorHolder* var,
@@ -378,6 +405,7 @@ typedef struct {
 /**
  * `ApplyAdamWithAmsgrad` with outputs for all its state, and attributes for `beta1`, `beta2` and
  * `epsilon`.
+ * Checked against TensorFlow.
  */
 static inline EsApplyAdamWithAmsgradDOutput EsApplyAdamWithAmsgradD(
     EsCTensorHolder* var,
@@ -411,7 +439,10 @@ typedef struct {
     EsCTensorHolder* vhat;
 } EsApplyAdamWithAmsgradV2Output;
 
-/** `ApplyAdamWithAmsgrad` with outputs for all its state. */
+/**
+ * `ApplyAdamWithAmsgrad` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 static inline EsApplyAdamWithAmsgradV2Output EsApplyAdamWithAmsgradV2(
     EsCTensorHolder* var,
     EsCTensorHolder* m,
@@ -437,6 +468,7 @@ static inline EsApplyAdamWithAmsgradV2Output EsApplyAdamWithAmsgradV2(
 /**
  * `m` is a moving average of `grad` that decays by `beta`, and `var -= lr * grad * (alpha +
  * sign_decay * sign(grad) * sign(m))`. Overwrites `var` and `m`.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsApplyAddSign(
     EsCTensorHolder* var,
@@ -460,7 +492,10 @@ typedef struct {
     EsCTensorHolder* m;
 } EsApplyAddSignDOutput;
 
-/** `ApplyAddSign` with outputs for all its state. */
+/**
+ * `ApplyAddSign` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 static inline EsApplyAddSignDOutput EsApplyAddSignD(
     EsCTensorHolder* var,
     EsCTensorHolder* m,
@@ -479,7 +514,10 @@ static inline EsApplyAddSignDOutput EsApplyAddSignD(
     return result;
 }
 
-/** `ApplyAddSign` with `var -= lr * grad * exp(logbase * sign_decay * sign(grad) * sign(m))`. */
+/**
+ * `ApplyAddSign` with `var -= lr * grad * exp(logbase * sign_decay * sign(grad) * sign(m))`.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsApplyPowerSign(
     EsCTensorHolder* var,
     EsCTensorHolder* m,
@@ -502,7 +540,10 @@ typedef struct {
     EsCTensorHolder* m;
 } EsApplyPowerSignDOutput;
 
-/** `ApplyPowerSign` with outputs for all its state. */
+/**
+ * `ApplyPowerSign` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 static inline EsApplyPowerSignDOutput EsApplyPowerSignD(
     EsCTensorHolder* var,
     EsCTensorHolder* m,
@@ -524,6 +565,7 @@ static inline EsApplyPowerSignDOutput EsApplyPowerSignD(
 /**
  * `ms` is a moving average of the squared `grad` that decays by `rho`. Then `mom = momentum * mom +
  * lr * grad / sqrt(ms + epsilon)` and `var -= mom`. Overwrites `var`, `ms` and `mom`.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsApplyRMSProp(
     EsCTensorHolder* var,
@@ -552,6 +594,7 @@ typedef struct {
 /**
  * `ApplyRMSProp` with outputs for all its state, and attributes for `rho`, `momentum` and
  * `epsilon`.
+ * Checked against TensorFlow.
  */
 static inline EsApplyRMSPropDOutput EsApplyRMSPropD(
     EsCTensorHolder* var,
@@ -578,6 +621,7 @@ static inline EsApplyRMSPropDOutput EsApplyRMSPropD(
 /**
  * `ApplyRMSProp` that also keeps `mg`, a moving average of `grad`, and takes `mg * mg` from `ms`
  * under the root. Overwrites `var`, `mg`, `ms` and `mom`.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsApplyCenteredRMSProp(
     EsCTensorHolder* var,
@@ -605,7 +649,10 @@ typedef struct {
     EsCTensorHolder* mom;
 } EsApplyCenteredRMSPropDOutput;
 
-/** `ApplyCenteredRMSProp` with outputs for all its state. */
+/**
+ * `ApplyCenteredRMSProp` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 static inline EsApplyCenteredRMSPropDOutput EsApplyCenteredRMSPropD(
     EsCTensorHolder* var,
     EsCTensorHolder* mg,
@@ -629,6 +676,7 @@ static inline EsApplyCenteredRMSPropDOutput EsApplyCenteredRMSPropD(
 /**
  * `accum += grad * grad` if `update_slots`, and then `var -= lr * grad / sqrt(accum)`. Overwrites
  * `var` and `accum`.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsApplyAdagrad(
     EsCTensorHolder* var,
@@ -651,7 +699,10 @@ typedef struct {
     EsCTensorHolder* accum;
 } EsApplyAdagradDOutput;
 
-/** `ApplyAdagrad` with outputs for all its state. */
+/**
+ * `ApplyAdagrad` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 static inline EsApplyAdagradDOutput EsApplyAdagradD(
     EsCTensorHolder* var,
     EsCTensorHolder* accum,
@@ -669,7 +720,10 @@ static inline EsApplyAdagradDOutput EsApplyAdagradD(
     return result;
 }
 
-/** `ApplyAdagrad` that divides by `sqrt(accum) + epsilon`. */
+/**
+ * `ApplyAdagrad` that divides by `sqrt(accum) + epsilon`.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsApplyAdagradV2(
     EsCTensorHolder* var,
     EsCTensorHolder* accum,
@@ -692,7 +746,10 @@ typedef struct {
     EsCTensorHolder* accum;
 } EsApplyAdagradV2DOutput;
 
-/** `ApplyAdagradV2` with outputs for all its state, and an attribute for `epsilon`. */
+/**
+ * `ApplyAdagradV2` with outputs for all its state, and an attribute for `epsilon`.
+ * Checked against TensorFlow.
+ */
 static inline EsApplyAdagradV2DOutput EsApplyAdagradV2D(
     EsCTensorHolder* var,
     EsCTensorHolder* accum,
@@ -715,6 +772,7 @@ static inline EsApplyAdagradV2DOutput EsApplyAdagradV2D(
 /**
  * `accum += grad * grad`, and then `ApplyProximalGradientDescent` at the rate `lr / sqrt(accum)`.
  * Overwrites `var` and `accum`.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsApplyProximalAdagrad(
     EsCTensorHolder* var,
@@ -737,7 +795,10 @@ typedef struct {
     EsCTensorHolder* accum;
 } EsApplyProximalAdagradDOutput;
 
-/** `ApplyProximalAdagrad` with outputs for all its state. */
+/**
+ * `ApplyProximalAdagrad` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 static inline EsApplyProximalAdagradDOutput EsApplyProximalAdagradD(
     EsCTensorHolder* var,
     EsCTensorHolder* accum,
@@ -759,6 +820,7 @@ static inline EsApplyProximalAdagradDOutput EsApplyProximalAdagradD(
  * Adds `grad` and its square to the accumulators `G` and `S`. With `t = global_step`, `var` becomes
  * `-lr * G / (l2 * t * lr + sqrt(S))`, where `G` is first moved toward 0 by `l1 * t`. Overwrites
  * all three.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsApplyAdagradDA(
     EsCTensorHolder* var,
@@ -784,7 +846,10 @@ typedef struct {
     EsCTensorHolder* gradient_squared_accumulator;
 } EsApplyAdagradDADOutput;
 
-/** `ApplyAdagradDA` with outputs for all its state. */
+/**
+ * `ApplyAdagradDA` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 static inline EsApplyAdagradDADOutput EsApplyAdagradDAD(
     EsCTensorHolder* var,
     EsCTensorHolder* gradient_accumulator,
@@ -808,6 +873,7 @@ static inline EsApplyAdagradDADOutput EsApplyAdagradDAD(
  * `accum` and `accum_update` are moving averages, which decay by `rho`, of the squares of `grad`
  * and of `u = grad * sqrt(accum_update + epsilon) / sqrt(accum + epsilon)`. Then `var -= lr * u`.
  * Overwrites `var`, `accum` and `accum_update`.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsApplyAdadelta(
     EsCTensorHolder* var,
@@ -832,7 +898,10 @@ typedef struct {
     EsCTensorHolder* accum_update;
 } EsApplyAdadeltaDOutput;
 
-/** `ApplyAdadelta` with outputs for all its state. */
+/**
+ * `ApplyAdadelta` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 static inline EsApplyAdadeltaDOutput EsApplyAdadeltaD(
     EsCTensorHolder* var,
     EsCTensorHolder* accum,
@@ -855,6 +924,7 @@ static inline EsApplyAdadeltaDOutput EsApplyAdadeltaD(
  * A step of FTRL-proximal. With `r = accum ^ -lr_power / lr`: `accum += grad * grad`, `linear`
  * gains `grad` less `var` times the growth of `r`, and `var` becomes `-linear / (r + 2 * l2)`,
  * where `linear` is first moved toward 0 by `l1`. Overwrites `var`, `accum` and `linear`.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsApplyFtrl(
     EsCTensorHolder* var,
@@ -880,7 +950,10 @@ typedef struct {
     EsCTensorHolder* linear;
 } EsApplyFtrlDOutput;
 
-/** `ApplyFtrl` with outputs for all its state. */
+/**
+ * `ApplyFtrl` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 static inline EsApplyFtrlDOutput EsApplyFtrlD(
     EsCTensorHolder* var,
     EsCTensorHolder* accum,
@@ -900,7 +973,10 @@ static inline EsApplyFtrlDOutput EsApplyFtrlD(
     return result;
 }
 
-/** `ApplyFtrl` in which `linear` also gains `2 * l2_shrinkage * var`. */
+/**
+ * `ApplyFtrl` in which `linear` also gains `2 * l2_shrinkage * var`.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsApplyFtrlV2(
     EsCTensorHolder* var,
     EsCTensorHolder* accum,
@@ -926,7 +1002,10 @@ typedef struct {
     EsCTensorHolder* linear;
 } EsApplyFtrlV2DOutput;
 
-/** `ApplyFtrlV2` with outputs for all its state. */
+/**
+ * `ApplyFtrlV2` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 static inline EsApplyFtrlV2DOutput EsApplyFtrlV2D(
     EsCTensorHolder* var,
     EsCTensorHolder* accum,
@@ -955,6 +1034,7 @@ typedef struct {
 /**
  * `ApplyAdagrad` on the rows that the vector `indices` lists, each with its row of `grad`. A row
  * that is listed again takes another step. An index out of range fails the run.
+ * Checked against TensorFlow.
  */
 static inline EsSparseApplyAdagradOutput EsSparseApplyAdagrad(
     EsCTensorHolder* var,
@@ -979,7 +1059,10 @@ typedef struct {
     EsCTensorHolder* accum;
 } EsSparseApplyAdagradDOutput;
 
-/** `SparseApplyAdagrad` with an attribute for `lr`. */
+/**
+ * `SparseApplyAdagrad` with an attribute for `lr`.
+ * Checked against TensorFlow.
+ */
 static inline EsSparseApplyAdagradDOutput EsSparseApplyAdagradD(
     EsCTensorHolder* var,
     EsCTensorHolder* accum,
@@ -1007,6 +1090,7 @@ typedef struct {
 /**
  * `ApplyAdagradV2` on the rows that the vector `indices` lists, each with its row of `grad`. A row
  * that is listed again takes another step. An index out of range fails the run.
+ * Checked against TensorFlow.
  */
 static inline EsSparseApplyAdagradV2Output EsSparseApplyAdagradV2(
     EsCTensorHolder* var,
@@ -1032,7 +1116,10 @@ typedef struct {
     EsCTensorHolder* accum;
 } EsSparseApplyAdagradV2DOutput;
 
-/** `SparseApplyAdagradV2` with attributes for `lr` and `epsilon`. */
+/**
+ * `SparseApplyAdagradV2` with attributes for `lr` and `epsilon`.
+ * Checked against TensorFlow.
+ */
 static inline EsSparseApplyAdagradV2DOutput EsSparseApplyAdagradV2D(
     EsCTensorHolder* var,
     EsCTensorHolder* accum,
@@ -1062,6 +1149,7 @@ typedef struct {
 /**
  * `ApplyProximalAdagrad` on the rows that the vector `indices` lists, each with its row of `grad`.
  * A row that is listed again takes another step. An index out of range fails the run.
+ * Checked against TensorFlow.
  */
 static inline EsSparseApplyProximalAdagradOutput EsSparseApplyProximalAdagrad(
     EsCTensorHolder* var,
@@ -1086,7 +1174,10 @@ typedef struct {
     EsCTensorHolder* accum;
 } EsSparseApplyProximalAdagradDOutput;
 
-/** The same as `SparseApplyProximalAdagrad`. */
+/**
+ * The same as `SparseApplyProximalAdagrad`.
+ * Checked against TensorFlow.
+ */
 static inline EsSparseApplyProximalAdagradDOutput EsSparseApplyProximalAdagradD(
     EsCTensorHolder* var,
     EsCTensorHolder* accum,
@@ -1114,6 +1205,7 @@ typedef struct {
 /**
  * `ApplyAdadelta` on the rows that the vector `indices` lists, each with its row of `grad`. A row
  * that is listed again takes another step. An index out of range fails the run.
+ * Checked against TensorFlow.
  */
 static inline EsSparseApplyAdadeltaOutput EsSparseApplyAdadelta(
     EsCTensorHolder* var,
@@ -1140,7 +1232,10 @@ typedef struct {
     EsCTensorHolder* accum_update;
 } EsSparseApplyAdadeltaDOutput;
 
-/** `SparseApplyAdadelta` with an attribute for `epsilon`. */
+/**
+ * `SparseApplyAdadelta` with an attribute for `epsilon`.
+ * Checked against TensorFlow.
+ */
 static inline EsSparseApplyAdadeltaDOutput EsSparseApplyAdadeltaD(
     EsCTensorHolder* var,
     EsCTensorHolder* accum,
@@ -1170,6 +1265,7 @@ typedef struct {
 /**
  * `ApplyRMSProp` on the rows that the vector `indices` lists, each with its row of `grad`. A row
  * that is listed again takes another step. An index out of range fails the run.
+ * Checked against TensorFlow.
  */
 static inline EsSparseApplyRMSPropOutput EsSparseApplyRMSProp(
     EsCTensorHolder* var,
@@ -1197,7 +1293,10 @@ typedef struct {
     EsCTensorHolder* mom;
 } EsSparseApplyRMSPropDOutput;
 
-/** `SparseApplyRMSProp` with attributes for `rho`, `momentum` and `epsilon`. */
+/**
+ * `SparseApplyRMSProp` with attributes for `rho`, `momentum` and `epsilon`.
+ * Checked against TensorFlow.
+ */
 static inline EsSparseApplyRMSPropDOutput EsSparseApplyRMSPropD(
     EsCTensorHolder* var,
     EsCTensorHolder* ms,
@@ -1230,6 +1329,7 @@ typedef struct {
 /**
  * `ApplyFtrl` on the rows that the vector `indices` lists, each with its row of `grad`. A row that
  * is listed again takes another step. An index out of range fails the run.
+ * Checked against TensorFlow.
  */
 static inline EsSparseApplyFtrlOutput EsSparseApplyFtrl(
     EsCTensorHolder* var,
@@ -1257,7 +1357,10 @@ typedef struct {
     EsCTensorHolder* linear;
 } EsSparseApplyFtrlDOutput;
 
-/** `SparseApplyFtrl` with attributes for its settings. */
+/**
+ * `SparseApplyFtrl` with attributes for its settings.
+ * Checked against TensorFlow.
+ */
 static inline EsSparseApplyFtrlDOutput EsSparseApplyFtrlD(
     EsCTensorHolder* var,
     EsCTensorHolder* accum,
@@ -1291,6 +1394,7 @@ typedef struct {
 /**
  * `ApplyFtrlV2` on the rows that the vector `indices` lists, each with its row of `grad`. A row
  * that is listed again takes another step. An index out of range fails the run.
+ * Checked against TensorFlow.
  */
 static inline EsSparseApplyFtrlV2Output EsSparseApplyFtrlV2(
     EsCTensorHolder* var,
@@ -1319,7 +1423,10 @@ typedef struct {
     EsCTensorHolder* linear;
 } EsSparseApplyFtrlV2DOutput;
 
-/** `SparseApplyFtrlV2` with attributes for its settings. */
+/**
+ * `SparseApplyFtrlV2` with attributes for its settings.
+ * Checked against TensorFlow.
+ */
 static inline EsSparseApplyFtrlV2DOutput EsSparseApplyFtrlV2D(
     EsCTensorHolder* var,
     EsCTensorHolder* accum,

@@ -9,6 +9,7 @@ namespace ge::es {
  * A step of gradient descent: `var -= alpha * delta`. Like every optimiser, it takes floats, and
  * settings of one element each. It overwrites each variable or `RefData` that holds its state, even
  * one for which it has no output; any other tensor counts as a copy. `use_locking` changes nothing.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder ApplyGradientDescent(
     const EsTensorLike& var,
@@ -29,6 +30,7 @@ inline EsTensorHolder ApplyGradientDescent(
 /**
  * `ApplyGradientDescent`, after which `var` moves toward 0 by `alpha * l1` and is divided by `1 +
  * alpha * l2`.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder ApplyProximalGradientDescent(
     const EsTensorLike& var,
@@ -53,6 +55,7 @@ inline EsTensorHolder ApplyProximalGradientDescent(
 /**
  * `accum = momentum * accum + grad`, and then `var -= lr * accum` or, with `use_nesterov`, `var -=
  * lr * (momentum * accum + grad)`. Overwrites `var` and `accum`.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder ApplyMomentum(
     const EsTensorLike& var,
@@ -81,7 +84,10 @@ struct ApplyMomentumDOutput {
     EsTensorHolder accum;
 };
 
-/** `ApplyMomentum` with outputs for all its state. */
+/**
+ * `ApplyMomentum` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 inline ApplyMomentumDOutput ApplyMomentumD(
     const EsTensorLike& var,
     const EsTensorLike& accum,
@@ -107,6 +113,7 @@ inline ApplyMomentumDOutput ApplyMomentumD(
 /**
  * `accum = momentum * accum - lr * grad`, and then `var += accum` or, with `use_nesterov`, `var +=
  * momentum * accum - lr * grad`. Overwrites `var` and `accum`.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder ApplyKerasMomentum(
     const EsTensorLike& var,
@@ -135,7 +142,10 @@ struct ApplyKerasMomentumDOutput {
     EsTensorHolder accum;
 };
 
-/** `ApplyKerasMomentum` with outputs for all its state. */
+/**
+ * `ApplyKerasMomentum` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 inline ApplyKerasMomentumDOutput ApplyKerasMomentumD(
     const EsTensorLike& var,
     const EsTensorLike& accum,
@@ -163,7 +173,10 @@ struct FusedMulApplyMomentumOutput {
     EsTensorHolder accum;
 };
 
-/** `ApplyMomentumD` with the gradient `x1 * x2`, where `x2` has one element. */
+/**
+ * `ApplyMomentumD` with the gradient `x1 * x2`, where `x2` has one element.
+ * Checked against TensorFlow.
+ */
 inline FusedMulApplyMomentumOutput FusedMulApplyMomentum(
     const EsTensorLike& var,
     const EsTensorLike& accum,
@@ -193,7 +206,10 @@ struct FusedMulApplyKerasMomentumOutput {
     EsTensorHolder accum;
 };
 
-/** `ApplyKerasMomentumD` with the gradient `x1 * x2`, where `x2` has one element. */
+/**
+ * `ApplyKerasMomentumD` with the gradient `x1 * x2`, where `x2` has one element.
+ * Checked against TensorFlow.
+ */
 inline FusedMulApplyKerasMomentumOutput FusedMulApplyKerasMomentum(
     const EsTensorLike& var,
     const EsTensorLike& accum,
@@ -227,6 +243,7 @@ struct FusedMulApplyMomentumExternOutput {
 /**
  * `FusedMulApplyMomentum` that also overwrites `var_copy` with the new `var`, rounded to its own
  * type.
+ * Checked against TensorFlow.
  */
 inline FusedMulApplyMomentumExternOutput FusedMulApplyMomentumExtern(
     const EsTensorLike& var,
@@ -258,6 +275,7 @@ inline FusedMulApplyMomentumExternOutput FusedMulApplyMomentumExtern(
  * A step of PyTorch's `SGD`. `stat` starts as ones, which mark the first step: `accum` then becomes
  * the gradient, and `stat` zeros. Unless `momentum` is positive, neither changes. Overwrites
  * `parameters`, `accum` and `stat`.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder SGD(
     const EsTensorLike& parameters,
@@ -290,6 +308,7 @@ inline EsTensorHolder SGD(
  * and `beta2`. Then `var -= lr * sqrt(1 - beta2_power) / (1 - beta1_power) * m / (sqrt(v) +
  * epsilon)`; with `use_nesterov`, `m` there takes in `grad` once more. Advancing the powers is left
  * to the graph. Overwrites `var`, `m` and `v`.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder ApplyAdam(
     const EsTensorLike& var,
@@ -329,7 +348,10 @@ struct ApplyAdamDOutput {
     EsTensorHolder v;
 };
 
-/** `ApplyAdam` with outputs for all its state. */
+/**
+ * `ApplyAdam` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 inline ApplyAdamDOutput ApplyAdamD(
     const EsTensorLike& var,
     const EsTensorLike& m,
@@ -365,6 +387,7 @@ inline ApplyAdamDOutput ApplyAdamD(
 /**
  * `ApplyAdam` with `v = max(beta2 * v, abs(grad))` and `var -= lr / (1 - beta1_power) * m / (v +
  * epsilon)`.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder ApplyAdaMax(
     const EsTensorLike& var,
@@ -400,7 +423,10 @@ struct ApplyAdaMaxDOutput {
     EsTensorHolder v;
 };
 
-/** `ApplyAdaMax` with outputs for all its state. */
+/**
+ * `ApplyAdaMax` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 inline ApplyAdaMaxDOutput ApplyAdaMaxD(
     const EsTensorLike& var,
     const EsTensorLike& m,
@@ -432,6 +458,7 @@ inline ApplyAdaMaxDOutput ApplyAdaMaxD(
 /**
  * `ApplyAdam` that divides by the root of `vhat`, the greatest `v` so far. Overwrites `var`, `m`,
  * `v` and `vhat`.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder ApplyAdamWithAmsgrad(
     const EsTensorLike& var,
@@ -475,6 +502,7 @@ struct ApplyAdamWithAmsgradDOutput {
 /**
  * `ApplyAdamWithAmsgrad` with outputs for all its state, and attributes for `beta1`, `beta2` and
  * `epsilon`.
+ * Checked against TensorFlow.
  */
 inline ApplyAdamWithAmsgradDOutput ApplyAdamWithAmsgradD(
     const EsTensorLike& var,
@@ -515,7 +543,10 @@ struct ApplyAdamWithAmsgradV2Output {
     EsTensorHolder vhat;
 };
 
-/** `ApplyAdamWithAmsgrad` with outputs for all its state. */
+/**
+ * `ApplyAdamWithAmsgrad` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 inline ApplyAdamWithAmsgradV2Output ApplyAdamWithAmsgradV2(
     const EsTensorLike& var,
     const EsTensorLike& m,
@@ -551,6 +582,7 @@ inline ApplyAdamWithAmsgradV2Output ApplyAdamWithAmsgradV2(
 /**
  * `m` is a moving average of `grad` that decays by `beta`, and `var -= lr * grad * (alpha +
  * sign_decay * sign(grad) * sign(m))`. Overwrites `var` and `m`.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder ApplyAddSign(
     const EsTensorLike& var,
@@ -581,7 +613,10 @@ struct ApplyAddSignDOutput {
     EsTensorHolder m;
 };
 
-/** `ApplyAddSign` with outputs for all its state. */
+/**
+ * `ApplyAddSign` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 inline ApplyAddSignDOutput ApplyAddSignD(
     const EsTensorLike& var,
     const EsTensorLike& m,
@@ -606,7 +641,10 @@ inline ApplyAddSignDOutput ApplyAddSignD(
     return {node.Output(0), node.Output(1)};
 }
 
-/** `ApplyAddSign` with `var -= lr * grad * exp(logbase * sign_decay * sign(grad) * sign(m))`. */
+/**
+ * `ApplyAddSign` with `var -= lr * grad * exp(logbase * sign_decay * sign(grad) * sign(m))`.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder ApplyPowerSign(
     const EsTensorLike& var,
     const EsTensorLike& m,
@@ -636,7 +674,10 @@ struct ApplyPowerSignDOutput {
     EsTensorHolder m;
 };
 
-/** `ApplyPowerSign` with outputs for all its state. */
+/**
+ * `ApplyPowerSign` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 inline ApplyPowerSignDOutput ApplyPowerSignD(
     const EsTensorLike& var,
     const EsTensorLike& m,
@@ -664,6 +705,7 @@ inline ApplyPowerSignDOutput ApplyPowerSignD(
 /**
  * `ms` is a moving average of the squared `grad` that decays by `rho`. Then `mom = momentum * mom +
  * lr * grad / sqrt(ms + epsilon)` and `var -= mom`. Overwrites `var`, `ms` and `mom`.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder ApplyRMSProp(
     const EsTensorLike& var,
@@ -700,6 +742,7 @@ struct ApplyRMSPropDOutput {
 /**
  * `ApplyRMSProp` with outputs for all its state, and attributes for `rho`, `momentum` and
  * `epsilon`.
+ * Checked against TensorFlow.
  */
 inline ApplyRMSPropDOutput ApplyRMSPropD(
     const EsTensorLike& var,
@@ -730,6 +773,7 @@ inline ApplyRMSPropDOutput ApplyRMSPropD(
 /**
  * `ApplyRMSProp` that also keeps `mg`, a moving average of `grad`, and takes `mg * mg` from `ms`
  * under the root. Overwrites `var`, `mg`, `ms` and `mom`.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder ApplyCenteredRMSProp(
     const EsTensorLike& var,
@@ -766,7 +810,10 @@ struct ApplyCenteredRMSPropDOutput {
     EsTensorHolder mom;
 };
 
-/** `ApplyCenteredRMSProp` with outputs for all its state. */
+/**
+ * `ApplyCenteredRMSProp` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 inline ApplyCenteredRMSPropDOutput ApplyCenteredRMSPropD(
     const EsTensorLike& var,
     const EsTensorLike& mg,
@@ -798,6 +845,7 @@ inline ApplyCenteredRMSPropDOutput ApplyCenteredRMSPropD(
 /**
  * `accum += grad * grad` if `update_slots`, and then `var -= lr * grad / sqrt(accum)`. Overwrites
  * `var` and `accum`.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder ApplyAdagrad(
     const EsTensorLike& var,
@@ -824,7 +872,10 @@ struct ApplyAdagradDOutput {
     EsTensorHolder accum;
 };
 
-/** `ApplyAdagrad` with outputs for all its state. */
+/**
+ * `ApplyAdagrad` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 inline ApplyAdagradDOutput ApplyAdagradD(
     const EsTensorLike& var,
     const EsTensorLike& accum,
@@ -845,7 +896,10 @@ inline ApplyAdagradDOutput ApplyAdagradD(
     return {node.Output(0), node.Output(1)};
 }
 
-/** `ApplyAdagrad` that divides by `sqrt(accum) + epsilon`. */
+/**
+ * `ApplyAdagrad` that divides by `sqrt(accum) + epsilon`.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder ApplyAdagradV2(
     const EsTensorLike& var,
     const EsTensorLike& accum,
@@ -873,7 +927,10 @@ struct ApplyAdagradV2DOutput {
     EsTensorHolder accum;
 };
 
-/** `ApplyAdagradV2` with outputs for all its state, and an attribute for `epsilon`. */
+/**
+ * `ApplyAdagradV2` with outputs for all its state, and an attribute for `epsilon`.
+ * Checked against TensorFlow.
+ */
 inline ApplyAdagradV2DOutput ApplyAdagradV2D(
     const EsTensorLike& var,
     const EsTensorLike& accum,
@@ -899,6 +956,7 @@ inline ApplyAdagradV2DOutput ApplyAdagradV2D(
 /**
  * `accum += grad * grad`, and then `ApplyProximalGradientDescent` at the rate `lr / sqrt(accum)`.
  * Overwrites `var` and `accum`.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder ApplyProximalAdagrad(
     const EsTensorLike& var,
@@ -927,7 +985,10 @@ struct ApplyProximalAdagradDOutput {
     EsTensorHolder accum;
 };
 
-/** `ApplyProximalAdagrad` with outputs for all its state. */
+/**
+ * `ApplyProximalAdagrad` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 inline ApplyProximalAdagradDOutput ApplyProximalAdagradD(
     const EsTensorLike& var,
     const EsTensorLike& accum,
@@ -954,6 +1015,7 @@ inline ApplyProximalAdagradDOutput ApplyProximalAdagradD(
  * Adds `grad` and its square to the accumulators `G` and `S`. With `t = global_step`, `var` becomes
  * `-lr * G / (l2 * t * lr + sqrt(S))`, where `G` is first moved toward 0 by `l1 * t`. Overwrites
  * all three.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder ApplyAdagradDA(
     const EsTensorLike& var,
@@ -987,7 +1049,10 @@ struct ApplyAdagradDADOutput {
     EsTensorHolder gradient_squared_accumulator;
 };
 
-/** `ApplyAdagradDA` with outputs for all its state. */
+/**
+ * `ApplyAdagradDA` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 inline ApplyAdagradDADOutput ApplyAdagradDAD(
     const EsTensorLike& var,
     const EsTensorLike& gradient_accumulator,
@@ -1018,6 +1083,7 @@ inline ApplyAdagradDADOutput ApplyAdagradDAD(
  * `accum` and `accum_update` are moving averages, which decay by `rho`, of the squares of `grad`
  * and of `u = grad * sqrt(accum_update + epsilon) / sqrt(accum + epsilon)`. Then `var -= lr * u`.
  * Overwrites `var`, `accum` and `accum_update`.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder ApplyAdadelta(
     const EsTensorLike& var,
@@ -1049,7 +1115,10 @@ struct ApplyAdadeltaDOutput {
     EsTensorHolder accum_update;
 };
 
-/** `ApplyAdadelta` with outputs for all its state. */
+/**
+ * `ApplyAdadelta` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 inline ApplyAdadeltaDOutput ApplyAdadeltaD(
     const EsTensorLike& var,
     const EsTensorLike& accum,
@@ -1078,6 +1147,7 @@ inline ApplyAdadeltaDOutput ApplyAdadeltaD(
  * A step of FTRL-proximal. With `r = accum ^ -lr_power / lr`: `accum += grad * grad`, `linear`
  * gains `grad` less `var` times the growth of `r`, and `var` becomes `-linear / (r + 2 * l2)`,
  * where `linear` is first moved toward 0 by `l1`. Overwrites `var`, `accum` and `linear`.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder ApplyFtrl(
     const EsTensorLike& var,
@@ -1111,7 +1181,10 @@ struct ApplyFtrlDOutput {
     EsTensorHolder linear;
 };
 
-/** `ApplyFtrl` with outputs for all its state. */
+/**
+ * `ApplyFtrl` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 inline ApplyFtrlDOutput ApplyFtrlD(
     const EsTensorLike& var,
     const EsTensorLike& accum,
@@ -1138,7 +1211,10 @@ inline ApplyFtrlDOutput ApplyFtrlD(
     return {node.Output(0), node.Output(1), node.Output(2)};
 }
 
-/** `ApplyFtrl` in which `linear` also gains `2 * l2_shrinkage * var`. */
+/**
+ * `ApplyFtrl` in which `linear` also gains `2 * l2_shrinkage * var`.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder ApplyFtrlV2(
     const EsTensorLike& var,
     const EsTensorLike& accum,
@@ -1173,7 +1249,10 @@ struct ApplyFtrlV2DOutput {
     EsTensorHolder linear;
 };
 
-/** `ApplyFtrlV2` with outputs for all its state. */
+/**
+ * `ApplyFtrlV2` with outputs for all its state.
+ * Checked against TensorFlow.
+ */
 inline ApplyFtrlV2DOutput ApplyFtrlV2D(
     const EsTensorLike& var,
     const EsTensorLike& accum,
@@ -1210,6 +1289,7 @@ struct SparseApplyAdagradOutput {
 /**
  * `ApplyAdagrad` on the rows that the vector `indices` lists, each with its row of `grad`. A row
  * that is listed again takes another step. An index out of range fails the run.
+ * Checked against TensorFlow.
  */
 inline SparseApplyAdagradOutput SparseApplyAdagrad(
     const EsTensorLike& var,
@@ -1238,7 +1318,10 @@ struct SparseApplyAdagradDOutput {
     EsTensorHolder accum;
 };
 
-/** `SparseApplyAdagrad` with an attribute for `lr`. */
+/**
+ * `SparseApplyAdagrad` with an attribute for `lr`.
+ * Checked against TensorFlow.
+ */
 inline SparseApplyAdagradDOutput SparseApplyAdagradD(
     const EsTensorLike& var,
     const EsTensorLike& accum,
@@ -1269,6 +1352,7 @@ struct SparseApplyAdagradV2Output {
 /**
  * `ApplyAdagradV2` on the rows that the vector `indices` lists, each with its row of `grad`. A row
  * that is listed again takes another step. An index out of range fails the run.
+ * Checked against TensorFlow.
  */
 inline SparseApplyAdagradV2Output SparseApplyAdagradV2(
     const EsTensorLike& var,
@@ -1299,7 +1383,10 @@ struct SparseApplyAdagradV2DOutput {
     EsTensorHolder accum;
 };
 
-/** `SparseApplyAdagradV2` with attributes for `lr` and `epsilon`. */
+/**
+ * `SparseApplyAdagradV2` with attributes for `lr` and `epsilon`.
+ * Checked against TensorFlow.
+ */
 inline SparseApplyAdagradV2DOutput SparseApplyAdagradV2D(
     const EsTensorLike& var,
     const EsTensorLike& accum,
@@ -1332,6 +1419,7 @@ struct SparseApplyProximalAdagradOutput {
 /**
  * `ApplyProximalAdagrad` on the rows that the vector `indices` lists, each with its row of `grad`.
  * A row that is listed again takes another step. An index out of range fails the run.
+ * Checked against TensorFlow.
  */
 inline SparseApplyProximalAdagradOutput SparseApplyProximalAdagrad(
     const EsTensorLike& var,
@@ -1362,7 +1450,10 @@ struct SparseApplyProximalAdagradDOutput {
     EsTensorHolder accum;
 };
 
-/** The same as `SparseApplyProximalAdagrad`. */
+/**
+ * The same as `SparseApplyProximalAdagrad`.
+ * Checked against TensorFlow.
+ */
 inline SparseApplyProximalAdagradDOutput SparseApplyProximalAdagradD(
     const EsTensorLike& var,
     const EsTensorLike& accum,
@@ -1396,6 +1487,7 @@ struct SparseApplyAdadeltaOutput {
 /**
  * `ApplyAdadelta` on the rows that the vector `indices` lists, each with its row of `grad`. A row
  * that is listed again takes another step. An index out of range fails the run.
+ * Checked against TensorFlow.
  */
 inline SparseApplyAdadeltaOutput SparseApplyAdadelta(
     const EsTensorLike& var,
@@ -1429,7 +1521,10 @@ struct SparseApplyAdadeltaDOutput {
     EsTensorHolder accum_update;
 };
 
-/** `SparseApplyAdadelta` with an attribute for `epsilon`. */
+/**
+ * `SparseApplyAdadelta` with an attribute for `epsilon`.
+ * Checked against TensorFlow.
+ */
 inline SparseApplyAdadeltaDOutput SparseApplyAdadeltaD(
     const EsTensorLike& var,
     const EsTensorLike& accum,
@@ -1465,6 +1560,7 @@ struct SparseApplyRMSPropOutput {
 /**
  * `ApplyRMSProp` on the rows that the vector `indices` lists, each with its row of `grad`. A row
  * that is listed again takes another step. An index out of range fails the run.
+ * Checked against TensorFlow.
  */
 inline SparseApplyRMSPropOutput SparseApplyRMSProp(
     const EsTensorLike& var,
@@ -1500,7 +1596,10 @@ struct SparseApplyRMSPropDOutput {
     EsTensorHolder mom;
 };
 
-/** `SparseApplyRMSProp` with attributes for `rho`, `momentum` and `epsilon`. */
+/**
+ * `SparseApplyRMSProp` with attributes for `rho`, `momentum` and `epsilon`.
+ * Checked against TensorFlow.
+ */
 inline SparseApplyRMSPropDOutput SparseApplyRMSPropD(
     const EsTensorLike& var,
     const EsTensorLike& ms,
@@ -1538,6 +1637,7 @@ struct SparseApplyFtrlOutput {
 /**
  * `ApplyFtrl` on the rows that the vector `indices` lists, each with its row of `grad`. A row that
  * is listed again takes another step. An index out of range fails the run.
+ * Checked against TensorFlow.
  */
 inline SparseApplyFtrlOutput SparseApplyFtrl(
     const EsTensorLike& var,
@@ -1573,7 +1673,10 @@ struct SparseApplyFtrlDOutput {
     EsTensorHolder linear;
 };
 
-/** `SparseApplyFtrl` with attributes for its settings. */
+/**
+ * `SparseApplyFtrl` with attributes for its settings.
+ * Checked against TensorFlow.
+ */
 inline SparseApplyFtrlDOutput SparseApplyFtrlD(
     const EsTensorLike& var,
     const EsTensorLike& accum,
@@ -1611,6 +1714,7 @@ struct SparseApplyFtrlV2Output {
 /**
  * `ApplyFtrlV2` on the rows that the vector `indices` lists, each with its row of `grad`. A row
  * that is listed again takes another step. An index out of range fails the run.
+ * Checked against TensorFlow.
  */
 inline SparseApplyFtrlV2Output SparseApplyFtrlV2(
     const EsTensorLike& var,
@@ -1648,7 +1752,10 @@ struct SparseApplyFtrlV2DOutput {
     EsTensorHolder linear;
 };
 
-/** `SparseApplyFtrlV2` with attributes for its settings. */
+/**
+ * `SparseApplyFtrlV2` with attributes for its settings.
+ * Checked against TensorFlow.
+ */
 inline SparseApplyFtrlV2DOutput SparseApplyFtrlV2D(
     const EsTensorLike& var,
     const EsTensorLike& accum,

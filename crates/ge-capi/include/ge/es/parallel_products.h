@@ -13,6 +13,7 @@ typedef struct {
  * `bias`. The flags transpose first. `gather_out` is the joined matrix, or empty without
  * `is_gather_out`. A `rank_size` of 0 stands for the group's size. A `gather_index` other than 0 is
  * refused.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsAllGatherMatmulOutput EsAllGatherMatmul(
     EsCTensorHolder* x1,
@@ -50,6 +51,7 @@ typedef struct {
  * AllGatherMatmul, which also takes int8 operands. Their product is multiplied by `x1_scale`, one a
  * row and gathered too, and by `x2_scale`, one a column, and has the type `y_dtype`. `amax_out` is
  * empty. 8-bit floats, scales by block, `quant_scale` and `is_amax_out` are refused.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsAllGatherMatmulV2Output EsAllGatherMatmulV2(
     EsCTensorHolder* x1,
@@ -94,6 +96,7 @@ static inline EsAllGatherMatmulV2Output EsAllGatherMatmulV2(
  * Reduces each rank's `x1 @ x2 + bias` over `group`, and cuts that into equal blocks of rows, of
  * which rank r keeps block r. So every rank adds its own `bias`. A `rank_size` of 0 stands for the
  * group's size.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsMatmulReduceScatter(
     EsCTensorHolder* x1,
@@ -126,6 +129,7 @@ typedef struct {
 /**
  * MatmulReduceScatter with the int8 operands and the refusals of AllGatherMatmulV2. A `bias` other
  * than zeros is refused too, for it is not known whether it counts once or on every rank.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsMatmulReduceScatterV2Output EsMatmulReduceScatterV2(
     EsCTensorHolder* x1,
@@ -169,6 +173,7 @@ static inline EsMatmulReduceScatterV2Output EsMatmulReduceScatterV2(
  * WeightQuantBatchMatmulV2. With an int8 `x1`, the sums and an int32 `bias` are multiplied by
  * `dequant_scale`, and the result is bfloat16 if that is, and otherwise float16. 4-bit weights are
  * refused.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsMatmulAllReduce(
     EsCTensorHolder* x1,
@@ -205,6 +210,7 @@ typedef struct {
 /**
  * Adds the result of MatmulAllReduce to `residual`, in place. `norm_out` is RmsNorm of that sum
  * over its last axis.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsInplaceMatmulAllReduceAddRmsNormOutput EsInplaceMatmulAllReduceAddRmsNorm(
     EsCTensorHolder* x1,
@@ -240,6 +246,7 @@ static inline EsInplaceMatmulAllReduceAddRmsNormOutput EsInplaceMatmulAllReduceA
 /**
  * GroupedMatmul, with `splitItem` for its `split_item`, and then the sum of each output over the
  * ranks of `group`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline GeHolders EsGroupedMatMulAllReduce(
     EsCTensorHolder* const* x, size_t x_count,

@@ -15,6 +15,7 @@ struct AllGatherMatmulOutput {
  * `bias`. The flags transpose first. `gather_out` is the joined matrix, or empty without
  * `is_gather_out`. A `rank_size` of 0 stands for the group's size. A `gather_index` other than 0 is
  * refused.
+ * It rests on its description alone, which its tests write out.
  */
 inline AllGatherMatmulOutput AllGatherMatmul(
     const EsTensorLike& x1,
@@ -54,6 +55,7 @@ struct AllGatherMatmulV2Output {
  * AllGatherMatmul, which also takes int8 operands. Their product is multiplied by `x1_scale`, one a
  * row and gathered too, and by `x2_scale`, one a column, and has the type `y_dtype`. `amax_out` is
  * empty. 8-bit floats, scales by block, `quant_scale` and `is_amax_out` are refused.
+ * It rests on its description alone, which its tests write out.
  */
 inline AllGatherMatmulV2Output AllGatherMatmulV2(
     const EsTensorLike& x1,
@@ -103,6 +105,7 @@ inline AllGatherMatmulV2Output AllGatherMatmulV2(
  * Reduces each rank's `x1 @ x2 + bias` over `group`, and cuts that into equal blocks of rows, of
  * which rank r keeps block r. So every rank adds its own `bias`. A `rank_size` of 0 stands for the
  * group's size.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder MatmulReduceScatter(
     const EsTensorLike& x1,
@@ -138,6 +141,7 @@ struct MatmulReduceScatterV2Output {
 /**
  * MatmulReduceScatter with the int8 operands and the refusals of AllGatherMatmulV2. A `bias` other
  * than zeros is refused too, for it is not known whether it counts once or on every rank.
+ * It rests on its description alone, which its tests write out.
  */
 inline MatmulReduceScatterV2Output MatmulReduceScatterV2(
     const EsTensorLike& x1,
@@ -186,6 +190,7 @@ inline MatmulReduceScatterV2Output MatmulReduceScatterV2(
  * WeightQuantBatchMatmulV2. With an int8 `x1`, the sums and an int32 `bias` are multiplied by
  * `dequant_scale`, and the result is bfloat16 if that is, and otherwise float16. 4-bit weights are
  * refused.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder MatmulAllReduce(
     const EsTensorLike& x1,
@@ -229,6 +234,7 @@ struct InplaceMatmulAllReduceAddRmsNormOutput {
 /**
  * Adds the result of MatmulAllReduce to `residual`, in place. `norm_out` is RmsNorm of that sum
  * over its last axis.
+ * It rests on its description alone, which its tests write out.
  */
 inline InplaceMatmulAllReduceAddRmsNormOutput InplaceMatmulAllReduceAddRmsNorm(
     const EsTensorLike& x1,
@@ -271,6 +277,7 @@ inline InplaceMatmulAllReduceAddRmsNormOutput InplaceMatmulAllReduceAddRmsNorm(
 /**
  * GroupedMatmul, with `splitItem` for its `split_item`, and then the sum of each output over the
  * ranks of `group`.
+ * It rests on its description alone, which its tests write out.
  */
 inline std::vector<EsTensorHolder> GroupedMatMulAllReduce(
     const std::vector<EsTensorHolder>& x,

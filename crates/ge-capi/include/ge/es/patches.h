@@ -7,6 +7,7 @@
  * Lays each window of NHWC images out along the channels, by row, then column, then channel. The
  * three lists have an entry for each axis of `x`. `padding` is VALID, or SAME, which adds zeros.
  * Data that is labelled NCHW gives NCHW.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsExtractImagePatches(
     EsCTensorHolder* x,
@@ -25,7 +26,10 @@ static inline EsCTensorHolder* EsExtractImagePatches(
     return GeOutput(outputs, 0);
 }
 
-/** As ExtractImagePatches for NDHWC volumes, without `rates`. */
+/**
+ * As ExtractImagePatches for NDHWC volumes, without `rates`.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsExtractVolumePatches(
     EsCTensorHolder* x,
     const int64_t* ksizes, size_t ksizes_count,
@@ -45,6 +49,7 @@ static inline EsCTensorHolder* EsExtractVolumePatches(
  * Adds the blocks of `[n, channels, kernel cells, blocks]` into NCHW images of `output_size`, each
  * where a sliding window would have taken it. Every list is (height, width), and `padding` applies
  * to both ends.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsCol2im(
     EsCTensorHolder* x,
@@ -64,7 +69,10 @@ static inline EsCTensorHolder* EsCol2im(
     return GeOutput(outputs, 0);
 }
 
-/** As Col2im, of `[n, channels * kernel cells, blocks]`, with `kernel_size` as an input. */
+/**
+ * As Col2im, of `[n, channels * kernel cells, blocks]`, with `kernel_size` as an input.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsCol2ImV2(
     EsCTensorHolder* x,
     EsCTensorHolder* output_size,
@@ -87,6 +95,7 @@ static inline EsCTensorHolder* EsCol2ImV2(
  * take no part. `filter` is `[height, width, channels]`, or for NCHW data `[channels, height,
  * width]`. `padding_mode` is SAME, VALID, or CALCULATED, with which `pads` (top, bottom, left,
  * right) and `ceil_mode` apply.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsDilation2D(
     EsCTensorHolder* x,
@@ -113,6 +122,7 @@ static inline EsCTensorHolder* EsDilation2D(
 /**
  * The gradient of Dilation2D by `x`: each element of `out_backprop` goes to the first pixel that
  * won its window.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsDilation2DBackpropInput(
     EsCTensorHolder* x,
@@ -140,6 +150,7 @@ static inline EsCTensorHolder* EsDilation2DBackpropInput(
 /**
  * The gradient of Dilation2D by `filter`: each element of `out_backprop` goes to the first tap that
  * won its window.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsDilation2DBackpropFilter(
     EsCTensorHolder* x,
@@ -170,6 +181,7 @@ static inline EsCTensorHolder* EsDilation2DBackpropFilter(
  * as its strides completes a deformable convolution. The channels of `offsets` are all the x
  * offsets, then the y offsets, then the masks, each by group and then by tap. `modulated` must be
  * true.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsDeformableOffsets(
     EsCTensorHolder* x,
@@ -199,6 +211,7 @@ static inline EsCTensorHolder* EsDeformableOffsets(
  * A Conv2D whose taps are read as in DeformableOffsets. The data and `offsets` are NCHW unless
  * their format says otherwise, and `strides` and `dilations` follow them: `data_format` is not
  * read. `modulated` must be true.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsDeformableConv2D(
     EsCTensorHolder* x,

@@ -9,6 +9,7 @@ namespace ge::es {
  * Lays each window of NHWC images out along the channels, by row, then column, then channel. The
  * three lists have an entry for each axis of `x`. `padding` is VALID, or SAME, which adds zeros.
  * Data that is labelled NCHW gives NCHW.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder ExtractImagePatches(
     const EsTensorLike& x,
@@ -28,7 +29,10 @@ inline EsTensorHolder ExtractImagePatches(
     return node.Output(0);
 }
 
-/** As ExtractImagePatches for NDHWC volumes, without `rates`. */
+/**
+ * As ExtractImagePatches for NDHWC volumes, without `rates`.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder ExtractVolumePatches(
     const EsTensorLike& x,
     const std::vector<int64_t>& ksizes,
@@ -49,6 +53,7 @@ inline EsTensorHolder ExtractVolumePatches(
  * Adds the blocks of `[n, channels, kernel cells, blocks]` into NCHW images of `output_size`, each
  * where a sliding window would have taken it. Every list is (height, width), and `padding` applies
  * to both ends.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder Col2im(
     const EsTensorLike& x,
@@ -70,7 +75,10 @@ inline EsTensorHolder Col2im(
     return node.Output(0);
 }
 
-/** As Col2im, of `[n, channels * kernel cells, blocks]`, with `kernel_size` as an input. */
+/**
+ * As Col2im, of `[n, channels * kernel cells, blocks]`, with `kernel_size` as an input.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder Col2ImV2(
     const EsTensorLike& x,
     const EsTensorLike& output_size,
@@ -96,6 +104,7 @@ inline EsTensorHolder Col2ImV2(
  * take no part. `filter` is `[height, width, channels]`, or for NCHW data `[channels, height,
  * width]`. `padding_mode` is SAME, VALID, or CALCULATED, with which `pads` (top, bottom, left,
  * right) and `ceil_mode` apply.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder Dilation2D(
     const EsTensorLike& x,
@@ -124,6 +133,7 @@ inline EsTensorHolder Dilation2D(
 /**
  * The gradient of Dilation2D by `x`: each element of `out_backprop` goes to the first pixel that
  * won its window.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder Dilation2DBackpropInput(
     const EsTensorLike& x,
@@ -154,6 +164,7 @@ inline EsTensorHolder Dilation2DBackpropInput(
 /**
  * The gradient of Dilation2D by `filter`: each element of `out_backprop` goes to the first tap that
  * won its window.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder Dilation2DBackpropFilter(
     const EsTensorLike& x,
@@ -187,6 +198,7 @@ inline EsTensorHolder Dilation2DBackpropFilter(
  * as its strides completes a deformable convolution. The channels of `offsets` are all the x
  * offsets, then the y offsets, then the masks, each by group and then by tap. `modulated` must be
  * true.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder DeformableOffsets(
     const EsTensorLike& x,
@@ -218,6 +230,7 @@ inline EsTensorHolder DeformableOffsets(
  * A Conv2D whose taps are read as in DeformableOffsets. The data and `offsets` are NCHW unless
  * their format says otherwise, and `strides` and `dilations` follow them: `data_format` is not
  * read. `modulated` must be true.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder DeformableConv2D(
     const EsTensorLike& x,

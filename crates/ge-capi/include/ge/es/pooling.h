@@ -6,6 +6,7 @@
 /**
  * The maximum of each window. `ksize` and `strides` have four entries in `data_format`.
  * `padding` is VALID, or SAME, which puts an odd cell at the end.
+ * Checked against ONNX Runtime.
  */
 static inline EsCTensorHolder* EsMaxPool(
     EsCTensorHolder* x,
@@ -28,6 +29,7 @@ static inline EsCTensorHolder* EsMaxPool(
  * As MaxPool. With `padding_mode` CALCULATED, `pads` (top, bottom, left, right) and `ceil_mode`
  * apply, and a window that would start in the end padding is left out. `global_pooling` takes
  * the whole image.
+ * Checked against ONNX Runtime.
  */
 static inline EsCTensorHolder* EsMaxPoolV3(
     EsCTensorHolder* x,
@@ -52,7 +54,10 @@ static inline EsCTensorHolder* EsMaxPoolV3(
     return GeOutput(outputs, 0);
 }
 
-/** As MaxPoolV3 in three dimensions, with `dilation`. A `ceil_mode` of 1 rounds the size up. */
+/**
+ * As MaxPoolV3 in three dimensions, with `dilation`. A `ceil_mode` of 1 rounds the size up.
+ * Checked against ONNX Runtime.
+ */
 static inline EsCTensorHolder* EsMaxPool3D(
     EsCTensorHolder* x,
     const int64_t* ksize, size_t ksize_count,
@@ -85,6 +90,7 @@ typedef struct {
  * Max pooling of data that is NCHW unless its layout says otherwise; all four lists are `[1,
  * height, width, 1]`. `argmax` is `row * width + column` of each first maximum, as in PyTorch,
  * in the int32 or int64 that `dtype` names.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
  */
 static inline EsMaxPoolWithArgmaxV1Output EsMaxPoolWithArgmaxV1(
     EsCTensorHolder* x,
@@ -108,7 +114,10 @@ static inline EsMaxPoolWithArgmaxV1Output EsMaxPoolWithArgmaxV1(
     return result;
 }
 
-/** The mean of each window, leaving padding out. The attributes are those of MaxPool. */
+/**
+ * The mean of each window, leaving padding out. The attributes are those of MaxPool.
+ * Checked against ONNX Runtime.
+ */
 static inline EsCTensorHolder* EsAvgPool(
     EsCTensorHolder* x,
     const int64_t* ksize, size_t ksize_count,
@@ -129,6 +138,7 @@ static inline EsCTensorHolder* EsAvgPool(
 /**
  * The mean of each window, with the attributes of MaxPoolV3. `exclusive` leaves padding out of
  * the count, and a `divisor_override` other than 0 replaces the count.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsAvgPoolV2(
     EsCTensorHolder* x,
@@ -160,6 +170,7 @@ static inline EsCTensorHolder* EsAvgPoolV2(
 /**
  * As AvgPoolV2 in three dimensions. `ksize` and `strides` have one, three or five entries, and
  * `pads` has six.
+ * Checked against ONNX Runtime.
  */
 static inline EsCTensorHolder* EsAvgPool3D(
     EsCTensorHolder* x,
@@ -187,6 +198,7 @@ static inline EsCTensorHolder* EsAvgPool3D(
 /**
  * Caffe's pooling: `mode` 0 is the maximum and 1 the mean, which counts padding. `ceil_mode` 0
  * rounds the size up and 1 down. `pad` is top, bottom, left, right. A `dilation` is refused.
+ * Checked against ONNX Runtime.
  */
 static inline EsCTensorHolder* EsPooling(
     EsCTensorHolder* x,
@@ -216,6 +228,7 @@ static inline EsCTensorHolder* EsPooling(
 /**
  * Averages the image down to `output_size`, with PyTorch's windows. The image is the last two
  * axes, unless the format of `x` is NHWC.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsAdaptiveAvgPool2d(
     EsCTensorHolder* x,
@@ -231,6 +244,7 @@ static inline EsCTensorHolder* EsAdaptiveAvgPool2d(
 /**
  * The mean over the spatial axes, each kept with length 1. The channels are on axis 1 unless
  * the layout of `x` puts them last.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsGlobalAveragePool(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -238,7 +252,10 @@ static inline EsCTensorHolder* EsGlobalAveragePool(EsCTensorHolder* x) {
     return GeOutput(outputs, 0);
 }
 
-/** As GlobalAveragePool, with the `p`-norm in place of the mean. */
+/**
+ * As GlobalAveragePool, with the `p`-norm in place of the mean.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsGlobalLpPool(EsCTensorHolder* x, float p) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -247,7 +264,10 @@ static inline EsCTensorHolder* EsGlobalLpPool(EsCTensorHolder* x, float p) {
     return GeOutput(outputs, 0);
 }
 
-/** MaxPool under another name. */
+/**
+ * MaxPool under another name.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsMaxPoolExt2(
     EsCTensorHolder* x,
     const int64_t* ksize, size_t ksize_count,
@@ -265,7 +285,10 @@ static inline EsCTensorHolder* EsMaxPoolExt2(
     return GeOutput(outputs, 0);
 }
 
-/** MaxPool with `ksize` and `strides` as inputs. */
+/**
+ * MaxPool with `ksize` and `strides` as inputs.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsMaxPoolV2(
     EsCTensorHolder* x,
     EsCTensorHolder* ksize,
@@ -291,6 +314,7 @@ typedef struct {
  * height, width, 1]`. `argmax` is `(row * width + column) * channels + channel` of each first
  * maximum. It is int32 if `Targmax` is 3, and int64 if that is 9 or the default, for which a device
  * gives a mask of its own.
+ * Checked against TensorFlow.
  */
 static inline EsMaxPoolWithArgmaxOutput EsMaxPoolWithArgmax(
     EsCTensorHolder* x,
@@ -318,6 +342,7 @@ typedef struct {
 /**
  * As MaxPoolWithArgmaxV1, with all four lists as `[1, 1, height, width]`. `argmax` holds positions
  * in `dtype` here, where a device gives a mask of its own.
+ * Checked against PyTorch.
  */
 static inline EsMaxPoolWithArgmaxV2Output EsMaxPoolWithArgmaxV2(
     EsCTensorHolder* x,
@@ -351,6 +376,7 @@ typedef struct {
  * entries, and `pads` has three, for both ends, or six. `argmax` is `(plane * height + row) * width
  * + column` of each first maximum. It is int64 if `argmax_type` is index_int64, and int32 for
  * index_int32 and for bitmask, where a device gives a mask of its own.
+ * Checked against PyTorch.
  */
 static inline EsMaxPool3DWithArgmaxOutput EsMaxPool3DWithArgmax(
     EsCTensorHolder* x,
@@ -381,7 +407,10 @@ typedef struct {
     EsCTensorHolder* argmax;
 } EsMaxPool3DWithArgmaxV2Output;
 
-/** As MaxPool3DWithArgmax, with `argmax` in the int32 or int64 that `dtype` names. */
+/**
+ * As MaxPool3DWithArgmax, with `argmax` in the int32 or int64 that `dtype` names.
+ * Checked against PyTorch.
+ */
 static inline EsMaxPool3DWithArgmaxV2Output EsMaxPool3DWithArgmaxV2(
     EsCTensorHolder* x,
     const int64_t* ksize, size_t ksize_count,
@@ -409,6 +438,7 @@ static inline EsMaxPool3DWithArgmaxV2Output EsMaxPool3DWithArgmaxV2(
 /**
  * The mean of each window along the last axis. `pads` is the cells before and after, which are
  * counted only with `count_include_pad`. The mean of integers rounds toward zero.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsAvgPool1D(
     EsCTensorHolder* x,
@@ -429,7 +459,10 @@ static inline EsCTensorHolder* EsAvgPool1D(
     return GeOutput(outputs, 0);
 }
 
-/** AvgPool1D. `assist_matrix` only repeats what the attributes say, and is not read. */
+/**
+ * AvgPool1D. `assist_matrix` only repeats what the attributes say, and is not read.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsAvgPool1DD(
     EsCTensorHolder* x,
     EsCTensorHolder* assist_matrix,
@@ -450,7 +483,10 @@ static inline EsCTensorHolder* EsAvgPool1DD(
     return GeOutput(outputs, 0);
 }
 
-/** AvgPool3D. `filter` and `multiplier` only repeat what the attributes say, and are not read. */
+/**
+ * AvgPool3D. `filter` and `multiplier` only repeat what the attributes say, and are not read.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsAvgPool3DD(
     EsCTensorHolder* x,
     EsCTensorHolder* filter,

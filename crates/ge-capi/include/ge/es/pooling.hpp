@@ -8,6 +8,7 @@ namespace ge::es {
 /**
  * The maximum of each window. `ksize` and `strides` have four entries in `data_format`.
  * `padding` is VALID, or SAME, which puts an odd cell at the end.
+ * Checked against ONNX Runtime.
  */
 inline EsTensorHolder MaxPool(
     const EsTensorLike& x,
@@ -31,6 +32,7 @@ inline EsTensorHolder MaxPool(
  * As MaxPool. With `padding_mode` CALCULATED, `pads` (top, bottom, left, right) and `ceil_mode`
  * apply, and a window that would start in the end padding is left out. `global_pooling` takes
  * the whole image.
+ * Checked against ONNX Runtime.
  */
 inline EsTensorHolder MaxPoolV3(
     const EsTensorLike& x,
@@ -56,7 +58,10 @@ inline EsTensorHolder MaxPoolV3(
     return node.Output(0);
 }
 
-/** As MaxPoolV3 in three dimensions, with `dilation`. A `ceil_mode` of 1 rounds the size up. */
+/**
+ * As MaxPoolV3 in three dimensions, with `dilation`. A `ceil_mode` of 1 rounds the size up.
+ * Checked against ONNX Runtime.
+ */
 inline EsTensorHolder MaxPool3D(
     const EsTensorLike& x,
     const std::vector<int64_t>& ksize,
@@ -90,6 +95,7 @@ struct MaxPoolWithArgmaxV1Output {
  * Max pooling of data that is NCHW unless its layout says otherwise; all four lists are `[1,
  * height, width, 1]`. `argmax` is `row * width + column` of each first maximum, as in PyTorch,
  * in the int32 or int64 that `dtype` names.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
  */
 inline MaxPoolWithArgmaxV1Output MaxPoolWithArgmaxV1(
     const EsTensorLike& x,
@@ -113,7 +119,10 @@ inline MaxPoolWithArgmaxV1Output MaxPoolWithArgmaxV1(
     return {node.Output(0), node.Output(1)};
 }
 
-/** The mean of each window, leaving padding out. The attributes are those of MaxPool. */
+/**
+ * The mean of each window, leaving padding out. The attributes are those of MaxPool.
+ * Checked against ONNX Runtime.
+ */
 inline EsTensorHolder AvgPool(
     const EsTensorLike& x,
     const std::vector<int64_t>& ksize,
@@ -135,6 +144,7 @@ inline EsTensorHolder AvgPool(
 /**
  * The mean of each window, with the attributes of MaxPoolV3. `exclusive` leaves padding out of
  * the count, and a `divisor_override` other than 0 replaces the count.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder AvgPoolV2(
     const EsTensorLike& x,
@@ -167,6 +177,7 @@ inline EsTensorHolder AvgPoolV2(
 /**
  * As AvgPoolV2 in three dimensions. `ksize` and `strides` have one, three or five entries, and
  * `pads` has six.
+ * Checked against ONNX Runtime.
  */
 inline EsTensorHolder AvgPool3D(
     const EsTensorLike& x,
@@ -195,6 +206,7 @@ inline EsTensorHolder AvgPool3D(
 /**
  * Caffe's pooling: `mode` 0 is the maximum and 1 the mean, which counts padding. `ceil_mode` 0
  * rounds the size up and 1 down. `pad` is top, bottom, left, right. A `dilation` is refused.
+ * Checked against ONNX Runtime.
  */
 inline EsTensorHolder Pooling(
     const EsTensorLike& x,
@@ -225,6 +237,7 @@ inline EsTensorHolder Pooling(
 /**
  * Averages the image down to `output_size`, with PyTorch's windows. The image is the last two
  * axes, unless the format of `x` is NHWC.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder AdaptiveAvgPool2d(
     const EsTensorLike& x,
@@ -241,6 +254,7 @@ inline EsTensorHolder AdaptiveAvgPool2d(
 /**
  * The mean over the spatial axes, each kept with length 1. The channels are on axis 1 unless
  * the layout of `x` puts them last.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder GlobalAveragePool(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
@@ -249,7 +263,10 @@ inline EsTensorHolder GlobalAveragePool(const EsTensorLike& x, const EsNodeOptio
     return node.Output(0);
 }
 
-/** As GlobalAveragePool, with the `p`-norm in place of the mean. */
+/**
+ * As GlobalAveragePool, with the `p`-norm in place of the mean.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder GlobalLpPool(
     const EsTensorLike& x,
     float p = 2.0f,
@@ -262,7 +279,10 @@ inline EsTensorHolder GlobalLpPool(
     return node.Output(0);
 }
 
-/** MaxPool under another name. */
+/**
+ * MaxPool under another name.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder MaxPoolExt2(
     const EsTensorLike& x,
     const std::vector<int64_t>& ksize,
@@ -281,7 +301,10 @@ inline EsTensorHolder MaxPoolExt2(
     return node.Output(0);
 }
 
-/** MaxPool with `ksize` and `strides` as inputs. */
+/**
+ * MaxPool with `ksize` and `strides` as inputs.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder MaxPoolV2(
     const EsTensorLike& x,
     const EsTensorLike& ksize,
@@ -310,6 +333,7 @@ struct MaxPoolWithArgmaxOutput {
  * height, width, 1]`. `argmax` is `(row * width + column) * channels + channel` of each first
  * maximum. It is int32 if `Targmax` is 3, and int64 if that is 9 or the default, for which a device
  * gives a mask of its own.
+ * Checked against TensorFlow.
  */
 inline MaxPoolWithArgmaxOutput MaxPoolWithArgmax(
     const EsTensorLike& x,
@@ -337,6 +361,7 @@ struct MaxPoolWithArgmaxV2Output {
 /**
  * As MaxPoolWithArgmaxV1, with all four lists as `[1, 1, height, width]`. `argmax` holds positions
  * in `dtype` here, where a device gives a mask of its own.
+ * Checked against PyTorch.
  */
 inline MaxPoolWithArgmaxV2Output MaxPoolWithArgmaxV2(
     const EsTensorLike& x,
@@ -370,6 +395,7 @@ struct MaxPool3DWithArgmaxOutput {
  * entries, and `pads` has three, for both ends, or six. `argmax` is `(plane * height + row) * width
  * + column` of each first maximum. It is int64 if `argmax_type` is index_int64, and int32 for
  * index_int32 and for bitmask, where a device gives a mask of its own.
+ * Checked against PyTorch.
  */
 inline MaxPool3DWithArgmaxOutput MaxPool3DWithArgmax(
     const EsTensorLike& x,
@@ -400,7 +426,10 @@ struct MaxPool3DWithArgmaxV2Output {
     EsTensorHolder argmax;
 };
 
-/** As MaxPool3DWithArgmax, with `argmax` in the int32 or int64 that `dtype` names. */
+/**
+ * As MaxPool3DWithArgmax, with `argmax` in the int32 or int64 that `dtype` names.
+ * Checked against PyTorch.
+ */
 inline MaxPool3DWithArgmaxV2Output MaxPool3DWithArgmaxV2(
     const EsTensorLike& x,
     const std::vector<int64_t>& ksize,
@@ -428,6 +457,7 @@ inline MaxPool3DWithArgmaxV2Output MaxPool3DWithArgmaxV2(
 /**
  * The mean of each window along the last axis. `pads` is the cells before and after, which are
  * counted only with `count_include_pad`. The mean of integers rounds toward zero.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder AvgPool1D(
     const EsTensorLike& x,
@@ -449,7 +479,10 @@ inline EsTensorHolder AvgPool1D(
     return node.Output(0);
 }
 
-/** AvgPool1D. `assist_matrix` only repeats what the attributes say, and is not read. */
+/**
+ * AvgPool1D. `assist_matrix` only repeats what the attributes say, and is not read.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder AvgPool1DD(
     const EsTensorLike& x,
     const EsTensorLike& assist_matrix,
@@ -472,7 +505,10 @@ inline EsTensorHolder AvgPool1DD(
     return node.Output(0);
 }
 
-/** AvgPool3D. `filter` and `multiplier` only repeat what the attributes say, and are not read. */
+/**
+ * AvgPool3D. `filter` and `multiplier` only repeat what the attributes say, and are not read.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder AvgPool3DD(
     const EsTensorLike& x,
     const EsTensorLike& filter,

@@ -6,6 +6,7 @@
 /**
  * The gradient of MaxPool by its input `x1`: each value of `grad` is added at its window's first
  * maximum. The forward's output `x2` is not read.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsMaxPoolGrad(
     EsCTensorHolder* x1,
@@ -26,7 +27,10 @@ static inline EsCTensorHolder* EsMaxPoolGrad(
     return GeOutput(outputs, 0);
 }
 
-/** For each window of MaxPool over `x1`, the value of `grad` at its first maximum. `x2` is not read. */
+/**
+ * For each window of MaxPool over `x1`, the value of `grad` at its first maximum. `x2` is not read.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsMaxPoolGradGrad(
     EsCTensorHolder* x1,
     EsCTensorHolder* x2,
@@ -46,7 +50,10 @@ static inline EsCTensorHolder* EsMaxPoolGradGrad(
     return GeOutput(outputs, 0);
 }
 
-/** As MaxPoolGrad, with the attributes of MaxPoolV3. `orig_output` is not read. */
+/**
+ * As MaxPoolGrad, with the attributes of MaxPoolV3. `orig_output` is not read.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsMaxPoolV3Grad(
     EsCTensorHolder* orig_input,
     EsCTensorHolder* orig_output,
@@ -75,6 +82,7 @@ static inline EsCTensorHolder* EsMaxPoolV3Grad(
 /**
  * As MaxPoolGrad in three dimensions. `pads` applies if `padding` is "CALCULATED". 16-bit gradients
  * give float32.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsMaxPool3DGrad(
     EsCTensorHolder* orig_x,
@@ -97,7 +105,10 @@ static inline EsCTensorHolder* EsMaxPool3DGrad(
     return GeOutput(outputs, 0);
 }
 
-/** As MaxPoolGradGrad in three dimensions, padded by `pads`. */
+/**
+ * As MaxPoolGradGrad in three dimensions, padded by `pads`.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsMaxPool3DGradGrad(
     EsCTensorHolder* orig_x,
     EsCTensorHolder* orig_y,
@@ -120,6 +131,7 @@ static inline EsCTensorHolder* EsMaxPool3DGradGrad(
 /**
  * Adds each value of `grad` at the place in `x` that `argmax` names as `(row * width + column) *
  * channels + channel`, within its own image and channel. One beyond the image fails the run.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsMaxPoolGradWithArgmax(
     EsCTensorHolder* x,
@@ -141,6 +153,7 @@ static inline EsCTensorHolder* EsMaxPoolGradWithArgmax(
 /**
  * Takes the values of `grad`, which has the shape of `x`, at the places that `argmax` names, as for
  * MaxPoolGradWithArgmax.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsMaxPoolGradGradWithArgmax(
     EsCTensorHolder* x,
@@ -159,7 +172,10 @@ static inline EsCTensorHolder* EsMaxPoolGradGradWithArgmax(
     return GeOutput(outputs, 0);
 }
 
-/** The gradient of MaxPoolWithArgmaxV1. The maxima are found again in `x`, so `argmax` is not read. */
+/**
+ * The gradient of MaxPoolWithArgmaxV1. The maxima are found again in `x`, so `argmax` is not read.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsMaxPoolGradWithArgmaxV1(
     EsCTensorHolder* x,
     EsCTensorHolder* grad,
@@ -186,6 +202,7 @@ static inline EsCTensorHolder* EsMaxPoolGradWithArgmaxV1(
 /**
  * The gradient of MaxPoolWithArgmaxV2, whose lists are `[1, 1, height, width]`. The maxima are
  * found again in `x`, so `argmax` is not read.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsMaxPoolGradWithArgmaxV2(
     EsCTensorHolder* x,
@@ -213,6 +230,7 @@ static inline EsCTensorHolder* EsMaxPoolGradWithArgmaxV2(
 /**
  * The gradient of AvgPool by an input of shape `orig_input_shape`, given `input_grad`, that of its
  * result.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsAvgPoolGrad(
     EsCTensorHolder* orig_input_shape,
@@ -235,6 +253,7 @@ static inline EsCTensorHolder* EsAvgPoolGrad(
 /**
  * AvgPoolGrad with the shape as an attribute. The attributes imply the two matrices, which are not
  * read.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsAvgPoolGradD(
     EsCTensorHolder* input_grad,
@@ -260,6 +279,7 @@ static inline EsCTensorHolder* EsAvgPoolGradD(
 /**
  * The gradient of AvgPoolV2 by an input of shape `orig_input_shape`, given `input_grad`, that of
  * its result.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsAvgPoolV2Grad(
     EsCTensorHolder* orig_input_shape,
@@ -290,6 +310,7 @@ static inline EsCTensorHolder* EsAvgPoolV2Grad(
 /**
  * AvgPoolV2Grad with the shape as an attribute. The attributes imply the two matrices, which are
  * not read.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsAvgPoolV2GradD(
     EsCTensorHolder* input_grad,
@@ -320,7 +341,10 @@ static inline EsCTensorHolder* EsAvgPoolV2GradD(
     return GeOutput(outputs, 0);
 }
 
-/** The gradient of AvgPool3D by an input of shape `orig_input_shape`. */
+/**
+ * The gradient of AvgPool3D by an input of shape `orig_input_shape`.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsAvgPool3DGrad(
     EsCTensorHolder* orig_input_shape,
     EsCTensorHolder* grads,
@@ -348,6 +372,7 @@ static inline EsCTensorHolder* EsAvgPool3DGrad(
 /**
  * AvgPool3DGrad with the shape as an attribute. The attributes imply `filter` and `multiplier`,
  * which are not read.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsAvgPool3DGradD(
     EsCTensorHolder* grads,
@@ -379,6 +404,7 @@ static inline EsCTensorHolder* EsAvgPool3DGradD(
 /**
  * The gradient of AdaptiveAvgPool2d over the last two axes of an input of shape `orig_input_shape`,
  * given `input_grad`, that of its result.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsAdaptiveAvgPool2dGrad(
     EsCTensorHolder* input_grad,

@@ -8,6 +8,7 @@ namespace ge::es {
 /**
  * The gradient of MaxPool by its input `x1`: each value of `grad` is added at its window's first
  * maximum. The forward's output `x2` is not read.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder MaxPoolGrad(
     const EsTensorLike& x1,
@@ -31,7 +32,10 @@ inline EsTensorHolder MaxPoolGrad(
     return node.Output(0);
 }
 
-/** For each window of MaxPool over `x1`, the value of `grad` at its first maximum. `x2` is not read. */
+/**
+ * For each window of MaxPool over `x1`, the value of `grad` at its first maximum. `x2` is not read.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder MaxPoolGradGrad(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -54,7 +58,10 @@ inline EsTensorHolder MaxPoolGradGrad(
     return node.Output(0);
 }
 
-/** As MaxPoolGrad, with the attributes of MaxPoolV3. `orig_output` is not read. */
+/**
+ * As MaxPoolGrad, with the attributes of MaxPoolV3. `orig_output` is not read.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder MaxPoolV3Grad(
     const EsTensorLike& orig_input,
     const EsTensorLike& orig_output,
@@ -86,6 +93,7 @@ inline EsTensorHolder MaxPoolV3Grad(
 /**
  * As MaxPoolGrad in three dimensions. `pads` applies if `padding` is "CALCULATED". 16-bit gradients
  * give float32.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder MaxPool3DGrad(
     const EsTensorLike& orig_x,
@@ -111,7 +119,10 @@ inline EsTensorHolder MaxPool3DGrad(
     return node.Output(0);
 }
 
-/** As MaxPoolGradGrad in three dimensions, padded by `pads`. */
+/**
+ * As MaxPoolGradGrad in three dimensions, padded by `pads`.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder MaxPool3DGradGrad(
     const EsTensorLike& orig_x,
     const EsTensorLike& orig_y,
@@ -137,6 +148,7 @@ inline EsTensorHolder MaxPool3DGradGrad(
 /**
  * Adds each value of `grad` at the place in `x` that `argmax` names as `(row * width + column) *
  * channels + channel`, within its own image and channel. One beyond the image fails the run.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder MaxPoolGradWithArgmax(
     const EsTensorLike& x,
@@ -161,6 +173,7 @@ inline EsTensorHolder MaxPoolGradWithArgmax(
 /**
  * Takes the values of `grad`, which has the shape of `x`, at the places that `argmax` names, as for
  * MaxPoolGradWithArgmax.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder MaxPoolGradGradWithArgmax(
     const EsTensorLike& x,
@@ -182,7 +195,10 @@ inline EsTensorHolder MaxPoolGradGradWithArgmax(
     return node.Output(0);
 }
 
-/** The gradient of MaxPoolWithArgmaxV1. The maxima are found again in `x`, so `argmax` is not read. */
+/**
+ * The gradient of MaxPoolWithArgmaxV1. The maxima are found again in `x`, so `argmax` is not read.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder MaxPoolGradWithArgmaxV1(
     const EsTensorLike& x,
     const EsTensorLike& grad,
@@ -212,6 +228,7 @@ inline EsTensorHolder MaxPoolGradWithArgmaxV1(
 /**
  * The gradient of MaxPoolWithArgmaxV2, whose lists are `[1, 1, height, width]`. The maxima are
  * found again in `x`, so `argmax` is not read.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder MaxPoolGradWithArgmaxV2(
     const EsTensorLike& x,
@@ -242,6 +259,7 @@ inline EsTensorHolder MaxPoolGradWithArgmaxV2(
 /**
  * The gradient of AvgPool by an input of shape `orig_input_shape`, given `input_grad`, that of its
  * result.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder AvgPoolGrad(
     const EsTensorLike& orig_input_shape,
@@ -266,6 +284,7 @@ inline EsTensorHolder AvgPoolGrad(
 /**
  * AvgPoolGrad with the shape as an attribute. The attributes imply the two matrices, which are not
  * read.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder AvgPoolGradD(
     const EsTensorLike& input_grad,
@@ -294,6 +313,7 @@ inline EsTensorHolder AvgPoolGradD(
 /**
  * The gradient of AvgPoolV2 by an input of shape `orig_input_shape`, given `input_grad`, that of
  * its result.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder AvgPoolV2Grad(
     const EsTensorLike& orig_input_shape,
@@ -326,6 +346,7 @@ inline EsTensorHolder AvgPoolV2Grad(
 /**
  * AvgPoolV2Grad with the shape as an attribute. The attributes imply the two matrices, which are
  * not read.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder AvgPoolV2GradD(
     const EsTensorLike& input_grad,
@@ -359,7 +380,10 @@ inline EsTensorHolder AvgPoolV2GradD(
     return node.Output(0);
 }
 
-/** The gradient of AvgPool3D by an input of shape `orig_input_shape`. */
+/**
+ * The gradient of AvgPool3D by an input of shape `orig_input_shape`.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder AvgPool3DGrad(
     const EsTensorLike& orig_input_shape,
     const EsTensorLike& grads,
@@ -389,6 +413,7 @@ inline EsTensorHolder AvgPool3DGrad(
 /**
  * AvgPool3DGrad with the shape as an attribute. The attributes imply `filter` and `multiplier`,
  * which are not read.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder AvgPool3DGradD(
     const EsTensorLike& grads,
@@ -423,6 +448,7 @@ inline EsTensorHolder AvgPool3DGradD(
 /**
  * The gradient of AdaptiveAvgPool2d over the last two axes of an input of shape `orig_input_shape`,
  * given `input_grad`, that of its result.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder AdaptiveAvgPool2dGrad(
     const EsTensorLike& input_grad,

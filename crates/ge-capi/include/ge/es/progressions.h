@@ -6,6 +6,7 @@
 /**
  * `num` evenly spaced numbers from `start` to `stop`, both included; a single one is `start`. They
  * are computed in float64. Integer ends, which torchair sends, give float32.
+ * Checked against TensorFlow and PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsLinSpace(
     EsCTensorHolder* start,
@@ -17,7 +18,10 @@ static inline EsCTensorHolder* EsLinSpace(
     return GeOutput(outputs, 0);
 }
 
-/** `LinSpace` at the steps `assist`, which normally counts from 0 to `num` - 1. */
+/**
+ * `LinSpace` at the steps `assist`, which normally counts from 0 to `num` - 1.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsLinSpaceD(
     EsCTensorHolder* assist,
     EsCTensorHolder* start,
@@ -32,6 +36,7 @@ static inline EsCTensorHolder* EsLinSpaceD(
 /**
  * `base` to the power of `steps` evenly spaced numbers from `start` to `end`. The result has the
  * shape and the type of `assist`, whose data are not read; `dtype` has no effect.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsLogSpaceD(
     EsCTensorHolder* assist,
@@ -55,6 +60,7 @@ static inline EsCTensorHolder* EsLogSpaceD(
 /**
  * `x * delta + start`, in the type of `x`. That is `Range` if `x` counts from 0, with as many
  * elements as `limit` allows; `limit` itself is not read.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsRangeD(EsCTensorHolder* x, float start, float limit, float delta) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -66,7 +72,10 @@ static inline EsCTensorHolder* EsRangeD(EsCTensorHolder* x, float start, float l
     return GeOutput(outputs, 0);
 }
 
-/** A float32 matrix `[time_step, batch_size]` whose first row is 0 and whose others are 1. */
+/**
+ * A float32 matrix `[time_step, batch_size]` whose first row is 0 and whose others are 1.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsContinuationIndicator(
     int64_t time_step,
     int64_t batch_size,

@@ -8,6 +8,7 @@ namespace ge::es {
 /**
  * `num` evenly spaced numbers from `start` to `stop`, both included; a single one is `start`. They
  * are computed in float64. Integer ends, which torchair sends, give float32.
+ * Checked against TensorFlow and PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder LinSpace(
     const EsTensorLike& start,
@@ -23,7 +24,10 @@ inline EsTensorHolder LinSpace(
     return node.Output(0);
 }
 
-/** `LinSpace` at the steps `assist`, which normally counts from 0 to `num` - 1. */
+/**
+ * `LinSpace` at the steps `assist`, which normally counts from 0 to `num` - 1.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder LinSpaceD(
     const EsTensorLike& assist,
     const EsTensorLike& start,
@@ -43,6 +47,7 @@ inline EsTensorHolder LinSpaceD(
 /**
  * `base` to the power of `steps` evenly spaced numbers from `start` to `end`. The result has the
  * shape and the type of `assist`, whose data are not read; `dtype` has no effect.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder LogSpaceD(
     const EsTensorLike& assist,
@@ -67,6 +72,7 @@ inline EsTensorHolder LogSpaceD(
 /**
  * `x * delta + start`, in the type of `x`. That is `Range` if `x` counts from 0, with as many
  * elements as `limit` allows; `limit` itself is not read.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder RangeD(
     const EsTensorLike& x,
@@ -84,7 +90,10 @@ inline EsTensorHolder RangeD(
     return node.Output(0);
 }
 
-/** A float32 matrix `[time_step, batch_size]` whose first row is 0 and whose others are 1. */
+/**
+ * A float32 matrix `[time_step, batch_size]` whose first row is 0 and whose others are 1.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder ContinuationIndicator(
     int64_t time_step,
     int64_t batch_size,

@@ -6,6 +6,7 @@
 /**
  * `round(x * scale + offset)`, saturated to `dst_type`. `sqrt_mode` multiplies by `scale`
  * twice. `round_mode` is Round (ties to even), Floor, Ceil or Trunc.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsAscendQuant(
     EsCTensorHolder* x,
@@ -26,7 +27,10 @@ static inline EsCTensorHolder* EsAscendQuant(
     return GeOutput(outputs, 0);
 }
 
-/** `(x + offset) * scale` as `dtype`. `sqrt_mode` multiplies by `scale` twice. */
+/**
+ * `(x + offset) * scale` as `dtype`. `sqrt_mode` multiplies by `scale` twice.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsAscendAntiQuant(
     EsCTensorHolder* x,
     float scale,
@@ -48,6 +52,7 @@ static inline EsCTensorHolder* EsAscendAntiQuant(
  * `x * deq_scale` as `dtype`, with one scale or one a channel: on axis 1 if the format of `x`
  * is NCHW, and otherwise last. A uint64 scale holds a float32 in its low half. `sqrt_mode`
  * multiplies twice, and `relu_flag` drops negatives.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsAscendDequant(
     EsCTensorHolder* x,
@@ -65,7 +70,10 @@ static inline EsCTensorHolder* EsAscendDequant(
     return GeOutput(outputs, 0);
 }
 
-/** As AscendDequant, then rounded and saturated to int8. */
+/**
+ * As AscendDequant, then rounded and saturated to int8.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsAscendRequant(
     EsCTensorHolder* x,
     EsCTensorHolder* req_scale,
@@ -81,6 +89,7 @@ static inline EsCTensorHolder* EsAscendRequant(
 /**
  * `round(x / scales) + zero_points`, saturated to `dtype` (torch.qint8, torch.quint8 or
  * torch.qint32), with one scale or one for each position on `axis`.
+ * Checked against ONNX Runtime.
  */
 static inline EsCTensorHolder* EsQuantize(
     EsCTensorHolder* x,
@@ -106,6 +115,7 @@ typedef struct {
  * Quantises each row of `x * smooth_scales` to int8, with `scale` its largest magnitude over 127.
  * With `group_index`, which holds running totals of rows, `smooth_scales` has a row a group. A
  * `dst_type` other than int8 is refused.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsDynamicQuantOutput EsDynamicQuant(
     EsCTensorHolder* x,
@@ -120,6 +130,7 @@ static inline EsDynamicQuantOutput EsDynamicQuant(
 /**
  * `(x1 @ x2 + bias) * scale * pertoken_scale + offset` as `dtype`, summed in int32. A float `bias`
  * is added after scaling. A 64-bit `scale` holds a float32 in its low half.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsQuantBatchMatmulV3(
     EsCTensorHolder* x1,
@@ -152,6 +163,7 @@ typedef struct {
  * offset)` sends each smoothed row's least element to -128 and its greatest to 127; a constant row
  * has its magnitude over 255 as its scale. A `dst_type` other than int8, and a `quant_mode` other
  * than pertoken, are refused.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsDynamicQuantV2Output EsDynamicQuantV2(
     EsCTensorHolder* x,
@@ -176,6 +188,7 @@ static inline EsDynamicQuantV2Output EsDynamicQuantV2(
 /**
  * AscendQuant with `scale` and `offset` as tensors, of one value or of one for each position on
  * `axis`, by default the last. 4-bit and 8-bit-float results are refused.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsAscendQuantV2(
     EsCTensorHolder* x,
@@ -197,6 +210,7 @@ static inline EsCTensorHolder* EsAscendQuantV2(
 /**
  * `(x + offset) * scale` as `dst_type`, with one value or one for each position on the last axis.
  * `sqrt_mode` multiplies by `scale` twice. A 4-bit `x` is refused.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsAscendAntiQuantV2(
     EsCTensorHolder* x,
@@ -217,6 +231,7 @@ static inline EsCTensorHolder* EsAscendAntiQuantV2(
  * Spreads the whole range of the integer type of `x` from `min_range` to `max_range`, in float32.
  * `mode` MIN_FIRST first moves that range to hold zero exactly, and SCALED only multiplies. `x`
  * must have a plain integer type: the `DT_QINT` and `DT_QUINT` types are refused.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsDequantize(
     EsCTensorHolder* x,
@@ -235,6 +250,7 @@ static inline EsCTensorHolder* EsDequantize(
  * QuantBatchMatmulV3 of int8 operands, with `x2_scale`, `x1_scale` and `x2_offset` for its `scale`,
  * `pertoken_scale` and `offset`. Narrower operands, 8-bit floats, scales by block, int32 results,
  * `y_scale`, `x1_offset`, `y_offset` and `x2_table` are refused.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsQuantBatchMatmulV4(
     EsCTensorHolder* x1,
@@ -268,6 +284,7 @@ static inline EsCTensorHolder* EsQuantBatchMatmulV4(
  * The sum over a batch of int8 matrix products, each times `x1_scale` (`[batch, rows]`) and
  * `x2_scale` (one a column), as `dtype`. `dims` must be `[0]`, and the other optional inputs are
  * refused.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsQuantMatmulReduceSum(
     EsCTensorHolder* x1,
@@ -306,6 +323,7 @@ static inline EsCTensorHolder* EsQuantMatmulReduceSum(
  * row for each run of that many rows of the weight, and are then transposed as it is. With
  * `quant_scale` the result is `round(y * quant_scale + quant_offset)` in int8. An optional input of
  * shape `[0]` is absent. 4-bit weights are refused.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsWeightQuantBatchMatmulV2(
     EsCTensorHolder* x,

@@ -8,6 +8,7 @@ namespace ge::es {
 /**
  * `round(x * scale + offset)`, saturated to `dst_type`. `sqrt_mode` multiplies by `scale`
  * twice. `round_mode` is Round (ties to even), Floor, Ceil or Trunc.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder AscendQuant(
     const EsTensorLike& x,
@@ -29,7 +30,10 @@ inline EsTensorHolder AscendQuant(
     return node.Output(0);
 }
 
-/** `(x + offset) * scale` as `dtype`. `sqrt_mode` multiplies by `scale` twice. */
+/**
+ * `(x + offset) * scale` as `dtype`. `sqrt_mode` multiplies by `scale` twice.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder AscendAntiQuant(
     const EsTensorLike& x,
     float scale,
@@ -52,6 +56,7 @@ inline EsTensorHolder AscendAntiQuant(
  * `x * deq_scale` as `dtype`, with one scale or one a channel: on axis 1 if the format of `x`
  * is NCHW, and otherwise last. A uint64 scale holds a float32 in its low half. `sqrt_mode`
  * multiplies twice, and `relu_flag` drops negatives.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder AscendDequant(
     const EsTensorLike& x,
@@ -71,7 +76,10 @@ inline EsTensorHolder AscendDequant(
     return node.Output(0);
 }
 
-/** As AscendDequant, then rounded and saturated to int8. */
+/**
+ * As AscendDequant, then rounded and saturated to int8.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder AscendRequant(
     const EsTensorLike& x,
     const EsTensorLike& req_scale,
@@ -89,6 +97,7 @@ inline EsTensorHolder AscendRequant(
 /**
  * `round(x / scales) + zero_points`, saturated to `dtype` (torch.qint8, torch.quint8 or
  * torch.qint32), with one scale or one for each position on `axis`.
+ * Checked against ONNX Runtime.
  */
 inline EsTensorHolder Quantize(
     const EsTensorLike& x,
@@ -117,6 +126,7 @@ struct DynamicQuantOutput {
  * Quantises each row of `x * smooth_scales` to int8, with `scale` its largest magnitude over 127.
  * With `group_index`, which holds running totals of rows, `smooth_scales` has a row a group. A
  * `dst_type` other than int8 is refused.
+ * It rests on its description alone, which its tests write out.
  */
 inline DynamicQuantOutput DynamicQuant(
     const EsTensorLike& x,
@@ -133,6 +143,7 @@ inline DynamicQuantOutput DynamicQuant(
 /**
  * `(x1 @ x2 + bias) * scale * pertoken_scale + offset` as `dtype`, summed in int32. A float `bias`
  * is added after scaling. A 64-bit `scale` holds a float32 in its low half.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder QuantBatchMatmulV3(
     const EsTensorLike& x1,
@@ -171,6 +182,7 @@ struct DynamicQuantV2Output {
  * offset)` sends each smoothed row's least element to -128 and its greatest to 127; a constant row
  * has its magnitude over 255 as its scale. A `dst_type` other than int8, and a `quant_mode` other
  * than pertoken, are refused.
+ * It rests on its description alone, which its tests write out.
  */
 inline DynamicQuantV2Output DynamicQuantV2(
     const EsTensorLike& x,
@@ -197,6 +209,7 @@ inline DynamicQuantV2Output DynamicQuantV2(
 /**
  * AscendQuant with `scale` and `offset` as tensors, of one value or of one for each position on
  * `axis`, by default the last. 4-bit and 8-bit-float results are refused.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder AscendQuantV2(
     const EsTensorLike& x,
@@ -221,6 +234,7 @@ inline EsTensorHolder AscendQuantV2(
 /**
  * `(x + offset) * scale` as `dst_type`, with one value or one for each position on the last axis.
  * `sqrt_mode` multiplies by `scale` twice. A 4-bit `x` is refused.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder AscendAntiQuantV2(
     const EsTensorLike& x,
@@ -244,6 +258,7 @@ inline EsTensorHolder AscendAntiQuantV2(
  * Spreads the whole range of the integer type of `x` from `min_range` to `max_range`, in float32.
  * `mode` MIN_FIRST first moves that range to hold zero exactly, and SCALED only multiplies. `x`
  * must have a plain integer type: the `DT_QINT` and `DT_QUINT` types are refused.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder Dequantize(
     const EsTensorLike& x,
@@ -265,6 +280,7 @@ inline EsTensorHolder Dequantize(
  * QuantBatchMatmulV3 of int8 operands, with `x2_scale`, `x1_scale` and `x2_offset` for its `scale`,
  * `pertoken_scale` and `offset`. Narrower operands, 8-bit floats, scales by block, int32 results,
  * `y_scale`, `x1_offset`, `y_offset` and `x2_table` are refused.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder QuantBatchMatmulV4(
     const EsTensorLike& x1,
@@ -308,6 +324,7 @@ inline EsTensorHolder QuantBatchMatmulV4(
  * The sum over a batch of int8 matrix products, each times `x1_scale` (`[batch, rows]`) and
  * `x2_scale` (one a column), as `dtype`. `dims` must be `[0]`, and the other optional inputs are
  * refused.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder QuantMatmulReduceSum(
     const EsTensorLike& x1,
@@ -357,6 +374,7 @@ inline EsTensorHolder QuantMatmulReduceSum(
  * row for each run of that many rows of the weight, and are then transposed as it is. With
  * `quant_scale` the result is `round(y * quant_scale + quant_offset)` in int8. An optional input of
  * shape `[0]` is absent. 4-bit weights are refused.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder WeightQuantBatchMatmulV2(
     const EsTensorLike& x,

@@ -11,6 +11,7 @@ typedef struct {
 /**
  * A row for each start, from it up to but not including its limit, in steps of its delta. Each
  * input is a vector or a scalar.
+ * Checked against TensorFlow.
  */
 static inline EsRaggedRangeOutput EsRaggedRange(
     EsCTensorHolder* starts,
@@ -34,6 +35,7 @@ typedef struct {
 /**
  * The rows of a ragged tensor at `indices`, which has at least one axis; each further one adds a
  * ragged axis. `OUTPUT_RAGGED_RANK` may be left at 0.
+ * Checked against TensorFlow.
  */
 static inline EsRaggedGatherOutput EsRaggedGather(
     EsCTensorHolder* const* params_nested_splits, size_t params_nested_splits_count,
@@ -61,7 +63,10 @@ typedef struct {
     EsCTensorHolder* sparse_dense_shape;
 } EsRaggedTensorToSparseOutput;
 
-/** A ragged tensor as a sparse one, in the least dense shape that holds it. */
+/**
+ * A ragged tensor as a sparse one, in the least dense shape that holds it.
+ * Checked against TensorFlow.
+ */
 static inline EsRaggedTensorToSparseOutput EsRaggedTensorToSparse(
     EsCTensorHolder* const* rt_nested_splits, size_t rt_nested_splits_count,
     EsCTensorHolder* rt_dense_values,
@@ -81,6 +86,7 @@ static inline EsRaggedTensorToSparseOutput EsRaggedTensorToSparse(
  * A ragged tensor, padded with `default_value` or cut to `shape`, in which -1 keeps the longest
  * row. Each of `row_partition_types` is "ROW_SPLITS" or "VALUE_ROWIDS"; the latter comes first only
  * after "FIRST_DIM_SIZE".
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsRaggedTensorToTensor(
     EsCTensorHolder* shape,

@@ -13,6 +13,7 @@ struct RaggedRangeOutput {
 /**
  * A row for each start, from it up to but not including its limit, in steps of its delta. Each
  * input is a vector or a scalar.
+ * Checked against TensorFlow.
  */
 inline RaggedRangeOutput RaggedRange(
     const EsTensorLike& starts,
@@ -38,6 +39,7 @@ struct RaggedGatherOutput {
 /**
  * The rows of a ragged tensor at `indices`, which has at least one axis; each further one adds a
  * ragged axis. `OUTPUT_RAGGED_RANK` may be left at 0.
+ * Checked against TensorFlow.
  */
 inline RaggedGatherOutput RaggedGather(
     const std::vector<EsTensorHolder>& params_nested_splits,
@@ -67,7 +69,10 @@ struct RaggedTensorToSparseOutput {
     EsTensorHolder sparse_dense_shape;
 };
 
-/** A ragged tensor as a sparse one, in the least dense shape that holds it. */
+/**
+ * A ragged tensor as a sparse one, in the least dense shape that holds it.
+ * Checked against TensorFlow.
+ */
 inline RaggedTensorToSparseOutput RaggedTensorToSparse(
     const std::vector<EsTensorHolder>& rt_nested_splits,
     const EsTensorLike& rt_dense_values,
@@ -88,6 +93,7 @@ inline RaggedTensorToSparseOutput RaggedTensorToSparse(
  * A ragged tensor, padded with `default_value` or cut to `shape`, in which -1 keeps the longest
  * row. Each of `row_partition_types` is "ROW_SPLITS" or "VALUE_ROWIDS"; the latter comes first only
  * after "FIRST_DIM_SIZE".
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder RaggedTensorToTensor(
     const EsTensorLike& shape,

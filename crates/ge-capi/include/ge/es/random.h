@@ -6,6 +6,7 @@
 /**
  * Uniform numbers in [0, 1). Each run draws afresh. The series of runs repeats for the same
  * seeds, unless both are 0.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsRandomUniform(
     EsCTensorHolder* shape,
@@ -22,7 +23,10 @@ static inline EsCTensorHolder* EsRandomUniform(
     return GeOutput(outputs, 0);
 }
 
-/** Uniform integers from `min` up to but not including `max`, seeded as RandomUniform is. */
+/**
+ * Uniform integers from `min` up to but not including `max`, seeded as RandomUniform is.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsRandomUniformInt(
     EsCTensorHolder* shape,
     EsCTensorHolder* min,
@@ -38,7 +42,10 @@ static inline EsCTensorHolder* EsRandomUniformInt(
     return GeOutput(outputs, 0);
 }
 
-/** Normal numbers of mean 0 and deviation 1, seeded as RandomUniform is. */
+/**
+ * Normal numbers of mean 0 and deviation 1, seeded as RandomUniform is.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsRandomStandardNormal(
     EsCTensorHolder* shape,
     GeDataType dtype,
@@ -54,7 +61,10 @@ static inline EsCTensorHolder* EsRandomStandardNormal(
     return GeOutput(outputs, 0);
 }
 
-/** Standard normal numbers limited to two deviations from the mean, seeded as RandomUniform is. */
+/**
+ * Standard normal numbers limited to two deviations from the mean, seeded as RandomUniform is.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsTruncatedNormal(
     EsCTensorHolder* shape,
     int64_t seed,
@@ -70,7 +80,10 @@ static inline EsCTensorHolder* EsTruncatedNormal(
     return GeOutput(outputs, 0);
 }
 
-/** `x` in a random order along axis 0, seeded as RandomUniform is. */
+/**
+ * `x` in a random order along axis 0, seeded as RandomUniform is.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsRandomShuffle(EsCTensorHolder* x, int64_t seed, int64_t seed2) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -83,6 +96,7 @@ static inline EsCTensorHolder* EsRandomShuffle(EsCTensorHolder* x, int64_t seed,
 /**
  * Draws `num_samples` classes for each row of unnormalised log-probabilities, seeded as
  * RandomUniform is.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsMultinomial(
     EsCTensorHolder* logits,
@@ -103,6 +117,7 @@ static inline EsCTensorHolder* EsMultinomial(
 /**
  * A bit for each element of `shape`, set with probability `prob`, lowest bit first and padded
  * to a multiple of 128 bits. It is seeded as RandomUniform is.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsDropOutGenMask(
     EsCTensorHolder* shape,
@@ -118,7 +133,10 @@ static inline EsCTensorHolder* EsDropOutGenMask(
     return GeOutput(outputs, 0);
 }
 
-/** `x / keep_prob` where the element's bit in `mask` is set (lowest bit first), and 0 elsewhere. */
+/**
+ * `x / keep_prob` where the element's bit in `mask` is set (lowest bit first), and 0 elsewhere.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsDropOutDoMask(
     EsCTensorHolder* x,
     EsCTensorHolder* mask,
@@ -129,7 +147,10 @@ static inline EsCTensorHolder* EsDropOutDoMask(
     return GeOutput(outputs, 0);
 }
 
-/** Returns `x`, whatever the attributes: GE removes this node from a graph. */
+/**
+ * Returns `x`, whatever the attributes: GE removes this node from a graph.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsDropout(
     EsCTensorHolder* x,
     float dropout_ratio,
@@ -150,6 +171,7 @@ static inline EsCTensorHolder* EsDropout(
 /**
  * A byte for each element of `shape`, 1 with probability `prob` and otherwise 0, padded to a
  * multiple of 128. It is seeded as RandomUniform is.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsDropOutGenMaskV3(
     EsCTensorHolder* shape,
@@ -168,6 +190,7 @@ static inline EsCTensorHolder* EsDropOutGenMaskV3(
 /**
  * A bool tensor of the given `shape`, true with probability `prob`, seeded as RandomUniform is. A
  * `dtype` of one bit is refused.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsDropOutGenMaskV4(
     EsCTensorHolder* shape,
@@ -188,6 +211,7 @@ static inline EsCTensorHolder* EsDropOutGenMaskV4(
 /**
  * `x / keep_prob` where the element's byte in `mask` is not 0, and 0 elsewhere. `mask` may be
  * longer than `x`.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsDropOutDoMaskV3(
     EsCTensorHolder* x,
@@ -199,7 +223,10 @@ static inline EsCTensorHolder* EsDropOutDoMaskV3(
     return GeOutput(outputs, 0);
 }
 
-/** `DropOutDoMaskV3` with `keep_prob` as an attribute. */
+/**
+ * `DropOutDoMaskV3` with `keep_prob` as an attribute.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsDropOutDoMaskV3D(
     EsCTensorHolder* x,
     EsCTensorHolder* mask,

@@ -8,6 +8,7 @@ namespace ge::es {
 /**
  * Uniform numbers in [0, 1). Each run draws afresh. The series of runs repeats for the same
  * seeds, unless both are 0.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder RandomUniform(
     const EsTensorLike& shape,
@@ -25,7 +26,10 @@ inline EsTensorHolder RandomUniform(
     return node.Output(0);
 }
 
-/** Uniform integers from `min` up to but not including `max`, seeded as RandomUniform is. */
+/**
+ * Uniform integers from `min` up to but not including `max`, seeded as RandomUniform is.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder RandomUniformInt(
     const EsTensorLike& shape,
     const EsTensorLike& min,
@@ -44,7 +48,10 @@ inline EsTensorHolder RandomUniformInt(
     return node.Output(0);
 }
 
-/** Normal numbers of mean 0 and deviation 1, seeded as RandomUniform is. */
+/**
+ * Normal numbers of mean 0 and deviation 1, seeded as RandomUniform is.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder RandomStandardNormal(
     const EsTensorLike& shape,
     ge::DataType dtype,
@@ -61,7 +68,10 @@ inline EsTensorHolder RandomStandardNormal(
     return node.Output(0);
 }
 
-/** Standard normal numbers limited to two deviations from the mean, seeded as RandomUniform is. */
+/**
+ * Standard normal numbers limited to two deviations from the mean, seeded as RandomUniform is.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder TruncatedNormal(
     const EsTensorLike& shape,
     int64_t seed = 0,
@@ -78,7 +88,10 @@ inline EsTensorHolder TruncatedNormal(
     return node.Output(0);
 }
 
-/** `x` in a random order along axis 0, seeded as RandomUniform is. */
+/**
+ * `x` in a random order along axis 0, seeded as RandomUniform is.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder RandomShuffle(
     const EsTensorLike& x,
     int64_t seed = 0,
@@ -96,6 +109,7 @@ inline EsTensorHolder RandomShuffle(
 /**
  * Draws `num_samples` classes for each row of unnormalised log-probabilities, seeded as
  * RandomUniform is.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder Multinomial(
     const EsTensorLike& logits,
@@ -118,6 +132,7 @@ inline EsTensorHolder Multinomial(
 /**
  * A bit for each element of `shape`, set with probability `prob`, lowest bit first and padded
  * to a multiple of 128 bits. It is seeded as RandomUniform is.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder DropOutGenMask(
     const EsTensorLike& shape,
@@ -135,7 +150,10 @@ inline EsTensorHolder DropOutGenMask(
     return node.Output(0);
 }
 
-/** `x / keep_prob` where the element's bit in `mask` is set (lowest bit first), and 0 elsewhere. */
+/**
+ * `x / keep_prob` where the element's bit in `mask` is set (lowest bit first), and 0 elsewhere.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder DropOutDoMask(
     const EsTensorLike& x,
     const EsTensorLike& mask,
@@ -150,7 +168,10 @@ inline EsTensorHolder DropOutDoMask(
     return node.Output(0);
 }
 
-/** Returns `x`, whatever the attributes: GE removes this node from a graph. */
+/**
+ * Returns `x`, whatever the attributes: GE removes this node from a graph.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder Dropout(
     const EsTensorLike& x,
     float dropout_ratio = 0.5f,
@@ -172,6 +193,7 @@ inline EsTensorHolder Dropout(
 /**
  * A byte for each element of `shape`, 1 with probability `prob` and otherwise 0, padded to a
  * multiple of 128. It is seeded as RandomUniform is.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder DropOutGenMaskV3(
     const EsTensorLike& shape,
@@ -192,6 +214,7 @@ inline EsTensorHolder DropOutGenMaskV3(
 /**
  * A bool tensor of the given `shape`, true with probability `prob`, seeded as RandomUniform is. A
  * `dtype` of one bit is refused.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder DropOutGenMaskV4(
     const EsTensorLike& shape,
@@ -214,6 +237,7 @@ inline EsTensorHolder DropOutGenMaskV4(
 /**
  * `x / keep_prob` where the element's byte in `mask` is not 0, and 0 elsewhere. `mask` may be
  * longer than `x`.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder DropOutDoMaskV3(
     const EsTensorLike& x,
@@ -229,7 +253,10 @@ inline EsTensorHolder DropOutDoMaskV3(
     return node.Output(0);
 }
 
-/** `DropOutDoMaskV3` with `keep_prob` as an attribute. */
+/**
+ * `DropOutDoMaskV3` with `keep_prob` as an attribute.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder DropOutDoMaskV3D(
     const EsTensorLike& x,
     const EsTensorLike& mask,

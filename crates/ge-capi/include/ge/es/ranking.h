@@ -3,7 +3,10 @@
 
 #include <ge/c_api.h>
 
-/** The values that `Sort` gives, without their positions. */
+/**
+ * The values that `Sort` gives, without their positions.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsSortV2(EsCTensorHolder* x, int64_t axis, bool descending) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -18,7 +21,10 @@ typedef struct {
     EsCTensorHolder* indices;
 } EsTopKDOutput;
 
-/** `TopKV2` with `k` as an attribute. `assist_seq` is not read. */
+/**
+ * `TopKV2` with `k` as an attribute. `assist_seq` is not read.
+ * Checked against PyTorch.
+ */
 static inline EsTopKDOutput EsTopKD(
     EsCTensorHolder* x,
     EsCTensorHolder* assist_seq,
@@ -43,7 +49,10 @@ typedef struct {
     EsCTensorHolder* indices;
 } EsTopKV2DOutput;
 
-/** The same as `TopKV2`. `assist_seq` is not read. */
+/**
+ * The same as `TopKV2`. `assist_seq` is not read.
+ * Checked against PyTorch.
+ */
 static inline EsTopKV2DOutput EsTopKV2D(
     EsCTensorHolder* x,
     EsCTensorHolder* k,
@@ -71,6 +80,7 @@ typedef struct {
  * The `k` least distances along the last axis for the `order` `ASC`, or the greatest for `DES`, in
  * that order, and their positions. `grouped_extreme_distance` and `group_size` only speed a
  * device's search, and are not read.
+ * Checked against PyTorch.
  */
 static inline EsTopKPQDistanceV2Output EsTopKPQDistanceV2(
     EsCTensorHolder* pq_distance,
@@ -92,6 +102,7 @@ static inline EsTopKPQDistanceV2Output EsTopKPQDistanceV2(
 /**
  * The element that would have position `n` if the last axis were sorted: ascending, or descending
  * with `reverse`. NaN is the greatest.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsNthElement(EsCTensorHolder* x, EsCTensorHolder* n, bool reverse) {
     const GeHolders inputs[] = {{&x, 1}, {&n, 1}};
@@ -104,6 +115,7 @@ static inline EsCTensorHolder* EsNthElement(EsCTensorHolder* x, EsCTensorHolder*
 /**
  * For each row of the scores `x1`, whether fewer than `k` exceed that of the class `x2`. It is
  * false if that score is not finite, or there is no such class.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsInTopK(
     EsCTensorHolder* x1,
@@ -115,7 +127,10 @@ static inline EsCTensorHolder* EsInTopK(
     return GeOutput(outputs, 0);
 }
 
-/** `InTopK` with `k` as an attribute. */
+/**
+ * `InTopK` with `k` as an attribute.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsInTopKD(EsCTensorHolder* x1, EsCTensorHolder* x2, int64_t k) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeAttr attrs[] = {
@@ -124,7 +139,10 @@ static inline EsCTensorHolder* EsInTopKD(EsCTensorHolder* x1, EsCTensorHolder* x
     return GeOutput(outputs, 0);
 }
 
-/** `InTopK` under other names for its ports. */
+/**
+ * `InTopK` under other names for its ports.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsInTopKV2(
     EsCTensorHolder* predictions,
     EsCTensorHolder* targets,
@@ -140,6 +158,7 @@ static inline EsCTensorHolder* EsInTopKV2(
  * vectors of the best entries so far, which keep their length and end up sorted. `order` is `asc`
  * for the least distances, or `desc` or `des` for the greatest. Of equal distances the earlier
  * wins.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsInplaceTopKDistance(
     EsCTensorHolder* topk_pq_distance,

@@ -5,7 +5,10 @@
 
 namespace ge::es {
 
-/** The values that `Sort` gives, without their positions. */
+/**
+ * The values that `Sort` gives, without their positions.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder SortV2(
     const EsTensorLike& x,
     int64_t axis = -1,
@@ -25,7 +28,10 @@ struct TopKDOutput {
     EsTensorHolder indices;
 };
 
-/** `TopKV2` with `k` as an attribute. `assist_seq` is not read. */
+/**
+ * `TopKV2` with `k` as an attribute. `assist_seq` is not read.
+ * Checked against PyTorch.
+ */
 inline TopKDOutput TopKD(
     const EsTensorLike& x,
     const EsTensorLike& assist_seq,
@@ -51,7 +57,10 @@ struct TopKV2DOutput {
     EsTensorHolder indices;
 };
 
-/** The same as `TopKV2`. `assist_seq` is not read. */
+/**
+ * The same as `TopKV2`. `assist_seq` is not read.
+ * Checked against PyTorch.
+ */
 inline TopKV2DOutput TopKV2D(
     const EsTensorLike& x,
     const EsTensorLike& k,
@@ -81,6 +90,7 @@ struct TopKPQDistanceV2Output {
  * The `k` least distances along the last axis for the `order` `ASC`, or the greatest for `DES`, in
  * that order, and their positions. `grouped_extreme_distance` and `group_size` only speed a
  * device's search, and are not read.
+ * Checked against PyTorch.
  */
 inline TopKPQDistanceV2Output TopKPQDistanceV2(
     const EsTensorLike& pq_distance,
@@ -103,6 +113,7 @@ inline TopKPQDistanceV2Output TopKPQDistanceV2(
 /**
  * The element that would have position `n` if the last axis were sorted: ascending, or descending
  * with `reverse`. NaN is the greatest.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder NthElement(
     const EsTensorLike& x,
@@ -121,6 +132,7 @@ inline EsTensorHolder NthElement(
 /**
  * For each row of the scores `x1`, whether fewer than `k` exceed that of the class `x2`. It is
  * false if that score is not finite, or there is no such class.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder InTopK(
     const EsTensorLike& x1,
@@ -136,7 +148,10 @@ inline EsTensorHolder InTopK(
     return node.Output(0);
 }
 
-/** `InTopK` with `k` as an attribute. */
+/**
+ * `InTopK` with `k` as an attribute.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder InTopKD(
     const EsTensorLike& x1,
     const EsTensorLike& x2,
@@ -151,7 +166,10 @@ inline EsTensorHolder InTopKD(
     return node.Output(0);
 }
 
-/** `InTopK` under other names for its ports. */
+/**
+ * `InTopK` under other names for its ports.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder InTopKV2(
     const EsTensorLike& predictions,
     const EsTensorLike& targets,
@@ -171,6 +189,7 @@ inline EsTensorHolder InTopKV2(
  * vectors of the best entries so far, which keep their length and end up sorted. `order` is `asc`
  * for the least distances, or `desc` or `des` for the greatest. Of equal distances the earlier
  * wins.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder InplaceTopKDistance(
     const EsTensorLike& topk_pq_distance,

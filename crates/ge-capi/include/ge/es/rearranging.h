@@ -6,6 +6,7 @@
 /**
  * Rotates `x` by `shifts[i]` places toward the end of axis `dims[i]`. Without `dims`, one shift
  * rotates the flattened tensor.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsRoll(
     EsCTensorHolder* x,
@@ -20,7 +21,10 @@ static inline EsCTensorHolder* EsRoll(
     return GeOutput(outputs, 0);
 }
 
-/** `Roll` along `axes`, with the shifts and the axes as tensors. Shifts of one axis add up. */
+/**
+ * `Roll` along `axes`, with the shifts and the axes as tensors. Shifts of one axis add up.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsRollV2(
     EsCTensorHolder* input,
     EsCTensorHolder* shift,
@@ -34,6 +38,7 @@ static inline EsCTensorHolder* EsRollV2(
 /**
  * Repeats each slice along `axis` as often as its entry of `repeats` says, or as a single number
  * says. An `axis` of 1000 flattens `x` first.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsRepeatInterleave(
     EsCTensorHolder* x,
@@ -50,6 +55,7 @@ static inline EsCTensorHolder* EsRepeatInterleave(
 /**
  * Each way to choose `r` elements of the vector `x`, as a row, in the order of their positions.
  * `with_replacement` lets one be chosen again. `r` must be at least 1.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsCombinations(
     EsCTensorHolder* x,
@@ -67,6 +73,7 @@ static inline EsCTensorHolder* EsCombinations(
 /**
  * The vector `y` with `y[x[i]] = i`. It is an error unless `x` holds each of its own positions
  * once.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsInvertPermutation(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -77,6 +84,7 @@ static inline EsCTensorHolder* EsInvertPermutation(EsCTensorHolder* x) {
 /**
  * Deals the slices of `x` to `num_partitions` outputs, in order, each to the one that its entry of
  * `partitions` numbers. The shape of `x` starts with that of `partitions`.
+ * Checked against TensorFlow.
  */
 static inline GeHolders EsDynamicPartition(
     EsCTensorHolder* x,
@@ -95,6 +103,7 @@ static inline GeHolders EsDynamicPartition(
 /**
  * Writes the slices of each tensor of `x` to the rows that its tensor of `indices` names. The
  * result ends at the greatest index, the last write wins, and a row without one is 0.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsDynamicStitch(
     EsCTensorHolder* const* indices, size_t indices_count,
@@ -109,7 +118,10 @@ static inline EsCTensorHolder* EsDynamicStitch(
     return GeOutput(outputs, 0);
 }
 
-/** The same as `DynamicStitch`. */
+/**
+ * The same as `DynamicStitch`.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsParallelDynamicStitch(
     EsCTensorHolder* const* indices, size_t indices_count,
     EsCTensorHolder* const* x, size_t x_count,
@@ -126,6 +138,7 @@ static inline EsCTensorHolder* EsParallelDynamicStitch(
 /**
  * Pads the axes after the first with zeros, by the `[axes, 2]` amounts `paddings`, and cuts them
  * into blocks of `block_shape`. Each position within a block becomes a batch of its own.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsSpaceToBatchND(
     EsCTensorHolder* x,
@@ -137,7 +150,10 @@ static inline EsCTensorHolder* EsSpaceToBatchND(
     return GeOutput(outputs, 0);
 }
 
-/** `SpaceToBatchND` with the blocks and the flattened amounts as attributes. */
+/**
+ * `SpaceToBatchND` with the blocks and the flattened amounts as attributes.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsSpaceToBatchNDD(
     EsCTensorHolder* x,
     const int64_t* block_shape, size_t block_shape_count,
@@ -151,7 +167,10 @@ static inline EsCTensorHolder* EsSpaceToBatchNDD(
     return GeOutput(outputs, 0);
 }
 
-/** The inverse of `SpaceToBatchND`, in which `crops` removes the padding. */
+/**
+ * The inverse of `SpaceToBatchND`, in which `crops` removes the padding.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsBatchToSpaceND(
     EsCTensorHolder* x,
     EsCTensorHolder* block_shape,
@@ -162,7 +181,10 @@ static inline EsCTensorHolder* EsBatchToSpaceND(
     return GeOutput(outputs, 0);
 }
 
-/** `BatchToSpaceND` with the blocks and the flattened amounts as attributes. */
+/**
+ * `BatchToSpaceND` with the blocks and the flattened amounts as attributes.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsBatchToSpaceNDD(
     EsCTensorHolder* x,
     const int64_t* block_shape, size_t block_shape_count,
@@ -179,6 +201,7 @@ static inline EsCTensorHolder* EsBatchToSpaceNDD(
 /**
  * `SpaceToBatchND` on the height and the width of an image, in squares of `block_size`. The image
  * is `NHWC` unless it is labelled.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsSpaceToBatch(
     EsCTensorHolder* x,
@@ -192,7 +215,10 @@ static inline EsCTensorHolder* EsSpaceToBatch(
     return GeOutput(outputs, 0);
 }
 
-/** `SpaceToBatch` with the amounts as an attribute: top, bottom, left, right. */
+/**
+ * `SpaceToBatch` with the amounts as an attribute: top, bottom, left, right.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsSpaceToBatchD(
     EsCTensorHolder* x,
     int64_t block_size,
@@ -206,7 +232,10 @@ static inline EsCTensorHolder* EsSpaceToBatchD(
     return GeOutput(outputs, 0);
 }
 
-/** The inverse of `SpaceToBatch`, in which `crops` removes the padding. */
+/**
+ * The inverse of `SpaceToBatch`, in which `crops` removes the padding.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsBatchToSpace(
     EsCTensorHolder* x,
     EsCTensorHolder* crops,
@@ -219,7 +248,10 @@ static inline EsCTensorHolder* EsBatchToSpace(
     return GeOutput(outputs, 0);
 }
 
-/** `BatchToSpace` with the amounts as an attribute: top, bottom, left, right. */
+/**
+ * `BatchToSpace` with the amounts as an attribute: top, bottom, left, right.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsBatchToSpaceD(
     EsCTensorHolder* x,
     int64_t block_size,
@@ -236,6 +268,7 @@ static inline EsCTensorHolder* EsBatchToSpaceD(
 /**
  * Cuts the channels into `group` equal runs, and takes one from each run in turn. `x` is `NCHW`
  * unless it is labelled.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsShuffleChannel(EsCTensorHolder* x, int64_t group) {
     const GeHolders inputs[] = {{&x, 1}};

@@ -8,6 +8,7 @@ namespace ge::es {
 /**
  * Rotates `x` by `shifts[i]` places toward the end of axis `dims[i]`. Without `dims`, one shift
  * rotates the flattened tensor.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder Roll(
     const EsTensorLike& x,
@@ -23,7 +24,10 @@ inline EsTensorHolder Roll(
     return node.Output(0);
 }
 
-/** `Roll` along `axes`, with the shifts and the axes as tensors. Shifts of one axis add up. */
+/**
+ * `Roll` along `axes`, with the shifts and the axes as tensors. Shifts of one axis add up.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder RollV2(
     const EsTensorLike& input,
     const EsTensorLike& shift,
@@ -41,6 +45,7 @@ inline EsTensorHolder RollV2(
 /**
  * Repeats each slice along `axis` as often as its entry of `repeats` says, or as a single number
  * says. An `axis` of 1000 flattens `x` first.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder RepeatInterleave(
     const EsTensorLike& x,
@@ -59,6 +64,7 @@ inline EsTensorHolder RepeatInterleave(
 /**
  * Each way to choose `r` elements of the vector `x`, as a row, in the order of their positions.
  * `with_replacement` lets one be chosen again. `r` must be at least 1.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder Combinations(
     const EsTensorLike& x,
@@ -77,6 +83,7 @@ inline EsTensorHolder Combinations(
 /**
  * The vector `y` with `y[x[i]] = i`. It is an error unless `x` holds each of its own positions
  * once.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder InvertPermutation(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
@@ -88,6 +95,7 @@ inline EsTensorHolder InvertPermutation(const EsTensorLike& x, const EsNodeOptio
 /**
  * Deals the slices of `x` to `num_partitions` outputs, in order, each to the one that its entry of
  * `partitions` numbers. The shape of `x` starts with that of `partitions`.
+ * Checked against TensorFlow.
  */
 inline std::vector<EsTensorHolder> DynamicPartition(
     const EsTensorLike& x,
@@ -108,6 +116,7 @@ inline std::vector<EsTensorHolder> DynamicPartition(
 /**
  * Writes the slices of each tensor of `x` to the rows that its tensor of `indices` names. The
  * result ends at the greatest index, the last write wins, and a row without one is 0.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder DynamicStitch(
     const std::vector<EsTensorHolder>& indices,
@@ -123,7 +132,10 @@ inline EsTensorHolder DynamicStitch(
     return node.Output(0);
 }
 
-/** The same as `DynamicStitch`. */
+/**
+ * The same as `DynamicStitch`.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder ParallelDynamicStitch(
     const std::vector<EsTensorHolder>& indices,
     const std::vector<EsTensorHolder>& x,
@@ -141,6 +153,7 @@ inline EsTensorHolder ParallelDynamicStitch(
 /**
  * Pads the axes after the first with zeros, by the `[axes, 2]` amounts `paddings`, and cuts them
  * into blocks of `block_shape`. Each position within a block becomes a batch of its own.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder SpaceToBatchND(
     const EsTensorLike& x,
@@ -156,7 +169,10 @@ inline EsTensorHolder SpaceToBatchND(
     return node.Output(0);
 }
 
-/** `SpaceToBatchND` with the blocks and the flattened amounts as attributes. */
+/**
+ * `SpaceToBatchND` with the blocks and the flattened amounts as attributes.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder SpaceToBatchNDD(
     const EsTensorLike& x,
     const std::vector<int64_t>& block_shape,
@@ -171,7 +187,10 @@ inline EsTensorHolder SpaceToBatchNDD(
     return node.Output(0);
 }
 
-/** The inverse of `SpaceToBatchND`, in which `crops` removes the padding. */
+/**
+ * The inverse of `SpaceToBatchND`, in which `crops` removes the padding.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder BatchToSpaceND(
     const EsTensorLike& x,
     const EsTensorLike& block_shape,
@@ -186,7 +205,10 @@ inline EsTensorHolder BatchToSpaceND(
     return node.Output(0);
 }
 
-/** `BatchToSpaceND` with the blocks and the flattened amounts as attributes. */
+/**
+ * `BatchToSpaceND` with the blocks and the flattened amounts as attributes.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder BatchToSpaceNDD(
     const EsTensorLike& x,
     const std::vector<int64_t>& block_shape,
@@ -204,6 +226,7 @@ inline EsTensorHolder BatchToSpaceNDD(
 /**
  * `SpaceToBatchND` on the height and the width of an image, in squares of `block_size`. The image
  * is `NHWC` unless it is labelled.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder SpaceToBatch(
     const EsTensorLike& x,
@@ -219,7 +242,10 @@ inline EsTensorHolder SpaceToBatch(
     return node.Output(0);
 }
 
-/** `SpaceToBatch` with the amounts as an attribute: top, bottom, left, right. */
+/**
+ * `SpaceToBatch` with the amounts as an attribute: top, bottom, left, right.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder SpaceToBatchD(
     const EsTensorLike& x,
     int64_t block_size,
@@ -234,7 +260,10 @@ inline EsTensorHolder SpaceToBatchD(
     return node.Output(0);
 }
 
-/** The inverse of `SpaceToBatch`, in which `crops` removes the padding. */
+/**
+ * The inverse of `SpaceToBatch`, in which `crops` removes the padding.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder BatchToSpace(
     const EsTensorLike& x,
     const EsTensorLike& crops,
@@ -249,7 +278,10 @@ inline EsTensorHolder BatchToSpace(
     return node.Output(0);
 }
 
-/** `BatchToSpace` with the amounts as an attribute: top, bottom, left, right. */
+/**
+ * `BatchToSpace` with the amounts as an attribute: top, bottom, left, right.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder BatchToSpaceD(
     const EsTensorLike& x,
     int64_t block_size,
@@ -267,6 +299,7 @@ inline EsTensorHolder BatchToSpaceD(
 /**
  * Cuts the channels into `group` equal runs, and takes one from each run in turn. `x` is `NCHW`
  * unless it is labelled.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder ShuffleChannel(
     const EsTensorLike& x,

@@ -12,6 +12,7 @@ typedef struct {
 /**
  * ONNX's LSTM, with `x` as `[steps, batch, inputs]` and the gates in the order input, output,
  * forget, cell. A negative `clip` means none.
+ * Checked against ONNX Runtime.
  */
 static inline EsCommonLSTMOutput EsCommonLSTM(
     EsCTensorHolder* x,
@@ -52,6 +53,7 @@ typedef struct {
 /**
  * ONNX's GRU, with `x` as `[steps, batch, inputs]` and the gates in the order update, reset,
  * hidden. A negative `clip` means none.
+ * Checked against ONNX Runtime.
  */
 static inline EsCommonGRUOutput EsCommonGRU(
     EsCTensorHolder* x,

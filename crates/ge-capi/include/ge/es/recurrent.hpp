@@ -14,6 +14,7 @@ struct CommonLSTMOutput {
 /**
  * ONNX's LSTM, with `x` as `[steps, batch, inputs]` and the gates in the order input, output,
  * forget, cell. A negative `clip` means none.
+ * Checked against ONNX Runtime.
  */
 inline CommonLSTMOutput CommonLSTM(
     const EsTensorLike& x,
@@ -61,6 +62,7 @@ struct CommonGRUOutput {
 /**
  * ONNX's GRU, with `x` as `[steps, batch, inputs]` and the gates in the order update, reset,
  * hidden. A negative `clip` means none.
+ * Checked against ONNX Runtime.
  */
 inline CommonGRUOutput CommonGRU(
     const EsTensorLike& x,

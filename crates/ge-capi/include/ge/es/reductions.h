@@ -3,7 +3,10 @@
 
 #include <ge/c_api.h>
 
-/** The sum of `x` over `axes`. An empty list reduces nothing. */
+/**
+ * The sum of `x` over `axes`. An empty list reduces nothing.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsReduceSum(
     EsCTensorHolder* x,
     EsCTensorHolder* axes,
@@ -16,7 +19,10 @@ static inline EsCTensorHolder* EsReduceSum(
     return GeOutput(outputs, 0);
 }
 
-/** `ReduceSum` with the axes as an attribute. */
+/**
+ * `ReduceSum` with the axes as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsReduceSumD(
     EsCTensorHolder* x,
     const int64_t* axes, size_t axes_count,
@@ -33,6 +39,7 @@ static inline EsCTensorHolder* EsReduceSumD(
 /**
  * The mean of `x` over `axes`; integers round toward zero. An empty list reduces nothing, or
  * everything without `noop_with_empty_axes`.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsReduceMean(
     EsCTensorHolder* x,
@@ -48,7 +55,10 @@ static inline EsCTensorHolder* EsReduceMean(
     return GeOutput(outputs, 0);
 }
 
-/** `ReduceMean` with the axes as an attribute. Here an empty list reduces everything by default. */
+/**
+ * `ReduceMean` with the axes as an attribute. Here an empty list reduces everything by default.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsReduceMeanD(
     EsCTensorHolder* x,
     const int64_t* axes, size_t axes_count,
@@ -64,7 +74,10 @@ static inline EsCTensorHolder* EsReduceMeanD(
     return GeOutput(outputs, 0);
 }
 
-/** The product of `x` over `axes`. An empty list reduces nothing. */
+/**
+ * The product of `x` over `axes`. An empty list reduces nothing.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsReduceProd(
     EsCTensorHolder* x,
     EsCTensorHolder* axes,
@@ -77,7 +90,10 @@ static inline EsCTensorHolder* EsReduceProd(
     return GeOutput(outputs, 0);
 }
 
-/** `ReduceProd` with the axes as an attribute. */
+/**
+ * `ReduceProd` with the axes as an attribute.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsReduceProdD(
     EsCTensorHolder* x,
     const int64_t* axes, size_t axes_count,
@@ -94,6 +110,7 @@ static inline EsCTensorHolder* EsReduceProdD(
 /**
  * The largest value of `x` over `axes`: NaN if there is one, and the type's lowest if there are no
  * values. An empty list reduces nothing.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsReduceMax(
     EsCTensorHolder* x,
@@ -107,7 +124,10 @@ static inline EsCTensorHolder* EsReduceMax(
     return GeOutput(outputs, 0);
 }
 
-/** `ReduceMax` with the axes as an attribute. */
+/**
+ * `ReduceMax` with the axes as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsReduceMaxD(
     EsCTensorHolder* x,
     const int64_t* axes, size_t axes_count,
@@ -124,6 +144,7 @@ static inline EsCTensorHolder* EsReduceMaxD(
 /**
  * The smallest value of `x` over `axes`: NaN if there is one, and the type's highest if there are
  * no values. An empty list reduces nothing.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsReduceMin(
     EsCTensorHolder* x,
@@ -137,7 +158,10 @@ static inline EsCTensorHolder* EsReduceMin(
     return GeOutput(outputs, 0);
 }
 
-/** `ReduceMin` with the axes as an attribute. */
+/**
+ * `ReduceMin` with the axes as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsReduceMinD(
     EsCTensorHolder* x,
     const int64_t* axes, size_t axes_count,
@@ -151,7 +175,10 @@ static inline EsCTensorHolder* EsReduceMinD(
     return GeOutput(outputs, 0);
 }
 
-/** Whether all of `x` is true over `axes`. An empty list reduces nothing. */
+/**
+ * Whether all of `x` is true over `axes`. An empty list reduces nothing.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsReduceAll(
     EsCTensorHolder* x,
     EsCTensorHolder* axes,
@@ -164,7 +191,10 @@ static inline EsCTensorHolder* EsReduceAll(
     return GeOutput(outputs, 0);
 }
 
-/** `ReduceAll` with the axes as an attribute. */
+/**
+ * `ReduceAll` with the axes as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsReduceAllD(
     EsCTensorHolder* x,
     const int64_t* axes, size_t axes_count,
@@ -178,7 +208,10 @@ static inline EsCTensorHolder* EsReduceAllD(
     return GeOutput(outputs, 0);
 }
 
-/** Whether any of `x` is true over `axes`. An empty list reduces nothing. */
+/**
+ * Whether any of `x` is true over `axes`. An empty list reduces nothing.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsReduceAny(
     EsCTensorHolder* x,
     EsCTensorHolder* axes,
@@ -191,7 +224,10 @@ static inline EsCTensorHolder* EsReduceAny(
     return GeOutput(outputs, 0);
 }
 
-/** `ReduceAny` with the axes as an attribute. */
+/**
+ * `ReduceAny` with the axes as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsReduceAnyD(
     EsCTensorHolder* x,
     const int64_t* axes, size_t axes_count,
@@ -208,6 +244,7 @@ static inline EsCTensorHolder* EsReduceAnyD(
 /**
  * The position of the first largest value along `dimension`, which is dropped. NaN counts as the
  * largest.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsArgMaxV2(
     EsCTensorHolder* x,
@@ -221,7 +258,10 @@ static inline EsCTensorHolder* EsArgMaxV2(
     return GeOutput(outputs, 0);
 }
 
-/** `ArgMaxV2` with the axis as an attribute. */
+/**
+ * `ArgMaxV2` with the axis as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsArgMaxD(EsCTensorHolder* x, int64_t dimension, GeDataType dtype) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -234,6 +274,7 @@ static inline EsCTensorHolder* EsArgMaxD(EsCTensorHolder* x, int64_t dimension, 
 /**
  * The position of the first smallest value along `dimension`, which is dropped. NaN counts as the
  * smallest.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsArgMin(
     EsCTensorHolder* x,
@@ -247,7 +288,10 @@ static inline EsCTensorHolder* EsArgMin(
     return GeOutput(outputs, 0);
 }
 
-/** `ArgMin` with the axis as an attribute. */
+/**
+ * `ArgMin` with the axis as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsArgMinD(EsCTensorHolder* x, int64_t dimension, GeDataType dtype) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -262,7 +306,10 @@ typedef struct {
     EsCTensorHolder* values;
 } EsArgMaxWithValueOutput;
 
-/** The int32 position of the first largest value along `dimension`, and then that value. */
+/**
+ * The int32 position of the first largest value along `dimension`, and then that value.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsArgMaxWithValueOutput EsArgMaxWithValue(
     EsCTensorHolder* x,
     int64_t dimension,
@@ -282,7 +329,10 @@ typedef struct {
     EsCTensorHolder* values;
 } EsArgMinWithValueOutput;
 
-/** The int32 position of the first smallest value along `dimension`, and then that value. */
+/**
+ * The int32 position of the first smallest value along `dimension`, and then that value.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsArgMinWithValueOutput EsArgMinWithValue(
     EsCTensorHolder* x,
     int64_t dimension,
@@ -300,6 +350,7 @@ static inline EsArgMinWithValueOutput EsArgMinWithValue(
 /**
  * The running sum of `x` along `axis`. `exclusive` leaves each element itself out, and `reverse`
  * runs from the end.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsCumsum(
     EsCTensorHolder* x,
@@ -315,7 +366,10 @@ static inline EsCTensorHolder* EsCumsum(
     return GeOutput(outputs, 0);
 }
 
-/** `Cumsum` with the axis as an attribute. */
+/**
+ * `Cumsum` with the axis as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsCumsumD(
     EsCTensorHolder* x,
     int64_t axis,
@@ -331,7 +385,10 @@ static inline EsCTensorHolder* EsCumsumD(
     return GeOutput(outputs, 0);
 }
 
-/** The running product of `x` along `axis`, with the options of `Cumsum`. */
+/**
+ * The running product of `x` along `axis`, with the options of `Cumsum`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsCumprod(
     EsCTensorHolder* x,
     EsCTensorHolder* axis,
@@ -346,7 +403,10 @@ static inline EsCTensorHolder* EsCumprod(
     return GeOutput(outputs, 0);
 }
 
-/** `Cumprod` with the axis as an attribute. */
+/**
+ * `Cumprod` with the axis as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsCumprodD(
     EsCTensorHolder* x,
     int64_t axis,
@@ -370,6 +430,7 @@ typedef struct {
 /**
  * `x` sorted along `axis`, and the int32 positions that the values came from. The sort is always
  * stable, and NaN counts as the largest.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsSortOutput EsSort(EsCTensorHolder* x, int64_t axis, bool descending, bool stable) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -390,6 +451,7 @@ typedef struct {
 /**
  * The `k` largest or smallest values along `dim`, and their int32 positions. They are always
  * sorted, and of equal values the earlier comes first.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsTopKV2Output EsTopKV2(
     EsCTensorHolder* x,
@@ -413,7 +475,10 @@ typedef struct {
     EsCTensorHolder* indices;
 } EsTopKOutput;
 
-/** The `k` largest or smallest values along `dim`, and their int32 positions, as `TopKV2`. */
+/**
+ * The `k` largest or smallest values along `dim`, and their int32 positions, as `TopKV2`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsTopKOutput EsTopK(
     EsCTensorHolder* x,
     EsCTensorHolder* k,
@@ -431,7 +496,10 @@ static inline EsTopKOutput EsTopK(
     return result;
 }
 
-/** `sqrt(sum(x * x))` over `axes`. An empty list reduces nothing. */
+/**
+ * `sqrt(sum(x * x))` over `axes`. An empty list reduces nothing.
+ * Checked against ONNX Runtime.
+ */
 static inline EsCTensorHolder* EsEuclideanNorm(
     EsCTensorHolder* x,
     EsCTensorHolder* axes,
@@ -444,7 +512,10 @@ static inline EsCTensorHolder* EsEuclideanNorm(
     return GeOutput(outputs, 0);
 }
 
-/** `log(sum(x))` over `axes`. An empty list reduces nothing. */
+/**
+ * `log(sum(x))` over `axes`. An empty list reduces nothing.
+ * Checked against ONNX Runtime.
+ */
 static inline EsCTensorHolder* EsReduceLogSum(
     EsCTensorHolder* x,
     EsCTensorHolder* axes,
@@ -457,7 +528,10 @@ static inline EsCTensorHolder* EsReduceLogSum(
     return GeOutput(outputs, 0);
 }
 
-/** `log(sum(exp(x)))` over `axes`, without overflow. An empty list reduces nothing. */
+/**
+ * `log(sum(exp(x)))` over `axes`, without overflow. An empty list reduces nothing.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsReduceLogSumExp(
     EsCTensorHolder* x,
     EsCTensorHolder* axes,
@@ -470,7 +544,10 @@ static inline EsCTensorHolder* EsReduceLogSumExp(
     return GeOutput(outputs, 0);
 }
 
-/** 1 at the first largest value along `axis`, and 0 elsewhere. */
+/**
+ * 1 at the first largest value along `axis`, and 0 elsewhere.
+ * Checked against ONNX Runtime.
+ */
 static inline EsCTensorHolder* EsHardMax(EsCTensorHolder* x, int64_t axis) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -479,7 +556,10 @@ static inline EsCTensorHolder* EsHardMax(EsCTensorHolder* x, int64_t axis) {
     return GeOutput(outputs, 0);
 }
 
-/** `ReduceMean` of `x` cast to `dtype`, if that is set. */
+/**
+ * `ReduceMean` of `x` cast to `dtype`, if that is set.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsReduceMeanWithCast(
     EsCTensorHolder* x,
     EsCTensorHolder* axes,
@@ -496,7 +576,10 @@ static inline EsCTensorHolder* EsReduceMeanWithCast(
     return GeOutput(outputs, 0);
 }
 
-/** `EuclideanNorm` with an attribute for `axes`. An empty list stands for all of them. */
+/**
+ * `EuclideanNorm` with an attribute for `axes`. An empty list stands for all of them.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsEuclideanNormD(
     EsCTensorHolder* x,
     const int64_t* axes, size_t axes_count,
@@ -510,7 +593,10 @@ static inline EsCTensorHolder* EsEuclideanNormD(
     return GeOutput(outputs, 0);
 }
 
-/** The sum of `x` over `axes`, in which NaN counts as 0. An empty list reduces nothing. */
+/**
+ * The sum of `x` over `axes`, in which NaN counts as 0. An empty list reduces nothing.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsReduceNansum(
     EsCTensorHolder* x,
     EsCTensorHolder* axes,

@@ -5,7 +5,10 @@
 
 namespace ge::es {
 
-/** The sum of `x` over `axes`. An empty list reduces nothing. */
+/**
+ * The sum of `x` over `axes`. An empty list reduces nothing.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder ReduceSum(
     const EsTensorLike& x,
     const EsTensorLike& axes,
@@ -20,7 +23,10 @@ inline EsTensorHolder ReduceSum(
     return node.Output(0);
 }
 
-/** `ReduceSum` with the axes as an attribute. */
+/**
+ * `ReduceSum` with the axes as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder ReduceSumD(
     const EsTensorLike& x,
     const std::vector<int64_t>& axes,
@@ -38,6 +44,7 @@ inline EsTensorHolder ReduceSumD(
 /**
  * The mean of `x` over `axes`; integers round toward zero. An empty list reduces nothing, or
  * everything without `noop_with_empty_axes`.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder ReduceMean(
     const EsTensorLike& x,
@@ -55,7 +62,10 @@ inline EsTensorHolder ReduceMean(
     return node.Output(0);
 }
 
-/** `ReduceMean` with the axes as an attribute. Here an empty list reduces everything by default. */
+/**
+ * `ReduceMean` with the axes as an attribute. Here an empty list reduces everything by default.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder ReduceMeanD(
     const EsTensorLike& x,
     const std::vector<int64_t>& axes,
@@ -72,7 +82,10 @@ inline EsTensorHolder ReduceMeanD(
     return node.Output(0);
 }
 
-/** The product of `x` over `axes`. An empty list reduces nothing. */
+/**
+ * The product of `x` over `axes`. An empty list reduces nothing.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder ReduceProd(
     const EsTensorLike& x,
     const EsTensorLike& axes,
@@ -87,7 +100,10 @@ inline EsTensorHolder ReduceProd(
     return node.Output(0);
 }
 
-/** `ReduceProd` with the axes as an attribute. */
+/**
+ * `ReduceProd` with the axes as an attribute.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder ReduceProdD(
     const EsTensorLike& x,
     const std::vector<int64_t>& axes,
@@ -105,6 +121,7 @@ inline EsTensorHolder ReduceProdD(
 /**
  * The largest value of `x` over `axes`: NaN if there is one, and the type's lowest if there are no
  * values. An empty list reduces nothing.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder ReduceMax(
     const EsTensorLike& x,
@@ -120,7 +137,10 @@ inline EsTensorHolder ReduceMax(
     return node.Output(0);
 }
 
-/** `ReduceMax` with the axes as an attribute. */
+/**
+ * `ReduceMax` with the axes as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder ReduceMaxD(
     const EsTensorLike& x,
     const std::vector<int64_t>& axes,
@@ -138,6 +158,7 @@ inline EsTensorHolder ReduceMaxD(
 /**
  * The smallest value of `x` over `axes`: NaN if there is one, and the type's highest if there are
  * no values. An empty list reduces nothing.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder ReduceMin(
     const EsTensorLike& x,
@@ -153,7 +174,10 @@ inline EsTensorHolder ReduceMin(
     return node.Output(0);
 }
 
-/** `ReduceMin` with the axes as an attribute. */
+/**
+ * `ReduceMin` with the axes as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder ReduceMinD(
     const EsTensorLike& x,
     const std::vector<int64_t>& axes,
@@ -168,7 +192,10 @@ inline EsTensorHolder ReduceMinD(
     return node.Output(0);
 }
 
-/** Whether all of `x` is true over `axes`. An empty list reduces nothing. */
+/**
+ * Whether all of `x` is true over `axes`. An empty list reduces nothing.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder ReduceAll(
     const EsTensorLike& x,
     const EsTensorLike& axes,
@@ -183,7 +210,10 @@ inline EsTensorHolder ReduceAll(
     return node.Output(0);
 }
 
-/** `ReduceAll` with the axes as an attribute. */
+/**
+ * `ReduceAll` with the axes as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder ReduceAllD(
     const EsTensorLike& x,
     const std::vector<int64_t>& axes,
@@ -198,7 +228,10 @@ inline EsTensorHolder ReduceAllD(
     return node.Output(0);
 }
 
-/** Whether any of `x` is true over `axes`. An empty list reduces nothing. */
+/**
+ * Whether any of `x` is true over `axes`. An empty list reduces nothing.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder ReduceAny(
     const EsTensorLike& x,
     const EsTensorLike& axes,
@@ -213,7 +246,10 @@ inline EsTensorHolder ReduceAny(
     return node.Output(0);
 }
 
-/** `ReduceAny` with the axes as an attribute. */
+/**
+ * `ReduceAny` with the axes as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder ReduceAnyD(
     const EsTensorLike& x,
     const std::vector<int64_t>& axes,
@@ -231,6 +267,7 @@ inline EsTensorHolder ReduceAnyD(
 /**
  * The position of the first largest value along `dimension`, which is dropped. NaN counts as the
  * largest.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder ArgMaxV2(
     const EsTensorLike& x,
@@ -246,7 +283,10 @@ inline EsTensorHolder ArgMaxV2(
     return node.Output(0);
 }
 
-/** `ArgMaxV2` with the axis as an attribute. */
+/**
+ * `ArgMaxV2` with the axis as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder ArgMaxD(
     const EsTensorLike& x,
     int64_t dimension,
@@ -264,6 +304,7 @@ inline EsTensorHolder ArgMaxD(
 /**
  * The position of the first smallest value along `dimension`, which is dropped. NaN counts as the
  * smallest.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder ArgMin(
     const EsTensorLike& x,
@@ -279,7 +320,10 @@ inline EsTensorHolder ArgMin(
     return node.Output(0);
 }
 
-/** `ArgMin` with the axis as an attribute. */
+/**
+ * `ArgMin` with the axis as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder ArgMinD(
     const EsTensorLike& x,
     int64_t dimension,
@@ -299,7 +343,10 @@ struct ArgMaxWithValueOutput {
     EsTensorHolder values;
 };
 
-/** The int32 position of the first largest value along `dimension`, and then that value. */
+/**
+ * The int32 position of the first largest value along `dimension`, and then that value.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline ArgMaxWithValueOutput ArgMaxWithValue(
     const EsTensorLike& x,
     int64_t dimension,
@@ -319,7 +366,10 @@ struct ArgMinWithValueOutput {
     EsTensorHolder values;
 };
 
-/** The int32 position of the first smallest value along `dimension`, and then that value. */
+/**
+ * The int32 position of the first smallest value along `dimension`, and then that value.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline ArgMinWithValueOutput ArgMinWithValue(
     const EsTensorLike& x,
     int64_t dimension,
@@ -337,6 +387,7 @@ inline ArgMinWithValueOutput ArgMinWithValue(
 /**
  * The running sum of `x` along `axis`. `exclusive` leaves each element itself out, and `reverse`
  * runs from the end.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder Cumsum(
     const EsTensorLike& x,
@@ -354,7 +405,10 @@ inline EsTensorHolder Cumsum(
     return node.Output(0);
 }
 
-/** `Cumsum` with the axis as an attribute. */
+/**
+ * `Cumsum` with the axis as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder CumsumD(
     const EsTensorLike& x,
     int64_t axis,
@@ -371,7 +425,10 @@ inline EsTensorHolder CumsumD(
     return node.Output(0);
 }
 
-/** The running product of `x` along `axis`, with the options of `Cumsum`. */
+/**
+ * The running product of `x` along `axis`, with the options of `Cumsum`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder Cumprod(
     const EsTensorLike& x,
     const EsTensorLike& axis,
@@ -388,7 +445,10 @@ inline EsTensorHolder Cumprod(
     return node.Output(0);
 }
 
-/** `Cumprod` with the axis as an attribute. */
+/**
+ * `Cumprod` with the axis as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder CumprodD(
     const EsTensorLike& x,
     int64_t axis,
@@ -413,6 +473,7 @@ struct SortOutput {
 /**
  * `x` sorted along `axis`, and the int32 positions that the values came from. The sort is always
  * stable, and NaN counts as the largest.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline SortOutput Sort(
     const EsTensorLike& x,
@@ -438,6 +499,7 @@ struct TopKV2Output {
 /**
  * The `k` largest or smallest values along `dim`, and their int32 positions. They are always
  * sorted, and of equal values the earlier comes first.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline TopKV2Output TopKV2(
     const EsTensorLike& x,
@@ -462,7 +524,10 @@ struct TopKOutput {
     EsTensorHolder indices;
 };
 
-/** The `k` largest or smallest values along `dim`, and their int32 positions, as `TopKV2`. */
+/**
+ * The `k` largest or smallest values along `dim`, and their int32 positions, as `TopKV2`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline TopKOutput TopK(
     const EsTensorLike& x,
     const EsTensorLike& k,
@@ -481,7 +546,10 @@ inline TopKOutput TopK(
     return {node.Output(0), node.Output(1)};
 }
 
-/** `sqrt(sum(x * x))` over `axes`. An empty list reduces nothing. */
+/**
+ * `sqrt(sum(x * x))` over `axes`. An empty list reduces nothing.
+ * Checked against ONNX Runtime.
+ */
 inline EsTensorHolder EuclideanNorm(
     const EsTensorLike& x,
     const EsTensorLike& axes,
@@ -496,7 +564,10 @@ inline EsTensorHolder EuclideanNorm(
     return node.Output(0);
 }
 
-/** `log(sum(x))` over `axes`. An empty list reduces nothing. */
+/**
+ * `log(sum(x))` over `axes`. An empty list reduces nothing.
+ * Checked against ONNX Runtime.
+ */
 inline EsTensorHolder ReduceLogSum(
     const EsTensorLike& x,
     const EsTensorLike& axes,
@@ -511,7 +582,10 @@ inline EsTensorHolder ReduceLogSum(
     return node.Output(0);
 }
 
-/** `log(sum(exp(x)))` over `axes`, without overflow. An empty list reduces nothing. */
+/**
+ * `log(sum(exp(x)))` over `axes`, without overflow. An empty list reduces nothing.
+ * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder ReduceLogSumExp(
     const EsTensorLike& x,
     const EsTensorLike& axes,
@@ -526,7 +600,10 @@ inline EsTensorHolder ReduceLogSumExp(
     return node.Output(0);
 }
 
-/** 1 at the first largest value along `axis`, and 0 elsewhere. */
+/**
+ * 1 at the first largest value along `axis`, and 0 elsewhere.
+ * Checked against ONNX Runtime.
+ */
 inline EsTensorHolder HardMax(
     const EsTensorLike& x,
     int64_t axis = -1,
@@ -539,7 +616,10 @@ inline EsTensorHolder HardMax(
     return node.Output(0);
 }
 
-/** `ReduceMean` of `x` cast to `dtype`, if that is set. */
+/**
+ * `ReduceMean` of `x` cast to `dtype`, if that is set.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder ReduceMeanWithCast(
     const EsTensorLike& x,
     const EsTensorLike& axes,
@@ -558,7 +638,10 @@ inline EsTensorHolder ReduceMeanWithCast(
     return node.Output(0);
 }
 
-/** `EuclideanNorm` with an attribute for `axes`. An empty list stands for all of them. */
+/**
+ * `EuclideanNorm` with an attribute for `axes`. An empty list stands for all of them.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder EuclideanNormD(
     const EsTensorLike& x,
     const std::vector<int64_t>& axes = {},
@@ -573,7 +656,10 @@ inline EsTensorHolder EuclideanNormD(
     return node.Output(0);
 }
 
-/** The sum of `x` over `axes`, in which NaN counts as 0. An empty list reduces nothing. */
+/**
+ * The sum of `x` over `axes`, in which NaN counts as 0. An empty list reduces nothing.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder ReduceNansum(
     const EsTensorLike& x,
     const EsTensorLike& axes,

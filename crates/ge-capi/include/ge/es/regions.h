@@ -9,6 +9,7 @@
  * is not used. `sample_num` is the samples on a bin's side, at most 1024, or 0 for one a pixel.
  * `roi_end_mode` 0 makes a region's sides at least one pixel, and 1 adds 1 to x2 and y2 before
  * scaling. `pool_mode` is avg or max.
+ * Checked against ONNX Runtime.
  */
 static inline EsCTensorHolder* EsROIAlign(
     EsCTensorHolder* features,
@@ -38,6 +39,7 @@ static inline EsCTensorHolder* EsROIAlign(
  * `finest_scale`, and one further for each doubling. A positive `roi_scale_factor` then enlarges it
  * about its centre. With `aligned`, half a pixel is taken off its scaled corners; without, its
  * sides are at least one pixel. `index` is refused.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsRoiExtractor(
     EsCTensorHolder* const* features, size_t features_count,
@@ -71,6 +73,7 @@ static inline EsCTensorHolder* EsRoiExtractor(
  * (image, centre x, centre y, width, height, angle in radians), and `clockwise` negates the angle.
  * `aligned` is as in RoiExtractor. `sampling_ratio` is the samples on a bin's side, or 0 for one a
  * pixel; either way at most 1024.
+ * Checked against PyTorch and SciPy.
  */
 static inline EsCTensorHolder* EsRoiAlignRotated(
     EsCTensorHolder* x,
@@ -99,6 +102,7 @@ static inline EsCTensorHolder* EsRoiAlignRotated(
  * are rounded to pixels, or 0 for an empty bin. `rois` is `[batch, 5, n]`, with columns (image, x1,
  * y1, x2, y2), of which those past `roi_actual_num[b, 0]` give zeros. It may also be rows, `[n,
  * 5]`, all of which count.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsROIPooling(
     EsCTensorHolder* x,
@@ -128,6 +132,7 @@ typedef struct {
  * As ROIPooling of rows, with MMCV's regions: from `x1 * scale` to `(x2 + 1) * scale`, unrounded.
  * `argmax` is `row * width + column` of each first maximum, or -1 for an empty bin. `pool_channel`
  * must be the channels of `x`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsRoiPoolingWithArgMaxOutput EsRoiPoolingWithArgMax(
     EsCTensorHolder* x,
@@ -155,6 +160,7 @@ static inline EsRoiPoolingWithArgMaxOutput EsRoiPoolingWithArgMax(
  * Position-sensitive pooling of NCHW features. Bin (i, j) of channel c of the result is the mean of
  * its pixels in channel `(c * group_size + i) * group_size + j`, or 0 if it has none. `rois` is as
  * in ROIPooling. As in torchvision, no bin takes in the last row or column.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsPSROIPoolingV2(
     EsCTensorHolder* x,

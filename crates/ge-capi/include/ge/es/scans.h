@@ -11,6 +11,7 @@ typedef struct {
 /**
  * The greatest element so far along `dim`, and its last position. NaN is the greatest. The
  * positions are int64, unless their descriptor says int32.
+ * Checked against PyTorch.
  */
 static inline EsCummaxOutput EsCummax(EsCTensorHolder* x, int64_t dim) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -29,6 +30,7 @@ typedef struct {
 /**
  * The least element so far along `axis`, and its last position. NaN is the least. The positions are
  * int32, unless their descriptor says int64.
+ * Checked against PyTorch.
  */
 static inline EsCumminOutput EsCummin(EsCTensorHolder* x, int64_t axis) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -42,6 +44,7 @@ static inline EsCumminOutput EsCummin(EsCTensorHolder* x, int64_t axis) {
 /**
  * The logarithm of `Cumsum` of the exponentials, without overflow or underflow on the way. With
  * `exclusive` it starts at minus infinity.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsCumulativeLogsumexp(
     EsCTensorHolder* x,
@@ -57,7 +60,10 @@ static inline EsCTensorHolder* EsCumulativeLogsumexp(
     return GeOutput(outputs, 0);
 }
 
-/** `CumulativeLogsumexp` with the axis as an attribute. */
+/**
+ * `CumulativeLogsumexp` with the axis as an attribute.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsCumulativeLogsumexpD(
     EsCTensorHolder* x,
     int64_t axis,
@@ -81,6 +87,7 @@ typedef struct {
 /**
  * The least-squares fit to each row along the last axis that never rises. `segments` numbers, from
  * 0, the runs of elements that were averaged together.
+ * Checked against TensorFlow.
  */
 static inline EsIsotonicRegressionOutput EsIsotonicRegression(
     EsCTensorHolder* input,

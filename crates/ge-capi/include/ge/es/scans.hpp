@@ -13,6 +13,7 @@ struct CummaxOutput {
 /**
  * The greatest element so far along `dim`, and its last position. NaN is the greatest. The
  * positions are int64, unless their descriptor says int32.
+ * Checked against PyTorch.
  */
 inline CummaxOutput Cummax(const EsTensorLike& x, int64_t dim, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
@@ -30,6 +31,7 @@ struct CumminOutput {
 /**
  * The least element so far along `axis`, and its last position. NaN is the least. The positions are
  * int32, unless their descriptor says int64.
+ * Checked against PyTorch.
  */
 inline CumminOutput Cummin(const EsTensorLike& x, int64_t axis, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
@@ -42,6 +44,7 @@ inline CumminOutput Cummin(const EsTensorLike& x, int64_t axis, const EsNodeOpti
 /**
  * The logarithm of `Cumsum` of the exponentials, without overflow or underflow on the way. With
  * `exclusive` it starts at minus infinity.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder CumulativeLogsumexp(
     const EsTensorLike& x,
@@ -59,7 +62,10 @@ inline EsTensorHolder CumulativeLogsumexp(
     return node.Output(0);
 }
 
-/** `CumulativeLogsumexp` with the axis as an attribute. */
+/**
+ * `CumulativeLogsumexp` with the axis as an attribute.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder CumulativeLogsumexpD(
     const EsTensorLike& x,
     int64_t axis,
@@ -84,6 +90,7 @@ struct IsotonicRegressionOutput {
 /**
  * The least-squares fit to each row along the last axis that never rises. `segments` numbers, from
  * 0, the runs of elements that were averaged together.
+ * Checked against TensorFlow.
  */
 inline IsotonicRegressionOutput IsotonicRegression(
     const EsTensorLike& input,

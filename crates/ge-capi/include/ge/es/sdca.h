@@ -16,6 +16,7 @@ typedef struct {
  * "poisson_loss". Sparse groups without values, which come last, have ones. The lists themselves
  * say how many groups there are. `adaptive` sampling, which alone reads `num_inner_iterations`, is
  * refused.
+ * Checked against TensorFlow.
  */
 static inline EsSdcaOptimizerV2Output EsSdcaOptimizerV2(
     EsCTensorHolder* const* sparse_example_indices, size_t sparse_example_indices_count,

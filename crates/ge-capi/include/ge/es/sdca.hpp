@@ -18,6 +18,7 @@ struct SdcaOptimizerV2Output {
  * "poisson_loss". Sparse groups without values, which come last, have ones. The lists themselves
  * say how many groups there are. `adaptive` sampling, which alone reads `num_inner_iterations`, is
  * refused.
+ * Checked against TensorFlow.
  */
 inline SdcaOptimizerV2Output SdcaOptimizerV2(
     const std::vector<EsTensorHolder>& sparse_example_indices,

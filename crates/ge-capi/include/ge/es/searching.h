@@ -6,6 +6,7 @@
 /**
  * For each of `values`, how many elements of its row of the ascending `sorted_x` are less. One
  * vector may serve all values. NaN is the greatest.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsLowerBound(
     EsCTensorHolder* sorted_x,
@@ -19,7 +20,10 @@ static inline EsCTensorHolder* EsLowerBound(
     return GeOutput(outputs, 0);
 }
 
-/** As `LowerBound`, counting equal elements too. */
+/**
+ * As `LowerBound`, counting equal elements too.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsUpperBound(
     EsCTensorHolder* sorted_x,
     EsCTensorHolder* values,
@@ -36,6 +40,7 @@ static inline EsCTensorHolder* EsUpperBound(
  * For each of `values`, how many elements of its row of `sorted_sequence` are less or, with
  * `right`, not greater. One vector may serve all values. `sorter` lists the positions that put each
  * row in ascending order. NaN is the greatest.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsSearchSorted(
     EsCTensorHolder* sorted_sequence,
@@ -55,6 +60,7 @@ static inline EsCTensorHolder* EsSearchSorted(
 /**
  * For each element, how many of the ascending `boundaries` are not greater or, without `right`, are
  * less. NaN is past them all.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsBucketize(
     EsCTensorHolder* x,
@@ -74,6 +80,7 @@ static inline EsCTensorHolder* EsBucketize(
 /**
  * For each value of each feature, the position of the first of that feature's ascending boundaries
  * that is not less, or else the last position.
+ * It rests on its description alone, which its tests write out.
  */
 static inline GeHolders EsBoostedTreesBucketize(
     EsCTensorHolder* const* float_values, size_t float_values_count,
@@ -98,6 +105,7 @@ typedef struct {
 /**
  * The elements of the vector `x` that are not in the vector `y`, in order, and their positions in
  * `x`.
+ * Checked against TensorFlow.
  */
 static inline EsListDiffOutput EsListDiff(
     EsCTensorHolder* x,

@@ -8,6 +8,7 @@ namespace ge::es {
 /**
  * For each of `values`, how many elements of its row of the ascending `sorted_x` are less. One
  * vector may serve all values. NaN is the greatest.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder LowerBound(
     const EsTensorLike& sorted_x,
@@ -23,7 +24,10 @@ inline EsTensorHolder LowerBound(
     return node.Output(0);
 }
 
-/** As `LowerBound`, counting equal elements too. */
+/**
+ * As `LowerBound`, counting equal elements too.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder UpperBound(
     const EsTensorLike& sorted_x,
     const EsTensorLike& values,
@@ -42,6 +46,7 @@ inline EsTensorHolder UpperBound(
  * For each of `values`, how many elements of its row of `sorted_sequence` are less or, with
  * `right`, not greater. One vector may serve all values. `sorter` lists the positions that put each
  * row in ascending order. NaN is the greatest.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder SearchSorted(
     const EsTensorLike& sorted_sequence,
@@ -64,6 +69,7 @@ inline EsTensorHolder SearchSorted(
 /**
  * For each element, how many of the ascending `boundaries` are not greater or, without `right`, are
  * less. NaN is past them all.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder Bucketize(
     const EsTensorLike& x,
@@ -84,6 +90,7 @@ inline EsTensorHolder Bucketize(
 /**
  * For each value of each feature, the position of the first of that feature's ascending boundaries
  * that is not less, or else the last position.
+ * It rests on its description alone, which its tests write out.
  */
 inline std::vector<EsTensorHolder> BoostedTreesBucketize(
     const std::vector<EsTensorHolder>& float_values,
@@ -109,6 +116,7 @@ struct ListDiffOutput {
 /**
  * The elements of the vector `x` that are not in the vector `y`, in order, and their positions in
  * `x`.
+ * Checked against TensorFlow.
  */
 inline ListDiffOutput ListDiff(
     const EsTensorLike& x,

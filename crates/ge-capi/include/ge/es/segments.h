@@ -7,6 +7,7 @@
  * Adds each slice of `x` to the one of `num_segments` rows that its entry of `segment_ids` names.
  * The shape of `x` starts with that of `segment_ids`. A negative id drops its slice, and one past
  * the last row is an error. The attributes are hints, which change nothing.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsUnsortedSegmentSum(
     EsCTensorHolder* x,
@@ -23,7 +24,10 @@ static inline EsCTensorHolder* EsUnsortedSegmentSum(
     return GeOutput(outputs, 0);
 }
 
-/** `UnsortedSegmentSum` with the number of segments as an attribute. */
+/**
+ * `UnsortedSegmentSum` with the number of segments as an attribute.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsUnsortedSegmentSumD(
     EsCTensorHolder* x,
     EsCTensorHolder* segment_ids,
@@ -36,7 +40,10 @@ static inline EsCTensorHolder* EsUnsortedSegmentSumD(
     return GeOutput(outputs, 0);
 }
 
-/** As `UnsortedSegmentSum`, multiplying. An empty segment is 1. */
+/**
+ * As `UnsortedSegmentSum`, multiplying. An empty segment is 1.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsUnsortedSegmentProd(
     EsCTensorHolder* x,
     EsCTensorHolder* segment_ids,
@@ -47,7 +54,10 @@ static inline EsCTensorHolder* EsUnsortedSegmentProd(
     return GeOutput(outputs, 0);
 }
 
-/** `UnsortedSegmentProd` with the number of segments as an attribute. */
+/**
+ * `UnsortedSegmentProd` with the number of segments as an attribute.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsUnsortedSegmentProdD(
     EsCTensorHolder* x,
     EsCTensorHolder* segment_ids,
@@ -63,6 +73,7 @@ static inline EsCTensorHolder* EsUnsortedSegmentProdD(
 /**
  * As `UnsortedSegmentSum`, keeping the greatest. An empty segment has the type's least finite
  * value.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsUnsortedSegmentMax(
     EsCTensorHolder* x,
@@ -74,7 +85,10 @@ static inline EsCTensorHolder* EsUnsortedSegmentMax(
     return GeOutput(outputs, 0);
 }
 
-/** `UnsortedSegmentMax` with the number of segments as an attribute. */
+/**
+ * `UnsortedSegmentMax` with the number of segments as an attribute.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsUnsortedSegmentMaxD(
     EsCTensorHolder* x,
     EsCTensorHolder* segment_ids,
@@ -90,6 +104,7 @@ static inline EsCTensorHolder* EsUnsortedSegmentMaxD(
 /**
  * As `UnsortedSegmentSum`, keeping the least. An empty segment has the type's greatest finite
  * value.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsUnsortedSegmentMin(
     EsCTensorHolder* x,
@@ -101,7 +116,10 @@ static inline EsCTensorHolder* EsUnsortedSegmentMin(
     return GeOutput(outputs, 0);
 }
 
-/** `UnsortedSegmentMin` with the number of segments as an attribute. */
+/**
+ * `UnsortedSegmentMin` with the number of segments as an attribute.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsUnsortedSegmentMinD(
     EsCTensorHolder* x,
     EsCTensorHolder* segment_ids,
@@ -117,6 +135,7 @@ static inline EsCTensorHolder* EsUnsortedSegmentMinD(
 /**
  * Sums the slices along axis 0 that share an entry of `segment_ids`, which must ascend from 0 or
  * more. The result ends at the last id, and a row without a slice is 0.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsSegmentSum(EsCTensorHolder* x, EsCTensorHolder* segment_ids) {
     const GeHolders inputs[] = {{&x, 1}, {&segment_ids, 1}};
@@ -124,14 +143,20 @@ static inline EsCTensorHolder* EsSegmentSum(EsCTensorHolder* x, EsCTensorHolder*
     return GeOutput(outputs, 0);
 }
 
-/** As `SegmentSum`, keeping the greatest. A row without a slice is 0. */
+/**
+ * As `SegmentSum`, keeping the greatest. A row without a slice is 0.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsSegmentMax(EsCTensorHolder* x, EsCTensorHolder* segment_ids) {
     const GeHolders inputs[] = {{&x, 1}, {&segment_ids, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "SegmentMax", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `SegmentMax` with the ids as an attribute. */
+/**
+ * `SegmentMax` with the ids as an attribute.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsSegmentMaxD(
     EsCTensorHolder* x,
     const int64_t* segment_ids, size_t segment_ids_count
@@ -158,6 +183,7 @@ typedef struct {
  * have the type of `indices`: each index's bag, each bag's size, and the row that gave each
  * maximum, or a 0 for each bag in the other modes. `sparse` and `scale_grad_by_freq` concern only
  * the gradient.
+ * Checked against PyTorch.
  */
 static inline EsEmbeddingBagOutput EsEmbeddingBag(
     EsCTensorHolder* weight,
@@ -185,6 +211,7 @@ static inline EsEmbeddingBagOutput EsEmbeddingBag(
 /**
  * Adds, in place, to each row r of the matrix `x` the rows of `src` from `indices[r, 0]` up to but
  * not including `indices[r, 1]`. A pair that does not ascend adds nothing.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsAddRowRanges(
     EsCTensorHolder* x,

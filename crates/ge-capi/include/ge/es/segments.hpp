@@ -9,6 +9,7 @@ namespace ge::es {
  * Adds each slice of `x` to the one of `num_segments` rows that its entry of `segment_ids` names.
  * The shape of `x` starts with that of `segment_ids`. A negative id drops its slice, and one past
  * the last row is an error. The attributes are hints, which change nothing.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder UnsortedSegmentSum(
     const EsTensorLike& x,
@@ -28,7 +29,10 @@ inline EsTensorHolder UnsortedSegmentSum(
     return node.Output(0);
 }
 
-/** `UnsortedSegmentSum` with the number of segments as an attribute. */
+/**
+ * `UnsortedSegmentSum` with the number of segments as an attribute.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder UnsortedSegmentSumD(
     const EsTensorLike& x,
     const EsTensorLike& segment_ids,
@@ -43,7 +47,10 @@ inline EsTensorHolder UnsortedSegmentSumD(
     return node.Output(0);
 }
 
-/** As `UnsortedSegmentSum`, multiplying. An empty segment is 1. */
+/**
+ * As `UnsortedSegmentSum`, multiplying. An empty segment is 1.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder UnsortedSegmentProd(
     const EsTensorLike& x,
     const EsTensorLike& segment_ids,
@@ -58,7 +65,10 @@ inline EsTensorHolder UnsortedSegmentProd(
     return node.Output(0);
 }
 
-/** `UnsortedSegmentProd` with the number of segments as an attribute. */
+/**
+ * `UnsortedSegmentProd` with the number of segments as an attribute.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder UnsortedSegmentProdD(
     const EsTensorLike& x,
     const EsTensorLike& segment_ids,
@@ -76,6 +86,7 @@ inline EsTensorHolder UnsortedSegmentProdD(
 /**
  * As `UnsortedSegmentSum`, keeping the greatest. An empty segment has the type's least finite
  * value.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder UnsortedSegmentMax(
     const EsTensorLike& x,
@@ -91,7 +102,10 @@ inline EsTensorHolder UnsortedSegmentMax(
     return node.Output(0);
 }
 
-/** `UnsortedSegmentMax` with the number of segments as an attribute. */
+/**
+ * `UnsortedSegmentMax` with the number of segments as an attribute.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder UnsortedSegmentMaxD(
     const EsTensorLike& x,
     const EsTensorLike& segment_ids,
@@ -109,6 +123,7 @@ inline EsTensorHolder UnsortedSegmentMaxD(
 /**
  * As `UnsortedSegmentSum`, keeping the least. An empty segment has the type's greatest finite
  * value.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder UnsortedSegmentMin(
     const EsTensorLike& x,
@@ -124,7 +139,10 @@ inline EsTensorHolder UnsortedSegmentMin(
     return node.Output(0);
 }
 
-/** `UnsortedSegmentMin` with the number of segments as an attribute. */
+/**
+ * `UnsortedSegmentMin` with the number of segments as an attribute.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder UnsortedSegmentMinD(
     const EsTensorLike& x,
     const EsTensorLike& segment_ids,
@@ -142,6 +160,7 @@ inline EsTensorHolder UnsortedSegmentMinD(
 /**
  * Sums the slices along axis 0 that share an entry of `segment_ids`, which must ascend from 0 or
  * more. The result ends at the last id, and a row without a slice is 0.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder SegmentSum(
     const EsTensorLike& x,
@@ -155,7 +174,10 @@ inline EsTensorHolder SegmentSum(
     return node.Output(0);
 }
 
-/** As `SegmentSum`, keeping the greatest. A row without a slice is 0. */
+/**
+ * As `SegmentSum`, keeping the greatest. A row without a slice is 0.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder SegmentMax(
     const EsTensorLike& x,
     const EsTensorLike& segment_ids,
@@ -168,7 +190,10 @@ inline EsTensorHolder SegmentMax(
     return node.Output(0);
 }
 
-/** `SegmentMax` with the ids as an attribute. */
+/**
+ * `SegmentMax` with the ids as an attribute.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder SegmentMaxD(
     const EsTensorLike& x,
     const std::vector<int64_t>& segment_ids,
@@ -196,6 +221,7 @@ struct EmbeddingBagOutput {
  * have the type of `indices`: each index's bag, each bag's size, and the row that gave each
  * maximum, or a 0 for each bag in the other modes. `sparse` and `scale_grad_by_freq` concern only
  * the gradient.
+ * Checked against PyTorch.
  */
 inline EmbeddingBagOutput EmbeddingBag(
     const EsTensorLike& weight,
@@ -226,6 +252,7 @@ inline EmbeddingBagOutput EmbeddingBag(
 /**
  * Adds, in place, to each row r of the matrix `x` the rows of `src` from `indices[r, 0]` up to but
  * not including `indices[r, 1]`. A pair that does not ascend adds nothing.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder AddRowRanges(
     const EsTensorLike& x,

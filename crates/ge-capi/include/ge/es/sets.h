@@ -12,6 +12,7 @@ typedef struct {
 /**
  * Combines the sets of integers along the last axes of `x1` and `x2` by `set_operation`: "a-b",
  * "b-a", "intersection" or "union". The result is sparse, with each set ascending.
+ * Checked against TensorFlow.
  */
 static inline EsDenseToDenseSetOperationOutput EsDenseToDenseSetOperation(
     EsCTensorHolder* x1,
@@ -37,6 +38,7 @@ typedef struct {
 /**
  * `DenseToDenseSetOperation` with a sparse second operand. With `validate_indices`, its coordinates
  * must be in order and distinct.
+ * Checked against TensorFlow.
  */
 static inline EsDenseToSparseSetOperationOutput EsDenseToSparseSetOperation(
     EsCTensorHolder* x1,
@@ -61,7 +63,10 @@ typedef struct {
     EsCTensorHolder* y_shape;
 } EsSparseToSparseSetOperationOutput;
 
-/** `DenseToSparseSetOperation` with both operands sparse. */
+/**
+ * `DenseToSparseSetOperation` with both operands sparse.
+ * Checked against TensorFlow.
+ */
 static inline EsSparseToSparseSetOperationOutput EsSparseToSparseSetOperation(
     EsCTensorHolder* x1_indices,
     EsCTensorHolder* x1_values,
@@ -84,6 +89,7 @@ static inline EsSparseToSparseSetOperationOutput EsSparseToSparseSetOperation(
 /**
  * The number of distinct integers in each set along the last axis of a sparse tensor. With
  * `validate_indices`, its coordinates must be in order and distinct.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsSetSize(
     EsCTensorHolder* set_indices,

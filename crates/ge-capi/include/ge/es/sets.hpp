@@ -14,6 +14,7 @@ struct DenseToDenseSetOperationOutput {
 /**
  * Combines the sets of integers along the last axes of `x1` and `x2` by `set_operation`: "a-b",
  * "b-a", "intersection" or "union". The result is sparse, with each set ascending.
+ * Checked against TensorFlow.
  */
 inline DenseToDenseSetOperationOutput DenseToDenseSetOperation(
     const EsTensorLike& x1,
@@ -40,6 +41,7 @@ struct DenseToSparseSetOperationOutput {
 /**
  * `DenseToDenseSetOperation` with a sparse second operand. With `validate_indices`, its coordinates
  * must be in order and distinct.
+ * Checked against TensorFlow.
  */
 inline DenseToSparseSetOperationOutput DenseToSparseSetOperation(
     const EsTensorLike& x1,
@@ -67,7 +69,10 @@ struct SparseToSparseSetOperationOutput {
     EsTensorHolder y_shape;
 };
 
-/** `DenseToSparseSetOperation` with both operands sparse. */
+/**
+ * `DenseToSparseSetOperation` with both operands sparse.
+ * Checked against TensorFlow.
+ */
 inline SparseToSparseSetOperationOutput SparseToSparseSetOperation(
     const EsTensorLike& x1_indices,
     const EsTensorLike& x1_values,
@@ -95,6 +100,7 @@ inline SparseToSparseSetOperationOutput SparseToSparseSetOperation(
 /**
  * The number of distinct integers in each set along the last axis of a sparse tensor. With
  * `validate_indices`, its coordinates must be in order and distinct.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder SetSize(
     const EsTensorLike& set_indices,

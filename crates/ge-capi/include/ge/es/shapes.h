@@ -3,7 +3,10 @@
 
 #include <ge/c_api.h>
 
-/** The extents of `x`, as a vector of the integer type whose `DataType` number is `dtype`. */
+/**
+ * The extents of `x`, as a vector of the integer type whose `DataType` number is `dtype`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsShape(EsCTensorHolder* x, int64_t dtype) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -12,7 +15,10 @@ static inline EsCTensorHolder* EsShape(EsCTensorHolder* x, int64_t dtype) {
     return GeOutput(outputs, 0);
 }
 
-/** The extents of each tensor of `x`, as `Shape`. */
+/**
+ * The extents of each tensor of `x`, as `Shape`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline GeHolders EsShapeN(
     EsCTensorHolder* const* x, size_t x_count,
     int64_t y_num,
@@ -27,7 +33,10 @@ static inline GeHolders EsShapeN(
     return GeMembers(outputs, 0);
 }
 
-/** The number of elements of `x`, in the integer type whose `DataType` number is `dtype`. */
+/**
+ * The number of elements of `x`, in the integer type whose `DataType` number is `dtype`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsSize(EsCTensorHolder* x, int64_t dtype) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -36,7 +45,10 @@ static inline EsCTensorHolder* EsSize(EsCTensorHolder* x, int64_t dtype) {
     return GeOutput(outputs, 0);
 }
 
-/** The number of axes of `x`, as an int32. */
+/**
+ * The number of axes of `x`, as an int32.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsRank(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Rank", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
@@ -47,6 +59,7 @@ static inline EsCTensorHolder* EsRank(EsCTensorHolder* x) {
  * Gives `x` a new `shape`, in which one -1 is inferred. A 0 is a real zero if `x` is empty, and
  * otherwise copies the extent of `x`. Only the `num_axes` axes from `axis` are replaced: all, by
  * default.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsReshape(
     EsCTensorHolder* x,
@@ -62,7 +75,10 @@ static inline EsCTensorHolder* EsReshape(
     return GeOutput(outputs, 0);
 }
 
-/** Makes `x` a matrix: the axes before `axis` become its rows, and the rest its columns. */
+/**
+ * Makes `x` a matrix: the axes before `axis` become its rows, and the rest its columns.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsFlatten(EsCTensorHolder* x, int64_t axis) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -71,7 +87,10 @@ static inline EsCTensorHolder* EsFlatten(EsCTensorHolder* x, int64_t axis) {
     return GeOutput(outputs, 0);
 }
 
-/** Merges the axes from `axis` through `end_axis` into one. */
+/**
+ * Merges the axes from `axis` through `end_axis` into one.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsFlattenV2(EsCTensorHolder* x, int64_t axis, int64_t end_axis) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -84,6 +103,7 @@ static inline EsCTensorHolder* EsFlattenV2(EsCTensorHolder* x, int64_t axis, int
 /**
  * Drops the axes `axis`, whose extents must be 1. An empty list drops every extent of 1. A scalar
  * passes through, along axis 0 or -1 too.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsSqueeze(
     EsCTensorHolder* x,
@@ -96,14 +116,20 @@ static inline EsCTensorHolder* EsSqueeze(
     return GeOutput(outputs, 0);
 }
 
-/** `Squeeze` with the axes as a tensor. */
+/**
+ * `Squeeze` with the axes as a tensor.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsSqueezeV3(EsCTensorHolder* x, EsCTensorHolder* axes) {
     const GeHolders inputs[] = {{&x, 1}, {&axes, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "SqueezeV3", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** Inserts extents of 1 at `axes`, which index the result. */
+/**
+ * Inserts extents of 1 at `axes`, which index the result.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsUnsqueeze(
     EsCTensorHolder* x,
     const int64_t* axes, size_t axes_count
@@ -115,28 +141,40 @@ static inline EsCTensorHolder* EsUnsqueeze(
     return GeOutput(outputs, 0);
 }
 
-/** `Unsqueeze` with the axes as a tensor. */
+/**
+ * `Unsqueeze` with the axes as a tensor.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsUnsqueezeV3(EsCTensorHolder* x, EsCTensorHolder* axes) {
     const GeHolders inputs[] = {{&x, 1}, {&axes, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "UnsqueezeV3", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** Inserts an extent of 1 at `axis`, which indexes the result. */
+/**
+ * Inserts an extent of 1 at `axis`, which indexes the result.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsExpandDims(EsCTensorHolder* x, EsCTensorHolder* axis) {
     const GeHolders inputs[] = {{&x, 1}, {&axis, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "ExpandDims", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** Reorders the axes: axis i of the result is axis `perm[i]` of `x`. */
+/**
+ * Reorders the axes: axis i of the result is axis `perm[i]` of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsTranspose(EsCTensorHolder* x, EsCTensorHolder* perm) {
     const GeHolders inputs[] = {{&x, 1}, {&perm, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Transpose", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `Transpose` with the permutation as an attribute. */
+/**
+ * `Transpose` with the permutation as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsTransposeD(
     EsCTensorHolder* x,
     const int64_t* perm, size_t perm_count
@@ -148,7 +186,10 @@ static inline EsCTensorHolder* EsTransposeD(
     return GeOutput(outputs, 0);
 }
 
-/** Moves the axes listed in `order` to the front; any others follow in their own order. */
+/**
+ * Moves the axes listed in `order` to the front; any others follow in their own order.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsPermute(
     EsCTensorHolder* x,
     const int64_t* order, size_t order_count
@@ -160,14 +201,20 @@ static inline EsCTensorHolder* EsPermute(
     return GeOutput(outputs, 0);
 }
 
-/** Broadcasts `x` to exactly `shape`, in which a -1 keeps the extent of `x`. */
+/**
+ * Broadcasts `x` to exactly `shape`, in which a -1 keeps the extent of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsBroadcastTo(EsCTensorHolder* x, EsCTensorHolder* shape) {
     const GeHolders inputs[] = {{&x, 1}, {&shape, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "BroadcastTo", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `BroadcastTo` with the shape as an attribute. */
+/**
+ * `BroadcastTo` with the shape as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsBroadcastToD(
     EsCTensorHolder* x,
     const int64_t* shape, size_t shape_count
@@ -179,14 +226,20 @@ static inline EsCTensorHolder* EsBroadcastToD(
     return GeOutput(outputs, 0);
 }
 
-/** Broadcasts `x` and `shape` against each other. A -1 keeps the extent of `x`. */
+/**
+ * Broadcasts `x` and `shape` against each other. A -1 keeps the extent of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsExpand(EsCTensorHolder* x, EsCTensorHolder* shape) {
     const GeHolders inputs[] = {{&x, 1}, {&shape, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Expand", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `Expand` with the shape as an attribute. */
+/**
+ * `Expand` with the shape as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsExpandD(
     EsCTensorHolder* x,
     const int64_t* shape, size_t shape_count
@@ -201,6 +254,7 @@ static inline EsCTensorHolder* EsExpandD(
 /**
  * Repeats `x` `multiples[i]` times along axis i. The shorter of the two is padded with ones in
  * front.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsTile(EsCTensorHolder* x, EsCTensorHolder* multiples) {
     const GeHolders inputs[] = {{&x, 1}, {&multiples, 1}};
@@ -208,7 +262,10 @@ static inline EsCTensorHolder* EsTile(EsCTensorHolder* x, EsCTensorHolder* multi
     return GeOutput(outputs, 0);
 }
 
-/** `Tile` with the multiples as an attribute. */
+/**
+ * `Tile` with the multiples as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsTileD(
     EsCTensorHolder* x,
     const int64_t* multiples, size_t multiples_count
@@ -220,14 +277,20 @@ static inline EsCTensorHolder* EsTileD(
     return GeOutput(outputs, 0);
 }
 
-/** A tensor of shape `dims` in which every element is `value`. */
+/**
+ * A tensor of shape `dims` in which every element is `value`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsFill(EsCTensorHolder* dims, EsCTensorHolder* value) {
     const GeHolders inputs[] = {{&dims, 1}, {&value, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Fill", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `Fill` with the shape as an attribute. */
+/**
+ * `Fill` with the shape as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsFillD(
     EsCTensorHolder* value,
     const int64_t* dims, size_t dims_count
@@ -242,6 +305,7 @@ static inline EsCTensorHolder* EsFillD(
 /**
  * The numbers from `start` up to, but not including, `limit`, in steps of `delta`, which must not
  * be 0. The result is empty if `delta` points away from `limit`.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsRange(
     EsCTensorHolder* start,
@@ -256,6 +320,7 @@ static inline EsCTensorHolder* EsRange(
 /**
  * Reads the flattened `x` as a tensor of shape `size`, from `storage_offset` in steps of `stride`.
  * A position outside `x` is an error.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsAsStrided(
     EsCTensorHolder* x,
@@ -271,6 +336,7 @@ static inline EsCTensorHolder* EsAsStrided(
 /**
  * Joins the tensors of `x` along `concat_dim`. One of shape `[0]` joins anything, a scalar counts
  * as a vector of one element, and integers take a common type.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsConcatV2(
     EsCTensorHolder* const* x, size_t x_count,
@@ -284,7 +350,10 @@ static inline EsCTensorHolder* EsConcatV2(
     return GeOutput(outputs, 0);
 }
 
-/** `ConcatV2` with the axis as an attribute. */
+/**
+ * `ConcatV2` with the axis as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsConcatV2D(
     EsCTensorHolder* const* x, size_t x_count,
     int64_t concat_dim,
@@ -299,7 +368,10 @@ static inline EsCTensorHolder* EsConcatV2D(
     return GeOutput(outputs, 0);
 }
 
-/** Joins the tensors of `x` along `concat_dim`, which here comes first. */
+/**
+ * Joins the tensors of `x` along `concat_dim`, which here comes first.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsConcat(
     EsCTensorHolder* concat_dim,
     EsCTensorHolder* const* x, size_t x_count,
@@ -312,7 +384,10 @@ static inline EsCTensorHolder* EsConcat(
     return GeOutput(outputs, 0);
 }
 
-/** `Concat` with the axis as an attribute. */
+/**
+ * `Concat` with the axis as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsConcatD(
     EsCTensorHolder* const* x, size_t x_count,
     int64_t concat_dim,
@@ -330,6 +405,7 @@ static inline EsCTensorHolder* EsConcatD(
 /**
  * Stacks the tensors of `x`, which have one shape, along a new `axis`. Integers take a common type,
  * and no tensors give an empty int64 vector.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsPack(
     EsCTensorHolder* const* x, size_t x_count,
@@ -345,7 +421,10 @@ static inline EsCTensorHolder* EsPack(
     return GeOutput(outputs, 0);
 }
 
-/** Takes `x` apart along `axis`, whose extent must be `num`, and drops that axis. */
+/**
+ * Takes `x` apart along `axis`, whose extent must be `num`, and drops that axis.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline GeHolders EsUnpack(EsCTensorHolder* x, int64_t y_num, int64_t num, int64_t axis) {
     const GeHolders inputs[] = {{&x, 1}};
     const int64_t counts[] = {y_num};
@@ -356,7 +435,10 @@ static inline GeHolders EsUnpack(EsCTensorHolder* x, int64_t y_num, int64_t num,
     return GeMembers(outputs, 0);
 }
 
-/** Cuts `x` along `split_dim` into `num_split` equal parts. */
+/**
+ * Cuts `x` along `split_dim` into `num_split` equal parts.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline GeHolders EsSplit(
     EsCTensorHolder* split_dim,
     EsCTensorHolder* x,
@@ -371,7 +453,10 @@ static inline GeHolders EsSplit(
     return GeMembers(outputs, 0);
 }
 
-/** `Split` with the axis as an attribute. */
+/**
+ * `Split` with the axis as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline GeHolders EsSplitD(
     EsCTensorHolder* x,
     int64_t y_num,
@@ -390,6 +475,7 @@ static inline GeHolders EsSplitD(
 /**
  * Cuts `x` along `split_dim` into parts of the sizes `size_splits`, of which one may be -1 for the
  * rest.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline GeHolders EsSplitV(
     EsCTensorHolder* x,
@@ -406,7 +492,10 @@ static inline GeHolders EsSplitV(
     return GeMembers(outputs, 0);
 }
 
-/** `SplitV` with the sizes and the axis as attributes. */
+/**
+ * `SplitV` with the sizes and the axis as attributes.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline GeHolders EsSplitVD(
     EsCTensorHolder* x,
     int64_t y_num,
@@ -424,7 +513,10 @@ static inline GeHolders EsSplitVD(
     return GeMembers(outputs, 0);
 }
 
-/** Moves each `block_size` square of an `NHWC` or `NCHW` image into the channels. */
+/**
+ * Moves each `block_size` square of an `NHWC` or `NCHW` image into the channels.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsSpaceToDepth(
     EsCTensorHolder* x,
     int64_t block_size,
@@ -441,6 +533,7 @@ static inline EsCTensorHolder* EsSpaceToDepth(
 /**
  * Spreads the channels of an `NHWC` or `NCHW` image over `block_size` squares. The channel varies
  * fastest in mode `DCR`, and slowest in `CRD`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsDepthToSpace(
     EsCTensorHolder* x,
@@ -457,7 +550,10 @@ static inline EsCTensorHolder* EsDepthToSpace(
     return GeOutput(outputs, 0);
 }
 
-/** The same as `Squeeze`. */
+/**
+ * The same as `Squeeze`.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsSqueezeV2(
     EsCTensorHolder* x,
     const int64_t* axis, size_t axis_count
@@ -469,7 +565,10 @@ static inline EsCTensorHolder* EsSqueezeV2(
     return GeOutput(outputs, 0);
 }
 
-/** `Unsqueeze`, with the attribute named `axis`. */
+/**
+ * `Unsqueeze`, with the attribute named `axis`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsUnsqueezeV2(
     EsCTensorHolder* x,
     const int64_t* axis, size_t axis_count
@@ -481,7 +580,10 @@ static inline EsCTensorHolder* EsUnsqueezeV2(
     return GeOutput(outputs, 0);
 }
 
-/** `Reshape` with the shape as an attribute. */
+/**
+ * `Reshape` with the shape as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsTransShape(
     EsCTensorHolder* x,
     const int64_t* outShape, size_t outShape_count
@@ -496,6 +598,7 @@ static inline EsCTensorHolder* EsTransShape(
 /**
  * Reshapes `x` to `shape` and then reorders its axes by `perm`, or, with `transpose_first`, does
  * the two the other way round.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsConfusionTranspose(
     EsCTensorHolder* x,
@@ -511,7 +614,10 @@ static inline EsCTensorHolder* EsConfusionTranspose(
     return GeOutput(outputs, 0);
 }
 
-/** `ConfusionTranspose` with the shape as an attribute. */
+/**
+ * `ConfusionTranspose` with the shape as an attribute.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsConfusionTransposeD(
     EsCTensorHolder* x,
     const int64_t* perm, size_t perm_count,
@@ -527,7 +633,10 @@ static inline EsCTensorHolder* EsConfusionTransposeD(
     return GeOutput(outputs, 0);
 }
 
-/** Joins `tiles` copies of `x` along `axis`. */
+/**
+ * Joins `tiles` copies of `x` along `axis`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsTileWithAxis(EsCTensorHolder* x, int64_t axis, int64_t tiles) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -540,6 +649,7 @@ static inline EsCTensorHolder* EsTileWithAxis(EsCTensorHolder* x, int64_t axis, 
 /**
  * A tensor of shape `dims` in which every element is `value`. It is float32, unless the output's
  * descriptor has another type.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsFillV2(EsCTensorHolder* dims, float value) {
     const GeHolders inputs[] = {{&dims, 1}};
@@ -549,7 +659,10 @@ static inline EsCTensorHolder* EsFillV2(EsCTensorHolder* dims, float value) {
     return GeOutput(outputs, 0);
 }
 
-/** `FillV2` with the shape as an attribute. */
+/**
+ * `FillV2` with the shape as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsFillV2D(
     float value,
     const int64_t* dims, size_t dims_count,
@@ -562,7 +675,10 @@ static inline EsCTensorHolder* EsFillV2D(
     return GeOutput(outputs, 0);
 }
 
-/** A tensor of that `shape` and `dtype`, to be filled in later. Here it holds zeros. */
+/**
+ * A tensor of that `shape` and `dtype`, to be filled in later. Here it holds zeros.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* Es_ParallelConcatStart(
     GeDataType dtype,
     const int64_t* shape, size_t shape_count,
@@ -575,7 +691,10 @@ static inline EsCTensorHolder* Es_ParallelConcatStart(
     return GeOutput(outputs, 0);
 }
 
-/** Joins `values`, each of extent 1 on axis 0, into a tensor of shape `shape`. */
+/**
+ * Joins `values`, each of extent 1 on axis 0, into a tensor of shape `shape`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsParallelConcat(
     EsCTensorHolder* const* values, size_t values_count,
     const int64_t* shape, size_t shape_count,
@@ -593,6 +712,7 @@ static inline EsCTensorHolder* EsParallelConcat(
 /**
  * Copies, in place, a view of the flattened `src` to a view of the flattened `dst`. Each view is
  * given as in `AsStrided`, and the two need one size. A position outside either tensor is an error.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsViewCopy(
     EsCTensorHolder* dst,

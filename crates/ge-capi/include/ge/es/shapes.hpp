@@ -5,7 +5,10 @@
 
 namespace ge::es {
 
-/** The extents of `x`, as a vector of the integer type whose `DataType` number is `dtype`. */
+/**
+ * The extents of `x`, as a vector of the integer type whose `DataType` number is `dtype`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Shape(
     const EsTensorLike& x,
     int64_t dtype = 3,
@@ -18,7 +21,10 @@ inline EsTensorHolder Shape(
     return node.Output(0);
 }
 
-/** The extents of each tensor of `x`, as `Shape`. */
+/**
+ * The extents of each tensor of `x`, as `Shape`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline std::vector<EsTensorHolder> ShapeN(
     const std::vector<EsTensorHolder>& x,
     int64_t y_num = -1,
@@ -33,7 +39,10 @@ inline std::vector<EsTensorHolder> ShapeN(
     return node.Members(0);
 }
 
-/** The number of elements of `x`, in the integer type whose `DataType` number is `dtype`. */
+/**
+ * The number of elements of `x`, in the integer type whose `DataType` number is `dtype`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder Size(
     const EsTensorLike& x,
     int64_t dtype = 3,
@@ -46,7 +55,10 @@ inline EsTensorHolder Size(
     return node.Output(0);
 }
 
-/** The number of axes of `x`, as an int32. */
+/**
+ * The number of axes of `x`, as an int32.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder Rank(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -58,6 +70,7 @@ inline EsTensorHolder Rank(const EsTensorLike& x, const EsNodeOptions& options =
  * Gives `x` a new `shape`, in which one -1 is inferred. A 0 is a real zero if `x` is empty, and
  * otherwise copies the extent of `x`. Only the `num_axes` axes from `axis` are replaced: all, by
  * default.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder Reshape(
     const EsTensorLike& x,
@@ -75,7 +88,10 @@ inline EsTensorHolder Reshape(
     return node.Output(0);
 }
 
-/** Makes `x` a matrix: the axes before `axis` become its rows, and the rest its columns. */
+/**
+ * Makes `x` a matrix: the axes before `axis` become its rows, and the rest its columns.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder Flatten(
     const EsTensorLike& x,
     int64_t axis = 1,
@@ -88,7 +104,10 @@ inline EsTensorHolder Flatten(
     return node.Output(0);
 }
 
-/** Merges the axes from `axis` through `end_axis` into one. */
+/**
+ * Merges the axes from `axis` through `end_axis` into one.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder FlattenV2(
     const EsTensorLike& x,
     int64_t axis = 1,
@@ -106,6 +125,7 @@ inline EsTensorHolder FlattenV2(
 /**
  * Drops the axes `axis`, whose extents must be 1. An empty list drops every extent of 1. A scalar
  * passes through, along axis 0 or -1 too.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder Squeeze(
     const EsTensorLike& x,
@@ -119,7 +139,10 @@ inline EsTensorHolder Squeeze(
     return node.Output(0);
 }
 
-/** `Squeeze` with the axes as a tensor. */
+/**
+ * `Squeeze` with the axes as a tensor.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder SqueezeV3(
     const EsTensorLike& x,
     const EsTensorLike& axes = nullptr,
@@ -132,7 +155,10 @@ inline EsTensorHolder SqueezeV3(
     return node.Output(0);
 }
 
-/** Inserts extents of 1 at `axes`, which index the result. */
+/**
+ * Inserts extents of 1 at `axes`, which index the result.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Unsqueeze(
     const EsTensorLike& x,
     const std::vector<int64_t>& axes = {},
@@ -145,7 +171,10 @@ inline EsTensorHolder Unsqueeze(
     return node.Output(0);
 }
 
-/** `Unsqueeze` with the axes as a tensor. */
+/**
+ * `Unsqueeze` with the axes as a tensor.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder UnsqueezeV3(
     const EsTensorLike& x,
     const EsTensorLike& axes,
@@ -158,7 +187,10 @@ inline EsTensorHolder UnsqueezeV3(
     return node.Output(0);
 }
 
-/** Inserts an extent of 1 at `axis`, which indexes the result. */
+/**
+ * Inserts an extent of 1 at `axis`, which indexes the result.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder ExpandDims(
     const EsTensorLike& x,
     const EsTensorLike& axis,
@@ -171,7 +203,10 @@ inline EsTensorHolder ExpandDims(
     return node.Output(0);
 }
 
-/** Reorders the axes: axis i of the result is axis `perm[i]` of `x`. */
+/**
+ * Reorders the axes: axis i of the result is axis `perm[i]` of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Transpose(
     const EsTensorLike& x,
     const EsTensorLike& perm,
@@ -184,7 +219,10 @@ inline EsTensorHolder Transpose(
     return node.Output(0);
 }
 
-/** `Transpose` with the permutation as an attribute. */
+/**
+ * `Transpose` with the permutation as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder TransposeD(
     const EsTensorLike& x,
     const std::vector<int64_t>& perm,
@@ -197,7 +235,10 @@ inline EsTensorHolder TransposeD(
     return node.Output(0);
 }
 
-/** Moves the axes listed in `order` to the front; any others follow in their own order. */
+/**
+ * Moves the axes listed in `order` to the front; any others follow in their own order.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder Permute(
     const EsTensorLike& x,
     const std::vector<int64_t>& order = {0},
@@ -210,7 +251,10 @@ inline EsTensorHolder Permute(
     return node.Output(0);
 }
 
-/** Broadcasts `x` to exactly `shape`, in which a -1 keeps the extent of `x`. */
+/**
+ * Broadcasts `x` to exactly `shape`, in which a -1 keeps the extent of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder BroadcastTo(
     const EsTensorLike& x,
     const EsTensorLike& shape,
@@ -223,7 +267,10 @@ inline EsTensorHolder BroadcastTo(
     return node.Output(0);
 }
 
-/** `BroadcastTo` with the shape as an attribute. */
+/**
+ * `BroadcastTo` with the shape as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder BroadcastToD(
     const EsTensorLike& x,
     const std::vector<int64_t>& shape,
@@ -236,7 +283,10 @@ inline EsTensorHolder BroadcastToD(
     return node.Output(0);
 }
 
-/** Broadcasts `x` and `shape` against each other. A -1 keeps the extent of `x`. */
+/**
+ * Broadcasts `x` and `shape` against each other. A -1 keeps the extent of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Expand(
     const EsTensorLike& x,
     const EsTensorLike& shape,
@@ -249,7 +299,10 @@ inline EsTensorHolder Expand(
     return node.Output(0);
 }
 
-/** `Expand` with the shape as an attribute. */
+/**
+ * `Expand` with the shape as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder ExpandD(
     const EsTensorLike& x,
     const std::vector<int64_t>& shape,
@@ -265,6 +318,7 @@ inline EsTensorHolder ExpandD(
 /**
  * Repeats `x` `multiples[i]` times along axis i. The shorter of the two is padded with ones in
  * front.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder Tile(
     const EsTensorLike& x,
@@ -278,7 +332,10 @@ inline EsTensorHolder Tile(
     return node.Output(0);
 }
 
-/** `Tile` with the multiples as an attribute. */
+/**
+ * `Tile` with the multiples as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder TileD(
     const EsTensorLike& x,
     const std::vector<int64_t>& multiples,
@@ -291,7 +348,10 @@ inline EsTensorHolder TileD(
     return node.Output(0);
 }
 
-/** A tensor of shape `dims` in which every element is `value`. */
+/**
+ * A tensor of shape `dims` in which every element is `value`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Fill(
     const EsTensorLike& dims,
     const EsTensorLike& value,
@@ -304,7 +364,10 @@ inline EsTensorHolder Fill(
     return node.Output(0);
 }
 
-/** `Fill` with the shape as an attribute. */
+/**
+ * `Fill` with the shape as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder FillD(
     const EsTensorLike& value,
     const std::vector<int64_t>& dims,
@@ -320,6 +383,7 @@ inline EsTensorHolder FillD(
 /**
  * The numbers from `start` up to, but not including, `limit`, in steps of `delta`, which must not
  * be 0. The result is empty if `delta` points away from `limit`.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder Range(
     const EsTensorLike& start,
@@ -338,6 +402,7 @@ inline EsTensorHolder Range(
 /**
  * Reads the flattened `x` as a tensor of shape `size`, from `storage_offset` in steps of `stride`.
  * A position outside `x` is an error.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder AsStrided(
     const EsTensorLike& x,
@@ -358,6 +423,7 @@ inline EsTensorHolder AsStrided(
 /**
  * Joins the tensors of `x` along `concat_dim`. One of shape `[0]` joins anything, a scalar counts
  * as a vector of one element, and integers take a common type.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder ConcatV2(
     const std::vector<EsTensorHolder>& x,
@@ -373,7 +439,10 @@ inline EsTensorHolder ConcatV2(
     return node.Output(0);
 }
 
-/** `ConcatV2` with the axis as an attribute. */
+/**
+ * `ConcatV2` with the axis as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder ConcatV2D(
     const std::vector<EsTensorHolder>& x,
     int64_t concat_dim,
@@ -388,7 +457,10 @@ inline EsTensorHolder ConcatV2D(
     return node.Output(0);
 }
 
-/** Joins the tensors of `x` along `concat_dim`, which here comes first. */
+/**
+ * Joins the tensors of `x` along `concat_dim`, which here comes first.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder Concat(
     const EsTensorLike& concat_dim,
     const std::vector<EsTensorHolder>& x,
@@ -403,7 +475,10 @@ inline EsTensorHolder Concat(
     return node.Output(0);
 }
 
-/** `Concat` with the axis as an attribute. */
+/**
+ * `Concat` with the axis as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder ConcatD(
     const std::vector<EsTensorHolder>& x,
     int64_t concat_dim,
@@ -421,6 +496,7 @@ inline EsTensorHolder ConcatD(
 /**
  * Stacks the tensors of `x`, which have one shape, along a new `axis`. Integers take a common type,
  * and no tensors give an empty int64 vector.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder Pack(
     const std::vector<EsTensorHolder>& x,
@@ -436,7 +512,10 @@ inline EsTensorHolder Pack(
     return node.Output(0);
 }
 
-/** Takes `x` apart along `axis`, whose extent must be `num`, and drops that axis. */
+/**
+ * Takes `x` apart along `axis`, whose extent must be `num`, and drops that axis.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline std::vector<EsTensorHolder> Unpack(
     const EsTensorLike& x,
     int64_t y_num = -1,
@@ -453,7 +532,10 @@ inline std::vector<EsTensorHolder> Unpack(
     return node.Members(0);
 }
 
-/** Cuts `x` along `split_dim` into `num_split` equal parts. */
+/**
+ * Cuts `x` along `split_dim` into `num_split` equal parts.
+ * It rests on its description alone, which its tests write out.
+ */
 inline std::vector<EsTensorHolder> Split(
     const EsTensorLike& split_dim,
     const EsTensorLike& x,
@@ -470,7 +552,10 @@ inline std::vector<EsTensorHolder> Split(
     return node.Members(0);
 }
 
-/** `Split` with the axis as an attribute. */
+/**
+ * `Split` with the axis as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 inline std::vector<EsTensorHolder> SplitD(
     const EsTensorLike& x,
     int64_t y_num,
@@ -490,6 +575,7 @@ inline std::vector<EsTensorHolder> SplitD(
 /**
  * Cuts `x` along `split_dim` into parts of the sizes `size_splits`, of which one may be -1 for the
  * rest.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline std::vector<EsTensorHolder> SplitV(
     const EsTensorLike& x,
@@ -509,7 +595,10 @@ inline std::vector<EsTensorHolder> SplitV(
     return node.Members(0);
 }
 
-/** `SplitV` with the sizes and the axis as attributes. */
+/**
+ * `SplitV` with the sizes and the axis as attributes.
+ * It rests on its description alone, which its tests write out.
+ */
 inline std::vector<EsTensorHolder> SplitVD(
     const EsTensorLike& x,
     int64_t y_num,
@@ -528,7 +617,10 @@ inline std::vector<EsTensorHolder> SplitVD(
     return node.Members(0);
 }
 
-/** Moves each `block_size` square of an `NHWC` or `NCHW` image into the channels. */
+/**
+ * Moves each `block_size` square of an `NHWC` or `NCHW` image into the channels.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder SpaceToDepth(
     const EsTensorLike& x,
     int64_t block_size,
@@ -546,6 +638,7 @@ inline EsTensorHolder SpaceToDepth(
 /**
  * Spreads the channels of an `NHWC` or `NCHW` image over `block_size` squares. The channel varies
  * fastest in mode `DCR`, and slowest in `CRD`.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder DepthToSpace(
     const EsTensorLike& x,
@@ -563,7 +656,10 @@ inline EsTensorHolder DepthToSpace(
     return node.Output(0);
 }
 
-/** The same as `Squeeze`. */
+/**
+ * The same as `Squeeze`.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder SqueezeV2(
     const EsTensorLike& x,
     const std::vector<int64_t>& axis = {},
@@ -576,7 +672,10 @@ inline EsTensorHolder SqueezeV2(
     return node.Output(0);
 }
 
-/** `Unsqueeze`, with the attribute named `axis`. */
+/**
+ * `Unsqueeze`, with the attribute named `axis`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder UnsqueezeV2(
     const EsTensorLike& x,
     const std::vector<int64_t>& axis = {},
@@ -589,7 +688,10 @@ inline EsTensorHolder UnsqueezeV2(
     return node.Output(0);
 }
 
-/** `Reshape` with the shape as an attribute. */
+/**
+ * `Reshape` with the shape as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder TransShape(
     const EsTensorLike& x,
     const std::vector<int64_t>& outShape = {},
@@ -605,6 +707,7 @@ inline EsTensorHolder TransShape(
 /**
  * Reshapes `x` to `shape` and then reorders its axes by `perm`, or, with `transpose_first`, does
  * the two the other way round.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder ConfusionTranspose(
     const EsTensorLike& x,
@@ -622,7 +725,10 @@ inline EsTensorHolder ConfusionTranspose(
     return node.Output(0);
 }
 
-/** `ConfusionTranspose` with the shape as an attribute. */
+/**
+ * `ConfusionTranspose` with the shape as an attribute.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder ConfusionTransposeD(
     const EsTensorLike& x,
     const std::vector<int64_t>& perm,
@@ -639,7 +745,10 @@ inline EsTensorHolder ConfusionTransposeD(
     return node.Output(0);
 }
 
-/** Joins `tiles` copies of `x` along `axis`. */
+/**
+ * Joins `tiles` copies of `x` along `axis`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder TileWithAxis(
     const EsTensorLike& x,
     int64_t axis,
@@ -657,6 +766,7 @@ inline EsTensorHolder TileWithAxis(
 /**
  * A tensor of shape `dims` in which every element is `value`. It is float32, unless the output's
  * descriptor has another type.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder FillV2(
     const EsTensorLike& dims,
@@ -670,7 +780,10 @@ inline EsTensorHolder FillV2(
     return node.Output(0);
 }
 
-/** `FillV2` with the shape as an attribute. */
+/**
+ * `FillV2` with the shape as an attribute.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder FillV2D(
     float value,
     const std::vector<int64_t>& dims,
@@ -683,7 +796,10 @@ inline EsTensorHolder FillV2D(
     return node.Output(0);
 }
 
-/** A tensor of that `shape` and `dtype`, to be filled in later. Here it holds zeros. */
+/**
+ * A tensor of that `shape` and `dtype`, to be filled in later. Here it holds zeros.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder _ParallelConcatStart(
     ge::DataType dtype = DT_INT32,
     const std::vector<int64_t>& shape = {},
@@ -696,7 +812,10 @@ inline EsTensorHolder _ParallelConcatStart(
     return node.Output(0);
 }
 
-/** Joins `values`, each of extent 1 on axis 0, into a tensor of shape `shape`. */
+/**
+ * Joins `values`, each of extent 1 on axis 0, into a tensor of shape `shape`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder ParallelConcat(
     const std::vector<EsTensorHolder>& values,
     const std::vector<int64_t>& shape,
@@ -714,6 +833,7 @@ inline EsTensorHolder ParallelConcat(
 /**
  * Copies, in place, a view of the flattened `src` to a view of the flattened `dst`. Each view is
  * given as in `AsStrided`, and the two need one size. A position outside either tensor is an error.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder ViewCopy(
     const EsTensorLike& dst,

@@ -6,6 +6,7 @@
 /**
  * A tensor of `output_shape` that has `values` at `indices`, and `default_value` elsewhere. With
  * `validate_indices` those must be in order and distinct; without it the last of a repeat wins.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsSparseToDense(
     EsCTensorHolder* indices,
@@ -26,7 +27,10 @@ typedef struct {
     EsCTensorHolder* y_values;
 } EsSparseReorderOutput;
 
-/** The entries in row-major order. */
+/**
+ * The entries in row-major order.
+ * Checked against TensorFlow.
+ */
 static inline EsSparseReorderOutput EsSparseReorder(
     EsCTensorHolder* indices,
     EsCTensorHolder* values,
@@ -43,7 +47,10 @@ typedef struct {
     EsCTensorHolder* y_shape;
 } EsSparseReshapeOutput;
 
-/** The int64 coordinates of the same entries in `new_shape`, and that shape with any -1 worked out. */
+/**
+ * The int64 coordinates of the same entries in `new_shape`, and that shape with any -1 worked out.
+ * Checked against TensorFlow.
+ */
 static inline EsSparseReshapeOutput EsSparseReshape(
     EsCTensorHolder* indices,
     EsCTensorHolder* shape,
@@ -61,7 +68,10 @@ typedef struct {
     EsCTensorHolder* y_shape;
 } EsSparseSliceOutput;
 
-/** The entries in the box at `start` of at most `size`, with coordinates from its corner. */
+/**
+ * The entries in the box at `start` of at most `size`, with coordinates from its corner.
+ * Checked against TensorFlow.
+ */
 static inline EsSparseSliceOutput EsSparseSlice(
     EsCTensorHolder* indices,
     EsCTensorHolder* values,
@@ -75,7 +85,10 @@ static inline EsSparseSliceOutput EsSparseSlice(
     return result;
 }
 
-/** The gradient of `SparseSlice` for its values, where `new_indices` are its results. */
+/**
+ * The gradient of `SparseSlice` for its values, where `new_indices` are its results.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsSparseSliceGrad(
     EsCTensorHolder* backprop_val_grad,
     EsCTensorHolder* indices,
@@ -93,7 +106,10 @@ typedef struct {
     EsCTensorHolder* y_shape;
 } EsSparseConcatOutput;
 
-/** Joins sparse tensors along `concat_dim`, with the entries in row-major order. */
+/**
+ * Joins sparse tensors along `concat_dim`, with the entries in row-major order.
+ * Checked against TensorFlow.
+ */
 static inline EsSparseConcatOutput EsSparseConcat(
     EsCTensorHolder* const* indices, size_t indices_count,
     EsCTensorHolder* const* values, size_t values_count,
@@ -120,6 +136,7 @@ typedef struct {
 /**
  * Cuts a sparse tensor into `num_split` along `split_dim`. The first parts are one longer if the
  * length does not divide.
+ * Checked against TensorFlow.
  */
 static inline EsSparseSplitOutput EsSparseSplit(
     EsCTensorHolder* split_dim,
@@ -150,6 +167,7 @@ typedef struct {
 /**
  * Gives each row without entries one of `default_value`, in its first place. It also says which
  * rows those are, and where each old entry went.
+ * Checked against TensorFlow.
  */
 static inline EsSparseFillEmptyRowsOutput EsSparseFillEmptyRows(
     EsCTensorHolder* indices,
@@ -168,7 +186,10 @@ typedef struct {
     EsCTensorHolder* y_default_value;
 } EsSparseFillEmptyRowsGradOutput;
 
-/** The gradients of `SparseFillEmptyRows` for its values and its default. */
+/**
+ * The gradients of `SparseFillEmptyRows` for its values and its default.
+ * Checked against TensorFlow.
+ */
 static inline EsSparseFillEmptyRowsGradOutput EsSparseFillEmptyRowsGrad(
     EsCTensorHolder* reverse_index_map,
     EsCTensorHolder* grad_values
@@ -188,6 +209,7 @@ typedef struct {
 /**
  * The sum of two sparse tensors of one shape. Where both have an entry, a sum of magnitude below
  * `thresh` is left out.
+ * Checked against TensorFlow.
  */
 static inline EsSparseAddOutput EsSparseAdd(
     EsCTensorHolder* x1_indices,
@@ -209,7 +231,10 @@ typedef struct {
     EsCTensorHolder* x2_val_grad;
 } EsSparseAddGradOutput;
 
-/** The gradients of `SparseAdd` for the values of each operand. */
+/**
+ * The gradients of `SparseAdd` for the values of each operand.
+ * Checked against TensorFlow.
+ */
 static inline EsSparseAddGradOutput EsSparseAddGrad(
     EsCTensorHolder* backprop_val_grad,
     EsCTensorHolder* x1_indices,
@@ -227,7 +252,10 @@ typedef struct {
     EsCTensorHolder* y_values;
 } EsSparseSparseMaximumOutput;
 
-/** The greater of two sparse tensors wherever either has an entry. A missing one counts as 0. */
+/**
+ * The greater of two sparse tensors wherever either has an entry. A missing one counts as 0.
+ * Checked against TensorFlow.
+ */
 static inline EsSparseSparseMaximumOutput EsSparseSparseMaximum(
     EsCTensorHolder* x1_indices,
     EsCTensorHolder* x1_values,
@@ -247,7 +275,10 @@ typedef struct {
     EsCTensorHolder* y_values;
 } EsSparseSparseMinimumOutput;
 
-/** The lesser of two sparse tensors wherever either has an entry. A missing one counts as 0. */
+/**
+ * The lesser of two sparse tensors wherever either has an entry. A missing one counts as 0.
+ * Checked against TensorFlow.
+ */
 static inline EsSparseSparseMinimumOutput EsSparseSparseMinimum(
     EsCTensorHolder* x1_indices,
     EsCTensorHolder* x1_values,
@@ -262,7 +293,10 @@ static inline EsSparseSparseMinimumOutput EsSparseSparseMinimum(
     return result;
 }
 
-/** The dense sum of a sparse tensor and `x2`, which has its shape. */
+/**
+ * The dense sum of a sparse tensor and `x2`, which has its shape.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsSparseTensorDenseAdd(
     EsCTensorHolder* x1_indices,
     EsCTensorHolder* x1_values,
@@ -274,7 +308,10 @@ static inline EsCTensorHolder* EsSparseTensorDenseAdd(
     return GeOutput(outputs, 0);
 }
 
-/** Each value plus the element of `x2` in its place. `x2` broadcasts to `x1_shape`. */
+/**
+ * Each value plus the element of `x2` in its place. `x2` broadcasts to `x1_shape`.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsSparseDenseCwiseAdd(
     EsCTensorHolder* x1_indices,
     EsCTensorHolder* x1_values,
@@ -286,7 +323,10 @@ static inline EsCTensorHolder* EsSparseDenseCwiseAdd(
     return GeOutput(outputs, 0);
 }
 
-/** Each value times the element of `x2` in its place. `x2` broadcasts to `x1_shape`. */
+/**
+ * Each value times the element of `x2` in its place. `x2` broadcasts to `x1_shape`.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsSparseDenseCwiseMul(
     EsCTensorHolder* x1_indices,
     EsCTensorHolder* x1_values,
@@ -298,7 +338,10 @@ static inline EsCTensorHolder* EsSparseDenseCwiseMul(
     return GeOutput(outputs, 0);
 }
 
-/** Each value divided by the element of `x2` in its place. `x2` broadcasts to `x1_shape`. */
+/**
+ * Each value divided by the element of `x2` in its place. `x2` broadcasts to `x1_shape`.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsSparseDenseCwiseDiv(
     EsCTensorHolder* x1_indices,
     EsCTensorHolder* x1_values,
@@ -310,7 +353,10 @@ static inline EsCTensorHolder* EsSparseDenseCwiseDiv(
     return GeOutput(outputs, 0);
 }
 
-/** The softmax among the entries along the last axis, in row-major order. Missing ones take no part. */
+/**
+ * The softmax among the entries along the last axis, in row-major order. Missing ones take no part.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsSparseSoftmax(
     EsCTensorHolder* indices,
     EsCTensorHolder* values,
@@ -321,7 +367,10 @@ static inline EsCTensorHolder* EsSparseSoftmax(
     return GeOutput(outputs, 0);
 }
 
-/** The dense sums over `reduction_axes`. */
+/**
+ * The dense sums over `reduction_axes`.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsSparseReduceSum(
     EsCTensorHolder* x_indices,
     EsCTensorHolder* x_values,
@@ -336,7 +385,10 @@ static inline EsCTensorHolder* EsSparseReduceSum(
     return GeOutput(outputs, 0);
 }
 
-/** The dense maxima of the entries over `reduction_axes`, and 0 where there are none. */
+/**
+ * The dense maxima of the entries over `reduction_axes`, and 0 where there are none.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsSparseReduceMax(
     EsCTensorHolder* x_indices,
     EsCTensorHolder* x_values,
@@ -357,7 +409,10 @@ typedef struct {
     EsCTensorHolder* y_shape;
 } EsSparseReduceSumSparseOutput;
 
-/** The sums over `reduction_axes`, as a sparse tensor. */
+/**
+ * The sums over `reduction_axes`, as a sparse tensor.
+ * Checked against TensorFlow.
+ */
 static inline EsSparseReduceSumSparseOutput EsSparseReduceSumSparse(
     EsCTensorHolder* x_indices,
     EsCTensorHolder* x_values,
@@ -379,7 +434,10 @@ typedef struct {
     EsCTensorHolder* y_shape;
 } EsSparseReduceMaxSparseOutput;
 
-/** The maxima of the entries over `reduction_axes`, as a sparse tensor. */
+/**
+ * The maxima of the entries over `reduction_axes`, as a sparse tensor.
+ * Checked against TensorFlow.
+ */
 static inline EsSparseReduceMaxSparseOutput EsSparseReduceMaxSparse(
     EsCTensorHolder* x_indices,
     EsCTensorHolder* x_values,
@@ -398,6 +456,7 @@ static inline EsSparseReduceMaxSparseOutput EsSparseReduceMaxSparse(
 /**
  * A sparse matrix times the dense `x2`. `adjoint_a` and `adjoint_b` transpose and conjugate them
  * first.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsSparseTensorDenseMatMul(
     EsCTensorHolder* x1_indices,
@@ -418,6 +477,7 @@ static inline EsCTensorHolder* EsSparseTensorDenseMatMul(
 /**
  * Adds row `indices[i]` of `x` to row `segment_ids[i]` of the result. The ids are sorted, and the
  * last one decides the number of rows.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsSparseSegmentSum(
     EsCTensorHolder* x,
@@ -429,7 +489,10 @@ static inline EsCTensorHolder* EsSparseSegmentSum(
     return GeOutput(outputs, 0);
 }
 
-/** As `SparseSegmentSum`, with each row divided by the number of its members. */
+/**
+ * As `SparseSegmentSum`, with each row divided by the number of its members.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsSparseSegmentMean(
     EsCTensorHolder* x,
     EsCTensorHolder* indices,
@@ -440,7 +503,10 @@ static inline EsCTensorHolder* EsSparseSegmentMean(
     return GeOutput(outputs, 0);
 }
 
-/** The gradient of `SparseSegmentSum` for its `x`, which has `output_dim0` rows. */
+/**
+ * The gradient of `SparseSegmentSum` for its `x`, which has `output_dim0` rows.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsSparseSegmentSumGrad(
     EsCTensorHolder* grad,
     EsCTensorHolder* indices,
@@ -455,6 +521,7 @@ static inline EsCTensorHolder* EsSparseSegmentSumGrad(
 /**
  * The gradient of `SparseSegmentMean` for its input of `output_dim0` rows, where `x` is that of its
  * result.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsSparseSegmentMeanGrad(
     EsCTensorHolder* x,
@@ -471,6 +538,7 @@ static inline EsCTensorHolder* EsSparseSegmentMeanGrad(
  * How often each number below `size` is among the values of a sparse vector, or of each row of a
  * sparse matrix. Unless `weights` is empty, it gives the sums of those; with `binary_output`, 1 for
  * any.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsSparseBincount(
     EsCTensorHolder* indices,
@@ -487,7 +555,10 @@ static inline EsCTensorHolder* EsSparseBincount(
     return GeOutput(outputs, 0);
 }
 
-/** As `SparseBincount`, for the rows into which `splits` cuts the flat `values`. */
+/**
+ * As `SparseBincount`, for the rows into which `splits` cuts the flat `values`.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsRaggedBincount(
     EsCTensorHolder* splits,
     EsCTensorHolder* values,
@@ -502,7 +573,10 @@ static inline EsCTensorHolder* EsRaggedBincount(
     return GeOutput(outputs, 0);
 }
 
-/** The same as `RaggedBincount`. */
+/**
+ * The same as `RaggedBincount`.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsRaggedBinCount(
     EsCTensorHolder* splits,
     EsCTensorHolder* values,
@@ -527,6 +601,7 @@ typedef struct {
  * The counts of the values of a vector, or of each row of a matrix, as a sparse tensor; weighted as
  * `SparseBincount` is. Its last length is `maxlength` if that is not negative, and values from
  * there on are dropped. Otherwise it is at least `minlength`.
+ * Checked against TensorFlow.
  */
 static inline EsDenseCountSparseOutputOutput EsDenseCountSparseOutput(
     EsCTensorHolder* values,
@@ -551,7 +626,10 @@ typedef struct {
     EsCTensorHolder* output_dense_shape;
 } EsSparseCountSparseOutputOutput;
 
-/** As `DenseCountSparseOutput`, for a sparse vector or matrix. */
+/**
+ * As `DenseCountSparseOutput`, for a sparse vector or matrix.
+ * Checked against TensorFlow.
+ */
 static inline EsSparseCountSparseOutputOutput EsSparseCountSparseOutput(
     EsCTensorHolder* indices,
     EsCTensorHolder* values,
@@ -577,7 +655,10 @@ typedef struct {
     EsCTensorHolder* output_dense_shape;
 } EsRaggedCountSparseOutputOutput;
 
-/** As `DenseCountSparseOutput`, for the rows into which `splits` cuts `values`. */
+/**
+ * As `DenseCountSparseOutput`, for the rows into which `splits` cuts `values`.
+ * Checked against TensorFlow.
+ */
 static inline EsRaggedCountSparseOutputOutput EsRaggedCountSparseOutput(
     EsCTensorHolder* splits,
     EsCTensorHolder* values,
@@ -606,6 +687,7 @@ typedef struct {
  * For each row, TensorFlow's hash of every way to take one integer feature from each sparse and
  * each dense matrix, modulo `num_buckets` unless that is 0. Strings are refused, and so is
  * `hashed_output=false`.
+ * Checked against TensorFlow.
  */
 static inline EsSparseCrossOutput EsSparseCross(
     EsCTensorHolder* const* indices, size_t indices_count,
@@ -636,6 +718,7 @@ static inline EsSparseCrossOutput EsSparseCross(
 /**
  * The Levenshtein distances between the sequences along the last axes of two sparse tensors.
  * `normalize` divides each by the length of the truth.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsEditDistance(
     EsCTensorHolder* hypothesis_indices,

@@ -8,6 +8,7 @@ namespace ge::es {
 /**
  * A tensor of `output_shape` that has `values` at `indices`, and `default_value` elsewhere. With
  * `validate_indices` those must be in order and distinct; without it the last of a repeat wins.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder SparseToDense(
     const EsTensorLike& indices,
@@ -32,7 +33,10 @@ struct SparseReorderOutput {
     EsTensorHolder y_values;
 };
 
-/** The entries in row-major order. */
+/**
+ * The entries in row-major order.
+ * Checked against TensorFlow.
+ */
 inline SparseReorderOutput SparseReorder(
     const EsTensorLike& indices,
     const EsTensorLike& values,
@@ -52,7 +56,10 @@ struct SparseReshapeOutput {
     EsTensorHolder y_shape;
 };
 
-/** The int64 coordinates of the same entries in `new_shape`, and that shape with any -1 worked out. */
+/**
+ * The int64 coordinates of the same entries in `new_shape`, and that shape with any -1 worked out.
+ * Checked against TensorFlow.
+ */
 inline SparseReshapeOutput SparseReshape(
     const EsTensorLike& indices,
     const EsTensorLike& shape,
@@ -73,7 +80,10 @@ struct SparseSliceOutput {
     EsTensorHolder y_shape;
 };
 
-/** The entries in the box at `start` of at most `size`, with coordinates from its corner. */
+/**
+ * The entries in the box at `start` of at most `size`, with coordinates from its corner.
+ * Checked against TensorFlow.
+ */
 inline SparseSliceOutput SparseSlice(
     const EsTensorLike& indices,
     const EsTensorLike& values,
@@ -92,7 +102,10 @@ inline SparseSliceOutput SparseSlice(
     return {node.Output(0), node.Output(1), node.Output(2)};
 }
 
-/** The gradient of `SparseSlice` for its values, where `new_indices` are its results. */
+/**
+ * The gradient of `SparseSlice` for its values, where `new_indices` are its results.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder SparseSliceGrad(
     const EsTensorLike& backprop_val_grad,
     const EsTensorLike& indices,
@@ -115,7 +128,10 @@ struct SparseConcatOutput {
     EsTensorHolder y_shape;
 };
 
-/** Joins sparse tensors along `concat_dim`, with the entries in row-major order. */
+/**
+ * Joins sparse tensors along `concat_dim`, with the entries in row-major order.
+ * Checked against TensorFlow.
+ */
 inline SparseConcatOutput SparseConcat(
     const std::vector<EsTensorHolder>& indices,
     const std::vector<EsTensorHolder>& values,
@@ -143,6 +159,7 @@ struct SparseSplitOutput {
 /**
  * Cuts a sparse tensor into `num_split` along `split_dim`. The first parts are one longer if the
  * length does not divide.
+ * Checked against TensorFlow.
  */
 inline SparseSplitOutput SparseSplit(
     const EsTensorLike& split_dim,
@@ -178,6 +195,7 @@ struct SparseFillEmptyRowsOutput {
 /**
  * Gives each row without entries one of `default_value`, in its first place. It also says which
  * rows those are, and where each old entry went.
+ * Checked against TensorFlow.
  */
 inline SparseFillEmptyRowsOutput SparseFillEmptyRows(
     const EsTensorLike& indices,
@@ -200,7 +218,10 @@ struct SparseFillEmptyRowsGradOutput {
     EsTensorHolder y_default_value;
 };
 
-/** The gradients of `SparseFillEmptyRows` for its values and its default. */
+/**
+ * The gradients of `SparseFillEmptyRows` for its values and its default.
+ * Checked against TensorFlow.
+ */
 inline SparseFillEmptyRowsGradOutput SparseFillEmptyRowsGrad(
     const EsTensorLike& reverse_index_map,
     const EsTensorLike& grad_values,
@@ -222,6 +243,7 @@ struct SparseAddOutput {
 /**
  * The sum of two sparse tensors of one shape. Where both have an entry, a sum of magnitude below
  * `thresh` is left out.
+ * Checked against TensorFlow.
  */
 inline SparseAddOutput SparseAdd(
     const EsTensorLike& x1_indices,
@@ -250,7 +272,10 @@ struct SparseAddGradOutput {
     EsTensorHolder x2_val_grad;
 };
 
-/** The gradients of `SparseAdd` for the values of each operand. */
+/**
+ * The gradients of `SparseAdd` for the values of each operand.
+ * Checked against TensorFlow.
+ */
 inline SparseAddGradOutput SparseAddGrad(
     const EsTensorLike& backprop_val_grad,
     const EsTensorLike& x1_indices,
@@ -272,7 +297,10 @@ struct SparseSparseMaximumOutput {
     EsTensorHolder y_values;
 };
 
-/** The greater of two sparse tensors wherever either has an entry. A missing one counts as 0. */
+/**
+ * The greater of two sparse tensors wherever either has an entry. A missing one counts as 0.
+ * Checked against TensorFlow.
+ */
 inline SparseSparseMaximumOutput SparseSparseMaximum(
     const EsTensorLike& x1_indices,
     const EsTensorLike& x1_values,
@@ -298,7 +326,10 @@ struct SparseSparseMinimumOutput {
     EsTensorHolder y_values;
 };
 
-/** The lesser of two sparse tensors wherever either has an entry. A missing one counts as 0. */
+/**
+ * The lesser of two sparse tensors wherever either has an entry. A missing one counts as 0.
+ * Checked against TensorFlow.
+ */
 inline SparseSparseMinimumOutput SparseSparseMinimum(
     const EsTensorLike& x1_indices,
     const EsTensorLike& x1_values,
@@ -319,7 +350,10 @@ inline SparseSparseMinimumOutput SparseSparseMinimum(
     return {node.Output(0), node.Output(1)};
 }
 
-/** The dense sum of a sparse tensor and `x2`, which has its shape. */
+/**
+ * The dense sum of a sparse tensor and `x2`, which has its shape.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder SparseTensorDenseAdd(
     const EsTensorLike& x1_indices,
     const EsTensorLike& x1_values,
@@ -336,7 +370,10 @@ inline EsTensorHolder SparseTensorDenseAdd(
     return node.Output(0);
 }
 
-/** Each value plus the element of `x2` in its place. `x2` broadcasts to `x1_shape`. */
+/**
+ * Each value plus the element of `x2` in its place. `x2` broadcasts to `x1_shape`.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder SparseDenseCwiseAdd(
     const EsTensorLike& x1_indices,
     const EsTensorLike& x1_values,
@@ -353,7 +390,10 @@ inline EsTensorHolder SparseDenseCwiseAdd(
     return node.Output(0);
 }
 
-/** Each value times the element of `x2` in its place. `x2` broadcasts to `x1_shape`. */
+/**
+ * Each value times the element of `x2` in its place. `x2` broadcasts to `x1_shape`.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder SparseDenseCwiseMul(
     const EsTensorLike& x1_indices,
     const EsTensorLike& x1_values,
@@ -370,7 +410,10 @@ inline EsTensorHolder SparseDenseCwiseMul(
     return node.Output(0);
 }
 
-/** Each value divided by the element of `x2` in its place. `x2` broadcasts to `x1_shape`. */
+/**
+ * Each value divided by the element of `x2` in its place. `x2` broadcasts to `x1_shape`.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder SparseDenseCwiseDiv(
     const EsTensorLike& x1_indices,
     const EsTensorLike& x1_values,
@@ -387,7 +430,10 @@ inline EsTensorHolder SparseDenseCwiseDiv(
     return node.Output(0);
 }
 
-/** The softmax among the entries along the last axis, in row-major order. Missing ones take no part. */
+/**
+ * The softmax among the entries along the last axis, in row-major order. Missing ones take no part.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder SparseSoftmax(
     const EsTensorLike& indices,
     const EsTensorLike& values,
@@ -402,7 +448,10 @@ inline EsTensorHolder SparseSoftmax(
     return node.Output(0);
 }
 
-/** The dense sums over `reduction_axes`. */
+/**
+ * The dense sums over `reduction_axes`.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder SparseReduceSum(
     const EsTensorLike& x_indices,
     const EsTensorLike& x_values,
@@ -421,7 +470,10 @@ inline EsTensorHolder SparseReduceSum(
     return node.Output(0);
 }
 
-/** The dense maxima of the entries over `reduction_axes`, and 0 where there are none. */
+/**
+ * The dense maxima of the entries over `reduction_axes`, and 0 where there are none.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder SparseReduceMax(
     const EsTensorLike& x_indices,
     const EsTensorLike& x_values,
@@ -446,7 +498,10 @@ struct SparseReduceSumSparseOutput {
     EsTensorHolder y_shape;
 };
 
-/** The sums over `reduction_axes`, as a sparse tensor. */
+/**
+ * The sums over `reduction_axes`, as a sparse tensor.
+ * Checked against TensorFlow.
+ */
 inline SparseReduceSumSparseOutput SparseReduceSumSparse(
     const EsTensorLike& x_indices,
     const EsTensorLike& x_values,
@@ -471,7 +526,10 @@ struct SparseReduceMaxSparseOutput {
     EsTensorHolder y_shape;
 };
 
-/** The maxima of the entries over `reduction_axes`, as a sparse tensor. */
+/**
+ * The maxima of the entries over `reduction_axes`, as a sparse tensor.
+ * Checked against TensorFlow.
+ */
 inline SparseReduceMaxSparseOutput SparseReduceMaxSparse(
     const EsTensorLike& x_indices,
     const EsTensorLike& x_values,
@@ -493,6 +551,7 @@ inline SparseReduceMaxSparseOutput SparseReduceMaxSparse(
 /**
  * A sparse matrix times the dense `x2`. `adjoint_a` and `adjoint_b` transpose and conjugate them
  * first.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder SparseTensorDenseMatMul(
     const EsTensorLike& x1_indices,
@@ -517,6 +576,7 @@ inline EsTensorHolder SparseTensorDenseMatMul(
 /**
  * Adds row `indices[i]` of `x` to row `segment_ids[i]` of the result. The ids are sorted, and the
  * last one decides the number of rows.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder SparseSegmentSum(
     const EsTensorLike& x,
@@ -532,7 +592,10 @@ inline EsTensorHolder SparseSegmentSum(
     return node.Output(0);
 }
 
-/** As `SparseSegmentSum`, with each row divided by the number of its members. */
+/**
+ * As `SparseSegmentSum`, with each row divided by the number of its members.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder SparseSegmentMean(
     const EsTensorLike& x,
     const EsTensorLike& indices,
@@ -547,7 +610,10 @@ inline EsTensorHolder SparseSegmentMean(
     return node.Output(0);
 }
 
-/** The gradient of `SparseSegmentSum` for its `x`, which has `output_dim0` rows. */
+/**
+ * The gradient of `SparseSegmentSum` for its `x`, which has `output_dim0` rows.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder SparseSegmentSumGrad(
     const EsTensorLike& grad,
     const EsTensorLike& indices,
@@ -567,6 +633,7 @@ inline EsTensorHolder SparseSegmentSumGrad(
 /**
  * The gradient of `SparseSegmentMean` for its input of `output_dim0` rows, where `x` is that of its
  * result.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder SparseSegmentMeanGrad(
     const EsTensorLike& x,
@@ -588,6 +655,7 @@ inline EsTensorHolder SparseSegmentMeanGrad(
  * How often each number below `size` is among the values of a sparse vector, or of each row of a
  * sparse matrix. Unless `weights` is empty, it gives the sums of those; with `binary_output`, 1 for
  * any.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder SparseBincount(
     const EsTensorLike& indices,
@@ -609,7 +677,10 @@ inline EsTensorHolder SparseBincount(
     return node.Output(0);
 }
 
-/** As `SparseBincount`, for the rows into which `splits` cuts the flat `values`. */
+/**
+ * As `SparseBincount`, for the rows into which `splits` cuts the flat `values`.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder RaggedBincount(
     const EsTensorLike& splits,
     const EsTensorLike& values,
@@ -628,7 +699,10 @@ inline EsTensorHolder RaggedBincount(
     return node.Output(0);
 }
 
-/** The same as `RaggedBincount`. */
+/**
+ * The same as `RaggedBincount`.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder RaggedBinCount(
     const EsTensorLike& splits,
     const EsTensorLike& values,
@@ -657,6 +731,7 @@ struct DenseCountSparseOutputOutput {
  * The counts of the values of a vector, or of each row of a matrix, as a sparse tensor; weighted as
  * `SparseBincount` is. Its last length is `maxlength` if that is not negative, and values from
  * there on are dropped. Otherwise it is at least `minlength`.
+ * Checked against TensorFlow.
  */
 inline DenseCountSparseOutputOutput DenseCountSparseOutput(
     const EsTensorLike& values,
@@ -682,7 +757,10 @@ struct SparseCountSparseOutputOutput {
     EsTensorHolder output_dense_shape;
 };
 
-/** As `DenseCountSparseOutput`, for a sparse vector or matrix. */
+/**
+ * As `DenseCountSparseOutput`, for a sparse vector or matrix.
+ * Checked against TensorFlow.
+ */
 inline SparseCountSparseOutputOutput SparseCountSparseOutput(
     const EsTensorLike& indices,
     const EsTensorLike& values,
@@ -711,7 +789,10 @@ struct RaggedCountSparseOutputOutput {
     EsTensorHolder output_dense_shape;
 };
 
-/** As `DenseCountSparseOutput`, for the rows into which `splits` cuts `values`. */
+/**
+ * As `DenseCountSparseOutput`, for the rows into which `splits` cuts `values`.
+ * Checked against TensorFlow.
+ */
 inline RaggedCountSparseOutputOutput RaggedCountSparseOutput(
     const EsTensorLike& splits,
     const EsTensorLike& values,
@@ -742,6 +823,7 @@ struct SparseCrossOutput {
  * For each row, TensorFlow's hash of every way to take one integer feature from each sparse and
  * each dense matrix, modulo `num_buckets` unless that is 0. Strings are refused, and so is
  * `hashed_output=false`.
+ * Checked against TensorFlow.
  */
 inline SparseCrossOutput SparseCross(
     const std::vector<EsTensorHolder>& indices,
@@ -774,6 +856,7 @@ inline SparseCrossOutput SparseCross(
 /**
  * The Levenshtein distances between the sequences along the last axes of two sparse tensors.
  * `normalize` divides each by the length of the truth.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder EditDistance(
     const EsTensorLike& hypothesis_indices,

@@ -3,14 +3,20 @@
 
 #include <ge/c_api.h>
 
-/** `1 - erf(x)`, which keeps its digits far into the tail. */
+/**
+ * `1 - erf(x)`, which keeps its digits far into the tail.
+ * Checked against TensorFlow and SciPy.
+ */
 static inline EsCTensorHolder* EsErfc(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Erfc", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The inverse of the error function: infinite at -1 and 1, and NaN beyond them. */
+/**
+ * The inverse of the error function: infinite at -1 and 1, and NaN beyond them.
+ * Checked against PyTorch and SciPy.
+ */
 static inline EsCTensorHolder* EsErfinv(EsCTensorHolder* input_x) {
     const GeHolders inputs[] = {{&input_x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Erfinv", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
@@ -20,6 +26,7 @@ static inline EsCTensorHolder* EsErfinv(EsCTensorHolder* input_x) {
 /**
  * The quantile of the standard normal distribution at the probability `x`. It is NaN outside 0 to
  * 1.
+ * Checked against TensorFlow and SciPy.
  */
 static inline EsCTensorHolder* EsNdtri(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -30,6 +37,7 @@ static inline EsCTensorHolder* EsNdtri(EsCTensorHolder* x) {
 /**
  * The logarithm of the absolute value of the gamma function. It is infinite at 0 and at the
  * negative integers.
+ * Checked against TensorFlow and SciPy.
  */
 static inline EsCTensorHolder* EsLgamma(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -37,7 +45,10 @@ static inline EsCTensorHolder* EsLgamma(EsCTensorHolder* x) {
     return GeOutput(outputs, 0);
 }
 
-/** The derivative of Lgamma. It is NaN at 0 and at the negative integers. */
+/**
+ * The derivative of Lgamma. It is NaN at 0 and at the negative integers.
+ * Checked against TensorFlow and SciPy.
+ */
 static inline EsCTensorHolder* EsDigamma(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Digamma", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
@@ -47,6 +58,7 @@ static inline EsCTensorHolder* EsDigamma(EsCTensorHolder* x) {
 /**
  * Hurwitz's zeta function: the sum of `(q + k) ** -x` over `k` from 0. It is NaN for `x` below 1,
  * and for a negative `q` unless `x` is whole. The operands broadcast.
+ * Checked against TensorFlow and SciPy.
  */
 static inline EsCTensorHolder* EsZeta(EsCTensorHolder* x, EsCTensorHolder* q) {
     const GeHolders inputs[] = {{&x, 1}, {&q, 1}};
@@ -57,6 +69,7 @@ static inline EsCTensorHolder* EsZeta(EsCTensorHolder* x, EsCTensorHolder* q) {
 /**
  * The regularised lower incomplete gamma function `P(a, x)`. It is NaN unless `a > 0` and `x >= 0`.
  * The operands broadcast.
+ * Checked against TensorFlow and SciPy.
  */
 static inline EsCTensorHolder* EsIgamma(EsCTensorHolder* a, EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&a, 1}, {&x, 1}};
@@ -64,14 +77,20 @@ static inline EsCTensorHolder* EsIgamma(EsCTensorHolder* a, EsCTensorHolder* x) 
     return GeOutput(outputs, 0);
 }
 
-/** `1 - Igamma(a, x)`, which keeps its digits far into the tail. */
+/**
+ * `1 - Igamma(a, x)`, which keeps its digits far into the tail.
+ * Checked against TensorFlow and SciPy.
+ */
 static inline EsCTensorHolder* EsIgammac(EsCTensorHolder* a, EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&a, 1}, {&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Igammac", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The derivative of `Igamma(a, x)` with respect to `a`. */
+/**
+ * The derivative of `Igamma(a, x)` with respect to `a`.
+ * Checked against TensorFlow and SciPy.
+ */
 static inline EsCTensorHolder* EsIgammaGradA(EsCTensorHolder* a, EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&a, 1}, {&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "IgammaGradA", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
@@ -81,6 +100,7 @@ static inline EsCTensorHolder* EsIgammaGradA(EsCTensorHolder* a, EsCTensorHolder
 /**
  * The regularised incomplete beta function. It is NaN unless `a` and `b` are positive and `x` is
  * from 0 to 1. The operands broadcast.
+ * Checked against TensorFlow and SciPy.
  */
 static inline EsCTensorHolder* EsBetainc(
     EsCTensorHolder* a,
@@ -92,28 +112,40 @@ static inline EsCTensorHolder* EsBetainc(
     return GeOutput(outputs, 0);
 }
 
-/** The modified Bessel function of the first kind and of order 0, times `exp(-abs(x))`. */
+/**
+ * The modified Bessel function of the first kind and of order 0, times `exp(-abs(x))`.
+ * Checked against TensorFlow and SciPy.
+ */
 static inline EsCTensorHolder* EsBesselI0e(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "BesselI0e", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The modified Bessel function of the first kind and of order 1, times `exp(-abs(x))`. */
+/**
+ * The modified Bessel function of the first kind and of order 1, times `exp(-abs(x))`.
+ * Checked against TensorFlow and SciPy.
+ */
 static inline EsCTensorHolder* EsBesselI1e(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "BesselI1e", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** Dawson's function: `exp(-x ** 2)` times the integral of `exp(t ** 2)` from 0 to `x`. */
+/**
+ * Dawson's function: `exp(-x ** 2)` times the integral of `exp(t ** 2)` from 0 to `x`.
+ * Checked against TensorFlow and SciPy.
+ */
 static inline EsCTensorHolder* EsDawsn(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Dawsn", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The exponential integral `Ei(x)`. It is NaN for a negative `x`. */
+/**
+ * The exponential integral `Ei(x)`. It is NaN for a negative `x`.
+ * Checked against TensorFlow and SciPy.
+ */
 static inline EsCTensorHolder* EsExpint(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Expint", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
@@ -123,6 +155,7 @@ static inline EsCTensorHolder* EsExpint(EsCTensorHolder* x) {
 /**
  * The integral of `log(t) / (1 - t)` from 1 to `x`, which is the dilogarithm of `1 - x`. It is NaN
  * for a negative `x`.
+ * Checked against TensorFlow and SciPy.
  */
 static inline EsCTensorHolder* EsSpence(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -130,14 +163,20 @@ static inline EsCTensorHolder* EsSpence(EsCTensorHolder* x) {
     return GeOutput(outputs, 0);
 }
 
-/** The integral of `cos(pi * t ** 2 / 2)` from 0 to `x`. */
+/**
+ * The integral of `cos(pi * t ** 2 / 2)` from 0 to `x`.
+ * Checked against TensorFlow and SciPy.
+ */
 static inline EsCTensorHolder* EsFresnelCos(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "FresnelCos", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The integral of `sin(pi * t ** 2 / 2)` from 0 to `x`. */
+/**
+ * The integral of `sin(pi * t ** 2 / 2)` from 0 to `x`.
+ * Checked against TensorFlow and SciPy.
+ */
 static inline EsCTensorHolder* EsFresnelSin(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "FresnelSin", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
@@ -147,6 +186,7 @@ static inline EsCTensorHolder* EsFresnelSin(EsCTensorHolder* x) {
 /**
  * The float beside `x1` in the direction of `x2`, or `x2` if they are equal. The operands
  * broadcast.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsNextAfter(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
@@ -154,7 +194,10 @@ static inline EsCTensorHolder* EsNextAfter(EsCTensorHolder* x1, EsCTensorHolder*
     return GeOutput(outputs, 0);
 }
 
-/** How many bits of each integer are set, as uint8. A negative one counts in two's complement. */
+/**
+ * How many bits of each integer are set, as uint8. A negative one counts in two's complement.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsPopulationCount(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "PopulationCount", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
@@ -164,6 +207,7 @@ static inline EsCTensorHolder* EsPopulationCount(EsCTensorHolder* x) {
 /**
  * The greatest common divisor of two integers, whatever their signs. That of two zeros is 0. The
  * operands broadcast.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsGcd(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};

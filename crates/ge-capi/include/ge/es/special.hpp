@@ -5,7 +5,10 @@
 
 namespace ge::es {
 
-/** `1 - erf(x)`, which keeps its digits far into the tail. */
+/**
+ * `1 - erf(x)`, which keeps its digits far into the tail.
+ * Checked against TensorFlow and SciPy.
+ */
 inline EsTensorHolder Erfc(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -13,7 +16,10 @@ inline EsTensorHolder Erfc(const EsTensorLike& x, const EsNodeOptions& options =
     return node.Output(0);
 }
 
-/** The inverse of the error function: infinite at -1 and 1, and NaN beyond them. */
+/**
+ * The inverse of the error function: infinite at -1 and 1, and NaN beyond them.
+ * Checked against PyTorch and SciPy.
+ */
 inline EsTensorHolder Erfinv(const EsTensorLike& input_x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(input_x)
@@ -24,6 +30,7 @@ inline EsTensorHolder Erfinv(const EsTensorLike& input_x, const EsNodeOptions& o
 /**
  * The quantile of the standard normal distribution at the probability `x`. It is NaN outside 0 to
  * 1.
+ * Checked against TensorFlow and SciPy.
  */
 inline EsTensorHolder Ndtri(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
@@ -35,6 +42,7 @@ inline EsTensorHolder Ndtri(const EsTensorLike& x, const EsNodeOptions& options 
 /**
  * The logarithm of the absolute value of the gamma function. It is infinite at 0 and at the
  * negative integers.
+ * Checked against TensorFlow and SciPy.
  */
 inline EsTensorHolder Lgamma(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
@@ -43,7 +51,10 @@ inline EsTensorHolder Lgamma(const EsTensorLike& x, const EsNodeOptions& options
     return node.Output(0);
 }
 
-/** The derivative of Lgamma. It is NaN at 0 and at the negative integers. */
+/**
+ * The derivative of Lgamma. It is NaN at 0 and at the negative integers.
+ * Checked against TensorFlow and SciPy.
+ */
 inline EsTensorHolder Digamma(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -54,6 +65,7 @@ inline EsTensorHolder Digamma(const EsTensorLike& x, const EsNodeOptions& option
 /**
  * Hurwitz's zeta function: the sum of `(q + k) ** -x` over `k` from 0. It is NaN for `x` below 1,
  * and for a negative `q` unless `x` is whole. The operands broadcast.
+ * Checked against TensorFlow and SciPy.
  */
 inline EsTensorHolder Zeta(
     const EsTensorLike& x,
@@ -70,6 +82,7 @@ inline EsTensorHolder Zeta(
 /**
  * The regularised lower incomplete gamma function `P(a, x)`. It is NaN unless `a > 0` and `x >= 0`.
  * The operands broadcast.
+ * Checked against TensorFlow and SciPy.
  */
 inline EsTensorHolder Igamma(
     const EsTensorLike& a,
@@ -83,7 +96,10 @@ inline EsTensorHolder Igamma(
     return node.Output(0);
 }
 
-/** `1 - Igamma(a, x)`, which keeps its digits far into the tail. */
+/**
+ * `1 - Igamma(a, x)`, which keeps its digits far into the tail.
+ * Checked against TensorFlow and SciPy.
+ */
 inline EsTensorHolder Igammac(
     const EsTensorLike& a,
     const EsTensorLike& x,
@@ -96,7 +112,10 @@ inline EsTensorHolder Igammac(
     return node.Output(0);
 }
 
-/** The derivative of `Igamma(a, x)` with respect to `a`. */
+/**
+ * The derivative of `Igamma(a, x)` with respect to `a`.
+ * Checked against TensorFlow and SciPy.
+ */
 inline EsTensorHolder IgammaGradA(
     const EsTensorLike& a,
     const EsTensorLike& x,
@@ -112,6 +131,7 @@ inline EsTensorHolder IgammaGradA(
 /**
  * The regularised incomplete beta function. It is NaN unless `a` and `b` are positive and `x` is
  * from 0 to 1. The operands broadcast.
+ * Checked against TensorFlow and SciPy.
  */
 inline EsTensorHolder Betainc(
     const EsTensorLike& a,
@@ -127,7 +147,10 @@ inline EsTensorHolder Betainc(
     return node.Output(0);
 }
 
-/** The modified Bessel function of the first kind and of order 0, times `exp(-abs(x))`. */
+/**
+ * The modified Bessel function of the first kind and of order 0, times `exp(-abs(x))`.
+ * Checked against TensorFlow and SciPy.
+ */
 inline EsTensorHolder BesselI0e(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -135,7 +158,10 @@ inline EsTensorHolder BesselI0e(const EsTensorLike& x, const EsNodeOptions& opti
     return node.Output(0);
 }
 
-/** The modified Bessel function of the first kind and of order 1, times `exp(-abs(x))`. */
+/**
+ * The modified Bessel function of the first kind and of order 1, times `exp(-abs(x))`.
+ * Checked against TensorFlow and SciPy.
+ */
 inline EsTensorHolder BesselI1e(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -143,7 +169,10 @@ inline EsTensorHolder BesselI1e(const EsTensorLike& x, const EsNodeOptions& opti
     return node.Output(0);
 }
 
-/** Dawson's function: `exp(-x ** 2)` times the integral of `exp(t ** 2)` from 0 to `x`. */
+/**
+ * Dawson's function: `exp(-x ** 2)` times the integral of `exp(t ** 2)` from 0 to `x`.
+ * Checked against TensorFlow and SciPy.
+ */
 inline EsTensorHolder Dawsn(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -151,7 +180,10 @@ inline EsTensorHolder Dawsn(const EsTensorLike& x, const EsNodeOptions& options 
     return node.Output(0);
 }
 
-/** The exponential integral `Ei(x)`. It is NaN for a negative `x`. */
+/**
+ * The exponential integral `Ei(x)`. It is NaN for a negative `x`.
+ * Checked against TensorFlow and SciPy.
+ */
 inline EsTensorHolder Expint(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -162,6 +194,7 @@ inline EsTensorHolder Expint(const EsTensorLike& x, const EsNodeOptions& options
 /**
  * The integral of `log(t) / (1 - t)` from 1 to `x`, which is the dilogarithm of `1 - x`. It is NaN
  * for a negative `x`.
+ * Checked against TensorFlow and SciPy.
  */
 inline EsTensorHolder Spence(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
@@ -170,7 +203,10 @@ inline EsTensorHolder Spence(const EsTensorLike& x, const EsNodeOptions& options
     return node.Output(0);
 }
 
-/** The integral of `cos(pi * t ** 2 / 2)` from 0 to `x`. */
+/**
+ * The integral of `cos(pi * t ** 2 / 2)` from 0 to `x`.
+ * Checked against TensorFlow and SciPy.
+ */
 inline EsTensorHolder FresnelCos(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -178,7 +214,10 @@ inline EsTensorHolder FresnelCos(const EsTensorLike& x, const EsNodeOptions& opt
     return node.Output(0);
 }
 
-/** The integral of `sin(pi * t ** 2 / 2)` from 0 to `x`. */
+/**
+ * The integral of `sin(pi * t ** 2 / 2)` from 0 to `x`.
+ * Checked against TensorFlow and SciPy.
+ */
 inline EsTensorHolder FresnelSin(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -189,6 +228,7 @@ inline EsTensorHolder FresnelSin(const EsTensorLike& x, const EsNodeOptions& opt
 /**
  * The float beside `x1` in the direction of `x2`, or `x2` if they are equal. The operands
  * broadcast.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder NextAfter(
     const EsTensorLike& x1,
@@ -202,7 +242,10 @@ inline EsTensorHolder NextAfter(
     return node.Output(0);
 }
 
-/** How many bits of each integer are set, as uint8. A negative one counts in two's complement. */
+/**
+ * How many bits of each integer are set, as uint8. A negative one counts in two's complement.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder PopulationCount(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -213,6 +256,7 @@ inline EsTensorHolder PopulationCount(const EsTensorLike& x, const EsNodeOptions
 /**
  * The greatest common divisor of two integers, whatever their signs. That of two zeros is 0. The
  * operands broadcast.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder Gcd(
     const EsTensorLike& x1,

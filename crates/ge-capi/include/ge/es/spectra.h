@@ -3,28 +3,40 @@
 
 #include <ge/c_api.h>
 
-/** The discrete Fourier transform of a complex tensor along its last axis, of any length, unscaled. */
+/**
+ * The discrete Fourier transform of a complex tensor along its last axis, of any length, unscaled.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsFFT(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "FFT", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The inverse of FFT, which divides by the length. */
+/**
+ * The inverse of FFT, which divides by the length.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsIFFT(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "IFFT", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** FFT along each of the last two axes. */
+/**
+ * FFT along each of the last two axes.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsFFT2D(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "FFT2D", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The inverse of FFT2D. */
+/**
+ * The inverse of FFT2D.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsIFFT2D(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "IFFT2D", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
@@ -34,6 +46,7 @@ static inline EsCTensorHolder* EsIFFT2D(EsCTensorHolder* x) {
 /**
  * The first `n // 2 + 1` bins of the transform of real `input`, whose last axis is cut or padded
  * with zeros to `n`, the one number in `fft_length`. float64 gives complex128.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsRFFT(EsCTensorHolder* input, EsCTensorHolder* fft_length) {
     const GeHolders inputs[] = {{&input, 1}, {&fft_length, 1}};
@@ -44,6 +57,7 @@ static inline EsCTensorHolder* EsRFFT(EsCTensorHolder* input, EsCTensorHolder* f
 /**
  * The inverse of RFFT: a real signal of length `n`, the one number in `fft_length`, from bins that
  * are cut or padded with zeros to `n // 2 + 1`.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsIRFFT(EsCTensorHolder* x, EsCTensorHolder* fft_length) {
     const GeHolders inputs[] = {{&x, 1}, {&fft_length, 1}};
@@ -58,6 +72,7 @@ static inline EsCTensorHolder* EsIRFFT(EsCTensorHolder* x, EsCTensorHolder* fft_
  * middle of the frame, and is ones if absent. `onesided` keeps `n_fft // 2 + 1` bins, and must be
  * false for complex operands. `normalized` divides by `sqrt(n_fft)`. Without `return_complex` a
  * last axis holds the two parts.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsSTFT(
     EsCTensorHolder* x,
@@ -85,6 +100,7 @@ static inline EsCTensorHolder* EsSTFT(
  * The magnitudes, or their squares, of the spectra of `[samples, channels]`, as `[channels, frames,
  * bins]`. Frames start `stride` apart, are weighted by a periodic Hann window of `window_size`, and
  * are padded with zeros to a power of two.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsAudioSpectrogram(
     EsCTensorHolder* x,
@@ -106,6 +122,7 @@ static inline EsCTensorHolder* EsAudioSpectrogram(
  * bins]`. Triangular filters between the two limits, in hertz, sum the magnitudes, and `y` holds
  * the first terms of the cosine transform of the sums' logarithms. An upper limit beyond the last
  * bin fails the run.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsMfcc(
     EsCTensorHolder* spectrogram,

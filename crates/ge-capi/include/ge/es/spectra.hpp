@@ -5,7 +5,10 @@
 
 namespace ge::es {
 
-/** The discrete Fourier transform of a complex tensor along its last axis, of any length, unscaled. */
+/**
+ * The discrete Fourier transform of a complex tensor along its last axis, of any length, unscaled.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder FFT(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -13,7 +16,10 @@ inline EsTensorHolder FFT(const EsTensorLike& x, const EsNodeOptions& options = 
     return node.Output(0);
 }
 
-/** The inverse of FFT, which divides by the length. */
+/**
+ * The inverse of FFT, which divides by the length.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder IFFT(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -21,7 +27,10 @@ inline EsTensorHolder IFFT(const EsTensorLike& x, const EsNodeOptions& options =
     return node.Output(0);
 }
 
-/** FFT along each of the last two axes. */
+/**
+ * FFT along each of the last two axes.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder FFT2D(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -29,7 +38,10 @@ inline EsTensorHolder FFT2D(const EsTensorLike& x, const EsNodeOptions& options 
     return node.Output(0);
 }
 
-/** The inverse of FFT2D. */
+/**
+ * The inverse of FFT2D.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder IFFT2D(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -40,6 +52,7 @@ inline EsTensorHolder IFFT2D(const EsTensorLike& x, const EsNodeOptions& options
 /**
  * The first `n // 2 + 1` bins of the transform of real `input`, whose last axis is cut or padded
  * with zeros to `n`, the one number in `fft_length`. float64 gives complex128.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder RFFT(
     const EsTensorLike& input,
@@ -56,6 +69,7 @@ inline EsTensorHolder RFFT(
 /**
  * The inverse of RFFT: a real signal of length `n`, the one number in `fft_length`, from bins that
  * are cut or padded with zeros to `n // 2 + 1`.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder IRFFT(
     const EsTensorLike& x,
@@ -76,6 +90,7 @@ inline EsTensorHolder IRFFT(
  * middle of the frame, and is ones if absent. `onesided` keeps `n_fft // 2 + 1` bins, and must be
  * false for complex operands. `normalized` divides by `sqrt(n_fft)`. Without `return_complex` a
  * last axis holds the two parts.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder STFT(
     const EsTensorLike& x,
@@ -105,6 +120,7 @@ inline EsTensorHolder STFT(
  * The magnitudes, or their squares, of the spectra of `[samples, channels]`, as `[channels, frames,
  * bins]`. Frames start `stride` apart, are weighted by a periodic Hann window of `window_size`, and
  * are padded with zeros to a power of two.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder AudioSpectrogram(
     const EsTensorLike& x,
@@ -127,6 +143,7 @@ inline EsTensorHolder AudioSpectrogram(
  * bins]`. Triangular filters between the two limits, in hertz, sum the magnitudes, and `y` holds
  * the first terms of the cosine transform of the sums' logarithms. An upper limit beyond the last
  * bin fails the run.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder Mfcc(
     const EsTensorLike& spectrogram,

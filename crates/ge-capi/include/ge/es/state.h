@@ -3,7 +3,10 @@
 
 #include <ge/c_api.h>
 
-/** The graph input at position `index`. */
+/**
+ * The graph input at position `index`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsData(EsCTensorHolder* x, int64_t index) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -12,7 +15,10 @@ static inline EsCTensorHolder* EsData(EsCTensorHolder* x, int64_t index) {
     return GeOutput(outputs, 0);
 }
 
-/** The graph input at position `index`, whose feed in-place operators overwrite. */
+/**
+ * The graph input at position `index`, whose feed in-place operators overwrite.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsRefData(EsCTensorHolder* x, int64_t index) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -21,7 +27,10 @@ static inline EsCTensorHolder* EsRefData(EsCTensorHolder* x, int64_t index) {
     return GeOutput(outputs, 0);
 }
 
-/** The graph input at position `index`. It behaves as `Data`: no image preprocessing is applied. */
+/**
+ * The graph input at position `index`. It behaves as `Data`: no image preprocessing is applied.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsAippData(EsCTensorHolder* data, int64_t index) {
     const GeHolders inputs[] = {{&data, 1}};
     const GeAttr attrs[] = {
@@ -30,7 +39,10 @@ static inline EsCTensorHolder* EsAippData(EsCTensorHolder* data, int64_t index) 
     return GeOutput(outputs, 0);
 }
 
-/** The constant tensor `value`. */
+/**
+ * The constant tensor `value`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsConst(const GeTensor* value, EsCGraphBuilder* owner_builder) {
     const GeAttr attrs[] = {
         {"value", GE_ATTR_TENSOR, value, 0}};
@@ -38,7 +50,10 @@ static inline EsCTensorHolder* EsConst(const GeTensor* value, EsCGraphBuilder* o
     return GeOutput(outputs, 0);
 }
 
-/** The constant tensor `value`, as `Const`. */
+/**
+ * The constant tensor `value`, as `Const`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsConstant(const GeTensor* value, EsCGraphBuilder* owner_builder) {
     const GeAttr attrs[] = {
         {"value", GE_ATTR_TENSOR, value, 0}};
@@ -46,7 +61,10 @@ static inline EsCTensorHolder* EsConstant(const GeTensor* value, EsCGraphBuilder
     return GeOutput(outputs, 0);
 }
 
-/** A constant of the given `shape` and `dtype`, read from the raw little-endian file `file_path`. */
+/**
+ * A constant of the given `shape` and `dtype`, read from the raw little-endian file `file_path`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsFileConstant(
     const char* file_path,
     const char* file_id,
@@ -66,6 +84,7 @@ static inline EsCTensorHolder* EsFileConstant(
 /**
  * Storage that the session owns and finds by the node's name, so that it lasts across runs. It
  * starts as `value`; without one, a read before the first write is an error.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsVariable(
     EsCTensorHolder* x,
@@ -84,7 +103,10 @@ static inline EsCTensorHolder* EsVariable(
     return GeOutput(outputs, 0);
 }
 
-/** Writes `value` to the variable or `RefData` behind `ref`, and returns the new value. */
+/**
+ * Writes `value` to the variable or `RefData` behind `ref`, and returns the new value.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsAssign(
     EsCTensorHolder* ref,
     EsCTensorHolder* value,
@@ -99,7 +121,10 @@ static inline EsCTensorHolder* EsAssign(
     return GeOutput(outputs, 0);
 }
 
-/** Adds `value` to the variable or `RefData` behind `ref`, and returns the new value. */
+/**
+ * Adds `value` to the variable or `RefData` behind `ref`, and returns the new value.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsAssignAdd(
     EsCTensorHolder* ref,
     EsCTensorHolder* value,
@@ -112,7 +137,10 @@ static inline EsCTensorHolder* EsAssignAdd(
     return GeOutput(outputs, 0);
 }
 
-/** Subtracts `value` from the variable or `RefData` behind `var`, and returns the new value. */
+/**
+ * Subtracts `value` from the variable or `RefData` behind `var`, and returns the new value.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsAssignSub(
     EsCTensorHolder* var,
     EsCTensorHolder* value,
@@ -125,14 +153,20 @@ static inline EsCTensorHolder* EsAssignSub(
     return GeOutput(outputs, 0);
 }
 
-/** Returns `x`. */
+/**
+ * Returns `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsIdentity(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Identity", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** Returns each tensor of `x`. */
+/**
+ * Returns each tensor of `x`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline GeHolders EsIdentityN(
     EsCTensorHolder* const* x, size_t x_count,
     int64_t y_num,
@@ -144,21 +178,30 @@ static inline GeHolders EsIdentityN(
     return GeMembers(outputs, 0);
 }
 
-/** Returns `x`. */
+/**
+ * Returns `x`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsStopGradient(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "StopGradient", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** A copy of `x`, which an in-place operator can overwrite without touching the original. */
+/**
+ * A copy of `x`, which an in-place operator can overwrite without touching the original.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsTensorMove(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "TensorMove", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** A tensor of the given `shape` and type `dtype`. It holds zeros whether or not `init` is set. */
+/**
+ * A tensor of the given `shape` and type `dtype`. It holds zeros whether or not `init` is set.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsEmpty(EsCTensorHolder* shape, int64_t dtype, bool init) {
     const GeHolders inputs[] = {{&shape, 1}};
     const GeAttr attrs[] = {
@@ -168,7 +211,10 @@ static inline EsCTensorHolder* EsEmpty(EsCTensorHolder* shape, int64_t dtype, bo
     return GeOutput(outputs, 0);
 }
 
-/** Computes nothing; a place where control edges meet. */
+/**
+ * Computes nothing; a place where control edges meet.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsNoOp(EsCGraphBuilder* owner_builder) {
     const GeHolders* outputs = GeAddNode(owner_builder, "NoOp", NULL, 0, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
@@ -177,6 +223,7 @@ static inline EsCTensorHolder* EsNoOp(EsCGraphBuilder* owner_builder) {
 /**
  * Storage of the given `shape` and `dtype` that starts as zeros in every run. The result of a write
  * to it is a reference, which shows later writes too.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsTemporaryVariable(
     const int64_t* shape, size_t shape_count,
@@ -195,6 +242,7 @@ static inline EsCTensorHolder* EsTemporaryVariable(
 /**
  * What the `TemporaryVariable` behind `x` holds after the writes that come before this node. It is
  * found by the edge, and not by `var_name`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsDestroyTemporaryVariable(
     EsCTensorHolder* x,
@@ -207,14 +255,20 @@ static inline EsCTensorHolder* EsDestroyTemporaryVariable(
     return GeOutput(outputs, 0);
 }
 
-/** Whether the variable behind `x` has a value at this point of the run, as a bool scalar. */
+/**
+ * Whether the variable behind `x` has a value at this point of the run, as a bool scalar.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsIsVariableInitialized(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "IsVariableInitialized", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The same as `IsVariableInitialized`. */
+/**
+ * The same as `IsVariableInitialized`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsVarIsInitializedOp(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "VarIsInitializedOp", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
@@ -224,6 +278,7 @@ static inline EsCTensorHolder* EsVarIsInitializedOp(EsCTensorHolder* x) {
 /**
  * Gives `tensors`, each under the name of its node, to the session's `on_save` callback when the
  * run has succeeded. A graph with no outputs set also returns them. It writes no file.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsSave(
     EsCTensorHolder* const* tensors, size_t tensors_count,
@@ -237,6 +292,7 @@ static inline EsCTensorHolder* EsSave(
 /**
  * Writes a line to standard error with the type, the shape and the first 64 elements of each of
  * `x`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsPrint(
     EsCTensorHolder* const* x, size_t x_count,
@@ -251,6 +307,7 @@ static inline EsCTensorHolder* EsPrint(
  * Returns `x`, and writes a line to standard error with `message` and the first `summarize`
  * elements of each of `data`, or all for -1. A compiled graph does so the first `first_n` times, or
  * always if that is negative.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsPrintV3(
     EsCTensorHolder* x,
@@ -268,7 +325,10 @@ static inline EsCTensorHolder* EsPrintV3(
     return GeOutput(outputs, 0);
 }
 
-/** The seconds since 1970 at which the node runs, as a float64 scalar. */
+/**
+ * The seconds since 1970 at which the node runs, as a float64 scalar.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsTimestamp(EsCGraphBuilder* owner_builder) {
     const GeHolders* outputs = GeAddNode(owner_builder, "Timestamp", NULL, 0, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
@@ -277,6 +337,7 @@ static inline EsCTensorHolder* EsTimestamp(EsCGraphBuilder* owner_builder) {
 /**
  * Adds 1 to the integer scalar variable behind `ref`, and returns its value from before. The run
  * fails if that has reached `limit`.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsCountUpTo(EsCTensorHolder* ref, int64_t limit) {
     const GeHolders inputs[] = {{&ref, 1}};

@@ -5,7 +5,10 @@
 
 namespace ge::es {
 
-/** The graph input at position `index`. */
+/**
+ * The graph input at position `index`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Data(
     const EsTensorLike& x,
     int64_t index = 0,
@@ -18,7 +21,10 @@ inline EsTensorHolder Data(
     return node.Output(0);
 }
 
-/** The graph input at position `index`, whose feed in-place operators overwrite. */
+/**
+ * The graph input at position `index`, whose feed in-place operators overwrite.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder RefData(
     const EsTensorLike& x,
     int64_t index = 0,
@@ -31,7 +37,10 @@ inline EsTensorHolder RefData(
     return node.Output(0);
 }
 
-/** The graph input at position `index`. It behaves as `Data`: no image preprocessing is applied. */
+/**
+ * The graph input at position `index`. It behaves as `Data`: no image preprocessing is applied.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder AippData(
     const EsTensorLike& data,
     int64_t index = 0,
@@ -44,7 +53,10 @@ inline EsTensorHolder AippData(
     return node.Output(0);
 }
 
-/** The constant tensor `value`. */
+/**
+ * The constant tensor `value`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Const(const ge::Tensor& value = {}, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Attr("value", value)
@@ -52,7 +64,10 @@ inline EsTensorHolder Const(const ge::Tensor& value = {}, const EsNodeOptions& o
     return node.Output(0);
 }
 
-/** The constant tensor `value`, as `Const`. */
+/**
+ * The constant tensor `value`, as `Const`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder Constant(const ge::Tensor& value = {}, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Attr("value", value)
@@ -60,7 +75,10 @@ inline EsTensorHolder Constant(const ge::Tensor& value = {}, const EsNodeOptions
     return node.Output(0);
 }
 
-/** A constant of the given `shape` and `dtype`, read from the raw little-endian file `file_path`. */
+/**
+ * A constant of the given `shape` and `dtype`, read from the raw little-endian file `file_path`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder FileConstant(
     const std::string& file_path,
     const std::string& file_id,
@@ -80,6 +98,7 @@ inline EsTensorHolder FileConstant(
 /**
  * Storage that the session owns and finds by the node's name, so that it lasts across runs. It
  * starts as `value`; without one, a read before the first write is an error.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder Variable(
     const EsTensorLike& x,
@@ -99,7 +118,10 @@ inline EsTensorHolder Variable(
     return node.Output(0);
 }
 
-/** Writes `value` to the variable or `RefData` behind `ref`, and returns the new value. */
+/**
+ * Writes `value` to the variable or `RefData` behind `ref`, and returns the new value.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder Assign(
     const EsTensorLike& ref,
     const EsTensorLike& value,
@@ -116,7 +138,10 @@ inline EsTensorHolder Assign(
     return node.Output(0);
 }
 
-/** Adds `value` to the variable or `RefData` behind `ref`, and returns the new value. */
+/**
+ * Adds `value` to the variable or `RefData` behind `ref`, and returns the new value.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder AssignAdd(
     const EsTensorLike& ref,
     const EsTensorLike& value,
@@ -131,7 +156,10 @@ inline EsTensorHolder AssignAdd(
     return node.Output(0);
 }
 
-/** Subtracts `value` from the variable or `RefData` behind `var`, and returns the new value. */
+/**
+ * Subtracts `value` from the variable or `RefData` behind `var`, and returns the new value.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder AssignSub(
     const EsTensorLike& var,
     const EsTensorLike& value,
@@ -146,7 +174,10 @@ inline EsTensorHolder AssignSub(
     return node.Output(0);
 }
 
-/** Returns `x`. */
+/**
+ * Returns `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Identity(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -154,7 +185,10 @@ inline EsTensorHolder Identity(const EsTensorLike& x, const EsNodeOptions& optio
     return node.Output(0);
 }
 
-/** Returns each tensor of `x`. */
+/**
+ * Returns each tensor of `x`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline std::vector<EsTensorHolder> IdentityN(
     const std::vector<EsTensorHolder>& x,
     int64_t y_num = -1,
@@ -167,7 +201,10 @@ inline std::vector<EsTensorHolder> IdentityN(
     return node.Members(0);
 }
 
-/** Returns `x`. */
+/**
+ * Returns `x`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder StopGradient(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -175,7 +212,10 @@ inline EsTensorHolder StopGradient(const EsTensorLike& x, const EsNodeOptions& o
     return node.Output(0);
 }
 
-/** A copy of `x`, which an in-place operator can overwrite without touching the original. */
+/**
+ * A copy of `x`, which an in-place operator can overwrite without touching the original.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder TensorMove(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -183,7 +223,10 @@ inline EsTensorHolder TensorMove(const EsTensorLike& x, const EsNodeOptions& opt
     return node.Output(0);
 }
 
-/** A tensor of the given `shape` and type `dtype`. It holds zeros whether or not `init` is set. */
+/**
+ * A tensor of the given `shape` and type `dtype`. It holds zeros whether or not `init` is set.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Empty(
     const EsTensorLike& shape,
     int64_t dtype = 3,
@@ -198,7 +241,10 @@ inline EsTensorHolder Empty(
     return node.Output(0);
 }
 
-/** Computes nothing; a place where control edges meet. */
+/**
+ * Computes nothing; a place where control edges meet.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder NoOp(const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Add("NoOp");
@@ -208,6 +254,7 @@ inline EsTensorHolder NoOp(const EsNodeOptions& options = {}) {
 /**
  * Storage of the given `shape` and `dtype` that starts as zeros in every run. The result of a write
  * to it is a reference, which shows later writes too.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder TemporaryVariable(
     const std::vector<int64_t>& shape,
@@ -226,6 +273,7 @@ inline EsTensorHolder TemporaryVariable(
 /**
  * What the `TemporaryVariable` behind `x` holds after the writes that come before this node. It is
  * found by the edge, and not by `var_name`.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder DestroyTemporaryVariable(
     const EsTensorLike& x,
@@ -239,7 +287,10 @@ inline EsTensorHolder DestroyTemporaryVariable(
     return node.Output(0);
 }
 
-/** Whether the variable behind `x` has a value at this point of the run, as a bool scalar. */
+/**
+ * Whether the variable behind `x` has a value at this point of the run, as a bool scalar.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder IsVariableInitialized(
     const EsTensorLike& x,
     const EsNodeOptions& options = {}
@@ -250,7 +301,10 @@ inline EsTensorHolder IsVariableInitialized(
     return node.Output(0);
 }
 
-/** The same as `IsVariableInitialized`. */
+/**
+ * The same as `IsVariableInitialized`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder VarIsInitializedOp(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -261,6 +315,7 @@ inline EsTensorHolder VarIsInitializedOp(const EsTensorLike& x, const EsNodeOpti
 /**
  * Gives `tensors`, each under the name of its node, to the session's `on_save` callback when the
  * run has succeeded. A graph with no outputs set also returns them. It writes no file.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder Save(
     const std::vector<EsTensorHolder>& tensors,
@@ -275,6 +330,7 @@ inline EsTensorHolder Save(
 /**
  * Writes a line to standard error with the type, the shape and the first 64 elements of each of
  * `x`.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder Print(
     const std::vector<EsTensorHolder>& x,
@@ -290,6 +346,7 @@ inline EsTensorHolder Print(
  * Returns `x`, and writes a line to standard error with `message` and the first `summarize`
  * elements of each of `data`, or all for -1. A compiled graph does so the first `first_n` times, or
  * always if that is negative.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder PrintV3(
     const EsTensorLike& x,
@@ -309,7 +366,10 @@ inline EsTensorHolder PrintV3(
     return node.Output(0);
 }
 
-/** The seconds since 1970 at which the node runs, as a float64 scalar. */
+/**
+ * The seconds since 1970 at which the node runs, as a float64 scalar.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder Timestamp(const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Add("Timestamp");
@@ -319,6 +379,7 @@ inline EsTensorHolder Timestamp(const EsNodeOptions& options = {}) {
 /**
  * Adds 1 to the integer scalar variable behind `ref`, and returns its value from before. The run
  * fails if that has reached `limit`.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder CountUpTo(
     const EsTensorLike& ref,

@@ -3,7 +3,10 @@
 
 #include <ge/c_api.h>
 
-/** The number of the generator, which is 1, for Philox. */
+/**
+ * The number of the generator, which is 1, for Philox.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsStatelessRandomGetAlg(EsCGraphBuilder* owner_builder) {
     const GeHolders* outputs = GeAddNode(owner_builder, "StatelessRandomGetAlg", NULL, 0, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
@@ -14,7 +17,10 @@ typedef struct {
     EsCTensorHolder* counter;
 } EsStatelessRandomGetKeyCounterOutput;
 
-/** The `key` and `counter` that TensorFlow makes of the two integers in `seed`. */
+/**
+ * The `key` and `counter` that TensorFlow makes of the two integers in `seed`.
+ * Checked against TensorFlow.
+ */
 static inline EsStatelessRandomGetKeyCounterOutput EsStatelessRandomGetKeyCounter(
     EsCTensorHolder* seed
 ) {
@@ -30,7 +36,10 @@ typedef struct {
     EsCTensorHolder* alg;
 } EsStatelessRandomGetKeyCounterAlgOutput;
 
-/** `StatelessRandomGetKeyCounter`, and the number of the generator, 1. */
+/**
+ * `StatelessRandomGetKeyCounter`, and the number of the generator, 1.
+ * Checked against TensorFlow.
+ */
 static inline EsStatelessRandomGetKeyCounterAlgOutput EsStatelessRandomGetKeyCounterAlg(
     EsCTensorHolder* seed
 ) {
@@ -43,6 +52,7 @@ static inline EsStatelessRandomGetKeyCounterAlgOutput EsStatelessRandomGetKeyCou
 /**
  * TensorFlow's uniform numbers in [0, 1) for a `key` of one integer and a `counter` of two. `alg`
  * is 1 or 3, which both mean Philox; Threefry is refused.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsStatelessRandomUniformV2(
     EsCTensorHolder* shape,
@@ -58,7 +68,10 @@ static inline EsCTensorHolder* EsStatelessRandomUniformV2(
     return GeOutput(outputs, 0);
 }
 
-/** TensorFlow's standard normal numbers, keyed as `StatelessRandomUniformV2` is. */
+/**
+ * TensorFlow's standard normal numbers, keyed as `StatelessRandomUniformV2` is.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsStatelessRandomNormalV2(
     EsCTensorHolder* shape,
     EsCTensorHolder* key,
@@ -76,6 +89,7 @@ static inline EsCTensorHolder* EsStatelessRandomNormalV2(
 /**
  * TensorFlow's standard normal numbers within two deviations, keyed as `StatelessRandomUniformV2`
  * is.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsStatelessTruncatedNormalV2(
     EsCTensorHolder* shape,
@@ -94,6 +108,7 @@ static inline EsCTensorHolder* EsStatelessTruncatedNormalV2(
 /**
  * TensorFlow's integers from `minval` up to but not including `maxval`, for the two integers in
  * `seed`.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsStatelessRandomUniformInt(
     EsCTensorHolder* shape,
@@ -106,7 +121,10 @@ static inline EsCTensorHolder* EsStatelessRandomUniformInt(
     return GeOutput(outputs, 0);
 }
 
-/** `StatelessRandomUniformInt`, keyed as `StatelessRandomUniformV2` is. */
+/**
+ * `StatelessRandomUniformInt`, keyed as `StatelessRandomUniformV2` is.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsStatelessRandomUniformIntV2(
     EsCTensorHolder* shape,
     EsCTensorHolder* key,
@@ -120,7 +138,10 @@ static inline EsCTensorHolder* EsStatelessRandomUniformIntV2(
     return GeOutput(outputs, 0);
 }
 
-/** TensorFlow's integers over the whole range of `dtype`, for the two integers in `seed`. */
+/**
+ * TensorFlow's integers over the whole range of `dtype`, for the two integers in `seed`.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsStatelessRandomUniformFullInt(
     EsCTensorHolder* shape,
     EsCTensorHolder* seed,
@@ -133,7 +154,10 @@ static inline EsCTensorHolder* EsStatelessRandomUniformFullInt(
     return GeOutput(outputs, 0);
 }
 
-/** `StatelessRandomUniformFullInt`, keyed as `StatelessRandomUniformV2` is. */
+/**
+ * `StatelessRandomUniformFullInt`, keyed as `StatelessRandomUniformV2` is.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsStatelessRandomUniformFullIntV2(
     EsCTensorHolder* shape,
     EsCTensorHolder* key,
@@ -151,6 +175,7 @@ static inline EsCTensorHolder* EsStatelessRandomUniformFullIntV2(
 /**
  * Draws `num_samples` classes for each row of unnormalised log-probabilities, as TensorFlow does on
  * one thread for the two integers in `seed`.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsStatelessMultinomial(
     EsCTensorHolder* logits,
@@ -168,6 +193,7 @@ static inline EsCTensorHolder* EsStatelessMultinomial(
 /**
  * Gamma numbers of scale 1, where `alpha` broadcasts to `shape`. They follow from the two integers
  * in `seed`, but are not TensorFlow's.
+ * Checked against SciPy.
  */
 static inline EsCTensorHolder* EsStatelessRandomGammaV2(
     EsCTensorHolder* shape,
@@ -182,6 +208,7 @@ static inline EsCTensorHolder* EsStatelessRandomGammaV2(
 /**
  * Normal numbers that lie from `min` to `max`, where all the parameters broadcast to `shape`. They
  * follow from the two integers in `seed`, but are not TensorFlow's.
+ * Checked against SciPy.
  */
 static inline EsCTensorHolder* EsStatelessParameterizedTruncatedNormal(
     EsCTensorHolder* shape,
@@ -199,6 +226,7 @@ static inline EsCTensorHolder* EsStatelessParameterizedTruncatedNormal(
 /**
  * Poisson counts, where the rates `lam`, from 0 to 1e12, broadcast to `shape`. They follow from the
  * two integers in `seed`, but are not TensorFlow's.
+ * Checked against SciPy.
  */
 static inline EsCTensorHolder* EsStatelessRandomPoisson(
     EsCTensorHolder* shape,
@@ -216,6 +244,7 @@ static inline EsCTensorHolder* EsStatelessRandomPoisson(
 /**
  * The successes in `counts` trials, at most 1e12, of probability `probs`, which both broadcast to
  * `shape`. They follow from the two integers in `seed`, but are not TensorFlow's.
+ * Checked against SciPy.
  */
 static inline EsCTensorHolder* EsStatelessRandomBinomial(
     EsCTensorHolder* shape,
@@ -231,7 +260,10 @@ static inline EsCTensorHolder* EsStatelessRandomBinomial(
     return GeOutput(outputs, 0);
 }
 
-/** `DropOutGenMask` as a pure function of `seed`, `seed1` and `offset`. Its bits are not a device's. */
+/**
+ * `DropOutGenMask` as a pure function of `seed`, `seed1` and `offset`. Its bits are not a device's.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsStatelessDropOutGenMask(
     EsCTensorHolder* shape,
     EsCTensorHolder* prob,
@@ -247,6 +279,7 @@ static inline EsCTensorHolder* EsStatelessDropOutGenMask(
 /**
  * 1 with probability `prob`, which broadcasts to `shape`, and otherwise 0. It is a pure function of
  * `seed` and `offset`, except that -1 and 0 give new numbers in every run. They are not PyTorch's.
+ * Checked against SciPy.
  */
 static inline EsCTensorHolder* EsStatelessBernoulli(
     EsCTensorHolder* shape,
@@ -265,6 +298,7 @@ static inline EsCTensorHolder* EsStatelessBernoulli(
 /**
  * 1 with the probabilities in `x`, and otherwise 0, in `dtype` or else the type of `x`. It is
  * seeded as `StatelessBernoulli` is.
+ * Checked against SciPy.
  */
 static inline EsCTensorHolder* EsStatelessBernoulliV2(
     EsCTensorHolder* x,
@@ -279,7 +313,10 @@ static inline EsCTensorHolder* EsStatelessBernoulliV2(
     return GeOutput(outputs, 0);
 }
 
-/** `Randperm`, seeded as `StatelessBernoulli` is. */
+/**
+ * `Randperm`, seeded as `StatelessBernoulli` is.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsStatelessRandperm(
     EsCTensorHolder* n,
     EsCTensorHolder* seed,
@@ -298,6 +335,7 @@ static inline EsCTensorHolder* EsStatelessRandperm(
 /**
  * Draws `numsamples` classes for each row of the weights `x`, seeded as `StatelessBernoulli` is.
  * Without `replacement` they are distinct, and each row needs that many positive weights.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsMultinomialWithReplacement(
     EsCTensorHolder* x,
@@ -323,6 +361,7 @@ typedef struct {
 /**
  * `SampleDistortedBoundingBoxExt2` as a pure function of the two integers in `seed`. Its window is
  * not TensorFlow's.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsStatelessSampleDistortedBoundingBoxOutput EsStatelessSampleDistortedBoundingBox(
     EsCTensorHolder* image_size,

@@ -5,7 +5,10 @@
 
 namespace ge::es {
 
-/** The number of the generator, which is 1, for Philox. */
+/**
+ * The number of the generator, which is 1, for Philox.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder StatelessRandomGetAlg(const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Add("StatelessRandomGetAlg");
@@ -17,7 +20,10 @@ struct StatelessRandomGetKeyCounterOutput {
     EsTensorHolder counter;
 };
 
-/** The `key` and `counter` that TensorFlow makes of the two integers in `seed`. */
+/**
+ * The `key` and `counter` that TensorFlow makes of the two integers in `seed`.
+ * Checked against TensorFlow.
+ */
 inline StatelessRandomGetKeyCounterOutput StatelessRandomGetKeyCounter(
     const EsTensorLike& seed,
     const EsNodeOptions& options = {}
@@ -34,7 +40,10 @@ struct StatelessRandomGetKeyCounterAlgOutput {
     EsTensorHolder alg;
 };
 
-/** `StatelessRandomGetKeyCounter`, and the number of the generator, 1. */
+/**
+ * `StatelessRandomGetKeyCounter`, and the number of the generator, 1.
+ * Checked against TensorFlow.
+ */
 inline StatelessRandomGetKeyCounterAlgOutput StatelessRandomGetKeyCounterAlg(
     const EsTensorLike& seed,
     const EsNodeOptions& options = {}
@@ -48,6 +57,7 @@ inline StatelessRandomGetKeyCounterAlgOutput StatelessRandomGetKeyCounterAlg(
 /**
  * TensorFlow's uniform numbers in [0, 1) for a `key` of one integer and a `counter` of two. `alg`
  * is 1 or 3, which both mean Philox; Threefry is refused.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder StatelessRandomUniformV2(
     const EsTensorLike& shape,
@@ -67,7 +77,10 @@ inline EsTensorHolder StatelessRandomUniformV2(
     return node.Output(0);
 }
 
-/** TensorFlow's standard normal numbers, keyed as `StatelessRandomUniformV2` is. */
+/**
+ * TensorFlow's standard normal numbers, keyed as `StatelessRandomUniformV2` is.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder StatelessRandomNormalV2(
     const EsTensorLike& shape,
     const EsTensorLike& key,
@@ -89,6 +102,7 @@ inline EsTensorHolder StatelessRandomNormalV2(
 /**
  * TensorFlow's standard normal numbers within two deviations, keyed as `StatelessRandomUniformV2`
  * is.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder StatelessTruncatedNormalV2(
     const EsTensorLike& shape,
@@ -111,6 +125,7 @@ inline EsTensorHolder StatelessTruncatedNormalV2(
 /**
  * TensorFlow's integers from `minval` up to but not including `maxval`, for the two integers in
  * `seed`.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder StatelessRandomUniformInt(
     const EsTensorLike& shape,
@@ -128,7 +143,10 @@ inline EsTensorHolder StatelessRandomUniformInt(
     return node.Output(0);
 }
 
-/** `StatelessRandomUniformInt`, keyed as `StatelessRandomUniformV2` is. */
+/**
+ * `StatelessRandomUniformInt`, keyed as `StatelessRandomUniformV2` is.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder StatelessRandomUniformIntV2(
     const EsTensorLike& shape,
     const EsTensorLike& key,
@@ -149,7 +167,10 @@ inline EsTensorHolder StatelessRandomUniformIntV2(
     return node.Output(0);
 }
 
-/** TensorFlow's integers over the whole range of `dtype`, for the two integers in `seed`. */
+/**
+ * TensorFlow's integers over the whole range of `dtype`, for the two integers in `seed`.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder StatelessRandomUniformFullInt(
     const EsTensorLike& shape,
     const EsTensorLike& seed,
@@ -164,7 +185,10 @@ inline EsTensorHolder StatelessRandomUniformFullInt(
     return node.Output(0);
 }
 
-/** `StatelessRandomUniformFullInt`, keyed as `StatelessRandomUniformV2` is. */
+/**
+ * `StatelessRandomUniformFullInt`, keyed as `StatelessRandomUniformV2` is.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder StatelessRandomUniformFullIntV2(
     const EsTensorLike& shape,
     const EsTensorLike& key,
@@ -186,6 +210,7 @@ inline EsTensorHolder StatelessRandomUniformFullIntV2(
 /**
  * Draws `num_samples` classes for each row of unnormalised log-probabilities, as TensorFlow does on
  * one thread for the two integers in `seed`.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder StatelessMultinomial(
     const EsTensorLike& logits,
@@ -206,6 +231,7 @@ inline EsTensorHolder StatelessMultinomial(
 /**
  * Gamma numbers of scale 1, where `alpha` broadcasts to `shape`. They follow from the two integers
  * in `seed`, but are not TensorFlow's.
+ * Checked against SciPy.
  */
 inline EsTensorHolder StatelessRandomGammaV2(
     const EsTensorLike& shape,
@@ -224,6 +250,7 @@ inline EsTensorHolder StatelessRandomGammaV2(
 /**
  * Normal numbers that lie from `min` to `max`, where all the parameters broadcast to `shape`. They
  * follow from the two integers in `seed`, but are not TensorFlow's.
+ * Checked against SciPy.
  */
 inline EsTensorHolder StatelessParameterizedTruncatedNormal(
     const EsTensorLike& shape,
@@ -248,6 +275,7 @@ inline EsTensorHolder StatelessParameterizedTruncatedNormal(
 /**
  * Poisson counts, where the rates `lam`, from 0 to 1e12, broadcast to `shape`. They follow from the
  * two integers in `seed`, but are not TensorFlow's.
+ * Checked against SciPy.
  */
 inline EsTensorHolder StatelessRandomPoisson(
     const EsTensorLike& shape,
@@ -268,6 +296,7 @@ inline EsTensorHolder StatelessRandomPoisson(
 /**
  * The successes in `counts` trials, at most 1e12, of probability `probs`, which both broadcast to
  * `shape`. They follow from the two integers in `seed`, but are not TensorFlow's.
+ * Checked against SciPy.
  */
 inline EsTensorHolder StatelessRandomBinomial(
     const EsTensorLike& shape,
@@ -287,7 +316,10 @@ inline EsTensorHolder StatelessRandomBinomial(
     return node.Output(0);
 }
 
-/** `DropOutGenMask` as a pure function of `seed`, `seed1` and `offset`. Its bits are not a device's. */
+/**
+ * `DropOutGenMask` as a pure function of `seed`, `seed1` and `offset`. Its bits are not a device's.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder StatelessDropOutGenMask(
     const EsTensorLike& shape,
     const EsTensorLike& prob,
@@ -309,6 +341,7 @@ inline EsTensorHolder StatelessDropOutGenMask(
 /**
  * 1 with probability `prob`, which broadcasts to `shape`, and otherwise 0. It is a pure function of
  * `seed` and `offset`, except that -1 and 0 give new numbers in every run. They are not PyTorch's.
+ * Checked against SciPy.
  */
 inline EsTensorHolder StatelessBernoulli(
     const EsTensorLike& shape,
@@ -331,6 +364,7 @@ inline EsTensorHolder StatelessBernoulli(
 /**
  * 1 with the probabilities in `x`, and otherwise 0, in `dtype` or else the type of `x`. It is
  * seeded as `StatelessBernoulli` is.
+ * Checked against SciPy.
  */
 inline EsTensorHolder StatelessBernoulliV2(
     const EsTensorLike& x,
@@ -348,7 +382,10 @@ inline EsTensorHolder StatelessBernoulliV2(
     return node.Output(0);
 }
 
-/** `Randperm`, seeded as `StatelessBernoulli` is. */
+/**
+ * `Randperm`, seeded as `StatelessBernoulli` is.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder StatelessRandperm(
     const EsTensorLike& n,
     const EsTensorLike& seed,
@@ -370,6 +407,7 @@ inline EsTensorHolder StatelessRandperm(
 /**
  * Draws `numsamples` classes for each row of the weights `x`, seeded as `StatelessBernoulli` is.
  * Without `replacement` they are distinct, and each row needs that many positive weights.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder MultinomialWithReplacement(
     const EsTensorLike& x,
@@ -398,6 +436,7 @@ struct StatelessSampleDistortedBoundingBoxOutput {
 /**
  * `SampleDistortedBoundingBoxExt2` as a pure function of the two integers in `seed`. Its window is
  * not TensorFlow's.
+ * It rests on its description alone, which its tests write out.
  */
 inline StatelessSampleDistortedBoundingBoxOutput StatelessSampleDistortedBoundingBox(
     const EsTensorLike& image_size,

@@ -11,6 +11,7 @@ typedef struct {
 /**
  * The standard deviation and the mean of `x` over `dim`, or over all axes if that is empty. With
  * `unbiased`, the squares are divided by one less than their number.
+ * Checked against PyTorch.
  */
 static inline EsReduceStdOutput EsReduceStd(
     EsCTensorHolder* x,
@@ -37,6 +38,7 @@ typedef struct {
  * The standard deviation and the mean of `x` over `dim`, or over all axes if that is empty. The
  * squares are divided by their number less `correction`. The mean is given whatever `is_mean_out`
  * says.
+ * Checked against PyTorch.
  */
 static inline EsReduceStdV2Output EsReduceStdV2(
     EsCTensorHolder* x,
@@ -60,6 +62,7 @@ static inline EsReduceStdV2Output EsReduceStdV2(
  * The standard deviation of `x` about `mean`, over `dim` or, if that is empty, all axes. The
  * squares are divided by their number, less `correction` if `unbiased`. With `invert`, the result
  * is `1 / sqrt(variance + epsilon)`.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsReduceStdWithMean(
     EsCTensorHolder* x,
@@ -86,6 +89,7 @@ static inline EsCTensorHolder* EsReduceStdWithMean(
 /**
  * The variance of `x` about `mean` or, with `if_std`, its root. The other attributes are those of
  * `ReduceStdWithMean`.
+ * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsReduceStdV2Update(
     EsCTensorHolder* x,
@@ -107,7 +111,10 @@ static inline EsCTensorHolder* EsReduceStdV2Update(
     return GeOutput(outputs, 0);
 }
 
-/** The sum of `x * count / count_sum` over `axes`: the mean of groups whose own means are `x`. */
+/**
+ * The sum of `x * count / count_sum` over `axes`: the mean of groups whose own means are `x`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsReduceMeanWithCount(
     EsCTensorHolder* x,
     EsCTensorHolder* count,
@@ -123,7 +130,10 @@ static inline EsCTensorHolder* EsReduceMeanWithCount(
     return GeOutput(outputs, 0);
 }
 
-/** `x` less its mean over `axes`. */
+/**
+ * `x` less its mean over `axes`.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsCentralization(
     EsCTensorHolder* x,
     const int64_t* axes, size_t axes_count
@@ -135,7 +145,10 @@ static inline EsCTensorHolder* EsCentralization(
     return GeOutput(outputs, 0);
 }
 
-/** The sum of the squares of `x` over `axis`, or over all axes if that is empty. */
+/**
+ * The sum of the squares of `x` over `axis`, or over all axes if that is empty.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsSquareSumV1(
     EsCTensorHolder* x,
     const int64_t* axis, size_t axis_count,
@@ -154,7 +167,10 @@ typedef struct {
     EsCTensorHolder* y2;
 } EsSquareSumV2Output;
 
-/** What `SquareSumV1` gives, and the squares themselves. */
+/**
+ * What `SquareSumV1` gives, and the squares themselves.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsSquareSumV2Output EsSquareSumV2(
     EsCTensorHolder* x,
     const int64_t* axis, size_t axis_count,
@@ -174,7 +190,10 @@ typedef struct {
     EsCTensorHolder* y2;
 } EsSquareSumAllOutput;
 
-/** The sum of all the squares of `x1`, and that of `x2`, as scalars. */
+/**
+ * The sum of all the squares of `x1`, and that of `x2`, as scalars.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsSquareSumAllOutput EsSquareSumAll(EsCTensorHolder* x1, EsCTensorHolder* x2) {
     const GeHolders inputs[] = {{&x1, 1}, {&x2, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "SquareSumAll", inputs, 2, NULL, 0, NULL, 0, NULL, 0);

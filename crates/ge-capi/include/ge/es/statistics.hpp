@@ -13,6 +13,7 @@ struct ReduceStdOutput {
 /**
  * The standard deviation and the mean of `x` over `dim`, or over all axes if that is empty. With
  * `unbiased`, the squares are divided by one less than their number.
+ * Checked against PyTorch.
  */
 inline ReduceStdOutput ReduceStd(
     const EsTensorLike& x,
@@ -39,6 +40,7 @@ struct ReduceStdV2Output {
  * The standard deviation and the mean of `x` over `dim`, or over all axes if that is empty. The
  * squares are divided by their number less `correction`. The mean is given whatever `is_mean_out`
  * says.
+ * Checked against PyTorch.
  */
 inline ReduceStdV2Output ReduceStdV2(
     const EsTensorLike& x,
@@ -62,6 +64,7 @@ inline ReduceStdV2Output ReduceStdV2(
  * The standard deviation of `x` about `mean`, over `dim` or, if that is empty, all axes. The
  * squares are divided by their number, less `correction` if `unbiased`. With `invert`, the result
  * is `1 / sqrt(variance + epsilon)`.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder ReduceStdWithMean(
     const EsTensorLike& x,
@@ -90,6 +93,7 @@ inline EsTensorHolder ReduceStdWithMean(
 /**
  * The variance of `x` about `mean` or, with `if_std`, its root. The other attributes are those of
  * `ReduceStdWithMean`.
+ * Checked against PyTorch.
  */
 inline EsTensorHolder ReduceStdV2Update(
     const EsTensorLike& x,
@@ -113,7 +117,10 @@ inline EsTensorHolder ReduceStdV2Update(
     return node.Output(0);
 }
 
-/** The sum of `x * count / count_sum` over `axes`: the mean of groups whose own means are `x`. */
+/**
+ * The sum of `x * count / count_sum` over `axes`: the mean of groups whose own means are `x`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder ReduceMeanWithCount(
     const EsTensorLike& x,
     const EsTensorLike& count,
@@ -132,7 +139,10 @@ inline EsTensorHolder ReduceMeanWithCount(
     return node.Output(0);
 }
 
-/** `x` less its mean over `axes`. */
+/**
+ * `x` less its mean over `axes`.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder Centralization(
     const EsTensorLike& x,
     const std::vector<int64_t>& axes = {-1},
@@ -145,7 +155,10 @@ inline EsTensorHolder Centralization(
     return node.Output(0);
 }
 
-/** The sum of the squares of `x` over `axis`, or over all axes if that is empty. */
+/**
+ * The sum of the squares of `x` over `axis`, or over all axes if that is empty.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder SquareSumV1(
     const EsTensorLike& x,
     const std::vector<int64_t>& axis,
@@ -165,7 +178,10 @@ struct SquareSumV2Output {
     EsTensorHolder y2;
 };
 
-/** What `SquareSumV1` gives, and the squares themselves. */
+/**
+ * What `SquareSumV1` gives, and the squares themselves.
+ * It rests on its description alone, which its tests write out.
+ */
 inline SquareSumV2Output SquareSumV2(
     const EsTensorLike& x,
     const std::vector<int64_t>& axis,
@@ -185,7 +201,10 @@ struct SquareSumAllOutput {
     EsTensorHolder y2;
 };
 
-/** The sum of all the squares of `x1`, and that of `x2`, as scalars. */
+/**
+ * The sum of all the squares of `x1`, and that of `x2`, as scalars.
+ * It rests on its description alone, which its tests write out.
+ */
 inline SquareSumAllOutput SquareSumAll(
     const EsTensorLike& x1,
     const EsTensorLike& x2,

@@ -7,6 +7,7 @@
  * ONNX's NonMaxSuppression, of `[images, n, 4]` boxes and `[images, classes, n]` scores. It keeps up
  * to `max_output_size` boxes of each class, best first, and gives rows of (image, class, box). A box
  * is two corners or, with `center_point_box`, its centre and sides. `max_boxes_size` must be 0.
+ * Checked against ONNX Runtime.
  */
 static inline EsCTensorHolder* EsNonMaxSuppressionV6(
     EsCTensorHolder* boxes,
@@ -29,6 +30,7 @@ static inline EsCTensorHolder* EsNonMaxSuppressionV6(
  * The numbers of up to `max_output_size` of `[n, 4]` boxes, best score first. A box, two opposite
  * corners, is dropped if its intersection over union with a kept one is above `iou_threshold`, or
  * if its score is NaN or minus infinity.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsNonMaxSuppression(
     EsCTensorHolder* boxes,
@@ -43,7 +45,10 @@ static inline EsCTensorHolder* EsNonMaxSuppression(
     return GeOutput(outputs, 0);
 }
 
-/** NonMaxSuppression with `iou_threshold` as an input. */
+/**
+ * NonMaxSuppression with `iou_threshold` as an input.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsNonMaxSuppressionV2(
     EsCTensorHolder* boxes,
     EsCTensorHolder* scores,
@@ -58,6 +63,7 @@ static inline EsCTensorHolder* EsNonMaxSuppressionV2(
 /**
  * NonMaxSuppressionV2 among the boxes whose score is above `score_threshold`. `offset`, 0 or 1, is
  * added to every side.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsNonMaxSuppressionV3(
     EsCTensorHolder* boxes,
@@ -82,6 +88,7 @@ typedef struct {
 /**
  * NonMaxSuppressionV3, and how many boxes it keeps. With `pad_to_max_output_size`, zeros follow
  * their numbers.
+ * Checked against TensorFlow.
  */
 static inline EsNonMaxSuppressionV4Output EsNonMaxSuppressionV4(
     EsCTensorHolder* boxes,
@@ -108,6 +115,7 @@ typedef struct {
 /**
  * NonMaxSuppressionV4 with the kept scores, as `T`. With a positive `soft_nms_sigma`, an overlap
  * drops no box, but multiplies its score by `exp(-overlap^2 / (2 sigma))`. It computes in float32.
+ * Checked against TensorFlow.
  */
 static inline EsNonMaxSuppressionV5Output EsNonMaxSuppressionV5(
     EsCTensorHolder* boxes,
@@ -128,7 +136,10 @@ static inline EsNonMaxSuppressionV5Output EsNonMaxSuppressionV5(
     return result;
 }
 
-/** NonMaxSuppressionV6. `index_id` only repeats each box's own numbers, and is not read. */
+/**
+ * NonMaxSuppressionV6. `index_id` only repeats each box's own numbers, and is not read.
+ * Checked against ONNX Runtime.
+ */
 static inline EsCTensorHolder* EsNonMaxSuppressionV7(
     EsCTensorHolder* boxes,
     EsCTensorHolder* scores,
@@ -150,6 +161,7 @@ static inline EsCTensorHolder* EsNonMaxSuppressionV7(
 /**
  * As NonMaxSuppressionV3, where `overlaps[candidate, kept]` is given for every pair. It computes in
  * float32.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsNonMaxSuppressionWithOverlaps(
     EsCTensorHolder* overlaps,
@@ -166,6 +178,7 @@ static inline EsCTensorHolder* EsNonMaxSuppressionWithOverlaps(
 /**
  * NonMaxSuppressionV3, where `sorted_scores[k]` is that of the box `input_indices[k]`. The result
  * numbers the rows of `boxes`.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsSortedNMS(
     EsCTensorHolder* boxes,
@@ -193,6 +206,7 @@ typedef struct {
  * Suppression that takes the rows of `box_scores` in their order: (x1, y1, x2, y2, score), with or
  * without three columns of padding. It gives the first five columns, the rows' numbers, and 1 for
  * each row that is kept.
+ * Checked against PyTorch.
  */
 static inline EsNMSWithMaskOutput EsNMSWithMask(EsCTensorHolder* box_scores, float iou_threshold) {
     const GeHolders inputs[] = {{&box_scores, 1}};
@@ -215,6 +229,7 @@ typedef struct {
  * classes]` scores. It gives each image's `max_total_size` best boxes, scores and classes, padded
  * with zeros, and how many are real. `pad_per_class` pads no further than the classes could fill,
  * and `clip_boxes` keeps the corners from 0 to 1.
+ * Checked against TensorFlow.
  */
 static inline EsCombinedNonMaxSuppressionOutput EsCombinedNonMaxSuppression(
     EsCTensorHolder* boxes,
@@ -246,6 +261,7 @@ typedef struct {
  * As CombinedNonMaxSuppression, among each image's first `num_valid_boxes`. Boxes are first cut to
  * `clip_window`, and dropped if nothing is left; `change_coordinate_frame` then makes that window
  * run from 0 to 1. `transpose_box` and `image_size` are refused.
+ * Checked against TensorFlow.
  */
 static inline EsBatchMultiClassNonMaxSuppressionOutput EsBatchMultiClassNonMaxSuppression(
     EsCTensorHolder* boxes,

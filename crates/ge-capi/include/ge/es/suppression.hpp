@@ -9,6 +9,7 @@ namespace ge::es {
  * ONNX's NonMaxSuppression, of `[images, n, 4]` boxes and `[images, classes, n]` scores. It keeps up
  * to `max_output_size` boxes of each class, best first, and gives rows of (image, class, box). A box
  * is two corners or, with `center_point_box`, its centre and sides. `max_boxes_size` must be 0.
+ * Checked against ONNX Runtime.
  */
 inline EsTensorHolder NonMaxSuppressionV6(
     const EsTensorLike& boxes,
@@ -36,6 +37,7 @@ inline EsTensorHolder NonMaxSuppressionV6(
  * The numbers of up to `max_output_size` of `[n, 4]` boxes, best score first. A box, two opposite
  * corners, is dropped if its intersection over union with a kept one is above `iou_threshold`, or
  * if its score is NaN or minus infinity.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder NonMaxSuppression(
     const EsTensorLike& boxes,
@@ -53,7 +55,10 @@ inline EsTensorHolder NonMaxSuppression(
     return node.Output(0);
 }
 
-/** NonMaxSuppression with `iou_threshold` as an input. */
+/**
+ * NonMaxSuppression with `iou_threshold` as an input.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder NonMaxSuppressionV2(
     const EsTensorLike& boxes,
     const EsTensorLike& scores,
@@ -73,6 +78,7 @@ inline EsTensorHolder NonMaxSuppressionV2(
 /**
  * NonMaxSuppressionV2 among the boxes whose score is above `score_threshold`. `offset`, 0 or 1, is
  * added to every side.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder NonMaxSuppressionV3(
     const EsTensorLike& boxes,
@@ -102,6 +108,7 @@ struct NonMaxSuppressionV4Output {
 /**
  * NonMaxSuppressionV3, and how many boxes it keeps. With `pad_to_max_output_size`, zeros follow
  * their numbers.
+ * Checked against TensorFlow.
  */
 inline NonMaxSuppressionV4Output NonMaxSuppressionV4(
     const EsTensorLike& boxes,
@@ -132,6 +139,7 @@ struct NonMaxSuppressionV5Output {
 /**
  * NonMaxSuppressionV4 with the kept scores, as `T`. With a positive `soft_nms_sigma`, an overlap
  * drops no box, but multiplies its score by `exp(-overlap^2 / (2 sigma))`. It computes in float32.
+ * Checked against TensorFlow.
  */
 inline NonMaxSuppressionV5Output NonMaxSuppressionV5(
     const EsTensorLike& boxes,
@@ -157,7 +165,10 @@ inline NonMaxSuppressionV5Output NonMaxSuppressionV5(
     return {node.Output(0), node.Output(1), node.Output(2)};
 }
 
-/** NonMaxSuppressionV6. `index_id` only repeats each box's own numbers, and is not read. */
+/**
+ * NonMaxSuppressionV6. `index_id` only repeats each box's own numbers, and is not read.
+ * Checked against ONNX Runtime.
+ */
 inline EsTensorHolder NonMaxSuppressionV7(
     const EsTensorLike& boxes,
     const EsTensorLike& scores,
@@ -185,6 +196,7 @@ inline EsTensorHolder NonMaxSuppressionV7(
 /**
  * As NonMaxSuppressionV3, where `overlaps[candidate, kept]` is given for every pair. It computes in
  * float32.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder NonMaxSuppressionWithOverlaps(
     const EsTensorLike& overlaps,
@@ -207,6 +219,7 @@ inline EsTensorHolder NonMaxSuppressionWithOverlaps(
 /**
  * NonMaxSuppressionV3, where `sorted_scores[k]` is that of the box `input_indices[k]`. The result
  * numbers the rows of `boxes`.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder SortedNMS(
     const EsTensorLike& boxes,
@@ -240,6 +253,7 @@ struct NMSWithMaskOutput {
  * Suppression that takes the rows of `box_scores` in their order: (x1, y1, x2, y2, score), with or
  * without three columns of padding. It gives the first five columns, the rows' numbers, and 1 for
  * each row that is kept.
+ * Checked against PyTorch.
  */
 inline NMSWithMaskOutput NMSWithMask(
     const EsTensorLike& box_scores,
@@ -265,6 +279,7 @@ struct CombinedNonMaxSuppressionOutput {
  * classes]` scores. It gives each image's `max_total_size` best boxes, scores and classes, padded
  * with zeros, and how many are real. `pad_per_class` pads no further than the classes could fill,
  * and `clip_boxes` keeps the corners from 0 to 1.
+ * Checked against TensorFlow.
  */
 inline CombinedNonMaxSuppressionOutput CombinedNonMaxSuppression(
     const EsTensorLike& boxes,
@@ -301,6 +316,7 @@ struct BatchMultiClassNonMaxSuppressionOutput {
  * As CombinedNonMaxSuppression, among each image's first `num_valid_boxes`. Boxes are first cut to
  * `clip_window`, and dropped if nothing is left; `change_coordinate_frame` then makes that window
  * run from 0 to 1. `transpose_box` and `image_size` are refused.
+ * Checked against TensorFlow.
  */
 inline BatchMultiClassNonMaxSuppressionOutput BatchMultiClassNonMaxSuppression(
     const EsTensorLike& boxes,

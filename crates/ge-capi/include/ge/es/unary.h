@@ -7,6 +7,7 @@
  * Converts `x` to the type whose `DataType` number is `dst_type`. Floats round toward zero and
  * saturate in an integer type, with NaN as 0; integers wrap; anything but zero is true. A complex
  * number becomes a real one by losing its imaginary part.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsCast(EsCTensorHolder* x, int64_t dst_type) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -16,7 +17,10 @@ static inline EsCTensorHolder* EsCast(EsCTensorHolder* x, int64_t dst_type) {
     return GeOutput(outputs, 0);
 }
 
-/** Converts `x` to the type of `target`, as `Cast`. */
+/**
+ * Converts `x` to the type of `target`, as `Cast`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsCastLike(EsCTensorHolder* x, EsCTensorHolder* target) {
     const GeHolders inputs[] = {{&x, 1}, {&target, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "CastLike", inputs, 2, NULL, 0, NULL, 0, NULL, 0);
@@ -26,6 +30,7 @@ static inline EsCTensorHolder* EsCastLike(EsCTensorHolder* x, EsCTensorHolder* t
 /**
  * Reads the bytes of `x` as `type`. A narrower type adds a last axis, and a wider one consumes
  * it. With a file's `keep_dim`, the last axis is rescaled instead.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsBitcast(EsCTensorHolder* x, GeDataType type) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -35,70 +40,100 @@ static inline EsCTensorHolder* EsBitcast(EsCTensorHolder* x, GeDataType type) {
     return GeOutput(outputs, 0);
 }
 
-/** Zeros, in the shape and type of `x`. */
+/**
+ * Zeros, in the shape and type of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsZerosLike(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "ZerosLike", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** Ones, in the shape and type of `x`. */
+/**
+ * Ones, in the shape and type of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsOnesLike(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "OnesLike", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `-x`. */
+/**
+ * `-x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsNeg(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Neg", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The absolute value of `x`. That of a complex number is a float. */
+/**
+ * The absolute value of `x`. That of a complex number is a float.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsAbs(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Abs", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** -1, 0 or 1 by the sign of `x`; NaN stays NaN. */
+/**
+ * -1, 0 or 1 by the sign of `x`; NaN stays NaN.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsSign(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Sign", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `x * x`. */
+/**
+ * `x * x`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsSquare(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Square", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `1 / x`. Integers and bools give float32. */
+/**
+ * `1 / x`. Integers and bools give float32.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsReciprocal(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Reciprocal", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The square root of `x`. */
+/**
+ * The square root of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsSqrt(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Sqrt", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `1 / sqrt(x)`. */
+/**
+ * `1 / sqrt(x)`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsRsqrt(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Rsqrt", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `(scale * x + shift) ** power`. */
+/**
+ * `(scale * x + shift) ** power`.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsPower(EsCTensorHolder* x, float power, float scale, float shift) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -109,7 +144,10 @@ static inline EsCTensorHolder* EsPower(EsCTensorHolder* x, float power, float sc
     return GeOutput(outputs, 0);
 }
 
-/** `base ** (scale * x + shift)`, where a `base` of -1 means e. Any other must be positive. */
+/**
+ * `base ** (scale * x + shift)`, where a `base` of -1 means e. Any other must be positive.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsExp(EsCTensorHolder* x, float base, float scale, float shift) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -120,7 +158,10 @@ static inline EsCTensorHolder* EsExp(EsCTensorHolder* x, float base, float scale
     return GeOutput(outputs, 0);
 }
 
-/** `exp(x) - 1`, accurate near zero. */
+/**
+ * `exp(x) - 1`, accurate near zero.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsExpm1(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Expm1", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
@@ -130,6 +171,7 @@ static inline EsCTensorHolder* EsExpm1(EsCTensorHolder* x) {
 /**
  * The logarithm of `scale * x + shift` in `base`, where -1 means e. Any other must be positive.
  * Integers give float32.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 static inline EsCTensorHolder* EsLog(EsCTensorHolder* x, float base, float scale, float shift) {
     const GeHolders inputs[] = {{&x, 1}};
@@ -141,42 +183,60 @@ static inline EsCTensorHolder* EsLog(EsCTensorHolder* x, float base, float scale
     return GeOutput(outputs, 0);
 }
 
-/** `log(1 + x)`, accurate near zero. */
+/**
+ * `log(1 + x)`, accurate near zero.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsLog1p(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Log1p", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The error function of `x`. */
+/**
+ * The error function of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsErf(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Erf", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** Rounds `x` down. */
+/**
+ * Rounds `x` down.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsFloor(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Floor", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** Rounds `x` up. */
+/**
+ * Rounds `x` up.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsCeil(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Ceil", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** Rounds `input_x` toward zero. */
+/**
+ * Rounds `input_x` toward zero.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsTrunc(EsCTensorHolder* input_x) {
     const GeHolders inputs[] = {{&input_x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Trunc", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** Rounds `x` to `decimals` decimal places, with ties to even. */
+/**
+ * Rounds `x` to `decimals` decimal places, with ties to even.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsRound(EsCTensorHolder* x, int64_t decimals) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -185,14 +245,20 @@ static inline EsCTensorHolder* EsRound(EsCTensorHolder* x, int64_t decimals) {
     return GeOutput(outputs, 0);
 }
 
-/** Rounds `x` to a whole number, with ties to even. */
+/**
+ * Rounds `x` to a whole number, with ties to even.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsRint(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Rint", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** Replaces NaN and the two infinities by the given numbers. */
+/**
+ * Replaces NaN and the two infinities by the given numbers.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsNanToNum(
     EsCTensorHolder* x,
     float nan,
@@ -208,91 +274,130 @@ static inline EsCTensorHolder* EsNanToNum(
     return GeOutput(outputs, 0);
 }
 
-/** The sine of `x`, which is in radians. */
+/**
+ * The sine of `x`, which is in radians.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsSin(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Sin", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The cosine of `x`, which is in radians. */
+/**
+ * The cosine of `x`, which is in radians.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsCos(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Cos", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The tangent of `x`, which is in radians. Integers give float32. */
+/**
+ * The tangent of `x`, which is in radians. Integers give float32.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsTan(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Tan", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The inverse sine of `x`. Integers give float32. */
+/**
+ * The inverse sine of `x`. Integers give float32.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsAsin(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Asin", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The inverse cosine of `x`. Integers give float32. */
+/**
+ * The inverse cosine of `x`. Integers give float32.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsAcos(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Acos", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The inverse tangent of `x`. */
+/**
+ * The inverse tangent of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsAtan(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Atan", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The hyperbolic sine of `x`. */
+/**
+ * The hyperbolic sine of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsSinh(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Sinh", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The hyperbolic cosine of `x`. */
+/**
+ * The hyperbolic cosine of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsCosh(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Cosh", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The inverse hyperbolic sine of `x`. */
+/**
+ * The inverse hyperbolic sine of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsAsinh(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Asinh", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The inverse hyperbolic cosine of `x`. */
+/**
+ * The inverse hyperbolic cosine of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsAcosh(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Acosh", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** The inverse hyperbolic tangent of `x`. */
+/**
+ * The inverse hyperbolic tangent of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 static inline EsCTensorHolder* EsAtanh(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Atanh", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** `1 / x`, in the type of `x`. An integer quotient rounds toward zero. */
+/**
+ * `1 / x`, in the type of `x`. An integer quotient rounds toward zero.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsInv(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "Inv", inputs, 1, NULL, 0, NULL, 0, NULL, 0);
     return GeOutput(outputs, 0);
 }
 
-/** A tensor like `x` that holds `value` everywhere. */
+/**
+ * A tensor like `x` that holds `value` everywhere.
+ * Checked against PyTorch.
+ */
 static inline EsCTensorHolder* EsFills(EsCTensorHolder* x, float value) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -301,7 +406,10 @@ static inline EsCTensorHolder* EsFills(EsCTensorHolder* x, float value) {
     return GeOutput(outputs, 0);
 }
 
-/** `x / pixel`, computed in float32 and given as float16. */
+/**
+ * `x / pixel`, computed in float32 and given as float16.
+ * It rests on its description alone, which its tests write out.
+ */
 static inline EsCTensorHolder* EsAdaCast(EsCTensorHolder* x, int64_t pixel) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeAttr attrs[] = {
@@ -310,7 +418,10 @@ static inline EsCTensorHolder* EsAdaCast(EsCTensorHolder* x, int64_t pixel) {
     return GeOutput(outputs, 0);
 }
 
-/** A copy of `x`. */
+/**
+ * A copy of `x`.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsTensorRedirect(EsCTensorHolder* x) {
     const GeHolders inputs[] = {{&x, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "TensorRedirect", inputs, 1, NULL, 0, NULL, 0, NULL, 0);

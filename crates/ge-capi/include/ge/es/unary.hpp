@@ -9,6 +9,7 @@ namespace ge::es {
  * Converts `x` to the type whose `DataType` number is `dst_type`. Floats round toward zero and
  * saturate in an integer type, with NaN as 0; integers wrap; anything but zero is true. A complex
  * number becomes a real one by losing its imaginary part.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder Cast(
     const EsTensorLike& x,
@@ -22,7 +23,10 @@ inline EsTensorHolder Cast(
     return node.Output(0);
 }
 
-/** Converts `x` to the type of `target`, as `Cast`. */
+/**
+ * Converts `x` to the type of `target`, as `Cast`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder CastLike(
     const EsTensorLike& x,
     const EsTensorLike& target,
@@ -38,6 +42,7 @@ inline EsTensorHolder CastLike(
 /**
  * Reads the bytes of `x` as `type`. A narrower type adds a last axis, and a wider one consumes
  * it. With a file's `keep_dim`, the last axis is rescaled instead.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder Bitcast(
     const EsTensorLike& x,
@@ -51,7 +56,10 @@ inline EsTensorHolder Bitcast(
     return node.Output(0);
 }
 
-/** Zeros, in the shape and type of `x`. */
+/**
+ * Zeros, in the shape and type of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder ZerosLike(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -59,7 +67,10 @@ inline EsTensorHolder ZerosLike(const EsTensorLike& x, const EsNodeOptions& opti
     return node.Output(0);
 }
 
-/** Ones, in the shape and type of `x`. */
+/**
+ * Ones, in the shape and type of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder OnesLike(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -67,7 +78,10 @@ inline EsTensorHolder OnesLike(const EsTensorLike& x, const EsNodeOptions& optio
     return node.Output(0);
 }
 
-/** `-x`. */
+/**
+ * `-x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Neg(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -75,7 +89,10 @@ inline EsTensorHolder Neg(const EsTensorLike& x, const EsNodeOptions& options = 
     return node.Output(0);
 }
 
-/** The absolute value of `x`. That of a complex number is a float. */
+/**
+ * The absolute value of `x`. That of a complex number is a float.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Abs(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -83,7 +100,10 @@ inline EsTensorHolder Abs(const EsTensorLike& x, const EsNodeOptions& options = 
     return node.Output(0);
 }
 
-/** -1, 0 or 1 by the sign of `x`; NaN stays NaN. */
+/**
+ * -1, 0 or 1 by the sign of `x`; NaN stays NaN.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Sign(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -91,7 +111,10 @@ inline EsTensorHolder Sign(const EsTensorLike& x, const EsNodeOptions& options =
     return node.Output(0);
 }
 
-/** `x * x`. */
+/**
+ * `x * x`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder Square(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -99,7 +122,10 @@ inline EsTensorHolder Square(const EsTensorLike& x, const EsNodeOptions& options
     return node.Output(0);
 }
 
-/** `1 / x`. Integers and bools give float32. */
+/**
+ * `1 / x`. Integers and bools give float32.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Reciprocal(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -107,7 +133,10 @@ inline EsTensorHolder Reciprocal(const EsTensorLike& x, const EsNodeOptions& opt
     return node.Output(0);
 }
 
-/** The square root of `x`. */
+/**
+ * The square root of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Sqrt(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -115,7 +144,10 @@ inline EsTensorHolder Sqrt(const EsTensorLike& x, const EsNodeOptions& options =
     return node.Output(0);
 }
 
-/** `1 / sqrt(x)`. */
+/**
+ * `1 / sqrt(x)`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Rsqrt(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -123,7 +155,10 @@ inline EsTensorHolder Rsqrt(const EsTensorLike& x, const EsNodeOptions& options 
     return node.Output(0);
 }
 
-/** `(scale * x + shift) ** power`. */
+/**
+ * `(scale * x + shift) ** power`.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder Power(
     const EsTensorLike& x,
     float power = 1.0f,
@@ -140,7 +175,10 @@ inline EsTensorHolder Power(
     return node.Output(0);
 }
 
-/** `base ** (scale * x + shift)`, where a `base` of -1 means e. Any other must be positive. */
+/**
+ * `base ** (scale * x + shift)`, where a `base` of -1 means e. Any other must be positive.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Exp(
     const EsTensorLike& x,
     float base = -1.0f,
@@ -157,7 +195,10 @@ inline EsTensorHolder Exp(
     return node.Output(0);
 }
 
-/** `exp(x) - 1`, accurate near zero. */
+/**
+ * `exp(x) - 1`, accurate near zero.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Expm1(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -168,6 +209,7 @@ inline EsTensorHolder Expm1(const EsTensorLike& x, const EsNodeOptions& options 
 /**
  * The logarithm of `scale * x + shift` in `base`, where -1 means e. Any other must be positive.
  * Integers give float32.
+ * Checked against PyTorch's results for torchair's graphs.
  */
 inline EsTensorHolder Log(
     const EsTensorLike& x,
@@ -185,7 +227,10 @@ inline EsTensorHolder Log(
     return node.Output(0);
 }
 
-/** `log(1 + x)`, accurate near zero. */
+/**
+ * `log(1 + x)`, accurate near zero.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Log1p(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -193,7 +238,10 @@ inline EsTensorHolder Log1p(const EsTensorLike& x, const EsNodeOptions& options 
     return node.Output(0);
 }
 
-/** The error function of `x`. */
+/**
+ * The error function of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Erf(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -201,7 +249,10 @@ inline EsTensorHolder Erf(const EsTensorLike& x, const EsNodeOptions& options = 
     return node.Output(0);
 }
 
-/** Rounds `x` down. */
+/**
+ * Rounds `x` down.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Floor(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -209,7 +260,10 @@ inline EsTensorHolder Floor(const EsTensorLike& x, const EsNodeOptions& options 
     return node.Output(0);
 }
 
-/** Rounds `x` up. */
+/**
+ * Rounds `x` up.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Ceil(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -217,7 +271,10 @@ inline EsTensorHolder Ceil(const EsTensorLike& x, const EsNodeOptions& options =
     return node.Output(0);
 }
 
-/** Rounds `input_x` toward zero. */
+/**
+ * Rounds `input_x` toward zero.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Trunc(const EsTensorLike& input_x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(input_x)
@@ -225,7 +282,10 @@ inline EsTensorHolder Trunc(const EsTensorLike& input_x, const EsNodeOptions& op
     return node.Output(0);
 }
 
-/** Rounds `x` to `decimals` decimal places, with ties to even. */
+/**
+ * Rounds `x` to `decimals` decimal places, with ties to even.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Round(
     const EsTensorLike& x,
     int64_t decimals = 0,
@@ -238,7 +298,10 @@ inline EsTensorHolder Round(
     return node.Output(0);
 }
 
-/** Rounds `x` to a whole number, with ties to even. */
+/**
+ * Rounds `x` to a whole number, with ties to even.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder Rint(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -246,7 +309,10 @@ inline EsTensorHolder Rint(const EsTensorLike& x, const EsNodeOptions& options =
     return node.Output(0);
 }
 
-/** Replaces NaN and the two infinities by the given numbers. */
+/**
+ * Replaces NaN and the two infinities by the given numbers.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder NanToNum(
     const EsTensorLike& x,
     float nan,
@@ -263,7 +329,10 @@ inline EsTensorHolder NanToNum(
     return node.Output(0);
 }
 
-/** The sine of `x`, which is in radians. */
+/**
+ * The sine of `x`, which is in radians.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Sin(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -271,7 +340,10 @@ inline EsTensorHolder Sin(const EsTensorLike& x, const EsNodeOptions& options = 
     return node.Output(0);
 }
 
-/** The cosine of `x`, which is in radians. */
+/**
+ * The cosine of `x`, which is in radians.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Cos(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -279,7 +351,10 @@ inline EsTensorHolder Cos(const EsTensorLike& x, const EsNodeOptions& options = 
     return node.Output(0);
 }
 
-/** The tangent of `x`, which is in radians. Integers give float32. */
+/**
+ * The tangent of `x`, which is in radians. Integers give float32.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Tan(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -287,7 +362,10 @@ inline EsTensorHolder Tan(const EsTensorLike& x, const EsNodeOptions& options = 
     return node.Output(0);
 }
 
-/** The inverse sine of `x`. Integers give float32. */
+/**
+ * The inverse sine of `x`. Integers give float32.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Asin(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -295,7 +373,10 @@ inline EsTensorHolder Asin(const EsTensorLike& x, const EsNodeOptions& options =
     return node.Output(0);
 }
 
-/** The inverse cosine of `x`. Integers give float32. */
+/**
+ * The inverse cosine of `x`. Integers give float32.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Acos(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -303,7 +384,10 @@ inline EsTensorHolder Acos(const EsTensorLike& x, const EsNodeOptions& options =
     return node.Output(0);
 }
 
-/** The inverse tangent of `x`. */
+/**
+ * The inverse tangent of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Atan(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -311,7 +395,10 @@ inline EsTensorHolder Atan(const EsTensorLike& x, const EsNodeOptions& options =
     return node.Output(0);
 }
 
-/** The hyperbolic sine of `x`. */
+/**
+ * The hyperbolic sine of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Sinh(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -319,7 +406,10 @@ inline EsTensorHolder Sinh(const EsTensorLike& x, const EsNodeOptions& options =
     return node.Output(0);
 }
 
-/** The hyperbolic cosine of `x`. */
+/**
+ * The hyperbolic cosine of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Cosh(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -327,7 +417,10 @@ inline EsTensorHolder Cosh(const EsTensorLike& x, const EsNodeOptions& options =
     return node.Output(0);
 }
 
-/** The inverse hyperbolic sine of `x`. */
+/**
+ * The inverse hyperbolic sine of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Asinh(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -335,7 +428,10 @@ inline EsTensorHolder Asinh(const EsTensorLike& x, const EsNodeOptions& options 
     return node.Output(0);
 }
 
-/** The inverse hyperbolic cosine of `x`. */
+/**
+ * The inverse hyperbolic cosine of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Acosh(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -343,7 +439,10 @@ inline EsTensorHolder Acosh(const EsTensorLike& x, const EsNodeOptions& options 
     return node.Output(0);
 }
 
-/** The inverse hyperbolic tangent of `x`. */
+/**
+ * The inverse hyperbolic tangent of `x`.
+ * Checked against PyTorch's results for torchair's graphs.
+ */
 inline EsTensorHolder Atanh(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -351,7 +450,10 @@ inline EsTensorHolder Atanh(const EsTensorLike& x, const EsNodeOptions& options 
     return node.Output(0);
 }
 
-/** `1 / x`, in the type of `x`. An integer quotient rounds toward zero. */
+/**
+ * `1 / x`, in the type of `x`. An integer quotient rounds toward zero.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder Inv(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -359,7 +461,10 @@ inline EsTensorHolder Inv(const EsTensorLike& x, const EsNodeOptions& options = 
     return node.Output(0);
 }
 
-/** A tensor like `x` that holds `value` everywhere. */
+/**
+ * A tensor like `x` that holds `value` everywhere.
+ * Checked against PyTorch.
+ */
 inline EsTensorHolder Fills(const EsTensorLike& x, float value, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)
@@ -368,7 +473,10 @@ inline EsTensorHolder Fills(const EsTensorLike& x, float value, const EsNodeOpti
     return node.Output(0);
 }
 
-/** `x / pixel`, computed in float32 and given as float16. */
+/**
+ * `x / pixel`, computed in float32 and given as float16.
+ * It rests on its description alone, which its tests write out.
+ */
 inline EsTensorHolder AdaCast(
     const EsTensorLike& x,
     int64_t pixel = 65535,
@@ -381,7 +489,10 @@ inline EsTensorHolder AdaCast(
     return node.Output(0);
 }
 
-/** A copy of `x`. */
+/**
+ * A copy of `x`.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder TensorRedirect(const EsTensorLike& x, const EsNodeOptions& options = {}) {
     auto node = detail::Call(options)
         .Input(x)

@@ -9,6 +9,7 @@
  * is nearest or bilinear. What lies outside is `padding_value` if `padding_mode` is constant, and
  * the nearest pixel if it is edge. `data_format` is HWC or CHW. With `center` or `expand`, each
  * image size compiles a variant.
+ * Checked against PyTorch and SciPy.
  */
 static inline EsCTensorHolder* EsRotate(
     EsCTensorHolder* x,
@@ -38,6 +39,7 @@ static inline EsCTensorHolder* EsRotate(
  * + b1 y + b2) / k)`, where `k = c0 x + c1 y + 1`. `transforms` has a row of those eight numbers
  * for each image, or one for all. `interpolation` is NEAREST or BILINEAR, and `fill_mode` is
  * CONSTANT, for zeros, NEAREST, REFLECT or WRAP. Integers round toward zero.
+ * Checked against TensorFlow.
  */
 static inline EsCTensorHolder* EsImageProjectiveTransform(
     EsCTensorHolder* images,
@@ -54,7 +56,10 @@ static inline EsCTensorHolder* EsImageProjectiveTransform(
     return GeOutput(outputs, 0);
 }
 
-/** ImageProjectiveTransform with the scalar `fill_value` in place of zeros. */
+/**
+ * ImageProjectiveTransform with the scalar `fill_value` in place of zeros.
+ * Checked against TensorFlow.
+ */
 static inline EsCTensorHolder* EsImageProjectiveTransformV2(
     EsCTensorHolder* images,
     EsCTensorHolder* transforms,
@@ -74,6 +79,7 @@ static inline EsCTensorHolder* EsImageProjectiveTransformV2(
 /**
  * Reads each pixel of NHWC images bilinearly at its own place minus its `flow`, which is rows and
  * then columns. A place outside moves to the edge.
+ * Checked against SciPy.
  */
 static inline EsCTensorHolder* EsDenseImageWarp(EsCTensorHolder* image, EsCTensorHolder* flow) {
     const GeHolders inputs[] = {{&image, 1}, {&flow, 1}};
@@ -84,6 +90,7 @@ static inline EsCTensorHolder* EsDenseImageWarp(EsCTensorHolder* image, EsCTenso
 /**
  * Blends four gathered neighbours, `[n, 4, c, h, w]` from top left to bottom right, by the
  * fractions of the coordinates in `warp_index`, which is `[n, 2, h, w]` with x first.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsIMGWarpResize(EsCTensorHolder* img, EsCTensorHolder* warp_index) {
     const GeHolders inputs[] = {{&img, 1}, {&warp_index, 1}};

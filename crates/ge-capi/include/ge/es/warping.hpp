@@ -11,6 +11,7 @@ namespace ge::es {
  * is nearest or bilinear. What lies outside is `padding_value` if `padding_mode` is constant, and
  * the nearest pixel if it is edge. `data_format` is HWC or CHW. With `center` or `expand`, each
  * image size compiles a variant.
+ * Checked against PyTorch and SciPy.
  */
 inline EsTensorHolder Rotate(
     const EsTensorLike& x,
@@ -41,6 +42,7 @@ inline EsTensorHolder Rotate(
  * + b1 y + b2) / k)`, where `k = c0 x + c1 y + 1`. `transforms` has a row of those eight numbers
  * for each image, or one for all. `interpolation` is NEAREST or BILINEAR, and `fill_mode` is
  * CONSTANT, for zeros, NEAREST, REFLECT or WRAP. Integers round toward zero.
+ * Checked against TensorFlow.
  */
 inline EsTensorHolder ImageProjectiveTransform(
     const EsTensorLike& images,
@@ -60,7 +62,10 @@ inline EsTensorHolder ImageProjectiveTransform(
     return node.Output(0);
 }
 
-/** ImageProjectiveTransform with the scalar `fill_value` in place of zeros. */
+/**
+ * ImageProjectiveTransform with the scalar `fill_value` in place of zeros.
+ * Checked against TensorFlow.
+ */
 inline EsTensorHolder ImageProjectiveTransformV2(
     const EsTensorLike& images,
     const EsTensorLike& transforms,
@@ -84,6 +89,7 @@ inline EsTensorHolder ImageProjectiveTransformV2(
 /**
  * Reads each pixel of NHWC images bilinearly at its own place minus its `flow`, which is rows and
  * then columns. A place outside moves to the edge.
+ * Checked against SciPy.
  */
 inline EsTensorHolder DenseImageWarp(
     const EsTensorLike& image,
@@ -100,6 +106,7 @@ inline EsTensorHolder DenseImageWarp(
 /**
  * Blends four gathered neighbours, `[n, 4, c, h, w]` from top left to bottom right, by the
  * fractions of the coordinates in `warp_index`, which is `[n, 2, h, w]` with x first.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder IMGWarpResize(
     const EsTensorLike& img,

@@ -74,7 +74,7 @@ impl Exporter<'_> {
             Structured::Call(HostCall::Collective(_)) => {
                 Err(refusal("ONNX has no collective operators"))
             }
-            _ => Err(refusal("a custom kernel is code, which a model cannot hold")),
+            _ => Err(refusal("it is computed by code, which a model cannot hold")),
         }
     }
 

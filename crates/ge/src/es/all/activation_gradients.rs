@@ -6,6 +6,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// `gradients` where `features` is positive, and 0 elsewhere. `features` may be Relu's input or its
 /// output.
+/// Checked against TensorFlow and PyTorch's results for torchair's graphs.
 #[inline]
 pub fn ReluGrad(gradients: impl Into<Operand>, features: impl Into<Operand>) -> ReluGradCall {
     let call = Call::builtin("ReluGrad")
@@ -17,6 +18,7 @@ pub fn ReluGrad(gradients: impl Into<Operand>, features: impl Into<Operand>) -> 
 call_type!(ReluGradCall -> TensorHolder, |out| out.tensor(0));
 
 /// `gradients` where `features` is above 0 and below 6, and 0 elsewhere.
+/// Checked against TensorFlow.
 #[inline]
 pub fn Relu6Grad(gradients: impl Into<Operand>, features: impl Into<Operand>) -> Relu6GradCall {
     let call = Call::builtin("Relu6Grad")
@@ -28,6 +30,7 @@ pub fn Relu6Grad(gradients: impl Into<Operand>, features: impl Into<Operand>) ->
 call_type!(Relu6GradCall -> TensorHolder, |out| out.tensor(0));
 
 /// 0 where `features` is at most `threshold`, and `gradients` elsewhere.
+/// Checked against PyTorch.
 #[inline]
 pub fn ThresholdGradV2D(
     gradients: impl Into<Operand>,
@@ -45,6 +48,7 @@ call_type!(ThresholdGradV2DCall -> TensorHolder, |out| out.tensor(0));
 
 /// `grad` where `result`, the forward's input or output, lies strictly between `min_val` and
 /// `max_val`, and 0 elsewhere.
+/// Checked against PyTorch.
 #[inline]
 pub fn HardtanhGrad(result: impl Into<Operand>, grad: impl Into<Operand>) -> HardtanhGradCall {
     let call = Call::builtin("HardtanhGrad")
@@ -70,6 +74,7 @@ impl HardtanhGradCall {
 
 /// 0 where the magnitude of the forward's input `features` is at most `lambd`, and `gradients`
 /// elsewhere.
+/// Checked against PyTorch.
 #[inline]
 pub fn HardShrinkGrad(
     gradients: impl Into<Operand>,
@@ -93,6 +98,7 @@ impl HardShrinkGradCall {
 
 /// 0 where the magnitude of the forward's input `input_x` is at most `lambd`, and `input_grad`
 /// elsewhere.
+/// Checked against PyTorch.
 #[inline]
 pub fn SoftShrinkGrad(
     input_grad: impl Into<Operand>,
@@ -115,6 +121,7 @@ impl SoftShrinkGradCall {
 }
 
 /// `gradients` where `features` is positive, and `negative_slope` times that elsewhere.
+/// Checked against TensorFlow and PyTorch's results for torchair's graphs.
 #[inline]
 pub fn LeakyReluGrad(
     gradients: impl Into<Operand>,
@@ -138,6 +145,7 @@ impl LeakyReluGradCall {
 
 /// The gradients of PRelu by its input `features` and by its `weights`, each in that operand's
 /// shape. `weights` is one value, one for each channel, or already shaped to broadcast.
+/// Checked against PyTorch.
 #[inline]
 pub fn PReluGrad(
     grads: impl Into<Operand>,
@@ -163,6 +171,7 @@ pub struct PReluGradOutput {
 call_type!(PReluGradCall -> PReluGradOutput, |out| PReluGradOutput { dx: out.tensor(0), da: out.tensor(1) });
 
 /// The gradient of an Elu whose `alpha` is 1, from its output `activations`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn EluGrad(grads: impl Into<Operand>, activations: impl Into<Operand>) -> EluGradCall {
     let call = Call::builtin("EluGrad")
@@ -174,6 +183,7 @@ pub fn EluGrad(grads: impl Into<Operand>, activations: impl Into<Operand>) -> El
 call_type!(EluGradCall -> TensorHolder, |out| out.tensor(0));
 
 /// The gradient of Elu. `activations` is the forward's input or, with `is_result`, its output.
+/// Checked against PyTorch.
 #[inline]
 pub fn EluGradV2(grads: impl Into<Operand>, activations: impl Into<Operand>) -> EluGradV2Call {
     let call = Call::builtin("EluGradV2")
@@ -208,6 +218,7 @@ impl EluGradV2Call {
 }
 
 /// The gradient of Selu, from its `outputs`. It takes floats only.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SeluGrad(gradients: impl Into<Operand>, outputs: impl Into<Operand>) -> SeluGradCall {
     let call = Call::builtin("SeluGrad")
@@ -220,6 +231,7 @@ call_type!(SeluGradCall -> TensorHolder, |out| out.tensor(0));
 
 /// `dy * y * (1 - y)`, where `y` is Sigmoid's output. It takes real floats, on which `complex_conj`
 /// changes nothing.
+/// Checked against TensorFlow and PyTorch's results for torchair's graphs.
 #[inline]
 pub fn SigmoidGrad(y: impl Into<Operand>, dy: impl Into<Operand>) -> SigmoidGradCall {
     let call = Call::builtin("SigmoidGrad")
@@ -240,6 +252,7 @@ impl SigmoidGradCall {
 
 /// `dy * (1 - y * y)`, where `y` is Tanh's output. It takes real floats, on which `complex_conj`
 /// changes nothing.
+/// Checked against TensorFlow and PyTorch's results for torchair's graphs.
 #[inline]
 pub fn TanhGrad(y: impl Into<Operand>, dy: impl Into<Operand>) -> TanhGradCall {
     let call = Call::builtin("TanhGrad")
@@ -259,6 +272,7 @@ impl TanhGradCall {
 }
 
 /// `grads * sigmoid(-features)`, where `features` is the forward's input.
+/// Checked against PyTorch.
 #[inline]
 pub fn LogSigmoidGrad(
     grads: impl Into<Operand>,
@@ -273,6 +287,7 @@ pub fn LogSigmoidGrad(
 call_type!(LogSigmoidGradCall -> TensorHolder, |out| out.tensor(0));
 
 /// `grads * alpha` where `alpha * input_x + beta` lies strictly between 0 and 1, and 0 elsewhere.
+/// Checked against PyTorch.
 #[inline]
 pub fn HardSigmoidGrad(
     grads: impl Into<Operand>,
@@ -300,6 +315,7 @@ impl HardSigmoidGradCall {
 }
 
 /// `gradients * sigmoid(features)`, where `features` is the forward's input.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SoftplusGrad(
     gradients: impl Into<Operand>,
@@ -315,6 +331,7 @@ call_type!(SoftplusGradCall -> TensorHolder, |out| out.tensor(0));
 
 /// `input_gradients * sigmoid(beta * x)` for the forward's input x, or `input_gradients` alone where
 /// `beta * x` is above `threshold`.
+/// Checked against PyTorch.
 #[inline]
 pub fn SoftplusV2Grad(
     input_gradients: impl Into<Operand>,
@@ -342,6 +359,7 @@ impl SoftplusV2GradCall {
 }
 
 /// `gradients / (1 + abs(features))^2`, where `features` is the forward's input.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SoftsignGrad(
     gradients: impl Into<Operand>,
@@ -356,6 +374,7 @@ pub fn SoftsignGrad(
 call_type!(SoftsignGradCall -> TensorHolder, |out| out.tensor(0));
 
 /// The gradient of Swish at its input `x`. Its output `y` is not needed, and is not read.
+/// Checked against PyTorch.
 #[inline]
 pub fn SwishGrad(
     grad: impl Into<Operand>,
@@ -380,6 +399,7 @@ impl SwishGradCall {
 }
 
 /// The gradient of `x * sigmoid(x)` at `x`.
+/// Checked against PyTorch.
 #[inline]
 pub fn SiluGrad(dy: impl Into<Operand>, x: impl Into<Operand>) -> SiluGradCall {
     let call = Call::builtin("SiluGrad")
@@ -391,6 +411,7 @@ pub fn SiluGrad(dy: impl Into<Operand>, x: impl Into<Operand>) -> SiluGradCall {
 call_type!(SiluGradCall -> TensorHolder, |out| out.tensor(0));
 
 /// The gradient of HardSwish at its input `x`.
+/// Checked against PyTorch.
 #[inline]
 pub fn HardSwishGrad(grad: impl Into<Operand>, x: impl Into<Operand>) -> HardSwishGradCall {
     let call = Call::builtin("HardSwishGrad")
@@ -402,6 +423,7 @@ pub fn HardSwishGrad(grad: impl Into<Operand>, x: impl Into<Operand>) -> HardSwi
 call_type!(HardSwishGradCall -> TensorHolder, |out| out.tensor(0));
 
 /// The gradient of Mish at its input `x`. `tanhx` is computed again, and is not read.
+/// Checked against PyTorch.
 #[inline]
 pub fn MishGrad(grad: impl Into<Operand>, x: impl Into<Operand>) -> MishGradCall {
     let call = Call::builtin("MishGrad")
@@ -421,6 +443,7 @@ impl MishGradCall {
 }
 
 /// The gradient of the exact Gelu at its input `x`. `y` is not read.
+/// Checked against PyTorch.
 #[inline]
 pub fn GeluGrad(
     dy: impl Into<Operand>,
@@ -438,6 +461,7 @@ call_type!(GeluGradCall -> TensorHolder, |out| out.tensor(0));
 
 /// The gradient of GeluV2 at its input `x`, in the form that `approximate` chooses: "none" or
 /// "tanh".
+/// Checked against PyTorch.
 #[inline]
 pub fn GeluGradV2(dy: impl Into<Operand>, x: impl Into<Operand>) -> GeluGradV2Call {
     let call = Call::builtin("GeluGradV2")
@@ -457,6 +481,7 @@ impl GeluGradV2Call {
 }
 
 /// The gradient of `x * sigmoid(1.702 * x)` at `x`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn FastGeluGrad(dy: impl Into<Operand>, x: impl Into<Operand>) -> FastGeluGradCall {
     let call = Call::builtin("FastGeluGrad")
@@ -468,6 +493,7 @@ pub fn FastGeluGrad(dy: impl Into<Operand>, x: impl Into<Operand>) -> FastGeluGr
 call_type!(FastGeluGradCall -> TensorHolder, |out| out.tensor(0));
 
 /// The gradient of GLU by its input `x`. `y_grad` has half the length along `dim`.
+/// Checked against PyTorch.
 #[inline]
 pub fn GLUGrad(y_grad: impl Into<Operand>, x: impl Into<Operand>) -> GLUGradCall {
     let call = Call::builtin("GLUGrad")
@@ -487,6 +513,7 @@ impl GLUGradCall {
 }
 
 /// The gradient of SwiGlu by its input `x`. `y_grad` has half the length along `dim`.
+/// Checked against PyTorch.
 #[inline]
 pub fn SwiGluGrad(y_grad: impl Into<Operand>, x: impl Into<Operand>) -> SwiGluGradCall {
     let call = Call::builtin("SwiGluGrad")
@@ -507,6 +534,7 @@ impl SwiGluGradCall {
 
 /// The gradient of GeGluV2's first output by its input `x`. `gelu` is computed again, and is not
 /// read.
+/// Checked against PyTorch.
 #[inline]
 pub fn GeGluGradV2(
     dy: impl Into<Operand>,
@@ -542,6 +570,7 @@ impl GeGluGradV2Call {
 
 /// `softmax * (grad_softmax - sum(grad_softmax * softmax))`, summing over `axes`, where `softmax` is
 /// the forward's output. It takes floats only.
+/// Checked against PyTorch.
 #[inline]
 pub fn SoftmaxGrad(
     softmax: impl Into<Operand>,
@@ -564,6 +593,7 @@ impl SoftmaxGradCall {
 }
 
 /// `grad - exp(x) * sum(grad)`, summing over `axis`, where `x` is the forward's output.
+/// Checked against PyTorch.
 #[inline]
 pub fn LogSoftmaxGrad(grad: impl Into<Operand>, x: impl Into<Operand>) -> LogSoftmaxGradCall {
     let call = Call::builtin("LogSoftmaxGrad")
@@ -583,6 +613,7 @@ impl LogSoftmaxGradCall {
 }
 
 /// `grad - sum(grad * x)`, summing over the last axis: SoftmaxGrad without its last product.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ConfusionSoftmaxGrad(
     grad: impl Into<Operand>,
@@ -598,6 +629,7 @@ call_type!(ConfusionSoftmaxGradCall -> TensorHolder, |out| out.tensor(0));
 
 /// SoftmaxGrad along one axis, of the forward's output `x1`, times `x2`. `keep_dims` must be true,
 /// unless the axis is 0, where it makes no difference.
+/// Checked against PyTorch.
 #[inline]
 pub fn SoftmaxGradExt(
     grad: impl Into<Operand>,
@@ -628,6 +660,7 @@ impl SoftmaxGradExtCall {
 
 /// `scale` times SoftmaxGrad along the last axis, of the forward's output `y`. It is 0 where the
 /// bool `mask` is true or, with `fixed_triu_mask`, above the diagonal instead.
+/// Checked against PyTorch.
 #[inline]
 pub fn ScaledMaskedSoftmaxGrad(
     y_grad: impl Into<Operand>,
@@ -661,6 +694,7 @@ impl ScaledMaskedSoftmaxGradCall {
 
 /// The gradient of a dropout after a softmax of `alpha * x`. `mask` has a byte for each element, as
 /// for DropOutDoMaskV3.
+/// Checked against PyTorch.
 #[inline]
 pub fn DropoutWithMulsAndSoftmaxGrad(
     y_grad: impl Into<Operand>,

@@ -5,6 +5,7 @@ use crate::es::{Operand, TensorHolder};
 use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// `max(x, 0)`; NaN stays NaN.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Relu(x: impl Into<Operand>) -> ReluCall {
     let call = Call::builtin("Relu")
@@ -15,6 +16,7 @@ pub fn Relu(x: impl Into<Operand>) -> ReluCall {
 call_type!(ReluCall -> TensorHolder, |out| out.tensor(0));
 
 /// `min(max(x, 0), 6)`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Relu6(x: impl Into<Operand>) -> Relu6Call {
     let call = Call::builtin("Relu6")
@@ -25,6 +27,7 @@ pub fn Relu6(x: impl Into<Operand>) -> Relu6Call {
 call_type!(Relu6Call -> TensorHolder, |out| out.tensor(0));
 
 /// `x` above zero, otherwise `negative_slope * x`. Note that the slope defaults to 0.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn LeakyRelu(x: impl Into<Operand>) -> LeakyReluCall {
     let call = Call::builtin("LeakyRelu")
@@ -45,6 +48,7 @@ impl LeakyReluCall {
 /// `x` above zero, otherwise `weight * x`. `weight` is one value, a vector over the channels
 /// (axis 1, unless the layout of `x` puts them last), or a tensor of higher rank that broadcasts
 /// to `x`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn PRelu(x: impl Into<Operand>, weight: impl Into<Operand>) -> PReluCall {
     let call = Call::builtin("PRelu")
@@ -56,6 +60,7 @@ pub fn PRelu(x: impl Into<Operand>, weight: impl Into<Operand>) -> PReluCall {
 call_type!(PReluCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x` above `alpha`, otherwise 0.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ThresholdedRelu(x: impl Into<Operand>) -> ThresholdedReluCall {
     let call = Call::builtin("ThresholdedRelu")
@@ -74,6 +79,7 @@ impl ThresholdedReluCall {
 }
 
 /// `scale * x` above zero, otherwise `scale * alpha * (exp(input_scale * x) - 1)`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Elu(x: impl Into<Operand>) -> EluCall {
     let call = Call::builtin("Elu")
@@ -102,6 +108,7 @@ impl EluCall {
 }
 
 /// `Elu` with the self-normalising constants: `alpha` 1.67326 and `scale` 1.05070.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Selu(x: impl Into<Operand>) -> SeluCall {
     let call = Call::builtin("Selu")
@@ -112,6 +119,7 @@ pub fn Selu(x: impl Into<Operand>) -> SeluCall {
 call_type!(SeluCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x` above zero, otherwise `alpha * (exp(x / alpha) - 1)`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn CeluV2(x: impl Into<Operand>) -> CeluV2Call {
     let call = Call::builtin("CeluV2")
@@ -130,6 +138,7 @@ impl CeluV2Call {
 }
 
 /// `input_x - bias` above `lambd`, `input_x + bias` below `-lambd`, and 0 between.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Shrink(input_x: impl Into<Operand>) -> ShrinkCall {
     let call = Call::builtin("Shrink")
@@ -153,6 +162,7 @@ impl ShrinkCall {
 }
 
 /// `1 / (1 + exp(-x))`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Sigmoid(x: impl Into<Operand>) -> SigmoidCall {
     let call = Call::builtin("Sigmoid")
@@ -163,6 +173,7 @@ pub fn Sigmoid(x: impl Into<Operand>) -> SigmoidCall {
 call_type!(SigmoidCall -> TensorHolder, |out| out.tensor(0));
 
 /// `log(sigmoid(x))`, without overflow.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn LogSigmoid(x: impl Into<Operand>) -> LogSigmoidCall {
     let call = Call::builtin("LogSigmoid")
@@ -173,6 +184,7 @@ pub fn LogSigmoid(x: impl Into<Operand>) -> LogSigmoidCall {
 call_type!(LogSigmoidCall -> TensorHolder, |out| out.tensor(0));
 
 /// `alpha * input_x + beta`, limited to the range 0 to 1. Integers give float32.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn HardSigmoid(input_x: impl Into<Operand>) -> HardSigmoidCall {
     let call = Call::builtin("HardSigmoid")
@@ -196,6 +208,7 @@ impl HardSigmoidCall {
 }
 
 /// The hyperbolic tangent of `x`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Tanh(x: impl Into<Operand>) -> TanhCall {
     let call = Call::builtin("Tanh")
@@ -206,6 +219,7 @@ pub fn Tanh(x: impl Into<Operand>) -> TanhCall {
 call_type!(TanhCall -> TensorHolder, |out| out.tensor(0));
 
 /// `log(1 + exp(x))`, without overflow.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Softplus(x: impl Into<Operand>) -> SoftplusCall {
     let call = Call::builtin("Softplus")
@@ -216,6 +230,7 @@ pub fn Softplus(x: impl Into<Operand>) -> SoftplusCall {
 call_type!(SoftplusCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x / (1 + |x|)`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Softsign(x: impl Into<Operand>) -> SoftsignCall {
     let call = Call::builtin("Softsign")
@@ -226,6 +241,7 @@ pub fn Softsign(x: impl Into<Operand>) -> SoftsignCall {
 call_type!(SoftsignCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x * sigmoid(scale * x)`, which is SiLU.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Swish(x: impl Into<Operand>) -> SwishCall {
     let call = Call::builtin("Swish")
@@ -244,6 +260,7 @@ impl SwishCall {
 }
 
 /// `x * relu6(x + 3) / 6`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn HardSwish(x: impl Into<Operand>) -> HardSwishCall {
     let call = Call::builtin("HardSwish")
@@ -254,6 +271,7 @@ pub fn HardSwish(x: impl Into<Operand>) -> HardSwishCall {
 call_type!(HardSwishCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x * tanh(softplus(x))`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Mish(x: impl Into<Operand>) -> MishCall {
     let call = Call::builtin("Mish")
@@ -264,6 +282,7 @@ pub fn Mish(x: impl Into<Operand>) -> MishCall {
 call_type!(MishCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x * Phi(x)`, in the exact form that uses the error function.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Gelu(x: impl Into<Operand>) -> GeluCall {
     let call = Call::builtin("Gelu")
@@ -274,6 +293,7 @@ pub fn Gelu(x: impl Into<Operand>) -> GeluCall {
 call_type!(GeluCall -> TensorHolder, |out| out.tensor(0));
 
 /// Gelu if `approximate` is none, and its tanh form if that is tanh.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn GeluV2(x: impl Into<Operand>) -> GeluV2Call {
     let call = Call::builtin("GeluV2")
@@ -292,6 +312,7 @@ impl GeluV2Call {
 }
 
 /// `x * sigmoid(1.702 * x)`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn FastGelu(x: impl Into<Operand>) -> FastGeluCall {
     let call = Call::builtin("FastGelu")
@@ -302,6 +323,7 @@ pub fn FastGelu(x: impl Into<Operand>) -> FastGeluCall {
 call_type!(FastGeluCall -> TensorHolder, |out| out.tensor(0));
 
 /// Halves `x` along `dim` into a and b, and gives `a * sigmoid(b)`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn GLU(x: impl Into<Operand>) -> GLUCall {
     let call = Call::builtin("GLU")
@@ -320,6 +342,7 @@ impl GLUCall {
 }
 
 /// Halves `x` along `dim` into a and b, and gives `silu(a) * b`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn SwiGlu(x: impl Into<Operand>) -> SwiGluCall {
     let call = Call::builtin("SwiGlu")
@@ -340,6 +363,7 @@ impl SwiGluCall {
 /// Halves `x` along `dim` into a and b, and gives `a * gelu(b)`, or `gelu(a) * b` with
 /// `activate_left`, and then the activated half. `approximate` is 1 for the tanh form and 0 for the
 /// exact one.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn GeGluV2(x: impl Into<Operand>) -> GeGluV2Call {
     let call = Call::builtin("GeGluV2")
@@ -378,6 +402,7 @@ impl GeGluV2Call {
 
 /// `exp(x)` divided by its sum over `axes`, taken together. With `half_to_float`, a 16-bit `x` gives
 /// float32.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn SoftmaxV2(x: impl Into<Operand>) -> SoftmaxV2Call {
     let call = Call::builtin("SoftmaxV2")
@@ -401,6 +426,7 @@ impl SoftmaxV2Call {
 }
 
 /// The logarithm of the softmax of `logits` over `axes`, taken together.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn LogSoftmaxV2(logits: impl Into<Operand>) -> LogSoftmaxV2Call {
     let call = Call::builtin("LogSoftmaxV2")
@@ -419,6 +445,7 @@ impl LogSoftmaxV2Call {
 }
 
 /// `x` held between 0 and `6 * scale`.
+/// Checked against PyTorch.
 #[inline]
 pub fn Relu6D(x: impl Into<Operand>) -> Relu6DCall {
     let call = Call::builtin("Relu6D")
@@ -437,6 +464,7 @@ impl Relu6DCall {
 }
 
 /// `x`, but `value` wherever `x <= threshold`. Both have one element, and `value` is 0 if absent.
+/// Checked against PyTorch.
 #[inline]
 pub fn ThresholdV2(x: impl Into<Operand>, threshold: impl Into<Operand>) -> ThresholdV2Call {
     let call = Call::builtin("ThresholdV2")
@@ -456,6 +484,7 @@ impl ThresholdV2Call {
 }
 
 /// `ThresholdV2` with attributes for `threshold` and `value`.
+/// Checked against PyTorch.
 #[inline]
 pub fn ThresholdV2D(x: impl Into<Operand>, threshold: f32, value: f32) -> ThresholdV2DCall {
     let call = Call::builtin("ThresholdV2D")
@@ -468,6 +497,7 @@ pub fn ThresholdV2D(x: impl Into<Operand>, threshold: f32, value: f32) -> Thresh
 call_type!(ThresholdV2DCall -> TensorHolder, |out| out.tensor(0));
 
 /// `alpha3 * x` above 0, and elsewhere `alpha1 * (exp(x / alpha2) - 1)`.
+/// Checked against PyTorch.
 #[inline]
 pub fn Celu(x: impl Into<Operand>) -> CeluCall {
     let call = Call::builtin("Celu")
@@ -496,6 +526,7 @@ impl CeluCall {
 }
 
 /// `x`, but 0 wherever `abs(x) <= lambd`.
+/// Checked against PyTorch.
 #[inline]
 pub fn HardShrink(input_x: impl Into<Operand>) -> HardShrinkCall {
     let call = Call::builtin("HardShrink")
@@ -514,6 +545,7 @@ impl HardShrinkCall {
 }
 
 /// `x` moved toward 0 by `lambd`, and no further.
+/// Checked against PyTorch.
 #[inline]
 pub fn SoftShrink(input_x: impl Into<Operand>) -> SoftShrinkCall {
     let call = Call::builtin("SoftShrink")
@@ -532,6 +564,7 @@ impl SoftShrinkCall {
 }
 
 /// `log(1 + exp(beta * x)) / beta`, or `x` itself wherever `beta * x > threshold`.
+/// Checked against PyTorch.
 #[inline]
 pub fn SoftplusV2(x: impl Into<Operand>) -> SoftplusV2Call {
     let call = Call::builtin("SoftplusV2")
@@ -555,6 +588,7 @@ impl SoftplusV2Call {
 }
 
 /// `y1` is the softmax of `x` over `axes`, and `y2` is `DropOutDoMaskV3D` of that.
+/// Checked against PyTorch.
 #[inline]
 pub fn SoftmaxV2WithDropOutDoMaskV3D(
     x: impl Into<Operand>,
@@ -588,6 +622,7 @@ impl SoftmaxV2WithDropOutDoMaskV3DCall {
 }
 
 /// `y1` is the softmax of `x1 + alpha * x2` over `axis`, and `y2` is `DropOutDoMaskV3D` of that.
+/// Checked against PyTorch.
 #[inline]
 pub fn AxpyWithSoftmaxAndDropOutDoMask(
     x1: impl Into<Operand>,

@@ -6,6 +6,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// Averages the last one, two or three axes down to `output_size`, with the windows of
 /// AdaptiveMaxPool2d. A last axis that the layout gives to the channels is passed over.
+/// Checked against PyTorch.
 #[inline]
 pub fn AdaptiveAvgPool(
     x: impl Into<Operand>,
@@ -22,6 +23,7 @@ call_type!(AdaptiveAvgPoolCall -> TensorHolder, |out| out.tensor(0));
 /// The maxima that take an image to `output_size`. Window i of an axis goes from `floor(i * in /
 /// out)` up to `ceil((i + 1) * in / out)`. The image is the last two axes, unless the format of `x`
 /// is NHWC. `argmax` is the int64 `row * width + column` of each first maximum.
+/// Checked against PyTorch.
 #[inline]
 pub fn AdaptiveMaxPool2d(x: impl Into<Operand>, output_size: &[i64]) -> AdaptiveMaxPool2dCall {
     let call = Call::builtin("AdaptiveMaxPool2d")
@@ -45,6 +47,7 @@ call_type!(AdaptiveMaxPool2dCall -> AdaptiveMaxPool2dOutput, |out| AdaptiveMaxPo
 /// from the two nearest whole numbers; the sequences are the cells' edges. `pseudo_random` spreads
 /// the longer cells evenly, and `overlapping` adds the pixel at a cell's far edge. With
 /// `deterministic`, the seeds alone fix the cells of every run. Each image size compiles a variant.
+/// Checked against TensorFlow.
 #[inline]
 pub fn FractionalAvgPool(x: impl Into<Operand>) -> FractionalAvgPoolCall {
     let call = Call::builtin("FractionalAvgPool")
@@ -99,6 +102,7 @@ impl FractionalAvgPoolCall {
 }
 
 /// As FractionalAvgPool, with the maximum of each cell.
+/// Checked against TensorFlow.
 #[inline]
 pub fn FractionalMaxPool(x: impl Into<Operand>) -> FractionalMaxPoolCall {
     let call = Call::builtin("FractionalMaxPool")
@@ -156,6 +160,7 @@ impl FractionalMaxPoolCall {
 /// maximum if `pool_method` is 0 and by the mean if it is 1. The levels are flattened and joined
 /// into `[n, features]`. Each image size compiles a variant, and one that would leave a bin with
 /// only padding is refused.
+/// Checked against PyTorch.
 #[inline]
 pub fn SPP(x: impl Into<Operand>, pyramid_height: i64) -> SPPCall {
     let call = Call::builtin("SPP")

@@ -5,6 +5,7 @@ use crate::es::{Operand, TensorHolder};
 use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// `x1 + x2`, broadcast as in NumPy. Integers wrap on overflow.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Add(x1: impl Into<Operand>, x2: impl Into<Operand>) -> AddCall {
     let call = Call::builtin("Add")
@@ -16,6 +17,7 @@ pub fn Add(x1: impl Into<Operand>, x2: impl Into<Operand>) -> AddCall {
 call_type!(AddCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x1 + x2`, as `Add`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn AddV2(x1: impl Into<Operand>, x2: impl Into<Operand>) -> AddV2Call {
     let call = Call::builtin("AddV2")
@@ -27,6 +29,7 @@ pub fn AddV2(x1: impl Into<Operand>, x2: impl Into<Operand>) -> AddV2Call {
 call_type!(AddV2Call -> TensorHolder, |out| out.tensor(0));
 
 /// `x1 - x2`, broadcast as in NumPy. Integers wrap on overflow.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Sub(x1: impl Into<Operand>, x2: impl Into<Operand>) -> SubCall {
     let call = Call::builtin("Sub")
@@ -38,6 +41,7 @@ pub fn Sub(x1: impl Into<Operand>, x2: impl Into<Operand>) -> SubCall {
 call_type!(SubCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x1 * x2`, broadcast as in NumPy. Integers wrap on overflow.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Mul(x1: impl Into<Operand>, x2: impl Into<Operand>) -> MulCall {
     let call = Call::builtin("Mul")
@@ -49,6 +53,7 @@ pub fn Mul(x1: impl Into<Operand>, x2: impl Into<Operand>) -> MulCall {
 call_type!(MulCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x1 / x2`. Integers round toward zero, and give 0 for a zero divisor.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Div(x1: impl Into<Operand>, x2: impl Into<Operand>) -> DivCall {
     let call = Call::builtin("Div")
@@ -60,6 +65,7 @@ pub fn Div(x1: impl Into<Operand>, x2: impl Into<Operand>) -> DivCall {
 call_type!(DivCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x1 / x2`. Integers round toward zero, and give 0 for a zero divisor; bools give float32.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn RealDiv(x1: impl Into<Operand>, x2: impl Into<Operand>) -> RealDivCall {
     let call = Call::builtin("RealDiv")
@@ -71,6 +77,7 @@ pub fn RealDiv(x1: impl Into<Operand>, x2: impl Into<Operand>) -> RealDivCall {
 call_type!(RealDivCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x1 / x2` rounded toward zero, on floats too. An integer zero divisor gives 0.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn TruncateDiv(x1: impl Into<Operand>, x2: impl Into<Operand>) -> TruncateDivCall {
     let call = Call::builtin("TruncateDiv")
@@ -82,6 +89,7 @@ pub fn TruncateDiv(x1: impl Into<Operand>, x2: impl Into<Operand>) -> TruncateDi
 call_type!(TruncateDivCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x1 / x2` rounded down, on floats too. An integer zero divisor gives 0.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn FloorDiv(x1: impl Into<Operand>, x2: impl Into<Operand>) -> FloorDivCall {
     let call = Call::builtin("FloorDiv")
@@ -93,6 +101,7 @@ pub fn FloorDiv(x1: impl Into<Operand>, x2: impl Into<Operand>) -> FloorDivCall 
 call_type!(FloorDivCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x1 / x2`, but 0 wherever `x2` is 0.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn DivNoNan(x1: impl Into<Operand>, x2: impl Into<Operand>) -> DivNoNanCall {
     let call = Call::builtin("DivNoNan")
@@ -105,6 +114,7 @@ call_type!(DivNoNanCall -> TensorHolder, |out| out.tensor(0));
 
 /// The remainder of `x1 / x2` with the sign of `x1`, as C's `fmod`. An integer zero divisor gives
 /// `x1`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Mod(x1: impl Into<Operand>, x2: impl Into<Operand>) -> ModCall {
     let call = Call::builtin("Mod")
@@ -116,6 +126,7 @@ pub fn Mod(x1: impl Into<Operand>, x2: impl Into<Operand>) -> ModCall {
 call_type!(ModCall -> TensorHolder, |out| out.tensor(0));
 
 /// The remainder of `x1 / x2` with the sign of `x1`, as `Mod`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn TruncateMod(x1: impl Into<Operand>, x2: impl Into<Operand>) -> TruncateModCall {
     let call = Call::builtin("TruncateMod")
@@ -128,6 +139,7 @@ call_type!(TruncateModCall -> TensorHolder, |out| out.tensor(0));
 
 /// The remainder of `x1 / x2` with the sign of `x2`, as Python's `%`. An integer zero divisor gives
 /// `x1`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn FloorMod(x1: impl Into<Operand>, x2: impl Into<Operand>) -> FloorModCall {
     let call = Call::builtin("FloorMod")
@@ -139,6 +151,7 @@ pub fn FloorMod(x1: impl Into<Operand>, x2: impl Into<Operand>) -> FloorModCall 
 call_type!(FloorModCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x1` to the power `x2`. An integer to a negative power is rounded toward zero.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Pow(x1: impl Into<Operand>, x2: impl Into<Operand>) -> PowCall {
     let call = Call::builtin("Pow")
@@ -150,6 +163,7 @@ pub fn Pow(x1: impl Into<Operand>, x2: impl Into<Operand>) -> PowCall {
 call_type!(PowCall -> TensorHolder, |out| out.tensor(0));
 
 /// The larger of `x1` and `x2`; NaN if either is NaN.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Maximum(x1: impl Into<Operand>, x2: impl Into<Operand>) -> MaximumCall {
     let call = Call::builtin("Maximum")
@@ -161,6 +175,7 @@ pub fn Maximum(x1: impl Into<Operand>, x2: impl Into<Operand>) -> MaximumCall {
 call_type!(MaximumCall -> TensorHolder, |out| out.tensor(0));
 
 /// The smaller of `x1` and `x2`; NaN if either is NaN.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Minimum(x1: impl Into<Operand>, x2: impl Into<Operand>) -> MinimumCall {
     let call = Call::builtin("Minimum")
@@ -172,6 +187,7 @@ pub fn Minimum(x1: impl Into<Operand>, x2: impl Into<Operand>) -> MinimumCall {
 call_type!(MinimumCall -> TensorHolder, |out| out.tensor(0));
 
 /// `abs(x1 - x2) ** 2`, in the type of the operands.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn SquaredDifference(x1: impl Into<Operand>, x2: impl Into<Operand>) -> SquaredDifferenceCall {
     let call = Call::builtin("SquaredDifference")
@@ -183,6 +199,7 @@ pub fn SquaredDifference(x1: impl Into<Operand>, x2: impl Into<Operand>) -> Squa
 call_type!(SquaredDifferenceCall -> TensorHolder, |out| out.tensor(0));
 
 /// The angle of the point (`x2`, `x1`), in radians from -pi to pi.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Atan2(x1: impl Into<Operand>, x2: impl Into<Operand>) -> Atan2Call {
     let call = Call::builtin("Atan2")
@@ -194,6 +211,7 @@ pub fn Atan2(x1: impl Into<Operand>, x2: impl Into<Operand>) -> Atan2Call {
 call_type!(Atan2Call -> TensorHolder, |out| out.tensor(0));
 
 /// The sum of the tensors of `x`, broadcast as in NumPy.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn AddN(x: impl IntoIterator<Item: Into<Operand>>) -> AddNCall {
     let call = Call::builtin("AddN")
@@ -213,6 +231,7 @@ impl AddNCall {
 
 /// `x + value`, in the type of `x`. Beside integers a fractional `value` is added first, and the sum
 /// rounded toward zero.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Adds(x: impl Into<Operand>, value: f32) -> AddsCall {
     let call = Call::builtin("Adds")
@@ -225,6 +244,7 @@ call_type!(AddsCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x * value`, in the type of `x`. Beside integers a fractional `value` is multiplied first, and
 /// the product rounded toward zero.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Muls(x: impl Into<Operand>, value: f32) -> MulsCall {
     let call = Call::builtin("Muls")
@@ -237,6 +257,7 @@ call_type!(MulsCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x1 + alpha * x2`. Beside integers a fractional `alpha` is applied first, and the result rounded
 /// toward zero.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Axpy(x1: impl Into<Operand>, x2: impl Into<Operand>, alpha: f32) -> AxpyCall {
     let call = Call::builtin("Axpy")
@@ -249,6 +270,7 @@ pub fn Axpy(x1: impl Into<Operand>, x2: impl Into<Operand>, alpha: f32) -> AxpyC
 call_type!(AxpyCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x1 + alpha * x2`, with `alpha` as a tensor.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn AxpyV2(
     x1: impl Into<Operand>,
@@ -265,6 +287,7 @@ pub fn AxpyV2(
 call_type!(AxpyV2Call -> TensorHolder, |out| out.tensor(0));
 
 /// `input_data + value * (x1 * x2)`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Addcmul(
     input_data: impl Into<Operand>,
@@ -283,6 +306,7 @@ pub fn Addcmul(
 call_type!(AddcmulCall -> TensorHolder, |out| out.tensor(0));
 
 /// `input_data + value * (x1 / x2)`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Addcdiv(
     input_data: impl Into<Operand>,
@@ -301,6 +325,7 @@ pub fn Addcdiv(
 call_type!(AddcdivCall -> TensorHolder, |out| out.tensor(0));
 
 /// `start + weight * (end - start)`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Lerp(
     start: impl Into<Operand>,
@@ -318,6 +343,7 @@ call_type!(LerpCall -> TensorHolder, |out| out.tensor(0));
 
 /// Adds the vector `bias` along the last axis of `x` (`NHWC`, `NDHWC`) or along axis 1 (`NCHW`,
 /// `NCDHW`).
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn BiasAdd(x: impl Into<Operand>, bias: impl Into<Operand>) -> BiasAddCall {
     let call = Call::builtin("BiasAdd")
@@ -337,6 +363,7 @@ impl BiasAddCall {
 }
 
 /// Limits `x` to the given bounds. The upper bound wins where they cross, and NaN stays NaN.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ClipByValue(
     x: impl Into<Operand>,
@@ -353,6 +380,7 @@ pub fn ClipByValue(
 call_type!(ClipByValueCall -> TensorHolder, |out| out.tensor(0));
 
 /// Limits `x` to the given bounds, as `ClipByValue`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn ClipByValueV2(
     x: impl Into<Operand>,
@@ -369,6 +397,7 @@ pub fn ClipByValueV2(
 call_type!(ClipByValueV2Call -> TensorHolder, |out| out.tensor(0));
 
 /// `x1 - alpha * x2`, or `x1 - x2` without `alpha`.
+/// Checked against PyTorch.
 #[inline]
 pub fn Sxpy(x1: impl Into<Operand>, x2: impl Into<Operand>) -> SxpyCall {
     let call = Call::builtin("Sxpy")
@@ -388,6 +417,7 @@ impl SxpyCall {
 }
 
 /// `x1 / x2`, but 0 wherever `x1` is 0.
+/// Checked against TensorFlow.
 #[inline]
 pub fn Xdivy(x1: impl Into<Operand>, x2: impl Into<Operand>) -> XdivyCall {
     let call = Call::builtin("Xdivy")
@@ -399,6 +429,7 @@ pub fn Xdivy(x1: impl Into<Operand>, x2: impl Into<Operand>) -> XdivyCall {
 call_type!(XdivyCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x1 * log(x2)`, but 0 wherever `x1` is 0.
+/// Checked against TensorFlow.
 #[inline]
 pub fn Xlogy(x1: impl Into<Operand>, x2: impl Into<Operand>) -> XlogyCall {
     let call = Call::builtin("Xlogy")
@@ -410,6 +441,7 @@ pub fn Xlogy(x1: impl Into<Operand>, x2: impl Into<Operand>) -> XlogyCall {
 call_type!(XlogyCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x * log(1 + y)`, but 0 wherever `x` is 0.
+/// Checked against TensorFlow.
 #[inline]
 pub fn Xlog1py(x: impl Into<Operand>, y: impl Into<Operand>) -> Xlog1pyCall {
     let call = Call::builtin("Xlog1py")
@@ -421,6 +453,7 @@ pub fn Xlog1py(x: impl Into<Operand>, y: impl Into<Operand>) -> Xlog1pyCall {
 call_type!(Xlog1pyCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x1 * x2`, but 0 wherever `x2` is 0, whatever `x1` holds there.
+/// Checked against TensorFlow.
 #[inline]
 pub fn MulNoNan(x1: impl Into<Operand>, x2: impl Into<Operand>) -> MulNoNanCall {
     let call = Call::builtin("MulNoNan")
@@ -433,6 +466,7 @@ call_type!(MulNoNanCall -> TensorHolder, |out| out.tensor(0));
 
 /// `log(exp(x1) + exp(x2))`, which does not overflow. Both functions are in `base`, which is above
 /// 1, or -1 for e. `scale` and `shift` must keep their defaults.
+/// Checked against PyTorch.
 #[inline]
 pub fn LogAddExp(x1: impl Into<Operand>, x2: impl Into<Operand>) -> LogAddExpCall {
     let call = Call::builtin("LogAddExp")
@@ -462,6 +496,7 @@ impl LogAddExpCall {
 }
 
 /// The sum of the members of `x`, as `AddN` gives it.
+/// Checked against TensorFlow.
 #[inline]
 pub fn AccumulateNV2(x: impl IntoIterator<Item: Into<Operand>>) -> AccumulateNV2Call {
     let call = Call::builtin("AccumulateNV2")
@@ -480,6 +515,7 @@ impl AccumulateNV2Call {
 }
 
 /// The greatest of the members of `x`, element by element. They broadcast.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn MaxN(x: impl IntoIterator<Item: Into<Operand>>) -> MaxNCall {
     let call = Call::builtin("MaxN")
@@ -490,6 +526,7 @@ pub fn MaxN(x: impl IntoIterator<Item: Into<Operand>>) -> MaxNCall {
 call_type!(MaxNCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x1 * x2 + x3`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn FusedMulAdd(
     x1: impl Into<Operand>,
@@ -506,6 +543,7 @@ pub fn FusedMulAdd(
 call_type!(FusedMulAddCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x1 * x2 + x3 + x4`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn FusedMulAddAdd(
     x1: impl Into<Operand>,
@@ -524,6 +562,7 @@ pub fn FusedMulAddAdd(
 call_type!(FusedMulAddAddCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x1 * x3 + x2`, where `x3` has one element.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn FusedMulAddN(
     x1: impl Into<Operand>,
@@ -540,6 +579,7 @@ pub fn FusedMulAddN(
 call_type!(FusedMulAddNCall -> TensorHolder, |out| out.tensor(0));
 
 /// Overwrites `c` with `beta * c + alpha * a * b`, element by element.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn AddMatMatElements(
     c: impl Into<Operand>,
@@ -560,6 +600,7 @@ pub fn AddMatMatElements(
 call_type!(AddMatMatElementsCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x * mask * value`, in the type of `x`. `mask` has the shape of `x`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn MaskedScale(x: impl Into<Operand>, mask: impl Into<Operand>, value: f32) -> MaskedScaleCall {
     let call = Call::builtin("MaskedScale")
@@ -572,6 +613,7 @@ pub fn MaskedScale(x: impl Into<Operand>, mask: impl Into<Operand>, value: f32) 
 call_type!(MaskedScaleCall -> TensorHolder, |out| out.tensor(0));
 
 /// Adds `c1_len` positions on axis 1 of two tensors of rank 5, each from its own offset.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn StrideAdd(
     x1: impl Into<Operand>,

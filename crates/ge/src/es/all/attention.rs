@@ -11,6 +11,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 /// read the mask. A query that sees no key, or lies past its length, gives zeros. With
 /// `quant_scale2`, of one value or one a channel, the result is `round(y * quant_scale2 +
 /// quant_offset2)` in int8. Integer queries, and the other quantisation inputs, are refused.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn PromptFlashAttention(
     query: impl Into<Operand>,
@@ -117,6 +118,7 @@ impl PromptFlashAttentionCall {
 /// depth]`. A true `atten_mask` hides a key. An integer cache stands for `(cache + antiquant_offset)
 /// * antiquant_scale`, which stack the key's and the value's. The result is quantised as in
 /// PromptFlashAttention. Integer queries are refused.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn IncreFlashAttention(
     query: impl Into<Operand>,
@@ -231,6 +233,7 @@ impl IncreFlashAttentionCall {
 /// have scales of their own, by channel, token, head or page. `softmax_lse` is the float32
 /// log-sum-exp of the scores, `[batch, heads, queries, 1]`, if `softmax_lse_flag` is set, and
 /// otherwise a single zero. Integer queries, 4-bit caches and `sparse_mode` 9 are refused.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn FusedInferAttentionScore(
     query: impl Into<Operand>,
@@ -387,6 +390,7 @@ impl FusedInferAttentionScoreCall {
 /// neither do the start indices matter. `softmax_max` and `softmax_sum` repeat each row's value 8
 /// times, and `softmax_out` is empty. Dropout, `padding_mask`, `pse_type` 2 and 3, and `sparse_mode`
 /// 7 and 8 are refused.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn FlashAttentionScore(
     query: impl Into<Operand>,
@@ -504,6 +508,7 @@ impl FlashAttentionScoreCall {
 
 /// `x * r1 + concat(-b, a) * r2`, where a and b are the halves of the last axis of `x`, `r1` the
 /// cosines and `r2` the sines.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn RotaryMul(
     x: impl Into<Operand>,
@@ -521,6 +526,7 @@ call_type!(RotaryMulCall -> TensorHolder, |out| out.tensor(0));
 
 /// RotaryMul in `mode` 0. Mode 1 rotates pairs of neighbours, 2 the halves of each half, and 3 is
 /// InterleaveRope. The input `rotate` replaces the mode's turn by `x @ rotate`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn RotaryPositionEmbedding(
     x: impl Into<Operand>,
@@ -547,6 +553,7 @@ impl RotaryPositionEmbeddingCall {
 /// RotaryMul of `query` and of `key`, in place. `cos` and `sin` broadcast in any `layout`; if they
 /// are narrower, only the start of each row is rotated. `rotary_mode` is half, interleave or
 /// quarter.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn ApplyRotaryPosEmb(
     query: impl Into<Operand>,
@@ -584,6 +591,7 @@ impl ApplyRotaryPosEmbCall {
 /// Merges `sp` attentions of the same queries over different keys, from their results `go` and their
 /// log-sum-exps `lse`, which lack the last axis. `lse_m` is the log-sum-exp over all the keys, for
 /// either `update_type`. A part whose `lse` is minus infinity adds nothing.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn AttentionUpdate(
     lse: impl IntoIterator<Item: Into<Operand>>,
@@ -612,6 +620,7 @@ call_type!(AttentionUpdateCall -> AttentionUpdateOutput, |out| AttentionUpdateOu
 
 /// Moves the even elements of each row to its first half and the odd ones to its second, and then
 /// applies RotaryMul. The result keeps that order.
+/// Checked against PyTorch.
 #[inline]
 pub fn InterleaveRope(
     x: impl Into<Operand>,
@@ -630,6 +639,7 @@ call_type!(InterleaveRopeCall -> TensorHolder, |out| out.tensor(0));
 /// The gradients of FlashAttentionScore's `query`, `key`, `value` and shift, given that of its
 /// result, with the same modes and refusals. `dpse` is empty without `pse_shift`. The softmax is
 /// computed again, so the saved outputs of the forward pass are not read.
+/// Checked against PyTorch.
 #[inline]
 pub fn FlashAttentionScoreGrad(
     query: impl Into<Operand>,
@@ -769,6 +779,7 @@ impl FlashAttentionScoreGradCall {
 
 /// The gradients of RotaryMul's three inputs, each in its input's shape. Without `need_backward`,
 /// those of `r1` and `r2` are zeros.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn RotaryMulGrad(
     x: impl Into<Operand>,
@@ -807,6 +818,7 @@ impl RotaryMulGradCall {
 
 /// The gradients of RotaryPositionEmbedding's three inputs, in any of its modes. Without `x`, those
 /// of `cos` and `sin` are zeros.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn RotaryPositionEmbeddingGrad(
     dy: impl Into<Operand>,

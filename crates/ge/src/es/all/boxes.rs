@@ -7,6 +7,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 /// The changes that take each `anchor_box` to its `ground_truth_box`, less `means` and over `stds`:
 /// the centre's move as a share of each side, then the logarithm of each side's growth. A box is
 /// (x1, y1, x2, y2) and includes both ends, so its width is `x2 - x1 + 1`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn BoundingBoxEncode(
     anchor_box: impl Into<Operand>,
@@ -35,6 +36,7 @@ impl BoundingBoxEncodeCall {
 
 /// The inverse of BoundingBoxEncode. No side grows or shrinks by more than the ratio
 /// `wh_ratio_clip`, and the corners are kept from 0 to `max_shape`, which is (height, width).
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn BoundingBoxDecode(
     rois: impl Into<Operand>,
@@ -70,6 +72,7 @@ impl BoundingBoxDecodeCall {
 
 /// Applies (dx, dy, dw, dh) to `anchors` (x1, y1, x2, y2): the centre moves by a share of each side,
 /// and a side is multiplied by the exponential of its number, which is at most `decode_clip`.
+/// Checked against PyTorch.
 #[inline]
 pub fn DecodeBbox(
     box_predictions: impl Into<Operand>,
@@ -87,6 +90,7 @@ call_type!(DecodeBboxCall -> TensorHolder, |out| out.tensor(0));
 
 /// As DecodeBbox, of `boxes` divided by `scales`. A `decode_clip` of 0 sets no limit, and with
 /// `reversed_box` the boxes are columns.
+/// Checked against PyTorch.
 #[inline]
 pub fn DecodeBboxV2(boxes: impl Into<Operand>, anchors: impl Into<Operand>) -> DecodeBboxV2Call {
     let call = Call::builtin("DecodeBboxV2")
@@ -118,6 +122,7 @@ impl DecodeBboxV2Call {
 /// For boxes (x1, y1, x2, y2) in pairs: the centre's move over `stride`, plus a half and kept
 /// strictly between 0 and 1, then the logarithm of each side's growth. Both values of
 /// `performance_mode` give the same result.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn YoloBoxesEncode(
     anchor_boxes: impl Into<Operand>,
@@ -143,6 +148,7 @@ impl YoloBoxesEncodeCall {
 
 /// The corners of boxes whose centre is `(dx, dy) * stride + place` and whose sides are `exp(dw, dh)
 /// * stride`. A row of `priors` is the place and then the stride, each x first.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn YoloxBoundingBoxDecode(
     priors: impl Into<Operand>,
@@ -157,6 +163,7 @@ pub fn YoloxBoundingBoxDecode(
 call_type!(YoloxBoundingBoxDecodeCall -> TensorHolder, |out| out.tensor(0));
 
 /// Keeps boxes (x1, y1, x2, y2) from 0 to `img_size`, which is (height, width).
+/// Checked against PyTorch.
 #[inline]
 pub fn ClipBoxes(boxes_input: impl Into<Operand>, img_size: impl Into<Operand>) -> ClipBoxesCall {
     let call = Call::builtin("ClipBoxes")
@@ -168,6 +175,7 @@ pub fn ClipBoxes(boxes_input: impl Into<Operand>, img_size: impl Into<Operand>) 
 call_type!(ClipBoxesCall -> TensorHolder, |out| out.tensor(0));
 
 /// ClipBoxes with `img_size` as an attribute.
+/// Checked against PyTorch.
 #[inline]
 pub fn ClipBoxesD(boxes_input: impl Into<Operand>, img_size: &[i64]) -> ClipBoxesDCall {
     let call = Call::builtin("ClipBoxesD")
@@ -180,6 +188,7 @@ call_type!(ClipBoxesDCall -> TensorHolder, |out| out.tensor(0));
 
 /// An int8 vector with 1 for each box (x1, y1, x2, y2) whose corners are all pixels of the scaled
 /// image. `img_metas` starts with its height, its width and the scale.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn CheckValid(
     bbox_tensor: impl Into<Operand>,
@@ -196,6 +205,7 @@ call_type!(CheckValidCall -> TensorHolder, |out| out.tensor(0));
 /// The area that two boxes (x1, y1, x2, y2) share, over their union or, with `mode` iof, over the
 /// area of the one in `gtboxes`. `eps` is added to every side. The result is `[gtboxes, bboxes]` or,
 /// with `aligned`, a column for boxes in pairs.
+/// Checked against PyTorch.
 #[inline]
 pub fn Iou(bboxes: impl Into<Operand>, gtboxes: impl Into<Operand>) -> IouCall {
     let call = Call::builtin("Iou")
@@ -228,6 +238,7 @@ impl IouCall {
 /// columns if their first axis has length 4, and otherwise rows; with `trans` they are a centre and
 /// sides, not corners. The result is `[gtboxes, bboxes]` with `is_cross`, and otherwise a row for
 /// boxes in pairs. `mode` must be iou.
+/// Checked against PyTorch.
 #[inline]
 pub fn GIoU(bboxes: impl Into<Operand>, gtboxes: impl Into<Operand>) -> GIoUCall {
     let call = Call::builtin("GIoU")
@@ -258,6 +269,7 @@ impl GIoUCall {
 
 /// As GIoU for boxes that are columns, with another penalty: the squared distance between the
 /// centres over the squared diagonal of the enclosing box.
+/// Checked against PyTorch.
 #[inline]
 pub fn DIoU(bboxes: impl Into<Operand>, gtboxes: impl Into<Operand>) -> DIoUCall {
     let call = Call::builtin("DIoU")
@@ -288,6 +300,7 @@ impl DIoUCall {
 
 /// DIoU less `v^2 / (1 - IoU + v)`, where `v = (2 atan_sub / pi)^2`. `atan_sub` is `atan(width /
 /// height)` of the box in `gtboxes` minus that of the other, whatever `atan_sub_flag` says.
+/// Checked against PyTorch.
 #[inline]
 pub fn CIoU(bboxes: impl Into<Operand>, gtboxes: impl Into<Operand>) -> CIoUCall {
     let call = Call::builtin("CIoU")
@@ -334,6 +347,7 @@ impl CIoUCall {
 /// each `min_size` there is a square, a square of its geometric mean with `max_size`, and a box of
 /// its area for each `aspect_ratio` and, with `flip`, its inverse. Sizes and steps of 0 follow from
 /// the inputs' shapes. The result is `[1, 2, 4 * boxes]`: the corners, and then `variance` repeated.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn PriorBox(
     x: impl Into<Operand>,
@@ -397,6 +411,7 @@ impl PriorBoxCall {
 }
 
 /// Gives `boxes`, the result of PriorBox as a compiler has worked it out. Nothing else is read.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn PriorBoxDV2(
     x: impl Into<Operand>,
@@ -463,6 +478,7 @@ impl PriorBoxDV2Call {
 /// `assigned_gt_inds`. A box takes its `argmax_overlaps` if its best overlap is above `pos_iou_thr`.
 /// Then each of the first `num_gts` objects whose best overlap is above `min_pos_iou` claims its
 /// best box or, with `gt_max_assign_all`, all that tie.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn GridAssignPositive(
     assigned_gt_inds: impl Into<Operand>,
@@ -496,6 +512,7 @@ call_type!(GridAssignPositiveCall -> TensorHolder, |out| out.tensor(0));
 
 /// Draws outlines one pixel wide on NHWC images of 1, 3 or 4 channels, in TensorFlow's ten colours
 /// by turns. `boxes` is `[n, count, 4]`, each (y1, x1, y2, x2) from 0 to 1.
+/// Checked against TensorFlow.
 #[inline]
 pub fn DrawBoundingBoxes(
     images: impl Into<Operand>,
@@ -510,6 +527,7 @@ pub fn DrawBoundingBoxes(
 call_type!(DrawBoundingBoxesCall -> TensorHolder, |out| out.tensor(0));
 
 /// DrawBoundingBoxes in the rows of `colors`, unless there are none.
+/// Checked against TensorFlow.
 #[inline]
 pub fn DrawBoundingBoxesV2(
     images: impl Into<Operand>,

@@ -9,6 +9,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 /// heads, depth]` in `cache_mode` Norm, and `[blocks, chunks, block_size, chunk]` in PA_NZ, which
 /// cuts each flattened token into chunks. Compression, `scatter_mode`, `strides` and `offsets` are
 /// refused.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ScatterPaKvCache(
     key: impl Into<Operand>,
@@ -81,6 +82,7 @@ impl ScatterPaKvCacheCall {
 /// `index` holds positions. In PA and PA_BNSD they are `[blocks, block_size, 1, width]`, and it
 /// holds each token's slot; in PA_BLK_BNSD, the first slot of each run of `block_size` tokens. The
 /// NZ modes, `v`, int8 caches and negative indices are refused.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn KvRmsNormRopeCache(
     kv: impl Into<Operand>,
@@ -163,6 +165,7 @@ impl KvRmsNormRopeCacheCall {
 /// Scatter of `round(updates / quant_scales + quant_zero_points)` into an int8 `var`.
 /// `reciprocal_scale` multiplies instead. The scales and zero points have one value, or one for each
 /// position on `quant_axis`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn QuantUpdateScatter(
     var: impl Into<Operand>,
@@ -208,6 +211,7 @@ impl QuantUpdateScatterCall {
 /// DynamicQuant of `updates`, and then Scatter of the bytes into `var` and of the scales into
 /// `var_scale`, which has the shape of `var` with a last axis of 1. `axis` can be neither the first
 /// nor the last.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn DynamicQuantUpdateScatter(
     var: impl Into<Operand>,
@@ -251,6 +255,7 @@ impl DynamicQuantUpdateScatterCall {
 
 /// Scatter, with a tensor of `var` for each batch entry. `axis` counts among the axes of `updates`.
 /// An entry whose `mask` is 0 stays as it is.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ScatterList(
     var: impl IntoIterator<Item: Into<Operand>>,
@@ -291,6 +296,7 @@ impl ScatterListCall {
 
 /// Asks a device to fetch `src` into its cache. Here it does nothing, but it passes on control
 /// edges.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Cmo(src: impl Into<Operand>, max_size: i64) -> CmoCall {
     let call = Call::builtin("Cmo")

@@ -5,6 +5,7 @@ use crate::es::{Operand, TensorHolder};
 use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// `log(1 + exp(x))`, which does not overflow.
+/// Checked against PyTorch.
 #[inline]
 pub fn BNLL(x: impl Into<Operand>) -> BNLLCall {
     let call = Call::builtin("BNLL")
@@ -15,6 +16,7 @@ pub fn BNLL(x: impl Into<Operand>) -> BNLLCall {
 call_type!(BNLLCall -> TensorHolder, |out| out.tensor(0));
 
 /// 1 where `x > threshold` and elsewhere 0, in the type of `x`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Threshold(x: impl Into<Operand>) -> ThresholdCall {
     let call = Call::builtin("Threshold")
@@ -35,6 +37,7 @@ impl ThresholdCall {
 /// `x + bias`, where the axes of `bias` are those of `x` from `axis` on. With `bias_from_blob` there
 /// are `num_axes` of them, where -1 stands for all the rest; otherwise the rank of `bias` counts
 /// them.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Bias(x: impl Into<Operand>, bias: impl Into<Operand>) -> BiasCall {
     let call = Call::builtin("Bias")
@@ -64,6 +67,7 @@ impl BiasCall {
 }
 
 /// `x * scale + bias`, where both line up with `x` as in `Bias`.
+/// Checked against PyTorch.
 #[inline]
 pub fn Scale(x: impl Into<Operand>, scale: impl Into<Operand>) -> ScaleCall {
     let call = Call::builtin("Scale")
@@ -99,6 +103,7 @@ impl ScaleCall {
 
 /// Of tensors of one shape: with `mode` 0 their product, with 1 their sum, each times its entry of
 /// `coeff` if there are any, and with 2 their maximum.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Eltwise(x: impl IntoIterator<Item: Into<Operand>>) -> EltwiseCall {
     let call = Call::builtin("Eltwise")
@@ -128,6 +133,7 @@ impl EltwiseCall {
 
 /// `coeff` times a reduction of all axes from `axis` on, which are dropped. `operation` 1 is the
 /// sum, 2 the sum of magnitudes, 3 the sum of squares and 4 the mean.
+/// Checked against PyTorch.
 #[inline]
 pub fn Reduction(x: impl Into<Operand>) -> ReductionCall {
     let call = Call::builtin("Reduction")
@@ -157,6 +163,7 @@ impl ReductionCall {
 
 /// The int32 positions of the `topk` greatest elements along `axis`, greatest first, and those
 /// elements whatever `out_max_val` says. `axis` must be given.
+/// Checked against PyTorch.
 #[inline]
 pub fn ArgMaxWithK(x: impl Into<Operand>) -> ArgMaxWithKCall {
     let call = Call::builtin("ArgMaxWithK")
@@ -195,6 +202,7 @@ impl ArgMaxWithKCall {
 
 /// Each channel of each image less its mean or, with `across_channels`, each whole image. With
 /// `normalize_variance`, that is divided by the sum of its standard deviation and `eps`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn MVN(x: impl Into<Operand>) -> MVNCall {
     let call = Call::builtin("MVN")
@@ -225,6 +233,7 @@ impl MVNCall {
 /// `x2 * x1 / sqrt(sum(x1 * x1) + eps)` of floats, where the sum is over each whole image or,
 /// without `across_spatial`, over the channels. `x2` has one element or, without `channel_shared`,
 /// one for each channel.
+/// Checked against PyTorch.
 #[inline]
 pub fn Normalize(x1: impl Into<Operand>, x2: impl Into<Operand>) -> NormalizeCall {
     let call = Call::builtin("Normalize")

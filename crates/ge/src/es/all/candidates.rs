@@ -7,6 +7,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 /// Draws `num_sampled` classes below `range_max` with equal chances, distinct ones if `unique`. It
 /// also gives how often each true and each sampled class is expected among them. It is seeded as
 /// RandomUniform is.
+/// Checked against TensorFlow.
 #[inline]
 pub fn UniformCandidateSampler(
     true_classes: impl Into<Operand>,
@@ -52,6 +53,7 @@ impl UniformCandidateSamplerCall {
 
 /// As `UniformCandidateSampler`, where class `k` has the chance `log((k + 2) / (k + 1)) /
 /// log(range_max + 1)`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn LogUniformCandidateSampler(
     true_classes: impl Into<Operand>,
@@ -98,6 +100,7 @@ impl LogUniformCandidateSamplerCall {
 /// As `UniformCandidateSampler`, with `unigrams` to the power of `distortion` as the weights of the
 /// classes after the first `num_reserved_ids`, which are never drawn. `vocab_file` and shards are
 /// refused.
+/// Checked against TensorFlow.
 #[inline]
 pub fn FixedUnigramCandidateSampler(
     true_classes: impl Into<Operand>,
@@ -183,6 +186,7 @@ impl FixedUnigramCandidateSamplerCall {
 /// As `UniformCandidateSampler`, where a class weighs one more than the times that it was among
 /// `true_classes` in this compiled graph's earlier runs. Those counts are no variable, so no
 /// checkpoint has them.
+/// Checked against TensorFlow.
 #[inline]
 pub fn LearnedUnigramCandidateSampler(
     true_classes: impl Into<Operand>,
@@ -227,6 +231,7 @@ impl LearnedUnigramCandidateSamplerCall {
 }
 
 /// The same as `LearnedUnigramCandidateSampler`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ThreadUnsafeUnigramCandidateSampler(
     true_classes: impl Into<Operand>,
@@ -271,6 +276,7 @@ impl ThreadUnsafeUnigramCandidateSamplerCall {
 }
 
 /// The classes below `num_sampled`, with expected counts of 1.
+/// Checked against TensorFlow.
 #[inline]
 pub fn AllCandidateSampler(
     true_classes: impl Into<Operand>,
@@ -314,6 +320,7 @@ impl AllCandidateSamplerCall {
 
 /// For each element of `true_classes` that is in `sampled_candidates`: its row, its last position
 /// there, and the most negative float32.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ComputeAccidentalHits(
     true_classes: impl Into<Operand>,

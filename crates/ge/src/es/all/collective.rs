@@ -5,6 +5,7 @@ use crate::es::{Operand, TensorHolder};
 use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// The sum, prod, max or min of `x` over the ranks of `group`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn HcomAllReduce(x: impl Into<Operand>, reduction: &str, group: &str) -> HcomAllReduceCall {
     let call = Call::builtin("HcomAllReduce")
@@ -30,6 +31,7 @@ impl HcomAllReduceCall {
 }
 
 /// The `x` of all `rank_size` ranks, joined along axis 0 in rank order.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn HcomAllGather(x: impl Into<Operand>, rank_size: i64, group: &str) -> HcomAllGatherCall {
     let call = Call::builtin("HcomAllGather")
@@ -56,6 +58,7 @@ impl HcomAllGatherCall {
 
 /// Reduces `x` over the ranks and cuts it into `rank_size` equal blocks along axis 0. Rank r
 /// keeps block r.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn HcomReduceScatter(
     x: impl Into<Operand>,
@@ -87,6 +90,7 @@ impl HcomReduceScatterCall {
 }
 
 /// Gives every rank the tensors of `root_rank`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn HcomBroadcast(
     x: impl IntoIterator<Item: Into<Operand>>,
@@ -122,6 +126,7 @@ impl HcomBroadcastCall {
 
 /// Cuts the elements of `x` into one equal block a rank and sends block j to rank j. The result
 /// has the shape of `x`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn HcomAllToAll(x: impl Into<Operand>, group: &str) -> HcomAllToAllCall {
     let call = Call::builtin("HcomAllToAll")
@@ -135,6 +140,7 @@ call_type!(HcomAllToAllCall -> TensorHolder, |out| out.tensor(0));
 /// Sends each rank its own run of the flattened `send_data`. Counts and displacements are in
 /// elements, one a rank. The result is a vector that ends with the last run received, with zeros
 /// in any gaps.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn HcomAllToAllV(
     send_data: impl Into<Operand>,
@@ -157,6 +163,7 @@ pub fn HcomAllToAllV(
 call_type!(HcomAllToAllVCall -> TensorHolder, |out| out.tensor(0));
 
 /// Sends `x` to the HcomReceive with the same `sr_tag` on `dest_rank`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn HcomSend(x: impl Into<Operand>, group: &str, sr_tag: i64, dest_rank: i64) -> HcomSendCall {
     let call = Call::builtin("HcomSend")
@@ -171,6 +178,7 @@ call_type!(HcomSendCall -> TensorHolder, |out| out.tensor(0));
 
 /// Receives a tensor of `shape` and `dtype` from the HcomSend with the same `sr_tag` on
 /// `src_rank`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn HcomReceive(
     group: &str,
@@ -192,6 +200,7 @@ call_type!(HcomReceiveCall -> TensorHolder, |out| out.tensor(0));
 
 /// Gives `root_rank` the sum, prod, max or min of `x` over the ranks of `group`. What the other
 /// ranks get is unspecified.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn HcomReduce(
     x: impl Into<Operand>,
@@ -224,6 +233,7 @@ impl HcomReduceCall {
 
 /// Joins the first `send_count` rows of each rank's `x` in rank order. `recv_counts` lists every
 /// rank's number of rows. `recv_displacements` must be absent or empty.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn HcomAllGatherV(
     x: impl Into<Operand>,
@@ -251,6 +261,7 @@ impl HcomAllGatherVCall {
 
 /// Reduces `x` over the ranks and cuts it into blocks of `send_counts` rows. Rank r keeps block r,
 /// of `recv_count` rows. `send_displacements` must be absent or empty.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn HcomReduceScatterV(
     x: impl Into<Operand>,
@@ -280,6 +291,7 @@ impl HcomReduceScatterVCall {
 
 /// Rank i sends rank j the next `send_count_matrix[i][j]` elements of its flattened `send_data`. The
 /// result is a vector of what arrives, in rank order. `rank` must be the rank's own number.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn HcomAllToAllVC(
     send_data: impl Into<Operand>,
@@ -312,6 +324,7 @@ impl HcomAllToAllVCCall {
 
 /// HcomAllReduce over all ranks. `reduce_op` 1 is the sum, 3 the minimum, 4 the maximum and 5 the
 /// product; the average and Adasum are refused.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn HorovodAllreduce(x: impl Into<Operand>, reduce_op: i64) -> HorovodAllreduceCall {
     let call = Call::builtin("HorovodAllreduce")
@@ -323,6 +336,7 @@ pub fn HorovodAllreduce(x: impl Into<Operand>, reduce_op: i64) -> HorovodAllredu
 call_type!(HorovodAllreduceCall -> TensorHolder, |out| out.tensor(0));
 
 /// HcomAllGather over all ranks, of which there are `rank_size`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn HorovodAllgather(x: impl Into<Operand>, rank_size: i64) -> HorovodAllgatherCall {
     let call = Call::builtin("HorovodAllgather")
@@ -334,6 +348,7 @@ pub fn HorovodAllgather(x: impl Into<Operand>, rank_size: i64) -> HorovodAllgath
 call_type!(HorovodAllgatherCall -> TensorHolder, |out| out.tensor(0));
 
 /// Gives all ranks the `x` of `root_rank`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn HorovodBroadcast(x: impl Into<Operand>, root_rank: i64) -> HorovodBroadcastCall {
     let call = Call::builtin("HorovodBroadcast")
@@ -346,6 +361,7 @@ call_type!(HorovodBroadcastCall -> TensorHolder, |out| out.tensor(0));
 
 /// Waits for the `world_size` ranks of `group`, and passes `x_ref` on. `time_out` is not read: the
 /// limit is that of every collective. `elastic_info` is refused.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn DistributeBarrier(
     x_ref: impl Into<Operand>,

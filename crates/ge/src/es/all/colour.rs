@@ -5,6 +5,7 @@ use crate::es::{Operand, TensorHolder};
 use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// Adds the scalar `delta` to `images`, without clipping.
+/// Checked against TensorFlow.
 #[inline]
 pub fn AdjustBrightness(
     images: impl Into<Operand>,
@@ -19,6 +20,7 @@ pub fn AdjustBrightness(
 call_type!(AdjustBrightnessCall -> TensorHolder, |out| out.tensor(0));
 
 /// Multiplies `images` by the scalar `factor`. Integers round down and saturate.
+/// Checked against PyTorch.
 #[inline]
 pub fn AdjustBrightnessV2(
     images: impl Into<Operand>,
@@ -36,6 +38,7 @@ call_type!(AdjustBrightnessV2Call -> TensorHolder, |out| out.tensor(0));
 /// is the mean of its channel in its image, and with chn_y the mean of its image's RgbToGrayscale.
 /// `data_format` is HWC or CHW, after any leading axes. Integers round down and saturate; floats are
 /// not clipped.
+/// Checked against TensorFlow and PyTorch.
 #[inline]
 pub fn AdjustContrast(
     images: impl Into<Operand>,
@@ -63,6 +66,7 @@ impl AdjustContrastCall {
 }
 
 /// AdjustContrast about a given `mean`, which has a value for each channel, or the rank of `images`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn AdjustContrastWithMean(
     images: impl Into<Operand>,
@@ -88,6 +92,7 @@ impl AdjustContrastWithMeanCall {
 
 /// Turns the hue of RGB images by `delta`, of which 1 is a whole turn. `data_format` is HWC or CHW.
 /// Integers round to the nearest.
+/// Checked against TensorFlow.
 #[inline]
 pub fn AdjustHue(images: impl Into<Operand>, delta: impl Into<Operand>) -> AdjustHueCall {
     let call = Call::builtin("AdjustHue")
@@ -108,6 +113,7 @@ impl AdjustHueCall {
 
 /// Multiplies the HSV saturation of RGB images by `scale`, keeping it from 0 to 1. The channels are
 /// last.
+/// Checked against TensorFlow.
 #[inline]
 pub fn AdjustSaturation(
     images: impl Into<Operand>,
@@ -123,6 +129,7 @@ call_type!(AdjustSaturationCall -> TensorHolder, |out| out.tensor(0));
 
 /// Multiplies each channel's distance from RgbToGrayscale by `scale`. `data_format` is HWC or CHW.
 /// Integers round down and saturate.
+/// Checked against PyTorch.
 #[inline]
 pub fn AdjustSaturationV2(
     images: impl Into<Operand>,
@@ -146,6 +153,7 @@ impl AdjustSaturationV2Call {
 
 /// `0.2989 R + 0.587 G + 0.114 B`, in `output_channels` equal channels: 1 or 3. `data_format` is HWC
 /// or CHW. Integers round down, and an image of one channel is grey already.
+/// Checked against PyTorch.
 #[inline]
 pub fn RgbToGrayscale(images: impl Into<Operand>) -> RgbToGrayscaleCall {
     let call = Call::builtin("RgbToGrayscale")
@@ -170,6 +178,7 @@ impl RgbToGrayscaleCall {
 
 /// Red, green and blue on the last axis, from 0 to 1, as hue, saturation and value in the same
 /// range.
+/// Checked against TensorFlow.
 #[inline]
 pub fn RGBToHSV(images: impl Into<Operand>) -> RGBToHSVCall {
     let call = Call::builtin("RGBToHSV")
@@ -180,6 +189,7 @@ pub fn RGBToHSV(images: impl Into<Operand>) -> RGBToHSVCall {
 call_type!(RGBToHSVCall -> TensorHolder, |out| out.tensor(0));
 
 /// The inverse of RGBToHSV.
+/// Checked against TensorFlow.
 #[inline]
 pub fn HSVToRGB(images: impl Into<Operand>) -> HSVToRGBCall {
     let call = Call::builtin("HSVToRGB")
@@ -191,6 +201,7 @@ call_type!(HSVToRGBCall -> TensorHolder, |out| out.tensor(0));
 
 /// Looks each colour of `img`, three channels from 0 to 255 on the last axis, up in a cube `[side,
 /// side, side, 3]` by trilinear interpolation. Channel k runs along axis k. The result is float32.
+/// Checked against SciPy.
 #[inline]
 pub fn LUT3D(img: impl Into<Operand>, lut_table: impl Into<Operand>) -> LUT3DCall {
     let call = Call::builtin("LUT3D")
@@ -202,6 +213,7 @@ pub fn LUT3D(img: impl Into<Operand>, lut_table: impl Into<Operand>) -> LUT3DCal
 call_type!(LUT3DCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x / 255` as float32 in NCHW. `x` is NCHW unless its format is NHWC.
+/// Checked against PyTorch.
 #[inline]
 pub fn ImgToTensor(x: impl Into<Operand>) -> ImgToTensorCall {
     let call = Call::builtin("ImgToTensor")
@@ -213,6 +225,7 @@ call_type!(ImgToTensorCall -> TensorHolder, |out| out.tensor(0));
 
 /// `(x - mean) / variance` as `dtype`, so `variance` holds standard deviations. It and `mean` have
 /// the rank of `x`, and broadcast to it.
+/// Checked against PyTorch.
 #[inline]
 pub fn NormalizeV2(
     x: impl Into<Operand>,
@@ -239,6 +252,7 @@ impl NormalizeV2Call {
 /// Blurs each channel of images that are NCHW unless their format is NHWC. `kernel_size`, odd and at
 /// most 255, and `sigma`, positive, list the width first. `padding_mode` is constant, for zeros, or
 /// reflect. Integers round to the nearest.
+/// Checked against PyTorch.
 #[inline]
 pub fn GaussianBlur(x: impl Into<Operand>, kernel_size: &[i64], sigma: &[f32]) -> GaussianBlurCall {
     let call = Call::builtin("GaussianBlur")

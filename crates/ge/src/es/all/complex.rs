@@ -6,6 +6,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// `real + 1j * imag`, of float32 or float64 parts that broadcast. The parts decide the width of the
 /// result; a `Tout` other than the default must be the number of that type.
+/// Checked against TensorFlow and PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Complex(real: impl Into<Operand>, imag: impl Into<Operand>) -> ComplexCall {
     let call = Call::builtin("Complex")
@@ -26,6 +27,7 @@ impl ComplexCall {
 
 /// The real part, in the width of `input`. A float passes through. A `Tout` other than the default
 /// must be the number of the result's type.
+/// Checked against TensorFlow and PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Real(input: impl Into<Operand>) -> RealCall {
     let call = Call::builtin("Real")
@@ -45,6 +47,7 @@ impl RealCall {
 
 /// The imaginary part, in the width of `input`, which is 0 for a float. A `Tout` other than the
 /// default must be the result's type.
+/// Checked against TensorFlow and PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Imag(input: impl Into<Operand>) -> ImagCall {
     let call = Call::builtin("Imag")
@@ -64,6 +67,7 @@ impl ImagCall {
 
 /// The distance from 0, in the width of `x`, with no overflow on the way. A `Tout` other than the
 /// default must be the result's type.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ComplexAbs(x: impl Into<Operand>) -> ComplexAbsCall {
     let call = Call::builtin("ComplexAbs")
@@ -83,6 +87,7 @@ impl ComplexAbsCall {
 
 /// `atan2(imag, real)`, from -pi to pi, in the width of `input`. A `Tout` other than the default
 /// must be the result's type.
+/// Checked against TensorFlow.
 #[inline]
 pub fn Angle(input: impl Into<Operand>) -> AngleCall {
     let call = Call::builtin("Angle")
@@ -102,6 +107,7 @@ impl AngleCall {
 
 /// As Angle, for any type. A real number gives pi if it is negative, and otherwise 0. Integers and
 /// bools give float32.
+/// Checked against PyTorch.
 #[inline]
 pub fn AngleV2(x: impl Into<Operand>) -> AngleV2Call {
     let call = Call::builtin("AngleV2")
@@ -112,6 +118,7 @@ pub fn AngleV2(x: impl Into<Operand>) -> AngleV2Call {
 call_type!(AngleV2Call -> TensorHolder, |out| out.tensor(0));
 
 /// The complex conjugate. A real tensor passes through.
+/// Checked against TensorFlow.
 #[inline]
 pub fn Conj(input: impl Into<Operand>) -> ConjCall {
     let call = Call::builtin("Conj")
@@ -122,6 +129,7 @@ pub fn Conj(input: impl Into<Operand>) -> ConjCall {
 call_type!(ConjCall -> TensorHolder, |out| out.tensor(0));
 
 /// The conjugate of Transpose's result: axis `i` of `y` is axis `perm[i]` of `x`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ConjugateTranspose(
     x: impl Into<Operand>,

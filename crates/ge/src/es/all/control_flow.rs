@@ -6,6 +6,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// Runs `then_branch` or `else_branch` on `input`. A scalar `cond` is true if it is not zero, and
 /// any other tensor is true if it has elements, so `[False]` is true.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn If(
     cond: impl Into<Operand>,
@@ -32,6 +33,7 @@ impl IfCall {
 }
 
 /// Runs the branch that `branch_index` names on `input`; an index out of range runs the last.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Case(
     branch_index: impl Into<Operand>,
@@ -57,6 +59,7 @@ impl CaseCall {
 
 /// Replaces `input` by the results of `body` for as long as `cond` gives true, by the rule of `If`.
 /// The test comes first.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn While(
     input: impl IntoIterator<Item: Into<Operand>>,
@@ -87,6 +90,7 @@ impl WhileCall {
 
 /// Runs `body` on the counter `start + i * delta` and the carried values while `i * |delta| < |limit
 /// - start|`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn For(
     start: impl Into<Operand>,
@@ -115,6 +119,7 @@ impl ForCall {
 }
 
 /// Runs the subgraph `f` on `args`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn PartitionedCall(
     args: impl IntoIterator<Item: Into<Operand>>,
@@ -153,6 +158,7 @@ impl PartitionedCallCall {
 
 /// Forwards `data` to the output that `pred` picks. The other output is dead, and so is every node
 /// that depends on it, up to a `Merge`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Switch(data: impl Into<Operand>, pred: impl Into<Operand>) -> SwitchCall {
     let call = Call::builtin("Switch")
@@ -173,6 +179,7 @@ pub struct SwitchOutput {
 call_type!(SwitchCall -> SwitchOutput, |out| SwitchOutput { output_false: out.tensor(0), output_true: out.tensor(1) });
 
 /// Forwards its one live input, together with that input's position.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Merge(x: impl IntoIterator<Item: Into<Operand>>) -> MergeCall {
     let call = Call::builtin("Merge")
@@ -192,6 +199,7 @@ pub struct MergeOutput {
 call_type!(MergeCall -> MergeOutput, |out| MergeOutput { y: out.tensor(0), value_index: out.tensor(1) });
 
 /// Stops the run with an error unless `input_condition` is true.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Assert(
     input_condition: impl Into<Operand>,
@@ -214,6 +222,7 @@ impl AssertCall {
 }
 
 /// The same as `If`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn StatelessIf(
     cond: impl Into<Operand>,
@@ -240,6 +249,7 @@ impl StatelessIfCall {
 }
 
 /// The same as `If`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn _If(
     cond: impl Into<Operand>,
@@ -266,6 +276,7 @@ impl _IfCall {
 }
 
 /// The same as `Case`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn StatelessCase(
     branch_index: impl Into<Operand>,
@@ -290,6 +301,7 @@ impl StatelessCaseCall {
 }
 
 /// The same as `While`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn StatelessWhile(
     input: impl IntoIterator<Item: Into<Operand>>,
@@ -319,6 +331,7 @@ impl StatelessWhileCall {
 }
 
 /// The same as `While`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn _While(
     input: impl IntoIterator<Item: Into<Operand>>,
@@ -343,6 +356,7 @@ impl _WhileCall {
 }
 
 /// The same as `PartitionedCall`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn StatefulPartitionedCall(
     args: impl IntoIterator<Item: Into<Operand>>,
@@ -380,6 +394,7 @@ impl StatefulPartitionedCallCall {
 }
 
 /// `Switch` that passes on a variable itself, so that a write on the live side reaches it.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn RefSwitch(data: impl Into<Operand>, pred: impl Into<Operand>) -> RefSwitchCall {
     let call = Call::builtin("RefSwitch")
@@ -401,6 +416,7 @@ call_type!(RefSwitchCall -> RefSwitchOutput, |out| RefSwitchOutput { output_fals
 
 /// `Merge` that passes on a variable itself, if all its inputs stand for the same one. Otherwise it
 /// gives a value, which cannot be written.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn RefMerge(x: impl IntoIterator<Item: Into<Operand>>) -> RefMergeCall {
     let call = Call::builtin("RefMerge")
@@ -423,6 +439,7 @@ call_type!(RefMergeCall -> RefMergeOutput, |out| RefMergeOutput { y: out.tensor(
 /// `is_constant`, to every pass. Each `Merge` goes to a `Switch` on the frame's `LoopCond`, whose
 /// true side leads back through `NextIteration`, and whose false side leaves by `Exit`. Such a loop
 /// runs as a `While`. Its condition and its body cannot share a computed result.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Enter(x: impl Into<Operand>, frame_name: &str, is_constant: bool) -> EnterCall {
     let call = Call::builtin("Enter")
@@ -435,6 +452,7 @@ pub fn Enter(x: impl Into<Operand>, frame_name: &str, is_constant: bool) -> Ente
 call_type!(EnterCall -> TensorHolder, |out| out.tensor(0));
 
 /// `Enter` for a variable itself, which the loop can then write.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn RefEnter(x: impl Into<Operand>, frame_name: &str, is_constant: bool) -> RefEnterCall {
     let call = Call::builtin("RefEnter")
@@ -447,6 +465,7 @@ pub fn RefEnter(x: impl Into<Operand>, frame_name: &str, is_constant: bool) -> R
 call_type!(RefEnterCall -> TensorHolder, |out| out.tensor(0));
 
 /// Marks the bool scalar `x` as the condition of the loop that it is in. See `Enter`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn LoopCond(x: impl Into<Operand>) -> LoopCondCall {
     let call = Call::builtin("LoopCond")
@@ -458,6 +477,7 @@ call_type!(LoopCondCall -> TensorHolder, |out| out.tensor(0));
 
 /// Takes `x` back to a loop's `Merge` for the next pass. Add that edge to the built graph, with
 /// `add_data_edge`. See `Enter`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn NextIteration(x: impl Into<Operand>) -> NextIterationCall {
     let call = Call::builtin("NextIteration")
@@ -468,6 +488,7 @@ pub fn NextIteration(x: impl Into<Operand>) -> NextIterationCall {
 call_type!(NextIterationCall -> TensorHolder, |out| out.tensor(0));
 
 /// `NextIteration` for a variable itself, which must be the one that entered the loop.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn RefNextIteration(x: impl Into<Operand>) -> RefNextIterationCall {
     let call = Call::builtin("RefNextIteration")
@@ -478,6 +499,7 @@ pub fn RefNextIteration(x: impl Into<Operand>) -> RefNextIterationCall {
 call_type!(RefNextIterationCall -> TensorHolder, |out| out.tensor(0));
 
 /// The last value of a loop's `Switch`, outside the loop. See `Enter`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Exit(x: impl Into<Operand>) -> ExitCall {
     let call = Call::builtin("Exit")
@@ -488,6 +510,7 @@ pub fn Exit(x: impl Into<Operand>) -> ExitCall {
 call_type!(ExitCall -> TensorHolder, |out| out.tensor(0));
 
 /// `Exit` for a variable itself.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn RefExit(x: impl Into<Operand>) -> RefExitCall {
     let call = Call::builtin("RefExit")
@@ -498,6 +521,7 @@ pub fn RefExit(x: impl Into<Operand>) -> RefExitCall {
 call_type!(RefExitCall -> TensorHolder, |out| out.tensor(0));
 
 /// As `NoOp`, but it stays alive when its control inputs are dead.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ControlTrigger() -> ControlTriggerCall {
     let call = Call::builtin("ControlTrigger");
@@ -507,6 +531,7 @@ pub fn ControlTrigger() -> ControlTriggerCall {
 call_type!(ControlTriggerCall -> TensorHolder, |out| out.tensor(0));
 
 /// The truth of `input` by the rule of `If`, as a bool scalar.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ToBool(input: impl Into<Operand>) -> ToBoolCall {
     let call = Call::builtin("ToBool")

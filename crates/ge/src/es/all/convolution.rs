@@ -10,6 +10,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 /// NCHW `x` and HWCN otherwise. 8-bit integers give int32, with `offset_x` subtracted from `x`
 /// first. `offset_w` is refused. On any convolution from a file, `padding` (SAME or VALID) or
 /// `auto_pad` overrides `pads`.
+/// Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Conv2D(
     x: impl Into<Operand>,
@@ -62,6 +63,7 @@ impl Conv2DCall {
 
 /// As Conv2D in three dimensions (NCDHW or NDHWC, with filters also in DHWCN). `pads` is front,
 /// back, top, bottom, left, right.
+/// Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Conv3D(
     x: impl Into<Operand>,
@@ -114,6 +116,7 @@ impl Conv3DCall {
 
 /// As Conv2D with each channel convolved apart. The filter is `[height, width, channels,
 /// multiplier]`, or `[multiplier, channels, height, width]` if its format is NCHW.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn DepthwiseConv2D(
     x: impl Into<Operand>,
@@ -162,6 +165,7 @@ impl DepthwiseConv2DCall {
 /// The transpose of Conv2D, giving a result of shape `input_size`. An NCHW filter is `[channels
 /// of x, outputs / groups, height, width]`. If `input_size` is all zeros, the shape follows from
 /// the other attributes, `output_padding` included.
+/// Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Conv2DTranspose(
     input_size: impl Into<Operand>,
@@ -220,6 +224,7 @@ impl Conv2DTransposeCall {
 }
 
 /// Conv2DTranspose with `input_size` as an attribute.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn Conv2DTransposeD(
     x: impl Into<Operand>,
@@ -278,6 +283,7 @@ impl Conv2DTransposeDCall {
 }
 
 /// As Conv2DTranspose in three dimensions.
+/// Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Conv3DTranspose(
     input_size: impl Into<Operand>,
@@ -337,6 +343,7 @@ impl Conv3DTransposeCall {
 
 /// The gradient of Conv2D with respect to its input, of shape `input_size`: Conv2DTranspose with
 /// the filter before the data.
+/// Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Conv2DBackpropInput(
     input_size: impl Into<Operand>,
@@ -375,6 +382,7 @@ impl Conv2DBackpropInputCall {
 }
 
 /// Conv2DBackpropInput with `input_size` as an attribute.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn Conv2DBackpropInputD(
     filter: impl Into<Operand>,
@@ -414,6 +422,7 @@ impl Conv2DBackpropInputDCall {
 
 /// Caffe's transposed convolution: as Conv2DTranspose, with two `strides` and the smallest
 /// result that fits.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn Deconvolution(x: impl Into<Operand>, filter: impl Into<Operand>) -> DeconvolutionCall {
     let call = Call::builtin("Deconvolution")
@@ -468,6 +477,7 @@ impl DeconvolutionCall {
 }
 
 /// Conv3DTranspose with `input_size` as an attribute.
+/// Checked against PyTorch.
 #[inline]
 pub fn Conv3DTransposeD(
     x: impl Into<Operand>,
@@ -528,6 +538,7 @@ impl Conv3DTransposeDCall {
 /// Conv2D of integers, whose int32 sums are multiplied by `scale`, one for each output channel or
 /// one for all. A 64-bit `scale` holds a float32 in its low half. The result is always float16:
 /// `dtype`, `offset` and `round_mode` are reserved, and are not read.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn QuantConv2D(
     x: impl Into<Operand>,

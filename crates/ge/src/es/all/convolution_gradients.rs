@@ -7,6 +7,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 /// The gradient of Conv2D by its filter, of shape `filter_size`. That is in the layout of the
 /// output's descriptor or, failing that, NCHW beside NCHW data and HWCN beside NHWC. 16-bit operands
 /// give float32.
+/// Checked against PyTorch.
 #[inline]
 pub fn Conv2DBackpropFilter(
     x: impl Into<Operand>,
@@ -45,6 +46,7 @@ impl Conv2DBackpropFilterCall {
 }
 
 /// Conv2DBackpropFilter with `filter_size` as an attribute.
+/// Checked against PyTorch.
 #[inline]
 pub fn Conv2DBackpropFilterD(
     x: impl Into<Operand>,
@@ -85,6 +87,7 @@ impl Conv2DBackpropFilterDCall {
 /// The gradient of Conv3D by its filter, of shape `filter_size`. That is in the layout of the
 /// output's descriptor or, failing that, NCDHW beside NCDHW data and DHWCN beside NDHWC. 16-bit
 /// operands give float32.
+/// Checked against PyTorch.
 #[inline]
 pub fn Conv3DBackpropFilter(
     x: impl Into<Operand>,
@@ -123,6 +126,7 @@ impl Conv3DBackpropFilterCall {
 }
 
 /// Conv3DBackpropFilter with `filter_size` as an attribute.
+/// Checked against PyTorch.
 #[inline]
 pub fn Conv3DBackpropFilterD(
     x: impl Into<Operand>,
@@ -162,6 +166,7 @@ impl Conv3DBackpropFilterDCall {
 
 /// The gradient of DepthwiseConv2D by its filter, of shape `filter_size`: height, width, channels
 /// and multiplier. 16-bit operands give float32.
+/// Checked against TensorFlow.
 #[inline]
 pub fn DepthwiseConv2DBackpropFilter(
     input: impl Into<Operand>,
@@ -195,6 +200,7 @@ impl DepthwiseConv2DBackpropFilterCall {
 }
 
 /// DepthwiseConv2DBackpropFilter with `filter_size` as an attribute.
+/// Checked against TensorFlow.
 #[inline]
 pub fn DepthwiseConv2DBackpropFilterD(
     input: impl Into<Operand>,
@@ -229,6 +235,7 @@ impl DepthwiseConv2DBackpropFilterDCall {
 
 /// The gradient of Conv3D by its input, of shape `input_size`. `strides` and `dilations` are in the
 /// order of the data's axes.
+/// Checked against PyTorch.
 #[inline]
 pub fn Conv3DBackpropInput(
     input_size: impl Into<Operand>,
@@ -267,6 +274,7 @@ impl Conv3DBackpropInputCall {
 }
 
 /// Conv3DBackpropInput with `input_size` as an attribute.
+/// Checked against PyTorch.
 #[inline]
 pub fn Conv3DBackpropInputD(
     filter: impl Into<Operand>,
@@ -305,6 +313,7 @@ impl Conv3DBackpropInputDCall {
 }
 
 /// The gradient of DepthwiseConv2D by its input, of shape `input_size`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn DepthwiseConv2DBackpropInput(
     input_size: impl Into<Operand>,
@@ -338,6 +347,7 @@ impl DepthwiseConv2DBackpropInputCall {
 }
 
 /// DepthwiseConv2DBackpropInput with `input_size` as an attribute.
+/// Checked against TensorFlow.
 #[inline]
 pub fn DepthwiseConv2DBackpropInputD(
     filter: impl Into<Operand>,
@@ -372,6 +382,7 @@ impl DepthwiseConv2DBackpropInputDCall {
 
 /// The sum of `x` over every axis but the channels, which are last in NHWC and on axis 1 in NCHW, at
 /// any rank.
+/// Checked against TensorFlow.
 #[inline]
 pub fn BiasAddGrad(x: impl Into<Operand>) -> BiasAddGradCall {
     let call = Call::builtin("BiasAddGrad")

@@ -5,6 +5,7 @@ use crate::es::{Operand, TensorHolder};
 use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// A copy of `x`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn Snapshot(x: impl Into<Operand>) -> SnapshotCall {
     let call = Call::builtin("Snapshot")
@@ -15,6 +16,7 @@ pub fn Snapshot(x: impl Into<Operand>) -> SnapshotCall {
 call_type!(SnapshotCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x` itself. That it never changes is neither checked nor relied on.
+/// Checked against TensorFlow.
 #[inline]
 pub fn GuaranteeConst(x: impl Into<Operand>) -> GuaranteeConstCall {
     let call = Call::builtin("GuaranteeConst")
@@ -25,6 +27,7 @@ pub fn GuaranteeConst(x: impl Into<Operand>) -> GuaranteeConstCall {
 call_type!(GuaranteeConstCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x` itself. `message` is for a framework that is asked for its gradient.
+/// Checked against TensorFlow.
 #[inline]
 pub fn PreventGradient(x: impl Into<Operand>) -> PreventGradientCall {
     let call = Call::builtin("PreventGradient")
@@ -43,6 +46,7 @@ impl PreventGradientCall {
 }
 
 /// The value that `x` has at this point. `dtype` must be the number of its type, or the default.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ReadVariableOp(x: impl Into<Operand>) -> ReadVariableOpCall {
     let call = Call::builtin("ReadVariableOp")
@@ -61,6 +65,7 @@ impl ReadVariableOpCall {
 }
 
 /// `N` copies of `x`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Copy(x: impl Into<Operand>) -> CopyCall {
     let call = Call::builtin("Copy")
@@ -84,6 +89,7 @@ impl CopyCall {
 }
 
 /// `x` itself. Unless `shape` is empty, it is checked as in `EnsureShape`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn PlaceholderWithDefault(x: impl Into<Operand>, shape: &[i64]) -> PlaceholderWithDefaultCall {
     let call = Call::builtin("PlaceholderWithDefault")
@@ -96,6 +102,7 @@ call_type!(PlaceholderWithDefaultCall -> TensorHolder, |out| out.tensor(0));
 
 /// `input` itself, or an error if it does not have `shape`. A -1 stands for any extent, and `[-2]`
 /// for any rank.
+/// Checked against TensorFlow.
 #[inline]
 pub fn EnsureShape(input: impl Into<Operand>, shape: &[i64]) -> EnsureShapeCall {
     let call = Call::builtin("EnsureShape")
@@ -107,6 +114,7 @@ pub fn EnsureShape(input: impl Into<Operand>, shape: &[i64]) -> EnsureShapeCall 
 call_type!(EnsureShapeCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x` itself, or an error that starts with `message` if it holds a NaN or an infinity.
+/// Checked against TensorFlow.
 #[inline]
 pub fn CheckNumerics(x: impl Into<Operand>, message: &str) -> CheckNumericsCall {
     let call = Call::builtin("CheckNumerics")

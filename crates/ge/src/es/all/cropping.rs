@@ -7,6 +7,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 /// Resamples each box of the NHWC image that `box_index` names to `crop_size`, in the type of
 /// `boxes`. A box is (y1, x1, y2, x2), where 0 and 1 are the centres of the outermost pixels.
 /// `method` is bilinear or nearest, and a point outside the image gives `extrapolation_value`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn CropAndResize(
     x: impl Into<Operand>,
@@ -38,6 +39,7 @@ impl CropAndResizeCall {
 }
 
 /// CropAndResize with `crop_size` as an attribute.
+/// Checked against TensorFlow.
 #[inline]
 pub fn CropAndResizeD(
     x: impl Into<Operand>,
@@ -69,6 +71,7 @@ impl CropAndResizeDCall {
 }
 
 /// CropAndResize giving `dtype`. An integer type rounds to the nearest and saturates.
+/// Checked against TensorFlow.
 #[inline]
 pub fn CropAndResizeV2(
     x: impl Into<Operand>,
@@ -107,6 +110,7 @@ impl CropAndResizeV2Call {
 /// Cuts each box out of the image that `box_index` names. A box is (left, top, right, bottom) in
 /// pixels, without its far edges. All must be inside the image, and of one size. `data_format` is
 /// CHW or HWC.
+/// Checked against PyTorch.
 #[inline]
 pub fn ImgCrop(
     x: impl Into<Operand>,
@@ -134,6 +138,7 @@ impl ImgCropCall {
 /// `normalized` those are fractions of the image, and with `centered` they are doubled distances
 /// from its middle. Outside the image, `noise` is zero, uniform over the image's range, or gaussian
 /// like its channel. If `noise` is empty, `uniform_noise` chooses between the last two.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ExtractGlimpse(
     x: impl Into<Operand>,
@@ -174,6 +179,7 @@ impl ExtractGlimpseCall {
 
 /// As ExtractGlimpse if both `centered` and `normalized` are set. Otherwise `offsets` place the
 /// window's top left corner, and with `centered` they are plain distances from the middle.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ExtractGlimpseV2(
     input: impl Into<Operand>,
@@ -216,6 +222,7 @@ impl ExtractGlimpseV2Call {
 /// share of the area are within their ranges, and which covers at least `min_object_covered` of one
 /// of `bounding_boxes`. After `max_attempts`, at most 2^20, it is the whole image. `begin` and
 /// `size` suit Slice, and `bboxes` suits DrawBoundingBoxes. It is seeded as RandomUniform is.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SampleDistortedBoundingBox(
     image_size: impl Into<Operand>,
@@ -279,6 +286,7 @@ impl SampleDistortedBoundingBoxCall {
 }
 
 /// SampleDistortedBoundingBox with `min_object_covered` as an input.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SampleDistortedBoundingBoxExt2(
     image_size: impl Into<Operand>,

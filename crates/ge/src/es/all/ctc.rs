@@ -8,6 +8,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 /// class is the blank. The labels are a sparse matrix. A sample with more labels than steps is an
 /// error unless it is to be ignored; one that cannot be aligned for its repeats has an infinite
 /// loss.
+/// Checked against TensorFlow.
 #[inline]
 pub fn CTCLoss(
     inputs: impl Into<Operand>,
@@ -56,6 +57,7 @@ impl CTCLossCall {
 /// are padded rows or one joined vector. `reduction` is never applied. `log_alpha` is for
 /// `CTCLossV2Grad`: `[batch, time, 2 * width + 1]`, where the width is that of the rows, or else of
 /// the longest target.
+/// Checked against PyTorch.
 #[inline]
 pub fn CTCLossV2(
     log_probs: impl Into<Operand>,
@@ -103,6 +105,7 @@ impl CTCLossV2Call {
 /// The gradient of `CTCLossV2`, weighted by `grad_out`, one number a sample. As PyTorch's, it is the
 /// gradient for the logits behind `log_probs`. For an infinite loss it is NaN, or 0 with
 /// `zero_infinity`.
+/// Checked against PyTorch.
 #[inline]
 pub fn CTCLossV2Grad(
     grad_out: impl Into<Operand>,
@@ -146,6 +149,7 @@ impl CTCLossV2GradCall {
 
 /// The best class of each step, less the blanks, which are the last class, as a sparse matrix.
 /// `log_probability` is minus the sum of those classes' `inputs`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn CTCGreedyDecoder(
     inputs: impl Into<Operand>,
@@ -183,6 +187,7 @@ impl CTCGreedyDecoderCall {
 /// The `top_paths` most likely label sequences that a beam of `beam_width` prefixes finds, each as a
 /// sparse matrix, and their log-probabilities. The blank is the last class. `merge_repeated` also
 /// merges equal neighbours in the results.
+/// Checked against TensorFlow.
 #[inline]
 pub fn CTCBeamSearchDecoder(
     inputs: impl Into<Operand>,

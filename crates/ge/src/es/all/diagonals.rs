@@ -6,6 +6,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// A tensor whose shape is that of `x` twice, with `x[i]` at `[i, i]` for each list of coordinates
 /// i, and 0 elsewhere.
+/// Checked against TensorFlow.
 #[inline]
 pub fn Diag(x: impl Into<Operand>) -> DiagCall {
     let call = Call::builtin("Diag")
@@ -16,6 +17,7 @@ pub fn Diag(x: impl Into<Operand>) -> DiagCall {
 call_type!(DiagCall -> TensorHolder, |out| out.tensor(0));
 
 /// The same as `Diag`. `assist` is not read.
+/// Checked against TensorFlow.
 #[inline]
 pub fn DiagD(x: impl Into<Operand>, assist: impl Into<Operand>) -> DiagDCall {
     let call = Call::builtin("DiagD")
@@ -27,6 +29,7 @@ pub fn DiagD(x: impl Into<Operand>, assist: impl Into<Operand>) -> DiagDCall {
 call_type!(DiagDCall -> TensorHolder, |out| out.tensor(0));
 
 /// The inverse of `Diag`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn DiagPart(x: impl Into<Operand>) -> DiagPartCall {
     let call = Call::builtin("DiagPart")
@@ -37,6 +40,7 @@ pub fn DiagPart(x: impl Into<Operand>) -> DiagPartCall {
 call_type!(DiagPartCall -> TensorHolder, |out| out.tensor(0));
 
 /// The same as `DiagPart`. `assist` is not read.
+/// Checked against TensorFlow.
 #[inline]
 pub fn DiagPartD(x: impl Into<Operand>, assist: impl Into<Operand>) -> DiagPartDCall {
     let call = Call::builtin("DiagPartD")
@@ -48,6 +52,7 @@ pub fn DiagPartD(x: impl Into<Operand>, assist: impl Into<Operand>) -> DiagPartD
 call_type!(DiagPartDCall -> TensorHolder, |out| out.tensor(0));
 
 /// `DiagFlat` of a vector, or that `diagonal` of a matrix.
+/// Checked against PyTorch.
 #[inline]
 pub fn DiagV2(x: impl Into<Operand>) -> DiagV2Call {
     let call = Call::builtin("DiagV2")
@@ -67,6 +72,7 @@ impl DiagV2Call {
 
 /// The smallest square matrix that has the flattened `x` on that `diagonal`, and 0 elsewhere.
 /// Positive diagonals are above the main one.
+/// Checked against PyTorch.
 #[inline]
 pub fn DiagFlat(x: impl Into<Operand>) -> DiagFlatCall {
     let call = Call::builtin("DiagFlat")
@@ -86,6 +92,7 @@ impl DiagFlatCall {
 
 /// For each vector along the last axis, the square matrix that has it as its diagonal, and 0
 /// elsewhere.
+/// Checked against TensorFlow.
 #[inline]
 pub fn MatrixDiag(x: impl Into<Operand>) -> MatrixDiagCall {
     let call = Call::builtin("MatrixDiag")
@@ -97,6 +104,7 @@ call_type!(MatrixDiagCall -> TensorHolder, |out| out.tensor(0));
 
 /// Multiplies each row of the matrices `assist` by their vector of `x`. With identity matrices that
 /// is `MatrixDiag`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn MatrixDiagD(x: impl Into<Operand>, assist: impl Into<Operand>) -> MatrixDiagDCall {
     let call = Call::builtin("MatrixDiagD")
@@ -108,6 +116,7 @@ pub fn MatrixDiagD(x: impl Into<Operand>, assist: impl Into<Operand>) -> MatrixD
 call_type!(MatrixDiagDCall -> TensorHolder, |out| out.tensor(0));
 
 /// `MatrixDiagV3` with the alignment `LEFT_LEFT`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn MatrixDiagV2(
     diagonal: impl Into<Operand>,
@@ -129,6 +138,7 @@ call_type!(MatrixDiagV2Call -> TensorHolder, |out| out.tensor(0));
 
 /// Matrices of `padding_value` with `x` on the diagonals `k`, packed as `MatrixDiagPartV3` gives
 /// them. A negative `num_rows` or `num_cols` is the least that fits, and two of them give a square.
+/// Checked against TensorFlow.
 #[inline]
 pub fn MatrixDiagV3(
     x: impl Into<Operand>,
@@ -157,6 +167,7 @@ impl MatrixDiagV3Call {
 }
 
 /// The main diagonal of each matrix.
+/// Checked against TensorFlow.
 #[inline]
 pub fn MatrixDiagPart(x: impl Into<Operand>) -> MatrixDiagPartCall {
     let call = Call::builtin("MatrixDiagPart")
@@ -168,6 +179,7 @@ call_type!(MatrixDiagPartCall -> TensorHolder, |out| out.tensor(0));
 
 /// The sums of `x * assist` along the longer of the last two axes, or the last if they tie. With
 /// identity matrices that is `MatrixDiagPart`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn MatrixDiagPartD(x: impl Into<Operand>, assist: impl Into<Operand>) -> MatrixDiagPartDCall {
     let call = Call::builtin("MatrixDiagPartD")
@@ -179,6 +191,7 @@ pub fn MatrixDiagPartD(x: impl Into<Operand>, assist: impl Into<Operand>) -> Mat
 call_type!(MatrixDiagPartDCall -> TensorHolder, |out| out.tensor(0));
 
 /// `MatrixDiagPartV3` with the alignment `LEFT_LEFT`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn MatrixDiagPartV2(
     input: impl Into<Operand>,
@@ -197,6 +210,7 @@ call_type!(MatrixDiagPartV2Call -> TensorHolder, |out| out.tensor(0));
 /// The diagonal `k` of each matrix or, for a pair, those from `k[1]` down to `k[0]` as rows. Short
 /// ones are filled out with `padding_value`, and `align` says to which side of its row one goes:
 /// first for those above the main diagonal, then for those below.
+/// Checked against TensorFlow.
 #[inline]
 pub fn MatrixDiagPartV3(
     x: impl Into<Operand>,
@@ -221,6 +235,7 @@ impl MatrixDiagPartV3Call {
 }
 
 /// `x`, with the main diagonal of each matrix replaced.
+/// Checked against TensorFlow.
 #[inline]
 pub fn MatrixSetDiag(x: impl Into<Operand>, diagonal: impl Into<Operand>) -> MatrixSetDiagCall {
     let call = Call::builtin("MatrixSetDiag")
@@ -232,6 +247,7 @@ pub fn MatrixSetDiag(x: impl Into<Operand>, diagonal: impl Into<Operand>) -> Mat
 call_type!(MatrixSetDiagCall -> TensorHolder, |out| out.tensor(0));
 
 /// The same as `MatrixSetDiag`. `assist` is not read.
+/// Checked against TensorFlow.
 #[inline]
 pub fn MatrixSetDiagD(
     x: impl Into<Operand>,
@@ -248,6 +264,7 @@ pub fn MatrixSetDiagD(
 call_type!(MatrixSetDiagDCall -> TensorHolder, |out| out.tensor(0));
 
 /// `MatrixSetDiagV3` with the alignment `LEFT_LEFT`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn MatrixSetDiagV2(
     input: impl Into<Operand>,
@@ -265,6 +282,7 @@ call_type!(MatrixSetDiagV2Call -> TensorHolder, |out| out.tensor(0));
 
 /// `input`, with the diagonals `k` of each matrix replaced. `diagonal` is packed as
 /// `MatrixDiagPartV3` gives it.
+/// Checked against TensorFlow.
 #[inline]
 pub fn MatrixSetDiagV3(
     input: impl Into<Operand>,
@@ -290,6 +308,7 @@ impl MatrixSetDiagV3Call {
 
 /// Keeps the main diagonal of each matrix, `num_lower` below it and `num_upper` above, and zeroes
 /// the rest. A negative count keeps them all.
+/// Checked against TensorFlow.
 #[inline]
 pub fn MatrixBandPart(
     x: impl Into<Operand>,
@@ -307,6 +326,7 @@ call_type!(MatrixBandPartCall -> TensorHolder, |out| out.tensor(0));
 
 /// Identity matrices of shape `batch_shape + [num_rows, num_columns]`, square if `num_columns` is 0.
 /// `dtype` is a `DataType` number.
+/// Checked against TensorFlow.
 #[inline]
 pub fn Eye(num_rows: i64) -> EyeCall {
     let call = Call::builtin("Eye")
@@ -336,6 +356,7 @@ impl EyeCall {
 
 /// A copy of `x` with `fill_value` wherever all coordinates are equal. Above rank 2 the axes need
 /// one extent. With `wrap`, the diagonal of a tall matrix starts again after a gap of one row.
+/// Checked against PyTorch.
 #[inline]
 pub fn FillDiagonal(x: impl Into<Operand>, fill_value: f32) -> FillDiagonalCall {
     let call = Call::builtin("FillDiagonal")
@@ -355,6 +376,7 @@ impl FillDiagonalCall {
 }
 
 /// The sum of a matrix's main diagonal. Bools and integers give int64, but for uint64.
+/// Checked against PyTorch.
 #[inline]
 pub fn Trace(x: impl Into<Operand>) -> TraceCall {
     let call = Call::builtin("Trace")

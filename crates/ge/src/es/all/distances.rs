@@ -5,6 +5,7 @@ use crate::es::{Operand, TensorHolder};
 use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// `LpNormV2` with a whole `p`.
+/// Checked against PyTorch.
 #[inline]
 pub fn LpNorm(x: impl Into<Operand>) -> LpNormCall {
     let call = Call::builtin("LpNorm")
@@ -40,6 +41,7 @@ impl LpNormCall {
 /// `sum(abs(x) ^ p) ^ (1 / p)` over `axes`, or over all axes if that is empty, and at least
 /// `epsilon`. A `p` of 0 counts what is not zero. From 2147483647 up, it gives the greatest
 /// magnitude, and from -2147483647 down the least.
+/// Checked against PyTorch.
 #[inline]
 pub fn LpNormV2(x: impl Into<Operand>) -> LpNormV2Call {
     let call = Call::builtin("LpNormV2")
@@ -74,6 +76,7 @@ impl LpNormV2Call {
 
 /// The `p`-norm distance from each row of `x1`, `[.., P, M]`, to each row of `x2`, `[.., R, M]`, as
 /// `[.., P, R]`. The leading axes broadcast. `p` is as in `LpNormV2`, and not negative.
+/// Checked against PyTorch.
 #[inline]
 pub fn Cdist(x1: impl Into<Operand>, x2: impl Into<Operand>) -> CdistCall {
     let call = Call::builtin("Cdist")
@@ -94,6 +97,7 @@ impl CdistCall {
 
 /// The `p`-norm distance between rows `i` and `j` of a matrix for each `i < j`, ordered by `i` and
 /// then by `j`.
+/// Checked against PyTorch.
 #[inline]
 pub fn Pdist(x: impl Into<Operand>) -> PdistCall {
     let call = Call::builtin("Pdist")
@@ -113,6 +117,7 @@ impl PdistCall {
 
 /// The cosine of the angle between vectors along `dim`, which is dropped. Each norm counts as at
 /// least `eps`. The operands broadcast.
+/// Checked against PyTorch.
 #[inline]
 pub fn CosineSimilarity(
     input_x1: impl Into<Operand>,
@@ -140,6 +145,7 @@ impl CosineSimilarityCall {
 }
 
 /// The inner product of two vectors, with the shape `[1]`.
+/// Checked against PyTorch.
 #[inline]
 pub fn Dot(input_x: impl Into<Operand>, input_y: impl Into<Operand>) -> DotCall {
     let call = Call::builtin("Dot")
@@ -152,6 +158,7 @@ call_type!(DotCall -> TensorHolder, |out| out.tensor(0));
 
 /// The cross product of vectors along `dim` or, by default, along the first axis of length 3. The
 /// operands broadcast.
+/// Checked against PyTorch.
 #[inline]
 pub fn Cross(x1: impl Into<Operand>, x2: impl Into<Operand>) -> CrossCall {
     let call = Call::builtin("Cross")

@@ -5,6 +5,7 @@ use crate::es::{Operand, TensorHolder};
 use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// Uniform numbers from `from` up to but not including `to`, in the shape and type of `x`.
+/// Checked against SciPy.
 #[inline]
 pub fn Uniform(x: impl Into<Operand>) -> UniformCall {
     let call = Call::builtin("Uniform")
@@ -28,6 +29,7 @@ impl UniformCall {
 }
 
 /// Normal numbers with the means `mean` and the deviations `std`, which broadcast.
+/// Checked against SciPy.
 #[inline]
 pub fn Normal(mean: impl Into<Operand>, std: impl Into<Operand>) -> NormalCall {
     let call = Call::builtin("Normal")
@@ -40,6 +42,7 @@ call_type!(NormalCall -> TensorHolder, |out| out.tensor(0));
 
 /// Exponential numbers of mean `1 / lambda`, in the shape and type of `x`. It is seeded as
 /// RandomUniform is.
+/// Checked against SciPy.
 #[inline]
 pub fn Exponential(x: impl Into<Operand>) -> ExponentialCall {
     let call = Call::builtin("Exponential")
@@ -64,6 +67,7 @@ impl ExponentialCall {
 
 /// The number of trials up to the first success, each of probability `p`, in the shape and type of
 /// `x`. It is seeded as RandomUniform is.
+/// Checked against SciPy.
 #[inline]
 pub fn Geometric(x: impl Into<Operand>, p: f32) -> GeometricCall {
     let call = Call::builtin("Geometric")
@@ -84,6 +88,7 @@ impl GeometricCall {
 
 /// A Poisson count for each rate in `x`, from 0 to 1e12, in its type. It is seeded as RandomUniform
 /// is.
+/// Checked against SciPy.
 #[inline]
 pub fn Poisson(x: impl Into<Operand>) -> PoissonCall {
     let call = Call::builtin("Poisson")
@@ -103,6 +108,7 @@ impl PoissonCall {
 
 /// Poisson counts of the shape `shape` followed by that of `rate`, which is from 0 to 1e12. It is
 /// seeded as RandomUniform is.
+/// Checked against SciPy.
 #[inline]
 pub fn RandomPoisson(shape: impl Into<Operand>, rate: impl Into<Operand>) -> RandomPoissonCall {
     let call = Call::builtin("RandomPoisson")
@@ -133,6 +139,7 @@ impl RandomPoissonCall {
 
 /// Gamma numbers of scale 1, of the shape `shape` followed by that of `alpha`; NaN where that is not
 /// positive. It is seeded as RandomUniform is.
+/// Checked against SciPy.
 #[inline]
 pub fn RandomGamma(shape: impl Into<Operand>, alpha: impl Into<Operand>) -> RandomGammaCall {
     let call = Call::builtin("RandomGamma")
@@ -158,6 +165,7 @@ impl RandomGammaCall {
 
 /// How fast a gamma number `sample` changes with `alpha` while its quantile stays. It is NaN where
 /// the density is below float64's range, which no draw reaches.
+/// Checked against TensorFlow.
 #[inline]
 pub fn RandomGammaGrad(
     alpha: impl Into<Operand>,
@@ -173,6 +181,7 @@ call_type!(RandomGammaGradCall -> TensorHolder, |out| out.tensor(0));
 
 /// Normal numbers that lie from `min` to `max`. Each parameter is one number, or has one for each
 /// position of axis 0. It is seeded as RandomUniform is.
+/// Checked against SciPy.
 #[inline]
 pub fn ParameterizedTruncatedNormal(
     shape: impl Into<Operand>,
@@ -206,6 +215,7 @@ impl ParameterizedTruncatedNormalCall {
 }
 
 /// Integers over the whole range of `dtype`, new in every run. They are not fit for secrets.
+/// Checked against SciPy.
 #[inline]
 pub fn NonDeterministicInts(
     shape: impl Into<Operand>,
@@ -222,6 +232,7 @@ call_type!(NonDeterministicIntsCall -> TensorHolder, |out| out.tensor(0));
 /// A vector of uniform floats or integers from `low` up to but not including `high`. Its length is
 /// the product of `count`. A `seed` of 0 gives new numbers in every run, and any other always the
 /// same.
+/// Checked against SciPy.
 #[inline]
 pub fn DSARandomUniform(
     count: impl Into<Operand>,
@@ -248,6 +259,7 @@ impl DSARandomUniformCall {
 }
 
 /// `DSARandomUniform` as a pure function of `seed` and `counter`.
+/// Checked against SciPy.
 #[inline]
 pub fn DSAStatelessRandomUniform(
     count: impl Into<Operand>,
@@ -277,6 +289,7 @@ impl DSAStatelessRandomUniformCall {
 
 /// A vector of normal numbers with that `mean` and `stdev`, sized and seeded as `DSARandomUniform`
 /// is.
+/// Checked against SciPy.
 #[inline]
 pub fn DSARandomNormal(
     count: impl Into<Operand>,
@@ -303,6 +316,7 @@ impl DSARandomNormalCall {
 }
 
 /// `DSARandomNormal` as a pure function of `seed` and `counter`.
+/// Checked against SciPy.
 #[inline]
 pub fn DSAStatelessRandomNormal(
     count: impl Into<Operand>,
@@ -331,6 +345,7 @@ impl DSAStatelessRandomNormalCall {
 }
 
 /// `DSARandomNormal`, limited to two deviations from the mean.
+/// Checked against SciPy.
 #[inline]
 pub fn DSARandomTruncatedNormal(
     count: impl Into<Operand>,
@@ -357,6 +372,7 @@ impl DSARandomTruncatedNormalCall {
 }
 
 /// `DSARandomTruncatedNormal` as a pure function of `seed` and `counter`.
+/// Checked against SciPy.
 #[inline]
 pub fn DSAStatelessRandomTruncatedNormal(
     count: impl Into<Operand>,
@@ -386,6 +402,7 @@ impl DSAStatelessRandomTruncatedNormalCall {
 
 /// The numbers below `n` in a random order. `dtype` must hold them all exactly, and `layout` has no
 /// effect.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Randperm(n: i64) -> RandpermCall {
     let call = Call::builtin("Randperm")
@@ -410,6 +427,7 @@ impl RandpermCall {
 
 /// Draws `sample_size` classes for each row of unnormalised log-probabilities. `dtype` is ONNX's
 /// number: 6 for int32, or 7 for int64. It is seeded as RandomUniform is.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn MultinomialFuss(x: impl Into<Operand>) -> MultinomialFussCall {
     let call = Call::builtin("MultinomialFuss")
@@ -439,6 +457,7 @@ impl MultinomialFussCall {
 
 /// An alias table for the weights `probs`, with which `MultinomialAliasDraw` draws in constant time:
 /// the alias `j` of each class, and its chance `q` of being kept.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn MultinomialAliasSetup(probs: impl Into<Operand>) -> MultinomialAliasSetupCall {
     let call = Call::builtin("MultinomialAliasSetup")
@@ -459,6 +478,7 @@ call_type!(MultinomialAliasSetupCall -> MultinomialAliasSetupOutput, |out| Multi
 
 /// Draws `num_samples` classes: each is a uniform `i` with probability `q[i]`, and otherwise `j[i]`.
 /// It is seeded as RandomUniform is.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn MultinomialAliasDraw(
     q: impl Into<Operand>,
@@ -484,6 +504,7 @@ impl MultinomialAliasDrawCall {
 
 /// The coordinates of `count` distinct true elements of `x` in a random order, or of all for 0. If
 /// there are too few, the other rows are 0, and false in `mask`. It is seeded as RandomUniform is.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn RandomChoiceWithMask(x: impl Into<Operand>) -> RandomChoiceWithMaskCall {
     let call = Call::builtin("RandomChoiceWithMask")

@@ -10,6 +10,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 /// `tanh(c)`. `seq_length` holds lengths, or is a float mask of their shape; past its end a sequence
 /// keeps its states and gives zeros. `direction` REDIRECTIONAL starts at the last step. A positive
 /// `cell_clip` bounds c. Peepholes, dropout, `num_proj` and stacked layers are refused.
+/// Checked against TensorFlow.
 #[inline]
 pub fn DynamicRNN(
     x: impl Into<Operand>,
@@ -147,6 +148,7 @@ impl DynamicRNNCall {
 /// DynamicRNN with the weight in two parts, and with `output_h` and `output_c` of only the last
 /// step, as `[1, batch, hidden]`. `gate_order` ifco is PyTorch's. `recurrent_activation`
 /// hard_sigmoid is `clip(0.2 * x + 0.5, 0, 1)`. `stateful` and the activation clip are refused too.
+/// Checked against PyTorch.
 #[inline]
 pub fn DynamicRNNV2(
     x: impl Into<Operand>,
@@ -303,6 +305,7 @@ impl DynamicRNNV2Call {
 
 /// One step of DynamicRNN, with the gates in the order i, j, f, o. It gives c, h, the activated
 /// gates and `tanh(c)`. Dropout is refused.
+/// Checked against TensorFlow.
 #[inline]
 pub fn BasicLSTMCell(
     x: impl Into<Operand>,
@@ -372,6 +375,7 @@ impl BasicLSTMCellCall {
 /// The gradients of DynamicRNN's weight, bias, input and initial states, from the states and gates
 /// that it gave. `dy` is the gradient of `y`, and `dh` and `dc` are those of the last states. It
 /// refuses what DynamicRNN does, and `cell_clip`; so `dwci`, `dwcf` and `dwco` have no tensors.
+/// Checked against TensorFlow.
 #[inline]
 pub fn DynamicRNNGrad(
     x: impl Into<Operand>,
@@ -532,6 +536,7 @@ impl DynamicRNNGradCall {
 
 /// DynamicRNNGrad for DynamicRNNV2. It does not read `h` and `c`, but makes each step's states again
 /// from `y` and the gates. `recurrent_activation` must be sigmoid.
+/// Checked against PyTorch.
 #[inline]
 pub fn DynamicRNNV2Grad(
     x: impl Into<Operand>,
@@ -706,6 +711,7 @@ impl DynamicRNNV2GradCall {
 
 /// The gradients of DynamicRNN's input and initial states, as DynamicRNNGrad gives them for the
 /// order ijfo, and in float16 those of each step's gates before their activation.
+/// Checked against TensorFlow.
 #[inline]
 pub fn LSTMInputGrad(
     w: impl Into<Operand>,
@@ -758,6 +764,7 @@ impl LSTMInputGradCall {
 
 /// From the gradients of BasicLSTMCell's h and c, those of its gates before their activation, side
 /// by side in float16, and of the previous state `c`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn BasicLSTMCellCStateGrad(
     c: impl Into<Operand>,
@@ -806,6 +813,7 @@ impl BasicLSTMCellCStateGradCall {
 }
 
 /// The gradients of BasicLSTMCell's `x` and `h`: the two parts of `dgate @ w^T`. Dropout is refused.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn BasicLSTMCellInputGrad(
     dgate: impl Into<Operand>,
@@ -843,6 +851,7 @@ impl BasicLSTMCellInputGradCall {
 
 /// The gradients of BasicLSTMCell's `w` and `b`: `concat(x, h)^T @ dgate`, and the sum of the rows
 /// of `dgate`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn BasicLSTMCellWeightGrad(
     x: impl Into<Operand>,
@@ -872,6 +881,7 @@ call_type!(BasicLSTMCellWeightGradCall -> BasicLSTMCellWeightGradOutput, |out| B
 /// gates, the candidate and the state's share of its sum. Without `reset_after`, h is reset before
 /// its product for the candidate. `seq_length`, `direction` and `time_major` are as in DynamicRNN.
 /// Dropout, `cell_clip`, `num_proj` and stacked layers are refused.
+/// Checked against PyTorch.
 #[inline]
 pub fn DynamicGRUV2(
     x: impl Into<Operand>,
@@ -978,6 +988,7 @@ impl DynamicGRUV2Call {
 }
 
 /// DynamicGRUV2, given `x @ weight_input + bias_input`.
+/// Checked against PyTorch.
 #[inline]
 pub fn DynamicGRUV2Hidden(
     x_weight_input: impl Into<Operand>,
@@ -1079,6 +1090,7 @@ impl DynamicGRUV2HiddenCall {
 /// The gradients of DynamicGRUV2's weights, biases, input and initial state, from the outputs that
 /// it gave. `dy` is the gradient of `y`, and `dh` that of the last state. It refuses what
 /// DynamicGRUV2 does, and a false `reset_after`.
+/// Checked against PyTorch.
 #[inline]
 pub fn DynamicGRUV2Grad(
     x: impl Into<Operand>,
@@ -1184,6 +1196,7 @@ impl DynamicGRUV2GradCall {
 
 /// `[steps, batch, hidden_size]` in the type of `x`, which gives the steps: 1 within each sequence's
 /// length, and 0 past it.
+/// Checked against TensorFlow.
 #[inline]
 pub fn RnnGenMaskV2(
     seq_length: impl Into<Operand>,

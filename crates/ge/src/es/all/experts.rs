@@ -7,6 +7,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 /// The `k` largest of the softmax over the last axis of `x`, largest first and not renormalised, and
 /// which experts they are. A token that is `finished` gets the number of experts in their place.
 /// `row_idx[n, j]` is `j * tokens + n`. `renorm` and `output_softmax` are refused.
+/// Checked against PyTorch.
 #[inline]
 pub fn MoeGatingTopKSoftmax(x: impl Into<Operand>, k: i64) -> MoeGatingTopKSoftmaxCall {
     let call = Call::builtin("MoeGatingTopKSoftmax")
@@ -41,6 +42,7 @@ impl MoeGatingTopKSoftmaxCall {
 /// their best expert or, with `group_select_mode` 1, their best two. `y` is `out` at those experts,
 /// times `routed_scaling_factor`. For the sigmoid, or with `renorm` 1, it is first divided by its
 /// sum plus `eps`.
+/// Checked against PyTorch.
 #[inline]
 pub fn MoeGatingTopK(x: impl Into<Operand>, k: i64) -> MoeGatingTopKCall {
     let call = Call::builtin("MoeGatingTopK")
@@ -113,6 +115,7 @@ impl MoeGatingTopKCall {
 /// Sorts the pairs of a token and an expert by expert, stably, and copies each pair's row of `x`.
 /// `row_idx` numbers the pairs as MoeGatingTopKSoftmax does, and `expanded_row_idx` gives each
 /// number its place. `expanded_x` stops after as many rows as `active_num` tokens have pairs.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn MoeInitRouting(
     x: impl Into<Operand>,
@@ -148,6 +151,7 @@ call_type!(MoeInitRoutingCall -> MoeInitRoutingOutput, |out| MoeInitRoutingOutpu
 /// `quant_mode` 1 quantises the rows as DynamicQuant does, smoothed by each expert's row of `scale`;
 /// with -1, `scale` is one a token, and is sorted too. Other values of `quant_mode`, `offset`, and
 /// `drop_pad_mode` 1 with its capacity are refused.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn MoeInitRoutingV3(
     x: impl Into<Operand>,
@@ -234,6 +238,7 @@ impl MoeInitRoutingV3Call {
 
 /// For each of `num_experts` experts, how many entries of `sorted_experts` are at most its number:
 /// the running totals that GroupedMatmul takes.
+/// Checked against PyTorch.
 #[inline]
 pub fn MoeComputeExpertTokens(
     sorted_experts: impl Into<Operand>,
@@ -250,6 +255,7 @@ call_type!(MoeComputeExpertTokensCall -> TensorHolder, |out| out.tensor(0));
 /// Adds up each token's rows of `expanded_x`, each plus its expert's row of `bias` and times its
 /// entry of `scales`, and adds `x1` and `x2`. `expanded_row_idx` is that of MoeInitRouting.
 /// `expanded_expert_idx` is each token's choice of experts, unsorted.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn MoeFinalizeRouting(
     expanded_x: impl Into<Operand>,
@@ -282,6 +288,7 @@ impl MoeFinalizeRoutingCall {
 /// MoeFinalizeRouting with optional terms. Without `scales` each token has one row. With
 /// `drop_pad_mode` 2, `expanded_row_idx` is that of MoeInitRoutingV3, and -1 adds nothing. Modes 1
 /// and 3 are refused.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn MoeFinalizeRoutingV2(
     expanded_x: impl Into<Operand>,
@@ -335,6 +342,7 @@ impl MoeFinalizeRoutingV2Call {
 /// antiquant_offset) * antiquant_scale`. With an int8 `x`, each stage's sums are multiplied by its
 /// `deq_scale`, `round(h * scale + offset)` passes between them, and the result is float16, or
 /// bfloat16 for `output_dtype` 1. 4-bit weights are refused.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn FFN(
     x: impl Into<Operand>,
@@ -429,6 +437,7 @@ impl FFNCall {
 /// is added to row `row_index[i]` of `output_bs` rows in float32. Those from `shared_input_offset`
 /// on also get `shared_input * shared_input_weight`. Rows past the groups add nothing. `output_bs`
 /// must be given. 4-bit weights, 8-bit floats, `bias` and `offset` are refused.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn GroupedMatmulFinalizeRouting(
     x: impl Into<Operand>,
@@ -528,6 +537,7 @@ impl GroupedMatmulFinalizeRoutingCall {
 /// Adds `scale * B @ A @ x[i]` to row i of `y`, in place, in the `y_slice_size` columns from
 /// `y_offset` (-1 is all). A and B are `weightA` and `weightB` at `[indices[i], layer_idx]`, and A
 /// may be absent. A negative index leaves its row as it is.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn AddLora(
     y: impl Into<Operand>,

@@ -5,6 +5,7 @@ use crate::es::{Operand, TensorHolder};
 use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// The extents of the tensors of `x`, end to end, as int32.
+/// Checked against TensorFlow.
 #[inline]
 pub fn GetShape(x: impl IntoIterator<Item: Into<Operand>>) -> GetShapeCall {
     let call = Call::builtin("GetShape")
@@ -16,6 +17,7 @@ call_type!(GetShapeCall -> TensorHolder, |out| out.tensor(0));
 
 /// One extent for each pair in `axes`, which gives the number of a tensor of `x` and one of its
 /// axes. `dtype` is the `DataType` number of int32 or int64.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn GatherShapes(
     x: impl IntoIterator<Item: Into<Operand>>,
@@ -38,6 +40,7 @@ impl GatherShapesCall {
 }
 
 /// The shape to which the shapes `x1` and `x2` broadcast.
+/// Checked against TensorFlow.
 #[inline]
 pub fn BroadcastArgs(x1: impl Into<Operand>, x2: impl Into<Operand>) -> BroadcastArgsCall {
     let call = Call::builtin("BroadcastArgs")
@@ -50,6 +53,7 @@ call_type!(BroadcastArgsCall -> TensorHolder, |out| out.tensor(0));
 
 /// For each of the shapes `x1` and `x2`, the axes of their broadcast that it lacks or has at extent
 /// 1, over which its gradient is summed. Equal shapes give no axes.
+/// Checked against TensorFlow.
 #[inline]
 pub fn BroadcastGradientArgs(
     x1: impl Into<Operand>,
@@ -74,6 +78,7 @@ call_type!(BroadcastGradientArgsCall -> BroadcastGradientArgsOutput, |out| Broad
 
 /// For each of the shapes `x`, the coordinates at which a tensor of that shape starts when they are
 /// joined along `concat_dim`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ConcatOffset(
     concat_dim: impl Into<Operand>,
@@ -101,6 +106,7 @@ impl ConcatOffsetCall {
 }
 
 /// `ConcatOffset` with the axis as an attribute.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ConcatOffsetD(
     x: impl IntoIterator<Item: Into<Operand>>,
@@ -129,6 +135,7 @@ impl ConcatOffsetDCall {
 
 /// For each axis of `src_format` in `x`, the axis of `dst_format` that has the same letter. A
 /// negative axis counts from the end.
+/// Checked against TensorFlow.
 #[inline]
 pub fn DataFormatDimMap(x: impl Into<Operand>) -> DataFormatDimMapCall {
     let call = Call::builtin("DataFormatDimMap")
@@ -153,6 +160,7 @@ impl DataFormatDimMapCall {
 
 /// Reorders a vector, or the rows of a matrix of two columns, from one entry for each letter of
 /// `src_format` to the order of `dst_format`. It may hold the spatial axes alone.
+/// Checked against TensorFlow.
 #[inline]
 pub fn DataFormatVecPermute(x: impl Into<Operand>) -> DataFormatVecPermuteCall {
     let call = Call::builtin("DataFormatVecPermute")
@@ -177,6 +185,7 @@ impl DataFormatVecPermuteCall {
 
 /// The coordinates of each row-major position `indices` in a tensor of shape `dims`, with one row
 /// for each axis. A position outside that tensor is an error.
+/// Checked against TensorFlow.
 #[inline]
 pub fn UnravelIndex(indices: impl Into<Operand>, dims: impl Into<Operand>) -> UnravelIndexCall {
     let call = Call::builtin("UnravelIndex")
@@ -190,6 +199,7 @@ call_type!(UnravelIndexCall -> TensorHolder, |out| out.tensor(0));
 /// For `x` = (i, j, k), the case of a blocked LU factorisation, as a scalar: 0 if i >= k and j < k,
 /// 1 if i = j = k, 2 if i > k = j, 3 if i = k < j, 4 if both pass k, and otherwise 5. `algorithm`
 /// must be `LU`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn CaseCondition(x: impl Into<Operand>) -> CaseConditionCall {
     let call = Call::builtin("CaseCondition")

@@ -7,6 +7,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 /// Rounds `x` to the nearest of `2 ^ num_bits` evenly spaced levels from `min` to `max`, or of one
 /// fewer with `narrow_range`. The range is first moved so that 0 is a level. `num_bits` is from 2 to
 /// 16.
+/// Checked against TensorFlow.
 #[inline]
 pub fn FakeQuantWithMinMaxArgs(x: impl Into<Operand>) -> FakeQuantWithMinMaxArgsCall {
     let call = Call::builtin("FakeQuantWithMinMaxArgs")
@@ -40,6 +41,7 @@ impl FakeQuantWithMinMaxArgsCall {
 }
 
 /// `FakeQuantWithMinMaxArgs` with inputs for `min` and `max`. If both are 0, so is the result.
+/// Checked against TensorFlow.
 #[inline]
 pub fn FakeQuantWithMinMaxVars(
     x: impl Into<Operand>,
@@ -69,6 +71,7 @@ impl FakeQuantWithMinMaxVarsCall {
 }
 
 /// `FakeQuantWithMinMaxVars` with a range for each position on the last axis.
+/// Checked against TensorFlow.
 #[inline]
 pub fn FakeQuantWithMinMaxVarsPerChannel(
     x: impl Into<Operand>,
@@ -100,6 +103,7 @@ impl FakeQuantWithMinMaxVarsPerChannelCall {
 /// With `q = round(x / scale) + zero_point` held from `quant_min` to `quant_max`, `y` is `(q -
 /// zero_point) * scale`. `mask` is true where `q` was already in that range. A vector of scales or
 /// zero points lies along `axis`; any other shape broadcasts.
+/// Checked against PyTorch.
 #[inline]
 pub fn FakeQuantAffineCachemask(
     x: impl Into<Operand>,

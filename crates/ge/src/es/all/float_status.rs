@@ -5,6 +5,7 @@ use crate::es::{Operand, TensorHolder};
 use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// Eight float32 zeros, for `NPUGetFloatStatus` to overwrite.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn NPUAllocFloatStatus() -> NPUAllocFloatStatusCall {
     let call = Call::builtin("NPUAllocFloatStatus");
@@ -14,6 +15,7 @@ pub fn NPUAllocFloatStatus() -> NPUAllocFloatStatusCall {
 call_type!(NPUAllocFloatStatusCall -> TensorHolder, |out| out.tensor(0));
 
 /// Forgets any overflow so far, and gives zeros like `addr`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn NPUClearFloatStatus(addr: impl Into<Operand>) -> NPUClearFloatStatusCall {
     let call = Call::builtin("NPUClearFloatStatus")
@@ -30,6 +32,7 @@ call_type!(NPUClearFloatStatusCall -> TensorHolder, |out| out.tensor(0));
 /// or since the last clear. Nodes run in creation order unless an edge says otherwise, and only the
 /// results of a subgraph or a composed operator are seen. Each result is tested, so a graph that has
 /// this operator fuses less.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn NPUGetFloatStatus(addr: impl Into<Operand>) -> NPUGetFloatStatusCall {
     let call = Call::builtin("NPUGetFloatStatus")
@@ -40,6 +43,7 @@ pub fn NPUGetFloatStatus(addr: impl Into<Operand>) -> NPUGetFloatStatusCall {
 call_type!(NPUGetFloatStatusCall -> TensorHolder, |out| out.tensor(0));
 
 /// Forgets any overflow so far.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn NPUClearFloatStatusV2() -> NPUClearFloatStatusV2Call {
     let call = Call::builtin("NPUClearFloatStatusV2");
@@ -50,6 +54,7 @@ call_type!(NPUClearFloatStatusV2Call -> TensorHolder, |out| out.tensor(0));
 
 /// Eight int32 ones if anything has overflowed, as `NPUGetFloatStatus` defines that, and otherwise
 /// zeros.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn NPUGetFloatStatusV2() -> NPUGetFloatStatusV2Call {
     let call = Call::builtin("NPUGetFloatStatusV2");

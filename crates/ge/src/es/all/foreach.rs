@@ -5,6 +5,7 @@ use crate::es::{Operand, TensorHolder};
 use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// `acos(x[i])` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachACos(x: impl IntoIterator<Item: Into<Operand>>) -> ForeachACosCall {
     let call = Call::builtin("ForeachACos")
@@ -23,6 +24,7 @@ impl ForeachACosCall {
 }
 
 /// `asin(x[i])` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachASin(x: impl IntoIterator<Item: Into<Operand>>) -> ForeachASinCall {
     let call = Call::builtin("ForeachASin")
@@ -41,6 +43,7 @@ impl ForeachASinCall {
 }
 
 /// `atan(x[i])` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachATan(x: impl IntoIterator<Item: Into<Operand>>) -> ForeachATanCall {
     let call = Call::builtin("ForeachATan")
@@ -59,6 +62,7 @@ impl ForeachATanCall {
 }
 
 /// `abs(x[i])` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachAbs(x: impl IntoIterator<Item: Into<Operand>>) -> ForeachAbsCall {
     let call = Call::builtin("ForeachAbs")
@@ -77,6 +81,7 @@ impl ForeachAbsCall {
 }
 
 /// `cos(x[i])` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachCos(x: impl IntoIterator<Item: Into<Operand>>) -> ForeachCosCall {
     let call = Call::builtin("ForeachCos")
@@ -95,6 +100,7 @@ impl ForeachCosCall {
 }
 
 /// `cosh(x[i])` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachCosh(x: impl IntoIterator<Item: Into<Operand>>) -> ForeachCoshCall {
     let call = Call::builtin("ForeachCosh")
@@ -113,6 +119,7 @@ impl ForeachCoshCall {
 }
 
 /// `erf(x[i])` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachErf(x: impl IntoIterator<Item: Into<Operand>>) -> ForeachErfCall {
     let call = Call::builtin("ForeachErf")
@@ -131,6 +138,7 @@ impl ForeachErfCall {
 }
 
 /// `erfc(x[i])` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachErfc(x: impl IntoIterator<Item: Into<Operand>>) -> ForeachErfcCall {
     let call = Call::builtin("ForeachErfc")
@@ -149,6 +157,7 @@ impl ForeachErfcCall {
 }
 
 /// `exp(x[i])` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachExp(x: impl IntoIterator<Item: Into<Operand>>) -> ForeachExpCall {
     let call = Call::builtin("ForeachExp")
@@ -167,6 +176,7 @@ impl ForeachExpCall {
 }
 
 /// `expm1(x[i])` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachExpm1(x: impl IntoIterator<Item: Into<Operand>>) -> ForeachExpm1Call {
     let call = Call::builtin("ForeachExpm1")
@@ -185,6 +195,7 @@ impl ForeachExpm1Call {
 }
 
 /// `log(x[i])` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachLog(x: impl IntoIterator<Item: Into<Operand>>) -> ForeachLogCall {
     let call = Call::builtin("ForeachLog")
@@ -203,6 +214,7 @@ impl ForeachLogCall {
 }
 
 /// `log10(x[i])` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachLog10(x: impl IntoIterator<Item: Into<Operand>>) -> ForeachLog10Call {
     let call = Call::builtin("ForeachLog10")
@@ -221,6 +233,7 @@ impl ForeachLog10Call {
 }
 
 /// `log1p(x[i])` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachLog1p(x: impl IntoIterator<Item: Into<Operand>>) -> ForeachLog1pCall {
     let call = Call::builtin("ForeachLog1p")
@@ -239,6 +252,7 @@ impl ForeachLog1pCall {
 }
 
 /// `log2(x[i])` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachLog2(x: impl IntoIterator<Item: Into<Operand>>) -> ForeachLog2Call {
     let call = Call::builtin("ForeachLog2")
@@ -257,6 +271,7 @@ impl ForeachLog2Call {
 }
 
 /// `sigmoid(x[i])` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachSigmoid(x: impl IntoIterator<Item: Into<Operand>>) -> ForeachSigmoidCall {
     let call = Call::builtin("ForeachSigmoid")
@@ -275,6 +290,7 @@ impl ForeachSigmoidCall {
 }
 
 /// `sin(x[i])` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachSin(x: impl IntoIterator<Item: Into<Operand>>) -> ForeachSinCall {
     let call = Call::builtin("ForeachSin")
@@ -293,6 +309,7 @@ impl ForeachSinCall {
 }
 
 /// `sinh(x[i])` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachSinh(x: impl IntoIterator<Item: Into<Operand>>) -> ForeachSinhCall {
     let call = Call::builtin("ForeachSinh")
@@ -311,6 +328,7 @@ impl ForeachSinhCall {
 }
 
 /// `tan(x[i])` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachTan(x: impl IntoIterator<Item: Into<Operand>>) -> ForeachTanCall {
     let call = Call::builtin("ForeachTan")
@@ -329,6 +347,7 @@ impl ForeachTanCall {
 }
 
 /// `tanh(x[i])` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachTanh(x: impl IntoIterator<Item: Into<Operand>>) -> ForeachTanhCall {
     let call = Call::builtin("ForeachTanh")
@@ -347,6 +366,7 @@ impl ForeachTanhCall {
 }
 
 /// `x1[i] + alpha * x2[i]` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachAddList(
     x1: impl IntoIterator<Item: Into<Operand>>,
@@ -371,6 +391,7 @@ impl ForeachAddListCall {
 }
 
 /// `x[i] + scalar` for each member, in its type.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachAddScalar(
     x: impl IntoIterator<Item: Into<Operand>>,
@@ -393,6 +414,7 @@ impl ForeachAddScalarCall {
 }
 
 /// `x[i] + scalars[i]` for each member, in its type.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachAddScalarList(
     x: impl IntoIterator<Item: Into<Operand>>,
@@ -415,6 +437,7 @@ impl ForeachAddScalarListCall {
 }
 
 /// `x1[i] - alpha * x2[i]` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachSubList(
     x1: impl IntoIterator<Item: Into<Operand>>,
@@ -439,6 +462,7 @@ impl ForeachSubListCall {
 }
 
 /// `x[i] - scalar` for each member, in its type.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachSubScalar(
     x: impl IntoIterator<Item: Into<Operand>>,
@@ -461,6 +485,7 @@ impl ForeachSubScalarCall {
 }
 
 /// `x[i] - scalars[i]` for each member, in its type.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachSubScalarList(
     x: impl IntoIterator<Item: Into<Operand>>,
@@ -483,6 +508,7 @@ impl ForeachSubScalarListCall {
 }
 
 /// `x1[i] * x2[i]` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachMulList(
     x1: impl IntoIterator<Item: Into<Operand>>,
@@ -505,6 +531,7 @@ impl ForeachMulListCall {
 }
 
 /// `x[i] * scalar` for each member, in its type.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachMulScalar(
     x: impl IntoIterator<Item: Into<Operand>>,
@@ -527,6 +554,7 @@ impl ForeachMulScalarCall {
 }
 
 /// `x[i] * scalars[i]` for each member, in its type.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachMulScalarList(
     x: impl IntoIterator<Item: Into<Operand>>,
@@ -549,6 +577,7 @@ impl ForeachMulScalarListCall {
 }
 
 /// `x1[i] / x2[i]` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachDivList(
     x1: impl IntoIterator<Item: Into<Operand>>,
@@ -571,6 +600,7 @@ impl ForeachDivListCall {
 }
 
 /// `x[i] / scalar` for each member, in its type. Integers give float32.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachDivScalar(
     x: impl IntoIterator<Item: Into<Operand>>,
@@ -593,6 +623,7 @@ impl ForeachDivScalarCall {
 }
 
 /// `x[i] / scalars[i]` for each member, in its type. Integers give float32.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachDivScalarList(
     x: impl IntoIterator<Item: Into<Operand>>,
@@ -615,6 +646,7 @@ impl ForeachDivScalarListCall {
 }
 
 /// `max(x1[i], x2[i])` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachMaximumList(
     x1: impl IntoIterator<Item: Into<Operand>>,
@@ -637,6 +669,7 @@ impl ForeachMaximumListCall {
 }
 
 /// `max(x[i], scalar)` for each member, in its type.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachMaximumScalar(
     x: impl IntoIterator<Item: Into<Operand>>,
@@ -659,6 +692,7 @@ impl ForeachMaximumScalarCall {
 }
 
 /// `max(x[i], scalars[i])` for each member, in its type.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachMaximumScalarList(
     x: impl IntoIterator<Item: Into<Operand>>,
@@ -681,6 +715,7 @@ impl ForeachMaximumScalarListCall {
 }
 
 /// `min(x1[i], x2[i])` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachMinimumList(
     x1: impl IntoIterator<Item: Into<Operand>>,
@@ -703,6 +738,7 @@ impl ForeachMinimumListCall {
 }
 
 /// `min(x[i], scalar)` for each member, in its type.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachMinimumScalar(
     x: impl IntoIterator<Item: Into<Operand>>,
@@ -725,6 +761,7 @@ impl ForeachMinimumScalarCall {
 }
 
 /// `min(x[i], scalars[i])` for each member, in its type.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachMinimumScalarList(
     x: impl IntoIterator<Item: Into<Operand>>,
@@ -747,6 +784,7 @@ impl ForeachMinimumScalarListCall {
 }
 
 /// `x1[i] ^ x2[i]` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachPowList(
     x1: impl IntoIterator<Item: Into<Operand>>,
@@ -769,6 +807,7 @@ impl ForeachPowListCall {
 }
 
 /// `x[i] ^ scalar` for each member, in its type.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachPowScalar(
     x: impl IntoIterator<Item: Into<Operand>>,
@@ -791,6 +830,7 @@ impl ForeachPowScalarCall {
 }
 
 /// `x[i] ^ scalars[i]` for each member, in its type.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachPowScalarList(
     x: impl IntoIterator<Item: Into<Operand>>,
@@ -813,6 +853,7 @@ impl ForeachPowScalarListCall {
 }
 
 /// `scalar ^ x[i]` for each member, in its type.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachPowScalarAndTensor(
     scalar: impl Into<Operand>,
@@ -835,6 +876,7 @@ impl ForeachPowScalarAndTensorCall {
 }
 
 /// `x1[i] + scalar * (x2[i] * x3[i])` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachAddcmulScalar(
     x1: impl IntoIterator<Item: Into<Operand>>,
@@ -861,6 +903,7 @@ impl ForeachAddcmulScalarCall {
 }
 
 /// `x1[i] + scalars[i] * (x2[i] * x3[i])` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachAddcmulScalarList(
     x1: impl IntoIterator<Item: Into<Operand>>,
@@ -887,6 +930,7 @@ impl ForeachAddcmulScalarListCall {
 }
 
 /// `x1[i] + scalars[i] * (x2[i] * x3[i])` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachAddcmulList(
     x1: impl IntoIterator<Item: Into<Operand>>,
@@ -913,6 +957,7 @@ impl ForeachAddcmulListCall {
 }
 
 /// `x1[i] + scalar * (x2[i] / x3[i])` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachAddcdivScalar(
     x1: impl IntoIterator<Item: Into<Operand>>,
@@ -939,6 +984,7 @@ impl ForeachAddcdivScalarCall {
 }
 
 /// `x1[i] + scalars[i] * (x2[i] / x3[i])` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachAddcdivScalarList(
     x1: impl IntoIterator<Item: Into<Operand>>,
@@ -965,6 +1011,7 @@ impl ForeachAddcdivScalarListCall {
 }
 
 /// `x1[i] + scalars[i] * (x2[i] / x3[i])` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachAddcdivList(
     x1: impl IntoIterator<Item: Into<Operand>>,
@@ -991,6 +1038,7 @@ impl ForeachAddcdivListCall {
 }
 
 /// `x1[i] + weight * (x2[i] - x1[i])` for each member.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachLerpScalar(
     x1: impl IntoIterator<Item: Into<Operand>>,
@@ -1015,6 +1063,7 @@ impl ForeachLerpScalarCall {
 }
 
 /// `x1[i] + weight[i] * (x2[i] - x1[i])` for each member. `weight` holds one number for each.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachLerpList(
     x1: impl IntoIterator<Item: Into<Operand>>,
@@ -1039,6 +1088,7 @@ impl ForeachLerpListCall {
 }
 
 /// The p-norm of each whole member, as a scalar. `scalar` is `p`, as `LpNormV2` takes it.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachNorm(
     x: impl IntoIterator<Item: Into<Operand>>,
@@ -1062,6 +1112,7 @@ impl ForeachNormCall {
 
 /// Each member rounded: by `roundMode` 2 down, by 3 up, by 4 to the nearest with ties to even, and
 /// by 5 toward zero. Mode 7 gives the part that 5 drops. Other modes are refused.
+/// Checked against PyTorch.
 #[inline]
 pub fn ForeachRoundOffNumber(
     x: impl IntoIterator<Item: Into<Operand>>,

@@ -6,6 +6,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// AddRmsNorm in place: `x1` gets the normalised sum, and `x2` the sum. They must agree in type and
 /// shape.
+/// Checked against PyTorch.
 #[inline]
 pub fn InplaceAddRmsNorm(
     x1: impl Into<Operand>,
@@ -41,6 +42,7 @@ impl InplaceAddRmsNormCall {
 }
 
 /// AddRmsNorm, with the normalised sum twice: `y1` in float32, and `y2` in the type of the inputs.
+/// Checked against PyTorch.
 #[inline]
 pub fn AddRmsNormCast(
     x1: impl Into<Operand>,
@@ -79,6 +81,7 @@ impl AddRmsNormCastCall {
 
 /// AddRmsNorm, with its result as `round(y / scales + zero_points)` in int8, once for each pair of
 /// those inputs. Without `scales2`, `y2` is zeros. An `axis` other than -1 is refused.
+/// Checked against PyTorch.
 #[inline]
 pub fn AddRmsNormQuant(
     x1: impl Into<Operand>,
@@ -138,6 +141,7 @@ impl AddRmsNormQuantCall {
 /// The softmax over the last axis of `x * scale`, with -10000 wherever `mask` is true.
 /// `fixed_triu_mask` hides the columns after each row's own instead, and does not read `mask`. A
 /// mask of packed bits is refused.
+/// Checked against PyTorch.
 #[inline]
 pub fn ScaledMaskedSoftmax(x: impl Into<Operand>) -> ScaledMaskedSoftmaxCall {
     let call = Call::builtin("ScaledMaskedSoftmax")
@@ -168,6 +172,7 @@ impl ScaledMaskedSoftmaxCall {
 /// The softmax over the last axis of `scale_value * x + atten_mask + relative_pos_bias`, as in a
 /// Swin Transformer. `x` is `[batch, windows, heads, rows, columns]`, perhaps with its first two
 /// axes merged. The mask has a matrix for each window, and the bias one for each head.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn MaskedSoftmaxWithRelPosBias(
     x: impl Into<Operand>,
@@ -202,6 +207,7 @@ impl MaskedSoftmaxWithRelPosBiasCall {
 /// `a * sigmoid(alpha * a) * (b + bias)`, with a at most `limit` and b within it either way. They
 /// are the halves of the axis `dim` or, if `interleaved`, the even and the odd elements from that
 /// axis on. Rows past those that `group_index` counts are computed too.
+/// Checked against PyTorch.
 #[inline]
 pub fn ClippedSwiglu(x: impl Into<Operand>) -> ClippedSwigluCall {
     let call = Call::builtin("ClippedSwiglu")
@@ -247,6 +253,7 @@ impl ClippedSwigluCall {
 /// Quantises `gelu(x) * input_scale + input_offset` to int8: as DynamicQuant does in `quant_mode`
 /// dynamic, and by rounding in static, which needs `input_scale` and gives an `out_scale` of zeros.
 /// `approximate` is none or tanh.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn GeluQuant(x: impl Into<Operand>) -> GeluQuantCall {
     let call = Call::builtin("GeluQuant")
@@ -294,6 +301,7 @@ impl GeluQuantCall {
 /// `weight_scale` and `quant_scale` then have a row a group. `quant_mode` must be set to dynamic.
 /// `quant_offset`, a float `bias`, and other values of `swiglu_mode`, `activate_dim`, `round_mode`
 /// and `dst_type` are refused.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn DequantSwigluQuant(x: impl Into<Operand>) -> DequantSwigluQuantCall {
     let call = Call::builtin("DequantSwigluQuant")

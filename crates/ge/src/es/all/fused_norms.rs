@@ -7,6 +7,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 /// `x` is `x1 + x2 + bias`, and `y` its layer norm over the last axes, which `gamma` spans. `mean`
 /// and `rstd` keep those axes with length 1, and are at least float32. `x` is given whatever
 /// `additional_output` says.
+/// Checked against PyTorch.
 #[inline]
 pub fn AddLayerNorm(
     x1: impl Into<Operand>,
@@ -56,6 +57,7 @@ impl AddLayerNormCall {
 }
 
 /// `AddLayerNorm` that overwrites `x1` with the norm, and `x2` with the sum.
+/// Checked against PyTorch.
 #[inline]
 pub fn InplaceAddLayerNorm(
     x1: impl Into<Operand>,
@@ -106,6 +108,7 @@ impl InplaceAddLayerNormCall {
 
 /// The layer norm of `alpha * x + gx` over the last axes, which `gamma` spans. `mean` and `rstd` are
 /// as in `AddLayerNorm`.
+/// Checked against PyTorch.
 #[inline]
 pub fn DeepNorm(
     x: impl Into<Operand>,
@@ -149,6 +152,7 @@ impl DeepNormCall {
 
 /// `ln_res` is the layer norm of `x` over its last axis, and `y` is `ln_res * (1 + scale) + shift`,
 /// where both broadcast to `x`. `mean` and `rstd` are as in `AddLayerNorm`.
+/// Checked against PyTorch.
 #[inline]
 pub fn AdaLayerNorm(
     x: impl Into<Operand>,
@@ -187,6 +191,7 @@ impl AdaLayerNormCall {
 
 /// The layer norm of `x1` over the last axes, which `gamma` spans, given the sums over them of its
 /// elements and of their squares.
+/// Checked against PyTorch.
 #[inline]
 pub fn LayerNormUpdate(
     x1: impl Into<Operand>,
@@ -216,6 +221,7 @@ impl LayerNormUpdateCall {
 
 /// A group norm and then, with `activate_silu`, `y * sigmoid(y)`. `mean` and `rstd` are `[batch,
 /// num_groups]`. The channels are on axis 1 unless a layout says otherwise.
+/// Checked against PyTorch.
 #[inline]
 pub fn GroupNormSilu(x: impl Into<Operand>, num_groups: i64) -> GroupNormSiluCall {
     let call = Call::builtin("GroupNormSilu")
@@ -261,6 +267,7 @@ impl GroupNormSiluCall {
 }
 
 /// A group norm and then `max(y, 0)`. The channels are on axis 1 unless a layout says otherwise.
+/// Checked against PyTorch.
 #[inline]
 pub fn GroupNormRelu(
     x: impl Into<Operand>,

@@ -7,6 +7,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 /// Adam without its correction of bias, on the gradient `input0`, the moments `v = input1` and `m =
 /// input2`, the parameter `input3` and the rate `input4`. It gives `v = mul2_x * v + mul3_x * input0
 /// ^ 2`, `m = mul0_x * m + mul1_x * input0`, and `input3 - input4 * m / (sqrt(v) + add2_y)`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn AdamApplyOne(
     input0: impl Into<Operand>,
@@ -48,6 +49,7 @@ pub struct AdamApplyOneOutput {
 call_type!(AdamApplyOneCall -> AdamApplyOneOutput, |out| AdamApplyOneOutput { output0: out.tensor(0), output1: out.tensor(1), output2: out.tensor(2) });
 
 /// `AdamApplyOne` that overwrites `input1`, `input2` and `input3`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn AdamApplyOneAssign(
     input0: impl Into<Operand>,
@@ -89,6 +91,7 @@ pub struct AdamApplyOneAssignOutput {
 call_type!(AdamApplyOneAssignCall -> AdamApplyOneAssignOutput, |out| AdamApplyOneAssignOutput { input1: out.tensor(0), input2: out.tensor(1), input3: out.tensor(2) });
 
 /// `AdamApplyOne` that also takes `input4 * mul4_x * input3` from the parameter.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn AdamApplyOneWithDecay(
     input0: impl Into<Operand>,
@@ -132,6 +135,7 @@ pub struct AdamApplyOneWithDecayOutput {
 call_type!(AdamApplyOneWithDecayCall -> AdamApplyOneWithDecayOutput, |out| AdamApplyOneWithDecayOutput { output0: out.tensor(0), output1: out.tensor(1), output2: out.tensor(2) });
 
 /// `AdamApplyOneWithDecay` that overwrites `input1`, `input2` and `input3`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn AdamApplyOneWithDecayAssign(
     input0: impl Into<Operand>,
@@ -177,6 +181,7 @@ call_type!(AdamApplyOneWithDecayAssignCall -> AdamApplyOneWithDecayAssignOutput,
 /// `y2 = mul0_x * input_mul0 + mul1_sub * input_mul1` and `y3 = mul2_x * input_mul2 + mul3_sub1 *
 /// input_mul3`. With `m = y2 / input_realdiv0` and `v = y3 / input_realdiv1`, `y1 = m / sqrt(v +
 /// add2_y) + mul4_x * input_mul4` and `y4 = m / (sqrt(v) + add2_y)`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn LambNextMV(
     input_mul3: impl Into<Operand>,
@@ -226,6 +231,7 @@ pub struct LambNextMVOutput {
 call_type!(LambNextMVCall -> LambNextMVOutput, |out| LambNextMVOutput { y1: out.tensor(0), y2: out.tensor(1), y3: out.tensor(2), y4: out.tensor(3) });
 
 /// `LambNextMV` that adds `mul4_x * input_mul4` to `y4` too.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn LambNextMVWithDecay(
     input_mul3: impl Into<Operand>,
@@ -276,6 +282,7 @@ call_type!(LambNextMVWithDecayCall -> LambNextMVWithDecayOutput, |out| LambNextM
 
 /// `y1 = mul2_x * input_mul2 + mul3_x * input_square ^ 2`, and `y2 = sqrt(y1 * truediv1_recip) +
 /// add2_y`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn LambNextRight(
     input_square: impl Into<Operand>,
@@ -309,6 +316,7 @@ call_type!(LambNextRightCall -> LambNextRightOutput, |out| LambNextRightOutput {
 /// `input_sub - r * input_mul0 * input_mul1`. `r` is `input_greater_realdiv / input_realdiv` if that
 /// numerator and `input_greater1` are above `greater_y`, and otherwise `select_e`. It is lowered to
 /// `minimum_y` and then raised to `greater_y`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn LambUpdateWithLr(
     input_greater1: impl Into<Operand>,
@@ -338,6 +346,7 @@ call_type!(LambUpdateWithLrCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x5 - r * x3 * x4`, where `r` is `x1 / x2` if both are above `greater_y`, and otherwise
 /// `select_e`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn LambUpdateWithLrV2(
     x1: impl Into<Operand>,
@@ -364,6 +373,7 @@ call_type!(LambUpdateWithLrV2Call -> TensorHolder, |out| out.tensor(0));
 /// Overwrites the moments `inputv` and `inputm` as `AdamApplyOne` computes them. `output0` is Adam's
 /// direction, with the bias after that many `steps` corrected, plus `do_use_weight *
 /// weight_decay_rate * input3`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn LambApplyOptimizerAssign(
     grad: impl Into<Operand>,
@@ -410,6 +420,7 @@ call_type!(LambApplyOptimizerAssignCall -> LambApplyOptimizerAssignOutput, |out|
 
 /// `input_param -= r * input2 * input3` in place, where `r` is `input0 / input1` if both are
 /// positive, and otherwise 1.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn LambApplyWeightAssign(
     input0: impl Into<Operand>,
@@ -432,6 +443,7 @@ call_type!(LambApplyWeightAssignCall -> TensorHolder, |out| out.tensor(0));
 /// The gradient as LARS scales it: `c * (g + weight_decay * w)`. With the norms `W` and `G` of all
 /// of `w` and `g`, `c` is `hyperpara * W / (G + weight_decay * W + epsilon)`. With `use_clip`, `c`
 /// is divided by `learning_rate` and is 1 at most.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn LarsV2(
     w: impl Into<Operand>,
@@ -468,6 +480,7 @@ impl LarsV2Call {
 }
 
 /// `LarsV2`, given the squares of the two norms.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn LarsV2Update(
     w: impl Into<Operand>,
@@ -509,6 +522,7 @@ impl LarsV2UpdateCall {
 
 /// The divisor of a clip by norm: `sqrt(x)` where `x > greater_zeros` and elsewhere `x`, but at
 /// least `maximum_ones`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ClipByNormNoDivSum(
     x: impl Into<Operand>,
@@ -528,6 +542,7 @@ call_type!(ClipByNormNoDivSumCall -> TensorHolder, |out| out.tensor(0));
 
 /// `initial_learning_rate * decay_rate ^ (global_step / decay_steps)`, where `staircase` rounds the
 /// exponent down. `global_step` must be given, and `var_handle` is not read.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ExponentialDecayLR(
     var_handle: impl Into<Operand>,

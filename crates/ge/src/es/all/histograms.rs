@@ -8,6 +8,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 /// others. If those two are equal, the data's own extremes serve, which must be finite, and which
 /// move apart by 1 each if they too are equal. The counts are int32, unless the output's descriptor
 /// has another type.
+/// Checked against PyTorch.
 #[inline]
 pub fn Histogram(x: impl Into<Operand>) -> HistogramCall {
     let call = Call::builtin("Histogram")
@@ -37,6 +38,7 @@ impl HistogramCall {
 
 /// Counts the elements in `nbins` equal intervals from `range[0]` to `range[1]`. Those outside count
 /// in the nearest, and a NaN is an error. `dtype` is the `DataType` number of int32 or int64.
+/// Checked against TensorFlow.
 #[inline]
 pub fn HistogramFixedWidth(
     x: impl Into<Operand>,
@@ -61,6 +63,7 @@ impl HistogramFixedWidthCall {
 }
 
 /// `HistogramFixedWidth` with the number of bins as an attribute.
+/// Checked against TensorFlow.
 #[inline]
 pub fn HistogramFixedWidthD(
     x: impl Into<Operand>,
@@ -86,6 +89,7 @@ impl HistogramFixedWidthDCall {
 
 /// For each number below `size`, the sum of the `weights` at which `array` holds it. Empty weights
 /// count 1 each. A greater number is dropped, and a negative one is an error.
+/// Checked against TensorFlow.
 #[inline]
 pub fn Bincount(
     array: impl Into<Operand>,
@@ -103,6 +107,7 @@ call_type!(BincountCall -> TensorHolder, |out| out.tensor(0));
 
 /// `Bincount` of a vector, or of each row of a matrix. With `binary_output`, a bin is 1 if its
 /// number appears at all.
+/// Checked against TensorFlow.
 #[inline]
 pub fn DenseBincount(
     input: impl Into<Operand>,
@@ -128,6 +133,7 @@ impl DenseBincountCall {
 
 /// A square matrix that sums `weights`, or else counts, at each row in `labels` and column in
 /// `predictions`. `dtype` is a name such as `float32`. A class outside `num_classes` is an error.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ConfusionMatrix(
     labels: impl Into<Operand>,
@@ -156,6 +162,7 @@ impl ConfusionMatrixCall {
 /// Counts the n-grams of `pool_int64s` in a vector, or in each row of a matrix, as ONNX's operator
 /// does. `mode` is `TF` for the counts, `IDF` for each column's weight where it has any, or `TFIDF`
 /// for counts times weights. `pool_strings` is refused.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn TfIdfVectorizer(
     input: impl Into<Operand>,

@@ -6,6 +6,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// Resizes to `size` (height, width) by bilinear interpolation, giving `dtype`. `x` is NHWC
 /// unless its format is NCHW. With neither flag, output position i reads `i * in / out`.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn ResizeBilinearV2(x: impl Into<Operand>, size: impl Into<Operand>) -> ResizeBilinearV2Call {
     let call = Call::builtin("ResizeBilinearV2")
@@ -35,6 +36,7 @@ impl ResizeBilinearV2Call {
 }
 
 /// ResizeBilinearV2 with `size` as an attribute, giving float32.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn ResizeBilinearV2D(x: impl Into<Operand>, size: &[i64]) -> ResizeBilinearV2DCall {
     let call = Call::builtin("ResizeBilinearV2D")
@@ -60,6 +62,7 @@ impl ResizeBilinearV2DCall {
 
 /// Resizes to `size` (height, width) by copying the nearest pixel, as TensorFlow does. `x` is
 /// NHWC unless its format is NCHW.
+/// Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
 #[inline]
 pub fn ResizeNearestNeighborV2(
     x: impl Into<Operand>,
@@ -87,6 +90,7 @@ impl ResizeNearestNeighborV2Call {
 }
 
 /// ResizeNearestNeighborV2 with `size` as an attribute.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn ResizeNearestNeighborV2D(
     x: impl Into<Operand>,
@@ -116,6 +120,7 @@ impl ResizeNearestNeighborV2DCall {
 /// ONNX's Resize: `mode` is nearest, linear or cubic, and either `scales` or `sizes` has an
 /// entry for every axis. Blending an integer of 2^53 or more is an error. OnnxResize adds
 /// `antialias`.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn Resize(x: impl Into<Operand>) -> ResizeCall {
     let call = Call::builtin("Resize")
@@ -176,6 +181,7 @@ impl ResizeCall {
 /// Samples `x` (NCHW or NCDHW, or with `channel_last` the channels last) at the positions in
 /// `grid`, which run from -1 to 1, as PyTorch does. `interpolation_mode` is bilinear, nearest or
 /// bicubic, and `padding_mode` is zeros, border or reflection.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn GridSample(x: impl Into<Operand>, grid: impl Into<Operand>) -> GridSampleCall {
     let call = Call::builtin("GridSample")
@@ -213,6 +219,7 @@ impl GridSampleCall {
 /// pixel. Its coefficient is -0.75, or -0.5 with `half_pixel_centers`, which also leaves out what
 /// lies beyond the edge. `images` are NHWC unless their format is NCHW. An integer `dtype` rounds
 /// and saturates.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ResizeBicubic(images: impl Into<Operand>, size: impl Into<Operand>) -> ResizeBicubicCall {
     let call = Call::builtin("ResizeBicubic")
@@ -243,6 +250,7 @@ impl ResizeBicubicCall {
 
 /// Resizes to `size` by averaging the area that each new pixel covers, giving float32. `images` are
 /// NHWC unless their format is NCHW.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ResizeArea(images: impl Into<Operand>, size: impl Into<Operand>) -> ResizeAreaCall {
     let call = Call::builtin("ResizeArea")
@@ -262,6 +270,7 @@ impl ResizeAreaCall {
 }
 
 /// As ResizeBilinearV2 on three axes, in the type of `x`, which is NCDHW unless its format is NDHWC.
+/// Checked against PyTorch and ONNX Runtime.
 #[inline]
 pub fn ResizeTrilinear(x: impl Into<Operand>, size: impl Into<Operand>) -> ResizeTrilinearCall {
     let call = Call::builtin("ResizeTrilinear")
@@ -286,6 +295,7 @@ impl ResizeTrilinearCall {
 }
 
 /// ResizeBilinearV2, with `min` and `max` passed on. Only float images run here.
+/// Checked against TensorFlow.
 #[inline]
 pub fn QuantizedResizeBilinear(
     images: impl Into<Operand>,
@@ -330,6 +340,7 @@ impl QuantizedResizeBilinearCall {
 /// ResizeBilinearV2 to the size that keeps the aspect ratio and makes the shorter side
 /// `min_dimension`, unless the longer would then pass `max_dimension`, which it then becomes. Each
 /// image size compiles a variant.
+/// Checked against TensorFlow.
 #[inline]
 pub fn KeepRatioResizeBilinear(
     images: impl Into<Operand>,
@@ -362,6 +373,7 @@ impl KeepRatioResizeBilinearCall {
 /// width. `x` holds the source's columns from `src_start_w` on, and the result, of `split_size`,
 /// those from `dst_start_w` on. An empty list stands for the whole. Nothing is exchanged between
 /// ranks.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SyncResizeBilinearV2(
     x: impl Into<Operand>,
@@ -412,6 +424,7 @@ impl SyncResizeBilinearV2Call {
 /// float32 canvas of `size`, which is 0 where they do not reach. `kernel_type` is lanczos1,
 /// lanczos3, lanczos5, gaussian, box, triangle, keyscubic or mitchellcubic. With `antialias` it
 /// widens as an axis shrinks.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ScaleAndTranslate(
     images: impl Into<Operand>,
@@ -445,6 +458,7 @@ impl ScaleAndTranslateCall {
 /// Resize with attributes for its lists. `sizes` and `scales` each cover every axis, or the last
 /// spatial ones. `sizes` gives the shape, and a scale that is absent or 0 is the ratio of the
 /// lengths. `roi` covers every axis.
+/// Checked against PyTorch.
 #[inline]
 pub fn ResizeD(x: impl Into<Operand>, sizes: &[i64]) -> ResizeDCall {
     let call = Call::builtin("ResizeD")
@@ -505,6 +519,7 @@ impl ResizeDCall {
 
 /// Darknet's layer: repeats each pixel `stride_h` by `stride_w` times, and multiplies its value by
 /// `scale`. `x` is NCHW unless its format is NHWC.
+/// Checked against PyTorch.
 #[inline]
 pub fn Upsample(x: impl Into<Operand>) -> UpsampleCall {
     let call = Call::builtin("Upsample")
@@ -534,6 +549,7 @@ impl UpsampleCall {
 
 /// Takes `[n, c, width]` to `output_size` as PyTorch's nearest mode does: position i copies `floor(i
 /// / scale)`. Without a positive entry in `scales`, the scale is the ratio of the lengths.
+/// Checked against PyTorch.
 #[inline]
 pub fn UpsampleNearest1d(x: impl Into<Operand>, output_size: &[i64]) -> UpsampleNearest1dCall {
     let call = Call::builtin("UpsampleNearest1d")
@@ -554,6 +570,7 @@ impl UpsampleNearest1dCall {
 
 /// As UpsampleNearest1d, for NCDHW data. Without `output_size`, each side is multiplied by its scale
 /// and rounded down.
+/// Checked against PyTorch.
 #[inline]
 pub fn UpsampleNearest3d(x: impl Into<Operand>) -> UpsampleNearest3dCall {
     let call = Call::builtin("UpsampleNearest3d")
@@ -578,6 +595,7 @@ impl UpsampleNearest3dCall {
 
 /// As UpsampleNearest3d, interpolating linearly between the centres of pixels or, with
 /// `align_corners`, from the first pixel to the last.
+/// Checked against PyTorch.
 #[inline]
 pub fn UpsampleTrilinear3d(x: impl Into<Operand>) -> UpsampleTrilinear3dCall {
     let call = Call::builtin("UpsampleTrilinear3d")
@@ -606,6 +624,7 @@ impl UpsampleTrilinear3dCall {
 }
 
 /// GridSample of NCHW images, at a `grid` of `[n, rows, columns, 2]` with x first.
+/// Checked against PyTorch.
 #[inline]
 pub fn GridSampler2D(x: impl Into<Operand>, grid: impl Into<Operand>) -> GridSampler2DCall {
     let call = Call::builtin("GridSampler2D")
@@ -636,6 +655,7 @@ impl GridSampler2DCall {
 
 /// GridSample of volumes in `data_format`, at a `grid` of `[n, planes, rows, columns, 3]` with x
 /// first.
+/// Checked against PyTorch.
 #[inline]
 pub fn GridSampler3D(x: impl Into<Operand>, grid: impl Into<Operand>) -> GridSampler3DCall {
     let call = Call::builtin("GridSampler3D")
@@ -671,6 +691,7 @@ impl GridSampler3DCall {
 
 /// The grid for GridSampler2D or GridSampler3D that moves images by the matrices `theta`.
 /// `output_size` is the images' whole shape, with the channels first.
+/// Checked against PyTorch.
 #[inline]
 pub fn AffineGrid(theta: impl Into<Operand>, output_size: impl Into<Operand>) -> AffineGridCall {
     let call = Call::builtin("AffineGrid")

@@ -5,6 +5,7 @@ use crate::es::{Operand, TensorHolder};
 use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// The gradient of ResizeBilinearV2, in the type and shape of `original_image`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ResizeBilinearV2Grad(
     grads: impl Into<Operand>,
@@ -32,6 +33,7 @@ impl ResizeBilinearV2GradCall {
 }
 
 /// The gradient of ResizeBicubic, in the type and shape of `original_image`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ResizeBicubicGrad(
     grads: impl Into<Operand>,
@@ -60,6 +62,7 @@ impl ResizeBicubicGradCall {
 
 /// The gradient of SyncResizeBilinearV2, in the type and shape of `original_image`. `grads` is this
 /// rank's share of a result of `size`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SyncResizeBilinearV2Grad(
     grads: impl Into<Operand>,
@@ -107,6 +110,7 @@ impl SyncResizeBilinearV2GradCall {
 }
 
 /// The gradient of ScaleAndTranslate by its images, in the type and shape of `original_image`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ScaleAndTranslateGrad(
     grads: impl Into<Operand>,
@@ -138,6 +142,7 @@ impl ScaleAndTranslateGradCall {
 }
 
 /// The gradient of ResizeNearestNeighborV2. `size` is the height and the width before the resize.
+/// Checked against TensorFlow and PyTorch's results for torchair's graphs.
 #[inline]
 pub fn ResizeNearestNeighborV2Grad(
     grads: impl Into<Operand>,
@@ -165,6 +170,7 @@ impl ResizeNearestNeighborV2GradCall {
 }
 
 /// ResizeNearestNeighborV2Grad with `size` as an attribute.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ResizeNearestNeighborV2GradD(
     grads: impl Into<Operand>,
@@ -193,6 +199,7 @@ impl ResizeNearestNeighborV2GradDCall {
 
 /// The gradient of Resize by an `x` whose shape is `original_size`. Without `scales`, they are the
 /// ratios of the lengths.
+/// Checked against PyTorch.
 #[inline]
 pub fn ResizeGrad(grads: impl Into<Operand>, original_size: impl Into<Operand>) -> ResizeGradCall {
     let call = Call::builtin("ResizeGrad")
@@ -247,6 +254,7 @@ impl ResizeGradCall {
 }
 
 /// The gradient of ResizeD by an `x` whose shape is `original_size`.
+/// Checked against PyTorch.
 #[inline]
 pub fn ResizeGradD(grads: impl Into<Operand>, original_size: &[i64]) -> ResizeGradDCall {
     let call = Call::builtin("ResizeGradD")
@@ -306,6 +314,7 @@ impl ResizeGradDCall {
 }
 
 /// The gradient of UpsampleNearest1d. `input_size` is the shape of its `x`, or only the width.
+/// Checked against PyTorch.
 #[inline]
 pub fn UpsampleNearest1dGrad(
     grad_output: impl Into<Operand>,
@@ -330,6 +339,7 @@ impl UpsampleNearest1dGradCall {
 }
 
 /// The gradient of UpsampleNearest3d by an `x` whose shape is `input_size`.
+/// Checked against PyTorch.
 #[inline]
 pub fn UpsampleNearest3dGrad(
     grad_output: impl Into<Operand>,
@@ -357,6 +367,7 @@ impl UpsampleNearest3dGradCall {
 }
 
 /// The gradient of UpsampleTrilinear3d by an `x` whose shape is `input_size`.
+/// Checked against PyTorch.
 #[inline]
 pub fn UpsampleTrilinear3dGrad(
     grad_output: impl Into<Operand>,
@@ -389,6 +400,7 @@ impl UpsampleTrilinear3dGradCall {
 }
 
 /// The gradients of GridSampler2D by `x` and by `grid`.
+/// Checked against PyTorch.
 #[inline]
 pub fn GridSampler2DGrad(
     grad: impl Into<Operand>,
@@ -432,6 +444,7 @@ impl GridSampler2DGradCall {
 }
 
 /// The gradients of GridSampler3D by `x` and by `grid`.
+/// Checked against PyTorch.
 #[inline]
 pub fn GridSampler3DGrad(
     grad: impl Into<Operand>,
@@ -476,6 +489,7 @@ impl GridSampler3DGradCall {
 
 /// The gradients of DenseImageWarp by `image` and by `flow`. The second is 0 along an axis on which
 /// the place was outside.
+/// Checked against PyTorch.
 #[inline]
 pub fn DenseImageWarpGrad(
     grad: impl Into<Operand>,
@@ -501,6 +515,7 @@ pub struct DenseImageWarpGradOutput {
 call_type!(DenseImageWarpGradCall -> DenseImageWarpGradOutput, |out| DenseImageWarpGradOutput { grad_image: out.tensor(0), grad_flow: out.tensor(1) });
 
 /// The gradients of DeformableOffsets by `x` and by `offsets`.
+/// Checked against PyTorch.
 #[inline]
 pub fn DeformableOffsetsGrad(
     grad: impl Into<Operand>,
@@ -555,6 +570,7 @@ impl DeformableOffsetsGradCall {
 }
 
 /// The gradient of CropAndResize by images whose shape is `image_size`, as `T`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn CropAndResizeGradImage(
     grads: impl Into<Operand>,
@@ -583,6 +599,7 @@ impl CropAndResizeGradImageCall {
 }
 
 /// The gradient of CropAndResize by `boxes`. `method` must be bilinear.
+/// Checked against TensorFlow.
 #[inline]
 pub fn CropAndResizeGradBoxes(
     grads: impl Into<Operand>,
@@ -610,6 +627,7 @@ impl CropAndResizeGradBoxesCall {
 
 /// The gradient of FractionalAvgPool, given the shape of its `x` and the edges of its cells, which
 /// must rise.
+/// Checked against TensorFlow.
 #[inline]
 pub fn FractionalAvgPoolGrad(
     orig_input_tensor_shape: impl Into<Operand>,
@@ -637,6 +655,7 @@ impl FractionalAvgPoolGradCall {
 
 /// The gradient of FractionalMaxPool, given the edges of its cells, which must rise. Each element of
 /// `out_backprop` goes to its cell's first maximum.
+/// Checked against TensorFlow.
 #[inline]
 pub fn FractionalMaxPoolGrad(
     orig_input: impl Into<Operand>,
@@ -665,6 +684,7 @@ impl FractionalMaxPoolGradCall {
 }
 
 /// The gradient of ROIAlign's mean by features whose shape is `xdiff_shape`. `rois_n` is not used.
+/// Checked against PyTorch.
 #[inline]
 pub fn ROIAlignGrad(
     ydiff: impl Into<Operand>,
@@ -706,6 +726,7 @@ impl ROIAlignGradCall {
 
 /// The gradient of RoiPoolingWithArgMax by `x`: each element of `grad` goes to its `argmax`, unless
 /// that is -1. The scales and `roi_actual_num` are not needed.
+/// Checked against PyTorch.
 #[inline]
 pub fn RoiPoolingGradWithArgMax(
     grad: impl Into<Operand>,
@@ -743,6 +764,7 @@ impl RoiPoolingGradWithArgMaxCall {
 
 /// The gradient of PSROIPoolingV2, where `x` is that of its result. The features have the height and
 /// the width in `input_size`, and an image for each list of `rois`.
+/// Checked against PyTorch.
 #[inline]
 pub fn PSROIPoolingGradV2D(
     x: impl Into<Operand>,
@@ -765,6 +787,7 @@ pub fn PSROIPoolingGradV2D(
 call_type!(PSROIPoolingGradV2DCall -> TensorHolder, |out| out.tensor(0));
 
 /// The gradients of GIoU by both kinds of box. `dy` has an element for each pair.
+/// Checked against PyTorch.
 #[inline]
 pub fn GIoUGrad(
     dy: impl Into<Operand>,
@@ -808,6 +831,7 @@ impl GIoUGradCall {
 }
 
 /// The gradients of DIoU by both kinds of box. `dy` has an element for each pair.
+/// Checked against PyTorch.
 #[inline]
 pub fn DIoUGrad(
     dy: impl Into<Operand>,
@@ -852,6 +876,7 @@ impl DIoUGradCall {
 
 /// The gradients of CIoU by both kinds of box, with the weight `v / (1 - IoU + v)` held constant.
 /// `atan_sub` is computed again, and is not read.
+/// Checked against PyTorch.
 #[inline]
 pub fn CIoUGrad(
     dy: impl Into<Operand>,

@@ -6,6 +6,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// The block of `x` that starts at `offsets` and has the extents `size`. A negative size runs to the
 /// end.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Slice(
     x: impl Into<Operand>,
@@ -22,6 +23,7 @@ pub fn Slice(
 call_type!(SliceCall -> TensorHolder, |out| out.tensor(0));
 
 /// `Slice` with the offsets and sizes as attributes.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn SliceD(x: impl Into<Operand>, offsets: &[i64], size: &[i64]) -> SliceDCall {
     let call = Call::builtin("SliceD")
@@ -35,6 +37,7 @@ call_type!(SliceDCall -> TensorHolder, |out| out.tensor(0));
 
 /// Slices `x` as `x[begin:end:strides]` does in NumPy. Bit i of each mask refers to entry i of the
 /// three lists, as in TensorFlow.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn StridedSlice(
     x: impl Into<Operand>,
@@ -81,6 +84,7 @@ impl StridedSliceCall {
 }
 
 /// `StridedSlice` with the three lists as attributes.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn StridedSliceD(
     x: impl Into<Operand>,
@@ -128,6 +132,7 @@ impl StridedSliceDCall {
 
 /// Slices `x` along `axes`, the leading ones by default, with bounds clamped as in NumPy. The masks
 /// are those of `StridedSlice`; `ellipsis_mask` and `new_axis_mask` cannot be combined with `axes`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn StridedSliceV2(
     x: impl Into<Operand>,
@@ -182,6 +187,7 @@ impl StridedSliceV2Call {
 }
 
 /// Slices `x` along `axes`, the leading ones by default, with bounds clamped as in NumPy.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn StridedSliceV3(
     x: impl Into<Operand>,
@@ -211,6 +217,7 @@ impl StridedSliceV3Call {
 }
 
 /// Reverses `x` along each axis listed in `axis`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn ReverseV2(x: impl Into<Operand>, axis: impl Into<Operand>) -> ReverseV2Call {
     let call = Call::builtin("ReverseV2")
@@ -222,6 +229,7 @@ pub fn ReverseV2(x: impl Into<Operand>, axis: impl Into<Operand>) -> ReverseV2Ca
 call_type!(ReverseV2Call -> TensorHolder, |out| out.tensor(0));
 
 /// `ReverseV2` with the axes as an attribute.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ReverseV2D(x: impl Into<Operand>, axis: &[i64]) -> ReverseV2DCall {
     let call = Call::builtin("ReverseV2D")
@@ -234,6 +242,7 @@ call_type!(ReverseV2DCall -> TensorHolder, |out| out.tensor(0));
 
 /// Takes the slices `indices` of `x` along the first axis after the `batch_dims` shared ones. An
 /// index out of range is an error, and so is a negative one without `negative_index_support`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Gather(x: impl Into<Operand>, indices: impl Into<Operand>) -> GatherCall {
     let call = Call::builtin("Gather")
@@ -269,6 +278,7 @@ impl GatherCall {
 
 /// Takes the slices `indices` of `x` along `axis`; the first `batch_dims` axes are shared. An index
 /// out of range is an error, and so is a negative one without `negative_index_support`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn GatherV2(
     x: impl Into<Operand>,
@@ -303,6 +313,7 @@ impl GatherV2Call {
 }
 
 /// `GatherV2` with the axis as an attribute.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn GatherV2D(x: impl Into<Operand>, indices: impl Into<Operand>, axis: i64) -> GatherV2DCall {
     let call = Call::builtin("GatherV2D")
@@ -316,6 +327,7 @@ call_type!(GatherV2DCall -> TensorHolder, |out| out.tensor(0));
 
 /// Picks one element of `x` along `dim` for each element of `index`, whose shape the result has. A
 /// negative index counts from the end, and one out of range is an error.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn GatherElements(x: impl Into<Operand>, index: impl Into<Operand>) -> GatherElementsCall {
     let call = Call::builtin("GatherElements")
@@ -336,6 +348,7 @@ impl GatherElementsCall {
 
 /// Takes the slices of `x` whose coordinates lie along the last axis of `indices`. A coordinate out
 /// of range is an error, and so is a negative one without `negative_index_support`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn GatherNd(x: impl Into<Operand>, indices: impl Into<Operand>) -> GatherNdCall {
     let call = Call::builtin("GatherNd")
@@ -356,6 +369,7 @@ impl GatherNdCall {
 
 /// NumPy's indexing by integer arrays. `indices_mask` has a 1 for each indexed axis and a 0 for each
 /// skipped one; by default the leading axes are indexed.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn IndexByTensor(
     x: impl Into<Operand>,
@@ -379,6 +393,7 @@ impl IndexByTensorCall {
 
 /// Adds an `axis` of extent `depth` that holds `on_value` at each index of `x`, and `off_value`
 /// elsewhere. An index out of range, or negative, gives all `off_value`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn OneHot(
     x: impl Into<Operand>,
@@ -405,6 +420,7 @@ impl OneHotCall {
 }
 
 /// `OneHot` with the depth as an attribute.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn OneHotD(
     x: impl Into<Operand>,
@@ -431,6 +447,7 @@ impl OneHotDCall {
 }
 
 /// The int64 coordinates of the elements of `x` that are not zero, as `[count, rank]`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Where(x: impl Into<Operand>) -> WhereCall {
     let call = Call::builtin("Where")
@@ -442,6 +459,7 @@ call_type!(WhereCall -> TensorHolder, |out| out.tensor(0));
 
 /// The coordinates of the elements of `x` that are not zero: `[count, rank]`, or `[rank, count]`
 /// with `transpose`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn NonZero(x: impl Into<Operand>) -> NonZeroCall {
     let call = Call::builtin("NonZero")
@@ -465,6 +483,7 @@ impl NonZeroCall {
 }
 
 /// Zeroes the elements above the `diagonal` of each matrix of `x`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Tril(x: impl Into<Operand>) -> TrilCall {
     let call = Call::builtin("Tril")
@@ -483,6 +502,7 @@ impl TrilCall {
 }
 
 /// Zeroes the elements below the `diagonal` of each matrix of `x`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Triu(x: impl Into<Operand>) -> TriuCall {
     let call = Call::builtin("Triu")
@@ -502,6 +522,7 @@ impl TriuCall {
 
 /// `data`, with each element of `updates` written at its index along `axis`. `reduction` is `none`
 /// (the last write wins), `add`, `mul`, `max` or `min`. A negative index counts from the end.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn ScatterElements(
     data: impl Into<Operand>,
@@ -531,6 +552,7 @@ impl ScatterElementsCall {
 }
 
 /// Zeros of the given `shape`, with the slices of `x` added at the coordinates `indices`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ScatterNd(
     indices: impl Into<Operand>,
@@ -547,6 +569,7 @@ pub fn ScatterNd(
 call_type!(ScatterNdCall -> TensorHolder, |out| out.tensor(0));
 
 /// `ScatterNd` with the shape as an attribute.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ScatterNdD(
     indices: impl Into<Operand>,
@@ -564,6 +587,7 @@ call_type!(ScatterNdDCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x`, with the slices at the coordinates `indices` replaced by `updates`. The last write wins, and
 /// a negative coordinate counts from the end.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn TensorScatterUpdate(
     x: impl Into<Operand>,
@@ -581,6 +605,7 @@ call_type!(TensorScatterUpdateCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x`, with `updates` added to the slices at the coordinates `indices`. A negative coordinate
 /// counts from the end.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn TensorScatterAdd(
     x: impl Into<Operand>,
@@ -597,6 +622,7 @@ pub fn TensorScatterAdd(
 call_type!(TensorScatterAddCall -> TensorHolder, |out| out.tensor(0));
 
 /// `TensorScatterUpdate` in place.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ScatterNdUpdate(
     var: impl Into<Operand>,
@@ -622,6 +648,7 @@ impl ScatterNdUpdateCall {
 
 /// Replaces, in place, the slices `indices` of `var` along axis 0 by `updates`, which may be a
 /// scalar. The last write wins, and a negative index is an error.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ScatterUpdate(
     var: impl Into<Operand>,
@@ -647,6 +674,7 @@ impl ScatterUpdateCall {
 
 /// Adds `updates`, in place, to the slices `indices` of `var` along axis 0. A negative index is an
 /// error.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ScatterAdd(
     var: impl Into<Operand>,
@@ -672,6 +700,7 @@ impl ScatterAddCall {
 
 /// Writes, in place, `updates[b]` into `var[b]` along `axis` from the offset `indices[b]`, as a
 /// key-value cache needs. `reduce` must be `update`, and `axis` cannot be the batch axis.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Scatter(
     var: impl Into<Operand>,
@@ -698,6 +727,7 @@ impl ScatterCall {
 }
 
 /// Pads `x` with zeros; `paddings` is `[rank, 2]`. A negative amount crops.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Pad(x: impl Into<Operand>, paddings: impl Into<Operand>) -> PadCall {
     let call = Call::builtin("Pad")
@@ -709,6 +739,7 @@ pub fn Pad(x: impl Into<Operand>, paddings: impl Into<Operand>) -> PadCall {
 call_type!(PadCall -> TensorHolder, |out| out.tensor(0));
 
 /// `Pad` with the amounts as an attribute.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn PadD(x: impl Into<Operand>, paddings: &[&[i64]]) -> PadDCall {
     let call = Call::builtin("PadD")
@@ -720,6 +751,7 @@ pub fn PadD(x: impl Into<Operand>, paddings: &[&[i64]]) -> PadDCall {
 call_type!(PadDCall -> TensorHolder, |out| out.tensor(0));
 
 /// Pads `x` with `constant_values`; `paddings` is `[rank, 2]`. A negative amount crops.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn PadV2(
     x: impl Into<Operand>,
@@ -736,6 +768,7 @@ pub fn PadV2(
 call_type!(PadV2Call -> TensorHolder, |out| out.tensor(0));
 
 /// `PadV2` with the amounts as an attribute.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn PadV2D(
     x: impl Into<Operand>,
@@ -754,6 +787,7 @@ call_type!(PadV2DCall -> TensorHolder, |out| out.tensor(0));
 /// Pads `x` in mode `constant`, `reflect`, `edge` or `circular`. `paddings` lists before and after
 /// for each axis in turn, or, without `paddings_contiguous`, all the befores and then all the
 /// afters. A negative amount crops.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn PadV3(x: impl Into<Operand>, paddings: impl Into<Operand>) -> PadV3Call {
     let call = Call::builtin("PadV3")
@@ -783,6 +817,7 @@ impl PadV3Call {
 }
 
 /// `PadV3` with the amounts and the fill as attributes.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn PadV3D(x: impl Into<Operand>, paddings: &[&[i64]]) -> PadV3DCall {
     let call = Call::builtin("PadV3D")
@@ -813,6 +848,7 @@ impl PadV3DCall {
 
 /// Pads `x` with its mirror image, which leaves the border out in mode `REFLECT` and repeats it in
 /// `SYMMETRIC`; `paddings` is `[rank, 2]`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn MirrorPad(x: impl Into<Operand>, paddings: impl Into<Operand>, mode: &str) -> MirrorPadCall {
     let call = Call::builtin("MirrorPad")
@@ -826,6 +862,7 @@ call_type!(MirrorPadCall -> TensorHolder, |out| out.tensor(0));
 
 /// Reverses the first `seq_lengths[b]` elements along `seq_dim`, for each position b on
 /// `batch_dim`.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn ReverseSequence(
     x: impl Into<Operand>,
@@ -851,6 +888,7 @@ impl ReverseSequenceCall {
 
 /// The distinct elements of a vector, in the order in which they appear, and each element's place
 /// among them. Every NaN is distinct.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Unique(x: impl Into<Operand>) -> UniqueCall {
     let call = Call::builtin("Unique")
@@ -880,6 +918,7 @@ impl UniqueCall {
 /// The distinct slices along `axis`: ascending if `sorted`, and otherwise as they appear. `idx` is
 /// where each first appears and `count` how often; `inverse_idx`, which is always filled, is each
 /// slice's place in `y`. Every NaN is distinct, and sorts last.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn UniqueWithCountsExt2(
     x: impl Into<Operand>,
@@ -925,6 +964,7 @@ impl UniqueWithCountsExt2Call {
 }
 
 /// `Slice` with only the sizes as an attribute.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SliceDV2(x: impl Into<Operand>, offsets: impl Into<Operand>, size: &[i64]) -> SliceDV2Call {
     let call = Call::builtin("SliceDV2")
@@ -937,6 +977,7 @@ pub fn SliceDV2(x: impl Into<Operand>, offsets: impl Into<Operand>, size: &[i64]
 call_type!(SliceDV2Call -> TensorHolder, |out| out.tensor(0));
 
 /// `Slice` on the listed `axes`, leaving the others whole.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn SliceWithAxes(
     x: impl Into<Operand>,
@@ -955,6 +996,7 @@ pub fn SliceWithAxes(
 call_type!(SliceWithAxesCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x[..., start:end:stride]`, as in NumPy.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn SliceLastDim(x: impl Into<Operand>, start: i64, end: i64) -> SliceLastDimCall {
     let call = Call::builtin("SliceLastDim")
@@ -976,6 +1018,7 @@ impl SliceLastDimCall {
 
 /// Cuts `x` to the extents of the tensor `size`, on `axis` and the axes after it. `offsets` says
 /// where each cut starts, and one offset serves them all.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Crop(x: impl Into<Operand>, size: impl Into<Operand>, offsets: &[i64]) -> CropCall {
     let call = Call::builtin("Crop")
@@ -997,6 +1040,7 @@ impl CropCall {
 
 /// Overwrites, in place, what `StridedSlice` would take from `var`. `input_value` has the shape of
 /// that part.
+/// Checked against TensorFlow.
 #[inline]
 pub fn StridedSliceAssign(
     var: impl Into<Operand>,
@@ -1045,6 +1089,7 @@ impl StridedSliceAssignCall {
 }
 
 /// `StridedSliceAssign` with the bounds and the strides as attributes.
+/// Checked against TensorFlow.
 #[inline]
 pub fn StridedSliceAssignD(
     var: impl Into<Operand>,
@@ -1094,6 +1139,7 @@ impl StridedSliceAssignDCall {
 
 /// Writes `value`, in place, to the block of `x` that starts at `begin`. The block must lie inside
 /// `x`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn SliceWrite(
     x: impl Into<Operand>,
@@ -1111,6 +1157,7 @@ call_type!(SliceWriteCall -> TensorHolder, |out| out.tensor(0));
 
 /// Appends zeros to the last axis of `x`, whose extent must be 1, until it has `pad_dim_size`
 /// elements.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn AscendPadding(x: impl Into<Operand>) -> AscendPaddingCall {
     let call = Call::builtin("AscendPadding")
@@ -1130,6 +1177,7 @@ impl AscendPaddingCall {
 
 /// `GatherElements` with the axis as the input `dim`. The attribute of that name must be 0 or agree
 /// with it.
+/// Checked against PyTorch.
 #[inline]
 pub fn GatherD(
     x: impl Into<Operand>,
@@ -1154,6 +1202,7 @@ impl GatherDCall {
 }
 
 /// `ScatterElements` in place.
+/// Checked against PyTorch.
 #[inline]
 pub fn ScatterElementsV2(
     var: impl Into<Operand>,
@@ -1183,6 +1232,7 @@ impl ScatterElementsV2Call {
 }
 
 /// `ScatterElements` in place, adding the updates.
+/// Checked against PyTorch.
 #[inline]
 pub fn ScatterAddWithAxis(
     var: impl Into<Operand>,
@@ -1201,6 +1251,7 @@ pub fn ScatterAddWithAxis(
 call_type!(ScatterAddWithAxisCall -> TensorHolder, |out| out.tensor(0));
 
 /// As `TensorScatterAdd`, subtracting the updates.
+/// Checked against TensorFlow.
 #[inline]
 pub fn TensorScatterSub(
     x: impl Into<Operand>,
@@ -1217,6 +1268,7 @@ pub fn TensorScatterSub(
 call_type!(TensorScatterSubCall -> TensorHolder, |out| out.tensor(0));
 
 /// As `TensorScatterAdd`, keeping the greatest of each element and its updates.
+/// Checked against TensorFlow.
 #[inline]
 pub fn TensorScatterMax(
     input: impl Into<Operand>,
@@ -1233,6 +1285,7 @@ pub fn TensorScatterMax(
 call_type!(TensorScatterMaxCall -> TensorHolder, |out| out.tensor(0));
 
 /// As `TensorScatterAdd`, keeping the least of each element and its updates.
+/// Checked against TensorFlow.
 #[inline]
 pub fn TensorScatterMin(
     input: impl Into<Operand>,
@@ -1249,6 +1302,7 @@ pub fn TensorScatterMin(
 call_type!(TensorScatterMinCall -> TensorHolder, |out| out.tensor(0));
 
 /// The same as `TensorScatterAdd`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ScatterNonAliasingAdd(
     x: impl Into<Operand>,
@@ -1265,6 +1319,7 @@ pub fn ScatterNonAliasingAdd(
 call_type!(ScatterNonAliasingAddCall -> TensorHolder, |out| out.tensor(0));
 
 /// `TensorScatterAdd` in place.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ScatterNdAdd(
     var: impl Into<Operand>,
@@ -1289,6 +1344,7 @@ impl ScatterNdAddCall {
 }
 
 /// `TensorScatterSub` in place.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ScatterNdSub(
     var: impl Into<Operand>,
@@ -1313,6 +1369,7 @@ impl ScatterNdSubCall {
 }
 
 /// `TensorScatterMax` in place.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ScatterNdMax(
     var: impl Into<Operand>,
@@ -1337,6 +1394,7 @@ impl ScatterNdMaxCall {
 }
 
 /// `TensorScatterMin` in place.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ScatterNdMin(
     var: impl Into<Operand>,
@@ -1361,6 +1419,7 @@ impl ScatterNdMinCall {
 }
 
 /// As `ScatterAdd`, subtracting the updates.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ScatterSub(
     var: impl Into<Operand>,
@@ -1385,6 +1444,7 @@ impl ScatterSubCall {
 }
 
 /// As `ScatterAdd`, multiplying by the updates.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ScatterMul(
     var: impl Into<Operand>,
@@ -1409,6 +1469,7 @@ impl ScatterMulCall {
 }
 
 /// As `ScatterAdd`, dividing by each update in turn. Integers round toward zero.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ScatterDiv(
     var: impl Into<Operand>,
@@ -1433,6 +1494,7 @@ impl ScatterDivCall {
 }
 
 /// As `ScatterAdd`, keeping the greatest of each element and its updates.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ScatterMax(
     var: impl Into<Operand>,
@@ -1457,6 +1519,7 @@ impl ScatterMaxCall {
 }
 
 /// As `ScatterAdd`, keeping the least of each element and its updates.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ScatterMin(
     var: impl Into<Operand>,
@@ -1482,6 +1545,7 @@ impl ScatterMinCall {
 
 /// A copy of `x` whose slices `indices` along axis 0 are replaced by `v`. Despite the name, `x` does
 /// not change. The last write wins, and a negative index is an error.
+/// Checked against TensorFlow.
 #[inline]
 pub fn InplaceUpdate(
     x: impl Into<Operand>,
@@ -1498,6 +1562,7 @@ pub fn InplaceUpdate(
 call_type!(InplaceUpdateCall -> TensorHolder, |out| out.tensor(0));
 
 /// `InplaceUpdate` with the indices as an attribute.
+/// Checked against TensorFlow.
 #[inline]
 pub fn InplaceUpdateD(
     x: impl Into<Operand>,
@@ -1514,6 +1579,7 @@ pub fn InplaceUpdateD(
 call_type!(InplaceUpdateDCall -> TensorHolder, |out| out.tensor(0));
 
 /// As `InplaceUpdate`, adding `v`. Repeated indices add up.
+/// Checked against TensorFlow.
 #[inline]
 pub fn InplaceAdd(
     x: impl Into<Operand>,
@@ -1530,6 +1596,7 @@ pub fn InplaceAdd(
 call_type!(InplaceAddCall -> TensorHolder, |out| out.tensor(0));
 
 /// `InplaceAdd` with the indices as an attribute.
+/// Checked against TensorFlow.
 #[inline]
 pub fn InplaceAddD(
     x: impl Into<Operand>,
@@ -1546,6 +1613,7 @@ pub fn InplaceAddD(
 call_type!(InplaceAddDCall -> TensorHolder, |out| out.tensor(0));
 
 /// As `InplaceUpdate`, subtracting `v`. Repeated indices all subtract.
+/// Checked against TensorFlow.
 #[inline]
 pub fn InplaceSub(
     x: impl Into<Operand>,
@@ -1562,6 +1630,7 @@ pub fn InplaceSub(
 call_type!(InplaceSubCall -> TensorHolder, |out| out.tensor(0));
 
 /// `InplaceSub` with the indices as an attribute.
+/// Checked against TensorFlow.
 #[inline]
 pub fn InplaceSubD(
     x: impl Into<Operand>,
@@ -1579,6 +1648,7 @@ call_type!(InplaceSubDCall -> TensorHolder, |out| out.tensor(0));
 
 /// A copy of `var` with each slice of `updates` along `axis` added at its entry of the vector
 /// `indices`. A negative index counts from the end, and bools combine by "or".
+/// Checked against PyTorch.
 #[inline]
 pub fn IndexAdd(
     var: impl Into<Operand>,
@@ -1603,6 +1673,7 @@ impl IndexAddCall {
 }
 
 /// `IndexAdd` in place, with `updates` first multiplied by the scalar `alpha`.
+/// Checked against PyTorch.
 #[inline]
 pub fn InplaceIndexAdd(
     var: impl Into<Operand>,
@@ -1629,6 +1700,7 @@ impl InplaceIndexAddCall {
 }
 
 /// `Unique`, and how often each distinct element appears.
+/// Checked against TensorFlow.
 #[inline]
 pub fn UniqueWithCounts(x: impl Into<Operand>, out_idx: DataType) -> UniqueWithCountsCall {
     let call = Call::builtin("UniqueWithCounts")
@@ -1651,6 +1723,7 @@ pub struct UniqueWithCountsOutput {
 call_type!(UniqueWithCountsCall -> UniqueWithCountsOutput, |out| UniqueWithCountsOutput { y: out.tensor(0), idx: out.tensor(1), count: out.tensor(2) });
 
 /// `Unique` of the slices along `axis`, which may be empty if `x` is a vector.
+/// Checked against TensorFlow.
 #[inline]
 pub fn UniqueExt2(x: impl Into<Operand>, axis: impl Into<Operand>) -> UniqueExt2Call {
     let call = Call::builtin("UniqueExt2")
@@ -1682,6 +1755,7 @@ impl UniqueExt2Call {
 /// `x`, and how often each appears. The attributes change nothing: `y` is always sorted, and the
 /// other two are always filled. Those are int64, unless their descriptors say int32. Every NaN is
 /// distinct.
+/// Checked against PyTorch.
 #[inline]
 pub fn UniqueWithCountsAndSorting(x: impl Into<Operand>) -> UniqueWithCountsAndSortingCall {
     let call = Call::builtin("UniqueWithCountsAndSorting")
@@ -1723,6 +1797,7 @@ impl UniqueWithCountsAndSortingCall {
 /// Keeps the first of each run of equal slices along `axis` or, if that is 1000, of equal elements
 /// of the flattened `x`. `idx` numbers the run of each slice or element, and `count` has the runs'
 /// lengths. Both are always filled, and are int64 unless their descriptors say int32.
+/// Checked against PyTorch.
 #[inline]
 pub fn UniqueConsecutive(x: impl Into<Operand>) -> UniqueConsecutiveCall {
     let call = Call::builtin("UniqueConsecutive")

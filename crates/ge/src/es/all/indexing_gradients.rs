@@ -5,6 +5,7 @@ use crate::es::{Operand, TensorHolder};
 use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// Zeros of that `shape`, with `dy` in the places that StridedSlice takes.
+/// Checked against TensorFlow.
 #[inline]
 pub fn StridedSliceGrad(
     shape: impl Into<Operand>,
@@ -53,6 +54,7 @@ impl StridedSliceGradCall {
 }
 
 /// StridedSliceGrad with the shape, the bounds and the strides as attributes.
+/// Checked against TensorFlow.
 #[inline]
 pub fn StridedSliceGradD(
     dy: impl Into<Operand>,
@@ -102,6 +104,7 @@ impl StridedSliceGradDCall {
 
 /// The gradient of PadV3: each element of the padded `x` is added to the one that it was a copy of.
 /// `mode` is "reflect", "edge" or "circular".
+/// Checked against PyTorch.
 #[inline]
 pub fn PadV3Grad(x: impl Into<Operand>, paddings: impl Into<Operand>) -> PadV3GradCall {
     let call = Call::builtin("PadV3Grad")
@@ -126,6 +129,7 @@ impl PadV3GradCall {
 }
 
 /// The gradient of MirrorPad: each element of the padded `x` is added to the one that it mirrors.
+/// Checked against TensorFlow.
 #[inline]
 pub fn MirrorPadGrad(
     x: impl Into<Operand>,
@@ -143,6 +147,7 @@ call_type!(MirrorPadGradCall -> TensorHolder, |out| out.tensor(0));
 
 /// Sums runs of `y_grad` along `axis`, whose lengths are `repeats`. One positive length serves for
 /// all runs. The lengths must add up to that of the axis.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn RepeatInterleaveGrad(
     y_grad: impl Into<Operand>,
@@ -167,6 +172,7 @@ impl RepeatInterleaveGradCall {
 /// `num_weights` rows, each the sum of the rows of `grad` that `indices` sends there, or their mean
 /// with `scale_grad_by_freq`. The row `padding_idx`, unless that is negative, stays zero. An index
 /// out of range fails the run.
+/// Checked against PyTorch.
 #[inline]
 pub fn EmbeddingDenseGrad(
     grad: impl Into<Operand>,
@@ -197,6 +203,7 @@ impl EmbeddingDenseGradCall {
 
 /// A copy of `var` in which one element of each line along `dimension`, at `indices`, is replaced by
 /// `updates`. Both lack that axis.
+/// Checked against PyTorch.
 #[inline]
 pub fn ArgMaxGrad(
     var: impl Into<Operand>,
@@ -215,6 +222,7 @@ pub fn ArgMaxGrad(
 call_type!(ArgMaxGradCall -> TensorHolder, |out| out.tensor(0));
 
 /// As ArgMaxGrad. `assist` is not needed, and is not read.
+/// Checked against PyTorch.
 #[inline]
 pub fn ArgMaxGradD(
     var: impl Into<Operand>,

@@ -6,6 +6,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// The lower triangular `L` with `x = L @ L.H`, for each matrix in the last two axes. Only the lower
 /// triangle of `x` is read. A matrix that is not positive definite gives a triangle of NaN.
+/// Checked against TensorFlow.
 #[inline]
 pub fn Cholesky(x: impl Into<Operand>) -> CholeskyCall {
     let call = Call::builtin("Cholesky")
@@ -17,6 +18,7 @@ call_type!(CholeskyCall -> TensorHolder, |out| out.tensor(0));
 
 /// The symmetric gradient of Cholesky's input. `x` is the factor that Cholesky gave, and `grad` its
 /// gradient. Only their lower triangles are read.
+/// Checked against TensorFlow.
 #[inline]
 pub fn CholeskyGrad(x: impl Into<Operand>, grad: impl Into<Operand>) -> CholeskyGradCall {
     let call = Call::builtin("CholeskyGrad")
@@ -30,6 +32,7 @@ call_type!(CholeskyGradCall -> TensorHolder, |out| out.tensor(0));
 /// Gaussian elimination with row exchanges, so that `input[p] = L @ U` for each square matrix. `lu`
 /// holds `U` and, below the diagonal, `L`, whose own diagonal is ones. A pivot of exactly 0 fails
 /// the run.
+/// Checked against TensorFlow.
 #[inline]
 pub fn Lu(input: impl Into<Operand>, output_idx_type: DataType) -> LuCall {
     let call = Call::builtin("Lu")
@@ -52,6 +55,7 @@ call_type!(LuCall -> LuOutput, |out| LuOutput { lu: out.tensor(0), p: out.tensor
 /// `x = q @ r` for each matrix, with orthonormal columns in `q` and an upper triangular `r`, whose
 /// diagonal is real and may be negative. `q` is square with `full_matrices`, and otherwise has no
 /// more columns than `x`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn Qr(x: impl Into<Operand>) -> QrCall {
     let call = Call::builtin("Qr")
@@ -81,6 +85,7 @@ impl QrCall {
 /// The rising eigenvalues of each Hermitian matrix, in the type of `x`, and its unit eigenvectors as
 /// columns, each of any sign or phase. Only the lower triangle is read. Without `compute_v` the
 /// vectors have shape `[0]`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SelfAdjointEig(x: impl Into<Operand>) -> SelfAdjointEigCall {
     let call = Call::builtin("SelfAdjointEig")
@@ -110,6 +115,7 @@ impl SelfAdjointEigCall {
 /// `x = u @ diag(sigma) @ v.H` for each matrix, with falling `sigma` in the type of `x`. `u` and `v`
 /// are square with `full_matrices`, and have shape `[0]` without `compute_uv`. A matrix that is not
 /// finite gives NaN.
+/// Checked against TensorFlow.
 #[inline]
 pub fn Svd(x: impl Into<Operand>) -> SvdCall {
     let call = Call::builtin("Svd")
@@ -144,6 +150,7 @@ impl SvdCall {
 }
 
 /// The determinant of each square matrix in the last two axes.
+/// Checked against TensorFlow.
 #[inline]
 pub fn MatrixDeterminant(x: impl Into<Operand>) -> MatrixDeterminantCall {
     let call = Call::builtin("MatrixDeterminant")
@@ -155,6 +162,7 @@ call_type!(MatrixDeterminantCall -> TensorHolder, |out| out.tensor(0));
 
 /// Each square matrix's determinant as `sign * exp(y)`, where it need not fit the type. The sign of
 /// a complex one has size 1. A singular matrix gives 0 and minus infinity.
+/// Checked against TensorFlow.
 #[inline]
 pub fn LogMatrixDeterminant(x: impl Into<Operand>) -> LogMatrixDeterminantCall {
     let call = Call::builtin("LogMatrixDeterminant")
@@ -174,6 +182,7 @@ pub struct LogMatrixDeterminantOutput {
 call_type!(LogMatrixDeterminantCall -> LogMatrixDeterminantOutput, |out| LogMatrixDeterminantOutput { sign: out.tensor(0), y: out.tensor(1) });
 
 /// As LogMatrixDeterminant, for real matrices.
+/// Checked against PyTorch.
 #[inline]
 pub fn Slogdet(x: impl Into<Operand>) -> SlogdetCall {
     let call = Call::builtin("Slogdet")
@@ -194,6 +203,7 @@ call_type!(SlogdetCall -> SlogdetOutput, |out| SlogdetOutput { sign: out.tensor(
 
 /// The principal `y` with `y @ y = input`, for each square matrix. A real matrix with a negative
 /// eigenvalue gives NaN.
+/// Checked against TensorFlow.
 #[inline]
 pub fn MatrixSquareRoot(input: impl Into<Operand>) -> MatrixSquareRootCall {
     let call = Call::builtin("MatrixSquareRoot")
@@ -205,6 +215,7 @@ call_type!(MatrixSquareRootCall -> TensorHolder, |out| out.tensor(0));
 
 /// The inverse of each square matrix or, with `adjoint`, of its conjugate transpose. A pivot of
 /// exactly 0 fails the run; a matrix that is singular only to within rounding gives huge numbers.
+/// Checked against TensorFlow.
 #[inline]
 pub fn MatrixInverse(x: impl Into<Operand>) -> MatrixInverseCall {
     let call = Call::builtin("MatrixInverse")
@@ -224,6 +235,7 @@ impl MatrixInverseCall {
 
 /// The Moore-Penrose inverse of each matrix. A singular value counts as 0 unless it exceeds `rcond`
 /// times the largest.
+/// Checked against PyTorch.
 #[inline]
 pub fn Pinverse(x: impl Into<Operand>) -> PinverseCall {
     let call = Call::builtin("Pinverse")
@@ -243,6 +255,7 @@ impl PinverseCall {
 
 /// The `y` with `matrix @ y = rhs`, where `adjoint` takes the conjugate transpose of `matrix` first.
 /// The leading axes broadcast. A pivot of exactly 0 fails the run.
+/// Checked against TensorFlow.
 #[inline]
 pub fn MatrixSolve(matrix: impl Into<Operand>, rhs: impl Into<Operand>) -> MatrixSolveCall {
     let call = Call::builtin("MatrixSolve")
@@ -264,6 +277,7 @@ impl MatrixSolveCall {
 /// The shortest `y` that brings `matrix @ y` nearest to `rhs`. With `fast` it solves the normal
 /// equations, with the scalar `l2` added to their diagonal, and needs full rank or a positive `l2`.
 /// Otherwise it takes any rank, and `l2` has no effect. The leading axes broadcast.
+/// Checked against TensorFlow.
 #[inline]
 pub fn MatrixSolveLs(
     matrix: impl Into<Operand>,
@@ -289,6 +303,7 @@ impl MatrixSolveLsCall {
 
 /// As MatrixSolve, reading only the lower triangle of `matrix` or, without `lower`, the upper one. A
 /// 0 on the diagonal gives infinities or NaN.
+/// Checked against TensorFlow.
 #[inline]
 pub fn MatrixTriangularSolve(
     matrix: impl Into<Operand>,
@@ -318,6 +333,7 @@ impl MatrixTriangularSolveCall {
 /// As MatrixTriangularSolve, where `bands` holds `[.., k, m]` diagonals from the highest down. Those
 /// below the main one are padded at their starts, and those above it at their ends. An `rhs` of one
 /// axis fewer than `bands` holds vectors. A 0 on the main diagonal fails the run.
+/// Checked against TensorFlow.
 #[inline]
 pub fn BandedTriangularSolve(
     bands: impl Into<Operand>,
@@ -347,6 +363,7 @@ impl BandedTriangularSolveCall {
 /// Solves for `rhs` of `[.., m, k]`, where `diagonals` is `[.., 3, m]`: the upper diagonal padded at
 /// its end, the main one, and the lower one padded at its start. Without `partial_pivoting` no rows
 /// are exchanged. A pivot of 0 gives NaN.
+/// Checked against TensorFlow.
 #[inline]
 pub fn TridiagonalSolve(
     diagonals: impl Into<Operand>,
@@ -369,6 +386,7 @@ impl TridiagonalSolveCall {
 }
 
 /// The outer product of two vectors.
+/// Checked against PyTorch.
 #[inline]
 pub fn Ger(x1: impl Into<Operand>, x2: impl Into<Operand>) -> GerCall {
     let call = Call::builtin("Ger")

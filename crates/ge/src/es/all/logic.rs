@@ -5,6 +5,7 @@ use crate::es::{Operand, TensorHolder};
 use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// `x1 == x2`, broadcast as in NumPy.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Equal(x1: impl Into<Operand>, x2: impl Into<Operand>) -> EqualCall {
     let call = Call::builtin("Equal")
@@ -16,6 +17,7 @@ pub fn Equal(x1: impl Into<Operand>, x2: impl Into<Operand>) -> EqualCall {
 call_type!(EqualCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x1 != x2`, broadcast as in NumPy.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn NotEqual(x1: impl Into<Operand>, x2: impl Into<Operand>) -> NotEqualCall {
     let call = Call::builtin("NotEqual")
@@ -27,6 +29,7 @@ pub fn NotEqual(x1: impl Into<Operand>, x2: impl Into<Operand>) -> NotEqualCall 
 call_type!(NotEqualCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x1 < x2`, broadcast as in NumPy.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Less(x1: impl Into<Operand>, x2: impl Into<Operand>) -> LessCall {
     let call = Call::builtin("Less")
@@ -38,6 +41,7 @@ pub fn Less(x1: impl Into<Operand>, x2: impl Into<Operand>) -> LessCall {
 call_type!(LessCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x1 <= x2`, broadcast as in NumPy.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn LessEqual(x1: impl Into<Operand>, x2: impl Into<Operand>) -> LessEqualCall {
     let call = Call::builtin("LessEqual")
@@ -49,6 +53,7 @@ pub fn LessEqual(x1: impl Into<Operand>, x2: impl Into<Operand>) -> LessEqualCal
 call_type!(LessEqualCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x1 > x2`, broadcast as in NumPy.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Greater(x1: impl Into<Operand>, x2: impl Into<Operand>) -> GreaterCall {
     let call = Call::builtin("Greater")
@@ -60,6 +65,7 @@ pub fn Greater(x1: impl Into<Operand>, x2: impl Into<Operand>) -> GreaterCall {
 call_type!(GreaterCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x1 >= x2`, broadcast as in NumPy.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn GreaterEqual(x1: impl Into<Operand>, x2: impl Into<Operand>) -> GreaterEqualCall {
     let call = Call::builtin("GreaterEqual")
@@ -71,6 +77,7 @@ pub fn GreaterEqual(x1: impl Into<Operand>, x2: impl Into<Operand>) -> GreaterEq
 call_type!(GreaterEqualCall -> TensorHolder, |out| out.tensor(0));
 
 /// True where `x` is NaN.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn IsNan(x: impl Into<Operand>) -> IsNanCall {
     let call = Call::builtin("IsNan")
@@ -81,6 +88,7 @@ pub fn IsNan(x: impl Into<Operand>) -> IsNanCall {
 call_type!(IsNanCall -> TensorHolder, |out| out.tensor(0));
 
 /// True where `x` is an infinity of either sign.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn IsInf(x: impl Into<Operand>) -> IsInfCall {
     let call = Call::builtin("IsInf")
@@ -91,6 +99,7 @@ pub fn IsInf(x: impl Into<Operand>) -> IsInfCall {
 call_type!(IsInfCall -> TensorHolder, |out| out.tensor(0));
 
 /// True where `x` is positive infinity.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn IsPosInf(x: impl Into<Operand>) -> IsPosInfCall {
     let call = Call::builtin("IsPosInf")
@@ -101,6 +110,7 @@ pub fn IsPosInf(x: impl Into<Operand>) -> IsPosInfCall {
 call_type!(IsPosInfCall -> TensorHolder, |out| out.tensor(0));
 
 /// True where `x` is negative infinity.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn IsNegInf(x: impl Into<Operand>) -> IsNegInfCall {
     let call = Call::builtin("IsNegInf")
@@ -111,6 +121,7 @@ pub fn IsNegInf(x: impl Into<Operand>) -> IsNegInfCall {
 call_type!(IsNegInfCall -> TensorHolder, |out| out.tensor(0));
 
 /// True where `x` is neither an infinity nor NaN.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn IsFinite(x: impl Into<Operand>) -> IsFiniteCall {
     let call = Call::builtin("IsFinite")
@@ -121,6 +132,7 @@ pub fn IsFinite(x: impl Into<Operand>) -> IsFiniteCall {
 call_type!(IsFiniteCall -> TensorHolder, |out| out.tensor(0));
 
 /// True where both `x1` and `x2` are.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn LogicalAnd(x1: impl Into<Operand>, x2: impl Into<Operand>) -> LogicalAndCall {
     let call = Call::builtin("LogicalAnd")
@@ -132,6 +144,7 @@ pub fn LogicalAnd(x1: impl Into<Operand>, x2: impl Into<Operand>) -> LogicalAndC
 call_type!(LogicalAndCall -> TensorHolder, |out| out.tensor(0));
 
 /// True where `x1` or `x2` is.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn LogicalOr(x1: impl Into<Operand>, x2: impl Into<Operand>) -> LogicalOrCall {
     let call = Call::builtin("LogicalOr")
@@ -143,6 +156,7 @@ pub fn LogicalOr(x1: impl Into<Operand>, x2: impl Into<Operand>) -> LogicalOrCal
 call_type!(LogicalOrCall -> TensorHolder, |out| out.tensor(0));
 
 /// True where `x` is false.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn LogicalNot(x: impl Into<Operand>) -> LogicalNotCall {
     let call = Call::builtin("LogicalNot")
@@ -153,6 +167,7 @@ pub fn LogicalNot(x: impl Into<Operand>) -> LogicalNotCall {
 call_type!(LogicalNotCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x1 & x2`, on integers or bools.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn BitwiseAnd(x1: impl Into<Operand>, x2: impl Into<Operand>) -> BitwiseAndCall {
     let call = Call::builtin("BitwiseAnd")
@@ -164,6 +179,7 @@ pub fn BitwiseAnd(x1: impl Into<Operand>, x2: impl Into<Operand>) -> BitwiseAndC
 call_type!(BitwiseAndCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x1 | x2`, on integers or bools.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn BitwiseOr(x1: impl Into<Operand>, x2: impl Into<Operand>) -> BitwiseOrCall {
     let call = Call::builtin("BitwiseOr")
@@ -175,6 +191,7 @@ pub fn BitwiseOr(x1: impl Into<Operand>, x2: impl Into<Operand>) -> BitwiseOrCal
 call_type!(BitwiseOrCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x1 ^ x2`, on integers or bools.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn BitwiseXor(x1: impl Into<Operand>, x2: impl Into<Operand>) -> BitwiseXorCall {
     let call = Call::builtin("BitwiseXor")
@@ -186,6 +203,7 @@ pub fn BitwiseXor(x1: impl Into<Operand>, x2: impl Into<Operand>) -> BitwiseXorC
 call_type!(BitwiseXorCall -> TensorHolder, |out| out.tensor(0));
 
 /// `~x`, on integers or bools.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Invert(x: impl Into<Operand>) -> InvertCall {
     let call = Call::builtin("Invert")
@@ -196,6 +214,7 @@ pub fn Invert(x: impl Into<Operand>) -> InvertCall {
 call_type!(InvertCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x << y`. A count that is negative, or not below the width of the type, shifts every bit out.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn LeftShift(x: impl Into<Operand>, y: impl Into<Operand>) -> LeftShiftCall {
     let call = Call::builtin("LeftShift")
@@ -208,6 +227,7 @@ call_type!(LeftShiftCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x >> y`, keeping the sign. A count that is negative, or not below the width of the type, shifts
 /// every bit out.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn RightShift(x: impl Into<Operand>, y: impl Into<Operand>) -> RightShiftCall {
     let call = Call::builtin("RightShift")
@@ -220,6 +240,7 @@ call_type!(RightShiftCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x1` where `condition` is true, otherwise `x2`. The two have one shape; `condition` has that
 /// shape too, or is a scalar, or a vector over axis 0.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Select(
     condition: impl Into<Operand>,
@@ -236,6 +257,7 @@ pub fn Select(
 call_type!(SelectCall -> TensorHolder, |out| out.tensor(0));
 
 /// `then` where `condition` is true, otherwise `else`; all three broadcast as in NumPy.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn SelectV2(
     condition: impl Into<Operand>,
@@ -252,6 +274,7 @@ pub fn SelectV2(
 call_type!(SelectV2Call -> TensorHolder, |out| out.tensor(0));
 
 /// `x`, with `value` wherever `mask` is true; all three broadcast as in NumPy.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn MaskedFill(
     x: impl Into<Operand>,
@@ -268,6 +291,7 @@ pub fn MaskedFill(
 call_type!(MaskedFillCall -> TensorHolder, |out| out.tensor(0));
 
 /// Whether `abs(x1 - x2) <= tolerance`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApproximateEqual(x1: impl Into<Operand>, x2: impl Into<Operand>) -> ApproximateEqualCall {
     let call = Call::builtin("ApproximateEqual")
@@ -288,6 +312,7 @@ impl ApproximateEqualCall {
 
 /// Whether `abs(x1 - x2) <= atol + rtol * abs(x2)`. An infinity is close only to itself, and NaN to
 /// NaN only with `equal_nan`.
+/// Checked against PyTorch.
 #[inline]
 pub fn IsClose(x1: impl Into<Operand>, x2: impl Into<Operand>) -> IsCloseCall {
     let call = Call::builtin("IsClose")
@@ -317,6 +342,7 @@ impl IsCloseCall {
 }
 
 /// How many elements have `abs(x1 - x2) > atol + rtol * abs(x2)`, as a float32 scalar.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn DataCompare(x1: impl Into<Operand>, x2: impl Into<Operand>) -> DataCompareCall {
     let call = Call::builtin("DataCompare")
@@ -341,6 +367,7 @@ impl DataCompareCall {
 }
 
 /// A bool scalar: whether the tensors have one shape and equal elements. NaN equals nothing.
+/// Checked against PyTorch.
 #[inline]
 pub fn TensorEqual(input_x: impl Into<Operand>, input_y: impl Into<Operand>) -> TensorEqualCall {
     let call = Call::builtin("TensorEqual")
@@ -353,6 +380,7 @@ call_type!(TensorEqualCall -> TensorHolder, |out| out.tensor(0));
 
 /// A float16 mask `[num_step, batch, hidden_size]` that is 1 for the first `seq_length` steps of
 /// each sequence, and then 0.
+/// Checked against TensorFlow.
 #[inline]
 pub fn RnnGenMask(
     seq_length: impl Into<Operand>,

@@ -5,6 +5,7 @@ use crate::es::{Operand, TensorHolder};
 use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// The squared differences, with a `reduction` of none, sum or mean.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn MseLoss(predict: impl Into<Operand>, label: impl Into<Operand>) -> MseLossCall {
     let call = Call::builtin("MseLoss")
@@ -26,6 +27,7 @@ impl MseLossCall {
 /// `-x[i, target[i]] * weight[target[i]]`, with the classes on axis 1 (or 0 for a vector), and 0
 /// where the target is `ignore_index`. `reduction` is none, sum, or mean, which divides by
 /// `total_weight`.
+/// Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
 #[inline]
 pub fn NLLLoss(x: impl Into<Operand>, target: impl Into<Operand>) -> NLLLossCall {
     let call = Call::builtin("NLLLoss")
@@ -65,6 +67,7 @@ impl NLLLossCall {
 
 /// The cross entropy between `labels` and the softmax of `features` over the last axis, and its
 /// gradient `softmax - labels`.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn SoftmaxCrossEntropyWithLogits(
     features: impl Into<Operand>,
@@ -89,6 +92,7 @@ call_type!(SoftmaxCrossEntropyWithLogitsCall -> SoftmaxCrossEntropyWithLogitsOut
 
 /// `abs(predict - label)`. `p` must be 1. `reduction` is "none", or "sum" or "mean", which give a
 /// scalar.
+/// Checked against PyTorch.
 #[inline]
 pub fn LpLoss(predict: impl Into<Operand>, label: impl Into<Operand>, p: i64) -> LpLossCall {
     let call = Call::builtin("LpLoss")
@@ -110,6 +114,7 @@ impl LpLossCall {
 
 /// With `d = abs(predict - label)`: `0.5 * d * d / sigma` where `d < sigma`, and elsewhere `d - 0.5
 /// * sigma`.
+/// Checked against PyTorch.
 #[inline]
 pub fn SmoothL1Loss(predict: impl Into<Operand>, label: impl Into<Operand>) -> SmoothL1LossCall {
     let call = Call::builtin("SmoothL1Loss")
@@ -129,6 +134,7 @@ impl SmoothL1LossCall {
 }
 
 /// `SmoothL1Loss`, reduced. `reduction` is "none", or "sum" or "mean", which give a scalar.
+/// Checked against PyTorch.
 #[inline]
 pub fn SmoothL1LossV2(
     predict: impl Into<Operand>,
@@ -157,6 +163,7 @@ impl SmoothL1LossV2Call {
 
 /// `-weight * (y * log(x) + (1 - y) * log(1 - x))` of probabilities `x`. Each logarithm counts as at
 /// least -100. `reduction` is "none", or "sum" or "mean", which give a scalar.
+/// Checked against PyTorch.
 #[inline]
 pub fn BinaryCrossEntropy(x: impl Into<Operand>, y: impl Into<Operand>) -> BinaryCrossEntropyCall {
     let call = Call::builtin("BinaryCrossEntropy")
@@ -182,6 +189,7 @@ impl BinaryCrossEntropyCall {
 
 /// The binary cross entropy of `sigmoid(predict)` and `target`, for each element. It is accurate for
 /// logits of any size.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SigmoidCrossEntropyWithLogits(
     predict: impl Into<Operand>,
@@ -198,6 +206,7 @@ call_type!(SigmoidCrossEntropyWithLogitsCall -> TensorHolder, |out| out.tensor(0
 /// `SigmoidCrossEntropyWithLogits`, where `pos_weight` multiplies the term of the positive class,
 /// and `weight` the whole. Both broadcast. `reduction` is "none", or "sum" or "mean", which give a
 /// scalar.
+/// Checked against PyTorch.
 #[inline]
 pub fn SigmoidCrossEntropyWithLogitsV2(
     predict: impl Into<Operand>,
@@ -231,6 +240,7 @@ impl SigmoidCrossEntropyWithLogitsV2Call {
 
 /// `log(1 + exp(-input_y * input_x))`. `reduction` is "none", or "sum" or "mean", which give the
 /// shape `[1]`.
+/// Checked against PyTorch.
 #[inline]
 pub fn SoftMarginLoss(
     input_x: impl Into<Operand>,
@@ -255,6 +265,7 @@ impl SoftMarginLossCall {
 /// `exp(x) - target * x` or, without `log_input`, `x - target * log(x + eps)`. `full` adds
 /// Stirling's estimate of `log(target!)` where `target > 1`. `reduction` is "none", or "sum" or
 /// "mean", which give a scalar.
+/// Checked against PyTorch.
 #[inline]
 pub fn PoissonNllLoss(
     input_x: impl Into<Operand>,
@@ -292,6 +303,7 @@ impl PoissonNllLossCall {
 }
 
 /// `KLDivV2` of targets that are probabilities.
+/// Checked against PyTorch.
 #[inline]
 pub fn KLDiv(x: impl Into<Operand>, target: impl Into<Operand>, reduction: &str) -> KLDivCall {
     let call = Call::builtin("KLDiv")
@@ -306,6 +318,7 @@ call_type!(KLDivCall -> TensorHolder, |out| out.tensor(0));
 /// `target * (log(target) - x)` of log-probabilities `x`, and 0 where `target` is. With
 /// `log_target`, the targets are logarithms too. `reduction` is "none", "sum", "mean", or
 /// "batchmean", which divides the sum by the length of axis 0.
+/// Checked against PyTorch.
 #[inline]
 pub fn KLDivV2(x: impl Into<Operand>, target: impl Into<Operand>) -> KLDivV2Call {
     let call = Call::builtin("KLDivV2")
@@ -332,6 +345,7 @@ impl KLDivV2Call {
 /// With the cosine `c` of `x1` and `x2` along axis 1: `1 - c` where `target` is 1, and `max(0, c -
 /// margin)` where it is -1. The result is float32. `reduction` is "none", or "sum" or "mean", which
 /// give a scalar.
+/// Checked against PyTorch.
 #[inline]
 pub fn CosineEmbeddingLoss(
     x1: impl Into<Operand>,
@@ -364,6 +378,7 @@ impl CosineEmbeddingLossCall {
 /// classes `i`, divided by the number of classes. A row of `target` lists classes until its first
 /// -1, and `is_target` marks those with 1. `reduction` is "none", or "sum" or "mean", which give a
 /// scalar.
+/// Checked against PyTorch.
 #[inline]
 pub fn MultilabelMarginLoss(
     x: impl Into<Operand>,
@@ -396,6 +411,7 @@ impl MultilabelMarginLossCall {
 
 /// `log_prop` is the log-softmax of `scores` over axis 1, and `loss` is its `NLLLoss`. Mind that
 /// `ignore_index` is 0 by default, so that class 0 does not count.
+/// Checked against PyTorch.
 #[inline]
 pub fn SoftmaxCrossEntropyLoss(
     scores: impl Into<Operand>,
@@ -438,6 +454,7 @@ impl SoftmaxCrossEntropyLossCall {
 
 /// For each row of `features`, the cross entropy of its softmax and the class in `labels`; and the
 /// derivative of that by `features`. A class out of range fails the run.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseSoftmaxCrossEntropyWithLogits(
     features: impl Into<Operand>,
@@ -461,6 +478,7 @@ pub struct SparseSoftmaxCrossEntropyWithLogitsOutput {
 call_type!(SparseSoftmaxCrossEntropyWithLogitsCall -> SparseSoftmaxCrossEntropyWithLogitsOutput, |out| SparseSoftmaxCrossEntropyWithLogitsOutput { loss: out.tensor(0), backprop: out.tensor(1) });
 
 /// Half the sum of the squares of `x`, as a scalar.
+/// Checked against TensorFlow.
 #[inline]
 pub fn L2Loss(x: impl Into<Operand>) -> L2LossCall {
     let call = Call::builtin("L2Loss")

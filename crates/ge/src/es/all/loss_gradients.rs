@@ -6,6 +6,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// `2 * (predict - label) * dout`. With the `reduction` "mean", here and in the other losses'
 /// gradients, that is divided by the number of elements.
+/// Checked against PyTorch.
 #[inline]
 pub fn MseLossGrad(
     predict: impl Into<Operand>,
@@ -30,6 +31,7 @@ impl MseLossGradCall {
 }
 
 /// `grads * sign(predict - label)`, divided by the number of elements if `reduction` is "mean".
+/// Checked against PyTorch.
 #[inline]
 pub fn L1LossGrad(
     grads: impl Into<Operand>,
@@ -55,6 +57,7 @@ impl L1LossGradCall {
 
 /// `dout` times `(predict - label) / sigma` limited to the range from -1 to 1. A `sigma` of 0 gives
 /// the sign.
+/// Checked against PyTorch.
 #[inline]
 pub fn SmoothL1LossGrad(
     predict: impl Into<Operand>,
@@ -79,6 +82,7 @@ impl SmoothL1LossGradCall {
 }
 
 /// SmoothL1LossGrad, divided by the number of elements if `reduction` is "mean".
+/// Checked against PyTorch.
 #[inline]
 pub fn SmoothL1LossGradV2(
     predict: impl Into<Operand>,
@@ -109,6 +113,7 @@ impl SmoothL1LossGradV2Call {
 
 /// `-label * sigmoid(-label * predict) * dout`, divided by the number of elements if `reduction` is
 /// "mean".
+/// Checked against PyTorch.
 #[inline]
 pub fn SoftMarginLossGrad(
     predict: impl Into<Operand>,
@@ -134,6 +139,7 @@ impl SoftMarginLossGradCall {
 
 /// `grad_output * weight * (x - y) / max(x * (1 - x), 1e-12)` for probabilities `x` and targets `y`,
 /// divided by the number of elements if `reduction` is "mean".
+/// Checked against PyTorch.
 #[inline]
 pub fn BinaryCrossEntropyGrad(
     x: impl Into<Operand>,
@@ -163,6 +169,7 @@ impl BinaryCrossEntropyGradCall {
 }
 
 /// `(sigmoid(predict) - target) * dout`.
+/// Checked against PyTorch.
 #[inline]
 pub fn SigmoidCrossEntropyWithLogitsGrad(
     predict: impl Into<Operand>,
@@ -180,6 +187,7 @@ call_type!(SigmoidCrossEntropyWithLogitsGradCall -> TensorHolder, |out| out.tens
 
 /// The gradient of SigmoidCrossEntropyWithLogitsV2 by `predict`. Both weights broadcast, and are 1
 /// when absent.
+/// Checked against PyTorch.
 #[inline]
 pub fn SigmoidCrossEntropyWithLogitsGradV2(
     predict: impl Into<Operand>,
@@ -216,6 +224,7 @@ impl SigmoidCrossEntropyWithLogitsGradV2Call {
 /// The gradient of a Kullback-Leibler divergence by the log-probabilities `input`: `-grad * target`,
 /// with `exp(target)` under `log_target`. "mean" divides by the number of elements, and "batchmean"
 /// by the length of axis 0.
+/// Checked against PyTorch.
 #[inline]
 pub fn KlDivLossGrad(
     grad: impl Into<Operand>,
@@ -246,6 +255,7 @@ impl KlDivLossGradCall {
 
 /// The gradient of NLLLoss by `x`, of which only the shape is read. The `reduction` "mean" divides
 /// by `total_weight`. A target that is neither a class nor `ignore_index` fails the run.
+/// Checked against PyTorch.
 #[inline]
 pub fn NLLLossGrad(
     x: impl Into<Operand>,

@@ -6,6 +6,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// The elements of `x` where `mask` is true, as a vector in row-major order. The two broadcast
 /// against each other.
+/// Checked against PyTorch.
 #[inline]
 pub fn MaskedSelect(x: impl Into<Operand>, mask: impl Into<Operand>) -> MaskedSelectCall {
     let call = Call::builtin("MaskedSelect")
@@ -18,6 +19,7 @@ call_type!(MaskedSelectCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x`, with the first elements of `updates` written in row-major order where `mask` is true. `mask`
 /// broadcasts to `x`. Too few updates are an error.
+/// Checked against PyTorch.
 #[inline]
 pub fn MaskedScatter(
     x: impl Into<Operand>,
@@ -36,6 +38,7 @@ call_type!(MaskedScatterCall -> TensorHolder, |out| out.tensor(0));
 /// `x`, of rank 1 to 3, with `value[k]` from `start[k, n]` up to but not including `end[k, n]` along
 /// `axis` of each sample `x[n]`. The last fill wins. A vector is one sample; otherwise `axis` 0 is
 /// refused.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn MaskedFillRange(
     x: impl Into<Operand>,
@@ -57,6 +60,7 @@ call_type!(MaskedFillRangeCall -> TensorHolder, |out| out.tensor(0));
 
 /// Whether each element exceeds `threshold`, packed eight to a byte along the last axis with the
 /// first in the highest bit. That axis must fill whole bytes.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn CompareAndBitpack(
     x: impl Into<Operand>,
@@ -72,6 +76,7 @@ call_type!(CompareAndBitpackCall -> TensorHolder, |out| out.tensor(0));
 
 /// Keeps a random choice of at most `batch_size_per_images` labels, and sets the others to -1. Up to
 /// `positive_fraction` of that number are labels of 1, and labels of 0 make up the rest.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn SubSample(
     labels: impl Into<Operand>,

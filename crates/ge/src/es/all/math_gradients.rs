@@ -5,6 +5,7 @@ use crate::es::{Operand, TensorHolder};
 use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// `dy * sign(y)`, where `y` is the forward's input.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn AbsGrad(y: impl Into<Operand>, dy: impl Into<Operand>) -> AbsGradCall {
     let call = Call::builtin("AbsGrad")
@@ -16,6 +17,7 @@ pub fn AbsGrad(y: impl Into<Operand>, dy: impl Into<Operand>) -> AbsGradCall {
 call_type!(AbsGradCall -> TensorHolder, |out| out.tensor(0));
 
 /// `-dy * y * y`, where `y` is the forward's output. It takes real numbers only.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ReciprocalGrad(y: impl Into<Operand>, dy: impl Into<Operand>) -> ReciprocalGradCall {
     let call = Call::builtin("ReciprocalGrad")
@@ -27,6 +29,7 @@ pub fn ReciprocalGrad(y: impl Into<Operand>, dy: impl Into<Operand>) -> Reciproc
 call_type!(ReciprocalGradCall -> TensorHolder, |out| out.tensor(0));
 
 /// `-grad * x * x`, where `x` is the forward's output.
+/// Checked against TensorFlow.
 #[inline]
 pub fn InvGrad(x: impl Into<Operand>, grad: impl Into<Operand>) -> InvGradCall {
     let call = Call::builtin("InvGrad")
@@ -38,6 +41,7 @@ pub fn InvGrad(x: impl Into<Operand>, grad: impl Into<Operand>) -> InvGradCall {
 call_type!(InvGradCall -> TensorHolder, |out| out.tensor(0));
 
 /// `dy / (2 * y)`, where `y` is the forward's output. It takes real floats only.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SqrtGrad(y: impl Into<Operand>, dy: impl Into<Operand>) -> SqrtGradCall {
     let call = Call::builtin("SqrtGrad")
@@ -49,6 +53,7 @@ pub fn SqrtGrad(y: impl Into<Operand>, dy: impl Into<Operand>) -> SqrtGradCall {
 call_type!(SqrtGradCall -> TensorHolder, |out| out.tensor(0));
 
 /// `-dy * y^3 / 2`, where `y` is the forward's output. It takes real floats only.
+/// Checked against TensorFlow.
 #[inline]
 pub fn RsqrtGrad(y: impl Into<Operand>, dy: impl Into<Operand>) -> RsqrtGradCall {
     let call = Call::builtin("RsqrtGrad")
@@ -60,6 +65,7 @@ pub fn RsqrtGrad(y: impl Into<Operand>, dy: impl Into<Operand>) -> RsqrtGradCall
 call_type!(RsqrtGradCall -> TensorHolder, |out| out.tensor(0));
 
 /// `dy / sqrt(1 - y * y)`, where `y` is the forward's input. It takes real floats only.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn AsinGrad(y: impl Into<Operand>, dy: impl Into<Operand>) -> AsinGradCall {
     let call = Call::builtin("AsinGrad")
@@ -71,6 +77,7 @@ pub fn AsinGrad(y: impl Into<Operand>, dy: impl Into<Operand>) -> AsinGradCall {
 call_type!(AsinGradCall -> TensorHolder, |out| out.tensor(0));
 
 /// `-dy / sqrt(1 - y * y)`, where `y` is the forward's input.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn AcosGrad(y: impl Into<Operand>, dy: impl Into<Operand>) -> AcosGradCall {
     let call = Call::builtin("AcosGrad")
@@ -82,6 +89,7 @@ pub fn AcosGrad(y: impl Into<Operand>, dy: impl Into<Operand>) -> AcosGradCall {
 call_type!(AcosGradCall -> TensorHolder, |out| out.tensor(0));
 
 /// `dy / (1 + y * y)`, where `y` is the forward's input.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn AtanGrad(y: impl Into<Operand>, dy: impl Into<Operand>) -> AtanGradCall {
     let call = Call::builtin("AtanGrad")
@@ -93,6 +101,7 @@ pub fn AtanGrad(y: impl Into<Operand>, dy: impl Into<Operand>) -> AtanGradCall {
 call_type!(AtanGradCall -> TensorHolder, |out| out.tensor(0));
 
 /// `dy / cosh(y)`, where `y` is the forward's output.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn AsinhGrad(y: impl Into<Operand>, dy: impl Into<Operand>) -> AsinhGradCall {
     let call = Call::builtin("AsinhGrad")
@@ -104,6 +113,7 @@ pub fn AsinhGrad(y: impl Into<Operand>, dy: impl Into<Operand>) -> AsinhGradCall
 call_type!(AsinhGradCall -> TensorHolder, |out| out.tensor(0));
 
 /// `dy / sinh(y)`, where `y` is the forward's output.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn AcoshGrad(y: impl Into<Operand>, dy: impl Into<Operand>) -> AcoshGradCall {
     let call = Call::builtin("AcoshGrad")
@@ -116,6 +126,7 @@ call_type!(AcoshGradCall -> TensorHolder, |out| out.tensor(0));
 
 /// The gradients of Maximum by `x1` and by `x2`, each summed back to its operand's shape. A tie goes
 /// to `x1`. Both are computed, whatever `grad_x` and `grad_y` say.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn MaximumGrad(
     grads: impl Into<Operand>,
@@ -155,6 +166,7 @@ impl MaximumGradCall {
 
 /// The gradients of Minimum by `x1` and by `x2`, each summed back to its operand's shape. A tie goes
 /// to `x1`. Both are computed, whatever `grad_x` and `grad_y` say.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn MinimumGrad(
     grads: impl Into<Operand>,
@@ -194,6 +206,7 @@ impl MinimumGradCall {
 
 /// `input0 * input1`, and the sum of `input1 * input2` over `axes`, or over all axes if that is
 /// empty.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ConfusionMulGrad(
     input0: impl Into<Operand>,
@@ -233,6 +246,7 @@ impl ConfusionMulGradCall {
 
 /// The gradient of Cdist by `x1`, given its output `cdist`. Points that coincide give nothing. It
 /// takes memory for every pair's differences.
+/// Checked against PyTorch.
 #[inline]
 pub fn CdistGrad(
     grad: impl Into<Operand>,
@@ -259,6 +273,7 @@ impl CdistGradCall {
 }
 
 /// `y_grad` times both masks, which are 1 where the forward's input was within its range.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ActsULQInputGrad(
     y_grad: impl Into<Operand>,
@@ -275,6 +290,7 @@ pub fn ActsULQInputGrad(
 call_type!(ActsULQInputGradCall -> TensorHolder, |out| out.tensor(0));
 
 /// `gradients` where `x` is within the range that the forward quantises to, and 0 elsewhere.
+/// Checked against TensorFlow.
 #[inline]
 pub fn FakeQuantWithMinMaxArgsGradient(
     gradients: impl Into<Operand>,
@@ -313,6 +329,7 @@ impl FakeQuantWithMinMaxArgsGradientCall {
 
 /// `gradients` where `x` is within the range that the forward quantises to, and their sums below it
 /// and above it. A range from 0 to 0 passes everything.
+/// Checked against TensorFlow.
 #[inline]
 pub fn FakeQuantWithMinMaxVarsGradient(
     gradients: impl Into<Operand>,
@@ -355,6 +372,7 @@ impl FakeQuantWithMinMaxVarsGradientCall {
 }
 
 /// As FakeQuantWithMinMaxVarsGradient, with a range for each position on the last axis.
+/// Checked against TensorFlow.
 #[inline]
 pub fn FakeQuantWithMinMaxVarsPerChannelGradient(
     gradients: impl Into<Operand>,

@@ -6,6 +6,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// The product of two matrices, each transposed first if its flag says so, plus an optional
 /// vector `bias`. 8-bit integers give int32.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn MatMul(x1: impl Into<Operand>, x2: impl Into<Operand>) -> MatMulCall {
     let call = Call::builtin("MatMul")
@@ -35,6 +36,7 @@ impl MatMulCall {
 }
 
 /// As MatMul, with `offset_x` subtracted from an integer `x1` first. `offset_w` is refused.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn MatMulV2(x1: impl Into<Operand>, x2: impl Into<Operand>) -> MatMulV2Call {
     let call = Call::builtin("MatMulV2")
@@ -76,6 +78,7 @@ impl MatMulV2Call {
 /// The matrix product over the last two axes, which `adj_x1` and `adj_x2` swap first. The other
 /// axes broadcast, ranks may differ, and a vector is taken as `numpy.matmul` takes it. 8-bit
 /// integers give int32. A complex operand whose axes are swapped is conjugated too.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn BatchMatMul(x1: impl Into<Operand>, x2: impl Into<Operand>) -> BatchMatMulCall {
     let call = Call::builtin("BatchMatMul")
@@ -101,6 +104,7 @@ impl BatchMatMulCall {
 
 /// As BatchMatMul, plus an optional `bias`, with `offset_x` subtracted from an integer `x1`
 /// first. `offset_w` is refused.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn BatchMatMulV2(x1: impl Into<Operand>, x2: impl Into<Operand>) -> BatchMatMulV2Call {
     let call = Call::builtin("BatchMatMulV2")
@@ -141,6 +145,7 @@ impl BatchMatMulV2Call {
 
 /// `alpha * a @ b + beta * c` for matrices, in the type of `c`, which broadcasts. `alpha` and
 /// `beta` have one element each.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn GEMM(
     a: impl Into<Operand>,
@@ -175,6 +180,7 @@ impl GEMMCall {
 
 /// Flattens `x` from `axis` on and multiplies it by `w`, which is `[num_output, inputs]`, or the
 /// reverse with `transpose`. The result keeps the axes before `axis`. `offset_w` is refused.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn FullyConnection(
     x: impl Into<Operand>,
@@ -227,6 +233,7 @@ impl FullyConnectionCall {
 /// the type of `x`. `act_type` 1, 2, 4 or 5 applies ReLU, the tanh form of GELU, FastGelu or SiLU
 /// last. A list of one tensor of shape `[0]` is absent. `offset`, 4-bit weights and grouping along
 /// any axis but the rows are refused.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn GroupedMatmul(
     x: impl IntoIterator<Item: Into<Operand>>,
@@ -291,6 +298,7 @@ impl GroupedMatmulCall {
 /// Sums products of the inputs as `equation` says, in NumPy's notation: with or without `->`,
 /// with `...`, and with repeated letters for diagonals. Operands are contracted from left to
 /// right.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Einsum(x: impl IntoIterator<Item: Into<Operand>>, equation: &str) -> EinsumCall {
     let call = Call::builtin("Einsum")
@@ -312,6 +320,7 @@ impl EinsumCall {
 /// A batch of matrix products plus `bias`, with the three axes of `x1`, `x2` and the result permuted
 /// by `perm_x1`, `perm_x2` and `perm_y`. Empty lists leave the operands as they are, and give the
 /// result the order `[1, 0, 2]`. `scale` and a `batch_split_factor` other than 1 are refused.
+/// Checked against PyTorch.
 #[inline]
 pub fn TransposeBatchMatMul(
     x1: impl Into<Operand>,

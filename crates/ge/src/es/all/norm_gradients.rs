@@ -7,6 +7,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 /// The gradients of BatchNorm by `x`, `scale` and its offset. `reserve_space_1` is the mean and
 /// `reserve_space_2` the biased variance, which count as constants unless `is_training`.
 /// `reserve_space_3` is not read, and the reserve outputs are empty.
+/// Checked against TensorFlow.
 #[inline]
 pub fn BatchNormGrad(
     y_backprop: impl Into<Operand>,
@@ -65,6 +66,7 @@ impl BatchNormGradCall {
 }
 
 /// BatchNormGrad without `reserve_space_3`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn BatchNormGradExt2(
     y_backprop: impl Into<Operand>,
@@ -118,6 +120,7 @@ impl BatchNormGradExt2Call {
 }
 
 /// BatchNormGrad for volumes, in NCDHW or NDHWC.
+/// Checked against TensorFlow.
 #[inline]
 pub fn BatchNorm3DGrad(
     y_backprop: impl Into<Operand>,
@@ -172,6 +175,7 @@ impl BatchNorm3DGradCall {
 
 /// The gradients of BatchNormV3 by `x`, `weight` and its bias. It reads the saved statistics if
 /// `is_training`, and otherwise the running ones.
+/// Checked against PyTorch.
 #[inline]
 pub fn BatchNormGradV3(
     dy: impl Into<Operand>,
@@ -221,6 +225,7 @@ impl BatchNormGradV3Call {
 
 /// The gradients of a batch norm by its scale and its offset. `batch_variance` is the biased
 /// variance.
+/// Checked against PyTorch.
 #[inline]
 pub fn BNTrainingUpdateGrad(
     grads: impl Into<Operand>,
@@ -256,6 +261,7 @@ impl BNTrainingUpdateGradCall {
 }
 
 /// BNTrainingUpdateGrad for volumes.
+/// Checked against PyTorch.
 #[inline]
 pub fn BN3DTrainingUpdateGrad(
     grads: impl Into<Operand>,
@@ -291,6 +297,7 @@ impl BN3DTrainingUpdateGradCall {
 }
 
 /// The gradient of a batch norm in training by `x`, given the results of BNTrainingUpdateGrad.
+/// Checked against PyTorch.
 #[inline]
 pub fn BNTrainingReduceGrad(
     grads: impl Into<Operand>,
@@ -323,6 +330,7 @@ impl BNTrainingReduceGradCall {
 }
 
 /// BNTrainingReduceGrad for volumes.
+/// Checked against PyTorch.
 #[inline]
 pub fn BN3DTrainingReduceGrad(
     grads: impl Into<Operand>,
@@ -356,6 +364,7 @@ impl BN3DTrainingReduceGradCall {
 
 /// The gradient of BNInfer by its input: `grads * scale / sqrt(batch_variance + epsilon)`, by
 /// channel.
+/// Checked against PyTorch.
 #[inline]
 pub fn BNInferGrad(
     grads: impl Into<Operand>,
@@ -381,6 +390,7 @@ impl BNInferGradCall {
 
 /// `sum_dy_dx_pad - mean * sum_dy`, and that times `invert_std`, which is the gradient by the
 /// weight.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn SyncBatchNormBackwardReduce(
     sum_dy: impl Into<Operand>,
@@ -409,6 +419,7 @@ call_type!(SyncBatchNormBackwardReduceCall -> SyncBatchNormBackwardReduceOutput,
 
 /// `(grad_output - mean_dy - (save_input - mean) * invstd^2 * mean_dy_xmu) * invstd * weight`. The
 /// operands broadcast, with no notion of channels.
+/// Checked against PyTorch.
 #[inline]
 pub fn SyncBatchNormBackwardElemt(
     grad_output: impl Into<Operand>,
@@ -433,6 +444,7 @@ pub fn SyncBatchNormBackwardElemt(
 call_type!(SyncBatchNormBackwardElemtCall -> TensorHolder, |out| out.tensor(0));
 
 /// As LayerNormGradV3, from the `variance`. It is not told the forward's epsilon, and adds 1e-12.
+/// Checked against PyTorch.
 #[inline]
 pub fn LayerNormGrad(
     dy: impl Into<Operand>,
@@ -465,6 +477,7 @@ call_type!(LayerNormGradCall -> LayerNormGradOutput, |out| LayerNormGradOutput {
 
 /// The gradients of a layer norm by `x`, `gamma` and its bias. The normalised axes are the last ones
 /// on which `mean`, which has the rank of `x`, has length 1.
+/// Checked against PyTorch.
 #[inline]
 pub fn LayerNormGradV3(
     dy: impl Into<Operand>,
@@ -496,6 +509,7 @@ pub struct LayerNormGradV3Output {
 call_type!(LayerNormGradV3Call -> LayerNormGradV3Output, |out| LayerNormGradV3Output { pd_x: out.tensor(0), pd_gamma: out.tensor(1), pd_beta: out.tensor(2) });
 
 /// The first output of LayerNormGrad.
+/// Checked against PyTorch.
 #[inline]
 pub fn LayerNormXBackprop(
     dy: impl Into<Operand>,
@@ -516,6 +530,7 @@ pub fn LayerNormXBackprop(
 call_type!(LayerNormXBackpropCall -> TensorHolder, |out| out.tensor(0));
 
 /// The first output of LayerNormGrad, and the standardised `x` in at least float32.
+/// Checked against PyTorch.
 #[inline]
 pub fn LayerNormXBackpropV2(
     dy: impl Into<Operand>,
@@ -545,6 +560,7 @@ pub struct LayerNormXBackpropV2Output {
 call_type!(LayerNormXBackpropV2Call -> LayerNormXBackpropV2Output, |out| LayerNormXBackpropV2Output { pd_x: out.tensor(0), res_for_gamma: out.tensor(1) });
 
 /// The first output of LayerNormGradV3, and the standardised `x` in at least float32.
+/// Checked against PyTorch.
 #[inline]
 pub fn LayerNormXBackpropV3(
     dy: impl Into<Operand>,
@@ -574,6 +590,7 @@ pub struct LayerNormXBackpropV3Output {
 call_type!(LayerNormXBackpropV3Call -> LayerNormXBackpropV3Output, |out| LayerNormXBackpropV3Output { pd_x: out.tensor(0), res_for_gamma: out.tensor(1) });
 
 /// The last two outputs of LayerNormGrad, in the shape `shape_gamma`.
+/// Checked against PyTorch.
 #[inline]
 pub fn LayerNormBetaGammaBackprop(
     dy: impl Into<Operand>,
@@ -603,6 +620,7 @@ pub struct LayerNormBetaGammaBackpropOutput {
 call_type!(LayerNormBetaGammaBackpropCall -> LayerNormBetaGammaBackpropOutput, |out| LayerNormBetaGammaBackpropOutput { pd_gamma: out.tensor(0), pd_beta: out.tensor(1) });
 
 /// The sums of `dy * res_for_gamma` and of `dy`, down to the shape `shape_gamma`.
+/// Checked against PyTorch.
 #[inline]
 pub fn LayerNormBetaGammaBackpropV2(
     dy: impl Into<Operand>,
@@ -629,6 +647,7 @@ call_type!(LayerNormBetaGammaBackpropV2Call -> LayerNormBetaGammaBackpropV2Outpu
 
 /// LayerNormGrad, with `pd_x * mask / keep_prob` as a second output. `mask` has a byte for each
 /// element, as for DropOutDoMaskV3.
+/// Checked against PyTorch.
 #[inline]
 pub fn LNDropoutGrad(
     dy: impl Into<Operand>,
@@ -667,6 +686,7 @@ call_type!(LNDropoutGradCall -> LNDropoutGradOutput, |out| LNDropoutGradOutput {
 
 /// LayerNormGradV3 at `x1 + x2`. `dsum` is added to `dx`, which is the gradient by either term. The
 /// other outputs are at least float32.
+/// Checked against PyTorch.
 #[inline]
 pub fn AddLayerNormGrad(
     dy: impl Into<Operand>,
@@ -709,6 +729,7 @@ impl AddLayerNormGradCall {
 
 /// LayerNormGradV3 at `alpha * x + gx`: the gradients by `x`, by `gx`, by the bias and by `gamma`.
 /// The last two are at least float32.
+/// Checked against PyTorch.
 #[inline]
 pub fn DeepNormGrad(
     dy: impl Into<Operand>,
@@ -753,6 +774,7 @@ impl DeepNormGradCall {
 
 /// The gradients of AdaLayerNorm by `x`, by its shift and by `scale`. The last two have the shape of
 /// `scale`, and are at least float32.
+/// Checked against PyTorch.
 #[inline]
 pub fn AdaLayerNormGrad(
     dy: impl Into<Operand>,
@@ -787,6 +809,7 @@ call_type!(AdaLayerNormGradCall -> AdaLayerNormGradOutput, |out| AdaLayerNormGra
 
 /// The gradients of RmsNorm by `x` and by `gamma`, given its output `rstd`. `dgamma` is at least
 /// float32.
+/// Checked against PyTorch.
 #[inline]
 pub fn RmsNormGrad(
     dy: impl Into<Operand>,
@@ -815,6 +838,7 @@ call_type!(RmsNormGradCall -> RmsNormGradOutput, |out| RmsNormGradOutput { dx: o
 
 /// The gradients of GroupNorm by `x`, `gamma` and its bias, given a `mean` and an `rstd` for each
 /// group of each sample. All three are computed, whatever the attributes say is required.
+/// Checked against PyTorch.
 #[inline]
 pub fn GroupNormGrad(
     dy: impl Into<Operand>,
@@ -872,6 +896,7 @@ impl GroupNormGradCall {
 
 /// The gradients of InstanceNorm by `x`, `gamma` and its bias. `mean` has length 1 on the spatial
 /// axes, which tells the layout. It is not told the forward's epsilon, and adds the default, 1e-6.
+/// Checked against PyTorch.
 #[inline]
 pub fn InstanceNormGrad(
     dy: impl Into<Operand>,
@@ -904,6 +929,7 @@ call_type!(InstanceNormGradCall -> InstanceNormGradOutput, |out| InstanceNormGra
 
 /// The first step of InstanceNormGrad: for each sample and channel, the sum of `dy` times the
 /// standardised `x`, and that of `dy`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn INTrainingUpdateGrad(
     dy: impl Into<Operand>,
@@ -931,6 +957,7 @@ pub struct INTrainingUpdateGradOutput {
 call_type!(INTrainingUpdateGradCall -> INTrainingUpdateGradOutput, |out| INTrainingUpdateGradOutput { res_gamma: out.tensor(0), res_beta: out.tensor(1) });
 
 /// The results of INTrainingUpdateGrad summed over axis 0, which stays with length 1.
+/// Checked against PyTorch.
 #[inline]
 pub fn INTrainingUpdateGradGammaBeta(
     res_gamma: impl Into<Operand>,
@@ -954,6 +981,7 @@ pub struct INTrainingUpdateGradGammaBetaOutput {
 call_type!(INTrainingUpdateGradGammaBetaCall -> INTrainingUpdateGradGammaBetaOutput, |out| INTrainingUpdateGradGammaBetaOutput { pd_gamma: out.tensor(0), pd_beta: out.tensor(1) });
 
 /// The first output of InstanceNormGrad, given the results of INTrainingUpdateGrad.
+/// Checked against PyTorch.
 #[inline]
 pub fn INTrainingReduceGrad(
     dy: impl Into<Operand>,
@@ -979,6 +1007,7 @@ call_type!(INTrainingReduceGradCall -> TensorHolder, |out| out.tensor(0));
 
 /// The gradient of L2Normalize over the axes `dim` by its input `x`. `eps` is a floor on the sum of
 /// squares. `y` is not read.
+/// Checked against TensorFlow.
 #[inline]
 pub fn L2NormalizeGrad(
     x: impl Into<Operand>,
@@ -1009,6 +1038,7 @@ impl L2NormalizeGradCall {
 
 /// The gradient of LRN by its input `x`, whose channels are on axis 1 unless its layout puts them
 /// last. `y` is not read.
+/// Checked against TensorFlow.
 #[inline]
 pub fn LRNGrad(
     grads: impl Into<Operand>,

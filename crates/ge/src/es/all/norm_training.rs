@@ -5,6 +5,7 @@ use crate::es::{Operand, TensorHolder};
 use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// BatchNorm without its last output.
+/// Checked against TensorFlow.
 #[inline]
 pub fn FusedBatchNormV2(
     x: impl Into<Operand>,
@@ -69,6 +70,7 @@ impl FusedBatchNormV2Call {
 }
 
 /// BatchNorm for volumes, in NCDHW or NDHWC, without its last output.
+/// Checked against TensorFlow.
 #[inline]
 pub fn BatchNorm3D(
     x: impl Into<Operand>,
@@ -128,6 +130,7 @@ impl BatchNorm3DCall {
 }
 
 /// BatchNorm under other names, without its last output.
+/// Checked against TensorFlow.
 #[inline]
 pub fn BatchNormExt2(
     input_x: impl Into<Operand>,
@@ -189,6 +192,7 @@ impl BatchNormExt2Call {
 /// PyTorch's batch norm. In training it uses the batch's statistics, and moves the running ones
 /// toward them by `momentum`, in place and with the unbiased variance. Otherwise it uses the running
 /// ones. The last outputs are the mean and `1 / sqrt(variance + epsilon)` that it used.
+/// Checked against PyTorch.
 #[inline]
 pub fn BatchNormV3(
     x: impl Into<Operand>,
@@ -243,6 +247,7 @@ impl BatchNormV3Call {
 
 /// Caffe's batch norm. `mean` and `variance` are divided by the one value of `momentum`, or count as
 /// 0 if that is 0. `use_global_stats` and `mode` must have their defaults.
+/// Checked against PyTorch.
 #[inline]
 pub fn BNInference(
     x: impl Into<Operand>,
@@ -289,6 +294,7 @@ impl BNInferenceCall {
 }
 
 /// BNTrainingReduce for volumes.
+/// Checked against PyTorch.
 #[inline]
 pub fn BN3DTrainingReduce(x: impl Into<Operand>) -> BN3DTrainingReduceCall {
     let call = Call::builtin("BN3DTrainingReduce")
@@ -308,6 +314,7 @@ pub struct BN3DTrainingReduceOutput {
 call_type!(BN3DTrainingReduceCall -> BN3DTrainingReduceOutput, |out| BN3DTrainingReduceOutput { sum: out.tensor(0), square_sum: out.tensor(1) });
 
 /// BNTrainingUpdate for volumes.
+/// Checked against PyTorch.
 #[inline]
 pub fn BN3DTrainingUpdate(
     x: impl Into<Operand>,
@@ -352,6 +359,7 @@ call_type!(BN3DTrainingUpdateCall -> BN3DTrainingUpdateOutput, |out| BN3DTrainin
 
 /// Normalises `x` by the sums from BNTrainingReduce, and gives the mean and the biased variance. It
 /// keeps no running statistics.
+/// Checked against PyTorch.
 #[inline]
 pub fn BNTrainingUpdateV2(
     x: impl Into<Operand>,
@@ -386,6 +394,7 @@ call_type!(BNTrainingUpdateV2Call -> BNTrainingUpdateV2Output, |out| BNTrainingU
 
 /// As BNTrainingUpdateV2, but `batch_variance` is unbiased. The reserve outputs are the mean and the
 /// biased variance.
+/// Checked against TensorFlow.
 #[inline]
 pub fn BNTrainingUpdateV3(
     x: impl Into<Operand>,
@@ -424,6 +433,7 @@ call_type!(BNTrainingUpdateV3Call -> BNTrainingUpdateV3Output, |out| BNTrainingU
 
 /// An instance norm by the given `mean` and `variance` or, without both, by each instance's own.
 /// Those and the parameters have length 1 on the spatial axes.
+/// Checked against PyTorch.
 #[inline]
 pub fn INInferV2(x: impl Into<Operand>) -> INInferV2Call {
     let call = Call::builtin("INInferV2")
@@ -474,6 +484,7 @@ impl INInferV2Call {
 
 /// The sums of `x` and of its squares over the spatial axes, which stay with length 1, in at least
 /// float32.
+/// Checked against PyTorch.
 #[inline]
 pub fn INTrainingReduceV2(x: impl Into<Operand>) -> INTrainingReduceV2Call {
     let call = Call::builtin("INTrainingReduceV2")
@@ -494,6 +505,7 @@ call_type!(INTrainingReduceV2Call -> INTrainingReduceV2Output, |out| INTrainingR
 
 /// The sums of `x` and of its squares over each group of each sample, in at least float32: `[n,
 /// groups, 1, 1, 1]` for NCHW, and `[n, 1, 1, groups, 1]` for NHWC.
+/// Checked against PyTorch.
 #[inline]
 pub fn GNTrainingReduce(x: impl Into<Operand>) -> GNTrainingReduceCall {
     let call = Call::builtin("GNTrainingReduce")
@@ -522,6 +534,7 @@ impl GNTrainingReduceCall {
 
 /// Normalises `x` by the sums from GNTrainingReduce, with a `scale` and an `offset` for each group,
 /// and gives the mean and the biased variance. The inputs `mean` and `variance` take no part.
+/// Checked against PyTorch.
 #[inline]
 pub fn GNTrainingUpdate(
     x: impl Into<Operand>,
@@ -582,6 +595,7 @@ impl GNTrainingUpdateCall {
 }
 
 /// `(1 - momentum) * running_mean + momentum * mean`. It writes nothing in place.
+/// Checked against PyTorch.
 #[inline]
 pub fn SyncBNTrainingUpdate(
     mean: impl Into<Operand>,
@@ -606,6 +620,7 @@ impl SyncBNTrainingUpdateCall {
 /// The mean and `1 / sqrt(variance + eps)` of a whole batch, from a row of sums and a count for each
 /// device. `mean` and `variance` move toward them by `momentum`, in place and with the unbiased
 /// variance.
+/// Checked against PyTorch.
 #[inline]
 pub fn SyncBatchNormGatherStats(
     total_sum: impl Into<Operand>,
@@ -654,6 +669,7 @@ impl SyncBatchNormGatherStatsCall {
 /// `1 / sqrt(variance + epsilon)` of a whole batch, from a row of statistics and counts for each
 /// device, the whole mean and the whole count; and `running_var` moved toward the unbiased variance
 /// by `momentum`, not in place.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn SyncBatchNormGatherStatsWithCounts(
     mean_all: impl Into<Operand>,

@@ -8,6 +8,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 /// inputs `mean` and `variance`. In training they are the batch's mean and biased variance,
 /// `batch_variance` is unbiased, and an `exponential_avg_factor` other than 1 blends the two
 /// batch outputs with the inputs. The reserve outputs are m, v and a single zero.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn BatchNorm(
     x: impl Into<Operand>,
@@ -74,6 +75,7 @@ impl BatchNormCall {
 }
 
 /// BatchNorm for inference. The channels are on axis 1 unless the format of `x` puts them last.
+/// Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
 #[inline]
 pub fn BNInfer(
     x: impl Into<Operand>,
@@ -97,6 +99,7 @@ call_type!(BNInferCall -> TensorHolder, |out| out.tensor(0));
 
 /// The sum and the sum of squares of each channel. The channels are on axis 1 unless the format
 /// of `x` puts them last.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn BNTrainingReduce(x: impl Into<Operand>) -> BNTrainingReduceCall {
     let call = Call::builtin("BNTrainingReduce")
@@ -117,6 +120,7 @@ call_type!(BNTrainingReduceCall -> BNTrainingReduceOutput, |out| BNTrainingReduc
 
 /// BatchNorm for training, from the sums of BNTrainingReduce. It moves `mean` and `variance` in
 /// place toward the batch's mean and unbiased variance by `factor`. `batch_variance` is biased.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn BNTrainingUpdate(
     x: impl Into<Operand>,
@@ -162,6 +166,7 @@ call_type!(BNTrainingUpdateCall -> BNTrainingUpdateOutput, |out| BNTrainingUpdat
 /// Normalises over the axes from `begin_norm_axis` on (by default the whole tensor), then
 /// applies `gamma` and `beta`, which span the axes from `begin_params_axis` on. The mean and the
 /// biased variance keep the reduced axes with length 1.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn LayerNorm(
     x: impl Into<Operand>,
@@ -207,6 +212,7 @@ impl LayerNormCall {
 }
 
 /// As LayerNorm, but the third output is `1 / sqrt(variance + epsilon)`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn LayerNormV3(
     x: impl Into<Operand>,
@@ -253,6 +259,7 @@ impl LayerNormV3Call {
 
 /// PyTorch's layer norm over the trailing axes of shape `normalized_shape`, with the outputs of
 /// LayerNormV3.
+/// Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
 #[inline]
 pub fn LayerNormV4(x: impl Into<Operand>, normalized_shape: impl Into<Operand>) -> LayerNormV4Call {
     let call = Call::builtin("LayerNormV4")
@@ -294,6 +301,7 @@ impl LayerNormV4Call {
 
 /// `x * rstd * gamma`, where `rstd = 1 / sqrt(mean(x * x) + epsilon)` over the trailing axes
 /// that `gamma` spans.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn RmsNorm(x: impl Into<Operand>, gamma: impl Into<Operand>) -> RmsNormCall {
     let call = Call::builtin("RmsNorm")
@@ -322,6 +330,7 @@ impl RmsNormCall {
 }
 
 /// RmsNorm of `x = x1 + x2`, which is also returned.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn AddRmsNorm(
     x1: impl Into<Operand>,
@@ -359,6 +368,7 @@ impl AddRmsNormCall {
 /// Normalises each of `num_groups` groups of channels in each sample. The statistics are
 /// `[samples, groups]`. The channels are on axis 1 unless the format of `x` puts them last:
 /// PyTorch's graphs leave `data_format` at NHWC over NCHW data, so it is not read.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn GroupNorm(
     x: impl Into<Operand>,
@@ -406,6 +416,7 @@ impl GroupNormCall {
 }
 
 /// As GroupNorm, but the third output is `1 / sqrt(variance + eps)`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn GroupNormV2(
     x: impl Into<Operand>,
@@ -454,6 +465,7 @@ impl GroupNormV2Call {
 
 /// Normalises each channel of each sample. `data_format` says whether the channels are on axis 1
 /// or last. The statistics keep the reduced axes with length 1.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn InstanceNorm(
     x: impl Into<Operand>,
@@ -494,6 +506,7 @@ impl InstanceNormCall {
 }
 
 /// `x / sqrt(max(sum(x * x), eps))`, summing over `axis`. An empty `axis` sums nothing.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn L2Normalize(x: impl Into<Operand>) -> L2NormalizeCall {
     let call = Call::builtin("L2Normalize")
@@ -519,6 +532,7 @@ impl L2NormalizeCall {
 /// `x / (bias + alpha * s) ^ beta`, where s sums the squares up to `depth_radius` channels to
 /// each side. The channels are on axis 1 unless the format of `x` puts them last. Only
 /// ACROSS_CHANNELS runs.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn LRN(x: impl Into<Operand>) -> LRNCall {
     let call = Call::builtin("LRN")
@@ -557,6 +571,7 @@ impl LRNCall {
 }
 
 /// `(x - mean) / (sqrt(variance) + eps)` over `axes`. An empty list stands for all.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn MVNV2(x: impl Into<Operand>) -> MVNV2Call {
     let call = Call::builtin("MVNV2")

@@ -8,6 +8,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 /// `pads` lists all the befores and then all the afters, unless `auto_pad` is VALID, SAME_UPPER or
 /// SAME_LOWER. 8-bit integers give int32, with the zero points (of `filter`, one or one an output
 /// channel) subtracted first.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn OnnxConv(x: impl Into<Operand>, filter: impl Into<Operand>) -> OnnxConvCall {
     let call = Call::builtin("OnnxConv")
@@ -68,6 +69,7 @@ impl OnnxConvCall {
 
 /// The transpose of OnnxConv, with a filter of `[c, out / group, ...]`. `output_shape`, if given,
 /// decides the padding.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn OnnxConvTranspose(
     x: impl Into<Operand>,
@@ -131,6 +133,7 @@ impl OnnxConvTransposeCall {
 
 /// The maximum of each window of `[n, c, ...]`, padded as in OnnxConv. With `ceil_mode`, a last
 /// partial window counts unless it starts in the padding.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn OnnxMaxPool(x: impl Into<Operand>, kernel_shape: &[i64]) -> OnnxMaxPoolCall {
     let call = Call::builtin("OnnxMaxPool")
@@ -171,6 +174,7 @@ impl OnnxMaxPoolCall {
 
 /// OnnxMaxPool, and the position of each first maximum in the flattened `x`. With `storage_order`
 /// 1, the spatial axes are counted in column-major order.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn OnnxMaxPoolWithIndices(
     x: impl Into<Operand>,
@@ -228,6 +232,7 @@ impl OnnxMaxPoolWithIndicesCall {
 
 /// The mean of each window of OnnxMaxPool. `count_include_pad` counts the padding, but not what
 /// `ceil_mode` adds to it.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn OnnxAveragePool(x: impl Into<Operand>, kernel_shape: &[i64]) -> OnnxAveragePoolCall {
     let call = Call::builtin("OnnxAveragePool")
@@ -272,6 +277,7 @@ impl OnnxAveragePoolCall {
 }
 
 /// The `p`-norm of each window of OnnxMaxPool.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn OnnxLpPool(x: impl Into<Operand>, kernel_shape: &[i64]) -> OnnxLpPoolCall {
     let call = Call::builtin("OnnxLpPool")
@@ -318,6 +324,7 @@ impl OnnxLpPoolCall {
 /// `round(x / scale) + zero_point`, with ties to even, saturated to the type of `zero_point`, or
 /// else `output_dtype`. There is one scale, one for each position on `axis`, or one for each
 /// `block_size` positions. The division is in `precision`, and by default in the type of `scale`.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn OnnxQuantizeLinear(
     x: impl Into<Operand>,
@@ -361,6 +368,7 @@ impl OnnxQuantizeLinearCall {
 
 /// `(x - zero_point) * scale`, laid out as in OnnxQuantizeLinear. The result has the type of
 /// `scale`, unless `output_dtype` is set.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn OnnxDequantizeLinear(
     x: impl Into<Operand>,
@@ -398,6 +406,7 @@ impl OnnxDequantizeLinearCall {
 }
 
 /// Quantises `x` to uint8 with the scale and zero point that span its values and 0.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn OnnxDynamicQuantizeLinear(x: impl Into<Operand>) -> OnnxDynamicQuantizeLinearCall {
     let call = Call::builtin("OnnxDynamicQuantizeLinear")
@@ -420,6 +429,7 @@ call_type!(OnnxDynamicQuantizeLinearCall -> OnnxDynamicQuantizeLinearOutput, |ou
 
 /// `(a - a_zero_point) @ (b - b_zero_point)` in int32, as `numpy.matmul`. A vector of zero points
 /// has one for each row of `a`, or each column of `b`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn OnnxMatMulInteger(a: impl Into<Operand>, b: impl Into<Operand>) -> OnnxMatMulIntegerCall {
     let call = Call::builtin("OnnxMatMulInteger")
@@ -444,6 +454,7 @@ impl OnnxMatMulIntegerCall {
 }
 
 /// GatherNd with negative coordinates, where `x` and `indices` share their first `batch_dims` axes.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn OnnxGatherND(x: impl Into<Operand>, indices: impl Into<Operand>) -> OnnxGatherNDCall {
     let call = Call::builtin("OnnxGatherND")
@@ -463,6 +474,7 @@ impl OnnxGatherNDCall {
 }
 
 /// TensorScatterUpdate with a `reduction`: `none`, `add`, `mul`, `max` or `min`.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn OnnxScatterND(
     x: impl Into<Operand>,
@@ -488,6 +500,7 @@ impl OnnxScatterNDCall {
 
 /// What Scatter would leave in `var`, which stays as it is. The offsets are 0 by default, and in
 /// `mode` circular the positions wrap.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn OnnxTensorScatter(
     var: impl Into<Operand>,
@@ -521,6 +534,7 @@ impl OnnxTensorScatterCall {
 
 /// Crops `x`, or pads it with zeros, equally at both ends, until its `axes` (by default all)
 /// have the lengths `shape`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn OnnxCenterCropPad(
     x: impl Into<Operand>,
@@ -543,6 +557,7 @@ impl OnnxCenterCropPadCall {
 }
 
 /// Triu, or without `upper` Tril, with the diagonal as a tensor.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn OnnxTrilu(x: impl Into<Operand>, k: impl Into<Operand>) -> OnnxTriluCall {
     let call = Call::builtin("OnnxTrilu")
@@ -562,6 +577,7 @@ impl OnnxTriluCall {
 }
 
 /// Ones on diagonal `k` of a matrix with the shape of `x`, and by default its type.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn OnnxEyeLike(x: impl Into<Operand>) -> OnnxEyeLikeCall {
     let call = Call::builtin("OnnxEyeLike")
@@ -586,6 +602,7 @@ impl OnnxEyeLikeCall {
 
 /// `y[i, j] = x[i] @ weights[groups[i, j]] + bias[groups[i, j]]`. `transB` transposes each
 /// matrix.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn OnnxGroupedMatMul(
     x: impl Into<Operand>,
@@ -617,6 +634,7 @@ impl OnnxGroupedMatMulCall {
 /// In `training_mode`, zeroes each element with probability `ratio` (by default a half) and
 /// divides the rest by `1 - ratio`. `mask` is true where one is kept. It is seeded as
 /// RandomUniform is.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn OnnxDropout(x: impl Into<Operand>, training_mode: impl Into<Operand>) -> OnnxDropoutCall {
     let call = Call::builtin("OnnxDropout")
@@ -656,6 +674,7 @@ impl OnnxDropoutCall {
 
 /// Writes `x` into zeros at `indices`, which are positions in the flattened result. Its shape is
 /// `output_shape`, or else the least that pools to the shape of `x`.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn OnnxMaxUnpool(
     x: impl Into<Operand>,
@@ -690,6 +709,7 @@ impl OnnxMaxUnpoolCall {
 }
 
 /// Sums sliding blocks, the columns of `[n, channels * block cells, blocks]`, back into images.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn OnnxCol2Im(
     x: impl Into<Operand>,
@@ -725,6 +745,7 @@ impl OnnxCol2ImCall {
 
 /// Filters each channel of `[n, c, length]` with its row of `[c, 1, taps]`, looking only back, into
 /// `past_state` or zeros. `present_state` is the next call's. `activation` is none or silu.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn OnnxCausalConvWithState(
     x: impl Into<Operand>,
@@ -774,6 +795,7 @@ impl OnnxCausalConvWithStateCall {
 /// width]` with the head counts given. `attn_mask` is added to the scores, or is true where a key
 /// is seen. A query that sees no key gives zeros. A `scale` of 0 means `1 / sqrt(width)`. The last
 /// output is the scores: scaled (mode 0), capped (1), masked (2) or normalised (3).
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn OnnxAttention(
     query: impl Into<Operand>,
@@ -873,6 +895,7 @@ impl OnnxAttentionCall {
 /// Rotates pairs among the first `rotary_embedding_dim` elements (0 for all) of each head of `x`,
 /// laid out as in OnnxAttention. The tables have one row a position, which `position_ids` picks if
 /// given. A pair is two neighbours if `interleaved`, and otherwise one element of each half.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn OnnxRotaryEmbedding(
     x: impl Into<Operand>,
@@ -913,6 +936,7 @@ impl OnnxRotaryEmbeddingCall {
 
 /// The grid for GridSample that moves images of `size` (`[n, c, ...]`) by the affine matrices
 /// `theta`.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn OnnxAffineGrid(theta: impl Into<Operand>, size: impl Into<Operand>) -> OnnxAffineGridCall {
     let call = Call::builtin("OnnxAffineGrid")
@@ -932,6 +956,7 @@ impl OnnxAffineGridCall {
 }
 
 /// The determinant of each matrix in the last two axes.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn OnnxDet(x: impl Into<Operand>) -> OnnxDetCall {
     let call = Call::builtin("OnnxDet")
@@ -942,6 +967,7 @@ pub fn OnnxDet(x: impl Into<Operand>) -> OnnxDetCall {
 call_type!(OnnxDetCall -> TensorHolder, |out| out.tensor(0));
 
 /// `log(cumsum(exp(x)))` along `axis`, without overflow.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn OnnxLogCumSumExp(x: impl Into<Operand>) -> OnnxLogCumSumExpCall {
     let call = Call::builtin("OnnxLogCumSumExp")
@@ -962,6 +988,7 @@ impl OnnxLogCumSumExpCall {
 /// The discrete Fourier transform along `axis`, cut or padded to `dft_length`. The last axis holds
 /// the real part and, if there is one, the imaginary part. `onesided` keeps half of the spectrum of
 /// a real signal, or inverts such a half. It is computed in float64, at any length up to 2^30.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn OnnxDFT(x: impl Into<Operand>, axis: impl Into<Operand>) -> OnnxDFTCall {
     let call = Call::builtin("OnnxDFT")
@@ -992,6 +1019,7 @@ impl OnnxDFTCall {
 
 /// OnnxDFT of each frame of `[batch, samples, 1 or 2]`, times `window`, as `[batch, frames, bins, 2]`.
 /// A real signal may lack the last axis. A frame is as long as the window, or else the signal.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn OnnxSTFT(signal: impl Into<Operand>, frame_step: impl Into<Operand>) -> OnnxSTFTCall {
     let call = Call::builtin("OnnxSTFT")
@@ -1022,6 +1050,7 @@ impl OnnxSTFTCall {
 
 /// The sum of `weights[k] * cos(k * angle)`, where the angle makes one turn in `size` steps, or one
 /// fewer unless `periodic`. Hann's window has the weights 0.5 and -0.5.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn OnnxCosineWindow(
     size: impl Into<Operand>,
@@ -1050,6 +1079,7 @@ impl OnnxCosineWindowCall {
 
 /// `[dft_length / 2 + 1, num_mel_bins]`: triangles whose corners are equally spaced in mels, and then
 /// rounded down to a bin.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn OnnxMelWeightMatrix(
     num_mel_bins: impl Into<Operand>,
@@ -1080,6 +1110,7 @@ impl OnnxMelWeightMatrixCall {
 /// ROIAlign with each region's image in `batch_indices`. `half_pixel` takes half a pixel off the
 /// scaled boxes, and `output_half_pixel` makes their sides at least one pixel. `mode` max takes the
 /// largest of the four weighted pixels of any sample, as ONNX does.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn OnnxRoiAlign(
     x: impl Into<Operand>,
@@ -1132,6 +1163,7 @@ impl OnnxRoiAlignCall {
 /// value width]`. Each step adds its key times its value. The gated rules first multiply the state by
 /// `exp(decay)`, and the delta rules add `beta` times what the state gets wrong of the value. A `scale`
 /// of 0 means `1 / sqrt(key width)`. `states` has every step's state if `output_states`, or else none.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn OnnxLinearAttention(
     query: impl Into<Operand>,
@@ -1204,6 +1236,7 @@ impl OnnxLinearAttentionCall {
 /// number, `cond`, `carried` and `whole`. It gives the next `cond`, the next `carried`, and then items.
 /// The outputs are the last `carried`, and then each item stacked along a new first axis. `empty`
 /// are the stacks of no passes, which are needed only if data decides the items' shapes.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn OnnxLoop(
     limit: impl Into<Operand>,
@@ -1235,6 +1268,7 @@ impl OnnxLoopCall {
 
 /// A plain recurrent layer, with the operands of CommonGRU and one gate, which is a tanh by
 /// default.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn OnnxRNN(
     x: impl Into<Operand>,
@@ -1307,6 +1341,7 @@ impl OnnxRNNCall {
 /// Resize, where the lists may cover only `axes`. `antialias` widens the filter when shrinking.
 /// `keep_aspect_ratio_policy` is stretch, or not_larger or not_smaller for one scale that fits
 /// `sizes`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn OnnxResize(x: impl Into<Operand>) -> OnnxResizeCall {
     let call = Call::builtin("OnnxResize")

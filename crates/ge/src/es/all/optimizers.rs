@@ -7,6 +7,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 /// A step of gradient descent: `var -= alpha * delta`. Like every optimiser, it takes floats, and
 /// settings of one element each. It overwrites each variable or `RefData` that holds its state, even
 /// one for which it has no output; any other tensor counts as a copy. `use_locking` changes nothing.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyGradientDescent(
     var: impl Into<Operand>,
@@ -32,6 +33,7 @@ impl ApplyGradientDescentCall {
 
 /// `ApplyGradientDescent`, after which `var` moves toward 0 by `alpha * l1` and is divided by `1 +
 /// alpha * l2`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyProximalGradientDescent(
     var: impl Into<Operand>,
@@ -61,6 +63,7 @@ impl ApplyProximalGradientDescentCall {
 
 /// `accum = momentum * accum + grad`, and then `var -= lr * accum` or, with `use_nesterov`, `var -=
 /// lr * (momentum * accum + grad)`. Overwrites `var` and `accum`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyMomentum(
     var: impl Into<Operand>,
@@ -94,6 +97,7 @@ impl ApplyMomentumCall {
 }
 
 /// `ApplyMomentum` with outputs for all its state.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyMomentumD(
     var: impl Into<Operand>,
@@ -137,6 +141,7 @@ impl ApplyMomentumDCall {
 
 /// `accum = momentum * accum - lr * grad`, and then `var += accum` or, with `use_nesterov`, `var +=
 /// momentum * accum - lr * grad`. Overwrites `var` and `accum`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyKerasMomentum(
     var: impl Into<Operand>,
@@ -170,6 +175,7 @@ impl ApplyKerasMomentumCall {
 }
 
 /// `ApplyKerasMomentum` with outputs for all its state.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyKerasMomentumD(
     var: impl Into<Operand>,
@@ -212,6 +218,7 @@ impl ApplyKerasMomentumDCall {
 }
 
 /// `ApplyMomentumD` with the gradient `x1 * x2`, where `x2` has one element.
+/// Checked against TensorFlow.
 #[inline]
 pub fn FusedMulApplyMomentum(
     var: impl Into<Operand>,
@@ -256,6 +263,7 @@ impl FusedMulApplyMomentumCall {
 }
 
 /// `ApplyKerasMomentumD` with the gradient `x1 * x2`, where `x2` has one element.
+/// Checked against TensorFlow.
 #[inline]
 pub fn FusedMulApplyKerasMomentum(
     var: impl Into<Operand>,
@@ -301,6 +309,7 @@ impl FusedMulApplyKerasMomentumCall {
 
 /// `FusedMulApplyMomentum` that also overwrites `var_copy` with the new `var`, rounded to its own
 /// type.
+/// Checked against TensorFlow.
 #[inline]
 pub fn FusedMulApplyMomentumExtern(
     var: impl Into<Operand>,
@@ -351,6 +360,7 @@ impl FusedMulApplyMomentumExternCall {
 /// A step of PyTorch's `SGD`. `stat` starts as ones, which mark the first step: `accum` then becomes
 /// the gradient, and `stat` zeros. Unless `momentum` is positive, neither changes. Overwrites
 /// `parameters`, `accum` and `stat`.
+/// Checked against PyTorch.
 #[inline]
 pub fn SGD(
     parameters: impl Into<Operand>,
@@ -394,6 +404,7 @@ impl SGDCall {
 /// and `beta2`. Then `var -= lr * sqrt(1 - beta2_power) / (1 - beta1_power) * m / (sqrt(v) +
 /// epsilon)`; with `use_nesterov`, `m` there takes in `grad` once more. Advancing the powers is left
 /// to the graph. Overwrites `var`, `m` and `v`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyAdam(
     var: impl Into<Operand>,
@@ -437,6 +448,7 @@ impl ApplyAdamCall {
 }
 
 /// `ApplyAdam` with outputs for all its state.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyAdamD(
     var: impl Into<Operand>,
@@ -492,6 +504,7 @@ impl ApplyAdamDCall {
 
 /// `ApplyAdam` with `v = max(beta2 * v, abs(grad))` and `var -= lr / (1 - beta1_power) * m / (v +
 /// epsilon)`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyAdaMax(
     var: impl Into<Operand>,
@@ -528,6 +541,7 @@ impl ApplyAdaMaxCall {
 }
 
 /// `ApplyAdaMax` with outputs for all its state.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyAdaMaxD(
     var: impl Into<Operand>,
@@ -576,6 +590,7 @@ impl ApplyAdaMaxDCall {
 
 /// `ApplyAdam` that divides by the root of `vhat`, the greatest `v` so far. Overwrites `var`, `m`,
 /// `v` and `vhat`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyAdamWithAmsgrad(
     var: impl Into<Operand>,
@@ -617,6 +632,7 @@ impl ApplyAdamWithAmsgradCall {
 
 /// `ApplyAdamWithAmsgrad` with outputs for all its state, and attributes for `beta1`, `beta2` and
 /// `epsilon`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyAdamWithAmsgradD(
     var: impl Into<Operand>,
@@ -670,6 +686,7 @@ impl ApplyAdamWithAmsgradDCall {
 }
 
 /// `ApplyAdamWithAmsgrad` with outputs for all its state.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyAdamWithAmsgradV2(
     var: impl Into<Operand>,
@@ -724,6 +741,7 @@ impl ApplyAdamWithAmsgradV2Call {
 
 /// `m` is a moving average of `grad` that decays by `beta`, and `var -= lr * grad * (alpha +
 /// sign_decay * sign(grad) * sign(m))`. Overwrites `var` and `m`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyAddSign(
     var: impl Into<Operand>,
@@ -756,6 +774,7 @@ impl ApplyAddSignCall {
 }
 
 /// `ApplyAddSign` with outputs for all its state.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyAddSignD(
     var: impl Into<Operand>,
@@ -797,6 +816,7 @@ impl ApplyAddSignDCall {
 }
 
 /// `ApplyAddSign` with `var -= lr * grad * exp(logbase * sign_decay * sign(grad) * sign(m))`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyPowerSign(
     var: impl Into<Operand>,
@@ -829,6 +849,7 @@ impl ApplyPowerSignCall {
 }
 
 /// `ApplyPowerSign` with outputs for all its state.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyPowerSignD(
     var: impl Into<Operand>,
@@ -871,6 +892,7 @@ impl ApplyPowerSignDCall {
 
 /// `ms` is a moving average of the squared `grad` that decays by `rho`. Then `mom = momentum * mom +
 /// lr * grad / sqrt(ms + epsilon)` and `var -= mom`. Overwrites `var`, `ms` and `mom`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyRMSProp(
     var: impl Into<Operand>,
@@ -906,6 +928,7 @@ impl ApplyRMSPropCall {
 
 /// `ApplyRMSProp` with outputs for all its state, and attributes for `rho`, `momentum` and
 /// `epsilon`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyRMSPropD(
     var: impl Into<Operand>,
@@ -952,6 +975,7 @@ impl ApplyRMSPropDCall {
 
 /// `ApplyRMSProp` that also keeps `mg`, a moving average of `grad`, and takes `mg * mg` from `ms`
 /// under the root. Overwrites `var`, `mg`, `ms` and `mom`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyCenteredRMSProp(
     var: impl Into<Operand>,
@@ -988,6 +1012,7 @@ impl ApplyCenteredRMSPropCall {
 }
 
 /// `ApplyCenteredRMSProp` with outputs for all its state.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyCenteredRMSPropD(
     var: impl Into<Operand>,
@@ -1038,6 +1063,7 @@ impl ApplyCenteredRMSPropDCall {
 
 /// `accum += grad * grad` if `update_slots`, and then `var -= lr * grad / sqrt(accum)`. Overwrites
 /// `var` and `accum`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyAdagrad(
     var: impl Into<Operand>,
@@ -1069,6 +1095,7 @@ impl ApplyAdagradCall {
 }
 
 /// `ApplyAdagrad` with outputs for all its state.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyAdagradD(
     var: impl Into<Operand>,
@@ -1109,6 +1136,7 @@ impl ApplyAdagradDCall {
 }
 
 /// `ApplyAdagrad` that divides by `sqrt(accum) + epsilon`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyAdagradV2(
     var: impl Into<Operand>,
@@ -1142,6 +1170,7 @@ impl ApplyAdagradV2Call {
 }
 
 /// `ApplyAdagradV2` with outputs for all its state, and an attribute for `epsilon`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyAdagradV2D(
     var: impl Into<Operand>,
@@ -1185,6 +1214,7 @@ impl ApplyAdagradV2DCall {
 
 /// `accum += grad * grad`, and then `ApplyProximalGradientDescent` at the rate `lr / sqrt(accum)`.
 /// Overwrites `var` and `accum`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyProximalAdagrad(
     var: impl Into<Operand>,
@@ -1215,6 +1245,7 @@ impl ApplyProximalAdagradCall {
 }
 
 /// `ApplyProximalAdagrad` with outputs for all its state.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyProximalAdagradD(
     var: impl Into<Operand>,
@@ -1256,6 +1287,7 @@ impl ApplyProximalAdagradDCall {
 /// Adds `grad` and its square to the accumulators `G` and `S`. With `t = global_step`, `var` becomes
 /// `-lr * G / (l2 * t * lr + sqrt(S))`, where `G` is first moved toward 0 by `l1 * t`. Overwrites
 /// all three.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyAdagradDA(
     var: impl Into<Operand>,
@@ -1290,6 +1322,7 @@ impl ApplyAdagradDACall {
 }
 
 /// `ApplyAdagradDA` with outputs for all its state.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyAdagradDAD(
     var: impl Into<Operand>,
@@ -1337,6 +1370,7 @@ impl ApplyAdagradDADCall {
 /// `accum` and `accum_update` are moving averages, which decay by `rho`, of the squares of `grad`
 /// and of `u = grad * sqrt(accum_update + epsilon) / sqrt(accum + epsilon)`. Then `var -= lr * u`.
 /// Overwrites `var`, `accum` and `accum_update`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyAdadelta(
     var: impl Into<Operand>,
@@ -1369,6 +1403,7 @@ impl ApplyAdadeltaCall {
 }
 
 /// `ApplyAdadelta` with outputs for all its state.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyAdadeltaD(
     var: impl Into<Operand>,
@@ -1414,6 +1449,7 @@ impl ApplyAdadeltaDCall {
 /// A step of FTRL-proximal. With `r = accum ^ -lr_power / lr`: `accum += grad * grad`, `linear`
 /// gains `grad` less `var` times the growth of `r`, and `var` becomes `-linear / (r + 2 * l2)`,
 /// where `linear` is first moved toward 0 by `l1`. Overwrites `var`, `accum` and `linear`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyFtrl(
     var: impl Into<Operand>,
@@ -1448,6 +1484,7 @@ impl ApplyFtrlCall {
 }
 
 /// `ApplyFtrl` with outputs for all its state.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyFtrlD(
     var: impl Into<Operand>,
@@ -1493,6 +1530,7 @@ impl ApplyFtrlDCall {
 }
 
 /// `ApplyFtrl` in which `linear` also gains `2 * l2_shrinkage * var`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyFtrlV2(
     var: impl Into<Operand>,
@@ -1529,6 +1567,7 @@ impl ApplyFtrlV2Call {
 }
 
 /// `ApplyFtrlV2` with outputs for all its state.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ApplyFtrlV2D(
     var: impl Into<Operand>,
@@ -1577,6 +1616,7 @@ impl ApplyFtrlV2DCall {
 
 /// `ApplyAdagrad` on the rows that the vector `indices` lists, each with its row of `grad`. A row
 /// that is listed again takes another step. An index out of range fails the run.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseApplyAdagrad(
     var: impl Into<Operand>,
@@ -1619,6 +1659,7 @@ impl SparseApplyAdagradCall {
 }
 
 /// `SparseApplyAdagrad` with an attribute for `lr`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseApplyAdagradD(
     var: impl Into<Operand>,
@@ -1662,6 +1703,7 @@ impl SparseApplyAdagradDCall {
 
 /// `ApplyAdagradV2` on the rows that the vector `indices` lists, each with its row of `grad`. A row
 /// that is listed again takes another step. An index out of range fails the run.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseApplyAdagradV2(
     var: impl Into<Operand>,
@@ -1706,6 +1748,7 @@ impl SparseApplyAdagradV2Call {
 }
 
 /// `SparseApplyAdagradV2` with attributes for `lr` and `epsilon`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseApplyAdagradV2D(
     var: impl Into<Operand>,
@@ -1751,6 +1794,7 @@ impl SparseApplyAdagradV2DCall {
 
 /// `ApplyProximalAdagrad` on the rows that the vector `indices` lists, each with its row of `grad`.
 /// A row that is listed again takes another step. An index out of range fails the run.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseApplyProximalAdagrad(
     var: impl Into<Operand>,
@@ -1792,6 +1836,7 @@ impl SparseApplyProximalAdagradCall {
 }
 
 /// The same as `SparseApplyProximalAdagrad`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseApplyProximalAdagradD(
     var: impl Into<Operand>,
@@ -1834,6 +1879,7 @@ impl SparseApplyProximalAdagradDCall {
 
 /// `ApplyAdadelta` on the rows that the vector `indices` lists, each with its row of `grad`. A row
 /// that is listed again takes another step. An index out of range fails the run.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseApplyAdadelta(
     var: impl Into<Operand>,
@@ -1879,6 +1925,7 @@ impl SparseApplyAdadeltaCall {
 }
 
 /// `SparseApplyAdadelta` with an attribute for `epsilon`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseApplyAdadeltaD(
     var: impl Into<Operand>,
@@ -1925,6 +1972,7 @@ impl SparseApplyAdadeltaDCall {
 
 /// `ApplyRMSProp` on the rows that the vector `indices` lists, each with its row of `grad`. A row
 /// that is listed again takes another step. An index out of range fails the run.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseApplyRMSProp(
     var: impl Into<Operand>,
@@ -1972,6 +2020,7 @@ impl SparseApplyRMSPropCall {
 }
 
 /// `SparseApplyRMSProp` with attributes for `rho`, `momentum` and `epsilon`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseApplyRMSPropD(
     var: impl Into<Operand>,
@@ -2020,6 +2069,7 @@ impl SparseApplyRMSPropDCall {
 
 /// `ApplyFtrl` on the rows that the vector `indices` lists, each with its row of `grad`. A row that
 /// is listed again takes another step. An index out of range fails the run.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseApplyFtrl(
     var: impl Into<Operand>,
@@ -2067,6 +2117,7 @@ impl SparseApplyFtrlCall {
 }
 
 /// `SparseApplyFtrl` with attributes for its settings.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseApplyFtrlD(
     var: impl Into<Operand>,
@@ -2115,6 +2166,7 @@ impl SparseApplyFtrlDCall {
 
 /// `ApplyFtrlV2` on the rows that the vector `indices` lists, each with its row of `grad`. A row
 /// that is listed again takes another step. An index out of range fails the run.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseApplyFtrlV2(
     var: impl Into<Operand>,
@@ -2164,6 +2216,7 @@ impl SparseApplyFtrlV2Call {
 }
 
 /// `SparseApplyFtrlV2` with attributes for its settings.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseApplyFtrlV2D(
     var: impl Into<Operand>,

@@ -8,6 +8,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 /// `bias`. The flags transpose first. `gather_out` is the joined matrix, or empty without
 /// `is_gather_out`. A `rank_size` of 0 stands for the group's size. A `gather_index` other than 0 is
 /// refused.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn AllGatherMatmul(
     x1: impl Into<Operand>,
@@ -73,6 +74,7 @@ impl AllGatherMatmulCall {
 /// AllGatherMatmul, which also takes int8 operands. Their product is multiplied by `x1_scale`, one a
 /// row and gathered too, and by `x2_scale`, one a column, and has the type `y_dtype`. `amax_out` is
 /// empty. 8-bit floats, scales by block, `quant_scale` and `is_amax_out` are refused.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn AllGatherMatmulV2(
     x1: impl Into<Operand>,
@@ -180,6 +182,7 @@ impl AllGatherMatmulV2Call {
 /// Reduces each rank's `x1 @ x2 + bias` over `group`, and cuts that into equal blocks of rows, of
 /// which rank r keeps block r. So every rank adds its own `bias`. A `rank_size` of 0 stands for the
 /// group's size.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn MatmulReduceScatter(
     x1: impl Into<Operand>,
@@ -230,6 +233,7 @@ impl MatmulReduceScatterCall {
 
 /// MatmulReduceScatter with the int8 operands and the refusals of AllGatherMatmulV2. A `bias` other
 /// than zeros is refused too, for it is not known whether it counts once or on every rank.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn MatmulReduceScatterV2(
     x1: impl Into<Operand>,
@@ -331,6 +335,7 @@ impl MatmulReduceScatterV2Call {
 /// WeightQuantBatchMatmulV2. With an int8 `x1`, the sums and an int32 `bias` are multiplied by
 /// `dequant_scale`, and the result is bfloat16 if that is, and otherwise float16. 4-bit weights are
 /// refused.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn MatmulAllReduce(
     x1: impl Into<Operand>,
@@ -401,6 +406,7 @@ impl MatmulAllReduceCall {
 
 /// Adds the result of MatmulAllReduce to `residual`, in place. `norm_out` is RmsNorm of that sum
 /// over its last axis.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn InplaceMatmulAllReduceAddRmsNorm(
     x1: impl Into<Operand>,
@@ -484,6 +490,7 @@ impl InplaceMatmulAllReduceAddRmsNormCall {
 
 /// GroupedMatmul, with `splitItem` for its `split_item`, and then the sum of each output over the
 /// ranks of `group`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn GroupedMatMulAllReduce(
     x: impl IntoIterator<Item: Into<Operand>>,

@@ -7,6 +7,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 /// Lays each window of NHWC images out along the channels, by row, then column, then channel. The
 /// three lists have an entry for each axis of `x`. `padding` is VALID, or SAME, which adds zeros.
 /// Data that is labelled NCHW gives NCHW.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ExtractImagePatches(
     x: impl Into<Operand>,
@@ -27,6 +28,7 @@ pub fn ExtractImagePatches(
 call_type!(ExtractImagePatchesCall -> TensorHolder, |out| out.tensor(0));
 
 /// As ExtractImagePatches for NDHWC volumes, without `rates`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ExtractVolumePatches(
     x: impl Into<Operand>,
@@ -47,6 +49,7 @@ call_type!(ExtractVolumePatchesCall -> TensorHolder, |out| out.tensor(0));
 /// Adds the blocks of `[n, channels, kernel cells, blocks]` into NCHW images of `output_size`, each
 /// where a sliding window would have taken it. Every list is (height, width), and `padding` applies
 /// to both ends.
+/// Checked against PyTorch.
 #[inline]
 pub fn Col2im(
     x: impl Into<Operand>,
@@ -69,6 +72,7 @@ pub fn Col2im(
 call_type!(Col2imCall -> TensorHolder, |out| out.tensor(0));
 
 /// As Col2im, of `[n, channels * kernel cells, blocks]`, with `kernel_size` as an input.
+/// Checked against PyTorch.
 #[inline]
 pub fn Col2ImV2(
     x: impl Into<Operand>,
@@ -94,6 +98,7 @@ call_type!(Col2ImV2Call -> TensorHolder, |out| out.tensor(0));
 /// take no part. `filter` is `[height, width, channels]`, or for NCHW data `[channels, height,
 /// width]`. `padding_mode` is SAME, VALID, or CALCULATED, with which `pads` (top, bottom, left,
 /// right) and `ceil_mode` apply.
+/// Checked against TensorFlow.
 #[inline]
 pub fn Dilation2D(
     x: impl Into<Operand>,
@@ -136,6 +141,7 @@ impl Dilation2DCall {
 
 /// The gradient of Dilation2D by `x`: each element of `out_backprop` goes to the first pixel that
 /// won its window.
+/// Checked against TensorFlow.
 #[inline]
 pub fn Dilation2DBackpropInput(
     x: impl Into<Operand>,
@@ -180,6 +186,7 @@ impl Dilation2DBackpropInputCall {
 
 /// The gradient of Dilation2D by `filter`: each element of `out_backprop` goes to the first tap that
 /// won its window.
+/// Checked against TensorFlow.
 #[inline]
 pub fn Dilation2DBackpropFilter(
     x: impl Into<Operand>,
@@ -227,6 +234,7 @@ impl Dilation2DBackpropFilterCall {
 /// as its strides completes a deformable convolution. The channels of `offsets` are all the x
 /// offsets, then the y offsets, then the masks, each by group and then by tap. `modulated` must be
 /// true.
+/// Checked against PyTorch.
 #[inline]
 pub fn DeformableOffsets(
     x: impl Into<Operand>,
@@ -272,6 +280,7 @@ impl DeformableOffsetsCall {
 /// A Conv2D whose taps are read as in DeformableOffsets. The data and `offsets` are NCHW unless
 /// their format says otherwise, and `strides` and `dilations` follow them: `data_format` is not
 /// read. `modulated` must be true.
+/// Checked against PyTorch.
 #[inline]
 pub fn DeformableConv2D(
     x: impl Into<Operand>,

@@ -6,6 +6,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// The maximum of each window. `ksize` and `strides` have four entries in `data_format`.
 /// `padding` is VALID, or SAME, which puts an odd cell at the end.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn MaxPool(
     x: impl Into<Operand>,
@@ -34,6 +35,7 @@ impl MaxPoolCall {
 /// As MaxPool. With `padding_mode` CALCULATED, `pads` (top, bottom, left, right) and `ceil_mode`
 /// apply, and a window that would start in the end padding is left out. `global_pooling` takes
 /// the whole image.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn MaxPoolV3(x: impl Into<Operand>, ksize: &[i64], strides: &[i64]) -> MaxPoolV3Call {
     let call = Call::builtin("MaxPoolV3")
@@ -74,6 +76,7 @@ impl MaxPoolV3Call {
 }
 
 /// As MaxPoolV3 in three dimensions, with `dilation`. A `ceil_mode` of 1 rounds the size up.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn MaxPool3D(
     x: impl Into<Operand>,
@@ -117,6 +120,7 @@ impl MaxPool3DCall {
 /// Max pooling of data that is NCHW unless its layout says otherwise; all four lists are `[1,
 /// height, width, 1]`. `argmax` is `row * width + column` of each first maximum, as in PyTorch,
 /// in the int32 or int64 that `dtype` names.
+/// Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
 #[inline]
 pub fn MaxPoolWithArgmaxV1(
     x: impl Into<Operand>,
@@ -162,6 +166,7 @@ impl MaxPoolWithArgmaxV1Call {
 }
 
 /// The mean of each window, leaving padding out. The attributes are those of MaxPool.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn AvgPool(
     x: impl Into<Operand>,
@@ -189,6 +194,7 @@ impl AvgPoolCall {
 
 /// The mean of each window, with the attributes of MaxPoolV3. `exclusive` leaves padding out of
 /// the count, and a `divisor_override` other than 0 replaces the count.
+/// Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
 #[inline]
 pub fn AvgPoolV2(x: impl Into<Operand>, ksize: &[i64], strides: &[i64]) -> AvgPoolV2Call {
     let call = Call::builtin("AvgPoolV2")
@@ -240,6 +246,7 @@ impl AvgPoolV2Call {
 
 /// As AvgPoolV2 in three dimensions. `ksize` and `strides` have one, three or five entries, and
 /// `pads` has six.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn AvgPool3D(
     x: impl Into<Operand>,
@@ -282,6 +289,7 @@ impl AvgPool3DCall {
 
 /// Caffe's pooling: `mode` 0 is the maximum and 1 the mean, which counts padding. `ceil_mode` 0
 /// rounds the size up and 1 down. `pad` is top, bottom, left, right. A `dilation` is refused.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn Pooling(x: impl Into<Operand>) -> PoolingCall {
     let call = Call::builtin("Pooling")
@@ -336,6 +344,7 @@ impl PoolingCall {
 
 /// Averages the image down to `output_size`, with PyTorch's windows. The image is the last two
 /// axes, unless the format of `x` is NHWC.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn AdaptiveAvgPool2d(x: impl Into<Operand>, output_size: &[i64]) -> AdaptiveAvgPool2dCall {
     let call = Call::builtin("AdaptiveAvgPool2d")
@@ -348,6 +357,7 @@ call_type!(AdaptiveAvgPool2dCall -> TensorHolder, |out| out.tensor(0));
 
 /// The mean over the spatial axes, each kept with length 1. The channels are on axis 1 unless
 /// the layout of `x` puts them last.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn GlobalAveragePool(x: impl Into<Operand>) -> GlobalAveragePoolCall {
     let call = Call::builtin("GlobalAveragePool")
@@ -358,6 +368,7 @@ pub fn GlobalAveragePool(x: impl Into<Operand>) -> GlobalAveragePoolCall {
 call_type!(GlobalAveragePoolCall -> TensorHolder, |out| out.tensor(0));
 
 /// As GlobalAveragePool, with the `p`-norm in place of the mean.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn GlobalLpPool(x: impl Into<Operand>) -> GlobalLpPoolCall {
     let call = Call::builtin("GlobalLpPool")
@@ -376,6 +387,7 @@ impl GlobalLpPoolCall {
 }
 
 /// MaxPool under another name.
+/// Checked against TensorFlow.
 #[inline]
 pub fn MaxPoolExt2(
     x: impl Into<Operand>,
@@ -402,6 +414,7 @@ impl MaxPoolExt2Call {
 }
 
 /// MaxPool with `ksize` and `strides` as inputs.
+/// Checked against TensorFlow.
 #[inline]
 pub fn MaxPoolV2(
     x: impl Into<Operand>,
@@ -431,6 +444,7 @@ impl MaxPoolV2Call {
 /// height, width, 1]`. `argmax` is `(row * width + column) * channels + channel` of each first
 /// maximum. It is int32 if `Targmax` is 3, and int64 if that is 9 or the default, for which a device
 /// gives a mask of its own.
+/// Checked against TensorFlow.
 #[inline]
 pub fn MaxPoolWithArgmax(
     x: impl Into<Operand>,
@@ -467,6 +481,7 @@ impl MaxPoolWithArgmaxCall {
 
 /// As MaxPoolWithArgmaxV1, with all four lists as `[1, 1, height, width]`. `argmax` holds positions
 /// in `dtype` here, where a device gives a mask of its own.
+/// Checked against PyTorch.
 #[inline]
 pub fn MaxPoolWithArgmaxV2(
     x: impl Into<Operand>,
@@ -515,6 +530,7 @@ impl MaxPoolWithArgmaxV2Call {
 /// entries, and `pads` has three, for both ends, or six. `argmax` is `(plane * height + row) * width
 /// + column` of each first maximum. It is int64 if `argmax_type` is index_int64, and int32 for
 /// index_int32 and for bitmask, where a device gives a mask of its own.
+/// Checked against PyTorch.
 #[inline]
 pub fn MaxPool3DWithArgmax(
     x: impl Into<Operand>,
@@ -565,6 +581,7 @@ impl MaxPool3DWithArgmaxCall {
 }
 
 /// As MaxPool3DWithArgmax, with `argmax` in the int32 or int64 that `dtype` names.
+/// Checked against PyTorch.
 #[inline]
 pub fn MaxPool3DWithArgmaxV2(
     x: impl Into<Operand>,
@@ -616,6 +633,7 @@ impl MaxPool3DWithArgmaxV2Call {
 
 /// The mean of each window along the last axis. `pads` is the cells before and after, which are
 /// counted only with `count_include_pad`. The mean of integers rounds toward zero.
+/// Checked against PyTorch.
 #[inline]
 pub fn AvgPool1D(x: impl Into<Operand>, ksize: i64, strides: i64, pads: &[i64]) -> AvgPool1DCall {
     let call = Call::builtin("AvgPool1D")
@@ -642,6 +660,7 @@ impl AvgPool1DCall {
 }
 
 /// AvgPool1D. `assist_matrix` only repeats what the attributes say, and is not read.
+/// Checked against PyTorch.
 #[inline]
 pub fn AvgPool1DD(
     x: impl Into<Operand>,
@@ -675,6 +694,7 @@ impl AvgPool1DDCall {
 }
 
 /// AvgPool3D. `filter` and `multiplier` only repeat what the attributes say, and are not read.
+/// Checked against PyTorch.
 #[inline]
 pub fn AvgPool3DD(
     x: impl Into<Operand>,

@@ -6,6 +6,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// The gradient of MaxPool by its input `x1`: each value of `grad` is added at its window's first
 /// maximum. The forward's output `x2` is not read.
+/// Checked against TensorFlow.
 #[inline]
 pub fn MaxPoolGrad(
     x1: impl Into<Operand>,
@@ -36,6 +37,7 @@ impl MaxPoolGradCall {
 }
 
 /// For each window of MaxPool over `x1`, the value of `grad` at its first maximum. `x2` is not read.
+/// Checked against TensorFlow.
 #[inline]
 pub fn MaxPoolGradGrad(
     x1: impl Into<Operand>,
@@ -66,6 +68,7 @@ impl MaxPoolGradGradCall {
 }
 
 /// As MaxPoolGrad, with the attributes of MaxPoolV3. `orig_output` is not read.
+/// Checked against PyTorch.
 #[inline]
 pub fn MaxPoolV3Grad(
     orig_input: impl Into<Operand>,
@@ -115,6 +118,7 @@ impl MaxPoolV3GradCall {
 
 /// As MaxPoolGrad in three dimensions. `pads` applies if `padding` is "CALCULATED". 16-bit gradients
 /// give float32.
+/// Checked against TensorFlow.
 #[inline]
 pub fn MaxPool3DGrad(
     orig_x: impl Into<Operand>,
@@ -150,6 +154,7 @@ impl MaxPool3DGradCall {
 }
 
 /// As MaxPoolGradGrad in three dimensions, padded by `pads`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn MaxPool3DGradGrad(
     orig_x: impl Into<Operand>,
@@ -181,6 +186,7 @@ impl MaxPool3DGradGradCall {
 
 /// Adds each value of `grad` at the place in `x` that `argmax` names as `(row * width + column) *
 /// channels + channel`, within its own image and channel. One beyond the image fails the run.
+/// Checked against TensorFlow.
 #[inline]
 pub fn MaxPoolGradWithArgmax(
     x: impl Into<Operand>,
@@ -204,6 +210,7 @@ call_type!(MaxPoolGradWithArgmaxCall -> TensorHolder, |out| out.tensor(0));
 
 /// Takes the values of `grad`, which has the shape of `x`, at the places that `argmax` names, as for
 /// MaxPoolGradWithArgmax.
+/// Checked against TensorFlow.
 #[inline]
 pub fn MaxPoolGradGradWithArgmax(
     x: impl Into<Operand>,
@@ -226,6 +233,7 @@ pub fn MaxPoolGradGradWithArgmax(
 call_type!(MaxPoolGradGradWithArgmaxCall -> TensorHolder, |out| out.tensor(0));
 
 /// The gradient of MaxPoolWithArgmaxV1. The maxima are found again in `x`, so `argmax` is not read.
+/// Checked against PyTorch.
 #[inline]
 pub fn MaxPoolGradWithArgmaxV1(
     x: impl Into<Operand>,
@@ -267,6 +275,7 @@ impl MaxPoolGradWithArgmaxV1Call {
 
 /// The gradient of MaxPoolWithArgmaxV2, whose lists are `[1, 1, height, width]`. The maxima are
 /// found again in `x`, so `argmax` is not read.
+/// Checked against PyTorch.
 #[inline]
 pub fn MaxPoolGradWithArgmaxV2(
     x: impl Into<Operand>,
@@ -308,6 +317,7 @@ impl MaxPoolGradWithArgmaxV2Call {
 
 /// The gradient of AvgPool by an input of shape `orig_input_shape`, given `input_grad`, that of its
 /// result.
+/// Checked against TensorFlow.
 #[inline]
 pub fn AvgPoolGrad(
     orig_input_shape: impl Into<Operand>,
@@ -337,6 +347,7 @@ impl AvgPoolGradCall {
 
 /// AvgPoolGrad with the shape as an attribute. The attributes imply the two matrices, which are not
 /// read.
+/// Checked against TensorFlow.
 #[inline]
 pub fn AvgPoolGradD(
     input_grad: impl Into<Operand>,
@@ -370,6 +381,7 @@ impl AvgPoolGradDCall {
 
 /// The gradient of AvgPoolV2 by an input of shape `orig_input_shape`, given `input_grad`, that of
 /// its result.
+/// Checked against PyTorch.
 #[inline]
 pub fn AvgPoolV2Grad(
     orig_input_shape: impl Into<Operand>,
@@ -422,6 +434,7 @@ impl AvgPoolV2GradCall {
 
 /// AvgPoolV2Grad with the shape as an attribute. The attributes imply the two matrices, which are
 /// not read.
+/// Checked against PyTorch.
 #[inline]
 pub fn AvgPoolV2GradD(
     input_grad: impl Into<Operand>,
@@ -483,6 +496,7 @@ impl AvgPoolV2GradDCall {
 }
 
 /// The gradient of AvgPool3D by an input of shape `orig_input_shape`.
+/// Checked against PyTorch.
 #[inline]
 pub fn AvgPool3DGrad(
     orig_input_shape: impl Into<Operand>,
@@ -527,6 +541,7 @@ impl AvgPool3DGradCall {
 
 /// AvgPool3DGrad with the shape as an attribute. The attributes imply `filter` and `multiplier`,
 /// which are not read.
+/// Checked against PyTorch.
 #[inline]
 pub fn AvgPool3DGradD(
     grads: impl Into<Operand>,
@@ -581,6 +596,7 @@ impl AvgPool3DGradDCall {
 
 /// The gradient of AdaptiveAvgPool2d over the last two axes of an input of shape `orig_input_shape`,
 /// given `input_grad`, that of its result.
+/// Checked against PyTorch.
 #[inline]
 pub fn AdaptiveAvgPool2dGrad(
     input_grad: impl Into<Operand>,

@@ -6,6 +6,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// `num` evenly spaced numbers from `start` to `stop`, both included; a single one is `start`. They
 /// are computed in float64. Integer ends, which torchair sends, give float32.
+/// Checked against TensorFlow and PyTorch's results for torchair's graphs.
 #[inline]
 pub fn LinSpace(
     start: impl Into<Operand>,
@@ -22,6 +23,7 @@ pub fn LinSpace(
 call_type!(LinSpaceCall -> TensorHolder, |out| out.tensor(0));
 
 /// `LinSpace` at the steps `assist`, which normally counts from 0 to `num` - 1.
+/// Checked against TensorFlow.
 #[inline]
 pub fn LinSpaceD(
     assist: impl Into<Operand>,
@@ -41,6 +43,7 @@ call_type!(LinSpaceDCall -> TensorHolder, |out| out.tensor(0));
 
 /// `base` to the power of `steps` evenly spaced numbers from `start` to `end`. The result has the
 /// shape and the type of `assist`, whose data are not read; `dtype` has no effect.
+/// Checked against PyTorch.
 #[inline]
 pub fn LogSpaceD(assist: impl Into<Operand>, start: f32, end: f32) -> LogSpaceDCall {
     let call = Call::builtin("LogSpaceD")
@@ -72,6 +75,7 @@ impl LogSpaceDCall {
 
 /// `x * delta + start`, in the type of `x`. That is `Range` if `x` counts from 0, with as many
 /// elements as `limit` allows; `limit` itself is not read.
+/// Checked against TensorFlow.
 #[inline]
 pub fn RangeD(x: impl Into<Operand>, start: f32, limit: f32, delta: f32) -> RangeDCall {
     let call = Call::builtin("RangeD")
@@ -85,6 +89,7 @@ pub fn RangeD(x: impl Into<Operand>, start: f32, limit: f32, delta: f32) -> Rang
 call_type!(RangeDCall -> TensorHolder, |out| out.tensor(0));
 
 /// A float32 matrix `[time_step, batch_size]` whose first row is 0 and whose others are 1.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ContinuationIndicator(time_step: i64, batch_size: i64) -> ContinuationIndicatorCall {
     let call = Call::builtin("ContinuationIndicator")

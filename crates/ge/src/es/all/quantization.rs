@@ -6,6 +6,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// `round(x * scale + offset)`, saturated to `dst_type`. `sqrt_mode` multiplies by `scale`
 /// twice. `round_mode` is Round (ties to even), Floor, Ceil or Trunc.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn AscendQuant(x: impl Into<Operand>, scale: f32, offset: f32) -> AscendQuantCall {
     let call = Call::builtin("AscendQuant")
@@ -36,6 +37,7 @@ impl AscendQuantCall {
 }
 
 /// `(x + offset) * scale` as `dtype`. `sqrt_mode` multiplies by `scale` twice.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn AscendAntiQuant(x: impl Into<Operand>, scale: f32, offset: f32) -> AscendAntiQuantCall {
     let call = Call::builtin("AscendAntiQuant")
@@ -63,6 +65,7 @@ impl AscendAntiQuantCall {
 /// `x * deq_scale` as `dtype`, with one scale or one a channel: on axis 1 if the format of `x`
 /// is NCHW, and otherwise last. A uint64 scale holds a float32 in its low half. `sqrt_mode`
 /// multiplies twice, and `relu_flag` drops negatives.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn AscendDequant(x: impl Into<Operand>, deq_scale: impl Into<Operand>) -> AscendDequantCall {
     let call = Call::builtin("AscendDequant")
@@ -92,6 +95,7 @@ impl AscendDequantCall {
 }
 
 /// As AscendDequant, then rounded and saturated to int8.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn AscendRequant(x: impl Into<Operand>, req_scale: impl Into<Operand>) -> AscendRequantCall {
     let call = Call::builtin("AscendRequant")
@@ -112,6 +116,7 @@ impl AscendRequantCall {
 
 /// `round(x / scales) + zero_points`, saturated to `dtype` (torch.qint8, torch.quint8 or
 /// torch.qint32), with one scale or one for each position on `axis`.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn Quantize(x: impl Into<Operand>, scales: impl Into<Operand>, dtype: &str) -> QuantizeCall {
     let call = Call::builtin("Quantize")
@@ -139,6 +144,7 @@ impl QuantizeCall {
 /// Quantises each row of `x * smooth_scales` to int8, with `scale` its largest magnitude over 127.
 /// With `group_index`, which holds running totals of rows, `smooth_scales` has a row a group. A
 /// `dst_type` other than int8 is refused.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn DynamicQuant(x: impl Into<Operand>) -> DynamicQuantCall {
     let call = Call::builtin("DynamicQuant")
@@ -167,6 +173,7 @@ impl DynamicQuantCall {
 
 /// `(x1 @ x2 + bias) * scale * pertoken_scale + offset` as `dtype`, summed in int32. A float `bias`
 /// is added after scaling. A 64-bit `scale` holds a float32 in its low half.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn QuantBatchMatmulV3(
     x1: impl Into<Operand>,
@@ -216,6 +223,7 @@ impl QuantBatchMatmulV3Call {
 /// offset)` sends each smoothed row's least element to -128 and its greatest to 127; a constant row
 /// has its magnitude over 255 as its scale. A `dst_type` other than int8, and a `quant_mode` other
 /// than pertoken, are refused.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn DynamicQuantV2(x: impl Into<Operand>) -> DynamicQuantV2Call {
     let call = Call::builtin("DynamicQuantV2")
@@ -271,6 +279,7 @@ impl DynamicQuantV2Call {
 
 /// AscendQuant with `scale` and `offset` as tensors, of one value or of one for each position on
 /// `axis`, by default the last. 4-bit and 8-bit-float results are refused.
+/// Checked against PyTorch.
 #[inline]
 pub fn AscendQuantV2(x: impl Into<Operand>, scale: impl Into<Operand>) -> AscendQuantV2Call {
     let call = Call::builtin("AscendQuantV2")
@@ -306,6 +315,7 @@ impl AscendQuantV2Call {
 
 /// `(x + offset) * scale` as `dst_type`, with one value or one for each position on the last axis.
 /// `sqrt_mode` multiplies by `scale` twice. A 4-bit `x` is refused.
+/// Checked against PyTorch.
 #[inline]
 pub fn AscendAntiQuantV2(
     x: impl Into<Operand>,
@@ -340,6 +350,7 @@ impl AscendAntiQuantV2Call {
 /// Spreads the whole range of the integer type of `x` from `min_range` to `max_range`, in float32.
 /// `mode` MIN_FIRST first moves that range to hold zero exactly, and SCALED only multiplies. `x`
 /// must have a plain integer type: the `DT_QINT` and `DT_QUINT` types are refused.
+/// Checked against TensorFlow.
 #[inline]
 pub fn Dequantize(
     x: impl Into<Operand>,
@@ -366,6 +377,7 @@ impl DequantizeCall {
 /// QuantBatchMatmulV3 of int8 operands, with `x2_scale`, `x1_scale` and `x2_offset` for its `scale`,
 /// `pertoken_scale` and `offset`. Narrower operands, 8-bit floats, scales by block, int32 results,
 /// `y_scale`, `x1_offset`, `y_offset` and `x2_table` are refused.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn QuantBatchMatmulV4(
     x1: impl Into<Operand>,
@@ -447,6 +459,7 @@ impl QuantBatchMatmulV4Call {
 /// The sum over a batch of int8 matrix products, each times `x1_scale` (`[batch, rows]`) and
 /// `x2_scale` (one a column), as `dtype`. `dims` must be `[0]`, and the other optional inputs are
 /// refused.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn QuantMatmulReduceSum(
     x1: impl Into<Operand>,
@@ -537,6 +550,7 @@ impl QuantMatmulReduceSumCall {
 /// row for each run of that many rows of the weight, and are then transposed as it is. With
 /// `quant_scale` the result is `round(y * quant_scale + quant_offset)` in int8. An optional input of
 /// shape `[0]` is absent. 4-bit weights are refused.
+/// Checked against PyTorch.
 #[inline]
 pub fn WeightQuantBatchMatmulV2(
     x: impl Into<Operand>,

@@ -6,6 +6,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// A row for each start, from it up to but not including its limit, in steps of its delta. Each
 /// input is a vector or a scalar.
+/// Checked against TensorFlow.
 #[inline]
 pub fn RaggedRange(
     starts: impl Into<Operand>,
@@ -34,6 +35,7 @@ call_type!(RaggedRangeCall -> RaggedRangeOutput, |out| RaggedRangeOutput { rt_ne
 
 /// The rows of a ragged tensor at `indices`, which has at least one axis; each further one adds a
 /// ragged axis. `OUTPUT_RAGGED_RANK` may be left at 0.
+/// Checked against TensorFlow.
 #[inline]
 pub fn RaggedGather(
     params_nested_splits: impl IntoIterator<Item: Into<Operand>>,
@@ -79,6 +81,7 @@ impl RaggedGatherCall {
 }
 
 /// A ragged tensor as a sparse one, in the least dense shape that holds it.
+/// Checked against TensorFlow.
 #[inline]
 pub fn RaggedTensorToSparse(
     rt_nested_splits: impl IntoIterator<Item: Into<Operand>>,
@@ -119,6 +122,7 @@ impl RaggedTensorToSparseCall {
 /// A ragged tensor, padded with `default_value` or cut to `shape`, in which -1 keeps the longest
 /// row. Each of `row_partition_types` is "ROW_SPLITS" or "VALUE_ROWIDS"; the latter comes first only
 /// after "FIRST_DIM_SIZE".
+/// Checked against TensorFlow.
 #[inline]
 pub fn RaggedTensorToTensor(
     shape: impl Into<Operand>,

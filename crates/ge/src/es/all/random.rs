@@ -6,6 +6,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// Uniform numbers in [0, 1). Each run draws afresh. The series of runs repeats for the same
 /// seeds, unless both are 0.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn RandomUniform(shape: impl Into<Operand>, dtype: DataType) -> RandomUniformCall {
     let call = Call::builtin("RandomUniform")
@@ -30,6 +31,7 @@ impl RandomUniformCall {
 }
 
 /// Uniform integers from `min` up to but not including `max`, seeded as RandomUniform is.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn RandomUniformInt(
     shape: impl Into<Operand>,
@@ -59,6 +61,7 @@ impl RandomUniformIntCall {
 }
 
 /// Normal numbers of mean 0 and deviation 1, seeded as RandomUniform is.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn RandomStandardNormal(
     shape: impl Into<Operand>,
@@ -86,6 +89,7 @@ impl RandomStandardNormalCall {
 }
 
 /// Standard normal numbers limited to two deviations from the mean, seeded as RandomUniform is.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn TruncatedNormal(shape: impl Into<Operand>) -> TruncatedNormalCall {
     let call = Call::builtin("TruncatedNormal")
@@ -114,6 +118,7 @@ impl TruncatedNormalCall {
 }
 
 /// `x` in a random order along axis 0, seeded as RandomUniform is.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn RandomShuffle(x: impl Into<Operand>) -> RandomShuffleCall {
     let call = Call::builtin("RandomShuffle")
@@ -138,6 +143,7 @@ impl RandomShuffleCall {
 
 /// Draws `num_samples` classes for each row of unnormalised log-probabilities, seeded as
 /// RandomUniform is.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Multinomial(logits: impl Into<Operand>, num_samples: impl Into<Operand>) -> MultinomialCall {
     let call = Call::builtin("Multinomial")
@@ -168,6 +174,7 @@ impl MultinomialCall {
 
 /// A bit for each element of `shape`, set with probability `prob`, lowest bit first and padded
 /// to a multiple of 128 bits. It is seeded as RandomUniform is.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn DropOutGenMask(shape: impl Into<Operand>, prob: impl Into<Operand>) -> DropOutGenMaskCall {
     let call = Call::builtin("DropOutGenMask")
@@ -192,6 +199,7 @@ impl DropOutGenMaskCall {
 }
 
 /// `x / keep_prob` where the element's bit in `mask` is set (lowest bit first), and 0 elsewhere.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn DropOutDoMask(
     x: impl Into<Operand>,
@@ -208,6 +216,7 @@ pub fn DropOutDoMask(
 call_type!(DropOutDoMaskCall -> TensorHolder, |out| out.tensor(0));
 
 /// Returns `x`, whatever the attributes: GE removes this node from a graph.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Dropout(x: impl Into<Operand>) -> DropoutCall {
     let call = Call::builtin("Dropout")
@@ -242,6 +251,7 @@ impl DropoutCall {
 
 /// A byte for each element of `shape`, 1 with probability `prob` and otherwise 0, padded to a
 /// multiple of 128. It is seeded as RandomUniform is.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn DropOutGenMaskV3(
     shape: impl Into<Operand>,
@@ -270,6 +280,7 @@ impl DropOutGenMaskV3Call {
 
 /// A bool tensor of the given `shape`, true with probability `prob`, seeded as RandomUniform is. A
 /// `dtype` of one bit is refused.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn DropOutGenMaskV4(
     shape: impl Into<Operand>,
@@ -303,6 +314,7 @@ impl DropOutGenMaskV4Call {
 
 /// `x / keep_prob` where the element's byte in `mask` is not 0, and 0 elsewhere. `mask` may be
 /// longer than `x`.
+/// Checked against PyTorch.
 #[inline]
 pub fn DropOutDoMaskV3(
     x: impl Into<Operand>,
@@ -319,6 +331,7 @@ pub fn DropOutDoMaskV3(
 call_type!(DropOutDoMaskV3Call -> TensorHolder, |out| out.tensor(0));
 
 /// `DropOutDoMaskV3` with `keep_prob` as an attribute.
+/// Checked against PyTorch.
 #[inline]
 pub fn DropOutDoMaskV3D(
     x: impl Into<Operand>,

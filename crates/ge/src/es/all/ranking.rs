@@ -5,6 +5,7 @@ use crate::es::{Operand, TensorHolder};
 use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// The values that `Sort` gives, without their positions.
+/// Checked against PyTorch.
 #[inline]
 pub fn SortV2(x: impl Into<Operand>) -> SortV2Call {
     let call = Call::builtin("SortV2")
@@ -28,6 +29,7 @@ impl SortV2Call {
 }
 
 /// `TopKV2` with `k` as an attribute. `assist_seq` is not read.
+/// Checked against PyTorch.
 #[inline]
 pub fn TopKD(x: impl Into<Operand>, assist_seq: impl Into<Operand>, k: i64) -> TopKDCall {
     let call = Call::builtin("TopKD")
@@ -67,6 +69,7 @@ impl TopKDCall {
 }
 
 /// The same as `TopKV2`. `assist_seq` is not read.
+/// Checked against PyTorch.
 #[inline]
 pub fn TopKV2D(
     x: impl Into<Operand>,
@@ -112,6 +115,7 @@ impl TopKV2DCall {
 /// The `k` least distances along the last axis for the `order` `ASC`, or the greatest for `DES`, in
 /// that order, and their positions. `grouped_extreme_distance` and `group_size` only speed a
 /// device's search, and are not read.
+/// Checked against PyTorch.
 #[inline]
 pub fn TopKPQDistanceV2(
     pq_distance: impl Into<Operand>,
@@ -148,6 +152,7 @@ impl TopKPQDistanceV2Call {
 
 /// The element that would have position `n` if the last axis were sorted: ascending, or descending
 /// with `reverse`. NaN is the greatest.
+/// Checked against TensorFlow.
 #[inline]
 pub fn NthElement(x: impl Into<Operand>, n: impl Into<Operand>) -> NthElementCall {
     let call = Call::builtin("NthElement")
@@ -168,6 +173,7 @@ impl NthElementCall {
 
 /// For each row of the scores `x1`, whether fewer than `k` exceed that of the class `x2`. It is
 /// false if that score is not finite, or there is no such class.
+/// Checked against TensorFlow.
 #[inline]
 pub fn InTopK(x1: impl Into<Operand>, x2: impl Into<Operand>, k: impl Into<Operand>) -> InTopKCall {
     let call = Call::builtin("InTopK")
@@ -180,6 +186,7 @@ pub fn InTopK(x1: impl Into<Operand>, x2: impl Into<Operand>, k: impl Into<Opera
 call_type!(InTopKCall -> TensorHolder, |out| out.tensor(0));
 
 /// `InTopK` with `k` as an attribute.
+/// Checked against TensorFlow.
 #[inline]
 pub fn InTopKD(x1: impl Into<Operand>, x2: impl Into<Operand>, k: i64) -> InTopKDCall {
     let call = Call::builtin("InTopKD")
@@ -192,6 +199,7 @@ pub fn InTopKD(x1: impl Into<Operand>, x2: impl Into<Operand>, k: i64) -> InTopK
 call_type!(InTopKDCall -> TensorHolder, |out| out.tensor(0));
 
 /// `InTopK` under other names for its ports.
+/// Checked against TensorFlow.
 #[inline]
 pub fn InTopKV2(
     predictions: impl Into<Operand>,
@@ -211,6 +219,7 @@ call_type!(InTopKV2Call -> TensorHolder, |out| out.tensor(0));
 /// vectors of the best entries so far, which keep their length and end up sorted. `order` is `asc`
 /// for the least distances, or `desc` or `des` for the greatest. Of equal distances the earlier
 /// wins.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn InplaceTopKDistance(
     topk_pq_distance: impl Into<Operand>,

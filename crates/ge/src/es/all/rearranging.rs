@@ -6,6 +6,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// Rotates `x` by `shifts[i]` places toward the end of axis `dims[i]`. Without `dims`, one shift
 /// rotates the flattened tensor.
+/// Checked against PyTorch.
 #[inline]
 pub fn Roll(x: impl Into<Operand>, shifts: &[i64]) -> RollCall {
     let call = Call::builtin("Roll")
@@ -25,6 +26,7 @@ impl RollCall {
 }
 
 /// `Roll` along `axes`, with the shifts and the axes as tensors. Shifts of one axis add up.
+/// Checked against TensorFlow.
 #[inline]
 pub fn RollV2(
     input: impl Into<Operand>,
@@ -42,6 +44,7 @@ call_type!(RollV2Call -> TensorHolder, |out| out.tensor(0));
 
 /// Repeats each slice along `axis` as often as its entry of `repeats` says, or as a single number
 /// says. An `axis` of 1000 flattens `x` first.
+/// Checked against PyTorch.
 #[inline]
 pub fn RepeatInterleave(
     x: impl Into<Operand>,
@@ -65,6 +68,7 @@ impl RepeatInterleaveCall {
 
 /// Each way to choose `r` elements of the vector `x`, as a row, in the order of their positions.
 /// `with_replacement` lets one be chosen again. `r` must be at least 1.
+/// Checked against PyTorch.
 #[inline]
 pub fn Combinations(x: impl Into<Operand>) -> CombinationsCall {
     let call = Call::builtin("Combinations")
@@ -89,6 +93,7 @@ impl CombinationsCall {
 
 /// The vector `y` with `y[x[i]] = i`. It is an error unless `x` holds each of its own positions
 /// once.
+/// Checked against TensorFlow.
 #[inline]
 pub fn InvertPermutation(x: impl Into<Operand>) -> InvertPermutationCall {
     let call = Call::builtin("InvertPermutation")
@@ -100,6 +105,7 @@ call_type!(InvertPermutationCall -> TensorHolder, |out| out.tensor(0));
 
 /// Deals the slices of `x` to `num_partitions` outputs, in order, each to the one that its entry of
 /// `partitions` numbers. The shape of `x` starts with that of `partitions`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn DynamicPartition(
     x: impl Into<Operand>,
@@ -128,6 +134,7 @@ impl DynamicPartitionCall {
 
 /// Writes the slices of each tensor of `x` to the rows that its tensor of `indices` names. The
 /// result ends at the greatest index, the last write wins, and a row without one is 0.
+/// Checked against TensorFlow.
 #[inline]
 pub fn DynamicStitch(
     indices: impl IntoIterator<Item: Into<Operand>>,
@@ -150,6 +157,7 @@ impl DynamicStitchCall {
 }
 
 /// The same as `DynamicStitch`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ParallelDynamicStitch(
     indices: impl IntoIterator<Item: Into<Operand>>,
@@ -173,6 +181,7 @@ impl ParallelDynamicStitchCall {
 
 /// Pads the axes after the first with zeros, by the `[axes, 2]` amounts `paddings`, and cuts them
 /// into blocks of `block_shape`. Each position within a block becomes a batch of its own.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SpaceToBatchND(
     x: impl Into<Operand>,
@@ -189,6 +198,7 @@ pub fn SpaceToBatchND(
 call_type!(SpaceToBatchNDCall -> TensorHolder, |out| out.tensor(0));
 
 /// `SpaceToBatchND` with the blocks and the flattened amounts as attributes.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SpaceToBatchNDD(
     x: impl Into<Operand>,
@@ -205,6 +215,7 @@ pub fn SpaceToBatchNDD(
 call_type!(SpaceToBatchNDDCall -> TensorHolder, |out| out.tensor(0));
 
 /// The inverse of `SpaceToBatchND`, in which `crops` removes the padding.
+/// Checked against TensorFlow.
 #[inline]
 pub fn BatchToSpaceND(
     x: impl Into<Operand>,
@@ -221,6 +232,7 @@ pub fn BatchToSpaceND(
 call_type!(BatchToSpaceNDCall -> TensorHolder, |out| out.tensor(0));
 
 /// `BatchToSpaceND` with the blocks and the flattened amounts as attributes.
+/// Checked against TensorFlow.
 #[inline]
 pub fn BatchToSpaceNDD(
     x: impl Into<Operand>,
@@ -238,6 +250,7 @@ call_type!(BatchToSpaceNDDCall -> TensorHolder, |out| out.tensor(0));
 
 /// `SpaceToBatchND` on the height and the width of an image, in squares of `block_size`. The image
 /// is `NHWC` unless it is labelled.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SpaceToBatch(
     x: impl Into<Operand>,
@@ -254,6 +267,7 @@ pub fn SpaceToBatch(
 call_type!(SpaceToBatchCall -> TensorHolder, |out| out.tensor(0));
 
 /// `SpaceToBatch` with the amounts as an attribute: top, bottom, left, right.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SpaceToBatchD(
     x: impl Into<Operand>,
@@ -270,6 +284,7 @@ pub fn SpaceToBatchD(
 call_type!(SpaceToBatchDCall -> TensorHolder, |out| out.tensor(0));
 
 /// The inverse of `SpaceToBatch`, in which `crops` removes the padding.
+/// Checked against TensorFlow.
 #[inline]
 pub fn BatchToSpace(
     x: impl Into<Operand>,
@@ -286,6 +301,7 @@ pub fn BatchToSpace(
 call_type!(BatchToSpaceCall -> TensorHolder, |out| out.tensor(0));
 
 /// `BatchToSpace` with the amounts as an attribute: top, bottom, left, right.
+/// Checked against TensorFlow.
 #[inline]
 pub fn BatchToSpaceD(x: impl Into<Operand>, block_size: i64, crops: &[i64]) -> BatchToSpaceDCall {
     let call = Call::builtin("BatchToSpaceD")
@@ -299,6 +315,7 @@ call_type!(BatchToSpaceDCall -> TensorHolder, |out| out.tensor(0));
 
 /// Cuts the channels into `group` equal runs, and takes one from each run in turn. `x` is `NCHW`
 /// unless it is labelled.
+/// Checked against PyTorch.
 #[inline]
 pub fn ShuffleChannel(x: impl Into<Operand>) -> ShuffleChannelCall {
     let call = Call::builtin("ShuffleChannel")

@@ -6,6 +6,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// ONNX's LSTM, with `x` as `[steps, batch, inputs]` and the gates in the order input, output,
 /// forget, cell. A negative `clip` means none.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn CommonLSTM(
     x: impl Into<Operand>,
@@ -94,6 +95,7 @@ impl CommonLSTMCall {
 
 /// ONNX's GRU, with `x` as `[steps, batch, inputs]` and the gates in the order update, reset,
 /// hidden. A negative `clip` means none.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn CommonGRU(
     x: impl Into<Operand>,

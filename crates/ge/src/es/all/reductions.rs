@@ -5,6 +5,7 @@ use crate::es::{Operand, TensorHolder};
 use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// The sum of `x` over `axes`. An empty list reduces nothing.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn ReduceSum(x: impl Into<Operand>, axes: impl Into<Operand>) -> ReduceSumCall {
     let call = Call::builtin("ReduceSum")
@@ -24,6 +25,7 @@ impl ReduceSumCall {
 }
 
 /// `ReduceSum` with the axes as an attribute.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ReduceSumD(x: impl Into<Operand>, axes: &[i64]) -> ReduceSumDCall {
     let call = Call::builtin("ReduceSumD")
@@ -44,6 +46,7 @@ impl ReduceSumDCall {
 
 /// The mean of `x` over `axes`; integers round toward zero. An empty list reduces nothing, or
 /// everything without `noop_with_empty_axes`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn ReduceMean(x: impl Into<Operand>, axes: impl Into<Operand>) -> ReduceMeanCall {
     let call = Call::builtin("ReduceMean")
@@ -68,6 +71,7 @@ impl ReduceMeanCall {
 }
 
 /// `ReduceMean` with the axes as an attribute. Here an empty list reduces everything by default.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ReduceMeanD(x: impl Into<Operand>, axes: &[i64]) -> ReduceMeanDCall {
     let call = Call::builtin("ReduceMeanD")
@@ -92,6 +96,7 @@ impl ReduceMeanDCall {
 }
 
 /// The product of `x` over `axes`. An empty list reduces nothing.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ReduceProd(x: impl Into<Operand>, axes: impl Into<Operand>) -> ReduceProdCall {
     let call = Call::builtin("ReduceProd")
@@ -111,6 +116,7 @@ impl ReduceProdCall {
 }
 
 /// `ReduceProd` with the axes as an attribute.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn ReduceProdD(x: impl Into<Operand>, axes: &[i64]) -> ReduceProdDCall {
     let call = Call::builtin("ReduceProdD")
@@ -131,6 +137,7 @@ impl ReduceProdDCall {
 
 /// The largest value of `x` over `axes`: NaN if there is one, and the type's lowest if there are no
 /// values. An empty list reduces nothing.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn ReduceMax(x: impl Into<Operand>, axes: impl Into<Operand>) -> ReduceMaxCall {
     let call = Call::builtin("ReduceMax")
@@ -150,6 +157,7 @@ impl ReduceMaxCall {
 }
 
 /// `ReduceMax` with the axes as an attribute.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ReduceMaxD(x: impl Into<Operand>, axes: &[i64]) -> ReduceMaxDCall {
     let call = Call::builtin("ReduceMaxD")
@@ -170,6 +178,7 @@ impl ReduceMaxDCall {
 
 /// The smallest value of `x` over `axes`: NaN if there is one, and the type's highest if there are
 /// no values. An empty list reduces nothing.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ReduceMin(x: impl Into<Operand>, axes: impl Into<Operand>) -> ReduceMinCall {
     let call = Call::builtin("ReduceMin")
@@ -189,6 +198,7 @@ impl ReduceMinCall {
 }
 
 /// `ReduceMin` with the axes as an attribute.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ReduceMinD(x: impl Into<Operand>, axes: &[i64]) -> ReduceMinDCall {
     let call = Call::builtin("ReduceMinD")
@@ -208,6 +218,7 @@ impl ReduceMinDCall {
 }
 
 /// Whether all of `x` is true over `axes`. An empty list reduces nothing.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn ReduceAll(x: impl Into<Operand>, axes: impl Into<Operand>) -> ReduceAllCall {
     let call = Call::builtin("ReduceAll")
@@ -227,6 +238,7 @@ impl ReduceAllCall {
 }
 
 /// `ReduceAll` with the axes as an attribute.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ReduceAllD(x: impl Into<Operand>, axes: &[i64]) -> ReduceAllDCall {
     let call = Call::builtin("ReduceAllD")
@@ -246,6 +258,7 @@ impl ReduceAllDCall {
 }
 
 /// Whether any of `x` is true over `axes`. An empty list reduces nothing.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn ReduceAny(x: impl Into<Operand>, axes: impl Into<Operand>) -> ReduceAnyCall {
     let call = Call::builtin("ReduceAny")
@@ -265,6 +278,7 @@ impl ReduceAnyCall {
 }
 
 /// `ReduceAny` with the axes as an attribute.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ReduceAnyD(x: impl Into<Operand>, axes: &[i64]) -> ReduceAnyDCall {
     let call = Call::builtin("ReduceAnyD")
@@ -285,6 +299,7 @@ impl ReduceAnyDCall {
 
 /// The position of the first largest value along `dimension`, which is dropped. NaN counts as the
 /// largest.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn ArgMaxV2(x: impl Into<Operand>, dimension: impl Into<Operand>) -> ArgMaxV2Call {
     let call = Call::builtin("ArgMaxV2")
@@ -304,6 +319,7 @@ impl ArgMaxV2Call {
 }
 
 /// `ArgMaxV2` with the axis as an attribute.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ArgMaxD(x: impl Into<Operand>, dimension: i64) -> ArgMaxDCall {
     let call = Call::builtin("ArgMaxD")
@@ -324,6 +340,7 @@ impl ArgMaxDCall {
 
 /// The position of the first smallest value along `dimension`, which is dropped. NaN counts as the
 /// smallest.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn ArgMin(x: impl Into<Operand>, dimension: impl Into<Operand>) -> ArgMinCall {
     let call = Call::builtin("ArgMin")
@@ -343,6 +360,7 @@ impl ArgMinCall {
 }
 
 /// `ArgMin` with the axis as an attribute.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ArgMinD(x: impl Into<Operand>, dimension: i64) -> ArgMinDCall {
     let call = Call::builtin("ArgMinD")
@@ -362,6 +380,7 @@ impl ArgMinDCall {
 }
 
 /// The int32 position of the first largest value along `dimension`, and then that value.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn ArgMaxWithValue(x: impl Into<Operand>, dimension: i64) -> ArgMaxWithValueCall {
     let call = Call::builtin("ArgMaxWithValue")
@@ -390,6 +409,7 @@ impl ArgMaxWithValueCall {
 }
 
 /// The int32 position of the first smallest value along `dimension`, and then that value.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn ArgMinWithValue(x: impl Into<Operand>, dimension: i64) -> ArgMinWithValueCall {
     let call = Call::builtin("ArgMinWithValue")
@@ -419,6 +439,7 @@ impl ArgMinWithValueCall {
 
 /// The running sum of `x` along `axis`. `exclusive` leaves each element itself out, and `reverse`
 /// runs from the end.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Cumsum(x: impl Into<Operand>, axis: impl Into<Operand>) -> CumsumCall {
     let call = Call::builtin("Cumsum")
@@ -443,6 +464,7 @@ impl CumsumCall {
 }
 
 /// `Cumsum` with the axis as an attribute.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn CumsumD(x: impl Into<Operand>, axis: i64) -> CumsumDCall {
     let call = Call::builtin("CumsumD")
@@ -467,6 +489,7 @@ impl CumsumDCall {
 }
 
 /// The running product of `x` along `axis`, with the options of `Cumsum`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Cumprod(x: impl Into<Operand>, axis: impl Into<Operand>) -> CumprodCall {
     let call = Call::builtin("Cumprod")
@@ -491,6 +514,7 @@ impl CumprodCall {
 }
 
 /// `Cumprod` with the axis as an attribute.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn CumprodD(x: impl Into<Operand>, axis: i64) -> CumprodDCall {
     let call = Call::builtin("CumprodD")
@@ -516,6 +540,7 @@ impl CumprodDCall {
 
 /// `x` sorted along `axis`, and the int32 positions that the values came from. The sort is always
 /// stable, and NaN counts as the largest.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Sort(x: impl Into<Operand>) -> SortCall {
     let call = Call::builtin("Sort")
@@ -554,6 +579,7 @@ impl SortCall {
 
 /// The `k` largest or smallest values along `dim`, and their int32 positions. They are always
 /// sorted, and of equal values the earlier comes first.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn TopKV2(x: impl Into<Operand>, k: impl Into<Operand>) -> TopKV2Call {
     let call = Call::builtin("TopKV2")
@@ -592,6 +618,7 @@ impl TopKV2Call {
 }
 
 /// The `k` largest or smallest values along `dim`, and their int32 positions, as `TopKV2`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn TopK(x: impl Into<Operand>, k: impl Into<Operand>) -> TopKCall {
     let call = Call::builtin("TopK")
@@ -630,6 +657,7 @@ impl TopKCall {
 }
 
 /// `sqrt(sum(x * x))` over `axes`. An empty list reduces nothing.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn EuclideanNorm(x: impl Into<Operand>, axes: impl Into<Operand>) -> EuclideanNormCall {
     let call = Call::builtin("EuclideanNorm")
@@ -649,6 +677,7 @@ impl EuclideanNormCall {
 }
 
 /// `log(sum(x))` over `axes`. An empty list reduces nothing.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn ReduceLogSum(x: impl Into<Operand>, axes: impl Into<Operand>) -> ReduceLogSumCall {
     let call = Call::builtin("ReduceLogSum")
@@ -668,6 +697,7 @@ impl ReduceLogSumCall {
 }
 
 /// `log(sum(exp(x)))` over `axes`, without overflow. An empty list reduces nothing.
+/// Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
 #[inline]
 pub fn ReduceLogSumExp(x: impl Into<Operand>, axes: impl Into<Operand>) -> ReduceLogSumExpCall {
     let call = Call::builtin("ReduceLogSumExp")
@@ -687,6 +717,7 @@ impl ReduceLogSumExpCall {
 }
 
 /// 1 at the first largest value along `axis`, and 0 elsewhere.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn HardMax(x: impl Into<Operand>) -> HardMaxCall {
     let call = Call::builtin("HardMax")
@@ -705,6 +736,7 @@ impl HardMaxCall {
 }
 
 /// `ReduceMean` of `x` cast to `dtype`, if that is set.
+/// Checked against PyTorch.
 #[inline]
 pub fn ReduceMeanWithCast(
     x: impl Into<Operand>,
@@ -737,6 +769,7 @@ impl ReduceMeanWithCastCall {
 }
 
 /// `EuclideanNorm` with an attribute for `axes`. An empty list stands for all of them.
+/// Checked against TensorFlow.
 #[inline]
 pub fn EuclideanNormD(x: impl Into<Operand>) -> EuclideanNormDCall {
     let call = Call::builtin("EuclideanNormD")
@@ -760,6 +793,7 @@ impl EuclideanNormDCall {
 }
 
 /// The sum of `x` over `axes`, in which NaN counts as 0. An empty list reduces nothing.
+/// Checked against PyTorch.
 #[inline]
 pub fn ReduceNansum(x: impl Into<Operand>, axes: impl Into<Operand>) -> ReduceNansumCall {
     let call = Call::builtin("ReduceNansum")

@@ -6,6 +6,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// The greatest element so far along `dim`, and its last position. NaN is the greatest. The
 /// positions are int64, unless their descriptor says int32.
+/// Checked against PyTorch.
 #[inline]
 pub fn Cummax(x: impl Into<Operand>, dim: i64) -> CummaxCall {
     let call = Call::builtin("Cummax")
@@ -27,6 +28,7 @@ call_type!(CummaxCall -> CummaxOutput, |out| CummaxOutput { y: out.tensor(0), in
 
 /// The least element so far along `axis`, and its last position. NaN is the least. The positions are
 /// int32, unless their descriptor says int64.
+/// Checked against PyTorch.
 #[inline]
 pub fn Cummin(x: impl Into<Operand>, axis: i64) -> CumminCall {
     let call = Call::builtin("Cummin")
@@ -48,6 +50,7 @@ call_type!(CumminCall -> CumminOutput, |out| CumminOutput { y: out.tensor(0), in
 
 /// The logarithm of `Cumsum` of the exponentials, without overflow or underflow on the way. With
 /// `exclusive` it starts at minus infinity.
+/// Checked against TensorFlow.
 #[inline]
 pub fn CumulativeLogsumexp(
     x: impl Into<Operand>,
@@ -75,6 +78,7 @@ impl CumulativeLogsumexpCall {
 }
 
 /// `CumulativeLogsumexp` with the axis as an attribute.
+/// Checked against TensorFlow.
 #[inline]
 pub fn CumulativeLogsumexpD(x: impl Into<Operand>, axis: i64) -> CumulativeLogsumexpDCall {
     let call = Call::builtin("CumulativeLogsumexpD")
@@ -100,6 +104,7 @@ impl CumulativeLogsumexpDCall {
 
 /// The least-squares fit to each row along the last axis that never rises. `segments` numbers, from
 /// 0, the runs of elements that were averaged together.
+/// Checked against TensorFlow.
 #[inline]
 pub fn IsotonicRegression(input: impl Into<Operand>) -> IsotonicRegressionCall {
     let call = Call::builtin("IsotonicRegression")

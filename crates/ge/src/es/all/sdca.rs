@@ -10,6 +10,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 /// "poisson_loss". Sparse groups without values, which come last, have ones. The lists themselves
 /// say how many groups there are. `adaptive` sampling, which alone reads `num_inner_iterations`, is
 /// refused.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SdcaOptimizerV2(
     sparse_example_indices: impl IntoIterator<Item: Into<Operand>>,

@@ -6,6 +6,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// For each of `values`, how many elements of its row of the ascending `sorted_x` are less. One
 /// vector may serve all values. NaN is the greatest.
+/// Checked against TensorFlow.
 #[inline]
 pub fn LowerBound(sorted_x: impl Into<Operand>, values: impl Into<Operand>) -> LowerBoundCall {
     let call = Call::builtin("LowerBound")
@@ -25,6 +26,7 @@ impl LowerBoundCall {
 }
 
 /// As `LowerBound`, counting equal elements too.
+/// Checked against TensorFlow.
 #[inline]
 pub fn UpperBound(
     sorted_x: impl Into<Operand>,
@@ -43,6 +45,7 @@ call_type!(UpperBoundCall -> TensorHolder, |out| out.tensor(0));
 /// For each of `values`, how many elements of its row of `sorted_sequence` are less or, with
 /// `right`, not greater. One vector may serve all values. `sorter` lists the positions that put each
 /// row in ascending order. NaN is the greatest.
+/// Checked against PyTorch.
 #[inline]
 pub fn SearchSorted(
     sorted_sequence: impl Into<Operand>,
@@ -76,6 +79,7 @@ impl SearchSortedCall {
 
 /// For each element, how many of the ascending `boundaries` are not greater or, without `right`, are
 /// less. NaN is past them all.
+/// Checked against PyTorch.
 #[inline]
 pub fn Bucketize(x: impl Into<Operand>, boundaries: &[f32]) -> BucketizeCall {
     let call = Call::builtin("Bucketize")
@@ -101,6 +105,7 @@ impl BucketizeCall {
 
 /// For each value of each feature, the position of the first of that feature's ascending boundaries
 /// that is not less, or else the last position.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn BoostedTreesBucketize(
     float_values: impl IntoIterator<Item: Into<Operand>>,
@@ -126,6 +131,7 @@ impl BoostedTreesBucketizeCall {
 
 /// The elements of the vector `x` that are not in the vector `y`, in order, and their positions in
 /// `x`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ListDiff(x: impl Into<Operand>, y: impl Into<Operand>) -> ListDiffCall {
     let call = Call::builtin("ListDiff")

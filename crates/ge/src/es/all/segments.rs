@@ -7,6 +7,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 /// Adds each slice of `x` to the one of `num_segments` rows that its entry of `segment_ids` names.
 /// The shape of `x` starts with that of `segment_ids`. A negative id drops its slice, and one past
 /// the last row is an error. The attributes are hints, which change nothing.
+/// Checked against TensorFlow.
 #[inline]
 pub fn UnsortedSegmentSum(
     x: impl Into<Operand>,
@@ -36,6 +37,7 @@ impl UnsortedSegmentSumCall {
 }
 
 /// `UnsortedSegmentSum` with the number of segments as an attribute.
+/// Checked against TensorFlow.
 #[inline]
 pub fn UnsortedSegmentSumD(
     x: impl Into<Operand>,
@@ -52,6 +54,7 @@ pub fn UnsortedSegmentSumD(
 call_type!(UnsortedSegmentSumDCall -> TensorHolder, |out| out.tensor(0));
 
 /// As `UnsortedSegmentSum`, multiplying. An empty segment is 1.
+/// Checked against TensorFlow.
 #[inline]
 pub fn UnsortedSegmentProd(
     x: impl Into<Operand>,
@@ -68,6 +71,7 @@ pub fn UnsortedSegmentProd(
 call_type!(UnsortedSegmentProdCall -> TensorHolder, |out| out.tensor(0));
 
 /// `UnsortedSegmentProd` with the number of segments as an attribute.
+/// Checked against TensorFlow.
 #[inline]
 pub fn UnsortedSegmentProdD(
     x: impl Into<Operand>,
@@ -85,6 +89,7 @@ call_type!(UnsortedSegmentProdDCall -> TensorHolder, |out| out.tensor(0));
 
 /// As `UnsortedSegmentSum`, keeping the greatest. An empty segment has the type's least finite
 /// value.
+/// Checked against TensorFlow.
 #[inline]
 pub fn UnsortedSegmentMax(
     x: impl Into<Operand>,
@@ -101,6 +106,7 @@ pub fn UnsortedSegmentMax(
 call_type!(UnsortedSegmentMaxCall -> TensorHolder, |out| out.tensor(0));
 
 /// `UnsortedSegmentMax` with the number of segments as an attribute.
+/// Checked against TensorFlow.
 #[inline]
 pub fn UnsortedSegmentMaxD(
     x: impl Into<Operand>,
@@ -118,6 +124,7 @@ call_type!(UnsortedSegmentMaxDCall -> TensorHolder, |out| out.tensor(0));
 
 /// As `UnsortedSegmentSum`, keeping the least. An empty segment has the type's greatest finite
 /// value.
+/// Checked against TensorFlow.
 #[inline]
 pub fn UnsortedSegmentMin(
     x: impl Into<Operand>,
@@ -134,6 +141,7 @@ pub fn UnsortedSegmentMin(
 call_type!(UnsortedSegmentMinCall -> TensorHolder, |out| out.tensor(0));
 
 /// `UnsortedSegmentMin` with the number of segments as an attribute.
+/// Checked against TensorFlow.
 #[inline]
 pub fn UnsortedSegmentMinD(
     x: impl Into<Operand>,
@@ -151,6 +159,7 @@ call_type!(UnsortedSegmentMinDCall -> TensorHolder, |out| out.tensor(0));
 
 /// Sums the slices along axis 0 that share an entry of `segment_ids`, which must ascend from 0 or
 /// more. The result ends at the last id, and a row without a slice is 0.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SegmentSum(x: impl Into<Operand>, segment_ids: impl Into<Operand>) -> SegmentSumCall {
     let call = Call::builtin("SegmentSum")
@@ -162,6 +171,7 @@ pub fn SegmentSum(x: impl Into<Operand>, segment_ids: impl Into<Operand>) -> Seg
 call_type!(SegmentSumCall -> TensorHolder, |out| out.tensor(0));
 
 /// As `SegmentSum`, keeping the greatest. A row without a slice is 0.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SegmentMax(x: impl Into<Operand>, segment_ids: impl Into<Operand>) -> SegmentMaxCall {
     let call = Call::builtin("SegmentMax")
@@ -173,6 +183,7 @@ pub fn SegmentMax(x: impl Into<Operand>, segment_ids: impl Into<Operand>) -> Seg
 call_type!(SegmentMaxCall -> TensorHolder, |out| out.tensor(0));
 
 /// `SegmentMax` with the ids as an attribute.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SegmentMaxD(x: impl Into<Operand>, segment_ids: &[i64]) -> SegmentMaxDCall {
     let call = Call::builtin("SegmentMaxD")
@@ -190,6 +201,7 @@ call_type!(SegmentMaxDCall -> TensorHolder, |out| out.tensor(0));
 /// have the type of `indices`: each index's bag, each bag's size, and the row that gave each
 /// maximum, or a 0 for each bag in the other modes. `sparse` and `scale_grad_by_freq` concern only
 /// the gradient.
+/// Checked against PyTorch.
 #[inline]
 pub fn EmbeddingBag(weight: impl Into<Operand>, indices: impl Into<Operand>) -> EmbeddingBagCall {
     let call = Call::builtin("EmbeddingBag")
@@ -253,6 +265,7 @@ impl EmbeddingBagCall {
 
 /// Adds, in place, to each row r of the matrix `x` the rows of `src` from `indices[r, 0]` up to but
 /// not including `indices[r, 1]`. A pair that does not ascend adds nothing.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn AddRowRanges(
     x: impl Into<Operand>,

@@ -6,6 +6,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// Combines the sets of integers along the last axes of `x1` and `x2` by `set_operation`: "a-b",
 /// "b-a", "intersection" or "union". The result is sparse, with each set ascending.
+/// Checked against TensorFlow.
 #[inline]
 pub fn DenseToDenseSetOperation(
     x1: impl Into<Operand>,
@@ -45,6 +46,7 @@ impl DenseToDenseSetOperationCall {
 
 /// `DenseToDenseSetOperation` with a sparse second operand. With `validate_indices`, its coordinates
 /// must be in order and distinct.
+/// Checked against TensorFlow.
 #[inline]
 pub fn DenseToSparseSetOperation(
     x1: impl Into<Operand>,
@@ -87,6 +89,7 @@ impl DenseToSparseSetOperationCall {
 }
 
 /// `DenseToSparseSetOperation` with both operands sparse.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseToSparseSetOperation(
     x1_indices: impl Into<Operand>,
@@ -134,6 +137,7 @@ impl SparseToSparseSetOperationCall {
 
 /// The number of distinct integers in each set along the last axis of a sparse tensor. With
 /// `validate_indices`, its coordinates must be in order and distinct.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SetSize(
     set_indices: impl Into<Operand>,

@@ -5,6 +5,7 @@ use crate::es::{Operand, TensorHolder};
 use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// The extents of `x`, as a vector of the integer type whose `DataType` number is `dtype`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Shape(x: impl Into<Operand>) -> ShapeCall {
     let call = Call::builtin("Shape")
@@ -23,6 +24,7 @@ impl ShapeCall {
 }
 
 /// The extents of each tensor of `x`, as `Shape`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ShapeN(x: impl IntoIterator<Item: Into<Operand>>) -> ShapeNCall {
     let call = Call::builtin("ShapeN")
@@ -46,6 +48,7 @@ impl ShapeNCall {
 }
 
 /// The number of elements of `x`, in the integer type whose `DataType` number is `dtype`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Size(x: impl Into<Operand>) -> SizeCall {
     let call = Call::builtin("Size")
@@ -64,6 +67,7 @@ impl SizeCall {
 }
 
 /// The number of axes of `x`, as an int32.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Rank(x: impl Into<Operand>) -> RankCall {
     let call = Call::builtin("Rank")
@@ -76,6 +80,7 @@ call_type!(RankCall -> TensorHolder, |out| out.tensor(0));
 /// Gives `x` a new `shape`, in which one -1 is inferred. A 0 is a real zero if `x` is empty, and
 /// otherwise copies the extent of `x`. Only the `num_axes` axes from `axis` are replaced: all, by
 /// default.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Reshape(x: impl Into<Operand>, shape: impl Into<Operand>) -> ReshapeCall {
     let call = Call::builtin("Reshape")
@@ -100,6 +105,7 @@ impl ReshapeCall {
 }
 
 /// Makes `x` a matrix: the axes before `axis` become its rows, and the rest its columns.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Flatten(x: impl Into<Operand>) -> FlattenCall {
     let call = Call::builtin("Flatten")
@@ -118,6 +124,7 @@ impl FlattenCall {
 }
 
 /// Merges the axes from `axis` through `end_axis` into one.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn FlattenV2(x: impl Into<Operand>) -> FlattenV2Call {
     let call = Call::builtin("FlattenV2")
@@ -142,6 +149,7 @@ impl FlattenV2Call {
 
 /// Drops the axes `axis`, whose extents must be 1. An empty list drops every extent of 1. A scalar
 /// passes through, along axis 0 or -1 too.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Squeeze(x: impl Into<Operand>) -> SqueezeCall {
     let call = Call::builtin("Squeeze")
@@ -160,6 +168,7 @@ impl SqueezeCall {
 }
 
 /// `Squeeze` with the axes as a tensor.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn SqueezeV3(x: impl Into<Operand>) -> SqueezeV3Call {
     let call = Call::builtin("SqueezeV3")
@@ -178,6 +187,7 @@ impl SqueezeV3Call {
 }
 
 /// Inserts extents of 1 at `axes`, which index the result.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Unsqueeze(x: impl Into<Operand>) -> UnsqueezeCall {
     let call = Call::builtin("Unsqueeze")
@@ -196,6 +206,7 @@ impl UnsqueezeCall {
 }
 
 /// `Unsqueeze` with the axes as a tensor.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn UnsqueezeV3(x: impl Into<Operand>, axes: impl Into<Operand>) -> UnsqueezeV3Call {
     let call = Call::builtin("UnsqueezeV3")
@@ -207,6 +218,7 @@ pub fn UnsqueezeV3(x: impl Into<Operand>, axes: impl Into<Operand>) -> Unsqueeze
 call_type!(UnsqueezeV3Call -> TensorHolder, |out| out.tensor(0));
 
 /// Inserts an extent of 1 at `axis`, which indexes the result.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn ExpandDims(x: impl Into<Operand>, axis: impl Into<Operand>) -> ExpandDimsCall {
     let call = Call::builtin("ExpandDims")
@@ -218,6 +230,7 @@ pub fn ExpandDims(x: impl Into<Operand>, axis: impl Into<Operand>) -> ExpandDims
 call_type!(ExpandDimsCall -> TensorHolder, |out| out.tensor(0));
 
 /// Reorders the axes: axis i of the result is axis `perm[i]` of `x`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Transpose(x: impl Into<Operand>, perm: impl Into<Operand>) -> TransposeCall {
     let call = Call::builtin("Transpose")
@@ -229,6 +242,7 @@ pub fn Transpose(x: impl Into<Operand>, perm: impl Into<Operand>) -> TransposeCa
 call_type!(TransposeCall -> TensorHolder, |out| out.tensor(0));
 
 /// `Transpose` with the permutation as an attribute.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn TransposeD(x: impl Into<Operand>, perm: &[i64]) -> TransposeDCall {
     let call = Call::builtin("TransposeD")
@@ -240,6 +254,7 @@ pub fn TransposeD(x: impl Into<Operand>, perm: &[i64]) -> TransposeDCall {
 call_type!(TransposeDCall -> TensorHolder, |out| out.tensor(0));
 
 /// Moves the axes listed in `order` to the front; any others follow in their own order.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Permute(x: impl Into<Operand>) -> PermuteCall {
     let call = Call::builtin("Permute")
@@ -258,6 +273,7 @@ impl PermuteCall {
 }
 
 /// Broadcasts `x` to exactly `shape`, in which a -1 keeps the extent of `x`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn BroadcastTo(x: impl Into<Operand>, shape: impl Into<Operand>) -> BroadcastToCall {
     let call = Call::builtin("BroadcastTo")
@@ -269,6 +285,7 @@ pub fn BroadcastTo(x: impl Into<Operand>, shape: impl Into<Operand>) -> Broadcas
 call_type!(BroadcastToCall -> TensorHolder, |out| out.tensor(0));
 
 /// `BroadcastTo` with the shape as an attribute.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn BroadcastToD(x: impl Into<Operand>, shape: &[i64]) -> BroadcastToDCall {
     let call = Call::builtin("BroadcastToD")
@@ -280,6 +297,7 @@ pub fn BroadcastToD(x: impl Into<Operand>, shape: &[i64]) -> BroadcastToDCall {
 call_type!(BroadcastToDCall -> TensorHolder, |out| out.tensor(0));
 
 /// Broadcasts `x` and `shape` against each other. A -1 keeps the extent of `x`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Expand(x: impl Into<Operand>, shape: impl Into<Operand>) -> ExpandCall {
     let call = Call::builtin("Expand")
@@ -291,6 +309,7 @@ pub fn Expand(x: impl Into<Operand>, shape: impl Into<Operand>) -> ExpandCall {
 call_type!(ExpandCall -> TensorHolder, |out| out.tensor(0));
 
 /// `Expand` with the shape as an attribute.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ExpandD(x: impl Into<Operand>, shape: &[i64]) -> ExpandDCall {
     let call = Call::builtin("ExpandD")
@@ -303,6 +322,7 @@ call_type!(ExpandDCall -> TensorHolder, |out| out.tensor(0));
 
 /// Repeats `x` `multiples[i]` times along axis i. The shorter of the two is padded with ones in
 /// front.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Tile(x: impl Into<Operand>, multiples: impl Into<Operand>) -> TileCall {
     let call = Call::builtin("Tile")
@@ -314,6 +334,7 @@ pub fn Tile(x: impl Into<Operand>, multiples: impl Into<Operand>) -> TileCall {
 call_type!(TileCall -> TensorHolder, |out| out.tensor(0));
 
 /// `Tile` with the multiples as an attribute.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn TileD(x: impl Into<Operand>, multiples: &[i64]) -> TileDCall {
     let call = Call::builtin("TileD")
@@ -325,6 +346,7 @@ pub fn TileD(x: impl Into<Operand>, multiples: &[i64]) -> TileDCall {
 call_type!(TileDCall -> TensorHolder, |out| out.tensor(0));
 
 /// A tensor of shape `dims` in which every element is `value`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Fill(dims: impl Into<Operand>, value: impl Into<Operand>) -> FillCall {
     let call = Call::builtin("Fill")
@@ -336,6 +358,7 @@ pub fn Fill(dims: impl Into<Operand>, value: impl Into<Operand>) -> FillCall {
 call_type!(FillCall -> TensorHolder, |out| out.tensor(0));
 
 /// `Fill` with the shape as an attribute.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn FillD(value: impl Into<Operand>, dims: &[i64]) -> FillDCall {
     let call = Call::builtin("FillD")
@@ -348,6 +371,7 @@ call_type!(FillDCall -> TensorHolder, |out| out.tensor(0));
 
 /// The numbers from `start` up to, but not including, `limit`, in steps of `delta`, which must not
 /// be 0. The result is empty if `delta` points away from `limit`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Range(
     start: impl Into<Operand>,
@@ -365,6 +389,7 @@ call_type!(RangeCall -> TensorHolder, |out| out.tensor(0));
 
 /// Reads the flattened `x` as a tensor of shape `size`, from `storage_offset` in steps of `stride`.
 /// A position outside `x` is an error.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn AsStrided(
     x: impl Into<Operand>,
@@ -384,6 +409,7 @@ call_type!(AsStridedCall -> TensorHolder, |out| out.tensor(0));
 
 /// Joins the tensors of `x` along `concat_dim`. One of shape `[0]` joins anything, a scalar counts
 /// as a vector of one element, and integers take a common type.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn ConcatV2(
     x: impl IntoIterator<Item: Into<Operand>>,
@@ -406,6 +432,7 @@ impl ConcatV2Call {
 }
 
 /// `ConcatV2` with the axis as an attribute.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ConcatV2D(x: impl IntoIterator<Item: Into<Operand>>, concat_dim: i64) -> ConcatV2DCall {
     let call = Call::builtin("ConcatV2D")
@@ -425,6 +452,7 @@ impl ConcatV2DCall {
 }
 
 /// Joins the tensors of `x` along `concat_dim`, which here comes first.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Concat(
     concat_dim: impl Into<Operand>,
@@ -447,6 +475,7 @@ impl ConcatCall {
 }
 
 /// `Concat` with the axis as an attribute.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ConcatD(x: impl IntoIterator<Item: Into<Operand>>, concat_dim: i64) -> ConcatDCall {
     let call = Call::builtin("ConcatD")
@@ -467,6 +496,7 @@ impl ConcatDCall {
 
 /// Stacks the tensors of `x`, which have one shape, along a new `axis`. Integers take a common type,
 /// and no tensors give an empty int64 vector.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Pack(x: impl IntoIterator<Item: Into<Operand>>) -> PackCall {
     let call = Call::builtin("Pack")
@@ -490,6 +520,7 @@ impl PackCall {
 }
 
 /// Takes `x` apart along `axis`, whose extent must be `num`, and drops that axis.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Unpack(x: impl Into<Operand>) -> UnpackCall {
     let call = Call::builtin("Unpack")
@@ -518,6 +549,7 @@ impl UnpackCall {
 }
 
 /// Cuts `x` along `split_dim` into `num_split` equal parts.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Split(split_dim: impl Into<Operand>, x: impl Into<Operand>) -> SplitCall {
     let call = Call::builtin("Split")
@@ -542,6 +574,7 @@ impl SplitCall {
 }
 
 /// `Split` with the axis as an attribute.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn SplitD(x: impl Into<Operand>, split_dim: i64) -> SplitDCall {
     let call = Call::builtin("SplitD")
@@ -567,6 +600,7 @@ impl SplitDCall {
 
 /// Cuts `x` along `split_dim` into parts of the sizes `size_splits`, of which one may be -1 for the
 /// rest.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn SplitV(
     x: impl Into<Operand>,
@@ -596,6 +630,7 @@ impl SplitVCall {
 }
 
 /// `SplitV` with the sizes and the axis as attributes.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn SplitVD(x: impl Into<Operand>, size_splits: &[i64], split_dim: i64) -> SplitVDCall {
     let call = Call::builtin("SplitVD")
@@ -621,6 +656,7 @@ impl SplitVDCall {
 }
 
 /// Moves each `block_size` square of an `NHWC` or `NCHW` image into the channels.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn SpaceToDepth(x: impl Into<Operand>, block_size: i64) -> SpaceToDepthCall {
     let call = Call::builtin("SpaceToDepth")
@@ -641,6 +677,7 @@ impl SpaceToDepthCall {
 
 /// Spreads the channels of an `NHWC` or `NCHW` image over `block_size` squares. The channel varies
 /// fastest in mode `DCR`, and slowest in `CRD`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn DepthToSpace(x: impl Into<Operand>, block_size: i64) -> DepthToSpaceCall {
     let call = Call::builtin("DepthToSpace")
@@ -665,6 +702,7 @@ impl DepthToSpaceCall {
 }
 
 /// The same as `Squeeze`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SqueezeV2(x: impl Into<Operand>) -> SqueezeV2Call {
     let call = Call::builtin("SqueezeV2")
@@ -683,6 +721,7 @@ impl SqueezeV2Call {
 }
 
 /// `Unsqueeze`, with the attribute named `axis`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn UnsqueezeV2(x: impl Into<Operand>) -> UnsqueezeV2Call {
     let call = Call::builtin("UnsqueezeV2")
@@ -701,6 +740,7 @@ impl UnsqueezeV2Call {
 }
 
 /// `Reshape` with the shape as an attribute.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn TransShape(x: impl Into<Operand>) -> TransShapeCall {
     let call = Call::builtin("TransShape")
@@ -720,6 +760,7 @@ impl TransShapeCall {
 
 /// Reshapes `x` to `shape` and then reorders its axes by `perm`, or, with `transpose_first`, does
 /// the two the other way round.
+/// Checked against PyTorch.
 #[inline]
 pub fn ConfusionTranspose(
     x: impl Into<Operand>,
@@ -738,6 +779,7 @@ pub fn ConfusionTranspose(
 call_type!(ConfusionTransposeCall -> TensorHolder, |out| out.tensor(0));
 
 /// `ConfusionTranspose` with the shape as an attribute.
+/// Checked against PyTorch.
 #[inline]
 pub fn ConfusionTransposeD(
     x: impl Into<Operand>,
@@ -756,6 +798,7 @@ pub fn ConfusionTransposeD(
 call_type!(ConfusionTransposeDCall -> TensorHolder, |out| out.tensor(0));
 
 /// Joins `tiles` copies of `x` along `axis`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn TileWithAxis(x: impl Into<Operand>, tiles: i64) -> TileWithAxisCall {
     let call = Call::builtin("TileWithAxis")
@@ -776,6 +819,7 @@ impl TileWithAxisCall {
 
 /// A tensor of shape `dims` in which every element is `value`. It is float32, unless the output's
 /// descriptor has another type.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn FillV2(dims: impl Into<Operand>) -> FillV2Call {
     let call = Call::builtin("FillV2")
@@ -794,6 +838,7 @@ impl FillV2Call {
 }
 
 /// `FillV2` with the shape as an attribute.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn FillV2D(dims: &[i64]) -> FillV2DCall {
     let call = Call::builtin("FillV2D")
@@ -812,6 +857,7 @@ impl FillV2DCall {
 }
 
 /// A tensor of that `shape` and `dtype`, to be filled in later. Here it holds zeros.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn _ParallelConcatStart() -> _ParallelConcatStartCall {
     let call = Call::builtin("_ParallelConcatStart");
@@ -834,6 +880,7 @@ impl _ParallelConcatStartCall {
 }
 
 /// Joins `values`, each of extent 1 on axis 0, into a tensor of shape `shape`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ParallelConcat(
     values: impl IntoIterator<Item: Into<Operand>>,
@@ -857,6 +904,7 @@ impl ParallelConcatCall {
 
 /// Copies, in place, a view of the flattened `src` to a view of the flattened `dst`. Each view is
 /// given as in `AsStrided`, and the two need one size. A position outside either tensor is an error.
+/// Checked against PyTorch.
 #[inline]
 pub fn ViewCopy(
     dst: impl Into<Operand>,

@@ -6,6 +6,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// A tensor of `output_shape` that has `values` at `indices`, and `default_value` elsewhere. With
 /// `validate_indices` those must be in order and distinct; without it the last of a repeat wins.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseToDense(
     indices: impl Into<Operand>,
@@ -32,6 +33,7 @@ impl SparseToDenseCall {
 }
 
 /// The entries in row-major order.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseReorder(
     indices: impl Into<Operand>,
@@ -57,6 +59,7 @@ pub struct SparseReorderOutput {
 call_type!(SparseReorderCall -> SparseReorderOutput, |out| SparseReorderOutput { y_indices: out.tensor(0), y_values: out.tensor(1) });
 
 /// The int64 coordinates of the same entries in `new_shape`, and that shape with any -1 worked out.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseReshape(
     indices: impl Into<Operand>,
@@ -82,6 +85,7 @@ pub struct SparseReshapeOutput {
 call_type!(SparseReshapeCall -> SparseReshapeOutput, |out| SparseReshapeOutput { y_indices: out.tensor(0), y_shape: out.tensor(1) });
 
 /// The entries in the box at `start` of at most `size`, with coordinates from its corner.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseSlice(
     indices: impl Into<Operand>,
@@ -113,6 +117,7 @@ pub struct SparseSliceOutput {
 call_type!(SparseSliceCall -> SparseSliceOutput, |out| SparseSliceOutput { y_indices: out.tensor(0), y_values: out.tensor(1), y_shape: out.tensor(2) });
 
 /// The gradient of `SparseSlice` for its values, where `new_indices` are its results.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseSliceGrad(
     backprop_val_grad: impl Into<Operand>,
@@ -131,6 +136,7 @@ pub fn SparseSliceGrad(
 call_type!(SparseSliceGradCall -> TensorHolder, |out| out.tensor(0));
 
 /// Joins sparse tensors along `concat_dim`, with the entries in row-major order.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseConcat(
     indices: impl IntoIterator<Item: Into<Operand>>,
@@ -172,6 +178,7 @@ impl SparseConcatCall {
 
 /// Cuts a sparse tensor into `num_split` along `split_dim`. The first parts are one longer if the
 /// length does not divide.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseSplit(
     split_dim: impl Into<Operand>,
@@ -225,6 +232,7 @@ impl SparseSplitCall {
 
 /// Gives each row without entries one of `default_value`, in its first place. It also says which
 /// rows those are, and where each old entry went.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseFillEmptyRows(
     indices: impl Into<Operand>,
@@ -256,6 +264,7 @@ pub struct SparseFillEmptyRowsOutput {
 call_type!(SparseFillEmptyRowsCall -> SparseFillEmptyRowsOutput, |out| SparseFillEmptyRowsOutput { y_indices: out.tensor(0), y_values: out.tensor(1), empty_row_indicator: out.tensor(2), reverse_index_map: out.tensor(3) });
 
 /// The gradients of `SparseFillEmptyRows` for its values and its default.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseFillEmptyRowsGrad(
     reverse_index_map: impl Into<Operand>,
@@ -280,6 +289,7 @@ call_type!(SparseFillEmptyRowsGradCall -> SparseFillEmptyRowsGradOutput, |out| S
 
 /// The sum of two sparse tensors of one shape. Where both have an entry, a sum of magnitude below
 /// `thresh` is left out.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseAdd(
     x1_indices: impl Into<Operand>,
@@ -315,6 +325,7 @@ pub struct SparseAddOutput {
 call_type!(SparseAddCall -> SparseAddOutput, |out| SparseAddOutput { sum_indices: out.tensor(0), sum_values: out.tensor(1), sum_shape: out.tensor(2) });
 
 /// The gradients of `SparseAdd` for the values of each operand.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseAddGrad(
     backprop_val_grad: impl Into<Operand>,
@@ -342,6 +353,7 @@ pub struct SparseAddGradOutput {
 call_type!(SparseAddGradCall -> SparseAddGradOutput, |out| SparseAddGradOutput { x1_val_grad: out.tensor(0), x2_val_grad: out.tensor(1) });
 
 /// The greater of two sparse tensors wherever either has an entry. A missing one counts as 0.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseSparseMaximum(
     x1_indices: impl Into<Operand>,
@@ -373,6 +385,7 @@ pub struct SparseSparseMaximumOutput {
 call_type!(SparseSparseMaximumCall -> SparseSparseMaximumOutput, |out| SparseSparseMaximumOutput { y_indices: out.tensor(0), y_values: out.tensor(1) });
 
 /// The lesser of two sparse tensors wherever either has an entry. A missing one counts as 0.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseSparseMinimum(
     x1_indices: impl Into<Operand>,
@@ -404,6 +417,7 @@ pub struct SparseSparseMinimumOutput {
 call_type!(SparseSparseMinimumCall -> SparseSparseMinimumOutput, |out| SparseSparseMinimumOutput { y_indices: out.tensor(0), y_values: out.tensor(1) });
 
 /// The dense sum of a sparse tensor and `x2`, which has its shape.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseTensorDenseAdd(
     x1_indices: impl Into<Operand>,
@@ -422,6 +436,7 @@ pub fn SparseTensorDenseAdd(
 call_type!(SparseTensorDenseAddCall -> TensorHolder, |out| out.tensor(0));
 
 /// Each value plus the element of `x2` in its place. `x2` broadcasts to `x1_shape`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseDenseCwiseAdd(
     x1_indices: impl Into<Operand>,
@@ -440,6 +455,7 @@ pub fn SparseDenseCwiseAdd(
 call_type!(SparseDenseCwiseAddCall -> TensorHolder, |out| out.tensor(0));
 
 /// Each value times the element of `x2` in its place. `x2` broadcasts to `x1_shape`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseDenseCwiseMul(
     x1_indices: impl Into<Operand>,
@@ -458,6 +474,7 @@ pub fn SparseDenseCwiseMul(
 call_type!(SparseDenseCwiseMulCall -> TensorHolder, |out| out.tensor(0));
 
 /// Each value divided by the element of `x2` in its place. `x2` broadcasts to `x1_shape`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseDenseCwiseDiv(
     x1_indices: impl Into<Operand>,
@@ -476,6 +493,7 @@ pub fn SparseDenseCwiseDiv(
 call_type!(SparseDenseCwiseDivCall -> TensorHolder, |out| out.tensor(0));
 
 /// The softmax among the entries along the last axis, in row-major order. Missing ones take no part.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseSoftmax(
     indices: impl Into<Operand>,
@@ -492,6 +510,7 @@ pub fn SparseSoftmax(
 call_type!(SparseSoftmaxCall -> TensorHolder, |out| out.tensor(0));
 
 /// The dense sums over `reduction_axes`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseReduceSum(
     x_indices: impl Into<Operand>,
@@ -518,6 +537,7 @@ impl SparseReduceSumCall {
 }
 
 /// The dense maxima of the entries over `reduction_axes`, and 0 where there are none.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseReduceMax(
     x_indices: impl Into<Operand>,
@@ -544,6 +564,7 @@ impl SparseReduceMaxCall {
 }
 
 /// The sums over `reduction_axes`, as a sparse tensor.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseReduceSumSparse(
     x_indices: impl Into<Operand>,
@@ -581,6 +602,7 @@ impl SparseReduceSumSparseCall {
 }
 
 /// The maxima of the entries over `reduction_axes`, as a sparse tensor.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseReduceMaxSparse(
     x_indices: impl Into<Operand>,
@@ -619,6 +641,7 @@ impl SparseReduceMaxSparseCall {
 
 /// A sparse matrix times the dense `x2`. `adjoint_a` and `adjoint_b` transpose and conjugate them
 /// first.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseTensorDenseMatMul(
     x1_indices: impl Into<Operand>,
@@ -651,6 +674,7 @@ impl SparseTensorDenseMatMulCall {
 
 /// Adds row `indices[i]` of `x` to row `segment_ids[i]` of the result. The ids are sorted, and the
 /// last one decides the number of rows.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseSegmentSum(
     x: impl Into<Operand>,
@@ -667,6 +691,7 @@ pub fn SparseSegmentSum(
 call_type!(SparseSegmentSumCall -> TensorHolder, |out| out.tensor(0));
 
 /// As `SparseSegmentSum`, with each row divided by the number of its members.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseSegmentMean(
     x: impl Into<Operand>,
@@ -683,6 +708,7 @@ pub fn SparseSegmentMean(
 call_type!(SparseSegmentMeanCall -> TensorHolder, |out| out.tensor(0));
 
 /// The gradient of `SparseSegmentSum` for its `x`, which has `output_dim0` rows.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseSegmentSumGrad(
     grad: impl Into<Operand>,
@@ -702,6 +728,7 @@ call_type!(SparseSegmentSumGradCall -> TensorHolder, |out| out.tensor(0));
 
 /// The gradient of `SparseSegmentMean` for its input of `output_dim0` rows, where `x` is that of its
 /// result.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseSegmentMeanGrad(
     x: impl Into<Operand>,
@@ -722,6 +749,7 @@ call_type!(SparseSegmentMeanGradCall -> TensorHolder, |out| out.tensor(0));
 /// How often each number below `size` is among the values of a sparse vector, or of each row of a
 /// sparse matrix. Unless `weights` is empty, it gives the sums of those; with `binary_output`, 1 for
 /// any.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseBincount(
     indices: impl Into<Operand>,
@@ -750,6 +778,7 @@ impl SparseBincountCall {
 }
 
 /// As `SparseBincount`, for the rows into which `splits` cuts the flat `values`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn RaggedBincount(
     splits: impl Into<Operand>,
@@ -776,6 +805,7 @@ impl RaggedBincountCall {
 }
 
 /// The same as `RaggedBincount`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn RaggedBinCount(
     splits: impl Into<Operand>,
@@ -804,6 +834,7 @@ impl RaggedBinCountCall {
 /// The counts of the values of a vector, or of each row of a matrix, as a sparse tensor; weighted as
 /// `SparseBincount` is. Its last length is `maxlength` if that is not negative, and values from
 /// there on are dropped. Otherwise it is at least `minlength`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn DenseCountSparseOutput(
     values: impl Into<Operand>,
@@ -844,6 +875,7 @@ impl DenseCountSparseOutputCall {
 }
 
 /// As `DenseCountSparseOutput`, for a sparse vector or matrix.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseCountSparseOutput(
     indices: impl Into<Operand>,
@@ -888,6 +920,7 @@ impl SparseCountSparseOutputCall {
 }
 
 /// As `DenseCountSparseOutput`, for the rows into which `splits` cuts `values`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn RaggedCountSparseOutput(
     splits: impl Into<Operand>,
@@ -932,6 +965,7 @@ impl RaggedCountSparseOutputCall {
 /// For each row, TensorFlow's hash of every way to take one integer feature from each sparse and
 /// each dense matrix, modulo `num_buckets` unless that is 0. Strings are refused, and so is
 /// `hashed_output=false`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SparseCross(
     indices: impl IntoIterator<Item: Into<Operand>>,
@@ -983,6 +1017,7 @@ impl SparseCrossCall {
 
 /// The Levenshtein distances between the sequences along the last axes of two sparse tensors.
 /// `normalize` divides each by the length of the truth.
+/// Checked against TensorFlow.
 #[inline]
 pub fn EditDistance(
     hypothesis_indices: impl Into<Operand>,

@@ -5,6 +5,7 @@ use crate::es::{Operand, TensorHolder};
 use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// `1 - erf(x)`, which keeps its digits far into the tail.
+/// Checked against TensorFlow and SciPy.
 #[inline]
 pub fn Erfc(x: impl Into<Operand>) -> ErfcCall {
     let call = Call::builtin("Erfc")
@@ -15,6 +16,7 @@ pub fn Erfc(x: impl Into<Operand>) -> ErfcCall {
 call_type!(ErfcCall -> TensorHolder, |out| out.tensor(0));
 
 /// The inverse of the error function: infinite at -1 and 1, and NaN beyond them.
+/// Checked against PyTorch and SciPy.
 #[inline]
 pub fn Erfinv(input_x: impl Into<Operand>) -> ErfinvCall {
     let call = Call::builtin("Erfinv")
@@ -26,6 +28,7 @@ call_type!(ErfinvCall -> TensorHolder, |out| out.tensor(0));
 
 /// The quantile of the standard normal distribution at the probability `x`. It is NaN outside 0 to
 /// 1.
+/// Checked against TensorFlow and SciPy.
 #[inline]
 pub fn Ndtri(x: impl Into<Operand>) -> NdtriCall {
     let call = Call::builtin("Ndtri")
@@ -37,6 +40,7 @@ call_type!(NdtriCall -> TensorHolder, |out| out.tensor(0));
 
 /// The logarithm of the absolute value of the gamma function. It is infinite at 0 and at the
 /// negative integers.
+/// Checked against TensorFlow and SciPy.
 #[inline]
 pub fn Lgamma(x: impl Into<Operand>) -> LgammaCall {
     let call = Call::builtin("Lgamma")
@@ -47,6 +51,7 @@ pub fn Lgamma(x: impl Into<Operand>) -> LgammaCall {
 call_type!(LgammaCall -> TensorHolder, |out| out.tensor(0));
 
 /// The derivative of Lgamma. It is NaN at 0 and at the negative integers.
+/// Checked against TensorFlow and SciPy.
 #[inline]
 pub fn Digamma(x: impl Into<Operand>) -> DigammaCall {
     let call = Call::builtin("Digamma")
@@ -58,6 +63,7 @@ call_type!(DigammaCall -> TensorHolder, |out| out.tensor(0));
 
 /// Hurwitz's zeta function: the sum of `(q + k) ** -x` over `k` from 0. It is NaN for `x` below 1,
 /// and for a negative `q` unless `x` is whole. The operands broadcast.
+/// Checked against TensorFlow and SciPy.
 #[inline]
 pub fn Zeta(x: impl Into<Operand>, q: impl Into<Operand>) -> ZetaCall {
     let call = Call::builtin("Zeta")
@@ -70,6 +76,7 @@ call_type!(ZetaCall -> TensorHolder, |out| out.tensor(0));
 
 /// The regularised lower incomplete gamma function `P(a, x)`. It is NaN unless `a > 0` and `x >= 0`.
 /// The operands broadcast.
+/// Checked against TensorFlow and SciPy.
 #[inline]
 pub fn Igamma(a: impl Into<Operand>, x: impl Into<Operand>) -> IgammaCall {
     let call = Call::builtin("Igamma")
@@ -81,6 +88,7 @@ pub fn Igamma(a: impl Into<Operand>, x: impl Into<Operand>) -> IgammaCall {
 call_type!(IgammaCall -> TensorHolder, |out| out.tensor(0));
 
 /// `1 - Igamma(a, x)`, which keeps its digits far into the tail.
+/// Checked against TensorFlow and SciPy.
 #[inline]
 pub fn Igammac(a: impl Into<Operand>, x: impl Into<Operand>) -> IgammacCall {
     let call = Call::builtin("Igammac")
@@ -92,6 +100,7 @@ pub fn Igammac(a: impl Into<Operand>, x: impl Into<Operand>) -> IgammacCall {
 call_type!(IgammacCall -> TensorHolder, |out| out.tensor(0));
 
 /// The derivative of `Igamma(a, x)` with respect to `a`.
+/// Checked against TensorFlow and SciPy.
 #[inline]
 pub fn IgammaGradA(a: impl Into<Operand>, x: impl Into<Operand>) -> IgammaGradACall {
     let call = Call::builtin("IgammaGradA")
@@ -104,6 +113,7 @@ call_type!(IgammaGradACall -> TensorHolder, |out| out.tensor(0));
 
 /// The regularised incomplete beta function. It is NaN unless `a` and `b` are positive and `x` is
 /// from 0 to 1. The operands broadcast.
+/// Checked against TensorFlow and SciPy.
 #[inline]
 pub fn Betainc(a: impl Into<Operand>, b: impl Into<Operand>, x: impl Into<Operand>) -> BetaincCall {
     let call = Call::builtin("Betainc")
@@ -116,6 +126,7 @@ pub fn Betainc(a: impl Into<Operand>, b: impl Into<Operand>, x: impl Into<Operan
 call_type!(BetaincCall -> TensorHolder, |out| out.tensor(0));
 
 /// The modified Bessel function of the first kind and of order 0, times `exp(-abs(x))`.
+/// Checked against TensorFlow and SciPy.
 #[inline]
 pub fn BesselI0e(x: impl Into<Operand>) -> BesselI0eCall {
     let call = Call::builtin("BesselI0e")
@@ -126,6 +137,7 @@ pub fn BesselI0e(x: impl Into<Operand>) -> BesselI0eCall {
 call_type!(BesselI0eCall -> TensorHolder, |out| out.tensor(0));
 
 /// The modified Bessel function of the first kind and of order 1, times `exp(-abs(x))`.
+/// Checked against TensorFlow and SciPy.
 #[inline]
 pub fn BesselI1e(x: impl Into<Operand>) -> BesselI1eCall {
     let call = Call::builtin("BesselI1e")
@@ -136,6 +148,7 @@ pub fn BesselI1e(x: impl Into<Operand>) -> BesselI1eCall {
 call_type!(BesselI1eCall -> TensorHolder, |out| out.tensor(0));
 
 /// Dawson's function: `exp(-x ** 2)` times the integral of `exp(t ** 2)` from 0 to `x`.
+/// Checked against TensorFlow and SciPy.
 #[inline]
 pub fn Dawsn(x: impl Into<Operand>) -> DawsnCall {
     let call = Call::builtin("Dawsn")
@@ -146,6 +159,7 @@ pub fn Dawsn(x: impl Into<Operand>) -> DawsnCall {
 call_type!(DawsnCall -> TensorHolder, |out| out.tensor(0));
 
 /// The exponential integral `Ei(x)`. It is NaN for a negative `x`.
+/// Checked against TensorFlow and SciPy.
 #[inline]
 pub fn Expint(x: impl Into<Operand>) -> ExpintCall {
     let call = Call::builtin("Expint")
@@ -157,6 +171,7 @@ call_type!(ExpintCall -> TensorHolder, |out| out.tensor(0));
 
 /// The integral of `log(t) / (1 - t)` from 1 to `x`, which is the dilogarithm of `1 - x`. It is NaN
 /// for a negative `x`.
+/// Checked against TensorFlow and SciPy.
 #[inline]
 pub fn Spence(x: impl Into<Operand>) -> SpenceCall {
     let call = Call::builtin("Spence")
@@ -167,6 +182,7 @@ pub fn Spence(x: impl Into<Operand>) -> SpenceCall {
 call_type!(SpenceCall -> TensorHolder, |out| out.tensor(0));
 
 /// The integral of `cos(pi * t ** 2 / 2)` from 0 to `x`.
+/// Checked against TensorFlow and SciPy.
 #[inline]
 pub fn FresnelCos(x: impl Into<Operand>) -> FresnelCosCall {
     let call = Call::builtin("FresnelCos")
@@ -177,6 +193,7 @@ pub fn FresnelCos(x: impl Into<Operand>) -> FresnelCosCall {
 call_type!(FresnelCosCall -> TensorHolder, |out| out.tensor(0));
 
 /// The integral of `sin(pi * t ** 2 / 2)` from 0 to `x`.
+/// Checked against TensorFlow and SciPy.
 #[inline]
 pub fn FresnelSin(x: impl Into<Operand>) -> FresnelSinCall {
     let call = Call::builtin("FresnelSin")
@@ -188,6 +205,7 @@ call_type!(FresnelSinCall -> TensorHolder, |out| out.tensor(0));
 
 /// The float beside `x1` in the direction of `x2`, or `x2` if they are equal. The operands
 /// broadcast.
+/// Checked against TensorFlow.
 #[inline]
 pub fn NextAfter(x1: impl Into<Operand>, x2: impl Into<Operand>) -> NextAfterCall {
     let call = Call::builtin("NextAfter")
@@ -199,6 +217,7 @@ pub fn NextAfter(x1: impl Into<Operand>, x2: impl Into<Operand>) -> NextAfterCal
 call_type!(NextAfterCall -> TensorHolder, |out| out.tensor(0));
 
 /// How many bits of each integer are set, as uint8. A negative one counts in two's complement.
+/// Checked against TensorFlow.
 #[inline]
 pub fn PopulationCount(x: impl Into<Operand>) -> PopulationCountCall {
     let call = Call::builtin("PopulationCount")
@@ -210,6 +229,7 @@ call_type!(PopulationCountCall -> TensorHolder, |out| out.tensor(0));
 
 /// The greatest common divisor of two integers, whatever their signs. That of two zeros is 0. The
 /// operands broadcast.
+/// Checked against PyTorch.
 #[inline]
 pub fn Gcd(x1: impl Into<Operand>, x2: impl Into<Operand>) -> GcdCall {
     let call = Call::builtin("Gcd")

@@ -5,6 +5,7 @@ use crate::es::{Operand, TensorHolder};
 use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// The discrete Fourier transform of a complex tensor along its last axis, of any length, unscaled.
+/// Checked against TensorFlow.
 #[inline]
 pub fn FFT(x: impl Into<Operand>) -> FFTCall {
     let call = Call::builtin("FFT")
@@ -15,6 +16,7 @@ pub fn FFT(x: impl Into<Operand>) -> FFTCall {
 call_type!(FFTCall -> TensorHolder, |out| out.tensor(0));
 
 /// The inverse of FFT, which divides by the length.
+/// Checked against TensorFlow.
 #[inline]
 pub fn IFFT(x: impl Into<Operand>) -> IFFTCall {
     let call = Call::builtin("IFFT")
@@ -25,6 +27,7 @@ pub fn IFFT(x: impl Into<Operand>) -> IFFTCall {
 call_type!(IFFTCall -> TensorHolder, |out| out.tensor(0));
 
 /// FFT along each of the last two axes.
+/// Checked against TensorFlow.
 #[inline]
 pub fn FFT2D(x: impl Into<Operand>) -> FFT2DCall {
     let call = Call::builtin("FFT2D")
@@ -35,6 +38,7 @@ pub fn FFT2D(x: impl Into<Operand>) -> FFT2DCall {
 call_type!(FFT2DCall -> TensorHolder, |out| out.tensor(0));
 
 /// The inverse of FFT2D.
+/// Checked against TensorFlow.
 #[inline]
 pub fn IFFT2D(x: impl Into<Operand>) -> IFFT2DCall {
     let call = Call::builtin("IFFT2D")
@@ -46,6 +50,7 @@ call_type!(IFFT2DCall -> TensorHolder, |out| out.tensor(0));
 
 /// The first `n // 2 + 1` bins of the transform of real `input`, whose last axis is cut or padded
 /// with zeros to `n`, the one number in `fft_length`. float64 gives complex128.
+/// Checked against TensorFlow.
 #[inline]
 pub fn RFFT(input: impl Into<Operand>, fft_length: impl Into<Operand>) -> RFFTCall {
     let call = Call::builtin("RFFT")
@@ -58,6 +63,7 @@ call_type!(RFFTCall -> TensorHolder, |out| out.tensor(0));
 
 /// The inverse of RFFT: a real signal of length `n`, the one number in `fft_length`, from bins that
 /// are cut or padded with zeros to `n // 2 + 1`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn IRFFT(x: impl Into<Operand>, fft_length: impl Into<Operand>) -> IRFFTCall {
     let call = Call::builtin("IRFFT")
@@ -74,6 +80,7 @@ call_type!(IRFFTCall -> TensorHolder, |out| out.tensor(0));
 /// middle of the frame, and is ones if absent. `onesided` keeps `n_fft // 2 + 1` bins, and must be
 /// false for complex operands. `normalized` divides by `sqrt(n_fft)`. Without `return_complex` a
 /// last axis holds the two parts.
+/// Checked against PyTorch.
 #[inline]
 pub fn STFT(x: impl Into<Operand>, n_fft: i64) -> STFTCall {
     let call = Call::builtin("STFT")
@@ -120,6 +127,7 @@ impl STFTCall {
 /// The magnitudes, or their squares, of the spectra of `[samples, channels]`, as `[channels, frames,
 /// bins]`. Frames start `stride` apart, are weighted by a periodic Hann window of `window_size`, and
 /// are padded with zeros to a power of two.
+/// Checked against TensorFlow.
 #[inline]
 pub fn AudioSpectrogram(
     x: impl Into<Operand>,
@@ -147,6 +155,7 @@ impl AudioSpectrogramCall {
 /// bins]`. Triangular filters between the two limits, in hertz, sum the magnitudes, and `y` holds
 /// the first terms of the cosine transform of the sums' logarithms. An upper limit beyond the last
 /// bin fails the run.
+/// Checked against TensorFlow.
 #[inline]
 pub fn Mfcc(spectrogram: impl Into<Operand>, sample_rate: impl Into<Operand>) -> MfccCall {
     let call = Call::builtin("Mfcc")

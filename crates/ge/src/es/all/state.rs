@@ -5,6 +5,7 @@ use crate::es::{Operand, TensorHolder};
 use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// The graph input at position `index`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Data(x: impl Into<Operand>) -> DataCall {
     let call = Call::builtin("Data")
@@ -23,6 +24,7 @@ impl DataCall {
 }
 
 /// The graph input at position `index`, whose feed in-place operators overwrite.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn RefData(x: impl Into<Operand>) -> RefDataCall {
     let call = Call::builtin("RefData")
@@ -41,6 +43,7 @@ impl RefDataCall {
 }
 
 /// The graph input at position `index`. It behaves as `Data`: no image preprocessing is applied.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn AippData(data: impl Into<Operand>) -> AippDataCall {
     let call = Call::builtin("AippData")
@@ -59,6 +62,7 @@ impl AippDataCall {
 }
 
 /// The constant tensor `value`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Const() -> ConstCall {
     let call = Call::builtin("Const");
@@ -76,6 +80,7 @@ impl ConstCall {
 }
 
 /// The constant tensor `value`, as `Const`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Constant() -> ConstantCall {
     let call = Call::builtin("Constant");
@@ -93,6 +98,7 @@ impl ConstantCall {
 }
 
 /// A constant of the given `shape` and `dtype`, read from the raw little-endian file `file_path`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn FileConstant(shape: &[i64], dtype: DataType) -> FileConstantCall {
     let call = Call::builtin("FileConstant")
@@ -118,6 +124,7 @@ impl FileConstantCall {
 
 /// Storage that the session owns and finds by the node's name, so that it lasts across runs. It
 /// starts as `value`; without one, a read before the first write is an error.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Variable(x: impl Into<Operand>) -> VariableCall {
     let call = Call::builtin("Variable")
@@ -151,6 +158,7 @@ impl VariableCall {
 }
 
 /// Writes `value` to the variable or `RefData` behind `ref`, and returns the new value.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Assign(ref_: impl Into<Operand>, value: impl Into<Operand>) -> AssignCall {
     let call = Call::builtin("Assign")
@@ -175,6 +183,7 @@ impl AssignCall {
 }
 
 /// Adds `value` to the variable or `RefData` behind `ref`, and returns the new value.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn AssignAdd(ref_: impl Into<Operand>, value: impl Into<Operand>) -> AssignAddCall {
     let call = Call::builtin("AssignAdd")
@@ -194,6 +203,7 @@ impl AssignAddCall {
 }
 
 /// Subtracts `value` from the variable or `RefData` behind `var`, and returns the new value.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn AssignSub(var: impl Into<Operand>, value: impl Into<Operand>) -> AssignSubCall {
     let call = Call::builtin("AssignSub")
@@ -213,6 +223,7 @@ impl AssignSubCall {
 }
 
 /// Returns `x`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Identity(x: impl Into<Operand>) -> IdentityCall {
     let call = Call::builtin("Identity")
@@ -223,6 +234,7 @@ pub fn Identity(x: impl Into<Operand>) -> IdentityCall {
 call_type!(IdentityCall -> TensorHolder, |out| out.tensor(0));
 
 /// Returns each tensor of `x`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn IdentityN(x: impl IntoIterator<Item: Into<Operand>>) -> IdentityNCall {
     let call = Call::builtin("IdentityN")
@@ -241,6 +253,7 @@ impl IdentityNCall {
 }
 
 /// Returns `x`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn StopGradient(x: impl Into<Operand>) -> StopGradientCall {
     let call = Call::builtin("StopGradient")
@@ -251,6 +264,7 @@ pub fn StopGradient(x: impl Into<Operand>) -> StopGradientCall {
 call_type!(StopGradientCall -> TensorHolder, |out| out.tensor(0));
 
 /// A copy of `x`, which an in-place operator can overwrite without touching the original.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn TensorMove(x: impl Into<Operand>) -> TensorMoveCall {
     let call = Call::builtin("TensorMove")
@@ -261,6 +275,7 @@ pub fn TensorMove(x: impl Into<Operand>) -> TensorMoveCall {
 call_type!(TensorMoveCall -> TensorHolder, |out| out.tensor(0));
 
 /// A tensor of the given `shape` and type `dtype`. It holds zeros whether or not `init` is set.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Empty(shape: impl Into<Operand>) -> EmptyCall {
     let call = Call::builtin("Empty")
@@ -284,6 +299,7 @@ impl EmptyCall {
 }
 
 /// Computes nothing; a place where control edges meet.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn NoOp() -> NoOpCall {
     let call = Call::builtin("NoOp");
@@ -294,6 +310,7 @@ call_type!(NoOpCall -> TensorHolder, |out| out.tensor(0));
 
 /// Storage of the given `shape` and `dtype` that starts as zeros in every run. The result of a write
 /// to it is a reference, which shows later writes too.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn TemporaryVariable(shape: &[i64], dtype: i64) -> TemporaryVariableCall {
     let call = Call::builtin("TemporaryVariable")
@@ -314,6 +331,7 @@ impl TemporaryVariableCall {
 
 /// What the `TemporaryVariable` behind `x` holds after the writes that come before this node. It is
 /// found by the edge, and not by `var_name`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn DestroyTemporaryVariable(x: impl Into<Operand>) -> DestroyTemporaryVariableCall {
     let call = Call::builtin("DestroyTemporaryVariable")
@@ -332,6 +350,7 @@ impl DestroyTemporaryVariableCall {
 }
 
 /// Whether the variable behind `x` has a value at this point of the run, as a bool scalar.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn IsVariableInitialized(x: impl Into<Operand>) -> IsVariableInitializedCall {
     let call = Call::builtin("IsVariableInitialized")
@@ -342,6 +361,7 @@ pub fn IsVariableInitialized(x: impl Into<Operand>) -> IsVariableInitializedCall
 call_type!(IsVariableInitializedCall -> TensorHolder, |out| out.tensor(0));
 
 /// The same as `IsVariableInitialized`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn VarIsInitializedOp(x: impl Into<Operand>) -> VarIsInitializedOpCall {
     let call = Call::builtin("VarIsInitializedOp")
@@ -353,6 +373,7 @@ call_type!(VarIsInitializedOpCall -> TensorHolder, |out| out.tensor(0));
 
 /// Gives `tensors`, each under the name of its node, to the session's `on_save` callback when the
 /// run has succeeded. A graph with no outputs set also returns them. It writes no file.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Save(tensors: impl IntoIterator<Item: Into<Operand>>) -> SaveCall {
     let call = Call::builtin("Save")
@@ -364,6 +385,7 @@ call_type!(SaveCall -> TensorHolder, |out| out.tensor(0));
 
 /// Writes a line to standard error with the type, the shape and the first 64 elements of each of
 /// `x`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Print(x: impl IntoIterator<Item: Into<Operand>>) -> PrintCall {
     let call = Call::builtin("Print")
@@ -376,6 +398,7 @@ call_type!(PrintCall -> TensorHolder, |out| out.tensor(0));
 /// Returns `x`, and writes a line to standard error with `message` and the first `summarize`
 /// elements of each of `data`, or all for -1. A compiled graph does so the first `first_n` times, or
 /// always if that is negative.
+/// Checked against TensorFlow.
 #[inline]
 pub fn PrintV3(x: impl Into<Operand>, data: impl IntoIterator<Item: Into<Operand>>) -> PrintV3Call {
     let call = Call::builtin("PrintV3")
@@ -405,6 +428,7 @@ impl PrintV3Call {
 }
 
 /// The seconds since 1970 at which the node runs, as a float64 scalar.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Timestamp() -> TimestampCall {
     let call = Call::builtin("Timestamp");
@@ -415,6 +439,7 @@ call_type!(TimestampCall -> TensorHolder, |out| out.tensor(0));
 
 /// Adds 1 to the integer scalar variable behind `ref`, and returns its value from before. The run
 /// fails if that has reached `limit`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn CountUpTo(ref_: impl Into<Operand>) -> CountUpToCall {
     let call = Call::builtin("CountUpTo")

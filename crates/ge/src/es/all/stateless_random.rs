@@ -5,6 +5,7 @@ use crate::es::{Operand, TensorHolder};
 use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// The number of the generator, which is 1, for Philox.
+/// Checked against TensorFlow.
 #[inline]
 pub fn StatelessRandomGetAlg() -> StatelessRandomGetAlgCall {
     let call = Call::builtin("StatelessRandomGetAlg");
@@ -14,6 +15,7 @@ pub fn StatelessRandomGetAlg() -> StatelessRandomGetAlgCall {
 call_type!(StatelessRandomGetAlgCall -> TensorHolder, |out| out.tensor(0));
 
 /// The `key` and `counter` that TensorFlow makes of the two integers in `seed`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn StatelessRandomGetKeyCounter(seed: impl Into<Operand>) -> StatelessRandomGetKeyCounterCall {
     let call = Call::builtin("StatelessRandomGetKeyCounter")
@@ -33,6 +35,7 @@ pub struct StatelessRandomGetKeyCounterOutput {
 call_type!(StatelessRandomGetKeyCounterCall -> StatelessRandomGetKeyCounterOutput, |out| StatelessRandomGetKeyCounterOutput { key: out.tensor(0), counter: out.tensor(1) });
 
 /// `StatelessRandomGetKeyCounter`, and the number of the generator, 1.
+/// Checked against TensorFlow.
 #[inline]
 pub fn StatelessRandomGetKeyCounterAlg(
     seed: impl Into<Operand>,
@@ -57,6 +60,7 @@ call_type!(StatelessRandomGetKeyCounterAlgCall -> StatelessRandomGetKeyCounterAl
 
 /// TensorFlow's uniform numbers in [0, 1) for a `key` of one integer and a `counter` of two. `alg`
 /// is 1 or 3, which both mean Philox; Threefry is refused.
+/// Checked against TensorFlow.
 #[inline]
 pub fn StatelessRandomUniformV2(
     shape: impl Into<Operand>,
@@ -83,6 +87,7 @@ impl StatelessRandomUniformV2Call {
 }
 
 /// TensorFlow's standard normal numbers, keyed as `StatelessRandomUniformV2` is.
+/// Checked against TensorFlow.
 #[inline]
 pub fn StatelessRandomNormalV2(
     shape: impl Into<Operand>,
@@ -110,6 +115,7 @@ impl StatelessRandomNormalV2Call {
 
 /// TensorFlow's standard normal numbers within two deviations, keyed as `StatelessRandomUniformV2`
 /// is.
+/// Checked against TensorFlow.
 #[inline]
 pub fn StatelessTruncatedNormalV2(
     shape: impl Into<Operand>,
@@ -137,6 +143,7 @@ impl StatelessTruncatedNormalV2Call {
 
 /// TensorFlow's integers from `minval` up to but not including `maxval`, for the two integers in
 /// `seed`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn StatelessRandomUniformInt(
     shape: impl Into<Operand>,
@@ -155,6 +162,7 @@ pub fn StatelessRandomUniformInt(
 call_type!(StatelessRandomUniformIntCall -> TensorHolder, |out| out.tensor(0));
 
 /// `StatelessRandomUniformInt`, keyed as `StatelessRandomUniformV2` is.
+/// Checked against TensorFlow.
 #[inline]
 pub fn StatelessRandomUniformIntV2(
     shape: impl Into<Operand>,
@@ -177,6 +185,7 @@ pub fn StatelessRandomUniformIntV2(
 call_type!(StatelessRandomUniformIntV2Call -> TensorHolder, |out| out.tensor(0));
 
 /// TensorFlow's integers over the whole range of `dtype`, for the two integers in `seed`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn StatelessRandomUniformFullInt(
     shape: impl Into<Operand>,
@@ -199,6 +208,7 @@ impl StatelessRandomUniformFullIntCall {
 }
 
 /// `StatelessRandomUniformFullInt`, keyed as `StatelessRandomUniformV2` is.
+/// Checked against TensorFlow.
 #[inline]
 pub fn StatelessRandomUniformFullIntV2(
     shape: impl Into<Operand>,
@@ -226,6 +236,7 @@ impl StatelessRandomUniformFullIntV2Call {
 
 /// Draws `num_samples` classes for each row of unnormalised log-probabilities, as TensorFlow does on
 /// one thread for the two integers in `seed`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn StatelessMultinomial(
     logits: impl Into<Operand>,
@@ -251,6 +262,7 @@ impl StatelessMultinomialCall {
 
 /// Gamma numbers of scale 1, where `alpha` broadcasts to `shape`. They follow from the two integers
 /// in `seed`, but are not TensorFlow's.
+/// Checked against SciPy.
 #[inline]
 pub fn StatelessRandomGammaV2(
     shape: impl Into<Operand>,
@@ -268,6 +280,7 @@ call_type!(StatelessRandomGammaV2Call -> TensorHolder, |out| out.tensor(0));
 
 /// Normal numbers that lie from `min` to `max`, where all the parameters broadcast to `shape`. They
 /// follow from the two integers in `seed`, but are not TensorFlow's.
+/// Checked against SciPy.
 #[inline]
 pub fn StatelessParameterizedTruncatedNormal(
     shape: impl Into<Operand>,
@@ -291,6 +304,7 @@ call_type!(StatelessParameterizedTruncatedNormalCall -> TensorHolder, |out| out.
 
 /// Poisson counts, where the rates `lam`, from 0 to 1e12, broadcast to `shape`. They follow from the
 /// two integers in `seed`, but are not TensorFlow's.
+/// Checked against SciPy.
 #[inline]
 pub fn StatelessRandomPoisson(
     shape: impl Into<Operand>,
@@ -310,6 +324,7 @@ call_type!(StatelessRandomPoissonCall -> TensorHolder, |out| out.tensor(0));
 
 /// The successes in `counts` trials, at most 1e12, of probability `probs`, which both broadcast to
 /// `shape`. They follow from the two integers in `seed`, but are not TensorFlow's.
+/// Checked against SciPy.
 #[inline]
 pub fn StatelessRandomBinomial(
     shape: impl Into<Operand>,
@@ -336,6 +351,7 @@ impl StatelessRandomBinomialCall {
 }
 
 /// `DropOutGenMask` as a pure function of `seed`, `seed1` and `offset`. Its bits are not a device's.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn StatelessDropOutGenMask(
     shape: impl Into<Operand>,
@@ -363,6 +379,7 @@ impl StatelessDropOutGenMaskCall {
 
 /// 1 with probability `prob`, which broadcasts to `shape`, and otherwise 0. It is a pure function of
 /// `seed` and `offset`, except that -1 and 0 give new numbers in every run. They are not PyTorch's.
+/// Checked against SciPy.
 #[inline]
 pub fn StatelessBernoulli(
     shape: impl Into<Operand>,
@@ -390,6 +407,7 @@ impl StatelessBernoulliCall {
 
 /// 1 with the probabilities in `x`, and otherwise 0, in `dtype` or else the type of `x`. It is
 /// seeded as `StatelessBernoulli` is.
+/// Checked against SciPy.
 #[inline]
 pub fn StatelessBernoulliV2(
     x: impl Into<Operand>,
@@ -414,6 +432,7 @@ impl StatelessBernoulliV2Call {
 }
 
 /// `Randperm`, seeded as `StatelessBernoulli` is.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn StatelessRandperm(
     n: impl Into<Operand>,
@@ -444,6 +463,7 @@ impl StatelessRandpermCall {
 
 /// Draws `numsamples` classes for each row of the weights `x`, seeded as `StatelessBernoulli` is.
 /// Without `replacement` they are distinct, and each row needs that many positive weights.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn MultinomialWithReplacement(
     x: impl Into<Operand>,
@@ -471,6 +491,7 @@ impl MultinomialWithReplacementCall {
 
 /// `SampleDistortedBoundingBoxExt2` as a pure function of the two integers in `seed`. Its window is
 /// not TensorFlow's.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn StatelessSampleDistortedBoundingBox(
     image_size: impl Into<Operand>,

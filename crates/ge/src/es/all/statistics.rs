@@ -6,6 +6,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 
 /// The standard deviation and the mean of `x` over `dim`, or over all axes if that is empty. With
 /// `unbiased`, the squares are divided by one less than their number.
+/// Checked against PyTorch.
 #[inline]
 pub fn ReduceStd(x: impl Into<Operand>) -> ReduceStdCall {
     let call = Call::builtin("ReduceStd")
@@ -45,6 +46,7 @@ impl ReduceStdCall {
 /// The standard deviation and the mean of `x` over `dim`, or over all axes if that is empty. The
 /// squares are divided by their number less `correction`. The mean is given whatever `is_mean_out`
 /// says.
+/// Checked against PyTorch.
 #[inline]
 pub fn ReduceStdV2(x: impl Into<Operand>) -> ReduceStdV2Call {
     let call = Call::builtin("ReduceStdV2")
@@ -89,6 +91,7 @@ impl ReduceStdV2Call {
 /// The standard deviation of `x` about `mean`, over `dim` or, if that is empty, all axes. The
 /// squares are divided by their number, less `correction` if `unbiased`. With `invert`, the result
 /// is `1 / sqrt(variance + epsilon)`.
+/// Checked against PyTorch.
 #[inline]
 pub fn ReduceStdWithMean(x: impl Into<Operand>, mean: impl Into<Operand>) -> ReduceStdWithMeanCall {
     let call = Call::builtin("ReduceStdWithMean")
@@ -134,6 +137,7 @@ impl ReduceStdWithMeanCall {
 
 /// The variance of `x` about `mean` or, with `if_std`, its root. The other attributes are those of
 /// `ReduceStdWithMean`.
+/// Checked against PyTorch.
 #[inline]
 pub fn ReduceStdV2Update(
     x: impl Into<Operand>,
@@ -173,6 +177,7 @@ impl ReduceStdV2UpdateCall {
 }
 
 /// The sum of `x * count / count_sum` over `axes`: the mean of groups whose own means are `x`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn ReduceMeanWithCount(
     x: impl Into<Operand>,
@@ -199,6 +204,7 @@ impl ReduceMeanWithCountCall {
 }
 
 /// `x` less its mean over `axes`.
+/// Checked against PyTorch.
 #[inline]
 pub fn Centralization(x: impl Into<Operand>) -> CentralizationCall {
     let call = Call::builtin("Centralization")
@@ -217,6 +223,7 @@ impl CentralizationCall {
 }
 
 /// The sum of the squares of `x` over `axis`, or over all axes if that is empty.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn SquareSumV1(x: impl Into<Operand>, axis: &[i64]) -> SquareSumV1Call {
     let call = Call::builtin("SquareSumV1")
@@ -236,6 +243,7 @@ impl SquareSumV1Call {
 }
 
 /// What `SquareSumV1` gives, and the squares themselves.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn SquareSumV2(x: impl Into<Operand>, axis: &[i64]) -> SquareSumV2Call {
     let call = Call::builtin("SquareSumV2")
@@ -264,6 +272,7 @@ impl SquareSumV2Call {
 }
 
 /// The sum of all the squares of `x1`, and that of `x2`, as scalars.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn SquareSumAll(x1: impl Into<Operand>, x2: impl Into<Operand>) -> SquareSumAllCall {
     let call = Call::builtin("SquareSumAll")

@@ -7,6 +7,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 /// ONNX's NonMaxSuppression, of `[images, n, 4]` boxes and `[images, classes, n]` scores. It keeps up
 /// to `max_output_size` boxes of each class, best first, and gives rows of (image, class, box). A box
 /// is two corners or, with `center_point_box`, its centre and sides. `max_boxes_size` must be 0.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn NonMaxSuppressionV6(
     boxes: impl Into<Operand>,
@@ -51,6 +52,7 @@ impl NonMaxSuppressionV6Call {
 /// The numbers of up to `max_output_size` of `[n, 4]` boxes, best score first. A box, two opposite
 /// corners, is dropped if its intersection over union with a kept one is above `iou_threshold`, or
 /// if its score is NaN or minus infinity.
+/// Checked against TensorFlow.
 #[inline]
 pub fn NonMaxSuppression(
     boxes: impl Into<Operand>,
@@ -75,6 +77,7 @@ impl NonMaxSuppressionCall {
 }
 
 /// NonMaxSuppression with `iou_threshold` as an input.
+/// Checked against TensorFlow.
 #[inline]
 pub fn NonMaxSuppressionV2(
     boxes: impl Into<Operand>,
@@ -94,6 +97,7 @@ call_type!(NonMaxSuppressionV2Call -> TensorHolder, |out| out.tensor(0));
 
 /// NonMaxSuppressionV2 among the boxes whose score is above `score_threshold`. `offset`, 0 or 1, is
 /// added to every side.
+/// Checked against TensorFlow.
 #[inline]
 pub fn NonMaxSuppressionV3(
     boxes: impl Into<Operand>,
@@ -123,6 +127,7 @@ impl NonMaxSuppressionV3Call {
 
 /// NonMaxSuppressionV3, and how many boxes it keeps. With `pad_to_max_output_size`, zeros follow
 /// their numbers.
+/// Checked against TensorFlow.
 #[inline]
 pub fn NonMaxSuppressionV4(
     boxes: impl Into<Operand>,
@@ -161,6 +166,7 @@ impl NonMaxSuppressionV4Call {
 
 /// NonMaxSuppressionV4 with the kept scores, as `T`. With a positive `soft_nms_sigma`, an overlap
 /// drops no box, but multiplies its score by `exp(-overlap^2 / (2 sigma))`. It computes in float32.
+/// Checked against TensorFlow.
 #[inline]
 pub fn NonMaxSuppressionV5(
     boxes: impl Into<Operand>,
@@ -204,6 +210,7 @@ impl NonMaxSuppressionV5Call {
 }
 
 /// NonMaxSuppressionV6. `index_id` only repeats each box's own numbers, and is not read.
+/// Checked against ONNX Runtime.
 #[inline]
 pub fn NonMaxSuppressionV7(
     boxes: impl Into<Operand>,
@@ -252,6 +259,7 @@ impl NonMaxSuppressionV7Call {
 
 /// As NonMaxSuppressionV3, where `overlaps[candidate, kept]` is given for every pair. It computes in
 /// float32.
+/// Checked against TensorFlow.
 #[inline]
 pub fn NonMaxSuppressionWithOverlaps(
     overlaps: impl Into<Operand>,
@@ -273,6 +281,7 @@ call_type!(NonMaxSuppressionWithOverlapsCall -> TensorHolder, |out| out.tensor(0
 
 /// NonMaxSuppressionV3, where `sorted_scores[k]` is that of the box `input_indices[k]`. The result
 /// numbers the rows of `boxes`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn SortedNMS(
     boxes: impl Into<Operand>,
@@ -305,6 +314,7 @@ impl SortedNMSCall {
 /// Suppression that takes the rows of `box_scores` in their order: (x1, y1, x2, y2, score), with or
 /// without three columns of padding. It gives the first five columns, the rows' numbers, and 1 for
 /// each row that is kept.
+/// Checked against PyTorch.
 #[inline]
 pub fn NMSWithMask(box_scores: impl Into<Operand>) -> NMSWithMaskCall {
     let call = Call::builtin("NMSWithMask")
@@ -337,6 +347,7 @@ impl NMSWithMaskCall {
 /// classes]` scores. It gives each image's `max_total_size` best boxes, scores and classes, padded
 /// with zeros, and how many are real. `pad_per_class` pads no further than the classes could fill,
 /// and `clip_boxes` keeps the corners from 0 to 1.
+/// Checked against TensorFlow.
 #[inline]
 pub fn CombinedNonMaxSuppression(
     boxes: impl Into<Operand>,
@@ -387,6 +398,7 @@ impl CombinedNonMaxSuppressionCall {
 /// As CombinedNonMaxSuppression, among each image's first `num_valid_boxes`. Boxes are first cut to
 /// `clip_window`, and dropped if nothing is left; `change_coordinate_frame` then makes that window
 /// run from 0 to 1. `transpose_box` and `image_size` are refused.
+/// Checked against TensorFlow.
 #[inline]
 pub fn BatchMultiClassNonMaxSuppression(
     boxes: impl Into<Operand>,

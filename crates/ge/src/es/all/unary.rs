@@ -7,6 +7,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 /// Converts `x` to the type whose `DataType` number is `dst_type`. Floats round toward zero and
 /// saturate in an integer type, with NaN as 0; integers wrap; anything but zero is true. A complex
 /// number becomes a real one by losing its imaginary part.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Cast(x: impl Into<Operand>, dst_type: i64) -> CastCall {
     let call = Call::builtin("Cast")
@@ -18,6 +19,7 @@ pub fn Cast(x: impl Into<Operand>, dst_type: i64) -> CastCall {
 call_type!(CastCall -> TensorHolder, |out| out.tensor(0));
 
 /// Converts `x` to the type of `target`, as `Cast`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn CastLike(x: impl Into<Operand>, target: impl Into<Operand>) -> CastLikeCall {
     let call = Call::builtin("CastLike")
@@ -30,6 +32,7 @@ call_type!(CastLikeCall -> TensorHolder, |out| out.tensor(0));
 
 /// Reads the bytes of `x` as `type`. A narrower type adds a last axis, and a wider one consumes
 /// it. With a file's `keep_dim`, the last axis is rescaled instead.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Bitcast(x: impl Into<Operand>, type_: DataType) -> BitcastCall {
     let call = Call::builtin("Bitcast")
@@ -41,6 +44,7 @@ pub fn Bitcast(x: impl Into<Operand>, type_: DataType) -> BitcastCall {
 call_type!(BitcastCall -> TensorHolder, |out| out.tensor(0));
 
 /// Zeros, in the shape and type of `x`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn ZerosLike(x: impl Into<Operand>) -> ZerosLikeCall {
     let call = Call::builtin("ZerosLike")
@@ -51,6 +55,7 @@ pub fn ZerosLike(x: impl Into<Operand>) -> ZerosLikeCall {
 call_type!(ZerosLikeCall -> TensorHolder, |out| out.tensor(0));
 
 /// Ones, in the shape and type of `x`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn OnesLike(x: impl Into<Operand>) -> OnesLikeCall {
     let call = Call::builtin("OnesLike")
@@ -61,6 +66,7 @@ pub fn OnesLike(x: impl Into<Operand>) -> OnesLikeCall {
 call_type!(OnesLikeCall -> TensorHolder, |out| out.tensor(0));
 
 /// `-x`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Neg(x: impl Into<Operand>) -> NegCall {
     let call = Call::builtin("Neg")
@@ -71,6 +77,7 @@ pub fn Neg(x: impl Into<Operand>) -> NegCall {
 call_type!(NegCall -> TensorHolder, |out| out.tensor(0));
 
 /// The absolute value of `x`. That of a complex number is a float.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Abs(x: impl Into<Operand>) -> AbsCall {
     let call = Call::builtin("Abs")
@@ -81,6 +88,7 @@ pub fn Abs(x: impl Into<Operand>) -> AbsCall {
 call_type!(AbsCall -> TensorHolder, |out| out.tensor(0));
 
 /// -1, 0 or 1 by the sign of `x`; NaN stays NaN.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Sign(x: impl Into<Operand>) -> SignCall {
     let call = Call::builtin("Sign")
@@ -91,6 +99,7 @@ pub fn Sign(x: impl Into<Operand>) -> SignCall {
 call_type!(SignCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x * x`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Square(x: impl Into<Operand>) -> SquareCall {
     let call = Call::builtin("Square")
@@ -101,6 +110,7 @@ pub fn Square(x: impl Into<Operand>) -> SquareCall {
 call_type!(SquareCall -> TensorHolder, |out| out.tensor(0));
 
 /// `1 / x`. Integers and bools give float32.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Reciprocal(x: impl Into<Operand>) -> ReciprocalCall {
     let call = Call::builtin("Reciprocal")
@@ -111,6 +121,7 @@ pub fn Reciprocal(x: impl Into<Operand>) -> ReciprocalCall {
 call_type!(ReciprocalCall -> TensorHolder, |out| out.tensor(0));
 
 /// The square root of `x`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Sqrt(x: impl Into<Operand>) -> SqrtCall {
     let call = Call::builtin("Sqrt")
@@ -121,6 +132,7 @@ pub fn Sqrt(x: impl Into<Operand>) -> SqrtCall {
 call_type!(SqrtCall -> TensorHolder, |out| out.tensor(0));
 
 /// `1 / sqrt(x)`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Rsqrt(x: impl Into<Operand>) -> RsqrtCall {
     let call = Call::builtin("Rsqrt")
@@ -131,6 +143,7 @@ pub fn Rsqrt(x: impl Into<Operand>) -> RsqrtCall {
 call_type!(RsqrtCall -> TensorHolder, |out| out.tensor(0));
 
 /// `(scale * x + shift) ** power`.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Power(x: impl Into<Operand>) -> PowerCall {
     let call = Call::builtin("Power")
@@ -159,6 +172,7 @@ impl PowerCall {
 }
 
 /// `base ** (scale * x + shift)`, where a `base` of -1 means e. Any other must be positive.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Exp(x: impl Into<Operand>) -> ExpCall {
     let call = Call::builtin("Exp")
@@ -187,6 +201,7 @@ impl ExpCall {
 }
 
 /// `exp(x) - 1`, accurate near zero.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Expm1(x: impl Into<Operand>) -> Expm1Call {
     let call = Call::builtin("Expm1")
@@ -198,6 +213,7 @@ call_type!(Expm1Call -> TensorHolder, |out| out.tensor(0));
 
 /// The logarithm of `scale * x + shift` in `base`, where -1 means e. Any other must be positive.
 /// Integers give float32.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Log(x: impl Into<Operand>) -> LogCall {
     let call = Call::builtin("Log")
@@ -226,6 +242,7 @@ impl LogCall {
 }
 
 /// `log(1 + x)`, accurate near zero.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Log1p(x: impl Into<Operand>) -> Log1pCall {
     let call = Call::builtin("Log1p")
@@ -236,6 +253,7 @@ pub fn Log1p(x: impl Into<Operand>) -> Log1pCall {
 call_type!(Log1pCall -> TensorHolder, |out| out.tensor(0));
 
 /// The error function of `x`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Erf(x: impl Into<Operand>) -> ErfCall {
     let call = Call::builtin("Erf")
@@ -246,6 +264,7 @@ pub fn Erf(x: impl Into<Operand>) -> ErfCall {
 call_type!(ErfCall -> TensorHolder, |out| out.tensor(0));
 
 /// Rounds `x` down.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Floor(x: impl Into<Operand>) -> FloorCall {
     let call = Call::builtin("Floor")
@@ -256,6 +275,7 @@ pub fn Floor(x: impl Into<Operand>) -> FloorCall {
 call_type!(FloorCall -> TensorHolder, |out| out.tensor(0));
 
 /// Rounds `x` up.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Ceil(x: impl Into<Operand>) -> CeilCall {
     let call = Call::builtin("Ceil")
@@ -266,6 +286,7 @@ pub fn Ceil(x: impl Into<Operand>) -> CeilCall {
 call_type!(CeilCall -> TensorHolder, |out| out.tensor(0));
 
 /// Rounds `input_x` toward zero.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Trunc(input_x: impl Into<Operand>) -> TruncCall {
     let call = Call::builtin("Trunc")
@@ -276,6 +297,7 @@ pub fn Trunc(input_x: impl Into<Operand>) -> TruncCall {
 call_type!(TruncCall -> TensorHolder, |out| out.tensor(0));
 
 /// Rounds `x` to `decimals` decimal places, with ties to even.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Round(x: impl Into<Operand>) -> RoundCall {
     let call = Call::builtin("Round")
@@ -294,6 +316,7 @@ impl RoundCall {
 }
 
 /// Rounds `x` to a whole number, with ties to even.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn Rint(x: impl Into<Operand>) -> RintCall {
     let call = Call::builtin("Rint")
@@ -304,6 +327,7 @@ pub fn Rint(x: impl Into<Operand>) -> RintCall {
 call_type!(RintCall -> TensorHolder, |out| out.tensor(0));
 
 /// Replaces NaN and the two infinities by the given numbers.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn NanToNum(x: impl Into<Operand>, nan: f32, posinf: f32, neginf: f32) -> NanToNumCall {
     let call = Call::builtin("NanToNum")
@@ -317,6 +341,7 @@ pub fn NanToNum(x: impl Into<Operand>, nan: f32, posinf: f32, neginf: f32) -> Na
 call_type!(NanToNumCall -> TensorHolder, |out| out.tensor(0));
 
 /// The sine of `x`, which is in radians.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Sin(x: impl Into<Operand>) -> SinCall {
     let call = Call::builtin("Sin")
@@ -327,6 +352,7 @@ pub fn Sin(x: impl Into<Operand>) -> SinCall {
 call_type!(SinCall -> TensorHolder, |out| out.tensor(0));
 
 /// The cosine of `x`, which is in radians.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Cos(x: impl Into<Operand>) -> CosCall {
     let call = Call::builtin("Cos")
@@ -337,6 +363,7 @@ pub fn Cos(x: impl Into<Operand>) -> CosCall {
 call_type!(CosCall -> TensorHolder, |out| out.tensor(0));
 
 /// The tangent of `x`, which is in radians. Integers give float32.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Tan(x: impl Into<Operand>) -> TanCall {
     let call = Call::builtin("Tan")
@@ -347,6 +374,7 @@ pub fn Tan(x: impl Into<Operand>) -> TanCall {
 call_type!(TanCall -> TensorHolder, |out| out.tensor(0));
 
 /// The inverse sine of `x`. Integers give float32.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Asin(x: impl Into<Operand>) -> AsinCall {
     let call = Call::builtin("Asin")
@@ -357,6 +385,7 @@ pub fn Asin(x: impl Into<Operand>) -> AsinCall {
 call_type!(AsinCall -> TensorHolder, |out| out.tensor(0));
 
 /// The inverse cosine of `x`. Integers give float32.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Acos(x: impl Into<Operand>) -> AcosCall {
     let call = Call::builtin("Acos")
@@ -367,6 +396,7 @@ pub fn Acos(x: impl Into<Operand>) -> AcosCall {
 call_type!(AcosCall -> TensorHolder, |out| out.tensor(0));
 
 /// The inverse tangent of `x`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Atan(x: impl Into<Operand>) -> AtanCall {
     let call = Call::builtin("Atan")
@@ -377,6 +407,7 @@ pub fn Atan(x: impl Into<Operand>) -> AtanCall {
 call_type!(AtanCall -> TensorHolder, |out| out.tensor(0));
 
 /// The hyperbolic sine of `x`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Sinh(x: impl Into<Operand>) -> SinhCall {
     let call = Call::builtin("Sinh")
@@ -387,6 +418,7 @@ pub fn Sinh(x: impl Into<Operand>) -> SinhCall {
 call_type!(SinhCall -> TensorHolder, |out| out.tensor(0));
 
 /// The hyperbolic cosine of `x`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Cosh(x: impl Into<Operand>) -> CoshCall {
     let call = Call::builtin("Cosh")
@@ -397,6 +429,7 @@ pub fn Cosh(x: impl Into<Operand>) -> CoshCall {
 call_type!(CoshCall -> TensorHolder, |out| out.tensor(0));
 
 /// The inverse hyperbolic sine of `x`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Asinh(x: impl Into<Operand>) -> AsinhCall {
     let call = Call::builtin("Asinh")
@@ -407,6 +440,7 @@ pub fn Asinh(x: impl Into<Operand>) -> AsinhCall {
 call_type!(AsinhCall -> TensorHolder, |out| out.tensor(0));
 
 /// The inverse hyperbolic cosine of `x`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Acosh(x: impl Into<Operand>) -> AcoshCall {
     let call = Call::builtin("Acosh")
@@ -417,6 +451,7 @@ pub fn Acosh(x: impl Into<Operand>) -> AcoshCall {
 call_type!(AcoshCall -> TensorHolder, |out| out.tensor(0));
 
 /// The inverse hyperbolic tangent of `x`.
+/// Checked against PyTorch's results for torchair's graphs.
 #[inline]
 pub fn Atanh(x: impl Into<Operand>) -> AtanhCall {
     let call = Call::builtin("Atanh")
@@ -427,6 +462,7 @@ pub fn Atanh(x: impl Into<Operand>) -> AtanhCall {
 call_type!(AtanhCall -> TensorHolder, |out| out.tensor(0));
 
 /// `1 / x`, in the type of `x`. An integer quotient rounds toward zero.
+/// Checked against TensorFlow.
 #[inline]
 pub fn Inv(x: impl Into<Operand>) -> InvCall {
     let call = Call::builtin("Inv")
@@ -437,6 +473,7 @@ pub fn Inv(x: impl Into<Operand>) -> InvCall {
 call_type!(InvCall -> TensorHolder, |out| out.tensor(0));
 
 /// A tensor like `x` that holds `value` everywhere.
+/// Checked against PyTorch.
 #[inline]
 pub fn Fills(x: impl Into<Operand>, value: f32) -> FillsCall {
     let call = Call::builtin("Fills")
@@ -448,6 +485,7 @@ pub fn Fills(x: impl Into<Operand>, value: f32) -> FillsCall {
 call_type!(FillsCall -> TensorHolder, |out| out.tensor(0));
 
 /// `x / pixel`, computed in float32 and given as float16.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn AdaCast(x: impl Into<Operand>) -> AdaCastCall {
     let call = Call::builtin("AdaCast")
@@ -466,6 +504,7 @@ impl AdaCastCall {
 }
 
 /// A copy of `x`.
+/// Checked against TensorFlow.
 #[inline]
 pub fn TensorRedirect(x: impl Into<Operand>) -> TensorRedirectCall {
     let call = Call::builtin("TensorRedirect")

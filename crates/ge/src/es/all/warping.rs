@@ -9,6 +9,7 @@ use crate::{DataType, Graph, NamedAttrs, Tensor};
 /// is nearest or bilinear. What lies outside is `padding_value` if `padding_mode` is constant, and
 /// the nearest pixel if it is edge. `data_format` is HWC or CHW. With `center` or `expand`, each
 /// image size compiles a variant.
+/// Checked against PyTorch and SciPy.
 #[inline]
 pub fn Rotate(x: impl Into<Operand>, angle: f32) -> RotateCall {
     let call = Call::builtin("Rotate")
@@ -56,6 +57,7 @@ impl RotateCall {
 /// + b1 y + b2) / k)`, where `k = c0 x + c1 y + 1`. `transforms` has a row of those eight numbers
 /// for each image, or one for all. `interpolation` is NEAREST or BILINEAR, and `fill_mode` is
 /// CONSTANT, for zeros, NEAREST, REFLECT or WRAP. Integers round toward zero.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ImageProjectiveTransform(
     images: impl Into<Operand>,
@@ -82,6 +84,7 @@ impl ImageProjectiveTransformCall {
 }
 
 /// ImageProjectiveTransform with the scalar `fill_value` in place of zeros.
+/// Checked against TensorFlow.
 #[inline]
 pub fn ImageProjectiveTransformV2(
     images: impl Into<Operand>,
@@ -114,6 +117,7 @@ impl ImageProjectiveTransformV2Call {
 
 /// Reads each pixel of NHWC images bilinearly at its own place minus its `flow`, which is rows and
 /// then columns. A place outside moves to the edge.
+/// Checked against SciPy.
 #[inline]
 pub fn DenseImageWarp(image: impl Into<Operand>, flow: impl Into<Operand>) -> DenseImageWarpCall {
     let call = Call::builtin("DenseImageWarp")
@@ -126,6 +130,7 @@ call_type!(DenseImageWarpCall -> TensorHolder, |out| out.tensor(0));
 
 /// Blends four gathered neighbours, `[n, 4, c, h, w]` from top left to bottom right, by the
 /// fractions of the coordinates in `warp_index`, which is `[n, 2, h, w]` with x first.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn IMGWarpResize(img: impl Into<Operand>, warp_index: impl Into<Operand>) -> IMGWarpResizeCall {
     let call = Call::builtin("IMGWarpResize")
