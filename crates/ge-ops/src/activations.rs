@@ -1,14 +1,15 @@
 //! Activation functions, gates and softmax.
 
 use ge_ir::{Code, DataType, Format};
+use ge_prim::term::Formulas;
 use ge_prim::{Gate, Lowering, Outputs, Result, Scalar, Span, ValueId, fail};
 
 use crate::arguments::{axes, axis, one_value, promoted};
 use crate::checks::Checks;
+use crate::formula::formula;
 use crate::idioms::Idioms;
 use crate::layout::Channels;
 use crate::operator::Apply;
-use crate::term::{Formulas, formula};
 use crate::unary::{affine, in_floats, unary};
 use crate::{Table, op};
 

@@ -2,6 +2,7 @@
 
 use ge_ir::DataType::{Float64, Int32, Int64};
 use ge_ir::{Code, Format, Tensor};
+use ge_prim::term::Formulas;
 use ge_prim::{
     Dim, Lowering, Mapping, Outputs, Prim, Reduction, Resampling, ResizeFilter, Result, Scalar,
     Span, ValueId, fail,
@@ -15,7 +16,6 @@ use crate::layout::{Channels, STEPS};
 use crate::pool::{Divisor, Pool, PoolKind};
 use crate::random::draws::Draws;
 use crate::sampler::{by_rows, counting};
-use crate::term::Formulas;
 use crate::{Table, arguments, op, random};
 
 pub(crate) const OPERATORS: Table = &[

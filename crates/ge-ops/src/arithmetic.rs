@@ -1,14 +1,15 @@
 //! Element-wise arithmetic on two or more tensors.
 
 use ge_ir::{Code, DataType, Tensor};
+use ge_prim::term::{Formulas, Term};
 use ge_prim::{Basis, Image, Lowering, Outputs, Result, Scalar, Span, ValueId, fail};
 
 use crate::arguments::{one_value, promoted, require_within, size};
 use crate::checks::Checks;
+use crate::formula::formula;
 use crate::idioms::Idioms;
 use crate::layout::Channels;
 use crate::operator::FORMATTED;
-use crate::term::{Formulas, Term, formula};
 use crate::unary::log_of_base;
 use crate::{Table, op};
 

@@ -4,6 +4,7 @@
 use ge_ir::DataType::{Float32, Int8, Int64};
 use ge_ir::{Code, TypeSet};
 use ge_prim::Scalar::{self, Add, Div, Mul};
+use ge_prim::term::Formulas;
 use ge_prim::{Dim, Lowering, Outputs, Prim, Result, Span, ValueId, fail};
 
 use crate::arguments::{self, typed_input};
@@ -15,7 +16,6 @@ use crate::operator::Apply;
 use crate::quantization::dynamic::symmetric;
 use crate::quantization::{adjusted, converted};
 use crate::rotary::{PARTED_NEIGHBOURS, rotated, tables};
-use crate::term::Formulas;
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[

@@ -1,6 +1,7 @@
 //! Layers of Caffe that have no namesake elsewhere.
 
 use ge_ir::{Code, DataType, Format};
+use ge_prim::term::{Formulas, Operand};
 use ge_prim::{
     Axes, Basis, Dim, Image, Lowering, Outputs, Reduction, Result, Scalar, ValueId, fail,
 };
@@ -8,11 +9,11 @@ use ge_prim::{
 use crate::activations::softplus;
 use crate::arguments::{axis, one_value, require_within, size};
 use crate::checks::Checks;
+use crate::formula::formula;
 use crate::idioms::Idioms;
 use crate::layout::Channels;
 use crate::measures::{centred, standardized};
 use crate::operator::Apply;
-use crate::term::{Formulas, Operand, formula};
 use crate::unary::{affine, in_floats};
 use crate::{Table, op};
 

@@ -2,6 +2,7 @@
 
 use ge_ir::DataType::{Float32, Int64};
 use ge_ir::{Code, Format, TypeSet};
+use ge_prim::term::{Formulas, Term};
 use ge_prim::{Dim, Lowering, Outputs, Result, Scalar, Span, ValueId, fail};
 
 use crate::arguments::one_value;
@@ -12,7 +13,6 @@ use crate::layout::Channels;
 use crate::operator::Apply;
 use crate::quantization::converted;
 use crate::sampler::{Between, Sampler};
-use crate::term::{Formulas, Term};
 use crate::window::padded;
 use crate::{Table, op};
 

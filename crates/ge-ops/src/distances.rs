@@ -1,12 +1,12 @@
 //! Norms of vectors, and the distances, angles and products between them.
 
 use ge_ir::{Code, DataType};
+use ge_prim::term::{Formulas, Operand, Term};
 use ge_prim::{Dim, Lowering, Outputs, Prim, Reduction, Result, Scalar, Span, ValueId, fail};
 
 use crate::arguments::{axes, axes_or_all, axis, promoted};
 use crate::checks::Checks;
 use crate::idioms::Idioms;
-use crate::term::{Formulas, Operand, Term};
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[

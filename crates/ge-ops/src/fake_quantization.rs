@@ -1,11 +1,11 @@
 //! Floats rounded as a quantisation would round them, for training a model that is to be quantised.
 
 use ge_ir::{Code, DataType};
+use ge_prim::term::Formulas;
 use ge_prim::{Lowering, Outputs, Result, ValueId, fail};
 
 use crate::arguments::{axis, one_value};
 use crate::checks::Checks;
-use crate::term::Formulas;
 use crate::unary::in_floats;
 use crate::{Table, op};
 

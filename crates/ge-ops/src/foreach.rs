@@ -3,6 +3,7 @@
 use std::f64::consts::{LOG2_E, LOG10_E};
 
 use ge_ir::{Code, DataType, TypeSet};
+use ge_prim::term::{Formulas, Term};
 use ge_prim::{Lowering, Outputs, Result, Scalar, ValueId, fail};
 
 use self::Numbers::{Each, One};
@@ -11,7 +12,6 @@ use crate::arithmetic::{add_product, add_quotient, lerp};
 use crate::distances::Order;
 use crate::idioms::Idioms;
 use crate::operator::Apply;
-use crate::term::{Formulas, Term};
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[

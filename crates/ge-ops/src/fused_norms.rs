@@ -1,6 +1,7 @@
 //! Layer and group norms with the work before or after them. Each rounds once, at its end.
 
 use ge_ir::Format;
+use ge_prim::term::Formulas;
 use ge_prim::{Dim, Gate, Lowering, Outputs, Result, Scalar, Statistic, ValueId};
 
 use crate::activations::rectified;
@@ -8,7 +9,6 @@ use crate::arguments::promoted;
 use crate::checks::Checks;
 use crate::idioms::Idioms;
 use crate::normalization::{group_norm, trailing_axes, trailing_norm};
-use crate::term::Formulas;
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[

@@ -2,13 +2,14 @@
 //! output that is named like an input writes in place.
 
 use ge_ir::{Code, DataType, TypeSet};
+use ge_prim::term::{Formulas, Operand, Term};
 use ge_prim::{Lowering, Outputs, Result, fail};
 
 use crate::arguments::{one_value, typed_input};
 use crate::checks::Checks;
+use crate::formula::{formula, formulas};
 use crate::idioms::Idioms;
 use crate::statistics::sum_of_squares;
-use crate::term::{Formulas, Operand, Term, formula, formulas};
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[

@@ -3,6 +3,7 @@
 
 use ge_ir::DataType::{Bool, Int64};
 use ge_ir::{Code, TypeSet};
+use ge_prim::term::Formulas;
 use ge_prim::{Dim, Lowering, Outputs, Prim, Reduction, Result, Scalar, Span, ValueId};
 
 use crate::arguments::typed_input;
@@ -10,7 +11,6 @@ use crate::caches::write_rows;
 use crate::checks::Checks;
 use crate::groups::{self, Listing};
 use crate::idioms::Idioms;
-use crate::term::Formulas;
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[

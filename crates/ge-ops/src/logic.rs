@@ -1,12 +1,12 @@
 //! Comparisons, logic, bits and selection.
 
 use ge_ir::{DataType, TypeSet};
+use ge_prim::term::Formulas;
 use ge_prim::{Dim, Lowering, Outputs, Prim, Reduction, Result, Scalar, Type, ValueId};
 
 use crate::arguments::{promoted, require_not_negative, size, typed_input};
 use crate::arithmetic::binary;
 use crate::idioms::Idioms;
-use crate::term::Formulas;
 use crate::unary::unary;
 use crate::{Table, op};
 

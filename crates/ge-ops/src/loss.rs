@@ -3,6 +3,7 @@
 use std::f64::consts::TAU;
 
 use ge_ir::{Code, DataType, Diagnostic, Tensor, TypeSet, try_filled};
+use ge_prim::term::{Formulas, Term};
 use ge_prim::{Dim, Lowering, Outputs, Prim, Reduction, Result, Scalar, Type, ValueId, fail};
 
 use crate::activations::softplus;
@@ -12,7 +13,6 @@ use crate::checks::Checks;
 use crate::distances::{inner_products, wide_pair};
 use crate::idioms::Idioms;
 use crate::procedure::Procedures;
-use crate::term::{Formulas, Term};
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[

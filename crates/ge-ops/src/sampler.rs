@@ -6,10 +6,10 @@
 use std::ops::Range;
 
 use ge_ir::DataType;
+use ge_prim::term::Formulas;
 use ge_prim::{Dim, Lowering, Prim, Reduction, Result, Scalar, ValueId};
 
 use crate::idioms::Idioms;
-use crate::term::Formulas;
 
 /// From this many, the channels of a pixel are worth a loop of their own.
 const MANY_CHANNELS: usize = 32;

@@ -1,5 +1,6 @@
 //! Variances, weighted means and sums of squares. Each computes in at least float32.
 
+use ge_prim::term::{Formulas, Term};
 use ge_prim::{Dim, Lowering, Outputs, Reduction, Result, Scalar, ValueId};
 
 use crate::arguments::{axes, axes_or_all};
@@ -7,7 +8,6 @@ use crate::checks::Checks;
 use crate::idioms::Idioms;
 use crate::measures::centred;
 use crate::reductions::{keep_or_drop, reduced};
-use crate::term::{Formulas, Term};
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[

@@ -2,6 +2,7 @@
 
 use ge_ir::DataType::Float32;
 use ge_ir::{Code, Format, TypeSet};
+use ge_prim::term::{Formulas, Term};
 use ge_prim::{Dim, Lowering, Outputs, Result, Scalar, ValueId, fail};
 
 use crate::arguments::one_value;
@@ -12,7 +13,6 @@ use crate::image::{IMAGES, exactly_blendable, extents, image_ports};
 use crate::layout::Channels;
 use crate::quantization::converted;
 use crate::sampler::{Between, Sampler, for_all_channels, numbered};
-use crate::term::{Formulas, Term};
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[

@@ -1,10 +1,10 @@
 //! The padding and the places of a sliding window, for GE's convolutions and pools and for ONNX's.
 
+use ge_prim::term::Formulas;
 use ge_prim::{Dim, Lowering, Prim, Result, ValueId, Window};
 
 use crate::idioms::Idioms;
 use crate::sampler::numbered;
-use crate::term::Formulas;
 
 /// The modes of GE's operators. Those that come from TensorFlow have only the first two.
 pub(crate) const PADDINGS: [(&str, Padding); 3] =

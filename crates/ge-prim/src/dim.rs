@@ -20,13 +20,13 @@ impl Symbol {
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Term {
+struct Summand {
     coefficient: i64,
     /// Sorted, with repeats for powers.
     factors: SmallVec<[Symbol; 4]>,
 }
 
-impl Term {
+impl Summand {
     fn times(&self, other: &Self) -> Self {
         let mut factors = self.factors.clone();
         factors.extend_from_slice(&other.factors);
@@ -55,7 +55,7 @@ pub struct Dim(Form);
 enum Form {
     Fixed(i64),
     /// Highest degree first.
-    Terms(Arc<[Term]>),
+    Terms(Arc<[Summand]>),
 }
 
 impl Dim {
@@ -148,11 +148,11 @@ impl Dim {
             .sum()
     }
 
-    fn owned_terms(&self) -> impl Iterator<Item = Term> {
-        self.terms().map(|(coefficient, factors)| Term { coefficient, factors: factors.into() })
+    fn owned_terms(&self) -> impl Iterator<Item = Summand> {
+        self.terms().map(|(coefficient, factors)| Summand { coefficient, factors: factors.into() })
     }
 
-    fn collect(mut terms: Vec<Term>) -> Self {
+    fn collect(mut terms: Vec<Summand>) -> Self {
         terms.sort_by(|a, b| (b.factors.len(), &a.factors).cmp(&(a.factors.len(), &b.factors)));
         terms.dedup_by(|next, kept| {
             let alike = next.factors == kept.factors;
@@ -252,7 +252,7 @@ impl From<&Dim> for Dim {
 
 impl From<Symbol> for Dim {
     fn from(symbol: Symbol) -> Self {
-        Self(Form::Terms([Term { coefficient: 1, factors: [symbol][..].into() }].into()))
+        Self(Form::Terms([Summand { coefficient: 1, factors: [symbol][..].into() }].into()))
     }
 }
 

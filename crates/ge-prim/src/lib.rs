@@ -23,6 +23,7 @@ mod scalar;
 mod schedule;
 mod segment;
 mod symbols;
+pub mod term;
 mod text;
 mod verify;
 

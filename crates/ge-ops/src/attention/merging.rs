@@ -1,11 +1,11 @@
 //! Joins attentions of the same queries over different keys.
 
 use ge_ir::DataType::Float32;
+use ge_prim::term::Formulas;
 use ge_prim::{Dim, Lowering, Outputs, Result, Scalar, ValueId};
 
 use crate::checks::Checks;
 use crate::layout::STEPS;
-use crate::term::Formulas;
 
 /// The members of a dynamic input, of which there are `sp`, all of one shape.
 fn parts(cx: &mut Lowering, port: &str) -> Result<Vec<ValueId>> {

@@ -2,6 +2,7 @@
 
 use ge_ir::DataType::{Bool, Float64, Int64};
 use ge_ir::{Code, Tensor, TypeSet};
+use ge_prim::term::Formulas;
 use ge_prim::{Dim, Lowering, Outputs, Reduction, Result, Scalar, ValueId, fail};
 
 use super::from_sides;
@@ -10,7 +11,6 @@ use crate::checks::Checks;
 use crate::idioms::Idioms;
 use crate::layout::STEPS;
 use crate::sampler::numbered;
-use crate::term::Formulas;
 
 fn positive_numbers(cx: &Lowering, name: &str) -> Result<Vec<f64>> {
     let list: Vec<f64> = cx.attr(name)?;

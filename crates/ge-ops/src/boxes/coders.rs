@@ -1,13 +1,13 @@
 //! Boxes as changes to anchors. Each coder treats the two axes of the image alike.
 
 use ge_ir::{Code, TypeSet};
+use ge_prim::term::{Formulas, Term};
 use ge_prim::{Lowering, Outputs, Result, ValueId, fail};
 
 use super::{from_sides, sides};
 use crate::arguments::typed_input;
 use crate::checks::Checks;
 use crate::idioms::Idioms;
-use crate::term::{Formulas, Term};
 
 /// Anchors and the numbers that go with them, each split in four.
 struct Coded {

@@ -6,12 +6,12 @@ mod drawing;
 pub(crate) mod overlaps;
 
 use ge_ir::DataType::Int8;
+use ge_prim::term::Formulas;
 use ge_prim::{Lowering, Outputs, Result, ValueId};
 
 use crate::checks::Checks;
 use crate::idioms::Idioms;
 use crate::image::{IMAGES, extents};
-use crate::term::Formulas;
 use crate::{Table, op};
 use overlaps::{Penalty, penalised};
 

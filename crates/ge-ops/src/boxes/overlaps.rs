@@ -2,12 +2,12 @@
 
 use std::f64::consts::PI;
 
+use ge_prim::term::{Formulas, Term};
 use ge_prim::{Lowering, Outputs, Result, Scalar, ValueId};
 
 use super::sides;
 use crate::checks::Checks;
 use crate::idioms::Idioms;
-use crate::term::{Formulas, Term};
 
 /// What torchvision adds to a divisor that is 0 for equal boxes, or for equal points.
 const GUARD: f64 = 1e-7;

@@ -4,6 +4,7 @@ pub(crate) mod distorted;
 
 use ge_ir::DataType::Int64;
 use ge_ir::{Code, Format, TypeSet};
+use ge_prim::term::Formulas;
 use ge_prim::{Dim, Lowering, Outputs, Reduction, Result, Scalar, ValueId};
 
 use crate::arguments::typed_input;
@@ -17,7 +18,6 @@ use crate::operator::Apply;
 use crate::quantization::converted;
 use crate::random::draws::Draws;
 use crate::sampler::{Between, Sampler, counting, for_all_channels, is_on_axis, numbered};
-use crate::term::Formulas;
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[

@@ -1,6 +1,7 @@
 //! The GRU, forward and backward.
 
 use ge_prim::Scalar::{Sigmoid, Tanh};
+use ge_prim::term::Formulas;
 use ge_prim::{Lowering, Outputs, Result, ValueId};
 
 use super::steps::{Pass, Steps};
@@ -9,7 +10,6 @@ use super::{
     sigmoid_slope, tanh_slope, type_of, typed_like, with_bias,
 };
 use crate::checks::Checks;
-use crate::term::Formulas;
 
 /// The blocks of the weights' columns that the update and the reset gate have. The third is the
 /// candidate's.

@@ -2,6 +2,7 @@
 
 use ge_ir::DataType;
 use ge_prim::Scalar::{Add, Max, Min, Mul, Sigmoid, Tanh};
+use ge_prim::term::Formulas;
 use ge_prim::{Dim, Lowering, Outputs, Result, Span, ValueId};
 
 use super::steps::{Pass, Steps};
@@ -11,7 +12,6 @@ use super::{
 };
 use crate::checks::Checks;
 use crate::idioms::Idioms;
-use crate::term::Formulas;
 
 /// Something for each of the input gate, the candidate, the forget gate and the output gate.
 pub(super) type Gates<T = ValueId> = [T; 4];

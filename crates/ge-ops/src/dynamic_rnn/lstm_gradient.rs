@@ -1,6 +1,7 @@
 //! The LSTM's backward pass. It reads the gates that the forward pass saved.
 
 use ge_ir::DataType::Float16;
+use ge_prim::term::Formulas;
 use ge_prim::{Dim, Lowering, Outputs, Result, Scalar, Span, ValueId};
 
 use super::lstm::{Gates, gate_order, remembered, weights};
@@ -10,7 +11,6 @@ use super::{
     tanh_slope, typed_like,
 };
 use crate::checks::Checks;
-use crate::term::Formulas;
 
 /// What one step of the forward pass had, or each step.
 #[derive(Clone, Copy)]

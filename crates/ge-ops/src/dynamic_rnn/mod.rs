@@ -7,13 +7,13 @@ mod lstm_gradient;
 mod steps;
 
 use ge_ir::{Code, DataType, TypeSet};
+use ge_prim::term::Term;
 use ge_prim::{Dim, Lowering, Outputs, Reduction, Result, Scalar, Span, ValueId, fail};
 
 use crate::arguments::typed_input;
 use crate::checks::Checks;
 use crate::idioms::Idioms;
 use crate::layout::STEPS;
-use crate::term::Term;
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[

@@ -5,6 +5,7 @@ use std::f64::consts::PI;
 use ge_ir::Code;
 use ge_ir::DataType::{Float32, Int64};
 use ge_prim::Scalar::{Cast, Ceil, Sin};
+use ge_prim::term::{Formulas, Term};
 use ge_prim::{Dim, Lowering, Outputs, Prim, Reduction, ResizeFilter, Result, ValueId};
 
 use super::{blendable, extents};
@@ -12,7 +13,6 @@ use crate::checks::Checks;
 use crate::idioms::Idioms;
 use crate::layout::Channels;
 use crate::sampler::{by_rows, counting, is_on_axis, on_axis, require_pixels};
-use crate::term::{Formulas, Term};
 
 /// TensorFlow looks its cubic weights up in a table with this many steps a pixel.
 const CUBIC_STEPS: f64 = 1024.0;

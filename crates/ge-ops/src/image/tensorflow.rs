@@ -2,6 +2,7 @@
 
 use ge_ir::DataType::{self, Float32};
 use ge_ir::{Code, TypeSet};
+use ge_prim::term::Formulas;
 use ge_prim::{
     Dim, Lowering, Mapping, Outputs, Resampling, ResizeFilter, Result, Rounding, ValueId, fail,
 };
@@ -14,7 +15,6 @@ use crate::idioms::Idioms;
 use crate::layout::{Channels, STEPS};
 use crate::quantization::converted;
 use crate::sampler::{counting, require_pixels};
-use crate::term::Formulas;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Method {

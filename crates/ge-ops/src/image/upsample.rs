@@ -2,6 +2,7 @@
 
 use ge_ir::Code;
 use ge_ir::DataType::Float32;
+use ge_prim::term::Formulas;
 use ge_prim::{
     Dim, Lowering, Mapping, Outputs, Prim, Real, Resampling, ResizeFilter, Result, Rounding,
     ValueId, fail,
@@ -13,7 +14,6 @@ use crate::checks::Checks;
 use crate::idioms::Idioms;
 use crate::layout::{Channels, STEPS};
 use crate::sampler::{counting, on_axis, require_pixels};
-use crate::term::Formulas;
 use crate::unary::affine;
 
 #[derive(Clone, Copy)]

@@ -2,6 +2,7 @@
 
 use ge_ir::DataType::Int64;
 use ge_ir::{Code, TypeSet};
+use ge_prim::term::Formulas;
 use ge_prim::{Dim, Lowering, Outputs, Reduction, Result, Span};
 
 use super::adjoint;
@@ -14,7 +15,6 @@ use crate::layout::Channels;
 use crate::regions::binned::{features, places, require_pool_channel};
 use crate::regions::split_rois;
 use crate::sampler::{require_pixels, summed_at};
-use crate::term::Formulas;
 
 /// The bins that a sequence of edges cuts one axis into.
 fn listed_bins(cx: &mut Lowering, port: &str, (axis, length): (usize, &Dim)) -> Result<Bins> {

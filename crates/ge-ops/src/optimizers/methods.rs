@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use crate::term::{Operand, Term};
+use ge_prim::term::{Operand, Term};
 
 /// What a method computes with: whole tensors as terms or, row by row, plain numbers.
 pub(super) trait Real:

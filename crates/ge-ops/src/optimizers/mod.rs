@@ -6,13 +6,13 @@ mod methods;
 mod sparse;
 mod state;
 
+use ge_prim::term::Term;
 use ge_prim::{Lowering, Outputs, Result};
 
 use self::methods::{Adadelta, Adagrad, Ftrl, Method, ProximalAdagrad, Real, RmsProp, proximal};
 use self::sparse::sparse;
 use self::state::State;
 use crate::operator::{Operator, Rule};
-use crate::term::Term;
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[

@@ -1,11 +1,11 @@
 //! The inputs that an optimiser overwrites, and the operands that it reads beside them.
 
 use ge_ir::TypeSet;
+use ge_prim::term::{Formulas, Term};
 use ge_prim::{Dim, Lowering, Outputs, Result, ValueId};
 
 use crate::arguments::{one_value, typed_input};
 use crate::checks::Checks;
-use crate::term::{Formulas, Term};
 
 /// Floats of one shape. The first is the parameter.
 pub(super) struct State<const S: usize> {

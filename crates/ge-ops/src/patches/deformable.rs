@@ -1,5 +1,6 @@
 //! Convolutions whose taps are each moved by an offset of their own.
 
+use ge_prim::term::Formulas;
 use ge_prim::{Dim, Lowering, Outputs, Prim, Result, ValueId, Window};
 
 use crate::checks::Checks;
@@ -7,7 +8,6 @@ use crate::convolution::{Operands, with_bias};
 use crate::idioms::Idioms;
 use crate::layout::{Channels, STEPS, pads};
 use crate::sampler::{Between, Sampler, for_all_channels, numbered};
-use crate::term::Formulas;
 use crate::window::window_count;
 
 /// Of `[n, c, h, w]`: what each tap reads, as

@@ -2,6 +2,7 @@
 
 use ge_ir::DataType::{Int32, Int64};
 use ge_ir::TypeSet;
+use ge_prim::term::Formulas;
 use ge_prim::{Dim, Lowering, Outputs, Prim, Result, ValueId, Window};
 
 use crate::arguments::typed_input;
@@ -9,7 +10,6 @@ use crate::checks::Checks;
 use crate::idioms::Idioms;
 use crate::layout::{Channels, STEPS, pads};
 use crate::sampler::{counting, numbered, require_pixels, summed_at};
-use crate::term::Formulas;
 use crate::window::{PADDINGS, Padding, block_pixels, overhang, padded, reach};
 
 /// The operands with their channels first, before even the batch, so that every loop is long.

@@ -3,13 +3,13 @@
 use ge_ir::DataType::{Float32, Int8};
 use ge_ir::TypeSet;
 use ge_prim::Scalar::{self, Div, Max, Mul};
+use ge_prim::term::Formulas;
 use ge_prim::{Dim, Lowering, Outputs, Reduction, Result, ValueId};
 
 use super::{adjusted, converted};
 use crate::checks::Checks;
 use crate::groups::Listing;
 use crate::idioms::Idioms;
-use crate::term::Formulas;
 
 /// The bytes of a float tensor that is no scalar, and their float32 scales, without the last axis.
 pub(crate) fn symmetric(cx: &mut Lowering, x: ValueId) -> Result<[ValueId; 2]> {

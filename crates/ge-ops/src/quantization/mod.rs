@@ -6,12 +6,12 @@ mod products;
 use ge_ir::DataType::{self, Float32, Int8, Int32, UInt8, UInt32};
 use ge_ir::{Format, TypeSet};
 use ge_prim::Scalar::{self, Add, Max, Round};
+use ge_prim::term::Formulas;
 use ge_prim::{Lowering, Outputs, Prim, Result, ValueId};
 
 use crate::arguments;
 use crate::checks::Checks;
 use crate::layout::Channels;
-use crate::term::Formulas;
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[

@@ -2,6 +2,7 @@
 
 use ge_ir::DataType::{Float64, Int64};
 use ge_ir::{Code, Tensor, element_count, try_filled};
+use ge_prim::term::Formulas;
 use ge_prim::{
     Algorithm, Lowering, Outputs, Prim, RegionPooling, Result, RoiAlign, Scalar, ValueId, fail,
 };
@@ -14,7 +15,6 @@ use crate::idioms::Idioms;
 use crate::image::extents;
 use crate::layout::{Channels, STEPS};
 use crate::sampler::require_pixels;
-use crate::term::Formulas;
 
 const POOLED: [&str; 3] = ["pooled_height", "pooled_width", "sample_num"];
 const POOL_MODES: [(&str, RegionPooling); 2] =

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use ge_ir::DataType::{self, Float32, Float64, Int32, Int64};
 use ge_ir::{Tensor, TypeSet, element_count, try_filled};
+use ge_prim::term::Formulas;
 use ge_prim::{Dim, Lowering, Outputs, Prim, Result, Scalar, Span, Type, ValueId};
 
 use super::{split_rois, with_floats};
@@ -13,7 +14,6 @@ use crate::idioms::Idioms;
 use crate::layout::{Channels, STEPS};
 use crate::procedure::Procedures;
 use crate::sampler::{numbered, require_pixels};
-use crate::term::Formulas;
 
 /// Whose rounding puts the bins on the pixels.
 #[derive(Clone, Copy, PartialEq)]

@@ -2,6 +2,7 @@
 
 use ge_ir::DataType::{Int32, Int64};
 use ge_ir::{Code, TypeSet};
+use ge_prim::term::Formulas;
 use ge_prim::{Algorithm, Dim, Lowering, Outputs, Prim, Reduction, Result, Scalar, ValueId, fail};
 
 use super::{marked, require_threshold, survivors};
@@ -10,7 +11,6 @@ use crate::boxes::{from_sides, sides};
 use crate::checks::Checks;
 use crate::idioms::Idioms;
 use crate::sampler::numbered;
-use crate::term::Formulas;
 
 /// Boxes `[images, n, classes or 1, 4]` and scores `[images, n, classes]`.
 fn read(cx: &mut Lowering) -> Result<[ValueId; 2]> {

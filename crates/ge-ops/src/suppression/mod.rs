@@ -5,6 +5,7 @@ mod greedy;
 
 use ge_ir::DataType::{self, Float32, Int32, Int64, UInt8};
 use ge_ir::{Code, TypeSet};
+use ge_prim::term::Formulas;
 use ge_prim::{
     Dim, HostCall, Lowering, Outputs, Prim, Result, Selection, Sketch, Span, ValueId, fail,
 };
@@ -14,7 +15,6 @@ use crate::boxes::{from_sides, sides};
 use crate::checks::Checks;
 use crate::idioms::Idioms;
 use crate::procedure::Procedures;
-use crate::term::Formulas;
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[

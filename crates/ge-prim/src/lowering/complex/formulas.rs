@@ -5,7 +5,7 @@
 
 use ge_ir::DataType;
 
-use super::term::{Term, evaluate};
+use crate::term::{Formulas, Operand, Term};
 use crate::{Lowering, Result, Scalar, ValueId};
 
 pub(super) fn map(cx: &mut Lowering, scalar: Scalar, operands: &[ValueId]) -> Result<ValueId> {
@@ -18,13 +18,14 @@ pub(super) fn map(cx: &mut Lowering, scalar: Scalar, operands: &[ValueId]) -> Re
             parts.push(cx.cast(part, float)?);
         }
     }
-    let results = evaluate(cx, &parts, float, |parts| {
+    // A result that is not complex stands twice.
+    let [real, imaginary] = cx.compute_from(&parts, |parts| {
         let [z, w] = [0, parts.len() - 2].map(|at| Parts(parts[at], parts[at + 1]));
         let y = match scalar {
-            Scalar::Abs => return vec![z.abs().id],
-            Scalar::Eq => return vec![(z.0.equals(w.0) & z.1.equals(w.1)).id],
-            Scalar::Ne => return vec![(z.0.differs(w.0) | z.1.differs(w.1)).id],
-            Scalar::Cast(_) => return vec![(z.0.differs(0.0) | z.1.differs(0.0)).id],
+            Scalar::Abs => return [z.abs(); 2],
+            Scalar::Eq => return [z.0.equals(w.0) & z.1.equals(w.1); 2],
+            Scalar::Ne => return [z.0.differs(w.0) | z.1.differs(w.1); 2],
+            Scalar::Cast(_) => return [z.0.differs(0.0) | z.1.differs(0.0); 2],
             Scalar::Sign => z.sign(),
             Scalar::Sqrt => z.sqrt(),
             Scalar::Exp => z.exp(),
@@ -49,9 +50,11 @@ pub(super) fn map(cx: &mut Lowering, scalar: Scalar, operands: &[ValueId]) -> Re
             Scalar::Pow => z.pow(w),
             _ => unreachable!("{scalar:?} is linear, or its rule refuses complex numbers"),
         };
-        vec![y.0.id, y.1.id]
+        [y.0, y.1]
     })?;
-    let &[real, imaginary] = &results[..] else { return Ok(results[0]) };
+    if matches!(scalar, Scalar::Abs | Scalar::Eq | Scalar::Ne | Scalar::Cast(_)) {
+        return Ok(real);
+    }
     let y = cx.complex_of([real, imaginary])?;
     cx.cast(y, data_type)
 }
@@ -85,7 +88,7 @@ impl<'a> Parts<'a> {
         let (large, small) = (is_tall.pick(d, c), is_tall.pick(c, d));
         let ratio = small.equals(0.0).pick(0.0, small / large);
         // Halves of huge numbers have a finite sum.
-        let scale = large.abs().below(1.0).pick(1.0, 0.5);
+        let scale = large.abs().below(1.0).pick(1.0, 0.5.beside(large));
         let (e, f) = (is_tall.pick(ratio, 1.0) * scale, is_tall.pick(1.0, ratio) * scale);
         let divisor = c * e + d * f;
         Self((a * e + b * f) / divisor, (b * e - a * f) / divisor)
@@ -106,8 +109,8 @@ impl<'a> Parts<'a> {
 
     fn log_of_abs(self) -> Term<'a> {
         let ((large, square), small) = (self.proportions(), self.0.abs().min(self.1.abs()));
-        let near_one = ((large - 1.0) * (large + 1.0) + small * small).log1p() * 0.5;
-        (large - 1.0).abs().below(0.5).pick(near_one, large.log() + square.log1p() * 0.5)
+        let near_one = ((large - 1.0) * (large + 1.0) + small * small).ln_1p() * 0.5;
+        (large - 1.0).abs().below(0.5).pick(near_one, large.ln() + square.ln_1p() * 0.5)
     }
 
     fn sign(self) -> Self {
@@ -118,7 +121,8 @@ impl<'a> Parts<'a> {
     fn sqrt(self) -> Self {
         let Self(x, y) = self;
         // The scaling keeps the sum below finite, and tiny numbers normal.
-        let root_of_scale = x.abs().max(y.abs()).below(1.0).pick(f64::from(1 << 30), 0.25);
+        let root_of_scale =
+            x.abs().max(y.abs()).below(1.0).pick(f64::from(1 << 30), 0.25.beside(x));
         let scale = root_of_scale * root_of_scale;
         let sum = x.abs() * scale + Self(x * scale, y * scale).abs();
         let large = (sum * 0.5).sqrt() / root_of_scale;
@@ -136,7 +140,7 @@ impl<'a> Parts<'a> {
 
     fn expm1(self) -> Self {
         let (Self(x, y), plain, half) = (self, self.exp(), (self.1 * 0.5).sin());
-        let careful = x.expm1() * y.cos() - half * half * 2.0;
+        let careful = x.exp_m1() * y.cos() - half * half * 2.0;
         Self(x.below(1.0).pick(careful, plain.0 - 1.0), plain.1)
     }
 
@@ -146,7 +150,7 @@ impl<'a> Parts<'a> {
 
     fn log1p(self) -> Self {
         let (Self(x, y), plain) = (self, Self(self.0 + 1.0, self.1).log());
-        let careful = (x * (x + 2.0) + y * y).log1p() * 0.5;
+        let careful = (x * (x + 2.0) + y * y).ln_1p() * 0.5;
         Self(x.abs().max(y.abs()).below(0.5).pick(careful, plain.0), plain.1)
     }
 
@@ -206,8 +210,8 @@ impl<'a> Parts<'a> {
     fn atanh(self) -> Self {
         let (Self(x, y), size) = (self, self.0.abs());
         let distance = Self(1.0 - size, y).abs();
-        let near_pole = (Self(1.0 + size, y).abs().log() - distance.log()) * 0.5;
-        let elsewhere = (size / distance * 4.0 / distance).log1p() * 0.25;
+        let near_pole = (Self(1.0 + size, y).abs().ln() - distance.ln()) * 0.5;
+        let elsewhere = (size / distance * 4.0 / distance).ln_1p() * 0.25;
         let real = distance.below(0.5).pick(near_pole, elsewhere).times_sign_of(x);
         Self(real, (y.atan2(1.0 + x) + y.atan2(1.0 - x)) * 0.5)
     }

@@ -6,7 +6,6 @@
 
 mod formulas;
 mod products;
-mod term;
 
 use ge_ir::{Code, DataType};
 

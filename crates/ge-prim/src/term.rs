@@ -6,13 +6,11 @@
 use std::cell::RefCell;
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Sub};
 
-use ge_prim::{Halt, Lowering, Outputs, Prim, Result, Scalar, ValueId};
-
-use crate::arguments::promoted;
+use crate::{Halt, Lowering, Prim, Result, Scalar, ValueId};
 
 /// A value in a formula.
 #[derive(Clone, Copy)]
-pub(crate) struct Term<'f> {
+pub struct Term<'f> {
     sheet: &'f dyn Sheet,
     value: ValueId,
 }
@@ -34,7 +32,7 @@ impl Sheet for RefCell<Result<&mut Lowering<'_>, Halt>> {
     }
 }
 
-pub(crate) trait Formulas {
+pub trait Formulas {
     /// The results of a formula on any number of operands.
     fn compute_from<const M: usize>(
         &mut self,
@@ -72,42 +70,22 @@ impl Formulas for Lowering<'_> {
     }
 }
 
-/// An operator that is one formula of its inputs, in their common type. 16-bit floats round once.
-pub(crate) fn formula<const N: usize>(
-    cx: &mut Lowering,
-    names: [&str; N],
-    formula: impl FnOnce([Term; N]) -> Term,
-) -> Result<Outputs> {
-    formulas(cx, names, |terms| [formula(terms)])
-}
-
-/// As [`formula`], with several outputs. One that replaces an input keeps that input's type.
-pub(crate) fn formulas<const N: usize, const M: usize>(
-    cx: &mut Lowering,
-    names: [&str; N],
-    formula: impl FnOnce([Term; N]) -> [Term; M],
-) -> Result<Outputs> {
-    let mut operands = promoted(cx, names)?;
-    let common = cx.data_type(operands[0]);
-    for operand in &mut operands {
-        *operand = cx.widen(*operand)?;
-    }
-    let mut results = cx.compute_all(operands, formula)?;
-    for (result, port) in results.iter_mut().zip(&cx.prototype().outputs) {
-        let replaced = cx.optional_input(&port.name)?;
-        *result = cx.cast(*result, replaced.map_or(common, |old| cx.data_type(old)))?;
-    }
-    Ok(results.into())
-}
-
 /// A term, or a number.
-pub(crate) trait Operand<'f>: Copy {
+pub trait Operand<'f>: Copy {
     fn beside(self, other: Term<'f>) -> Term<'f>;
+
+    fn as_term(self) -> Option<Term<'f>> {
+        None
+    }
 }
 
 impl<'f> Operand<'f> for Term<'f> {
     fn beside(self, _: Term<'f>) -> Term<'f> {
         self
+    }
+
+    fn as_term(self) -> Option<Term<'f>> {
+        Some(self)
     }
 }
 
@@ -146,6 +124,8 @@ impl<'f> Term<'f> {
 
     unary_methods!(abs Abs, sign Sign, sqrt Sqrt, exp Exp, exp_m1 Expm1, ln Log, ln_1p Log1p);
     unary_methods!(floor Floor, round_ties_even Round, trunc Trunc);
+    unary_methods!(sin Sin, cos Cos, tan Tan, sinh Sinh, cosh Cosh, asinh Asinh);
+    binary_methods!(atan2 Atan2);
     binary_methods!(max Max, min Min, pow Pow, equals Eq, differs Ne, below Lt, at_most Le);
 
     pub fn map(self, scalar: Scalar) -> Self {
@@ -191,6 +171,21 @@ impl<'f> Term<'f> {
     /// `other` where the condition holds, and this elsewhere.
     pub fn replaced_if(self, condition: Self, other: impl Operand<'f>) -> Self {
         other.beside(self).kept_if(condition, self)
+    }
+
+    /// Of a condition. One of the two must be a term, whose type the result has.
+    pub fn pick(self, yes: impl Operand<'f>, no: impl Operand<'f>) -> Self {
+        yes.beside(no.as_term().unwrap_or(self)).kept_if(self, no)
+    }
+
+    /// Negated where `other` is negative, or -0.
+    pub fn times_sign_of(self, other: Self) -> Self {
+        (other + 1.0 / other).below(0.0).pick(-self, self)
+    }
+
+    /// A product in which a `factor` of 0 wins over an infinity.
+    pub fn scaled(self, factor: Self) -> Self {
+        (factor.equals(0.0) & self.abs().equals(f64::INFINITY)).pick(factor, self * factor)
     }
 
     /// A root, such as [`sqrt`](Self::sqrt), whose derivative at 0 is 0 rather than infinite.
