@@ -3,6 +3,7 @@
 from collections import Counter
 
 import numpy as np
+import pytest
 from huggingface_hub import hf_hub_download
 
 import ge
@@ -106,3 +107,22 @@ def test_a_composed_operator_takes_the_steps_of_its_body():
         builder = GraphBuilder("dense")
         graph = builder.build_and_reset([finish(builder.create_input(0) @ weights)])
         assert steps(graph, [feed]) == Counter(["matmul+bias+relu"])
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int8])
+@pytest.mark.parametrize("inner", [(1, 3), (5, 7), (4, 31), (16, 8), (43, 3)])
+def test_broadcasts_along_short_rows(inner, dtype):
+    rows, columns = inner
+    shapes = [(997, rows, columns), (columns,), (rows, 1), (997, 1, 1), (997, 1, columns)]
+    feeds = [np.random.default_rng(0).integers(-4, 5, shape).astype(dtype) for shape in shapes]
+    builder = GraphBuilder("short_rows")
+    inputs = [builder.create_input(k, data_type=dtype, shape=s) for k, s in enumerate(shapes)]
+
+    def formulas(x, by_column, by_row, by_image, by_both):
+        return [(x * by_column + by_row) * by_image - by_both, x - by_row]
+
+    for index, output in enumerate(formulas(*inputs)):
+        builder.set_graph_output(output, index)
+    found = ge.compile(builder.build_and_reset())(*feeds)
+    for result, expected in zip(found, formulas(*feeds), strict=True):
+        np.testing.assert_array_equal(result, expected)

@@ -69,19 +69,19 @@ pub(crate) unsafe fn pack(width: usize, count: usize, from: *const u8, stride: i
     unsafe { by_width!(width, T => row::<T>(count, from.cast(), stride, to.cast(), 1)) }
 }
 
-/// Copies `count` elements of a nest of one operand, from `first` on, into adjoining places.
+/// Copies `count` elements of one operand of a nest, from `first` on, into adjoining places.
 pub(crate) unsafe fn pack_range(
     width: usize,
-    nest: &Nest,
+    (nest, operand): (&Nest, usize),
     [first, count]: [usize; 2],
     from: *const u8,
     mut to: *mut u8,
 ) {
     nest.for_blocks(first, first + count, |index, sizes| {
-        let steps = [nest.block_strides(0), [sizes[1] as isize, 1]];
+        let steps = [nest.block_strides(operand), [sizes[1] as isize, 1]];
         // SAFETY: passed on to the caller.
         unsafe {
-            let from = from.offset(nest.offset(0, index) * width as isize);
+            let from = from.offset(nest.offset(operand, index) * width as isize);
             by_width!(width, T => block::<T>(sizes, from.cast(), to.cast(), steps));
             to = to.add(sizes[0] * sizes[1] * width);
         }

@@ -63,13 +63,19 @@ impl<'a> Stream<'a> {
             match &self.nest {
                 None => load.run(count, self.start.add(first * self.width), to),
                 Some(nest) if load.is_idle() => {
-                    copy::pack_range(self.width, nest, [first, count], self.start, to)
+                    copy::pack_range(self.width, (nest, 0), [first, count], self.start, to)
                 }
                 Some(nest) => {
                     let mut tile = MaybeUninit::<[u64; TILE]>::uninit();
                     for done in (0..count).step_by(TILE) {
                         let (tile, count) = (tile.as_mut_ptr().cast(), TILE.min(count - done));
-                        copy::pack_range(self.width, nest, [first + done, count], self.start, tile);
+                        copy::pack_range(
+                            self.width,
+                            (nest, 0),
+                            [first + done, count],
+                            self.start,
+                            tile,
+                        );
                         load.run(count, tile, to.add(done * load.to_width));
                     }
                 }

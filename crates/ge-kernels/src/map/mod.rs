@@ -33,6 +33,8 @@ const REGISTERS: usize = MAX_VALUES + MAX_RESULTS + 3;
 const TILE_BYTES: usize = 2048;
 /// Rows shorter than this are gathered, several to a tile.
 const SHORT_ROW: usize = 32;
+/// Half of the shortest tile.
+const LONGEST_PERIOD: usize = TILE_BYTES / 16;
 /// Inputs with more elements than this are taken to come from memory, not from a cache.
 const STREAMED: usize = 1 << 17;
 
@@ -65,6 +67,9 @@ enum InputAccess {
     Dense,
     /// One element stands for all.
     Uniform,
+    /// Rows are short, and the same few elements come round again and again, as a bias of three
+    /// colours does. One tile holds them in turn, and is read from the right place in the period.
+    Periodic(u8),
     Strided,
 }
 
@@ -89,12 +94,20 @@ impl MapLayout {
                 match dense {
                     Some(_) => InputAccess::Dense,
                     None if axes.all(|axis| nest.stride(k, axis) == 0) => InputAccess::Uniform,
-                    None => InputAccess::Strided,
+                    None => period(&nest, k).map_or(InputAccess::Strided, InputAccess::Periodic),
                 }
             })
             .collect();
         Self { count: nest.count(), strided: access.contains(&InputAccess::Strided), nest, access }
     }
+}
+
+/// After how many elements an operand repeats, if that is soon and there are tiles enough to gain.
+fn period(nest: &Nest, operand: usize) -> Option<u8> {
+    let first = (0..nest.sizes.len()).find(|&axis| nest.stride(operand, axis) != 0)?;
+    let period: usize = nest.sizes[first..].iter().product();
+    let gains = nest.sizes[nest.last_axis()] < SHORT_ROW && nest.count() > TILE_BYTES;
+    (gains && period <= LONGEST_PERIOD).then_some(period as u8)
 }
 
 #[repr(align(64))]
@@ -150,17 +163,17 @@ impl MapProgram {
         let (nest, last) = (&layout.nest, layout.nest.last_axis());
         let row = nest.sizes[last];
         let by_row = layout.strided && row >= SHORT_ROW;
-        let mut index = if layout.strided { nest.index(at) } else { SmallVec::new() };
+        let mut index = if by_row { nest.index(at) } else { SmallVec::new() };
         // The registers that point into memory, and their widths.
         let mut streamed = SmallVec::<[(usize, usize); MAX_VALUES]>::new();
         // One instruction that reads its operands where they lie needs no tiles, nor help in fetching.
         let lies_in_place = |k: usize| match layout.access[k] {
             InputAccess::Dense => true,
-            InputAccess::Uniform => false,
+            InputAccess::Uniform | InputAccess::Periodic(_) => false,
             InputAccess::Strided => by_row && nest.stride(k, last) == 1,
         };
         let is_single = self.instructions.len() == 1;
-        let longest =
+        let mut longest =
             if is_single && (0..inputs.len()).all(lies_in_place) { end } else { self.tile };
         if layout.count > STREAMED && !is_single {
             let dense = (0..inputs.len()).filter(|&k| layout.access[k] == InputAccess::Dense);
@@ -176,8 +189,16 @@ impl MapProgram {
         // pointers cover. Every register is written before it is read.
         unsafe {
             for (k, &input) in inputs.iter().enumerate() {
-                if layout.access[k] == InputAccess::Uniform {
-                    copy::pack(self.widths[k], self.tile.min(end - at), input, 0, tile(k));
+                match layout.access[k] {
+                    InputAccess::Uniform => {
+                        copy::pack(self.widths[k], self.tile.min(end - at), input, 0, tile(k));
+                    }
+                    InputAccess::Periodic(period) => {
+                        copy::pack_range(self.widths[k], (nest, k), [0, self.tile], input, tile(k));
+                        let spare = usize::from(period).next_multiple_of(SHORT_ROW);
+                        longest = longest.min(self.tile - spare);
+                    }
+                    InputAccess::Dense | InputAccess::Strided => {}
                 }
             }
             while at < end {
@@ -195,15 +216,14 @@ impl MapProgram {
                         InputAccess::Strided if by_row && nest.stride(k, last) == 1 => {
                             registers[k] = place(&index).cast_mut();
                         }
+                        InputAccess::Strided if by_row => {
+                            copy::pack(width, count, place(&index), nest.stride(k, last), tile(k));
+                        }
                         InputAccess::Strided => {
-                            let (mut index, mut done) = (index.clone(), 0);
-                            while done < count {
-                                let run = (count - done).min(row - index[last]);
-                                let to = tile(k).add(done * width);
-                                copy::pack(width, run, place(&index), nest.stride(k, last), to);
-                                nest.advance(&mut index, run);
-                                done += run;
-                            }
+                            copy::pack_range(width, (nest, k), [at, count], input, tile(k));
+                        }
+                        InputAccess::Periodic(period) => {
+                            registers[k] = tile(k).add(at % usize::from(period) * width);
                         }
                     }
                 }
@@ -220,8 +240,6 @@ impl MapProgram {
                 at += count;
                 if by_row {
                     nest.advance(&mut index, count);
-                } else if layout.strided {
-                    index = nest.index(at);
                 }
             }
         }
