@@ -86,6 +86,7 @@ def test_max_pool_with_argmax(op):
         pool = {**ours, "dilation": [1, *dilations, 1], "ceil_mode": ceil}
         yield case(x, **pool).gives(y, (flat % 42).astype(i32))
     yield case(x, **pool, dtype=9).gives(y, flat % 42)
+    yield case(x[0], **pool, dtype=9).gives(y[0], flat[0] % 42)
     lowest = np.full((1, 1, 1, 1), -np.inf, f32)
     yield case(lowest, **ours).gives(lowest, np.zeros((1, 1, 1, 1), i32))
     yield case(X, **ours, dtype=0).fails("bad-attribute", "dtype")

@@ -190,8 +190,8 @@ REG_OP(Gelu)
  * It rests on its description alone, which its tests write out.
  */
 REG_OP(GeluV2)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .INPUT(x, TensorType::ALL())
+    .OUTPUT(y, TensorType::ALL())
     .ATTR(approximate, String, "none")
     .OP_END_FACTORY_REG(GeluV2)
 

@@ -51,7 +51,7 @@ REG_OP(MaxPool3D)
 /**
  * Max pooling of data that is NCHW unless its layout says otherwise; all four lists are `[1,
  * height, width, 1]`. `argmax` is `row * width + column` of each first maximum, as in PyTorch,
- * in the int32 or int64 that `dtype` names.
+ * in the int32 or int64 that `dtype` names. An image of `[channels, height, width]` needs no batch axis.
  * Checked against ONNX Runtime and PyTorch's results for torchair's graphs.
  */
 REG_OP(MaxPoolWithArgmaxV1)
