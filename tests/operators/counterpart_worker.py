@@ -65,7 +65,8 @@ def serve(library):
 
     def unpack(value):
         if isinstance(value, dict):
-            return tensor(np.frombuffer(value["data"], value["dtype"]).reshape(value["shape"]).copy())
+            flat = np.frombuffer(value["data"], value["dtype"])
+            return tensor(flat.reshape(value["shape"]).copy())
         return type(value)(map(unpack, value)) if isinstance(value, list | tuple) else value
 
     def answer(code, names, rounds):
