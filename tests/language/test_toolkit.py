@@ -68,6 +68,7 @@ def test_every_rule_holds_under_other_flags(compiler, flags, prefix, tmp_path):
 @pytest.mark.full
 def test_the_cases_use_memory_soundly(prefix, tmp_path):
     flags, tool = MEMORY_CHECK
+    tool = tool and [*tool, f"--suppressions={CASES.with_name('forked_child.supp')}"]
     assert not re.search(r"(?m)^==\d+==", run_cases(prefix, tmp_path, "c++", flags, tool))
 
 

@@ -77,9 +77,9 @@ def test_pytorchs_max_pool(op):
     pairs = {"ksize": (3, 2), "strides": (2, 2), "pads": (1, 0), "dilation": (1, 2)}
     window = {k: [1, *v, 1] if op.endswith("V1") else [1, 1, *v] for k, v in pairs.items()}
     x, g, mask = first(X), sample((2, 3, 3, 2)), np.zeros(4, np.uint16)
-    yield case(x, g, mask, **window, ceil_mode=True).gives(
-        through_maxima(x, g, *pairs.values(), True)
-    )
+    expected = through_maxima(x, g, *pairs.values(), True)
+    yield case(x, g, mask, **window, ceil_mode=True).gives(expected)
+    yield case(x[0], g[0], mask, **window, ceil_mode=True).gives(expected[0])
     yield case("f32[n,3,5,4]", "f32[n,3,3,1]", "u16[4]", **window).infers("f32[n,3,5,4]")
     yield case(x, g, mask, **window).fails("shape-mismatch", "`grad`")
 

@@ -184,15 +184,20 @@ pub(crate) fn pytorch_windows(cx: &mut Lowering, lists: Channels) -> Result<Pool
 fn pytorch_argmax(cx: &mut Lowering, lists: Channels) -> Result<Outputs> {
     let index_type = arguments::index_type(cx)?;
     state_index_type(cx, index_type)?;
-    let x = cx.input("x")?;
-    if cx.rank(x)? == 3 && Channels::of(cx)? == Channels::First {
-        // PyTorch pools an image with no batch axis, and torchair passes it on so.
+    if lacks_batch_axis(cx)? {
+        let x = cx.input("x")?;
         let batch = cx.unsqueeze(x, 0)?;
         let pooled = cx.lower_with(&[("x", batch)], |cx| pytorch_argmax(cx, lists))?;
         return Ok([cx.squeeze(pooled[0], &[0])?, cx.squeeze(pooled[1], &[0])?].into());
     }
     let pool = pytorch_windows(cx, lists)?;
     with_positions(cx, &pool, index_type)
+}
+
+/// PyTorch pools an image with no batch axis, and torchair passes it on so.
+pub(crate) fn lacks_batch_axis(cx: &mut Lowering) -> Result<bool> {
+    let x = cx.input("x")?;
+    Ok(cx.rank(x)? == 3 && Channels::of(cx)? == Channels::First)
 }
 
 pub(crate) fn tensorflow_windows(cx: &mut Lowering) -> Result<Pool> {
