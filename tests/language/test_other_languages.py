@@ -69,7 +69,7 @@ def test_classes_make_a_long_chain_on_a_small_stack(tmp_path, prefix):
         resource.setrlimit(resource.RLIMIT_STACK, (1 << 20, 1 << 20))
 
     program = compile_program(PROGRAMS / "classes.cpp", tmp_path, prefix)
-    assert numbers(run(program, "200000", preexec_fn=small_stack).stdout) == EXPECTED
+    assert numbers(run(program, "200000", cwd=tmp_path, preexec_fn=small_stack).stdout) == EXPECTED
 
 
 @pytest.mark.full
