@@ -83,10 +83,20 @@ def _within(array, tolerance):
     )
 
 
+def _hide_images(g, first):
+    """Takes those from `first` on out of the pool, and gives them.
+
+    A layout that a later step declared on one would spread to the case, and change its results.
+    """
+    images = [ref for ref in g.pool[first:] if g.array(ref).ndim > 2]
+    g.pool = [ref for ref in g.pool if ref not in images]
+    return images
+
+
 @recipe("case", 12)
 def replayed_case(g, op):
     op = g.rng.choice(list(joining_rows()))
-    row, arrays = g.rng.choice(joining_rows()[op]), []
+    row, arrays, first = g.rng.choice(joining_rows()[op]), [], len(g.pool)
 
     def lift(value):
         arrays.extend(operand.array for operand in leaves(value, Operand))
@@ -95,4 +105,8 @@ def replayed_case(g, op):
     arguments = [*map(lift, row.case.arguments)]
     keywords = {name: lift(value) for name, value in row.case.keywords.items()}
     results = [_within(np.asarray(y), row.tolerance) for y in row.expected]
+    _hide_images(g, first)
     g.add(op, *arguments, **keywords, known=(arrays, results))
+    for image in _hide_images(g, first):
+        # No layout passes through a vector.
+        g.add("Reshape", g.add("Reshape", image, [-1]), list(g.shape(image)))
