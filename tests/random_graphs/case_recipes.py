@@ -18,8 +18,8 @@ from .interpreter import LARGEST, SHADOWS, WRITES, Value
 from .program import RUNS, Input, leaves, substitute
 from .recipes import recipe
 
-# The first holds a tensor in an attribute, and the results of the others depend on other nodes.
-APART = ("Constant", "NPUGetFloatStatus", "NPUGetFloatStatusV2")
+# The first two hold a tensor in an attribute, and the results of the others depend on other nodes.
+APART = ("Const", "Constant", "NPUGetFloatStatus", "NPUGetFloatStatusV2")
 
 
 def _is_tame(array):
