@@ -11,7 +11,7 @@ macro_rules! data_types {
         pub enum DataType { $(#[doc = concat!("`", $name, "`")] $variant = $api,)* }
 
         impl DataType {
-            /// Every type that GE names.
+            /// Every type that GE names, and the [few](TypeSet::FOREIGN) that only ONNX does.
             pub const ALL: &[Self] = &[$(Self::$variant,)*];
 
             /// GE's name, such as `DT_FLOAT`.
@@ -75,6 +75,9 @@ data_types! {
     Float6E2M3 = 39, 38, 6, "DT_FLOAT6_E2M3";
     Float4E2M1 = 40, 39, 4, "DT_FLOAT4_E2M1";
     Float4E1M2 = 41, 40, 4, "DT_FLOAT4_E1M2";
+    UInt4 = 60, 60, 4, "DT_UINT4";
+    Float8E4M3FnUz = 61, 61, 8, "DT_FLOAT8_E4M3FNUZ";
+    Float8E5M2FnUz = 62, 62, 8, "DT_FLOAT8_E5M2FNUZ";
 }
 
 impl DataType {
@@ -140,13 +143,26 @@ impl DataType {
         TypeSet::RUNNABLE.contains(self)
     }
 
+    #[doc(hidden)]
+    pub const fn is_coded(self) -> bool {
+        TypeSet::CODED.contains(self)
+    }
+
+    /// The byte that holds one element of a coded type.
+    #[doc(hidden)]
+    pub const fn code(self) -> Self {
+        if matches!(self, Self::Int4 | Self::Int2) { Self::Int8 } else { Self::UInt8 }
+    }
+
     /// The least and greatest value of an integer type or of bool.
     #[doc(hidden)]
     pub const fn integer_range(self) -> Option<(i128, i128)> {
         match self {
             Self::Bool => Some((0, 1)),
-            _ if self.is_unsigned() => Some((0, (1 << self.bits()) - 1)),
-            _ if self.is_integer() => {
+            _ if self.is_unsigned() || matches!(self, Self::UInt4 | Self::UInt2) => {
+                Some((0, (1 << self.bits()) - 1))
+            }
+            _ if self.is_integer() || matches!(self, Self::Int4 | Self::Int2) => {
                 Some((-(1 << (self.bits() - 1)), (1 << (self.bits() - 1)) - 1))
             }
             _ => None,
@@ -214,6 +230,19 @@ impl TypeSet {
     /// The types that have an order, and for which there are kernels.
     pub const REAL: Self = Self::NUMBERS.union(Self::BOOL);
     pub const RUNNABLE: Self = Self::REAL.union(Self::COMPLEX);
+    pub const BYTES: Self = Self::of(&[DataType::Int8, DataType::UInt8]);
+    pub const CODED_INTEGERS: Self =
+        Self::of(&[DataType::Int4, DataType::UInt4, DataType::Int2, DataType::UInt2]);
+    /// The small types that are stored, moved and cast, but not computed in.
+    pub const CODED: Self = Self::CODED_INTEGERS.union(Self::FOREIGN).union(Self::of(&[
+        DataType::Float8E5M2,
+        DataType::Float8E4M3Fn,
+        DataType::Float8E8M0,
+        DataType::Float4E2M1,
+    ]));
+    /// The types that GE lacks. Their numbers are this project's own.
+    pub const FOREIGN: Self =
+        Self::of(&[DataType::UInt4, DataType::Float8E4M3FnUz, DataType::Float8E5M2FnUz]);
 
     pub const fn of(types: &[DataType]) -> Self {
         let (mut bits, mut i) = (0, 0);

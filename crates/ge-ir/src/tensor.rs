@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use crate::limits::{MAX_ALLOCATION, MAX_ELEMENTS, MAX_RANK};
 use crate::storage::{Backing, SharedStorage, Storage};
-use crate::{Code, DataType, Diagnostic, Format, Result, Shape, TensorDesc};
+use crate::{Code, DataType, Diagnostic, Format, Result, Shape, TensorDesc, packing};
 
 /// A Rust type that is stored in tensors. Bools are stored as `u8`.
 pub trait Element: Pod + Send + Sync + PartialOrd + fmt::Debug {
@@ -209,6 +209,22 @@ impl Tensor {
     pub fn reshaped(&self, shape: &[usize]) -> Result<Self> {
         let reshaped = Self::from_bytes(self.data_type, shape, self.bytes.clone())?;
         Ok(Self { backing: self.backing.clone(), ..reshaped })
+    }
+
+    /// Elements of fewer than 8 bits, each as one `byte`: int8 extends their signs, and uint8 does not.
+    #[doc(hidden)]
+    pub fn unpacked(&self, byte: DataType) -> Result<Self> {
+        let mut bytes = try_filled(0, self.len())?;
+        packing::unpack(self.data_type.bits(), byte == DataType::Int8, &self.bytes, &mut bytes);
+        Self::from_bytes(byte, &self.shape, bytes.into())
+    }
+
+    /// The low bits of each byte, as elements of a type that has fewer than 8.
+    #[doc(hidden)]
+    pub fn packed(&self, data_type: DataType) -> Result<Self> {
+        let mut bytes = try_filled(0, (self.len() * data_type.bits()).div_ceil(8))?;
+        packing::pack(data_type.bits(), &self.bytes, &mut bytes);
+        Self::from_bytes(data_type, &self.shape, bytes.into())
     }
 
     /// The elements, if they are of type `T`. They are copied only if unaligned.

@@ -54,6 +54,30 @@ impl ElementType {
     }
 }
 
+/// A float of 16 bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Half {
+    F16,
+    Bf16,
+}
+
+impl Half {
+    pub const fn of(element: ElementType) -> Option<Self> {
+        match element {
+            ElementType::F16 => Some(Self::F16),
+            ElementType::Bf16 => Some(Self::Bf16),
+            _ => None,
+        }
+    }
+
+    pub const fn element(self) -> ElementType {
+        match self {
+            Self::F16 => ElementType::F16,
+            Self::Bf16 => ElementType::Bf16,
+        }
+    }
+}
+
 /// Evaluates an expression with `$type` naming the unsigned integer of `$width` bytes.
 macro_rules! by_width {
     ($width:expr, $type:ident => $value:expr) => {

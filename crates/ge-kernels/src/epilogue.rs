@@ -1,7 +1,7 @@
 //! What a product or a convolution does to its sums before they leave the core.
 
-use crate::math;
 use crate::simd::{Several, Simd, multiversion, prefetch};
+use crate::{Half, halves, math};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Activation {
@@ -89,7 +89,7 @@ pub enum Arithmetic {
     Div,
 }
 
-/// The right operand of a [`EpilogueTerm`].
+/// The right operand of an [`EpilogueTerm`].
 #[derive(Clone, Copy, Debug)]
 pub enum Spread<'a> {
     /// One value for all results.
@@ -103,7 +103,21 @@ pub enum Spread<'a> {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct EpilogueTerm<'a>(pub Arithmetic, pub Spread<'a>);
+pub enum EpilogueTerm<'a> {
+    With(Arithmetic, Spread<'a>),
+    /// To the nearest value of that type.
+    Round(Half),
+}
+
+impl<'a> EpilogueTerm<'a> {
+    #[inline(always)]
+    pub(crate) fn spread(self) -> Option<Spread<'a>> {
+        match self {
+            Self::With(_, spread) => Some(spread),
+            Self::Round(_) => None,
+        }
+    }
+}
 
 /// Each whole sum meets the terms in order, and then the activation. No term is merged with another
 /// or folded into the weights, so each rounds and overflows as it would in a step of its own.
@@ -111,6 +125,22 @@ pub struct EpilogueTerm<'a>(pub Arithmetic, pub Spread<'a>);
 pub struct Epilogue<'a> {
     pub terms: &'a [EpilogueTerm<'a>],
     pub activation: Activation,
+    /// Of the activation's result.
+    pub rounding: Option<Half>,
+}
+
+impl Epilogue<'_> {
+    /// Checks that the terms cover `cols` columns and `extent` results.
+    #[inline]
+    fn check(&self, cols: usize, extent: usize) {
+        for term in self.terms {
+            match term.spread() {
+                Some(Spread::Columns(values)) => assert!(values.len() >= cols),
+                Some(Spread::Results(values)) => assert!(values.len() >= extent),
+                _ => {}
+            }
+        }
+    }
 }
 
 /// Where a block of results goes, and its epilogue.
@@ -137,14 +167,17 @@ impl<'a> Target<'a> {
         cols: usize,
         extent: usize,
     ) -> Self {
-        for term in epilogue.terms {
-            match term.1 {
-                Spread::Columns(values) => assert!(values.len() >= cols),
-                Spread::Results(values) => assert!(values.len() >= extent),
-                Spread::One(_) | Spread::InPlace => {}
-            }
-        }
+        epilogue.check(cols, extent);
         Target { epilogue: *epilogue, ..Target::plain(out[..extent].as_mut_ptr(), stride) }
+    }
+
+    /// A target that is only for [`apply`](Self::apply), since its results are no floats.
+    pub(crate) fn unwritten(epilogue: &Epilogue<'a>, cols: usize, extent: usize) -> Self {
+        epilogue.check(cols, extent);
+        assert!(!epilogue.terms.iter().any(|term| matches!(term.spread(), Some(Spread::InPlace))));
+        assert!(matches!(epilogue.activation, Activation::None | Activation::Clamp(..)));
+        assert!(epilogue.rounding.is_none());
+        Target { epilogue: *epilogue, ..Target::plain(std::ptr::null_mut(), cols) }
     }
 
     /// Sums alone, into rows `stride` apart.
@@ -182,7 +215,7 @@ impl<'a> Target<'a> {
         };
         fetch(self.out);
         for term in self.epilogue.terms {
-            if let Spread::Results(values) = term.1 {
+            if let Some(Spread::Results(values)) = term.spread() {
                 fetch(values.as_ptr().wrapping_add(self.offset));
             }
         }
@@ -200,9 +233,34 @@ impl<'a> Target<'a> {
         s: S,
         (rows, count): (&[usize; R], usize),
         (col, lanes): (usize, usize),
-        mut sums: [[S::V; V]; R],
+        sums: [[S::V; V]; R],
     ) {
-        let out = self.out.wrapping_add(col);
+        // SAFETY: the caller's promise.
+        unsafe {
+            let (out, results) = (self.out.add(col), self.apply(s, rows, (col, lanes), sums));
+            for r in 0..R {
+                if r < count {
+                    for v in 0..V {
+                        s.write_some(out.add(rows[r] + v * S::LANES), lanes, results[r][v]);
+                    }
+                }
+            }
+        }
+    }
+
+    /// What [`write`](Self::write) would write.
+    ///
+    /// # Safety
+    /// As for that.
+    #[inline(always)]
+    #[allow(clippy::needless_range_loop)] // Indices unroll into registers.
+    pub(crate) unsafe fn apply<S: Simd, const R: usize, const V: usize>(
+        &self,
+        s: S,
+        rows: &[usize; R],
+        (col, lanes): (usize, usize),
+        mut sums: [[S::V; V]; R],
+    ) -> [[S::V; V]; R] {
         macro_rules! each {
             (|$r:ident, $v:ident| $new:expr) => {
                 for $v in 0..V {
@@ -222,7 +280,18 @@ impl<'a> Target<'a> {
         }
         // SAFETY: the caller's promise, and `new` checked the terms.
         unsafe {
-            for &EpilogueTerm(arithmetic, spread) in self.epilogue.terms {
+            for &term in self.epilogue.terms {
+                let (arithmetic, spread) = match term {
+                    EpilogueTerm::With(arithmetic, spread) => (arithmetic, spread),
+                    EpilogueTerm::Round(Half::F16) => {
+                        each!(|r, v| s.round_to_f16(sums[r][v]));
+                        continue;
+                    }
+                    EpilogueTerm::Round(Half::Bf16) => {
+                        each!(|r, v| s.round_to_bf16(sums[r][v]));
+                        continue;
+                    }
+                };
                 let from = match spread {
                     Spread::One(y) => {
                         each!(arithmetic, |r, v| s.splat(y));
@@ -234,7 +303,7 @@ impl<'a> Target<'a> {
                         continue;
                     }
                     Spread::Results(values) => values.as_ptr().add(self.offset + col),
-                    Spread::InPlace => out.cast_const(),
+                    Spread::InPlace => self.out.add(col).cast_const(),
                 };
                 each!(arithmetic, |r, v| s.read_some(from.add(rows[r] + v * S::LANES), lanes));
             }
@@ -244,14 +313,8 @@ impl<'a> Target<'a> {
                     each!(|r, v| s.at_most(sums[r][v], s.splat(high)));
                 }
             }
-            for r in 0..R {
-                if r < count {
-                    for v in 0..V {
-                        s.write_some(out.add(rows[r] + v * S::LANES), lanes, sums[r][v]);
-                    }
-                }
-            }
         }
+        sums
     }
 
     /// Completes the epilogue of `cols` results at each offset `rows`.
@@ -261,7 +324,12 @@ impl<'a> Target<'a> {
     #[inline]
     pub(crate) unsafe fn finish(&self, rows: &[usize], cols: usize) {
         // SAFETY: the caller's promise.
-        unsafe { self.epilogue.activation.finish(self.out, rows, cols) }
+        unsafe {
+            self.epilogue.activation.finish(self.out, rows, cols);
+            if let Some(half) = self.epilogue.rounding {
+                halves::round_rows(half, self.out, rows, cols);
+            }
+        }
     }
 
     /// Applies the whole epilogue to rows of `cols` sums, `stride` apart, and writes them at `rows`.

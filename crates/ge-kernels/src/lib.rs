@@ -15,6 +15,7 @@ mod epilogue;
 pub mod fork;
 pub mod gemm;
 pub mod generate;
+pub mod halves;
 pub mod indexing;
 pub mod int8;
 mod isa;
@@ -32,6 +33,6 @@ pub mod sparse;
 mod stream;
 
 pub use combine::Reduction;
-pub use element::ElementType;
+pub use element::{ElementType, Half};
 pub use isa::Isa;
 pub use stream::Stream;

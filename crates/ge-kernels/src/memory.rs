@@ -169,6 +169,18 @@ pub fn with_scratch<T: Pod, R>(length: usize, work: impl FnOnce(&mut [T]) -> R) 
     result
 }
 
+/// As [`with_scratch`], for work that is done once, such as packing. The memory goes back to the
+/// system, where an allocator would keep it.
+pub fn with_passing_scratch<T: Pod, R>(length: usize, work: impl FnOnce(&mut [T]) -> R) -> R {
+    let bytes = length.saturating_mul(size_of::<T>());
+    if bytes < 4 * GRAIN {
+        return with_scratch(length, work);
+    }
+    let mut pages = MmapMut::map_anon(bytes).unwrap_or_else(|_| out_of_memory(bytes));
+    prefer_huge_pages(pages.as_ptr().addr()..pages.as_ptr().addr() + bytes);
+    work(bytemuck::cast_slice_mut(&mut pages))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -6,7 +6,6 @@ use ge_ir::{Code, DataType, TypeSet};
 use ge_prim::{Lowering, Outputs, Result, Scalar, ValueId, fail};
 
 use crate::arguments::typed_input;
-use crate::idioms::Idioms;
 use crate::operator::Apply;
 use crate::{Table, op};
 

@@ -8,7 +8,8 @@ use crate::idioms::Idioms;
 use crate::layout::relaid;
 use crate::{Table, op};
 
-pub(crate) const OPERATORS: Table = &[op("TransData", trans_data).with_axes_of(repacked)];
+pub(crate) const OPERATORS: Table =
+    &[op("TransData", trans_data).with_codes().with_axes_of(repacked)];
 
 fn repacked(node: &Node) -> Axes {
     let format = |name| node.attrs.string(name).and_then(Format::from_name).unwrap_or_default();

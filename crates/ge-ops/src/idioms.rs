@@ -9,18 +9,12 @@ pub(crate) trait Idioms {
     /// A size as an int64 scalar.
     fn index_scalar(&mut self, size: impl Into<Dim>) -> Result<ValueId>;
 
-    /// Applies each operation in turn, with its number on the right.
-    fn steps<const N: usize>(&mut self, x: ValueId, steps: [(Scalar, f64); N]) -> Result<ValueId>;
-
     /// The parts joined by a binary operation, if there are any.
     fn combined(
         &mut self,
         how: Scalar,
         parts: impl IntoIterator<Item = ValueId>,
     ) -> Result<Option<ValueId>>;
-
-    /// `x` where the condition holds, and `other` elsewhere.
-    fn select_or(&mut self, condition: ValueId, x: ValueId, other: f64) -> Result<ValueId>;
 
     /// The nearest positions that are on an axis of that length.
     fn clamp_to_axis(&mut self, positions: ValueId, length: &Dim) -> Result<ValueId>;
@@ -50,10 +44,6 @@ impl Idioms for Lowering<'_> {
         self.size_scalar(size, DataType::Int64)
     }
 
-    fn steps<const N: usize>(&mut self, x: ValueId, steps: [(Scalar, f64); N]) -> Result<ValueId> {
-        steps.into_iter().try_fold(x, |x, (step, number)| self.map_with(step, x, number))
-    }
-
     fn combined(
         &mut self,
         how: Scalar,
@@ -62,11 +52,6 @@ impl Idioms for Lowering<'_> {
         let mut parts = parts.into_iter();
         let first = parts.next();
         first.map(|first| parts.try_fold(first, |all, next| self.map(how, [all, next]))).transpose()
-    }
-
-    fn select_or(&mut self, condition: ValueId, x: ValueId, other: f64) -> Result<ValueId> {
-        let other = self.scalar_like(other, x)?;
-        self.select(condition, x, other)
     }
 
     fn clamp_to_axis(&mut self, positions: ValueId, length: &Dim) -> Result<ValueId> {

@@ -265,6 +265,10 @@ impl Lower for BuiltIn {
         float_status::WATCHERS.contains(&node.op_type.as_str())
     }
 
+    fn takes_codes(&self, node: &Node) -> bool {
+        row(&node.op_type).is_some_and(|row| row.takes_codes)
+    }
+
     fn axes(&self, node: &Node) -> Axes {
         match (row(&node.op_type), node.op_type.as_str()) {
             (Some(row), _) => row.axes(node),

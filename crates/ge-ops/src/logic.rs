@@ -35,8 +35,8 @@ pub(crate) const OPERATORS: Table = &[
     op("Invert", |cx| unary(cx, Scalar::Not)).elementwise(),
     op("LeftShift", |cx| of_inputs(cx, Scalar::Shl, ["x", "y"])).elementwise(),
     op("RightShift", |cx| of_inputs(cx, Scalar::Shr, ["x", "y"])).elementwise(),
-    op("Select", select).elementwise(),
-    op("SelectV2", select_v2).elementwise(),
+    op("Select", select).with_codes().elementwise(),
+    op("SelectV2", select_v2).with_codes().elementwise(),
     op("MaskedFill", masked_fill).elementwise(),
     op("RnnGenMask", rnn_gen_mask),
 ];

@@ -6,7 +6,6 @@ use ge_prim::{Dim, Lowering, Outputs, Prim, Result, Scalar, ValueId, fail};
 use crate::arguments::one_value;
 use crate::checks::Checks;
 use crate::derivatives::{complement, formula};
-use crate::idioms::Idioms;
 use crate::loss::Targets;
 use crate::{Table, op};
 

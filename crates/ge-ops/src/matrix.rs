@@ -16,7 +16,7 @@ pub(crate) const OPERATORS: Table = &[
     op("TransposeBatchMatMul", transpose_batch_mat_mul),
     op("GEMM", gemm),
     op("FullyConnection", fully_connection),
-    op("GroupedMatmul", crate::grouped_matmul::grouped_matmul),
+    op("GroupedMatmul", crate::grouped_matmul::grouped_matmul).with_codes(),
     op("Einsum", crate::einsum::einsum),
 ];
 

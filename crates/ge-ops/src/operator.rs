@@ -13,6 +13,7 @@ pub(crate) struct Operator {
     pub twin: Option<&'static str>,
     pub rule: Rule,
     pub has_effect: bool,
+    pub takes_codes: bool,
     /// The inputs that it overwrites, whether or not it has outputs named like them.
     pub state: PortNames,
     axes: AxesOf,
@@ -33,6 +34,7 @@ pub(crate) const fn op(name: &'static str, rule: Rule) -> Operator {
         twin: None,
         rule,
         has_effect: false,
+        takes_codes: false,
         state: &[],
         axes: AxesOf::Every(Axes::Changed),
     }
@@ -46,6 +48,11 @@ impl Operator {
     /// It runs even if nothing reads its results.
     pub const fn with_effect(self) -> Self {
         Self { has_effect: true, ..self }
+    }
+
+    /// It takes the 4-bit and 8-bit types that are only stored, moved and cast.
+    pub const fn with_codes(self) -> Self {
+        Self { takes_codes: true, ..self }
     }
 
     pub const fn writes(self, state: PortNames) -> Self {

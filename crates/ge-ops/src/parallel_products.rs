@@ -17,7 +17,7 @@ pub(crate) const OPERATORS: Table = &[
     op("AllGatherMatmulV2", |cx| with_empty_amax(cx, all_gather_matmul)).with_effect(),
     op("MatmulReduceScatter", matmul_reduce_scatter).with_effect(),
     op("MatmulReduceScatterV2", |cx| with_empty_amax(cx, without_bias)).with_effect(),
-    op("MatmulAllReduce", matmul_all_reduce).with_effect(),
+    op("MatmulAllReduce", matmul_all_reduce).with_codes().with_effect(),
     op("InplaceMatmulAllReduceAddRmsNorm", matmul_all_reduce_norm).with_effect(),
     op("GroupedMatMulAllReduce", grouped_matmul_all_reduce).with_effect(),
 ];

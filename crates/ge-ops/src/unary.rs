@@ -9,9 +9,9 @@ use crate::idioms::Idioms;
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    op("Cast", cast).elementwise(),
-    op("CastLike", cast_like).keeps(&["x"]),
-    op("Bitcast", bitcast),
+    op("Cast", cast).with_codes().elementwise(),
+    op("CastLike", cast_like).with_codes().keeps(&["x"]),
+    op("Bitcast", bitcast).with_codes(),
     op("ZerosLike", |cx| filled_like(cx, 0.0)).elementwise(),
     op("OnesLike", |cx| filled_like(cx, 1.0)).elementwise(),
     op("Fills", |cx| filled_like(cx, cx.attr("value")?)).elementwise(),

@@ -148,6 +148,11 @@ pub enum Prim {
     Algorithm(Algorithm),
     /// The same bytes. A narrower type adds a last axis, and a wider one consumes it.
     Bitcast(DataType),
+    /// Gives each element of that type, of fewer than 8 bits, a byte of its own. The operand has
+    /// the type, or is uint8, whose elements then come on a new last axis.
+    Unpack(DataType),
+    /// The inverse of `Unpack`, into that type.
+    Pack(DataType),
     /// Uniform numbers in [0, 1), decided by the operand: a uint64 key that is new in every run.
     Random {
         shape: Vec<Dim>,
@@ -215,7 +220,8 @@ impl Prim {
 
     /// Whether each element of the result depends only on the operands' elements in its place.
     pub fn is_elementwise(&self) -> bool {
-        matches!(self, Self::Map(_) | Self::Composite(Composite::Gated(_)))
+        matches!(self, Self::Map(_))
+            || matches!(self, Self::Composite(kind) if kind.is_elementwise())
     }
 
     /// The name in lower case.
@@ -247,6 +253,8 @@ impl Prim {
             Self::ArgSort { .. } => "argsort",
             Self::Algorithm(algorithm) => algorithm.name(),
             Self::Bitcast(_) => "bitcast",
+            Self::Unpack(_) => "unpack",
+            Self::Pack(_) => "pack",
             Self::Random { .. } => "random",
             Self::Check(..) => "check",
             Self::Composite(composite) => composite.name(),

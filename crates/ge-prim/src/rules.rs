@@ -72,6 +72,11 @@ fn data_type(prim: &Prim, operands: &[&Type]) -> Result<DataType> {
     match prim {
         Prim::Const(tensor) => Ok(tensor.data_type()),
         Prim::Iota(_) => Ok(DataType::Int64),
+        Prim::Unpack(packed) => Ok(packed.code()),
+        Prim::Pack(packed) => common_type(operands, TypeSet::of(&[packed.code()])).map(|_| *packed),
+        Prim::Bitcast(target) if target.is_coded() || operands[0].data_type.is_coded() => {
+            Ok(*target)
+        }
         Prim::Map(Scalar::Cast(target)) | Prim::Bitcast(target) if !target.is_runnable() => {
             fail(Code::Unsupported, format!("{target} tensors cannot be computed here"))
         }
@@ -102,9 +107,7 @@ fn data_type(prim: &Prim, operands: &[&Type]) -> Result<DataType> {
         }
         Prim::Algorithm(algorithm) => algorithms::data_type(algorithm, operands),
         Prim::Random { data_type, .. } if data_type.is_float() => Ok(*data_type),
-        Prim::Composite(composite) => {
-            composite.check_types(operands).map(|()| operands[0].data_type)
-        }
+        Prim::Composite(composite) => composite.data_type(operands),
         Prim::Loop(work) => Ok(work.result_type(0).data_type),
         Prim::Check(..) => common_type(operands, TypeSet::BOOL),
         Prim::Reshape(_) | Prim::Transpose(_) | Prim::Broadcast(_) | Prim::Slice(_) => {
@@ -231,6 +234,10 @@ fn shape(symbols: &mut Symbols, prim: &Prim, operands: &[&Type]) -> Result<Arc<[
         Prim::Composite(composite) => composite.shape(symbols, operands)?,
         Prim::Loop(work) => work.result_type(0).dims()?.to_vec(),
         Prim::Algorithm(algorithm) => algorithms::shape(symbols, algorithm, operands)?,
+        Prim::Unpack(packed) if operands[0].data_type != *packed => {
+            [operands[0].dims()?, &[(8 / packed.bits()).into()]].concat()
+        }
+        Prim::Unpack(_) | Prim::Pack(_) => operands[0].dims()?.to_vec(),
         Prim::Bitcast(target) => bitcast(symbols, operands[0], *target)?,
         _ => Vec::new(),
     };

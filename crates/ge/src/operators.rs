@@ -178,6 +178,10 @@ impl Lower for Operators {
         BuiltIn.watches_overflow(node) && !is_custom(node)
     }
 
+    fn takes_codes(&self, node: &Node) -> bool {
+        BuiltIn.takes_codes(node) && !is_custom(node)
+    }
+
     fn axes(&self, node: &Node) -> Axes {
         if find(node).is_some() { Axes::Changed } else { BuiltIn.axes(node) }
     }

@@ -3,8 +3,9 @@
 use std::ops::Index;
 
 use ge_ir::DataType;
-use ge_prim::{Dim, Prim, Program, Scalar, Value, ValueId};
-use rustc_hash::FxHashSet;
+use ge_kernels::Half;
+use ge_prim::{Composite, Dim, Prim, Program, Scalar, Value, ValueId};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::view::matrix_transpose;
 
@@ -37,6 +38,8 @@ pub(super) struct Analysis<'a> {
     last_readers: Vec<Option<ValueId>>,
     /// The values of which a further result is read.
     picked: FxHashSet<ValueId>,
+    /// While composites are sought: the values whose rounding has been hidden.
+    pub rounded: FxHashMap<ValueId, Half>,
 }
 
 impl<'a> Analysis<'a> {
@@ -50,6 +53,7 @@ impl<'a> Analysis<'a> {
             returned: vec![false; count],
             last_readers: vec![None; count],
             picked: picks.map(|value| value.operands[0]).collect(),
+            rounded: FxHashMap::default(),
         };
         for (id, value) in program.iter() {
             let operands = value.operands.iter().map(|&operand| this.kind(operand)).max();
@@ -200,6 +204,45 @@ impl Index<ValueId> for Analysis<'_> {
 /// The element of a constant that has only one.
 pub(super) fn number(value: &Value) -> Option<f64> {
     Some(value.constant().filter(|tensor| tensor.len() == 1)?.to_f64s()?[0])
+}
+
+pub(super) fn half_of(data_type: DataType) -> Option<Half> {
+    match data_type {
+        DataType::Float16 => Some(Half::F16),
+        DataType::BFloat16 => Some(Half::Bf16),
+        _ => None,
+    }
+}
+
+/// The type that a value rounds its operand to, if that is what it does.
+pub(super) fn rounding(value: &Value) -> Option<Half> {
+    let Prim::Composite(Composite::Rounded(data_type)) = value.prim else { return None };
+    half_of(data_type)
+}
+
+/// Whether each element is sure to be a value of that integer type.
+pub(super) fn holds_only(
+    values: &impl Index<ValueId, Output = Value>,
+    mut x: ValueId,
+    data_type: DataType,
+) -> bool {
+    const DEPTH: usize = 8;
+    let (least, most) = data_type.integer_range().unwrap_or_default();
+    let fits =
+        |number: &f64| number.fract() == 0.0 && (least as f64..=most as f64).contains(number);
+    for _ in 0..DEPTH {
+        match &values[x].prim {
+            _ if values[x].data_type() == data_type => return true,
+            Prim::Const(tensor) => return tensor.to_f64s().is_some_and(|all| all.iter().all(fits)),
+            Prim::Map(Scalar::Cast(DataType::Int32 | DataType::Float32))
+            | Prim::Reshape(_)
+            | Prim::Transpose(_)
+            | Prim::Broadcast(_)
+            | Prim::Slice(_) => x = values[x].operands[0],
+            _ => break,
+        }
+    }
+    false
 }
 
 /// Whether no symbol affects the primitive or its result.

@@ -60,7 +60,13 @@ impl<'a> Constants<'a> {
         make: impl FnOnce() -> Result<T>,
     ) -> Result<Arc<T>> {
         let sources: Vec<_> = values.iter().map(|value| self.identities[value.index()]).collect();
-        self.cache.share(Identity::of((std::any::TypeId::of::<T>(), form, sources)), make)
+        self.cache.share(Identity::of((std::any::TypeId::of::<T>(), form, sources)), || {
+            let made = make();
+            let needed = self.needed(values, |value| self.known(value));
+            let literals = needed.iter().filter_map(|&value| self.graph[value].constant());
+            literals.for_each(|tensor| ge_ir::mapping::release(tensor.bytes()));
+            made
+        })
     }
 
     /// The constant, to be read in each run. With `aligned`, it is copied if its address is odd.

@@ -143,6 +143,13 @@ impl<'a> BoundView<'a> {
         bytemuck::cast_slice(unsafe { std::slice::from_raw_parts(self.address, bytes) })
     }
 
+    /// The bytes of adjoining elements that have so many bits.
+    pub fn packed(&self, bits: usize) -> &'a [u8] {
+        let length = (self.shape.iter().product::<usize>() * bits).div_ceil(8);
+        // SAFETY: a view lies inside its buffer, which no step writes while this one reads it.
+        unsafe { std::slice::from_raw_parts(self.address, length) }
+    }
+
     /// The elements in row-major order.
     #[inline]
     pub fn stream(&self) -> ge_kernels::Stream<'a> {

@@ -12,6 +12,7 @@ mod frame;
 mod layout;
 mod loan;
 mod memory;
+mod narrow;
 mod order;
 mod patterns;
 mod raise;

@@ -293,7 +293,9 @@ impl Plan {
                     match std::mem::replace(&mut pending[*number].1, returned) {
                         // SAFETY: a step has filled it.
                         Pending::Fresh(fresh) => Tensor::from_bytes(data_type, &shape, unsafe {
-                            fresh.into_bytes(bytes[self.memory.allocations[*number].buffer])
+                            fresh.into_bytes(
+                                (shape.iter().product::<usize>() * data_type.bits()).div_ceil(8),
+                            )
                         }),
                         Pending::Lent(lent) => lent.resized(data_type, &shape),
                         Pending::Returned(earlier) => outputs[earlier].resized(data_type, &shape),

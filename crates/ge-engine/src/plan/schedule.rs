@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use ge_ir::{Code, DataType, Diagnostic, Headroom, Origin, Result, Tensor};
+use ge_kernels::{Half, halves};
 use ge_prim::{Dim, Prim, Type, ValueId};
 use rustc_hash::FxHashMap;
 
@@ -363,6 +364,22 @@ impl<'a> Scheduler<'a> {
     pub fn note_weights(&mut self, weights: &[ValueId]) {
         let step = self.steps.last_mut().expect("a step was just added");
         step.operands.extend(weights.iter().map(|&weight| Provenance::Constant(weight)));
+    }
+
+    /// Makes the last step round its result while that is in the cache, if `view` is all of it.
+    pub fn round_last_step(&mut self, view: &View, half: Half) -> bool {
+        let is_whole = self.is_whole(view);
+        let gives_it =
+            |step: &mut Step| step.output.buffer == view.buffer && step.overwrites.is_none();
+        let Some(mut step) = self.steps.pop_if(|step| is_whole && gives_it(step)) else {
+            return false;
+        };
+        let kernel = step.kernel;
+        step.kernel = Box::new(move |frame, result| {
+            kernel(frame, result).map(|()| halves::round(half, bytemuck::cast_slice_mut(result)))
+        });
+        self.steps.push(step);
+        true
     }
 
     /// Lets the last step's result take the place of that input, if nothing reads it later.

@@ -69,7 +69,7 @@ pub(super) fn select(graph: &Analysis) -> Vec<Choice> {
         if let Some((fusion, covered)) = recognise(graph, root) {
             read(&fusion.inputs(), ReadBy::Other);
             choices.push(Choice { root, fusion: Some(fusion), covered });
-        } else if let Some(operation) = Operation::of(value) {
+        } else if let Some(operation) = Operation::of(graph, root) {
             let node = value.origin.as_ref().map(Arc::as_ptr).filter(|_| graph.is_returned(root));
             let host = match reader {
                 ReadBy::Map(number) => Some(number),

@@ -3,7 +3,9 @@
 //! The walk offers each value to the rules, merges it with an equal one, keeps its origin and at
 //! the end drops what is dead. A rule sees operands that are already simplified, and only decides.
 
+mod halves;
 mod indexing;
+mod quantized;
 
 use std::ops::Index;
 use std::sync::Arc;
@@ -39,8 +41,19 @@ const RULES: &[Simplification] = &[
     indexing::scatter_slices,
     broadcast_last,
     drop_neutral,
-    undo_widening,
-    narrow_composite,
+    halves::undo_widening,
+    halves::narrow_composite,
+    halves::compute_wide,
+    halves::widen_first,
+    halves::round_first,
+    halves::drop_rounding,
+    quantized::find_dequantize,
+    quantized::find_quantize,
+    quantized::drop_round_trip,
+    quantized::widen_last,
+    quantized::gather_first,
+    quantized::multiply_integers,
+    quantized::undo_shift,
     drop_neutral_affine,
     expand_power,
     transpose_last,
@@ -66,20 +79,25 @@ pub(super) struct Rewriter {
     program: Program,
     known: FxHashMap<Key, ValueId>,
     lineage: Vec<Lineage>,
+    halves: halves::Facts,
     origin: Option<Arc<Origin>>,
 }
 
 pub(super) fn simplify(program: &Program) -> Program {
-    rewrite(program, &FxHashMap::default())
+    rewrite(program, &Rewrites::default())
+}
+
+#[derive(Default)]
+pub(super) struct Rewrites<'a> {
+    pub replacements: FxHashMap<ValueId, Replacement<'a>>,
+    /// For each rounding that the replacements do not know of, the value by which they name it.
+    pub stand_ins: FxHashMap<ValueId, ValueId>,
 }
 
 /// Simplifies a program in which some values are made anew.
-pub(super) fn rewrite(
-    program: &Program,
-    replacements: &FxHashMap<ValueId, Replacement>,
-) -> Program {
+pub(super) fn rewrite(program: &Program, rewrites: &Rewrites) -> Program {
     let mut rw = Rewriter::default();
-    let moved = rw.walk(program, None, replacements);
+    let moved = rw.walk(program, None, rewrites);
     let renumbered = |values: &[ValueId]| values.iter().map(|value| moved[value.index()]).collect();
     let mut simple = Program {
         symbols: program.symbols.clone(),
@@ -96,7 +114,8 @@ pub(super) fn rewrite(
 /// Whether a composite of that type has a step. Any other is replaced by its body.
 fn has_step(composite: &Composite, data_type: DataType) -> bool {
     match composite {
-        Composite::Gated(_) | Composite::Attention(_) => data_type == DataType::Float32,
+        Composite::Gated(_) | Composite::Attention(_) => data_type != DataType::Float64,
+        Composite::Rounded(_) | Composite::Dequantize | Composite::Quantize(_) => true,
         Composite::Softmax { axes, .. } | Composite::Norm(Norm { axes, .. }) => {
             data_type != DataType::Float64 && !axes.is_empty()
         }
@@ -111,7 +130,7 @@ impl Rewriter {
         &mut self,
         program: &Program,
         arguments: Option<&[ValueId]>,
-        replacements: &FxHashMap<ValueId, Replacement>,
+        Rewrites { replacements, stand_ins }: &Rewrites,
     ) -> Vec<ValueId> {
         let mut moved: Vec<ValueId> = Vec::with_capacity(program.values.len());
         let mut inlined: FxHashMap<ValueId, Vec<ValueId>> = FxHashMap::default();
@@ -134,6 +153,9 @@ impl Rewriter {
                 (prim, ..) => self.add(prim.clone(), &operands, value.ty.clone()),
             };
             moved.push(new);
+            if let Some(&unrounded) = stand_ins.get(&id) {
+                moved[unrounded.index()] = new;
+            }
         }
         moved
     }
@@ -141,7 +163,7 @@ impl Rewriter {
     /// Adds a composite's body, and gives its results.
     pub fn inline(&mut self, composite: &Composite, operands: &[ValueId]) -> Vec<ValueId> {
         let body = self.program.body_of(composite, operands);
-        let moved = self.walk(&body, Some(operands), &FxHashMap::default());
+        let moved = self.walk(&body, Some(operands), &Rewrites::default());
         body.outputs.iter().map(|output| moved[output.index()]).collect()
     }
 
@@ -174,7 +196,23 @@ impl Rewriter {
             ref prim if prim.is_elementwise() => inherited,
             _ => inherited.min(Lineage::Data),
         });
+        self.halves.note(&self.program, &value);
         self.program.push(value)
+    }
+
+    fn cast(&mut self, x: ValueId, data_type: DataType) -> ValueId {
+        self.add(Prim::Map(Scalar::Cast(data_type)), &[x], Type::new(data_type, self[x].shape()))
+    }
+
+    fn number(&mut self, tensor: Tensor) -> ValueId {
+        let ty = Type::of(&tensor);
+        self.add(Prim::Const(tensor), &[], ty)
+    }
+
+    /// The same elements under that many axes, the first of which have length 1.
+    fn with_rank(&mut self, x: ValueId, rank: usize) -> ValueId {
+        let shape = [&vec![Dim::ONE; rank - self[x].shape().len()], self[x].shape()].concat();
+        self.reshape(x, &shape)
     }
 
     fn view(&mut self, prim: Prim, x: ValueId, shape: &[Dim]) -> ValueId {
@@ -333,7 +371,8 @@ fn broadcast_last(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
 /// Moves the transpose that follows a channels-last convolution past the maps after it, so that
 /// they can join the convolution and the transpose can cancel the next one's.
 fn transpose_last(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
-    let rank = value.prim.is_elementwise().then(|| value.shape().len())?;
+    let moves = value.prim.is_elementwise() && !quantized::widens_bytes(rw, value);
+    let rank = moves.then(|| value.shape().len())?;
     let mut transposes = value.operands.iter().filter_map(|&x| rw.as_transpose(x));
     let (_, order) = transposes.find(|(x, _)| rw.lineage[x.index()] == Lineage::Window)?;
     // Other data would be turned away from the layout that it has, as in a norm over the channels.
@@ -350,8 +389,7 @@ fn transpose_last(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
     let mut operands = value.operands.clone();
     for x in &mut operands {
         if rw[*x].ty.fixed_count() != Some(1) {
-            let shape = [&vec![Dim::ONE; rank - rw[*x].shape().len()], rw[*x].shape()].concat();
-            let ranked = rw.reshape(*x, &shape);
+            let ranked = rw.with_rank(*x, rank);
             *x = rw.transpose(ranked, &inverse);
         }
     }
@@ -377,27 +415,6 @@ fn drop_neutral(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
         _ => return None,
     };
     Some(rw.view(Prim::Broadcast(value.shape().to_vec()), kept, value.shape()))
-}
-
-/// Drops a cast to a wider float and back, which changes nothing.
-fn undo_widening(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
-    let Prim::Map(Scalar::Cast(narrow)) = value.prim else { return None };
-    let middle = &rw[value.operands[0]];
-    let Prim::Map(Scalar::Cast(wide)) = middle.prim else { return None };
-    let exact = narrow.is_float() && wide.is_float() && wide.size() > narrow.size();
-    Some(middle.operands[0]).filter(|&x| exact && rw[x].ty == value.ty)
-}
-
-/// Lets a softmax or a norm read and write the 16-bit type that is cast to and from it.
-fn narrow_composite(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
-    let Prim::Map(Scalar::Cast(DataType::Float16 | DataType::BFloat16)) = value.prim else {
-        return None;
-    };
-    let Value { prim, mut operands, .. } = rw[value.operands[0]].clone();
-    let Prim::Composite(Composite::Softmax { .. } | Composite::Norm(_)) = prim else { return None };
-    let Prim::Map(Scalar::Cast(DataType::Float32)) = rw[operands[0]].prim else { return None };
-    operands[0] = Some(rw[operands[0]].operands[0]).filter(|&x| rw[x].ty == value.ty)?;
-    Some(rw.add(prim, &operands, value.ty.clone()))
 }
 
 /// Drops a gain of ones and a bias of zeros, with which PyTorch writes a group norm.

@@ -5,7 +5,10 @@ use std::ops::Range;
 
 use super::Windows;
 use crate::epilogue::{Arithmetic, EpilogueTerm, Spread, Target};
+use crate::gemm::block::MAX_ROWS;
+use crate::gemm::with_rows;
 use crate::math::clamp;
+use crate::memory::with_scratch;
 use crate::pool;
 use crate::simd::{MAX_LANES, Simd, multiversion, prefetch_far};
 
@@ -15,7 +18,7 @@ fn batch_norm<'a>(target: &Target<'a>) -> Option<[Option<&'a [f32]>; 4]> {
     let operands =
         [Arithmetic::Add, Arithmetic::Sub, Arithmetic::Mul, Arithmetic::Add].map(|wanted| {
             match terms {
-                [EpilogueTerm(arithmetic, Spread::Columns(values)), rest @ ..]
+                [EpilogueTerm::With(arithmetic, Spread::Columns(values)), rest @ ..]
                     if *arithmetic == wanted =>
                 {
                     terms = rest;
@@ -27,12 +30,11 @@ fn batch_norm<'a>(target: &Target<'a>) -> Option<[Option<&'a [f32]>; 4]> {
     terms.is_empty().then_some(operands)
 }
 
-pub(super) fn applies(windows: &Windows, target: &Target) -> bool {
+pub(super) fn applies(windows: &Windows) -> bool {
     let [down, across] = windows.axes else { return false };
     let whole_vectors = windows.channels.is_multiple_of(crate::Isa::active().lanes());
-    let plain = batch_norm(target).is_some() && windows.spacings.is_empty();
     let window = (down.kernel, across.kernel, across.dilation) == (3, 3, 1) && across.stride <= 2;
-    whole_vectors && plain && window
+    whole_vectors && window && windows.spacings.is_empty()
 }
 
 /// # Safety
@@ -40,16 +42,41 @@ pub(super) fn applies(windows: &Windows, target: &Target) -> bool {
 pub(super) unsafe fn convolve(windows: &Windows, weights: &[f32], target: &Target) {
     let rows = windows.count() / windows.last().output;
     let nanos = windows.count() * windows.channels / 2;
-    pool::for_ranges(rows, nanos, &|rows| run(windows, weights, rows, target));
+    let (pixels, channels) = (windows.last().output, windows.channels);
+    pool::for_ranges(rows, nanos, &|rows| {
+        if batch_norm(target).is_some() {
+            return run(
+                windows,
+                weights,
+                rows.clone(),
+                &target.at(rows.start * pixels * channels, 0),
+            );
+        }
+        // Any other epilogue finds each row of sums in the cache.
+        with_scratch(pixels * channels, |sums: &mut [f32]| {
+            for row in rows {
+                run(windows, weights, row..row + 1, &Target::plain(sums.as_mut_ptr(), channels));
+                for (part, sums) in sums.chunks(MAX_ROWS * channels).enumerate() {
+                    let first = row * pixels + part * MAX_ROWS;
+                    let places = (first..first + sums.len() / channels).map(|at| at * channels);
+                    // SAFETY: the caller's promise.
+                    with_rows(places, |places| unsafe {
+                        target.write_rows(sums, channels, places, channels);
+                    });
+                }
+            }
+        });
+    });
 }
 
 multiversion! {
+    /// The target starts at the first of the rows.
     fn run(s: S, windows: &Windows, weights: &[f32], rows: Range<usize>, target: &Target) {
         let row_length = windows.last().output * windows.channels;
         let terms = batch_norm(target).expect("the kernel applies");
         let normalises = terms[1..].iter().any(Option::is_some);
-        for row in rows {
-            let target = target.at(row * row_length, 0);
+        for row in rows.clone() {
+            let target = target.at((row - rows.start) * row_length, 0);
             // SAFETY: the promise made to `convolve`.
             unsafe {
                 match (windows.last().stride, normalises) {

@@ -7,9 +7,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use super::direct::Laid;
 use super::winograd;
 use crate::gemm::{Kernels, Matrix, Panels, Unaligned, copy_matrix, is_narrow};
-use crate::memory::{WeightMemory, with_scratch};
+use crate::memory::{WeightMemory, with_passing_scratch, with_scratch};
 use crate::pool::{self, Shared};
 use crate::simd::{multiversion, prefetch};
+use crate::{Half, halves};
 
 /// Weights as the frameworks store them: `[outputs, inputs / groups, kernel..]` or, for a
 /// transposed convolution, `[inputs, outputs / groups, kernel..]`. No size may be zero.
@@ -88,7 +89,7 @@ impl FilterShape {
 
     pub(super) fn laid<'a>(&self, data: &'a [f32], finite: bool) -> Laid<'a> {
         let (depth, cols) = (self.depth(), self.outputs / self.groups);
-        Laid { data, layout: self.layout(), depth, cols, finite }
+        Laid { data, halves: None, layout: self.layout(), depth, cols, finite }
     }
 }
 
@@ -258,6 +259,8 @@ multiversion! {
 pub struct Filter {
     pub(super) shape: FilterShape,
     block: WeightMemory,
+    /// The type of the block's values, unless it is `f32`.
+    half: Option<Half>,
     finite: bool,
     /// For Winograd's two sizes of tile, made when an image first calls for one. Absent if the
     /// weights do not suit the method.
@@ -265,16 +268,36 @@ pub struct Filter {
 }
 
 impl Filter {
-    pub fn new(weights: &Weights) -> Filter {
-        let shape = weights.shape();
-        let mut block = WeightMemory::zeroed::<f32>(shape.length());
-        let finite = weights.lay_out(block.values_mut());
+    /// Weights that came in 16 bits are kept so, unless they are few.
+    pub fn new(weights: &Weights, half: Option<Half>) -> Filter {
+        const FEW: usize = 16 << 10;
+        let (shape, length) = (weights.shape(), weights.shape().length());
+        let half = half.filter(|_| length > FEW);
+        let mut block = WeightMemory::zeroed::<u16>(length * if half.is_some() { 1 } else { 2 });
+        let finite = match half {
+            None => weights.lay_out(block.values_mut()),
+            Some(half) => with_passing_scratch(length, |floats| {
+                let finite = weights.lay_out(floats);
+                halves::narrow(half, floats, &mut block.values_mut()[..length]);
+                finite
+            }),
+        };
         let suits = weights.kernel.ends_with(&[3, 3]) && winograd::suits(weights);
-        Filter { shape, block, finite, transformed: suits.then(Default::default) }
+        Filter { shape, block, half, finite, transformed: suits.then(Default::default) }
     }
 
     pub(super) fn laid(&self) -> Laid<'_> {
-        self.shape.laid(self.block.values(), self.finite)
+        match self.half {
+            None => self.shape.laid(self.block.values(), self.finite),
+            Some(half) => {
+                let bits = &self.block.values()[..self.shape.length()];
+                Laid { halves: Some((half, bits)), ..self.shape.laid(&[], self.finite) }
+            }
+        }
+    }
+
+    pub(super) fn suits_winograd(&self) -> bool {
+        self.transformed.is_some()
     }
 
     pub(super) fn transformed(&self, side: usize) -> Option<&[f32]> {

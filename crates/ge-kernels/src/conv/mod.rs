@@ -5,6 +5,7 @@ mod depthwise;
 mod direct;
 mod filter;
 mod filter_gradient;
+mod integer;
 mod pooling;
 mod transposed;
 mod typed;
@@ -15,6 +16,7 @@ use direct::Laid;
 use filter::FilterLayout;
 pub use filter::{Filter, Weights};
 pub use filter_gradient::{Channels, filter_gradient, filter_gradient_typed};
+pub use integer::{ByteFilter, ByteImages, convolve_bytes};
 pub use pooling::{Pooling, pool, pool_typed};
 use transposed::{PerAxis, digits};
 pub use transposed::{TransposedFilter, convolve_transposed};
@@ -24,6 +26,7 @@ use window::Windows;
 
 use crate::epilogue::{Epilogue, Target};
 use crate::gemm::Panels;
+use crate::halves;
 use crate::memory::{filled, with_scratch};
 
 /// The fewest tiles for which Winograd's method pays, if its weights are ready and if they are not.
@@ -84,7 +87,9 @@ fn trimmed(axes: &[Slide], weights: &Weights) -> Option<(PerAxis<Slide>, Vec<usi
 /// The target has a row of the filter's outputs at each window's place.
 unsafe fn convolve_windows(windows: &Windows, taps: Taps<Filter>, target: &Target) {
     let (shape, least) = match &taps {
-        Taps::Prepared(filter) => (filter.shape, LEAST_TILES[0]),
+        Taps::Prepared(filter) => {
+            (filter.shape, LEAST_TILES[usize::from(filter.laid().halves.is_some())])
+        }
         Taps::Stored(weights) => (weights.shape(), LEAST_TILES[1]),
     };
     assert_eq!(windows.axes.iter().map(|axis| axis.kernel).product::<usize>(), shape.taps);
@@ -107,7 +112,7 @@ unsafe fn convolve_windows(windows: &Windows, taps: Taps<Filter>, target: &Targe
             None if laid.layout != FilterLayout::Rows => {
                 direct::convolve(windows, laid, shape.groups, target);
             }
-            None if shape.is_depthwise() && laid.finite && depthwise::applies(windows, target) => {
+            None if shape.is_depthwise() && laid.finite && depthwise::applies(windows) => {
                 depthwise::convolve(windows, laid.data, target);
             }
             None => channelwise::run(
@@ -117,12 +122,26 @@ unsafe fn convolve_windows(windows: &Windows, taps: Taps<Filter>, target: &Targe
             ),
         }
     };
+    // Transformed weights are four times as many, so only a filter of 32 bits keeps them.
+    let transform_and_run = |laid: Laid, side: Option<usize>| {
+        let Some(side) = side else { return run(laid, None) };
+        let length = winograd::positions(side) * Panels::length(shape.depth() / 9, shape.outputs);
+        with_scratch(length, |transformed| {
+            winograd::transform(side, shape.inputs, laid.panels(0), transformed);
+            run(laid, Some((side, transformed)));
+        });
+    };
     let weights = match taps {
         Taps::Prepared(filter) => {
-            return run(
-                filter.laid(),
-                side.and_then(|side| Some((side, filter.transformed(side)?))),
-            );
+            let (laid, side) = (filter.laid(), side.filter(|_| filter.suits_winograd()));
+            return match laid.halves {
+                None => run(laid, side.and_then(|side| Some((side, filter.transformed(side)?)))),
+                Some(_) if side.is_none() && laid.layout == FilterLayout::Panels => run(laid, None),
+                Some((half, bits)) => with_scratch(bits.len(), |data| {
+                    halves::widen(half, bytemuck::cast_slice(bits), data);
+                    transform_and_run(shape.laid(data, laid.finite), side);
+                }),
+            };
         }
         Taps::Stored(weights) => weights,
     };
@@ -133,12 +152,6 @@ unsafe fn convolve_windows(windows: &Windows, taps: Taps<Filter>, target: &Targe
     }
     with_scratch(shape.length(), |data| {
         let finite = weights.lay_out(data);
-        let laid = shape.laid(data, finite);
-        let Some(side) = side else { return run(laid, None) };
-        let length = winograd::positions(side) * Panels::length(shape.depth() / 9, shape.outputs);
-        with_scratch(length, |transformed| {
-            winograd::transform(side, shape.inputs, laid.panels(0), transformed);
-            run(laid, Some((side, transformed)));
-        });
+        transform_and_run(shape.laid(data, finite), side);
     });
 }

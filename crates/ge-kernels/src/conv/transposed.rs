@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::window::Spacing;
 use super::{Filter, Slide, Taps, Weights, Windows, convolve_windows};
+use crate::Half;
 use crate::epilogue::{Epilogue, Target};
 use crate::memory::{filled, reserve, with_scratch};
 use crate::pool;
@@ -155,14 +156,20 @@ pub struct TransposedFilter {
 }
 
 impl TransposedFilter {
-    pub fn new(weights: &Weights, strides: &[usize], dilations: &[usize]) -> TransposedFilter {
+    pub fn new(
+        weights: &Weights,
+        strides: &[usize],
+        dilations: &[usize],
+        half: Option<Half>,
+    ) -> TransposedFilter {
         let comb = |axis: usize| Comb::new(weights.kernel[axis], strides[axis], dilations[axis]);
         let combs: PerAxis<_> = (0..strides.len()).map(comb).collect();
         let (count, mut phases) = (combs.iter().map(Comb::phases).product(), Vec::new());
         reserve(&mut phases, count);
         phases.extend(
-            (0..count)
-                .map(|number| with_picked_phase(weights, &combs, number, |w| Filter::new(&w))),
+            (0..count).map(|number| {
+                with_picked_phase(weights, &combs, number, |w| Filter::new(&w, half))
+            }),
         );
         TransposedFilter { combs, phases }
     }

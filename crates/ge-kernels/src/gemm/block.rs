@@ -49,13 +49,29 @@ pub(crate) enum Right<'a> {
     /// With the address of the weights that this thread is likely to want next.
     Panels(Panels<'a>, *const f32),
     Plain(Matrix<'a>),
+    Narrow(&'a dyn Widen),
 }
+
+/// A right side of fewer than 32 bits a value.
+pub(crate) trait Widen {
+    /// Writes those rows of one panel as floats, with their columns padded to whole vectors. The rows
+    /// start at a multiple of [`UNIT`], and `room` has space for them up to the next.
+    fn widen(&self, rows: Range<usize>, cols: Range<usize>, room: &mut [f32]);
+
+    /// Where the panel at that column goes on from that row, if it lies in one piece.
+    fn address(&self, _row: usize, _col: usize) -> *const u8 {
+        std::ptr::null()
+    }
+}
+
+/// How many rows are widened together.
+pub(crate) const UNIT: usize = 8;
 
 // SAFETY: the address is only prefetched.
 unsafe impl Sync for Right<'_> {}
 
 /// The part of the depth that one pass sums: a few whole runs, or a piece of a long one.
-pub(super) struct DepthPass {
+pub(crate) struct DepthPass {
     pub runs: Range<usize>,
     pub within: Range<usize>,
 }
@@ -68,13 +84,13 @@ impl<'a> Left<'a> {
     }
 
     #[inline]
-    pub(super) fn rows(&self) -> usize {
+    pub(crate) fn rows(&self) -> usize {
         self.places.len()
     }
 
     /// The number of passes of at most `most` values, and how many of them share each run.
     #[inline]
-    pub(super) fn passes(&self, most: usize) -> (usize, usize) {
+    pub(crate) fn passes(&self, most: usize) -> (usize, usize) {
         if self.run * self.runs <= most {
             (1, 1)
         } else if self.run > most {
@@ -86,7 +102,7 @@ impl<'a> Left<'a> {
     }
 
     #[inline]
-    pub(super) fn pass(&self, index: usize, (passes, pieces): (usize, usize)) -> DepthPass {
+    pub(crate) fn pass(&self, index: usize, (passes, pieces): (usize, usize)) -> DepthPass {
         if passes == 1 {
             DepthPass { runs: 0..self.runs, within: 0..self.run }
         } else if pieces == 1 {
@@ -100,7 +116,7 @@ impl<'a> Left<'a> {
 
     /// The rows of the right side that a pass meets.
     #[inline]
-    fn depth(&self, pass: &DepthPass) -> Range<usize> {
+    pub(crate) fn depth(&self, pass: &DepthPass) -> Range<usize> {
         let start = pass.runs.start * self.run + pass.within.start;
         start..start + pass.runs.len() * pass.within.len()
     }
@@ -183,6 +199,24 @@ impl ProductBlock<'_> {
         };
         let matrix = match self.right {
             Right::Plain(matrix) => matrix,
+            Right::Narrow(weights) => {
+                let length = depth.len().next_multiple_of(UNIT) * kernels.width;
+                return with_scratch(length, |room: &mut [f32]| {
+                    for first in cols.clone().step_by(kernels.width) {
+                        let part = first..cols.end.min(first + kernels.width);
+                        weights.widen(depth.clone(), part.clone(), room);
+                        let next = match part.end < cols.end || finishes {
+                            true => weights.address(depth.start, part.end),
+                            false => weights.address(depth.end, cols.start),
+                        };
+                        let (panel, panel_stride) = (room.as_ptr(), kernels.padded(part.len()));
+                        let tile = Tile { panel, panel_stride, ..tile(first) };
+                        let ahead = Ahead::of_panel(next.cast(), 2 * rows, depth.len());
+                        // SAFETY: the caller's promise, and the panel has the rows of this pass.
+                        unsafe { self.sweep(tile, part.len(), ahead) };
+                    }
+                });
+            }
             Right::Panels(panels, next) => {
                 let at = |col: usize, row: usize| {
                     let width = kernels.padded(kernels.width.min(panels.cols - col));

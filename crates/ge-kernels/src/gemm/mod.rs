@@ -3,8 +3,10 @@
 pub(crate) mod block;
 pub(crate) mod dots;
 mod grid;
+mod narrow;
 pub(crate) mod numbers;
 mod pack;
+mod stored;
 mod streams;
 mod tile;
 pub(crate) mod typed;
@@ -16,9 +18,10 @@ use smallvec::SmallVec;
 
 use block::{Left, MAX_ROWS, Right};
 pub(crate) use grid::Grid;
-pub use numbers::widen;
+pub use narrow::Narrow;
 pub use pack::Packed;
 pub(crate) use pack::{Panels, copy_matrix, copy_matrix_to};
+pub use stored::{Scaling, Stored};
 pub(crate) use tile::{Kernels, ROWS};
 pub use typed::batched_typed;
 
@@ -94,6 +97,9 @@ impl<'a, T: Copy> Matrix<'a, T> {
 pub enum Rhs<'a> {
     Packed(&'a Packed),
     Plain(Matrix<'a>),
+    Narrow(&'a Narrow),
+    /// It is widened a panel at a time.
+    Stored(&'a Stored<'a>),
 }
 
 /// One axis of a batch: its size, and the step that each of `N` operands takes along it.
@@ -140,8 +146,8 @@ pub fn matmul(a: Matrix, b: Rhs, epilogue: &Epilogue, out: &mut [f32], out_strid
     batched(&[], a, b, epilogue, out, out_stride);
 }
 
-/// [`matmul`] at each index of `axes`, whose strides are those of `a`, `b` and `out`. A packed `b`
-/// is the same throughout.
+/// [`matmul`] at each index of `axes`, whose strides are those of `a`, `b` and `out`. Any `b` but a
+/// plain one is the same throughout.
 pub fn batched(
     axes: &[Axis<3>],
     a: Matrix,
@@ -153,6 +159,8 @@ pub fn batched(
     let (depth, cols) = match b {
         Rhs::Packed(b) => (b.rows(), b.cols()),
         Rhs::Plain(b) => (b.rows, b.cols),
+        Rhs::Narrow(b) => (b.rows(), b.cols()),
+        Rhs::Stored(b) => (b.values.rows, b.values.cols),
     };
     assert_eq!(a.cols, depth);
     let count = Axis::count(axes);
@@ -173,17 +181,23 @@ pub fn batched(
     let mut right = match b {
         Rhs::Packed(b) => b.right(),
         Rhs::Plain(b) => Right::Plain(b),
+        Rhs::Narrow(b) if count == 1 && a.rows <= narrow::MAX_ROWS => {
+            // SAFETY: every operand was checked.
+            return unsafe { b.multiply(a, &target) };
+        }
+        Rhs::Narrow(b) => Right::Narrow(b),
+        Rhs::Stored(b) => Right::Narrow(b),
     };
     let (mut a, mut target, mut cols) = (a, target, cols);
     let mut axes: SmallVec<[Axis<3>; 4]> = axes.into();
-    if let Rhs::Packed(_) = b {
+    if !matches!(b, Rhs::Plain(_)) {
         axes.iter_mut().for_each(|axis| axis.strides[1] = 0);
     }
     // A transposed matrix times a vector is the vector times the matrix, which needs no copy.
     if let Right::Plain(b) = right
         && (cols, out_stride, a.row_stride) == (1, 1, 1)
         && a.col_stride > 1
-        && !epilogue.terms.iter().any(|term| matches!(term.1, Spread::Columns(_)))
+        && !epilogue.terms.iter().any(|term| matches!(term.spread(), Some(Spread::Columns(_))))
     {
         (right, cols, target.stride) = (Right::Plain(a.transposed()), a.rows, a.rows);
         a = b.transposed();
@@ -235,7 +249,7 @@ unsafe fn by_blocks(axes: &[Axis<3>], a: Matrix, right: Right, cols: usize, targ
         });
     }
     let grid = match right {
-        Right::Plain(_) => grid.by_columns(),
+        Right::Plain(_) | Right::Narrow(_) => grid.by_columns(),
         Right::Panels(..) if needs_copy(a) => grid.by_rows(),
         Right::Panels(..) => grid,
     };
@@ -247,6 +261,7 @@ unsafe fn by_blocks(axes: &[Axis<3>], a: Matrix, right: Right, cols: usize, targ
         let right = match right {
             Right::Panels(panels, _) => grid.right(panels, &rows, &cols),
             Right::Plain(b) => Right::Plain(b.skip(in_b)),
+            Right::Narrow(_) => right,
         };
         let target = target.at(in_out + rows.start * target.stride, 0);
         // Decided for the whole product, since it sums in another order.

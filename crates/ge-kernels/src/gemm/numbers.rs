@@ -2,14 +2,11 @@
 //!
 //! Integer sums wrap, so a signed type shares the bits, and the code, of the unsigned one.
 
-use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
-use half::slice::{HalfBitsSliceExt, HalfFloatSliceExt};
-use half::{bf16, f16};
+use bytemuck::{Pod, Zeroable, cast_slice};
 
 use super::ROWS;
-use crate::memory::with_scratch;
+use crate::Isa;
 use crate::simd::multiversion;
-use crate::{ElementType, Isa, pool};
 
 /// A type in which products are summed.
 pub(crate) trait Sum: Pod + Send + Sync {
@@ -174,18 +171,4 @@ pub(crate) fn copy_line<T: Stored>(values: &[T], step: usize, to: &mut [T::Sum])
         1 => to.iter_mut().zip(values).for_each(|(to, value)| *to = value.widen()),
         _ => to.iter_mut().enumerate().for_each(|(i, to)| *to = values[i * step].widen()),
     }
-}
-
-/// Converts the bytes of 16-bit floats, at any address.
-pub fn widen(element: ElementType, from: &[u8], to: &mut [f32]) {
-    const CHUNK: usize = 16 << 10;
-    pool::for_chunks(to, CHUNK, from.len() / 8, |index, to| {
-        with_scratch(to.len(), |bits: &mut [u16]| {
-            cast_slice_mut(bits).copy_from_slice(&from[2 * CHUNK * index..][..2 * to.len()]);
-            match element {
-                ElementType::F16 => bits.reinterpret_cast::<f16>().convert_to_f32_slice(to),
-                _ => bits.reinterpret_cast::<bf16>().convert_to_f32_slice(to),
-            }
-        });
-    });
 }

@@ -119,7 +119,7 @@ impl<'a> Panels<'a> {
 }
 
 /// Copies at most a panel's columns, padding them with zeros: stale values could be slow subnormals.
-fn fill_panel(matrix: Matrix, panel: &mut [f32]) {
+pub(super) fn fill_panel(matrix: Matrix, panel: &mut [f32]) {
     let width = Kernels::active().padded(matrix.cols);
     if width != matrix.cols {
         panel[..matrix.rows * width].fill(0.0);

@@ -178,7 +178,7 @@ impl Kernels {
             ),
             #[cfg(target_arch = "x86_64")]
             Isa::Avx2 => kernels!(
-                #[target_feature(enable = "avx2,fma")]
+                #[target_feature(enable = "avx2,fma,f16c")]
                 simd::Avx2 = simd::Avx2::new(), 1 2
             ),
             #[cfg(target_arch = "aarch64")]

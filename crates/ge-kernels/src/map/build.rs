@@ -82,6 +82,19 @@ impl MapBuilder {
         x
     }
 
+    /// `(x - zero) * scale` in `f32`, of a byte `x`.
+    pub fn dequantize(&mut self, operands: [MapValue; 3]) -> MapValue {
+        self.cost += 2;
+        let run = casts::dequantize(operands[0].element);
+        self.emit(Function::Loop(run), &operands, ElementType::F32)
+    }
+
+    /// `round(x / scale) + zero` in `f32`, cast to a byte.
+    pub fn quantize(&mut self, operands: [MapValue; 3], to: ElementType) -> MapValue {
+        self.cost += 5;
+        self.emit(Function::Loop(casts::quantize(to)), &operands, to)
+    }
+
     fn emit(
         &mut self,
         function: Function,

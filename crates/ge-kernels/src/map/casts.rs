@@ -14,6 +14,8 @@ use super::loops::{
 use super::{MapTile, TILE_BYTES};
 use crate::ElementType::{self, *};
 use crate::element::by_width;
+use crate::int8::to_bytes;
+use crate::simd::multiversion;
 
 /// The next type on the way from one to another, and its loop unless the bits stay as they are.
 pub(super) fn hop(from: ElementType, to: ElementType) -> (ElementType, Option<MapLoop>) {
@@ -21,6 +23,7 @@ pub(super) fn hop(from: ElementType, to: ElementType) -> (ElementType, Option<Ma
         (_, Bool) => Bool,
         (Bool, _) => U8,
         (F16 | Bf16, _) => F32,
+        (I8 | U8, F32 | F16 | Bf16) => F32,
         (I8 | I16 | U8 | U16, _) if to.is_float() => I32,
         (_, F16 | Bf16) if from != F32 => F32,
         _ => to,
@@ -81,6 +84,8 @@ fn to_float(from: ElementType, to: ElementType) -> MapLoop {
         };
     }
     match from {
+        I8 => each!(vector |x: i8| -> f32 { x.into() }),
+        U8 => each!(vector |x: u8| -> f32 { x.into() }),
         I32 => from!(i32),
         U32 => from!(u32),
         I64 => from_wide!(i64, is_small_i64),
@@ -134,6 +139,36 @@ fn from_float(from: ElementType, to: ElementType) -> MapLoop {
         (F64, F32) => each!(vector |x: f64| -> f32 { x as f32 }),
         (F32, _) => to_integer!(f32),
         _ => to_integer!(f64),
+    }
+}
+
+pub(super) fn dequantize(from: ElementType) -> MapLoop {
+    match from {
+        I8 => each!(vector |x: i8, zero: f32, scale: f32| -> f32 { (f32::from(x) - zero) * scale }),
+        _ => each!(vector |x: u8, zero: f32, scale: f32| -> f32 { (f32::from(x) - zero) * scale }),
+    }
+}
+
+pub(super) fn quantize(to: ElementType) -> MapLoop {
+    multiversion! {
+        fn to_steps(s: S, x: &[f32], zero: &[f32], scale: &[f32], y: &mut [u8], signed: bool) {
+            let whole = y.len() - y.len() % S::LANES;
+            let parts = y[..whole].chunks_exact_mut(S::LANES).zip(x.chunks_exact(S::LANES));
+            for (((y, x), zero), scale) in parts.zip(zero.chunks_exact(S::LANES)).zip(scale.chunks_exact(S::LANES)) {
+                let bytes = to_bytes(s, s.div(s.load(x), s.load(scale)), s.load(zero), signed);
+                y.copy_from_slice(&bytes[..S::LANES]);
+            }
+            let steps = s.div(s.load_up_to(&x[whole..]), s.load_up_to(&scale[whole..]));
+            let bytes = to_bytes(s, steps, s.load_up_to(&zero[whole..]), signed);
+            y[whole..].copy_from_slice(&bytes[..x.len() - whole]);
+        }
+    }
+    fn with_sign<const SIGNED: bool>(x: &[f32], zero: &[f32], scale: &[f32], y: &mut [u8]) {
+        to_steps(x, zero, scale, y, SIGNED);
+    }
+    match to {
+        I8 => over_slices!(with_sign::<true>, x: f32, zero: f32, scale: f32 => u8),
+        _ => over_slices!(with_sign::<false>, x: f32, zero: f32, scale: f32 => u8),
     }
 }
 

@@ -13,6 +13,7 @@ const VECTORS: usize = 8;
 #[rustfmt::skip]
 pub(super) enum Action {
     Neg, Abs, Square, Exp, Erf, Tanh, Sigmoid, Silu, Gelu, GeluTanh, HardSwish,
+    RoundToF16, RoundToBf16,
     Add, Mul, Sub, Div, Max, Min,
     /// The same, of `y` and `x`.
     SubFrom, DivInto, MaxOf, MinOf,
@@ -29,7 +30,10 @@ impl Action {
                 }
             };
         }
-        namesakes!(Neg Abs Exp Erf Tanh Sigmoid Silu Gelu GeluTanh HardSwish Add Mul Sub Div Max Min)
+        namesakes! {
+            Neg Abs Exp Erf Tanh Sigmoid Silu Gelu GeluTanh HardSwish RoundToF16 RoundToBf16
+            Add Mul Sub Div Max Min
+        }
     }
 
     pub(super) fn is_unary(self) -> bool {
@@ -133,6 +137,8 @@ unsafe fn block<S: Simd, const N: usize>(s: S, call: &ChainRun, at: usize, lanes
                 Action::Gelu => each!(|x, _| math::gelu(s, x)),
                 Action::GeluTanh => each!(|x, _| math::gelu_tanh(s, x)),
                 Action::HardSwish => each!(|x, _| math::hard_swish(s, x)),
+                Action::RoundToF16 => each!(|x, _| s.round_to_f16(x)),
+                Action::RoundToBf16 => each!(|x, _| s.round_to_bf16(x)),
                 Action::Add => with_operand!(|x, y| s.add(x, y)),
                 Action::Mul => with_operand!(|x, y| s.mul(x, y)),
                 Action::Sub => with_operand!(|x, y| s.sub(x, y)),

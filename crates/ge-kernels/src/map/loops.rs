@@ -17,6 +17,8 @@ pub enum Op {
     Neg, Abs, Sign, Not, Floor, Ceil, Round, Trunc, Sqrt, Exp, Expm1, Log, Log1p,
     Sin, Cos, Tan, Asin, Acos, Atan, Sinh, Cosh, Tanh, Asinh, Acosh, Atanh, Erf, Sigmoid,
     Silu, Gelu, GeluTanh, HardSwish,
+    /// Of an `f32`, to the nearest that 16 bits hold.
+    RoundToF16, RoundToBf16,
     Add, Sub, Mul, Div, Rem, FloorDiv, FloorMod, Pow, Max, Min, And, Or, Xor, Shl, Shr, Atan2,
     Eq, Ne, Lt, Le,
     /// Takes a bool, the value where it is true, and the value where it is false.
@@ -33,7 +35,8 @@ impl Op {
         use Op::*;
         match self {
             Neg | Abs | Sign | Not | Floor | Ceil | Round | Trunc | Add | Sub | Mul | Max | Min
-            | And | Or | Xor | Shl | Shr | Eq | Ne | Lt | Le | Select => 1,
+            | And | Or | Xor | Shl | Shr | Eq | Ne | Lt | Le | Select | RoundToF16
+            | RoundToBf16 => 1,
             Sqrt | Div | Exp | Tanh | Erf | Sigmoid | Silu | Gelu | GeluTanh | HardSwish => 5,
             Pow => 40,
             _ => 12,

@@ -1,6 +1,7 @@
 use std::arch::x86_64::*;
 
-use super::{Simd, intrinsics};
+use super::{MAX_LANES, Simd, intrinsics};
+use crate::Half;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Avx2(());
@@ -9,7 +10,7 @@ type V = __m256;
 
 impl Avx2 {
     #[inline]
-    #[target_feature(enable = "avx2,fma")]
+    #[target_feature(enable = "avx2,fma,f16c")]
     pub(crate) fn new() -> Self {
         Avx2(())
     }
@@ -76,6 +77,33 @@ impl Simd for Avx2 {
             let four = _mm_add_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps::<1>(x));
             let two = _mm_add_ps(four, _mm_movehl_ps(four, four));
             _mm_cvtss_f32(_mm_add_ss(two, _mm_movehdup_ps(two)))
+        }
+        fn and(a: V, b: V) -> V { _mm256_and_ps(a, b) }
+        fn or(a: V, b: V) -> V { _mm256_or_ps(a, b) }
+        fn add_bits(a: V, b: V) -> V {
+            _mm256_castsi256_ps(_mm256_add_epi32(_mm256_castps_si256(a), _mm256_castps_si256(b)))
+        }
+        fn high_half(x: V) -> V { _mm256_castsi256_ps(_mm256_srli_epi32::<16>(_mm256_castps_si256(x))) }
+        fn ints_to_floats(x: V) -> V { _mm256_cvtepi32_ps(_mm256_castps_si256(x)) }
+        fn round_to_f16(x: V) -> V { _mm256_cvtph_ps(_mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(x)) }
+        fn low_bytes(x: V) -> [u8; MAX_LANES] {
+            let fours = _mm256_shuffle_epi8(_mm256_cvtps_epi32(x), _mm256_set1_epi32(0x0c08_0400));
+            let (low, high) = (_mm256_castsi256_si128(fours), _mm256_extracti128_si256::<1>(fours));
+            bytemuck::cast(_mm_unpacklo_epi32(low, high))
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn read_halves(self, half: Half, from: *const u8) -> V {
+        // SAFETY: the caller's promise, and `self` proves that the processor has the instructions.
+        unsafe {
+            let bits = _mm_loadu_si128(from.cast());
+            match half {
+                Half::F16 => _mm256_cvtph_ps(bits),
+                Half::Bf16 => {
+                    _mm256_castsi256_ps(_mm256_slli_epi32::<16>(_mm256_cvtepu16_epi32(bits)))
+                }
+            }
         }
     }
 

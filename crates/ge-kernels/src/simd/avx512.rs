@@ -1,6 +1,7 @@
 use std::arch::x86_64::*;
 
-use super::{Simd, intrinsics};
+use super::{MAX_LANES, Simd, intrinsics};
+use crate::Half;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Avx512(());
@@ -51,6 +52,29 @@ impl Simd for Avx512 {
             (_mm512_permutex2var_ps(a, low, b), _mm512_permutex2var_ps(a, high, b))
         }
         fn sum_lanes(x: V) -> f32 { _mm512_reduce_add_ps(x) }
+        fn and(a: V, b: V) -> V { _mm512_and_ps(a, b) }
+        fn or(a: V, b: V) -> V { _mm512_or_ps(a, b) }
+        fn add_bits(a: V, b: V) -> V {
+            _mm512_castsi512_ps(_mm512_add_epi32(_mm512_castps_si512(a), _mm512_castps_si512(b)))
+        }
+        fn high_half(x: V) -> V { _mm512_castsi512_ps(_mm512_srli_epi32::<16>(_mm512_castps_si512(x))) }
+        fn ints_to_floats(x: V) -> V { _mm512_cvtepi32_ps(_mm512_castps_si512(x)) }
+        fn round_to_f16(x: V) -> V { _mm512_cvtph_ps(_mm512_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(x)) }
+        fn low_bytes(x: V) -> [u8; MAX_LANES] { bytemuck::cast(_mm512_cvtepi32_epi8(_mm512_cvtps_epi32(x))) }
+    }
+
+    #[inline(always)]
+    unsafe fn read_halves(self, half: Half, from: *const u8) -> V {
+        // SAFETY: the caller's promise, and `self` proves that the processor has the instructions.
+        unsafe {
+            let bits = _mm256_loadu_si256(from.cast());
+            match half {
+                Half::F16 => _mm512_cvtph_ps(bits),
+                Half::Bf16 => {
+                    _mm512_castsi512_ps(_mm512_slli_epi32::<16>(_mm512_cvtepu16_epi32(bits)))
+                }
+            }
+        }
     }
 
     #[inline(always)]

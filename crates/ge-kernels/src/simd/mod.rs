@@ -22,6 +22,8 @@ pub(crate) use neon::Neon;
 pub(crate) use portable::Portable;
 pub(crate) use several::Several;
 
+use crate::Half;
+
 /// The most lanes that any vector has.
 pub(crate) const MAX_LANES: usize = 16;
 
@@ -57,6 +59,57 @@ pub(crate) trait Simd: Copy {
     /// `a0 b0 a1 b1 ...`, as two vectors.
     fn interleave(self, a: Self::V, b: Self::V) -> (Self::V, Self::V);
     fn sum_lanes(self, x: Self::V) -> f32;
+
+    // These take each lane as 32 bits.
+    fn and(self, a: Self::V, b: Self::V) -> Self::V;
+    fn or(self, a: Self::V, b: Self::V) -> Self::V;
+    fn add_bits(self, a: Self::V, b: Self::V) -> Self::V;
+    /// Shifted right by 16.
+    fn high_half(self, x: Self::V) -> Self::V;
+    /// The floats nearest to the int32 that the bits are.
+    fn ints_to_floats(self, x: Self::V) -> Self::V;
+    /// The nearest float16, ties to even.
+    fn round_to_f16(self, x: Self::V) -> Self::V;
+
+    #[inline(always)]
+    fn splat_bits(self, bits: u32) -> Self::V {
+        self.splat(f32::from_bits(bits))
+    }
+
+    /// The nearest bfloat16, ties to even.
+    #[inline(always)]
+    fn round_to_bf16(self, x: Self::V) -> Self::V {
+        let is_odd = self.and(self.high_half(x), self.splat_bits(1));
+        let carried = self.add_bits(self.add_bits(x, is_odd), self.splat_bits(0x7fff));
+        let rounded = self.and(carried, self.splat_bits(0xffff_0000));
+        self.if_less(self.abs(x), self.splat(f32::INFINITY), rounded, x)
+    }
+
+    #[inline(always)]
+    fn round_to(self, half: Half, x: Self::V) -> Self::V {
+        match half {
+            Half::F16 => self.round_to_f16(x),
+            Half::Bf16 => self.round_to_bf16(x),
+        }
+    }
+
+    /// # Safety
+    /// `from` is readable for `LANES` values, at any address.
+    #[inline(always)]
+    unsafe fn read_halves(self, half: Half, from: *const u8) -> Self::V {
+        let mut lanes = [0.0; MAX_LANES];
+        for (i, lane) in lanes.iter_mut().enumerate().take(Self::LANES) {
+            // SAFETY: the caller's promise.
+            *lane = half.widen(unsafe { from.cast::<u16>().add(i).read_unaligned() });
+        }
+        self.load(&lanes)
+    }
+
+    /// The low byte of each lane, which is a small whole number, or 0 for NaN.
+    #[inline(always)]
+    fn low_bytes(self, x: Self::V) -> [u8; MAX_LANES] {
+        self.lanes(x).map(|lane| lane as i32 as u8)
+    }
 
     /// [`scale`](Self::scale) for `n` within ±126.
     #[inline(always)]
@@ -259,7 +312,7 @@ macro_rules! multiversion {
             }
 
             #[cfg(target_arch = "x86_64")]
-            #[target_feature(enable = "avx2,fma")]
+            #[target_feature(enable = "avx2,fma,f16c")]
             fn avx2($($arg: $type),*) $(-> $result)? {
                 body($crate::simd::Avx2::new(), $($arg),*)
             }
@@ -298,7 +351,7 @@ macro_rules! vectorised {
             fn body $(<$generic: $bound>)? ($($arg: $type),*) $(-> $result)? $body
 
             #[cfg(target_arch = "x86_64")]
-            #[target_feature(enable = "avx2,fma")]
+            #[target_feature(enable = "avx2,fma,f16c")]
             fn avx2 $(<$generic: $bound>)? ($($arg: $type),*) $(-> $result)? {
                 body $(::<$generic>)? ($($arg),*)
             }

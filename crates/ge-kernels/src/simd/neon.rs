@@ -1,6 +1,7 @@
 use std::arch::aarch64::*;
 
-use super::{Simd, intrinsics};
+use super::{MAX_LANES, Simd, intrinsics};
+use crate::Half;
 
 /// Every 64-bit Arm processor has NEON.
 #[derive(Clone, Copy)]
@@ -42,5 +43,33 @@ impl Simd for Neon {
         fn if_less(a: V, b: V, yes: V, no: V) -> V { vbslq_f32(vcltq_f32(a, b), yes, no) }
         fn interleave(a: V, b: V) -> (V, V) { (vzip1q_f32(a, b), vzip2q_f32(a, b)) }
         fn sum_lanes(x: V) -> f32 { vaddvq_f32(x) }
+        fn and(a: V, b: V) -> V {
+            vreinterpretq_f32_u32(vandq_u32(vreinterpretq_u32_f32(a), vreinterpretq_u32_f32(b)))
+        }
+        fn or(a: V, b: V) -> V {
+            vreinterpretq_f32_u32(vorrq_u32(vreinterpretq_u32_f32(a), vreinterpretq_u32_f32(b)))
+        }
+        fn add_bits(a: V, b: V) -> V {
+            vreinterpretq_f32_u32(vaddq_u32(vreinterpretq_u32_f32(a), vreinterpretq_u32_f32(b)))
+        }
+        fn high_half(x: V) -> V { vreinterpretq_f32_u32(vshrq_n_u32::<16>(vreinterpretq_u32_f32(x))) }
+        fn ints_to_floats(x: V) -> V { vcvtq_f32_s32(vreinterpretq_s32_f32(x)) }
+        fn round_to_f16(x: V) -> V { vcvt_f32_f16(vcvt_f16_f32(x)) }
+        fn low_bytes(x: V) -> [u8; MAX_LANES] {
+            let bytes = vreinterpretq_u8_s32(vcvtq_s32_f32(x));
+            bytemuck::cast(vqtbl1q_u8(bytes, vreinterpretq_u8_u32(vdupq_n_u32(0x0c08_0400))))
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn read_halves(self, half: Half, from: *const u8) -> V {
+        // SAFETY: the caller's promise, and `self` proves that the processor has the instructions.
+        unsafe {
+            let bits = vreinterpret_u16_u8(vld1_u8(from));
+            match half {
+                Half::F16 => vcvt_f32_f16(vreinterpret_f16_u16(bits)),
+                Half::Bf16 => vreinterpretq_f32_u32(vshll_n_u16::<16>(bits)),
+            }
+        }
     }
 }

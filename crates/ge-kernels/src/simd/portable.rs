@@ -42,6 +42,12 @@ impl Simd for Portable {
         fn round(x) { x.round_ties_even() }
         fn scale(x, n) { x * power_of_two(n as i32 >> 1) * power_of_two((n as i32 + 1) >> 1) }
         fn if_less(a, b, yes, no) { if a < b { yes } else { no } }
+        fn and(a, b) { f32::from_bits(a.to_bits() & b.to_bits()) }
+        fn or(a, b) { f32::from_bits(a.to_bits() | b.to_bits()) }
+        fn add_bits(a, b) { f32::from_bits(a.to_bits().wrapping_add(b.to_bits())) }
+        fn high_half(x) { f32::from_bits(x.to_bits() >> 16) }
+        fn ints_to_floats(x) { x.to_bits().cast_signed() as f32 }
+        fn round_to_f16(x) { half::f16::from_f32(x).to_f32() }
     }
 
     #[inline(always)]

@@ -27,7 +27,8 @@ impl<S: Simd, const N: usize> Simd for Several<S, N> {
     by_vector! {
         add(a, b) sub(a, b) mul(a, b) div(a, b) mul_add(a, b, c) at_most(x, bound) at_least(x, bound)
         max(a, b) abs(x) with_sign(magnitude, sign) round(x) scale(x, n) scale_near(x, n)
-        if_less(a, b, yes, no)
+        if_less(a, b, yes, no) and(a, b) or(a, b) add_bits(a, b) high_half(x) ints_to_floats(x)
+        round_to_f16(x)
     }
 
     #[inline(always)]

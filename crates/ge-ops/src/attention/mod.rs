@@ -24,8 +24,8 @@ use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
     op("PromptFlashAttention", prompt),
-    op("IncreFlashAttention", incremental),
-    op("FusedInferAttentionScore", fused),
+    op("IncreFlashAttention", incremental).with_codes(),
+    op("FusedInferAttentionScore", fused).with_codes(),
     op("FlashAttentionScore", training::forward),
     op("AttentionUpdate", merging::merge),
     op("FlashAttentionScoreGrad", gradient::attention),

@@ -11,7 +11,6 @@ use super::{
     with_bias,
 };
 use crate::checks::Checks;
-use crate::idioms::Idioms;
 
 /// Something for each of the input gate, the candidate, the forget gate and the output gate.
 pub(super) type Gates<T = ValueId> = [T; 4];

@@ -6,7 +6,6 @@ use ge_prim::{Dim, Lowering, Result, Scalar, Span, ValueId};
 use super::{chosen, require_no_clip, require_plain, shaped, within_lengths};
 use crate::arguments::typed_input;
 use crate::checks::Checks;
-use crate::idioms::Idioms;
 
 const LENGTHS: &str = "seq_length";
 

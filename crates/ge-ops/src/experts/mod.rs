@@ -14,7 +14,7 @@ pub(crate) const OPERATORS: Table = &[
     op("MoeComputeExpertTokens", routing::totals),
     op("MoeFinalizeRouting", |cx| routing::combine(cx, "expanded_expert_idx", false)),
     op("MoeFinalizeRoutingV2", routing::combine_v2),
-    op("FFN", layers::feed_forward),
+    op("FFN", layers::feed_forward).with_codes(),
     op("GroupedMatmulFinalizeRouting", layers::multiply_and_combine),
     op("AddLora", layers::add_adapters).keeps(&["y"]),
 ];

@@ -12,8 +12,8 @@ use crate::shapes::product;
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    op("Gather", gather),
-    op("GatherV2", gather),
+    op("Gather", gather).with_codes(),
+    op("GatherV2", gather).with_codes(),
     op("GatherV2D", gather_on_one_axis),
     op("GatherElements", gather_elements).keeps(&["x"]),
     op("GatherD", gather_d).keeps(&["x"]),

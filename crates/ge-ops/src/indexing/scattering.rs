@@ -35,7 +35,7 @@ pub(crate) const OPERATORS: Table = &[
         .keeps(&["var"]),
     op("ScatterNdMax", |cx| at_coordinates(cx, "var", MAX)).keeps(&["var"]),
     op("ScatterNdMin", |cx| at_coordinates(cx, "var", MIN)).keeps(&["var"]),
-    op("ScatterUpdate", |cx| at_rows(cx, None)).keeps(&["var"]),
+    op("ScatterUpdate", |cx| at_rows(cx, None)).with_codes().keeps(&["var"]),
     op("ScatterAdd", |cx| at_rows(cx, ADD)).keeps(&["var"]),
     op("ScatterSub", |cx| negating(cx, "updates", |cx| at_rows(cx, ADD))).keeps(&["var"]),
     op("ScatterMul", |cx| at_rows(cx, MUL)).keeps(&["var"]),
@@ -49,7 +49,7 @@ pub(crate) const OPERATORS: Table = &[
         .keeps(&["x"]),
     op("IndexAdd", index_add).keeps(&["var", "updates"]),
     op("InplaceIndexAdd", index_add).keeps(&["var", "updates"]),
-    op("Scatter", at_offsets).keeps(&["var"]),
+    op("Scatter", at_offsets).with_codes().keeps(&["var"]),
 ];
 
 /// How the attribute `reduction` combines an update with what is there.

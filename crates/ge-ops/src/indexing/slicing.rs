@@ -9,17 +9,19 @@ use crate::checks::Checks;
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    op("Slice", slice).twin("SliceD").keeps(&["x"]),
+    op("Slice", slice).with_codes().twin("SliceD").keeps(&["x"]),
     op("SliceDV2", slice).keeps(&["x"]),
     op("SliceWithAxes", slice).keeps(&["x"]),
     op("SliceLastDim", slice_last_axis).keeps(&["x"]),
     op("Crop", crop).keeps(&["x", "size"]),
     op("StridedSlice", |cx| Masks::read(cx).and_then(|masks| strided_slice(cx, masks)))
+        .with_codes()
         .twin("StridedSliceD")
         .with_axes_of(sliced),
     op("StridedSliceV2", |cx| Masks::read(cx).and_then(|masks| strided_slice(cx, masks)))
+        .with_codes()
         .with_axes_of(sliced),
-    op("StridedSliceV3", |cx| strided_slice(cx, Masks::default())).keeps(&["x"]),
+    op("StridedSliceV3", |cx| strided_slice(cx, Masks::default())).with_codes().keeps(&["x"]),
     op("ReverseV2", reverse).twin("ReverseV2D").keeps(&["x"]),
 ];
 

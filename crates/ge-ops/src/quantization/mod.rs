@@ -16,19 +16,19 @@ use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
     op("AscendQuant", ascend_quant).keeps(&["x"]),
-    op("AscendAntiQuant", ascend_anti_quant).keeps(&["x"]),
+    op("AscendAntiQuant", ascend_anti_quant).with_codes().keeps(&["x"]),
     op("AscendDequant", ascend_dequant).image(Format::NHWC),
     op("AscendRequant", ascend_requant).image(Format::NHWC),
     op("Quantize", quantize).keeps(&["x"]),
     op("AscendQuantV2", ascend_quant_v2).keeps(&["x"]),
-    op("AscendAntiQuantV2", ascend_anti_quant_v2).keeps(&["x"]),
+    op("AscendAntiQuantV2", ascend_anti_quant_v2).with_codes().keeps(&["x"]),
     op("Dequantize", dequantize).keeps(&["x"]),
     op("DynamicQuant", dynamic::quantize).keeps(&["x"]),
     op("DynamicQuantV2", dynamic::quantize_v2).keeps(&["x"]),
-    op("QuantBatchMatmulV3", products::batched_v3),
-    op("QuantBatchMatmulV4", products::batched_v4),
+    op("QuantBatchMatmulV3", products::batched_v3).with_codes(),
+    op("QuantBatchMatmulV4", products::batched_v4).with_codes(),
     op("QuantMatmulReduceSum", products::summed_over_batch),
-    op("WeightQuantBatchMatmulV2", products::with_integer_weights),
+    op("WeightQuantBatchMatmulV2", products::with_integer_weights).with_codes(),
 ];
 
 /// `x` in that type, rounded to the nearest if it is an integer type.

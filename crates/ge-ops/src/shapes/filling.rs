@@ -9,9 +9,12 @@ use crate::places::Places;
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    op("BroadcastTo", broadcast_to).twin("BroadcastToD").with_axes(Axes::Broadcast(&["x"])),
-    op("Expand", expand).twin("ExpandD").with_axes(Axes::Broadcast(&["x"])),
-    op("Tile", tile).twin("TileD").with_axes(Axes::Broadcast(&["x"])),
+    op("BroadcastTo", broadcast_to)
+        .with_codes()
+        .twin("BroadcastToD")
+        .with_axes(Axes::Broadcast(&["x"])),
+    op("Expand", expand).with_codes().twin("ExpandD").with_axes(Axes::Broadcast(&["x"])),
+    op("Tile", tile).with_codes().twin("TileD").with_axes(Axes::Broadcast(&["x"])),
     op("TileWithAxis", tile_with_axis).keeps(&["x"]),
     op("Fill", fill).twin("FillD"),
     op("FillV2", fill_v2).twin("FillV2D"),

@@ -9,13 +9,13 @@ use crate::places::Places;
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    op("Concat", concat).twin("ConcatD").keeps(&["x"]),
-    op("ConcatV2", concat).twin("ConcatV2D").keeps(&["x"]),
+    op("Concat", concat).with_codes().twin("ConcatD").keeps(&["x"]),
+    op("ConcatV2", concat).with_codes().twin("ConcatV2D").keeps(&["x"]),
     op("ParallelConcat", parallel_concat).keeps(&["values"]),
-    op("Pack", pack),
-    op("Unpack", unpack),
-    op("Split", split).twin("SplitD").keeps(&["x"]),
-    op("SplitV", split_v).twin("SplitVD").keeps(&["x"]),
+    op("Pack", pack).with_codes(),
+    op("Unpack", unpack).with_codes(),
+    op("Split", split).with_codes().twin("SplitD").keeps(&["x"]),
+    op("SplitV", split_v).with_codes().twin("SplitVD").keeps(&["x"]),
 ];
 
 /// At least one tensor. Integers get a common type, since clients mix those of sizes.

@@ -30,8 +30,19 @@ impl Composite {
             Self::NormGradient(kind) => f.norm_gradient(kind, &inputs),
             Self::BatchNorm { axis, epsilon } => vec![f.batch_norm(given, rest, *axis, *epsilon)],
             Self::Attention(attention) => vec![f.attention(attention, &inputs)],
+            Self::Rounded(half) => vec![f.cast(given, *half)],
+            Self::Dequantize => {
+                let wide = f.cast(given, DataType::Float32);
+                let centred = f.map(Sub, [wide, rest[0]]);
+                vec![f.map(Mul, [centred, rest[1]])]
+            }
+            Self::Quantize(_) => {
+                let steps = f.map(Div, [given, rest[1]]);
+                let whole = f.map(Round, [steps]);
+                vec![f.map(Add, [whole, rest[0]])]
+            }
         };
-        results[0] = f.cast(results[0], operands[0].data_type);
+        results[0] = f.cast(results[0], self.result_for(operands[0].data_type));
         Program { outputs: results, ..f.0 }
     }
 }

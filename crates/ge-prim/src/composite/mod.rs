@@ -4,7 +4,7 @@
 
 mod body;
 
-use ge_ir::{Code, TypeSet};
+use ge_ir::{Code, DataType, TypeSet};
 
 pub use self::body::joint_shape;
 use crate::rules::require_broadcasts_to;
@@ -99,8 +99,8 @@ pub struct Attention {
     pub zero_if_nan: bool,
 }
 
-/// The first operand is a float, and gives the result its type. A 16-bit one is computed in float32
-/// and rounded once; a norm's other operands and its statistics then are float32.
+/// But for the last three, the first operand is a float, and gives the result its type. A 16-bit one
+/// is computed in float32 and rounded once; a norm's other operands and its statistics then are float32.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Composite {
     Gated(Gate),
@@ -124,9 +124,19 @@ pub enum Composite {
         epsilon: Real,
     },
     Attention(Attention),
+    /// A float32 as the nearest value of that 16-bit type, and still a float32.
+    Rounded(DataType),
+    /// `(x - zero) * scale` of bytes `x`, and two float32 operands that broadcast.
+    Dequantize,
+    /// `round(x / scale) + zero` of float32 `x`, `zero` and `scale`, cast to bytes of that type.
+    Quantize(DataType),
 }
 
 impl Composite {
+    pub fn is_elementwise(&self) -> bool {
+        matches!(self, Self::Gated(_) | Self::Rounded(_) | Self::Dequantize | Self::Quantize(_))
+    }
+
     pub fn name(&self) -> &'static str {
         match self {
             Self::Gated(Gate::Gelu) => "gelu",
@@ -141,30 +151,42 @@ impl Composite {
             Self::GroupNorm { .. } => "groupnorm",
             Self::BatchNorm { .. } => "batchnorm",
             Self::Attention(_) => "attention",
+            Self::Rounded(_) => "rounded",
+            Self::Dequantize => "dequantize",
+            Self::Quantize(_) => "quantize",
         }
     }
 
     pub(crate) fn arity(&self) -> usize {
         match self {
-            Self::Gated(_) | Self::Softmax { .. } => 1,
+            Self::Gated(_) | Self::Softmax { .. } | Self::Rounded(_) => 1,
             Self::Norm(norm) => 1 + usize::from(norm.has_gain) + usize::from(norm.has_bias),
             Self::NormGradient(kind) => 4 + usize::from(kind.centred),
-            Self::GroupNorm { .. } => 3,
+            Self::GroupNorm { .. } | Self::Dequantize | Self::Quantize(_) => 3,
             Self::BatchNorm { .. } => 5,
             Self::Attention(a) => 3 + usize::from(a.has_bias) + usize::from(a.hiding.is_some()),
         }
     }
 
-    /// Refuses operands of other types than the body takes.
-    pub(crate) fn check_types(&self, operands: &[&Type]) -> Result<()> {
-        let x = operands[0].data_type;
+    /// The type of the first result, if the first operand has that one.
+    fn result_for(&self, x: DataType) -> DataType {
+        match self {
+            Self::Dequantize => DataType::Float32,
+            Self::Quantize(target) => *target,
+            _ => x,
+        }
+    }
+
+    /// The type of the first result. Refuses operands of other types than the body takes.
+    pub(crate) fn data_type(&self, operands: &[&Type]) -> Result<DataType> {
+        let x = if *self == Self::Dequantize { DataType::Float32 } else { operands[0].data_type };
         if !TypeSet::FLOATS.contains(x) {
             let message = format!("the type must be {}: got {x}", TypeSet::FLOATS);
             return fail(Code::TypeMismatch, message);
         }
         let wanted = |operand: usize| match self {
             Self::Attention(_) if operand < 3 => x,
-            Self::Attention(a) if operand == 3 + usize::from(a.has_bias) => ge_ir::DataType::Bool,
+            Self::Attention(a) if operand == 3 + usize::from(a.has_bias) => DataType::Bool,
             _ => body::widened(x),
         };
         match (1..operands.len()).find(|&k| operands[k].data_type != wanted(k)) {
@@ -173,7 +195,7 @@ impl Composite {
                 let message = format!("the operands must have one type: got {wanted} and {found}");
                 fail(Code::TypeMismatch, message)
             }
-            None => Ok(()),
+            None => Ok(self.result_for(x)),
         }
     }
 
@@ -181,7 +203,11 @@ impl Composite {
     pub(crate) fn shape(&self, symbols: &mut Symbols, operands: &[&Type]) -> Result<Vec<Dim>> {
         let x = operands[0].dims()?;
         let last_axis = match self {
-            Self::Gated(_) => None,
+            Self::Gated(_) | Self::Rounded(_) => None,
+            Self::Dequantize | Self::Quantize(_) => {
+                let shape = symbols.broadcast_shapes(x, operands[1].dims()?)?;
+                return symbols.broadcast_shapes(&shape, operands[2].dims()?);
+            }
             Self::Softmax { axes, .. }
             | Self::Norm(Norm { axes, .. })
             | Self::NormGradient(NormGradient { axes, .. }) => axes.last().copied(),

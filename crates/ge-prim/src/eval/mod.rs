@@ -78,6 +78,8 @@ pub fn apply(
         Prim::StopGradient => Ok(operands[0].clone()),
         Prim::Iota(_) => i128::store(result, &mut (0..count as i128)),
         Prim::Reshape(_) | Prim::Bitcast(_) => movement::reinterpret(operands[0], result),
+        Prim::Unpack(packed) => movement::unpack(operands[0], *packed, result),
+        Prim::Pack(packed) => operands[0].packed(*packed),
         Prim::Transpose(order) => movement::transpose(operands[0], order, result),
         Prim::Broadcast(_) => movement::broadcast(operands[0], result),
         Prim::Slice(spans) => movement::slice(operands[0], spans, sizes, result),

@@ -56,6 +56,10 @@ pub(super) fn reinterpret(x: &Tensor, result: ResultType) -> Result<Tensor> {
     Ok(tensor)
 }
 
+pub(super) fn unpack(x: &Tensor, packed: DataType, result: ResultType) -> Result<Tensor> {
+    Tensor::from_bytes(packed, result.shape, x.bytes().clone())?.unpacked(result.data_type)
+}
+
 pub(super) fn transpose(x: &Tensor, order: &[usize], result: ResultType) -> Result<Tensor> {
     let own = strides(x.shape());
     pick(x, offsets(result.shape, order.iter().map(|&axis| own[axis]).collect(), 0), result)

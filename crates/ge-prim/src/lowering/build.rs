@@ -67,6 +67,21 @@ impl Lowering<'_> {
         self.map(scalar, [x, number])
     }
 
+    /// Applies each operation in turn, with its number on the right.
+    pub fn steps<const N: usize>(
+        &mut self,
+        x: ValueId,
+        steps: [(Scalar, f64); N],
+    ) -> Result<ValueId> {
+        steps.into_iter().try_fold(x, |x, (step, number)| self.map_with(step, x, number))
+    }
+
+    /// `x` where the condition holds, and `other` elsewhere.
+    pub fn select_or(&mut self, condition: ValueId, x: ValueId, other: f64) -> Result<ValueId> {
+        let other = self.scalar_like(other, x)?;
+        self.select(condition, x, other)
+    }
+
     binary!(add Add, sub Sub, mul Mul, div Div);
 
     pub fn select(&mut self, condition: ValueId, yes: ValueId, no: ValueId) -> Result<ValueId> {
@@ -262,6 +277,9 @@ impl Lowering<'_> {
 
     /// Makes any primitive whose type follows from its operands. Small constant work is done at once.
     pub fn emit(&mut self, prim: Prim, operands: &[ValueId]) -> Result<ValueId> {
+        if self.is_coded_work(&prim, operands) {
+            return self.emit_coded(prim, operands);
+        }
         if self.is_complex_work(&prim, operands) {
             return self.emit_complex(prim, operands);
         }

@@ -30,7 +30,7 @@ fn may_be_hoisted(prim: &Prim) -> bool {
     use Prim::*;
     matches!(prim, Input(_) | Const(_) | Sizes(_) | Iota(_) | Map(_) | Reduce(..) | MatMul)
         || matches!(prim, Reshape(_) | Transpose(_) | Slice(_) | Concat(_) | Bitcast(_))
-        || matches!(prim, Composite(_) | Result(_) | StopGradient)
+        || matches!(prim, Composite(_) | Result(_) | StopGradient | Unpack(_))
 }
 
 impl Lowering<'_> {

@@ -2,6 +2,7 @@
 
 mod attrs;
 mod build;
+mod coded;
 mod complex;
 mod composites;
 mod contents;
@@ -56,6 +57,9 @@ pub trait Lower: Send + Sync {
 
     /// Whether the node asks if anything [has overflowed](Lowering::has_overflowed).
     fn watches_overflow(&self, node: &Node) -> bool;
+
+    /// Whether the node's lowering takes the [coded](TypeSet::CODED) types.
+    fn takes_codes(&self, node: &Node) -> bool;
 
     fn axes(&self, node: &Node) -> Axes;
 }

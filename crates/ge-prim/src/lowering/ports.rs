@@ -216,6 +216,11 @@ impl<'a> Lowering<'a> {
         let real = listed.intersection(TypeSet::REAL);
         match self.data_type(value) {
             DataType::Undefined => Err(Halt::Unknown),
+            found if found.is_coded() && self.scope.operators.takes_codes(self.node) => Ok(value),
+            found if found.is_coded() => fail(
+                Code::Unsupported,
+                format!("`{name}` is {found}, which cannot be computed here: cast it first"),
+            ),
             found if !found.is_runnable() => fail(
                 Code::Unsupported,
                 format!("`{name}` is {found}, which cannot be computed here"),

@@ -48,7 +48,8 @@ impl Program {
 
     fn composite_text(&self, composite: &Composite) -> String {
         match composite {
-            Composite::Gated(_) => String::new(),
+            Composite::Gated(_) | Composite::Dequantize => String::new(),
+            Composite::Rounded(target) | Composite::Quantize(target) => short_name(*target),
             Composite::Softmax { axes, .. } => numbers(axes),
             Composite::Norm(norm) => {
                 format!(
@@ -81,7 +82,10 @@ impl Program {
             }
             Prim::Sizes(sizes) => format!("{} {}", self.type_text(id), self.dims_text(sizes)),
             Prim::Iota(length) => self.symbols.text(length),
-            Prim::Map(Scalar::Cast(target)) | Prim::Bitcast(target) => short_name(*target),
+            Prim::Map(Scalar::Cast(target))
+            | Prim::Bitcast(target)
+            | Prim::Unpack(target)
+            | Prim::Pack(target) => short_name(*target),
             Prim::Map(_) | Prim::MatMul | Prim::StopGradient => String::new(),
             Prim::Reduce(how, axes) => format!("{} {}", reduction(how), numbers(axes)),
             Prim::ArgReduce { axis, largest, last } => format!("{axis} {largest} {last}"),

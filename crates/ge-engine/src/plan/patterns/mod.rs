@@ -4,6 +4,7 @@
 //! in between is also needed elsewhere.
 
 mod activation;
+mod cache;
 mod epilogue;
 mod gather;
 mod int8;
@@ -56,6 +57,7 @@ type Pattern = fn(&Analysis, ValueId) -> Option<Box<dyn Fusion>>;
 /// In the order in which they are tried.
 pub(super) const PATTERNS: &[Pattern] = &[
     epilogue::recognise,
+    cache::recognise,
     norm::recognise,
     softmax::recognise,
     sparse::recognise,

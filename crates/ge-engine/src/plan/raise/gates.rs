@@ -2,6 +2,7 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 
+use ge_kernels::Half;
 use ge_prim::{Composite, Gate, Prim, Scalar, ValueId};
 
 use super::{Replacement, by};
@@ -24,6 +25,13 @@ pub(super) fn recognise<'a>(graph: &Analysis<'a>, root: ValueId) -> Option<Repla
 /// `x` times a function of one gate, which is a function of `x`.
 fn gated(graph: &Analysis, root: ValueId) -> Option<(Gate, ValueId)> {
     let gate = find_gate(graph, root, DEPTH - 1)?;
+    // A coefficient is the product of up to two constants, each rounded to the formula's type.
+    let tolerance = match graph.rounded.get(&root) {
+        Some(Half::F16) => 1.0 / 1024.0,
+        Some(Half::Bf16) => 1.0 / 128.0,
+        None => TOLERANCE,
+    };
+    let is_near = |found, expected| is_near(found, expected, tolerance);
     find_factor(graph, root, DEPTH - 2, &|x| {
         let outer = expand(graph, root, [x, gate], DEPTH)?;
         let inner = |argument| expand(graph, argument, [x, gate], DEPTH);
@@ -117,7 +125,7 @@ fn expand(
     Some(result)
 }
 
-fn is_near(found: Polynomial, expected: Polynomial) -> bool {
+fn is_near(found: Polynomial, expected: Polynomial, tolerance: f64) -> bool {
     let mut pairs = found.as_flattened().iter().zip(expected.as_flattened());
-    pairs.all(|(found, expected)| (found - expected).abs() <= TOLERANCE * expected.abs())
+    pairs.all(|(found, expected)| (found - expected).abs() <= tolerance * expected.abs())
 }

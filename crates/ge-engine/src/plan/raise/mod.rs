@@ -7,12 +7,12 @@ mod attention;
 mod gates;
 mod rows;
 
-use ge_prim::{Prim, Program, ValueId};
+use ge_prim::{Prim, Program, Value, ValueId};
 use rustc_hash::FxHashMap;
 
-use super::analysis::{Analysis, Folding};
+use super::analysis::{Analysis, Folding, rounding};
 use super::reorder;
-use super::simplify::{Rewriter, rewrite};
+use super::simplify::{Rewriter, Rewrites, rewrite};
 
 /// Adds the value that takes a root's place, given the new ids of the values before it.
 pub(super) type Replacement<'a> = Box<dyn Fn(&mut Rewriter, &[ValueId]) -> ValueId + 'a>;
@@ -27,18 +27,43 @@ const ROUNDS: [&[Recogniser]; 2] = [
 
 pub(super) fn raise(mut program: Program) -> Program {
     for recognisers in ROUNDS {
-        let graph = Analysis::new(&program, Folding::On);
-        let floats = program.iter().filter(|&(id, _)| graph.is_f32(id));
-        let found: FxHashMap<ValueId, Replacement> = floats
+        let (unrounded, stand_ins) = without_rounding(&program);
+        let mut graph = Analysis::new(unrounded.as_ref().unwrap_or(&program), Folding::On);
+        graph.rounded =
+            stand_ins.iter().filter_map(|(&id, &x)| Some((x, rounding(&program[id])?))).collect();
+        let floats = graph.program.iter().filter(|&(id, _)| graph.is_f32(id));
+        let replacements: FxHashMap<ValueId, Replacement> = floats
             .filter_map(|(id, _)| Some((id, recognisers.iter().find_map(|find| find(&graph, id))?)))
             .collect();
-        if !found.is_empty() {
-            let raised = rewrite(&program, &found);
-            drop(found);
+        if !replacements.is_empty() {
+            let raised = rewrite(&program, &Rewrites { replacements, stand_ins });
             program = raised;
         }
     }
     program
+}
+
+/// The program in which 16-bit formulas look as they do in float32, if it has any, and the value that
+/// takes the place of each rounding there. Each value keeps its id.
+fn without_rounding(program: &Program) -> (Option<Program>, FxHashMap<ValueId, ValueId>) {
+    let is_rounding = |value: &Value| rounding(value).is_some();
+    if !program.values.iter().any(is_rounding) {
+        return Default::default();
+    }
+    let (graph, mut plain) = (Analysis::new(program, Folding::On), program.clone());
+    let mut stand_ins = FxHashMap::default();
+    for (id, value) in (0..).map(ValueId::from_index).zip(&mut plain.values) {
+        let is_dropped = is_rounding(value)
+            && graph.uses(value.operands[0]) == 1
+            && !stand_ins.contains_key(&value.operands[0]);
+        if is_dropped {
+            stand_ins.insert(id, value.operands[0]);
+            (value.prim, value.operands) = (Prim::Unknown, Default::default());
+        }
+        value.operands.iter_mut().for_each(|x| *x = *stand_ins.get(x).unwrap_or(x));
+    }
+    plain.outputs.iter_mut().for_each(|x| *x = *stand_ins.get(x).unwrap_or(x));
+    (Some(plain), stand_ins)
 }
 
 /// A replacement by one primitive of the root's type.

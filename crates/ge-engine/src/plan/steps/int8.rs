@@ -1,14 +1,16 @@
-//! Products of 8-bit matrices.
+//! Products and convolutions of bytes.
 
+use std::any::Any;
 use std::sync::Arc;
 
-use bytemuck::cast_slice_mut;
 use ge_ir::Result;
+use ge_kernels::conv::{self, ByteFilter, ByteImages};
 use ge_kernels::gemm::Matrix;
 use ge_kernels::int8::{self, PackedBytes, Quantized};
-use ge_prim::{Dim, ValueId};
+use ge_prim::{Dim, Prim, ValueId};
 
 use super::tail::{Reads, Tail};
+use super::windows::{Convolution, channels_last, images};
 use crate::plan::Provenance;
 use crate::plan::frame::Frame;
 use crate::plan::schedule::{Scheduler, append};
@@ -25,30 +27,17 @@ pub struct ByteSide {
 
 #[derive(Clone, Copy)]
 pub struct ByteProduct {
+    /// The `MatMul` or the `Conv` itself.
+    pub sums: ValueId,
+    pub convolves: bool,
     pub sides: [ByteSide; 2],
-}
-
-/// Packs the last two axes of row-major bytes.
-fn pack(bytes: &[u8], shape: &[usize], signed: bool, zeros: Option<&[i32]>) -> PackedBytes {
-    let values = Matrix::new(bytes, shape[shape.len() - 2], shape[shape.len() - 1]);
-    PackedBytes::new(Quantized { values, signed, zeros: zeros.unwrap_or(&[0]) })
+    /// In int32, with a value for each column.
+    pub bias: Option<ValueId>,
 }
 
 impl ByteSide {
     fn values(&self) -> Vec<ValueId> {
         [self.bytes].into_iter().chain(self.zeros).collect()
-    }
-
-    /// The right side, packed once, if it is constant.
-    fn weights(&self, s: &Scheduler) -> Result<Option<Arc<PackedBytes>>> {
-        let make = || {
-            let bytes = s.constants.evaluate(self.bytes)?;
-            let zeros = self.zeros.map(|zeros| s.constants.evaluate(zeros)).transpose()?;
-            let zeros = zeros.as_ref().map(|zeros| zeros.words::<i32>());
-            Ok(pack(bytes.bytes(), bytes.shape(), self.signed, zeros.as_deref()))
-        };
-        let constant = self.values().into_iter().all(|value| s.graph.is_constant(value));
-        constant.then(|| s.constants.share((), &self.values(), make)).transpose()
     }
 
     /// The left side's zero points: one, or one for each row.
@@ -64,73 +53,124 @@ impl ByteSide {
     }
 }
 
-/// Where a step finds both sides. The left's bytes are its first input.
-struct ByteOperands {
-    signed: [bool; 2],
-    zeros: [Option<usize>; 2],
-    /// Absent if the right side is the second input.
-    weights: Option<Arc<PackedBytes>>,
-    source: Option<Provenance>,
+/// Lays out row-major bytes of that shape, given their zero points.
+type Pack<T> = Box<dyn Fn(&[u8], &[usize], &[i32]) -> T + Send + Sync>;
+
+/// Where a step finds its weights.
+enum ByteWeights<T> {
+    Constant(Arc<T>),
+    /// They are its second input, and their zero points another.
+    Given {
+        source: Provenance,
+        zeros: Option<usize>,
+        form: Option<usize>,
+        pack: Pack<T>,
+    },
 }
 
-impl ByteOperands {
-    fn get<'a>(&self, frame: &Frame<'a>) -> (Quantized<'a>, Arc<PackedBytes>) {
-        let (a, [a_zeros, b_zeros]) = (frame.input(0), self.zeros.map(|zeros| frame.values(zeros)));
-        let (lead, depth) = a.shape.split_at(a.shape.len() - 1);
-        let values = Matrix::new(a.values(), lead.iter().product(), depth[0]);
-        let right = self.weights.clone().unwrap_or_else(|| {
-            let b = frame.input(1);
-            let pack = || pack(b.values(), b.shape, self.signed[1], b_zeros);
-            let lasting = self.source.and_then(|source| frame.lasting(1, source, b_zeros, pack));
-            lasting.unwrap_or_else(|| Arc::new(pack()))
-        });
-        (Quantized { values, signed: self.signed[0], zeros: a_zeros.unwrap_or(&[0]) }, right)
+impl<T: Any + Send + Sync> ByteWeights<T> {
+    /// `form` holds all else that `pack` depends on.
+    fn new(
+        s: &mut Scheduler,
+        side: ByteSide,
+        reads: &mut Reads,
+        form: Option<usize>,
+        pack: Pack<T>,
+    ) -> Result<Self> {
+        if side.values().into_iter().all(|value| s.graph.is_constant(value)) {
+            reads.held = side.values();
+            let make = || {
+                let bytes = s.constants.evaluate(side.bytes)?;
+                let zeros = side.zeros.map(|zeros| s.constants.evaluate(zeros)).transpose()?;
+                let zeros = zeros.as_ref().map(|zeros| zeros.words::<i32>());
+                Ok(pack(bytes.bytes(), bytes.shape(), zeros.as_deref().unwrap_or(&[0])))
+            };
+            return s.constants.share(form, &reads.held, make).map(Self::Constant);
+        }
+        reads.inputs.push(s.dense(side.bytes)?);
+        let zeros = append(&mut reads.inputs, side.zeros.map(|zeros| s.dense(zeros)))?;
+        Ok(Self::Given { source: s.source(&reads.inputs[1]), zeros, form, pack })
+    }
+
+    fn get(&self, frame: &Frame) -> Arc<T> {
+        match self {
+            Self::Constant(packed) => packed.clone(),
+            Self::Given { source, zeros, form, pack } => {
+                let (bytes, zeros) = (frame.input(1), frame.values(*zeros).unwrap_or(&[0]));
+                let pack = || pack(bytes.values(), bytes.shape, zeros);
+                frame.lasting(1, *source, (zeros, form), pack).unwrap_or_else(|| Arc::new(pack()))
+            }
+        }
     }
 }
 
 impl ByteProduct {
-    pub fn inputs(&self) -> Vec<ValueId> {
-        self.sides.iter().flat_map(ByteSide::values).collect()
+    pub fn name(&self) -> &'static str {
+        if self.convolves { "int8 conv" } else { "int8 matmul" }
     }
 
-    /// Adds the step that computes `root`: the int32 sums, or their floats after the tail.
+    pub fn inputs(&self) -> Vec<ValueId> {
+        self.sides.iter().flat_map(ByteSide::values).chain(self.bias).collect()
+    }
+
+    /// The numbers of the left side's zero points and of the bias, among the inputs that they join.
+    fn add_others(&self, s: &mut Scheduler, reads: &mut Reads) -> Result<[Option<usize>; 2]> {
+        let zeros = append(&mut reads.inputs, self.sides[0].row_zeros(s).transpose())?;
+        Ok([zeros, append(&mut reads.inputs, self.bias.map(|bias| s.dense(bias)))?])
+    }
+
+    /// Adds the step that computes `root`: the int32 sums, or what the tail makes of them.
     pub fn step(&self, s: &mut Scheduler, tail: &Tail, root: ValueId) -> Result<View> {
-        let (graph, [a, b]) = (s.graph, self.sides);
-        let (weights, mut inputs) = (b.weights(s)?, vec![s.dense(a.bytes)?]);
-        let (mut held, mut b_zeros) = (b.values(), None);
-        if weights.is_none() {
-            held.clear();
-            inputs.push(s.dense(b.bytes)?);
-            b_zeros = append(&mut inputs, b.zeros.map(|zeros| s.dense(zeros)))?;
+        if self.convolves {
+            return self.convolution(s, tail, root);
         }
-        let source = inputs.get(1).map(|bytes| s.source(bytes));
-        let a_zeros = append(&mut inputs, a.row_zeros(s).transpose())?;
-        let operands = ByteOperands {
-            signed: [a.signed, b.signed],
-            zeros: [a_zeros, b_zeros],
-            weights,
-            source,
+        let ([a, b], ty) = (self.sides, &s.graph.program[root].ty);
+        let mut reads = Reads { inputs: vec![s.dense(a.bytes)?], held: Vec::new() };
+        let pack = move |bytes: &[u8], shape: &[usize], zeros: &[i32]| {
+            let values = Matrix::new(bytes, shape[shape.len() - 2], shape[shape.len() - 1]);
+            PackedBytes::new(Quantized { values, signed: b.signed, zeros })
         };
-        let (ty, order) = (&graph[root].ty, row_major(graph.shape(root).len()));
-        if graph.is_f32(root) {
-            let reads = Reads { inputs, held };
-            return tail.step(
-                s,
-                "int8 matmul",
-                reads,
-                (ty, &order),
-                move |frame, epilogue, result| {
-                    let (left, right) = operands.get(frame);
-                    int8::matmul_scaled(left, &right, epilogue, result);
-                },
+        let weights = ByteWeights::new(s, b, &mut reads, None, Box::new(pack))?;
+        let ([zeros, bias], order) =
+            (self.add_others(s, &mut reads)?, row_major(s.graph.shape(root).len()));
+        tail.step_of_any_type(s, self.name(), reads, (ty, &order), move |frame, results| {
+            let x = frame.input(0);
+            let (lead, depth) = x.shape.split_at(x.shape.len() - 1);
+            let values = Matrix::new(x.values(), lead.iter().product(), depth[0]);
+            let left =
+                Quantized { values, signed: a.signed, zeros: frame.values(zeros).unwrap_or(&[0]) };
+            int8::matmul(left, &weights.get(frame), frame.values(bias), results);
+        })
+    }
+
+    fn convolution(&self, s: &mut Scheduler, tail: &Tail, root: ValueId) -> Result<View> {
+        let ([a, b], ty) = (self.sides, &s.graph.program[root].ty);
+        let Prim::Conv { window, groups } = s.graph[self.sums].prim.clone() else {
+            unreachable!("it convolves");
+        };
+        let kernel = s.graph.shape(b.bytes)[2..].to_vec();
+        let conv = Arc::new(Convolution { window, kernel, groups, transposed: false });
+        let mut reads = Reads { inputs: vec![images(s, a.bytes)?], held: Vec::new() };
+        let geometry = conv.clone();
+        let pack = move |bytes: &[u8], shape: &[usize], zeros: &[i32]| {
+            let taps = shape[2..].iter().product();
+            let weights = geometry.weights(bytes, shape, [shape[1] * taps, taps, 1], &shape[2..]);
+            ByteFilter::new(&weights, b.signed, zeros)
+        };
+        let filter = ByteWeights::new(s, b, &mut reads, Some(groups), Box::new(pack))?;
+        let ([zeros, bias], order) =
+            (self.add_others(s, &mut reads)?, channels_last(s.graph.shape(root).len()));
+        tail.step_of_any_type(s, self.name(), reads, (ty, &order), move |frame, results| {
+            let (x, zero) = (frame.input(0), frame.values(zeros).map_or(0, |zeros| zeros[0]));
+            let images =
+                ByteImages { bytes: x.values(), count: x.shape[0], signed: a.signed, zero };
+            conv::convolve_bytes(
+                images,
+                &conv.axes(frame),
+                &filter.get(frame),
+                frame.values(bias),
+                results,
             );
-        }
-        let view = s.step("int8 matmul", inputs, ty, move |frame, result| {
-            let (left, right) = operands.get(frame);
-            int8::matmul(left, &right, cast_slice_mut(result));
-            Ok(())
-        });
-        s.note_weights(&held);
-        Ok(view)
+        })
     }
 }

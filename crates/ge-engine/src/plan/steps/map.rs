@@ -4,10 +4,10 @@
 use ge_ir::{DataType, Result};
 use ge_kernels::ElementType;
 use ge_kernels::map::{self as kernel, MAX_RESULTS, MAX_VALUES, MapBuilder, MapLayout, Op};
-use ge_prim::{Composite, Gate, Prim, Scalar, Type, Value, ValueId};
+use ge_prim::{Composite, Gate, Prim, Scalar, Type, ValueId};
 use smallvec::SmallVec;
 
-use crate::plan::analysis::Analysis;
+use crate::plan::analysis::{Analysis, rounding};
 use crate::plan::frame::{BoundView, Frame};
 use crate::plan::patterns::Fusion;
 use crate::plan::schedule::Scheduler;
@@ -20,6 +20,8 @@ const MOST_NAMED: usize = 8;
 enum MapFunction {
     Apply(Op),
     Cast(ElementType),
+    Dequantize,
+    Quantize(ElementType),
 }
 
 /// One instruction of a fused map.
@@ -30,8 +32,22 @@ pub struct Operation {
 
 impl Operation {
     /// How to compute a value, if it is element-wise.
-    pub fn of(value: &Value) -> Option<Self> {
+    pub fn of(graph: &Analysis, id: ValueId) -> Option<Self> {
+        let (value, mut operands) = (&graph[id], graph[id].operands.clone());
+        // A cast rounds by itself.
+        if let (Prim::Map(Scalar::Cast(target)), [x]) = (&value.prim, &mut operands[..])
+            && graph[*x].prim == Composite::Rounded(*target).into()
+            && graph.uses(*x) == 1
+        {
+            *x = graph[*x].operands[0];
+        }
         let function = match value.prim {
+            Prim::Composite(Composite::Rounded(DataType::Float16)) => {
+                MapFunction::Apply(Op::RoundToF16)
+            }
+            Prim::Composite(Composite::Rounded(_)) => MapFunction::Apply(Op::RoundToBf16),
+            Prim::Composite(Composite::Dequantize) => MapFunction::Dequantize,
+            Prim::Composite(Composite::Quantize(target)) => MapFunction::Quantize(element(target)),
             Prim::Map(scalar) => function(scalar),
             Prim::Composite(Composite::Gated(gate)) => MapFunction::Apply(match gate {
                 Gate::Gelu => Op::Gelu,
@@ -41,7 +57,7 @@ impl Operation {
             }),
             _ => return None,
         };
-        Some(Self { function, operands: value.operands.clone() })
+        Some(Self { function, operands })
     }
 }
 
@@ -108,6 +124,8 @@ impl FusedMap {
             values.push(match *function {
                 MapFunction::Apply(op) => builder.apply(op, &operands).expect("types were checked"),
                 MapFunction::Cast(element) => builder.cast(operands[0], element),
+                MapFunction::Dequantize => builder.dequantize([0, 1, 2].map(|k| operands[k])),
+                MapFunction::Quantize(to) => builder.quantize([0, 1, 2].map(|k| operands[k]), to),
             });
             known.push(*value);
         }
@@ -153,12 +171,18 @@ impl FusedMap {
 
 impl Fusion for FusedMap {
     fn name(&self) -> String {
-        let names = self.operations.iter().rev().map(|(_, operation)| match operation.function {
-            MapFunction::Apply(op) => format!("{op:?}").to_lowercase(),
-            MapFunction::Cast(_) => "cast".to_owned(),
-        });
-        match self.operations.len() {
-            ..=MOST_NAMED => names.collect::<Vec<_>>().join("+"),
+        let names =
+            self.operations.iter().rev().filter_map(|(_, operation)| match operation.function {
+                MapFunction::Apply(Op::RoundToF16 | Op::RoundToBf16) => None,
+                MapFunction::Apply(op) => Some(format!("{op:?}").to_lowercase()),
+                MapFunction::Cast(_) => Some("cast".to_owned()),
+                MapFunction::Dequantize => Some("dequantize".to_owned()),
+                MapFunction::Quantize(_) => Some("quantize".to_owned()),
+            });
+        let names: Vec<String> = names.collect();
+        match names.len() {
+            0 => "round to 16 bits".to_owned(),
+            1..=MOST_NAMED => names.join("+"),
             count => format!("map of {count}"),
         }
     }
@@ -176,6 +200,13 @@ impl Fusion for FusedMap {
         if !matches!(self.results[..], [MapResult { replaces: None, .. }]) {
             return Ok(self.updating_step(s, known, views));
         }
+        if let ([_], [view], Some(half)) =
+            (&self.operations[..], &views[..], rounding(&s.graph[root]))
+            && is_private(s.graph, known[0])
+            && s.round_last_step(view, half)
+        {
+            return Ok(view.clone());
+        }
         // The result keeps the layout of its inputs, such as channels last, if they agree.
         let mut orders = views.iter().filter(|view| !view.is_broadcast()).map(View::order);
         let first = orders.next().filter(|_| !s.graph.is_returned(root));
@@ -185,6 +216,18 @@ impl Fusion for FusedMap {
             self.build(builder, known)[0]
         }))
     }
+}
+
+/// Whether the value has one reader, and all of a kernel's result to itself.
+fn is_private(graph: &Analysis, mut value: ValueId) -> bool {
+    while graph.uses(value) == 1
+        && matches!(graph[value].prim, Prim::Reshape(_) | Prim::Transpose(_))
+    {
+        value = graph[value].operands[0];
+    }
+    let is_computed =
+        matches!(graph[value].prim, Prim::Composite(_) | Prim::MatMul | Prim::Reduce(..));
+    is_computed && graph.uses(value) == 1
 }
 
 /// Adds a step that runs what `build` makes of `inputs`, which broadcast to the shape of `ty`.

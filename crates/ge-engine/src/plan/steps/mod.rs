@@ -1,7 +1,7 @@
 //! The steps of primitives that no pattern took.
 
 mod algorithms;
-mod attention;
+pub(super) mod attention;
 mod generate;
 pub(super) mod indexing;
 pub(super) mod int8;
@@ -41,6 +41,8 @@ pub(super) fn primitive(s: &mut Scheduler, id: ValueId) -> Result<View> {
         Prim::Concat(axis) => movement::concat(s, id, *axis),
         Prim::Pad(pads) => movement::pad(s, value, pads),
         Prim::Bitcast(_) => movement::bitcast(s, value),
+        Prim::Unpack(packed) => movement::unpack(s, value, *packed),
+        Prim::Pack(packed) => movement::pack(s, value, *packed),
         Prim::Check(code, message) => indexing::require(s, value, *code, message.clone()),
         Prim::Index { length, wrap } => indexing::index(s, value.operands[0], length, *wrap),
         Prim::Gather(axis) | Prim::GatherElements(axis) => {
@@ -51,7 +53,9 @@ pub(super) fn primitive(s: &mut Scheduler, id: ValueId) -> Result<View> {
         Prim::Composite(Composite::Softmax { axes, log }) => rows::softmax(s, id, axes, *log),
         Prim::Composite(Composite::Norm(_)) => rows::norm(s, id, Default::default()),
         Prim::Composite(Composite::NormGradient(kind)) => rows::norm_gradient(s, id, kind),
-        Prim::Composite(Composite::Attention(kind)) => attention::attention(s, id, *kind),
+        Prim::Composite(Composite::Attention(kind)) => {
+            attention::attention(s, id, *kind, &[None, None])
+        }
         Prim::Loop(work) => repeat::repeat(s, id, work),
         Prim::MatMul => product::step(s, id),
         Prim::Conv { .. } | Prim::ConvTranspose { .. } | Prim::Pool { .. } => {
@@ -70,7 +74,12 @@ pub(super) fn primitive(s: &mut Scheduler, id: ValueId) -> Result<View> {
         | Prim::Slice(_)
         | Prim::Map(_)
         | Prim::Composite(
-            Composite::Gated(_) | Composite::GroupNorm { .. } | Composite::BatchNorm { .. },
+            Composite::Gated(_)
+            | Composite::Rounded(_)
+            | Composite::Dequantize
+            | Composite::Quantize(_)
+            | Composite::GroupNorm { .. }
+            | Composite::BatchNorm { .. },
         )
         | Prim::StopGradient
         | Prim::Unknown

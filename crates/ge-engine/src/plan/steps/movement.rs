@@ -1,7 +1,7 @@
 //! Copies, concatenation, padding and reinterpretation.
 #![allow(unsafe_code)]
 
-use ge_ir::{DataType, Result};
+use ge_ir::{DataType, Result, packing};
 use ge_kernels::ElementType;
 use ge_kernels::copy::{several, strided};
 use ge_prim::{Dim, Type, Value, ValueId};
@@ -133,5 +133,28 @@ pub fn bitcast(s: &mut Scheduler, value: &Value) -> Result<View> {
     let order = view.order();
     Ok(map::step(s, "cast", vec![view], &value.ty, &order, |b| {
         b.cast(b.input(0), ElementType::Bool)
+    }))
+}
+
+pub fn unpack(s: &mut Scheduler, value: &Value, packed: DataType) -> Result<View> {
+    const CHUNK: usize = 64 << 10;
+    let (x, bits, signed) =
+        (s.dense(value.operands[0])?, packed.bits(), packed.code() == DataType::Int8);
+    let stored = x.data_type.bits();
+    Ok(s.step("unpack", vec![x], &value.ty, move |frame, result| {
+        let from = frame.input(0).packed(stored);
+        ge_kernels::pool::for_chunks(result, CHUNK, from.len() / 4, |index, to| {
+            packing::unpack(bits, signed, &from[index * CHUNK * bits / 8..], to);
+        });
+        Ok(())
+    }))
+}
+
+/// The result takes the start of a buffer that has a byte for each element.
+pub fn pack(s: &mut Scheduler, value: &Value, packed: DataType) -> Result<View> {
+    let x = s.dense(value.operands[0])?;
+    Ok(s.step("pack", vec![x], &value.ty, move |frame, result| {
+        packing::pack(packed.bits(), frame.input(0).values(), result);
+        Ok(())
     }))
 }

@@ -1,12 +1,13 @@
-//! The step of a product, a convolution or a pool in float32, with its epilogue.
+//! The step of a product, a convolution or a pool, with its epilogue.
 
 use bytemuck::cast_slice_mut;
 use ge_ir::{DataType, Result};
+use ge_kernels::Half;
 use ge_kernels::gemm::{Activation, Arithmetic, Epilogue, EpilogueTerm, Spread};
+use ge_kernels::int8::{Requantize, Results};
 use ge_prim::{Type, ValueId};
 use smallvec::SmallVec;
 
-use super::map::{self, element};
 use crate::plan::Provenance;
 use crate::plan::frame::Frame;
 use crate::plan::patterns::activation_suffix;
@@ -25,10 +26,9 @@ pub enum Reach {
 }
 
 #[derive(Clone, Copy)]
-pub struct TailTerm {
-    pub arithmetic: Arithmetic,
-    pub operand: ValueId,
-    pub reach: Reach,
+pub enum TailTerm {
+    With { arithmetic: Arithmetic, operand: ValueId, reach: Reach },
+    Round(Half),
 }
 
 /// An [`Epilogue`] whose operands are still values of the program.
@@ -36,32 +36,15 @@ pub struct TailTerm {
 pub struct Tail {
     pub terms: Vec<TailTerm>,
     pub activation: Activation,
+    pub rounding: Option<Half>,
+    pub requantizing: Option<Requantizing>,
 }
 
-pub fn is_half(data_type: DataType) -> bool {
-    matches!(data_type, DataType::Float16 | DataType::BFloat16)
-}
-
-/// Whether sums of that type are made in float32.
-pub fn sums_in_f32(data_type: DataType) -> bool {
-    data_type == DataType::Float32 || is_half(data_type)
-}
-
-fn cast(s: &mut Scheduler, view: View, data_type: DataType, order: &[usize]) -> View {
-    let ty = Type::new(data_type, view.shape.clone());
-    map::step(s, "cast", vec![view], &ty, order, |builder| {
-        let x = builder.input(0);
-        builder.cast(x, element(data_type))
-    })
-}
-
-/// The value with its axes nested in `order`, in float32 if it has 16 bits.
-pub fn widened(s: &mut Scheduler, value: ValueId, order: &[usize]) -> Result<View> {
-    let view = s.view(value)?;
-    match is_half(view.data_type) {
-        true => Ok(cast(s, view, DataType::Float32, order)),
-        false => s.dense_in(view, order),
-    }
+/// The same for a [`Requantize`].
+#[derive(Clone)]
+pub struct Requantizing {
+    pub terms: Vec<TailTerm>,
+    pub zero: ValueId,
 }
 
 /// What a step reads before the operands of its tail, and the constants that its kernel holds.
@@ -70,59 +53,119 @@ pub struct Reads {
     pub held: Vec<ValueId>,
 }
 
+impl TailTerm {
+    fn operation(&self) -> Option<(Arithmetic, ValueId, Reach)> {
+        let &Self::With { arithmetic, operand, reach } = self else { return None };
+        Some((arithmetic, operand, reach))
+    }
+}
+
 impl Tail {
+    /// Those before the activation, and then any after it.
+    fn all_terms(&self) -> impl Iterator<Item = &TailTerm> {
+        self.terms.iter().chain(self.requantizing.iter().flat_map(|after| &after.terms))
+    }
+
+    pub fn reaches(&self) -> impl Iterator<Item = Reach> {
+        self.all_terms().filter_map(|term| Some(term.operation()?.2))
+    }
+
+    pub fn operands(&self) -> impl Iterator<Item = ValueId> {
+        let operands = self.all_terms().filter_map(|term| Some(term.operation()?.1));
+        operands.chain(self.requantizing.as_ref().map(|after| after.zero))
+    }
+
     pub fn name(&self, kernel: &str) -> String {
-        let part = |term: &TailTerm| match (term.arithmetic, term.reach) {
+        let part = |(arithmetic, _, reach)| match (arithmetic, reach) {
             (Arithmetic::Add | Arithmetic::Sub, Reach::Results) => "+residual",
             (Arithmetic::Add | Arithmetic::Sub, _) => "+bias",
             (Arithmetic::Mul | Arithmetic::Div, Reach::Results) => "+gate",
             (Arithmetic::Mul | Arithmetic::Div, _) => "+scale",
         };
-        let parts = ["+scale", "+bias", "+gate", "+residual"].into_iter();
+        let has = |name: &&str| {
+            self.terms.iter().filter_map(TailTerm::operation).any(|term| part(term) == *name)
+        };
         let parts: String =
-            parts.filter(|&name| self.terms.iter().any(|term| part(term) == name)).collect();
-        format!("{kernel}{parts}{}", activation_suffix(self.activation))
+            ["+scale", "+bias", "+gate", "+residual"].into_iter().filter(has).collect();
+        let end = if self.requantizing.is_some() { "+quantize" } else { "" };
+        format!("{kernel}{parts}{}{end}", activation_suffix(self.activation))
     }
 
-    /// Adds the step, whose result has its axes nested in `order`, and rounds that to `ty`.
+    /// Adds the step of a float32 result, whose axes are nested in `order`.
     pub fn step(
+        &self,
+        s: &mut Scheduler,
+        kernel_name: &str,
+        reads: Reads,
+        result: (&Type, &[usize]),
+        kernel: impl Fn(&Frame, &Epilogue, &mut [f32]) + Send + Sync + 'static,
+    ) -> Result<View> {
+        self.step_of_any_type(s, kernel_name, reads, result, move |frame, results| {
+            let Results::Floats(epilogue, floats) = results else {
+                unreachable!("it gives floats")
+            };
+            kernel(frame, &epilogue, floats);
+        })
+    }
+
+    /// The same, where the result may also be int32 sums or bytes.
+    pub fn step_of_any_type(
         &self,
         s: &mut Scheduler,
         kernel_name: &str,
         Reads { mut inputs, held }: Reads,
         (ty, order): (&Type, &[usize]),
-        kernel: impl Fn(&Frame, &Epilogue, &mut [f32]) + Send + Sync + 'static,
+        kernel: impl Fn(&Frame, Results) + Send + Sync + 'static,
     ) -> Result<View> {
-        let (first, Tail { terms, activation }) = (inputs.len(), self.clone());
-        for term in &terms {
-            let view = s.view(term.operand)?;
+        let (first, tail, data_type, mut reusable) =
+            (inputs.len(), self.clone(), ty.data_type, None);
+        for (operand, reach) in self.operands().zip(self.reaches().chain([Reach::One])) {
+            let view = s.view(operand)?;
             // A product's result may have been reshaped since.
-            let same_axes = term.reach == Reach::Results && view.rank() == order.len();
-            inputs.push(if same_axes { s.dense_in(view, order)? } else { s.dense(term.operand)? });
+            let same_axes = reach == Reach::Results && view.rank() == order.len();
+            let view = if same_axes { s.dense_in(view, order)? } else { s.dense(operand)? };
+            let is_computed = matches!(s.source(&view), Provenance::Step(_));
+            if reach == Reach::Results && is_computed && data_type == DataType::Float32 {
+                reusable.get_or_insert(inputs.len());
+            }
+            inputs.push(view);
         }
-        let computed = |&at: &usize| matches!(s.source(&inputs[first + at]), Provenance::Step(_));
-        let reusable =
-            (0..terms.len()).filter(|&at| terms[at].reach == Reach::Results).find(computed);
-        let wide = Type { data_type: DataType::Float32, ..ty.clone() };
-        let view = s.step_in(order, self.name(kernel_name), inputs, &wide, move |frame, result| {
-            let term = |(number, term): (usize, &TailTerm)| {
-                let input = frame.input(number);
-                let spread = match term.reach {
-                    Reach::One => Spread::One(input.values()[0]),
-                    Reach::Columns => Spread::Columns(input.values()),
-                    Reach::Results if input.address == result.as_ptr() => Spread::InPlace,
-                    Reach::Results => Spread::Results(input.values()),
-                };
-                EpilogueTerm(term.arithmetic, spread)
+        let view = s.step_in(order, self.name(kernel_name), inputs, ty, move |frame, result| {
+            let mut inputs = (first..).map(|number| frame.input(number));
+            let mut next = || inputs.next().expect("the numbers go on");
+            let bind = |term: &TailTerm| match *term {
+                TailTerm::Round(half) => EpilogueTerm::Round(half),
+                TailTerm::With { arithmetic, reach, .. } => {
+                    let input = next();
+                    let spread = match reach {
+                        Reach::One => Spread::One(input.values()[0]),
+                        Reach::Columns => Spread::Columns(input.values()),
+                        Reach::Results if input.address == result.as_ptr() => Spread::InPlace,
+                        Reach::Results => Spread::Results(input.values()),
+                    };
+                    EpilogueTerm::With(arithmetic, spread)
+                }
             };
-            let terms: SmallVec<[EpilogueTerm; 8]> = (first..).zip(&terms).map(term).collect();
-            kernel(frame, &Epilogue { terms: &terms, activation }, cast_slice_mut(result));
+            let terms: SmallVec<[EpilogueTerm; 8]> = tail.all_terms().map(bind).collect();
+            let (terms, after) = terms.split_at(tail.terms.len());
+            let epilogue = Epilogue { terms, activation: tail.activation, rounding: tail.rounding };
+            kernel(
+                frame,
+                match data_type {
+                    DataType::Float32 => Results::Floats(epilogue, cast_slice_mut(result)),
+                    DataType::Int32 => Results::Sums(cast_slice_mut(result)),
+                    _ => {
+                        let (zero, signed) = (next().values()[0], data_type == DataType::Int8);
+                        Results::Bytes(epilogue, Requantize { terms: after, zero, signed }, result)
+                    }
+                },
+            );
             Ok(())
         });
-        if let Some(at) = reusable {
-            s.allow_overwriting(first + at);
+        if let Some(input) = reusable {
+            s.allow_overwriting(input);
         }
         s.note_weights(&held);
-        Ok(if is_half(ty.data_type) { cast(s, view, ty.data_type, order) } else { view })
+        Ok(view)
     }
 }

@@ -2,15 +2,15 @@
 
 use bytemuck::cast_slice_mut;
 use ge_ir::{DataType, Result};
-use ge_kernels::ElementType;
 use ge_kernels::conv::{self, Channels, Filter, Pooling, Slide, Taps, TransposedFilter, Weights};
 use ge_kernels::gemm::{self, Epilogue, Matrix, Rhs};
+use ge_kernels::{ElementType, Half};
 use ge_prim::{Dim, Prim, Reduction, Sizes, Value, ValueId, Window};
 use smallvec::SmallVec;
 
 use super::map::element;
-use super::tail::{Reads, Tail, sums_in_f32, widened};
-use super::weights::{prepared, with_floats};
+use super::tail::{Reads, Tail};
+use super::weights::prepared;
 use crate::plan::analysis::Analysis;
 use crate::plan::frame::{BoundView, Frame};
 use crate::plan::schedule::Scheduler;
@@ -66,11 +66,18 @@ pub fn name(graph: &Analysis, id: ValueId) -> &'static str {
     }
 }
 
+/// The value with its channels last.
+pub fn images(s: &mut Scheduler, value: ValueId) -> Result<View> {
+    let view = s.view(value)?;
+    let order = channels_last(view.rank());
+    s.dense_in(view, &order)
+}
+
 /// Adds the step of the primitive `id` and its tail.
 pub fn step(s: &mut Scheduler, id: ValueId, tail: &Tail) -> Result<View> {
     let value = &s.graph.program[id];
     let order = channels_last(value.shape().len());
-    let x = widened(s, value.operands[0], &order)?;
+    let x = images(s, value.operands[0])?;
     let (window, groups, transposed) = match value.prim.clone() {
         Prim::Conv { window, groups } => (window, groups, false),
         Prim::ConvTranspose { window, groups } => (window, groups, true),
@@ -82,7 +89,7 @@ pub fn step(s: &mut Scheduler, id: ValueId, tail: &Tail) -> Result<View> {
     let (name, w) = (name(s.graph, id), value.operands[1]);
     let kernel = s.graph.shape(w)[2..].to_vec();
     let (conv, data_type) = (Convolution { window, kernel, groups, transposed }, value.data_type());
-    if !sums_in_f32(data_type) {
+    if data_type != DataType::Float32 {
         let inputs = vec![x, by_taps(s, w)?];
         return Ok(s.step_in(&order, name, inputs, &value.ty, move |frame, result| {
             let (x, w, kernel) = (frame.input(0), frame.input(1), conv.kernel(frame.sizes));
@@ -99,9 +106,9 @@ pub fn step(s: &mut Scheduler, id: ValueId, tail: &Tail) -> Result<View> {
             Ok(())
         }));
     }
-    let constant = prepared(s, w, conv.form(), |values, shape| {
+    let constant = prepared(s, w, conv.form(), |values, shape, half| {
         let (kernel, taps) = (conv.kernel(&Sizes::default()), shape[2..].iter().product());
-        conv.prepare(&conv.weights(values, shape, [shape[1] * taps, taps, 1], &kernel))
+        conv.prepare(&conv.weights(values, shape, [shape[1] * taps, taps, 1], &kernel), half)
     })?;
     let reads = match constant {
         Some(_) => Reads { inputs: vec![x], held: vec![w] },
@@ -110,10 +117,10 @@ pub fn step(s: &mut Scheduler, id: ValueId, tail: &Tail) -> Result<View> {
     let source = reads.inputs.get(1).map(|weights| s.source(weights));
     tail.step(s, name, reads, (&value.ty, &order), move |frame, epilogue, result| {
         let lasting = source.and_then(|source| {
-            let prepare = || conv.with_stored(frame, data_type, |weights| conv.prepare(&weights));
+            let prepare = || conv.with_stored(frame, |weights| conv.prepare(&weights, None));
             frame.lasting(1, source, (conv.form(), conv.kernel(frame.sizes)), prepare)
         });
-        conv.run(frame, constant.as_deref().or(lasting.as_deref()), data_type, epilogue, result);
+        conv.run(frame, constant.as_deref().or(lasting.as_deref()), epilogue, result);
     })
 }
 
@@ -124,11 +131,11 @@ fn by_taps(s: &mut Scheduler, filter: ValueId) -> Result<View> {
     s.reshape(view, &shape)
 }
 
-struct Convolution {
-    window: Window,
-    kernel: Vec<Dim>,
-    groups: usize,
-    transposed: bool,
+pub struct Convolution {
+    pub window: Window,
+    pub kernel: Vec<Dim>,
+    pub groups: usize,
+    pub transposed: bool,
 }
 
 enum Prepared {
@@ -141,13 +148,13 @@ impl Convolution {
         self.kernel.iter().map(|side| side.length(sizes)).collect()
     }
 
-    fn axes(&self, frame: &Frame) -> SmallVec<[Slide; 3]> {
+    pub fn axes(&self, frame: &Frame) -> SmallVec<[Slide; 3]> {
         let (x, y) = (frame.input(0).shape, frame.result().shape);
         let (input, output) = if self.transposed { (y, x) } else { (x, y) };
         slides(&self.window, &self.kernel(frame.sizes), input, output, frame.sizes)
     }
 
-    fn weights<'a, T>(
+    pub fn weights<'a, T>(
         &self,
         values: &'a [T],
         shape: &[usize],
@@ -169,15 +176,10 @@ impl Convolution {
         self.weights(values, layout.shape, [0, 1, 2].map(|axis| layout.stride(axis)), kernel)
     }
 
-    /// Calls `work` with the step's second input, whose floats have that type.
-    fn with_stored<R>(
-        &self,
-        frame: &Frame,
-        data_type: DataType,
-        work: impl FnOnce(Weights) -> R,
-    ) -> R {
+    /// Calls `work` with the step's second input.
+    fn with_stored<R>(&self, frame: &Frame, work: impl FnOnce(Weights) -> R) -> R {
         let (w, kernel) = (frame.input(1), self.kernel(frame.sizes));
-        with_floats(data_type, w.values(), |values| work(self.stored(values, &w, &kernel)))
+        work(self.stored(w.values(), &w, &kernel))
     }
 
     /// All that [`prepare`](Self::prepare) depends on, besides the weights.
@@ -187,11 +189,11 @@ impl Convolution {
         (self.groups, self.transposed.then_some(steps))
     }
 
-    fn prepare(&self, weights: &Weights) -> Prepared {
+    fn prepare(&self, weights: &Weights, half: Option<Half>) -> Prepared {
         match self.form().1 {
-            None => Prepared::Plain(Filter::new(weights)),
+            None => Prepared::Plain(Filter::new(weights, half)),
             Some([strides, dilations]) => {
-                Prepared::Transposed(TransposedFilter::new(weights, strides, dilations))
+                Prepared::Transposed(TransposedFilter::new(weights, strides, dilations, half))
             }
         }
     }
@@ -200,7 +202,6 @@ impl Convolution {
         &self,
         frame: &Frame,
         prepared: Option<&Prepared>,
-        stored: DataType,
         epilogue: &Epilogue,
         result: &mut [f32],
     ) {
@@ -226,7 +227,7 @@ impl Convolution {
                     (Matrix::new(&[], result.len() / channels, 0), Matrix::new(&[], 0, channels));
                 gemm::matmul(a, Rhs::Plain(b), epilogue, result, channels);
             }
-            None => self.with_stored(frame, stored, |weights| match self.transposed {
+            None => self.with_stored(frame, |weights| match self.transposed {
                 false => conv::convolve(x, images, &axes, Taps::Stored(weights), epilogue, result),
                 true => conv::convolve_transposed(
                     x,
@@ -250,14 +251,14 @@ pub fn filter_gradient(
 ) -> Result<View> {
     const NAME: &str = "conv filter gradient";
     let (rank, data_type) = (value.shape().len(), value.data_type());
-    let images = value.operands.iter().map(|&image| widened(s, image, &channels_last(rank)));
-    let inputs = images.collect::<Result<_>>()?;
+    let inputs = value.operands.iter().map(|&image| images(s, image));
+    let inputs = inputs.collect::<Result<_>>()?;
     let geometry = move |frame: &Frame| {
         let (x, y) = (frame.input(0).shape, frame.input(1).shape);
         let axes = slides(&window, &frame.result().shape[2..], x, y, frame.sizes);
         (x[0], axes, Channels { inputs: x[1], outputs: y[1], groups })
     };
-    if !sums_in_f32(data_type) {
+    if data_type != DataType::Float32 {
         return Ok(s.step(NAME, inputs, &value.ty, move |frame, result| {
             let (images, axes, channels) = geometry(frame);
             let bytes = [0, 1].map(|number| frame.input(number).values());

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use ge_ir::{
-    AttrValue, Attrs, Code, Diagnostic, Graph, Node, NodeId, OpDef, Outlet, Result, SmolStr,
-    Tensor, TensorDesc, format_smolstr,
+    AttrValue, Attrs, Code, DataType, Diagnostic, Graph, Node, NodeId, OpDef, Outlet, Result,
+    SmolStr, Tensor, TensorDesc, format_smolstr,
 };
 use ge_prim::{Inference, Inferred};
 use rustc_hash::FxHashMap;
@@ -274,14 +274,22 @@ impl Emitter {
         self.outlet(&copy[0])
     }
 
-    /// The rank of `x`, if the declared shapes of the graph's inputs decide it.
-    pub fn known_rank(&self, x: Outlet) -> Option<usize> {
+    /// The type and shape of `x`, as far as the declarations of the graph's inputs decide them.
+    pub fn known(&self, x: Outlet) -> Option<TensorDesc> {
         let mut state = self.0.borrow_mut();
         let OpenGraph { graph, inference, .. } = state.frame();
         match inference.infer(graph, &ge_ops::BuiltIn, x) {
-            Inferred::Known(desc) => desc.shape.extents().map(<[_]>::len),
+            Inferred::Known(desc) => Some(desc.clone()),
             _ => None,
         }
+    }
+
+    pub fn known_type(&self, x: Outlet) -> Option<DataType> {
+        self.known(x).map(|desc| desc.data_type).filter(|&found| found != DataType::Undefined)
+    }
+
+    pub fn known_rank(&self, x: Outlet) -> Option<usize> {
+        self.known(x)?.shape.extents().map(<[_]>::len)
     }
 
     /// The node that computes `x`, if it is of that type.

@@ -1,6 +1,10 @@
 //! Scaled dot-product attention, a few queries at a time, so that the scores never leave the cache.
 
+mod cache;
+
 use std::ops::Range;
+
+pub use cache::{Cached, Pages};
 
 use crate::epilogue::{Arithmetic, Epilogue, EpilogueTerm, Spread, Target};
 use crate::gemm::block::{self, Right};
@@ -29,9 +33,9 @@ pub struct Head<'a> {
     /// Queries by depth.
     pub q: Matrix<'a>,
     /// Keys by depth.
-    pub k: Matrix<'a>,
+    pub k: Cached<'a>,
     /// Keys by the result's width.
-    pub v: Matrix<'a>,
+    pub v: Cached<'a>,
     /// Queries by keys.
     pub bias: Option<Matrix<'a>>,
     pub visible: Option<Visible<'a>>,
@@ -40,10 +44,28 @@ pub struct Head<'a> {
     pub zero_if_nan: bool,
 }
 
-/// Runs `head` at each index of `axes`, whose strides are those of `q`, `k`, `v`, the bias, the
-/// visible keys and `out`. The rows of `out` are `out_stride` apart.
-pub fn attention(axes: &[Axis<6>], head: &Head, out: &mut [f32], out_stride: usize) {
-    let Head { q, k, v, bias, visible, .. } = *head;
+/// The strides of an axis of heads are those of `q`, the bias, the visible keys, then the
+/// [parts](Cached::skip) of `k` and of `v`, and `out`.
+pub type HeadAxis = Axis<12>;
+
+impl Head<'_> {
+    /// The head at those offsets.
+    fn skip(&self, [q, bias, flags, k0, k1, k2, k3, v0, v1, v2, v3, _]: [usize; 12]) -> Self {
+        Head {
+            q: self.q.skip(q),
+            k: self.k.skip([k0, k1, k2, k3]),
+            v: self.v.skip([v0, v1, v2, v3]),
+            bias: self.bias.map(|all| all.skip(bias)),
+            visible: self.visible.map(|all| Visible { flags: all.flags.skip(flags), ..all }),
+            ..*self
+        }
+    }
+}
+
+/// Runs `head` at each index of `axes`. The rows of `out` are `out_stride` apart.
+pub fn attention(axes: &[HeadAxis], head: &Head, out: &mut [f32], out_stride: usize) {
+    let Head { q, bias, visible, .. } = *head;
+    let (k, v) = (head.k.stored.values, head.v.stored.values);
     assert!(q.cols == k.cols && k.rows == v.rows);
     assert!(bias.is_none_or(|bias| (bias.rows, bias.cols) == (q.rows, k.rows)));
     assert!(visible.is_none_or(|v| (v.flags.rows, v.flags.cols) == (q.rows, k.rows)));
@@ -52,12 +74,13 @@ pub fn attention(axes: &[Axis<6>], head: &Head, out: &mut [f32], out_stride: usi
         return;
     }
     let reach = Axis::offsets(axes, heads - 1);
-    for (matrix, reach) in [Some(q), Some(k), Some(v), bias].into_iter().zip(reach) {
-        matrix.inspect(|matrix| matrix.check(reach));
+    let last = head.skip(reach);
+    for matrix in [Some(last.q), last.k.floats(), last.v.floats(), last.bias] {
+        matrix.inspect(|matrix| matrix.check(0));
     }
-    visible.inspect(|visible| visible.flags.check(reach[4]));
+    last.visible.inspect(|visible| visible.flags.check(0));
     Axis::check_distinct(axes, q.rows, out_stride, v.cols);
-    let extent = reach[5] + (q.rows - 1) * out_stride + v.cols;
+    let extent = reach[11] + (q.rows - 1) * out_stride + v.cols;
     let target = Target::new(&Epilogue::default(), out, out_stride, v.cols, extent);
 
     let nanos = block::nanos(q.rows, q.cols + v.cols + 16, k.rows).saturating_mul(heads);
@@ -65,13 +88,10 @@ pub fn attention(axes: &[Axis<6>], head: &Head, out: &mut [f32], out_stride: usi
     let wanted = (2 * pool::threads_for(nanos)).max(16.min(heads * q.rows / (8 * QUERIES)));
     let parts = wanted.div_ceil(heads).min(q.rows.div_ceil(QUERIES));
     pool::run(heads * parts, nanos, &|task| {
-        let [in_q, in_k, in_v, in_bias, in_flags, in_out] = Axis::offsets(axes, task / parts);
-        let bias = bias.map(|bias| bias.skip(in_bias));
-        let visible = visible.map(|all| Visible { flags: all.flags.skip(in_flags), ..all });
-        let head =
-            Head { q: q.skip(in_q), k: k.skip(in_k), v: v.skip(in_v), bias, visible, ..*head };
+        let offsets = Axis::offsets(axes, task / parts);
+        let queries = share(q.rows, parts, task % parts);
         // SAFETY: every operand was checked, and the tasks' rows do not overlap.
-        unsafe { head.run(share(q.rows, parts, task % parts), &target.at(in_out, 0)) };
+        unsafe { head.skip(offsets).run(queries, &target.at(offsets[11], 0)) };
     });
 }
 
@@ -80,47 +100,60 @@ impl Head<'_> {
     /// The operands lie within their data, and the rows `queries` of the target are this thread's.
     unsafe fn run(&self, queries: Range<usize>, target: &Target) {
         let Head { q, k, v, scale, zero_if_nan, .. } = *self;
-        let (keys, few) = (k.rows, q.rows <= DOT_ROWS);
+        let (keys, width) = (k.stored.values.rows, v.stored.values.cols);
+        // Widening and packing both would pass over the cache twice.
+        let few = q.rows <= if k.floats().is_some() { DOT_ROWS } else { ROWS + 2 };
         let padded = Kernels::active().padded(keys);
         let [for_k, for_v] = match few {
             true => [0, 0],
-            false => [Panels::length(k.cols, keys), Panels::length(keys, v.cols)],
+            false => [Panels::length(q.cols, keys), Panels::length(keys, width)],
         };
         let block = QUERIES.min(queries.len());
         with_scratch(for_k + for_v + (block + 2) * padded, |scratch| {
             let (packed_k, scratch) = scratch.split_at_mut(for_k);
             let (packed_v, scratch) = scratch.split_at_mut(for_v);
             let (mask_rows, scores) = scratch.split_at_mut(2 * padded);
-            let right = |matrix, room| match few {
-                true => Right::Plain(matrix),
-                false => Right::Panels(Panels::fill(matrix, room), std::ptr::null()),
-            };
-            let (right_k, right_v) = (right(k.transposed(), packed_k), right(v, packed_v));
-            // Packed keys are padded with zeros, so whole vectors of scores can be written.
-            let scored = if few { keys } else { padded };
+            let packed = (!few).then(|| {
+                let k = k.with_rows(0..keys, |k| Panels::fill(k.transposed(), packed_k));
+                let v = v.with_rows(0..keys, |v| Panels::fill(v, packed_v));
+                [k, v].map(|panels| Right::Panels(panels, std::ptr::null()))
+            });
             for first in queries.clone().step_by(QUERIES) {
                 let rows = first..queries.end.min(first + QUERIES);
-                let scaled = [EpilogueTerm(Arithmetic::Mul, Spread::One(scale))];
+                let scaled = [EpilogueTerm::With(Arithmetic::Mul, Spread::One(scale))];
                 let to_scores = Target::plain(scores.as_mut_ptr(), padded).with_terms(&scaled);
                 let mut sums = [0.0; QUERIES];
                 let sums = &mut sums[..rows.len()];
                 let out = target.at(first * target.stride, 0);
-                // SAFETY: the caller's promise, and `scores` has room for these rows.
+                let q = q.part(rows.clone(), 0..q.cols);
+                // SAFETY: the caller's promise, and `scores` has room for these rows. Packed keys
+                // are padded with zeros, so whole vectors of scores can be written.
                 unsafe {
-                    gemm::serial(
-                        q.part(rows.clone(), 0..q.cols),
-                        right_k,
-                        0..scored,
-                        few,
-                        &to_scores,
-                    );
-                    weigh(self, first, scores, mask_rows, sums);
-                    let weights =
-                        Matrix { row_stride: padded, ..Matrix::new(scores, rows.len(), keys) };
-                    gemm::serial(weights, right_v, 0..v.cols, few, &out);
+                    match packed {
+                        Some([k, _]) => gemm::serial(q, k, 0..padded, false, &to_scores),
+                        None => k.for_parts(|part, k| {
+                            let right = Right::Plain(k.transposed());
+                            gemm::serial(q, right, 0..k.rows, true, &to_scores.at(0, part.start));
+                        }),
+                    }
+                }
+                weigh(self, first, scores, mask_rows, sums);
+                let weights =
+                    Matrix { row_stride: padded, ..Matrix::new(scores, rows.len(), keys) };
+                let onto = [EpilogueTerm::With(Arithmetic::Add, Spread::InPlace)];
+                // SAFETY: the caller's promise.
+                unsafe {
+                    match packed {
+                        Some([_, v]) => gemm::serial(weights, v, 0..width, false, &out),
+                        None => v.for_parts(|part, v| {
+                            let out = out.with_terms(if part.start == 0 { &[] } else { &onto });
+                            let weights = weights.part(0..rows.len(), part);
+                            gemm::serial(weights, Right::Plain(v), 0..width, true, &out);
+                        }),
+                    }
                 }
                 if keys > 0 {
-                    divide_rows(&out, v.cols, sums, zero_if_nan);
+                    divide_rows(&out, width, sums, zero_if_nan);
                 }
             }
         });
@@ -131,7 +164,7 @@ multiversion! {
     /// Turns the scores of the queries from `first` on into weights that are yet to be divided by
     /// their `sums`. `mask_rows` is as long as two rows of them.
     fn weigh(s: S, head: &Head, first: usize, scores: &mut [f32], mask_rows: &mut [f32], sums: &mut [f32]) {
-        let (keys, padded) = (head.k.rows, mask_rows.len() / 2);
+        let (keys, padded) = (head.k.stored.values.rows, mask_rows.len() / 2);
         if keys == 0 {
             return;
         }

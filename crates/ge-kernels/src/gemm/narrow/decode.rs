@@ -1,0 +1,239 @@
+//! The loops that turn units into floats.
+//!
+//! An integer is not converted: masking leaves its bits in the mantissa of a power of two, from
+//! which one subtraction takes both that power and the zero point. So each weight is exact before
+//! it meets its factor, and a weight of zero adds nothing, however large that is.
+
+use std::ops::Range;
+
+use super::{COLUMNS, Code, MAX_ROWS, Narrow, Zeros};
+use crate::Half;
+use crate::gemm::Matrix;
+use crate::gemm::block::UNIT;
+use crate::simd::{Simd, multiversion, prefetch};
+
+/// The most units that are summed before they join the total.
+const MAX_SUMMED: usize = 64;
+/// How many bytes ahead the weights are asked for.
+const AHEAD: usize = 1024;
+
+// The forms of the loops. That of integers is their bits, plus one if their zeros have fractions.
+const F16: usize = 16;
+const BF16: usize = 32;
+
+macro_rules! by_form {
+    ($weights:expr, $function:ident::<$($generic:tt),*> $arguments:tt) => {
+        match ($weights.code, &$weights.zeros) {
+            (Code::Half(Half::F16), _) => $function::<$($generic,)* F16> $arguments,
+            (Code::Half(Half::Bf16), _) => $function::<$($generic,)* BF16> $arguments,
+            (Code::Bits(4), Zeros::Any(_)) => $function::<$($generic,)* 5> $arguments,
+            (Code::Bits(4), _) => $function::<$($generic,)* 4> $arguments,
+            (_, Zeros::Any(_)) => $function::<$($generic,)* 9> $arguments,
+            _ => $function::<$($generic,)* 8> $arguments,
+        }
+    };
+}
+
+/// One strip, within one block.
+#[derive(Clone, Copy)]
+struct Decoder<S: Simd, const FORM: usize> {
+    s: S,
+    /// For each place in half a lane: the power of two, plus the zero point if that is whole.
+    offsets: [S::V; 4],
+    zero: S::V,
+    scale: S::V,
+}
+
+#[allow(clippy::needless_range_loop)] // Indices unroll into registers.
+impl<S: Simd, const FORM: usize> Decoder<S, FORM> {
+    const BITS: usize = if FORM >= F16 { 16 } else { FORM & !1 };
+    const BYTES: usize = Self::BITS * S::LANES;
+
+    /// The power of two whose last place is the lowest bit of the integer at that place.
+    const fn power(place: usize) -> u32 {
+        (150 - (Self::BITS * place) as u32) << 23
+    }
+
+    /// `block` counts those of all the strips.
+    #[inline(always)]
+    fn new(s: S, weights: &Narrow, block: usize) -> Self {
+        let mut this = Self { s, offsets: [s.zero(); 4], zero: s.zero(), scale: s.splat(1.0) };
+        if FORM >= F16 {
+            return this;
+        }
+        let at = block * S::LANES;
+        this.scale = s.load(&weights.scales.values()[at..]);
+        this.zero = match &weights.zeros {
+            Zeros::Uniform(zero) => s.splat(*zero),
+            // SAFETY: the slice has a vector's values.
+            Zeros::Whole(zeros) => unsafe {
+                s.read_halves(Half::F16, zeros.values::<u16>()[at..][..S::LANES].as_ptr().cast())
+            },
+            Zeros::Any(zeros) => s.load(&zeros.values()[at..]),
+        };
+        for place in 0..16 / Self::BITS {
+            let power = s.splat_bits(Self::power(place));
+            this.offsets[place] = if FORM % 2 == 0 { s.add(power, this.zero) } else { power };
+        }
+        this
+    }
+
+    /// Row `ROW` of a unit, before its scale.
+    ///
+    /// # Safety
+    /// The unit is readable.
+    #[inline(always)]
+    unsafe fn row<const ROW: usize>(&self, unit: *const u8) -> S::V {
+        let s = self.s;
+        if FORM >= F16 {
+            let half = if FORM == F16 { Half::F16 } else { Half::Bf16 };
+            // SAFETY: the caller's promise.
+            return unsafe { s.read_halves(half, unit.add(2 * ROW * S::LANES)) };
+        }
+        let (bit, place) = (ROW * Self::BITS, ROW % (16 / Self::BITS));
+        // SAFETY: the caller's promise.
+        let lanes = unsafe { s.read(unit.cast::<f32>().add(bit / 32 * S::LANES)) };
+        let half = if bit % 32 < 16 { lanes } else { s.high_half(lanes) };
+        let mask = Self::power(place) | ((1 << Self::BITS) - 1) << (Self::BITS * place);
+        let masked = s.and(s.or(half, s.splat_bits(0xffff_0000)), s.splat_bits(mask));
+        let value = s.sub(masked, self.offsets[place]);
+        if FORM % 2 == 0 { value } else { s.sub(value, self.zero) }
+    }
+}
+
+macro_rules! each_row {
+    ($row:ident => $body:block) => { each_row!($row, $body, 0 1 2 3 4 5 6 7) };
+    ($row:ident, $body:block, $($number:literal)*) => {$({
+        const $row: usize = $number;
+        $body
+    })*};
+}
+
+/// A strip's units, whose first is returned, in runs that each lie in one block.
+#[inline(always)]
+fn runs<S: Simd, const FORM: usize>(
+    weights: &Narrow,
+    strip: usize,
+    units: Range<usize>,
+) -> (*const u8, impl Iterator<Item = (usize, usize)>) {
+    let (count, length, bytes) =
+        (weights.units_in_strip(), weights.block, Decoder::<S, FORM>::BYTES);
+    let own = &weights.units.values::<u8>()[strip * count * bytes..]
+        [units.start * bytes..units.end * bytes];
+    let mut block = strip * count.div_ceil(length) + units.start / length;
+    let (mut left, mut in_block) = (units.len(), length - units.start % length);
+    let runs = std::iter::from_fn(move || {
+        let run = (block, left.min(in_block).min(MAX_SUMMED));
+        (left, in_block) = (left - run.1, in_block - run.1);
+        if in_block == 0 {
+            (block, in_block) = (block + 1, length);
+        }
+        (run.1 > 0).then_some(run)
+    });
+    (own.as_ptr(), runs)
+}
+
+multiversion! {
+    /// The rows of `a`, which adjoin and are padded to whole units, times those columns.
+    pub(super) fn sum(s: S, weights: &Narrow, a: Matrix, cols: Range<usize>, sums: &mut [[f32; COLUMNS]; MAX_ROWS]) {
+        let row = |row: usize| &a.data[row.min(a.rows - 1) * a.row_stride..][..a.cols];
+        assert_eq!(a.cols, weights.units_in_strip() * UNIT);
+        for col in cols.clone().step_by(S::LANES) {
+            let (strip, at) = (col / S::LANES, col - cols.start);
+            if a.rows == 1 {
+                let [total] = by_form!(weights, sum_strip::<S, 1, 4>(s, weights, [row(0)], strip));
+                s.store(&mut sums[0][at..], total);
+                continue;
+            }
+            for first in (0..a.rows).step_by(4) {
+                let rows = [row(first), row(first + 1), row(first + 2), row(first + 3)];
+                let totals = by_form!(weights, sum_strip::<S, 4, 1>(s, weights, rows, strip));
+                for (sums, total) in sums[first..].iter_mut().zip(totals) {
+                    s.store(&mut sums[at..], total);
+                }
+            }
+        }
+    }
+}
+
+/// Each row has `P` sums in progress, which hide each other's latency.
+#[inline(always)]
+#[allow(clippy::needless_range_loop, clippy::modulo_one)] // Indices unroll into registers.
+fn sum_strip<S: Simd, const R: usize, const P: usize, const FORM: usize>(
+    s: S,
+    weights: &Narrow,
+    rows: [&[f32]; R],
+    strip: usize,
+) -> [S::V; R] {
+    let (mut unit, runs) = runs::<S, FORM>(weights, strip, 0..weights.units_in_strip());
+    let (mut totals, mut k) = ([s.zero(); R], 0);
+    for (block, count) in runs {
+        let (decoder, mut sums) = (Decoder::<S, FORM>::new(s, weights, block), [[s.zero(); P]; R]);
+        for _ in 0..count {
+            for line in 0..Decoder::<S, FORM>::BYTES.div_ceil(64) {
+                prefetch(unit.wrapping_add(AHEAD + 64 * line));
+            }
+            // SAFETY: `runs` checked the units, and `sum` that each row has values for them all.
+            unsafe {
+                each_row!(ROW => {
+                    let weight = decoder.row::<ROW>(unit);
+                    for r in 0..R {
+                        let x = s.splat(*rows[r].get_unchecked(k + ROW));
+                        sums[r][ROW % P] = s.mul_add(x, weight, sums[r][ROW % P]);
+                    }
+                });
+                (unit, k) = (unit.add(Decoder::<S, FORM>::BYTES), k + UNIT);
+            }
+        }
+        for r in 0..R {
+            let mut sum = sums[r][0];
+            for phase in 1..P {
+                sum = s.add(sum, sums[r][phase]);
+            }
+            totals[r] = s.mul_add(sum, decoder.scale, totals[r]);
+        }
+    }
+    totals
+}
+
+multiversion! {
+    /// Writes those units of a panel as floats.
+    pub(super) fn widen(s: S, weights: &Narrow, units: Range<usize>, cols: Range<usize>, room: &mut [f32]) {
+        let width = cols.len().next_multiple_of(S::LANES);
+        let room = &mut room[..units.len() * UNIT * width];
+        for col in cols.clone().step_by(S::LANES) {
+            let to = room.as_mut_ptr().wrapping_add(col - cols.start);
+            // SAFETY: the room has a vector at this column of each row.
+            unsafe { by_form!(weights, widen_strip::<S>(s, weights, col / S::LANES, units.clone(), to, width)) }
+        }
+    }
+}
+
+/// # Safety
+/// A vector is writable at `to` for each row of the units, `width` apart.
+#[inline(always)]
+unsafe fn widen_strip<S: Simd, const FORM: usize>(
+    s: S,
+    weights: &Narrow,
+    strip: usize,
+    units: Range<usize>,
+    mut to: *mut f32,
+    width: usize,
+) {
+    let (mut unit, runs) = runs::<S, FORM>(weights, strip, units);
+    for (block, count) in runs {
+        let decoder = Decoder::<S, FORM>::new(s, weights, block);
+        for _ in 0..count {
+            prefetch(unit.wrapping_add(AHEAD));
+            // SAFETY: `runs` checked the units, and the rest is the caller's promise.
+            unsafe {
+                each_row!(ROW => {
+                    let weight = decoder.row::<ROW>(unit);
+                    s.write(to, if FORM >= F16 { weight } else { s.mul(weight, decoder.scale) });
+                    to = to.wrapping_add(width);
+                });
+                unit = unit.add(Decoder::<S, FORM>::BYTES);
+            }
+        }
+    }
+}
