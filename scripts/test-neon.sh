@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # Runs the kernel tests for 64-bit Arm under emulation.
-# Needs Rust's aarch64-unknown-linux-gnu target, and Debian's gcc-aarch64-linux-gnu,
-# libc6-dev-arm64-cross and qemu-user.
+# Needs Debian's gcc-aarch64-linux-gnu, libc6-dev-arm64-cross and qemu-user.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
 export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu"
-GE_RS_ISA=neon cargo test -p ge-kernels --target aarch64-unknown-linux-gnu --lib --tests "$@"
+GE_RS_ISA=neon bash scripts/oldest-rust.sh \
+    cargo test -p ge-kernels --locked --target aarch64-unknown-linux-gnu --lib --tests "$@"

@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Runs the kernel tests on an Ice Lake that Bochs emulates, for machines without AVX-512 or VNNI:
-#     test-vnni.sh LINUX_KERNEL
+#     test-vnni.sh LINUX_KERNEL [FILTER...]
 # On Debian it needs bochs, bochs-term, bochsbios, vgabios, syslinux, mtools, cpio and busybox-static.
 set -euo pipefail
 kernel=$(realpath "$1")
 cd "$(dirname "$0")/.."
-tests=$(cargo test -p ge-kernels --test it --no-run 2>&1 | grep -o 'target/[^)]*')
+tests=$(cargo test -p ge-kernels --locked --test it --no-run --message-format json-render-diagnostics |
+    sed -n 's/.*"executable":"\([^"]*\)".*/\1/p')
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 mkdir "$work"/{root,disc}
@@ -14,11 +15,11 @@ ldd "$tests" | grep -o '/[^ ]*' | xargs cp --parents --target-directory "$work/r
 cd "$work"
 
 cp /bin/busybox root
-cat > root/init << 'END'
+cat > root/init << END
 #!/busybox sh
 /busybox mkdir /proc && /busybox mount -t proc proc /proc
 /busybox grep -o avx512_vnni /proc/cpuinfo &&
-    GE_RS_ISA=avx512vnni /tests --test-threads 1 --skip pool::
+    GE_RS_ISA=avx512vnni /tests --test-threads 1 --skip pool:: ${*:2}
 /busybox sleep 1
 /busybox poweroff -f
 END

@@ -2,23 +2,36 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
+from elftools.elf.elffile import ELFFile
 
 from support import ROOT
 
 pytestmark = pytest.mark.full
 
-# The routes from source test packaging, not speed, so they skip optimisation and share a cache.
-QUICK = [f"--config=profile.dev.package.{crate}.opt-level=0" for crate in ("ge-kernels", "ge-prim")]
+# The routes from source test packaging, not speed, so they skip optimisation.
+QUICK = [
+    f"--config=profile.dev.package.ge-{crate}.opt-level=0"
+    for crate in ("fourier", "kernels", "numerics", "prim")
+]
 FROM_SOURCE = {
     "MATURIN_PEP517_ARGS": " ".join(["--profile=dev", *QUICK]),
     "CARGO_TARGET_DIR": str(ROOT / "target/installs"),
+    # pip unpacks each route afresh, with times that say nothing. When Cargo goes by the files'
+    # contents, which is not yet stable, the routes share a crate just where its sources are equal.
+    "RUSTC_BOOTSTRAP": "1",
+    "CARGO_UNSTABLE_CHECKSUM_FRESHNESS": "true",
 }
+MACHINES = {"x86_64": "EM_X86_64", "aarch64": "EM_AARCH64"}
+ARM_COMPILER = "aarch64-linux-gnu-gcc"
+SYSTEM_LIBRARY = r"(lib(c|m|dl|rt|pthread|util|gcc_s)|ld-linux-(x86-64|aarch64))\.so\.\d"
 
 RUST_PROGRAM = """
 fn main() -> ge::Result<()> {
@@ -40,15 +53,30 @@ def output(*command, folder, **settings):
     return done.stdout
 
 
+def run_the_quickstart(python, folder, **settings):
+    """Returns its dump."""
+    shutil.copy(ROOT / "examples/quickstart.py", folder)
+    assert output(*python, "quickstart.py", folder=folder, **settings).count("matches NumPy") == 2
+    (dump,) = folder.glob("ge_onnx_*.pbtxt")
+    return dump
+
+
+def run_a_c_program(toolkit, folder, compiler="cc", emulator=()):
+    """It must link and load with no Python about."""
+    source = ROOT / "tests/language/programs/gradients.c"
+    library = [f"-I{toolkit}/include", f"-L{toolkit}/lib", f"-Wl,-rpath,{toolkit}/lib", "-lge_capi"]
+    output(compiler, source, "-o", "gradients", *library, folder=folder)
+    assert output(*emulator, "./gradients", folder=folder).split() == ["12", "-4"]
+
+
 def install_and_run(requirement, folder):
     """Returns the names of what the install brought with it."""
-    python = folder / "venv/bin/python"
+    python, command = folder / "venv/bin/python", folder / "venv/bin/ge"
     output(sys.executable, "-m", "venv", "venv", folder=folder)
     output(python, "-m", "pip", "install", requirement, folder=folder, **FROM_SOURCE)
-    shutil.copy(ROOT / "examples/quickstart.py", folder)
-    assert output(python, "quickstart.py", folder=folder).count("matches NumPy") == 2
-    (dump,) = folder.glob("ge_onnx_*.pbtxt")
-    assert "Relu" in output(folder / "venv/bin/ge", "show", dump, folder=folder)
+    assert "Relu" in output(command, "show", run_the_quickstart([python], folder), folder=folder)
+    output(command, "toolkit", "toolkit", folder=folder)
+    run_a_c_program(folder / "toolkit", folder)
     listed = json.loads(output(python, "-m", "pip", "list", "--format=json", folder=folder))
     return {package["name"].replace("_", "-") for package in listed} - {"pip", "setuptools"}
 
@@ -67,6 +95,80 @@ def test_the_wheel_is_portable_and_needs_only_numpy_and_ml_dtypes(tmp_path):
     settings = [ROOT / "Cargo.toml", ROOT / "pyproject.toml", *ROOT.glob(".cargo/*")]
     assert not any("target-cpu" in path.read_text() for path in settings)
     assert install_and_run(wheel, tmp_path) == {"ge-rs", "numpy", "ml-dtypes"}
+
+
+@pytest.fixture(scope="module")
+def manylinux_wheel(tmp_path_factory):
+    """Gives a processor's wheel: from the folder that `GE_WHEELS` names, or else a quick build."""
+    given = os.environ.get("GE_WHEELS")
+    folder = Path(given).resolve() if given else tmp_path_factory.mktemp("wheels")
+
+    def wheel_for(processor):
+        pattern = f"*{processor}.whl"
+        if not given and not any(folder.glob(pattern)):
+            options = ["--profile=dev", *QUICK, "--out", folder]
+            output("bash", "scripts/wheels.sh", processor, *options, folder=ROOT)
+        (wheel,) = folder.glob(pattern)
+        return wheel
+
+    return wheel_for
+
+
+@pytest.mark.parametrize("processor", MACHINES)
+def test_a_manylinux_wheel_asks_no_more_than_its_tag_says(processor, manylinux_wheel, tmp_path):
+    wheel, tag = manylinux_wheel(processor), f"cp310-abi3-manylinux_2_28_{processor}"
+    assert wheel.name.endswith(f"-{tag}.whl")
+    shutil.unpack_archive(wheel, tmp_path, "zip")
+    (description,) = tmp_path.glob("*.dist-info/WHEEL")
+    assert re.findall(r"(?m)^Tag: (.*)", description.read_text()) == [tag]
+    (extension,) = tmp_path.rglob("*.so*")
+    with extension.open("rb") as stream:
+        elf = ELFFile(stream)
+        assert elf["e_machine"] == MACHINES[processor]
+        for entry in elf.get_section_by_name(".dynamic").iter_tags("DT_NEEDED"):
+            assert re.fullmatch(SYSTEM_LIBRARY, entry.needed)
+        needs = elf.get_section_by_name(".gnu.version_r").iter_versions()
+        names = [version.name for _, versions in needs for version in versions]
+        # A function that the old glibc lacks would be left with no version, and fail on loading.
+        versions = elf.get_section_by_name(".gnu.version")
+        unversioned = [
+            symbol.name
+            for number, symbol in enumerate(elf.get_section_by_name(".dynsym").iter_symbols())
+            if (symbol["st_shndx"], symbol["st_info"]["bind"]) == ("SHN_UNDEF", "STB_GLOBAL")
+            and versions.get_symbol(number)["ndx"] in ("VER_NDX_LOCAL", "VER_NDX_GLOBAL")
+        ]
+    assert max(int(name.split(".")[1]) for name in names if name.startswith("GLIBC_")) <= 28
+    assert {name.lstrip("_")[:2] for name in unversioned} == {"Py"}, unversioned
+
+
+def test_the_manylinux_wheel_of_this_processor_runs(manylinux_wheel, tmp_path):
+    wheel = manylinux_wheel(os.uname().machine)
+    assert install_and_run(wheel, tmp_path) == {"ge-rs", "numpy", "ml-dtypes"}
+
+
+def test_the_arm_wheel_runs_on_the_oldest_glibc_and_python(manylinux_wheel, tmp_path):
+    for tool in ("qemu-aarch64", ARM_COMPILER, "micromamba"):
+        if not shutil.which(tool):
+            pytest.skip(f"{tool} is not installed")
+    arm, site = tmp_path / "arm", tmp_path / "site"
+    create = ["micromamba", "create", "-qy", "--override-channels", "-c", "conda-forge", "-p", arm]
+    packages = ["--platform=linux-aarch64", "python=3.10", "sysroot_linux-aarch64=2.28"]
+    output(*create, *packages, folder=tmp_path)
+    platforms = [f"--platform=manylinux{version}_aarch64" for version in ("_2_28", "2014")]
+    options = [*platforms, "--python-version=3.10", "--only-binary=:all:", "--no-compile"]
+    install = [sys.executable, "-m", "pip", "install", *options, "--target", site]
+    output(*install, manylinux_wheel("aarch64"), folder=tmp_path)
+
+    python = ["qemu-aarch64", "-L", arm / "aarch64-conda-linux-gnu/sysroot", arm / "bin/python"]
+    there = {"folder": tmp_path, "PYTHONPATH": str(site)}
+    asks_glibc = "import os; print(os.confstr('CS_GNU_LIBC_VERSION'))"
+    assert output(*python, "-c", asks_glibc, **there) == "glibc 2.28\n"
+    assert "Relu" in output(
+        *python, "-m", "ge", "show", run_the_quickstart(python, **there), **there
+    )
+    output(*python, "-m", "ge", "toolkit", "toolkit", **there)
+    emulator = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
+    run_a_c_program(tmp_path / "toolkit", tmp_path, ARM_COMPILER, emulator)
 
 
 def test_from_the_sdist(tmp_path):

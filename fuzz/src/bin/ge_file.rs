@@ -1,4 +1,5 @@
-//! `.air` files and both text dumps. The reader tells them apart, so the corpus picks the format.
+//! `.air` files, and the text dumps of GE and of torchair. The reader tells them apart, so the
+//! corpus picks the format.
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|file: &[u8]| {

@@ -172,9 +172,10 @@ pub(super) fn quantize(to: ElementType) -> MapLoop {
     }
 }
 
-/// Converts eight at a time with F16C, whose loop `half` cannot inline, and the rest with `half`.
+/// Converts whole vectors with F16C or NEON, whose loops `half` cannot inline, and the rest with
+/// `half`.
 macro_rules! half_conversion {
-    ($name:ident, $from:ty => $to:ty, $eight:expr, $any:expr) => {
+    ($name:ident, $from:ty => $to:ty, $eight:expr, $four:expr, $any:expr) => {
         fn $name(x: &[$from], y: &mut [$to]) {
             #[cfg(target_arch = "x86_64")]
             if crate::Isa::active() >= crate::Isa::Avx2 {
@@ -190,6 +191,16 @@ macro_rules! half_conversion {
                 unsafe { eights(x, y) };
                 return $any(x_rest, y_rest);
             }
+            #[cfg(target_arch = "aarch64")]
+            if crate::Isa::active() == crate::Isa::Neon {
+                let ((x, x_rest), (y, y_rest)) = (x.as_chunks::<4>(), y.as_chunks_mut::<4>());
+                for (x, y) in x.iter().zip(y) {
+                    use std::arch::aarch64::*;
+                    // SAFETY: every 64-bit Arm processor has NEON.
+                    *y = bytemuck::cast(unsafe { $four(bytemuck::cast(*x)) });
+                }
+                return $any(x_rest, y_rest);
+            }
             $any(x, y)
         }
     };
@@ -199,8 +210,18 @@ fn narrow_any(x: &[f32], y: &mut [f16]) {
     y.convert_from_f32_slice(x);
 }
 
-half_conversion!(widen_f16, f16 => f32, _mm256_cvtph_ps, <[f16]>::convert_to_f32_slice);
-half_conversion!(narrow_to_f16, f32 => f16, _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>, narrow_any);
+half_conversion!(
+    widen_f16, f16 => f32,
+    _mm256_cvtph_ps,
+    |bits| vcvt_f32_f16(vreinterpret_f16_u16(bits)),
+    <[f16]>::convert_to_f32_slice
+);
+half_conversion!(
+    narrow_to_f16, f32 => f16,
+    _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>,
+    |x| vreinterpret_u16_f16(vcvt_f16_f32(x)),
+    narrow_any
+);
 
 /// Casts for the kernels that read or write one type and compute in another.
 pub(crate) struct Conversion {
