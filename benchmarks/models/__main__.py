@@ -16,7 +16,7 @@ import ge.onnx
 from .. import report
 from ..engines import ENGINES, ORACLE, OURS, Call, Feeds, disagreement
 from ..timing import Result, Settings, race
-from . import ASIDE, TUNED
+from . import ASIDE, TUNED, device
 
 ROOT = Path(__file__).parents[2]
 TOLERANCE = 1e-3
@@ -134,6 +134,9 @@ def main() -> None:
         default=ROOT / "target" / "benchmarks" / "models",
         help="the folder of the exports; a model that it lacks is exported",
     )
+    parser.add_argument(
+        "--device", action="store_true", help="list what a device would not take, and time nothing"
+    )
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in everything]:
         parser.error(f"no model is called {unknown[0]!r}: choose from {', '.join(everything)}")
@@ -142,6 +145,8 @@ def main() -> None:
 
     names, cache = options.names or everything, options.cache.resolve()
     export_missing(names, cache)
+    if options.device:
+        return device.table(names, cache)
     settings = Settings(options.threads, options.rounds)
     machine = f"{report.processor()}, {settings.threads} threads"
     print(f"{machine}. {report.peers()}; {settings.rounds} rounds.")

@@ -14,6 +14,9 @@ use crate::{json, progress, source};
 pub struct CheckArgs {
     #[arg(help = source::FORMATS)]
     file: PathBuf,
+    /// Also report what runs here but not on a device
+    #[arg(long)]
+    device: bool,
     /// Print the findings as JSON
     #[arg(long)]
     json: bool,
@@ -21,7 +24,7 @@ pub struct CheckArgs {
 
 pub fn run(args: CheckArgs, out: &mut dyn Write) -> crate::Result {
     let graph = source::open(&args.file, true, 2)?;
-    let problems =
+    let mut problems =
         progress::stage((2, 2), "checking", || graph.check()).unwrap_or_else(|all| all.0);
     let errors = || problems.iter().filter(|problem| problem.severity == Severity::Error);
     let mut cannot_run = BTreeMap::<String, usize>::new();
@@ -31,7 +34,10 @@ pub fn run(args: CheckArgs, out: &mut dyn Write) -> crate::Result {
             .iter()
             .for_each(|node| *cannot_run.entry(node.op_type.to_string()).or_default() += 1);
     }
-    let error_count = errors().count();
+    if args.device {
+        problems.extend(ge::device::problems(&graph));
+    }
+    let error_count = problems.iter().filter(|problem| problem.severity == Severity::Error).count();
     let verdict = if error_count == 0 {
         Ok(())
     } else {
@@ -54,6 +60,10 @@ pub fn run(args: CheckArgs, out: &mut dyn Write) -> crate::Result {
             _ => Ok(()),
         })
     };
+    let printed = printed.and_then(|()| match args.device && !args.json {
+        true => Ok(writeln!(out, "note: {}", ge::device::UNKNOWABLE)?),
+        false => Ok(()),
+    });
     // The status tells of a problem even if the reader has left.
     verdict.and(printed)
 }
@@ -67,7 +77,7 @@ fn problem_as_json(problem: &Diagnostic) -> serde_json::Value {
     })
 }
 
-fn print(
+pub fn print(
     out: &mut dyn Write,
     problems: Vec<Diagnostic>,
     cannot_run: &BTreeMap<String, usize>,

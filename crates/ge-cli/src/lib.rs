@@ -65,7 +65,7 @@ pub fn main(words: Vec<OsString>) -> u8 {
         Command::Run(args) => run::run(args, out),
         Command::Check(args) => check::run(args, out),
         Command::Show(args) => show::run(args, out),
-        Command::Convert(args) => convert::run(args),
+        Command::Convert(args) => convert::run(args, out),
         Command::Diff(args) => diff::run(args, out),
         Command::Ops(args) => ops::run(args, out),
         Command::Gen(args) => generate::run(args, out),

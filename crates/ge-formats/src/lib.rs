@@ -16,3 +16,6 @@ mod weights;
 pub use load::{PrototypeLookup, ReadOptions, load, read};
 pub use save::{Detail, FileFormat, InferredTypes, WriteOptions, save, write};
 pub use weights::{WeightFiles, embed_files, embed_readable_files};
+
+/// On a custom operator's node: what its definition says of it on a device.
+pub const SAVED_DEFINITION: &str = "_ge_rs_definition";

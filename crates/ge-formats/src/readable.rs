@@ -101,6 +101,7 @@ fn write_node(
     let mut attrs = node.attrs.clone();
     attrs.remove(ge_ir::marks::CUSTOM);
     attrs.remove(ge_ir::marks::NUMBER);
+    attrs.remove(crate::SAVED_DEFINITION);
     if options.detail != Detail::Everything {
         attrs.remove("value");
     }

@@ -155,8 +155,22 @@ impl Graph {
     /// Raises one `GeError` that lists every problem that would stop the graph from running.
     ///
     /// What is merely suspect, such as a condition that is not a scalar, is a `UserWarning`.
-    fn check(&self, py: Python<'_>) -> Result<()> {
-        warn(py, &guard(py, || self.0.check())?)
+    ///
+    /// With `device`, what runs only here is a problem too: promotion, a type outside the list of
+    /// GE's prototype, an operator that GE lacks, an assumed layout, and accesses to a variable that
+    /// no edge orders. That goes by prototypes, and cannot know what one chip or release takes.
+    #[pyo3(signature = (device=false))]
+    fn check(&self, py: Python<'_>, device: bool) -> Result<()> {
+        warn(py, &guard(py, || if device { self.0.check_for_device() } else { self.0.check() })?)
+    }
+
+    /// A copy with the same results, which has the casts, layouts and control edges that a device
+    /// needs, and the bodies of composed operators in their place.
+    ///
+    /// Each problem that could not be mended is a `UserWarning`.
+    fn for_device(&self, py: Python<'_>) -> Result<Self> {
+        let converted = guard(py, || self.0.for_device())?;
+        warn(py, &converted.left).map(|()| Self(converted.graph))
     }
 
     /// Writes a dump to `DUMP_GRAPH_PATH` or the current folder, and returns its path.

@@ -36,11 +36,16 @@ impl From<Arc<OpDef>> for Operator {
 
 impl Operator {
     pub fn def(&self) -> Result<&Arc<OpDef>> {
+        self.def_in("header")
+    }
+
+    /// A prototype that is still text joins that family. One without a family is in no header.
+    fn def_in(&self, family: &str) -> Result<&Arc<OpDef>> {
         if let Some(def) = self.def.get() {
             return Ok(def);
         }
         let def = match &self.prototype {
-            Some(text) => Arc::new(ge_opdef::parse_one(text)?),
+            Some(text) => Arc::new(OpDef { family: family.into(), ..ge_opdef::parse_one(text)? }),
             None => ge::operators::builtin(&self.op_type)?.clone(),
         };
         Ok(self.def.get_or_init(|| def))
@@ -59,6 +64,11 @@ impl Operator {
     #[staticmethod]
     fn yields_to_users(op_type: &str) -> bool {
         ge::operators::yields_to_users(op_type)
+    }
+
+    /// Says, before any other use, that no header declares the operator for a device.
+    fn without_header(&self) -> Result<()> {
+        self.def_in("").map(drop)
     }
 
     /// The `REG_OP` text of a built-in operator, and `None` for any other.

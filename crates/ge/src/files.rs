@@ -75,7 +75,10 @@ impl Graph {
 
     #[doc(hidden)]
     pub fn save_as(&self, path: &Path, format: FileFormat) -> Result<()> {
-        let graph = self.ir();
+        let graph = match format {
+            FileFormat::Air => crate::device::with_definitions(self.ir()),
+            _ => self.ir(),
+        };
         Ok(with_options(&graph, Detail::Everything, |options| {
             ge_formats::save(&graph, path, format, options)
         })?)

@@ -18,6 +18,7 @@
 //! [`es`] builds a [`Graph`], [`load`] reads one, and [`compile`] or a [`Session`] runs it.
 
 pub mod debug;
+pub mod device;
 #[doc(hidden)]
 pub mod dump;
 pub mod es;

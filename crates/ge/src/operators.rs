@@ -6,7 +6,7 @@ use ge_ir::{Code, Graph, Node, OpDef, PortDef, PortKind, SmolStr, TypeSet, marks
 use ge_ops::BuiltIn;
 #[doc(hidden)]
 pub use ge_ops::yields_to_users;
-use ge_prim::{Axes, Lower, Lowering, Outputs};
+use ge_prim::{Axes, Lower, Lowering, Outputs, ValueId};
 
 use crate::es::TensorHolder;
 use crate::{Result, invalid};
@@ -18,6 +18,10 @@ pub(crate) type CustomRule =
 /// The body of a composed operator for a node, as [`Lower::outline`] describes it.
 pub(crate) type Outline = dyn Fn(&Node, &Arc<OpDef>) -> Option<Arc<Graph>> + Send + Sync;
 
+/// The body of a composed operator for the node's operands, and those operands.
+pub(crate) type Expansion =
+    dyn Fn(&mut Lowering, &Arc<OpDef>) -> ge_prim::Result<(Arc<Graph>, Vec<ValueId>)> + Send + Sync;
+
 /// Adds the gradients by a node's connected inputs, given those, its outputs and their gradients.
 pub(crate) type Gradient = dyn Fn(&Node, &Arc<OpDef>, [&[TensorHolder]; 3]) -> Result<Vec<Option<TensorHolder>>>
     + Send
@@ -27,6 +31,7 @@ pub(crate) type Gradient = dyn Fn(&Node, &Arc<OpDef>, [&[TensorHolder]; 3]) -> R
 pub(crate) struct Meaning {
     pub rule: Arc<CustomRule>,
     pub outline: Option<Arc<Outline>>,
+    pub expansion: Option<Arc<Expansion>>,
     pub gradient: Option<Arc<Gradient>>,
 }
 
@@ -98,11 +103,21 @@ pub(crate) fn is_custom(node: &Node) -> bool {
     find(node).is_some()
 }
 
+pub(crate) fn is_composed(node: &Node) -> bool {
+    find(node).is_some_and(|(_, meaning)| meaning.expansion.is_some())
+}
+
+/// What a composed operator builds for the node that is being lowered.
+pub(crate) fn body_of(cx: &mut Lowering) -> Option<Arc<Graph>> {
+    let (def, meaning) = find(cx.node())?;
+    meaning.expansion?(cx, &def).ok().map(|(body, _)| body)
+}
+
 /// On a node without a meaning, whose outputs have the descriptors that a program's infer function
 /// gave them. Inference goes on from those, and only a run fails.
 pub const INFERRED: &str = "_ge_rs_inferred";
 
-fn any_ports_of(node: &Node) -> OpDef {
+pub(crate) fn any_ports_of(node: &Node) -> OpDef {
     let port = |name: &SmolStr| PortDef {
         name: name.clone(),
         kind: PortKind::Dynamic,

@@ -68,6 +68,7 @@ def custom_kernel(
 
 def _resolve(prototype: str | Function) -> tuple[Function, _native.Operator]:
     """The generated function of a prototype, and the operator that it calls."""
+    is_text = isinstance(prototype, str)
     if isinstance(prototype, str):
         members = vars(parse_prototypes(prototype)).values()
         functions = [member for member in members if _operator_of(member)]
@@ -77,6 +78,8 @@ def _resolve(prototype: str | Function) -> tuple[Function, _native.Operator]:
     operator = _operator_of(prototype)
     if operator is None or not callable(prototype):
         raise TypeError(f"`prototype` must be REG_OP text or a generated function: {prototype!r}")
+    if is_text:
+        operator.without_header()
     # A built-in's own function must keep its meaning, so the definition gets a copy.
     text = operator.builtin_text()
     return _resolve(text) if text else (prototype, operator)

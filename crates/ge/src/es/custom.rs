@@ -11,7 +11,7 @@ use ge_ir::{
 use ge_prim::{Halt, HostCall, Lowering, Outputs, Region, Sketch, ValueId, fail, is_written};
 
 use super::{GraphBuilder, InputSpec, InputType, Locator, Site, TensorHolder, scope};
-use crate::operators::{Meaning, Operators, Outline};
+use crate::operators::{Expansion, Meaning, Operators, Outline};
 use crate::{Result, invalid, operators};
 
 /// What a custom operator is called with: a `T` for each input, and the node's attributes.
@@ -207,7 +207,7 @@ pub fn define_composition(
             for_outline(&usage, &descs, &vec![InputType::Data; descs.len()]).ok()?;
         builder.build_with_outputs(&results.ok()?).ok().map(|graph| graph.ir())
     };
-    let rule = move |cx: &mut Lowering, def: &Arc<OpDef>| {
+    let expand: Arc<Expansion> = Arc::new(move |cx: &mut Lowering, def: &Arc<OpDef>| {
         let (usage, operands) = Usage::of(cx, def)?;
         let sources = sources_of(cx, def);
         let kind = |&(_, source): &(_, Outlet)| match cx.is_writable(source) {
@@ -230,11 +230,15 @@ pub fn define_composition(
         }
         let results = usage.results("body", results)?;
         let graph = builder.build_with_outputs(&results).map(|graph| graph.ir());
-        let graph = graph.map_err(|mut error| error.0.remove(0))?;
-        invoke_body(cx, graph, &operands, &sources)
+        Ok((graph.map_err(|mut error| error.0.remove(0))?, operands))
+    });
+    let expansion = Some(expand.clone());
+    let rule = move |cx: &mut Lowering, def: &Arc<OpDef>| {
+        let ((body, operands), sources) = (expand(cx, def)?, sources_of(cx, def));
+        invoke_body(cx, body, &operands, &sources)
     };
     let outline: Option<Arc<Outline>> = Some(Arc::new(outline));
-    operators::define(def, Meaning { rule: Arc::new(rule), outline, gradient: None })
+    operators::define(def, Meaning { rule: Arc::new(rule), outline, expansion, gradient: None })
 }
 
 /// The port and the tensor behind each operand.
@@ -393,7 +397,10 @@ pub fn define_kernel(
         }
         Ok(Outputs::from(cx.call(HostCall::Kernel(Arc::new(kernel)), &operands, results)?))
     };
-    operators::define(def, Meaning { rule: Arc::new(rule), outline: None, gradient: None })
+    operators::define(
+        def,
+        Meaning { rule: Arc::new(rule), outline: None, expansion: None, gradient: None },
+    )
 }
 
 struct UserKernel {

@@ -28,7 +28,7 @@ pub use gradients::gradients;
 #[doc(hidden)]
 pub use literal::{Literal, Number};
 pub use node_spec::{NodeSpec, Outputs};
-pub(crate) use numbers::retype_numbers;
+pub(crate) use numbers::{must_agree, retype_numbers};
 pub use operand::Operand;
 #[doc(hidden)]
 pub use scope::{Locator, Scope, Site};

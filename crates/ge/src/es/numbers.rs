@@ -27,7 +27,7 @@ impl Neighbour {
 }
 
 /// Whether a number at `port` must agree with an operand at a port of the types `other`.
-fn must_agree(def: &OpDef, port: &PortDef, other: TypeSet) -> bool {
+pub(crate) fn must_agree(def: &OpDef, port: &PortDef, other: TypeSet) -> bool {
     // These pass a list of unrelated tensors through.
     let passes_through = matches!(
         def.op_type.as_str(),

@@ -15,7 +15,7 @@ pub use declarations::coerce_attr;
 pub(crate) use declarations::{declare_output, set_node_attr};
 pub use node::Node;
 pub use subgraphs::adopt;
-pub(crate) use subgraphs::detach;
+pub(crate) use subgraphs::{closure, detach};
 
 use crate::typed::TypedGraph;
 use crate::{Result, invalid, lock, misuse};

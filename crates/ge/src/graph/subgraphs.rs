@@ -41,7 +41,10 @@ fn used_by(graph: &ge_ir::Graph) -> impl Iterator<Item = &SmolStr> {
 }
 
 /// Those of `names` that exist, and every subgraph nested in them.
-fn closure<'a>(root: &'a ge_ir::Graph, names: impl Iterator<Item = &'a SmolStr>) -> Vec<SmolStr> {
+pub(crate) fn closure<'a>(
+    root: &'a ge_ir::Graph,
+    names: impl Iterator<Item = &'a SmolStr>,
+) -> Vec<SmolStr> {
     let mut seen = FxHashSet::default();
     let mut is_new = |name: &&'a SmolStr| root.subgraphs.contains_key(*name) && seen.insert(*name);
     let mut found: Vec<_> = names.filter(&mut is_new).collect();

@@ -110,13 +110,7 @@ fn copy_part(
     let kept = || graph.nodes().filter(|(id, _)| is_kept[id.index()]);
     let mut copies: FxHashMap<NodeId, NodeId> = FxHashMap::default();
     for (id, node) in kept() {
-        let mut copy = Node::new(node.name().clone(), node.op_type.clone());
-        (copy.def, copy.attrs, copy.source) =
-            (node.def.clone(), node.attrs.clone(), node.source.clone());
-        copy.subgraphs = node.subgraphs.clone();
-        node.inputs().iter().for_each(|input| copy.push_input((**input).clone(), None));
-        node.outputs().iter().for_each(|output| copy.push_output((**output).clone()));
-        copies.insert(id, part.add_node(copy)?);
+        copies.insert(id, part.add_node(unwired(node, node.name().clone()))?);
     }
     let moved = |old: Outlet| {
         fed.get(&old).copied().unwrap_or_else(|| copies[&old.node].output(old.port as usize))
@@ -137,4 +131,15 @@ fn copy_part(
     }
     part.outputs = ends.iter().copied().map(moved).collect();
     Ok(crate::graph::detach(graph, &part))
+}
+
+/// A copy of the node under that name, with no edges.
+pub(crate) fn unwired(node: &Node, name: ge_ir::SmolStr) -> Node {
+    let mut copy = Node::new(name, node.op_type.clone());
+    (copy.def, copy.attrs, copy.source) =
+        (node.def.clone(), node.attrs.clone(), node.source.clone());
+    copy.subgraphs = node.subgraphs.clone();
+    node.inputs().iter().for_each(|input| copy.push_input((**input).clone(), None));
+    node.outputs().iter().for_each(|output| copy.push_output((**output).clone()));
+    copy
 }

@@ -7,6 +7,7 @@ mod steps;
 mod summary;
 
 pub use cut::cut;
+pub(crate) use cut::unwired;
 pub use diff::{Change, Difference, diff};
 pub use drawing::svg;
 pub(crate) use steps::steps_as_graph;
