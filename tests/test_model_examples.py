@@ -115,7 +115,7 @@ def test_resnet50_gives_the_logits_and_the_label_of_numpy(tmp_path):
     assert first_line.endswith(config["id2label"][str(expected[0].argmax())])
 
 
-def llama_logits(tokens, weights, config):
+def llama_logits(tokens, weights, config, embeddings=None):
     """The logits after every token, with no cache."""
     heads, key_heads = config["num_attention_heads"], config["num_key_value_heads"]
     count, depth = len(tokens), config["hidden_size"] // heads
@@ -138,7 +138,7 @@ def llama_logits(tokens, weights, config):
         turned = (x[..., : depth // 2] + 1j * x[..., depth // 2 :]) * turns
         return np.concatenate([turned.real, turned.imag], -1)
 
-    x = weights["model.embed_tokens.weight"][tokens]
+    x = (weights["model.embed_tokens.weight"] if embeddings is None else embeddings)[tokens]
     for number in range(config["num_hidden_layers"]):
         layer = f"model.layers.{number}"
         h = normalize(x, f"{layer}.input_layernorm")
@@ -178,3 +178,26 @@ def test_smollm2_gives_the_logits_and_the_32_greedy_tokens_of_numpy():
         assert relative_error(logits[0], expected[end - 1]) < 1e-3
     del model
     assert printed_by("smollm2.py", question, "--tokens=32") == tokenizer.decode(answer) + "\n"
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("bits", [8, 4])
+def test_quantized_smollm2_agrees_with_numpy_on_the_same_weights(bits):
+    import smollm2
+
+    weights, config = published(smollm2.MODEL)
+    embeddings = weights["model.embed_tokens.weight"]
+    for name, weight in weights.items():
+        if weight.ndim == 2:
+            steps, scales = smollm2.quantize(weight, bits)
+            blocks = steps.astype(np.float32).reshape(*scales.shape, -1)
+            weights[name] = (blocks * scales[..., np.newaxis]).reshape(weight.shape)
+    tokens = list(range(100, 2500, 100))
+    expected = llama_logits(tokens, weights, config, embeddings)
+
+    model = ge.compile(smollm2.smollm2(len(tokens), bits))
+    for start, end in [(0, 20), (20, 21), (21, 24)]:
+        (logits,) = model(tokens[start:end], np.arange(start, end))
+        assert relative_error(logits[0], expected[end - 1]) < 1e-3
+    del model
+    assert "sky" in printed_by("smollm2.py", f"--bits={bits}", "--tokens=16")

@@ -2,7 +2,6 @@
 
 import argparse
 import statistics
-import subprocess
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -17,8 +16,8 @@ from .. import report
 from ..engines import ENGINES, ORACLE, OURS, Call, Feeds, disagreement
 from ..timing import Result, Settings, race
 from . import ASIDE, TUNED, device
+from .exports import CACHE, export_missing
 
-ROOT = Path(__file__).parents[2]
 TOLERANCE = 1e-3
 MANY_TASKS = 16
 HEADER = (
@@ -34,13 +33,6 @@ class Measured:
     # Why a peer was left out.
     absent: dict[str, str]
     shared_time: float | None
-
-
-def export_missing(names: list[str], cache: Path) -> None:
-    if missing := [name for name in names if not (cache / name).exists()]:
-        python = subprocess.check_output(["bash", ROOT / "scripts" / "torch-python.sh"], text=True)
-        command = [python.strip(), "-m", "benchmarks.models.zoo", str(cache), *missing]
-        subprocess.run(command, cwd=ROOT, stdout=sys.stderr, check=True)
 
 
 def agreeing(model: Path, feeds: Feeds, threads: int) -> tuple[dict[str, Call], dict[str, str]]:
@@ -131,7 +123,7 @@ def main() -> None:
     parser.add_argument(
         "--cache",
         type=Path,
-        default=ROOT / "target" / "benchmarks" / "models",
+        default=CACHE,
         help="the folder of the exports; a model that it lacks is exported",
     )
     parser.add_argument(

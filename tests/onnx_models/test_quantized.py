@@ -4,6 +4,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+from huggingface_hub import hf_hub_download
 from onnx import numpy_helper, parser
 from onnxruntime import quantization
 
@@ -69,3 +70,23 @@ def test_a_quantized_network(form, per_channel, tmp_path):
         for got, wanted in zip(results, expected, strict=True):
             two_steps = 2.01 * (max(wanted.max(), 0) - min(wanted.min(), 0)) / 255
             np.testing.assert_allclose(got, wanted, atol=max(two_steps, 2.01 / 256), strict=True)
+
+
+@pytest.mark.full
+def test_quantized_kokoro_speaks_as_in_onnx_runtime():
+    path = hf_hub_download("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model_quantized.onnx")
+    feeds = {
+        "input_ids": np.array([[0, 50, 83, 54, 156, 57, 135, 16, 65, 156, 87, 158, 54, 46, 0]]),
+        "style": noise(1, 256) / 8,
+        "speed": np.ones(1, np.float32),
+    }
+    (expected,) = onnxruntime.InferenceSession(path).run(None, feeds)
+    (found,) = ge.compile(ge.onnx.load(path)).run(feeds)
+
+    def spectrum(wave):
+        """Its phase is a long running sum, so two engines' waves agree in their spectra alone."""
+        frames = wave[0, : wave.size // 1200 * 1200].reshape(-1, 1200) * np.hanning(1200)
+        return np.log(np.abs(np.fft.rfft(frames)[:, :600]).reshape(-1, 30, 20).mean(-1) + 1e-4)
+
+    assert found.shape == expected.shape
+    assert np.corrcoef(spectrum(found).ravel(), spectrum(expected).ravel())[0, 1] > 0.98

@@ -12,6 +12,15 @@ i8, i16, i32, i64 = map(np.dtype, (np.int8, np.int16, np.int32, np.int64))
 u8, u16, u32, u64 = map(np.dtype, (np.uint8, np.uint16, np.uint32, np.uint64))
 c64, c128 = map(np.dtype, (np.complex64, np.complex128))
 boolean = np.dtype(np.bool_)
+f4, f8, f8_wide, power = map(
+    np.dtype,
+    (
+        ml_dtypes.float4_e2m1fn,
+        ml_dtypes.float8_e4m3fn,
+        ml_dtypes.float8_e5m2,
+        ml_dtypes.float8_e8m0fnu,
+    ),
+)
 
 FLOATS = (f32, f64, f16, bf16)
 SIGNED = (i8, i16, i32, i64)
@@ -20,13 +29,14 @@ INTEGERS = SIGNED + UNSIGNED
 NUMBERS = FLOATS + INTEGERS
 ALL_TYPES = (*NUMBERS, boolean)
 COMPLEX = (c64, c128)
+SMALL_FLOATS = (f4, f8, f8_wide, power)
 # Their prototypes list only floats, although they could take any number.
 _ONLY_FLOATS_LISTED = ("Permute", "ReduceSumD", "ReduceMeanD", "ArgMaxD", "ArgMinD")
 
-_SHORT = "f32 f64 f16 bf16 i8 i16 i32 i64 u8 u16 u32 u64 bool c64 c128"
+_SHORT = "f32 f64 f16 bf16 i8 i16 i32 i64 u8 u16 u32 u64 bool c64 c128 f4 e4m3 e5m2 e8m0"
 _GE = """FLOAT DOUBLE FLOAT16 BF16 INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64 BOOL
-COMPLEX64 COMPLEX128"""
-_NAMED = ALL_TYPES + COMPLEX
+COMPLEX64 COMPLEX128 FLOAT4_E2M1 FLOAT8_E4M3FN FLOAT8_E5M2 FLOAT8_E8M0"""
+_NAMED = ALL_TYPES + COMPLEX + SMALL_FLOATS
 SHORT_NAME = dict(zip(_NAMED, _SHORT.split(), strict=True))
 GE_TYPE = {t: DataType[f"DT_{name}"] for t, name in zip(_NAMED, _GE.split(), strict=True)}
 NUMPY_TYPE = {ge_type: t for t, ge_type in GE_TYPE.items()}
@@ -42,7 +52,7 @@ def sample(shape, dtype=f32, low=None, high=None, seed=0):
     if dtype in COMPLEX:
         real, imaginary = (sample(shape, f64, low, high, (seed, part)) for part in (0, 1))
         values = real + 1j * imaginary
-    elif dtype in FLOATS:
+    elif dtype in FLOATS + SMALL_FLOATS:
         values = rng.uniform(-2 if low is None else low, 2 if high is None else high, shape)
     else:
         low = max(-9 if low is None else int(np.ceil(low)), np.iinfo(dtype).min)
@@ -75,6 +85,8 @@ def difference(found, expected, rtol=None, atol=None):
         rtol, atol = (default if given is None else given for given in (rtol, atol))
         with np.errstate(invalid="ignore", over="ignore"):
             same = np.isclose(found.astype(wide), expected.astype(wide), rtol, atol, True)
+    elif expected.dtype in SMALL_FLOATS:
+        same = np.isclose(found.astype(f64), expected.astype(f64), 0, 0, True)
     else:
         same = found == expected
     if np.all(same):

@@ -1,3 +1,4 @@
+import ml_dtypes
 import numpy as np
 
 from .arrays import bf16, f16, f32, i8, i32, sample, u8
@@ -21,7 +22,7 @@ def test_ascend_quant(op):
         yield case(x, 2.0, 1.0, round_mode=mode).gives(saturated(rounded))
     yield case(x.astype(f16), 2.0, 0.0, sqrt_mode=True).gives(saturated(np.round(4 * x)))
     yield case(x, 2.0, 1.0, round_mode="Up").fails("unsupported", "Up")
-    yield case(x, 2.0, 1.0, dst_type=29).fails("unsupported", "int4")
+    yield case(x, 2.0, 1.0, dst_type=34).fails("unsupported", "hifloat8")
 
 
 @cases("AscendAntiQuant")
@@ -106,7 +107,7 @@ def test_ascend_quant_v2(op):
     yield case(ROWS.T.copy(), scale, zeros.astype(f32), axis=-2).gives(y.T)
     yield case(ROWS, SCALES[2:], None, True, "floor").gives(np.floor(ROWS * 9).astype(i8))
     yield case("f16[n,3]", "f16[3]").infers("i8[n,3]")
-    yield case(ROWS, scale, dst_type=29).fails("unsupported", "int4")
+    yield case(ROWS, scale, dst_type=34).fails("unsupported", "hifloat8")
     yield case(ROWS, scale[1:]).fails("shape-mismatch", "`scale`")
 
 
@@ -158,7 +159,7 @@ def test_dynamic_quant_v2(op):
     yield case(constant).satisfies(restores_constant_rows)
     yield case("f16[b,n,8]").infers("i8[b,n,8]", "f32[b,n]", "f32[b,n]")
     yield case(ROWS, table, totals[::-1].copy()).fails_to_run("bad-value", "cannot fall")
-    yield case(ROWS, dst_type=29).fails("unsupported", "int4")
+    yield case(ROWS, dst_type=34).fails("unsupported", "hifloat8")
     yield case(ROWS, quant_mode="perchannel").fails("unsupported", "quant_mode")
 
 
@@ -218,3 +219,51 @@ def test_weight_quant_batch_matmul(op):
     yield case(x, w, runs, antiquant_group_size=4).fails("shape-mismatch", "antiquant_scale")
     yield case(x, w, runs).fails("shape-mismatch", "antiquant_scale")
     yield case(x, w, SCALES, quant_offset=offset).fails("missing-input", "quant_scale")
+
+
+def microscaled(x, axis, kind, block=32):
+    """The elements, the paired scales, and the numbers that they stand for."""
+    rows, top = np.moveaxis(x.astype(f32), axis, -1), float(ml_dtypes.finfo(kind).max)
+    length = rows.shape[-1]
+    peaks = np.maximum.reduceat(np.abs(rows), np.arange(0, length, block), -1)
+    powers = np.floor(np.log2(peaks)) - np.floor(np.log2(top))
+    scales = np.exp2(powers).repeat(block, -1)[..., :length]
+    elements = (rows / scales).clip(-top, top).astype(kind)
+    codes = np.pad(powers + 127, [(0, 0)] * (x.ndim - 1) + [(0, powers.shape[-1] % 2)])
+    paired = np.moveaxis(codes.astype(u8).reshape(*codes.shape[:-1], -1, 2), -2, axis % x.ndim)
+    back = [np.moveaxis(y, -1, axis) for y in (elements, elements.astype(f32) * scales)]
+    return back[0], paired.view(ml_dtypes.float8_e8m0fnu), back[1].astype(f32)
+
+
+WIDE = sample((3, 70), f32, -50, 50).astype(f16)
+
+
+@cases("QuantMax")
+def test_quant_max(op):
+    x = np.array([[-3.3, 0.02], [500, 7]], f32)
+    y = (2 * x).clip(-448, 448).astype(ml_dtypes.float8_e4m3fn)
+    yield case(x, np.array([2], f32), dst_type=36).gives(y, np.array([500], f32))
+    yield case(x, np.array([2], f32), dst_type=34).fails("unsupported", "hifloat8")
+
+
+@cases("DynamicMxQuant")
+def test_dynamic_mx_quant(op):
+    yield case(WIDE).gives(*microscaled(WIDE, -1, ml_dtypes.float4_e2m1fn)[:2])
+    expected = microscaled(WIDE, 0, ml_dtypes.float8_e5m2, 2)[:2]
+    yield case(WIDE, axis=0, dst_type=35, blocksize=2).gives(*expected)
+    yield case(WIDE, scale_alg=2).fails("unsupported", "scale_alg")
+
+
+@cases("DynamicMxQuantWithDualAxis")
+def test_dynamic_mx_quant_with_dual_axis(op):
+    both = [microscaled(WIDE, axis, ml_dtypes.float8_e4m3fn)[:2] for axis in (1, 0)]
+    yield case(WIDE, dst_type=36).gives(*both[0], *both[1])
+    yield case(WIDE, round_mode="floor").fails("unsupported", "floor")
+
+
+@cases("AntiMxQuant")
+def test_anti_mx_quant(op):
+    for axis, kind in [(-1, ml_dtypes.float4_e2m1fn), (0, ml_dtypes.float8_e4m3fn)]:
+        x, scales, numbers = microscaled(WIDE, axis, kind)
+        yield case(x, scales, axis=axis, dst_type=0).gives(numbers)
+    yield case(x, scales).fails("shape-mismatch", "`mxscale`")

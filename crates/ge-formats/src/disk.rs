@@ -10,6 +10,8 @@ use tempfile::NamedTempFile;
 
 /// The longest model or dump that is read. Weights in files of their own do not count.
 pub const MAX_FILE_SIZE: u64 = 16 << 30;
+/// A shorter file is read into memory, as is one for which the temporary folder has no room.
+const LEAST_SPOOLED: u64 = 2 << 20;
 
 pub fn io_error(action: &str, path: &Path, error: &io::Error) -> Diagnostic {
     failure(&format!("{action} {}", path.display()), error)
@@ -78,11 +80,29 @@ pub(crate) fn read_up_to(path: &Path, limit: u64) -> io::Result<Bytes> {
     if length > limit {
         return Err(too_long());
     }
+    if length >= LEAST_SPOOLED
+        && let Ok(bytes) = spool(path, length)
+    {
+        return Ok(bytes);
+    }
     let mut bytes = Vec::new();
     bytes.try_reserve_exact(length as usize)?;
     // A pipe has no length until it ends.
     let length = file.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
     if length as u64 > limit { Err(too_long()) } else { Ok(bytes.into()) }
+}
+
+/// Maps a copy of a file that nothing else can reach. Unlike memory of the process's own, its pages
+/// can be given back once the weights in them are packed, and read again for another plan.
+fn spool(path: &Path, length: u64) -> io::Result<Bytes> {
+    // Writing past this limit would end the process.
+    #[cfg(unix)]
+    if rustix::process::getrlimit(rustix::process::Resource::Fsize).current.is_some() {
+        return Err(io::ErrorKind::FileTooLarge.into());
+    }
+    let mut copy = tempfile::tempfile()?;
+    io::copy(&mut File::open(path)?.take(length), &mut copy)?;
+    ge_ir::mapping::map(&copy)
 }
 
 /// Replaces a file in one step, so that a failure or a crash leaves the old one whole. A link is

@@ -154,6 +154,19 @@ impl DataType {
         if matches!(self, Self::Int4 | Self::Int2) { Self::Int8 } else { Self::UInt8 }
     }
 
+    /// The largest finite value of a coded float type.
+    #[doc(hidden)]
+    pub const fn largest_float(self) -> Option<f64> {
+        match self {
+            Self::Float4E2M1 => Some(6.0),
+            Self::Float8E4M3FnUz => Some(240.0),
+            Self::Float8E4M3Fn => Some(448.0),
+            Self::Float8E5M2 | Self::Float8E5M2FnUz => Some(57344.0),
+            Self::Float8E8M0 => Some((1u128 << 127) as f64),
+            _ => None,
+        }
+    }
+
     /// The least and greatest value of an integer type or of bool.
     #[doc(hidden)]
     pub const fn integer_range(self) -> Option<(i128, i128)> {

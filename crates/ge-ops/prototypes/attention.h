@@ -77,7 +77,7 @@ REG_OP(IncreFlashAttention)
  * entry's keys, and `learnable_sink` joins each softmax's denominator. The key and the value may
  * have scales of their own, by channel, token, head or page. `softmax_lse` is the float32
  * log-sum-exp of the scores, `[batch, heads, queries, 1]`, if `softmax_lse_flag` is set, and
- * otherwise a single zero. Integer queries, 4-bit caches and `sparse_mode` 9 are refused.
+ * otherwise a single zero. Integer queries and `sparse_mode` 9 are refused.
  * Checked against PyTorch's results for torchair's graphs.
  */
 REG_OP(FusedInferAttentionScore)

@@ -113,7 +113,8 @@ REG_OP(OnnxLpPool)
 /**
  * `round(x / scale) + zero_point`, with ties to even, saturated to the type of `zero_point`, or
  * else `output_dtype`. There is one scale, one for each position on `axis`, or one for each
- * `block_size` positions. The division is in `precision`, and by default in the type of `scale`.
+ * `block_size` positions. The division is in `precision`, and by default in the type of `scale`. A
+ * small float is not rounded to a whole number, and saturates unless told not to.
  * Checked against ONNX Runtime.
  */
 REG_OP(OnnxQuantizeLinear)
@@ -125,6 +126,7 @@ REG_OP(OnnxQuantizeLinear)
     .ATTR(block_size, Int, 0)
     .ATTR(output_dtype, Type, DT_UINT8)
     .ATTR(precision, Type, DT_UNDEFINED)
+    .ATTR(saturate, Bool, true)
     .OP_END_FACTORY_REG(OnnxQuantizeLinear)
 
 /**

@@ -70,8 +70,8 @@ REG_OP(Quantize)
 
 /**
  * Quantises each row of `x * smooth_scales` to int8, with `scale` its largest magnitude over 127.
- * With `group_index`, which holds running totals of rows, `smooth_scales` has a row a group. A
- * `dst_type` other than int8 is refused.
+ * With `group_index`, which holds running totals of rows, `smooth_scales` has a row a group.
+ * `dst_type` 29 gives int4, with 7 in place of 127.
  * It rests on its description alone, which its tests write out.
  */
 REG_OP(DynamicQuant)
@@ -121,7 +121,7 @@ REG_OP(DynamicQuantV2)
 
 /**
  * AscendQuant with `scale` and `offset` as tensors, of one value or of one for each position on
- * `axis`, by default the last. 4-bit and 8-bit-float results are refused.
+ * `axis`, by default the last. 8-bit-float results are refused.
  * Checked against PyTorch.
  */
 REG_OP(AscendQuantV2)
@@ -136,7 +136,7 @@ REG_OP(AscendQuantV2)
 
 /**
  * `(x + offset) * scale` as `dst_type`, with one value or one for each position on the last axis.
- * `sqrt_mode` multiplies by `scale` twice. A 4-bit `x` is refused.
+ * `sqrt_mode` multiplies by `scale` twice.
  * Checked against PyTorch.
  */
 REG_OP(AscendAntiQuantV2)
@@ -164,8 +164,8 @@ REG_OP(Dequantize)
 
 /**
  * QuantBatchMatmulV3 of int8 operands, with `x2_scale`, `x1_scale` and `x2_offset` for its `scale`,
- * `pertoken_scale` and `offset`. Narrower operands, 8-bit floats, scales by block, int32 results,
- * `y_scale`, `x1_offset`, `y_offset` and `x2_table` are refused.
+ * `pertoken_scale` and `offset`. 8-bit floats, scales by block, int32 results, `y_scale`,
+ * `x1_offset`, `y_offset` and `x2_table` are refused.
  * It rests on its description alone, which its tests write out.
  */
 REG_OP(QuantBatchMatmulV4)
@@ -219,7 +219,7 @@ REG_OP(QuantMatmulReduceSum)
  * of `x`. The scale and the offset have one value, one a column or, with `antiquant_group_size`, a
  * row for each run of that many rows of the weight, and are then transposed as it is. With
  * `quant_scale` the result is `round(y * quant_scale + quant_offset)` in int8. An optional input of
- * shape `[0]` is absent. 4-bit weights are refused.
+ * shape `[0]` is absent.
  * Checked against PyTorch.
  */
 REG_OP(WeightQuantBatchMatmulV2)
@@ -237,8 +237,9 @@ REG_OP(WeightQuantBatchMatmulV2)
     .OP_END_FACTORY_REG(WeightQuantBatchMatmulV2)
 
 /**
- * Scales `x` into an 8-bit float, and gives its largest magnitude. It does not run here: 8-bit
- * floats cannot be computed.
+ * `x * scale` as the nearest 8-bit float of `dst_type`, and the largest magnitude in `x`. What is
+ * too large saturates, which GE leaves unsaid. hifloat8 is refused.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(QuantMax)
     .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
@@ -250,8 +251,9 @@ REG_OP(QuantMax)
     .OP_END_FACTORY_REG(QuantMax)
 
 /**
- * Multiplies each block of 32 microscaled values by its power of two. It does not run here: 4-bit
- * and 8-bit floats cannot be computed.
+ * Multiplies each block of 32 values along `axis` by its power of two, which `mxscale` holds as
+ * DynamicMxQuant lays them out. float4 e1m2 is refused.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(AntiMxQuant)
     .INPUT(x, TensorType({DT_FLOAT4_E2M1, DT_FLOAT4_E1M2, DT_FLOAT8_E5M2, DT_FLOAT8_E4M3FN}))
@@ -262,8 +264,8 @@ REG_OP(AntiMxQuant)
     .OP_END_FACTORY_REG(AntiMxQuant)
 
 /**
- * Microscales `x` in blocks of 32, once along each of its last two axes. It does not run here:
- * 4-bit and 8-bit floats cannot be computed.
+ * DynamicMxQuant in blocks of 32, along the last axis and then along the one before it.
+ * It rests on its description alone, which its tests write out.
  */
 REG_OP(DynamicMxQuantWithDualAxis)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16}))
@@ -276,3 +278,22 @@ REG_OP(DynamicMxQuantWithDualAxis)
     .ATTR(scale_alg, Int, 0)
     .ATTR(dst_type_max, Float, 0.0)
     .OP_END_FACTORY_REG(DynamicMxQuantWithDualAxis)
+
+/**
+ * Divides each block of `blocksize` values along `axis` by a power of two, the one that brings its
+ * largest magnitude to the top exponent of `dst_type`, and rounds to that type with saturation. In
+ * `mxscale`, `axis` counts pairs of blocks and a new last axis picks the member; a missing one has
+ * the byte 0. float4 e1m2, and any other `round_mode`, `scale_alg` or `dst_type_max` are refused.
+ * It rests on its description alone, which its tests write out.
+ */
+REG_OP(DynamicMxQuant)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT4_E2M1, DT_FLOAT4_E1M2, DT_FLOAT8_E4M3FN, DT_FLOAT8_E5M2}))
+    .OUTPUT(mxscale, TensorType({DT_FLOAT8_E8M0}))
+    .ATTR(axis, Int, -1)
+    .ATTR(round_mode, String, "rint")
+    .ATTR(dst_type, Int, 40)
+    .ATTR(blocksize, Int, 32)
+    .ATTR(scale_alg, Int, 0)
+    .ATTR(dst_type_max, Float, 0.0)
+    .OP_END_FACTORY_REG(DynamicMxQuant)

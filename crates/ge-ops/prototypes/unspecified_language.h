@@ -726,22 +726,6 @@ REG_OP(QkvRmsNormRopeCache)
     .OP_END_FACTORY_REG(QkvRmsNormRopeCache)
 
 /**
- * Quantises small blocks, each by a power of two. It does not run here: what is published of it
- * does not settle the layout of the scales.
- */
-REG_OP(DynamicMxQuant)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16}))
-    .OUTPUT(y, TensorType({DT_FLOAT4_E2M1, DT_FLOAT4_E1M2, DT_FLOAT8_E4M3FN, DT_FLOAT8_E5M2}))
-    .OUTPUT(mxscale, TensorType({DT_FLOAT8_E8M0}))
-    .ATTR(axis, Int, -1)
-    .ATTR(round_mode, String, "rint")
-    .ATTR(dst_type, Int, 40)
-    .ATTR(blocksize, Int, 32)
-    .ATTR(scale_alg, Int, 0)
-    .ATTR(dst_type_max, Float, 0.0)
-    .OP_END_FACTORY_REG(DynamicMxQuant)
-
-/**
  * Quantises tiles by powers of two. It does not run here: what is published of it does not settle
  * the tiles, and the scales' layout.
  */

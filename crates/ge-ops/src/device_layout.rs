@@ -1,6 +1,8 @@
 //! The NPU's blocked layouts.
 
-use ge_ir::{Code, Format, Node};
+use std::ops::RangeBounds;
+
+use ge_ir::{Code, Format, Node, Outlet};
 use ge_prim::{Axes, Dim, Lowering, Outputs, Result, Span, ValueId, fail};
 
 use crate::checks::Checks;
@@ -199,4 +201,61 @@ fn trans_data(cx: &mut Lowering) -> Result<Outputs> {
         return fail(Code::Unsupported, format!("repacking {from:?} as {to:?} is not supported"));
     };
     Ok(y.into())
+}
+
+/// The matrices that `x`, which comes from `source`, holds as FRACTAL_NZ. Any other `x` stays as it is.
+pub(crate) fn unblocked(
+    cx: &mut Lowering,
+    x: ValueId,
+    mut source: Option<Outlet>,
+) -> Result<ValueId> {
+    let (graph, bits) = (cx.graph(), cx.data_type(x).bits());
+    let input = |outlet: Outlet| graph[outlet.node].inputs().first()?.source();
+    // torchair packs 4-bit weights as int32, and casts their bits afterwards.
+    if source.is_some_and(|outlet| graph[outlet.node].op_type == "Bitcast") {
+        source = source.and_then(input);
+    }
+    let Some(source) = source else { return Ok(x) };
+    let (node, is_nz) = (&graph[source.node], |name: &str| name.starts_with("FRACTAL_NZ"));
+    let desc = node.outputs().get(source.port as usize).and_then(|port| port.desc.as_deref());
+    let is_packed =
+        node.op_type == "TransData" && node.attrs.string("dst_format").is_some_and(is_nz);
+    let is_labelled = desc.is_some_and(|desc| desc.format.name().is_some_and(is_nz));
+    if !(is_packed || is_labelled) || cx.rank(x)? < 4 {
+        return Ok(x);
+    }
+    let rank = cx.rank(x)?;
+    let block_rows = cx.dim(x, rank - 2)?;
+    cx.require_equal(block_rows, 16, "a block of FRACTAL_NZ must have 16 rows")?;
+    let by_rows = cx.move_axis(x, rank - 4, rank - 2)?;
+    let rows = cx.merge_axes(by_rows, rank - 2..rank)?;
+    let mut whole = cx.merge_axes(rows, rank - 4..rank - 2)?;
+    let stated = desc.and_then(|desc| desc.origin_shape.as_ref()?.lengths());
+    let stated = stated.filter(|lengths| lengths.len() == rank - 2);
+    let extents = match input(source).filter(|_| is_packed) {
+        Some(plain) => Some(cx.shape_at(plain)?),
+        None => stated.map(|lengths| lengths.into_iter().map(Dim::from).collect()),
+    };
+    if let Some([.., height, width]) = extents.as_deref() {
+        let per_element = (cx.data_type_at(source).bits() / bits).max(1);
+        for (axis, length) in [(rank - 4, height.clone()), (rank - 3, width * per_element)] {
+            let room = cx.dim(whole, axis)?;
+            cx.require_at_most(&length, room, "the blocks must hold the matrix")?;
+            whole = cx.slice(whole, axis, Span::new(0, length))?;
+        }
+    }
+    Ok(whole)
+}
+
+/// The right side of a product, of a rank within `ranks` once it is [`unblocked`].
+pub(crate) fn weight_input(
+    cx: &mut Lowering,
+    port: &str,
+    ranks: impl RangeBounds<usize>,
+) -> Result<ValueId> {
+    let given = cx.input(port)?;
+    match unblocked(cx, given, cx.source(port))? {
+        plain if plain != given && ranks.contains(&cx.rank(plain)?) => Ok(plain),
+        _ => cx.ranked_input(port, ranks),
+    }
 }

@@ -4,6 +4,7 @@ use ge_ir::{Code, DataType};
 use ge_prim::{Dim, Lowering, Outputs, Result, Span, ValueId, fail};
 
 use crate::checks::Checks;
+use crate::device_layout::unblocked;
 use crate::groups::{self, Listing};
 use crate::idioms::Idioms;
 use crate::linear::{Linear, Operand, entry, is_placeholder, operand};
@@ -21,13 +22,17 @@ fn members(cx: &mut Lowering, port: &str) -> Result<Vec<ValueId>> {
 
 /// One matrix a group, and whether they came as one tensor.
 fn weights(cx: &mut Lowering) -> Result<(Vec<ValueId>, bool)> {
-    match cx.dynamic_input("weight")?[..] {
+    let mut listed = cx.dynamic_input("weight")?;
+    for (weight, source) in listed.iter_mut().zip(cx.sources("weight")) {
+        *weight = unblocked(cx, *weight, Some(source))?;
+    }
+    match listed[..] {
         [stacked] if cx.rank(stacked)? > 2 => {
             let count = groups::count(cx, ("weight", stacked))?;
             let each = (0..count).map(|group| cx.pick(stacked, 0, group));
             Ok((each.collect::<Result<_>>()?, true))
         }
-        ref listed => Ok((listed.to_vec(), false)),
+        _ => Ok((listed, false)),
     }
 }
 

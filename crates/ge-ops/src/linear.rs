@@ -1,13 +1,13 @@
 //! A matrix product with what quantisation puts around it, which many fused operators share.
 
-use ge_ir::{DataType, TypeSet};
+use ge_ir::DataType;
 use ge_prim::{Dim, Lowering, Result, Scalar, Span, ValueId};
 
 use crate::checks::Checks;
 use crate::idioms::Idioms;
 use crate::layout::STEPS;
 use crate::matrix::{biased, flipped, product_type};
-use crate::quantization::{spread, unpacked_scales};
+use crate::quantization::{Blocks, WHOLE, spread, unpacked_scales};
 
 /// A value, and the port that errors blame for it.
 pub(crate) type Operand = (&'static str, ValueId);
@@ -89,7 +89,7 @@ impl Linear {
         let columns = cx.rank(y)? - 1;
         for (scales, axis) in [(self.scale, columns), (self.row_scale, columns - 1)] {
             let Some((port, scales)) = scales else { continue };
-            cx.require_type(x.1, TypeSet::INTEGERS, x.0)?;
+            cx.require_type(x.1, WHOLE, x.0)?;
             let (sums, scales) =
                 (cx.cast(y, DataType::Float32)?, unpacked_scales(cx, scales, port)?);
             let scales = spread(cx, scales, port, sums, axis)?;
@@ -104,48 +104,56 @@ impl Linear {
         (port, x): Operand,
         weight: ValueId,
     ) -> Result<[ValueId; 2]> {
+        let (x, weight) = (cx.widen_to_bytes(x)?, cx.widen_to_bytes(weight)?);
         if self.weight_offset.or(self.weight_scale).is_none() {
             let data_type = product_type(cx, [x, weight])?;
             let (x, weight) = (cx.cast(x, data_type)?, cx.cast(weight, data_type)?);
             return Ok([cx.widen(x)?, cx.widen(weight)?]);
         }
         let x = cx.wide_float(x, port)?;
-        let mut weight = cx.cast(weight, cx.data_type(x))?;
-        for (step, values) in [(Scalar::Add, self.weight_offset), (Scalar::Mul, self.weight_scale)]
-        {
-            let Some(values) = values else { continue };
-            weight = self.adjusted(cx, weight, step, values)?;
+        let [rows, columns] = cx.dims(weight, "weight")?;
+        let steps = [(Scalar::Add, self.weight_offset), (Scalar::Mul, self.weight_scale)];
+        let steps: Vec<_> =
+            steps.into_iter().filter_map(|(step, given)| Some((step, given?))).collect();
+        let blocks = self.blocks(cx, &rows, steps.iter().map(|step| step.1))?;
+        let stored = blocks.as_ref().map_or(Ok(weight), |blocks| blocks.split(cx, weight))?;
+        let mut weight = cx.cast(stored, cx.data_type(x))?;
+        for (step, (port, values)) in steps {
+            let values = match &blocks {
+                Some(blocks) if self.run.is_some() || cx.rank(values)? >= 2 => {
+                    cx.dims::<2>(values, port)?;
+                    cx.require_broadcast(values, &[blocks.count.clone(), columns.clone()], port)?;
+                    let values = cx.cast(values, cx.data_type(x))?;
+                    cx.unsqueeze(values, 1)?
+                }
+                _ => spread(cx, values, port, weight, cx.rank(weight)? - 1)?,
+            };
+            weight = cx.map(step, [weight, values])?;
         }
-        Ok([x, weight])
+        Ok([x, blocks.map_or(Ok(weight), |blocks| blocks.join(cx, weight))?])
     }
 
-    fn adjusted(
+    /// The runs of the weight's rows, unless each operand has at most one value a column.
+    fn blocks(
         &self,
         cx: &mut Lowering,
-        weight: ValueId,
-        step: Scalar,
-        (port, values): Operand,
-    ) -> Result<ValueId> {
-        let [rows, columns] = cx.dims(weight, "weight")?;
-        if self.run.is_none() && cx.rank(values)? < 2 {
-            let values = spread(cx, values, port, weight, 1)?;
-            return cx.map(step, [weight, values]);
+        rows: &Dim,
+        operands: impl Iterator<Item = Operand>,
+    ) -> Result<Option<Blocks>> {
+        if let Some(run) = self.run {
+            return Ok(Some(Blocks::of_length(cx, 0, rows, run)));
         }
-        let ([mut runs, _], mut whole) = (cx.dims(values, port)?, weight);
-        let length = if let Some(run) = self.run {
-            runs = cx.ceil_div(&rows, run);
-            let length = cx.min(&rows, run);
-            whole = cx.pad_end(weight, 0, &runs * &length - &rows)?;
-            length
-        } else {
-            cx.require_multiple(&rows, &runs, &format!("`{port}` must share the weight's rows"))?
-        };
-        cx.require_broadcast(values, &[runs.clone(), columns.clone()], port)?;
-        let values = cx.cast(values, cx.data_type(weight))?;
-        let (by_run, values) =
-            (cx.reshape(whole, &[runs, length, columns])?, cx.unsqueeze(values, 1)?);
-        let by_run = cx.map(step, [by_run, values])?;
-        let whole = cx.merge_axes(by_run, 0..2)?;
-        cx.slice(whole, 0, Span::new(0, rows))
+        let mut found = None;
+        for (port, values) in operands {
+            if cx.rank(values)? >= 2
+                && found.as_ref().is_none_or(|found: &Blocks| found.count.is_one())
+            {
+                let ([count, _], rule) =
+                    (cx.dims(values, port)?, format!("`{port}` must share the weight's rows"));
+                let length = cx.require_multiple(rows, &count, &rule)?;
+                found = Some(Blocks { axis: 0, whole: rows.clone(), count, length });
+            }
+        }
+        Ok(found)
     }
 }

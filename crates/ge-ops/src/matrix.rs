@@ -1,10 +1,11 @@
 //! Matrix products.
 
-use ge_ir::{Code, DataType};
+use ge_ir::{Code, DataType, TypeSet};
 use ge_prim::{Dim, Lowering, Outputs, Result, Scalar, ValueId, fail};
 
 use crate::arguments::{self, one_value};
 use crate::checks::Checks;
+use crate::device_layout::weight_input;
 use crate::idioms::Idioms;
 use crate::{Table, op};
 
@@ -22,7 +23,8 @@ pub(crate) const OPERATORS: Table = &[
 
 /// The type in which products of data and weights are summed.
 pub(crate) fn product_type(cx: &mut Lowering, factors: [ValueId; 2]) -> Result<DataType> {
-    let is_byte = |value| matches!(cx.data_type(value), DataType::Int8 | DataType::UInt8);
+    let factors = [cx.widen_to_bytes(factors[0])?, cx.widen_to_bytes(factors[1])?];
+    let is_byte = |value| TypeSet::BYTES.contains(cx.data_type(value));
     if factors.into_iter().all(is_byte) {
         return Ok(DataType::Int32);
     }
@@ -72,7 +74,7 @@ pub(crate) fn flipped(cx: &mut Lowering, x: ValueId, flag: &str) -> Result<Value
 }
 
 fn matrix_product(cx: &mut Lowering, ports: [&str; 2]) -> Result<ValueId> {
-    let (a, b) = (cx.ranked_input(ports[0], 2..=2)?, cx.ranked_input(ports[1], 2..=2)?);
+    let (a, b) = (cx.ranked_input(ports[0], 2..=2)?, weight_input(cx, ports[1], 2..=2)?);
     let [a, b] = factors(cx, a, b)?;
     let a = flipped(cx, a, &format!("transpose_{}", ports[0]))?;
     let b = flipped(cx, b, &format!("transpose_{}", ports[1]))?;
@@ -85,7 +87,7 @@ fn mat_mul(cx: &mut Lowering) -> Result<Outputs> {
 }
 
 fn batch_mat_mul(cx: &mut Lowering) -> Result<Outputs> {
-    let (a, b) = (cx.ranked_input("x1", 1..)?, cx.ranked_input("x2", 1..)?);
+    let (a, b) = (cx.ranked_input("x1", 1..)?, weight_input(cx, "x2", 1..)?);
     let [a, b] = factors(cx, a, b)?;
     let mut adjoint = |x: ValueId, flag: &str| {
         let x = if cx.attr(flag)? { cx.conjugate(x)? } else { x };

@@ -84,6 +84,6 @@ fn operators_whose_meaning_is_settled_run() {
     let Some(table) = reference("meanings.tsv") else { return };
     let rows = table.lines().filter_map(|row| row.split_once("\trun\t"));
     let refused: Vec<_> = rows.map(|(name, _)| name).filter(|name| !ge_ops::runs(name)).collect();
-    // The first needs Joe and Kuo's table, and the others need arithmetic on 8-bit floats.
-    assert_eq!(refused, ["SobolSample", "AntiMxQuant", "DynamicMxQuantWithDualAxis", "QuantMax"]);
+    // It needs Joe and Kuo's table.
+    assert_eq!(refused, ["SobolSample"]);
 }

@@ -108,6 +108,11 @@ fn data_type(prim: &Prim, operands: &[&Type]) -> Result<DataType> {
         Prim::Algorithm(algorithm) => algorithms::data_type(algorithm, operands),
         Prim::Random { data_type, .. } if data_type.is_float() => Ok(*data_type),
         Prim::Composite(composite) => composite.data_type(operands),
+        Prim::Loop(work)
+            if work.body.outputs.iter().any(|&x| work.body[x].data_type().bits() < 8) =>
+        {
+            fail(Code::Unsupported, "a loop cannot give values of fewer than 8 bits")
+        }
         Prim::Loop(work) => Ok(work.result_type(0).data_type),
         Prim::Check(..) => common_type(operands, TypeSet::BOOL),
         Prim::Reshape(_) | Prim::Transpose(_) | Prim::Broadcast(_) | Prim::Slice(_) => {

@@ -39,6 +39,11 @@ pub fn data_type_of(array: &Array<'_>) -> Result<DataType> {
     })
 }
 
+/// Whether a tensor has several elements in a byte, where an array gives each its own.
+fn is_packed(data_type: DataType) -> bool {
+    data_type.is_coded() && data_type.bits() < 8
+}
+
 fn numpy_type(py: Python<'_>, data_type: DataType) -> Result<Bound<'_, PyArrayDescr>> {
     static KNOWN: [PyOnceLock<Py<PyArrayDescr>>; 64] = [const { PyOnceLock::new() }; 64];
     let dtype = KNOWN[data_type as usize].get_or_try_init(py, || {
@@ -120,12 +125,24 @@ impl AsRef<[u8]> for Lent {
 pub fn lend(object: &Bound<'_, PyAny>) -> Result<Tensor> {
     let array = plain(object)?;
     let data_type = data_type_of(&array)?;
-    Ok(Tensor::from_bytes(data_type, array.shape(), Bytes::from_owner(Lent::of(&array)))?)
+    let over = |data_type| {
+        Tensor::from_bytes(data_type, array.shape(), Bytes::from_owner(Lent::of(&array)))
+    };
+    Ok(if is_packed(data_type) {
+        over(DataType::UInt8)?.packed(data_type)
+    } else {
+        over(data_type)
+    }?)
 }
 
 /// As [`lend`], of a plain and writable array that the run may update in place.
 pub fn lend_for_writing(array: &Array<'_>) -> Result<Tensor> {
-    Ok(Tensor::over(Arc::new(Lent::of(array)), data_type_of(array)?, array.shape())?)
+    let data_type = data_type_of(array)?;
+    if is_packed(data_type) {
+        let message = format!("an array of {data_type} cannot be written in place: feed its bytes");
+        return Err(pyo3::exceptions::PyTypeError::new_err(message).into());
+    }
+    Ok(Tensor::over(Arc::new(Lent::of(array)), data_type, array.shape())?)
 }
 
 /// Whole words, so that the bytes are aligned for every type.
@@ -155,6 +172,9 @@ pub fn to_tensor(object: &Bound<'_, PyAny>) -> Result<Tensor> {
 pub fn to_array<'py>(py: Python<'py>, tensor: &Tensor) -> Result<Bound<'py, PyAny>> {
     // SAFETY: without a pointer, NumPy allocates.
     let array = unsafe { new_array(py, tensor.data_type(), tensor.shape(), null_mut())? };
+    let spread =
+        is_packed(tensor.data_type()).then(|| tensor.unpacked(DataType::UInt8)).transpose()?;
+    let tensor = spread.as_ref().unwrap_or(tensor);
     // SAFETY: the array is new, so it is plain and nothing else refers to it.
     unsafe { (*memory(&array)).copy_from_slice(tensor.bytes()) };
     Ok(array.into_any())
@@ -169,7 +189,8 @@ pub fn into_array(py: Python<'_>, tensor: Tensor) -> Result<Bound<'_, PyAny>> {
     const CHEAPER_TO_COPY: usize = 4096;
     let (data_type, bytes) = (tensor.data_type(), tensor.bytes());
     let is_aligned = || bytes.as_ptr().addr().is_multiple_of(data_type.size());
-    if bytes.len() <= CHEAPER_TO_COPY || !bytes.is_unique() || !is_aligned() {
+    if bytes.len() <= CHEAPER_TO_COPY || is_packed(data_type) || !bytes.is_unique() || !is_aligned()
+    {
         return to_array(py, &tensor);
     }
     let (shape, bytes) = (tensor.shape().to_vec(), bytes.clone());

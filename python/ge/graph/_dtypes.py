@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,6 +10,8 @@ import numpy as np
 from ge.graph.types import DataType
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from numpy.typing import NDArray
 
 _NUMPY_NAMES = {
@@ -32,6 +35,20 @@ _ML_DTYPES_NAMES = {
     DataType.DT_FLOAT8_E5M2: "float8_e5m2",
     DataType.DT_FLOAT8_E4M3FN: "float8_e4m3fn",
     DataType.DT_FLOAT8_E8M0: "float8_e8m0fnu",
+    DataType.DT_FLOAT8_E4M3FNUZ: "float8_e4m3fnuz",
+    DataType.DT_FLOAT8_E5M2FNUZ: "float8_e5m2fnuz",
+    DataType.DT_FLOAT4_E2M1: "float4_e2m1fn",
+    DataType.DT_INT4: "int4",
+    DataType.DT_UINT4: "uint4",
+    DataType.DT_INT2: "int2",
+    DataType.DT_UINT2: "uint2",
+}
+_PACKED_BITS = {
+    DataType.DT_FLOAT4_E2M1: 4,
+    DataType.DT_INT4: 4,
+    DataType.DT_UINT4: 4,
+    DataType.DT_INT2: 2,
+    DataType.DT_UINT2: 2,
 }
 _BY_NAME = {name: data_type for data_type, name in (_NUMPY_NAMES | _ML_DTYPES_NAMES).items()}
 
@@ -50,6 +67,17 @@ def numpy_type(data_type: int) -> np.dtype[Any]:
 
     dtype: np.dtype[Any] = np.dtype(getattr(ml_dtypes, _ML_DTYPES_NAMES[data_type]))
     return dtype
+
+
+def unpacked(
+    raw: NDArray[np.uint8], data_type: DataType, shape: Sequence[int] | None
+) -> NDArray[Any]:
+    """The elements in stored bytes, which may share them. `shape` says if the last is partly used."""
+    if bits := _PACKED_BITS.get(data_type):
+        raw = (raw[:, np.newaxis] >> np.arange(0, 8, bits, np.uint8) & (1 << bits) - 1).ravel()
+        if shape is not None and 0 < raw.size - math.prod(shape) < 8 // bits:
+            raw = raw[: math.prod(shape)]
+    return raw.view(numpy_type(data_type))
 
 
 def as_data_type(value: object) -> DataType:

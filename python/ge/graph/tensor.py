@@ -5,13 +5,13 @@ from __future__ import annotations
 import functools
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ge import _native
-from ge.graph._dtypes import as_data_type, as_plain_array, has_numpy_type, numpy_type
+from ge.graph._dtypes import as_data_type, as_plain_array, has_numpy_type, numpy_type, unpacked
 from ge.graph.tensor_desc import Shape, TensorDesc
 from ge.graph.types import DataType, Format, Placement
 
@@ -46,7 +46,7 @@ class Tensor:
         if data is not None:
             array = _from_data(data, declared)
         elif file_path is not None:
-            array = _from_file(file_path, numpy_type(declared or DataType.DT_FLOAT))
+            array = _from_file(file_path, declared or DataType.DT_FLOAT, dims)
         else:
             array = np.zeros(dims or (), numpy_type(declared or DataType.DT_FLOAT))
         self._array = array
@@ -72,7 +72,7 @@ class Tensor:
         """Elements of a type that NumPy lacks stay raw, so they can go to another node."""
         if not has_numpy_type(desc.data_type):
             return cls._wrap(raw, desc)
-        return cls._wrap(raw.view(numpy_type(desc.data_type)).reshape(desc.shape), desc)
+        return cls._wrap(unpacked(raw, desc.data_type, desc.shape).reshape(desc.shape), desc)
 
     @functools.cached_property
     def _desc(self) -> TensorDesc:
@@ -185,8 +185,10 @@ def _from_data(data: Any, data_type: DataType | None) -> NDArray[Any]:
     return _native.numbers_to_array(data, data_type)
 
 
-def _from_file(path: str | os.PathLike[str], dtype: np.dtype[Any]) -> NDArray[Any]:
-    raw = np.fromfile(path, np.uint8)
+def _from_file(
+    path: str | os.PathLike[str], data_type: DataType, shape: Sequence[int] | None
+) -> NDArray[Any]:
+    raw, dtype = np.fromfile(path, np.uint8), numpy_type(data_type)
     if raw.size % dtype.itemsize:
         raise ValueError(f"{path} holds {raw.size} bytes, not a whole number of {dtype} elements")
-    return raw.view(dtype)
+    return unpacked(raw, data_type, shape)

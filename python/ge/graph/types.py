@@ -49,6 +49,10 @@ class DataType(IntEnum):
     DT_FLOAT6_E2M3 = 39
     DT_FLOAT4_E2M1 = 40
     DT_FLOAT4_E1M2 = 41
+    # ONNX has these, and GE does not.
+    DT_UINT4 = 60
+    DT_FLOAT8_E4M3FNUZ = 61
+    DT_FLOAT8_E5M2FNUZ = 62
 
 
 class Format(IntEnum):

@@ -46,6 +46,9 @@ enum {
     GE_DT_FLOAT6_E2M3 = 39,
     GE_DT_FLOAT4_E2M1 = 40,
     GE_DT_FLOAT4_E1M2 = 41,
+    GE_DT_UINT4 = 60,
+    GE_DT_FLOAT8_E4M3FNUZ = 61,
+    GE_DT_FLOAT8_E5M2FNUZ = 62,
 };
 
 typedef int32_t GeFormat;
@@ -145,6 +148,9 @@ enum DataType : GeDataType {
     DT_FLOAT6_E2M3 = 39,
     DT_FLOAT4_E2M1 = 40,
     DT_FLOAT4_E1M2 = 41,
+    DT_UINT4 = 60,
+    DT_FLOAT8_E4M3FNUZ = 61,
+    DT_FLOAT8_E5M2FNUZ = 62,
 };
 
 enum Format : GeFormat {

@@ -254,5 +254,6 @@ pub(super) fn is_fixed(value: &Value) -> bool {
 fn is_worth_folding(program: &Program, value: &Value) -> bool {
     let operands = value.operands.iter().filter_map(|&x| program[x].ty.fixed_count());
     let most = operands.fold(MOST_GROWN, usize::saturating_add);
+    let most = if matches!(value.prim, Prim::Unpack(_)) { usize::MAX } else { most };
     is_fixed(value) && value.ty.fixed_count().is_some_and(|count| count <= most)
 }

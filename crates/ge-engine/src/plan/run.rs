@@ -228,7 +228,11 @@ impl Plan {
             addresses[id] = match &buffer.home {
                 Home::Input(number) => {
                     let input = inputs[*number].bytes();
-                    assert!(input.len() >= bytes[id], "the sizes are not those of the inputs");
+                    let packed = 8 / inputs[*number].data_type().bits().clamp(1, 8);
+                    assert!(
+                        input.len() * packed >= bytes[id],
+                        "the sizes are not those of the inputs"
+                    );
                     input.as_ptr().cast_mut()
                 }
                 Home::Constant(tensor) => tensor.bytes().as_ptr().cast_mut(),

@@ -170,7 +170,11 @@ impl Rewriter {
     /// Takes the type as given, so that no rewrite can add a guard.
     pub fn add(&mut self, prim: Prim, operands: &[ValueId], ty: Type) -> ValueId {
         let value = Value { prim, operands: operands.into(), ty, origin: self.origin.clone() };
-        if let Some(simpler) = RULES.iter().find_map(|rule| rule(self, &value)) {
+        self.add_by(RULES, value)
+    }
+
+    fn add_by(&mut self, rules: &[Simplification], value: Value) -> ValueId {
+        if let Some(simpler) = rules.iter().find_map(|rule| rule(self, &value)) {
             return simpler;
         }
         let key = match &value.prim {
@@ -394,9 +398,9 @@ fn transpose_last(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
         }
     }
     let shape: Vec<Dim> = inverse.iter().map(|&axis| value.shape()[axis].clone()).collect();
-    // Added as it is: an operand that was just transposed must not start this rule again.
+    // An operand that was just transposed must not start this rule, the last, again.
     let ty = Type::new(value.data_type(), shape);
-    let inner = rw.push(Value { operands, ty, ..value.clone() });
+    let inner = rw.add_by(&RULES[..RULES.len() - 1], Value { operands, ty, ..value.clone() });
     Some(rw.transpose(inner, &order))
 }
 

@@ -2,7 +2,7 @@
 
 use ge_ir::{Code, DataType, Diagnostic, Result};
 
-/// By number: ONNX's name, and the type here if tensors of it can be computed on.
+/// By number: ONNX's name, and the type here if tensors of it can be used.
 const TYPES: [(&str, Option<DataType>); 27] = [
     ("UNDEFINED", None),
     ("FLOAT", Some(DataType::Float32)),
@@ -21,16 +21,16 @@ const TYPES: [(&str, Option<DataType>); 27] = [
     ("COMPLEX64", None),
     ("COMPLEX128", None),
     ("BFLOAT16", Some(DataType::BFloat16)),
-    ("FLOAT8E4M3FN", None),
-    ("FLOAT8E4M3FNUZ", None),
-    ("FLOAT8E5M2", None),
-    ("FLOAT8E5M2FNUZ", None),
-    ("UINT4", None),
-    ("INT4", None),
-    ("FLOAT4E2M1", None),
-    ("FLOAT8E8M0", None),
-    ("UINT2", None),
-    ("INT2", None),
+    ("FLOAT8E4M3FN", Some(DataType::Float8E4M3Fn)),
+    ("FLOAT8E4M3FNUZ", Some(DataType::Float8E4M3FnUz)),
+    ("FLOAT8E5M2", Some(DataType::Float8E5M2)),
+    ("FLOAT8E5M2FNUZ", Some(DataType::Float8E5M2FnUz)),
+    ("UINT4", Some(DataType::UInt4)),
+    ("INT4", Some(DataType::Int4)),
+    ("FLOAT4E2M1", Some(DataType::Float4E2M1)),
+    ("FLOAT8E8M0", Some(DataType::Float8E8M0)),
+    ("UINT2", Some(DataType::UInt2)),
+    ("INT2", Some(DataType::Int2)),
 ];
 
 pub fn data_type(number: i64) -> Result<DataType> {

@@ -58,7 +58,10 @@ impl WeightFiles {
         let path = locate(model, Path::new(name)).map_err(failed)?;
         let mut contents = self.contents.borrow_mut();
         if !contents.contains_key(&path) {
-            let bytes = if self.mmap { map(&path) } else { read_up_to(&path, u64::MAX) };
+            let bytes = match self.mmap {
+                true => File::open(&path).and_then(|file| ge_ir::mapping::map(&file)),
+                false => read_up_to(&path, u64::MAX),
+            };
             contents.insert(path.clone(), bytes.map_err(failed)?);
         }
         Ok(contents[&path].clone())
@@ -78,13 +81,6 @@ pub(super) fn locate(model: &Path, name: &Path) -> io::Result<PathBuf> {
         if real.is_file() { Ok(real) } else { Err(io::Error::other("it is not a regular file")) }
     };
     starting_from(folders[0]).or_else(|error| starting_from(folders[1]).map_err(|_| error))
-}
-
-#[allow(unsafe_code)]
-fn map(path: &Path) -> io::Result<Bytes> {
-    // SAFETY: the map is only read. Saving replaces such files by renaming and never writes into
-    // one; whoever asks for a mapping promises the same of other programs.
-    unsafe { memmap2::Mmap::map(&File::open(path)?) }.map(Bytes::from_owner)
 }
 
 #[cfg(all(test, unix))]

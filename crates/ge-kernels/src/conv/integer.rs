@@ -62,7 +62,7 @@ impl ByteFilter {
         } else {
             let mut groups = Vec::new();
             reserve(&mut groups, shape.groups);
-            groups.extend((0..shape.outputs).step_by(cols).map(|first| {
+            let of = |first: usize, cols: usize| {
                 let data = &weights.values[first * per_output..];
                 let values = Matrix {
                     data,
@@ -71,9 +71,11 @@ impl ByteFilter {
                     row_stride: per_channel,
                     col_stride: per_output,
                 };
-                let zeros = &zeros_of(first)[..zeros.len().min(cols)];
-                PackedBytes::stacked(Quantized { values, signed, zeros }, shape.taps, per_tap)
-            }));
+                Quantized { values, signed, zeros: &zeros_of(first)[..zeros.len().min(cols)] }
+            };
+            let kernels = PackedBytes::kernels_for(of(0, shape.outputs), shape.taps, per_tap);
+            let pack = |first| PackedBytes::stacked(of(first, cols), shape.taps, per_tap, kernels);
+            groups.extend((0..shape.outputs).step_by(cols).map(pack));
             Method::Products(groups)
         };
         ByteFilter { inputs: shape.inputs, outputs: shape.outputs, method }
@@ -107,12 +109,13 @@ fn by_products(
 ) {
     let (channels, cols) = (bytes.channels / groups.len(), outputs / groups.len());
     let values = Matrix::new(bytes.x, bytes.x.len() / channels, channels);
-    int8::with_words(
+    let kernels = groups[0].kernels;
+    kernels.with_words(
         Quantized { values, signed: x.signed, zeros: &[x.zero] },
         |words, in_group| {
             let windows = Windows::new(words, x.count, bytes.axes, groups.len() * in_group);
             let depth = in_group * bytes.axes.iter().map(|axis| axis.kernel).product::<usize>();
-            let filler = int8::filler(x.signed, x.zero);
+            let filler = kernels.filler(x.signed, x.zero);
             let listing = Listing { depth, apart: false, merges: false, filler };
             let (grid, nanos) = Grid::shared(groups.len(), windows.count(), depth, cols);
             let bundles = Grid::tasks_for(nanos).div_ceil(grid.tasks()).min(groups.len());

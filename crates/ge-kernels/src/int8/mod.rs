@@ -1,9 +1,8 @@
 //! Exact products of 8-bit matrices with zero points. Sums wrap at 32 bits.
 //!
 //! The left side becomes 32-bit *words*, so that its rows and windows are listed as those of floats
-//! are. With VNNI a word is four unsigned bytes, and the zero points are made up for afterwards.
-//! Elsewhere it is two 16-bit values less their zero point: the instruction that multiplies bytes
-//! there saturates, and working round that costs as much.
+//! are. A word is four unsigned bytes, whose zero points are made up for afterwards, or two 16-bit
+//! values less theirs. The weights decide which, when they are packed.
 
 mod pack;
 mod results;
@@ -12,16 +11,17 @@ mod words;
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 pub use pack::PackedBytes;
 pub use results::{Requantize, Results};
 pub(crate) use results::{Sink, to_bytes};
-use tile::{ByteKernels, ByteTile, Form};
-pub(crate) use words::{filler, with_words, words_for};
+use tile::ByteTile;
 
 use crate::gemm::block::Left;
 use crate::gemm::{Grid, Matrix, ROWS, with_rows};
 use crate::memory::with_scratch;
-use crate::pool::{self, share};
+use crate::pool;
 use crate::simd::multiversion;
 
 /// The most words of a row that are summed in one pass.
@@ -48,13 +48,13 @@ impl Quantized<'_> {
 
 /// Writes `a b + bias`, whose rows lie one after another.
 pub fn matmul(a: Quantized, b: &PackedBytes, bias: Option<&[i32]>, results: Results) {
-    let (rows, words) = (a.values.rows, words_for(a.values.cols));
+    let (rows, words) = (a.values.rows, a.values.cols.div_ceil(b.kernels.per_word));
     assert_eq!(words, b.words);
     if rows == 0 || b.cols == 0 {
         return;
     }
     let sink = Sink::new(results, bias, rows, b.cols);
-    with_words(a, |left, stride| {
+    b.kernels.with_words(a, |left, stride| {
         let (grid, nanos) = Grid::shared(1, rows, words, b.cols);
         pool::run(grid.tasks(), nanos, &|task| {
             let (rows, cols) = grid.task(task);
@@ -83,48 +83,69 @@ pub(crate) unsafe fn multiply(
     cols: Range<usize>,
     (sink, first): (&Sink, usize),
 ) {
-    let (kernels, rows, passes) = (ByteKernels::active(), left.rows(), left.passes(MAX_DEPTH));
-    let (width, tiles) = (kernels.width, rows.div_ceil(ROWS));
-    let form = if rows >= MANY_ROWS && !kernels.takes_quads { Form::Wide } else { Form::Packed };
-    let widened = if form == Form::Wide { b.words.min(MAX_DEPTH) * width } else { 0 };
-    with_scratch(widened + rows * (width + 2), |scratch: &mut [i32]| {
+    let (kernels, rows, passes) = (b.kernels, left.rows(), left.passes(MAX_DEPTH));
+    let (width, takes_quads) = (kernels.width, kernels.per_word == 4);
+    let widens = rows >= MANY_ROWS && !takes_quads;
+    let by_rows = if widens { kernels.wide } else { kernels.packed };
+    let tiles = rows.div_ceil(by_rows.len());
+    let (short, taller) = (rows / tiles, rows % tiles);
+    let widened = if widens { b.words.min(MAX_DEPTH) * width } else { 0 };
+    with_scratch(widened + rows * (width + 2) + 2 * b.most_extras, |scratch: &mut [i32]| {
         let (wide, scratch) = scratch.split_at_mut(widened);
-        let (sums, by_row) = scratch.split_at_mut(rows * width);
-        let by_row: &mut [[i32; 2]] = by_row.as_chunks_mut().0;
-        for (row, entry) in by_row.iter_mut().enumerate().filter(|_| kernels.takes_quads) {
+        let (sums, scratch) = scratch.split_at_mut(rows * width);
+        let (by_row, places) = scratch.as_chunks_mut::<2>().0.split_at_mut(rows);
+        let places: &mut [[u32; 2]] = bytemuck::cast_slice_mut(places);
+        for (row, entry) in by_row.iter_mut().enumerate().filter(|_| takes_quads) {
             // SAFETY: the caller's promise.
             let total = if b.is_centred { 0 } else { unsafe { words::total(&left, row) } };
             *entry = [zero(row) + if signed { 128 } else { 0 }, total];
         }
+        let has_zeros = takes_quads && by_row.iter().any(|entry| *entry != [0; 2]);
         for col in cols.clone().step_by(width) {
             let zeros = &b.zeros[col..col + width];
+            let (mut extras, extra_weights) = (SmallVec::<[&[_]; 4]>::new(), b.extra_weights(col));
+            let mut free = &mut *places;
+            for words in b.extra_words(col) {
+                let own;
+                (own, free) = free.split_at_mut(words.len());
+                for (place, &word) in own.iter_mut().zip(words) {
+                    let (run, within) = (word / left.run as u32, word % left.run as u32);
+                    *place = [run * rows as u32, left.skip as u32 + within];
+                }
+                extras.push(own);
+            }
             for index in 0..passes.0 {
                 let pass = left.pass(index, passes);
                 let bytes = b.panel(col, left.depth(&pass));
-                if form == Form::Wide {
+                if widens {
                     pack::widen(bytes, zeros, wide);
                 }
+                // The tiles ask for what follows between them.
+                let ahead_step = (2 * kernels.per_word * width).div_ceil(tiles);
                 let mut tile = ByteTile {
                     starts: left.starts[pass.runs.start * rows..].as_ptr().cast(),
                     starts_stride: rows,
                     runs: pass.runs.len(),
                     skip: left.skip + pass.within.start,
                     run: pass.within.len(),
-                    panel: if form == Form::Wide { wide.as_ptr().cast() } else { bytes.as_ptr() },
+                    panel: if widens { wide.as_ptr().cast() } else { bytes.as_ptr() },
                     zeros: zeros.as_ptr(),
                     ahead: bytes.as_ptr_range().end,
+                    ahead_step,
                     sums: sums.as_mut_ptr(),
                     resumes: index > 0,
+                    extras: if index == 0 { &extras } else { &[] },
+                    extra_weights: extra_weights.as_ptr(),
                 };
-                for own in (0..tiles).map(|index| share(rows, tiles, index).len()) {
+                for own in (0..tiles).map(|index| short + usize::from(index < taller)) {
                     // SAFETY: the caller's promise, and the panel has the words of this pass.
-                    unsafe { kernels.by_rows[form as usize][own - 1](&tile) };
+                    unsafe { by_rows[own - 1](&tile) };
                     tile.starts = tile.starts.wrapping_add(own);
                     tile.sums = tile.sums.wrapping_add(own * width);
-                    tile.ahead = tile.ahead.wrapping_add(bytes.len().div_ceil(tiles));
+                    tile.ahead = tile.ahead.wrapping_add(ahead_step * tile.runs * tile.run / 2);
                 }
             }
-            if kernels.takes_quads {
+            if has_zeros {
                 subtract_zeros(sums, by_row, &b.sums[col..col + width], zeros);
             }
             let own = first + col..first + cols.end.min(col + width);
@@ -137,10 +158,17 @@ pub(crate) unsafe fn multiply(
 multiversion! {
     /// `(a - za) . (b - zb) = a . b - za sum(b - zb) - zb sum(a)`. A row has its `za` and `sum(a)`.
     fn subtract_zeros(_s: S, sums: &mut [i32], by_row: &[[i32; 2]], col_sums: &[i32], col_zeros: &[[i16; 2]]) {
-        for (sums, &[zero, total]) in sums.chunks_exact_mut(col_sums.len()).zip(by_row) {
-            for ((sum, col_sum), [col_zero, _]) in sums.iter_mut().zip(col_sums).zip(col_zeros) {
-                let excess = zero.wrapping_mul(*col_sum).wrapping_add(total.wrapping_mul((*col_zero).into()));
-                *sum = sum.wrapping_sub(excess);
+        const RUN: usize = 16;
+        let width = col_sums.len();
+        for first in (0..width).step_by(RUN) {
+            let col_sums: [i32; RUN] = std::array::from_fn(|i| col_sums[first + i]);
+            let col_zeros: [i32; RUN] = std::array::from_fn(|i| col_zeros[first + i][0].into());
+            for (sums, &[zero, total]) in sums.chunks_exact_mut(width).zip(by_row) {
+                let sums = &mut sums[first..first + RUN];
+                for i in 0..RUN {
+                    let excess = zero.wrapping_mul(col_sums[i]).wrapping_add(total.wrapping_mul(col_zeros[i]));
+                    sums[i] = sums[i].wrapping_sub(excess);
+                }
             }
         }
     }

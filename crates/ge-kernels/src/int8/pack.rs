@@ -1,17 +1,24 @@
 //! 8-bit weights as panels of signed bytes, in which each column holds those that meet one word.
+//!
+//! Without VNNI, the instruction for four bytes adds two products in 16 bits, and saturates. Few
+//! pairs of trained weights are large enough for that, so one of each such pair moves to an *extra*
+//! vector. Where many are, words of two 16-bit values are faster.
 
 use std::ops::Range;
 
 use super::Quantized;
 use super::tile::ByteKernels;
-use super::words_for;
 use crate::gemm::Matrix;
-use crate::memory::{WeightMemory, filled};
+use crate::memory::{WeightMemory, filled, reserve};
 use crate::pool::{self, Shared};
 use crate::simd::multiversion;
 
+/// Quads are taken if at most one vector in so many needs an extra one.
+const RARE: usize = 4;
+
 /// A constant 8-bit right side, laid out once for the active instruction set.
 pub struct PackedBytes {
+    pub(crate) kernels: &'static ByteKernels,
     block: WeightMemory,
     pub(super) words: usize,
     pub(super) cols: usize,
@@ -21,6 +28,12 @@ pub struct PackedBytes {
     pub(super) sums: Vec<i32>,
     /// Whether all the zero points are 0.
     pub(super) is_centred: bool,
+    /// The word that each extra vector meets, and where those of each vector of columns end.
+    extra_words: Vec<u32>,
+    extra_ends: Vec<usize>,
+    extra_weights: Vec<i8>,
+    /// Of any panel.
+    pub(super) most_extras: usize,
 }
 
 impl std::fmt::Debug for PackedBytes {
@@ -32,15 +45,50 @@ impl std::fmt::Debug for PackedBytes {
 impl PackedBytes {
     /// The zero points are one for all, or one a column.
     pub fn new(weights: Quantized) -> PackedBytes {
-        PackedBytes::stacked(weights, 1, 0)
+        PackedBytes::stacked(weights, 1, 0, PackedBytes::kernels_for(weights, 1, 0))
+    }
+
+    /// The faster kernels for `count` such matrices that are `step` apart, judged by a sample.
+    pub(crate) fn kernels_for(
+        weights: Quantized,
+        count: usize,
+        step: usize,
+    ) -> &'static ByteKernels {
+        const SAMPLES: usize = 256;
+        let Some(quads) = ByteKernels::quads() else { return ByteKernels::pairs() };
+        let Matrix { data, rows, cols, row_stride, col_stride } = weights.values;
+        let flip = if weights.signed { 0 } else { 0x80 };
+        let (words, vectors) = (rows.div_ceil(4), cols.div_ceil(quads.lanes));
+        let needs_extra = |index: usize| {
+            let (matrix, word, first) =
+                (index / vectors / words, index / vectors % words, index % vectors * quads.lanes);
+            (first..cols.min(first + quads.lanes)).any(|col| {
+                saturates(std::array::from_fn(|i| match 4 * word + i {
+                    row if row < rows => {
+                        (data[matrix * step + row * row_stride + col * col_stride] ^ flip) as i8
+                    }
+                    _ => 0,
+                }))
+            })
+        };
+        let sample = (0..count * words * vectors).step_by((count * words * vectors / SAMPLES) | 1);
+        let is_slow = quads.saturates
+            && RARE * sample.clone().filter(|&i| needs_extra(i)).count() > sample.len();
+        if is_slow { ByteKernels::pairs() } else { quads }
     }
 
     /// Packs `count` such matrices, `step` apart, one below another. Each has whole words.
-    pub(crate) fn stacked(weights: Quantized, count: usize, step: usize) -> PackedBytes {
+    pub(crate) fn stacked(
+        weights: Quantized,
+        count: usize,
+        step: usize,
+        kernels: &'static ByteKernels,
+    ) -> PackedBytes {
         let Matrix { data, rows, cols, row_stride, col_stride } = weights.values;
         weights.values.check((count - 1) * step);
-        let (kernels, flip) = (ByteKernels::active(), if weights.signed { 0 } else { 0x80 });
-        let (width, per_word, words) = (kernels.width, kernels.per_word(), count * words_for(rows));
+        let (ByteKernels { width, per_word, .. }, flip) =
+            (*kernels, if weights.signed { 0 } else { 0x80 });
+        let (in_matrix, words) = (rows.div_ceil(per_word), count * rows.div_ceil(per_word));
         let mut zeros = filled([0; 2], cols.next_multiple_of(width));
         for (col, zero) in zeros.iter_mut().enumerate().take(cols) {
             *zero = [(weights.zero(col) - i32::from(flip)) as i16; 2];
@@ -54,7 +102,7 @@ impl PackedBytes {
             // SAFETY: each panel is one task's.
             let sums = unsafe { shared.range(own.clone()) };
             for (word, bytes) in panel.chunks_exact_mut(per_word * width).enumerate() {
-                let (matrix, first) = (word / words_for(rows), word % words_for(rows) * per_word);
+                let (matrix, first) = (word / in_matrix, word % in_matrix * per_word);
                 let from = &data[matrix * step + first * row_stride..];
                 let columns = bytes.chunks_exact_mut(per_word).zip(own.clone());
                 for ((bytes, col), sum) in columns.zip(&mut *sums) {
@@ -69,15 +117,83 @@ impl PackedBytes {
             }
         });
         let is_centred = zeros.iter().all(|&zero| zero == [0; 2]);
-        PackedBytes { block, words, cols, zeros, sums, is_centred }
+        let (extra_words, extra_ends, extra_weights) = Default::default();
+        let mut packed = PackedBytes {
+            kernels,
+            block,
+            words,
+            cols,
+            zeros,
+            sums,
+            is_centred,
+            extra_words,
+            extra_ends,
+            extra_weights,
+            most_extras: 0,
+        };
+        if kernels.saturates {
+            packed.move_extras();
+        }
+        packed
+    }
+
+    /// Moves every second weight of the vectors that could saturate.
+    fn move_extras(&mut self) {
+        let ByteKernels { lanes, width, .. } = *self.kernels;
+        reserve(&mut self.extra_ends, self.zeros.len() / lanes);
+        for col in (0..self.zeros.len()).step_by(width) {
+            let panel =
+                &mut self.block.values_mut::<[i8; 4]>()[col * self.words..][..width * self.words];
+            let before = self.extra_words.len();
+            for first in (0..width).step_by(lanes) {
+                for (word, row) in (0..).zip(panel.chunks_exact_mut(width)) {
+                    let vector = &mut row[first..first + lanes];
+                    if vector.iter().fold(false, |any, &quad| any | saturates(quad)) {
+                        reserve(&mut self.extra_words, 1);
+                        reserve(&mut self.extra_weights, 4 * lanes);
+                        self.extra_words.push(word);
+                        self.extra_weights.extend(vector.iter().flat_map(|w| [0, w[1], 0, w[3]]));
+                        vector.iter_mut().for_each(|w| *w = [w[0], 0, w[2], 0]);
+                    }
+                }
+                self.extra_ends.push(self.extra_words.len());
+            }
+            self.most_extras = self.most_extras.max(self.extra_words.len() - before);
+        }
+    }
+
+    /// The extra vectors of those columns, which are a vector's.
+    fn extras(&self, col: usize) -> Range<usize> {
+        let (vector, end) =
+            (col / self.kernels.lanes, |vector| *self.extra_ends.get(vector).unwrap_or(&0));
+        end(vector.wrapping_sub(1))..end(vector)
+    }
+
+    /// For each vector of the panel that starts at `col`, the words that its extra ones meet.
+    pub(super) fn extra_words(&self, col: usize) -> impl Iterator<Item = &[u32]> {
+        let width = if self.most_extras == 0 { 0 } else { self.kernels.width };
+        (col..col + width)
+            .step_by(self.kernels.lanes)
+            .map(|col| &self.extra_words[self.extras(col)])
+    }
+
+    pub(super) fn extra_weights(&self, col: usize) -> &[i8] {
+        &self.extra_weights[4 * self.kernels.lanes * self.extras(col).start..]
     }
 
     /// The weights that meet those words, in the panel that starts at `col`.
     pub(super) fn panel(&self, col: usize, words: Range<usize>) -> &[i8] {
-        let (width, per_word) = (ByteKernels::active().width, ByteKernels::active().per_word());
+        let ByteKernels { width, per_word, .. } = *self.kernels;
         let panel = &self.block.values()[col * self.words * per_word..];
         &panel[words.start * per_word * width..words.end * per_word * width]
     }
+}
+
+/// 255 times 128 fits in 16 bits, and weights of opposite signs cannot add up to more.
+#[inline]
+fn saturates([a, b, c, d]: [i8; 4]) -> bool {
+    let is_large = |a: i8, b: i8| (i16::from(a) + i16::from(b)).abs() > 128;
+    is_large(a, b) | is_large(c, d)
 }
 
 multiversion! {

@@ -1,13 +1,12 @@
-//! The 8-bit micro-kernel: each 32-bit lane sums the products of one word at a time.
+//! The 8-bit micro-kernels: each 32-bit lane sums the products of one word at a time.
 
 use std::sync::atomic::{Ordering, compiler_fence};
 
 use crate::Isa;
-use crate::gemm::ROWS;
 use crate::simd::prefetch_far;
 
 /// The left side is given as for the tile of floats.
-pub(super) struct ByteTile {
+pub(super) struct ByteTile<'a> {
     pub starts: *const *const i32,
     pub starts_stride: usize,
     pub runs: usize,
@@ -16,40 +15,45 @@ pub(super) struct ByteTile {
     pub panel: *const i8,
     /// Those of the panel's columns, for pairs that are widened as they are read.
     pub zeros: *const [i16; 2],
-    /// Weights to bring in for later.
+    /// Weights to bring in for later, and how many bytes of them for each two words.
     pub ahead: *const i8,
+    pub ahead_step: usize,
     /// A row of the panel's width for each row. They are added to if it `resumes`.
     pub sums: *mut i32,
     pub resumes: bool,
+    /// For each vector of the panel, further vectors of weights. Each has the offset in `starts`
+    /// and the word that it meets.
+    pub extras: &'a [&'a [[u32; 2]]],
+    pub extra_weights: *const i8,
 }
 
-/// What a panel holds.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Form {
-    /// Words, as the left side has.
-    Wide,
-    /// Bytes, which are words already if they come in fours.
-    Packed,
-}
+type ByteKernel = unsafe fn(&ByteTile);
 
-pub(super) struct ByteKernels {
-    pub width: usize,
-    /// Whether a word is four bytes, and not two 16-bit values.
-    pub takes_quads: bool,
-    /// By form, and by the count of rows less one.
-    pub by_rows: [[unsafe fn(&ByteTile); ROWS]; 2],
+/// The kernels for one kind of word, by the count of rows less one.
+#[derive(Clone, Copy)]
+pub(crate) struct ByteKernels {
+    /// How many values a word holds: four unsigned bytes, or two 16-bit values.
+    pub per_word: usize,
+    pub(super) lanes: usize,
+    pub(super) width: usize,
+    /// Whether two adjacent products are first added in 16 bits, which they must not overflow.
+    pub(super) saturates: bool,
+    /// On a panel of bytes.
+    pub(super) packed: &'static [ByteKernel],
+    /// On a panel of pairs that has been widened.
+    pub(super) wide: &'static [ByteKernel],
 }
 
 /// Declares the kernels whose rows hold `$vectors` of `$vector`, from what they do to one.
 macro_rules! kernels {
-    ($(#[$features:meta])? $vectors:literal x $vector:ty, takes_quads: $quads:literal, splat: $splat:expr,
-        add: $add:expr, dot: |$sum:ident, $a:ident, $b:ident| $dot:expr,
-        widen: |$bytes:ident, $zeros:ident| $widen:expr) => {{
+    ($(#[$features:meta])? rows: $($rows:literal)*, $vectors:literal x $vector:ty, saturates: $saturates:literal,
+        splat: $splat:expr, add: $add:expr, dot: |$sum:ident, $a:ident, $b:ident| $dot:expr
+        $(, widen: |$bytes:ident, $zeros:ident| $widen:expr)?) => {{
         const LANES: usize = size_of::<$vector>() / 4;
+        const PER_WORD: usize = 4 $(- { let _ = stringify!($bytes); 2 })?;
         $(#[$features])?
         #[allow(clippy::needless_range_loop)] // Indices unroll into registers.
-        unsafe fn kernel<const R: usize, const WIDENS: bool>(tile: &ByteTile) {
-            let bytes = if WIDENS { 2 * LANES } else { 4 * LANES };
+        unsafe fn kernel<const R: usize, const BYTES: usize>(tile: &ByteTile) {
             let (mut sums, mut panel, mut ahead) = ([[$splat(0); $vectors]; R], tile.panel, tile.ahead);
             // SAFETY: the caller's promise that the tile's operands cover `R` rows.
             unsafe {
@@ -62,13 +66,13 @@ macro_rules! kernels {
                         ($k:expr) => {
                             let mut weights: [$vector; $vectors] = [$splat(0); $vectors];
                             for v in 0..$vectors {
-                                let $bytes = panel.add(v * bytes);
-                                weights[v] = if WIDENS {
-                                    let $zeros = tile.zeros.cast::<$vector>().add(v).read_unaligned();
-                                    $widen
-                                } else {
-                                    $bytes.cast::<$vector>().read_unaligned()
-                                };
+                                let from = panel.add(v * BYTES * LANES);
+                                $(if BYTES == 2 {
+                                    let ($bytes, $zeros) = (from, tile.zeros.cast::<$vector>().add(v).read_unaligned());
+                                    weights[v] = $widen;
+                                    continue;
+                                })?
+                                weights[v] = from.cast::<$vector>().read_unaligned();
                             }
                             for r in 0..R {
                                 let $a = $splat(rows[r].add($k).read());
@@ -77,7 +81,7 @@ macro_rules! kernels {
                                     sums[r][v] = $dot;
                                 }
                             }
-                            panel = panel.add($vectors * bytes);
+                            panel = panel.add($vectors * BYTES * LANES);
                             // Loads moved up from the next step would push sums out of their registers.
                             compiler_fence(Ordering::SeqCst);
                         };
@@ -87,14 +91,25 @@ macro_rules! kernels {
                         step!(0);
                     }
                     while k < tile.run {
-                        // A lone tile must ask for all that follows, and one of many for a part.
-                        for line in 0..if WIDENS || $quads { (2 * $vectors * bytes).div_ceil(64) } else { 1 } {
+                        for line in 0..($vectors * PER_WORD * LANES).div_ceil(32) {
                             prefetch_far(ahead.wrapping_add(64 * line));
                         }
-                        ahead = ahead.wrapping_add(if WIDENS || $quads { 2 * $vectors * bytes } else { 32 });
+                        ahead = ahead.wrapping_add(tile.ahead_step);
                         step!(k);
                         step!(k + 1);
                         k += 2;
+                    }
+                }
+                let mut extra = tile.extra_weights.cast::<$vector>();
+                for v in 0..if $saturates && !tile.extras.is_empty() { $vectors } else { 0 } {
+                    for &[start, word] in tile.extras[v] {
+                        let $b = extra.read_unaligned();
+                        for r in 0..R {
+                            let row = tile.starts.add(start as usize + r).read();
+                            let ($sum, $a) = (sums[r][v], $splat(row.add(word as usize).read()));
+                            sums[r][v] = $dot;
+                        }
+                        extra = extra.add(1);
                     }
                 }
                 for r in 0..R {
@@ -106,43 +121,74 @@ macro_rules! kernels {
                 }
             }
         }
-        const fn by_rows<const WIDENS: bool>() -> [unsafe fn(&ByteTile); ROWS] {
-            [
-                kernel::<1, WIDENS>, kernel::<2, WIDENS>, kernel::<3, WIDENS>,
-                kernel::<4, WIDENS>, kernel::<5, WIDENS>, kernel::<6, WIDENS>,
-            ]
+        &ByteKernels {
+            per_word: PER_WORD,
+            lanes: LANES,
+            width: $vectors * LANES,
+            saturates: $saturates,
+            packed: &[$(kernel::<$rows, PER_WORD>),*],
+            wide: &[$(kernel::<$rows, 4>),*],
         }
-        const BY_ROWS: [[unsafe fn(&ByteTile); ROWS]; 2] = [by_rows::<false>(), by_rows::<{ !$quads }>()];
-        &ByteKernels { width: $vectors * LANES, takes_quads: $quads, by_rows: BY_ROWS }
+    }};
+}
+
+/// `sum + products(a, b)`, spelled out, or the compiler reorders the additions and runs out of registers.
+#[cfg(target_arch = "x86_64")]
+macro_rules! add_pairs {
+    ($class:ident, $sum:expr, $a:expr, $b:expr) => {{
+        let mut sum = $sum;
+        std::arch::asm!(
+            "vpmaddwd {products}, {a}, {b}",
+            "vpaddd {sum}, {sum}, {products}",
+            sum = inout($class) sum, a = in($class) $a, b = in($class) $b, products = lateout($class) _,
+            options(pure, nomem, nostack, preserves_flags),
+        );
+        sum
     }};
 }
 
 impl ByteKernels {
-    /// How many values a word holds.
-    #[inline]
-    pub(super) fn per_word(&self) -> usize {
-        if self.takes_quads { 4 } else { 2 }
+    pub(super) fn quads() -> Option<&'static ByteKernels> {
+        #[cfg(target_arch = "x86_64")]
+        use std::arch::x86_64::*;
+        match Isa::active() {
+            #[cfg(target_arch = "x86_64")]
+            Isa::Avx512Vnni => Some(kernels!(
+                #[target_feature(enable = "avx512f,avx512vnni")]
+                rows: 1 2 3 4 5 6, 4 x __m512i, saturates: false,
+                splat: _mm512_set1_epi32, add: _mm512_add_epi32,
+                dot: |sum, a, b| _mm512_dpbusd_epi32(sum, a, b)
+            )),
+            #[cfg(target_arch = "x86_64")]
+            Isa::Avx512 => Some(kernels!(
+                #[target_feature(enable = "avx512f,avx512bw")]
+                rows: 1 2 3 4 5 6, 4 x __m512i, saturates: true,
+                splat: _mm512_set1_epi32, add: _mm512_add_epi32,
+                dot: |sum, a, b| add_pairs!(zmm_reg, sum, _mm512_maddubs_epi16(a, b), _mm512_set1_epi16(1))
+            )),
+            #[cfg(target_arch = "x86_64")]
+            Isa::Avx2 => Some(kernels!(
+                #[target_feature(enable = "avx2")]
+                rows: 1 2 3 4 5, 2 x __m256i, saturates: true,
+                splat: _mm256_set1_epi32, add: _mm256_add_epi32,
+                dot: |sum, a, b| add_pairs!(ymm_reg, sum, _mm256_maddubs_epi16(a, b), _mm256_set1_epi16(1))
+            )),
+            _ => None,
+        }
     }
 
-    #[inline]
-    pub(super) fn active() -> &'static ByteKernels {
+    pub(super) fn pairs() -> &'static ByteKernels {
         #[cfg(target_arch = "aarch64")]
         use std::arch::aarch64::*;
         #[cfg(target_arch = "x86_64")]
         use std::arch::x86_64::*;
         match Isa::active() {
             #[cfg(target_arch = "x86_64")]
-            Isa::Avx512Vnni => kernels!(
-                #[target_feature(enable = "avx512f,avx512vnni")]
-                4 x __m512i, takes_quads: true, splat: _mm512_set1_epi32, add: _mm512_add_epi32,
-                dot: |sum, a, b| _mm512_dpbusd_epi32(sum, a, b),
-                widen: |_bytes, _zeros| unreachable!()
-            ),
-            #[cfg(target_arch = "x86_64")]
-            Isa::Avx512 => kernels!(
+            Isa::Avx512 | Isa::Avx512Vnni => kernels!(
                 #[target_feature(enable = "avx512f,avx512bw")]
-                4 x __m512i, takes_quads: false, splat: _mm512_set1_epi32, add: _mm512_add_epi32,
-                dot: |sum, a, b| _mm512_add_epi32(sum, _mm512_madd_epi16(a, b)),
+                rows: 1 2 3 4 5 6, 4 x __m512i, saturates: false,
+                splat: _mm512_set1_epi32, add: _mm512_add_epi32,
+                dot: |sum, a, b| add_pairs!(zmm_reg, sum, a, b),
                 widen: |bytes, zeros| {
                     _mm512_sub_epi16(_mm512_cvtepi8_epi16(_mm256_loadu_si256(bytes.cast())), zeros)
                 }
@@ -150,19 +196,9 @@ impl ByteKernels {
             #[cfg(target_arch = "x86_64")]
             Isa::Avx2 => kernels!(
                 #[target_feature(enable = "avx2")]
-                2 x __m256i, takes_quads: false, splat: _mm256_set1_epi32, add: _mm256_add_epi32,
-                dot: |sum, a, b| {
-                    // Spelled out, or the compiler reorders the additions and runs out of registers.
-                    let mut sum = sum;
-                    std::arch::asm!(
-                        "vpmaddwd {products}, {a}, {b}",
-                        "vpaddd {sum}, {sum}, {products}",
-                        sum = inout(ymm_reg) sum, a = in(ymm_reg) a, b = in(ymm_reg) b,
-                        products = out(ymm_reg) _,
-                        options(pure, nomem, nostack, preserves_flags),
-                    );
-                    sum
-                },
+                rows: 1 2 3 4 5 6, 2 x __m256i, saturates: false,
+                splat: _mm256_set1_epi32, add: _mm256_add_epi32,
+                dot: |sum, a, b| add_pairs!(ymm_reg, sum, a, b),
                 widen: |bytes, zeros| {
                     _mm256_sub_epi16(_mm256_cvtepi8_epi16(_mm_loadu_si128(bytes.cast())), zeros)
                 }
@@ -170,7 +206,7 @@ impl ByteKernels {
             #[cfg(target_arch = "aarch64")]
             Isa::Neon => kernels!(
                 #[target_feature(enable = "neon")]
-                2 x int32x4_t, takes_quads: false, splat: vdupq_n_s32, add: vaddq_s32,
+                rows: 1 2 3 4 5 6, 2 x int32x4_t, saturates: false, splat: vdupq_n_s32, add: vaddq_s32,
                 dot: |sum, a, b| {
                     let (a, b) = (vreinterpretq_s16_s32(a), vreinterpretq_s16_s32(b));
                     let low = vmull_s16(vget_low_s16(a), vget_low_s16(b));
@@ -182,7 +218,7 @@ impl ByteKernels {
                 }
             ),
             _ => kernels!(
-                8 x i32, takes_quads: false, splat: std::convert::identity, add: i32::wrapping_add,
+                rows: 1 2 3 4, 8 x i32, saturates: false, splat: std::convert::identity, add: i32::wrapping_add,
                 dot: |sum, a, b| {
                     let [a, b] = [a, b].map(|word| bytemuck::cast::<i32, [i16; 2]>(word).map(i32::from));
                     i32::wrapping_add(sum, a[0] * b[0] + a[1] * b[1])

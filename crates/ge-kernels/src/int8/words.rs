@@ -13,51 +13,48 @@ use crate::simd::multiversion;
 /// About how many bytes a task converts.
 const TASK: usize = 8 << 10;
 
-/// How many words hold that many bytes.
-pub(crate) fn words_for(bytes: usize) -> usize {
-    bytes.div_ceil(ByteKernels::active().per_word())
-}
+impl ByteKernels {
+    /// The word of bytes that all equal their zero point.
+    pub(crate) fn filler(&self, signed: bool, zero: i32) -> f32 {
+        let byte = (zero + if signed { 128 } else { 0 }) as u8;
+        f32::from_ne_bytes([if self.per_word == 4 { byte } else { 0 }; 4])
+    }
 
-/// The word of bytes that all equal their zero point.
-pub(crate) fn filler(signed: bool, zero: i32) -> f32 {
-    let byte = (zero + if signed { 128 } else { 0 }) as u8;
-    f32::from_ne_bytes([if ByteKernels::active().takes_quads { byte } else { 0 }; 4])
-}
-
-/// Calls `work` with the words, as floats that are only moved, and the step from row to row. What
-/// fills the last word of a row meets weights of zero.
-pub(crate) fn with_words(a: Quantized, work: impl FnOnce(&[f32], usize)) {
-    let Matrix { data, rows, cols, row_stride, col_stride } = a.values;
-    a.values.check(0);
-    let words = words_for(cols);
-    let is_ready = ByteKernels::active().takes_quads && !a.signed && col_stride == 1;
-    if is_ready && cols == 4 * words && row_stride == cols && !data.is_empty() {
-        if let Ok(ready) = bytemuck::try_cast_slice(&data[..rows * cols]) {
+    /// Calls `work` with the words, as floats that are only moved, and the step from row to row.
+    /// What fills the last word of a row meets weights of zero.
+    pub(crate) fn with_words(&self, a: Quantized, work: impl FnOnce(&[f32], usize)) {
+        let Matrix { data, rows, cols, row_stride, col_stride } = a.values;
+        a.values.check(0);
+        let words = cols.div_ceil(self.per_word);
+        if !a.signed
+            && (col_stride, row_stride, cols) == (1, cols, 4 * words)
+            && let Ok(ready) = bytemuck::try_cast_slice(&data[..rows * cols])
+        {
             return work(ready, words);
         }
-    }
-    with_scratch(rows * words, |copy: &mut [f32]| {
-        let at_once = TASK.div_ceil(cols.max(1));
-        pool::for_chunks(copy, at_once * words, rows * cols / 16, |task, copy| {
-            convert(&a, task * at_once, words, copy);
+        with_scratch(rows * words, |copy: &mut [f32]| {
+            let at_once = TASK.div_ceil(cols.max(1));
+            pool::for_chunks(copy, at_once * words, rows * cols / 16, |task, copy| {
+                convert(&a, task * at_once, [words, self.per_word], copy);
+            });
+            work(copy, words);
         });
-        work(copy, words);
-    });
+    }
 }
 
 multiversion! {
-    fn convert(_s: S, a: &Quantized, first: usize, words: usize, copy: &mut [f32]) {
+    fn convert(_s: S, a: &Quantized, first: usize, sizes: [usize; 2], copy: &mut [f32]) {
         let Matrix { data, cols, row_stride, col_stride, .. } = a.values;
-        let (kernels, flip) = (ByteKernels::active(), if a.signed { 0x80 } else { 0 });
-        let are_one = a.zeros.len() == 1 && row_stride == cols && cols == words * kernels.per_word();
+        let ([words, per_word], flip) = (sizes, if a.signed { 0x80 } else { 0 });
+        let are_one = a.zeros.len() == 1 && row_stride == cols && cols == words * per_word;
         let (words, cols) = match are_one && col_stride == 1 {
-            true => (copy.len(), copy.len() * kernels.per_word()),
+            true => (copy.len(), copy.len() * per_word),
             false => (words, cols),
         };
         for (row, copy) in (first..).zip(copy.chunks_exact_mut(words)) {
             let (line, zero) = (&data[row * row_stride..], (a.zero(row) + i32::from(flip)) as i16);
             copy[words - 1] = 0.0;
-            match kernels.takes_quads {
+            match per_word == 4 {
                 true => each(line, col_stride, &mut cast_slice_mut(copy)[..cols], |byte| byte ^ flip),
                 false => each(line, col_stride, &mut cast_slice_mut(copy)[..cols], |byte| i16::from(byte ^ flip) - zero),
             }

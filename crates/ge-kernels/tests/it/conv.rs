@@ -1,15 +1,16 @@
+use ge_kernels::Half;
 use ge_kernels::conv::*;
 use ge_kernels::gemm::{Epilogue, Spread};
 
 use crate::support::*;
 
-fn slide([input, kernel, stride, dilation, before, after]: [usize; 6]) -> Slide {
+pub fn slide([input, kernel, stride, dilation, before, after]: [usize; 6]) -> Slide {
     let output = (input + before + after - (kernel - 1) * dilation - 1) / stride + 1;
     Slide { input, output, kernel, stride, dilation, pad: before as isize }
 }
 
 /// For each window of each image, the input pixel under each tap, unless it is padding.
-fn windows(images: usize, axes: &[Slide]) -> Vec<Vec<Option<usize>>> {
+pub fn windows(images: usize, axes: &[Slide]) -> Vec<Vec<Option<usize>>> {
     let mut windows: Vec<_> = (0..images).map(|image| vec![Some(image)]).collect();
     for axis in axes {
         let widen = |window: &[Option<usize>], output: usize| {
@@ -26,7 +27,7 @@ fn windows(images: usize, axes: &[Slide]) -> Vec<Vec<Option<usize>>> {
 }
 
 /// Each axis is input, kernel, stride, dilation, and padding before and after.
-const GEOMETRIES: [&[[usize; 6]]; 12] = [
+pub const GEOMETRIES: [&[[usize; 6]]; 12] = [
     &[[7, 3, 2, 2, 3, 0], [6, 3, 2, 1, 0, 1]],
     &[[4, 3, 1, 1, 0, 0], [5, 3, 1, 1, 0, 0]],
     &[[8, 3, 2, 1, 1, 1], [19, 3, 2, 1, 1, 1]],
@@ -47,6 +48,9 @@ fn check_convolution(case: usize, axes: &[Slide], sizes: [usize; 3]) {
     let (taps, channels) = (windows[0].len(), inputs / groups);
     let x = noise(1, images * inputs * axes.iter().map(|a| a.input).product::<usize>());
     let (w, scale) = (noise(2, outputs * channels * taps), noise(3, outputs));
+    let half = [None, Some(Half::F16)][case / 2 % 2];
+    let w: Vec<f32> =
+        w.into_iter().map(|x| half.map_or(x, |_| half::f16::from_f32(x).to_f32())).collect();
     let (bias, residual) = (noise(4, outputs), noise(5, windows.len() * outputs));
     let activation = ACTIVATIONS[case % 5];
     let value = |index: usize, residual: f32| {
@@ -70,14 +74,18 @@ fn check_convolution(case: usize, axes: &[Slide], sizes: [usize; 3]) {
         strides: [channels * taps, taps, 1],
         picks: None,
     };
-    let (filter, tolerance) = (Filter::new(&weights), 2e-6 * ((channels * taps) as f64).sqrt());
+    let (filter, tolerance) =
+        (Filter::new(&weights, half), 2e-6 * ((channels * taps) as f64).sqrt());
     for (place, prepared) in
         [(Spread::One(0.0), true), (Spread::Results(&residual), false), (Spread::InPlace, true)]
     {
         let added = |index| if let Spread::One(_) = place { 0.0 } else { residual[index] };
         let expected: Vec<f64> = (0..residual.len()).map(|i| value(i, added(i))).collect();
-        let epilogue =
-            Epilogue { terms: &terms(Spread::Columns(&scale), &bias, place), activation };
+        let epilogue = Epilogue {
+            terms: &terms(Spread::Columns(&scale), &bias, place),
+            activation,
+            rounding: None,
+        };
         check(&format!("{sizes:?} over {axes:?}"), &expected, tolerance, |out| {
             if let Spread::InPlace = place {
                 out.copy_from_slice(&residual);
@@ -106,7 +114,9 @@ fn convolutions_match_their_definition() {
             check_convolution(row + col, &axes, sizes);
         }
     }
-    check_convolution(0, &[slide([4, 2, 1, 1, 1, 0])], [600, 70, 1]);
+    for case in [0, 2] {
+        check_convolution(case, &[slide([4, 2, 1, 1, 1, 0])], [600, 70, 1]);
+    }
 }
 
 #[test]

@@ -45,7 +45,7 @@ fn products_match_plain_sums_at_every_edge_of_a_tile_and_a_block() {
                     if let Spread::InPlace = place {
                         out.copy_from_slice(&residual);
                     }
-                    matmul(a, b, &Epilogue { terms, activation }, out, stride)
+                    matmul(a, b, &Epilogue { terms, activation, rounding: None }, out, stride)
                 });
             }
         }

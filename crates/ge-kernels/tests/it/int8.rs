@@ -1,6 +1,8 @@
+use ge_kernels::conv::{ByteFilter, ByteImages, Slide, Weights, convolve_bytes};
 use ge_kernels::gemm::{Arithmetic, Epilogue, EpilogueTerm, Matrix, Spread};
 use ge_kernels::int8::*;
 
+use crate::conv::{GEOMETRIES, slide, windows};
 use crate::support::*;
 
 /// Bytes with many extremes, which overflow a 16-bit sum of two products.
@@ -18,7 +20,7 @@ fn value(side: Quantized, row: usize, col: usize, zero: usize) -> i32 {
 #[test]
 fn products_are_exact_for_every_signedness_and_zero_point() {
     for case in 0..48 {
-        let (m, k, n) = (1 + case * 5 % 31, [64, 1, 7, 260, 0][case % 5], 1 + case * 29 % 140);
+        let (m, k, n) = (1 + case * 5 % 31, [64, 1, 7, 1100, 0][case % 5], 1 + case * 29 % 140);
         let (signed_a, signed_b) = (case & 1 == 1, case & 2 == 0);
         let (a, b) =
             (bytes(1, m * k, signed_a, 200.0), bytes(2, k * n, signed_b, [200.0, 67.0][case / 24]));
@@ -34,22 +36,77 @@ fn products_are_exact_for_every_signedness_and_zero_point() {
         let expected: Vec<i32> = (0..m * n).map(|i| dot(i / n, i % n)).collect();
 
         let (packed, mut out) = (PackedBytes::new(b), vec![-1; m * n]);
-        matmul(a, &packed, &mut out);
+        matmul(a, &packed, None, Results::Sums(&mut out));
         assert_eq!(out, expected, "case {case}");
 
         let (factors, bias, activation) = (noise(4, n), noise(5, n), ACTIVATIONS[case / 5 % 5]);
         let scaled = |(i, &sum): (usize, &i32)| {
             activate(
                 activation,
-                f64::from(sum) * 1e-6 * f64::from(factors[i % n]) + f64::from(bias[i % n]),
+                f64::from(sum) * 1e-7 * f64::from(factors[i % n]) + f64::from(bias[i % n]),
             )
         };
         let expected: Vec<f64> = expected.iter().enumerate().map(scaled).collect();
         let [scale, bias, _] = terms(Spread::Columns(&factors), &bias, Spread::InPlace);
-        let terms = &[EpilogueTerm(Arithmetic::Mul, Spread::One(1e-6)), scale, bias];
-        let epilogue = Epilogue { terms, activation };
+        let terms = &[EpilogueTerm::With(Arithmetic::Mul, Spread::One(1e-7)), scale, bias];
+        let epilogue = Epilogue { terms, activation, rounding: None };
         check(&format!("case {case}"), &expected, 2e-6, |out| {
-            matmul_scaled(a, &packed, &epilogue, out);
+            matmul(a, &packed, None, Results::Floats(epilogue, out));
         });
+    }
+}
+
+#[test]
+fn convolutions_are_exact_and_requantise() {
+    let sizes = [[3, 17, 1], [70, 9, 1], [12, 40, 4], [24, 24, 24], [66, 40, 2], [120, 4, 2]];
+    let cases = GEOMETRIES.iter().flat_map(|geometry| sizes.map(|sizes| (geometry, sizes)));
+    for (case, (geometry, [inputs, outputs, groups])) in cases.enumerate() {
+        let axes: Vec<Slide> = geometry.iter().copied().map(slide).collect();
+        let (count, signed) = (1 + case % 2, [case % 5 < 2, case % 7 < 4]);
+        let (windows, channels) = (windows(count, &axes), inputs / groups);
+        let (taps, pixels) =
+            (windows[0].len(), axes.iter().map(|axis| axis.input).product::<usize>());
+        let x = bytes(1, count * pixels * inputs, signed[0], 200.0);
+        let w = bytes(2, outputs * channels * taps, signed[1], [200.0, 68.0][case / 6 % 2]);
+        let number = |byte: u8, signed| if signed { i32::from(byte as i8) } else { byte.into() };
+        let zero = number(case as u8 * 3, signed[0]);
+        let zeros: Vec<i32> =
+            (0..outputs).map(|i| number((i * (case % 3) * 37) as u8, signed[1])).collect();
+        let bias: Vec<i32> = (0..outputs as i32).map(|i| 1000 * i - 7).collect();
+        let sum = |index: usize| {
+            let (window, output) = (&windows[index / outputs], index % outputs);
+            let mut sum = bias[output];
+            for (tap, pixel) in window.iter().enumerate().filter_map(|(tap, p)| Some((tap, (*p)?)))
+            {
+                for channel in 0..channels {
+                    let x = x[pixel * inputs + output / (outputs / groups) * channels + channel];
+                    let w = w[(output * channels + channel) * taps + tap];
+                    sum += (number(x, signed[0]) - zero) * (number(w, signed[1]) - zeros[output]);
+                }
+            }
+            sum
+        };
+        let expected: Vec<i32> = (0..windows.len() * outputs).map(sum).collect();
+
+        let kernel: Vec<usize> = axes.iter().map(|axis| axis.kernel).collect();
+        let (kernel, strides) = (&kernel[..], [channels * taps, taps, 1]);
+        let weights = Weights { values: &w, outputs, inputs, groups, kernel, strides, picks: None };
+        let filter = ByteFilter::new(&weights, signed[1], &zeros);
+        let images = ByteImages { bytes: &x, count, signed: signed[0], zero };
+        let mut sums = vec![-1; expected.len()];
+        convolve_bytes(images, &axes, &filter, Some(&bias), Results::Sums(&mut sums));
+        assert_eq!(sums, expected, "case {case}");
+
+        let terms = &[EpilogueTerm::With(Arithmetic::Div, Spread::One(1024.0))];
+        let (after, mut out) = (Requantize { terms, zero: 3.0, signed: true }, vec![0; sums.len()]);
+        convolve_bytes(
+            images,
+            &axes,
+            &filter,
+            Some(&bias),
+            Results::Bytes(Epilogue::default(), after, &mut out),
+        );
+        let byte = |&sum: &i32| ((sum as f32 / 1024.0).round_ties_even() + 3.0) as i8 as u8;
+        assert_eq!(out, expected.iter().map(byte).collect::<Vec<_>>(), "case {case}");
     }
 }

@@ -5,6 +5,7 @@ mod gemm;
 mod int8;
 mod map;
 mod math;
+mod narrow;
 mod pool;
 mod rows;
 mod support;

@@ -1,7 +1,7 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 use ge_kernels::ElementType;
-use ge_kernels::attention::{Head, attention};
-use ge_kernels::gemm::{Activation, Axis, Matrix};
+use ge_kernels::attention::{Cached, Head, attention};
+use ge_kernels::gemm::{Activation, Axis, Matrix, Stored};
 use ge_kernels::rows::*;
 
 use crate::support::*;
@@ -74,6 +74,8 @@ fn attention_matches_its_definition_on_interleaved_heads() {
                 let data = data[i].get(index * depth..).unwrap_or_default();
                 Matrix { row_stride: stride, ..Matrix::new(data, rows, depth) }
             });
+            let [k, v] =
+                [k, v].map(|floats| Cached { stored: Stored::of_floats(floats), pages: None });
             Head {
                 q,
                 k,
@@ -87,6 +89,7 @@ fn attention_matches_its_definition_on_interleaved_heads() {
         let mut expected = Vec::new();
         for (query, index) in (0..queries * heads).map(|i| (i / heads, i % heads)) {
             let Head { q, k, v, bias: mask, .. } = head(index);
+            let [k, v] = [k, v].map(|cached| cached.stored.floats().unwrap_or(q));
             let weights = exact_softmax((0..keys).map(|key| {
                 let score: f64 = (0..depth).map(|i| at(q, query, i) * at(k, key, i)).sum();
                 0.25 * score + mask.map_or(0.0, |mask| at(mask, query, key))
@@ -94,7 +97,10 @@ fn attention_matches_its_definition_on_interleaved_heads() {
             let mix = |col| (0..keys).map(|key| weights[key] * at(v, key, col)).sum::<f64>();
             expected.extend((0..depth).map(mix));
         }
-        let axes = [Axis { size: heads, strides: [depth, depth, depth, 0, 0, depth] }];
+        let axes = [Axis {
+            size: heads,
+            strides: [1, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 1].map(|n| n * depth),
+        }];
         check(&format!("case {case}"), &expected, 2e-6, |out| {
             attention(&axes, &head(0), out, stride)
         });

@@ -40,8 +40,8 @@ pub fn terms<'a>(
     bias: &'a [f32],
     residual: Spread<'a>,
 ) -> [EpilogueTerm<'a>; 3] {
-    let add = |spread| EpilogueTerm(Arithmetic::Add, spread);
-    [EpilogueTerm(Arithmetic::Mul, scale), add(Spread::Columns(bias)), add(residual)]
+    let add = |spread| EpilogueTerm::With(Arithmetic::Add, spread);
+    [EpilogueTerm::With(Arithmetic::Mul, scale), add(Spread::Columns(bias)), add(residual)]
 }
 
 /// Checks what `kernel` writes over NaN, and that other thread counts give the very same bits.

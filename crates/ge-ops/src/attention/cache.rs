@@ -6,6 +6,7 @@ use ge_prim::{Dim, Lowering, Result, Scalar, ValueId, fail};
 use super::heads::HeadLayout;
 use crate::checks::Checks;
 use crate::idioms::Idioms;
+use crate::quantization::WHOLE;
 
 /// What the key's and the value's tensors have in common.
 pub(super) struct KeyValueCache {
@@ -105,7 +106,7 @@ impl KeyValueCache {
             cx.require_type(x, TypeSet::FLOATS, port)?;
             return cx.cast(x, self.data_type);
         }
-        cx.require_type(x, TypeSet::INTEGERS, port)?;
+        cx.require_type(x, WHOLE, port)?;
         let (attr, last_mode) = (format!("{stem}_mode"), if is_own { 5 } else { 1 });
         let mode = match cx.prototype().attr(&attr) {
             Some(_) => cx.supported_int(&attr, 0..=last_mode)?,

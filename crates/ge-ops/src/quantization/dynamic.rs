@@ -1,6 +1,6 @@
-//! Quantisation to int8 with a scale for each row, which the data decides.
+//! Quantisation to int8 or int4 with a scale for each row, which the data decides.
 
-use ge_ir::DataType::{Float32, Int8};
+use ge_ir::DataType::{self, Float32, Int4, Int8};
 use ge_ir::TypeSet;
 use ge_prim::Scalar::{self, Div, Max, Mul};
 use ge_prim::term::Formulas;
@@ -13,27 +13,36 @@ use crate::idioms::Idioms;
 
 /// The bytes of a float tensor that is no scalar, and their float32 scales, without the last axis.
 pub(crate) fn symmetric(cx: &mut Lowering, x: ValueId) -> Result<[ValueId; 2]> {
+    symmetric_in(cx, x, Int8)
+}
+
+fn ends(data_type: DataType) -> [f64; 2] {
+    let (least, most) = data_type.integer_range().unwrap_or_default();
+    [least as f64, most as f64]
+}
+
+fn symmetric_in(cx: &mut Lowering, x: ValueId, data_type: DataType) -> Result<[ValueId; 2]> {
     let (sizes, last) = (cx.map(Scalar::Abs, [x])?, cx.rank(x)? - 1);
     let peak = cx.reduce(Reduction::Max, sizes, &[last])?;
-    let scale = cx.steps(peak, [(Max, 0.0), (Div, i8::MAX.into())])?;
+    let scale = cx.steps(peak, [(Max, 0.0), (Div, ends(data_type)[1])])?;
     // A row of zeros divides to NaN, which casts to 0.
     let (steps, scale) = (cx.div(x, scale)?, cx.squeeze(scale, &[last])?);
-    Ok([converted(cx, steps, Int8)?, cx.cast(scale, Float32)?])
+    Ok([converted(cx, steps, data_type)?, cx.cast(scale, Float32)?])
 }
 
 /// As [`symmetric`], with each row's least and greatest at the ends of the range, and the offsets.
-fn asymmetric(cx: &mut Lowering, x: ValueId) -> Result<[ValueId; 3]> {
-    let last = [cx.rank(x)? - 1];
+fn asymmetric(cx: &mut Lowering, x: ValueId, data_type: DataType) -> Result<[ValueId; 3]> {
+    let (last, [least, most]) = ([cx.rank(x)? - 1], ends(data_type));
     let (low, high) = (cx.reduce(Reduction::Min, x, &last)?, cx.reduce(Reduction::Max, x, &last)?);
     let [steps, scale, offset] = cx.compute_all([x, low, high], |[x, low, high]| {
         // A constant row has no range, and a scale of 0 would lose its value.
         let range = (high - low).replaced_if(low.equals(high), high.abs());
-        let scale = range.max(0.0) / f64::from(u8::MAX);
-        let offset = (f64::from(i8::MAX) - high / scale).kept_if(scale.differs(0.0), 0.0);
+        let scale = range.max(0.0) / (most - least);
+        let offset = (most - high / scale).kept_if(scale.differs(0.0), 0.0);
         [x / scale + offset, scale, offset]
     })?;
     let (scale, offset) = (cx.squeeze(scale, &last)?, cx.squeeze(offset, &last)?);
-    Ok([converted(cx, steps, Int8)?, cx.cast(scale, Float32)?, cx.cast(offset, Float32)?])
+    Ok([converted(cx, steps, data_type)?, cx.cast(scale, Float32)?, cx.cast(offset, Float32)?])
 }
 
 /// Which group each row of a tensor is in, by the input `group_index`.
@@ -74,29 +83,29 @@ impl RowGroups {
     }
 }
 
-/// `x * smooth_scales`, in a float of at least 32 bits.
-fn smoothed(cx: &mut Lowering) -> Result<ValueId> {
-    cx.type_attr("dst_type", TypeSet::of(&[Int8]))?;
-    cx.output_types(&[Int8, Float32]);
+/// `x * smooth_scales`, in a float of at least 32 bits, and the type to quantise it to.
+fn smoothed(cx: &mut Lowering) -> Result<(ValueId, DataType)> {
+    let data_type = cx.type_attr("dst_type", TypeSet::of(&[Int8, Int4]))?;
+    cx.output_types(&[data_type, Float32]);
     let x = cx.ranked_input("x", 1..)?;
     let (x, groups) = (cx.wide_float(x, "x")?, RowGroups::read(cx, Listing::Totals, x)?);
     if groups.is_some() {
         cx.input("smooth_scales")?;
     }
-    RowGroups::adjusted(groups.as_ref(), cx, x, (Mul, "smooth_scales"))
+    Ok((RowGroups::adjusted(groups.as_ref(), cx, x, (Mul, "smooth_scales"))?, data_type))
 }
 
 pub(super) fn quantize(cx: &mut Lowering) -> Result<Outputs> {
-    let x = smoothed(cx)?;
-    Ok(symmetric(cx, x)?.into())
+    let (x, data_type) = smoothed(cx)?;
+    Ok(symmetric_in(cx, x, data_type)?.into())
 }
 
 pub(super) fn quantize_v2(cx: &mut Lowering) -> Result<Outputs> {
     cx.require_defaults(&["quant_mode", "dst_type_max"])?;
-    let x = smoothed(cx)?;
+    let (x, data_type) = smoothed(cx)?;
     if !cx.attr::<bool>("is_symmetrical")? {
-        return Ok(asymmetric(cx, x)?.into());
+        return Ok(asymmetric(cx, x, data_type)?.into());
     }
-    let [y, scale] = symmetric(cx, x)?;
+    let [y, scale] = symmetric_in(cx, x, data_type)?;
     Ok([y, scale, cx.full(0.0, Float32, &cx.shape(scale)?)?].into())
 }

@@ -1,6 +1,8 @@
 //! Quantisation. A cast to an integer type saturates, so none of these clips.
 
+mod blocks;
 pub(crate) mod dynamic;
+mod floats;
 mod products;
 
 use ge_ir::DataType::{self, Float32, Int8, Int32, UInt8, UInt32};
@@ -9,6 +11,8 @@ use ge_prim::Scalar::{self, Add, Max, Round};
 use ge_prim::term::Formulas;
 use ge_prim::{Lowering, Outputs, Prim, Result, ValueId};
 
+pub(crate) use self::blocks::Blocks;
+pub(crate) use self::floats::saturated;
 use crate::arguments;
 use crate::checks::Checks;
 use crate::layout::Channels;
@@ -29,7 +33,14 @@ pub(crate) const OPERATORS: Table = &[
     op("QuantBatchMatmulV4", products::batched_v4).with_codes(),
     op("QuantMatmulReduceSum", products::summed_over_batch),
     op("WeightQuantBatchMatmulV2", products::with_integer_weights).with_codes(),
+    op("QuantMax", floats::scaled_with_peak).keeps(&["x"]),
+    op("AntiMxQuant", floats::from_microscaled).with_codes().keeps(&["x"]),
+    op("DynamicMxQuant", floats::microscaled).keeps(&["x"]),
+    op("DynamicMxQuantWithDualAxis", floats::microscaled_twice).keeps(&["x"]),
 ];
+
+/// The integer types, those of 4 and 2 bits among them.
+pub(crate) const WHOLE: TypeSet = TypeSet::INTEGERS.union(TypeSet::CODED_INTEGERS);
 
 /// `x` in that type, rounded to the nearest if it is an integer type.
 pub(crate) fn converted(cx: &mut Lowering, x: ValueId, data_type: DataType) -> Result<ValueId> {
@@ -46,7 +57,7 @@ fn scaled(cx: &mut Lowering, x: ValueId, scale: ValueId) -> Result<ValueId> {
 
 fn integers_as_floats(cx: &mut Lowering) -> Result<ValueId> {
     let x = cx.input("x")?;
-    cx.require_type(x, TypeSet::INTEGERS, "x")?;
+    cx.require_type(x, WHOLE, "x")?;
     cx.cast(x, Float32)
 }
 
@@ -117,7 +128,7 @@ fn rounded(cx: &mut Lowering, y: ValueId, data_type: DataType) -> Result<Outputs
 }
 
 fn ascend_quant(cx: &mut Lowering) -> Result<Outputs> {
-    let (data_type, x) = (cx.type_attr("dst_type", TypeSet::INTEGERS)?, cx.input("x")?);
+    let (data_type, x) = (cx.type_attr("dst_type", WHOLE)?, cx.input("x")?);
     let x = cx.wide_float(x, "x")?;
     let scale = cx.scalar_like(cx.attr("scale")?, x)?;
     let y = scaled(cx, x, scale)?;
@@ -126,7 +137,7 @@ fn ascend_quant(cx: &mut Lowering) -> Result<Outputs> {
 }
 
 fn ascend_quant_v2(cx: &mut Lowering) -> Result<Outputs> {
-    let (data_type, x) = (cx.type_attr("dst_type", TypeSet::INTEGERS)?, cx.ranked_input("x", 1..)?);
+    let (data_type, x) = (cx.type_attr("dst_type", WHOLE)?, cx.ranked_input("x", 1..)?);
     let (x, axis) = (cx.wide_float(x, "x")?, arguments::axis(cx, "axis", cx.rank(x)?)?);
     let scale = scales(cx, "scale", x, axis)?;
     let y = scaled(cx, x, scale)?;

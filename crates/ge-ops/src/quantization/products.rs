@@ -1,6 +1,6 @@
 //! Products in which one side or both are bytes.
 
-use ge_ir::DataType::{Int8, UInt8};
+use ge_ir::DataType::Int8;
 use ge_ir::{Code, TypeSet};
 use ge_prim::Scalar::{Add, Mul};
 use ge_prim::{Lowering, Outputs, Reduction, Result, ValueId, fail};
@@ -8,14 +8,17 @@ use ge_prim::{Lowering, Outputs, Reduction, Result, ValueId, fail};
 use super::{adjusted, converted};
 use crate::arguments;
 use crate::checks::Checks;
+use crate::device_layout::weight_input;
 use crate::linear::{Linear, operand};
 use crate::matrix::flipped;
+
+const NARROW: TypeSet = TypeSet::BYTES.union(TypeSet::CODED_INTEGERS);
 
 /// The inputs `x1` and `x2`, each transposed if its flag says so.
 fn bytes(cx: &mut Lowering) -> Result<[ValueId; 2]> {
     let [a, b] = ["x1", "x2"].map(|port| {
-        let x = cx.ranked_input(port, 2..)?;
-        cx.require_type(x, TypeSet::of(&[Int8, UInt8]), port)?;
+        let x = weight_input(cx, port, 2..)?;
+        cx.require_type(x, NARROW, port)?;
         flipped(cx, x, &format!("transpose_{port}"))
     });
     Ok([a?, b?])
@@ -73,7 +76,7 @@ pub(super) fn summed_over_batch(cx: &mut Lowering) -> Result<Outputs> {
 }
 
 pub(super) fn with_integer_weights(cx: &mut Lowering) -> Result<Outputs> {
-    let (x, weight) = (cx.ranked_input("x", 2..)?, cx.ranked_input("weight", 2..=2)?);
+    let (x, weight) = (cx.ranked_input("x", 2..)?, weight_input(cx, "weight", 2..=2)?);
     let mut steps = Vec::new();
     for (step, port) in [(Mul, "quant_scale"), (Add, "quant_offset")] {
         steps.extend(operand(cx, port)?.map(|_| (step, port)));
@@ -86,7 +89,7 @@ pub(super) fn with_integer_weights(cx: &mut Lowering) -> Result<Outputs> {
     if cx.attr::<i64>("dtype")? != data_type.api_number() {
         cx.require_defaults(&["dtype"])?;
     }
-    cx.require_type(weight, TypeSet::of(&[Int8, UInt8]), "weight")?;
+    cx.require_type(weight, NARROW, "weight")?;
     let layer = Linear::with_weight_scales(cx, "transpose_weight")?;
     let (x, weight) = (flipped(cx, x, "transpose_x")?, flipped(cx, weight, "transpose_weight")?);
     if layer.weight_scale.is_none() {

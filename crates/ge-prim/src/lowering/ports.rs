@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::{Lowering, Surroundings};
 use crate::layouts::Reading;
 use crate::schedule::{dereferenced, forwards_reference, overwritten_output};
-use crate::{Axes, Halt, Image, Result, ValueId, fail};
+use crate::{Axes, Dim, Halt, Image, Result, ValueId, fail};
 
 impl<'a> Lowering<'a> {
     /// A required input.
@@ -173,6 +173,11 @@ impl<'a> Lowering<'a> {
     pub fn data_type_at(&mut self, source: Outlet) -> DataType {
         let value = self.frame.read(self.trace, self.scope, source);
         value.map_or(DataType::Undefined, |value| self.data_type(value))
+    }
+
+    /// The shape of a tensor that comes before the node.
+    pub fn shape_at(&mut self, source: Outlet) -> Result<Vec<Dim>> {
+        self.frame.read(self.trace, self.scope, source).and_then(|value| self.shape(value))
     }
 
     /// Gives a constant that the node reads another value.

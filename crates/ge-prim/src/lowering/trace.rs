@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use ge_ir::limits::MAX_RANK;
 use ge_ir::{
     DataType, Diagnostic, Extent, Headroom, Node, Origin, Shape, SmolStr, Tensor, TensorDesc,
+    TypeSet,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -381,6 +383,10 @@ impl Trace {
         let is_cheap = match prim {
             Prim::Reshape(_) => true,
             _ if prim.has_further_results() => false,
+            // More bytes than any list of sizes has are weights, which kernels want as bytes.
+            Prim::Map(Scalar::Cast(_)) if TypeSet::BYTES.contains(constants[0].data_type()) => {
+                constants[0].len() <= 2 * MAX_RANK
+            }
             Prim::Algorithm(algorithm) if !matches!(algorithm, Algorithm::TopK { .. }) => false,
             Prim::Conv { .. }
             | Prim::ConvTranspose { .. }

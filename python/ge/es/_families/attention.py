@@ -218,7 +218,7 @@ def FusedInferAttentionScore(
     entry's keys, and `learnable_sink` joins each softmax's denominator. The key and the value may
     have scales of their own, by channel, token, head or page. `softmax_lse` is the float32
     log-sum-exp of the scores, `[batch, heads, queries, 1]`, if `softmax_lse_flag` is set, and
-    otherwise a single zero. Integer queries, 4-bit caches and `sparse_mode` 9 are refused.
+    otherwise a single zero. Integer queries and `sparse_mode` 9 are refused.
     Checked against PyTorch's results for torchair's graphs.
     """
     if key_antiquant_scale is not None or key_antiquant_offset is not None or value_antiquant_scale is not None or value_antiquant_offset is not None or key_shared_prefix is not None or value_shared_prefix is not None or actual_shared_prefix_len is not None or query_rope is not None or key_rope is not None or key_rope_antiquant_scale is not None or dequant_scale_query is not None or learnable_sink is not None or q_start_idx is not None or kv_start_idx is not None or key_antiquant_mode is not None or value_antiquant_mode is not None or query_quant_mode is not None or pse_type is not None or out_dtype is not None:

@@ -253,13 +253,15 @@ def OnnxQuantizeLinear(
     block_size: int = 0,
     output_dtype: DataType = DataType.DT_UINT8,
     precision: DataType = DataType.DT_UNDEFINED,
+    saturate: bool = True,
     *,
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
     """`round(x / scale) + zero_point`, with ties to even, saturated to the type of `zero_point`, or
     else `output_dtype`. There is one scale, one for each position on `axis`, or one for each
-    `block_size` positions. The division is in `precision`, and by default in the type of `scale`.
+    `block_size` positions. The division is in `precision`, and by default in the type of `scale`. A
+    small float is not rounded to a whole number, and saturates unless told not to.
     Checked against ONNX Runtime.
     """
     return _op_OnnxQuantizeLinear(
@@ -270,6 +272,7 @@ def OnnxQuantizeLinear(
         block_size,
         output_dtype,
         precision,
+        saturate,
         owner_builder,
         node_name,
     )

@@ -148,8 +148,8 @@ def DynamicQuant(
     node_name: str | None = None,
 ) -> DynamicQuantOutput:
     """Quantises each row of `x * smooth_scales` to int8, with `scale` its largest magnitude over 127.
-    With `group_index`, which holds running totals of rows, `smooth_scales` has a row a group. A
-    `dst_type` other than int8 is refused.
+    With `group_index`, which holds running totals of rows, `smooth_scales` has a row a group.
+    `dst_type` 29 gives int4, with 7 in place of 127.
     It rests on its description alone, which its tests write out.
     """
     if group_index is not None or dst_type is not None:
@@ -259,7 +259,7 @@ def AscendQuantV2(
     node_name: str | None = None,
 ) -> TensorHolder:
     """AscendQuant with `scale` and `offset` as tensors, of one value or of one for each position on
-    `axis`, by default the last. 4-bit and 8-bit-float results are refused.
+    `axis`, by default the last. 8-bit-float results are refused.
     Checked against PyTorch.
     """
     if axis is not None:
@@ -300,7 +300,7 @@ def AscendAntiQuantV2(
     node_name: str | None = None,
 ) -> TensorHolder:
     """`(x + offset) * scale` as `dst_type`, with one value or one for each position on the last axis.
-    `sqrt_mode` multiplies by `scale` twice. A 4-bit `x` is refused.
+    `sqrt_mode` multiplies by `scale` twice.
     Checked against PyTorch.
     """
     return _op_AscendAntiQuantV2(x, scale, offset, dst_type, sqrt_mode, owner_builder, node_name)
@@ -350,8 +350,8 @@ def QuantBatchMatmulV4(
     node_name: str | None = None,
 ) -> TensorHolder:
     """QuantBatchMatmulV3 of int8 operands, with `x2_scale`, `x1_scale` and `x2_offset` for its `scale`,
-    `pertoken_scale` and `offset`. Narrower operands, 8-bit floats, scales by block, int32 results,
-    `y_scale`, `x1_offset`, `y_offset` and `x2_table` are refused.
+    `pertoken_scale` and `offset`. 8-bit floats, scales by block, int32 results, `y_scale`,
+    `x1_offset`, `y_offset` and `x2_table` are refused.
     It rests on its description alone, which its tests write out.
     """
     return _op_QuantBatchMatmulV4(
@@ -453,7 +453,7 @@ def WeightQuantBatchMatmulV2(
     of `x`. The scale and the offset have one value, one a column or, with `antiquant_group_size`, a
     row for each run of that many rows of the weight, and are then transposed as it is. With
     `quant_scale` the result is `round(y * quant_scale + quant_offset)` in int8. An optional input of
-    shape `[0]` is absent. 4-bit weights are refused.
+    shape `[0]` is absent.
     Checked against PyTorch.
     """
     if dtype is not None or inner_precise is not None:
@@ -508,8 +508,9 @@ def QuantMax(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> QuantMaxOutput:
-    """Scales `x` into an 8-bit float, and gives its largest magnitude. It does not run here: 8-bit
-    floats cannot be computed.
+    """`x * scale` as the nearest 8-bit float of `dst_type`, and the largest magnitude in `x`. What is
+    too large saturates, which GE leaves unsaid. hifloat8 is refused.
+    It rests on its description alone, which its tests write out.
     """
     return QuantMaxOutput(*_op_QuantMax(x, scale, round_mode, dst_type, owner_builder, node_name))
 
@@ -526,8 +527,9 @@ def AntiMxQuant(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> TensorHolder:
-    """Multiplies each block of 32 microscaled values by its power of two. It does not run here: 4-bit
-    and 8-bit floats cannot be computed.
+    """Multiplies each block of 32 values along `axis` by its power of two, which `mxscale` holds as
+    DynamicMxQuant lays them out. float4 e1m2 is refused.
+    It rests on its description alone, which its tests write out.
     """
     return _op_AntiMxQuant(x, mxscale, axis, dst_type, owner_builder, node_name)
 
@@ -554,13 +556,54 @@ def DynamicMxQuantWithDualAxis(
     owner_builder: GraphBuilder | None = None,
     node_name: str | None = None,
 ) -> DynamicMxQuantWithDualAxisOutput:
-    """Microscales `x` in blocks of 32, once along each of its last two axes. It does not run here:
-    4-bit and 8-bit floats cannot be computed.
+    """DynamicMxQuant in blocks of 32, along the last axis and then along the one before it.
+    It rests on its description alone, which its tests write out.
     """
     return DynamicMxQuantWithDualAxisOutput(*_op_DynamicMxQuantWithDualAxis(
         x,
         round_mode,
         dst_type,
+        scale_alg,
+        dst_type_max,
+        owner_builder,
+        node_name,
+    ))
+
+
+_op_DynamicMxQuant = Operator("DynamicMxQuant")
+
+
+class DynamicMxQuantOutput(NamedTuple):
+    """The outputs of `DynamicMxQuant`."""
+
+    y: TensorHolder
+    mxscale: TensorHolder
+
+
+def DynamicMxQuant(
+    x: TensorHolder | TensorLike,
+    axis: int = -1,
+    round_mode: str = "rint",
+    dst_type: int = 40,
+    blocksize: int = 32,
+    scale_alg: int = 0,
+    dst_type_max: float = 0.0,
+    *,
+    owner_builder: GraphBuilder | None = None,
+    node_name: str | None = None,
+) -> DynamicMxQuantOutput:
+    """Divides each block of `blocksize` values along `axis` by a power of two, the one that brings its
+    largest magnitude to the top exponent of `dst_type`, and rounds to that type with saturation. In
+    `mxscale`, `axis` counts pairs of blocks and a new last axis picks the member; a missing one has
+    the byte 0. float4 e1m2, and any other `round_mode`, `scale_alg` or `dst_type_max` are refused.
+    It rests on its description alone, which its tests write out.
+    """
+    return DynamicMxQuantOutput(*_op_DynamicMxQuant(
+        x,
+        axis,
+        round_mode,
+        dst_type,
+        blocksize,
         scale_alg,
         dst_type_max,
         owner_builder,
@@ -590,4 +633,6 @@ __all__ = [
     "AntiMxQuant",
     "DynamicMxQuantWithDualAxisOutput",
     "DynamicMxQuantWithDualAxis",
+    "DynamicMxQuantOutput",
+    "DynamicMxQuant",
 ]

@@ -1502,44 +1502,6 @@ def QkvRmsNormRopeCache(
     ))
 
 
-_op_DynamicMxQuant = Operator("DynamicMxQuant")
-
-
-class DynamicMxQuantOutput(NamedTuple):
-    """The outputs of `DynamicMxQuant`."""
-
-    y: TensorHolder
-    mxscale: TensorHolder
-
-
-def DynamicMxQuant(
-    x: TensorHolder | TensorLike,
-    axis: int = -1,
-    round_mode: str = "rint",
-    dst_type: int = 40,
-    blocksize: int = 32,
-    scale_alg: int = 0,
-    dst_type_max: float = 0.0,
-    *,
-    owner_builder: GraphBuilder | None = None,
-    node_name: str | None = None,
-) -> DynamicMxQuantOutput:
-    """Quantises small blocks, each by a power of two. It does not run here: what is published of it
-    does not settle the layout of the scales.
-    """
-    return DynamicMxQuantOutput(*_op_DynamicMxQuant(
-        x,
-        axis,
-        round_mode,
-        dst_type,
-        blocksize,
-        scale_alg,
-        dst_type_max,
-        owner_builder,
-        node_name,
-    ))
-
-
 _op_DynamicBlockMxQuant = Operator("DynamicBlockMxQuant")
 
 
@@ -3293,8 +3255,6 @@ __all__ = [
     "DequantRopeQuantKvcache",
     "QkvRmsNormRopeCacheOutput",
     "QkvRmsNormRopeCache",
-    "DynamicMxQuantOutput",
-    "DynamicMxQuant",
     "DynamicBlockMxQuantOutput",
     "DynamicBlockMxQuant",
     "DynamicBlockQuantOutput",

@@ -211,7 +211,7 @@ static inline EsCTensorHolder* EsMoeFinalizeRoutingV2(
  * and every other operand then has an entry for each expert. Int8 weights are read as `(weight +
  * antiquant_offset) * antiquant_scale`. With an int8 `x`, each stage's sums are multiplied by its
  * `deq_scale`, `round(h * scale + offset)` passes between them, and the result is float16, or
- * bfloat16 for `output_dtype` 1. 4-bit weights are refused.
+ * bfloat16 for `output_dtype` 1.
  * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsFFN(

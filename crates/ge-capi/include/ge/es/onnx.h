@@ -185,7 +185,8 @@ static inline EsCTensorHolder* EsOnnxLpPool(
 /**
  * `round(x / scale) + zero_point`, with ties to even, saturated to the type of `zero_point`, or
  * else `output_dtype`. There is one scale, one for each position on `axis`, or one for each
- * `block_size` positions. The division is in `precision`, and by default in the type of `scale`.
+ * `block_size` positions. The division is in `precision`, and by default in the type of `scale`. A
+ * small float is not rounded to a whole number, and saturates unless told not to.
  * Checked against ONNX Runtime.
  */
 static inline EsCTensorHolder* EsOnnxQuantizeLinear(
@@ -195,15 +196,17 @@ static inline EsCTensorHolder* EsOnnxQuantizeLinear(
     int64_t axis,
     int64_t block_size,
     GeDataType output_dtype,
-    GeDataType precision
+    GeDataType precision,
+    bool saturate
 ) {
     const GeHolders inputs[] = {{&x, 1}, {&scale, 1}, {&zero_point, 1}};
     const GeAttr attrs[] = {
         {"axis", GE_ATTR_INT, &axis, 1}, 
         {"block_size", GE_ATTR_INT, &block_size, 1}, 
         {"output_dtype", GE_ATTR_TYPE, &output_dtype, 1}, 
-        {"precision", GE_ATTR_TYPE, &precision, 1}};
-    const GeHolders* outputs = GeAddNode(NULL, "OnnxQuantizeLinear", inputs, 3, NULL, 0, NULL, 0, attrs, 4);
+        {"precision", GE_ATTR_TYPE, &precision, 1}, 
+        {"saturate", GE_ATTR_BOOL, &saturate, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "OnnxQuantizeLinear", inputs, 3, NULL, 0, NULL, 0, attrs, 5);
     return GeOutput(outputs, 0);
 }
 

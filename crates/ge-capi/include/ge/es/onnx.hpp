@@ -198,7 +198,8 @@ inline EsTensorHolder OnnxLpPool(
 /**
  * `round(x / scale) + zero_point`, with ties to even, saturated to the type of `zero_point`, or
  * else `output_dtype`. There is one scale, one for each position on `axis`, or one for each
- * `block_size` positions. The division is in `precision`, and by default in the type of `scale`.
+ * `block_size` positions. The division is in `precision`, and by default in the type of `scale`. A
+ * small float is not rounded to a whole number, and saturates unless told not to.
  * Checked against ONNX Runtime.
  */
 inline EsTensorHolder OnnxQuantizeLinear(
@@ -209,6 +210,7 @@ inline EsTensorHolder OnnxQuantizeLinear(
     int64_t block_size = 0,
     ge::DataType output_dtype = DT_UINT8,
     ge::DataType precision = DT_UNDEFINED,
+    bool saturate = true,
     const EsNodeOptions& options = {}
 ) {
     auto node = detail::Call(options)
@@ -219,6 +221,7 @@ inline EsTensorHolder OnnxQuantizeLinear(
         .Attr("block_size", block_size)
         .Attr("output_dtype", output_dtype)
         .Attr("precision", precision)
+        .Attr("saturate", saturate)
         .Add("OnnxQuantizeLinear");
     return node.Output(0);
 }

@@ -113,8 +113,8 @@ typedef struct {
 
 /**
  * Quantises each row of `x * smooth_scales` to int8, with `scale` its largest magnitude over 127.
- * With `group_index`, which holds running totals of rows, `smooth_scales` has a row a group. A
- * `dst_type` other than int8 is refused.
+ * With `group_index`, which holds running totals of rows, `smooth_scales` has a row a group.
+ * `dst_type` 29 gives int4, with 7 in place of 127.
  * It rests on its description alone, which its tests write out.
  */
 static inline EsDynamicQuantOutput EsDynamicQuant(
@@ -187,7 +187,7 @@ static inline EsDynamicQuantV2Output EsDynamicQuantV2(
 
 /**
  * AscendQuant with `scale` and `offset` as tensors, of one value or of one for each position on
- * `axis`, by default the last. 4-bit and 8-bit-float results are refused.
+ * `axis`, by default the last. 8-bit-float results are refused.
  * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsAscendQuantV2(
@@ -209,7 +209,7 @@ static inline EsCTensorHolder* EsAscendQuantV2(
 
 /**
  * `(x + offset) * scale` as `dst_type`, with one value or one for each position on the last axis.
- * `sqrt_mode` multiplies by `scale` twice. A 4-bit `x` is refused.
+ * `sqrt_mode` multiplies by `scale` twice.
  * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsAscendAntiQuantV2(
@@ -248,8 +248,8 @@ static inline EsCTensorHolder* EsDequantize(
 
 /**
  * QuantBatchMatmulV3 of int8 operands, with `x2_scale`, `x1_scale` and `x2_offset` for its `scale`,
- * `pertoken_scale` and `offset`. Narrower operands, 8-bit floats, scales by block, int32 results,
- * `y_scale`, `x1_offset`, `y_offset` and `x2_table` are refused.
+ * `pertoken_scale` and `offset`. 8-bit floats, scales by block, int32 results, `y_scale`,
+ * `x1_offset`, `y_offset` and `x2_table` are refused.
  * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsQuantBatchMatmulV4(
@@ -322,7 +322,7 @@ static inline EsCTensorHolder* EsQuantMatmulReduceSum(
  * of `x`. The scale and the offset have one value, one a column or, with `antiquant_group_size`, a
  * row for each run of that many rows of the weight, and are then transposed as it is. With
  * `quant_scale` the result is `round(y * quant_scale + quant_offset)` in int8. An optional input of
- * shape `[0]` is absent. 4-bit weights are refused.
+ * shape `[0]` is absent.
  * Checked against PyTorch.
  */
 static inline EsCTensorHolder* EsWeightQuantBatchMatmulV2(
@@ -352,8 +352,9 @@ typedef struct {
 } EsQuantMaxOutput;
 
 /**
- * Scales `x` into an 8-bit float, and gives its largest magnitude. It does not run here: 8-bit
- * floats cannot be computed.
+ * `x * scale` as the nearest 8-bit float of `dst_type`, and the largest magnitude in `x`. What is
+ * too large saturates, which GE leaves unsaid. hifloat8 is refused.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsQuantMaxOutput EsQuantMax(
     EsCTensorHolder* x,
@@ -371,8 +372,9 @@ static inline EsQuantMaxOutput EsQuantMax(
 }
 
 /**
- * Multiplies each block of 32 microscaled values by its power of two. It does not run here: 4-bit
- * and 8-bit floats cannot be computed.
+ * Multiplies each block of 32 values along `axis` by its power of two, which `mxscale` holds as
+ * DynamicMxQuant lays them out. float4 e1m2 is refused.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsCTensorHolder* EsAntiMxQuant(
     EsCTensorHolder* x,
@@ -396,8 +398,8 @@ typedef struct {
 } EsDynamicMxQuantWithDualAxisOutput;
 
 /**
- * Microscales `x` in blocks of 32, once along each of its last two axes. It does not run here:
- * 4-bit and 8-bit floats cannot be computed.
+ * DynamicMxQuant in blocks of 32, along the last axis and then along the one before it.
+ * It rests on its description alone, which its tests write out.
  */
 static inline EsDynamicMxQuantWithDualAxisOutput EsDynamicMxQuantWithDualAxis(
     EsCTensorHolder* x,
@@ -414,5 +416,39 @@ static inline EsDynamicMxQuantWithDualAxisOutput EsDynamicMxQuantWithDualAxis(
         {"dst_type_max", GE_ATTR_FLOAT, &dst_type_max, 1}};
     const GeHolders* outputs = GeAddNode(NULL, "DynamicMxQuantWithDualAxis", inputs, 1, NULL, 0, NULL, 0, attrs, 4);
     EsDynamicMxQuantWithDualAxisOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1), GeOutput(outputs, 2), GeOutput(outputs, 3)};
+    return result;
+}
+
+typedef struct {
+    EsCTensorHolder* y;
+    EsCTensorHolder* mxscale;
+} EsDynamicMxQuantOutput;
+
+/**
+ * Divides each block of `blocksize` values along `axis` by a power of two, the one that brings its
+ * largest magnitude to the top exponent of `dst_type`, and rounds to that type with saturation. In
+ * `mxscale`, `axis` counts pairs of blocks and a new last axis picks the member; a missing one has
+ * the byte 0. float4 e1m2, and any other `round_mode`, `scale_alg` or `dst_type_max` are refused.
+ * It rests on its description alone, which its tests write out.
+ */
+static inline EsDynamicMxQuantOutput EsDynamicMxQuant(
+    EsCTensorHolder* x,
+    int64_t axis,
+    const char* round_mode,
+    int64_t dst_type,
+    int64_t blocksize,
+    int64_t scale_alg,
+    float dst_type_max
+) {
+    const GeHolders inputs[] = {{&x, 1}};
+    const GeAttr attrs[] = {
+        {"axis", GE_ATTR_INT, &axis, 1}, 
+        {"round_mode", GE_ATTR_STRING, round_mode, 0}, 
+        {"dst_type", GE_ATTR_INT, &dst_type, 1}, 
+        {"blocksize", GE_ATTR_INT, &blocksize, 1}, 
+        {"scale_alg", GE_ATTR_INT, &scale_alg, 1}, 
+        {"dst_type_max", GE_ATTR_FLOAT, &dst_type_max, 1}};
+    const GeHolders* outputs = GeAddNode(NULL, "DynamicMxQuant", inputs, 1, NULL, 0, NULL, 0, attrs, 6);
+    EsDynamicMxQuantOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1)};
     return result;
 }

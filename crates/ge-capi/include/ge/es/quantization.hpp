@@ -124,8 +124,8 @@ struct DynamicQuantOutput {
 
 /**
  * Quantises each row of `x * smooth_scales` to int8, with `scale` its largest magnitude over 127.
- * With `group_index`, which holds running totals of rows, `smooth_scales` has a row a group. A
- * `dst_type` other than int8 is refused.
+ * With `group_index`, which holds running totals of rows, `smooth_scales` has a row a group.
+ * `dst_type` 29 gives int4, with 7 in place of 127.
  * It rests on its description alone, which its tests write out.
  */
 inline DynamicQuantOutput DynamicQuant(
@@ -208,7 +208,7 @@ inline DynamicQuantV2Output DynamicQuantV2(
 
 /**
  * AscendQuant with `scale` and `offset` as tensors, of one value or of one for each position on
- * `axis`, by default the last. 4-bit and 8-bit-float results are refused.
+ * `axis`, by default the last. 8-bit-float results are refused.
  * Checked against PyTorch.
  */
 inline EsTensorHolder AscendQuantV2(
@@ -233,7 +233,7 @@ inline EsTensorHolder AscendQuantV2(
 
 /**
  * `(x + offset) * scale` as `dst_type`, with one value or one for each position on the last axis.
- * `sqrt_mode` multiplies by `scale` twice. A 4-bit `x` is refused.
+ * `sqrt_mode` multiplies by `scale` twice.
  * Checked against PyTorch.
  */
 inline EsTensorHolder AscendAntiQuantV2(
@@ -278,8 +278,8 @@ inline EsTensorHolder Dequantize(
 
 /**
  * QuantBatchMatmulV3 of int8 operands, with `x2_scale`, `x1_scale` and `x2_offset` for its `scale`,
- * `pertoken_scale` and `offset`. Narrower operands, 8-bit floats, scales by block, int32 results,
- * `y_scale`, `x1_offset`, `y_offset` and `x2_table` are refused.
+ * `pertoken_scale` and `offset`. 8-bit floats, scales by block, int32 results, `y_scale`,
+ * `x1_offset`, `y_offset` and `x2_table` are refused.
  * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder QuantBatchMatmulV4(
@@ -373,7 +373,7 @@ inline EsTensorHolder QuantMatmulReduceSum(
  * of `x`. The scale and the offset have one value, one a column or, with `antiquant_group_size`, a
  * row for each run of that many rows of the weight, and are then transposed as it is. With
  * `quant_scale` the result is `round(y * quant_scale + quant_offset)` in int8. An optional input of
- * shape `[0]` is absent. 4-bit weights are refused.
+ * shape `[0]` is absent.
  * Checked against PyTorch.
  */
 inline EsTensorHolder WeightQuantBatchMatmulV2(
@@ -410,8 +410,9 @@ struct QuantMaxOutput {
 };
 
 /**
- * Scales `x` into an 8-bit float, and gives its largest magnitude. It does not run here: 8-bit
- * floats cannot be computed.
+ * `x * scale` as the nearest 8-bit float of `dst_type`, and the largest magnitude in `x`. What is
+ * too large saturates, which GE leaves unsaid. hifloat8 is refused.
+ * It rests on its description alone, which its tests write out.
  */
 inline QuantMaxOutput QuantMax(
     const EsTensorLike& x,
@@ -430,8 +431,9 @@ inline QuantMaxOutput QuantMax(
 }
 
 /**
- * Multiplies each block of 32 microscaled values by its power of two. It does not run here: 4-bit
- * and 8-bit floats cannot be computed.
+ * Multiplies each block of 32 values along `axis` by its power of two, which `mxscale` holds as
+ * DynamicMxQuant lays them out. float4 e1m2 is refused.
+ * It rests on its description alone, which its tests write out.
  */
 inline EsTensorHolder AntiMxQuant(
     const EsTensorLike& x,
@@ -457,8 +459,8 @@ struct DynamicMxQuantWithDualAxisOutput {
 };
 
 /**
- * Microscales `x` in blocks of 32, once along each of its last two axes. It does not run here:
- * 4-bit and 8-bit floats cannot be computed.
+ * DynamicMxQuant in blocks of 32, along the last axis and then along the one before it.
+ * It rests on its description alone, which its tests write out.
  */
 inline DynamicMxQuantWithDualAxisOutput DynamicMxQuantWithDualAxis(
     const EsTensorLike& x,
@@ -476,6 +478,40 @@ inline DynamicMxQuantWithDualAxisOutput DynamicMxQuantWithDualAxis(
         .Attr("dst_type_max", dst_type_max)
         .Add("DynamicMxQuantWithDualAxis");
     return {node.Output(0), node.Output(1), node.Output(2), node.Output(3)};
+}
+
+struct DynamicMxQuantOutput {
+    EsTensorHolder y;
+    EsTensorHolder mxscale;
+};
+
+/**
+ * Divides each block of `blocksize` values along `axis` by a power of two, the one that brings its
+ * largest magnitude to the top exponent of `dst_type`, and rounds to that type with saturation. In
+ * `mxscale`, `axis` counts pairs of blocks and a new last axis picks the member; a missing one has
+ * the byte 0. float4 e1m2, and any other `round_mode`, `scale_alg` or `dst_type_max` are refused.
+ * It rests on its description alone, which its tests write out.
+ */
+inline DynamicMxQuantOutput DynamicMxQuant(
+    const EsTensorLike& x,
+    int64_t axis = -1,
+    const std::string& round_mode = "rint",
+    int64_t dst_type = 40,
+    int64_t blocksize = 32,
+    int64_t scale_alg = 0,
+    float dst_type_max = 0.0f,
+    const EsNodeOptions& options = {}
+) {
+    auto node = detail::Call(options)
+        .Input(x)
+        .Attr("axis", axis)
+        .Attr("round_mode", round_mode)
+        .Attr("dst_type", dst_type)
+        .Attr("blocksize", blocksize)
+        .Attr("scale_alg", scale_alg)
+        .Attr("dst_type_max", dst_type_max)
+        .Add("DynamicMxQuant");
+    return {node.Output(0), node.Output(1)};
 }
 
 }  // namespace ge::es

@@ -1121,37 +1121,6 @@ static inline EsQkvRmsNormRopeCacheOutput EsQkvRmsNormRopeCache(
 
 typedef struct {
     EsCTensorHolder* y;
-    EsCTensorHolder* mxscale;
-} EsDynamicMxQuantOutput;
-
-/**
- * Quantises small blocks, each by a power of two. It does not run here: what is published of it
- * does not settle the layout of the scales.
- */
-static inline EsDynamicMxQuantOutput EsDynamicMxQuant(
-    EsCTensorHolder* x,
-    int64_t axis,
-    const char* round_mode,
-    int64_t dst_type,
-    int64_t blocksize,
-    int64_t scale_alg,
-    float dst_type_max
-) {
-    const GeHolders inputs[] = {{&x, 1}};
-    const GeAttr attrs[] = {
-        {"axis", GE_ATTR_INT, &axis, 1}, 
-        {"round_mode", GE_ATTR_STRING, round_mode, 0}, 
-        {"dst_type", GE_ATTR_INT, &dst_type, 1}, 
-        {"blocksize", GE_ATTR_INT, &blocksize, 1}, 
-        {"scale_alg", GE_ATTR_INT, &scale_alg, 1}, 
-        {"dst_type_max", GE_ATTR_FLOAT, &dst_type_max, 1}};
-    const GeHolders* outputs = GeAddNode(NULL, "DynamicMxQuant", inputs, 1, NULL, 0, NULL, 0, attrs, 6);
-    EsDynamicMxQuantOutput result = {GeOutput(outputs, 0), GeOutput(outputs, 1)};
-    return result;
-}
-
-typedef struct {
-    EsCTensorHolder* y;
     EsCTensorHolder* scale1;
     EsCTensorHolder* scale2;
 } EsDynamicBlockMxQuantOutput;

@@ -1319,37 +1319,6 @@ inline QkvRmsNormRopeCacheOutput QkvRmsNormRopeCache(
     return {node.Output(0), node.Output(1), node.Output(2), node.Output(3), node.Output(4), node.Output(5)};
 }
 
-struct DynamicMxQuantOutput {
-    EsTensorHolder y;
-    EsTensorHolder mxscale;
-};
-
-/**
- * Quantises small blocks, each by a power of two. It does not run here: what is published of it
- * does not settle the layout of the scales.
- */
-inline DynamicMxQuantOutput DynamicMxQuant(
-    const EsTensorLike& x,
-    int64_t axis = -1,
-    const std::string& round_mode = "rint",
-    int64_t dst_type = 40,
-    int64_t blocksize = 32,
-    int64_t scale_alg = 0,
-    float dst_type_max = 0.0f,
-    const EsNodeOptions& options = {}
-) {
-    auto node = detail::Call(options)
-        .Input(x)
-        .Attr("axis", axis)
-        .Attr("round_mode", round_mode)
-        .Attr("dst_type", dst_type)
-        .Attr("blocksize", blocksize)
-        .Attr("scale_alg", scale_alg)
-        .Attr("dst_type_max", dst_type_max)
-        .Add("DynamicMxQuant");
-    return {node.Output(0), node.Output(1)};
-}
-
 struct DynamicBlockMxQuantOutput {
     EsTensorHolder y;
     EsTensorHolder scale1;

@@ -119,7 +119,8 @@ GE_BUILT_IN(OnnxLpPool)
 /**
  * `round(x / scale) + zero_point`, with ties to even, saturated to the type of `zero_point`, or
  * else `output_dtype`. There is one scale, one for each position on `axis`, or one for each
- * `block_size` positions. The division is in `precision`, and by default in the type of `scale`.
+ * `block_size` positions. The division is in `precision`, and by default in the type of `scale`. A
+ * small float is not rounded to a whole number, and saturates unless told not to.
  * Checked against ONNX Runtime.
  */
 GE_BUILT_IN(OnnxQuantizeLinear)
@@ -131,6 +132,7 @@ GE_BUILT_IN(OnnxQuantizeLinear)
     GE_ATTR(block_size, Int)
     GE_ATTR(output_dtype, Type)
     GE_ATTR(precision, Type)
+    GE_ATTR(saturate, Bool)
 };
 
 /**

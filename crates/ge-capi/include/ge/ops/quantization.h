@@ -77,8 +77,8 @@ GE_BUILT_IN(Quantize)
 
 /**
  * Quantises each row of `x * smooth_scales` to int8, with `scale` its largest magnitude over 127.
- * With `group_index`, which holds running totals of rows, `smooth_scales` has a row a group. A
- * `dst_type` other than int8 is refused.
+ * With `group_index`, which holds running totals of rows, `smooth_scales` has a row a group.
+ * `dst_type` 29 gives int4, with 7 in place of 127.
  * It rests on its description alone, which its tests write out.
  */
 GE_BUILT_IN(DynamicQuant)
@@ -128,7 +128,7 @@ GE_BUILT_IN(DynamicQuantV2)
 
 /**
  * AscendQuant with `scale` and `offset` as tensors, of one value or of one for each position on
- * `axis`, by default the last. 4-bit and 8-bit-float results are refused.
+ * `axis`, by default the last. 8-bit-float results are refused.
  * Checked against PyTorch.
  */
 GE_BUILT_IN(AscendQuantV2)
@@ -143,7 +143,7 @@ GE_BUILT_IN(AscendQuantV2)
 
 /**
  * `(x + offset) * scale` as `dst_type`, with one value or one for each position on the last axis.
- * `sqrt_mode` multiplies by `scale` twice. A 4-bit `x` is refused.
+ * `sqrt_mode` multiplies by `scale` twice.
  * Checked against PyTorch.
  */
 GE_BUILT_IN(AscendAntiQuantV2)
@@ -171,8 +171,8 @@ GE_BUILT_IN(Dequantize)
 
 /**
  * QuantBatchMatmulV3 of int8 operands, with `x2_scale`, `x1_scale` and `x2_offset` for its `scale`,
- * `pertoken_scale` and `offset`. Narrower operands, 8-bit floats, scales by block, int32 results,
- * `y_scale`, `x1_offset`, `y_offset` and `x2_table` are refused.
+ * `pertoken_scale` and `offset`. 8-bit floats, scales by block, int32 results, `y_scale`,
+ * `x1_offset`, `y_offset` and `x2_table` are refused.
  * It rests on its description alone, which its tests write out.
  */
 GE_BUILT_IN(QuantBatchMatmulV4)
@@ -226,7 +226,7 @@ GE_BUILT_IN(QuantMatmulReduceSum)
  * of `x`. The scale and the offset have one value, one a column or, with `antiquant_group_size`, a
  * row for each run of that many rows of the weight, and are then transposed as it is. With
  * `quant_scale` the result is `round(y * quant_scale + quant_offset)` in int8. An optional input of
- * shape `[0]` is absent. 4-bit weights are refused.
+ * shape `[0]` is absent.
  * Checked against PyTorch.
  */
 GE_BUILT_IN(WeightQuantBatchMatmulV2)
@@ -244,8 +244,9 @@ GE_BUILT_IN(WeightQuantBatchMatmulV2)
 };
 
 /**
- * Scales `x` into an 8-bit float, and gives its largest magnitude. It does not run here: 8-bit
- * floats cannot be computed.
+ * `x * scale` as the nearest 8-bit float of `dst_type`, and the largest magnitude in `x`. What is
+ * too large saturates, which GE leaves unsaid. hifloat8 is refused.
+ * It rests on its description alone, which its tests write out.
  */
 GE_BUILT_IN(QuantMax)
     GE_INPUT(x)
@@ -257,8 +258,9 @@ GE_BUILT_IN(QuantMax)
 };
 
 /**
- * Multiplies each block of 32 microscaled values by its power of two. It does not run here: 4-bit
- * and 8-bit floats cannot be computed.
+ * Multiplies each block of 32 values along `axis` by its power of two, which `mxscale` holds as
+ * DynamicMxQuant lays them out. float4 e1m2 is refused.
+ * It rests on its description alone, which its tests write out.
  */
 GE_BUILT_IN(AntiMxQuant)
     GE_INPUT(x)
@@ -269,8 +271,8 @@ GE_BUILT_IN(AntiMxQuant)
 };
 
 /**
- * Microscales `x` in blocks of 32, once along each of its last two axes. It does not run here:
- * 4-bit and 8-bit floats cannot be computed.
+ * DynamicMxQuant in blocks of 32, along the last axis and then along the one before it.
+ * It rests on its description alone, which its tests write out.
  */
 GE_BUILT_IN(DynamicMxQuantWithDualAxis)
     GE_INPUT(x)
@@ -280,6 +282,25 @@ GE_BUILT_IN(DynamicMxQuantWithDualAxis)
     GE_OUTPUT(mxscale2)
     GE_ATTR(round_mode, String)
     GE_ATTR(dst_type, Int)
+    GE_ATTR(scale_alg, Int)
+    GE_ATTR(dst_type_max, Float)
+};
+
+/**
+ * Divides each block of `blocksize` values along `axis` by a power of two, the one that brings its
+ * largest magnitude to the top exponent of `dst_type`, and rounds to that type with saturation. In
+ * `mxscale`, `axis` counts pairs of blocks and a new last axis picks the member; a missing one has
+ * the byte 0. float4 e1m2, and any other `round_mode`, `scale_alg` or `dst_type_max` are refused.
+ * It rests on its description alone, which its tests write out.
+ */
+GE_BUILT_IN(DynamicMxQuant)
+    GE_INPUT(x)
+    GE_OUTPUT(y)
+    GE_OUTPUT(mxscale)
+    GE_ATTR(axis, Int)
+    GE_ATTR(round_mode, String)
+    GE_ATTR(dst_type, Int)
+    GE_ATTR(blocksize, Int)
     GE_ATTR(scale_alg, Int)
     GE_ATTR(dst_type_max, Float)
 };

@@ -720,22 +720,6 @@ GE_BUILT_IN(QkvRmsNormRopeCache)
 };
 
 /**
- * Quantises small blocks, each by a power of two. It does not run here: what is published of it
- * does not settle the layout of the scales.
- */
-GE_BUILT_IN(DynamicMxQuant)
-    GE_INPUT(x)
-    GE_OUTPUT(y)
-    GE_OUTPUT(mxscale)
-    GE_ATTR(axis, Int)
-    GE_ATTR(round_mode, String)
-    GE_ATTR(dst_type, Int)
-    GE_ATTR(blocksize, Int)
-    GE_ATTR(scale_alg, Int)
-    GE_ATTR(dst_type_max, Float)
-};
-
-/**
  * Quantises tiles by powers of two. It does not run here: what is published of it does not settle
  * the tiles, and the scales' layout.
  */

@@ -55,6 +55,7 @@ fn without_rounding(program: &Program) -> (Option<Program>, FxHashMap<ValueId, V
     for (id, value) in (0..).map(ValueId::from_index).zip(&mut plain.values) {
         let is_dropped = is_rounding(value)
             && graph.uses(value.operands[0]) == 1
+            && !program[value.operands[0]].operands.is_empty()
             && !stand_ins.contains_key(&value.operands[0]);
         if is_dropped {
             stand_ins.insert(id, value.operands[0]);

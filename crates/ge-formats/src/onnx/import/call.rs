@@ -8,6 +8,7 @@ use ge_ir::{
 };
 
 use super::builder::{Emitter, prototype};
+use super::ops::ImportRule;
 use super::value::{Arg, OnnxValue};
 use super::walk::{Importer, Namespace};
 use super::{malformed, unsupported};
@@ -231,6 +232,33 @@ impl<'a> OnnxNode<'a> {
         }
         let id = self.emit_dynamic(op_type, args, attrs, 0)?;
         Ok((0..def.outputs.len()).map(|port| id.output(port)).collect())
+    }
+
+    /// What the standard operator gives on other inputs, with those of this node's attributes that
+    /// it knows.
+    pub fn as_standard(
+        &self,
+        op_type: &str,
+        inputs: Vec<Option<OnnxValue>>,
+    ) -> Result<Vec<Outlet>> {
+        let (attributes, opset) = (self.attributes.clone(), self.opset.max(7));
+        let node = OnnxNode { inputs, attributes, opset, inputs_read: Cell::new(0), ..*self };
+        let outputs = match super::ops::rule("", op_type) {
+            Some(ImportRule::Same(own)) => node.forward(own)?,
+            Some(ImportRule::One(convert)) => vec![convert(&node)?],
+            Some(ImportRule::Many(convert)) => convert(&node)?,
+            _ => return Err(unsupported(format!("{op_type} cannot be part of this operator"))),
+        };
+        self.attributes
+            .iter()
+            .zip(&node.attributes)
+            .for_each(|(own, theirs)| own.read.set(theirs.read.get()));
+        Ok(outputs)
+    }
+
+    /// The first result of [`as_standard`](Self::as_standard), on tensors.
+    pub fn standard_of(&self, op_type: &str, inputs: &[Outlet]) -> Result<Outlet> {
+        Ok(self.as_standard(op_type, inputs.iter().map(|&x| Some(self.computed(x))).collect())?[0])
     }
 
     /// Imports the nodes of a subgraph attribute into the open graph, and returns its results.

@@ -60,7 +60,7 @@ impl<'m> TensorReader<'m> {
         let (data_type, shape) = (data_type(proto.data_type.into())?, lengths(&proto.dims)?);
         let mut bytes = match &proto.raw_data {
             _ if proto.data_location == EXTERNAL => {
-                self.external(proto, element_count(&shape)? * data_type.size())?
+                self.external(proto, (element_count(&shape)? * data_type.bits()).div_ceil(8))?
             }
             Some(raw) if !raw.is_empty() => raw.clone(),
             _ => listed_bytes(proto, data_type)?,
@@ -76,6 +76,9 @@ impl<'m> TensorReader<'m> {
             return Err(malformed("a sparse tensor needs values and indices"));
         };
         let (values, indices) = (self.dense(values)?, self.dense(indices)?);
+        if values.data_type().bits() < 8 {
+            return Err(malformed(format!("a sparse tensor cannot hold {}", values.data_type())));
+        }
         let (shape, size) = (lengths(&proto.dims)?, values.data_type().size());
         let count = element_count(&shape)?;
         // An index is one position in the flattened tensor, or one coordinate an axis.

@@ -231,8 +231,8 @@ impl FullyConnectionCall {
 /// antiquant_offset) * antiquant_scale`. Integer sums are multiplied by `scale` and
 /// `per_token_scale`, and `dtype` 0, 1, 2, 3 or -1 then gives float16, bfloat16, int32, float32 or
 /// the type of `x`. `act_type` 1, 2, 4 or 5 applies ReLU, the tanh form of GELU, FastGelu or SiLU
-/// last. A list of one tensor of shape `[0]` is absent. `offset`, 4-bit weights and grouping along
-/// any axis but the rows are refused.
+/// last. A list of one tensor of shape `[0]` is absent. `offset` and grouping along any axis but the
+/// rows are refused.
 /// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn GroupedMatmul(

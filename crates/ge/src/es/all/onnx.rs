@@ -323,7 +323,8 @@ impl OnnxLpPoolCall {
 
 /// `round(x / scale) + zero_point`, with ties to even, saturated to the type of `zero_point`, or
 /// else `output_dtype`. There is one scale, one for each position on `axis`, or one for each
-/// `block_size` positions. The division is in `precision`, and by default in the type of `scale`.
+/// `block_size` positions. The division is in `precision`, and by default in the type of `scale`. A
+/// small float is not rounded to a whole number, and saturates unless told not to.
 /// Checked against ONNX Runtime.
 #[inline]
 pub fn OnnxQuantizeLinear(
@@ -363,6 +364,11 @@ impl OnnxQuantizeLinearCall {
     #[inline]
     pub fn precision(self, precision: DataType) -> Self {
         Self { call: self.call.attr("precision", precision) }
+    }
+    /// The default is `true`.
+    #[inline]
+    pub fn saturate(self, saturate: bool) -> Self {
+        Self { call: self.call.attr("saturate", saturate) }
     }
 }
 

@@ -333,8 +333,7 @@ impl MatmulReduceScatterV2Call {
 
 /// Reduces each rank's `x1 @ x2 + bias + x3` over `group`. An int8 `x2` is read as in
 /// WeightQuantBatchMatmulV2. With an int8 `x1`, the sums and an int32 `bias` are multiplied by
-/// `dequant_scale`, and the result is bfloat16 if that is, and otherwise float16. 4-bit weights are
-/// refused.
+/// `dequant_scale`, and the result is bfloat16 if that is, and otherwise float16.
 /// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn MatmulAllReduce(

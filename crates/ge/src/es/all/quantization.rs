@@ -142,8 +142,8 @@ impl QuantizeCall {
 }
 
 /// Quantises each row of `x * smooth_scales` to int8, with `scale` its largest magnitude over 127.
-/// With `group_index`, which holds running totals of rows, `smooth_scales` has a row a group. A
-/// `dst_type` other than int8 is refused.
+/// With `group_index`, which holds running totals of rows, `smooth_scales` has a row a group.
+/// `dst_type` 29 gives int4, with 7 in place of 127.
 /// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn DynamicQuant(x: impl Into<Operand>) -> DynamicQuantCall {
@@ -278,7 +278,7 @@ impl DynamicQuantV2Call {
 }
 
 /// AscendQuant with `scale` and `offset` as tensors, of one value or of one for each position on
-/// `axis`, by default the last. 4-bit and 8-bit-float results are refused.
+/// `axis`, by default the last. 8-bit-float results are refused.
 /// Checked against PyTorch.
 #[inline]
 pub fn AscendQuantV2(x: impl Into<Operand>, scale: impl Into<Operand>) -> AscendQuantV2Call {
@@ -314,7 +314,7 @@ impl AscendQuantV2Call {
 }
 
 /// `(x + offset) * scale` as `dst_type`, with one value or one for each position on the last axis.
-/// `sqrt_mode` multiplies by `scale` twice. A 4-bit `x` is refused.
+/// `sqrt_mode` multiplies by `scale` twice.
 /// Checked against PyTorch.
 #[inline]
 pub fn AscendAntiQuantV2(
@@ -375,8 +375,8 @@ impl DequantizeCall {
 }
 
 /// QuantBatchMatmulV3 of int8 operands, with `x2_scale`, `x1_scale` and `x2_offset` for its `scale`,
-/// `pertoken_scale` and `offset`. Narrower operands, 8-bit floats, scales by block, int32 results,
-/// `y_scale`, `x1_offset`, `y_offset` and `x2_table` are refused.
+/// `pertoken_scale` and `offset`. 8-bit floats, scales by block, int32 results, `y_scale`,
+/// `x1_offset`, `y_offset` and `x2_table` are refused.
 /// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn QuantBatchMatmulV4(
@@ -549,7 +549,7 @@ impl QuantMatmulReduceSumCall {
 /// of `x`. The scale and the offset have one value, one a column or, with `antiquant_group_size`, a
 /// row for each run of that many rows of the weight, and are then transposed as it is. With
 /// `quant_scale` the result is `round(y * quant_scale + quant_offset)` in int8. An optional input of
-/// shape `[0]` is absent. 4-bit weights are refused.
+/// shape `[0]` is absent.
 /// Checked against PyTorch.
 #[inline]
 pub fn WeightQuantBatchMatmulV2(
@@ -604,8 +604,9 @@ impl WeightQuantBatchMatmulV2Call {
     }
 }
 
-/// Scales `x` into an 8-bit float, and gives its largest magnitude. It does not run here: 8-bit
-/// floats cannot be computed.
+/// `x * scale` as the nearest 8-bit float of `dst_type`, and the largest magnitude in `x`. What is
+/// too large saturates, which GE leaves unsaid. hifloat8 is refused.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn QuantMax(x: impl Into<Operand>, scale: impl Into<Operand>) -> QuantMaxCall {
     let call = Call::builtin("QuantMax")
@@ -638,8 +639,9 @@ impl QuantMaxCall {
     }
 }
 
-/// Multiplies each block of 32 microscaled values by its power of two. It does not run here: 4-bit
-/// and 8-bit floats cannot be computed.
+/// Multiplies each block of 32 values along `axis` by its power of two, which `mxscale` holds as
+/// DynamicMxQuant lays them out. float4 e1m2 is refused.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn AntiMxQuant(x: impl Into<Operand>, mxscale: impl Into<Operand>) -> AntiMxQuantCall {
     let call = Call::builtin("AntiMxQuant")
@@ -663,8 +665,8 @@ impl AntiMxQuantCall {
     }
 }
 
-/// Microscales `x` in blocks of 32, once along each of its last two axes. It does not run here:
-/// 4-bit and 8-bit floats cannot be computed.
+/// DynamicMxQuant in blocks of 32, along the last axis and then along the one before it.
+/// It rests on its description alone, which its tests write out.
 #[inline]
 pub fn DynamicMxQuantWithDualAxis(x: impl Into<Operand>) -> DynamicMxQuantWithDualAxisCall {
     let call = Call::builtin("DynamicMxQuantWithDualAxis")
@@ -697,6 +699,62 @@ impl DynamicMxQuantWithDualAxisCall {
     #[inline]
     pub fn dst_type(self, dst_type: i64) -> Self {
         Self { call: self.call.attr("dst_type", dst_type) }
+    }
+    /// The default is `0`.
+    #[inline]
+    pub fn scale_alg(self, scale_alg: i64) -> Self {
+        Self { call: self.call.attr("scale_alg", scale_alg) }
+    }
+    /// The default is `0.0`.
+    #[inline]
+    pub fn dst_type_max(self, dst_type_max: f32) -> Self {
+        Self { call: self.call.attr("dst_type_max", dst_type_max) }
+    }
+}
+
+/// Divides each block of `blocksize` values along `axis` by a power of two, the one that brings its
+/// largest magnitude to the top exponent of `dst_type`, and rounds to that type with saturation. In
+/// `mxscale`, `axis` counts pairs of blocks and a new last axis picks the member; a missing one has
+/// the byte 0. float4 e1m2, and any other `round_mode`, `scale_alg` or `dst_type_max` are refused.
+/// It rests on its description alone, which its tests write out.
+#[inline]
+pub fn DynamicMxQuant(x: impl Into<Operand>) -> DynamicMxQuantCall {
+    let call = Call::builtin("DynamicMxQuant")
+        .inputs(0, [x]);
+    DynamicMxQuantCall { call }
+}
+
+/// The outputs of [`DynamicMxQuant`].
+#[derive(Clone, Debug)]
+pub struct DynamicMxQuantOutput {
+    /// Output 0.
+    pub y: TensorHolder,
+    /// Output 1.
+    pub mxscale: TensorHolder,
+}
+
+call_type!(DynamicMxQuantCall -> DynamicMxQuantOutput, |out| DynamicMxQuantOutput { y: out.tensor(0), mxscale: out.tensor(1) });
+
+impl DynamicMxQuantCall {
+    /// The default is `-1`.
+    #[inline]
+    pub fn axis(self, axis: i64) -> Self {
+        Self { call: self.call.attr("axis", axis) }
+    }
+    /// The default is `"rint"`.
+    #[inline]
+    pub fn round_mode(self, round_mode: &str) -> Self {
+        Self { call: self.call.attr("round_mode", round_mode) }
+    }
+    /// The default is `40`.
+    #[inline]
+    pub fn dst_type(self, dst_type: i64) -> Self {
+        Self { call: self.call.attr("dst_type", dst_type) }
+    }
+    /// The default is `32`.
+    #[inline]
+    pub fn blocksize(self, blocksize: i64) -> Self {
+        Self { call: self.call.attr("blocksize", blocksize) }
     }
     /// The default is `0`.
     #[inline]

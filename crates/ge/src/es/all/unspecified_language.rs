@@ -2055,59 +2055,6 @@ impl QkvRmsNormRopeCacheCall {
     }
 }
 
-/// Quantises small blocks, each by a power of two. It does not run here: what is published of it
-/// does not settle the layout of the scales.
-#[inline]
-pub fn DynamicMxQuant(x: impl Into<Operand>) -> DynamicMxQuantCall {
-    let call = Call::builtin("DynamicMxQuant")
-        .inputs(0, [x]);
-    DynamicMxQuantCall { call }
-}
-
-/// The outputs of [`DynamicMxQuant`].
-#[derive(Clone, Debug)]
-pub struct DynamicMxQuantOutput {
-    /// Output 0.
-    pub y: TensorHolder,
-    /// Output 1.
-    pub mxscale: TensorHolder,
-}
-
-call_type!(DynamicMxQuantCall -> DynamicMxQuantOutput, |out| DynamicMxQuantOutput { y: out.tensor(0), mxscale: out.tensor(1) });
-
-impl DynamicMxQuantCall {
-    /// The default is `-1`.
-    #[inline]
-    pub fn axis(self, axis: i64) -> Self {
-        Self { call: self.call.attr("axis", axis) }
-    }
-    /// The default is `"rint"`.
-    #[inline]
-    pub fn round_mode(self, round_mode: &str) -> Self {
-        Self { call: self.call.attr("round_mode", round_mode) }
-    }
-    /// The default is `40`.
-    #[inline]
-    pub fn dst_type(self, dst_type: i64) -> Self {
-        Self { call: self.call.attr("dst_type", dst_type) }
-    }
-    /// The default is `32`.
-    #[inline]
-    pub fn blocksize(self, blocksize: i64) -> Self {
-        Self { call: self.call.attr("blocksize", blocksize) }
-    }
-    /// The default is `0`.
-    #[inline]
-    pub fn scale_alg(self, scale_alg: i64) -> Self {
-        Self { call: self.call.attr("scale_alg", scale_alg) }
-    }
-    /// The default is `0.0`.
-    #[inline]
-    pub fn dst_type_max(self, dst_type_max: f32) -> Self {
-        Self { call: self.call.attr("dst_type_max", dst_type_max) }
-    }
-}
-
 /// Quantises tiles by powers of two. It does not run here: what is published of it does not settle
 /// the tiles, and the scales' layout.
 #[inline]

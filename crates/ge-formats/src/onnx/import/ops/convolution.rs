@@ -6,7 +6,7 @@ use crate::onnx::import::builder::prototype;
 use crate::onnx::import::call::OnnxNode;
 
 /// A two-dimensional window with explicit padding, in the form that GE's operators take for NCHW.
-struct PlaneWindow {
+pub struct PlaneWindow {
     strides: [i64; 4],
     dilations: [i64; 4],
     pads: [i64; 4],
@@ -14,7 +14,7 @@ struct PlaneWindow {
 
 impl PlaneWindow {
     /// None if the node has any other kind of window.
-    fn of(c: &OnnxNode, kernel: Option<&[i64]>) -> Result<Option<Self>> {
+    pub fn of(c: &OnnxNode, kernel: Option<&[i64]>) -> Result<Option<Self>> {
         let strides = c.attr_or("strides", vec![1i64; 2])?;
         let dilations = c.attr_or("dilations", vec![1i64; 2])?;
         let pads = c.attr_or("pads", vec![0i64; 4])?;
@@ -35,7 +35,7 @@ impl PlaneWindow {
         Self::of(c, kernel.as_deref())
     }
 
-    fn conv_attrs(&self, c: &OnnxNode) -> Result<Vec<(&'static str, AttrValue)>> {
+    pub fn conv_attrs(&self, c: &OnnxNode) -> Result<Vec<(&'static str, AttrValue)>> {
         Ok(vec![
             ("strides", self.strides.into()),
             ("pads", self.pads.into()),

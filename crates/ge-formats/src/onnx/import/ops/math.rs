@@ -1,9 +1,8 @@
-//! Arithmetic, activations, conversions and matrix products.
+//! Arithmetic, activations and matrix products.
 
 use ge_ir::{Outlet, Result};
 
 use crate::onnx::import::call::OnnxNode;
-use crate::onnx::types::data_type;
 
 /// Combines any number of inputs, two at a time.
 pub fn fold(c: &OnnxNode, op_type: &str) -> Result<Outlet> {
@@ -53,24 +52,6 @@ pub fn is_inf(c: &OnnxNode) -> Result<Outlet> {
         (false, true) => ge!(c, IsPosInf(x)),
         (false, false) => ge!(c, Fill(c.shape(x)?, c.bool(false)?)),
     })
-}
-
-/// These only steer conversions to 8-bit floats, which are refused.
-const FLOAT8_ATTRIBUTES: &[&str] = &["saturate", "round_mode"];
-
-pub fn cast(c: &OnnxNode) -> Result<Outlet> {
-    c.ignore(FLOAT8_ATTRIBUTES);
-    c.cast(c.input(0)?, data_type(c.required("to")?)?)
-}
-
-pub fn cast_like(c: &OnnxNode) -> Result<Outlet> {
-    c.ignore(FLOAT8_ATTRIBUTES);
-    Ok(ge!(c, CastLike(c.input(0)?, c.input(1)?)))
-}
-
-pub fn bit_cast(c: &OnnxNode) -> Result<Outlet> {
-    let to = data_type(c.required("to")?)?;
-    Ok(c.forward_with("Bitcast", vec![c.input(0)?.into()], vec![("type", to.into())])?[0])
 }
 
 pub fn leaky_relu(c: &OnnxNode) -> Result<Outlet> {

@@ -3,6 +3,8 @@
 //! A rule adds the GE operator that means the same, or a few that do together. Where that would
 //! take knowing shapes, it adds one of the `Onnx` operators, whose lowering sees them.
 
+mod casts;
+mod contrib;
 mod control_flow;
 mod convolution;
 mod detection;
@@ -50,7 +52,7 @@ const NAMESAKES: &[&str] = &[
 pub fn rule(domain: &str, op_type: &str) -> Option<ImportRule> {
     match domain {
         _ if is_standard(domain) => standard(op_type),
-        "com.microsoft" => quantized::contributed(op_type),
+        "com.microsoft" => contrib::rule(op_type),
         _ => None,
     }
 }
@@ -73,12 +75,12 @@ fn standard(op_type: &str) -> Option<ImportRule> {
             Many(|c| normalization::batch_norm_in(c, c.attr_or("training_mode", false)?))
         }
         "Bernoulli" => One(random::bernoulli),
-        "BitCast" => One(math::bit_cast),
+        "BitCast" => One(casts::bit_cast),
         "BitShift" => Many(math::bit_shift),
         "BitwiseNot" => Same("Invert"),
         "BlackmanWindow" => Many(|c| signal::cosine_window(c, &[0.42, -0.5, 0.08])),
-        "Cast" => One(math::cast),
-        "CastLike" => One(math::cast_like),
+        "Cast" => One(casts::cast),
+        "CastLike" => One(casts::cast_like),
         "CausalConvWithState" => Same("OnnxCausalConvWithState"),
         "Celu" => Same("CeluV2"),
         "CenterCropPad" => Same("OnnxCenterCropPad"),
@@ -95,11 +97,11 @@ fn standard(op_type: &str) -> Option<ImportRule> {
         "CumProd" => Same("Cumprod"),
         "CumSum" => Same("Cumsum"),
         "DepthToSpace" => One(shapes::depth_to_space),
-        "DequantizeLinear" => Same("OnnxDequantizeLinear"),
+        "DequantizeLinear" => One(quantized::dequantize),
         "Det" => Same("OnnxDet"),
         "DFT" => Many(signal::dft),
         "Dropout" => Many(random::dropout),
-        "DynamicQuantizeLinear" => Same("OnnxDynamicQuantizeLinear"),
+        "DynamicQuantizeLinear" => Many(quantized::dynamic_quantize),
         "Einsum" => One(math::einsum),
         "EyeLike" => Same("OnnxEyeLike"),
         "Gather" => One(|c| c.take(c.input(0)?, c.input(1)?, c.attr_or("axis", 0)?)),
@@ -137,7 +139,7 @@ fn standard(op_type: &str) -> Option<ImportRule> {
         "LRN" => One(normalization::lrn),
         "LSTM" => Many(|c| convolution::recurrent(c, "CommonLSTM")),
         "MatMul" => One(|c| Ok(ge!(c, BatchMatMulV2(c.input(0)?, c.input(1)?)))),
-        "MatMulInteger" => Same("OnnxMatMulInteger"),
+        "MatMulInteger" => One(quantized::mat_mul_integer),
         "Max" => One(|c| math::fold(c, "Maximum")),
         "MaxPool" => Many(convolution::max_pool),
         "MaxUnpool" => Same("OnnxMaxUnpool"),
@@ -161,7 +163,7 @@ fn standard(op_type: &str) -> Option<ImportRule> {
         "PRelu" => One(math::prelu),
         "QLinearConv" => One(quantized::conv),
         "QLinearMatMul" => One(quantized::mat_mul),
-        "QuantizeLinear" => Many(quantized::quantize),
+        "QuantizeLinear" => One(quantized::quantize),
         "RandomNormal" => One(|c| random::normal(c, false)),
         "RandomNormalLike" => One(|c| random::normal(c, true)),
         "RandomUniform" => One(|c| random::uniform(c, false)),
@@ -195,6 +197,7 @@ fn standard(op_type: &str) -> Option<ImportRule> {
         "SequenceInsert" => Value(sequences::insert),
         "SequenceLength" => Value(sequences::length),
         "Shape" => One(shapes::shape),
+        "SimplifiedLayerNormalization" => Many(contrib::simplified_norm),
         "Size" => One(|c| c.size(c.input(0)?)),
         "Slice" => One(indexing::slice),
         "Softmax" => One(normalization::softmax),

@@ -1,0 +1,1 @@
+"""Models of 16, 8 and 4 bits. Run `python -m benchmarks.narrow --help`."""
