@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Fuzzes one reader, or each in turn, under caps of memory and time:
 #     run.sh [all|prototypes|air|ge_proto|ge_onnx|torchair|onnx] [SECONDS FOR EACH] [LIBFUZZER'S OPTIONS]
-# 0 seconds only replays the corpus. The seeds need a `python` that has `ge` and `onnx`.
+# Each run starts by replaying its corpus, and 0 seconds does only that.
+# The seeds need a `python` that has `ge` and `onnx`.
 # The build, the corpus, the logs and the inputs that failed stay in target/fuzz.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)

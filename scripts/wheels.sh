@@ -7,8 +7,8 @@ cd "$(dirname "$0")/.."
 processors=()
 while [[ ${1:-} == x86_64 || ${1:-} == aarch64 ]]; do processors+=("$1") && shift; done
 [ ${#processors[@]} -gt 0 ] || processors=(x86_64 aarch64)
-[[ $* == *--profile* ]] || set -- --release "$@"
-[[ $* == *--out* ]] || set -- --out dist "$@"
+[[ " $*" =~ \ (--profile|--release|-r) ]] || set -- --release "$@"
+[[ " $*" =~ \ (--out|-o) ]] || set -- --out dist "$@"
 
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/ge-rs/wheel-tools
 [ -x "$tools/bin/python" ] || python3 -m venv "$tools"

@@ -61,6 +61,31 @@ fn acosh_is_nan_below_one() {
     assert!(binary(Op::Acosh, ElementType::F32, &x, &x).iter().all(|y| y.is_nan()));
 }
 
+fn cast<X: Pod, Y: Pod>(x: &[X], from: ElementType, to: ElementType) -> Vec<Y> {
+    let mut builder = MapBuilder::new(&[from]);
+    let result = builder.cast(builder.input(0), to);
+    let mut y = vec![Y::zeroed(); x.len()];
+    let layout = MapLayout::new(&[x.len()], 1, |_, _| 1);
+    // SAFETY: both are dense vectors of one length.
+    unsafe { builder.finish(result).run(&layout, &[x.as_ptr().cast()], y.as_mut_ptr().cast()) };
+    y
+}
+
+#[test]
+fn every_float16_widens_exactly_and_its_neighbours_round_to_even() {
+    use half::f16;
+    let halves: Vec<f16> = (0..=u16::MAX).map(f16::from_bits).filter(|x| !x.is_nan()).collect();
+    let wide: Vec<f32> = cast(&halves, ElementType::F16, ElementType::F32);
+    assert!(halves.iter().zip(&wide).all(|(x, y)| x.to_f32_const().to_bits() == y.to_bits()));
+
+    let around_ties = |x: &f32| [0, 0xfff, 0x1000, 0x1001].map(|more| x.to_bits() + more);
+    let floats: Vec<f32> = wide.iter().flat_map(around_ties).map(f32::from_bits).collect();
+    let narrow: Vec<f16> = cast(&floats, ElementType::F32, ElementType::F16);
+    for (&x, y) in floats.iter().zip(narrow) {
+        assert!(y.to_bits() == f16::from_f32_const(x).to_bits() || x.is_nan() && y.is_nan(), "{x}");
+    }
+}
+
 #[test]
 fn max_and_min_keep_nan_in_every_lane() {
     for (length, op) in (1..70).zip([Op::Max, Op::Min].into_iter().cycle()) {
