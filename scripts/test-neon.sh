@@ -5,5 +5,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
 export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu"
-GE_RS_ISA=neon bash scripts/oldest-rust.sh \
-    cargo test -p ge-kernels --locked --target aarch64-unknown-linux-gnu --lib --tests "$@"
+export GE_RS_ISA=neon
+tests=(bash scripts/oldest-rust.sh cargo test -p ge-kernels --locked --target aarch64-unknown-linux-gnu)
+QEMU_CPU=neoverse-n1 "${tests[@]}" --lib --tests "$@"
+# Without the dot product, only the int8 kernels differ.
+QEMU_CPU=cortex-a72 "${tests[@]}" --test it "$@" -- int8::

@@ -18,8 +18,10 @@ cp /bin/busybox root
 cat > root/init << END
 #!/busybox sh
 /busybox mkdir /proc && /busybox mount -t proc proc /proc
+# Without VNNI, only the int8 kernels differ.
 /busybox grep -o avx512_vnni /proc/cpuinfo &&
-    GE_RS_ISA=avx512vnni /tests --test-threads 1 --skip pool:: ${*:2}
+    GE_RS_ISA=avx512vnni /tests --test-threads 1 --skip pool:: ${*:2} &&
+    GE_RS_ISA=avx512 /tests --test-threads 1 int8:: && echo both sets passed
 /busybox sleep 1
 /busybox poweroff -f
 END
@@ -47,4 +49,4 @@ END
 echo continue > commands
 TERM=xterm timeout --signal KILL 1800 bochs -q -rc commands > /dev/null < /dev/null || true
 cat console
-grep -q 'test result: ok' console
+grep -q 'both sets passed' console
