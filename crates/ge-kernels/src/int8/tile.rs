@@ -147,8 +147,24 @@ macro_rules! add_pairs {
     }};
 }
 
+/// `sum` plus the products of each lane's four signed bytes. Its intrinsic is not yet stable.
+#[cfg(target_arch = "aarch64")]
+macro_rules! add_quads {
+    ($sum:expr, $a:expr, $b:expr) => {{
+        let mut sum = $sum;
+        std::arch::asm!(
+            "sdot {sum:v}.4s, {a:v}.16b, {b:v}.16b",
+            sum = inout(vreg) sum, a = in(vreg) $a, b = in(vreg) $b,
+            options(pure, nomem, nostack, preserves_flags),
+        );
+        sum
+    }};
+}
+
 impl ByteKernels {
     pub(super) fn quads() -> Option<&'static ByteKernels> {
+        #[cfg(target_arch = "aarch64")]
+        use std::arch::aarch64::*;
         #[cfg(target_arch = "x86_64")]
         use std::arch::x86_64::*;
         match Isa::active() {
@@ -172,6 +188,17 @@ impl ByteKernels {
                 rows: 1 2 3 4 5, 2 x __m256i, saturates: true,
                 splat: _mm256_set1_epi32, add: _mm256_add_epi32,
                 dot: |sum, a, b| add_pairs!(ymm_reg, sum, _mm256_maddubs_epi16(a, b), _mm256_set1_epi16(1))
+            )),
+            #[cfg(target_arch = "aarch64")]
+            Isa::Neon if std::arch::is_aarch64_feature_detected!("dotprod") => Some(kernels!(
+                #[target_feature(enable = "neon,dotprod")]
+                rows: 1 2 3 4, 4 x int32x4_t, saturates: false, splat: vdupq_n_s32, add: vaddq_s32,
+                dot: |sum, a, b| {
+                    // Both sides must be signed, and a b = (a - 128) b - (-128) b. Rows share the last.
+                    let lowest = vreinterpretq_s32_s8(vdupq_n_s8(i8::MIN));
+                    let offset = add_quads!(vdupq_n_s32(0), lowest, b);
+                    add_quads!(vsubq_s32(sum, offset), veorq_s32(a, lowest), b)
+                }
             )),
             _ => None,
         }
