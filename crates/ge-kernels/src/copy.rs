@@ -19,6 +19,8 @@ const STRETCH: usize = 32 * BLOCK;
 const FETCHED_AHEAD: usize = 4 << 10;
 /// A shorter row does not repay a call.
 const SHORT_ROW: usize = 8;
+/// The most elements whose offsets are listed once, and then used for many small blocks.
+const TILE: usize = 256;
 
 /// Copies an array of `sizes` between two layouts, whose strides count elements of `width` bytes.
 ///
@@ -39,9 +41,22 @@ pub unsafe fn strided(
     let sorted: Index = order.iter().map(|&axis| sizes[axis]).collect();
     let nest = Nest::new(&sorted, 2, |k, axis| [from_strides, to_strides][k][order[axis]]);
     let last = nest.last_axis();
+    if let Some(joined) = joined_width(&nest, width, [from, to]) {
+        let strides = [0, 1].map(|k| {
+            let of_rows = |axis| nest.stride(k, axis) / nest.sizes[last] as isize;
+            (0..last).map(of_rows).collect::<SmallVec<[_; 6]>>()
+        });
+        // SAFETY: these are the same bytes, and their alignment was checked.
+        return unsafe {
+            strided(joined, &nest.sizes[..last], (from, &strides[0]), (to, &strides[1]))
+        };
+    }
     let across = (0..last).find(|&axis| nest.stride(0, axis) == 1 && nest.sizes[axis] >= 4);
     // SAFETY: the nest visits the same offsets as the caller's sizes and strides.
     unsafe {
+        if let Some(first) = tile_start(&nest).filter(|&first| across.is_none_or(|a| a >= first)) {
+            return by_width!(width, T => tiles::<T>(&nest, first, from, to));
+        }
         match across {
             Some(axis) if nest.stride(0, last).abs() > 1 && nest.stride(1, last) == 1 => {
                 by_width!(width, T => transpose::<T>(&nest, axis, from, to))
@@ -49,6 +64,50 @@ pub unsafe fn strided(
             _ => by_width!(width, T => rows::<T>(&nest, from, to)),
         }
     }
+}
+
+/// The width of a whole row, if that can move as one element, as a complex number's parts can.
+fn joined_width(nest: &Nest, width: usize, starts: [*const u8; 2]) -> Option<usize> {
+    let last = nest.last_axis();
+    let (length, joined) = (nest.sizes[last], nest.sizes[last] * width);
+    let is_aligned = |k: usize| {
+        nest.stride(k, last) == 1
+            && starts[k].addr().is_multiple_of(joined)
+            && (0..last).all(|axis| nest.stride(k, axis) % length as isize == 0)
+    };
+    (last > 0 && matches!(joined, 2 | 4 | 8) && is_aligned(0) && is_aligned(1)).then_some(joined)
+}
+
+/// The first of several inner axes that are too short for loops of their own, and often repeated.
+fn tile_start(nest: &Nest) -> Option<usize> {
+    const LEAST_REPEATS: usize = 16;
+    let (last, most) = (nest.last_axis(), TILE.min(nest.count() / LEAST_REPEATS));
+    let fits = |&first: &usize| nest.sizes[first..].iter().product::<usize>() <= most;
+    if nest.sizes[last] < BLOCK { (1..last).find(fits) } else { None }
+}
+
+/// Copies the axes from `first` on by a list of their offsets.
+unsafe fn tiles<T: Copy>(nest: &Nest, first: usize, from: *const u8, to: *mut u8) {
+    let (outer, tile) = (nest.part(0..first), nest.part(first..nest.sizes.len()));
+    let (mut offsets, mut index) = (SmallVec::<[_; TILE]>::new(), tile.index(0));
+    for _ in 0..tile.count() {
+        offsets.push([0, 1].map(|k| tile.offset(k, &index)));
+        tile.advance(&mut index, 1);
+    }
+    in_pieces(outer.count(), PIECE / 4 / offsets.len(), |start, end| {
+        let mut index = outer.index(start);
+        for _ in start..end {
+            // SAFETY: each tile lies inside the nest.
+            unsafe {
+                let from = from.cast::<T>().offset(outer.offset(0, &index));
+                let to = to.cast::<T>().offset(outer.offset(1, &index));
+                offsets
+                    .iter()
+                    .for_each(|&[source, target]| *to.offset(target) = *from.offset(source));
+            }
+            outer.advance(&mut index, 1);
+        }
+    });
 }
 
 /// Calls `copy` with each number below `parts`, for copies of `bytes` in all, of which the largest has
@@ -264,8 +323,12 @@ mod tests {
 
     #[test]
     fn every_permutation_matches_plain_indexing() {
-        let (sizes, strides) = ([37, 5, 131], [5 * 131, 131, 1]);
-        let from: Vec<u32> = (0..37 * 5 * 131).collect();
+        [[37, 5, 131], [1500, 3, 5], [40, 33, 2]].into_iter().for_each(check_permutations);
+    }
+
+    fn check_permutations(sizes: [usize; 3]) {
+        let strides = [(sizes[1] * sizes[2]) as isize, sizes[2] as isize, 1];
+        let from: Vec<u32> = (0..sizes.iter().product::<usize>() as u32).collect();
         for order in [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]] {
             let ([a, b, c], strides) = (order.map(|k| sizes[k]), order.map(|k| strides[k]));
             let mut to = vec![0u32; from.len()];

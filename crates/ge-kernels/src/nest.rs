@@ -1,5 +1,7 @@
 //! Loop nests over strided operands, shared by maps, copies and indexing.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use crate::pool;
@@ -40,6 +42,12 @@ impl Nest {
             nest.strides.resize(operands, 1);
         }
         nest
+    }
+
+    /// The loops over some of the axes.
+    pub fn part(&self, axes: Range<usize>) -> Self {
+        let stride = |operand, axis| self.stride(operand, axes.start + axis);
+        Self::new(&self.sizes[axes.clone()], self.operands, stride)
     }
 
     pub fn count(&self) -> usize {
@@ -91,9 +99,12 @@ impl Nest {
         end: usize,
         mut work: impl FnMut(&[usize], [usize; 2]),
     ) {
-        let last = self.last_axis();
+        if at >= end {
+            return;
+        }
+        let (last, mut index) = (self.last_axis(), self.index(at));
+        let index = &mut index[..];
         while at < end {
-            let index = self.index(at);
             let columns = (end - at).min(self.sizes[last] - index[last]);
             let rows = match last.checked_sub(1) {
                 Some(axis) if columns == self.sizes[last] => {
@@ -101,8 +112,10 @@ impl Nest {
                 }
                 _ => 1,
             };
-            work(&index, [rows, columns]);
+            work(index, [rows, columns]);
             at += rows * columns;
+            index[last.saturating_sub(1)] += rows - 1;
+            self.advance(index, columns);
         }
     }
 

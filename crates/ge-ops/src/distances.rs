@@ -19,8 +19,8 @@ pub(crate) const OPERATORS: Table = &[
     op("Cross", cross).keeps(&["x1"]),
 ];
 
-/// Up to this many distances are found at once, from all the differences of their elements.
-const FEW_PAIRS: i64 = 256;
+/// Up to this many results are found at once, from all their terms.
+const FEW_RESULTS: i64 = 256;
 /// Euclidean distances between vectors of this length or more come from a product of matrices.
 const LONG_VECTOR: i64 = 16;
 
@@ -108,42 +108,61 @@ fn distances(cx: &mut Lowering, [a, b]: [ValueId; 2], order: Order) -> Result<Va
         [cx.broadcast_shapes(a_batch, b_batch)?, vec![rows.clone(), columns.clone()]].concat();
     let is_long = cx.is_at_most(LONG_VECTOR, &length).unwrap_or(false);
     let (a_rows, b_rows) = (cx.unsqueeze(a, of_a.len() - 1)?, cx.unsqueeze(b, of_b.len() - 2)?);
-    if cx.is_at_most(shape.iter().product::<Dim>(), FEW_PAIRS).unwrap_or(false) {
-        let (differences, last) = (cx.sub(a_rows, b_rows)?, [shape.len()]);
-        let norms = order.norm(cx, differences, &last)?;
-        return cx.squeeze(norms, &last);
-    }
-    let whole = if order == Order::EUCLIDEAN && is_long && cx.data_type(a) == DataType::Float32 {
+    let takes_product =
+        order == Order::EUCLIDEAN && is_long && cx.data_type(a) == DataType::Float32;
+    let whole = if takes_product && !are_few(cx, &shape) {
         squared_distances(cx, [a, b])?
     } else {
-        accumulated(cx, [a_rows, b_rows], &shape, length, order)?
+        let term = |cx: &mut Lowering, pair| cx.compute(pair, |[a, b]| order.term(a - b));
+        combined_terms(cx, [a_rows, b_rows], (&shape, length), order.combination(), term)?
     };
     cx.compute([whole], |[whole]| order.root(whole))
 }
 
-/// The combined terms of vectors whose other axes broadcast to `shape`, one element at a time.
-fn accumulated(
+fn are_few(cx: &mut Lowering, shape: &[Dim]) -> bool {
+    cx.is_at_most(shape.iter().product::<Dim>(), FEW_RESULTS).unwrap_or(false)
+}
+
+/// Combines an element-wise `term` along a last axis of that length, in operands whose other axes
+/// broadcast to `shape`. Unless the results are few, it takes one position at a time, so that the
+/// terms are never all held. The combination starts from 0.
+pub(crate) fn combined_terms<const N: usize>(
     cx: &mut Lowering,
-    mut pair: [ValueId; 2],
-    shape: &[Dim],
-    length: Dim,
-    order: Order,
+    mut operands: [ValueId; N],
+    (shape, length): (&[Dim], Dim),
+    how: Reduction,
+    term: impl FnOnce(&mut Lowering, [ValueId; N]) -> Result<ValueId>,
 ) -> Result<ValueId> {
-    // A pass is fastest along a long last axis, which in a batch of small matrices is the first.
-    let last = shape.len() - 1;
-    let innermost = if cx.is_less(&shape[last], &shape[0]).unwrap_or(false) { 0 } else { last };
-    for x in &mut pair {
-        let own = cx.shape(*x)?;
-        let ranked =
-            cx.reshape(*x, &[vec![Dim::ONE; shape.len() + 1 - own.len()], own].concat())?;
-        let turned = cx.move_axis(ranked, innermost, last)?;
-        *x = cx.move_axis(turned, shape.len(), 0)?;
+    let (rank, last) = (shape.len(), shape.len() - 1);
+    if are_few(cx, shape) {
+        let terms = term(cx, operands)?;
+        let whole = cx.reduce(how, terms, &[rank])?;
+        return cx.squeeze(whole, &[rank]);
     }
-    let zeros = cx.full(0.0, cx.data_type(pair[0]), shape)?;
+    // A pass is fastest along a long last axis, which in a batch of small matrices is the first.
+    let longer = |best, axis| match cx.is_less(&shape[best], &shape[axis]) {
+        Ok(true) => axis,
+        _ => best,
+    };
+    let (innermost, mut sliced) = ((0..last).fold(last, longer), Vec::new());
+    for (k, x) in operands.iter_mut().enumerate() {
+        let own = cx.shape(*x)?;
+        let ranked = cx.reshape(*x, &[vec![Dim::ONE; rank + 1 - own.len()], own].concat())?;
+        let turned = cx.move_axis(ranked, innermost, last)?;
+        *x = cx.move_axis(turned, rank, 0)?;
+        if cx.dim(*x, 0)?.is_one() {
+            *x = cx.squeeze(*x, &[0])?;
+        } else {
+            sliced.push(k);
+        }
+    }
+    let zeros = cx.full(0.0, cx.data_type(operands[0]), shape)?;
     let start = cx.move_axis(zeros, innermost, last)?;
-    let whole = cx.repeat(length, &[start], &pair, |cx, so_far, elements| {
-        let terms = cx.compute([elements[0], elements[1]], |[a, b]| order.term(a - b))?;
-        Ok(vec![cx.map(order.combination().scalar(), [so_far[0], terms])?])
+    let stacks: Vec<_> = sliced.iter().map(|&k| operands[k]).collect();
+    let whole = cx.repeat(length, &[start], &stacks, |cx, so_far, elements| {
+        sliced.iter().zip(elements).for_each(|(&k, &element)| operands[k] = element);
+        let terms = term(cx, operands)?;
+        Ok(vec![cx.map(how.scalar(), [so_far[0], terms])?])
     })?;
     cx.move_axis(whole[0], last, innermost)
 }

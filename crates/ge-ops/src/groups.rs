@@ -114,9 +114,14 @@ pub(crate) fn count(cx: &mut Lowering, (port, stacked): (&str, ValueId)) -> Resu
 
 /// How often each number below `bins` is in a vector.
 pub(crate) fn histogram(cx: &mut Lowering, numbers: ValueId, bins: Dim) -> Result<ValueId> {
-    let (positions, ones) =
-        (cx.positions(numbers, &bins, false)?, cx.full(1.0, Int64, &cx.shape(numbers)?)?);
-    let zeros = cx.full(0.0, Int64, &[bins])?;
+    let positions = cx.positions(numbers, &bins, false)?;
+    bin_counts(cx, positions, bins)
+}
+
+/// As [`histogram`], of int64 positions that are known to be in range.
+pub(crate) fn bin_counts(cx: &mut Lowering, positions: ValueId, bins: Dim) -> Result<ValueId> {
+    let (zeros, ones) =
+        (cx.full(0.0, Int64, &[bins])?, cx.full(1.0, Int64, &cx.shape(positions)?)?);
     cx.emit(Prim::Scatter(0, Some(Reduction::Sum)), &[zeros, positions, ones])
 }
 

@@ -1,11 +1,13 @@
 //! The gradients of element-wise mathematics, of distances and of simulated quantisation.
 
 use ge_ir::{Code, TypeSet};
+use ge_prim::term::Formulas;
 use ge_prim::{Dim, Lowering, Outputs, Reduction, Result, Scalar, ValueId, fail};
 
 use crate::arguments::{axes, one_value, promoted};
 use crate::checks::Checks;
 use crate::derivatives::{blocked, derivative, formula, formula_in, lowered_as, product};
+use crate::distances::combined_terms;
 use crate::idioms::Idioms;
 use crate::{Table, op};
 
@@ -103,31 +105,35 @@ fn distances(cx: &mut Lowering, [gradient, a, b, distance]: [ValueId; 4]) -> Res
     if p == 0.0 {
         return cx.full(0.0, cx.data_type(a), &shape);
     }
-    let (a, b) = (cx.unsqueeze(a, rank - 1)?, cx.unsqueeze(b, rank - 2)?);
-    let (gradient, distance) = (cx.unsqueeze(gradient, rank)?, cx.unsqueeze(distance, rank)?);
-    let differences = cx.sub(a, b)?;
-    let terms = if p == 2.0 {
+    // All as `[.., rows of a, elements, rows of b]`.
+    let (others, columns) = (of_b[rank - 2].clone(), cx.swap_last_axes(b)?);
+    let (a, b) = (cx.unsqueeze(a, rank)?, cx.unsqueeze(columns, rank - 2)?);
+    let (gradient, distance) =
+        (cx.unsqueeze(gradient, rank - 1)?, cx.unsqueeze(distance, rank - 1)?);
+    if p == 2.0 {
         let (weights, coincide) =
             (cx.div(gradient, distance)?, cx.map_with(Scalar::Eq, distance, 0.0)?);
-        let weights = blocked(cx, coincide, weights)?;
-        cx.mul(differences, weights)?
-    } else {
-        let signed = abs(cx, [gradient, differences])?;
-        let sizes = cx.map(Scalar::Abs, [differences])?;
+        let operands = [a, b, blocked(cx, coincide, weights)?];
+        return combined_terms(cx, operands, (&shape, others), Reduction::Sum, |cx, operands| {
+            cx.compute(operands, |[a, b, weight]| (a - b) * weight)
+        });
+    }
+    let term = |cx: &mut Lowering, [a, b, gradient, distance]: [ValueId; 4]| {
+        let differences = cx.sub(a, b)?;
+        let (signed, sizes) =
+            (abs(cx, [gradient, differences])?, cx.map(Scalar::Abs, [differences])?);
         if p == 1.0 {
-            signed
+            return Ok(signed);
         } else if p == f64::INFINITY {
             let is_greatest = cx.map(Scalar::Eq, [sizes, distance])?;
-            cx.select_or(is_greatest, signed, 0.0)?
-        } else {
-            let shares = cx.div(sizes, distance)?;
-            let slopes = cx.map_with(Scalar::Pow, shares, p - 1.0)?;
-            let (terms, coincide) = (cx.mul(signed, slopes)?, cx.map_with(Scalar::Eq, sizes, 0.0)?);
-            blocked(cx, coincide, terms)?
+            return cx.select_or(is_greatest, signed, 0.0);
         }
+        let shares = cx.div(sizes, distance)?;
+        let slopes = cx.map_with(Scalar::Pow, shares, p - 1.0)?;
+        let (terms, coincide) = (cx.mul(signed, slopes)?, cx.map_with(Scalar::Eq, sizes, 0.0)?);
+        blocked(cx, coincide, terms)
     };
-    let sums = cx.reduce(Reduction::Sum, terms, &[rank - 1])?;
-    cx.reshape(sums, &shape)
+    combined_terms(cx, [a, b, gradient, distance], (&shape, others), Reduction::Sum, term)
 }
 
 fn straight_through(cx: &mut Lowering) -> Result<Outputs> {

@@ -184,20 +184,27 @@ pub(crate) fn pytorch_windows(cx: &mut Lowering, lists: Channels) -> Result<Pool
 fn pytorch_argmax(cx: &mut Lowering, lists: Channels) -> Result<Outputs> {
     let index_type = arguments::index_type(cx)?;
     state_index_type(cx, index_type)?;
-    if lacks_batch_axis(cx)? {
-        let x = cx.input("x")?;
-        let batch = cx.unsqueeze(x, 0)?;
-        let pooled = cx.lower_with(&[("x", batch)], |cx| pytorch_argmax(cx, lists))?;
-        return Ok([cx.squeeze(pooled[0], &[0])?, cx.squeeze(pooled[1], &[0])?].into());
-    }
-    let pool = pytorch_windows(cx, lists)?;
-    with_positions(cx, &pool, index_type)
+    with_batch_axis(cx, ["x"], |cx| {
+        let pool = pytorch_windows(cx, lists)?;
+        with_positions(cx, &pool, index_type)
+    })
 }
 
-/// PyTorch pools an image with no batch axis, and torchair passes it on so.
-pub(crate) fn lacks_batch_axis(cx: &mut Lowering) -> Result<bool> {
-    let x = cx.input("x")?;
-    Ok(cx.rank(x)? == 3 && Channels::of(cx)? == Channels::First)
+/// Lowers with a batch axis on those inputs, of which the first is the image. PyTorch pools one that
+/// has none, and torchair passes it on so.
+pub(crate) fn with_batch_axis<const N: usize>(
+    cx: &mut Lowering,
+    ports: [&str; N],
+    lower: impl FnOnce(&mut Lowering) -> Result<Outputs>,
+) -> Result<Outputs> {
+    let inputs = cx.inputs(ports)?;
+    if cx.rank(inputs[0])? != 3 || Channels::of(cx)? != Channels::First {
+        return lower(cx);
+    }
+    let batched = ports.into_iter().zip(inputs).map(|(port, x)| Ok((port, cx.unsqueeze(x, 0)?)));
+    let batched = batched.collect::<Result<Vec<_>>>()?;
+    let results = cx.lower_with(&batched, lower)?;
+    Ok(results.iter().map(|&y| cx.squeeze(y, &[0])).collect::<Result<Vec<_>>>()?.into())
 }
 
 pub(crate) fn tensorflow_windows(cx: &mut Lowering) -> Result<Pool> {

@@ -11,7 +11,7 @@ use crate::layout::Channels;
 use crate::operator::Apply;
 use crate::pool::Pool;
 use crate::pooling::{
-    explicit_windows, lacks_batch_axis, plain_windows, pytorch_windows, tensorflow_windows,
+    explicit_windows, plain_windows, pytorch_windows, tensorflow_windows, with_batch_axis,
 };
 use crate::window::{PADDINGS, Padding};
 use crate::{Table, op};
@@ -179,13 +179,9 @@ fn max_pool_3d(cx: &mut Lowering) -> Result<Outputs> {
 
 /// Of PyTorch's pool, whose attributes list the axes in that `order` whatever the data's.
 fn dilated(cx: &mut Lowering, order: Channels) -> Result<Outputs> {
-    if lacks_batch_axis(cx)? {
-        let [x, gradient] = cx.inputs(["x", "grad"])?;
-        let batch = [("x", cx.unsqueeze(x, 0)?), ("grad", cx.unsqueeze(gradient, 0)?)];
-        let spread = cx.lower_with(&batch, |cx| dilated(cx, order))?;
-        return Ok(cx.squeeze(spread[0], &[0])?.into());
-    }
-    Maxima::find(cx, WITH_ARGMAX, |cx| pytorch_windows(cx, order))?.spread(cx)
+    with_batch_axis(cx, ["x", "grad"], |cx| {
+        Maxima::find(cx, WITH_ARGMAX, |cx| pytorch_windows(cx, order))?.spread(cx)
+    })
 }
 
 fn mean(cx: &mut Lowering, forward: &str, port: &str) -> Result<Outputs> {

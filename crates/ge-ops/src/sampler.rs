@@ -91,6 +91,11 @@ impl Sampler {
         Ok(Self { pixels: cx.move_axis(pixels, 1, channel_axis)?, channel_axis, lengths, fill })
     }
 
+    /// Whether the inner loops run along the last axis of the points, which should then be long.
+    pub fn runs_along_points(&self) -> bool {
+        self.channel_axis == 0
+    }
+
     /// The pixels at whole coordinates, one for each axis.
     pub fn read(&self, cx: &mut Lowering, images: ValueId, at: &[ValueId]) -> Result<ValueId> {
         let y = self.sample(cx, images, at, &[])?;

@@ -73,11 +73,35 @@ macro_rules! in_both_widths {
     }};
 }
 
+/// The [`MapLoop`] of float32 powers. A common exponent that all share needs no logarithm.
+unsafe fn powers(count: usize, a: *const u8, b: *const u8, c: *const u8, y: *mut u8) {
+    // SAFETY: the contract of a `MapLoop`.
+    let exponents = unsafe { std::slice::from_raw_parts(b.cast::<f32>(), count) };
+    let shortcut = match exponents.first() {
+        Some(2.0) => Some(each!(vector |x: f32| -> f32 { x * x })),
+        Some(-1.0) => Some(each!(vector |x: f32| -> f32 { 1.0 / x })),
+        Some(3.0) => Some(each!(vector |x: f32| -> f32 { f64::from(x).powi(3) as f32 })),
+        Some(-2.0) => Some(each!(vector |x: f32| -> f32 { f64::from(x).powi(-2) as f32 })),
+        Some(0.5) => Some(each!(vector |x: f32| -> f32 { root(x) })),
+        _ => None,
+    };
+    let differing_bits =
+        || exponents.iter().fold(0, |all, x| all | (x.to_bits() ^ exponents[0].to_bits()));
+    let general = patched!(f32, fast::pow, |a, b| f64::from(a).powf(b.into()) as f32);
+    let chosen = shortcut.filter(|_| differing_bits() == 0).unwrap_or(general);
+    // SAFETY: passed on to the caller.
+    unsafe { chosen(count, a, b, c, y) }
+}
+
+/// `x` to the power of a half, which is positive for -0 and for minus infinity.
+#[inline(always)]
+fn root(x: f32) -> f32 {
+    (if x == f32::NEG_INFINITY { f32::INFINITY } else { x + 0.0 }).sqrt()
+}
+
 pub(super) fn find(op: Op, element: ElementType) -> Option<MapLoop> {
     Some(match (element, op) {
-        (ElementType::F32, Op::Pow) => {
-            patched!(f32, fast::pow, |a, b| f64::from(a).powf(b.into()) as f32)
-        }
+        (ElementType::F32, Op::Pow) => powers,
         (ElementType::F32, _) => in_both_widths!(op, f32),
         (ElementType::F64, _) => on_f64(op)?,
         (_, Op::Neg) => each!(plain |x: u16| -> u16 { x ^ 0x8000 }),

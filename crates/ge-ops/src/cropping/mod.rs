@@ -39,16 +39,11 @@ fn owners(cx: &mut Lowering, x: ValueId, boxes: ValueId) -> Result<ValueId> {
     cx.along(images, 0, 3)
 }
 
-/// Coordinates `[boxes, positions]` of the rows or the columns, for points `[boxes, rows, columns]`.
-fn across_other_axis(cx: &mut Lowering, at: ValueId, axis: usize) -> Result<ValueId> {
-    cx.unsqueeze(at, 2 - axis)
-}
-
 /// The `length` coordinates from each of `starts` on, for points `[boxes, rows, columns]`.
 fn window_from(cx: &mut Lowering, starts: ValueId, length: &Dim, axis: usize) -> Result<ValueId> {
     let (starts, steps) = (cx.unsqueeze(starts, 1)?, counting(cx, length, cx.data_type(starts))?);
     let at = cx.add(starts, steps)?;
-    across_other_axis(cx, at, axis)
+    cx.unsqueeze(at, 2 - axis)
 }
 
 /// CropAndResize, of float images and of boxes.
@@ -59,14 +54,21 @@ pub(crate) fn resized_crops(
 ) -> Result<ValueId> {
     let blends = cx.choice("method", &[("bilinear", true), ("nearest", false)])?;
     let (channels, images) = (Channels::of(cx)?, owners(cx, x, boxes)?);
-    let (x, boxes) = (channels.to_back(cx, x)?, cx.unsqueeze(boxes, 1)?);
-    let (sampler, edges) = (Sampler::new(cx, x, None)?, sides(cx, boxes, 2, "boxes")?);
+    let (x, count) = (channels.to_back(cx, x)?, cx.dim(boxes, 0)?);
+    let (sampler, mut edges) = (Sampler::new(cx, x, None)?, sides(cx, boxes, 1, "boxes")?);
+    let boxes_last = sampler.runs_along_points() && cx.is_less(&size[1], count).unwrap_or(false);
+    let (box_axis, row_axis) = if boxes_last { (2, 0) } else { (0, 1) };
+    for edge in &mut edges {
+        *edge = cx.along(*edge, box_axis, 3)?;
+    }
+    let images = cx.along(images, box_axis, 3)?;
     let (mut at, mut tests, data_type) = (Vec::new(), Vec::new(), cx.data_type(edges[0]));
     for (axis, length) in sampler.lengths.iter().enumerate() {
+        let positions = counting(cx, &size[axis], data_type)?;
         let operands = [
             edges[axis],
             edges[axis + 2],
-            counting(cx, &size[axis], data_type)?,
+            cx.along(positions, row_axis + axis, 3)?,
             cx.size_scalar(length - 1, data_type)?,
             cx.size_scalar(&size[axis] - 1, data_type)?,
         ];
@@ -74,7 +76,7 @@ pub(crate) fn resized_crops(
             let step = (end - start) * last / steps.max(1.0);
             (start * last + i * step).kept_if(steps.above(0.0), 0.5 * (start + end) * last)
         })?;
-        at.push(across_other_axis(cx, places, axis)?);
+        at.push(places);
         tests.push(is_on_axis(cx, at[axis], length)?);
     }
     let y = if blends {
@@ -87,6 +89,7 @@ pub(crate) fn resized_crops(
     let is_inside = cx.map(Scalar::And, [tests[0], tests[1]])?;
     let is_inside = for_all_channels(cx, is_inside)?;
     let y = cx.select_or(is_inside, y, cx.optional_attr("extrapolation_value")?.unwrap_or(0.0))?;
+    let y = cx.move_axis(y, box_axis, 0)?;
     channels.restore_from_back(cx, y)
 }
 

@@ -9,7 +9,7 @@ use ge_prim::{Lowering, Outputs, Prim, Reduction, Result, Scalar, Sketch, Type};
 use rustc_hash::FxHashMap;
 
 use super::lattice::{Cube, IMPOSSIBLE, log_add};
-use super::{is_running, lengths_up_to, per_sample, scores};
+use super::{is_running, lengths_up_to, per_sample, scores, without_padding};
 use crate::checks::Checks;
 use crate::idioms::Idioms;
 use crate::procedure::{Procedures, room_for, try_collect};
@@ -32,9 +32,11 @@ fn as_triple(samples: &[Vec<i64>]) -> ge_ir::Result<[Tensor; 3]> {
 }
 
 pub(super) fn greedy(cx: &mut Lowering) -> Result<Outputs> {
-    let (x, (logits, [time, batch, classes])) = (cx.input("inputs")?, scores(cx, "inputs")?);
+    let (x, (logits, [_, batch, classes])) = (cx.input("inputs")?, scores(cx, "inputs")?);
     let (lengths, merges) =
         (per_sample(cx, "sequence_length", &batch)?, cx.attr("merge_repeated")?);
+    let logits = without_padding(cx, logits, lengths)?;
+    let time = cx.dim(logits, 0)?;
     let best = cx.emit(Prim::ArgReduce { axis: 2, largest: true, last: false }, &[logits])?;
     let operands = [best, lengths, cx.index_scalar(classes - 1)?];
     let found = cx.procedure(&operands, triple_sketches().into(), move |operands| {
@@ -64,7 +66,9 @@ pub(super) fn beam_search(cx: &mut Lowering) -> Result<Outputs> {
     let paths = cx.int_within("top_paths", 1..=width.min(ge_ir::limits::MAX_PORTS) as i64)?;
     cx.output_types(&[vec![Int64; 3 * paths], vec![cx.data_type(x)]].concat());
     let ((logits, [_, batch, _]), merges) = (scores(cx, "inputs")?, cx.attr("merge_repeated")?);
-    let operands = [cx.log_softmax(logits, &[2])?, per_sample(cx, "sequence_length", &batch)?];
+    let lengths = per_sample(cx, "sequence_length", &batch)?;
+    let logits = without_padding(cx, logits, lengths)?;
+    let operands = [cx.log_softmax(logits, &[2])?, lengths];
     let mut results = triple_sketches().map(|sketch| vec![sketch; paths]).concat();
     results.push(Type::new(Float64, [batch, paths.into()]).into());
     let mut found = cx.procedure(&operands, results, move |operands| {

@@ -5,7 +5,7 @@ use ge_ir::{Tensor, try_filled};
 use ge_prim::{Dim, Lowering, Outputs, Result, Scalar, Sketch, Type, ValueId};
 
 use super::lattice::{Cube, IMPOSSIBLE, Lattice};
-use super::{is_running, lengths_up_to, per_sample, scores};
+use super::{is_running, lengths_up_to, per_sample, scores, without_padding};
 use crate::arguments::require_within;
 use crate::checks::Checks;
 use crate::idioms::Idioms;
@@ -37,20 +37,21 @@ pub(super) fn of_logits(cx: &mut Lowering) -> Result<Outputs> {
         merges_repeats: cx.attr("ctc_merge_repeated")?,
         ignores_long: cx.attr("ignore_longer_outputs_than_inputs")?,
     };
-    let (log_probs, lengths) =
-        (cx.log_softmax(logits, &[2])?, per_sample(cx, "sequence_length", &shape[1])?);
+    let lengths = per_sample(cx, "sequence_length", &shape[1])?;
+    let logits = without_padding(cx, logits, lengths)?;
+    let (log_probs, steps) = (cx.log_softmax(logits, &[2])?, cx.dim(logits, 0)?);
     let results = [
         Type::new(Float64, &shape[1..2]),
-        Type::new(Float64, &shape[..]),
+        Type::new(Float64, &cx.shape(logits)?[..]),
         Type::new(Int64, &shape[1..2]),
     ];
     let operands = [log_probs, indices, values, lengths];
     let found = cx.procedure(&operands, results.map(Sketch::from).into(), move |operands| {
         sparse_losses(operands, rules)
     })?;
-    let (gradient, counts) =
-        (excess(cx, log_probs, found[1])?, is_running(cx, &shape[0], found[2])?);
+    let (gradient, counts) = (excess(cx, log_probs, found[1])?, is_running(cx, &steps, found[2])?);
     let gradient = cx.select_or(counts, gradient, 0.0)?;
+    let gradient = cx.pad_end(gradient, 0, &shape[0] - steps)?;
     cx.cast_all([found[0], gradient], x)
 }
 

@@ -4,11 +4,13 @@ mod decoders;
 mod lattice;
 mod losses;
 
+use ge_ir::DataType::Int64;
 use ge_ir::{Code, Diagnostic, Tensor};
-use ge_prim::{Dim, Lowering, Result, Scalar, ValueId};
+use ge_prim::{Dim, Lowering, Result, Scalar, Sketch, Span, ValueId};
 
 use crate::checks::Checks;
-use crate::procedure::try_collect;
+use crate::idioms::Idioms;
+use crate::procedure::{Procedures, try_collect};
 use crate::sparse::triple::wide_integers;
 use crate::{Table, op};
 
@@ -33,6 +35,21 @@ fn per_sample(cx: &mut Lowering, port: &str, batch: &Dim) -> Result<ValueId> {
     let lengths = wide_integers(cx, port, 1..=1)?;
     cx.require_lengths(lengths, std::slice::from_ref(batch), port)?;
     Ok(lengths)
+}
+
+/// The scores without the last steps, in which no sample of `sequence_length` is running.
+fn without_padding(cx: &mut Lowering, scores: ValueId, lengths: ValueId) -> Result<ValueId> {
+    let time = cx.dim(scores, 0)?;
+    let operands = [lengths, cx.index_scalar(&time)?];
+    let longest = cx.procedure(&operands, vec![Sketch::of_rank(Int64, 0)], |operands| {
+        let time = operands[1].words::<i64>()[0] as usize;
+        let lengths = lengths_up_to(&operands[0], time, "sequence_length")?;
+        Ok(vec![Tensor::scalar(lengths.into_iter().max().unwrap_or(0) as i64)])
+    })?;
+    let longest = cx.int(longest[0])?;
+    let longest = cx.min(longest, time);
+    let longest = cx.max(longest, 0);
+    cx.slice(scores, 0, Span::new(0, longest))
 }
 
 /// Whether each step is within its sample's length, as `[time, batch, 1]`.

@@ -8,7 +8,7 @@ use ge_prim::{Dim, Lowering, Outputs, Reduction, Result, Scalar, Span, ValueId, 
 
 use crate::arguments::typed_input;
 use crate::checks::Checks;
-use crate::groups::{histogram, inverse, running_totals, sorting};
+use crate::groups::{bin_counts, histogram, inverse, running_totals, sorting};
 use crate::idioms::Idioms;
 use crate::quantization::dynamic::symmetric;
 
@@ -47,7 +47,7 @@ pub(super) fn totals(cx: &mut Lowering) -> Result<Outputs> {
     // One more bin takes the tokens that have no expert.
     let experts = cx.cast(experts, Int64)?;
     let bins = cx.clamp_to_axis(experts, &(&count + 1))?;
-    let counts = histogram(cx, bins, &count + 1)?;
+    let counts = bin_counts(cx, bins, &count + 1)?;
     let counts = cx.slice(counts, 0, Span::new(0, count))?;
     let totals = running_totals(cx, counts)?;
     Ok(cx.cast(totals, Int32)?.into())

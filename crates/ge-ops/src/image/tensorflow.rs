@@ -14,7 +14,7 @@ use crate::checks::Checks;
 use crate::idioms::Idioms;
 use crate::layout::{Channels, STEPS};
 use crate::quantization::converted;
-use crate::sampler::{counting, require_pixels};
+use crate::sampler::{by_rows, counting, require_pixels};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Method {
@@ -156,11 +156,13 @@ pub(crate) fn extents_or(cx: &mut Lowering, name: &str, default: &[Dim]) -> Resu
 }
 
 /// A `part` of the result of a bilinear resize to the size `whole`, from a part of its source.
+/// `in_rows` gives the form whose transpose adds whole rows.
 pub(crate) fn resized_share(
     cx: &mut Lowering,
     mut x: ValueId,
     whole: &[Dim],
     part: &[Dim],
+    in_rows: bool,
 ) -> Result<ValueId> {
     let (mapping, first) = (mapping(cx)?, Channels::of(cx)?.spatial_start());
     let held = cx.shape(x)?[first..][..2].to_vec();
@@ -169,21 +171,21 @@ pub(crate) fn resized_share(
     let [from, to] =
         ["src_start_w", "dst_start_w"].map(|name| cx.int_within(name, 0..=*STEPS.end()));
     for (i, [from, to]) in [(1, [from?, to?]), (0, [0, 0])] {
-        if (from, to, &source[i], &part[i]) == (0, 0, &held[i], &whole[i]) {
-            let lengths = vec![part[i].clone()];
-            x = resampled(
-                cx,
-                x,
-                Resampling::to_lengths(first + i, lengths, mapping, ResizeFilter::Linear),
-            )?;
-            continue;
-        }
-        let positions = counting(cx, &part[i], Float32)?;
-        let positions = cx.compute([positions], |[i]| i + to as f64)?;
-        let spacing = spacing(cx, mapping, &source[i], &whole[i]);
-        let at = coordinates(cx, positions, mapping, &spacing)?;
-        let at = cx.compute([at], |[at]| at - from as f64)?;
-        x = Taps::linear(cx, at)?.apply(cx, x, first + i)?;
+        let along = |cx: &mut Lowering, x: ValueId, axis: usize| {
+            if (from, to, &source[i], &part[i]) == (0, 0, &held[i], &whole[i]) {
+                return resized_from(cx, x, axis, &part[i..=i], Method::Linear);
+            }
+            let positions = counting(cx, &part[i], Float32)?;
+            let positions = cx.compute([positions], |[i]| i + to as f64)?;
+            let spacing = spacing(cx, mapping, &source[i], &whole[i]);
+            let at = coordinates(cx, positions, mapping, &spacing)?;
+            let at = cx.compute([at], |[at]| at - from as f64)?;
+            Taps::linear(cx, at)?.apply(cx, x, axis)
+        };
+        x = match in_rows {
+            true => by_rows(cx, x, first + i, |cx, rows| along(cx, rows, 0))?,
+            false => along(cx, x, first + i)?,
+        };
     }
     Ok(x)
 }
@@ -192,6 +194,6 @@ pub(super) fn share(cx: &mut Lowering) -> Result<Outputs> {
     let (x, data_type) = read(cx, Method::Linear, 4)?;
     let whole: [Dim; 2] = extents(cx, "size")?;
     let part = extents_or(cx, "split_size", &whole)?;
-    let y = resized_share(cx, x, &whole, &part)?;
+    let y = resized_share(cx, x, &whole, &part, false)?;
     Ok(cx.cast(y, data_type)?.into())
 }

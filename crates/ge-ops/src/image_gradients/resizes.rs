@@ -39,7 +39,7 @@ pub(super) fn to_original(cx: &mut Lowering, how: Method) -> Result<Outputs> {
 pub(super) fn share(cx: &mut Lowering) -> Result<Outputs> {
     like_original(cx, |cx, x, part| {
         let whole = extents_or(cx, "size", part)?;
-        resized_share(cx, x, &whole, part)
+        resized_share(cx, x, &whole, part, true)
     })
 }
 

@@ -2,7 +2,7 @@
 
 use ge_ir::DataType::Float64;
 use ge_ir::{Code, Diagnostic, Tensor, element_count, try_filled};
-use ge_prim::{Lowering, Outputs, Result};
+use ge_prim::{Dim, Lowering, Outputs, Result};
 
 use super::binned::{features, shaped};
 use super::{MAX_SAMPLES, samples, split_rois, with_floats};
@@ -17,6 +17,7 @@ struct Turning {
     scale: f64,
     shifts: bool,
     clockwise: bool,
+    channels_last: bool,
 }
 
 impl Turning {
@@ -41,13 +42,14 @@ fn neighbours(at: f64, length: usize) -> Option<[(usize, f64); 2]> {
     Some([(low, 1.0 - at.fract()), ((low + 1).min(length - 1), at.fract())])
 }
 
-/// Of features `[n, h, w, c]`, regions and their checked images: `[regions, rows, columns, c]`.
+/// Of features, regions and their checked images: `[regions, rows, columns, c]`.
 fn pooled<T: Copy + Into<f64>>(
     x: &[T],
     how: Turning,
     operands: &[Tensor],
 ) -> ge_ir::Result<Vec<Tensor>> {
-    let [_, height, width, depth] = [0, 1, 2, 3].map(|axis| operands[0].shape()[axis]);
+    let axes = if how.channels_last { [1, 2, 3] } else { [2, 3, 1] };
+    let [height, width, depth] = axes.map(|axis| operands[0].shape()[axis]);
     let (regions, images) = (operands[1].words::<f64>(), operands[2].words::<i64>());
     let ([rows, columns], regions) = (how.bins, regions.as_chunks::<5>().0);
     let shape = [regions.len(), rows, columns, depth];
@@ -74,10 +76,15 @@ fn pooled<T: Copy + Into<f64>>(
             for ((row, weight), (column, share)) in
                 down.into_iter().flat_map(|r| across.map(|c| (r, c)))
             {
-                let pixel =
-                    &x[((images[region] as usize * height + row) * width + column) * depth..];
+                let image = &x[images[region] as usize * height * width * depth..];
                 let weight = weight * share / (counts[0] * counts[1]) as f64;
-                sums.iter_mut().zip(pixel).for_each(|(sum, &value)| *sum += value.into() * weight);
+                let add = |(sum, &value): (&mut f64, &T)| *sum += value.into() * weight;
+                let (sums, pixel) = (sums.iter_mut(), row * width + column);
+                if how.channels_last {
+                    sums.zip(&image[pixel * depth..]).for_each(add);
+                } else {
+                    sums.zip(image[pixel..].iter().step_by(height * width)).for_each(add);
+                }
             }
         }
     }
@@ -85,18 +92,24 @@ fn pooled<T: Copy + Into<f64>>(
 }
 
 pub(super) fn align(cx: &mut Lowering) -> Result<Outputs> {
-    let how = Turning {
+    let mut how = Turning {
         bins: [cx.int_within("pooled_h", STEPS)?, cx.int_within("pooled_w", STEPS)?],
         samples: samples(cx, "sampling_ratio")?,
         scale: cx.attr("spatial_scale")?,
         shifts: cx.attr("aligned")?,
         clockwise: cx.attr("clockwise")?,
+        channels_last: true,
     };
     let ((x, channels), rois) = (features(cx)?, cx.input("rois")?);
     let ([regions, images], wide) = (split_rois(cx, rois, 5)?, cx.widen(x)?);
     let shape = [cx.count(images)?, how.bins[0].into(), how.bins[1].into(), cx.dim(x, 1)?];
+    // Moving the channels repays only if the regions read about as many pixels as there are.
+    let [batch, _, height, width] = cx.dims(x, "x")?;
+    let reads = shape[..3].iter().product::<Dim>() * 4;
+    how.channels_last =
+        channels == Channels::Last || cx.is_at_most(batch * height * width, reads).unwrap_or(true);
     let operands = [
-        Channels::First.to_back(cx, wide)?,
+        if how.channels_last { Channels::First.to_back(cx, wide)? } else { wide },
         cx.cast(regions, Float64)?,
         cx.positions(images, cx.dim(x, 0)?, false)?,
     ];

@@ -4,10 +4,7 @@ use ge_ir::DataType::{Bool, Int64};
 use ge_ir::{Code, TypeSet};
 use ge_prim::{Dim, Lowering, Outputs, Prim, Reduction, Result, Scalar, Span, ValueId};
 
-use super::structure::gradient_at;
-use super::triple::{
-    FIRST, Groups, PLAIN, SECOND, Triple, placed, require_same, take, wide_integers,
-};
+use super::triple::{FIRST, Groups, PLAIN, SECOND, Triple, placed, require_same, take};
 use crate::arguments::{self, one_value, promoted};
 use crate::checks::Checks;
 use crate::gathering::rows_at;
@@ -58,12 +55,6 @@ pub(super) fn add(cx: &mut Lowering) -> Result<Outputs> {
         is_kept = cx.map(Scalar::Or, [is_kept, is_absent])?;
     }
     Ok(Triple { values, ..first }.filter(cx, is_kept)?.parts().into())
-}
-
-pub(super) fn add_grad(cx: &mut Lowering) -> Result<Outputs> {
-    let (first, second) =
-        (wide_integers(cx, "x1_indices", 2..=2)?, wide_integers(cx, "x2_indices", 2..=2)?);
-    Ok([gradient_at(cx, first, "sum_indices")?, gradient_at(cx, second, "sum_indices")?].into())
 }
 
 pub(super) fn add_to_dense(cx: &mut Lowering) -> Result<Outputs> {

@@ -4,10 +4,11 @@ use ge_ir::DataType::Int64;
 use ge_ir::TypeSet;
 use ge_prim::{Dim, Lowering, Outputs, Reduction, Result, Scalar, Span, ValueId};
 
-use super::triple::{Groups, Triple, placed, require_no_negative, wide_integers};
+use super::triple::{Groups, Triple, placed, wide_integers};
 use crate::arguments::{self, typed_input};
 use crate::checks::Checks;
 use crate::idioms::Idioms;
+use crate::places::Places;
 use crate::ragged::row_ids;
 
 pub(super) struct Counted {
@@ -52,7 +53,7 @@ pub(super) fn ragged(cx: &mut Lowering) -> Result<Counted> {
 /// The flat values and what each adds, with how those combine.
 fn votes(cx: &mut Lowering, values: ValueId) -> Result<([ValueId; 2], Option<Reduction>)> {
     let (weights, shape) = (typed_input(cx, "weights", TypeSet::NUMBERS)?, cx.shape(values)?);
-    require_no_negative(cx, values, "values")?;
+    cx.assert_not_negative(values, "values")?;
     let (count, is_binary) = (cx.count(weights)?, cx.attr::<bool>("binary_output")?);
     let is_weighted = !cx.is_equal(count, 0)?;
     if is_weighted {

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod counting;
+mod gradients;
 mod products;
 pub(crate) mod sequences;
 mod structure;
@@ -17,13 +18,13 @@ pub(crate) const OPERATORS: Table = &[
     op("SparseReorder", structure::reorder),
     op("SparseReshape", structure::reshape),
     op("SparseSlice", structure::slice),
-    op("SparseSliceGrad", structure::slice_grad),
+    op("SparseSliceGrad", gradients::slice),
     op("SparseConcat", structure::concat),
     op("SparseSplit", structure::split),
     op("SparseFillEmptyRows", structure::fill_empty_rows),
     op("SparseFillEmptyRowsGrad", structure::fill_empty_rows_grad),
     op("SparseAdd", arithmetic::add),
-    op("SparseAddGrad", arithmetic::add_grad),
+    op("SparseAddGrad", gradients::add),
     op("SparseSparseMaximum", |cx| arithmetic::on_union(cx, Scalar::Max)),
     op("SparseSparseMinimum", |cx| arithmetic::on_union(cx, Scalar::Min)),
     op("SparseTensorDenseAdd", arithmetic::add_to_dense),

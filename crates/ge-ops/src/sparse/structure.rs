@@ -6,13 +6,14 @@ use ge_prim::{
     Dim, Lowering, Outputs, Prim, Reduction, Result, Scalar, Sketch, Span, Type, ValueId, fail,
 };
 
-use super::triple::{Groups, PLAIN, Rows, Triple, bad_value, dense_count, flat_position, is_below};
-use super::triple::{placed, position, push_coordinates, require_no_negative, require_same};
+use super::triple::{PLAIN, Rows, Triple, bad_value, dense_count, flat_position, is_below};
+use super::triple::{position, push_coordinates, require_same};
 use super::triple::{some_indices, take, wide_integers};
 use crate::arguments::{self, one_value};
 use crate::checks::Checks;
 use crate::gathering::rows_at;
 use crate::idioms::Idioms;
+use crate::places::Places;
 use crate::procedure::{Procedures, room_for};
 
 /// The input `default_value`, which must have the type of `values`.
@@ -91,10 +92,10 @@ fn completed(wanted: &[i64], count: i64) -> ge_ir::Result<Vec<i64>> {
 }
 
 /// A vector input that has an entry for each column of `indices`.
-fn per_axis(cx: &mut Lowering, port: &str, indices: ValueId) -> Result<ValueId> {
+pub(super) fn per_axis(cx: &mut Lowering, port: &str, indices: ValueId) -> Result<ValueId> {
     let (vector, rank) = (wide_integers(cx, port, 1..=1)?, cx.dim(indices, 1)?);
     cx.require_lengths(vector, &[rank], port)?;
-    require_no_negative(cx, vector, port)?;
+    cx.assert_not_negative(vector, port)?;
     Ok(vector)
 }
 
@@ -107,24 +108,6 @@ pub(super) fn slice(cx: &mut Lowering) -> Result<Outputs> {
     let is_kept = cx.reduce(Reduction::Min, is_inside, &[1])?;
     let is_kept = cx.flatten(is_kept)?;
     Ok(Triple { indices, shape, ..x }.filter(cx, is_kept)?.parts().into())
-}
-
-/// For each of the coordinates `wanted`, the gradient that the input `known` has there, or 0.
-pub(super) fn gradient_at(cx: &mut Lowering, wanted: ValueId, known: &str) -> Result<ValueId> {
-    let (gradient, indices) = (cx.input("backprop_val_grad")?, wide_integers(cx, known, 2..=2)?);
-    let ([count, rank], wanted_rank) = (cx.dims(indices, known)?, cx.dim(wanted, 1)?);
-    cx.require_lengths(gradient, &[count], "backprop_val_grad")?;
-    cx.require_equal(rank, wanted_rank, &format!("`{known}` has the wrong number of columns"))?;
-    let (groups, [wanted, known]) = Groups::of_both(cx, [wanted, indices])?;
-    let table = placed(cx, [gradient, known], groups.count, None)?;
-    take(cx, table, wanted)
-}
-
-pub(super) fn slice_grad(cx: &mut Lowering) -> Result<Outputs> {
-    let indices = wide_integers(cx, "indices", 2..=2)?;
-    let start = per_axis(cx, "start", indices)?;
-    let moved = cx.sub(indices, start)?;
-    Ok(gradient_at(cx, moved, "new_indices")?.into())
 }
 
 pub(super) fn concat(cx: &mut Lowering) -> Result<Outputs> {

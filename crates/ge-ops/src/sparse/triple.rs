@@ -11,6 +11,7 @@ use ge_prim::{Dim, Lowering, Prim, Reduction, Result, Scalar, Sketch, Span, Type
 
 use crate::checks::Checks;
 use crate::idioms::Idioms;
+use crate::places::Places;
 use crate::procedure::{Procedures, room_for, try_collect};
 
 pub(crate) type Ports<'a> = [&'a str; 3];
@@ -77,7 +78,7 @@ impl Triple {
         cx.require_lengths(values, &[count], ports[1])?;
         cx.require_lengths(shape, &[rank], ports[2])?;
         let (indices, shape) = (cx.cast(indices, Int64)?, cx.cast(shape, Int64)?);
-        require_no_negative(cx, shape, ports[2])?;
+        cx.assert_not_negative(shape, ports[2])?;
         let is_inside = is_below(cx, indices, shape)?;
         let message = format!("`{}` has a coordinate outside `{}`", ports[0], ports[2]);
         cx.assert(is_inside, Code::IndexOutOfRange, &message)?;
@@ -121,12 +122,6 @@ pub(crate) fn is_below(cx: &mut Lowering, x: ValueId, limits: ValueId) -> Result
     let zero = cx.scalar_like(0.0, x)?;
     let sides = [cx.map(Scalar::Le, [zero, x])?, cx.map(Scalar::Lt, [x, limits])?];
     cx.map(Scalar::And, sides)
-}
-
-pub(crate) fn require_no_negative(cx: &mut Lowering, x: ValueId, port: &str) -> Result<()> {
-    let zero = cx.scalar_like(0.0, x)?;
-    let is_valid = cx.map(Scalar::Le, [zero, x])?;
-    cx.assert(is_valid, Code::BadValue, &format!("`{port}` cannot have a negative entry"))
 }
 
 pub(crate) fn require_same(cx: &mut Lowering, pair: [ValueId; 2], rule: &str) -> Result<()> {
@@ -211,7 +206,7 @@ impl<'a> Rows<'a> {
         Self { words: matrix.words(), count: matrix.shape()[0], width: matrix.shape()[1] }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn at(&self, row: i64) -> &[i64] {
         &self.words[row as usize * self.width..][..self.width]
     }

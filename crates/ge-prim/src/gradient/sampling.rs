@@ -82,35 +82,36 @@ fn by_matrix(
     cx.move_axis(product, rank - 1, stretch.axis)
 }
 
-/// The int64 pixels that samples read and their weights, along a last axis.
+/// The int64 pixels that samples read and their weights, along one axis.
 #[derive(Clone, Copy)]
 struct Reads {
     pixels: ValueId,
     weights: ValueId,
+    axis: usize,
 }
 
 impl Reads {
     /// Every pair of one of these and one on a further axis of that length.
     fn crossed(self, cx: &mut Lowering, next: Self, length: &Dim) -> Result<Self> {
-        let last = cx.rank(self.pixels)? - 1;
-        let length = cx.size_scalar(length, DataType::Int64)?;
+        let (axis, length) = (self.axis, cx.size_scalar(length, DataType::Int64)?);
         let lines = cx.mul(self.pixels, length)?;
         let pairs = [(Add, lines, next.pixels), (Mul, self.weights, next.weights)];
         let [pixels, weights] = pairs.map(|(how, outer, inner)| {
-            let sides = [cx.unsqueeze(outer, last + 1)?, cx.unsqueeze(inner, last)?];
+            let sides = [cx.unsqueeze(outer, axis + 1)?, cx.unsqueeze(inner, axis)?];
             let table = cx.map(how, sides)?;
             let mut shape = cx.shape(table)?;
-            let count = shape.drain(last..).product();
-            shape.push(count);
+            shape[axis] = shape.remove(axis + 1) * &shape[axis];
             cx.reshape(table, &shape)
         });
-        Ok(Self { pixels: pixels?, weights: weights? })
+        Ok(Self { pixels: pixels?, weights: weights?, axis })
     }
 }
 
-fn numbers(cx: &mut Lowering, numbers: Vec<f64>, like: ValueId) -> Result<ValueId> {
+/// The numbers along one axis, in the type and the rank of `like`.
+fn numbers(cx: &mut Lowering, numbers: Vec<f64>, like: ValueId, axis: usize) -> Result<ValueId> {
     let vector = cx.constant(Tensor::vector(numbers));
-    cx.cast(vector, cx.data_type(like))
+    let vector = cx.cast(vector, cx.data_type(like))?;
+    cx.along(vector, axis, cx.rank(like)?)
 }
 
 /// The pixels on an axis of that length that are nearest to whole coordinates.
@@ -133,27 +134,30 @@ fn between(
     cx.map(And, sides)
 }
 
-/// Grid sampling as a formula.
+/// Grid sampling as a formula, on `[c, corners, all the points]`, so that every loop is long.
 pub(super) fn grid(cx: &mut Lowering, how: GridSampling, operands: &[ValueId]) -> Result<ValueId> {
-    let (image, points) = (cx.shape(operands[0])?, operands[1]);
-    let mut all: Option<Reads> = None;
+    let (image, [batch, count, axes]) = (cx.shape(operands[0])?, cx.dims(operands[1], "grid")?);
+    let (plane, total) = (image[2..].iter().product::<Dim>(), &batch * &count);
+    let points = cx.reshape(operands[1], &[total.clone(), axes])?;
+    let (points, mut all) = (cx.move_axis(points, 1, 0)?, None::<Reads>);
     for (axis, length) in image.iter().enumerate().skip(2) {
-        let unit = cx.slice(points, 2, Span::new(image.len() - 1 - axis, 1))?;
+        let unit = cx.slice(points, 0, Span::new(image.len() - 1 - axis, 1))?;
         let reads = grid_axis(cx, how, unit, length)?;
         all = Some(all.map_or(Ok(reads), |outer| outer.crossed(cx, reads, length))?);
     }
-    let Reads { pixels, weights } = all.ok_or(Halt::Unknown)?;
-    let [_, count, corners] = cx.dims(pixels, "grid")?;
-    let of_channels = |rest: &[Dim]| [&image[..2], rest].concat();
-    let planes = cx.reshape(operands[0], &of_channels(&[image[2..].iter().product()]))?;
-    let pixels = cx.reshape(pixels, &[image[0].clone(), Dim::ONE, &count * &corners])?;
-    let pixels = cx.broadcast(pixels, &of_channels(&[&count * &corners]))?;
-    let read = cx.emit(Prim::GatherElements(2), &[planes, pixels])?;
-    let (read, weights) =
-        (cx.reshape(read, &of_channels(&[count, corners]))?, cx.unsqueeze(weights, 1)?);
+    let Reads { pixels, weights, .. } = all.ok_or(Halt::Unknown)?;
+    let (images, step) = (cx.iota(&batch)?, cx.size_scalar(&plane, DataType::Int64)?);
+    let starts = cx.mul(images, step)?;
+    let starts = cx.unsqueeze(starts, 1)?;
+    let starts = cx.broadcast(starts, &[batch.clone(), count.clone()])?;
+    let starts = cx.reshape(starts, &[total])?;
+    let (planes, pixels) = (cx.move_axis(operands[0], 1, 0)?, cx.add(starts, pixels)?);
+    let planes = cx.reshape(planes, &[image[1].clone(), &batch * &plane])?;
+    let read = cx.emit(Prim::Gather(1), &[planes, pixels])?;
     let terms = cx.mul(read, weights)?;
-    let sums = cx.reduce(Reduction::Sum, terms, &[3])?;
-    cx.squeeze(sums, &[3])
+    let sums = cx.reduce(Reduction::Sum, terms, &[1])?;
+    let sums = cx.reshape(sums, &[image[1].clone(), batch, count])?;
+    cx.move_axis(sums, 0, 1)
 }
 
 fn grid_axis(cx: &mut Lowering, how: GridSampling, unit: ValueId, length: &Dim) -> Result<Reads> {
@@ -193,7 +197,7 @@ fn grid_axis(cx: &mut Lowering, how: GridSampling, unit: ValueId, length: &Dim) 
                 let (is_inside, fixed) = (between(cx, Lt, 0.0, at, last)?, cx.stop_gradient(part));
                 part = cx.select(is_inside, part, fixed)?;
             }
-            let (offsets, weights) = filter_taps(cx, filter, part)?;
+            let (offsets, weights) = filter_taps(cx, filter, part, 0)?;
             let taps = cx.add(below, offsets)?;
             (reflected(cx, taps)?, weights)
         }
@@ -202,25 +206,27 @@ fn grid_axis(cx: &mut Lowering, how: GridSampling, unit: ValueId, length: &Dim) 
         let is_inside = between(cx, Le, 0.0, taps, last)?;
         weights = cx.keep_if(is_inside, weights)?;
     }
-    Ok(Reads { pixels: clamped(cx, taps, length)?, weights })
+    Ok(Reads { pixels: clamped(cx, taps, length)?, weights, axis: 0 })
 }
 
 /// The offsets of a filter's taps from a pixel, and their weights at `part` of the way to the next.
+/// The taps lie along `axis`.
 fn filter_taps(
     cx: &mut Lowering,
     filter: ResizeFilter,
     part: ValueId,
+    axis: usize,
 ) -> Result<(ValueId, ValueId)> {
     let pieces = filter.pieces();
     let reach = pieces.len() as i32;
     let each = |of: &dyn Fn(i32) -> f64| (1 - reach..=reach).map(of).collect::<Vec<f64>>();
-    let offsets = numbers(cx, each(&f64::from), part)?;
-    let sides = numbers(cx, each(&|offset| if offset > 0 { -1.0 } else { 1.0 }), part)?;
+    let offsets = numbers(cx, each(&f64::from), part, axis)?;
+    let sides = numbers(cx, each(&|offset| if offset > 0 { -1.0 } else { 1.0 }), part, axis)?;
     let signed = cx.sub(part, offsets)?;
     let (distances, mut weights) = (cx.mul(signed, sides)?, None);
     for (power, _) in pieces[0].iter().enumerate() {
         let coefficient = |offset: i32| pieces[(offset - 1).max(-offset) as usize][power];
-        let coefficients = numbers(cx, each(&coefficient), part)?;
+        let coefficients = numbers(cx, each(&coefficient), part, axis)?;
         let higher = weights.map(|sum| cx.mul(sum, distances)).transpose()?;
         weights = Some(cx.plus(higher, coefficients)?);
     }
@@ -232,7 +238,7 @@ pub(super) fn regions(cx: &mut Lowering, how: &RoiAlign, operands: &[ValueId]) -
     let [batch, channels, height, width] = cx.dims(operands[0], "x")?;
     let (down, counts_down) = region_axis(cx, how, operands[1], 0, &height)?;
     let (across, counts_across) = region_axis(cx, how, operands[1], 1, &width)?;
-    let Reads { pixels, weights } = down.crossed(cx, across, &width)?;
+    let Reads { pixels, weights, .. } = down.crossed(cx, across, &width)?;
     let (images, plane) =
         (cx.along(operands[2], 0, 6)?, cx.size_scalar(&height * &width, DataType::Int64)?);
     let starts = cx.mul(images, plane)?;
@@ -300,7 +306,7 @@ fn region_axis(
     let at = cx.map_with(Max, at, 0.0)?;
     let below = cx.map(Floor, [at])?;
     let part = cx.sub(at, below)?;
-    let (offsets, mut weights) = filter_taps(cx, ResizeFilter::Linear, part)?;
+    let (offsets, mut weights) = filter_taps(cx, ResizeFilter::Linear, part, 5)?;
     if how.pooling == RegionPooling::Mean {
         weights = cx.div(weights, divisor)?;
     } else {
@@ -310,7 +316,6 @@ fn region_axis(
         weights = cx.select(is_past, whole, weights)?;
     }
     let (taps, is_read) = (cx.add(below, offsets)?, cx.map(And, [counts, is_near])?);
-    let reads =
-        Reads { pixels: clamped(cx, taps, length)?, weights: cx.keep_if(is_read, weights)? };
-    Ok((reads, counts))
+    let (pixels, weights) = (clamped(cx, taps, length)?, cx.keep_if(is_read, weights)?);
+    Ok((Reads { pixels, weights, axis: 5 }, counts))
 }

@@ -1,8 +1,11 @@
 //! Special functions, and functions of the bits of numbers.
 
+mod single;
+
 use ge_ir::{DataType, Tensor, TypeSet, try_filled};
 use ge_prim::Scalar::{Abs, And, Eq, Lt, Mul, Ne, Neg, Or, Shr};
 use ge_prim::SpecialFunction::{self, *};
+use ge_prim::term::{Formulas, Term};
 use ge_prim::{Algorithm, Lowering, Outputs, Prim, Result, ValueId};
 
 use crate::arguments::{promoted, typed_input};
@@ -11,8 +14,8 @@ use crate::procedure::Procedures;
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
-    op("Erfc", |cx| special(cx, Erfc, ["x"])).elementwise(),
-    op("Erfinv", |cx| special(cx, Erfinv, ["input_x"])).elementwise(),
+    op("Erfc", |cx| with_formula(cx, Erfc, "x", single::erfc)).elementwise(),
+    op("Erfinv", |cx| with_formula(cx, Erfinv, "input_x", single::erfinv)).elementwise(),
     op("Ndtri", |cx| special(cx, Ndtri, ["x"])).elementwise(),
     op("Lgamma", |cx| special(cx, Lgamma, ["x"])).elementwise(),
     op("Digamma", |cx| special(cx, Digamma, ["x"])).elementwise(),
@@ -60,6 +63,23 @@ fn special<const N: usize>(
     let wide = alike(cx, arguments, DataType::Float64)?;
     let y = cx.emit(Prim::Algorithm(Algorithm::Special(function)), &wide)?;
     cx.cast_all([y], arguments[0])
+}
+
+/// A function whose formula is good enough for float32, and fuses with its neighbours.
+fn with_formula(
+    cx: &mut Lowering,
+    function: SpecialFunction,
+    port: &str,
+    formula: fn(Term) -> Term,
+) -> Result<Outputs> {
+    let [x] = promoted(cx, [port])?;
+    let wide = cx.widen(x)?;
+    if cx.data_type(wide) != DataType::Float32 {
+        return special(cx, function, [port]);
+    }
+    let y = cx.compute([wide], |[x]| formula(x))?;
+    let y = cx.cast(y, cx.data_type(x))?;
+    Ok(cx.differentiated_as(y, |cx| Ok(special(cx, function, [port])?[0]))?.into())
 }
 
 fn unsigned_like(cx: &Lowering, x: ValueId) -> DataType {
