@@ -1,7 +1,8 @@
 """Times operators beside their counterparts in TensorFlow, PyTorch and SciPy, on one thread.
 
 Each is a case from the operator's tests. The leading axis of its operands is repeated, for both
-sides alike, until the largest operand or result has a million elements.
+sides alike, until the largest operand or result has a million elements. Operators
+for which that does not work have a case in `large_cases.py`.
 """
 
 import argparse
@@ -22,7 +23,9 @@ from ge.error import GeError
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from operators.arrays import difference
 from operators.counterparts import Call, recorded, rows_with_calls
-from operators.harness import Operand, Row, Trial
+from operators.harness import Case, Operand, Row, Trial
+
+from .large_cases import LARGE_CASES
 
 ELEMENTS, MOST_RATIO = 1_000_000, 5
 # Work that grows faster than its operands stops short of the million at this time.
@@ -71,9 +74,13 @@ def ways_to_grow(row: Row) -> Iterator[list[np.ndarray]]:
         yield from {len(group): group for group in (alike, ranked, [first])}.values()
 
 
-def our_time(op: str, row: Row, growing: list[np.ndarray], times: int) -> tuple[list[Any], float]:
-    arguments, keywords = repeated([row.case.arguments, row.case.keywords], growing, times)
-    trial = Trial(op, replace(row.case, arguments=arguments, keywords=keywords), "fixed")
+def grown(case: Case, growing: list[np.ndarray], times: int) -> Case:
+    arguments, keywords = repeated([case.arguments, case.keywords], growing, times)
+    return replace(case, arguments=arguments, keywords=keywords)
+
+
+def our_time(op: str, case: Case) -> tuple[list[Any], float]:
+    trial = Trial(op, case, "fixed")
     compiled, least = ge.compile(trial.graph(), threads=1), float("inf")
     for _ in range(3):
         feeds, start = trial.feeds(), time.perf_counter()
@@ -90,7 +97,7 @@ def race(op: str, row: Row, call: Call, growing: list[np.ndarray]) -> Race | Non
         for y, wanted in zip(recorded(call), row.expected, strict=True)
     )
     while True:
-        found, ours = our_time(op, row, growing, times)
+        found, ours = our_time(op, grown(row.case, growing, times))
         wanted, theirs = replace(call, names=repeated(call.names, growing, times)).timed(2)
         if found[0].size != wanted[0].size and (is_whole or sum(y.size for y in wanted) == before):
             return None
@@ -101,12 +108,25 @@ def race(op: str, row: Row, call: Call, growing: list[np.ndarray]) -> Race | Non
         if room < 1.2 or max(ours, theirs) > MOST_SECONDS:
             break
         times = max(int(times * min(step, 4 * MOST_SECONDS / max(ours, theirs))), times + 1)
-    pairs = zip(found, wanted, strict=True) if is_whole else []
-    faults = [difference(y, z, 1e-2, 1e-2) for y, z in pairs]
-    return Race(op, call.library, elements, ours, theirs, next(filter(None, faults), None))
+    fault = first_difference(found, wanted) if is_whole else None
+    return Race(op, call.library, elements, ours, theirs, fault)
+
+
+def first_difference(found: list[Any], wanted: list[Any]) -> str | None:
+    faults = (difference(y, z, 1e-2, 1e-2) for y, z in zip(found, wanted, strict=False))
+    return next(filter(None, faults), None)
+
+
+def large_race(op: str) -> Race:
+    case, call = LARGE_CASES[op](op)
+    (found, ours), (wanted, theirs) = our_time(op, case), call.timed(2)
+    elements = max(*(y.size for y in found), *(x.array.size for x in case.operands()))
+    return Race(op, call.library, elements, ours, theirs, first_difference(found, wanted))
 
 
 def first_race(op: str, rows: list[tuple[Row, Call]]) -> Race | None:
+    if op in LARGE_CASES:
+        return large_race(op)
     for row, call in rows[:4]:
         for growing in ways_to_grow(row):
             if replace(call, names=repeated(call.names, growing, 2)).identity() == call.identity():

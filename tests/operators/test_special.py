@@ -59,6 +59,16 @@ def around_the_mean():
     return a, np.maximum(a + np.sqrt(a + 1) * floats([-4, -0.5, 0, 0.9, 4], f64), 1e-3)
 
 
+@cases("Erfc", "Erfinv")
+def test_error_functions_keep_their_digits_in_float32(op):
+    if op == "Erfc":
+        x = floats([*np.linspace(-5, 9, 113) + 0.01, 0, 1e-30, 11, 1e30, INF, -INF, NAN])
+    else:
+        x = floats([*np.linspace(-1, 1, 41), *1 - 0.5 ** np.arange(1, 25), 1e-30, 1.5, NAN])
+    y = scipy(f"scipy.special.{op.lower()}(x)", x=x.astype(f64))
+    yield case(x).gives(y.astype(f32), rtol=1e-6, atol=0)
+
+
 @cases("Igamma", "Igammac")
 def test_incomplete_gamma(op):
     for dtype in (f32, f64):

@@ -8,7 +8,7 @@ import functools
 
 import numpy as np
 
-from ge.graph import Graph
+from ge.graph import Graph, Tensor
 from operators.arrays import ALL_TYPES, FLOATS, TOLERANCE, f64
 from operators.counterparts import rows_with_calls
 from operators.harness import MODES, Operand, unchanged
@@ -18,8 +18,8 @@ from .interpreter import LARGEST, SHADOWS, WRITES, Value
 from .program import RUNS, Input, leaves, substitute
 from .recipes import recipe
 
-# The first two hold a tensor in an attribute, and the results of the others depend on other nodes.
-APART = ("Const", "Constant", "NPUGetFloatStatus", "NPUGetFloatStatusV2")
+# Their results depend on other nodes.
+APART = ("NPUGetFloatStatus", "NPUGetFloatStatusV2")
 
 
 def _is_tame(array):
@@ -34,7 +34,7 @@ def _can_join(row):
         and row.modes == MODES
         and case.finish is unchanged
         and case.has_data()
-        and not any(leaves(arguments, Graph))
+        and not any(leaves(arguments, Graph | Tensor))
         and all(y is not None and _is_tame(np.asarray(y)) for y in row.expected)
         and all(_is_tame(x.array) and x.format == "ND" and not x.in_place for x in operands)
     )

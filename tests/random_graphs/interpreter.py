@@ -55,6 +55,8 @@ SUMS = _names(
 JUMPS_AT_ZERO = _names(
     "Where NonZero Div RealDiv TruncateDiv FloorDiv DivNoNan Mod TruncateMod FloorMod"
 )
+# Operators that give the positions of the largest or the smallest values along an axis.
+ARG_EXTREMES = _names("ArgMaxV2 ArgMaxD ArgMin ArgMinD ArgMaxWithValue ArgMinWithValue")
 WRITES = {
     "Assign": None,
     "AssignAdd": "Add",
@@ -133,6 +135,18 @@ def _refuse_near_zero(value):
         raise Unstable
 
 
+def _refuse_near_ties(op, value, axis):
+    """Shadows may move two elements alike, and so agree on an order that rounding decides."""
+    if not value.shadows:
+        return
+    lines = np.moveaxis(value.array.astype(f64), axis, -1)
+    gaps = np.diff(np.sort(lines))
+    if op in ARG_EXTREMES:
+        gaps = gaps[..., -1:] if "Max" in op else gaps[..., :1]
+    if np.any(gaps <= value.spread):
+        raise Unstable
+
+
 class Interpreter:
     """The values of one graph in one run. A dead value is None."""
 
@@ -206,6 +220,11 @@ class Interpreter:
             _refuse_overflow(operands[0].array)
         if op in JUMPS_AT_ZERO:
             _refuse_near_zero(operands[-1])
+        elif op in ("TopK", "TopKV2"):
+            _refuse_near_ties(op, operands[0], keywords.get("dim", -1))
+        elif op in ARG_EXTREMES or op == "Sort":
+            axis = substitute(arguments[1], Value, lambda value: value.array)
+            _refuse_near_ties(op, operands[0], np.asarray(axis).item())
         elif op in ("Equal", "NotEqual") and any(value.shadows for value in operands):
             a, b = operands
             if np.any(abs(a.array.astype(f64) - b.array.astype(f64)) <= a.spread + b.spread):

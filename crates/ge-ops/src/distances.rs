@@ -106,17 +106,21 @@ fn distances(cx: &mut Lowering, [a, b]: [ValueId; 2], order: Order) -> Result<Va
     let length = cx.require_equal(b_length, length, "`x2` needs rows as long as those of `x1`")?;
     let shape =
         [cx.broadcast_shapes(a_batch, b_batch)?, vec![rows.clone(), columns.clone()]].concat();
-    let is_long = cx.is_at_most(LONG_VECTOR, &length).unwrap_or(false);
     let (a_rows, b_rows) = (cx.unsqueeze(a, of_a.len() - 1)?, cx.unsqueeze(b, of_b.len() - 2)?);
-    let takes_product =
-        order == Order::EUCLIDEAN && is_long && cx.data_type(a) == DataType::Float32;
-    let whole = if takes_product && !are_few(cx, &shape) {
+    let whole = if order == Order::EUCLIDEAN && suits_product(cx, a, &shape, &length) {
         squared_distances(cx, [a, b])?
     } else {
         let term = |cx: &mut Lowering, pair| cx.compute(pair, |[a, b]| order.term(a - b));
         combined_terms(cx, [a_rows, b_rows], (&shape, length), order.combination(), term)?
     };
     cx.compute([whole], |[whole]| order.root(whole))
+}
+
+/// Whether sums of that length, of terms with the type of `x`, should be a float64 matrix product.
+pub(crate) fn suits_product(cx: &mut Lowering, x: ValueId, results: &[Dim], length: &Dim) -> bool {
+    cx.data_type(x) == DataType::Float32
+        && cx.is_at_most(LONG_VECTOR, length).unwrap_or(false)
+        && !are_few(cx, results)
 }
 
 fn are_few(cx: &mut Lowering, shape: &[Dim]) -> bool {

@@ -1,11 +1,12 @@
 //! Consecutive runs of rows, each of which belongs to one expert, adapter or sequence.
 
-use ge_ir::DataType::{Float32, Int64};
-use ge_ir::{Code, TypeSet};
-use ge_prim::{Dim, Lowering, Prim, Reduction, Result, Scalar, Span, ValueId, fail};
+use ge_ir::DataType::{Float32, Int32, Int64};
+use ge_ir::{Code, Tensor, TypeSet, try_filled};
+use ge_prim::{Dim, Lowering, Prim, Reduction, Result, Scalar, Span, Type, ValueId, fail};
 
 use crate::checks::Checks;
 use crate::idioms::Idioms;
+use crate::procedure::Procedures;
 
 /// Each group is lowered apart, so their number is bounded.
 const MOST_GROUPS: i64 = 1 << 16;
@@ -114,15 +115,41 @@ pub(crate) fn count(cx: &mut Lowering, (port, stacked): (&str, ValueId)) -> Resu
 
 /// How often each number below `bins` is in a vector.
 pub(crate) fn histogram(cx: &mut Lowering, numbers: ValueId, bins: Dim) -> Result<ValueId> {
-    let positions = cx.positions(numbers, &bins, false)?;
-    bin_counts(cx, positions, bins)
+    let (positions, ones) =
+        (cx.positions(numbers, &bins, false)?, cx.full(1.0, Int64, &cx.shape(numbers)?)?);
+    let zeros = cx.full(0.0, Int64, &[bins])?;
+    cx.emit(Prim::Scatter(0, Some(Reduction::Sum)), &[zeros, positions, ones])
 }
 
-/// As [`histogram`], of int64 positions that are known to be in range.
-pub(crate) fn bin_counts(cx: &mut Lowering, positions: ValueId, bins: Dim) -> Result<ValueId> {
-    let (zeros, ones) =
-        (cx.full(0.0, Int64, &[bins])?, cx.full(1.0, Int64, &cx.shape(positions)?)?);
-    cx.emit(Prim::Scatter(0, Some(Reduction::Sum)), &[zeros, positions, ones])
+/// As [`histogram`], of a vector of integers, which count for the nearest bin.
+pub(crate) fn clamped_histogram(cx: &mut Lowering, numbers: ValueId, bins: Dim) -> Result<ValueId> {
+    /// From this many, it pays to end the segment rather than widen them all and scatter.
+    const MANY: usize = 1 << 16;
+    let (count, is_int32) = (cx.count(numbers)?, cx.data_type(numbers) == Int32);
+    if !(cx.is_running() && is_int32 && cx.is_at_most(MANY, count)?) {
+        let wide = cx.cast(numbers, Int64)?;
+        let clamped = cx.clamp_to_axis(wide, &bins)?;
+        return histogram(cx, clamped, bins);
+    }
+    let (operands, shape) = ([numbers, cx.index_scalar(&bins)?], [bins]);
+    let counts =
+        cx.procedure(&operands, vec![Type::new(Int64, &shape[..]).into()], |operands| {
+            let (numbers, bins) = (operands[0].words::<i32>(), operands[1].words::<i64>()[0]);
+            let mut counts = try_filled(0i64, bins as usize)?;
+            let (numbers, slots, mut at) = (&numbers[..], &mut counts[..], 0);
+            // A run at a time, since additions to one count would wait for each other.
+            while at < numbers.len() {
+                let (start, number) = (at, numbers[at]);
+                at += 1;
+                while at < numbers.len() && numbers[at] == number {
+                    at += 1;
+                }
+                let bin = if number < 0 { 0 } else { i64::from(number).min(bins - 1) };
+                slots[bin as usize] += (at - start) as i64;
+            }
+            Ok(vec![Tensor::vector(counts)])
+        })?;
+    cx.reshape(counts[0], &shape)
 }
 
 pub(crate) fn running_totals(cx: &mut Lowering, counts: ValueId) -> Result<ValueId> {

@@ -1,13 +1,13 @@
 //! The gradients of element-wise mathematics, of distances and of simulated quantisation.
 
-use ge_ir::{Code, TypeSet};
+use ge_ir::{Code, DataType, TypeSet};
 use ge_prim::term::Formulas;
 use ge_prim::{Dim, Lowering, Outputs, Reduction, Result, Scalar, ValueId, fail};
 
 use crate::arguments::{axes, one_value, promoted};
 use crate::checks::Checks;
 use crate::derivatives::{blocked, derivative, formula, formula_in, lowered_as, product};
-use crate::distances::combined_terms;
+use crate::distances::{combined_terms, suits_product};
 use crate::idioms::Idioms;
 use crate::{Table, op};
 
@@ -105,17 +105,23 @@ fn distances(cx: &mut Lowering, [gradient, a, b, distance]: [ValueId; 4]) -> Res
     if p == 0.0 {
         return cx.full(0.0, cx.data_type(a), &shape);
     }
-    // All as `[.., rows of a, elements, rows of b]`.
-    let (others, columns) = (of_b[rank - 2].clone(), cx.swap_last_axes(b)?);
-    let (a, b) = (cx.unsqueeze(a, rank)?, cx.unsqueeze(columns, rank - 2)?);
-    let (gradient, distance) =
-        (cx.unsqueeze(gradient, rank - 1)?, cx.unsqueeze(distance, rank - 1)?);
+    let (others, mut factors) = (of_b[rank - 2].clone(), gradient);
     if p == 2.0 {
         let (weights, coincide) =
             (cx.div(gradient, distance)?, cx.map_with(Scalar::Eq, distance, 0.0)?);
-        let operands = [a, b, blocked(cx, coincide, weights)?];
-        return combined_terms(cx, operands, (&shape, others), Reduction::Sum, |cx, operands| {
-            cx.compute(operands, |[a, b, weight]| (a - b) * weight)
+        factors = blocked(cx, coincide, weights)?;
+        if suits_product(cx, a, &shape, &others) {
+            return weighted_differences(cx, [a, b, factors]);
+        }
+    }
+    // All as `[.., rows of a, elements, rows of b]`.
+    let columns = cx.swap_last_axes(b)?;
+    let (a, b) = (cx.unsqueeze(a, rank)?, cx.unsqueeze(columns, rank - 2)?);
+    let (gradient, distance) =
+        (cx.unsqueeze(factors, rank - 1)?, cx.unsqueeze(distance, rank - 1)?);
+    if p == 2.0 {
+        return combined_terms(cx, [a, b, gradient], (&shape, others), Reduction::Sum, |cx, x| {
+            cx.compute(x, |[a, b, weight]| (a - b) * weight)
         });
     }
     let term = |cx: &mut Lowering, [a, b, gradient, distance]: [ValueId; 4]| {
@@ -134,6 +140,16 @@ fn distances(cx: &mut Lowering, [gradient, a, b, distance]: [ValueId; 4]) -> Res
         blocked(cx, coincide, terms)
     };
     combined_terms(cx, [a, b, gradient, distance], (&shape, others), Reduction::Sum, term)
+}
+
+/// For each row of `a`, the weighted sum of its differences from the rows of `b`. It is computed in
+/// float64, so that what cancels is beyond the precision of float32.
+fn weighted_differences(cx: &mut Lowering, operands: [ValueId; 3]) -> Result<ValueId> {
+    let [a, b, weights] = operands.map(|x| cx.cast(x, DataType::Float64));
+    let (weights, last) = (weights?, cx.rank(operands[2])? - 1);
+    let parts = [a?, cx.reduce(Reduction::Sum, weights, &[last])?, cx.matmul(weights, b?)?];
+    let sums = cx.compute(parts, |[a, total, blend]| a * total - blend)?;
+    cx.cast(sums, DataType::Float32)
 }
 
 fn straight_through(cx: &mut Lowering) -> Result<Outputs> {

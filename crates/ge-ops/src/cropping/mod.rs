@@ -87,9 +87,18 @@ pub(crate) fn resized_crops(
         sampler.read(cx, images, &nearest)?
     };
     let is_inside = cx.map(Scalar::And, [tests[0], tests[1]])?;
-    let is_inside = for_all_channels(cx, is_inside)?;
-    let y = cx.select_or(is_inside, y, cx.optional_attr("extrapolation_value")?.unwrap_or(0.0))?;
-    let y = cx.move_axis(y, box_axis, 0)?;
+    let outside = cx.optional_attr("extrapolation_value")?.unwrap_or(0.0);
+    let y = if boxes_last {
+        // On merged axes, so that a gradient is copied into this order once, and not read across it.
+        let planes = cx.move_axis(y, 3, 0)?;
+        let (flat, is_inside) = (cx.merge_axes(planes, 1..4)?, cx.flatten(is_inside)?);
+        let flat = cx.select_or(is_inside, flat, outside)?;
+        let planes = cx.reshape(flat, &cx.shape(planes)?)?;
+        cx.transpose(planes, &[3, 1, 2, 0])?
+    } else {
+        let is_inside = for_all_channels(cx, is_inside)?;
+        cx.select_or(is_inside, y, outside)?
+    };
     channels.restore_from_back(cx, y)
 }
 

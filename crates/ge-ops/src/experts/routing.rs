@@ -8,7 +8,7 @@ use ge_prim::{Dim, Lowering, Outputs, Reduction, Result, Scalar, Span, ValueId, 
 
 use crate::arguments::typed_input;
 use crate::checks::Checks;
-use crate::groups::{bin_counts, histogram, inverse, running_totals, sorting};
+use crate::groups::{clamped_histogram, histogram, inverse, running_totals, sorting};
 use crate::idioms::Idioms;
 use crate::quantization::dynamic::symmetric;
 
@@ -45,9 +45,7 @@ pub(super) fn totals(cx: &mut Lowering) -> Result<Outputs> {
     let count = Dim::from(cx.int_within("num_experts", 1..=MOST_EXPERTS)?);
     cx.require_type(experts, TypeSet::INTEGERS, "sorted_experts")?;
     // One more bin takes the tokens that have no expert.
-    let experts = cx.cast(experts, Int64)?;
-    let bins = cx.clamp_to_axis(experts, &(&count + 1))?;
-    let counts = bin_counts(cx, bins, &count + 1)?;
+    let counts = clamped_histogram(cx, experts, &count + 1)?;
     let counts = cx.slice(counts, 0, Span::new(0, count))?;
     let totals = running_totals(cx, counts)?;
     Ok(cx.cast(totals, Int32)?.into())

@@ -99,20 +99,20 @@ fn consecutive(cx: &mut Lowering) -> Result<Outputs> {
     let pairs = cx.neighbours(rows)?;
     let differs = cx.map(Scalar::Ne, pairs)?;
     let differs = cx.reduce(Reduction::Max, differs, &[1])?;
-    let differs = cx.flatten(differs)?;
-    let after = |cx: &mut Lowering, first: f64| {
-        let first = cx.full(first, DataType::Bool, &[Dim::ONE])?;
-        let flags = cx.concat(&[first, differs], 0)?;
-        cx.slice(flags, 0, Span::new(0, &length))
-    };
-    let (begins, changes) = (after(cx, 1.0)?, after(cx, 0.0)?);
-
-    let (starts, end) = (cx.true_positions(begins)?, cx.sizes(&[length], DataType::Int64)?);
-    let bounds = cx.concat(&[starts, end], 0)?;
-    let ends = cx.slice(bounds, 0, Span::new(1, cx.count(starts)?))?;
+    let (differs, edge) = (cx.flatten(differs)?, cx.full(1.0, DataType::Bool, &[Dim::ONE])?);
+    // A further run begins at the end.
+    let begins = cx.concat(&[edge, differs, edge], 0)?;
+    let begins = cx.slice(begins, 0, Span::new(0, &length + 1))?;
+    let bounds = cx.true_positions(begins)?;
+    let [starts, ends] = cx.neighbours(bounds)?;
     let counts = cx.sub(ends, starts)?;
-    let changes = cx.cast(changes, types[0])?;
-    let mut runs = cx.emit(Prim::Scan(Reduction::Sum, 0), &[changes])?;
+
+    let is_short = cx.is_at_most(&length, i32::MAX as usize).unwrap_or(false);
+    let begun = cx.slice(begins, 0, Span::new(0, length))?;
+    let begun = cx.cast(begun, if is_short { DataType::Int32 } else { DataType::Int64 })?;
+    let begun = cx.emit(Prim::Scan(Reduction::Sum, 0), &[begun])?;
+    let runs = cx.map_with(Scalar::Sub, begun, 1.0)?;
+    let mut runs = cx.cast(runs, types[0])?;
     if cx.attr::<i64>("axis")? == NO_AXIS {
         runs = cx.reshape(runs, &cx.shape(given)?)?;
     }

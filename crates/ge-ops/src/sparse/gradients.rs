@@ -1,14 +1,14 @@
 //! Sends the gradients of a sparse result's values back to the entries that they came from.
 
-use std::cmp::Ordering;
+use std::cmp::Ordering::{Equal, Greater, Less};
 
 use ge_ir::DataType::Int64;
-use ge_ir::Tensor;
+use ge_ir::{Tensor, try_filled};
 use ge_prim::{Dim, Lowering, Outputs, Result, Type, ValueId};
 use rustc_hash::FxHashMap;
 
 use super::structure::per_axis;
-use super::triple::{Rows, take, wide_integers};
+use super::triple::{Rows, compare, take, wide_integers};
 use crate::checks::Checks;
 use crate::idioms::Idioms;
 use crate::procedure::{Procedures, room_for, try_collect};
@@ -47,7 +47,7 @@ pub(super) fn add(cx: &mut Lowering) -> Result<Outputs> {
     let [first, second] = ["x1_indices", "x2_indices"].map(|port| wide_integers(cx, port, 2..=2));
     gradients(cx, (&[first?, second?], &[]), "sum_indices", |operands| {
         let sum = Rows::of(&operands[2]);
-        let is_ordered = ascends(&sum);
+        let is_ordered = sum.ascends();
         let find = |operand| {
             let rows = Rows::of(operand);
             let merged = if is_ordered { merged(&rows, &sum)? } else { None };
@@ -75,36 +75,20 @@ pub(super) fn slice(cx: &mut Lowering) -> Result<Outputs> {
     })
 }
 
-/// The order of two rows of one length. The library's is a call.
-#[inline(always)]
-fn compare(a: &[i64], b: &[i64]) -> Ordering {
-    for (a, b) in a.iter().zip(b) {
-        if a != b {
-            return a.cmp(b);
-        }
-    }
-    Ordering::Equal
-}
-
-fn ascends(rows: &Rows) -> bool {
-    (1..rows.count as i64).all(|row| compare(rows.at(row - 1), rows.at(row)).is_lt())
-}
-
 /// The positions among ascending `known` rows, in one pass, unless the `wanted` are out of order.
 fn merged(wanted: &Rows, known: &Rows) -> ge_ir::Result<Option<Vec<i64>>> {
-    let (mut positions, mut next, end) = (room_for(&[wanted.count])?, 0, known.count as i64);
-    for row in wanted.iter() {
-        let position = loop {
-            match if next < end { compare(known.at(next), row) } else { Ordering::Greater } {
-                Ordering::Less => next += 1,
-                Ordering::Equal => break next,
-                Ordering::Greater if next == 0 || compare(known.at(next - 1), row).is_lt() => {
-                    break end;
-                }
-                Ordering::Greater => return Ok(None),
-            }
-        };
-        positions.push(position);
+    let mut positions = try_filled(known.count as i64, wanted.count)?;
+    let (rows, others, width) = (wanted.words(), known.words(), known.width);
+    let (slots, mut at, mut next) = (&mut positions[..], 0, 0);
+    while at < slots.len() {
+        let row = &rows[at * width..(at + 1) * width];
+        let order = if next < known.count { compare(row, &others[next * width..]) } else { Less };
+        match order {
+            Greater => next += 1,
+            Equal => (slots[at], at, next) = (next as i64, at + 1, next + 1),
+            Less if next == 0 || compare(row, &others[(next - 1) * width..]).is_gt() => at += 1,
+            Less => return Ok(None),
+        }
     }
     Ok(Some(positions))
 }
@@ -112,21 +96,23 @@ fn merged(wanted: &Rows, known: &Rows) -> ge_ir::Result<Option<Vec<i64>>> {
 /// The positions if the `kept` rows, moved by `start`, are some of the `rows` in their order, as a
 /// slice leaves them. Entries with equal coordinates then each get their own.
 fn in_turn(rows: &Rows, kept: &Rows, start: &[i64]) -> ge_ir::Result<Option<Vec<i64>>> {
-    let (mut next, end) = (0, kept.count as i64);
-    let positions = try_collect(rows.iter().map(|row| {
-        let is_next = next < end
-            && kept
-                .at(next)
-                .iter()
-                .zip(start)
-                .zip(row)
-                .all(|((a, b), &at)| a.wrapping_add(*b) == at);
-        next += i64::from(is_next);
-        if is_next { next - 1 } else { end }
-    }))?;
-    Ok((next == end).then_some(positions))
+    let mut positions = try_filled(kept.count as i64, rows.count)?;
+    let (all, some, width) = (rows.words(), kept.words(), start.len());
+    let (slots, mut at, mut next) = (&mut positions[..], 0, 0);
+    while at < slots.len() && next < kept.count {
+        let mut k = 0;
+        while k < width && all[at * width + k].wrapping_sub(start[k]) == some[next * width + k] {
+            k += 1;
+        }
+        if k == width {
+            (slots[at], next) = (next as i64, next + 1);
+        }
+        at += 1;
+    }
+    Ok((next == kept.count).then_some(positions))
 }
 
+/// The positions in any order.
 fn looked_up(wanted: &Rows, known: &Rows) -> ge_ir::Result<Vec<i64>> {
     const BYTES_A_ROW: usize = 96;
     ge_ir::require_memory(known.count.saturating_mul(BYTES_A_ROW))?;

@@ -4,6 +4,7 @@
 //! values of any type.
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 
 use ge_ir::DataType::Int64;
 use ge_ir::{Code, Diagnostic, Tensor, TypeSet};
@@ -173,7 +174,7 @@ impl Groups {
             let order = rows.sorted_order()?;
             let (mut ids, mut firsts) =
                 (ge_ir::try_filled(0, rows.count)?, room_for(&[rows.count])?);
-            for group in order.chunk_by(|&a, &b| rows.at(a) == rows.at(b)) {
+            for group in order.chunk_by(|&a, &b| compare(rows.at(a), rows.at(b)).is_eq()) {
                 group.iter().for_each(|&row| ids[row as usize] = firsts.len() as i64);
                 firsts.push(group[0]);
             }
@@ -206,6 +207,11 @@ impl<'a> Rows<'a> {
         Self { words: matrix.words(), count: matrix.shape()[0], width: matrix.shape()[1] }
     }
 
+    /// All the rows, one after another.
+    pub fn words(&self) -> &[i64] {
+        &self.words
+    }
+
     #[inline(always)]
     pub fn at(&self, row: i64) -> &[i64] {
         &self.words[row as usize * self.width..][..self.width]
@@ -215,13 +221,39 @@ impl<'a> Rows<'a> {
         (0..self.count).map(|row| self.at(row as i64))
     }
 
+    /// Whether each row is less than the next.
+    pub fn ascends(&self) -> bool {
+        let (words, mut start) = (&self.words[..], self.width);
+        while start < words.len()
+            && compare(&words[start - self.width..start], &words[start..]).is_lt()
+        {
+            start += self.width;
+        }
+        self.count < 2 || self.width > 0 && start == words.len()
+    }
+
     /// A stable sort, which takes linear time on a few sorted runs, as most operands are.
     pub fn sorted_order(&self) -> ge_ir::Result<Vec<i64>> {
         let mut order = try_collect((0..self.count).map(|row| row as i64))?;
-        ge_ir::require_memory(size_of_val(&order[..]))?;
-        order.sort_by(|&a, &b| self.at(a).cmp(self.at(b)));
+        if !self.ascends() {
+            ge_ir::require_memory(size_of_val(&order[..]))?;
+            order.sort_by(|&a, &b| compare(self.at(a), self.at(b)));
+        }
         Ok(order)
     }
+}
+
+/// The order of a row and the start of `other`. The standard library's would be a call for each row.
+#[inline(always)]
+pub(crate) fn compare(row: &[i64], other: &[i64]) -> Ordering {
+    let mut column = 0;
+    while column < row.len() {
+        if row[column] != other[column] {
+            return if row[column] < other[column] { Ordering::Less } else { Ordering::Greater };
+        }
+        column += 1;
+    }
+    Ordering::Equal
 }
 
 pub(crate) fn bad_value(message: String) -> Diagnostic {
