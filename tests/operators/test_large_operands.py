@@ -40,8 +40,8 @@ def test_sparse_sum_gradient_in_any_order(steps):
     a, b, total = (sparse((6, 5, 4), seed=seed)[0] for seed in range(3))
     a, total = a[:: steps[0]], total[:: steps[1]]
     g, dense = sample((len(total),)), np.zeros((6, 5, 4), f32)
-    dense[*total.T] = g
-    check("SparseAddGrad", case(g, a, b, total), dense[*a.T], dense[*b.T])
+    dense[tuple(total.T)] = g
+    check("SparseAddGrad", case(g, a, b, total), dense[tuple(a.T)], dense[tuple(b.T)])
 
 
 def test_sparse_slice_gradient_of_repeated_and_of_reordered_entries():
