@@ -72,7 +72,7 @@ def numpy_type(data_type: int) -> np.dtype[Any]:
 def unpacked(
     raw: NDArray[np.uint8], data_type: DataType, shape: Sequence[int] | None
 ) -> NDArray[Any]:
-    """The elements in stored bytes, which may share them. `shape` says if the last is partly used."""
+    """The elements in stored bytes, which may share them. `shape` says if the last has room."""
     if bits := _PACKED_BITS.get(data_type):
         raw = (raw[:, np.newaxis] >> np.arange(0, 8, bits, np.uint8) & (1 << bits) - 1).ravel()
         if shape is not None and 0 < raw.size - math.prod(shape) < 8 // bits:
