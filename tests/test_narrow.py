@@ -116,6 +116,27 @@ def test_quantized_weights_are_never_widened(kind, group, transposed, fed):
         assert set(steps) <= ({"matmul", "unpack", "neg", "pad", "copy"} if fed else {"matmul"})
 
 
+@pytest.mark.parametrize(
+    "kind", [ml.float8_e4m3fn, ml.float8_e5m2, ml.float8_e4m3fnuz, ml.float4_e2m1fn]
+)
+@pytest.mark.parametrize("group", [0, 32, 20])
+@pytest.mark.parametrize("rows", [1, 20])
+def test_weights_of_small_floats(kind, group, rows):
+    depth, cols = 160, 37
+    w = (normal(depth, cols) * np.exp(2 * normal(depth, cols))).clip(-6, 6).astype(kind)
+    x, scales = normal(rows, depth), normal(depth // (group or depth), 1, cols)
+    wide = (w.astype(np.float32).reshape(len(scales), -1, cols) * scales).reshape(depth, cols)
+
+    def product(x):
+        values = es.Cast(x.get_owner_builder().create_const(w), dst_type=DataType.DT_FLOAT)
+        return x @ es.Reshape(es.Reshape(values, [len(scales), -1, cols]) * scales, [depth, cols])
+
+    *results, steps = ran(product, x)
+    for found in results:
+        close(found, x @ wide, 1e-5)
+    assert set(steps) == {"matmul"}
+
+
 def test_a_weight_packed_for_a_device_is_read():
     x, w, scales = normal(3, 48), whole(48, 64), normal(64)
     blocked = np.ascontiguousarray(w.reshape(3, 16, 2, 32).transpose(2, 0, 1, 3))

@@ -21,8 +21,10 @@ pub(super) struct Part {
 pub(super) struct Narrow {
     /// Each of the parts has the shape of the floats.
     pub values: Part,
-    /// The zeros and the scales.
-    pub scaling: Option<[Part; 2]>,
+    /// None, the scales, or the zeros and the scales.
+    pub scaling: Vec<Part>,
+    /// Whether the values are float32, but were made of bytes, which may hold them still.
+    pub is_decoded: bool,
     /// An axis, from the end, along which each of those serves so many positions in a row.
     pub blocks: Option<(usize, usize)>,
 }
@@ -71,6 +73,12 @@ impl Part {
         })
     }
 
+    /// An operand of the map `result`, with the shape of that.
+    fn spread(graph: &Analysis, value: ValueId, result: ValueId) -> Self {
+        let part = Self::of(graph, value);
+        Self { view: part.view.broadcast(graph.shape(result)), ..part }
+    }
+
     /// The view of the buffer in which `base` lies.
     pub fn bind(&self, s: &mut Scheduler) -> Result<View> {
         let View { buffer, offset, .. } = s.dense(self.base)?;
@@ -82,40 +90,64 @@ impl Narrow {
     /// A rounding of dequantised values is left out, which only makes them more exact.
     pub fn at(graph: &Analysis, value: ValueId) -> Option<Self> {
         let (wide, views) = views_before(graph, value, true);
-        let part = |operand: usize| {
-            let part = Part::of(graph, graph[wide].operands[operand]);
-            Part { view: part.view.broadcast(graph.shape(wide)), ..part }
-        };
+        let part = |operand: usize| Part::spread(graph, graph[wide].operands[operand], wide);
         let scaling = match graph[wide].prim {
-            Prim::Composite(Composite::Dequantize) => Some([part(1), part(2)]),
+            Prim::Composite(Composite::Dequantize) => vec![part(1), part(2)],
             Prim::Map(Scalar::Cast(DataType::Float32)) => {
                 let stored = graph[graph[wide].operands[0]].data_type();
                 let is_rounded = views.iter().any(|&x| rounding(&graph[x]).is_some());
                 let is_narrow =
                     TypeSet::BYTES.contains(stored) || half_of(stored).is_some() && !is_rounded;
-                is_narrow.then_some(None)?
+                is_narrow.then(Vec::new)?
             }
             _ => return None,
         };
-        let found = Self { values: part(0), scaling, blocks: None };
+        let found = Self { values: part(0), scaling, is_decoded: false, blocks: None };
+        views.into_iter().try_fold(found, |found, x| found.viewed(&graph[x].prim))
+    }
+
+    /// A constant that a formula makes of bytes, as 8-bit floats are made, times any scales.
+    pub fn decoded(graph: &Analysis, value: ValueId) -> Option<Self> {
+        let (wide, views) = views_before(graph, value, true);
+        let (values, scales) =
+            graph.binary(wide, Scalar::Mul).map_or((wide, None), |[x, by]| (x, Some(by)));
+        let source = |&x: &ValueId| {
+            let (x, _) = views_before(graph, x, true);
+            let is_map = graph[x].prim.is_elementwise() && graph[x].data_type() != DataType::UInt8;
+            is_map.then(|| graph[x].operands[0]).filter(|&y| graph.shape(y) == graph.shape(x))
+        };
+        let mut sources = std::iter::successors(Some(values), source).take(MOST_VIEWS);
+        let suits = graph.is_constant(value)
+            && graph.is_f32(wide)
+            && graph.shape(values) == graph.shape(wide)
+            && sources.any(|x| graph[x].data_type() == DataType::UInt8);
+        let found = suits.then(|| Self {
+            values: Part::of(graph, values),
+            scaling: scales.map(|scales| Part::spread(graph, scales, wide)).into_iter().collect(),
+            is_decoded: true,
+            blocks: None,
+        })?;
         views.into_iter().try_fold(found, |found, x| found.viewed(&graph[x].prim))
     }
 
     /// The floats themselves.
     pub fn wide(graph: &Analysis, value: ValueId) -> Self {
-        Self { values: Part::of(graph, value), scaling: None, blocks: None }
+        Self {
+            values: Part::of(graph, value),
+            scaling: Vec::new(),
+            is_decoded: false,
+            blocks: None,
+        }
     }
 
     pub fn parts(&self) -> impl Iterator<Item = &Part> {
-        [&self.values].into_iter().chain(self.scaling.iter().flatten())
+        [&self.values].into_iter().chain(&self.scaling)
     }
 
     fn viewed(mut self, prim: &Prim) -> Option<Self> {
         let old = self.values.view.shape.clone();
         self.values.view = viewed(&self.values.view, prim)?;
-        let (Some(parts), new) = (&mut self.scaling, &self.values.view.shape) else {
-            return Some(self);
-        };
+        let (parts, new) = (&mut self.scaling, &self.values.view.shape);
         match (prim, &mut self.blocks) {
             (Prim::Transpose(order), Some((axis, _))) => {
                 *axis = order.iter().rev().position(|&from| from + 1 + *axis == old.len())?;

@@ -5,6 +5,7 @@
 //! values less theirs. The weights decide which, when they are packed.
 
 mod pack;
+mod rescale;
 mod results;
 mod tile;
 mod words;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::rescale::Rescale;
 use crate::epilogue::{Epilogue, EpilogueTerm, Target};
 use crate::simd::{MAX_LANES, Simd, multiversion};
 
@@ -35,6 +36,7 @@ enum Destination<'a> {
     Sums(*mut i32),
     Floats(Target<'a>),
     Bytes { stages: [Target<'a>; 2], zero: f32, signed: bool, out: *mut u8 },
+    Rescaled(Rescale<'a>, *mut u8),
 }
 
 // SAFETY: writing through it is unsafe, and tasks keep to their own blocks.
@@ -54,10 +56,14 @@ impl<'a> Sink<'a> {
             Results::Floats(epilogue, out) => {
                 Destination::Floats(Target::new(&epilogue, out, cols, cols, extent))
             }
-            Results::Bytes(epilogue, Requantize { terms, zero, signed }, out) => {
+            Results::Bytes(epilogue, after @ Requantize { terms, zero, signed }, out) => {
                 let stages = [epilogue, Epilogue { terms, ..Epilogue::default() }];
                 let stages = stages.map(|stage| Target::unwritten(&stage, cols, extent));
-                Destination::Bytes { stages, zero, signed, out: out[..extent].as_mut_ptr() }
+                let out = out[..extent].as_mut_ptr();
+                match Rescale::of(&epilogue, &after) {
+                    Some(rescale) => Destination::Rescaled(rescale, out),
+                    None => Destination::Bytes { stages, zero, signed, out },
+                }
             }
         };
         Sink { bias: bias.map(|bias| &bias[..cols]), to }
@@ -75,6 +81,10 @@ impl<'a> Sink<'a> {
         cols: Range<usize>,
     ) {
         assert!(places.is_empty() || (places.len() - 1) * stride + cols.len() <= sums.len());
+        if let Destination::Rescaled(rescale, out) = &self.to {
+            // SAFETY: the caller's promise.
+            return unsafe { rescale.write((sums, stride), self.bias, *out, places, cols) };
+        }
         write(self, sums, stride, places, cols.clone());
         if let Destination::Floats(target) = &self.to {
             // SAFETY: they were just written.
@@ -144,7 +154,7 @@ unsafe fn write_vectors<S: Simd>(
             sums[r][0] = s.ints_to_floats(sums[r][0]);
         }
         match &sink.to {
-            Destination::Sums(_) => {}
+            Destination::Sums(_) | Destination::Rescaled(..) => {}
             Destination::Floats(target) => target.write(s, (rows, count), (col, lanes), sums),
             Destination::Bytes { stages, zero, signed, out } => {
                 for stage in stages {

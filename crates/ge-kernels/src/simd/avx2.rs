@@ -1,6 +1,6 @@
 use std::arch::x86_64::*;
 
-use super::{MAX_LANES, Simd, intrinsics};
+use super::{MAX_LANES, Simd, cut_half_mask, intrinsics};
 use crate::Half;
 
 #[derive(Clone, Copy)]
@@ -90,6 +90,16 @@ impl Simd for Avx2 {
             let fours = _mm256_shuffle_epi8(_mm256_cvtps_epi32(x), _mm256_set1_epi32(0x0c08_0400));
             let (low, high) = (_mm256_castsi256_si128(fours), _mm256_extracti128_si256::<1>(fours));
             bytemuck::cast(_mm_unpacklo_epi32(low, high))
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn read_cut_halves<const LOW: i32>(self, from: *const u8) -> V {
+        // SAFETY: the caller's promise, and `self` proves that the processor has the instructions.
+        unsafe {
+            let wide = _mm_cvtepi8_epi16(_mm_loadl_epi64(from.cast()));
+            let mask = _mm_set1_epi16(cut_half_mask(LOW));
+            _mm256_cvtph_ps(_mm_and_si128(_mm_slli_epi16::<LOW>(wide), mask))
         }
     }
 

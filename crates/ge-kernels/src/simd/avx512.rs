@@ -1,6 +1,6 @@
 use std::arch::x86_64::*;
 
-use super::{MAX_LANES, Simd, intrinsics};
+use super::{MAX_LANES, Simd, cut_half_mask, intrinsics};
 use crate::Half;
 
 #[derive(Clone, Copy)]
@@ -61,6 +61,16 @@ impl Simd for Avx512 {
         fn ints_to_floats(x: V) -> V { _mm512_cvtepi32_ps(_mm512_castps_si512(x)) }
         fn round_to_f16(x: V) -> V { _mm512_cvtph_ps(_mm512_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(x)) }
         fn low_bytes(x: V) -> [u8; MAX_LANES] { bytemuck::cast(_mm512_cvtepi32_epi8(_mm512_cvtps_epi32(x))) }
+    }
+
+    #[inline(always)]
+    unsafe fn read_cut_halves<const LOW: i32>(self, from: *const u8) -> V {
+        // SAFETY: the caller's promise, and `self` proves that the processor has the instructions.
+        unsafe {
+            let wide = _mm256_cvtepi8_epi16(_mm_loadu_si128(from.cast()));
+            let mask = _mm256_set1_epi16(cut_half_mask(LOW));
+            _mm512_cvtph_ps(_mm256_and_si256(_mm256_slli_epi16::<LOW>(wide), mask))
+        }
     }
 
     #[inline(always)]

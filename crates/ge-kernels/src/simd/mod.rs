@@ -27,6 +27,11 @@ use crate::Half;
 /// The most lanes that any vector has.
 pub(crate) const MAX_LANES: usize = 16;
 
+/// The bits of a float16 that [`Simd::read_cut_halves`] fills.
+const fn cut_half_mask(low: i32) -> i16 {
+    i16::MIN | 0x7f << low
+}
+
 /// Operations on vectors of `f32`. Holding a value proves that the processor has them.
 pub(crate) trait Simd: Copy {
     type V: Copy;
@@ -101,6 +106,21 @@ pub(crate) trait Simd: Copy {
         for (i, lane) in lanes.iter_mut().enumerate().take(Self::LANES) {
             // SAFETY: the caller's promise.
             *lane = half.widen(unsafe { from.cast::<u16>().add(i).read_unaligned() });
+        }
+        self.load(&lanes)
+    }
+
+    /// Each byte is the sign of a float16 and the seven bits from its bit `LOW` on.
+    ///
+    /// # Safety
+    /// `from` is readable for `LANES` bytes.
+    #[inline(always)]
+    unsafe fn read_cut_halves<const LOW: i32>(self, from: *const u8) -> Self::V {
+        let mut lanes = [0.0; MAX_LANES];
+        for (i, lane) in lanes.iter_mut().enumerate().take(Self::LANES) {
+            // SAFETY: the caller's promise.
+            let byte = i16::from(unsafe { from.cast::<i8>().add(i).read() });
+            *lane = Half::F16.widen((byte << LOW & cut_half_mask(LOW)).cast_unsigned());
         }
         self.load(&lanes)
     }

@@ -1,6 +1,6 @@
 use std::arch::aarch64::*;
 
-use super::{MAX_LANES, Simd, intrinsics};
+use super::{MAX_LANES, Simd, cut_half_mask, intrinsics};
 use crate::Half;
 
 /// Every 64-bit Arm processor has NEON.
@@ -58,6 +58,16 @@ impl Simd for Neon {
         fn low_bytes(x: V) -> [u8; MAX_LANES] {
             let bytes = vreinterpretq_u8_s32(vcvtq_s32_f32(x));
             bytemuck::cast(vqtbl1q_u8(bytes, vreinterpretq_u8_u32(vdupq_n_u32(0x0c08_0400))))
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn read_cut_halves<const LOW: i32>(self, from: *const u8) -> V {
+        // SAFETY: the caller's promise, and `self` proves that the processor has the instructions.
+        unsafe {
+            let bytes = vcreate_s8(from.cast::<u32>().read_unaligned().into());
+            let bits = vshl_n_s16::<LOW>(vget_low_s16(vmovl_s8(bytes)));
+            vcvt_f32_f16(vreinterpret_f16_s16(vand_s16(bits, vdup_n_s16(cut_half_mask(LOW)))))
         }
     }
 

@@ -63,6 +63,37 @@ fn products_with_narrow_weights_match_their_definition() {
 }
 
 #[test]
+fn every_8_bit_float_is_packed_whole() {
+    for (mantissa, bias, codes) in [(3, 7, 0x7f), (2, 15, 0x7c)] {
+        let value = |code: i32| {
+            let (exponent, digits) = (code >> mantissa, code % (1 << mantissa));
+            let digits = digits + if exponent > 0 { 1 << mantissa } else { 0 };
+            digits as f32 * 2f32.powi(exponent.max(1) - bias - mantissa)
+        };
+        let mut values: Vec<f32> = (0..codes).flat_map(|x| [value(x), -value(x)]).collect();
+        let (n, scales) = (values.len(), noise(1, values.len()));
+        let zeros = vec![0.0; n];
+        let [zeros, by] = [&zeros, &scales].map(|all| Matrix::new(all, 1, n));
+        let pack = |values: &[f32]| {
+            let scaling = Some(Scaling { zeros, scales: by, block: usize::MAX });
+            Narrow::of_float8(&[Stored { scaling, ..Stored::of_floats(Matrix::new(values, 1, n)) }])
+        };
+        let packed = pack(&values).expect("they are 8-bit floats");
+        let row: Vec<f64> = values.iter().zip(&scales).map(|(x, by)| (x * by).into()).collect();
+        for m in [1, 3, 20] {
+            let ones = vec![1.0; m];
+            check("8-bit floats", &row.repeat(m), 0.0, |out| {
+                matmul(Matrix::new(&ones, m, 1), Rhs::Narrow(&packed), &Epilogue::default(), out, n)
+            });
+        }
+        for misfit in [1.0625, 1e5, 0.5f32.powi(17), f32::NAN] {
+            values[0] = misfit;
+            assert!(pack(&values).is_none());
+        }
+    }
+}
+
+#[test]
 fn a_weight_at_its_zero_point_hides_any_factor() {
     let (codes, zeros, scales) = ([[9u8; 8], [11; 8]].concat(), [9.0; 8], [0.1; 8]);
     let [zeros, scales] = [&zeros, &scales].map(|all| Matrix::new(all, 1, 8));

@@ -52,7 +52,7 @@ pub fn attention(
         match cache {
             None => parts[0] = Some(s.forward(x)?),
             Some(Cache { narrow, paged }) => {
-                if let Some([zeros, scales]) = &narrow.scaling {
+                if let [zeros, scales] = &narrow.scaling[..] {
                     (parts[1], parts[2]) = (Some(zeros.bind(s)?), Some(scales.bind(s)?));
                 }
                 match paged {

@@ -47,7 +47,7 @@ pub fn step(s: &mut Scheduler, id: ValueId) -> Result<View> {
 
 /// How many rows share their scales, if not all do.
 fn block(narrow: &Narrow) -> Option<usize> {
-    let by_row = narrow.scaling.iter().flatten().any(|part| {
+    let by_row = narrow.scaling.iter().any(|part| {
         let rows = part.view.rank() - 2;
         !part.view.shape[rows].is_one() && part.view.strides[rows] != Dim::ZERO
     });
@@ -59,8 +59,9 @@ impl Product {
         let [a, b] = graph.operands(sums, &Prim::MatMul).expect("it is a product");
         let shape = graph.shape(b);
         let is_wide_enough = shape[shape.len() - 1].fixed().is_none_or(|cols| cols >= LEAST_NARROW);
-        let narrow =
-            (is_wide_enough && graph[b].ty.fixed_count() != Some(0)).then(|| Narrow::at(graph, b));
+        let is_packed = |decoded: &Narrow| gemm::Narrow::takes(ElementType::U8, block(decoded));
+        let narrow = (is_wide_enough && graph[b].ty.fixed_count() != Some(0))
+            .then(|| Narrow::at(graph, b).or_else(|| Narrow::decoded(graph, b).filter(is_packed)));
         let has_fixed_rows = shape[shape.len() - 2].fixed().is_some();
         let by_rows =
             |narrow: &Narrow| narrow.blocks.is_none_or(|blocks| blocks.0 == 1 && has_fixed_rows);
@@ -138,7 +139,7 @@ impl Product {
                 Ok(())
             }));
         }
-        let scaled = self.stored.as_ref().filter(|stored| stored.scaling.is_some());
+        let scaled = self.stored.as_ref().filter(|stored| !stored.scaling.is_empty());
         let block = scaled.map(|stored| stored.blocks.map_or(1, |blocks| blocks.1));
         let (source, reads) = (s.source(&inputs[1]), Reads { inputs, held: Vec::new() });
         tail.step(s, "matmul", reads, (ty, &order), move |frame, epilogue, result| {

@@ -80,10 +80,17 @@ impl Weights {
                 .map(|parts| parts[1..].iter().map(Tensor::words).collect())
                 .collect();
             let stored = |index: usize| {
-                let Narrow { values, scaling, blocks } = matrices[index].1;
-                let scaling = scaling.as_ref().map(|[zeros, scales]| Scaling {
-                    zeros: matrix(zeros, &floats[index][0], 1),
-                    scales: matrix(scales, &floats[index][1], 1),
+                let Narrow { values, scaling, blocks, .. } = matrices[index].1;
+                let mut parts =
+                    scaling.iter().zip(&floats[index]).map(|(x, all)| matrix(x, all, 1));
+                let scaling = parts.next_back().map(|scales| Scaling {
+                    zeros: parts.next().unwrap_or(Matrix {
+                        data: &[0.0],
+                        row_stride: 0,
+                        col_stride: 0,
+                        ..scales
+                    }),
+                    scales,
                     block: blocks.map_or(usize::MAX, |blocks| blocks.1),
                 });
                 let element = element(values.view.data_type);
@@ -93,7 +100,18 @@ impl Weights {
                     scaling,
                 }
             };
-            Ok(Self::side_by_side(&(0..matrices.len()).map(stored).collect::<Vec<_>>()))
+            let parts: Vec<Stored> = (0..matrices.len()).map(stored).collect();
+            if !matrices.iter().any(|(_, narrow)| narrow.is_decoded) {
+                return Ok(Self::side_by_side(&parts));
+            } else if let Some(packed) = gemm::Narrow::of_float8(&parts) {
+                return Ok(Self::Narrow(packed));
+            }
+            let wide = values.iter().map(|&value| s.constants.evaluate(value));
+            let wide: Vec<Tensor> = wide.collect::<Result<_>>()?;
+            let floats = wide.iter().zip(&parts).map(|(tensor, Stored { values, .. })| {
+                Matrix::new(tensor.bytes().as_chunks().0, values.rows, values.cols)
+            });
+            Ok(Self::Wide(Packed::side_by_side(&floats.collect::<Vec<_>>())))
         })
     }
 

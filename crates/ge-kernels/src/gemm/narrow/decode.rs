@@ -18,6 +18,8 @@ const MAX_SUMMED: usize = 64;
 const AHEAD: usize = 1024;
 
 // The forms of the loops. That of integers is their bits, plus one if their zeros have fractions.
+const E5M2: usize = 10;
+const E4M3: usize = 12;
 const F16: usize = 16;
 const BF16: usize = 32;
 
@@ -26,6 +28,8 @@ macro_rules! by_form {
         match ($weights.code, &$weights.zeros) {
             (Code::Half(Half::F16), _) => $function::<$($generic,)* F16> $arguments,
             (Code::Half(Half::Bf16), _) => $function::<$($generic,)* BF16> $arguments,
+            (Code::Float8(2), _) => $function::<$($generic,)* E5M2> $arguments,
+            (Code::Float8(_), _) => $function::<$($generic,)* E4M3> $arguments,
             (Code::Bits(4), Zeros::Any(_)) => $function::<$($generic,)* 5> $arguments,
             (Code::Bits(4), _) => $function::<$($generic,)* 4> $arguments,
             (_, Zeros::Any(_)) => $function::<$($generic,)* 9> $arguments,
@@ -46,7 +50,11 @@ struct Decoder<S: Simd, const FORM: usize> {
 
 #[allow(clippy::needless_range_loop)] // Indices unroll into registers.
 impl<S: Simd, const FORM: usize> Decoder<S, FORM> {
-    const BITS: usize = if FORM >= F16 { 16 } else { FORM & !1 };
+    const BITS: usize = match FORM {
+        F16 | BF16 => 16,
+        E5M2 | E4M3 => 8,
+        _ => FORM & !1,
+    };
     const BYTES: usize = Self::BITS * S::LANES;
 
     /// The power of two whose last place is the lowest bit of the integer at that place.
@@ -89,6 +97,17 @@ impl<S: Simd, const FORM: usize> Decoder<S, FORM> {
             let half = if FORM == F16 { Half::F16 } else { Half::Bf16 };
             // SAFETY: the caller's promise.
             return unsafe { s.read_halves(half, unit.add(2 * ROW * S::LANES)) };
+        }
+        if FORM >= E5M2 {
+            // SAFETY: the caller's promise.
+            return unsafe {
+                let bytes = unit.add(ROW * S::LANES);
+                match FORM {
+                    E5M2 => s.read_cut_halves::<8>(bytes),
+                    // Its exponent's bias is 8 less than float16's.
+                    _ => s.mul(s.read_cut_halves::<7>(bytes), s.splat(256.0)),
+                }
+            };
         }
         let (bit, place) = (ROW * Self::BITS, ROW % (16 / Self::BITS));
         // SAFETY: the caller's promise.

@@ -25,6 +25,8 @@ enum Code {
     Half(Half),
     /// An unsigned integer of that many bits. A lane holds those of adjoining rows.
     Bits(usize),
+    /// An 8-bit float with that many bits of mantissa: E5M2 or E4M3.
+    Float8(u32),
 }
 
 /// Of each block of each strip, as the scales are.
@@ -51,7 +53,12 @@ pub struct Narrow {
 impl Code {
     /// The bytes of a unit.
     fn unit(self, lanes: usize) -> usize {
-        lanes * if let Code::Bits(bits) = self { bits } else { 16 }
+        lanes
+            * match self {
+                Code::Half(_) => 16,
+                Code::Bits(bits) => bits,
+                Code::Float8(_) => 8,
+            }
     }
 }
 

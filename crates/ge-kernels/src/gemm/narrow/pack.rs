@@ -6,7 +6,7 @@ use bytemuck::cast_slice_mut;
 
 use super::{Code, Narrow, Zeros};
 use crate::gemm::block::UNIT;
-use crate::gemm::{Kernels, Matrix, Scaling, Stored, copy_matrix};
+use crate::gemm::{Kernels, Matrix, Scaling, Stored, Unaligned, copy_matrix};
 use crate::memory::{WeightMemory, with_scratch};
 use crate::simd::vectorised;
 use crate::{ElementType, Half, halves, pool};
@@ -27,9 +27,6 @@ impl Narrow {
     /// Packs the matrix whose columns are those of each part in turn. The parts are not empty, and
     /// agree in their type, their rows and their blocks. Only bytes are scaled.
     pub fn side_by_side(parts: &[Stored]) -> Narrow {
-        let (rows, lanes) = (parts[0].values.rows, Kernels::active().lanes);
-        let cols: usize = parts.iter().map(|part| part.values.cols).sum();
-        let block = parts[0].scaling.map_or(rows, |scaling| scaling.block.min(rows)).div_ceil(UNIT);
         let (code, least) = match Half::of(parts[0].element) {
             Some(half) => (Code::Half(half), 0.0),
             None => {
@@ -38,6 +35,23 @@ impl Narrow {
                 (Code::Bits(if most - least < 16 { 4 } else { 8 }), f32::from(least))
             }
         };
+        Narrow::packed(parts, code, least)
+    }
+
+    /// The same for floats, if one type of 8 bits holds them all. Their zeros are 0.
+    pub fn of_float8(parts: &[Stored]) -> Option<Narrow> {
+        let fits = |&mantissa: &u32| {
+            parts.iter().all(|part| are_float8(part.values.data.as_chunks().0, mantissa))
+        };
+        [3, 2].into_iter().find(fits).map(|bits| Narrow::packed(parts, Code::Float8(bits), 0.0))
+    }
+
+    /// Integers count from `least`.
+    fn packed(parts: &[Stored], code: Code, least: f32) -> Narrow {
+        let (rows, lanes) = (parts[0].values.rows, Kernels::active().lanes);
+        let cols: usize = parts.iter().map(|part| part.values.cols).sum();
+        let blocks = parts.iter().flat_map(|part| part.scaling).map(|scaling| scaling.block);
+        let block = blocks.fold(rows, usize::min).div_ceil(UNIT);
         let (strips, strip) = (cols.div_ceil(lanes), rows.div_ceil(UNIT) * code.unit(lanes));
         let mut units = WeightMemory::zeroed::<u8>(strips * strip);
         let bytes = &mut units.values_mut::<u8>()[..strips * strip];
@@ -53,6 +67,7 @@ impl Narrow {
                     }
                     match code {
                         Code::Half(half) => halves::narrow(half, floats, cast_slice_mut(to)),
+                        Code::Float8(mantissa) => encode_float8(floats, mantissa, to),
                         Code::Bits(bits) => {
                             encode(floats, least, [bits, lanes], cast_slice_mut(to))
                         }
@@ -62,7 +77,7 @@ impl Narrow {
         });
         let (scales, zeros) = match code {
             Code::Half(_) => (WeightMemory::zeroed::<f32>(0), Zeros::Uniform(0.0)),
-            Code::Bits(_) => scaling(parts, [strips, rows.div_ceil(UNIT * block)], least),
+            _ => scaling(parts, [strips, rows.div_ceil(UNIT * block)], least),
         };
         Narrow { code, rows, cols, block, units, scales, zeros }
     }
@@ -114,6 +129,33 @@ vectorised! {
                     *word |= ((value + lifted).to_bits() & 0xff) << (place * bits);
                 }
             }
+        }
+    }
+}
+
+/// The bias of the exponent of an 8-bit float.
+fn bias(mantissa: u32) -> i32 {
+    (1 << (6 - mantissa)) - 1
+}
+
+vectorised! {
+    fn are_float8(floats: &[Unaligned], mantissa: u32) -> bool {
+        let largest = if mantissa == 3 { 448.0 } else { 57344.0 };
+        let least_parts = 2f32.powi(bias(mantissa) - 1 + mantissa as i32);
+        floats.iter().map(|&bytes| f32::from_ne_bytes(bytes)).fold(true, |all, x| {
+            let steps = x * least_parts;
+            all & (x.to_bits() << (9 + mantissa) == 0) & (x.abs() <= largest) & (steps.trunc() == steps)
+        })
+    }
+}
+
+vectorised! {
+    fn encode_float8(floats: &[f32], mantissa: u32, codes: &mut [u8]) {
+        // With the same bias, the fields are those of a float32.
+        let unbiased = 2f32.powi(bias(mantissa) - 127);
+        for (code, x) in codes.iter_mut().zip(floats) {
+            let bits = (x * unbiased).to_bits();
+            *code = (bits >> 24 & 0x80 | bits >> (23 - mantissa) & 0x7f) as u8;
         }
     }
 }
