@@ -1,5 +1,6 @@
 """The Python samples under examples/es, each of which checks its own numbers."""
 
+import shutil
 import subprocess
 import sys
 
@@ -17,8 +18,14 @@ SHORT = [
 ]
 
 
-def command(name, target="sample_and_run_python"):
-    return ["bash", SAMPLES / name / "python" / "run_sample.sh", "-t", target]
+@pytest.fixture
+def copied(tmp_path):
+    """The samples, with no repository around them."""
+    return shutil.copytree(SAMPLES, tmp_path / "copy" / "examples" / "es")
+
+
+def command(name, target="sample_and_run_python", samples=SAMPLES):
+    return ["bash", samples / name / "python" / "run_sample.sh", "-t", target]
 
 
 @pytest.mark.parametrize(
@@ -28,8 +35,8 @@ def command(name, target="sample_and_run_python"):
         ("control_edge", "generated", "ge:AssignAdd"),
     ],
 )
-def test_a_sample_dumps_runs_and_reports_success(name, wording, op_type, tmp_path):
-    assert succeed(command(name), tmp_path).splitlines()[-1] == (
+def test_a_sample_dumps_runs_and_reports_success(name, wording, op_type, copied, tmp_path):
+    assert succeed(command(name, samples=copied), tmp_path).splitlines()[-1] == (
         f"[Success] sample executed successfully, pbtxt dump {wording} in current directory. "
         "This file starts with ge_onnx_ and can be opened in netron for display"
     )
@@ -56,3 +63,9 @@ def test_a_sample_that_fails_does_not_report_success(target, settings, tmp_path)
 @pytest.mark.parametrize("script", SHORT, ids=lambda script: script.parents[2].name)
 def test_a_short_sample(script, tmp_path):
     assert succeed([sys.executable, script], tmp_path).startswith("graph ")
+
+
+@pytest.mark.full
+def test_a_copied_cpp_sample_takes_its_library_from_the_package(copied, tmp_path):
+    script = copied / "control_edge" / "cpp" / "run_sample.sh"
+    assert "[Success]" in succeed(["bash", script, "-t", "sample_and_run"], tmp_path)

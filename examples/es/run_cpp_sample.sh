@@ -11,7 +11,9 @@ fi
 build=$(mktemp -d)
 trap 'rm -rf "$build"' EXIT
 if ! cmake -S "$sample" -B "$build/sample" > /dev/null 2>&1; then
-    bash "$(dirname "${BASH_SOURCE[0]}")/../../crates/ge-capi/install.sh" "$build/prefix"
+    source "$(dirname "${BASH_SOURCE[0]}")/find_python.sh"
+    find_python
+    "$python" -m ge toolkit "$build/prefix"
     cmake -S "$sample" -B "$build/sample" -DCMAKE_PREFIX_PATH="$build/prefix"
 fi
 cmake --build "$build/sample"

@@ -5,6 +5,7 @@ a session of its own. Print a result to read it. To fetch an intermediate tensor
 `ge.compile(graph, outputs=[...])`.
 """
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -12,18 +13,23 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from ge import _native
-from ge.graph import Graph
+from ge.graph import DataType, Graph
 from ge.graph.node import Source
 
 __all__ = [
+    "Comparison",
+    "ComparisonRow",
     "NodeInfo",
     "Nonfinite",
     "Profile",
     "ProfileRow",
     "Rehearsal",
     "RehearsalRow",
+    "compare",
     "first_nonfinite",
     "profile",
+    "record",
+    "rehearse_bfloat16",
     "rehearse_float16",
 ]
 
@@ -67,7 +73,7 @@ class Nonfinite(_Report):
 
 
 class RehearsalRow(NamedTuple):
-    """What rounding to float16 does to one tensor."""
+    """What rounding does to one tensor."""
 
     node: NodeInfo
     output: int
@@ -81,13 +87,40 @@ class RehearsalRow(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Rehearsal(_Report):
-    """A run in float16, beside one in the graph's own types."""
+    """A run in 16 bits, beside one in the graph's own types."""
 
     rows: list[RehearsalRow]
     """The largest growth first."""
     outputs: list[NDArray[Any]]
     """The graph's outputs in the rounded run."""
     output_errors: list[float]
+
+
+class ComparisonRow(NamedTuple):
+    """How one recorded tensor differs from the one computed here."""
+
+    node: NodeInfo
+    output: int
+    error: float
+    """Relative to the norm of our tensor, which is computed from the nearest recorded ones."""
+    growth: float
+    """What is left of `error` beyond rounding, and beyond what an earlier row has shown."""
+    position: tuple[int, ...]
+    """That of the element that differs most, which is `expected` here and `found` there."""
+    expected: float
+    found: float
+    unrecorded: list[NodeInfo]
+    """The nodes before it whose results were not recorded, and which may be to blame as well."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(_Report):
+    """A run here, beside tensors that were recorded elsewhere."""
+
+    rows: list[ComparisonRow]
+    """The largest growth first."""
+    unused: dict[str, str]
+    """Why a recorded tensor was not compared, by its name."""
 
 
 class ProfileRow(NamedTuple):
@@ -136,9 +169,55 @@ def rehearse_float16(graph: Graph, inputs: _Inputs, *, variables: _Variables = N
     The graph runs as it is, and again with every floating input, weight and result rounded, as a
     device's `force_fp16` mode roughly would. `variables` is as for `first_nonfinite`.
     """
-    rows, outputs, errors, text = _native.rehearse_float16(graph, inputs, variables)
+    return _rehearse(graph, inputs, variables, DataType.DT_FLOAT16)
+
+
+def rehearse_bfloat16(graph: Graph, inputs: _Inputs, *, variables: _Variables = None) -> Rehearsal:
+    """As `rehearse_float16`, in bfloat16."""
+    return _rehearse(graph, inputs, variables, DataType.DT_BF16)
+
+
+def _rehearse(
+    graph: Graph, inputs: _Inputs, variables: _Variables, data_type: DataType
+) -> Rehearsal:
+    rows, outputs, errors, text = _native.rehearse(graph, inputs, variables, data_type)
     ranked = [RehearsalRow(_node(row[0]), *row[1:]) for row in rows]
     return Rehearsal(text, ranked, outputs, errors)
+
+
+def compare(
+    graph: Graph,
+    inputs: _Inputs,
+    tensors: str | os.PathLike[str] | Mapping[str, object],
+    *,
+    variables: _Variables = None,
+) -> Comparison:
+    """Ranks the nodes by where tensors from elsewhere first depart from a run here.
+
+    `tensors` is a folder of `.npy` files, an `.npz` file or a mapping, named by node and output.
+    Each replaces ours once it has been compared, so a fault is not blamed on the nodes after it.
+    """
+    rows, unused, text = _native.compare(graph, inputs, variables, tensors)
+    ranked = [
+        ComparisonRow(_node(row[0]), *row[1:4], tuple(row[4]), *row[5:7], list(map(_node, row[7])))
+        for row in rows
+    ]
+    return Comparison(text, ranked, dict(unused))
+
+
+def record(
+    graph: Graph,
+    inputs: _Inputs,
+    folder: str | os.PathLike[str],
+    *,
+    data_type: DataType | None = None,
+    variables: _Variables = None,
+) -> None:
+    """Saves the inputs and every node's results in a new or empty folder, as `compare` reads them.
+
+    With a `data_type` of float16 or bfloat16, the run is the rounded one of a rehearsal.
+    """
+    _native.record(graph, inputs, variables, os.fspath(folder), data_type)
 
 
 def profile(graph: Graph, inputs: _Inputs, *, threads: int | None = None) -> Profile:

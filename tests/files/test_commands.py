@@ -129,16 +129,54 @@ def test_diff_names_each_change():
     assert command(
         "diff", "dense.air", "edited.air", "--exit-code", status=1
     ).stdout.splitlines() == [
+        "nodes: 1 removed (1 Relu), 0 added, 2 changed",
         "- %act = Relu",
         "~ %w",
         '    attribute note: none -> "edited"',
         "~ %y",
         "    input 0: %act -> %product",
-        "nodes: 1 removed, 0 added, 2 changed",
     ]
     assert as_json("diff", "edited.air", "dense.air")["graphs"][0]["added"] == [
         {"name": "act", "type": "Relu"}
     ]
+
+
+def test_diff_keeps_details_behind_a_flag():
+    graph = graphs.dense()
+    graph.find_node_by_name("act").set_attr("_stream", 1)
+    graph.find_node_by_name("w").set_output_attr("offset", 0, 64)
+    graph.save_to_air("edited.air")
+    assert command("diff", "dense.air", "edited.air", "--exit-code", status=1).stdout == (
+        "nodes: 0 removed, 0 added, 0 changed\n"
+        "descriptors and private attributes: 2 changes, which --all lists\n"
+    )
+    assert "_stream: none -> 1" in command("diff", "dense.air", "edited.air", "--all").stdout
+    for length in (2, 3):
+        graph_of(es.Relu, 1, shape=[length]).save_to_air(f"{length}.air")
+    assert "float32[2] ND -> float32[3] ND" in command("diff", "2.air", "3.air").stdout
+
+
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+def test_run_takes_an_archive_of_feeds(save):
+    graph_of(lambda a, b: a - b, 2).save_to_air("sub.air")
+    a, b = f32([5, 7]), f32([1, 2])
+    save("named.npz", input_1=b, input_0=a)
+    save("ordered.npz", a, b)
+    save("half.npz", input_0=a)
+    np.save("b.npy", b)
+    for feeds in [
+        "named.npz",
+        "ordered.npz",
+        "half.npz -i input_1=b.npy",
+        "half.npz -i input_1=named.npz",
+    ]:
+        assert command("run", "sub.air", "-i", *feeds.split()).stdout.endswith("float32[2] 4 5\n")
+    for words, message in [
+        ("dense.air -i named.npz", 'has an array "input_1", but the inputs are ["x"]'),
+        ("sub.air -i named.npz -i half.npz", "a second time"),
+        ("sub.air -i named.npz -o named.npz", "would overwrite"),
+    ]:
+        assert message in command("run", *words.split(), status=1).stderr
 
 
 def test_colour_is_only_for_a_terminal():

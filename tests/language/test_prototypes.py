@@ -8,6 +8,8 @@ import pytest
 
 import ge
 from ge import _capi
+from ge._capi import _lib_loader
+from ge._capi import pyes_graph_builder_wrapper as wrapper
 from ge.error import GeError
 from ge.es import GraphBuilder, get_plugin, load_prototypes, parse_prototypes
 from ge.graph import DataType
@@ -100,10 +102,45 @@ def test_problems_name_their_place(tmp_path):
         load_prototypes(tmp_path / "absent.h")
     (tmp_path / "a.h").write_text(BLEND)
     (tmp_path / "b.h").write_text(BLEND)
-    with pytest.raises(GeError, match=r"(?s)twice, first at .*a\.h:3.*b\.h:3:8"):
-        load_prototypes(tmp_path)
+    with pytest.warns(UserWarning, match=r"(?s)twice, first at .*a\.h:3.*b\.h:3:8"):
+        assert load_prototypes(tmp_path).Blend
     with pytest.warns(UserWarning, match="unknown type `DT_FLAOT`"):
         assert parse_prototypes(BLEND.replace("DT_FLOAT", "DT_FLAOT", 1)).Blend
+
+
+def test_an_attribute_without_a_default_is_zero_as_in_cpp():
+    kinds = {"Int": 0, "Float": 0.0, "Bool": False, "String": "", "ListInt": [], "Type": 0}
+    clauses = "".join(f".ATTR(a{kind}, {kind})" for kind in [*kinds, "Tensor"])
+    ops = parse_prototypes(f"REG_OP(A).OUTPUT(y, ALL){clauses}.OP_END_FACTORY_REG(A)")
+    builder = GraphBuilder("g")
+    (node,) = builder.build_and_reset([ops.A(owner_builder=builder)]).get_all_nodes()
+    assert {kind: node.get_attr(f"a{kind}") for kind in kinds} == kinds
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        "REG_OP(Bad).ATTR(a, Int, kSize).OP_END_FACTORY_REG(Bad)",
+        "REG_OP(Bad).INPUT(x, TensorType({DT_FLOAT}).OP_END_FACTORY_REG(Bad)",
+        'REG_OP(Bad).ATTR(a, String, "open).OP_END_FACTORY_REG(Bad)',
+        "REG_OP(Bad).INPUT(x, ALL)",
+    ],
+)
+def test_one_bad_prototype_does_not_hide_the_others(bad, tmp_path):
+    (tmp_path / "ops.h").write_text("\n".join([BLEND, bad, BLEND.replace("Blend", "After")]))
+    with pytest.warns(UserWarning) as caught:
+        assert sorted(load_prototypes(tmp_path).__all__) == ["After", "Blend"]
+    assert "ops.h:" in str(caught[0].message) and str(caught[-1].message).endswith(": Bad")
+    done = ge_command("gen", tmp_path / "ops.h", "--lang", "c", "--out", tmp_path / "out")
+    assert "Bad" in done.stderr and "After" in (tmp_path / "out/es_ops.h").read_text()
+
+
+def test_the_wrapper_names_what_the_handles_are():
+    builder = GraphBuilder("g")
+    assert isinstance(builder._handle, wrapper.EsCGraphBuilder)
+    assert isinstance(builder.create_input(0)._handle, wrapper.EsCTensorHolder)
+    assert isinstance(builder.build_and_reset(), wrapper.EsCGraph)
+    assert wrapper.esb_generated_lib is _lib_loader.get_generated_lib()
 
 
 def test_the_generated_library_is_built_in():

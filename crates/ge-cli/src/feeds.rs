@@ -2,15 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use ge::{DataType, Extent, Tensor, TensorDesc, bf16, f16};
+use ge::{Extent, Tensor, TensorDesc};
+use ge_formats::npy;
 
-use crate::npy;
+use crate::random;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Inputs")]
 pub struct FeedArgs {
-    /// Feed an input from a NumPy file. The others get random floats in [0, 1), or integers 0 and 1
-    #[arg(long, short, value_name = "NAME=FILE.npy")]
+    /// Feed an input from a NumPy file, or several by name from an archive. The others get random
+    /// floats in [0, 1), or integers 0 and 1
+    #[arg(long, short, value_name = "NAME=FILE.npy|FILE.npz")]
     input: Vec<String>,
     /// The length of a named dimension in random inputs; 1 by default
     #[arg(long, value_name = "NAME=LENGTH")]
@@ -18,9 +20,9 @@ pub struct FeedArgs {
     /// The whole shape of a random input
     #[arg(long, value_name = "NAME=2,3")]
     shape: Vec<String>,
-    /// The seed of the random inputs
+    /// The seed of the random inputs and weights
     #[arg(long, default_value_t = 0)]
-    seed: u64,
+    pub seed: u64,
 }
 
 /// Each of `names` with the value that an option gives it. Names and values may both hold `=`.
@@ -48,19 +50,76 @@ fn length(text: &str) -> crate::Result<usize> {
     Ok(text.trim().parse().map_err(|_| format!("{text:?} is not a length"))?)
 }
 
+/// The input that an archive's member is for. `numpy.savez` calls those without a name `arr_<k>`.
+fn position_of(member: &str, names: &[&str]) -> Option<usize> {
+    let named = |wanted: &str| names.iter().position(|name| *name == wanted);
+    let numbered = || member.strip_prefix("arr_")?.parse().ok().filter(|&k| k < names.len());
+    named(member).or_else(|| named(member.strip_suffix(":0")?)).or_else(numbered)
+}
+
+/// The array of an `.npy` file, or of an archive the only one or that of this name.
+fn read_one(file: &Path, name: &str) -> crate::Result<Tensor> {
+    if !npy::has_extension(file, "npz") {
+        return Ok(npy::read(file)?);
+    }
+    let arrays = npy::read_archive(file)?;
+    let is_only = arrays.len() == 1;
+    let array = arrays.into_iter().find(|(member, _)| is_only || member == name);
+    Ok(array.ok_or_else(|| format!("{} has no array {name:?}", file.display()))?.1)
+}
+
 impl FeedArgs {
+    /// The file that is given for each of `names`, and the archives that are given whole.
+    fn sources(&self, names: &[&str]) -> crate::Result<(Vec<Option<PathBuf>>, Vec<PathBuf>)> {
+        let is_archive = |word: &String| {
+            let is_named =
+                |name: &&str| word.strip_prefix(name).is_some_and(|w| w.starts_with('='));
+            let path = Path::new(word);
+            npy::has_extension(path, "npz")
+                && !names.iter().any(is_named)
+                && (path.exists() || !word.contains('='))
+        };
+        let (archives, named): (Vec<_>, Vec<_>) = self.input.iter().cloned().partition(is_archive);
+        let files = assigned("--input", &named, names)?.into_iter().map(|f| f.map(PathBuf::from));
+        Ok((files.collect(), archives.into_iter().map(PathBuf::from).collect()))
+    }
+
     /// The files that feed the graph.
     pub fn files(&self, graph: &ge_ir::Graph) -> crate::Result<Vec<PathBuf>> {
         let names = Vec::from_iter(graph.inputs().into_iter().map(|id| graph[id].name().as_str()));
-        Ok(assigned("--input", &self.input, &names)?
-            .into_iter()
-            .flatten()
-            .map(Into::into)
-            .collect())
+        let (files, archives) = self.sources(&names)?;
+        Ok(files.into_iter().flatten().chain(archives).collect())
     }
 
-    /// One tensor for each input, and the names of those that are random.
-    pub fn feeds(&self, graph: &ge_ir::Graph) -> crate::Result<(Vec<Tensor>, Vec<String>)> {
+    /// What the files hold for each of `names`, with the file. `NAME=FILE` wins over an archive.
+    fn read(&self, names: &[&str]) -> crate::Result<Vec<Option<(Tensor, PathBuf)>>> {
+        let ((files, archives), mut given) = (self.sources(names)?, vec![None; names.len()]);
+        for archive in archives {
+            let shown = archive.display();
+            for (member, tensor) in npy::read_archive(&archive)? {
+                let k = position_of(&member, names).ok_or_else(|| {
+                    format!("{shown} has an array {member:?}, but the inputs are {names:?}")
+                })?;
+                if given[k].replace((tensor, archive.clone())).is_some() {
+                    return Err(format!("{shown} feeds {:?} a second time", names[k]).into());
+                }
+            }
+        }
+        for ((slot, file), name) in given.iter_mut().zip(files).zip(names) {
+            if let Some(file) = file {
+                *slot = Some((read_one(&file, name)?, file));
+            }
+        }
+        Ok(given)
+    }
+
+    /// One tensor for each input, and the names of those that are random. `recorded` has tensors for
+    /// the inputs that no file feeds.
+    pub fn feeds(
+        &self,
+        graph: &ge_ir::Graph,
+        recorded: &[Option<Tensor>],
+    ) -> crate::Result<(Vec<Tensor>, Vec<String>)> {
         let inputs: Vec<_> = graph.inputs().into_iter().map(|id| &graph[id]).collect();
         let names: Vec<_> = inputs.iter().map(|node| node.name().as_str()).collect();
         let blank = TensorDesc::default();
@@ -70,12 +129,13 @@ impl FeedArgs {
         let extents = |k: usize| descs[k].shape.extents().unwrap_or_default();
 
         let (mut given, mut shapes) = (Vec::new(), Vec::new());
-        let files = assigned("--input", &self.input, &names)?;
-        for (file, shape) in files.into_iter().zip(assigned("--shape", &self.shape, &names)?) {
-            if let (Some(file), Some(shape)) = (file, shape) {
+        let wanted = assigned("--shape", &self.shape, &names)?;
+        for (k, (read, shape)) in self.read(&names)?.into_iter().zip(wanted).enumerate() {
+            if let (Some((_, file)), Some(shape)) = (&read, shape) {
+                let file = file.display();
                 return Err(format!("--shape {shape} is for an input that {file} feeds").into());
             }
-            let tensor = file.map(|file| npy::read(Path::new(file))).transpose()?;
+            let tensor = read.map(|(tensor, _)| tensor).or_else(|| recorded.get(k)?.clone());
             let lengths = shape.map(|shape| {
                 shape.split([',', 'x']).filter(|n| !n.is_empty()).map(length).collect()
             });
@@ -119,30 +179,11 @@ impl FeedArgs {
             }
             let shape =
                 shapes[k].clone().map_or_else(|| extents(k).iter().map(length_of).collect(), Ok)?;
-            let tensor =
-                random(descs[k].data_type, &shape, self.seed.wrapping_add((k as u64) << 32));
+            let seed = self.seed.wrapping_add((k as u64) << 32);
+            let tensor = random::tensor(descs[k].data_type, &shape, 0.0..1.0, seed);
             feeds.push(tensor.map_err(|fault| fault.at(inputs[k]))?);
             random_names.push(names[k].to_owned());
         }
         Ok((feeds, random_names))
     }
-}
-
-fn random(data_type: DataType, shape: &[usize], seed: u64) -> ge_ir::Result<Tensor> {
-    let data_type = if data_type == DataType::Undefined { DataType::Float32 } else { data_type };
-    let (size, mut generator) = (data_type.size().max(1), fastrand::Rng::with_seed(seed));
-    let mut bytes = ge_ir::try_filled(0u8, ge_ir::element_count(shape)? * size)?;
-    for element in bytes.chunks_exact_mut(data_type.part().size().max(1)) {
-        match data_type.part() {
-            DataType::Float16 => element
-                .copy_from_slice(&f16::from_f32(f32::from(generator.u8(..)) / 256.0).to_le_bytes()),
-            DataType::BFloat16 => element.copy_from_slice(
-                &bf16::from_f32(f32::from(generator.u8(..)) / 256.0).to_le_bytes(),
-            ),
-            DataType::Float32 => element.copy_from_slice(&generator.f32().to_le_bytes()),
-            DataType::Float64 => element.copy_from_slice(&generator.f64().to_le_bytes()),
-            _ => element[0] = generator.bool().into(),
-        }
-    }
-    Tensor::from_bytes(data_type, shape, bytes.into())
 }

@@ -51,7 +51,7 @@ fn name_from(header: &Path) -> io::Result<String> {
 }
 
 pub fn run(args: GenerateArgs, out: &mut dyn Write) -> Result {
-    let registry = Registry::load(&args.headers)?;
+    let registry = Registry::salvage(&args.headers)?;
     registry.warnings().iter().for_each(|warning| eprintln!("{warning}"));
     if registry.is_empty() {
         return Err("the headers hold no REG_OP prototype".into());

@@ -7,13 +7,14 @@ mod feeds;
 mod generate;
 mod json;
 mod netron;
-mod npy;
 mod ops;
 mod progress;
+mod random;
 mod run;
 mod show;
 mod source;
 mod toolkit;
+mod weights;
 
 use std::ffi::OsString;
 use std::io::{self, Write};

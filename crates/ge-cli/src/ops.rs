@@ -20,7 +20,7 @@ pub struct OpsArgs {
 
 pub fn run(args: OpsArgs, out: &mut dyn Write) -> Result {
     let registry =
-        &if args.header.is_empty() { ge_ops::registry() } else { Registry::load(&args.header)? };
+        &if args.header.is_empty() { ge_ops::registry() } else { Registry::salvage(&args.header)? };
     registry.warnings().iter().for_each(|warning| eprintln!("{warning}"));
     let Some(name) = args.name else { return list(registry, out) };
     let op = registry.get(&name).ok_or_else(|| not_found(registry, &name))?;

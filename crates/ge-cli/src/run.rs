@@ -3,11 +3,12 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use ge::debug::{Debugger, Nonfinite, Profile, Rehearsal};
+use ge::debug::{Comparison, Debugger, Nonfinite, Precision, Profile, Recording, Rehearsal};
 use ge::{CompileOptions, Tensor};
+use ge_formats::npy;
 use serde_json::{Value, json};
 
-use crate::{feeds, json, npy, progress, source};
+use crate::{feeds, json, progress, source, weights};
 
 #[derive(clap::Args)]
 pub struct RunArgs {
@@ -19,6 +20,9 @@ pub struct RunArgs {
     /// The most threads to use; all by default
     #[arg(long)]
     threads: Option<std::num::NonZeroUsize>,
+    /// Make up the weights that a dump leaves out
+    #[arg(long)]
+    random_weights: bool,
     /// Print the results as JSON
     #[arg(long)]
     json: bool,
@@ -43,6 +47,15 @@ struct Debugging {
     /// Rank the nodes by the error that rounding to float16 adds at each
     #[arg(long)]
     rehearse_float16: bool,
+    /// The same for bfloat16
+    #[arg(long, conflicts_with = "rehearse_float16")]
+    rehearse_bfloat16: bool,
+    /// Rank the nodes by where the .npy files in this folder first depart from a run here
+    #[arg(long, value_name = "FOLDER")]
+    compare: Option<PathBuf>,
+    /// Save every node's results in a new folder; with a rehearsal, those of the rounded run
+    #[arg(long, value_name = "FOLDER")]
+    record: Option<PathBuf>,
     /// Print the time of each step and line
     #[arg(long)]
     profile: bool,
@@ -52,6 +65,13 @@ struct Debugging {
     /// Run on the plain and slow reference evaluator
     #[arg(long, conflicts_with_all = ["profile", "trace"])]
     no_optimize: bool,
+}
+
+impl Debugging {
+    fn precision(&self) -> Option<Precision> {
+        let float16 = self.rehearse_float16.then_some(Precision::Float16);
+        float16.or(self.rehearse_bfloat16.then_some(Precision::BFloat16))
+    }
 }
 
 /// Text is printed as it comes, and JSON gathered for the end.
@@ -77,9 +97,21 @@ impl Report<'_> {
 
 pub fn run(args: RunArgs, out: &mut dyn Write) -> crate::Result {
     let outputs = Vec::from_iter(args.output.iter().chain(&args.debug.trace).map(PathBuf::as_path));
-    let graph = source::open_to_write(&args.file, |g| args.feeds.files(&g.ir()), &outputs, 3)?;
-    let (feeds, random) = args.feeds.feeds(&graph.ir())?;
     let (debug, mut report) = (&args.debug, Report { out, json: args.json.then(Default::default) });
+    let inputs = |graph: &ge::Graph| {
+        Ok(args.feeds.files(&graph.ir())?.into_iter().chain(debug.compare.clone()).collect())
+    };
+    let mut graph = source::open_guarding(&args.file, !args.random_weights, inputs, &outputs, 3)?;
+    if args.random_weights {
+        let mut filled = (*graph.ir()).clone();
+        let count = weights::fill(&mut filled, &mut { args.feeds.seed })?;
+        graph = filled.into();
+        let note = format!("random weights: {}", crate::count(count, "tensor"));
+        report.add("random_weights", count.into(), &note)?;
+    }
+    let recording = debug.compare.as_ref().map(Recording::open).transpose()?;
+    let recorded = recording.as_ref().map(|it| it.inputs_of(&graph.ir())).transpose()?;
+    let (feeds, random) = args.feeds.feeds(&graph.ir(), &recorded.unwrap_or_default())?;
     let (mut options, mut debugger) =
         (CompileOptions::new().optimize(!debug.no_optimize), Debugger::new(&graph, &feeds));
     if let Some(threads) = args.threads {
@@ -131,9 +163,16 @@ pub fn run(args: RunArgs, out: &mut dyn Write) -> crate::Result {
     let (values, lines): (Vec<_>, Vec<_>) =
         compiled.output_names().iter().zip(&results).map(output).unzip();
     report.add("outputs", values.into(), &lines.join("\n"))?;
-    if debug.rehearse_float16 {
-        let outcome = progress::stage((3, 3), "rehearsing", || debugger.rehearse_float16())?;
-        report.add("float16", rehearsal(&outcome), &format!("\n{outcome}"))?;
+    if let Some(folder) = &debug.record {
+        progress::stage((3, 3), "recording", || debugger.record(folder, debug.precision()))?;
+    }
+    if let Some(precision) = debug.precision() {
+        let outcome = progress::stage((3, 3), "rehearsing", || debugger.rehearse(precision))?;
+        report.add(&precision.to_string(), rehearsal(&outcome), &format!("\n{outcome}"))?;
+    }
+    if let Some(recording) = &recording {
+        let outcome = progress::stage((3, 3), "comparing", || debugger.compare(recording))?;
+        report.add("comparison", comparison(&outcome), &format!("\n{outcome}"))?;
     }
     if let Some(times) = times.filter(|_| debug.profile) {
         report.add("profile", profile(&times), &format!("\n{times}"))?;
@@ -176,6 +215,20 @@ fn rehearsal(outcome: &Rehearsal) -> Value {
     });
     let errors = outcome.output_errors.iter().map(|&error| json::number(error));
     json!({ "output_errors": Vec::from_iter(errors), "rows": Vec::from_iter(rows) })
+}
+
+fn comparison(outcome: &Comparison) -> Value {
+    let rows = outcome.rows.iter().map(|row| {
+        let [error, growth, expected, found] =
+            [row.error, row.growth, row.expected, row.found].map(json::number);
+        json!({
+            "node": json::node(&row.node), "output": row.output, "error": error, "growth": growth,
+            "position": row.position, "expected": expected, "found": found,
+            "unrecorded": Vec::from_iter(row.unrecorded.iter().map(json::node)),
+        })
+    });
+    let unused = outcome.unused.iter().map(|(name, why)| json!({ "name": name, "reason": why }));
+    json!({ "rows": Vec::from_iter(rows), "unused": Vec::from_iter(unused) })
 }
 
 fn profile(times: &Profile) -> Value {

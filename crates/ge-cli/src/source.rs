@@ -24,8 +24,19 @@ pub fn open_to_write(
     outputs: &[&Path],
     stages: u64,
 ) -> crate::Result<Graph> {
+    open_guarding(path, true, inputs, outputs, stages)
+}
+
+/// As [`open_to_write`], for a command that may do without the weights.
+pub fn open_guarding(
+    path: &Path,
+    needs_weights: bool,
+    inputs: impl FnOnce(&Graph) -> crate::Result<Vec<PathBuf>>,
+    outputs: &[&Path],
+    stages: u64,
+) -> crate::Result<Graph> {
     let files = WeightFiles::beside(path, false);
-    let graph = read(path, &files, true, stages)?;
+    let graph = read(path, &files, needs_weights, stages)?;
     let mut used = [vec![path.to_owned()], files.paths(), inputs(&graph)?].concat();
     for &output in outputs {
         if let Some(file) = used.iter().find(|file| is_same_file(file, output)) {
@@ -41,7 +52,10 @@ pub fn open_to_write(
 
 fn read(path: &Path, files: &WeightFiles, needs_weights: bool, stages: u64) -> ge::Result<Graph> {
     let message = format!("reading {}", path.display());
-    progress::stage((1, stages), &message, || ge::files::load_with(path, files, needs_weights))
+    let load = || ge::files::load_with_warnings(path, files, needs_weights);
+    let (graph, warnings) = progress::stage((1, stages), &message, load)?;
+    warnings.iter().for_each(|warning| eprintln!("{warning}"));
+    Ok(graph)
 }
 
 #[derive(clap::Args)]

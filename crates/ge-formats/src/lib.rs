@@ -4,6 +4,7 @@ pub mod checkpoint;
 pub mod disk;
 mod ir;
 mod load;
+pub mod npy;
 pub mod om;
 pub mod onnx;
 mod onnx_text;
@@ -13,7 +14,8 @@ mod save;
 mod torchair;
 mod weights;
 
-pub use load::{PrototypeLookup, ReadOptions, load, read};
+pub use load::{PrototypeLookup, ReadOptions, load, load_with_warnings, read};
+pub use onnx_text::INCOMPLETE;
 pub use save::{Detail, FileFormat, InferredTypes, WriteOptions, save, write};
 pub use weights::{WeightFiles, embed_files, embed_readable_files};
 

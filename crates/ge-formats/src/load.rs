@@ -8,7 +8,7 @@ use ge_ir::{Code, Diagnostic, Graph, OpDef, Result};
 
 use crate::ir::Decoded;
 use crate::ir::messages::{GraphDef, ModelDef};
-use crate::protobuf::{first_field_names, locate_fault, text_to_wire};
+use crate::protobuf::{UnknownFields, first_field_names, locate_fault, text_to_wire};
 use crate::{WeightFiles, disk, ir, onnx_text, torchair, weights};
 
 /// Finds an operator's prototype. A node of any other type is kept as the file has it.
@@ -21,20 +21,48 @@ pub struct ReadOptions<'a> {
     pub needs_weights: bool,
 }
 
-pub fn load(path: &Path, files: &WeightFiles, options: &ReadOptions) -> Result<Graph> {
-    let file = disk::read(path)?;
+/// The graph, and a warning if the file has text that was not read.
+pub fn load_with_warnings(
+    path: &Path,
+    files: &WeightFiles,
+    options: &ReadOptions,
+) -> Result<(Graph, Vec<Diagnostic>)> {
+    let (file, mut unknown) = (disk::read(path)?, UnknownFields::new());
     let graph = match crate::onnx::is_model(&file) {
         true => crate::onnx::import(file, files),
-        false => read(file, files, options),
+        false => read_noting(file, files, options, &mut unknown),
     };
-    graph.map_err(|mut fault| {
-        fault.message = format!("{}: {}", path.display(), fault.message);
-        fault
-    })
+    let names = Vec::from_iter(unknown.iter().map(|name| format!("`{name}`"))).join(", ");
+    let note = (!names.is_empty()).then(|| format!("unknown fields are not read: {names}"));
+    let in_file = |text: &str| format!("{}: {text}", path.display());
+    match graph {
+        Ok(graph) => {
+            let warning = note.map(|note| Diagnostic::warning(Code::Parse, in_file(&note)));
+            Ok((graph, Vec::from_iter(warning)))
+        }
+        Err(mut fault) => {
+            fault.message = in_file(&fault.message);
+            fault.notes.extend(note);
+            Err(fault)
+        }
+    }
+}
+
+pub fn load(path: &Path, files: &WeightFiles, options: &ReadOptions) -> Result<Graph> {
+    Ok(load_with_warnings(path, files, options)?.0)
 }
 
 /// Reads a file's contents.
 pub fn read(file: Bytes, files: &WeightFiles, options: &ReadOptions) -> Result<Graph> {
+    read_noting(file, files, options, &mut UnknownFields::new())
+}
+
+fn read_noting(
+    file: Bytes,
+    files: &WeightFiles,
+    options: &ReadOptions,
+    unknown: &mut UnknownFields,
+) -> Result<Graph> {
     let file = if crate::om::is_one(&file) { crate::om::unwrap(&file)? } else { file };
     let is_text = is_text(&file);
     let parsed = match &file[..] {
@@ -42,7 +70,7 @@ pub fn read(file: Bytes, files: &WeightFiles, options: &ReadOptions) -> Result<G
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
             Err("byte 0: this is UTF-16; save it as UTF-8".into())
         }
-        _ if is_text => read_text(file, options.prototypes),
+        _ if is_text => read_text(file, options.prototypes, unknown),
         _ => match locate_fault(&file, ModelDef::schema()) {
             Some(fault) => Err(format!("not a whole .air file or ONNX model: {fault}")),
             None => ir::read_model(&file, options.prototypes),
@@ -62,7 +90,11 @@ fn is_text(file: &[u8]) -> bool {
     !file.iter().take(1024).any(|byte| matches!(byte, 0..=8 | 14..=31))
 }
 
-fn read_text(text: Bytes, prototypes: PrototypeLookup) -> Decoded<Graph> {
+fn read_text(
+    text: Bytes,
+    prototypes: PrototypeLookup,
+    unknown: &mut UnknownFields,
+) -> Decoded<Graph> {
     if text.starts_with(b"graph \"") {
         return Err("line 1: this is readable text, which is only for people; \
                     open a ge_proto or ge_onnx dump, or an .air file"
@@ -84,7 +116,7 @@ fn read_text(text: Bytes, prototypes: PrototypeLookup) -> Decoded<Graph> {
         }
         _ => (ModelDef::schema, ir::read_model),
     };
-    let wire = text_to_wire(&text, schema)?;
+    let wire = text_to_wire(&text, schema, unknown)?;
     drop(text);
     read(&wire.into(), prototypes)
 }

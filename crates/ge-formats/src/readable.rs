@@ -102,6 +102,7 @@ fn write_node(
     attrs.remove(ge_ir::marks::CUSTOM);
     attrs.remove(ge_ir::marks::NUMBER);
     attrs.remove(crate::SAVED_DEFINITION);
+    attrs.remove(crate::INCOMPLETE);
     if options.detail != Detail::Everything {
         attrs.remove("value");
     }

@@ -6,10 +6,10 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ge_ir::{Code, Diagnostic, Diagnostics, OpDef, SmolStr};
+use ge_ir::{Code, Diagnostic, Diagnostics, OpDef, Severity, SmolStr};
 use rustc_hash::FxHashMap;
 
-use crate::parse::{self, LineStarts, Problem};
+use crate::parse::{self, Header, LineStarts, Problem};
 
 /// The largest header that is read. A toolkit's largest is below 1 MB.
 const MAX_HEADER_BYTES: u64 = 64 << 20;
@@ -25,18 +25,34 @@ pub struct Registry {
     warnings: Vec<Diagnostic>,
 }
 
+/// What an error in one prototype does to the others.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum OnError {
+    Fail,
+    /// The error is a warning, unless no prototype is left.
+    LeaveOut,
+}
+
 impl Registry {
     /// Reads headers, each given as its path and its text. A failure lists every problem in them.
     pub fn parse<'a>(
         headers: impl IntoIterator<Item = (&'a str, &'a str)>,
     ) -> Result<Self, Diagnostics> {
+        Self::read(headers, OnError::Fail)
+    }
+
+    fn read<'a>(
+        headers: impl IntoIterator<Item = (&'a str, &'a str)>,
+        on_error: OnError,
+    ) -> Result<Self, Diagnostics> {
         let mut registry = Self::default();
-        let mut places = Vec::new();
+        let (mut places, mut left_out) = (Vec::new(), Vec::new());
         let mut report = Diagnostics::default();
         for (path, text) in headers {
             let text = text.trim_start_matches('\u{FEFF}');
             let family = Path::new(path).file_stem().unwrap_or_default().to_string_lossy();
-            let (prototypes, mut problems) = parse::header(text);
+            let Header { prototypes, faulty, mut problems } = parse::header(text);
+            left_out.extend(faulty);
             let lines = LineStarts::new(text);
             for (mut op, name) in prototypes {
                 if let Some(&first) = registry.positions.get(&op.op_type) {
@@ -53,6 +69,13 @@ impl Registry {
             }
             report.0.extend(parse::render(path, text, &lines, problems));
         }
+        if on_error == OnError::LeaveOut && !registry.is_empty() {
+            report.0.iter_mut().for_each(|problem| problem.severity = Severity::Warning);
+            if !left_out.is_empty() {
+                let message = format!("left out for these faults: {}", left_out.join(", "));
+                report.0.push(Diagnostic::warning(Code::Parse, message));
+            }
+        }
         registry.warnings = report.into_result()?;
         Ok(registry)
     }
@@ -62,8 +85,22 @@ impl Registry {
         Self::parse([(NO_FILE, text)])
     }
 
+    /// As [`parse_text`](Self::parse_text), but a faulty prototype is left out with a warning.
+    pub fn salvage_text(text: &str) -> Result<Self, Diagnostics> {
+        Self::read([(NO_FILE, text)], OnError::LeaveOut)
+    }
+
     /// Reads header files, and the `.h` and `.hpp` files anywhere below folders.
     pub fn load(paths: &[impl AsRef<Path>]) -> Result<Self, Diagnostics> {
+        Self::read_files(paths, OnError::Fail)
+    }
+
+    /// As [`load`](Self::load), but a faulty prototype is left out with a warning.
+    pub fn salvage(paths: &[impl AsRef<Path>]) -> Result<Self, Diagnostics> {
+        Self::read_files(paths, OnError::LeaveOut)
+    }
+
+    fn read_files(paths: &[impl AsRef<Path>], on_error: OnError) -> Result<Self, Diagnostics> {
         let mut headers = Vec::new();
         let mut seen = BTreeSet::new();
         for given in paths {
@@ -87,7 +124,7 @@ impl Registry {
                 return Err(Diagnostic::new(Code::Io, message).into());
             }
         }
-        Self::parse(headers.iter().map(|(path, text)| (path.as_str(), text.as_str())))
+        Self::read(headers.iter().map(|(path, text)| (path.as_str(), text.as_str())), on_error)
     }
 
     pub fn get(&self, op_type: &str) -> Option<&Arc<OpDef>> {
@@ -115,7 +152,7 @@ impl Registry {
         }
     }
 
-    /// What was odd, but not wrong, in the headers.
+    /// What was odd in the headers, and why any prototype was left out.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.warnings
     }

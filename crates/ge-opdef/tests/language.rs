@@ -221,7 +221,6 @@ fn each_fault_is_named() {
         (".INPUT(x, ALL) OUTPUT(y, ALL)", "expected `.` and a clause, found `OUTPUT`"),
         (".INPUT(1x, ALL)", "expected the input's name"),
         (".ATTR(a, Integer, 1)", "unknown attribute type `Integer`"),
-        (".ATTR(a, Int)", "expected a default value"),
         (".REQUIRED_ATTR(a, Int, 1)", "expected `)`, found `1`"),
         (".ATTR(a, Int, kSize)", "unknown constant `kSize`"),
         (".ATTR(a, Int, 1 / 0)", "cannot be evaluated"),

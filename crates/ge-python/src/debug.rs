@@ -1,6 +1,8 @@
 //! The studies of `ge.debug`, as plain tuples. Each ends with its report as text.
 
-use ge::debug::{Debugger, Origin};
+use std::path::PathBuf;
+
+use ge::debug::{Debugger, Origin, Precision, Recording};
 use pyo3::prelude::*;
 
 use crate::arrays::to_array;
@@ -68,16 +70,70 @@ fn first_nonfinite(
     }))
 }
 
+fn precision(data_type: &Bound<'_, PyAny>) -> Result<Precision> {
+    let found = classes::data_type(data_type)?;
+    let refusal =
+        || Error::invalid(format!("`data_type` must be float16 or bfloat16, got {found}"));
+    Precision::of(found).ok_or_else(refusal)
+}
+
+#[pyfunction]
+fn record(
+    graph: &Graph,
+    inputs: &Bound<'_, PyAny>,
+    variables: Option<&Bound<'_, PyAny>>,
+    folder: PathBuf,
+    data_type: Option<&Bound<'_, PyAny>>,
+) -> Result<()> {
+    let precision = data_type.map(precision).transpose()?;
+    study(graph, inputs, variables, None, |it| it.record(folder, precision))
+}
+
+type ComparedRow = (NodePlace, usize, f64, f64, Vec<usize>, f64, f64, Vec<NodePlace>);
+type Compared = (Vec<ComparedRow>, Vec<(String, String)>, String);
+
+/// `tensors` is a path or a mapping.
+#[pyfunction]
+fn compare(
+    graph: &Graph,
+    inputs: &Bound<'_, PyAny>,
+    variables: Option<&Bound<'_, PyAny>>,
+    tensors: &Bound<'_, PyAny>,
+) -> Result<Compared> {
+    let lend = |(name, value): (String, Bound<'_, PyAny>)| {
+        let tensor = crate::feeds::tensor(&value, ge::DataType::Undefined);
+        Ok((name.clone(), tensor.map_err(|error| error.within(value.py(), &format!("{name:?}")))?))
+    };
+    let recording = match tensors.extract::<PathBuf>() {
+        Ok(path) => Recording::open(path)?,
+        Err(_) if !tensors.hasattr("items")? => {
+            return Err(Error::expected("`tensors`", "a folder or a dict", tensors));
+        }
+        Err(_) => {
+            classes::entries("`tensors`", tensors)?.into_iter().map(lend).collect::<Result<_>>()?
+        }
+    };
+    let outcome = study(graph, inputs, variables, None, |it| it.compare(&recording))?;
+    let rows = outcome.rows.iter().map(|row| {
+        let (index, unrecorded) = (row.position.clone(), row.unrecorded.iter().map(site).collect());
+        let node = site(&row.node);
+        (node, row.output, row.error, row.growth, index, row.expected, row.found, unrecorded)
+    });
+    Ok((rows.collect(), outcome.unused.clone(), outcome.to_string()))
+}
+
 type Rehearsed<'py> =
     (Vec<(NodePlace, usize, f64, f64, f64)>, Vec<Bound<'py, PyAny>>, Vec<f64>, String);
 
 #[pyfunction]
-fn rehearse_float16<'py>(
+fn rehearse<'py>(
     graph: &Graph,
     inputs: &Bound<'py, PyAny>,
     variables: Option<&Bound<'py, PyAny>>,
+    data_type: &Bound<'py, PyAny>,
 ) -> Result<Rehearsed<'py>> {
-    let outcome = study(graph, inputs, variables, None, |it| it.rehearse_float16())?;
+    let precision = precision(data_type)?;
+    let outcome = study(graph, inputs, variables, None, |it| it.rehearse(precision))?;
     let rows = outcome
         .rows
         .iter()
@@ -126,6 +182,8 @@ fn profile(graph: &Graph, inputs: &Bound<'_, PyAny>, threads: Option<usize>) -> 
 
 pub fn register(m: &Bound<'_, PyModule>) -> PyResult<()> {
     m.add_function(wrap_pyfunction!(first_nonfinite, m)?)?;
-    m.add_function(wrap_pyfunction!(rehearse_float16, m)?)?;
+    m.add_function(wrap_pyfunction!(rehearse, m)?)?;
+    m.add_function(wrap_pyfunction!(record, m)?)?;
+    m.add_function(wrap_pyfunction!(compare, m)?)?;
     m.add_function(wrap_pyfunction!(profile, m)?)
 }

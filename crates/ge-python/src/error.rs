@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use ge::{Code, Diagnostic};
 use pyo3::exceptions::{PyException, PyKeyboardInterrupt, PyTypeError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 
 pyo3::import_exception!(ge.error, GeError);
 
@@ -24,6 +25,9 @@ impl Error {
 
     /// A `TypeError` that reads "`what` must be `wanted`, got" the type of `found`.
     pub fn expected(what: &str, wanted: &str, found: &Bound<'_, PyAny>) -> Self {
+        if let Some(advice) = advice_on_outputs(found) {
+            return Self::wrong_type(format!("{what} must be {wanted}, but {advice}"));
+        }
         let found = found.get_type().name().map_or_else(|_| "?".into(), |name| name.to_string());
         Self::wrong_type(format!("{what} must be {wanted}, got {found}"))
     }
@@ -40,6 +44,15 @@ impl Error {
             self
         }
     }
+}
+
+/// What to do about the result of an operator with several outputs, if `object` is one.
+pub fn advice_on_outputs(object: &Bound<'_, PyAny>) -> Option<String> {
+    let class = object.cast::<PyTuple>().ok()?.get_type().name().ok()?.to_string();
+    let op_type = class.strip_suffix("Output")?;
+    let fields: Vec<String> = object.getattr("_fields").ok()?.extract().ok()?;
+    let fields = Vec::from_iter(fields.iter().map(|field| format!("`.{field}`")));
+    Some(format!("{op_type} gives several outputs: take {}", fields.join(" or ")))
 }
 
 impl From<Error> for PyErr {

@@ -14,6 +14,7 @@ use crate::classes::{self, Import};
 use crate::error::{Error, Result};
 use crate::operands;
 
+static AS_ARRAY: Import = Import::new("ge.graph._dlpack", "as_array");
 static NUMPY_SCALAR: Import = Import::new("numpy", "generic");
 
 pub type Values<'py> = SmallVec<[Bound<'py, PyAny>; 4]>;
@@ -133,12 +134,18 @@ impl FeedSpec {
     }
 }
 
-/// The array inside a `Tensor`, and anything else as it is.
+/// The array inside a `Tensor` or over another library's tensor, and anything else as it is.
 fn storage<'py>(value: &Bound<'py, PyAny>) -> Result<Bound<'py, PyAny>> {
-    if !value.is_instance_of::<PyUntypedArray>() && classes::TENSOR.is_class_of(value)? {
-        return Ok(value.call_method0(intern!(value.py(), "numpy"))?);
-    }
-    Ok(value.clone())
+    let py = value.py();
+    Ok(if value.is_instance_of::<PyUntypedArray>() {
+        value.clone()
+    } else if classes::TENSOR.is_class_of(value)? {
+        value.call_method0(intern!(py, "numpy"))?
+    } else if value.hasattr(intern!(py, "__dlpack__"))? {
+        AS_ARRAY.get(py)?.call1((value,))?
+    } else {
+        value.clone()
+    })
 }
 
 /// An array keeps its type, and numbers take `data_type`. The tensor must not outlast the call.

@@ -23,7 +23,10 @@ pub fn register(m: &Bound<'_, PyModule>) -> PyResult<()> {
 #[pyfunction]
 #[pyo3(signature = (path, *, mmap=false))]
 fn load(py: Python<'_>, path: PathBuf, mmap: bool) -> Result<Graph> {
-    guard(py, || if mmap { ge::load_mapped(path) } else { ge::load(path) }).map(Graph)
+    let files = || ge::files::WeightFiles::beside(&path, mmap);
+    let (graph, warnings) = guard(py, || ge::files::load_with_warnings(&path, &files(), true))?;
+    warn(py, &warnings)?;
+    Ok(Graph(graph))
 }
 
 /// PyO3's own conversion panics when memory runs out.
@@ -195,7 +198,8 @@ impl Graph {
 
     /// Becomes the graph in a file. Nodes taken from it before raise from then on.
     fn load_from_air(&self, py: Python<'_>, path: PathBuf) -> Result<()> {
-        guard(py, || self.0.replace(&ge::load(path)?))
+        let loaded = load(py, path, false)?;
+        guard(py, || self.0.replace(&loaded.0))
     }
 
     fn __str__<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyString>> {

@@ -17,12 +17,12 @@ fn source(registry: &Registry) -> (String, Vec<String>) {
 
 #[pyfunction]
 fn source_of_headers(paths: Vec<PathBuf>) -> Result<(String, Vec<String>)> {
-    Ok(source(&Registry::load(&paths)?))
+    Ok(source(&Registry::salvage(&paths)?))
 }
 
 #[pyfunction]
 fn source_of_text(text: &str) -> Result<(String, Vec<String>)> {
-    Ok(source(&Registry::parse_text(text)?))
+    Ok(source(&Registry::salvage_text(text)?))
 }
 
 #[pyfunction]

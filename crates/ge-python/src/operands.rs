@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyComplex, PyFloat, PyInt, PyList, PyRange, PyTuple};
 
 use crate::comparison::RefusedComparison;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, advice_on_outputs};
 use crate::tensor_holder::TensorHolder;
 use crate::{arrays, classes};
 
@@ -41,7 +41,8 @@ pub fn is_untyped(object: &Bound<'_, PyAny>) -> bool {
 }
 
 pub fn is_array_like(object: &Bound<'_, PyAny>) -> PyResult<bool> {
-    object.hasattr(intern!(object.py(), "__array__"))
+    let py = object.py();
+    Ok(object.hasattr(intern!(py, "__array__"))? || object.hasattr(intern!(py, "__dlpack__"))?)
 }
 
 pub fn operand(object: &Bound<'_, PyAny>) -> Result<Operand> {
@@ -85,6 +86,8 @@ fn gather(object: &Bound<'_, PyAny>, depth: usize, literal: &mut Literal) -> Res
             return Err(ragged());
         }
         literal.numbers.push(number);
+    } else if let Some(advice) = advice_on_outputs(object) {
+        return Err(Error::wrong_type(advice));
     } else if is_list(object) {
         let length = object.len()?;
         if depth == MAX_RANK {
@@ -101,7 +104,13 @@ fn gather(object: &Bound<'_, PyAny>, depth: usize, literal: &mut Literal) -> Res
             gather(&item?, depth + 1, literal)?;
         }
     } else if object.is_instance_of::<TensorHolder>() {
-        return Err(Error::wrong_type("a list here holds only numbers: `Pack` stacks tensors"));
+        return Err(Error::wrong_type(match depth {
+            0 => "a TensorHolder has no value while the graph is being built",
+            _ => {
+                "this is a list of tensors, where one is needed: take one, as in `[0]`, \
+                  or stack them with `Pack`"
+            }
+        }));
     } else {
         match object.call_method0(intern!(object.py(), "tolist")) {
             Ok(plain) if is_untyped(&plain) => gather(&plain, depth, literal)?,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ge::OpDef;
-use ge::es::{NodeSpec, Operand, Site};
+use ge::es::{Operand, Site};
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 use pyo3::{PyTraverseError, PyVisit};
@@ -11,14 +11,16 @@ use pyo3::{PyTraverseError, PyVisit};
 use crate::comparison::{RefusedComparison, Verdict, compare};
 use crate::error::{Error, Result, catch_panic};
 use crate::operands::operand;
-use crate::{classes, site};
+use crate::{classes, indexing, site};
 
 /// A tensor of a graph that is being built: one output of one node.
 ///
 /// Only a `GraphBuilder` and the operator functions make one, and it keeps its builder alive.
-/// `+`, `-`, `*`, `/`, `@`, the six comparisons and unary `-` each add a node. The other operand may
-/// be a number, a list or an array. Lists, sets and dictionaries find a tensor by identity.
-#[pyclass(frozen, weakref, module = "ge.es.tensor_holder")]
+/// Python's arithmetic, bitwise and comparison operators, `abs` and NumPy's basic indexing each add
+/// a node. The other operand may be a number, a list or an array. Lists, sets and dictionaries find
+/// a tensor by identity.
+// As a `mapping` it is not iterated by index, which would add nodes for ever.
+#[pyclass(frozen, weakref, mapping, module = "ge.es.tensor_holder")]
 pub struct TensorHolder {
     pub inner: ge::es::TensorHolder,
     /// The Python `GraphBuilder`.
@@ -36,6 +38,13 @@ pub fn one(what: &str, object: &Bound<'_, PyAny>) -> Result<ge::es::TensorHolder
 pub fn list(what: &str, object: &Bound<'_, PyAny>) -> Result<Vec<ge::es::TensorHolder>> {
     let each = format!("each of {what}");
     classes::items(what, object)?.iter().map(|item| one(&each, item)).collect()
+}
+
+fn refuse_modulus(modulus: &Bound<'_, PyAny>) -> Result<()> {
+    match modulus.is_none() {
+        true => Ok(()),
+        false => Err(Error::wrong_type("`pow` of a tensor takes no modulus: write `x ** y % m`")),
+    }
 }
 
 impl TensorHolder {
@@ -56,12 +65,21 @@ impl TensorHolder {
         Some(added.map(|tensor| Self::new(tensor, self.owner.bind(py))).map_err(Into::into))
     }
 
-    fn add_node(&self, py: Python<'_>, spec: NodeSpec) -> Result<Self> {
-        Ok(Self::new(catch_panic(|| spec.add())?.tensor(0), self.owner.bind(py)))
+    fn add_node(
+        &self,
+        py: Python<'_>,
+        add: impl FnOnce(&ge::es::TensorHolder) -> ge::Result<ge::es::TensorHolder>,
+    ) -> Result<Self> {
+        Ok(Self::new(catch_panic(|| add(&self.inner))?, self.owner.bind(py)))
     }
 
     fn binary(&self, py: Python<'_>, op_type: &str, left: Operand, right: Operand) -> Result<Self> {
-        self.add_node(py, NodeSpec::builtin(op_type)?.input(left).input(right))
+        self.add_node(py, |_| ge::es::binary(op_type, left, right))
+    }
+
+    /// As [`with`](Self::with), for an operator that the operands' types may change.
+    fn before(&self, op_type: &str, right: &Bound<'_, PyAny>) -> Result<Self> {
+        self.binary(right.py(), op_type, (&self.inner).into(), operand(right)?)
     }
 
     pub fn with(&self, op_type: &str, right: &Bound<'_, PyAny>) -> Result<Self> {
@@ -70,9 +88,7 @@ impl TensorHolder {
                 (ge::operators::builtin(op_type).ok()?, right.cast_exact::<Self>().ok()?);
             self.add_plain(right.py(), def, [&self.inner, &other.get().inner], site::here)
         };
-        plain().unwrap_or_else(|| {
-            self.binary(right.py(), op_type, (&self.inner).into(), operand(right)?)
-        })
+        plain().unwrap_or_else(|| self.before(op_type, right))
     }
 
     fn after(&self, op_type: &str, left: &Bound<'_, PyAny>) -> Result<Self> {
@@ -142,6 +158,72 @@ impl TensorHolder {
         self.after("BatchMatMulV2", other)
     }
 
+    fn __floordiv__(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.with("FloorDiv", other)
+    }
+
+    fn __rfloordiv__(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.after("FloorDiv", other)
+    }
+
+    fn __mod__(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.with("FloorMod", other)
+    }
+
+    fn __rmod__(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.after("FloorMod", other)
+    }
+
+    fn __and__(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.before("BitwiseAnd", other)
+    }
+
+    fn __rand__(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.after("BitwiseAnd", other)
+    }
+
+    fn __or__(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.before("BitwiseOr", other)
+    }
+
+    fn __ror__(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.after("BitwiseOr", other)
+    }
+
+    fn __xor__(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.before("BitwiseXor", other)
+    }
+
+    fn __rxor__(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.after("BitwiseXor", other)
+    }
+
+    fn __lshift__(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.with("LeftShift", other)
+    }
+
+    fn __rlshift__(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.after("LeftShift", other)
+    }
+
+    fn __rshift__(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.with("RightShift", other)
+    }
+
+    fn __rrshift__(&self, other: &Bound<'_, PyAny>) -> Result<Self> {
+        self.after("RightShift", other)
+    }
+
+    fn __pow__(&self, other: &Bound<'_, PyAny>, modulus: &Bound<'_, PyAny>) -> Result<Self> {
+        refuse_modulus(modulus)?;
+        self.with("Pow", other)
+    }
+
+    fn __rpow__(&self, other: &Bound<'_, PyAny>, modulus: &Bound<'_, PyAny>) -> Result<Self> {
+        refuse_modulus(modulus)?;
+        self.after("Pow", other)
+    }
+
     fn __eq__(this: &Bound<'_, Self>, other: &Bound<'_, PyAny>) -> Result<Py<PyAny>> {
         compare(this, other, true)
     }
@@ -167,7 +249,23 @@ impl TensorHolder {
     }
 
     fn __neg__(&self, py: Python<'_>) -> Result<Self> {
-        self.add_node(py, NodeSpec::builtin("Neg")?.input(&self.inner))
+        self.add_node(py, |x| -x)
+    }
+
+    fn __pos__(this: Bound<'_, Self>) -> Bound<'_, Self> {
+        this
+    }
+
+    fn __abs__(&self, py: Python<'_>) -> Result<Self> {
+        self.add_node(py, |x| x.abs())
+    }
+
+    fn __invert__(&self, py: Python<'_>) -> Result<Self> {
+        self.add_node(py, |x| !x)
+    }
+
+    fn __getitem__(&self, key: &Bound<'_, PyAny>) -> Result<Self> {
+        Ok(Self::new(indexing::indexed(&self.inner, key)?, self.owner.bind(key.py())))
     }
 
     /// Makes `array * tensor` one node, not one for each element.

@@ -4,13 +4,14 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
+pub use ge_formats::WeightFiles;
 use ge_formats::disk::{InMemory, failure};
-use ge_formats::{Detail, FileFormat, ReadOptions, WeightFiles, WriteOptions};
+use ge_formats::{Detail, FileFormat, ReadOptions, WriteOptions};
 use ge_prim::{Inference, Inferred, Layouts};
 
 use crate::dump::{Dump, DumpFormat};
 use crate::operators::{Operators, is_custom};
-use crate::{Graph, Result, Shape, TensorDesc};
+use crate::{Diagnostic, Graph, Result, Shape, TensorDesc};
 
 /// Reads an `.air` file, a `ge_proto` or `ge_onnx` dump, or an ONNX model. The contents say which.
 ///
@@ -30,8 +31,21 @@ pub fn load_mapped(path: impl AsRef<Path>) -> Result<Graph> {
 
 /// Unless it `needs_weights`, a model whose weight files cannot be read loads without them.
 pub fn load_with(path: &Path, files: &WeightFiles, needs_weights: bool) -> Result<Graph> {
+    let (graph, warnings) = load_with_warnings(path, files, needs_weights)?;
+    warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+    Ok(graph)
+}
+
+/// As [`load_with`], for a door that shows warnings in its own way.
+pub fn load_with_warnings(
+    path: &Path,
+    files: &WeightFiles,
+    needs_weights: bool,
+) -> Result<(Graph, Vec<Diagnostic>)> {
     crate::log::init();
-    Ok(ge_formats::load(path, files, &read_options(needs_weights))?.into())
+    let options = read_options(needs_weights);
+    let (graph, warnings) = ge_formats::load_with_warnings(path, files, &options)?;
+    Ok((graph.into(), warnings))
 }
 
 /// Nodes are matched with the built-in prototypes.

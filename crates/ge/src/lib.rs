@@ -25,6 +25,7 @@ pub mod es;
 #[doc(hidden)]
 pub mod files;
 mod graph;
+mod layout_hint;
 #[doc(hidden)]
 pub mod log;
 pub mod onnx;

@@ -6,9 +6,10 @@ use ge_ir::{Code, Graph, Node, OpDef, PortDef, PortKind, SmolStr, TypeSet, marks
 use ge_ops::BuiltIn;
 #[doc(hidden)]
 pub use ge_ops::yields_to_users;
-use ge_prim::{Axes, Lower, Lowering, Outputs, ValueId};
+use ge_prim::{Axes, Halt, Lower, Lowering, Outputs, ValueId};
 
 use crate::es::TensorHolder;
+use crate::layout_hint::with_layout_hint;
 use crate::{Result, invalid};
 
 /// The meaning that a program gave to a prototype.
@@ -168,7 +169,10 @@ impl Lower for Operators {
         match find(cx.node()) {
             Some((def, meaning)) => (meaning.rule)(cx, &def),
             None if cx.node().attrs.contains(INFERRED) => only_inferred(cx),
-            None => BuiltIn.lower(cx),
+            None => BuiltIn.lower(cx).map_err(|halt| match halt {
+                Halt::Failed(problem) => with_layout_hint(cx, problem).into(),
+                other => other,
+            }),
         }
     }
 

@@ -1,14 +1,5 @@
-"""GE's questions about its generated operator library, which here is always built in."""
+"""GE's layer between `ge.es` and its libraries."""
 
-import importlib
-from types import ModuleType
+from ge._capi._lib_loader import get_generated_lib, is_generated_lib_available
 
-
-def is_generated_lib_available() -> bool:
-    """Whether the operator functions can be used."""
-    return True
-
-
-def get_generated_lib() -> ModuleType:
-    """The module that holds the operator functions."""
-    return importlib.import_module("ge.es.all")
+__all__ = ["get_generated_lib", "is_generated_lib_available"]

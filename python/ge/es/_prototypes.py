@@ -18,8 +18,8 @@ def _module(name: str, source: str, problems: list[str]) -> ModuleType:
 def load_prototypes(*paths: str | os.PathLike[str]) -> ModuleType:
     """Returns a module with one function for each prototype in these headers or folders.
 
-    Raises one `GeError` that lists every fault, with its file, line and column. An unknown name
-    in a list of types is a warning.
+    A faulty prototype is left out, with a warning that gives the file, line and column. If none is
+    left, one `GeError` lists every fault.
     """
     if not paths:
         raise TypeError("load_prototypes() needs at least one header or folder")

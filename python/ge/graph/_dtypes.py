@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ge.graph._dlpack import as_array
 from ge.graph.types import DataType
 
 if TYPE_CHECKING:
@@ -95,6 +96,6 @@ def as_data_type(value: object) -> DataType:
 
 def as_plain_array(value: Any) -> NDArray[Any]:
     """`value` as a dense, row-major, aligned and native-endian array, copied only if need be."""
-    array = np.asarray(value)
+    array = as_array(value)
     dtype = array.dtype if array.dtype.isnative else array.dtype.newbyteorder("=")
     return np.require(array, dtype, ["C_CONTIGUOUS", "ALIGNED"])

@@ -176,7 +176,7 @@ def _fixed(shape: Iterable[int]) -> Shape:
 
 
 def _from_data(data: Any, data_type: DataType | None) -> NDArray[Any]:
-    if hasattr(data, "__array__"):
+    if hasattr(data, "__array__") or hasattr(data, "__dlpack__"):
         array = as_plain_array(data)
         return array.astype(array.dtype if data_type is None else numpy_type(data_type))
     is_nested = isinstance(data, list | tuple) and len(data) > 0 and np.ndim(data[0]) > 0

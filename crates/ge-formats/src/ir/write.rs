@@ -95,6 +95,13 @@ impl<'a> GraphWriter<'a> {
         if is_stripped {
             attrs.remove(marks::NUMBER);
         }
+        // Once its axes or sizes are stripped, only a node's descriptors say what they were.
+        let is_index = |source: Outlet| {
+            let value = self.graph[source.node].attrs.tensor("value");
+            value.is_some_and(|it| matches!(it.data_type(), DataType::Int32 | DataType::Int64))
+        };
+        let loses_indices = self.options.detail != Detail::Everything
+            && node.inputs().iter().filter_map(|input| input.source()).any(is_index);
         let own = |port| id.map(|id| self.known(id.output(port)));
 
         let mut flags = Vec::new();
@@ -117,14 +124,15 @@ impl<'a> GraphWriter<'a> {
                 desc.attrs.set(key::PARENT_INDEX, slot);
             }
             input_desc.push(named(input, &desc));
-            flags.push(flag);
+            let is_kept = loses_indices && input.source().is_some();
+            flags.push(if is_kept { flag & filled::FORMAT } else { flag });
         }
         let mut output_desc = Vec::new();
         for (port, output) in node.outputs().iter().enumerate() {
             let (desc, flag) = fill(output, own(port));
             output_desc.push(named(output, &desc));
             // Without its value, the descriptor is all that says what a constant is.
-            flags.push(if is_stripped { flag & filled::FORMAT } else { flag });
+            flags.push(if is_stripped || loses_indices { flag & filled::FORMAT } else { flag });
         }
         attrs.set(key::FILLED, flags);
         self.add_bookkeeping(node, &mut attrs);

@@ -11,6 +11,8 @@ pub(crate) use messages::Model;
 pub(crate) use read::read_model;
 pub(crate) use write::write_text;
 
+/// Marks a loaded node that may have had attributes which its dump left out.
+pub const INCOMPLETE: &str = "_ge_rs_incomplete";
 /// Names a node's attribute, and starts a graph's `doc_string`.
 const EXACT: &str = "_ge_rs_exact";
 const TYPE_PREFIX: &str = "ge:";

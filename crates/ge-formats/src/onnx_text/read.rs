@@ -2,18 +2,18 @@
 
 use bytes::Bytes;
 use ge_ir::limits::MAX_PORTS;
-use ge_ir::{DataType, Graph};
+use ge_ir::{AttrType, DataType, Graph};
 use prost::Message;
 use rustc_hash::FxHashMap;
 
 use super::messages::{self as m, Attribute};
-use super::{EXACT, SUBGRAPH, TENSOR_PARTS, TYPE_PREFIX};
+use super::{EXACT, INCOMPLETE, SUBGRAPH, TENSOR_PARTS, TYPE_PREFIX};
 use crate::PrototypeLookup;
 use crate::ir::messages::{
     AttrDef, AttrEntry, GraphDef, ListValue, OpDef, ShapeDef, TensorDef, TensorDescriptor,
     list_type,
 };
-use crate::ir::{Decoded, GraphReader, assemble};
+use crate::ir::{Decoded, GraphReader, assemble, key};
 use crate::onnx::proto::attribute_kind as kind;
 use crate::protobuf::{Schema, parse_text};
 
@@ -50,8 +50,13 @@ impl OnnxTextReader<'_> {
                     self.subgraphs.push(graph);
                 }
             } else {
-                let name = node.name.clone();
-                reader.add(self.op(node).map_err(|f| format!("node {number}, {name:?}: {f}"))?)?;
+                let (name, is_bare) = (node.name.clone(), node.attribute.is_empty());
+                let mut op = self.op(node).map_err(|f| format!("node {number}, {name:?}: {f}"))?;
+                if is_bare || self.lacks_attributes(&op) {
+                    let yes = AttrDef { i: Some(1), ..AttrDef::default() };
+                    op.attr.push(AttrEntry::new(INCOMPLETE, yes));
+                }
+                reader.add(op)?;
             }
         }
         let header = match message.doc_string.strip_prefix(EXACT) {
@@ -62,6 +67,23 @@ impl OnnxTextReader<'_> {
             }
         };
         reader.finish(GraphDef { name: message.name, ..header })
+    }
+
+    /// Whether the node lacks a required attribute, or one of the kinds that GE does not write here.
+    fn lacks_attributes(&self, op: &OpDef) -> bool {
+        use AttrType::{Bytes, ListListInt, ListString, ListType, String, Type};
+        let has = |name: &str| op.attr.iter().any(|own| own.key == name);
+        // Our own dumps leave nothing out.
+        let def = (self.prototypes)(&op.r#type).filter(|_| !has(key::FILLED));
+        let Some(def) = def else { return false };
+        let mut absent = def.attrs.iter().filter(|attr| !has(&attr.name));
+        absent.any(|attr| {
+            attr.required
+                || matches!(
+                    attr.attr_type,
+                    String | ListString | Type | ListType | ListListInt | Bytes
+                )
+        })
     }
 
     fn op(&mut self, node: m::Node) -> Decoded<OpDef> {
@@ -110,7 +132,7 @@ impl OnnxTextReader<'_> {
             let t = Some(TensorDef { desc, data: data.s }.into());
             op.attr.push(AttrEntry::new(name, AttrDef { t, ..AttrDef::default() }));
         }
-        let is_ours = named.contains_key("_ge_rs_filled");
+        let is_ours = named.contains_key(key::FILLED);
         for (name, attribute) in named {
             match descriptor_part(&name, &mut op) {
                 Some((part, desc)) => describe(desc, part, attribute, is_ours)?,

@@ -10,7 +10,7 @@ mod schema;
 mod unknown;
 mod wire;
 
-pub(crate) use parse::{first_field_names, parse_text, text_to_wire};
+pub(crate) use parse::{UnknownFields, first_field_names, parse_text, text_to_wire};
 pub(crate) use print::{Printer, one_line};
 pub(crate) use schema::{Field, FieldKind, Schema, Typed, messages};
 pub(crate) use unknown::{release_unknown, stow_unknown};

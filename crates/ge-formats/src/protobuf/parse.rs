@@ -1,14 +1,23 @@
 //! Text to wire bytes.
 
+use std::collections::BTreeSet;
+
 use prost::encoding::{WireType, encode_key, encode_varint, encoded_len_varint};
 
 use super::lexer::{Fault, Lexer, Result};
 use super::{Field, FieldKind, MAX_NESTING, Schema};
 
+/// The names of the fields that a text has and its schema lacks.
+pub(crate) type UnknownFields = BTreeSet<String>;
+
 /// Rewrites a message in text form as wire bytes, without the fields that `schema` lacks.
 /// An error begins with its line and column.
-pub(crate) fn text_to_wire(text: &[u8], schema: Schema) -> std::result::Result<Vec<u8>, String> {
-    let mut parser = MessageParser { lexer: Lexer::new(text), out: Vec::new(), depth: 0 };
+pub(crate) fn text_to_wire(
+    text: &[u8],
+    schema: Schema,
+    unknown: &mut UnknownFields,
+) -> std::result::Result<Vec<u8>, String> {
+    let mut parser = MessageParser { lexer: Lexer::new(text), out: Vec::new(), depth: 0, unknown };
     match parser.fields(schema(), None) {
         Ok(()) => Ok(parser.out),
         Err(fault) => Err(fault.in_text(text)),
@@ -19,7 +28,8 @@ pub(crate) fn parse_text<M: prost::Message + Default>(
     text: &[u8],
     schema: Schema,
 ) -> std::result::Result<M, String> {
-    M::decode(bytes::Bytes::from(text_to_wire(text, schema)?)).map_err(|fault| fault.to_string())
+    let wire = text_to_wire(text, schema, &mut UnknownFields::new())?;
+    M::decode(bytes::Bytes::from(wire)).map_err(|fault| fault.to_string())
 }
 
 /// The first few field names at any depth, in lower case: enough to tell one kind of dump from another.
@@ -43,12 +53,14 @@ struct MessageParser<'a> {
     lexer: Lexer<'a>,
     out: Vec<u8>,
     depth: usize,
+    unknown: &'a mut UnknownFields,
 }
 
 impl MessageParser<'_> {
     /// Reads fields up to the bracket `end`, or to the end of the text.
     fn fields(&mut self, known: &[Field], end: Option<u8>) -> Result<()> {
         while self.lexer.peek() != end {
+            let start = self.lexer.offset;
             let extension = self.lexer.eat(b'[');
             let name = self.lexer.word_bytes(if end.is_some() {
                 "a field name or a closing bracket"
@@ -63,6 +75,9 @@ impl MessageParser<'_> {
                 let name = String::from_utf8_lossy(name);
                 return Err(self.lexer.expected(&format!("`:` or `{{` after `{name:.40}`")));
             }
+            if field.is_none() && !known.is_empty() {
+                self.note_unknown(name, known, start)?;
+            }
             if self.lexer.eat(b'[') {
                 while !self.lexer.eat(b']') {
                     self.value(field)?;
@@ -72,6 +87,24 @@ impl MessageParser<'_> {
                 self.value(field)?;
             }
             let _ = self.lexer.eat(b',') || self.lexer.eat(b';');
+        }
+        Ok(())
+    }
+
+    /// A later release may add fields. But a model's or a graph's that is one slip from a known
+    /// name was meant to be that, and whole nodes would be lost with it.
+    fn note_unknown(&mut self, name: &[u8], known: &[Field], offset: usize) -> Result<()> {
+        const MOST_NAMED: usize = 16;
+        let name = format!("{:.40}", String::from_utf8_lossy(name));
+        let is_meant = |field: &&Field| strsim::osa_distance(field.name, &name.to_lowercase()) == 1;
+        if self.depth < 2
+            && let Some(meant) = known.iter().find(is_meant)
+        {
+            let message = format!("there is no field `{name}`: did you mean `{}`?", meant.name);
+            return Err(Fault { offset, message });
+        }
+        if self.unknown.len() < MOST_NAMED {
+            self.unknown.insert(name);
         }
         Ok(())
     }

@@ -16,7 +16,7 @@ messages! {
 }
 
 fn parse(text: &str) -> Result<Sample, String> {
-    text_to_wire(text.as_bytes(), Sample::schema)
+    text_to_wire(text.as_bytes(), Sample::schema, &mut UnknownFields::new())
         .map(|wire| Sample::decode(wire.as_slice()).unwrap())
 }
 

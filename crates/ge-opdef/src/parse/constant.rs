@@ -15,9 +15,12 @@ enum Evaluated {
     List(Vec<Evaluated>),
 }
 
-/// The value of `tokens` as an attribute. An empty `Tensor()` has none.
+/// The value of `tokens` as an attribute. No tokens give zero, as they do in C++, and an empty
+/// `Tensor()` has no value.
 pub(super) fn default(tokens: &[Token], attr_type: AttrType) -> Parsed<Option<AttrValue>> {
-    let last = &tokens[tokens.len() - 1];
+    let Some(last) = tokens.last() else {
+        return Ok(Evaluated::List(Vec::new()).attribute(attr_type));
+    };
     let mut reader = ExpressionReader { tokens, last, depth: 0 };
     let value = reader.binary(0)?;
     if let Some(extra) = reader.tokens.first() {

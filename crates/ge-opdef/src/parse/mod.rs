@@ -40,21 +40,36 @@ const ATTR_TYPES: [(&str, AttrType); 18] = [
     ("ListNamedAttrs", AttrType::ListNamedAttrs),
 ];
 
-/// A header's prototypes, each with the place of its name, and its problems.
-pub(crate) fn header(text: &str) -> (Vec<(OpDef, Range<usize>)>, Vec<Problem>) {
+#[derive(Default)]
+pub(crate) struct Header {
+    /// The prototypes that have no error, each with the place of its name.
+    pub prototypes: Vec<(OpDef, Range<usize>)>,
+    /// The types of the others.
+    pub faulty: Vec<SmolStr>,
+    pub problems: Vec<Problem>,
+}
+
+pub(crate) fn header(text: &str) -> Header {
+    let mut header = Header::default();
     if let Some(at) = text.find('\0') {
         let message = "this is not UTF-8 text: it holds a zero byte, as UTF-16 and binary files do";
-        return (Vec::new(), vec![Problem::error(at..at + 1, message)]);
+        header.problems.push(Problem::error(at..at + 1, message));
+        return header;
     }
-    let mut problems = Vec::new();
-    let tokens = lexer::tokenize(text, &mut problems);
-    let mut prototypes = Vec::new();
+    let Header { prototypes, faulty, problems } = &mut header;
+    let tokens = lexer::tokenize(text, problems);
     // Each run of tokens starts at a `REG_OP`, so no fault reaches past its own prototype.
     for run in tokens.chunk_by(|_, next| next.text != "REG_OP") {
         let rest = if run[0].text == "REG_OP" {
-            let mut parser = HeaderParser::new(run, &mut problems);
-            let (name, rest) = parser.prototype();
-            prototypes.extend(name.map(|name| (parser.op, name)));
+            let earlier = problems.len();
+            let mut parser = HeaderParser::new(run, problems);
+            let ((name, rest), op) = (parser.prototype(), parser.op);
+            match name {
+                Some(_) if problems[earlier..].iter().any(|problem| problem.is_error) => {
+                    faulty.push(op.op_type);
+                }
+                name => prototypes.extend(name.map(|name| (op, name))),
+            }
             rest
         } else {
             run
@@ -63,7 +78,7 @@ pub(crate) fn header(text: &str) -> (Vec<(OpDef, Range<usize>)>, Vec<Problem>) {
             problems.push(Problem::error(end.span(), "this ends a prototype that no REG_OP began"));
         }
     }
-    (prototypes, problems)
+    header
 }
 
 /// A call such as `INPUT(x, ...)`.
@@ -254,7 +269,7 @@ impl<'a, 'p> HeaderParser<'a, 'p> {
         };
         let default = match required {
             true => None,
-            false => constant::default(clause.rest("a default value")?, attr_type)?,
+            false => constant::default(std::mem::take(&mut clause.arguments), attr_type)?,
         };
         self.op.attrs.push(AttrDef { name, attr_type, required, default });
         Ok(())

@@ -13,7 +13,7 @@ const MOST_SHOWN: usize = 200;
 pub(crate) struct Problem {
     span: Range<usize>,
     message: String,
-    is_error: bool,
+    pub(super) is_error: bool,
 }
 
 impl Problem {

@@ -36,13 +36,23 @@ impl HeadLayout {
         batch.to_owned() + &self.0.replace('H', "ND").replace('T', "S")
     }
 
+    /// The shape of `x`, which must have an axis for each letter.
+    pub fn require_axes(self, cx: &Lowering, x: ValueId, port: &str) -> Result<Vec<Dim>> {
+        let shape = cx.shape(x)?;
+        if shape.len() != self.0.len() {
+            let rule = format!("`{port}` needs the axes {} of `input_layout`", self.0);
+            let given = cx.show_shape(&shape);
+            return fail(Code::ShapeMismatch, format!("{rule}: got the shape {given}"));
+        }
+        Ok(shape)
+    }
+
     /// `x` as `[batch, heads, positions, depth]`.
     pub fn unpack(self, cx: &mut Lowering, x: ValueId, port: &str, heads: &Dim) -> Result<ValueId> {
-        let mut shape = cx.shape(x)?;
-        let rule = format!("`{port}` needs the axes {}", self.0);
-        cx.require_equal(shape.len(), self.0.len(), &rule)?;
+        let mut shape = self.require_axes(cx, x, port)?;
+        let given = cx.show_shape(&shape);
         if self.0.ends_with('H') {
-            let rule = format!("the heads must divide the last axis of `{port}`");
+            let rule = format!("the heads must divide the last axis of `{port}` {given}");
             let depth = cx.require_multiple(&shape[shape.len() - 1], heads, &rule)?;
             shape.splice(shape.len() - 1.., [heads.clone(), depth]);
         }
@@ -52,7 +62,8 @@ impl HeadLayout {
         let expanded = cx.reshape(x, &shape)?;
         let x = relaid(cx, expanded, &self.expanded(), "BNSD")?;
         let found = cx.dim(x, 1)?;
-        cx.require_equal(found, heads, &format!("`{port}` needs the stated number of heads"))?;
+        let rule = format!("`{port}` needs the stated number of heads, in {given} as {}", self.0);
+        cx.require_equal(found, heads, &rule)?;
         Ok(x)
     }
 
@@ -64,4 +75,32 @@ impl HeadLayout {
         }
         if self.0.contains('B') { Ok(y) } else { cx.squeeze(y, &[0]) }
     }
+}
+
+/// Fails unless two unpacked inputs agree along `axes`. The error quotes their shapes as they were
+/// passed, since the user never saw the unpacked ones.
+pub(super) fn require_alike(
+    cx: &mut Lowering,
+    [(port, x), (other_port, other)]: [(&str, ValueId); 2],
+    axes: &[usize],
+) -> Result<()> {
+    const MEANINGS: [&str; 4] = ["batch size", "number of heads", "sequence length", "head size"];
+    for &axis in axes {
+        let (found, wanted) = (cx.dim(x, axis)?, cx.dim(other, axis)?);
+        if !cx.is_equal(&found, &wanted).unwrap_or(true) {
+            let [x, other] = [port, other_port].map(|port| as_passed(cx, port));
+            let rule = format!("{x} needs the {} of {other}", MEANINGS[axis]);
+            cx.require_equal(found, wanted, &rule)?;
+        }
+    }
+    Ok(())
+}
+
+/// As in "`key` [2, 7, 16]".
+pub(super) fn as_passed(cx: &mut Lowering, port: &str) -> String {
+    let shape = match cx.dynamic_input(port).as_deref() {
+        Ok(&[only]) => cx.shape(only).ok(),
+        _ => None,
+    };
+    shape.map_or_else(|| format!("`{port}`"), |shape| format!("`{port}` {}", cx.show_shape(&shape)))
 }

@@ -3,6 +3,7 @@
 use ge_ir::{Code, DataType, TypeSet};
 use ge_prim::{Dim, Halt, Lowering, Result, Scalar, Span, ValueId, fail};
 
+use super::heads::require_alike;
 use super::lengths_input;
 use super::scores::{Attended, Scoring, positions, within_band};
 use crate::arguments::one_value;
@@ -234,11 +235,10 @@ impl Sequences {
         scale: f64,
         (port, shift_scale): (&str, f64),
     ) -> Result<Attended> {
-        let ([batch, heads, queries, depth], [_, key_heads, keys, _]) =
+        let ([batch, heads, queries, _], [_, _, keys, _]) =
             (cx.dims(self.query, "query")?, cx.dims(self.key, "key")?);
-        let shape = |depth| [batch.clone(), key_heads.clone(), keys.clone(), depth];
-        cx.require_lengths(self.key, &shape(depth), "key")?;
-        cx.require_lengths(self.value, &shape(cx.dim(self.value, 3)?), "value")?;
+        require_alike(cx, [("key", self.key), ("query", self.query)], &[0, 3])?;
+        require_alike(cx, [("value", self.value), ("key", self.key)], &[0, 1, 2])?;
         let (scores, mut shift) = ([batch, heads, queries, keys], None);
         if let Some(given) = cx.optional_input(port)? {
             let given = cropped(cx, given, port, &scores)?;
@@ -255,7 +255,8 @@ impl Sequences {
 /// A mask or shift as rank 4, without the rows and columns that it has beyond those of the scores.
 fn cropped(cx: &mut Lowering, x: ValueId, port: &str, wanted: &[Dim]) -> Result<ValueId> {
     let one = || Dim::ONE;
-    let shape = match cx.shape(x)?[..] {
+    let given = cx.shape(x)?;
+    let shape = match given[..] {
         // With one query, a matrix holds a row for each batch entry.
         [ref rows, ref keys] if cx.is_equal(&wanted[2], 1)? && cx.is_equal(rows, &wanted[0])? => {
             vec![rows.clone(), one(), one(), keys.clone()]
@@ -271,6 +272,11 @@ fn cropped(cx: &mut Lowering, x: ValueId, port: &str, wanted: &[Dim]) -> Result<
             x = cx.slice(x, axis, Span::new(0, &wanted[axis]))?;
         }
     }
-    cx.require_broadcast(x, wanted, port)?;
+    if cx.require_broadcast(x, wanted, port).is_err() {
+        let (wanted, given) = (cx.show_shape(wanted), cx.show_shape(&given));
+        let rule =
+            format!("`{port}` must broadcast to [batch, heads, queries, keys], here {wanted}");
+        return fail(Code::ShapeMismatch, format!("{rule}: got {given}"));
+    }
     Ok(x)
 }

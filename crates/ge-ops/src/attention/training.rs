@@ -3,7 +3,7 @@
 use ge_ir::{Code, DataType};
 use ge_prim::{Dim, Lowering, Outputs, Result, fail};
 
-use super::heads::HeadLayout;
+use super::heads::{HeadLayout, as_passed};
 use super::scores::Attended;
 use super::sequences::Sequences;
 use super::{lengths_input, packed, read, shift_scale, sparse, statistics_layout, with_statistics};
@@ -14,13 +14,19 @@ use crate::layout::STEPS;
 const TOTALS: [&str; 2] = ["actual_seq_qlen", "actual_seq_kvlen"];
 
 fn key_heads(cx: &mut Lowering, layout: HeadLayout, heads: &Dim) -> Result<Dim> {
-    let (query, key) = (cx.input("query")?, cx.ranked_input("key", layout.0.len()..)?);
+    let (query, key) = (cx.input("query")?, cx.input("key")?);
+    layout.require_axes(cx, key, "key")?;
     if let Some(axis) = layout.0.find('N') {
         return cx.dim(key, axis);
     }
     let query = layout.unpack(cx, query, "query", heads)?;
     let (width, depth) = (cx.dim(key, layout.0.len() - 1)?, cx.dim(query, 3)?);
-    cx.require_multiple(width, depth, "the heads of `key` need the depth of the query's")
+    let [key, query] = ["key", "query"].map(|port| as_passed(cx, port));
+    cx.require_multiple(
+        width,
+        depth,
+        &format!("the heads of {key} need the size of those of {query}"),
+    )
 }
 
 /// In `sparse_mode` 5 and 6, every query sees the first keys of its sequence.

@@ -15,22 +15,30 @@
 //! # Ok::<(), ge::Error>(())
 //! ```
 
+mod comparison;
+mod distance;
+mod names;
 mod nonfinite;
+mod precision;
 mod profile;
+mod recording;
 mod rehearsal;
 
 use std::fmt;
 
+pub use comparison::{Comparison, ComparisonRow};
 use ge_engine::Hooks;
 use ge_formats::readable::Name;
 pub use ge_ir::Origin;
 use ge_ir::{AttrValue, Node, NodeId, Outlet, marks};
 pub use nonfinite::Nonfinite;
+pub use precision::Precision;
 pub use profile::{Profile, ProfileRow};
+pub use recording::Recording;
 pub use rehearsal::{Rehearsal, RehearsalRow};
 use rustc_hash::FxHashMap;
 
-use crate::{CompileOptions, Graph, Result, Tensor};
+use crate::{CompileOptions, CompiledGraph, Graph, Result, Tensor};
 
 /// A graph with the inputs to study it on. Each study has a session of its own, so variables start
 /// from their initial values, unless [`variables`](Self::variables) gives others.
@@ -92,9 +100,16 @@ impl<'a> Debugger<'a> {
     fn step_through(
         &self,
         graph: &Graph,
+        observer: impl FnMut(&Node, usize, &mut Tensor) -> ge_ir::Result<()>,
+    ) -> Result<Vec<Tensor>> {
+        self.observe(&self.options().stepwise().compile(graph)?, observer)
+    }
+
+    fn observe(
+        &self,
+        compiled: &CompiledGraph,
         mut observer: impl FnMut(&Node, usize, &mut Tensor) -> ge_ir::Result<()>,
     ) -> Result<Vec<Tensor>> {
-        let compiled = self.options().stepwise().compile(graph)?;
         let is_interrupted = || self.is_interrupted.is_some_and(|ask| ask());
         let hooks = Hooks {
             is_interrupted: Some(&is_interrupted),
@@ -114,6 +129,10 @@ fn nodes_by_origin(main: &ge_ir::Graph) -> FxHashMap<Origin, (&ge_ir::Graph, &No
     graphs
         .flat_map(|graph| graph.nodes().map(move |(_, node)| (node.into(), (graph, node))))
         .collect()
+}
+
+fn is_computed(node: &Node) -> bool {
+    !(node.is_input() || node.is_constant() || node.is_variable())
 }
 
 fn for_each_node(
@@ -148,6 +167,12 @@ fn place(origin: &Origin) -> String {
 
 fn node_name(origin: &Origin) -> String {
     Name(&origin.name).to_string()
+}
+
+/// A tensor's name, its node's type and its line, for a table.
+fn tensor_cells(node: &Origin, output: usize) -> [String; 3] {
+    let port = if output > 0 { format!(":{output}") } else { String::new() };
+    [node_name(node) + &port, node.op_type.escape_debug().to_string(), place(node)]
 }
 
 /// Writes rows under a heading. The first `numbers` columns are aligned to the right.

@@ -5,6 +5,7 @@ use std::fmt;
 use ge_ir::{Node, Operand};
 use rustc_hash::FxHashMap;
 
+use super::distance::position_of;
 use super::{Debugger, Origin, Output, forward_of, nodes_by_origin, output};
 use crate::{Code, Diagnostic, Result, Tensor};
 
@@ -88,10 +89,7 @@ impl Search {
         let first = values.iter().position(|&x| (self.is_wanted)(x))?;
         let parts = values.len() / tensor.len();
         let count = values.chunks(parts).filter(|z| z.iter().any(|&x| (self.is_wanted)(x))).count();
-        let (mut index, mut rest) = (tensor.shape().to_vec(), first / parts);
-        for length in index.iter_mut().rev() {
-            (*length, rest) = (rest % *length, rest / *length);
-        }
+        let index = position_of(first / parts, tensor.shape());
         let (value, total) = (values[first], tensor.len());
         let role = forward_of(node).map(|forward| format!(", in the gradient of {forward}"));
         let message = format!(

@@ -1,19 +1,18 @@
-//! A tensor of a graph that is being built, and the operators that it overloads.
+//! A tensor of a graph that is being built.
 
 use std::fmt;
-use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use ge_ir::{DataType, Format, Outlet, Shape, TensorDesc};
 
+use super::GraphBuilder;
 use super::sources::require_within_limits;
-use super::{GraphBuilder, NodeSpec, Operand};
 use crate::Result;
 use crate::typed::overlay;
 
 /// One output of one node. It keeps its builder alive.
 ///
-/// `+`, `-`, `*` and `/` add an `Add`, `Sub`, `Mul` or `Div` node and return a [`Result`]. Either
-/// side may be a number, which takes the tensor's type.
+/// `+`, `-`, `*`, `/`, `&`, `|`, `^`, `<<`, `>>` and `!` each add one node and return a [`Result`].
+/// Either side may be a number, which takes the tensor's type.
 ///
 /// ```
 /// use ge::DataType;
@@ -60,7 +59,7 @@ impl TensorHolder {
         self.known().inspect(|desc| self.builder.note_shown(&desc.shape))
     }
 
-    fn known(&self) -> Result<TensorDesc> {
+    pub(super) fn known(&self) -> Result<TensorDesc> {
         let declared = {
             let draft = self.builder.draft();
             draft.graph.check_outlet(self.outlet)?;
@@ -109,12 +108,6 @@ impl TensorHolder {
         crate::graph::declare_output(node, self.port(), desc);
         Ok(self)
     }
-
-    /// The matrix product, by the rules of `numpy.matmul`.
-    #[track_caller]
-    pub fn matmul(&self, other: impl Into<Operand>) -> Result<Self> {
-        binary("BatchMatMulV2", self.into(), other.into())
-    }
 }
 
 impl fmt::Debug for TensorHolder {
@@ -124,51 +117,5 @@ impl fmt::Debug for TensorHolder {
             Ok(desc) => write!(f, "TensorHolder({name:?}, {desc})"),
             Err(_) => write!(f, "TensorHolder({name:?})"),
         }
-    }
-}
-
-#[track_caller]
-fn binary(op_type: &str, left: Operand, right: Operand) -> Result<TensorHolder> {
-    Ok(NodeSpec::builtin(op_type)?.input(left).input(right).add()?.tensor(0))
-}
-
-macro_rules! overload {
-    ($($op:ident $method:ident),*) => {$(
-        overload!(@one $op $method, [R: Into<Operand>] TensorHolder, R);
-        overload!(@one $op $method, [R: Into<Operand>] &TensorHolder, R);
-        overload!(@one $op $method, [] f64, TensorHolder);
-        overload!(@one $op $method, [] f64, &TensorHolder);
-        overload!(@one $op $method, [] i64, TensorHolder);
-        overload!(@one $op $method, [] i64, &TensorHolder);
-    )*};
-    (@one $op:ident $method:ident, [$($generics:tt)*] $left:ty, $right:ty) => {
-        impl<$($generics)*> $op<$right> for $left {
-            type Output = Result<TensorHolder>;
-
-            #[track_caller]
-            fn $method(self, right: $right) -> Self::Output {
-                binary(stringify!($op), self.into(), right.into())
-            }
-        }
-    };
-}
-
-overload!(Add add, Sub sub, Mul mul, Div div);
-
-impl Neg for &TensorHolder {
-    type Output = Result<TensorHolder>;
-
-    #[track_caller]
-    fn neg(self) -> Self::Output {
-        Ok(NodeSpec::builtin("Neg")?.input(self).add()?.tensor(0))
-    }
-}
-
-impl Neg for TensorHolder {
-    type Output = Result<Self>;
-
-    #[track_caller]
-    fn neg(self) -> Self::Output {
-        -&self
     }
 }

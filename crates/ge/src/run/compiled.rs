@@ -228,6 +228,7 @@ impl CompiledGraph {
             });
             // Another graph, or the program, may yet write the variable.
             problems.retain(|problem| problem.code != Code::Uninitialized);
+            super::gaps::sum_up_gaps(self.ir(), &mut problems, ge_ir::Severity::Error);
             Diagnostics(problems)
                 .into_result()?
                 .iter()

@@ -1,6 +1,7 @@
 //! Checking, compiling and running graphs.
 
 mod compiled;
+mod gaps;
 mod session;
 
 pub use compiled::{CompileOptions, CompiledGraph, compile};
@@ -17,6 +18,7 @@ impl Graph {
         let graph = structured(self.ir())?;
         let mut problems = ge_prim::check(&graph, &Operators, None);
         if self.was_loaded() {
+            gaps::sum_up_gaps(&graph, &mut problems.0, ge_ir::Severity::Warning);
             problems.0.extend(ge_ops::undeclared_attributes(&graph));
         }
         problems.into_result()

@@ -11,6 +11,8 @@ pub struct Change {
     pub what: String,
     pub before: Option<String>,
     pub after: Option<String>,
+    /// Whether it is only a compiler's record: a descriptor that binds nothing, or a private attribute.
+    pub is_detail: bool,
 }
 
 /// The differences within the main graph, or within one subgraph.
@@ -68,11 +70,17 @@ fn diff_node(graphs: [&Graph; 2], nodes: [&Node; 2]) -> Vec<Change> {
         let inputs = nodes.map(|node| node.inputs().get(k));
         let sources = [0, 1].map(|i| Some(tensor_name(graphs[i], inputs[i]?.source()?)));
         changes.compare(&format!("input {k}"), sources);
-        changes.ports(&format!("input {k}"), inputs.map(|input| input.map(|input| &**input)));
+        changes.ports(
+            &format!("input {k}"),
+            inputs.map(|input| input.map(|input| &**input)),
+            false,
+        );
     }
     changes.compare("outputs", nodes.map(|node| Some(node.outputs().len().to_string())));
+    let binds =
+        nodes.iter().any(|node| node.is_input() || node.is_constant() || node.is_variable());
     for k in 0..nodes[0].outputs().len().min(nodes[1].outputs().len()) {
-        changes.ports(&format!("output {k}"), nodes.map(|node| Some(&*node.outputs()[k])));
+        changes.ports(&format!("output {k}"), nodes.map(|node| Some(&*node.outputs()[k])), binds);
     }
     let control = |i: usize| {
         let names =
@@ -94,11 +102,13 @@ struct Changes(Vec<Change>);
 impl Changes {
     fn compare(&mut self, what: &str, [before, after]: [Option<String>; 2]) {
         if before != after {
-            self.0.push(Change { what: what.to_owned(), before, after });
+            self.0.push(Change { what: what.to_owned(), before, after, is_detail: false });
         }
     }
 
-    fn ports(&mut self, what: &str, ports: [Option<&Port>; 2]) {
+    /// `binds` says that the type and the shape are declarations, and not results of inference.
+    fn ports(&mut self, what: &str, ports: [Option<&Port>; 2], binds: bool) {
+        let first = self.0.len();
         let blank = ge_ir::TensorDesc::default();
         let descs = ports.map(|port| port.and_then(|port| port.desc.as_deref()).unwrap_or(&blank));
         let text =
@@ -116,6 +126,9 @@ impl Changes {
             descs.map(|d| Some(d.origin_format?.to_string())),
         );
         self.attrs(&format!("{what} "), descs.map(|desc| &desc.attrs));
+        let [old, new] = descs.map(|desc| (desc.data_type, &desc.shape, desc.format));
+        let declarations = usize::from(binds && old != new);
+        self.0.iter_mut().skip(first + declarations).for_each(|change| change.is_detail = true);
     }
 
     fn attrs(&mut self, owner: &str, attrs: [&Attrs; 2]) {
@@ -131,10 +144,15 @@ impl Changes {
                     what: format!("{owner}attribute {}", Name(name)),
                     before,
                     after,
+                    is_detail: is_bookkeeping(name),
                 });
             }
         }
     }
+}
+
+fn is_bookkeeping(attribute: &str) -> bool {
+    attribute.starts_with('_') || attribute == "is_input_const"
 }
 
 /// Equality under which NaN is NaN.
