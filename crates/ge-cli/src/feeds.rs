@@ -53,7 +53,8 @@ fn length(text: &str) -> crate::Result<usize> {
 /// The input that an archive's member is for. `numpy.savez` calls those without a name `arr_<k>`.
 fn position_of(member: &str, names: &[&str]) -> Option<usize> {
     let named = |wanted: &str| names.iter().position(|name| *name == wanted);
-    let numbered = || member.strip_prefix("arr_")?.parse().ok().filter(|&k| k < names.len());
+    let number = |stem| member.strip_prefix(stem)?.parse().ok().filter(|&k| k < names.len());
+    let numbered = || ["arr_", "input_", "i"].into_iter().find_map(number);
     named(member).or_else(|| named(member.strip_suffix(":0")?)).or_else(numbered)
 }
 
