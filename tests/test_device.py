@@ -166,6 +166,23 @@ def test_precision_is_never_given_up(function, types, message):
         assert "Cast" not in kinds(graph.for_device())
 
 
+def test_the_maximum_of_no_bools_stays_false():
+    graph, _ = typed(lambda x: es.ReduceMax(x, [0]), "bool", shape=["n"])
+    assert lists(ge.compile(mended(graph, np.zeros(0, bool)))(np.zeros(0, bool))) == [False]
+
+
+@pytest.mark.parametrize(
+    "function, name",
+    [
+        (lambda x: es.Adds(x, value=0.5), "bool"),
+        (lambda x: es.UnsortedSegmentMaxD(x, np.int32([0, 0]), num_segments=2), "int8"),
+    ],
+)
+def test_an_operator_whose_result_depends_on_the_type_is_left(function, name):
+    with pytest.warns(UserWarning, match="no cast mends this"):
+        assert "Cast" not in kinds(typed(function, name)[0].for_device())
+
+
 def test_a_type_that_ge_lacks_is_reported():
     graph = graph_of(lambda x: es.Cast(x, dst_type=UINT4), 1, shape=[2])
     (report,) = reports(graph)

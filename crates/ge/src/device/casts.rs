@@ -1,7 +1,7 @@
 //! The casts that bring a node within GE's prototype, and leave its results as they are.
 
 use ge_ir::DataType::{self, *};
-use ge_ir::{Graph, Node, NodeId, Outlet, Port, Result, Tensor, TypeSet, marks};
+use ge_ir::{Graph, Node, NodeId, OpDef, Outlet, Port, Result, Tensor, TypeSet, marks};
 use ge_prim::{Inference, Inferred, Lower, eval, overwritten_output};
 use rustc_hash::FxHashMap;
 
@@ -25,6 +25,7 @@ const WIDTH_DEPENDENT: &[&str] = &[
 ];
 /// These families draw other numbers in another type.
 const RANDOM: &[&str] = &["distributions", "random", "stateless_random"];
+const MOVING: &[&str] = &["diagonals", "indexing", "logic", "masking", "rearranging", "shapes"];
 const MOST_TRIALS: usize = 64;
 /// The most elements of a constant that are looked at, to see if a narrower type holds them.
 const LONGEST_NARROWED: usize = 1 << 16;
@@ -84,7 +85,7 @@ fn candidates(node: &Node, Group(inputs): &Group) -> Vec<DataType> {
         let widens = inputs.iter().all(|input| holds(to, input.data_type()));
         let changes_kind = common.is_some_and(|common| common.is_float() != to.is_float());
         let width = if widens { to.bits() } else { usize::MAX - to.bits() };
-        (common != Some(to), changes_kind, width, to.is_unsigned())
+        (common != Some(to), changes_kind, width, to.is_unsigned() != (common == Some(Bool)))
     });
     found
 }
@@ -120,19 +121,33 @@ fn trial(typed: &TypedNode, casts: &[(&Given, DataType)]) -> Option<Vec<DataType
     types.collect()
 }
 
+/// Whether the operator only moves or picks values. Arithmetic on bools is not that on 0 and 1.
+fn only_picks(def: &OpDef) -> bool {
+    let name = def.op_type.as_str();
+    matches!(name, "Maximum" | "Minimum" | "ReduceMax" | "ReduceMin")
+        || MOVING.contains(&def.family.as_str())
+            && !["Add", "Sub", "Trace"].iter().any(|sum| name.contains(sum))
+}
+
 /// Whether the node computes the same with these casts around it.
-fn keeps_results(typed: &TypedNode, Casts { inputs, outputs }: &Casts) -> bool {
-    let only_widens = inputs.iter().all(|&(given, to)| holds(to, given.desc.data_type));
-    let changes_width = inputs.iter().any(|(given, _)| given.port == 0) || !outputs.is_empty();
-    let def = &typed.def;
-    // Floats neither wrap around nor divide as integers do.
-    let is_wider = |&(_, from, to): &(usize, DataType, DataType)| {
-        holds(from, to) && (to == Bool || from.is_integer() == to.is_integer())
+fn keeps_results(def: &OpDef, Casts { inputs, outputs }: &Casts) -> bool {
+    let name = def.op_type.as_str();
+    // An empty segment gives the type's own limit.
+    let is_extreme = name.contains("SegmentM") && !name.contains("Mean");
+    let depends_on_width = WIDTH_DEPENDENT.contains(&name) || is_extreme;
+    if outputs.is_empty() {
+        // With several operands, the casts do no more than promotion did.
+        return !depends_on_width || def.inputs.len() > 1;
+    }
+    let comes_back = |&(_, from, to): &(usize, DataType, DataType)| match to {
+        Bool => only_picks(def),
+        // Floats neither wrap around nor divide as integers do.
+        _ => holds(from, to) && from.is_integer() == to.is_integer(),
     };
-    let is_promotion = outputs.is_empty() && def.inputs.len() > 1;
-    !(WIDTH_DEPENDENT.contains(&def.op_type.as_str()) && changes_width && !is_promotion)
-        && (outputs.is_empty()
-            || only_widens && outputs.iter().all(is_wider) && !RANDOM.contains(&&*def.family))
+    !depends_on_width
+        && !RANDOM.contains(&def.family.as_str())
+        && inputs.iter().all(|&(given, to)| holds(to, given.desc.data_type))
+        && outputs.iter().all(comes_back)
 }
 
 /// None if no casts will do.
@@ -161,7 +176,7 @@ pub(super) fn plan<'a>(typed: &'a TypedNode) -> Option<Casts<'a>> {
             trial(typed, &inputs).filter(|after| typed.unlisted_outputs(after).is_empty())?;
         let outputs = after.iter().zip(&before).enumerate().filter(|(_, (from, to))| from != to);
         let outputs = outputs.map(|(port, (&from, &to))| (port, from, to)).collect();
-        Some(Casts { inputs, outputs }).filter(|casts| keeps_results(typed, casts))
+        Some(Casts { inputs, outputs }).filter(|casts| keeps_results(&typed.def, casts))
     })
 }
 

@@ -109,8 +109,11 @@ fn mend(root: &mut ge_ir::Graph) -> Result<Changes> {
         let inlines = depth < MAX_NESTING && inlining::has_work(root, &survey);
         changes.casts += casts::settle_numbers(root, &survey);
         changes.layouts += layouts::declare(root, &survey, inlines);
-        changes.control_edges += ordering::add_edges(root, &survey)?;
+        let edges = ordering::add_edges(root, &survey)?;
+        changes.control_edges += edges;
         if !inlines {
+            // Ordering may have added copies.
+            let survey = if edges > 0 { Survey::of(root) } else { survey };
             changes.casts += casts::insert(root, &survey)?;
             break;
         }
