@@ -28,7 +28,6 @@ from ge.graph import DataType, Format
 from support import ROOT, SHARED, f32, graph_of, lists, needs_recordings, succeed, this_line
 
 HALF = DataType.DT_FLOAT16
-UINT4 = 60
 TYPES = {
     "bool": DataType.DT_BOOL,
     "int8": DataType.DT_INT8,
@@ -184,7 +183,7 @@ def test_an_operator_whose_result_depends_on_the_type_is_left(function, name):
 
 
 def test_a_type_that_ge_lacks_is_reported():
-    graph = graph_of(lambda x: es.Cast(x, dst_type=UINT4), 1, shape=[2])
+    graph = graph_of(lambda x: es.Cast(x, dst_type=DataType.DT_UINT4), 1, shape=[2])
     (report,) = reports(graph)
     assert "uint4, a type that GE does not have" in report
 
