@@ -10,7 +10,7 @@ use crate::layout::{Channels, STEPS, pads, relaid};
 use crate::matrix::{biased, factors};
 use crate::operator::FORMATTED;
 use crate::quantization::scales;
-use crate::window::{Padding, spread};
+use crate::window::{Padding, drop_rows, is_along_a_row, spread};
 use crate::{Table, op};
 
 pub(crate) const OPERATORS: Table = &[
@@ -114,9 +114,18 @@ impl Operands {
     }
 
     /// Applies the primitive, adds the bias and goes back to the layout of the data.
-    fn finish(self, cx: &mut Lowering, prim: Prim) -> Result<Outputs> {
-        let y = cx.emit(prim, &[self.x, self.filter])?;
+    fn finish(self, cx: &mut Lowering, mut prim: Prim) -> Result<Outputs> {
+        let (mut operands, mut is_row) = ([self.x, self.filter], false);
+        if let Prim::Conv { window, .. } | Prim::ConvTranspose { window, .. } = &mut prim
+            && operands.iter().all(|&operand| is_along_a_row(cx, operand, window))
+        {
+            drop_rows(window);
+            (operands, is_row) =
+                ([cx.squeeze(self.x, &[2])?, cx.squeeze(self.filter, &[2])?], true);
+        }
+        let y = cx.emit(prim, &operands)?;
         let y = with_bias(cx, y)?;
+        let y = if is_row { cx.unsqueeze(y, 2)? } else { y };
         Ok(self.channels.restore(cx, y)?.into())
     }
 }

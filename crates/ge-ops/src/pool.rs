@@ -6,7 +6,7 @@ use ge_prim::{Algorithm, Dim, Lowering, Outputs, Prim, Reduction, Result, ValueI
 use crate::checks::Checks;
 use crate::layout::{Channels, STEPS, pads};
 use crate::measures::p_norm;
-use crate::window::{Padding, overhang, reach};
+use crate::window::{Padding, drop_rows, is_along_a_row, overhang, reach};
 
 #[derive(Clone, Copy)]
 pub(crate) enum PoolKind {
@@ -163,6 +163,15 @@ impl Pool {
     }
 
     pub fn finish(&self, cx: &mut Lowering, summary: PoolKind) -> Result<Outputs> {
+        if is_along_a_row(cx, self.x, &self.window) && self.kernel[0] == 1 {
+            let (x, kernel) = (cx.squeeze(self.x, &[2])?, self.kernel[1..].to_vec());
+            let (window, overhang) = (self.window.clone(), self.overhang[1..].to_vec());
+            let mut row = Self { x, channels: Channels::First, kernel, window, overhang };
+            drop_rows(&mut row.window);
+            let y = row.finish(cx, summary)?[0];
+            let y = cx.unsqueeze(y, 2)?;
+            return Ok(self.channels.restore(cx, y)?.into());
+        }
         let y = match summary {
             PoolKind::Max => self.reduce(cx, Reduction::Max, self.x, true)?,
             PoolKind::Norm(p) => {

@@ -98,6 +98,22 @@ impl Padding {
     }
 }
 
+/// Whether a run may slide `window` along the one row of images that are `x`, as a window over one
+/// axis. A node that stands for one, with that row squeezed away after it, then fuses with its readers.
+pub(crate) fn is_along_a_row(cx: &Lowering, x: ValueId, window: &Window) -> bool {
+    let readers = cx.node().outputs().first().map_or(&[][..], |port| port.consumers());
+    let is_squeezed = matches!(readers, [only] if cx.graph().node(only.node).is_some_and(|reader| reader.op_type == "Squeeze"));
+    let has_one_row = window.pads.len() == 2 && cx.dim(x, 2).is_ok_and(|rows| rows.is_one());
+    cx.is_running() && is_squeezed && has_one_row && window.pads[0] == [Dim::ZERO; 2]
+}
+
+/// Leaves out the first axis of a window.
+pub(crate) fn drop_rows(window: &mut Window) {
+    window.strides.remove(0);
+    window.dilations.remove(0);
+    window.pads.remove(0);
+}
+
 /// The cells from a window's first to its last.
 pub(crate) fn reach(kernel: impl Into<Dim>, dilation: usize) -> Dim {
     (kernel.into() - 1) * dilation + 1

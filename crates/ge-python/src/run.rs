@@ -81,6 +81,26 @@ impl From<ge::CompiledGraph> for CompiledGraph {
 }
 
 impl CompiledGraph {
+    /// `named` may also feed inputs that have a default.
+    fn execute_named<'py>(
+        &self,
+        values: feeds::Values<'py>,
+        named: Object<'_, 'py>,
+    ) -> Result<Bound<'py, PyList>> {
+        let py = named.py();
+        let refusal = match self.signature.arrange(values.clone(), named) {
+            Ok(values) => return self.execute(py, &values),
+            Err(refusal) => refusal,
+        };
+        let optional = self.inner.optional_input_names().iter().map(String::as_str);
+        let fed: Vec<_> = optional.filter(|name| named.contains(name).unwrap_or(false)).collect();
+        if fed.is_empty() {
+            return Err(refusal);
+        }
+        let wider = Self::from(guard(py, || self.inner.feeding(&fed))?);
+        wider.execute(py, &wider.signature.arrange(values, named)?)
+    }
+
     fn execute<'py>(
         &self,
         py: Python<'py>,
@@ -112,16 +132,15 @@ impl CompiledGraph {
         named: Option<&Bound<'py, PyDict>>,
     ) -> Result<Bound<'py, PyList>> {
         let values = inputs.iter().collect();
-        let values = match named {
-            Some(named) => self.signature.arrange(values, named)?,
-            None => values,
-        };
-        self.execute(inputs.py(), &values)
+        match named {
+            Some(named) => self.execute_named(values, named),
+            None => self.execute(inputs.py(), &values),
+        }
     }
 
     /// Runs the graph on a mapping from input names to arrays.
     fn run<'py>(&self, mapping: Object<'_, 'py>) -> Result<Bound<'py, PyList>> {
-        self.execute(mapping.py(), &self.signature.arrange(Default::default(), mapping)?)
+        self.execute_named(Default::default(), mapping)
     }
 
     /// The names of the input nodes, in index order.

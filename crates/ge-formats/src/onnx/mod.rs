@@ -2,6 +2,7 @@
 
 mod export;
 mod import;
+pub mod marks;
 pub mod proto;
 pub mod types;
 

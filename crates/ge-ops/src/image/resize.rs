@@ -4,8 +4,8 @@ use std::ops::RangeInclusive;
 
 use ge_ir::Code;
 use ge_prim::{
-    Dim, Lowering, Mapping, Outputs, Real, Resampling, ResizeFilter, Result, Rounding, Stretch,
-    ValueId, fail,
+    Dim, Lowering, Mapping, Outputs, Real, Resampling, ResizeFilter, Result, Rounding, Span,
+    Stretch, ValueId, fail,
 };
 
 use super::{exactly_blendable, resampled};
@@ -16,6 +16,9 @@ use crate::quantization::converted;
 
 /// The scales that may be stated beside a size. Beyond them, coordinates could overflow.
 const SCALES: RangeInclusive<f64> = 1e-7..=1e7;
+
+/// The mapping of opsets 11 and 12 that takes pixel `i` from `(i + 0.5) / scale`.
+const FROM_CENTRES: &str = "tf_half_pixel_for_nn";
 
 /// An input of `Resize` with `count` entries. An empty one counts as absent.
 fn listed(cx: &mut Lowering, port: &str, count: usize) -> Result<Option<ValueId>> {
@@ -87,6 +90,7 @@ fn modes(cx: &Lowering) -> Result<(ResizeFilter, Mapping)> {
         ("pytorch_half_pixel", Mapping::PytorchHalfPixel),
         ("align_corners", Mapping::AlignCorners),
         ("asymmetric", Mapping::Asymmetric),
+        (FROM_CENTRES, Mapping::Asymmetric),
         ("tf_crop_and_resize", Mapping::Crop(0.0.into(), 1.0.into())),
     ];
     Ok((cx.choice("mode", &filters)?, cx.choice("coordinate_transformation_mode", &mappings)?))
@@ -126,12 +130,29 @@ fn stretched(
         excludes_outside: cx.int_within("exclude_outside", 0..=1)? == 1,
         fill: cx.attr::<f64>("extrapolation_value")?.into(),
     };
+    let is_centred = cx.attr::<String>("coordinate_transformation_mode")? == FROM_CENTRES;
+    let resample = if is_centred { at_centres } else { resampled };
     if let ResizeFilter::Nearest(_) = filter {
-        return resampled(cx, x, how);
+        return resample(cx, x, how);
     }
     let pixels = exactly_blendable(cx, x, "x")?;
-    let y = resampled(cx, pixels, how)?;
+    let y = resample(cx, pixels, how)?;
     converted(cx, y, cx.data_type(x))
+}
+
+/// The centres of the new pixels are the odd corners of twice as many. An axis that is not scaled stays.
+fn at_centres(cx: &mut Lowering, mut x: ValueId, mut how: Resampling) -> Result<ValueId> {
+    for Stretch { axis, length, scale, mapping } in std::mem::take(&mut how.stretches) {
+        let old = cx.dim(x, axis)?;
+        if scale.map_or_else(|| cx.is_equal(old, &length), |scale| Ok(scale.get() == 1.0))? {
+            continue;
+        }
+        let scale = scale.map(|scale| (2.0 * scale.get()).into());
+        let stretches = vec![Stretch { axis, length: &length * 2, scale, mapping }];
+        let fine = resampled(cx, x, Resampling { stretches, ..how })?;
+        x = cx.slice(fine, axis, Span { start: Dim::ONE, length, step: 2 })?;
+    }
+    Ok(x)
 }
 
 pub(super) fn resize(cx: &mut Lowering) -> Result<Outputs> {

@@ -96,6 +96,8 @@ fn reshape(cx: &mut Lowering) -> Result<Outputs> {
         }
     };
     cx.require_at_most(wanted.len(), MAX_RANK, "`shape` has too many entries")?;
+    // An imported model may say that a 0 never copies.
+    let keeps_zeros = cx.node().attrs.contains("allowzero") && cx.attr::<bool>("allowzero")?;
     // Each entry that may be the -1 counts as 1 at first. With it goes 1 if it is, and 0 if not.
     let (mut new, mut open) = (old[..start].to_vec(), Vec::new());
     for entry in wanted {
@@ -111,13 +113,23 @@ fn reshape(cx: &mut Lowering) -> Result<Outputs> {
             None => cx.max(&entry, -&entry),
         };
         open.extend((is_open != Dim::ZERO).then_some((new.len(), is_open)));
-        new.push(with_zero_resolved(cx, size, &old, new.len())?);
+        new.push(if keeps_zeros { size } else { with_zero_resolved(cx, size, &old, new.len())? });
     }
     new.extend_from_slice(&old[end..]);
     let rest = product(&new);
     for (axis, is_open) in open {
         if is_open.is_one() && cx.is_equal(&rest, 0).unwrap_or(false) {
-            return fail(Code::BadValue, "the -1 in `shape` could be any size, as another is 0");
+            if !keeps_zeros {
+                return fail(
+                    Code::BadValue,
+                    "the -1 in `shape` could be any size, as another is 0",
+                );
+            }
+            // As in ONNX Runtime, the lengths other than 0 decide it.
+            let [all, others] =
+                [&old, &new].map(|shape| shape.iter().map(|n| cx.max(n, 1)).product::<Dim>());
+            new[axis] = cx.require_multiple(all, others, "the -1 in `shape` has no whole size")?;
+            continue;
         }
         new[axis] = match is_open.is_one() {
             true => {

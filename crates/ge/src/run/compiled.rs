@@ -10,6 +10,7 @@ use ge_engine::{Executable, Hooks, Options, fork};
 use ge_ir::Diagnostics;
 
 use super::structured;
+use super::variations::Variations;
 use crate::operators::Operators;
 use crate::{Code, Graph, Result, Session, Tensor, dump};
 
@@ -60,7 +61,8 @@ impl CompileOptions {
         Self { unoptimized: !optimize, ..self }
     }
 
-    /// The tensors to return in place of the graph's outputs, each as `"node:0"` or `"node"`.
+    /// The tensors to return in place of the graph's outputs, each as `"node:0"`, `"node"` or its
+    /// name in ONNX.
     pub fn outputs(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
         Self { outputs: Some(names.into_iter().map(Into::into).collect()), ..self }
     }
@@ -96,9 +98,7 @@ impl CompileOptions {
         };
         let graph = structured(embedded.unwrap_or(graph))?;
         let results = match &self.outputs {
-            Some(names) => {
-                names.iter().map(|name| graph.find_tensor(name)).collect::<Result<_, _>>()?
-            }
+            Some(names) => ge_formats::onnx::marks::find_tensors(&graph, names)?,
             None => graph.results(),
         };
         let input_names =
@@ -114,9 +114,12 @@ impl CompileOptions {
             on_plan: dump::plan_hook(graph.name.clone(), graph_id).filter(|_| !self.stepwise),
             on_save: self.session.as_ref().map(|session| session.save_hook(graph_id)),
         };
+        // A session holds its graphs, so they must not hold it.
+        let variations = Variations::new(&graph, Self { session: None, ..self.clone() });
         let executable = Executable::new(graph, results, Arc::new(Operators), variables, options)?;
         Ok(CompiledGraph(Arc::new(Compiled {
             executable,
+            variations,
             input_names,
             output_names,
             is_ref_data,
@@ -127,6 +130,7 @@ impl CompileOptions {
 
 struct Compiled {
     executable: Executable,
+    variations: Variations,
     input_names: Vec<String>,
     output_names: Vec<String>,
     is_ref_data: Vec<bool>,
@@ -169,8 +173,21 @@ impl CompiledGraph {
 
     #[doc(hidden)]
     pub fn run_with_hooks(&self, inputs: &mut [Tensor], hooks: Hooks) -> Result<Vec<Tensor>> {
+        if let Some(other) = self.0.variations.for_lengths(self, inputs)? {
+            return other.run_with_hooks(inputs, hooks);
+        }
         self.check_once()?;
         Ok(self.0.executable.run(inputs, hooks)?)
+    }
+
+    /// The inputs of an ONNX model that have an initializer. They are constants unless they are fed.
+    pub fn optional_input_names(&self) -> &[String] {
+        &self.0.variations.optional_inputs
+    }
+
+    /// This graph with those of its [optional inputs](Self::optional_input_names) after the others.
+    pub fn feeding(&self, names: &[&str]) -> Result<Self> {
+        self.0.variations.feeding(self, names)
     }
 
     /// The snapshot that was compiled.

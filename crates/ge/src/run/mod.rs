@@ -3,6 +3,7 @@
 mod compiled;
 mod gaps;
 mod session;
+mod variations;
 
 pub use compiled::{CompileOptions, CompiledGraph, compile};
 pub use session::Session;

@@ -70,7 +70,8 @@ fn tensors(graph: &Graph, names: &[String]) -> Result<Vec<Outlet>> {
             Some(id) if graph[id].outputs().len() > 1 => {
                 outlets.extend((0..graph[id].outputs().len()).map(|port| id.output(port)));
             }
-            _ => outlets.push(graph.find_tensor(name)?),
+            _ => outlets
+                .extend(ge_formats::onnx::marks::find_tensors(graph, std::slice::from_ref(name))?),
         }
     }
     Ok(outlets)

@@ -107,8 +107,16 @@ impl<'a> OnnxNode<'a> {
         self.value(0).and_then(|_| self.inputs_from(0))
     }
 
-    /// The value of an input that is an initializer or a `Constant`.
+    /// The value of an input that is an initializer or a `Constant`. If a run could have fed another,
+    /// it no longer can.
     pub fn constant(&self, i: usize) -> Option<&Tensor> {
+        let OnnxValue::Defaulted(input) = self.optional_value(i)? else { return self.settled(i) };
+        input.is_relied_on.set(true);
+        Some(&input.tensor)
+    }
+
+    /// The value of an input that no run can change.
+    pub fn settled(&self, i: usize) -> Option<&Tensor> {
         match self.optional_value(i)? {
             OnnxValue::Constant(constant) => Some(&constant.tensor),
             _ => None,
@@ -116,11 +124,11 @@ impl<'a> OnnxNode<'a> {
     }
 
     pub fn constant_ints(&self, i: usize) -> Option<Vec<i64>> {
-        self.constant(i)?.to_i64s()
+        self.settled(i)?.to_i64s()
     }
 
     pub fn constant_int(&self, i: usize) -> Option<i64> {
-        self.constant(i).filter(|tensor| tensor.len() == 1)?.to_i64s()?.pop()
+        self.settled(i).filter(|tensor| tensor.len() == 1)?.to_i64s()?.pop()
     }
 
     /// A list that was the attribute `name` before it became input `i`.
@@ -262,18 +270,21 @@ impl<'a> OnnxNode<'a> {
     }
 
     /// Imports the nodes of a subgraph attribute into the open graph, and returns its results.
-    pub fn inline(&self, graph: &'a GraphProto, arguments: &[Outlet]) -> Result<Vec<Outlet>> {
+    pub fn inline(
+        &self,
+        graph: &'a GraphProto,
+        arguments: Vec<OnnxValue>,
+    ) -> Result<Vec<OnnxValue>> {
         if graph.input.len() != arguments.len() {
             let (name, has, given) = (&graph.name, graph.input.len(), arguments.len());
             return Err(malformed(format!("subgraph {name:?} has {has} inputs, and gets {given}")));
         }
         let mut scope = self.scope.nested()?;
-        for (input, &argument) in graph.input.iter().zip(arguments) {
-            scope.define(&input.name, self.computed(argument))?;
+        for (input, argument) in graph.input.iter().zip(arguments) {
+            scope.define(&input.name, argument)?;
         }
         self.importer.define_initializers(graph, &mut scope)?;
-        let results = self.importer.walk_graph(graph, &mut scope)?;
-        results.iter().map(|value| self.outlet(value)).collect()
+        self.importer.walk_graph(graph, &mut scope)
     }
 
     /// Fails if the node has an attribute or an input that its rule did not look at.

@@ -112,7 +112,12 @@ impl<'m> TensorReader<'m> {
             })
         };
         let location = entry("location").ok_or_else(|| malformed("it has no external location"))?;
-        let (offset, length): (usize, usize) = (number("offset", 0)?, number("length", needed)?);
+        let (offset, stated): (usize, usize) = (number("offset", 0)?, number("length", needed)?);
+        // Writers leave a length of 0 for one that they do not state, and no file for no bytes.
+        let length = if stated == 0 { needed } else { stated };
+        if length == 0 {
+            return Ok(Bytes::new());
+        }
         let file = self.files.read(location)?;
         match offset.checked_add(length) {
             Some(end) if end <= file.len() => Ok(file.slice(offset..end)),

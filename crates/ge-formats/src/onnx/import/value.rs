@@ -1,22 +1,29 @@
 //! What the importer passes from node to node.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
-use ge_ir::{Outlet, SmolStr, Tensor};
+use ge_ir::{Diagnostic, Outlet, SmolStr, Tensor};
+
+use super::sequence::Sequence;
 
 /// What an ONNX name stands for.
 #[derive(Clone)]
 pub enum OnnxValue {
     /// An output in the graph that is `depth` subgraphs down.
-    Computed { depth: usize, outlet: Outlet },
+    Computed {
+        depth: usize,
+        outlet: Outlet,
+    },
     /// Becomes a `Const` in each graph that reads it.
     Constant(Rc<Constant>),
-    /// A sequence whose length is known while importing.
-    Sequence(Rc<[OnnxValue]>),
-    /// A tensor to be cut along `axis`: a sequence whose length only a run can tell.
-    Pieces(Rc<Pieces>),
+    /// An input that has an initializer.
+    Defaulted(Rc<Defaulted>),
+    Sequence(Rc<Sequence>),
     /// An optional that holds nothing.
     Nothing,
+    /// An initializer that cannot be imported, which matters only if it is read.
+    Refused(Rc<Diagnostic>),
 }
 
 pub struct Constant {
@@ -24,11 +31,13 @@ pub struct Constant {
     pub tensor: Tensor,
 }
 
-pub struct Pieces {
-    pub whole: OnnxValue,
-    pub axis: i64,
-    /// The length of each piece; none for single slices that drop the axis.
-    pub length: Option<i64>,
+/// It is an input of the outermost graph until the import ends, so that nothing is inferred from
+/// its default.
+pub struct Defaulted {
+    pub input: Outlet,
+    pub tensor: Tensor,
+    /// Whether a rule has looked at `tensor`, so that no other value can take its place.
+    pub is_relied_on: Cell<bool>,
 }
 
 impl OnnxValue {

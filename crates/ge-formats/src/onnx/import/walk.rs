@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use ge_ir::limits::MAX_NESTING;
-use ge_ir::{Origin, Result};
+use ge_ir::{Code, Origin, Result};
 use rustc_hash::FxHashMap;
 
 use super::builder::Emitter;
@@ -62,6 +62,10 @@ impl<'a> Namespace<'a> {
         }
     }
 
+    pub fn redefine(&mut self, name: &'a str, value: OnnxValue) {
+        self.values.insert(name, value);
+    }
+
     /// None for a reference to an attribute that the function was not given.
     fn resolve(&self, proto: &'a AttributeProto) -> Option<Attribute<'a>> {
         let value = match proto.ref_attr_name.as_str() {
@@ -83,8 +87,12 @@ impl Importer<'_> {
             (proto.values.as_ref().map_or("", |values| &values.name), self.tensors.sparse(proto))
         });
         for (name, tensor) in dense.chain(sparse) {
-            let tensor = tensor.map_err(|error| about(error, "initializer", name))?;
-            scope.define(name, OnnxValue::constant(name, tensor))?;
+            let value = match tensor.map_err(|error| about(error, "initializer", name)) {
+                Ok(tensor) => OnnxValue::constant(name, tensor),
+                Err(error) if error.code == Code::Unsupported => OnnxValue::Refused(error.into()),
+                Err(error) => return Err(error),
+            };
+            scope.define(name, value)?;
         }
         Ok(())
     }
@@ -147,6 +155,7 @@ impl Importer<'_> {
             Some(ImportRule::One(convert)) => computed(vec![convert(&call)?]),
             Some(ImportRule::Many(convert)) => computed(convert(&call)?),
             Some(ImportRule::Value(convert)) => vec![convert(&call)?],
+            Some(ImportRule::Values(convert)) => convert(&call)?,
             None => return Err(unsupported("this operator cannot be imported")),
         };
         call.check_all_read()?;

@@ -1,47 +1,90 @@
 //! `If`, `Loop` and `Scan`. What a subgraph reads from outside becomes an input of its owner.
 
-use ge_ir::{Extent, Outlet, Result, Tensor};
+use ge_ir::{DataType, Outlet, Result, Shape, TensorDesc};
 
+use super::passes::Passes;
 use crate::onnx::import::call::{OnnxNode, bad_attribute};
+use crate::onnx::import::sequence::{ItemRank, Packed};
+use crate::onnx::import::value::OnnxValue;
 use crate::onnx::import::{declared, malformed, unsupported};
 use crate::onnx::proto::{GraphProto, ValueInfoProto};
 
-pub fn branch(c: &OnnxNode) -> Result<Vec<Outlet>> {
+/// How values cross the edge of a subgraph: each as a tensor, or as a packed sequence of that rank.
+#[derive(Clone, Default)]
+struct Crossing(Vec<Option<ItemRank>>);
+
+impl Crossing {
+    fn of(c: &OnnxNode, values: &[OnnxValue]) -> Result<(Self, Vec<Outlet>)> {
+        let (mut forms, mut tensors) = (Vec::new(), Vec::new());
+        for value in values {
+            if let OnnxValue::Sequence(sequence) = value {
+                let packed = Packed::of(c, sequence)?;
+                forms.push(Some(packed.rank));
+                tensors.extend(packed.tensors());
+            } else {
+                forms.push(None);
+                tensors.push(c.outlet(value)?);
+            }
+        }
+        Ok((Self(forms), tensors))
+    }
+
+    /// Makes it cover `values` too, and returns their tensors.
+    fn admit(&mut self, c: &OnnxNode, values: &[OnnxValue]) -> Result<Vec<Outlet>> {
+        let (Self(others), tensors) = Self::of(c, values)?;
+        if self.0.len() != others.len() {
+            return Err(malformed(format!(
+                "its branches have {} and {} outputs",
+                self.0.len(),
+                others.len()
+            )));
+        }
+        for (position, (form, other)) in self.0.iter_mut().zip(others).enumerate() {
+            if form.is_some() != other.is_some() {
+                return Err(malformed(format!("value {position} is both a tensor and a sequence")));
+            }
+            *form = form.zip(other).map(|(rank, other)| rank.or(other));
+        }
+        Ok(tensors)
+    }
+
+    /// The values that `tensors` hold. Any further tensors stand for themselves.
+    fn values(&self, c: &OnnxNode, mut tensors: &[Outlet]) -> Vec<OnnxValue> {
+        let (mut forms, mut values) = (self.0.iter(), Vec::new());
+        while let Some((&first, rest)) = tensors.split_first() {
+            let (value, rest) = match (forms.next(), tensors.split_first_chunk()) {
+                (Some(&Some(rank)), Some((&parts, rest))) => {
+                    (Packed::new(parts, rank).value(c), rest)
+                }
+                _ => (c.computed(first), rest),
+            };
+            values.push(value);
+            tensors = rest;
+        }
+        values
+    }
+}
+
+pub fn branch(c: &OnnxNode) -> Result<Vec<OnnxValue>> {
     // GE takes any tensor with elements to be true, unless it is a scalar.
-    let condition = c.scalar(c.input(0)?)?;
-    let mut then = c.subgraph(0, &[], |_| c.inline(c.required("then_branch")?, &[]))?;
-    let other = c.subgraph(0, &then.captures, |_| c.inline(c.required("else_branch")?, &[]))?;
+    let (condition, mut crossing) = (c.scalar(c.input(0)?)?, Crossing::default());
+    let mut then = c.subgraph(Vec::new(), &[], |_| {
+        let tensors;
+        (crossing, tensors) = Crossing::of(c, &c.inline(c.required("then_branch")?, Vec::new())?)?;
+        Ok(tensors)
+    })?;
+    let other = c.subgraph(Vec::new(), &then.captures, |_| {
+        crossing.admit(c, &c.inline(c.required("else_branch")?, Vec::new())?)
+    })?;
     then.pad_inputs(other.captures.len())?;
-    let (count, other_count) = (then.graph.outputs.len(), other.graph.outputs.len());
-    if count != other_count || count == 0 {
-        return Err(malformed(format!("its branches have {count} and {other_count} outputs")));
+    let count = then.graph.outputs.len();
+    if count == 0 {
+        return Err(malformed("its branches have no outputs"));
     }
     let branches = [("then_branch", then.graph), ("else_branch", other.graph)];
-    c.emit_owner("If", vec![condition.into(), other.captures.into()], branches, count)
-}
-
-/// A stack of no items, if the body declares their type. A length that it leaves open is 0.
-fn declared_stack(output: &ValueInfoProto) -> Option<Tensor> {
-    let desc = declared(output).ok()?;
-    let lengths = desc.shape.extents().unwrap_or_default().iter().map(Extent::fixed);
-    let shape: Vec<_> = [0].into_iter().chain(lengths.map(|length| length.unwrap_or(0))).collect();
-    Tensor::from_bytes(desc.data_type, &shape, Vec::new().into()).ok()
-}
-
-/// An `OnnxLoop` whose body is `step`, of the counter and `state`. The first of the state ends it.
-fn emit_loop(
-    c: &OnnxNode,
-    (limit, state): (Outlet, Vec<Outlet>),
-    stacked: &[ValueInfoProto],
-    step: impl FnOnce(Outlet, &[Outlet]) -> Result<Vec<Outlet>>,
-) -> Result<Vec<Outlet>> {
-    let body = c.subgraph(1 + state.len(), &[], |inputs| step(inputs[0], &inputs[1..]))?;
-    let empty: Option<Vec<_>> = stacked.iter().map(declared_stack).collect();
-    let empty = empty.into_iter().flatten().map(|stack| c.literal(stack));
-    let lists = [state[1..].to_vec(), body.captures, empty.collect::<Result<_>>()?];
-    let args = [limit.into(), state[0].into()].into_iter().chain(lists.map(Into::into)).collect();
-    let results = body.graph.outputs.len() - 1;
-    c.emit_owner("OnnxLoop", args, [("body", body.graph)], results)
+    let results =
+        c.emit_owner("If", vec![condition.into(), other.captures.into()], branches, count)?;
+    Ok(crossing.values(c, &results))
 }
 
 fn outputs_after(body: &GraphProto, count: usize) -> Result<&[ValueInfoProto]> {
@@ -50,25 +93,42 @@ fn outputs_after(body: &GraphProto, count: usize) -> Result<&[ValueInfoProto]> {
     body.output.get(count..).ok_or_else(too_few)
 }
 
-pub fn counted_loop(c: &OnnxNode) -> Result<Vec<Outlet>> {
-    let body = c.required("body")?;
-    let limit = c.optional(0)?.map_or_else(|| c.int(i64::MAX), |limit| c.scalar(limit))?;
-    let going = c.optional(1)?.map_or_else(|| c.bool(true), |going| c.scalar(going))?;
-    let state = [vec![going], c.inputs_from(2)?].concat();
-    let stacked = outputs_after(body, state.len())?;
-    emit_loop(c, (limit, state), stacked, |counter, state| {
-        let mut results = c.inline(body, &[&[counter], state].concat())?;
-        results[0] = c.scalar(results[0])?;
-        Ok(results)
-    })
+/// What holds in every pass of a value that starts as `x`: its type, and its rank if `input` declares it.
+fn carried(c: &OnnxNode, x: Outlet, input: Option<&ValueInfoProto>) -> (Outlet, TensorDesc) {
+    let stated = match input {
+        Some(input) => declared(input).ok().and_then(|desc| desc.shape.extents().map(<[_]>::len)),
+        // The tensors of a packed sequence are vectors.
+        None => Some(1),
+    };
+    let rank = c.known_rank(x).filter(|&rank| stated == Some(rank));
+    let shape = rank.map_or(Shape::AnyRank, |rank| Shape::from_dims(&vec![-1; rank]));
+    (x, TensorDesc::new(c.known_type(x).unwrap_or(DataType::Undefined), shape))
 }
 
-/// Moves the first axis of `x` to `axis`.
-fn first_axis_to(c: &OnnxNode, x: Outlet, axis: i64) -> Result<Outlet> {
-    let rank = c.rank(x)?;
-    let after = if axis < 0 { ge!(c, Add(rank, axis + 1)) } else { c.int(axis.saturating_add(1))? };
-    let parts = vec![ge!(c, Range(1, after, 1)), c.ints(&[0])?, ge!(c, Range(after, rank, 1))];
-    Ok(ge!(c, Transpose(x, c.concat(parts, 0)?)))
+pub fn counted_loop(c: &OnnxNode) -> Result<Vec<OnnxValue>> {
+    let body: &GraphProto = c.required("body")?;
+    let limit = c.optional(0)?.map_or_else(|| c.int(i64::MAX), |limit| c.scalar(limit))?;
+    let starts = if c.constant_int(1) == Some(1) { None } else { c.optional(1)? };
+    let starts = starts.map(|starts| c.scalar(starts)).transpose()?;
+    let first = (2..c.inputs.len()).map(|i| c.value(i).cloned()).collect::<Result<Vec<_>>>()?;
+    let (stacked, (mut crossing, tensors)) =
+        (outputs_after(body, 1 + first.len())?, Crossing::of(c, &first)?);
+    let inputs = crossing.0.iter().enumerate().flat_map(|(k, form)| match form {
+        Some(_) => vec![None; Packed::TENSORS],
+        None => vec![body.input.get(2 + k)],
+    });
+    let carried = tensors.into_iter().zip(inputs).map(|(x, input)| carried(c, x, input)).collect();
+    let results = Passes { limit, starts, carried }.emit(c, stacked, |own, state| {
+        let arguments = [own.map(|x| c.computed(x)).to_vec(), crossing.values(c, state)].concat();
+        let results = c.inline(body, arguments)?;
+        let goes_on = c.outlet(&results[0])?;
+        let stays_true = c.before_casts(goes_on, DataType::Bool) == own[1] || c.is_true(goes_on);
+        let goes_on = if stays_true { None } else { Some(c.scalar(goes_on)?) };
+        let (next, items) = results[1..].split_at(first.len());
+        let next = crossing.admit(c, next)?.into_iter().map(Ok);
+        Ok((goes_on, next.chain(items.iter().map(|item| c.outlet(item))).collect::<Result<_>>()?))
+    })?;
+    Ok(crossing.values(c, &results))
 }
 
 /// An attribute with one entry for each of `count` tensors, which are zeros by default.
@@ -88,12 +148,12 @@ pub fn scan(c: &OnnxNode) -> Result<Vec<Outlet>> {
     if c.optional_value(0).is_some() {
         return Err(unsupported("`sequence_lens` is not supported"));
     }
-    let start = (c.dim(c.input(1)?, 0)?, vec![c.bool(true)?]);
+    let passes = Passes { limit: c.dim(c.input(1)?, 0)?, starts: None, carried: Vec::new() };
     let batches: Vec<_> = c.inputs_from(1)?.into_iter().map(|x| c.computed(x)).collect();
-    emit_loop(c, start, &[], |counter, state| {
+    passes.emit(c, &[], |[counter, _], _| {
         let inputs =
             batches.iter().map(|x| c.take(c.outlet(x)?, counter, 0)).collect::<Result<_>>()?;
-        Ok([state, &scan_over(c, inputs, "directions")?].concat())
+        Ok((None, scan_over(c, inputs, "directions")?))
     })
 }
 
@@ -113,14 +173,17 @@ fn scan_over(c: &OnnxNode, mut state: Vec<Outlet>, directions: &str) -> Result<V
     }
     let (limit, carried) = (c.dim(scanned[0], axes[0])?, state.len());
     let scanned: Vec<_> = scanned.into_iter().map(|x| c.computed(x)).collect();
-    state.insert(0, c.bool(true)?);
     let stacked = outputs_after(body, carried)?;
-    let mut results = emit_loop(c, (limit, state), stacked, |counter, state| {
-        let mut arguments = state[1..].to_vec();
+    // The state of a `Scan` keeps its shapes.
+    let state = state.into_iter().map(|x| (x, c.description(x))).collect();
+    let passes = Passes { limit, starts: None, carried: state };
+    let mut results = passes.emit(c, stacked, |[counter, _], state| {
+        let mut arguments = state.to_vec();
         for (x, &axis) in scanned.iter().zip(&axes) {
             arguments.push(c.take(c.outlet(x)?, counter, axis)?);
         }
-        Ok([vec![state[0]], c.inline(body, &arguments)?].concat())
+        let results = c.inline(body, arguments.into_iter().map(|x| c.computed(x)).collect())?;
+        Ok((None, results.iter().map(|value| c.outlet(value)).collect::<Result<_>>()?))
     })?;
     let stacks = &mut results[carried..];
     let axes = per_tensor(c, "scan_output_axes", stacks.len())?;
@@ -130,7 +193,7 @@ fn scan_over(c: &OnnxNode, mut state: Vec<Outlet>, directions: &str) -> Result<V
             *stack = ge!(c, ReverseV2(*stack, [0]));
         }
         if axis != 0 {
-            *stack = first_axis_to(c, *stack, axis)?;
+            *stack = c.first_axis_to(*stack, axis)?;
         }
     }
     Ok(results)

@@ -1,156 +1,158 @@
-//! Convolution, pooling, resampling and recurrent layers.
+//! Convolutions over one to three axes, as GE's over two or three.
 
-use ge_ir::{AttrValue, Outlet, Result, Tensor};
+use ge_ir::{DataType, Outlet, Result};
 
-use crate::onnx::import::builder::prototype;
-use crate::onnx::import::call::OnnxNode;
+use super::window::{NodeAttrs, Same, Window, entries};
+use crate::onnx::import::call::{OnnxNode, bad_attribute};
+use crate::onnx::import::unsupported;
 
-/// A two-dimensional window with explicit padding, in the form that GE's operators take for NCHW.
-pub struct PlaneWindow {
-    strides: [i64; 4],
-    dilations: [i64; 4],
-    pads: [i64; 4],
-}
+/// A two-dimensional window with explicit padding.
+pub struct PlaneWindow(Window);
 
 impl PlaneWindow {
     /// None if the node has any other kind of window.
     pub fn of(c: &OnnxNode, kernel: Option<&[i64]>) -> Result<Option<Self>> {
-        let strides = c.attr_or("strides", vec![1i64; 2])?;
-        let dilations = c.attr_or("dilations", vec![1i64; 2])?;
-        let pads = c.attr_or("pads", vec![0i64; 4])?;
-        Ok(match (c.attr_or("auto_pad", "NOTSET")?, kernel, &*strides, &*dilations, &*pads) {
-            ("NOTSET", Some([_, _]), &[sh, sw], &[dh, dw], &[top, left, bottom, right]) => {
-                let pads = [top, bottom, left, right];
-                Some(Self { strides: [1, 1, sh, sw], dilations: [1, 1, dh, dw], pads })
-            }
-            _ => None,
-        })
+        let window = Window::of(c, 2)?.filter(|window| window.same.is_none());
+        Ok(window.filter(|_| matches!(kernel, Some([_, _]))).map(Self))
     }
 
-    /// The filter's shape says the same as `kernel_shape`, so either will do.
-    fn of_filter(c: &OnnxNode) -> Result<Option<Self>> {
-        let lengths = |shape: &[usize]| shape.iter().skip(2).map(|&n| n as i64).collect();
-        let kernel =
-            c.attr::<Vec<i64>>("kernel_shape")?.or(c.constant(1).map(|w| lengths(w.shape())));
-        Self::of(c, kernel.as_deref())
-    }
-
-    pub fn conv_attrs(&self, c: &OnnxNode) -> Result<Vec<(&'static str, AttrValue)>> {
-        Ok(vec![
-            ("strides", self.strides.into()),
-            ("pads", self.pads.into()),
-            ("dilations", self.dilations.into()),
-            ("groups", c.attr_or("group", 1i64)?.into()),
-            ("data_format", "NCHW".into()),
-        ])
+    pub fn conv_attrs(&self, c: &OnnxNode) -> Result<NodeAttrs> {
+        self.0.conv_attrs(c)
     }
 }
 
-pub fn conv(c: &OnnxNode) -> Result<Vec<Outlet>> {
-    let args = vec![c.input(0)?.into(), c.input(1)?.into(), c.optional(2)?.into()];
-    match PlaneWindow::of_filter(c)? {
-        Some(window) => c.forward_with("Conv2D", args, window.conv_attrs(c)?),
-        None => c.forward_with("OnnxConv", args, Vec::new()),
-    }
-}
-
-pub fn conv_transpose(c: &OnnxNode) -> Result<Vec<Outlet>> {
-    let extra = c.attr_or("output_padding", vec![0i64; 2])?;
-    let (Some(window), None, &[rows, columns]) =
-        (PlaneWindow::of_filter(c)?, c.raw_attr("output_shape"), &*extra)
-    else {
-        return c.forward("OnnxConvTranspose");
+/// The spatial lengths of the filter, if they are known. `kernel_shape` may repeat them.
+fn kernel(c: &OnnxNode) -> Result<Option<Vec<i64>>> {
+    let found = c.known(c.input(1)?).and_then(|desc| desc.shape.lengths());
+    let found = found.map(|shape| Vec::from_iter(shape.into_iter().skip(2).map(|n| n as i64)));
+    let kernel = match (c.attr::<Vec<i64>>("kernel_shape")?.filter(|list| !list.is_empty()), found)
+    {
+        (Some(stated), Some(found)) if stated != found => {
+            return Err(bad_attribute(format!(
+                "`kernel_shape` is {stated:?}, but the filter's is {found:?}"
+            )));
+        }
+        (stated, found) => stated.or(found),
     };
+    Ok(kernel.filter(|kernel| kernel.iter().all(|&n| n > 0 && i32::try_from(n).is_ok())))
+}
+
+/// The node's window, if GE's convolutions take it, and its [`kernel`].
+fn window(c: &OnnxNode) -> Result<(Option<Window>, Option<Vec<i64>>)> {
+    let (kernel, [x, filter]) = (kernel(c)?, [c.input(0)?, c.input(1)?]);
+    let from_rank = || c.known_rank(filter).or(c.known_rank(x))?.checked_sub(2);
+    let count = kernel.as_ref().map(Vec::len).or_else(from_rank);
+    Ok((Window::of(c, count.unwrap_or(0))?, kernel))
+}
+
+pub fn conv(c: &OnnxNode) -> Result<Outlet> {
+    let (x, filter, bias) = (c.input(0)?, c.input(1)?, c.optional(2)?);
+    let (Some(mut window), kernel) = window(c)? else {
+        return Ok(c.forward_with(
+            "OnnxConv",
+            vec![x.into(), filter.into(), bias.into()],
+            Vec::new(),
+        )?[0]);
+    };
+    if let Some(kernel) = kernel {
+        window.settle(c, x, &kernel);
+    }
+    let window = window.over(2);
+    let args = vec![window.raised(c, x)?.into(), window.raised(c, filter)?.into(), bias.into()];
+    let op_type = if window.is_solid() { "Conv3D" } else { "Conv2D" };
+    window.lowered(c, c.emit(op_type, args, window.conv_attrs(c)?)?.output(0))
+}
+
+/// The window of a transposed convolution with its padding listed, and the cells added at its ends.
+/// None if that takes lengths that are not known, or would add cells in front.
+fn transposed_window(c: &OnnxNode) -> Result<Option<(Window, Vec<i64>)>> {
+    let (Some(mut window), kernel) = window(c)? else { return Ok(None) };
+    let (x, count, same) = (c.input(0)?, window.axes.len(), window.same.take());
+    let Some(mut extras) = entries(c, "output_padding", count, 0)? else { return Ok(None) };
+    let wanted = c.attr_or("output_shape", Vec::<i64>::new())?;
+    if wanted.is_empty() && same.is_none() {
+        return Ok(Some((window, extras)));
+    }
+    // Some exporters list the batch and the channels too.
+    let wanted = &wanted[if wanted.len() == count + 2 { 2 } else { 0 }..];
+    let Some(kernel) = kernel.filter(|_| wanted.is_empty() || wanted.len() == count) else {
+        return Ok(None);
+    };
+    for (i, (axis, extra)) in window.axes.iter_mut().zip(&mut extras).enumerate() {
+        let overlap = axis.reach(kernel[i]) - axis.stride;
+        let excess = match wanted.get(i) {
+            None => Some(overlap),
+            Some(&wanted) => c.known_length(x, i + 2).and_then(|length| {
+                (length as i64).checked_mul(axis.stride)?.checked_add(overlap)?.checked_sub(wanted)
+            }),
+        };
+        let Some(excess) = excess.filter(|&n| i32::try_from(n).is_ok()) else { return Ok(None) };
+        // A result longer than the full one grows at its end.
+        let cropped = if wanted.is_empty() { excess + *extra } else { (excess + *extra).max(0) };
+        let [before, _] = same.unwrap_or(Same::Lower).split(cropped);
+        if before < 0 {
+            return Ok(None);
+        }
+        (axis.pads, *extra) = ([before, (excess - before).max(0)], (before - excess).max(0));
+    }
+    Ok(Some((window, extras)))
+}
+
+pub fn conv_transpose(c: &OnnxNode) -> Result<Outlet> {
+    let Some((window, extras)) = transposed_window(c)? else {
+        return Ok(c.forward("OnnxConvTranspose")?[0]);
+    };
+    let window = window.over(2);
     let mut attrs = window.conv_attrs(c)?;
-    attrs.push(("output_padding", [0, 0, rows, columns].into()));
-    let args = vec![[0; 4].into(), c.input(0)?.into(), c.input(1)?.into(), c.optional(2)?.into()];
-    c.forward_with("Conv2DTranspose", args, attrs)
+    attrs.push(("output_padding", window.for_all_axes(&extras, 0).into()));
+    let [x, filter] = [window.raised(c, c.input(0)?)?, window.raised(c, c.input(1)?)?];
+    let args =
+        vec![vec![0; window.axes.len() + 2].into(), x.into(), filter.into(), c.optional(2)?.into()];
+    let op_type = if window.is_solid() { "Conv3DTranspose" } else { "Conv2DTranspose" };
+    window.lowered(c, c.emit(op_type, args, attrs)?.output(0))
 }
 
-/// The attributes of `MaxPoolV3` or `AvgPoolV2`, if the node's window is one that they take.
-fn pool_attrs(c: &OnnxNode) -> Result<Option<Vec<(&'static str, AttrValue)>>> {
-    let kernel: Vec<i64> = c.required("kernel_shape")?;
-    let window = PlaneWindow::of(c, Some(&kernel))?.filter(|window| window.dilations == [1; 4]);
-    Ok(window.map(|PlaneWindow { strides, pads, .. }| {
-        let ksize = [1, 1, kernel[0], kernel[1]];
-        vec![("ksize", ksize.into()), ("strides", strides.into()), ("pads", pads.into())]
-    }))
-}
-
-pub fn max_pool(c: &OnnxNode) -> Result<Vec<Outlet>> {
-    c.ignore(&["storage_order"]);
-    match pool_attrs(c)? {
-        _ if c.wants_output(1) => c.forward("OnnxMaxPoolWithIndices"),
-        Some(attrs) => c.forward_with("MaxPoolV3", vec![c.input(0)?.into()], attrs),
-        None => c.forward("OnnxMaxPool"),
-    }
-}
-
-pub fn average_pool(c: &OnnxNode) -> Result<Vec<Outlet>> {
-    let Some(mut attrs) = pool_attrs(c)? else { return c.forward("OnnxAveragePool") };
-    attrs.push(("exclusive", (!c.attr_or("count_include_pad", false)?).into()));
-    c.forward_with("AvgPoolV2", vec![c.input(0)?.into()], attrs)
-}
-
-pub fn grid_sample(c: &OnnxNode) -> Result<Vec<Outlet>> {
-    let mode = match c.attr_or("mode", "linear")? {
-        "linear" => "bilinear",
-        "cubic" => "bicubic",
-        mode => mode,
+/// ONNX pairs each tap's offsets, down and then across. GE takes all those across, then all those
+/// down, then the masks.
+pub fn deformable(c: &OnnxNode) -> Result<Outlet> {
+    let kernel = kernel(c)?.unwrap_or(vec![0; 2]);
+    let Some(window) = PlaneWindow::of(c, Some(&kernel))? else {
+        return Err(unsupported("its window must be a valid one over two axes"));
     };
-    let args = vec![c.input(0)?.into(), c.input(1)?.into()];
-    c.forward_with("GridSample", args, vec![("interpolation_mode", mode.into())])
-}
-
-pub fn resize(c: &OnnxNode) -> Result<Vec<Outlet>> {
-    if c.opset < 11 {
-        return upsample(c);
-    }
-    let is_plain = !c.attr_or("antialias", false)?
-        && c.raw_attr("axes").is_none()
-        && c.attr_or("keep_aspect_ratio_policy", "stretch")? == "stretch";
-    c.forward(if is_plain { "Resize" } else { "OnnxResize" })
-}
-
-/// `Upsample`, and `Resize` before opset 11, whose nearest pixel is the next one when it shrinks.
-pub fn upsample(c: &OnnxNode) -> Result<Vec<Outlet>> {
-    let scaled = |x: Outlet, scales: Outlet, rounding: &str| {
-        let mapping = ("coordinate_transformation_mode", "asymmetric".into());
-        let attrs = vec![mapping, ("nearest_mode", rounding.into())];
-        c.forward_with("Resize", vec![x.into(), None.into(), scales.into()], attrs)
+    let offsets = c.input(2)?;
+    let every_other = |first: i64| -> Result<Outlet> {
+        Ok(ge!(c, StridedSliceV3(offsets, [first], [i64::MAX], [1], [2])))
     };
-    let listed = c.attr::<Vec<f32>>("scales")?.map(Tensor::vector);
-    let known = listed.as_ref().or_else(|| c.constant(1)).and_then(Tensor::to_f64s);
-    let (x, scales) = (c.input(0)?, listed.map_or_else(|| c.input(1), |list| c.literal(list))?);
-    if known.is_some_and(|scales| scales.iter().all(|&scale| scale >= 1.0)) {
-        return scaled(x, scales, "floor");
-    }
-    let shrunk = scaled(x, ge!(c, Minimum(scales, 1)), "ceil")?[0];
-    scaled(shrunk, ge!(c, Maximum(scales, 1)), "floor")
+    let (down, across) = (every_other(0)?, every_other(1)?);
+    let masks = c.optional(4)?.map_or_else(|| Ok(ge!(c, OnesLike(down))), Ok)?;
+    let moves = c.concat(vec![across, down, masks], 1)?;
+    let mut attrs = window.conv_attrs(c)?;
+    attrs.push(("deformable_groups", c.attr_or("offset_group", 1i64)?.into()));
+    let args = vec![c.input(0)?.into(), c.input(1)?.into(), moves.into(), c.optional(3)?.into()];
+    Ok(c.emit("DeformableConv2D", args, attrs)?.output(0))
 }
 
-/// With `layout` 1 the batch comes first, where GE's operators want the steps first.
-pub fn recurrent(c: &OnnxNode, op_type: &str) -> Result<Vec<Outlet>> {
-    let batch_first = c.attr_or("layout", false)?;
-    let swapped =
-        |x| -> Result<Outlet> { Ok(if batch_first { ge!(c, Transpose(x, [1, 0, 2])) } else { x }) };
-    let args = prototype(op_type)?.inputs.iter().enumerate().map(|(i, port)| {
-        Ok(match port.name.as_str() {
-            "x" => swapped(c.input(i)?)?.into(),
-            "w" | "r" => c.input(i)?.into(),
-            "initial_h" | "initial_c" => c.optional(i)?.map(swapped).transpose()?.into(),
-            _ => c.optional(i)?.into(),
-        })
-    });
-    let hidden = c.constant(2).and_then(|r| r.shape().last().map(|&n| ("hidden_size", n as i64)));
-    let given = hidden.filter(|_| c.raw_attr("hidden_size").is_none());
-    let given = given.map(|(name, size)| (name, size.into())).into_iter().collect();
-    let mut outputs = c.forward_with(op_type, args.collect::<Result<_>>()?, given)?;
-    if batch_first {
-        outputs[0] = ge!(c, Transpose(outputs[0], [2, 0, 1, 3]));
-    }
-    for state in &mut outputs[1..] {
-        *state = swapped(*state)?;
-    }
-    Ok(outputs)
+/// GE's takes floats, over two axes that are padded alike at both ends.
+pub fn columns_to_image(c: &OnnxNode) -> Result<Outlet> {
+    let (x, image, block) = (c.input(0)?, c.input(1)?, c.input(2)?);
+    let is_float = c.known_type(x).is_some_and(DataType::is_float);
+    let window = Window::of(c, 2)?.filter(|_| is_float && c.known_length(image, 0) == Some(2));
+    let Some(window) = window.filter(Window::is_padded_evenly) else {
+        let sums = |x: Outlet| {
+            Ok(c.forward_with("OnnxCol2Im", [x, image, block].map(Into::into).into(), Vec::new())?
+                [0])
+        };
+        return if c.known_type(x) == Some(DataType::Bool) {
+            c.as_floats(x, sums)
+        } else {
+            sums(x)
+        };
+    };
+    Ok(ge!(
+        c,
+        Col2ImV2(x, c.saturated_int32(image)?, c.saturated_int32(block)?),
+        dilation = window.each(|axis| axis.dilation),
+        padding = window.each(|axis| axis.pads[0]),
+        stride = window.each(|axis| axis.stride),
+    ))
 }

@@ -31,8 +31,18 @@ pub fn per_side(
 
 pub fn slice(c: &OnnxNode) -> Result<Outlet> {
     let bound = |name, i| c.list_operand(name, i)?.map_or_else(|| c.input(i), Ok);
-    let (starts, ends, axes) = (bound("starts", 1)?, bound("ends", 2)?, c.list_operand("axes", 3)?);
-    Ok(ge!(c, StridedSliceV3(c.input(0)?, starts, ends, axes, c.optional(4)?)))
+    let (mut starts, ends, axes) =
+        (bound("starts", 1)?, bound("ends", 2)?, c.list_operand("axes", 3)?);
+    let (x, steps) = (c.input(0)?, c.optional(4)?);
+    let all_from =
+        |i, least| c.constant_ints(i).is_some_and(|list| list.iter().all(|&n| n >= least));
+    if steps.is_some() && !all_from(4, 0) && !all_from(1, -1) {
+        // Going backwards from before the first element, ONNX takes that one, and NumPy none.
+        let sliced = axes.map_or_else(|| Ok(ge!(c, Range(0, c.size(starts)?, 1))), Ok)?;
+        let first = ge!(c, Neg(c.dim(x, sliced)?));
+        starts = ge!(c, Maximum(starts, c.typed_like(first, starts)?));
+    }
+    Ok(ge!(c, StridedSliceV3(x, starts, ends, axes, steps)))
 }
 
 pub fn pad(c: &OnnxNode) -> Result<Outlet> {
@@ -61,19 +71,47 @@ pub fn gather_elements(c: &OnnxNode) -> Result<Outlet> {
     Ok(ge!(c, GatherElements(c.input(0)?, c.input(1)?), dim = c.attr_or("axis", 0i64)?))
 }
 
-pub fn gather_nd(c: &OnnxNode) -> Result<Vec<Outlet>> {
-    if c.attr_or("batch_dims", 0i64)? != 0 {
-        return c.forward("OnnxGatherND");
+/// The position on each of the `batch_dims` goes in front of the coordinates.
+pub fn gather_nd(c: &OnnxNode) -> Result<Outlet> {
+    let (x, mut indices, shared) = (c.input(0)?, c.input(1)?, c.attr_or("batch_dims", 0i64)?);
+    if shared != 0 {
+        let rank = c
+            .known_rank(indices)
+            .map(|rank| rank as i64)
+            .filter(|&rank| (0..rank).contains(&shared));
+        let Some(rank) = rank else { return Ok(c.forward("OnnxGatherND")?[0]) };
+        let column =
+            c.concat(vec![c.dim(indices, Vec::from_iter(0..rank - 1))?, c.ints(&[1])?], 0)?;
+        let positions = (0..shared).map(|axis| {
+            let others = Vec::from_iter((0..rank).filter(|&other| other != axis));
+            let counter = ge!(c, Unsqueeze(ge!(c, Range(0, c.dim(x, axis)?, 1))), axes = others);
+            Ok(ge!(c, BroadcastTo(counter, column)))
+        });
+        let columns = positions.chain([c.as_type(indices, DataType::Int64)]);
+        indices = c.concat(columns.collect::<Result<_>>()?, -1)?;
     }
-    Ok(vec![ge!(c, GatherNd(c.input(0)?, c.input(1)?), negative_index_support = true)])
+    Ok(ge!(c, GatherNd(x, indices), negative_index_support = true))
 }
 
 pub fn scatter_nd(c: &OnnxNode) -> Result<Vec<Outlet>> {
     c.forward(match c.attr_or("reduction", "none")? {
         "none" => "TensorScatterUpdate",
         "add" => "TensorScatterAdd",
+        "max" => "TensorScatterMax",
+        "min" => "TensorScatterMin",
         _ => "OnnxScatterND",
     })
+}
+
+/// An odd cell is added, or cropped, at the end.
+pub fn center_crop_pad(c: &OnnxNode) -> Result<Outlet> {
+    let (x, wanted) = (c.input(0)?, c.as_type(c.input(1)?, DataType::Int64)?);
+    let axes =
+        c.attr::<Vec<i64>>("axes")?.map_or_else(|| c.axes_from(x, 0), |axes| c.ints(&axes))?;
+    let growth = ge!(c, Sub(wanted, c.dim(x, axes)?));
+    let before = ge!(c, TruncateDiv(growth, 2));
+    let pads = c.concat(vec![before, ge!(c, Sub(growth, before))], 0)?;
+    Ok(ge!(c, PadV3(x, per_side(c, x, axes, pads, 0.0)?), paddings_contiguous = false))
 }
 
 pub fn reverse_sequence(c: &OnnxNode) -> Result<Outlet> {
@@ -98,11 +136,27 @@ pub fn one_hot(c: &OnnxNode) -> Result<Outlet> {
     Ok(ge!(c, OneHot(indices, depth, on, off), axis = c.attr_or("axis", -1i64)?))
 }
 
+/// The diagonal that each element of the matrices of `x` is on, counted from the main one upward.
+fn diagonals(c: &OnnxNode, x: Outlet) -> Result<Outlet> {
+    let rows = ge!(c, Unsqueeze(ge!(c, Range(0, c.dim(x, -2)?, 1))), axes = [1]);
+    Ok(ge!(c, Sub(ge!(c, Range(0, c.dim(x, -1)?, 1)), rows)))
+}
+
 pub fn trilu(c: &OnnxNode) -> Result<Outlet> {
     let (x, upper) = (c.input(0)?, c.attr_or("upper", true)?);
     match c.optional_value(1).map_or(Some(0), |_| c.constant_int(1)) {
         Some(k) if upper => Ok(ge!(c, Triu(x), diagonal = k)),
         Some(k) => Ok(ge!(c, Tril(x), diagonal = k)),
-        None => Ok(ge!(c, OnnxTrilu(x, c.input(1)?), upper = upper)),
+        None => {
+            let (own, k) = (diagonals(c, x)?, c.scalar(c.input(1)?)?);
+            let (low, high) = if upper { (k, own) } else { (own, k) };
+            c.select(ge!(c, LessEqual(low, high)), x, c.like(x, 0.0)?)
+        }
     }
+}
+
+pub fn eye_like(c: &OnnxNode) -> Result<Outlet> {
+    let x = c.input(0)?;
+    let ones = ge!(c, Equal(diagonals(c, x)?, c.attr_or("k", 0i64)?));
+    c.type_attr("dtype")?.map_or_else(|| c.typed_like(ones, x), |to| c.as_type(ones, to))
 }

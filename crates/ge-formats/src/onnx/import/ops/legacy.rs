@@ -2,7 +2,7 @@
 
 use ge_ir::{Outlet, Result, Tensor};
 
-use super::{ImportRule, normalization, random};
+use super::{ImportRule, math, normalization, random};
 use crate::onnx::import::call::{OnnxNode, bad_attribute};
 use crate::onnx::import::unsupported;
 
@@ -52,7 +52,7 @@ fn binary(c: &OnnxNode) -> Result<Outlet> {
     let op_type = match c.node.op_type.as_str() {
         "And" => "LogicalAnd",
         "Or" => "LogicalOr",
-        "Xor" => "NotEqual",
+        "Xor" => return math::xor(c, a, b),
         same => same,
     };
     Ok(c.emit(op_type, vec![a.into(), b.into()], Vec::new())?.output(0))
@@ -65,7 +65,7 @@ fn dropout(c: &OnnxNode) -> Result<Vec<Outlet>> {
     let x = c.input(0)?;
     let ratio = c.literal(Tensor::scalar(c.attr_or("ratio", 0.5f32)?))?;
     let [y, kept] = random::dropped(c, [x, c.bool(true)?], Some(ratio), None)?;
-    Ok(vec![y, ge!(c, CastLike(kept, x))])
+    Ok(vec![y, c.typed_like(kept, x)?])
 }
 
 fn selu(c: &OnnxNode) -> Result<Outlet> {

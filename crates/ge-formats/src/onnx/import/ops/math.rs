@@ -1,6 +1,6 @@
 //! Arithmetic, activations and matrix products.
 
-use ge_ir::{Outlet, Result};
+use ge_ir::{DataType, Outlet, Result};
 
 use crate::onnx::import::call::OnnxNode;
 
@@ -19,7 +19,30 @@ pub fn mean(c: &OnnxNode) -> Result<Outlet> {
 /// The result has the base's type, whatever the exponent's.
 pub fn pow(c: &OnnxNode) -> Result<Outlet> {
     let base = c.input(0)?;
-    Ok(ge!(c, CastLike(ge!(c, Pow(base, c.input(1)?)), base)))
+    let [x, exponent] = c.joined([base, c.input(1)?])?;
+    c.typed_like(ge!(c, Pow(x, exponent)), base)
+}
+
+pub fn xor(c: &OnnxNode, a: Outlet, b: Outlet) -> Result<Outlet> {
+    Ok(ge!(c, LogicalNot(ge!(c, Equal(a, b)))))
+}
+
+/// The namesake of an operator of one input, which in GE takes no integers.
+pub fn of_floats(c: &OnnxNode) -> Result<Outlet> {
+    c.as_floats(
+        c.input(0)?,
+        |x| Ok(c.forward_with(&c.node.op_type, vec![x.into()], Vec::new())?[0]),
+    )
+}
+
+pub fn determinant(c: &OnnxNode) -> Result<Outlet> {
+    let x = c.input(0)?;
+    c.typed_like(ge!(c, MatrixDeterminant(c.widened(x)?)), x)
+}
+
+pub fn log_cum_sum_exp(c: &OnnxNode) -> Result<Outlet> {
+    let axis = c.saturated_int32(c.int(c.attr_or("axis", 0)?)?)?;
+    Ok(ge!(c, CumulativeLogsumexp(c.input(0)?, axis)))
 }
 
 pub fn bit_shift(c: &OnnxNode) -> Result<Vec<Outlet>> {
@@ -30,13 +53,23 @@ pub fn bit_shift(c: &OnnxNode) -> Result<Vec<Outlet>> {
 
 pub fn clip(c: &OnnxNode) -> Result<Outlet> {
     let x = c.input(0)?;
-    // While the bounds were attributes, they were by default the ends of float32.
-    let default = |end| (6..11).contains(&c.opset).then_some(end);
-    let bound = |name, input, end| match c.attr::<f32>(name)?.or(default(end)) {
-        Some(number) => c.like(x, number.into()).map(Some),
-        None => c.optional(input),
+    // A bound that is left out is the end of the type, or of float32 while the bounds were attributes.
+    let end = match c.known_type(x) {
+        _ if c.opset < 6 => None,
+        _ if c.opset < 11 => Some(f32::MAX.into()),
+        Some(DataType::Float16) => Some(65504.0),
+        Some(DataType::BFloat16) => Some(f32::from_bits(0x7f7f_0000).into()),
+        Some(DataType::Float32) => Some(f32::MAX.into()),
+        Some(DataType::Float64) => Some(f64::MAX),
+        _ => None,
     };
-    Ok(match (bound("min", 1, f32::MIN)?, bound("max", 2, f32::MAX)?) {
+    let bound = |name, input, sign: f64| match (c.attr::<f32>(name)?, c.optional(input)?) {
+        (Some(number), _) => c.like(x, number.into()).map(Some),
+        (None, Some(given)) if c.known_rank(given) == Some(1) => c.scalar(given).map(Some),
+        (None, Some(given)) => Ok(Some(given)),
+        (None, None) => end.map(|end| c.like(x, sign * end)).transpose(),
+    };
+    Ok(match (bound("min", 1, -1.0)?, bound("max", 2, 1.0)?) {
         (Some(low), Some(high)) => ge!(c, ClipByValueV2(x, low, high)),
         (Some(low), None) => ge!(c, Maximum(x, low)),
         (None, Some(high)) => ge!(c, Minimum(x, high)),
@@ -71,7 +104,9 @@ pub fn selu(c: &OnnxNode) -> Result<Outlet> {
 /// GE's `PRelu` lays a vector along axis 1, where ONNX's broadcasts it along the last.
 pub fn prelu(c: &OnnxNode) -> Result<Outlet> {
     let (x, slope) = (c.input(0)?, c.input(1)?);
-    if c.constant(1).is_some_and(|slope| slope.shape().len() != 1 || slope.len() == 1) {
+    let is_alike =
+        c.known_rank(slope).is_some_and(|rank| rank != 1) || c.known_length(slope, 0) == Some(1);
+    if is_alike && c.known_type(x).is_none_or(DataType::is_float) {
         return Ok(ge!(c, PRelu(x, slope)));
     }
     Ok(ge!(c, SelectV2(ge!(c, Less(x, c.like(x, 0.0)?)), ge!(c, Mul(x, slope)), x)))
@@ -90,7 +125,7 @@ pub fn gelu(c: &OnnxNode, x: Outlet) -> Result<Outlet> {
 
 pub fn geglu(c: &OnnxNode) -> Result<Outlet> {
     let gate = c.input(0)?;
-    Ok(ge!(c, CastLike(ge!(c, Mul(gelu(c, c.widened(gate)?)?, c.input(1)?)), gate)))
+    c.typed_like(ge!(c, Mul(gelu(c, c.widened(gate)?)?, c.widened(c.input(1)?)?)), gate)
 }
 
 pub fn gemm(c: &OnnxNode) -> Result<Outlet> {
@@ -112,6 +147,15 @@ pub fn gemm(c: &OnnxNode) -> Result<Outlet> {
         Some(bias) if beta != 0.0 => ge!(c, Add(product, scaled(c.outlet(bias)?, beta)?)),
         _ => product,
     })
+}
+
+/// Each row of the first input times the matrices of its groups.
+pub fn grouped_mat_mul(c: &OnnxNode) -> Result<Outlet> {
+    let (rows, groups) = (ge!(c, Unsqueeze(c.input(0)?), axes = [1, 2]), c.input(2)?);
+    let weights = ge!(c, GatherV2(c.input(1)?, groups, 0));
+    let products = ge!(c, BatchMatMulV2(rows, weights), adj_x2 = c.attr_or("transB", false)?);
+    let y = ge!(c, Squeeze(products), axis = [2]);
+    c.optional(3)?.map_or(Ok(y), |bias| Ok(ge!(c, Add(y, ge!(c, GatherV2(bias, groups, 0))))))
 }
 
 pub fn einsum(c: &OnnxNode) -> Result<Outlet> {

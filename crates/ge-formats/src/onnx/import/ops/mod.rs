@@ -1,8 +1,9 @@
 //! What each ONNX operator becomes.
 //!
-//! A rule adds the GE operator that means the same, or a few that do together. Where that would
-//! take knowing shapes, it adds one of the `Onnx` operators, whose lowering sees them.
+//! A rule adds the GE operator that means the same, or a few that do together. Where GE has none,
+//! or choosing them would take ranks that are not known, it adds one of the `Onnx` operators.
 
+mod attention;
 mod casts;
 mod contrib;
 mod control_flow;
@@ -12,14 +13,19 @@ mod indexing;
 mod legacy;
 mod math;
 mod normalization;
+mod passes;
+mod pooling;
 mod quantized;
 mod random;
+mod recurrent;
 mod reductions;
+mod resampling;
 mod sequences;
 mod shapes;
 mod signal;
 mod state_space;
 mod unique;
+mod window;
 
 use ge_ir::{Outlet, Result};
 
@@ -36,15 +42,16 @@ pub enum ImportRule {
     Many(fn(&OnnxNode) -> Result<Vec<Outlet>>),
     /// The result may be a constant or a sequence.
     Value(fn(&OnnxNode) -> Result<OnnxValue>),
+    Values(fn(&OnnxNode) -> Result<Vec<OnnxValue>>),
 }
 
 /// Operators that GE also knows by ONNX's name.
 #[rustfmt::skip]
 const NAMESAKES: &[&str] = &[
     "Abs", "Acos", "Acosh", "Add", "Asin", "Asinh", "Atan", "Atanh", "BitwiseAnd", "BitwiseOr",
-    "BitwiseXor", "Ceil", "Cos", "Cosh", "Div", "Elu", "Equal", "Erf", "Exp", "Expand", "Expm1",
+    "BitwiseXor", "Ceil", "Cos", "Cosh", "Div", "Elu", "Equal", "Exp", "Expand", "Expm1",
     "Flatten", "Floor", "GlobalAveragePool", "Greater", "HardSwish", "Less",
-    "Log1p", "Mish", "Mul", "Neg", "Reciprocal", "Relu", "Round", "ScatterElements", "Shrink",
+    "Log1p", "Mish", "Mul", "Neg", "Reciprocal", "Relu", "Round", "ScatterElements",
     "Sigmoid", "Sign", "Sin", "Sinh", "Softplus", "Softsign", "Sqrt", "Sub", "Tan", "Tanh",
     "ThresholdedRelu", "Tile",
 ];
@@ -63,66 +70,66 @@ pub fn rule_in(opset: i64, domain: &str, op_type: &str) -> Option<ImportRule> {
 }
 
 fn standard(op_type: &str) -> Option<ImportRule> {
-    use ImportRule::{Many, One, Same, Value};
+    use ImportRule::{Many, One, Same, Value, Values};
     Some(match op_type {
-        "AffineGrid" => Same("OnnxAffineGrid"),
+        "AffineGrid" => Many(resampling::affine_grid),
         "And" => Same("LogicalAnd"),
         "ArgMax" => One(|c| reductions::position(c, "ArgMaxV2")),
         "ArgMin" => One(|c| reductions::position(c, "ArgMin")),
-        "Attention" => Same("OnnxAttention"),
-        "AveragePool" => Many(convolution::average_pool),
-        "BatchNormalization" => {
-            Many(|c| normalization::batch_norm_in(c, c.attr_or("training_mode", false)?))
-        }
+        "Attention" => Many(attention::attention),
+        "AveragePool" => One(pooling::average),
+        "BatchNormalization" => Many(normalization::batch_norm),
         "Bernoulli" => One(random::bernoulli),
         "BitCast" => One(casts::bit_cast),
         "BitShift" => Many(math::bit_shift),
         "BitwiseNot" => Same("Invert"),
-        "BlackmanWindow" => Many(|c| signal::cosine_window(c, &[0.42, -0.5, 0.08])),
+        "BlackmanWindow" => One(|c| signal::cosine_window(c, &[0.42, -0.5, 0.08])),
         "Cast" => One(casts::cast),
         "CastLike" => One(casts::cast_like),
         "CausalConvWithState" => Same("OnnxCausalConvWithState"),
         "Celu" => Same("CeluV2"),
-        "CenterCropPad" => Same("OnnxCenterCropPad"),
+        "CenterCropPad" => One(indexing::center_crop_pad),
         "Clip" => One(math::clip),
-        "Col2Im" => Same("OnnxCol2Im"),
+        "Col2Im" => One(convolution::columns_to_image),
         "Compress" => One(indexing::compress),
         "Concat" => One(|c| c.concat(c.variadic()?, c.required("axis")?)),
         "ConcatFromSequence" => One(sequences::concat),
         "Constant" => Value(shapes::constant),
         "ConstantOfShape" => One(shapes::constant_of_shape),
-        "Conv" => Many(convolution::conv),
+        "Conv" => One(convolution::conv),
         "ConvInteger" => One(quantized::conv_integer),
-        "ConvTranspose" => Many(convolution::conv_transpose),
+        "ConvTranspose" => One(convolution::conv_transpose),
         "CumProd" => Same("Cumprod"),
         "CumSum" => Same("Cumsum"),
+        "DeformConv" => One(convolution::deformable),
         "DepthToSpace" => One(shapes::depth_to_space),
         "DequantizeLinear" => One(quantized::dequantize),
-        "Det" => Same("OnnxDet"),
+        "Det" => One(math::determinant),
         "DFT" => Many(signal::dft),
         "Dropout" => Many(random::dropout),
         "DynamicQuantizeLinear" => Many(quantized::dynamic_quantize),
         "Einsum" => One(math::einsum),
-        "EyeLike" => Same("OnnxEyeLike"),
+        "Erf" => One(math::of_floats),
+        "EyeLike" => One(indexing::eye_like),
         "Gather" => One(|c| c.take(c.input(0)?, c.input(1)?, c.attr_or("axis", 0)?)),
         "GatherElements" => One(indexing::gather_elements),
-        "GatherND" => Many(indexing::gather_nd),
+        "GatherND" => One(indexing::gather_nd),
         "GeGLU" => One(math::geglu),
         "Gelu" => One(|c| math::gelu(c, c.input(0)?)),
         "Gemm" => One(math::gemm),
         "GlobalLpPool" => One(reductions::global_lp_pool),
         "GlobalMaxPool" => One(reductions::global_max_pool),
         "GreaterOrEqual" => Same("GreaterEqual"),
-        "GridSample" => Many(convolution::grid_sample),
-        "GroupedMatMul" => Same("OnnxGroupedMatMul"),
+        "GridSample" => One(resampling::grid_sample),
+        "GroupedMatMul" => One(math::grouped_mat_mul),
         "GroupNormalization" => One(normalization::group_norm),
-        "GRU" => Many(|c| convolution::recurrent(c, "CommonGRU")),
-        "HammingWindow" => Many(signal::hamming_window),
-        "HannWindow" => Many(|c| signal::cosine_window(c, &[0.5, -0.5])),
+        "GRU" => Many(|c| recurrent::layer(c, "CommonGRU")),
+        "HammingWindow" => One(signal::hamming_window),
+        "HannWindow" => One(|c| signal::cosine_window(c, &[0.5, -0.5])),
         "Hardmax" => One(normalization::hardmax),
         "HardSigmoid" => One(math::hard_sigmoid),
         "Identity" => Value(|c| c.value(0).cloned()),
-        "If" => Many(control_flow::branch),
+        "If" => Values(control_flow::branch),
         "InstanceNormalization" => One(normalization::instance_norm),
         "IsInf" => One(math::is_inf),
         "IsNaN" => Same("IsNan"),
@@ -131,17 +138,17 @@ fn standard(op_type: &str) -> Option<ImportRule> {
         "LessOrEqual" => Same("LessEqual"),
         "LinearAttention" => Many(state_space::linear_attention),
         "Log" => One(reductions::log),
-        "LogCumSumExp" => Same("OnnxLogCumSumExp"),
+        "LogCumSumExp" => One(math::log_cum_sum_exp),
         "LogSoftmax" => One(normalization::log_softmax),
-        "Loop" => Many(control_flow::counted_loop),
+        "Loop" => Values(control_flow::counted_loop),
         "LpNormalization" => One(normalization::lp_norm),
-        "LpPool" => Same("OnnxLpPool"),
+        "LpPool" => One(pooling::norm),
         "LRN" => One(normalization::lrn),
-        "LSTM" => Many(|c| convolution::recurrent(c, "CommonLSTM")),
+        "LSTM" => Many(|c| recurrent::layer(c, "CommonLSTM")),
         "MatMul" => One(|c| Ok(ge!(c, BatchMatMulV2(c.input(0)?, c.input(1)?)))),
         "MatMulInteger" => One(quantized::mat_mul_integer),
         "Max" => One(|c| math::fold(c, "Maximum")),
-        "MaxPool" => Many(convolution::max_pool),
+        "MaxPool" => Many(pooling::max),
         "MaxUnpool" => Same("OnnxMaxUnpool"),
         "Mean" => One(math::mean),
         "MeanVarianceNormalization" => One(normalization::mean_variance_norm),
@@ -180,12 +187,12 @@ fn standard(op_type: &str) -> Option<ImportRule> {
         "ReduceSum" => One(|c| reductions::plain(c, "ReduceSum")),
         "ReduceSumSquare" => One(reductions::sum_square),
         "Reshape" => One(shapes::reshape),
-        "Resize" => Many(convolution::resize),
+        "Resize" => Many(resampling::resize),
         "ReverseSequence" => One(indexing::reverse_sequence),
         "RMSNormalization" => One(normalization::rms_norm),
-        "RNN" => Many(|c| convolution::recurrent(c, "OnnxRNN")),
-        "RoiAlign" => Many(detection::roi_align),
-        "RotaryEmbedding" => Same("OnnxRotaryEmbedding"),
+        "RNN" => Many(|c| recurrent::layer(c, "OnnxRNN")),
+        "RoiAlign" => One(detection::roi_align),
+        "RotaryEmbedding" => One(attention::rotary_embedding),
         "Scan" => Many(control_flow::scan),
         "Scatter" => Same("ScatterElements"),
         "ScatterND" => Many(indexing::scatter_nd),
@@ -197,6 +204,7 @@ fn standard(op_type: &str) -> Option<ImportRule> {
         "SequenceInsert" => Value(sequences::insert),
         "SequenceLength" => Value(sequences::length),
         "Shape" => One(shapes::shape),
+        "Shrink" => One(math::of_floats),
         "SimplifiedLayerNormalization" => Many(contrib::simplified_norm),
         "Size" => One(|c| c.size(c.input(0)?)),
         "Slice" => One(indexing::slice),
@@ -216,9 +224,9 @@ fn standard(op_type: &str) -> Option<ImportRule> {
         "Trilu" => One(indexing::trilu),
         "Unique" => Many(unique::unique),
         "Unsqueeze" => One(shapes::unsqueeze),
-        "Upsample" => Many(convolution::upsample),
-        "Where" => Same("SelectV2"),
-        "Xor" => Same("NotEqual"),
+        "Upsample" => Many(resampling::upsample),
+        "Where" => One(|c| c.select(c.input(0)?, c.input(1)?, c.input(2)?)),
+        "Xor" => One(|c| math::xor(c, c.input(0)?, c.input(1)?)),
         _ => Same(NAMESAKES.iter().find(|name| **name == op_type)?),
     })
 }

@@ -39,29 +39,52 @@ fn epsilon(c: &OnnxNode) -> Result<f32> {
     c.attr_or("epsilon", 1e-5)
 }
 
+/// Before opset 14 a node trains if it has more than one output.
+pub fn batch_norm(c: &OnnxNode) -> Result<Vec<Outlet>> {
+    let has_statistics = c.opset < 14 && (1..5).any(|i| c.wants_output(i));
+    batch_norm_in(c, c.attr_or("training_mode", has_statistics)?)
+}
+
 pub fn batch_norm_in(c: &OnnxNode, is_training: bool) -> Result<Vec<Outlet>> {
-    let (x, scale, offset) = (c.input(0)?, c.input(1)?, c.input(2)?);
-    let (old_mean, old_variance) = (c.input(3)?, c.input(4)?);
+    let (given, is_spatial) = (c.input(0)?, c.attr_or("spatial", true)?);
     let (epsilon, momentum) = (epsilon(c)?, c.attr_or("momentum", 0.9f32)?);
-    let is_spatial = c.attr_or("spatial", true)?;
-    let infer = |x: Outlet| -> Result<Outlet> {
-        Ok(ge!(c, BNInfer(x, scale, offset, old_mean, old_variance), epsilon = epsilon))
-    };
-    match (is_training, is_spatial) {
-        (false, true) => Ok(vec![infer(x)?]),
-        // Every element of a sample is a channel.
-        (false, false) => Ok(vec![ge!(c, Reshape(infer(ge!(c, Flatten(x)))?, c.shape(x)?))]),
-        (true, false) => Err(unsupported("training without `spatial` is not supported")),
-        (true, true) => {
-            let y = ge!(c, BatchNorm(x, scale, offset), epsilon = epsilon, data_format = "NCHW");
-            // The reserve outputs hold the batch's mean and its biased variance.
-            let running = |old, port| -> Result<Outlet> {
-                let new = ge!(c, Muls(y.node.output(port)), value = 1.0 - momentum);
-                Ok(ge!(c, CastLike(ge!(c, Axpy(new, old), alpha = momentum), old)))
-            };
-            Ok(vec![y, running(old_mean, 3)?, running(old_variance, 4)?])
+    // GE trains on images of rank 4, and takes parameters in float32.
+    let fits = |rank: usize| rank == 4 || rank > 1 && !is_training;
+    let is_image = is_spatial && c.known_rank(given).is_none_or(fits);
+    let x = match c.known_rank(given) {
+        _ if is_image => given,
+        Some(1) => ge!(c, Unsqueeze(given), axes = [1, 2, 3]),
+        Some(rank) if is_spatial && rank < 4 => {
+            ge!(c, Unsqueeze(given), axes = Vec::from_iter(rank as i64..4))
         }
+        Some(_) if is_spatial => ge!(c, FlattenV2(given), axis = 3i64, end_axis = -1i64),
+        // Every element of a sample is a channel.
+        _ => ge!(c, Unsqueeze(ge!(c, Flatten(given))), axes = [2, 3]),
+    };
+    let [scale, offset, mean, variance] = [1, 2, 3, 4].map(|i| {
+        let parameter = c.widened(c.input(i)?)?;
+        if is_spatial { Ok(parameter) } else { c.flat(parameter) }
+    });
+    let (scale, offset, mean, variance) = (scale?, offset?, mean?, variance?);
+    let restored = |y: Outlet, like: Outlet| -> Result<Outlet> {
+        Ok(if is_image { y } else { ge!(c, Reshape(y, c.shape(like)?)) })
+    };
+    if !is_training {
+        let y = ge!(c, BNInfer(x, scale, offset, mean, variance), epsilon = epsilon);
+        return Ok(vec![restored(y, given)?]);
     }
+    let y = ge!(c, BatchNorm(x, scale, offset), epsilon = epsilon, data_format = "NCHW");
+    // The reserve outputs hold the batch's mean and its biased variance.
+    let running = |old: Outlet, i: usize| -> Result<Outlet> {
+        let new = ge!(c, Muls(c.typed_like(y.node.output(i), old)?), value = 1.0 - momentum);
+        restored(c.typed_like(ge!(c, Axpy(new, old), alpha = momentum), c.input(i)?)?, c.input(i)?)
+    };
+    let mut outputs = vec![running(mean, 3)?, running(variance, 4)?];
+    for i in (3..5).filter(|_| c.node.output.len() > 3) {
+        outputs.push(restored(c.typed_like(y.node.output(i), c.input(i)?)?, c.input(i)?)?);
+    }
+    outputs.insert(0, restored(y, given)?);
+    Ok(outputs)
 }
 
 pub fn instance_norm(c: &OnnxNode) -> Result<Outlet> {
@@ -88,7 +111,8 @@ pub fn group_norm(c: &OnnxNode) -> Result<Outlet> {
 
 /// Whether input `i` is known to hold one value for each position on the last axis.
 fn spans_last_axis(c: &OnnxNode, i: usize) -> bool {
-    c.constant(i).is_some_and(|weights| weights.shape().len() == 1 && weights.len() > 1)
+    let shape = c.optional(i).ok().flatten().and_then(|weights| c.known(weights)?.shape.lengths());
+    matches!(shape.as_deref(), Some(&[length]) if length > 1)
 }
 
 pub fn layer_norm(c: &OnnxNode) -> Result<Vec<Outlet>> {
@@ -100,7 +124,7 @@ pub fn layer_norm(c: &OnnxNode) -> Result<Vec<Outlet>> {
     let given = if wants_statistics { c.widened(x)? } else { x };
     let y = ge!(
         c,
-        LayerNormV3(given, scale, offset),
+        LayerNormV3(given, c.typed_like(scale, given)?, c.typed_like(offset, given)?),
         begin_norm_axis = axis,
         begin_params_axis = if spans_last_axis(c, 1) && spans_last_axis(c, 2) { -1 } else { 0 },
         epsilon = epsilon(c)?,
@@ -109,20 +133,22 @@ pub fn layer_norm(c: &OnnxNode) -> Result<Vec<Outlet>> {
         return Ok(vec![y]);
     }
     let [mean, rstd] = [1, 2].map(|port| c.cast(y.node.output(port), stash));
-    Ok(vec![ge!(c, CastLike(y, x)), mean?, rstd?])
+    Ok(vec![c.typed_like(y, x)?, mean?, rstd?])
 }
 
 pub fn rms_norm(c: &OnnxNode) -> Result<Outlet> {
     // The statistics are computed in float32 or wider, whatever this asks for.
     c.ignore(&["stash_type"]);
     let (x, scale, axis) = (c.input(0)?, c.input(1)?, c.attr_or("axis", -1i64)?);
-    let normalized = if axis == -1 && spans_last_axis(c, 1) {
-        ge!(c, RmsNorm(x, scale), epsilon = epsilon(c)?)
+    let is_last = axis == -1 || c.known_rank(x).is_some_and(|rank| rank as i64 - 1 == axis);
+    let [x, weights] = c.joined([x, scale])?;
+    let normalized = if is_last && spans_last_axis(c, 1) {
+        ge!(c, RmsNorm(x, weights), epsilon = epsilon(c)?)
     } else {
         let ones = ge!(c, Fill(c.dim(x, c.axes_from(x, axis)?)?, c.like(x, 1.0)?));
-        ge!(c, Mul(ge!(c, RmsNorm(x, ones), epsilon = epsilon(c)?), scale))
+        ge!(c, Mul(ge!(c, RmsNorm(x, ones), epsilon = epsilon(c)?), weights))
     };
-    Ok(ge!(c, CastLike(normalized, scale)))
+    c.typed_like(normalized, scale)
 }
 
 pub fn mean_variance_norm(c: &OnnxNode) -> Result<Outlet> {
@@ -138,7 +164,7 @@ pub fn lp_norm(c: &OnnxNode) -> Result<Outlet> {
         2 => ge!(c, EuclideanNorm(wide, [axis]), keep_dims = true),
         p => return Err(unsupported(format!("`p` must be 1 or 2, got {p}"))),
     };
-    Ok(ge!(c, CastLike(ge!(c, DivNoNan(wide, norm)), x)))
+    c.typed_like(ge!(c, DivNoNan(wide, norm)), x)
 }
 
 pub fn lrn(c: &OnnxNode) -> Result<Outlet> {

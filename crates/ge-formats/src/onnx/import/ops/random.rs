@@ -24,7 +24,7 @@ fn draw(c: &OnnxNode, op_type: &str, shape: Outlet, seed: Option<i64>) -> Result
 fn typed(c: &OnnxNode, y: Outlet, has_input: bool) -> Result<Outlet> {
     match c.type_attr("dtype")? {
         Some(data_type) => c.cast(y, data_type),
-        None if has_input => Ok(ge!(c, CastLike(y, c.input(0)?))),
+        None if has_input => c.typed_like(y, c.input(0)?),
         None => Ok(y),
     }
 }
@@ -47,6 +47,7 @@ pub fn normal(c: &OnnxNode, like: bool) -> Result<Outlet> {
 pub fn bernoulli(c: &OnnxNode) -> Result<Outlet> {
     let chances = c.input(0)?;
     let unit = draw(c, "RandomUniform", c.shape(chances)?, float_seed(c)?)?;
+    let [unit, chances] = c.joined([unit, chances])?;
     typed(c, ge!(c, Less(unit, chances)), true)
 }
 

@@ -34,7 +34,13 @@ fn sum(c: &OnnxNode, x: Outlet) -> Result<Outlet> {
 }
 
 pub fn plain(c: &OnnxNode, op_type: &str) -> Result<Outlet> {
-    reduce(c, op_type, c.input(0)?, axes(c)?)
+    let x = c.input(0)?;
+    let op_type = match (op_type, c.known_type(x)) {
+        ("ReduceMax", Some(DataType::Bool)) => "ReduceAny",
+        ("ReduceMin", Some(DataType::Bool)) => "ReduceAll",
+        _ => op_type,
+    };
+    reduce(c, op_type, x, axes(c)?)
 }
 
 pub fn l1(c: &OnnxNode) -> Result<Outlet> {
@@ -86,6 +92,7 @@ pub fn position(c: &OnnxNode, op_type: &str) -> Result<Outlet> {
 pub fn top_k(c: &OnnxNode) -> Result<Vec<Outlet>> {
     let k = c.attr("k")?.map_or_else(|| c.input(1), |k| c.int(k))?;
     let attrs = vec![("dim", c.attr_or("axis", -1i64)?.into())];
-    let top = c.forward_with("TopKV2", vec![c.input(0)?.into(), k.into()], attrs)?;
+    let top =
+        c.forward_with("TopKV2", vec![c.input(0)?.into(), c.saturated_int32(k)?.into()], attrs)?;
     Ok(vec![top[0], c.cast(top[1], DataType::Int64)?])
 }

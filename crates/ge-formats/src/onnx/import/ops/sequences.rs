@@ -1,50 +1,78 @@
-//! Sequences and optionals. No run-time value has such a type, so they are taken apart here.
+//! The operators of sequences and optionals. What is known while importing adds no node.
 
-use std::rc::Rc;
-
-use ge_ir::{Code, Diagnostic, Outlet, Result, Tensor};
+use ge_ir::{Code, DataType, Diagnostic, Outlet, Result, Tensor};
 
 use super::shapes::split_by;
 use crate::onnx::import::call::OnnxNode;
-use crate::onnx::import::unsupported;
-use crate::onnx::import::value::{OnnxValue, Pieces};
+use crate::onnx::import::sequence::{Packed, Pieces, Sequence};
+use crate::onnx::import::value::OnnxValue;
+use crate::onnx::import::{malformed, unsupported};
 
-/// The most tensors in a sequence. Each edit copies the list, so this bounds the work.
-const MAX_LENGTH: usize = 4096;
+/// The most tensors that are listed while importing. Each edit copies the list, so this bounds the work.
+const MOST_LISTED: usize = 4096;
 
-fn sequence(items: Vec<OnnxValue>) -> Result<OnnxValue> {
-    if items.len() > MAX_LENGTH {
-        let message =
-            format!("a sequence has {} tensors, and the limit is {MAX_LENGTH}", items.len());
-        return Err(Diagnostic::new(Code::Limit, message));
-    }
-    Ok(OnnxValue::Sequence(items.into()))
+fn listed(c: &OnnxNode, items: Vec<OnnxValue>, data_type: DataType) -> Result<OnnxValue> {
+    let (is_long, sequence) = (items.len() > MOST_LISTED, Sequence::Listed(items, data_type));
+    Ok(if is_long {
+        Packed::of(c, &sequence)?.value(c)
+    } else {
+        OnnxValue::Sequence(sequence.into())
+    })
 }
 
-fn items<'c>(c: &'c OnnxNode) -> Result<&'c [OnnxValue]> {
+fn given<'c>(c: &'c OnnxNode) -> Result<&'c Sequence> {
     match c.value(0)? {
-        OnnxValue::Sequence(items) => Ok(items),
-        _ => Err(unsupported("input 0 must be a sequence whose length is known before a run")),
+        OnnxValue::Sequence(sequence) => Ok(sequence),
+        _ => Err(malformed("input 0 must be a sequence")),
     }
 }
 
-/// Input `i`, as one of `places` positions in a sequence of `length` tensors. The default is the last.
-fn position(c: &OnnxNode, i: usize, length: usize, places: usize) -> Result<usize> {
+/// Input `i`, as one of `places` positions in a sequence of `length` tensors, unless only a run can
+/// tell it. The default is the last.
+fn known_position(c: &OnnxNode, i: usize, length: usize, places: usize) -> Result<Option<usize>> {
     let position = match (c.optional_value(i), c.constant_int(i)) {
         (None, _) => places as i64 - 1,
         (_, Some(position)) if position < 0 => position + length as i64,
         (_, Some(position)) => position,
-        (_, None) => return Err(unsupported("a position in a sequence must be a constant")),
+        (_, None) => return Ok(None),
     };
-    usize::try_from(position).ok().filter(|&position| position < places).ok_or_else(|| {
-        let message = format!("the position is outside a sequence of {length} tensors");
-        Diagnostic::new(Code::IndexOutOfRange, message)
-    })
+    usize::try_from(position).ok().filter(|&position| position < places).map(Some).ok_or_else(
+        || {
+            let message = format!("the position is outside a sequence of {length} tensors");
+            Diagnostic::new(Code::IndexOutOfRange, message)
+        },
+    )
+}
+
+/// Input `i` as a list of one position, which may be `beyond` the last. The default is the last.
+fn position(c: &OnnxNode, i: usize, sequence: Packed, beyond: i64) -> Result<Outlet> {
+    let count = sequence.count(c)?;
+    let given = c.optional(i)?.map_or_else(|| c.int(-1), |i| c.as_type(i, DataType::Int64))?;
+    let position =
+        c.flat(ge!(c, SelectV2(ge!(c, Less(given, 0)), ge!(c, Add(given, count)), given)))?;
+    let is_early = ge!(c, Less(position, ge!(c, Add(count, beyond))));
+    c.checked(position, ge!(c, LogicalAnd(ge!(c, GreaterEqual(position, 0)), is_early)))
+}
+
+/// `sequence` with `new` in the place of its tensors from `start` up to `end`.
+fn spliced(
+    c: &OnnxNode,
+    sequence: Packed,
+    [start, end]: [Outlet; 2],
+    new: &[Packed],
+) -> Result<OnnxValue> {
+    let before = sequence.range(c, c.ints(&[0])?, start)?;
+    let after = sequence.range(c, end, c.ints(&[i64::MAX])?)?;
+    Ok(Packed::joined(c, &[&[before], new, &[after]].concat())?.value(c))
 }
 
 /// Input `i`, which must be a tensor: sequences do not nest.
 fn element(c: &OnnxNode, i: usize) -> Result<OnnxValue> {
     Ok(c.computed(c.input(i)?))
+}
+
+fn element_type(c: &OnnxNode, i: usize) -> Result<DataType> {
+    Ok(c.known_type(c.input(i)?).unwrap_or(DataType::Float32))
 }
 
 pub fn optional(c: &OnnxNode) -> Result<OnnxValue> {
@@ -53,75 +81,122 @@ pub fn optional(c: &OnnxNode) -> Result<OnnxValue> {
 }
 
 pub fn empty(c: &OnnxNode) -> Result<OnnxValue> {
-    c.ignore(&["dtype"]);
-    sequence(Vec::new())
+    listed(c, Vec::new(), c.type_attr("dtype")?.unwrap_or(DataType::Float32))
 }
 
 pub fn construct(c: &OnnxNode) -> Result<OnnxValue> {
-    sequence((0..c.inputs.len()).map(|i| element(c, i)).collect::<Result<_>>()?)
+    let items = (0..c.inputs.len()).map(|i| element(c, i)).collect::<Result<_>>()?;
+    listed(c, items, element_type(c, 0)?)
 }
 
 pub fn insert(c: &OnnxNode) -> Result<OnnxValue> {
-    let mut items = items(c)?.to_vec();
-    items.insert(position(c, 2, items.len(), items.len() + 1)?, element(c, 1)?);
-    sequence(items)
+    if let Sequence::Listed(items, data_type) = given(c)?
+        && let Some(position) = known_position(c, 2, items.len(), items.len() + 1)?
+    {
+        let mut items = items.clone();
+        items.insert(position, element(c, 1)?);
+        return listed(c, items, *data_type);
+    }
+    let (sequence, new) = (Packed::of(c, given(c)?)?, Packed::single(c, c.input(1)?)?);
+    if c.optional_value(2).is_none() {
+        return Ok(Packed::joined(c, &[sequence, new])?.value(c));
+    }
+    spliced(c, sequence, [position(c, 2, sequence, 1)?; 2], &[new])
 }
 
 pub fn erase(c: &OnnxNode) -> Result<OnnxValue> {
-    let mut items = items(c)?.to_vec();
-    items.remove(position(c, 1, items.len(), items.len())?);
-    sequence(items)
+    if let Sequence::Listed(items, data_type) = given(c)?
+        && let Some(position) = known_position(c, 1, items.len(), items.len())?
+    {
+        let mut items = items.clone();
+        items.remove(position);
+        return listed(c, items, *data_type);
+    }
+    let sequence = Packed::of(c, given(c)?)?;
+    let start = position(c, 1, sequence, 0)?;
+    spliced(c, sequence, [start, ge!(c, Add(start, 1))], &[])
 }
 
 pub fn split(c: &OnnxNode) -> Result<OnnxValue> {
-    let (whole, axis) = (element(c, 0)?, c.attr_or("axis", 0i64)?);
-    let keep = c.attr_or("keepdims", true)?;
-    let length = match (c.optional_value(1), c.constant(1).map(|t| (t.shape(), t.len()))) {
-        (None, _) => keep.then_some(1),
-        (_, Some(([_], count @ 1..=MAX_LENGTH))) => {
-            let parts = split_by(c, c.input(0)?, c.input(1)?, count)?;
-            return sequence(parts.into_iter().map(|part| c.computed(part)).collect());
-        }
-        (_, Some(([], _))) if c.constant_int(1) > Some(0) => c.constant_int(1),
-        _ => return Err(unsupported("`split` must be a constant: a list, or one positive length")),
+    let (x, axis, keep) = (c.input(0)?, c.attr_or("axis", 0i64)?, c.attr_or("keepdims", true)?);
+    let pieces = |lengths: Option<Outlet>| {
+        let (whole, lengths) = (c.computed(x), lengths.map(|lengths| c.computed(lengths)));
+        Ok(OnnxValue::Sequence(Sequence::Pieces(Pieces { whole, axis, lengths }).into()))
     };
-    Ok(OnnxValue::Pieces(Rc::new(Pieces { whole, axis, length })))
-}
-
-fn piece_count(c: &OnnxNode, pieces: &Pieces) -> Result<Outlet> {
-    let (total, length) =
-        (c.dim(c.outlet(&pieces.whole)?, pieces.axis)?, pieces.length.unwrap_or(1));
-    Ok(ge!(c, FloorDiv(ge!(c, Add(total, length - 1)), length)))
+    let Some(split) = c.optional(1)? else {
+        return pieces(if keep { Some(ge!(c, Fill(c.dim(x, [axis])?, 1))) } else { None });
+    };
+    let split = c.as_type(split, DataType::Int64)?;
+    match (c.known_rank(split), c.known_length(split, 0)) {
+        (Some(1), Some(count @ 1..=MOST_LISTED)) => {
+            let parts = split_by(c, x, split, count)?.into_iter().map(|part| c.computed(part));
+            listed(c, parts.collect(), element_type(c, 0)?)
+        }
+        (Some(1), _) => {
+            let is_all = ge!(c, Equal(ge!(c, ReduceSum(ge!(c, Abs(split)), [0])), c.dim(x, axis)?));
+            let fits = ge!(c, LogicalAnd(is_all, ge!(c, GreaterEqual(split, 0))));
+            pieces(Some(c.checked(split, fits)?))
+        }
+        (Some(0), _) => {
+            let (total, length) = (c.dim(x, axis)?, c.checked(split, ge!(c, Greater(split, 0)))?);
+            pieces(Some(ge!(c, Minimum(ge!(c, Range(total, 0, ge!(c, Neg(length)))), length))))
+        }
+        _ => Err(unsupported("`split` must be known to be a list, or one length")),
+    }
 }
 
 pub fn length(c: &OnnxNode) -> Result<OnnxValue> {
-    match c.value(0)? {
-        OnnxValue::Pieces(pieces) => Ok(c.computed(piece_count(c, pieces)?)),
-        _ => Ok(OnnxValue::constant("length", Tensor::scalar(items(c)?.len() as i64))),
-    }
+    Ok(c.computed(match given(c)? {
+        Sequence::Listed(items, _) => {
+            return Ok(OnnxValue::constant("length", Tensor::scalar(items.len() as i64)));
+        }
+        Sequence::Pieces(Pieces { lengths: Some(lengths), .. }) => c.size(c.outlet(lengths)?)?,
+        Sequence::Pieces(Pieces { whole, axis, .. }) => c.dim(c.outlet(whole)?, *axis)?,
+        packed => Packed::of(c, packed)?.count(c)?,
+    }))
+}
+
+fn piece(c: &OnnxNode, pieces: &Pieces) -> Result<Outlet> {
+    let (whole, index) = (c.outlet(&pieces.whole)?, c.scalar(c.input(1)?)?);
+    let Some(lengths) = &pieces.lengths else { return c.take(whole, index, pieces.axis) };
+    // Looking the bounds up refuses a position outside the sequence.
+    let (lengths, index) = (c.outlet(lengths)?, c.flat(index)?);
+    let end = c.take(ge!(c, Cumsum(lengths, 0)), index, 0)?;
+    let start = ge!(c, Sub(end, c.take(lengths, index, 0)?));
+    Ok(ge!(c, StridedSliceV3(whole, start, end, [pieces.axis])))
 }
 
 pub fn at(c: &OnnxNode) -> Result<OnnxValue> {
-    let OnnxValue::Pieces(pieces) = c.value(0)? else {
-        let items = items(c)?;
-        c.value(1)?;
-        return Ok(items[position(c, 1, items.len(), items.len())?].clone());
-    };
-    let (whole, index) = (c.outlet(&pieces.whole)?, c.scalar(c.input(1)?)?);
-    let Some(length) = pieces.length else {
-        return Ok(c.computed(c.take(whole, index, pieces.axis)?));
-    };
-    // Looking the start up refuses a position outside the sequence.
-    let starts = ge!(c, Range(0, c.dim(whole, pieces.axis)?, length));
-    let start = c.flat(c.take(starts, index, 0)?)?;
-    Ok(c.computed(ge!(c, StridedSliceV3(whole, start, ge!(c, Add(start, length)), [pieces.axis]))))
+    c.value(1)?;
+    match given(c)? {
+        Sequence::Pieces(pieces) => return Ok(c.computed(piece(c, pieces)?)),
+        Sequence::Listed(items, _) => {
+            if let Some(position) = known_position(c, 1, items.len(), items.len())? {
+                return Ok(items[position].clone());
+            }
+        }
+        Sequence::Packed(..) => {}
+    }
+    let sequence = Packed::of(c, given(c)?)?;
+    let start = position(c, 1, sequence, 0)?;
+    Ok(c.computed(sequence.range(c, start, ge!(c, Add(start, 1)))?.only(c)?))
 }
 
 pub fn concat(c: &OnnxNode) -> Result<Outlet> {
-    let parts = items(c)?.iter().map(|item| c.outlet(item)).collect::<Result<Vec<_>>>()?;
-    let (axis, count) = (c.required::<i64>("axis")?, parts.len() as i64);
-    if c.attr_or("new_axis", false)? {
-        return Ok(ge!(c, Pack(parts), axis = axis, N = count));
+    let (axis, is_new) = (c.required::<i64>("axis")?, c.attr_or("new_axis", false)?);
+    match given(c)? {
+        Sequence::Listed(items, _) => {
+            let parts = items.iter().map(|item| c.outlet(item)).collect::<Result<Vec<_>>>()?;
+            let count = parts.len() as i64;
+            if is_new {
+                Ok(ge!(c, Pack(parts), axis = axis, N = count))
+            } else {
+                c.concat(parts, axis)
+            }
+        }
+        Sequence::Pieces(cut) if cut.axis == axis && cut.lengths.is_none() == is_new => {
+            c.outlet(&cut.whole)
+        }
+        other => Packed::of(c, other)?.concat(c, axis, is_new),
     }
-    c.concat(parts, axis)
 }

@@ -42,11 +42,12 @@ pub fn shape(c: &OnnxNode) -> Result<Outlet> {
 pub fn reshape(c: &OnnxNode) -> Result<Outlet> {
     let (x, shape) = (c.input(0)?, c.input(1)?);
     let has_no_zero = c.constant_ints(1).is_some_and(|lengths| !lengths.contains(&0));
-    if c.attr_or("allowzero", false)? || has_no_zero {
+    let keeps_zeros = c.attr_or("allowzero", false)?;
+    if has_no_zero {
         return Ok(ge!(c, Reshape(x, shape)));
     }
-    // Without this attribute, a 0 would not copy the length of an empty tensor.
-    Ok(ge!(c, Reshape(x, shape), allowzero = 0))
+    // Without this attribute, a 0 would copy a length unless the tensor is empty.
+    Ok(ge!(c, Reshape(x, shape), allowzero = i64::from(keeps_zeros)))
 }
 
 /// The `axes` of a node that has them as an attribute, or as a constant second input.
