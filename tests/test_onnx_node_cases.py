@@ -16,7 +16,7 @@ REFUSED = Path(__file__).with_name("onnx_refused_cases.txt")
 MISSED = Path(__file__).with_name("onnx_missed_cases.txt")
 CASES = 2216
 # Lower this as the list shrinks. ONNX Runtime 1.32 fails or refuses 598.
-MOST_REFUSED = 282
+MOST_REFUSED = 114
 
 
 @pytest.fixture(scope="module")

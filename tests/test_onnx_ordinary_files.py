@@ -1,5 +1,8 @@
 """What exporters really write, and GE's operators for it, compared with ONNX Runtime."""
 
+import subprocess
+import sys
+
 import numpy as np
 import onnx
 import onnxruntime
@@ -73,6 +76,18 @@ def test_an_input_with_an_initializer_is_a_constant_until_it_is_fed(imported):
         compiled(**wider)
     with pytest.raises(GeError, match='no input "p"'):
         compiled(x, p=x)
+
+
+def test_the_command_and_the_debugger_override_an_initializer(tmp_path):
+    proto, feeds = model(DEFAULTS), {"x": floats(3, 2), "w": floats(2, 4)}
+    (expected,) = onnx_runtime(proto, feeds)
+    (tmp_path / "m.onnx").write_bytes(proto.SerializeToString())
+    np.savez(tmp_path / "feeds.npz", **feeds)
+    words = ["run", "m.onnx", "--input", "feeds.npz", "--output", "out.npz"]
+    subprocess.run([sys.executable, "-m", "ge", *words], cwd=tmp_path, check=True)
+    np.testing.assert_allclose(*np.load(tmp_path / "out.npz").values(), expected, rtol=1e-5)
+    (rounded,) = ge.debug.rehearse_float16(ge.load(tmp_path / "m.onnx"), feeds).outputs
+    np.testing.assert_allclose(rounded, expected, atol=0.02)
 
 
 def test_every_tensor_is_found_by_its_name(imported):

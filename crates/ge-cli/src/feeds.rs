@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use ge::{Extent, Tensor, TensorDesc};
 use ge_formats::npy;
+use ge_formats::onnx::marks;
 
 use crate::random;
 
@@ -69,6 +70,12 @@ fn read_one(file: &Path, name: &str) -> crate::Result<Tensor> {
     Ok(array.ok_or_else(|| format!("{} has no array {name:?}", file.display()))?.1)
 }
 
+/// The names of the inputs, and then of those that have a default.
+fn feedable(graph: &ge_ir::Graph) -> Vec<&str> {
+    let required = graph.inputs().into_iter().map(|id| graph[id].name());
+    required.chain(marks::optional_inputs(graph)).map(|name| name.as_str()).collect()
+}
+
 impl FeedArgs {
     /// The file that is given for each of `names`, and the archives that are given whole.
     fn sources(&self, names: &[&str]) -> crate::Result<(Vec<Option<PathBuf>>, Vec<PathBuf>)> {
@@ -87,9 +94,17 @@ impl FeedArgs {
 
     /// The files that feed the graph.
     pub fn files(&self, graph: &ge_ir::Graph) -> crate::Result<Vec<PathBuf>> {
-        let names = Vec::from_iter(graph.inputs().into_iter().map(|id| graph[id].name().as_str()));
-        let (files, archives) = self.sources(&names)?;
+        let (files, archives) = self.sources(&feedable(graph))?;
         Ok(files.into_iter().flatten().chain(archives).collect())
+    }
+
+    /// The graph with an input in place of each default that a file overrides, if there is one.
+    pub fn overriding(&self, graph: &ge_ir::Graph) -> crate::Result<Option<ge_ir::Graph>> {
+        let (names, required) = (feedable(graph), graph.inputs().len());
+        let given = if names.len() > required { self.read(&names)? } else { Vec::new() };
+        let fed = names.iter().zip(given).skip(required).filter(|(_, given)| given.is_some());
+        let fed: Vec<&str> = fed.map(|(&name, _)| name).collect();
+        Ok((!fed.is_empty()).then(|| marks::feeding(graph, &fed)).transpose()?)
     }
 
     /// What the files hold for each of `names`, with the file. `NAME=FILE` wins over an archive.

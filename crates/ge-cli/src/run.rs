@@ -109,6 +109,8 @@ pub fn run(args: RunArgs, out: &mut dyn Write) -> crate::Result {
         let note = format!("random weights: {}", crate::count(count, "tensor"));
         report.add("random_weights", count.into(), &note)?;
     }
+    let overriding = args.feeds.overriding(&graph.ir())?;
+    let graph = overriding.map_or(graph, Into::into);
     let recording = debug.compare.as_ref().map(Recording::open).transpose()?;
     let recorded = recording.as_ref().map(|it| it.inputs_of(&graph.ir())).transpose()?;
     let (feeds, random) = args.feeds.feeds(&graph.ir(), &recorded.unwrap_or_default())?;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use ge::debug::{Debugger, Origin, Precision, Recording};
+use ge_formats::onnx::marks;
 use pyo3::prelude::*;
 
 use crate::arrays::to_array;
@@ -27,8 +28,15 @@ fn study<T: Send>(
     threads: Option<usize>,
     work: impl FnOnce(Debugger) -> ge::Result<T> + Send,
 ) -> Result<T> {
-    let signature = FeedSpecs::of(&graph.0.ir());
-    let values = if inputs.hasattr("keys")? {
+    let (mut graph, is_named) = (graph.0.clone(), inputs.hasattr("keys")?);
+    let ir = graph.ir();
+    let optional = marks::optional_inputs(&ir).map(|name| name.as_str());
+    let fed = Vec::from_iter(optional.filter(|x| is_named && inputs.contains(x).unwrap_or(false)));
+    if !fed.is_empty() {
+        graph = marks::feeding(&ir, &fed).map_err(ge::Error::from)?.into();
+    }
+    let signature = FeedSpecs::of(&graph.ir());
+    let values = if is_named {
         signature.arrange(Values::new(), inputs)?
     } else if inputs.is_instance_of::<pyo3::types::PyList>()
         || inputs.is_instance_of::<pyo3::types::PyTuple>()
@@ -48,7 +56,7 @@ fn study<T: Send>(
     let variables: Vec<_> = held.iter().map(|(name, value)| (name.as_str(), value)).collect();
     crate::gil::interruptible(inputs.py(), |is_interrupted| {
         let debugger =
-            Debugger::new(&graph.0, tensors).variables(&variables).interrupted_by(is_interrupted);
+            Debugger::new(&graph, tensors).variables(&variables).interrupted_by(is_interrupted);
         work(threads.into_iter().fold(debugger, Debugger::threads))
     })
 }

@@ -101,7 +101,7 @@ macro_rules! kernels {
                     }
                 }
                 let mut extra = tile.extra_weights.cast::<$vector>();
-                for v in 0..if $saturates && !tile.extras.is_empty() { $vectors } else { 0 } {
+                for v in 0..$vectors * usize::from($saturates && !tile.extras.is_empty()) {
                     for &[start, word] in tile.extras[v] {
                         let $b = extra.read_unaligned();
                         for r in 0..R {

@@ -37,7 +37,7 @@ const IMAGE_PORTS: &[(&[&str], Range<usize>)] = &[
     (&[
         "AvgPool3D", "AvgPoolV2", "BatchNorm", "BNInfer", "DepthToSpace", "GlobalAveragePool",
         "GlobalLpPool", "GridSample", "GroupNorm", "InstanceNorm", "LRN", "MaxPool3D",
-        "MaxPool3DWithArgmaxV2", "MaxPoolV3", "ROIAlign", "SpaceToDepth",
+        "MaxPool3DWithArgmaxV2", "MaxPoolV3", "PRelu", "ROIAlign", "SpaceToDepth",
     ], 0..1),
 ];
 

@@ -81,7 +81,8 @@ impl<S: Simd, const FORM: usize> Decoder<S, FORM> {
         };
         for place in 0..16 / Self::BITS {
             let power = s.splat_bits(Self::power(place));
-            this.offsets[place] = if FORM % 2 == 0 { s.add(power, this.zero) } else { power };
+            this.offsets[place] =
+                if FORM.is_multiple_of(2) { s.add(power, this.zero) } else { power };
         }
         this
     }
@@ -116,7 +117,7 @@ impl<S: Simd, const FORM: usize> Decoder<S, FORM> {
         let mask = Self::power(place) | ((1 << Self::BITS) - 1) << (Self::BITS * place);
         let masked = s.and(s.or(half, s.splat_bits(0xffff_0000)), s.splat_bits(mask));
         let value = s.sub(masked, self.offsets[place]);
-        if FORM % 2 == 0 { value } else { s.sub(value, self.zero) }
+        if FORM.is_multiple_of(2) { value } else { s.sub(value, self.zero) }
     }
 }
 

@@ -11,7 +11,7 @@ pub fn cast(c: &OnnxNode) -> Result<Outlet> {
 }
 
 pub fn cast_like(c: &OnnxNode) -> Result<Outlet> {
-    match c.constant(1).map(Tensor::data_type) {
+    match c.settled(1).map(Tensor::data_type) {
         Some(to) => convert(c, to),
         None => c.known_type(c.input(1)?).map_or_else(
             || match c.raw_attr("saturate").or(c.raw_attr("round_mode")) {

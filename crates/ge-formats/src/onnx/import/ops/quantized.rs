@@ -38,11 +38,11 @@ impl Scaled {
         lay: impl Fn(Outlet) -> Result<Outlet>,
     ) -> Result<Outlet> {
         let wide = if c.known_type(self.scale) == Some(Float64) { Float64 } else { Float32 };
-        let mut steps = typed(c, self.x, wide)?;
+        let mut steps = c.as_type(self.x, wide)?;
         if let Some(zero) = self.zero {
-            steps = ge!(c, Sub(steps, typed(c, lay(zero)?, wide)?));
+            steps = ge!(c, Sub(steps, c.as_type(lay(zero)?, wide)?));
         }
-        typed(c, ge!(c, Mul(steps, typed(c, lay(self.scale)?, wide)?)), to)
+        c.as_type(ge!(c, Mul(steps, c.as_type(lay(self.scale)?, wide)?)), to)
     }
 
     /// Of one scale, or of one for each position on `axis`.
@@ -100,11 +100,6 @@ impl Scaled {
         let zero = self.zero.map_or_else(|| c.like(like, 0.0), Ok)?;
         Ok(ge!(c, OnnxQuantizeLinear(self.x, self.scale, zero)))
     }
-}
-
-/// `x` in that type, with no node if it is known to have it.
-pub fn typed(c: &OnnxNode, x: Outlet, to: DataType) -> Result<Outlet> {
-    if c.known_type(x) == Some(to) { Ok(x) } else { c.cast(x, to) }
 }
 
 pub fn known_lengths(c: &OnnxNode, x: Outlet) -> Option<Vec<usize>> {
@@ -254,7 +249,7 @@ pub fn conv_integer(c: &OnnxNode) -> Result<Outlet> {
 
 /// The product of two scales, in float32.
 pub fn joint_scale(c: &OnnxNode, a: Outlet, b: Outlet) -> Result<Outlet> {
-    Ok(ge!(c, Mul(typed(c, a, Float32)?, typed(c, b, Float32)?)))
+    Ok(ge!(c, Mul(c.as_type(a, Float32)?, c.as_type(b, Float32)?)))
 }
 
 /// Scales int32 `sums` to the output's scale, which is that input, and its zero point. `lay` shapes
@@ -265,7 +260,7 @@ pub fn requantized(
     y_scale: usize,
     lay: impl Fn(Outlet) -> Result<Outlet>,
 ) -> Result<Outlet> {
-    let factor = lay(ge!(c, RealDiv(scale, typed(c, c.input(y_scale)?, Float32)?)))?;
+    let factor = lay(ge!(c, RealDiv(scale, c.as_type(c.input(y_scale)?, Float32)?)))?;
     let (x, scale) =
         (ge!(c, Mul(c.cast(sums, Float32)?, factor)), c.literal(Tensor::scalar(1f32))?);
     Scaled { x, scale, zero: c.optional(y_scale + 1)? }.quantized(c, c.input(0)?)

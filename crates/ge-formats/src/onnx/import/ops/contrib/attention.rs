@@ -7,7 +7,7 @@ use super::fused::biased;
 use super::quantized::scaled_product;
 use super::rotary::Turns;
 use crate::onnx::import::call::{OnnxNode, bad_attribute};
-use crate::onnx::import::ops::quantized::{Scaled, typed};
+use crate::onnx::import::ops::quantized::Scaled;
 use crate::onnx::import::unsupported;
 
 /// What is done to the scores, in this order. Each tensor broadcasts to `[batch, heads, queries, keys]`.
@@ -48,10 +48,10 @@ impl Scoring {
             Ok(ge!(c, Reshape(x, c.concat(shape, 0)?)))
         };
         let shared = |x: Outlet| {
-            typed(c, if group == 1 { x } else { ge!(c, Unsqueeze(x), axes = [2]) }, wide)
+            c.as_type(if group == 1 { x } else { ge!(c, Unsqueeze(x), axes = [2]) }, wide)
         };
         let products =
-            ge!(c, BatchMatMulV2(by_group(typed(c, query, wide)?)?, shared(key)?), adj_x2 = true);
+            ge!(c, BatchMatMulV2(by_group(c.as_type(query, wide)?)?, shared(key)?), adj_x2 = true);
         let depth = c.known(query).and_then(|desc| desc.shape.extents()?.last()?.fixed());
         let mut scores = match (c.attr_or("scale", 0f32)?, depth) {
             (0.0, Some(depth)) => ge!(c, Muls(products), value = (depth as f32).sqrt().recip()),
@@ -66,13 +66,13 @@ impl Scoring {
             );
         }
         for &term in &self.terms {
-            scores = ge!(c, Add(scores, by_group(typed(c, term, wide)?)?));
+            scores = ge!(c, Add(scores, by_group(c.as_type(term, wide)?)?));
         }
         if let Some((&first, others)) = self.visible.split_first() {
             let seen = others.iter().try_fold(first, |all, &next| -> Result<Outlet> {
                 Ok(ge!(c, LogicalAnd(all, next)))
             })?;
-            let hidden = typed(c, c.literal(Tensor::scalar(f32::NEG_INFINITY))?, wide)?;
+            let hidden = c.as_type(c.literal(Tensor::scalar(f32::NEG_INFINITY))?, wide)?;
             scores = ge!(c, SelectV2(by_group(seen)?, scores, hidden));
         }
         let mut y = ge!(c, BatchMatMulV2(ge!(c, SoftmaxV2(scores), axes = [-1]), shared(value)?));
@@ -80,14 +80,14 @@ impl Scoring {
             let total = ge!(c, ReduceLogSumExp(scores, [-1]), keep_dims = true);
             y = ge!(
                 c,
-                Mul(y, ge!(c, Sigmoid(ge!(c, Sub(total, by_group(typed(c, sink, wide)?)?)))))
+                Mul(y, ge!(c, Sigmoid(ge!(c, Sub(total, by_group(c.as_type(sink, wide)?)?)))))
             );
         }
         if group > 1 {
             y = ge!(c, FlattenV2(y), axis = 1, end_axis = 2);
         }
         let joined = ge!(c, FlattenV2(heads_first(c, y)?), axis = 2, end_axis = 3);
-        given.map_or_else(|| Ok(ge!(c, CastLike(joined, query))), |given| typed(c, joined, given))
+        given.map_or_else(|| Ok(ge!(c, CastLike(joined, query))), |given| c.as_type(joined, given))
     }
 
     /// Applies `unidirectional`, a mask of keys in any of its forms, and a bias.

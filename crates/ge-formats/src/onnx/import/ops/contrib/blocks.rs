@@ -4,7 +4,7 @@ use ge_ir::DataType::{self, Float32, Int2, Int4, Int8, UInt8};
 use ge_ir::{Outlet, Result, Tensor};
 
 use crate::onnx::import::call::{OnnxNode, bad_attribute};
-use crate::onnx::import::ops::quantized::{Scaled, known_lengths, typed};
+use crate::onnx::import::ops::quantized::{Scaled, known_lengths};
 use crate::onnx::import::unsupported;
 
 /// Unsigned numbers that share bytes, along the last axis.
@@ -129,7 +129,7 @@ pub fn gather(c: &OnnxNode) -> Result<Outlet> {
     let owners = ge!(c, FloorDiv(ge!(c, Range(0, shape[blocked as usize] as i64, 1)), block));
     let is_taken = |given: Outlet| stored == UInt8 && Some(given) == zero;
     let lay = |given: Outlet| {
-        let wide = typed(c, given, Float32)?;
+        let wide = c.as_type(given, Float32)?;
         if blocked == gathered {
             return c.take(wide, c.take(owners, indices, 0)?, gathered);
         }

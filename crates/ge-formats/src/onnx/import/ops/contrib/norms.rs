@@ -4,7 +4,6 @@ use ge_ir::{DataType, Outlet, Result, Tensor};
 
 use super::fused::biased;
 use crate::onnx::import::call::OnnxNode;
-use crate::onnx::import::ops::quantized::typed;
 
 /// The norm of `x` over its last axis, and its mean and reciprocal deviation.
 fn normalized(c: &OnnxNode, x: Outlet, gain: usize, centred: bool) -> Result<[Outlet; 3]> {
@@ -29,7 +28,7 @@ pub fn simplified_norm(c: &OnnxNode) -> Result<Vec<Outlet>> {
     let (x, scale) = (c.value(0)?.clone(), c.value(1)?.clone());
     let mut outputs = c.as_standard("RMSNormalization", vec![Some(x), Some(scale)])?;
     if c.wants_output(1) {
-        let x = typed(c, c.input(0)?, DataType::Float32)?;
+        let x = c.as_type(c.input(0)?, DataType::Float32)?;
         let axes = c.axes_from(x, c.attr_or("axis", -1)?)?;
         let mean = ge!(c, ReduceMean(ge!(c, Square(x)), axes), keep_dims = true);
         outputs.push(ge!(c, Rsqrt(ge!(c, Adds(mean), value = c.attr_or("epsilon", 1e-5f32)?))));
@@ -42,7 +41,7 @@ pub fn after_skip(c: &OnnxNode, centred: bool) -> Result<Vec<Outlet>> {
     let sum = ge!(c, Add(biased(c, c.input(0)?, 3 + usize::from(centred))?, c.input(1)?));
     let mut outputs = [&normalized(c, sum, 2, centred)?[..], &[sum]].concat();
     for port in [1, 2].into_iter().filter(|&port| c.wants_output(port)) {
-        outputs[port] = typed(c, outputs[port], DataType::Float32)?;
+        outputs[port] = c.as_type(outputs[port], DataType::Float32)?;
     }
     Ok(outputs)
 }

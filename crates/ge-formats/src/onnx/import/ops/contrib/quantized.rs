@@ -7,7 +7,7 @@ use super::fused::biased;
 use crate::onnx::import::call::OnnxNode;
 use crate::onnx::import::ops::normalization::softmax_of;
 use crate::onnx::import::ops::quantized::{
-    Scaled, dynamically_quantized, integer_product, joint_scale, requantized, typed,
+    Scaled, dynamically_quantized, integer_product, joint_scale, requantized,
 };
 use crate::onnx::import::{malformed, unsupported};
 
@@ -71,7 +71,7 @@ pub fn gemm(c: &OnnxNode) -> Result<Outlet> {
 pub fn scaled_product(c: &OnnxNode, a: Scaled, b: Scaled, bias: usize) -> Result<Outlet> {
     let sums = c.cast(integer_product(c, [(a.x, a.zero), (b.x, b.zero)])?, Float32)?;
     let y = ge!(c, Mul(sums, joint_scale(c, a.scale, b.scale)?));
-    biased(c, typed(c, y, c.known_type(a.scale).unwrap_or(Float32))?, bias)
+    biased(c, c.as_type(y, c.known_type(a.scale).unwrap_or(Float32))?, bias)
 }
 
 pub fn dynamic_product(c: &OnnxNode) -> Result<Outlet> {
