@@ -47,6 +47,9 @@ sound: driver=dummy
 log: log
 END
 echo continue > commands
-TERM=xterm timeout --signal KILL 1800 bochs -q -rc commands > /dev/null < /dev/null || true
+# Bochs draws on a terminal of its own, and stops once that is full of what nobody has read.
+TERM=xterm timeout --signal KILL 1800 bochs -q -rc commands 2>&1 > /dev/null < /dev/null |
+    sed -un 's/^Bochs connected to screen "\(.*\)"/\1/p' |
+    while read -r screen; do { stty raw -echo && cat; } < "$screen" &> /dev/null; done || true
 cat console
 grep -q 'both sets passed' console
