@@ -82,7 +82,7 @@ def test_dynamic_quantization_by_group():
     y = np.rint(smoothed / scale[:, None]).astype(i8)
     assert_gives([y, scale], "DynamicQuant", x, table, group_index=np.array([2, 2, 5], i32))
     with pytest.raises(GeError, match=r"unsupported.*`dst_type`"):
-        run("DynamicQuant", x, dst_type=29)
+        run("DynamicQuant", x, dst_type=34)
 
 
 def test_grouped_products():

@@ -1,5 +1,6 @@
 """Every case that has a result, exported to ONNX and run in ONNX Runtime."""
 
+import ctypes
 import importlib
 from pathlib import Path
 
@@ -26,6 +27,19 @@ class Untried(Exception):
     """Export refuses the case, or ONNX Runtime has no kernel for its type."""
 
 
+def to_runtime(array):
+    array = np.array(array, order="C")
+    kind = onnx.helper.np_dtype_to_tensor_dtype(array.dtype)
+    return onnxruntime.OrtValue.ortvalue_from_numpy_with_onnx_type(array, kind)
+
+
+def from_runtime(value):
+    """Through its bytes, since ONNX Runtime makes no bfloat16 arrays."""
+    data = ctypes.string_at(value.data_ptr(), value.tensor_size_in_bytes())
+    kind = onnx.helper.tensor_dtype_to_np_dtype(value.element_type())
+    return np.frombuffer(data, kind).reshape(value.shape())
+
+
 def run_exported(graph, arrays, path):
     try:
         ge.onnx.export(graph, path)
@@ -44,12 +58,9 @@ def run_exported(graph, arrays, path):
         if onnx.TensorProto.DOUBLE in types:
             raise Untried(str(error)) from error
         raise
-    ends = session.get_inputs() + session.get_outputs()
-    if any("bfloat16" in end.type for end in ends):
-        raise Untried("ONNX Runtime takes no bfloat16 arrays")
-    feeds = {end.name: np.array(x, order="C") for end, x in zip(ends, arrays, strict=False)}
+    feeds = {end.name: to_runtime(x) for end, x in zip(session.get_inputs(), arrays, strict=False)}
     try:
-        return session.run(None, feeds)
+        return [from_runtime(y) for y in session.run_with_ort_values(None, feeds)]
     except onnxruntime.capi.onnxruntime_pybind11_state.Fail as error:
         if "Only N can be zero" in str(error):
             raise Untried("ONNX Runtime pools no empty image") from error
