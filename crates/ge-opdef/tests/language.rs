@@ -174,7 +174,8 @@ REG_OP(A)
     .OPTIONAL_INPUT(x, DT_FLOAT)
     .ATTR(mode, Int, \"fast\")
     .OP_END_FACTORY_REG(B)
-REG_OP(A).OP_END_FACTORY_REG(A)";
+REG_OP(C).OP_END_FACTORY_REG(C)
+REG_OP(C).OP_END_FACTORY_REG(C)";
     expect![[r#"
         error[parse]: `A` declares the input `x` twice
          --> ops.h:3:21
@@ -194,10 +195,10 @@ REG_OP(A).OP_END_FACTORY_REG(A)";
         5 |     .OP_END_FACTORY_REG(B)
           |                         ^
 
-        error[parse]: the operator `A` is declared twice, first at ops.h:1
-         --> ops.h:6:8
+        error[parse]: the operator `C` is declared twice, first at ops.h:6
+         --> ops.h:7:8
           |
-        6 | REG_OP(A).OP_END_FACTORY_REG(A)
+        7 | REG_OP(C).OP_END_FACTORY_REG(C)
           |        ^
 
         warning[parse]: unknown type `DT_FLAOT`, so it is left out

@@ -82,7 +82,7 @@ fn a_transformer_layer_takes_four_steps_up_to_its_norm() {
         ),
         expect![[r#"
             t0 = 3 merged matmuls+bias(in0, const, const, const, const): float32[b*n, 48]
-            t1 = attention(t0, t0, t0, in1): float32[b, 2, n, 8]
+            t1 = attention(t0, in1, t0, t0): float32[b, 2, n, 8]
             t2 = matmul+residual(t1, in0, const): float32[b, n, 16]
             t3 = layer norm(t2, const, const): float32[b, n, 16]
             return t3"#]],

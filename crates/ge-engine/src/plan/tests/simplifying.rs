@@ -44,9 +44,8 @@ fn casts_that_round_are_kept() {
             v0 = input f32[n]
             v1 = cast v0 i32
             v2 = cast v1 f32
-            v3 = cast v0 f16
-            v4 = cast v3 f32
-            return v2, v4, v0"#]],
+            v3 = rounded v0 f16
+            return v2, v3, v0"#]],
     );
 }
 

@@ -78,13 +78,14 @@ fn a_filters_gradient_is_one_step_in_every_type() {
 #[test]
 fn byte_products_take_their_zero_points_and_their_scaling() {
     for (a_zero, weights, b_zero) in [
-        ("input i32[]", "const i8[9,20]", "const i32[20]"),
-        ("input i32[m,1]", "const u8[9,20]", "const i32[]"),
-        ("input i32[n,m,1]", "input i8[1,9,20]", "input i32[1,20]"),
+        ("input u8[]", "const i8[9,20]", "const i8[20]"),
+        ("input u8[m,1]", "const u8[9,20]", "const u8[]"),
+        ("input u8[n,m,1]", "input i8[1,9,20]", "input i8[1,20]"),
     ] {
         let sums = format!(
             "x = input u8[n,m,9]; za = {a_zero}; w = {weights}; zb = {b_zero}; a = cast x i32
-             b = cast w i32; l = sub a za; r = sub b zb; sums = matmul l r"
+             b = cast w i32; wa = cast za i32; wb = cast zb i32; l = sub a wa; r = sub b wb
+             sums = matmul l r"
         );
         let last = |text: String| step_names(&text).rsplit(", ").next().unwrap().to_owned();
         assert_eq!(last(format!("{sums}; return sums")), "int8 matmul");
@@ -108,8 +109,11 @@ fn a_transposed_convolution_is_one_step_with_its_epilogue() {
 
 #[test]
 fn byte_products_may_share_their_left_side() {
-    let text = "x = input u8[n,9]; z = input i32[]; a = cast x i32; l = sub a z
+    let text =
+        "x = input u8[n,9]; byte = input u8[]; z = cast byte i32; a = cast x i32; l = sub a z
                 w = const i8[9,20]; b = cast w i32; q = matmul l b
                 v = const i8[9,30]; c = cast v i32; k = matmul l c; return q, k";
-    assert_eq!(step_names(text), "int8 matmul, int8 matmul");
+    assert_eq!(step_names(text), "cast, int8 matmul, int8 matmul");
+    // The kernels hold a zero point in 16 bits, so it must be known to be a byte.
+    assert!(!step_names(&text.replace("input u8[];", "input i16[];")).contains("int8"));
 }
