@@ -40,7 +40,8 @@ def exported(graph, folder):
 
 def test_a_scan_is_one_step_at_any_length(tmp_path):
     graph, first = load(model(SCAN)), floats(3)
-    assert [name[:4] for name in kernels(graph, first, floats(500, 3))] == ["loop"]
+    # The other two make the stack that GE's `While` must carry.
+    assert sorted(x[:4] for x in kernels(graph, first, floats(500, 3))) == ["copy", "loop", "size"]
     graph.save_to_air(tmp_path / "scan.air")
     peer = exported(graph, tmp_path)
     for rows in [floats(length, 3) for length in (0, 1, 300)]:

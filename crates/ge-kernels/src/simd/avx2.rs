@@ -86,6 +86,13 @@ impl Simd for Avx2 {
         fn high_half(x: V) -> V { _mm256_castsi256_ps(_mm256_srli_epi32::<16>(_mm256_castps_si256(x))) }
         fn ints_to_floats(x: V) -> V { _mm256_cvtepi32_ps(_mm256_castps_si256(x)) }
         fn round_to_f16(x: V) -> V { _mm256_cvtph_ps(_mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(x)) }
+        fn rounded_bytes(pair: [V; 2], zero: u8) -> [u8; 2 * MAX_LANES] {
+            let words = _mm256_packs_epi32(_mm256_cvtps_epi32(pair[0]), _mm256_cvtps_epi32(pair[1]));
+            let fours = _mm256_shuffle_epi8(words, _mm256_set1_epi64x(0x0e0c_0a08_0604_0200));
+            let (low, high) = (_mm256_castsi256_si128(fours), _mm256_extracti128_si256::<1>(fours));
+            let bytes = _mm_add_epi8(_mm_unpacklo_epi32(low, high), _mm_set1_epi8(zero.cast_signed()));
+            bytemuck::cast([bytes, bytes])
+        }
         fn low_bytes(x: V) -> [u8; MAX_LANES] {
             let fours = _mm256_shuffle_epi8(_mm256_cvtps_epi32(x), _mm256_set1_epi32(0x0c08_0400));
             let (low, high) = (_mm256_castsi256_si128(fours), _mm256_extracti128_si256::<1>(fours));

@@ -131,6 +131,17 @@ pub(crate) trait Simd: Copy {
         self.lanes(x).map(|lane| lane as i32 as u8)
     }
 
+    /// The low bytes of `round(x) + zero`, for the lanes of one vector and then of the other. They
+    /// are small, and not NaN.
+    #[inline(always)]
+    fn rounded_bytes(self, pair: [Self::V; 2], zero: u8) -> [u8; 2 * MAX_LANES] {
+        let (mut bytes, zero) = ([0; 2 * MAX_LANES], self.splat(zero.into()));
+        for (bytes, x) in bytes.chunks_exact_mut(Self::LANES).zip(pair) {
+            bytes.copy_from_slice(&self.low_bytes(self.add(self.round(x), zero))[..Self::LANES]);
+        }
+        bytes
+    }
+
     /// [`scale`](Self::scale) for `n` within ±126.
     #[inline(always)]
     fn scale_near(self, x: Self::V, n: Self::V) -> Self::V {

@@ -1,5 +1,5 @@
 use ge_kernels::conv::{ByteFilter, ByteImages, Slide, Weights, convolve_bytes};
-use ge_kernels::gemm::{Arithmetic, Epilogue, EpilogueTerm, Matrix, Spread};
+use ge_kernels::gemm::{Activation, Arithmetic, Epilogue, EpilogueTerm, Matrix, Spread};
 use ge_kernels::int8::*;
 
 use crate::conv::{GEOMETRIES, slide, windows};
@@ -108,5 +108,20 @@ fn convolutions_are_exact_and_requantise() {
         );
         let byte = |&sum: &i32| ((sum as f32 / 1024.0).round_ties_even() + 3.0) as i8 as u8;
         assert_eq!(out, expected.iter().map(byte).collect::<Vec<_>>(), "case {case}");
+
+        let mut scales = noise(5, outputs);
+        scales[0] = [0.5, f32::NAN][case % 2];
+        let terms = &[
+            EpilogueTerm::With(Arithmetic::Mul, Spread::Columns(&scales)),
+            EpilogueTerm::With(Arithmetic::Add, Spread::One(300.0)),
+        ];
+        let epilogue = Epilogue { terms, activation: Activation::Clamp(-9e3, 6e4), rounding: None };
+        let results = Results::Bytes(epilogue, Requantize { signed: false, ..after }, &mut out);
+        convolve_bytes(images, &axes, &filter, Some(&bias), results);
+        let byte = |(&sum, scale): (&i32, &f32)| {
+            (((sum as f32 * scale + 300.0).clamp(-9e3, 6e4) / 1024.0).round_ties_even() + 3.0) as u8
+        };
+        let bytes: Vec<u8> = expected.iter().zip(scales.iter().cycle()).map(byte).collect();
+        assert_eq!(out, bytes, "case {case}");
     }
 }
