@@ -137,6 +137,23 @@ def test_weights_of_small_floats(kind, group, rows):
     assert set(steps) == {"matmul"}
 
 
+def test_a_weight_that_two_segments_share_stays_narrow():
+    table, x = normal(300, 40, kind=ml.bfloat16), normal(5, 300)
+    tokens = np.array([7, 2, 7, 299, 2])
+
+    def tied(tokens, x):
+        weight = es.Cast(x.get_owner_builder().create_const(table), dst_type=DataType.DT_FLOAT)
+        # Data decides how many rows there are, so a segment ends here.
+        kept = es.Unique(es.ArgMaxV2(es.Gather(weight, tokens) @ es.Transpose(weight, [1, 0]), 1)).y
+        return es.Gather(weight, kept)
+
+    *results, steps = ran(tied, tokens, x)
+    for found in results:
+        np.testing.assert_array_equal(found, table[[7, 2, 299]].astype(np.float32))
+    # Each gather is of 16-bit rows, which are then cast.
+    assert steps["cast"] == 2
+
+
 def test_a_weight_packed_for_a_device_is_read():
     x, w, scales = normal(3, 48), whole(48, 64), normal(64)
     blocked = np.ascontiguousarray(w.reshape(3, 16, 2, 32).transpose(2, 0, 1, 3))

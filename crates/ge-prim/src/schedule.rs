@@ -97,6 +97,8 @@ pub struct Schedule {
     pub layouts: Arc<Layouts>,
     /// The last node that asks whether anything has overflowed.
     pub(crate) last_watcher: Option<NodeId>,
+    /// The constants, and the nodes that are short recipes over constants alone.
+    pub(crate) recipes: Arc<FxHashSet<NodeId>>,
 }
 
 impl Schedule {
@@ -190,7 +192,10 @@ impl Schedule {
         returned.for_each(|node| last_uses[node.index()] = u32::MAX);
         let layouts = layouts.cloned().unwrap_or_else(|| Arc::new(Layouts::of(root, operators)));
         let last_watcher = is_watched.then(|| order.iter().copied().rfind(watches)).flatten();
+        // Made a second time, a value could raise the flag of overflow again.
+        let recipes = recipes(graph, if is_watched { &[] } else { &order }, &effects, operators);
         Ok(Self {
+            recipes: Arc::new(recipes),
             order,
             results,
             feeds,
@@ -205,6 +210,34 @@ impl Schedule {
     pub fn is_needed(&self, node: NodeId, position: usize) -> bool {
         self.last_uses[node.index()] as usize >= position
     }
+}
+
+fn recipes(
+    graph: &Graph,
+    order: &[NodeId],
+    effects: &FxHashSet<NodeId>,
+    operators: &dyn Lower,
+) -> FxHashSet<NodeId> {
+    const MOST_NODES: usize = 24;
+    let mut sizes = FxHashMap::<NodeId, usize>::default();
+    let sources = |id: NodeId| graph[id].inputs().iter().map(|port| port.source()).enumerate();
+    let written = order.iter().flat_map(|&id| {
+        let writes = move |&(input, _): &(usize, _)| operators.may_write(&graph[id], input);
+        sources(id).filter(writes).filter_map(|(_, source)| Some(source?.node))
+    });
+    let written: FxHashSet<NodeId> = written.collect();
+    for &id in order {
+        let parts = sources(id).filter_map(|(_, source)| Some(sizes.get(&source?.node).copied()));
+        let size = parts.sum::<Option<usize>>().filter(|&size| size < MOST_NODES);
+        let is_pure = !effects.contains(&id) && graph[id].subgraphs.is_empty();
+        if let Some(size) = size.filter(|&size| size > 0 || graph[id].is_constant())
+            && is_pure
+            && !written.contains(&id)
+        {
+            sizes.insert(id, size + 1);
+        }
+    }
+    sizes.into_keys().collect()
 }
 
 /// Whether a node must run for a reason other than its results or a write in place.

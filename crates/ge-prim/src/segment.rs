@@ -179,6 +179,35 @@ impl Cutter<'_> {
         self.finish(stores, released, None)
     }
 
+    /// The nodes before `position` that a later segment lowers again, so that a weight which is only
+    /// cast or dequantised is still a constant there.
+    fn remade(&self, start: &Resume, position: usize) -> FxHashSet<NodeId> {
+        let mut is_constant: Vec<bool> = Vec::with_capacity(self.trace.program.values.len());
+        for value in &self.trace.program.values {
+            let is_given = matches!(value.prim, Prim::Input(_) | Prim::Param | Prim::Random { .. });
+            is_constant.push(!is_given && value.operands.iter().all(|x| is_constant[x.index()]));
+        }
+        let (graph, mut remade) = (self.scope.graph, FxHashSet::default());
+        // The first node may have made calls, whose answers do not last.
+        let first = position.min(start.position + usize::from(!start.done.is_empty()));
+        for &id in &self.schedule.order[first..position] {
+            let mut sources = graph[id].inputs().iter().filter_map(|port| port.source());
+            let mut values =
+                (0..graph[id].outputs().len()).map(|port| self.frame.values.get(&id.output(port)));
+            if self.schedule.recipes.contains(&id)
+                && sources.all(|x| {
+                    // Later segments forget what is dead, and a `Merge` would then choose anew.
+                    let is_made = graph[x.node].is_constant() || remade.contains(&x.node);
+                    is_made && !self.frame.dead.contains(&x)
+                })
+                && values.all(|value| value.is_some_and(|value| is_constant[value.index()]))
+            {
+                remade.insert(id);
+            }
+        }
+        remade
+    }
+
     /// Ends the segment before the node at `position`.
     fn cut(&mut self, start: &Resume, position: usize) -> crate::Result<Segment> {
         let Self { scope: Surroundings { graph, .. }, schedule, .. } = *self;
@@ -195,8 +224,9 @@ impl Cutter<'_> {
         let resumed = position + usize::from(finishes.is_some());
         let is_needed = |outlet: &Outlet| schedule.is_needed(outlet.node, resumed);
         let (mut stores, mut released) = (Vec::new(), Vec::new());
+        let remade = self.remade(start, position);
         for &id in &schedule.order[start.position..position] {
-            let is_remade = graph[id].is_input() || graph[id].is_constant();
+            let is_remade = graph[id].is_input() || graph[id].is_constant() || remade.contains(&id);
             for outlet in (0..graph[id].outputs().len()).map(|port| id.output(port)) {
                 let is_handed_on = self.stepwise || is_needed(&outlet) && !is_remade;
                 let is_alive = !self.frame.dead.contains(&outlet);

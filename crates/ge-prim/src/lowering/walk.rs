@@ -40,6 +40,7 @@ impl<'a> Surroundings<'a> {
 pub(crate) struct Visited {
     pub values: FxHashMap<Outlet, ValueId>,
     pub places: Arc<Places>,
+    recipes: Arc<FxHashSet<NodeId>>,
     pub feeds: FxHashMap<NodeId, usize>,
     /// The `RefData` nodes that have been overwritten.
     pub written_feeds: Vec<NodeId>,
@@ -72,7 +73,8 @@ fn outlives_inputs(node: &Node) -> bool {
 impl Visited {
     pub fn new(schedule: &Schedule) -> Self {
         let overflow = schedule.last_watcher.map(overflow::flag);
-        Self { places: schedule.places.clone(), overflow, ..Self::default() }
+        let (places, recipes) = (schedule.places.clone(), schedule.recipes.clone());
+        Self { places, recipes, overflow, ..Self::default() }
     }
 
     /// The tensor as a consumer sees it now.
@@ -101,7 +103,7 @@ impl Visited {
         if let Some((tensor, fixed)) = earlier.filter(|_| node.op_type != "RefData") {
             let desc = partly_fixed(&tensor, fixed);
             self.values.insert(outlet, trace.input(&desc, Some((Supply::Earlier(outlet), tensor))));
-        } else if node.is_input() || node.is_constant() {
+        } else if node.is_input() || node.is_constant() || self.is_remade(scope, outlet) {
             // An earlier segment visited it, and it is cheaper to make again than to carry.
             let origin = trace.origin.clone();
             let produced = self.produce(trace, scope, outlet.node);
@@ -112,6 +114,11 @@ impl Visited {
         self.values
             .get(&outlet)
             .map_or_else(|| fail(Code::Unsupported, message()), |&value| Ok(value))
+    }
+
+    fn is_remade(&self, scope: Surroundings, outlet: Outlet) -> bool {
+        let is_resumed = scope.facts.is_some() && scope.depth == 0;
+        is_resumed && self.recipes.contains(&outlet.node) && !self.dead.contains(&outlet)
     }
 
     /// The tensor as one of the graph's outputs.

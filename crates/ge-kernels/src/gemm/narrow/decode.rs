@@ -38,85 +38,103 @@ macro_rules! by_form {
     };
 }
 
-/// One strip, within one block.
-#[derive(Clone, Copy)]
-struct Decoder<S: Simd, const FORM: usize> {
+/// One strip, a block at a time. It is made once, and holds few values, so that they stay in
+/// registers.
+struct Decoder<'a, S: Simd, const FORM: usize> {
     s: S,
-    /// For each place in half a lane: the power of two, plus the zero point if that is whole.
+    scales: &'a [f32],
+    /// Those of the kind that the weights have, unless they are uniform.
+    whole_zeros: &'a [u16],
+    any_zeros: &'a [f32],
+    /// For each place in half a lane: its bits, and those of its power of two.
+    masks: [S::V; 4],
+    /// That power, plus the zero point if that is whole.
     offsets: [S::V; 4],
     zero: S::V,
-    scale: S::V,
 }
 
 #[allow(clippy::needless_range_loop)] // Indices unroll into registers.
-impl<S: Simd, const FORM: usize> Decoder<S, FORM> {
+impl<'a, S: Simd, const FORM: usize> Decoder<'a, S, FORM> {
     const BITS: usize = match FORM {
         F16 | BF16 => 16,
         E5M2 | E4M3 => 8,
         _ => FORM & !1,
     };
     const BYTES: usize = Self::BITS * S::LANES;
+    const PLACES: usize = if FORM >= E5M2 { 0 } else { 16 / Self::BITS };
 
     /// The power of two whose last place is the lowest bit of the integer at that place.
     const fn power(place: usize) -> u32 {
         (150 - (Self::BITS * place) as u32) << 23
     }
 
-    /// `block` counts those of all the strips.
     #[inline(always)]
-    fn new(s: S, weights: &Narrow, block: usize) -> Self {
-        let mut this = Self { s, offsets: [s.zero(); 4], zero: s.zero(), scale: s.splat(1.0) };
-        if FORM >= F16 {
-            return this;
-        }
-        let at = block * S::LANES;
-        this.scale = s.load(&weights.scales.values()[at..]);
-        this.zero = match &weights.zeros {
-            Zeros::Uniform(zero) => s.splat(*zero),
-            // SAFETY: the slice has a vector's values.
-            Zeros::Whole(zeros) => unsafe {
-                s.read_halves(Half::F16, zeros.values::<u16>()[at..][..S::LANES].as_ptr().cast())
-            },
-            Zeros::Any(zeros) => s.load(&zeros.values()[at..]),
+    fn new(s: S, weights: &'a Narrow) -> Self {
+        let (zero, whole_zeros, any_zeros) = match &weights.zeros {
+            Zeros::Uniform(zero) => (*zero, &[][..], &[][..]),
+            Zeros::Whole(zeros) => (0.0, zeros.values(), &[][..]),
+            Zeros::Any(zeros) => (0.0, &[][..], zeros.values()),
         };
-        for place in 0..16 / Self::BITS {
-            let power = s.splat_bits(Self::power(place));
-            this.offsets[place] =
-                if FORM.is_multiple_of(2) { s.add(power, this.zero) } else { power };
+        let (scales, masks, offsets) = (weights.scales.values(), [s.zero(); 4], [s.zero(); 4]);
+        let mut this = Self { s, scales, whole_zeros, any_zeros, masks, offsets, zero: s.zero() };
+        for place in 0..Self::PLACES {
+            let bits = ((1 << Self::BITS) - 1) << (Self::BITS * place);
+            // If the compiler knew it, it would split it into two constants and two operations.
+            this.masks[place] = s.pinned(s.splat_bits(Self::power(place) | bits));
         }
+        this.centre_on(s.splat(zero));
         this
     }
 
-    /// Row `ROW` of a unit, before its scale.
+    #[inline(always)]
+    fn centre_on(&mut self, zero: S::V) {
+        for place in 0..Self::PLACES {
+            self.offsets[place] = self.s.add(self.s.splat_bits(Self::power(place)), zero);
+        }
+    }
+
+    /// Moves to a block, which counts those of all the strips, and gives its scale.
+    #[inline(always)]
+    fn enter(&mut self, block: usize) -> S::V {
+        let (s, at) = (self.s, block * S::LANES);
+        if FORM >= F16 {
+            return s.splat(1.0);
+        } else if !FORM.is_multiple_of(2) {
+            self.zero = s.load(&self.any_zeros[at..]);
+        } else if !self.whole_zeros.is_empty() {
+            let halves = self.whole_zeros[at..][..S::LANES].as_ptr();
+            // SAFETY: the slice has a vector's values.
+            self.centre_on(unsafe { s.read_halves(Half::F16, halves.cast()) });
+        }
+        s.load(&self.scales[at..])
+    }
+
+    /// Row `ROW` of a unit, before its scale. Rows come in order, and share the `half` of a lane.
     ///
     /// # Safety
     /// The unit is readable.
     #[inline(always)]
-    unsafe fn row<const ROW: usize>(&self, unit: *const u8) -> S::V {
-        let s = self.s;
-        if FORM >= F16 {
-            let half = if FORM == F16 { Half::F16 } else { Half::Bf16 };
-            // SAFETY: the caller's promise.
-            return unsafe { s.read_halves(half, unit.add(2 * ROW * S::LANES)) };
-        }
-        if FORM >= E5M2 {
-            // SAFETY: the caller's promise.
-            return unsafe {
-                let bytes = unit.add(ROW * S::LANES);
-                match FORM {
-                    E5M2 => s.read_cut_halves::<8>(bytes),
-                    // Its exponent's bias is 8 less than float16's.
-                    _ => s.mul(s.read_cut_halves::<7>(bytes), s.splat(256.0)),
-                }
-            };
-        }
-        let (bit, place) = (ROW * Self::BITS, ROW % (16 / Self::BITS));
+    unsafe fn row<const ROW: usize>(&self, unit: *const u8, half: &mut S::V) -> S::V {
+        let (s, bit) = (self.s, ROW * Self::BITS);
         // SAFETY: the caller's promise.
-        let lanes = unsafe { s.read(unit.cast::<f32>().add(bit / 32 * S::LANES)) };
-        let half = if bit % 32 < 16 { lanes } else { s.high_half(lanes) };
-        let mask = Self::power(place) | ((1 << Self::BITS) - 1) << (Self::BITS * place);
-        let masked = s.and(s.or(half, s.splat_bits(0xffff_0000)), s.splat_bits(mask));
-        let value = s.sub(masked, self.offsets[place]);
+        unsafe {
+            let own = unit.add(bit / 8 * S::LANES);
+            match FORM {
+                F16 => return s.read_halves(Half::F16, own),
+                BF16 => return s.read_halves(Half::Bf16, own),
+                E5M2 => return s.read_cut_halves::<8>(own),
+                // Its exponent's bias is 8 less than float16's.
+                E4M3 => return s.mul(s.read_cut_halves::<7>(own), s.splat(256.0)),
+                _ if bit.is_multiple_of(16) => {
+                    let lanes = s.read(unit.cast::<f32>().add(bit / 32 * S::LANES));
+                    let low = if bit.is_multiple_of(32) { lanes } else { s.high_half(lanes) };
+                    *half = s.or(low, s.splat_bits(0xffff_0000));
+                }
+                _ => {}
+            }
+        }
+        let place = bit % 16 / Self::BITS;
+        let value = s.sub(s.and(*half, self.masks[place]), self.offsets[place]);
         if FORM.is_multiple_of(2) { value } else { s.sub(value, self.zero) }
     }
 }
@@ -187,8 +205,11 @@ fn sum_strip<S: Simd, const R: usize, const P: usize, const FORM: usize>(
 ) -> [S::V; R] {
     let (mut unit, runs) = runs::<S, FORM>(weights, strip, 0..weights.units_in_strip());
     let (mut totals, mut k) = ([s.zero(); R], 0);
+    // The masks of four bits leave fewer registers.
+    let phases = if FORM < 8 { P.min(2) } else { P };
+    let (mut decoder, mut half) = (Decoder::<S, FORM>::new(s, weights), s.zero());
     for (block, count) in runs {
-        let (decoder, mut sums) = (Decoder::<S, FORM>::new(s, weights, block), [[s.zero(); P]; R]);
+        let (scale, mut sums) = (decoder.enter(block), [[s.zero(); P]; R]);
         for _ in 0..count {
             for line in 0..Decoder::<S, FORM>::BYTES.div_ceil(64) {
                 prefetch(unit.wrapping_add(AHEAD + 64 * line));
@@ -196,10 +217,10 @@ fn sum_strip<S: Simd, const R: usize, const P: usize, const FORM: usize>(
             // SAFETY: `runs` checked the units, and `sum` that each row has values for them all.
             unsafe {
                 each_row!(ROW => {
-                    let weight = decoder.row::<ROW>(unit);
+                    let weight = decoder.row::<ROW>(unit, &mut half);
                     for r in 0..R {
                         let x = s.splat(*rows[r].get_unchecked(k + ROW));
-                        sums[r][ROW % P] = s.mul_add(x, weight, sums[r][ROW % P]);
+                        sums[r][ROW % phases] = s.mul_add(x, weight, sums[r][ROW % phases]);
                     }
                 });
                 (unit, k) = (unit.add(Decoder::<S, FORM>::BYTES), k + UNIT);
@@ -207,10 +228,10 @@ fn sum_strip<S: Simd, const R: usize, const P: usize, const FORM: usize>(
         }
         for r in 0..R {
             let mut sum = sums[r][0];
-            for phase in 1..P {
+            for phase in 1..phases {
                 sum = s.add(sum, sums[r][phase]);
             }
-            totals[r] = s.mul_add(sum, decoder.scale, totals[r]);
+            totals[r] = s.mul_add(sum, scale, totals[r]);
         }
     }
     totals
@@ -241,15 +262,16 @@ unsafe fn widen_strip<S: Simd, const FORM: usize>(
     width: usize,
 ) {
     let (mut unit, runs) = runs::<S, FORM>(weights, strip, units);
+    let (mut decoder, mut half) = (Decoder::<S, FORM>::new(s, weights), s.zero());
     for (block, count) in runs {
-        let decoder = Decoder::<S, FORM>::new(s, weights, block);
+        let scale = decoder.enter(block);
         for _ in 0..count {
             prefetch(unit.wrapping_add(AHEAD));
             // SAFETY: `runs` checked the units, and the rest is the caller's promise.
             unsafe {
                 each_row!(ROW => {
-                    let weight = decoder.row::<ROW>(unit);
-                    s.write(to, if FORM >= F16 { weight } else { s.mul(weight, decoder.scale) });
+                    let weight = decoder.row::<ROW>(unit, &mut half);
+                    s.write(to, if FORM >= F16 { weight } else { s.mul(weight, scale) });
                     to = to.wrapping_add(width);
                 });
                 unit = unit.add(Decoder::<S, FORM>::BYTES);
