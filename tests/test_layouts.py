@@ -256,3 +256,16 @@ def test_files_state_the_layouts_that_were_used(dump, tmp_path):
         assert [desc.format for desc in descs] == layouts
     assert loaded.dump_to_stream(DumpFormat.kTxt) == graph.dump_to_stream(DumpFormat.kTxt)
     assert "float32[2, 4, 8, 8] NCHW" in str(loaded)
+
+
+@pytest.mark.parametrize(
+    "sums, axes, other",
+    [
+        (lambda x: es.BiasAddGrad(x, "NHWC"), (0, 1, 2), NCHW),
+        (lambda x: es.BNTrainingReduce(x).sum, (0, 2, 3), NHWC),
+    ],
+)
+def test_no_label_comes_back_through_sums_by_channel(sums, axes, other):
+    builder = GraphBuilder("sums")
+    graph = builder.build_and_reset([sums(image(builder)) + image(builder, other, 1)])
+    np.testing.assert_allclose(ge.compile(graph)(X, X)[0], X.sum(axes) + X, atol=1e-5)

@@ -29,8 +29,12 @@ pub(crate) const OPERATORS: Table = &[
     op("Normalize", |cx| in_floats(cx, "x1", normalize)).with_axes(Axes::Image(NORMALIZED)),
 ];
 
-const NORMALIZED: Image =
-    Image { ports: &["x1"], own: Format::NCHW, basis: Basis::Convention, filter: None };
+const NORMALIZED: Image = Image {
+    ports: &["x1"],
+    own: Format::NCHW,
+    basis: Basis::Convention,
+    ..crate::operator::FORMATTED
+};
 
 fn threshold(cx: &mut Lowering) -> Result<Outputs> {
     let threshold = cx.attr::<f64>("threshold")?;

@@ -29,7 +29,7 @@ pub(crate) const OPERATORS: Table = &[
     op("DepthwiseConv2DBackpropInput", |cx| by_data(cx, "DepthwiseConv2D", 4))
         .twin("DepthwiseConv2DBackpropInputD")
         .formatted_as(Image { ports: &[GRADIENT], ..DEPTHWISE }),
-    op("BiasAddGrad", bias).formatted(),
+    op("BiasAddGrad", bias).formatted().giving_vectors(),
 ];
 
 fn shape_of_rank(cx: &mut Lowering, name: &str, rank: usize) -> Result<Vec<Dim>> {

@@ -16,7 +16,7 @@ use crate::{Table, op};
 pub(crate) const OPERATORS: Table = &[
     op("BatchNorm", batch_norm).formatted(),
     op("BNInfer", bn_infer).image(Format::NCHW),
-    op("BNTrainingReduce", bn_training_reduce).image(Format::NCHW),
+    op("BNTrainingReduce", bn_training_reduce).image(Format::NCHW).giving_vectors(),
     op("BNTrainingUpdate", bn_training_update).image(Format::NCHW),
     op("LayerNorm", |cx| layer_norm(cx, Statistic::Variance)).keeps(&["x"]),
     op("LayerNormV3", |cx| layer_norm(cx, Statistic::Rstd)).keeps(&["x"]),

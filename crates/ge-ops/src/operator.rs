@@ -78,7 +78,7 @@ impl Operator {
 
     /// `x` has a channel axis, and is in the layout `usual` unless a label reaches it.
     pub const fn image(self, usual: Format) -> Self {
-        let image = Image { ports: &["x"], own: usual, basis: Basis::Convention, filter: None };
+        let image = Image { ports: &["x"], own: usual, basis: Basis::Convention, ..FORMATTED };
         self.with_axes(Axes::Image(image))
     }
 
@@ -90,6 +90,14 @@ impl Operator {
     /// At its default, `data_format` has the weight `image.basis`, and yields to any `image.own`.
     pub const fn formatted_as(self, image: Image) -> Self {
         Self { axes: AxesOf::Formatted(image), ..self }
+    }
+
+    /// Of an operator on images: its results have one value a channel.
+    pub const fn giving_vectors(mut self) -> Self {
+        if let AxesOf::Every(Axes::Image(image)) | AxesOf::Formatted(image) = &mut self.axes {
+            image.gives_vectors = true;
+        }
+        self
     }
 
     pub fn axes(&self, node: &Node) -> Axes {
@@ -116,8 +124,13 @@ impl Operator {
 }
 
 /// What most operators with a `data_format` pass to [`Operator::formatted_as`].
-pub(crate) const FORMATTED: Image =
-    Image { ports: &["x"], own: Format::ND, basis: Basis::Default, filter: None };
+pub(crate) const FORMATTED: Image = Image {
+    ports: &["x"],
+    own: Format::ND,
+    basis: Basis::Default,
+    filter: None,
+    gives_vectors: false,
+};
 
 pub(crate) trait Apply {
     /// The outputs of a built-in operator on these values. A dynamic input repeats its name.

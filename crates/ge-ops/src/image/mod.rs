@@ -48,7 +48,7 @@ pub(crate) const IMAGES: Axes = image_ports(&["images"], Format::NHWC);
 
 /// These ports have a channel axis, and are in the layout `own` unless a label reaches them.
 pub(crate) const fn image_ports(ports: PortNames, own: Format) -> Axes {
-    Axes::Image(Image { ports, own, basis: Basis::Convention, filter: None })
+    Axes::Image(Image { ports, own, basis: Basis::Convention, ..crate::operator::FORMATTED })
 }
 
 fn sampled(node: &Node) -> Axes {
@@ -56,7 +56,7 @@ fn sampled(node: &Node) -> Axes {
         Some(true) => (Format::NHWC, Basis::Chosen),
         _ => (Format::NCHW, Basis::Convention),
     };
-    Axes::Image(Image { ports: &["x"], own, basis, filter: None })
+    Axes::Image(Image { own, basis, ..crate::operator::FORMATTED })
 }
 
 /// Leaves out the stretches that change nothing.

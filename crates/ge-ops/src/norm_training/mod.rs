@@ -15,7 +15,9 @@ pub(crate) const OPERATORS: Table = &[
     op("BatchNormExt2", batch::renamed).formatted_as(formatted(&["input_x"])),
     op("BatchNormV3", batch::native).image(Format::NCHW),
     op("BNInference", batch::caffe).image(Format::NCHW),
-    op("BN3DTrainingReduce", |cx| batch::solid(cx, "BNTrainingReduce")).image(Format::NCDHW),
+    op("BN3DTrainingReduce", |cx| batch::solid(cx, "BNTrainingReduce"))
+        .image(Format::NCDHW)
+        .giving_vectors(),
     op("BN3DTrainingUpdate", |cx| batch::solid(cx, "BNTrainingUpdate")).image(Format::NCDHW),
     op("BNTrainingUpdateV2", |cx| batch::from_sums(cx, false)).image(Format::NCHW),
     op("BNTrainingUpdateV3", |cx| batch::from_sums(cx, true)).image(Format::NCHW),

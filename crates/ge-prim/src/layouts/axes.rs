@@ -35,6 +35,8 @@ pub struct Image {
     /// The layout of an unlabelled filter, given that of the data. The filter is the input of that
     /// name or, if the operator has none, its output.
     pub filter: Option<fn(Format) -> Format>,
+    /// Whether the results have one value a channel, and so pass no label on or back.
+    pub gives_vectors: bool,
 }
 
 /// Why an operator takes its [own](Image::own) layout.

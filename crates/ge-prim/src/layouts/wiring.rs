@@ -161,6 +161,9 @@ impl Layouts {
         for (i, _) in inputs {
             self.network.link(wired.input(i), wired.shared, kind);
         }
+        if matches!(wired.axes, Axes::Image(image) if image.gives_vectors) {
+            return;
+        }
         for (i, port) in node.outputs().iter().enumerate() {
             if shares_output(names, node, port) && !wired.gives_filter() {
                 self.network.link(wired.shared, wired.output(i), LinkKind::SameAxes);
