@@ -75,9 +75,8 @@ def unpacked(
 ) -> NDArray[Any]:
     """The elements in stored bytes, which may share them. `shape` says if the last has room."""
     if bits := _PACKED_BITS.get(data_type):
-        raw = (
-            raw[:, np.newaxis] >> np.arange(0, 8, bits, dtype=np.uint8) & (1 << bits) - 1
-        ).ravel()
+        shifts = np.arange(0, 8, bits, dtype=np.uint8)
+        raw = (raw[:, np.newaxis] >> shifts).ravel() & np.uint8((1 << bits) - 1)
         if shape is not None and 0 < raw.size - math.prod(shape) < 8 // bits:
             raw = raw[: math.prod(shape)]
     return raw.view(numpy_type(data_type))
