@@ -9,6 +9,7 @@ from onnx import numpy_helper, parser
 from onnxruntime import quantization
 
 import ge
+import ge.debug
 import ge.onnx
 
 from .support import Calibration, noise
@@ -80,13 +81,20 @@ def test_quantized_kokoro_speaks_as_in_onnx_runtime():
         "style": noise(1, 256) / 8,
         "speed": np.ones(1, np.float32),
     }
-    (expected,) = onnxruntime.InferenceSession(path).run(None, feeds)
-    (found,) = ge.compile(ge.onnx.load(path)).run(feeds)
+    model, graph, options = onnx.load(path), ge.onnx.load(path), onnxruntime.SessionOptions()
+    names = [name for node in model.graph.node for name in node.output if name]
+    del model.graph.output[:]
+    model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    values = onnxruntime.InferenceSession(model.SerializeToString(), options).run(names, feeds)
+    recorded = {k: x for k, x in zip(names, values, strict=True) if isinstance(x, np.ndarray)}
 
-    def spectrum(wave):
-        """Its phase is a long running sum, so two engines' waves agree in their spectra alone."""
-        frames = wave[0, : wave.size // 1200 * 1200].reshape(-1, 1200) * np.hanning(1200)
-        return np.log(np.abs(np.fft.rfft(frames)[:, :600]).reshape(-1, 30, 20).mean(-1) + 1e-4)
-
-    assert found.shape == expected.shape
-    assert np.corrcoef(spectrum(found).ravel(), spectrum(expected).ravel())[0, 1] > 0.98
+    # One activation that rounds the other way moves every duration, so whole runs are only alike.
+    (found,) = ge.compile(graph).run(feeds)
+    assert np.isfinite(found).all()
+    assert found.size == pytest.approx(recorded["waveform"].size, rel=0.1)
+    # Each node is therefore judged on ONNX Runtime's operands, which in an LSTM it quantises.
+    rows = ge.debug.compare(graph, feeds, recorded).rows
+    assert len(rows) > 3000
+    for row in rows:
+        assert row.growth < (0.03 if "LSTM" in row.node.type else 1e-5), row

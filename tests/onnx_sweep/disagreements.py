@@ -97,6 +97,14 @@ FAULTS = {
             "with unit steps, misreads `pads` and counts positions within the padded image",
         ),
         (
+            "MaxPool",
+            lambda c: (
+                c.attributes.get("auto_pad") == "SAME_LOWER"
+                and np.mod(c.inputs[0].shape[2:], c.attributes.get("strides", 1)).any()
+            ),
+            "rounds the number of windows down, where the standard and ONNX Runtime round it up",
+        ),
+        (
             "ReduceSumSquare",
             lambda c: not is_float(c.dtype()),
             "widens 32-bit integers, as NumPy does",
@@ -128,6 +136,11 @@ FAULTS = {
             "Attention",
             lambda c: c.outputs == 4 and c.attributes.get("qk_matmul_output_mode") == 2,
             "shows a hidden key's score as the lowest float, not as minus infinity",
+        ),
+        (
+            "Clip",
+            lambda c: c.opset == 11 and c.dtype() == np.float16 and np.isinf(c.inputs[0]).any(),
+            "clips in float32, whose default bounds round to infinity in float16",
         ),
         (
             "ConvTranspose",

@@ -19,7 +19,11 @@ pub fn mean(c: &OnnxNode) -> Result<Outlet> {
 /// The result has the base's type, whatever the exponent's.
 pub fn pow(c: &OnnxNode) -> Result<Outlet> {
     let base = c.input(0)?;
-    let [x, exponent] = c.joined([base, c.input(1)?])?;
+    // No type holds a signed base too, but its powers wrap to the same bits.
+    let wraps = c.known_type(c.input(1)?) == Some(DataType::UInt64)
+        && c.known_type(base).is_some_and(DataType::is_integer);
+    let x = if wraps { c.as_type(base, DataType::UInt64)? } else { base };
+    let [x, exponent] = c.joined([x, c.input(1)?])?;
     c.typed_like(ge!(c, Pow(x, exponent)), base)
 }
 
