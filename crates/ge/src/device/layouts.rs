@@ -88,7 +88,10 @@ pub(super) fn problems(root: &Graph, survey: &Survey) -> Vec<Diagnostic> {
     let report = |reading: Reading| {
         let node = &reading.site.graph(root)[reading.site.id];
         let assumed = reading.uses.iter().filter(|used| used.is_assumed).map(|used| {
-            let name = used.input.map_or(&node.outputs()[0].name, |port| &node.inputs()[port].name);
+            let name = match used.input {
+                Some(port) => &node.inputs()[port].name,
+                None => &node.outputs()[0].name,
+            };
             format!("{} for `{name}`", used.format)
         });
         let (message, mend) = match reading.overruled {
