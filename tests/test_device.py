@@ -398,6 +398,14 @@ def test_operators_that_ge_lacks_are_reported():
     assert "GE has no operator DeviceSort" in first and "GE has no operator OnnxDet" in second
 
 
+def test_a_node_that_has_no_outputs_is_reported(tmp_path):
+    (tmp_path / "dynamo.pbtxt").write_text("""node { name: "x" op: "Data"
+        attr { key: "[o]y" value { s: 'dtype: DT_FLOAT shape { dim: [1, 2, 4, 2] }' } } }
+        node { name: "y" op: "GridSample" input: "x:0" input: "x:0" }""")
+    with pytest.raises(GeError, match="a layout had to be assumed"):
+        ge.load(tmp_path / "dynamo.pbtxt").check(device=True)
+
+
 def test_a_header_is_its_owners_word(tmp_path):
     ports = ".INPUT(x, TensorType({DT_FLOAT})).OUTPUT(y, TensorType({DT_FLOAT}))"
     (tmp_path / "mine.h").write_text(prototype("DeviceOwn", ports) + prototype("DeviceBare", ports))

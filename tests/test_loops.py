@@ -40,8 +40,7 @@ def exported(graph, folder):
 
 def test_a_scan_is_one_step_at_any_length(tmp_path):
     graph, first = load(model(SCAN)), floats(3)
-    # The other two make the stack that GE's `While` must carry.
-    assert sorted(x[:4] for x in kernels(graph, first, floats(500, 3))) == ["copy", "loop", "size"]
+    assert [name[:4] for name in kernels(graph, first, floats(500, 3))] == ["loop"]
     graph.save_to_air(tmp_path / "scan.air")
     peer = exported(graph, tmp_path)
     for rows in [floats(length, 3) for length in (0, 1, 300)]:
@@ -132,6 +131,50 @@ def test_a_counted_loop_writes_rows_and_sees_its_weights():
     for optimize in (False, True):
         with pytest.raises(GeError, match="TensorScatterUpdate"):
             ge.compile(graph, optimize=optimize)(i32(6))
+
+
+def read(table, i):
+    return table[i] if isinstance(table, np.ndarray) else es.Gather(table, i)
+
+
+def write(table, i, row):
+    if isinstance(table, np.ndarray):
+        return np.where(np.arange(len(table))[:, None] == i, row, table)
+    return es.TensorScatterUpdate(table, es.Reshape(i, [1, 1]), es.Reshape(row, [1, -1]))
+
+
+# Whether the table can be sliced and stacked, and what gives the next state and table.
+TABLE_PASSES = {
+    "in place": (True, lambda i, s, t, other: (s + read(t, i), write(t, i, s * read(other, i)))),
+    "the counter as data": (True, lambda i, s, t, _: (s + i, write(t, i, s))),
+    "an earlier row": (False, lambda i, s, t, _: (t[0], write(t, i, s + read(t, i)))),
+    "a written row": (False, lambda i, s, t, _: (read(t := write(t, i, s + 1), i) + t[0], t)),
+    "another place": (False, lambda i, s, t, _: (s + read(t, i), write(t, 4 - i, s))),
+}
+
+
+@pytest.mark.parametrize(("is_stacked", "step"), TABLE_PASSES.values(), ids=TABLE_PASSES)
+@pytest.mark.parametrize(("start", "limit"), [(0, 5), (0, 4), (1, 5)])
+@pytest.mark.parametrize("counter", [np.int32, np.int64])
+def test_a_table_with_a_row_for_each_pass(is_stacked, step, start, limit, counter):
+    def body(i, state, table, other):
+        return [i + 1, *step(i, state, table, other), other]
+
+    def whole(*feeds):
+        first = feeds[0].get_owner_builder().create_const(np.array(start, counter))
+        cond = graph_of(lambda i, *_: i < limit, 4, "cond")
+        state = [first, *(es.Reshape(x, y.shape) for x, y in zip(feeds, given, strict=True))]
+        return es.While(state, cond=cond, body=graph_of(body, 4, "body"))[:3]
+
+    given = [np.arange(3), np.arange(15).reshape(5, 3) ** 2, np.arange(15).reshape(5, 3) % 4]
+    state, table, other = given = [x.astype(counter) for x in given]
+    for i in range(start, limit):
+        state, table = step(i, state, table, other)
+    graph = graph_of(whole, 3, data_type=counter)
+    assert lists(run(graph, *given)) == [limit, state.tolist(), table.tolist()]
+    if is_stacked and (start, limit) == (0, 5):
+        [name] = [name for name in kernels(graph, *given) if name.startswith("loop")]
+        assert name.startswith("loop(") and "gather" not in name and "scatter" not in name
 
 
 def test_a_fault_in_a_body_that_makes_no_pass_is_no_fault():

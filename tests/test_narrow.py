@@ -257,3 +257,22 @@ def test_a_chain_of_ge_runs_on_bytes(groups):
     for found in results:
         np.testing.assert_array_equal(found, np.rint(floats * 0.75 - 9).clip(-128, 127))
     assert list(steps) == ["int8 conv+scale+relu+quantize"]
+
+
+@pytest.mark.parametrize("kind", [np.int8, np.uint8])
+@pytest.mark.parametrize("clamps", [False, True])
+def test_a_quantised_addition_is_one_pass_over_bytes(kind, clamps):
+    a, b = whole(37, 301).view(kind), whole(301, 37).view(kind)
+
+    def add(a, b):
+        a, b = (es.Cast(x, DataType.DT_FLOAT) for x in (a, es.Transpose(b, [1, 0])))
+        total = (a - 3.0) * 0.15 + (b - 100.0) * 0.07
+        steps = es.Round((es.Relu(total) if clamps else total) / 0.3) + 11.0
+        return es.Cast(steps, DataType.DT_INT8)
+
+    total = (a.astype(np.float32) - 3) * 0.15 + (b.T.astype(np.float32) - 100) * 0.07
+    *results, steps = ran(add, a, b)
+    for found in results:
+        expected = np.rint((total.clip(0) if clamps else total) / 0.3) + 11
+        np.testing.assert_array_equal(found, expected.clip(-128, 127))
+    assert set(steps) == {"copy", "int8 add" + "+relu" * clamps}

@@ -1,5 +1,6 @@
 //! The inputs of `ge run`: from files, and otherwise seeded random numbers.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use ge::{Extent, Tensor, TensorDesc};
@@ -76,6 +77,16 @@ fn feedable(graph: &ge_ir::Graph) -> Vec<&str> {
     required.chain(marks::optional_inputs(graph)).map(|name| name.as_str()).collect()
 }
 
+/// What the files hold for each input that they feed, with the file.
+pub struct Given(HashMap<String, (Tensor, PathBuf)>);
+
+impl Given {
+    /// The graph with an input in place of each default that a file overrides, if there is one.
+    pub fn overriding(&self, graph: &ge_ir::Graph) -> crate::Result<Option<ge_ir::Graph>> {
+        Ok(marks::feeding_any(graph, |name| self.0.contains_key(name))?)
+    }
+}
+
 impl FeedArgs {
     /// The file that is given for each of `names`, and the archives that are given whole.
     fn sources(&self, names: &[&str]) -> crate::Result<(Vec<Option<PathBuf>>, Vec<PathBuf>)> {
@@ -98,17 +109,9 @@ impl FeedArgs {
         Ok(files.into_iter().flatten().chain(archives).collect())
     }
 
-    /// The graph with an input in place of each default that a file overrides, if there is one.
-    pub fn overriding(&self, graph: &ge_ir::Graph) -> crate::Result<Option<ge_ir::Graph>> {
-        let (names, required) = (feedable(graph), graph.inputs().len());
-        let given = if names.len() > required { self.read(&names)? } else { Vec::new() };
-        let fed = names.iter().zip(given).skip(required).filter(|(_, given)| given.is_some());
-        let fed: Vec<&str> = fed.map(|(&name, _)| name).collect();
-        Ok((!fed.is_empty()).then(|| marks::feeding(graph, &fed)).transpose()?)
-    }
-
-    /// What the files hold for each of `names`, with the file. `NAME=FILE` wins over an archive.
-    fn read(&self, names: &[&str]) -> crate::Result<Vec<Option<(Tensor, PathBuf)>>> {
+    /// Reads the files. `NAME=FILE` wins over an archive.
+    pub fn read(&self, graph: &ge_ir::Graph) -> crate::Result<Given> {
+        let names = &feedable(graph);
         let ((files, archives), mut given) = (self.sources(names)?, vec![None; names.len()]);
         for archive in archives {
             let shown = archive.display();
@@ -126,7 +129,9 @@ impl FeedArgs {
                 *slot = Some((read_one(&file, name)?, file));
             }
         }
-        Ok(given)
+        let named =
+            names.iter().zip(given).filter_map(|(&name, read)| Some((name.to_owned(), read?)));
+        Ok(Given(named.collect()))
     }
 
     /// One tensor for each input, and the names of those that are random. `recorded` has tensors for
@@ -134,6 +139,7 @@ impl FeedArgs {
     pub fn feeds(
         &self,
         graph: &ge_ir::Graph,
+        Given(mut files): Given,
         recorded: &[Option<Tensor>],
     ) -> crate::Result<(Vec<Tensor>, Vec<String>)> {
         let inputs: Vec<_> = graph.inputs().into_iter().map(|id| &graph[id]).collect();
@@ -146,7 +152,8 @@ impl FeedArgs {
 
         let (mut given, mut shapes) = (Vec::new(), Vec::new());
         let wanted = assigned("--shape", &self.shape, &names)?;
-        for (k, (read, shape)) in self.read(&names)?.into_iter().zip(wanted).enumerate() {
+        for (k, shape) in wanted.into_iter().enumerate() {
+            let read = files.remove(names[k]);
             if let (Some((_, file)), Some(shape)) = (&read, shape) {
                 let file = file.display();
                 return Err(format!("--shape {shape} is for an input that {file} feeds").into());

@@ -109,11 +109,12 @@ pub fn run(args: RunArgs, out: &mut dyn Write) -> crate::Result {
         let note = format!("random weights: {}", crate::count(count, "tensor"));
         report.add("random_weights", count.into(), &note)?;
     }
-    let overriding = args.feeds.overriding(&graph.ir())?;
+    let given = args.feeds.read(&graph.ir())?;
+    let overriding = given.overriding(&graph.ir())?;
     let graph = overriding.map_or(graph, Into::into);
     let recording = debug.compare.as_ref().map(Recording::open).transpose()?;
     let recorded = recording.as_ref().map(|it| it.inputs_of(&graph.ir())).transpose()?;
-    let (feeds, random) = args.feeds.feeds(&graph.ir(), &recorded.unwrap_or_default())?;
+    let (feeds, random) = args.feeds.feeds(&graph.ir(), given, &recorded.unwrap_or_default())?;
     let (mut options, mut debugger) =
         (CompileOptions::new().optimize(!debug.no_optimize), Debugger::new(&graph, &feeds));
     if let Some(threads) = args.threads {

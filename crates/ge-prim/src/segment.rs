@@ -224,7 +224,8 @@ impl Cutter<'_> {
         let resumed = position + usize::from(finishes.is_some());
         let is_needed = |outlet: &Outlet| schedule.is_needed(outlet.node, resumed);
         let (mut stores, mut released) = (Vec::new(), Vec::new());
-        let remade = self.remade(start, position);
+        let remade =
+            if self.stepwise { FxHashSet::default() } else { self.remade(start, position) };
         for &id in &schedule.order[start.position..position] {
             let is_remade = graph[id].is_input() || graph[id].is_constant() || remade.contains(&id);
             for outlet in (0..graph[id].outputs().len()).map(|port| id.output(port)) {

@@ -28,13 +28,10 @@ fn study<T: Send>(
     threads: Option<usize>,
     work: impl FnOnce(Debugger) -> ge::Result<T> + Send,
 ) -> Result<T> {
-    let (mut graph, is_named) = (graph.0.clone(), inputs.hasattr("keys")?);
-    let ir = graph.ir();
-    let optional = marks::optional_inputs(&ir).map(|name| name.as_str());
-    let fed = Vec::from_iter(optional.filter(|x| is_named && inputs.contains(x).unwrap_or(false)));
-    if !fed.is_empty() {
-        graph = marks::feeding(&ir, &fed).map_err(ge::Error::from)?.into();
-    }
+    let (graph, is_named) = (graph.0.clone(), inputs.hasattr("keys")?);
+    let is_fed = |name: &str| is_named && inputs.contains(name).unwrap_or(false);
+    let wider = marks::feeding_any(&graph.ir(), is_fed).map_err(ge::Error::from)?;
+    let graph = wider.map_or(graph, Into::into);
     let signature = FeedSpecs::of(&graph.ir());
     let values = if is_named {
         signature.arrange(Values::new(), inputs)?

@@ -5,6 +5,7 @@
 
 mod halves;
 mod indexing;
+mod loops;
 mod quantized;
 
 use std::ops::Index;
@@ -146,6 +147,12 @@ impl Rewriter {
                 (Prim::Input(number), Some(arguments), _) => arguments[*number],
                 (Prim::Composite(kind), ..) if !has_step(kind, value.data_type()) => {
                     inlined.entry(id).or_insert(self.inline(kind, &operands))[0]
+                }
+                (prim @ Prim::Loop(work), ..) => {
+                    match loops::slice_and_stack(self, work, &operands) {
+                        Some(results) => inlined.entry(id).or_insert(results)[0],
+                        None => self.add(prim.clone(), &operands, value.ty.clone()),
+                    }
                 }
                 (Prim::Result(result), ..) if inlined.contains_key(&value.operands[0]) => {
                     inlined[&value.operands[0]][*result]

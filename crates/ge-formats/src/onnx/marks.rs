@@ -110,6 +110,13 @@ pub fn feeding(graph: &Graph, names: &[&str]) -> Result<Graph> {
     Ok(graph)
 }
 
+/// The same with each optional input that `is_fed`, unless none is.
+pub fn feeding_any(graph: &Graph, is_fed: impl Fn(&str) -> bool) -> Result<Option<Graph>> {
+    let fed = optional_inputs(graph).map(SmolStr::as_str).filter(|name| is_fed(name));
+    let fed: Vec<&str> = fed.collect();
+    (!fed.is_empty()).then(|| feeding(graph, &fed)).transpose()
+}
+
 /// Axes of inputs that share a name, which ONNX does not hold a run to.
 pub struct SharedName {
     name: SmolStr,

@@ -4,6 +4,7 @@
 //! are. A word is four unsigned bytes, whose zero points are made up for afterwards, or two 16-bit
 //! values less theirs. The weights decide which, when they are packed.
 
+mod addition;
 mod pack;
 mod rescale;
 mod results;
@@ -14,10 +15,14 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+pub use addition::ByteAddition;
 pub use pack::PackedBytes;
+pub use rescale::Quantizer;
+pub(crate) use rescale::Rescale;
 pub use results::{Requantize, Results};
 pub(crate) use results::{Sink, to_bytes};
-use tile::ByteTile;
+pub(crate) use tile::ByteKernels;
+use tile::{ByteKernel, ByteTile};
 
 use crate::gemm::block::Left;
 use crate::gemm::{Grid, Matrix, ROWS, with_rows};
@@ -45,28 +50,48 @@ impl Quantized<'_> {
     fn zero(&self, index: usize) -> i32 {
         self.zeros[if self.zeros.len() == 1 { 0 } else { index }]
     }
+
+    /// Of a left side.
+    fn rows(self, rows: Range<usize>) -> Self {
+        let zeros = if self.zeros.len() == 1 { self.zeros } else { &self.zeros[rows.clone()] };
+        let data = self.values.data.get(rows.start * self.values.row_stride..).unwrap_or_default();
+        Quantized { values: Matrix { data, rows: rows.len(), ..self.values }, zeros, ..self }
+    }
 }
 
 /// Writes `a b + bias`, whose rows lie one after another.
 pub fn matmul(a: Quantized, b: &PackedBytes, bias: Option<&[i32]>, results: Results) {
-    let (rows, words) = (a.values.rows, a.values.cols.div_ceil(b.kernels.per_word));
-    assert_eq!(words, b.words);
-    if rows == 0 || b.cols == 0 {
-        return;
+    assert_eq!(a.values.cols.div_ceil(b.kernels.per_word), b.words);
+    if a.values.rows > 0 && b.cols > 0 {
+        multiply_rows(a, b, &Sink::new(results, bias, a.values.rows, b.cols));
     }
-    let sink = Sink::new(results, bias, rows, b.cols);
+}
+
+/// The sink has a row of `b`'s columns for each row of `a`.
+pub(crate) fn multiply_rows(a: Quantized, b: &PackedBytes, sink: &Sink) {
+    let (grid, nanos) = Grid::shared(1, a.values.rows, b.words, b.cols);
+    // `left` starts at the first of the task's rows.
+    let work = |(rows, cols): (Range<usize>, _), left: &[f32], stride: usize| {
+        with_rows((0..rows.len()).map(|row| left.as_ptr().wrapping_add(row * stride)), |starts| {
+            with_rows(rows.clone().map(|row| row * b.cols), |places| {
+                let (left, zero) =
+                    (Left::whole(starts, places, b.words), |row| a.zero(rows.start + row));
+                // SAFETY: each row has that many words, and the tasks' blocks do not overlap.
+                unsafe { multiply(left, (a.signed, &zero), b, cols, (sink, 0)) };
+            });
+        });
+    };
+    if grid.task(0).1.len() == b.cols {
+        // No two tasks share a row, so each makes its own words, which stay in its cache.
+        return pool::run(grid.tasks(), nanos, &|task| {
+            let own = grid.task(task);
+            b.kernels.with_words(a.rows(own.0.clone()), |left, stride| work(own, left, stride));
+        });
+    }
     b.kernels.with_words(a, |left, stride| {
-        let (grid, nanos) = Grid::shared(1, rows, words, b.cols);
         pool::run(grid.tasks(), nanos, &|task| {
             let (rows, cols) = grid.task(task);
-            with_rows(rows.clone().map(|row| left.as_ptr().wrapping_add(row * stride)), |starts| {
-                with_rows(rows.clone().map(|row| row * b.cols), |places| {
-                    let (left, zero) =
-                        (Left::whole(starts, places, words), |row| a.zero(rows.start + row));
-                    // SAFETY: each row has that many words, and the tasks' blocks do not overlap.
-                    unsafe { multiply(left, (a.signed, &zero), b, cols, (&sink, 0)) };
-                });
-            });
+            work((rows.clone(), cols), &left[rows.start * stride..], stride);
         });
     });
 }
@@ -88,8 +113,8 @@ pub(crate) unsafe fn multiply(
     let (width, takes_quads) = (kernels.width, kernels.per_word == 4);
     let widens = rows >= MANY_ROWS && !takes_quads;
     let by_rows = if widens { kernels.wide } else { kernels.packed };
-    let tiles = rows.div_ceil(by_rows.len());
-    let (short, taller) = (rows / tiles, rows % tiles);
+    // The tiles ask for what follows between them.
+    let ahead_step = (2 * kernels.per_word * width).div_ceil(rows.div_ceil(by_rows.len()));
     let widened = if widens { b.words.min(MAX_DEPTH) * width } else { 0 };
     with_scratch(widened + rows * (width + 2) + 2 * b.most_extras, |scratch: &mut [i32]| {
         let (wide, scratch) = scratch.split_at_mut(widened);
@@ -121,9 +146,7 @@ pub(crate) unsafe fn multiply(
                 if widens {
                     pack::widen(bytes, zeros, wide);
                 }
-                // The tiles ask for what follows between them.
-                let ahead_step = (2 * kernels.per_word * width).div_ceil(tiles);
-                let mut tile = ByteTile {
+                let tile = ByteTile {
                     starts: left.starts[pass.runs.start * rows..].as_ptr().cast(),
                     starts_stride: rows,
                     runs: pass.runs.len(),
@@ -138,13 +161,8 @@ pub(crate) unsafe fn multiply(
                     extras: if index == 0 { &extras } else { &[] },
                     extra_weights: extra_weights.as_ptr(),
                 };
-                for own in (0..tiles).map(|index| short + usize::from(index < taller)) {
-                    // SAFETY: the caller's promise, and the panel has the words of this pass.
-                    unsafe { by_rows[own - 1](&tile) };
-                    tile.starts = tile.starts.wrapping_add(own);
-                    tile.sums = tile.sums.wrapping_add(own * width);
-                    tile.ahead = tile.ahead.wrapping_add(ahead_step * tile.runs * tile.run / 2);
-                }
+                // SAFETY: the caller's promise, and the panel has the words of this pass.
+                unsafe { sweep(tile, by_rows, rows, width) };
             }
             if has_zeros {
                 subtract_zeros(sums, by_row, &b.sums[col..col + width], zeros);
@@ -154,6 +172,57 @@ pub(crate) unsafe fn multiply(
             unsafe { sink.write(sums, width, left.places, own) };
         }
     });
+}
+
+impl ByteKernels {
+    /// Rows of so many words, one after another, times a panel of pairs that has been widened.
+    /// Meanwhile it asks for so many bytes `ahead`.
+    pub(crate) fn multiply_wide(
+        &self,
+        (left, words): (&[i32], usize),
+        panel: &[i32],
+        sums: &mut [i32],
+        ahead: (*const i8, usize),
+    ) {
+        let rows = left.len() / words;
+        assert!(self.per_word == 2 && panel.len() >= words * self.width);
+        with_rows(left.chunks_exact(words).map(<[_]>::as_ptr), |starts| {
+            let tile = ByteTile {
+                starts: starts.as_ptr(),
+                starts_stride: rows,
+                runs: 1,
+                skip: 0,
+                run: words,
+                panel: panel.as_ptr().cast(),
+                zeros: std::ptr::null(),
+                ahead: ahead.0,
+                ahead_step: (2 * ahead.1).div_ceil(words * rows.div_ceil(self.wide.len())),
+                sums: sums[..rows * self.width].as_mut_ptr(),
+                resumes: false,
+                extras: &[],
+                extra_weights: std::ptr::null(),
+            };
+            // SAFETY: all three were checked to cover the rows.
+            unsafe { sweep(tile, self.wide, rows, self.width) };
+        });
+    }
+}
+
+/// Runs one panel down all the rows, in tiles of nearly equal height.
+///
+/// # Safety
+/// The tile's operands cover them.
+#[inline]
+unsafe fn sweep(mut tile: ByteTile, by_rows: &[ByteKernel], rows: usize, width: usize) {
+    let tiles = rows.div_ceil(by_rows.len());
+    let (short, taller) = (rows / tiles, rows % tiles);
+    for own in (0..tiles).map(|index| short + usize::from(index < taller)) {
+        // SAFETY: the caller's promise.
+        unsafe { by_rows[own - 1](&tile) };
+        tile.starts = tile.starts.wrapping_add(own);
+        tile.sums = tile.sums.wrapping_add(own * width);
+        tile.ahead = tile.ahead.wrapping_add(tile.ahead_step * tile.runs * tile.run / 2);
+    }
 }
 
 multiversion! {

@@ -21,9 +21,9 @@ pub struct PackedBytes {
     pub(crate) kernels: &'static ByteKernels,
     block: WeightMemory,
     pub(super) words: usize,
-    pub(super) cols: usize,
+    pub(crate) cols: usize,
     /// Each column's zero point, twice. This and the next are padded to whole panels.
-    pub(super) zeros: Vec<[i16; 2]>,
+    pub(crate) zeros: Vec<[i16; 2]>,
     /// Of each column, less its zero point.
     pub(super) sums: Vec<i32>,
     /// Whether all the zero points are 0.
@@ -182,7 +182,7 @@ impl PackedBytes {
     }
 
     /// The weights that meet those words, in the panel that starts at `col`.
-    pub(super) fn panel(&self, col: usize, words: Range<usize>) -> &[i8] {
+    pub(crate) fn panel(&self, col: usize, words: Range<usize>) -> &[i8] {
         let ByteKernels { width, per_word, .. } = *self.kernels;
         let panel = &self.block.values()[col * self.words * per_word..];
         &panel[words.start * per_word * width..words.end * per_word * width]

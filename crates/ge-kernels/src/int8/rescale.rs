@@ -6,19 +6,57 @@ use std::ops::Range;
 use super::Requantize;
 use crate::epilogue::Arithmetic::{Add, Div, Mul};
 use crate::epilogue::EpilogueTerm::With;
-use crate::epilogue::{Epilogue, Spread};
-use crate::simd::{Simd, multiversion};
+use crate::epilogue::{Activation, Epilogue, Spread};
+use crate::simd::{MAX_LANES, Simd, multiversion};
 
 /// How many rows are walked for each vector of columns. Their cache lines stay near for the next.
 const ROWS: usize = 48;
 
-pub(super) struct Rescale<'a> {
-    scale: Spread<'a>,
-    offset: Spread<'a>,
+/// A clamp and a quantisation, of values that are not NaN.
+#[derive(Clone, Copy)]
+pub struct Quantizer {
     divisor: f32,
     /// Of the quotient: the activation's and the byte's at once, since division keeps the order.
     bounds: [f32; 2],
     zero: u8,
+}
+
+pub(crate) struct Rescale<'a> {
+    scale: Spread<'a>,
+    offset: Spread<'a>,
+    pub quantizer: Quantizer,
+}
+
+impl Quantizer {
+    /// None unless the operands are ordinary ones.
+    pub fn new(activation: Activation, divisor: f32, zero: f32, signed: bool) -> Option<Self> {
+        let (low, high) = match activation {
+            Activation::None => (f32::NEG_INFINITY, f32::INFINITY),
+            _ => activation.bounds()?,
+        };
+        let least = if signed { -128.0 } else { 0.0 } - zero;
+        let suits = (divisor > 0.0 && divisor.is_finite() && low <= high)
+            && (zero.fract() == 0.0 && zero.abs() <= 1024.0);
+        suits.then(|| {
+            let bounds = [low, high].map(|bound| (bound / divisor).clamp(least, least + 255.0));
+            Quantizer { divisor, bounds, zero: zero as i32 as u8 }
+        })
+    }
+
+    #[inline(always)]
+    pub(crate) fn steps<S: Simd>(self, s: S, x: S::V) -> S::V {
+        s.div(x, s.splat(self.divisor))
+    }
+
+    /// Those of one vector of steps, and then of the other.
+    #[inline(always)]
+    pub(crate) fn bytes<S: Simd>(self, s: S, mut pair: [S::V; 2]) -> [u8; 2 * MAX_LANES] {
+        for steps in &mut pair {
+            *steps =
+                s.at_most(s.at_least(*steps, s.splat(self.bounds[0])), s.splat(self.bounds[1]));
+        }
+        s.rounded_bytes(pair, self.zero)
+    }
 }
 
 impl<'a> Rescale<'a> {
@@ -34,21 +72,20 @@ impl<'a> Rescale<'a> {
             [With(Div, Spread::One(divisor))] => divisor,
             _ => return None,
         };
-        let (low, high) = epilogue.activation.bounds().unwrap_or((-f32::INFINITY, f32::INFINITY));
-        let least = if after.signed { -128.0 } else { 0.0 } - after.zero;
+        let quantizer = Quantizer::new(epilogue.activation, divisor, after.zero, after.signed)?;
         // With these, no NaN arises.
         let is_finite = |spread| match spread {
             Spread::One(value) => value.is_finite(),
             Spread::Columns(values) => values.iter().fold(true, |all, x| all & x.is_finite()),
             _ => false,
         };
-        let suits = (is_finite(scale) && is_finite(offset))
-            && (divisor > 0.0 && divisor.is_finite() && low <= high)
-            && (after.zero.fract() == 0.0 && after.zero.abs() <= 1024.0);
-        suits.then(|| {
-            let bounds = [low, high].map(|bound| (bound / divisor).clamp(least, least + 255.0));
-            Rescale { scale, offset, divisor, bounds, zero: after.zero as i32 as u8 }
-        })
+        (is_finite(scale) && is_finite(offset)).then_some(Rescale { scale, offset, quantizer })
+    }
+
+    /// The scales and the offsets of a vector of columns.
+    #[inline(always)]
+    pub fn factors<S: Simd>(&self, s: S, col: usize) -> [S::V; 2] {
+        [vector(s, self.scale, col), vector(s, self.offset, col)]
     }
 
     /// Takes rows of sums that are a stride apart.
@@ -71,10 +108,11 @@ impl<'a> Rescale<'a> {
 
 multiversion! {
     fn write(s: S, form: &Rescale, sums: (&[i32], usize), bias: Option<&[i32]>, out: *mut u8, places: &[usize], cols: Range<usize>) {
-        let (divisor, low, high) = (s.splat(form.divisor), s.splat(form.bounds[0]), s.splat(form.bounds[1]));
+        let quantizer = form.quantizer;
         let bias = bias.map_or(Spread::One(0.0), |bias| Spread::Columns(bytemuck::cast_slice(bias)));
         for col in cols.clone().step_by(2 * S::LANES) {
-            let [added, scale, offset] = [pair(s, bias, col), pair(s, form.scale, col), pair(s, form.offset, col)];
+            let added = [vector(s, bias, col), vector(s, bias, col + S::LANES)];
+            let factors = [form.factors(s, col), form.factors(s, col + S::LANES)];
             let mut from = sums.0[col - cols.start..].as_ptr().cast::<f32>();
             // Two rows at once, since one alone waits on its own latency.
             macro_rules! each_row {
@@ -85,11 +123,10 @@ multiversion! {
                             // SAFETY: the promise made to `Rescale::write`.
                             let sum = unsafe { s.read_some(rows[i / 2].wrapping_add(i % 2 * S::LANES), $lanes[i % 2]) };
                             let sum = s.ints_to_floats(s.add_bits(sum, added[i % 2]));
-                            x[i] = s.div(s.add(s.mul(sum, scale[i % 2]), offset[i % 2]), divisor);
+                            x[i] = quantizer.steps(s, s.add(s.mul(sum, factors[i % 2][0]), factors[i % 2][1]));
                         }
                         for (row, place) in [own[0], own[own.len() - 1]].into_iter().enumerate() {
-                            let (a, b) = (s.at_least(x[2 * row], low), s.at_least(x[2 * row + 1], low));
-                            let bytes = s.rounded_bytes([s.at_most(a, high), s.at_most(b, high)], form.zero);
+                            let bytes = quantizer.bytes(s, [x[2 * row], x[2 * row + 1]]);
                             // SAFETY: the same.
                             unsafe { out.add(place + col).copy_from_nonoverlapping(bytes.as_ptr(), $count) };
                         }
@@ -106,15 +143,12 @@ multiversion! {
     }
 }
 
-/// Two vectors of an operand, from that column on.
+/// An operand from that column on, if it has any.
 #[inline(always)]
-fn pair<S: Simd>(s: S, spread: Spread, col: usize) -> [S::V; 2] {
+fn vector<S: Simd>(s: S, spread: Spread, col: usize) -> S::V {
     match spread {
-        Spread::One(value) => [s.splat(value); 2],
-        Spread::Columns(values) => {
-            let next = values.len().min(col + S::LANES);
-            [s.load_up_to(&values[col..]), s.load_up_to(&values[next..])]
-        }
+        Spread::One(value) => s.splat(value),
+        Spread::Columns(values) => s.load_up_to(&values[values.len().min(col)..]),
         _ => unreachable!("`of` takes no other"),
     }
 }

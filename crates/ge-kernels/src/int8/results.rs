@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::rescale::Rescale;
 use crate::epilogue::{Epilogue, EpilogueTerm, Target};
+use crate::pool::Shared;
 use crate::simd::{MAX_LANES, Simd, multiversion};
 
 /// How many rows go through the epilogue together.
@@ -28,7 +29,7 @@ pub struct Requantize<'a> {
 
 /// [`Results`] that several threads write.
 pub(crate) struct Sink<'a> {
-    bias: Option<&'a [i32]>,
+    pub bias: Option<&'a [i32]>,
     to: Destination<'a>,
 }
 
@@ -36,7 +37,7 @@ enum Destination<'a> {
     Sums(*mut i32),
     Floats(Target<'a>),
     Bytes { stages: [Target<'a>; 2], zero: f32, signed: bool, out: *mut u8 },
-    Rescaled(Rescale<'a>, *mut u8),
+    Rescaled(Rescale<'a>, Shared<'a, u8>),
 }
 
 // SAFETY: writing through it is unsafe, and tasks keep to their own blocks.
@@ -59,14 +60,20 @@ impl<'a> Sink<'a> {
             Results::Bytes(epilogue, after @ Requantize { terms, zero, signed }, out) => {
                 let stages = [epilogue, Epilogue { terms, ..Epilogue::default() }];
                 let stages = stages.map(|stage| Target::unwritten(&stage, cols, extent));
-                let out = out[..extent].as_mut_ptr();
+                let out = Shared::new(&mut out[..extent]);
                 match Rescale::of(&epilogue, &after) {
                     Some(rescale) => Destination::Rescaled(rescale, out),
-                    None => Destination::Bytes { stages, zero, signed, out },
+                    None => Destination::Bytes { stages, zero, signed, out: out.at(0) },
                 }
             }
         };
         Sink { bias: bias.map(|bias| &bias[..cols]), to }
+    }
+
+    /// For a kernel that makes bytes in its registers, if the usual way leads to them.
+    pub(crate) fn rescaled(&self) -> Option<(&Rescale<'a>, &Shared<'a, u8>)> {
+        let Destination::Rescaled(rescale, out) = &self.to else { return None };
+        Some((rescale, out))
     }
 
     /// Takes rows of sums that are `stride` apart, for columns `cols` at each offset `places`.
@@ -83,7 +90,7 @@ impl<'a> Sink<'a> {
         assert!(places.is_empty() || (places.len() - 1) * stride + cols.len() <= sums.len());
         if let Destination::Rescaled(rescale, out) = &self.to {
             // SAFETY: the caller's promise.
-            return unsafe { rescale.write((sums, stride), self.bias, *out, places, cols) };
+            return unsafe { rescale.write((sums, stride), self.bias, out.at(0), places, cols) };
         }
         write(self, sums, stride, places, cols.clone());
         if let Destination::Floats(target) = &self.to {

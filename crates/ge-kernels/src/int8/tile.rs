@@ -27,7 +27,7 @@ pub(super) struct ByteTile<'a> {
     pub extra_weights: *const i8,
 }
 
-type ByteKernel = unsafe fn(&ByteTile);
+pub(super) type ByteKernel = unsafe fn(&ByteTile);
 
 /// The kernels for one kind of word, by the count of rows less one.
 #[derive(Clone, Copy)]
@@ -35,7 +35,7 @@ pub(crate) struct ByteKernels {
     /// How many values a word holds: four unsigned bytes, or two 16-bit values.
     pub per_word: usize,
     pub(super) lanes: usize,
-    pub(super) width: usize,
+    pub width: usize,
     /// Whether two adjacent products are first added in 16 bits, which they must not overflow.
     pub(super) saturates: bool,
     /// On a panel of bytes.
@@ -162,6 +162,11 @@ macro_rules! add_quads {
 }
 
 impl ByteKernels {
+    /// Whether one instruction sums four products of bytes.
+    pub(crate) fn has_dot_product() -> bool {
+        Self::quads().is_some_and(|quads| !quads.saturates)
+    }
+
     pub(super) fn quads() -> Option<&'static ByteKernels> {
         #[cfg(target_arch = "aarch64")]
         use std::arch::aarch64::*;
@@ -204,7 +209,7 @@ impl ByteKernels {
         }
     }
 
-    pub(super) fn pairs() -> &'static ByteKernels {
+    pub(crate) fn pairs() -> &'static ByteKernels {
         #[cfg(target_arch = "aarch64")]
         use std::arch::aarch64::*;
         #[cfg(target_arch = "x86_64")]

@@ -46,8 +46,15 @@ multiversion! {
     fn convert(_s: S, a: &Quantized, first: usize, sizes: [usize; 2], copy: &mut [f32]) {
         let Matrix { data, cols, row_stride, col_stride, .. } = a.values;
         let ([words, per_word], flip) = (sizes, if a.signed { 0x80 } else { 0 });
-        let are_one = a.zeros.len() == 1 && row_stride == cols && cols == words * per_word;
-        let (words, cols) = match are_one && col_stride == 1 {
+        let are_one = a.zeros.len() == 1 && (row_stride, col_stride) == (cols, 1);
+        if are_one && cols == 3 {
+            let (pixels, zero) = (data[3 * first..].as_chunks().0, (a.zero(0) + i32::from(flip)) as i16);
+            return match per_word == 4 {
+                true => each_pixel(pixels, cast_slice_mut(copy), |byte| byte ^ flip),
+                false => each_pixel(pixels, cast_slice_mut(copy), |byte| i16::from(byte ^ flip) - zero),
+            };
+        }
+        let (words, cols) = match are_one && cols == words * per_word {
             true => (copy.len(), copy.len() * per_word),
             false => (words, cols),
         };
@@ -72,6 +79,14 @@ fn each<T>(line: &[u8], step: usize, to: &mut [T], convert: impl Fn(u8) -> T) {
         for (index, to) in to.iter_mut().enumerate() {
             *to = convert(line[index * step]);
         }
+    }
+}
+
+/// Rows of three, as an image has, are too short for a loop each.
+#[inline(always)]
+fn each_pixel<T: Default>(pixels: &[[u8; 3]], to: &mut [[T; 4]], convert: impl Fn(u8) -> T) {
+    for (to, &[a, b, c]) in to.iter_mut().zip(pixels) {
+        *to = [convert(a), convert(b), convert(c), T::default()];
     }
 }
 

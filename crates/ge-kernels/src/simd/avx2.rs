@@ -111,6 +111,19 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
+    unsafe fn read_bytes(self, signed: bool, from: *const u8) -> V {
+        // SAFETY: the caller's promise, and `self` proves that the processor has the instructions.
+        unsafe {
+            let bytes = _mm_loadl_epi64(from.cast());
+            _mm256_cvtepi32_ps(if signed {
+                _mm256_cvtepi8_epi32(bytes)
+            } else {
+                _mm256_cvtepu8_epi32(bytes)
+            })
+        }
+    }
+
+    #[inline(always)]
     unsafe fn read_halves(self, half: Half, from: *const u8) -> V {
         // SAFETY: the caller's promise, and `self` proves that the processor has the instructions.
         unsafe {

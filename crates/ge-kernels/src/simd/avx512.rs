@@ -74,6 +74,19 @@ impl Simd for Avx512 {
     }
 
     #[inline(always)]
+    unsafe fn read_bytes(self, signed: bool, from: *const u8) -> V {
+        // SAFETY: the caller's promise, and `self` proves that the processor has the instructions.
+        unsafe {
+            let bytes = _mm_loadu_si128(from.cast());
+            _mm512_cvtepi32_ps(if signed {
+                _mm512_cvtepi8_epi32(bytes)
+            } else {
+                _mm512_cvtepu8_epi32(bytes)
+            })
+        }
+    }
+
+    #[inline(always)]
     unsafe fn read_halves(self, half: Half, from: *const u8) -> V {
         // SAFETY: the caller's promise, and `self` proves that the processor has the instructions.
         unsafe {

@@ -125,6 +125,19 @@ pub(crate) trait Simd: Copy {
         self.load(&lanes)
     }
 
+    /// # Safety
+    /// `from` is readable for `LANES` bytes.
+    #[inline(always)]
+    unsafe fn read_bytes(self, signed: bool, from: *const u8) -> Self::V {
+        let mut lanes = [0.0; MAX_LANES];
+        for (i, lane) in lanes.iter_mut().enumerate().take(Self::LANES) {
+            // SAFETY: the caller's promise.
+            let byte = unsafe { from.add(i).read() };
+            *lane = if signed { byte.cast_signed().into() } else { byte.into() };
+        }
+        self.load(&lanes)
+    }
+
     /// The low byte of each lane, which is a small whole number, or 0 for NaN.
     #[inline(always)]
     fn low_bytes(self, x: Self::V) -> [u8; MAX_LANES] {

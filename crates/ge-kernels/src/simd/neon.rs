@@ -72,6 +72,20 @@ impl Simd for Neon {
     }
 
     #[inline(always)]
+    unsafe fn read_bytes(self, signed: bool, from: *const u8) -> V {
+        // SAFETY: the caller's promise, and `self` proves that the processor has the instructions.
+        unsafe {
+            let bytes = vcreate_u8(from.cast::<u32>().read_unaligned().into());
+            let wide = if signed {
+                vmovl_s8(vreinterpret_s8_u8(bytes))
+            } else {
+                vreinterpretq_s16_u16(vmovl_u8(bytes))
+            };
+            vcvtq_f32_s32(vmovl_s16(vget_low_s16(wide)))
+        }
+    }
+
+    #[inline(always)]
     unsafe fn read_halves(self, half: Half, from: *const u8) -> V {
         // SAFETY: the caller's promise, and `self` proves that the processor has the instructions.
         unsafe {

@@ -11,6 +11,14 @@ fn bytes(seed: u64, length: usize, signed: bool, spread: f32) -> Vec<u8> {
     noise(seed, length).into_iter().map(byte).collect()
 }
 
+/// Windows of 3 x 3 with long rows, many tiles, ragged tiles and wide padding.
+const TILED: [&[[usize; 6]]; 4] = [
+    &[[5, 3, 1, 1, 1, 1], [61, 3, 1, 1, 1, 1]],
+    &[[7, 3, 2, 1, 0, 1], [64, 3, 2, 1, 0, 1]],
+    &[[6, 3, 1, 1, 4, 3], [3, 3, 1, 1, 3, 5]],
+    &[[8, 3, 1, 1, 0, 0], [10, 3, 1, 1, 0, 0]],
+];
+
 fn value(side: Quantized, row: usize, col: usize, zero: usize) -> i32 {
     let byte = side.values.data[row * side.values.row_stride + col * side.values.col_stride];
     let value = if side.signed { i32::from(byte as i8) } else { i32::from(byte) };
@@ -58,8 +66,18 @@ fn products_are_exact_for_every_signedness_and_zero_point() {
 
 #[test]
 fn convolutions_are_exact_and_requantise() {
-    let sizes = [[3, 17, 1], [70, 9, 1], [12, 40, 4], [24, 24, 24], [66, 40, 2], [120, 4, 2]];
-    let cases = GEOMETRIES.iter().flat_map(|geometry| sizes.map(|sizes| (geometry, sizes)));
+    let sizes = [
+        [3, 17, 1],
+        [70, 9, 1],
+        [12, 40, 4],
+        [24, 24, 24],
+        [66, 40, 2],
+        [120, 4, 2],
+        [48, 70, 1],
+        [32, 32, 32],
+    ];
+    let cases =
+        GEOMETRIES.iter().chain(&TILED).flat_map(|geometry| sizes.map(|sizes| (geometry, sizes)));
     for (case, (geometry, [inputs, outputs, groups])) in cases.enumerate() {
         let axes: Vec<Slide> = geometry.iter().copied().map(slide).collect();
         let (count, signed) = (1 + case % 2, [case % 5 < 2, case % 7 < 4]);
@@ -67,7 +85,7 @@ fn convolutions_are_exact_and_requantise() {
         let (taps, pixels) =
             (windows[0].len(), axes.iter().map(|axis| axis.input).product::<usize>());
         let x = bytes(1, count * pixels * inputs, signed[0], 200.0);
-        let w = bytes(2, outputs * channels * taps, signed[1], [200.0, 68.0][case / 6 % 2]);
+        let w = bytes(2, outputs * channels * taps, signed[1], [200.0, 68.0][case / 8 % 2]);
         let number = |byte: u8, signed| if signed { i32::from(byte as i8) } else { byte.into() };
         let zero = number(case as u8 * 3, signed[0]);
         let zeros: Vec<i32> =
@@ -91,7 +109,7 @@ fn convolutions_are_exact_and_requantise() {
         let kernel: Vec<usize> = axes.iter().map(|axis| axis.kernel).collect();
         let (kernel, strides) = (&kernel[..], [channels * taps, taps, 1]);
         let weights = Weights { values: &w, outputs, inputs, groups, kernel, strides, picks: None };
-        let filter = ByteFilter::new(&weights, signed[1], &zeros);
+        let filter = ByteFilter::new(&weights, signed[1], &zeros, case % 11 > 0);
         let images = ByteImages { bytes: &x, count, signed: signed[0], zero };
         let mut sums = vec![-1; expected.len()];
         convolve_bytes(images, &axes, &filter, Some(&bias), Results::Sums(&mut sums));
@@ -110,7 +128,7 @@ fn convolutions_are_exact_and_requantise() {
         assert_eq!(out, expected.iter().map(byte).collect::<Vec<_>>(), "case {case}");
 
         let mut scales = noise(5, outputs);
-        scales[0] = [0.5, f32::NAN][case % 2];
+        scales[0] = [0.5, 0.25, f32::NAN][case % 3];
         let terms = &[
             EpilogueTerm::With(Arithmetic::Mul, Spread::Columns(&scales)),
             EpilogueTerm::With(Arithmetic::Add, Spread::One(300.0)),
@@ -123,5 +141,39 @@ fn convolutions_are_exact_and_requantise() {
         };
         let bytes: Vec<u8> = expected.iter().zip(scales.iter().cycle()).map(byte).collect();
         assert_eq!(out, bytes, "case {case}");
+    }
+}
+
+#[test]
+fn the_largest_sums_of_a_tiled_convolution_are_exact() {
+    let axes = [slide([8, 3, 1, 1, 0, 0]); 2];
+    for inputs in [912, 928] {
+        let (x, w) = (vec![255; 64 * inputs], vec![0; 32 * inputs * 9]);
+        let (kernel, strides) = (&[3, 3][..], [inputs * 9, 9, 1]);
+        let weights =
+            Weights { values: &w, outputs: 32, inputs, groups: 1, kernel, strides, picks: None };
+        let (filter, mut sums) = (ByteFilter::new(&weights, false, &[255], true), vec![0; 36 * 32]);
+        let images = ByteImages { bytes: &x, count: 1, signed: false, zero: 0 };
+        convolve_bytes(images, &axes, &filter, None, Results::Sums(&mut sums));
+        assert_eq!(sums, [-255 * 255 * 9 * inputs as i32; 36 * 32]);
+    }
+}
+
+#[test]
+fn an_addition_gives_the_bits_of_its_formula() {
+    for (case, length) in [0, 1, 31, 64, 20_001, 77].into_iter().enumerate() {
+        let (signed, activation) = (case % 2 == 1, Activation::Clamp(-7.3, 50.0));
+        let (a, b) = (bytes(1, length, signed, 200.0), bytes(2, length, signed, 200.0));
+        let quantizer = Quantizer::new(activation, 0.3, 11.0, signed).unwrap();
+        let mut sums = vec![0; length];
+        ByteAddition { sides: [[3.0, 0.15], [100.0, 0.07]], signed, quantizer }
+            .run([&a, &b], &mut sums);
+        let number = |byte: u8| if signed { f32::from(byte as i8) } else { byte.into() };
+        let byte = |(&a, &b): (&u8, &u8)| {
+            let sum = (number(a) - 3.0) * 0.15 + (number(b) - 100.0) * 0.07;
+            let steps = (sum.clamp(-7.3, 50.0) / 0.3).round_ties_even() + 11.0;
+            if signed { steps as i8 as u8 } else { steps as u8 }
+        };
+        assert_eq!(sums, a.iter().zip(&b).map(byte).collect::<Vec<_>>(), "case {case}");
     }
 }

@@ -4,6 +4,7 @@
 //! in between is also needed elsewhere.
 
 mod activation;
+mod addition;
 mod cache;
 mod epilogue;
 mod gather;
@@ -57,6 +58,7 @@ type Pattern = fn(&Analysis, ValueId) -> Option<Box<dyn Fusion>>;
 /// In the order in which they are tried.
 pub(super) const PATTERNS: &[Pattern] = &[
     epilogue::recognise,
+    addition::recognise,
     cache::recognise,
     norm::recognise,
     softmax::recognise,

@@ -56,6 +56,9 @@ impl ByteSide {
 /// Lays out row-major bytes of that shape, given their zero points.
 type Pack<T> = Box<dyn Fn(&[u8], &[usize], &[i32]) -> T + Send + Sync>;
 
+/// Of a filter: its groups, and whether it has neither stride nor dilation.
+type Form = Option<(usize, bool)>;
+
 /// Where a step finds its weights.
 enum ByteWeights<T> {
     Constant(Arc<T>),
@@ -63,7 +66,7 @@ enum ByteWeights<T> {
     Given {
         source: Provenance,
         zeros: Option<usize>,
-        form: Option<usize>,
+        form: Form,
         pack: Pack<T>,
     },
 }
@@ -74,7 +77,7 @@ impl<T: Any + Send + Sync> ByteWeights<T> {
         s: &mut Scheduler,
         side: ByteSide,
         reads: &mut Reads,
-        form: Option<usize>,
+        form: Form,
         pack: Pack<T>,
     ) -> Result<Self> {
         if side.values().into_iter().all(|value| s.graph.is_constant(value)) {
@@ -149,15 +152,16 @@ impl ByteProduct {
             unreachable!("it convolves");
         };
         let kernel = s.graph.shape(b.bytes)[2..].to_vec();
+        let is_dense = window.strides.iter().chain(&window.dilations).all(|&step| step == 1);
         let conv = Arc::new(Convolution { window, kernel, groups, transposed: false });
         let mut reads = Reads { inputs: vec![images(s, a.bytes)?], held: Vec::new() };
         let geometry = conv.clone();
         let pack = move |bytes: &[u8], shape: &[usize], zeros: &[i32]| {
             let taps = shape[2..].iter().product();
             let weights = geometry.weights(bytes, shape, [shape[1] * taps, taps, 1], &shape[2..]);
-            ByteFilter::new(&weights, b.signed, zeros)
+            ByteFilter::new(&weights, b.signed, zeros, is_dense)
         };
-        let filter = ByteWeights::new(s, b, &mut reads, Some(groups), Box::new(pack))?;
+        let filter = ByteWeights::new(s, b, &mut reads, Some((groups, is_dense)), Box::new(pack))?;
         let ([zeros, bias], order) =
             (self.add_others(s, &mut reads)?, channels_last(s.graph.shape(root).len()));
         tail.step_of_any_type(s, self.name(), reads, (ty, &order), move |frame, results| {

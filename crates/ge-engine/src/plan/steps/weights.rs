@@ -108,10 +108,11 @@ impl Weights {
             }
             let wide = values.iter().map(|&value| s.constants.evaluate(value));
             let wide: Vec<Tensor> = wide.collect::<Result<_>>()?;
-            let floats = wide.iter().zip(&parts).map(|(tensor, Stored { values, .. })| {
-                Matrix::new(tensor.bytes().as_chunks().0, values.rows, values.cols)
+            let wide: Vec<Cow<[f32]>> = wide.iter().map(Tensor::words).collect();
+            let floats = wide.iter().zip(&parts).map(|(all, Stored { values, .. })| {
+                Stored::of_floats(Matrix::new(all, values.rows, values.cols))
             });
-            Ok(Self::Wide(Packed::side_by_side(&floats.collect::<Vec<_>>())))
+            Ok(Self::side_by_side(&floats.collect::<Vec<_>>()))
         })
     }
 

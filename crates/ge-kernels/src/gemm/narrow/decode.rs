@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::{COLUMNS, Code, MAX_ROWS, Narrow, Zeros};
+use super::{COLUMNS, Code, MAX_ROWS, Narrow, STREAMS, Zeros};
 use crate::Half;
 use crate::gemm::Matrix;
 use crate::gemm::block::UNIT;
@@ -40,6 +40,7 @@ macro_rules! by_form {
 
 /// One strip, a block at a time. It is made once, and holds few values, so that they stay in
 /// registers.
+#[derive(Clone, Copy)]
 struct Decoder<'a, S: Simd, const FORM: usize> {
     s: S,
     scales: &'a [f32],
@@ -106,6 +107,7 @@ impl<'a, S: Simd, const FORM: usize> Decoder<'a, S, FORM> {
             // SAFETY: the slice has a vector's values.
             self.centre_on(unsafe { s.read_halves(Half::F16, halves.cast()) });
         }
+        prefetch(self.scales.as_ptr().wrapping_add(at + AHEAD / 16));
         s.load(&self.scales[at..])
     }
 
@@ -147,28 +149,32 @@ macro_rules! each_row {
     })*};
 }
 
-/// A strip's units, whose first is returned, in runs that each lie in one block.
+/// The first of those units of a strip, and the number of the strip's first block.
 #[inline(always)]
-fn runs<S: Simd, const FORM: usize>(
+fn start<S: Simd, const FORM: usize>(
     weights: &Narrow,
     strip: usize,
-    units: Range<usize>,
-) -> (*const u8, impl Iterator<Item = (usize, usize)>) {
-    let (count, length, bytes) =
-        (weights.units_in_strip(), weights.block, Decoder::<S, FORM>::BYTES);
+    units: &Range<usize>,
+) -> (*const u8, usize) {
+    let (count, bytes) = (weights.units_in_strip(), Decoder::<S, FORM>::BYTES);
     let own = &weights.units.values::<u8>()[strip * count * bytes..]
         [units.start * bytes..units.end * bytes];
-    let mut block = strip * count.div_ceil(length) + units.start / length;
+    (own.as_ptr(), strip * count.div_ceil(weights.block))
+}
+
+/// Those units of any strip, in runs that each lie in one block: its number, and their count.
+#[inline(always)]
+fn runs(weights: &Narrow, units: Range<usize>) -> impl Iterator<Item = (usize, usize)> {
+    let (length, mut block) = (weights.block, units.start / weights.block);
     let (mut left, mut in_block) = (units.len(), length - units.start % length);
-    let runs = std::iter::from_fn(move || {
+    std::iter::from_fn(move || {
         let run = (block, left.min(in_block).min(MAX_SUMMED));
         (left, in_block) = (left - run.1, in_block - run.1);
         if in_block == 0 {
             (block, in_block) = (block + 1, length);
         }
         (run.1 > 0).then_some(run)
-    });
-    (own.as_ptr(), runs)
+    })
 }
 
 multiversion! {
@@ -178,15 +184,10 @@ multiversion! {
         assert_eq!(a.cols, weights.units_in_strip() * UNIT);
         for col in cols.clone().step_by(S::LANES) {
             let (strip, at) = (col / S::LANES, col - cols.start);
-            if a.rows == 1 {
-                let [total] = by_form!(weights, sum_strip::<S, 1, 4>(s, weights, [row(0)], strip));
-                s.store(&mut sums[0][at..], total);
-                continue;
-            }
             for first in (0..a.rows).step_by(4) {
                 let rows = [row(first), row(first + 1), row(first + 2), row(first + 3)];
-                let totals = by_form!(weights, sum_strip::<S, 4, 1>(s, weights, rows, strip));
-                for (sums, total) in sums[first..].iter_mut().zip(totals) {
+                let totals = by_form!(weights, sum_strips::<S, 4, 1, 1>(s, weights, rows, [strip]));
+                for (sums, [total]) in sums[first..].iter_mut().zip(totals) {
                     s.store(&mut sums[at..], total);
                 }
             }
@@ -194,44 +195,68 @@ multiversion! {
     }
 }
 
-/// Each row has `P` sums in progress, which hide each other's latency.
+multiversion! {
+    /// One such row times `count` strips from each of `firsts`. Each run of strips is a stream of its
+    /// own from memory, and has its own sums. A strip past the last stands for the last.
+    pub(super) fn sum_one_row(s: S, weights: &Narrow, row: &[f32], firsts: [usize; STREAMS], count: usize, sums: &mut [[f32; COLUMNS]; STREAMS]) {
+        let last = (weights.cols - 1) / S::LANES;
+        assert_eq!(row.len(), weights.units_in_strip() * UNIT);
+        for index in 0..count {
+            let strips = firsts.map(|first| last.min(first + index));
+            let [totals] = by_form!(weights, sum_strips::<S, 1, STREAMS, 2>(s, weights, [row], strips));
+            for (sums, total) in sums.iter_mut().zip(totals) {
+                s.store(&mut sums[index * S::LANES..], total);
+            }
+        }
+    }
+}
+
+/// Each row has `P` sums in progress for each strip, which hide each other's latency.
 #[inline(always)]
 #[allow(clippy::needless_range_loop, clippy::modulo_one)] // Indices unroll into registers.
-fn sum_strip<S: Simd, const R: usize, const P: usize, const FORM: usize>(
+fn sum_strips<S: Simd, const R: usize, const W: usize, const P: usize, const FORM: usize>(
     s: S,
     weights: &Narrow,
     rows: [&[f32]; R],
-    strip: usize,
-) -> [S::V; R] {
-    let (mut unit, runs) = runs::<S, FORM>(weights, strip, 0..weights.units_in_strip());
-    let (mut totals, mut k) = ([s.zero(); R], 0);
-    // The masks of four bits leave fewer registers.
-    let phases = if FORM < 8 { P.min(2) } else { P };
-    let (mut decoder, mut half) = (Decoder::<S, FORM>::new(s, weights), s.zero());
-    for (block, count) in runs {
-        let (scale, mut sums) = (decoder.enter(block), [[s.zero(); P]; R]);
+    strips: [usize; W],
+) -> [[S::V; W]; R] {
+    let (all, bytes) = (0..weights.units_in_strip(), Decoder::<S, FORM>::BYTES);
+    let starts = strips.map(|strip| start::<S, FORM>(weights, strip, &all));
+    let (mut totals, mut index) = ([[s.zero(); W]; R], 0);
+    let (mut decoders, mut halves) = ([Decoder::<S, FORM>::new(s, weights); W], [s.zero(); W]);
+    for (block, count) in runs(weights, all) {
+        let (mut scales, mut sums) = ([s.zero(); W], [[[s.zero(); P]; W]; R]);
+        for w in 0..W {
+            scales[w] = decoders[w].enter(starts[w].1 + block);
+        }
         for _ in 0..count {
-            for line in 0..Decoder::<S, FORM>::BYTES.div_ceil(64) {
-                prefetch(unit.wrapping_add(AHEAD + 64 * line));
+            for w in 0..W {
+                for line in 0..bytes.div_ceil(64) {
+                    prefetch(starts[w].0.wrapping_add(index * bytes + AHEAD + 64 * line));
+                }
             }
-            // SAFETY: `runs` checked the units, and `sum` that each row has values for them all.
+            // SAFETY: `start` checked the units, and the caller that each row has values for them all.
             unsafe {
                 each_row!(ROW => {
-                    let weight = decoder.row::<ROW>(unit, &mut half);
-                    for r in 0..R {
-                        let x = s.splat(*rows[r].get_unchecked(k + ROW));
-                        sums[r][ROW % phases] = s.mul_add(x, weight, sums[r][ROW % phases]);
+                    for w in 0..W {
+                        let weight = decoders[w].row::<ROW>(starts[w].0.add(index * bytes), &mut halves[w]);
+                        for r in 0..R {
+                            let x = s.splat(*rows[r].get_unchecked(index * UNIT + ROW));
+                            sums[r][w][ROW % P] = s.mul_add(x, weight, sums[r][w][ROW % P]);
+                        }
                     }
                 });
-                (unit, k) = (unit.add(Decoder::<S, FORM>::BYTES), k + UNIT);
             }
+            index += 1;
         }
         for r in 0..R {
-            let mut sum = sums[r][0];
-            for phase in 1..phases {
-                sum = s.add(sum, sums[r][phase]);
+            for w in 0..W {
+                let mut sum = sums[r][w][0];
+                for phase in 1..P {
+                    sum = s.add(sum, sums[r][w][phase]);
+                }
+                totals[r][w] = s.mul_add(sum, scales[w], totals[r][w]);
             }
-            totals[r] = s.mul_add(sum, scale, totals[r]);
         }
     }
     totals
@@ -261,13 +286,13 @@ unsafe fn widen_strip<S: Simd, const FORM: usize>(
     mut to: *mut f32,
     width: usize,
 ) {
-    let (mut unit, runs) = runs::<S, FORM>(weights, strip, units);
+    let (mut unit, first) = start::<S, FORM>(weights, strip, &units);
     let (mut decoder, mut half) = (Decoder::<S, FORM>::new(s, weights), s.zero());
-    for (block, count) in runs {
-        let scale = decoder.enter(block);
+    for (block, count) in runs(weights, units) {
+        let scale = decoder.enter(first + block);
         for _ in 0..count {
             prefetch(unit.wrapping_add(AHEAD));
-            // SAFETY: `runs` checked the units, and the rest is the caller's promise.
+            // SAFETY: `start` checked the units, and the rest is the caller's promise.
             unsafe {
                 each_row!(ROW => {
                     let weight = decoder.row::<ROW>(unit, &mut half);

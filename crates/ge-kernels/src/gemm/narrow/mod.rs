@@ -18,6 +18,8 @@ use crate::{Half, pool};
 pub(super) const MAX_ROWS: usize = 8;
 /// How many columns are summed before their epilogue.
 const COLUMNS: usize = 64;
+/// How many strips one row meets at once.
+const STREAMS: usize = 2;
 
 /// How a weight is held.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,6 +90,10 @@ impl Narrow {
                 unsafe { self.multiply(Matrix::new(copy, a.rows, depth), target) }
             });
         }
+        if a.rows == 1 {
+            // SAFETY: the caller's promise.
+            return unsafe { self.multiply_row(&a.data[..depth], target) };
+        }
         let places: [usize; MAX_ROWS] = std::array::from_fn(|row| row * target.stride);
         let lanes = Kernels::active().lanes;
         pool::for_ranges(self.cols.div_ceil(lanes), nanos(a.rows, depth, self.cols), &|strips| {
@@ -99,6 +105,26 @@ impl Narrow {
                 unsafe {
                     let (sums, places) = (sums.as_flattened(), &places[..a.rows]);
                     target.at(0, first).write_rows(sums, COLUMNS, places, cols.len());
+                }
+            }
+        });
+    }
+
+    /// # Safety
+    /// The target has a row of results.
+    unsafe fn multiply_row(&self, row: &[f32], target: &Target) {
+        let lanes = Kernels::active().lanes;
+        let apart = self.cols.div_ceil(lanes).div_ceil(STREAMS);
+        pool::for_ranges(apart, nanos(1, row.len(), self.cols), &|strips| {
+            let mut sums = [[0.0; COLUMNS]; STREAMS];
+            for first in strips.clone().step_by(COLUMNS / lanes) {
+                let count = (strips.end - first).min(COLUMNS / lanes);
+                let firsts = std::array::from_fn(|stream| first + stream * apart);
+                decode::sum_one_row(self, row, firsts, count, &mut sums);
+                for (sums, col) in sums.iter().zip(firsts.map(|first| first * lanes)) {
+                    let cols = self.cols.saturating_sub(col).min(count * lanes);
+                    // SAFETY: the caller's promise, and each strip is one task's.
+                    unsafe { target.at(0, col).write_rows(sums, COLUMNS, &[0], cols) };
                 }
             }
         });

@@ -1,12 +1,17 @@
 //! Exact convolution of 8-bit images with 8-bit filters.
 
+mod depthwise;
+mod winograd;
+
+use depthwise::Depthwise;
+
 use super::direct::{Listing, with_left};
 use super::transposed::PerAxis;
 use super::{Filter, Slide, Taps, Weights, Windows, convolve};
 use crate::epilogue::Epilogue;
 use crate::gemm::block::{Left, MAX_ROWS};
 use crate::gemm::{Grid, Matrix, with_rows};
-use crate::int8::{self, PackedBytes, Quantized, Results, Sink};
+use crate::int8::{self, ByteKernels, PackedBytes, Quantized, Results, Sink};
 use crate::memory::{filled, reserve, with_scratch};
 use crate::pool::{self, share};
 use crate::simd::multiversion;
@@ -36,13 +41,16 @@ pub struct ByteFilter {
 enum Method {
     /// One for each group.
     Products(Vec<PackedBytes>),
+    /// As pairs, for Winograd's method.
+    Tiles(PackedBytes),
     /// Depthwise, and other small groups: their sums are so short that the lanes of floats hold them.
     Channelwise(Filter),
 }
 
 impl ByteFilter {
-    /// The zero points are one for all, or one an output.
-    pub fn new(weights: &Weights<u8>, signed: bool, zeros: &[i32]) -> ByteFilter {
+    /// The zero points are one for all, or one an output. It `is_dense` if it will have no stride
+    /// and no dilation, which only its speed depends on.
+    pub fn new(weights: &Weights<u8>, signed: bool, zeros: &[i32], is_dense: bool) -> ByteFilter {
         let (shape, [per_output, per_channel, per_tap]) = (weights.shape(), weights.strides);
         let (channels, cols) = (shape.inputs / shape.groups, shape.outputs / shape.groups);
         let zeros_of = |first: usize| &zeros[if zeros.len() == 1 { 0 } else { first }..];
@@ -60,8 +68,6 @@ impl ByteFilter {
             let floats = Weights { values, outputs, inputs, groups, kernel, strides, picks: None };
             Method::Channelwise(Filter::new(&floats, None))
         } else {
-            let mut groups = Vec::new();
-            reserve(&mut groups, shape.groups);
             let of = |first: usize, cols: usize| {
                 let data = &weights.values[first * per_output..];
                 let values = Matrix {
@@ -73,10 +79,18 @@ impl ByteFilter {
                 };
                 Quantized { values, signed, zeros: &zeros_of(first)[..zeros.len().min(cols)] }
             };
-            let kernels = PackedBytes::kernels_for(of(0, shape.outputs), shape.taps, per_tap);
-            let pack = |first| PackedBytes::stacked(of(first, cols), shape.taps, per_tap, kernels);
-            groups.extend((0..shape.outputs).step_by(cols).map(pack));
-            Method::Products(groups)
+            let pack = |first, kernels| {
+                PackedBytes::stacked(of(first, cols), shape.taps, per_tap, kernels)
+            };
+            if is_dense && winograd::suits(weights) {
+                Method::Tiles(pack(0, ByteKernels::pairs()))
+            } else {
+                let kernels = PackedBytes::kernels_for(of(0, shape.outputs), shape.taps, per_tap);
+                let mut groups = Vec::new();
+                reserve(&mut groups, shape.groups);
+                groups.extend((0..shape.outputs).step_by(cols).map(|first| pack(first, kernels)));
+                Method::Products(groups)
+            }
         };
         ByteFilter { inputs: shape.inputs, outputs: shape.outputs, method }
     }
@@ -95,7 +109,16 @@ pub fn convolve_bytes(
         let sink = Sink::new(results, bias, windows.count(), filter.outputs);
         match &filter.method {
             Method::Products(groups) => by_products(x, &windows, groups, filter.outputs, &sink),
-            Method::Channelwise(floats) => by_bands(x, &windows, floats, &sink),
+            Method::Tiles(pairs) if winograd::applies(&windows) => {
+                winograd::convolve(x, &windows, pairs, &sink)
+            }
+            Method::Tiles(pairs) => {
+                by_products(x, &windows, std::slice::from_ref(pairs), filter.outputs, &sink)
+            }
+            Method::Channelwise(floats) => match Depthwise::of(x, &windows, floats, &sink) {
+                Some(depthwise) => depthwise.run(),
+                None => by_bands(x, &windows, floats, &sink),
+            },
         }
     }
 }
@@ -109,37 +132,38 @@ fn by_products(
 ) {
     let (channels, cols) = (bytes.channels / groups.len(), outputs / groups.len());
     let values = Matrix::new(bytes.x, bytes.x.len() / channels, channels);
-    let kernels = groups[0].kernels;
-    kernels.with_words(
-        Quantized { values, signed: x.signed, zeros: &[x.zero] },
-        |words, in_group| {
-            let windows = Windows::new(words, x.count, bytes.axes, groups.len() * in_group);
-            let depth = in_group * bytes.axes.iter().map(|axis| axis.kernel).product::<usize>();
-            let filler = kernels.filler(x.signed, x.zero);
-            let listing = Listing { depth, apart: false, merges: false, filler };
-            let (grid, nanos) = Grid::shared(groups.len(), windows.count(), depth, cols);
-            let bundles = Grid::tasks_for(nanos).div_ceil(grid.tasks()).min(groups.len());
-            pool::run(grid.tasks() * bundles, nanos, &|task| {
-                let (rows, own) = grid.task(task / bundles);
-                with_left(&windows, std::slice::from_ref(&rows), listing, outputs, &|left| {
-                    for group in share(groups.len(), bundles, task % bundles) {
-                        let (left, to) =
-                            (Left { skip: group * in_group, ..left }, (sink, group * cols));
-                        // SAFETY: each run lies in the words or in scratch, and the tasks' blocks do not overlap.
-                        unsafe {
-                            int8::multiply(
-                                left,
-                                (x.signed, &|_| x.zero),
-                                &groups[group],
-                                own.clone(),
-                                to,
-                            )
-                        };
-                    }
-                });
+    let (kernels, pixels) =
+        (groups[0].kernels, Quantized { values, signed: x.signed, zeros: &[x.zero] });
+    if let ([weights], true) = (groups, bytes.are_pixels()) {
+        return int8::multiply_rows(pixels, weights, sink);
+    }
+    kernels.with_words(pixels, |words, in_group| {
+        let windows = Windows::new(words, x.count, bytes.axes, groups.len() * in_group);
+        let depth = in_group * bytes.axes.iter().map(|axis| axis.kernel).product::<usize>();
+        let filler = kernels.filler(x.signed, x.zero);
+        let listing = Listing { depth, apart: false, merges: false, filler };
+        let (grid, nanos) = Grid::shared(groups.len(), windows.count(), depth, cols);
+        let bundles = Grid::tasks_for(nanos).div_ceil(grid.tasks()).min(groups.len());
+        pool::run(grid.tasks() * bundles, nanos, &|task| {
+            let (rows, own) = grid.task(task / bundles);
+            with_left(&windows, std::slice::from_ref(&rows), listing, outputs, &|left| {
+                for group in share(groups.len(), bundles, task % bundles) {
+                    let (left, to) =
+                        (Left { skip: group * in_group, ..left }, (sink, group * cols));
+                    // SAFETY: each run lies in the words or in scratch, and the tasks' blocks do not overlap.
+                    unsafe {
+                        int8::multiply(
+                            left,
+                            (x.signed, &|_| x.zero),
+                            &groups[group],
+                            own.clone(),
+                            to,
+                        )
+                    };
+                }
             });
-        },
-    );
+        });
+    });
 }
 
 /// Takes each image a few lines at a time, which stay in the cache as floats.
