@@ -35,6 +35,9 @@ const MAX_DEPTH: usize = 256;
 /// From this many rows, weights are widened to 16 bits once rather than in each tile.
 const MANY_ROWS: usize = 3 * ROWS;
 
+/// From this many, a product is shared out by its rows.
+const ROWS_TO_CUT: usize = 28 * ROWS;
+
 /// Bytes that stand for their value less a zero point.
 #[derive(Clone, Copy, Debug)]
 pub struct Quantized<'a> {
@@ -70,6 +73,9 @@ pub fn matmul(a: Quantized, b: &PackedBytes, bias: Option<&[i32]>, results: Resu
 /// The sink has a row of `b`'s columns for each row of `a`.
 pub(crate) fn multiply_rows(a: Quantized, b: &PackedBytes, sink: &Sink) {
     let (grid, nanos) = Grid::shared(1, a.values.rows, b.words, b.cols);
+    // Tasks that share few rows each make their own words, which stay in their caches.
+    let converts_in_tasks = b.kernels.ready_words(a).is_none() && a.values.rows >= ROWS_TO_CUT;
+    let grid = if converts_in_tasks { grid.by_rows() } else { grid };
     // `left` starts at the first of the task's rows.
     let work = |(rows, cols): (Range<usize>, _), left: &[f32], stride: usize| {
         with_rows((0..rows.len()).map(|row| left.as_ptr().wrapping_add(row * stride)), |starts| {
@@ -81,8 +87,7 @@ pub(crate) fn multiply_rows(a: Quantized, b: &PackedBytes, sink: &Sink) {
             });
         });
     };
-    if grid.task(0).1.len() == b.cols {
-        // No two tasks share a row, so each makes its own words, which stay in its cache.
+    if converts_in_tasks {
         return pool::run(grid.tasks(), nanos, &|task| {
             let own = grid.task(task);
             b.kernels.with_words(a.rows(own.0.clone()), |left, stride| work(own, left, stride));

@@ -9,8 +9,8 @@ use crate::epilogue::EpilogueTerm::With;
 use crate::epilogue::{Activation, Epilogue, Spread};
 use crate::simd::{MAX_LANES, Simd, multiversion};
 
-/// How many rows are walked for each vector of columns. Their cache lines stay near for the next.
-const ROWS: usize = 48;
+/// About how many sums are walked a vector of columns at a time. They stay near for the next.
+const AT_ONCE: usize = 4 << 10;
 
 /// A clamp and a quantisation, of values that are not NaN.
 #[derive(Clone, Copy)]
@@ -100,8 +100,9 @@ impl<'a> Rescale<'a> {
         places: &[usize],
         cols: Range<usize>,
     ) {
-        for (group, own) in places.chunks(ROWS).enumerate() {
-            write(self, (&sums.0[group * ROWS * sums.1..], sums.1), bias, out, own, cols.clone());
+        let rows = (AT_ONCE / sums.1).max(48);
+        for (group, own) in places.chunks(rows).enumerate() {
+            write(self, (&sums.0[group * rows * sums.1..], sums.1), bias, out, own, cols.clone());
         }
     }
 }

@@ -20,16 +20,21 @@ impl ByteKernels {
         f32::from_ne_bytes([if self.per_word == 4 { byte } else { 0 }; 4])
     }
 
+    /// The bytes themselves, if they are words as they lie.
+    pub(super) fn ready_words<'a>(&self, a: Quantized<'a>) -> Option<&'a [f32]> {
+        let Matrix { data, rows, cols, row_stride, col_stride } = a.values;
+        let adjoin = (col_stride, row_stride) == (1, cols) && cols.is_multiple_of(4);
+        (adjoin && self.per_word == 4 && !a.signed)
+            .then(|| bytemuck::try_cast_slice(&data[..rows * cols]).ok())?
+    }
+
     /// Calls `work` with the words, as floats that are only moved, and the step from row to row.
     /// What fills the last word of a row meets weights of zero.
     pub(crate) fn with_words(&self, a: Quantized, work: impl FnOnce(&[f32], usize)) {
-        let Matrix { data, rows, cols, row_stride, col_stride } = a.values;
+        let Matrix { rows, cols, .. } = a.values;
         a.values.check(0);
         let words = cols.div_ceil(self.per_word);
-        if !a.signed
-            && (col_stride, row_stride, cols) == (1, cols, 4 * words)
-            && let Ok(ready) = bytemuck::try_cast_slice(&data[..rows * cols])
-        {
+        if let Some(ready) = self.ready_words(a) {
             return work(ready, words);
         }
         with_scratch(rows * words, |copy: &mut [f32]| {

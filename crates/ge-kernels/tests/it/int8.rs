@@ -28,7 +28,11 @@ fn value(side: Quantized, row: usize, col: usize, zero: usize) -> i32 {
 #[test]
 fn products_are_exact_for_every_signedness_and_zero_point() {
     for case in 0..48 {
-        let (m, k, n) = (1 + case * 5 % 31, [64, 1, 7, 1100, 0][case % 5], 1 + case * 29 % 140);
+        let (m, k, n) = (
+            1 + case * 5 % 31 + case / 40 * 200,
+            [64, 1, 7, 1100, 0][case % 5],
+            1 + case * 29 % 140,
+        );
         let (signed_a, signed_b) = (case & 1 == 1, case & 2 == 0);
         let (a, b) =
             (bytes(1, m * k, signed_a, 200.0), bytes(2, k * n, signed_b, [200.0, 67.0][case / 24]));
