@@ -87,11 +87,11 @@ def set_operation(op: str) -> Pair:
     return alike(op, ports, *a, *b, set_operation="union")
 
 
-@large("RaggedBincount")
-def ragged_counts(op: str) -> Pair:
+@large("RaggedBincount", "RaggedBinCount")
+def ragged_counts(_: str) -> Pair:
     splits, values = np.arange(10_001) * 100, sample((1_000_000,), i32, 0, 50)
     size, weights = np.array(50, i32), sample(values.shape)
-    return alike(op, "splits values size weights", splits, values, size, weights)
+    return alike("RaggedBincount", "splits values size weights", splits, values, size, weights)
 
 
 @large("RaggedGather")
@@ -188,11 +188,12 @@ def crops_gradient(op: str) -> Pair:
     return case(*given, const(shape), T=0), call
 
 
-@large("ImageProjectiveTransformV2")
-def projection(op: str) -> Pair:
+@large("ImageProjectiveTransform", "ImageProjectiveTransformV2")
+def projection(_: str) -> Pair:
     matrix = np.array([[0.9, 0.2, 1, -0.1, 1.1, 2, 0.001, 0]], f32)
     given = sample((8, 200, 200, 3)), matrix, ints([200, 200], i32)
-    return alike(op, "images transforms output_shape", *given, interpolation="BILINEAR")
+    ports = "images transforms output_shape"
+    return alike("ImageProjectiveTransformV2", ports, *given, interpolation="BILINEAR")
 
 
 @large("StridedSliceGrad")
@@ -227,3 +228,113 @@ def overlaps(op: str) -> Pair:
     name = {"GIoU": "generalized", "DIoU": "distance", "CIoU": "complete"}[op]
     code = f"torchvision.ops.{name}_box_iou(b.T, a.T)"
     return case(a, b), Call("torch", code, {"a": a, "b": b})
+
+
+@large("GIoUGrad", "DIoUGrad")
+def overlap_gradients(op: str) -> Pair:
+    a, b = (sample((2, 2, 250_000), f32, 1, 9, seed).cumsum(0).reshape(4, -1) for seed in (0, 1))
+    name, g = {"G": "generalized", "D": "distance"}[op[0]], sample((250_000,))
+    loss = f"torchvision.ops.{name}_box_iou_loss(a.requires_grad_().T, b.requires_grad_().T)"
+    code = f"torch.autograd.grad(1 - {loss}, [a, b], g)"
+    return case(g, a, b, trans=False, is_cross=False), Call("torch", code, {"a": a, "b": b, "g": g})
+
+
+@large("Conv3DBackpropInput")
+def volume_convolution_gradient(_: str) -> Pair:
+    w, g = sample((8, 8, 3, 3, 3)), sample(VOLUMES)
+    code = f"torch.nn.grad.conv3d_input({VOLUMES}, w, g, padding=1)"
+    attrs = {"strides": [1] * 5, "pads": [1] * 6, "data_format": "NCDHW"}
+    return case(const(ints(VOLUMES, i32)), w, g, **attrs), Call("torch", code, {"w": w, "g": g})
+
+
+@large("DepthwiseConv2DBackpropInput")
+def depthwise_gradient(_: str) -> Pair:
+    shape, w, g = ints(IMAGES, i32), sample((3, 3, 16, 1)), sample((16, 32, 32, 16))
+    op, ports = "DepthwiseConv2dNativeBackpropInput", "input_sizes filter out_backprop"
+    call = raw(op, ports, shape, w, g, strides=[1, 2, 2, 1], padding="SAME")
+    return case(const(shape), w, g, strides=[1, 2, 2, 1], pads=[0, 1, 0, 1]), call
+
+
+@large("AvgPoolV2Grad")
+def padded_pool_gradient(_: str) -> Pair:
+    x, g = sample((16, 16, 64, 64)), sample((16, 16, 32, 32))
+    attrs = {"ksize": [1, 1, 3, 3], "strides": [1, 1, 2, 2], "pads": [1] * 4, "exclusive": True}
+    call = aten("avg_pool2d_backward(g, x, [3], [2], [1], False, False, None)", g=g, x=x)
+    return case(const(ints(x.shape, i32)), g, **attrs), call
+
+
+@large("AvgPool3DGrad")
+def volume_pool_gradient(_: str) -> Pair:
+    x, g, window = sample(VOLUMES), sample((4, 8, 16, 16, 16)), [1, 1, 2, 2, 2]
+    attrs = {"ksize": window, "strides": window, "pads": [0] * 6, "data_format": "NCDHW"}
+    call = aten("avg_pool3d_backward(g, x, [2], [2], [0], False, True, None)", g=g, x=x)
+    return case(const(ints(VOLUMES, i32)), g, **attrs), call
+
+
+@large("ResizeGrad")
+def resize_gradient(_: str) -> Pair:
+    g, old = sample((16, 16, 64, 64)), [16, 16, 32, 32]
+    attrs = {"mode": "cubic", "coordinate_transformation_mode": "align_corners"}
+    call = aten(f"upsample_bicubic2d_backward(g, [64, 64], {old}, True)", g=g)
+    return case(g, None, None, const(ints(old)), **attrs), call
+
+
+@large("CTCBeamSearchDecoder")
+def beam_search(op: str) -> Pair:
+    x, lengths = sample((200, 250, 20)), np.full(250, 200, i32)
+    return alike(op, "inputs sequence_length", x, lengths, beam_width=4, top_paths=1)
+
+
+@large("RaggedCountSparseOutput")
+def sparse_ragged_counts(op: str) -> Pair:
+    given = np.arange(10_001) * 100, sample((1_000_000,), i32, 0, 50), sample((0,))
+    return alike(op, "splits values weights", *given, binary_output=False)
+
+
+@large("RaggedTensorToTensor")
+def ragged_to_dense(op: str) -> Pair:
+    splits = np.cumsum([0, *sample((10_000,), i32, 50, 100)])
+    given = np.array(-1), sample((splits[-1],)), np.array(0, f32), [splits]
+    ports = "shape values default_value row_partition_tensors row_partition_types"
+    return case(*given, 1, ["ROW_SPLITS"]), raw(op, ports, *given, ["ROW_SPLITS"])
+
+
+@large("DenseToSparseSetOperation")
+def dense_set_operation(op: str) -> Pair:
+    given = sample((25_000, 40), i32), *sparse((25_000, 40), i32)
+    return alike(op, "set1 set2_indices set2_values set2_shape", *given, set_operation="a-b")
+
+
+@large("SparseCross")
+def crosses(op: str) -> Pair:
+    parts = zip(*(sparse((10_000, 10), np.int64, seed) for seed in (0, 1)), strict=True)
+    given, ports = [*map(list, parts), []], "indices values shapes dense_inputs"
+    attrs = {"hashed_output": True, "hash_key": 7, "num_buckets": 0}
+    call = raw(op, ports, *given, out_type="int64", internal_type="int64", **attrs)
+    return case(*given, out_type=9, internal_type=9, **attrs), call
+
+
+@large("ExtractGlimpse", "ExtractGlimpseV2")
+def glimpses(op: str) -> Pair:
+    x, size, offsets = sample(IMAGES), ints([60, 60], i32), sample((16, 2), f32, 0, 0.1)
+    attrs = {"uniform_noise": False, "noise": "zero"}
+    call = raw(op, "input size offsets", x, size, offsets, **attrs)
+    return case(x, const(size), offsets, **attrs), call
+
+
+@large("DiagPart")
+def diagonal(op: str) -> Pair:
+    return alike(op, "input", sample((1000, 1000)))
+
+
+@large("LinSpace")
+def even_steps(op: str) -> Pair:
+    return alike(op, "start stop num", np.array(0, f32), np.array(9, f32), np.array(10**6, i32))
+
+
+@large("StatelessRandomUniformInt", "StatelessRandomUniformIntV2")
+def stateless_integers(op: str) -> Pair:
+    state = np.array([7], np.uint64), np.array([1, 2], np.uint64), np.array(1, i32)
+    ports, state = ("key counter alg", state) if "V2" in op else ("seed", [ints([1, 2])])
+    bounds = np.array(-5, i32), np.array(12, i32)
+    return alike(op, f"shape {ports} minval maxval", ints([1000, 1000]), *state, *bounds)

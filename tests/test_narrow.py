@@ -276,3 +276,19 @@ def test_a_quantised_addition_is_one_pass_over_bytes(kind, clamps):
         expected = np.rint((total.clip(0) if clamps else total) / 0.3) + 11
         np.testing.assert_array_equal(found, expected.clip(-128, 127))
     assert set(steps) == {"copy", "int8 add" + "+relu" * clamps}
+
+
+@pytest.mark.parametrize("kind", [np.int8, np.uint8])
+@pytest.mark.parametrize(
+    "result", [DataType.DT_INT8, DataType.DT_FLOAT16, DataType.DT_FLOAT, DataType.DT_DOUBLE]
+)
+def test_a_long_formula_of_bytes_gives_the_same_at_any_size(kind, result):
+    def activation(x, scale):
+        y = (es.Cast(x, DataType.DT_FLOAT) - 3.0) * scale
+        return es.Cast(es.Round(es.Tanh(y) * y / 0.07), result)
+
+    x, scale = whole(257, 130).view(kind), np.float32([0.03])
+    large, few = ran(activation, x, scale)[0], ran(activation, x[:9], scale)[0]
+    y = (x - 3.0) * scale[0]
+    np.testing.assert_allclose(large, np.tanh(y) * y / 0.07, atol=0.501)
+    np.testing.assert_array_equal(large[:9], few)

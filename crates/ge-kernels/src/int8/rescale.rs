@@ -45,7 +45,7 @@ impl Quantizer {
 
     #[inline(always)]
     pub(crate) fn steps<S: Simd>(self, s: S, x: S::V) -> S::V {
-        s.div(x, s.splat(self.divisor))
+        if self.divisor == 1.0 { x } else { s.div(x, s.splat(self.divisor)) }
     }
 
     /// Those of one vector of steps, and then of the other.

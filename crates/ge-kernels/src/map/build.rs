@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use super::chain::{Action, Link};
 use super::loops::{self, MapLoop};
 use super::{
-    Instruction, MAX_RESULTS, MAX_VALUES, MapProgram, Op, REGISTERS, TILE_BYTES, Work, casts,
+    Instruction, MAX_RESULTS, MAX_VALUES, MapProgram, Op, REGISTERS, TILE_BYTES, Work, casts, table,
 };
 use crate::ElementType;
 
@@ -140,7 +140,11 @@ impl MapBuilder {
         assert!(registers <= REGISTERS, "a program has at most {MAX_VALUES} values");
         let widest = self.elements.iter().map(|element| element.width()).max().unwrap_or(1);
         let tile = TILE_BYTES / widest;
+        let is_costly = results.len() == 1 && self.cost - self.inputs >= table::LEAST_COST;
+        let bytes = (0..self.inputs)
+            .filter(|&k| matches!(self.elements[k], ElementType::I8 | ElementType::U8));
         MapProgram {
+            costly_bytes: bytes.map(|k| u64::from(is_costly) << k).sum(),
             widths: self.elements[..self.inputs].iter().map(|element| element.width()).collect(),
             result_widths: results.iter().map(|result| result.element.width()).collect(),
             instructions,

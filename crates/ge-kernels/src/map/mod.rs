@@ -9,6 +9,7 @@ mod floats;
 mod integers;
 mod loops;
 mod real;
+mod table;
 
 use std::mem::MaybeUninit;
 
@@ -58,6 +59,8 @@ pub struct MapProgram {
     /// Elements in a tile, and in a thread's task.
     tile: usize,
     piece: usize,
+    /// A bit for each input of bytes, if the program is worth a table.
+    costly_bytes: u64,
 }
 
 /// How an input's elements lie along a tile.
@@ -106,8 +109,7 @@ impl MapLayout {
 fn period(nest: &Nest, operand: usize) -> Option<u8> {
     let first = (0..nest.sizes.len()).find(|&axis| nest.stride(operand, axis) != 0)?;
     let period: usize = nest.sizes[first..].iter().product();
-    let gains = nest.sizes[nest.last_axis()] < SHORT_ROW && nest.count() > TILE_BYTES;
-    (gains && period <= LONGEST_PERIOD).then_some(period as u8)
+    (nest.count() > TILE_BYTES && period <= LONGEST_PERIOD).then_some(period as u8)
 }
 
 #[repr(align(64))]
@@ -137,7 +139,10 @@ impl MapProgram {
         inputs: &[*const u8],
         outputs: &[*mut u8],
     ) {
-        if layout.count > 0 {
+        if let Some(input) = self.table_input(layout) {
+            // SAFETY: the caller's promise.
+            unsafe { self.look_up(input, layout.count, inputs, outputs[0]) };
+        } else if layout.count > 0 {
             // Large work takes fewer, longer tasks, each of which starts by filling its registers.
             let piece = self.piece.max((layout.count / 128).next_multiple_of(self.tile));
             // SAFETY: the ranges are disjoint parts of the layout.
