@@ -292,3 +292,11 @@ def test_a_long_formula_of_bytes_gives_the_same_at_any_size(kind, result):
     y = (x - 3.0) * scale[0]
     np.testing.assert_allclose(large, np.tanh(y) * y / 0.07, atol=0.501)
     np.testing.assert_array_equal(large[:9], few)
+
+
+def test_a_tiny_filter_runs_on_bytes():
+    x, w = whole(1, 5, 5, 4), whole(1, 1, 4, 3)
+    *results, steps = ran(lambda x: es.Conv2D(x, w, strides=[1] * 4, pads=[0] * 4), x)
+    for found in results:
+        np.testing.assert_array_equal(found, x.astype(np.int32) @ w[0, 0])
+    assert "int8 conv" in steps

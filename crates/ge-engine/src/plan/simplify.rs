@@ -288,7 +288,12 @@ fn fold_small(rw: &mut Rewriter, value: &Value) -> Option<ValueId> {
     let operands: Vec<&Tensor> = value.operands.iter().map(small).collect::<Option<_>>()?;
     // A broadcast is left as it is, so that the rules still see the one number in it.
     let spreads = matches!(value.prim, Prim::Broadcast(_));
-    if spreads || !is_fixed(value) || value.ty.fixed_count()? > MOST_FOLDED {
+    // So is a tiny filter of bytes, which an integer kernel takes.
+    let is_filter = value.shape().len() > 2
+        && value.ty.fixed_count() > Some(1)
+        && value.data_type() == DataType::Int32
+        && quantized::widens_bytes(rw, value);
+    if spreads || is_filter || !is_fixed(value) || value.ty.fixed_count()? > MOST_FOLDED {
         return None;
     }
     let shape = value.ty.fixed_shape()?;

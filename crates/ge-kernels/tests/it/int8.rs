@@ -78,7 +78,7 @@ fn convolutions_are_exact_and_requantise() {
         [66, 40, 2],
         [120, 4, 2],
         [48, 70, 1],
-        [32, 32, 32],
+        [35, 35, 35],
     ];
     let cases =
         GEOMETRIES.iter().chain(&TILED).flat_map(|geometry| sizes.map(|sizes| (geometry, sizes)));

@@ -328,6 +328,9 @@ impl Trace {
         if matches!(operands, &[only] if self.changes_nothing(&prim, only, &ty)) {
             return Ok(operands[0]);
         }
+        if self.widens_weights(&prim, operands) {
+            return Ok(self.push(prim, operands, ty));
+        }
         let is_watched = |x: &ValueId| self.program[*x].constant().is_none();
         match self.fold(&prim, operands, &ty) {
             Some(Ok(data)) if ty.data_type.is_float() && operands.iter().any(is_watched) => {
@@ -374,6 +377,15 @@ impl Trace {
             }
     }
 
+    /// More bytes or axes than any list of sizes has are weights, which kernels want as bytes.
+    fn widens_weights(&self, prim: &Prim, operands: &[ValueId]) -> bool {
+        let (Prim::Map(Scalar::Cast(_)), &[x]) = (prim, operands) else { return false };
+        let bytes = self.data_of(x).filter(|data| TypeSet::BYTES.contains(data.data_type()));
+        bytes.is_some_and(|bytes| {
+            bytes.len() > if bytes.shape().len() > 2 { 1 } else { 2 * MAX_RANK }
+        })
+    }
+
     /// Evaluates small constant work, so that lowerings can read the result.
     fn fold(&self, prim: &Prim, operands: &[ValueId], ty: &Type) -> Option<ge_ir::Result<Tensor>> {
         const MOST_ELEMENTS: usize = 1024;
@@ -383,10 +395,6 @@ impl Trace {
         let is_cheap = match prim {
             Prim::Reshape(_) => true,
             _ if prim.has_further_results() => false,
-            // More bytes than any list of sizes has are weights, which kernels want as bytes.
-            Prim::Map(Scalar::Cast(_)) if TypeSet::BYTES.contains(constants[0].data_type()) => {
-                constants[0].len() <= 2 * MAX_RANK
-            }
             Prim::Algorithm(algorithm) if !matches!(algorithm, Algorithm::TopK { .. }) => false,
             Prim::Conv { .. }
             | Prim::ConvTranspose { .. }

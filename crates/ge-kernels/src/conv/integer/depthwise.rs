@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::ByteImages;
 use crate::conv::filter::FilterLayout;
 use crate::conv::{Filter, Windows};
+use crate::gemm::Kernels;
 use crate::int8::{Rescale, Sink};
 use crate::memory::with_scratch;
 use crate::pool::{self, Shared, share};
@@ -19,7 +20,7 @@ const WALK: usize = 28;
 pub(super) struct Depthwise<'a> {
     x: ByteImages<'a>,
     windows: &'a Windows<'a, u8>,
-    /// A row of channels for each tap.
+    /// A row of channels for each tap, padded to whole vectors.
     weights: &'a [f32],
     bias: Option<&'a [i32]>,
     rescale: &'a Rescale<'a>,
@@ -38,7 +39,7 @@ impl<'a> Depthwise<'a> {
         };
         let (laid, bias) = (filter.laid(), sink.bias);
         let suits = (filter.shape.is_depthwise() && laid.layout == FilterLayout::Rows)
-            && windows.channels.is_multiple_of(crate::Isa::active().lanes())
+            && windows.channels >= Kernels::active().lanes
             && [down, across].iter().all(|axis| (axis.kernel, axis.dilation) == (3, 1))
             && (down.stride == across.stride && down.stride <= 2)
             && bias.unwrap_or_default().iter().all(|bias| bias.unsigned_abs() <= MOST_BIAS);
@@ -76,7 +77,7 @@ impl<'a> Depthwise<'a> {
             Some(bias) => starts.iter_mut().zip(bias).for_each(|(start, &x)| *start = x as f32),
             None => starts.fill(0.0),
         }
-        for tap in self.weights.chunks_exact(starts.len()).take(9) {
+        for tap in self.weights.chunks_exact(Kernels::active().padded(starts.len())).take(9) {
             starts.iter_mut().zip(tap).for_each(|(start, weight)| *start -= zero * weight);
         }
     }
@@ -145,10 +146,12 @@ unsafe fn walk<S: Simd, const STRIDE: usize>(
     out: [*mut u8; 2],
 ) {
     let (channels, quantizer) = (starts.len(), work.rescale.quantizer);
-    for channel in (0..channels).step_by(S::LANES) {
+    let pitch = Kernels::active().padded(channels);
+    // A last vector that would be short repeats some channels of the one before.
+    for channel in (0..channels).step_by(S::LANES).map(|first| first.min(channels - S::LANES)) {
         let mut taps = [s.zero(); 9];
         for tap in 0..9 {
-            taps[tap] = s.load(&work.weights[tap * channels + channel..]);
+            taps[tap] = s.load(&work.weights[tap * pitch + channel..]);
         }
         let start = [s.load(&starts[channel..]); 2];
         let [scale, offset] = work.rescale.factors(s, channel);
