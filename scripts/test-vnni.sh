@@ -18,9 +18,10 @@ cp /bin/busybox root
 cat > root/init << END
 #!/busybox sh
 /busybox mkdir /proc && /busybox mount -t proc proc /proc
-# Without VNNI, only the int8 kernels differ.
+# Without VNNI, only the int8 kernels differ. Bochs rounds ties to float16 wrongly, and that
+# cast is the same code as on AVX2.
 /busybox grep -o avx512_vnni /proc/cpuinfo &&
-    GE_RS_ISA=avx512vnni /tests --test-threads 1 --skip pool:: ${*:2} &&
+    GE_RS_ISA=avx512vnni /tests --test-threads 1 --skip pool:: --skip round_to_even ${*:2} &&
     GE_RS_ISA=avx512 /tests --test-threads 1 int8:: && echo both sets passed
 /busybox sleep 1
 /busybox poweroff -f
