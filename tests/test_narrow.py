@@ -300,3 +300,16 @@ def test_a_tiny_filter_runs_on_bytes():
     for found in results:
         np.testing.assert_array_equal(found, x.astype(np.int32) @ w[0, 0])
     assert "int8 conv" in steps
+
+
+@pytest.mark.parametrize("length", [0, 1])
+def test_an_operand_of_open_length_does_not_widen_a_product(length):
+    builder, x, w = GraphBuilder("open"), whole(1, 5), whole(5, 1)
+    bias = builder.create_input(0, shape=["n"], data_type=DataType.DT_INT32)
+    scales = builder.create_input(1, shape=["n"])
+    y = es.QuantBatchMatmulV3(x, w, np.float32([0.25]), None, bias, scales, dtype=1)
+    assert y.shape == [1, 1]
+    feeds = np.full(length, 8, np.int32), np.full(length, 0.5, np.float32)
+    expected = (x.astype(np.int32) @ w + 8 * length) * 0.25 * 0.5**length
+    (found,) = ge.compile(builder.build_and_reset([y]))(*feeds)
+    np.testing.assert_array_equal(found, expected.astype(np.float16), strict=True)

@@ -30,6 +30,10 @@ pub(crate) trait Checks {
 
     fn require_broadcast(&mut self, value: ValueId, to: &[Dim], port: &str) -> Result<()>;
 
+    /// An operand that must broadcast to that shape, so that an open length of it cannot widen the
+    /// inferred result.
+    fn no_wider_than(&mut self, value: ValueId, shape: &[Dim]) -> Result<ValueId>;
+
     /// One value for each channel of `x`, shaped to broadcast along that axis.
     fn per_channel(
         &mut self,
@@ -117,6 +121,13 @@ impl Checks for Lowering<'_> {
         }
         let (from, to) = (self.show_shape(&from), self.show_shape(to));
         fail(Code::ShapeMismatch, format!("`{port}` must broadcast to {to}: got {from}"))
+    }
+
+    fn no_wider_than(&mut self, value: ValueId, shape: &[Dim]) -> Result<ValueId> {
+        let own = self.shape(value).unwrap_or_default();
+        let mut pairs = own.iter().rev().zip(shape.iter().rev());
+        let could_widen = pairs.any(|(own, length)| length.is_one() && own.fixed().is_none());
+        if could_widen { self.broadcast(value, shape) } else { Ok(value) }
     }
 
     fn per_channel(

@@ -122,7 +122,9 @@ impl Linear {
             let values = match &blocks {
                 Some(blocks) if self.run.is_some() || cx.rank(values)? >= 2 => {
                     cx.dims::<2>(values, port)?;
-                    cx.require_broadcast(values, &[blocks.count.clone(), columns.clone()], port)?;
+                    let shape = [blocks.count.clone(), columns.clone()];
+                    cx.require_broadcast(values, &shape, port)?;
+                    let values = cx.no_wider_than(values, &shape)?;
                     let values = cx.cast(values, cx.data_type(x))?;
                     cx.unsqueeze(values, 1)?
                 }

@@ -56,6 +56,7 @@ pub(crate) fn biased(cx: &mut Lowering, y: ValueId, bias: ValueId, port: &str) -
             format!("`{port}` must be an integer type, as the data is"),
         );
     }
+    let bias = cx.no_wider_than(bias, &cx.shape(y)?)?;
     let [wide, bias] = cx.promote([y, bias])?;
     let sum = cx.add(wide, bias)?;
     cx.cast(sum, cx.data_type(y))

@@ -77,7 +77,10 @@ pub(crate) fn spread(
         Ok(true) => cx.reshape(values, &[]),
         Ok(false) => cx.per_channel(values, port, x, axis),
         // Without a run it may be either, and both broadcast along the axis.
-        Err(_) => cx.along(values, axis, cx.rank(x)?),
+        Err(_) => {
+            let values = cx.along(values, axis, cx.rank(x)?)?;
+            cx.no_wider_than(values, &cx.shape(x)?)
+        }
     }
 }
 
