@@ -45,6 +45,5 @@ def OnnxMatMulInteger(a, b, a_zero_point, b_zero_point):
 
 def QuantBatchMatmulV3(x1, x2, scale, bias, dtype):
     assert dtype == 1, "float16"
-    # An empty one is a client's placeholder, and does not broadcast.
-    bias = bias if bias.size else 0
+    bias = np.broadcast_to(bias, x2.shape[-1:])
     return ((x1.astype(i32) @ x2 + bias) * scale.astype(f64)).astype(np.float16)
